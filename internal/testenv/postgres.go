@@ -1,0 +1,90 @@
+// Package testenv gives tests real servers, a clock and a faulty network. A
+// test that cannot get its server fails; it never skips.
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/embedded"
+)
+
+var (
+	databases    atomic.Int64
+	stopPostgres = func() {}
+)
+
+// Main runs a package's tests and then removes their Postgres. A package that
+// calls [Database] calls it from TestMain.
+func Main(m *testing.M) {
+	m.Run()
+	stopPostgres()
+}
+
+var sharedPostgres = sync.OnceValues(func() (string, error) {
+	ctx := context.Background()
+	folder, err := os.MkdirTemp("", "quotaline-test-")
+	if err != nil {
+		return "", err
+	}
+	server, err := embedded.StartPostgres(ctx, folder, slog.Default())
+	if err != nil {
+		return "", err
+	}
+	stopPostgres = func() {
+		server.Stop()
+		_ = os.RemoveAll(folder)
+	}
+	return server.URL, execute(ctx, server.URL, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
+})
+
+// Database returns the URL of a new, empty database.
+func Database(tb testing.TB) string {
+	tb.Helper()
+	serverURL, err := sharedPostgres()
+	require.NoError(tb, err)
+	name := fmt.Sprintf("test%d", databases.Add(1))
+	Execute(tb, serverURL, "CREATE DATABASE "+name)
+	return strings.Replace(serverURL, "/postgres?", "/"+name+"?", 1)
+}
+
+// Execute runs SQL statements on a connection of their own.
+func Execute(tb testing.TB, databaseURL string, statements ...string) {
+	tb.Helper()
+	require.NoError(tb, execute(tb.Context(), databaseURL, statements...))
+}
+
+// Query returns the one column of a query's rows.
+func Query[T any](tb testing.TB, databaseURL, query string) []T {
+	tb.Helper()
+	conn, err := pgx.Connect(tb.Context(), databaseURL)
+	require.NoError(tb, err)
+	defer conn.Close(tb.Context())
+	rows, _ := conn.Query(tb.Context(), query)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	require.NoError(tb, err)
+	return values
+}
+
+func execute(ctx context.Context, databaseURL string, statements ...string) error {
+	conn, err := pgx.Connect(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for _, statement := range statements {
+		if _, err := conn.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
