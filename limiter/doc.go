@@ -1,0 +1,13 @@
+// Package limiter decides whether a request may go ahead.
+//
+// A [Plan] is a list of rules. A [Limiter] checks a [Request] against every
+// rule that matches it in one atomic step: either all of them are charged or
+// none is. Counters live in a [Store]: package memstore for one process, or
+// package redisstore for any number. Neither Postgres nor a Quotaline server
+// is needed.
+//
+// A refusal is a [Decision], not an error, and so is a failing store: each
+// rule says whether to admit or refuse without it.
+//
+// Time is counted in whole milliseconds, by the store's clock.
+package limiter

@@ -1,0 +1,165 @@
+package kernel
+
+// Kind selects a counter's arithmetic.
+type Kind uint8
+
+// The kinds. Their values are known to the Lua script.
+const (
+	Fixed Kind = iota
+	Sliding
+	Logged
+	Token
+	Leaky
+)
+
+const (
+	// MaxUsed bounds what a counter holds. It is below 2^42, which the Lua
+	// multiply-divide needs of its arguments.
+	MaxUsed = 4_000_000_000_000
+	// maxDrain, a hundred years, bounds how long a bucket remembers.
+	maxDrain = 100 * 366 * 24 * 60 * 60 * 1000
+)
+
+// Counter is one rule as it applies to one check.
+type Counter struct {
+	ID     uint32 // tells the counters of one record apart
+	Kind   Kind
+	Record uint8 // index into Op.Records
+
+	Limit    int64
+	Window   int64
+	Capacity int64 // the most that may be in use at once
+	MaxDelay int64 // of a leaky bucket
+	// Start and End bound a quota's current period. Both are zero for windows
+	// aligned to the epoch.
+	Start, End int64
+
+	Amount int64
+}
+
+// State is what a store keeps for a counter. None of it depends on the limit,
+// so a changed limit keeps what was spent.
+//
+//	Kind     Stamp              Used                 Extra
+//	Fixed    end of the window  in the window        0
+//	Sliding  end of the window  in the window        used in the one before
+//	Logged   the newest entry   in the last Window   when Amount will fit, if not now
+//	buckets  the last refill    not yet refilled     progress of the next refill, in 1/Window
+type State struct {
+	Expires int64 // from then on the state is as good as none
+	Stamp   int64
+	Used    int64
+	Extra   int64
+}
+
+// Covers reports whether the counter's period, if it has one, includes now.
+func (c *Counter) Covers(now int64) bool {
+	return c.End == 0 || (c.Start <= now && now < c.End)
+}
+
+// Advance brings a stored state up to now. Logs use [Log.Read] instead.
+//
+// When the clock has stepped back, a state up to one window ahead of it is
+// believed, so nothing is allowed twice. One further ahead is pulled back, so
+// nobody is locked out: its Stamp falls, and the store must then keep it.
+func (c *Counter) Advance(s State, now int64) State {
+	if c.Kind == Token || c.Kind == Leaky {
+		return c.refill(s, now)
+	}
+	end := c.End
+	if end == 0 {
+		end = now - now%c.Window + c.Window
+	}
+	switch {
+	case s.Expires <= now:
+		return State{Stamp: end}
+	case s.Stamp > end+c.Window:
+		return s.movedTo(end + c.Window)
+	case s.Stamp <= now: // only a sliding window outlives its end
+		return State{Expires: s.Expires, Stamp: end, Extra: s.Used}
+	}
+	return s
+}
+
+func (c *Counter) refill(s State, now int64) State {
+	switch {
+	case s.Expires <= now:
+		return State{Stamp: now}
+	case s.Stamp > now+c.Window:
+		return s.movedTo(now)
+	case s.Stamp >= now:
+		return s
+	}
+	refilled, progress := mulDiv(now-s.Stamp, c.Limit, c.Window)
+	if progress += s.Extra; progress >= c.Window {
+		refilled, progress = refilled+1, progress-c.Window
+	}
+	if refilled >= s.Used {
+		return State{Stamp: now}
+	}
+	return State{Expires: s.Expires, Stamp: now, Used: s.Used - refilled, Extra: progress}
+}
+
+func (s State) movedTo(stamp int64) State {
+	s.Expires += stamp - s.Stamp
+	s.Stamp = stamp
+	return s
+}
+
+// Level returns how much of the capacity is in use. A sliding window counts
+// the window before it by the share of its milliseconds that still overlap,
+// rounded down so that a steady client gets its whole limit.
+func (c *Counter) Level(s State, now int64) int64 {
+	if c.Kind != Sliding || s.Extra == 0 {
+		return s.Used
+	}
+	weighted, _ := mulDiv(s.Extra, min(s.Stamp-now-1, c.Window), c.Window)
+	return s.Used + weighted
+}
+
+// Need returns the room that the amount needs: even nothing is refused by a
+// counter that is used up.
+func (c *Counter) Need() int64 {
+	return max(c.Amount, 1)
+}
+
+// Admits reports whether the amount fits an advanced state.
+func (c *Counter) Admits(s State, now int64) bool {
+	return c.Level(s, now)+c.Need() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay
+}
+
+// Delay returns how long a leaky bucket holds a check back: until what went
+// in before it has drained.
+func (c *Counter) Delay(s State, now int64) int64 {
+	if c.Kind != Leaky {
+		return 0
+	}
+	return max(c.refilledAt(s, s.Used)-now, 0)
+}
+
+// Charge adds the amount to an advanced state.
+func (c *Counter) Charge(s State) State {
+	s.Used += c.Amount
+	switch c.Kind {
+	case Fixed:
+		s.Expires = s.Stamp
+	case Sliding, Logged:
+		s.Expires = s.Stamp + c.Window
+	case Token, Leaky:
+		s.Expires = s.Stamp + c.refillTime(s.Used, s.Extra)
+	}
+	return s
+}
+
+// refillTime returns ⌈(tokens × Window − progress) / Limit⌉.
+func (c *Counter) refillTime(tokens, progress int64) int64 {
+	limit := max(c.Limit, 1)
+	whole, rest := mulDiv(tokens, c.Window, limit)
+	return min(whole+ceilDiv(rest-progress, limit), maxDrain)
+}
+
+// refilledAt returns when a bucket has that many tokens back. Expires caps it,
+// so lowering a limit never stretches what was spent under the old one.
+func (c *Counter) refilledAt(s State, tokens int64) int64 {
+	return min(s.Stamp+c.refillTime(tokens, s.Extra), s.Expires)
+}

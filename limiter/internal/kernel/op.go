@@ -1,0 +1,67 @@
+// Package kernel is what the limiter and its stores share: the operation that
+// a store applies, and the arithmetic of each algorithm. Times are Unix
+// milliseconds and durations are milliseconds.
+//
+// redisstore's Lua mirrors [Counter.Advance], [Counter.Admits],
+// [Counter.Charge] and [Log]. Every other figure is derived here, once.
+package kernel
+
+import "slices"
+
+// Verb is what an [Op] does.
+type Verb uint8
+
+// The verbs. Their values are known to the Lua script.
+const (
+	Take Verb = iota // charge every counter if all admit, otherwise none
+	Peek             // judge as Take does, and charge nothing
+	Set              // make each counter's Amount what it has used
+)
+
+// Verdict is a store's answer to an [Op].
+type Verdict uint8
+
+// The verdicts. Their values are known to the Lua script.
+const (
+	Admitted    Verdict = iota
+	Refused             // at least one counter does not admit its amount
+	WrongPeriod         // Now lies outside a quota's period; nothing was charged
+	Unreadable          // a record is in a format that this version does not know
+)
+
+// Op is one atomic operation on the counters of one check.
+type Op struct {
+	Verb     Verb
+	Records  [][]byte // names of the stored values; all share one hash tag
+	Counters []Counter
+	// Now is the time of the operation. The store fills it in from its own
+	// clock when it is zero.
+	Now int64
+
+	Verdict Verdict
+	States  []State // for each counter: advanced to Now, before any charge
+}
+
+// Reset empties the operation and keeps its memory.
+func (op *Op) Reset(verb Verb, now int64) {
+	op.Verb, op.Now = verb, now
+	op.Records, op.Counters, op.States = op.Records[:0], op.Counters[:0], op.States[:0]
+}
+
+// AddRecord adds an empty record name, reusing memory, and returns its index.
+func (op *Op) AddRecord() int {
+	index := len(op.Records)
+	op.Records = slices.Grow(op.Records, 1)[:index+1]
+	op.Records[index] = op.Records[index][:0]
+	return index
+}
+
+// CopyFrom makes op the same question as source, sharing no memory with it.
+func (op *Op) CopyFrom(source *Op) {
+	op.Reset(source.Verb, source.Now)
+	op.Counters = append(op.Counters, source.Counters...)
+	for _, name := range source.Records {
+		index := op.AddRecord()
+		op.Records[index] = append(op.Records[index], name...)
+	}
+}

@@ -1,0 +1,121 @@
+package storetest
+
+import (
+	"math/big"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// model is a rule for one subject, written for obviousness: it keeps every
+// charge for ever and works each answer out afresh in rational numbers.
+type model struct {
+	rule    limiter.Rule
+	charges []charge
+}
+
+type charge struct{ at, amount int64 }
+
+func (m *model) window() int64 { return m.rule.Window.Milliseconds() }
+
+// size is the largest amount that can ever pass.
+func (m *model) size() int64 {
+	if m.rule.Burst > 0 && m.rule.Limit > 0 {
+		return m.rule.Burst
+	}
+	return m.rule.Limit
+}
+
+func (m *model) spentBetween(from, before int64) (sum int64) {
+	for _, c := range m.charges {
+		if from <= c.at && c.at < before {
+			sum += c.amount
+		}
+	}
+	return sum
+}
+
+func (m *model) windowStart(now int64) int64 {
+	t := time.UnixMilli(now).UTC()
+	switch m.rule.Period {
+	case limiter.Day:
+		return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).UnixMilli()
+	case limiter.Month:
+		return time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	}
+	return now / m.window() * m.window()
+}
+
+// level returns what is in a bucket that has drained evenly since each charge.
+func (m *model) level(now int64) *big.Rat {
+	level, last := new(big.Rat), int64(0)
+	for _, c := range append(m.charges[:len(m.charges):len(m.charges)], charge{at: now}) {
+		if level.Sub(level, fraction(c.at-last, m.rule.Limit, m.window())).Sign() < 0 {
+			level.SetInt64(0)
+		}
+		level.Add(level, big.NewRat(c.amount, 1))
+		last = c.at
+	}
+	return level
+}
+
+func (m *model) used(now int64) int64 {
+	switch m.rule.Algorithm {
+	case limiter.SlidingLog:
+		return m.spentBetween(now-m.window()+1, now+1)
+	case limiter.SlidingWindow:
+		start := m.windowStart(now)
+		overlap := start - (now - m.window() + 1)
+		return m.spentBetween(start, now+1) + floor(fraction(m.spentBetween(start-m.window(), start), overlap, m.window()))
+	case limiter.TokenBucket, limiter.LeakyBucket:
+		return ceil(m.level(now))
+	case limiter.FixedWindow:
+	}
+	return m.spentBetween(m.windowStart(now), now+1)
+}
+
+func (m *model) delay(now int64) time.Duration {
+	if m.rule.Algorithm != limiter.LeakyBucket || m.rule.Limit == 0 {
+		return 0
+	}
+	level := m.level(now)
+	return time.Duration(ceil(level.Mul(level, big.NewRat(m.window(), m.rule.Limit)))) * time.Millisecond
+}
+
+func (m *model) admits(now, amount int64) bool {
+	if m.rule.Algorithm == limiter.LeakyBucket {
+		return max(amount, 1) <= m.size() && m.delay(now) <= m.rule.MaxDelay
+	}
+	return m.used(now)+max(amount, 1) <= m.size()
+}
+
+func (m *model) remaining(now int64) int64 {
+	remaining := m.size() - m.used(now)
+	if m.rule.Algorithm == limiter.LeakyBucket {
+		room := fraction(m.rule.MaxDelay.Milliseconds(), m.rule.Limit, m.window())
+		remaining = min(remaining, floor(room.Sub(room, m.level(now)))+1)
+	}
+	return max(remaining, 0)
+}
+
+// isReset reports whether the window that held from has ended by now, or the
+// log or bucket is empty.
+func (m *model) isReset(from, now int64) bool {
+	if m.rule.Algorithm == limiter.FixedWindow || m.rule.Algorithm == limiter.SlidingWindow {
+		return m.windowStart(now) != m.windowStart(from)
+	}
+	return m.used(now) == 0
+}
+
+func fraction(a, b, divisor int64) *big.Rat {
+	product := big.NewRat(a, divisor)
+	return product.Mul(product, big.NewRat(b, 1))
+}
+
+func floor(r *big.Rat) int64 {
+	return new(big.Int).Div(r.Num(), r.Denom()).Int64()
+}
+
+func ceil(r *big.Rat) int64 {
+	return -floor(new(big.Rat).Neg(r))
+}

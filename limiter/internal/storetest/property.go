@@ -1,0 +1,162 @@
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Every store sees the same timelines, unless -rapid.seed and -rapid.checks ask
+// for others.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// timeline plays random checks against a store and against one model per rule.
+type timeline struct {
+	ctx     context.Context
+	clock   *testenv.Clock
+	limiter *limiter.Limiter
+	request limiter.Request
+	models  []*model
+	// lastWait is the last RetryAfter given: the moments around it matter most.
+	lastWait time.Duration
+}
+
+func agreesWithModel(t *testing.T, store limiter.Store) {
+	ctx := t.Context()
+	rapid.Check(t, func(t *rapid.T) {
+		tl := &timeline{ctx: ctx, clock: testenv.NewClock("2027-01-31T23:59:58Z")}
+		tl.limiter = limiter.New(store, limiter.WithClock(tl.clock.Now))
+		rules := rapid.SliceOfN(rapid.Custom(drawRule), 1, 4).Draw(t, "rules")
+		for i := range rules {
+			rules[i].Name = fmt.Sprint("rule", i)
+			rules[i].Counts = rules[i].Name
+			tl.models = append(tl.models, &model{rule: rules[i]})
+		}
+		plan, err := limiter.NewPlan("plan", rules)
+		require.NoError(t, err)
+		tl.request = limiter.Request{Plan: plan, Subject: limiter.Subject{Account: rand.Text(), Key: "key"}}
+
+		t.Repeat(map[string]func(*rapid.T){"check": tl.check, "check again": tl.check, "wait": tl.wait, "": tl.compareState})
+	})
+}
+
+func drawRule(t *rapid.T) limiter.Rule {
+	rule := limiter.Rule{
+		Algorithm: rapid.SampledFrom(everyAlgorithm).Draw(t, "algorithm"),
+		Per:       rapid.SampledFrom([]limiter.Per{limiter.PerKey, limiter.PerAccount}).Draw(t, "per"),
+		Limit:     rapid.OneOf(rapid.Int64Range(1, 12), rapid.Int64Range(1e11, 1e12)).Draw(t, "limit"),
+		Window: time.Millisecond * time.Duration(rapid.OneOf(
+			rapid.Int64Range(1, 20), rapid.Int64Range(1, 60_000), rapid.Int64Range(1e10, limiter.MaxWindow.Milliseconds()),
+		).Draw(t, "window")),
+	}
+	switch rule.Algorithm {
+	case limiter.FixedWindow:
+		if rule.Period = rapid.SampledFrom([]limiter.Period{"", limiter.Day, limiter.Month}).Draw(t, "period"); rule.Period != "" {
+			rule.Window = 0
+		}
+	case limiter.SlidingLog:
+		rule.Limit = min(rule.Limit, limiter.MaxLogLimit)
+	case limiter.TokenBucket:
+		rule.Burst = rapid.Int64Range(0, min(3*rule.Limit, limiter.MaxAmount)).Draw(t, "burst")
+	case limiter.LeakyBucket:
+		longest := min(2*rule.Window, limiter.MaxDelay).Milliseconds()
+		rule.MaxDelay = time.Millisecond * time.Duration(rapid.Int64Range(0, longest).Draw(t, "max delay"))
+	case limiter.SlidingWindow:
+	}
+	return rule
+}
+
+func (tl *timeline) now() int64 { return tl.clock.Now().UnixMilli() }
+
+func (tl *timeline) wait(t *rapid.T) {
+	window := max(rapid.SampledFrom(tl.models).Draw(t, "rule").window(), 1)
+	wait := tl.lastWait.Milliseconds()
+	tl.clock.Advance(time.Millisecond * time.Duration(rapid.OneOf(
+		rapid.Int64Range(max(wait-1, 0), wait), rapid.Int64Range(0, window), rapid.Int64Range(window/3, window),
+	).Draw(t, "milliseconds")))
+}
+
+func (tl *timeline) check(t *rapid.T) {
+	request, now := tl.request, tl.now()
+	request.Peek = rapid.IntRange(0, 9).Draw(t, "peek") == 9
+	request.Units = map[string]int64{}
+	for _, m := range tl.models {
+		request.Units[m.rule.Name] = rapid.OneOf(
+			rapid.Just[int64](1), rapid.Int64Range(m.size()/4, m.size()/2), rapid.Int64Range(0, min(m.size()+1, limiter.MaxAmount)),
+		).Draw(t, "amount")
+	}
+	passesAt := func(at int64) bool {
+		passes := true
+		for _, m := range tl.models {
+			passes = passes && m.admits(at, request.Units[m.rule.Name])
+		}
+		return passes
+	}
+
+	decision, err := tl.limiter.Check(tl.ctx, request)
+	require.NoError(t, err)
+	require.NoError(t, decision.Failure)
+	require.Equal(t, passesAt(now), decision.Allowed)
+
+	var delay time.Duration
+	oversized := false
+	for i, m := range tl.models {
+		amount := request.Units[m.rule.Name]
+		require.Equal(t, !m.admits(now, amount), decision.Rules[i].Refuses, m.rule.Name)
+		delay, oversized = max(delay, m.delay(now)), oversized || amount > m.size()
+	}
+	require.Equal(t, oversized, decision.Reason == limiter.CostExceedsLimit)
+
+	switch {
+	case decision.Allowed:
+		require.Equal(t, delay, decision.Delay)
+		for _, m := range tl.models {
+			if !request.Peek {
+				m.charges = append(m.charges, charge{at: now, amount: request.Units[m.rule.Name]})
+			}
+		}
+		tl.compare(t, decision.Rules)
+	case !oversized:
+		tl.lastWait = decision.RetryAfter
+		retryAt := now + decision.RetryAfter.Milliseconds()
+		require.True(t, passesAt(retryAt), "RetryAfter %v is early", decision.RetryAfter)
+		require.False(t, passesAt(retryAt-1), "RetryAfter %v is late", decision.RetryAfter)
+	}
+}
+
+func (tl *timeline) compareState(t *rapid.T) {
+	standings, err := tl.limiter.Standings(tl.ctx, tl.request)
+	require.NoError(t, err)
+	tl.compare(t, standings)
+}
+
+func (tl *timeline) compare(t *rapid.T, standings []limiter.Standing) {
+	now := tl.now()
+	for i, m := range tl.models {
+		standing := standings[i]
+		require.Equal(t, m.size(), standing.Limit, m.rule.Name)
+		require.Equal(t, m.used(now), standing.Used, m.rule.Name)
+		require.Equal(t, m.remaining(now), standing.Remaining, m.rule.Name)
+
+		resetAt := now + standing.ResetAfter.Milliseconds()
+		require.True(t, m.isReset(now, resetAt), "%s resets early", m.rule.Name)
+		if standing.ResetAfter > standing.RetryAfter {
+			require.False(t, m.isReset(now, resetAt-1), "%s resets late", m.rule.Name)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+// Package storetest is the contract that every store must keep.
+package storetest
+
+import (
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Run tests the stores that open returns. They may share their counters, since
+// every test has subjects of its own.
+func Run(t *testing.T, open func(*testing.T) limiter.Store) {
+	t.Helper()
+	for name, test := range map[string]func(*testing.T, limiter.Store){
+		"a refusal charges no rule":              refusalChargesNoRule,
+		"concurrent checks admit the limit":      concurrentChecksAdmitTheLimit,
+		"remaining counts down to zero":          remainingCountsDown,
+		"a cost above the limit charges nothing": oversizedCostChargesNothing,
+		"a limit of zero blocks":                 zeroLimitBlocks,
+		"nothing is refused only when used up":   zeroAmountIsRefusedOnlyWhenUsedUp,
+		"a peek charges nothing":                 peekChargesNothing,
+		"buckets refill on the exact interval":   bucketsRefillExactly,
+		"the largest limit reads back":           largestLimitReadsBack,
+		"a leaky bucket delays, then refuses":    leakyBucketDelays,
+		"a steady client gets its whole limit":   steadyClientGetsItsLimit,
+		"a full log drains entry by entry":       fullLogDrains,
+		"the binding rule":                       bindingRule,
+		"the clock steps back":                   clockStepsBack,
+		"a month turns":                          monthTurns,
+		"an odd day resets once":                 oddDayResetsOnce,
+		"a new calendar waits for the period":    newCalendarWaitsForThePeriod,
+		"a changed limit keeps the spending":     changedLimitKeepsSpending,
+		"a new plan keeps the spending":          newPlanKeepsSpending,
+		"a counter can be set":                   counterCanBeSet,
+		"whom a rule counts":                     whomRulesCount,
+		"addresses are compared by meaning":      addressesByMeaning,
+		"names cannot be confused":               namesCannotBeConfused,
+		"agrees with a naive model":              agreesWithModel,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, open(t))
+		})
+	}
+}
+
+// counting lists the algorithms that admit a whole limit at one instant.
+var counting = []limiter.Algorithm{limiter.FixedWindow, limiter.SlidingWindow, limiter.SlidingLog, limiter.TokenBucket}
+
+var everyAlgorithm = append([]limiter.Algorithm{limiter.LeakyBucket}, counting...)
+
+// scene is one subject on one plan, under a clock that starts on a whole hour.
+type scene struct {
+	t       *testing.T
+	clock   *testenv.Clock
+	limiter *limiter.Limiter
+	request limiter.Request
+}
+
+func newScene(t *testing.T, store limiter.Store, rules ...limiter.Rule) *scene {
+	t.Helper()
+	s := &scene{t: t, clock: testenv.NewClock("2027-01-01T12:00:00Z")}
+	s.limiter = limiter.New(store, limiter.WithClock(s.clock.Now))
+	s.request.Subject = limiter.Subject{Account: rand.Text(), Key: "key"}
+	s.use(rules...)
+	return s
+}
+
+// eachAlgorithm runs a test on a rule under each of the algorithms.
+func eachAlgorithm(t *testing.T, algorithms []limiter.Algorithm, rule limiter.Rule, test func(*testing.T, limiter.Rule)) {
+	t.Helper()
+	for _, algorithm := range algorithms {
+		rule.Algorithm = algorithm
+		t.Run(string(algorithm), func(t *testing.T) { test(t, rule) })
+	}
+}
+
+// use moves the subject to a new plan.
+func (s *scene) use(rules ...limiter.Rule) {
+	s.t.Helper()
+	plan, err := limiter.NewPlan(rand.Text(), rules)
+	require.NoError(s.t, err)
+	s.request.Plan = plan
+}
+
+func (s *scene) check() *limiter.Decision {
+	s.t.Helper()
+	return s.spend(1)
+}
+
+func (s *scene) spend(cost int64) *limiter.Decision {
+	s.t.Helper()
+	request := s.request
+	request.Cost = &cost
+	decision, err := s.limiter.Check(s.t.Context(), request)
+	require.NoError(s.t, err)
+	require.NoError(s.t, decision.Failure)
+	return decision
+}
+
+// passes returns how many of that many checks are allowed.
+func (s *scene) passes(checks int) (allowed int) {
+	s.t.Helper()
+	for range checks {
+		if s.check().Allowed {
+			allowed++
+		}
+	}
+	return allowed
+}
+
+func (s *scene) used() (used []int64) {
+	s.t.Helper()
+	standings, err := s.limiter.Standings(s.t.Context(), s.request)
+	require.NoError(s.t, err)
+	for _, standing := range standings {
+		used = append(used, standing.Used)
+	}
+	return used
+}
+
+func rule(limit int64, window time.Duration) limiter.Rule {
+	return limiter.Rule{Name: window.String(), Limit: limit, Window: window}
+}
+
+func quota(limit int64, period limiter.Period) limiter.Rule {
+	return limiter.Rule{Name: string(period), Limit: limit, Period: period}
+}

@@ -1,0 +1,107 @@
+// Package memstore keeps a limiter's counters in the memory of one process.
+package memstore
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// DefaultCapacity is the number of records that a store holds by default.
+const DefaultCapacity = 1_000_000
+
+// Store holds one record for each account, key, user or address with something
+// spent, and one for each sliding log. It frees records as they expire and
+// starts no goroutine. When full, it evicts the record that would expire first,
+// so a flood of short-lived counters does not displace a quota.
+type Store struct {
+	mu       sync.Mutex
+	capacity int
+	records  map[string]*record
+	byExpiry expiryQueue
+	touched  []*record // for each record name of the running operation
+}
+
+// Option configures a [Store].
+type Option func(*Store)
+
+// WithCapacity bounds the number of records.
+func WithCapacity(records int) Option {
+	return func(s *Store) { s.capacity = records }
+}
+
+// New returns an empty store.
+func New(options ...Option) *Store {
+	s := &Store{capacity: DefaultCapacity, records: map[string]*record{}}
+	for _, option := range options {
+		option(s)
+	}
+	return s
+}
+
+// Len returns the number of records held.
+func (s *Store) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.records)
+}
+
+// Remote implements limiter.Store.
+func (*Store) Remote() bool { return false }
+
+// Apply implements limiter.Store. It never fails.
+func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if op.Now == 0 {
+		op.Now = time.Now().UnixMilli()
+	}
+	s.dropExpired(op.Now, len(op.Records)+1)
+
+	s.touched = s.touched[:0]
+	for _, name := range op.Records {
+		s.touched = append(s.touched, s.records[string(name)])
+	}
+	s.judge(op)
+	if op.Verb == kernel.Set && op.Verdict != kernel.WrongPeriod || op.Verb == kernel.Take && op.Verdict == kernel.Admitted {
+		s.charge(op)
+	}
+	return nil
+}
+
+func (s *Store) judge(op *kernel.Op) {
+	op.Verdict, op.States = kernel.Admitted, op.States[:0]
+	for i := range op.Counters {
+		counter := &op.Counters[i]
+		state := s.touched[counter.Record].read(counter, op.Now)
+		op.States = append(op.States, state)
+		switch {
+		case !counter.Covers(op.Now):
+			op.Verdict = kernel.WrongPeriod
+			return
+		case !counter.Admits(state, op.Now):
+			op.Verdict = kernel.Refused
+		}
+	}
+}
+
+func (s *Store) charge(op *kernel.Op) {
+	for i := range op.Counters {
+		counter, state := &op.Counters[i], op.States[i]
+		if op.Verb == kernel.Take && counter.Amount == 0 {
+			continue
+		}
+		if s.touched[counter.Record] == nil {
+			s.touched[counter.Record] = &record{name: string(op.Records[counter.Record])}
+		}
+		target := s.touched[counter.Record]
+		if op.Verb == kernel.Set {
+			state, target.log = kernel.State{Stamp: state.Stamp}, nil
+		}
+		target.write(counter, counter.Charge(state), op.Now)
+	}
+	s.admit(slices.DeleteFunc(s.touched, func(r *record) bool { return r == nil || r.queuedFor != 0 }))
+}

@@ -1,0 +1,22 @@
+package redisstore
+
+import (
+	_ "embed"
+
+	"github.com/redis/go-redis/v9"
+)
+
+var (
+	//go:embed lua/clock.lua
+	clockLua string
+	//go:embed lua/kernels.lua
+	kernelsLua string
+	//go:embed lua/records.lua
+	recordsLua string
+	//go:embed lua/logs.lua
+	logsLua string
+	//go:embed lua/batch.lua
+	batchLua string
+
+	script = redis.NewScript(clockLua + kernelsLua + recordsLua + logsLua + batchLua)
+)

@@ -1,0 +1,113 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/quotaline/quotaline/internal/route"
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// Request is one check: may this subject do this now?
+type Request struct {
+	Plan *Plan
+	Subject
+	// Calendar places the subject's days and months, for quotas.
+	Calendar Calendar
+	// Route is a method and path, as in "POST /links?draft=1". A request without
+	// one matches only the rules that have no Routes.
+	Route string
+	// Cost replaces the plan's cost for the route.
+	Cost *int64
+	// Units are the amounts for rules that count a unit. One left out is 0,
+	// which only a rule that is already used up refuses.
+	Units map[string]int64
+	// Peek answers without charging.
+	Peek bool
+}
+
+func (r *Request) validate() error {
+	switch {
+	case r.Plan == nil:
+		return fieldError("plan", "is required")
+	case r.Subject == Subject{}:
+		return fieldError("subject", "needs an account, key, user or address")
+	}
+	if r.Cost != nil {
+		if err := checkAmount("cost", *r.Cost); err != nil {
+			return err
+		}
+	}
+	for unit, amount := range r.Units {
+		if err := checkAmount("units.", amount); err != nil {
+			err.Field += unit
+			return err
+		}
+	}
+	return nil
+}
+
+// match starts a decision with the request's cost and the rules that cover it.
+func (r *Request) match(d *Decision) error {
+	literal, err := route.Parse(r.Route)
+	if err != nil {
+		return fieldError("route", err.Error())
+	}
+	decoded := literal.Decoded()
+	switch {
+	case r.Cost != nil:
+		d.Cost = *r.Cost
+	case decoded == literal:
+		d.Cost = r.Plan.costOf(literal)
+	default:
+		d.Cost = max(r.Plan.costOf(literal), r.Plan.costOf(decoded))
+	}
+
+	for i := range r.Plan.rules {
+		rule := &r.Plan.rules[i]
+		if !rule.covers(literal, decoded) {
+			continue
+		}
+		switch rule.Counts {
+		case CountsCost:
+			d.add(r, rule, d.Cost)
+		case CountsRequests:
+			d.add(r, rule, 1)
+		default:
+			d.add(r, rule, r.Units[rule.Counts])
+		}
+	}
+	return nil
+}
+
+// add puts a rule's counter into the decision's operation.
+func (d *Decision) add(r *Request, rule *plannedRule, amount int64) {
+	op, who := &d.op, r.identity(rule.Per)
+	counter := rule.counter
+	counter.Amount = amount
+
+	if shared := d.records[who]; shared != 0 && counter.Kind != kernel.Logged {
+		counter.Record = shared - 1
+	} else {
+		index := op.AddRecord()
+		op.Records[index] = r.appendRecordName(op.Records[index], r.Plan, who)
+		counter.Record = uint8(index)
+		if counter.Kind == kernel.Logged {
+			op.Records[index] = appendLogSuffix(op.Records[index], counter.ID)
+		} else {
+			d.records[who] = counter.Record + 1
+		}
+	}
+	op.Counters = append(op.Counters, counter)
+	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: counter.Size()})
+}
+
+// placeQuotas gives each quota the period that contains now.
+func (d *Decision) placeQuotas(calendar Calendar, now time.Time) {
+	for i := range d.Rules {
+		if period := d.Rules[i].Rule.Period; period != "" {
+			start, end := calendar.Bounds(period, now)
+			d.op.Counters[i].Start, d.op.Counters[i].End = start.UnixMilli(), end.UnixMilli()
+			d.Rules[i].Window = end.Sub(start)
+		}
+	}
+}

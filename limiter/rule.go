@@ -1,0 +1,188 @@
+package limiter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The bounds of a rule.
+const (
+	MaxAmount   = 1_000_000_000_000 // of a limit, burst, cost or unit
+	MaxLogLimit = 10_000            // of a SlidingLog, which stores every charge
+	MaxWindow   = 366 * 24 * time.Hour
+	MaxDelay    = 30 * time.Second
+)
+
+// Rule allows Limit in every Window or Period.
+//
+// Its counters are identified by the subject and by Name, Window or Period,
+// Algorithm and Per. Changing any other field keeps what was spent.
+type Rule struct {
+	// Name is unique in its plan, ignoring case. It appears in HTTP headers, so
+	// it is made of ASCII letters, digits and ".", "_", "-" or ":".
+	Name string
+	// Limit is from 0, which blocks, to MaxAmount.
+	Limit int64
+	// Window is a whole number of milliseconds. A quota sets Period instead.
+	Window time.Duration
+	Period Period
+	// Algorithm defaults to SlidingWindow. A quota is always a FixedWindow.
+	Algorithm Algorithm
+	// Burst is the size of a TokenBucket. It defaults to Limit.
+	Burst int64
+	// MaxDelay is the longest that a LeakyBucket delays before it refuses.
+	MaxDelay time.Duration
+	// Per defaults to PerKey, and to PerAccount for a quota.
+	Per Per
+	// Routes are patterns such as "POST /links", "/users/{id}" or "/search/*".
+	// A rule without any covers every request.
+	Routes []string
+	// Counts is CountsCost (the default), CountsRequests or the name of a unit.
+	Counts string
+	// OnFailure defaults to FailOpen.
+	OnFailure OnFailure
+}
+
+// Algorithm is how a rule counts.
+type Algorithm string
+
+const (
+	// FixedWindow counts in windows aligned to the Unix epoch.
+	FixedWindow Algorithm = "fixed_window"
+	// SlidingWindow adds to the current fixed window the one before it, weighted
+	// by how much of it lies within the last Window, and rounded down.
+	SlidingWindow Algorithm = "sliding_window"
+	// SlidingLog counts exactly what was charged within the last Window.
+	SlidingLog Algorithm = "sliding_log"
+	// TokenBucket holds Burst tokens and refills evenly at Limit per Window.
+	TokenBucket Algorithm = "token_bucket"
+	// LeakyBucket spaces requests evenly at Limit per Window by delaying them.
+	LeakyBucket Algorithm = "leaky_bucket"
+)
+
+// Per is whom a rule counts. A request that lacks the value is counted under
+// the first it has of key, account, user and address.
+type Per string
+
+// The values of Per. Users and addresses are counted within their account.
+const (
+	PerKey     Per = "key"
+	PerAccount Per = "account"
+	PerUser    Per = "user"
+	PerIP      Per = "ip"
+)
+
+// What a rule counts, other than a unit.
+const (
+	CountsCost     = "cost"
+	CountsRequests = "requests"
+)
+
+// OnFailure is what a rule answers when the store fails.
+type OnFailure string
+
+// The values of OnFailure. One matching rule that fails closed refuses.
+const (
+	FailOpen   OnFailure = "open"
+	FailClosed OnFailure = "closed"
+)
+
+// FieldError says which input is wrong, and why.
+type FieldError struct {
+	Field   string // a path such as "rules[2].limit"
+	Problem string
+}
+
+func (e *FieldError) Error() string {
+	return e.Field + ": " + e.Problem
+}
+
+func fieldError(field, problem string) *FieldError {
+	return &FieldError{Field: field, Problem: problem}
+}
+
+func (r Rule) withDefaults() Rule {
+	if r.Period != "" {
+		r.Algorithm = cmp.Or(r.Algorithm, FixedWindow)
+		r.Per = cmp.Or(r.Per, PerAccount)
+	}
+	r.Algorithm = cmp.Or(r.Algorithm, SlidingWindow)
+	r.Per = cmp.Or(r.Per, PerKey)
+	r.Counts = cmp.Or(r.Counts, CountsCost)
+	r.OnFailure = cmp.Or(r.OnFailure, FailOpen)
+	r.Routes = slices.Clone(r.Routes)
+	return r
+}
+
+func (r *Rule) validate() *FieldError {
+	return cmp.Or(
+		checkName("name", r.Name),
+		checkAmount("limit", r.Limit),
+		checkAmount("burst", r.Burst),
+		checkChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket),
+		checkChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
+		checkChoice("on_failure", r.OnFailure, FailOpen, FailClosed),
+		checkName("counts", r.Counts),
+		r.checkWindow(),
+		r.checkAlgorithm(),
+	)
+}
+
+func (r *Rule) checkWindow() *FieldError {
+	switch {
+	case r.Period != "" && r.Window != 0:
+		return fieldError("window", "cannot be set beside a period")
+	case r.Period != "":
+		return checkChoice("period", r.Period, Day, Month)
+	case r.Window < time.Millisecond || r.Window > MaxWindow:
+		return fieldError("window", "must be from 1 millisecond to 366 days")
+	case r.Window%time.Millisecond != 0:
+		return fieldError("window", "must be a whole number of milliseconds")
+	}
+	return nil
+}
+
+func (r *Rule) checkAlgorithm() *FieldError {
+	switch {
+	case r.Period != "" && r.Algorithm != FixedWindow:
+		return fieldError("algorithm", "must be fixed_window for a calendar day or month; use a window such as 24h or 30d with the others")
+	case r.Algorithm == SlidingLog && r.Limit > MaxLogLimit:
+		return fieldError("limit", "must be at most 10,000 for sliding_log; use sliding_window for more")
+	case r.Algorithm != TokenBucket && r.Burst != 0:
+		return fieldError("burst", "needs the algorithm token_bucket")
+	case r.Algorithm != LeakyBucket && r.MaxDelay != 0:
+		return fieldError("max_delay", "needs the algorithm leaky_bucket")
+	case r.MaxDelay < 0 || r.MaxDelay > MaxDelay:
+		return fieldError("max_delay", "must be from 0 to 30 seconds")
+	}
+	return nil
+}
+
+func checkAmount(field string, amount int64) *FieldError {
+	if amount < 0 || amount > MaxAmount {
+		return fieldError(field, "must be a whole number from 0 to 1,000,000,000,000")
+	}
+	return nil
+}
+
+func checkName(field, name string) *FieldError {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-:"
+	if name == "" || strings.Trim(name, allowed) != "" {
+		return fieldError(field, `must be made of letters, digits, ".", "_", "-" or ":"`)
+	}
+	return nil
+}
+
+func checkChoice[T ~string](field string, value T, choices ...T) *FieldError {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return fieldError(field, fmt.Sprintf("must be one of %s, not %q", strings.Join(names, ", "), value))
+}

@@ -1,0 +1,112 @@
+package limiter
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"net/netip"
+)
+
+// Subject is who a request is counted against. At least one field must be set.
+// The values are stored in the clear, so pass a key's id, never its secret.
+type Subject struct {
+	// Account scopes the other fields, and keeps its counters from plan to plan.
+	// Without it a Key stands in; without both, each plan counts on its own.
+	Account string
+	Key     string
+	User    string
+	// IP is counted by address for IPv4 and by /64 network for IPv6.
+	IP netip.Addr
+}
+
+// identity is the part of a subject that a rule counts.
+type identity uint8
+
+const (
+	byKey identity = iota
+	byAccount
+	byUser
+	byIP
+	identities
+)
+
+func (s *Subject) identity(per Per) identity {
+	switch {
+	case per == PerIP && s.IP.IsValid():
+		return byIP
+	case per == PerUser && s.User != "":
+		return byUser
+	case per == PerAccount && s.Account != "":
+		return byAccount
+	case s.Key != "":
+		return byKey
+	case s.Account != "":
+		return byAccount
+	case s.User != "":
+		return byUser
+	}
+	return byIP
+}
+
+// appendRecordName names the stored value that holds an identity's counters.
+// Redis Cluster places a name by the part in braces, which is the same for all
+// the records of one check:
+//
+//	{a:ACCOUNT}  {a:ACCOUNT}k:KEY  {a:ACCOUNT}u:USER  {k:KEY}i:ADDRESS
+//	{p:PLAN/u:USER}   where the plan counts only users, or only addresses
+//	{p:PLAN}u:USER    where it counts both
+func (s *Subject) appendRecordName(name []byte, plan *Plan, who identity) []byte {
+	name = append(name, '{')
+	switch {
+	case s.Account != "":
+		name = s.appendIdentity(name, byAccount)
+		if who == byAccount {
+			return append(name, '}')
+		}
+	case s.Key != "":
+		name = s.appendIdentity(name, byKey)
+	default:
+		name = append(append(name, "p:"...), plan.name...)
+		if !plan.mixed {
+			return append(s.appendIdentity(append(name, '/'), who), '}')
+		}
+	}
+	return s.appendIdentity(append(name, '}'), who)
+}
+
+func (s *Subject) appendIdentity(name []byte, who identity) []byte {
+	switch who {
+	case byKey:
+		return appendEscaped(append(name, "k:"...), s.Key)
+	case byAccount:
+		return appendEscaped(append(name, "a:"...), s.Account)
+	case byUser:
+		return appendEscaped(append(name, "u:"...), s.User)
+	case byIP, identities:
+	}
+	address := s.IP.Unmap()
+	if address.Is6() {
+		network, _ := address.Prefix(64) // cannot fail for IPv6
+		address = network.Addr()
+	}
+	return address.AppendTo(append(name, "i:"...))
+}
+
+// appendEscaped keeps a caller's braces from moving or forging a hash tag.
+func appendEscaped(name []byte, text string) []byte {
+	for i := range len(text) {
+		if char := text[i]; char == '{' || char == '}' || char == '%' {
+			name = hex.AppendEncode(append(name, '%'), []byte{char})
+		} else {
+			name = append(name, char)
+		}
+	}
+	return name
+}
+
+// appendLogSuffix turns a record's name into that of one of its sliding logs.
+// No escaped text holds "%l", so the two kinds of name cannot meet.
+func appendLogSuffix(name []byte, counterID uint32) []byte {
+	var id [4]byte
+	binary.BigEndian.PutUint32(id[:], counterID)
+	return hex.AppendEncode(append(name, "%log:"...), id[:])
+}
