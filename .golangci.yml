@@ -1,0 +1,108 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point one way. docs/architecture.md draws the layers.
+    depguard:
+      rules:
+        standard-library-only:
+          files: ["**/internal/wire/*", "**/internal/route/*", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        library:
+          files: ["**/limiter/**", "!$test", "!**/storetest/*"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/quotaline/quotaline, desc: the library stands without the server}
+            - {pkg: github.com/jackc/pgx, desc: the library stands without Postgres}
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/route
+        http:
+          files: ["**/handlers/**", "**/web/**", "!$test"]
+          deny:
+            - {pkg: github.com/quotaline/quotaline/internal/postgres, desc: go through control or report}
+            - {pkg: github.com/quotaline/quotaline/internal/app, desc: app wires the handlers}
+            - {pkg: github.com/jackc/pgx, desc: go through control or report}
+            - {pkg: github.com/redis/go-redis, desc: go through enforce}
+        model:
+          files: ["**/internal/model/*", "!$test"]
+          list-mode: lax
+          deny: &project
+            - {pkg: github.com/quotaline/quotaline, desc: a package imports only the layers below it}
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/route
+            - github.com/quotaline/quotaline/internal/wire
+        storage:
+          files: ["**/internal/postgres/*", "**/internal/configfile/*", "**/internal/embedded/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/migrations
+            - github.com/quotaline/quotaline/internal/model
+        live-state:
+          files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/postgres
+        deciding:
+          files: ["**/internal/enforce/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/route
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/catalog
+            - github.com/quotaline/quotaline/internal/usage
+        reads-and-writes:
+          files: ["**/internal/control/*", "**/internal/report/*", "!$test"]
+          deny:
+            - {pkg: github.com/quotaline/quotaline/internal/control, desc: control and report stand side by side}
+            - {pkg: github.com/quotaline/quotaline/internal/report, desc: control and report stand side by side}
+            - {pkg: github.com/quotaline/quotaline/internal/demo, desc: a package imports only the layers below it}
+            - {pkg: github.com/quotaline/quotaline/handlers, desc: a package imports only the layers below it}
+            - {pkg: github.com/quotaline/quotaline/web, desc: a package imports only the layers below it}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/quotaline/quotaline]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
