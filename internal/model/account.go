@@ -1,0 +1,141 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Account is a customer.
+type Account struct {
+	ID            int64      `json:"-"`
+	Name          string     `json:"name"`
+	DisplayName   string     `json:"display_name,omitempty"`
+	Plan          string     `json:"plan"`
+	TimeZone      string     `json:"time_zone"`
+	BillingAnchor Moment     `json:"billing_anchor,omitempty"`
+	Suspended     bool       `json:"suspended"`
+	Overrides     []Override `json:"overrides,omitempty"`
+	CreatedAt     time.Time  `json:"created_at"`
+	// Revision changes with every save, and never repeats.
+	Revision int64 `json:"-"`
+}
+
+// AccountChange creates an account, or changes the fields that it gives.
+type AccountChange struct {
+	Name          string               `json:"name,omitempty"`
+	DisplayName   Optional[string]     `json:"display_name,omitzero"`
+	Plan          Optional[string]     `json:"plan,omitzero"`
+	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA name; UTC by default"`
+	BillingAnchor Optional[Moment]     `json:"billing_anchor,omitzero" doc:"A date or timestamp whose day and time start each month"`
+	Suspended     Optional[bool]       `json:"suspended,omitzero"`
+	Overrides     Optional[[]Override] `json:"overrides,omitzero" doc:"Replaces the whole list"`
+	Keys          []KeyChange          `json:"keys,omitempty" doc:"Creates or changes these keys, and keeps the others"`
+}
+
+// Changed returns the account after a change, checked against its plan. Plans
+// are keyed by folded name. The error is [Problems].
+func (a Account) Changed(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
+	var problems Problems
+	formerPlan := a.Plan
+	a.Name = cmp.Or(change.Name, a.Name)
+	change.DisplayName.applyTo(&a.DisplayName)
+	change.Plan.applyTo(&a.Plan)
+	change.TimeZone.applyTo(&a.TimeZone)
+	change.BillingAnchor.applyTo(&a.BillingAnchor)
+	change.Suspended.applyTo(&a.Suspended)
+
+	problems.Add("name", CleanName(&a.Name))
+	problems.Add("display_name", CleanText(&a.DisplayName, 200))
+	zone, err := LoadZone(cmp.Or(strings.TrimSpace(a.TimeZone), "UTC"))
+	problems.Add("time_zone", err)
+	zone = cmp.Or(zone, time.UTC)
+	a.TimeZone = zone.String()
+	problems.Add("billing_anchor", a.cleanAnchor(zone))
+
+	problems.Add("plan", CleanName(&a.Plan))
+	plan, known := plans[Fold(a.Plan)]
+	if !known {
+		problems.Add("plan", NotFound(KindPlan, a.Plan))
+		return a, problems
+	}
+	a.Plan = plan.Name
+	if change.Overrides.Given {
+		a.Overrides, err = cleanOverrides(change.Overrides.Value, &plan.Plan, zone, now)
+		problems.Add("", err)
+	} else {
+		a.Overrides = keptOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(formerPlan, a.Plan), now)
+	}
+	return a, problems.Err()
+}
+
+// cleanAnchor keeps a date as a date, so that it stays at midnight when the
+// time zone changes.
+func (a *Account) cleanAnchor(zone *time.Location) error {
+	anchor, err := a.BillingAnchor.In(zone)
+	switch {
+	case err != nil:
+		return err
+	case anchor.IsZero():
+		a.BillingAnchor = ""
+	case strings.Contains(string(a.BillingAnchor), ":"):
+		a.BillingAnchor = MomentOf(anchor)
+	default:
+		date, _ := a.BillingAnchor.In(time.UTC) // in the zone, that midnight may not exist
+		a.BillingAnchor = Moment(date.Format(time.DateOnly))
+	}
+	return nil
+}
+
+// Calendar returns when the account's days and months begin.
+func (a *Account) Calendar() limiter.Calendar {
+	zone, err := LoadZone(a.TimeZone)
+	if err != nil { // stored by an instance with newer zone data
+		zone = time.UTC
+	}
+	calendar := limiter.Calendar{Location: zone}
+	if date, err := time.Parse(time.DateOnly, string(a.BillingAnchor)); err == nil {
+		// Only the day matters, and every zone had a midnight on each of these.
+		calendar.Anchor = time.Date(2015, time.January, date.Day(), 0, 0, 0, 0, zone)
+	} else {
+		calendar.Anchor, _ = time.Parse(time.RFC3339, string(a.BillingAnchor))
+	}
+	return calendar
+}
+
+// Title returns the name to show.
+func (a *Account) Title() string {
+	return cmp.Or(a.DisplayName, a.Name)
+}
+
+// AsChange returns the change that makes any account equal to this one.
+func (a *Account) AsChange() AccountChange {
+	return AccountChange{
+		Name:          a.Name,
+		DisplayName:   Optional[string]{a.DisplayName, a.DisplayName != ""},
+		Plan:          Give(a.Plan),
+		TimeZone:      Give(a.TimeZone),
+		BillingAnchor: Optional[Moment]{a.BillingAnchor, a.BillingAnchor != ""},
+		Suspended:     Optional[bool]{a.Suspended, a.Suspended},
+		Overrides:     Optional[[]Override]{a.Overrides, len(a.Overrides) > 0},
+	}
+}
+
+// Facts describes the account for [Diff].
+func (a *Account) Facts() []Fact {
+	overrides := make([]string, len(a.Overrides))
+	for i, override := range a.Overrides {
+		overrides[i] = override.String()
+	}
+	return []Fact{
+		{"name", a.Name},
+		{"display_name", a.DisplayName},
+		{"plan", a.Plan},
+		{"time_zone", a.TimeZone},
+		{"billing_anchor", string(a.BillingAnchor)},
+		{"suspended", yesOrBlank(a.Suspended)},
+		{"overrides", strings.Join(overrides, "; ")},
+	}
+}

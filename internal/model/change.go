@@ -1,0 +1,110 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Kind is a sort of thing that can be changed.
+type Kind string
+
+// The kinds.
+const (
+	KindPlan    Kind = "plan"
+	KindAccount Kind = "account"
+	KindKey     Kind = "key"
+	KindToken   Kind = "token"
+	KindCounter Kind = "counter"
+	KindRule    Kind = "rule"
+	KindConfig  Kind = "config"
+)
+
+// ETag returns the HTTP entity tag of a thing at a revision.
+func ETag(revision int64) string {
+	return `"` + strconv.FormatInt(revision, 10) + `"`
+}
+
+// Action is what was done to a thing.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	Rotate Action = "rotate"
+	Revoke Action = "revoke"
+)
+
+// Change is what a write did to one thing.
+type Change struct {
+	Action Action        `json:"action"`
+	Kind   Kind          `json:"kind"`
+	Name   string        `json:"name" doc:"For a key, account/key"`
+	Fields []FieldChange `json:"fields,omitempty"`
+}
+
+// AuditEntry is a change, with who made it and when.
+type AuditEntry struct {
+	ID    int64     `json:"id"`
+	At    time.Time `json:"at"`
+	Actor string    `json:"actor"`
+	Change
+}
+
+// FieldChange is one difference. An empty side means "not set".
+type FieldChange struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}
+
+// Fact is one field of a thing, in words. Two things are the same if their
+// facts are.
+type Fact struct {
+	Field string
+	Value string
+}
+
+// Diff returns the facts that differ.
+func Diff(before, after []Fact) (changes []FieldChange) {
+	valueIn := func(facts []Fact, field string) (string, bool) {
+		if i := slices.IndexFunc(facts, func(f Fact) bool { return f.Field == field }); i >= 0 {
+			return facts[i].Value, true
+		}
+		return "", false
+	}
+	for _, fact := range after {
+		if former, _ := valueIn(before, fact.Field); former != fact.Value {
+			changes = append(changes, FieldChange{Field: fact.Field, From: former, To: fact.Value})
+		}
+	}
+	for _, fact := range before {
+		if _, kept := valueIn(after, fact.Field); !kept && fact.Value != "" {
+			changes = append(changes, FieldChange{Field: fact.Field, From: fact.Value})
+		}
+	}
+	return changes
+}
+
+func yesOrBlank(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return ""
+}
+
+func optionalAmount(amount *int64) string {
+	if amount == nil {
+		return ""
+	}
+	return FormatAmount(*amount)
+}
+
+func optionalTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return string(MomentOf(t))
+}

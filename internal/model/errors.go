@@ -1,0 +1,124 @@
+// Package model defines plans, accounts, keys and tokens, and all of their
+// validation. Every way in (file, API, page) gets the same answer from it.
+package model
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// The kinds of refusal, for [errors.Is]. Any other error is ours, not the caller's.
+var (
+	ErrNotFound    = errors.New("not found")
+	ErrConflict    = errors.New("conflict")
+	ErrStale       = errors.New("changed meanwhile")
+	ErrForbidden   = errors.New("forbidden")
+	ErrUnavailable = errors.New("unavailable")
+)
+
+type refusal struct {
+	kind    error
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+func (r *refusal) Unwrap() error { return r.kind }
+
+// Refusal returns an error of one of the kinds, with a message for its reader.
+func Refusal(kind error, message string) error {
+	return &refusal{kind: kind, message: message}
+}
+
+// NotFound says that there is no such thing.
+func NotFound(kind Kind, name string) error {
+	return Refusal(ErrNotFound, fmt.Sprintf("there is no %s named %.80q", kind, name))
+}
+
+// Problem is what is wrong with one field.
+type Problem struct {
+	Field   string // a path such as "rules[2].limit"
+	Message string
+	Line    int // in the config file, if the field came from one
+}
+
+func (p Problem) String() string {
+	text := p.Message
+	if p.Field != "" {
+		text = p.Field + ": " + text
+	}
+	if p.Line > 0 {
+		text = fmt.Sprintf("line %d: %s", p.Line, text)
+	}
+	return text
+}
+
+// maxProblems keeps the answer to a large, bad file readable.
+const maxProblems = 20
+
+// Problems is the error for invalid input.
+type Problems []Problem
+
+// Invalid returns the error for one bad field.
+func Invalid(field, message string) error {
+	return Problems{{Field: field, Message: message}}
+}
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, problem := range ps {
+		lines[i] = problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Add notes an error, if there is one, under a field. The fields of nested
+// problems are appended to the path.
+func (ps *Problems) Add(field string, err error) {
+	if err == nil {
+		return
+	}
+	nested, ok := errors.AsType[Problems](err)
+	if !ok {
+		nested = Problems{{Message: err.Error()}}
+	}
+	if fieldErr, ok := errors.AsType[*limiter.FieldError](err); ok {
+		nested = Problems{{Field: fieldErr.Field, Message: fieldErr.Problem}}
+	}
+	for _, problem := range nested {
+		problem.Field = strings.Trim(field+"."+problem.Field, ".")
+		if !ps.Full() && ps.For(problem.Field) == "" {
+			*ps = append(*ps, problem)
+		}
+	}
+}
+
+// Full reports whether further problems would be dropped.
+func (ps Problems) Full() bool {
+	return len(ps) >= maxProblems
+}
+
+// For returns the message about a field, or "".
+func (ps Problems) For(field string) string {
+	for _, problem := range ps {
+		if problem.Field == field {
+			return problem.Message
+		}
+	}
+	return ""
+}
+
+// Err returns the problems as an error, or nil if there are none.
+func (ps Problems) Err() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	return ps
+}
+
+// Item returns the path of a list's element.
+func Item(list string, index int) string {
+	return fmt.Sprintf("%s[%d]", list, index)
+}

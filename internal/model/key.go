@@ -1,0 +1,149 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+)
+
+// Key identifies an account's traffic. Zero times mean "not set".
+type Key struct {
+	ID        int64     `json:"-"`
+	AccountID int64     `json:"-"`
+	Name      string    `json:"name"`
+	Hash      Hash      `json:"-"`
+	Hint      string    `json:"hint,omitempty" doc:"The secret's last four characters"`
+	Budget    *int64    `json:"budget,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	// FormerHash, from before the last rotation, works until OverlapEndsAt.
+	FormerHash    Hash      `json:"-"`
+	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"Until when the secret from before the last rotation works"`
+	// Revision changes with every save, and never repeats.
+	Revision int64 `json:"-"`
+}
+
+// KeyName addresses a key.
+type KeyName struct {
+	Account, Key string
+}
+
+func (n KeyName) String() string {
+	return n.Account + "/" + n.Key
+}
+
+// KeyChange creates a key, or changes the fields that it gives. The secret is
+// read only on creation; without one, a secret is made.
+type KeyChange struct {
+	Name         string           `json:"name,omitempty"`
+	ExpiresAt    Optional[Moment] `json:"expires_at,omitzero"`
+	Budget       Optional[*int64] `json:"budget,omitzero" doc:"The key's own cap on cost per billing month"`
+	Secret       string           `json:"secret,omitempty" doc:"Brings an existing key"`
+	SecretSHA256 string           `json:"secret_sha256,omitempty" doc:"Brings an existing key by its hash, in hex"`
+}
+
+// Changed returns the key after a change and, if it made one, the secret. The
+// error is [Problems].
+func (k Key) Changed(change KeyChange, zone *time.Location) (_ Key, madeSecret string, _ error) {
+	var problems Problems
+	k.Name = cmp.Or(change.Name, k.Name)
+	change.Budget.applyTo(&k.Budget)
+	problems.Add("name", CleanName(&k.Name))
+	problems.Add("budget", checkOptionalAmount(k.Budget))
+	if change.ExpiresAt.Given {
+		expiry, err := change.ExpiresAt.Value.In(zone)
+		k.ExpiresAt = expiry.UTC()
+		problems.Add("expires_at", err)
+	}
+
+	hash, hint, err := change.broughtSecret()
+	problems.Add("", err)
+	switch {
+	case k.Hash != Hash{}:
+	case hash != Hash{}:
+		k.Hash, k.Hint = hash, hint
+	default:
+		madeSecret = k.Rotate(time.Time{})
+	}
+	return k, madeSecret, problems.Err()
+}
+
+func (c *KeyChange) broughtSecret() (hash Hash, hint string, _ error) {
+	var problems Problems
+	switch secret := strings.TrimSpace(c.Secret); {
+	case c.Secret != "" && c.SecretSHA256 != "":
+		problems.Add("secret", errors.New("cannot be set beside secret_sha256"))
+	case c.Secret != "":
+		if problems.Add("secret", CheckSecret(secret)); len(problems) == 0 {
+			hash, hint = HashOf(secret), HintOf(secret)
+		}
+	case c.SecretSHA256 != "":
+		parsed, err := parseHash(c.SecretSHA256)
+		problems.Add("secret_sha256", err)
+		hash = parsed
+	}
+	return hash, hint, problems.Err()
+}
+
+// Rotate gives the key a new secret and returns it. The old one works until
+// overlapEndsAt, if that is set.
+func (k *Key) Rotate(overlapEndsAt time.Time) (secret string) {
+	k.FormerHash, k.OverlapEndsAt = Hash{}, overlapEndsAt
+	if !overlapEndsAt.IsZero() {
+		k.FormerHash = k.Hash
+	}
+	secret = NewSecret("qlk_")
+	k.Hash, k.Hint = HashOf(secret), HintOf(secret)
+	return secret
+}
+
+// KeyStatus is whether a key works.
+type KeyStatus string
+
+// The statuses.
+const (
+	KeyActive  KeyStatus = "active"
+	KeyExpired KeyStatus = "expired"
+	KeyRevoked KeyStatus = "revoked"
+)
+
+// Status returns the key's status at a time.
+func (k *Key) Status(now time.Time) KeyStatus {
+	switch {
+	case !k.RevokedAt.IsZero():
+		return KeyRevoked
+	case hasPassed(k.ExpiresAt, now):
+		return KeyExpired
+	}
+	return KeyActive
+}
+
+// Accepts reports whether the secret with that hash opens the key.
+func (k *Key) Accepts(hash Hash, now time.Time) bool {
+	return k.Status(now) == KeyActive && (hash == k.Hash || (hash == k.FormerHash && now.Before(k.OverlapEndsAt)))
+}
+
+// AsChange returns the change that makes any key equal to this one.
+func (k *Key) AsChange(withHash bool) KeyChange {
+	change := KeyChange{Name: k.Name, Budget: Optional[*int64]{k.Budget, k.Budget != nil}}
+	if !k.ExpiresAt.IsZero() {
+		change.ExpiresAt = Give(MomentOf(k.ExpiresAt))
+	}
+	if withHash {
+		change.SecretSHA256 = k.Hash.String()
+	}
+	return change
+}
+
+// Facts describes the key for [Diff].
+func (k *Key) Facts() []Fact {
+	return []Fact{
+		{"name", k.Name},
+		{"hint", k.Hint},
+		{"budget", optionalAmount(k.Budget)},
+		{"expires_at", optionalTime(k.ExpiresAt)},
+		{"overlap_ends_at", optionalTime(k.OverlapEndsAt)},
+	}
+}

@@ -1,0 +1,33 @@
+package model
+
+import "encoding/json"
+
+// Optional is a field of a change. Left out, it keeps the stored value; given
+// as null, it restores the default.
+type Optional[T any] struct {
+	Value T
+	Given bool
+}
+
+// Give returns an Optional that is given.
+func Give[T any](value T) Optional[T] {
+	return Optional[T]{Value: value, Given: true}
+}
+
+// IsZero makes omitzero leave out what is not given.
+func (o Optional[T]) IsZero() bool { return !o.Given }
+
+// MarshalJSON implements [json.Marshaler].
+func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (o *Optional[T]) UnmarshalJSON(text []byte) error {
+	o.Given = true
+	return json.Unmarshal(text, &o.Value)
+}
+
+func (o Optional[T]) applyTo(field *T) {
+	if o.Given {
+		*field = o.Value
+	}
+}

@@ -1,0 +1,112 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const maxOverrides = 128
+
+// Override changes one rule for one account.
+type Override struct {
+	Rule      string `json:"rule"`
+	Limit     *int64 `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes"`
+	Extra     *int64 `json:"extra,omitempty" doc:"Is added to the limit"`
+	ExpiresAt Moment `json:"expires_at,omitempty"`
+}
+
+// Expiry returns when a stored override ends, or the zero time.
+func (o Override) Expiry() time.Time {
+	expiry, _ := time.Parse(time.RFC3339, string(o.ExpiresAt))
+	return expiry
+}
+
+func (o Override) String() string {
+	text := o.Rule + " + " + optionalAmount(o.Extra)
+	if o.Limit != nil {
+		text = o.Rule + " = " + optionalAmount(o.Limit)
+	}
+	if o.ExpiresAt != "" {
+		text += " until " + string(o.ExpiresAt)
+	}
+	return text
+}
+
+// ActiveOverrides returns those that have not expired, and when the next does.
+func ActiveOverrides(overrides []Override, now time.Time) (active []Override, until time.Time) {
+	for _, override := range overrides {
+		expiry := override.Expiry()
+		if hasPassed(expiry, now) {
+			continue
+		}
+		active = append(active, override)
+		if !expiry.IsZero() && (until.IsZero() || expiry.Before(until)) {
+			until = expiry
+		}
+	}
+	return active, until
+}
+
+// hasPassed takes the zero time for "never".
+func hasPassed(deadline, now time.Time) bool {
+	return !deadline.IsZero() && !now.Before(deadline)
+}
+
+func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.Time) ([]Override, error) {
+	if len(given) > maxOverrides {
+		return nil, Invalid("overrides", fmt.Sprintf("must number at most %d", maxOverrides))
+	}
+	var (
+		problems  Problems
+		overrides []Override
+		limited   = uniqueNames{}
+	)
+	for i, override := range given {
+		problems.Add(Item("overrides", i), override.normalize(plan, zone))
+		if hasPassed(override.Expiry(), now) {
+			continue
+		}
+		if override.Limit != nil && limited.add(override.Rule) != nil {
+			problems.Add(Item("overrides", i)+".limit", fmt.Errorf("the rule %q already has an override with a limit", override.Rule))
+		}
+		overrides = append(overrides, override)
+	}
+	return overrides, problems.Err()
+}
+
+func (o *Override) normalize(plan *Plan, zone *time.Location) error {
+	var problems Problems
+	problems.Add("limit", checkOptionalAmount(o.Limit))
+	problems.Add("extra", checkOptionalAmount(o.Extra))
+	if (o.Limit == nil) == (o.Extra == nil) {
+		problems.Add("limit", errors.New("give either limit, which replaces the rule's, or extra, which adds to it"))
+	}
+	if rule := plan.Rule(strings.TrimSpace(o.Rule)); rule == nil {
+		problems.Add("rule", fmt.Errorf("the plan %q has no rule named %.80q", plan.Name, o.Rule))
+	} else if o.Rule = rule.Name; o.Limit != nil && *o.Limit > rule.maxLimit() {
+		problems.Add("limit", fmt.Errorf("must be at most %s for %s", FormatAmount(rule.maxLimit()), rule.Algorithm))
+	}
+	expiry, err := o.ExpiresAt.In(zone)
+	problems.Add("expires_at", err)
+	if o.ExpiresAt = ""; !expiry.IsZero() {
+		o.ExpiresAt = MomentOf(expiry)
+	}
+	return problems.Err()
+}
+
+// keptOverrides drops what has expired, what names no rule of the plan, and on
+// a move to another plan, the limits that were agreed for the old one.
+func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (kept []Override) {
+	for _, override := range stored {
+		if rule := plan.Rule(override.Rule); rule != nil && !hasPassed(override.Expiry(), now) && (!moved || override.Limit == nil) {
+			override.Rule = rule.Name
+			if override.Limit != nil {
+				override.Limit = new(min(*override.Limit, rule.maxLimit()))
+			}
+			kept = append(kept, override)
+		}
+	}
+	return kept
+}

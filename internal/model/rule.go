@@ -1,0 +1,128 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const (
+	maxRoutes       = 256
+	maxRouteLength  = 1024
+	defaultMaxDelay = time.Second
+)
+
+// Rule is a limit, a window, an algorithm, whom it counts and which routes it covers.
+type Rule struct {
+	Name        string            `json:"name"`
+	Limit       int64             `json:"limit" doc:"0 blocks"`
+	Window      Window            `json:"window,omitempty" doc:"A duration, or the calendar's day or month" example:"1m"`
+	Algorithm   limiter.Algorithm `json:"algorithm,omitempty" doc:"sliding_window, fixed_window, sliding_log, token_bucket or leaky_bucket"`
+	Burst       *int64            `json:"burst,omitempty" doc:"The token bucket's size"`
+	MaxDelay    string            `json:"max_delay,omitempty" doc:"The longest that a leaky bucket delays"`
+	Per         limiter.Per       `json:"per,omitempty" doc:"key, account, user or ip"`
+	Routes      []string          `json:"routes,omitempty"`
+	Counts      string            `json:"counts,omitempty" doc:"cost, requests or the name of a unit"`
+	Mode        string            `json:"mode,omitempty" doc:"enforce"`
+	OnFailure   limiter.OnFailure `json:"on_failure,omitempty" doc:"open or closed"`
+	Consistency string            `json:"consistency,omitempty" doc:"exact"`
+}
+
+// normalize checks the rule, and rewrites it in its one spelling with every
+// default filled in.
+func (r *Rule) normalize() error {
+	var problems Problems
+	cleanChoice(&r.Algorithm)
+	cleanChoice(&r.Per)
+	cleanChoice(&r.Mode)
+	cleanChoice(&r.OnFailure)
+	cleanChoice(&r.Consistency)
+	r.Counts = Fold(strings.TrimSpace(r.Counts))
+	if r.Counts == "request" {
+		r.Counts = limiter.CountsRequests
+	}
+	r.Mode, r.Consistency = cmp.Or(r.Mode, "enforce"), cmp.Or(r.Consistency, "exact")
+
+	problems.Add("name", CleanName(&r.Name))
+	problems.Add("limit", checkAmount(r.Limit))
+	problems.Add("algorithm", notYet(string(r.Algorithm), "concurrency"))
+	problems.Add("on_failure", notYet(string(r.OnFailure), "local"))
+	problems.Add("mode", cmp.Or(notYet(r.Mode, "shadow"), mustBe(r.Mode, "enforce")))
+	problems.Add("consistency", cmp.Or(notYet(r.Consistency, "synced", "divided"), mustBe(r.Consistency, "exact")))
+	if r.Counts != "" {
+		problems.Add("counts", CleanName(&r.Counts))
+	}
+	if r.Burst != nil && *r.Burst == 0 {
+		problems.Add("burst", errors.New("must be at least 1; a limit of 0 blocks"))
+	}
+	if len(r.Routes) > maxRoutes {
+		problems.Add("routes", fmt.Errorf("must number at most %d", maxRoutes))
+	}
+	r.Routes = append([]string(nil), r.Routes...)
+	for i := range r.Routes {
+		problems.Add(Item("routes", i), CleanText(&r.Routes[i], maxRouteLength))
+	}
+	if problems.For("algorithm") != "" {
+		return problems
+	}
+	rule, err := r.limiterRule()
+	if problems.Add("", err); len(problems) > 0 {
+		return problems
+	}
+
+	plan, err := limiter.NewPlan("plan", []limiter.Rule{rule})
+	if fieldErr, ok := errors.AsType[*limiter.FieldError](err); ok {
+		return Invalid(strings.TrimPrefix(fieldErr.Field, "rules[0]."), fieldErr.Problem)
+	}
+	rule = plan.Rules()[0]
+	r.Algorithm, r.Per, r.Counts, r.OnFailure = rule.Algorithm, rule.Per, rule.Counts, rule.OnFailure
+	r.Window = Window(cmp.Or(string(rule.Period), FormatDuration(rule.Window)))
+	if r.MaxDelay = ""; rule.Algorithm == limiter.LeakyBucket {
+		r.MaxDelay = FormatDuration(rule.MaxDelay)
+	}
+	return nil
+}
+
+func notYet(value string, planned ...string) error {
+	if slices.Contains(planned, value) {
+		return fmt.Errorf("%q is not supported yet", value)
+	}
+	return nil
+}
+
+func mustBe(value, want string) error {
+	if value != want {
+		return fmt.Errorf("must be %s, not %.80q", want, value)
+	}
+	return nil
+}
+
+func (r *Rule) limiterRule() (limiter.Rule, error) {
+	var problems Problems
+	window, period, err := r.Window.Parse()
+	problems.Add("window", err)
+	rule := limiter.Rule{
+		Name: r.Name, Limit: r.Limit, Window: window, Period: period, Algorithm: r.Algorithm,
+		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure,
+	}
+	if r.Burst != nil {
+		rule.Burst = *r.Burst
+	}
+	if strings.TrimSpace(r.MaxDelay) != "" {
+		rule.MaxDelay, err = ParseDuration(r.MaxDelay)
+		problems.Add("max_delay", err)
+	} else if r.Algorithm == limiter.LeakyBucket {
+		rule.MaxDelay = defaultMaxDelay
+	}
+	return rule, problems.Err()
+}
+
+// IsQuota reports whether the rule's window is a calendar day or month.
+func (r *Rule) IsQuota() bool {
+	return r.Window == Window(limiter.Day) || r.Window == Window(limiter.Month)
+}

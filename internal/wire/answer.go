@@ -1,0 +1,139 @@
+package wire
+
+import (
+	"net/http"
+	"time"
+)
+
+// Reason is why a check was not allowed.
+type Reason string
+
+// The reasons.
+const (
+	RateLimited      Reason = "rate_limited"
+	QuotaExceeded    Reason = "quota_exceeded"
+	CostExceedsLimit Reason = "cost_exceeds_limit"
+	KeyMissing       Reason = "key_missing"
+	KeyInvalid       Reason = "key_invalid"
+	TokenInvalid     Reason = "token_invalid"
+	AccountSuspended Reason = "account_suspended"
+	BadRequest       Reason = "bad_request"
+	SubjectUnknown   Reason = "subject_unknown"
+	StoreUnavailable Reason = "store_unavailable"
+	Overloaded       Reason = "overloaded"
+)
+
+// Status returns the HTTP status that goes with the reason.
+func (r Reason) Status() int {
+	switch r {
+	case RateLimited, QuotaExceeded, CostExceedsLimit:
+		return http.StatusTooManyRequests
+	case KeyMissing, KeyInvalid, TokenInvalid:
+		return http.StatusUnauthorized
+	case AccountSuspended:
+		return http.StatusForbidden
+	case StoreUnavailable, Overloaded:
+		return http.StatusServiceUnavailable
+	case BadRequest, SubjectUnknown:
+	}
+	return http.StatusBadRequest
+}
+
+// Answer is the answer to a check. One that is not allowed is also a problem
+// document, as in RFC 9457.
+type Answer struct {
+	Allowed bool   `json:"allowed"`
+	Account string `json:"account,omitempty"`
+	Plan    string `json:"plan,omitempty"`
+	Key     string `json:"key,omitempty" doc:"The key's name"`
+	*Binding
+	Rules      []Standing `json:"rules,omitempty"`
+	Delay      int64      `json:"delay_ms,omitempty" doc:"How long to wait before going ahead"`
+	RetryAfter int64      `json:"retry_after_ms,omitempty" doc:"When this same check will pass"`
+	Degraded   bool       `json:"degraded,omitempty" doc:"Redis failed, and on_failure decided"`
+	*Problem
+
+	// At is the time of the decision, from which the reset header counts.
+	At time.Time `json:"-"`
+
+	binding Binding // keeps Bind from allocating
+}
+
+// Binding repeats the figures of the rule that binds.
+type Binding struct {
+	Rule       string `json:"rule" required:"false"`
+	Limit      int64  `json:"limit" required:"false"`
+	Remaining  int64  `json:"remaining" required:"false"`
+	ResetAfter int64  `json:"reset_after_ms" required:"false"`
+
+	used int64
+}
+
+// Standing is where a subject stands with one rule.
+type Standing struct {
+	Name       string `json:"name"`
+	Limit      int64  `json:"limit"`
+	Used       int64  `json:"used"`
+	Remaining  int64  `json:"remaining"`
+	ResetAfter int64  `json:"reset_after_ms"`
+
+	// Rate per Window is the rule's policy. For a bucket, Limit is its burst.
+	Rate   int64         `json:"-"`
+	Window time.Duration `json:"-"`
+}
+
+// Problem says why a check was not allowed.
+type Problem struct {
+	Type     string   `json:"type,omitempty"`
+	Title    string   `json:"title" required:"false"`
+	Status   int      `json:"status" required:"false"`
+	Reason   Reason   `json:"reason" required:"false"`
+	Detail   string   `json:"detail" required:"false"`
+	Violated []string `json:"violated-policies,omitempty" doc:"The rules that refuse"`
+}
+
+// Reset empties the answer and keeps its memory.
+func (a *Answer) Reset() {
+	*a = Answer{Rules: a.Rules[:0]}
+}
+
+// Bind names the rule that binds.
+func (a *Answer) Bind(s Standing) {
+	a.binding = Binding{Rule: s.Name, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used}
+	a.Binding = &a.binding
+}
+
+// ServeDelay restates the answer as it stands once its delay has passed.
+func (a *Answer) ServeDelay() {
+	a.At, a.ResetAfter = a.At.Add(time.Duration(a.Delay)*time.Millisecond), max(a.ResetAfter-a.Delay, 0)
+	for i := range a.Rules {
+		a.Rules[i].ResetAfter = max(a.Rules[i].ResetAfter-a.Delay, 0)
+	}
+	a.Delay = 0
+}
+
+// Refuse makes the answer a problem.
+func (a *Answer) Refuse(reason Reason, detail string) {
+	a.Allowed, a.Problem = false, &Problem{Reason: reason, Detail: detail}
+	a.SetStatus(reason.Status())
+	const registry = "https://iana.org/assignments/http-problem-types#"
+	switch a.Status {
+	case http.StatusTooManyRequests:
+		a.Type = registry + "quota-exceeded"
+	case http.StatusServiceUnavailable:
+		a.Type = registry + "temporary-reduced-capacity"
+	}
+}
+
+// SetStatus replaces the status that goes with the problem's reason.
+func (p *Problem) SetStatus(status int) {
+	p.Status, p.Title = status, http.StatusText(status)
+}
+
+// StatusCode returns the answer's HTTP status.
+func (a *Answer) StatusCode() int {
+	if a.Problem == nil {
+		return http.StatusOK
+	}
+	return a.Status
+}

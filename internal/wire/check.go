@@ -1,0 +1,92 @@
+// Package wire is /check as it crosses the network: bodies, statuses and headers.
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"reflect"
+	"strings"
+)
+
+// MaxCheckBytes bounds the body of a check.
+const MaxCheckBytes = 64 << 10
+
+// Check is the body of POST /check.
+type Check struct {
+	Key     string            `json:"key,omitempty" doc:"The customer's secret"`
+	Account string            `json:"account,omitempty" doc:"An account's name, instead of a key"`
+	Plan    string            `json:"plan,omitempty" doc:"A plan's name, with user or ip, for a subject without an account"`
+	User    string            `json:"user,omitempty" doc:"Opaque text of up to 256 bytes"`
+	IP      string            `json:"ip,omitempty"`
+	Route   string            `json:"route,omitempty" example:"POST /links"`
+	Cost    *Amount           `json:"cost,omitempty" doc:"Replaces the plan's cost for the route"`
+	Units   map[string]Amount `json:"units,omitempty" doc:"Amounts for the rules that count a unit"`
+	Peek    bool              `json:"peek,omitempty" doc:"Answer without charging"`
+
+	IdempotencyKey string `json:"idempotency_key,omitempty" doc:"Not supported yet"`
+	Reserve        bool   `json:"reserve,omitempty" doc:"Not supported yet"`
+	TTL            Amount `json:"ttl_ms,omitempty" doc:"Not supported yet"`
+}
+
+// Amount is a whole number in any of JSON's spellings: languages that have only
+// floats write 5 as 5.0 and a million as 1e6. Anything else decodes to -1,
+// which the check of its range then refuses under the field's name.
+type Amount int64
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (a *Amount) UnmarshalJSON(text []byte) error {
+	const longest, precision = 40, 256
+	*a = -1
+	if string(text) == "null" {
+		*a = 0
+	} else if len(text) <= longest {
+		if number, ok := new(big.Float).SetPrec(precision).SetString(string(text)); ok {
+			if whole, accuracy := number.Int64(); accuracy == big.Exact {
+				*a = Amount(whole)
+			}
+		}
+	}
+	return nil
+}
+
+// Decode reads one JSON object into a body of this package. No text at all is
+// an empty object. The error names the field, and never repeats a value.
+func Decode[Body any](text []byte, body *Body) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(body)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return errors.New("the body must be a JSON object")
+		}
+		return fmt.Errorf("%s: must be %s", mismatch.Field, describeType(mismatch.Type))
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil && strings.HasPrefix(err.Error(), "json: unknown field"):
+		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	case err != nil:
+		return fmt.Errorf("the body is not valid JSON: %w", err)
+	case len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0:
+		return errors.New("the body is not valid JSON: text follows the object")
+	}
+	return nil
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}

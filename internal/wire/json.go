@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"encoding/json"
+	"strconv"
+)
+
+// AppendJSON appends what encoding/json would write, several times faster.
+func (a *Answer) AppendJSON(b []byte) []byte {
+	b = strconv.AppendBool(append(b, `{"allowed":`...), a.Allowed)
+	b = appendText(b, `,"account":`, a.Account)
+	b = appendText(b, `,"plan":`, a.Plan)
+	b = appendText(b, `,"key":`, a.Key)
+	if a.Binding != nil {
+		b = appendText(b, `,"rule":`, a.Rule)
+		b = appendNumber(b, `,"limit":`, a.Limit)
+		b = appendNumber(b, `,"remaining":`, a.Remaining)
+		b = appendNumber(b, `,"reset_after_ms":`, a.ResetAfter)
+	}
+	b = appendList(b, `,"rules":`, a.Rules, func(b []byte, s Standing) []byte {
+		b = appendString(append(b, `{"name":`...), s.Name)
+		b = appendNumber(b, `,"limit":`, s.Limit)
+		b = appendNumber(b, `,"used":`, s.Used)
+		b = appendNumber(b, `,"remaining":`, s.Remaining)
+		return append(appendNumber(b, `,"reset_after_ms":`, s.ResetAfter), '}')
+	})
+	if a.Delay != 0 {
+		b = appendNumber(b, `,"delay_ms":`, a.Delay)
+	}
+	if a.RetryAfter != 0 {
+		b = appendNumber(b, `,"retry_after_ms":`, a.RetryAfter)
+	}
+	if a.Degraded {
+		b = append(b, `,"degraded":true`...)
+	}
+	if a.Problem != nil {
+		b = appendText(b, `,"type":`, a.Type)
+		b = appendText(b, `,"title":`, a.Title)
+		b = appendNumber(b, `,"status":`, int64(a.Status))
+		b = appendText(b, `,"reason":`, string(a.Reason))
+		b = appendText(b, `,"detail":`, a.Detail)
+		b = appendList(b, `,"violated-policies":`, a.Violated, appendString)
+	}
+	return append(b, '}')
+}
+
+func appendNumber(b []byte, label string, n int64) []byte {
+	return strconv.AppendInt(append(b, label...), n, 10)
+}
+
+func appendText(b []byte, label, text string) []byte {
+	if text == "" {
+		return b
+	}
+	return appendString(append(b, label...), text)
+}
+
+func appendList[T any](b []byte, label string, items []T, appendItem func([]byte, T) []byte) []byte {
+	if len(items) == 0 {
+		return b
+	}
+	b = append(append(b, label...), '[')
+	for _, item := range items {
+		b = append(appendItem(b, item), ',')
+	}
+	b[len(b)-1] = ']'
+	return b
+}
+
+func appendString(b []byte, text string) []byte {
+	for i := range len(text) {
+		if char := text[i]; char < ' ' || char > '~' || char == '"' || char == '\\' || char == '<' || char == '>' || char == '&' {
+			quoted, _ := json.Marshal(text) // cannot fail for a string
+			return append(b, quoted...)
+		}
+	}
+	return append(append(append(b, '"'), text...), '"')
+}
