@@ -1,0 +1,87 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const selectAccounts = `SELECT a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor,
+		a.suspended, a.overrides, a.created_at, a.revision
+	FROM accounts a JOIN plans p ON p.id = a.plan_id `
+
+func scanAccount(row pgx.CollectableRow) (a model.Account, err error) {
+	err = row.Scan(&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor,
+		&a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision)
+	return a, err
+}
+
+// Accounts lists the accounts by name.
+func (q Queries) Accounts(ctx context.Context, page Page) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount,
+		selectAccounts+"WHERE a.name ILIKE $1 OR a.display_name ILIKE $1 ORDER BY lower(a.name)"+page.clause(), page.pattern())
+}
+
+// Account returns the account of that name.
+func (q Queries) Account(ctx context.Context, name string) (model.Account, error) {
+	accounts, err := q.AccountsNamed(ctx, []string{name})
+	return only(accounts, err, model.KindAccount, name)
+}
+
+// AccountsNamed returns those of the named accounts that exist.
+func (q Queries) AccountsNamed(ctx context.Context, names []string) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) = ANY($1)",
+		column(names, func(name *string) string { return idOf(*name) }))
+}
+
+// AccountsWithOverrides returns the accounts on those plans that have any.
+func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
+		column(plans, func(name *string) string { return idOf(*name) }))
+}
+
+// SaveAccounts creates or replaces accounts.
+func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error {
+	_, err := tx.conn.Exec(ctx, `
+		INSERT INTO accounts
+		SELECT *, $10::bigint FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
+			$7::boolean[], $8::jsonb[], $9::timestamptz[])
+		ON CONFLICT (id) DO UPDATE SET
+			name = excluded.name, display_name = excluded.display_name, plan_id = excluded.plan_id,
+			time_zone = excluded.time_zone, billing_anchor = excluded.billing_anchor,
+			suspended = excluded.suspended, overrides = excluded.overrides, revision = excluded.revision`,
+		column(accounts, func(a *model.Account) int64 { return a.ID }),
+		column(accounts, func(a *model.Account) string { return a.Name }),
+		column(accounts, func(a *model.Account) string { return a.DisplayName }),
+		column(accounts, func(a *model.Account) string { return idOf(a.Plan) }),
+		column(accounts, func(a *model.Account) string { return a.TimeZone }),
+		column(accounts, func(a *model.Account) string { return string(a.BillingAnchor) }),
+		column(accounts, func(a *model.Account) bool { return a.Suspended }),
+		column(accounts, func(a *model.Account) []byte { return jsonOf(a.Overrides) }),
+		column(accounts, func(a *model.Account) time.Time { return a.CreatedAt }),
+		tx.Revision)
+	return err
+}
+
+// DeleteAccounts deletes accounts with their keys and usage.
+func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := tx.lockUsage(ctx); err != nil {
+		return err
+	}
+	_, err := tx.conn.Exec(ctx, `
+		WITH deleted AS (DELETE FROM accounts WHERE id = ANY($1)),
+			minutes AS (DELETE FROM usage_minutes WHERE account_id = ANY($1)),
+			hours AS (DELETE FROM usage_hours WHERE account_id = ANY($1)),
+			days AS (DELETE FROM usage_days WHERE account_id = ANY($1)),
+			billing AS (DELETE FROM billing_totals WHERE account_id = ANY($1))
+		INSERT INTO deletions (revision, account_id, key_id)
+		SELECT $2::bigint, id, 0 FROM unnest($1::bigint[]) id
+		UNION ALL SELECT $2, 0, id FROM keys WHERE account_id = ANY($1)`, ids, tx.Revision)
+	return err
+}

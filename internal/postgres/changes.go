@@ -1,0 +1,70 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const changesChannel = "quotaline_changes"
+
+// Changes bring a catalog from one revision to another. Deletions apply first.
+type Changes struct {
+	Revision int64
+	// Whole says that they start from nothing.
+	Whole     bool
+	Deletions []model.Scope
+	Plans     []model.PlanVersion
+	Accounts  []model.Account
+	Keys      []model.Key
+	Tokens    []model.Token // always all of them
+}
+
+// ChangesSince returns what has changed after a revision, or nil if nothing has.
+// It returns everything for a negative revision, and for one that the database
+// has not reached, as after a restore from backup.
+func (db *DB) ChangesSince(ctx context.Context, revision int64) (*Changes, error) {
+	if current, err := db.Installation(ctx); err != nil || current.Revision == revision {
+		return nil, err
+	}
+	var c Changes
+	return &c, db.Snapshot(ctx, func(q Queries) error {
+		current, err := q.Installation(ctx)
+		if err != nil {
+			return err
+		}
+		if c.Revision, c.Whole = current.Revision, revision < 0 || revision > current.Revision; c.Whole {
+			revision = 0
+		} else if c.Deletions, err = collect(ctx, q, pgx.RowToStructByPos[model.Scope],
+			"SELECT account_id, key_id, plan_id FROM deletions WHERE revision > $1", revision); err != nil {
+			return err
+		}
+		if c.Plans, err = collect(ctx, q, scanPlan, selectPlans+"WHERE p.revision > $1", revision); err != nil {
+			return err
+		}
+		if c.Accounts, err = collect(ctx, q, scanAccount, selectAccounts+"WHERE a.revision > $1", revision); err != nil {
+			return err
+		}
+		if c.Keys, err = collect(ctx, q, scanKey, selectKeys+"WHERE revision > $1", revision); err != nil {
+			return err
+		}
+		c.Tokens, err = q.Tokens(ctx, Page{})
+		return err
+	})
+}
+
+// Listen calls changed once it is listening, and again after every write by any
+// instance, until its connection or ctx ends.
+func (db *DB) Listen(ctx context.Context, changed func()) error {
+	conn, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(context.WithoutCancel(ctx))
+	for _, err = conn.Exec(ctx, "LISTEN "+changesChannel); err == nil; _, err = conn.WaitForNotification(ctx) {
+		changed()
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const (
+	keyColumns = `k.id, k.account_id, k.name, k.hash, k.hint, k.budget, k.expires_at, k.created_at,
+		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision`
+	selectKeys = "SELECT " + keyColumns + " FROM keys k "
+)
+
+// hashColumn scans a hash, and NULL as the zero hash.
+type hashColumn model.Hash
+
+var _ pgtype.BytesScanner = (*hashColumn)(nil)
+
+func (h *hashColumn) ScanBytes(raw []byte) error {
+	copy(h[:], raw)
+	return nil
+}
+
+func hashOrNull(hash *model.Hash) []byte {
+	if *hash == (model.Hash{}) {
+		return nil
+	}
+	return hash[:]
+}
+
+func timeOrNull(t time.Time) pgtype.Timestamptz {
+	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
+}
+
+func keyFields(k *model.Key) []any {
+	return []any{
+		&k.ID, &k.AccountID, &k.Name, (*hashColumn)(&k.Hash), &k.Hint, &k.Budget, (*zeronull.Timestamptz)(&k.ExpiresAt), &k.CreatedAt,
+		(*zeronull.Timestamptz)(&k.RevokedAt), (*hashColumn)(&k.FormerHash), (*zeronull.Timestamptz)(&k.OverlapEndsAt), &k.Revision,
+	}
+}
+
+func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
+	err = row.Scan(keyFields(&k)...)
+	return k, err
+}
+
+// KeysOf lists the keys of accounts, revoked ones too, by account and name.
+func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page Page) ([]model.Key, error) {
+	return collect(ctx, q, scanKey,
+		selectKeys+"WHERE account_id = ANY($1) AND name ILIKE $2 ORDER BY account_id, lower(name)"+page.clause(),
+		accountIDs, page.pattern())
+}
+
+// KeysByAccount returns all keys of the accounts, by the account's id.
+func (q Queries) KeysByAccount(ctx context.Context, accounts []model.Account) (map[int64][]model.Key, error) {
+	keys, err := q.KeysOf(ctx, column(accounts, func(a *model.Account) int64 { return a.ID }), Page{})
+	byAccount := make(map[int64][]model.Key, len(accounts))
+	for _, key := range keys {
+		byAccount[key.AccountID] = append(byAccount[key.AccountID], key)
+	}
+	return byAccount, err
+}
+
+// Key returns an account's key of that name.
+func (q Queries) Key(ctx context.Context, accountID int64, name string) (model.Key, error) {
+	keys, err := collect(ctx, q, scanKey, selectKeys+"WHERE account_id = $1 AND lower(name) = $2", accountID, idOf(name))
+	return only(keys, err, model.KindKey, name)
+}
+
+// OwnedKey is a key with the names of its account and plan.
+type OwnedKey struct {
+	model.Key
+	Account string
+	Plan    string
+}
+
+const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
+	FROM keys k JOIN accounts a ON a.id = k.account_id JOIN plans p ON p.id = a.plan_id `
+
+func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
+	err = row.Scan(append(keyFields(&k.Key), &k.Account, &k.Plan)...)
+	return k, err
+}
+
+// Keys lists every account's keys, by account and name.
+func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
+	return collect(ctx, q, scanOwnedKey,
+		selectOwnedKeys+"WHERE a.name || '/' || k.name || ' ' || k.hint ILIKE $1 ORDER BY lower(a.name), lower(k.name)"+page.clause(),
+		page.pattern())
+}
+
+// KeysHolding returns the keys that have, or had before their last rotation,
+// one of the hashes.
+func (q Queries) KeysHolding(ctx context.Context, hashes []model.Hash) ([]OwnedKey, error) {
+	return collect(ctx, q, scanOwnedKey,
+		selectOwnedKeys+"WHERE k.hash = ANY($1) OR k.former_hash = ANY($1)", column(hashes, hashOrNull))
+}
+
+// SaveKeys creates or replaces keys.
+func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
+	_, err := tx.conn.Exec(ctx, `
+		INSERT INTO keys
+		SELECT *, $12::bigint FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
+			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[])
+		ON CONFLICT (id) DO UPDATE SET
+			name = excluded.name, hash = excluded.hash, hint = excluded.hint, budget = excluded.budget,
+			expires_at = excluded.expires_at, revoked_at = excluded.revoked_at, former_hash = excluded.former_hash,
+			overlap_ends_at = excluded.overlap_ends_at, revision = excluded.revision`,
+		column(keys, func(k *model.Key) int64 { return k.ID }),
+		column(keys, func(k *model.Key) int64 { return k.AccountID }),
+		column(keys, func(k *model.Key) string { return k.Name }),
+		column(keys, func(k *model.Key) []byte { return k.Hash[:] }),
+		column(keys, func(k *model.Key) string { return k.Hint }),
+		column(keys, func(k *model.Key) *int64 { return k.Budget }),
+		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.ExpiresAt) }),
+		column(keys, func(k *model.Key) time.Time { return k.CreatedAt }),
+		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.RevokedAt) }),
+		column(keys, func(k *model.Key) []byte { return hashOrNull(&k.FormerHash) }),
+		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.OverlapEndsAt) }),
+		tx.Revision)
+	return err
+}

@@ -1,0 +1,71 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const (
+	selectVersions = `SELECT v.plan, v.version, v.saved_at, v.saved_by, p.revision
+		FROM plans p JOIN plan_versions v ON v.plan_id = p.id `
+	selectPlans = selectVersions + "AND v.version = p.version "
+)
+
+func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, err error) {
+	err = row.Scan(&p.Plan, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision)
+	return p, err
+}
+
+// Plans lists the plans by name.
+func (q Queries) Plans(ctx context.Context, page Page) ([]model.PlanVersion, error) {
+	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.name ILIKE $1 ORDER BY p.id"+page.clause(), page.pattern())
+}
+
+// Plan returns a plan's current version.
+func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, error) {
+	plans, err := collect(ctx, q, scanPlan, selectPlans+"WHERE p.id = $1", idOf(name))
+	return only(plans, err, model.KindPlan, name)
+}
+
+// PlanVersions lists a plan's versions, newest first.
+func (q Queries) PlanVersions(ctx context.Context, name string, page Page) ([]model.PlanVersion, error) {
+	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+page.clause(), idOf(name))
+}
+
+// AccountsByPlan counts the accounts of each plan, by its folded name.
+func (q Queries) AccountsByPlan(ctx context.Context) (map[string]int64, error) {
+	var (
+		plan     string
+		accounts int64
+		counts   = map[string]int64{}
+	)
+	rows, _ := q.conn.Query(ctx, "SELECT plan_id, count(*) FROM accounts GROUP BY plan_id")
+	_, err := pgx.ForEachRow(rows, []any{&plan, &accounts}, func() error {
+		counts[plan] = accounts
+		return nil
+	})
+	return counts, err
+}
+
+// SavePlan adds a version of a plan and makes it the current one.
+func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
+	_, err := tx.conn.Exec(ctx, `
+		WITH current AS (
+			INSERT INTO plans VALUES ($1, $2, $3, $4)
+			ON CONFLICT (id) DO UPDATE SET name = $2, version = $3, revision = $4
+		)
+		INSERT INTO plan_versions VALUES ($1, $3, $5, $6, $7)`,
+		idOf(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
+	return err
+}
+
+// DeletePlan deletes a plan that no account is on, with its versions.
+func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
+	_, err := tx.conn.Exec(ctx, `
+		WITH deleted AS (DELETE FROM plans WHERE id = $1)
+		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, idOf(name), tx.Revision)
+	return err
+}

@@ -1,0 +1,135 @@
+// Package postgres holds all of Quotaline's SQL.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const connectTimeout = 5 * time.Second
+
+// DB is a migrated database. It is safe for concurrent use.
+type DB struct {
+	Queries
+	pool *pgxpool.Pool
+}
+
+// Queries are the statements that run alike in a transaction and outside one.
+type Queries struct {
+	conn interface {
+		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	}
+}
+
+// Open connects and brings the schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil { // its text may repeat the password
+		return nil, errors.New("invalid Postgres URL: write it as postgres://user:password@host:5432/database, " +
+			"with special characters percent-encoded")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	config.MaxConns = max(config.MaxConns, 8)
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		conn.TypeMap().RegisterType(&pgtype.Type{
+			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+		})
+		// Compiling takes longer than any of our queries, and a plan made without
+		// the arguments cannot tell a list of one from a list of a million.
+		_, err := conn.Exec(ctx, "SET jit = off; SET plan_cache_mode = force_custom_plan")
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err = pool.Ping(ctx); err == nil {
+		err = migrateUp(*config.ConnConfig)
+	}
+	if err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	return &DB{Queries: Queries{pool}, pool: pool}, nil
+}
+
+// Close disconnects.
+func (db *DB) Close() {
+	db.pool.Close()
+}
+
+// Ping reports whether Postgres answers.
+func (db *DB) Ping(ctx context.Context) error {
+	return db.pool.Ping(ctx)
+}
+
+// Snapshot runs queries that all see the same moment.
+func (db *DB) Snapshot(ctx context.Context, read func(Queries) error) error {
+	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return pgx.BeginTxFunc(ctx, db.pool, options, func(tx pgx.Tx) error { return read(Queries{tx}) })
+}
+
+// Page selects part of a list.
+type Page struct {
+	Search string // a part of a name, in any case
+	Offset int
+	Limit  int // 0 for all
+}
+
+// pattern is the search for LIKE, in which no character is special.
+func (p Page) pattern() string {
+	search := strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(p.Search), "\x00", "\uFFFD"), "\uFFFD")
+	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(search) + "%"
+}
+
+func (p Page) clause() string {
+	return fmt.Sprintf(" LIMIT nullif(%d, 0) OFFSET %d", p.Limit, p.Offset)
+}
+
+func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, _ := q.conn.Query(ctx, sql, args...) // CollectRows reports the error
+	return pgx.CollectRows(rows, scan)
+}
+
+// only returns the thing that a look-up by name found.
+func only[T any](found []T, err error, kind model.Kind, name string) (thing T, _ error) {
+	switch {
+	case err != nil:
+		return thing, err
+	case len(found) == 0:
+		return thing, model.NotFound(kind, name)
+	}
+	return found[0], nil
+}
+
+// idOf is the folded form of a name. Text that is no name, which Postgres might
+// reject, becomes one that matches nothing.
+func idOf(name string) string {
+	if !model.IsName(name) {
+		return ""
+	}
+	return model.Fold(name)
+}
+
+// column lists one field of many rows, for unnest.
+func column[Row, Field any](rows []Row, field func(*Row) Field) []Field {
+	fields := make([]Field, len(rows))
+	for i := range rows {
+		fields[i] = field(&rows[i])
+	}
+	return fields
+}

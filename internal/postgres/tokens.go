@@ -1,0 +1,35 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const tokenColumns = "hash, name, role, hint, created_at"
+
+func scanToken(row pgx.CollectableRow) (t model.Token, err error) {
+	err = row.Scan((*hashColumn)(&t.Hash), &t.Name, &t.Role, &t.Hint, &t.CreatedAt)
+	return t, err
+}
+
+// Tokens lists the tokens by name.
+func (q Queries) Tokens(ctx context.Context, page Page) ([]model.Token, error) {
+	return collect(ctx, q, scanToken,
+		"SELECT "+tokenColumns+" FROM tokens WHERE name ILIKE $1 ORDER BY lower(name)"+page.clause(), page.pattern())
+}
+
+// AddToken adds a token, unless its name is taken.
+func (tx *Tx) AddToken(ctx context.Context, t model.Token) (added bool, err error) {
+	tag, err := tx.conn.Exec(ctx, "INSERT INTO tokens ("+tokenColumns+") VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+		t.Hash[:], t.Name, t.Role, t.Hint, t.CreatedAt)
+	return tag.RowsAffected() > 0, err
+}
+
+// DeleteToken deletes a token and returns it.
+func (tx *Tx) DeleteToken(ctx context.Context, name string) (model.Token, error) {
+	tokens, err := collect(ctx, tx.Queries, scanToken, "DELETE FROM tokens WHERE lower(name) = $1 RETURNING "+tokenColumns, idOf(name))
+	return only(tokens, err, model.KindToken, name)
+}

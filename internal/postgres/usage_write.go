@@ -1,0 +1,140 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// UsageRow sums the decisions of one scope, minute and outcome.
+type UsageRow struct {
+	model.Scope
+	Minute time.Time
+	// Rule is the rule that refused, or empty for what was allowed.
+	Rule     string
+	Billing  model.Period // of an account
+	Requests int64
+	Cost     int64
+}
+
+// UsageBatch is one flush. A writer numbers its batches upward, and sends each
+// until it has landed.
+type UsageBatch struct {
+	Writer   string
+	Sequence int64
+	Rows     []UsageRow
+}
+
+// lockUsage makes writers of usage take turns. They would meet on the same rows
+// anyway, and this way they cannot deadlock.
+func (q Queries) lockUsage(ctx context.Context) error {
+	_, err := q.conn.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline usage'))")
+	return err
+}
+
+// AddUsage adds a batch to the minutes, hours, days and billing totals at once,
+// unless it has landed before.
+func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
+	rows := batch.Rows
+	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+		if err := (Queries{tx}).lockUsage(ctx); err != nil {
+			return err
+		}
+		tag, err := tx.Exec(ctx, `
+			INSERT INTO usage_flushes AS f VALUES ($1, $2)
+			ON CONFLICT (writer) DO UPDATE SET sequence = $2, flushed_at = now() WHERE f.sequence < $2`,
+			batch.Writer, batch.Sequence)
+		if err != nil || tag.RowsAffected() == 0 {
+			return err
+		}
+		_, err = tx.Exec(ctx, addUsage,
+			column(rows, func(r *UsageRow) int64 { return r.AccountID }),
+			column(rows, func(r *UsageRow) int64 { return r.KeyID }),
+			column(rows, func(r *UsageRow) string { return r.Plan }),
+			column(rows, func(r *UsageRow) time.Time { return r.Minute }),
+			column(rows, func(r *UsageRow) string { return r.Rule }),
+			column(rows, func(r *UsageRow) time.Time { return r.Billing.Start }),
+			column(rows, func(r *UsageRow) time.Time { return r.Billing.End }),
+			column(rows, func(r *UsageRow) int64 { return r.Requests }),
+			column(rows, func(r *UsageRow) int64 { return r.Cost }),
+			int64(model.MaxCost))
+		return err
+	})
+}
+
+var addUsage = `
+	WITH batch AS (
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[],
+			$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
+			AS b (account_id, key_id, plan_id, start, rule, period_start, period_end, requests, cost)
+	), scoped AS (
+		SELECT account_id, key_id, plan_id, start, rule, requests, cost FROM batch
+		UNION ALL SELECT 0, 0, '', start, rule, sum(requests)::bigint, least(sum(cost), $10::bigint)::bigint
+		FROM batch GROUP BY start, rule
+	), minutes AS (
+		INSERT INTO usage_minutes AS u
+		SELECT account_id, key_id, start, sum(requests), least(sum(cost), $10), plan_id, rule
+		FROM scoped GROUP BY account_id, key_id, plan_id, start, rule
+		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
+		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $10)
+		RETURNING account_id, key_id, plan_id, start, rule, requests, cost
+	), changes AS (
+		SELECT *, 0 AS minute_requests, 0 AS minute_cost FROM scoped
+		UNION ALL SELECT account_id, key_id, plan_id, start, rule, 0, 0, requests, cost FROM minutes
+	), hours AS (` + rollUp("usage_hours", "1 hour") + `
+	), days AS (` + rollUp("usage_days", "1 day") + `
+	), billed AS (
+		-- A period that has begun keeps its end when the account's anchor or zone changes.
+		SELECT b.account_id, b.rule, b.requests, b.cost,
+			CASE WHEN latest.ends_at > b.at THEN latest.starts_at ELSE greatest(b.period_start, latest.ends_at) END AS starts_at,
+			CASE WHEN latest.ends_at > b.at THEN latest.ends_at ELSE b.period_end END AS ends_at
+		FROM (SELECT *, greatest(start, period_start) AS at FROM batch WHERE account_id <> 0) b
+		LEFT JOIN LATERAL (
+			SELECT starts_at, ends_at FROM billing_totals t
+			WHERE t.account_id = b.account_id AND t.starts_at <= b.at ORDER BY starts_at DESC LIMIT 1
+		) latest ON true
+	)
+	INSERT INTO billing_totals AS t
+	SELECT account_id, starts_at, max(ends_at),
+		coalesce(sum(requests) FILTER (WHERE rule = ''), 0), coalesce(sum(requests) FILTER (WHERE rule <> ''), 0),
+		least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), $10)
+	FROM billed GROUP BY account_id, starts_at
+	ON CONFLICT (account_id, starts_at) DO UPDATE
+	SET allowed = t.allowed + excluded.allowed, refused = t.refused + excluded.refused, cost = least(t.cost + excluded.cost, $10)`
+
+func rollUp(table, grain string) string {
+	return fmt.Sprintf(`
+		INSERT INTO %s AS u
+		SELECT account_id, key_id, date_bin('%s', start, 'epoch') AS bin, sum(requests), least(sum(cost), $10),
+			plan_id, rule, max(minute_requests), max(minute_cost)
+		FROM changes GROUP BY account_id, key_id, plan_id, bin, rule
+		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
+		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $10),
+			peak_requests = greatest(u.peak_requests, excluded.peak_requests), peak_cost = greatest(u.peak_cost, excluded.peak_cost)`,
+		table, grain)
+}
+
+// Expire deletes usage past its retention, and sessions and links that have
+// ended. Billing totals and the audit log stay.
+func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
+	for _, expired := range []struct {
+		rows string
+		age  time.Duration
+	}{
+		{"usage_minutes WHERE start", min(model.MinuteRetention, retention) + time.Minute},
+		{"usage_hours WHERE start", min(model.HourRetention, retention) + time.Hour},
+		{"usage_days WHERE start", retention + 24*time.Hour},
+		{"usage_flushes WHERE flushed_at", model.HourRetention},
+		{"sessions WHERE expires_at", 0},
+		{"sign_in_links WHERE expires_at", 0},
+	} {
+		if _, err := db.conn.Exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Installation is what a database knows about itself.
+type Installation struct {
+	RedisPrefix string
+	// Revision counts the writes to plans, accounts, keys and tokens.
+	Revision int64
+	// LastID is the highest id that an account or key has had.
+	LastID int64
+	Demo   bool
+	// ConfigHash is that of the config file last applied at start.
+	ConfigHash string
+}
+
+const installationColumns = "redis_prefix, revision, last_id, demo, config_hash"
+
+func (q Queries) installation(ctx context.Context, sql string) (i Installation, err error) {
+	err = q.conn.QueryRow(ctx, sql).Scan(&i.RedisPrefix, &i.Revision, &i.LastID, &i.Demo, &i.ConfigHash)
+	return i, err
+}
+
+// Installation returns what the database knows about itself.
+func (q Queries) Installation(ctx context.Context) (Installation, error) {
+	return q.installation(ctx, "SELECT "+installationColumns+" FROM installation")
+}
+
+// Tx is a write. Only one runs at a time, so what it reads stays true until it
+// ends. Changes to its Installation are saved with it.
+type Tx struct {
+	Queries
+	Installation
+}
+
+// NewID returns an id that no account or key has had.
+func (tx *Tx) NewID() int64 {
+	tx.LastID++
+	return tx.LastID
+}
+
+// Write runs write under the next revision. Unless it fails, it commits and
+// tells every instance.
+func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
+	return pgx.BeginFunc(ctx, db.pool, func(conn pgx.Tx) (err error) {
+		tx := &Tx{Queries: Queries{conn}}
+		tx.Installation, err = tx.installation(ctx, "UPDATE installation SET revision = revision + 1 RETURNING "+installationColumns)
+		if err != nil {
+			return err
+		}
+		if err := write(tx); err != nil {
+			return err
+		}
+		_, err = conn.Exec(ctx, "UPDATE installation SET last_id = $1, demo = $2, config_hash = $3 RETURNING pg_notify($4, '')",
+			tx.LastID, tx.Demo, tx.ConfigHash, changesChannel)
+		return err
+	})
+}
+
+// Audit records who made the changes.
+func (tx *Tx) Audit(ctx context.Context, actor string, at time.Time, changes []model.Change) error {
+	_, err := tx.conn.Exec(ctx, `
+		INSERT INTO audit (at, actor, action, kind, name, fields)
+		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[], $6::jsonb[])`,
+		at, actor,
+		column(changes, func(c *model.Change) string { return string(c.Action) }),
+		column(changes, func(c *model.Change) string { return string(c.Kind) }),
+		column(changes, func(c *model.Change) string { return c.Name }),
+		column(changes, func(c *model.Change) []byte { return jsonOf(c.Fields) }))
+	return err
+}
+
+// AuditLog lists the changes, newest first.
+func (q Queries) AuditLog(ctx context.Context, page Page) ([]model.AuditEntry, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (e model.AuditEntry, err error) {
+		err = row.Scan(&e.ID, &e.At, &e.Actor, &e.Action, &e.Kind, &e.Name, &e.Fields)
+		return e, err
+	}, `SELECT id, at, actor, action, kind, name, fields FROM audit
+		WHERE name ILIKE $1 OR actor ILIKE $1 ORDER BY id DESC`+page.clause(), page.pattern())
+}
+
+func jsonOf[T model.Override | model.FieldChange](list []T) []byte {
+	text, _ := json.Marshal(list) // cannot fail for these types
+	return text
+}
