@@ -1,0 +1,183 @@
+// Package catalog holds every plan, account, key hash and token in memory, so
+// that no check touches Postgres.
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+const (
+	// pollInterval bounds how late a change arrives when notifications do not.
+	pollInterval = 500 * time.Millisecond
+	syncTimeout  = 2 * time.Minute
+)
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	db *postgres.DB
+
+	syncing  sync.Mutex
+	revision int64
+
+	mu sync.RWMutex
+	index
+}
+
+type index struct {
+	plans          map[string]*plan // by folded name
+	anonymous      *plan
+	accounts       map[int64]*account
+	accountsByName map[string]*account
+	keys           map[int64]*key
+	keysByHash     map[model.Hash]*key
+	tokens         map[model.Hash]model.Actor
+}
+
+// Load reads the whole catalog.
+func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
+	c := &Catalog{db: db, revision: -1}
+	return c, c.Sync(ctx)
+}
+
+// Sync brings the catalog up to every write that had committed when it was called.
+func (c *Catalog) Sync(ctx context.Context) error {
+	c.syncing.Lock()
+	defer c.syncing.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+
+	changes, err := c.db.ChangesSince(ctx, c.revision)
+	if err != nil || changes == nil {
+		return err
+	}
+	plans := make([]*plan, len(changes.Plans))
+	for i, version := range changes.Plans {
+		if plans[i], err = newPlan(version.Plan); err != nil {
+			return fmt.Errorf("the plan %q needs a newer Quotaline: %w", version.Name, err)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.apply(changes, plans)
+	c.revision = changes.Revision
+	return nil
+}
+
+// Follow keeps the catalog up to date until ctx ends.
+func (c *Catalog) Follow(ctx context.Context, log *slog.Logger) {
+	notified := make(chan struct{}, 1)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() { c.listen(ctx, notified) })
+
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-notified:
+		case <-poll.C:
+		}
+		err := c.Sync(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			log.Error("cannot read changes; checks go on with what is known", "cause", err)
+		} else if err == nil && failing {
+			log.Info("reading changes again")
+		}
+		failing = err != nil
+	}
+}
+
+func (c *Catalog) listen(ctx context.Context, notified chan<- struct{}) {
+	for ctx.Err() == nil {
+		// The poll covers for a failure, and reports an outage.
+		_ = c.db.Listen(ctx, func() {
+			select {
+			case notified <- struct{}{}:
+			default:
+			}
+		})
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * pollInterval):
+		}
+	}
+}
+
+func (x *index) apply(changes *postgres.Changes, plans []*plan) {
+	if changes.Whole {
+		*x = index{
+			plans:    map[string]*plan{},
+			accounts: map[int64]*account{}, accountsByName: map[string]*account{},
+			keys: make(map[int64]*key, len(changes.Keys)), keysByHash: make(map[model.Hash]*key, len(changes.Keys)),
+		}
+	}
+	for _, deleted := range changes.Deletions {
+		delete(x.plans, deleted.Plan)
+		x.removeAccount(deleted.AccountID)
+		x.removeKey(deleted.KeyID)
+	}
+	for _, p := range plans {
+		x.plans[p.id] = p
+	}
+	x.anonymous = nil
+	for _, p := range x.plans {
+		if p.Anonymous {
+			x.anonymous = p
+		}
+	}
+	x.putAccounts(changes.Accounts)
+	x.putKeys(changes.Keys)
+	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
+	for _, token := range changes.Tokens {
+		x.tokens[token.Hash] = model.Actor{Name: "token " + token.Name, Role: token.Role}
+	}
+}
+
+// putAccounts removes before it adds, since names may have changed hands.
+func (x *index) putAccounts(accounts []model.Account) {
+	for i := range accounts {
+		x.removeAccount(accounts[i].ID)
+	}
+	for _, stored := range accounts {
+		a := &account{Account: stored, id: strconv.FormatInt(stored.ID, 10), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
+		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
+	}
+}
+
+func (x *index) putKeys(keys []model.Key) {
+	for i := range keys {
+		x.removeKey(keys[i].ID)
+	}
+	for _, stored := range keys {
+		k := &key{Key: stored, id: strconv.FormatInt(stored.ID, 10)}
+		x.keys[k.ID], x.keysByHash[k.Hash] = k, k
+		if !k.OverlapEndsAt.IsZero() {
+			x.keysByHash[k.FormerHash] = k
+		}
+	}
+}
+
+func (x *index) removeAccount(id int64) {
+	if a := x.accounts[id]; a != nil {
+		delete(x.accounts, id)
+		delete(x.accountsByName, model.Fold(a.Name))
+	}
+}
+
+func (x *index) removeKey(id int64) {
+	if k := x.keys[id]; k != nil {
+		delete(x.keys, id)
+		delete(x.keysByHash, k.Hash)
+		delete(x.keysByHash, k.FormerHash)
+	}
+}

@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// A change replaces an entry, so a check can go on using one without a lock.
+
+type plan struct {
+	model.Plan
+	id       string
+	compiled *limiter.Plan
+	perIP    bool
+}
+
+func newPlan(stored model.Plan) (*plan, error) {
+	compiled, err := stored.Compile(nil, nil)
+	perIP := !slices.ContainsFunc(stored.Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
+	return &plan{Plan: stored, id: model.Fold(stored.Name), compiled: compiled, perIP: perIP}, err
+}
+
+type account struct {
+	model.Account
+	id       string
+	planID   string
+	calendar limiter.Calendar
+	tailored atomic.Pointer[tailoredPlan]
+	billing  atomic.Pointer[model.Period]
+}
+
+type key struct {
+	model.Key
+	id       string
+	tailored atomic.Pointer[tailoredPlan]
+}
+
+// tailoredPlan is a plan under an account's overrides and a key's budget. It is
+// made on first use, so that editing a plan costs nothing per account.
+type tailoredPlan struct {
+	plan     *plan
+	account  *account
+	until    time.Time // when an override expires
+	compiled *limiter.Plan
+}
+
+func (p *plan) tailor(a *account, k *key, now time.Time) *limiter.Plan {
+	cache, budget := &a.tailored, (*int64)(nil)
+	switch {
+	case k != nil && k.Budget != nil:
+		cache, budget = &k.tailored, k.Budget
+	case len(a.Overrides) == 0:
+		return p.compiled
+	}
+	if t := cache.Load(); t != nil && t.plan == p && t.account == a && (t.until.IsZero() || now.Before(t.until)) {
+		return t.compiled
+	}
+	overrides, until := model.ActiveOverrides(a.Overrides, now)
+	compiled, _ := p.Compile(overrides, budget) // the plan compiles, and overrides stay within its bounds
+	cache.Store(&tailoredPlan{plan: p, account: a, until: until, compiled: compiled})
+	return compiled
+}
+
+func (a *account) billingPeriod(at time.Time) model.Period {
+	period := a.billing.Load()
+	if period == nil || !period.Contains(at) {
+		period = new(model.Period)
+		period.Start, period.End = a.calendar.Bounds(limiter.Month, at)
+		a.billing.Store(period)
+	}
+	return *period
+}

@@ -1,0 +1,88 @@
+// Package control makes every change. Each method authorises its actor,
+// validates, commits with an audit entry, and updates this instance's catalog
+// before it returns.
+package control
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+// Control is safe for concurrent use.
+type Control struct {
+	DB       *postgres.DB
+	Catalog  *catalog.Catalog
+	Enforcer *enforce.Enforcer
+	Now      func() time.Time
+	Log      *slog.Logger
+}
+
+// Expect is what a writer last saw of the thing it changes, as in an If-Match
+// header. Empty expects nothing.
+type Expect string
+
+// ExpectNew expects that the thing does not exist.
+const ExpectNew Expect = "new"
+
+// check takes revision 0 for a thing that does not exist.
+func (e Expect) check(kind model.Kind, revision int64) error {
+	matches := func(tag string) bool {
+		tag = strings.TrimSpace(tag)
+		return tag == model.ETag(revision) || (tag == "*" && revision != 0)
+	}
+	switch {
+	case e == ExpectNew && revision != 0:
+		return model.Refusal(model.ErrConflict, "a "+string(kind)+" of this name exists")
+	case e == "", e == ExpectNew, slices.ContainsFunc(strings.Split(string(e), ","), matches):
+		return nil
+	}
+	return model.Refusal(model.ErrStale, "the "+string(kind)+" has changed since it was read; read it again")
+}
+
+var errRollBack = errors.New("nothing to commit")
+
+// write runs an edit that only an admin may make.
+func (c *Control) write(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
+	if err := actor.MayAdminister(); err != nil {
+		return Outcome{}, err
+	}
+	return c.commit(ctx, actor, edit)
+}
+
+// commit runs an edit whose actor has been authorised.
+func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
+	d := &draft{actor: actor, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
+	err := c.DB.Write(ctx, func(tx *postgres.Tx) error {
+		installation := tx.Installation
+		if err := d.begin(ctx, tx); err != nil {
+			return err
+		}
+		if err := edit(d); err != nil {
+			return err
+		}
+		if err := d.save(ctx); err != nil {
+			return err
+		}
+		if d.dryRun || (len(d.Changes) == 0 && tx.Installation == installation) {
+			return errRollBack
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errRollBack) {
+		return Outcome{}, err
+	}
+	// Also after no change: another instance may have just made the same one.
+	if err := c.Catalog.Sync(context.WithoutCancel(ctx)); err != nil {
+		c.Log.Error("a change is stored but not yet enforced here", "cause", err)
+	}
+	return d.Outcome, nil
+}

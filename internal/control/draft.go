@@ -1,0 +1,113 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+// Outcome is what a write changed.
+type Outcome struct {
+	Changes []model.Change `json:"changes"`
+	Secrets []NewSecret    `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
+}
+
+// NewSecret is the secret that was made for a key.
+type NewSecret struct {
+	Account string `json:"account"`
+	Key     string `json:"key"`
+	Secret  string `json:"secret"`
+}
+
+func (s NewSecret) String() string {
+	return fmt.Sprintf("The secret of the new key %s/%s, shown this once: %s", s.Account, s.Key, s.Secret)
+}
+
+// draft gathers a write's changes, so that one key and a million are checked by
+// the same code and saved in the same few statements.
+type draft struct {
+	Outcome
+	tx     *postgres.Tx
+	actor  model.Actor
+	now    time.Time
+	dryRun bool
+
+	plans map[string]model.PlanVersion // all of them, as they will be, by folded name
+
+	savedPlans      []string
+	savedAccounts   []model.Account
+	savedKeys       []model.Key
+	deletedPlans    []string
+	deletedAccounts []int64
+	// broughtHashes names the field that brought each new key's secret.
+	broughtHashes map[model.Hash]string
+}
+
+func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
+	plans, err := tx.Plans(ctx, postgres.Page{})
+	d.tx, d.plans, d.broughtHashes = tx, map[string]model.PlanVersion{}, map[model.Hash]string{}
+	for _, plan := range plans {
+		d.plans[model.Fold(plan.Name)] = plan
+	}
+	return err
+}
+
+// record notes a change, and reports whether there is one. Facts are nil on
+// the side where the thing does not exist.
+func (d *draft) record(kind model.Kind, name string, before, after []model.Fact) bool {
+	change := model.Change{Action: model.Update, Kind: kind, Name: name, Fields: model.Diff(before, after)}
+	switch {
+	case before == nil:
+		change.Action = model.Create
+	case after == nil:
+		change.Action = model.Delete
+	case len(change.Fields) == 0:
+		return false
+	}
+	d.Changes = append(d.Changes, change)
+	return true
+}
+
+func (d *draft) save(ctx context.Context) error {
+	if len(d.Changes) == 0 {
+		return nil
+	}
+	for _, step := range []func(context.Context) error{
+		d.savePlans,
+		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts) },
+		func(ctx context.Context) error { return d.tx.SaveAccounts(ctx, d.savedAccounts) },
+		d.trimOverrides,
+		d.checkBroughtHashes,
+		func(ctx context.Context) error { return d.tx.SaveKeys(ctx, d.savedKeys) },
+		d.deletePlans,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return d.tx.Audit(ctx, d.actor.Name, d.now, d.Changes)
+}
+
+func (d *draft) checkBroughtHashes(ctx context.Context) error {
+	if len(d.broughtHashes) == 0 {
+		return nil
+	}
+	holders, err := d.tx.KeysHolding(ctx, slices.Collect(maps.Keys(d.broughtHashes)))
+	if err != nil {
+		return err
+	}
+	var problems model.Problems
+	for _, holder := range holders {
+		for _, hash := range []model.Hash{holder.Hash, holder.FormerHash} {
+			if field, brought := d.broughtHashes[hash]; brought {
+				problems.Add(field, fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
+			}
+		}
+	}
+	return problems.Err()
+}

@@ -1,0 +1,34 @@
+package control
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// CreateToken creates a token and returns its secret.
+func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name string, role model.Role) (token model.Token, secret string, err error) {
+	_, err = c.write(ctx, actor, func(d *draft) error {
+		if token, secret, err = model.NewToken(name, role, d.now); err != nil {
+			return err
+		}
+		added, err := d.tx.AddToken(ctx, token)
+		if err == nil && !added {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("a token named %q exists", token.Name))
+		}
+		d.record(model.KindToken, token.Name, nil, token.Facts())
+		return err
+	})
+	return token, secret, err
+}
+
+// DeleteToken stops a token for good.
+func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
+	_, err := c.write(ctx, actor, func(d *draft) error {
+		token, err := d.tx.DeleteToken(ctx, name)
+		d.record(model.KindToken, token.Name, token.Facts(), nil)
+		return err
+	})
+	return err
+}

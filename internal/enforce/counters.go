@@ -1,0 +1,36 @@
+package enforce
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Standings reads a subject's counters for every rule, whatever its routes.
+func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, caller model.Caller) ([]wire.Standing, error) {
+	found, err := e.limiter.Standings(ctx, requestFor(subject, caller, e.now()))
+	standings := make([]wire.Standing, len(found))
+	for i := range found {
+		standings[i] = standingOf(&found[i])
+	}
+	return standings, explainFailure(err)
+}
+
+// Set makes used what a subject has spent of a rule.
+func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string, used int64) error {
+	return explainFailure(e.limiter.Set(ctx, requestFor(subject, caller, e.now()), rule, used))
+}
+
+func explainFailure(err error) error {
+	if malformed, ok := errors.AsType[*limiter.FieldError](err); ok {
+		return model.Invalid(malformed.Field, malformed.Problem)
+	}
+	if err != nil {
+		return model.Refusal(model.ErrUnavailable, "the counters cannot be reached: "+err.Error())
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Key is a key and whether it works.
+type Key struct {
+	model.Key
+	Status model.KeyStatus `json:"status" enum:"active,expired,revoked"`
+}
+
+// DescribeKey adds a key's status.
+func (r *Report) DescribeKey(key model.Key) Key {
+	return Key{Key: key, Status: key.Status(r.Now())}
+}
+
+// Key returns an account's key of that name.
+func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName) (Key, error) {
+	account, err := r.Account(ctx, actor, name.Account)
+	if err != nil {
+		return Key{}, err
+	}
+	key, err := r.DB.Key(ctx, account.ID, name.Key)
+	return r.DescribeKey(key), err
+}
+
+// AccountKeys lists an account's keys by name.
+func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, page Page) (List[Key], error) {
+	account, err := r.Account(ctx, actor, name)
+	return list(ctx, err, page, func(ctx context.Context, page Page) ([]Key, error) {
+		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, page)
+		keys := make([]Key, len(stored))
+		for i, key := range stored {
+			keys[i] = r.DescribeKey(key)
+		}
+		return keys, err
+	})
+}
+
+// KeySummary is a key with its owner and its last 24 hours.
+type KeySummary struct {
+	Key
+	Account string `json:"account"`
+	Plan    string `json:"plan"`
+	model.Tally
+}
+
+// Keys lists every account's keys, by account and name.
+func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[KeySummary], error) {
+	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+		keys, err := r.DB.Keys(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		scopes := make([]model.Scope, len(keys))
+		for i, key := range keys {
+			scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
+		}
+		tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.Last(defaultPeriod)))
+		summaries := make([]KeySummary, len(tallies))
+		for i, tally := range tallies {
+			summaries[i] = KeySummary{Key: r.DescribeKey(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
+		}
+		return summaries, err
+	})
+}

@@ -1,0 +1,28 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Plans lists the plans by name.
+func (r *Report) Plans(ctx context.Context, actor model.Actor, page Page) (List[model.PlanVersion], error) {
+	return list(ctx, actor.MayView(), page, r.DB.Plans)
+}
+
+// Plan returns a plan's current version.
+func (r *Report) Plan(ctx context.Context, actor model.Actor, name string) (model.PlanVersion, error) {
+	if err := actor.MayView(); err != nil {
+		return model.PlanVersion{}, err
+	}
+	return r.DB.Plan(ctx, name)
+}
+
+// PlanVersions lists a plan's versions, newest first.
+func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name string, page Page) (List[model.PlanVersion], error) {
+	_, err := r.Plan(ctx, actor, name)
+	return list(ctx, err, page, func(ctx context.Context, page Page) ([]model.PlanVersion, error) {
+		return r.DB.PlanVersions(ctx, name, page)
+	})
+}

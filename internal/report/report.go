@@ -1,0 +1,59 @@
+// Package report makes every read for a page or the API. Each method authorises
+// its actor.
+package report
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/usage"
+)
+
+// Report is safe for concurrent use.
+type Report struct {
+	DB        *postgres.DB
+	Catalog   *catalog.Catalog
+	Enforcer  *enforce.Enforcer
+	Recorder  *usage.Recorder
+	PingRedis func(context.Context) error
+	Now       func() time.Time
+	// Retention is how long usage is kept.
+	Retention time.Duration
+}
+
+// Page selects part of a list. Its Limit must be above zero.
+type Page = postgres.Page
+
+// List is one page of a list.
+type List[T any] struct {
+	Items      []T `json:"items"`
+	NextOffset int `json:"next_offset,omitempty" doc:"The offset of the next page, if there is one"`
+}
+
+// list reads one row too many, to learn whether another page follows.
+func list[T any](ctx context.Context, allowed error, page Page, read func(context.Context, Page) ([]T, error)) (List[T], error) {
+	if allowed != nil {
+		return List[T]{}, allowed
+	}
+	size := page.Limit
+	page.Limit++
+	items, err := read(ctx, page)
+	if len(items) > size {
+		return List[T]{Items: items[:size], NextOffset: page.Offset + size}, err
+	}
+	return List[T]{Items: items}, err
+}
+
+// Tokens lists the tokens by name.
+func (r *Report) Tokens(ctx context.Context, actor model.Actor, page Page) (List[model.Token], error) {
+	return list(ctx, actor.MayView(), page, r.DB.Tokens)
+}
+
+// AuditLog lists the changes, newest first.
+func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page Page) (List[model.AuditEntry], error) {
+	return list(ctx, actor.MayView(), page, r.DB.AuditLog)
+}

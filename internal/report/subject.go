@@ -1,0 +1,66 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// Subject is a key, account or plan that an actor has been found fit to read.
+type Subject struct {
+	found catalog.Subject
+}
+
+// Plan returns the subject's plan, before overrides.
+func (s Subject) Plan() *model.Plan { return s.found.Plan() }
+
+// Account returns the subject's account, or nil.
+func (s Subject) Account() *model.Account { return s.found.Account() }
+
+// Key returns the subject's key, or nil.
+func (s Subject) Key() *model.Key { return s.found.Key() }
+
+// Subject finds a key or, if the name has none, an account.
+func (r *Report) Subject(ctx context.Context, actor model.Actor, name model.KeyName) (Subject, error) {
+	account, err := r.Account(ctx, actor, name.Account)
+	if err != nil {
+		return Subject{}, err
+	}
+	var key model.Key
+	if name.Key != "" {
+		if key, err = r.DB.Key(ctx, account.ID, name.Key); err != nil {
+			return Subject{}, err
+		}
+	}
+	return r.subjectOf(ctx, model.Scope{AccountID: account.ID, KeyID: key.ID})
+}
+
+// PlanSubject finds a plan, which stands for its callers without an account.
+func (r *Report) PlanSubject(ctx context.Context, actor model.Actor, name string) (Subject, error) {
+	if _, err := r.Plan(ctx, actor, name); err != nil {
+		return Subject{}, err
+	}
+	return r.subjectOf(ctx, model.Scope{Plan: model.Fold(name)})
+}
+
+// subjectOf syncs first, so that a change made through another instance shows at once.
+func (r *Report) subjectOf(ctx context.Context, scope model.Scope) (Subject, error) {
+	if err := r.Catalog.Sync(ctx); err != nil {
+		return Subject{}, err
+	}
+	found, exists := r.Catalog.ByScope(scope)
+	if !exists {
+		return Subject{}, model.Refusal(model.ErrNotFound, "it has just been deleted")
+	}
+	return Subject{found}, nil
+}
+
+// Standings reads the counters that a check by the subject and caller would meet.
+func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Caller) ([]wire.Standing, error) {
+	if subject.Account() == nil && caller == (model.Caller{}) {
+		return nil, nil
+	}
+	return r.Enforcer.Standings(ctx, subject.found, caller)
+}

@@ -1,0 +1,155 @@
+// Package usage counts decisions in memory, and flushes them to Postgres off the
+// path of the check.
+package usage
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+const (
+	// maxRows bounds what waits while Postgres is away, at about 150 MB.
+	maxRows = 500_000
+
+	// A flush costs Postgres about the same for each row, however many checks the
+	// row sums. So the more rows, the longer the pause before the next.
+	pausePerRow   = 700 * time.Microsecond
+	shortestPause = 500 * time.Millisecond
+	longestPause  = 7 * time.Second
+	flushTimeout  = time.Minute
+)
+
+// Decision is an allowed check or a 429.
+type Decision struct {
+	model.Scope
+	At      time.Time
+	Billing model.Period
+	// RefusedBy is the rule that bound, or empty if the check was allowed.
+	RefusedBy string
+	Cost      int64
+}
+
+// Recorder is safe for concurrent use.
+type Recorder struct {
+	db  *postgres.DB
+	log *slog.Logger
+
+	mu       sync.Mutex
+	rows     []postgres.UsageRow
+	rowOf    map[rowKey]int
+	capacity int
+	dropped  int64
+
+	flushing sync.Mutex
+	batch    postgres.UsageBatch // has rows until it has landed
+}
+
+type rowKey struct {
+	account, key, minute, period int64
+	plan, rule                   string
+}
+
+// NewRecorder returns a recorder that needs [Recorder.Run].
+func NewRecorder(db *postgres.DB, log *slog.Logger) *Recorder {
+	return &Recorder{db: db, log: log, rowOf: map[rowKey]int{}, capacity: maxRows, batch: postgres.UsageBatch{Writer: rand.Text()}}
+}
+
+// Record counts a decision.
+func (r *Recorder) Record(d *Decision) {
+	const secondsPerMinute = 60
+	minute := d.At.Unix() / secondsPerMinute * secondsPerMinute
+	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Plan, d.RefusedBy}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	index, known := r.rowOf[key]
+	if !known {
+		if index = len(r.rows); index >= r.capacity {
+			r.dropped++
+			return
+		}
+		r.rowOf[key] = index
+		r.rows = append(r.rows, postgres.UsageRow{Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing})
+	}
+	row := &r.rows[index]
+	row.Requests++
+	row.Cost = model.AddCost(row.Cost, d.Cost)
+}
+
+// Run flushes until ctx ends. Call [Recorder.Flush] after the last check.
+func (r *Recorder) Run(ctx context.Context) {
+	tick := time.NewTicker(shortestPause)
+	defer tick.Stop()
+	for paused, failing := time.Duration(0), false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		if paused += shortestPause; paused < r.pause() {
+			continue
+		}
+		err := r.Flush(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			r.log.Error("cannot store usage; it waits in memory", "cause", err)
+		}
+		paused, failing = 0, err != nil
+	}
+}
+
+func (r *Recorder) pause() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return min(time.Duration(len(r.rows))*pausePerRow, longestPause)
+}
+
+// Freshen flushes if that is cheap, so that a quiet instance reports a check
+// straight after deciding it.
+func (r *Recorder) Freshen(ctx context.Context) error {
+	if r.pause() > shortestPause {
+		return nil
+	}
+	return r.Flush(ctx)
+}
+
+// Flush stores all that has been recorded. After an error, the next call sends
+// the same batch again, and Postgres counts it once.
+func (r *Recorder) Flush(ctx context.Context) error {
+	r.flushing.Lock()
+	defer r.flushing.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	if err := r.send(ctx); err != nil {
+		return err
+	}
+	r.takeRows()
+	return r.send(ctx)
+}
+
+func (r *Recorder) takeRows() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.dropped > 0 {
+		r.log.Error("usage history misses checks, since its buffer was full", "checks", r.dropped)
+	}
+	r.batch.Sequence++
+	r.batch.Rows, r.rows, r.dropped = r.rows, r.batch.Rows, 0
+	clear(r.rowOf)
+}
+
+func (r *Recorder) send(ctx context.Context) error {
+	if len(r.batch.Rows) == 0 {
+		return nil
+	}
+	if err := r.db.AddUsage(ctx, &r.batch); err != nil {
+		return err
+	}
+	r.batch.Rows = r.batch.Rows[:0]
+	return nil
+}
