@@ -1,15 +1,28 @@
 TEMPL := .tools/templ-v0.3.1118/templ
 LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
 
-.PHONY: test lint
+.PHONY: run build generate test lint
 
-## test: run every test against real servers, with the race detector
+# Starts the demo on a private Postgres and Redis, installing them if need be.
+run: build
+	@scripts/install postgres redis
+	bin/quotaline serve --demo --data-dir .data
+
+build:
+	go build -o bin/ ./cmd/quotaline
+
+# Rewrites the Go code of the templ views.
+generate: $(TEMPL)
+	$(TEMPL) fmt -log-level warn web
+	$(TEMPL) generate -log-level warn -path web
+
+# Runs every test against real servers, with the race detector.
 test:
 	@scripts/install postgres redis
 	go test -race ./...
 
-## lint: check style, types and import rules
-lint: $(LINT)
+lint: $(TEMPL) $(LINT)
+	$(TEMPL) generate -log-level warn -path web -check
 	go vet ./...
 	$(LINT) run
 

@@ -1,0 +1,100 @@
+// Quotaline is a distributed rate limiter with an operator console.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/quotaline/quotaline/internal/app"
+	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/remote"
+)
+
+type commands struct {
+	Serve    serve    `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
+	Apply    apply    `cmd:"" help:"Apply a config file through a running server, and print what changes."`
+	Export   export   `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
+	Simulate simulate `cmd:"" hidden:"" passthrough:""`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command := kong.Parse(new(commands),
+		kong.Name("quotaline"),
+		kong.Description("A distributed rate limiter with an operator console."),
+		kong.DefaultEnvars("QUOTALINE"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}
+
+type serve struct {
+	Listen         string        `default:"127.0.0.1:8080" help:"HTTP address."`
+	PublicURL      string        `placeholder:"URL" help:"Base of links; https makes cookies Secure. By default from --listen."`
+	DatabaseURL    string        `placeholder:"URL" help:"Postgres. By default a private one under --data-dir."`
+	RedisURL       string        `placeholder:"URL" help:"redis://, rediss://, or 'memory' for a single process. By default a private Redis."`
+	RedisTimeout   time.Duration `default:"250ms" help:"The longest that a check waits for a Redis that has stopped answering."`
+	DataDir        string        `placeholder:"DIR" help:"For the private servers. By default in the user's data folder."`
+	Config         string        `placeholder:"FILE" help:"A config file, applied at start if it differs from the one last applied this way."`
+	AdminToken     string        `placeholder:"TOKEN" help:"An admin token for automation, 16 characters or more."`
+	TrustedProxies []string      `placeholder:"CIDR" help:"Networks whose X-Forwarded-For is believed."`
+	UsageDays      int           `default:"400" help:"How many days of usage history to keep."`
+	Demo           bool          `help:"Add sample plans and accounts, with traffic. Refused on a database that holds other data."`
+}
+
+func (s *serve) Run(ctx context.Context) error {
+	server, err := app.Open(ctx, app.Config(*s), app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+	if err != nil {
+		return err
+	}
+	return server.Run(ctx)
+}
+
+type connection struct {
+	URL   string `default:"http://127.0.0.1:8080" help:"The running server."`
+	Token string `required:"" env:"QUOTALINE_TOKEN,QUOTALINE_ADMIN_TOKEN" placeholder:"TOKEN" help:"A token of that server."`
+}
+
+type apply struct {
+	Server connection `embed:""`
+	File   string     `arg:"" help:"YAML or JSON; - for standard input."`
+	DryRun bool       `help:"Print what would change, and change nothing."`
+	Prune  bool       `help:"Delete the plans and accounts, and revoke the keys, that the file's lists leave out."`
+}
+
+func (a *apply) Run(ctx context.Context) error {
+	file, err := configfile.Read(a.File)
+	if err == nil {
+		err = remote.Server(a.Server).Apply(ctx, file, a.DryRun, a.Prune, os.Stdout)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot apply %s:\n%w", a.File, err)
+	}
+	return nil
+}
+
+type export struct {
+	Server connection `embed:""`
+	Hashes bool       `help:"Include the hashes of keys, so that they work wherever the file is applied."`
+}
+
+func (e *export) Run(ctx context.Context) error {
+	return remote.Server(e.Server).Export(ctx, e.Hashes, os.Stdout)
+}
+
+type simulate struct {
+	Arguments []string `arg:"" optional:""`
+}
+
+func (*simulate) Run() error {
+	return errors.New("simulate is not supported yet")
+}

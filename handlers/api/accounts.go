@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+// AccountPath names an account.
+type AccountPath struct {
+	Account string `path:"account"`
+}
+
+type accountPageInput struct {
+	AccountPath
+	Paging
+}
+
+type createAccountInput struct {
+	Body model.AccountChange
+}
+
+type updateAccountInput struct {
+	AccountPath
+	Conditional
+	Body model.AccountChange
+}
+
+type deleteAccountInput struct {
+	AccountPath
+	Conditional
+}
+
+type accountDetail struct {
+	model.Account
+	Keys    []report.Key        `json:"keys" doc:"The first 100; the account's list of keys has all"`
+	Secrets []control.NewSecret `json:"secrets,omitempty" doc:"Of the keys that this call created without one; shown this once"`
+}
+
+func (h *Handler) registerAccounts() {
+	handle(h, operation("GET /accounts", "list-accounts", "List the accounts"),
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Account]], error) {
+			return replyWith(h.Report.Accounts(ctx, actor, report.Page(*in)))
+		})
+
+	handle(h, creation("POST /accounts", "create-account", "Create an account"),
+		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*tagged[accountDetail], error) {
+			account, secrets, err := h.Control.CreateAccount(ctx, actor, in.Body)
+			return h.detail(ctx, actor, account, secrets, err)
+		})
+
+	handle(h, operation("GET /accounts/{account}", "get-account", "Read an account"),
+		func(ctx context.Context, actor model.Actor, in *AccountPath) (*tagged[accountDetail], error) {
+			account, err := h.Report.Account(ctx, actor, in.Account)
+			return h.detail(ctx, actor, account, nil, err)
+		})
+
+	handle(h, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
+		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
+			account, secrets, err := h.Control.UpdateAccount(ctx, actor, in.Account, in.Body, in.IfMatch)
+			return h.detail(ctx, actor, account, secrets, err)
+		})
+
+	handle(h, operation("DELETE /accounts/{account}", "delete-account", "Delete an account with its keys and usage"),
+		func(ctx context.Context, actor model.Actor, in *deleteAccountInput) (*struct{}, error) {
+			return nil, h.Control.DeleteAccount(ctx, actor, in.Account, in.IfMatch)
+		})
+}
+
+// detail adds its keys to an account that was read or written without error.
+func (h *Handler) detail(
+	ctx context.Context, actor model.Actor, account model.Account, secrets []control.NewSecret, err error,
+) (*tagged[accountDetail], error) {
+	if err != nil {
+		return nil, err
+	}
+	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, report.Page{Limit: 100})
+	return tag(accountDetail{Account: account, Keys: keys.Items, Secrets: secrets}, account.Revision), err
+}

@@ -1,0 +1,135 @@
+// Package api serves the admin API under /api/v1, and its OpenAPI document.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+
+	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+const prefix = "/api/v1"
+
+// Handler serves the admin API.
+type Handler struct {
+	Control *control.Control
+	Report  *report.Report
+	Auth    *auth.Auth
+	// PublicURL is the base of links.
+	PublicURL string
+	Log       *slog.Logger
+
+	api huma.API
+}
+
+// Register adds the API to the router.
+func (h *Handler) Register(router *gin.Engine) {
+	config := huma.DefaultConfig("Quotaline admin API", "1")
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load a CDN's scripts
+	config.RejectUnknownQueryParameters = true
+	config.Transformers = []huma.Transformer{summarizeErrors}
+	config.Servers = []*huma.Server{{URL: prefix}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	describeOptional[string](config)
+	describeOptional[bool](config)
+	describeOptional[*int64](config)
+	describeOptional[model.Moment](config)
+	describeOptional[[]model.Override](config)
+
+	h.api = humagin.NewWithGroup(router, router.Group(prefix, h.authenticate), config)
+	h.registerConfig()
+	h.registerPlans()
+	h.registerAccounts()
+	h.registerKeys()
+	h.registerUsage()
+	h.registerAccess()
+}
+
+func describeOptional[T any](config huma.Config) {
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[T]](), reflect.TypeFor[T]())
+}
+
+type actorKey struct{}
+
+func (h *Handler) authenticate(c *gin.Context) {
+	c.Header("Cache-Control", "no-store")
+	if strings.HasPrefix(c.FullPath(), prefix+"/openapi") {
+		return
+	}
+	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
+	if !known {
+		c.Header("WWW-Authenticate", "Bearer")
+		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"`)
+		return
+	}
+	if err := actor.MayView(); err != nil {
+		WriteProblem(c, http.StatusForbidden, err.Error())
+		return
+	}
+	// JSON is all that is read, and curl -d calls it a form.
+	c.Request.Header.Set("Content-Type", "application/json")
+	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
+}
+
+// operation describes a route such as "GET /plans".
+func operation(route, id, summary string) huma.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, Tags: []string{strings.Split(path, "/")[1]}}
+}
+
+func creation(route, id, summary string) huma.Operation {
+	op := operation(route, id, summary)
+	op.DefaultStatus = http.StatusCreated
+	return op
+}
+
+// handle serves an operation as the request's actor.
+func handle[In, Out any](h *Handler, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
+	huma.Register(h.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := serve(ctx, ctx.Value(actorKey{}).(model.Actor), in)
+		if err != nil {
+			return nil, h.problemOf(ctx, err)
+		}
+		return out, nil
+	})
+}
+
+// Paging selects a page of a list.
+type Paging struct {
+	Search string `query:"search" maxLength:"256" doc:"A part of a name"`
+	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// Conditional makes a write depend on what its caller last read.
+type Conditional struct {
+	IfMatch control.Expect `header:"If-Match" doc:"An ETag; if it is no longer current, the answer is 412"`
+}
+
+type reply[Body any] struct {
+	Body Body
+}
+
+func replyWith[Body any](body Body, err error) (*reply[Body], error) {
+	return &reply[Body]{body}, err
+}
+
+type tagged[Body any] struct {
+	ETag string `header:"ETag"`
+	Body Body
+}
+
+func tag[Body any](body Body, revision int64) *tagged[Body] {
+	return &tagged[Body]{model.ETag(revision), body}
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+// PlanPath names a plan.
+type PlanPath struct {
+	Plan string `path:"plan"`
+}
+
+type planPageInput struct {
+	PlanPath
+	Paging
+}
+
+type putPlanInput struct {
+	PlanPath
+	Conditional
+	Body model.PlanVersion
+}
+
+type deletePlanInput struct {
+	PlanPath
+	Conditional
+}
+
+func (h *Handler) registerPlans() {
+	handle(h, operation("GET /plans", "list-plans", "List the plans"),
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.PlanVersion]], error) {
+			return replyWith(h.Report.Plans(ctx, actor, report.Page(*in)))
+		})
+
+	handle(h, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
+		func(ctx context.Context, actor model.Actor, in *PlanPath) (*tagged[model.PlanVersion], error) {
+			plan, err := h.Report.Plan(ctx, actor, in.Plan)
+			return tag(plan, plan.Revision), err
+		})
+
+	handle(h, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
+		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[model.PlanVersion], error) {
+			if in.Body.Name = cmp.Or(in.Body.Name, in.Plan); !strings.EqualFold(in.Body.Name, in.Plan) {
+				return nil, model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
+			}
+			plan, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, in.IfMatch)
+			return tag(plan, plan.Revision), err
+		})
+
+	handle(h, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),
+		func(ctx context.Context, actor model.Actor, in *deletePlanInput) (*struct{}, error) {
+			return nil, h.Control.DeletePlan(ctx, actor, in.Plan, in.IfMatch)
+		})
+
+	handle(h, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
+		func(ctx context.Context, actor model.Actor, in *planPageInput) (*reply[report.List[model.PlanVersion]], error) {
+			return replyWith(h.Report.PlanVersions(ctx, actor, in.Plan, report.Page(in.Paging)))
+		})
+}

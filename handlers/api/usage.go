@@ -1,0 +1,126 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// UsageQuery selects a period, and whose live counters are read.
+type UsageQuery struct {
+	From model.Moment `query:"from" doc:"A date or timestamp; by default 24 hours before to"`
+	To   model.Moment `query:"to" doc:"A date or timestamp, not included; by default now"`
+	User string       `query:"user" doc:"Whose counters the rules per user show"`
+	IP   string       `query:"ip" doc:"Whose counters the rules per address show"`
+}
+
+type usage struct {
+	report.History
+	Rules    []wire.Standing `json:"rules" doc:"Live, as in a decision"`
+	Degraded bool            `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
+}
+
+type accountUsageInput struct {
+	AccountPath
+	UsageQuery
+}
+
+type keyUsageInput struct {
+	KeyPath
+	UsageQuery
+}
+
+type planUsageInput struct {
+	PlanPath
+	UsageQuery
+}
+
+// CounterInput is what setting any counter takes.
+type CounterInput struct {
+	Conditional
+	Rule string `path:"rule"`
+	Body struct {
+		Used int64  `json:"used" doc:"0 resets the counter"`
+		Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
+		User string `json:"user,omitempty"`
+		IP   string `json:"ip,omitempty"`
+	}
+}
+
+type accountCounterInput struct {
+	AccountPath
+	CounterInput
+}
+
+type planCounterInput struct {
+	PlanPath
+	CounterInput
+}
+
+func (h *Handler) registerUsage() {
+	handle(h, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
+		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
+			subject, err := h.Report.Subject(ctx, actor, model.KeyName{Account: in.Account})
+			return h.usage(ctx, subject, in.UsageQuery, err)
+		})
+
+	handle(h, operation("GET /accounts/{account}/keys/{key}/usage", "get-key-usage", "Read a key's usage"),
+		func(ctx context.Context, actor model.Actor, in *keyUsageInput) (*reply[usage], error) {
+			subject, err := h.Report.Subject(ctx, actor, model.KeyName(in.KeyPath))
+			return h.usage(ctx, subject, in.UsageQuery, err)
+		})
+
+	handle(h, operation("GET /plans/{plan}/usage", "get-plan-usage", "Read the usage of a plan's subjects without an account"),
+		func(ctx context.Context, actor model.Actor, in *planUsageInput) (*reply[usage], error) {
+			subject, err := h.Report.PlanSubject(ctx, actor, in.Plan)
+			return h.usage(ctx, subject, in.UsageQuery, err)
+		})
+
+	handle(h, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
+		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.BillingTotal]], error) {
+			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, report.Page(in.Paging)))
+		})
+
+	handle(h, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"),
+		func(ctx context.Context, actor model.Actor, in *accountCounterInput) (*reply[wire.Standing], error) {
+			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput)
+		})
+
+	handle(h, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"),
+		func(ctx context.Context, actor model.Actor, in *planCounterInput) (*reply[wire.Standing], error) {
+			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput)
+		})
+}
+
+// usage reports on a subject that was found without error.
+func (h *Handler) usage(ctx context.Context, subject report.Subject, query UsageQuery, err error) (*reply[usage], error) {
+	if err != nil {
+		return nil, err
+	}
+	period, err := h.Report.ParsePeriod(subject, query.From, query.To)
+	if err != nil {
+		return nil, err
+	}
+	caller, err := model.ParseCaller(query.User, query.IP)
+	if err != nil {
+		return nil, err
+	}
+	var u usage
+	if u.History, err = h.Report.FreshHistory(ctx, subject, period); err != nil {
+		return nil, err
+	}
+	standings, err := h.Report.Standings(ctx, subject, caller)
+	if u.Rules = append([]wire.Standing{}, standings...); errors.Is(err, model.ErrUnavailable) {
+		u.Degraded, err = true, nil
+	}
+	return replyWith(u, err)
+}
+
+func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter control.Counter, in CounterInput) (*reply[wire.Standing], error) {
+	counter.Rule, counter.Key, counter.User, counter.IP = in.Rule, in.Body.Key, in.Body.User, in.Body.IP
+	return replyWith(h.Control.SetCounter(ctx, actor, counter, in.Body.Used, in.IfMatch))
+}

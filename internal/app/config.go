@@ -1,0 +1,141 @@
+// Package app wires Quotaline's parts into a server.
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Config is the flags of `quotaline serve`, which describes them.
+type Config struct {
+	Listen         string
+	PublicURL      string
+	DatabaseURL    string
+	RedisURL       string
+	RedisTimeout   time.Duration
+	DataDir        string
+	Config         string
+	AdminToken     string
+	TrustedProxies []string
+	UsageDays      int
+	Demo           bool
+}
+
+// Environment is what a server takes from around it.
+type Environment struct {
+	// Out gets what the operator must read at start, secrets included.
+	Out io.Writer
+	Log *slog.Logger
+	// Now, if set, replaces the clocks of this machine and of Redis.
+	Now func() time.Time
+}
+
+// settings is a Config that has been checked.
+type settings struct {
+	Config
+	configFile []byte
+	adminToken model.Hash
+	proxies    []netip.Prefix
+}
+
+func (c Config) check() (s settings, err error) {
+	s.Config = c
+	switch {
+	case c.DatabaseURL != "" && c.RedisURL == "":
+		return s, errors.New("--database-url needs --redis-url, or several instances would each count alone; " +
+			"for a single process, pass `--redis-url memory`")
+	case c.UsageDays < 1 || c.UsageDays > 36_500:
+		return s, errors.New("--usage-days: must be from 1 to 36,500")
+	case c.RedisTimeout <= 0:
+		return s, errors.New("--redis-timeout: must be above zero, as in 250ms")
+	}
+	if c.AdminToken != "" {
+		token := strings.TrimSpace(c.AdminToken)
+		if err := model.CheckSecret(token); err != nil {
+			return s, fmt.Errorf("--admin-token: %w", err)
+		}
+		s.adminToken = model.HashOf(token)
+	}
+	if s.PublicURL, err = parsePublicURL(c.PublicURL); err != nil {
+		return s, fmt.Errorf("--public-url: %w", err)
+	}
+	if s.proxies, err = parseNetworks(c.TrustedProxies); err != nil {
+		return s, fmt.Errorf("--trusted-proxies: %w", err)
+	}
+	if c.Config != "" {
+		if s.configFile, err = configfile.Read(c.Config); err != nil {
+			return s, fmt.Errorf("--config: %w", err)
+		}
+	}
+	if c.DataDir == "" && c.DatabaseURL == "" {
+		s.DataDir, err = defaultDataDir(c.Demo)
+	}
+	return s, err
+}
+
+func parsePublicURL(text string) (string, error) {
+	if err := model.CleanURL(&text); err != nil || text == "" {
+		return "", err
+	}
+	parsed, _ := url.Parse(text)
+	if strings.Trim(parsed.Path, "/") != "" || parsed.RawQuery != "" {
+		return "", errors.New("cannot have a path; give Quotaline a host name of its own")
+	}
+	return parsed.Scheme + "://" + parsed.Host, nil
+}
+
+func parseNetworks(lists []string) (networks []netip.Prefix, _ error) {
+	for _, text := range strings.Fields(strings.Join(lists, " ")) {
+		network, err := netip.ParsePrefix(text)
+		if address, notAddress := netip.ParseAddr(text); notAddress == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is neither an address nor a network such as 10.0.0.0/8", text)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
+}
+
+// defaultDataDir keeps a demo's data apart from real data.
+func defaultDataDir(demo bool) (string, error) {
+	name := "quotaline"
+	if demo {
+		name += "-demo"
+	}
+	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
+		return filepath.Join(base, name), nil
+	}
+	home, err := os.UserHomeDir()
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("pass --data-dir: %w", err)
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Application Support", name), nil
+	}
+	return filepath.Join(home, ".local", "share", name), nil
+}
+
+// baseURL is the public URL or, without one, a way to reach the listener.
+func (s *settings) baseURL(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	if address.Addr().IsUnspecified() {
+		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
+	}
+	return cmp.Or(s.PublicURL, "http://"+address.String())
+}

@@ -1,0 +1,77 @@
+// <usage-chart series="{step, starts, allowed, refused}"> draws stacked bars.
+
+customElements.define("usage-chart", class extends HTMLElement {
+  static observedAttributes = ["series"];
+  #series; #plot; #tip;
+  #resizing = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
+  #scheme = matchMedia("(prefers-color-scheme: dark)");
+
+  attributeChangedCallback(_name, before, after) {
+    if (before === after) return;
+    this.#series = JSON.parse(after);
+    this.#plot?.setData(this.#data());
+  }
+
+  connectedCallback() {
+    this.#tip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
+    this.replaceChildren(this.#tip);
+    this.#plot = new uPlot(this.#options(), this.#data(), this);
+    this.#resizing.observe(this);
+    this.#scheme.onchange = () => this.#plot.redraw(false, true);
+  }
+
+  disconnectedCallback() {
+    this.#resizing.disconnect();
+    this.#scheme.onchange = null;
+    this.#plot.destroy();
+  }
+
+  #size() {
+    return { width: this.clientWidth, height: this.clientHeight };
+  }
+
+  // The total is drawn first, so what the allowed bar leaves uncovered is refused.
+  #data() {
+    const { step, starts, allowed, refused } = this.#series;
+    return [starts.map((start) => start + step / 2), allowed.map((n, i) => (refused[i] ? n + refused[i] : null)), allowed];
+  }
+
+  #options() {
+    const colour = (name) => () => getComputedStyle(this).getPropertyValue(name);
+    const bars = (name) => ({ fill: colour(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }) });
+    const axis = { stroke: colour("--muted"), font: `12px ${getComputedStyle(this).fontFamily}`, ticks: { show: false } };
+    const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+    const wholeSteps = Array.from({ length: 15 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+    return {
+      ...this.#size(),
+      padding: [8, 12, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: false } },
+      scales: {
+        x: { range: (_, first, last) => [first - this.#series.step / 2, last + this.#series.step / 2] },
+        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, 5)] },
+      },
+      axes: [
+        { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => this.#tick(tick)) },
+        { ...axis, grid: { stroke: colour("--line"), width: 1 }, size: 44, space: 40, incrs: wholeSteps, values: (_, ticks) => ticks.map(compact.format) },
+      ],
+      series: [{}, bars("--bad-fill"), bars("--accent")],
+      hooks: { setCursor: [(plot) => this.#explain(plot.cursor)] },
+    };
+  }
+
+  #tick(seconds) {
+    const date = new Date(seconds * 1000);
+    const atMidnight = date.getHours() + date.getMinutes() === 0;
+    return date.toLocaleString("en", atMidnight ? { month: "short", day: "numeric" } : { timeStyle: "short", hourCycle: "h23" });
+  }
+
+  #explain({ idx, left }) {
+    this.#tip.hidden = idx == null;
+    if (idx == null) return;
+    const { step, starts, allowed, refused } = this.#series;
+    const when = moment.formatRange(new Date(starts[idx] * 1000), new Date((starts[idx] + step) * 1000));
+    this.#tip.textContent = `${when}\n${allowed[idx].toLocaleString("en")} allowed, ${refused[idx].toLocaleString("en")} refused`;
+    this.#tip.style.left = `${Math.max(0, Math.min(left - this.#tip.offsetWidth + 32, this.clientWidth - this.#tip.offsetWidth))}px`;
+  }
+});

@@ -1,0 +1,73 @@
+// Keeps #live up to date from the page's own address, which answers an
+// EventSource with that part again and again.
+
+(() => {
+  const region = document.getElementById("live");
+  if (!region) return;
+  const label = document.querySelector(".stream-state");
+  const words = { live: "Live", lost: "Connection lost. Reconnecting…", paused: "Paused" };
+  const silenceLimit = 12000;
+  const retryPause = 1500;
+  let source, timer;
+
+  function show(state) {
+    if (label.dataset.state === state) return;
+    label.dataset.state = state;
+    label.textContent = words[state];
+  }
+
+  function disconnect() {
+    clearTimeout(timer);
+    source?.close();
+  }
+
+  // EventSource gives up after an error status, and never notices silence.
+  function lose() {
+    disconnect();
+    show("lost");
+    timer = setTimeout(connect, retryPause);
+  }
+
+  function expectEvent() {
+    clearTimeout(timer);
+    timer = setTimeout(lose, silenceLimit);
+  }
+
+  function update(event) {
+    expectEvent();
+    show("live");
+    const fresh = document.createElement("div");
+    fresh.innerHTML = event.data;
+    localizeTimes(fresh);
+    Idiomorph.morph(region, [...fresh.childNodes], {
+      morphStyle: "innerHTML",
+      callbacks: { beforeNodeMorphed: keepsOwnState },
+    });
+  }
+
+  function keepsOwnState(current, fresh) {
+    if (current.localName === "usage-chart") {
+      for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
+      return false;
+    }
+    return !current.matches?.("[data-copy], :is(dialog, details)[open]");
+  }
+
+  // A hidden tab holds no stream: browsers allow only six connections to a host.
+  function connect() {
+    disconnect();
+    if (document.hidden) return show("paused");
+    source = new EventSource(region.dataset.source || location.href);
+    source.onmessage = update;
+    source.onerror = lose;
+    source.addEventListener("gone", () => {
+      disconnect();
+      location.reload();
+    });
+    expectEvent();
+  }
+
+  document.addEventListener("visibilitychange", connect);
+  addEventListener("beforeunload", disconnect);
+  connect();
+})();

@@ -1,0 +1,34 @@
+// What every page needs: times in the viewer's zone, copy buttons, and forms
+// that send themselves.
+
+const moment = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const formats = {
+  date: new Intl.DateTimeFormat("en", { dateStyle: "medium" }),
+  second: new Intl.DateTimeFormat("en", { ...moment.resolvedOptions(), second: "2-digit" }),
+  minute: new Intl.DateTimeFormat("en", { ...moment.resolvedOptions(), year: "numeric" }),
+};
+
+function localizeTimes(root) {
+  for (const time of root.querySelectorAll("time[data-precision]")) {
+    time.textContent = formats[time.dataset.precision].format(new Date(time.dateTime));
+  }
+}
+
+async function copy(button) {
+  const code = button.parentElement.querySelector("code");
+  getSelection().selectAllChildren(code);
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Press Ctrl+C"; // browsers give plain HTTP no clipboard
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-copy]")) copy(event.target);
+});
+document.addEventListener("htmx:afterSwap", () => localizeTimes(document));
+localizeTimes(document);
+document.querySelector("form[data-send-at-once]")?.requestSubmit();

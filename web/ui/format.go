@@ -1,0 +1,79 @@
+// Package ui is the components that all pages are built from.
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Tone is what a colour says. The words beside it must say the same.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = "neutral"
+	Good    Tone = "good"
+	Warn    Tone = "warn"
+	Bad     Tone = "bad"
+)
+
+// Number writes 10000 as "10,000".
+func Number(n int64) string {
+	return model.FormatAmount(n)
+}
+
+// Count writes a number with its noun: "1 key", "2 keys".
+func Count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Percent writes a share, and never rounds some to none or most to all.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0.999 && share < 1:
+		return ">99.9%"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
+}
+
+// Wait writes a duration in its two largest units, rounded up: "41 s", "3 h 20 min".
+func Wait(d time.Duration) string {
+	const day = 24 * time.Hour
+	in := func(large, small time.Duration, largeName, smallName string) string {
+		rounded := (d + small - 1).Truncate(small)
+		return strings.TrimSuffix(fmt.Sprintf("%d %s %d %s", rounded/large, largeName, rounded%large/small, smallName), " 0 "+smallName)
+	}
+	switch {
+	case d >= day:
+		return in(day, time.Hour, "d", "h")
+	case d >= time.Hour:
+		return in(time.Hour, time.Minute, "h", "min")
+	case d >= time.Minute:
+		return in(time.Minute, time.Second, "min", "s")
+	}
+	return fmt.Sprintf("%d s", (d+time.Second-1)/time.Second)
+}
+
+// Capitalize turns an error's message into a sentence.
+func Capitalize(message string) string {
+	if message == "" {
+		return ""
+	}
+	return strings.ToUpper(message[:1]) + strings.TrimSuffix(message[1:], ".") + "."
+}
+
+// RuleName returns a rule's name as people read it.
+func RuleName(name string) string {
+	if name == model.BudgetRule {
+		return "key budget"
+	}
+	return name
+}
