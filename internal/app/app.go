@@ -78,6 +78,11 @@ func (s *Server) listen(ctx context.Context) (err error) {
 	return nil
 }
 
+// Address returns the host and port that the server listens on.
+func (s *Server) Address() string {
+	return s.listener.Addr().String()
+}
+
 func (s *Server) wire(ctx context.Context) (err error) {
 	if s.db, err = s.openPostgres(ctx); err != nil {
 		return err
@@ -100,7 +105,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.recorder = usage.NewRecorder(s.db, s.env.Log)
 	s.enforcer = enforce.New(s.catalog, limiter.New(store, options...), s.recorder, now, s.env.Log)
-	s.auth = &auth.Auth{DB: s.db, Catalog: s.catalog, Now: now, AdminToken: s.settings.adminToken}
+	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken}
 	s.control = &control.Control{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: now, Log: s.env.Log}
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: pingRedis,

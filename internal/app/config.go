@@ -99,7 +99,7 @@ func parsePublicURL(text string) (string, error) {
 }
 
 func parseNetworks(lists []string) (networks []netip.Prefix, _ error) {
-	for _, text := range strings.Fields(strings.Join(lists, " ")) {
+	for text := range strings.FieldsSeq(strings.Join(lists, " ")) {
 		network, err := netip.ParsePrefix(text)
 		if address, notAddress := netip.ParseAddr(text); notAddress == nil {
 			network, err = address.Unmap().Prefix(address.Unmap().BitLen())

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
@@ -19,9 +18,10 @@ const (
 
 // Auth is safe for concurrent use.
 type Auth struct {
-	DB      *postgres.DB
-	Catalog *catalog.Catalog
-	Now     func() time.Time
+	DB *postgres.DB
+	// Tokens returns whose token a hash is: nobody's, if it is unknown.
+	Tokens func(model.Hash) model.Actor
+	Now    func() time.Time
 	// AdminToken is the hash of --admin-token, which is stored nowhere else.
 	AdminToken model.Hash
 }
@@ -41,7 +41,7 @@ func (a *Auth) TokenActor(header string) (_ model.Actor, known bool) {
 	if hash == a.AdminToken {
 		return model.Actor{Name: "--admin-token", Role: model.RoleAdmin}, true
 	}
-	actor := a.Catalog.TokenActor(hash)
+	actor := a.Tokens(hash)
 	return actor, actor != model.Actor{}
 }
 

@@ -56,13 +56,13 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 }
 
 func (c Counter) String() string {
-	name := c.Account + c.Plan + "/" + c.Rule
+	parts := []string{c.Account + c.Plan + "/" + c.Rule}
 	for _, who := range [][2]string{{"key", c.Key}, {"user", c.User}, {"ip", c.IP}} {
 		if who[1] != "" {
-			name += fmt.Sprintf(" for %s %q", who[0], who[1])
+			parts = append(parts, fmt.Sprintf("%s %q", who[0], who[1]))
 		}
 	}
-	return name
+	return strings.Join(parts, ", ")
 }
 
 func (c Counter) ruleIn(rules []model.Rule) (model.Rule, error) {

@@ -11,7 +11,7 @@ import (
 // short enough to hold a unix socket.
 func Folder(tb testing.TB) string {
 	tb.Helper()
-	folder, err := os.MkdirTemp("/tmp", "quotaline-test-")
+	folder, err := os.MkdirTemp("/tmp", "quotaline-test-") //nolint:usetesting // see above
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = os.RemoveAll(folder) })
 	return folder

@@ -33,7 +33,7 @@ func TestALostReplyIsChargedOnce(t *testing.T) {
 	assert.EqualValues(t, 1, c.used())
 
 	proxy.DropNextReply()
-	assert.Error(t, c.check().Failure)
+	require.Error(t, c.check().Failure)
 	assert.EqualValues(t, 3, c.used())
 }
 

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter"
@@ -49,7 +50,7 @@ func (m *model) windowStart(now int64) int64 {
 // level returns what is in a bucket that has drained evenly since each charge.
 func (m *model) level(now int64) *big.Rat {
 	level, last := new(big.Rat), int64(0)
-	for _, c := range append(m.charges[:len(m.charges):len(m.charges)], charge{at: now}) {
+	for _, c := range append(slices.Clip(m.charges), charge{at: now}) {
 		if level.Sub(level, fraction(c.at-last, m.rule.Limit, m.window())).Sign() < 0 {
 			level.SetInt64(0)
 		}

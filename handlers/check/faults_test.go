@@ -1,0 +1,64 @@
+package check_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+func TestWithoutRedisEachRuleSaysWhatHappens(t *testing.T) {
+	patient := start(t, "name: open, limit: 1, window: 1h", "name: closed, limit: 1, window: 1h, routes: [/pay], on_failure: closed")
+	proxy := testenv.StartProxy(t, "redis.sock", patient.Redis.Socket())
+	q := patient.Peer(func(i *apptest.Instance) {
+		i.Config.RedisURL, i.Config.RedisTimeout = "unix://"+proxy.Socket, 100*time.Millisecond
+	})
+	proxy.Silence(true)
+
+	for range 2 {
+		assert.True(t, q.Check(byFirstKey).Expect(http.StatusOK).Answer().Degraded)
+	}
+	closed := q.Check(with(`"route": "POST /pay"`)).Expect(http.StatusServiceUnavailable)
+	assert.Equal(t, wire.StoreUnavailable, closed.Answer().Reason)
+	assert.Equal(t, "1", closed.Header.Get("Retry-After"))
+	assert.Contains(t, q.Do("GET /readyz", "").Expect(http.StatusOK).Body, `"redis":"down"`)
+	assert.Contains(t, q.API("GET /accounts/acme/usage", "").Body, `"rules":[],"degraded":true`)
+	assert.Equal(t, 1, strings.Count(q.Log.String(), "checks are degraded"))
+
+	proxy.Silence(false)
+	apptest.Eventually(t, "counting resumes", func() bool { return q.Check(byFirstKey).Status == http.StatusTooManyRequests })
+}
+
+func TestChecksGoOnWithoutPostgresAndTheirUsageLandsOnce(t *testing.T) {
+	q := start(t, "name: hour, limit: 5, window: 1h")
+	database, err := url.Parse(q.Config.DatabaseURL)
+	require.NoError(t, err)
+	name, server := database.Path[1:], strings.Replace(q.Config.DatabaseURL, database.Path, "/postgres", 1)
+	testenv.Execute(t, server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false",
+		"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'")
+
+	assert.Equal(t, 5, q.Passes(8, byFirstKey))
+	assert.Contains(t, q.Do("GET /readyz", "").Expect(http.StatusOK).Body, `"postgres":"down"`)
+	q.API("GET /accounts/acme", "").Expect(http.StatusServiceUnavailable)
+	apptest.Eventually(t, "a flush fails", func() bool { return strings.Contains(q.Log.String(), "cannot store usage") })
+
+	testenv.Execute(t, server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true")
+	apptest.Eventually(t, "the usage lands", func() bool {
+		return strings.Contains(q.API("GET /accounts/acme/usage", "").Body, `"allowed":5,"refused":3,"cost":5,"step`)
+	})
+}
+
+func TestTheMemoryStoreCountsAlike(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, planWith("name: hour, limit: 5, window: 1h"), func(i *apptest.Instance) { i.Config.RedisURL = "memory" })
+	assert.Equal(t, 5, q.Passes(8, byFirstKey))
+	assert.Zero(t, q.Redis.Client.DBSize(t.Context()).Val())
+}

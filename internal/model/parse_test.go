@@ -1,0 +1,79 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+func TestAmountsAsPeopleTypeThem(t *testing.T) {
+	for text, want := range map[string]int64{
+		" 100 ": 100, "0": 0, "010": 10, "10,000": 1e4, "10 000": 1e4, "10\u202f000": 1e4, "10_000": 1e4, "10'000": 1e4,
+		"1.000.000": 1e6, "1,00,000": 1e5, "1E6": 1e6, "2.5e3": 2500, "5.0": 5, "1,000,000,000,000": 1e12,
+	} {
+		got, err := model.ParseAmount(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+	for _, text := range []string{"", "-1", "1.5", "1,5", "10,00", "10.000", "0x10", "ten", "1e13", "1e99", "1000000000001"} {
+		_, err := model.ParseAmount(text)
+		assert.Error(t, err, text)
+	}
+}
+
+func TestWindowsAsPeopleTypeThem(t *testing.T) {
+	for window, want := range map[model.Window]string{
+		"1s": "a second", "minute": "a minute", "per Minute": "a minute", "60 secs": "a minute", "1 hour": "an hour",
+		"1h30m": "every 90 minutes", "1.5 hours": "every 90 minutes", "250ms": "every 250 milliseconds",
+		"1d": "every 24 hours", "week": "every 7 days", "Day": "a day", "monthly": "a month", "1 month": "a month",
+	} {
+		_, _, err := window.Parse()
+		require.NoError(t, err, window)
+		assert.Equal(t, want, window.Phrase(), window)
+	}
+	for _, window := range []model.Window{"", "60", "1M", "-1s", "2 months", "0.5ms", "367d", "1 fortnight", "999999999999w"} {
+		_, _, err := window.Parse()
+		assert.Error(t, err, window)
+	}
+}
+
+func TestMomentsAsPeopleTypeThem(t *testing.T) {
+	berlin, err := model.LoadZone(" europe/berlin ")
+	require.NoError(t, err)
+	for moment, want := range map[model.Moment]model.Moment{
+		"2026-01-31": "2026-01-30T23:00:00Z", "2026/1/31": "2026-01-30T23:00:00Z", "31.01.2026": "2026-01-30T23:00:00Z",
+		"31 Jan 2026": "2026-01-30T23:00:00Z", "August 1, 2026": "2026-07-31T22:00:00Z", "2026-01-31T14:30": "2026-01-31T13:30:00Z",
+		"2026-01-31 14:30:05 UTC": "2026-01-31T14:30:05Z", "2026-01-31t14:30:05.25-05:00": "2026-01-31T19:30:05Z",
+	} {
+		got, err := moment.In(berlin)
+		require.NoError(t, err, moment)
+		assert.Equal(t, want, model.MomentOf(got), moment)
+	}
+	for _, moment := range []model.Moment{"01/02/2026", "2026-02-30", "tomorrow", "0001-01-01"} {
+		_, err := moment.In(berlin)
+		assert.Error(t, err, moment)
+	}
+}
+
+func TestZonesThatDependOnTheMachineAreRefused(t *testing.T) {
+	for _, name := range []string{"", "Local", "localtime", "../etc/passwd", "Berlin"} {
+		_, err := model.LoadZone(name)
+		assert.Error(t, err, name)
+	}
+}
+
+func TestAnAnchorOnADayWithoutMidnight(t *testing.T) {
+	plans := map[string]model.PlanVersion{"p": {Plan: model.Plan{Name: "p"}}}
+	account, err := model.Account{Name: "a", Plan: "p"}.Changed(model.AccountChange{
+		TimeZone: model.Give("America/Santiago"), BillingAnchor: model.Give[model.Moment]("2026-09-06"),
+	}, plans, time.Time{})
+	require.NoError(t, err)
+
+	start, _ := account.Calendar().Bounds(limiter.Month, time.Date(2026, time.October, 20, 0, 0, 0, 0, time.UTC))
+	assert.Equal(t, "2026-10-06T00:00:00-03:00", start.Format(time.RFC3339))
+}
