@@ -74,7 +74,7 @@ func parseDocument(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, explainSyntax(err)
+			return nil, explainSyntax(err, text)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, model.Problems{{Line: document.Line, Message: `a second document starts here; remove the "---" and join the two`}}
@@ -91,7 +91,7 @@ func requote(quoted []byte) []byte {
 	return strconv.AppendQuoteToASCII(nil, text)
 }
 
-func explainSyntax(err error) error {
+func explainSyntax(err error, text []byte) error {
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return model.Invalid("", err.Error())
@@ -102,7 +102,10 @@ func explainSyntax(err error) error {
 	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
-		message += "; indent with spaces, not tabs, and quote values that start with a symbol"
+		line = max(line, 1) // the library leaves out the first
+		message += "; indent with spaces, not tabs, quote values that start with a symbol, and remove any ``` fence"
+	case bytes.Contains(text, []byte(":\u00a0")):
+		message += "; a no-break space follows a colon, as in text copied from a web page, so type a plain one"
 	case strings.Contains(message, "did not find expected"), strings.Contains(message, "mapping values"):
 		message += `; check the indentation and brackets from here on, and quote values that hold ":", "{" or ","`
 	}

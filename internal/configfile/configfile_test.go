@@ -73,6 +73,8 @@ func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
 		{"accounts:", "customers:", `line 8: unknown field "customers"; the fields here are plans, accounts`},
 		{"  - name: acme\n    plan: basic", "  acme: {plan: basic}", "line 9: accounts: must be a list"},
 		{"    plan: basic", "\tplan: basic", "indent with spaces"},
+		{"plans:", "```yaml\nplans:", "line 1: not valid YAML or JSON: found character"},
+		{"name: basic", "name:\u00a0basic", "a no-break space follows a colon"},
 		{"Café", "Caf\xe9", "save the file as UTF-8"},
 		{clean, "# nothing\n", "the file is empty"},
 		{clean, "plans: &p [*p]", "an alias cannot stand inside its own anchor"},
