@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"github.com/go-redis/redis_rate/v10"
+	"github.com/redis/go-redis/v9"
+)
+
+// The baselines.
+const (
+	bareGin   = "gin"
+	redisRate = "redis_rate"
+)
+
+var allowedBody = []byte(`{"allowed":true}`)
+
+// serveBaseline serves GET /check on a free port until ctx ends.
+func serveBaseline(ctx context.Context, name, redisAddress string) error {
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	switch name {
+	case bareGin:
+		router.GET("/check", allow)
+	case redisRate:
+		// With the default pool, checks would queue for a connection.
+		client := redis.NewClient(&redis.Options{Addr: redisAddress, PoolSize: connections})
+		defer client.Close()
+		router.GET("/check", limitEachWindow(redis_rate.NewLimiter(client)), allow)
+	default:
+		return fmt.Errorf("-baseline: must be %s or %s", bareGin, redisRate)
+	}
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s is listening on http://%s\n", name, listener.Addr())
+	failed := make(chan error, 1)
+	go func() { failed <- http.Serve(listener, router) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func allow(c *gin.Context) { c.Data(http.StatusOK, "application/json", allowedBody) }
+
+// limitEachWindow is the usual middleware. It looks up no key, sets no header
+// and records no usage.
+func limitEachWindow(limiter *redis_rate.Limiter) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		key := c.GetHeader("X-API-Key")
+		for _, w := range windows {
+			limit := redis_rate.Limit{Rate: w.limit, Burst: w.limit, Period: w.length}
+			result, err := limiter.Allow(c.Request.Context(), key+":"+w.name, limit)
+			if err != nil {
+				c.AbortWithStatusJSON(http.StatusServiceUnavailable, err.Error())
+				return
+			}
+			if result.Allowed == 0 {
+				c.AbortWithStatus(http.StatusTooManyRequests)
+				return
+			}
+		}
+	}
+}

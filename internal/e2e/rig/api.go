@@ -1,0 +1,60 @@
+package rig
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// Tally is the totals of a usage report.
+type Tally struct {
+	Allowed, Refused, Cost int64
+}
+
+// Usage is the usage of the last 24 hours, and the live counters.
+type Usage struct {
+	Tally
+	Rules []wire.Standing
+}
+
+// Admin makes a call below /api/v1 that must succeed, and returns its body.
+func (i *Instance) Admin(tb testing.TB, method, path, body string) []byte {
+	tb.Helper()
+	request, err := http.NewRequestWithContext(tb.Context(), method, i.URL+"/api/v1"+path, strings.NewReader(body))
+	require.NoError(tb, err)
+	request.Header.Set("Authorization", "Bearer "+AdminToken)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := i.client.Do(request)
+	require.NoError(tb, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(tb, err)
+	require.Less(tb, response.StatusCode, http.StatusMultipleChoices, "%s %s: %s", method, path, text)
+	return text
+}
+
+// Apply applies the text of a config file.
+func (i *Instance) Apply(tb testing.TB, config string) {
+	tb.Helper()
+	i.Admin(tb, http.MethodPost, "/config/apply", config)
+}
+
+// Usage returns an account's usage.
+func (i *Instance) Usage(tb testing.TB, account string) Usage {
+	tb.Helper()
+	return Decode[Usage](tb, i.Admin(tb, http.MethodGet, "/accounts/"+account+"/usage", ""))
+}
+
+// Decode parses a JSON body.
+func Decode[T any](tb testing.TB, body []byte) T {
+	tb.Helper()
+	var value T
+	require.NoError(tb, json.Unmarshal(body, &value), "%s", body)
+	return value
+}

@@ -1,0 +1,41 @@
+package chrome
+
+import (
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// centre finds the point at which a click reaches an element, if there is one.
+const centre = `((element) => {
+	if (!element || element.disabled) return null;
+	element.scrollIntoView({ block: "center", behavior: "instant" });
+	const box = element.getClientRects()[0], x = box.x + box.width / 2, y = box.y + box.height / 2;
+	return element.contains(document.elementFromPoint(x, y)) ? { x, y } : null;
+})`
+
+// Visit goes to a URL. The page may then move on by itself, as a sign-in link does.
+func (t *Tab) Visit(url string) {
+	t.tb.Helper()
+	must(t, chromedp.Navigate(url))
+}
+
+// Click clicks an element with the mouse, once it is enabled and uncovered.
+func (t *Tab) Click(selector string) {
+	t.tb.Helper()
+	point := await[struct{ X, Y float64 }](t, selector+" to be clickable", centre+"("+visible(selector)+")")
+	must(t, chromedp.MouseClickXY(point.X, point.Y))
+}
+
+// Type replaces the text of a field, key by key.
+func (t *Tab) Type(selector, text string) {
+	t.tb.Helper()
+	t.Click(selector)
+	must(t, chromedp.Evaluate[chromedp.Void]("document.activeElement.select()"))
+	t.Press(kb.Backspace + text)
+}
+
+// Press sends keys, such as [kb.Enter], to whatever has the focus.
+func (t *Tab) Press(keys string) {
+	t.tb.Helper()
+	must(t, chromedp.KeyEvent(keys))
+}
