@@ -87,14 +87,3 @@ local function admits(counter, expires, stamp, used, extra)
   end
   return used <= counter.ceiling
 end
-
--- When a state that has just been charged expires.
-local function expiry(counter, stamp, used, extra)
-  local kind = counter.kind
-  if kind == FIXED then
-    return stamp
-  elseif kind >= TOKEN then
-    return stamp + refillTime(counter, used, extra)
-  end
-  return stamp + counter.window
-end
