@@ -44,6 +44,9 @@ func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 		if err := (Queries{tx}).lockUsage(ctx); err != nil {
 			return err
 		}
+		if _, err := tx.Exec(ctx, "SET LOCAL work_mem = '64MB'"); err != nil { // keeps a large batch off the disk
+			return err
+		}
 		tag, err := tx.Exec(ctx, `
 			INSERT INTO usage_flushes AS f VALUES ($1, $2)
 			ON CONFLICT (writer) DO UPDATE SET sequence = $2, flushed_at = now() WHERE f.sequence < $2`,
@@ -92,7 +95,10 @@ var addUsage = `
 		SELECT b.account_id, b.rule, b.requests, b.cost,
 			CASE WHEN latest.ends_at > b.at THEN latest.starts_at ELSE greatest(b.period_start, latest.ends_at) END AS starts_at,
 			CASE WHEN latest.ends_at > b.at THEN latest.ends_at ELSE b.period_end END AS ends_at
-		FROM (SELECT *, greatest(start, period_start) AS at FROM batch WHERE account_id <> 0) b
+		FROM (
+			SELECT account_id, rule, period_start, period_end, greatest(start, period_start) AS at, sum(requests) AS requests, sum(cost) AS cost
+			FROM batch WHERE account_id <> 0 GROUP BY 1, 2, 3, 4, 5
+		) b
 		LEFT JOIN LATERAL (
 			SELECT starts_at, ends_at FROM billing_totals t
 			WHERE t.account_id = b.account_id AND t.starts_at <= b.at ORDER BY starts_at DESC LIMIT 1
