@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/gin-gonic/gin"
@@ -30,6 +31,11 @@ func (h *Handler) Register(router gin.IRoutes) {
 		h.serveForwarded(c.Writer, c.Request, gateway{})
 	})
 	router.POST("/check", func(c *gin.Context) { h.serveTrusted(c.Writer, c.Request) })
+}
+
+// IsCheck reports whether a request is for /check or a path below it.
+func IsCheck(r *http.Request) bool {
+	return r.URL.Path == "/check" || strings.HasPrefix(r.URL.Path, "/check/")
 }
 
 // exchange is the memory of one check, reused by the next.

@@ -12,11 +12,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/demo"
 	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/express"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/internal/usage"
@@ -26,6 +28,7 @@ import (
 const (
 	// drainTimeout outlasts the longest delay that a check can be serving.
 	drainTimeout   = limiter.MaxDelay + 5*time.Second
+	idleTimeout    = 5 * time.Minute
 	expiryInterval = 10 * time.Minute
 )
 
@@ -124,9 +127,10 @@ func (s *Server) Run(ctx context.Context) error {
 		Handler:           s.routes(ctx),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		IdleTimeout:       5 * time.Minute,
+		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.env.Log.Handler(), slog.LevelError),
 	}
+	listener := express.Listen(s.listener, express.Config{Handler: server.Handler, Takes: check.IsCheck, IdleTimeout: idleTimeout, Log: s.env.Log})
 
 	var (
 		jobs   sync.WaitGroup
@@ -140,7 +144,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	jobs.Go(func() {
 		defer stop()
-		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			served = err
 		}
 	})
@@ -150,6 +154,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer cancel()
 	drained := server.Shutdown(draining)
 	jobs.Wait()
+	drained = errors.Join(drained, listener.Wait(draining))
 	flushed := s.recorder.Flush(context.WithoutCancel(ctx))
 	if flushed != nil {
 		flushed = fmt.Errorf("the latest usage was not stored: %w", flushed)
