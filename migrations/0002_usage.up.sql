@@ -40,3 +40,15 @@ CREATE TABLE usage_flushes (
     sequence   bigint      NOT NULL,
     flushed_at timestamptz NOT NULL DEFAULT now()
 );
+
+-- A sample of each key's latest 429s.
+CREATE TABLE refusals (
+    id             bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    account_id     bigint      NOT NULL,
+    key_id         bigint      NOT NULL,
+    at             timestamptz NOT NULL,
+    retry_after_ms bigint      NOT NULL,
+    route          text        NOT NULL,
+    rule           text        NOT NULL
+);
+CREATE INDEX ON refusals (account_id, key_id);

@@ -69,7 +69,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	if !r.request.Peek && (d.Allowed || r.Binding != nil) {
 		decided := usage.Decision{Scope: subject.Scope(), At: d.At, Billing: subject.BillingPeriod(d.At), Cost: d.Cost}
 		if !d.Allowed {
-			decided.RefusedBy = r.Rule
+			decided.RefusedBy, decided.Route, decided.RetryAfter = r.Rule, r.request.Route, d.RetryAfter
 		}
 		e.usage.Record(&decided)
 	}

@@ -92,8 +92,13 @@ type Page struct {
 
 // pattern is the search for LIKE, in which no character is special.
 func (p Page) pattern() string {
-	search := strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(p.Search), "\x00", "\uFFFD"), "\uFFFD")
+	search := storable(strings.TrimSpace(p.Search))
 	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(search) + "%"
+}
+
+// storable replaces what Postgres refuses in text.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
 func (p Page) clause() string {

@@ -19,6 +19,7 @@ type UsageRow struct {
 	Billing  model.Period // of an account
 	Requests int64
 	Cost     int64
+	Latest   RefusalSample // of a row of refusals
 }
 
 // UsageBatch is one flush. A writer numbers its batches upward, and sends each
@@ -65,7 +66,10 @@ func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 			column(rows, func(r *UsageRow) int64 { return r.Requests }),
 			column(rows, func(r *UsageRow) int64 { return r.Cost }),
 			int64(model.MaxCost))
-		return err
+		if err != nil {
+			return err
+		}
+		return Queries{tx}.addRefusals(ctx, rows)
 	})
 }
 
@@ -122,25 +126,4 @@ func rollUp(table, grain string) string {
 		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $10),
 			peak_requests = greatest(u.peak_requests, excluded.peak_requests), peak_cost = greatest(u.peak_cost, excluded.peak_cost)`,
 		table, grain)
-}
-
-// Expire deletes usage past its retention, and sessions and links that have
-// ended. Billing totals and the audit log stay.
-func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
-	for _, expired := range []struct {
-		rows string
-		age  time.Duration
-	}{
-		{"usage_minutes WHERE start", min(model.MinuteRetention, retention) + time.Minute},
-		{"usage_hours WHERE start", min(model.HourRetention, retention) + time.Hour},
-		{"usage_days WHERE start", retention + 24*time.Hour},
-		{"usage_flushes WHERE flushed_at", model.HourRetention},
-		{"sessions WHERE expires_at", 0},
-		{"sign_in_links WHERE expires_at", 0},
-	} {
-		if _, err := db.conn.Exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,6 +34,9 @@ type Decision struct {
 	// RefusedBy is the rule that bound, or empty if the check was allowed.
 	RefusedBy string
 	Cost      int64
+	// Route and RetryAfter describe a refusal, for the sample of the latest.
+	Route      string
+	RetryAfter time.Duration
 }
 
 // Recorder is safe for concurrent use.
@@ -80,6 +84,19 @@ func (r *Recorder) Record(d *Decision) {
 	row := &r.rows[index]
 	row.Requests++
 	row.Cost = model.AddCost(row.Cost, d.Cost)
+	if d.RefusedBy != "" {
+		row.Latest = postgres.RefusalSample{At: d.At, Route: pathOf(d.Route), RetryAfter: d.RetryAfter}
+	}
+}
+
+// pathOf drops a route's query, which may hold secrets, and bounds its length.
+func pathOf(route string) string {
+	const longest = 200
+	path, _, _ := strings.Cut(route, "?")
+	if len(route) > longest {
+		return strings.Clone(path[:min(len(path), longest)])
+	}
+	return path
 }
 
 // Run flushes until ctx ends. Call [Recorder.Flush] after the last check.

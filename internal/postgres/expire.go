@@ -1,0 +1,30 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Expire deletes usage past its retention, and sessions and links that have
+// ended. Billing totals and the audit log stay.
+func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
+	for _, expired := range []struct {
+		rows string
+		age  time.Duration
+	}{
+		{"usage_minutes WHERE start", min(model.MinuteRetention, retention) + time.Minute},
+		{"usage_hours WHERE start", min(model.HourRetention, retention) + time.Hour},
+		{"usage_days WHERE start", retention + 24*time.Hour},
+		{"refusals WHERE at", min(model.HourRetention, retention)},
+		{"usage_flushes WHERE flushed_at", model.HourRetention},
+		{"sessions WHERE expires_at", 0},
+		{"sign_in_links WHERE expires_at", 0},
+	} {
+		if _, err := db.conn.Exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

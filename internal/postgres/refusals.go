@@ -1,0 +1,67 @@
+package postgres
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const (
+	refusalsPerKey   = 10
+	refusalsPerFlush = 500
+)
+
+// RefusalSample is the latest of the refusals that a row of usage sums.
+type RefusalSample struct {
+	At         time.Time
+	Route      string
+	RetryAfter time.Duration
+}
+
+// addRefusals adds a flush's samples, and drops the ones that they displace.
+func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
+	var sampled []UsageRow
+	for i := range rows {
+		if rows[i].AccountID != 0 && !rows[i].Latest.At.IsZero() {
+			sampled = append(sampled, rows[i])
+		}
+	}
+	if len(sampled) == 0 {
+		return nil
+	}
+	rand.Shuffle(len(sampled), func(i, j int) { sampled[i], sampled[j] = sampled[j], sampled[i] })
+	sampled = sampled[:min(len(sampled), refusalsPerFlush)]
+
+	accounts := column(sampled, func(r *UsageRow) int64 { return r.AccountID })
+	keys := column(sampled, func(r *UsageRow) int64 { return r.KeyID })
+	_, err := q.conn.Exec(ctx, `
+		INSERT INTO refusals (account_id, key_id, at, route, rule, retry_after_ms)
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[])`,
+		accounts, keys,
+		column(sampled, func(r *UsageRow) time.Time { return r.Latest.At }),
+		column(sampled, func(r *UsageRow) string { return storable(r.Latest.Route) }),
+		column(sampled, func(r *UsageRow) string { return r.Rule }),
+		column(sampled, func(r *UsageRow) int64 { return r.Latest.RetryAfter.Milliseconds() }))
+	if err != nil {
+		return err
+	}
+	_, err = q.conn.Exec(ctx, `
+		DELETE FROM refusals WHERE id = ANY(ARRAY(
+			SELECT old.id FROM unnest($1::bigint[], $2::bigint[]) k (account_id, key_id), LATERAL (
+				SELECT id FROM refusals r WHERE r.account_id = k.account_id AND r.key_id = k.key_id ORDER BY at DESC, id DESC OFFSET $3
+			) old))`, accounts, keys, refusalsPerKey)
+	return err
+}
+
+// LatestRefusals returns a sample of a key's or an account's 429s, newest first.
+func (q Queries) LatestRefusals(ctx context.Context, scope model.Scope) ([]model.RefusedCheck, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[model.RefusedCheck], `
+		SELECT r.at, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms
+		FROM refusals r LEFT JOIN keys k ON k.id = r.key_id
+		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) ORDER BY r.at DESC, r.id DESC LIMIT $3`,
+		scope.AccountID, scope.KeyID, refusalsPerKey)
+}
