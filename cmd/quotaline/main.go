@@ -19,11 +19,14 @@ import (
 )
 
 type commands struct {
-	Serve    serve    `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
-	Apply    apply    `cmd:"" help:"Apply a config file through a running server, and print what changes."`
-	Export   export   `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
-	Simulate simulate `cmd:"" hidden:"" passthrough:""`
+	Serve        serve        `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
+	Apply        apply        `cmd:"" help:"Apply a config file through a running server, and print what changes."`
+	Export       export       `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
+	PasswordLink passwordLink `cmd:"" help:"Print a link that sets the password of an operator who is locked out."`
+	Simulate     simulate     `cmd:"" hidden:"" passthrough:""`
 }
+
+var environment = app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -52,7 +55,7 @@ type serve struct {
 }
 
 func (s *serve) Run(ctx context.Context) error {
-	server, err := app.Open(ctx, app.Config(*s), app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+	server, err := app.Open(ctx, app.Config(*s), environment)
 	if err != nil {
 		return err
 	}
@@ -89,6 +92,17 @@ type export struct {
 
 func (e *export) Run(ctx context.Context) error {
 	return remote.Server(e.Server).Export(ctx, e.Hashes, os.Stdout)
+}
+
+type passwordLink struct {
+	Email       string `arg:"" help:"The operator's address."`
+	PublicURL   string `default:"http://127.0.0.1:8080" help:"Base of the link."`
+	DatabaseURL string `placeholder:"URL" help:"As for serve."`
+	DataDir     string `placeholder:"DIR" help:"As for serve."`
+}
+
+func (p *passwordLink) Run(ctx context.Context) error {
+	return app.PasswordLink(ctx, app.Config{PublicURL: p.PublicURL, DatabaseURL: p.DatabaseURL, DataDir: p.DataDir}, p.Email, environment)
 }
 
 type simulate struct {

@@ -33,6 +33,21 @@ type deleteAccountInput struct {
 	Conditional
 }
 
+type overrideInput struct {
+	AccountPath
+	Conditional
+	Body model.Override
+}
+
+type topUpInput struct {
+	AccountPath
+	Conditional
+	Body struct {
+		Rule   string `json:"rule" doc:"A daily or monthly quota"`
+		Amount int64  `json:"amount"`
+	}
+}
+
 type accountDetail struct {
 	model.Account
 	Keys    []report.Key        `json:"keys" doc:"The first 100; the account's list of keys has all"`
@@ -40,8 +55,8 @@ type accountDetail struct {
 }
 
 func (h *Handler) registerAccounts() {
-	handle(h, operation("GET /accounts", "list-accounts", "List the accounts"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Account]], error) {
+	handle(h, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.AccountSummary]], error) {
 			return replyWith(h.Report.Accounts(ctx, actor, report.Page(*in)))
 		})
 
@@ -61,6 +76,18 @@ func (h *Handler) registerAccounts() {
 		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
 			account, secrets, err := h.Control.UpdateAccount(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.detail(ctx, actor, account, secrets, err)
+		})
+
+	handle(h, operation("POST /accounts/{account}/overrides", "add-override", "Add an override to the account's others"),
+		func(ctx context.Context, actor model.Actor, in *overrideInput) (*tagged[accountDetail], error) {
+			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
+			return h.detail(ctx, actor, account, nil, err)
+		})
+
+	handle(h, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
+		func(ctx context.Context, actor model.Actor, in *topUpInput) (*tagged[accountDetail], error) {
+			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body.Rule, in.Body.Amount, in.IfMatch)
+			return h.detail(ctx, actor, account, nil, err)
 		})
 
 	handle(h, operation("DELETE /accounts/{account}", "delete-account", "Delete an account with its keys and usage"),

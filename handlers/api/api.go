@@ -42,6 +42,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	describeOptional[string](config)
+	describeOptional[[]byte](config)
 	describeOptional[bool](config)
 	describeOptional[*int64](config)
 	describeOptional[model.Moment](config)
@@ -53,7 +54,10 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerAccounts()
 	h.registerKeys()
 	h.registerUsage()
-	h.registerAccess()
+	h.registerTokens()
+	h.registerOperators()
+	h.registerPortal()
+	h.registerOverview()
 }
 
 func describeOptional[T any](config huma.Config) {
@@ -108,6 +112,7 @@ func handle[In, Out any](h *Handler, op huma.Operation, serve func(context.Conte
 // Paging selects a page of a list.
 type Paging struct {
 	Search string `query:"search" maxLength:"256" doc:"A part of a name"`
+	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts and, but for cost, keys"`
 	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }

@@ -2,7 +2,7 @@ package api_test
 
 import (
 	"net/http"
-	"regexp"
+	"path"
 	"strings"
 	"testing"
 
@@ -152,51 +152,18 @@ func TestEveryChangeIsAuditedAndEveryPlanVersionKept(t *testing.T) {
 	q.Do("GET /api/v1/plans", "", "Authorization: Bearer "+token).Expect(http.StatusUnauthorized)
 }
 
-func TestEveryDocumentedOperationChecksTheRole(t *testing.T) {
-	q := start(t)
-	bearer := func(role string) string {
-		return "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
-	}
-	viewer, checker := bearer("viewer"), bearer("check")
-	fill := strings.NewReplacer("{plan}", "basic", "{account}", "acme", "{key}", "staging", "{rule}", "monthly", "{token}", "check")
-	bodies := map[string]string{"create-token": `{"name": "t", "role": "admin"}`, "set-account-counter": `{"used": 0}`, "set-plan-counter": `{"used": 0}`}
-
-	document := apptest.Decode[struct {
-		Paths map[string]map[string]struct{ OperationID string }
-	}](q.Do("GET /api/v1/openapi.json", "").Expect(http.StatusOK))
-	require.Contains(t, document.Paths, "/accounts/{account}/keys/{key}/rotate")
-	for path, operations := range document.Paths {
-		for method, operation := range operations {
-			route, body, forViewer := strings.ToUpper(method)+" /api/v1"+fill.Replace(path), "{}", http.StatusForbidden
-			if bodies[operation.OperationID] != "" {
-				body = bodies[operation.OperationID]
-			}
-			if method == "get" {
-				forViewer = http.StatusOK
-			} else if operation.OperationID == "create-console-link" {
-				forViewer = http.StatusCreated
-			}
-			assert.Equal(t, http.StatusUnauthorized, q.Do(route, body).Status, route)
-			assert.Equal(t, http.StatusUnauthorized, q.Do(route, body, "Authorization: Bearer sample-acme-staging-key").Status, route)
-			assert.Equal(t, http.StatusForbidden, q.Do(route, body, checker).Status, route)
-			assert.Equal(t, forViewer, q.Do(route, body, viewer).Status, route)
-		}
-	}
-	q.Do("GET /api/v1/config?hashes=true", "", viewer).Expect(http.StatusForbidden)
-}
-
 func TestUsedSecretsAreKeptNowhere(t *testing.T) {
 	q := start(t)
-	link := regexp.MustCompile(`/console/enter/(\w+)`).FindStringSubmatch(q.API("POST /console-links", "").Body)
-	cookie, _, _ := strings.Cut(q.Do("POST "+link[0], "").Header.Get("Set-Cookie"), ";")
-	_, session, _ := strings.Cut(cookie, "=")
+	admin, link := q.SignIn("admin"), q.API("POST /accounts/acme/portal-links", "").Link()
 	secrets := []string{
-		apptest.Token, link[1], session, "sample-acme-production-key",
+		apptest.Token, apptest.Password, path.Base(link), "sample-acme-production-key",
+		admin.Secret(), q.Visitor().Enter(link).Secret(), q.KeyHolder("sample-acme-production-key").Secret(),
 		q.API("POST /accounts/acme/keys", `{"name": "made"}`).Expect(http.StatusCreated).Secret(),
 		q.API("POST /accounts/acme/keys/staging/rotate", `{"overlap_seconds": 9}`).Secret(),
 		q.API("POST /tokens", `{"name": "made", "role": "check"}`).Secret(),
 	}
 	var kept []string
+	q.Check(`{"key": "` + secrets[3] + `", "cost": 99999, "route": "/?key=` + secrets[3] + `"}`).Expect(http.StatusTooManyRequests)
 	for _, secret := range secrets {
 		kept = append(kept, q.Do("GET /check", "", "X-API-Key: "+secret).Body, q.Check(`{"key": "`+secret+`", "cost": -1}`).Body,
 			q.API("POST /accounts/acme/keys", `{"secret": "`+secret+`", "label": "x"}`).Body)
@@ -204,8 +171,8 @@ func TestUsedSecretsAreKeptNowhere(t *testing.T) {
 	for _, path := range []string{"/config?hashes=true", "/audit", "/accounts/acme", "/accounts/acme/usage", "/tokens"} {
 		kept = append(kept, q.API("GET "+path, "").Expect(http.StatusOK).Body)
 	}
-	for _, path := range []string{"/console/keys", "/console/accounts/acme/keys/made"} {
-		kept = append(kept, q.Do("GET "+path, "", "Cookie: "+cookie).Expect(http.StatusOK).Body)
+	for _, path := range []string{"/console/keys", "/console/accounts/acme/keys/made", "/console/tokens", "/console/audit"} {
+		kept = append(kept, admin.Get(path).Expect(http.StatusOK).Body)
 	}
 	for _, name := range q.Redis.Client.Keys(t.Context(), "*").Val() {
 		kept = append(kept, name, q.Redis.Client.Get(t.Context(), name).Val())

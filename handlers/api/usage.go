@@ -20,8 +20,9 @@ type UsageQuery struct {
 
 type usage struct {
 	report.History
-	Rules    []wire.Standing `json:"rules" doc:"Live, as in a decision"`
-	Degraded bool            `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
+	Refusals []model.RefusedCheck `json:"latest_refusals" doc:"A sample, whatever the period"`
+	Rules    []wire.Standing      `json:"rules" doc:"Live, as in a decision"`
+	Degraded bool                 `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
 }
 
 type accountUsageInput struct {
@@ -111,6 +112,9 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 	}
 	var u usage
 	if u.History, err = h.Report.FreshHistory(ctx, subject, period); err != nil {
+		return nil, err
+	}
+	if u.Refusals, err = h.Report.LatestRefusals(ctx, subject); err != nil {
 		return nil, err
 	}
 	standings, err := h.Report.Standings(ctx, subject, caller)

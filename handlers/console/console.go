@@ -2,104 +2,119 @@
 package console
 
 import (
-	"context"
-	"log/slog"
 	"net/http"
 
-	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
+	"github.com/quotaline/quotaline/handlers/keytasks"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/static"
 	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
-// Handler serves the console.
-type Handler struct {
-	Report    *report.Report
-	Auth      *auth.Auth
-	PublicURL string
-	// Secure keeps the session's cookie to HTTPS.
-	Secure bool
-	// Stopping ends the live streams.
-	Stopping context.Context
-	Log      *slog.Logger
+type console struct {
+	page.Services
 }
 
 // Register adds the console to the router.
-func (h *Handler) Register(router gin.IRouter) {
-	router.GET("/", func(c *gin.Context) { page.Redirect(c, consoleui.Home) })
-	pages := router.Group(consoleui.Home, page.Protect())
-	pages.GET("", func(c *gin.Context) { page.Redirect(c, consoleui.Home+"/keys") })
-	pages.GET("/enter/:link", h.showEnter)
-	pages.POST("/enter/:link", h.enter)
-	pages.POST("/sign-out", h.signOut)
-	pages.GET("/keys", h.signedIn(h.listKeys))
-	pages.GET("/accounts/:account/keys/:key", h.live(h.loadKey))
-}
-
-func (h *Handler) cookie() page.Cookie {
-	return page.Cookie{Name: "quotaline_console", Path: consoleui.Home, Secure: h.Secure}
-}
-
-func (h *Handler) frame(ctx context.Context, c *gin.Context) (consoleui.Frame, error) {
-	actor, err := h.Auth.SessionActor(ctx, h.cookie().Get(c))
-	return consoleui.Frame{Actor: actor, URL: c.Request.URL, PublicURL: h.PublicURL}, err
-}
-
-func (h *Handler) signedIn(serve func(*gin.Context, consoleui.Frame) error) gin.HandlerFunc {
-	return func(c *gin.Context) {
-		frame, err := h.frame(c.Request.Context(), c)
-		switch {
-		case err != nil:
-		case frame.Actor.MayView() != nil:
-			page.Render(c, http.StatusUnauthorized, consoleui.SignIn(h.PublicURL))
-		default:
-			err = serve(c, frame)
-		}
-		if err != nil {
-			h.fail(c, err)
-		}
+func Register(router gin.IRouter, services page.Services) {
+	c := console{services}
+	site := &page.Site{
+		Services: services, Home: consoleui.Home, Lifetime: auth.ConsoleLifetime, Dress: c.dress,
+		Admits: func(actor model.Actor) bool { return actor.MayView() == nil },
 	}
+	site.Mount(router)
+	router.GET("/", func(request *gin.Context) { request.Redirect(http.StatusSeeOther, consoleui.Home) })
+
+	public := site.Public()
+	public.Enter(model.ForDemo)
+	public.Task("/sign-in", c.signIn)
+	public.Task("/join/:link", c.join)
+	c.registerPages(site.For(model.Actor.MayView))
+	c.registerChanges(site.For(model.Actor.MayAdminister))
 }
 
-func (h *Handler) fail(c *gin.Context, err error) {
-	status, message := page.Explain(c.Request.Context(), err, h.Log)
-	page.Render(c, status, consoleui.Failure(http.StatusText(status), message))
+func (c console) registerPages(viewers page.Routes) {
+	viewers.Live("", c.overview)
+	viewers.Page("/plans", c.listPlans)
+	viewers.Page("/plans/:plan", c.showPlan)
+	viewers.Page("/plans/:plan/compare", c.comparePlan)
+	viewers.Page("/accounts", c.listAccounts)
+	viewers.Live("/accounts/:account", showAccount)
+	viewers.Handle(http.MethodGet, "/accounts/:account/usage.csv", exportUsage)
+	viewers.Page("/keys", c.listKeys)
+	viewers.Live("/accounts/:account/keys/:key", showKey)
+	viewers.Handle(http.MethodGet, "/accounts/:account/keys/:key/usage.csv", exportUsage)
+	viewers.Page("/requests", c.listRequests)
+	viewers.Handle(http.MethodGet, "/try", c.try)
+	viewers.Page("/tokens", c.listTokens)
+	viewers.Page("/operators", c.listOperators)
+	viewers.Page("/audit", c.auditLog)
 }
 
-type liveView interface {
-	Page() templ.Component
-	Live() templ.Component
+func (c console) registerChanges(admins page.Routes) {
+	for _, path := range []string{"/new/plan", "/plans/:plan/edit"} {
+		admins.Page(path, c.openEditor)
+		admins.Handle(http.MethodPost, path, c.editPlan)
+	}
+	admins.Task("/plans/:plan/delete", c.deletePlan)
+
+	admins.Task("/new/account", c.createAccount)
+	admins.Task("/accounts/:account/edit", c.ofAccount(c.editAccount))
+	admins.Task("/accounts/:account/suspend", c.ofAccount(c.suspendAccount))
+	admins.Act("/accounts/:account/resume", c.resumeAccount)
+	admins.Task("/accounts/:account/delete", c.ofAccount(c.deleteAccount))
+	admins.Act("/accounts/:account/portal-link", c.portalLink)
+	admins.Task("/accounts/:account/new-override", c.ofAccount(c.addOverride))
+	admins.Act("/accounts/:account/remove-override", c.removeOverride)
+	admins.Act("/accounts/:account/top-up", c.topUp)
+	admins.Task("/accounts/:account/counter", c.ofAccount(c.setCounter))
+	keytasks.Tasks{
+		Services: c.Services, Name: nameOf, KeyURL: consoleui.KeyURL,
+		Trail: func(account string) []ui.Link { return consoleui.AccountTrail(account) },
+	}.Register(admins, "/accounts/:account/new-key", "/accounts/:account/keys/:key")
+
+	admins.Act("/requests/:id/grant", c.decide(model.Granted))
+	admins.Act("/requests/:id/decline", c.decide(model.Declined))
+	admins.Task("/new/token", c.createToken)
+	admins.Task("/tokens/:token/delete", c.deleteToken)
+	admins.Task("/new/operator", c.invite)
+	admins.Task("/operators/role", c.changeRole)
+	admins.Act("/operators/link", c.passwordLink)
+	admins.Task("/operators/remove", c.removeOperator)
+	admins.Task("/settings", c.editSettings)
 }
 
-// live serves a page and its stream, which checks the session at every event.
-func (h *Handler) live(load func(context.Context, *gin.Context, consoleui.Frame) (liveView, error)) gin.HandlerFunc {
-	whole := h.signedIn(func(c *gin.Context, frame consoleui.Frame) error {
-		view, err := load(c.Request.Context(), c, frame)
-		if err == nil {
-			page.Render(c, http.StatusOK, view.Page())
-		}
+func (c console) dress(v *page.Visit) (err error) {
+	v.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
+	if v.Actor == (model.Actor{}) {
+		return nil
+	}
+	requests := v.Section("Requests", consoleui.Requests)
+	if requests.Waiting, err = c.Report.PendingRequests(v, v.Actor); err != nil {
 		return err
-	})
-	return func(c *gin.Context) {
-		if !page.WantsStream(c) {
-			whole(c)
-			return
-		}
-		ctx, cancel := page.Until(c.Request.Context(), h.Stopping)
-		defer cancel()
-		page.Stream(ctx, c, func(ctx context.Context) (templ.Component, error) {
-			frame, err := h.frame(ctx, c)
-			if err != nil {
-				return nil, err
-			}
-			view, err := load(ctx, c, frame)
-			if err != nil {
-				return nil, err
-			}
-			return view.Live(), nil
-		})
 	}
+	v.Who, v.Sections = v.Actor.Name, []ui.Link{
+		v.Section("Overview", consoleui.Home),
+		v.Section("Plans", consoleui.Plans, consoleui.New+"/plan"),
+		v.Section("Accounts", consoleui.Accounts, consoleui.New+"/account"),
+		v.Section("Keys", consoleui.Keys),
+		requests,
+		v.Section("Try a check", consoleui.Try),
+		v.Section("Tokens", consoleui.Tokens, consoleui.New+"/token"),
+		v.Section("Operators", consoleui.Operators, consoleui.New+"/operator"),
+		v.Section("Audit log", consoleui.Audit),
+	}
+	if v.Admin() {
+		v.Sections = append(v.Sections, v.Section("Settings", consoleui.Settings))
+	}
+	v.Demo, err = c.Report.IsDemo(v)
+	return err
+}
+
+func nameOf(v *page.Visit) model.KeyName {
+	return model.KeyName{Account: v.Param("account"), Key: v.Param("key")}
 }

@@ -3,7 +3,6 @@ package console_test
 import (
 	"bufio"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -11,7 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/apptest"
-	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
 
@@ -30,44 +30,6 @@ plans: [{name: basic, rules: [{name: hour, limit: 3, window: 1h}]}]
 accounts: [{name: acme, display_name: "<b>Acme</b>", plan: basic, keys: [{name: main, secret: the-main-key-of-acme}]}]`, options...)
 }
 
-func newLink(q *apptest.Instance) string {
-	return regexp.MustCompile(`/console/enter/\w+`).FindString(q.API("POST /console-links", "").Body)
-}
-
-func signIn(q *apptest.Instance) (cookieHeader string) {
-	cookie, _, _ := strings.Cut(q.Do("POST "+newLink(q), "").Expect(http.StatusSeeOther).Header.Get("Set-Cookie"), ";")
-	return "Cookie: " + cookie
-}
-
-func TestALinkWorksOnceAndNotByGET(t *testing.T) {
-	q := start(t, func(i *apptest.Instance) { i.Config.PublicURL = "https://limits.example.com/" })
-	link := newLink(q)
-	assert.Empty(t, q.Do("GET "+link, "").Expect(http.StatusOK).Header.Get("Set-Cookie"))
-	q.Do("POST "+link, "", "Sec-Fetch-Site: cross-site").Expect(http.StatusForbidden)
-
-	entered := q.Do("POST "+link+"?next=//elsewhere.example", "").Expect(http.StatusSeeOther)
-	assert.Equal(t, "/console", entered.Header.Get("Location"))
-	assert.Contains(t, entered.Header.Get("Set-Cookie"), "HttpOnly; Secure; SameSite=Lax")
-	q.Do("POST "+link, "").Expect(http.StatusNotFound)
-
-	late := newLink(q)
-	q.Clock.Advance(auth.LinkLifetime)
-	q.Do("POST "+late, "").Expect(http.StatusNotFound)
-}
-
-func TestASessionHoldsOnEveryInstanceUntilItEnds(t *testing.T) {
-	q := start(t)
-	assert.NotContains(t, q.Do("GET "+keyPage, "").Expect(http.StatusUnauthorized).Body, "Acme")
-
-	signedOut, expired := signIn(q), signIn(q)
-	q.Peer().Do("GET "+keyPage, "", signedOut).Expect(http.StatusOK)
-	q.Do("POST /console/sign-out", "", signedOut).Expect(http.StatusSeeOther)
-	q.Do("GET "+keyPage, "", signedOut).Expect(http.StatusUnauthorized)
-	q.Do("GET "+keyPage, "", expired).Expect(http.StatusOK)
-	q.Clock.Advance(auth.SessionLifetime)
-	q.Do("GET "+keyPage, "", expired).Expect(http.StatusUnauthorized)
-}
-
 func TestTheCheckTheAPIAndThePageAgree(t *testing.T) {
 	q := start(t)
 	q.Passes(2, byKey)
@@ -76,18 +38,17 @@ func TestTheCheckTheAPIAndThePageAgree(t *testing.T) {
 
 	assert.Contains(t, q.Check(byKey).Body, `"used":7,"remaining":3`)
 	assert.Contains(t, q.API("GET /accounts/acme/keys/main/usage", "").Body, `"used":7,"remaining":3`)
-	page := q.Do("GET "+keyPage, "", signIn(q)).Body
+	page := q.SignIn("viewer").Get(keyPage).Body
 	assert.Contains(t, page, "7 of 10 used")
 	assert.Contains(t, page, "3 left")
-	assert.Contains(t, page, "&lt;b&gt;Acme&lt;/b&gt;")
 }
 
-func TestAStreamFollowsChecksAndEndsWithTheSession(t *testing.T) {
+func TestAStreamFollowsEveryInstanceAndEndsWithTheSession(t *testing.T) {
 	q := start(t)
-	session := signIn(q)
+	viewer := q.SignIn("viewer")
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, q.URL+keyPage, http.NoBody)
 	require.NoError(t, err)
-	request.Header = http.Header{"Accept": {"text/event-stream"}, "Cookie": {strings.TrimPrefix(session, "Cookie: ")}}
+	request.Header = http.Header{"Accept": {"text/event-stream"}, "Cookie": {strings.TrimPrefix(viewer.Cookie(), "Cookie: ")}}
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer response.Body.Close()
@@ -100,8 +61,83 @@ func TestAStreamFollowsChecksAndEndsWithTheSession(t *testing.T) {
 	}
 
 	await("0 of 3 used")
-	q.Passes(4, byKey)
+	q.Peer().Passes(4, byKey)
 	await(`<dd id="refusal-rate">25%</dd>`)
-	q.Do("POST /console/sign-out", "", session)
+	viewer.Post("/console/sign-out")
 	await("event: gone")
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	q := start(t)
+	q.Apply(`
+plans: [{name: basic, description: <b>plan</b>, rules: [{name: monthly, limit: 0, window: month, routes: [/<b>]}]}]
+accounts: [{name: "-2", plan: basic}]`)
+	q.Check(`{"key": "the-main-key-of-acme", "route": "GET /<b>"}`).Expect(http.StatusTooManyRequests)
+	q.API("POST /accounts/acme/requests", `{"rule": "monthly", "amount": 1, "message": "<b>please</b>"}`).Expect(http.StatusCreated)
+	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
+	admin := q.SignIn("admin")
+
+	for _, path := range []string{
+		keyPage, "/console/accounts", "/console/accounts/acme", "/console/accounts/acme/edit", "/console/plans/basic", "/console/plans/basic/edit",
+		"/console/requests", "/console/audit", "/console/keys?search=%3Cb%3E", "/console/try?subject=%3Cb%3E", "/console/plans/%3Cb%3E",
+	} {
+		page := admin.Get(path).Body
+		assert.NotContains(t, page, "<b>", path)
+		assert.Contains(t, page, "&lt;b&gt;", path)
+	}
+	file := admin.Get("/console/accounts/-2/usage.csv")
+	assert.Contains(t, file.Body, "2026-03-10T12:00:00Z,2026-03-10T12:01:00Z,'-2,,0,0,0\n")
+	assert.Equal(t, "attachment; filename=usage--2-1h.csv", file.Header.Get("Content-Disposition"))
+}
+
+func TestCSVHoldsTheChart(t *testing.T) {
+	q := start(t)
+	q.Passes(5, byKey)
+	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
+	lines := strings.Split(strings.TrimSpace(q.SignIn("viewer").Get(keyPage+"/usage.csv?range=90d").Body), "\n")
+	assert.Len(t, lines, 1+91)
+	assert.Equal(t, "start,end,account,key,allowed,refused,cost", lines[0])
+	assert.Equal(t, "2026-03-10T00:00:00Z,2026-03-11T00:00:00Z,acme,main,3,2,3", lines[91])
+}
+
+func TestTheOverviewRanksKeysAndFindsAccountsNearTheirQuota(t *testing.T) {
+	q := start(t)
+	q.Apply(`
+plans:
+  - {name: monthly, rules: [{name: m, limit: 10, window: month}]}
+  - {name: daily, rules: [{name: d, limit: 5, window: day}]}
+accounts: [{name: near, plan: monthly}, {name: far, plan: monthly}, {name: out, plan: daily}]`)
+	peer := q.Peer()
+	peer.Passes(5, byKey)
+	for account, times := range map[string]int{"near": 8, "far": 7, "out": 5} {
+		peer.Passes(times, `{"account": "`+account+`"}`)
+	}
+	overview := func() report.Overview {
+		return apptest.Decode[report.Overview](q.API("GET /overview", "").Expect(http.StatusOK))
+	}
+	apptest.Eventually(t, "the peer reports", func() bool { o := overview(); return o.History.Total() == 25 && len(o.Instances) == 2 })
+
+	o, main := overview(), []report.RankedKey{{Account: "acme", Key: "main", Tally: model.Tally{Allowed: 3, Refused: 2, Cost: 3}}}
+	assert.Equal(t, main, o.Busiest)
+	assert.Equal(t, main, o.MostRefused)
+	assert.Equal(t, []report.NearQuota{{Account: "out", Rule: "d", Used: 5, Limit: 5}, {Account: "near", Rule: "m", Used: 8, Limit: 10}}, o.NearQuota)
+	assert.InDelta(t, 25.0/60, o.ChecksPerSecond, 1e-9)
+
+	peer.Stop()
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances VALUES ('lost', 'zz-killed', now(), now() - interval '1 minute')")
+	instances := overview().Instances
+	require.Len(t, instances, 2)
+	assert.False(t, instances[1].Alive)
+}
+
+func TestAStaleFormDoesNotOverwriteUnnoticed(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	seen := q.API("GET /accounts/acme", "").Header.Get("ETag")
+	q.API("PATCH /accounts/acme", `{"display_name": "Theirs"}`).Expect(http.StatusOK)
+
+	refused := admin.Post("/console/accounts/acme/edit", "plan", "basic", "display_name", "Mine", "revision", seen).Expect(http.StatusPreconditionFailed)
+	assert.Contains(t, refused.Body, `value="Mine"`)
+	assert.Contains(t, refused.Text(), "Someone changed this while you were editing")
+	assert.Contains(t, q.API("GET /accounts/acme", "").Body, "Theirs")
 }

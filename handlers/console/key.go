@@ -1,20 +1,19 @@
 package console
 
 import (
-	"context"
+	"github.com/a-h/templ"
 
-	"github.com/gin-gonic/gin"
-
-	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (h *Handler) loadKey(ctx context.Context, c *gin.Context, frame consoleui.Frame) (liveView, error) {
-	subject, err := h.Report.Subject(ctx, frame.Actor, model.KeyName{Account: c.Param("account"), Key: c.Param("key")})
-	if err != nil {
-		return nil, err
-	}
-	activity, err := h.Report.Activity(ctx, subject, ui.RangeOf(frame.URL).Length)
-	return consoleui.Key{Frame: frame, Activity: activity, Status: subject.Key().Status(h.Report.Now())}, err
+func (c console) listKeys(v *page.Visit) (templ.Component, error) {
+	keys, err := c.Report.Keys(v, v.Actor, v.Listing())
+	return consoleui.KeyList(v.Frame, ui.ListingOf(v.URL, v.Listing(), keys), keys.Items), err
+}
+
+func showKey(v *page.Visit) (page.LiveView, error) {
+	activity, err := v.Activity(nameOf(v))
+	return consoleui.Key{Frame: v.Frame, Activity: activity}, err
 }

@@ -14,6 +14,7 @@ var statuses = map[error]int{
 	model.ErrConflict:    http.StatusConflict,
 	model.ErrStale:       http.StatusPreconditionFailed,
 	model.ErrForbidden:   http.StatusForbidden,
+	model.ErrTooMany:     http.StatusTooManyRequests,
 	model.ErrUnavailable: http.StatusServiceUnavailable,
 }
 

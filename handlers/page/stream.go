@@ -21,14 +21,47 @@ const (
 	eventTimeout    = 10 * time.Second
 )
 
-// WantsStream reports whether a page's own script is asking it for updates.
-func WantsStream(c *gin.Context) bool {
-	return c.GetHeader("Accept") == "text/event-stream"
+// LiveView is a page with a part that changes.
+type LiveView interface {
+	Page() templ.Component
+	Live() templ.Component
 }
 
-// Stream sends a page's live part again and again, as server-sent events, until
+// Live registers a page whose address also streams its live part. The stream
+// checks the session anew for every event.
+func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
+	whole := r.handler(func(v *Visit) error {
+		view, err := load(v)
+		if err != nil {
+			return err
+		}
+		return v.Render(http.StatusOK, view.Page())
+	})
+	r.site.pages.GET(path, func(c *gin.Context) {
+		if c.GetHeader("Accept") != "text/event-stream" {
+			whole(c)
+			return
+		}
+		ctx, cancel := context.WithCancel(c.Request.Context())
+		defer cancel()
+		defer context.AfterFunc(r.site.Stopping, cancel)()
+		stream(ctx, c, func(ctx context.Context) (templ.Component, error) {
+			v, err := r.visit(ctx, c)
+			if err != nil {
+				return nil, err
+			}
+			view, err := load(v)
+			if err != nil {
+				return nil, err
+			}
+			return view.Live(), nil
+		})
+	})
+}
+
+// stream sends a page's live part again and again, as server-sent events, until
 // ctx ends. If the viewer loses their right to it, the page is told to reload.
-func Stream(ctx context.Context, c *gin.Context, load func(context.Context) (templ.Component, error)) {
+func stream(ctx context.Context, c *gin.Context, load func(context.Context) (templ.Component, error)) {
 	c.Header("Content-Type", "text/event-stream")
 	c.Header("X-Accel-Buffering", "no") // or nginx would hold events back
 	response := http.NewResponseController(c.Writer)
@@ -39,7 +72,7 @@ func Stream(ctx context.Context, c *gin.Context, load func(context.Context) (tem
 		if errors.Is(err, model.ErrForbidden) || errors.Is(err, model.ErrNotFound) {
 			event = "event: gone\ndata:\n\n"
 		}
-		_ = response.SetWriteDeadline(time.Now().Add(eventTimeout)) // only a test's recorder lacks one
+		_ = response.SetWriteDeadline(time.Now().Add(eventTimeout)) // a broken connection fails the write
 		if _, lost := io.WriteString(c.Writer, event); lost != nil || response.Flush() != nil || err != nil {
 			return
 		}

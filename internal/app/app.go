@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"syscall"
@@ -19,6 +20,7 @@ import (
 	"github.com/quotaline/quotaline/internal/demo"
 	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/express"
+	"github.com/quotaline/quotaline/internal/fleet"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/internal/usage"
@@ -86,6 +88,13 @@ func (s *Server) Address() string {
 	return s.listener.Addr().String()
 }
 
+// name tells this instance from the others in the console.
+func (s *Server) name() string {
+	host, _ := os.Hostname() // the port alone will do
+	_, port, _ := net.SplitHostPort(s.Address())
+	return net.JoinHostPort(host, port)
+}
+
 func (s *Server) wire(ctx context.Context) (err error) {
 	if s.db, err = s.openPostgres(ctx); err != nil {
 		return err
@@ -107,8 +116,13 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		now, options = s.env.Now, append(options, limiter.WithClock(s.env.Now))
 	}
 	s.recorder = usage.NewRecorder(s.db, s.env.Log)
-	s.enforcer = enforce.New(s.catalog, limiter.New(store, options...), s.recorder, now, s.env.Log)
-	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken}
+	limits := limiter.New(store, options...)
+	attempts, err := auth.NewAttempts(limits, now)
+	if err != nil {
+		return err
+	}
+	s.enforcer = enforce.New(s.catalog, limits, s.recorder, now, s.env.Log)
+	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken, Attempts: attempts}
 	s.control = &control.Control{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: now, Log: s.env.Log}
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: pingRedis,
@@ -124,7 +138,7 @@ func (s *Server) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	server := &http.Server{
-		Handler:           s.routes(ctx),
+		Handler:           s.checks().Before(s.router(ctx)),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		IdleTimeout:       idleTimeout,
@@ -139,6 +153,7 @@ func (s *Server) Run(ctx context.Context) error {
 	jobs.Go(func() { s.catalog.Follow(ctx, s.env.Log) })
 	jobs.Go(func() { s.recorder.Run(ctx) })
 	jobs.Go(func() { s.expire(ctx) })
+	jobs.Go(func() { fleet.Beat(ctx, s.db, s.name()) })
 	if s.settings.Demo {
 		jobs.Go(func() { demo.Traffic(ctx, s.enforcer) })
 	}

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/handlers/console"
 	"github.com/quotaline/quotaline/handlers/health"
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/handlers/portal"
 	"github.com/quotaline/quotaline/static"
 )
 
@@ -18,9 +19,9 @@ func init() {
 	gin.SetMode(gin.ReleaseMode)
 }
 
-// routes leaves out gin's logger and recovery, which would print secrets;
+// router leaves out gin's logger and recovery, which would print secrets;
 // net/http recovers from a panic by itself. Streams end with stopping.
-func (s *Server) routes(stopping context.Context) http.Handler {
+func (s *Server) router(stopping context.Context) *gin.Engine {
 	router := gin.New()
 	router.ForwardedByClientIP, router.HandleMethodNotAllowed = false, true
 	router.NoRoute(func(c *gin.Context) {
@@ -29,18 +30,29 @@ func (s *Server) routes(stopping context.Context) http.Handler {
 	router.NoMethod(func(c *gin.Context) {
 		api.WriteProblem(c, http.StatusMethodNotAllowed, "this path takes "+c.Writer.Header().Get("Allow"))
 	})
-	for _, path := range []string{"/metrics", "/portal", "/api/v1/accounts/:account/portal-links"} {
-		router.Any(path, func(c *gin.Context) { api.WriteProblem(c, http.StatusNotImplemented, "this is not supported yet") })
-	}
+	router.GET("/metrics", func(c *gin.Context) { api.WriteProblem(c, http.StatusNotImplemented, "metrics are not supported yet") })
 
-	checks := &check.Handler{Enforcer: s.enforcer, Auth: s.auth, TrustedProxies: s.settings.proxies}
-	checks.Register(router)
+	s.checks().Register(router)
 	health.Register(router, s.report)
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
-	(&console.Handler{
-		Report: s.report, Auth: s.auth, PublicURL: s.URL, Secure: strings.HasPrefix(s.URL, "https:"),
-		Stopping: stopping, Log: s.env.Log,
-	}).Register(router)
+	services := page.Services{
+		Control: s.control, Report: s.report, Auth: s.auth,
+		PublicURL: s.URL, TrustedProxies: s.settings.proxies, Stopping: stopping, Log: s.env.Log,
+	}
+	console.Register(router, services)
+	portal.Register(router, services)
 	router.GET(static.Prefix+"*file", gin.WrapH(static.Handler()))
-	return checks.Before(router)
+	return router
+}
+
+func (s *Server) checks() *check.Handler {
+	return &check.Handler{Enforcer: s.enforcer, Auth: s.auth, TrustedProxies: s.settings.proxies}
+}
+
+// Routes lists what the router serves, as in "GET /console/plans/:plan".
+func (s *Server) Routes(ctx context.Context) (routes []string) {
+	for _, route := range s.router(ctx).Routes() {
+		routes = append(routes, route.Method+" "+route.Path)
+	}
+	return routes
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/quotaline/quotaline/internal/demo"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/consoleui"
 )
 
 // seed applies the demo and the config file, and greets the operator.
 func (s *Server) seed(ctx context.Context) error {
 	if s.settings.Demo {
-		if _, err := s.control.ApplyDemo(ctx, demo.Config); err != nil {
+		if err := demo.Seed(ctx, s.control); err != nil {
 			return fmt.Errorf("--demo: %w", err)
 		}
 	}
@@ -29,23 +30,26 @@ func (s *Server) seed(ctx context.Context) error {
 }
 
 func (s *Server) greet(ctx context.Context) error {
-	secret, _, err := s.auth.NewLink(ctx, model.Actor{Name: "operator", Role: model.RoleAdmin})
+	link, needed, err := s.auth.StartLink(ctx, s.settings.Demo)
 	if err != nil {
 		return err
 	}
-	link, key := s.URL+"/console/enter/"+secret, "YOUR_KEY"
+	advice, address, key := "Sign in to the console", s.URL+consoleui.Home, "YOUR_KEY"
 	if s.settings.Demo {
-		link, key = link+"?next=/console/accounts/"+demo.Account+"/keys/"+demo.Key, demo.Secret
+		advice, key = "Open the console (the link works once, for 15 minutes)", demo.Secret
+		address = link.URL(s.URL) + "?next=" + consoleui.KeyURL(model.KeyName{Account: demo.Account, Key: demo.Key})
+	} else if needed {
+		advice, address = "Create the first operator (the link works once, for three days)", link.URL(s.URL)
 	}
 	_, err = fmt.Fprintf(s.env.Out, `
 Quotaline is listening on %[1]s
 
-Open the console (the link works once, for 15 minutes):
-  %[2]s
+%[2]s:
+  %[3]s
 
 Make a check, and repeat it to reach a 429:
-  curl -i -H 'X-API-Key: %[3]s' %[1]s/check
+  curl -i -H 'X-API-Key: %[4]s' %[1]s/check
 
-`, s.URL, link, key)
+`, s.URL, advice, address, key)
 	return err
 }

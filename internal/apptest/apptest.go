@@ -32,6 +32,8 @@ type Instance struct {
 	Redis  *testenv.Redis
 	// Out is what it printed, and Log what it logged.
 	Out, Log *Buffer
+	// Routes lists what it serves.
+	Routes []string
 	// Stop shuts it down, as the end of the test does.
 	Stop func()
 
@@ -71,6 +73,7 @@ func (i *Instance) Peer(options ...Option) *Instance {
 	})
 	require.NoError(i.tb, err)
 
+	peer.Routes = server.Routes(ctx)
 	stopped := make(chan error)
 	go func() { stopped <- server.Run(ctx) }()
 	peer.URL, peer.Stop = "http://"+server.Address(), sync.OnceFunc(func() {

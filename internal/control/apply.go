@@ -136,7 +136,7 @@ func (d *draft) readAccounts(ctx context.Context, changes []model.AccountChange,
 		err      error
 	)
 	if all {
-		accounts, err = d.tx.Accounts(ctx, postgres.Page{})
+		accounts, err = d.tx.AllAccounts(ctx)
 	} else {
 		names := make([]string, len(changes))
 		for i := range changes {

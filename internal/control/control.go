@@ -4,6 +4,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -58,9 +59,27 @@ func (c *Control) write(ctx context.Context, actor model.Actor, edit func(*draft
 	return c.commit(ctx, actor, edit)
 }
 
+// manage runs an edit of an account that its customer may make too.
+func (c *Control) manage(ctx context.Context, actor model.Actor, accountName string, edit func(*draft, *model.Account) error) (Outcome, error) {
+	if err := actor.MayManage(actor.Scope.AccountID); err != nil {
+		return Outcome{}, err
+	}
+	return c.commit(ctx, actor, func(d *draft) error {
+		account, err := d.tx.Account(ctx, accountName)
+		if err := cmp.Or(actor.MayManage(account.ID), err); err != nil {
+			return err
+		}
+		return edit(d, &account)
+	})
+}
+
 // commit runs an edit whose actor has been authorised.
 func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
 	d := &draft{actor: actor, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
+	// An edit may look in the catalog for what another instance has just made.
+	if err := c.Catalog.Sync(ctx); err != nil {
+		return Outcome{}, err
+	}
 	err := c.DB.Write(ctx, func(tx *postgres.Tx) error {
 		installation := tx.Installation
 		if err := d.begin(ctx, tx); err != nil {

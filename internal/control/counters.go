@@ -21,16 +21,16 @@ type Counter struct {
 
 // SetCounter makes used what has been spent of a rule, and returns the standing.
 func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (standing wire.Standing, err error) {
-	// The subject may have been made a moment ago, through another instance.
-	if err := c.Catalog.Sync(ctx); err != nil {
-		return standing, err
-	}
 	_, err = c.write(ctx, actor, func(d *draft) error {
 		caller, err := model.ParseCaller(counter.User, counter.IP)
 		if err != nil {
 			return err
 		}
-		subject, err := c.subjectOf(ctx, d, counter, expect)
+		scope, err := d.scopeOf(ctx, counter, expect)
+		if err != nil {
+			return err
+		}
+		subject, err := c.subjectOf(scope)
 		if err != nil {
 			return err
 		}
@@ -79,11 +79,7 @@ func (c Counter) ruleIn(rules []model.Rule) (model.Rule, error) {
 	return rules[i], nil
 }
 
-func (c *Control) subjectOf(ctx context.Context, d *draft, counter Counter, expect Expect) (catalog.Subject, error) {
-	scope, err := d.scopeOf(ctx, counter, expect)
-	if err != nil {
-		return catalog.Subject{}, err
-	}
+func (c *Control) subjectOf(scope model.Scope) (catalog.Subject, error) {
 	subject, found := c.Catalog.ByScope(scope)
 	if !found {
 		return subject, model.Refusal(model.ErrUnavailable, "this instance has not yet heard of the subject; try again")

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
 )
 
 const maxOverlap = 366 * 24 * time.Hour
@@ -16,15 +18,15 @@ const maxOverlap = 366 * 24 * time.Hour
 func (c *Control) CreateKey(
 	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, expect Expect,
 ) (saved model.Key, secret string, _ error) {
-	outcome, err := c.write(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, accountName, expect)
-		if err != nil {
+	outcome, err := c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
+		if err := cmp.Or(
+			expect.check(model.KindAccount, account.Revision),
+			d.checkSelfService(ctx, account, change, true),
+			d.checkKeyNameFree(ctx, account.ID, change.Name, 0),
+		); err != nil {
 			return err
 		}
-		if err := d.checkKeyNameFree(ctx, account.ID, change.Name, 0); err != nil {
-			return err
-		}
-		saved, err = d.putKey(&account, model.Key{}, change, "")
+		saved, err = d.putKey(account, model.Key{}, change, "")
 		return err
 	})
 	if len(outcome.Secrets) > 0 {
@@ -41,7 +43,9 @@ func (c *Control) UpdateKey(
 		if change.Secret != "" || change.SecretSHA256 != "" {
 			return model.Invalid("secret", "is read only when a key is created; rotate the key instead")
 		}
-		if err := errors.Join(checkNotRevoked(key), d.checkKeyNameFree(ctx, account.ID, change.Name, key.ID)); err != nil {
+		if err := cmp.Or(
+			checkNotRevoked(key), d.checkSelfService(ctx, account, change, false), d.checkKeyNameFree(ctx, account.ID, change.Name, key.ID),
+		); err != nil {
 			return err
 		}
 		saved, err = d.putKey(account, key, change, "")
@@ -81,11 +85,7 @@ func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.K
 func (c *Control) writeKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, expect Expect, edit func(*draft, *model.Account, model.Key) error,
 ) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
-		account, err := d.tx.Account(ctx, name.Account)
-		if err != nil {
-			return err
-		}
+	_, err := c.manage(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
 		key, err := d.tx.Key(ctx, account.ID, name.Key)
 		if err != nil {
 			return err
@@ -93,8 +93,27 @@ func (c *Control) writeKey(
 		if err := expect.check(model.KindKey, key.Revision); err != nil {
 			return err
 		}
-		return edit(d, &account, key)
+		return edit(d, account, key)
 	})
+	return err
+}
+
+// checkSelfService keeps a customer within max_keys, and from the fields that
+// would probe others' secrets or revive an expired key.
+func (d *draft) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
+	if d.actor.MayAdminister() == nil {
+		return nil
+	}
+	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Given {
+		return d.actor.MayAdminister()
+	}
+	if !creating {
+		return nil
+	}
+	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, postgres.Page{})
+	if places := model.PlacesOf(account, d.planOf(account), keys, d.now); places.Full() {
+		return model.Refusal(model.ErrConflict, places.Explain())
+	}
 	return err
 }
 
@@ -116,70 +135,4 @@ func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name stri
 		return model.Refusal(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", holder.Name))
 	}
 	return model.Refusal(model.ErrConflict, fmt.Sprintf("a key named %q exists", holder.Name))
-}
-
-// putKeys applies a list of changes to an account's stored keys. A revoked key
-// stays as it is.
-func (d *draft) putKeys(account *model.Account, stored []model.Key, changes []model.KeyChange, accountPath string) error {
-	var problems model.Problems
-	byName, seen := make(map[string]model.Key, len(stored)), make(map[string]bool, len(changes))
-	for _, key := range stored {
-		byName[model.Fold(key.Name)] = key
-	}
-	for i, change := range changes {
-		path, name := model.Item(accountPath+".keys", i), model.Fold(strings.TrimSpace(change.Name))
-		if seen[name] && name != "" {
-			problems.Add(path+".name", fmt.Errorf("%q appears twice; names are compared without case", change.Name))
-		} else if byName[name].RevokedAt.IsZero() {
-			_, err := d.putKey(account, byName[name], change, path)
-			problems.Add("", err)
-		}
-		seen[name] = true
-	}
-	return problems.Err()
-}
-
-// putKey applies a change to a stored key, or to the zero Key for a new one.
-func (d *draft) putKey(account *model.Account, stored model.Key, change model.KeyChange, path string) (model.Key, error) {
-	var problems model.Problems
-	key, secret, err := stored.Changed(change, account.Calendar().Location)
-	if problems.Add(path, err); err != nil {
-		return key, problems
-	}
-	if stored.ID != 0 {
-		if fields := model.Diff(stored.Facts(), key.Facts()); len(fields) > 0 {
-			key = d.saveKey(model.Update, account, key, fields)
-		}
-		return key, nil
-	}
-
-	if secret != "" {
-		d.Secrets = append(d.Secrets, NewSecret{Account: account.Name, Key: key.Name, Secret: secret})
-	} else {
-		field := path + ".secret"
-		if change.Secret == "" {
-			field += "_sha256"
-		}
-		if other, twice := d.broughtHashes[key.Hash]; twice {
-			problems.Add(field, fmt.Errorf("is the same as %s; each key needs its own", strings.TrimPrefix(other, ".")))
-		}
-		d.broughtHashes[key.Hash] = field
-	}
-	key.ID, key.AccountID, key.CreatedAt = d.tx.NewID(), account.ID, d.now
-	return d.saveKey(model.Create, account, key, model.Diff(nil, key.Facts())), problems.Err()
-}
-
-func (d *draft) revokeKey(account *model.Account, key model.Key) {
-	if key.RevokedAt.IsZero() {
-		key.RevokedAt = d.now
-		d.saveKey(model.Revoke, account, key, nil)
-	}
-}
-
-func (d *draft) saveKey(action model.Action, account *model.Account, key model.Key, fields []model.FieldChange) model.Key {
-	key.Revision = d.tx.Revision
-	d.savedKeys = append(d.savedKeys, key)
-	name := model.KeyName{Account: account.Name, Key: key.Name}
-	d.Changes = append(d.Changes, model.Change{Action: action, Kind: model.KindKey, Name: name.String(), Fields: fields})
-	return key
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Config is the sample config file.
-//
 //go:embed demo.yaml
-var Config []byte
+var config []byte
 
 // The key that the demo leaves for its visitor to use up.
 const (
@@ -23,6 +21,8 @@ const (
 	Key     = "curl"
 	Secret  = "demo-key-for-your-curl"
 )
+
+const mapRoute = "GET /maps/radar"
 
 // client is a made-up customer's program.
 type client struct {
@@ -40,18 +40,22 @@ var clients = []client{
 	{"sample-newsroom", "widget", 1.3, 0.3},
 }
 
-// rateAt swells and ebbs over the day and over a few minutes.
+// rateAt swells and ebbs over the week, the day and the hour.
 func (c client) rateAt(t time.Time) float64 {
 	wave := func(period time.Duration) float64 {
-		return math.Sin(2*math.Pi*float64(t.Unix())/period.Seconds() + c.perSecond)
+		return math.Sin(2*math.Pi*float64(t.Unix())/period.Seconds() + c.perSecond/6)
 	}
-	return c.perSecond * (1 + 0.35*wave(24*time.Hour)) * (1 + 0.3*wave(7*time.Minute))
+	return c.perSecond * (1 + 0.35*wave(24*time.Hour)) * (1 + 0.12*wave(7*day)) * (1 + 0.2*wave(23*time.Minute))
+}
+
+func (c client) secret() string {
+	return "demo-" + c.account + "-" + c.key
 }
 
 func (c client) check() *wire.Check {
-	check := &wire.Check{Key: "demo-" + c.account + "-" + c.key, Route: "GET /forecast"}
+	check := &wire.Check{Key: c.secret(), Route: "GET /forecast"}
 	if rand.Float64() < c.mapShare {
-		check.Route = "GET /maps/radar"
+		check.Route = mapRoute
 	}
 	return check
 }

@@ -13,7 +13,7 @@ plans:
     rules:
       - {name: minute, limit: 120, window: 1m, counts: requests}
       - {name: maps, limit: 20, window: 1m, routes: ["GET /maps/*"], counts: requests}
-      - {name: monthly, limit: 5000000, window: month}
+      - {name: monthly, limit: 3000000, window: month}
     costs:
       - {route: "GET /maps/*", cost: 5}
   - name: business
@@ -23,7 +23,7 @@ plans:
     rules:
       - {name: burst, limit: 20, window: 1s, algorithm: token_bucket, burst: 60, counts: requests}
       - {name: minute, limit: 900, window: 1m, counts: requests}
-      - {name: maps, limit: 200, window: 1m, routes: ["GET /maps/*"], counts: requests}
+      - {name: maps, limit: 140, window: 1m, routes: ["GET /maps/*"], counts: requests}
       - {name: monthly, limit: 60000000, window: month}
     costs:
       - {route: "GET /maps/*", cost: 5}
@@ -42,10 +42,9 @@ accounts:
     display_name: Sample Airline
     plan: business
     time_zone: Europe/Berlin
-    billing_anchor: 2026-01-15
     keys:
       - {name: production, secret: demo-sample-airline-production}
-      - {name: staging, secret: demo-sample-airline-staging, budget: 2000000}
+      - {name: staging, secret: demo-sample-airline-staging}
   - name: sample-farms
     display_name: Sample Farms
     plan: starter
@@ -56,7 +55,6 @@ accounts:
     display_name: Sample Travel
     plan: business
     time_zone: Asia/Tokyo
-    billing_anchor: 2026-01-08
     keys:
       - {name: website, secret: demo-sample-travel-website}
       - {name: mobile, secret: demo-sample-travel-mobile}

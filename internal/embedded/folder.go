@@ -32,6 +32,16 @@ type folder struct {
 	claim  *os.File
 }
 
+// InUseError says that another process runs the server of a folder.
+type InUseError struct {
+	Path string
+	URL  string // of that server
+}
+
+func (e *InUseError) Error() string {
+	return e.Path + " is in use by another Quotaline; stop it, or choose another --data-dir"
+}
+
 // claimFolder creates the folder and keeps other Quotaline processes out of it.
 // Under root it goes to the system user of that name, or else to nobody.
 func claimFolder(path, systemUser string) (_ *folder, err error) {
@@ -51,7 +61,7 @@ func claimFolder(path, systemUser string) (_ *folder, err error) {
 		}
 	}()
 	if tryLock(f.claim) != nil {
-		return nil, fmt.Errorf("%s is in use by another Quotaline; stop it, or choose another --data-dir", path)
+		return nil, &InUseError{Path: path, URL: strings.TrimSpace(lastLines(f.claim.Name()))}
 	}
 	if os.Geteuid() == 0 {
 		if err := f.handOver(systemUser); err != nil {

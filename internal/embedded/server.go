@@ -48,6 +48,10 @@ func (s *Server) Stop() {
 
 // start launches the server and waits until ready reports no error.
 func (s *Server) start(ctx context.Context, log *slog.Logger, ready func(context.Context) error) error {
+	if err := os.WriteFile(s.folder.claim.Name(), []byte(s.URL), 0o600); err != nil {
+		s.folder.close()
+		return err
+	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, abort := context.WithTimeout(ctx, startTimeout)
 	defer abort()

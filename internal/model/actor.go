@@ -1,9 +1,6 @@
 package model
 
-import (
-	"fmt"
-	"time"
-)
+import "fmt"
 
 // Role is what an actor may do.
 type Role string
@@ -13,6 +10,9 @@ const (
 	RoleAdmin  Role = "admin"  // everything
 	RoleViewer Role = "viewer" // reads
 	RoleCheck  Role = "check"  // POST /check, and nothing else
+
+	RoleCustomer  Role = "customer"   // reads one account, and manages its keys
+	RoleKeyHolder Role = "key holder" // reads one key
 )
 
 // Actor is who asks. The zero Actor is nobody, and may do nothing.
@@ -20,6 +20,9 @@ type Actor struct {
 	// Name is how the audit log refers to them.
 	Name string
 	Role Role
+	// Scope is the account of a customer, or the key of a key holder, and Owns its name.
+	Scope Scope
+	Owns  KeyName
 }
 
 // MayAdminister returns an error unless the actor may change anything.
@@ -37,34 +40,26 @@ func (a Actor) MayCheck() error {
 	return a.needs(a.Role == RoleAdmin || a.Role == RoleCheck, "admin or check")
 }
 
+// MayRead returns an error unless the actor may read an account or a key.
+func (a Actor) MayRead(scope Scope) error {
+	if a.isCustomerOf(scope.AccountID) || (a.Role == RoleKeyHolder && scope == a.Scope) {
+		return nil
+	}
+	return a.MayView()
+}
+
+// MayManage returns an error unless the actor may manage an account's keys.
+func (a Actor) MayManage(accountID int64) error {
+	return a.needs(a.Role == RoleAdmin || a.isCustomerOf(accountID), "admin, or the account's customer")
+}
+
+func (a Actor) isCustomerOf(accountID int64) bool {
+	return a.Role == RoleCustomer && accountID == a.Scope.AccountID
+}
+
 func (a Actor) needs(satisfied bool, roles string) error {
 	if satisfied {
 		return nil
 	}
 	return Refusal(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
-}
-
-// Token is a credential of the operator's own programs.
-type Token struct {
-	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
-	Hash      Hash      `json:"-"`
-	Hint      string    `json:"hint" doc:"The secret's last four characters"`
-	CreatedAt time.Time `json:"created_at"`
-}
-
-// NewToken returns a token and its secret. The error is [Problems].
-func NewToken(name string, role Role, now time.Time) (Token, string, error) {
-	var problems Problems
-	problems.Add("name", CleanName(&name))
-	if cleanChoice(&role); role != RoleAdmin && role != RoleViewer && role != RoleCheck {
-		problems.Add("role", fmt.Errorf("must be one of admin, viewer, check, not %.80q", role))
-	}
-	secret := NewSecret("qlt_")
-	return Token{Name: name, Role: role, Hash: HashOf(secret), Hint: HintOf(secret), CreatedAt: now}, secret, problems.Err()
-}
-
-// Facts describes the token for [Diff].
-func (t *Token) Facts() []Fact {
-	return []Fact{{"role", string(t.Role)}, {"hint", t.Hint}}
 }

@@ -11,13 +11,17 @@ type Kind string
 
 // The kinds.
 const (
-	KindPlan    Kind = "plan"
-	KindAccount Kind = "account"
-	KindKey     Kind = "key"
-	KindToken   Kind = "token"
-	KindCounter Kind = "counter"
-	KindRule    Kind = "rule"
-	KindConfig  Kind = "config"
+	KindPlan     Kind = "plan"
+	KindAccount  Kind = "account"
+	KindKey      Kind = "key"
+	KindToken    Kind = "token"
+	KindCounter  Kind = "counter"
+	KindRule     Kind = "rule"
+	KindOperator Kind = "operator"
+	KindRequest  Kind = "request"
+	KindSettings Kind = "settings"
+	KindVersion  Kind = "version"
+	KindConfig   Kind = "config"
 )
 
 // ETag returns the HTTP entity tag of a thing at a revision.

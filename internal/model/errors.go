@@ -16,6 +16,7 @@ var (
 	ErrConflict    = errors.New("conflict")
 	ErrStale       = errors.New("changed meanwhile")
 	ErrForbidden   = errors.New("forbidden")
+	ErrTooMany     = errors.New("too many attempts")
 	ErrUnavailable = errors.New("unavailable")
 )
 

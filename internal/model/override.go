@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/quotaline/quotaline/limiter"
 )
 
 const maxOverrides = 128
@@ -64,7 +66,7 @@ func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.
 		limited   = uniqueNames{}
 	)
 	for i, override := range given {
-		problems.Add(Item("overrides", i), override.normalize(plan, zone))
+		problems.Add(Item("overrides", i), override.Normalize(plan, zone))
 		if hasPassed(override.Expiry(), now) {
 			continue
 		}
@@ -76,7 +78,8 @@ func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.
 	return overrides, problems.Err()
 }
 
-func (o *Override) normalize(plan *Plan, zone *time.Location) error {
+// Normalize checks an override against its plan. The error is [Problems].
+func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	var problems Problems
 	problems.Add("limit", checkOptionalAmount(o.Limit))
 	problems.Add("extra", checkOptionalAmount(o.Extra))
@@ -109,4 +112,22 @@ func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (ke
 		}
 	}
 	return kept
+}
+
+// WithOverride returns a list with one more override. A limit replaces the
+// rule's earlier one, and extras that end together become one.
+func WithOverride(overrides []Override, added Override) []Override {
+	var list []Override
+	for _, other := range overrides {
+		switch {
+		case other.Rule != added.Rule:
+		case other.Limit != nil && added.Limit != nil:
+			continue
+		case other.Extra != nil && added.Extra != nil && other.ExpiresAt == added.ExpiresAt:
+			added.Extra = new(min(*added.Extra+*other.Extra, limiter.MaxAmount))
+			continue
+		}
+		list = append(list, other)
+	}
+	return append(list, added)
 }

@@ -9,20 +9,44 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const selectAccounts = `SELECT a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor,
-		a.suspended, a.overrides, a.created_at, a.revision
-	FROM accounts a JOIN plans p ON p.id = a.plan_id `
+const (
+	accountColumns = "a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor, a.suspended, a.overrides, a.created_at, a.revision"
+	selectAccounts = "SELECT " + accountColumns + " FROM accounts a JOIN plans p ON p.id = a.plan_id "
+)
+
+func accountFields(a *model.Account) []any {
+	return []any{&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision}
+}
 
 func scanAccount(row pgx.CollectableRow) (a model.Account, err error) {
-	err = row.Scan(&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor,
-		&a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision)
+	err = row.Scan(accountFields(&a)...)
 	return a, err
 }
 
-// Accounts lists the accounts by name.
-func (q Queries) Accounts(ctx context.Context, page Page) ([]model.Account, error) {
-	return collect(ctx, q, scanAccount,
-		selectAccounts+"WHERE a.name ILIKE $1 OR a.display_name ILIKE $1 ORDER BY lower(a.name)"+page.clause(), page.pattern())
+// AllAccounts returns the accounts by name.
+func (q Queries) AllAccounts(ctx context.Context) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"ORDER BY lower(a.name)")
+}
+
+// AccountSummary is an account with its tally of the current billing period.
+type AccountSummary struct {
+	model.Account
+	model.Tally
+}
+
+var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
+
+// Accounts lists the accounts whose name, display name or plan matches: by
+// name, or by "newest", "plan" or "cost".
+func (q Queries) Accounts(ctx context.Context, now time.Time, page Page) ([]AccountSummary, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (a AccountSummary, err error) {
+		err = row.Scan(append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)...)
+		return a, err
+	}, "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
+		FROM accounts a JOIN plans p ON p.id = a.plan_id
+		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
+		WHERE $1 = '%%' OR a.name ILIKE $1 OR a.display_name ILIKE $1 OR '%' || a.plan_id || '%' = lower($1)
+		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+page.clause(), page.pattern(), now)
 }
 
 // Account returns the account of that name.

@@ -20,7 +20,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"refusals WHERE at", min(model.HourRetention, retention)},
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
 		{"sessions WHERE expires_at", 0},
-		{"sign_in_links WHERE expires_at", 0},
+		{"links WHERE expires_at", 0},
 	} {
 		if _, err := db.conn.Exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
 			return err

@@ -50,10 +50,10 @@ func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
 	return k, err
 }
 
-// KeysOf lists the keys of accounts, revoked ones too, by account and name.
+// KeysOf lists the keys of accounts, by account and name, the revoked ones last.
 func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page Page) ([]model.Key, error) {
 	return collect(ctx, q, scanKey,
-		selectKeys+"WHERE account_id = ANY($1) AND name ILIKE $2 ORDER BY account_id, lower(name)"+page.clause(),
+		selectKeys+"WHERE account_id = ANY($1) AND name ILIKE $2 ORDER BY account_id, revoked_at IS NOT NULL, lower(name)"+page.clause(),
 		accountIDs, page.pattern())
 }
 
@@ -88,10 +88,13 @@ func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
 	return k, err
 }
 
-// Keys lists every account's keys, by account and name.
+var keyOrders = map[string]string{"newest": "k.id DESC, ", "plan": "a.plan_id, "}
+
+// Keys lists every account's keys: by account and name, or by "newest" or "plan".
 func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
 	return collect(ctx, q, scanOwnedKey,
-		selectOwnedKeys+"WHERE a.name || '/' || k.name || ' ' || k.hint ILIKE $1 ORDER BY lower(a.name), lower(k.name)"+page.clause(),
+		selectOwnedKeys+"WHERE $1 = '%%' OR a.name || '/' || k.name || ' ' || k.hint ILIKE $1 ORDER BY "+
+			keyOrders[page.Sort]+"lower(a.name), lower(k.name)"+page.clause(),
 		page.pattern())
 }
 

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
@@ -33,6 +34,12 @@ func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, erro
 // PlanVersions lists a plan's versions, newest first.
 func (q Queries) PlanVersions(ctx context.Context, name string, page Page) ([]model.PlanVersion, error) {
 	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+page.clause(), idOf(name))
+}
+
+// PlanVersion returns one version of a plan.
+func (q Queries) PlanVersion(ctx context.Context, name string, version int64) (model.PlanVersion, error) {
+	plans, err := collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 AND v.version = $2", idOf(name), version)
+	return only(plans, err, model.KindVersion, strconv.FormatInt(version, 10))
 }
 
 // AccountsByPlan counts the accounts of each plan, by its folded name.

@@ -86,6 +86,7 @@ func (db *DB) Snapshot(ctx context.Context, read func(Queries) error) error {
 // Page selects part of a list.
 type Page struct {
 	Search string // a part of a name, in any case
+	Sort   string // one of the list's orders; anything else is its usual one
 	Offset int
 	Limit  int // 0 for all
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -9,28 +10,74 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// AddLink stores a sign-in link.
-func (q Queries) AddLink(ctx context.Context, link model.Hash, actor model.Actor, expiresAt time.Time) error {
-	_, err := q.conn.Exec(ctx, "INSERT INTO sign_in_links VALUES ($1, $2, $3, $4)", link[:], actor.Name, actor.Role, expiresAt)
+// AddLink stores a link. It replaces an operator's earlier ones.
+func (q Queries) AddLink(ctx context.Context, link model.Link) error {
+	hash := model.HashOf(link.Secret)
+	_, err := q.conn.Exec(ctx, `
+		WITH replaced AS (DELETE FROM links WHERE operator_id = $3::bigint)
+		INSERT INTO links VALUES ($1, $2, nullif($3, 0), nullif($4::bigint, 0), $5)`,
+		hash[:], link.Purpose, link.OperatorID, link.AccountID, link.ExpiresAt)
 	return err
 }
 
-// RedeemLink turns a link into a session, and reports whether it was still good.
-func (q Queries) RedeemLink(ctx context.Context, link, session model.Hash, now, expiresAt time.Time) (bool, error) {
-	tag, err := q.conn.Exec(ctx, `
-		WITH used AS (DELETE FROM sign_in_links WHERE hash = $1 AND expires_at > $3 RETURNING name, role)
-		INSERT INTO sessions SELECT $2, name, role, $4 FROM used`, link[:], session[:], now, expiresAt)
-	return tag.RowsAffected() > 0, err
+const (
+	linkColumns = "purpose, coalesce(operator_id, 0), coalesce(account_id, 0), expires_at"
+	linkIsGood  = `hash = $1 AND expires_at > $2 AND purpose = ANY($3)
+		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT FROM operators WHERE password_hash <> ''))`
+)
+
+// Link returns a link that still works for one of the purposes.
+func (q Queries) Link(ctx context.Context, secret string, now time.Time, purposes ...model.Purpose) (model.Link, error) {
+	return q.link(ctx, "SELECT "+linkColumns+" FROM links WHERE "+linkIsGood, secret, now, purposes)
 }
 
-// SessionActor returns whose session it is: nobody's, if it has ended.
-func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.Time) (model.Actor, error) {
-	actors, err := collect(ctx, q, pgx.RowToStructByPos[model.Actor],
-		"SELECT name, role FROM sessions WHERE hash = $1 AND expires_at > $2", session[:], now)
-	if len(actors) == 0 {
-		return model.Actor{}, err
+// SpendLink is [Queries.Link], and uses the link up.
+func (q Queries) SpendLink(ctx context.Context, secret string, now time.Time, purposes ...model.Purpose) (model.Link, error) {
+	return q.link(ctx, "DELETE FROM links WHERE "+linkIsGood+" RETURNING "+linkColumns, secret, now, purposes)
+}
+
+func (q Queries) link(ctx context.Context, sql, secret string, now time.Time, purposes []model.Purpose) (l model.Link, err error) {
+	hash := model.HashOf(secret)
+	err = q.conn.QueryRow(ctx, sql, hash[:], now, purposes).Scan(&l.Purpose, &l.OperatorID, &l.AccountID, &l.ExpiresAt)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = model.ErrLinkSpent
 	}
-	return actors[0], nil
+	return l, err
+}
+
+// Session is who has signed in. The role says which other fields are set.
+type Session struct {
+	Role       model.Role
+	OperatorID int64
+	AccountID  int64
+	KeyHash    model.Hash
+	ExpiresAt  time.Time
+}
+
+// AddSession stores a session.
+func (q Queries) AddSession(ctx context.Context, hash model.Hash, s Session) error {
+	_, err := q.conn.Exec(ctx, "INSERT INTO sessions VALUES ($1, $2, nullif($3::bigint, 0), nullif($4::bigint, 0), $5, $6)",
+		hash[:], s.Role, s.OperatorID, s.AccountID, hashOrNull(&s.KeyHash), s.ExpiresAt)
+	return err
+}
+
+// SessionActor returns whose session it is: nobody's, if it has ended. A key
+// holder's ends when the secret that opened it stops working.
+func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.Time) (a model.Actor, err error) {
+	err = q.conn.QueryRow(ctx, `
+		SELECT coalesce(o.email, s.role || ' ' || a.name, 'demo'), coalesce(o.role, s.role),
+			coalesce(a.id, 0), coalesce(k.id, 0), coalesce(a.name, ''), coalesce(k.name, '')
+		FROM sessions s
+		LEFT JOIN operators o ON o.id = s.operator_id
+		LEFT JOIN accounts a ON a.id = s.account_id
+		LEFT JOIN keys k ON k.account_id = s.account_id AND k.revoked_at IS NULL AND coalesce(k.expires_at > $2, true)
+			AND (k.hash = s.key_hash OR (k.former_hash = s.key_hash AND k.overlap_ends_at > $2))
+		WHERE s.hash = $1 AND s.expires_at > $2 AND (s.key_hash IS NULL OR k.id IS NOT NULL)`, session[:], now,
+	).Scan(&a.Name, &a.Role, &a.Scope.AccountID, &a.Scope.KeyID, &a.Owns.Account, &a.Owns.Key)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return model.Actor{}, nil
+	}
+	return a, err
 }
 
 // DeleteSession ends a session.

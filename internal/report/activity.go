@@ -2,63 +2,65 @@ package report
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/wire"
-	"github.com/quotaline/quotaline/limiter"
 )
+
+// ShownKeys bounds the keys on an account's page.
+const ShownKeys = 50
 
 // Activity is what the page of a key or account shows.
 type Activity struct {
 	Subject
-	History History
-	Meters  Meters
+	Now      time.Time
+	History  History
+	Meters   Meters
+	Billing  model.Period
+	Refusals []model.RefusedCheck
+	// Keys are an account's first, with their tallies over the history's period.
+	Keys List[KeySummary]
 }
 
 // Activity returns a subject's live counters, and its history up to now.
-func (r *Report) Activity(ctx context.Context, subject Subject, length time.Duration) (a Activity, err error) {
-	a.Subject = subject
-	if a.History, err = r.History(ctx, subject, r.Last(length)); err != nil {
-		return a, err
-	}
-	a.Meters, err = r.Meters(ctx, subject)
+func (r *Report) Activity(ctx context.Context, subject Subject, length time.Duration) (Activity, error) {
+	a := Activity{Subject: subject, Now: r.Now()}
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.Go(func() (err error) {
+		a.History, err = r.History(ctx, subject, r.Last(length))
+		return err
+	})
+	reading.Go(func() (err error) {
+		if a.Billing, err = r.billingPeriod(ctx, subject); err == nil {
+			a.Refusals, err = r.LatestRefusals(ctx, subject)
+		}
+		return err
+	})
+	reading.Go(func() (err error) {
+		if subject.Key() == nil {
+			if a.Keys, err = r.KeysOf(ctx, subject, length, Page{Limit: ShownKeys}); err != nil {
+				return err
+			}
+		}
+		a.Meters, err = r.meters(ctx, subject, a.Keys.Items)
+		return err
+	})
+	err := reading.Wait()
 	return a, err
 }
 
-// Meters are the rules in force for a subject.
-type Meters struct {
-	Rules []Meter
-	// Degraded says that Redis failed, so no meter has a standing.
-	Degraded bool
+// billingPeriod prefers the period on record, which a new anchor does not move.
+func (r *Report) billingPeriod(ctx context.Context, subject Subject) (model.Period, error) {
+	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, Page{Limit: 1})
+	if len(totals) > 0 && totals[0].Contains(r.Now()) {
+		return totals[0].Period, err
+	}
+	return subject.found.BillingPeriod(r.Now()), err
 }
 
-// Meter is a rule in force, and where a subject stands with it.
-type Meter struct {
-	Rule     model.Rule
-	Sentence string
-	// Standing is nil for a rule that counts each of the subject's keys, users or
-	// addresses on its own.
-	Standing *wire.Standing
-	// Adjusted says that an override changes the plan's limit.
-	Adjusted bool
-}
-
-// Meters reads a subject's live counters.
-func (r *Report) Meters(ctx context.Context, subject Subject) (Meters, error) {
-	standings, err := r.Standings(ctx, subject, model.Caller{})
-	meters := Meters{Degraded: errors.Is(err, model.ErrUnavailable)}
-	if err != nil && !meters.Degraded {
-		return meters, err
-	}
-	plan := subject.Plan()
-	for i, rule := range subject.found.Rules(r.Now()) {
-		meter := Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit}
-		if i < len(standings) && (rule.Per == limiter.PerAccount || (rule.Per == limiter.PerKey && subject.Key() != nil)) {
-			meter.Standing = &standings[i]
-		}
-		meters.Rules = append(meters.Rules, meter)
-	}
-	return meters, nil
+// LatestRefusals returns a sample of a key's or an account's 429s, newest first.
+func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]model.RefusedCheck, error) {
+	return r.DB.LatestRefusals(ctx, subject.found.Scope())
 }

@@ -42,7 +42,7 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 }
 
 func exportAccounts(ctx context.Context, q postgres.Queries, withHashes bool) ([]model.AccountChange, error) {
-	accounts, err := q.Accounts(ctx, Page{})
+	accounts, err := q.AllAccounts(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package report
 
 import (
 	"context"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
 )
 
 // Key is a key and whether it works.
@@ -40,7 +42,7 @@ func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string
 	})
 }
 
-// KeySummary is a key with its owner and its last 24 hours.
+// KeySummary is a key with its owner and its tally of some period.
 type KeySummary struct {
 	Key
 	Account string `json:"account"`
@@ -48,22 +50,42 @@ type KeySummary struct {
 	model.Tally
 }
 
-// Keys lists every account's keys, by account and name.
+// Keys lists every account's keys with their last 24 hours: by account and name,
+// or by "newest" or "plan".
 func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[KeySummary], error) {
 	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]KeySummary, error) {
 		keys, err := r.DB.Keys(ctx, page)
 		if err != nil {
 			return nil, err
 		}
-		scopes := make([]model.Scope, len(keys))
-		for i, key := range keys {
-			scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
-		}
-		tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.Last(defaultPeriod)))
-		summaries := make([]KeySummary, len(tallies))
-		for i, tally := range tallies {
-			summaries[i] = KeySummary{Key: r.DescribeKey(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
-		}
-		return summaries, err
+		return r.summarize(ctx, keys, defaultPeriod)
 	})
+}
+
+// KeysOf lists an account's keys by name, with their usage of that length.
+func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page Page) (List[KeySummary], error) {
+	return list(ctx, nil, page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, page)
+		if err != nil {
+			return nil, err
+		}
+		owned := make([]postgres.OwnedKey, len(keys))
+		for i, key := range keys {
+			owned[i] = postgres.OwnedKey{Key: key, Account: account.Account().Name, Plan: account.Plan().Name}
+		}
+		return r.summarize(ctx, owned, length)
+	})
+}
+
+func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length time.Duration) ([]KeySummary, error) {
+	scopes := make([]model.Scope, len(keys))
+	for i, key := range keys {
+		scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
+	}
+	tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.Last(length)))
+	summaries := make([]KeySummary, len(tallies))
+	for i, tally := range tallies {
+		summaries[i] = KeySummary{Key: r.DescribeKey(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
+	}
+	return summaries, err
 }

@@ -26,3 +26,19 @@ func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name strin
 		return r.DB.PlanVersions(ctx, name, page)
 	})
 }
+
+// PlanVersion returns one version of a plan.
+func (r *Report) PlanVersion(ctx context.Context, actor model.Actor, name string, version int64) (model.PlanVersion, error) {
+	if err := actor.MayView(); err != nil {
+		return model.PlanVersion{}, err
+	}
+	return r.DB.PlanVersion(ctx, name, version)
+}
+
+// AccountsByPlan counts the accounts of each plan, by its folded name.
+func (r *Report) AccountsByPlan(ctx context.Context, actor model.Actor) (map[string]int64, error) {
+	if err := actor.MayView(); err != nil {
+		return nil, err
+	}
+	return r.DB.AccountsByPlan(ctx)
+}

@@ -57,3 +57,16 @@ func (r *Report) Tokens(ctx context.Context, actor model.Actor, page Page) (List
 func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page Page) (List[model.AuditEntry], error) {
 	return list(ctx, actor.MayView(), page, r.DB.AuditLog)
 }
+
+// Operators lists the operators by address.
+func (r *Report) Operators(ctx context.Context, actor model.Actor, page Page) (List[model.Operator], error) {
+	return list(ctx, actor.MayView(), page, r.DB.Operators)
+}
+
+// Operator returns the operator with that address.
+func (r *Report) Operator(ctx context.Context, actor model.Actor, email string) (model.Operator, error) {
+	if err := actor.MayView(); err != nil {
+		return model.Operator{}, err
+	}
+	return r.DB.Operator(ctx, email)
+}

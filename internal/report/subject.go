@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/model"
@@ -22,19 +24,34 @@ func (s Subject) Account() *model.Account { return s.found.Account() }
 // Key returns the subject's key, or nil.
 func (s Subject) Key() *model.Key { return s.found.Key() }
 
+// PlanInForce returns the plan under the account's overrides and the key's budget.
+func (s Subject) PlanInForce(now time.Time) *model.Plan {
+	plan := *s.Plan()
+	plan.Rules = s.found.Rules(now)
+	return &plan
+}
+
+// Name returns the names of the subject's account and, if it has one, key.
+func (s Subject) Name() model.KeyName {
+	name := model.KeyName{Account: s.Account().Name}
+	if s.Key() != nil {
+		name.Key = s.Key().Name
+	}
+	return name
+}
+
 // Subject finds a key or, if the name has none, an account.
 func (r *Report) Subject(ctx context.Context, actor model.Actor, name model.KeyName) (Subject, error) {
-	account, err := r.Account(ctx, actor, name.Account)
-	if err != nil {
+	var key model.Key
+	account, err := r.DB.Account(ctx, name.Account)
+	if err == nil && name.Key != "" {
+		key, err = r.DB.Key(ctx, account.ID, name.Key)
+	}
+	scope := model.Scope{AccountID: account.ID, KeyID: key.ID}
+	if err := cmp.Or(actor.MayRead(scope), err); err != nil {
 		return Subject{}, err
 	}
-	var key model.Key
-	if name.Key != "" {
-		if key, err = r.DB.Key(ctx, account.ID, name.Key); err != nil {
-			return Subject{}, err
-		}
-	}
-	return r.subjectOf(ctx, model.Scope{AccountID: account.ID, KeyID: key.ID})
+	return r.subjectOf(ctx, scope)
 }
 
 // PlanSubject finds a plan, which stands for its callers without an account.

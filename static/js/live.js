@@ -50,14 +50,14 @@
       for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
       return false;
     }
-    return !current.matches?.("[data-copy], :is(dialog, details)[open]");
+    return !current.matches?.("[data-copy]");
   }
 
   // A hidden tab holds no stream: browsers allow only six connections to a host.
   function connect() {
     disconnect();
     if (document.hidden) return show("paused");
-    source = new EventSource(region.dataset.source || location.href);
+    source = new EventSource(location.href);
     source.onmessage = update;
     source.onerror = lose;
     source.addEventListener("gone", () => {

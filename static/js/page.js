@@ -31,4 +31,5 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("htmx:afterSwap", () => localizeTimes(document));
 localizeTimes(document);
+document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 document.querySelector("form[data-send-at-once]")?.requestSubmit();

@@ -15,7 +15,7 @@ import (
 const AdminToken = "admin-token-of-the-rig"
 
 var (
-	linkLine = regexp.MustCompile(`(\S+/console/enter/\S+)\n`)
+	linkLine = regexp.MustCompile(`(\S+/console\S*)\n`)
 	curlLine = regexp.MustCompile(`(curl .+)\n`)
 )
 

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+type askInput struct {
+	AccountPath
+	Body model.Wish
+}
+
+type requestPath struct {
+	ID int64 `path:"id"`
+}
+
+type settingsInput struct {
+	Body model.SettingsChange
+}
+
+func (h *Handler) registerPortal() {
+	handle(h, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
+		func(ctx context.Context, actor model.Actor, in *AccountPath) (*reply[link], error) {
+			return h.replyWithLink(h.Auth.PortalLink(ctx, actor, in.Account))
+		})
+
+	handle(h, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Request]], error) {
+			return replyWith(h.Report.Requests(ctx, actor, "", report.Page(*in)))
+		})
+
+	handle(h, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
+		func(ctx context.Context, actor model.Actor, in *askInput) (*reply[model.Request], error) {
+			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body))
+		})
+
+	for verb, status := range map[string]model.RequestStatus{"grant": model.Granted, "decline": model.Declined} {
+		handle(h, operation("POST /requests/{id}/"+verb, verb+"-request", "Have a pending request "+string(status)),
+			func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
+				return replyWith(h.Control.Decide(ctx, actor, in.ID, status))
+			})
+	}
+
+	handle(h, operation("GET /settings", "get-settings", "Read how the portal presents itself"),
+		func(ctx context.Context, _ model.Actor, _ *struct{}) (*reply[model.Settings], error) {
+			return replyWith(h.Report.Settings(ctx))
+		})
+
+	handle(h, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo"),
+		func(ctx context.Context, actor model.Actor, in *settingsInput) (*reply[model.Settings], error) {
+			return replyWith(h.Control.UpdateSettings(ctx, actor, in.Body))
+		})
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+type createTokenInput struct {
+	Body struct {
+		Name string     `json:"name"`
+		Role model.Role `json:"role" doc:"admin, viewer or check"`
+	}
+}
+
+type tokenPath struct {
+	Token string `path:"token"`
+}
+
+type tokenWithSecret struct {
+	model.Token
+	Secret string `json:"secret" doc:"Shown this once"`
+}
+
+func (h *Handler) registerTokens() {
+	handle(h, operation("GET /tokens", "list-tokens", "List the tokens"),
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Token]], error) {
+			return replyWith(h.Report.Tokens(ctx, actor, report.Page(*in)))
+		})
+
+	handle(h, creation("POST /tokens", "create-token", "Create a token"),
+		func(ctx context.Context, actor model.Actor, in *createTokenInput) (*reply[tokenWithSecret], error) {
+			token, secret, err := h.Control.CreateToken(ctx, actor, in.Body.Name, in.Body.Role)
+			return replyWith(tokenWithSecret{token, secret}, err)
+		})
+
+	handle(h, operation("DELETE /tokens/{token}", "delete-token", "Delete a token"),
+		func(ctx context.Context, actor model.Actor, in *tokenPath) (*struct{}, error) {
+			return nil, h.Control.DeleteToken(ctx, actor, in.Token)
+		})
+}

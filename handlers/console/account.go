@@ -1,0 +1,32 @@
+package console
+
+import (
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+func (c console) listAccounts(v *page.Visit) (templ.Component, error) {
+	accounts, err := c.Report.Accounts(v, v.Actor, v.Listing())
+	return consoleui.AccountList(v.Frame, ui.ListingOf(v.URL, v.Listing(), accounts), accounts.Items), err
+}
+
+func showAccount(v *page.Visit) (page.LiveView, error) {
+	activity, err := v.Activity(nameOf(v))
+	return consoleui.Account{Frame: v.Frame, Activity: activity}, err
+}
+
+func exportUsage(v *page.Visit) error {
+	return v.SendCSV(nameOf(v))
+}
+
+func (c console) portalLink(v *page.Visit) (page.Done, error) {
+	link, err := c.Auth.PortalLink(v, v.Actor, v.Param("account"))
+	return page.Done{Reveal: &ui.Revelation{
+		Title: "Portal link for " + v.Param("account"), Secret: link.URL(v.PublicURL),
+		Advice: "It opens the account's portal once, within 15 minutes. Your own app can make such links through the API.",
+		Next:   ui.Link{Label: "Back to the account", URL: consoleui.AccountURL(v.Param("account"))},
+	}}, err
+}

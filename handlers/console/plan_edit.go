@@ -1,0 +1,118 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/consoleui"
+)
+
+func editorOf(v *page.Visit, form planForm) consoleui.PlanEditor {
+	return consoleui.PlanEditor{Frame: v.Frame, Form: form.flat(), Name: v.Param("plan"), Sentences: form.sentences(), Costs: len(form.lists["costs"])}
+}
+
+// openEditor starts a new plan, edits the current version, or reviews a roll-back.
+func (c console) openEditor(v *page.Visit) (templ.Component, error) {
+	if v.Param("plan") == "" {
+		form := planFormOf(url.Values{})
+		form.rearrange("add rule")
+		form.rearrange("add quota")
+		editor := editorOf(v, form)
+		editor.Focus = "name"
+		return editor.Page(), nil
+	}
+	current, err := c.version(v, "")
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := c.version(v, v.Query("version"))
+	if err != nil {
+		return nil, err
+	}
+	form := typedPlan(&wanted.Plan)
+	form.fields.Set("version", strconv.FormatInt(current.Version, 10))
+	if v.Query("version") == "" {
+		return editorOf(v, form).Page(), nil
+	}
+	review, err := c.review(v, form, wanted.Plan)
+	return review.Page(), err
+}
+
+func (c console) editPlan(v *page.Visit) error {
+	sent, err := v.Form()
+	if err != nil {
+		return err
+	}
+	form := planFormOf(sent.Values)
+	switch action := sent.Get("do"); action {
+	case "read":
+		return v.Render(http.StatusOK, editorOf(v, form).Reading())
+	case "review", "save":
+		if err = c.reviewOrSave(v, form, action == "save"); err == nil {
+			return nil
+		}
+		editor := editorOf(v, form)
+		return v.Render(v.Note(editor.Form, err, "name"), editor.Page())
+	default:
+		focus := form.rearrange(action)
+		editor := editorOf(v, form)
+		editor.Focus = focus
+		return v.Render(http.StatusOK, editor.Page())
+	}
+}
+
+// reviewOrSave saves only what its sender has reviewed against the current version.
+func (c console) reviewOrSave(v *page.Visit, form planForm, save bool) error {
+	expect := control.ExpectNew
+	if v.Param("plan") != "" {
+		current, err := c.version(v, "")
+		if err != nil {
+			return err
+		}
+		form.fields.Set("name", current.Name)
+		expect = control.Expect(model.ETag(current.Revision))
+		save = save && form.fields.Get("version") == strconv.FormatInt(current.Version, 10)
+	}
+	plan, err := form.plan()
+	if err != nil {
+		return err
+	}
+	if save {
+		saved, err := c.Control.PutPlan(v, v.Actor, plan, expect)
+		if err == nil {
+			return v.Finish(page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("Version %d is in force.", saved.Version)})
+		} else if !errors.Is(err, model.ErrStale) {
+			return err
+		}
+	}
+	review, err := c.review(v, form, plan)
+	if err != nil {
+		return err
+	}
+	return v.Render(http.StatusOK, review.Page())
+}
+
+// review compares a plan with the current version, which the form is based on from then on.
+func (c console) review(v *page.Visit, form planForm, plan model.Plan) (consoleui.PlanReview, error) {
+	review := consoleui.PlanReview{PlanEditor: editorOf(v, form), Changes: model.Diff(nil, plan.Facts())}
+	if v.Param("plan") == "" {
+		return review, nil
+	}
+	current, accounts, err := c.planInUse(v)
+	if err != nil {
+		return review, err
+	}
+	base, err := c.version(v, form.fields.Get("version"))
+	review.Latest, review.Accounts, review.Fresh = current, accounts, plan.FreshCounters(&current.Plan)
+	review.Changes, review.Overtaken = model.Diff(current.Facts(), plan.Facts()), model.Diff(base.Facts(), current.Facts())
+	review.Set("version", strconv.FormatInt(current.Version, 10))
+	return review, err
+}

@@ -1,0 +1,35 @@
+package console
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/configfile"
+)
+
+func TestTheEditorGivesBackThePlanThatItWasGiven(t *testing.T) {
+	file, err := configfile.Parse([]byte(`
+plans:
+  - name: all
+    description: Every field
+    listed: true
+    anonymous: true
+    max_keys: 0
+    upgrade_url: https://example.com
+    rules:
+      - {name: a, limit: 1000000, window: 1500ms, algorithm: token_bucket, burst: 2000, counts: tokens, per: user}
+      - {name: b, limit: 0, window: 24h, algorithm: leaky_bucket, max_delay: 0, on_failure: closed, per: ip}
+      - {name: c, limit: 5, window: day, per: key, routes: [POST /a, "/b/{id}/*"], counts: requests}
+      - {name: d, limit: 5, window: 1h, algorithm: fixed_window, counts: unit}
+      - {name: e, limit: 5, window: 366d}
+    costs: [{route: /a, cost: 0}, {route: /b, cost: 10000}]`))
+	require.NoError(t, err)
+	form := planFormOf(typedPlan(&file.Plans[0]).flat().Values)
+	form.fields.Set("name", "all")
+
+	plan, err := form.plan()
+	require.NoError(t, err)
+	assert.Equal(t, file.Plans[0], plan)
+}

@@ -1,0 +1,188 @@
+// Package page is the HTTP that the console and the portal share: sessions,
+// protective headers, forms, live streams and the meaning of errors.
+package page
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+const (
+	maxFormBytes = 1 << 20
+
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Services are what pages are served from.
+type Services struct {
+	Control   *control.Control
+	Report    *report.Report
+	Auth      *auth.Auth
+	PublicURL string
+	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	// Stopping ends the live streams, which would hold up a shutdown.
+	Stopping context.Context
+	Log      *slog.Logger
+}
+
+// Site is the pages below one path, which share a session.
+type Site struct {
+	Services
+	Home     string
+	Lifetime time.Duration
+	// Admits says whether an actor's sessions belong here.
+	Admits func(model.Actor) bool
+	// Dress fills in the visit's brand and, if it has an actor, its sections.
+	Dress func(*Visit) error
+
+	pages *gin.RouterGroup
+}
+
+// Mount adds the site to a router, with the page that signs out. Forms sent
+// from other sites are refused, so no page may change anything on GET.
+func (s *Site) Mount(router gin.IRouter) {
+	sameOrigin := http.NewCrossOriginProtection()
+	s.pages = router.Group(s.Home, func(c *gin.Context) {
+		c.Header("Content-Security-Policy", policy)
+		c.Header("Referrer-Policy", "same-origin")
+		c.Header("X-Content-Type-Options", "nosniff")
+		c.Header("Cache-Control", "no-store")
+		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
+		if sameOrigin.Check(c.Request) != nil {
+			c.String(http.StatusForbidden, "This form was sent from another site.\n")
+			c.Abort()
+		}
+	})
+	s.Public().Act("/sign-out", func(v *Visit) (Done, error) {
+		err := s.Auth.SignOut(v, v.cookie(sessionCookie))
+		v.setCookie(sessionCookie, "", -time.Second)
+		return Done{Next: s.Home + "/sign-in"}, err
+	})
+}
+
+// Routes registers pages that have the same guard.
+type Routes struct {
+	site *Site
+	// guard is nil for pages that need no session.
+	guard func(model.Actor) error
+}
+
+// Public returns the routes that anyone may use.
+func (s *Site) Public() Routes {
+	return Routes{site: s}
+}
+
+// For returns the routes of signed-in actors whom the guard lets through. It
+// only hides forms that could not be sent: control and report decide the rest.
+func (s *Site) For(guard func(model.Actor) error) Routes {
+	return Routes{site: s, guard: guard}
+}
+
+var errSignedOut = model.Refusal(model.ErrForbidden, "sign in first")
+
+func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
+	v := &Visit{Context: ctx, gin: c, site: r.site, Frame: ui.Frame{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
+	if r.guard == nil {
+		return v, nil
+	}
+	actor, err := r.site.Auth.SessionActor(ctx, v.cookie(sessionCookie))
+	if err != nil {
+		return v, err
+	}
+	if !r.site.Admits(actor) {
+		return v, errSignedOut
+	}
+	v.Actor = actor
+	return v, r.guard(actor)
+}
+
+// Handle registers a handler that writes its own answer, unless it fails.
+func (r Routes) Handle(method, path string, serve func(*Visit) error) {
+	r.site.pages.Handle(method, path, r.handler(serve))
+}
+
+func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		v, err := r.visit(c.Request.Context(), c)
+		if err = cmp.Or(err, r.site.Dress(v)); err == nil {
+			v.Flash = v.takeFlash()
+			err = serve(v)
+		}
+		if err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+// Page registers a page.
+func (r Routes) Page(path string, load func(*Visit) (templ.Component, error)) {
+	r.Handle(http.MethodGet, path, func(v *Visit) error {
+		view, err := load(v)
+		if err != nil {
+			return err
+		}
+		return v.Render(http.StatusOK, view)
+	})
+}
+
+// Render answers with a page.
+func (v *Visit) Render(status int, view templ.Component) error {
+	var html bytes.Buffer
+	if err := view.Render(v, &html); err != nil {
+		return err
+	}
+	v.gin.Data(status, "text/html; charset=utf-8", html.Bytes())
+	return nil
+}
+
+func (v *Visit) fail(err error) {
+	if !errors.Is(err, errSignedOut) {
+		status, message := Explain(v, err, v.site.Log)
+		back := ui.Link{Label: "Back to the start", URL: v.site.Home}
+		if from, err := url.Parse(v.gin.Request.Referer()); err == nil && v.Within(from.RequestURI()) != v.site.Home && from.Path != v.URL.Path {
+			back = ui.Link{Label: "Go back", URL: from.RequestURI()}
+		}
+		_ = v.Render(status, ui.Failure(v.Frame, titleOf(status), message, back)) // only a lost client fails it
+		return
+	}
+	signIn := v.site.Home + "/sign-in"
+	if next := v.URL.RequestURI(); v.gin.Request.Method == http.MethodGet && strings.HasPrefix(next, v.site.Home+"/") {
+		signIn += "?next=" + url.QueryEscape(next)
+	}
+	if v.gin.GetHeader("HX-Request") != "" { // htmx would swap the sign-in page into this one
+		v.gin.Header("HX-Redirect", signIn)
+		return
+	}
+	v.gin.Redirect(http.StatusSeeOther, signIn)
+}
+
+func titleOf(status int) string {
+	switch status {
+	case http.StatusNotFound:
+		return "Not found"
+	case http.StatusForbidden:
+		return "You may not do that"
+	case http.StatusServiceUnavailable:
+		return "Something is down"
+	}
+	return "That did not work"
+}

@@ -1,0 +1,144 @@
+package page
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+// Done is what follows a change: a page to go on to, or a secret to show.
+type Done struct {
+	Next    string
+	Message string
+	Reveal  *ui.Revelation
+}
+
+// Finish answers a change that went through.
+func (v *Visit) Finish(done Done) error {
+	if done.Reveal != nil {
+		return v.Render(http.StatusOK, ui.Reveal(v.Frame, *done.Reveal))
+	}
+	if done.Message != "" {
+		v.setCookie(flashCookie, done.Message, time.Minute)
+	}
+	v.gin.Redirect(http.StatusSeeOther, done.Next)
+	return nil
+}
+
+// Act registers a change that takes one click.
+func (r Routes) Act(path string, act func(*Visit) (Done, error)) {
+	r.Handle(http.MethodPost, path, func(v *Visit) error {
+		done, err := act(v)
+		if err != nil {
+			return err
+		}
+		return v.Finish(done)
+	})
+}
+
+// Enter registers the page of a one-use link.
+func (r Routes) Enter(purpose model.Purpose) {
+	r.Page("/enter/:link", func(v *Visit) (templ.Component, error) { return ui.Enter(v.Frame), nil })
+	r.Act("/enter/:link", func(v *Visit) (Done, error) { return v.SignedIn(r.site.Auth.Enter(v, v.Param("link"), purpose)) })
+}
+
+// Form returns the form that was sent. A file's content is its field's value.
+func (v *Visit) Form() (*ui.Form, error) {
+	request := v.gin.Request
+	err := request.ParseForm()
+	if err == nil && v.gin.ContentType() == "multipart/form-data" {
+		err = readFiles(request)
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, model.Invalid("", "the form, with any file in it, is larger than 1 MiB")
+	} else if err != nil {
+		return nil, model.Invalid("", "the form did not arrive whole")
+	}
+	return &ui.Form{Values: request.PostForm}, nil
+}
+
+func readFiles(request *http.Request) error {
+	if err := request.ParseMultipartForm(maxFormBytes); err != nil {
+		return err
+	}
+	for name, files := range request.MultipartForm.File {
+		file, err := files[0].Open()
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		request.PostForm.Set(name, string(content))
+	}
+	return nil
+}
+
+// Task is a page that is one form.
+type Task struct {
+	ui.Task
+	Initial url.Values
+	// Unique is the field that a conflict is shown beside.
+	Unique string
+	Run    func(*ui.Form) (Done, error)
+}
+
+// Task registers a form. When the change is refused, the form comes back as it
+// was typed, with the reason.
+func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
+	r.Page(path, func(v *Visit) (templ.Component, error) {
+		task, err := load(v)
+		return ui.TaskPage(v.Frame, task.Task, &ui.Form{Values: task.Initial}), err
+	})
+	r.Handle(http.MethodPost, path, func(v *Visit) error {
+		task, err := load(v)
+		if err != nil {
+			return err
+		}
+		form, err := v.Form()
+		if err != nil {
+			return err
+		}
+		done, err := task.Run(form)
+		if err == nil {
+			return v.Finish(done)
+		}
+		if errors.Is(err, model.ErrStale) {
+			form.Set(Revision.Name, task.Initial.Get(Revision.Name))
+			err = model.Refusal(model.ErrStale, "someone changed this while you were editing; look at it in another tab, or save again to replace their change")
+		}
+		return v.Render(v.Note(form, err, task.Unique), ui.TaskPage(v.Frame, task.Task, form))
+	})
+}
+
+// Note adds an error to a form's problems, and returns its status.
+func (v *Visit) Note(form *ui.Form, err error, unique string) (status int) {
+	status, message := Explain(v, err, v.site.Log)
+	switch status {
+	case http.StatusUnprocessableEntity:
+		form.Problems.Add("", err)
+	case http.StatusConflict:
+		form.Problems.Add(unique, errors.New(message))
+	default:
+		form.Problems.Add("", errors.New(message))
+	}
+	return status
+}
+
+// Revision is the hidden field that keeps a form from overwriting a change that
+// its sender has not seen. Its initial value is the thing's [model.ETag].
+var Revision = ui.Field{Name: "revision", Kind: ui.Hidden}
+
+// Expected returns what the sender of a form with [Revision] has seen.
+func Expected(form *ui.Form) control.Expect {
+	return control.Expect(form.Get(Revision.Name))
+}

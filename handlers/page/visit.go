@@ -1,0 +1,115 @@
+package page
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/quotaline/quotaline/handlers/check"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+const (
+	pageSize = 50
+
+	sessionCookie = "session"
+	flashCookie   = "flash"
+)
+
+// Visit is one request for a page, and that request's context.
+type Visit struct {
+	context.Context
+	ui.Frame
+
+	gin  *gin.Context
+	site *Site
+}
+
+// Param returns a part of the path.
+func (v *Visit) Param(name string) string {
+	return v.gin.Param(name)
+}
+
+// Query returns a parameter of the query.
+func (v *Visit) Query(name string) string {
+	return v.gin.Query(name)
+}
+
+// Address returns where the visit comes from.
+func (v *Visit) Address() netip.Addr {
+	return check.ClientAddress(v.gin.Request, v.site.TrustedProxies)
+}
+
+// Listing reads a list's search, order and page number from the query.
+func (v *Visit) Listing() report.Page {
+	const lastPage = 1_000_000
+	number, _ := strconv.Atoi(v.Query("page")) // anything else is the first
+	return report.Page{Search: v.Query("search"), Sort: v.Query("sort"), Offset: (min(max(number, 1), lastPage) - 1) * pageSize, Limit: pageSize}
+}
+
+// Section returns a link of the site's navigation. It is current for its own
+// page, the pages below it, and the others given.
+func (v *Visit) Section(label, target string, others ...string) ui.Link {
+	link := ui.Link{Label: label, URL: target, Current: target != v.site.Home && strings.HasPrefix(v.URL.Path, target+"/")}
+	for _, page := range append(others, target) {
+		link.Current = link.Current || v.URL.Path == page
+	}
+	return link
+}
+
+// Within returns next if it is one of the site's pages, and otherwise its first.
+func (v *Visit) Within(next string) string {
+	parsed, err := url.Parse(next)
+	if err != nil || !strings.HasPrefix(next, v.site.Home+"/") || parsed.Path != path.Clean(parsed.Path) || strings.Contains(next, `\`) {
+		return v.site.Home
+	}
+	return next
+}
+
+// SignedIn keeps a new session, and goes on to the page that the query names.
+func (v *Visit) SignedIn(session string, err error) (Done, error) {
+	if err == nil {
+		v.setCookie(sessionCookie, session, v.site.Lifetime)
+	}
+	return Done{Next: v.Within(v.Query("next"))}, err
+}
+
+// Send answers with a file. The headers alternate names and values.
+func (v *Visit) Send(contentType string, content []byte, headers ...string) {
+	for i := 0; i < len(headers); i += 2 {
+		v.gin.Header(headers[i], headers[i+1])
+	}
+	v.gin.Data(http.StatusOK, contentType, content)
+}
+
+func (v *Visit) cookieName(kind string) string {
+	return "quotaline_" + path.Base(v.site.Home) + "_" + kind
+}
+
+func (v *Visit) cookie(kind string) string {
+	value, _ := v.gin.Cookie(v.cookieName(kind)) // a missing one is empty
+	return value
+}
+
+func (v *Visit) setCookie(kind, value string, lifetime time.Duration) {
+	http.SetCookie(v.gin.Writer, &http.Cookie{
+		Name: v.cookieName(kind), Value: url.QueryEscape(value), Path: v.site.Home, MaxAge: int(lifetime.Seconds()),
+		Secure: strings.HasPrefix(v.PublicURL, "https:"), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func (v *Visit) takeFlash() string {
+	message := v.cookie(flashCookie)
+	if message != "" {
+		v.setCookie(flashCookie, "", -time.Second)
+	}
+	return message
+}

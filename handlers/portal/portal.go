@@ -1,0 +1,99 @@
+// Package portal serves the customers' pages under /portal.
+package portal
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/quotaline/quotaline/handlers/keytasks"
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/static"
+	"github.com/quotaline/quotaline/web/portalui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+type portal struct {
+	page.Services
+}
+
+// Register adds the portal to the router.
+func Register(router gin.IRouter, services page.Services) {
+	p := portal{services}
+	site := &page.Site{
+		Services: services, Home: portalui.Home, Lifetime: auth.PortalLifetime, Dress: p.dress,
+		Admits: func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
+	}
+	site.Mount(router)
+
+	public := site.Public()
+	public.Enter(model.ForPortal)
+	public.Task("/sign-in", p.signIn)
+	public.Handle(http.MethodGet, "/logo", p.logo)
+
+	readers := site.For(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
+	for _, path := range []string{"", "/keys/:key"} {
+		readers.Live(path, showUsage)
+		readers.Handle(http.MethodGet, path+"/usage.csv", exportUsage)
+	}
+
+	customers := site.For(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
+	customers.Page("/keys", p.listKeys)
+	customers.Live("/plan", p.showPlans)
+	customers.Task("/ask-for-plan", p.askForPlan)
+	customers.Task("/ask-for-more", p.askForMore)
+	keytasks.Tasks{
+		Services: services, Name: nameOf, KeyURL: portalui.KeyURL,
+		Trail: func(string) []ui.Link { return []ui.Link{{Label: "Keys", URL: portalui.Keys}} },
+	}.Register(customers, "/new-key", "/keys/:key")
+}
+
+func (p portal) dress(v *page.Visit) error {
+	settings, err := p.Report.Settings(v)
+	v.Brand = ui.Brand{Name: cmp.Or(settings.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
+	if settings.LogoHash != "" {
+		v.Brand.Logo = portalui.Logo + "?v=" + settings.LogoHash
+	}
+	if err != nil || v.Actor == (model.Actor{}) {
+		return err
+	}
+	v.Who, v.Sections = "Read-only view of one key", []ui.Link{v.Section("Usage", portalui.Home)}
+	if v.Actor.Role == model.RoleCustomer {
+		v.Who = v.Actor.Owns.Account
+		v.Sections = append(v.Sections, v.Section("Keys", portalui.Keys, portalui.NewKey), v.Section("Plan", portalui.Plan, portalui.AskPlan, portalui.AskMore))
+	}
+	v.Demo, err = p.Report.IsDemo(v)
+	return err
+}
+
+// nameOf returns the session's own account or key, unless the path names a key.
+func nameOf(v *page.Visit) model.KeyName {
+	return model.KeyName{Account: v.Actor.Owns.Account, Key: cmp.Or(v.Param("key"), v.Actor.Owns.Key)}
+}
+
+func (p portal) signIn(v *page.Visit) (page.Task, error) {
+	return page.Task{
+		Task: ui.Task{
+			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were refused.", Submit: "Show the usage",
+			Fields:   []ui.Field{{Name: "key", Label: "API key", Kind: ui.Password, Focus: true}},
+			Footnote: "To manage keys or change plan, come here through the link in your account.",
+		},
+		Run: func(form *ui.Form) (page.Done, error) {
+			return v.SignedIn(p.Auth.SignInWithKey(v, form.Get("key"), v.Address()))
+		},
+	}, nil
+}
+
+func (p portal) logo(v *page.Visit) error {
+	logo, err := p.Report.Logo(v)
+	if err == nil && len(logo) == 0 {
+		return model.Refusal(model.ErrNotFound, "there is no logo")
+	} else if err == nil {
+		// An SVG that is opened on its own must not act as one of our pages.
+		v.Send(model.ImageType(logo), logo, "Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'", "Cache-Control", "max-age=3600")
+	}
+	return err
+}

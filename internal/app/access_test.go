@@ -1,0 +1,157 @@
+package app_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// Who asks. Every path names acme's key "private". The key holder has acme's
+// other key, and the stranger is the customer of another account.
+const (
+	nobody   = "nobody"
+	checker  = "check token"
+	reader   = "viewer token"
+	viewer   = "viewer"
+	holder   = "key holder"
+	stranger = "stranger"
+)
+
+// expectations says who gets anything but a refusal from each route. Routes for
+// admins alone have nobody listed, not even [nobody].
+var expectations = []struct {
+	served []string
+	routes string
+}{
+	{[]string{nobody, checker, reader, viewer, holder, stranger}, `
+		GET /  GET /healthz  HEAD /healthz  GET /readyz  HEAD /readyz  GET /metrics  GET /static/*file
+		GET /api/v1/openapi.json  GET /api/v1/openapi.yaml  GET /api/v1/openapi-3.0.json  GET /api/v1/openapi-3.0.yaml
+		GET /console/sign-in  POST /console/sign-in  GET /console/enter/:link
+		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo`},
+	{[]string{checker}, `POST /check`},
+	{[]string{viewer}, `
+		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
+		GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv
+		GET /console/keys  GET /console/accounts/:account/keys/:key  GET /console/accounts/:account/keys/:key/usage.csv
+		GET /console/requests  GET /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
+	{[]string{reader}, `
+		GET /api/v1/config  GET /api/v1/plans  GET /api/v1/plans/:plan  GET /api/v1/plans/:plan/versions  GET /api/v1/plans/:plan/usage
+		GET /api/v1/accounts  GET /api/v1/accounts/:account  GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods
+		GET /api/v1/keys  GET /api/v1/accounts/:account/keys  GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage
+		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit`},
+	{[]string{holder, stranger}, `GET /portal  GET /portal/usage.csv`},
+	{[]string{stranger}, `
+		GET /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
+		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
+	// These need a key, or a link that works.
+	{nil, `GET /check  HEAD /check  POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
+	// These are for the key's own customer.
+	{nil, `
+		GET /portal/keys/:key  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
+		GET /portal/keys/:key/rotate  POST /portal/keys/:key/rotate  GET /portal/keys/:key/revoke  POST /portal/keys/:key/revoke`},
+	{nil, `
+		GET /console/new/plan  POST /console/new/plan  GET /console/plans/:plan/edit  POST /console/plans/:plan/edit
+		GET /console/plans/:plan/delete  POST /console/plans/:plan/delete  GET /console/new/account  POST /console/new/account
+		GET /console/accounts/:account/edit  POST /console/accounts/:account/edit
+		GET /console/accounts/:account/suspend  POST /console/accounts/:account/suspend  POST /console/accounts/:account/resume
+		GET /console/accounts/:account/delete  POST /console/accounts/:account/delete  POST /console/accounts/:account/portal-link
+		GET /console/accounts/:account/new-override  POST /console/accounts/:account/new-override
+		POST /console/accounts/:account/remove-override  POST /console/accounts/:account/top-up
+		GET /console/accounts/:account/counter  POST /console/accounts/:account/counter
+		GET /console/accounts/:account/new-key  POST /console/accounts/:account/new-key
+		GET /console/accounts/:account/keys/:key/edit  POST /console/accounts/:account/keys/:key/edit
+		GET /console/accounts/:account/keys/:key/rotate  POST /console/accounts/:account/keys/:key/rotate
+		GET /console/accounts/:account/keys/:key/revoke  POST /console/accounts/:account/keys/:key/revoke
+		POST /console/requests/:id/grant  POST /console/requests/:id/decline
+		GET /console/new/token  POST /console/new/token  GET /console/tokens/:token/delete  POST /console/tokens/:token/delete
+		GET /console/new/operator  POST /console/new/operator  GET /console/operators/role  POST /console/operators/role
+		POST /console/operators/link  GET /console/operators/remove  POST /console/operators/remove
+		GET /console/settings  POST /console/settings`},
+	{nil, `
+		POST /api/v1/config/apply  PUT /api/v1/plans/:plan  DELETE /api/v1/plans/:plan  PUT /api/v1/plans/:plan/counters/:rule
+		POST /api/v1/accounts  PATCH /api/v1/accounts/:account  DELETE /api/v1/accounts/:account
+		POST /api/v1/accounts/:account/overrides  POST /api/v1/accounts/:account/top-ups  PUT /api/v1/accounts/:account/counters/:rule
+		POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
+		POST /api/v1/accounts/:account/keys  PATCH /api/v1/accounts/:account/keys/:key  DELETE /api/v1/accounts/:account/keys/:key
+		POST /api/v1/accounts/:account/keys/:key/rotate  POST /api/v1/tokens  DELETE /api/v1/tokens/:token
+		POST /api/v1/operators  PATCH /api/v1/operators/:email  DELETE /api/v1/operators/:email  POST /api/v1/operators/:email/password-links
+		POST /api/v1/requests/:id/grant  POST /api/v1/requests/:id/decline  PATCH /api/v1/settings`},
+	// Signing out serves nobody a page, and comes last since it ends the sessions.
+	{nil, `POST /console/sign-out  POST /portal/sign-out`},
+}
+
+var (
+	paths = strings.NewReplacer(":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
+		":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg")
+	// The API checks a body's shape before its sender's role.
+	bodies = map[string]string{
+		"counters/:rule": `{"used": 0}`, "overrides": `{"rule": "monthly", "extra": 1}`, "top-ups": `{"rule": "monthly", "amount": 1}`,
+		"v1/tokens": `{"name": "t", "role": "admin"}`, "v1/operators": `{"email": "a@example.com", "role": "admin"}`, ":email": `{"role": "admin"}`,
+		"/check": `{"account": "other"}`,
+	}
+)
+
+func bodyOf(route string) string {
+	for ending, body := range bodies {
+		if strings.HasSuffix(route, ending) {
+			return body
+		}
+	}
+	return "{}"
+}
+
+func isRefusal(r apptest.Response) bool {
+	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, r.Status) ||
+		strings.Contains(r.Header.Get("Location"), "/sign-in")
+}
+
+func TestNobodyReadsOrChangesWhatIsNotTheirs(t *testing.T) {
+	q := apptest.Start(t, `
+plans: [{name: basic, rules: [{name: monthly, limit: 9, window: month}]}]
+accounts:
+  - {name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}
+  - {name: other, plan: basic}`)
+	q.API("POST /accounts/acme/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
+	q.API("PATCH /settings", `{"logo": "R0lGODlh"}`).Expect(http.StatusOK)
+	bearer := func(role string) string {
+		return "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
+	}
+	credentials := map[string]string{
+		nobody: "X-Nothing: 1", checker: bearer("check"), reader: bearer("viewer"),
+		viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie(), stranger: q.Customer("other").Cookie(),
+	}
+	audit := q.API("GET /audit", "").Body
+
+	var expected []string
+	for _, expectation := range expectations {
+		for words := range slices.Chunk(strings.Fields(expectation.routes), 2) {
+			route := strings.Join(words, " ")
+			expected = append(expected, route)
+			for who, credential := range credentials {
+				response := q.Do(paths.Replace(route), bodyOf(route), credential)
+				assert.Equal(t, slices.Contains(expectation.served, who), !isRefusal(response), "%s as %s: %d", route, who, response.Status)
+				if who != viewer && who != reader {
+					assert.NotRegexp(t, `/private|>private|acme-private`, response.Body, "%s as %s", route, who)
+				}
+			}
+			if words[0] == http.MethodPost && (strings.HasPrefix(words[1], "/console") || strings.HasPrefix(words[1], "/portal")) {
+				forged := q.Do(paths.Replace(route), "", credentials[stranger], "Origin: https://elsewhere.example")
+				assert.Equal(t, "This form was sent from another site.\n", forged.Body, route)
+			}
+		}
+	}
+
+	require.ElementsMatch(t, expected, q.Routes, "every route needs an expectation")
+	assert.Equal(t, audit, q.API("GET /audit", "").Body)
+	q.Do("GET /api/v1/config?hashes=true", "", credentials[reader]).Expect(http.StatusForbidden)
+	assert.Empty(t, q.Log.String())
+}

@@ -1,0 +1,36 @@
+package app_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
+	q := apptest.Start(t, "", func(i *apptest.Instance) { i.Config.Demo = true })
+	lastMonth := func() report.History {
+		return apptest.Decode[report.History](q.API("GET /accounts/sample-airline/usage?from=2026-02-09T00:00Z&to=2026-03-10T00:00Z", ""))
+	}
+	before := lastMonth()
+	require.Len(t, before.Series, 29)
+	for _, day := range before.Series {
+		assert.Greater(t, day.Allowed, int64(500_000), day.Start)
+	}
+
+	near := apptest.Decode[report.Overview](q.API("GET /overview", "")).NearQuota
+	require.Len(t, near, 1)
+	billed := apptest.Decode[report.List[model.BillingTotal]](q.API("GET /accounts/"+near[0].Account+"/billing-periods", "")).Items[0]
+	assert.InEpsilon(t, billed.Cost, near[0].Used, 0.001, "the counter matches the history, but for live traffic")
+
+	q.Clock.Advance(time.Minute)
+	restarted := q.Peer()
+	assert.Equal(t, before, lastMonth())
+	assert.Contains(t, restarted.Visitor().Enter(apptest.LinkIn(restarted.Out.String())).Get("/console").Expect(http.StatusOK).Text(), "Demo data")
+}

@@ -1,0 +1,57 @@
+package auth
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+// StartLink returns the link that a starting server prints: into a demo, or to
+// create the first operator. Once an admin has joined there is none.
+func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed bool, _ error) {
+	link := model.NewLink(model.ForDemo, a.Now())
+	if !demo {
+		if admins, err := a.DB.CountAdmins(ctx); err != nil || admins > 0 {
+			return model.Link{}, false, err
+		}
+		link = model.NewLink(model.ForFirstOperator, a.Now())
+	}
+	return link, true, a.DB.AddLink(ctx, link)
+}
+
+// PortalLink returns a link that opens an account's portal.
+func (a *Auth) PortalLink(ctx context.Context, actor model.Actor, accountName string) (model.Link, error) {
+	if err := actor.MayAdminister(); err != nil {
+		return model.Link{}, err
+	}
+	account, err := a.DB.Account(ctx, accountName)
+	if err != nil {
+		return model.Link{}, err
+	}
+	link := model.NewLink(model.ForPortal, a.Now())
+	link.AccountID = account.ID
+	return link, a.DB.AddLink(ctx, link)
+}
+
+// Enter uses up a link to a demo or a portal, and returns the secret of a session.
+func (a *Auth) Enter(ctx context.Context, secret string, purpose model.Purpose) (session string, _ error) {
+	link, err := a.DB.SpendLink(ctx, secret, a.Now(), purpose)
+	switch {
+	case err != nil:
+		return "", err
+	case purpose == model.ForDemo:
+		return a.open(ctx, postgres.Session{Role: model.RoleAdmin}, ConsoleLifetime)
+	}
+	return a.open(ctx, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID}, PortalLifetime)
+}
+
+// Invitee returns whose password a link sets, without using it up. For the
+// first operator, who is yet to be named, that is the zero Operator.
+func (a *Auth) Invitee(ctx context.Context, secret string) (model.Operator, error) {
+	link, err := a.DB.Link(ctx, secret, a.Now(), model.ForFirstOperator, model.ForPassword)
+	if err != nil || link.Purpose == model.ForFirstOperator {
+		return model.Operator{}, err
+	}
+	return a.DB.OperatorByID(ctx, link.OperatorID)
+}

@@ -1,0 +1,76 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+// How long sessions last.
+const (
+	ConsoleLifetime = 7 * 24 * time.Hour
+	PortalLifetime  = 12 * time.Hour
+)
+
+// SignIn returns the secret of a new session for an operator.
+func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Addr) (session string, _ error) {
+	if err := model.CleanEmail(&email); err != nil {
+		return "", model.Invalid("email", err.Error())
+	}
+	if err := a.Attempts.take(ctx, email, from); err != nil {
+		return "", err
+	}
+	operator, err := a.DB.Operator(ctx, email)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return "", err
+	}
+	if !operator.HasPassword(password) {
+		return "", model.Invalid("", "the email address or the password is wrong")
+	}
+	return a.Admit(ctx, operator)
+}
+
+// Admit returns the secret of a new session for an operator who has proved who
+// they are, and forgives their failed attempts.
+func (a *Auth) Admit(ctx context.Context, operator model.Operator) (session string, _ error) {
+	a.Attempts.forgive(ctx, operator.Email)
+	return a.open(ctx, postgres.Session{Role: operator.Role, OperatorID: operator.ID}, ConsoleLifetime)
+}
+
+// SignInWithKey returns the secret of a session that reads one key.
+func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr) (session string, _ error) {
+	secret = strings.TrimSpace(secret)
+	if err := a.Attempts.take(ctx, secret, from); err != nil {
+		return "", err
+	}
+	hash := model.HashOf(secret)
+	keys, err := a.DB.KeysHolding(ctx, []model.Hash{hash})
+	if err != nil {
+		return "", err
+	}
+	if len(keys) == 0 || !keys[0].Accepts(hash, a.Now()) {
+		return "", model.Invalid("key", "is unknown, revoked or expired")
+	}
+	return a.open(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)
+}
+
+func (a *Auth) open(ctx context.Context, session postgres.Session, lifetime time.Duration) (string, error) {
+	secret := model.NewSecret("")
+	session.ExpiresAt = a.Now().Add(lifetime)
+	return secret, a.DB.AddSession(ctx, model.HashOf(secret), session)
+}
+
+// SessionActor returns whose session it is: nobody's, if it has ended.
+func (a *Auth) SessionActor(ctx context.Context, session string) (model.Actor, error) {
+	return a.DB.SessionActor(ctx, model.HashOf(session), a.Now())
+}
+
+// SignOut ends a session.
+func (a *Auth) SignOut(ctx context.Context, session string) error {
+	return a.DB.DeleteSession(ctx, model.HashOf(session))
+}

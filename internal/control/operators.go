@@ -1,0 +1,117 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// InviteOperator creates an operator, and returns the link that sets their password.
+func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email string, role model.Role) (link model.Link, err error) {
+	_, err = c.write(ctx, actor, func(d *draft) error {
+		operator := model.Operator{Email: email, Role: role, CreatedAt: d.now}
+		if err := operator.Normalize(); err != nil {
+			return err
+		}
+		if _, err := d.tx.Operator(ctx, operator.Email); err == nil {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("%s is an operator already", operator.Email))
+		} else if !errors.Is(err, model.ErrNotFound) {
+			return err
+		}
+		d.record(model.KindOperator, operator.Email, nil, operator.Facts())
+		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
+			return err
+		}
+		link, err = d.passwordLink(ctx, operator)
+		return err
+	})
+	return link, err
+}
+
+// PasswordLink returns a link that sets an operator's password.
+func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
+	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
+		d.record(model.KindOperator, operator.Email, []model.Fact{}, []model.Fact{{Field: "password link", Value: "issued"}})
+		link, err = d.passwordLink(ctx, operator)
+		return err
+	})
+	return link, err
+}
+
+func (d *draft) passwordLink(ctx context.Context, operator model.Operator) (model.Link, error) {
+	link := model.NewLink(model.ForPassword, d.now)
+	link.OperatorID = operator.ID
+	return link, d.tx.AddLink(ctx, link)
+}
+
+// SetOperatorRole takes effect in the operator's open sessions too.
+func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
+	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
+		saved, saved.Role = operator, role
+		if err := saved.Normalize(); err != nil {
+			return err
+		}
+		d.record(model.KindOperator, saved.Email, operator.Facts(), saved.Facts())
+		_, err := d.tx.SaveOperator(ctx, saved)
+		return err
+	})
+	return saved, err
+}
+
+// DeleteOperator also ends the operator's sessions.
+func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
+	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
+		d.record(model.KindOperator, operator.Email, operator.Facts(), nil)
+		return d.tx.DeleteOperator(ctx, operator.ID)
+	})
+}
+
+// writeOperator refuses an edit that takes away the last admin.
+func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email string, edit func(*draft, model.Operator) error) error {
+	_, err := c.write(ctx, actor, func(d *draft) error {
+		operator, err := d.tx.Operator(ctx, email)
+		if err != nil {
+			return err
+		}
+		if err := edit(d, operator); err != nil {
+			return err
+		}
+		admins, err := d.tx.CountAdmins(ctx)
+		if err == nil && admins == 0 && operator.Role == model.RoleAdmin && operator.Joined {
+			return model.Refusal(model.ErrConflict, operator.Email+" is the only admin; another must join first")
+		}
+		return err
+	})
+	return err
+}
+
+// Join uses up a link to set a password, which is all the authority it needs.
+// The address is read only for the first operator.
+func (c *Control) Join(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
+	_, err := c.commit(ctx, model.Actor{}, func(d *draft) error {
+		link, err := d.tx.SpendLink(ctx, secret, d.now, model.ForFirstOperator, model.ForPassword)
+		if err != nil {
+			return err
+		}
+		var problems model.Problems
+		if link.Purpose == model.ForFirstOperator {
+			operator = model.Operator{Email: email, Role: model.RoleAdmin, CreatedAt: d.now}
+			problems.Add("", operator.Normalize())
+		} else if operator, err = d.tx.OperatorByID(ctx, link.OperatorID); err != nil {
+			return err
+		}
+		hash, err := model.HashPassword(password)
+		if problems.Add("", err); len(problems) > 0 {
+			return problems
+		}
+		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
+			return err
+		}
+		d.actor.Name = operator.Email
+		d.record(model.KindOperator, operator.Email, []model.Fact{}, []model.Fact{{Field: "password", Value: "set"}})
+		return d.tx.SetPassword(ctx, operator.ID, hash)
+	})
+	return operator, err
+}

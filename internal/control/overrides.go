@@ -1,0 +1,69 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// AddOverride adds an override to an account's others.
+func (c *Control) AddOverride(ctx context.Context, actor model.Actor, name string, override model.Override, expect Expect) (model.Account, error) {
+	return c.writeAccount(ctx, actor, name, expect, func(d *draft, account model.Account) (model.Account, error) {
+		return d.addOverride(account, override)
+	})
+}
+
+// TopUp adds an amount to a quota until its current period ends.
+func (c *Control) TopUp(ctx context.Context, actor model.Actor, name, rule string, amount int64, expect Expect) (model.Account, error) {
+	return c.writeAccount(ctx, actor, name, expect, func(d *draft, account model.Account) (model.Account, error) {
+		return c.topUp(ctx, d, account, rule, amount)
+	})
+}
+
+func (c *Control) writeAccount(
+	ctx context.Context, actor model.Actor, name string, expect Expect, edit func(*draft, model.Account) (model.Account, error),
+) (saved model.Account, _ error) {
+	_, err := c.write(ctx, actor, func(d *draft) error {
+		account, err := d.account(ctx, name, expect)
+		if err == nil {
+			saved, err = edit(d, account)
+		}
+		return err
+	})
+	return saved, err
+}
+
+func (d *draft) addOverride(account model.Account, override model.Override) (model.Account, error) {
+	if err := override.Normalize(d.planOf(&account), account.Calendar().Location); err != nil {
+		return account, err
+	}
+	if active, _ := model.ActiveOverrides([]model.Override{override}, d.now); len(active) == 0 {
+		return account, model.Invalid("expires_at", "must be in the future")
+	}
+	return d.putAccount(account, model.AccountChange{Overrides: model.Give(model.WithOverride(account.Overrides, override))}, nil, "")
+}
+
+// topUp asks the counter when its period ends: after a change of anchor, the
+// calendar would not know.
+func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, rule string, amount int64) (model.Account, error) {
+	quota, err := d.planOf(&account).Quota(rule, amount)
+	if err != nil {
+		return account, err
+	}
+	subject, err := c.subjectOf(model.Scope{AccountID: account.ID})
+	if err != nil {
+		return account, err
+	}
+	standing, err := c.standing(ctx, subject, model.Caller{}, quota.Name)
+	if err != nil {
+		return account, err
+	}
+	end := c.Now().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second)
+	return d.addOverride(account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end)})
+}
+
+func (d *draft) planOf(account *model.Account) *model.Plan {
+	plan := d.plans[model.Fold(account.Plan)]
+	return &plan.Plan
+}

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// KeyPlaces is how many of its plan's max_keys an account fills.
+type KeyPlaces struct {
+	Max    int64
+	Active int64
+	// Held counts stopped keys whose counters still run. Were their places free,
+	// revoking and creating keys would mint fresh allowance.
+	Held     int64
+	NextFree time.Time
+}
+
+// Full reports whether a customer may not create a key.
+func (p KeyPlaces) Full() bool {
+	return p.Active+p.Held >= p.Max
+}
+
+// Explain says why no key can be created, and what to do instead.
+func (p KeyPlaces) Explain() string {
+	text := "the plan allows " + FormatAmount(p.Max) + " keys, and every place is taken"
+	if p.Held > 0 {
+		text += "; a revoked or expired key keeps its place until its limits have run out"
+	}
+	return text + "; to replace a secret, rotate its key instead"
+}
+
+// PlacesOf counts an account's keys against its plan.
+func PlacesOf(account *Account, plan *Plan, keys []Key, now time.Time) KeyPlaces {
+	places := KeyPlaces{Max: *plan.MaxKeys}
+	overrides, _ := ActiveOverrides(account.Overrides, now)
+	rules, calendar := plan.RulesFor(overrides, nil), account.Calendar()
+	for i := range keys {
+		if keys[i].Status(now) == KeyActive {
+			places.Active++
+		} else if until := keys[i].heldUntil(rules, calendar); until.After(now) {
+			if places.Held++; places.NextFree.IsZero() || until.Before(places.NextFree) {
+				places.NextFree = until
+			}
+		}
+	}
+	return places
+}
+
+// heldUntil returns when all that a stopped key could have spent is forgotten.
+func (k *Key) heldUntil(rules []Rule, calendar limiter.Calendar) (until time.Time) {
+	stopped := k.RevokedAt
+	if stopped.IsZero() || hasPassed(k.ExpiresAt, stopped) {
+		stopped = k.ExpiresAt
+	}
+	for _, rule := range rules {
+		// Checks without a user or address count under their key.
+		if end := rule.forgetsAt(stopped, calendar); rule.Per != limiter.PerAccount && end.After(until) {
+			until = end
+		}
+	}
+	return until
+}
+
+func (r *Rule) forgetsAt(spent time.Time, calendar limiter.Calendar) time.Time {
+	window, period, _ := r.Window.Parse()
+	switch {
+	case period != "":
+		_, end := calendar.Bounds(period, spent)
+		return end
+	case r.Algorithm == limiter.SlidingWindow: // it weighs on the next window too
+		window *= 2
+	case r.Burst != nil:
+		refills := float64(*r.Burst) / float64(max(r.Limit, 1))
+		window = time.Duration(min(float64(window)*refills, float64(limiter.MaxWindow)))
+	}
+	return spent.Add(window + time.Second) // times of revocation are rounded down
+}
+
+// FreshCounters names the rules of a plan that start from zero when it replaces another.
+func (p *Plan) FreshCounters(former *Plan) (names []string) {
+	for _, rule := range p.Rules {
+		old := former.Rule(rule.Name)
+		if old == nil || old.Window != rule.Window || old.Algorithm != rule.Algorithm || old.Per != rule.Per {
+			names = append(names, rule.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,48 @@
+package model
+
+import "time"
+
+// Purpose is what a one-use link does.
+type Purpose string
+
+// The purposes.
+const (
+	ForFirstOperator Purpose = "first-operator" // creates an admin, while none has joined
+	ForPassword      Purpose = "password"       // sets an operator's password
+	ForDemo          Purpose = "demo"           // opens the console of a demo
+	ForPortal        Purpose = "portal"         // opens an account's portal
+)
+
+// Link is a one-use link.
+type Link struct {
+	// Secret is known only when the link is made.
+	Secret     string
+	Purpose    Purpose
+	OperatorID int64
+	AccountID  int64
+	ExpiresAt  time.Time
+}
+
+// NewLink returns a link that lasts as long as its purpose needs.
+func NewLink(purpose Purpose, now time.Time) Link {
+	lifetime := 15 * time.Minute
+	if purpose == ForPassword || purpose == ForFirstOperator { // these wait for a person
+		lifetime = 3 * day
+	}
+	return Link{Secret: NewSecret(""), Purpose: purpose, ExpiresAt: now.Add(lifetime)}
+}
+
+// URL returns the link's address below a base.
+func (l Link) URL(base string) string {
+	switch l.Purpose {
+	case ForPortal:
+		return base + "/portal/enter/" + l.Secret
+	case ForDemo:
+		return base + "/console/enter/" + l.Secret
+	default:
+		return base + "/console/join/" + l.Secret
+	}
+}
+
+// ErrLinkSpent is the error for a link that does not work, for whatever reason.
+var ErrLinkSpent = Refusal(ErrNotFound, "this link has been used or has expired; ask for a new one")

@@ -1,0 +1,59 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const selectOperators = "SELECT id, email, role, password_hash, password_hash <> '', created_at FROM operators "
+
+var scanOperator = pgx.RowToStructByPos[model.Operator]
+
+// Operators lists the operators by address.
+func (q Queries) Operators(ctx context.Context, page Page) ([]model.Operator, error) {
+	return collect(ctx, q, scanOperator, selectOperators+"WHERE email ILIKE $1 ORDER BY email"+page.clause(), page.pattern())
+}
+
+// Operator returns the operator with that address.
+func (q Queries) Operator(ctx context.Context, email string) (model.Operator, error) {
+	_ = model.CleanEmail(&email) // what is no address matches nobody
+	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE email = $1", storable(email))
+	return only(operators, err, model.KindOperator, email)
+}
+
+// OperatorByID returns the operator with that id.
+func (q Queries) OperatorByID(ctx context.Context, id int64) (model.Operator, error) {
+	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE id = $1", id)
+	return only(operators, err, model.KindOperator, "")
+}
+
+// CountAdmins counts the admins who have set a password.
+func (q Queries) CountAdmins(ctx context.Context) (admins int64, err error) {
+	err = q.conn.QueryRow(ctx, "SELECT count(*) FROM operators WHERE role = 'admin' AND password_hash <> ''").Scan(&admins)
+	return admins, err
+}
+
+// SaveOperator creates an operator or sets their role, and returns their id.
+func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (id int64, err error) {
+	err = tx.conn.QueryRow(ctx, `
+		INSERT INTO operators (email, role, created_at) VALUES ($1, $2, $3)
+		ON CONFLICT (email) DO UPDATE SET role = $2 RETURNING id`, o.Email, o.Role, o.CreatedAt).Scan(&id)
+	return id, err
+}
+
+// SetPassword also ends the operator's sessions.
+func (tx *Tx) SetPassword(ctx context.Context, operatorID int64, hash string) error {
+	_, err := tx.conn.Exec(ctx, `
+		WITH ended AS (DELETE FROM sessions WHERE operator_id = $1)
+		UPDATE operators SET password_hash = $2 WHERE id = $1`, operatorID, hash)
+	return err
+}
+
+// DeleteOperator deletes an operator with their sessions and links.
+func (tx *Tx) DeleteOperator(ctx context.Context, id int64) error {
+	_, err := tx.conn.Exec(ctx, "DELETE FROM operators WHERE id = $1", id)
+	return err
+}

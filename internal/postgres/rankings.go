@@ -1,0 +1,79 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// RankedKey is a key with its tally of one day.
+type RankedKey struct {
+	Account string `json:"account"`
+	Key     string `json:"key"`
+	model.Tally
+}
+
+// BusiestKeys returns the keys with the most allowed checks on a UTC day.
+func (q Queries) BusiestKeys(ctx context.Context, day time.Time, count int) ([]RankedKey, error) {
+	return q.rankKeys(ctx, "SELECT account_id, key_id, requests FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule = ''", day, count)
+}
+
+// MostRefusedKeys returns the keys with the most 429s on a UTC day.
+func (q Queries) MostRefusedKeys(ctx context.Context, day time.Time, count int) ([]RankedKey, error) {
+	return q.rankKeys(ctx, `SELECT account_id, key_id, sum(requests) AS requests FROM usage_days
+		WHERE start = $1 AND key_id <> 0 AND rule <> '' GROUP BY 1, 2`, day, count)
+}
+
+func (q Queries) rankKeys(ctx context.Context, scores string, day time.Time, count int) ([]RankedKey, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[RankedKey], `
+		SELECT a.name, k.name, tally.* FROM (`+scores+` ORDER BY requests DESC, key_id LIMIT $2) top
+		JOIN accounts a ON a.id = top.account_id JOIN keys k ON k.id = top.key_id,
+		LATERAL (SELECT `+tallyColumns+` FROM usage_days u
+			WHERE u.account_id = top.account_id AND u.key_id = top.key_id AND plan_id = '' AND start = $1) tally
+		ORDER BY top.requests DESC, top.key_id`, day, count)
+}
+
+// PlanQuota is the smallest quota that a plan has for a day or for a month.
+type PlanQuota struct {
+	Plan  string
+	Daily bool
+	Limit int64
+}
+
+// HeaviestSpenders returns the accounts whose recorded usage is the largest
+// share of their plan's quotas, and those that were refused last. Only their
+// live counters can say how close they really are.
+func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now time.Time, count int) ([]int64, error) {
+	return collect(ctx, q, pgx.RowTo[int64], `
+		WITH quota AS (SELECT * FROM unnest($1::text[], $2::boolean[], $3::bigint[]) q (plan_id, daily, size)),
+		spent AS (
+			SELECT account_id, false AS daily, greatest(cost, allowed)::float8 AS amount FROM billing_totals WHERE ends_at > $4
+			UNION ALL SELECT account_id, true, sum(greatest(cost, requests)::float8) FROM usage_days
+			WHERE start = date_bin('1 day', $4, 'epoch') AND rule = '' AND true = ANY($2) GROUP BY 1
+		)
+		(SELECT s.account_id FROM spent s JOIN accounts a ON a.id = s.account_id JOIN quota USING (plan_id, daily)
+			ORDER BY s.amount / greatest(quota.size, 1) DESC LIMIT $5)
+		UNION (SELECT account_id FROM refusals ORDER BY id DESC LIMIT $5)`,
+		column(quotas, func(p *PlanQuota) string { return idOf(p.Plan) }),
+		column(quotas, func(p *PlanQuota) bool { return p.Daily }),
+		column(quotas, func(p *PlanQuota) int64 { return p.Limit }),
+		now, count)
+}
+
+// Progress is how far an installation has come on the way to its first check.
+type Progress struct {
+	HasPlan    bool
+	HasAccount bool
+	HasKey     bool
+	HasUsage   bool
+}
+
+// Progress says what exists so far.
+func (q Queries) Progress(ctx context.Context) (p Progress, err error) {
+	err = q.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM plans), EXISTS (SELECT FROM accounts),
+		EXISTS (SELECT FROM keys), EXISTS (SELECT FROM usage_days)`).Scan(&p.HasPlan, &p.HasAccount, &p.HasKey, &p.HasUsage)
+	return p, err
+}

@@ -1,0 +1,53 @@
+package postgres
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const selectRequests = `SELECT r.id, a.name, r.plan, r.rule, r.amount, r.message, r.status, r.created_at, r.decided_at
+	FROM requests r JOIN accounts a ON a.id = r.account_id `
+
+func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
+	err = row.Scan(&r.ID, &r.Account, &r.Plan, &r.Rule, &r.Amount, &r.Message, &r.Status, &r.CreatedAt, (*zeronull.Timestamptz)(&r.DecidedAt))
+	return r, err
+}
+
+// Requests lists an account's requests, or for the id 0 everyone's: the pending
+// ones first, and the newest first among each.
+func (q Queries) Requests(ctx context.Context, accountID int64, page Page) ([]model.Request, error) {
+	return collect(ctx, q, scanRequest,
+		selectRequests+"WHERE $1::bigint IN (a.id, 0) AND a.name ILIKE $2 ORDER BY r.status <> 'pending', r.id DESC"+page.clause(),
+		accountID, page.pattern())
+}
+
+// Request returns the request with that id.
+func (q Queries) Request(ctx context.Context, id int64) (model.Request, error) {
+	requests, err := collect(ctx, q, scanRequest, selectRequests+"WHERE r.id = $1", id)
+	return only(requests, err, model.KindRequest, strconv.FormatInt(id, 10))
+}
+
+// CountPendingRequests counts the requests that wait for an operator.
+func (q Queries) CountPendingRequests(ctx context.Context) (pending int64, err error) {
+	err = q.conn.QueryRow(ctx, "SELECT count(*) FROM requests WHERE status = 'pending'").Scan(&pending)
+	return pending, err
+}
+
+// AddRequest stores a request and returns its id.
+func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) (id int64, err error) {
+	err = tx.conn.QueryRow(ctx, `
+		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt).Scan(&id)
+	return id, err
+}
+
+// SaveDecision stores what became of a request.
+func (tx *Tx) SaveDecision(ctx context.Context, r model.Request) error {
+	_, err := tx.conn.Exec(ctx, "UPDATE requests SET status = $2, decided_at = $3 WHERE id = $1", r.ID, r.Status, r.DecidedAt)
+	return err
+}

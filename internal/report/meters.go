@@ -1,0 +1,126 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Meters are the rules in force for a subject.
+type Meters struct {
+	Rules []Meter
+	// Degraded says that Redis failed, so no meter has a standing.
+	Degraded bool
+}
+
+// Meter is a rule in force, and where a subject stands with it.
+type Meter struct {
+	Rule     model.Rule
+	Sentence string
+	// Standing is nil for a rule that counts each user or address on its own.
+	Standing *wire.Standing
+	// Key is whose standing it is, for a rule per key. For an account, that is
+	// the key which has used the most.
+	Key string
+	// Adjusted says that an override changes the plan's limit.
+	Adjusted bool
+}
+
+// NearLimit reports whether four fifths or more are used.
+func (m Meter) NearLimit() bool {
+	return m.Standing != nil && m.Standing.Used*5 >= m.Standing.Limit*4
+}
+
+// Forecast is where a quota is heading, at the average pace of its period.
+type Forecast struct {
+	ResetsAt time.Time
+	// Used is how much will have been by then, if the limit allowed it.
+	Used int64
+	// RunsOutAt is zero if the quota lasts.
+	RunsOutAt time.Time
+}
+
+// Forecast returns none early in a period, when a pace says little.
+func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
+	s := m.Standing
+	if s == nil || !m.Rule.IsQuota() || s.Used == 0 || s.Remaining == 0 {
+		return f, false
+	}
+	left := time.Duration(s.ResetAfter) * time.Millisecond
+	elapsed := s.Window - left
+	if elapsed < s.Window/50 {
+		return f, false
+	}
+	perSecond := float64(s.Used) / elapsed.Seconds()
+	f = Forecast{ResetsAt: now.Add(left), Used: s.Used + int64(perSecond*left.Seconds())}
+	if lasts := float64(s.Remaining) / perSecond; lasts < left.Seconds() {
+		f.RunsOutAt = now.Add(time.Duration(lasts * float64(time.Second)))
+	}
+	return f, true
+}
+
+// meters reads a subject's live counters, and those of an account's keys.
+func (r *Report) meters(ctx context.Context, subject Subject, keys []KeySummary) (Meters, error) {
+	var meters Meters
+	plan := subject.Plan()
+	for i, rule := range subject.found.Rules(r.Now()) {
+		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
+		meters.Rules = append(meters.Rules, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted})
+	}
+	holders := []Subject{subject}
+	if slices.ContainsFunc(plan.Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
+		for _, key := range keys {
+			if found, exists := r.Catalog.ByScope(model.Scope{AccountID: key.AccountID, KeyID: key.ID}); exists && key.Status == model.KeyActive {
+				holders = append(holders, Subject{found})
+			}
+		}
+	}
+
+	standings, err := r.standingsOfAll(ctx, holders)
+	if err != nil {
+		meters.Degraded = true
+		if errors.Is(err, model.ErrUnavailable) {
+			err = nil
+		}
+		return meters, err
+	}
+	for i, holder := range holders {
+		meters.show(holder, standings[i])
+	}
+	return meters, nil
+}
+
+// standingsOfAll asks side by side, so that the questions share a call to Redis.
+func (r *Report) standingsOfAll(ctx context.Context, subjects []Subject) ([][]wire.Standing, error) {
+	var asking errgroup.Group
+	standings := make([][]wire.Standing, len(subjects))
+	for i, subject := range subjects {
+		asking.Go(func() (err error) {
+			standings[i], err = r.Standings(ctx, subject, model.Caller{})
+			return err
+		})
+	}
+	err := asking.Wait()
+	return standings, err
+}
+
+func (ms *Meters) show(holder Subject, standings []wire.Standing) {
+	for i := range min(len(ms.Rules), len(standings)) {
+		meter, standing := &ms.Rules[i], &standings[i]
+		switch {
+		case standing.Name != meter.Rule.Name: // the plan changed meanwhile
+		case meter.Standing != nil && meter.Standing.Used >= standing.Used:
+		case meter.Rule.Per == limiter.PerAccount:
+			meter.Standing = standing
+		case meter.Rule.Per == limiter.PerKey && holder.Key() != nil:
+			meter.Standing, meter.Key = standing, holder.Key().Name
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Settings returns how the portal presents itself. Anyone may see that.
+func (r *Report) Settings(ctx context.Context) (model.Settings, error) {
+	return r.DB.Settings(ctx)
+}
+
+// Logo returns the portal's logo, or nothing. Anyone may see it.
+func (r *Report) Logo(ctx context.Context) ([]byte, error) {
+	return r.DB.Logo(ctx)
+}
+
+// IsDemo reports whether the data is a demo's. Anyone may know.
+func (r *Report) IsDemo(ctx context.Context) (bool, error) {
+	installation, err := r.DB.Installation(ctx)
+	return installation.Demo, err
+}
+
+// Offers returns the plans that the portal offers. They are no secret from
+// anyone who may read an account.
+func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
+	plans, err := r.DB.Plans(ctx, Page{})
+	return slices.DeleteFunc(plans, func(p model.PlanVersion) bool { return !p.Listed }), err
+}
+
+// KeyPlaces counts an account's keys against its plan's max_keys.
+func (r *Report) KeyPlaces(ctx context.Context, account Subject) (model.KeyPlaces, error) {
+	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, Page{})
+	return model.PlacesOf(account.Account(), account.Plan(), keys, r.Now()), err
+}
+
+// Requests lists an account's requests, or for the name "" everyone's: the
+// pending ones first, and the newest first among each.
+func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName string, page Page) (List[model.Request], error) {
+	account, err := model.Account{}, actor.MayView()
+	if accountName != "" {
+		account, err = r.Account(ctx, actor, accountName)
+	}
+	return list(ctx, err, page, func(ctx context.Context, page Page) ([]model.Request, error) {
+		return r.DB.Requests(ctx, account.ID, page)
+	})
+}
+
+// PendingRequests counts the requests that wait for an operator.
+func (r *Report) PendingRequests(ctx context.Context, actor model.Actor) (int64, error) {
+	if err := actor.MayView(); err != nil {
+		return 0, err
+	}
+	return r.DB.CountPendingRequests(ctx)
+}

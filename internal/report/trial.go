@@ -1,0 +1,90 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// Trial is a check to try, as a person types it.
+type Trial struct {
+	Subject string `query:"subject" doc:"account/key, an account, or plan:NAME"`
+	Route   string `query:"route"`
+	Cost    string `query:"cost"`
+	Units   string `query:"units" doc:"Such as tokens=1200 images=2"`
+	User    string `query:"user"`
+	IP      string `query:"ip"`
+}
+
+// Verdict is what a check would be answered.
+type Verdict struct {
+	Status int          `json:"status"`
+	Cost   int64        `json:"cost"`
+	Answer *wire.Answer `json:"answer"`
+	// Rules are all in force. Those that do not match have no standing.
+	Rules []Meter `json:"-"`
+}
+
+// Try answers a check, and charges nothing.
+func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdict, error) {
+	subject, err := r.typedSubject(ctx, actor, strings.TrimSpace(typed.Subject))
+	if errors.Is(err, model.ErrNotFound) {
+		return Verdict{}, model.Invalid("subject", err.Error())
+	} else if err != nil {
+		return Verdict{}, err
+	}
+	trial, err := typed.parse()
+	if err != nil {
+		return Verdict{}, err
+	}
+	if subject.Account() == nil && trial.Caller == (model.Caller{}) {
+		return Verdict{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
+	}
+
+	var v Verdict
+	v.Answer, v.Cost = r.Enforcer.Try(ctx, subject.found, trial)
+	if v.Status = v.Answer.StatusCode(); v.Answer.Problem != nil && v.Answer.Reason == wire.BadRequest {
+		field, message, _ := strings.Cut(v.Answer.Detail, ": ")
+		return Verdict{}, model.Invalid(field, message)
+	}
+	for _, rule := range subject.found.Rules(r.Now()) {
+		meter := Meter{Rule: rule, Sentence: subject.Plan().Sentence(&rule)}
+		if i := slices.IndexFunc(v.Answer.Rules, func(s wire.Standing) bool { return s.Name == rule.Name }); i >= 0 {
+			meter.Standing = &v.Answer.Rules[i]
+		}
+		v.Rules = append(v.Rules, meter)
+	}
+	return v, nil
+}
+
+func (r *Report) typedSubject(ctx context.Context, actor model.Actor, text string) (Subject, error) {
+	if plan, isPlan := strings.CutPrefix(model.Fold(text), "plan:"); isPlan {
+		return r.PlanSubject(ctx, actor, strings.TrimSpace(plan))
+	}
+	account, key, _ := strings.Cut(text, "/")
+	return r.Subject(ctx, actor, model.KeyName{Account: strings.TrimSpace(account), Key: strings.TrimSpace(key)})
+}
+
+func (t Trial) parse() (enforce.Trial, error) {
+	var problems model.Problems
+	caller, err := model.ParseCaller(t.User, strings.TrimSpace(t.IP))
+	problems.Add("", err)
+	trial := enforce.Trial{Caller: caller, Route: t.Route, Units: map[string]int64{}}
+	if strings.TrimSpace(t.Cost) != "" {
+		cost, err := model.ParseAmount(t.Cost)
+		problems.Add("cost", err)
+		trial.Cost = &cost
+	}
+	for pair := range strings.FieldsSeq(t.Units) {
+		name, amount, _ := strings.Cut(strings.TrimSuffix(pair, ","), "=")
+		if trial.Units[model.Fold(name)], err = model.ParseAmount(amount); err != nil {
+			problems.Add("units", errors.New("must be names with whole numbers, as in tokens=1200 images=2"))
+		}
+	}
+	return trial, problems.Err()
+}

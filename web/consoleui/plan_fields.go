@@ -1,0 +1,85 @@
+package consoleui
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+// CountsUnit is the choice that makes a rule count the unit named beside it.
+const CountsUnit = "unit"
+
+var (
+	nameField  = ui.Field{Name: "name", Label: "Name", Placeholder: "free", Help: "Letters, digits, dots and dashes. It cannot be changed later."}
+	aboutField = ui.Field{Name: "description", Label: "Description", Optional: true, Help: "Customers see it in the portal."}
+
+	planOptions = []ui.Field{
+		{Name: "max_keys", Label: "Keys that a customer may hold", Placeholder: "10"},
+		{Name: "upgrade_url", Label: "Upgrade link", Optional: true, Help: "The portal sends customers here instead of filing a request."},
+		{Name: "listed", Label: "Offer it in the portal", Kind: ui.Checkbox},
+		{Name: "anonymous", Label: "Apply it to requests without a key", Kind: ui.Checkbox},
+	}
+
+	ruleFields = []ui.Field{
+		{Name: "limit", Label: "Limit", Placeholder: "100"},
+		{Name: "window", Label: "Window", Placeholder: "minute, 5 min, day…"},
+		{Name: "per", Label: "For each", Kind: ui.Select, Options: []ui.Option{
+			{Value: "key", Label: "Key"}, {Value: "account", Label: "Account"}, {Value: "user", Label: "User"}, {Value: "ip", Label: "IP address"},
+		}},
+		{Name: "name", Label: "Name"},
+	}
+
+	ruleOptions = []ui.Field{
+		{Name: "routes", Label: "Routes", Kind: ui.Lines, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id} or GET /search/*. Empty covers all."},
+		{Name: "counts", Label: "Counts", Kind: ui.Select, Help: "A request costs 1 unless a route cost says otherwise.", Options: []ui.Option{
+			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
+		}},
+		{Name: "unit", Label: "Unit", Placeholder: "tokens", Help: "Your servers send the amount with each check."},
+		{Name: "on_failure", Label: "If Redis fails", Kind: ui.Select, Options: []ui.Option{
+			{Value: "open", Label: "Allow requests"}, {Value: "closed", Label: "Refuse requests (503)"}, {Value: "local", Label: "Count in each instance"},
+		}},
+	}
+
+	algorithmField = ui.Field{Name: "algorithm", Label: "Algorithm", Options: []ui.Option{
+		{Value: "", Label: "Sliding window", Help: "Smooth and cheap: right for most limits. A day or month resets with the calendar."},
+		{Value: "fixed_window", Label: "Fixed window", Help: "Resets on the clock. Twice the limit can pass around a reset."},
+		{Value: "sliding_log", Label: "Sliding log", Help: "Exact over any stretch of time, for limits up to 10,000."},
+		{Value: "token_bucket", Label: "Token bucket", Help: "Allows a burst, then refills at a steady rate."},
+		{Value: "leaky_bucket", Label: "Leaky bucket", Help: "Delays requests to space them evenly."},
+		{Value: "concurrency", Label: "Concurrency", Help: "Caps the requests in progress. Your servers report when each ends."},
+	}}
+
+	algorithmOptions = []ui.Field{
+		{Name: "burst", Label: "Burst", Optional: true, Help: "How many may come at once. By default, the limit."},
+		{Name: "max_delay", Label: "Longest delay", Optional: true, Placeholder: "1s", Help: "A request that would wait longer is refused."},
+		{Name: "mode", Kind: ui.Hidden},
+		{Name: "consistency", Kind: ui.Hidden},
+	}
+
+	costFields = []ui.Field{{Name: "route", Label: "Route", Placeholder: "POST /links"}, {Name: "cost", Label: "Cost"}}
+)
+
+var itemField = regexp.MustCompile(`^(rule|cost)s\[(\d+)\]\.(\w+)$`)
+
+// planLabel names a field in the summary of problems: "Rule 2, limit".
+func planLabel(name string) string {
+	item := itemField.FindStringSubmatch(name)
+	if item == nil {
+		if name == "rules" || name == "costs" {
+			return ""
+		}
+		return strings.TrimSuffix(ui.Capitalize(strings.ReplaceAll(name, "_", " ")), ".")
+	}
+	index, _ := strconv.Atoi(item[2])
+	return fmt.Sprintf("%s%s %d, %s", strings.ToUpper(item[1][:1]), item[1][1:], index+1, strings.ReplaceAll(item[3], "_", " "))
+}
+
+// within names a field of a list's item.
+func within(list string, index int, field ui.Field) ui.Field {
+	field.Name = model.Item(list, index) + "." + field.Name
+	return field
+}
