@@ -31,4 +31,8 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	tab.WaitText("#rule-monthly .remaining", "995 left")
 	tab.WaitText("#refusal-rate", "16.7%")
 	assert.True(t, chrome.Eval[bool](tab, "window.neverReloaded === true"))
+
+	tab.Visit(server.URL + "/console?range=30d")
+	tab.WaitContains("#near-quota", "sample-farms")
+	tab.Inspect("overview")
 }

@@ -22,8 +22,8 @@ var (
 // Instance is a running `quotaline serve`.
 type Instance struct {
 	*launch.Process
-	// URL, Link and Curl are what it printed: its address, a link that signs in
-	// to the console once, and a command line that makes a check.
+	// URL, Link and Curl are what it printed: its address, a link to the console,
+	// and a command line that makes a check.
 	URL, Link, Curl string
 
 	client *http.Client

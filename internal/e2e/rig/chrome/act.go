@@ -39,3 +39,49 @@ func (t *Tab) Press(keys string) {
 	t.tb.Helper()
 	must(t, chromedp.KeyEvent(keys))
 }
+
+// Follow clicks a link or a button, and waits for the page that it leads to.
+func (t *Tab) Follow(selector string) {
+	t.tb.Helper()
+	t.Leave(func() { t.Click(selector) })
+}
+
+// Leave does something that leads to another page, and waits for that page.
+func (t *Tab) Leave(act func()) {
+	t.tb.Helper()
+	await[bool](t, "the page", "window.leaving = true")
+	act()
+	await[bool](t, "the next page", "window.leaving ? null : true")
+}
+
+// Choose picks the option of a drop-down list that has that value.
+func (t *Tab) Choose(selector, value string) {
+	t.tb.Helper()
+	await[bool](t, selector+" to offer "+value, `((list) => {
+		list.value = `+quote(value)+`;
+		return (list.selectedIndex >= 0 && list.dispatchEvent(new Event("input", { bubbles: true }))) || null;
+	})(`+visible(selector)+`)`)
+}
+
+// TabTo presses Tab until an element has the focus.
+func (t *Tab) TabTo(selector string) {
+	t.tb.Helper()
+	const stops = 100
+	t.WaitVisible(selector)
+	for range stops {
+		if Eval[bool](t, "document.activeElement.matches("+quote(selector)+")") {
+			return
+		}
+		t.Press(kb.Tab)
+	}
+	t.tb.Fatalf("the keyboard does not reach %s", selector)
+}
+
+// Upload gives a file field a file.
+func (t *Tab) Upload(selector, name, content string) {
+	t.tb.Helper()
+	await[bool](t, selector, `((field, files) => {
+		files.items.add(new File([`+quote(content)+`], `+quote(name)+`));
+		return Boolean(field.files = files.files);
+	})(`+visible(selector)+`, new DataTransfer())`)
+}

@@ -3,6 +3,7 @@ package chrome
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 
@@ -31,6 +32,25 @@ func (t *Tab) Text(selector string) string {
 func (t *Tab) WaitText(selector, want string) {
 	t.tb.Helper()
 	rig.WaitFor(t.tb, "the text of "+selector, want, func() string { return t.Text(selector) })
+}
+
+// WaitContains waits until an element's text includes each of the parts.
+func (t *Tab) WaitContains(selector string, parts ...string) {
+	t.tb.Helper()
+	for _, part := range parts {
+		rig.WaitFor(t.tb, "the text of "+selector, part, func() string {
+			if text := t.Text(selector); !strings.Contains(text, part) {
+				return text
+			}
+			return part
+		})
+	}
+}
+
+// Value returns what a field holds.
+func (t *Tab) Value(selector string) string {
+	t.tb.Helper()
+	return await[string](t, selector, visible(selector)+"?.value")
 }
 
 // WaitVisible waits until an element shows.

@@ -34,6 +34,15 @@ func (t *Tab) SetScreen(width int64, scheme Scheme) {
 	Eval[chromedp.Void](t, "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 }
 
+// SetZone puts the viewer in an IANA time zone.
+func (t *Tab) SetZone(zone string) {
+	t.tb.Helper()
+	must(t, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone})
+		return err
+	}))
+}
+
 // Screenshot writes the whole page to a PNG file, after [Tab.SetScreen].
 func (t *Tab) Screenshot(path string, width int64, scheme Scheme) {
 	t.tb.Helper()

@@ -1,0 +1,49 @@
+package browser_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/e2e/rig"
+	"github.com/quotaline/quotaline/internal/e2e/rig/chrome"
+)
+
+func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	server, peer := stores.Serve().Start(t), stores.Serve().Start(t)
+	server.Apply(t, "{plans: [{name: free}], accounts: [{name: acme, plan: free, keys: [{name: main, secret: "+secret+"}]}]}")
+	server.Admin(t, http.MethodPatch, "/accounts/acme/keys/main", `{"expires_at": "2090-01-01T00:00:00Z"}`)
+	tab := join(t, server.Link, "first@example.com")
+	tab.Tolerate("net::ERR_")
+	tab.SetZone("Asia/Tokyo")
+	tab.Visit(server.URL + "/console/accounts/acme/keys/main")
+	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 09:00")
+	tab.WaitText(".stream-state", "Live")
+
+	require.NoError(t, server.Stop())
+	tab.WaitContains(".stream-state", "Connection lost")
+	peer.Check(t, secret)
+	chrome.Eval[bool](tab, `window.streams = [], Boolean(window.EventSource = class extends EventSource {
+		constructor(url) { super(url); streams.push(this); }
+	})`)
+	stores.Serve("--listen", strings.TrimPrefix(server.URL, "http://")).Start(t)
+	tab.WaitText(".stream-state", "Live")
+	tab.WaitText("#allowed", "1")
+
+	// A headless browser shows all of its tabs, so the page is told otherwise.
+	setHidden := func(hidden string) (openStreams int) {
+		return chrome.Eval[int](tab, `Object.defineProperty(document, "hidden", { value: `+hidden+`, configurable: true });
+			document.dispatchEvent(new Event("visibilitychange"));
+			streams.filter((stream) => stream.readyState !== EventSource.CLOSED).length`)
+	}
+	assert.Zero(t, setHidden("true"))
+	tab.WaitText(".stream-state", "Paused")
+	peer.Check(t, secret)
+	assert.Equal(t, 1, setHidden("false"))
+	tab.WaitText("#allowed", "2")
+}

@@ -1,0 +1,63 @@
+package browser_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEditingAPlan(t *testing.T) {
+	server := serve(t)
+	tab := join(t, server.Link, "first@example.com")
+	tab.Tolerate("status of 422")
+	tab.Visit(server.URL + "/console/plans/basic/edit")
+
+	tab.Follow("#add-rule")
+	tab.Type("#field-rules-2-limit", " 10,000 ")
+	tab.Type("#field-rules-2-window", "5 Minutes")
+	tab.WaitText("#sentence-2", "10,000 requests every 5 minutes per key")
+	tab.Follow(`[aria-label="Move rule 3 up"]`)
+	tab.Follow(`[aria-label="Remove rule 1"]`)
+	tab.Click(".rule summary")
+	tab.Click(`[value="token_bucket"]`)
+	tab.Type("#field-rules-0-burst", "1.000")
+	tab.Type("#field-rules-0-routes", "links")
+	tab.Follow("#add-cost")
+	tab.Type("#field-costs-0-route", "POST /links")
+
+	tab.Follow("#review")
+	tab.WaitContains("#problems", "Rule 1, burst", "Rule 1, routes")
+	tab.WaitContains("#field-rules-0-burst-problem", "1.000 could be a decimal")
+	assert.Equal(t, " 10,000 ", tab.Value("#field-rules-0-limit"))
+	tab.Inspect("plan-errors")
+	tab.Type("#field-rules-0-burst", "1,000")
+	tab.Type("#field-rules-0-routes", "POST /links")
+	tab.Follow("#review")
+	tab.WaitContains("#differences", "10,000 cost points every 5 minutes per key on POST /links, in bursts of up to 1,000", "POST /links costs 5")
+	tab.WaitContains("#impact", "1 account", "start afresh, from zero: rate.")
+
+	server.Admin(t, http.MethodPut, "/plans/basic", `{"description": "Theirs"}`)
+	tab.Follow("#save")
+	tab.WaitContains("#overtaken", "saved version 2 while you were editing", "Theirs")
+	assert.Contains(t, string(server.Admin(t, http.MethodGet, "/plans/basic", "")), "Theirs")
+	tab.Inspect("plan-review")
+	tab.Follow("#save")
+	tab.WaitText("#flash", "Version 3 is in force.")
+	tab.Inspect("plan")
+
+	tab.Follow("#version-1 .compare")
+	tab.WaitContains("#differences", "3 requests an hour per key on POST /links")
+	tab.Inspect("plan-compare")
+	tab.Follow("#roll-back")
+	tab.Follow("#save")
+	tab.WaitContains("#rules", "3 requests an hour per key on POST /links")
+
+	tab.Follow("#delete")
+	tab.WaitContains("main", "A plan in use cannot be deleted")
+	tab.WaitGone("#submit")
+	tab.Visit(server.URL + "/console/plans/pro/delete")
+	tab.Follow("#submit")
+	assert.NotContains(t, tab.Text("#results"), "pro")
+	tab.Inspect("plans")
+}
