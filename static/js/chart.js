@@ -13,17 +13,23 @@ customElements.define("usage-chart", class extends HTMLElement {
   }
 
   connectedCallback() {
+    this.#draw();
+    this.#resizing.observe(this);
+    this.#scheme.onchange = () => this.#draw();
+  }
+
+  #draw() {
+    this.#plot?.destroy();
     this.#tip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
     this.replaceChildren(this.#tip);
     this.#plot = new uPlot(this.#options(), this.#data(), this);
-    this.#resizing.observe(this);
-    this.#scheme.onchange = () => this.#plot.redraw(false, true);
   }
 
   disconnectedCallback() {
     this.#resizing.disconnect();
     this.#scheme.onchange = null;
     this.#plot.destroy();
+    this.#plot = null;
   }
 
   #size() {
@@ -37,7 +43,7 @@ customElements.define("usage-chart", class extends HTMLElement {
   }
 
   #options() {
-    const colour = (name) => () => getComputedStyle(this).getPropertyValue(name);
+    const colour = (name) => getComputedStyle(this).getPropertyValue(name);
     const bars = (name) => ({ fill: colour(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }) });
     const axis = { stroke: colour("--muted"), font: `12px ${getComputedStyle(this).fontFamily}`, ticks: { show: false } };
     const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

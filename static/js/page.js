@@ -31,5 +31,7 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("htmx:afterSwap", () => localizeTimes(document));
 localizeTimes(document);
+const section = document.querySelector("header nav [aria-current]");
+if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // on a phone
 document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 document.querySelector("form[data-send-at-once]")?.requestSubmit();

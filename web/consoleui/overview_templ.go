@@ -303,7 +303,7 @@ func (o Overview) firstSteps() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("first-steps", "Three steps to your first 429", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("first-steps", "Three steps to your first check", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

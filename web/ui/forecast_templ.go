@@ -201,7 +201,7 @@ func Trouble(a report.Activity) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Time(a.Now.Add(time.Duration(m.Standing.ResetAfter)*time.Millisecond).Round(time.Minute), Minute).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FullStop(Time(a.Now.Add(time.Duration(m.Standing.ResetAfter)*time.Millisecond).Round(time.Minute), Minute)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -27,12 +27,15 @@ func (f *Form) Amount(name string) int64 {
 	return amount
 }
 
-// OptionalAmount is [Form.Amount], and nil for an empty field.
+// OptionalAmount is [Form.Amount], and nil for a field that is empty or wrong.
 func (f *Form) OptionalAmount(name string) *int64 {
 	if strings.TrimSpace(f.Get(name)) == "" {
 		return nil
 	}
-	return new(f.Amount(name))
+	if amount := f.Amount(name); f.Problems.For(name) == "" {
+		return &amount
+	}
+	return nil
 }
 
 // AmountText is the inverse of [Form.OptionalAmount].
