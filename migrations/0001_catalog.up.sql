@@ -55,10 +55,13 @@ CREATE TABLE keys (
     revoked_at      timestamptz,
     former_hash     bytea UNIQUE,
     overlap_ends_at timestamptz,
-    revision        bigint      NOT NULL
+    revision        bigint      NOT NULL,
+    -- account/key in lower case, so that one index sorts and searches all keys
+    path            text COLLATE "C" NOT NULL
 );
 CREATE UNIQUE INDEX ON keys (account_id, lower(name));
 CREATE INDEX ON keys (revision);
+CREATE INDEX ON keys (path) INCLUDE (id, hint);
 
 CREATE TABLE tokens (
     hash       bytea PRIMARY KEY,

@@ -22,6 +22,7 @@ CREATE TABLE usage_hours (
     peak_cost     bigint NOT NULL
 ) WITH (fillfactor = 80);
 CREATE TABLE usage_days (LIKE usage_hours INCLUDING ALL) WITH (fillfactor = 80);
+CREATE INDEX ON usage_days (start) WHERE rule <> '';
 
 -- Billing periods need not start on the hour, so they have totals of their own.
 CREATE TABLE billing_totals (

@@ -112,7 +112,7 @@ func handle[In, Out any](h *Handler, op huma.Operation, serve func(context.Conte
 // Paging selects a page of a list.
 type Paging struct {
 	Search string `query:"search" maxLength:"256" doc:"A part of a name"`
-	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts and, but for cost, keys"`
+	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts; keys have only name and newest"`
 	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }

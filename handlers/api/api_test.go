@@ -130,6 +130,14 @@ func TestListsArePagedAndSearched(t *testing.T) {
 	}
 }
 
+func TestKeysAreFoundUnderTheirAccountsNewName(t *testing.T) {
+	q := start(t)
+	q.API("PATCH /accounts/acme", `{"name": "Zenith"}`).Expect(http.StatusOK)
+	found := apptest.Decode[report.List[report.KeySummary]](q.API("GET /keys?search=zenith/S", "")).Items
+	require.Len(t, found, 1)
+	assert.Equal(t, "staging", found[0].Name)
+}
+
 func TestEveryChangeIsAuditedAndEveryPlanVersionKept(t *testing.T) {
 	q := start(t)
 	token := q.API("POST /tokens", `{"name": "deploy", "role": "Admin"}`).Expect(http.StatusCreated).Secret()

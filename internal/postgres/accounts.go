@@ -70,6 +70,10 @@ func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]m
 // SaveAccounts creates or replaces accounts.
 func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error {
 	_, err := tx.conn.Exec(ctx, `
+		WITH renamed AS (
+			UPDATE keys k SET path = lower(a.name || '/' || k.name) FROM unnest($1::bigint[], $2::text[]) a (id, name)
+			WHERE k.account_id = a.id AND NOT starts_with(k.path, lower(a.name) || '/')
+		)
 		INSERT INTO accounts
 		SELECT *, $10::bigint FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
 			$7::boolean[], $8::jsonb[], $9::timestamptz[])

@@ -88,13 +88,14 @@ func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
 	return k, err
 }
 
-var keyOrders = map[string]string{"newest": "k.id DESC, ", "plan": "a.plan_id, "}
-
-// Keys lists every account's keys: by account and name, or by "newest" or "plan".
+// Keys lists every account's keys: by account and name, or by "newest".
 func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
+	order := " ORDER BY k.path"
+	if page.Sort == "newest" {
+		order = " ORDER BY k.id DESC"
+	}
 	return collect(ctx, q, scanOwnedKey,
-		selectOwnedKeys+"WHERE $1 = '%%' OR a.name || '/' || k.name || ' ' || k.hint ILIKE $1 ORDER BY "+
-			keyOrders[page.Sort]+"lower(a.name), lower(k.name)"+page.clause(),
+		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k WHERE path LIKE lower($1) OR hint LIKE $1"+order+page.clause()+"))"+order,
 		page.pattern())
 }
 
@@ -109,12 +110,13 @@ func (q Queries) KeysHolding(ctx context.Context, hashes []model.Hash) ([]OwnedK
 func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 	_, err := tx.conn.Exec(ctx, `
 		INSERT INTO keys
-		SELECT *, $12::bigint FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
-			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[])
+		SELECT k.*, $12::bigint, lower(a.name || '/' || k.name) FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
+			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[]) k (id, account_id, name)
+		JOIN accounts a ON a.id = k.account_id
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, hash = excluded.hash, hint = excluded.hint, budget = excluded.budget,
 			expires_at = excluded.expires_at, revoked_at = excluded.revoked_at, former_hash = excluded.former_hash,
-			overlap_ends_at = excluded.overlap_ends_at, revision = excluded.revision`,
+			overlap_ends_at = excluded.overlap_ends_at, revision = excluded.revision, path = excluded.path`,
 		column(keys, func(k *model.Key) int64 { return k.ID }),
 		column(keys, func(k *model.Key) int64 { return k.AccountID }),
 		column(keys, func(k *model.Key) string { return k.Name }),

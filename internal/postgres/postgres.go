@@ -48,9 +48,9 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
 		})
-		// Compiling takes longer than any of our queries, and a plan made without
-		// the arguments cannot tell a list of one from a list of a million.
-		_, err := conn.Exec(ctx, "SET jit = off; SET plan_cache_mode = force_custom_plan")
+		// Compiling, or starting workers, takes longer than our queries. A plan made
+		// without the arguments cannot tell a list of one from a list of a million.
+		_, err := conn.Exec(ctx, "SET jit = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan; SET work_mem = '16MB'")
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)

@@ -33,10 +33,12 @@ var tallyColumns = fmt.Sprintf(`
 	coalesce(sum(requests) FILTER (WHERE rule <> ''), 0)::bigint AS refused,
 	least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), %d)::bigint AS cost`, int64(model.MaxCost))
 
-// rows is a FROM and WHERE that takes [Span.args]. An account's scope covers its keys.
+// rows is a FROM and WHERE that takes [Span.args]. An account's scope covers its
+// keys. The subquery hides a large account from the planner, which would scan
+// everyone's rows by time.
 func (s Span) rows() string {
 	return " FROM " + usageTables[s.Grain] + ` WHERE start >= @from AND start < @to
-		AND account_id = @account AND (key_id = @key OR (@key = 0 AND @account <> 0)) AND plan_id = @plan `
+		AND account_id = (SELECT @account::bigint) AND (key_id = @key OR (@key = 0 AND @account <> 0)) AND plan_id = @plan `
 }
 
 func (s Span) args(scope model.Scope) pgx.NamedArgs {

@@ -84,7 +84,7 @@ func (q Queries) AuditLog(ctx context.Context, page Page) ([]model.AuditEntry, e
 		err = row.Scan(&e.ID, &e.At, &e.Actor, &e.Action, &e.Kind, &e.Name, &e.Fields)
 		return e, err
 	}, `SELECT id, at, actor, action, kind, name, fields FROM audit
-		WHERE name ILIKE $1 OR actor ILIKE $1 ORDER BY id DESC`+page.clause(), page.pattern())
+		WHERE lower(name) LIKE lower($1) OR lower(actor) LIKE lower($1) ORDER BY id DESC`+page.clause(), page.pattern())
 }
 
 func jsonOf[T model.Override | model.FieldChange](list []T) []byte {

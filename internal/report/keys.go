@@ -51,7 +51,7 @@ type KeySummary struct {
 }
 
 // Keys lists every account's keys with their last 24 hours: by account and name,
-// or by "newest" or "plan".
+// or by "newest".
 func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[KeySummary], error) {
 	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]KeySummary, error) {
 		keys, err := r.DB.Keys(ctx, page)

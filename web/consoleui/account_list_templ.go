@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	keyOrders     = []ui.Option{{Label: "By name"}, {Value: "newest", Label: "Newest first"}, {Value: "plan", Label: "By plan"}}
-	accountOrders = append(slices.Clone(keyOrders), ui.Option{Value: "cost", Label: "Highest cost first"})
+	keyOrders     = []ui.Option{{Label: "By name"}, {Value: "newest", Label: "Newest first"}}
+	accountOrders = append(slices.Clone(keyOrders), ui.Option{Value: "plan", Label: "By plan"}, ui.Option{Value: "cost", Label: "Highest cost first"})
 )
 
 // AccountList is the accounts.

@@ -30,7 +30,7 @@ var pages = []string{
 	"/console/plans", "/console/plans/basic", "/console/plans/basic/edit", "/console/plans/basic/edit?version=1",
 	"/console/accounts", "/console/accounts?sort=cost", "/console/accounts?sort=plan", "/console/accounts?sort=newest",
 	"/console/accounts?search=19999", "/console/accounts?page=400",
-	"/console/keys", "/console/keys?sort=plan", "/console/keys?sort=newest",
+	"/console/keys", "/console/keys?sort=newest",
 	"/console/keys?search=19999/", "/console/keys?search=nothing", "/console/keys?page=2000",
 	"/console/accounts/large", "/console/accounts/large?range=24h", "/console/accounts/large?range=7d",
 	"/console/accounts/large?range=30d", "/console/accounts/large?range=90d", "/console/accounts/large/usage.csv?range=30d",
