@@ -31,9 +31,13 @@ linters:
     depguard:
       rules:
         standard-library-only:
-          files: ["**/internal/wire/*", "**/internal/route/*", "!$test"]
+          files: ["**/internal/route/*", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        wire:
+          files: ["**/internal/wire/*", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/quotaline/quotaline/limiter$]
         library:
           files: ["**/limiter/**", "!$test", "!**/storetest/*"]
           list-mode: lax

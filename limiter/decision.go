@@ -1,7 +1,6 @@
 package limiter
 
 import (
-	"errors"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -19,9 +18,6 @@ const (
 	Overloaded       Reason = "overloaded"         // the store answers, but its queue is full
 )
 
-// failureRetry is the wait suggested when the store cannot say.
-const failureRetry = time.Second
-
 // Decision is the answer to a [Request].
 type Decision struct {
 	Allowed bool
@@ -37,13 +33,20 @@ type Decision struct {
 	// rule, if nothing else is spent or changed. It is 0 for CostExceedsLimit.
 	RetryAfter time.Duration
 	// Failure is why the store gave no answer. The decision then follows each
-	// rule's OnFailure, and Rules holds only those that could never admit it.
+	// rule's OnFailure, and Rules holds only those that could never admit it, or
+	// else those that are counted locally.
 	Failure error
 	// Rules has a standing for each rule that matched, in the plan's order.
 	Rules []Standing
+	// Reservation is set if an allowed request reserved or took a slot.
+	Reservation *Reservation
+	// Replayed says that the request was allowed and charged before, under its
+	// IdempotencyKey. It has no Delay, and the first's Reservation.
+	Replayed bool
 
-	op      kernel.Op
-	records [identities]uint8 // for each identity, 1 + the index of its record in op
+	takesSlots bool
+	op         kernel.Op
+	records    [identities]uint8 // for each identity, 1 + the index of its record in op
 }
 
 // Standing is where a subject stands with one rule, after the decision.
@@ -58,10 +61,10 @@ type Standing struct {
 	Used      int64
 	Remaining int64
 	// ResetAfter is when the window ends or the log or bucket is whole again,
-	// and never before RetryAfter.
+	// and never before RetryAfter. Slots have no such time.
 	ResetAfter time.Duration
 	// Refuses says that this rule does not admit the request. RetryAfter is when
-	// it will, or 0 if never.
+	// it will, or 0 if never; for Concurrency, a hint of one second.
 	Refuses    bool
 	RetryAfter time.Duration
 }
@@ -97,6 +100,11 @@ func (s *Standing) neverAdmits() bool {
 	return s.Refuses && s.RetryAfter == 0
 }
 
+// waitsForSlot says that the refusal may end at any moment.
+func waitsForSlot(s Standing) bool {
+	return s.Refuses && s.Rule.Algorithm == Concurrency
+}
+
 func (s *Standing) shareLeft() float64 {
 	return float64(s.Remaining) / float64(max(s.Used+s.Remaining, 1))
 }
@@ -122,11 +130,14 @@ func (d *Decision) markOversized() (found bool) {
 func (d *Decision) derive() {
 	op := &d.op
 	d.At = time.UnixMilli(op.Now)
+	d.Replayed = op.Verdict == kernel.Replayed
 	charged := op.Verb == kernel.Take && op.Verdict == kernel.Admitted
 	for i := range op.Counters {
 		counter, state, standing := &op.Counters[i], op.States[i], &d.Rules[i]
 		d.Delay = max(d.Delay, milliseconds(counter.Delay(state, op.Now)))
 		switch {
+		case d.Replayed:
+			d.Delay, standing.Refuses = 0, false
 		case charged && counter.Amount > 0:
 			state = counter.Charge(state)
 		case op.Verdict == kernel.Refused && !standing.Refuses && !counter.Admits(state, op.Now):
@@ -153,30 +164,6 @@ func (d *Decision) conclude() {
 		d.Reason = QuotaExceeded
 	default:
 		d.Reason = RateLimited
-	}
-}
-
-// degrade decides without the store.
-func (d *Decision) degrade(failure error) {
-	d.Failure = failure
-	closed, oversized := false, d.Rules[:0]
-	for _, standing := range d.Rules {
-		closed = closed || standing.Rule.OnFailure == FailClosed
-		if standing.Refuses {
-			oversized = append(oversized, standing)
-		}
-	}
-	d.Rules = oversized
-
-	switch {
-	case len(oversized) > 0:
-		d.Reason = CostExceedsLimit
-	case errors.Is(failure, ErrOverloaded): // load alone must never open the limiter
-		d.Reason, d.RetryAfter = Overloaded, failureRetry
-	case closed:
-		d.Reason, d.RetryAfter = StoreUnavailable, failureRetry
-	default:
-		d.Allowed = true
 	}
 }
 

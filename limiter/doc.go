@@ -9,5 +9,11 @@
 // A refusal is a [Decision], not an error, and so is a failing store: each
 // rule says whether to admit or refuse without it.
 //
+// Work that holds a concurrency slot, or whose cost is known only afterwards,
+// gets a [Reservation] and ends with [Limiter.Settle].
+//
+// Packages httplimit and ginlimit put a limiter in front of handlers, and
+// package client paces outgoing requests.
+//
 // Time is counted in whole milliseconds, by the store's clock.
 package limiter

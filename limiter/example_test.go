@@ -21,8 +21,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	clock := func() time.Time { return time.Date(2027, 1, 1, 12, 0, 45, 0, time.UTC) }
-	limits := limiter.New(memstore.New(), limiter.WithClock(clock))
+	limits := limiter.New(memstore.New(), limiter.WithClock(noon))
 
 	for range 3 {
 		decision, err := limits.Check(context.Background(), limiter.Request{
@@ -44,3 +43,35 @@ func Example() {
 	// allowed, with 990 left this month
 	// rate_limited by minute for 15s
 }
+
+func ExampleLimiter_Settle() {
+	plan, err := limiter.NewPlan("team", []limiter.Rule{
+		{Name: "tokens", Limit: 10_000, Period: limiter.Day, Counts: "tokens"},
+		{Name: "streams", Limit: 20, Algorithm: limiter.Concurrency},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, limits := context.Background(), limiter.New(memstore.New(), limiter.WithClock(noon))
+	request := limiter.Request{Plan: plan, Subject: limiter.Subject{Account: "acme"}, Units: map[string]int64{"tokens": 4000}}
+
+	decision, err := limits.Check(ctx, request)
+	if err != nil || !decision.Allowed {
+		log.Fatal("refused: ", err)
+	}
+	fmt.Println("reserved", decision.Rules[0].Used, "tokens and", decision.Rules[1].Used, "stream")
+
+	if _, err := limits.Settle(ctx, decision.Reservation, limiter.Final{Units: map[string]int64{"tokens": 1234}}); err != nil {
+		log.Fatal(err)
+	}
+	standings, err := limits.Standings(ctx, request)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("spent", standings[0].Used, "tokens, with", standings[1].Used, "streams open")
+	// Output:
+	// reserved 4000 tokens and 1 stream
+	// spent 1234 tokens, with 0 streams open
+}
+
+func noon() time.Time { return time.Date(2027, 1, 1, 12, 0, 45, 0, time.UTC) }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
 // ErrOverloaded is the [Decision.Failure] of a check that found the store's
@@ -30,6 +32,7 @@ type Store interface {
 // past its RetryAfter, so that a subject over its limit costs the store little.
 type Limiter struct {
 	store    Store
+	local    Store // stands in while store fails
 	now      func() time.Time
 	imposed  bool // now replaces the store's clock
 	refusals *refusalCache
@@ -45,7 +48,7 @@ func WithClock(now func() time.Time) Option {
 
 // New returns a limiter that counts in store.
 func New(store Store, options ...Option) *Limiter {
-	l := &Limiter{store: store, now: time.Now}
+	l := &Limiter{store: store, local: memstore.New(memstore.WithCapacity(localCapacity)), now: time.Now}
 	if store.Remote() {
 		l.refusals = newRefusalCache()
 	}
@@ -79,7 +82,7 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	}
 	now := l.now()
 	d.At = now
-	if len(d.Rules) == 0 {
+	if len(d.Rules) == 0 && !d.hasTerms(request) {
 		d.Allowed = true
 		return nil
 	}
@@ -92,26 +95,40 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	}
 
 	ticket := l.refusals.ticket(&d.op, now)
-	if ticket.recall(request.Plan, d) {
+	if request.IdempotencyKey == "" && ticket.recall(request.Plan, d) {
 		return nil
 	}
 	err := l.decide(ctx, request, d)
 	if err != nil || d.Failure != nil || d.Allowed {
 		l.refusals.written(&d.op)
-	} else {
+	} else if !slices.ContainsFunc(d.Rules, waitsForSlot) {
 		ticket.remember(request.Plan, d, l.now())
 	}
 	return err
 }
 
 func (l *Limiter) decide(ctx context.Context, request *Request, d *Decision) error {
-	switch err := l.apply(ctx, request.Calendar, d, d.At); {
+	if !d.hasTerms(request) {
+		return l.ask(ctx, request, d)
+	}
+	counterRecords := len(d.op.Records)
+	d.addTerms(request)
+	err := l.ask(ctx, request, d)
+	d.op.Records = d.op.Records[:counterRecords] // a refusal is remembered by these alone
+	if err != nil {
+		return err
+	}
+	return d.readTerms(request)
+}
+
+func (l *Limiter) ask(ctx context.Context, request *Request, d *Decision) error {
+	switch err := l.apply(ctx, l.store, request.Calendar, d, d.At); {
 	case err == nil:
 		d.derive()
 	case ctx.Err() != nil:
 		return ctx.Err()
 	default:
-		d.degrade(err)
+		return l.degrade(ctx, request, d, err)
 	}
 	return nil
 }
@@ -131,7 +148,7 @@ func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, e
 		return nil, nil
 	}
 	d.markOversized()
-	if err := l.applyNow(ctx, request.Calendar, &d); err != nil {
+	if err := l.applyNow(ctx, l.store, request.Calendar, &d); err != nil {
 		return nil, err
 	}
 	d.derive()
@@ -139,7 +156,8 @@ func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, e
 }
 
 // Set makes used what the request's subject has spent of the named rule: 0
-// resets it. Other limiters may go on refusing from memory for 250 ms.
+// resets it, and is all that a Concurrency rule takes. Other limiters may go on
+// refusing from memory for 250 ms.
 func (l *Limiter) Set(ctx context.Context, request Request, rule string, used int64) error {
 	if err := request.validate(); err != nil {
 		return err
@@ -157,38 +175,41 @@ func (l *Limiter) Set(ctx context.Context, request Request, rule string, used in
 	if len(d.Rules) == 0 {
 		return fieldError("rule", fmt.Sprintf("the plan has no rule named %q", rule))
 	}
+	if d.takesSlots && used != 0 {
+		return fieldError("used", "must be 0 for a concurrency rule, which frees every slot")
+	}
 	if l.refusals != nil {
 		defer l.refusals.written(&d.op)
 	}
-	return l.applyNow(ctx, request.Calendar, &d)
+	return l.applyNow(ctx, l.store, request.Calendar, &d)
 }
 
-func (l *Limiter) applyNow(ctx context.Context, calendar Calendar, d *Decision) error {
+func (l *Limiter) applyNow(ctx context.Context, store Store, calendar Calendar, d *Decision) error {
 	now := l.now()
 	d.placeQuotas(calendar, now)
-	return l.apply(ctx, calendar, d, now)
+	return l.apply(ctx, store, calendar, d, now)
 }
 
 // apply runs the decision's operation. Quotas were placed by this machine's
 // clock; if the store's is in another period it charges nothing, and is asked
 // again with the periods placed by its own.
-func (l *Limiter) apply(ctx context.Context, calendar Calendar, d *Decision, now time.Time) error {
+func (l *Limiter) apply(ctx context.Context, store Store, calendar Calendar, d *Decision, now time.Time) error {
 	const attempts = 3 // the store's clock may cross a boundary between two
 	for range attempts {
 		if d.op.Now = 0; l.imposed {
 			d.op.Now = now.UnixMilli()
 		}
-		if err := l.store.Apply(ctx, &d.op); err != nil {
+		if err := store.Apply(ctx, &d.op); err != nil {
 			return err
 		}
 		switch d.op.Verdict {
-		case kernel.Admitted, kernel.Refused:
-			return nil
 		case kernel.Unreadable:
 			return errors.New("a counter was stored in a format that this version cannot read")
 		case kernel.WrongPeriod:
 			now = time.UnixMilli(d.op.Now)
 			d.placeQuotas(calendar, now)
+		default:
+			return nil
 		}
 	}
 	return errors.New("the store's clock keeps jumping between periods")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/route"
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -14,6 +15,9 @@ import (
 
 // maxRules keeps one check within one call of the Redis script.
 const maxRules = 64
+
+// slotRetry is the wait suggested for a slot, which may come free at any moment.
+const slotRetry = time.Second
 
 // Cost prices the requests that match a route pattern.
 type Cost struct {
@@ -64,6 +68,11 @@ func NewPlan(name string, rules []Rule, costs ...Cost) (*Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+// Name returns the plan's name, in lower case.
+func (p *Plan) Name() string {
+	return p.name
 }
 
 // Rules returns a copy of the rules, with their defaults filled in.
@@ -147,6 +156,8 @@ func counterOf(rule *Rule) kernel.Counter {
 		}
 	case LeakyBucket:
 		counter.Kind, counter.Capacity = kernel.Leaky, kernel.MaxUsed
+	case Concurrency:
+		counter.Kind, counter.Window = kernel.Leased, slotRetry.Milliseconds()
 	}
 	return counter
 }

@@ -23,6 +23,18 @@ type Request struct {
 	Units map[string]int64
 	// Peek answers without charging.
 	Peek bool
+
+	// Reserve asks for a [Reservation], to settle once the true cost is known. A
+	// matching Concurrency rule implies it.
+	Reserve bool
+	// TTL is how long the reservation holds its slots: [DefaultTTL] if 0.
+	TTL time.Duration
+	// SkipConcurrency leaves out the Concurrency rules, for a caller that will
+	// not learn when the work ends.
+	SkipConcurrency bool
+	// IdempotencyKey makes the check safe to repeat: for five minutes after it is
+	// charged, the same check by the same Subject is allowed at no charge.
+	IdempotencyKey string
 }
 
 func (r *Request) validate() error {
@@ -31,6 +43,8 @@ func (r *Request) validate() error {
 		return fieldError("plan", "is required")
 	case r.Subject == Subject{}:
 		return fieldError("subject", "needs an account, key, user or address")
+	case r.TTL != 0 && (r.TTL < time.Millisecond || r.TTL > MaxTTL):
+		return fieldError("ttl", "must be from 1 millisecond to 24 hours")
 	}
 	if r.Cost != nil {
 		if err := checkAmount("cost", *r.Cost); err != nil {
@@ -64,7 +78,7 @@ func (r *Request) match(d *Decision) error {
 
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
-		if !rule.covers(literal, decoded) {
+		if !rule.covers(literal, decoded) || (r.SkipConcurrency && rule.counter.Kind == kernel.Leased) {
 			continue
 		}
 		switch rule.Counts {
@@ -85,14 +99,15 @@ func (d *Decision) add(r *Request, rule *plannedRule, amount int64) {
 	counter := rule.counter
 	counter.Amount = amount
 
-	if shared := d.records[who]; shared != 0 && counter.Kind != kernel.Logged {
+	if shared := d.records[who]; shared != 0 && !counter.Kind.StoredApart() {
 		counter.Record = shared - 1
 	} else {
 		index := op.AddRecord()
 		op.Records[index] = r.appendRecordName(op.Records[index], r.Plan, who)
 		counter.Record = uint8(index)
-		if counter.Kind == kernel.Logged {
-			op.Records[index] = appendLogSuffix(op.Records[index], counter.ID)
+		if counter.Kind.StoredApart() {
+			op.Records[index] = appendRuleSuffix(op.Records[index], counter.ID)
+			d.takesSlots = d.takesSlots || counter.Kind == kernel.Leased
 		} else {
 			d.records[who] = counter.Record + 1
 		}

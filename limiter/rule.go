@@ -16,7 +16,7 @@ const (
 	MaxDelay    = 30 * time.Second
 )
 
-// Rule allows Limit in every Window or Period.
+// Rule allows Limit in every Window or Period, or under Concurrency at once.
 //
 // Its counters are identified by the subject and by Name, Window or Period,
 // Algorithm and Per. Changing any other field keeps what was spent.
@@ -41,6 +41,7 @@ type Rule struct {
 	// A rule without any covers every request.
 	Routes []string
 	// Counts is CountsCost (the default), CountsRequests or the name of a unit.
+	// Concurrency always counts requests.
 	Counts string
 	// OnFailure defaults to FailOpen.
 	OnFailure OnFailure
@@ -61,6 +62,9 @@ const (
 	TokenBucket Algorithm = "token_bucket"
 	// LeakyBucket spaces requests evenly at Limit per Window by delaying them.
 	LeakyBucket Algorithm = "leaky_bucket"
+	// Concurrency caps the requests in progress, and has no Window. Each holds a
+	// slot until its [Reservation] is settled or expires.
+	Concurrency Algorithm = "concurrency"
 )
 
 // Per is whom a rule counts. A request that lacks the value is counted under
@@ -88,6 +92,9 @@ type OnFailure string
 const (
 	FailOpen   OnFailure = "open"
 	FailClosed OnFailure = "closed"
+	// FailLocal enforces the rule in this limiter's own memory, where only what it
+	// admitted without the store counts. Each limiter allows the whole limit.
+	FailLocal OnFailure = "local"
 )
 
 // FieldError says which input is wrong, and why.
@@ -109,6 +116,9 @@ func (r Rule) withDefaults() Rule {
 		r.Algorithm = cmp.Or(r.Algorithm, FixedWindow)
 		r.Per = cmp.Or(r.Per, PerAccount)
 	}
+	if r.Algorithm == Concurrency {
+		r.Counts = cmp.Or(r.Counts, CountsRequests)
+	}
 	r.Algorithm = cmp.Or(r.Algorithm, SlidingWindow)
 	r.Per = cmp.Or(r.Per, PerKey)
 	r.Counts = cmp.Or(r.Counts, CountsCost)
@@ -122,9 +132,9 @@ func (r *Rule) validate() *FieldError {
 		checkName("name", r.Name),
 		checkAmount("limit", r.Limit),
 		checkAmount("burst", r.Burst),
-		checkChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket),
+		checkChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket, Concurrency),
 		checkChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
-		checkChoice("on_failure", r.OnFailure, FailOpen, FailClosed),
+		checkChoice("on_failure", r.OnFailure, FailOpen, FailClosed, FailLocal),
 		checkName("counts", r.Counts),
 		r.checkWindow(),
 		r.checkAlgorithm(),
@@ -133,6 +143,9 @@ func (r *Rule) validate() *FieldError {
 
 func (r *Rule) checkWindow() *FieldError {
 	switch {
+	case r.Algorithm == Concurrency && (r.Period != "" || r.Window != 0):
+		return fieldError("window", "must be left out for concurrency, which caps the requests in progress")
+	case r.Algorithm == Concurrency:
 	case r.Period != "" && r.Window != 0:
 		return fieldError("window", "cannot be set beside a period")
 	case r.Period != "":
@@ -151,6 +164,8 @@ func (r *Rule) checkAlgorithm() *FieldError {
 		return fieldError("algorithm", "must be fixed_window for a calendar day or month; use a window such as 24h or 30d with the others")
 	case r.Algorithm == SlidingLog && r.Limit > MaxLogLimit:
 		return fieldError("limit", "must be at most 10,000 for sliding_log; use sliding_window for more")
+	case r.Algorithm == Concurrency && r.Counts != CountsRequests:
+		return fieldError("counts", "must be requests for concurrency")
 	case r.Algorithm != TokenBucket && r.Burst != 0:
 		return fieldError("burst", "needs the algorithm token_bucket")
 	case r.Algorithm != LeakyBucket && r.MaxDelay != 0:

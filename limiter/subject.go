@@ -55,22 +55,28 @@ func (s *Subject) identity(per Per) identity {
 //	{p:PLAN/u:USER}   where the plan counts only users, or only addresses
 //	{p:PLAN}u:USER    where it counts both
 func (s *Subject) appendRecordName(name []byte, plan *Plan, who identity) []byte {
+	name, complete := s.appendTag(name, plan, who)
+	if complete {
+		return name
+	}
+	return s.appendIdentity(name, who)
+}
+
+// appendTag appends the part in braces, and reports whether that alone names the record.
+func (s *Subject) appendTag(name []byte, plan *Plan, who identity) (_ []byte, complete bool) {
 	name = append(name, '{')
 	switch {
 	case s.Account != "":
-		name = s.appendIdentity(name, byAccount)
-		if who == byAccount {
-			return append(name, '}')
-		}
+		name, complete = s.appendIdentity(name, byAccount), who == byAccount
 	case s.Key != "":
 		name = s.appendIdentity(name, byKey)
 	default:
 		name = append(append(name, "p:"...), plan.name...)
-		if !plan.mixed {
-			return append(s.appendIdentity(append(name, '/'), who), '}')
+		if complete = !plan.mixed; complete {
+			name = s.appendIdentity(append(name, '/'), who)
 		}
 	}
-	return s.appendIdentity(append(name, '}'), who)
+	return append(name, '}'), complete
 }
 
 func (s *Subject) appendIdentity(name []byte, who identity) []byte {
@@ -103,10 +109,10 @@ func appendEscaped(name []byte, text string) []byte {
 	return name
 }
 
-// appendLogSuffix turns a record's name into that of one of its sliding logs.
-// No escaped text holds "%l", so the two kinds of name cannot meet.
-func appendLogSuffix(name []byte, counterID uint32) []byte {
+// appendRuleSuffix turns a record's name into that of a counter stored apart.
+// No escaped text holds "%r", so the two kinds of name cannot meet.
+func appendRuleSuffix(name []byte, counterID uint32) []byte {
 	var id [4]byte
 	binary.BigEndian.PutUint32(id[:], counterID)
-	return hex.AppendEncode(append(name, "%log:"...), id[:])
+	return hex.AppendEncode(append(name, "%rule:"...), id[:])
 }

@@ -2,14 +2,15 @@
 package check
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/netip"
-	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize"
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/internal/auth"
@@ -30,7 +31,7 @@ func (h *Handler) Register(router gin.IRoutes) {
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/check", func(c *gin.Context) {
 		h.serveForwarded(c.Writer, c.Request, gateway{})
 	})
-	router.POST("/check", func(c *gin.Context) { h.serveTrusted(c.Writer, c.Request) })
+	router.POST("/check", func(c *gin.Context) { serveTrusted(h, c.Writer, c.Request, h.Enforcer.Check) })
 }
 
 // IsCheck reports whether a request is for /check or a path below it.
@@ -61,11 +62,12 @@ func (x *exchange) send(w http.ResponseWriter) {
 	exchanges.Put(x)
 }
 
-func (h *Handler) serveTrusted(w http.ResponseWriter, r *http.Request) {
+// serveTrusted answers one of the operator's own servers.
+func serveTrusted[Body any](h *Handler, w http.ResponseWriter, r *http.Request, decide func(context.Context, *Body, *enforce.Result)) {
 	x := newExchange()
-	var check wire.Check
-	if h.authorize(r, &x.Answer) && readBody(w, r, &check, &x.Answer) {
-		h.Enforcer.Check(r.Context(), &check, &x.Result)
+	var body Body
+	if h.authorize(r, &x.Answer) && readBody(w, r, wire.MaxCheckBytes, &body, &x.Answer) {
+		decide(r.Context(), &body, &x.Result)
 	}
 	x.send(w)
 }
@@ -79,18 +81,22 @@ func (h *Handler) authorize(r *http.Request, a *wire.Answer) bool {
 	return true
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, check *wire.Check, a *wire.Answer) bool {
-	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxCheckBytes))
+func readBody[Body any](w http.ResponseWriter, r *http.Request, limit int, body *Body, a *wire.Answer) bool {
+	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		a.Refuse(wire.BadRequest, "the body is larger than "+strconv.Itoa(wire.MaxCheckBytes>>10)+" KiB")
-		a.SetStatus(http.StatusRequestEntityTooLarge)
+		refuseSize(a, "the body", limit)
 		return false
 	}
 	if err == nil {
-		err = wire.Decode(text, check)
+		err = wire.Decode(text, body)
 	}
 	if err != nil {
 		a.Refuse(wire.BadRequest, err.Error())
 	}
 	return err == nil
+}
+
+func refuseSize(a *wire.Answer, what string, limit int) {
+	a.Refuse(wire.BadRequest, what+" is larger than "+humanize.IBytes(uint64(limit)))
+	a.SetStatus(http.StatusRequestEntityTooLarge)
 }

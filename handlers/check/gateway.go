@@ -32,15 +32,29 @@ func (h *Handler) Before(router http.Handler) http.Handler {
 		rest := strings.TrimPrefix(cmp.Or(r.URL.RawPath, r.URL.EscapedPath()), "/check/")
 		switch g, known := parseGateway(rest); {
 		case rest == "" && r.Method == http.MethodPost:
-			h.serveTrusted(w, r)
+			serveTrusted(h, w, r, h.Enforcer.Check)
 		case known:
 			h.serveForwarded(w, r, g)
 		case rest == "batch" || rest == "settle" || rest == "extend":
-			refusePath(w, http.StatusNotImplemented, "/check/"+rest+" is not supported yet")
+			h.serveCall(w, r, rest)
 		default:
 			refusePath(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
 		}
 	})
+}
+
+func (h *Handler) serveCall(w http.ResponseWriter, r *http.Request, call string) {
+	switch {
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		refusePath(w, http.StatusMethodNotAllowed, "/check/"+call+" takes POST")
+	case call == "settle":
+		serveTrusted(h, w, r, h.Enforcer.Settle)
+	case call == "extend":
+		serveTrusted(h, w, r, h.Enforcer.Extend)
+	default:
+		h.serveBatch(w, r)
+	}
 }
 
 func refusePath(w http.ResponseWriter, status int, detail string) {

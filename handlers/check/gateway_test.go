@@ -77,5 +77,5 @@ func TestEverySpellingOfARouteMeetsItsRule(t *testing.T) {
 	forward("/free?", "/links").Expect(http.StatusBadRequest)
 	q.Do("GET /check", "", withKey, "X-Forwarded-Uri: /free", "X-Forwarded-Uri: /links").Expect(http.StatusBadRequest)
 	q.Do("GET /check/other", "", withKey).Expect(http.StatusNotFound)
-	assert.Contains(t, q.Do("POST /check/batch", "").Expect(http.StatusNotImplemented).Detail(), "not supported yet")
+	q.Do("GET /check/settle", "").Expect(http.StatusMethodNotAllowed)
 }

@@ -110,6 +110,10 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if s.catalog, err = catalog.Load(ctx, s.db); err != nil {
 		return err
 	}
+	secret, err := s.db.ReservationSecret(ctx)
+	if err != nil {
+		return err
+	}
 
 	now, options := time.Now, []limiter.Option(nil)
 	if s.env.Now != nil {
@@ -121,7 +125,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.enforcer = enforce.New(s.catalog, limits, s.recorder, now, s.env.Log)
+	s.enforcer = enforce.New(s.catalog, limits, s.recorder, secret, now, s.env.Log)
 	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken, Attempts: attempts}
 	s.control = &control.Control{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: now, Log: s.env.Log}
 	s.report = &report.Report{

@@ -12,6 +12,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
+const maxIdempotencyKeyBytes = 256
+
 // Check decides a check from one of the operator's own servers, which it believes.
 func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	r.Reset()
@@ -30,7 +32,11 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	}
 	r.request = requestFor(subject, caller, now)
 	r.request.Route, r.request.Cost, r.request.Peek = check.Route, (*int64)(check.Cost), check.Peek
-	if r.request.Units, err = unitsOf(check); err != nil {
+	r.request.Reserve, r.request.IdempotencyKey = check.Reserve, check.IdempotencyKey
+	if r.request.Units, err = unitsOf(check.Units); err == nil {
+		r.request.TTL, err = ttlOf(check.TTL)
+	}
+	if err != nil {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
@@ -39,12 +45,8 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 
 func validate(c *wire.Check) error {
 	switch {
-	case c.IdempotencyKey != "":
-		return errors.New("idempotency_key: is not supported yet")
-	case c.Reserve:
-		return errors.New("reserve: is not supported yet")
-	case c.TTL != 0:
-		return errors.New("ttl_ms: is not supported yet")
+	case len(c.IdempotencyKey) > maxIdempotencyKeyBytes:
+		return errors.New("idempotency_key: must be at most 256 bytes")
 	case c.Key != "" && c.Account != "":
 		return errors.New("account: cannot be set beside key, which names its account")
 	case c.Plan != "" && (c.Key != "" || c.Account != ""):
@@ -76,12 +78,12 @@ func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catal
 }
 
 // unitsOf folds the names of units, as the rules that count them do.
-func unitsOf(c *wire.Check) (map[string]int64, error) {
-	if len(c.Units) == 0 {
+func unitsOf(given map[string]wire.Amount) (map[string]int64, error) {
+	if len(given) == 0 {
 		return nil, nil
 	}
-	units := make(map[string]int64, len(c.Units))
-	for name, amount := range c.Units {
+	units := make(map[string]int64, len(given))
+	for name, amount := range given {
 		unit := model.Fold(name)
 		if _, twice := units[unit]; twice {
 			return nil, fmt.Errorf("units: %q appears twice; names are compared without case", unit)
@@ -92,6 +94,16 @@ func unitsOf(c *wire.Check) (map[string]int64, error) {
 		units[unit] = int64(amount)
 	}
 	return units, nil
+}
+
+func ttlOf(milliseconds *wire.Amount) (time.Duration, error) {
+	switch {
+	case milliseconds == nil:
+		return limiter.DefaultTTL, nil
+	case *milliseconds < 1 || int64(*milliseconds) > limiter.MaxTTL.Milliseconds():
+		return 0, errors.New("ttl_ms: must be a whole number from 1 to 86,400,000, which is 24 hours")
+	}
+	return time.Duration(*milliseconds) * time.Millisecond, nil
 }
 
 func requestFor(subject catalog.Subject, caller model.Caller, now time.Time) limiter.Request {

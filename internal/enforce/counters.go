@@ -15,7 +15,7 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 	found, err := e.limiter.Standings(ctx, requestFor(subject, caller, e.now()))
 	standings := make([]wire.Standing, len(found))
 	for i := range found {
-		standings[i] = standingOf(&found[i])
+		standings[i] = wire.StandingOf(&found[i])
 	}
 	return standings, explainFailure(err)
 }

@@ -28,6 +28,7 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 	if subject, found := e.identifyClient(f, now, &r.Answer); found {
 		r.request = subject.Request(now)
 		r.request.Route, r.request.IP = f.Route, f.IP
+		r.request.SkipConcurrency = true // a gateway never says when a request ends
 		e.decide(ctx, subject, r)
 	}
 }

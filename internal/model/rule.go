@@ -21,15 +21,15 @@ const (
 type Rule struct {
 	Name        string            `json:"name"`
 	Limit       int64             `json:"limit" doc:"0 blocks"`
-	Window      Window            `json:"window,omitempty" doc:"A duration, or the calendar's day or month" example:"1m"`
-	Algorithm   limiter.Algorithm `json:"algorithm,omitempty" doc:"sliding_window, fixed_window, sliding_log, token_bucket or leaky_bucket"`
+	Window      Window            `json:"window,omitempty" doc:"A duration, or the calendar's day or month; none for concurrency" example:"1m"`
+	Algorithm   limiter.Algorithm `json:"algorithm,omitempty" doc:"sliding_window, fixed_window, sliding_log, token_bucket, leaky_bucket or concurrency"`
 	Burst       *int64            `json:"burst,omitempty" doc:"The token bucket's size"`
 	MaxDelay    string            `json:"max_delay,omitempty" doc:"The longest that a leaky bucket delays"`
 	Per         limiter.Per       `json:"per,omitempty" doc:"key, account, user or ip"`
 	Routes      []string          `json:"routes,omitempty"`
 	Counts      string            `json:"counts,omitempty" doc:"cost, requests or the name of a unit"`
 	Mode        string            `json:"mode,omitempty" doc:"enforce"`
-	OnFailure   limiter.OnFailure `json:"on_failure,omitempty" doc:"open or closed"`
+	OnFailure   limiter.OnFailure `json:"on_failure,omitempty" doc:"open, closed or local"`
 	Consistency string            `json:"consistency,omitempty" doc:"exact"`
 }
 
@@ -50,8 +50,6 @@ func (r *Rule) normalize() error {
 
 	problems.Add("name", CleanName(&r.Name))
 	problems.Add("limit", checkAmount(r.Limit))
-	problems.Add("algorithm", notYet(string(r.Algorithm), "concurrency"))
-	problems.Add("on_failure", notYet(string(r.OnFailure), "local"))
 	problems.Add("mode", cmp.Or(notYet(r.Mode, "shadow"), mustBe(r.Mode, "enforce")))
 	problems.Add("consistency", cmp.Or(notYet(r.Consistency, "synced", "divided"), mustBe(r.Consistency, "exact")))
 	if r.Counts != "" {
@@ -67,9 +65,6 @@ func (r *Rule) normalize() error {
 	for i := range r.Routes {
 		problems.Add(Item("routes", i), CleanText(&r.Routes[i], maxRouteLength))
 	}
-	if problems.For("algorithm") != "" {
-		return problems
-	}
 	rule, err := r.limiterRule()
 	if problems.Add("", err); len(problems) > 0 {
 		return problems
@@ -81,7 +76,9 @@ func (r *Rule) normalize() error {
 	}
 	rule = plan.Rules()[0]
 	r.Algorithm, r.Per, r.Counts, r.OnFailure = rule.Algorithm, rule.Per, rule.Counts, rule.OnFailure
-	r.Window = Window(cmp.Or(string(rule.Period), FormatDuration(rule.Window)))
+	if r.Window = Window(rule.Period); rule.Window != 0 {
+		r.Window = Window(FormatDuration(rule.Window))
+	}
 	if r.MaxDelay = ""; rule.Algorithm == limiter.LeakyBucket {
 		r.MaxDelay = FormatDuration(rule.MaxDelay)
 	}
@@ -105,7 +102,9 @@ func mustBe(value, want string) error {
 func (r *Rule) limiterRule() (limiter.Rule, error) {
 	var problems Problems
 	window, period, err := r.Window.Parse()
-	problems.Add("window", err)
+	if r.Algorithm != limiter.Concurrency || strings.TrimSpace(string(r.Window)) != "" {
+		problems.Add("window", err)
+	}
 	rule := limiter.Rule{
 		Name: r.Name, Limit: r.Limit, Window: window, Period: period, Algorithm: r.Algorithm,
 		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure,

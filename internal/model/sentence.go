@@ -29,7 +29,11 @@ func (p *Plan) Sentence(r *Rule) string {
 	if r.Per == limiter.PerIP {
 		per = "address"
 	}
-	sentence := fmt.Sprintf("%s %s %s per %s", FormatAmount(r.Limit), unit, r.Window.Phrase(), per)
+	when := "at once"
+	if r.Algorithm != limiter.Concurrency {
+		when = r.Window.Phrase()
+	}
+	sentence := fmt.Sprintf("%s %s %s per %s", FormatAmount(r.Limit), unit, when, per)
 	if len(r.Routes) > 0 {
 		sentence += " on " + strings.Join(r.Routes, ", ")
 	}
@@ -45,7 +49,7 @@ func (p *Plan) describe(r *Rule) string {
 	if r.MaxDelay != "" {
 		details += ", delays up to " + r.MaxDelay
 	}
-	if r.Counts == limiter.CountsRequests {
+	if r.Counts == limiter.CountsRequests && r.Algorithm != limiter.Concurrency {
 		details += ", whatever they cost"
 	}
 	if r.OnFailure != limiter.FailOpen {

@@ -34,6 +34,13 @@ func (q Queries) Installation(ctx context.Context) (Installation, error) {
 	return q.installation(ctx, "SELECT "+installationColumns+" FROM installation")
 }
 
+// ReservationSecret returns the secret with which every instance signs
+// reservations. It is no part of [Installation], so that nothing prints it.
+func (q Queries) ReservationSecret(ctx context.Context) (secret []byte, err error) {
+	err = q.conn.QueryRow(ctx, "SELECT reservation_secret FROM installation").Scan(&secret)
+	return secret, err
+}
+
 // Tx is a write. Only one runs at a time, so what it reads stays true until it
 // ends. Changes to its Installation are saved with it.
 type Tx struct {

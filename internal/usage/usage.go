@@ -66,6 +66,16 @@ func NewRecorder(db *postgres.DB, log *slog.Logger) *Recorder {
 
 // Record counts a decision.
 func (r *Recorder) Record(d *Decision) {
+	r.add(d, 1)
+}
+
+// Correct adds d.Cost, which is negative for a refund, to what was allowed at
+// d.At, and counts no request.
+func (r *Recorder) Correct(d *Decision) {
+	r.add(d, 0)
+}
+
+func (r *Recorder) add(d *Decision, requests int64) {
 	const secondsPerMinute = 60
 	minute := d.At.Unix() / secondsPerMinute * secondsPerMinute
 	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Plan, d.RefusedBy}
@@ -82,7 +92,7 @@ func (r *Recorder) Record(d *Decision) {
 		r.rows = append(r.rows, postgres.UsageRow{Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing})
 	}
 	row := &r.rows[index]
-	row.Requests++
+	row.Requests += requests
 	row.Cost = model.AddCost(row.Cost, d.Cost)
 	if d.RefusedBy != "" {
 		row.Latest = postgres.RefusalSample{At: d.At, Route: pathOf(d.Route), RetryAfter: d.RetryAfter}

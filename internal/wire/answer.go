@@ -10,17 +10,18 @@ type Reason string
 
 // The reasons.
 const (
-	RateLimited      Reason = "rate_limited"
-	QuotaExceeded    Reason = "quota_exceeded"
-	CostExceedsLimit Reason = "cost_exceeds_limit"
-	KeyMissing       Reason = "key_missing"
-	KeyInvalid       Reason = "key_invalid"
-	TokenInvalid     Reason = "token_invalid"
-	AccountSuspended Reason = "account_suspended"
-	BadRequest       Reason = "bad_request"
-	SubjectUnknown   Reason = "subject_unknown"
-	StoreUnavailable Reason = "store_unavailable"
-	Overloaded       Reason = "overloaded"
+	RateLimited        Reason = "rate_limited"
+	QuotaExceeded      Reason = "quota_exceeded"
+	CostExceedsLimit   Reason = "cost_exceeds_limit"
+	KeyMissing         Reason = "key_missing"
+	KeyInvalid         Reason = "key_invalid"
+	TokenInvalid       Reason = "token_invalid"
+	AccountSuspended   Reason = "account_suspended"
+	BadRequest         Reason = "bad_request"
+	SubjectUnknown     Reason = "subject_unknown"
+	StoreUnavailable   Reason = "store_unavailable"
+	Overloaded         Reason = "overloaded"
+	ReservationExpired Reason = "reservation_expired"
 )
 
 // Status returns the HTTP status that goes with the reason.
@@ -34,6 +35,8 @@ func (r Reason) Status() int {
 		return http.StatusForbidden
 	case StoreUnavailable, Overloaded:
 		return http.StatusServiceUnavailable
+	case ReservationExpired:
+		return http.StatusGone
 	case BadRequest, SubjectUnknown:
 	}
 	return http.StatusBadRequest
@@ -47,10 +50,13 @@ type Answer struct {
 	Plan    string `json:"plan,omitempty"`
 	Key     string `json:"key,omitempty" doc:"The key's name"`
 	*Binding
-	Rules      []Standing `json:"rules,omitempty"`
-	Delay      int64      `json:"delay_ms,omitempty" doc:"How long to wait before going ahead"`
-	RetryAfter int64      `json:"retry_after_ms,omitempty" doc:"When this same check will pass"`
-	Degraded   bool       `json:"degraded,omitempty" doc:"Redis failed, and on_failure decided"`
+	Rules       []Standing `json:"rules,omitempty"`
+	Delay       int64      `json:"delay_ms,omitempty" doc:"How long to wait before going ahead"`
+	RetryAfter  int64      `json:"retry_after_ms,omitempty" doc:"When this same check will pass"`
+	Degraded    bool       `json:"degraded,omitempty" doc:"Redis failed, and on_failure decided"`
+	Replayed    bool       `json:"replayed,omitempty" doc:"This is a repeat, and changed nothing"`
+	Reservation string     `json:"reservation,omitempty" doc:"For /check/settle and /check/extend"`
+	TTL         int64      `json:"ttl_ms,omitempty" doc:"How much longer the reservation holds its slots"`
 	*Problem
 
 	// At is the time of the decision, from which the reset header counts.
@@ -78,6 +84,7 @@ type Standing struct {
 	ResetAfter int64  `json:"reset_after_ms"`
 
 	// Rate per Window is the rule's policy. For a bucket, Limit is its burst.
+	// A concurrency rule has no Window.
 	Rate   int64         `json:"-"`
 	Window time.Duration `json:"-"`
 }

@@ -12,8 +12,12 @@ import (
 	"strings"
 )
 
-// MaxCheckBytes bounds the body of a check.
-const MaxCheckBytes = 64 << 10
+// The bounds of a body.
+const (
+	MaxCheckBytes  = 64 << 10
+	MaxBatchBytes  = 1 << 20
+	MaxBatchChecks = 1000
+)
 
 // Check is the body of POST /check.
 type Check struct {
@@ -27,9 +31,33 @@ type Check struct {
 	Units   map[string]Amount `json:"units,omitempty" doc:"Amounts for the rules that count a unit"`
 	Peek    bool              `json:"peek,omitempty" doc:"Answer without charging"`
 
-	IdempotencyKey string `json:"idempotency_key,omitempty" doc:"Not supported yet"`
-	Reserve        bool   `json:"reserve,omitempty" doc:"Not supported yet"`
-	TTL            Amount `json:"ttl_ms,omitempty" doc:"Not supported yet"`
+	IdempotencyKey string  `json:"idempotency_key,omitempty" doc:"Makes a repeat within five minutes free"`
+	Reserve        bool    `json:"reserve,omitempty" doc:"Ask for a reservation, to settle later"`
+	TTL            *Amount `json:"ttl_ms,omitempty" doc:"How long the reservation holds its slots"`
+}
+
+// Batch is the body of POST /check/batch. Each check is decoded by itself, so
+// that a bad one spoils no other.
+type Batch struct {
+	Checks []json.RawMessage `json:"checks"`
+}
+
+// Results is the answer to a [Batch]: an [Answer] for each check, in order.
+type Results struct {
+	Results []json.RawMessage `json:"results"`
+}
+
+// Settle is the body of POST /check/settle.
+type Settle struct {
+	Reservation string            `json:"reservation"`
+	Cost        *Amount           `json:"cost,omitempty"`
+	Units       map[string]Amount `json:"units,omitempty"`
+}
+
+// Extend is the body of POST /check/extend.
+type Extend struct {
+	Reservation string  `json:"reservation"`
+	TTL         *Amount `json:"ttl_ms,omitempty"`
 }
 
 // Amount is a whole number in any of JSON's spellings: languages that have only

@@ -89,7 +89,11 @@ func (a *Answer) appendPolicies(text []byte) []byte {
 		}
 		rule := &a.Rules[i]
 		text = appendNumber(appendString(text, rule.Name), ";q=", rule.Rate)
-		text = appendNumber(text, ";w=", ceilSeconds(rule.Window.Milliseconds()))
+		if rule.Window == 0 {
+			text = append(text, `;qu="concurrent-requests"`...)
+		} else {
+			text = appendNumber(text, ";w=", ceilSeconds(rule.Window.Milliseconds()))
+		}
 	}
 	return text
 }

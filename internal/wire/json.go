@@ -33,6 +33,13 @@ func (a *Answer) AppendJSON(b []byte) []byte {
 	if a.Degraded {
 		b = append(b, `,"degraded":true`...)
 	}
+	if a.Replayed {
+		b = append(b, `,"replayed":true`...)
+	}
+	b = appendText(b, `,"reservation":`, a.Reservation)
+	if a.TTL != 0 {
+		b = appendNumber(b, `,"ttl_ms":`, a.TTL)
+	}
 	if a.Problem != nil {
 		b = appendText(b, `,"type":`, a.Type)
 		b = appendText(b, `,"title":`, a.Title)

@@ -15,6 +15,7 @@ import (
 func decided() *wire.Answer {
 	answer := &wire.Answer{
 		Allowed: true, Account: "acme", Plan: "basic", Key: "production", Delay: 20, Degraded: true,
+		Replayed: true, Reservation: "claim.signature", TTL: 60_000,
 		At: time.UnixMilli(1_800_000_045_000),
 		Rules: []wire.Standing{
 			{Name: "burst", Limit: 150, Used: 1, Remaining: 149, ResetAfter: 20, Rate: 50, Window: 500 * time.Millisecond},

@@ -30,8 +30,12 @@ func (s *Store) dropOrRequeueFirst() {
 		heap.Fix(&s.byExpiry, 0)
 		return
 	}
-	heap.Pop(&s.byExpiry)
-	delete(s.records, first.name)
+	s.drop(first)
+}
+
+func (s *Store) drop(r *record) {
+	heap.Remove(&s.byExpiry, r.place)
+	delete(s.records, r.name)
 }
 
 // expiryQueue is a heap of records, the first to expire on top.
@@ -39,8 +43,16 @@ type expiryQueue []*record
 
 func (q *expiryQueue) Len() int           { return len(*q) }
 func (q *expiryQueue) Less(i, j int) bool { return (*q)[i].queuedFor < (*q)[j].queuedFor }
-func (q *expiryQueue) Swap(i, j int)      { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
-func (q *expiryQueue) Push(r any)         { *q = append(*q, r.(*record)) }
+
+func (q *expiryQueue) Swap(i, j int) {
+	(*q)[i], (*q)[j] = (*q)[j], (*q)[i]
+	(*q)[i].place, (*q)[j].place = i, j
+}
+
+func (q *expiryQueue) Push(pushed any) {
+	r := pushed.(*record)
+	r.place, *q = len(*q), append(*q, r)
+}
 
 func (q *expiryQueue) Pop() any {
 	last := len(*q) - 1

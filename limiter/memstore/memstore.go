@@ -14,9 +14,10 @@ import (
 const DefaultCapacity = 1_000_000
 
 // Store holds one record for each account, key, user or address with something
-// spent, and one for each sliding log. It frees records as they expire and
-// starts no goroutine. When full, it evicts the record that would expire first,
-// so a flood of short-lived counters does not displace a quota.
+// spent, and one for each sliding log, concurrency cap, open reservation and
+// idempotency key. It frees records as they expire and starts no goroutine.
+// When full, it evicts the record that would expire first, so a flood of
+// short-lived counters does not displace a quota.
 type Store struct {
 	mu       sync.Mutex
 	capacity int
@@ -66,9 +67,14 @@ func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 		s.touched = append(s.touched, s.records[string(name)])
 	}
 	s.judge(op)
-	if op.Verb == kernel.Set && op.Verdict != kernel.WrongPeriod || op.Verb == kernel.Take && op.Verdict == kernel.Admitted {
+	switch {
+	case op.Verdict == kernel.WrongPeriod:
+	case op.Terms.Any():
+		s.applyTerms(op)
+	case op.Verb == kernel.Set, op.Verb == kernel.Take && op.Verdict == kernel.Admitted:
 		s.charge(op)
 	}
+	s.admit(slices.DeleteFunc(s.touched, func(r *record) bool { return r == nil || r.queuedFor != 0 }))
 	return nil
 }
 
@@ -94,14 +100,18 @@ func (s *Store) charge(op *kernel.Op) {
 		if op.Verb == kernel.Take && counter.Amount == 0 {
 			continue
 		}
-		if s.touched[counter.Record] == nil {
-			s.touched[counter.Record] = &record{name: string(op.Records[counter.Record])}
-		}
-		target := s.touched[counter.Record]
+		target := s.writable(op, counter.Record)
 		if op.Verb == kernel.Set {
-			state, target.log = kernel.State{Stamp: state.Stamp}, nil
+			state, target.log, target.leases = kernel.State{Stamp: state.Stamp}, nil, nil
 		}
 		target.write(counter, counter.Charge(state), op.Now)
 	}
-	s.admit(slices.DeleteFunc(s.touched, func(r *record) bool { return r == nil || r.queuedFor != 0 }))
+}
+
+// writable returns one of the operation's records, making it if need be.
+func (s *Store) writable(op *kernel.Op, index uint8) *record {
+	if s.touched[index] == nil {
+		s.touched[index] = &record{name: string(op.Records[index])}
+	}
+	return s.touched[index]
 }

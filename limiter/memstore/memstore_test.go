@@ -98,3 +98,16 @@ func BenchmarkCheckInto(b *testing.B) {
 		check()
 	}
 }
+
+func TestASettledReservationLeavesNoRecord(t *testing.T) {
+	t.Parallel()
+	store := memstore.New()
+	l, plan := limiter.New(store), newPlan(t, limiter.Rule{Name: "slots", Limit: 1, Algorithm: limiter.Concurrency})
+	for range 1000 {
+		decision, err := l.Check(t.Context(), limiter.Request{Plan: plan, Subject: address(1)})
+		require.NoError(t, err)
+		_, err = l.Settle(t.Context(), decision.Reservation, limiter.Final{})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 1, store.Len())
+}

@@ -6,15 +6,19 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// record holds the counters of one subject, or one sliding log.
+// record holds the counters of one subject, or else one sliding log, the
+// leases of one rule, or one memo.
 type record struct {
 	name    string
 	entries []entry
 	log     kernel.Log
+	leases  []lease
+	memo    *memo
 	expires int64 // with its longest entry
-	// queuedFor is the record's place in the expiry queue, or 0 before it has
+	// queuedFor is the record's time in the expiry queue, or 0 before it has
 	// one. It lags behind expires, so that a charge need not reorder the queue.
 	queuedFor int64
+	place     int // its index there
 }
 
 type entry struct {
@@ -24,11 +28,14 @@ type entry struct {
 
 // read returns a counter's state at now. A nil record is an empty one.
 func (r *record) read(counter *kernel.Counter, now int64) kernel.State {
-	if counter.Kind == kernel.Logged {
-		if r == nil {
-			return kernel.State{Stamp: now}
-		}
+	switch {
+	case !counter.Kind.StoredApart():
+	case r == nil:
+		return kernel.State{Stamp: now}
+	case counter.Kind == kernel.Logged:
 		return r.log.Read(counter, now)
+	default:
+		return kernel.State{Stamp: now, Used: int64(len(r.leases) - r.expiredBy(now))}
 	}
 	stored := r.find(counter.ID)
 	if stored == nil {
@@ -43,8 +50,8 @@ func (r *record) read(counter *kernel.Counter, now int64) kernel.State {
 
 func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 	r.expires = max(r.expires, state.Expires)
-	if counter.Kind == kernel.Logged {
-		if counter.Amount > 0 {
+	if counter.Kind.StoredApart() { // a lease is taken by its reservation
+		if counter.Kind == kernel.Logged && counter.Amount > 0 {
 			r.log.Append(state.Stamp, counter.Amount)
 		}
 		return
@@ -55,6 +62,15 @@ func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 	}
 	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool { return e.state.Expires <= now })
 	r.entries = append(r.entries, entry{id: counter.ID, state: state})
+}
+
+func (r *record) settle(counter *kernel.Counter, state kernel.State, charged kernel.Charged, now int64) {
+	if counter.Kind == kernel.Logged {
+		r.log.Settle(counter, state, charged)
+		r.expires = max(r.expires, state.Stamp+counter.Window)
+		return
+	}
+	r.write(counter, counter.Settle(state, charged, now), now)
 }
 
 func (r *record) find(id uint32) *entry {

@@ -14,6 +14,9 @@ const (
 	// maxReplyValues stays under the 8,000 values that Lua can unpack.
 	maxReplyValues = 4000
 	stateValues    = 4
+	receiptValues  = 3
+	// withTerms is added to the verb of an operation that has terms.
+	withTerms = 8
 )
 
 // batch is the arguments of one script call, which lua/clock.lua describes.
@@ -25,6 +28,7 @@ type batch struct {
 	keys        []string
 	counters    []byte
 	ops         []byte
+	terms       []byte
 	replyValues int
 
 	keyIndex     map[string]byte
@@ -38,23 +42,37 @@ func (b *batch) reset() {
 	clear(b.keyIndex)
 	clear(b.counterIndex)
 	b.waiters, b.keys, b.counters, b.ops = b.waiters[:0], b.keys[:0], b.counters[:0], b.ops[:0]
-	b.now, b.replyValues = 0, 1
+	b.terms, b.now, b.replyValues = b.terms[:0], 0, 1
 }
 
 // add appends a waiter's operation, unless the batch may be too full for it.
 func (b *batch) add(w *waiter) bool {
 	op := &w.op
-	replyValues := b.replyValues + 1 + stateValues*len(op.Counters)
+	verb, replyValues := byte(op.Verb), b.replyValues+1+stateValues*len(op.Counters)
+	if op.Terms.Any() {
+		verb, replyValues = verb+withTerms, replyValues+receiptValues
+	}
 	if replyValues > maxReplyValues ||
 		len(b.keyIndex)+len(op.Records) > maxIndex || len(b.counterIndex)+len(op.Counters) > maxIndex {
 		return false
 	}
 	b.waiters, b.replyValues, b.now = append(b.waiters, w), replyValues, max(b.now, op.Now)
-	b.ops = append(b.ops, byte(op.Verb), byte(len(op.Counters)))
+	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
 		b.ops = append(b.ops, b.indexOfCounter(counter), b.indexOfKey(op.Records[counter.Record]))
 	}
+	if terms := &op.Terms; terms.Any() {
+		b.terms = append(b.terms, b.indexOfMemo(op, terms.Once), b.indexOfMemo(op, terms.Reservation))
+		b.terms = appendDoubles(b.terms, terms.Fingerprint, terms.TTL, terms.ID, terms.At, terms.Expires)
+	}
 	return true
+}
+
+func (b *batch) indexOfMemo(op *kernel.Op, place uint8) byte {
+	if place == 0 {
+		return 0
+	}
+	return b.indexOfKey(op.Records[place-1])
 }
 
 func (b *batch) indexOfKey(name []byte) byte {
@@ -75,11 +93,24 @@ func (b *batch) indexOfCounter(c kernel.Counter) byte {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
 		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind))
-		for _, number := range [...]int64{c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount} {
-			b.counters = binary.LittleEndian.AppendUint64(b.counters, math.Float64bits(float64(number)))
-		}
+		b.counters = appendDoubles(b.counters, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
 	}
 	return index
+}
+
+func appendDoubles(packed []byte, numbers ...int64) []byte {
+	for _, number := range numbers {
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(number)))
+	}
+	return packed
+}
+
+// arguments returns the script's ARGV.
+func (b *batch) arguments() []any {
+	if len(b.terms) == 0 {
+		return []any{b.now, b.counters, b.ops}
+	}
+	return []any{b.now, b.counters, b.ops, b.terms}
 }
 
 func (b *batch) keysWith(prefix string) []string {
@@ -105,6 +136,9 @@ func (b *batch) decode(reply string) error {
 		w.op.Now, w.op.Verdict = now, kernel.Verdict(next())
 		for range w.op.Counters {
 			w.op.States = append(w.op.States, kernel.State{Expires: next(), Stamp: next(), Used: next(), Extra: next()})
+		}
+		if w.op.Terms.Any() {
+			w.op.Terms.Receipt = kernel.Receipt{ID: next(), At: next(), Expires: next()}
 		}
 	}
 	return nil

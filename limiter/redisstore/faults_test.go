@@ -120,3 +120,39 @@ func TestARecordOfAnotherVersionIsLeftAlone(t *testing.T) {
 	c.request.Key = "another"
 	assert.EqualValues(t, 1, c.used())
 }
+
+func TestALocalRuleIsEnforcedInMemoryWithoutRedis(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	slots := limiter.Rule{Name: "slots", Limit: 1, Algorithm: limiter.Concurrency, OnFailure: limiter.FailLocal}
+	c := newClient(t, limiter.New(open(t, redis.URL)), yearly("open", 1), slots)
+	c.request.TTL = time.Hour
+	shared := c.check().Reservation
+	redis.Stop()
+
+	_, err := c.Settle(t.Context(), shared, limiter.Final{})
+	require.Error(t, err)
+	local := c.check()
+	require.Error(t, local.Failure)
+	require.True(t, local.Allowed)
+	assert.Equal(t, limiter.RateLimited, c.check().Reason)
+	_, err = c.Settle(t.Context(), local.Reservation, limiter.Final{})
+	require.NoError(t, err)
+	assert.True(t, c.check().Allowed)
+}
+
+func TestASettlementWhoseReplyWasLostCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())
+	c := newClient(t, limiter.New(open(t, "unix://"+proxy.Socket)), yearly("year", 100))
+	c.request.Reserve = true
+	reservation, final := c.check().Reservation, limiter.Final{Cost: new(int64(10))}
+
+	proxy.DropNextReply()
+	_, err := c.Settle(t.Context(), reservation, final)
+	require.Error(t, err)
+	settlement, err := c.Settle(t.Context(), reservation, final)
+	require.NoError(t, err)
+	assert.True(t, settlement.Replayed)
+	assert.EqualValues(t, 11, c.used())
+}

@@ -124,7 +124,7 @@ func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
 	}
 	select {
 	case err := <-waiting.done:
-		op.Now, op.Verdict = waiting.op.Now, waiting.op.Verdict
+		op.Now, op.Verdict, op.Terms.Receipt = waiting.op.Now, waiting.op.Verdict, waiting.op.Terms.Receipt
 		op.States = append(op.States[:0], waiting.op.States...)
 		waiting.release()
 		return err
@@ -164,7 +164,7 @@ func (s *Store) send(b *batch, deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	// Run falls back to EVAL only on NOSCRIPT, when nothing has been charged.
-	reply, err := script.Run(ctx, s.client, b.keysWith(s.prefix), b.now, b.counters, b.ops).Text()
+	reply, err := script.Run(ctx, s.client, b.keysWith(s.prefix), b.arguments()...).Text()
 	if err != nil {
 		return fmt.Errorf("redis: %w", err)
 	}

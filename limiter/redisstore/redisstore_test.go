@@ -220,6 +220,7 @@ func TestEveryKeyExpiresAndSharesItsChecksHashTag(t *testing.T) {
 		rules = append(rules,
 			limiter.Rule{Name: "log-" + string(per), Limit: 5, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: per},
 			limiter.Rule{Name: "hour-" + string(per), Limit: 5, Window: time.Hour, Per: per},
+			limiter.Rule{Name: "slots-" + string(per), Limit: 5, Algorithm: limiter.Concurrency, Per: per},
 		)
 	}
 	c := newClient(t, limiter.New(open(t, redis.URL)), rules...)
@@ -231,13 +232,17 @@ func TestEveryKeyExpiresAndSharesItsChecksHashTag(t *testing.T) {
 	} {
 		require.NoError(t, redis.Client.FlushAll(t.Context()).Err())
 		c.request.Subject = subject
+		c.request.TTL, c.request.IdempotencyKey = time.Hour, "{i}"
 		require.EqualValues(t, 1, c.used())
+		c.request.IdempotencyKey = ""
+		_, err := c.Settle(t.Context(), c.check().Reservation, limiter.Final{Cost: new(int64(0))})
+		require.NoError(t, err)
 
 		tags := map[string]bool{}
 		for _, key := range redis.Client.Keys(t.Context(), "*").Val() {
 			tags[key[strings.Index(key, "{"):strings.Index(key, "}")]] = true
 			life := redis.Client.PTTL(t.Context(), key).Val()
-			assert.True(t, life > 30*time.Minute && life <= 2*time.Hour, "%s lives %v", key, life)
+			assert.True(t, life > time.Minute && life <= 2*time.Hour, "%s lives %v", key, life)
 		}
 		assert.Len(t, tags, 1)
 	}

@@ -15,8 +15,12 @@ var (
 	recordsLua string
 	//go:embed lua/logs.lua
 	logsLua string
+	//go:embed lua/counters.lua
+	countersLua string
+	//go:embed lua/terms.lua
+	termsLua string
 	//go:embed lua/batch.lua
 	batchLua string
 
-	script = redis.NewScript(clockLua + kernelsLua + recordsLua + logsLua + batchLua)
+	script = redis.NewScript(clockLua + kernelsLua + recordsLua + logsLua + countersLua + termsLua + batchLua)
 )

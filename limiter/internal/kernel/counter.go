@@ -5,12 +5,18 @@ type Kind uint8
 
 // The kinds. Their values are known to the Lua script.
 const (
-	Fixed Kind = iota
+	Logged Kind = iota
+	Leased
+	Fixed
 	Sliding
-	Logged
 	Token
 	Leaky
 )
+
+// StoredApart reports whether a counter of this kind needs a record to itself.
+func (k Kind) StoredApart() bool {
+	return k <= Leased
+}
 
 const (
 	// MaxUsed bounds what a counter holds. It is below 2^42, which the Lua
@@ -27,7 +33,7 @@ type Counter struct {
 	Record uint8 // index into Op.Records
 
 	Limit    int64
-	Window   int64
+	Window   int64 // of leases, the wait to suggest
 	Capacity int64 // the most that may be in use at once
 	MaxDelay int64 // of a leaky bucket
 	// Start and End bound a quota's current period. Both are zero for windows
@@ -44,6 +50,7 @@ type Counter struct {
 //	Fixed    end of the window  in the window        0
 //	Sliding  end of the window  in the window        used in the one before
 //	Logged   the newest entry   in the last Window   when Amount will fit, if not now
+//	Leased   now                the slots held       0
 //	buckets  the last refill    not yet refilled     progress of the next refill, in 1/Window
 type State struct {
 	Expires int64 // from then on the state is as good as none
@@ -57,7 +64,7 @@ func (c *Counter) Covers(now int64) bool {
 	return c.End == 0 || (c.Start <= now && now < c.End)
 }
 
-// Advance brings a stored state up to now. Logs use [Log.Read] instead.
+// Advance brings a stored state up to now. It is not for kinds that are stored apart.
 //
 // When the clock has stepped back, a state up to one window ahead of it is
 // believed, so nothing is allowed twice. One further ahead is pulled back, so
@@ -140,15 +147,19 @@ func (c *Counter) Delay(s State, now int64) int64 {
 // Charge adds the amount to an advanced state.
 func (c *Counter) Charge(s State) State {
 	s.Used += c.Amount
+	s.Expires = c.expiry(s)
+	return s
+}
+
+func (c *Counter) expiry(s State) int64 {
 	switch c.Kind {
 	case Fixed:
-		s.Expires = s.Stamp
-	case Sliding, Logged:
-		s.Expires = s.Stamp + c.Window
+		return s.Stamp
 	case Token, Leaky:
-		s.Expires = s.Stamp + c.refillTime(s.Used, s.Extra)
+		return s.Stamp + c.refillTime(s.Used, s.Extra)
+	case Sliding, Logged, Leased:
 	}
-	return s
+	return s.Stamp + c.Window
 }
 
 // refillTime returns ⌈(tokens × Window − progress) / Limit⌉.

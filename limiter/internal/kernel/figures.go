@@ -25,9 +25,10 @@ func (c *Counter) Remaining(s State, now int64) int64 {
 }
 
 // ResetAt returns when the window ends, or when a log or bucket is whole again.
+// Slots come back at no known time, so for leases it returns now.
 func (c *Counter) ResetAt(s State, now int64) int64 {
 	switch c.Kind {
-	case Fixed, Sliding:
+	case Fixed, Sliding, Leased:
 		return s.Stamp
 	case Logged:
 		return max(s.Expires, now)
@@ -50,6 +51,8 @@ func (c *Counter) AdmitsAt(s State) int64 {
 		return s.Stamp - c.overlapBelow(ceiling-s.Used, s.Extra)
 	case Logged:
 		return s.Extra
+	case Leased: // only a hint
+		return s.Stamp + c.Window
 	case Leaky:
 		short := c.refilledAt(s, s.Used) - c.MaxDelay
 		if s.Used <= ceiling {

@@ -47,3 +47,28 @@ func (l *Log) Append(time, amount int64) {
 	}
 	*l = append(*l, LogEntry{Time: time, Before: total, After: total + amount})
 }
+
+// Settle is [Counter.Settle] for a log that has just been read into s.
+func (l *Log) Settle(c *Counter, s State, charged Charged) {
+	refund := charged.Amount - c.Amount
+	if refund <= 0 {
+		if excess := min(-refund, MaxUsed-s.Used); excess > 0 {
+			l.Append(s.Stamp, excess)
+		}
+		return
+	}
+	// The totals of every later entry change too, so those are appended afresh.
+	time := charged.Expires - c.Window
+	first := sort.Search(len(*l), func(i int) bool { return (*l)[i].Time >= time })
+	later := (*l)[first:]
+	*l = (*l)[:first]
+	for _, entry := range later {
+		amount := entry.After - entry.Before
+		if entry.Time == time {
+			amount, refund = max(amount-refund, 0), max(refund-amount, 0)
+		}
+		if amount > 0 {
+			l.Append(entry.Time, amount)
+		}
+	}
+}

@@ -3,7 +3,8 @@
 // milliseconds and durations are milliseconds.
 //
 // redisstore's Lua mirrors [Counter.Advance], [Counter.Admits],
-// [Counter.Charge] and [Log]. Every other figure is derived here, once.
+// [Counter.Charge], [Counter.Settle] and [Log]. Every other figure is derived
+// here, once.
 package kernel
 
 import "slices"
@@ -13,9 +14,11 @@ type Verb uint8
 
 // The verbs. Their values are known to the Lua script.
 const (
-	Take Verb = iota // charge every counter if all admit, otherwise none
-	Peek             // judge as Take does, and charge nothing
-	Set              // make each counter's Amount what it has used
+	Take   Verb = iota // charge every counter if all admit, otherwise none
+	Peek               // judge as Take does, and charge nothing
+	Set                // make each counter's Amount what it has used
+	Settle             // free a reservation's slots, and make each Amount what it was charged
+	Extend             // hold a reservation's slots for longer; the counters are all leases
 )
 
 // Verdict is a store's answer to an [Op].
@@ -27,6 +30,9 @@ const (
 	Refused             // at least one counter does not admit its amount
 	WrongPeriod         // Now lies outside a quota's period; nothing was charged
 	Unreadable          // a record is in a format that this version does not know
+	Replayed            // the Take or Settle was applied before, and is not again
+	Conflict            // the idempotency key belongs to another check
+	Gone                // it is too late to settle or extend the reservation
 )
 
 // Op is one atomic operation on the counters of one check.
@@ -34,6 +40,7 @@ type Op struct {
 	Verb     Verb
 	Records  [][]byte // names of the stored values; all share one hash tag
 	Counters []Counter
+	Terms    Terms
 	// Now is the time of the operation. The store fills it in from its own
 	// clock when it is zero.
 	Now int64
@@ -44,7 +51,7 @@ type Op struct {
 
 // Reset empties the operation and keeps its memory.
 func (op *Op) Reset(verb Verb, now int64) {
-	op.Verb, op.Now = verb, now
+	op.Verb, op.Now, op.Terms, op.Verdict = verb, now, Terms{}, Admitted
 	op.Records, op.Counters, op.States = op.Records[:0], op.Counters[:0], op.States[:0]
 }
 
@@ -59,7 +66,7 @@ func (op *Op) AddRecord() int {
 // CopyFrom makes op the same question as source, sharing no memory with it.
 func (op *Op) CopyFrom(source *Op) {
 	op.Reset(source.Verb, source.Now)
-	op.Counters = append(op.Counters, source.Counters...)
+	op.Counters, op.Terms = append(op.Counters, source.Counters...), source.Terms
 	for _, name := range source.Records {
 		index := op.AddRecord()
 		op.Records[index] = append(op.Records[index], name...)

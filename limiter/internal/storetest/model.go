@@ -12,10 +12,51 @@ import (
 // charge for ever and works each answer out afresh in rational numbers.
 type model struct {
 	rule    limiter.Rule
-	charges []charge
+	charges []*charge
 }
 
-type charge struct{ at, amount int64 }
+type charge struct {
+	at, amount int64
+	// until is when a slot is freed, or when the charge left a bucket to be whole.
+	until int64
+}
+
+func (m *model) isBucket() bool {
+	return m.rule.Algorithm == limiter.TokenBucket || m.rule.Algorithm == limiter.LeakyBucket
+}
+
+func (m *model) charge(now, amount, expires int64) *charge {
+	c := &charge{at: now, amount: amount, until: expires}
+	m.charges = append(m.charges, c)
+	if m.isBucket() {
+		c.until = now + m.drainTime(now)
+	}
+	return c
+}
+
+// settle rewrites history, as if the charge had been smaller all along. Only a
+// bucket needs more, since what it has refilled must not come back twice.
+func (m *model) settle(c *charge, now, final int64) {
+	switch {
+	case m.rule.Algorithm == limiter.Concurrency:
+		c.until = min(c.until, now)
+	case final >= c.amount:
+		m.charge(now, final-c.amount, 0)
+	case m.isBucket():
+		m.charge(now, -min(c.amount-final, floor(fraction(max(c.until-now, 0), m.rule.Limit, m.window()))), 0)
+	default:
+		c.amount = final
+	}
+}
+
+func (m *model) slotsHeld(now int64) (held int64) {
+	for _, c := range m.charges {
+		if now < c.until {
+			held++
+		}
+	}
+	return held
+}
 
 func (m *model) window() int64 { return m.rule.Window.Milliseconds() }
 
@@ -50,7 +91,7 @@ func (m *model) windowStart(now int64) int64 {
 // level returns what is in a bucket that has drained evenly since each charge.
 func (m *model) level(now int64) *big.Rat {
 	level, last := new(big.Rat), int64(0)
-	for _, c := range append(slices.Clip(m.charges), charge{at: now}) {
+	for _, c := range append(slices.Clip(m.charges), &charge{at: now}) {
 		if level.Sub(level, fraction(c.at-last, m.rule.Limit, m.window())).Sign() < 0 {
 			level.SetInt64(0)
 		}
@@ -70,6 +111,8 @@ func (m *model) used(now int64) int64 {
 		return m.spentBetween(start, now+1) + floor(fraction(m.spentBetween(start-m.window(), start), overlap, m.window()))
 	case limiter.TokenBucket, limiter.LeakyBucket:
 		return ceil(m.level(now))
+	case limiter.Concurrency:
+		return m.slotsHeld(now)
 	case limiter.FixedWindow:
 	}
 	return m.spentBetween(m.windowStart(now), now+1)
@@ -79,8 +122,12 @@ func (m *model) delay(now int64) time.Duration {
 	if m.rule.Algorithm != limiter.LeakyBucket || m.rule.Limit == 0 {
 		return 0
 	}
+	return time.Duration(m.drainTime(now)) * time.Millisecond
+}
+
+func (m *model) drainTime(now int64) int64 {
 	level := m.level(now)
-	return time.Duration(ceil(level.Mul(level, big.NewRat(m.window(), m.rule.Limit)))) * time.Millisecond
+	return ceil(level.Mul(level, big.NewRat(m.window(), m.rule.Limit)))
 }
 
 func (m *model) admits(now, amount int64) bool {

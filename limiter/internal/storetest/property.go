@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -34,6 +35,8 @@ type timeline struct {
 	models  []*model
 	// lastWait is the last RetryAfter given: the moments around it matter most.
 	lastWait time.Duration
+	// allowed are the checks that were charged, to repeat, settle or extend.
+	allowed []*allowedCheck
 }
 
 func agreesWithModel(t *testing.T, store limiter.Store) {
@@ -44,20 +47,25 @@ func agreesWithModel(t *testing.T, store limiter.Store) {
 		rules := rapid.SliceOfN(rapid.Custom(drawRule), 1, 4).Draw(t, "rules")
 		for i := range rules {
 			rules[i].Name = fmt.Sprint("rule", i)
-			rules[i].Counts = rules[i].Name
+			if rules[i].Algorithm != limiter.Concurrency {
+				rules[i].Counts = rules[i].Name
+			}
 			tl.models = append(tl.models, &model{rule: rules[i]})
 		}
 		plan, err := limiter.NewPlan("plan", rules)
 		require.NoError(t, err)
 		tl.request = limiter.Request{Plan: plan, Subject: limiter.Subject{Account: rand.Text(), Key: "key"}}
 
-		t.Repeat(map[string]func(*rapid.T){"check": tl.check, "check again": tl.check, "wait": tl.wait, "": tl.compareState})
+		t.Repeat(map[string]func(*rapid.T){
+			"check": tl.check, "check again": tl.check, "check once more": tl.check, "wait": tl.wait, "": tl.compareState,
+			"settle": tl.settle, "extend": tl.extend, "repeat": tl.repeat,
+		})
 	})
 }
 
 func drawRule(t *rapid.T) limiter.Rule {
 	rule := limiter.Rule{
-		Algorithm: rapid.SampledFrom(everyAlgorithm).Draw(t, "algorithm"),
+		Algorithm: rapid.SampledFrom(append(slices.Clip(everyAlgorithm), limiter.Concurrency)).Draw(t, "algorithm"),
 		Per:       rapid.SampledFrom([]limiter.Per{limiter.PerKey, limiter.PerAccount}).Draw(t, "per"),
 		Limit:     rapid.OneOf(rapid.Int64Range(1, 12), rapid.Int64Range(1e11, 1e12)).Draw(t, "limit"),
 		Window: time.Millisecond * time.Duration(rapid.OneOf(
@@ -76,9 +84,20 @@ func drawRule(t *rapid.T) limiter.Rule {
 	case limiter.LeakyBucket:
 		longest := min(2*rule.Window, limiter.MaxDelay).Milliseconds()
 		rule.MaxDelay = time.Millisecond * time.Duration(rapid.Int64Range(0, longest).Draw(t, "max delay"))
+	case limiter.Concurrency:
+		rule.Window = 0
 	case limiter.SlidingWindow:
 	}
 	return rule
+}
+
+func drawAmount(t *rapid.T, m *model) int64 {
+	if m.rule.Algorithm == limiter.Concurrency {
+		return 1
+	}
+	return rapid.OneOf(
+		rapid.Just[int64](1), rapid.Int64Range(m.size()/4, m.size()/2), rapid.Int64Range(0, min(m.size()+1, limiter.MaxAmount)),
+	).Draw(t, "amount")
 }
 
 func (tl *timeline) now() int64 { return tl.clock.Now().UnixMilli() }
@@ -94,11 +113,13 @@ func (tl *timeline) wait(t *rapid.T) {
 func (tl *timeline) check(t *rapid.T) {
 	request, now := tl.request, tl.now()
 	request.Peek = rapid.IntRange(0, 9).Draw(t, "peek") == 9
+	request.Reserve, request.TTL = rapid.Bool().Draw(t, "reserve"), drawTTL(t)
+	if rapid.IntRange(0, 2).Draw(t, "idempotent") == 2 {
+		request.IdempotencyKey = rand.Text()
+	}
 	request.Units = map[string]int64{}
 	for _, m := range tl.models {
-		request.Units[m.rule.Name] = rapid.OneOf(
-			rapid.Just[int64](1), rapid.Int64Range(m.size()/4, m.size()/2), rapid.Int64Range(0, min(m.size()+1, limiter.MaxAmount)),
-		).Draw(t, "amount")
+		request.Units[m.rule.Name] = drawAmount(t, m)
 	}
 	passesAt := func(at int64) bool {
 		passes := true
@@ -114,24 +135,23 @@ func (tl *timeline) check(t *rapid.T) {
 	require.Equal(t, passesAt(now), decision.Allowed)
 
 	var delay time.Duration
-	oversized := false
+	oversized, hinted := false, false
 	for i, m := range tl.models {
 		amount := request.Units[m.rule.Name]
 		require.Equal(t, !m.admits(now, amount), decision.Rules[i].Refuses, m.rule.Name)
 		delay, oversized = max(delay, m.delay(now)), oversized || amount > m.size()
+		hinted = hinted || (decision.Rules[i].Refuses && m.rule.Algorithm == limiter.Concurrency)
 	}
 	require.Equal(t, oversized, decision.Reason == limiter.CostExceedsLimit)
 
 	switch {
 	case decision.Allowed:
 		require.Equal(t, delay, decision.Delay)
-		for _, m := range tl.models {
-			if !request.Peek {
-				m.charges = append(m.charges, charge{at: now, amount: request.Units[m.rule.Name]})
-			}
+		if !request.Peek {
+			tl.charge(t, request, decision)
 		}
 		tl.compare(t, decision.Rules)
-	case !oversized:
+	case !oversized && !hinted:
 		tl.lastWait = decision.RetryAfter
 		retryAt := now + decision.RetryAfter.Milliseconds()
 		require.True(t, passesAt(retryAt), "RetryAfter %v is early", decision.RetryAfter)
@@ -152,6 +172,9 @@ func (tl *timeline) compare(t *rapid.T, standings []limiter.Standing) {
 		require.Equal(t, m.size(), standing.Limit, m.rule.Name)
 		require.Equal(t, m.used(now), standing.Used, m.rule.Name)
 		require.Equal(t, m.remaining(now), standing.Remaining, m.rule.Name)
+		if m.rule.Algorithm == limiter.Concurrency {
+			continue // slots have no time of reset
+		}
 
 		resetAt := now + standing.ResetAfter.Milliseconds()
 		require.True(t, m.isReset(now, resetAt), "%s resets early", m.rule.Name)

@@ -40,6 +40,18 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"whom a rule counts":                     whomRulesCount,
 		"addresses are compared by meaning":      addressesByMeaning,
 		"names cannot be confused":               namesCannotBeConfused,
+		"slots are capped, and come back":        slotsAreCappedAndComeBack,
+		"slots are taken with the other rules":   slotsAreTakenWithTheOtherRules,
+		"an extended slot outlives its TTL":      extendedSlotOutlivesItsTTL,
+		"slots can be skipped or cleared":        slotsCanBeSkippedOrCleared,
+		"settling acts once":                     settlingActsOnce,
+		"an excess is charged past the limit":    excessIsChargedPastTheLimit,
+		"a refund stays in its window":           refundStaysInItsWindow,
+		"a refund stops at zero":                 refundStopsAtZero,
+		"settling ends an hour after expiry":     settlingEndsAnHourAfterExpiry,
+		"settling follows a changed plan":        settlingFollowsAChangedPlan,
+		"a repeat is charged once":               repeatIsChargedOnce,
+		"a repeat must be the same check":        repeatMustBeTheSameCheck,
 		"agrees with a naive model":              agreesWithModel,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,6 +138,10 @@ func (s *scene) used() (used []int64) {
 
 func rule(limit int64, window time.Duration) limiter.Rule {
 	return limiter.Rule{Name: window.String(), Limit: limit, Window: window}
+}
+
+func slots(limit int64) limiter.Rule {
+	return limiter.Rule{Name: "slots", Limit: limit, Algorithm: limiter.Concurrency}
 }
 
 func quota(limit int64, period limiter.Period) limiter.Rule {

@@ -1,91 +1,7 @@
 -- Judges each operation in turn, charges it whole or not at all, and writes the
--- changed records last. A function call costs as much here as a counter's whole
--- arithmetic, so the commonest cases go without one.
+-- changed records last.
 
-local TAKE, SET = 0, 2
-local ADMITTED, REFUSED, WRONG_PERIOD, UNREADABLE = 0, 1, 2, 3
-
-local counters = {}
-for index = 1, #ARGV[2] / COUNTER_SIZE do
-  counters[index] = decodeCounter(index)
-end
-local ops = { string.byte(ARGV[3], 1, -1) }
-local reply = { now }
--- Where judge found each counter of an operation in its record, if it did.
-local entries = {}
-
--- Puts the states of the counters in ops[first..last] after reply[out].
-local function judge(first, last, out)
-  local verdict, ops, reply = ADMITTED, ops, reply
-  for at = first, last, 2 do
-    local counter, key = counters[ops[at]], ops[at + 1]
-    local record, kind = records[key] or loadRecord(key), counter.kind
-    local expires, stamp, used, extra, entry = 0, 0, 0, 0, false
-    if not record then
-      verdict = UNREADABLE
-    elseif not counter.coversNow then
-      verdict = max(verdict, WRONG_PERIOD)
-    elseif kind == LOGGED then
-      expires, stamp, used, extra = readLog(counter, KEYS[key])
-    else
-      local id = counter.id
-      for place = FIRST, #record, FIELDS do
-        if record[place] == id then
-          entry, expires, stamp, used, extra = place, record[place + 1], record[place + 2], record[place + 3], record[place + 4]
-          break
-        end
-      end
-      if kind >= TOKEN or stamp ~= counter.finish then -- a running window needs no advance
-        expires, stamp, used, extra = advance(counter, expires, stamp, used, extra)
-        if entry and stamp < record[entry + 2] then -- pulled back after the clock stepped back
-          record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires, stamp, used, extra
-          changed[key] = record
-        end
-      end
-    end
-    -- No counter but a leaky bucket refuses while both of its amounts fit.
-    if verdict == ADMITTED and (used + extra > counter.ceiling or kind == LEAKY) and not admits(counter, expires, stamp, used, extra) then
-      verdict = REFUSED
-    end
-    entries[(at - first) / 2 + 1] = entry
-    reply[out + 1] = expires
-    reply[out + 2] = stamp
-    reply[out + 3] = used
-    reply[out + 4] = extra
-    out = out + 4
-  end
-  return verdict
-end
-
-local function charge(first, last, out, afresh)
-  local ops, reply = ops, reply
-  for at = first, last, 2 do
-    local counter, key = counters[ops[at]], ops[at + 1]
-    local kind, amount, stamp, used, extra = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
-    if afresh then
-      used, extra = 0, 0
-    end
-    if kind == LOGGED then
-      if afresh then
-        call('DEL', KEYS[key])
-      end
-      if amount > 0 then
-        appendLog(counter, KEYS[key], stamp, amount)
-      end
-    elseif amount > 0 or afresh then
-      local record = records[key]
-      local entry = entries[(at - first) / 2 + 1] or #record + 1
-      used = used + amount
-      record[entry] = counter.id
-      record[entry + 1] = stamp + (kind == FIXED and 0 or kind == SLIDING and counter.window or refillTime(counter, used, extra))
-      record[entry + 2] = stamp
-      record[entry + 3] = used
-      record[entry + 4] = extra
-      changed[key] = record
-    end
-    out = out + 4
-  end
-end
+local WITH_TERMS, RECEIPT_VALUES = 8, 3
 
 local at, out = 1, 2
 while ops[at] do
@@ -96,6 +12,9 @@ while ops[at] do
   reply[out] = verdict
   if verb == TAKE and verdict == ADMITTED or verb == SET and verdict <= REFUSED then
     charge(first, last, out, verb == SET)
+  elseif verb >= WITH_TERMS then
+    applyTerms(verb - WITH_TERMS, first, last, out)
+    out = out + RECEIPT_VALUES
   end
   at, out = last + 2, out + 1 + 4 * count
 end

@@ -1,15 +1,16 @@
 #!lua
--- Applies a batch of operations. This file, kernels, records, logs and batch
--- are joined in that order. The shebang makes a Redis that is out of memory
--- refuse the whole script instead of failing halfway.
+-- Applies a batch of operations. This file, kernels, records, logs, counters,
+-- terms and batch are joined in that order. The shebang makes a Redis that is
+-- out of memory refuse the whole script instead of failing halfway.
 --
 -- KEYS     every record of the batch, once
 -- ARGV[1]  the time in milliseconds, or 0 for Redis's own
 -- ARGV[2]  the distinct counters, as COUNTER each
 -- ARGV[3]  the operations, as bytes: a verb, a count, and that many pairs of
 --          indexes into the counters and KEYS
--- Returns  doubles: the time, then for each operation its verdict and each
---          counter's state before the charge
+-- ARGV[4]  if any verb has WITH_TERMS added: the TERMS of those operations
+-- Returns  doubles: the time, then for each operation its verdict, each
+--          counter's state before the charge, and with terms its receipt
 
 local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
 local pack, unpackFrom, call = struct.pack, struct.unpack, redis.call

@@ -1,7 +1,7 @@
 -- The arithmetic of kernel/counter.go, which explains it. A state is the four
 -- values expires, stamp, used and extra.
 
-local FIXED, SLIDING, LOGGED, TOKEN, LEAKY = 0, 1, 2, 3, 4
+local LOGGED, LEASED, FIXED, SLIDING, TOKEN, LEAKY = 0, 1, 2, 3, 4, 5
 local COUNTER, COUNTER_SIZE = '<I4Bddddddd', 61
 local MAX_DRAIN = 100 * 366 * 24 * 3600 * 1000
 

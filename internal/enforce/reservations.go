@@ -1,0 +1,106 @@
+package enforce
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/usage"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const catchUpTimeout = time.Second
+
+// Settle ends a reservation at its final cost, even if its key has since been
+// revoked or its account suspended: the work was done.
+func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
+	r.Reset()
+	units, err := unitsOf(settle.Units)
+	if err != nil {
+		r.Refuse(wire.BadRequest, err.Error())
+		return
+	}
+	held, subject, found := e.redeem(ctx, settle.Reservation, r)
+	if !found {
+		return
+	}
+	reservation, final := held.reservation(subject, e.now()), limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
+	// Once the store has settled, the usage must follow, caller or no caller.
+	settled, err := e.limiter.Settle(context.WithoutCancel(ctx), reservation, final)
+	if err != nil {
+		r.refuseRevision(err, "it expired over an hour ago, and keeps its charge")
+		return
+	}
+	r.Allowed, r.Replayed, r.Degraded = true, settled.Replayed, held.Local
+	if settled.Replayed || final.Cost == nil || *final.Cost == held.Cost {
+		return
+	}
+	// As in a quota, an excess counts now, and a refund where the charge did.
+	at := settled.At
+	if *final.Cost < held.Cost {
+		at = reservation.At
+	}
+	e.usage.Correct(&usage.Decision{Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost})
+}
+
+// Extend holds a reservation's slots for longer.
+func (e *Enforcer) Extend(ctx context.Context, extend *wire.Extend, r *Result) {
+	r.Reset()
+	ttl, err := ttlOf(extend.TTL)
+	if err != nil {
+		r.Refuse(wire.BadRequest, err.Error())
+		return
+	}
+	held, subject, found := e.redeem(ctx, extend.Reservation, r)
+	if !found {
+		return
+	}
+	if ttl, err = e.limiter.Extend(ctx, held.reservation(subject, e.now()), ttl); err != nil {
+		r.refuseRevision(err, "it has expired or been settled, so others may hold its slots")
+		return
+	}
+	r.Allowed, r.Degraded, r.Reservation, r.TTL = true, held.Local, extend.Reservation, ttl.Milliseconds()
+}
+
+// redeem verifies a reservation and finds its subject, or refuses.
+func (e *Enforcer) redeem(ctx context.Context, signed string, r *Result) (held claim, subject catalog.Subject, found bool) {
+	held, err := e.verify(signed)
+	if err != nil {
+		r.Refuse(wire.BadRequest, "reservation: "+err.Error())
+		return held, subject, false
+	}
+	if subject, found = e.catalog.ByScope(held.scope()); !found {
+		// The instance that signed it may have heard of the subject before this one.
+		ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+		defer cancel()
+		err = e.catalog.Sync(ctx)
+		subject, found = e.catalog.ByScope(held.scope())
+	}
+	switch {
+	case found:
+		r.name(subject)
+	case err != nil:
+		r.refuseForNow("this instance has not heard of the reservation's subject; try again")
+	default:
+		r.Refuse(wire.ReservationExpired, "reservation: its account or plan has been deleted")
+	}
+	return held, subject, found
+}
+
+func (r *Result) refuseRevision(err error, tooLate string) {
+	switch _, malformed := errors.AsType[*limiter.FieldError](err); {
+	case malformed:
+		r.Refuse(wire.BadRequest, err.Error())
+	case errors.Is(err, limiter.ErrExpired):
+		r.Refuse(wire.ReservationExpired, "reservation: "+tooLate)
+	default:
+		r.refuseForNow("the counters cannot be reached; it is safe to try again")
+	}
+}
+
+func (r *Result) refuseForNow(detail string) {
+	r.Refuse(wire.StoreUnavailable, detail)
+	r.RetryAfter = time.Second.Milliseconds()
+}

@@ -1,0 +1,53 @@
+package wire
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Describe fills the answer in from a decision, all but its reservation.
+func (a *Answer) Describe(d *limiter.Decision) {
+	a.Allowed, a.Replayed, a.At = d.Allowed, d.Replayed, d.At
+	a.Degraded = d.Failure != nil && d.Reason != limiter.Overloaded
+	a.Delay, a.RetryAfter = d.Delay.Milliseconds(), d.RetryAfter.Milliseconds()
+	for i := range d.Rules {
+		a.Rules = append(a.Rules, StandingOf(&d.Rules[i]))
+	}
+	binding := d.Binding()
+	if binding != nil {
+		a.Bind(StandingOf(binding))
+	}
+	if d.Allowed {
+		return
+	}
+	a.Refuse(Reason(d.Reason), explain(d, binding))
+	for i := range d.Rules {
+		if d.Rules[i].Refuses {
+			a.Violated = append(a.Violated, d.Rules[i].Rule.Name)
+		}
+	}
+}
+
+// StandingOf returns a standing as an answer shows it.
+func StandingOf(s *limiter.Standing) Standing {
+	return Standing{
+		Name: s.Rule.Name, Limit: s.Limit, Used: s.Used, Remaining: s.Remaining, ResetAfter: s.ResetAfter.Milliseconds(),
+		Rate: s.Rule.Limit, Window: s.Window,
+	}
+}
+
+func explain(d *limiter.Decision, binding *limiter.Standing) string {
+	switch d.Reason {
+	case limiter.StoreUnavailable:
+		return "the counters cannot be reached, and a rule refuses without them"
+	case limiter.Overloaded:
+		return "too many checks are waiting"
+	case limiter.CostExceedsLimit:
+		return fmt.Sprintf("the rule '%s' allows at most %d at once, so waiting cannot help", binding.Rule.Name, binding.Limit)
+	default:
+		wait := (d.RetryAfter + time.Second - 1).Truncate(time.Second)
+		return fmt.Sprintf("the rule '%s' has %d of %d left; try again in %s", binding.Rule.Name, binding.Remaining, binding.Limit, wait)
+	}
+}

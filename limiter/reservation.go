@@ -1,0 +1,127 @@
+package limiter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// How long a reservation holds its slots.
+const (
+	DefaultTTL = time.Minute
+	MaxTTL     = 24 * time.Hour
+)
+
+// ErrExpired says that it is too late to settle or extend a reservation.
+var ErrExpired = errors.New("the reservation has expired")
+
+// Reservation is a charge that can still be corrected, and the concurrency
+// slots that go with it. Left alone it keeps its charge, and frees its slots
+// when it expires. Any limiter on the same store can settle or extend it.
+type Reservation struct {
+	// Plan, Subject and Calendar are the request's. A later version of the plan
+	// will do: only the rules that were charged are corrected.
+	Plan *Plan
+	Subject
+	Calendar Calendar
+
+	ID int64
+	// At is when it was made, and Expires when it expires unless it is extended.
+	At, Expires time.Time
+	// Local says that it was made without the store, so only the limiter that
+	// made it knows it.
+	Local bool
+}
+
+// Final is what reserved work cost in the end. What it leaves out stays as reserved.
+type Final struct {
+	Cost  *int64
+	Units map[string]int64
+}
+
+// Settlement is the outcome of [Limiter.Settle].
+type Settlement struct {
+	// At is the time by the store's clock.
+	At time.Time
+	// Replayed says that nothing changed: the reservation was settled before, or
+	// the store has lost it.
+	Replayed bool
+}
+
+// Settle frees a reservation's slots and replaces its charge with the final
+// one, at most once, so it is safe to repeat after an error.
+//
+// An excess is charged now, even past the limit. A refund goes only to the
+// window that was charged, and to a bucket only as far as that has not refilled
+// since. From an hour after the reservation expired, the error is [ErrExpired].
+func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
+	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
+	op, err := l.revise(ctx, kernel.Settle, r, &request)
+	if err != nil {
+		return Settlement{}, err
+	}
+	return Settlement{At: time.UnixMilli(op.Now), Replayed: op.Verdict == kernel.Replayed}, nil
+}
+
+// Extend holds a reservation's slots for at least ttl from now, or for
+// [DefaultTTL] if that is 0, and returns how long they are held. Once it has
+// expired or been settled, others may have its slots: the error is [ErrExpired].
+func (l *Limiter) Extend(ctx context.Context, r *Reservation, ttl time.Duration) (time.Duration, error) {
+	op, err := l.revise(ctx, kernel.Extend, r, &Request{Plan: r.Plan, Subject: r.Subject, TTL: ttl})
+	if err != nil {
+		return 0, err
+	}
+	return milliseconds(op.Terms.Expires - op.Now), nil
+}
+
+// revise applies a verb to a reservation's slots, and to the counters for which
+// the request has an amount.
+func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, request *Request) (*kernel.Op, error) {
+	if err := request.validate(); err != nil {
+		return nil, err
+	}
+	var d Decision
+	d.begin(verb)
+	for i := range r.Plan.rules {
+		rule := &r.Plan.rules[i]
+		if rule.Algorithm == Concurrency {
+			d.add(request, rule, 1)
+		} else if amount, given := request.finalAmount(rule.Counts); given {
+			d.add(request, rule, amount)
+		}
+	}
+	d.addReservation(request, r.ID)
+	d.op.Terms.Expires = r.Expires.UnixMilli()
+
+	store := l.store
+	if r.Local {
+		store = l.local
+	}
+	if l.refusals != nil && verb == kernel.Settle {
+		defer l.refusals.written(&d.op)
+	}
+	if err := l.applyNow(ctx, store, request.Calendar, &d); err != nil {
+		return nil, err
+	}
+	if d.op.Verdict == kernel.Gone {
+		return nil, ErrExpired
+	}
+	return &d.op, nil
+}
+
+func (r *Request) finalAmount(counts string) (amount int64, given bool) {
+	if counts == CountsCost && r.Cost != nil {
+		return *r.Cost, true
+	}
+	amount, given = r.Units[counts]
+	return amount, given && counts != CountsCost && counts != CountsRequests
+}
+
+func (d *Decision) addReservation(r *Request, id int64) {
+	terms := &d.op.Terms
+	terms.ID, terms.TTL = id, cmp.Or(r.TTL, DefaultTTL).Milliseconds()
+	terms.Reservation = d.addMemo(r, "%reservation:", reservationName(id))
+}
