@@ -1,7 +1,8 @@
 TEMPL := .tools/templ-v0.3.1118/templ
 LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
+TRAEFIK := $(abspath .tools/traefik)
 
-.PHONY: run build generate test bench lint
+.PHONY: run build generate test test-compat bench lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -18,10 +19,18 @@ generate: $(TEMPL)
 
 # Runs every test against real servers, with the race detector.
 test:
-	@scripts/install postgres redis curl chromium
+	@scripts/install postgres redis curl chromium nginx caddy node python3
 	go test -race ./...
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/e2e test -race -count=1 ./...
+
+# Runs the documented Traefik configuration. Debian has no Traefik, so this takes
+# it from the PATH, or else from conda-forge with micromamba.
+test-compat:
+	@scripts/install postgres redis
+	@command -v traefik >/dev/null || test -x $(TRAEFIK)/bin/traefik || \
+		micromamba create --yes --quiet --prefix $(TRAEFIK) --override-channels --channel conda-forge traefik
+	PATH="$$PATH:$(TRAEFIK)/bin" go -C internal/e2e test -race -count=1 -tags compat -run Traefik ./layers
 
 # Takes five minutes, during which nothing else should run.
 bench:

@@ -120,7 +120,7 @@ func (a *Answer) SetHeaders(header http.Header) {
 		header["Content-Type"] = problemJSON
 		text = list.end(HeaderReason, append(text, a.Reason...))
 	}
-	if a.StatusCode() == http.StatusUnauthorized {
+	if a.Problem != nil && a.Reason.Status() == http.StatusUnauthorized { // also in a denial for nginx
 		header["Www-Authenticate"] = bearer
 	}
 	list.set(header, text)

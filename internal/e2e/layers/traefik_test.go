@@ -1,0 +1,17 @@
+//go:build compat
+
+package layers_test
+
+import (
+	"net/http"
+	"testing"
+)
+
+func TestTraefik(t *testing.T) {
+	testGateway(t, gateway{
+		name:    "traefik",
+		command: []string{"traefik", "--configFile=traefik.yaml"},
+		listen:  `":%d"`, listenAt: `"%s"`,
+		unanswered: http.StatusInternalServerError,
+	})
+}
