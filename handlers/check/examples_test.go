@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -49,13 +50,74 @@ func TestGitHubGivesItsNumbers(t *testing.T) {
 		read  = `{"key": "sample-example-ci-key-01", "route": "GET /user"}`
 	)
 	assert.Equal(t, 60, q.Passes(70, `{"ip": "198.51.100.7"}`))
-	assert.Equal(t, 180, q.Passes(190, write), "900 points at five each")
-	assert.Equal(t, 0, q.Passes(1, read), "the keys share the account's points")
+	assert.Equal(t, 180, completes(q, 190, write), "900 points at five each")
+	assert.Equal(t, 0, completes(q, 1, read), "the keys share the account's points")
 
 	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 900, q.Passes(910, read))
+	assert.Equal(t, 900, completes(q, 910, read))
 	q.Clock.Advance(2 * time.Minute)
-	assert.EqualValues(t, 5000-180-900-1, q.Check(read).Answer().Rules[0].Remaining)
+	assert.Equal(t, 100, q.Passes(110, read), "at once")
+	q.Clock.Advance(2 * time.Minute)
+	assert.EqualValues(t, 5000-180-900-100-1, q.Check(read).Answer().Rules[0].Remaining)
 	q.API("PUT /accounts/example/counters/core", `{"used": 4998}`).Expect(http.StatusOK)
 	assert.Equal(t, 2, q.Passes(5, write))
+}
+
+func TestLLMGivesItsNumbers(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, apptest.Example(t, "llm.yaml"))
+	assert.NotContains(t, q.Apply(q.API("GET /config", "").Body).Body, "update", "an export applies back unchanged")
+	spend := func(units string) string {
+		return `{"key": "sample-example-lab-backend-key", "units": {` + units + `}}`
+	}
+	assert.Equal(t, 20, q.Passes(25, spend("")), "streams")
+	q.Clock.Advance(2 * time.Minute)
+	assert.Equal(t, 500, completes(q, 510, spend("")), "requests a minute")
+
+	q.Clock.Advance(2 * time.Minute)
+	assert.Equal(t, 4, completes(q, 5, spend(`"tokens": 50000`)))
+	q.Clock.Advance(15 * time.Second)
+	assert.Equal(t, 1, completes(q, 5, spend(`"tokens": 50000`)), "a quarter of a minute's tokens")
+
+	q.Clock.Advance(time.Minute)
+	dollars := spend(`"usd_micros": 10000000`)
+	assert.Equal(t, 10, completes(q, 12, dollars))
+	q.Clock.Set("2026-03-17T14:31:59Z")
+	assert.EqualValues(t, 1000, q.Check(dollars).Answer().RetryAfter)
+	q.Clock.Advance(time.Second)
+	assert.Equal(t, 10, completes(q, 12, dollars))
+
+	signIns := func(address string) (byOneUser, byAll int) {
+		passes := func(user int) bool {
+			return q.Check(fmt.Sprintf(`{"plan": "login", "user": "u%d", "ip": %q}`, user, address)).Answer().Allowed
+		}
+		for passes(0) {
+			byOneUser++
+		}
+		for byAll = byOneUser; passes(byAll); {
+			byAll++
+		}
+		return byOneUser, byAll
+	}
+	perUser, perAddress := signIns("198.51.100.7")
+	assert.Equal(t, []int{5, 50}, []int{perUser, perAddress})
+
+	q.Redis.Stop()
+	q.Clock.Advance(time.Second) // past the remembered refusals
+	q.Check(dollars).Expect(http.StatusServiceUnavailable)
+	perUser, perAddress = signIns("198.51.100.8")
+	assert.Equal(t, []int{5, 50}, []int{perUser, perAddress}, "in this instance's memory")
+}
+
+// completes is Passes for work that ends, and frees its slot, before the next check.
+func completes(q *apptest.Instance, times int, body string) (allowed int) {
+	for range times {
+		if response := q.Check(body); response.Status == http.StatusOK {
+			allowed++
+			post(q, "settle", about(response.Answer().Reservation)).Expect(http.StatusOK)
+		} else {
+			response.Expect(http.StatusTooManyRequests)
+		}
+	}
+	return allowed
 }

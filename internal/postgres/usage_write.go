@@ -18,7 +18,7 @@ type UsageRow struct {
 	Rule     string
 	Billing  model.Period // of an account
 	Requests int64
-	Cost     int64 // below zero where refunds outweigh charges
+	Cost     int64         // below zero where refunds outweigh charges
 	Latest   RefusalSample // of a row of refusals
 }
 

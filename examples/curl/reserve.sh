@@ -1,0 +1,20 @@
+#!/bin/sh
+# Reserves 4,000 tokens for the key in $1, and settles at 1,234. A refusal is
+# printed, and ends the script. Needs QUOTALINE_URL and QUOTALINE_TOKEN.
+set -eu
+
+post() {
+  curl --silent --show-error --max-time 5 --fail-with-body \
+    -H "Authorization: Bearer $QUOTALINE_TOKEN" "$QUOTALINE_URL$1" -d "$2"
+}
+
+answer=$(post /check '{"key": "'"$1"'", "reserve": true, "units": {"tokens": 4000}}') || {
+  echo "refused: $answer"
+  exit 1
+}
+reservation=$(echo "$answer" | sed 's/.*"reservation":"\([^"]*\)".*/\1/')
+
+# The work goes here.
+
+post /check/settle '{"reservation": "'"$reservation"'", "units": {"tokens": 1234}}' >/dev/null
+echo "settled"
