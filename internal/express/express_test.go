@@ -96,11 +96,11 @@ func TestTheLaneAnswersAsNetHTTPDoes(t *testing.T) {
 		post + "Content-Length: 9000\r\n\r\n" + strings.Repeat("x", 9000): 1,
 		post + "Cookie: " + strings.Repeat("x", 9000) + "\r\n\r\n":        1,
 		post + "Connection: close\r\n\r\n":                                1,
+		"nonsense instead of a request\r\n\r\n":                           1,
 		"GET /fast HTTP/1.0\r\n\r\n":                                      1,
 		"GET /fast HTTP/1.1\r\n\r\n":                                      1,
 		"GET /slow?c HTTP/1.1\r\nHost: h\r\n\r\n":                         1,
 		"GET /fast/panic HTTP/1.1\r\nHost: h\r\n\r\n":                     1,
-		"nonsense\r\n\r\n":                                                1,
 	} {
 		exchange := func(listener net.Listener) ([]string, int) {
 			conn := send(t, listener, get+middle+get)
