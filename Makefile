@@ -2,7 +2,7 @@ TEMPL := .tools/templ-v0.3.1118/templ
 LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
 TRAEFIK := $(abspath .tools/traefik)
 
-.PHONY: run build generate test test-compat bench lint
+.PHONY: run build generate test test-compat bench bench-pages lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -36,6 +36,12 @@ test-compat:
 bench:
 	@scripts/install postgres redis
 	go -C internal/e2e run ./bench
+
+# Times every page on 100,000 keys and ten million usage rows, which take five
+# minutes to write, and then how late a live page is.
+bench-pages:
+	@scripts/install postgres redis
+	go -C internal/e2e run ./pagebench
 
 lint: $(TEMPL) $(LINT)
 	$(TEMPL) generate -log-level warn -path web -check

@@ -115,7 +115,10 @@ accounts: [{name: near, plan: monthly}, {name: far, plan: monthly}, {name: out, 
 	overview := func() report.Overview {
 		return apptest.Decode[report.Overview](q.API("GET /overview", "").Expect(http.StatusOK))
 	}
-	apptest.Eventually(t, "the peer reports", func() bool { o := overview(); return o.History.Total() == 25 && len(o.Instances) == 2 })
+	apptest.Eventually(t, "the peer reports", func() bool {
+		o := overview()
+		return o.History.Total() == 25 && len(o.Instances) == 2 && len(o.NearQuota) == 2 && len(o.MostRefused) == 1
+	})
 
 	o, main := overview(), []report.RankedKey{{Account: "acme", Key: "main", Tally: model.Tally{Allowed: 3, Refused: 2, Cost: 3}}}
 	assert.Equal(t, main, o.Busiest)

@@ -156,6 +156,7 @@ func (s *Server) Run(ctx context.Context) error {
 	)
 	jobs.Go(func() { s.catalog.Follow(ctx, s.env.Log) })
 	jobs.Go(func() { s.recorder.Run(ctx) })
+	jobs.Go(func() { s.report.KeepRankings(ctx) })
 	jobs.Go(func() { s.expire(ctx) })
 	jobs.Go(func() { fleet.Beat(ctx, s.db, s.name()) })
 	if s.settings.Demo {

@@ -9,31 +9,15 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// RankedKey is a key with its tally of one day.
-type RankedKey struct {
-	Account string `json:"account"`
-	Key     string `json:"key"`
-	model.Tally
-}
-
-// BusiestKeys returns the keys with the most allowed checks on a UTC day.
-func (q Queries) BusiestKeys(ctx context.Context, day time.Time, count int) ([]RankedKey, error) {
-	return q.rankKeys(ctx, "SELECT account_id, key_id, requests FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule = ''", day, count)
-}
-
-// MostRefusedKeys returns the keys with the most 429s on a UTC day.
-func (q Queries) MostRefusedKeys(ctx context.Context, day time.Time, count int) ([]RankedKey, error) {
-	return q.rankKeys(ctx, `SELECT account_id, key_id, sum(requests) AS requests FROM usage_days
-		WHERE start = $1 AND key_id <> 0 AND rule <> '' GROUP BY 1, 2`, day, count)
-}
-
-func (q Queries) rankKeys(ctx context.Context, scores string, day time.Time, count int) ([]RankedKey, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[RankedKey], `
-		SELECT a.name, k.name, tally.* FROM (`+scores+` ORDER BY requests DESC, key_id LIMIT $2) top
-		JOIN accounts a ON a.id = top.account_id JOIN keys k ON k.id = top.key_id,
-		LATERAL (SELECT `+tallyColumns+` FROM usage_days u
-			WHERE u.account_id = top.account_id AND u.key_id = top.key_id AND plan_id = '' AND start = $1) tally
-		ORDER BY top.requests DESC, top.key_id`, day, count)
+// LeadingKeys returns the keys with the most allowed checks on a UTC day, and
+// those with the most 429s. It reads all of that day's rows.
+func (q Queries) LeadingKeys(ctx context.Context, day time.Time, count int) ([]model.Scope, error) {
+	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
+		(SELECT account_id, key_id FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule = ''
+			ORDER BY requests DESC, key_id LIMIT $2)
+		UNION (SELECT account_id, key_id FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule <> ''
+			GROUP BY 1, 2 ORDER BY sum(requests) DESC, key_id LIMIT $2)
+		ORDER BY key_id`, day, count)
 }
 
 // PlanQuota is the smallest quota that a plan has for a day or for a month.

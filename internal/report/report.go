@@ -23,6 +23,8 @@ type Report struct {
 	Now       func() time.Time
 	// Retention is how long usage is kept.
 	Retention time.Duration
+
+	shortlist standby[shortlist]
 }
 
 // Page selects part of a list. Its Limit must be above zero.

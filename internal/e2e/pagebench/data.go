@@ -2,15 +2,20 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
 
 const (
-	accounts  = 20_000
 	keysEach  = 5
 	largeKeys = 25 // of the one account whose pages are timed
+)
+
+var (
+	accounts = flag.Int("accounts", 20_000, "how many accounts there are, with five keys each")
+	days     = flag.Int("days", 41, "how many days of usage each key has")
 )
 
 func secretOf(account string, key int) string {
@@ -38,14 +43,14 @@ accounts:
 		}
 	}
 	add("large", "basic", largeKeys)
-	for n := range accounts {
+	for n := range *accounts {
 		add(accountName(n), []string{"basic", "daily"}[n%2], keysEach)
 	}
 	return text
 }
 
-// Every key has 40 days of usage, and a tenth of them 300 hours and 200 minutes
-// too; one key in ten is also refused. The large account's keys and the totals
+// Every key has its days of usage, and a tenth of them hours and minutes too;
+// one key in ten is also refused. The large account's keys and the totals
 // have a row for all of every grain's retention. Rows lie in order of time, as
 // flushes leave them.
 const fill = `
@@ -69,9 +74,9 @@ func fillUsage(ctx context.Context, databaseURL string) (rows int64, _ error) {
 		table, extra, length   string
 		kept, recent, everyNth int
 	}{
-		{"usage_days", peaks, "1 day", 400, 41, 1},
-		{"usage_hours", peaks, "1 hour", 35 * 24, 300, 10},
-		{"usage_minutes", "", "1 minute", 25 * 60, 200, 10},
+		{"usage_days", peaks, "1 day", 400, *days, 1},
+		{"usage_hours", peaks, "1 hour", 35 * 24, *days * 8, 10},
+		{"usage_minutes", "", "1 minute", 25 * 60, *days * 5, 10},
 	} {
 		tag, err := conn.Exec(ctx, fmt.Sprintf(fill, grain.table, grain.extra), grain.length, grain.kept, grain.recent, grain.everyNth, largeID)
 		if err != nil {

@@ -12,10 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	activeKeys = 10_000
-	probes     = 5
-)
+const probes = 5
 
 var (
 	allowedFigure   = regexp.MustCompile(`id="allowed">([^<]+)<`)
@@ -28,7 +25,7 @@ func timeFreshness(ctx context.Context, c *client) error {
 	if err := probe(ctx, c, "quiet"); err != nil {
 		return err
 	}
-	done := make(chan struct{})
+	activeKeys, done := min(*accounts, 10_000), make(chan struct{})
 	busy, ctx := errgroup.WithContext(ctx)
 	busy.Go(func() error {
 		for n := 0; ; n = (n + 1) % activeKeys {
@@ -44,7 +41,7 @@ func timeFreshness(ctx context.Context, c *client) error {
 	})
 	busy.Go(func() error {
 		defer close(done)
-		return probe(ctx, c, "10,000 active keys")
+		return probe(ctx, c, fmt.Sprint(activeKeys, " active keys"))
 	})
 	return busy.Wait()
 }

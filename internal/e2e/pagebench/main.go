@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -43,6 +44,7 @@ var pages = []string{
 var joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
 
 func main() {
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	stop()
@@ -78,7 +80,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", accounts*keysEach+largeKeys, rows, samples)
+	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", *accounts*keysEach+largeKeys, rows, samples)
 	client, err := signIn(ctx, link)
 	if err != nil {
 		return err
