@@ -112,7 +112,7 @@ func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 		return v, errSignedOut
 	}
 	v.Actor = actor
-	return v, r.guard(actor)
+	return v, cmp.Or(r.guard(actor), r.site.Auth.Pace(ctx, actor, c.Request.Method))
 }
 
 // Handle registers a handler that writes its own answer, unless it fails.

@@ -142,3 +142,16 @@ func TestALogoMustBeAnImageAndCannotRunScripts(t *testing.T) {
 	q.API("PATCH /settings", `{"logo": null}`).Expect(http.StatusOK)
 	q.Visitor().Get("/portal/logo").Expect(http.StatusNotFound)
 }
+
+func TestACustomersChangesArePaced(t *testing.T) {
+	q := start(t)
+	customer, holder := q.Customer("acme"), q.KeyHolder(secret)
+	for range 100 {
+		holder.Post("/portal/ask-for-plan").Expect(http.StatusForbidden)
+		customer.Post("/portal/ask-for-more", "amount", "many").Expect(http.StatusUnprocessableEntity)
+	}
+	assert.Contains(t, customer.Post("/portal/keys/main/revoke").Expect(http.StatusTooManyRequests).Text(), "Too many changes; try again in 1 min")
+	customer.Get("/portal").Expect(http.StatusOK)
+	q.Clock.Advance(time.Minute)
+	customer.Post("/portal/keys/main/revoke").Expect(http.StatusSeeOther)
+}

@@ -2,8 +2,7 @@ package auth
 
 import (
 	"context"
-	"fmt"
-	"math"
+	"errors"
 	"net/netip"
 	"time"
 
@@ -17,23 +16,25 @@ const perIdentity = "identity"
 // Attempts limits signing in. Without Redis each instance counts alone, since
 // operators need the console most when something is down.
 type Attempts struct {
-	plan          *limiter.Plan
-	shared, local *limiter.Limiter
+	signIn, portal *limiter.Plan
+	shared, local  *limiter.Limiter
 }
 
 // NewAttempts counts in the limiter that enforces checks.
 func NewAttempts(shared *limiter.Limiter, now func() time.Time) (*Attempts, error) {
 	// No stored plan has a colon in its name.
-	plan, err := limiter.NewPlan("quotaline:sign-in", []limiter.Rule{
+	signIn, err := limiter.NewPlan("quotaline:sign-in", []limiter.Rule{
 		{Name: perIdentity, Limit: 10, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
 		{Name: "address", Limit: 100, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerIP},
 	})
-	return &Attempts{plan: plan, shared: shared, local: limiter.New(memstore.New(), limiter.WithClock(now))}, err
+	portal, portalErr := newPortalPlan()
+	local := limiter.New(memstore.New(), limiter.WithClock(now))
+	return &Attempts{signIn: signIn, portal: portal, shared: shared, local: local}, errors.Join(err, portalErr)
 }
 
 // request hashes the identity, which may be a secret.
 func (a *Attempts) request(identity string, from netip.Addr) limiter.Request {
-	return limiter.Request{Plan: a.plan, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
+	return limiter.Request{Plan: a.signIn, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
 }
 
 func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) error {
@@ -44,7 +45,7 @@ func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) e
 	if err != nil || decision.Allowed {
 		return err
 	}
-	return model.Refusal(model.ErrTooMany, fmt.Sprintf("too many attempts; try again in %.0f min", math.Ceil(decision.RetryAfter.Minutes())))
+	return tooMany("attempts", decision)
 }
 
 func (a *Attempts) forgive(ctx context.Context, identity string) {

@@ -1,0 +1,37 @@
+package auth
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+func newPortalPlan() (*limiter.Plan, error) {
+	return limiter.NewPlan("quotaline:portal", []limiter.Rule{
+		{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // 20 live tabs
+		{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}},
+	})
+}
+
+// Pace keeps one of the portal's visitors from filling the database or taking
+// this instance's connections to it. A key's holders count apart from their
+// account's customer, who must be able to rotate a key that has leaked.
+func (a *Auth) Pace(ctx context.Context, actor model.Actor, method string) error {
+	if actor.Scope.AccountID == 0 {
+		return nil
+	}
+	visitor := limiter.Subject{User: fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID)}
+	decision, err := a.Attempts.local.Check(ctx, limiter.Request{Plan: a.Attempts.portal, Subject: visitor, Route: method + " /"})
+	if err != nil || decision.Allowed {
+		return err
+	}
+	return tooMany(decision.Binding().Rule.Name, decision)
+}
+
+func tooMany(what string, refusal *limiter.Decision) error {
+	return model.Refusal(model.ErrTooMany, fmt.Sprintf("too many %s; try again in %.0f min", what, math.Ceil(refusal.RetryAfter.Minutes())))
+}
