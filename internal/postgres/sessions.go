@@ -23,7 +23,7 @@ func (q Queries) AddLink(ctx context.Context, link model.Link) error {
 const (
 	linkColumns = "purpose, coalesce(operator_id, 0), coalesce(account_id, 0), expires_at"
 	linkIsGood  = `hash = $1 AND expires_at > $2 AND purpose = ANY($3)
-		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT FROM operators WHERE password_hash <> ''))`
+		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT FROM operators WHERE role = 'admin' AND password_hash <> ''))`
 )
 
 // Link returns a link that still works for one of the purposes.
