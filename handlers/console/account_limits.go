@@ -83,7 +83,7 @@ func (c console) setCounter(v *page.Visit, subject report.Subject) (page.Task, e
 	return page.Task{
 		Task: ui.Task{Title: "Set a counter", Submit: "Set the counter", Fields: []ui.Field{
 			rule,
-			{Name: "used", Label: "Used", Help: "0 resets it. Usage history and billing totals stay as they are."},
+			{Name: "used", Label: "Used", Help: "0 resets it, or frees every slot of a concurrency rule. Usage history and billing totals stay as they are."},
 			{Name: "key", Label: "Key", Optional: true, Help: "Its name, for a rule that counts each key."},
 			{Name: "user", Label: "User", Optional: true, Help: "For a rule that counts each user."},
 			{Name: "ip", Label: "IP address", Optional: true, Help: "For a rule that counts each address."},

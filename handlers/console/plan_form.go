@@ -135,8 +135,8 @@ func ruleOf(fields url.Values) (model.Rule, error) {
 		rule.Burst = form.OptionalAmount("burst")
 	case limiter.LeakyBucket:
 		rule.MaxDelay = form.Get("max_delay")
-	case "concurrency":
-		rule.Window = ""
+	case limiter.Concurrency:
+		rule.Window, rule.Counts = "", ""
 	default:
 	}
 	if rule.Counts == consoleui.CountsUnit {

@@ -24,6 +24,7 @@ plans:
       - {name: c, limit: 5, window: day, per: key, routes: [POST /a, "/b/{id}/*"], counts: requests}
       - {name: d, limit: 5, window: 1h, algorithm: fixed_window, counts: unit}
       - {name: e, limit: 5, window: 366d}
+      - {name: f, limit: 5, algorithm: concurrency, per: account}
     costs: [{route: /a, cost: 0}, {route: /b, cost: 10000}]`))
 	require.NoError(t, err)
 	form := planFormOf(typedPlan(&file.Plans[0]).flat().Values)

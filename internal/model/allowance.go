@@ -68,6 +68,8 @@ func (r *Rule) forgetsAt(spent time.Time, calendar limiter.Calendar) time.Time {
 	case period != "":
 		_, end := calendar.Bounds(period, spent)
 		return end
+	case r.Algorithm == limiter.Concurrency: // unless they are extended, its slots expire
+		window = limiter.DefaultTTL
 	case r.Algorithm == limiter.SlidingWindow: // it weighs on the next window too
 		window *= 2
 	case r.Burst != nil:

@@ -68,6 +68,10 @@
   }
 
   document.addEventListener("visibilitychange", connect);
-  addEventListener("beforeunload", disconnect);
+  // Leaving is no lost connection. If the page stays after all, it connects again.
+  addEventListener("beforeunload", () => {
+    disconnect();
+    timer = setTimeout(connect, retryPause);
+  });
   connect();
 })();
