@@ -93,6 +93,17 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/catalog
             - github.com/quotaline/quotaline/internal/usage
+        alerts:
+          files: ["**/internal/alerts/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/postgres
+            - github.com/quotaline/quotaline/internal/catalog
+            - github.com/quotaline/quotaline/internal/enforce
         reads-and-writes:
           files: ["**/internal/control/*", "**/internal/report/*", "!$test"]
           deny:

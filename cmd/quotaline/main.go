@@ -52,6 +52,8 @@ type serve struct {
 	TrustedProxies []string      `placeholder:"CIDR" help:"Networks whose X-Forwarded-For is believed."`
 	UsageDays      int           `default:"400" help:"How many days of usage history to keep."`
 	Demo           bool          `help:"Add sample plans and accounts, with traffic. Refused on a database that holds other data."`
+
+	AllowPrivateWebhooks bool `help:"Let webhooks reach private, loopback and link-local addresses."`
 }
 
 func (s *serve) Run(ctx context.Context) error {

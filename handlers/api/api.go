@@ -45,6 +45,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[[]byte](config)
 	describeOptional[bool](config)
 	describeOptional[*int64](config)
+	describeOptional[[]int64](config)
 	describeOptional[model.Moment](config)
 	describeOptional[[]model.Override](config)
 
@@ -58,6 +59,8 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerOperators()
 	h.registerPortal()
 	h.registerOverview()
+	h.registerEvents()
+	h.registerWebhooks()
 }
 
 func describeOptional[T any](config huma.Config) {

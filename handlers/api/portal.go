@@ -43,12 +43,12 @@ func (h *Handler) registerPortal() {
 			})
 	}
 
-	handle(h, operation("GET /settings", "get-settings", "Read how the portal presents itself"),
+	handle(h, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
 		func(ctx context.Context, _ model.Actor, _ *struct{}) (*reply[model.Settings], error) {
 			return replyWith(h.Report.Settings(ctx))
 		})
 
-	handle(h, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo"),
+	handle(h, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, or the thresholds of events"),
 		func(ctx context.Context, actor model.Actor, in *settingsInput) (*reply[model.Settings], error) {
 			return replyWith(h.Control.UpdateSettings(ctx, actor, in.Body))
 		})

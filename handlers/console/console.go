@@ -48,6 +48,7 @@ func (c console) registerPages(viewers page.Routes) {
 	viewers.Page("/keys", c.listKeys)
 	viewers.Live("/accounts/:account/keys/:key", showKey)
 	viewers.Handle(http.MethodGet, "/accounts/:account/keys/:key/usage.csv", exportUsage)
+	viewers.Page("/events", c.listEvents)
 	viewers.Page("/requests", c.listRequests)
 	viewers.Handle(http.MethodGet, "/try", c.try)
 	viewers.Page("/tokens", c.listTokens)
@@ -86,6 +87,8 @@ func (c console) registerChanges(admins page.Routes) {
 	admins.Act("/operators/link", c.passwordLink)
 	admins.Task("/operators/remove", c.removeOperator)
 	admins.Task("/settings", c.editSettings)
+	admins.Task("/events/thresholds", c.editThresholds)
+	c.registerWebhooks(admins)
 }
 
 func (c console) dress(v *page.Visit) (err error) {
@@ -97,11 +100,14 @@ func (c console) dress(v *page.Visit) (err error) {
 	if requests.Waiting, err = c.Report.PendingRequests(v, v.Actor); err != nil {
 		return err
 	}
+	events := v.Section("Events", consoleui.Events, consoleui.New+"/webhook")
+	events.Current = events.Current || v.Section("", consoleui.Webhooks).Current
 	v.Who, v.Sections = v.Actor.Name, []ui.Link{
 		v.Section("Overview", consoleui.Home),
 		v.Section("Plans", consoleui.Plans, consoleui.New+"/plan"),
 		v.Section("Accounts", consoleui.Accounts, consoleui.New+"/account"),
 		v.Section("Keys", consoleui.Keys),
+		events,
 		requests,
 		v.Section("Try a check", consoleui.Try),
 		v.Section("Tokens", consoleui.Tokens, consoleui.New+"/token"),

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
@@ -30,4 +31,39 @@ func (c console) editSettings(v *page.Visit) (page.Task, error) {
 			return page.Done{Next: consoleui.Settings, Message: "The settings are saved."}, err
 		},
 	}, err
+}
+
+func (c console) editThresholds(v *page.Visit) (page.Task, error) {
+	settings, err := c.Report.Settings(v)
+	return page.Task{
+		Task: ui.Task{Title: "Thresholds", Trail: consoleui.EventTrail(), Intro: "These say what raises an event, for all accounts.", Submit: "Save", Fields: []ui.Field{
+			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
+			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's checks that are refused. 0 turns these events off."},
+			{Name: "refusal_minutes", Label: "Minutes in a row", Help: "How long the 429 rate must stay high, from 1 to 60."},
+		}},
+		Initial: url.Values{
+			"quota_thresholds": {settings.ThresholdsText()},
+			"refusal_percent":  {ui.Number(settings.RefusalPercent)},
+			"refusal_minutes":  {ui.Number(settings.RefusalMinutes)},
+		},
+		Run: func(form *ui.Form) (page.Done, error) {
+			change := model.SettingsChange{AlertSettingsChange: readThresholds(form)}
+			if err := form.Problems.Err(); err != nil {
+				return page.Done{}, err
+			}
+			_, err := c.Control.UpdateSettings(v, v.Actor, change)
+			return page.Done{Next: consoleui.Events, Message: "The thresholds are saved."}, err
+		},
+	}, err
+}
+
+func readThresholds(form *ui.Form) model.AlertSettingsChange {
+	thresholds, err := model.ParseThresholds(form.Get("quota_thresholds"))
+	form.Problems.Add("quota_thresholds", err)
+	form.Set("refusal_percent", strings.TrimRight(form.Get("refusal_percent"), "% "))
+	return model.AlertSettingsChange{
+		QuotaThresholds: model.Give(thresholds),
+		RefusalPercent:  model.Give(new(form.Amount("refusal_percent"))),
+		RefusalMinutes:  model.Give(new(form.Amount("refusal_minutes"))),
+	}
 }

@@ -42,6 +42,7 @@ func Register(router gin.IRouter, services page.Services) {
 
 	customers := site.For(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
 	customers.Page("/keys", p.listKeys)
+	customers.Page("/events", p.listEvents)
 	customers.Live("/plan", p.showPlans)
 	customers.Task("/ask-for-plan", p.askForPlan)
 	customers.Task("/ask-for-more", p.askForMore)
@@ -64,6 +65,7 @@ func (p portal) dress(v *page.Visit) error {
 	if v.Actor.Role == model.RoleCustomer {
 		v.Who = v.Actor.Owns.Account
 		v.Sections = append(v.Sections, v.Section("Keys", portalui.Keys, portalui.NewKey), v.Section("Plan", portalui.Plan, portalui.AskPlan, portalui.AskMore))
+		v.Sections = append(v.Sections, v.Section("Events", portalui.Events))
 	}
 	v.Demo, err = p.Report.IsDemo(v)
 	return err

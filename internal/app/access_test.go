@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -85,18 +86,27 @@ var expectations = []struct {
 		POST /api/v1/accounts/:account/keys/:key/rotate  POST /api/v1/tokens  DELETE /api/v1/tokens/:token
 		POST /api/v1/operators  PATCH /api/v1/operators/:email  DELETE /api/v1/operators/:email  POST /api/v1/operators/:email/password-links
 		POST /api/v1/requests/:id/grant  POST /api/v1/requests/:id/decline  PATCH /api/v1/settings`},
+	{[]string{viewer}, `GET /console/events`},
+	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events`},
+	{[]string{stranger}, `GET /portal/events`},
+	{nil, `
+		GET /console/events/thresholds  POST /console/events/thresholds  GET /console/webhooks  GET /console/new/webhook  POST /console/new/webhook
+		GET /console/webhooks/:webhook  GET /console/webhooks/:webhook/edit  POST /console/webhooks/:webhook/edit
+		GET /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/test
+		GET /api/v1/webhooks  POST /api/v1/webhooks  GET /api/v1/webhooks/:webhook  PATCH /api/v1/webhooks/:webhook
+		DELETE /api/v1/webhooks/:webhook  POST /api/v1/webhooks/:webhook/test  GET /api/v1/webhooks/:webhook/deliveries`},
 	// Signing out serves nobody a page, and comes last since it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }
 
 var (
 	paths = strings.NewReplacer(":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
-		":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg")
+		":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg", ":webhook", "desk")
 	// The API checks a body's shape before its sender's role.
 	bodies = map[string]string{
 		"counters/:rule": `{"used": 0}`, "overrides": `{"rule": "monthly", "extra": 1}`, "top-ups": `{"rule": "monthly", "amount": 1}`,
 		"v1/tokens": `{"name": "t", "role": "admin"}`, "v1/operators": `{"email": "a@example.com", "role": "admin"}`, ":email": `{"role": "admin"}`,
-		"/check": `{"account": "other"}`,
+		"/check": `{"account": "other"}`, "v1/webhooks": `{"name": "w", "url": ""}`, ":webhook": `{"url": ""}`,
 	}
 )
 
@@ -119,9 +129,12 @@ func TestNobodyReadsOrChangesWhatIsNotTheirs(t *testing.T) {
 plans: [{name: basic, rules: [{name: monthly, limit: 9, window: month}]}]
 accounts:
   - {name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}
-  - {name: other, plan: basic}`)
+  - {name: other, plan: basic}`, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
 	q.API("POST /accounts/acme/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
 	q.API("PATCH /settings", `{"logo": "R0lGODlh"}`).Expect(http.StatusOK)
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	q.API("POST /webhooks", `{"name": "desk", "url": "`+receiver.URL+`"}`).Expect(http.StatusCreated)
 	bearer := func(role string) string {
 		return "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
 	}

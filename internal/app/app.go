@@ -128,6 +128,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.enforcer = enforce.New(s.catalog, limits, s.recorder, secret, now, s.env.Log)
 	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken, Attempts: attempts}
 	s.control = &control.Control{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: now, Log: s.env.Log}
+	s.control.AllowPrivateWebhooks = s.settings.AllowPrivateWebhooks
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: pingRedis,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
@@ -158,6 +159,7 @@ func (s *Server) Run(ctx context.Context) error {
 	jobs.Go(func() { s.recorder.Run(ctx) })
 	jobs.Go(func() { s.report.KeepRankings(ctx) })
 	jobs.Go(func() { s.expire(ctx) })
+	jobs.Go(func() { s.alert(ctx) })
 	jobs.Go(func() { fleet.Beat(ctx, s.db, s.name()) })
 	if s.settings.Demo {
 		jobs.Go(func() { demo.Traffic(ctx, s.enforcer) })

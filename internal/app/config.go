@@ -33,6 +33,8 @@ type Config struct {
 	TrustedProxies []string
 	UsageDays      int
 	Demo           bool
+
+	AllowPrivateWebhooks bool
 }
 
 // Environment is what a server takes from around it.

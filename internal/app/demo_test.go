@@ -29,6 +29,8 @@ func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	billed := apptest.Decode[report.List[model.BillingTotal]](q.API("GET /accounts/"+near[0].Account+"/billing-periods", "")).Items[0]
 	assert.InEpsilon(t, billed.Cost, near[0].Used, 0.001, "the counter matches the history, but for live traffic")
 
+	assert.Regexp(t, "request.created.*key.refusals_high.*quota.threshold_crossed", q.API("GET /events", "").Body)
+
 	q.Clock.Advance(time.Minute)
 	restarted := q.Peer()
 	assert.Equal(t, before, lastMonth())

@@ -25,6 +25,8 @@ type Control struct {
 	Enforcer *enforce.Enforcer
 	Now      func() time.Time
 	Log      *slog.Logger
+	// AllowPrivateWebhooks accepts URLs whose address is not public.
+	AllowPrivateWebhooks bool
 }
 
 // Expect is what a writer last saw of the thing it changes, as in an If-Match

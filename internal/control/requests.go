@@ -26,8 +26,10 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 		}
 		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now}
 		d.record(model.KindRequest, account.Name, nil, []model.Fact{{Field: "asks", Value: wish.Summary()}})
-		request.ID, err = d.tx.AddRequest(ctx, account.ID, request)
-		return err
+		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
+			return err
+		}
+		return d.tx.Raise(ctx, []model.Finding{request.Finding(account.ID)})
 	})
 	return request, err
 }

@@ -16,7 +16,8 @@ func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change 
 		if saved, err = stored.Changed(change); err != nil {
 			return err
 		}
-		d.record(model.KindSettings, "portal", stored.Facts(), saved.Facts())
+		d.record(model.KindSettings, "portal", stored.PortalFacts(), saved.PortalFacts())
+		d.record(model.KindSettings, "alerts", stored.AlertFacts(), saved.AlertFacts())
 		return d.tx.SaveSettings(ctx, saved, change.Logo)
 	})
 	return saved, err

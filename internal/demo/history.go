@@ -23,20 +23,25 @@ var actor = model.Actor{Name: "--demo", Role: model.RoleAdmin}
 var daysIntoPeriod = map[string]int{"sample-airline": 12, "sample-farms": 26, "sample-travel": 19, "sample-newsroom": 8}
 
 // Seed fills an empty database with the sample config, a made-up month of usage
-// and counters to match. It leaves an earlier demo as it is.
+// and counters and events to match. It leaves an earlier demo as it is.
 func Seed(ctx context.Context, c *control.Control) error {
 	outcome, err := c.ApplyDemo(ctx, config)
 	if err != nil || len(outcome.Changes) == 0 {
 		return err
 	}
-	now := c.Now().Truncate(time.Minute)
+	now := c.Now().UTC().Truncate(time.Minute)
 	for name, days := range daysIntoPeriod {
 		anchor := model.Moment(now.AddDate(0, 0, -days).Format(time.DateOnly))
 		if _, _, err := c.UpdateAccount(ctx, actor, name, model.AccountChange{BillingAnchor: model.Give(anchor)}, ""); err != nil {
 			return err
 		}
 	}
+	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")})
+	if err != nil {
+		return err
+	}
 	past := invent(c.Catalog, now)
+	findings := past.findings(c.Catalog, settings.AlertSettings, now)
 	if err := c.DB.AddUsage(ctx, &postgres.UsageBatch{Writer: "demo", Rows: past.rows}); err != nil {
 		return err
 	}
@@ -47,7 +52,7 @@ func Seed(ctx context.Context, c *control.Control) error {
 			return err
 		}
 	}
-	if _, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")}); err != nil {
+	if err := c.DB.Raise(ctx, findings); err != nil {
 		return err
 	}
 	_, err = c.Ask(ctx, actor, "sample-farms", model.Wish{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."})

@@ -22,6 +22,7 @@ const (
 	KindSettings Kind = "settings"
 	KindVersion  Kind = "version"
 	KindConfig   Kind = "config"
+	KindWebhook  Kind = "webhook"
 )
 
 // ETag returns the HTTP entity tag of a thing at a revision.
@@ -39,6 +40,7 @@ const (
 	Delete Action = "delete"
 	Rotate Action = "rotate"
 	Revoke Action = "revoke"
+	Test   Action = "test"
 )
 
 // Change is what a write did to one thing.

@@ -10,16 +10,18 @@ import (
 // MaxLogoBytes bounds the portal's logo.
 const MaxLogoBytes = 256 << 10
 
-// Settings are how the portal presents itself.
+// Settings are how the portal presents itself, and what raises an event.
 type Settings struct {
 	ProductName string `json:"product_name"`
 	LogoHash    string `json:"logo_sha256,omitempty" doc:"Of the logo at /portal/logo, if there is one"`
+	AlertSettings
 }
 
 // SettingsChange changes the settings that it gives.
 type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
+	AlertSettingsChange
 }
 
 // Changed returns the settings after a change. The error is [Problems].
@@ -27,6 +29,7 @@ func (s Settings) Changed(change SettingsChange) (Settings, error) {
 	var problems Problems
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
+	problems.Add("", s.apply(change.AlertSettingsChange))
 	switch logo := change.Logo.Value; {
 	case !change.Logo.Given:
 	case len(logo) == 0:
@@ -52,7 +55,7 @@ func ImageType(content []byte) string {
 	return ""
 }
 
-// Facts describes the settings for [Diff].
-func (s Settings) Facts() []Fact {
+// PortalFacts describes the portal's settings for [Diff].
+func (s Settings) PortalFacts() []Fact {
 	return []Fact{{"product_name", s.ProductName}, {"logo", s.LogoHash[:min(len(s.LogoHash), 8)]}}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Expire deletes usage past its retention, and sessions and links that have
-// ended. Billing totals and the audit log stay.
+// Expire deletes usage and events past their retention, and sessions and links
+// that have ended. Billing totals and the audit log stay.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	for _, expired := range []struct {
 		rows string
@@ -19,6 +19,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"usage_days WHERE start", retention + 24*time.Hour},
 		{"refusals WHERE at", min(model.HourRetention, retention)},
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
+		{"events WHERE lasts_until", max(model.HourRetention, retention)},
 		{"sessions WHERE expires_at", 0},
 		{"links WHERE expires_at", 0},
 	} {

@@ -8,7 +8,8 @@ import (
 
 // Settings returns the settings.
 func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash FROM settings").Scan(&s.ProductName, &s.LogoHash)
+	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes FROM settings").
+		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes)
 	return s, err
 }
 
@@ -20,7 +21,9 @@ func (q Queries) Logo(ctx context.Context) (logo []byte, err error) {
 
 // SaveSettings stores the settings, and the logo if one is given.
 func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Optional[[]byte]) error {
-	_, err := tx.conn.Exec(ctx, "UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END",
-		s.ProductName, s.LogoHash, logo.Given, logo.Value)
+	_, err := tx.conn.Exec(ctx, `
+		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
+			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7`,
+		s.ProductName, s.LogoHash, logo.Given, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes)
 	return err
 }

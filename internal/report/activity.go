@@ -22,6 +22,8 @@ type Activity struct {
 	Refusals []model.RefusedCheck
 	// Keys are an account's first, with their tallies over the history's period.
 	Keys List[KeySummary]
+	// Events are an account's latest.
+	Events []model.Event
 }
 
 // Activity returns a subject's live counters, and its history up to now.
@@ -45,6 +47,10 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 			}
 		}
 		a.Meters, err = r.meters(ctx, subject, a.Keys.Items)
+		return err
+	})
+	reading.Go(func() (err error) {
+		a.Events, err = r.latestEvents(ctx, subject)
 		return err
 	})
 	err := reading.Wait()

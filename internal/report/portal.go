@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Settings returns how the portal presents itself. Anyone may see that.
+// Settings returns the settings, none of which is a secret.
 func (r *Report) Settings(ctx context.Context) (model.Settings, error) {
 	return r.DB.Settings(ctx)
 }

@@ -16,6 +16,8 @@ const (
 	Accounts  = Home + "/accounts"
 	Keys      = Home + "/keys"
 	Requests  = Home + "/requests"
+	Events    = Home + "/events"
+	Webhooks  = Home + "/webhooks"
 	Try       = Home + "/try"
 	Tokens    = Home + "/tokens"
 	Operators = Home + "/operators"

@@ -11,6 +11,7 @@ const (
 	Plan    = Home + "/plan"
 	AskPlan = Home + "/ask-for-plan"
 	AskMore = Home + "/ask-for-more"
+	Events  = Home + "/events"
 	Logo    = Home + "/logo"
 )
 

@@ -1,0 +1,91 @@
+package console
+
+import (
+	"net/url"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+var webhookURLField = ui.Field{
+	Name: "url", Label: "URL", Placeholder: "https://example.com/hooks/quotaline",
+	Help: "Each event is sent here as a signed POST. Redirects are not followed.",
+}
+
+func (c console) registerWebhooks(admins page.Routes) {
+	admins.Page("/webhooks", c.listWebhooks)
+	admins.Task("/new/webhook", c.createWebhook)
+	admins.Live("/webhooks/:webhook", c.showWebhook)
+	admins.Task("/webhooks/:webhook/edit", c.editWebhook)
+	admins.Task("/webhooks/:webhook/delete", c.deleteWebhook)
+	admins.Act("/webhooks/:webhook/test", c.testWebhook)
+}
+
+func (c console) listWebhooks(v *page.Visit) (templ.Component, error) {
+	webhooks, err := c.Report.Webhooks(v, v.Actor, v.Listing())
+	return consoleui.WebhookList(v.Frame, ui.ListingOf(v.URL, v.Listing(), webhooks), webhooks.Items), err
+}
+
+func (c console) showWebhook(v *page.Visit) (page.LiveView, error) {
+	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
+	if err != nil {
+		return nil, err
+	}
+	deliveries, err := c.Report.Deliveries(v, v.Actor, webhook.Name, v.Listing())
+	return consoleui.Webhook{
+		Frame: v.Frame, Webhook: webhook.Webhook, Listing: ui.ListingOf(v.URL, v.Listing(), deliveries), Deliveries: deliveries.Items,
+	}, err
+}
+
+func (c console) createWebhook(v *page.Visit) (page.Task, error) {
+	return page.Task{
+		Task: ui.Task{Title: "New webhook", Trail: consoleui.WebhookTrail(), Submit: "Create the webhook", Fields: []ui.Field{
+			{Name: "name", Label: "Name", Placeholder: "support-desk", Focus: true}, webhookURLField,
+		}},
+		Unique: "name",
+		Run: func(form *ui.Form) (page.Done, error) {
+			webhook, secret, err := c.Control.CreateWebhook(v, v.Actor, form.Get("name"), form.Get("url"))
+			return page.Done{Reveal: &ui.Revelation{
+				Title: "The webhook " + webhook.Name + " is ready", Secret: secret,
+				Advice: "Give it to a Standard Webhooks library in your receiver, to verify each delivery.",
+				Next:   ui.Link{Label: "Go to the webhook", URL: consoleui.WebhookURL(webhook.Name)},
+			}}, err
+		},
+	}, nil
+}
+
+func (c console) editWebhook(v *page.Visit) (page.Task, error) {
+	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
+	return page.Task{
+		Task: ui.Task{
+			Title: "Edit the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Fields: []ui.Field{webhookURLField}, Submit: "Save",
+			Intro: "Its secret stays, and pending deliveries go to the new URL.",
+		},
+		Initial: url.Values{"url": {webhook.URL}},
+		Run: func(form *ui.Form) (page.Done, error) {
+			_, err := c.Control.MoveWebhook(v, v.Actor, webhook.Name, form.Get("url"))
+			return page.Done{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
+		},
+	}, err
+}
+
+func (c console) deleteWebhook(v *page.Visit) (page.Task, error) {
+	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
+	return page.Task{
+		Task: ui.Task{
+			Title: "Delete the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Submit: "Delete " + webhook.Name, Danger: true,
+			Intro: "Its delivery log goes with it, and pending deliveries are never sent. The events stay.",
+		},
+		Run: func(*ui.Form) (page.Done, error) {
+			return page.Done{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(v, v.Actor, webhook.Name)
+		},
+	}, err
+}
+
+func (c console) testWebhook(v *page.Visit) (page.Done, error) {
+	_, err := c.Control.TestWebhook(v, v.Actor, v.Param("webhook"))
+	return page.Done{Next: consoleui.WebhookURL(v.Param("webhook")), Message: "A test is on its way. Its result shows below."}, err
+}

@@ -1,0 +1,68 @@
+package alerts
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/postgres"
+)
+
+// lease outlasts an attempt and its saving, with room for clocks that differ.
+const lease = 2 * time.Minute
+
+// Courier delivers events to webhooks, each at least once.
+type Courier struct {
+	DB *postgres.DB
+	// AllowPrivate lets it connect to addresses that are not public.
+	AllowPrivate bool
+	Now          func() time.Time
+	Log          *slog.Logger
+}
+
+// Run delivers until ctx ends, and then finishes the attempts in hand. Each
+// webhook has a goroutine to itself, so a slow one holds up no other.
+func (c *Courier) Run(ctx context.Context) {
+	var (
+		client  = newClient(c.AllowPrivate)
+		workers sync.WaitGroup
+		busy    sync.Map
+	)
+	defer client.CloseIdleConnections()
+	defer workers.Wait()
+	repeat(ctx, c.Log, "cannot look for deliveries", func(ctx context.Context) error {
+		due, err := c.DB.WebhooksDue(ctx, c.Now())
+		for _, webhookID := range due {
+			if _, taken := busy.LoadOrStore(webhookID, true); !taken {
+				workers.Go(func() {
+					defer busy.Delete(webhookID)
+					c.drain(ctx, client, webhookID)
+				})
+			}
+		}
+		return err
+	})
+}
+
+func (c *Courier) drain(ctx context.Context, client *http.Client, webhookID int64) {
+	for more := true; more && ctx.Err() == nil; {
+		var err error
+		if more, err = c.deliverNext(context.WithoutCancel(ctx), client, webhookID); err != nil {
+			c.Log.Error("cannot keep track of a delivery; it will be tried again", "cause", err)
+			return
+		}
+	}
+}
+
+func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookID int64) (found bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*answerTimeout)
+	defer cancel()
+	claim, err := c.DB.ClaimDelivery(ctx, webhookID, c.Now(), lease)
+	if claim == nil || err != nil {
+		return false, err
+	}
+	claim.Record(attempt(ctx, client, claim, c.Now().UTC().Truncate(time.Second)))
+	return true, c.DB.SaveAttempt(ctx, claim)
+}

@@ -1,0 +1,18 @@
+package app
+
+import (
+	"context"
+	"sync"
+
+	"github.com/quotaline/quotaline/internal/alerts"
+)
+
+// alert raises events and delivers them until ctx ends.
+func (s *Server) alert(ctx context.Context) {
+	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: s.report.Now, Log: s.env.Log}
+	courier := &alerts.Courier{DB: s.db, AllowPrivate: s.settings.AllowPrivateWebhooks, Now: s.report.Now, Log: s.env.Log}
+	var jobs sync.WaitGroup
+	jobs.Go(func() { watcher.Run(ctx) })
+	jobs.Go(func() { courier.Run(ctx) })
+	jobs.Wait()
+}

@@ -1,0 +1,97 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxThresholds     = 10
+	maxRefusalMinutes = 60
+)
+
+var errThresholds = errors.New("must be whole percentages from 1 to 100, such as 80, 100")
+
+// AlertSettings say what raises an event.
+type AlertSettings struct {
+	QuotaThresholds []int64 `json:"quota_thresholds" doc:"Percentages of a quota"`
+	RefusalPercent  int64   `json:"refusal_percent" doc:"The 429 rate that counts as high; 0 for none"`
+	RefusalMinutes  int64   `json:"refusal_minutes" doc:"For how many minutes in a row it must be"`
+}
+
+// AlertSettingsChange changes the settings that it gives.
+type AlertSettingsChange struct {
+	QuotaThresholds Optional[[]int64] `json:"quota_thresholds,omitzero" doc:"Up to 10 percentages; 80 and 100 by default, and [] for none"`
+	RefusalPercent  Optional[*int64]  `json:"refusal_percent,omitzero" doc:"From 1 to 100; 50 by default, and 0 for none"`
+	RefusalMinutes  Optional[*int64]  `json:"refusal_minutes,omitzero" doc:"From 1 to 60; 5 by default"`
+}
+
+func (s *AlertSettings) apply(change AlertSettingsChange) error {
+	if change.QuotaThresholds.applyTo(&s.QuotaThresholds); s.QuotaThresholds == nil {
+		s.QuotaThresholds = []int64{80, 100}
+	}
+	s.QuotaThresholds = slices.Clone(s.QuotaThresholds)
+	slices.Sort(s.QuotaThresholds)
+	s.QuotaThresholds = slices.Compact(s.QuotaThresholds)
+	applyOr(change.RefusalPercent, &s.RefusalPercent, 50)
+	applyOr(change.RefusalMinutes, &s.RefusalMinutes, 5)
+
+	var problems Problems
+	if slices.ContainsFunc(s.QuotaThresholds, func(percent int64) bool { return percent < 1 || percent > 100 }) {
+		problems.Add("quota_thresholds", errThresholds)
+	}
+	if len(s.QuotaThresholds) > maxThresholds {
+		problems.Add("quota_thresholds", fmt.Errorf("must number at most %d", maxThresholds))
+	}
+	if s.RefusalPercent < 0 || s.RefusalPercent > 100 {
+		problems.Add("refusal_percent", errors.New("must be from 1 to 100, or 0 for no such events"))
+	}
+	if s.RefusalMinutes < 1 || s.RefusalMinutes > maxRefusalMinutes {
+		problems.Add("refusal_minutes", fmt.Errorf("must be from 1 to %d", maxRefusalMinutes))
+	}
+	return problems.Err()
+}
+
+func applyOr(change Optional[*int64], field *int64, byDefault int64) {
+	switch {
+	case change.Value != nil:
+		*field = *change.Value
+	case change.Given:
+		*field = byDefault
+	}
+}
+
+// ParseThresholds reads percentages as people list them: "80, 100" or "80%; 100%".
+func ParseThresholds(text string) ([]int64, error) {
+	thresholds := []int64{}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;/%", r) }) {
+		percent, err := strconv.ParseInt(word, 10, 64)
+		if err != nil {
+			return nil, errThresholds
+		}
+		thresholds = append(thresholds, percent)
+	}
+	return thresholds, nil
+}
+
+// ThresholdsText is the inverse of [ParseThresholds].
+func (s *AlertSettings) ThresholdsText() string {
+	words := make([]string, len(s.QuotaThresholds))
+	for i, percent := range s.QuotaThresholds {
+		words[i] = FormatAmount(percent)
+	}
+	return strings.Join(words, ", ")
+}
+
+// AlertFacts describes the settings for [Diff].
+func (s *AlertSettings) AlertFacts() []Fact {
+	return []Fact{
+		{"quota_thresholds", s.ThresholdsText()},
+		{"refusal_percent", FormatAmount(s.RefusalPercent)},
+		{"refusal_minutes", FormatAmount(s.RefusalMinutes)},
+	}
+}

@@ -1,0 +1,62 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// eventColumns need events e and, left joined, accounts a. An event follows its
+// account through a change of name.
+const eventColumns = "e.public_id, e.type, e.at, e.data, coalesce(a.name, '')"
+
+func eventFields(e *model.Event) []any {
+	// Scanning JSON empties its target, so the account's name comes after it.
+	return []any{&e.ID, &e.Type, &e.At, &e.Data, &e.Data.Account}
+}
+
+// Events lists an account's events, or for the id 0 everyone's, newest first.
+func (q Queries) Events(ctx context.Context, accountID int64, page Page) ([]model.Event, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (e model.Event, err error) {
+		err = row.Scan(eventFields(&e)...)
+		return e, err
+	}, "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
+		WHERE ($1::bigint = 0 OR a.id = $1) AND a.name ILIKE $2 ORDER BY e.id DESC`+page.clause(), accountID, page.pattern())
+}
+
+// Raise stores an event for each finding that no earlier one covers, and queues
+// it for every webhook. Callers that could find the same thing must take turns.
+func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	_, err := q.conn.Exec(ctx, `
+		WITH found AS (
+			SELECT f.*, (SELECT max(id) FROM events e WHERE e.account_id = f.account_id AND e.topic = f.topic
+				AND e.lasts_until > f.since AND e.level >= f.mark) AS covered_by
+			FROM unnest($1::bigint[], $2::text[], $3::timestamptz[], $4::jsonb[], $5::text[],
+				$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
+				WITH ORDINALITY f (account_id, type, at, data, topic, since, until, level, mark, position)
+		), prolonged AS (
+			UPDATE events e SET lasts_until = f.until FROM found f WHERE e.id = f.covered_by AND e.lasts_until < f.until
+		), raised AS (
+			INSERT INTO events (account_id, type, at, data, topic, level, lasts_until)
+			SELECT account_id, type, at, data, topic, level, until FROM found
+			WHERE covered_by IS NULL AND EXISTS (SELECT FROM accounts WHERE id = account_id)
+			ORDER BY position RETURNING id, at
+		)
+		INSERT INTO deliveries (webhook_id, event_id, due_at) SELECT w.id, e.id, e.at FROM raised e, webhooks w`,
+		column(findings, func(f *model.Finding) int64 { return f.AccountID }),
+		column(findings, func(f *model.Finding) string { return string(f.Type) }),
+		column(findings, func(f *model.Finding) time.Time { return f.At }),
+		column(findings, func(f *model.Finding) model.EventData { return f.Data }),
+		column(findings, func(f *model.Finding) string { return f.Topic }),
+		column(findings, func(f *model.Finding) time.Time { return f.Since }),
+		column(findings, func(f *model.Finding) time.Time { return f.Until }),
+		column(findings, func(f *model.Finding) int64 { return f.Level }),
+		column(findings, func(f *model.Finding) int64 { return f.Mark }))
+	return err
+}

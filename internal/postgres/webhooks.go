@@ -1,0 +1,53 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// WebhookSummary is a webhook with how its deliveries fare.
+type WebhookSummary struct {
+	model.Webhook
+	Pending int64 `json:"pending" doc:"How many deliveries wait"`
+	// Latest is nil until something has been sent.
+	Latest *model.Attempt `json:"latest_attempt,omitempty" doc:"Of the newest delivery that has been tried"`
+}
+
+const selectWebhooks = `
+	SELECT id, name, url, created_at,
+		(SELECT count(*) FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL),
+		(SELECT attempts -> -1 FROM deliveries WHERE webhook_id = w.id AND attempts <> '[]' ORDER BY event_id DESC LIMIT 1)
+	FROM webhooks w `
+
+// Webhooks lists the webhooks by name.
+func (q Queries) Webhooks(ctx context.Context, page Page) ([]WebhookSummary, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE name ILIKE $1 ORDER BY lower(name)"+page.clause(), page.pattern())
+}
+
+// Webhook returns the webhook of that name.
+func (q Queries) Webhook(ctx context.Context, name string) (WebhookSummary, error) {
+	webhooks, err := collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE lower(name) = $1", idOf(name))
+	return only(webhooks, err, model.KindWebhook, name)
+}
+
+// AddWebhook adds a webhook, unless its name is taken.
+func (tx *Tx) AddWebhook(ctx context.Context, w model.Webhook, secret string) (added bool, err error) {
+	tag, err := tx.conn.Exec(ctx, "INSERT INTO webhooks (name, url, secret, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+		w.Name, w.URL, secret, w.CreatedAt)
+	return tag.RowsAffected() > 0, err
+}
+
+// SaveWebhook stores a webhook's new URL.
+func (tx *Tx) SaveWebhook(ctx context.Context, w model.Webhook) error {
+	_, err := tx.conn.Exec(ctx, "UPDATE webhooks SET url = $2 WHERE id = $1", w.ID, w.URL)
+	return err
+}
+
+// DeleteWebhook deletes a webhook with its deliveries.
+func (tx *Tx) DeleteWebhook(ctx context.Context, id int64) error {
+	_, err := tx.conn.Exec(ctx, "DELETE FROM webhooks WHERE id = $1", id)
+	return err
+}
