@@ -74,6 +74,15 @@ linters:
           allow:
             - github.com/quotaline/quotaline/migrations
             - github.com/quotaline/quotaline/internal/model
+        access-logs:
+          files: ["**/internal/accesslog/*", "**/internal/simulate/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/route
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/accesslog
         live-state:
           files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "!$test"]
           list-mode: lax

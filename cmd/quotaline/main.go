@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -23,7 +22,7 @@ type commands struct {
 	Apply        apply        `cmd:"" help:"Apply a config file through a running server, and print what changes."`
 	Export       export       `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
 	PasswordLink passwordLink `cmd:"" help:"Print a link that sets the password of an operator who is locked out."`
-	Simulate     simulate     `cmd:"" hidden:"" passthrough:""`
+	Simulate     simulation   `cmd:"" help:"Replay access logs against a plan, and report whom it would refuse. Needs no server."`
 }
 
 var environment = app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
@@ -105,12 +104,4 @@ type passwordLink struct {
 
 func (p *passwordLink) Run(ctx context.Context) error {
 	return app.PasswordLink(ctx, app.Config{PublicURL: p.PublicURL, DatabaseURL: p.DatabaseURL, DataDir: p.DataDir}, p.Email, environment)
-}
-
-type simulate struct {
-	Arguments []string `arg:"" optional:""`
-}
-
-func (*simulate) Run() error {
-	return errors.New("simulate is not supported yet")
 }

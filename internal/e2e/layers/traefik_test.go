@@ -15,3 +15,8 @@ func TestTraefik(t *testing.T) {
 		unanswered: http.StatusInternalServerError,
 	})
 }
+
+func TestSimulatingWhatTraefikLogs(t *testing.T) {
+	testSimulating(t, `{global: {checkNewVersion: false}, entryPoints: {web: {address: "%s"}}, accessLog: {format: json, filePath: access.log}}`,
+		"traefik.yaml", "traefik", "--configFile=traefik.yaml")
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/accesslog"
+	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/simulate"
+)
+
+type simulation struct {
+	Logs      []string            `arg:"" name:"log" default:"-" help:"Common or combined log format, Caddy's or Traefik's JSON, or CSV; gzipped or not; - for standard input."`
+	Config    string              `required:"" placeholder:"FILE" help:"The config file that has the plan."`
+	Plan      string              `required:"" placeholder:"NAME" help:"The plan to try."`
+	Subject   string              `placeholder:"FIELD" help:"The field, header or column to count by, such as user or X-API-Key. By default the client address."`
+	TimeZone  string              `default:"UTC" help:"Where quotas turn, and of times without an offset."`
+	DateOrder accesslog.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2026."`
+	Top       *uint32             `placeholder:"N" help:"How many subjects to list. By default 20, and all with --json."`
+	JSON      bool                `help:"Print the report as JSON."`
+}
+
+func (s *simulation) Run(ctx context.Context) error {
+	report, err := s.replay(ctx)
+	if err != nil {
+		return err
+	}
+	write, subjects := report.WriteText, 20
+	if s.JSON {
+		write, subjects = report.WriteJSON, math.MaxInt
+	}
+	if s.Top != nil {
+		subjects = int(*s.Top)
+	}
+	return write(os.Stdout, subjects)
+}
+
+func (s *simulation) replay(ctx context.Context) (*simulate.Report, error) {
+	if s.Config == "-" && slices.Contains(s.Logs, "-") {
+		return nil, errors.New("standard input can hold the config or a log, but not both")
+	}
+	zone, err := model.LoadZone(s.TimeZone)
+	if err != nil {
+		return nil, fmt.Errorf("--time-zone: %w", err)
+	}
+	plan, err := s.plan()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s:\n%w", s.Config, err)
+	}
+	files, err := simulate.Open(s.Logs, os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	return simulate.Run(ctx, plan, files.Logs, accesslog.Options{Subject: s.Subject, Zone: zone, DateOrder: s.DateOrder})
+}
+
+func (s *simulation) plan() (model.Plan, error) {
+	text, err := configfile.Read(s.Config)
+	if err != nil {
+		return model.Plan{}, err
+	}
+	file, err := configfile.Parse(text)
+	if err != nil {
+		return model.Plan{}, err
+	}
+	return simulate.PlanIn(&file.Config, s.Plan)
+}

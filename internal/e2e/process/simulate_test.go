@@ -1,0 +1,30 @@
+package process_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/e2e/rig"
+)
+
+func TestSimulateNamesWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	plans, log := rig.File(t, "plans: [{name: basic}]"), rig.File(t, "time,subject\n1773144000,acme\n")
+	for want, args := range map[string][]string{
+		`there is no plan named "pro"; the file's plans are ["basic"]`: {"--config", plans, "--plan", "pro", log},
+		"line 1: plans[0].rules[0].window: is required":                {"--config", rig.File(t, "plans: [{name: a, rules: [{name: r, limit: 1}]}]"), "--plan", "a", log},
+		"missing.log: no such file":                                    {"--config", plans, "--plan", "basic", "missing.log"},
+		". is a folder":                                                {"--config", plans, "--plan", "basic", "."},
+		"is named twice":                                               {"--config", plans, "--plan", "basic", log, log},
+		"has no readable line; line 1":                                 {"--config", plans, "--plan", "basic", log, plans},
+		"standard input: empty":                                        {"--config", plans, "--plan", "basic"},
+		"the config or a log, but not both":                            {"--config", "-", "--plan", "basic"},
+		`--time-zone: "Mars" is not a time zone`:                       {"--config", plans, "--plan", "basic", "--time-zone", "Mars", log},
+	} {
+		result := rig.Quotaline(append([]string{"simulate"}, args...)...).Run(t)
+		assert.Equal(t, 1, result.ExitCode, want)
+		assert.Contains(t, result.Stderr, want)
+		assert.Empty(t, result.Stdout, want)
+	}
+}
