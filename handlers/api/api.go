@@ -61,6 +61,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerOverview()
 	h.registerEvents()
 	h.registerWebhooks()
+	h.registerBilling()
 }
 
 func describeOptional[T any](config huma.Config) {

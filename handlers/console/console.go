@@ -45,6 +45,8 @@ func (c console) registerPages(viewers page.Routes) {
 	viewers.Page("/accounts", c.listAccounts)
 	viewers.Live("/accounts/:account", showAccount)
 	viewers.Handle(http.MethodGet, "/accounts/:account/usage.csv", exportUsage)
+	viewers.Page("/billing", c.showBilling)
+	viewers.Handle(http.MethodGet, "/billing/export", c.exportBilling)
 	viewers.Page("/keys", c.listKeys)
 	viewers.Live("/accounts/:account/keys/:key", showKey)
 	viewers.Handle(http.MethodGet, "/accounts/:account/keys/:key/usage.csv", exportUsage)
@@ -105,7 +107,7 @@ func (c console) dress(v *page.Visit) (err error) {
 	v.Who, v.Sections = v.Actor.Name, []ui.Link{
 		v.Section("Overview", consoleui.Home),
 		v.Section("Plans", consoleui.Plans, consoleui.New+"/plan"),
-		v.Section("Accounts", consoleui.Accounts, consoleui.New+"/account"),
+		v.Section("Accounts", consoleui.Accounts, consoleui.New+"/account", consoleui.Billing),
 		v.Section("Keys", consoleui.Keys),
 		events,
 		requests,

@@ -86,8 +86,8 @@ var expectations = []struct {
 		POST /api/v1/accounts/:account/keys/:key/rotate  POST /api/v1/tokens  DELETE /api/v1/tokens/:token
 		POST /api/v1/operators  PATCH /api/v1/operators/:email  DELETE /api/v1/operators/:email  POST /api/v1/operators/:email/password-links
 		POST /api/v1/requests/:id/grant  POST /api/v1/requests/:id/decline  PATCH /api/v1/settings`},
-	{[]string{viewer}, `GET /console/events`},
-	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events`},
+	{[]string{viewer}, `GET /console/events  GET /console/billing  GET /console/billing/export`},
+	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events  GET /api/v1/billing`},
 	{[]string{stranger}, `GET /portal/events`},
 	{nil, `
 		GET /console/events/thresholds  POST /console/events/thresholds  GET /console/webhooks  GET /console/new/webhook  POST /console/new/webhook

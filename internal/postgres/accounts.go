@@ -69,6 +69,9 @@ func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]m
 
 // SaveAccounts creates or replaces accounts.
 func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error {
+	if err := tx.noteFormerZones(ctx, accounts); err != nil {
+		return err
+	}
 	_, err := tx.conn.Exec(ctx, `
 		WITH renamed AS (
 			UPDATE keys k SET path = lower(a.name || '/' || k.name) FROM unnest($1::bigint[], $2::text[]) a (id, name)

@@ -77,7 +77,7 @@ var addUsage = `
 	WITH batch AS (
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[],
 			$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
-			AS b (account_id, key_id, plan_id, start, rule, period_start, period_end, requests, cost)
+			WITH ORDINALITY b (account_id, key_id, plan_id, start, rule, period_start, period_end, requests, cost, position)
 	), scoped AS (
 		SELECT account_id, key_id, plan_id, start, rule, requests, cost FROM batch
 		UNION ALL SELECT 0, 0, '', start, rule, sum(requests)::bigint, least(sum(cost), $10::bigint)::bigint
@@ -94,19 +94,29 @@ var addUsage = `
 		UNION ALL SELECT account_id, key_id, plan_id, start, rule, 0, 0, requests, cost FROM minutes
 	), hours AS (` + rollUp("usage_hours", "1 hour") + `
 	), days AS (` + rollUp("usage_days", "1 day") + `
-	), billed AS (
+	), placed AS (
 		-- A period that has begun keeps its end when the account's anchor or zone changes.
-		SELECT b.account_id, b.rule, b.requests, b.cost,
+		SELECT b.*, latest.ends_at > b.at IS TRUE AS on_record,
 			CASE WHEN latest.ends_at > b.at THEN latest.starts_at ELSE greatest(b.period_start, latest.ends_at) END AS starts_at,
 			CASE WHEN latest.ends_at > b.at THEN latest.ends_at ELSE b.period_end END AS ends_at
 		FROM (
-			SELECT account_id, rule, period_start, period_end, greatest(start, period_start) AS at, sum(requests) AS requests, sum(cost) AS cost
+			SELECT account_id, rule, period_start, period_end, greatest(start, period_start) AS at,
+				sum(requests) AS requests, sum(cost) AS cost, min(position) AS position
 			FROM batch WHERE account_id <> 0 GROUP BY 1, 2, 3, 4, 5
 		) b
 		LEFT JOIN LATERAL (
 			SELECT starts_at, ends_at FROM billing_totals t
 			WHERE t.account_id = b.account_id AND t.starts_at <= b.at ORDER BY starts_at DESC LIMIT 1
 		) latest ON true
+	), billed AS (
+		-- So does one that begins in this very batch.
+		SELECT account_id, rule, requests, cost,
+			CASE WHEN on_record OR at < first_start THEN starts_at WHEN at < first_end THEN first_start ELSE greatest(starts_at, first_end) END AS starts_at,
+			CASE WHEN on_record OR at < first_start OR at >= first_end THEN ends_at ELSE first_end END AS ends_at
+		FROM (
+			SELECT *, first_value(starts_at) OVER account AS first_start, first_value(ends_at) OVER account AS first_end
+			FROM placed WINDOW account AS (PARTITION BY account_id ORDER BY on_record, position)
+		) p
 	)
 	INSERT INTO billing_totals AS t
 	SELECT account_id, starts_at, max(ends_at),

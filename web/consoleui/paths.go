@@ -14,6 +14,7 @@ const (
 	Home      = "/console"
 	Plans     = Home + "/plans"
 	Accounts  = Home + "/accounts"
+	Billing   = Home + "/billing"
 	Keys      = Home + "/keys"
 	Requests  = Home + "/requests"
 	Events    = Home + "/events"

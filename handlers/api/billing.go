@@ -1,0 +1,33 @@
+package api
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+type billingInput struct {
+	Period string `query:"period" doc:"current (the default), previous, or the month in which the periods start" example:"2026-03"`
+	Format string `query:"format" doc:"json (the default) or csv"`
+}
+
+func (h *Handler) registerBilling() {
+	export := operation("GET /billing", "export-billing", "Export every account's totals for a billing period")
+	export.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
+		"application/json": {Schema: h.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[report.Billing](), true, "")},
+		"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
+	}}}
+	handle(h, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*page.File, error) {
+		billing, err := h.Report.Billing(ctx, actor, in.Period)
+		if err != nil {
+			return nil, err
+		}
+		file, err := page.BillingFile(billing, in.Format)
+		return &file, err
+	})
+}

@@ -1,0 +1,133 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+func billingOf(q *apptest.Instance, period string) []model.BillingLine {
+	return apptest.Decode[report.Billing](q.API("GET /billing?period="+period, "").Expect(http.StatusOK)).Lines
+}
+
+// ledger spends for acme, and notes what its counter reads in each period.
+type ledger struct {
+	*apptest.Instance
+	counters map[time.Time]int64 // by the period's end
+	allowed  map[time.Time]int64
+}
+
+func (l *ledger) counter() (used int64, end time.Time) {
+	answer := l.Check(`{"account": "acme", "peek": true}`).Answer()
+	return answer.Rules[0].Used, l.Clock.Now().Add(time.Duration(answer.ResetAfter) * time.Millisecond)
+}
+
+func (l *ledger) spend(cost int, reserve bool) wire.Answer {
+	answer := l.Check(fmt.Sprintf(`{"account": "acme", "cost": %d, "reserve": %t}`, cost, reserve)).Expect(http.StatusOK).Answer()
+	used, end := l.counter()
+	l.counters[end] = used
+	l.allowed[end]++
+	return answer
+}
+
+func (l *ledger) settle(reserved wire.Answer, cost int) {
+	body := fmt.Sprintf(`{"reservation": %q, "cost": %d}`, reserved.Reservation, cost)
+	l.Do("POST /check/settle", body, "Authorization: Bearer "+apptest.Token).Expect(http.StatusOK)
+	used, end := l.counter()
+	l.counters[end] = used
+}
+
+// liveThrough spends until the period's last second, and leaves the clock at the
+// next one's first.
+func (l *ledger) liveThrough() {
+	l.settle(l.spend(50, true), 20)
+	l.Check(`{"account": "acme", "cost": 1001}`).Expect(http.StatusTooManyRequests)
+	_, end := l.counter()
+	l.Clock.Advance(end.Sub(l.Clock.Now()) - time.Second)
+	l.spend(len(l.counters), false)
+	reserved := l.spend(7, true)
+	l.Clock.Advance(time.Second)
+	l.settle(reserved, 10) // the excess falls in the new period
+	l.spend(100, false)
+}
+
+func TestTheBilledCostEqualsTheQuotasCounterInEveryPeriod(t *testing.T) {
+	for name, c := range map[string]struct{ account, change, firstEnd string }{
+		"UTC":                          {firstEnd: "2026-02-01T00:00:00Z"},
+		"the 31st":                     {account: "time_zone: Europe/Berlin, billing_anchor: 2025-12-31", firstEnd: "2026-01-30T23:00:00Z"},
+		"an hour that DST skips":       {account: `time_zone: America/New_York, billing_anchor: "2025-12-08 02:30"`, firstEnd: "2026-02-08T07:30:00Z"},
+		"an hour that DST repeats":     {account: `time_zone: Australia/Sydney, billing_anchor: "2025-12-05 02:30"`, firstEnd: "2026-02-04T15:30:00Z"},
+		"in the middle of a minute":    {account: `time_zone: Asia/Kathmandu, billing_anchor: "2025-12-30 09:10:42"`, firstEnd: "2026-01-30T03:25:42Z"},
+		"the far side of the dateline": {account: "time_zone: Pacific/Kiritimati", firstEnd: "2026-01-31T10:00:00Z"},
+		"an earlier anchor":            {account: "billing_anchor: 2025-12-25", change: `{"billing_anchor": "2026-01-10"}`, firstEnd: "2026-01-25T00:00:00Z"},
+		"a later anchor":               {change: `{"billing_anchor": "2026-01-17T08:15:30Z"}`, firstEnd: "2026-02-01T00:00:00Z"},
+		"a zone further west":          {account: "time_zone: Asia/Tokyo", change: `{"time_zone": "America/Los_Angeles"}`, firstEnd: "2026-01-31T15:00:00Z"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			q := apptest.Start(t, "")
+			q.Clock.Set("2026-01-20T12:00:00Z")
+			q.Apply(`
+plans: [{name: basic, rules: [{name: monthly, limit: 1000, window: month}]}]
+accounts: [{name: acme, plan: basic, ` + c.account + `}]`)
+			l := &ledger{Instance: q, counters: map[time.Time]int64{}, allowed: map[time.Time]int64{}}
+			reserved := l.spend(30, true)
+			if c.change != "" {
+				q.API("PATCH /accounts/acme", c.change).Expect(http.StatusOK)
+			}
+			l.settle(reserved, 3)
+			for range 4 {
+				l.liveThrough()
+			}
+
+			var lines []model.BillingLine
+			for _, month := range []string{"2025-11", "2025-12", "2026-01", "2026-02", "2026-03", "2026-04", "2026-05", "2026-06"} {
+				lines = append(lines, billingOf(q, month)...)
+			}
+			require.Len(t, lines, 5)
+			assert.Equal(t, testenv.Time(c.firstEnd), lines[0].End)
+			for i, line := range lines {
+				assert.Equal(t, l.counters[line.End], line.Cost, line.Period)
+				assert.Equal(t, l.allowed[line.End], line.Allowed, line.Period)
+				if i > 0 {
+					assert.Equal(t, lines[i-1].End, line.Start)
+				}
+			}
+			assert.Equal(t, lines[3:], append(billingOf(q, "previous"), billingOf(q, "")...))
+		})
+	}
+}
+
+func TestAPeriodStaysInItsMonthWhenTheZoneChanges(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "plans: [{name: basic}]\naccounts: [{name: acme, plan: basic, time_zone: Asia/Tokyo}]")
+	q.Passes(2, `{"account": "acme"}`)
+	march := billingOf(q, "2026-03")
+	require.Len(t, march, 1)
+	q.API("PATCH /accounts/acme", `{"time_zone": "UTC"}`).Expect(http.StatusOK)
+	assert.Equal(t, march, billingOf(q, "2026-03"))
+	assert.Empty(t, billingOf(q, "2026-02"))
+}
+
+func TestAPeriodIsReadAsPeopleWriteItOrRefusedByName(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "plans: [{name: basic}]\naccounts: [{name: acme, plan: basic}]")
+	march := q.API("GET /billing?period=2026-03", "").Expect(http.StatusOK).Body
+	for _, query := range []string{"period=2026-3", "period=03/2026", "period=MARCH+2026", "period=+mar+2026&format=JSON"} {
+		assert.Equal(t, march, q.API("GET /billing?"+query, "").Body, query)
+	}
+	for query, field := range map[string]string{"period=2026-13": "period", "period=03/26": "period", "period=2026-03-15": "period", "format=xlsx": "format"} {
+		assert.Regexp(t, "^"+field+": must be", q.API("GET /billing?"+query, "").Expect(http.StatusUnprocessableEntity).Detail())
+	}
+	assert.JSONEq(t, `{"period": "9999-12", "items": []}`, q.API("GET /billing?period=9999-12", "").Body)
+}

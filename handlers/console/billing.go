@@ -1,0 +1,24 @@
+package console
+
+import (
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/web/consoleui"
+)
+
+func (c console) showBilling(v *page.Visit) (templ.Component, error) {
+	return consoleui.BillingExport(v.Frame, c.Report.Now()), nil
+}
+
+func (c console) exportBilling(v *page.Visit) error {
+	billing, err := c.Report.Billing(v, v.Actor, v.Query("period"))
+	if err != nil {
+		return err
+	}
+	file, err := page.BillingFile(billing, v.Query("format"))
+	if err == nil {
+		v.Send(file.ContentType, file.Body, "Content-Disposition", file.Disposition)
+	}
+	return err
+}
