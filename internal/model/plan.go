@@ -170,7 +170,7 @@ func (p *Plan) Facts() []Fact {
 	}
 	var order, costs []string
 	for _, rule := range p.Rules {
-		facts, order = append(facts, Fact{"rule " + rule.Name, p.describe(&rule)}), append(order, rule.Name)
+		facts, order = append(facts, Fact{"rule " + rule.Name, p.Describe(&rule)}), append(order, rule.Name)
 	}
 	for _, cost := range p.Costs {
 		costs = append(costs, cost.Route+" costs "+strconv.FormatInt(cost.Cost, 10))

@@ -43,8 +43,8 @@ func (p *Plan) Sentence(r *Rule) string {
 	return sentence
 }
 
-// describe adds to the sentence every field that it leaves out.
-func (p *Plan) describe(r *Rule) string {
+// Describe adds to the sentence every field that it leaves out.
+func (p *Plan) Describe(r *Rule) string {
 	details := strings.ReplaceAll(string(r.Algorithm), "_", " ")
 	if r.MaxDelay != "" {
 		details += ", delays up to " + r.MaxDelay

@@ -392,7 +392,7 @@ func (a Account) overrides() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if a.Admin() {
-						templ_7745c5c3_Err = ui.Post(a.path()+"/remove-override", "plain small", "Remove", "override", override.String()).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Post(a.path()+"/remove-override", "plain", "Remove", "override", override.String()).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -47,9 +47,11 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	tab.Choose("#field-rule", "monthly")
 	tab.Choose("#field-kind", "limit")
 	tab.Type("#field-amount", "2,000")
+	chrome.Eval[string](tab, `document.querySelector("#field-expires_at").value = "2090-01-15"`) // its keys differ by locale
 	tab.Inspect("override-new")
 	tab.Follow("#submit")
 	tab.WaitContains("#rule-monthly", "3 of 2,001 used")
+	tab.WaitContains("#overrides", "set to 2,000 until Jan 1")
 	tab.Inspect("account")
 	tab.Follow("#overrides li button")
 	tab.WaitContains("#rule-monthly", "3 of 2,000 used")
@@ -97,6 +99,6 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	section(tab, "/console/audit")
 	tab.WaitContains(".events li", "first@example.com revoked the key acme/main")
 	tab.Type(`[name="search"]`, "first@")
-	tab.WaitContains(".events", "plan From basic To pro")
+	tab.WaitContains(".events", "Plan From basic To pro")
 	tab.Inspect("audit")
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -85,6 +86,9 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := awaitRankings(ctx, client); err != nil {
+		return err
+	}
 	if err := timePages(ctx, client); err != nil {
 		return err
 	}
@@ -109,6 +113,18 @@ func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch
 	}
 	link, err = server.Await(ctx, joinLink)
 	return server, link, err
+}
+
+// awaitRankings waits until the server has noticed the usage that was written
+// behind its back, since an overview without rankings would be too quick.
+func awaitRankings(ctx context.Context, c *client) error {
+	for {
+		overview, err := c.fetch(ctx, "GET", c.base+"/api/v1/overview", "")
+		if err != nil || bytes.Contains(overview, []byte(`"busiest_keys":[{`)) {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
 }
 
 func timePages(ctx context.Context, c *client) error {
