@@ -22,7 +22,10 @@ const (
 	Secret  = "demo-key-for-your-curl"
 )
 
-const mapRoute = "GET /maps/radar"
+const (
+	forecastRoute = "GET /forecast"
+	mapRoute      = "GET /maps/radar"
+)
 
 // client is a made-up customer's program.
 type client struct {
@@ -53,7 +56,7 @@ func (c client) secret() string {
 }
 
 func (c client) check() *wire.Check {
-	check := &wire.Check{Key: c.secret(), Route: "GET /forecast"}
+	check := &wire.Check{Key: c.secret(), Route: forecastRoute}
 	if rand.Float64() < c.mapShare {
 		check.Route = mapRoute
 	}

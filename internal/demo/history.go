@@ -107,9 +107,12 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 		row := postgres.UsageRow{Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count}
 		if rule == "" {
 			row.Cost = cost
-		} else if rule == "maps" && minutes == 1 {
+		} else if minutes == 1 {
 			second := time.Duration(30+rand.IntN(30)) * time.Second
-			row.Latest = postgres.RefusalSample{At: at.Add(second), Route: mapRoute, RetryAfter: 3 * time.Second}
+			row.Latest = postgres.RefusalSample{At: at.Add(second), Route: forecastRoute, RetryAfter: 3 * time.Second}
+			if rule == "maps" {
+				row.Latest.Route = mapRoute
+			}
 		}
 		if count > 0 {
 			h.rows = append(h.rows, row)
