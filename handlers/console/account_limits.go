@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -41,6 +42,12 @@ func (c console) addOverride(v *page.Visit, subject report.Subject) (page.Task, 
 				return page.Done{}, err
 			}
 			_, err := c.Control.AddOverride(v, v.Actor, account.Name, override, "")
+			problems, _ := errors.AsType[model.Problems](err)
+			for i, problem := range problems {
+				if problem.Field == "limit" || problem.Field == "extra" {
+					problems[i].Field = "amount"
+				}
+			}
 			return page.Done{Next: consoleui.AccountURL(account.Name), Message: "The override is in force."}, err
 		},
 	}, nil

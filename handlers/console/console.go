@@ -20,7 +20,7 @@ type console struct {
 }
 
 // Register adds the console to the router.
-func Register(router gin.IRouter, services page.Services) {
+func Register(router *gin.Engine, services page.Services) {
 	c := console{services}
 	site := &page.Site{
 		Services: services, Home: consoleui.Home, Lifetime: auth.ConsoleLifetime, Dress: c.dress,
@@ -52,7 +52,8 @@ func (c console) registerPages(viewers page.Routes) {
 	viewers.Handle(http.MethodGet, "/accounts/:account/keys/:key/usage.csv", exportUsage)
 	viewers.Page("/events", c.listEvents)
 	viewers.Page("/requests", c.listRequests)
-	viewers.Handle(http.MethodGet, "/try", c.try)
+	viewers.Handle(http.MethodGet, "/try", c.openTrial)
+	viewers.Handle(http.MethodPost, "/try", c.sendTrial)
 	viewers.Page("/tokens", c.listTokens)
 	viewers.Page("/operators", c.listOperators)
 	viewers.Page("/audit", c.auditLog)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -143,4 +144,37 @@ func TestAStaleFormDoesNotOverwriteUnnoticed(t *testing.T) {
 	assert.Contains(t, refused.Body, `value="Mine"`)
 	assert.Contains(t, refused.Text(), "Someone changed this while you were editing")
 	assert.Contains(t, q.API("GET /accounts/acme", "").Body, "Theirs")
+}
+
+func TestAPastedSecretIsTriedAndNotShownAgain(t *testing.T) {
+	q := start(t)
+	viewer := q.SignIn("viewer")
+	tried := viewer.Post("/console/try", "subject", " the-main-key-of-acme ").Expect(http.StatusOK)
+	assert.Contains(t, tried.Text(), "Allows: 3 left")
+	assert.Contains(t, tried.Body, `value="acme/main"`)
+	assert.NotContains(t, tried.Body, "the-main-key")
+
+	rotated := q.API("POST /accounts/acme/keys/main/rotate", `{"overlap_seconds": 1}`).Secret()
+	q.Clock.Advance(time.Second)
+	viewer.Post("/console/try", "subject", "the-main-key-of-acme").Expect(http.StatusUnprocessableEntity)
+	q.API("DELETE /accounts/acme/keys/main", "").Expect(http.StatusNoContent)
+	assert.Contains(t, viewer.Post("/console/try", "subject", rotated).Text(), "The key is revoked")
+	assert.Contains(t, viewer.Post("/console/try", "subject", "").Text(), "Key : is required")
+}
+
+func TestAnOverridesProblemStandsBesideItsAmount(t *testing.T) {
+	q := start(t)
+	q.Apply("plans: [{name: basic, rules: [{name: hour, limit: 3, window: 1h, algorithm: sliding_log}]}]")
+	refused := q.SignIn("admin").Post("/console/accounts/acme/new-override", "rule", "hour", "kind", "limit", "amount", "20,000")
+	assert.Contains(t, refused.Text(), "Amount : must be at most 10,000")
+}
+
+func TestAnUnknownPathOfASiteIsAPage(t *testing.T) {
+	q := start(t)
+	for _, path := range []string{"/console/nothing", "/portal/keys/main/nothing"} {
+		missing := q.Visitor().Get(path).Expect(http.StatusNotFound)
+		assert.Contains(t, missing.Text(), "There is no such page")
+		assert.NotEmpty(t, missing.Header.Get("Content-Security-Policy"))
+	}
+	assert.Contains(t, q.Visitor().Get("/portals").Expect(http.StatusNotFound).Detail(), "no such path")
 }

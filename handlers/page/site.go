@@ -24,13 +24,6 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-const (
-	maxFormBytes = 1 << 20
-
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
-
 // Services are what pages are served from.
 type Services struct {
 	Control   *control.Control
@@ -57,18 +50,15 @@ type Site struct {
 	pages *gin.RouterGroup
 }
 
-// Mount adds the site to a router, with the page that signs out. Forms sent
-// from other sites are refused, so no page may change anything on GET.
-func (s *Site) Mount(router gin.IRouter) {
-	sameOrigin := http.NewCrossOriginProtection()
-	s.pages = router.Group(s.Home, func(c *gin.Context) {
-		c.Header("Content-Security-Policy", policy)
-		c.Header("Referrer-Policy", "same-origin")
-		c.Header("X-Content-Type-Options", "nosniff")
-		c.Header("Cache-Control", "no-store")
-		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
-		if sameOrigin.Check(c.Request) != nil {
-			c.String(http.StatusForbidden, "This form was sent from another site.\n")
+// Mount adds the site to a router, with the page that signs out and the one for
+// its unknown paths.
+func (s *Site) Mount(router *gin.Engine) {
+	s.pages = router.Group(s.Home, protect)
+	missing := s.Public().handler(func(*Visit) error { return model.Refusal(model.ErrNotFound, "there is no such page") })
+	router.Use(func(c *gin.Context) { // gin has no NoRoute for a group
+		if c.Writer.Status() == http.StatusNotFound && strings.HasPrefix(c.Request.URL.Path, s.Home+"/") {
+			setProtectiveHeaders(c)
+			missing(c)
 			c.Abort()
 		}
 	})

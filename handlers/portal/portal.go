@@ -21,7 +21,7 @@ type portal struct {
 }
 
 // Register adds the portal to the router.
-func Register(router gin.IRouter, services page.Services) {
+func Register(router *gin.Engine, services page.Services) {
 	p := portal{services}
 	site := &page.Site{
 		Services: services, Home: portalui.Home, Lifetime: auth.PortalLifetime, Dress: p.dress,

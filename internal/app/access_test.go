@@ -43,7 +43,7 @@ var expectations = []struct {
 		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
 		GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv
 		GET /console/keys  GET /console/accounts/:account/keys/:key  GET /console/accounts/:account/keys/:key/usage.csv
-		GET /console/requests  GET /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
+		GET /console/requests  GET /console/try  POST /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
 	{[]string{reader}, `
 		GET /api/v1/config  GET /api/v1/plans  GET /api/v1/plans/:plan  GET /api/v1/plans/:plan/versions  GET /api/v1/plans/:plan/usage
 		GET /api/v1/accounts  GET /api/v1/accounts/:account  GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -27,6 +28,19 @@ func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName)
 	}
 	key, err := r.DB.Key(ctx, account.ID, name.Key)
 	return r.DescribeKey(key), err
+}
+
+// KeyBySecret names the key that has a secret, even a revoked or expired one.
+func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret string) (_ model.KeyName, known bool, _ error) {
+	if err := actor.MayView(); err != nil {
+		return model.KeyName{}, false, err
+	}
+	hash := model.HashOf(strings.TrimSpace(secret))
+	keys, err := r.DB.KeysHolding(ctx, []model.Hash{hash})
+	if len(keys) == 0 || (hash != keys[0].Hash && !keys[0].Accepts(hash, r.Now())) { // it was rotated away
+		return model.KeyName{}, false, err
+	}
+	return model.KeyName{Account: keys[0].Account, Key: keys[0].Name}, true, nil
 }
 
 // AccountKeys lists an account's keys by name.

@@ -63,6 +63,9 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdi
 }
 
 func (r *Report) typedSubject(ctx context.Context, actor model.Actor, text string) (Subject, error) {
+	if text == "" {
+		return Subject{}, model.Invalid("subject", "is required")
+	}
 	if plan, isPlan := strings.CutPrefix(model.Fold(text), "plan:"); isPlan {
 		return r.PlanSubject(ctx, actor, strings.TrimSpace(plan))
 	}
