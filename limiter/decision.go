@@ -1,10 +1,6 @@
 package limiter
 
-import (
-	"time"
-
-	"github.com/quotaline/quotaline/limiter/internal/kernel"
-)
+import "time"
 
 // Reason is why a request was refused.
 type Reason string
@@ -34,19 +30,36 @@ type Decision struct {
 	RetryAfter time.Duration
 	// Failure is why the store gave no answer. The decision then follows each
 	// rule's OnFailure, and Rules holds only those that could never admit it, or
-	// else those that are counted locally.
+	// else those that can be counted locally.
 	Failure error
 	// Rules has a standing for each rule that matched, in the plan's order.
+	// When a local rule refuses, the store is not asked about the others.
 	Rules []Standing
+	// WouldRefuse is the shadow rule that would have refused an allowed request.
+	WouldRefuse *Rule
 	// Reservation is set if an allowed request reserved or took a slot.
 	Reservation *Reservation
 	// Replayed says that the request was allowed and charged before, under its
 	// IdempotencyKey. It has no Delay, and the first's Reservation.
 	Replayed bool
 
-	takesSlots bool
-	op         kernel.Op
-	records    [identities]uint8 // for each identity, 1 + the index of its record in op
+	work
+}
+
+// work is what a decision needs only while it is being made.
+type work struct {
+	matches []match // beside Rules
+	// shared is for the store, and local for the limiter's own memory.
+	shared, local part
+	// known and shadows have a bit for each of Rules: it has figures; it is a shadow.
+	known, shadows uint64
+	takesSlots     bool
+	oversized      bool // a rule that is enforced can never admit its amount
+}
+
+type match struct {
+	*plannedRule
+	amount int64
 }
 
 // Standing is where a subject stands with one rule, after the decision.
@@ -101,7 +114,7 @@ func (s *Standing) neverAdmits() bool {
 }
 
 // waitsForSlot says that the refusal may end at any moment.
-func waitsForSlot(s Standing) bool {
+func (s *Standing) waitsForSlot() bool {
 	return s.Refuses && s.Rule.Algorithm == Concurrency
 }
 
@@ -110,53 +123,54 @@ func (s *Standing) shareLeft() float64 {
 }
 
 // begin empties the decision and keeps its memory.
-func (d *Decision) begin(verb kernel.Verb) {
-	d.op.Reset(verb, 0)
-	*d = Decision{Rules: d.Rules[:0], op: d.op}
+func (d *Decision) begin() {
+	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
+	d.Rules, d.WouldRefuse, d.Reservation, d.Replayed = d.Rules[:0], nil, nil, false
+	d.matches, d.known, d.shadows, d.takesSlots, d.oversized = d.matches[:0], 0, 0, false, false
 }
 
-// markOversized refuses for good the rules whose amount exceeds their limit,
-// and reports whether there are any.
-func (d *Decision) markOversized() (found bool) {
-	for i := range d.op.Counters {
-		if counter := &d.op.Counters[i]; counter.Need() > counter.Size() {
-			d.Rules[i].Refuses, found = true, true
-		}
+// add includes a rule. If the amount exceeds its limit, it refuses for good.
+func (d *Decision) add(rule *plannedRule, amount int64) {
+	bit, size := uint64(1)<<len(d.Rules), rule.counter.Size()
+	oversized := max(amount, 1) > size
+	if rule.Shadow {
+		d.shadows |= bit
+	} else if oversized {
+		d.known, d.oversized = d.known|bit, true
 	}
-	return found
+	d.takesSlots = d.takesSlots || rule.Algorithm == Concurrency
+	d.matches = append(d.matches, match{rule, amount})
+	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: size, Refuses: oversized})
 }
 
-// derive turns the store's answer into figures.
-func (d *Decision) derive() {
-	op := &d.op
-	d.At = time.UnixMilli(op.Now)
-	d.Replayed = op.Verdict == kernel.Replayed
-	charged := op.Verb == kernel.Take && op.Verdict == kernel.Admitted
-	for i := range op.Counters {
-		counter, state, standing := &op.Counters[i], op.States[i], &d.Rules[i]
-		d.Delay = max(d.Delay, milliseconds(counter.Delay(state, op.Now)))
-		switch {
-		case d.Replayed:
-			d.Delay, standing.Refuses = 0, false
-		case charged && counter.Amount > 0:
-			state = counter.Charge(state)
-		case op.Verdict == kernel.Refused && !standing.Refuses && !counter.Admits(state, op.Now):
-			standing.Refuses, standing.RetryAfter = true, milliseconds(counter.AdmitsAt(state)-op.Now)
+// hideRules drops the shadow rules and those without figures, and returns the
+// shadow rule that would bind, if one refuses.
+func (d *Decision) hideRules() *Rule {
+	var shadow Standing
+	shown := d.Rules[:0]
+	for i, standing := range d.Rules {
+		switch bit := uint64(1) << i; {
+		case d.known&bit == 0:
+		case d.shadows&bit == 0:
+			shown = append(shown, standing)
+		case standing.Refuses && standing.bindsBefore(&shadow):
+			shadow = standing
 		}
-		standing.Used = counter.Level(state, op.Now)
-		standing.Remaining = counter.Remaining(state, op.Now)
-		standing.ResetAfter = max(milliseconds(counter.ResetAt(state, op.Now)-op.Now), standing.RetryAfter)
 	}
-	d.conclude()
+	d.Rules = shown
+	return shadow.Rule
 }
 
 // conclude draws the verdict from the standings.
 func (d *Decision) conclude() {
+	if d.known&^d.shadows != 1<<len(d.Rules)-1 {
+		d.WouldRefuse = d.hideRules()
+	}
 	binding := d.Binding()
 	if d.Allowed = binding == nil || !binding.Refuses; d.Allowed {
 		return
 	}
-	d.Delay, d.RetryAfter = 0, binding.RetryAfter
+	d.Delay, d.RetryAfter, d.WouldRefuse = 0, binding.RetryAfter, nil
 	switch {
 	case binding.neverAdmits():
 		d.Reason = CostExceedsLimit

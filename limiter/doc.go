@@ -9,6 +9,8 @@
 // A refusal is a [Decision], not an error, and so is a failing store: each
 // rule says whether to admit or refuse without it.
 //
+// A rule can trade exactness for the round trip: see [Consistency].
+//
 // Work that holds a concurrency slot, or whose cost is known only afterwards,
 // gets a [Reservation] and ends with [Limiter.Settle].
 //

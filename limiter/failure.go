@@ -1,55 +1,67 @@
 package limiter
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-const (
-	// failureRetry is the wait suggested when the store cannot say.
-	failureRetry = time.Second
-	// localCapacity bounds the records that a limiter keeps without its store.
-	localCapacity = 100_000
-)
+// failureRetry is the wait suggested when the store cannot say.
+const failureRetry = time.Second
 
 // degrade decides without the store, as the rules' OnFailure say.
-func (l *Limiter) degrade(ctx context.Context, request *Request, d *Decision, failure error) error {
+func (l *Limiter) degrade(r *Request, d *Decision, failure error) error {
 	d.Failure = failure
 	switch {
-	case slices.ContainsFunc(d.Rules, isOversized):
-		d.keepRules(isOversized)
-		d.Reason = CostExceedsLimit
+	case d.oversized:
+		d.conclude()
 	case errors.Is(failure, ErrOverloaded): // load alone must never open the limiter
 		d.Rules, d.Reason, d.RetryAfter = d.Rules[:0], Overloaded, failureRetry
-	case slices.ContainsFunc(d.Rules, fails(FailClosed)):
+	case slices.ContainsFunc(d.matches, failsClosed):
 		d.Rules, d.Reason, d.RetryAfter = d.Rules[:0], StoreUnavailable, failureRetry
 	default:
-		d.keepRules(fails(FailLocal))
-		if err := l.apply(ctx, l.local, request.Calendar, d, d.At); err != nil {
-			return err
-		}
-		d.derive()
+		return l.decideAlone(r, d)
 	}
 	return nil
 }
 
-// isOversized relies on nothing else refusing before the store has answered.
-func isOversized(s Standing) bool { return s.Refuses }
-
-func fails(how OnFailure) func(Standing) bool {
-	return func(s Standing) bool { return s.Rule.OnFailure == how }
+func failsClosed(m match) bool {
+	return m.OnFailure == FailClosed && !m.Shadow
 }
 
-// keepRules narrows the decision and its operation alike.
-func (d *Decision) keepRules(keep func(Standing) bool) {
-	kept := 0
-	for i, standing := range d.Rules {
-		if keep(standing) {
-			d.Rules[kept], d.op.Counters[kept] = standing, d.op.Counters[i]
-			kept++
+// decideAlone enforces the rules that can be counted here, and opens the others.
+func (l *Limiter) decideAlone(r *Request, d *Decision) error {
+	p := &d.local
+	p.reset(p.Verb)
+	for i, rule := range d.matches {
+		if rule.Consistency != Exact || rule.OnFailure == FailLocal {
+			d.place(p, r, i)
 		}
 	}
-	d.Rules, d.op.Counters = d.Rules[:kept], d.op.Counters[:kept]
+	if d.hasTerms(r) {
+		d.addTerms(p, r)
+	}
+	l.divide(d, p, true)
+	l.applyLocally(r, d, p)
+	d.Replayed = p.Verdict == kernel.Replayed
+	l.deriveLocal(d, p.charged(), true)
+
+	// Nothing may count twice. A check that was sent may have been charged, and so
+	// may an earlier or later one under the same idempotency key.
+	if p.charged() && errors.Is(d.Failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
+		l.oweQuotas(r, d, time.UnixMilli(p.Now))
+	}
+	d.conclude()
+	return d.readTerms(p, r)
+}
+
+// oweQuotas notes what the check's quotas admitted, to charge when the store is back.
+func (l *Limiter) oweQuotas(r *Request, d *Decision, now time.Time) {
+	d.placeQuotas(&d.shared, r.Calendar, now)
+	l.owe(r, d, &d.shared, func(_ int, e *entry) bool {
+		e.until = e.End
+		return e.isQuota() && e.Amount > 0
+	})
 }

@@ -3,9 +3,7 @@ package limiter
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -16,13 +14,23 @@ import (
 // queue full.
 var ErrOverloaded = errors.New("too many checks are waiting for the store")
 
+// localCapacity bounds the records that a limiter keeps in its own memory, and
+// those for which it owes the store something.
+const localCapacity = 250_000
+
 // Store keeps counters. The interface is sealed: use memstore or redisstore.
 type Store interface {
 	// Apply performs the operation atomically and fills in its results. After an
 	// error it has been applied whole, once, or not at all.
 	Apply(ctx context.Context, op *kernel.Op) error
-	// Remote reports whether Apply crosses a network.
-	Remote() bool
+}
+
+// remoteStore is a store across a network.
+type remoteStore interface {
+	// ApplyAll is Apply for each operation, in as few round trips as may be.
+	ApplyAll(ctx context.Context, ops []*kernel.Op) []error
+	// Down returns why an operation on a record is bound to fail, if it is.
+	Down(record []byte) error
 }
 
 // Limiter checks requests against the counters in a store. It is safe for
@@ -31,11 +39,18 @@ type Store interface {
 // Over a remote store it repeats a refusal from memory for up to 250 ms, never
 // past its RetryAfter, so that a subject over its limit costs the store little.
 type Limiter struct {
-	store    Store
-	local    Store // stands in while store fails
-	now      func() time.Time
-	imposed  bool // now replaces the store's clock
+	store      Store
+	now        func() time.Time
+	imposed    bool // now replaces the store's clock
+	checkpoint func(Checkpoint)
+
+	// The rest serves a remote store only.
+	remote   remoteStore
 	refusals *refusalCache
+	memory   *memstore.Store
+	fleet    atomic.Pointer[fleet]
+	skew     atomic.Int64 // how far the store's clock is ahead of now, in milliseconds
+	ledger   ledger
 }
 
 // Option configures a [Limiter].
@@ -48,20 +63,24 @@ func WithClock(now func() time.Time) Option {
 
 // New returns a limiter that counts in store.
 func New(store Store, options ...Option) *Limiter {
-	l := &Limiter{store: store, local: memstore.New(memstore.WithCapacity(localCapacity)), now: time.Now}
-	if store.Remote() {
-		l.refusals = newRefusalCache()
+	l := &Limiter{store: store, now: time.Now, memory: memstore.New(memstore.WithCapacity(localCapacity))}
+	l.SetFleet(0, 1)
+	if remote, ok := store.(remoteStore); ok {
+		l.remote, l.refusals = remote, newRefusalCache()
 	}
 	for _, option := range options {
 		option(l)
 	}
+	l.ledger.flushed = l.now()
 	return l
 }
 
 // Check decides a request and, if it is allowed, charges every matching rule.
 //
-// The error is a [*FieldError] for a malformed request, which charges nothing,
-// or the context's. A failing store is no error: see [Decision.Failure].
+// The error is a [*FieldError] for a malformed request, or the context's if that
+// ended before the store was asked; neither charges anything. Once the store has
+// been asked, Check waits for its answer or its timeout, so that a charge is not
+// lost from sight. A failing store is no error: see [Decision.Failure].
 func (l *Limiter) Check(ctx context.Context, request Request) (*Decision, error) {
 	decision := new(Decision)
 	if err := l.CheckInto(ctx, &request, decision); err != nil {
@@ -73,144 +92,144 @@ func (l *Limiter) Check(ctx context.Context, request Request) (*Decision, error)
 // CheckInto is [Limiter.Check] for hot paths: it overwrites d and reuses its
 // memory, so that a check on a memstore allocates nothing.
 func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) error {
-	d.begin(kernel.Take)
+	d.begin()
 	if err := request.validate(); err != nil {
 		return err
 	}
 	if err := request.match(d); err != nil {
 		return err
 	}
-	now := l.now()
-	d.At = now
-	if len(d.Rules) == 0 && !d.hasTerms(request) {
-		d.Allowed = true
-		return nil
+	d.At = l.now()
+	verb := kernel.Take
+	if d.oversized || request.Peek {
+		verb = kernel.Peek // still asked, for the figures
 	}
-	if oversized := d.markOversized(); oversized || request.Peek {
-		d.op.Verb = kernel.Peek // still asked, for the figures
+	// A check with terms goes to the store anyway, which alone can settle it.
+	l.split(request, d, verb, !d.hasTerms(request))
+
+	switch failure := l.decide(ctx, request, d); {
+	case failure == nil:
+		d.conclude()
+		return d.readTerms(&d.shared, request)
+	case ctx.Err() != nil && errors.Is(failure, kernel.ErrNotApplied):
+		return ctx.Err()
+	default:
+		return l.degrade(request, d, failure)
 	}
-	d.placeQuotas(request.Calendar, now)
-	if l.refusals == nil || request.Peek {
-		return l.decide(ctx, request, d)
+}
+
+// decide takes the local part first, and gives it back unless the store admits too.
+func (l *Limiter) decide(ctx context.Context, r *Request, d *Decision) (failure error) {
+	if len(d.local.rules) == 0 {
+		return l.askStore(ctx, r, d)
+	}
+	if failure = l.cannotSync(d); failure != nil {
+		return failure
+	}
+	l.applyLocally(r, d, &d.local)
+	switch {
+	case d.local.Verdict == kernel.Admitted:
+		failure = l.askStore(ctx, r, d)
+	case r.Peek || r.IdempotencyKey != "": // it may be a repeat, which nothing refuses
+		d.shared.Verb = kernel.Peek
+		failure = l.askStore(ctx, r, d)
 	}
 
-	ticket := l.refusals.ticket(&d.op, now)
-	if request.IdempotencyKey == "" && ticket.recall(request.Plan, d) {
+	charged := d.local.charged()
+	if charged && (failure != nil || !d.shared.charged()) {
+		l.giveBack(&d.local)
+		charged = false
+	}
+	if failure == nil {
+		l.deriveLocal(d, charged, false)
+		l.oweSynced(r, d, charged)
+	}
+	return failure
+}
+
+// askStore answers the shared part, from a remembered refusal if there is one.
+func (l *Limiter) askStore(ctx context.Context, r *Request, d *Decision) error {
+	p := &d.shared
+	if len(p.rules) == 0 && !d.hasTerms(r) {
 		return nil
 	}
-	err := l.decide(ctx, request, d)
-	if err != nil || d.Failure != nil || d.Allowed {
-		l.refusals.written(&d.op)
-	} else if !slices.ContainsFunc(d.Rules, waitsForSlot) {
-		ticket.remember(request.Plan, d, l.now())
+	d.placeQuotas(p, r.Calendar, d.At)
+	if l.remote == nil || r.Peek {
+		return l.judge(ctx, r, d)
+	}
+	ticket := l.refusals.ticket(&p.Op, d.At)
+	if r.IdempotencyKey == "" && ticket.recall(r.Plan, d) {
+		return nil
+	}
+	err := l.judge(ctx, r, d)
+	if err == nil && p.Verdict == kernel.Refused {
+		ticket.remember(r.Plan, d, l.now())
+	} else {
+		l.refusals.written(&p.Op)
 	}
 	return err
 }
 
-func (l *Limiter) decide(ctx context.Context, request *Request, d *Decision) error {
-	if !d.hasTerms(request) {
-		return l.ask(ctx, request, d)
+func (l *Limiter) judge(ctx context.Context, r *Request, d *Decision) error {
+	p := &d.shared
+	counterRecords := len(p.Records)
+	if d.hasTerms(r) {
+		d.addTerms(p, r)
 	}
-	counterRecords := len(d.op.Records)
-	d.addTerms(request)
-	err := l.ask(ctx, request, d)
-	d.op.Records = d.op.Records[:counterRecords] // a refusal is remembered by these alone
-	if err != nil {
-		return err
+	err := l.apply(ctx, r, d, d.At)
+	p.Records = p.Records[:counterRecords] // a refusal is remembered by these alone
+	if err == nil {
+		d.Replayed = p.Verdict == kernel.Replayed
+		d.derive(p, p.charged())
 	}
-	return d.readTerms(request)
+	return err
 }
 
-func (l *Limiter) ask(ctx context.Context, request *Request, d *Decision) error {
-	switch err := l.apply(ctx, l.store, request.Calendar, d, d.At); {
-	case err == nil:
-		d.derive()
-	case ctx.Err() != nil:
-		return ctx.Err()
-	default:
-		return l.degrade(ctx, request, d, err)
-	}
-	return nil
-}
-
-// Standings returns where the request's subject stands with every rule of the
-// plan, whatever its routes, and charges nothing. A failing store is an error.
-func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, error) {
-	if err := request.validate(); err != nil {
-		return nil, err
-	}
-	var d Decision
-	d.begin(kernel.Peek)
-	for i := range request.Plan.rules {
-		d.add(&request, &request.Plan.rules[i], 0)
-	}
-	if len(d.Rules) == 0 {
-		return nil, nil
-	}
-	d.markOversized()
-	if err := l.applyNow(ctx, l.store, request.Calendar, &d); err != nil {
-		return nil, err
-	}
-	d.derive()
-	return d.Rules, nil
-}
-
-// Set makes used what the request's subject has spent of the named rule: 0
-// resets it, and is all that a Concurrency rule takes. Other limiters may go on
-// refusing from memory for 250 ms.
-func (l *Limiter) Set(ctx context.Context, request Request, rule string, used int64) error {
-	if err := request.validate(); err != nil {
-		return err
-	}
-	if err := checkAmount("used", used); err != nil {
-		return err
-	}
-	var d Decision
-	d.begin(kernel.Set)
-	for i := range request.Plan.rules {
-		if strings.EqualFold(request.Plan.rules[i].Name, rule) {
-			d.add(&request, &request.Plan.rules[i], used)
-		}
-	}
-	if len(d.Rules) == 0 {
-		return fieldError("rule", fmt.Sprintf("the plan has no rule named %q", rule))
-	}
-	if d.takesSlots && used != 0 {
-		return fieldError("used", "must be 0 for a concurrency rule, which frees every slot")
-	}
-	if l.refusals != nil {
-		defer l.refusals.written(&d.op)
-	}
-	return l.applyNow(ctx, l.store, request.Calendar, &d)
-}
-
-func (l *Limiter) applyNow(ctx context.Context, store Store, calendar Calendar, d *Decision) error {
-	now := l.now()
-	d.placeQuotas(calendar, now)
-	return l.apply(ctx, store, calendar, d, now)
-}
-
-// apply runs the decision's operation. Quotas were placed by this machine's
-// clock; if the store's is in another period it charges nothing, and is asked
-// again with the periods placed by its own.
-func (l *Limiter) apply(ctx context.Context, store Store, calendar Calendar, d *Decision, now time.Time) error {
+// apply runs the shared part. Quotas were placed by this machine's clock; if the
+// store's is in another period it charges nothing, and is asked again with the
+// periods placed by its own.
+func (l *Limiter) apply(ctx context.Context, r *Request, d *Decision, now time.Time) error {
 	const attempts = 3 // the store's clock may cross a boundary between two
+	p := &d.shared
 	for range attempts {
-		if d.op.Now = 0; l.imposed {
-			d.op.Now = now.UnixMilli()
-		}
-		if err := store.Apply(ctx, &d.op); err != nil {
+		p.Now = l.imposedTime(now)
+		if err := l.store.Apply(ctx, &p.Op); err != nil {
 			return err
 		}
-		switch d.op.Verdict {
+		switch p.Verdict {
 		case kernel.Unreadable:
 			return errors.New("a counter was stored in a format that this version cannot read")
 		case kernel.WrongPeriod:
-			now = time.UnixMilli(d.op.Now)
-			d.placeQuotas(calendar, now)
+			now = time.UnixMilli(p.Now)
+			d.placeQuotas(p, r.Calendar, now)
 		default:
+			l.reportQuotas(r, d)
 			return nil
 		}
 	}
 	return errors.New("the store's clock keeps jumping between periods")
+}
+
+// applyAll runs operations that no check is waiting for.
+func (l *Limiter) applyAll(ctx context.Context, ops []*kernel.Op) []error {
+	now := l.imposedTime(l.now())
+	for _, op := range ops {
+		op.Now = now
+	}
+	if l.remote != nil {
+		return l.remote.ApplyAll(ctx, ops)
+	}
+	errs := make([]error, len(ops))
+	for i, op := range ops {
+		errs[i] = l.store.Apply(ctx, op)
+	}
+	return errs
+}
+
+// imposedTime is an operation's time, or 0 to leave that to the store.
+func (l *Limiter) imposedTime(now time.Time) int64 {
+	if l.imposed {
+		return now.UnixMilli()
+	}
+	return 0
 }

@@ -65,31 +65,36 @@ func (c *refusalCache) written(op *kernel.Op) {
 	}
 }
 
-// remember keeps a refusal. Its life counts from when the store was asked and
+// remember keeps the store's refusal. Its life counts from when the store was asked and
 // its waits from when it answered, so that both err on the safe side.
 func (t ticket) remember(plan *Plan, d *Decision, answered time.Time) {
 	lifetime := refusalLifetime
-	for i := range d.Rules {
+	rules := make([]Standing, len(d.shared.rules))
+	for i, index := range d.shared.rules {
+		rules[i] = d.Rules[index]
+		if rules[i].waitsForSlot() {
+			return
+		}
 		// The store's clock is rounded down to the millisecond.
-		if wait := d.Rules[i].RetryAfter; wait > 0 {
+		if wait := rules[i].RetryAfter; wait > 0 {
 			lifetime = min(lifetime, wait-time.Millisecond)
 		}
 	}
 	kept := &refusal{
 		plan: plan, writes: t.writes, answered: answered, expires: t.asked.Add(lifetime),
-		at: d.At, rules: slices.Clone(d.Rules),
+		at: d.At, rules: rules,
 	}
-	kept.question.CopyFrom(&d.op)
+	kept.question.CopyFrom(&d.shared.Op)
 	t.slot.Store(kept)
 }
 
-// recall completes d from a refusal of the same check, if one is still good.
+// recall answers the shared part of d from a refusal of the same check, if one is still good.
 func (t ticket) recall(plan *Plan, d *Decision) bool {
 	kept := t.slot.Load()
 	if kept == nil || kept.plan != plan || kept.writes != t.writes ||
 		t.asked.Before(kept.answered) || !t.asked.Before(kept.expires) ||
-		!slices.Equal(kept.question.Counters, d.op.Counters) ||
-		!slices.EqualFunc(kept.question.Records, d.op.Records, bytes.Equal) {
+		!slices.Equal(kept.question.Counters, d.shared.Counters) ||
+		!slices.EqualFunc(kept.question.Records, d.shared.Records, bytes.Equal) {
 		return false
 	}
 	age := t.asked.Sub(kept.answered).Truncate(time.Millisecond)
@@ -97,8 +102,9 @@ func (t ticket) recall(plan *Plan, d *Decision) bool {
 	for i, standing := range kept.rules {
 		standing.ResetAfter = max(standing.ResetAfter-age, 0)
 		standing.RetryAfter = max(standing.RetryAfter-age, 0)
-		d.Rules[i] = standing
+		d.Rules[d.shared.rules[i]] = standing
+		d.known |= 1 << d.shared.rules[i]
 	}
-	d.conclude()
+	d.shared.Verdict = kernel.Refused
 	return true
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/route"
-	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
 // Request is one check: may this subject do this now?
@@ -78,51 +77,17 @@ func (r *Request) match(d *Decision) error {
 
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
-		if !rule.covers(literal, decoded) || (r.SkipConcurrency && rule.counter.Kind == kernel.Leased) {
+		if !rule.covers(literal, decoded) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
 			continue
 		}
 		switch rule.Counts {
 		case CountsCost:
-			d.add(r, rule, d.Cost)
+			d.add(rule, d.Cost)
 		case CountsRequests:
-			d.add(r, rule, 1)
+			d.add(rule, 1)
 		default:
-			d.add(r, rule, r.Units[rule.Counts])
+			d.add(rule, r.Units[rule.Counts])
 		}
 	}
 	return nil
-}
-
-// add puts a rule's counter into the decision's operation.
-func (d *Decision) add(r *Request, rule *plannedRule, amount int64) {
-	op, who := &d.op, r.identity(rule.Per)
-	counter := rule.counter
-	counter.Amount = amount
-
-	if shared := d.records[who]; shared != 0 && !counter.Kind.StoredApart() {
-		counter.Record = shared - 1
-	} else {
-		index := op.AddRecord()
-		op.Records[index] = r.appendRecordName(op.Records[index], r.Plan, who)
-		counter.Record = uint8(index)
-		if counter.Kind.StoredApart() {
-			op.Records[index] = appendRuleSuffix(op.Records[index], counter.ID)
-			d.takesSlots = d.takesSlots || counter.Kind == kernel.Leased
-		} else {
-			d.records[who] = counter.Record + 1
-		}
-	}
-	op.Counters = append(op.Counters, counter)
-	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: counter.Size()})
-}
-
-// placeQuotas gives each quota the period that contains now.
-func (d *Decision) placeQuotas(calendar Calendar, now time.Time) {
-	for i := range d.Rules {
-		if period := d.Rules[i].Rule.Period; period != "" {
-			start, end := calendar.Bounds(period, now)
-			d.op.Counters[i].Start, d.op.Counters[i].End = start.UnixMilli(), end.UnixMilli()
-			d.Rules[i].Window = end.Sub(start)
-		}
-	}
 }

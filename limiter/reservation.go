@@ -1,7 +1,6 @@
 package limiter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -56,7 +55,7 @@ type Settlement struct {
 //
 // An excess is charged now, even past the limit. A refund goes only to the
 // window that was charged, and to a bucket only as far as that has not refilled
-// since. From an hour after the reservation expired, the error is [ErrExpired].
+// since. A Divided rule keeps what was reserved. From an hour after the reservation expired, the error is [ErrExpired].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
 	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
 	op, err := l.revise(ctx, kernel.Settle, r, &request)
@@ -84,32 +83,28 @@ func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, 
 		return nil, err
 	}
 	var d Decision
-	d.begin(verb)
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
 		if rule.Algorithm == Concurrency {
-			d.add(request, rule, 1)
+			d.add(rule, 1)
 		} else if amount, given := request.finalAmount(rule.Counts); given {
-			d.add(request, rule, amount)
+			d.add(rule, amount)
 		}
 	}
-	d.addReservation(request, r.ID)
-	d.op.Terms.Expires = r.Expires.UnixMilli()
+	p := d.placeAll(request, verb)
+	p.addReservation(request, r.ID)
+	p.Terms.Expires = r.Expires.UnixMilli()
 
-	store := l.store
 	if r.Local {
-		store = l.local
-	}
-	if l.refusals != nil && verb == kernel.Settle {
-		defer l.refusals.written(&d.op)
-	}
-	if err := l.applyNow(ctx, store, request.Calendar, &d); err != nil {
+		l.divide(&d, p, true)
+		l.applyLocally(request, &d, p)
+	} else if err := l.change(ctx, request, &d); err != nil {
 		return nil, err
 	}
-	if d.op.Verdict == kernel.Gone {
+	if p.Verdict == kernel.Gone {
 		return nil, ErrExpired
 	}
-	return &d.op, nil
+	return &p.Op, nil
 }
 
 func (r *Request) finalAmount(counts string) (amount int64, given bool) {
@@ -118,10 +113,4 @@ func (r *Request) finalAmount(counts string) (amount int64, given bool) {
 	}
 	amount, given = r.Units[counts]
 	return amount, given && counts != CountsCost && counts != CountsRequests
-}
-
-func (d *Decision) addReservation(r *Request, id int64) {
-	terms := &d.op.Terms
-	terms.ID, terms.TTL = id, cmp.Or(r.TTL, DefaultTTL).Milliseconds()
-	terms.Reservation = d.addMemo(r, "%reservation:", reservationName(id))
 }

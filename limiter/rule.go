@@ -45,6 +45,11 @@ type Rule struct {
 	Counts string
 	// OnFailure defaults to FailOpen.
 	OnFailure OnFailure
+	// Consistency defaults to Exact, which quotas and Concurrency always are.
+	Consistency Consistency
+	// Shadow makes the rule refuse and delay nothing, and keeps it out of a
+	// decision's Rules. A plan's shadow rules count as if they were all enforced.
+	Shadow bool
 }
 
 // Algorithm is how a rule counts.
@@ -92,9 +97,22 @@ type OnFailure string
 const (
 	FailOpen   OnFailure = "open"
 	FailClosed OnFailure = "closed"
-	// FailLocal enforces the rule in this limiter's own memory, where only what it
-	// admitted without the store counts. Each limiter allows the whole limit.
+	// FailLocal enforces the rule as if it were Divided, from zero.
 	FailLocal OnFailure = "local"
+)
+
+// Consistency is where a rule is counted. Over a memstore, every rule is exact.
+type Consistency string
+
+const (
+	// Exact counts in the store, with a round trip for each check.
+	Exact Consistency = "exact"
+	// Synced counts in the limiter's memory. Every 100 ms to 1 s, it adds that to
+	// the store and learns what other limiters have added.
+	Synced Consistency = "synced"
+	// Divided counts in the limiter's memory alone, against its share of the limit:
+	// see [Limiter.SetFleet]. A share is never too small for one check.
+	Divided Consistency = "divided"
 )
 
 // FieldError says which input is wrong, and why.
@@ -123,6 +141,7 @@ func (r Rule) withDefaults() Rule {
 	r.Per = cmp.Or(r.Per, PerKey)
 	r.Counts = cmp.Or(r.Counts, CountsCost)
 	r.OnFailure = cmp.Or(r.OnFailure, FailOpen)
+	r.Consistency = cmp.Or(r.Consistency, Exact)
 	r.Routes = slices.Clone(r.Routes)
 	return r
 }
@@ -135,6 +154,7 @@ func (r *Rule) validate() *FieldError {
 		checkChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket, Concurrency),
 		checkChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
 		checkChoice("on_failure", r.OnFailure, FailOpen, FailClosed, FailLocal),
+		checkChoice("consistency", r.Consistency, Exact, Synced, Divided),
 		checkName("counts", r.Counts),
 		r.checkWindow(),
 		r.checkAlgorithm(),
@@ -162,6 +182,8 @@ func (r *Rule) checkAlgorithm() *FieldError {
 	switch {
 	case r.Period != "" && r.Algorithm != FixedWindow:
 		return fieldError("algorithm", "must be fixed_window for a calendar day or month; use a window such as 24h or 30d with the others")
+	case r.Consistency != Exact && (r.Period != "" || r.Algorithm == Concurrency):
+		return fieldError("consistency", "must be exact for a calendar day or month, and for concurrency")
 	case r.Algorithm == SlidingLog && r.Limit > MaxLogLimit:
 		return fieldError("limit", "must be at most 10,000 for sliding_log; use sliding_window for more")
 	case r.Algorithm == Concurrency && r.Counts != CountsRequests:

@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -22,26 +23,31 @@ func (d *Decision) hasTerms(r *Request) bool {
 	return !r.Peek && (r.Reserve || d.takesSlots || r.IdempotencyKey != "")
 }
 
-// addTerms puts the request's reservation and idempotency key into the operation.
-func (d *Decision) addTerms(r *Request) {
+// addTerms puts the request's reservation and idempotency key into a part.
+func (d *Decision) addTerms(p *part, r *Request) {
 	if r.Reserve || d.takesSlots {
-		d.addReservation(r, 1+rand.Int64N(exactInLua-1))
+		p.addReservation(r, 1+rand.Int64N(exactInLua-1))
 	}
 	if r.IdempotencyKey != "" {
 		name := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", r.Key, r.User, r.IdempotencyKey, r.appendIdentity(nil, byIP)))
-		d.op.Terms.Once, d.op.Terms.Fingerprint = d.addMemo(r, "%once:", name[:16]), r.fingerprint(d.Cost)
+		p.Terms.Once, p.Terms.Fingerprint = p.addMemo(r, "%once:", name[:16]), r.fingerprint(d.Cost)
 	}
 }
 
+func (p *part) addReservation(r *Request, id int64) {
+	p.Terms.ID, p.Terms.TTL = id, cmp.Or(r.TTL, DefaultTTL).Milliseconds()
+	p.Terms.Reservation = p.addMemo(r, "%reservation:", reservationName(id))
+}
+
 // addMemo adds a record under the check's hash tag, and returns 1 + its index.
-func (d *Decision) addMemo(r *Request, kind string, name []byte) uint8 {
+func (p *part) addMemo(r *Request, kind string, name []byte) uint8 {
 	per := PerKey
 	if len(r.Plan.rules) > 0 {
 		per = r.Plan.rules[0].Per // every rule gives the same tag
 	}
-	index := d.op.AddRecord()
-	tag, _ := r.appendTag(d.op.Records[index], r.Plan, r.identity(per))
-	d.op.Records[index] = hex.AppendEncode(append(tag, kind...), name)
+	index := p.AddRecord()
+	tag, _ := r.appendTag(p.Records[index], r.Plan, r.identity(per))
+	p.Records[index] = hex.AppendEncode(append(tag, kind...), name)
 	return uint8(index) + 1
 }
 
@@ -63,11 +69,11 @@ func (r *Request) fingerprint(cost int64) int64 {
 }
 
 // readTerms completes the decision with what the store said of the terms.
-func (d *Decision) readTerms(r *Request) error {
-	if d.op.Verdict == kernel.Conflict {
+func (d *Decision) readTerms(p *part, r *Request) error {
+	if p.Verdict == kernel.Conflict {
 		return fieldError("idempotency_key", "was used within five minutes for a check with another route, cost, units or reserve")
 	}
-	if terms := &d.op.Terms; d.Allowed && terms.ID != 0 {
+	if terms := &p.Terms; d.Allowed && terms.ID != 0 {
 		d.Reservation = &Reservation{
 			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
 			ID: terms.ID, At: time.UnixMilli(terms.At), Expires: time.UnixMilli(terms.Expires), Local: d.Failure != nil,

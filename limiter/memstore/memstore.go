@@ -50,9 +50,6 @@ func (s *Store) Len() int {
 	return len(s.records)
 }
 
-// Remote implements limiter.Store.
-func (*Store) Remote() bool { return false }
-
 // Apply implements limiter.Store. It never fails.
 func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 	s.mu.Lock()
@@ -71,8 +68,10 @@ func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 	case op.Verdict == kernel.WrongPeriod:
 	case op.Terms.Any():
 		s.applyTerms(op)
-	case op.Verb == kernel.Set, op.Verb == kernel.Take && op.Verdict == kernel.Admitted:
-		s.charge(op)
+	case op.Verb == kernel.Take && op.Verdict == kernel.Admitted:
+		s.take(op)
+	case op.Verb != kernel.Take && op.Verb != kernel.Peek:
+		s.adjust(op)
 	}
 	s.admit(slices.DeleteFunc(s.touched, func(r *record) bool { return r == nil || r.queuedFor != 0 }))
 	return nil
@@ -88,23 +87,40 @@ func (s *Store) judge(op *kernel.Op) {
 		case !counter.Covers(op.Now):
 			op.Verdict = kernel.WrongPeriod
 			return
-		case !counter.Admits(state, op.Now):
+		case !counter.Shadow && !counter.Admits(state, op.Now):
 			op.Verdict = kernel.Refused
 		}
 	}
 }
 
-func (s *Store) charge(op *kernel.Op) {
+func (s *Store) take(op *kernel.Op) {
+	shadowRefuses := op.ShadowRefuses()
 	for i := range op.Counters {
-		counter, state := &op.Counters[i], op.States[i]
-		if op.Verb == kernel.Take && counter.Amount == 0 {
-			continue
+		if counter := &op.Counters[i]; counter.Amount > 0 && (!counter.Shadow || !shadowRefuses) {
+			s.writable(op, counter.Record).write(counter, counter.Charge(op.States[i]), op.Now)
 		}
-		target := s.writable(op, counter.Record)
-		if op.Verb == kernel.Set {
-			state, target.log, target.leases = kernel.State{Stamp: state.Stamp}, nil, nil
+	}
+}
+
+// adjust applies the verbs that change counters whatever the verdict.
+func (s *Store) adjust(op *kernel.Op) {
+	for i, counter := range op.Counters {
+		target, state := s.writable(op, counter.Record), op.States[i]
+		switch op.Verb {
+		case kernel.Set:
+			target.log, target.leases = nil, nil
+			target.write(&counter, counter.Charge(counter.Clear(state)), op.Now)
+		case kernel.Merge:
+			target.write(&counter, kernel.Merged(state, op.Given[i]), op.Now)
+		case kernel.Adopt:
+			target.adopt(&counter, op.Given[i], op.Now)
+		case kernel.GiveBack:
+			charged := kernel.Charged{Amount: counter.Amount, Expires: op.Given[i].Expires}
+			counter.Amount = 0
+			target.settle(&counter, state, charged, op.Now)
+		default:
+			target.write(&counter, counter.Charge(state), op.Now)
 		}
-		target.write(counter, counter.Charge(state), op.Now)
 	}
 }
 

@@ -64,13 +64,28 @@ func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 	r.entries = append(r.entries, entry{id: counter.ID, state: state})
 }
 
-func (r *record) settle(counter *kernel.Counter, state kernel.State, charged kernel.Charged, now int64) {
+// settle returns the state that it leaves, unless that is a log's.
+func (r *record) settle(counter *kernel.Counter, state kernel.State, charged kernel.Charged, now int64) kernel.State {
 	if counter.Kind == kernel.Logged {
 		r.log.Settle(counter, state, charged)
 		r.expires = max(r.expires, state.Stamp+counter.Window)
-		return
+		return state
 	}
-	r.write(counter, counter.Settle(state, charged, now), now)
+	state = counter.Settle(state, charged, now)
+	r.write(counter, state, now)
+	return state
+}
+
+// adopt takes over another store's state, and adds the counter's amount. A state
+// does not tell when a log's entries were made, so they count as its newest.
+func (r *record) adopt(counter *kernel.Counter, state kernel.State, now int64) {
+	if r.log = nil; counter.Kind == kernel.Logged && state.Used > 0 {
+		r.log.Append(state.Expires-counter.Window, state.Used)
+	}
+	if counter.Kind != kernel.Logged {
+		state = counter.Advance(state, now)
+	}
+	r.write(counter, counter.Charge(state), now)
 }
 
 func (r *record) find(id uint32) *entry {

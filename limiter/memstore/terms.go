@@ -46,7 +46,7 @@ func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
 	case op.Verb != kernel.Take || op.Verdict != kernel.Admitted:
 		return op.Verdict
 	}
-	s.charge(op)
+	s.take(op)
 	terms.At, terms.Expires = op.Now, op.Now+terms.TTL
 	if terms.Once != 0 {
 		s.keep(op, terms.Once, &memo{Receipt: terms.Receipt, fingerprint: terms.Fingerprint}, op.Now+kernel.ReplayWindow)
@@ -59,10 +59,13 @@ func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
 
 func (s *Store) reserve(op *kernel.Op) {
 	reserved := &memo{Receipt: op.Terms.Receipt, charged: map[uint32]kernel.Charged{}}
+	shadowRefuses := op.ShadowRefuses()
 	for i := range op.Counters {
-		if counter := &op.Counters[i]; counter.Kind == kernel.Leased {
+		switch counter := &op.Counters[i]; {
+		case counter.Shadow && shadowRefuses:
+		case counter.Kind == kernel.Leased:
 			s.writable(op, counter.Record).hold(reserved.ID, reserved.Expires, op.Now)
-		} else {
+		default:
 			reserved.charged[counter.ID] = kernel.Charged{Amount: counter.Amount, Expires: counter.Charge(op.States[i]).Expires}
 		}
 	}
@@ -83,7 +86,7 @@ func (s *Store) settle(op *kernel.Op) kernel.Verdict {
 		if counter.Kind == kernel.Leased {
 			s.touched[counter.Record].release(terms.ID)
 		} else if charged, found := reserved.charged[counter.ID]; found && charged.Amount != counter.Amount {
-			s.writable(op, counter.Record).settle(counter, op.States[i], charged, op.Now)
+			op.States[i] = s.writable(op, counter.Record).settle(counter, op.States[i], charged, op.Now)
 		}
 	}
 	if reserved.settled = true; reserved.Expires == terms.Expires {

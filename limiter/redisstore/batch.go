@@ -1,9 +1,15 @@
 package redisstore
 
 import (
+	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
@@ -23,31 +29,47 @@ const (
 // Checks on one plan repeat the same counters, and a hot subject the same keys,
 // so each is sent and decoded once.
 type batch struct {
+	destination
 	waiters     []*waiter
-	now         int64
+	clock       clockArgument
 	keys        []string
 	counters    []byte
 	ops         []byte
 	terms       []byte
+	saved       []byte
 	replyValues int
+	call        *redis.Cmd
 
 	keyIndex     map[string]byte
 	counterIndex map[kernel.Counter]byte
 }
 
-func (b *batch) reset() {
-	if b.keyIndex == nil {
-		b.keyIndex, b.counterIndex = map[string]byte{}, map[kernel.Counter]byte{}
-	}
+// clockArgument is ARGV[1]. It notes being written to a connection, since an
+// error does not tell whether that happened.
+type clockArgument struct {
+	now     int64
+	written bool
+}
+
+func (c *clockArgument) MarshalBinary() ([]byte, error) {
+	c.written = true
+	return strconv.AppendInt(nil, c.now, 10), nil
+}
+
+func newBatch() *batch {
+	return &batch{keyIndex: map[string]byte{}, counterIndex: map[kernel.Counter]byte{}}
+}
+
+func (b *batch) reset(to destination) {
 	clear(b.keyIndex)
 	clear(b.counterIndex)
 	b.waiters, b.keys, b.counters, b.ops = b.waiters[:0], b.keys[:0], b.counters[:0], b.ops[:0]
-	b.terms, b.now, b.replyValues = b.terms[:0], 0, 1
+	b.destination, b.terms, b.saved, b.clock.now, b.replyValues = to, b.terms[:0], b.saved[:0], 0, 1
 }
 
 // add appends a waiter's operation, unless the batch may be too full for it.
 func (b *batch) add(w *waiter) bool {
-	op := &w.op
+	op := w.op
 	verb, replyValues := byte(op.Verb), b.replyValues+1+stateValues*len(op.Counters)
 	if op.Terms.Any() {
 		verb, replyValues = verb+withTerms, replyValues+receiptValues
@@ -56,10 +78,13 @@ func (b *batch) add(w *waiter) bool {
 		len(b.keyIndex)+len(op.Records) > maxIndex || len(b.counterIndex)+len(op.Counters) > maxIndex {
 		return false
 	}
-	b.waiters, b.replyValues, b.now = append(b.waiters, w), replyValues, max(b.now, op.Now)
+	b.waiters, b.replyValues, b.clock.now = append(b.waiters, w), replyValues, max(b.clock.now, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
 		b.ops = append(b.ops, b.indexOfCounter(counter), b.indexOfKey(op.Records[counter.Record]))
+	}
+	for _, saved := range op.Given {
+		b.saved = appendDoubles(b.saved, saved.Stamp, saved.Used, saved.Extra)
 	}
 	if terms := &op.Terms; terms.Any() {
 		b.terms = append(b.terms, b.indexOfMemo(op, terms.Once), b.indexOfMemo(op, terms.Reservation))
@@ -92,7 +117,11 @@ func (b *batch) indexOfCounter(c kernel.Counter) byte {
 	if !known {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
-		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind))
+		var shadow byte
+		if c.Shadow {
+			shadow = 1
+		}
+		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), shadow)
 		b.counters = appendDoubles(b.counters, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
 	}
 	return index
@@ -105,26 +134,35 @@ func appendDoubles(packed []byte, numbers ...int64) []byte {
 	return packed
 }
 
-// arguments returns the script's ARGV.
-func (b *batch) arguments() []any {
-	if len(b.terms) == 0 {
-		return []any{b.now, b.counters, b.ops}
+// enqueue adds the script call to a pipeline.
+func (b *batch) enqueue(ctx context.Context, pipeline redis.Pipeliner, prefix string) {
+	if b.asking {
+		pipeline.Do(ctx, "ASKING")
 	}
-	return []any{b.now, b.counters, b.ops, b.terms}
+	command := append(make([]any, 0, len(b.keys)+8), "EVALSHA", script.Hash(), len(b.keys))
+	for _, key := range b.keys {
+		command = append(command, prefix+key)
+	}
+	b.clock.written = false
+	b.call = pipeline.Do(ctx, append(command, &b.clock, b.counters, b.ops, b.terms, b.saved)...)
 }
 
-func (b *batch) keysWith(prefix string) []string {
-	for i, key := range b.keys {
-		b.keys[i] = prefix + key
-	}
-	return b.keys
+// wasNotRun reports whether a call that failed was never sent, or was turned away
+// before the script began.
+func (b *batch) wasNotRun() bool {
+	refusal, replied := errors.AsType[redis.Error](b.call.Err())
+	return !b.clock.written || (replied && !strings.Contains(refusal.Error(), "user_script"))
 }
 
 // decode copies the script's reply into the waiters' operations.
-func (b *batch) decode(reply string) error {
+func (b *batch) decode() error {
+	reply, err := b.call.Text()
+	if err != nil {
+		return err
+	}
 	const valueSize = 8
 	if len(reply) != b.replyValues*valueSize {
-		return fmt.Errorf("redis: the script returned %d bytes instead of %d", len(reply), b.replyValues*valueSize)
+		return fmt.Errorf("the script returned %d bytes instead of %d", len(reply), b.replyValues*valueSize)
 	}
 	next := func() int64 {
 		bits := binary.LittleEndian.Uint64([]byte(reply[:valueSize]))
@@ -133,7 +171,7 @@ func (b *batch) decode(reply string) error {
 	}
 	now := next()
 	for _, w := range b.waiters {
-		w.op.Now, w.op.Verdict = now, kernel.Verdict(next())
+		w.op.Now, w.op.Verdict, w.op.States = now, kernel.Verdict(next()), w.op.States[:0]
 		for range w.op.Counters {
 			w.op.States = append(w.op.States, kernel.State{Expires: next(), Stamp: next(), Used: next(), Extra: next()})
 		}

@@ -2,46 +2,57 @@ package redisstore
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// maxWaiting bounds the queue at what Redis clears in a fraction of a second.
+// maxWaiting bounds a queue at what Redis clears in a fraction of a second.
 const maxWaiting = 16_384
 
-var errClosed = errors.New("the Redis store is closed")
+var (
+	errClosed     = notApplied(kernel.ErrClosed)
+	errOverloaded = notApplied(limiter.ErrOverloaded)
+)
 
-// waiter is a check on its way to Redis. It owns a copy of the operation, so
-// that its caller can leave at any time.
+func notApplied(cause error) error {
+	return fmt.Errorf("%w (%w)", cause, kernel.ErrNotApplied)
+}
+
+// waiter is an operation on its way to Redis. It gets exactly one answer.
 type waiter struct {
-	abandoned <-chan struct{}
-	op        kernel.Op
-	done      chan error
+	ctx  context.Context
+	op   *kernel.Op
+	done chan error
+	destination
+	// redirected is when a cluster first sent it elsewhere.
+	redirected time.Time
+}
+
+// destination is what the operations of one script call must have in common.
+type destination struct {
+	slot uint16
+	// asking says that the slot is moving to this server.
+	asking bool
 }
 
 var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan error, 1)} }}
 
-func newWaiter(ctx context.Context, op *kernel.Op) *waiter {
+func newWaiter(ctx context.Context, op *kernel.Op, slot uint16) *waiter {
 	w := waiters.Get().(*waiter)
-	w.abandoned = ctx.Done()
-	w.op.CopyFrom(op)
+	w.ctx, w.op, w.slot = ctx, op, slot
 	return w
 }
 
-func (w *waiter) release() {
+func (w *waiter) wait() error {
+	err := <-w.done
+	*w = waiter{done: w.done}
 	waiters.Put(w)
-}
-
-func (w *waiter) isAbandoned() bool {
-	select {
-	case <-w.abandoned:
-		return true
-	default:
-		return false
-	}
+	return err
 }
 
 // queue hands waiters to the one goroutine that sends, in order of arrival.
@@ -51,6 +62,7 @@ type queue struct {
 	waiting  []*waiter
 	capacity int
 	closed   bool
+	down     atomic.Pointer[error]
 }
 
 func newQueue() *queue {
@@ -59,27 +71,37 @@ func newQueue() *queue {
 	return q
 }
 
-func (q *queue) push(w *waiter) error {
+func (q *queue) push(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch {
+	switch down := q.refusal(); {
 	case q.closed:
-		return errClosed
+		w.done <- errClosed
+	case down != nil:
+		w.done <- down
 	case len(q.waiting) >= q.capacity:
-		return limiter.ErrOverloaded
+		w.done <- errOverloaded
+	default:
+		q.waiting = append(q.waiting, w)
+		q.filled.Signal()
 	}
-	q.waiting = append(q.waiting, w)
-	q.filled.Signal()
+}
+
+// refusal returns why the server is down, if it is.
+func (q *queue) refusal() error {
+	if down := q.down.Load(); down != nil {
+		return *down
+	}
 	return nil
 }
 
-// popInto fills b with as many waiters as fit, at least one. It reports whether
+// popInto fills f with as many waiters as fit, at least one. It reports whether
 // it had to wait for the first, and returns open false once closed and empty.
-func (q *queue) popInto(b *batch) (idled, open bool) {
+func (q *queue) popInto(f *flight) (idled, open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	b.reset()
-	for len(b.waiters) == 0 {
+	f.reset()
+	for f.operations == 0 {
 		for len(q.waiting) == 0 {
 			if q.closed {
 				return idled, false
@@ -89,7 +111,9 @@ func (q *queue) popInto(b *batch) (idled, open bool) {
 		}
 		taken := 0
 		for _, w := range q.waiting {
-			if !w.isAbandoned() && !b.add(w) {
+			if gone := w.ctx.Err(); gone != nil {
+				w.done <- notApplied(gone)
+			} else if !f.add(w) {
 				break
 			}
 			taken++
@@ -106,6 +130,12 @@ func (q *queue) failAll(err error) {
 		w.done <- err
 	}
 	q.waiting = q.waiting[:0]
+}
+
+func (q *queue) len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
 }
 
 func (q *queue) close() {

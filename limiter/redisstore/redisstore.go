@@ -1,17 +1,13 @@
-// Package redisstore keeps a limiter's counters in Redis 7.0 or later, where
-// any number of processes can share them.
+// Package redisstore keeps a limiter's counters in Redis 7.0 or later, or in
+// Valkey, where any number of processes can share them.
 package redisstore
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
-
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
@@ -25,12 +21,33 @@ const DefaultTimeout = 250 * time.Millisecond
 // Nothing waits on a timer, so a lone check pays one round trip. A call is
 // never sent twice: when its reply is lost, its checks were charged once or
 // not at all.
+//
+// After three failed calls in a row a server counts as down. Its checks then fail
+// at once, until it answers one of the store's own probes. In a cluster, each
+// primary has a queue of its own, and is up or down by itself.
 type Store struct {
-	client  *redis.Client
 	prefix  string
 	timeout time.Duration
-	queue   *queue
-	stopped chan struct{}
+	observe func(Call)
+	servers topology
+}
+
+// topology knows which server holds a record.
+type topology interface {
+	route(record []byte) (_ *lane, slot uint16)
+	// primaries returns the lanes of the servers that hold records.
+	primaries() []*lane
+	// discover learns them, if they are not known from the start.
+	discover(ctx context.Context) error
+	close() error
+}
+
+// Call describes one round trip to a server.
+type Call struct {
+	Server     string
+	Operations int
+	Took       time.Duration
+	Err        error
 }
 
 // Option configures a [Store].
@@ -48,11 +65,23 @@ func WithPrefix(prefix string) Option {
 	return func(s *Store) { s.prefix = prefix }
 }
 
-// Open returns a store for a redis://, rediss:// or unix:// URL as go-redis
-// reads it, except that the store sets the timeouts and retries. It connects
-// on first use; call [Store.Ping] to find out sooner, and [Store.Close] when done.
-func Open(redisURL string, options ...Option) (*Store, error) {
-	s := &Store{prefix: "ql:", timeout: DefaultTimeout, queue: newQueue(), stopped: make(chan struct{})}
+// WithObserver calls observe after each round trip, which the next one waits for.
+func WithObserver(observe func(Call)) Option {
+	return func(s *Store) { s.observe = observe }
+}
+
+// Open returns a store for one of these URLs, each of which has a rediss twin
+// for TLS:
+//
+//	redis://user:password@host:6379/0    or unix:///path
+//	redis+cluster://user:password@host:6379?addr=other:6379
+//	redis+sentinel://host:26379?addr=other:26379&master_name=main&password=secret
+//
+// The rest is as go-redis reads it, except that the store sets the timeouts and
+// retries, and never reads from a replica. It connects on first use; call
+// [Store.Ping] to find out sooner, and [Store.Close] when done.
+func Open(redisURL string, options ...Option) (_ *Store, err error) {
+	s := &Store{prefix: "ql:", timeout: DefaultTimeout, observe: func(Call) {}}
 	for _, option := range options {
 		option(s)
 	}
@@ -62,111 +91,43 @@ func Open(redisURL string, options ...Option) (*Store, error) {
 	case strings.ContainsAny(s.prefix, "{}"):
 		return nil, errors.New("the Redis key prefix cannot contain braces")
 	}
-	settings, err := parseURL(redisURL)
-	if err != nil {
+	if s.servers, err = s.connect(redisURL); err != nil {
 		return nil, fmt.Errorf("invalid Redis URL: %w", err)
 	}
-	// go-redis would re-send a script that Redis may already have run.
-	settings.MaxRetries, settings.DialerRetries = -1, 1
-	// Each call's context carries the only deadline.
-	settings.ContextTimeoutEnabled = true
-	settings.ReadTimeout, settings.WriteTimeout = -1, -1
-	settings.DialTimeout = max(s.timeout, time.Second)
-	settings.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-
-	s.client = redis.NewClient(settings)
-	go s.sendBatches()
 	return s, nil
-}
-
-func parseURL(redisURL string) (*redis.Options, error) {
-	scheme, _, hasScheme := strings.Cut(redisURL, "://")
-	switch {
-	case !hasScheme:
-		return nil, errors.New("write it as redis://host:6379")
-	case strings.HasSuffix(scheme, "+cluster"), strings.HasSuffix(scheme, "+sentinel"):
-		return nil, errors.New("clusters and Sentinel are not supported yet; use redis:// with one server")
-	}
-	settings, err := redis.ParseURL(redisURL)
-	if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would repeat the password
-		return nil, errors.New("it is malformed; percent-encode special characters in the password")
-	}
-	return settings, err
-}
-
-// Ping reports whether Redis answers and can run the store's script.
-func (s *Store) Ping(ctx context.Context) error {
-	err := script.Load(ctx, s.client).Err()
-	if redis.HasErrorPrefix(err, "Error compiling script") {
-		err = fmt.Errorf("version 7.0 or later is needed: %w", err)
-	}
-	if err != nil {
-		return fmt.Errorf("redis at %s: %w", s.client.Options().Addr, err)
-	}
-	return nil
 }
 
 // Close answers the checks that are waiting, then disconnects.
 func (s *Store) Close() error {
-	s.queue.close()
-	<-s.stopped
-	return s.client.Close()
+	return s.servers.close()
 }
-
-// Remote implements limiter.Store.
-func (*Store) Remote() bool { return true }
 
 // Apply implements limiter.Store.
 func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
-	waiting := newWaiter(ctx, op)
-	if err := s.queue.push(waiting); err != nil {
-		return err
-	}
-	select {
-	case err := <-waiting.done:
-		op.Now, op.Verdict, op.Terms.Receipt = waiting.op.Now, waiting.op.Verdict, waiting.op.Terms.Receipt
-		op.States = append(op.States[:0], waiting.op.States...)
-		waiting.release()
-		return err
-	case <-ctx.Done():
-		return ctx.Err() // the sender may still use the waiter, so it is not released
-	}
+	return s.start(ctx, op).wait()
 }
 
-// sendBatches is the group commit: one call at a time, each with all that waits.
-func (s *Store) sendBatches() {
-	defer close(s.stopped)
-	var (
-		next     batch
-		deadline time.Time
-		failing  bool
-	)
-	for {
-		idled, open := s.queue.popInto(&next)
-		if !open {
-			return
-		}
-		// Checks that queued behind a failed call have already spent that time.
-		if idled || !failing {
-			deadline = time.Now().Add(s.timeout)
-		}
-		err := s.send(&next, deadline)
-		failing = err != nil
-		next.finish(err)
-		if failing && !time.Now().Before(deadline) {
-			s.queue.failAll(err)
-			failing = false
-		}
+// ApplyAll serves the limiter.
+func (s *Store) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
+	started, errs := make([]*waiter, len(ops)), make([]error, len(ops))
+	for i, op := range ops {
+		started[i] = s.start(ctx, op)
 	}
+	for i, w := range started {
+		errs[i] = w.wait()
+	}
+	return errs
 }
 
-func (s *Store) send(b *batch, deadline time.Time) error {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	// Run falls back to EVAL only on NOSCRIPT, when nothing has been charged.
-	reply, err := script.Run(ctx, s.client, b.keysWith(s.prefix), b.arguments()...).Text()
-	if err != nil {
-		return fmt.Errorf("redis: %w", err)
-	}
-	return b.decode(reply)
+// Down serves the limiter.
+func (s *Store) Down(record []byte) error {
+	lane, _ := s.servers.route(record)
+	return lane.queue.refusal()
+}
+
+func (s *Store) start(ctx context.Context, op *kernel.Op) *waiter {
+	lane, slot := s.servers.route(op.Records[0])
+	w := newWaiter(ctx, op, slot)
+	lane.queue.push(w)
+	return w
 }

@@ -99,7 +99,7 @@ func whilePaused(t *testing.T, redis *testenv.Redis, store *redisstore.Store, c 
 		return redis.Client.InfoMap(t.Context(), "clients").Item("Clients", "blocked_clients") == "1"
 	}, time.Minute, time.Millisecond)
 	running.Go(checks)
-	require.Eventually(t, func() bool { return store.Waiting() == queued }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return store.Servers()[0].Waiting == queued }, time.Minute, time.Millisecond)
 	require.NoError(t, redis.Client.ClientUnpause(t.Context()).Err())
 	running.Wait()
 }
@@ -111,8 +111,9 @@ func TestChecksThatWaitLeaveTogether(t *testing.T) {
 	require.NoError(t, store.Ping(t.Context()))
 	c := newClient(t, limiter.New(store), yearly("year", 1000))
 
+	before := scriptCalls(t, redis)
 	whilePaused(t, redis, store, c, 200, func() { c.checkAtOnce(200) })
-	assert.Equal(t, 2, scriptCalls(t, redis))
+	assert.Equal(t, before+2, scriptCalls(t, redis))
 	assert.EqualValues(t, 202, c.used())
 }
 
@@ -263,11 +264,13 @@ func TestExpiredEntriesLeaveTheirRecord(t *testing.T) {
 func TestBadURLsAreExplainedWithoutThePassword(t *testing.T) {
 	t.Parallel()
 	for url, want := range map[string]string{
-		"localhost:6379":                     "redis://host:6379",
-		"http://localhost":                   "scheme",
-		"redis://:hunter2%zz@localhost":      "percent-encode",
-		"redis://localhost/db":               "database number",
-		"redis+cluster://:hunter2@localhost": "not supported yet",
+		"localhost:6379":                      "redis://host:6379",
+		"http://localhost":                    "scheme",
+		"redis://:hunter2%zz@localhost":       "percent-encode",
+		"redis://localhost/db":                "database number",
+		"redis+ring://:hunter2@localhost":     "redis+cluster or redis+sentinel",
+		"redis+sentinel://:hunter2@localhost": "master_name",
+		"redis+cluster://:hunter2@a:1,b:x":    "?addr=",
 	} {
 		_, err := redisstore.Open(url)
 		require.ErrorContains(t, err, want, url)

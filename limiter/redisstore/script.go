@@ -19,8 +19,11 @@ var (
 	countersLua string
 	//go:embed lua/terms.lua
 	termsLua string
+	//go:embed lua/merge.lua
+	mergeLua string
 	//go:embed lua/batch.lua
 	batchLua string
 
-	script = redis.NewScript(clockLua + kernelsLua + recordsLua + logsLua + countersLua + termsLua + batchLua)
+	source = clockLua + kernelsLua + recordsLua + logsLua + countersLua + termsLua + mergeLua + batchLua
+	script = redis.NewScript(source)
 )

@@ -31,6 +31,7 @@ type Counter struct {
 	ID     uint32 // tells the counters of one record apart
 	Kind   Kind
 	Record uint8 // index into Op.Records
+	Shadow bool  // it has no say in the verdict
 
 	Limit    int64
 	Window   int64 // of leases, the wait to suggest
@@ -47,7 +48,7 @@ type Counter struct {
 // so a changed limit keeps what was spent.
 //
 //	Kind     Stamp              Used                 Extra
-//	Fixed    end of the window  in the window        0
+//	Fixed    end of the window  in the window        refunded in the window
 //	Sliding  end of the window  in the window        used in the one before
 //	Logged   the newest entry   in the last Window   when Amount will fit, if not now
 //	Leased   now                the slots held       0
@@ -146,9 +147,17 @@ func (c *Counter) Delay(s State, now int64) int64 {
 
 // Charge adds the amount to an advanced state.
 func (c *Counter) Charge(s State) State {
-	s.Used += c.Amount
+	s.Used = min(s.Used+c.Amount, MaxUsed)
 	s.Expires = c.expiry(s)
 	return s
+}
+
+// Clear returns an advanced state with nothing used.
+func (c *Counter) Clear(s State) State {
+	if c.Kind == Fixed {
+		return s.refunded(s.Used)
+	}
+	return State{Stamp: s.Stamp}
 }
 
 func (c *Counter) expiry(s State) int64 {

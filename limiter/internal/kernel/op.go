@@ -3,11 +3,22 @@
 // milliseconds and durations are milliseconds.
 //
 // redisstore's Lua mirrors [Counter.Advance], [Counter.Admits],
-// [Counter.Charge], [Counter.Settle] and [Log]. Every other figure is derived
-// here, once.
+// [Counter.Charge], [Counter.Clear], [Counter.Settle], [Merged] and [Log]. Every
+// other figure is derived here, once.
 package kernel
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
+
+var (
+	// ErrNotApplied is in the error of an operation that certainly changed nothing,
+	// and so may be made up for later.
+	ErrNotApplied = errors.New("nothing was charged")
+	// ErrClosed says that there will be no later.
+	ErrClosed = errors.New("the store is closed")
+)
 
 // Verb is what an [Op] does.
 type Verb uint8
@@ -19,6 +30,12 @@ const (
 	Set                // make each counter's Amount what it has used
 	Settle             // free a reservation's slots, and make each Amount what it was charged
 	Extend             // hold a reservation's slots for longer; the counters are all leases
+	Add                // charge every counter, whether or not it admits
+	Merge              // make each quota what it and its Given state are when [Merged]
+
+	// Only a limiter's own memory is asked for these.
+	Adopt    // make each counter its Given state, plus its Amount
+	GiveBack // undo the Take that left each counter in its Given state
 )
 
 // Verdict is a store's answer to an [Op].
@@ -40,19 +57,33 @@ type Op struct {
 	Verb     Verb
 	Records  [][]byte // names of the stored values; all share one hash tag
 	Counters []Counter
+	Given    []State // for each counter, if the verb needs it
 	Terms    Terms
 	// Now is the time of the operation. The store fills it in from its own
 	// clock when it is zero.
 	Now int64
 
 	Verdict Verdict
-	States  []State // for each counter: advanced to Now, before any charge
+	// States has each counter's, advanced to Now and before any charge. After a
+	// Settle, that of a quota is as it was left.
+	States []State
+}
+
+// ShadowRefuses reports whether a shadow counter of a judged operation does not
+// admit its amount. A Take then charges no shadow counter.
+func (op *Op) ShadowRefuses() bool {
+	for i := range op.Counters {
+		if counter := &op.Counters[i]; counter.Shadow && !counter.Admits(op.States[i], op.Now) {
+			return true
+		}
+	}
+	return false
 }
 
 // Reset empties the operation and keeps its memory.
 func (op *Op) Reset(verb Verb, now int64) {
 	op.Verb, op.Now, op.Terms, op.Verdict = verb, now, Terms{}, Admitted
-	op.Records, op.Counters, op.States = op.Records[:0], op.Counters[:0], op.States[:0]
+	op.Records, op.Counters, op.Given, op.States = op.Records[:0], op.Counters[:0], op.Given[:0], op.States[:0]
 }
 
 // AddRecord adds an empty record name, reusing memory, and returns its index.

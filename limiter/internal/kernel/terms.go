@@ -60,6 +60,8 @@ func (c *Counter) Settle(s State, charged Charged, now int64) State {
 		if s.Used -= min(refund, unrefilled); s.Used <= 0 {
 			s.Used, s.Extra = 0, 0
 		}
+	case c.Kind == Fixed && s.Stamp == charged.Expires:
+		s = s.refunded(min(refund, s.Used))
 	case c.expiry(s) == charged.Expires:
 		s.Used = max(s.Used-refund, 0)
 	case s.Stamp == charged.Expires: // a sliding window that has moved on by one

@@ -52,6 +52,12 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"settling follows a changed plan":        settlingFollowsAChangedPlan,
 		"a repeat is charged once":               repeatIsChargedOnce,
 		"a repeat must be the same check":        repeatMustBeTheSameCheck,
+		"a shadow counts as if enforced":         shadowCountsAsIfEnforced,
+		"a shadow ignores what others refuse":    shadowIgnoresWhatOthersRefuse,
+		"a shadow settles only what it charged":  shadowSettlesOnlyWhatItCharged,
+		"quotas come back from checkpoints":      quotasComeBackFromCheckpoints,
+		"checkpoints keep resets and refunds":    checkpointsKeepResetsAndRefunds,
+		"a checkpoint keeps the running period":  checkpointKeepsTheRunningPeriod,
 		"agrees with a naive model":              agreesWithModel,
 	} {
 		t.Run(name, func(t *testing.T) {

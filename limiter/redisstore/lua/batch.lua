@@ -10,8 +10,10 @@ while ops[at] do
   reply[out] = ADMITTED -- holds the place, so that reply stays an array
   local verdict = judge(first, last, out)
   reply[out] = verdict
-  if verb == TAKE and verdict == ADMITTED or verb == SET and verdict <= REFUSED then
+  if verb == TAKE and verdict == ADMITTED or (verb == SET or verb == ADD) and verdict <= REFUSED then
     charge(first, last, out, verb == SET)
+  elseif verb == MERGE then
+    merge(first, last, out)
   elseif verb >= WITH_TERMS then
     applyTerms(verb - WITH_TERMS, first, last, out)
     out = out + RECEIPT_VALUES

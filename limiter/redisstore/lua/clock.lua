@@ -1,6 +1,6 @@
 #!lua
 -- Applies a batch of operations. This file, kernels, records, logs, counters,
--- terms and batch are joined in that order. The shebang makes a Redis that is
+-- terms, merge and batch are joined in that order. The shebang makes a Redis that is
 -- out of memory refuse the whole script instead of failing halfway.
 --
 -- KEYS     every record of the batch, once
@@ -8,7 +8,8 @@
 -- ARGV[2]  the distinct counters, as COUNTER each
 -- ARGV[3]  the operations, as bytes: a verb, a count, and that many pairs of
 --          indexes into the counters and KEYS
--- ARGV[4]  if any verb has WITH_TERMS added: the TERMS of those operations
+-- ARGV[4]  the TERMS of the operations whose verb has WITH_TERMS added
+-- ARGV[5]  a SAVED state for each counter of the operations that merge
 -- Returns  doubles: the time, then for each operation its verdict, each
 --          counter's state before the charge, and with terms its receipt
 

@@ -1,7 +1,7 @@
 -- Judges and charges the counters of one operation. A function call costs as much
 -- here as a counter's whole arithmetic, so the commonest cases go without one.
 
-local TAKE, SET = 0, 2
+local TAKE, SET, ADD, MERGE = 0, 2, 5, 6
 local ADMITTED, REFUSED, WRONG_PERIOD, UNREADABLE = 0, 1, 2, 3
 
 local counters = {}
@@ -12,10 +12,13 @@ local ops = { string.byte(ARGV[3], 1, -1) }
 local reply = { now }
 -- Where judge found each counter of an operation in its record, if it did.
 local entries = {}
+-- Whether a shadow counter of that operation does not admit its amount.
+local shadowRefuses
 
 -- Puts the states of the counters in ops[first..last] after reply[out].
 local function judge(first, last, out)
   local verdict, ops, reply = ADMITTED, ops, reply
+  shadowRefuses = false
   for at = first, last, 2 do
     local counter, key = counters[ops[at]], ops[at + 1]
     local record, kind = records[key] or loadRecord(key), counter.kind
@@ -48,7 +51,11 @@ local function judge(first, last, out)
     end
     -- No counter but a leaky bucket refuses while both of its amounts fit.
     if verdict == ADMITTED and (used + extra > counter.ceiling or kind == LEAKY) and not admits(counter, expires, stamp, used, extra) then
-      verdict = REFUSED
+      if counter.shadow then
+        shadowRefuses = true
+      else
+        verdict = REFUSED
+      end
     end
     entries[(at - first) / 2 + 1] = entry
     reply[out + 1] = expires
@@ -66,7 +73,9 @@ local function charge(first, last, out, afresh)
     local counter, key = counters[ops[at]], ops[at + 1]
     local kind, amount, stamp, used, extra = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
     if afresh then
-      used, extra = 0, 0
+      used, extra = 0, kind == FIXED and min(extra + used, MAX_REFUNDED) or 0
+    elseif shadowRefuses and counter.shadow then
+      amount = 0
     end
     if kind <= LEASED then
       if afresh then
@@ -79,6 +88,9 @@ local function charge(first, last, out, afresh)
       local record = records[key]
       local entry = entries[(at - first) / 2 + 1] or #record + 1
       used = used + amount
+      if used > MAX_USED then
+        used = MAX_USED
+      end
       record[entry] = counter.id
       record[entry + 1] = stamp + (kind == FIXED and 0 or kind == SLIDING and counter.window or refillTime(counter, used, extra))
       record[entry + 2] = stamp
@@ -90,3 +102,10 @@ local function charge(first, last, out, afresh)
   end
 end
 
+-- Writes the state of the counter that judge saw as the operation's number-th.
+local function put(key, number, ...)
+  local record = records[key]
+  local entry = entries[number] or #record + 1
+  record[entry], record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = ...
+  changed[key] = record
+end

@@ -2,11 +2,11 @@
 -- values expires, stamp, used and extra.
 
 local LOGGED, LEASED, FIXED, SLIDING, TOKEN, LEAKY = 0, 1, 2, 3, 4, 5
-local COUNTER, COUNTER_SIZE = '<I4Bddddddd', 61
-local MAX_DRAIN = 100 * 366 * 24 * 3600 * 1000
+local COUNTER, COUNTER_SIZE = '<I4BBddddddd', 62
+local MAX_DRAIN, MAX_USED, MAX_REFUNDED = 100 * 366 * 24 * 3600 * 1000, 4e12, 2 ^ 47
 
 local function decodeCounter(index)
-  local id, kind, limit, window, capacity, maxDelay, start, finish, amount =
+  local id, kind, shadow, limit, window, capacity, maxDelay, start, finish, amount =
     unpackFrom(COUNTER, ARGV[2], (index - 1) * COUNTER_SIZE + 1)
   if finish == 0 then
     start = now - now % window
@@ -15,7 +15,7 @@ local function decodeCounter(index)
   return {
     id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
     finish = finish, coversNow = start <= now and now < finish,
-    ceiling = capacity - max(amount, 1),
+    ceiling = capacity - max(amount, 1), shadow = shadow == 1,
   }
 end
 

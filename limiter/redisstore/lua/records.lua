@@ -3,7 +3,7 @@
 
 local VERSION, ENTRY, ENTRY_SIZE, FIELDS, FIRST = 1, 'I4I6I6I6I6', 28, 5, 2
 
-local stored = call('MGET', unpack(KEYS))
+local stored = KEYS[1] and call('MGET', unpack(KEYS))
 local records, changed = {}, {}
 
 local function memoize(compute)

@@ -7,9 +7,9 @@
 -- reservation ids, scored by expiry.
 
 local applyTerms
-if ARGV[4] then
+if ARGV[4] ~= '' then
   local TERMS, ONCE, HEAD, HEAD_SIZE, CHARGED = '<BBddddd', '<dddd', '<dB', 9, '<I4dd'
-  local REPLAY_WINDOW, SETTLE_GRACE, MAX_USED = 5 * 60 * 1000, 60 * 60 * 1000, 4e12
+  local REPLAY_WINDOW, SETTLE_GRACE = 5 * 60 * 1000, 60 * 60 * 1000
   local REPLAYED, CONFLICT, GONE = 4, 5, 6
   local SETTLE, EXTEND = 3, 4
 
@@ -57,9 +57,10 @@ if ARGV[4] then
   local function reserve(op)
     local charges = {}
     for counter, key, out in countersOf(op) do
-      if counter.kind == LEASED then
+      local charged = not (shadowRefuses and counter.shadow)
+      if charged and counter.kind == LEASED then
         hold(KEYS[key], op)
-      else
+      elseif charged then
         local expires = expiry(counter, reply[out + 2], reply[out + 3] + counter.amount, reply[out + 4])
         charges[#charges + 1] = pack(CHARGED, counter.id, counter.amount, expires)
       end
@@ -114,7 +115,7 @@ if ARGV[4] then
     end
   end
 
-  local function settleCounter(counter, key, out, entry, refund, chargedExpires)
+  local function settleCounter(counter, key, out, number, refund, chargedExpires)
     local stamp, used, extra = reply[out + 2], reply[out + 3], reply[out + 4]
     if counter.kind == LOGGED then
       if refund > 0 then
@@ -130,17 +131,15 @@ if ARGV[4] then
       if used <= 0 then
         used, extra = 0, 0
       end
+    elseif counter.kind == FIXED and stamp == chargedExpires then
+      used, extra = max(used - refund, 0), min(extra + min(refund, used), MAX_REFUNDED)
     elseif expiry(counter, stamp) == chargedExpires then
       used = max(used - refund, 0)
     elseif stamp == chargedExpires then
       extra = max(extra - refund, 0)
     end
-    local record = records[key]
-    entry = entry or #record + 1
-    for field, value in ipairs({ counter.id, expiry(counter, stamp, used, extra), stamp, used, extra }) do
-      record[entry + field - 1] = value
-    end
-    changed[key] = record
+    reply[out + 3], reply[out + 4] = used, extra
+    put(key, number, counter.id, expiry(counter, stamp, used, extra), stamp, used, extra)
   end
 
   local function settle(op)
@@ -158,7 +157,7 @@ if ARGV[4] then
       if counter.kind == LEASED then
         call('ZREM', KEYS[key], op.member)
       elseif amount and amount ~= counter.amount then
-        settleCounter(counter, key, out, entries[number], amount - counter.amount, expiries[counter.id])
+        settleCounter(counter, key, out, number, amount - counter.amount, expiries[counter.id])
       end
     end
     if expires == op.expires then

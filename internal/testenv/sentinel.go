@@ -1,0 +1,38 @@
+package testenv
+
+import (
+	"fmt"
+	"net"
+	"testing"
+)
+
+// Sentinel watches a primary and its replica, and fails over after a second.
+type Sentinel struct {
+	URL              string
+	Primary, Replica *Node
+}
+
+// StartSentinel starts the three. See [StartNode] for the certificate.
+func StartSentinel(tb testing.TB, certificate *Certificate) *Sentinel {
+	tb.Helper()
+	s := &Sentinel{Primary: StartNode(tb, certificate), Replica: StartNode(tb, certificate)}
+	s.Replica.Follow(tb, s.Primary)
+	host, port, _ := net.SplitHostPort(s.Primary.Address)
+	settings := []string{"sentinel monitor main " + host + " " + port + " 1", "sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000"}
+	if certificate != nil {
+		settings = append(settings, "sentinel auth-pass main "+adminPassword)
+	}
+	watcher := newNode(tb, certificate, settings)
+	watcher.flags = []string{"--sentinel"}
+	watcher.Start(tb)
+	await(tb, "the Sentinel knows the replica", func() bool {
+		replicas, _ := watcher.Client.Do(tb.Context(), "SENTINEL", "REPLICAS", "main").Slice()
+		return len(replicas) == 1
+	})
+
+	s.URL = "redis+sentinel://" + watcher.Address + "?master_name=main"
+	if certificate != nil {
+		s.URL = fmt.Sprintf("rediss+sentinel://:%s@%s?master_name=main&username=%s&password=%s", adminPassword, watcher.Address, RedisUser, RedisPassword)
+	}
+	return s
+}

@@ -1,0 +1,84 @@
+package storetest
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// keptScene keeps every checkpoint.
+type keptScene struct {
+	*scene
+	kept []limiter.Checkpoint
+}
+
+func newKeptScene(t *testing.T, store limiter.Store, rules ...limiter.Rule) *keptScene {
+	t.Helper()
+	s := &keptScene{scene: newScene(t, store, rules...)}
+	s.limiter = limiter.New(store, limiter.WithClock(s.clock.Now), limiter.WithCheckpoints(func(c limiter.Checkpoint) { s.kept = append(s.kept, c) }))
+	return s
+}
+
+// lose moves the scene to an account that the store has never seen.
+func (s *keptScene) lose() {
+	s.request.Account += "'"
+	for i := range s.kept {
+		s.kept[i].Account = s.request.Account
+	}
+}
+
+func (s *keptScene) restore() {
+	s.t.Helper()
+	require.NoError(s.t, s.limiter.Restore(s.t.Context(), s.kept))
+}
+
+func quotasComeBackFromCheckpoints(t *testing.T, store limiter.Store) {
+	perKey, perUser := quota(100, limiter.Month), limiter.Rule{Name: "user", Limit: 100, Period: limiter.Day, Per: limiter.PerUser}
+	perKey.Per = limiter.PerKey
+	s := newKeptScene(t, store, quota(100, limiter.Day), perKey, perUser, rule(100, time.Hour))
+	s.passes(7)
+	s.restore()
+	assert.Equal(t, []int64{7, 7, 7, 7}, s.used(), "nothing was lost")
+
+	s.lose()
+	s.restore()
+	s.check()
+	s.restore()
+	assert.Equal(t, []int64{8, 8, 1, 1}, s.used())
+
+	s.lose()
+	s.clock.Advance(24 * time.Hour)
+	s.restore()
+	assert.Equal(t, []int64{0, 8, 0, 0}, s.used(), "yesterday stays over")
+}
+
+func checkpointsKeepResetsAndRefunds(t *testing.T, store limiter.Store) {
+	s := newKeptScene(t, store, quota(100, limiter.Day))
+	s.spend(90)
+	require.NoError(t, s.limiter.Set(t.Context(), s.request, "day", 5))
+	s.request.Reserve = true
+	_, err := s.limiter.Settle(t.Context(), s.spend(50).Reservation, limiter.Final{Cost: new(int64(10))})
+	require.NoError(t, err)
+	for range 2 { // in either order
+		s.restore()
+		assert.Equal(t, []int64{15}, s.used())
+		s.lose()
+		slices.Reverse(s.kept)
+	}
+}
+
+func checkpointKeepsTheRunningPeriod(t *testing.T, store limiter.Store) {
+	s := newKeptScene(t, store, quota(100, limiter.Day))
+	s.spend(100)
+	s.request.Calendar.Location = time.FixedZone("", 6*60*60)
+	s.lose()
+	s.check()
+	s.restore()
+	assert.Equal(t, 12*time.Hour, s.check().RetryAfter)
+	require.ErrorContains(t, s.limiter.Restore(t.Context(), []limiter.Checkpoint{{}}), "checkpoint: needs")
+}

@@ -1,0 +1,216 @@
+package redisstore_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// fleet is limiters on one Redis and one clock, each with a client for one subject.
+type fleet struct {
+	t       *testing.T
+	redis   *testenv.Redis
+	clock   *testenv.Clock
+	clients []*client
+}
+
+func newFleet(t *testing.T, size int, rules ...limiter.Rule) *fleet {
+	t.Helper()
+	f := &fleet{t: t, redis: testenv.StartRedis(t), clock: testenv.NewClock("2027-01-01T12:00:00Z")}
+	for rank := range size {
+		l := limiter.New(open(t, f.redis.URL), limiter.WithClock(f.clock.Now))
+		l.SetFleet(rank, size)
+		f.clients = append(f.clients, newClient(t, l, rules...))
+	}
+	return f
+}
+
+// passes returns how many of that many checks each limiter allows.
+func (f *fleet) passes(checks int) (allowed []int) {
+	for _, c := range f.clients {
+		allowed = append(allowed, c.passes(checks))
+	}
+	return allowed
+}
+
+func (f *fleet) reconcile() {
+	for _, c := range f.clients {
+		require.NoError(f.t, c.Flush(f.t.Context()))
+	}
+}
+
+func (c *client) passes(checks int) (allowed int) {
+	for range checks {
+		if c.check().Allowed {
+			allowed++
+		}
+	}
+	return allowed
+}
+
+func hourly(limit int64, algorithm limiter.Algorithm, consistency limiter.Consistency) limiter.Rule {
+	return limiter.Rule{Name: string(consistency), Limit: limit, Window: time.Hour, Algorithm: algorithm, Consistency: consistency}
+}
+
+func eachAlgorithm(t *testing.T, test func(*testing.T, limiter.Algorithm)) {
+	t.Helper()
+	t.Parallel()
+	for _, algorithm := range []limiter.Algorithm{limiter.FixedWindow, limiter.SlidingWindow, limiter.SlidingLog, limiter.TokenBucket} {
+		t.Run(string(algorithm), func(t *testing.T) { test(t, algorithm) })
+	}
+}
+
+func TestDividedSharesAddUpToTheLimitWithoutRedis(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		f := newFleet(t, 3, hourly(11, algorithm, limiter.Divided))
+		f.redis.Stop()
+		first := f.clients[0].check()
+		require.NoError(t, first.Failure)
+		assert.Equal(t, []int64{11, 2, 9}, []int64{first.Rules[0].Limit, first.Rules[0].Used, first.Rules[0].Remaining})
+		assert.Equal(t, []int{3, 4, 3}, f.passes(20))
+
+		refusal := f.clients[0].check()
+		assert.Equal(t, limiter.RateLimited, refusal.Reason)
+		f.clock.Advance(refusal.RetryAfter - time.Millisecond)
+		assert.False(t, f.clients[0].check().Allowed)
+		f.clock.Advance(time.Millisecond)
+		assert.True(t, f.clients[0].check().Allowed)
+	})
+}
+
+func TestADividedShareFollowsTheFleet(t *testing.T) {
+	t.Parallel()
+	c := newFleet(t, 4, hourly(100, limiter.FixedWindow, limiter.Divided)).clients[0]
+	assert.Equal(t, 25, c.passes(100))
+	c.SetFleet(0, 2)
+	assert.Equal(t, 25, c.passes(100))
+	c.SetFleet(0, 10)
+	assert.Zero(t, c.passes(100))
+	require.ErrorContains(t, c.Set(t.Context(), c.request, "divided", 0), "is divided")
+}
+
+func TestADividedShareAlwaysFitsOneCheck(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		assert.Equal(t, []int{1, 1, 1}, newFleet(t, 3, hourly(2, algorithm, limiter.Divided)).passes(5))
+		assert.Equal(t, []int{0, 0}, newFleet(t, 2, hourly(0, algorithm, limiter.Divided)).passes(5))
+
+		c := newFleet(t, 2, hourly(10, algorithm, limiter.Divided)).clients[0]
+		c.request.Cost = new(int64(11))
+		assert.Equal(t, limiter.CostExceedsLimit, c.check().Reason)
+		c.request.Cost = new(int64(8))
+		assert.Equal(t, 1, c.passes(5))
+	})
+}
+
+func TestADividedLeakyBucketDelaysAtItsShareOfTheRate(t *testing.T) {
+	t.Parallel()
+	rule := hourly(7200, limiter.LeakyBucket, limiter.Divided)
+	rule.MaxDelay = time.Second
+	c := newFleet(t, 2, rule).clients[0]
+	assert.Equal(t, []time.Duration{0, time.Second}, []time.Duration{c.check().Delay, c.check().Delay})
+	assert.False(t, c.check().Allowed)
+}
+
+func TestSyncedLimitersLearnWhatTheOthersSpent(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		f := newFleet(t, 2, hourly(10, algorithm, limiter.Synced))
+		a, b := f.clients[0], f.clients[1]
+		assert.Equal(t, 6, a.passes(6))
+		f.reconcile()
+		assert.Equal(t, 1, b.passes(1))
+		f.reconcile()
+		assert.EqualValues(t, 7, a.standing(0).Used)
+		assert.Equal(t, 3, b.passes(10))
+		f.reconcile()
+
+		assert.True(t, a.check().Allowed, "it has not heard yet")
+		f.reconcile()
+		assert.Equal(t, []int{0, 0}, f.passes(10))
+		assert.EqualValues(t, 11, b.standing(0).Used)
+
+		require.NoError(t, a.Set(t.Context(), a.request, "synced", 0))
+		assert.True(t, a.check().Allowed)
+		assert.False(t, b.check().Allowed)
+		f.clock.Advance(time.Millisecond)
+		require.Eventually(t, func() bool { return b.check().Allowed }, time.Minute, time.Millisecond, "it reconciles by itself")
+	})
+}
+
+func TestASyncedWindowLeavesNothingToTheNext(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1, hourly(10, limiter.FixedWindow, limiter.Synced))
+	assert.Equal(t, []int{10}, f.passes(20))
+	f.clock.Advance(time.Hour)
+	f.reconcile()
+	assert.Equal(t, []int{10}, f.passes(20))
+}
+
+func TestASyncedCheckDoesNotWaitForRedis(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1, hourly(10, limiter.FixedWindow, limiter.Synced))
+	require.NoError(t, f.redis.Client.Do(t.Context(), "CLIENT", "PAUSE", 600_000, "WRITE").Err())
+	assert.Equal(t, []int{10}, f.passes(20))
+	require.NoError(t, f.redis.Client.ClientUnpause(t.Context()).Err())
+	f.reconcile()
+	assert.EqualValues(t, 10, f.clients[0].standing(0).Used)
+}
+
+func TestAMixOfLocalAndExactIsAllOrNothing(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		for _, local := range []limiter.Consistency{limiter.Synced, limiter.Divided} {
+			for _, limits := range [][2]int64{{2, 10}, {10, 2}} {
+				f := newFleet(t, 1, hourly(limits[0], algorithm, local), hourly(limits[1], algorithm, limiter.Exact))
+				c := f.clients[0]
+				assert.Equal(t, 2, c.passes(20))
+				f.reconcile()
+				assert.Equal(t, []int64{2, 2}, []int64{c.standing(0).Used, c.standing(1).Used}, "%s %v", local, limits)
+			}
+		}
+	})
+}
+
+func TestLocalRulesHonourRepeatsAndSettlements(t *testing.T) {
+	t.Parallel()
+	c := newFleet(t, 1, hourly(2, limiter.FixedWindow, limiter.Divided), hourly(10, limiter.FixedWindow, limiter.Synced)).clients[0]
+	c.request.IdempotencyKey, c.request.Reserve = "first", true
+	reservation := c.check().Reservation
+	assert.True(t, c.check().Replayed)
+	c.request.IdempotencyKey = "second"
+	assert.Equal(t, 3, c.passes(3), "a repeat passes a divided rule that is used up")
+	c.request.IdempotencyKey = "third"
+	assert.False(t, c.check().Allowed)
+
+	_, err := c.Settle(t.Context(), reservation, limiter.Final{Cost: new(int64(5))})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{2, 6}, []int64{c.standing(0).Used, c.standing(1).Used})
+}
+
+func TestWithoutRedisALocalFailureEnforcesAShare(t *testing.T) {
+	t.Parallel()
+	rule := hourly(10, limiter.FixedWindow, limiter.Exact)
+	rule.OnFailure = limiter.FailLocal
+	f := newFleet(t, 3, rule)
+	f.redis.Stop()
+	assert.Equal(t, []int{4, 3, 3}, f.passes(20))
+	require.Error(t, f.clients[0].check().Failure)
+}
+
+func TestASyncedRuleFollowsOnFailureOnceRedisIsDown(t *testing.T) {
+	t.Parallel()
+	rule := hourly(1_000_000, limiter.FixedWindow, limiter.Synced)
+	rule.OnFailure = limiter.FailClosed
+	f := newFleet(t, 1, rule)
+	c := f.clients[0]
+	f.redis.Stop()
+	require.Eventually(t, func() bool {
+		_ = c.Flush(t.Context())
+		return c.check().Reason == limiter.StoreUnavailable
+	}, time.Minute, time.Millisecond)
+	f.redis.Start(t)
+	assert.True(t, c.awaitAnswer().Allowed)
+}

@@ -1,0 +1,107 @@
+package redisstore_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+var daily = limiter.Rule{Name: "day", Limit: 100, Period: limiter.Day}
+
+func (c *client) standing(rule int) limiter.Standing {
+	c.t.Helper()
+	standings, err := c.Standings(c.t.Context(), c.request)
+	require.NoError(c.t, err)
+	return standings[rule]
+}
+
+func (c *client) awaitFlush() {
+	c.t.Helper()
+	require.Eventually(c.t, func() bool {
+		_, err := c.Standings(c.t.Context(), c.request)
+		return err == nil && c.Flush(c.t.Context()) == nil
+	}, time.Minute, time.Millisecond)
+}
+
+func TestWhatAQuotaAdmittedWithoutRedisIsChargedAfterwards(t *testing.T) {
+	t.Parallel()
+	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
+	monthly := limiter.Rule{Name: "month", Limit: 100, Period: limiter.Month}
+	c := newClient(t, limiter.New(open(t, redis.URL), limiter.WithClock(clock.Now)), daily, monthly, yearly("rate", 1000))
+	c.used()
+	redis.Stop()
+
+	c.checkAtOnce(150)
+	clock.Advance(24 * time.Hour)
+	c.checkAtOnce(5)
+	c.request.Peek = true
+	c.check()
+	c.request.Peek, c.request.IdempotencyKey = false, "may be repeated later"
+	c.check()
+	require.Error(t, c.Flush(t.Context()))
+
+	redis.Start(t)
+	c.awaitFlush()
+	c.awaitFlush()
+	assert.EqualValues(t, 5, c.standing(0).Used, "yesterday's stay in yesterday")
+	assert.EqualValues(t, 156, c.standing(1).Used, "even past the limit")
+	assert.EqualValues(t, 1, c.standing(2).Used, "only quotas are made up for")
+}
+
+func TestAQuotaIsNotChargedAgainForALostReply(t *testing.T) {
+	t.Parallel()
+	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())
+	c := newClient(t, limiter.New(open(t, "unix://"+proxy.Socket), limiter.WithClock(testenv.NewClock("2027-01-01T12:00:00Z").Now)), daily)
+	c.used()
+	proxy.DropNextReply()
+	require.Error(t, c.check().Failure)
+	c.awaitFlush()
+	assert.EqualValues(t, 2, c.standing(0).Used)
+}
+
+func TestALossIsRecoveredFromOnce(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	store, ctx := open(t, redis.URL), t.Context()
+	restores := func(during func() error) (calls int) {
+		_ = store.Recover(ctx, func(context.Context) error {
+			calls++
+			return during()
+		})
+		return calls
+	}
+	succeed, flush := func() error { return nil }, func() error { return redis.Client.FlushAll(ctx).Err() }
+	assert.Equal(t, 1, restores(succeed))
+	assert.False(t, open(t, redis.URL).MayHaveLost(ctx), "as every store sees")
+	assert.Zero(t, restores(succeed))
+
+	require.NoError(t, flush())
+	assert.Equal(t, 1, restores(func() error { return errors.New("no checkpoints") }))
+	assert.Equal(t, 1, restores(flush))
+	assert.Equal(t, 1, restores(succeed))
+	assert.False(t, store.MayHaveLost(ctx))
+
+	redis.Stop()
+	assert.False(t, store.MayHaveLost(ctx), "nothing can be done yet")
+	redis.Start(t)
+	require.Eventually(t, func() bool { return store.MayHaveLost(ctx) }, time.Minute, time.Millisecond, "its file may be out of date")
+}
+
+func TestALossOnAnyShardIsNoticed(t *testing.T) {
+	t.Parallel()
+	cluster := testenv.StartCluster(t, nil)
+	store := open(t, cluster.URL)
+	for _, primary := range cluster.Primaries {
+		require.NoError(t, store.Recover(t.Context(), func(context.Context) error { return nil }))
+		require.False(t, store.MayHaveLost(t.Context()))
+		require.NoError(t, primary.Client.FlushAll(t.Context()).Err())
+		require.True(t, store.MayHaveLost(t.Context()))
+	}
+}
