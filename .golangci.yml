@@ -84,11 +84,12 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/accesslog
         live-state:
-          files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "!$test"]
+          files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "**/internal/metrics/*", "**/internal/checkpoint/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/postgres
         deciding:
@@ -102,6 +103,7 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/catalog
             - github.com/quotaline/quotaline/internal/usage
+            - github.com/quotaline/quotaline/internal/metrics
         alerts:
           files: ["**/internal/alerts/*", "!$test"]
           list-mode: lax

@@ -37,6 +37,9 @@ type Checkpoint struct {
 // WithCheckpoints calls keep whenever this limiter has changed a quota, except
 // one per user or address. It is called on the path of a check, so it must be
 // quick, and it must not call the limiter.
+//
+// Over a redisstore, call [Limiter.Restore] from the store's Recover, at the start
+// and then often. What quotas admitted in an outage is charged only after that.
 func WithCheckpoints(keep func(Checkpoint)) Option {
 	return func(l *Limiter) { l.checkpoint = keep }
 }

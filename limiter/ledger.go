@@ -34,7 +34,7 @@ type entry struct {
 	until int64
 }
 
-func (e *entry) isQuota() bool {
+func (e entry) isQuota() bool {
 	return e.rule.Period != ""
 }
 

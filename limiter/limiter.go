@@ -31,6 +31,8 @@ type remoteStore interface {
 	ApplyAll(ctx context.Context, ops []*kernel.Op) []error
 	// Down returns why an operation on a record is bound to fail, if it is.
 	Down(record []byte) error
+	// Whole asks which records are on a server that answers and needs no restoring.
+	Whole(ctx context.Context) func(record []byte) bool
 }
 
 // Limiter checks requests against the counters in a store. It is safe for

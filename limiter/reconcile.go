@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -24,6 +25,8 @@ const (
 	// skewTolerance is above what the round trip adds to a reading of the skew.
 	skewTolerance = 100
 )
+
+var errNotRestored = errors.New("the store is down, or its quotas have yet to be restored")
 
 // scheduleFlush needs the ledger's lock. A limiter that owes nothing has no timer
 // or goroutine, and so needs no closing.
@@ -55,6 +58,9 @@ func (l *Limiter) flush(ctx context.Context) (records int, err error) {
 	l.ledger.flushing.Lock()
 	defer l.ledger.flushing.Unlock()
 	debts := l.ledger.take()
+	if records = len(debts); l.checkpoint != nil {
+		err = l.holdBackQuotas(ctx, debts)
+	}
 	ops := make([]*kernel.Op, min(len(debts), backgroundOps))
 	for i := range ops {
 		ops[i] = new(kernel.Op)
@@ -71,7 +77,36 @@ func (l *Limiter) flush(ctx context.Context) (records int, err error) {
 		}
 		err = cmp.Or(err, cmp.Or(errs...))
 	}
-	return len(debts), err
+	return records, err
+}
+
+// holdBackQuotas returns to the ledger what is owed to quotas that may yet be
+// restored, since restoring keeps only the larger of two totals.
+func (l *Limiter) holdBackQuotas(ctx context.Context, debts map[string]*debt) (err error) {
+	whole := sync.OnceValue(func() func([]byte) bool { return l.remote.Whole(ctx) })
+	for name, owed := range debts {
+		if !slices.ContainsFunc(owed.entries, entry.isQuota) || whole()([]byte(name)) {
+			continue
+		}
+		l.oweAgain([]byte(name), owed)
+		if owed.entries = slices.DeleteFunc(owed.entries, entry.isQuota); len(owed.entries) == 0 {
+			delete(debts, name)
+		}
+		err = errNotRestored
+	}
+	return err
+}
+
+// oweAgain returns a debt's quotas to the ledger, unless their period has ended.
+func (l *Limiter) oweAgain(record []byte, owed *debt) {
+	l.ledger.mu.Lock()
+	defer l.ledger.mu.Unlock()
+	for _, e := range owed.entries {
+		if e.isQuota() && e.until > l.storeTime() {
+			l.ledger.add(record, &owed.subject, e)
+		}
+	}
+	l.scheduleFlush(shortestPause)
 }
 
 // describe makes op pay the debt. What a window that has ended is owed is dropped.
@@ -107,25 +142,21 @@ func (l *Limiter) learnSkew(ops []*kernel.Op, errs []error) {
 // settleDebt acts on the store's answer. Quotas that it certainly did not charge
 // are owed again. A synced rule's amount is not: it would soon be out of date.
 func (l *Limiter) settleDebt(paid *debt, op *kernel.Op, err error) {
-	l.ledger.mu.Lock()
-	defer l.ledger.mu.Unlock()
-	if err == nil && op.Verdict <= kernel.Refused {
+	switch {
+	case err == nil && op.Verdict <= kernel.Refused:
 		l.refusals.written(op)
 		l.adopt(paid, op)
-		return
+	case errors.Is(err, kernel.ErrClosed):
+	case errors.Is(err, kernel.ErrNotApplied), err == nil && op.Verdict == kernel.WrongPeriod:
+		l.oweAgain(op.Records[0], paid)
 	}
-	unpaid := errors.Is(err, kernel.ErrNotApplied) || (err == nil && op.Verdict == kernel.WrongPeriod)
-	for i, e := range paid.entries {
-		if unpaid && e.isQuota() && op.Counters[i].Amount > 0 && !errors.Is(err, kernel.ErrClosed) {
-			l.ledger.add(op.Records[0], &paid.subject, e)
-		}
-	}
-	l.scheduleFlush(shortestPause)
 }
 
 // adopt makes the local counters what the store now holds, plus what has been
 // admitted here since it was asked.
 func (l *Limiter) adopt(paid *debt, op *kernel.Op) {
+	l.ledger.mu.Lock()
+	defer l.ledger.mu.Unlock()
 	since, synced := l.ledger.debts[string(op.Records[0])], op.Counters[:0]
 	for i, counter := range op.Counters {
 		state, e := op.States[i], &paid.entries[i]

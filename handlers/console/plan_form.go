@@ -128,7 +128,7 @@ func ruleOf(fields url.Values) (model.Rule, error) {
 	rule := model.Rule{
 		Name: form.Get("name"), Limit: form.Amount("limit"), Window: model.Window(form.Get("window")),
 		Algorithm: limiter.Algorithm(form.Get("algorithm")), Per: limiter.Per(form.Get("per")), Counts: form.Get("counts"),
-		OnFailure: limiter.OnFailure(form.Get("on_failure")), Mode: form.Get("mode"), Consistency: form.Get("consistency"),
+		OnFailure: limiter.OnFailure(form.Get("on_failure")), Mode: model.Mode(form.Get("mode")), Consistency: limiter.Consistency(form.Get("consistency")),
 	}
 	switch rule.Algorithm {
 	case limiter.TokenBucket:
@@ -188,7 +188,7 @@ func typedRule(rule model.Rule) url.Values {
 	fields := url.Values{
 		"name": {rule.Name}, "limit": {ui.Number(rule.Limit)}, "per": {string(rule.Per)}, "routes": {strings.Join(rule.Routes, "\n")},
 		"counts": {rule.Counts}, "burst": {ui.AmountText(rule.Burst)}, "max_delay": {rule.MaxDelay},
-		"on_failure": {string(rule.OnFailure)}, "mode": {rule.Mode}, "consistency": {rule.Consistency},
+		"on_failure": {string(rule.OnFailure)}, "mode": {string(rule.Mode)}, "consistency": {string(rule.Consistency)},
 	}
 	if rule.Window != "" {
 		fields.Set("window", windowFillers.ReplaceAllString(rule.Window.Phrase(), ""))

@@ -34,11 +34,12 @@ var expectations = []struct {
 	routes string
 }{
 	{[]string{nobody, checker, reader, viewer, holder, stranger}, `
-		GET /  GET /healthz  HEAD /healthz  GET /readyz  HEAD /readyz  GET /metrics  GET /static/*file
+		GET /  GET /healthz  HEAD /healthz  GET /readyz  HEAD /readyz  GET /static/*file
 		GET /api/v1/openapi.json  GET /api/v1/openapi.yaml  GET /api/v1/openapi-3.0.json  GET /api/v1/openapi-3.0.yaml
 		GET /console/sign-in  POST /console/sign-in  GET /console/enter/:link
 		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo`},
 	{[]string{checker}, `POST /check`},
+	{[]string{checker, reader}, `GET /metrics`},
 	{[]string{viewer}, `
 		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
 		GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv

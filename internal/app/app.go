@@ -4,34 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
-	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/checkpoint"
 	"github.com/quotaline/quotaline/internal/control"
-	"github.com/quotaline/quotaline/internal/demo"
 	"github.com/quotaline/quotaline/internal/enforce"
-	"github.com/quotaline/quotaline/internal/express"
 	"github.com/quotaline/quotaline/internal/fleet"
+	"github.com/quotaline/quotaline/internal/metrics"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/internal/usage"
 	"github.com/quotaline/quotaline/limiter"
-)
-
-const (
-	// drainTimeout outlasts the longest delay that a check can be serving.
-	drainTimeout   = limiter.MaxDelay + 5*time.Second
-	idleTimeout    = 5 * time.Minute
-	expiryInterval = 10 * time.Minute
 )
 
 // Server is one instance of Quotaline.
@@ -44,13 +33,17 @@ type Server struct {
 	listener net.Listener
 	closers  []func()
 
-	db       *postgres.DB
-	catalog  *catalog.Catalog
-	recorder *usage.Recorder
-	enforcer *enforce.Enforcer
-	auth     *auth.Auth
-	control  *control.Control
-	report   *report.Report
+	db          *postgres.DB
+	catalog     *catalog.Catalog
+	recorder    *usage.Recorder
+	limiter     *limiter.Limiter
+	checkpoints *checkpoint.Keeper
+	member      *fleet.Member
+	metrics     *metrics.Metrics
+	enforcer    *enforce.Enforcer
+	auth        *auth.Auth
+	control     *control.Control
+	report      *report.Report
 }
 
 // Open takes the port, starts or reaches the stores, migrates and loads the
@@ -60,9 +53,9 @@ func Open(ctx context.Context, config Config, env Environment) (*Server, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{settings: settings, env: env}
+	s := &Server{settings: settings, env: env, metrics: metrics.New()}
 	// The port comes first: a start that cannot serve must change nothing.
-	for _, step := range []func(context.Context) error{s.listen, s.wire, s.seed} {
+	for _, step := range []func(context.Context) error{s.listen, s.wire, s.join, s.seed} {
 		if err := step(ctx); err != nil {
 			s.close()
 			return nil, err
@@ -103,7 +96,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	store, pingRedis, err := s.openStore(ctx, installation.RedisPrefix)
+	counters, err := s.openCounters(ctx, installation.RedisPrefix)
 	if err != nil {
 		return err
 	}
@@ -115,86 +108,43 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		return err
 	}
 
-	now, options := time.Now, []limiter.Option(nil)
+	now, log, options := time.Now, s.env.Log, []limiter.Option(nil)
 	if s.env.Now != nil {
 		now, options = s.env.Now, append(options, limiter.WithClock(s.env.Now))
 	}
-	s.recorder = usage.NewRecorder(s.db, s.env.Log)
-	limits := limiter.New(store, options...)
-	attempts, err := auth.NewAttempts(limits, now)
+	s.recorder = usage.NewRecorder(s.db, log)
+	s.checkpoints = &checkpoint.Keeper{DB: s.db, Store: counters.losses, Now: now, Log: log}
+	s.limiter = limiter.New(counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Keep))...)
+	s.checkpoints.Limiter = s.limiter
+	attempts, err := auth.NewAttempts(s.limiter, now)
 	if err != nil {
 		return err
 	}
-	s.enforcer = enforce.New(s.catalog, limits, s.recorder, secret, now, s.env.Log)
+	s.enforcer = &enforce.Enforcer{Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, Secret: secret, Now: now, Log: log}
 	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken, Attempts: attempts}
-	s.control = &control.Control{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: now, Log: s.env.Log}
-	s.control.AllowPrivateWebhooks = s.settings.AllowPrivateWebhooks
+	s.control = &control.Control{
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,
+		AllowPrivateWebhooks: s.settings.AllowPrivateWebhooks, Now: now, Log: log,
+	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: pingRedis,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil
 }
 
-// Run serves until ctx ends. It then finishes the requests in hand, flushes the
-// usage and stops the embedded servers.
-func (s *Server) Run(ctx context.Context) error {
-	defer s.close()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	server := &http.Server{
-		Handler:           s.checks().Before(s.router(ctx)),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(s.env.Log.Handler(), slog.LevelError),
+// join makes the first check as right as any later one: it finds the quotas
+// restored, and the limits divided.
+func (s *Server) join(ctx context.Context) (err error) {
+	if err := s.checkpoints.Recover(ctx); err != nil {
+		s.env.Log.Error("cannot restore quotas yet", "cause", err)
 	}
-	listener := express.Listen(s.listener, express.Config{Handler: server.Handler, Takes: check.IsCheck, IdleTimeout: idleTimeout, Log: s.env.Log})
-
-	var (
-		jobs   sync.WaitGroup
-		served error
-	)
-	jobs.Go(func() { s.catalog.Follow(ctx, s.env.Log) })
-	jobs.Go(func() { s.recorder.Run(ctx) })
-	jobs.Go(func() { s.report.KeepRankings(ctx) })
-	jobs.Go(func() { s.expire(ctx) })
-	jobs.Go(func() { s.alert(ctx) })
-	jobs.Go(func() { fleet.Beat(ctx, s.db, s.name()) })
-	if s.settings.Demo {
-		jobs.Go(func() { demo.Traffic(ctx, s.enforcer) })
+	if s.member, err = fleet.Join(ctx, s.db, s.name(), s.limiter, s.metrics.Degraded); err != nil {
+		return err
 	}
-	jobs.Go(func() {
-		defer stop()
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			served = err
-		}
-	})
-	<-ctx.Done()
-
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	drained := server.Shutdown(draining)
-	jobs.Wait()
-	drained = errors.Join(drained, listener.Wait(draining))
-	flushed := s.recorder.Flush(context.WithoutCancel(ctx))
-	if flushed != nil {
-		flushed = fmt.Errorf("the latest usage was not stored: %w", flushed)
-	}
-	return errors.Join(served, drained, flushed)
-}
-
-// expire needs no leader: a second instance just finds nothing to delete.
-func (s *Server) expire(ctx context.Context) {
-	for ctx.Err() == nil {
-		if err := s.db.Expire(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
-			s.env.Log.Error("cannot delete old usage", "cause", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(expiryInterval):
-		}
-	}
+	s.onClose(s.member.Leave)
+	s.measureJobs()
+	return nil
 }
 
 func (s *Server) onClose(closer func()) {

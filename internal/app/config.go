@@ -32,6 +32,7 @@ type Config struct {
 	AdminToken     string
 	TrustedProxies []string
 	UsageDays      int
+	ShutdownDelay  time.Duration
 	Demo           bool
 
 	AllowPrivateWebhooks bool
@@ -62,6 +63,8 @@ func (c Config) check() (s settings, err error) {
 			"for a single process, pass `--redis-url memory`")
 	case c.UsageDays < 1 || c.UsageDays > 36_500:
 		return s, errors.New("--usage-days: must be from 1 to 36,500")
+	case c.ShutdownDelay < 0:
+		return s, errors.New("--shutdown-delay: must be zero or more, as in 5s")
 	case c.RedisTimeout <= 0:
 		return s, errors.New("--redis-timeout: must be above zero, as in 250ms")
 	}

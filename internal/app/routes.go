@@ -30,10 +30,9 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	router.NoMethod(func(c *gin.Context) {
 		api.WriteProblem(c, http.StatusMethodNotAllowed, "this path takes "+c.Writer.Header().Get("Allow"))
 	})
-	router.GET("/metrics", func(c *gin.Context) { api.WriteProblem(c, http.StatusNotImplemented, "metrics are not supported yet") })
 
 	s.checks().Register(router)
-	health.Register(router, s.report)
+	(&health.Handler{Report: s.report, Auth: s.auth, Metrics: s.metrics.Handler(), Stopping: stopping}).Register(router)
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
 	services := page.Services{
 		Control: s.control, Report: s.report, Auth: s.auth,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/quotaline/quotaline/internal/checkpoint"
 	"github.com/quotaline/quotaline/internal/embedded"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/limiter"
@@ -39,26 +40,47 @@ func (s *Server) openPostgres(ctx context.Context) (*postgres.DB, error) {
 	return db, nil
 }
 
-// openStore returns the store of the counters, and a way to ask if it is up.
-func (s *Server) openStore(ctx context.Context, prefix string) (limiter.Store, func(context.Context) error, error) {
+// counters is the store of the counters, and what else it can be asked.
+type counters struct {
+	store  limiter.Store
+	losses checkpoint.Store
+	ping   func(context.Context) error
+}
+
+func (s *Server) openCounters(ctx context.Context, prefix string) (counters, error) {
 	url := s.settings.RedisURL
 	switch url {
 	case "memory":
-		return memstore.New(), func(context.Context) error { return nil }, nil
+		return counters{memstore.New(), new(checkpoint.Memory), func(context.Context) error { return nil }}, nil
 	case "":
 		server, err := embedded.StartRedis(ctx, filepath.Join(s.settings.DataDir, "redis"), s.env.Log)
 		if err != nil {
-			return nil, nil, err
+			return counters{}, err
 		}
 		s.onClose(server.Stop)
 		url = server.URL
 	}
-	store, err := redisstore.Open(url, redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithPrefix(prefix))
+	store, err := redisstore.Open(url,
+		redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithPrefix(prefix), redisstore.WithObserver(s.metrics.Called))
 	if err != nil {
-		return nil, nil, fmt.Errorf("--redis-url: %w", err)
+		return counters{}, fmt.Errorf("--redis-url: %w", err)
 	}
 	s.onClose(func() { _ = store.Close() }) // nothing is left to lose
+	s.metrics.Watch(store)
+	return counters{store, store, store.Ping}, s.inspect(ctx, store)
+}
+
+// inspect fails on what looks like a wrong URL, and warns of the rest.
+func (s *Server) inspect(ctx context.Context, store *redisstore.Store) error {
 	ctx, cancel := context.WithTimeout(ctx, redisStartTimeout)
 	defer cancel()
-	return store, store.Ping, store.Ping(ctx)
+	if err := store.CheckEviction(ctx); err != nil && ctx.Err() == nil {
+		s.env.Log.Warn("Redis may drop counters", "cause", err)
+	}
+	err := store.Ping(ctx)
+	if err != nil && len(store.Servers()) > 1 { // the cluster has listed its shards
+		s.env.Log.Warn("a part of the Redis cluster is down", "cause", err)
+		return nil
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -26,6 +27,7 @@ type Catalog struct {
 
 	syncing  sync.Mutex
 	revision int64
+	synced   atomic.Pointer[time.Time]
 
 	mu sync.RWMutex
 	index
@@ -47,10 +49,24 @@ func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
 	return c, c.Sync(ctx)
 }
 
+// Lag returns the age of the oldest write that the catalog may have missed.
+func (c *Catalog) Lag() time.Duration {
+	return time.Since(*c.synced.Load())
+}
+
 // Sync brings the catalog up to every write that had committed when it was called.
 func (c *Catalog) Sync(ctx context.Context) error {
 	c.syncing.Lock()
 	defer c.syncing.Unlock()
+	began := time.Now()
+	err := c.readChanges(ctx)
+	if err == nil {
+		c.synced.Store(&began)
+	}
+	return err
+}
+
+func (c *Catalog) readChanges(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/checkpoint"
 	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
@@ -20,11 +21,12 @@ import (
 
 // Control is safe for concurrent use.
 type Control struct {
-	DB       *postgres.DB
-	Catalog  *catalog.Catalog
-	Enforcer *enforce.Enforcer
-	Now      func() time.Time
-	Log      *slog.Logger
+	DB          *postgres.DB
+	Catalog     *catalog.Catalog
+	Enforcer    *enforce.Enforcer
+	Checkpoints *checkpoint.Keeper
+	Now         func() time.Time
+	Log         *slog.Logger
 	// AllowPrivateWebhooks accepts URLs whose address is not public.
 	AllowPrivateWebhooks bool
 }

@@ -42,6 +42,9 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 		if err != nil {
 			return err
 		}
+		if err := c.Checkpoints.RestoreAccount(ctx, d.tx.Queries, scope.AccountID); err != nil {
+			return err
+		}
 		if err := c.Enforcer.Set(ctx, subject, caller, rule.Name, used); err != nil {
 			return err
 		}
@@ -52,7 +55,10 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 		standing, err = c.standing(ctx, subject, caller, rule.Name)
 		return err
 	})
-	return standing, err
+	if err != nil {
+		return standing, err
+	}
+	return standing, c.Checkpoints.Save(ctx)
 }
 
 func (c Counter) String() string {

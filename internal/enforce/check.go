@@ -17,6 +17,10 @@ const maxIdempotencyKeyBytes = 256
 // Check decides a check from one of the operator's own servers, which it believes.
 func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	r.Reset()
+	now := e.Now()
+	if !check.Peek {
+		defer e.measure(r, now)
+	}
 	caller, err := model.ParseCaller(check.User, check.IP)
 	if err == nil {
 		err = validate(check)
@@ -25,7 +29,6 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
-	now := e.now()
 	subject, found := e.identify(check, now, &r.Answer)
 	if !found {
 		return
@@ -63,7 +66,7 @@ func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catal
 	case c.Key != "":
 		return e.byKey(c.Key, now, a)
 	case c.Account != "":
-		subject, found := e.catalog.ByAccount(c.Account)
+		subject, found := e.Catalog.ByAccount(c.Account)
 		if !found {
 			a.Refuse(wire.SubjectUnknown, "account: "+model.NotFound(model.KindAccount, c.Account).Error())
 		}

@@ -59,7 +59,7 @@ func (e *Enforcer) sign(c claim) string {
 }
 
 func (e *Enforcer) signature(payload string) string {
-	mac := hmac.New(sha256.New, e.secret)
+	mac := hmac.New(sha256.New, e.Secret)
 	mac.Write([]byte(payload))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -12,7 +12,7 @@ import (
 
 // Standings reads a subject's counters for every rule, whatever its routes.
 func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, caller model.Caller) ([]wire.Standing, error) {
-	found, err := e.limiter.Standings(ctx, requestFor(subject, caller, e.now()))
+	found, err := e.Limiter.Standings(ctx, requestFor(subject, caller, e.Now()))
 	standings := make([]wire.Standing, len(found))
 	for i := range found {
 		standings[i] = wire.StandingOf(&found[i])
@@ -22,7 +22,7 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 
 // Set makes used what a subject has spent of a rule.
 func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string, used int64) error {
-	return explainFailure(e.limiter.Set(ctx, requestFor(subject, caller, e.now()), rule, used))
+	return explainFailure(e.Limiter.Set(ctx, requestFor(subject, caller, e.Now()), rule, used))
 }
 
 func explainFailure(err error) error {

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/metrics"
 	"github.com/quotaline/quotaline/internal/usage"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
@@ -18,18 +18,16 @@ import (
 
 // Enforcer is safe for concurrent use.
 type Enforcer struct {
-	catalog *catalog.Catalog
-	limiter *limiter.Limiter
-	usage   *usage.Recorder
-	secret  []byte // signs reservations
-	now     func() time.Time
-	log     *slog.Logger
-	warning rate.Sometimes
-}
+	Catalog *catalog.Catalog
+	Limiter *limiter.Limiter
+	Usage   *usage.Recorder
+	Metrics *metrics.Metrics
+	// Secret signs reservations. Instances that share it honour each other's.
+	Secret []byte
+	Now    func() time.Time
+	Log    *slog.Logger
 
-// New returns an enforcer. Instances that share a secret honour each other's reservations.
-func New(c *catalog.Catalog, l *limiter.Limiter, recorder *usage.Recorder, secret []byte, now func() time.Time, log *slog.Logger) *Enforcer {
-	return &Enforcer{catalog: c, limiter: l, usage: recorder, secret: secret, now: now, log: log, warning: rate.Sometimes{Interval: 10 * time.Second}}
+	warned atomic.Int64 // when, in Unix seconds
 }
 
 // Result is the answer to a check. Reusing one saves its allocations.
@@ -59,7 +57,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	}
 
 	d := &r.decision
-	if err := e.limiter.CheckInto(ctx, &r.request, d); err != nil {
+	if err := e.Limiter.CheckInto(ctx, &r.request, d); err != nil {
 		if _, malformed := errors.AsType[*limiter.FieldError](err); malformed {
 			r.Refuse(wire.BadRequest, err.Error())
 		} else {
@@ -68,17 +66,38 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		return
 	}
 	if d.Failure != nil {
-		e.warning.Do(func() { e.log.Error("checks are degraded", "cause", d.Failure) })
+		e.warn(d.Failure)
 	}
 	r.Describe(d)
 	if d.Reservation != nil {
 		r.Reservation, r.TTL = e.sign(claimOf(subject, d)), max(d.Reservation.Expires.Sub(d.At).Milliseconds(), 0)
 	}
 	if !r.request.Peek && !d.Replayed && (d.Allowed || r.Binding != nil) {
-		decided := usage.Decision{Scope: subject.Scope(), At: d.At, Billing: subject.BillingPeriod(d.At), Cost: d.Cost}
-		if !d.Allowed {
-			decided.RefusedBy, decided.Route, decided.RetryAfter = r.Rule, r.request.Route, d.RetryAfter
-		}
-		e.usage.Record(&decided)
+		e.record(subject, r)
+	}
+}
+
+func (e *Enforcer) record(subject catalog.Subject, r *Result) {
+	d := &r.decision
+	decided := usage.Decision{Scope: subject.Scope(), At: d.At, Billing: subject.BillingPeriod(d.At), Cost: d.Cost}
+	if !d.Allowed {
+		decided.RefusedBy, decided.Route, decided.RetryAfter = r.Rule, r.request.Route, d.RetryAfter
+	}
+	e.Usage.Record(&decided)
+	if d.WouldRefuse != nil {
+		e.Usage.RecordShadow(decided.AccountID, r.Plan, d.WouldRefuse.Name, d.At)
+		e.Metrics.WouldRefuse(r.Plan, d.WouldRefuse.Name)
+	}
+}
+
+// measure counts the answer to a check that began at that time.
+func (e *Enforcer) measure(r *Result, began time.Time) {
+	e.Metrics.Decided(&r.Answer, e.Now().Sub(began))
+}
+
+func (e *Enforcer) warn(failure error) {
+	const secondsBetweenWarnings = 10
+	if now, last := e.Now().Unix(), e.warned.Load(); now-last >= secondsBetweenWarnings && e.warned.CompareAndSwap(last, now) {
+		e.Log.Error("checks are degraded", "cause", failure)
 	}
 }

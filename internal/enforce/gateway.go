@@ -24,7 +24,8 @@ type Forwarded struct {
 // CheckForwarded decides a client's request, at the plan's cost.
 func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) {
 	r.Reset()
-	now := e.now()
+	now := e.Now()
+	defer e.measure(r, now)
 	if subject, found := e.identifyClient(f, now, &r.Answer); found {
 		r.request = subject.Request(now)
 		r.request.Route, r.request.IP = f.Route, f.IP
@@ -50,7 +51,7 @@ func (e *Enforcer) identifyClient(f *Forwarded, now time.Time, a *wire.Answer) (
 	subject, found := e.byKey(f.APIKey, now, a)
 	if found && f.Bearer != "" {
 		// Otherwise the upstream could serve one key while the other pays.
-		if other, known := e.catalog.ByKey(f.Bearer, now); known && other.Scope() != subject.Scope() {
+		if other, known := e.Catalog.ByKey(f.Bearer, now); known && other.Scope() != subject.Scope() {
 			a.Refuse(wire.KeyInvalid, "X-API-Key and Authorization hold two different keys")
 			return subject, false
 		}
@@ -59,7 +60,7 @@ func (e *Enforcer) identifyClient(f *Forwarded, now time.Time, a *wire.Answer) (
 }
 
 func (e *Enforcer) byKey(secret string, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
-	subject, found := e.catalog.ByKey(secret, now)
+	subject, found := e.Catalog.ByKey(secret, now)
 	if !found {
 		a.Refuse(wire.KeyInvalid, "the key is unknown, revoked or expired")
 	}
@@ -67,7 +68,7 @@ func (e *Enforcer) byKey(secret string, now time.Time, a *wire.Answer) (catalog.
 }
 
 func (e *Enforcer) byPlan(name string, a *wire.Answer) (catalog.Subject, bool) {
-	subject, found := e.catalog.ByPlan(name)
+	subject, found := e.Catalog.ByPlan(name)
 	if !found {
 		a.Refuse(wire.SubjectUnknown, "plan: "+model.NotFound(model.KindPlan, name).Error())
 	}
@@ -75,7 +76,7 @@ func (e *Enforcer) byPlan(name string, a *wire.Answer) (catalog.Subject, bool) {
 }
 
 func (e *Enforcer) anonymous(a *wire.Answer, advice string) (catalog.Subject, bool) {
-	subject, found := e.catalog.Anonymous()
+	subject, found := e.Catalog.Anonymous()
 	if !found {
 		a.Refuse(wire.KeyMissing, advice)
 	}

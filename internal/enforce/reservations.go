@@ -26,9 +26,9 @@ func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	if !found {
 		return
 	}
-	reservation, final := held.reservation(subject, e.now()), limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
+	reservation, final := held.reservation(subject, e.Now()), limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
 	// Once the store has settled, the usage must follow, caller or no caller.
-	settled, err := e.limiter.Settle(context.WithoutCancel(ctx), reservation, final)
+	settled, err := e.Limiter.Settle(context.WithoutCancel(ctx), reservation, final)
 	if err != nil {
 		r.refuseRevision(err, "it expired over an hour ago, and keeps its charge")
 		return
@@ -42,7 +42,7 @@ func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	if *final.Cost < held.Cost {
 		at = reservation.At
 	}
-	e.usage.Correct(&usage.Decision{Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost})
+	e.Usage.Correct(&usage.Decision{Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost})
 }
 
 // Extend holds a reservation's slots for longer.
@@ -57,7 +57,7 @@ func (e *Enforcer) Extend(ctx context.Context, extend *wire.Extend, r *Result) {
 	if !found {
 		return
 	}
-	if ttl, err = e.limiter.Extend(ctx, held.reservation(subject, e.now()), ttl); err != nil {
+	if ttl, err = e.Limiter.Extend(ctx, held.reservation(subject, e.Now()), ttl); err != nil {
 		r.refuseRevision(err, "it has expired or been settled, so others may hold its slots")
 		return
 	}
@@ -71,12 +71,12 @@ func (e *Enforcer) redeem(ctx context.Context, signed string, r *Result) (held c
 		r.Refuse(wire.BadRequest, "reservation: "+err.Error())
 		return held, subject, false
 	}
-	if subject, found = e.catalog.ByScope(held.scope()); !found {
+	if subject, found = e.Catalog.ByScope(held.scope()); !found {
 		// The instance that signed it may have heard of the subject before this one.
 		ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 		defer cancel()
-		err = e.catalog.Sync(ctx)
-		subject, found = e.catalog.ByScope(held.scope())
+		err = e.Catalog.Sync(ctx)
+		subject, found = e.Catalog.ByScope(held.scope())
 	}
 	switch {
 	case found:

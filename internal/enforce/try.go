@@ -19,7 +19,7 @@ type Trial struct {
 // Try peeks for a subject whose secret the asker does not have. It also returns
 // what the check would cost.
 func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial) (_ *wire.Answer, cost int64) {
-	r, now := new(Result), e.now()
+	r, now := new(Result), e.Now()
 	if key := subject.Key(); key != nil && key.Status(now) != model.KeyActive {
 		r.Refuse(wire.KeyInvalid, "the key is "+string(key.Status(now)))
 		return &r.Answer, 0

@@ -27,14 +27,17 @@ type connection struct {
 
 	response response
 	renewed  time.Time
+	departure
 }
 
 func newConnection(l *Listener, conn net.Conn) *connection {
-	return &connection{
+	c := &connection{
 		Conn: conn, listener: l, peer: conn.RemoteAddr().String(),
-		incoming: bufio.NewReaderSize(conn, bufferSize), parser: bufio.NewReaderSize(nil, bufferSize),
-		response: response{header: http.Header{}},
+		parser: bufio.NewReaderSize(nil, bufferSize), response: response{header: http.Header{}},
 	}
+	c.incoming = bufio.NewReaderSize(c, bufferSize)
+	c.expectDeparture()
+	return c
 }
 
 // serve answers requests, and returns the connection if net/http must go on with it.
@@ -44,6 +47,7 @@ func (c *connection) serve() (rest net.Conn) {
 			c.listener.config.Log.Error("a handler panicked", "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
+	defer c.leave()
 	closing := c.listener.closing
 	defer context.AfterFunc(closing, func() { _ = c.SetReadDeadline(time.Now()) })()
 
@@ -56,14 +60,22 @@ func (c *connection) serve() (rest net.Conn) {
 			_ = c.SetReadDeadline(time.Time{})
 			return &handedOver{Conn: c.Conn, incoming: c.incoming}
 		}
-		c.listener.config.Handler.ServeHTTP(&c.response, request)
+		c.answer(request)
 		_, _ = c.incoming.Discard(length) // it is all buffered
 		c.renew()
-		if _, err := c.Write(c.response.finish(closing.Err() != nil)); err != nil {
+		last := closing.Err() != nil || c.response.header["Connection"] != nil
+		if _, err := c.Write(c.response.finish(last)); err != nil || last {
 			return nil
 		}
 	}
 	return nil
+}
+
+func (c *connection) answer(r *http.Request) {
+	*r = *r.WithContext(c.ctx) // spares an allocation
+	c.timer.Reset(watchAfter)
+	defer c.stopWatching()
+	c.listener.config.Handler.ServeHTTP(&c.response, r)
 }
 
 // renew moves the idle deadline and the Date header on, once a second.

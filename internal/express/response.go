@@ -32,6 +32,9 @@ func (r *response) Write(p []byte) (int, error) {
 // finish returns the response as it goes on the wire, and starts the next.
 func (r *response) finish(last bool) []byte {
 	status := cmp.Or(r.status, http.StatusOK)
+	if last {
+		r.header["Connection"] = []string{"close"}
+	}
 	text := strconv.AppendInt(append(r.text[:0], "HTTP/1.1 "...), int64(status), 10)
 	text = append(append(text, ' '), http.StatusText(status)...)
 
@@ -42,9 +45,6 @@ func (r *response) finish(last bool) []byte {
 	}
 	text = append(append(whole, "\r\nDate: "...), r.date...)
 	text = strconv.AppendInt(append(text, "\r\nContent-Length: "...), int64(len(r.body)), 10)
-	if last {
-		text = append(text, "\r\nConnection: close"...)
-	}
 	r.text = append(append(text, "\r\n\r\n"...), r.body...)
 
 	clear(r.header)

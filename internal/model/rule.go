@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,19 +18,29 @@ const (
 
 // Rule is a limit, a window, an algorithm, whom it counts and which routes it covers.
 type Rule struct {
-	Name        string            `json:"name"`
-	Limit       int64             `json:"limit" doc:"0 blocks"`
-	Window      Window            `json:"window,omitempty" doc:"A duration, or the calendar's day or month; none for concurrency" example:"1m"`
-	Algorithm   limiter.Algorithm `json:"algorithm,omitempty" doc:"sliding_window, fixed_window, sliding_log, token_bucket, leaky_bucket or concurrency"`
-	Burst       *int64            `json:"burst,omitempty" doc:"The token bucket's size"`
-	MaxDelay    string            `json:"max_delay,omitempty" doc:"The longest that a leaky bucket delays"`
-	Per         limiter.Per       `json:"per,omitempty" doc:"key, account, user or ip"`
-	Routes      []string          `json:"routes,omitempty"`
-	Counts      string            `json:"counts,omitempty" doc:"cost, requests or the name of a unit"`
-	Mode        string            `json:"mode,omitempty" doc:"enforce"`
-	OnFailure   limiter.OnFailure `json:"on_failure,omitempty" doc:"open, closed or local"`
-	Consistency string            `json:"consistency,omitempty" doc:"exact"`
+	Name        string              `json:"name"`
+	Limit       int64               `json:"limit" doc:"0 blocks"`
+	Window      Window              `json:"window,omitempty" doc:"A duration, or the calendar's day or month; none for concurrency" example:"1m"`
+	Algorithm   limiter.Algorithm   `json:"algorithm,omitempty" doc:"sliding_window, fixed_window, sliding_log, token_bucket, leaky_bucket or concurrency"`
+	Burst       *int64              `json:"burst,omitempty" doc:"The token bucket's size"`
+	MaxDelay    string              `json:"max_delay,omitempty" doc:"The longest that a leaky bucket delays"`
+	Per         limiter.Per         `json:"per,omitempty" doc:"key, account, user or ip"`
+	Routes      []string            `json:"routes,omitempty"`
+	Counts      string              `json:"counts,omitempty" doc:"cost, requests or the name of a unit"`
+	Mode        Mode                `json:"mode,omitempty" doc:"enforce or shadow"`
+	OnFailure   limiter.OnFailure   `json:"on_failure,omitempty" doc:"open, closed or local"`
+	Consistency limiter.Consistency `json:"consistency,omitempty" doc:"exact, synced or divided"`
 }
+
+// Mode is whether a rule refuses.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce"
+	// Shadow counts as if enforced, refuses nothing, and never shows to customers.
+	Shadow Mode = "shadow"
+)
 
 // normalize checks the rule, and rewrites it in its one spelling with every
 // default filled in.
@@ -46,12 +55,12 @@ func (r *Rule) normalize() error {
 	if r.Counts == "request" {
 		r.Counts = limiter.CountsRequests
 	}
-	r.Mode, r.Consistency = cmp.Or(r.Mode, "enforce"), cmp.Or(r.Consistency, "exact")
 
 	problems.Add("name", CleanName(&r.Name))
 	problems.Add("limit", checkAmount(r.Limit))
-	problems.Add("mode", cmp.Or(notYet(r.Mode, "shadow"), mustBe(r.Mode, "enforce")))
-	problems.Add("consistency", cmp.Or(notYet(r.Consistency, "synced", "divided"), mustBe(r.Consistency, "exact")))
+	if r.Mode = cmp.Or(r.Mode, Enforce); r.Mode != Enforce && r.Mode != Shadow {
+		problems.Add("mode", fmt.Errorf("must be enforce or shadow, not %.80q", r.Mode))
+	}
 	if r.Counts != "" {
 		problems.Add("counts", CleanName(&r.Counts))
 	}
@@ -75,26 +84,12 @@ func (r *Rule) normalize() error {
 		return Invalid(strings.TrimPrefix(fieldErr.Field, "rules[0]."), fieldErr.Problem)
 	}
 	rule = plan.Rules()[0]
-	r.Algorithm, r.Per, r.Counts, r.OnFailure = rule.Algorithm, rule.Per, rule.Counts, rule.OnFailure
+	r.Algorithm, r.Per, r.Counts, r.OnFailure, r.Consistency = rule.Algorithm, rule.Per, rule.Counts, rule.OnFailure, rule.Consistency
 	if r.Window = Window(rule.Period); rule.Window != 0 {
 		r.Window = Window(FormatDuration(rule.Window))
 	}
 	if r.MaxDelay = ""; rule.Algorithm == limiter.LeakyBucket {
 		r.MaxDelay = FormatDuration(rule.MaxDelay)
-	}
-	return nil
-}
-
-func notYet(value string, planned ...string) error {
-	if slices.Contains(planned, value) {
-		return fmt.Errorf("%q is not supported yet", value)
-	}
-	return nil
-}
-
-func mustBe(value, want string) error {
-	if value != want {
-		return fmt.Errorf("must be %s, not %.80q", want, value)
 	}
 	return nil
 }
@@ -107,7 +102,7 @@ func (r *Rule) limiterRule() (limiter.Rule, error) {
 	}
 	rule := limiter.Rule{
 		Name: r.Name, Limit: r.Limit, Window: window, Period: period, Algorithm: r.Algorithm,
-		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure,
+		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure, Consistency: r.Consistency, Shadow: r.Mode == Shadow,
 	}
 	if r.Burst != nil {
 		rule.Burst = *r.Burst

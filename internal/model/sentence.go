@@ -55,5 +55,11 @@ func (p *Plan) Describe(r *Rule) string {
 	if r.OnFailure != limiter.FailOpen {
 		details += ", fails " + string(r.OnFailure)
 	}
+	if r.Consistency == limiter.Synced || r.Consistency == limiter.Divided {
+		details += ", " + string(r.Consistency)
+	}
+	if r.Mode == Shadow {
+		details += ", in shadow"
+	}
 	return fmt.Sprintf("%s (%s)", p.Sentence(r), details)
 }

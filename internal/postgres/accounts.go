@@ -110,6 +110,8 @@ func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64) error {
 			minutes AS (DELETE FROM usage_minutes WHERE account_id = ANY($1)),
 			hours AS (DELETE FROM usage_hours WHERE account_id = ANY($1)),
 			days AS (DELETE FROM usage_days WHERE account_id = ANY($1)),
+			shadowed AS (DELETE FROM shadow_refusals WHERE account_id = ANY($1)),
+			quotas AS (DELETE FROM quota_checkpoints WHERE account_id = ANY($1)),
 			refused AS (DELETE FROM refusals WHERE account_id = ANY($1)),
 			billing AS (DELETE FROM billing_totals WHERE account_id = ANY($1))
 		INSERT INTO deletions (revision, account_id, key_id)

@@ -16,7 +16,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	poolSize       = 8
+)
 
 // DB is a migrated database. It is safe for concurrent use.
 type DB struct {
@@ -43,7 +46,9 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	config.MaxConns = max(config.MaxConns, 8)
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = poolSize
+	}
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},

@@ -20,6 +20,9 @@ type UsageRow struct {
 	Requests int64
 	Cost     int64         // below zero where refunds outweigh charges
 	Latest   RefusalSample // of a row of refusals
+	// Shadow says that Rule only would have refused. The scope is then an account,
+	// if any, and its plan.
+	Shadow bool
 }
 
 // UsageBatch is one flush. A writer numbers its batches upward, and sends each
@@ -40,7 +43,14 @@ func (q Queries) lockUsage(ctx context.Context) error {
 // AddUsage adds a batch to the minutes, hours, days and billing totals at once,
 // unless it has landed before.
 func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
-	rows := batch.Rows
+	rows, shadows := make([]UsageRow, 0, len(batch.Rows)), []UsageRow(nil)
+	for _, row := range batch.Rows {
+		if row.Shadow {
+			shadows = append(shadows, row)
+		} else {
+			rows = append(rows, row)
+		}
+	}
 	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
 		if err := (Queries{tx}).lockUsage(ctx); err != nil {
 			return err
@@ -67,6 +77,9 @@ func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 			column(rows, func(r *UsageRow) int64 { return r.Cost }),
 			int64(model.MaxCost))
 		if err != nil {
+			return err
+		}
+		if err := (Queries{tx}).addShadowRefusals(ctx, shadows); err != nil {
 			return err
 		}
 		return Queries{tx}.addRefusals(ctx, rows)

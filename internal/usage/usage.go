@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
@@ -37,6 +39,8 @@ type Decision struct {
 	// Route and RetryAfter describe a refusal, for the sample of the latest.
 	Route      string
 	RetryAfter time.Duration
+
+	shadow bool
 }
 
 // Recorder is safe for concurrent use.
@@ -48,20 +52,26 @@ type Recorder struct {
 	rows     []postgres.UsageRow
 	rowOf    map[rowKey]int
 	capacity int
-	dropped  int64
+	unsent   int   // the rows of batch
+	dropped  int64 // since the last flush
+	missed   int64 // before it
 
-	flushing sync.Mutex
+	flushing *semaphore.Weighted // a lock that a caller can give up on
 	batch    postgres.UsageBatch // has rows until it has landed
 }
 
 type rowKey struct {
 	account, key, minute, period int64
 	plan, rule                   string
+	shadow                       bool
 }
 
 // NewRecorder returns a recorder that needs [Recorder.Run].
 func NewRecorder(db *postgres.DB, log *slog.Logger) *Recorder {
-	return &Recorder{db: db, log: log, rowOf: map[rowKey]int{}, capacity: maxRows, batch: postgres.UsageBatch{Writer: rand.Text()}}
+	return &Recorder{
+		db: db, log: log, rowOf: map[rowKey]int{}, capacity: maxRows,
+		flushing: semaphore.NewWeighted(1), batch: postgres.UsageBatch{Writer: rand.Text()},
+	}
 }
 
 // Record counts a decision.
@@ -75,10 +85,23 @@ func (r *Recorder) Correct(d *Decision) {
 	r.add(d, 0)
 }
 
+// RecordShadow counts a check that a plan's shadow rule would have refused.
+func (r *Recorder) RecordShadow(accountID int64, plan, rule string, at time.Time) {
+	r.add(&Decision{Scope: model.Scope{AccountID: accountID, Plan: model.Fold(plan)}, At: at, RefusedBy: rule, shadow: true}, 1)
+}
+
+// Backlog returns how many rows wait to be stored, and how many checks the history
+// has missed because too many did.
+func (r *Recorder) Backlog() (rows int, missed int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.rows) + r.unsent, r.missed + r.dropped
+}
+
 func (r *Recorder) add(d *Decision, requests int64) {
 	const secondsPerMinute = 60
 	minute := d.At.Unix() / secondsPerMinute * secondsPerMinute
-	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Plan, d.RefusedBy}
+	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Plan, d.RefusedBy, d.shadow}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -89,7 +112,7 @@ func (r *Recorder) add(d *Decision, requests int64) {
 			return
 		}
 		r.rowOf[key] = index
-		r.rows = append(r.rows, postgres.UsageRow{Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing})
+		r.rows = append(r.rows, postgres.UsageRow{Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing, Shadow: d.shadow})
 	}
 	row := &r.rows[index]
 	row.Requests += requests
@@ -148,10 +171,12 @@ func (r *Recorder) Freshen(ctx context.Context) error {
 // Flush stores all that has been recorded. After an error, the next call sends
 // the same batch again, and Postgres counts it once.
 func (r *Recorder) Flush(ctx context.Context) error {
-	r.flushing.Lock()
-	defer r.flushing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
 	defer cancel()
+	if err := r.flushing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer r.flushing.Release(1)
 	if err := r.send(ctx); err != nil {
 		return err
 	}
@@ -166,6 +191,7 @@ func (r *Recorder) takeRows() {
 		r.log.Error("usage history misses checks, since its buffer was full", "checks", r.dropped)
 	}
 	r.batch.Sequence++
+	r.unsent, r.missed = len(r.rows), r.missed+r.dropped
 	r.batch.Rows, r.rows, r.dropped = r.rows, r.batch.Rows, 0
 	clear(r.rowOf)
 }
@@ -177,6 +203,8 @@ func (r *Recorder) send(ctx context.Context) error {
 	if err := r.db.AddUsage(ctx, &r.batch); err != nil {
 		return err
 	}
-	r.batch.Rows = r.batch.Rows[:0]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.batch.Rows, r.unsent = r.batch.Rows[:0], 0
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,24 +16,37 @@ import (
 // another process. One that expires only causes a needless restore.
 const sealLifetime = 7 * 24 * time.Hour
 
-type brokenSeal struct {
+type seal struct {
 	*lane
 	key, want string
-	failures  int64
+	broken    bool
+	failures  int64 // of its lane, when it was read
 }
 
 // MayHaveLost reports whether a primary that answers may have lost counters since
 // [Store.Recover] last succeeded, for this store or any with its prefix.
 func (s *Store) MayHaveLost(ctx context.Context) bool {
-	return len(s.brokenSeals(ctx)) > 0
+	return slices.ContainsFunc(s.seals(ctx), func(read seal) bool { return read.broken })
+}
+
+// Whole serves the limiter.
+func (s *Store) Whole(ctx context.Context) func(record []byte) bool {
+	seals := s.seals(ctx)
+	return func(record []byte) bool {
+		owner, _ := s.servers.route(record)
+		return slices.ContainsFunc(seals, func(read seal) bool { return read.lane == owner && !read.broken })
+	}
 }
 
 // Recover calls restore if [Store.MayHaveLost]. Unless that returns an error, it
 // then counts as whole each primary that has neither failed nor lost more since.
 // Callers in several processes should take turns.
 func (s *Store) Recover(ctx context.Context, restore func(context.Context) error) (err error) {
-	var restoring []brokenSeal
-	for _, seal := range s.brokenSeals(ctx) {
+	var restoring []seal
+	for _, seal := range s.seals(ctx) {
+		if !seal.broken {
+			continue
+		}
 		if failure := seal.write(ctx, "restoring", ""); failure != nil {
 			err = errors.Join(err, failure)
 		} else {
@@ -53,22 +67,27 @@ func (s *Store) Recover(ctx context.Context, restore func(context.Context) error
 	return err
 }
 
-func (s *Store) brokenSeals(ctx context.Context) (broken []brokenSeal) {
+// seals reads those of the primaries that answer.
+func (s *Store) seals(ctx context.Context) (seals []seal) {
 	ctx, cancel := context.WithTimeout(ctx, s.dialTimeout())
 	defer cancel()
 	var mu sync.Mutex
-	_ = s.askAll(ctx, func(l *lane) error { // what does not answer cannot be restored
-		seal := brokenSeal{lane: l, key: s.sealOf(l), failures: l.failures.Load()}
+	_ = s.askAll(ctx, func(l *lane) error {
+		if down := l.queue.refusal(); down != nil {
+			return down
+		}
+		seal := seal{lane: l, key: s.sealOf(l), failures: l.failures.Load()}
 		// Without the right to INFO, only a server that comes back empty is noticed.
 		seal.want = "run " + l.client.InfoMap(ctx, "server").Item("Server", "run_id")
-		if has, err := l.client.Get(ctx, seal.key).Result(); errors.Is(err, redis.Nil) || (err == nil && has != seal.want) {
+		if has, err := l.client.Get(ctx, seal.key).Result(); err == nil || errors.Is(err, redis.Nil) {
+			seal.broken = has != seal.want
 			mu.Lock()
 			defer mu.Unlock()
-			broken = append(broken, seal)
+			seals = append(seals, seal)
 		}
 		return nil
 	})
-	return broken
+	return seals
 }
 
 // sealOf returns the first of the seals' names that a primary holds.
@@ -84,12 +103,12 @@ func (s *Store) sealOf(l *lane) string {
 	return s.prefix + string(name)
 }
 
-func (b *brokenSeal) write(ctx context.Context, value, mode string) error {
-	ctx, cancel := context.WithTimeout(ctx, b.store.dialTimeout())
+func (s *seal) write(ctx context.Context, value, mode string) error {
+	ctx, cancel := context.WithTimeout(ctx, s.store.dialTimeout())
 	defer cancel()
-	err := b.client.SetArgs(ctx, b.key, value, redis.SetArgs{Mode: mode, TTL: sealLifetime}).Err()
+	err := s.client.SetArgs(ctx, s.key, value, redis.SetArgs{Mode: mode, TTL: sealLifetime}).Err()
 	if err == nil || errors.Is(err, redis.Nil) {
 		return nil
 	}
-	return b.describe(err)
+	return s.describe(err)
 }

@@ -114,7 +114,10 @@ func (s *Store) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
 		started[i] = s.start(ctx, op)
 	}
 	for i, w := range started {
-		errs[i] = w.wait()
+		if errs[i] = w.wait(); errs[i] != nil {
+			lane, _ := s.servers.route(ops[i].Records[0])
+			lane.failures.Add(1)
+		}
 	}
 	return errs
 }

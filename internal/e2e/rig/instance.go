@@ -34,7 +34,7 @@ type Instance struct {
 // other stores, it runs its embedded ones in a temporary folder.
 func Serve(flags ...string) Command {
 	return Quotaline(append([]string{"serve"}, flags...)...).
-		Env("QUOTALINE_ADMIN_TOKEN="+AdminToken, "QUOTALINE_REDIS_TIMEOUT="+Patience.String())
+		Env("QUOTALINE_ADMIN_TOKEN="+AdminToken, "QUOTALINE_REDIS_TIMEOUT="+Patience.String(), "QUOTALINE_SHUTDOWN_DELAY=0s")
 }
 
 // Start starts a server, and waits until it listens.

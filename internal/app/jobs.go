@@ -1,0 +1,56 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/demo"
+)
+
+const expiryInterval = 10 * time.Minute
+
+// jobs run beside the server, each until its context ends.
+func (s *Server) jobs() []func(context.Context) {
+	jobs := []func(context.Context){
+		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
+		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.expire, s.alert,
+	}
+	if s.settings.Demo {
+		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })
+	}
+	return jobs
+}
+
+// expire needs no leader: a second instance just finds nothing to delete.
+func (s *Server) expire(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := s.db.Expire(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
+			s.env.Log.Error("cannot delete old usage", "cause", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(expiryInterval):
+		}
+	}
+}
+
+// measureJobs shows in the metrics whether the jobs keep up.
+func (s *Server) measureJobs() {
+	s.metrics.Gauge("catalog_lag_seconds", "The age of the oldest change that this instance may have missed.", func() float64 {
+		return s.catalog.Lag().Seconds()
+	})
+	s.metrics.Gauge("usage_backlog_rows", "Rows of usage that wait for Postgres.", func() float64 {
+		rows, _ := s.recorder.Backlog()
+		return float64(rows)
+	})
+	s.metrics.Counter("usage_dropped_total", "Checks that usage history misses, since the backlog was full.", func() int64 {
+		_, missed := s.recorder.Backlog()
+		return missed
+	})
+	s.metrics.Gauge("checkpoint_backlog_quotas", "Quotas whose latest spending waits for Postgres.", func() float64 {
+		return float64(s.checkpoints.Waiting())
+	})
+	s.metrics.Gauge("fleet_size", "The instances among which this one divides limits.", func() float64 {
+		return float64(s.member.Size())
+	})
+}

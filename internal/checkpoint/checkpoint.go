@@ -1,0 +1,162 @@
+// Package checkpoint keeps copies of quotas in Postgres, and brings them back
+// when Redis has lost them.
+package checkpoint
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const (
+	// maxWaiting bounds what waits while Postgres is away, at about 150 MB.
+	maxWaiting = 500_000
+
+	// As with usage, the more there is to save, the longer the pause before it.
+	pausePerCopy  = 250 * time.Microsecond
+	shortestPause = 500 * time.Millisecond
+	longestPause  = 2500 * time.Millisecond
+	saveTimeout   = time.Minute
+)
+
+// Keeper is safe for concurrent use. Its fields must be set before it is used,
+// except that [Keeper.Keep] needs none.
+type Keeper struct {
+	DB      *postgres.DB
+	Limiter *limiter.Limiter
+	Store   Store
+	Now     func() time.Time
+	Log     *slog.Logger
+
+	mu      sync.Mutex
+	waiting map[limiter.Quota]*copied
+	saving  sync.Mutex
+}
+
+// copied is the largest totals seen of a quota.
+type copied struct {
+	limiter.Checkpoint
+	// fell says that a later copy had less, so Redis has lost something.
+	fell bool
+}
+
+// Keep is for [limiter.WithCheckpoints].
+func (k *Keeper) Keep(c limiter.Checkpoint) {
+	c.Rule = strings.ToLower(c.Rule)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.merge(copied{Checkpoint: c})
+}
+
+func (k *Keeper) merge(c copied) {
+	kept := k.waiting[c.Quota]
+	if kept == nil {
+		if k.waiting == nil {
+			k.waiting = map[limiter.Quota]*copied{}
+		}
+		if len(k.waiting) < maxWaiting {
+			k.waiting[c.Quota] = new(c)
+		}
+		return
+	}
+	if c.At.Before(kept.At) {
+		c, *kept = *kept, c
+	}
+	kept.fell = kept.fell || c.fell || (c.At.After(kept.At) && (c.Charged < kept.Charged || c.Refunded < kept.Refunded))
+	kept.Charged, kept.Refunded = max(kept.Charged, c.Charged), max(kept.Refunded, c.Refunded)
+	kept.At, kept.Limit = c.At, c.Limit
+}
+
+// Waiting returns the number of quotas whose latest copy is not yet saved.
+func (k *Keeper) Waiting() int {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return len(k.waiting)
+}
+
+// Run saves and restores until ctx ends. Call [Keeper.Save] after the last check.
+func (k *Keeper) Run(ctx context.Context) {
+	var restoring sync.WaitGroup
+	defer restoring.Wait()
+	restoring.Go(func() { k.repeat(ctx, "cannot restore quotas", k.Recover) })
+
+	var paused time.Duration
+	k.repeat(ctx, "cannot save quotas; they wait in memory", func(ctx context.Context) error {
+		if paused += shortestPause; paused < min(time.Duration(k.Waiting())*pausePerCopy, longestPause) {
+			return nil
+		}
+		err := k.Save(ctx)
+		if err == nil {
+			paused = 0
+		}
+		return err
+	})
+}
+
+// repeat logs the first of a run of failures.
+func (k *Keeper) repeat(ctx context.Context, complaint string, job func(context.Context) error) {
+	tick := time.NewTicker(shortestPause)
+	defer tick.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		err := job(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			k.Log.Error(complaint, "cause", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Save stores the copies that wait. It restores at once any quota that they show
+// to have fallen, so one in use waits for no [Keeper.Recover], and survives eviction.
+func (k *Keeper) Save(ctx context.Context) error {
+	k.saving.Lock()
+	defer k.saving.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+
+	k.mu.Lock()
+	taken := k.waiting
+	k.waiting = make(map[limiter.Quota]*copied, len(taken))
+	k.mu.Unlock()
+	if len(taken) == 0 {
+		return nil
+	}
+	var rows, fallen []postgres.Checkpoint
+	for _, c := range taken {
+		if rows = append(rows, rowOf(&c.Checkpoint)); c.fell {
+			fallen = append(fallen, rowOf(&c.Checkpoint))
+		}
+	}
+	ahead, err := k.DB.SaveCheckpoints(ctx, rows)
+	if err != nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		for _, c := range taken {
+			k.merge(*c)
+		}
+		return err
+	}
+	_ = k.restore(ctx, append(fallen, ahead...)) // the quota's next copy shows it again
+	return nil
+}
+
+// rowOf relies on the catalog naming subjects by their ids.
+func rowOf(c *limiter.Checkpoint) postgres.Checkpoint {
+	account, _ := strconv.ParseInt(c.Account, 10, 64)
+	key, _ := strconv.ParseInt(c.Key, 10, 64)
+	return postgres.Checkpoint{
+		AccountID: account, KeyID: key, EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
+		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per),
+	}
+}
