@@ -99,6 +99,7 @@ accounts: [{name: acme, plan: basic, ` + c.account + `}]`)
 			for i, line := range lines {
 				assert.Equal(t, l.counters[line.End], line.Cost, line.Period)
 				assert.Equal(t, l.allowed[line.End], line.Allowed, line.Period)
+				assert.Equal(t, []model.QuotaTotal{{Rule: "monthly", Per: "account", Limit: 1000, Used: line.Cost}}, line.Quotas, line.Period)
 				if i > 0 {
 					assert.Equal(t, lines[i-1].End, line.Start)
 				}
@@ -106,6 +107,51 @@ accounts: [{name: acme, plan: basic, ` + c.account + `}]`)
 			assert.Equal(t, lines[3:], append(billingOf(q, "previous"), billingOf(q, "")...))
 		})
 	}
+}
+
+func TestTheExportHasEachMonthlyQuotaAsItWasInThePeriod(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans:
+  - name: basic
+    rules:
+      - {name: Monthly, limit: 100, window: month}
+      - {name: tokens, limit: 5000, window: month, per: key, counts: tokens}
+      - {name: daily, limit: 100, window: day}
+      - {name: users, limit: 100, window: month, per: user}
+      - {name: tried, limit: 50, window: month, mode: shadow}
+  - {name: none}
+accounts:
+  - name: acme
+    display_name: '=SUM(A1), "Inc"'
+    plan: basic
+    keys: [{name: main, secret: the-main-key-of-acme, budget: 90}, {name: spare, secret: the-spare-key-of-acme}]
+  - {name: idle, plan: basic, billing_anchor: 2026-01-05}
+  - {name: leaver, plan: basic}`)
+	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 20}`).Expect(http.StatusOK)
+	q.Passes(2, `{"key": "the-main-key-of-acme", "cost": 5, "units": {"tokens": 300}}`)
+	q.Passes(1, `{"key": "the-spare-key-of-acme", "units": {"tokens": 40}}`)
+	q.Passes(1, `{"account": "leaver"}`)
+
+	q.Clock.Set("2026-04-10T12:00:00Z")
+	q.Apply("accounts: [{name: leaver, plan: none}, {name: newcomer, plan: none}]")
+	q.Passes(1, `{"account": "acme"}`)
+	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 7}`).Expect(http.StatusOK)
+	q.API("POST /accounts/idle/top-ups", `{"rule": "monthly", "amount": 7}`).Expect(http.StatusOK)
+
+	march := q.API("GET /billing?period=2026-03&format=csv", "").Expect(http.StatusOK)
+	assert.Equal(t, "attachment; filename=billing-2026-03.csv", march.Header.Get("Content-Disposition"))
+	assert.Equal(t, `account,display_name,plan,time_zone,start,end,allowed,refused,cost,monthly_limit,monthly_used,tokens_limit,tokens_used
+acme,"'=SUM(A1), ""Inc""",basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,3,0,11,120,11,5000,640
+idle,,basic,UTC,2026-03-05T00:00:00Z,2026-04-05T00:00:00Z,0,0,0,100,0,5000,0
+leaver,,none,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,1,0,1,100,1,,
+`, march.Body)
+	assert.Equal(t, march.Body, q.SignIn("viewer").Get("/console/billing/export?period=previous&format=csv").Body)
+
+	april := billingOf(q, "current")
+	require.Len(t, april, 4)
+	assert.Equal(t, []model.QuotaTotal{{Rule: "Monthly", Per: "account", Limit: 107, Used: 1}, {Rule: "tokens", Per: "key", Limit: 5000}}, april[0].Quotas)
+	assert.Equal(t, []model.QuotaTotal{}, april[2].Quotas)
 }
 
 func TestAPeriodStaysInItsMonthWhenTheZoneChanges(t *testing.T) {

@@ -71,7 +71,8 @@ func TestARefundDoesNotMakeAThresholdNewsAgain(t *testing.T) {
 
 func TestQuotasOfKeysRaiseEventsAndOtherRulesDoNot(t *testing.T) {
 	q := start(t, `{name: daily, limit: 4, window: day, per: key}, {name: users, limit: 4, window: day, per: user},
-		{name: hour, limit: 4, window: 1h}, {name: blocked, limit: 0, window: day, routes: [/admin]}`)
+		{name: hour, limit: 4, window: 1h}, {name: blocked, limit: 0, window: day, routes: [/admin]},
+		{name: tried, limit: 1, window: month, mode: shadow}`)
 	q.API("PATCH /settings", `{"quota_thresholds": [100, 50, 50]}`).Expect(http.StatusOK)
 	q.API("PATCH /accounts/acme/keys/spare", `{"budget": 1}`).Expect(http.StatusOK)
 	q.Passes(3, byMain)
@@ -90,8 +91,28 @@ func TestWhatIsCrossedJustBeforeAShutdownIsRaisedAfterIt(t *testing.T) {
 	assert.Equal(t, []string{nearlyUsed}, scanned(t, q.Peer()))
 }
 
+func TestWhatIsCrossedBeforeRedisFailsIsRaisedWhenItReturns(t *testing.T) {
+	q := start(t, "{name: monthly, limit: 10, window: month}, {name: blocked, limit: 0, window: day, routes: [/admin]}")
+	q.API("PATCH /settings", `{"quota_thresholds": [], "refusal_minutes": 1}`).Expect(http.StatusOK)
+	q.Passes(8, byMain)
+	q.Passes(10, `{"key": "the-spare-key-of-acme", "route": "GET /admin"}`)
+	q.Stop()
+	proxy := testenv.StartProxy(t, "redis.sock", q.Redis.Socket())
+	cutOff := q.Peer(func(i *apptest.Instance) {
+		i.Config.RedisURL, i.Config.RedisTimeout = "unix://"+proxy.Socket, 100*time.Millisecond
+	})
+	proxy.Silence(true)
+	cutOff.API("PATCH /settings", `{"quota_thresholds": [80]}`).Expect(http.StatusOK)
+	q.Clock.Advance(time.Minute)
+	apptest.Eventually(t, "the 429 rate is noticed without Redis", func() bool { return len(eventsOf(cutOff, "acme")) == 1 })
+
+	q.Clock.Advance(time.Hour)
+	cutOff.Stop()
+	assert.Equal(t, []string{"The key spare keeps being refused", nearlyUsed}, scanned(t, q.Peer()))
+}
+
 func TestAHigh429RateRaisesOneEventUntilItHasCalmedDown(t *testing.T) {
-	q := start(t, "{name: minute, limit: 4, window: 1m, algorithm: fixed_window}")
+	q := start(t, "{name: minute, limit: 4, window: 1m, algorithm: fixed_window}, {name: tried, limit: 1, window: day, mode: shadow}")
 	q.API("PATCH /settings", `{"refusal_minutes": 3}`).Expect(http.StatusOK)
 	send := func(checksByMinute ...int) []string {
 		for _, checks := range checksByMinute {

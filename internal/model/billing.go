@@ -19,14 +19,6 @@ type BillingLine struct {
 	Quotas []QuotaTotal `json:"quotas"`
 }
 
-// QuotaTotal is what was used of a monthly quota in one period.
-type QuotaTotal struct {
-	Rule  string      `json:"rule"`
-	Per   limiter.Per `json:"per" enum:"account,key"`
-	Limit int64       `json:"limit" doc:"With overrides and top-ups; for a quota per key, each key's"`
-	Used  int64       `json:"used" doc:"For a quota per key, summed over the keys"`
-}
-
 // BilledPeriod is a period on record. Its TimeZone is empty unless the account
 // has since moved to another.
 type BilledPeriod struct {
@@ -71,7 +63,7 @@ func (c BillingChoice) Reach(now time.Time) Period {
 	if err != nil {
 		around = now
 	}
-	return Period{Start: around.Add(-65 * day), End: around.Add(65 * day)}
+	return Period{Start: around.Add(-70 * day), End: around.Add(70 * day)}
 }
 
 // Pick returns an account's chosen periods, given those on record within

@@ -25,6 +25,25 @@ func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[in
 	return periods, err
 }
 
+// CountedQuotas returns, by account and in the order of their last use, the monthly
+// quotas whose period ends within a stretch. Keys' budgets are left out.
+func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[int64][]model.CountedQuota, error) {
+	var (
+		quotas    = map[int64][]model.CountedQuota{}
+		accountID int64
+		c         model.CountedQuota
+	)
+	rows, _ := q.conn.Query(ctx, `
+		SELECT account_id, ends_at, rule, per, (array_agg(rule_limit ORDER BY seen_at DESC))[1], sum(charged - refunded)::bigint
+		FROM quota_checkpoints WHERE ends_at > $1 AND ends_at <= $2 AND period = 'month' AND rule <> $3
+		GROUP BY 1, 2, 3, 4 ORDER BY max(seen_at)`, within.Start, within.End, model.BudgetRule) // ForEachRow reports the error
+	_, err := pgx.ForEachRow(rows, []any{&accountID, &c.End, &c.Rule, &c.Per, &c.Limit, &c.Used}, func() error {
+		quotas[accountID] = append(quotas[accountID], c)
+		return nil
+	})
+	return quotas, err
+}
+
 // noteFormerZones marks the billing periods of accounts that are about to change
 // their time zone, which could otherwise move a period's start into another month.
 func (tx *Tx) noteFormerZones(ctx context.Context, accounts []model.Account) error {

@@ -64,7 +64,7 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, k
 		const button = document.querySelector("#csv"), download = new XMLHttpRequest();
 		download.open("GET", button.form.action + "?" + new URLSearchParams(new FormData(button.form, button)), false);
 		download.send();
-		download.responseText}`), "Z,10,1,10")
+		download.responseText}`), "Z,10,1,10,10,10")
 
 	tab.Visit(server.URL + "/console/accounts/acme")
 	tab.Inspect("account-events")

@@ -1,0 +1,60 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// QuotaTotal is what was used of a monthly quota in one period.
+type QuotaTotal struct {
+	Rule  string      `json:"rule"`
+	Per   limiter.Per `json:"per" enum:"account,key"`
+	Limit int64       `json:"limit" doc:"With overrides and top-ups; for a quota per key, each key's"`
+	Used  int64       `json:"used" doc:"For a quota per key, summed over the keys"`
+}
+
+// CountedQuota is a quota's total on record, with the end of its period.
+type CountedQuota struct {
+	QuotaTotal
+	End time.Time
+}
+
+// QuotaTotals returns, by name, an account's monthly quotas in a period: those
+// that were counted in it, which are given in the order of their last use, and
+// the others of its plan.
+func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQuota, now time.Time) []QuotaTotal {
+	byName := map[string]QuotaTotal{}
+	for _, quota := range counted {
+		if quota.End.After(period.Start) && !quota.End.After(period.End) {
+			byName[quota.Rule] = quota.QuotaTotal
+		}
+	}
+	running := period.Contains(now)
+	overrides, _ := ActiveOverrides(account.Overrides, now)
+	if !running { // today's top-ups say nothing of it
+		overrides = slices.DeleteFunc(overrides, func(o Override) bool { return o.ExpiresAt != "" })
+	}
+	for _, rule := range plan.RulesFor(overrides, nil) {
+		total, wasCounted := byName[Fold(rule.Name)]
+		switch {
+		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
+			continue
+		case rule.Mode == Shadow:
+			delete(byName, Fold(rule.Name))
+			continue
+		case !wasCounted || (running && total.Per != rule.Per):
+			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
+		case running:
+			total.Limit = rule.Limit
+		}
+		total.Rule = rule.Name
+		byName[Fold(rule.Name)] = total
+	}
+	totals := slices.AppendSeq([]QuotaTotal{}, maps.Values(byName))
+	slices.SortFunc(totals, func(a, b QuotaTotal) int { return strings.Compare(Fold(a.Rule), Fold(b.Rule)) })
+	return totals
+}
