@@ -14,6 +14,14 @@ type PlanPath struct {
 	Plan string `path:"plan"`
 }
 
+// name gives a plan the name in the path, unless it has another.
+func (p PlanPath) name(plan *model.Plan) error {
+	if plan.Name = cmp.Or(plan.Name, p.Plan); !strings.EqualFold(plan.Name, p.Plan) {
+		return model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
+	}
+	return nil
+}
+
 type planPageInput struct {
 	PlanPath
 	Paging
@@ -22,6 +30,11 @@ type planPageInput struct {
 type putPlanInput struct {
 	PlanPath
 	Conditional
+	Body model.PlanVersion
+}
+
+type previewPlanInput struct {
+	PlanPath
 	Body model.PlanVersion
 }
 
@@ -44,11 +57,19 @@ func (h *Handler) registerPlans() {
 
 	handle(h, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
 		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[model.PlanVersion], error) {
-			if in.Body.Name = cmp.Or(in.Body.Name, in.Plan); !strings.EqualFold(in.Body.Name, in.Plan) {
-				return nil, model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
+			if err := in.name(&in.Body.Plan); err != nil {
+				return nil, err
 			}
 			plan, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, in.IfMatch)
 			return tag(plan, plan.Revision), err
+		})
+
+	handle(h, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
+		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[report.Preview], error) {
+			if err := in.name(&in.Body.Plan); err != nil {
+				return nil, err
+			}
+			return replyWith(h.Report.PreviewPlan(ctx, actor, in.Body.Plan))
 		})
 
 	handle(h, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -114,5 +116,13 @@ func (c console) review(v *page.Visit, form planForm, plan model.Plan) (consoleu
 	review.Latest, review.Accounts, review.Fresh = current, accounts, plan.FreshCounters(&current.Plan)
 	review.Changes, review.Overtaken = model.Diff(current.Facts(), plan.Facts()), model.Diff(base.Facts(), current.Facts())
 	review.Set("version", strconv.FormatInt(current.Version, 10))
+	if err != nil || (reflect.DeepEqual(plan.Rules, current.Rules) && slices.Equal(plan.Costs, current.Costs)) {
+		return review, err
+	}
+	preview, err := c.Report.PreviewPlan(v, v.Actor, plan)
+	review.Preview = &consoleui.PlanPreview{Preview: preview}
+	if errors.Is(err, model.ErrUnavailable) { // which is no reason not to save
+		review.Preview.Failure, err = err, nil
+	}
 	return review, err
 }

@@ -47,6 +47,7 @@ var expectations = []struct {
 		GET /console/requests  GET /console/try  POST /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
 	{[]string{reader}, `
 		GET /api/v1/config  GET /api/v1/plans  GET /api/v1/plans/:plan  GET /api/v1/plans/:plan/versions  GET /api/v1/plans/:plan/usage
+		POST /api/v1/plans/:plan/preview
 		GET /api/v1/accounts  GET /api/v1/accounts/:account  GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods
 		GET /api/v1/keys  GET /api/v1/accounts/:account/keys  GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage
 		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit`},

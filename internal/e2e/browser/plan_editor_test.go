@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
 
 func TestEditingAPlan(t *testing.T) {
@@ -63,4 +65,27 @@ func TestEditingAPlan(t *testing.T) {
 	tab.Follow("#submit")
 	assert.NotContains(t, tab.Text("#results"), "pro")
 	tab.Inspect("plans")
+}
+
+func TestPreviewingNewLimits(t *testing.T) {
+	server := serve(t)
+	server.Apply(t, `accounts: [{name: globex, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, keys: [{name: main, secret: the-main-key-of-globex}]}]`)
+	for key, times := range map[string]int{secret: 12, "the-main-key-of-globex": 7} {
+		for range times {
+			server.Check(t, key)
+		}
+	}
+	tab := join(t, server.Link, "first@example.com")
+	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.Type("#field-rules-0-limit", "2")
+	tab.Type("#field-rules-1-limit", "4")
+	tab.Follow("#review")
+	tab.WaitContains("#preview", "Estimate", "The figures leave out a rule that you are changing")
+	tab.WaitText("#accounts-today", "1")
+	tab.WaitText("#accounts-new", "2")
+	tab.WaitText("#refused-today", "2")
+	tab.WaitText("#refused-new", "11")
+	tab.WaitContains("#preview tbody tr:last-child", "globex", "Newly refused", "monthly")
+	tab.WaitContains("#left-out", "hour: it covers some routes")
+	tab.Inspect("plan-preview")
 }

@@ -1,0 +1,166 @@
+package api_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/testenv"
+	recorder "github.com/quotaline/quotaline/internal/usage"
+	"github.com/quotaline/quotaline/limiter"
+	"github.com/quotaline/quotaline/limiter/memstore"
+)
+
+// sent is one request of made-up traffic.
+type sent struct {
+	at       time.Time
+	account  *model.Account
+	calendar limiter.Calendar
+	key      int64
+	cost     int64
+}
+
+// habits says how many requests a key sends in a minute, on average.
+var habits = map[string]func(at time.Time) int{
+	"office": func(at time.Time) int { return 4 * between(at.Hour(), 9, 11) },
+	"batch":  func(at time.Time) int { return 30 * between(at.Hour(), 2, 2) * between(at.Minute(), 10, 19) },
+	"pair":   func(at time.Time) int { return 3 * between(at.Hour(), 22, 23) },
+	"quiet":  func(at time.Time) int { return between(at.Minute(), 0, 0) },
+}
+
+func between(n, first, last int) int {
+	if n < first || n > last {
+		return 0
+	}
+	return 1
+}
+
+// invent returns twelve days of traffic in order of time, which leaves five
+// before the preview.
+func invent(t *testing.T, db *postgres.DB, url string, now time.Time) (traffic []sent) {
+	t.Helper()
+	accounts, err := db.AllAccounts(t.Context())
+	require.NoError(t, err)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, account := range accounts {
+		calendar := account.Calendar()
+		for _, id := range testenv.Query[int64](t, url, fmt.Sprint("SELECT id FROM keys WHERE account_id = ", account.ID, " ORDER BY id")) {
+			for minute := now.AddDate(0, 0, -12); minute.Before(now); minute = minute.Add(time.Minute) {
+				mean := habits[account.Name](minute)
+				for range random.IntN(mean+1) + random.IntN(mean+1) {
+					at := minute.Add(time.Duration(random.IntN(60_000)) * time.Millisecond)
+					traffic = append(traffic, sent{at: at, account: &account, calendar: calendar, key: id, cost: 1 + 4*int64(random.IntN(4)/3)})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(traffic, func(a, b sent) int { return a.at.Compare(b.at) })
+	return traffic
+}
+
+// replay sends the traffic through a real limiter, and tells decided which rule refused each request, if any.
+func replay(t *testing.T, planJSON string, traffic []sent, decided func(request *sent, refusedBy string)) {
+	t.Helper()
+	plan := model.Plan{Name: "basic"}
+	require.NoError(t, json.Unmarshal([]byte(planJSON), &plan))
+	compiled, err := plan.Compile(nil, nil)
+	require.NoError(t, err)
+	var (
+		now      time.Time
+		decision limiter.Decision
+	)
+	limits := limiter.New(memstore.New(), limiter.WithClock(func() time.Time { return now }))
+	for i := range traffic {
+		s := &traffic[i]
+		now = s.at
+		request := limiter.Request{Plan: compiled, Calendar: s.calendar, Cost: &s.cost}
+		request.Account, request.Key = s.account.Name, strconv.FormatInt(s.key, 10)
+		require.NoError(t, limits.CheckInto(t.Context(), &request, &decision))
+		if decision.Allowed {
+			decided(s, "")
+		} else {
+			decided(s, decision.Binding().Rule.Name)
+		}
+	}
+}
+
+// The estimate names the same accounts, and the true count lies within 5% of its range.
+func TestPreviewAgreesWithAReplayOfTheSameTraffic(t *testing.T) {
+	const costs = `"costs": [{"route": "/dear", "cost": 5}]`
+	const today = `{` + costs + `, "rules": [{"name": "minute", "limit": 35, "window": "1m", "algorithm": "fixed_window", "counts": "requests"},
+		{"name": "monthly", "limit": 11000, "window": "month"}]}`
+	q := apptest.Start(t, `
+plans: [{name: basic}]
+accounts:
+  - {name: office, plan: basic, keys: [{name: a}]}
+  - {name: batch, plan: basic, billing_anchor: "2026-02-06T02:15:00Z", keys: [{name: a}]}
+  - {name: pair, plan: basic, time_zone: Asia/Kolkata, billing_anchor: 2026-02-27, keys: [{name: a}, {name: b}]}
+  - {name: quiet, plan: basic, keys: [{name: a}]}`)
+	q.API("PUT /plans/basic", today).Expect(http.StatusOK)
+	db, err := postgres.Open(t.Context(), q.Config.DatabaseURL)
+	require.NoError(t, err)
+	defer db.Close()
+
+	traffic, history := invent(t, db, q.Config.DatabaseURL, q.Clock.Now()), recorder.NewRecorder(db, slog.Default())
+	replay(t, today, traffic, func(s *sent, refusedBy string) {
+		d := recorder.Decision{Scope: model.Scope{AccountID: s.account.ID, KeyID: s.key}, At: s.at, Cost: s.cost, RefusedBy: refusedBy}
+		d.Billing.Start, d.Billing.End = s.calendar.Bounds(limiter.Month, s.at)
+		history.Record(&d)
+	})
+	require.NoError(t, history.Flush(t.Context()))
+	require.NoError(t, db.Expire(t.Context(), q.Clock.Now(), 400*24*time.Hour))
+
+	refusals := func(plan string) map[string]int64 {
+		refused, from := map[string]int64{}, q.Clock.Now().AddDate(0, 0, -7)
+		replay(t, plan, traffic, func(s *sent, refusedBy string) {
+			if refusedBy != "" && !s.at.Before(from) {
+				refused[s.account.Name]++
+			}
+		})
+		require.NotEmpty(t, refused, plan)
+		return refused
+	}
+	refusedToday := refusals(today)
+
+	for _, rules := range []string{
+		`{"name": "r", "limit": 6000, "window": "month"}`,
+		`{"name": "r", "limit": 900, "window": "day"}`,
+		`{"name": "r", "limit": 250, "window": "day", "per": "key", "counts": "requests"}`,
+		`{"name": "r", "limit": 3000, "window": "3d"}`,
+		`{"name": "r", "limit": 200, "window": "1h", "algorithm": "fixed_window", "counts": "requests"}`,
+		`{"name": "r", "limit": 300, "window": "1h", "per": "account"}`,
+		`{"name": "r", "limit": 150, "window": "1h", "algorithm": "sliding_log", "counts": "requests"}`,
+		`{"name": "r", "limit": 120, "window": "1h", "algorithm": "token_bucket", "burst": 50, "counts": "requests"}`,
+		`{"name": "r", "limit": 5, "window": "1m", "algorithm": "fixed_window", "counts": "requests"}`,
+		`{"name": "r", "limit": 20, "window": "1m", "counts": "requests"}`,
+		`{"name": "r", "limit": 20, "window": "1m", "counts": "requests"}, {"name": "daily", "limit": 1000, "window": "day"}`,
+	} {
+		proposed := `{` + costs + `, "rules": [` + rules + `]}`
+		refused, estimates := refusals(proposed), map[string]report.AccountPreview{}
+		for _, account := range preview(q, proposed).Accounts {
+			estimates[account.Account] = account
+		}
+		for name := range habits {
+			agree := func(truth int64, estimate report.Range, plan string) {
+				assert.Equal(t, truth > 0, estimate.High > 0, "%s under %s", name, plan)
+				nearest := min(max(truth, estimate.Low), estimate.High)
+				assert.InDelta(t, truth, nearest, 0.05*float64(truth), "%s under %s", name, plan)
+			}
+			agree(refusedToday[name], estimates[name].Current, "today's")
+			agree(refused[name], estimates[name].Proposed, rules)
+		}
+	}
+}

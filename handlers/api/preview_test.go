@@ -1,0 +1,117 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/testenv"
+)
+
+func preview(q *apptest.Instance, plan string) report.Preview {
+	return apptest.Decode[report.Preview](q.API("POST /plans/basic/preview", plan).Expect(http.StatusOK))
+}
+
+func exactly(n int64) report.Range {
+	return report.Range{Low: n, High: n}
+}
+
+func TestPreviewComparesWithTodaysLimits(t *testing.T) {
+	q := apptest.Start(t, `
+plans: [{name: basic, rules: [{name: minute, limit: 8, window: 1m}]}, {name: other}]
+accounts:
+  - {name: busy, plan: basic}
+  - {name: modest, plan: basic}
+  - {name: quiet, plan: basic}
+  - {name: agreed, plan: basic, overrides: [{rule: minute, limit: 20}]}
+  - {name: elsewhere, plan: other}`)
+	for account, times := range map[string]int{"busy": 10, "modest": 6, "quiet": 5, "agreed": 12, "elsewhere": 12} {
+		q.Passes(times, `{"account": "`+account+`"}`)
+	}
+	const lower = `{"rules": [{"name": "minute", "limit": 5, "window": "1m"}]}`
+	want := report.Preview{
+		From: testenv.Time("2026-03-03T12:00:00Z"), To: q.Clock.Now(), Estimated: []string{"minute"}, LeftOut: []report.LeftOut{},
+		Active: 4, NearLimit: 2, Replayed: 2,
+		Current:  report.PreviewTotals{Accounts: exactly(1), Refused: exactly(2)},
+		Proposed: report.PreviewTotals{Accounts: exactly(2), Refused: exactly(6)},
+		Accounts: []report.AccountPreview{
+			{Account: "busy", Requests: 10, Current: exactly(2), Proposed: exactly(5), Rule: "minute"},
+			{Account: "modest", Requests: 6, Proposed: exactly(1), Rule: "minute"},
+		},
+	}
+	assert.Equal(t, want, preview(q, lower))
+	assert.Contains(t, q.API("GET /plans/basic", "").Body, `"version":1`)
+	assert.Equal(t, exactly(0), preview(q, `{"rules": [{"name": "minute", "limit": 10, "window": "1m"}]}`).Proposed.Refused)
+	assert.Equal(t, exactly(21), preview(q, `{"rules": [{"name": "minute", "limit": 0, "window": "1m"}]}`).Proposed.Refused)
+
+	q.Clock.Advance(6 * 24 * time.Hour)
+	assert.Equal(t, want.Accounts, preview(q, lower).Accounts, "an hour remembers its busiest minute")
+	q.Clock.Advance(25 * time.Hour)
+	assert.Empty(t, preview(q, lower).Accounts)
+
+	assert.Contains(t, q.API("POST /plans/basic/preview", `{"rules": [{"name": "r", "limit": 1}]}`).Expect(http.StatusUnprocessableEntity).Detail(), "rules[0].window")
+	q.API("POST /plans/basic/preview", `{"name": "other"}`).Expect(http.StatusUnprocessableEntity)
+	q.API("POST /plans/gold/preview", `{}`).Expect(http.StatusNotFound)
+}
+
+func TestPreviewSaysWhereHistoryIsTooCoarse(t *testing.T) {
+	q := apptest.Start(t, `
+plans: [{name: basic, rules: [{name: second, limit: 3, window: 1s}, {name: hour, limit: 9, window: 1h, counts: requests}]}]
+accounts: [{name: acme, plan: basic}]`)
+	require.Equal(t, 3, q.Passes(20, `{"account": "acme"}`))
+	q.Passes(1, `{"plan": "basic", "ip": "192.0.2.1"}`)
+	const kept = `{"name": "second", "limit": 3, "window": "1s"}, {"name": "hour", "limit": 2, "window": "1h", "counts": "requests"}`
+
+	for fields, reason := range map[string]string{
+		`"window": "30s"`:                                         "under a minute",
+		`"window": "90s"`:                                         "not whole minutes",
+		`"window": "1h", "per": "user"`:                           "each user",
+		`"window": "1h", "per": "ip"`:                             "each address",
+		`"window": "1h", "routes": ["/a"]`:                        "some routes",
+		`"window": "1h", "counts": "tokens"`:                      "counts tokens",
+		`"algorithm": "concurrency"`:                              "in progress",
+		`"window": "1m", "algorithm": "leaky_bucket"`:             "less than a minute of traffic",
+		`"window": "1m", "algorithm": "token_bucket", "burst": 1`: "less than a minute of traffic",
+		`"window": "day"`:                                         "the costs change",
+	} {
+		p := preview(q, `{"costs": [{"route": "/a", "cost": 2}], "rules": [{"name": "new", "limit": 2, `+fields+`}, `+kept+`]}`)
+		assert.Equal(t, []string{"hour"}, p.Estimated, fields)
+		require.Len(t, p.LeftOut, 2, fields)
+		assert.Contains(t, p.LeftOut[0].Reason, reason)
+		assert.True(t, p.LeftOut[0].Changed, fields)
+		assert.Equal(t, exactly(1), p.Proposed.Refused, "what the rule of a second refused does not reach the hour")
+	}
+
+	p := preview(q, `{"rules": [`+kept+`]}`)
+	assert.False(t, p.LeftOut[0].Changed)
+	assert.True(t, p.WithoutAccount)
+	assert.Contains(t, preview(q, `{"rules": [{"name": "second", "limit": 1, "window": "1m"}]}`).LeftOut[0].Reason, "as it stands, its window is under a minute")
+	p = preview(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1s"}]}`)
+	assert.Empty(t, p.Estimated, "a rule that only today's side could judge would fake an improvement")
+	assert.Empty(t, p.Accounts)
+}
+
+func TestPreviewOfManyAccountsTakesTheNearestAndSaysSo(t *testing.T) {
+	config := []byte("plans: [{name: basic, rules: [{name: hour, limit: 1000, window: 1h, algorithm: fixed_window}]}]\naccounts:\n")
+	for n := 1; n <= 400; n++ {
+		config = fmt.Appendf(config, "  - {name: a%d, plan: basic}\n", n)
+	}
+	q := apptest.Start(t, string(config))
+	const fill = `INSERT INTO %s SELECT id, 0, start, n * %d, n * %[2]d, '', '', n, n FROM (SELECT id, substr(name, 2)::int AS n FROM accounts) a,
+		generate_series(timestamptz '2026-03-03Z', '2026-03-08 23:00Z', '%d hours') start`
+	testenv.Execute(t, q.Config.DatabaseURL, fmt.Sprintf(fill, "usage_hours", 1, 1), fmt.Sprintf(fill, "usage_days", 24, 24))
+
+	p := preview(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1h", "algorithm": "fixed_window"}]}`)
+	assert.EqualValues(t, 400, p.NearLimit)
+	assert.Less(t, p.Replayed, p.NearLimit)
+	require.Len(t, p.Accounts, int(p.Replayed))
+	const hours = 6*24 - 12
+	assert.Equal(t, report.AccountPreview{Account: "a400", Requests: 400 * hours, Proposed: exactly(399 * hours), Rule: "hour"}, p.Accounts[0])
+	assert.Equal(t, fmt.Sprint("a", 401-p.Replayed), p.Accounts[p.Replayed-1].Account)
+}

@@ -1,0 +1,91 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Load is an amount of traffic, allowed or not.
+type Load struct {
+	Requests, Cost float64
+}
+
+// DemandCeiling is the most that an account can have asked for.
+type DemandCeiling struct {
+	AccountID int64
+	// KeyMinute is that of any one key in a minute; Minute and Day are of all together.
+	KeyMinute, Minute, Day Load
+	// Billed sums its billing periods, and lacks the cost of the Refused.
+	Billed  Load
+	Refused float64
+	// Series counts its keys times their outcomes. HourRows and MinuteRows are
+	// the most that those tables can hold of it.
+	Series, HourRows, MinuteRows int64
+}
+
+// DemandCeilings sums up each of a plan's accounts that has usage since a UTC
+// day, in one pass over the days. Billing periods count if they end after billedSince.
+func (q Queries) DemandCeilings(ctx context.Context, plan string, since, minutesSince, billedSince time.Time) ([]DemandCeiling, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (c DemandCeiling, err error) {
+		err = row.Scan(&c.AccountID, &c.KeyMinute.Requests, &c.KeyMinute.Cost, &c.Minute.Requests, &c.Minute.Cost, &c.Day.Requests, &c.Day.Cost,
+			&c.Series, &c.HourRows, &c.MinuteRows, &c.Billed.Requests, &c.Billed.Cost, &c.Refused)
+		return c, err
+	}, `
+		WITH series AS (
+			SELECT account_id, rule = '' AS allowed, max(peak_requests)::float8 AS peak_requests, max(peak_cost)::float8 AS peak_cost,
+				max(requests)::float8 AS requests, max(cost)::float8 AS cost, sum(least(requests, 24)::int) AS hours,
+				sum(least(requests, 1440)::int) FILTER (WHERE start > $3::timestamptz - interval '24 hours') AS minutes
+			FROM usage_days WHERE start >= $2 AND account_id IN (SELECT id FROM accounts WHERE plan_id = $1)
+			GROUP BY account_id, key_id, rule
+		), ceilings AS (
+			SELECT account_id,
+				coalesce(max(peak_requests) FILTER (WHERE allowed), 0) + coalesce(sum(peak_requests) FILTER (WHERE NOT allowed), 0),
+				coalesce(max(peak_cost) FILTER (WHERE allowed), 0) + coalesce(sum(peak_cost) FILTER (WHERE NOT allowed), 0),
+				sum(peak_requests), sum(peak_cost), sum(requests), sum(cost), count(*), sum(hours)::bigint, coalesce(sum(minutes), 0)::bigint
+			FROM series GROUP BY account_id
+		)
+		SELECT ceilings.*, billed.* FROM ceilings, LATERAL (
+			SELECT coalesce(sum((allowed + refused)::float8), 0), coalesce(sum(cost::float8), 0), coalesce(sum(refused::float8), 0)
+			FROM billing_totals b WHERE b.account_id = ceilings.account_id AND ends_at > $4
+				AND starts_at > $4::timestamptz - interval '63 days' -- no period is longer
+		) billed`,
+		idOf(plan), since, minutesSince, billedSince)
+}
+
+// DemandRow is a row of usage of any grain.
+type DemandRow struct {
+	AccountID, KeyID int64
+	Start            time.Time
+	Grain            Grain
+	// Rule is the rule that refused, or empty for what was allowed.
+	Rule string
+	// Peak is the busiest minute.
+	Total, Peak Load
+}
+
+// Demand returns the accounts' rows in the spans, by account and then by time.
+func (q Queries) Demand(ctx context.Context, accountIDs []int64, spans []Span) ([]DemandRow, error) {
+	args, selects := []any{accountIDs}, []string(nil)
+	for _, span := range spans {
+		peaks := "peak_requests, peak_cost"
+		if span.Grain == Minutes {
+			peaks = "requests, cost"
+		}
+		args = append(args, span.Start, span.End)
+		selects = append(selects, fmt.Sprintf(
+			"SELECT key_id, start, %d::bigint, rule, requests, cost, %s FROM %s WHERE account_id = a.id AND start >= $%d AND start < $%d",
+			span.Grain, peaks, usageTables[span.Grain], len(args)-1, len(args)))
+	}
+	// OFFSET 0 keeps the planner from scanning everyone's rows by time.
+	return collect(ctx, q, func(row pgx.CollectableRow) (r DemandRow, err error) {
+		var requests, cost, peakRequests, peakCost int64
+		err = row.Scan(&r.AccountID, &r.KeyID, &r.Start, (*int64)(&r.Grain), &r.Rule, &requests, &cost, &peakRequests, &peakCost)
+		r.Total, r.Peak = Load{float64(requests), float64(cost)}, Load{float64(peakRequests), float64(peakCost)}
+		return r, err
+	}, `SELECT a.id, u.* FROM unnest($1::bigint[]) a (id), LATERAL (`+strings.Join(selects, " UNION ALL ")+` OFFSET 0) u
+		ORDER BY a.id, u.start, u.key_id`, args...)
+}
