@@ -127,7 +127,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		AllowPrivateWebhooks: s.settings.AllowPrivateWebhooks, Now: now, Log: log,
 	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, PingRedis: counters.ping,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Checkpoints: s.checkpoints, PingRedis: counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil

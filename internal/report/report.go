@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
+	"github.com/quotaline/quotaline/internal/checkpoint"
 	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
@@ -15,12 +16,13 @@ import (
 
 // Report is safe for concurrent use.
 type Report struct {
-	DB        *postgres.DB
-	Catalog   *catalog.Catalog
-	Enforcer  *enforce.Enforcer
-	Recorder  *usage.Recorder
-	PingRedis func(context.Context) error
-	Now       func() time.Time
+	DB          *postgres.DB
+	Catalog     *catalog.Catalog
+	Enforcer    *enforce.Enforcer
+	Recorder    *usage.Recorder
+	Checkpoints *checkpoint.Keeper
+	PingRedis   func(context.Context) error
+	Now         func() time.Time
 	// Retention is how long usage is kept.
 	Retention time.Duration
 
