@@ -15,7 +15,7 @@ CREATE TABLE quota_checkpoints (
 ) WITH (fillfactor = 70);
 CREATE INDEX ON quota_checkpoints (ends_at);
 
--- What shadow rules would have refused, by the minute and by the hour.
+-- What shadow rules would have refused, by the minute, the hour and the UTC day.
 CREATE TABLE shadow_refusals (
     account_id bigint      NOT NULL, -- 0 for a plan's subjects without an account
     grain      interval    NOT NULL,

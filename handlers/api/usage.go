@@ -10,18 +10,24 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// UsageQuery selects a period, and whose live counters are read.
-type UsageQuery struct {
+// PeriodQuery selects a period.
+type PeriodQuery struct {
 	From model.Moment `query:"from" doc:"A date or timestamp; by default 24 hours before to"`
 	To   model.Moment `query:"to" doc:"A date or timestamp, not included; by default now"`
-	User string       `query:"user" doc:"Whose counters the rules per user show"`
-	IP   string       `query:"ip" doc:"Whose counters the rules per address show"`
+}
+
+// UsageQuery selects a period, and whose live counters are read.
+type UsageQuery struct {
+	PeriodQuery
+	User string `query:"user" doc:"Whose counters the rules per user show"`
+	IP   string `query:"ip" doc:"Whose counters the rules per address show"`
 }
 
 type usage struct {
 	report.History
 	Refusals []model.RefusedCheck `json:"latest_refusals" doc:"A sample, whatever the period"`
 	Rules    []wire.Standing      `json:"rules" doc:"Live, as in a decision"`
+	Shadows  []wire.Standing      `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which are not for customers"`
 	Degraded bool                 `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
 }
 
@@ -117,8 +123,8 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 	if u.Refusals, err = h.Report.LatestRefusals(ctx, subject); err != nil {
 		return nil, err
 	}
-	standings, err := h.Report.Standings(ctx, subject, caller)
-	if u.Rules = append([]wire.Standing{}, standings...); errors.Is(err, model.ErrUnavailable) {
+	enforced, shadows, err := h.Report.Standings(ctx, subject, caller)
+	if u.Rules, u.Shadows = append([]wire.Standing{}, enforced...), shadows; errors.Is(err, model.ErrUnavailable) {
 		u.Degraded, err = true, nil
 	}
 	return replyWith(u, err)

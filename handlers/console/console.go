@@ -43,7 +43,7 @@ func (c console) registerPages(viewers page.Routes) {
 	viewers.Page("/plans/:plan", c.showPlan)
 	viewers.Page("/plans/:plan/compare", c.comparePlan)
 	viewers.Page("/accounts", c.listAccounts)
-	viewers.Live("/accounts/:account", showAccount)
+	viewers.Live("/accounts/:account", c.showAccount)
 	viewers.Handle(http.MethodGet, "/accounts/:account/usage.csv", exportUsage)
 	viewers.Page("/billing", c.showBilling)
 	viewers.Handle(http.MethodGet, "/billing/export", c.exportBilling)
@@ -65,6 +65,7 @@ func (c console) registerChanges(admins page.Routes) {
 		admins.Handle(http.MethodPost, path, c.editPlan)
 	}
 	admins.Task("/plans/:plan/delete", c.deletePlan)
+	admins.Act("/plans/:plan/rules/:rule/enforce", c.enforceRule)
 
 	admins.Task("/new/account", c.createAccount)
 	admins.Task("/accounts/:account/edit", c.ofAccount(c.editAccount))

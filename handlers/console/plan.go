@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -13,6 +14,9 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
+
+// shadowedAccounts bounds the accounts that are listed for a shadow rule.
+const shadowedAccounts = 10
 
 func (c console) listPlans(v *page.Visit) (templ.Component, error) {
 	plans, err := c.Report.Plans(v, v.Actor, v.Listing())
@@ -38,8 +42,23 @@ func (c console) showPlan(v *page.Visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.URL = ui.RangeByDefault(v.URL, "7d") // an hour says too little to enforce a rule on
+	shadows, err := c.Report.PlanShadows(v, v.Actor, &plan.Plan, c.Report.Last(ui.RangeOf(v.URL).Length), shadowedAccounts)
+	if err != nil {
+		return nil, err
+	}
 	versions, err := c.Report.PlanVersions(v, v.Actor, plan.Name, v.Listing())
-	return consoleui.Plan(v.Frame, plan, accounts, ui.ListingOf(v.URL, v.Listing(), versions), versions.Items), err
+	return consoleui.Plan(v.Frame, plan, accounts, shadows.Rules, ui.ListingOf(v.URL, v.Listing(), versions), versions.Items), err
+}
+
+// enforceRule enforces only the rule that its sender has seen.
+func (c console) enforceRule(v *page.Visit) (page.Done, error) {
+	form, err := v.Form()
+	if err != nil {
+		return page.Done{}, err
+	}
+	saved, err := c.Control.EnforceRule(v, v.Actor, v.Param("plan"), v.Param("rule"), page.Expected(form))
+	return page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("The rule %s is enforced, as version %d.", v.Param("rule"), saved.Version)}, err
 }
 
 // version returns a version of the plan that the path names: the current one,

@@ -136,7 +136,7 @@ func ruleOf(fields url.Values) (model.Rule, error) {
 	case limiter.LeakyBucket:
 		rule.MaxDelay = form.Get("max_delay")
 	case limiter.Concurrency:
-		rule.Window, rule.Counts = "", ""
+		rule.Window, rule.Counts, rule.Consistency = "", "", ""
 	default:
 	}
 	if rule.Counts == consoleui.CountsUnit {
@@ -160,6 +160,8 @@ func (f planForm) sentences() (sentences []string) {
 		alone := model.Plan{Name: "plan", Rules: []model.Rule{rule}}
 		if err := cmp.Or(err, alone.Normalize()); err != nil {
 			sentences = append(sentences, "Not yet a rule. "+ui.Capitalize(strings.TrimPrefix(strings.Split(err.Error(), "\n")[0], "rules[0].")))
+		} else if alone.Rules[0].InShadow() {
+			sentences = append(sentences, priced.Sentence(&alone.Rules[0])+", in shadow")
 		} else {
 			sentences = append(sentences, priced.Sentence(&alone.Rules[0]))
 		}

@@ -23,7 +23,7 @@ plans:
       - {name: b, limit: 0, window: 24h, algorithm: leaky_bucket, max_delay: 0, on_failure: closed, per: ip}
       - {name: c, limit: 5, window: day, per: key, routes: [POST /a, "/b/{id}/*"], counts: requests}
       - {name: d, limit: 5, window: 1h, algorithm: fixed_window, counts: unit}
-      - {name: e, limit: 5, window: 366d}
+      - {name: e, limit: 5, window: 366d, mode: shadow, consistency: synced, on_failure: local}
       - {name: f, limit: 5, algorithm: concurrency, per: account}
     costs: [{route: /a, cost: 0}, {route: /b, cost: 10000}]`))
 	require.NoError(t, err)

@@ -47,7 +47,7 @@ func (w *Watcher) crossings(ctx context.Context, active []model.Scope, threshold
 func watchedQuotas(rules []model.Rule, ofAccount bool) []model.Rule {
 	return slices.DeleteFunc(rules, func(rule model.Rule) bool {
 		counted := rule.Per == limiter.PerKey || (rule.Per == limiter.PerAccount && ofAccount)
-		return !counted || !rule.IsQuota() || rule.Mode == model.Shadow
+		return !counted || !rule.IsQuota() || rule.InShadow()
 	})
 }
 

@@ -91,6 +91,8 @@ var expectations = []struct {
 	{[]string{viewer}, `GET /console/events  GET /console/billing  GET /console/billing/export`},
 	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events  GET /api/v1/billing`},
 	{[]string{stranger}, `GET /portal/events`},
+	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
+	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},
 	{nil, `
 		GET /console/events/thresholds  POST /console/events/thresholds  GET /console/webhooks  GET /console/new/webhook  POST /console/new/webhook
 		GET /console/webhooks/:webhook  GET /console/webhooks/:webhook/edit  POST /console/webhooks/:webhook/edit

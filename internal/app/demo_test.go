@@ -30,6 +30,8 @@ func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	assert.InEpsilon(t, billed.Cost, near[0].Used, 0.001, "the counter matches the history, but for live traffic")
 
 	assert.Regexp(t, "request.created.*key.refusals_high.*quota.threshold_crossed", q.API("GET /events", "").Body)
+	shadowed := apptest.Decode[report.PlanShadows](q.API("GET /plans/business/shadow-refusals", "")).Rules[0]
+	assert.EqualValues(t, 2, shadowed.AccountCount)
 
 	q.Clock.Advance(time.Minute)
 	restarted := q.Peer()

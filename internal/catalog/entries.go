@@ -20,7 +20,7 @@ type plan struct {
 
 func newPlan(stored model.Plan) (*plan, error) {
 	compiled, err := stored.Compile(nil, nil)
-	perIP := !slices.ContainsFunc(stored.Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
+	perIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
 	return &plan{Plan: stored, id: model.Fold(stored.Name), compiled: compiled, perIP: perIP}, err
 }
 

@@ -98,7 +98,7 @@ func (s Subject) Key() *model.Key {
 	return &s.key.Key
 }
 
-// CountsOnlyAddresses reports whether all of the plan's rules are per address.
+// CountsOnlyAddresses reports whether all of the plan's enforced rules are per address.
 func (s Subject) CountsOnlyAddresses() bool {
 	return s.plan.perIP
 }

@@ -23,17 +23,43 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 	return saved, err
 }
 
+// EnforceRule takes a rule out of shadow, with what it has counted so far.
+func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, ruleName string, expect Expect) (saved model.PlanVersion, err error) {
+	_, err = c.write(ctx, actor, func(d *draft) error {
+		plan, err := d.plan(planName, expect)
+		if err != nil {
+			return err
+		}
+		plan.Rules = slices.Clone(plan.Rules)
+		rule := plan.Rule(ruleName)
+		if rule == nil {
+			return model.NotFound(model.KindRule, ruleName)
+		}
+		rule.Mode = model.Enforce
+		saved = d.putPlan(plan)
+		return nil
+	})
+	return saved, err
+}
+
 // DeletePlan deletes a plan that no account is on.
 func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, expect Expect) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
-		plan, exists := d.plans[model.Fold(name)]
-		if !exists {
-			return model.NotFound(model.KindPlan, name)
+		plan, err := d.plan(name, expect)
+		if err == nil {
+			d.deletePlan(plan)
 		}
-		d.deletePlan(plan.Plan)
-		return expect.check(model.KindPlan, plan.Revision)
+		return err
 	})
 	return err
+}
+
+func (d *draft) plan(name string, expect Expect) (model.Plan, error) {
+	plan, exists := d.plans[model.Fold(name)]
+	if !exists {
+		return model.Plan{}, model.NotFound(model.KindPlan, name)
+	}
+	return plan.Plan, expect.check(model.KindPlan, plan.Revision)
 }
 
 func (d *draft) putPlan(plan model.Plan) model.PlanVersion {

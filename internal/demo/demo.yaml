@@ -25,6 +25,7 @@ plans:
       - {name: minute, limit: 900, window: 1m, counts: requests}
       - {name: maps, limit: 140, window: 1m, routes: ["GET /maps/*"], counts: requests}
       - {name: monthly, limit: 60000000, window: month}
+      - {name: tighter, limit: 420, window: 1m, counts: requests, mode: shadow}
     costs:
       - {route: "GET /maps/*", cost: 5}
   - name: public

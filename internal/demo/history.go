@@ -87,6 +87,7 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 	plan, period := subject.Plan(), subject.BillingPeriod(at)
 	account := spending{subject.Scope().AccountID, period.Start.Unix()}
 	requests, cost := map[string]int64{}, int64(0) // by the rule that refused them
+	shadowed := postgres.UsageRow{Scope: model.Scope{AccountID: account.account, Plan: plan.Name}, Minute: at, Shadow: true}
 	for minute := range minutes {
 		sent := c.rateAt(at.Add(time.Duration(minute)*time.Minute)) * 60 * (0.9 + 0.2*rand.Float64())
 		maps := int64(sent * c.mapShare)
@@ -102,6 +103,12 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 		requests[""] += allowedOthers + allowedMaps
 		requests["maps"] += maps - allowedMaps
 		requests["minute"] += int64(sent) - maps - allowedOthers
+		if shadow := plan.Rule("tighter"); shadow != nil {
+			shadowed.Rule, shadowed.Requests = shadow.Name, shadowed.Requests+max(allowedOthers+allowedMaps-shadow.Limit, 0)
+		}
+	}
+	if shadowed.Requests > 0 {
+		h.rows = append(h.rows, shadowed)
 	}
 	for rule, count := range requests {
 		row := postgres.UsageRow{Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count}

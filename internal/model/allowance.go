@@ -34,7 +34,7 @@ func (p KeyPlaces) Explain() string {
 func PlacesOf(account *Account, plan *Plan, keys []Key, now time.Time) KeyPlaces {
 	places := KeyPlaces{Max: *plan.MaxKeys}
 	overrides, _ := ActiveOverrides(account.Overrides, now)
-	rules, calendar := plan.RulesFor(overrides, nil), account.Calendar()
+	rules, calendar := plan.Enforced().RulesFor(overrides, nil), account.Calendar()
 	for i := range keys {
 		if keys[i].Status(now) == KeyActive {
 			places.Active++

@@ -105,6 +105,13 @@ func (p *Plan) Rule(name string) *Rule {
 	return nil
 }
 
+// Enforced returns the plan without its shadow rules, as customers may see it.
+func (p *Plan) Enforced() *Plan {
+	enforced := *p
+	enforced.Rules = slices.DeleteFunc(slices.Clone(p.Rules), Rule.InShadow)
+	return &enforced
+}
+
 // RulesFor returns the rules as they apply under an account's overrides and a
 // key's budget. Extras add to the limit, and to a burst that the rule sets.
 func (p *Plan) RulesFor(overrides []Override, budget *int64) []Rule {

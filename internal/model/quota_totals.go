@@ -43,7 +43,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 		switch {
 		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
 			continue
-		case rule.Mode == Shadow:
+		case rule.InShadow():
 			delete(byName, Fold(rule.Name))
 			continue
 		case !wasCounted || (running && total.Per != rule.Per):

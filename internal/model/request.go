@@ -42,7 +42,7 @@ func (w *Wish) Normalize(current *Plan, plans map[string]PlanVersion) error {
 	var problems Problems
 	problems.Add("message", CleanText(&w.Message, 1000))
 	if w.Plan == "" {
-		problems.Add("", w.normalizeTopUp(current))
+		problems.Add("", w.normalizeTopUp(current.Enforced()))
 		return problems.Err()
 	}
 	switch wanted := plans[Fold(strings.TrimSpace(w.Plan))]; {

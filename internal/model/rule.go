@@ -116,6 +116,11 @@ func (r *Rule) limiterRule() (limiter.Rule, error) {
 	return rule, problems.Err()
 }
 
+// InShadow reports whether the rule only records what it would refuse.
+func (r Rule) InShadow() bool {
+	return r.Mode == Shadow
+}
+
 // IsQuota reports whether the rule's window is a calendar day or month.
 func (r *Rule) IsQuota() bool {
 	return r.Window == Window(limiter.Day) || r.Window == Window(limiter.Month)

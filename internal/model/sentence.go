@@ -58,7 +58,7 @@ func (p *Plan) Describe(r *Rule) string {
 	if r.Consistency == limiter.Synced || r.Consistency == limiter.Divided {
 		details += ", " + string(r.Consistency)
 	}
-	if r.Mode == Shadow {
+	if r.InShadow() {
 		details += ", in shadow"
 	}
 	return fmt.Sprintf("%s (%s)", p.Sentence(r), details)

@@ -24,6 +24,8 @@ type History struct {
 	StepSeconds int64                `json:"step_seconds"`
 	Series      []model.Point        `json:"series"`
 	ByRule      []model.RuleRefusals `json:"refused_by_rule"`
+
+	span postgres.Span
 }
 
 // Last returns the period of that length that ends with the current minute.
@@ -76,7 +78,7 @@ func (r *Report) History(ctx context.Context, subject Subject, period model.Peri
 func (r *Report) history(ctx context.Context, scope model.Scope, period model.Period) (History, error) {
 	span := r.spanOf(period)
 	step := stepFor(span)
-	h := History{From: span.Start, To: span.End, StepSeconds: int64(step.Seconds()), Series: []model.Point{}}
+	h := History{From: span.Start, To: span.End, StepSeconds: int64(step.Seconds()), Series: []model.Point{}, span: span}
 	points, err := r.DB.Series(ctx, scope, span, step)
 	if err != nil {
 		return h, err

@@ -16,6 +16,8 @@ import (
 // Meters are the rules in force for a subject.
 type Meters struct {
 	Rules []Meter
+	// Shadows are kept apart, since customers must not see them.
+	Shadows []Meter
 	// Degraded says that Redis failed, so no meter has a standing.
 	Degraded bool
 }
@@ -72,7 +74,11 @@ func (r *Report) meters(ctx context.Context, subject Subject, keys []KeySummary)
 	plan := subject.Plan()
 	for i, rule := range subject.found.Rules(r.Now()) {
 		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		meters.Rules = append(meters.Rules, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted})
+		if meter := (Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted}); rule.InShadow() {
+			meters.Shadows = append(meters.Shadows, meter)
+		} else {
+			meters.Rules = append(meters.Rules, meter)
+		}
 	}
 	holders := []Subject{subject}
 	if slices.ContainsFunc(plan.Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
@@ -92,7 +98,8 @@ func (r *Report) meters(ctx context.Context, subject Subject, keys []KeySummary)
 		return meters, err
 	}
 	for i, holder := range holders {
-		meters.show(holder, standings[i])
+		show(meters.Rules, holder, standings[i])
+		show(meters.Shadows, holder, standings[i])
 	}
 	return meters, nil
 }
@@ -103,7 +110,7 @@ func (r *Report) standingsOfAll(ctx context.Context, subjects []Subject) ([][]wi
 	standings := make([][]wire.Standing, len(subjects))
 	for i, subject := range subjects {
 		asking.Go(func() (err error) {
-			standings[i], err = r.Standings(ctx, subject, model.Caller{})
+			standings[i], err = r.Enforcer.Standings(ctx, subject.found, model.Caller{})
 			return err
 		})
 	}
@@ -111,11 +118,11 @@ func (r *Report) standingsOfAll(ctx context.Context, subjects []Subject) ([][]wi
 	return standings, err
 }
 
-func (ms *Meters) show(holder Subject, standings []wire.Standing) {
-	for i := range min(len(ms.Rules), len(standings)) {
-		meter, standing := &ms.Rules[i], &standings[i]
-		switch {
-		case standing.Name != meter.Rule.Name: // the plan changed meanwhile
+func show(meters []Meter, holder Subject, standings []wire.Standing) {
+	for i := range meters {
+		meter := &meters[i]
+		switch standing := standingOf(standings, meter.Rule.Name); {
+		case standing == nil: // the plan changed meanwhile
 		case meter.Standing != nil && meter.Standing.Used >= standing.Used:
 		case meter.Rule.Per == limiter.PerAccount:
 			meter.Standing = standing
@@ -123,4 +130,11 @@ func (ms *Meters) show(holder Subject, standings []wire.Standing) {
 			meter.Standing, meter.Key = standing, holder.Key().Name
 		}
 	}
+}
+
+func standingOf(standings []wire.Standing, rule string) *wire.Standing {
+	if i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == rule }); i >= 0 {
+		return &standings[i]
+	}
+	return nil
 }

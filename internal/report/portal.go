@@ -23,10 +23,13 @@ func (r *Report) IsDemo(ctx context.Context) (bool, error) {
 	return installation.Demo, err
 }
 
-// Offers returns the plans that the portal offers. They are no secret from
-// anyone who may read an account.
+// Offers returns the plans that the portal offers, without their shadow rules.
+// They are no secret from anyone who may read an account.
 func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
 	plans, err := r.DB.Plans(ctx, Page{})
+	for i := range plans {
+		plans[i].Plan = *plans[i].Enforced()
+	}
 	return slices.DeleteFunc(plans, func(p model.PlanVersion) bool { return !p.Listed }), err
 }
 

@@ -32,12 +32,8 @@ type comparison struct {
 
 func compare(current, proposed *model.Plan) *comparison {
 	c := &comparison{
-		current: *current, proposed: *proposed, estimated: []string{}, leftOut: []LeftOut{},
+		current: *current.Enforced(), proposed: *proposed.Enforced(), estimated: []string{}, leftOut: []LeftOut{},
 		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true},
-	}
-	// A shadow rule refuses nothing.
-	for _, plan := range []*model.Plan{&c.current, &c.proposed} {
-		plan.Rules = slices.DeleteFunc(slices.Clone(plan.Rules), func(r model.Rule) bool { return r.Mode == "shadow" })
 	}
 	repriced := !slices.Equal(current.Costs, proposed.Costs)
 	for _, rule := range slices.Concat(c.proposed.Rules, c.current.Rules) {

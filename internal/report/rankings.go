@@ -111,7 +111,7 @@ func (r *Report) nearQuota(ctx context.Context, ids []int64) ([]NearQuota, error
 }
 
 func isAccountQuota(rule *model.Rule) bool {
-	return rule.IsQuota() && rule.Per == limiter.PerAccount
+	return rule.IsQuota() && rule.Per == limiter.PerAccount && !rule.InShadow()
 }
 
 func smallestQuotas(plans []model.PlanVersion) (quotas []postgres.PlanQuota) {

@@ -24,11 +24,12 @@ func (s Subject) Account() *model.Account { return s.found.Account() }
 // Key returns the subject's key, or nil.
 func (s Subject) Key() *model.Key { return s.found.Key() }
 
-// PlanInForce returns the plan under the account's overrides and the key's budget.
+// PlanInForce returns the plan as its customer sees it: under the account's
+// overrides and the key's budget, and without its shadow rules.
 func (s Subject) PlanInForce(now time.Time) *model.Plan {
 	plan := *s.Plan()
 	plan.Rules = s.found.Rules(now)
-	return &plan
+	return plan.Enforced()
 }
 
 // Name returns the names of the subject's account and, if it has one, key.
@@ -74,10 +75,19 @@ func (r *Report) subjectOf(ctx context.Context, scope model.Scope) (Subject, err
 	return Subject{found}, nil
 }
 
-// Standings reads the counters that a check by the subject and caller would meet.
-func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Caller) ([]wire.Standing, error) {
+// Standings reads the counters that a check by the subject and caller would
+// meet, those of shadow rules apart.
+func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Caller) (enforced, shadows []wire.Standing, _ error) {
 	if subject.Account() == nil && caller == (model.Caller{}) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	return r.Enforcer.Standings(ctx, subject.found, caller)
+	standings, err := r.Enforcer.Standings(ctx, subject.found, caller)
+	for _, standing := range standings {
+		if rule := subject.Plan().Rule(standing.Name); rule != nil && rule.InShadow() {
+			shadows = append(shadows, standing)
+		} else {
+			enforced = append(enforced, standing)
+		}
+	}
+	return enforced, shadows, err
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/enforce"
@@ -26,7 +25,7 @@ type Verdict struct {
 	Status int          `json:"status"`
 	Cost   int64        `json:"cost"`
 	Answer *wire.Answer `json:"answer"`
-	// Rules are all in force. Those that do not match have no standing.
+	// Rules are all in force. Shadow rules, and those that do not match, have no standing.
 	Rules []Meter `json:"-"`
 }
 
@@ -53,11 +52,7 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdi
 		return Verdict{}, model.Invalid(field, message)
 	}
 	for _, rule := range subject.found.Rules(r.Now()) {
-		meter := Meter{Rule: rule, Sentence: subject.Plan().Sentence(&rule)}
-		if i := slices.IndexFunc(v.Answer.Rules, func(s wire.Standing) bool { return s.Name == rule.Name }); i >= 0 {
-			meter.Standing = &v.Answer.Rules[i]
-		}
-		v.Rules = append(v.Rules, meter)
+		v.Rules = append(v.Rules, Meter{Rule: rule, Sentence: subject.Plan().Sentence(&rule), Standing: standingOf(v.Answer.Rules, rule.Name)})
 	}
 	return v, nil
 }

@@ -1,4 +1,4 @@
-// <usage-chart series="{step, starts, allowed, refused}"> draws stacked bars.
+// <usage-chart series="…"> draws the stacked bars of a Chart of web/ui.
 
 customElements.define("usage-chart", class extends HTMLElement {
   static observedAttributes = ["series"];
@@ -36,10 +36,10 @@ customElements.define("usage-chart", class extends HTMLElement {
     return { width: this.clientWidth, height: this.clientHeight };
   }
 
-  // The total is drawn first, so what the allowed bar leaves uncovered is refused.
+  // The total is drawn first, so what the lower bar leaves uncovered was stopped.
   #data() {
-    const { step, starts, allowed, refused } = this.#series;
-    return [starts.map((start) => start + step / 2), allowed.map((n, i) => (refused[i] ? n + refused[i] : null)), allowed];
+    const { step, starts, passed, stopped } = this.#series;
+    return [starts.map((start) => start + step / 2), passed.map((n, i) => (stopped[i] ? n + stopped[i] : null)), passed];
   }
 
   #options() {
@@ -61,7 +61,7 @@ customElements.define("usage-chart", class extends HTMLElement {
         { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => this.#tick(tick)) },
         { ...axis, grid: { stroke: colour("--line"), width: 1 }, size: 44, space: 40, incrs: wholeSteps, values: (_, ticks) => ticks.map(compact.format) },
       ],
-      series: [{}, bars("--bad-fill"), bars("--accent")],
+      series: [{}, bars(`--${this.#series.tone}-fill`), bars("--accent")],
       hooks: { setCursor: [(plot) => this.#explain(plot.cursor)] },
     };
   }
@@ -75,9 +75,10 @@ customElements.define("usage-chart", class extends HTMLElement {
   #explain({ idx, left }) {
     this.#tip.hidden = idx == null;
     if (idx == null) return;
-    const { step, starts, allowed, refused } = this.#series;
+    const { step, starts, passed, stopped, passedLabel, stoppedLabel } = this.#series;
+    const part = (counts, label) => `${counts[idx].toLocaleString("en")} ${label.toLowerCase()}`;
     const when = moment.formatRange(new Date(starts[idx] * 1000), new Date((starts[idx] + step) * 1000));
-    this.#tip.textContent = `${when}\n${allowed[idx].toLocaleString("en")} allowed, ${refused[idx].toLocaleString("en")} refused`;
+    this.#tip.textContent = `${when}\n${part(passed, passedLabel)}, ${part(stopped, stoppedLabel)}`;
     this.#tip.style.left = `${Math.max(0, Math.min(left - this.#tip.offsetWidth + 32, this.clientWidth - this.#tip.offsetWidth))}px`;
   }
 });

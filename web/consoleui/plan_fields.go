@@ -39,9 +39,6 @@ var (
 			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
 		}},
 		{Name: "unit", Label: "Unit", Placeholder: "tokens", Help: "Your servers send the amount with each check."},
-		{Name: "on_failure", Label: "If Redis fails", Kind: ui.Select, Options: []ui.Option{
-			{Value: "open", Label: "Allow requests"}, {Value: "closed", Label: "Refuse requests (503)"}, {Value: "local", Label: "Count in each instance"},
-		}},
 	}
 
 	algorithmField = ui.Field{Name: "algorithm", Label: "Algorithm", Options: []ui.Option{
@@ -56,8 +53,23 @@ var (
 	algorithmOptions = []ui.Field{
 		{Name: "burst", Label: "Burst", Optional: true, Help: "How many may come at once. By default, the limit."},
 		{Name: "max_delay", Label: "Longest delay", Optional: true, Placeholder: "1s", Help: "A request that would wait longer is refused."},
-		{Name: "mode", Kind: ui.Hidden},
-		{Name: "consistency", Kind: ui.Hidden},
+	}
+
+	enforcementFields = []ui.Field{
+		{Name: "mode", Label: "Mode", Options: []ui.Option{
+			{Value: "enforce", Label: "Enforce", Help: "Requests over the limit are refused."},
+			{Value: "shadow", Label: "Shadow", Help: "Refuses nothing, and shows you whom it would. Customers never see it."},
+		}},
+		{Name: "consistency", Label: "Counting", Options: []ui.Option{
+			{Value: "exact", Label: "Exact", Help: "Every check asks Redis. A daily or monthly quota needs this."},
+			{Value: "synced", Label: "Synced", Help: "No round trip: instances compare counts within a second, so a burst can overshoot."},
+			{Value: "divided", Label: "Divided", Help: "No Redis: each instance takes an equal share, so uneven traffic is refused early."},
+		}},
+		{Name: "on_failure", Label: "If Redis fails", Options: []ui.Option{
+			{Value: "open", Label: "Allow requests", Help: "The rule refuses nothing until Redis is back."},
+			{Value: "closed", Label: "Refuse requests", Help: "Every request that it covers gets a 503, whatever other rules say."},
+			{Value: "local", Label: "Count locally", Help: "Each instance enforces an equal share of the limit, from zero."},
+		}},
 	}
 
 	costFields = []ui.Field{{Name: "route", Label: "Route", Placeholder: "POST /links"}, {Name: "cost", Label: "Cost"}}

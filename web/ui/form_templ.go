@@ -482,7 +482,7 @@ func (f *Form) Input(field Field) templ.Component {
 	})
 }
 
-// Choices is a group of radio buttons, each with its explanation.
+// Choices is a group of radio buttons, each with its explanation. The first is the default.
 func (f *Form) Choices(field Field) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -561,7 +561,7 @@ func (f *Form) Choices(field Field) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if option.Value == f.Get(field.Name) {
+			if option.Value == cmp.Or(f.Get(field.Name), field.Options[0].Value) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, " checked")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
