@@ -29,9 +29,10 @@ type Quota struct {
 type Checkpoint struct {
 	Quota
 	Charged, Refunded int64
-	// Limit is the rule's, and At the store's time, when the copy was made.
-	Limit int64
-	At    time.Time
+	// Limit and Shadow are the rule's, and At the store's time, when the copy was made.
+	Limit  int64
+	Shadow bool
+	At     time.Time
 }
 
 // WithCheckpoints calls keep whenever this limiter has changed a quota, except
@@ -108,5 +109,5 @@ func (l *Limiter) reportQuota(s *Subject, rule *Rule, state kernel.State, now in
 	if who == byKey {
 		quota.Key = s.Key
 	}
-	l.checkpoint(Checkpoint{Quota: quota, Charged: state.Used + state.Extra, Refunded: state.Extra, Limit: rule.Limit, At: time.UnixMilli(now)})
+	l.checkpoint(Checkpoint{Quota: quota, Charged: state.Used + state.Extra, Refunded: state.Extra, Limit: rule.Limit, Shadow: rule.Shadow, At: time.UnixMilli(now)})
 }

@@ -11,6 +11,7 @@ CREATE TABLE quota_checkpoints (
     rule       text COLLATE "C" NOT NULL, -- in lower case
     period     text COLLATE "C" NOT NULL, -- day or month
     per        text COLLATE "C" NOT NULL, -- account or key
+    shadow     boolean     NOT NULL DEFAULT false, -- the rule was, when the latest copy was made
     PRIMARY KEY (account_id, key_id, ends_at, rule, period, per)
 ) WITH (fillfactor = 70);
 CREATE INDEX ON quota_checkpoints (ends_at);

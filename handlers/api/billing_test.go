@@ -152,6 +152,10 @@ leaver,,none,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,1,0,1,100,1,,
 	require.Len(t, april, 4)
 	assert.Equal(t, []model.QuotaTotal{{Rule: "Monthly", Per: "account", Limit: 107, Used: 1}, {Rule: "tokens", Per: "key", Limit: 5000}}, april[0].Quotas)
 	assert.Equal(t, []model.QuotaTotal{}, april[2].Quotas)
+
+	q.API("POST /plans/basic/rules/tried/enforce", "").Expect(http.StatusOK)
+	assert.Contains(t, billingOf(q, "current")[0].Quotas, model.QuotaTotal{Rule: "tried", Per: "account", Limit: 50, Used: 1})
+	assert.Len(t, billingOf(q, "2026-03")[0].Quotas, 2, "it was in shadow then")
 }
 
 func TestAPeriodStaysInItsMonthWhenTheZoneChanges(t *testing.T) {

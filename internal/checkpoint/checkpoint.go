@@ -70,7 +70,7 @@ func (k *Keeper) merge(c copied) {
 	}
 	kept.fell = kept.fell || c.fell || (c.At.After(kept.At) && (c.Charged < kept.Charged || c.Refunded < kept.Refunded))
 	kept.Charged, kept.Refunded = max(kept.Charged, c.Charged), max(kept.Refunded, c.Refunded)
-	kept.At, kept.Limit = c.At, c.Limit
+	kept.At, kept.Limit, kept.Shadow = c.At, c.Limit, c.Shadow
 }
 
 // Waiting returns the number of quotas whose latest copy is not yet saved.
@@ -157,6 +157,6 @@ func rowOf(c *limiter.Checkpoint) postgres.Checkpoint {
 	key, _ := strconv.ParseInt(c.Key, 10, 64)
 	return postgres.Checkpoint{
 		AccountID: account, KeyID: key, EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
-		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per),
+		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
 	}
 }

@@ -21,16 +21,18 @@ type QuotaTotal struct {
 type CountedQuota struct {
 	QuotaTotal
 	End time.Time
+	// Shadow says that it was a shadow rule when it was last charged.
+	Shadow bool
 }
 
 // QuotaTotals returns, by name, an account's monthly quotas in a period: those
 // that were counted in it, which are given in the order of their last use, and
-// the others of its plan.
+// the others of its plan. Shadow rules are left out.
 func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQuota, now time.Time) []QuotaTotal {
-	byName := map[string]QuotaTotal{}
+	byName, shadows := map[string]QuotaTotal{}, map[string]bool{}
 	for _, quota := range counted {
 		if quota.End.After(period.Start) && !quota.End.After(period.End) {
-			byName[quota.Rule] = quota.QuotaTotal
+			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
 		}
 	}
 	running := period.Contains(now)
@@ -43,17 +45,18 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 		switch {
 		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
 			continue
-		case rule.InShadow():
-			delete(byName, Fold(rule.Name))
-			continue
 		case !wasCounted || (running && total.Per != rule.Per):
 			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
 		case running:
 			total.Limit = rule.Limit
 		}
+		if running || !wasCounted {
+			shadows[Fold(rule.Name)] = rule.InShadow()
+		}
 		total.Rule = rule.Name
 		byName[Fold(rule.Name)] = total
 	}
+	maps.DeleteFunc(byName, func(name string, _ QuotaTotal) bool { return shadows[name] })
 	totals := slices.AppendSeq([]QuotaTotal{}, maps.Values(byName))
 	slices.SortFunc(totals, func(a, b QuotaTotal) int { return strings.Compare(Fold(a.Rule), Fold(b.Rule)) })
 	return totals

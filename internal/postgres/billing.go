@@ -34,10 +34,11 @@ func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[in
 		c         model.CountedQuota
 	)
 	rows, _ := q.conn.Query(ctx, `
-		SELECT account_id, ends_at, rule, per, (array_agg(rule_limit ORDER BY seen_at DESC))[1], sum(charged - refunded)::bigint
+		SELECT account_id, ends_at, rule, per, (array_agg(rule_limit ORDER BY seen_at DESC))[1], sum(charged - refunded)::bigint,
+			(array_agg(shadow ORDER BY seen_at DESC))[1]
 		FROM quota_checkpoints WHERE ends_at > $1 AND ends_at <= $2 AND period = 'month' AND rule <> $3
 		GROUP BY 1, 2, 3, 4 ORDER BY max(seen_at)`, within.Start, within.End, model.BudgetRule) // ForEachRow reports the error
-	_, err := pgx.ForEachRow(rows, []any{&accountID, &c.End, &c.Rule, &c.Per, &c.Limit, &c.Used}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&accountID, &c.End, &c.Rule, &c.Per, &c.Limit, &c.Used, &c.Shadow}, func() error {
 		quotas[accountID] = append(quotas[accountID], c)
 		return nil
 	})

@@ -15,6 +15,7 @@ type Checkpoint struct {
 	Limit             int64
 	SeenAt            time.Time
 	Rule, Period, Per string
+	Shadow            bool
 }
 
 // SaveCheckpoints raises the stored totals to these. It returns the stored
@@ -23,8 +24,8 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 	return collect(ctx, q, pgx.RowToStructByPos[Checkpoint], `
 		WITH batch AS (
 			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bigint[], $5::bigint[],
-				$6::bigint[], $7::timestamptz[], $8::text[], $9::text[], $10::text[])
-				AS b (account_id, key_id, ends_at, charged, refunded, rule_limit, seen_at, rule, period, per)
+				$6::bigint[], $7::timestamptz[], $8::text[], $9::text[], $10::text[], $11::boolean[])
+				AS b (account_id, key_id, ends_at, charged, refunded, rule_limit, seen_at, rule, period, per, shadow)
 		), saved AS (
 			INSERT INTO quota_checkpoints AS c
 			SELECT * FROM batch WHERE account_id IN (SELECT id FROM accounts)
@@ -32,7 +33,8 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 			ON CONFLICT (account_id, key_id, ends_at, rule, period, per) DO UPDATE
 			SET charged = greatest(c.charged, excluded.charged), refunded = greatest(c.refunded, excluded.refunded),
 				seen_at = greatest(c.seen_at, excluded.seen_at),
-				rule_limit = CASE WHEN excluded.seen_at < c.seen_at THEN c.rule_limit ELSE excluded.rule_limit END
+				rule_limit = CASE WHEN excluded.seen_at < c.seen_at THEN c.rule_limit ELSE excluded.rule_limit END,
+				shadow = CASE WHEN excluded.seen_at < c.seen_at THEN c.shadow ELSE excluded.shadow END
 			RETURNING *
 		)
 		SELECT saved.* FROM saved JOIN batch USING (account_id, key_id, ends_at, seen_at, rule, period, per)
@@ -46,7 +48,8 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 		column(copies, func(c *Checkpoint) time.Time { return c.SeenAt }),
 		column(copies, func(c *Checkpoint) string { return c.Rule }),
 		column(copies, func(c *Checkpoint) string { return c.Period }),
-		column(copies, func(c *Checkpoint) string { return c.Per }))
+		column(copies, func(c *Checkpoint) string { return c.Per }),
+		column(copies, func(c *Checkpoint) bool { return c.Shadow }))
 }
 
 // CheckpointsOf returns those of an account and its keys whose period ends after a time.
