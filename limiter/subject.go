@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"net/netip"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
 // Subject is who a request is counted against. At least one field must be set.
@@ -82,11 +84,11 @@ func (s *Subject) appendTag(name []byte, plan *Plan, who identity) (_ []byte, co
 func (s *Subject) appendIdentity(name []byte, who identity) []byte {
 	switch who {
 	case byKey:
-		return appendEscaped(append(name, "k:"...), s.Key)
+		return kernel.AppendEscaped(append(name, "k:"...), s.Key)
 	case byAccount:
-		return appendEscaped(append(name, "a:"...), s.Account)
+		return kernel.AppendEscaped(append(name, "a:"...), s.Account)
 	case byUser:
-		return appendEscaped(append(name, "u:"...), s.User)
+		return kernel.AppendEscaped(append(name, "u:"...), s.User)
 	case byIP, identities:
 	}
 	address := s.IP.Unmap()
@@ -95,18 +97,6 @@ func (s *Subject) appendIdentity(name []byte, who identity) []byte {
 		address = network.Addr()
 	}
 	return address.AppendTo(append(name, "i:"...))
-}
-
-// appendEscaped keeps a caller's braces from moving or forging a hash tag.
-func appendEscaped(name []byte, text string) []byte {
-	for i := range len(text) {
-		if char := text[i]; char == '{' || char == '}' || char == '%' {
-			name = hex.AppendEncode(append(name, '%'), []byte{char})
-		} else {
-			name = append(name, char)
-		}
-	}
-	return name
 }
 
 // appendRuleSuffix turns a record's name into that of a counter stored apart.

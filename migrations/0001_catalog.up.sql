@@ -81,12 +81,23 @@ CREATE TABLE deletions (
 );
 CREATE INDEX ON deletions (revision);
 
-CREATE TABLE audit (
-    id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    at     timestamptz NOT NULL,
-    actor  text        NOT NULL,
-    action text        NOT NULL,
-    kind   text        NOT NULL,
-    name   text        NOT NULL,
-    fields jsonb
+-- When to look again for what a deleted account has left, here and in Redis.
+CREATE TABLE sweeps (
+    account_id bigint      NOT NULL,
+    due_at     timestamptz NOT NULL,
+    PRIMARY KEY (due_at, account_id)
 );
+
+CREATE TABLE audit (
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at          timestamptz NOT NULL,
+    actor       text        NOT NULL,
+    action      text        NOT NULL,
+    kind        text        NOT NULL,
+    name        text        NOT NULL,
+    fields      jsonb,
+    -- These say what to erase when an account is deleted.
+    account_id  bigint      NOT NULL DEFAULT 0,
+    by_customer boolean     NOT NULL DEFAULT false
+);
+CREATE INDEX ON audit (account_id);

@@ -34,6 +34,7 @@ type Server struct {
 	closers  []func()
 
 	db          *postgres.DB
+	forget      func(ctx context.Context, accounts ...string) error
 	catalog     *catalog.Catalog
 	recorder    *usage.Recorder
 	limiter     *limiter.Limiter
@@ -100,6 +101,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.forget = counters.forget
 	if s.catalog, err = catalog.Load(ctx, s.db); err != nil {
 		return err
 	}

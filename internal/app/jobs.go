@@ -13,7 +13,7 @@ const expiryInterval = 10 * time.Minute
 func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
-		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.expire, s.alert,
+		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.expire, s.sweep, s.alert,
 	}
 	if s.settings.Demo {
 		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })

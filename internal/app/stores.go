@@ -45,13 +45,15 @@ type counters struct {
 	store  limiter.Store
 	losses checkpoint.Store
 	ping   func(context.Context) error
+	// forget is nil for counters that end with the process.
+	forget func(ctx context.Context, accounts ...string) error
 }
 
 func (s *Server) openCounters(ctx context.Context, prefix string) (counters, error) {
 	url := s.settings.RedisURL
 	switch url {
 	case "memory":
-		return counters{memstore.New(), new(checkpoint.Memory), func(context.Context) error { return nil }}, nil
+		return counters{memstore.New(), new(checkpoint.Memory), func(context.Context) error { return nil }, nil}, nil
 	case "":
 		server, err := embedded.StartRedis(ctx, filepath.Join(s.settings.DataDir, "redis"), s.env.Log)
 		if err != nil {
@@ -67,7 +69,7 @@ func (s *Server) openCounters(ctx context.Context, prefix string) (counters, err
 	}
 	s.onClose(func() { _ = store.Close() }) // nothing is left to lose
 	s.metrics.Watch(store)
-	return counters{store, store, store.Ping}, s.inspect(ctx, store)
+	return counters{store, store, store.Ping, store.Forget}, s.inspect(ctx, store)
 }
 
 // inspect fails on what looks like a wrong URL, and warns of the rest.

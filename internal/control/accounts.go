@@ -84,7 +84,7 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 	} else {
 		before = stored.Facts()
 	}
-	if d.record(model.KindAccount, account.Name, before, account.Facts()) {
+	if d.recordOf(account.ID, model.KindAccount, account.Name, before, account.Facts()) {
 		account.Revision = d.tx.Revision
 		d.savedAccounts = append(d.savedAccounts, account)
 	}
@@ -93,6 +93,6 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 }
 
 func (d *draft) deleteAccount(account model.Account) {
-	d.record(model.KindAccount, account.Name, account.Facts(), nil)
+	d.recordOf(account.ID, model.KindAccount, account.Name, account.Facts(), nil)
 	d.deletedAccounts = append(d.deletedAccounts, account.ID)
 }

@@ -60,7 +60,12 @@ func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
 // record notes a change, and reports whether there is one. Facts are nil on
 // the side where the thing does not exist.
 func (d *draft) record(kind model.Kind, name string, before, after []model.Fact) bool {
-	change := model.Change{Action: model.Update, Kind: kind, Name: name, Fields: model.Diff(before, after)}
+	return d.recordOf(0, kind, name, before, after)
+}
+
+// recordOf is record for what belongs to an account, and so goes with it.
+func (d *draft) recordOf(accountID int64, kind model.Kind, name string, before, after []model.Fact) bool {
+	change := model.Change{Action: model.Update, Kind: kind, Name: name, Fields: model.Diff(before, after), AccountID: accountID}
 	switch {
 	case before == nil:
 		change.Action = model.Create
@@ -79,7 +84,7 @@ func (d *draft) save(ctx context.Context) error {
 	}
 	for _, step := range []func(context.Context) error{
 		d.savePlans,
-		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts) },
+		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
 		func(ctx context.Context) error { return d.tx.SaveAccounts(ctx, d.savedAccounts) },
 		d.trimOverrides,
 		d.checkBroughtHashes,
@@ -90,7 +95,10 @@ func (d *draft) save(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.tx.Audit(ctx, d.actor.Name, d.now, d.Changes)
+	if err := d.tx.Audit(ctx, d.actor, d.now, d.Changes); err != nil {
+		return err
+	}
+	return d.tx.EraseFromAudit(ctx, d.deletedAccounts)
 }
 
 func (d *draft) checkBroughtHashes(ctx context.Context) error {

@@ -69,6 +69,6 @@ func (d *draft) saveKey(action model.Action, account *model.Account, key model.K
 	key.Revision = d.tx.Revision
 	d.savedKeys = append(d.savedKeys, key)
 	name := model.KeyName{Account: account.Name, Key: key.Name}
-	d.Changes = append(d.Changes, model.Change{Action: action, Kind: model.KindKey, Name: name.String(), Fields: fields})
+	d.Changes = append(d.Changes, model.Change{Action: action, Kind: model.KindKey, Name: name.String(), Fields: fields, AccountID: account.ID})
 	return key
 }

@@ -25,7 +25,7 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 			}
 		}
 		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now}
-		d.record(model.KindRequest, account.Name, nil, []model.Fact{{Field: "asks", Value: wish.Summary()}})
+		d.recordOf(account.ID, model.KindRequest, account.Name, nil, []model.Fact{{Field: "asks", Value: wish.Summary()}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
@@ -43,11 +43,15 @@ func (c *Control) Decide(ctx context.Context, actor model.Actor, id int64, statu
 		if request.Status != model.Pending {
 			return model.Refusal(model.ErrConflict, fmt.Sprintf("the request has been %s already", request.Status))
 		}
+		account, err := d.tx.Account(ctx, request.Account)
+		if err != nil {
+			return err
+		}
 		request.Status, request.DecidedAt = status, d.now
-		d.record(model.KindRequest, request.Account,
+		d.recordOf(account.ID, model.KindRequest, request.Account,
 			[]model.Fact{{Field: request.Summary(), Value: string(model.Pending)}}, []model.Fact{{Field: request.Summary(), Value: string(status)}})
 		if status == model.Granted {
-			if err := c.carryOut(ctx, d, request); err != nil {
+			if err := c.carryOut(ctx, d, account, request); err != nil {
 				return err
 			}
 		}
@@ -56,13 +60,10 @@ func (c *Control) Decide(ctx context.Context, actor model.Actor, id int64, statu
 	return request, err
 }
 
-func (c *Control) carryOut(ctx context.Context, d *draft, request model.Request) error {
-	account, err := d.tx.Account(ctx, request.Account)
-	switch {
-	case err != nil:
-	case request.Plan != "":
+func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request model.Request) (err error) {
+	if request.Plan != "" {
 		_, err = d.putAccount(account, model.AccountChange{Plan: model.Give(request.Plan)}, nil, "")
-	default:
+	} else {
 		_, err = c.topUp(ctx, d, account, request.Rule, request.Amount)
 	}
 	return err

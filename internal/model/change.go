@@ -49,6 +49,8 @@ type Change struct {
 	Kind   Kind          `json:"kind"`
 	Name   string        `json:"name" doc:"For a key, account/key"`
 	Fields []FieldChange `json:"fields,omitempty"`
+	// AccountID is that of the account that the thing belongs to, if any.
+	AccountID int64 `json:"-"`
 }
 
 // AuditEntry is a change, with who made it and when.

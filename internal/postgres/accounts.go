@@ -96,26 +96,3 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		tx.Revision)
 	return err
 }
-
-// DeleteAccounts deletes accounts with their keys and usage.
-func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	if err := tx.lockUsage(ctx); err != nil {
-		return err
-	}
-	_, err := tx.conn.Exec(ctx, `
-		WITH deleted AS (DELETE FROM accounts WHERE id = ANY($1)),
-			minutes AS (DELETE FROM usage_minutes WHERE account_id = ANY($1)),
-			hours AS (DELETE FROM usage_hours WHERE account_id = ANY($1)),
-			days AS (DELETE FROM usage_days WHERE account_id = ANY($1)),
-			shadowed AS (DELETE FROM shadow_refusals WHERE account_id = ANY($1)),
-			quotas AS (DELETE FROM quota_checkpoints WHERE account_id = ANY($1)),
-			refused AS (DELETE FROM refusals WHERE account_id = ANY($1)),
-			billing AS (DELETE FROM billing_totals WHERE account_id = ANY($1))
-		INSERT INTO deletions (revision, account_id, key_id)
-		SELECT $2::bigint, id, 0 FROM unnest($1::bigint[]) id
-		UNION ALL SELECT $2, 0, id FROM keys WHERE account_id = ANY($1)`, ids, tx.Revision)
-	return err
-}

@@ -73,15 +73,16 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 }
 
 // Audit records who made the changes.
-func (tx *Tx) Audit(ctx context.Context, actor string, at time.Time, changes []model.Change) error {
+func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, changes []model.Change) error {
 	_, err := tx.conn.Exec(ctx, `
-		INSERT INTO audit (at, actor, action, kind, name, fields)
-		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[], $6::jsonb[])`,
-		at, actor,
+		INSERT INTO audit (at, actor, by_customer, action, kind, name, fields, account_id)
+		SELECT $1, $2, $3, * FROM unnest($4::text[], $5::text[], $6::text[], $7::jsonb[], $8::bigint[])`,
+		at, actor.Name, actor.Role == model.RoleCustomer,
 		column(changes, func(c *model.Change) string { return string(c.Action) }),
 		column(changes, func(c *model.Change) string { return string(c.Kind) }),
 		column(changes, func(c *model.Change) string { return c.Name }),
-		column(changes, func(c *model.Change) []byte { return jsonOf(c.Fields) }))
+		column(changes, func(c *model.Change) []byte { return jsonOf(c.Fields) }),
+		column(changes, func(c *model.Change) int64 { return c.AccountID }))
 	return err
 }
 

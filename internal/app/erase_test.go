@@ -1,0 +1,103 @@
+package app_test
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testenv"
+)
+
+var (
+	acmeInWords  = regexp.MustCompile(`(?i)acme|renamed|berlin|u42|198\.51\.100\.7|rotated`)
+	acmeByNumber = regexp.MustCompile(`"account_id": 1\b`)
+)
+
+// tracesOfAcme lists the tables and Redis keys that hold anything of acme's but
+// its number in the record of its deletion.
+func tracesOfAcme(t *testing.T, q *apptest.Instance) (traces []string) {
+	t.Helper()
+	for _, table := range tablesOf(t, q) {
+		rows, recordsDeletion := rowsOf(t, q, table), table == "deletions" || table == "sweeps" || table == "audit"
+		if slices.ContainsFunc(rows, acmeInWords.MatchString) || (!recordsDeletion && slices.ContainsFunc(rows, acmeByNumber.MatchString)) {
+			traces = append(traces, table)
+		}
+	}
+	keys, err := q.Redis.Client.Keys(t.Context(), "*{a:1}*").Result()
+	require.NoError(t, err)
+	return append(traces, keys...)
+}
+
+func TestNothingRemainsOfADeletedAccount(t *testing.T) {
+	t.Parallel()
+	q, held := liveIn(t)
+	q.API("POST /requests/1/decline", "").Expect(http.StatusOK)
+	q.API("PATCH /accounts/acme", `{"name": "renamed"}`).Expect(http.StatusOK)
+	bystander := q.API("GET /accounts/bystander/usage", "").Body
+	require.Greater(t, len(tracesOfAcme(t, q)), 20)
+
+	q.Check(byAcme + `"route": "GET /closed"}`).Expect(http.StatusTooManyRequests) // not yet flushed
+	q.Check(byAcme + `"cost": 1}`).Expect(http.StatusOK)
+	q.API("DELETE /accounts/renamed", "").Expect(http.StatusNoContent)
+	q.Check(byAcme + `"cost": 1}`).Expect(http.StatusUnauthorized)
+	q.Do("POST /check/settle", `{"reservation": "`+held.Reservation+`"}`, "Authorization: Bearer "+apptest.Token).Expect(http.StatusGone)
+	q.Stop()
+	q = q.Peer()
+	assert.JSONEq(t, bystander, q.API("GET /accounts/bystander/usage", "").Body)
+
+	q.Clock.Advance(time.Minute)
+	apptest.Eventually(t, "acme is swept up", func() bool { return len(tracesOfAcme(t, q)) == 0 })
+	assert.Empty(t, rowsOf(t, q, "deliveries"))
+	assert.EqualValues(t, 1, q.Check(`{"key": "the-secret-of-a-bystander", "peek": true}`).Answer().Rules[0].Used)
+	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, `"actor":"--admin-token","action":"delete","kind":"account","name":"#1"`)
+	assert.Contains(t, q.API("GET /audit", "").Body, "bystander/main")
+
+	// As from an instance that was cut off from Postgres, and so heard of it late.
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO billing_totals VALUES (1, '2026-02-28', '2026-03-31', 1, 0, 1)")
+	q.Clock.Advance(24 * time.Hour)
+	apptest.Eventually(t, "acme is swept up again", func() bool { return len(tracesOfAcme(t, q))+len(rowsOf(t, q, "sweeps")) == 0 })
+}
+
+// The ages are those of the table in docs/maintenance.md.
+func TestRetention(t *testing.T) {
+	t.Parallel()
+	const day = 24 * time.Hour
+	q, _ := liveIn(t)
+	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
+	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
+		return slices.Contains([]string{"webhooks", "deliveries", "sweeps", "links", "sessions", "usage_flushes"}, table)
+	})
+	restartAfter := func(age time.Duration) {
+		q.Stop()
+		q.Clock.Set(livedUntil)
+		q.Clock.Advance(age)
+		q = q.Peer(func(i *apptest.Instance) { i.Config.UsageDays = 90 })
+	}
+	for _, stage := range []struct {
+		age, grain time.Duration
+		tables     []string
+	}{
+		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
+		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
+		{90 * day, day, []string{"usage_days", "shadow_refusals", "events"}},
+	} {
+		// A link that has just ended shows when the last statement of an expiry has run.
+		for _, age := range []time.Duration{stage.age - time.Second, stage.age + stage.grain + time.Second} {
+			testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES ('', 'demo', 'epoch')")
+			restartAfter(age)
+			apptest.Eventually(t, "old rows are deleted", func() bool { return len(rowsOf(t, q, "links")) == 0 })
+			if age > stage.age {
+				kept = slices.DeleteFunc(kept, func(table string) bool { return slices.Contains(stage.tables, table) })
+			}
+			for _, table := range slices.Concat(kept, stage.tables) {
+				assert.Equal(t, slices.Contains(kept, table), len(rowsOf(t, q, table)) > 0, "%s after %s", table, age)
+			}
+		}
+	}
+}
