@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
@@ -68,6 +69,16 @@ type planCounterInput struct {
 	CounterInput
 }
 
+type countersInput struct {
+	Body struct {
+		Counters []control.Spending `json:"counters" nullable:"false" maxItems:"100000"`
+	}
+}
+
+type countersSet struct {
+	Set int `json:"set"`
+}
+
 func (h *Handler) registerUsage() {
 	handle(h, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
 		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
@@ -101,6 +112,12 @@ func (h *Handler) registerUsage() {
 		func(ctx context.Context, actor model.Actor, in *planCounterInput) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput)
 		})
+
+	setMany := operation("PUT /counters", "set-counters", "Bring the spending of many accounts over")
+	setMany.MaxBodyBytes, setMany.BodyReadTimeout = 32<<20, time.Minute
+	handle(h, setMany, func(ctx context.Context, actor model.Actor, in *countersInput) (*reply[countersSet], error) {
+		return replyWith(countersSet{len(in.Body.Counters)}, h.Control.SetCounters(ctx, actor, in.Body.Counters))
+	})
 }
 
 // usage reports on a subject that was found without error.

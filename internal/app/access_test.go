@@ -80,7 +80,7 @@ var expectations = []struct {
 		POST /console/operators/link  GET /console/operators/remove  POST /console/operators/remove
 		GET /console/settings  POST /console/settings`},
 	{nil, `
-		POST /api/v1/config/apply  PUT /api/v1/plans/:plan  DELETE /api/v1/plans/:plan  PUT /api/v1/plans/:plan/counters/:rule
+		PUT /api/v1/counters  POST /api/v1/config/apply  PUT /api/v1/plans/:plan  DELETE /api/v1/plans/:plan  PUT /api/v1/plans/:plan/counters/:rule
 		POST /api/v1/accounts  PATCH /api/v1/accounts/:account  DELETE /api/v1/accounts/:account
 		POST /api/v1/accounts/:account/overrides  POST /api/v1/accounts/:account/top-ups  PUT /api/v1/accounts/:account/counters/:rule
 		POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
@@ -108,6 +108,7 @@ var (
 		":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg", ":webhook", "desk")
 	// The API checks a body's shape before its sender's role.
 	bodies = map[string]string{
+		"v1/counters":    `{"counters": []}`,
 		"counters/:rule": `{"used": 0}`, "overrides": `{"rule": "monthly", "extra": 1}`, "top-ups": `{"rule": "monthly", "amount": 1}`,
 		"v1/tokens": `{"name": "t", "role": "admin"}`, "v1/operators": `{"email": "a@example.com", "role": "admin"}`, ":email": `{"role": "admin"}`,
 		"/check": `{"account": "other"}`, "v1/webhooks": `{"name": "w", "url": ""}`, ":webhook": `{"url": ""}`,

@@ -42,10 +42,10 @@ func (k *Keeper) Recover(ctx context.Context) error {
 	})
 }
 
-// RestoreAccount brings back an account's quotas, so that setting one cannot be
+// RestoreAccounts brings back some accounts' quotas, so that setting one cannot be
 // undone by a restore that was still to come.
-func (k *Keeper) RestoreAccount(ctx context.Context, q postgres.Queries, accountID int64) error {
-	rows, err := q.CheckpointsOf(ctx, accountID, k.Now().Add(-clockSlack))
+func (k *Keeper) RestoreAccounts(ctx context.Context, q postgres.Queries, accountIDs []int64) error {
+	rows, err := q.CheckpointsOf(ctx, accountIDs, k.Now().Add(-clockSlack))
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,11 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 	if changes == nil {
 		return nil
 	}
-	stored, keys, err := d.readAccounts(ctx, changes, prune)
+	names := make([]string, len(changes))
+	for i := range changes {
+		names[i] = changes[i].Name
+	}
+	stored, keys, err := d.readAccounts(ctx, names, prune)
 	if err != nil {
 		return err
 	}
@@ -130,7 +134,7 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 }
 
 // readAccounts returns the named accounts, or all, by folded name, and their keys.
-func (d *draft) readAccounts(ctx context.Context, changes []model.AccountChange, all bool) (map[string]model.Account, map[int64][]model.Key, error) {
+func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map[string]model.Account, map[int64][]model.Key, error) {
 	var (
 		accounts []model.Account
 		err      error
@@ -138,10 +142,6 @@ func (d *draft) readAccounts(ctx context.Context, changes []model.AccountChange,
 	if all {
 		accounts, err = d.tx.AllAccounts(ctx)
 	} else {
-		names := make([]string, len(changes))
-		for i := range changes {
-			names[i] = changes[i].Name
-		}
 		accounts, err = d.tx.AccountsNamed(ctx, names)
 	}
 	byName := make(map[string]model.Account, len(accounts))

@@ -125,3 +125,16 @@ func (r Rule) InShadow() bool {
 func (r *Rule) IsQuota() bool {
 	return r.Window == Window(limiter.Day) || r.Window == Window(limiter.Month)
 }
+
+// CheckSettable returns why the rule's counter cannot be set to used, if it cannot.
+func (r *Rule) CheckSettable(used int64) error {
+	switch {
+	case checkAmount(used) != nil:
+		return Invalid("used", errAmount.Error())
+	case r.Algorithm == limiter.Concurrency && used != 0:
+		return Invalid("used", "must be 0 for a concurrency rule, which frees every slot")
+	case r.Consistency == limiter.Divided:
+		return Invalid("rule", "is divided, so each instance has a counter of its own")
+	}
+	return nil
+}

@@ -52,10 +52,10 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 		column(copies, func(c *Checkpoint) bool { return c.Shadow }))
 }
 
-// CheckpointsOf returns those of an account and its keys whose period ends after a time.
-func (q Queries) CheckpointsOf(ctx context.Context, accountID int64, after time.Time) ([]Checkpoint, error) {
+// CheckpointsOf returns those of some accounts and their keys whose period ends after a time.
+func (q Queries) CheckpointsOf(ctx context.Context, accountIDs []int64, after time.Time) ([]Checkpoint, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[Checkpoint],
-		"SELECT * FROM quota_checkpoints WHERE account_id = $1 AND ends_at > $2", accountID, after)
+		"SELECT * FROM quota_checkpoints WHERE account_id = ANY($1) AND ends_at > $2", accountIDs, after)
 }
 
 // EachCheckpoint streams all whose period ends after a time, a part at a time.
