@@ -18,9 +18,14 @@ import (
 )
 
 type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version of this build."`
+
 	Serve        serve        `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
 	Apply        apply        `cmd:"" help:"Apply a config file through a running server, and print what changes."`
 	Export       export       `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
+	Backup       backup       `cmd:"" help:"Write the database to a file, whether or not a server is running."`
+	Restore      restore      `cmd:"" help:"Read a backup into an empty database."`
+	Ready        ready        `cmd:"" help:"Succeed if a server answers checks. For a container's health check."`
 	PasswordLink passwordLink `cmd:"" help:"Print a link that sets the password of an operator who is locked out."`
 	Simulate     simulation   `cmd:"" help:"Replay access logs against a plan, and report whom it would refuse. Needs no server."`
 }
@@ -34,6 +39,7 @@ func main() {
 		kong.Name("quotaline"),
 		kong.Description("A distributed rate limiter with an operator console."),
 		kong.DefaultEnvars("QUOTALINE"),
+		kong.Vars{"version": version()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	command.FatalIfErrorf(command.Run())
@@ -96,13 +102,10 @@ func (e *export) Run(ctx context.Context) error {
 	return remote.Server(e.Server).Export(ctx, e.Hashes, os.Stdout)
 }
 
-type passwordLink struct {
-	Email       string `arg:"" help:"The operator's address."`
-	PublicURL   string `default:"http://127.0.0.1:8080" help:"Base of the link."`
-	DatabaseURL string `placeholder:"URL" help:"As for serve."`
-	DataDir     string `placeholder:"DIR" help:"As for serve."`
+type ready struct {
+	URL string `default:"http://127.0.0.1:8080" help:"The running server."`
 }
 
-func (p *passwordLink) Run(ctx context.Context) error {
-	return app.PasswordLink(ctx, app.Config{PublicURL: p.PublicURL, DatabaseURL: p.DatabaseURL, DataDir: p.DataDir}, p.Email, environment)
+func (r *ready) Run(ctx context.Context) error {
+	return remote.Server{URL: r.URL}.Ready(ctx)
 }

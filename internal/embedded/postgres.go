@@ -3,28 +3,15 @@ package embedded
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
-
-// postgresHomes are where packages put Postgres when it is not on the PATH.
-var postgresHomes = []string{
-	"/usr/lib/postgresql/*/bin",
-	"/usr/pgsql-*/bin",
-	"/usr/libexec/postgresql*",
-	"/opt/homebrew/opt/postgresql*/bin",
-	"/usr/local/opt/postgresql*/bin",
-	"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
-}
 
 // StartPostgres starts the Postgres whose data is under path, with the major
 // version that made it. New data gets the newest version installed.
@@ -34,7 +21,7 @@ func StartPostgres(ctx context.Context, path string, log *slog.Logger) (*Server,
 	if err != nil && !isNew {
 		return nil, err
 	}
-	programs, err := findPostgres(ctx, strings.TrimSpace(string(madeWith)))
+	programs, err := findServer(ctx, strings.TrimSpace(string(madeWith)))
 	if err != nil {
 		return nil, err
 	}
@@ -85,42 +72,4 @@ func initializePostgres(ctx context.Context, home *folder, programs string) erro
 		return err
 	}
 	return os.Rename(home.join("data.new"), home.join("data"))
-}
-
-var postgresMajor = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
-
-// findPostgres returns the folder of programs of the wanted major version, or
-// of the newest when want is empty.
-func findPostgres(ctx context.Context, want string) (string, error) {
-	var folders []string
-	if onPath, err := exec.LookPath("postgres"); err == nil {
-		if resolved, err := filepath.EvalSymlinks(onPath); err == nil {
-			folders = append(folders, filepath.Dir(resolved))
-		}
-	}
-	for _, pattern := range postgresHomes {
-		matches, _ := filepath.Glob(pattern) // fails only on a malformed pattern
-		folders = append(folders, matches...)
-	}
-
-	best, bestMajor := "", 0
-	for _, folder := range folders {
-		version, _ := exec.CommandContext(ctx, filepath.Join(folder, "postgres"), "--version").Output()
-		match := postgresMajor.FindStringSubmatch(string(version))
-		if match == nil || (want != "" && match[1] != want) {
-			continue
-		}
-		if major, _ := strconv.Atoi(match[1]); major > bestMajor {
-			best, bestMajor = folder, major
-		}
-	}
-	switch {
-	case best != "":
-		return best, nil
-	case want != "":
-		return "", fmt.Errorf("the data was made with Postgres %[1]s, which is not installed: "+
-			"run `apt-get install postgresql-%[1]s` or `brew install postgresql@%[1]s`", want)
-	}
-	return "", errors.New("no Postgres is installed: run `apt-get install postgresql` " +
-		"or `brew install postgresql@17`, or pass --database-url")
 }

@@ -36,15 +36,25 @@ type Queries struct {
 	}
 }
 
-// Open connects and brings the schema up to date.
-func Open(ctx context.Context, url string) (*DB, error) {
+var errBadURL = errors.New("invalid Postgres URL: write it as postgres://user:password@host:5432/database, " +
+	"with special characters percent-encoded")
+
+func parseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil { // its text may repeat the password
-		return nil, errors.New("invalid Postgres URL: write it as postgres://user:password@host:5432/database, " +
-			"with special characters percent-encoded")
+		return nil, errBadURL
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+// Open connects and brings the schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize

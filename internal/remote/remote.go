@@ -26,7 +26,7 @@ type Server struct {
 // Apply applies a config file and prints what changes.
 func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out io.Writer) error {
 	var outcome control.Outcome
-	if err := s.callJSON(ctx, fmt.Sprintf("/config/apply?dry_run=%t&prune=%t", dryRun, prune), file, &outcome); err != nil {
+	if err := s.callJSON(ctx, fmt.Sprintf("/api/v1/config/apply?dry_run=%t&prune=%t", dryRun, prune), file, &outcome); err != nil {
 		return err
 	}
 	var text strings.Builder
@@ -59,10 +59,16 @@ func describe(text io.Writer, change model.Change) {
 
 // Export prints the config.
 func (s Server) Export(ctx context.Context, withHashes bool, out io.Writer) error {
-	text, err := s.call(ctx, http.MethodGet, fmt.Sprintf("/config?hashes=%t", withHashes), nil)
+	text, err := s.call(ctx, http.MethodGet, fmt.Sprintf("/api/v1/config?hashes=%t", withHashes), nil)
 	if err == nil {
 		_, err = out.Write(text)
 	}
+	return err
+}
+
+// Ready returns an error unless the server says that it answers checks.
+func (s Server) Ready(ctx context.Context) error {
+	_, err := s.call(ctx, http.MethodGet, "/readyz", nil)
 	return err
 }
 
@@ -81,7 +87,7 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/api/v1")+"/api/v1"+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/api/v1")+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("--url: write it as http://127.0.0.1:8080")
 	}
@@ -103,6 +109,8 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 func explain(response *http.Response, text []byte) error {
 	var problem struct{ Detail string }
 	switch {
+	case bytes.HasPrefix(text, []byte(`{"ready":false`)):
+		return errors.New("the server is stopping")
 	case response.StatusCode < http.StatusMultipleChoices && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/"):
 		return nil
 	case json.Unmarshal(text, &problem) != nil || problem.Detail == "":

@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ProgramFinder returns the path of one of Postgres's programs, of a server's
+// major version if that is installed.
+type ProgramFinder func(ctx context.Context, name, major string) (string, error)
+
+// Backup writes a snapshot in pg_dump's custom format.
+func Backup(ctx context.Context, databaseURL string, find ProgramFinder, to io.Writer) error {
+	c, err := connectClient(ctx, databaseURL, find)
+	if err != nil {
+		return err
+	}
+	defer c.conn.Close(ctx)
+	if !c.installed {
+		return errors.New("the database holds no data of Quotaline's")
+	}
+	return c.run(ctx, nil, to, "pg_dump", "--format=custom")
+}
+
+// Restore reads a [Backup] into a database that Quotaline has never used, whole
+// or not at all.
+func Restore(ctx context.Context, databaseURL string, find ProgramFinder, from io.Reader) error {
+	c, err := connectClient(ctx, databaseURL, find)
+	if err != nil {
+		return err
+	}
+	defer c.conn.Close(ctx)
+	if c.installed {
+		return errors.New("the database is in use, or has been; restore into an empty one, or a new --data-dir")
+	}
+	if err := c.run(ctx, from, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges", "--no-comments"); err != nil {
+		return err
+	}
+	// Redis may hold counters under ids that were given out after the backup.
+	_, err = c.conn.Exec(ctx, "UPDATE installation SET last_id = greatest(last_id, extract(epoch FROM now()) * 1000); ANALYZE")
+	return err
+}
+
+// client runs Postgres's own programs on a database.
+type client struct {
+	conn      *pgx.Conn
+	address   *url.URL
+	find      ProgramFinder
+	major     string
+	installed bool
+}
+
+func connectClient(ctx context.Context, databaseURL string, find ProgramFinder) (_ *client, err error) {
+	c := &client{find: find}
+	if c.address, err = url.Parse(databaseURL); err != nil || c.address.Scheme == "" {
+		return nil, errBadURL
+	}
+	config, err := parseURL(databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	if c.conn, err = pgx.ConnectConfig(ctx, config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	err = c.conn.QueryRow(ctx, `
+		SELECT (current_setting('server_version_num')::int / 10000)::text, to_regclass('quotaline_migrations') IS NOT NULL`,
+	).Scan(&c.major, &c.installed)
+	if err != nil {
+		return nil, errors.Join(err, c.conn.Close(ctx))
+	}
+	return c, nil
+}
+
+func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name string, args ...string) error {
+	program, err := c.find(ctx, name, c.major)
+	if err != nil {
+		return err
+	}
+	var complaint strings.Builder
+	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname", c.publicURL())...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &complaint
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+c.conn.Config().Password)
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", name, err, strings.TrimSpace(complaint.String()))
+	}
+	return nil
+}
+
+// publicURL leaves out the password, since anyone can read a command line, and
+// the settings of our pool, which libpq would refuse.
+func (c *client) publicURL() string {
+	address, settings := *c.address, c.address.Query()
+	maps.DeleteFunc(settings, func(name string, _ []string) bool { return name == "password" || strings.HasPrefix(name, "pool_") })
+	address.User = url.User(c.conn.Config().User)
+	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // to libpq, a plus is no space
+	return address.String()
+}
