@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -55,6 +56,42 @@ func Database(tb testing.TB) string {
 	name := fmt.Sprintf("test%d", databases.Add(1))
 	Execute(tb, serverURL, "CREATE DATABASE "+name)
 	return strings.Replace(serverURL, "/postgres?", "/"+name+"?", 1)
+}
+
+// Postgres is a server that belongs to one test.
+type Postgres struct {
+	URL string
+	// Folder holds its data. It can be moved while the server is stopped.
+	Folder string
+
+	server *embedded.Server
+}
+
+// StartPostgres starts a Postgres that stops with the test. Settings are as for ALTER SYSTEM SET.
+func StartPostgres(tb testing.TB, settings ...string) *Postgres {
+	tb.Helper()
+	p := &Postgres{Folder: filepath.Join(Folder(tb), "postgres")}
+	p.Start(tb)
+	tb.Cleanup(p.Stop)
+	for _, setting := range settings {
+		Execute(tb, p.URL, "ALTER SYSTEM SET "+setting)
+		p.Stop()
+		p.Start(tb)
+	}
+	return p
+}
+
+// Start starts a stopped server again.
+func (p *Postgres) Start(tb testing.TB) {
+	tb.Helper()
+	server, err := embedded.StartPostgres(tb.Context(), p.Folder, slog.Default())
+	require.NoError(tb, err)
+	p.server, p.URL = server, server.URL
+}
+
+// Stop shuts the server down.
+func (p *Postgres) Stop() {
+	p.server.Stop()
 }
 
 // Execute runs SQL statements on a connection of their own.

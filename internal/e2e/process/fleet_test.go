@@ -31,7 +31,7 @@ func TestThreeInstancesAdmitExactlyTheLimit(t *testing.T) {
 			config := oneKey(name, fmt.Sprintf("{name: cap, limit: 100, %s}", rule))
 			fleet[0].Apply(t, config)
 			for _, instance := range fleet {
-				awaitKey(t, instance, secretOf(name))
+				instance.AwaitKey(t, secretOf(name))
 			}
 
 			statuses := map[int]int{}
@@ -52,7 +52,7 @@ func TestARevokedKeyIsRefusedByEveryInstance(t *testing.T) {
 	fleet := rig.NewStores(t).Serve("--config", rig.File(t, oneKey("acme", monthlyHundred))).StartMany(t, 3)
 	key := secretOf("acme")
 	for _, instance := range fleet {
-		awaitKey(t, instance, key)
+		instance.AwaitKey(t, key)
 		require.True(t, instance.Check(t, key).Allowed)
 	}
 
@@ -64,12 +64,6 @@ func TestARevokedKeyIsRefusedByEveryInstance(t *testing.T) {
 	for _, other := range fleet[1:] {
 		rig.WaitFor(t, "a refusal", http.StatusUnauthorized, func() int { return other.Check(t, key).Code })
 	}
-}
-
-// awaitKey waits until an instance has heard of a key, and spends nothing.
-func awaitKey(t *testing.T, instance *rig.Instance, key string) {
-	t.Helper()
-	rig.WaitFor(t, "the key to arrive", http.StatusOK, func() int { return instance.Peek(t, key).Code })
 }
 
 // checkAtOnce spreads checks over the instances, and lets them all go together.

@@ -26,7 +26,15 @@ type Usage struct {
 // Admin makes a call below /api/v1 that must succeed, and returns its body.
 func (i *Instance) Admin(tb testing.TB, method, path, body string) []byte {
 	tb.Helper()
-	request, err := http.NewRequestWithContext(tb.Context(), method, i.URL+"/api/v1"+path, strings.NewReader(body))
+	status, text := i.Call(tb, method, "/api/v1"+path, body)
+	require.Less(tb, status, http.StatusMultipleChoices, "%s %s: %s", method, path, text)
+	return text
+}
+
+// Call makes any request with the admin token.
+func (i *Instance) Call(tb testing.TB, method, path, body string) (status int, _ []byte) {
+	tb.Helper()
+	request, err := http.NewRequestWithContext(tb.Context(), method, i.URL+path, strings.NewReader(body))
 	require.NoError(tb, err)
 	request.Header.Set("Authorization", "Bearer "+AdminToken)
 	request.Header.Set("Content-Type", "application/json")
@@ -35,8 +43,16 @@ func (i *Instance) Admin(tb testing.TB, method, path, body string) []byte {
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	require.NoError(tb, err)
-	require.Less(tb, response.StatusCode, http.StatusMultipleChoices, "%s %s: %s", method, path, text)
-	return text
+	return response.StatusCode, text
+}
+
+// AwaitMetric waits until /metrics has a line, such as "quotaline_fleet_size 3".
+func (i *Instance) AwaitMetric(tb testing.TB, line string) {
+	tb.Helper()
+	WaitUntil(tb, line, func() bool {
+		_, metrics := i.Call(tb, http.MethodGet, "/metrics", "")
+		return strings.Contains(string(metrics), "\n"+line+"\n")
+	})
 }
 
 // Apply applies the text of a config file.

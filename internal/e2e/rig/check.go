@@ -1,9 +1,9 @@
 package rig
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -53,13 +53,30 @@ func (i *Instance) TryCheck(ctx context.Context, key, route string) (*Answer, er
 // Peek asks POST /check what a key would be told, and charges nothing.
 func (i *Instance) Peek(tb testing.TB, key string) *Answer {
 	tb.Helper()
-	body := strings.NewReader(fmt.Sprintf(`{"key": %q, "peek": true}`, key))
-	request, err := http.NewRequestWithContext(tb.Context(), http.MethodPost, i.URL+"/check", body)
-	require.NoError(tb, err)
-	request.Header.Set("Authorization", "Bearer "+AdminToken)
-	answer, err := i.send(request)
+	answer, err := i.TryPost(tb.Context(), "/check", wire.Check{Key: key, Peek: true})
 	require.NoError(tb, err)
 	return answer
+}
+
+// AwaitKey waits until the instance has heard of a key, and spends nothing.
+func (i *Instance) AwaitKey(tb testing.TB, key string) {
+	tb.Helper()
+	WaitFor(tb, "the key to arrive", http.StatusOK, func() int { return i.Peek(tb, key).Code })
+}
+
+// TryPost sends a body to /check or a path below it. Unlike a GET, it is not sent
+// again when its connection breaks.
+func (i *Instance) TryPost(ctx context.Context, path string, body any) (*Answer, error) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, i.URL+path, bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+AdminToken)
+	return i.send(request)
 }
 
 func (i *Instance) send(request *http.Request) (*Answer, error) {

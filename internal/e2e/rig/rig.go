@@ -1,4 +1,4 @@
-// Package rig runs the real binary for tests, built with the race detector.
+// Package rig runs the real binary for tests, with the race detector if they have it.
 // What a test starts ends with it, and a helper that cannot do its job fails the
 // test, so only those that return an error may be called off its goroutine.
 package rig
@@ -8,6 +8,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,10 +35,17 @@ func buildAndRun(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	if binary, err = launch.Build(context.Background(), folder, "-race"); err != nil {
+	if binary, err = launch.Build(context.Background(), folder, raceFlags()...); err != nil {
 		return err
 	}
 	testenv.Main(m)
+	return nil
+}
+
+func raceFlags() []string {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return []string{"-race"}
+	}
 	return nil
 }
 
