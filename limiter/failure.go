@@ -60,6 +60,10 @@ func (l *Limiter) decideAlone(r *Request, d *Decision) error {
 // oweQuotas notes what the check's quotas admitted, to charge when the store is back.
 func (l *Limiter) oweQuotas(r *Request, d *Decision, now time.Time) {
 	d.placeQuotas(&d.shared, r.Calendar, now)
+	if d.local.Terms.ID != 0 {
+		l.pledgeQuotas(r, d)
+		return
+	}
 	l.owe(r, d, &d.shared, func(_ int, e *entry) bool {
 		e.until = e.End
 		return e.isQuota() && e.Amount > 0

@@ -11,9 +11,10 @@ import (
 // ledger holds what a limiter has admitted without telling its store: under
 // synced rules, and under quotas while the store was down.
 type ledger struct {
-	mu    sync.Mutex
-	debts map[string]*debt // by record name
-	timer *time.Timer      // set while a flush is due
+	mu      sync.Mutex
+	debts   map[string]*debt  // by record name
+	pledges map[int64]*pledge // by reservation
+	timer   *time.Timer       // set while a flush is due
 	// flushed is when the timer last flushed, or else when the limiter was made.
 	flushed time.Time
 

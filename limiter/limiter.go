@@ -73,7 +73,7 @@ func New(store Store, options ...Option) *Limiter {
 	for _, option := range options {
 		option(l)
 	}
-	l.ledger.flushed = l.now()
+	l.ledger.flushed, l.ledger.pledges = l.now(), map[int64]*pledge{}
 	return l
 }
 

@@ -31,25 +31,28 @@ var errNotRestored = errors.New("the store is down, or its quotas have yet to be
 // scheduleFlush needs the ledger's lock. A limiter that owes nothing has no timer
 // or goroutine, and so needs no closing.
 func (l *Limiter) scheduleFlush(pause time.Duration) {
-	if l.ledger.timer != nil || len(l.ledger.debts) == 0 {
+	if l.ledger.timer != nil || len(l.ledger.debts)+len(l.ledger.pledges) == 0 {
 		return
 	}
 	l.ledger.timer = time.AfterFunc(pause, func() {
 		var records int
 		if now := l.now(); !now.Equal(l.ledger.flushed) { // an imposed clock may stand still
 			l.ledger.flushed = now
+			l.ledger.redeemUntil(l.storeTime())
 			records, _ = l.flush(context.Background()) // checks report a failing store
 		}
 		l.ledger.mu.Lock()
 		defer l.ledger.mu.Unlock()
 		l.ledger.timer = nil
-		l.scheduleFlush(min(shortestPause+time.Duration(records)*pausePerRecord, longestPause))
+		l.scheduleFlush(min(shortestPause+time.Duration(records+len(l.ledger.pledges))*pausePerRecord, longestPause))
 	})
 }
 
 // Flush tells the store what Synced rules have admitted, and what quotas admitted
-// while it was down. The limiter does so by itself; call Flush before exiting.
+// while it was down, unsettled reservations included. The limiter does so by
+// itself; call Flush before exiting.
 func (l *Limiter) Flush(ctx context.Context) error {
+	l.ledger.redeemUntil(math.MaxInt64)
 	_, err := l.flush(ctx)
 	return err
 }

@@ -55,7 +55,8 @@ type Settlement struct {
 //
 // An excess is charged now, even past the limit. A refund goes only to the
 // window that was charged, and to a bucket only as far as that has not refilled
-// since. A Divided rule keeps what was reserved. From an hour after the reservation expired, the error is [ErrExpired].
+// since. A Divided rule keeps what was reserved. From an hour after the
+// reservation expired, the error is [ErrExpired].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
 	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
 	op, err := l.revise(ctx, kernel.Settle, r, &request)
@@ -98,6 +99,7 @@ func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, 
 	if r.Local {
 		l.divide(&d, p, true)
 		l.applyLocally(request, &d, p)
+		l.ledger.revisePledge(r.ID, &p.Op)
 	} else if err := l.change(ctx, request, &d); err != nil {
 		return nil, err
 	}

@@ -55,6 +55,50 @@ func TestWhatAQuotaAdmittedWithoutRedisIsChargedAfterwards(t *testing.T) {
 	assert.EqualValues(t, 1, c.standing(2).Used, "only quotas are made up for")
 }
 
+func TestAReservationMadeWithoutRedisIsChargedAsItIsSettled(t *testing.T) {
+	t.Parallel()
+	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
+	tokens := limiter.Rule{Name: "tokens", Limit: 1_000_000, Period: limiter.Month, Counts: "tokens"}
+	c := newClient(t, limiter.New(open(t, redis.URL), limiter.WithClock(clock.Now)), tokens, daily)
+	redis.Stop()
+	reserve := func(estimate int64, ttl time.Duration) *limiter.Reservation {
+		c.request.Reserve, c.request.Units, c.request.TTL = true, map[string]int64{"tokens": estimate}, ttl
+		return c.check().Reservation
+	}
+	settle := func(r *limiter.Reservation, final int64) {
+		_, err := c.Settle(t.Context(), r, limiter.Final{Units: map[string]int64{"tokens": final}})
+		require.NoError(t, err)
+	}
+	awaitUsed := func(want int64) {
+		t.Helper()
+		require.EventuallyWithT(t, func(collect *assert.CollectT) {
+			clock.Advance(time.Millisecond)
+			standings, err := c.Standings(t.Context(), c.request)
+			require.NoError(collect, err)
+			assert.Equal(collect, want, standings[0].Used)
+		}, time.Minute, 5*time.Millisecond)
+	}
+
+	refunded, extended := reserve(50_000, 0), reserve(50_000, 0)
+	settle(refunded, 1)
+	settle(refunded, 7)
+	settle(reserve(0, 0), 20)
+	reserve(300, 0)
+	reserve(50_000, 2*time.Hour)
+	_, err := c.Extend(t.Context(), extended, time.Hour)
+	require.NoError(t, err)
+
+	redis.Start(t)
+	awaitUsed(21)
+	clock.Advance(limiter.DefaultTTL)
+	awaitUsed(321)
+	settle(extended, 4000)
+	awaitUsed(4321)
+	c.awaitFlush()
+	assert.EqualValues(t, 54_321, c.standing(0).Used, "before an exit, the rest as it was reserved")
+	assert.EqualValues(t, 5, c.standing(1).Used, "what a settlement leaves out stays")
+}
+
 func TestAQuotaIsNotChargedAgainForALostReply(t *testing.T) {
 	t.Parallel()
 	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())
