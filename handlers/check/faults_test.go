@@ -56,6 +56,20 @@ func TestChecksGoOnWithoutPostgresAndTheirUsageLandsOnce(t *testing.T) {
 	})
 }
 
+func TestASettlementDoesNotQueueBehindAHangingPostgres(t *testing.T) {
+	q := start(t, monthly)
+	held, database := reserve(q, with(`"reserve": true`)), q.Config.DatabaseURL
+	require.Less(t, q.API("DELETE /accounts/acme", "").Status, http.StatusMultipleChoices)
+	testenv.LockTable(t, database, "deletions")
+	testenv.Execute(t, database, "UPDATE installation SET revision = revision + 1")
+	apptest.Eventually(t, "the catalog hangs", func() bool {
+		return len(testenv.Query[int32](t, database, "SELECT pid FROM pg_locks WHERE relation = 'deletions'::regclass AND NOT granted")) > 0
+	})
+
+	assert.Contains(t, post(q, "settle", about(held)).Expect(http.StatusServiceUnavailable).Detail(), "has not heard")
+	assert.NotContains(t, q.Log.String(), "cannot read changes", "the catalog has not given up yet")
+}
+
 func TestTheMemoryStoreCountsAlike(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, planWith("name: hour, limit: 5, window: 1h"), func(i *apptest.Instance) { i.Config.RedisURL = "memory" })

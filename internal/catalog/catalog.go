@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
@@ -25,7 +27,7 @@ const (
 type Catalog struct {
 	db *postgres.DB
 
-	syncing  sync.Mutex
+	syncing  *semaphore.Weighted // a lock that a caller can give up on
 	revision int64
 	synced   atomic.Pointer[time.Time]
 
@@ -45,7 +47,7 @@ type index struct {
 
 // Load reads the whole catalog.
 func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
-	c := &Catalog{db: db, revision: -1}
+	c := &Catalog{db: db, syncing: semaphore.NewWeighted(1), revision: -1}
 	return c, c.Sync(ctx)
 }
 
@@ -56,8 +58,10 @@ func (c *Catalog) Lag() time.Duration {
 
 // Sync brings the catalog up to every write that had committed when it was called.
 func (c *Catalog) Sync(ctx context.Context) error {
-	c.syncing.Lock()
-	defer c.syncing.Unlock()
+	if err := c.syncing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.syncing.Release(1)
 	began := time.Now()
 	err := c.readChanges(ctx)
 	if err == nil {

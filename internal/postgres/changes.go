@@ -26,7 +26,10 @@ type Changes struct {
 // It returns everything for a negative revision, and for one that the database
 // has not reached, as after a restore from backup.
 func (db *DB) ChangesSince(ctx context.Context, revision int64) (*Changes, error) {
-	if current, err := db.Installation(ctx); err != nil || current.Revision == revision {
+	// The changes may take long to read, but this shows a server that has gone silent.
+	asking, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	defer cancel()
+	if current, err := db.Installation(asking); err != nil || current.Revision == revision {
 		return nil, err
 	}
 	var c Changes

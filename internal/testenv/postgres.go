@@ -100,6 +100,16 @@ func Execute(tb testing.TB, databaseURL string, statements ...string) {
 	require.NoError(tb, execute(tb.Context(), databaseURL, statements...))
 }
 
+// LockTable makes every query of a table wait until the test ends.
+func LockTable(tb testing.TB, databaseURL, table string) {
+	tb.Helper()
+	conn, err := pgx.Connect(tb.Context(), databaseURL)
+	require.NoError(tb, err)
+	tb.Cleanup(func() { _ = conn.Close(context.Background()) })
+	_, err = conn.Exec(tb.Context(), "BEGIN; LOCK TABLE "+table)
+	require.NoError(tb, err)
+}
+
 // Query returns the one column of a query's rows.
 func Query[T any](tb testing.TB, databaseURL, query string) []T {
 	tb.Helper()
