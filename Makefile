@@ -1,8 +1,8 @@
 TEMPL := .tools/templ-v0.3.1118/templ
 LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
-TRAEFIK := $(abspath .tools/traefik)
+CONDA := $(abspath .tools/conda)
 
-.PHONY: run build generate test test-compat bench bench-pages lint
+.PHONY: run build generate test test-compat chaos bench bench-pages lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -19,18 +19,25 @@ generate: $(TEMPL)
 
 # Runs every test against real servers, with the race detector.
 test:
-	@scripts/install postgres redis curl chromium nginx caddy node python3
+	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
 	go test -race ./...
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/e2e test -race -count=1 ./...
 
-# Runs the documented Traefik configuration. Debian has no Traefik, so this takes
-# it from the PATH, or else from conda-forge with micromamba.
-test-compat:
+# Runs the documented Traefik configuration, the store on Valkey and the newest Redis,
+# and the alert rules. What Debian has no package for comes from conda-forge, by micromamba.
+test-compat: $(addprefix $(CONDA)/,traefik valkey-server redis-server)
+	@scripts/install postgres redis promtool
+	PATH="$(CONDA)/traefik/bin:$$PATH" go -C internal/e2e test -race -count=1 -tags compat -run Traefik ./layers
+	@for server in valkey-server redis-server; do ( \
+		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
+	) || exit; done
+	promtool test rules docs/prometheus/alerts_test.yml
+
+# Takes six minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
+chaos:
 	@scripts/install postgres redis
-	@command -v traefik >/dev/null || test -x $(TRAEFIK)/bin/traefik || \
-		micromamba create --yes --quiet --prefix $(TRAEFIK) --override-channels --channel conda-forge traefik
-	PATH="$$PATH:$(TRAEFIK)/bin" go -C internal/e2e test -race -count=1 -tags compat -run Traefik ./layers
+	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
 # Takes five minutes, during which nothing else should run.
 bench:
@@ -54,3 +61,6 @@ lint: $(TEMPL) $(LINT)
 
 .tools/golangci-lint-%/golangci-lint:
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+$(CONDA)/%:
+	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge $*

@@ -76,13 +76,16 @@ func (s *Server) openCounters(ctx context.Context, prefix string) (counters, err
 func (s *Server) inspect(ctx context.Context, store *redisstore.Store) error {
 	ctx, cancel := context.WithTimeout(ctx, redisStartTimeout)
 	defer cancel()
-	if err := store.CheckEviction(ctx); err != nil && ctx.Err() == nil {
+	eviction := make(chan error, 1) // asked side by side, since a silent shard takes all the time
+	go func() { eviction <- store.CheckEviction(ctx) }()
+	if err := store.Ping(ctx); err != nil {
+		if len(store.Servers()) == 1 { // a cluster that was reached has listed more
+			return err
+		}
+		s.env.Log.Warn("a part of the Redis cluster is down", "cause", err)
+	}
+	if err := <-eviction; err != nil {
 		s.env.Log.Warn("Redis may drop counters", "cause", err)
 	}
-	err := store.Ping(ctx)
-	if err != nil && len(store.Servers()) > 1 { // the cluster has listed its shards
-		s.env.Log.Warn("a part of the Redis cluster is down", "cause", err)
-		return nil
-	}
-	return err
+	return nil
 }

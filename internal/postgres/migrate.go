@@ -1,10 +1,10 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 
 	"github.com/golang-migrate/migrate/v4"
 	driver "github.com/golang-migrate/migrate/v4/database/pgx/v5"
@@ -18,9 +18,11 @@ import (
 // migrateUp applies the missing steps. Instances that start together take turns
 // on an advisory lock.
 func migrateUp(config pgx.ConnConfig) error {
-	config.RuntimeParams = maps.Clone(config.RuntimeParams)
-	config.RuntimeParams["lock_timeout"] = "5min" // the driver would wait for ever
-	handle := stdlib.OpenDB(config)
+	handle := stdlib.OpenDB(config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// The driver would wait for ever. PgBouncer refuses this as a startup parameter.
+		_, err := conn.Exec(ctx, "SET lock_timeout = '5min'")
+		return err
+	}))
 	defer handle.Close()
 
 	database, err := driver.WithInstance(handle, &driver.Config{MigrationsTable: "quotaline_migrations"})

@@ -56,6 +56,9 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.PingTimeout == 0 { // or each idle connection to a server that vanished would use up a caller's time
+		config.PingTimeout = connectTimeout
+	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
@@ -72,7 +75,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = pool.Ping(ctx); err == nil {
+	if err = requireSessions(ctx, config.ConnConfig); err == nil {
 		err = migrateUp(*config.ConnConfig)
 	}
 	if err != nil {

@@ -83,7 +83,7 @@ func deploy(t *testing.T, g gateway, config string) *deployment {
 	))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(g.main), 0o600))
 
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), findProgram(t, g.command[0]), g.command[1:]...)
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, g.command[0]), g.command[1:]...)
 	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
 	process, err := launch.Start(cmd)
 	require.NoError(t, err)
@@ -115,16 +115,6 @@ func copyReplacing(t *testing.T, to, from string, replacer *strings.Replacer) {
 		}
 		return os.WriteFile(path, []byte(replacer.Replace(string(text))), 0o600)
 	}))
-}
-
-func findProgram(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil { // Debian keeps nginx off an ordinary user's PATH
-		path, err = exec.LookPath("/usr/sbin/" + name)
-	}
-	require.NoError(t, err, "%s is not installed", name)
-	return path
 }
 
 var (

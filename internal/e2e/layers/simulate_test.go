@@ -37,7 +37,7 @@ func testSimulating(t *testing.T, config, file string, command ...string) {
 	t.Parallel()
 	folder, address := testenv.Folder(t), freeAddress(t)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, file), fmt.Appendf(nil, config, address), 0o600))
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), findProgram(t, command[0]), command[1:]...)
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
 	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
 	server, err := launch.Start(cmd)
 	require.NoError(t, err)

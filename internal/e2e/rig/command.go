@@ -39,6 +39,17 @@ func Shell(line string) Command {
 	return Command{program: "/bin/sh", args: []string{"-c", line}}
 }
 
+// Program returns the path of an installed program.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil { // Debian keeps servers off an ordinary user's PATH
+		path, err = exec.LookPath("/usr/sbin/" + name)
+	}
+	require.NoError(tb, err, "%s is not installed", name)
+	return path
+}
+
 // Env adds environment variables, each written NAME=value.
 func (c Command) Env(entries ...string) Command {
 	c.env = slices.Concat(c.env, entries)
