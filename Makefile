@@ -34,7 +34,7 @@ test-compat: $(addprefix $(CONDA)/,traefik valkey-server redis-server)
 	) || exit; done
 	promtool test rules docs/prometheus/alerts_test.yml
 
-# Takes six minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
+# Takes five minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
 chaos:
 	@scripts/install postgres redis
 	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full

@@ -97,7 +97,7 @@ func (c *cluster) askForSlots(ctx context.Context, lanes []*lane) (_ []redis.Clu
 		go func() {
 			ctx, cancel := context.WithTimeout(ctx, c.store.dialTimeout())
 			defer cancel()
-			answers <- answer{l.client.ClusterSlots(ctx), l}
+			answers <- answer{l.client.ClusterSlots(ctx), l} //nolint:staticcheck // every supported server answers it, with the serving primary first
 		}()
 	}
 	for range lanes {
