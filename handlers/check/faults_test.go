@@ -2,13 +2,11 @@ package check_test
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/testenv"
@@ -39,18 +37,14 @@ func TestWithoutRedisEachRuleSaysWhatHappens(t *testing.T) {
 
 func TestChecksGoOnWithoutPostgresAndTheirUsageLandsOnce(t *testing.T) {
 	q := start(t, "name: hour, limit: 5, window: 1h")
-	database, err := url.Parse(q.Config.DatabaseURL)
-	require.NoError(t, err)
-	name, server := database.Path[1:], strings.Replace(q.Config.DatabaseURL, database.Path, "/postgres", 1)
-	testenv.Execute(t, server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false",
-		"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'")
+	restore := testenv.CutOff(t, q.Config.DatabaseURL)
 
 	assert.Equal(t, 5, q.Passes(8, byFirstKey))
 	assert.Contains(t, q.Do("GET /readyz", "").Expect(http.StatusOK).Body, `"postgres":"down"`)
 	q.API("GET /accounts/acme", "").Expect(http.StatusServiceUnavailable)
 	apptest.Eventually(t, "a flush fails", func() bool { return strings.Contains(q.Log.String(), "cannot store usage") })
 
-	testenv.Execute(t, server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true")
+	restore()
 	apptest.Eventually(t, "the usage lands", func() bool {
 		return strings.Contains(q.API("GET /accounts/acme/usage", "").Body, `"allowed":5,"refused":3,"cost":5,"step`)
 	})

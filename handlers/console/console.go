@@ -25,6 +25,8 @@ func Register(router *gin.Engine, services page.Services) {
 	site := &page.Site{
 		Services: services, Home: consoleui.Home, Lifetime: auth.ConsoleLifetime, Dress: c.dress,
 		Admits: func(actor model.Actor) bool { return actor.MayView() == nil },
+		WithoutPostgres: "Postgres is not answering, so the console can show and change nothing. " +
+			"Checks go on, and their usage is stored when it is back.",
 	}
 	site.Mount(router)
 	router.GET("/", func(request *gin.Context) { request.Redirect(http.StatusSeeOther, consoleui.Home) })
@@ -97,8 +99,8 @@ func (c console) registerChanges(admins page.Routes) {
 
 func (c console) dress(v *page.Visit) (err error) {
 	v.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
-	if v.Actor == (model.Actor{}) {
-		return nil
+	if v.Demo, err = c.Report.IsDemo(v); err != nil || v.Actor == (model.Actor{}) {
+		return err
 	}
 	requests := v.Section("Requests", consoleui.Requests)
 	if requests.Waiting, err = c.Report.PendingRequests(v, v.Actor); err != nil {
@@ -121,8 +123,7 @@ func (c console) dress(v *page.Visit) (err error) {
 	if v.Admin() {
 		v.Sections = append(v.Sections, v.Section("Settings", consoleui.Settings))
 	}
-	v.Demo, err = c.Report.IsDemo(v)
-	return err
+	return nil
 }
 
 func nameOf(v *page.Visit) model.KeyName {

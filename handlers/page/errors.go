@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
 )
 
 var statuses = map[error]int{
@@ -18,19 +19,35 @@ var statuses = map[error]int{
 	model.ErrUnavailable: http.StatusServiceUnavailable,
 }
 
-// Explain returns an error's status, and what its caller may be told. An error
-// that is not the caller's is logged instead.
-func Explain(ctx context.Context, err error, log *slog.Logger) (status int, message string) {
+// statusOf returns 0 for an error that was not written for the caller.
+func statusOf(err error) int {
 	if _, invalid := errors.AsType[model.Problems](err); invalid {
-		return http.StatusUnprocessableEntity, err.Error()
+		return http.StatusUnprocessableEntity
 	}
 	for kind, status := range statuses {
 		if errors.Is(err, kind) {
-			return status, err.Error()
+			return status
 		}
+	}
+	return 0
+}
+
+// Explain returns an error's status, and what its caller may be told. An error
+// that is not the caller's is logged instead.
+func Explain(ctx context.Context, err error, log *slog.Logger) (status int, message string) {
+	if status := statusOf(err); status != 0 {
+		return status, err.Error()
 	}
 	if ctx.Err() == nil {
 		log.Error("cannot serve a request", "cause", err)
 	}
 	return http.StatusServiceUnavailable, "the database did not answer as expected; the server's log has the cause"
+}
+
+// explain is [Explain], but knows an outage of Postgres, which the log has already.
+func (s *Site) explain(ctx context.Context, err error) (status int, message string) {
+	if statusOf(err) == 0 && s.Report.Health(ctx).Postgres == report.Down {
+		return http.StatusServiceUnavailable, s.WithoutPostgres
+	}
+	return Explain(ctx, err, s.Log)
 }

@@ -6,11 +6,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
@@ -23,6 +21,10 @@ import (
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
+
+// welcomeTimeout bounds the first queries of a visit, so that a silent Postgres
+// gets a page that says so.
+const welcomeTimeout = 10 * time.Second
 
 // Services are what pages are served from.
 type Services struct {
@@ -46,6 +48,8 @@ type Site struct {
 	Admits func(model.Actor) bool
 	// Dress fills in the visit's brand and, if it has an actor, its sections.
 	Dress func(*Visit) error
+	// WithoutPostgres is what visitors are told while it is down.
+	WithoutPostgres string
 
 	pages *gin.RouterGroup
 }
@@ -110,10 +114,20 @@ func (r Routes) Handle(method, path string, serve func(*Visit) error) {
 	r.site.pages.Handle(method, path, r.handler(serve))
 }
 
+// welcome returns a visit that is ready to show a page, if only of its error.
+func (r Routes) welcome(c *gin.Context) (*Visit, error) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), welcomeTimeout)
+	defer cancel()
+	v, err := r.visit(ctx, c)
+	err = cmp.Or(err, r.site.Dress(v))
+	v.Context = c.Request.Context()
+	return v, err
+}
+
 func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		v, err := r.visit(c.Request.Context(), c)
-		if err = cmp.Or(err, r.site.Dress(v)); err == nil {
+		v, err := r.welcome(c)
+		if err == nil {
 			v.Flash = v.takeFlash()
 			err = serve(v)
 		}
@@ -142,37 +156,4 @@ func (v *Visit) Render(status int, view templ.Component) error {
 	}
 	v.gin.Data(status, "text/html; charset=utf-8", html.Bytes())
 	return nil
-}
-
-func (v *Visit) fail(err error) {
-	if !errors.Is(err, errSignedOut) {
-		status, message := Explain(v, err, v.site.Log)
-		back := ui.Link{Label: "Back to the start", URL: v.site.Home}
-		if from, err := url.Parse(v.gin.Request.Referer()); err == nil && v.Within(from.RequestURI()) != v.site.Home && from.Path != v.URL.Path {
-			back = ui.Link{Label: "Go back", URL: from.RequestURI()}
-		}
-		_ = v.Render(status, ui.Failure(v.Frame, titleOf(status), message, back)) // only a lost client fails it
-		return
-	}
-	signIn := v.site.Home + "/sign-in"
-	if next := v.URL.RequestURI(); v.gin.Request.Method == http.MethodGet && strings.HasPrefix(next, v.site.Home+"/") {
-		signIn += "?next=" + url.QueryEscape(next)
-	}
-	if v.gin.GetHeader("HX-Request") != "" { // htmx would swap the sign-in page into this one
-		v.gin.Header("HX-Redirect", signIn)
-		return
-	}
-	v.gin.Redirect(http.StatusSeeOther, signIn)
-}
-
-func titleOf(status int) string {
-	switch status {
-	case http.StatusNotFound:
-		return "Not found"
-	case http.StatusForbidden:
-		return "You may not do that"
-	case http.StatusServiceUnavailable:
-		return "Something is down"
-	}
-	return "That did not work"
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
 const (
@@ -45,7 +46,7 @@ func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
 		ctx, cancel := context.WithCancel(c.Request.Context())
 		defer cancel()
 		defer context.AfterFunc(r.site.Stopping, cancel)()
-		stream(ctx, c, func(ctx context.Context) (templ.Component, error) {
+		r.site.stream(ctx, c, func(ctx context.Context) (templ.Component, error) {
 			v, err := r.visit(ctx, c)
 			if err != nil {
 				return nil, err
@@ -60,8 +61,9 @@ func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
 }
 
 // stream sends a page's live part again and again, as server-sent events, until
-// ctx ends. If the viewer loses their right to it, the page is told to reload.
-func stream(ctx context.Context, c *gin.Context, load func(context.Context) (templ.Component, error)) {
+// ctx ends. If the viewer loses their right to it, the page is told to reload;
+// after another error, it is told the cause.
+func (s *Site) stream(ctx context.Context, c *gin.Context, load func(context.Context) (templ.Component, error)) {
 	c.Header("Content-Type", "text/event-stream")
 	c.Header("X-Accel-Buffering", "no") // or nginx would hold events back
 	response := http.NewResponseController(c.Writer)
@@ -69,8 +71,12 @@ func stream(ctx context.Context, c *gin.Context, load func(context.Context) (tem
 	defer tick.Stop()
 	for {
 		event, err := nextEvent(ctx, load)
-		if errors.Is(err, model.ErrForbidden) || errors.Is(err, model.ErrNotFound) {
-			event = "event: gone\ndata:\n\n"
+		switch {
+		case errors.Is(err, model.ErrForbidden), errors.Is(err, model.ErrNotFound):
+			event = "event: gone\n" + dataOf("")
+		case err != nil && ctx.Err() == nil:
+			_, cause := s.explain(ctx, err)
+			event = "event: stalled\n" + dataOf(ui.Capitalize(cause))
 		}
 		_ = response.SetWriteDeadline(time.Now().Add(eventTimeout)) // a broken connection fails the write
 		if _, lost := io.WriteString(c.Writer, event); lost != nil || response.Flush() != nil || err != nil {
@@ -86,6 +92,10 @@ func stream(ctx context.Context, c *gin.Context, load func(context.Context) (tem
 
 var dataLines = strings.NewReplacer("\r\n", "\ndata: ", "\r", "\ndata: ", "\n", "\ndata: ")
 
+func dataOf(text string) string {
+	return "data: " + dataLines.Replace(text) + "\n\n"
+}
+
 func nextEvent(ctx context.Context, load func(context.Context) (templ.Component, error)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
@@ -97,5 +107,5 @@ func nextEvent(ctx context.Context, load func(context.Context) (templ.Component,
 	if err := view.Render(ctx, &html); err != nil {
 		return "", err
 	}
-	return "data: " + dataLines.Replace(html.String()) + "\n\n", nil
+	return dataOf(html.String()), nil
 }

@@ -122,7 +122,7 @@ func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 
 // Note adds an error to a form's problems, and returns its status.
 func (v *Visit) Note(form *ui.Form, err error, unique string) (status int) {
-	status, message := Explain(v, err, v.site.Log)
+	status, message := v.site.explain(v, err)
 	switch status {
 	case http.StatusUnprocessableEntity:
 		form.Problems.Add("", err)

@@ -25,7 +25,8 @@ func Register(router *gin.Engine, services page.Services) {
 	p := portal{services}
 	site := &page.Site{
 		Services: services, Home: portalui.Home, Lifetime: auth.PortalLifetime, Dress: p.dress,
-		Admits: func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
+		Admits:          func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
+		WithoutPostgres: "The database behind these pages is not answering. Your keys and limits work as usual.",
 	}
 	site.Mount(router)
 

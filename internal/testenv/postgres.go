@@ -135,3 +135,14 @@ func execute(ctx context.Context, databaseURL string, statements ...string) erro
 	}
 	return nil
 }
+
+// CutOff ends a database's connections and refuses new ones, until restore is called.
+func CutOff(tb testing.TB, databaseURL string) (restore func()) {
+	tb.Helper()
+	serverURL, err := sharedPostgres()
+	require.NoError(tb, err)
+	name := Query[string](tb, databaseURL, "SELECT current_database()::text")[0]
+	Execute(tb, serverURL, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false",
+		"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'")
+	return func() { Execute(tb, serverURL, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true") }
+}

@@ -5,9 +5,10 @@
   const region = document.getElementById("live");
   if (!region) return;
   const label = document.querySelector(".stream-state");
-  const words = { live: "Live", lost: "Connection lost. Reconnecting…", paused: "Paused" };
+  const words = { live: "Live", stalled: "Not updating", lost: "Connection lost. Reconnecting…", paused: "Paused" };
   const silenceLimit = 12000;
   const retryPause = 1500;
+  const notice = Object.assign(document.createElement("p"), { id: "stalled", className: "notice bad", role: "alert" });
   let source, timer;
 
   function show(state) {
@@ -21,11 +22,20 @@
     source?.close();
   }
 
-  // EventSource gives up after an error status, and never notices silence.
-  function lose() {
+  function retry(state) {
     disconnect();
-    show("lost");
+    show(state);
     timer = setTimeout(connect, retryPause);
+  }
+
+  // EventSource gives up after an error status, and never notices silence.
+  const lose = () => retry("lost");
+
+  // The next update takes the notice away.
+  function stall(event) {
+    retry("stalled");
+    if (!region.contains(notice)) region.prepend(notice);
+    if (notice.textContent !== event.data) notice.textContent = event.data;
   }
 
   function expectEvent() {
@@ -60,6 +70,7 @@
     source = new EventSource(location.href);
     source.onmessage = update;
     source.onerror = lose;
+    source.addEventListener("stalled", stall);
     source.addEventListener("gone", () => {
       disconnect();
       location.reload();

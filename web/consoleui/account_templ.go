@@ -175,7 +175,7 @@ func (a Account) Live() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Trouble(a.Activity).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Trouble(a.Frame, a.Activity).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

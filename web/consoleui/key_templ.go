@@ -174,7 +174,7 @@ func (k Key) Live() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Trouble(k.Activity).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Trouble(k.Frame, k.Activity).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -187,7 +187,7 @@ func (u Usage) Live() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Trouble(u.Activity).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Trouble(u.Frame, u.Activity).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
