@@ -25,7 +25,7 @@ func Register(router *gin.Engine, services page.Services) {
 	site := &page.Site{
 		Services: services, Home: consoleui.Home, Lifetime: auth.ConsoleLifetime, Dress: c.dress,
 		Admits: func(actor model.Actor) bool { return actor.MayView() == nil },
-		WithoutPostgres: "Postgres is not answering, so the console can show and change nothing. " +
+		WithoutPostgres: "Postgres is not answering, so the console cannot show or change anything. " +
 			"Checks go on, and their usage is stored when it is back.",
 	}
 	site.Mount(router)
