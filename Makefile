@@ -39,10 +39,11 @@ chaos:
 	@scripts/install postgres redis
 	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
-# Takes five minutes, during which nothing else should run.
+# Takes half an hour, during which nothing else should run. ROWS=Exact picks one row.
+ROWS = .
 bench:
 	@scripts/install postgres redis
-	go -C internal/e2e run ./bench
+	cd internal/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
 
 # Times every page on 100,000 keys and ten million usage rows, which take five
 # minutes to write, and then how late a live page is.

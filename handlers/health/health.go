@@ -1,14 +1,16 @@
-// Package health serves /healthz, /readyz and /metrics.
+// Package health serves /healthz, /readyz, /metrics and profiles.
 package health
 
 import (
 	"context"
 	"net/http"
+	"net/http/pprof"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/api"
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 )
 
@@ -26,7 +28,10 @@ func (h *Handler) Register(router gin.IRoutes) {
 	methods := []string{http.MethodGet, http.MethodHead}
 	router.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.Match(methods, "/readyz", h.ready)
-	router.GET("/metrics", h.metrics)
+	router.GET("/metrics", h.admit(func(model.Actor) error { return nil }), gin.WrapH(h.Metrics))
+	// Not all of pprof: its cmdline would show the flags, which may hold secrets.
+	router.GET("/debug/pprof/profile", h.admit(model.Actor.MayAdminister), gin.WrapF(pprof.Profile))
+	router.GET("/debug/pprof/heap", h.admit(model.Actor.MayAdminister), gin.WrapH(pprof.Handler("heap")))
 }
 
 // ready says yes until the instance stops. It starts only once its catalog is
@@ -42,11 +47,13 @@ func (h *Handler) ready(c *gin.Context) {
 	}{status == http.StatusOK, health})
 }
 
-func (h *Handler) metrics(c *gin.Context) {
-	if _, known := h.Auth.TokenActor(c.GetHeader("Authorization")); !known {
-		c.Header("WWW-Authenticate", "Bearer")
-		api.WriteProblem(c, http.StatusUnauthorized, "send any token as a bearer token")
-		return
+func (h *Handler) admit(may func(model.Actor) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if actor, known := h.Auth.TokenActor(c.GetHeader("Authorization")); !known {
+			c.Header("WWW-Authenticate", "Bearer")
+			api.WriteProblem(c, http.StatusUnauthorized, "send a token as a bearer token")
+		} else if err := may(actor); err != nil {
+			api.WriteProblem(c, http.StatusForbidden, err.Error())
+		}
 	}
-	h.Metrics.ServeHTTP(c.Writer, c.Request)
 }

@@ -40,6 +40,7 @@ var expectations = []struct {
 		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo`},
 	{[]string{checker}, `POST /check`},
 	{[]string{checker, reader}, `GET /metrics`},
+	{nil, `GET /debug/pprof/profile  GET /debug/pprof/heap`},
 	{[]string{viewer}, `
 		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
 		GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv

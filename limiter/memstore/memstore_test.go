@@ -92,13 +92,6 @@ func TestCheckIntoAllocatesNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(100, hotCheck(t)))
 }
 
-func BenchmarkCheckInto(b *testing.B) {
-	check := hotCheck(b)
-	for b.Loop() {
-		check()
-	}
-}
-
 func TestASettledReservationLeavesNoRecord(t *testing.T) {
 	t.Parallel()
 	store := memstore.New()

@@ -1,28 +1,78 @@
-package main
+package bench
 
 import (
-	"fmt"
-	"strings"
+	"math/rand/v2"
+	"net"
+	"slices"
 	"testing"
-	"testing/iotest"
+	"time"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 )
 
-func TestOnlyAWholePlain200Counts(t *testing.T) {
-	t.Parallel()
-	response := func(status, body string) string {
-		return fmt.Sprintf("HTTP/1.1 %s\r\nContent-Length: %d\r\n\r\n%s", status, len(body), body)
+// turn is what a server got through.
+type turn struct {
+	decisions int
+	elapsed   time.Duration
+	latencies []time.Duration // sorted
+	// redis is what its Redis servers did meanwhile.
+	redis redisWork
+}
+
+func (t turn) rate() float64 { return float64(t.decisions) / t.elapsed.Seconds() }
+
+// redisTime is Redis's CPU time for each decision, in microseconds.
+func (t turn) redisTime() float64 { return t.redis.seconds * 1e6 / float64(t.decisions) }
+
+// percentile returns a figure that reads a latency, in microseconds.
+func percentile(share float64) func(turn) float64 {
+	return func(t turn) float64 { return t.latencies[int(share/100*float64(len(t.latencies)-1))].Seconds() * 1e6 }
+}
+
+// generate keeps at most one request in flight on each connection.
+func (w work) generate(b *testing.B, address string) turn {
+	b.Helper()
+	conns := make([]net.Conn, w.connections)
+	for n := range conns {
+		conn, err := new(net.Dialer).DialContext(b.Context(), "tcp", address)
+		require.NoError(b, err)
+		defer conn.Close()
+		require.NoError(b, conn.SetDeadline(time.Now().Add(scaled(w.length)+patience)))
+		conns[n] = conn
 	}
-	allowed := response("200 OK", `{"allowed":true}`)
-	for text, counts := range map[string]bool{
-		allowed:                  true,
-		allowed[:len(allowed)-1]: false,
-		response("200 OK", `{"allowed":true,"degraded":true}`):  false,
-		response("429 Too Many Requests", `{"allowed":false}`):  false,
-		"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n": false,
-	} {
-		err := readAllowed(iotest.OneByteReader(strings.NewReader(text)), make([]byte, 256))
-		assert.Equal(t, counts, err == nil, "%q: %v", text, err)
+	var clients errgroup.Group
+	latencies, start := make([][]time.Duration, len(conns)), time.Now()
+	for n, conn := range conns {
+		clients.Go(func() (err error) {
+			latencies[n], err = w.send(conn, n, start)
+			return err
+		})
 	}
+	require.NoError(b, clients.Wait())
+	t := turn{elapsed: time.Since(start), latencies: slices.Concat(latencies...)}
+	t.decisions = len(t.latencies) * w.decisions
+	slices.Sort(t.latencies)
+	return t
+}
+
+// send is the n-th client. A latency counts from when its request was due, so a
+// server that stalls cannot hide the requests that it held up.
+func (w work) send(conn net.Conn, n int, start time.Time) (latencies []time.Duration, _ error) {
+	buffer := make([]byte, 4096*w.decisions)
+	for due := time.Since(start); due < scaled(w.length); {
+		if w.rate > 0 {
+			due = time.Duration(float64(n+len(latencies)*w.connections) / w.rate * float64(time.Second))
+			time.Sleep(due - time.Since(start))
+		}
+		if _, err := conn.Write(w.requests[rand.IntN(len(w.requests))]); err != nil {
+			return nil, err
+		}
+		if err := readResponse(conn, buffer, w.status, w.decisions); err != nil {
+			return nil, err
+		}
+		now := time.Since(start)
+		latencies, due = append(latencies, now-due), now
+	}
+	return latencies, nil
 }

@@ -1,4 +1,4 @@
-package main
+package bench
 
 import (
 	"context"
@@ -19,8 +19,8 @@ const (
 
 var allowedBody = []byte(`{"allowed":true}`)
 
-// serveBaseline serves GET /check on a free port until ctx ends.
-func serveBaseline(ctx context.Context, name, redisAddress string) error {
+// serveBaseline serves GET /check on a free port until it is killed.
+func serveBaseline(name, redisAddress string) error {
 	gin.SetMode(gin.ReleaseMode)
 	router := gin.New()
 	switch name {
@@ -35,19 +35,12 @@ func serveBaseline(ctx context.Context, name, redisAddress string) error {
 		return fmt.Errorf("-baseline: must be %s or %s", bareGin, redisRate)
 	}
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%s is listening on http://%s\n", name, listener.Addr())
-	failed := make(chan error, 1)
-	go func() { failed <- http.Serve(listener, router) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		return nil
-	}
+	return http.Serve(listener, router)
 }
 
 func allow(c *gin.Context) { c.Data(http.StatusOK, "application/json", allowedBody) }
