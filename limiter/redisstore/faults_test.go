@@ -113,10 +113,10 @@ func TestARecordOfAnotherVersionIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	c := newClient(t, limiter.New(open(t, redis.URL)), yearly("year", 10))
-	require.NoError(t, redis.Client.Set(t.Context(), "ql:{a:acme}k:k", "\x02", time.Hour).Err())
+	require.NoError(t, redis.Client.Set(t.Context(), "ql:{a:acme}k:k", "\x7f", time.Hour).Err())
 
 	require.ErrorContains(t, c.check().Failure, "cannot read")
-	assert.Equal(t, "\x02", redis.Client.Get(t.Context(), "ql:{a:acme}k:k").Val())
+	assert.Equal(t, "\x7f", redis.Client.Get(t.Context(), "ql:{a:acme}k:k").Val())
 	c.request.Key = "another"
 	assert.EqualValues(t, 1, c.used())
 }

@@ -277,3 +277,19 @@ func TestBadURLsAreExplainedWithoutThePassword(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestARecordWidensWhenItsNumbersGrow(t *testing.T) {
+	t.Parallel()
+	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
+	c := newClient(t, limiter.New(open(t, redis.URL), limiter.WithClock(clock.Now)),
+		limiter.Rule{Name: "hour", Limit: 1 << 30, Window: time.Hour, Algorithm: limiter.FixedWindow})
+	length := func() int64 { return redis.Client.StrLen(t.Context(), "ql:{a:acme}k:k").Val() }
+
+	c.request.Cost = new(int64(1<<24 - 1))
+	assert.EqualValues(t, 1<<24-1, c.used())
+	assert.EqualValues(t, 1+19, length())
+	c.request.Cost = nil
+	assert.EqualValues(t, 1<<24, c.used())
+	assert.EqualValues(t, 1+28, length())
+	assert.EqualValues(t, 1<<24+1, c.used())
+}

@@ -14,7 +14,7 @@
 --          counter's state before the charge, and with terms its receipt
 
 local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
-local pack, unpackFrom, call = struct.pack, struct.unpack, redis.call
+local pack, unpackFrom, byte, call = struct.pack, struct.unpack, string.byte, redis.call
 
 local clock = call('TIME')
 local now = clock[1] * 1000 + floor(clock[2] / 1000)

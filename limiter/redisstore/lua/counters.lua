@@ -8,7 +8,7 @@ local counters = {}
 for index = 1, #ARGV[2] / COUNTER_SIZE do
   counters[index] = decodeCounter(index)
 end
-local ops = { string.byte(ARGV[3], 1, -1) }
+local ops = { byte(ARGV[3], 1, -1) }
 local reply = { now }
 -- Where judge found each counter of an operation in its record, if it did.
 local entries = {}
@@ -37,14 +37,15 @@ local function judge(first, last, out)
       local id = counter.id
       for place = FIRST, #record, FIELDS do
         if record[place] == id then
-          entry, expires, stamp, used, extra = place, record[place + 1], record[place + 2], record[place + 3], record[place + 4]
+          entry, stamp, used, extra = place, record[place + 2], record[place + 3], record[place + 4]
+          expires = stamp + record[place + 1]
           break
         end
       end
       if kind >= TOKEN or stamp ~= counter.finish then -- a running window needs no advance
         expires, stamp, used, extra = advance(counter, expires, stamp, used, extra)
         if entry and stamp < record[entry + 2] then -- pulled back after the clock stepped back
-          record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires, stamp, used, extra
+          record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires - stamp, stamp, used, extra
           changed[key] = record
         end
       end
@@ -92,7 +93,7 @@ local function charge(first, last, out, afresh)
         used = MAX_USED
       end
       record[entry] = counter.id
-      record[entry + 1] = stamp + (kind == FIXED and 0 or kind == SLIDING and counter.window or refillTime(counter, used, extra))
+      record[entry + 1] = kind == FIXED and 0 or kind == SLIDING and counter.window or refillTime(counter, used, extra)
       record[entry + 2] = stamp
       record[entry + 3] = used
       record[entry + 4] = extra
@@ -102,7 +103,7 @@ local function charge(first, last, out, afresh)
   end
 end
 
--- Writes the state of the counter that judge saw as the operation's number-th.
+-- Writes the entry of the counter that judge saw as the operation's number-th.
 local function put(key, number, ...)
   local record = records[key]
   local entry = entries[number] or #record + 1

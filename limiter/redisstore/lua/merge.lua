@@ -16,7 +16,7 @@ if ARGV[5] ~= '' then
       end
       if behind and verdict <= REFUSED then
         refunded = max(refunded, savedRefunded)
-        put(ops[at + 1], (at - first) / 2 + 1, counters[ops[at]].id, stamp, stamp, charged - refunded, refunded)
+        put(ops[at + 1], (at - first) / 2 + 1, counters[ops[at]].id, 0, stamp, charged - refunded, refunded)
       end
       out = out + 4
     end

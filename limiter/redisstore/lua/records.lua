@@ -1,7 +1,10 @@
--- A record is one string: a version byte, then for each counter its id and
--- state. Here it is a flat list of those numbers, read and written once a batch.
+-- A record is one string: a byte that names its layout, then for each counter its
+-- id, life (from stamp to expiry), stamp, used and extra. Here it is a flat list of
+-- those numbers, read and written once a batch.
 
-local VERSION, ENTRY, ENTRY_SIZE, FIELDS, FIRST = 1, 'I4I6I6I6I6', 28, 5, 2
+-- Three narrow entries take 64 bytes of Redis's memory, and three wide ones 96.
+local WIDE, NARROW, FITS_NARROW = 1, 2, 2 ^ 24
+local ENTRIES, ENTRY_SIZES, FIELDS, FIRST = { 'I4I6I6I6I6', 'I4I3I6I3I3' }, { 28, 19 }, 5, 2
 
 local stored = KEYS[1] and call('MGET', unpack(KEYS))
 local records, changed = {}, {}
@@ -15,7 +18,8 @@ local function memoize(compute)
   })
 end
 
-local formats = memoize(function(entries) return '<B' .. string.rep(ENTRY, entries) end)
+-- By twice the number of entries, plus the layout.
+local formats = memoize(function(shape) return '<B' .. string.rep(ENTRIES[2 - shape % 2], ceil(shape / 2) - 1) end)
 -- Redis takes as long to format a number as to run the SET, and most of a
 -- batch's records expire at the same moment.
 local deadlines = memoize(function(time) return string.format('%.0f', time + expiryShift) end)
@@ -24,12 +28,13 @@ local deadlines = memoize(function(time) return string.format('%.0f', time + exp
 local function loadRecord(key)
   local value, record = stored[key], nil
   if not value then
-    record = { VERSION }
-  elseif #value % ENTRY_SIZE == 1 then
-    record = { unpackFrom(formats[(#value - 1) / ENTRY_SIZE], value) }
-    record[#record] = nil -- struct.unpack adds the next position
-    if record[1] ~= VERSION then
-      return nil
+    record = { NARROW }
+  else
+    local layout = byte(value)
+    local size = ENTRY_SIZES[layout]
+    if size and #value % size == 1 then
+      record = { unpackFrom(formats[2 * (#value - 1) / size + layout], value) }
+      record[#record] = nil -- struct.unpack adds the next position
     end
   end
   records[key] = record
@@ -37,21 +42,28 @@ local function loadRecord(key)
 end
 
 local function saveRecord(key, record)
-  local length, latest = #record, 0
+  local length, latest, layout = #record, 0, NARROW
   for at = length - FIELDS + 1, FIRST, -FIELDS do
-    local expires = record[at + 1]
+    local life = record[at + 1]
+    local expires = record[at + 2] + life
     if expires <= now then -- the last entry takes its place
       length = length - FIELDS
       for field = 0, FIELDS - 1 do
         record[at + field] = record[length + 1 + field]
       end
-    elseif expires > latest then
-      latest = expires
+    else
+      if expires > latest then
+        latest = expires
+      end
+      if life + record[at + 3] + record[at + 4] >= FITS_NARROW then
+        layout = WIDE
+      end
     end
   end
   if latest == 0 then
     call('DEL', KEYS[key])
   else
-    call('SET', KEYS[key], pack(formats[(length - 1) / FIELDS], unpack(record, 1, length)), 'PXAT', deadlines[latest])
+    record[1] = layout
+    call('SET', KEYS[key], pack(formats[2 * (length - 1) / FIELDS + layout], unpack(record, 1, length)), 'PXAT', deadlines[latest])
   end
 end

@@ -139,7 +139,7 @@ if ARGV[4] ~= '' then
       extra = max(extra - refund, 0)
     end
     reply[out + 3], reply[out + 4] = used, extra
-    put(key, number, counter.id, expiry(counter, stamp, used, extra), stamp, used, extra)
+    put(key, number, counter.id, expiry(counter, stamp, used, extra) - stamp, stamp, used, extra)
   end
 
   local function settle(op)
