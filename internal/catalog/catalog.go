@@ -40,8 +40,7 @@ type index struct {
 	anonymous      *plan
 	accounts       map[int64]*account
 	accountsByName map[string]*account
-	keys           map[int64]*key
-	keysByHash     map[model.Hash]*key
+	keys           keyIndex
 	tokens         map[model.Hash]model.Actor
 }
 
@@ -74,7 +73,8 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 
-	changes, err := c.db.ChangesSince(ctx, c.revision)
+	var keys []*key
+	changes, err := c.db.ChangesSince(ctx, c.revision, func(stored *model.Key) { keys = append(keys, newKey(stored)) })
 	if err != nil || changes == nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.apply(changes, plans)
+	c.apply(changes, plans, keys)
 	c.revision = changes.Revision
 	return nil
 }
@@ -133,18 +133,18 @@ func (c *Catalog) listen(ctx context.Context, notified chan<- struct{}) {
 	}
 }
 
-func (x *index) apply(changes *postgres.Changes, plans []*plan) {
+func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	if changes.Whole {
 		*x = index{
 			plans:    map[string]*plan{},
 			accounts: map[int64]*account{}, accountsByName: map[string]*account{},
-			keys: make(map[int64]*key, len(changes.Keys)), keysByHash: make(map[model.Hash]*key, len(changes.Keys)),
+			keys: newKeyIndex(len(keys)),
 		}
 	}
 	for _, deleted := range changes.Deletions {
 		delete(x.plans, deleted.Plan)
 		x.removeAccount(deleted.AccountID)
-		x.removeKey(deleted.KeyID)
+		x.keys.remove(deleted.KeyID)
 	}
 	for _, p := range plans {
 		x.plans[p.id] = p
@@ -156,7 +156,7 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan) {
 		}
 	}
 	x.putAccounts(changes.Accounts)
-	x.putKeys(changes.Keys)
+	x.keys.put(keys)
 	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
 	for _, token := range changes.Tokens {
 		x.tokens[token.Hash] = model.Actor{Name: "token " + token.Name, Role: token.Role}
@@ -174,30 +174,9 @@ func (x *index) putAccounts(accounts []model.Account) {
 	}
 }
 
-func (x *index) putKeys(keys []model.Key) {
-	for i := range keys {
-		x.removeKey(keys[i].ID)
-	}
-	for _, stored := range keys {
-		k := &key{Key: stored, id: strconv.FormatInt(stored.ID, 10)}
-		x.keys[k.ID], x.keysByHash[k.Hash] = k, k
-		if !k.OverlapEndsAt.IsZero() {
-			x.keysByHash[k.FormerHash] = k
-		}
-	}
-}
-
 func (x *index) removeAccount(id int64) {
 	if a := x.accounts[id]; a != nil {
 		delete(x.accounts, id)
 		delete(x.accountsByName, model.Fold(a.Name))
-	}
-}
-
-func (x *index) removeKey(id int64) {
-	if k := x.keys[id]; k != nil {
-		delete(x.keys, id)
-		delete(x.keysByHash, k.Hash)
-		delete(x.keysByHash, k.FormerHash)
 	}
 }

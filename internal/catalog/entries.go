@@ -33,12 +33,6 @@ type account struct {
 	billing  atomic.Pointer[model.Period]
 }
 
-type key struct {
-	model.Key
-	id       string
-	tailored atomic.Pointer[tailoredPlan]
-}
-
 // tailoredPlan is a plan under an account's overrides and a key's budget. It is
 // made on first use, so that editing a plan costs nothing per account.
 type tailoredPlan struct {
@@ -49,10 +43,10 @@ type tailoredPlan struct {
 }
 
 func (p *plan) tailor(a *account, k *key, now time.Time) *limiter.Plan {
-	cache, budget := &a.tailored, (*int64)(nil)
+	cache, budget := &a.tailored, k.budget()
 	switch {
-	case k != nil && k.Budget != nil:
-		cache, budget = &k.tailored, k.Budget
+	case budget != nil:
+		cache = &k.rare.tailored
 	case len(a.Overrides) == 0:
 		return p.compiled
 	}

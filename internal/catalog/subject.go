@@ -20,11 +20,11 @@ func (c *Catalog) ByKey(secret string, now time.Time) (Subject, bool) {
 	hash := model.HashOf(secret)
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	k := c.keysByHash[hash]
-	if k == nil || !k.Accepts(hash, now) {
+	k := c.keys.openedBy(hash, now)
+	if k == nil {
 		return Subject{}, false
 	}
-	return c.subject(c.accounts[k.AccountID], k)
+	return c.subject(c.accounts[k.accountID], k)
 }
 
 // ByAccount finds an account by its name.
@@ -56,8 +56,8 @@ func (c *Catalog) ByScope(scope model.Scope) (Subject, bool) {
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	k := c.keys[scope.KeyID]
-	if scope.KeyID != 0 && (k == nil || k.AccountID != scope.AccountID) {
+	k := c.keys.withID(scope.KeyID)
+	if scope.KeyID != 0 && (k == nil || k.accountID != scope.AccountID) {
 		return Subject{}, false
 	}
 	return c.subject(c.accounts[scope.AccountID], k)
@@ -95,7 +95,15 @@ func (s Subject) Key() *model.Key {
 	if s.key == nil {
 		return nil
 	}
-	return &s.key.Key
+	return s.key.whole()
+}
+
+// KeyName returns the name of the subject's key, if it has one, without allocating.
+func (s Subject) KeyName() string {
+	if s.key == nil {
+		return ""
+	}
+	return s.key.name()
 }
 
 // CountsOnlyAddresses reports whether all of the plan's enforced rules are per address.
@@ -107,7 +115,7 @@ func (s Subject) CountsOnlyAddresses() bool {
 func (s Subject) Scope() model.Scope {
 	switch {
 	case s.key != nil:
-		return model.Scope{AccountID: s.account.ID, KeyID: s.key.ID}
+		return model.Scope{AccountID: s.account.ID, KeyID: s.key.id}
 	case s.account != nil:
 		return model.Scope{AccountID: s.account.ID}
 	}
@@ -125,17 +133,11 @@ func (s Subject) BillingPeriod(at time.Time) model.Period {
 
 // Rules returns the rules in force, in the order of the limiter's standings.
 func (s Subject) Rules(now time.Time) []model.Rule {
-	var (
-		overrides []model.Override
-		budget    *int64
-	)
+	var overrides []model.Override
 	if s.account != nil {
 		overrides, _ = model.ActiveOverrides(s.account.Overrides, now)
 	}
-	if s.key != nil {
-		budget = s.key.Budget
-	}
-	return s.plan.RulesFor(overrides, budget)
+	return s.plan.RulesFor(overrides, s.key.budget())
 }
 
 // Request starts a request with the rules in force, the ids and the calendar.
@@ -146,7 +148,7 @@ func (s Subject) Request(now time.Time) limiter.Request {
 	request := limiter.Request{Plan: s.plan.tailor(s.account, s.key, now), Calendar: s.account.calendar}
 	request.Account = s.account.id
 	if s.key != nil {
-		request.Key = s.key.id
+		request.Key = s.key.text[:s.key.idEnd]
 	}
 	return request
 }

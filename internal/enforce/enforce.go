@@ -39,10 +39,7 @@ type Result struct {
 }
 
 func (r *Result) name(subject catalog.Subject) {
-	r.Plan = subject.Plan().Name
-	if key := subject.Key(); key != nil {
-		r.Key = key.Name
-	}
+	r.Plan, r.Key = subject.Plan().Name, subject.KeyName()
 	if account := subject.Account(); account != nil {
 		r.Account = account.Name
 	}

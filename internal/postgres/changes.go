@@ -18,14 +18,14 @@ type Changes struct {
 	Deletions []model.Scope
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
-	Keys      []model.Key
 	Tokens    []model.Token // always all of them
 }
 
 // ChangesSince returns what has changed after a revision, or nil if nothing has.
 // It returns everything for a negative revision, and for one that the database
-// has not reached, as after a restore from backup.
-func (db *DB) ChangesSince(ctx context.Context, revision int64) (*Changes, error) {
+// has not reached, as after a restore from backup. Keys are too many to return,
+// so it shows each to changedKey, in memory that it reuses.
+func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(*model.Key)) (*Changes, error) {
 	// The changes may take long to read, but this shows a server that has gone silent.
 	asking, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
@@ -50,7 +50,9 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64) (*Changes, error
 		if c.Accounts, err = collect(ctx, q, scanAccount, selectAccounts+"WHERE a.revision > $1", revision); err != nil {
 			return err
 		}
-		if c.Keys, err = collect(ctx, q, scanKey, selectKeys+"WHERE revision > $1", revision); err != nil {
+		var key model.Key
+		rows, _ := q.conn.Query(ctx, selectKeys+"WHERE revision > $1", revision) // ForEachRow reports the error
+		if _, err = pgx.ForEachRow(rows, keyFields(&key), func() error { changedKey(&key); return nil }); err != nil {
 			return err
 		}
 		c.Tokens, err = q.Tokens(ctx, Page{})

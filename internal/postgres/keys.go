@@ -23,6 +23,7 @@ type hashColumn model.Hash
 var _ pgtype.BytesScanner = (*hashColumn)(nil)
 
 func (h *hashColumn) ScanBytes(raw []byte) error {
+	*h = hashColumn{}
 	copy(h[:], raw)
 	return nil
 }

@@ -49,11 +49,11 @@ func TestADatabaseThatCannotBeMigratedSaysWhy(t *testing.T) {
 
 func TestARestoredDatabaseIsReadWhole(t *testing.T) {
 	db, _ := open(t)
-	changes, err := db.ChangesSince(t.Context(), 0)
+	changes, err := db.ChangesSince(t.Context(), 0, nil)
 	require.NoError(t, err)
 	assert.Nil(t, changes)
 
-	changes, err = db.ChangesSince(t.Context(), 7)
+	changes, err = db.ChangesSince(t.Context(), 7, nil)
 	require.NoError(t, err)
 	assert.True(t, changes.Whole)
 }

@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// key is a [model.Key] in a third of the memory, since there may be millions.
+type key struct {
+	id, accountID, revision int64
+	createdAt               int64 // in Unix microseconds, as Postgres has it
+	hash                    model.Hash
+	// text is the id's digits, the name and the hint.
+	text           string
+	idEnd, nameEnd uint16
+	rare           *rareKey
+}
+
+// rareKey is the whole of a key that has a budget, an end or a former secret.
+type rareKey struct {
+	model.Key
+	tailored atomic.Pointer[tailoredPlan]
+}
+
+func newKey(stored *model.Key) *key {
+	id := strconv.FormatInt(stored.ID, 10)
+	k := &key{
+		id: stored.ID, accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
+		text: id + stored.Name + stored.Hint, idEnd: uint16(len(id)), nameEnd: uint16(len(id) + len(stored.Name)),
+	}
+	if k.common() != *stored {
+		k.rare = &rareKey{Key: *stored}
+	}
+	return k
+}
+
+func (k *key) name() string {
+	return k.text[k.idEnd:k.nameEnd]
+}
+
+func (k *key) common() model.Key {
+	return model.Key{
+		ID: k.id, AccountID: k.accountID, Name: k.name(), Hash: k.hash, Hint: k.text[k.nameEnd:],
+		CreatedAt: time.UnixMicro(k.createdAt).UTC(), Revision: k.revision,
+	}
+}
+
+func (k *key) whole() *model.Key {
+	if k.rare != nil {
+		return &k.rare.Key
+	}
+	return new(k.common())
+}
+
+func (k *key) budget() *int64 {
+	if k == nil || k.rare == nil {
+		return nil
+	}
+	return k.rare.Budget
+}
+
+// keyIndex finds keys by id and by hash.
+type keyIndex struct {
+	byID []*key // ids come from one sequence, so few places are empty
+	// A hash's first bytes nearly always tell it apart. The others are those that
+	// clash, and former hashes.
+	byPrefix map[uint64]*key
+	others   map[model.Hash]*key
+}
+
+func newKeyIndex(keys int) keyIndex {
+	return keyIndex{byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
+}
+
+func prefixOf(hash model.Hash) uint64 {
+	return binary.LittleEndian.Uint64(hash[:])
+}
+
+func (x *keyIndex) withID(id int64) *key {
+	if id < 0 || id >= int64(len(x.byID)) {
+		return nil
+	}
+	return x.byID[id]
+}
+
+// openedBy returns the key that the secret with that hash opens, if any.
+func (x *keyIndex) openedBy(hash model.Hash, now time.Time) *key {
+	k := x.byPrefix[prefixOf(hash)]
+	if k == nil || k.hash != hash {
+		k = x.others[hash]
+	}
+	if k != nil && k.rare != nil && !k.rare.Accepts(hash, now) {
+		return nil
+	}
+	return k
+}
+
+// put removes before it adds, since hashes may have changed hands.
+func (x *keyIndex) put(keys []*key) {
+	for _, k := range keys {
+		x.remove(k.id)
+	}
+	for _, k := range keys {
+		if length := int(k.id) + 1; length > len(x.byID) {
+			x.byID = slices.Grow(x.byID, length-len(x.byID))[:length]
+		}
+		x.byID[k.id] = k
+		if prefix := prefixOf(k.hash); x.byPrefix[prefix] == nil {
+			x.byPrefix[prefix] = k
+		} else {
+			x.others[k.hash] = k
+		}
+		if k.rare != nil && !k.rare.OverlapEndsAt.IsZero() {
+			x.others[k.rare.FormerHash] = k
+		}
+	}
+}
+
+func (x *keyIndex) remove(id int64) {
+	k := x.withID(id)
+	if k == nil {
+		return
+	}
+	x.byID[id] = nil
+	if prefix := prefixOf(k.hash); x.byPrefix[prefix] == k {
+		delete(x.byPrefix, prefix)
+	}
+	delete(x.others, k.hash)
+	if k.rare != nil {
+		delete(x.others, k.rare.FormerHash)
+	}
+}
