@@ -4,10 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/quotaline/quotaline/internal/wire"
 )
+
+// batchLanes bounds how many checks of one batch wait for Redis at once.
+const batchLanes = 32
+
+// item is one check of a batch.
+type item struct {
+	wire.Check
+	*exchange
+}
 
 func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request) {
 	x := newExchange()
@@ -23,42 +33,73 @@ func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request) {
 		x.send(w)
 		return
 	}
-	exchanges.Put(x)
 
+	x.body = append(x.body[:0], `{"results":[`...)
+	for i, decided := range h.decideAll(r.Context(), batch.Checks) {
+		if i > 0 {
+			x.body = append(x.body, ',')
+		}
+		x.body = decided.AppendJSON(x.body)
+		exchanges.Put(decided.exchange)
+	}
+	x.body = append(x.body, "]}\n"...)
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(x.body)))
 	w.Header().Set("Cache-Control", "no-store")
-	_ = json.NewEncoder(w).Encode(wire.Results{Results: h.decideAll(r.Context(), batch.Checks)}) // a caller that has left needs no answer
+	_, _ = w.Write(x.body) // a caller that has left needs no answer
+	exchanges.Put(x)
 }
 
-// decideAll decides the checks in order, so that the earlier ones get what is
-// left. Once Redis has failed, the rest wait for it together instead of in turn.
-func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []json.RawMessage {
-	results := make([]json.RawMessage, len(checks))
+// decideAll keeps an account's checks in order, so that the earlier ones get what
+// is left. Accounts share no counter, so they share round trips instead.
+func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []item {
+	var (
+		items    = make([]item, len(checks))
+		lanes    [batchLanes][]*item
+		laneOf   = make(map[int64]int, len(checks))
+		deciding sync.WaitGroup
+	)
+	for i, text := range checks {
+		if it := &items[i]; it.read(text) {
+			account := h.Enforcer.AccountOf(&it.Check)
+			lane, known := laneOf[account]
+			if !known {
+				lane = len(laneOf) % batchLanes
+				laneOf[account] = lane
+			}
+			lanes[lane] = append(lanes[lane], it)
+		}
+	}
+	for _, lane := range lanes[:min(len(laneOf), batchLanes)] {
+		deciding.Go(func() { h.decideInTurn(ctx, lane) })
+	}
+	deciding.Wait()
+	return items
+}
+
+func (it *item) read(text json.RawMessage) bool {
+	it.exchange = newExchange()
+	if len(text) > wire.MaxCheckBytes {
+		refuseSize(&it.Answer, "the check", wire.MaxCheckBytes)
+	} else if err := wire.Decode(text, &it.Check); err != nil {
+		it.Refuse(wire.BadRequest, err.Error())
+	}
+	return it.Problem == nil
+}
+
+// decideInTurn does so until Redis fails. The rest then wait for it together.
+func (h *Handler) decideInTurn(ctx context.Context, items []*item) {
 	var (
 		degraded bool
 		together sync.WaitGroup
 	)
-	for i, check := range checks {
+	for _, it := range items {
 		if degraded {
-			together.Go(func() { results[i], _ = h.decideOne(ctx, check) })
+			together.Go(func() { h.Enforcer.Check(ctx, &it.Check, &it.Result) })
 		} else {
-			results[i], degraded = h.decideOne(ctx, check)
+			h.Enforcer.Check(ctx, &it.Check, &it.Result)
+			degraded = it.Degraded
 		}
 	}
 	together.Wait()
-	return results
-}
-
-func (h *Handler) decideOne(ctx context.Context, text json.RawMessage) (result json.RawMessage, degraded bool) {
-	x := newExchange()
-	defer exchanges.Put(x)
-	var check wire.Check
-	if len(text) > wire.MaxCheckBytes {
-		refuseSize(&x.Answer, "the check", wire.MaxCheckBytes)
-	} else if err := wire.Decode(text, &check); err != nil {
-		x.Refuse(wire.BadRequest, err.Error())
-	} else {
-		h.Enforcer.Check(ctx, &check, &x.Result)
-	}
-	return x.AppendJSON(nil), x.Degraded
 }

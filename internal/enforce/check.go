@@ -46,6 +46,14 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	e.decide(ctx, subject, r)
 }
 
+// AccountOf returns the id of the account that a check is for, or 0.
+func (e *Enforcer) AccountOf(check *wire.Check) int64 {
+	if subject, found := e.identify(check, e.Now(), new(wire.Answer)); found {
+		return subject.Scope().AccountID
+	}
+	return 0
+}
+
 func validate(c *wire.Check) error {
 	switch {
 	case len(c.IdempotencyKey) > maxIdempotencyKeyBytes:

@@ -42,11 +42,6 @@ type Batch struct {
 	Checks []json.RawMessage `json:"checks"`
 }
 
-// Results is the answer to a [Batch]: an [Answer] for each check, in order.
-type Results struct {
-	Results []json.RawMessage `json:"results"`
-}
-
 // Settle is the body of POST /check/settle.
 type Settle struct {
 	Reservation string            `json:"reservation"`
