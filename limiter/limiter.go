@@ -27,12 +27,7 @@ type Store interface {
 
 // remoteStore is a store across a network.
 type remoteStore interface {
-	// ApplyAll is Apply for each operation, in as few round trips as may be.
-	ApplyAll(ctx context.Context, ops []*kernel.Op) []error
-	// Down returns why an operation on a record is bound to fail, if it is.
-	Down(record []byte) error
-	// Whole asks which records are on a server that answers and needs no restoring.
-	Whole(ctx context.Context) func(record []byte) bool
+	Attach(to *kernel.Remote)
 }
 
 // Limiter checks requests against the counters in a store. It is safe for
@@ -47,7 +42,7 @@ type Limiter struct {
 	checkpoint func(Checkpoint)
 
 	// The rest serves a remote store only.
-	remote   remoteStore
+	remote   kernel.Remote
 	refusals *refusalCache
 	memory   *memstore.Store
 	fleet    atomic.Pointer[fleet]
@@ -68,7 +63,8 @@ func New(store Store, options ...Option) *Limiter {
 	l := &Limiter{store: store, now: time.Now, memory: memstore.New(memstore.WithCapacity(localCapacity))}
 	l.SetFleet(0, 1)
 	if remote, ok := store.(remoteStore); ok {
-		l.remote, l.refusals = remote, newRefusalCache()
+		remote.Attach(&l.remote)
+		l.refusals = newRefusalCache()
 	}
 	for _, option := range options {
 		option(l)

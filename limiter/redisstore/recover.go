@@ -29,15 +29,6 @@ func (s *Store) MayHaveLost(ctx context.Context) bool {
 	return slices.ContainsFunc(s.seals(ctx), func(read seal) bool { return read.broken })
 }
 
-// Whole serves the limiter.
-func (s *Store) Whole(ctx context.Context) func(record []byte) bool {
-	seals := s.seals(ctx)
-	return func(record []byte) bool {
-		owner, _ := s.servers.route(record)
-		return slices.ContainsFunc(seals, func(read seal) bool { return read.lane == owner && !read.broken })
-	}
-}
-
 // Recover calls restore if [Store.MayHaveLost]. Unless that returns an error, it
 // then counts as whole each primary that has neither failed nor lost more since.
 // Callers in several processes should take turns.

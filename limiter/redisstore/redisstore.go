@@ -107,27 +107,6 @@ func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
 	return s.start(ctx, op).wait()
 }
 
-// ApplyAll serves the limiter.
-func (s *Store) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
-	started, errs := make([]*waiter, len(ops)), make([]error, len(ops))
-	for i, op := range ops {
-		started[i] = s.start(ctx, op)
-	}
-	for i, w := range started {
-		if errs[i] = w.wait(); errs[i] != nil {
-			lane, _ := s.servers.route(ops[i].Records[0])
-			lane.failures.Add(1)
-		}
-	}
-	return errs
-}
-
-// Down serves the limiter.
-func (s *Store) Down(record []byte) error {
-	lane, _ := s.servers.route(record)
-	return lane.queue.refusal()
-}
-
 func (s *Store) start(ctx context.Context, op *kernel.Op) *waiter {
 	lane, slot := s.servers.route(op.Records[0])
 	w := newWaiter(ctx, op, slot)
