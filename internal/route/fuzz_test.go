@@ -1,0 +1,32 @@
+package route_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/route"
+)
+
+func FuzzRoute(f *testing.F) {
+	for _, seed := range []string{"POST /links", "get //a/../b/%2e/?x#y", "/a%2fb%25%zz", "https://example.com", "* /users/{id}/*", "OPTIONS *"} {
+		f.Add(seed)
+	}
+	everything, _ := route.ParsePattern("/*")
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := route.Parse(text)
+		if err != nil || parsed == (route.Route{}) {
+			return
+		}
+		for _, reading := range []route.Route{parsed, parsed.Decoded()} {
+			require.True(t, everything.Matches(reading))
+			for _, evasion := range []string{"//", "/./", "/../"} {
+				require.NotContains(t, reading.String(), evasion)
+			}
+		}
+		if pattern, err := route.ParsePattern(text); err == nil && !strings.HasSuffix(parsed.String(), "/*") {
+			require.True(t, pattern.Matches(parsed), "a pattern covers its own spelling")
+		}
+	})
+}
