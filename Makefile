@@ -2,7 +2,9 @@ TEMPL := .tools/templ-v0.3.1118/templ
 LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
 CONDA := $(abspath .tools/conda)
 
-.PHONY: run build generate test test-compat chaos bench bench-pages lint
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: run build dist fixture generate test test-compat chaos bench bench-pages lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -11,6 +13,16 @@ run: build
 
 build:
 	go build -o bin/ ./cmd/quotaline
+
+# Builds a release into dist/.
+dist:
+	@scripts/install dpkg-deb
+	scripts/dist $(TARGETS)
+
+# Saves what this build stores, for every later one to open. See docs/contributing.md.
+fixture:
+	@scripts/install postgres redis
+	go test ./internal/app -count=1 -run TestOpeningWhatThisBuildStores -release $(or $(RELEASE),$(error name it, as in RELEASE=v0.1.0))
 
 # Rewrites the Go code of the templ views.
 generate: $(TEMPL)
