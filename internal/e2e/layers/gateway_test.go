@@ -13,20 +13,20 @@ import (
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
 
-func TestNginx(t *testing.T) {
-	testGateway(t, gateway{
-		name: "nginx",
-		main: `daemon off; master_process off; pid nginx.pid; events {}
-			http {
-				access_log off; client_body_temp_path temp; proxy_temp_path temp;
-				fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-				include quotaline.conf;
-			}`,
-		command: []string{"nginx", "-p", ".", "-c", "main", "-e", "stderr"},
-		listen:  "listen %d", listenAt: "listen %s",
-		unanswered: http.StatusServiceUnavailable, headersWhenAllowed: true,
-	})
+var nginx = gateway{
+	name: "nginx",
+	main: `daemon off; master_process off; pid nginx.pid; events {}
+		http {
+			access_log off; client_body_temp_path temp; proxy_temp_path temp;
+			fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+			include quotaline.conf;
+		}`,
+	command: []string{"nginx", "-p", ".", "-c", "main", "-e", "stderr"},
+	listen:  "listen %d", listenAt: "listen %s",
+	unanswered: http.StatusServiceUnavailable, headersWhenAllowed: true,
 }
+
+func TestNginx(t *testing.T) { testGateway(t, nginx) }
 
 func TestCaddy(t *testing.T) {
 	testGateway(t, gateway{
