@@ -1,0 +1,93 @@
+package app_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/embedded"
+)
+
+// A release's files hold nothing that depends on the version of Postgres or Redis.
+
+var notPortable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`)
+
+func dumpPostgres(t *testing.T, q *apptest.Instance, path string) {
+	t.Helper()
+	program, err := embedded.PostgresProgram(t.Context(), "pg_dump", "")
+	require.NoError(t, err)
+	script, err := exec.CommandContext(t.Context(), program, "--inserts", "--no-owner", "--no-privileges", q.Config.DatabaseURL).Output()
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, notPortable.ReplaceAll(script, nil), 0o644))
+}
+
+// redisValue is a string, a list or a sorted set.
+type redisValue struct {
+	String  []byte    `json:",omitempty"`
+	List    [][]byte  `json:",omitempty"`
+	Members [][]byte  `json:",omitempty"`
+	Scores  []float64 `json:",omitempty"`
+}
+
+func dumpRedis(t *testing.T, q *apptest.Instance, path string) {
+	t.Helper()
+	ctx, client, values := t.Context(), q.Redis.Client, map[string]redisValue{}
+	for _, key := range client.Keys(ctx, "*").Val() {
+		var value redisValue
+		switch kind := client.Type(ctx, key).Val(); kind {
+		case "string":
+			value.String = []byte(client.Get(ctx, key).Val())
+		case "list":
+			require.NoError(t, client.LRange(ctx, key, 0, -1).ScanSlice(&value.List))
+		case "zset":
+			for _, z := range client.ZRangeWithScores(ctx, key, 0, -1).Val() {
+				value.Members, value.Scores = append(value.Members, []byte(z.Member.(string))), append(value.Scores, z.Score)
+			}
+		default:
+			t.Fatalf("%s is a %s, which redisValue cannot hold", key, kind)
+		}
+		values[key] = value
+	}
+	writeJSON(t, path, values)
+}
+
+func loadRedis(t *testing.T, q *apptest.Instance, path string) {
+	t.Helper()
+	ctx, pipeline := t.Context(), q.Redis.Client.Pipeline()
+	for key, value := range readJSON[map[string]redisValue](t, path) {
+		if value.String != nil {
+			pipeline.Set(ctx, key, value.String, 0)
+		}
+		for _, item := range value.List {
+			pipeline.RPush(ctx, key, item)
+		}
+		for i, member := range value.Members {
+			pipeline.ZAdd(ctx, key, redis.Z{Member: member, Score: value.Scores[i]})
+		}
+		pipeline.Expire(ctx, key, time.Hour) // by the real clock; the values hold their own ends
+	}
+	_, err := pipeline.Exec(ctx)
+	require.NoError(t, err)
+}
+
+func writeJSON[T any](t *testing.T, path string, value T) {
+	t.Helper()
+	text, err := json.MarshalIndent(value, "", " ")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, append(text, '\n'), 0o644))
+}
+
+func readJSON[T any](t *testing.T, path string) (value T) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &value))
+	return value
+}
