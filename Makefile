@@ -3,6 +3,8 @@ LINT  := .tools/golangci-lint-v2.15.0/golangci-lint
 CONDA := $(abspath .tools/conda)
 
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# The rows of chaos and bench to run, as a pattern.
+ROWS := .
 
 .PHONY: run build dist fixture generate test test-compat chaos bench bench-pages lint
 
@@ -36,11 +38,12 @@ test:
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/e2e test -race -count=1 ./...
 
-# Runs the documented Traefik configuration, the store on Valkey and the newest Redis,
-# and the alert rules. What Debian has no package for comes from conda-forge, by micromamba.
-test-compat: $(addprefix $(CONDA)/,traefik valkey-server redis-server)
+# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the
+# Compose file's validation and the alert rules. What Debian lacks comes from conda-forge, by micromamba.
+test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server)
 	@scripts/install postgres redis promtool
-	PATH="$(CONDA)/traefik/bin:$$PATH" go -C internal/e2e test -race -count=1 -tags compat -run Traefik ./layers
+	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
+		go -C internal/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
 	@for server in valkey-server redis-server; do ( \
 		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
 	) || exit; done
@@ -52,7 +55,6 @@ chaos:
 	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
 # Takes half an hour, during which nothing else should run. ROWS=Exact picks one row.
-ROWS = .
 bench:
 	@scripts/install postgres redis
 	cd internal/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h

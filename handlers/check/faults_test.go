@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/testenv"

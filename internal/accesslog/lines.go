@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 
@@ -33,7 +34,7 @@ func linesOf(raw io.Reader) (*lines, error) {
 		if text, err = gzip.NewReader(buffered); err != nil {
 			return nil, fmt.Errorf("not a whole gzip file: %w", err)
 		}
-	} else if err != nil && err != io.EOF {
+	} else if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	l := &lines{scanner: bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}

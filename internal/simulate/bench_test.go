@@ -25,13 +25,15 @@ const benchPlan = `costs: [{route: POST /links, cost: 5}], rules: [
 	{name: hour, limit: 2000, window: 1h, counts: requests},
 	{name: monthly, limit: 10000, window: month}]`
 
+const trafficLines = 500_000
+
 // traffic writes 1,000 lines a second, each up to two seconds out of order, from
 // 10,000 addresses of which a few are busy.
-func traffic(lines int, line func(at time.Time, address string) string) []byte {
+func traffic(line func(at time.Time, address string) string) []byte {
 	var log bytes.Buffer
 	random := rand.New(rand.NewPCG(1, 2))
 	addresses := rand.NewZipf(random, 1.1, 10, 9999)
-	for i := range lines {
+	for i := range trafficLines {
 		n := addresses.Uint64()
 		log.WriteString(line(time.UnixMilli(noon*1000+int64(i-random.IntN(2000))).UTC(), fmt.Sprintf("10.0.%d.%d", n/256, n%256)))
 	}
@@ -52,7 +54,6 @@ func like(b *testing.B, server, before, after string, format func(time.Time) str
 }
 
 func BenchmarkReplay(b *testing.B) {
-	const lines = 500_000
 	nginx := like(b, "nginx", "[", "]", func(t time.Time) string { return t.Format("02/Jan/2006:15:04:05 -0700") })
 	caddy := like(b, "caddy", `"ts":`, ",", func(t time.Time) string { return strconv.FormatFloat(float64(t.UnixMilli())/1000, 'f', 7, 64) })
 	traefik := like(b, "traefik", `"StartLocal":"`, `"`, func(t time.Time) string { return t.Format(time.RFC3339Nano) })
@@ -63,20 +64,20 @@ func BenchmarkReplay(b *testing.B) {
 		name string
 		log  func() []byte
 	}{
-		{"nginx", func() []byte { return traffic(lines, nginx) }},
-		{"nginx-gzip", func() []byte { return gzipped(traffic(lines, nginx)) }},
-		{"caddy", func() []byte { return traffic(lines, caddy) }},
-		{"traefik", func() []byte { return traffic(lines, traefik) }},
-		{"csv", func() []byte { return append([]byte("time,ip,route\n"), traffic(lines, row)...) }},
+		{"nginx", func() []byte { return traffic(nginx) }},
+		{"nginx-gzip", func() []byte { return gzipped(traffic(nginx)) }},
+		{"caddy", func() []byte { return traffic(caddy) }},
+		{"traefik", func() []byte { return traffic(traefik) }},
+		{"csv", func() []byte { return append([]byte("time,ip,route\n"), traffic(row)...) }},
 	} {
 		b.Run(format.name, func(b *testing.B) {
 			plan, log := planOf(b, benchPlan), format.log()
 			for b.Loop() {
 				report, err := simulate.Run(b.Context(), plan, []accesslog.Log{{Reader: bytes.NewReader(log)}}, accesslog.Options{})
 				require.NoError(b, err)
-				require.EqualValues(b, lines, report.Requests)
+				require.EqualValues(b, trafficLines, report.Requests)
 			}
-			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
+			b.ReportMetric(float64(trafficLines*b.N)/b.Elapsed().Seconds(), "lines/s")
 		})
 	}
 }

@@ -123,7 +123,7 @@ func (c *composed) startGateway(t *testing.T) {
 	upstream := httptest.NewServer(c)
 	t.Cleanup(upstream.Close)
 	folder, mounts := testenv.Folder(t), c.services["gateway"].Volumes
-	source := func(mount string) string { return mount[:strings.Index(mount, ":")] }
+	source := func(mount string) string { return strings.Split(mount, ":")[0] }
 	moved := strings.NewReplacer(append(c.moves, "listen 8000", "listen "+c.api, "listen 8080", "listen "+c.own,
 		"host.docker.internal:3000", upstream.Listener.Addr().String())...).Replace(rig.Source(t, source(mounts[0])))
 	require.NotRegexp(t, `172\.29\.|docker\.internal`, moved, "an address that no service has")
