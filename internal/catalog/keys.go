@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/binary"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -66,7 +65,7 @@ func (k *key) budget() *int64 {
 
 // keyIndex finds keys by id and by hash.
 type keyIndex struct {
-	byID []*key // ids come from one sequence, so few places are empty
+	byID map[int64]*key // no slice, since a restore makes ids jump
 	// A hash's first bytes nearly always tell it apart. The others are those that
 	// clash, and former hashes.
 	byPrefix map[uint64]*key
@@ -74,18 +73,11 @@ type keyIndex struct {
 }
 
 func newKeyIndex(keys int) keyIndex {
-	return keyIndex{byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
+	return keyIndex{byID: make(map[int64]*key, keys), byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
 }
 
 func prefixOf(hash model.Hash) uint64 {
 	return binary.LittleEndian.Uint64(hash[:])
-}
-
-func (x *keyIndex) withID(id int64) *key {
-	if id < 0 || id >= int64(len(x.byID)) {
-		return nil
-	}
-	return x.byID[id]
 }
 
 // openedBy returns the key that the secret with that hash opens, if any.
@@ -106,9 +98,6 @@ func (x *keyIndex) put(keys []*key) {
 		x.remove(k.id)
 	}
 	for _, k := range keys {
-		if length := int(k.id) + 1; length > len(x.byID) {
-			x.byID = slices.Grow(x.byID, length-len(x.byID))[:length]
-		}
 		x.byID[k.id] = k
 		if prefix := prefixOf(k.hash); x.byPrefix[prefix] == nil {
 			x.byPrefix[prefix] = k
@@ -122,11 +111,11 @@ func (x *keyIndex) put(keys []*key) {
 }
 
 func (x *keyIndex) remove(id int64) {
-	k := x.withID(id)
+	k := x.byID[id]
 	if k == nil {
 		return
 	}
-	x.byID[id] = nil
+	delete(x.byID, id)
 	if prefix := prefixOf(k.hash); x.byPrefix[prefix] == k {
 		delete(x.byPrefix, prefix)
 	}
