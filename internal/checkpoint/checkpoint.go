@@ -119,6 +119,7 @@ func (k *Keeper) repeat(ctx context.Context, complaint string, job func(context.
 
 // Save stores the copies that wait. It restores at once any quota that they show
 // to have fallen, so one in use waits for no [Keeper.Recover], and survives eviction.
+// So it does those with a refund, which a restore may have missed while they waited.
 func (k *Keeper) Save(ctx context.Context) error {
 	k.saving.Lock()
 	defer k.saving.Unlock()
@@ -132,10 +133,10 @@ func (k *Keeper) Save(ctx context.Context) error {
 	if len(taken) == 0 {
 		return nil
 	}
-	var rows, fallen []postgres.Checkpoint
+	var rows, doubtful []postgres.Checkpoint
 	for _, c := range taken {
-		if rows = append(rows, rowOf(&c.Checkpoint)); c.fell {
-			fallen = append(fallen, rowOf(&c.Checkpoint))
+		if rows = append(rows, rowOf(&c.Checkpoint)); c.fell || c.Refunded > 0 {
+			doubtful = append(doubtful, rowOf(&c.Checkpoint))
 		}
 	}
 	ahead, err := k.DB.SaveCheckpoints(ctx, rows)
@@ -147,7 +148,7 @@ func (k *Keeper) Save(ctx context.Context) error {
 		}
 		return err
 	}
-	_ = k.restore(ctx, append(fallen, ahead...)) // the quota's next copy shows it again
+	_ = k.restore(ctx, append(doubtful, ahead...)) // the quota's next copy shows it again
 	return nil
 }
 
