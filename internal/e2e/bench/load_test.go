@@ -60,19 +60,21 @@ func (w work) generate(b *testing.B, address string) turn {
 // server that stalls cannot hide the requests that it held up.
 func (w work) send(conn net.Conn, n int, start time.Time) (latencies []time.Duration, _ error) {
 	buffer := make([]byte, 4096*w.decisions)
-	for due := time.Since(start); due < scaled(w.length); {
+	for {
+		due := time.Since(start)
 		if w.rate > 0 {
 			due = time.Duration(float64(n+len(latencies)*w.connections) / w.rate * float64(time.Second))
-			time.Sleep(due - time.Since(start))
 		}
+		if due >= scaled(w.length) {
+			return latencies, nil
+		}
+		time.Sleep(due - time.Since(start))
 		if _, err := conn.Write(w.requests[rand.IntN(len(w.requests))]); err != nil {
 			return nil, err
 		}
 		if err := readResponse(conn, buffer, w.status, w.decisions); err != nil {
 			return nil, err
 		}
-		now := time.Since(start)
-		latencies, due = append(latencies, now-due), now
+		latencies = append(latencies, time.Since(start)-due)
 	}
-	return latencies, nil
 }

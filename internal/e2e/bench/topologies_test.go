@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"testing"
@@ -20,8 +21,14 @@ func BenchmarkCluster(b *testing.B) {
 func BenchmarkRedisAMillisecondAway(b *testing.B) {
 	redis := testenv.StartNode(b, nil)
 	far := startQuotalineOn(b, rules(1), "redis://"+delay(b, redis.Address, time.Millisecond), redis)
-	played := alternate(b, entry{startQuotaline(b, rules(1)), allKeys(twoFlushes)}, entry{far, allKeys(twoFlushes)})
-	showRatio("checks a second, over those with Redis near", played[1], played[0], turn.rate, noGoal)
+	near := startQuotaline(b, rules(1))
+	// Each connection waits for its answer, so few of them measure the delay and not the capacity.
+	for _, count := range []int{connections, 8 * connections} {
+		w := allKeys(twoFlushes)
+		w.connections = count
+		played := alternate(b, entry{near, w}, entry{far, w})
+		showRatio(fmt.Sprintf("checks a second on %d connections, over near", count), played[1], played[0], turn.rate, noGoal)
+	}
 }
 
 // delay returns an address that passes everything on to target that much later.
