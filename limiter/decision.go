@@ -54,6 +54,7 @@ type work struct {
 	// known and shadows have a bit for each of Rules: it has figures; it is a shadow.
 	known, shadows uint64
 	takesSlots     bool
+	hasQuota       bool
 	oversized      bool // a rule that is enforced can never admit its amount
 }
 
@@ -126,7 +127,7 @@ func (s *Standing) shareLeft() float64 {
 func (d *Decision) begin() {
 	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
 	d.Rules, d.WouldRefuse, d.Reservation, d.Replayed = d.Rules[:0], nil, nil, false
-	d.matches, d.known, d.shadows, d.takesSlots, d.oversized = d.matches[:0], 0, 0, false, false
+	d.matches, d.known, d.shadows, d.takesSlots, d.hasQuota, d.oversized = d.matches[:0], 0, 0, false, false, false
 }
 
 // add includes a rule. If the amount exceeds its limit, it refuses for good.
@@ -139,6 +140,7 @@ func (d *Decision) add(rule *plannedRule, amount int64) {
 		d.known, d.oversized = d.known|bit, true
 	}
 	d.takesSlots = d.takesSlots || rule.Algorithm == Concurrency
+	d.hasQuota = d.hasQuota || rule.Period != ""
 	d.matches = append(d.matches, match{rule, amount})
 	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: size, Refuses: oversized})
 }

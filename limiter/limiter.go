@@ -97,7 +97,9 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	if err := request.match(d); err != nil {
 		return err
 	}
-	d.At = l.now()
+	if l.needsTime(d) {
+		d.At = l.now()
+	}
 	verb := kernel.Take
 	if d.oversized || request.Peek {
 		verb = kernel.Peek // still asked, for the figures
@@ -114,6 +116,13 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	default:
 		return l.degrade(request, d, failure)
 	}
+}
+
+// needsTime is false when a memstore will tell the time anyway. Reading the clock
+// is a sixth of such a check.
+func (l *Limiter) needsTime(d *Decision) bool {
+	_, inProcess := l.store.(*memstore.Store)
+	return !inProcess || l.imposed || d.hasQuota || len(d.Rules) == 0
 }
 
 // decide takes the local part first, and gives it back unless the store admits too.

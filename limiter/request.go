@@ -60,12 +60,14 @@ func (r *Request) validate() error {
 }
 
 // match starts a decision with the request's cost and the rules that cover it.
-func (r *Request) match(d *Decision) error {
-	literal, err := route.Parse(r.Route)
-	if err != nil {
-		return fieldError("route", err.Error())
+func (r *Request) match(d *Decision) (err error) {
+	var literal, decoded route.Route
+	if r.Route != "" {
+		if literal, err = route.Parse(r.Route); err != nil {
+			return fieldError("route", err.Error())
+		}
+		decoded = literal.Decoded()
 	}
-	decoded := literal.Decoded()
 	switch {
 	case r.Cost != nil:
 		d.Cost = *r.Cost

@@ -55,11 +55,23 @@ func newExchange() *exchange {
 
 // send writes the answer and gives the exchange up.
 func (x *exchange) send(w http.ResponseWriter) {
-	x.SetHeaders(w.Header())
+	x.WriteHeaders(headersOf(w))
 	x.body = append(x.AppendJSON(x.body[:0]), '\n')
 	w.WriteHeader(x.StatusCode())
 	_, _ = w.Write(x.body) // a caller that has left needs no answer
 	exchanges.Put(x)
+}
+
+// headersOf prefers the express lane's own writer, since filling a map with a dozen
+// headers and reading it back is a tenth of the work of a check.
+func headersOf(w http.ResponseWriter) wire.HeaderWriter {
+	if wrapper, ok := w.(interface{ Unwrap() http.ResponseWriter }); ok { // gin's
+		w = wrapper.Unwrap()
+	}
+	if direct, ok := w.(wire.HeaderWriter); ok {
+		return direct
+	}
+	return wire.HeaderMap(w.Header())
 }
 
 // serveTrusted answers one of the operator's own servers.

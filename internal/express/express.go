@@ -3,7 +3,7 @@
 //
 // It parses with net/http and calls the same handler. What it saves is the rest
 // of that server's work for each request: a goroutine that watches the
-// connection, three timers, and copying and sorting the headers. In exchange, a
+// connection, three timers, and copying the headers. In exchange, a
 // request's context ends up to 10 ms after its client has left.
 package express
 

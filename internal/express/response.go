@@ -1,26 +1,31 @@
 package express
 
 import (
+	"bytes"
 	"cmp"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // response is an [http.ResponseWriter] whose memory serves a whole connection.
 type response struct {
 	header http.Header
+	lines  []byte // the headers that were put
 	status int
 	body   []byte
 
-	date  []byte
-	names []string // of the last response, sorted; the next mostly has the same
-	text  []byte
+	date []byte
+	text []byte
 }
 
 func (r *response) Header() http.Header { return r.header }
+
+// PutHeader adds a header without the map. It drops a value that would end its line.
+func (r *response) PutHeader(name string, value []byte) {
+	if bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 {
+		r.lines = append(append(append(append(r.lines, "\r\n"...), name...), ": "...), value...)
+	}
+}
 
 func (r *response) WriteHeader(status int) { r.status = cmp.Or(r.status, status) }
 
@@ -31,39 +36,23 @@ func (r *response) Write(p []byte) (int, error) {
 
 // finish returns the response as it goes on the wire, and starts the next.
 func (r *response) finish(last bool) []byte {
-	status := cmp.Or(r.status, http.StatusOK)
 	if last {
 		r.header["Connection"] = []string{"close"}
 	}
-	text := strconv.AppendInt(append(r.text[:0], "HTTP/1.1 "...), int64(status), 10)
-	text = append(append(text, ' '), http.StatusText(status)...)
-
-	whole, same := r.appendHeader(text)
-	if !same {
-		r.names = slices.Sorted(maps.Keys(r.header))
-		whole, _ = r.appendHeader(text)
+	for name, values := range r.header {
+		for _, value := range values {
+			r.PutHeader(name, []byte(value))
+		}
 	}
-	text = append(append(whole, "\r\nDate: "...), r.date...)
+	r.PutHeader("Date", r.date)
+
+	status := cmp.Or(r.status, http.StatusOK)
+	text := strconv.AppendInt(append(r.text[:0], "HTTP/1.1 "...), int64(status), 10)
+	text = append(append(append(text, ' '), http.StatusText(status)...), r.lines...)
 	text = strconv.AppendInt(append(text, "\r\nContent-Length: "...), int64(len(r.body)), 10)
 	r.text = append(append(text, "\r\n\r\n"...), r.body...)
 
 	clear(r.header)
-	r.status, r.body = 0, r.body[:0]
+	r.lines, r.status, r.body = r.lines[:0], 0, r.body[:0]
 	return r.text
-}
-
-// appendHeader reports whether names were those of the header.
-func (r *response) appendHeader(text []byte) (_ []byte, same bool) {
-	for _, name := range r.names {
-		values, present := r.header[name]
-		if !present {
-			return text, false
-		}
-		for _, value := range values {
-			if strings.IndexByte(value, '\n') < 0 && strings.IndexByte(value, '\r') < 0 {
-				text = append(append(append(append(text, "\r\n"...), name...), ": "...), value...)
-			}
-		}
-	}
-	return text, len(r.names) == len(r.header)
 }

@@ -63,6 +63,7 @@ type Answer struct {
 	At time.Time `json:"-"`
 
 	binding Binding // keeps Bind from allocating
+	scratch []byte  // empty, with room for a header's value
 }
 
 // Binding repeats the figures of the rule that binds.
@@ -101,7 +102,7 @@ type Problem struct {
 
 // Reset empties the answer and keeps its memory.
 func (a *Answer) Reset() {
-	*a = Answer{Rules: a.Rules[:0]}
+	*a = Answer{Rules: a.Rules[:0], scratch: a.scratch}
 }
 
 // Bind names the rule that binds.

@@ -23,51 +23,66 @@ const (
 	HeaderReason     = "X-Quotaline-Reason"
 )
 
-const maxHeaders = 12
-
-// headerList gathers values in one buffer, so that all of an answer's headers
-// cost two allocations.
-type headerList struct {
-	names [maxHeaders]string
-	ends  [maxHeaders]int
-	count int
+// HeaderWriter takes an answer's headers, each once. A value is good only during the call.
+type HeaderWriter interface {
+	PutHeader(name string, value []byte)
 }
 
-// end closes the value that text has gained since the last one.
-func (l *headerList) end(name string, text []byte) []byte {
-	l.names[l.count], l.ends[l.count] = name, len(text)
-	l.count++
-	return text
+// HeaderMap is a [HeaderWriter] for net/http.
+type HeaderMap http.Header
+
+// PutHeader implements [HeaderWriter].
+func (m HeaderMap) PutHeader(name string, value []byte) {
+	m[name] = []string{string(value)}
 }
 
-func (l *headerList) set(header http.Header, text []byte) {
-	all, values, start := string(text), make([]string, l.count), 0
-	for i := range l.count {
-		values[i], start = all[start:l.ends[i]], l.ends[i]
-		header[l.names[i]] = values[i : i+1 : i+1]
-	}
-}
-
-// SetLimitHeaders sets the headers that tell a client where it stands.
-func (a *Answer) SetLimitHeaders(header http.Header) {
-	var list headerList
-	list.set(header, a.appendLimitHeaders(&list, make([]byte, 0, 512)))
-}
-
-func (a *Answer) appendLimitHeaders(list *headerList, text []byte) []byte {
+// WriteLimitHeaders writes the headers that tell a client where it stands.
+func (a *Answer) WriteLimitHeaders(w HeaderWriter) {
 	if a.RetryAfter > 0 {
-		text = list.end(HeaderRetryAfter, strconv.AppendInt(text, ceilSeconds(a.RetryAfter), 10))
+		a.putNumber(w, HeaderRetryAfter, ceilSeconds(a.RetryAfter))
 	}
 	if a.Binding == nil {
-		return text
+		return
 	}
-	text = list.end(HeaderLimit, strconv.AppendInt(text, a.Limit, 10))
-	text = list.end(HeaderRemaining, strconv.AppendInt(text, a.Remaining, 10))
-	text = list.end(HeaderUsed, strconv.AppendInt(text, a.used, 10))
-	text = list.end(HeaderReset, strconv.AppendInt(text, ceilSeconds(a.At.UnixMilli()+a.ResetAfter), 10))
-	text = list.end(HeaderResource, append(text, a.Rule...))
-	text = list.end(HeaderRateLimit, a.appendRateLimit(text))
-	return list.end(HeaderPolicy, a.appendPolicies(text))
+	a.putNumber(w, HeaderLimit, a.Limit)
+	a.putNumber(w, HeaderRemaining, a.Remaining)
+	a.putNumber(w, HeaderUsed, a.used)
+	a.putNumber(w, HeaderReset, ceilSeconds(a.At.UnixMilli()+a.ResetAfter))
+	a.putText(w, HeaderResource, a.Rule)
+	a.put(w, HeaderRateLimit, a.appendRateLimit(a.scratch))
+	a.put(w, HeaderPolicy, a.appendPolicies(a.scratch))
+}
+
+// WriteHeaders writes every header of a response whose body is the answer.
+func (a *Answer) WriteHeaders(w HeaderWriter) {
+	a.WriteLimitHeaders(w)
+	a.putText(w, "Cache-Control", "no-store")
+	if a.Problem == nil {
+		a.putText(w, "Content-Type", "application/json")
+		// Sent even when empty, so that a gateway overwrites a client's forgery.
+		a.putText(w, HeaderAccount, a.Account)
+		a.putText(w, HeaderPlan, a.Plan)
+		a.putText(w, HeaderKey, a.Key)
+		return
+	}
+	a.putText(w, "Content-Type", "application/problem+json")
+	a.putText(w, HeaderReason, string(a.Reason))
+	if a.Reason.Status() == http.StatusUnauthorized { // also in a denial for nginx
+		a.putText(w, "Www-Authenticate", "Bearer")
+	}
+}
+
+func (a *Answer) put(w HeaderWriter, name string, value []byte) {
+	w.PutHeader(name, value)
+	a.scratch = value[:0]
+}
+
+func (a *Answer) putText(w HeaderWriter, name, value string) {
+	a.put(w, name, append(a.scratch, value...))
+}
+
+func (a *Answer) putNumber(w HeaderWriter, name string, value int64) {
+	a.put(w, name, strconv.AppendInt(a.scratch, value, 10))
 }
 
 // appendRateLimit follows draft-ietf-httpapi-ratelimit-headers. Draft 11 calls
@@ -96,34 +111,6 @@ func (a *Answer) appendPolicies(text []byte) []byte {
 		}
 	}
 	return text
-}
-
-var (
-	noStore     = []string{"no-store"}
-	contentJSON = []string{"application/json"}
-	problemJSON = []string{"application/problem+json"}
-	bearer      = []string{"Bearer"}
-)
-
-// SetHeaders sets every header of a response whose body is the answer.
-func (a *Answer) SetHeaders(header http.Header) {
-	var list headerList
-	text := a.appendLimitHeaders(&list, make([]byte, 0, 512))
-	header["Cache-Control"] = noStore
-	if a.Problem == nil {
-		header["Content-Type"] = contentJSON
-		// Sent even when empty, so that a gateway overwrites a client's forgery.
-		text = list.end(HeaderAccount, append(text, a.Account...))
-		text = list.end(HeaderPlan, append(text, a.Plan...))
-		text = list.end(HeaderKey, append(text, a.Key...))
-	} else {
-		header["Content-Type"] = problemJSON
-		text = list.end(HeaderReason, append(text, a.Reason...))
-	}
-	if a.Problem != nil && a.Reason.Status() == http.StatusUnauthorized { // also in a denial for nginx
-		header["Www-Authenticate"] = bearer
-	}
-	list.set(header, text)
 }
 
 func ceilSeconds(milliseconds int64) int64 {

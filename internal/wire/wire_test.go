@@ -45,7 +45,7 @@ func TestHeadersOfARefusal(t *testing.T) {
 	answer.Refuse(wire.RateLimited, "")
 	answer.RetryAfter = 14_001
 	header := http.Header{}
-	answer.SetHeaders(header)
+	answer.WriteHeaders(wire.HeaderMap(header))
 
 	assert.Equal(t, http.Header{
 		"Cache-Control":         {"no-store"},

@@ -84,7 +84,7 @@ func (m *Middleware) Wrap(next http.Handler) http.Handler {
 			m.serve(w, r, v, next)
 			return
 		}
-		v.SetHeaders(w.Header())
+		v.WriteHeaders(wire.HeaderMap(w.Header()))
 		maps.Copy(w.Header(), v.header)
 		w.WriteHeader(v.StatusCode())
 		_, _ = w.Write(append(v.AppendJSON(nil), '\n')) // a client that has left needs no answer

@@ -33,7 +33,7 @@ func Local(limits *limiter.Limiter, describe func(*http.Request) limiter.Request
 			m.warn("checks are degraded", decision.Failure)
 		}
 		v.Describe(decision)
-		v.SetLimitHeaders(v.header)
+		v.WriteLimitHeaders(wire.HeaderMap(v.header))
 		if decision.Reservation != nil {
 			v.reservation, v.TTL = localReservation{limits, decision.Reservation}, request.TTL.Milliseconds()
 		}

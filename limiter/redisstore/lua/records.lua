@@ -7,7 +7,7 @@ local WIDE, NARROW, FITS_NARROW = 1, 2, 2 ^ 24
 local ENTRIES, ENTRY_SIZES, FIELDS, FIRST = { 'I4I6I6I6I6', 'I4I3I6I3I3' }, { 28, 19 }, 5, 2
 
 local stored = KEYS[1] and call('MGET', unpack(KEYS))
-local records, changed = {}, {}
+local records, changed, storedUntil = {}, {}, {}
 
 local function memoize(compute)
   return setmetatable({}, {
@@ -35,6 +35,14 @@ local function loadRecord(key)
     if size and #value % size == 1 then
       record = { unpackFrom(formats[2 * (#value - 1) / size + layout], value) }
       record[#record] = nil -- struct.unpack adds the next position
+      local latest = 0
+      for at = FIRST, #record, FIELDS do
+        local expires = record[at + 1] + record[at + 2]
+        if expires > latest then
+          latest = expires
+        end
+      end
+      storedUntil[key] = latest
     end
   end
   records[key] = record
@@ -61,9 +69,13 @@ local function saveRecord(key, record)
     end
   end
   if latest == 0 then
-    call('DEL', KEYS[key])
+    return call('DEL', KEYS[key])
+  end
+  record[1] = layout
+  local value = pack(formats[2 * (length - 1) / FIELDS + layout], unpack(record, 1, length))
+  if latest == storedUntil[key] and #value == #stored[key] then -- saves a tenth of the script's time
+    call('SETRANGE', KEYS[key], '0', value)
   else
-    record[1] = layout
-    call('SET', KEYS[key], pack(formats[2 * (length - 1) / FIELDS + layout], unpack(record, 1, length)), 'PXAT', deadlines[latest])
+    call('SET', KEYS[key], value, 'PXAT', deadlines[latest])
   end
 end
