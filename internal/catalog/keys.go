@@ -63,9 +63,13 @@ func (k *key) budget() *int64 {
 	return k.rare.Budget
 }
 
+const pageSize = 128
+
 // keyIndex finds keys by id and by hash.
 type keyIndex struct {
-	byID map[int64]*key // no slice, since a restore makes ids jump
+	// Ids come from one sequence, which jumps only after a restore. So pages of them
+	// are mostly full, and take a quarter of the memory of a map of each.
+	pages map[int64]*[pageSize]*key
 	// A hash's first bytes nearly always tell it apart. The others are those that
 	// clash, and former hashes.
 	byPrefix map[uint64]*key
@@ -73,11 +77,18 @@ type keyIndex struct {
 }
 
 func newKeyIndex(keys int) keyIndex {
-	return keyIndex{byID: make(map[int64]*key, keys), byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
+	return keyIndex{pages: map[int64]*[pageSize]*key{}, byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
 }
 
 func prefixOf(hash model.Hash) uint64 {
 	return binary.LittleEndian.Uint64(hash[:])
+}
+
+func (x *keyIndex) withID(id int64) *key {
+	if page := x.pages[id/pageSize]; page != nil {
+		return page[id%pageSize]
+	}
+	return nil
 }
 
 // openedBy returns the key that the secret with that hash opens, if any.
@@ -98,7 +109,10 @@ func (x *keyIndex) put(keys []*key) {
 		x.remove(k.id)
 	}
 	for _, k := range keys {
-		x.byID[k.id] = k
+		if x.pages[k.id/pageSize] == nil {
+			x.pages[k.id/pageSize] = new([pageSize]*key)
+		}
+		x.pages[k.id/pageSize][k.id%pageSize] = k
 		if prefix := prefixOf(k.hash); x.byPrefix[prefix] == nil {
 			x.byPrefix[prefix] = k
 		} else {
@@ -111,11 +125,11 @@ func (x *keyIndex) put(keys []*key) {
 }
 
 func (x *keyIndex) remove(id int64) {
-	k := x.byID[id]
+	k := x.withID(id)
 	if k == nil {
 		return
 	}
-	delete(x.byID, id)
+	x.pages[id/pageSize][id%pageSize] = nil
 	if prefix := prefixOf(k.hash); x.byPrefix[prefix] == k {
 		delete(x.byPrefix, prefix)
 	}

@@ -56,7 +56,7 @@ func (c *Catalog) ByScope(scope model.Scope) (Subject, bool) {
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	k := c.keys.byID[scope.KeyID]
+	k := c.keys.withID(scope.KeyID)
 	if scope.KeyID != 0 && (k == nil || k.accountID != scope.AccountID) {
 		return Subject{}, false
 	}
