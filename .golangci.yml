@@ -34,7 +34,7 @@ linters:
     depguard:
       rules:
         standard-library-only:
-          files: ["**/internal/route/*", "!$test"]
+          files: ["**/internal/route/*", "**/internal/periodic/*", "!$test"]
           list-mode: strict
           allow: [$gostd]
         wire:
@@ -91,6 +91,7 @@ linters:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/postgres
         deciding:
           files: ["**/internal/enforce/*", "!$test"]
@@ -112,6 +113,7 @@ linters:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/postgres
             - github.com/quotaline/quotaline/internal/catalog
             - github.com/quotaline/quotaline/internal/enforce

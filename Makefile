@@ -54,7 +54,7 @@ chaos:
 	@scripts/install postgres redis
 	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
-# Takes half an hour, during which nothing else should run. ROWS=Exact picks one row.
+# Takes 35 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
 	cd internal/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h

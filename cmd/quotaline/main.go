@@ -52,7 +52,7 @@ type serve struct {
 	RedisURL       string        `placeholder:"URL" help:"redis://, redis+cluster://, redis+sentinel://, their rediss twins, or 'memory' for a single process. By default a private Redis."`
 	RedisTimeout   time.Duration `default:"250ms" help:"The longest that a check waits for a Redis that has stopped answering."`
 	DataDir        string        `placeholder:"DIR" help:"For the private servers. By default in the user's data folder."`
-	Config         string        `placeholder:"FILE" help:"A config file, applied at start if it differs from the one last applied this way."`
+	ConfigFile     string        `name:"config" placeholder:"FILE" help:"A config file, applied at start if it differs from the one last applied this way."`
 	AdminToken     string        `placeholder:"TOKEN" help:"An admin token for automation, 16 characters or more."`
 	TrustedProxies []string      `placeholder:"CIDR" help:"Networks whose X-Forwarded-For is believed."`
 	UsageDays      int           `default:"400" help:"How many days of usage history to keep."`

@@ -118,7 +118,7 @@ func TestARestartUndoesNoEdit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	write := func(text string) { require.NoError(t, os.WriteFile(path, []byte(text), 0o600)) }
 	write("plans: [{name: basic, description: from the file}]")
-	q := apptest.Start(t, "", func(i *apptest.Instance) { i.Config.Config = path })
+	q := apptest.Start(t, "", func(i *apptest.Instance) { i.Config.ConfigFile = path })
 	q.API("PUT /plans/basic", `{"description": "edited"}`).Expect(http.StatusOK)
 
 	assert.Contains(t, q.Peer().API("GET /plans/basic", "").Body, "edited")

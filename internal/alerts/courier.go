@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
 
@@ -32,7 +33,7 @@ func (c *Courier) Run(ctx context.Context) {
 	)
 	defer client.CloseIdleConnections()
 	defer workers.Wait()
-	repeat(ctx, c.Log, "cannot look for deliveries", func(ctx context.Context) error {
+	dispatch := func(ctx context.Context) error {
 		due, err := c.DB.WebhooksDue(ctx, c.Now())
 		for _, webhookID := range due {
 			if _, taken := busy.LoadOrStore(webhookID, true); !taken {
@@ -43,7 +44,8 @@ func (c *Courier) Run(ctx context.Context) {
 			}
 		}
 		return err
-	})
+	}
+	periodic.Job{Do: dispatch, Complaint: "cannot look for deliveries"}.Run(ctx, c.Log)
 }
 
 func (c *Courier) drain(ctx context.Context, client *http.Client, webhookID int64) {

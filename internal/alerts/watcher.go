@@ -1,3 +1,6 @@
+// Package alerts raises events from what has been flushed and counted, and
+// delivers them to webhooks. It adds nothing to a check's path. Every instance
+// runs it, and Postgres sees to it that each piece of work is done by one.
 package alerts
 
 import (
@@ -9,6 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
 
@@ -37,11 +41,13 @@ type Watcher struct {
 
 // Run takes turns with the other instances until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	repeat(ctx, w.Log, "cannot look for events", func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, scanTimeout)
-		defer cancel()
-		return w.DB.ScanIfDue(ctx, func(scan *postgres.Scan) error { return w.scan(ctx, scan) })
-	})
+	periodic.Job{Do: w.scanIfDue, Complaint: "cannot look for events"}.Run(ctx, w.Log)
+}
+
+func (w *Watcher) scanIfDue(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
+	defer cancel()
+	return w.DB.ScanIfDue(ctx, func(scan *postgres.Scan) error { return w.scan(ctx, scan) })
 }
 
 func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {

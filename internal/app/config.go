@@ -28,7 +28,7 @@ type Config struct {
 	RedisURL       string
 	RedisTimeout   time.Duration
 	DataDir        string
-	Config         string
+	ConfigFile     string
 	AdminToken     string
 	TrustedProxies []string
 	UsageDays      int
@@ -50,7 +50,7 @@ type Environment struct {
 // settings is a Config that has been checked.
 type settings struct {
 	Config
-	configFile []byte
+	configText []byte
 	adminToken model.Hash
 	proxies    []netip.Prefix
 }
@@ -81,8 +81,8 @@ func (c Config) check() (s settings, err error) {
 	if s.proxies, err = parseNetworks(c.TrustedProxies); err != nil {
 		return s, fmt.Errorf("--trusted-proxies: %w", err)
 	}
-	if c.Config != "" {
-		if s.configFile, err = configfile.Read(c.Config); err != nil {
+	if c.ConfigFile != "" {
+		if s.configText, err = configfile.Read(c.ConfigFile); err != nil {
 			return s, fmt.Errorf("--config: %w", err)
 		}
 	}

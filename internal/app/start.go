@@ -16,12 +16,12 @@ func (s *Server) seed(ctx context.Context) error {
 			return fmt.Errorf("--demo: %w", err)
 		}
 	}
-	if s.settings.Config.Config != "" {
-		outcome, err := s.control.ApplyAtStart(ctx, s.settings.configFile)
+	if s.settings.ConfigFile != "" {
+		outcome, err := s.control.ApplyAtStart(ctx, s.settings.configText)
 		if err != nil {
-			return fmt.Errorf("%s was not applied:\n%w", s.settings.Config.Config, err)
+			return fmt.Errorf("%s was not applied:\n%w", s.settings.ConfigFile, err)
 		}
-		s.env.Log.Info("read the config file", "file", s.settings.Config.Config, "changes", len(outcome.Changes))
+		s.env.Log.Info("read the config file", "file", s.settings.ConfigFile, "changes", len(outcome.Changes))
 		for _, made := range outcome.Secrets {
 			fmt.Fprintln(s.env.Out, made)
 		}

@@ -4,24 +4,21 @@ import (
 	"context"
 	"strconv"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const sweepInterval = 2 * time.Second
 
-// sweep removes what deleted accounts have left. It logs the first of a run of failures.
+// sweep removes what deleted accounts have left.
 func (s *Server) sweep(ctx context.Context) {
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sweepInterval):
-		}
-		err := s.db.Sweep(ctx, s.report.Now(), func(ids []int64) error { return s.forgetAccounts(ctx, ids) })
-		if err != nil && !failing && ctx.Err() == nil {
-			s.env.Log.Error("cannot sweep up after deleted accounts; it will be tried again", "cause", err)
-		}
-		failing = err != nil
-	}
+	periodic.Job{
+		Do: func(ctx context.Context) error {
+			return s.db.Sweep(ctx, s.report.Now(), func(ids []int64) error { return s.forgetAccounts(ctx, ids) })
+		},
+		Pause:     func() time.Duration { return sweepInterval },
+		Complaint: "cannot sweep up after deleted accounts; it will be tried again",
+	}.Run(ctx, s.env.Log)
 }
 
 // forgetAccounts relies on the catalog naming subjects by their ids.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -19,10 +20,9 @@ const (
 	maxWaiting = 500_000
 
 	// As with usage, the more there is to save, the longer the pause before it.
-	pausePerCopy  = 250 * time.Microsecond
-	shortestPause = 500 * time.Millisecond
-	longestPause  = 2500 * time.Millisecond
-	saveTimeout   = time.Minute
+	pausePerCopy = 250 * time.Microsecond
+	longestPause = 2500 * time.Millisecond
+	saveTimeout  = time.Minute
 )
 
 // Keeper is safe for concurrent use. Its fields must be set before it is used,
@@ -84,37 +84,12 @@ func (k *Keeper) Waiting() int {
 func (k *Keeper) Run(ctx context.Context) {
 	var restoring sync.WaitGroup
 	defer restoring.Wait()
-	restoring.Go(func() { k.repeat(ctx, "cannot restore quotas", k.Recover) })
-
-	var paused time.Duration
-	k.repeat(ctx, "cannot save quotas; they wait in memory", func(ctx context.Context) error {
-		if paused += shortestPause; paused < min(time.Duration(k.Waiting())*pausePerCopy, longestPause) {
-			return nil
-		}
-		err := k.Save(ctx)
-		if err == nil {
-			paused = 0
-		}
-		return err
-	})
+	restoring.Go(func() { periodic.Job{Do: k.Recover, Complaint: "cannot restore quotas"}.Run(ctx, k.Log) })
+	periodic.Job{Do: k.Save, Pause: k.pause, Complaint: "cannot save quotas; they wait in memory"}.Run(ctx, k.Log)
 }
 
-// repeat logs the first of a run of failures.
-func (k *Keeper) repeat(ctx context.Context, complaint string, job func(context.Context) error) {
-	tick := time.NewTicker(shortestPause)
-	defer tick.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		err := job(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			k.Log.Error(complaint, "cause", err)
-		}
-		failing = err != nil
-	}
+func (k *Keeper) pause() time.Duration {
+	return min(time.Duration(k.Waiting())*pausePerCopy, longestPause)
 }
 
 // Save stores the copies that wait. It restores at once any quota that they show

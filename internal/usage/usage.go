@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
 
@@ -22,10 +23,9 @@ const (
 
 	// A flush costs Postgres about the same for each row, however many checks the
 	// row sums. So the more rows, the longer the pause before the next.
-	pausePerRow   = 700 * time.Microsecond
-	shortestPause = 500 * time.Millisecond
-	longestPause  = 7 * time.Second
-	flushTimeout  = time.Minute
+	pausePerRow  = 700 * time.Microsecond
+	longestPause = 7 * time.Second
+	flushTimeout = time.Minute
 )
 
 // Decision is an allowed check or a 429.
@@ -134,23 +134,7 @@ func pathOf(route string) string {
 
 // Run flushes until ctx ends. Call [Recorder.Flush] after the last check.
 func (r *Recorder) Run(ctx context.Context) {
-	tick := time.NewTicker(shortestPause)
-	defer tick.Stop()
-	for paused, failing := time.Duration(0), false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		if paused += shortestPause; paused < r.pause() {
-			continue
-		}
-		err := r.Flush(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			r.log.Error("cannot store usage; it waits in memory", "cause", err)
-		}
-		paused, failing = 0, err != nil
-	}
+	periodic.Job{Do: r.Flush, Pause: r.pause, Complaint: "cannot store usage; it waits in memory"}.Run(ctx, r.log)
 }
 
 func (r *Recorder) pause() time.Duration {
@@ -162,7 +146,7 @@ func (r *Recorder) pause() time.Duration {
 // Freshen flushes if that is cheap, so that a quiet instance reports a check
 // straight after deciding it.
 func (r *Recorder) Freshen(ctx context.Context) error {
-	if r.pause() > shortestPause {
+	if r.pause() > periodic.Tick {
 		return nil
 	}
 	return r.Flush(ctx)
