@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/binary"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -11,13 +12,13 @@ import (
 
 // key is a [model.Key] in a third of the memory, since there may be millions.
 type key struct {
-	id, accountID, revision int64
-	createdAt               int64 // in Unix microseconds, as Postgres has it
-	hash                    model.Hash
-	// text is the id's digits, the name and the hint.
-	text           string
-	idEnd, nameEnd uint16
-	rare           *rareKey
+	accountID, revision int64
+	createdAt           int64 // in Unix microseconds, as Postgres has it
+	hash                model.Hash
+	// text is the id's digits, the name and the hint, parted by spaces. That keeps
+	// the struct in Go's size class of 80 bytes.
+	text string
+	rare *rareKey
 }
 
 // rareKey is the whole of a key that has a budget, an end or a former secret.
@@ -27,10 +28,9 @@ type rareKey struct {
 }
 
 func newKey(stored *model.Key) *key {
-	id := strconv.FormatInt(stored.ID, 10)
 	k := &key{
-		id: stored.ID, accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
-		text: id + stored.Name + stored.Hint, idEnd: uint16(len(id)), nameEnd: uint16(len(id) + len(stored.Name)),
+		accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
+		text: strconv.FormatInt(stored.ID, 10) + " " + stored.Name + " " + stored.Hint,
 	}
 	if k.common() != *stored {
 		k.rare = &rareKey{Key: *stored}
@@ -38,13 +38,31 @@ func newKey(stored *model.Key) *key {
 	return k
 }
 
+func (k *key) parts() (digits, name, hint string) {
+	digits, rest, _ := strings.Cut(k.text, " ")
+	name, hint, _ = strings.Cut(rest, " ")
+	return digits, name, hint
+}
+
+func (k *key) digits() string {
+	digits, _, _ := k.parts()
+	return digits
+}
+
+func (k *key) id() int64 {
+	id, _ := strconv.ParseInt(k.digits(), 10, 64) // newKey wrote them
+	return id
+}
+
 func (k *key) name() string {
-	return k.text[k.idEnd:k.nameEnd]
+	_, name, _ := k.parts()
+	return name
 }
 
 func (k *key) common() model.Key {
+	_, name, hint := k.parts()
 	return model.Key{
-		ID: k.id, AccountID: k.accountID, Name: k.name(), Hash: k.hash, Hint: k.text[k.nameEnd:],
+		ID: k.id(), AccountID: k.accountID, Name: name, Hash: k.hash, Hint: hint,
 		CreatedAt: time.UnixMicro(k.createdAt).UTC(), Revision: k.revision,
 	}
 }
@@ -106,13 +124,14 @@ func (x *keyIndex) openedBy(hash model.Hash, now time.Time) *key {
 // put removes before it adds, since hashes may have changed hands.
 func (x *keyIndex) put(keys []*key) {
 	for _, k := range keys {
-		x.remove(k.id)
+		x.remove(k.id())
 	}
 	for _, k := range keys {
-		if x.pages[k.id/pageSize] == nil {
-			x.pages[k.id/pageSize] = new([pageSize]*key)
+		id := k.id()
+		if x.pages[id/pageSize] == nil {
+			x.pages[id/pageSize] = new([pageSize]*key)
 		}
-		x.pages[k.id/pageSize][k.id%pageSize] = k
+		x.pages[id/pageSize][id%pageSize] = k
 		if prefix := prefixOf(k.hash); x.byPrefix[prefix] == nil {
 			x.byPrefix[prefix] = k
 		} else {

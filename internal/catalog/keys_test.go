@@ -29,7 +29,7 @@ func TestHashesThatStartAlikeOpenTheirOwnKeys(t *testing.T) {
 	assert.Same(t, second, x.openedBy(second.hash, noon))
 	assert.Nil(t, x.openedBy(model.Hash{31: 3}, noon))
 
-	x.remove(first.id)
+	x.remove(first.id())
 	assert.Nil(t, x.openedBy(first.hash, noon))
 	assert.Same(t, second, x.openedBy(second.hash, noon))
 }

@@ -115,7 +115,7 @@ func (s Subject) CountsOnlyAddresses() bool {
 func (s Subject) Scope() model.Scope {
 	switch {
 	case s.key != nil:
-		return model.Scope{AccountID: s.account.ID, KeyID: s.key.id}
+		return model.Scope{AccountID: s.account.ID, KeyID: s.key.id()}
 	case s.account != nil:
 		return model.Scope{AccountID: s.account.ID}
 	}
@@ -148,7 +148,7 @@ func (s Subject) Request(now time.Time) limiter.Request {
 	request := limiter.Request{Plan: s.plan.tailor(s.account, s.key, now), Calendar: s.account.calendar}
 	request.Account = s.account.id
 	if s.key != nil {
-		request.Key = s.key.text[:s.key.idEnd]
+		request.Key = s.key.digits()
 	}
 	return request
 }
