@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"os"
 	"regexp"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
-	"github.com/quotaline/quotaline/internal/embedded"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
 
@@ -37,9 +35,7 @@ func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.No
 	b.Helper()
 	binary, err := launch.Build(b.Context(), b.TempDir())
 	require.NoError(b, err)
-	postgres, err := embedded.StartPostgres(b.Context(), testenv.Folder(b), slog.Default())
-	require.NoError(b, err)
-	b.Cleanup(postgres.Stop)
+	postgres := testenv.StartPostgres(b)
 	s := start(b, binary, "serve", "--listen", "127.0.0.1:0", "--admin-token", token,
 		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", rig.File(b, config(rules)))
 	s.redis = redis

@@ -1,12 +1,10 @@
 package layers_test
 
 import (
-	"context"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
@@ -66,19 +63,6 @@ func readServices(t *testing.T, secrets map[string]string) map[string]service {
 	var file struct{ Services map[string]service }
 	require.NoError(t, yaml.Unmarshal([]byte(text), &file))
 	return file.Services
-}
-
-func startProgram(t *testing.T, folder string, command ...string) {
-	t.Helper()
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
-	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
-	process, err := launch.Start(cmd)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		if process.Kill(); t.Failed() {
-			t.Log(process.Stdout(), process.Stderr())
-		}
-	})
 }
 
 // composed is the topology of docker-compose.yml, with every address on this machine.
@@ -151,7 +135,7 @@ func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	config := acmeOn(t, "[{name: basic, rules: [{name: hour, limit: 10, window: 1h, algorithm: sliding_log}]}]\n#"+strings.Repeat(" ", 2<<20))
 	rig.Quotaline("apply", config, "--url", c.own, "--token", rig.AdminToken).Output(t)
 	for _, instance := range c.instances {
-		rig.WaitUntil(t, "the key to arrive", func() bool { return instance.Peek(t, secret).Allowed })
+		instance.AwaitKey(t, secret)
 	}
 	passes := func(requests int) (passed int) {
 		for range requests {

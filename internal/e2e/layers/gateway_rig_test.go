@@ -18,7 +18,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
@@ -83,15 +82,7 @@ func deploy(t *testing.T, g gateway, config string) *deployment {
 	))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(g.main), 0o600))
 
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, g.command[0]), g.command[1:]...)
-	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
-	process, err := launch.Start(cmd)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		if process.Kill(); t.Failed() {
-			t.Log(process.Stdout(), process.Stderr())
-		}
-	})
+	startProgram(t, folder, g.command...)
 	for _, probe := range []struct{ address, path string }{{d.api, "/"}, {d.edge, "/ready"}} {
 		rig.WaitUntil(t, g.name+" to serve", func() bool {
 			response, err := send(t.Context(), "127.0.0.1", "GET "+probe.address+probe.path, "")
@@ -164,4 +155,11 @@ func send(ctx context.Context, from, route, body string, headers ...string) (res
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
 	return response{answer.StatusCode, answer.Header, string(text)}, err
+}
+
+func startProgram(t *testing.T, folder string, command ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
+	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
+	rig.Background(t, cmd)
 }

@@ -1,11 +1,9 @@
 package layers_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
@@ -37,11 +34,7 @@ func testSimulating(t *testing.T, config, file string, command ...string) {
 	t.Parallel()
 	folder, address := testenv.Folder(t), freeAddress(t)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, file), fmt.Appendf(nil, config, address), 0o600))
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
-	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
-	server, err := launch.Start(cmd)
-	require.NoError(t, err)
-	t.Cleanup(server.Kill)
+	startProgram(t, folder, command...)
 	log, text := filepath.Join(folder, "access.log"), []byte(nil)
 	rig.WaitUntil(t, command[0]+" to log", func() bool {
 		_, _ = send(t.Context(), "127.0.0.1", "GET "+address+"/ready", "")

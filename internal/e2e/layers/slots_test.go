@@ -64,7 +64,7 @@ func TestAThousandWorkersNeverHoldMoreThanTheCap(t *testing.T) {
 	c := &crew{t: t, fleet: serve.StartMany(t, 3), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}}
 	defer c.client.CloseIdleConnections()
 	for _, instance := range c.fleet {
-		rig.WaitFor(t, "the key to arrive", http.StatusOK, func() int { return instance.Peek(t, secret).Code })
+		instance.AwaitKey(t, secret)
 	}
 	held := func() int64 { return c.fleet[0].Peek(t, secret).Rules[0].Used }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
@@ -81,13 +80,7 @@ auth_type = any
 			require.NoError(t, os.Chown(path, nobody, nobody))
 		}
 	}
-	process, err := launch.Start(cmd)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		if process.Kill(); t.Failed() {
-			t.Log(process.Stderr())
-		}
-	})
+	rig.Background(t, cmd)
 	rig.WaitUntil(t, "PgBouncer to listen", func() bool { return listens(t, filepath.Join(folder, ".s.PGSQL.6432")) })
 	return "postgres://quotaline@/app?port=6432&host=" + url.QueryEscape(folder)
 }

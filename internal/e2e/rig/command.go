@@ -50,6 +50,18 @@ func Program(tb testing.TB, name string) string {
 	return path
 }
 
+// Background runs another program until the test ends, and shows its output if the test fails.
+func Background(tb testing.TB, cmd *exec.Cmd) {
+	tb.Helper()
+	process, err := launch.Start(cmd)
+	require.NoError(tb, err)
+	tb.Cleanup(func() {
+		if process.Kill(); tb.Failed() {
+			tb.Log(process.Stdout(), process.Stderr())
+		}
+	})
+}
+
 // Env adds environment variables, each written NAME=value.
 func (c Command) Env(entries ...string) Command {
 	c.env = slices.Concat(c.env, entries)
