@@ -110,8 +110,9 @@ func (k *Keeper) Save(ctx context.Context) error {
 	}
 	var rows, doubtful []postgres.Checkpoint
 	for _, c := range taken {
-		if rows = append(rows, rowOf(&c.Checkpoint)); c.fell || c.Refunded > 0 {
-			doubtful = append(doubtful, rowOf(&c.Checkpoint))
+		row := rowOf(&c.Checkpoint)
+		if rows = append(rows, row); c.fell || c.Refunded > 0 {
+			doubtful = append(doubtful, row)
 		}
 	}
 	ahead, err := k.DB.SaveCheckpoints(ctx, rows)
