@@ -35,7 +35,8 @@ func limitedBy(t *testing.T, rule limiter.Rule, takes time.Duration) *server {
 	request := requestOn(t, rule)
 	request.Account = "acme"
 	limit := httplimit.Local(limiter.New(memstore.New()), func(*http.Request) limiter.Request { return request })
-	return newServer(limit.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-time.After(takes) })))
+	// Not time.After(0), which crashes the race detector when a bubble's goroutines call it together.
+	return newServer(limit.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(takes) })))
 }
 
 func getAtOnce(t *testing.T, transport http.RoundTripper, requests int) {

@@ -76,7 +76,7 @@ func TestASlotIsHeldForAsLongAsTheHandlerRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limit := local(t, oneSlot)
 		serve(limit, get("/"), func(http.ResponseWriter, *http.Request) {
-			<-time.After(10 * limiter.DefaultTTL)
+			time.Sleep(10 * limiter.DefaultTTL)
 			assert.Equal(t, http.StatusTooManyRequests, serve(limit, get("/"), nothing).Code)
 		})
 		assert.Equal(t, http.StatusOK, serve(limit, get("/"), nothing).Code)
