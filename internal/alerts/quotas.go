@@ -65,7 +65,7 @@ func (w *Watcher) crossingsOf(
 			key = nil
 		}
 		crossing := model.Crossing{
-			Rule: quota.Name, Limit: standing.Limit, Used: standing.Used,
+			Rule: quota.Name, Window: quota.Window, Limit: standing.Limit, Used: standing.Used,
 			ResetsAt: w.Now().UTC().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second),
 		}
 		findings = append(findings, crossing.Findings(thresholds, subject.Account().ID, key, now)...)

@@ -29,7 +29,7 @@ func TestEachThresholdRaisesOneEventAPeriodAcrossInstances(t *testing.T) {
 	event := eventsOf(q, "acme")[0]
 	assert.Equal(t, model.Event{ID: event.ID, Type: "quota.threshold_crossed", At: q.Clock.Now(), Data: model.EventData{
 		Account: "acme", Summary: nearlyUsed,
-		Quota: &model.Crossing{Rule: "monthly", Threshold: 80, Limit: 11, Used: 9, ResetsAt: testenv.Time("2026-04-01T00:00:00Z")},
+		Quota: &model.Crossing{Rule: "monthly", Window: "month", Threshold: 80, Limit: 11, Used: 9, ResetsAt: testenv.Time("2026-04-01T00:00:00Z")},
 	}}, event)
 
 	for _, instance := range []*apptest.Instance{q, second, third} {
@@ -51,12 +51,25 @@ func TestEachThresholdRaisesOneEventAPeriodAcrossInstances(t *testing.T) {
 
 func TestATopUpRenewsOnlyTheThresholdsThatItUndoes(t *testing.T) {
 	q := start(t, "{name: monthly, limit: 10, window: month}")
-	q.Passes(10, byMain)
+	q.Passes(8, byMain)
+	require.Equal(t, []string{nearlyUsed}, scanned(t, q))
+	q.Passes(2, byMain)
 	require.Equal(t, []string{nearlyUsed, usedUp}, scanned(t, q))
 
 	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 2}`).Expect(http.StatusOK)
 	assert.Equal(t, 2, q.Passes(3, byMain))
 	assert.Equal(t, []string{nearlyUsed, usedUp, usedUp}, scanned(t, q))
+}
+
+func TestAMonthsEventDoesNotCoverTheDaysOfAQuotaWithItsName(t *testing.T) {
+	q := start(t, "{name: quota, limit: 100, window: month}")
+	q.API("PATCH /settings", `{"quota_thresholds": [100]}`).Expect(http.StatusOK)
+	q.Check(`{"account": "acme", "cost": 100}`).Expect(http.StatusOK)
+	require.Len(t, scanned(t, q), 1)
+
+	q.Apply("plans: [{name: basic, rules: [{name: quota, limit: 1, window: day}]}]")
+	q.Passes(1, byMain)
+	assert.Len(t, scanned(t, q), 2)
 }
 
 func TestARefundDoesNotMakeAThresholdNewsAgain(t *testing.T) {

@@ -44,7 +44,8 @@ func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now
 		subject, _ := c.ByScope(row.Scope)
 		period := spending{row.AccountID, row.Billing.Start.Unix()}
 		used[period] += row.Cost
-		quota := model.Crossing{Rule: "monthly", Limit: subject.Plan().Rule("monthly").Limit, Used: used[period], ResetsAt: row.Billing.End.UTC()}
+		rule := subject.Plan().Rule("monthly")
+		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Billing.End.UTC()}
 		found := quota.Findings(settings.QuotaThresholds, row.AccountID, nil, row.Minute)
 		findings, reached[period] = append(findings, found[reached[period]:]...), len(found)
 	}

@@ -38,6 +38,7 @@ type EventData struct {
 // Crossing is a quota that has reached a threshold.
 type Crossing struct {
 	Rule      string    `json:"rule"`
+	Window    Window    `json:"window" doc:"day or month"`
 	Threshold int64     `json:"threshold" doc:"A percentage of the limit"`
 	Limit     int64     `json:"limit"`
 	Used      int64     `json:"used" doc:"When the crossing was noticed"`
@@ -58,7 +59,8 @@ type FiledWish struct {
 
 // Finding is a state of affairs that deserves one event, however often it is
 // found. An earlier event covers it if it has the same account and Topic, lasts
-// beyond Since, and had a Level of Mark or more. That event then lasts Until.
+// beyond Since, and has a Level of Mark or more. That event then lasts Until, and
+// rises to this Level.
 type Finding struct {
 	Event
 	AccountID    int64
@@ -96,7 +98,7 @@ func (c Crossing) Findings(thresholds []int64, accountID int64, key *Key, now ti
 		}
 		findings = append(findings, Finding{
 			Event:     Event{Type: QuotaCrossed, At: now, Data: EventData{Key: keyName, Summary: summary, Quota: &crossing}},
-			AccountID: accountID, Topic: fmt.Sprintf("quota %s %d %d", Fold(c.Rule), keyID, threshold),
+			AccountID: accountID, Topic: fmt.Sprintf("quota %s %s %d %d", Fold(c.Rule), c.Window, keyID, threshold),
 			Since: c.ResetsAt.Add(-clockTolerance), Until: c.ResetsAt, Level: c.Used, Mark: mark,
 		})
 	}

@@ -41,7 +41,8 @@ func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
 				$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
 				WITH ORDINALITY f (account_id, type, at, data, topic, since, until, level, mark, position)
 		), prolonged AS (
-			UPDATE events e SET lasts_until = f.until FROM found f WHERE e.id = f.covered_by AND e.lasts_until < f.until
+			UPDATE events e SET lasts_until = greatest(e.lasts_until, f.until), level = greatest(e.level, f.level)
+			FROM found f WHERE e.id = f.covered_by AND (e.lasts_until < f.until OR e.level < f.level)
 		), raised AS (
 			INSERT INTO events (account_id, type, at, data, topic, level, lasts_until)
 			SELECT account_id, type, at, data, topic, level, until FROM found
