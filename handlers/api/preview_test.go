@@ -97,6 +97,13 @@ accounts: [{name: acme, plan: basic}]`)
 	assert.Empty(t, p.Accounts)
 }
 
+func TestPreviewKeepsToTheHistoryThatIsKept(t *testing.T) {
+	q := apptest.Start(t, "plans: [{name: basic}]", func(i *apptest.Instance) { i.Config.UsageDays = 7 })
+	p := preview(q, `{"rules": [{"name": "daily", "limit": 5, "window": "day"}, {"name": "monthly", "limit": 50, "window": "month"}]}`)
+	assert.Equal(t, []report.LeftOut{{Rule: "monthly", Reason: "it remembers for longer than history is kept", Changed: true}}, p.LeftOut)
+	assert.Equal(t, testenv.Time("2026-03-04T12:00:00Z"), p.From, "the day before must be known too")
+}
+
 func TestPreviewOfManyAccountsTakesTheNearestAndSaysSo(t *testing.T) {
 	config := []byte("plans: [{name: basic, rules: [{name: hour, limit: 1000, window: 1h, algorithm: fixed_window}]}]\naccounts:\n")
 	for n := 1; n <= 400; n++ {

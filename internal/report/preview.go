@@ -82,7 +82,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	}
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 	defer cancel()
-	preview, err := r.preview(ctx, compare(&current.Plan, &proposed))
+	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, r.Retention))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = model.Refusal(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
 	}
@@ -92,7 +92,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 func (r *Report) preview(ctx context.Context, c *comparison) (Preview, error) {
 	now := r.Now().UTC()
 	p := Preview{
-		From: now.Add(-min(previewLength, r.Retention)).Truncate(time.Hour), To: now,
+		From: now.Add(-min(previewLength, r.Retention-c.memory)).Truncate(time.Hour), To: now,
 		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
 	}
 	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}

@@ -28,15 +28,9 @@ type candidate struct {
 // readDemand picks the accounts to replay and reads their usage, from as long
 // before the preview as the rules remember. It counts the accounts into p.
 func (r *Report) readDemand(ctx context.Context, c *comparison, p *Preview) (map[int64]*candidate, []postgres.DemandRow, error) {
-	var memory, sliding time.Duration
-	for _, rule := range slices.Concat(c.usual[:]...) {
-		if memory = max(memory, rule.memory()); rule.period == "" {
-			sliding = max(sliding, rule.memory())
-		}
-	}
-	daysFrom, hoursFrom := p.From.Add(-memory).Truncate(day), p.From.Add(-min(memory, day)).Truncate(day)
+	daysFrom, hoursFrom := p.From.Add(-c.memory).Truncate(day), p.From.Add(-min(c.memory, day)).Truncate(day)
 	minutesFrom, end := p.To.Add(time.Hour-day).Truncate(time.Hour), p.To.Add(time.Minute)
-	ceilings, err := r.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-sliding))
+	ceilings, err := r.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-c.sliding))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -28,9 +28,11 @@ type comparison struct {
 	ignored map[string]bool
 	dearest float64     // of the current costs
 	usual   [2][]ration // of an account without overrides
+	// memory is the longest of those rules', and sliding of those that are not quotas.
+	memory, sliding time.Duration
 }
 
-func compare(current, proposed *model.Plan) *comparison {
+func compare(current, proposed *model.Plan, retention time.Duration) *comparison {
 	c := &comparison{
 		current: *current.Enforced(), proposed: *proposed.Enforced(), estimated: []string{}, leftOut: []LeftOut{},
 		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true},
@@ -43,9 +45,9 @@ func compare(current, proposed *model.Plan) *comparison {
 		}
 		before, after := c.current.Rule(name), c.proposed.Rule(name)
 		c.changed[name] = !reflect.DeepEqual(before, after) || (repriced && rule.Counts == limiter.CountsCost)
-		reason := tooCoarseFor(after, repriced)
-		if reason == "" && tooCoarseFor(before, false) != "" {
-			reason = "as it stands, " + tooCoarseFor(before, false)
+		reason := tooCoarseFor(after, repriced, retention)
+		if already := tooCoarseFor(before, false, retention); reason == "" && already != "" {
+			reason = "as it stands, " + already
 		}
 		if c.ignored[name] = reason != ""; reason == "" {
 			c.estimated = append(c.estimated, rule.Name)
@@ -57,11 +59,16 @@ func compare(current, proposed *model.Plan) *comparison {
 		c.dearest = max(c.dearest, float64(cost.Cost))
 	}
 	c.usual = c.rationsUnder(nil)
+	for _, rule := range slices.Concat(c.usual[:]...) {
+		if c.memory = max(c.memory, rule.memory()); rule.period == "" {
+			c.sliding = max(c.sliding, rule.memory())
+		}
+	}
 	return c
 }
 
 // tooCoarseFor says why recorded usage cannot judge a rule, or nothing.
-func tooCoarseFor(rule *model.Rule, repriced bool) string {
+func tooCoarseFor(rule *model.Rule, repriced bool, retention time.Duration) string {
 	if rule == nil {
 		return ""
 	}
@@ -85,6 +92,8 @@ func tooCoarseFor(rule *model.Rule, repriced bool) string {
 		return "its bucket holds less than a minute of traffic, and history is kept by the minute"
 	case repriced && rule.Counts == limiter.CountsCost:
 		return "the costs change, and history has no routes to price again"
+	case new(rationOf(rule, false)).memory() >= retention:
+		return "it remembers for longer than history is kept"
 	}
 	return ""
 }

@@ -322,7 +322,7 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " Refused requests and their retries count as traffic. A range means that only an hour's total and its busiest minute are known.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " Refused requests and their retries count as traffic; counters that were set or reset do not. A range means that only an hour's total and its busiest minute are known.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
