@@ -36,6 +36,8 @@ type Entry struct {
 	Subject string
 	// Address is the client's, if the log has it and it is not the subject.
 	Address netip.Addr
+	// HasAddress says that Subject or Address is one.
+	HasAddress bool
 	// Route has no query, and is empty if the log has none.
 	Route string
 	// Cost is nil if the log has none.

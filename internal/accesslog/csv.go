@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
+
+// roundedNumber is how a spreadsheet saves a long id, which many others then share.
+var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
 
 // table reads the rows under a CSV header.
 type table struct {
@@ -103,6 +107,9 @@ func (t *table) next() (fields, error) {
 	found := fields{
 		time: cell(t.time), subject: cell(t.subject), subjectField: t.header[t.subject], address: cell(t.address),
 		method: cell(t.method), target: cell(t.route), cost: cell(t.cost),
+	}
+	if strings.Contains(found.subject, "E+") && roundedNumber.MatchString(found.subject) {
+		return fields{}, fmt.Errorf("the subject %.60q %w", found.subject, errLostDigits)
 	}
 	if t.accounts {
 		found.subject = model.Fold(found.subject)

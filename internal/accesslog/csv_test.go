@@ -25,6 +25,8 @@ var savedCSV = map[string]string{
 	"typed":             " Time (UTC) , API key , Route , Cost\n\n2026-03-25 12:00 , acme , \"POST /links\", 1200\n2026-03-25 13:00:30, zoë\n",
 	"split and annotated": ",Notes,Date,Time,Customer,Method,Path,Cost\n" +
 		"1,\"two\nlines\",25-Mar-26,12:00,acme,POST,/links,1200\n2,,25-Mar-26,1:00:30\u202fpm,zoë,,,\n",
+	"nginx's names": "time_iso8601,request_time,subject,request,cost\n" +
+		"2026-03-25T12:00:00+00:00,0.012,acme,POST /links HTTP/1.1,1200\n2026-03-25T13:00:30+00:00,0.3,zoë,,\n",
 	"joined": strings.Replace(cleanCSV, "1200\n", "1200\n\ufefftime,subject,route,cost\n", 1),
 }
 
@@ -63,6 +65,10 @@ func TestSpellingsOfATime(t *testing.T) {
 			assert.Equal(t, []string{"2026-03-10T12:00:00Z a"}, entries, spelling)
 		}
 	}
+	for heading, clock := range map[string]string{"Time (UTC)": "12:00", "time (gmt+02:00) ": "14:00", "Time (local)": "13:00"} {
+		entries := read(t, accesslog.Options{Zone: berlin}, heading+",subject\n2026-03-10 "+clock+",a")
+		assert.Equal(t, []string{"2026-03-10T12:00:00Z a"}, entries, heading)
+	}
 	assert.Equal(t, []string{"2026-03-31T00:00:00Z a", "2026-04-01T00:00:00Z a"},
 		read(t, accesslog.Options{}, "date,subject\n31/03/2026,a\n01/04/2026,a"), "the first date settles the order")
 	assert.Equal(t, []string{"2026-03-10T12:00:00.123Z a"}, read(t, accesslog.Options{}, "time,subject\n1773144000.123,a"))
@@ -70,15 +76,16 @@ func TestSpellingsOfATime(t *testing.T) {
 
 func TestBadRowsNameTheirLineAndField(t *testing.T) {
 	for row, want := range map[string]string{
-		"12,a,/,1":            `the time "12" is not a real time`,
-		"NaN,a,/,1":           `the time "NaN" is not a real time`,
-		",a,/,1":              "has no time",
-		"1773144000,,/,1":     `has no value for "subject"`,
-		"1773144000,a,x,1":    `the route "x" needs a path`,
-		"1773144000,a,/,-1":   `the cost "-1" must be a whole number`,
-		"1773144000,a,/,1.5":  `the cost "1.5" must be a whole number`,
-		"1773144000,a,/,1,20": "has 5 cells under a header of 4",
-		`1773144000,a"b,/,1`:  "is not valid CSV",
+		"12,a,/,1":               `the time "12" is not a real time`,
+		"NaN,a,/,1":              `the time "NaN" is not a real time`,
+		",a,/,1":                 "has no time",
+		"1773144000,,/,1":        `has no value for "subject"`,
+		"1773144000,1.23457E+11": `the subject "1.23457E+11" has lost digits`,
+		"1773144000,a,x,1":       `the route "x" needs a path`,
+		"1773144000,a,/,-1":      `the cost "-1" must be a whole number`,
+		"1773144000,a,/,1.5":     `the cost "1.5" must be a whole number`,
+		"1773144000,a,/,1,20":    "has 5 cells under a header of 4",
+		`1773144000,a"b,/,1`:     "is not valid CSV",
 	} {
 		entries, skips, err := readAll(accesslog.Options{}, cleanCSV+"\n"+row+"\n1773144000,b\n")
 		require.NoError(t, err, row)

@@ -44,7 +44,8 @@ func (f *fields) identify(entry *Entry) error {
 	case len(f.subject) > maxSubjectBytes:
 		return errors.New("the subject is longer than 4,096 bytes")
 	}
-	switch address := addressIn(f.subject); {
+	address := addressIn(f.subject)
+	switch {
 	case address.Is4():
 		entry.Subject = address.String()
 	case address.Is6():
@@ -52,6 +53,7 @@ func (f *fields) identify(entry *Entry) error {
 	default:
 		entry.Subject, entry.Address = strings.Clone(f.subject), addressIn(f.address)
 	}
+	entry.HasAddress = address.IsValid() || entry.Address.IsValid()
 	return nil
 }
 

@@ -113,6 +113,7 @@ func (f *file) tryAsHeader(line string) error {
 	table, lacks := tableUnder(line, f.lines, f.options.Subject)
 	if table != nil {
 		f.table, f.skips, f.nearHeader = table, Skips{}, nil
+		f.times.takeZoneFrom(table.header[table.time])
 		return errBlank
 	}
 	if lacks != nil && f.nearHeader == nil {

@@ -42,7 +42,7 @@ var spellings = map[role][]string{
 	roleKey:          {"key", "apikey", "keyid"},
 	roleAccount:      {"account", "accountid", "customer", "customerid", "client", "clientid"},
 	roleUser:         {"user", "userid", "username", "remoteuser"},
-	roleTime:         {"timestamp", "datetime", "date/time", "time", "ts", "requesttime", "eventtime", "createdat", "timelocal", "timeiso8601"},
+	roleTime:         {"timestamp", "datetime", "date/time", "time", "ts", "eventtime", "createdat", "timelocal", "timeiso8601", "requesttime"},
 	roleDate:         {"date", "day"},
 	roleMethod:       {"method", "httpmethod", "requestmethod", "verb"},
 	roleRoute:        {"route", "path", "uri", "url", "requesturi", "requestpath", "endpoint", "request"},

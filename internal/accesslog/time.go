@@ -21,8 +21,9 @@ const (
 )
 
 var (
-	errDateOrder = errors.New("could have the day or the month first; say which with --date-order dmy or mdy")
-	errTime      = errors.New("is not a real time such as 2026-01-31T14:30:00Z, or a Unix time")
+	errDateOrder  = errors.New("could have the day or the month first; say which with --date-order dmy or mdy")
+	errTime       = errors.New("is not a real time such as 2026-01-31T14:30:00Z, or a Unix time")
+	errLostDigits = errors.New("has lost digits in a spreadsheet; format its column as a number")
 
 	dateLayouts = []string{
 		"2006-1-2", "2/Jan/2006", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06", "2-Jan-2006", "2-Jan-06", "20060102",
@@ -93,7 +94,7 @@ func (p *timeParser) parseNumber(text string) (time.Time, error) {
 	case err != nil:
 		return time.Time{}, strconv.ErrSyntax
 	case exponent >= 0 && exponent < len("1.23456789"):
-		return time.Time{}, errors.New("has lost digits in a spreadsheet; format its column as a number")
+		return time.Time{}, errLostDigits
 	case number >= firstDay && number < lastDay:
 		wall := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).Add(time.Duration(math.Round(number*24*60*60*1000)) * time.Millisecond)
 		return onDate(wall, wall, p.zone), nil
@@ -125,6 +126,14 @@ func (p *timeParser) join(dateText, clockText string) (time.Time, error) {
 	}
 	clock, err := parseAny(clockLayouts, clockText)
 	return onDate(p.lastDate, clock, zone), err
+}
+
+// takeZoneFrom honours a column's heading, as in "Time (UTC)" or "Time (GMT+02:00)".
+func (p *timeParser) takeZoneFrom(heading string) {
+	_, remark, _ := strings.Cut(strings.ToUpper(heading), "(")
+	if zoned, err := parseAny(zoneLayouts, plainClock.Replace(strings.TrimRight(remark, ") "))); err == nil {
+		p.zone = zoned.Location()
+	}
 }
 
 func (p *timeParser) parseDate(text string) (time.Time, error) {

@@ -23,6 +23,8 @@ type replay struct {
 	byOrigin  *gauges[origin] // for rules per address
 	// tick is the coarsest of a minute, second and millisecond that every time fits.
 	tick time.Duration
+	// lacksAddresses says that a subject came without one, and is none itself.
+	lacksAddresses bool
 }
 
 func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
@@ -64,6 +66,7 @@ func (r *replay) check(ctx context.Context, entry *accesslog.Entry) error {
 	if subject == nil {
 		subject = &Subject{Name: entry.Subject, Rules: make([]Figures, len(r.rules))}
 		r.subjects[entry.Subject] = subject
+		r.lacksAddresses = r.lacksAddresses || !entry.HasAddress
 	}
 	subject.Requests++
 	if r.decision.Delay > 0 {

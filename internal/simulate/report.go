@@ -103,6 +103,10 @@ func (r *replay) finish(skips accesslog.Skips) *Report {
 		switch {
 		case report.Rules[i].SubjectsCovered == 0:
 			report.note("The rule %q matched the route of no request.", rule.Name)
+		case rule.Per == limiter.PerUser:
+			report.note("The rule %q counts each user, and here takes each subject for one.", rule.Name)
+		case rule.Per == limiter.PerIP && r.lacksAddresses:
+			report.note("The rule %q counts each address, and takes the subject for one where the log has none.", rule.Name)
 		case r.tick > time.Millisecond && timingOf(&rule) < r.tick:
 			report.note("The rule %q may refuse less in truth: the log's times are whole %s, which bunches its requests.", rule.Name, tickNames[r.tick])
 		}

@@ -127,6 +127,7 @@ func TestARulePerAddressCountsAddressesWithinTheSubject(t *testing.T) {
 	report := run(t, planOf(t, "rules: [{name: ip, limit: 2, window: 1h, per: ip}, {name: all, limit: 9, window: 1h}]"),
 		"time,subject,ip\n"+burst(2, 0, "a,192.0.2.1")+burst(2, 0, "a,2001:db8::1")+burst(1, 0, "a,2001:db8::2"), accesslog.Options{})
 	assert.Equal(t, []simulate.Figures{{Refused: 1, Peak: 3, Needs: 3}, {Peak: 5, Needs: 5}}, report.Subjects[0].Rules)
+	assert.Empty(t, report.Notes)
 }
 
 func TestShadowAndLocalRulesReplayAsEnforcedAndExact(t *testing.T) {
@@ -139,10 +140,14 @@ func TestNotesOnWhatTheLogCannotShow(t *testing.T) {
 	report := run(t, planOf(t, `rules: [
 		{name: paced, limit: 10, window: 1s, algorithm: leaky_bucket},
 		{name: second, limit: 10, window: 1s},
+		{name: users, limit: 10, window: 1m, per: user},
+		{name: addresses, limit: 10, window: 1m, per: ip},
 		{name: search, limit: 1, window: 1m, routes: [/search]}]`), "time,subject\n"+burst(3, 1, "a"), accesslog.Options{})
 	assert.EqualValues(t, 2, report.Delayed)
 	assert.Equal(t, []string{
 		`The rule "paced" may refuse less in truth: the log's times are whole seconds, which bunches its requests.`,
+		`The rule "users" counts each user, and here takes each subject for one.`,
+		`The rule "addresses" counts each address, and takes the subject for one where the log has none.`,
 		`The rule "search" matched the route of no request.`,
 	}, report.Notes)
 }
