@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -95,12 +96,28 @@ func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name stri
 	return nil
 }
 
-// publicURL leaves out the password, since anyone can read a command line, and
-// the settings of our pool, which libpq would refuse.
+// publicURL is the URL as libpq reads it, without the password, since anyone can
+// read a command line. libpq refuses pgx's own settings, and takes the server's
+// only as options.
 func (c *client) publicURL() string {
-	address, settings := *c.address, c.address.Query()
-	maps.DeleteFunc(settings, func(name string, _ []string) bool { return name == "password" || strings.HasPrefix(name, "pool_") })
-	address.User = url.User(c.conn.Config().User)
+	address, settings, config := *c.address, c.address.Query(), c.conn.Config()
+	maps.DeleteFunc(settings, func(name string, _ []string) bool { return ownSetting.MatchString(name) })
+	options := settings.Get("options")
+	for name, value := range config.RuntimeParams {
+		if name != "options" {
+			settings.Del(name)
+			options += " -c " + optionEscaper.Replace(name+"="+value)
+		}
+	}
+	if options != "" {
+		settings.Set("options", options)
+	}
+	address.User = url.User(config.User)
 	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // to libpq, a plus is no space
 	return address.String()
 }
+
+var (
+	ownSetting    = regexp.MustCompile(`^(password|pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
+	optionEscaper = strings.NewReplacer(`\`, `\\`, " ", `\ `)
+)

@@ -76,7 +76,7 @@ func TestMovingFromEmbeddedToExternalServers(t *testing.T) {
 
 func TestRestoringBesideTheSameRedis(t *testing.T) {
 	term, stores := newTerminal(t), rig.NewStores(t)
-	term.env = append(term.env, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL+"&pool_max_conns=5", "QUOTALINE_REDIS_URL="+stores.Redis.URL)
+	term.env = append(term.env, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL+"&pool_max_conns=5&statement_cache_capacity=99&search_path=public,%20other", "QUOTALINE_REDIS_URL="+stores.Redis.URL)
 	term.withAcme()
 	term.run(term.maintenance("Backup"))
 	spendAsNew := func(account string) int64 {
