@@ -40,6 +40,13 @@ func TestMovingIn(t *testing.T) {
 	assert.Equal(t, "customer-20000", term.server.Check(t, oldKey(20000)).Account)
 	assert.Equal(t, http.StatusUnauthorized, term.server.Check(t, oldKey(20001)).Code, "it was revoked")
 
+	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = NULL WHERE id = 2")
+	term.expectRefusal(page.Section(t, "2. Bring the accounts and keys").Code(t, "sh"), "keys[0].name: is required")
+	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = encode(sha256('the_replaced_secret_of_2'), 'hex') WHERE id = 2")
+	step("2. Bring the accounts and keys")
+	assert.Equal(t, "customer-2", term.server.Check(t, "the_replaced_secret_of_2").Account)
+	assert.Equal(t, http.StatusUnauthorized, term.server.Check(t, oldKey(2)).Code)
+
 	assert.JSONEq(t, `{"set": 20000}`, step("4. Bring this month's spending"))
 	const everyQuota = "SELECT count(*) || ' ' || sum(charged - refunded) FROM quota_checkpoints WHERE charged > refunded"
 	assert.Equal(t,
