@@ -35,6 +35,7 @@ func failsClosed(m match) bool {
 func (l *Limiter) decideAlone(r *Request, d *Decision) error {
 	p := &d.local
 	p.reset(p.Verb)
+	d.useStandIns()
 	for i, rule := range d.matches {
 		if rule.Consistency != Exact || rule.OnFailure == FailLocal {
 			d.place(p, r, i)
@@ -55,6 +56,18 @@ func (l *Limiter) decideAlone(r *Request, d *Decision) error {
 	}
 	d.conclude()
 	return d.readTerms(p, r)
+}
+
+// useStandIns gives each synced rule that an outage divides a counter of its own,
+// since its usual one holds the whole fleet's total.
+func (d *Decision) useStandIns() {
+	for i, rule := range d.matches {
+		if rule.Consistency == Synced && rule.OnFailure == FailLocal {
+			standIn := *rule.plannedRule
+			standIn.counter.ID = ^standIn.counter.ID
+			d.matches[i].plannedRule = &standIn
+		}
+	}
 }
 
 // oweQuotas notes what the check's quotas admitted, to charge when the store is back.

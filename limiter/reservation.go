@@ -92,6 +92,9 @@ func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, 
 			d.add(rule, amount)
 		}
 	}
+	if r.Local {
+		d.useStandIns()
+	}
 	p := d.placeAll(request, verb)
 	p.addReservation(request, r.ID)
 	p.Terms.Expires = r.Expires.UnixMilli()

@@ -76,16 +76,14 @@ func (r *record) settle(counter *kernel.Counter, state kernel.State, charged ker
 	return state
 }
 
-// adopt takes over another store's state, and adds the counter's amount. A state
-// does not tell when a log's entries were made, so they count as its newest.
+// adopt takes over another store's state, and adds the counter's amount.
 func (r *record) adopt(counter *kernel.Counter, state kernel.State, now int64) {
-	if r.log = nil; counter.Kind == kernel.Logged && state.Used > 0 {
-		r.log.Append(state.Expires-counter.Window, state.Used)
-	}
 	if counter.Kind != kernel.Logged {
-		state = counter.Advance(state, now)
+		r.write(counter, counter.Charge(counter.Advance(state, now)), now)
+		return
 	}
-	r.write(counter, counter.Charge(state), now)
+	r.log.Adopt(counter, state, now)
+	r.expires = max(r.expires, counter.Charge(state).Expires)
 }
 
 func (r *record) find(id uint32) *entry {

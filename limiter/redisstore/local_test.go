@@ -214,3 +214,47 @@ func TestASyncedRuleFollowsOnFailureOnceRedisIsDown(t *testing.T) {
 	f.redis.Start(t)
 	assert.True(t, c.awaitAnswer().Allowed)
 }
+
+func TestASyncedLogRemembersWhenItsEntriesWereMade(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 2, hourly(10, limiter.SlidingLog, limiter.Synced))
+	c := f.clients[0]
+	require.Equal(t, 5, f.clients[1].passes(5))
+	f.reconcile()
+	require.Equal(t, 4, c.passes(4))
+	f.reconcile()
+	f.clock.Advance(59 * time.Minute)
+	require.Equal(t, 1, c.passes(1))
+	f.reconcile()
+	assert.Equal(t, time.Minute, c.check().RetryAfter)
+	f.clock.Advance(time.Minute)
+	assert.Equal(t, 9, c.passes(20))
+
+	f.reconcile()
+	require.NoError(t, f.clients[1].Set(t.Context(), c.request, "synced", 3))
+	require.False(t, c.check().Allowed)
+	f.reconcile()
+	assert.Equal(t, 7, c.passes(20))
+}
+
+func TestASyncedRuleThatFailsLocalStartsItsShareFromZero(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		rule := hourly(20, algorithm, limiter.Synced)
+		rule.OnFailure = limiter.FailLocal
+		f := newFleet(t, 2, rule)
+		require.Equal(t, []int{6, 6}, f.passes(6))
+		f.reconcile()
+		f.redis.Stop()
+		c := f.clients[1]
+		c.request.Peek = true
+		require.Eventually(t, func() bool {
+			_, _ = c.Standings(t.Context(), c.request) // opens the breaker
+			return c.check().Failure != nil
+		}, time.Minute, time.Millisecond)
+
+		c.request.Peek, c.request.Reserve = false, true
+		_, err := c.Settle(t.Context(), c.check().Reservation, limiter.Final{Cost: new(int64(3))})
+		require.NoError(t, err)
+		assert.Equal(t, 7, c.passes(20))
+	})
+}

@@ -48,6 +48,25 @@ func (l *Log) Append(time, amount int64) {
 	*l = append(*l, LogEntry{Time: time, Before: total, After: total + amount})
 }
 
+// Adopt brings the log's sum to that of another copy, plus the counter's amount. A
+// state does not tell when entries were made, so the log keeps its own: a surplus
+// goes from the oldest, and what it lacks counts as the copy's newest.
+func (l *Log) Adopt(c *Counter, theirs State, now int64) {
+	ours := l.Read(c, now)
+	surplus := ours.Used - theirs.Used - c.Amount
+	if surplus < 0 {
+		l.Append(max(theirs.Expires, ours.Expires)-c.Window, -surplus)
+		return
+	}
+	for surplus > 0 {
+		oldest := &(*l)[0]
+		dropped := min(surplus, oldest.After-oldest.Before)
+		if oldest.Before, surplus = oldest.Before+dropped, surplus-dropped; oldest.Before == oldest.After {
+			*l = (*l)[1:]
+		}
+	}
+}
+
 // Settle is [Counter.Settle] for a log that has just been read into s.
 func (l *Log) Settle(c *Counter, s State, charged Charged) {
 	refund := charged.Amount - c.Amount
