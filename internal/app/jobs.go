@@ -50,6 +50,7 @@ func (s *Server) measureJobs() {
 	s.metrics.Gauge("checkpoint_backlog_quotas", "Quotas whose latest spending waits for Postgres.", func() float64 {
 		return float64(s.checkpoints.Waiting())
 	})
+	s.metrics.Counter("checkpoint_dropped_total", "Copies of quotas that were not kept, since the backlog was full.", s.checkpoints.Dropped)
 	s.metrics.Gauge("fleet_size", "The instances among which this one divides limits.", func() float64 {
 		return float64(s.member.Size())
 	})

@@ -5,6 +5,8 @@ package checkpoint
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,7 +24,10 @@ const (
 	// As with usage, the more there is to save, the longer the pause before it.
 	pausePerCopy = 250 * time.Microsecond
 	longestPause = 2500 * time.Millisecond
-	saveTimeout  = time.Minute
+
+	// partSize lets a large backlog land bit by bit, each within saveTimeout.
+	partSize    = 10_000
+	saveTimeout = time.Minute
 )
 
 // Keeper is safe for concurrent use. Its fields must be set before it is used,
@@ -36,6 +41,7 @@ type Keeper struct {
 
 	mu      sync.Mutex
 	waiting map[limiter.Quota]*copied
+	dropped int64 // copies that found no room
 	saving  sync.Mutex
 }
 
@@ -62,6 +68,8 @@ func (k *Keeper) merge(c copied) {
 		}
 		if len(k.waiting) < maxWaiting {
 			k.waiting[c.Quota] = new(c)
+		} else {
+			k.dropped++
 		}
 		return
 	}
@@ -78,6 +86,13 @@ func (k *Keeper) Waiting() int {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return len(k.waiting)
+}
+
+// Dropped returns how many copies were not kept, because too many quotas waited.
+func (k *Keeper) Dropped() int64 {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.dropped
 }
 
 // Run saves and restores until ctx ends. Call [Keeper.Save] after the last check.
@@ -98,18 +113,29 @@ func (k *Keeper) pause() time.Duration {
 func (k *Keeper) Save(ctx context.Context) error {
 	k.saving.Lock()
 	defer k.saving.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
-	defer cancel()
-
 	k.mu.Lock()
-	taken := k.waiting
+	taken := slices.Collect(maps.Values(k.waiting))
 	k.waiting = make(map[limiter.Quota]*copied, len(taken))
 	k.mu.Unlock()
-	if len(taken) == 0 {
-		return nil
+
+	for first := 0; first < len(taken); first += partSize {
+		if err := k.savePart(ctx, taken[first:min(first+partSize, len(taken))]); err != nil {
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			for _, c := range taken[first:] {
+				k.merge(*c)
+			}
+			return err
+		}
 	}
+	return nil
+}
+
+func (k *Keeper) savePart(ctx context.Context, part []*copied) error {
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
 	var rows, doubtful []postgres.Checkpoint
-	for _, c := range taken {
+	for _, c := range part {
 		row := rowOf(&c.Checkpoint)
 		if rows = append(rows, row); c.fell || c.Refunded > 0 {
 			doubtful = append(doubtful, row)
@@ -117,11 +143,6 @@ func (k *Keeper) Save(ctx context.Context) error {
 	}
 	ahead, err := k.DB.SaveCheckpoints(ctx, rows)
 	if err != nil {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		for _, c := range taken {
-			k.merge(*c)
-		}
 		return err
 	}
 	_ = k.restore(ctx, append(doubtful, ahead...)) // the quota's next copy shows it again

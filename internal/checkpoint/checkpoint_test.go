@@ -1,6 +1,7 @@
 package checkpoint_test
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -37,4 +38,14 @@ func TestAResetThatWaitedDuringARestoreStaysInForce(t *testing.T) {
 	standings, err := keeper.Limiter.Standings(t.Context(), request)
 	require.NoError(t, err)
 	assert.EqualValues(t, 5, standings[0].Used)
+}
+
+func TestCopiesThatFindNoRoomAreCounted(t *testing.T) {
+	var keeper checkpoint.Keeper
+	for account := range 500_002 {
+		keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
+	}
+	keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
+	assert.Equal(t, 500_000, keeper.Waiting())
+	assert.EqualValues(t, 2, keeper.Dropped())
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +26,11 @@ const (
 	// row sums. So the more rows, the longer the pause before the next.
 	pausePerRow  = 700 * time.Microsecond
 	longestPause = 7 * time.Second
-	flushTimeout = time.Minute
+
+	// batchRows take half a second to store. Instances take turns, so with larger
+	// batches a whole fleet's backlog would run each of them into sendTimeout.
+	batchRows   = 10_000
+	sendTimeout = time.Minute
 )
 
 // Decision is an allowed check or a 429.
@@ -52,12 +57,13 @@ type Recorder struct {
 	rows     []postgres.UsageRow
 	rowOf    map[rowKey]int
 	capacity int
-	unsent   int   // the rows of batch
+	unsent   int   // the length of taken
 	dropped  int64 // since the last flush
 	missed   int64 // before it
 
 	flushing *semaphore.Weighted // a lock that a caller can give up on
-	batch    postgres.UsageBatch // has rows until it has landed
+	taken    []postgres.UsageRow // until they have landed
+	batch    postgres.UsageBatch // the first of them
 }
 
 type rowKey struct {
@@ -155,8 +161,6 @@ func (r *Recorder) Freshen(ctx context.Context) error {
 // Flush stores all that has been recorded. After an error, the next call sends
 // the same batch again, and Postgres counts it once.
 func (r *Recorder) Flush(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
-	defer cancel()
 	if err := r.flushing.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -174,21 +178,24 @@ func (r *Recorder) takeRows() {
 	if r.dropped > 0 {
 		r.log.Error("usage history misses checks, since its buffer was full", "checks", r.dropped)
 	}
-	r.batch.Sequence++
 	r.unsent, r.missed = len(r.rows), r.missed+r.dropped
-	r.batch.Rows, r.rows, r.dropped = r.rows, r.batch.Rows, 0
+	r.taken, r.rows, r.dropped = r.rows, r.taken, 0
 	clear(r.rowOf)
 }
 
 func (r *Recorder) send(ctx context.Context) error {
-	if len(r.batch.Rows) == 0 {
-		return nil
+	for len(r.taken) > 0 {
+		r.batch.Rows = r.taken[:min(len(r.taken), batchRows)]
+		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+		err := r.db.AddUsage(ctx, &r.batch)
+		if cancel(); err != nil {
+			return err
+		}
+		r.batch.Sequence++
+		r.mu.Lock()
+		r.taken = slices.Delete(r.taken, 0, len(r.batch.Rows))
+		r.unsent = len(r.taken)
+		r.mu.Unlock()
 	}
-	if err := r.db.AddUsage(ctx, &r.batch); err != nil {
-		return err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.batch.Rows, r.unsent = r.batch.Rows[:0], 0
 	return nil
 }

@@ -2,7 +2,9 @@ package usage
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,4 +33,28 @@ func TestAFullBufferKeepsCountingItsRowsAndSaysWhatItDropped(t *testing.T) {
 
 	assert.Equal(t, []string{"a2", "b1"}, testenv.Query[string](t, url, "SELECT plan_id || requests FROM usage_minutes WHERE plan_id <> '' ORDER BY 1"))
 	assert.Contains(t, log.String(), "checks=2")
+}
+
+func TestABacklogLandsInPartsAndEachOnce(t *testing.T) {
+	url := testenv.Database(t)
+	db, err := postgres.Open(t.Context(), url)
+	require.NoError(t, err)
+	defer db.Close()
+	recorder := NewRecorder(db, slog.Default())
+	for n := range batchRows + 2 {
+		recorder.Record(&Decision{Scope: model.Scope{Plan: strconv.Itoa(n)}, At: testenv.Time("2026-03-10T12:00:00Z")})
+	}
+	stored := func() int64 {
+		return testenv.Query[int64](t, url, "SELECT coalesce(sum(requests), 0)::bigint FROM usage_minutes WHERE plan_id <> ''")[0]
+	}
+
+	testenv.Execute(t, url, fmt.Sprintf("ALTER TABLE usage_minutes ADD CONSTRAINT blocked CHECK (plan_id <> '%d')", batchRows))
+	require.ErrorContains(t, recorder.Flush(t.Context()), "blocked")
+	waiting, _ := recorder.Backlog()
+	assert.Equal(t, 2, waiting)
+	assert.EqualValues(t, batchRows, stored())
+
+	testenv.Execute(t, url, "ALTER TABLE usage_minutes DROP CONSTRAINT blocked")
+	require.NoError(t, recorder.Flush(t.Context()))
+	assert.EqualValues(t, batchRows+2, stored())
 }
