@@ -31,10 +31,6 @@ func (db *DB) ScanIfDue(ctx context.Context, scan func(*Scan) error) error {
 		} else if err != nil {
 			return err
 		}
-		// An instance that vanishes must not keep the turn for as long as TCP waits.
-		if _, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = '2min'"); err != nil {
-			return err
-		}
 		if err := scan(turn); err != nil {
 			return err
 		}

@@ -21,6 +21,15 @@ const (
 	poolSize       = 8
 )
 
+// sessionSettings are sent as statements, since PgBouncer refuses them at start-up.
+const sessionSettings = `
+	-- Compiling, or starting workers, takes longer than our queries. A plan made
+	-- without the arguments cannot tell a list of one from a list of a million.
+	SET jit = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan; SET work_mem = '16MB';
+	-- An instance that vanishes must not keep the others from its locks for the hours that TCP waits.
+	SET idle_in_transaction_session_timeout = '2min'; SET tcp_user_timeout = '2min';
+	SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6`
+
 // DB is a migrated database. It is safe for concurrent use.
 type DB struct {
 	Queries
@@ -62,25 +71,24 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
 		})
-		// Compiling, or starting workers, takes longer than our queries. A plan made
-		// without the arguments cannot tell a list of one from a list of a million.
-		_, err := conn.Exec(ctx, "SET jit = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan; SET work_mem = '16MB'")
-		return err
+		return nil
+	}
+	if err := requireSessions(ctx, config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.Exec(ctx, sessionSettings).Close()
+	}
+	if err := migrateUp(*config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
-	}
-	if err = requireSessions(ctx, config.ConnConfig); err == nil {
-		err = migrateUp(*config.ConnConfig)
-	}
-	if err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	return &DB{Queries: Queries{pool}, pool: pool}, nil
 }
