@@ -4,6 +4,8 @@ CREATE TABLE installation (
     single       boolean PRIMARY KEY DEFAULT true CHECK (single),
     -- Keeps a new database from inheriting another's counters in the same Redis.
     redis_prefix text    NOT NULL DEFAULT 'ql:' || left(gen_random_uuid()::text, 6) || ':',
+    -- New after a restore, whose quotas that Redis has yet to hear of.
+    incarnation  text    NOT NULL DEFAULT gen_random_uuid(),
     revision     bigint  NOT NULL DEFAULT 0,
     last_id      bigint  NOT NULL DEFAULT 0,
     demo         boolean NOT NULL DEFAULT false,

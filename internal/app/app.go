@@ -97,7 +97,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	counters, err := s.openCounters(ctx, installation.RedisPrefix)
+	counters, err := s.openCounters(ctx, installation)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ type counters struct {
 	forget func(ctx context.Context, accounts ...string) error
 }
 
-func (s *Server) openCounters(ctx context.Context, prefix string) (counters, error) {
+func (s *Server) openCounters(ctx context.Context, installation postgres.Installation) (counters, error) {
 	url := s.settings.RedisURL
 	switch url {
 	case "memory":
@@ -62,8 +62,8 @@ func (s *Server) openCounters(ctx context.Context, prefix string) (counters, err
 		s.onClose(server.Stop)
 		url = server.URL
 	}
-	store, err := redisstore.Open(url,
-		redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithPrefix(prefix), redisstore.WithObserver(s.metrics.Called))
+	store, err := redisstore.Open(url, redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithObserver(s.metrics.Called),
+		redisstore.WithPrefix(installation.RedisPrefix), redisstore.WithCheckpointSource(installation.Incarnation))
 	if err != nil {
 		return counters{}, fmt.Errorf("--redis-url: %w", err)
 	}

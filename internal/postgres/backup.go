@@ -47,7 +47,7 @@ func Restore(ctx context.Context, databaseURL string, find ProgramFinder, from i
 		return err
 	}
 	// Redis may hold counters under ids that were given out after the backup.
-	_, err = c.conn.Exec(ctx, "UPDATE installation SET last_id = greatest(last_id, extract(epoch FROM now()) * 1000); ANALYZE")
+	_, err = c.conn.Exec(ctx, "UPDATE installation SET incarnation = DEFAULT, last_id = greatest(last_id, extract(epoch FROM now()) * 1000); ANALYZE")
 	return err
 }
 
@@ -102,15 +102,15 @@ func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name stri
 func (c *client) publicURL() string {
 	address, settings, config := *c.address, c.address.Query(), c.conn.Config()
 	maps.DeleteFunc(settings, func(name string, _ []string) bool { return ownSetting.MatchString(name) })
-	options := settings.Get("options")
+	options := settings["options"]
 	for name, value := range config.RuntimeParams {
 		if name != "options" {
 			settings.Del(name)
-			options += " -c " + optionEscaper.Replace(name+"="+value)
+			options = append(options, "-c", optionEscaper.Replace(name+"="+value))
 		}
 	}
-	if options != "" {
-		settings.Set("options", options)
+	if len(options) > 0 {
+		settings.Set("options", strings.Join(options, " "))
 	}
 	address.User = url.User(config.User)
 	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // to libpq, a plus is no space

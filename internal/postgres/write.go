@@ -13,6 +13,8 @@ import (
 // Installation is what a database knows about itself.
 type Installation struct {
 	RedisPrefix string
+	// Incarnation changes when the database is restored from a backup.
+	Incarnation string
 	// Revision counts the writes to plans, accounts, keys and tokens.
 	Revision int64
 	// LastID is the highest id that an account or key has had.
@@ -22,10 +24,10 @@ type Installation struct {
 	ConfigHash string
 }
 
-const installationColumns = "redis_prefix, revision, last_id, demo, config_hash"
+const installationColumns = "redis_prefix, incarnation, revision, last_id, demo, config_hash"
 
 func (q Queries) installation(ctx context.Context, sql string) (i Installation, err error) {
-	err = q.conn.QueryRow(ctx, sql).Scan(&i.RedisPrefix, &i.Revision, &i.LastID, &i.Demo, &i.ConfigHash)
+	err = q.conn.QueryRow(ctx, sql).Scan(&i.RedisPrefix, &i.Incarnation, &i.Revision, &i.LastID, &i.Demo, &i.ConfigHash)
 	return i, err
 }
 

@@ -23,8 +23,14 @@ type seal struct {
 	failures  int64 // of its lane, when it was read
 }
 
+// WithCheckpointSource names where [Store.Recover] restores from. Under a new name,
+// such as that of a database brought back from a backup, a restore is due.
+func WithCheckpointSource(name string) Option {
+	return func(s *Store) { s.source = name }
+}
+
 // MayHaveLost reports whether a primary that answers may have lost counters since
-// [Store.Recover] last succeeded, for this store or any with its prefix.
+// [Store.Recover] last succeeded, for this store or any with its prefix and source.
 func (s *Store) MayHaveLost(ctx context.Context) bool {
 	return slices.ContainsFunc(s.seals(ctx), func(read seal) bool { return read.broken })
 }
@@ -91,7 +97,7 @@ func (s *Store) sealOf(l *lane) string {
 			break
 		}
 	}
-	return s.prefix + string(name)
+	return s.prefix + string(name) + s.source
 }
 
 func (s *seal) write(ctx context.Context, value, mode string) error {

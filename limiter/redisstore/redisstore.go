@@ -27,6 +27,7 @@ const DefaultTimeout = 250 * time.Millisecond
 // primary has a queue of its own, and is up or down by itself.
 type Store struct {
 	prefix  string
+	source  string // of checkpoints
 	timeout time.Duration
 	observe func(Call)
 	servers topology

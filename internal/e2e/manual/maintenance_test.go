@@ -94,3 +94,18 @@ func TestRestoringBesideTheSameRedis(t *testing.T) {
 	assert.EqualValues(t, 96, term.server.Peek(t, acmeKey).Remaining, "Redis has counted more than the backup")
 	assert.EqualValues(t, 99, spendAsNew("newcomer"), "it inherits nothing from the lost account")
 }
+
+func TestRestoringBesideARedisThatHasCountedLess(t *testing.T) {
+	term, stores := newTerminal(t), rig.NewStores(t)
+	term.env = append(term.env, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL)
+	term.withAcme()
+	require.NoError(t, term.server.Stop())
+	term.run(term.maintenance("Backup"))
+	acme, err := stores.Redis.Client.Keys(t.Context(), "*{a:1}*").Result()
+	require.NoError(t, err)
+	require.NoError(t, stores.Redis.Client.Del(t.Context(), acme...).Err()) // as deleting the account does
+
+	term.env = append(term.env, "QUOTALINE_DATABASE_URL="+testenv.Database(t))
+	term.serve("quotaline restore quotaline.dump; quotaline serve")
+	term.expectAcmeIntact()
+}
