@@ -29,6 +29,8 @@ plans:
   - {name: pro, listed: true, rules: [{name: monthly, limit: 50, window: month}%[1]s]}
   - {name: edge, rules: [{name: hour, limit: 50, window: 1h, per: ip}%[1]s]}
 accounts: [{name: acme, plan: basic, keys: [{name: main, secret: %[2]s}]}]`, extraRules, secret))
+	// At a lower threshold, the event's figure would depend on when the scan ran.
+	q.API("PATCH /settings", `{"quota_thresholds": [100]}`).Expect(http.StatusOK)
 	view := map[string]string{}
 	see := func(what string, r apptest.Response) {
 		r.Header.Del("Date")

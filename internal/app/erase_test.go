@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	acmeInWords  = regexp.MustCompile(`(?i)acme|renamed|berlin|u42|198\.51\.100\.7|rotated`)
+	acmeInWords  = regexp.MustCompile(`(?i)\b(acme|u42)\b|renamed|berlin|198\.51\.100\.7|rotated`) // random ids can hold short words
 	acmeByNumber = regexp.MustCompile(`"account_id": 1\b`)
 )
 

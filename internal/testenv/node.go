@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,20 +67,6 @@ func newNode(tb testing.TB, certificate *Certificate, settings []string) *Node {
 		n.Kill()
 	})
 	return n
-}
-
-// FreePort returns a port below those that outgoing connections take, so that a
-// server can be started on it again.
-func FreePort(tb testing.TB) string {
-	tb.Helper()
-	for {
-		port := strconv.Itoa(10_000 + rand.IntN(20_000))
-		if listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:"+port); err == nil {
-			require.NoError(tb, listener.Close())
-			return port
-		}
-		require.NoError(tb, tb.Context().Err())
-	}
 }
 
 // Start starts a killed server again.

@@ -143,6 +143,14 @@ func TestItDoesNotRetryWhatCannotSucceed(t *testing.T) {
 	}
 }
 
+func TestTheLongestWaitCanBeRaised(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := answering(1, 429, "Retry-After: 600")
+		assert.Equal(t, http.StatusOK, get(t, client.NewTransport(s, client.WithMaxWait(time.Hour)), "api.test"))
+		assert.GreaterOrEqual(t, s.attempts[1].at, 10*time.Minute)
+	})
+}
+
 func TestItWaitsAsTheHeadersSay(t *testing.T) {
 	const skewed = "Date: Fri, 01 Jan 2027 00:00:00 GMT"
 	reset := "X-RateLimit-Reset: " + strconv.FormatInt(time.Date(2027, 1, 1, 0, 0, 7, 0, time.UTC).Unix(), 10)

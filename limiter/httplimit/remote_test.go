@@ -126,13 +126,11 @@ func TestTheServersRefusalsPassThroughAnOpenMiddleware(t *testing.T) {
 func TestWithoutAnAnswerItFailsAsTold(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, config)
-	stopped := q.Peer()
-	stopped.Stop()
 	stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("{}")) }))
 	defer stranger.Close()
 
 	for cause, server := range map[string]struct{ url, token string }{
-		"connection refused": {stopped.URL, apptest.Token},
+		"connection refused": {"http://" + testenv.FreeAddress(t), apptest.Token},
 		"refuses the token":  {q.URL, "a-wrong-token"},
 		"is not Quotaline's": {stranger.URL, apptest.Token},
 	} {

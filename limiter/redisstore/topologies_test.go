@@ -136,8 +136,10 @@ func TestTheBreakerOpensAndClosesByItself(t *testing.T) {
 	c := newClient(t, limiter.New(store), yearly("year", 1000))
 
 	node.Freeze(t, true)
-	for range 3 {
+	for len(sent) < 3 { // a check that queues behind a failed call is not sent
 		require.Error(t, c.check().Failure)
+	}
+	for range 3 {
 		require.Error(t, (<-sent).Err)
 	}
 	for _, decision := range c.checkAtOnce(200) {

@@ -2,7 +2,6 @@ package browser_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,12 +9,13 @@ import (
 
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testenv"
 )
 
 func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
-	server, peer := stores.Serve().Start(t), stores.Serve().Start(t)
+	stores, address := rig.NewStores(t), testenv.FreeAddress(t)
+	server, peer := stores.Serve("--listen", address).Start(t), stores.Serve().Start(t)
 	server.Apply(t, "{plans: [{name: free}], accounts: [{name: acme, plan: free, keys: [{name: main, secret: "+secret+"}]}]}")
 	server.Admin(t, http.MethodPatch, "/accounts/acme/keys/main", `{"expires_at": "2090-01-01T00:00:00Z"}`)
 	tab := join(t, server.Link, "first@example.com")
@@ -31,7 +31,7 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	chrome.Eval[bool](tab, `window.streams = [], Boolean(window.EventSource = class extends EventSource {
 		constructor(url) { super(url); streams.push(this); }
 	})`)
-	stores.Serve("--listen", strings.TrimPrefix(server.URL, "http://")).Start(t)
+	stores.Serve("--listen", address).Start(t)
 	tab.WaitText(".stream-state", "Live")
 	tab.WaitText("#allowed", "1")
 

@@ -2,9 +2,12 @@ package browser_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
 
 func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
@@ -17,10 +20,11 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	tab.Click(`[aria-label="Rule 3"] .enforcement summary`)
 	tab.Click(`[name="rules[2].consistency"][value="divided"]`)
 	tab.WaitContains("#sentence-2", "must be exact for a calendar day")
-	tab.Type("#field-rules-2-window", "7 days")
+	days := strings.TrimSuffix(rig.LongWindow(), "d") + " days"
+	tab.Type("#field-rules-2-window", days)
 	tab.Click(`[name="rules[2].mode"][value="shadow"]`)
 	tab.Click(`[name="rules[2].on_failure"][value="local"]`)
-	tab.WaitText("#sentence-2", "2 requests every 7 days per key, in shadow")
+	tab.WaitText("#sentence-2", "2 requests every "+days+" per key, in shadow")
 	tab.Inspect("plan-enforcement")
 	tab.Follow("#review")
 	tab.WaitContains("#differences", "fails local, divided, in shadow")

@@ -76,7 +76,7 @@ type composed struct {
 
 func (c *composed) startStores(t *testing.T) {
 	t.Helper()
-	redis, address := c.services["redis"], freeAddress(t)
+	redis, address := c.services["redis"], testenv.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	startProgram(t, testenv.Folder(t), append(redis.Command, "--bind", "127.0.0.1", "--port", port)...)
 	health := rig.Shell(strings.Replace(strings.Join(redis.Healthcheck.Test[1:], " "), " ", " -p "+port+" ", 1))
@@ -92,7 +92,7 @@ func (c *composed) startStores(t *testing.T) {
 
 func (c *composed) startInstance(t *testing.T, s service) {
 	t.Helper()
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	env := append(s.env(strings.NewReplacer(c.moves...)), "QUOTALINE_LISTEN="+address)
 	health := rig.Quotaline(s.Healthcheck.Test[2:]...).Env("QUOTALINE_URL=http://" + address)
 	assert.NotZero(t, health.Run(t).ExitCode, "before it has started")
@@ -125,7 +125,7 @@ func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	t.Parallel()
 	secrets := writeSecrets(t, testenv.Folder(t))
 	secrets["QUOTALINE_ADMIN_TOKEN"] = rig.AdminToken
-	c := &composed{deployment: deployment{api: freeAddress(t)}, own: freeAddress(t), services: readServices(t, secrets)}
+	c := &composed{deployment: deployment{api: testenv.FreeAddress(t)}, own: testenv.FreeAddress(t), services: readServices(t, secrets)}
 	c.startStores(t)
 	c.startInstance(t, c.services["quotaline-1"])
 	c.startInstance(t, c.services["quotaline-2"])

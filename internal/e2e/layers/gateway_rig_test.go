@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -69,7 +68,7 @@ func (d *deployment) takeSeen() (seen []seenRequest) {
 // deploy runs the documented files with nothing changed but their addresses.
 func deploy(t *testing.T, g gateway, config string) *deployment {
 	t.Helper()
-	d := &deployment{stores: rig.NewStores(t), api: freeAddress(t), edge: freeAddress(t)}
+	d := &deployment{stores: rig.NewStores(t), api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
 	d.quotaline = d.stores.Serve("--config", config, "--trusted-proxies", "127.0.0.1").Start(t)
 	upstream := httptest.NewServer(d)
 	t.Cleanup(upstream.Close)
@@ -106,27 +105,6 @@ func copyReplacing(t *testing.T, to, from string, replacer *strings.Replacer) {
 		}
 		return os.WriteFile(path, []byte(replacer.Replace(string(text))), 0o600)
 	}))
-}
-
-var (
-	lastPort    = 20_000 + rand.IntN(10_000)
-	portsInTurn sync.Mutex
-)
-
-// freeAddress stays below the ports that the system hands out by itself, so that
-// none is taken before the gateway has started.
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	portsInTurn.Lock()
-	defer portsInTurn.Unlock()
-	for {
-		lastPort++
-		address := fmt.Sprint("127.0.0.1:", lastPort)
-		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {
-			require.NoError(t, listener.Close())
-			return address
-		}
-	}
 }
 
 type response struct {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -102,9 +103,11 @@ func testGateway(t *testing.T, g gateway) {
 	})
 
 	t.Run("a delay is waited out", func(t *testing.T) {
+		began := time.Now()
 		for range 3 {
 			expect(t, http.StatusOK, "GET /paced", "", withKey)
 		}
+		assert.Greater(t, time.Since(began), 590*time.Millisecond, "the third is due two windows after the first")
 		assert.Len(t, d.takeSeen(), 3)
 	})
 

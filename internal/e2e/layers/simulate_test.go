@@ -32,7 +32,7 @@ func TestSimulatingWhatCaddyLogs(t *testing.T) {
 // address, and replays the access.log that it writes.
 func testSimulating(t *testing.T, config, file string, command ...string) {
 	t.Parallel()
-	folder, address := testenv.Folder(t), freeAddress(t)
+	folder, address := testenv.Folder(t), testenv.FreeAddress(t)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, file), fmt.Appendf(nil, config, address), 0o600))
 	startProgram(t, folder, command...)
 	log, text := filepath.Join(folder, "access.log"), []byte(nil)

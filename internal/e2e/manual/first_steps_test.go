@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,10 @@ func TestTheQuickStart(t *testing.T) {
 	term.save("limits.yaml", page.Code(t, "yaml"))
 	term.serve(blocks[0])
 
+	rig.WaitFor(t, "the month to have time left", true, func() bool { // the page's account has no anchor
+		now := time.Now().UTC()
+		return now.Month() == now.Add(rig.Patience/2).Month()
+	})
 	output := term.run(strings.Join(blocks[1:], ""))
 	assert.Equal(t, "200 200 200 429", statusesIn(output))
 	assert.Contains(t, output, "Retry-After: ")
