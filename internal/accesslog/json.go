@@ -19,10 +19,12 @@ type jsonFormat struct {
 	subjectField string
 	// subjectPaths are where the subject may be. With none, it is the address.
 	subjectPaths []string
+	// likely is the reader that was tried last.
+	likely, other func(line string) fields
 }
 
 func jsonFormatFor(subject string) jsonFormat {
-	format := jsonFormat{subjectField: subject}
+	format := jsonFormat{subjectField: subject, likely: caddyRequestIn, other: traefikRequestIn}
 	switch roleOf(subject) {
 	case roleAddress:
 	case roleUser:
@@ -34,11 +36,15 @@ func jsonFormatFor(subject string) jsonFormat {
 	return format
 }
 
-func (j jsonFormat) parse(line string) (fields, error) {
+func (j *jsonFormat) parse(line string) (fields, error) {
 	if !strings.HasSuffix(line, "}") {
 		return fields{}, errCutJSON
 	}
-	found := requestIn(line)
+	found := j.likely(line)
+	if found.target == "" {
+		j.likely, j.other = j.other, j.likely
+		found = j.likely(line)
+	}
 	if found.method == "" || found.target == "" {
 		return found, errOtherJSON
 	}
@@ -57,28 +63,39 @@ func (j jsonFormat) parse(line string) (fields, error) {
 	return found, nil
 }
 
-// requestIn walks a line once, and only as far as it must.
-func requestIn(line string) (found fields) {
+// traefikRequestIn looks each name up as text, which is far quicker than walking
+// past the numbers between them. That is safe, since Traefik nests nothing and a
+// quote inside a string is escaped.
+func traefikRequestIn(line string) (found fields) {
+	first := func(names ...string) string {
+		for _, name := range names {
+			if _, rest, has := strings.Cut(line, name); has {
+				return gjson.Parse(rest).Str
+			}
+		}
+		return ""
+	}
+	if found.target = first(`"RequestPath":`); found.target != "" {
+		found.method, found.address = first(`"RequestMethod":`), first(`"ClientHost":`, `"ClientAddr":`)
+		found.time = first(`"StartLocal":`, `"StartUTC":`, `"time":`)
+	}
+	return found
+}
+
+// caddyRequestIn walks a line once, and only as far as it must.
+func caddyRequestIn(line string) (found fields) {
 	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
-		case "logger": // Caddy's error log repeats the request of an access log entry
+		case "logger": // the error log repeats the request of an access log entry
 			return strings.HasPrefix(value.Str, "http.log.access")
 		case "request":
 			readCaddyRequest(value, &found)
-		case "ts", "StartLocal", "StartUTC":
+		case "ts":
 			found.time = cmp.Or(value.Str, value.Raw)
 		case "time":
 			found.time = cmp.Or(found.time, value.Str)
-		case "ClientHost":
-			found.address = value.Str
-		case "ClientAddr":
-			found.address = cmp.Or(found.address, value.Str)
-		case "RequestMethod":
-			found.method = value.Str
-		case "RequestPath":
-			found.target = value.Str
 		}
-		return found.time == "" || found.target == "" || found.method == "" || found.address == ""
+		return found.time == "" || found.target == ""
 	})
 	return found
 }

@@ -32,9 +32,8 @@ func New(method, target string) (Route, error) {
 	if strings.IndexFunc(method, notInMethod) >= 0 {
 		return Route{}, errors.New(`must start with a method or a path, as in "POST /links"`)
 	}
-	if end := strings.IndexAny(target, "?#"); end >= 0 {
-		target = target[:end]
-	}
+	target, _, _ = strings.Cut(target, "?")
+	target, _, _ = strings.Cut(target, "#")
 	if !strings.HasPrefix(target, "/") {
 		_, afterScheme, isURL := strings.Cut(target, "://")
 		if !isURL && target != "*" {
