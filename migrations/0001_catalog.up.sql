@@ -65,6 +65,13 @@ CREATE UNIQUE INDEX ON keys (account_id, lower(name));
 CREATE INDEX ON keys (revision);
 CREATE INDEX ON keys (path) INCLUDE (id, hint);
 
+-- What keys had before their rotations, so that no file can bring it back.
+CREATE TABLE retired_secrets (
+    hash   bytea PRIMARY KEY,
+    key_id bigint NOT NULL REFERENCES keys ON DELETE CASCADE
+);
+CREATE INDEX ON retired_secrets (key_id);
+
 CREATE TABLE tokens (
     hash       bytea PRIMARY KEY,
     name       text COLLATE "C" NOT NULL,

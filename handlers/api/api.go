@@ -50,6 +50,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[[]model.Override](config)
 
 	h.api = humagin.NewWithGroup(router, router.Group(prefix, h.authenticate), config)
+	h.api.UseMiddleware(refuseEmptySwitches)
 	h.registerConfig()
 	h.registerPlans()
 	h.registerAccounts()
@@ -89,6 +90,18 @@ func (h *Handler) authenticate(c *gin.Context) {
 	// JSON is all that is read, and curl -d calls it a form.
 	c.Request.Header.Set("Content-Type", "application/json")
 	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
+}
+
+// refuseEmptySwitches keeps a bare ?dry_run from being read as false.
+func refuseEmptySwitches(ctx huma.Context, next func(huma.Context)) {
+	c := humagin.Unwrap(ctx)
+	for _, parameter := range ctx.Operation().Parameters {
+		if value, given := c.GetQuery(parameter.Name); given && value == "" && parameter.Schema.Type == huma.TypeBoolean {
+			WriteProblem(c, http.StatusBadRequest, parameter.Name+": needs a value, as in "+parameter.Name+"=true")
+			return
+		}
+	}
+	next(ctx)
 }
 
 // operation describes a route such as "GET /plans".

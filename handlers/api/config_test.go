@@ -67,6 +67,32 @@ func TestApplyUndoesNoRotationOrRevocation(t *testing.T) {
 	assert.NotContains(t, q.API("GET /config", "").Body, "staging")
 }
 
+func TestApplyKnowsARenamedKeyByAnySecretThatItHad(t *testing.T) {
+	q := start(t)
+	const file = "accounts: [{name: acme, keys: [{name: production, secret: sample-acme-production-key}, {name: staging}]}]"
+	rename := func() { q.API("PATCH /accounts/acme/keys/production", `{"name": "live"}`).Expect(http.StatusOK) }
+	for range 3 {
+		rename()
+		assert.Equal(t, []string{"update key acme/production"}, changesOf(q.API("POST /config/apply?prune=true", file)))
+		q.API("POST /accounts/acme/keys/production/rotate", "").Expect(http.StatusOK)
+	}
+	rename()
+	q.API("DELETE /accounts/acme/keys/live", "").Expect(http.StatusNoContent)
+	assert.Empty(t, changesOf(q.Apply(file)))
+
+	elsewhere := q.API("POST /config/apply", "accounts: [{name: new, plan: basic, keys: [{name: k, secret: sample-acme-production-key}]}]")
+	assert.Contains(t, elsewhere.Expect(http.StatusUnprocessableEntity).Detail(), "belongs to the revoked key acme/live")
+	q.Check(byProduction).Expect(http.StatusUnauthorized)
+}
+
+func TestASwitchWithoutAValueIsRefused(t *testing.T) {
+	q := start(t)
+	for _, query := range []string{"dry_run&prune=true", "dry_run=&prune=true"} {
+		assert.Contains(t, q.API("POST /config/apply?"+query, "accounts: []").Expect(http.StatusBadRequest).Detail(), "dry_run=true")
+	}
+	q.Check(byProduction).Expect(http.StatusOK)
+}
+
 func TestPruneTouchesOnlyTheFilesSections(t *testing.T) {
 	q := start(t)
 	prune := func(file string) apptest.Response { return q.API("POST /config/apply?prune=true", file) }

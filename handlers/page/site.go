@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ type Site struct {
 // its unknown paths.
 func (s *Site) Mount(router *gin.Engine) {
 	s.pages = router.Group(s.Home, protect)
-	missing := s.Public().handler(func(*Visit) error { return model.Refusal(model.ErrNotFound, "there is no such page") })
+	missing := s.Public().handler(func(*Visit) error { return errNoPage })
 	router.Use(func(c *gin.Context) { // gin has no NoRoute for a group
 		if c.Writer.Status() == http.StatusNotFound && strings.HasPrefix(c.Request.URL.Path, s.Home+"/") {
 			setProtectiveHeaders(c)
@@ -124,9 +125,14 @@ func (r Routes) welcome(c *gin.Context) (*Visit, error) {
 	return v, err
 }
 
+var errNoPage = model.Refusal(model.ErrNotFound, "there is no such page")
+
 func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v, err := r.welcome(c)
+		if slices.ContainsFunc(c.Params, func(p gin.Param) bool { return p.Value == "" }) { // gin matches /keys//edit
+			err = cmp.Or(err, errNoPage)
+		}
 		if err == nil {
 			v.Flash = v.takeFlash()
 			err = serve(v)

@@ -116,7 +116,7 @@ func TestAGrantedTopUpLastsThePeriodAndIsGrantedOnce(t *testing.T) {
 	q.API("POST /requests/1/grant", "").Expect(http.StatusOK)
 	q.API("POST /requests/1/grant", "").Expect(http.StatusConflict)
 	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusOK)
-	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"overrides":[{"rule":"monthly","extra":2001,"expires_at":"2026-03-31T15:00:00Z"}]`)
+	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"overrides":[{"rule":"monthly","extra":2001,"expires_at":"2026-03-31T15:00:00Z","top_up":true}]`)
 	assert.EqualValues(t, 3001, q.Check(byKey).Answer().Rules[1].Limit)
 	q.Clock.Set("2026-03-31T15:00:00Z")
 	assert.EqualValues(t, 1000, q.Check(byKey).Answer().Rules[1].Limit)
@@ -154,4 +154,11 @@ func TestACustomersChangesArePaced(t *testing.T) {
 	customer.Get("/portal").Expect(http.StatusOK)
 	q.Clock.Advance(time.Minute)
 	customer.Post("/portal/keys/main/revoke").Expect(http.StatusSeeOther)
+}
+
+func TestAPathWithAnEmptyNameIsNoPage(t *testing.T) {
+	customer := apptest.Start(t, "{plans: [{name: basic}], accounts: [{name: acme, plan: basic}]}").Customer("acme")
+	for _, task := range []string{"edit", "rotate", "revoke"} {
+		assert.Contains(t, customer.Get("/portal/keys//"+task).Expect(http.StatusNotFound).Text(), "no such page")
+	}
 }

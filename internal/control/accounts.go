@@ -76,7 +76,9 @@ func (d *draft) checkNameFree(ctx context.Context, name string, ownID int64) err
 func (d *draft) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
 	account, err := stored.Changed(change, d.plans, d.now)
-	problems.Add(path, err)
+	if problems.Add(path, err); d.keepsTopUps {
+		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
+	}
 
 	var before []model.Fact
 	if stored.ID == 0 {

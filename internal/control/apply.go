@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/quotaline/quotaline/internal/configfile"
 	"github.com/quotaline/quotaline/internal/model"
@@ -77,6 +76,7 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 		if proceed, err := wanted(d); err != nil || !proceed {
 			return err
 		}
+		d.keepsTopUps = !prune
 		if err := d.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}
@@ -113,6 +113,9 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 	}
 	stored, keys, err := d.readAccounts(ctx, names, prune)
 	if err != nil {
+		return err
+	}
+	if err := d.findHolders(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
 		return err
 	}
 	var problems model.Problems
@@ -156,12 +159,12 @@ func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map
 }
 
 func (d *draft) pruneKeys(account *model.Account, stored []model.Key, listed []model.KeyChange) {
-	kept := make(map[string]bool, len(listed))
-	for _, change := range listed {
-		kept[model.Fold(strings.TrimSpace(change.Name))] = true
+	kept := make(map[int64]bool, len(listed))
+	for _, key := range d.keysMeant(stored, listed) {
+		kept[key.ID] = true
 	}
 	for _, key := range stored {
-		if !kept[model.Fold(key.Name)] {
+		if !kept[key.ID] {
 			d.revokeKey(account, key)
 		}
 	}

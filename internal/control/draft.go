@@ -36,6 +36,8 @@ type draft struct {
 	actor  model.Actor
 	now    time.Time
 	dryRun bool
+	// keepsTopUps exempts those when a list of overrides is replaced.
+	keepsTopUps bool
 
 	plans map[string]model.PlanVersion // all of them, as they will be, by folded name
 
@@ -46,6 +48,8 @@ type draft struct {
 	deletedAccounts []int64
 	// broughtHashes names the field that brought each new key's secret.
 	broughtHashes map[model.Hash]string
+	// holders has the ids of the keys that have or had the secrets which a file brings.
+	holders map[model.Hash]int64
 }
 
 func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
@@ -111,11 +115,8 @@ func (d *draft) checkBroughtHashes(ctx context.Context) error {
 	}
 	var problems model.Problems
 	for _, holder := range holders {
-		for _, hash := range []model.Hash{holder.Hash, holder.FormerHash} {
-			if field, brought := d.broughtHashes[hash]; brought {
-				problems.Add(field, fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
-			}
-		}
+		problems.Add(d.broughtHashes[holder.Secret],
+			fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
 	}
 	return problems.Err()
 }

@@ -1,6 +1,8 @@
 package control
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -11,21 +13,63 @@ import (
 // stays as it is.
 func (d *draft) putKeys(account *model.Account, stored []model.Key, changes []model.KeyChange, accountPath string) error {
 	var problems model.Problems
-	byName, seen := make(map[string]model.Key, len(stored)), make(map[string]bool, len(changes))
-	for _, key := range stored {
-		byName[model.Fold(key.Name)] = key
-	}
-	for i, change := range changes {
-		path, name := model.Item(accountPath+".keys", i), model.Fold(strings.TrimSpace(change.Name))
+	seen := make(map[string]bool, len(changes))
+	for i, key := range d.keysMeant(stored, changes) {
+		path, name := model.Item(accountPath+".keys", i), nameOf(&changes[i])
 		if seen[name] && name != "" {
-			problems.Add(path+".name", fmt.Errorf("%q appears twice; names are compared without case", change.Name))
-		} else if byName[name].RevokedAt.IsZero() {
-			_, err := d.putKey(account, byName[name], change, path)
+			problems.Add(path+".name", fmt.Errorf("%q appears twice; names are compared without case", changes[i].Name))
+		} else if key.RevokedAt.IsZero() {
+			_, err := d.putKey(account, *key, changes[i], path)
 			problems.Add("", err)
 		}
 		seen[name] = true
 	}
 	return problems.Err()
+}
+
+// keysMeant returns each change's stored key, or the zero Key. A key that has been
+// renamed is known by its secret, or its old name would bring that back.
+func (d *draft) keysMeant(stored []model.Key, changes []model.KeyChange) []*model.Key {
+	byName, unclaimed := make(map[string]*model.Key, len(stored)), make(map[int64]*model.Key, len(stored))
+	for i := range stored {
+		byName[model.Fold(stored[i].Name)], unclaimed[stored[i].ID] = &stored[i], &stored[i]
+	}
+	meant, none := make([]*model.Key, len(changes)), new(model.Key)
+	for i := range changes {
+		meant[i] = cmp.Or(byName[nameOf(&changes[i])], none)
+		delete(unclaimed, meant[i].ID)
+	}
+	for i := range changes {
+		if meant[i] == none && len(unclaimed) > 0 {
+			meant[i] = cmp.Or(unclaimed[d.holders[changes[i].BroughtHash()]], none)
+			delete(unclaimed, meant[i].ID)
+		}
+	}
+	return meant
+}
+
+// findHolders looks up the secrets that the changes bring under names which their
+// accounts lack.
+func (d *draft) findHolders(ctx context.Context, changes []model.AccountChange, keysOf func(account string) []model.Key) error {
+	var hashes []model.Hash
+	for _, change := range changes {
+		stored := keysOf(change.Name)
+		for i, key := range d.keysMeant(stored, change.Keys) {
+			if key.ID == 0 && len(stored) > 0 {
+				hashes = append(hashes, change.Keys[i].BroughtHash())
+			}
+		}
+	}
+	holders, err := d.tx.KeysHolding(ctx, hashes)
+	d.holders = make(map[model.Hash]int64, len(holders))
+	for _, holder := range holders {
+		d.holders[holder.Secret] = holder.ID
+	}
+	return err
+}
+
+func nameOf(change *model.KeyChange) string {
+	return model.Fold(strings.TrimSpace(change.Name))
 }
 
 // putKey applies a change to a stored key, or to the zero Key for a new one.

@@ -66,6 +66,9 @@ func (c *Control) RotateKey(
 		} else if overlapSeconds > 0 {
 			overlapEndsAt = c.Now().UTC().Truncate(time.Millisecond).Add(time.Duration(overlapSeconds) * time.Second)
 		}
+		if err := d.tx.RetireSecret(ctx, &key); err != nil {
+			return err
+		}
 		before := key.Facts()
 		secret = key.Rotate(overlapEndsAt)
 		saved = d.saveKey(model.Rotate, account, key, model.Diff(before, key.Facts()))

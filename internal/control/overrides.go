@@ -60,7 +60,16 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 		return account, err
 	}
 	end := c.Now().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second)
-	return d.addOverride(account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end)})
+	saved, err := d.tx.CheckpointsOf(ctx, []int64{account.ID}, end)
+	if err != nil {
+		return account, err
+	}
+	for _, key := range saved { // a quota per key has a counter for each, and none of the account's
+		if key.KeyID != 0 && key.Rule == model.Fold(quota.Name) && key.Period == string(quota.Window) && key.EndsAt.After(end) {
+			end = key.EndsAt
+		}
+	}
+	return d.addOverride(account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end), TopUp: true})
 }
 
 func (d *draft) planOf(account *model.Account) *model.Plan {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -100,7 +101,8 @@ func (d *draft) savePlans(ctx context.Context) error {
 	return nil
 }
 
-// trimOverrides drops the overrides of rules that a saved plan no longer has.
+// trimOverrides drops the overrides of rules that a saved plan no longer has, and
+// lowers those past what a rule now allows.
 func (d *draft) trimOverrides(ctx context.Context) error {
 	if len(d.savedPlans) == 0 {
 		return nil
@@ -112,7 +114,7 @@ func (d *draft) trimOverrides(ctx context.Context) error {
 	d.savedAccounts = nil
 	for _, account := range accounts {
 		plan := d.plans[model.Fold(account.Plan)]
-		if slices.ContainsFunc(account.Overrides, func(o model.Override) bool { return plan.Rule(o.Rule) == nil }) {
+		if slices.ContainsFunc(account.Overrides, func(o model.Override) bool { return o.Normalize(&plan.Plan, time.UTC) != nil }) {
 			if _, err := d.putAccount(account, model.AccountChange{}, nil, ""); err != nil {
 				return err
 			}

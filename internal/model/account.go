@@ -110,7 +110,7 @@ func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
 
-// AsChange returns the change that makes any account equal to this one.
+// AsChange returns the change that creates an account like this one.
 func (a *Account) AsChange() AccountChange {
 	return AccountChange{
 		Name:          a.Name,

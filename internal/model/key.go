@@ -70,6 +70,12 @@ func (k Key) Changed(change KeyChange, zone *time.Location) (_ Key, madeSecret s
 	return k, madeSecret, problems.Err()
 }
 
+// BroughtHash returns that of the secret which the change brings, or the zero Hash.
+func (c *KeyChange) BroughtHash() Hash {
+	hash, _, _ := c.broughtSecret() // Changed reports the error
+	return hash
+}
+
 func (c *KeyChange) broughtSecret() (hash Hash, hint string, _ error) {
 	var problems Problems
 	switch secret := strings.TrimSpace(c.Secret); {
@@ -125,7 +131,7 @@ func (k *Key) Accepts(hash Hash, now time.Time) bool {
 	return k.Status(now) == KeyActive && (hash == k.Hash || (hash == k.FormerHash && now.Before(k.OverlapEndsAt)))
 }
 
-// AsChange returns the change that makes any key equal to this one.
+// AsChange returns the change that creates a key like this one.
 func (k *Key) AsChange(withHash bool) KeyChange {
 	change := KeyChange{Name: k.Name, Budget: Optional[*int64]{k.Budget, k.Budget != nil}}
 	if !k.ExpiresAt.IsZero() {

@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ type Override struct {
 	Limit     *int64 `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes"`
 	Extra     *int64 `json:"extra,omitempty" doc:"Is added to the limit"`
 	ExpiresAt Moment `json:"expires_at,omitempty"`
+	TopUp     bool   `json:"top_up,omitempty" doc:"It was granted as a top-up, which a config file keeps unless it prunes"`
 }
 
 // Expiry returns when a stored override ends, or the zero time.
@@ -114,6 +116,19 @@ func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (ke
 	return kept
 }
 
+// WithTopUps returns a list with those of the stored top-ups that it lacks.
+func WithTopUps(list, stored []Override, plan *Plan, now time.Time) []Override {
+	for _, o := range keptOverrides(stored, plan, false, now) {
+		same := func(other Override) bool {
+			return other.TopUp && other.Rule == o.Rule && other.ExpiresAt == o.ExpiresAt
+		}
+		if o.TopUp && !slices.ContainsFunc(list, same) {
+			list = append(list, o)
+		}
+	}
+	return list
+}
+
 // WithOverride returns a list with one more override. A limit replaces the
 // rule's earlier one, and extras that end together become one.
 func WithOverride(overrides []Override, added Override) []Override {
@@ -123,7 +138,7 @@ func WithOverride(overrides []Override, added Override) []Override {
 		case other.Rule != added.Rule:
 		case other.Limit != nil && added.Limit != nil:
 			continue
-		case other.Extra != nil && added.Extra != nil && other.ExpiresAt == added.ExpiresAt:
+		case other.Extra != nil && added.Extra != nil && other.ExpiresAt == added.ExpiresAt && other.TopUp == added.TopUp:
 			added.Extra = new(min(*added.Extra+*other.Extra, limiter.MaxAmount))
 			continue
 		}

@@ -77,3 +77,9 @@ func TestAnAnchorOnADayWithoutMidnight(t *testing.T) {
 	start, _ := account.Calendar().Bounds(limiter.Month, time.Date(2026, time.October, 20, 0, 0, 0, 0, time.UTC))
 	assert.Equal(t, "2026-10-06T00:00:00-03:00", start.Format(time.RFC3339))
 }
+
+func TestTextThatAnExportCouldNotHoldIsRefused(t *testing.T) {
+	for _, text := range []string{"a\x00b", "a\uffffb", "a\xffb"} {
+		assert.Error(t, model.CleanText(&text, 10), "%q", text)
+	}
+}

@@ -32,6 +32,9 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 	byName, shadows := map[string]QuotaTotal{}, map[string]bool{}
 	for _, quota := range counted {
 		if quota.End.After(period.Start) && !quota.End.After(period.End) {
+			if earlier := byName[quota.Rule]; earlier.Per == quota.Per { // after a change of anchor, keys' periods can end apart
+				quota.Used += earlier.Used
+			}
 			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
 		}
 	}

@@ -39,7 +39,8 @@ func CleanText(text *string, longest int) error {
 	switch {
 	case !utf8.ValidString(*text):
 		return errors.New("must be UTF-8 text")
-	case strings.ContainsFunc(*text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+	case strings.ContainsFunc(*text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }),
+		strings.ContainsAny(*text, "\ufffe\uffff"): // which YAML cannot hold
 		return errors.New("cannot contain control characters")
 	case utf8.RuneCountInString(*text) > longest:
 		return fmt.Errorf("must be at most %s characters", FormatAmount(int64(longest)))

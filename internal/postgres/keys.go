@@ -100,11 +100,27 @@ func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
 		page.pattern())
 }
 
-// KeysHolding returns the keys that have, or had before their last rotation,
-// one of the hashes.
-func (q Queries) KeysHolding(ctx context.Context, hashes []model.Hash) ([]OwnedKey, error) {
-	return collect(ctx, q, scanOwnedKey,
-		selectOwnedKeys+"WHERE k.hash = ANY($1) OR k.former_hash = ANY($1)", column(hashes, hashOrNull))
+// HoldingKey is a key that has or had a secret.
+type HoldingKey struct {
+	model.Key
+	Account string
+	Secret  model.Hash
+}
+
+// KeysHolding returns the keys that have, or ever had, one of the hashes.
+func (q Queries) KeysHolding(ctx context.Context, hashes []model.Hash) ([]HoldingKey, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (s HoldingKey, err error) {
+		err = row.Scan(append(keyFields(&s.Key), &s.Account, (*hashColumn)(&s.Secret))...)
+		return s, err
+	}, "SELECT "+keyColumns+`, a.name, held.hash
+		FROM (SELECT hash, id FROM keys UNION ALL SELECT hash, key_id FROM retired_secrets) held
+		JOIN keys k USING (id) JOIN accounts a ON a.id = k.account_id WHERE held.hash = ANY($1)`, column(hashes, hashOrNull))
+}
+
+// RetireSecret remembers a key's present secret, which is about to be replaced.
+func (tx *Tx) RetireSecret(ctx context.Context, key *model.Key) error {
+	_, err := tx.conn.Exec(ctx, "INSERT INTO retired_secrets VALUES ($1, $2)", key.Hash[:], key.ID)
+	return err
 }
 
 // SaveKeys creates or replaces keys.

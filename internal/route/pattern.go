@@ -33,6 +33,8 @@ func ParsePattern(text string) (Pattern, error) {
 		return Pattern{}, errors.New("cannot have a query or fragment: only the method and path are compared")
 	case strings.ContainsAny(target, " \t\r\n"):
 		return Pattern{}, errors.New("cannot contain spaces: list each route on its own, and write a space in a path as %20")
+	case strings.Contains(target, ",/") || strings.Contains(target, ";/"):
+		return Pattern{}, errors.New("looks like several routes: list each on its own, or write a comma as %2C and a semicolon as %3B")
 	case method != "" && !slices.Contains(methods, strings.ToUpper(method)):
 		return Pattern{}, errors.New("must start with one HTTP method, such as GET or POST, or with the path")
 	}

@@ -86,3 +86,10 @@ func TestMalformedRoutesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, `"POST /links"`, text)
 	}
 }
+
+func TestAListWrittenAsOnePatternIsRefused(t *testing.T) {
+	for _, text := range []string{"/login,/signup", "POST /login;/signup"} {
+		_, err := route.ParsePattern(text)
+		require.ErrorContains(t, err, "several routes", text)
+	}
+}

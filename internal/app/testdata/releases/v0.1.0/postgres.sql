@@ -202,6 +202,10 @@ ALTER TABLE public.requests ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE public.retired_secrets (
+    hash bytea NOT NULL,
+    key_id bigint NOT NULL
+);
 CREATE TABLE public.sessions (
     hash bytea NOT NULL,
     role text NOT NULL,
@@ -305,31 +309,31 @@ INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (6, '2026-02-20 12:00:00
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (7, '2026-02-20 12:00:00+00', '--admin-token', 'create', 'account', 'bystander', '[{"to": "bystander", "field": "name"}, {"to": "every", "field": "plan"}, {"to": "UTC", "field": "time_zone"}]', 5, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (8, '2026-02-20 12:00:00+00', '--admin-token', 'create', 'key', 'bystander/main', '[{"to": "main", "field": "name"}, {"to": "nder", "field": "hint"}]', 5, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (10, '2026-03-10 12:00:00+00', '--admin-token', 'update', 'counter', 'acme/tokens', '[{"to": "1,200", "from": "1,000", "field": "used"}]', 1, false);
-INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (11, '2026-03-10 12:00:00+00', '--admin-token', 'rotate', 'key', 'acme/rotated', '[{"to": "oqpc", "from": "acme", "field": "hint"}, {"to": "2026-03-10T13:00:00Z", "field": "overlap_ends_at"}]', 1, false);
+INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (11, '2026-03-10 12:00:00+00', '--admin-token', 'rotate', 'key', 'acme/rotated', '[{"to": "htbl", "from": "acme", "field": "hint"}, {"to": "2026-03-10T13:00:00Z", "field": "overlap_ends_at"}]', 1, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (12, '2026-03-10 12:00:00+00', '--admin-token', 'revoke', 'key', 'acme/revoked', 'null', 1, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (9, '2026-02-20 12:00:00+00', '--admin-token', 'create', 'account', '#7', NULL, 7, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (13, '2026-03-10 12:00:00+00', '--admin-token', 'delete', 'account', '#7', NULL, 7, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (14, '2026-03-10 12:00:00+00', '--admin-token', 'update', 'settings', 'portal', '[{"to": "Snip", "field": "product_name"}]', 0, false);
-INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (15, '2026-03-10 12:00:00+00', '--admin-token', 'create', 'token', 'reader', '[{"to": "viewer", "field": "role"}, {"to": "crtd", "field": "hint"}]', 0, false);
+INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (15, '2026-03-10 12:00:00+00', '--admin-token', 'create', 'token', 'reader', '[{"to": "viewer", "field": "role"}, {"to": "3pk2", "field": "hint"}]', 0, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (16, '2026-03-10 12:00:00+00', '--admin-token', 'create', 'operator', 'admin@example.com', '[{"to": "admin", "field": "role"}]', 0, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (17, '2026-03-10 12:00:00+00', 'admin@example.com', 'update', 'operator', 'admin@example.com', '[{"to": "set", "field": "password"}]', 0, false);
-INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (18, '2026-03-10 12:00:00+00', '--admin-token', 'create', 'webhook', 'desk', '[{"to": "127.0.0.1:35897", "field": "host"}, {"to": "53c77c45", "field": "url_sha256"}]', 0, false);
+INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (18, '2026-03-10 12:00:00+00', '--admin-token', 'create', 'webhook', 'desk', '[{"to": "127.0.0.1:46633", "field": "host"}, {"to": "32eada03", "field": "url_sha256"}]', 0, false);
 INSERT INTO public.audit OVERRIDING SYSTEM VALUE VALUES (19, '2026-03-10 12:00:00+00', 'customer acme', 'create', 'request', 'acme', '[{"to": "5,000 more on the quota monthly", "field": "asks"}]', 1, true);
 INSERT INTO public.billing_totals VALUES (1, '2026-01-30 23:00:00+00', '2026-02-27 23:00:00+00', 1, 0, 40, NULL);
 INSERT INTO public.billing_totals VALUES (1, '2026-02-27 23:00:00+00', '2026-03-30 22:00:00+00', 4, 1, 25, NULL);
 INSERT INTO public.billing_totals VALUES (5, '2026-03-01 00:00:00+00', '2026-04-01 00:00:00+00', 1, 0, 1, NULL);
 INSERT INTO public.deletions VALUES (5, '', 7, 0);
 INSERT INTO public.deliveries VALUES (1, 1, 'pending', '[{"at": "2026-03-10T12:00:00Z", "error": "the answer was 404 Not Found", "status_code": 404}]', '2026-03-10 12:00:05+00');
-INSERT INTO public.event_scans VALUES (true, '2026-03-10 12:00:00+00', '2026-12-26 09:59:46.933839+00');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, 'evt_51eb935b05704532bf5804cc85d36beb', 1, 'request.created', '2026-03-10 12:00:00+00', '{"request": {"id": 1, "rule": "monthly", "amount": 5000, "message": "Acme is growing"}, "summary": "Asked for 5,000 more on the quota monthly"}', 'request 1', 0, '2026-03-10 12:00:00+00');
-INSERT INTO public.installation VALUES (true, 'ql:8abfea:', 'b4f0f9b9-9d37-4e38-b0b0-ef3bbf384236', 11, 7, false, '', '\xabcdb362587c4a2a9cd1255e01672a764d01872aced340b095877e4c61520e5c');
-INSERT INTO public.instances VALUES ('EIEDDPJOERCQ525NBMDONU5TD7', 'vm:45129', '2026-12-26 09:59:46.078689+00', '2026-12-26 09:59:46.078689+00', 0, NULL);
+INSERT INTO public.event_scans VALUES (true, '1970-01-01 00:00:00+00', '2026-12-26 10:49:36.871043+00');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, 'evt_f8cdee85d5904169a26a5755642356db', 1, 'request.created', '2026-03-10 12:00:00+00', '{"request": {"id": 1, "rule": "monthly", "amount": 5000, "message": "Acme is growing"}, "summary": "Asked for 5,000 more on the quota monthly"}', 'request 1', 0, '2026-03-10 12:00:00+00');
+INSERT INTO public.installation VALUES (true, 'ql:eaa7c3:', '63a8aea1-c3b4-4ea8-9ebf-3aabaa15d713', 11, 7, false, '', '\xf2ce1126607e4eac96456bba9dc525721d3e978779c94d6f9cb1bfeeab2950be');
+INSERT INTO public.instances VALUES ('VIHFZCD6POX6PFDBSPLV3N7LFM', 'vm:36777', '2026-12-26 10:49:37.517807+00', '2026-12-26 10:49:37.517807+00', 0, NULL);
 INSERT INTO public.keys VALUES (2, 1, 'main', '\x8b340982704555aaafcd891b6216ad5bc9908b1cefa41ee28243a4b874e12920', 'acme', 2000, NULL, '2026-02-20 12:00:00+00', NULL, NULL, NULL, 1, 'acme/main');
 INSERT INTO public.keys VALUES (6, 5, 'main', '\xcc4291c55f7b45085db01b4da565eac37f4acf8f1507a07673e652cf0a69e89a', 'nder', NULL, NULL, '2026-02-20 12:00:00+00', NULL, NULL, NULL, 1, 'bystander/main');
-INSERT INTO public.keys VALUES (3, 1, 'rotated', '\x475015d594c7f27bc3e0b23ba2005fbffccf1764fb4cf6d14ba111a1a72a0054', 'oqpc', NULL, NULL, '2026-02-20 12:00:00+00', NULL, '\xea3062b132bb331a5a4f798adf5964b14702b340d6f36a083ca93bb57e812213', '2026-03-10 13:00:00+00', 3, 'acme/rotated');
+INSERT INTO public.keys VALUES (3, 1, 'rotated', '\xd59a158a149327d5296acf80aeaee7185cadf17eccaac096ddb83d237a25c9b8', 'htbl', NULL, NULL, '2026-02-20 12:00:00+00', NULL, '\xea3062b132bb331a5a4f798adf5964b14702b340d6f36a083ca93bb57e812213', '2026-03-10 13:00:00+00', 3, 'acme/rotated');
 INSERT INTO public.keys VALUES (4, 1, 'revoked', '\xe348aaf8380b3cef0b4116191d5c65e934d9e1eaa2e5d273d938abd67ea3baa5', 'acme', NULL, NULL, '2026-02-20 12:00:00+00', '2026-03-10 12:00:00+00', NULL, NULL, 4, 'acme/revoked');
-INSERT INTO public.links VALUES ('\x669ce98dbd3a2fb0e4b9dc311812d3ccf8b261a5401e0df09759878c87b90a16', 'portal', NULL, 1, '2026-03-10 12:15:00+00');
-INSERT INTO public.operators OVERRIDING SYSTEM VALUE VALUES (1, 'admin@example.com', 'admin', '$2a$10$UUlCPm6f5rNBRehZXqVsFO/FYZyzjNgbVYBLelR5hyN/3MxN3zHH.', '2026-03-10 12:00:00+00');
+INSERT INTO public.links VALUES ('\x0c36b61141a248cc44a7bd0a00ebba3bc503341f4c5fb1b36b95b9d5ac9e6ee4', 'portal', NULL, 1, '2026-03-10 12:15:00+00');
+INSERT INTO public.operators OVERRIDING SYSTEM VALUE VALUES (1, 'admin@example.com', 'admin', '$2a$10$STq3zI6g5dZU3p/aoDcPteMdjgLHUIrR14kdCcM2cx0RXK.b/wbMO', '2026-03-10 12:00:00+00');
 INSERT INTO public.plan_versions VALUES ('every', 1, '{"name": "every", "costs": [{"cost": 5, "route": "POST /links"}], "rules": [{"per": "key", "mode": "enforce", "name": "fixed", "limit": 100, "counts": "cost", "window": "1h", "algorithm": "fixed_window", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "sliding", "limit": 100, "counts": "cost", "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "log", "limit": 100, "counts": "cost", "window": "1h", "algorithm": "sliding_log", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "token", "burst": 100, "limit": 10, "counts": "cost", "window": "1h", "algorithm": "token_bucket", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "leaky", "limit": 100, "counts": "cost", "window": "1m", "algorithm": "leaky_bucket", "max_delay": "30s", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "slots", "limit": 2, "counts": "requests", "routes": ["/stream"], "algorithm": "concurrency", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "daily", "limit": 1000, "counts": "cost", "window": "day", "algorithm": "fixed_window", "on_failure": "open", "consistency": "exact"}, {"per": "account", "mode": "enforce", "name": "monthly", "limit": 10000, "counts": "cost", "window": "month", "algorithm": "fixed_window", "on_failure": "open", "consistency": "exact"}, {"per": "account", "mode": "enforce", "name": "tokens", "limit": 50000, "counts": "tokens", "window": "month", "algorithm": "fixed_window", "on_failure": "open", "consistency": "exact"}, {"per": "user", "mode": "enforce", "name": "person", "limit": 100, "counts": "cost", "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}, {"per": "ip", "mode": "enforce", "name": "address", "limit": 100, "counts": "cost", "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "shadow", "name": "tried", "limit": 1, "counts": "cost", "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}, {"per": "key", "mode": "enforce", "name": "closed", "limit": 0, "counts": "cost", "routes": ["/closed"], "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}], "listed": true, "max_keys": 10}', '2026-02-20 12:00:00+00', '--admin-token');
 INSERT INTO public.plan_versions VALUES ('public', 1, '{"name": "public", "rules": [{"per": "ip", "mode": "enforce", "name": "hour", "limit": 60, "counts": "cost", "window": "1h", "algorithm": "sliding_window", "on_failure": "open", "consistency": "exact"}], "max_keys": 10, "anonymous": true}', '2026-02-20 12:00:00+00', '--admin-token');
 INSERT INTO public.plans VALUES ('every', 'every', 1, 1);
@@ -345,8 +349,9 @@ INSERT INTO public.quota_checkpoints VALUES (5, 6, '2026-03-11 00:00:00+00', 1, 
 INSERT INTO public.quotaline_migrations VALUES (6, false);
 INSERT INTO public.refusals OVERRIDING SYSTEM VALUE VALUES (1, 1, 2, '2026-03-10 12:00:00+00', 0, 'GET /closed', 'closed');
 INSERT INTO public.requests OVERRIDING SYSTEM VALUE VALUES (1, 1, '', 'monthly', 5000, 'Acme is growing', 'pending', '2026-03-10 12:00:00+00', NULL);
-INSERT INTO public.sessions VALUES ('\x1e5b32c3dee0ddeb29c42aa780623f85f5d40d6d416d84cdd7715d5cf40f0ce8', 'admin', 1, NULL, NULL, '2026-03-17 12:00:00+00');
-INSERT INTO public.sessions VALUES ('\x70742fe3db582ad2d4b82570b9c73b1ec53549da429981f8f06c4cc9a97d295f', 'customer', NULL, 1, NULL, '2026-03-11 00:00:00+00');
+INSERT INTO public.retired_secrets VALUES ('\xea3062b132bb331a5a4f798adf5964b14702b340d6f36a083ca93bb57e812213', 3);
+INSERT INTO public.sessions VALUES ('\xca14c3330b5e3620dae59131ae29d02db6858239fd38077f6f604e77010f7f43', 'admin', 1, NULL, NULL, '2026-03-17 12:00:00+00');
+INSERT INTO public.sessions VALUES ('\x78644e2e23b2de982fe6999553ee880891d641e05bf6028d3f4415bbaf4cd56a', 'customer', NULL, 1, NULL, '2026-03-11 00:00:00+00');
 INSERT INTO public.settings VALUES (true, 'Snip', NULL, '', '{80,100}', 50, 5);
 INSERT INTO public.shadow_refusals VALUES (1, '00:01:00', '2026-03-10 12:00:00+00', 3, 'every', 'tried');
 INSERT INTO public.shadow_refusals VALUES (1, '01:00:00', '2026-03-10 12:00:00+00', 3, 'every', 'tried');
@@ -357,7 +362,7 @@ INSERT INTO public.shadow_refusals VALUES (1, '00:01:00', '2026-03-10 11:59:00+0
 INSERT INTO public.shadow_refusals VALUES (1, '1 day', '2026-02-20 00:00:00+00', 1, 'every', 'tried');
 INSERT INTO public.sweeps VALUES (7, '2026-03-10 12:01:00+00');
 INSERT INTO public.sweeps VALUES (7, '2026-03-11 12:00:00+00');
-INSERT INTO public.tokens VALUES ('\x8783da22fd7d91356665c1c5bcce9903cd8c9587d0c116b27132180d4386a550', 'reader', 'viewer', 'crtd', '2026-03-10 12:00:00+00');
+INSERT INTO public.tokens VALUES ('\xe87efd050fb017b1e63a59e3f42201c5fc69db5c3e4668c5b0ff2ff906bcd412', 'reader', 'viewer', '3pk2', '2026-03-10 12:00:00+00');
 INSERT INTO public.usage_days VALUES (1, 2, '2026-02-20 00:00:00+00', 1, 40, '', '', 1, 40);
 INSERT INTO public.usage_days VALUES (0, 0, '2026-02-20 00:00:00+00', 1, 40, '', '', 1, 40);
 INSERT INTO public.usage_days VALUES (0, 0, '2026-03-10 00:00:00+00', 6, 27, '', '', 5, 20);
@@ -366,7 +371,7 @@ INSERT INTO public.usage_days VALUES (0, 0, '2026-03-10 00:00:00+00', 1, 1, '', 
 INSERT INTO public.usage_days VALUES (1, 2, '2026-03-10 00:00:00+00', 1, 1, '', 'closed', 1, 1);
 INSERT INTO public.usage_days VALUES (1, 2, '2026-03-10 00:00:00+00', 4, 25, '', '', 3, 18);
 INSERT INTO public.usage_days VALUES (5, 6, '2026-03-10 00:00:00+00', 1, 1, '', '', 1, 1);
-INSERT INTO public.usage_flushes VALUES ('SNDT7XM46YIPSPPQTZOFXR6E5I', 0, '2026-12-26 09:59:46.020222+00');
+INSERT INTO public.usage_flushes VALUES ('WXGNHN6S5TQFFKSSE65C7YAYAG', 0, '2026-12-26 10:49:37.438734+00');
 INSERT INTO public.usage_hours VALUES (0, 0, '2026-03-10 11:00:00+00', 1, 7, '', '', 1, 7);
 INSERT INTO public.usage_hours VALUES (0, 0, '2026-03-10 12:00:00+00', 1, 1, '', 'closed', 1, 1);
 INSERT INTO public.usage_hours VALUES (1, 2, '2026-03-10 11:00:00+00', 1, 7, '', '', 1, 7);
@@ -385,7 +390,7 @@ INSERT INTO public.usage_minutes VALUES (1, 2, '2026-03-10 11:59:00+00', 1, 7, '
 INSERT INTO public.usage_minutes VALUES (0, 0, '2026-03-10 12:00:00+00', 1, 1, '', 'closed');
 INSERT INTO public.usage_minutes VALUES (0, 0, '2026-03-10 11:59:00+00', 1, 7, '', '');
 INSERT INTO public.usage_minutes VALUES (0, 0, '2026-03-10 12:00:00+00', 1, 1, 'public', '');
-INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES (1, 'desk', 'http://127.0.0.1:35897/hook', 'whsec_7C4o0ToD67tUXlvqezq2P8KmNRZIH5F7e7aip/8yonw=', '2026-03-10 12:00:00+00');
+INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES (1, 'desk', 'http://127.0.0.1:46633/hook', 'whsec_fIRMypt7tUtStjha1iBQbHtjOXtEk4r48PhcH2P0CdU=', '2026-03-10 12:00:00+00');
 SELECT pg_catalog.setval('public.audit_id_seq', 19, true);
 SELECT pg_catalog.setval('public.events_id_seq', 1, true);
 SELECT pg_catalog.setval('public.operators_id_seq', 2, true);
@@ -432,6 +437,8 @@ ALTER TABLE ONLY public.refusals
     ADD CONSTRAINT refusals_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.requests
     ADD CONSTRAINT requests_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.retired_secrets
+    ADD CONSTRAINT retired_secrets_pkey PRIMARY KEY (hash);
 ALTER TABLE ONLY public.sessions
     ADD CONSTRAINT sessions_pkey PRIMARY KEY (hash);
 ALTER TABLE ONLY public.settings
@@ -471,6 +478,7 @@ CREATE INDEX quota_checkpoints_ends_at_idx ON public.quota_checkpoints USING btr
 CREATE INDEX refusals_account_id_key_id_idx ON public.refusals USING btree (account_id, key_id);
 CREATE INDEX requests_account_id_idx ON public.requests USING btree (account_id);
 CREATE INDEX requests_id_idx ON public.requests USING btree (id) WHERE (status = 'pending'::text);
+CREATE INDEX retired_secrets_key_id_idx ON public.retired_secrets USING btree (key_id);
 CREATE INDEX sessions_account_id_idx ON public.sessions USING btree (account_id);
 CREATE INDEX shadow_refusals_plan_id_grain_start_idx ON public.shadow_refusals USING btree (plan_id, grain, start);
 CREATE UNIQUE INDEX tokens_lower_idx ON public.tokens USING btree (lower(name));
@@ -497,6 +505,8 @@ ALTER TABLE ONLY public.plan_versions
     ADD CONSTRAINT plan_versions_plan_id_fkey FOREIGN KEY (plan_id) REFERENCES public.plans(id) ON DELETE CASCADE;
 ALTER TABLE ONLY public.requests
     ADD CONSTRAINT requests_account_id_fkey FOREIGN KEY (account_id) REFERENCES public.accounts(id) ON DELETE CASCADE;
+ALTER TABLE ONLY public.retired_secrets
+    ADD CONSTRAINT retired_secrets_key_id_fkey FOREIGN KEY (key_id) REFERENCES public.keys(id) ON DELETE CASCADE;
 ALTER TABLE ONLY public.sessions
     ADD CONSTRAINT sessions_account_id_fkey FOREIGN KEY (account_id) REFERENCES public.accounts(id) ON DELETE CASCADE;
 ALTER TABLE ONLY public.sessions
