@@ -149,7 +149,7 @@ func (l *Limiter) decide(ctx context.Context, r *Request, d *Decision) (failure 
 	}
 	if failure == nil {
 		l.deriveLocal(d, charged, false)
-		l.oweSynced(r, d, charged)
+		l.oweSynced(r, d, &d.local, charged)
 	}
 	return failure
 }
@@ -188,6 +188,9 @@ func (l *Limiter) judge(ctx context.Context, r *Request, d *Decision) error {
 	if err == nil {
 		d.Replayed = p.Verdict == kernel.Replayed
 		d.derive(p, p.charged())
+	}
+	if err == nil && p.Terms.Any() {
+		l.rereadSynced(r, d)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package limiter
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -107,8 +108,7 @@ func (l *Limiter) cannotSync(d *Decision) error {
 
 // oweSynced notes what the synced rules took. Even after a refusal they are
 // noted, with nothing, so that their counters are read again.
-func (l *Limiter) oweSynced(r *Request, d *Decision, charged bool) {
-	p := &d.local
+func (l *Limiter) oweSynced(r *Request, d *Decision, p *part, charged bool) {
 	shadowRefuses := d.shadows != 0 && p.ShadowRefuses()
 	l.owe(r, d, p, func(i int, e *entry) bool {
 		if !charged || (e.Shadow && shadowRefuses) {
@@ -119,4 +119,11 @@ func (l *Limiter) oweSynced(r *Request, d *Decision, charged bool) {
 		}
 		return e.rule.Consistency == Synced
 	})
+}
+
+// rereadSynced has the synced counters read again that the store changed itself.
+func (l *Limiter) rereadSynced(r *Request, d *Decision) {
+	if l.remote != nil && slices.ContainsFunc(d.matches, func(m match) bool { return m.Consistency == Synced }) {
+		l.oweSynced(r, d, &d.shared, false)
+	}
 }

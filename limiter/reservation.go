@@ -105,6 +105,8 @@ func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, 
 		l.ledger.revisePledge(r.ID, &p.Op)
 	} else if err := l.change(ctx, request, &d); err != nil {
 		return nil, err
+	} else {
+		l.rereadSynced(request, &d)
 	}
 	if p.Verdict == kernel.Gone {
 		return nil, ErrExpired

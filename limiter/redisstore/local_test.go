@@ -258,3 +258,21 @@ func TestASyncedRuleThatFailsLocalStartsItsShareFromZero(t *testing.T) {
 		assert.Equal(t, 7, c.passes(20))
 	})
 }
+
+func TestASyncedCopyFollowsItsOwnReservations(t *testing.T) {
+	eachAlgorithm(t, func(t *testing.T, algorithm limiter.Algorithm) {
+		f := newFleet(t, 1, hourly(10, algorithm, limiter.Synced))
+		c := f.clients[0]
+		c.request.Reserve, c.request.Cost = true, new(int64(10))
+		reservation := c.check().Reservation
+		f.reconcile()
+		c.request.Reserve, c.request.Cost = false, nil
+		require.False(t, c.check().Allowed)
+		f.reconcile()
+
+		_, err := c.Settle(t.Context(), reservation, limiter.Final{Cost: new(int64(4))})
+		require.NoError(t, err)
+		f.reconcile()
+		assert.Equal(t, 6, c.passes(10))
+	})
+}
