@@ -96,28 +96,18 @@ func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name stri
 	return nil
 }
 
-// publicURL is the URL as libpq reads it, without the password, since anyone can
-// read a command line. libpq refuses pgx's own settings, and takes the server's
-// only as options.
+// pgxSetting matches the settings of a URL that only pgx knows.
+var pgxSetting = regexp.MustCompile(`^(pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
+
+// publicURL leaves out the password, since anyone can read a command line, and
+// what libpq would refuse: pgx's own settings, and the server's outside options.
 func (c *client) publicURL() string {
 	address, settings, config := *c.address, c.address.Query(), c.conn.Config()
-	maps.DeleteFunc(settings, func(name string, _ []string) bool { return ownSetting.MatchString(name) })
-	options := settings["options"]
-	for name, value := range config.RuntimeParams {
-		if name != "options" {
-			settings.Del(name)
-			options = append(options, "-c", optionEscaper.Replace(name+"="+value))
-		}
-	}
-	if len(options) > 0 {
-		settings.Set("options", strings.Join(options, " "))
-	}
+	maps.DeleteFunc(settings, func(name string, _ []string) bool {
+		_, ofServer := config.RuntimeParams[name]
+		return name == "password" || pgxSetting.MatchString(name) || (ofServer && name != "options")
+	})
 	address.User = url.User(config.User)
 	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // to libpq, a plus is no space
 	return address.String()
 }
-
-var (
-	ownSetting    = regexp.MustCompile(`^(password|pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
-	optionEscaper = strings.NewReplacer(`\`, `\\`, " ", `\ `)
-)

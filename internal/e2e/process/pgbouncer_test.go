@@ -20,7 +20,7 @@ import (
 func TestAFleetWorksBehindPgBouncerInSessionMode(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	stores.DatabaseURL = behindPgBouncer(t, stores.DatabaseURL, "pool_mode = session")
+	stores.DatabaseURL = behindPgBouncer(t, stores.DatabaseURL, "pool_mode = session") + "&application_name=quotaline"
 	fleet, key := stores.Serve().StartMany(t, 2), secretOf("acme")
 
 	fleet[0].Apply(t, oneKey("acme", monthlyHundred))
@@ -34,6 +34,8 @@ func TestAFleetWorksBehindPgBouncerInSessionMode(t *testing.T) {
 
 	require.NoError(t, stores.Redis.Client.FlushAll(t.Context()).Err())
 	assert.Equal(t, http.StatusTooManyRequests, stores.Serve().Start(t).Check(t, key).Code)
+	backup := rig.Quotaline("backup", "--database-url", stores.DatabaseURL, filepath.Join(t.TempDir(), "dump")).Run(t)
+	assert.Zero(t, backup.ExitCode, backup.Stderr)
 }
 
 func TestPgBouncerInTransactionModeIsRefused(t *testing.T) {
