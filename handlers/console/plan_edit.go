@@ -113,7 +113,7 @@ func (c console) review(v *page.Visit, form planForm, plan model.Plan) (consoleu
 		return review, err
 	}
 	base, err := c.version(v, form.fields.Get("version"))
-	review.Latest, review.Accounts, review.Fresh = current, accounts, plan.FreshCounters(&current.Plan)
+	review.Latest, review.Accounts, review.Fresh = current, accounts, plan.FreshCounters(&current.Plan, accounts > 0)
 	review.Changes, review.Overtaken = model.Diff(current.Facts(), plan.Facts()), model.Diff(base.Facts(), current.Facts())
 	review.Set("version", strconv.FormatInt(current.Version, 10))
 	if err != nil || (reflect.DeepEqual(plan.Rules, current.Rules) && slices.Equal(plan.Costs, current.Costs)) {
