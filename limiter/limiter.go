@@ -185,14 +185,15 @@ func (l *Limiter) judge(ctx context.Context, r *Request, d *Decision) error {
 	}
 	err := l.apply(ctx, r, d, d.At)
 	p.Records = p.Records[:counterRecords] // a refusal is remembered by these alone
-	if err == nil {
-		d.Replayed = p.Verdict == kernel.Replayed
-		d.derive(p, p.charged())
+	if err != nil {
+		return err
 	}
-	if err == nil && p.Terms.Any() {
+	d.Replayed = p.Verdict == kernel.Replayed
+	d.derive(p, p.charged())
+	if p.Terms.Any() {
 		l.rereadSynced(r, d)
 	}
-	return err
+	return nil
 }
 
 // apply runs the shared part. Quotas were placed by this machine's clock; if the

@@ -114,10 +114,11 @@ func (k *Keeper) Save(ctx context.Context) error {
 	k.saving.Lock()
 	defer k.saving.Unlock()
 	k.mu.Lock()
-	taken := slices.Collect(maps.Values(k.waiting))
-	k.waiting = make(map[limiter.Quota]*copied, len(taken))
+	waiting := k.waiting
+	k.waiting = make(map[limiter.Quota]*copied, len(waiting))
 	k.mu.Unlock()
 
+	taken := slices.Collect(maps.Values(waiting))
 	for first := 0; first < len(taken); first += partSize {
 		if err := k.savePart(ctx, taken[first:min(first+partSize, len(taken))]); err != nil {
 			k.mu.Lock()

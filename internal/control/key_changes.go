@@ -54,8 +54,11 @@ func (d *draft) findHolders(ctx context.Context, changes []model.AccountChange, 
 	var hashes []model.Hash
 	for _, change := range changes {
 		stored := keysOf(change.Name)
+		if len(stored) == 0 {
+			continue
+		}
 		for i, key := range d.keysMeant(stored, change.Keys) {
-			if key.ID == 0 && len(stored) > 0 {
+			if key.ID == 0 {
 				hashes = append(hashes, change.Keys[i].BroughtHash())
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/quotaline/quotaline/internal/testenv"
 )
 
-func TestPostgresEndsTheTransactionOfAnInstanceThatFallsSilent(t *testing.T) {
+func TestAWriteRunsUnderAnIdleTimeout(t *testing.T) {
 	db, err := Open(t.Context(), testenv.Database(t))
 	require.NoError(t, err)
 	defer db.Close()
