@@ -47,7 +47,7 @@ func TestRoutesPickRulesAndCosts(t *testing.T) {
 	plan, err := limiter.NewPlan("plan",
 		[]limiter.Rule{
 			{Name: "all", Limit: 1000, Window: time.Hour},
-			{Name: "links", Limit: 1000, Window: time.Hour, Routes: []string{"POST /links", "/links/{id}/preview"}},
+			{Name: "links", Limit: 1000, Window: time.Hour, Routes: []string{"POST /links", "POST /links.{format}", "/links/{id}/preview"}},
 		},
 		limiter.Cost{Route: "/free/*", Cost: 0}, limiter.Cost{Route: "POST /links", Cost: 5}, limiter.Cost{Route: "POST /*", Cost: 2},
 	)
@@ -65,6 +65,17 @@ func TestRoutesPickRulesAndCosts(t *testing.T) {
 		"POST /free/../links":      {5, 2},
 		"POST /free/..%2Flinks":    {5, 2},
 		"GET /links/a%2Fb/preview": {1, 2},
+		"GET /links/../preview":    {1, 2},
+		"POST /LINKS":              {5, 2},
+		"POST /links;jsessionid=1": {5, 2},
+		"POST /free/..;/Links;a":   {5, 2},
+		"POST /free%2F..;%2FLINKS": {5, 2},
+		"POST /Links.JSON":         {2, 2},
+		"POST /FREE/trial":         {2, 1},
+		"GET /FREE/trial":          {1, 1},
+		"GET /free;a/trial":        {1, 1},
+		"GET /free/Trial;a":        {0, 1},
+		"POST /other/../free":      {2, 1},
 	} {
 		decision, err := l.Check(t.Context(), limiter.Request{Plan: plan, Subject: acme, Route: route})
 		require.NoError(t, err)

@@ -19,7 +19,11 @@ const maxRules = 64
 // slotRetry is the wait suggested for a slot, which may come free at any moment.
 const slotRetry = time.Second
 
-// Cost prices the requests that match a route pattern.
+// defaultCost is the cost of a request that no [Cost] matches.
+const defaultCost = 1
+
+// Cost prices the requests that match a route pattern. Where servers disagree on
+// what a path means, as on its case, it has the highest cost of any reading.
 type Cost struct {
 	Route string
 	Cost  int64
@@ -116,19 +120,40 @@ func (p *Plan) addCost(cost Cost) *FieldError {
 	return checkAmount("cost", cost.Cost)
 }
 
-func (p *Plan) costOf(r route.Route) int64 {
-	for i := range p.costs {
-		if p.costs[i].pattern.Matches(r) {
-			return p.costs[i].cost
-		}
+// costOf returns the highest cost of any reading, whether or not the server
+// ignores case.
+func (p *Plan) costOf(readings []route.Route) (cost int64) {
+	for _, reading := range readings {
+		cost = max(cost, p.costOfReading(reading))
 	}
-	return 1
+	return cost
 }
 
-func (r *plannedRule) covers(literal, decoded route.Route) bool {
-	return len(r.patterns) == 0 || slices.ContainsFunc(r.patterns, func(pattern route.Pattern) bool {
-		return pattern.Matches(literal) || (decoded != literal && pattern.Matches(decoded))
-	})
+func (p *Plan) costOfReading(r route.Route) int64 {
+	for i := range p.costs {
+		first := &p.costs[i]
+		if !first.pattern.MatchesFold(r) {
+			continue
+		}
+		// A server that minds case may pass over this pattern, for a later one or none.
+		for j := i; j < len(p.costs); j++ {
+			if p.costs[j].pattern.Matches(r) {
+				return max(first.cost, p.costs[j].cost)
+			}
+		}
+		return max(first.cost, defaultCost)
+	}
+	return defaultCost
+}
+
+// covers reports whether any of the rule's patterns matches any reading.
+func (r *plannedRule) covers(readings []route.Route) bool {
+	for i := range r.patterns {
+		if slices.ContainsFunc(readings, r.patterns[i].MatchesFold) {
+			return true
+		}
+	}
+	return len(r.patterns) == 0
 }
 
 func counterOf(rule *Rule) kernel.Counter {

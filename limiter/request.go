@@ -60,26 +60,21 @@ func (r *Request) validate() error {
 }
 
 // match starts a decision with the request's cost and the rules that cover it.
-func (r *Request) match(d *Decision) (err error) {
-	var literal, decoded route.Route
-	if r.Route != "" {
-		if literal, err = route.Parse(r.Route); err != nil {
-			return fieldError("route", err.Error())
-		}
-		decoded = literal.Decoded()
+func (r *Request) match(d *Decision) error {
+	parsed, err := route.Parse(r.Route)
+	if err != nil {
+		return fieldError("route", err.Error())
 	}
-	switch {
-	case r.Cost != nil:
+	readings := parsed.AppendReadings(make([]route.Route, 0, 1))
+	if r.Cost != nil {
 		d.Cost = *r.Cost
-	case decoded == literal:
-		d.Cost = r.Plan.costOf(literal)
-	default:
-		d.Cost = max(r.Plan.costOf(literal), r.Plan.costOf(decoded))
+	} else {
+		d.Cost = r.Plan.costOf(readings)
 	}
 
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
-		if !rule.covers(literal, decoded) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
+		if !rule.covers(readings) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
 			continue
 		}
 		switch rule.Counts {

@@ -10,7 +10,7 @@ import (
 )
 
 func FuzzRoute(f *testing.F) {
-	for _, seed := range []string{"POST /links", "get //a/../b/%2e/?x#y", "/a%2fb%25%zz", "https://example.com", "* /users/{id}/*", "OPTIONS *"} {
+	for _, seed := range []string{"POST /links", "get //a/../b/%2e/?x#y", "/a%2fb%25%zz", "https://example.com", "* /users/{id}/*", "OPTIONS *", `/a;b/..;\c`, "/v{n}.{m}"} {
 		f.Add(seed)
 	}
 	everything, _ := route.ParsePattern("/*")
@@ -19,11 +19,11 @@ func FuzzRoute(f *testing.F) {
 		if err != nil || parsed == (route.Route{}) {
 			return
 		}
-		for _, reading := range []route.Route{parsed, parsed.Decoded()} {
+		for _, evasion := range []string{"//", "/./", "/../"} {
+			require.NotContains(t, parsed.String(), evasion)
+		}
+		for _, reading := range parsed.AppendReadings(nil) {
 			require.True(t, everything.Matches(reading))
-			for _, evasion := range []string{"//", "/./", "/../"} {
-				require.NotContains(t, reading.String(), evasion)
-			}
 		}
 		if pattern, err := route.ParsePattern(text); err == nil && !strings.HasSuffix(parsed.String(), "/*") {
 			require.True(t, pattern.Matches(parsed), "a pattern covers its own spelling")

@@ -12,12 +12,13 @@ var methods = []string{
 }
 
 // Pattern is a set of routes: an optional method, then a path in which
-// "{name}" stands for one segment and a final "*" for any number, even none.
-// GET covers HEAD, which servers answer with the same handler.
+// "{name}" stands for one segment or a part of one, and a final "*" for any
+// number of segments, even none. GET covers HEAD, which servers answer with the
+// same handler.
 type Pattern struct {
-	spelling Route
-	segments []string // "" stands for any one segment
-	open     bool     // ends in "*"
+	method   string
+	segments []segment
+	open     bool // ends in "*"
 }
 
 // ParsePattern reads a pattern such as "POST /links" or "/users/{id}/*".
@@ -44,42 +45,49 @@ func ParsePattern(text string) (Pattern, error) {
 	}
 
 	literal, open := strings.CutSuffix(spelling.path, "/*")
-	pattern := Pattern{spelling: spelling, open: open}
-	for segment := range strings.FieldsFuncSeq(literal, func(r rune) bool { return r == '/' }) {
-		switch {
-		case isPlaceholder(segment):
-			segment = ""
-		case strings.ContainsAny(segment, "*{}") || segment[0] == ':':
-			return Pattern{}, errors.New(`may use "{name}" for a whole segment and "*" as the last one, as in "/users/{id}/*"`)
+	pattern := Pattern{method: spelling.method, open: open}
+	for text := range strings.FieldsFuncSeq(literal, func(r rune) bool { return r == '/' }) {
+		parsed, err := parseSegment(text)
+		if err != nil {
+			return Pattern{}, err
 		}
-		pattern.segments = append(pattern.segments, segment)
+		pattern.segments = append(pattern.segments, parsed)
 	}
 	return pattern, nil
 }
 
-func isPlaceholder(segment string) bool {
-	name, opened := strings.CutPrefix(segment, "{")
-	name, closed := strings.CutSuffix(name, "}")
-	return opened && closed && !strings.ContainsAny(name, "{}*.")
+// HasPartialPlaceholder reports whether a placeholder stands for only a part of
+// a segment, as in "/login.{format}".
+func (p *Pattern) HasPartialPlaceholder() bool {
+	return slices.ContainsFunc(p.segments, segment.hasPartialPlaceholder)
 }
 
-// Matches reports whether the pattern covers the route.
-func (p Pattern) Matches(r Route) bool {
+// Matches reports whether the pattern covers the route on a server that tells
+// upper case from lower.
+func (p *Pattern) Matches(r Route) bool {
+	return p.match(r, false)
+}
+
+// MatchesFold is [Pattern.Matches] for a server that ignores case.
+func (p *Pattern) MatchesFold(r Route) bool {
+	return p.match(r, true)
+}
+
+func (p *Pattern) match(r Route, fold bool) bool {
 	if r.path == "" || !p.coversMethod(r.method) {
 		return false
 	}
-	rest := r.path[1:]
+	rest := r.path
 	for _, want := range p.segments {
-		var segment string
-		segment, rest, _ = strings.Cut(rest, "/")
-		if segment == "" || (want != "" && want != segment) {
+		var text string
+		text, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
+		if !want.matches(text, fold) {
 			return false
 		}
 	}
-	return p.open || rest == ""
+	return p.open || strings.TrimLeft(rest, "/") == ""
 }
 
-func (p Pattern) coversMethod(method string) bool {
-	want := p.spelling.method
-	return want == "" || want == method || (want == "GET" && method == "HEAD")
+func (p *Pattern) coversMethod(method string) bool {
+	return p.method == "" || p.method == method || (p.method == "GET" && method == "HEAD")
 }

@@ -14,6 +14,8 @@ import (
 type Route struct {
 	method string
 	path   string
+	// ambiguous is the path as it was sent, if servers disagree on what it means.
+	ambiguous string
 }
 
 // Parse reads "METHOD /path" or "/path". Blank text is the zero Route.
@@ -27,7 +29,7 @@ func Parse(text string) (Route, error) {
 
 // New builds the route of a request. The target is a path or an absolute URL;
 // its query, dot segments, repeated and trailing slashes and percent-encoding
-// make no difference.
+// make no difference to the canonical form. See also [Route.AppendReadings].
 func New(method, target string) (Route, error) {
 	if strings.IndexFunc(method, notInMethod) >= 0 {
 		return Route{}, errors.New(`must start with a method or a path, as in "POST /links"`)
@@ -42,16 +44,12 @@ func New(method, target string) (Route, error) {
 		_, afterHost, _ := strings.Cut(afterScheme, "/")
 		target = "/" + afterHost
 	}
-	return Route{method: strings.ToUpper(method), path: path.Clean(unescape(target))}, nil
-}
-
-// Decoded returns the route as servers read it that take %2F for a slash.
-// Servers disagree on this, so a limit has to hold under both readings.
-func (r Route) Decoded() Route {
-	if strings.Contains(r.path, "%2F") {
-		r.path = path.Clean(strings.ReplaceAll(r.path, "%2F", "/"))
+	unescaped := unescape(target, "/%")
+	r := Route{method: strings.ToUpper(method), path: path.Clean(unescaped)}
+	if isAmbiguous(unescaped) {
+		r.ambiguous = target
 	}
-	return r
+	return r, nil
 }
 
 // String returns the canonical spelling.
@@ -72,13 +70,15 @@ func notInMethod(r rune) bool {
 	return (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') && r != '-' && r != '_'
 }
 
-// unescape decodes every escape except those of "/" and "%", which would
-// change the path's structure. A stray "%" stands for itself.
-func unescape(escaped string) string {
+// unescape decodes every escape except those of the characters in keep, which it
+// writes in upper case. A stray "%" stands for itself, and so becomes "%25".
+func unescape(escaped, keep string) string {
 	if !strings.Contains(escaped, "%") {
 		return escaped
 	}
+	const hex = "0123456789ABCDEF"
 	var out strings.Builder
+	out.Grow(len(escaped))
 	for i := 0; i < len(escaped); i++ {
 		char, wasEscaped := escaped[i], false
 		if char == '%' && i+2 < len(escaped) {
@@ -87,12 +87,9 @@ func unescape(escaped string) string {
 				i += 2
 			}
 		}
-		switch {
-		case char == '%':
-			out.WriteString("%25")
-		case char == '/' && wasEscaped:
-			out.WriteString("%2F")
-		default:
+		if (wasEscaped || char == '%') && strings.IndexByte(keep, char) >= 0 {
+			out.Write([]byte{'%', hex[char>>4], hex[char&0xF]})
+		} else {
 			out.WriteByte(char)
 		}
 	}

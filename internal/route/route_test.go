@@ -21,19 +21,46 @@ func TestSpellingsOfOneRoute(t *testing.T) {
 	}
 }
 
-func TestEscapesAreDecodedOnce(t *testing.T) {
-	for text, want := range map[string][2]string{
-		"/a%2fb":        {"/a%2Fb", "/a/b"},
-		"/a%252Fb":      {"/a%252Fb", "/a%252Fb"},
-		"/free/..%2Fab": {"/free/..%2Fab", "/ab"},
-		"/100%":         {"/100%25", "/100%25"},
-		"/%zz%4":        {"/%25zz%254", "/%25zz%254"},
-		"/caf%C3%A9":    {"/café", "/café"},
+func TestReadings(t *testing.T) {
+	for text, want := range map[string][]string{
+		"/Links/7.json/": {"/Links/7.json"},
+		"/.well-known/a": {"/.well-known/a"},
+		"/a%252Fb%253B":  {"/a%252Fb%253B"},
+		"/100%":          {"/100%25"},
+		"/%zz%4":         {"/%25zz%254"},
+		"/caf%C3%A9":     {"/café"},
+		"/a%2fb":         {"/a%2Fb", "/a/b"},
+		"/a;v=1/b;w":     {"/a;v=1/b;w", "/a/b"},
+		"/a%3Bv=1":       {"/a;v=1", "/a"},
+		`/a\b`:           {`/a\b`, "/a/b"},
+		"/a/%2e./b":      {"/b", "/a/../b"},
+		"/a//../b":       {"/b", "/a//../b", "/a/b"},
+		"/a/..%2Fb":      {"/a/..%2Fb", "/a/../b", "/b"},
+		"/a/..;/b":       {"/a/..;/b", "/a/../b", "/b"},
 	} {
-		parsed, err := route.Parse(text)
-		require.NoError(t, err, text)
-		assert.Equal(t, want, [2]string{parsed.String(), parsed.Decoded().String()}, text)
+		assert.ElementsMatch(t, want, readingsOf(t, text), text)
 	}
+}
+
+// Each of these is /a/login to only some servers, or to one behind a certain proxy.
+func TestReadingsOfMixedSpellings(t *testing.T) {
+	for _, text := range []string{
+		"/a/login;x%2Fy", "/a/b%2Fc/../../login", "/a/b%2Fc/../login", "/a/b/..;%2Flogin", "/a/b%2F..;/login",
+		"/a/b/..%3B/login", "/a/..%3Bx/..;/login", "/a/b/..;/../a/login", "/a/..;/../login", "/a/b/..%2Flogin;x%2Fy",
+		`/a/b%5Cc\..\login`, `/a/b\c%2F..%2Flogin`, "/a/b%5C..%2Flogin", "/;x/a/;y/../a/login",
+	} {
+		assert.Contains(t, readingsOf(t, text), "/a/login", text)
+	}
+}
+
+func readingsOf(t *testing.T, text string) (readings []string) {
+	t.Helper()
+	parsed, err := route.Parse(text)
+	require.NoError(t, err, text)
+	for _, reading := range parsed.AppendReadings(nil) {
+		readings = append(readings, reading.String())
+	}
+	return readings
 }
 
 func TestMatches(t *testing.T) {
@@ -46,6 +73,10 @@ func TestMatches(t *testing.T) {
 		{"/search/*", []string{"GET /search", "/search/a/b"}, []string{"GET /searches", "GET /"}},
 		{"POST /*", []string{"POST /", "POST /a/b", "POST *"}, []string{"PUT /", ""}},
 		{"* /", []string{"GET /", "GET /a/.."}, []string{"GET /a"}},
+		{"/login.{format}", []string{"/login.json", "/login.a.b"}, []string{"/login", "/login.", "/login-json", "/login.a/b"}},
+		{"/v{n}/{id}:cancel", []string{"/v1/7:cancel", "/vv/:cancel:cancel"}, []string{"/v/7:cancel", "/v1/:cancel", "/v1/7:cancels"}},
+		{"/{a}-{b}.{c}", []string{"/1-2.3", "/--...", "/1.2-3.4"}, []string{"/-2.3", "/1-.3", "/1-2.", "/1.2-3", "/1"}},
+		{"/ab{x}ba", []string{"/ab-ba"}, []string{"/aba", "/abba", "/AB-ba"}},
 		{"/v1/books:search", []string{"POST /v1/books%3Asearch"}, []string{"POST /v1/books"}},
 	} {
 		pattern, err := route.ParsePattern(test.pattern)
@@ -57,6 +88,17 @@ func TestMatches(t *testing.T) {
 				assert.Equal(t, want, pattern.Matches(parsed), "%q against %q", text, test.pattern)
 			}
 		}
+	}
+}
+
+func TestMatchesFold(t *testing.T) {
+	pattern, err := route.ParsePattern("/Café/v{n}x{m}.json")
+	require.NoError(t, err)
+	for text, want := range map[string]bool{"/CAF%C3%89/V1X2.JSON": true, "/café/v1x2.json": true, "/cafe/v1x2.json": false} {
+		parsed, err := route.Parse(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, pattern.MatchesFold(parsed), text)
+		assert.False(t, pattern.Matches(parsed), text)
 	}
 }
 
@@ -72,6 +114,9 @@ func TestPatternsThatCouldNeverMatchAreRefused(t *testing.T) {
 		"/files/*.png":        `"*" as the last one`,
 		"/users/:id":          `"{name}"`,
 		"/users/{id":          `"{name}"`,
+		"/users/id}":          `"{name}"`,
+		"/users/{a{b}}":       `"{name}"`,
+		"/files/{name}{type}": "text between two placeholders",
 		"/files/{rest...}":    `"{name}"`,
 		"https://example.com": `starts with "/"`,
 	} {

@@ -1,0 +1,127 @@
+package route
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A reader is the steps that a proxy or server takes on a path before it routes it.
+type reader []func(path string) string
+
+// proxies are the ways in which a proxy may rewrite a path that it passes on.
+var proxies = []reader{
+	{},                             // Caddy, Envoy
+	{path.Clean},                   // Traefik
+	{decodeDelimiters, path.Clean}, // nginx, when proxy_pass has a path
+}
+
+// servers are the ways in which common servers read the path that reaches them.
+var servers = []reader{
+	{},                            // Express, Rails
+	{decodeDelimiters},            // gin, Flask, Django
+	{path.Clean},                  // ASP.NET Core
+	{stripParameters},             // Spring WebFlux
+	{stripParameters, path.Clean}, // Tomcat, Jetty
+	{stripParameters, decodeDelimiters, path.Clean},      // the same, set to decode %2F
+	{decodeDelimiters, path.Clean},                       // nginx
+	{decodeDelimiters, stripParameters, path.Clean},      // older servlet containers
+	{decodeDelimiters, backslashesToSlashes, path.Clean}, // IIS
+	{backslashesToSlashes, removeDotSegments},            // JavaScript's URL
+}
+
+// AppendReadings appends each distinct route that a common server may take the
+// request for, alone or behind a proxy. Servers disagree on %2F, backslashes,
+// ";" parameters and dot segments, so a limit has to hold under every reading.
+// A path with none of these has one reading, which takes no allocation.
+func (r Route) AppendReadings(readings []Route) []Route {
+	readings = append(readings, Route{method: r.method, path: r.path})
+	if r.ambiguous == "" {
+		return readings
+	}
+	sent := unescape(r.ambiguous, `/%;\`)
+	for _, reading := range readAll(servers, readAll(proxies, []string{sent})) {
+		if other := (Route{method: r.method, path: unescape(reading, "/%")}); !slices.Contains(readings, other) {
+			readings = append(readings, other)
+		}
+	}
+	return readings
+}
+
+// readAll returns the distinct results of giving each path to each reader.
+func readAll(readers []reader, paths []string) (results []string) {
+	for _, steps := range readers {
+		for _, result := range paths {
+			for _, step := range steps {
+				result = step(result)
+			}
+			if !slices.Contains(results, result) {
+				results = append(results, result)
+			}
+		}
+	}
+	return results
+}
+
+// isAmbiguous reports whether servers may disagree on an unescaped path.
+func isAmbiguous(path string) bool {
+	for i := range len(path) {
+		switch rest := path[i:]; rest[0] {
+		case ';', '\\':
+			return true
+		case '%':
+			if strings.HasPrefix(rest, "%2F") {
+				return true
+			}
+		case '.':
+			if segment, _, _ := strings.Cut(rest[:min(len(rest), 3)], "/"); path[i-1] == '/' && isDotSegment(segment) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isDotSegment(segment string) bool {
+	return segment == "." || segment == ".."
+}
+
+func decodeDelimiters(path string) string {
+	return unescape(path, "%")
+}
+
+func backslashesToSlashes(path string) string {
+	return strings.ReplaceAll(path, `\`, "/")
+}
+
+// stripParameters cuts each segment at its first ";", as in "/login;jsessionid=1".
+func stripParameters(path string) string {
+	if !strings.Contains(path, ";") {
+		return path
+	}
+	var out strings.Builder
+	for segment := range strings.SplitSeq(path[1:], "/") {
+		name, _, _ := strings.Cut(segment, ";")
+		out.WriteByte('/')
+		out.WriteString(name)
+	}
+	return out.String()
+}
+
+// removeDotSegments resolves "." and ".." as RFC 3986 does. Unlike [path.Clean],
+// it lets ".." remove an empty segment, so "/a//../b" is "/a/b".
+func removeDotSegments(path string) string {
+	var out []byte
+	for segment := range strings.SplitSeq(path[1:], "/") {
+		switch segment {
+		case ".":
+		case "..":
+			out = out[:max(bytes.LastIndexByte(out, '/'), 0)]
+		default:
+			out = append(append(out, '/'), segment...)
+		}
+	}
+	return cmp.Or(string(out), "/")
+}
