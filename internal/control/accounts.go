@@ -80,21 +80,24 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
 	}
 
-	var before []model.Fact
 	if stored.ID == 0 {
 		account.ID, account.CreatedAt = d.tx.NewID(), d.now
-	} else {
-		before = stored.Facts()
-	}
-	if d.recordOf(account.ID, model.KindAccount, account.Name, before, account.Facts()) {
-		account.Revision = d.tx.Revision
-		d.savedAccounts = append(d.savedAccounts, account)
+		account = d.saveAccount(model.Create, account, model.Diff(nil, account.Facts()))
+	} else if fields, changed := model.Compare(&stored, &account); changed {
+		account = d.saveAccount(model.Update, account, fields)
 	}
 	problems.Add("", d.putKeys(&account, keys, change.Keys, path))
 	return account, problems.Err()
 }
 
+func (d *draft) saveAccount(action model.Action, account model.Account, fields []model.FieldChange) model.Account {
+	account.Revision = d.tx.Revision
+	d.savedAccounts = append(d.savedAccounts, account)
+	d.recordOf(account.ID, action, model.KindAccount, account.Name, fields)
+	return account
+}
+
 func (d *draft) deleteAccount(account model.Account) {
-	d.recordOf(account.ID, model.KindAccount, account.Name, account.Facts(), nil)
+	d.recordOf(account.ID, model.Delete, model.KindAccount, account.Name, model.Diff(account.Facts(), nil))
 	d.deletedAccounts = append(d.deletedAccounts, account.ID)
 }

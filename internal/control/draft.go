@@ -61,25 +61,15 @@ func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
 	return err
 }
 
-// record notes a change, and reports whether there is one. Facts are nil on
-// the side where the thing does not exist.
-func (d *draft) record(kind model.Kind, name string, before, after []model.Fact) bool {
-	return d.recordOf(0, kind, name, before, after)
+// record adds a change to the outcome and the audit log. A write that records
+// none is rolled back.
+func (d *draft) record(action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
+	d.recordOf(0, action, kind, name, fields)
 }
 
-// recordOf is record for what belongs to an account, and so goes with it.
-func (d *draft) recordOf(accountID int64, kind model.Kind, name string, before, after []model.Fact) bool {
-	change := model.Change{Action: model.Update, Kind: kind, Name: name, Fields: model.Diff(before, after), AccountID: accountID}
-	switch {
-	case before == nil:
-		change.Action = model.Create
-	case after == nil:
-		change.Action = model.Delete
-	case len(change.Fields) == 0:
-		return false
-	}
-	d.Changes = append(d.Changes, change)
-	return true
+// recordOf is record for what belongs to an account, and so is erased with it.
+func (d *draft) recordOf(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
+	d.Changes = append(d.Changes, model.Change{Action: action, Kind: kind, Name: name, Fields: fields, AccountID: accountID})
 }
 
 func (d *draft) save(ctx context.Context) error {

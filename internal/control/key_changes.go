@@ -83,7 +83,7 @@ func (d *draft) putKey(account *model.Account, stored model.Key, change model.Ke
 		return key, problems
 	}
 	if stored.ID != 0 {
-		if fields := model.Diff(stored.Facts(), key.Facts()); len(fields) > 0 {
+		if fields, changed := model.Compare(&stored, &key); changed {
 			key = d.saveKey(model.Update, account, key, fields)
 		}
 		return key, nil
@@ -116,6 +116,6 @@ func (d *draft) saveKey(action model.Action, account *model.Account, key model.K
 	key.Revision = d.tx.Revision
 	d.savedKeys = append(d.savedKeys, key)
 	name := model.KeyName{Account: account.Name, Key: key.Name}
-	d.Changes = append(d.Changes, model.Change{Action: action, Kind: model.KindKey, Name: name.String(), Fields: fields, AccountID: account.ID})
+	d.recordOf(account.ID, action, model.KindKey, name.String(), fields)
 	return key
 }

@@ -20,7 +20,7 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 		} else if !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
-		d.record(model.KindOperator, operator.Email, nil, operator.Facts())
+		d.record(model.Create, model.KindOperator, operator.Email, model.Diff(nil, operator.Facts()))
 		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 // PasswordLink returns a link that sets an operator's password.
 func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
 	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		d.record(model.KindOperator, operator.Email, []model.Fact{}, []model.Fact{{Field: "password link", Value: "issued"}})
+		d.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password link", To: "issued"}})
 		link, err = d.passwordLink(ctx, operator)
 		return err
 	})
@@ -53,7 +53,9 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 		if err := saved.Normalize(); err != nil {
 			return err
 		}
-		d.record(model.KindOperator, saved.Email, operator.Facts(), saved.Facts())
+		if fields, changed := model.Compare(&operator, &saved); changed {
+			d.record(model.Update, model.KindOperator, saved.Email, fields)
+		}
 		_, err := d.tx.SaveOperator(ctx, saved)
 		return err
 	})
@@ -63,7 +65,7 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 // DeleteOperator also ends the operator's sessions.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
 	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		d.record(model.KindOperator, operator.Email, operator.Facts(), nil)
+		d.record(model.Delete, model.KindOperator, operator.Email, model.Diff(operator.Facts(), nil))
 		return d.tx.DeleteOperator(ctx, operator.ID)
 	})
 }
@@ -110,7 +112,7 @@ func (c *Control) Join(ctx context.Context, secret, email, password string) (ope
 			return err
 		}
 		d.actor.Name = operator.Email
-		d.record(model.KindOperator, operator.Email, []model.Fact{}, []model.Fact{{Field: "password", Value: "set"}})
+		d.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password", To: "set"}})
 		return d.tx.SetPassword(ctx, operator.ID, hash)
 	})
 	return operator, err

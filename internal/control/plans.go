@@ -66,19 +66,20 @@ func (d *draft) plan(name string, expect Expect) (model.Plan, error) {
 func (d *draft) putPlan(plan model.Plan) model.PlanVersion {
 	id := model.Fold(plan.Name)
 	former, existed := d.plans[id]
-	var before []model.Fact
-	if existed {
-		before = former.Facts()
+	if !existed {
+		d.record(model.Create, model.KindPlan, plan.Name, model.Diff(nil, plan.Facts()))
+	} else if fields, changed := model.Compare(&former.Plan, &plan); changed {
+		d.record(model.Update, model.KindPlan, plan.Name, fields)
+	} else {
+		return former
 	}
-	if d.record(model.KindPlan, plan.Name, before, plan.Facts()) {
-		d.plans[id] = model.PlanVersion{Plan: plan, Version: former.Version + 1, SavedAt: d.now, SavedBy: d.actor.Name, Revision: d.tx.Revision}
-		d.savedPlans = append(d.savedPlans, id)
-	}
+	d.plans[id] = model.PlanVersion{Plan: plan, Version: former.Version + 1, SavedAt: d.now, SavedBy: d.actor.Name, Revision: d.tx.Revision}
+	d.savedPlans = append(d.savedPlans, id)
 	return d.plans[id]
 }
 
 func (d *draft) deletePlan(plan model.Plan) {
-	d.record(model.KindPlan, plan.Name, plan.Facts(), nil)
+	d.record(model.Delete, model.KindPlan, plan.Name, model.Diff(plan.Facts(), nil))
 	delete(d.plans, model.Fold(plan.Name))
 	d.deletedPlans = append(d.deletedPlans, plan.Name)
 }

@@ -25,7 +25,7 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 			}
 		}
 		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now}
-		d.recordOf(account.ID, model.KindRequest, account.Name, nil, []model.Fact{{Field: "asks", Value: wish.Summary()}})
+		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: wish.Summary()}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
@@ -48,8 +48,8 @@ func (c *Control) Decide(ctx context.Context, actor model.Actor, id int64, statu
 			return err
 		}
 		request.Status, request.DecidedAt = status, d.now
-		d.recordOf(account.ID, model.KindRequest, request.Account,
-			[]model.Fact{{Field: request.Summary(), Value: string(model.Pending)}}, []model.Fact{{Field: request.Summary(), Value: string(status)}})
+		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
+			[]model.FieldChange{{Field: request.Summary(), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
 			if err := c.carryOut(ctx, d, account, request); err != nil {
 				return err

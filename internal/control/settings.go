@@ -16,8 +16,12 @@ func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change 
 		if saved, err = stored.Changed(change); err != nil {
 			return err
 		}
-		d.record(model.KindSettings, "portal", stored.PortalFacts(), saved.PortalFacts())
-		d.record(model.KindSettings, "alerts", stored.AlertFacts(), saved.AlertFacts())
+		if fields, changed := model.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
+			d.record(model.Update, model.KindSettings, "portal", fields)
+		}
+		if fields, changed := model.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
+			d.record(model.Update, model.KindSettings, "alerts", fields)
+		}
 		return d.tx.SaveSettings(ctx, saved, change.Logo)
 	})
 	return saved, err

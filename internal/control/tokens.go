@@ -17,7 +17,7 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 		if err == nil && !added {
 			return model.Refusal(model.ErrConflict, fmt.Sprintf("a token named %q exists", token.Name))
 		}
-		d.record(model.KindToken, token.Name, nil, token.Facts())
+		d.record(model.Create, model.KindToken, token.Name, model.Diff(nil, token.Facts()))
 		return err
 	})
 	return token, secret, err
@@ -27,7 +27,7 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		token, err := d.tx.DeleteToken(ctx, name)
-		d.record(model.KindToken, token.Name, token.Facts(), nil)
+		d.record(model.Delete, model.KindToken, token.Name, model.Diff(token.Facts(), nil))
 		return err
 	})
 	return err

@@ -27,7 +27,7 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 		if err == nil && !added {
 			return model.Refusal(model.ErrConflict, fmt.Sprintf("a webhook named %q exists", webhook.Name))
 		}
-		d.record(model.KindWebhook, webhook.Name, nil, webhook.Facts())
+		d.record(model.Create, model.KindWebhook, webhook.Name, model.Diff(nil, webhook.Facts()))
 		return err
 	})
 	return webhook, secret, err
@@ -41,7 +41,9 @@ func (c *Control) MoveWebhook(ctx context.Context, actor model.Actor, name, url 
 		if err := moved.Normalize(c.AllowPrivateWebhooks); err != nil {
 			return err
 		}
-		d.record(model.KindWebhook, moved.Name, stored.Facts(), moved.Facts())
+		if fields, changed := model.Compare(&stored, &moved); changed {
+			d.record(model.Update, model.KindWebhook, moved.Name, fields)
+		}
 		return d.tx.SaveWebhook(ctx, moved)
 	})
 	return moved, err
@@ -50,7 +52,7 @@ func (c *Control) MoveWebhook(ctx context.Context, actor model.Actor, name, url 
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
 func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string) error {
 	return c.writeWebhook(ctx, actor, name, func(d *draft, webhook model.Webhook) error {
-		d.record(model.KindWebhook, webhook.Name, webhook.Facts(), nil)
+		d.record(model.Delete, model.KindWebhook, webhook.Name, model.Diff(webhook.Facts(), nil))
 		return d.tx.DeleteWebhook(ctx, webhook.ID)
 	})
 }
@@ -59,7 +61,7 @@ func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name str
 // other, and the delivery log tells what came of it.
 func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string) (test model.Event, err error) {
 	err = c.writeWebhook(ctx, actor, name, func(d *draft, webhook model.Webhook) (err error) {
-		d.Changes = append(d.Changes, model.Change{Action: model.Test, Kind: model.KindWebhook, Name: webhook.Name})
+		d.record(model.Test, model.KindWebhook, webhook.Name, nil)
 		test = model.Event{Type: model.WebhookTest, At: d.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
 		test.ID, err = d.tx.QueueTest(ctx, webhook.ID, test)
 		return err

@@ -87,8 +87,8 @@ func (s *AlertSettings) ThresholdsText() string {
 	return strings.Join(words, ", ")
 }
 
-// AlertFacts describes the settings for [Diff].
-func (s *AlertSettings) AlertFacts() []Fact {
+// Facts describes the settings for [Diff].
+func (s *AlertSettings) Facts() []Fact {
 	return []Fact{
 		{"quota_thresholds", s.ThresholdsText()},
 		{"refusal_percent", FormatAmount(s.RefusalPercent)},

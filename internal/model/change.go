@@ -1,6 +1,7 @@
 package model
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -68,11 +69,24 @@ type FieldChange struct {
 	To    string `json:"to,omitempty"`
 }
 
-// Fact is one field of a thing, in words. Two things are the same if their
-// facts are.
+// Fact is one field of a thing, in words, for the audit log and the review of a change.
 type Fact struct {
 	Field string
 	Value string
+}
+
+// Described is a pointer to a stored value that can put its fields into words.
+type Described interface {
+	Facts() []Fact
+}
+
+// Compare reports whether two normalized values differ, and describes how. The
+// values decide, since their descriptions may round or leave out a field.
+func Compare[T Described](before, after T) (fields []FieldChange, changed bool) {
+	if reflect.DeepEqual(before, after) {
+		return nil, false
+	}
+	return Diff(before.Facts(), after.Facts()), true
 }
 
 // Diff returns the facts that differ.

@@ -35,6 +35,9 @@ func (o Override) String() string {
 	if o.ExpiresAt != "" {
 		text += " until " + string(o.ExpiresAt)
 	}
+	if o.TopUp {
+		text += " (top-up)"
+	}
 	return text
 }
 

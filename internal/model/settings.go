@@ -12,9 +12,14 @@ const MaxLogoBytes = 256 << 10
 
 // Settings are how the portal presents itself, and what raises an event.
 type Settings struct {
+	PortalSettings
+	AlertSettings
+}
+
+// PortalSettings are how the portal presents itself.
+type PortalSettings struct {
 	ProductName string `json:"product_name"`
 	LogoHash    string `json:"logo_sha256,omitempty" doc:"Of the logo at /portal/logo, if there is one"`
-	AlertSettings
 }
 
 // SettingsChange changes the settings that it gives.
@@ -55,7 +60,7 @@ func ImageType(content []byte) string {
 	return ""
 }
 
-// PortalFacts describes the portal's settings for [Diff].
-func (s Settings) PortalFacts() []Fact {
+// Facts describes the settings for [Diff].
+func (s *PortalSettings) Facts() []Fact {
 	return []Fact{{"product_name", s.ProductName}, {"logo", s.LogoHash[:min(len(s.LogoHash), 8)]}}
 }

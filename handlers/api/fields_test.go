@@ -1,0 +1,190 @@
+package api_test
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/report"
+)
+
+// storedType says how to change each field of a stored type, and nothing else.
+type storedType struct {
+	value reflect.Type
+	// route writes a value, which the same path reads back.
+	route string
+	// edits has two bodies for each field, which differ only in that field.
+	edits map[string]edit
+	// fixed lists the fields that no body sets.
+	fixed []string
+}
+
+type edit struct{ before, after string }
+
+// set edits a field of the JSON object whose other fields the template holds.
+func set(template, field, before, after string) edit {
+	with := func(value string) string { return strings.Replace(template, "…", `"`+field+`": `+value, 1) }
+	return edit{with(before), with(after)}
+}
+
+const (
+	alone      = `{…}`
+	inRule     = `{"rules": [{"name": "r", "limit": 5, "window": "1m", …}]}`
+	inOverride = `{"overrides": [{"rule": "monthly", "extra": 5, …}]}`
+)
+
+var storedTypes = []storedType{
+	{
+		value: reflect.TypeFor[model.Plan](), route: "PUT /plans/edited",
+		edits: map[string]edit{
+			"Name":              set(alone, "name", `"edited"`, `"Edited"`),
+			"Description":       set(alone, "description", `"a"`, `"b"`),
+			"Anonymous":         set(alone, "anonymous", "false", "true"),
+			"Listed":            set(alone, "listed", "false", "true"),
+			"UpgradeURL":        set(alone, "upgrade_url", `"https://example.com/a"`, `"https://example.com/b"`),
+			"MaxKeys":           set(alone, "max_keys", "1", "2"),
+			"Rules.Name":        set(`{"rules": [{"limit": 5, "window": "1m", …}]}`, "name", `"r"`, `"R"`),
+			"Rules.Limit":       set(`{"rules": [{"name": "r", "window": "1m", …}]}`, "limit", "5", "6"),
+			"Rules.Window":      set(`{"rules": [{"name": "r", "limit": 5, "per": "key", "algorithm": "fixed_window", …}]}`, "window", `"1d"`, `"day"`),
+			"Rules.Algorithm":   set(inRule, "algorithm", `"fixed_window"`, `"sliding_log"`),
+			"Rules.Burst":       set(`{"rules": [{"name": "r", "limit": 5, "window": "1m", "algorithm": "token_bucket", …}]}`, "burst", "5", "6"),
+			"Rules.MaxDelay":    set(`{"rules": [{"name": "r", "limit": 5, "window": "1m", "algorithm": "leaky_bucket", …}]}`, "max_delay", `"1s"`, `"1001ms"`),
+			"Rules.Per":         set(inRule, "per", `"key"`, `"user"`),
+			"Rules.Routes":      set(inRule, "routes", `["/a", "/b"]`, `["/b", "/a"]`),
+			"Rules.Counts":      set(inRule, "counts", `"cost"`, `"requests"`),
+			"Rules.Mode":        set(inRule, "mode", `"enforce"`, `"shadow"`),
+			"Rules.OnFailure":   set(inRule, "on_failure", `"open"`, `"local"`),
+			"Rules.Consistency": set(inRule, "consistency", `"exact"`, `"synced"`),
+			"Costs.Route":       set(`{"costs": [{"cost": 2, …}]}`, "route", `"/a"`, `"/b"`),
+			"Costs.Cost":        set(`{"costs": [{"route": "/a", …}]}`, "cost", "2", "3"),
+		},
+	},
+	{
+		value: reflect.TypeFor[model.Account](), route: "PATCH /accounts/acme",
+		edits: map[string]edit{
+			"Name":                set(alone, "name", `"acme"`, `"Acme"`),
+			"DisplayName":         set(alone, "display_name", `"a"`, `"b"`),
+			"Plan":                set(alone, "plan", `"basic"`, `"pro"`),
+			"TimeZone":            set(alone, "time_zone", `"UTC"`, `"Europe/Berlin"`),
+			"BillingAnchor":       set(alone, "billing_anchor", `"2026-01-15"`, `"2026-02-15"`),
+			"Suspended":           set(alone, "suspended", "false", "true"),
+			"Overrides.Rule":      set(`{"overrides": [{"extra": 5, …}]}`, "rule", `"monthly"`, `"daily"`),
+			"Overrides.Limit":     set(`{"overrides": [{"rule": "monthly", …}]}`, "limit", "5", "6"),
+			"Overrides.Extra":     set(`{"overrides": [{"rule": "monthly", …}]}`, "extra", "5", "6"),
+			"Overrides.ExpiresAt": set(inOverride, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
+			"Overrides.TopUp":     set(inOverride, "top_up", "false", "true"),
+		},
+		fixed: []string{"ID", "CreatedAt", "Revision"},
+	},
+	{
+		value: reflect.TypeFor[model.Key](), route: "PATCH /accounts/acme/keys/main",
+		edits: map[string]edit{
+			"Name":      set(alone, "name", `"main"`, `"Main"`),
+			"Budget":    set(alone, "budget", "null", "0"),
+			"ExpiresAt": set(alone, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
+		},
+		// Rotating and revoking set the secrets and RevokedAt, and always save.
+		fixed: []string{"ID", "AccountID", "CreatedAt", "Revision", "Hash", "Hint", "FormerHash", "OverlapEndsAt", "RevokedAt"},
+	},
+	{
+		value: reflect.TypeFor[model.Settings](), route: "PATCH /settings",
+		edits: map[string]edit{
+			"ProductName":     set(alone, "product_name", `"a"`, `"b"`),
+			"LogoHash":        set(alone, "logo", `"R0lGODlhAQ=="`, `"R0lGODlhAg=="`),
+			"QuotaThresholds": set(alone, "quota_thresholds", "[50]", "[]"),
+			"RefusalPercent":  set(alone, "refusal_percent", "10", "0"),
+			"RefusalMinutes":  set(alone, "refusal_minutes", "1", "2"),
+		},
+	},
+	{
+		value: reflect.TypeFor[model.Webhook](), route: "PATCH /webhooks/desk",
+		edits: map[string]edit{
+			"URL": set(alone, "url", `"http://127.0.0.1/a"`, `"http://127.0.0.1/b"`),
+		},
+		fixed: []string{"ID", "Name", "CreatedAt"},
+	},
+	{
+		value: reflect.TypeFor[model.Operator](), route: "PATCH /operators/ann@example.com",
+		edits: map[string]edit{"Role": set(alone, "role", `"viewer"`, `"admin"`)},
+		fixed: []string{"ID", "Email", "PasswordHash", "Joined", "CreatedAt"},
+	},
+}
+
+// fieldsOf names every field of a type, looking into embedded structs and lists of structs.
+func fieldsOf(value reflect.Type, prefix string) (names []string) {
+	for field := range value.Fields() {
+		switch {
+		case field.Anonymous:
+			names = append(names, fieldsOf(field.Type, prefix)...)
+		case field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct:
+			names = append(names, fieldsOf(field.Type.Elem(), prefix+field.Name+".")...)
+		default:
+			names = append(names, prefix+field.Name)
+		}
+	}
+	return names
+}
+
+func TestEveryStoredFieldHasAnEdit(t *testing.T) {
+	for _, stored := range storedTypes {
+		covered := slices.AppendSeq(slices.Clone(stored.fixed), maps.Keys(stored.edits))
+		assert.ElementsMatch(t, fieldsOf(stored.value, ""), covered, "add each new field of %s to storedTypes", stored.value)
+	}
+}
+
+func TestChangingAnyOneFieldIsSavedAndAuditedOnce(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans:
+  - {name: basic, rules: &rules [{name: monthly, limit: 5, window: month}, {name: daily, limit: 5, window: day}]}
+  - {name: pro, rules: *rules}
+accounts: [{name: acme, plan: basic, keys: [{name: main}]}]`,
+		func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
+	q.API("POST /webhooks", `{"name": "desk", "url": "http://127.0.0.1"}`).Expect(http.StatusCreated)
+	q.API("POST /operators", `{"email": "ann@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
+
+	for _, stored := range storedTypes {
+		for _, field := range slices.Sorted(maps.Keys(stored.edits)) {
+			name, edit := stored.value.Name()+"."+field, stored.edits[field]
+			q.API(stored.route, edit.before).Expect(http.StatusOK)
+			before, entryBefore := readBack(t, q, stored), latestAuditEntry(q)
+
+			q.API(stored.route, edit.after).Expect(http.StatusOK)
+			entry := latestAuditEntry(q)
+			assert.NotEqual(t, before, readBack(t, q, stored), "%s is saved", name)
+			assert.Equal(t, entryBefore.ID+1, entry.ID, "%s has one audit entry", name)
+			assert.NotEmpty(t, entry.Fields, "the audit entry describes %s", name)
+
+			q.API(stored.route, edit.after).Expect(http.StatusOK)
+			assert.Empty(t, changesOf(q.Apply(q.API("GET /config", "").Body)), "%s survives an export", name)
+			assert.Equal(t, entry, latestAuditEntry(q), "the same %s again is no change", name)
+		}
+	}
+}
+
+// readBack returns the stored value, without what the API adds to it, such as a plan's version.
+func readBack(t *testing.T, q *apptest.Instance, stored storedType) string {
+	t.Helper()
+	_, path, _ := strings.Cut(stored.route, " ")
+	if strings.HasPrefix(path, "/operators/") { // which are only listed
+		return q.API("GET /operators", "").Expect(http.StatusOK).Body
+	}
+	value := reflect.New(stored.value).Interface()
+	require.NoError(t, json.Unmarshal([]byte(q.API("GET "+path, "").Expect(http.StatusOK).Body), value))
+	text, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func latestAuditEntry(q *apptest.Instance) model.AuditEntry {
+	return apptest.Decode[report.List[model.AuditEntry]](q.API("GET /audit?limit=1", "").Expect(http.StatusOK)).Items[0]
+}
