@@ -61,6 +61,7 @@ type work struct {
 type match struct {
 	*plannedRule
 	amount int64
+	free   bool // the rule counts cost, and the plan prices the route at 0
 }
 
 // Standing is where a subject stands with one rule, after the decision.
@@ -141,7 +142,7 @@ func (d *Decision) add(rule *plannedRule, amount int64) {
 	}
 	d.takesSlots = d.takesSlots || rule.Algorithm == Concurrency
 	d.hasQuota = d.hasQuota || rule.Period != ""
-	d.matches = append(d.matches, match{rule, amount})
+	d.matches = append(d.matches, match{plannedRule: rule, amount: amount})
 	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: size, Refuses: oversized})
 }
 

@@ -29,6 +29,7 @@ func (d *Decision) place(p *part, r *Request, i int) {
 	p.rules, p.Counters = append(p.rules, uint8(i)), append(p.Counters, rule.counter)
 	counter, who := &p.Counters[len(p.Counters)-1], r.identity(rule.Per)
 	counter.Amount = rule.amount
+	counter.Free = rule.free && !d.Rules[i].Refuses // a limit of 0 blocks everything
 	if counter.Shadow = rule.Shadow && p.Verb <= kernel.Peek; counter.Shadow && d.Rules[i].Refuses {
 		counter.Capacity = 0 // or a leaky bucket would take an amount above its limit
 	}
@@ -73,7 +74,7 @@ func (d *Decision) derive(p *part, charged bool) {
 	shadowsCharged := charged && d.shadows != 0 && !p.ShadowRefuses()
 	for i, index := range p.rules {
 		counter, state, standing := &p.Counters[i], p.States[i], &d.Rules[index]
-		if !counter.Shadow && !d.Replayed {
+		if !counter.Shadow && !counter.Free && !d.Replayed {
 			d.Delay = max(d.Delay, milliseconds(counter.Delay(state, p.Now)))
 		}
 		switch {

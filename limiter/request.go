@@ -15,7 +15,8 @@ type Request struct {
 	// Route is a method and path, as in "POST /links?draft=1". A request without
 	// one matches only the rules that have no Routes.
 	Route string
-	// Cost replaces the plan's cost for the route.
+	// Cost replaces the plan's cost for the route. A rule that is used up refuses
+	// even a Cost of 0, though it passes a route that the plan prices at 0.
 	Cost *int64
 	// Units are the amounts for rules that count a unit. One left out is 0,
 	// which only a rule that is already used up refuses.
@@ -80,6 +81,7 @@ func (r *Request) match(d *Decision) error {
 		switch rule.Counts {
 		case CountsCost:
 			d.add(rule, d.Cost)
+			d.matches[len(d.matches)-1].free = d.Cost == 0 && r.Cost == nil
 		case CountsRequests:
 			d.add(rule, 1)
 		default:

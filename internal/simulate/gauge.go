@@ -29,7 +29,7 @@ func (g *gauge) add(rule *limiter.Rule, calendar limiter.Calendar, now, amount i
 	if now >= g.end {
 		g.turn(rule, calendar, now)
 	}
-	// Even a request that costs nothing is refused by a rule that is used up.
+	// Even a logged cost of 0 is refused by a rule that is used up.
 	need := max(amount, 1)
 	needs := max(figures.Needs, 1)
 	g.expires = g.end + window

@@ -21,13 +21,14 @@ func TestTheLimitThatASubjectNeedsIsTheSmallest(t *testing.T) {
 		"window: 1s, algorithm: leaky_bucket, max_delay: 300ms", "window: 1s, algorithm: leaky_bucket, max_delay: 3s",
 	} {
 		t.Run(rule, func(t *testing.T) {
-			plan := planOf(t, "rules: [{name: r, limit: 1, "+rule+"}]")
+			plan := planOf(t, "costs: [{route: /free, cost: 0}], rules: [{name: r, limit: 1, "+rule+"}]")
 			rapid.Check(t, func(t *rapid.T) {
-				log, now := []byte("time,subject,cost\n"), int64(noon+12*60*60-5)*1000
+				log, now := []byte("time,subject,cost,path\n"), int64(noon+12*60*60-5)*1000
 				for i := range rapid.IntRange(1, 60).Draw(t, "requests") {
 					now += rapid.OneOf(rapid.Int64Range(0, 400), rapid.SampledFrom([]int64{0, 500, 1000, 2500})).Draw(t, "gap")
+					priced := rapid.SampledFrom([]string{",/free", "0,/", "1,/", "2,/", "3,/", "4,/", "5,/"}).Draw(t, "cost and path")
 					// The passers-by make the replay drop idle gauges.
-					log = fmt.Appendf(log, "%d,a,%d\n%[1]d,passer%[3]d,0\n", now, rapid.IntRange(0, 5).Draw(t, "cost"), i)
+					log = fmt.Appendf(log, "%d,a,%s\n%[1]d,passer%[3]d,0,/\n", now, priced, i)
 				}
 				figuresAt := func(limit int64) simulate.Figures {
 					plan.Rules[0].Limit = limit

@@ -109,6 +109,10 @@ func (r *replay) measure(subject *Subject, entry *accesslog.Entry) {
 		if standing == refusing {
 			figures.Refused++
 		}
+		if amount == 0 && entry.Cost == nil { // only a limit of 0 refuses a route that is priced at 0
+			figures.Needs = max(figures.Needs, 1)
+			continue
+		}
 		g := &own[index]
 		if rule.Per == limiter.PerIP && entry.Address.IsValid() {
 			g = &r.byOrigin.of(originOf(subject, entry.Address), now)[index]

@@ -117,14 +117,17 @@ func (b *batch) indexOfCounter(c kernel.Counter) byte {
 	if !known {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
-		var shadow byte
-		if c.Shadow {
-			shadow = 1
-		}
-		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), shadow)
+		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), flag(c.Shadow), flag(c.Free))
 		b.counters = appendDoubles(b.counters, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
 	}
 	return index
+}
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func appendDoubles(packed []byte, numbers ...int64) []byte {

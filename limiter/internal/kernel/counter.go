@@ -32,6 +32,7 @@ type Counter struct {
 	Kind   Kind
 	Record uint8 // index into Op.Records
 	Shadow bool  // it has no say in the verdict
+	Free   bool  // it is only read: it admits an Amount of 0 at once, even when used up
 
 	Limit    int64
 	Window   int64 // of leases, the wait to suggest
@@ -125,15 +126,15 @@ func (c *Counter) Level(s State, now int64) int64 {
 	return s.Used + weighted
 }
 
-// Need returns the room that the amount needs: even nothing is refused by a
-// counter that is used up.
+// Need returns the room that the amount needs: unless it is Free, a counter that
+// is used up refuses even an amount of 0.
 func (c *Counter) Need() int64 {
 	return max(c.Amount, 1)
 }
 
 // Admits reports whether the amount fits an advanced state.
 func (c *Counter) Admits(s State, now int64) bool {
-	return c.Level(s, now)+c.Need() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay
+	return c.Free || (c.Level(s, now)+c.Need() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay)
 }
 
 // Delay returns how long a leaky bucket holds a check back: until what went

@@ -71,6 +71,7 @@ func zeroLimitBlocks(t *testing.T, store limiter.Store) {
 		s := newScene(t, store, blocked)
 		assert.Equal(t, limiter.CostExceedsLimit, s.spend(1).Reason)
 		assert.Equal(t, limiter.CostExceedsLimit, s.spend(0).Reason)
+		assert.Equal(t, limiter.CostExceedsLimit, s.checkFreeRoute().Reason)
 	})
 }
 
@@ -83,6 +84,28 @@ func zeroAmountIsRefusedOnlyWhenUsedUp(t *testing.T, store limiter.Store) {
 		assert.True(t, s.check().Allowed)
 		s.request.Units = nil
 		assert.Equal(t, limiter.RateLimited, s.check().Reason)
+	})
+}
+
+func freeRoutePassesAUsedUpRule(t *testing.T, store limiter.Store) {
+	eachAlgorithm(t, everyAlgorithm, rule(5, time.Minute), func(t *testing.T, minute limiter.Rule) {
+		shadow, requests := quota(5, limiter.Day), rule(3, time.Hour)
+		shadow.Shadow, requests.Counts = true, limiter.CountsRequests
+		s := newScene(t, store, minute, quota(5, limiter.Month), shadow, requests)
+		require.True(t, s.spend(5).Allowed)
+
+		// This refusal is remembered, and has the same amounts as a free check.
+		assert.False(t, s.spend(0).Allowed, "a cost of 0 that the caller gives")
+
+		for _, s.request.Reserve = range []bool{true, false} {
+			free := s.checkFreeRoute()
+			assert.True(t, free.Allowed)
+			assert.Zero(t, free.Delay)
+			assert.Nil(t, free.WouldRefuse)
+			assert.Zero(t, free.Rules[0].Remaining)
+		}
+		assert.Equal(t, requests.Name, s.checkFreeRoute().Binding().Rule.Name, "a free check is still a request")
+		assert.Equal(t, []int64{5, 5, 5, 3}, s.used())
 	})
 }
 

@@ -118,6 +118,18 @@ func (m *model) used(now int64) int64 {
 	return m.spentBetween(m.windowStart(now), now+1)
 }
 
+// isFree reports whether the check is for a route that costs the rule nothing.
+func (m *model) isFree(r limiter.Request) bool {
+	return m.rule.Counts == limiter.CountsCost && r.Route == freeRoute
+}
+
+func (m *model) amount(r limiter.Request) int64 {
+	if m.isFree(r) {
+		return 0
+	}
+	return r.Units[m.rule.Name]
+}
+
 func (m *model) delay(now int64) time.Duration {
 	if m.rule.Algorithm != limiter.LeakyBucket || m.rule.Limit == 0 {
 		return 0
@@ -130,7 +142,11 @@ func (m *model) drainTime(now int64) int64 {
 	return ceil(level.Mul(level, big.NewRat(m.window(), m.rule.Limit)))
 }
 
-func (m *model) admits(now, amount int64) bool {
+func (m *model) admits(now int64, r limiter.Request) bool {
+	if m.isFree(r) {
+		return m.size() > 0
+	}
+	amount := m.amount(r)
 	if m.rule.Algorithm == limiter.LeakyBucket {
 		return max(amount, 1) <= m.size() && m.delay(now) <= m.rule.MaxDelay
 	}

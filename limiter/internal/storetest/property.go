@@ -49,10 +49,13 @@ func agreesWithModel(t *testing.T, store limiter.Store) {
 			rules[i].Name = fmt.Sprint("rule", i)
 			if rules[i].Algorithm != limiter.Concurrency {
 				rules[i].Counts = rules[i].Name
+				if i == 0 && rapid.Bool().Draw(t, "counts cost") {
+					rules[i].Counts = limiter.CountsCost
+				}
 			}
 			tl.models = append(tl.models, &model{rule: rules[i]})
 		}
-		plan, err := limiter.NewPlan("plan", rules)
+		plan, err := limiter.NewPlan("plan", rules, limiter.Cost{Route: freeRoute})
 		require.NoError(t, err)
 		tl.request = limiter.Request{Plan: plan, Subject: limiter.Subject{Account: rand.Text(), Key: "key"}}
 
@@ -121,10 +124,16 @@ func (tl *timeline) check(t *rapid.T) {
 	for _, m := range tl.models {
 		request.Units[m.rule.Name] = drawAmount(t, m)
 	}
+	// Only the first rule may count cost.
+	if rapid.IntRange(0, 3).Draw(t, "free") == 3 {
+		request.Route = freeRoute
+	} else {
+		request.Cost = new(request.Units[tl.models[0].rule.Name])
+	}
 	passesAt := func(at int64) bool {
 		passes := true
 		for _, m := range tl.models {
-			passes = passes && m.admits(at, request.Units[m.rule.Name])
+			passes = passes && m.admits(at, request)
 		}
 		return passes
 	}
@@ -137,9 +146,11 @@ func (tl *timeline) check(t *rapid.T) {
 	var delay time.Duration
 	oversized, hinted := false, false
 	for i, m := range tl.models {
-		amount := request.Units[m.rule.Name]
-		require.Equal(t, !m.admits(now, amount), decision.Rules[i].Refuses, m.rule.Name)
-		delay, oversized = max(delay, m.delay(now)), oversized || amount > m.size()
+		require.Equal(t, !m.admits(now, request), decision.Rules[i].Refuses, m.rule.Name)
+		if !m.isFree(request) {
+			delay = max(delay, m.delay(now))
+		}
+		oversized = oversized || m.amount(request) > m.size()
 		hinted = hinted || (decision.Rules[i].Refuses && m.rule.Algorithm == limiter.Concurrency)
 	}
 	require.Equal(t, oversized, decision.Reason == limiter.CostExceedsLimit)

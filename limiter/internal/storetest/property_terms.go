@@ -29,7 +29,7 @@ func (tl *timeline) charge(t *rapid.T, request limiter.Request, decision *limite
 	now, reserves := tl.now(), request.Reserve
 	check := &allowedCheck{request: request, reservation: decision.Reservation, at: now, expires: now + request.TTL.Milliseconds()}
 	for _, m := range tl.models {
-		check.charges = append(check.charges, m.charge(now, request.Units[m.rule.Name], check.expires))
+		check.charges = append(check.charges, m.charge(now, m.amount(request), check.expires))
 		reserves = reserves || m.rule.Algorithm == limiter.Concurrency
 	}
 	require.Equal(t, reserves, decision.Reservation != nil)
@@ -59,6 +59,9 @@ func (tl *timeline) settle(t *rapid.T) {
 		if m.used(now) <= 2*limiter.MaxAmount && rapid.IntRange(0, 4).Draw(t, "left out") < 4 {
 			final.Units[m.rule.Name] = drawAmount(t, m) * rapid.Int64Range(0, 1).Draw(t, "spent")
 		}
+	}
+	if amount, given := final.Units[tl.models[0].rule.Name]; given {
+		final.Cost = &amount
 	}
 	settlement, err := tl.limiter.Settle(tl.ctx, check.reservation, final)
 	if now >= check.expires+time.Hour.Milliseconds() {

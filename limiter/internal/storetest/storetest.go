@@ -22,7 +22,8 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"remaining counts down to zero":          remainingCountsDown,
 		"a cost above the limit charges nothing": oversizedCostChargesNothing,
 		"a limit of zero blocks":                 zeroLimitBlocks,
-		"nothing is refused only when used up":   zeroAmountIsRefusedOnlyWhenUsedUp,
+		"a unit of 0 is refused when used up":    zeroAmountIsRefusedOnlyWhenUsedUp,
+		"a free route passes a used-up rule":     freeRoutePassesAUsedUpRule,
 		"a peek charges nothing":                 peekChargesNothing,
 		"buckets refill on the exact interval":   bucketsRefillExactly,
 		"the largest limit reads back":           largestLimitReadsBack,
@@ -72,6 +73,9 @@ var counting = []limiter.Algorithm{limiter.FixedWindow, limiter.SlidingWindow, l
 
 var everyAlgorithm = append([]limiter.Algorithm{limiter.LeakyBucket}, counting...)
 
+// freeRoute costs 0 in every plan of these tests.
+const freeRoute = "GET /health"
+
 // scene is one subject on one plan, under a clock that starts on a whole hour.
 type scene struct {
 	t       *testing.T
@@ -101,7 +105,7 @@ func eachAlgorithm(t *testing.T, algorithms []limiter.Algorithm, rule limiter.Ru
 // use moves the subject to a new plan.
 func (s *scene) use(rules ...limiter.Rule) {
 	s.t.Helper()
-	plan, err := limiter.NewPlan(rand.Text(), rules)
+	plan, err := limiter.NewPlan(rand.Text(), rules, limiter.Cost{Route: freeRoute})
 	require.NoError(s.t, err)
 	s.request.Plan = plan
 }
@@ -115,6 +119,18 @@ func (s *scene) spend(cost int64) *limiter.Decision {
 	s.t.Helper()
 	request := s.request
 	request.Cost = &cost
+	return s.decide(request)
+}
+
+func (s *scene) checkFreeRoute() *limiter.Decision {
+	s.t.Helper()
+	request := s.request
+	request.Route = freeRoute
+	return s.decide(request)
+}
+
+func (s *scene) decide(request limiter.Request) *limiter.Decision {
+	s.t.Helper()
 	decision, err := s.limiter.Check(s.t.Context(), request)
 	require.NoError(s.t, err)
 	require.NoError(s.t, decision.Failure)

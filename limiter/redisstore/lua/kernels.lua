@@ -2,15 +2,18 @@
 -- values expires, stamp, used and extra.
 
 local LOGGED, LEASED, FIXED, SLIDING, TOKEN, LEAKY = 0, 1, 2, 3, 4, 5
-local COUNTER, COUNTER_SIZE = '<I4BBddddddd', 62
+local COUNTER, COUNTER_SIZE = '<I4BBBddddddd', 63
 local MAX_DRAIN, MAX_USED, MAX_REFUNDED = 100 * 366 * 24 * 3600 * 1000, 4e12, 2 ^ 47
 
 local function decodeCounter(index)
-  local id, kind, shadow, limit, window, capacity, maxDelay, start, finish, amount =
+  local id, kind, shadow, free, limit, window, capacity, maxDelay, start, finish, amount =
     unpackFrom(COUNTER, ARGV[2], (index - 1) * COUNTER_SIZE + 1)
   if finish == 0 then
     start = now - now % window
     finish = start + window
+  end
+  if free == 1 then
+    capacity, maxDelay = math.huge, math.huge
   end
   return {
     id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
