@@ -5,13 +5,15 @@ CONDA := $(abspath .tools/conda)
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The rows of chaos and bench to run, as a pattern.
 ROWS := .
+# The check port of the demo.
+CHECK_LISTEN := 127.0.0.1:8081
 
 .PHONY: run build dist fixture generate test test-compat chaos bench bench-pages lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
 	@scripts/install postgres redis
-	bin/quotaline serve --demo --data-dir .data
+	bin/quotaline serve --demo --data-dir .data --check-listen $(CHECK_LISTEN)
 
 build:
 	go build -o bin/ ./cmd/quotaline

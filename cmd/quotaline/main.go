@@ -47,6 +47,7 @@ func main() {
 
 type serve struct {
 	Listen         string        `default:"127.0.0.1:8080" help:"HTTP address."`
+	CheckListen    string        `placeholder:"ADDRESS" help:"A second, faster address that serves only /check and the probes, such as 127.0.0.1:8081."`
 	PublicURL      string        `placeholder:"URL" help:"Base of links; https makes cookies Secure. By default from --listen."`
 	DatabaseURL    string        `placeholder:"URL" help:"Postgres. By default a private one under --data-dir."`
 	RedisURL       string        `placeholder:"URL" help:"redis://, redis+cluster://, redis+sentinel://, their rediss twins, or 'memory' for a single process. By default a private Redis."`

@@ -9,21 +9,27 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// ClientAddress returns the nearest hop that is not a trusted proxy. Each proxy
-// appends its peer to X-Forwarded-For, so all to the left of that may be invented.
+// ClientAddress returns the nearest hop that is not a trusted proxy.
 func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
-	address, _ := model.ParseAddress(r.RemoteAddr) // net/http wrote it
-	if len(trusted) == 0 {
-		return address
-	}
-	hops := strings.Join(r.Header["X-Forwarded-For"], ",")
-	for hops != "" && slices.ContainsFunc(trusted, func(p netip.Prefix) bool { return p.Contains(address) }) {
-		comma := strings.LastIndexByte(hops, ',')
-		hop, err := model.ParseAddress(hops[comma+1:])
+	address, _ := nearestUntrusted(peerOf(r), r.Header, trusted)
+	return address
+}
+
+// nearestUntrusted walks X-Forwarded-For from its end. Each proxy appends its peer,
+// so the hops beyond the first untrusted one, which it also returns, may be invented.
+func nearestUntrusted(peer netip.Addr, h header, trusted []netip.Prefix) (address netip.Addr, beyond string) {
+	address, beyond = peer, strings.Join(h.Values("X-Forwarded-For"), ",")
+	for beyond != "" && isTrusted(address, trusted) {
+		comma := strings.LastIndexByte(beyond, ',')
+		hop, err := model.ParseAddress(beyond[comma+1:])
 		if err != nil {
 			break
 		}
-		address, hops = hop, hops[:max(comma, 0)]
+		address, beyond = hop, beyond[:max(comma, 0)]
 	}
-	return address
+	return address, beyond
+}
+
+func isTrusted(address netip.Addr, trusted []netip.Prefix) bool {
+	return slices.ContainsFunc(trusted, func(network netip.Prefix) bool { return network.Contains(address) })
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strconv"
 	"sync"
 
 	"github.com/quotaline/quotaline/internal/wire"
@@ -19,11 +18,11 @@ type item struct {
 	*exchange
 }
 
-func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request) {
+func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) {
 	x := newExchange()
 	var batch wire.Batch
 	switch {
-	case !h.authorize(r, &x.Answer) || !readBody(w, r, wire.MaxBatchBytes, &batch, &x.Answer):
+	case !h.authorize(r, &x.Answer) || !readBody(r, wire.MaxBatchBytes, &batch, &x.Answer):
 	case batch.Checks == nil:
 		x.Refuse(wire.BadRequest, "checks: is required")
 	case len(batch.Checks) > wire.MaxBatchChecks:
@@ -35,7 +34,7 @@ func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request) {
 	}
 
 	x.body = append(x.body[:0], `{"results":[`...)
-	for i, decided := range h.decideAll(r.Context(), batch.Checks) {
+	for i, decided := range h.decideAll(ctx, batch.Checks) {
 		if i > 0 {
 			x.body = append(x.body, ',')
 		}
@@ -43,10 +42,9 @@ func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request) {
 		exchanges.Put(decided.exchange)
 	}
 	x.body = append(x.body, "]}\n"...)
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(x.body)))
-	w.Header().Set("Cache-Control", "no-store")
-	_, _ = w.Write(x.body) // a caller that has left needs no answer
+	w.PutHeader("Content-Type", []byte("application/json"))
+	w.PutHeader("Cache-Control", []byte("no-store"))
+	w.Send(http.StatusOK, x.body)
 	exchanges.Put(x)
 }
 

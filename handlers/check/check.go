@@ -1,17 +1,15 @@
-// Package check serves /check.
+// Package check serves /check and the paths below it. [Handler] knows no HTTP
+// server: net/http and fasthttp each reach it through a thin adapter.
 package check
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 	"sync"
-
-	"github.com/dustin/go-humanize"
-	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/enforce"
@@ -26,17 +24,78 @@ type Handler struct {
 	TrustedProxies []netip.Prefix
 }
 
-// Register adds /check. The paths below it need [Handler.Before].
-func (h *Handler) Register(router gin.IRoutes) {
-	router.Match([]string{http.MethodGet, http.MethodHead}, "/check", func(c *gin.Context) {
-		h.serveForwarded(c.Writer, c.Request, gateway{})
-	})
-	router.POST("/check", func(c *gin.Context) { serveTrusted(h, c.Writer, c.Request, h.Enforcer.Check) })
+// request is an HTTP request, whichever server read it.
+type request struct {
+	method string
+	// path is as the client wrote it, neither decoded nor cleaned.
+	path   string
+	header header
+	peer   netip.Addr
+	body   io.Reader
 }
 
-// IsCheck reports whether a request is for /check or a path below it.
-func IsCheck(r *http.Request) bool {
-	return r.URL.Path == "/check" || strings.HasPrefix(r.URL.Path, "/check/")
+// header gives every value of a request's header, by its canonical name.
+type header interface {
+	Values(name string) []string
+}
+
+// responseWriter takes the headers of a response, and then its status and body.
+// The body is valid only during the call.
+type responseWriter interface {
+	wire.HeaderWriter
+	Send(status int, body []byte)
+}
+
+// pathOf returns the path of a request target, with its escapes as they are.
+func pathOf(target string) string {
+	if !strings.HasPrefix(target, "/") { // a client that takes us for a proxy sends a whole URL
+		if absolute, err := url.ParseRequestURI(target); err == nil {
+			return absolute.EscapedPath()
+		}
+	}
+	path, _, _ := strings.Cut(target, "?")
+	return path
+}
+
+func isCheckPath(path string) bool {
+	return path == "/check" || strings.HasPrefix(path, "/check/")
+}
+
+// serve answers a request whose path [isCheckPath].
+func (h *Handler) serve(ctx context.Context, w responseWriter, r *request) {
+	rest := strings.TrimPrefix(strings.TrimPrefix(r.path, "/check"), "/")
+	gateway, isGateway := parseGateway(rest)
+	isCall := rest == "batch" || rest == "settle" || rest == "extend"
+	switch {
+	case rest == "" && r.method == http.MethodPost:
+		serveTrusted(ctx, h, w, r, h.Enforcer.Check)
+	case r.path == "/check" && r.method != http.MethodGet && r.method != http.MethodHead:
+		refuseMethod(w, r, "GET, HEAD, POST")
+	case isGateway:
+		h.serveForwarded(ctx, w, r, gateway)
+	case !isCall:
+		refuseRequest(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
+	case r.method != http.MethodPost:
+		refuseMethod(w, r, http.MethodPost)
+	case rest == "settle":
+		serveTrusted(ctx, h, w, r, h.Enforcer.Settle)
+	case rest == "extend":
+		serveTrusted(ctx, h, w, r, h.Enforcer.Extend)
+	default:
+		h.serveBatch(ctx, w, r)
+	}
+}
+
+func refuseMethod(w responseWriter, r *request, allowed string) {
+	w.PutHeader("Allow", []byte(allowed))
+	refuseRequest(w, http.StatusMethodNotAllowed, r.path+" takes "+allowed)
+}
+
+func refuseRequest(w responseWriter, status int, detail string) {
+	x := newExchange()
+	x.Refuse(wire.BadRequest, detail)
+	x.SetStatus(status)
+	x.send(w)
 }
 
 // exchange is the memory of one check, reused by the next.
@@ -54,61 +113,9 @@ func newExchange() *exchange {
 }
 
 // send writes the answer and gives the exchange up.
-func (x *exchange) send(w http.ResponseWriter) {
-	x.WriteHeaders(headersOf(w))
+func (x *exchange) send(w responseWriter) {
+	x.WriteHeaders(w)
 	x.body = append(x.AppendJSON(x.body[:0]), '\n')
-	w.WriteHeader(x.StatusCode())
-	_, _ = w.Write(x.body) // a caller that has left needs no answer
+	w.Send(x.StatusCode(), x.body)
 	exchanges.Put(x)
-}
-
-// headersOf prefers the express lane's own writer, since filling a map with a dozen
-// headers and reading it back is a tenth of the work of a check.
-func headersOf(w http.ResponseWriter) wire.HeaderWriter {
-	if wrapper, ok := w.(interface{ Unwrap() http.ResponseWriter }); ok { // gin's
-		w = wrapper.Unwrap()
-	}
-	if direct, ok := w.(wire.HeaderWriter); ok {
-		return direct
-	}
-	return wire.HeaderMap(w.Header())
-}
-
-// serveTrusted answers one of the operator's own servers.
-func serveTrusted[Body any](h *Handler, w http.ResponseWriter, r *http.Request, decide func(context.Context, *Body, *enforce.Result)) {
-	x := newExchange()
-	var body Body
-	if h.authorize(r, &x.Answer) && readBody(w, r, wire.MaxCheckBytes, &body, &x.Answer) {
-		decide(r.Context(), &body, &x.Result)
-	}
-	x.send(w)
-}
-
-func (h *Handler) authorize(r *http.Request, a *wire.Answer) bool {
-	actor, _ := h.Auth.TokenActor(r.Header.Get("Authorization"))
-	if actor.MayCheck() != nil {
-		a.Refuse(wire.TokenInvalid, "send an admin or check token as a bearer token; a customer's key goes in the body, or to GET /check")
-		return false
-	}
-	return true
-}
-
-func readBody[Body any](w http.ResponseWriter, r *http.Request, limit int, body *Body, a *wire.Answer) bool {
-	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuseSize(a, "the body", limit)
-		return false
-	}
-	if err == nil {
-		err = wire.Decode(text, body)
-	}
-	if err != nil {
-		a.Refuse(wire.BadRequest, err.Error())
-	}
-	return err == nil
-}
-
-func refuseSize(a *wire.Answer, what string, limit int) {
-	a.Refuse(wire.BadRequest, what+" is larger than "+humanize.IBytes(uint64(limit)))
-	a.SetStatus(http.StatusRequestEntityTooLarge)
 }

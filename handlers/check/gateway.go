@@ -21,49 +21,6 @@ type gateway struct {
 	envoyPath string
 }
 
-// Before serves the paths below /check ahead of the router, which would clean,
-// redirect or reject the client paths and methods that Envoy passes on.
-func (h *Handler) Before(router http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, "/check/") {
-			router.ServeHTTP(w, r)
-			return
-		}
-		rest := strings.TrimPrefix(cmp.Or(r.URL.RawPath, r.URL.EscapedPath()), "/check/")
-		switch g, known := parseGateway(rest); {
-		case rest == "" && r.Method == http.MethodPost:
-			serveTrusted(h, w, r, h.Enforcer.Check)
-		case known:
-			h.serveForwarded(w, r, g)
-		case rest == "batch" || rest == "settle" || rest == "extend":
-			h.serveCall(w, r, rest)
-		default:
-			refusePath(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
-		}
-	})
-}
-
-func (h *Handler) serveCall(w http.ResponseWriter, r *http.Request, call string) {
-	switch {
-	case r.Method != http.MethodPost:
-		w.Header().Set("Allow", http.MethodPost)
-		refusePath(w, http.StatusMethodNotAllowed, "/check/"+call+" takes POST")
-	case call == "settle":
-		serveTrusted(h, w, r, h.Enforcer.Settle)
-	case call == "extend":
-		serveTrusted(h, w, r, h.Enforcer.Extend)
-	default:
-		h.serveBatch(w, r)
-	}
-}
-
-func refusePath(w http.ResponseWriter, status int, detail string) {
-	x := newExchange()
-	x.Refuse(wire.BadRequest, detail)
-	x.SetStatus(status)
-	x.send(w)
-}
-
 func parseGateway(rest string) (g gateway, known bool) {
 	if edge, ok := strings.CutPrefix(rest, "ip/"); ok {
 		if g.edgePlan, rest, _ = strings.Cut(edge, "/"); g.edgePlan == "" {
@@ -81,17 +38,18 @@ func parseGateway(rest string) (g gateway, known bool) {
 	return g, false
 }
 
-func (h *Handler) serveForwarded(w http.ResponseWriter, r *http.Request, g gateway) {
+func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	x := newExchange()
-	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan, IP: ClientAddress(r, h.TrustedProxies)}
+	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan}
+	forwarded.IP, _ = nearestUntrusted(r.peer, r.header, h.TrustedProxies)
 	if readKeys(r, &forwarded, &x.Answer) && readRoute(r, g, &forwarded, &x.Answer) {
-		h.Enforcer.CheckForwarded(r.Context(), &forwarded, &x.Result)
+		h.Enforcer.CheckForwarded(ctx, &forwarded, &x.Result)
 	}
 	if x.Delay > 0 {
-		serveDelay(r.Context(), &x.Answer)
+		serveDelay(ctx, &x.Answer)
 	}
 	if g.nginx {
-		w.Header().Set(wire.HeaderStatus, strconv.Itoa(x.StatusCode()))
+		w.PutHeader(wire.HeaderStatus, []byte(strconv.Itoa(x.StatusCode())))
 		if !x.Allowed { // nginx turns any denial but 401 and 403 into a 500
 			x.SetStatus(http.StatusForbidden)
 		}
@@ -99,8 +57,8 @@ func (h *Handler) serveForwarded(w http.ResponseWriter, r *http.Request, g gatew
 	x.send(w)
 }
 
-func readKeys(r *http.Request, f *enforce.Forwarded, a *wire.Answer) bool {
-	keys, authorizations := r.Header["X-Api-Key"], r.Header["Authorization"]
+func readKeys(r *request, f *enforce.Forwarded, a *wire.Answer) bool {
+	keys, authorizations := r.header.Values("X-Api-Key"), r.header.Values("Authorization")
 	if f.EdgePlan == "" && (len(keys) > 1 || len(authorizations) > 1) {
 		a.Refuse(wire.KeyInvalid, "X-API-Key or Authorization is repeated")
 		return false
@@ -109,11 +67,11 @@ func readKeys(r *http.Request, f *enforce.Forwarded, a *wire.Answer) bool {
 	return true
 }
 
-func readRoute(r *http.Request, g gateway, f *enforce.Forwarded, a *wire.Answer) bool {
-	methods, uris := r.Header["X-Forwarded-Method"], r.Header["X-Forwarded-Uri"]
+func readRoute(r *request, g gateway, f *enforce.Forwarded, a *wire.Answer) bool {
+	methods, uris := r.header.Values("X-Forwarded-Method"), r.header.Values("X-Forwarded-Uri")
 	switch method, uri := first(methods), first(uris); {
 	case g.envoyPath != "":
-		f.Route = r.Method + " " + g.envoyPath
+		f.Route = r.method + " " + g.envoyPath
 	case len(methods) > 1 || len(uris) > 1:
 		a.Refuse(wire.BadRequest, "X-Forwarded-Method or X-Forwarded-Uri is repeated")
 	case strings.ContainsAny(method, "/ \t"):
@@ -121,7 +79,7 @@ func readRoute(r *http.Request, g gateway, f *enforce.Forwarded, a *wire.Answer)
 	case method != "" && uri == "":
 		a.Refuse(wire.BadRequest, "X-Forwarded-Uri: is required beside X-Forwarded-Method")
 	case uri != "":
-		f.Route = cmp.Or(method, r.Method) + " " + uri
+		f.Route = cmp.Or(method, r.method) + " " + uri
 	}
 	return a.Problem == nil
 }

@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -9,7 +10,20 @@ import (
 	"github.com/quotaline/quotaline/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	os.Exit(testenv.Main(onBothPorts{m}))
+}
+
+// onBothPorts runs every test of the package on the main port, and then on the check port.
+type onBothPorts struct{ *testing.M }
+
+func (m onBothPorts) Run() int {
+	fmt.Println("On the main port:")
+	onMain := m.M.Run()
+	fmt.Println("On the check port:")
+	apptest.Defaults = []apptest.Option{apptest.WithCheckPort}
+	return max(onMain, m.M.Run())
+}
 
 const (
 	firstKey  = "the-first-key-of-acme"

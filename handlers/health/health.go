@@ -25,26 +25,13 @@ type Handler struct {
 
 // Register adds the routes.
 func (h *Handler) Register(router gin.IRoutes) {
-	methods := []string{http.MethodGet, http.MethodHead}
-	router.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	router.Match(methods, "/readyz", h.ready)
+	for path, probe := range h.probes() {
+		router.Match([]string{http.MethodGet, http.MethodHead}, path, func(c *gin.Context) { c.Data(probe(c.Request.Context())) })
+	}
 	router.GET("/metrics", h.admit(func(model.Actor) error { return nil }), gin.WrapH(h.Metrics))
 	// Not all of pprof: its cmdline would show the flags, which may hold secrets.
 	router.GET("/debug/pprof/profile", h.admit(model.Actor.MayAdminister), gin.WrapF(pprof.Profile))
 	router.GET("/debug/pprof/heap", h.admit(model.Actor.MayAdminister), gin.WrapH(pprof.Handler("heap")))
-}
-
-// ready says yes until the instance stops. It starts only once its catalog is
-// loaded, and checks go on without Postgres or Redis.
-func (h *Handler) ready(c *gin.Context) {
-	health, status := h.Report.Health(c.Request.Context()), http.StatusOK
-	if h.Stopping.Err() != nil {
-		status = http.StatusServiceUnavailable
-	}
-	c.JSON(status, struct {
-		Ready bool `json:"ready"`
-		report.Health
-	}{status == http.StatusOK, health})
 }
 
 func (h *Handler) admit(may func(model.Actor) error) gin.HandlerFunc {

@@ -78,7 +78,6 @@ func (s *Site) stream(ctx context.Context, c *gin.Context, load func(context.Con
 			_, cause := s.explain(ctx, err)
 			event = "event: stalled\n" + dataOf(ui.Capitalize(cause))
 		}
-		_ = response.SetWriteDeadline(time.Now().Add(eventTimeout)) // a broken connection fails the write
 		if _, lost := io.WriteString(c.Writer, event); lost != nil || response.Flush() != nil || err != nil {
 			return
 		}

@@ -38,7 +38,6 @@ var expectations = []struct {
 		GET /api/v1/openapi.json  GET /api/v1/openapi.yaml  GET /api/v1/openapi-3.0.json  GET /api/v1/openapi-3.0.yaml
 		GET /console/sign-in  POST /console/sign-in  GET /console/enter/:link
 		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo`},
-	{[]string{checker}, `POST /check`},
 	{[]string{checker, reader}, `GET /metrics`},
 	{nil, `GET /debug/pprof/profile  GET /debug/pprof/heap`},
 	{[]string{viewer}, `
@@ -56,8 +55,8 @@ var expectations = []struct {
 	{[]string{stranger}, `
 		GET /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
 		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
-	// These need a key, or a link that works.
-	{nil, `GET /check  HEAD /check  POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
+	// These need a link that works.
+	{nil, `POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
 	// These are for the key's own customer.
 	{nil, `
 		GET /portal/keys/:key  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
@@ -112,7 +111,7 @@ var (
 		"v1/counters":    `{"counters": []}`,
 		"counters/:rule": `{"used": 0}`, "overrides": `{"rule": "monthly", "extra": 1}`, "top-ups": `{"rule": "monthly", "amount": 1}`,
 		"v1/tokens": `{"name": "t", "role": "admin"}`, "v1/operators": `{"email": "a@example.com", "role": "admin"}`, ":email": `{"role": "admin"}`,
-		"/check": `{"account": "other"}`, "v1/webhooks": `{"name": "w", "url": ""}`, ":webhook": `{"url": ""}`,
+		"v1/webhooks": `{"name": "w", "url": ""}`, ":webhook": `{"url": ""}`,
 	}
 )
 

@@ -2,12 +2,8 @@ package app
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
-	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/auth"
@@ -30,8 +26,11 @@ type Server struct {
 
 	settings settings
 	env      Environment
-	listener net.Listener
 	closers  []func()
+
+	listener net.Listener
+	// checkListener is nil without --check-listen.
+	checkListener net.Listener
 
 	db          *postgres.DB
 	forget      func(ctx context.Context, accounts ...string) error
@@ -47,7 +46,7 @@ type Server struct {
 	report      *report.Report
 }
 
-// Open takes the port, starts or reaches the stores, migrates and loads the
+// Open takes the ports, starts or reaches the stores, migrates and loads the
 // catalog. Unless it fails, the server must be [Server.Run].
 func Open(ctx context.Context, config Config, env Environment) (*Server, error) {
 	settings, err := config.check()
@@ -55,7 +54,7 @@ func Open(ctx context.Context, config Config, env Environment) (*Server, error) 
 		return nil, err
 	}
 	s := &Server{settings: settings, env: env, metrics: metrics.New()}
-	// The port comes first: a start that cannot serve must change nothing.
+	// The ports come first: a start that cannot serve must change nothing.
 	for _, step := range []func(context.Context) error{s.listen, s.wire, s.join, s.seed} {
 		if err := step(ctx); err != nil {
 			s.close()
@@ -63,30 +62,6 @@ func Open(ctx context.Context, config Config, env Environment) (*Server, error) 
 		}
 	}
 	return s, nil
-}
-
-func (s *Server) listen(ctx context.Context) (err error) {
-	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.settings.Listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("--listen: the address %s is already in use; stop what holds it, or choose another", s.settings.Listen)
-	} else if err != nil {
-		return fmt.Errorf("--listen: %w; write it as 127.0.0.1:8080 or :8080", err)
-	}
-	s.onClose(func() { _ = s.listener.Close() }) // a shutdown has closed it already
-	s.URL = s.settings.baseURL(s.listener)
-	return nil
-}
-
-// Address returns the host and port that the server listens on.
-func (s *Server) Address() string {
-	return s.listener.Addr().String()
-}
-
-// name tells this instance from the others in the console.
-func (s *Server) name() string {
-	host, _ := os.Hostname() // the port alone will do
-	_, port, _ := net.SplitHostPort(s.Address())
-	return net.JoinHostPort(host, port)
 }
 
 func (s *Server) wire(ctx context.Context) (err error) {

@@ -2,12 +2,10 @@
 package app
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/netip"
 	"net/url"
 	"os"
@@ -23,6 +21,7 @@ import (
 // Config is the flags of `quotaline serve`, which describes them.
 type Config struct {
 	Listen         string
+	CheckListen    string
 	PublicURL      string
 	DatabaseURL    string
 	RedisURL       string
@@ -134,13 +133,4 @@ func defaultDataDir(demo bool) (string, error) {
 		return filepath.Join(home, "Library", "Application Support", name), nil
 	}
 	return filepath.Join(home, ".local", "share", name), nil
-}
-
-// baseURL is the public URL or, without one, a way to reach the listener.
-func (s *settings) baseURL(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr).AddrPort()
-	if address.Addr().IsUnspecified() {
-		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
-	}
-	return cmp.Or(s.PublicURL, "http://"+address.String())
 }

@@ -31,8 +31,7 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 		api.WriteProblem(c, http.StatusMethodNotAllowed, "this path takes "+c.Writer.Header().Get("Allow"))
 	})
 
-	s.checks().Register(router)
-	(&health.Handler{Report: s.report, Auth: s.auth, Metrics: s.metrics.Handler(), Stopping: stopping}).Register(router)
+	s.health(stopping).Register(router)
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
 	services := page.Services{
 		Control: s.control, Report: s.report, Auth: s.auth,
@@ -48,7 +47,12 @@ func (s *Server) checks() *check.Handler {
 	return &check.Handler{Enforcer: s.enforcer, Auth: s.auth, TrustedProxies: s.settings.proxies}
 }
 
-// Routes lists what the router serves, as in "GET /console/plans/:plan".
+func (s *Server) health(stopping context.Context) *health.Handler {
+	return &health.Handler{Report: s.report, Auth: s.auth, Metrics: s.metrics.Handler(), Stopping: stopping}
+}
+
+// Routes lists what the router serves, as in "GET /console/plans/:plan". Checks
+// are served ahead of it.
 func (s *Server) Routes(ctx context.Context) (routes []string) {
 	for _, route := range s.router(ctx).Routes() {
 		routes = append(routes, route.Method+" "+route.Path)

@@ -41,15 +41,20 @@ func (s *Server) greet(ctx context.Context) error {
 	} else if needed {
 		advice, address = "Create the first operator (the link works once, for three days)", link.URL(s.URL)
 	}
+	listening, checkURL := s.URL, s.URL
+	if s.checkListener != nil {
+		checkURL = urlOf(s.checkListener)
+		listening += "\nIts check port is " + checkURL
+	}
 	_, err = fmt.Fprintf(s.env.Out, `
-Quotaline is listening on %[1]s
+Quotaline is listening on %s
 
-%[2]s:
-  %[3]s
+%s:
+  %s
 
 Make a check, and repeat it to reach a 429:
-  curl -i -H 'X-API-Key: %[4]s' %[1]s/check
+  curl -i -H 'X-API-Key: %s' %s/check
 
-`, s.URL, advice, address, key)
+`, listening, advice, address, key, checkURL)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -26,7 +27,10 @@ const Token = "the-admin-token-of-tests"
 
 // Instance is a running server.
 type Instance struct {
-	URL    string
+	URL string
+	// CheckPortURL is empty unless it has a check port, which then gets the checks.
+	CheckPortURL string
+
 	Config app.Config
 	Clock  *testenv.Clock
 	Redis  *testenv.Redis
@@ -43,6 +47,14 @@ type Instance struct {
 // Option changes an instance before it starts.
 type Option func(*Instance)
 
+// WithCheckPort opens a check port.
+func WithCheckPort(i *Instance) {
+	i.Config.CheckListen = "127.0.0.1:0"
+}
+
+// Defaults are the options that [Start] applies before a test's own.
+var Defaults []Option
+
 // Start starts an instance on new servers, on Tuesday 10 March 2026 at noon UTC,
 // and applies a config file if one is given.
 func Start(tb testing.TB, configFile string, options ...Option) *Instance {
@@ -52,7 +64,7 @@ func Start(tb testing.TB, configFile string, options ...Option) *Instance {
 		Listen: "127.0.0.1:0", DatabaseURL: testenv.Database(tb), RedisURL: first.Redis.URL,
 		RedisTimeout: time.Minute, AdminToken: Token, UsageDays: 400,
 	}
-	instance := first.Peer(options...)
+	instance := first.Peer(slices.Concat(Defaults, options)...)
 	if configFile != "" {
 		instance.Apply(configFile)
 	}
@@ -73,6 +85,9 @@ func (i *Instance) Peer(options ...Option) *Instance {
 	})
 	require.NoError(i.tb, err)
 
+	if address := server.CheckAddress(); address != "" {
+		peer.CheckPortURL = "http://" + address
+	}
 	peer.Routes = server.Routes(ctx)
 	stopped := make(chan error)
 	go func() { stopped <- server.Run(ctx) }()

@@ -26,7 +26,11 @@ type Response struct {
 func (i *Instance) Do(route, body string, headers ...string) Response {
 	i.tb.Helper()
 	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(i.tb.Context(), method, i.URL+path, strings.NewReader(body))
+	base := i.URL
+	if i.CheckPortURL != "" && (strings.HasPrefix(path, "/check") || path == "/healthz" || path == "/readyz") {
+		base = i.CheckPortURL
+	}
+	request, err := http.NewRequestWithContext(i.tb.Context(), method, base+path, strings.NewReader(body))
 	require.NoError(i.tb, err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")

@@ -26,9 +26,9 @@ var (
 
 // Main runs a package's tests and then removes their Postgres. A package that
 // calls [Database] calls it from TestMain.
-func Main(m *testing.M) {
-	m.Run()
-	stopPostgres()
+func Main(m interface{ Run() int }) (exitCode int) {
+	defer func() { stopPostgres() }()
+	return m.Run()
 }
 
 var sharedPostgres = sync.OnceValues(func() (string, error) {

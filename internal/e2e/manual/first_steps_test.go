@@ -39,7 +39,9 @@ func inClone(t *testing.T) *terminal {
 func TestTheReadmesDemo(t *testing.T) {
 	term := inClone(t)
 	blocks := term.page("README.md").Blocks(t, "sh")
-	term.serve(strings.Replace(blocks[0], "make ", "exec make --old-file=build ", 1))
+	assert.Contains(t, term.run("make --dry-run run"), "--check-listen 127.0.0.1:8081\n")
+	term.serve(strings.Replace(blocks[0], "make ", "exec make --old-file=build CHECK_LISTEN=127.0.0.1:0 ", 1))
+	require.NotEqual(t, term.server.URL, term.server.CheckURL)
 	assert.Equal(t, "200 200 200 200 200 429", statusesIn(term.run(blocks[1])))
 }
 

@@ -51,7 +51,7 @@ func (t *terminal) save(name, text string) {
 
 func (t *terminal) command(script string) rig.Command {
 	if t.server != nil {
-		script = strings.ReplaceAll(script, "http://127.0.0.1:8080", t.server.URL)
+		script = strings.NewReplacer("http://127.0.0.1:8080", t.server.URL, "http://127.0.0.1:8081", t.server.CheckURL).Replace(script)
 	}
 	return rig.Shell("set -e; cd " + t.folder + "\n" + script).Env(t.env...)
 }

@@ -15,8 +15,9 @@ import (
 const AdminToken = "admin-token-of-the-rig"
 
 var (
-	linkLine = regexp.MustCompile(`(\S+/console\S*)\n`)
-	curlLine = regexp.MustCompile(`(curl .+)\n`)
+	checkPortLine = regexp.MustCompile(`check port is (\S+)\n`)
+	linkLine      = regexp.MustCompile(`(\S+/console\S*)\n`)
+	curlLine      = regexp.MustCompile(`(curl .+)\n`)
 )
 
 // Instance is a running `quotaline serve`.
@@ -25,6 +26,8 @@ type Instance struct {
 	// URL, Link and Curl are what it printed: its address, a link to the console,
 	// and a command line that makes a check.
 	URL, Link, Curl string
+	// CheckURL is that of its check port if it has one, and otherwise URL.
+	CheckURL string
 
 	client *http.Client
 }
@@ -53,6 +56,10 @@ func (c Command) StartMany(tb testing.TB, count int) []*Instance {
 	}
 	for _, i := range instances {
 		i.URL, i.Link, i.Curl = i.printed(tb, launch.Listening), i.printed(tb, linkLine), i.printed(tb, curlLine)
+		i.CheckURL = i.URL
+		if match := checkPortLine.FindStringSubmatch(i.Stdout()); match != nil {
+			i.CheckURL = match[1]
+		}
 	}
 	return instances
 }

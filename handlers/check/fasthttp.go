@@ -1,0 +1,68 @@
+package check
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/valyala/fasthttp"
+)
+
+// maxDiscardedBytes bounds how much of a body is read only to be thrown away.
+const maxDiscardedBytes = 16 << 20
+
+// FastHTTP serves checks, and passes other requests to next. The server must set
+// StreamRequestBody, so that a body is read only once its sender is authorised.
+func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler {
+	return func(c *fasthttp.RequestCtx) {
+		r := request{
+			method: string(c.Method()), path: pathOf(string(c.Request.Header.RequestURI())),
+			header: (*fastHeader)(&c.Request.Header), body: c.RequestBodyStream(),
+		}
+		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
+			r.peer = peer.AddrPort().Addr().Unmap().WithZone("")
+		}
+		if r.body == nil {
+			r.body = http.NoBody
+		}
+
+		if _, err := url.PathUnescape(r.path); err != nil { // net/http refuses these before any handler
+			c.Error("400 Bad Request", http.StatusBadRequest)
+			c.SetConnectionClose()
+		} else if isCheckPath(r.path) {
+			// The request's own context ends when the server stops, not when its caller leaves.
+			h.serve(context.Background(), (*fastResponse)(&c.Response), &r)
+		} else {
+			next(c)
+		}
+		if c.Request.IsBodyStream() {
+			// Closing a connection with much unread resets it, and a client that is
+			// still sending would lose the answer.
+			_, _ = io.CopyN(io.Discard, r.body, maxDiscardedBytes)
+		}
+	}
+}
+
+type fastHeader fasthttp.RequestHeader
+
+func (h *fastHeader) Values(name string) []string {
+	found := (*fasthttp.RequestHeader)(h).PeekAll(name)
+	values := make([]string, len(found))
+	for i, value := range found {
+		values[i] = string(value) // fasthttp reuses the bytes, and usage keeps a route for longer
+	}
+	return values
+}
+
+type fastResponse fasthttp.Response
+
+func (w *fastResponse) PutHeader(name string, value []byte) {
+	w.Header.AddBytesV(name, value)
+}
+
+func (w *fastResponse) Send(status int, body []byte) {
+	w.Header.SetStatusCode(status)
+	(*fasthttp.Response)(w).SetBody(body)
+}
