@@ -23,7 +23,7 @@ type settingsInput struct {
 func (h *Handler) registerPortal() {
 	handle(h, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*reply[link], error) {
-			return h.replyWithLink(h.Auth.PortalLink(ctx, actor, in.Account))
+			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, ""))
 		})
 
 	handle(h, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),

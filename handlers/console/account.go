@@ -27,7 +27,7 @@ func exportUsage(v *page.Visit) error {
 }
 
 func (c console) portalLink(v *page.Visit) (page.Done, error) {
-	link, err := c.Auth.PortalLink(v, v.Actor, v.Param("account"))
+	link, err := c.Control.PortalLink(v, v.Actor, v.Param("account"), "")
 	return page.Done{Reveal: &ui.Revelation{
 		Title: "Portal link for " + v.Param("account"), Secret: link.URL(v.PublicURL),
 		Advice: "It opens the account's portal once, within 15 minutes. Your own app can make such links through the API.",

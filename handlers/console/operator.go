@@ -52,7 +52,10 @@ func (c console) passwordLink(v *page.Visit) (page.Done, error) {
 func (c console) changeRole(v *page.Visit) (page.Task, error) {
 	operator, err := c.Report.Operator(v, v.Actor, v.Query("email"))
 	return page.Task{
-		Task:    ui.Task{Title: "Role of " + operator.Email, Trail: operatorTrail, Fields: []ui.Field{roleField}, Submit: "Save"},
+		Task: ui.Task{
+			Title: "Role of " + operator.Email, Trail: operatorTrail, Fields: []ui.Field{roleField}, Submit: "Save",
+			Footnote: "When an admin becomes a viewer, the password and portal links that they made stop working.",
+		},
 		Initial: url.Values{"role": {string(operator.Role)}},
 		Run: func(form *ui.Form) (page.Done, error) {
 			_, err := c.Control.SetOperatorRole(v, v.Actor, operator.Email, model.Role(form.Get("role")))
@@ -66,7 +69,7 @@ func (c console) removeOperator(v *page.Visit) (page.Task, error) {
 	return page.Task{
 		Task: ui.Task{
 			Title: "Remove the operator", Trail: operatorTrail, Submit: "Remove", Danger: true,
-			Intro: operator.Email + " will be signed out at once. The tokens that they made go on working.",
+			Intro: operator.Email + " will be signed out at once, and the password and portal links that they made will stop working. The tokens that they made go on working.",
 		},
 		Run: func(*ui.Form) (page.Done, error) {
 			return page.Done{Next: consoleui.Operators, Message: "The operator is removed."}, c.Control.DeleteOperator(v, v.Actor, operator.Email)

@@ -36,5 +36,9 @@ func (a *Auth) TokenActor(header string) (_ model.Actor, known bool) {
 		return model.Actor{Name: "--admin-token", Role: model.RoleAdmin}, true
 	}
 	actor := a.Tokens(hash)
-	return actor, actor != model.Actor{}
+	if actor == (model.Actor{}) {
+		return actor, false
+	}
+	actor.Principal.TokenHash = hash
+	return actor, true
 }

@@ -20,20 +20,6 @@ func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed b
 	return link, true, a.DB.AddLink(ctx, link)
 }
 
-// PortalLink returns a link that opens an account's portal.
-func (a *Auth) PortalLink(ctx context.Context, actor model.Actor, accountName string) (model.Link, error) {
-	if err := actor.MayAdminister(); err != nil {
-		return model.Link{}, err
-	}
-	account, err := a.DB.Account(ctx, accountName)
-	if err != nil {
-		return model.Link{}, err
-	}
-	link := model.NewLink(model.ForPortal, a.Now())
-	link.AccountID = account.ID
-	return link, a.DB.AddLink(ctx, link)
-}
-
 // Enter uses up a link to a demo or a portal, and returns the secret of a session.
 func (a *Auth) Enter(ctx context.Context, secret string, purpose model.Purpose) (session string, _ error) {
 	link, err := a.DB.SpendLink(ctx, secret, a.Now(), purpose)
@@ -43,7 +29,7 @@ func (a *Auth) Enter(ctx context.Context, secret string, purpose model.Purpose) 
 	case purpose == model.ForDemo:
 		return a.open(ctx, postgres.Session{Role: model.RoleAdmin}, ConsoleLifetime)
 	}
-	return a.open(ctx, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID}, PortalLifetime)
+	return a.open(ctx, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID, Issuer: link.Issuer}, PortalLifetime)
 }
 
 // Invitee returns whose password a link sets, without using it up. For the

@@ -30,23 +30,8 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 	return link, err
 }
 
-// PasswordLink returns a link that sets an operator's password.
-func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
-	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		d.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password link", To: "issued"}})
-		link, err = d.passwordLink(ctx, operator)
-		return err
-	})
-	return link, err
-}
-
-func (d *draft) passwordLink(ctx context.Context, operator model.Operator) (model.Link, error) {
-	link := model.NewLink(model.ForPassword, d.now)
-	link.OperatorID = operator.ID
-	return link, d.tx.AddLink(ctx, link)
-}
-
-// SetOperatorRole takes effect in the operator's open sessions too.
+// SetOperatorRole takes effect in the operator's open sessions too. An admin who
+// is demoted loses the links that they issued.
 func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
 	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
 		saved, saved.Role = operator, role
@@ -56,13 +41,15 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 		if fields, changed := model.Compare(&operator, &saved); changed {
 			d.record(model.Update, model.KindOperator, saved.Email, fields)
 		}
-		_, err := d.tx.SaveOperator(ctx, saved)
-		return err
+		if _, err := d.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
+			return err
+		}
+		return d.tx.RevokeLinksIssuedBy(ctx, saved.ID)
 	})
 	return saved, err
 }
 
-// DeleteOperator also ends the operator's sessions.
+// DeleteOperator also ends the operator's sessions, and the links that they issued.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
 	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
 		d.record(model.Delete, model.KindOperator, operator.Email, model.Diff(operator.Facts(), nil))

@@ -23,7 +23,7 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 	return token, secret, err
 }
 
-// DeleteToken stops a token for good.
+// DeleteToken stops a token for good, and the links that it issued.
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		token, err := d.tx.DeleteToken(ctx, name)

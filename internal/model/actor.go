@@ -20,6 +20,8 @@ type Actor struct {
 	// Name is how the audit log refers to them.
 	Name string
 	Role Role
+	// Principal is zero for a customer, and for the server's own flags and commands.
+	Principal Principal
 	// Scope is the account of a customer, or the key of a key holder, and Owns its name.
 	Scope Scope
 	Owns  KeyName

@@ -12,18 +12,19 @@ type Kind string
 
 // The kinds.
 const (
-	KindPlan     Kind = "plan"
-	KindAccount  Kind = "account"
-	KindKey      Kind = "key"
-	KindToken    Kind = "token"
-	KindCounter  Kind = "counter"
-	KindRule     Kind = "rule"
-	KindOperator Kind = "operator"
-	KindRequest  Kind = "request"
-	KindSettings Kind = "settings"
-	KindVersion  Kind = "version"
-	KindConfig   Kind = "config"
-	KindWebhook  Kind = "webhook"
+	KindPlan       Kind = "plan"
+	KindAccount    Kind = "account"
+	KindKey        Kind = "key"
+	KindToken      Kind = "token"
+	KindCounter    Kind = "counter"
+	KindRule       Kind = "rule"
+	KindOperator   Kind = "operator"
+	KindRequest    Kind = "request"
+	KindSettings   Kind = "settings"
+	KindVersion    Kind = "version"
+	KindConfig     Kind = "config"
+	KindWebhook    Kind = "webhook"
+	KindPortalLink Kind = "portal link"
 )
 
 // ETag returns the HTTP entity tag of a thing at a revision.

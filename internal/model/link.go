@@ -13,6 +13,12 @@ const (
 	ForPortal        Purpose = "portal"         // opens an account's portal
 )
 
+// Principal identifies a stored operator or token. At most one field is set.
+type Principal struct {
+	OperatorID int64
+	TokenHash  Hash
+}
+
 // Link is a one-use link.
 type Link struct {
 	// Secret is known only when the link is made.
@@ -21,6 +27,8 @@ type Link struct {
 	OperatorID int64
 	AccountID  int64
 	ExpiresAt  time.Time
+	// Issuer is who made the link. It ends when they are removed or demoted.
+	Issuer Principal
 }
 
 // NewLink returns a link that lasts as long as its purpose needs.

@@ -36,6 +36,14 @@ func (q Queries) CountAdmins(ctx context.Context) (admins int64, err error) {
 	return admins, err
 }
 
+// IsAdmin reports whether an operator or a token exists and has the role admin.
+func (q Queries) IsAdmin(ctx context.Context, p model.Principal) (admin bool, err error) {
+	err = q.conn.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM operators WHERE id = $1 AND role = 'admin')
+			OR EXISTS (SELECT FROM tokens WHERE hash = $2 AND role = 'admin')`, p.OperatorID, p.TokenHash[:]).Scan(&admin)
+	return admin, err
+}
+
 // SaveOperator creates an operator or sets their role, and returns their id.
 func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (id int64, err error) {
 	err = tx.conn.QueryRow(ctx, `

@@ -1,0 +1,8 @@
+-- Who issued a link: an operator, a token, or neither for the server itself. A
+-- portal session has the issuer of the link that opened it. Both end with them.
+ALTER TABLE links
+    ADD issuer_operator_id bigint REFERENCES operators ON DELETE CASCADE,
+    ADD issuer_token_hash  bytea REFERENCES tokens ON DELETE CASCADE;
+ALTER TABLE sessions
+    ADD issuer_operator_id bigint REFERENCES operators ON DELETE CASCADE,
+    ADD issuer_token_hash  bytea REFERENCES tokens ON DELETE CASCADE;
