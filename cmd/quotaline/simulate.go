@@ -15,7 +15,7 @@ import (
 )
 
 type simulation struct {
-	Logs      []string            `arg:"" name:"log" default:"-" help:"Common or combined log format, Caddy's or Traefik's JSON, or CSV; gzipped or not; - for standard input."`
+	Logs      []string            `arg:"" name:"log" default:"-" help:"Common, combined, HAProxy, Envoy, ALB, W3C, JSON or CSV; with a collector's prefix or not; gzipped or not; - for standard input."`
 	Config    string              `required:"" placeholder:"FILE" help:"The config file that has the plan."`
 	Plan      string              `required:"" placeholder:"NAME" help:"The plan to try."`
 	Subject   string              `placeholder:"FIELD" help:"The field, header or column to count by, such as user or X-API-Key. By default the client address."`
@@ -23,6 +23,12 @@ type simulation struct {
 	DateOrder accesslog.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2026."`
 	Top       *uint32             `placeholder:"N" help:"How many subjects to list. By default 20, and all with --json."`
 	JSON      bool                `help:"Print the report as JSON."`
+
+	TimeField    string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the time. In JSON, a path such as request.start."`
+	AddressField string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the client address."`
+	MethodField  string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the method."`
+	RouteField   string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the path, URL or request line."`
+	CostField    string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the cost."`
 }
 
 func (s *simulation) Run(ctx context.Context) error {
@@ -57,7 +63,8 @@ func (s *simulation) replay(ctx context.Context) (*simulate.Report, error) {
 		return nil, err
 	}
 	defer files.Close()
-	return simulate.Run(ctx, plan, files.Logs, accesslog.Options{Subject: s.Subject, Zone: zone, DateOrder: s.DateOrder})
+	fields := accesslog.FieldNames{Time: s.TimeField, Address: s.AddressField, Method: s.MethodField, Route: s.RouteField, Cost: s.CostField}
+	return simulate.Run(ctx, plan, files.Logs, accesslog.Options{Subject: s.Subject, Fields: fields, Zone: zone, DateOrder: s.DateOrder})
 }
 
 func (s *simulation) plan() (model.Plan, error) {

@@ -1,6 +1,7 @@
 // Package accesslog reads access logs as one stream of requests in order of
-// time. It knows the common and combined log formats, the JSON of Caddy and
-// Traefik, and CSV, each also gzipped.
+// time. It knows the common and combined log formats, those of HAProxy, Envoy
+// and AWS's load balancers, W3C's, JSON and CSV. Each may be gzipped, and may
+// have a collector's prefix on every line.
 package accesslog
 
 import (
@@ -23,10 +24,18 @@ type Log struct {
 type Options struct {
 	// Subject names the field that is counted: by default the client address.
 	Subject string
+	// Fields names fields of JSON, W3C or CSV that lack the usual names.
+	Fields FieldNames
 	// Zone is that of times without an offset: by default UTC.
 	Zone *time.Location
 	// DateOrder is how to read a date such as 01/02/2026.
 	DateOrder DateOrder
+}
+
+// FieldNames are the names that a log gives its fields, or their paths in JSON.
+// A field whose name is empty is looked for under the usual ones.
+type FieldNames struct {
+	Time, Address, Method, Route, Cost string
 }
 
 // Entry is one request.

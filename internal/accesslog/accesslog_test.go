@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,9 @@ func readAll(options accesslog.Options, texts ...string) (entries []accesslog.En
 	return entries, skips, err
 }
 
+// origin is the part of a route that the limiter ignores.
+var origin = regexp.MustCompile(`https?://[^/]+`)
+
 // read describes each request of logs that have no unreadable line.
 func read(t *testing.T, options accesslog.Options, texts ...string) (described []string) {
 	t.Helper()
@@ -36,7 +40,7 @@ func read(t *testing.T, options accesslog.Options, texts ...string) (described [
 	require.NoError(t, err)
 	require.Empty(t, skips.First)
 	for _, entry := range entries {
-		text := strings.TrimSpace(entry.Time.Format(time.RFC3339Nano) + " " + entry.Subject + " " + entry.Route)
+		text := strings.TrimSpace(entry.Time.Format(time.RFC3339Nano) + " " + entry.Subject + " " + origin.ReplaceAllString(entry.Route, ""))
 		if entry.Cost != nil {
 			text += fmt.Sprint(" costs ", *entry.Cost)
 		}
@@ -45,7 +49,7 @@ func read(t *testing.T, options accesslog.Options, texts ...string) (described [
 	return described
 }
 
-// written returns a log that nginx 1.22, Caddy 2.6 or Traefik 3 wrote of the same three requests.
+// written returns a log that nginx 1.22, Caddy 2.6, Traefik 3 or HAProxy 2.6 wrote of the same three requests.
 func written(tb testing.TB, server string) string {
 	tb.Helper()
 	text, err := os.ReadFile("testdata/" + server + ".log")
@@ -66,14 +70,16 @@ func commonLine(address, clock, request string) string {
 }
 
 func TestLogsThatServersWrote(t *testing.T) {
-	for _, server := range []string{"nginx", "caddy", "traefik"} {
+	first, later := time.Date(2026, 12, 25, 23, 22, 48, 0, time.UTC), time.Date(2026, 12, 26, 20, 27, 15, 0, time.UTC)
+	writtenAt := map[string]time.Time{"nginx": first, "caddy": first, "traefik": first, "haproxy": later}
+	for _, server := range []string{"nginx", "caddy", "traefik", "haproxy"} {
 		entries, skips, err := readAll(accesslog.Options{}, written(t, server))
 		require.NoError(t, err)
 		assert.Zero(t, skips.Count)
 		var requests []string
 		for _, entry := range entries {
 			requests = append(requests, entry.Subject+" "+entry.Route)
-			assert.WithinDuration(t, time.Date(2026, 12, 25, 23, 20, 0, 0, time.UTC), entry.Time, 10*time.Minute, server)
+			assert.WithinDuration(t, writtenAt[server], entry.Time, time.Second, server)
 		}
 		assert.Equal(t, []string{"127.0.0.2 POST /links", "127.0.0.2 GET /caf%C3%A9", "127.0.0.3 GET /links/7/preview"}, requests, server)
 	}
@@ -89,6 +95,7 @@ func TestAnotherFieldAsTheSubject(t *testing.T) {
 		{"caddy", "x-api-key", []string{"one", "two"}},
 		{"caddy", "request.headers.X-Api-Key", []string{"one", "two"}},
 		{"traefik", "X-API-Key", []string{"one", "two"}},
+		{"haproxy", "header2", []string{"one", "two"}},
 		{"traefik", "RequestMethod", []string{"POST", "GET", "GET"}},
 	} {
 		entries, skips, err := readAll(accesslog.Options{Subject: c.field}, written(t, c.server))
@@ -117,6 +124,35 @@ var sameRequest = []string{
 	`{"ts":1773144000000,"request":{"remote_addr":"192.0.2.1:4711","method":"GET","uri":"/a"}}`,
 	`{"ClientAddr":"10.0.0.1:4711","ClientHost":"192.0.2.1","RequestMethod":"GET","RequestPath":"/a","StartUTC":"2026-03-10T12:00:00Z","time":"2026-03-10T12:00:09Z"}`,
 	`{"ClientAddr":"192.0.2.1:4711","RequestMethod":"GET","RequestPath":"/a","time":"2026-03-10T14:00:00+02:00"}`,
+
+	// Variations on the common format.
+	`192.0.2.1 ident ada [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	`192.0.2.1 api.example.com - - [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	`192.0.2.1 [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	`api.example.com 192.0.2.1 - [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	`10.0.0.5:443 192.0.2.1 - ada lovelace [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	`192.0.2.1 - 198.51.100.7 - forged [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 401 5`,
+	`192.0.2.1, 10.0.0.1 - - [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5`,
+	traefikCommonLine,
+
+	haproxyLine,
+	`::ffff:192.0.2.1:4711 [10/Mar/2026:12:00:00.000] tls~ app/s1 0/0/1/2/+3 200 +5 - - ---- 1/1/0/0/0 0/0 "GET https://api.example.com/a HTTP/2.0" 0/0/0/0/0 api.example.com/TLSv1.3/AES`,
+	`192.0.2.1:4711 [10/Mar/2026:12:00:00.000] http app/s1 0/0/1/2/3 200 5 - - ---- 1/1/0/0/0 0/0 "GET /a?cut=sho`,
+
+	albLine,
+	`h2 2026-03-10T12:00:00.000100Z app/shop/9f 192.0.2.1:4711 - -1 -1 -1 503 - 31 0 "GET https://api.example.com:443/a HTTP/2.0" "-" - -`,
+	`2026-03-10T12:00:00.000100Z classic 192.0.2.1:4711 10.0.0.5:80 0.00007 0.001 0.00005 200 200 0 5 "GET http://api.example.com:80/a HTTP/1.1" "curl" - -`,
+
+	envoyLine,
+	istioLine,
+	`[2026-03-10T12:00:00.000Z] "GET /a HTTP/2" 503 UF,URX upstream_reset{connection_failure} - "delayed connect error: 111" 0 91 3 - "-" "a" b" "id" "shop" "-" - - 10.0.0.5:80 192.0.2.1:4711 - default`,
+	`{"start_time":"2026-03-10T12:00:00.000Z","method":"GET","path":"/a","x_forwarded_for":null,"downstream_remote_address":"192.0.2.1:4711"}`,
+	`{":authority":"shop","method":"GET","start_time":"2026-03-10T12:00:00.000Z","x-envoy-origin-path":"/a","x-forwarded-for":"192.0.2.1,10.0.0.1"}`,
+
+	// JSON with usual names.
+	`{ "time_local": "10/Mar/2026:12:00:00 +0000", "remote_addr": "192.0.2.1", "request": "GET /a HTTP/1.1", "request_time": 0.003 }`,
+	`{"@timestamp":1773144000000,"msg":"served","client":{"ip":"192.0.2.1"},"request":{"method":"GET","uri":"/a?q"}}`,
+	`{"date":"2026-03-10","time":"12:00:00","c-ip":"192.0.2.1","cs-method":"GET","cs-uri-stem":"/a"}`,
 }
 
 func TestSpellingsOfOneRequest(t *testing.T) {
@@ -142,8 +178,8 @@ func TestUnreadableLinesAreCountedAndTheFirstKept(t *testing.T) {
 		{File: "log1", Line: 3, Reason: `"\\x16\\x03\\x01" is not an HTTP request`},
 		{File: "log1", Line: 4, Reason: `the time "10/Mar/2026:25:00:00 +0000" is not a real time such as 2026-01-31T14:30:00Z, or a Unix time`},
 		{File: "log1", Line: 5, Reason: "is longer than 1 MiB"},
-		{File: "log1", Line: 6, Reason: "is JSON, but not an access log entry of Caddy or Traefik"},
-		{File: "log1", Line: 7, Reason: "is JSON that has been cut short"},
+		{File: "log1", Line: 6, Reason: "is JSON, but not an access log entry; if it is one, name its path with --route-field"},
+		{File: "log1", Line: 7, Reason: "is JSON that has been cut short, or that is not one object on each line"},
 	}}, skips)
 }
 
@@ -152,7 +188,7 @@ func TestALogWithNothingReadableSaysWhy(t *testing.T) {
 	for _, c := range []struct{ text, subject, want string }{
 		{"\n\n", "", "log1: empty"},
 		{"time,subject\n", "", "log1: empty"},
-		{"Dear diary\n", "", `log1 has no readable line; line 1: is not in common or combined log format, nor JSON, nor a CSV header such as time,subject: "Dear diary"`},
+		{"Dear diary\n", "", `log1 has no readable line; line 1: is in no known format (common, combined, HAProxy, Envoy, ALB, W3C, JSON), nor a CSV header such as time,subject: "Dear diary"`},
 		{"PK\x03\x04sheet", "", "save a spreadsheet as CSV"},
 		{whole[:len(whole)-20], "", "log1: cut short or damaged after line"},
 		{written(t, "nginx"), "X-API-Key", `this format has no field "X-API-Key"`},

@@ -1,7 +1,6 @@
 package accesslog
 
 import (
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -9,45 +8,53 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/quotaline/quotaline/internal/model"
 )
+
+// maxPrefixedHeader is the longest line that is searched for a header after a prefix.
+const maxPrefixedHeader = 4096
 
 // roundedNumber is how a spreadsheet saves a long id, which many others then share.
 var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
 
 // table reads the rows under a CSV header.
 type table struct {
-	rows   *csv.Reader
-	feed   *rowFeed
-	header []string
-	// accounts says that the subjects are, and so are compared without case.
-	accounts bool
-	// These are indexes of columns, or -1.
-	time, date, subject, address, method, route, cost int
+	*columns
+	rows *csv.Reader
+	feed *rowFeed
 }
 
 // tableUnder returns a table if the line is a header, with any separator.
 // Otherwise it may say what a near miss lacks.
-func tableUnder(line string, below *lines, subject string) (_ *table, lacks error) {
-	for _, separator := range ",;\t|" {
-		header, err := csvReader(strings.NewReader(line), separator).Read()
-		if err != nil || len(header) < 2 {
+//
+// A prefix joins the name of the first column and hides it, so the header is
+// taken to start where the most columns are known.
+func tableUnder(line string, below *lines, options Options) (best *table, lacks error) {
+	for prefixParts, text := range entryStarts(line) {
+		if prefixParts > 0 && (len(line) > maxPrefixedHeader || !couldBePrefix(strings.TrimSuffix(line, text))) {
 			continue
 		}
-		t := tableOf(header, subject)
-		switch {
-		case t.time >= 0 && t.subject >= 0:
-			t.feed = &rowFeed{lines: below}
-			t.rows = csvReader(t.feed, separator)
-			return t, nil
-		case t.time >= 0:
-			lacks = fmt.Errorf("no column is named %q; name one of %.40q with --subject", cmp.Or(subject, "subject"), header[:min(len(header), 20)])
-		case t.subject >= 0:
-			lacks = errors.New(`no column is named "time" or "timestamp"`)
+		for _, separator := range ",;\t|" {
+			header, err := csvReader(strings.NewReader(text), separator).Read()
+			if err != nil || len(header) < 2 {
+				continue
+			}
+			found := columnsOf(header, options, roleSubject, roleAddress, roleKey, roleAccount, roleUser)
+			switch err := found.missing("column"); {
+			case err == nil && (best == nil || found.known() > best.known()):
+				feed := &rowFeed{lines: below, prefixParts: prefixParts}
+				best = &table{columns: found, rows: csvReader(feed, separator), feed: feed}
+			case err != nil && (found.time >= 0 || found.subject >= 0):
+				lacks = err
+			}
 		}
 	}
-	return nil, lacks
+	return best, lacks
+}
+
+// couldBePrefix tells a prefix, which has a time, a bar or brackets, from the
+// start of a header such as "Response time,ip".
+func couldBePrefix(text string) bool {
+	return strings.ContainsAny(text, ":|]>") && !strings.ContainsAny(text, ",;\t")
 }
 
 func csvReader(text io.Reader, separator rune) *csv.Reader {
@@ -57,65 +64,21 @@ func csvReader(text io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
-func tableOf(header []string, subject string) *table {
-	names := make([]string, len(header))
-	for i, cell := range header {
-		cell, _, _ = strings.Cut(cell, "(") // as in "Time (UTC)"
-		names[i] = fieldName(cell)
-	}
-	column := func(roles ...role) int {
-		for _, r := range roles {
-			for _, name := range spellings[r] {
-				if i := slices.Index(names, name); i >= 0 {
-					return i
-				}
-			}
-		}
-		return -1
-	}
-	t := &table{
-		header: header, time: column(roleTime, roleDate), date: column(roleDate), address: column(roleAddress),
-		method: column(roleMethod), route: column(roleRoute), cost: column(roleCost),
-	}
-	if subject == "" {
-		t.subject = column(roleSubject, roleAddress, roleKey, roleAccount, roleUser)
-	} else if t.subject = slices.IndexFunc(header, func(cell string) bool { return fieldName(cell) == fieldName(subject) }); t.subject < 0 {
-		t.subject = column(roleOf(subject))
-	}
-	t.accounts = t.subject >= 0 && names[t.subject] == "account"
-	return t
-}
-
 func (t *table) next() (fields, error) {
 	t.feed.startRow()
 	row, err := t.rows.Read()
 	if err != nil {
 		return fields{}, t.explain(err)
 	}
-	cell := func(column int) string {
-		if column < 0 || column >= len(row) {
-			return ""
-		}
-		return strings.TrimSpace(row[column])
-	}
 	switch {
-	case !slices.ContainsFunc(row, hasText), strings.HasSuffix(cell(t.time), t.header[t.time]): // joined files repeat the header
+	case !slices.ContainsFunc(row, hasText), strings.HasSuffix(cell(row, t.time), t.header[t.time]): // joined files repeat the header
 		return fields{}, errBlank
 	case len(row) > len(t.header) && slices.ContainsFunc(row[len(t.header):], hasText):
 		return fields{}, fmt.Errorf("has %d cells under a header of %d; quote a cell that holds the separator", len(row), len(t.header))
 	}
-	found := fields{
-		time: cell(t.time), subject: cell(t.subject), subjectField: t.header[t.subject], address: cell(t.address),
-		method: cell(t.method), target: cell(t.route), cost: cell(t.cost),
-	}
+	found := t.read(row)
 	if strings.Contains(found.subject, "E+") && roundedNumber.MatchString(found.subject) {
 		return fields{}, fmt.Errorf("the subject %.60q %w", found.subject, errLostDigits)
-	}
-	if t.accounts {
-		found.subject = model.Fold(found.subject)
-	}
-	if colon := strings.IndexByte(found.time, ':'); colon > 0 && colon <= len("15") { // a time of day alone
-		found.time = strings.TrimSpace(cell(t.date) + " " + found.time)
 	}
 	return found, nil
 }
@@ -143,11 +106,12 @@ var errOpenQuote = errors.New("opens a quote that is not closed")
 // rowFeed gives a [csv.Reader] one line at a time, so that line numbers hold
 // and no row grows without bound.
 type rowFeed struct {
-	lines     *lines
-	line      []byte
-	unread    []byte
-	firstLine int64 // of the row
-	rowBytes  int
+	lines       *lines
+	prefixParts int
+	line        []byte
+	unread      []byte
+	firstLine   int64 // of the row
+	rowBytes    int
 }
 
 func (f *rowFeed) startRow() {
@@ -167,6 +131,9 @@ func (f *rowFeed) Read(into []byte) (int, error) {
 			return 0, errTooLong
 		case f.rowBytes > maxLineBytes:
 			return 0, errOpenQuote
+		}
+		if f.prefixParts > 0 {
+			line = []byte(dropPrefix(string(line), f.prefixParts))
 		}
 		f.line = append(append(f.line[:0], line...), '\n')
 		f.unread = f.line

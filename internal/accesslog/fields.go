@@ -19,7 +19,7 @@ const maxSubjectBytes = 4096
 type fields struct {
 	time, address  string
 	subject        string
-	subjectField   string // its name, for messages
+	subjectField   subjectField
 	method, target string
 	cost           string
 }
@@ -36,35 +36,36 @@ func (f *fields) into(entry *Entry, times *timeParser) error {
 }
 
 func (f *fields) identify(entry *Entry) error {
+	field := &f.subjectField
 	switch {
 	case f.subject == "" || f.subject == "-":
-		return fmt.Errorf("has no value for %q", cmp.Or(f.subjectField, "the client address"))
+		return fmt.Errorf("has no value for %q", field.name)
 	case f.subject == "REDACTED":
-		return fmt.Errorf("the server has redacted %q", f.subjectField)
+		return fmt.Errorf("the server has redacted %q", field.name)
 	case len(f.subject) > maxSubjectBytes:
 		return errors.New("the subject is longer than 4,096 bytes")
 	}
-	address := addressIn(f.subject)
-	switch {
+	switch address := f.subjectAddress(); {
 	case address.Is4():
-		entry.Subject = address.String()
+		entry.Subject, entry.HasAddress = address.String(), true
 	case address.Is6():
-		entry.Subject = netip.PrefixFrom(address, 64).Masked().String()
+		entry.Subject, entry.HasAddress = netip.PrefixFrom(address, 64).Masked().String(), true
+	case field.role == roleForwardedFor:
+		return fmt.Errorf("%q holds %.60q, which does not end in an IP address", field.name, f.subject)
+	case field.isClient && !hostName.MatchString(f.subject):
+		return fmt.Errorf("the client %.60q is not an IP address or a full host name; to count it anyway, use --subject %q", f.subject, field.name)
 	default:
-		entry.Subject, entry.Address = strings.Clone(f.subject), addressIn(f.address)
+		entry.Subject, entry.Address = strings.Clone(f.subject), clientIn(f.address)
+		entry.HasAddress = entry.Address.IsValid()
 	}
-	entry.HasAddress = address.IsValid() || entry.Address.IsValid()
 	return nil
 }
 
-// addressIn returns an address, if the text is one. Of a list of hops it takes
-// the last, since a client can invent the others.
-func addressIn(text string) netip.Addr {
-	if !strings.ContainsAny(text, ".:") {
-		return netip.Addr{}
+func (f *fields) subjectAddress() netip.Addr {
+	if f.subjectField.role == roleAddress {
+		return clientIn(f.subject)
 	}
-	address, _ := model.ParseAddress(text[strings.LastIndexByte(text, ',')+1:])
-	return address
+	return addressIn(lastHop(f.subject))
 }
 
 // routeOf takes a target that may be a whole request line.

@@ -1,7 +1,6 @@
 package accesslog
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,15 +16,19 @@ type file struct {
 	options Options
 	lines   *lines
 	times   timeParser
-	common  commonFormat
-	json    jsonFormat
+	formats []format
+	w3c     w3cFormat
 	table   *table // once a CSV header has been found
-	// nearHeader says what a line that was almost a CSV header lacked.
-	nearHeader error
+	// nearMiss is the fault of the first line that had a format, or was almost a
+	// CSV header. It explains a file with no usable line better than stray text does.
+	nearMiss error
+	hasCost  bool
 
-	next  Entry
-	read  int64
-	skips Skips
+	next Entry
+	// copies is how many requests the current line still stands for.
+	copies int
+	read   int64
+	skips  Skips
 }
 
 // fatal is a fault that the following lines share, or cannot be read past.
@@ -42,15 +45,19 @@ func open(log Log, options Options) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", log.Name, err)
 	}
-	return &file{
-		name: log.Name, options: options, lines: lines,
-		times:  timeParser{zone: options.Zone, order: options.DateOrder},
-		common: commonFormatFor(options.Subject), json: jsonFormatFor(options.Subject),
-	}, nil
+	f := &file{name: log.Name, options: options, lines: lines, times: timeParser{zone: options.Zone, order: options.DateOrder}}
+	shared := positional{subject: subjectFieldNamed(options.Subject), hasNames: options.Fields != FieldNames{}}
+	f.formats = []format{newJSONFormat(options), commonFormat{shared}, newHAProxyFormat(shared), envoyFormat{shared}, elbFormat{shared}}
+	f.w3c = w3cFormat{options: options, times: &f.times}
+	return f, nil
 }
 
 // advance reads the next request into f.next, or returns [io.EOF].
 func (f *file) advance() error {
+	if f.copies > 1 {
+		f.copies--
+		return nil
+	}
 	for {
 		found, err := f.nextFields()
 		if err == nil {
@@ -59,6 +66,7 @@ func (f *file) advance() error {
 		if err == nil {
 			f.next.file, f.next.line = f, f.lines.number
 			f.read++
+			f.hasCost = f.hasCost || f.next.Cost != nil
 			return nil
 		}
 		switch _, isFatal := errors.AsType[fatal](err); {
@@ -70,6 +78,9 @@ func (f *file) advance() error {
 			return fmt.Errorf("%s, line %d: %w", f.name, f.lines.number, err)
 		case !errors.Is(err, errBlank):
 			f.skips.add(f.name, f.lines.number, err)
+			if !errors.Is(err, errOtherFormat) && !errors.Is(err, errNotRequest) {
+				f.noteNearMiss(err)
+			}
 		}
 	}
 }
@@ -88,18 +99,30 @@ func (f *file) nextFields() (fields, error) {
 		return fields{}, errTooLong
 	}
 	// A log that was truncated in place starts with the hole that it left.
-	line := string(bytes.TrimSpace(bytes.TrimLeft(raw, "\x00")))
-	switch {
-	case line == "":
-		return fields{}, errBlank
-	case line[0] == '{':
-		return f.json.parse(line)
-	}
-	found, err := f.common.parse(line)
-	if errors.Is(err, errNotCommon) {
+	line := unwrapDocker(strings.TrimLeft(string(raw), "\x00"))
+	line, f.copies = unwrapRepeated(strings.TrimSpace(line))
+	found, err := f.parseLine(line)
+	if errors.Is(err, errOtherFormat) {
 		err = f.tryAsHeader(string(raw))
 	}
 	return found, err
+}
+
+// parseLine reads the first entry that any format finds, after any prefix.
+func (f *file) parseLine(line string) (fields, error) {
+	if line == "" {
+		return fields{}, errBlank
+	}
+	for prefixParts, text := range entryStarts(line) {
+		found, err := f.w3c.parse(text, prefixParts)
+		for i := 0; i < len(f.formats) && errors.Is(err, errOtherFormat); i++ {
+			found, err = f.formats[i].parse(text)
+		}
+		if !errors.Is(err, errOtherFormat) {
+			return found, err
+		}
+	}
+	return fields{}, errOtherFormat
 }
 
 // tryAsHeader starts a table at a line of no other format, if it can.
@@ -108,28 +131,37 @@ func (f *file) tryAsHeader(line string) error {
 		return errNotText
 	}
 	if f.read > 0 || f.lines.number > maxPreamble {
-		return fmt.Errorf("%w: %.60q", errNotCommon, line)
+		return fmt.Errorf("%w: %.60q", errOtherFormat, line)
 	}
-	table, lacks := tableUnder(line, f.lines, f.options.Subject)
+	table, lacks := tableUnder(line, f.lines, f.options)
 	if table != nil {
-		f.table, f.skips, f.nearHeader = table, Skips{}, nil
+		f.table, f.skips, f.nearMiss, f.copies = table, Skips{}, nil, 0
 		f.times.takeZoneFrom(table.header[table.time])
 		return errBlank
 	}
-	if lacks != nil && f.nearHeader == nil {
-		f.nearHeader = fmt.Errorf("line %d: %w", f.lines.number, lacks)
+	if lacks != nil {
+		f.noteNearMiss(lacks)
 	}
-	return fmt.Errorf("%w, nor JSON, nor a CSV header such as time,subject: %.60q", errNotCommon, line)
+	return fmt.Errorf("%w (common, combined, HAProxy, Envoy, ALB, W3C, JSON), nor a CSV header such as time,subject: %.60q", errOtherFormat, line)
 }
 
-// end is [io.EOF], unless the file had lines and none was of use.
+func (f *file) noteNearMiss(fault error) {
+	if f.nearMiss == nil {
+		f.nearMiss = fmt.Errorf("line %d: %w", f.lines.number, fault)
+	}
+}
+
+// end is [io.EOF], unless the file had lines and none was of use, or none had
+// the cost that the options name.
 func (f *file) end() error {
-	if f.read > 0 || f.skips.Count == 0 {
+	switch {
+	case f.read > 0 && f.options.Fields.Cost != "" && !f.hasCost:
+		return fmt.Errorf("%s: no line has a value for --cost-field %q", f.name, f.options.Fields.Cost)
+	case f.read > 0 || f.skips.Count == 0:
 		return io.EOF
+	case f.nearMiss != nil:
+		return fmt.Errorf("%s has no readable line; %w", f.name, f.nearMiss)
 	}
-	why := f.nearHeader
-	if why == nil {
-		why = fmt.Errorf("line %d: %s", f.skips.First[0].Line, f.skips.First[0].Reason)
-	}
-	return fmt.Errorf("%s has no readable line; %w", f.name, why)
+	first := f.skips.First[0]
+	return fmt.Errorf("%s has no readable line; line %d: %s", f.name, first.Line, first.Reason)
 }

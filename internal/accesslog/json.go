@@ -9,58 +9,79 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var (
-	errCutJSON   = errors.New("is JSON that has been cut short")
-	errOtherJSON = errors.New("is JSON, but not an access log entry of Caddy or Traefik")
-)
+var errCutJSON = errors.New("is JSON that has been cut short, or that is not one object on each line")
 
-// jsonFormat reads the access logs of Caddy and Traefik.
+// jsonFormat reads one JSON object from each line. The entries of Caddy and
+// Traefik are long, so they have readers that look only at what is needed.
 type jsonFormat struct {
-	subjectField string
-	// subjectPaths are where the subject may be. With none, it is the address.
+	subject subjectField
+	names   FieldNames
+	// subjectPaths are where Caddy and Traefik may have the subject. With none, it is the address.
 	subjectPaths []string
 	// likely is the reader that was tried last.
 	likely, other func(line string) fields
+	object        objectReader
 }
 
-func jsonFormatFor(subject string) jsonFormat {
-	format := jsonFormat{subjectField: subject, likely: caddyRequestIn, other: traefikRequestIn}
-	switch roleOf(subject) {
+func newJSONFormat(options Options) *jsonFormat {
+	format := &jsonFormat{
+		subject: subjectFieldNamed(options.Subject), names: options.Fields,
+		likely: caddyRequestIn, other: traefikRequestIn, object: objectReader{options: options},
+	}
+	switch name := options.Subject; format.subject.role {
 	case roleAddress:
 	case roleUser:
-		format.subjectPaths = []string{"user_id", "ClientUsername", subject}
+		format.subjectPaths = []string{"user_id", "ClientUsername", name}
 	default:
-		header := gjson.Escape(textproto.CanonicalMIMEHeaderKey(strings.ReplaceAll(subject, "_", "-")))
-		format.subjectPaths = []string{"request.headers." + header, "request_" + header, subject}
+		header := gjson.Escape(textproto.CanonicalMIMEHeaderKey(strings.ReplaceAll(name, "_", "-")))
+		format.subjectPaths = []string{"request.headers." + header, "request_" + header, name}
 	}
 	return format
 }
 
-func (j *jsonFormat) parse(line string) (fields, error) {
-	if !strings.HasSuffix(line, "}") {
+func (j *jsonFormat) parse(text string) (fields, error) {
+	if text[0] != '{' {
+		return fields{}, errOtherFormat
+	}
+	if rest := strings.TrimLeft(text[1:], " "); rest != "" && rest[0] != '"' {
+		return fields{}, errOtherFormat // braces in a prefix
+	}
+	if !strings.HasSuffix(text, "}") {
 		return fields{}, errCutJSON
 	}
-	found := j.likely(line)
+	found := j.likely(text)
 	if found.target == "" {
 		j.likely, j.other = j.other, j.likely
-		found = j.likely(line)
+		found = j.likely(text)
 	}
-	if found.method == "" || found.target == "" {
-		return found, errOtherJSON
+	if found.method == "" || found.target == "" || (found.time == "" && j.names.Time == "") {
+		return j.object.read(text)
 	}
-	if found.subjectField = j.subjectField; j.subjectPaths == nil {
-		found.subject = found.address
+	if j.names != (FieldNames{}) {
+		j.readNamedFields(text, &found)
 	}
+	found.subject, found.subjectField = found.address, j.subject
 	for _, path := range j.subjectPaths {
-		value := gjson.Get(line, path)
-		if value.IsArray() { // Caddy lists a header's values
-			value = value.Get("0")
-		}
-		if found.subject = value.String(); found.subject != "" {
+		found.subject = textOf(gjson.Get(text, path))
+		if found.subject != "" {
 			break
 		}
 	}
 	return found, nil
+}
+
+// readNamedFields replaces Caddy's or Traefik's own fields with those that the options name.
+func (j *jsonFormat) readNamedFields(text string, found *fields) {
+	replace := func(field *string, path string) {
+		if path != "" {
+			*field = textOf(gjson.Get(text, path))
+		}
+	}
+	replace(&found.time, j.names.Time)
+	replace(&found.address, j.names.Address)
+	replace(&found.method, j.names.Method)
+	replace(&found.target, j.names.Route)
+	replace(&found.cost, j.names.Cost)
 }
 
 // traefikRequestIn looks each name up as text, which is far quicker than walking

@@ -1,9 +1,13 @@
 package process_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
@@ -27,4 +31,24 @@ func TestSimulateNamesWhatIsWrong(t *testing.T) {
 		assert.Contains(t, result.Stderr, want)
 		assert.Empty(t, result.Stdout, want)
 	}
+}
+
+func TestSimulateReadsTheFieldsThatFlagsName(t *testing.T) {
+	t.Parallel()
+	plans := rig.File(t, "plans: [{name: basic, rules: [{name: links, limit: 5, window: 1m, routes: [POST /links]}]}]")
+	var log strings.Builder
+	for second, client := range []string{"192.0.2.1", "192.0.2.2", "192.0.2.1"} {
+		fmt.Fprintf(&log, `api-1  | {"at":%d,"net":{"peer":%q},"op":"POST","target":"/links","units":3}`+"\n", 1773144000+second, client)
+	}
+	output := rig.Quotaline("simulate", "--config", plans, "--plan", "basic", "--json",
+		"--time-field", "at", "--address-field", "net.peer", "--method-field", "op", "--route-field", "target", "--cost-field", "units",
+		rig.File(t, log.String())).Output(t)
+
+	type subject struct {
+		Subject           string
+		Requests, Refused int
+	}
+	var report struct{ Subjects []subject }
+	require.NoError(t, json.Unmarshal([]byte(output), &report))
+	assert.Equal(t, []subject{{"192.0.2.1", 2, 1}, {"192.0.2.2", 1, 0}}, report.Subjects)
 }

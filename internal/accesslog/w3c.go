@@ -1,0 +1,89 @@
+package accesslog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// w3cFormat reads the W3C extended log format, as IIS and CloudFront write it.
+// A #Fields directive names the fields of the rows below it, until the next one.
+type w3cFormat struct {
+	options Options
+	times   *timeParser
+
+	columns *columns // nil before the first #Fields
+	// prefixParts is the length of the prefix that #Fields had.
+	prefixParts int
+	cloudFront  bool
+	// date is that of the latest #Date, for rows that have only a time of day.
+	date  string
+	cells []string
+}
+
+// listSpaces are how IIS and CloudFront write the spaces in a list of addresses.
+var listSpaces = strings.NewReplacer(",+", ",", ",%20", ",", ",%2520", ",", `,\x20`, ",")
+
+// parse reads a directive or a row, from a line that has lost prefixParts parts.
+func (w *w3cFormat) parse(text string, prefixParts int) (fields, error) {
+	switch {
+	case text[0] == '#' && w.readDirective(text, prefixParts):
+		return fields{}, errBlank
+	case w.columns == nil || prefixParts != w.prefixParts:
+		return fields{}, errOtherFormat
+	}
+	return w.parseRow(text)
+}
+
+func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
+	name, value, _ := strings.Cut(text, ":")
+	switch strings.ToLower(name) {
+	case "#fields":
+		w.readFields(strings.Fields(value))
+		w.prefixParts = prefixParts
+	case "#date":
+		w.date, _, _ = strings.Cut(strings.TrimSpace(value), " ")
+	case "#version", "#software", "#start-date", "#end-date", "#remark":
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *w3cFormat) readFields(names []string) {
+	w.columns = columnsOf(names, w.options, roleAddress, roleForwardedFor)
+	w.cloudFront = slices.Contains(names, "x-edge-location")
+	w.times.zone = time.UTC // as the format requires, whatever the server's zone
+}
+
+func (w *w3cFormat) parseRow(text string) (fields, error) {
+	if err := w.columns.missing("field"); err != nil {
+		return fields{}, err
+	}
+	if strings.Contains(text, "\t") {
+		w.cells = slices.AppendSeq(w.cells[:0], strings.SplitSeq(text, "\t"))
+	} else {
+		w.cells = appendWords(w.cells[:0], text)
+	}
+	if len(w.cells) != len(w.columns.header) {
+		return fields{}, fmt.Errorf("has %d fields, but #Fields names %d", len(w.cells), len(w.columns.header))
+	}
+	for i, value := range w.cells {
+		if value == "-" {
+			value = ""
+		}
+		w.cells[i] = unquote(value)
+	}
+	found := w.columns.read(w.cells)
+	if isTimeOfDay(found.time) {
+		found.time = w.date + " " + found.time
+	}
+	if w.cloudFront { // it escapes a path that is already escaped
+		found.target = strings.ReplaceAll(found.target, "%25", "%")
+	}
+	if strings.Contains(found.subject, ",") {
+		found.subject = listSpaces.Replace(found.subject)
+	}
+	return found, nil
+}
