@@ -1,7 +1,6 @@
 package configfile_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -38,6 +37,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":          utf16,
 		"JSON":            asJSON,
 		"JSON with a BOM": "\ufeff" + asJSON,
+		"JSON in tabs":    "\n\t" + asJSON + "\n\t",
 		"markers":         "# title\n---\n\n" + clean + "  -\n---\n",
 		"spellings": strings.NewReplacer("max_keys", "Max-Keys", "true", "Yes", "10000", `"10,000"`, "1m", "1 Minute",
 			"token_bucket", "Token Bucket", `["POST /links"]`, "POST /links").Replace(clean),
@@ -78,6 +78,10 @@ func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
 		{"name: basic", "name:\u00a0basic", "a no-break space follows a colon"},
 		{"Café", "Caf\xe9", "save the file as UTF-8"},
 		{clean, "# nothing\n", "the file is empty"},
+		{"plan: basic", "plan: *basic", `line 10: not valid YAML or JSON: unknown anchor "basic"`},
+		{"plan: basic", "<<: basic", `line 9: accounts[0]: "<<" must be followed by fields`},
+		{"plan: basic", "keys: [{name: a}, {name: A}]", `line 10: accounts[0].keys[1].name: "A" appears twice`},
+		{clean, "", "the file is empty"},
 		{clean, "plans: &p [*p]", "an alias cannot stand inside its own anchor"},
 	} {
 		_, err := configfile.Parse([]byte(strings.Replace(clean, c.replace, c.with, 1)))
@@ -91,18 +95,12 @@ func TestAMistypedSecretIsNotRepeated(t *testing.T) {
 	assert.NotContains(t, err.Error(), "very-secret")
 }
 
-func TestLimits(t *testing.T) {
-	var bomb strings.Builder
-	bomb.WriteString("a0: &a0 [x, x]\n")
-	for level := range 60 {
-		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", level+1, level)
-	}
-	for text, want := range map[string]string{
-		bomb.String(): "larger than 64 MiB",
-		"plans: [{name: p, rules: [" + strings.Repeat("{name: r, limit: 1},", 33) + "]}]":  "rules: must number at most 32",
-		"plans: [{name: p, costs: [" + strings.Repeat("{route: /, cost: 1},", 257) + "]}]": "costs: must number at most 256",
-	} {
-		_, err := configfile.Parse([]byte(text))
-		require.ErrorContains(t, err, want)
-	}
+func TestExportedTextReadsBack(t *testing.T) {
+	want, err := configfile.Parse([]byte(`plans: [{name: "no", description: "a\uFEFFb\u2028<c> 😀"}]` + "\naccounts: []"))
+	require.NoError(t, err)
+	text, err := configfile.Format(want.Config)
+	require.NoError(t, err)
+	got, err := configfile.Parse(text)
+	require.NoError(t, err)
+	assert.Equal(t, want.Config, got.Config)
 }

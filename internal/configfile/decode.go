@@ -1,51 +1,54 @@
 package configfile
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-	"go.yaml.in/yaml/v3"
-
+	"github.com/quotaline/quotaline/internal/configfile/yamltree"
 	"github.com/quotaline/quotaline/internal/model"
+)
+
+// These bounds are far above what any field allows. They stop the reading early;
+// the model has the exact ones.
+const (
+	maxValueBytes = 64 << 10
+	maxListItems  = 1000
 )
 
 // decoder fills the model's types from nodes by their json tags. It differs from
 // the YAML library's in that a value's type comes from its field (a plan may be
 // named "no" or 2024), and in that each problem has a line, a path and a fix.
 type decoder struct {
+	reader
 	path     []step
 	fields   map[reflect.Type][]field
 	problems model.Problems
 }
 
-// step is a field's name or, without one, a list's index.
+// step is a field or, without one, a list's index.
 type step struct {
-	name  string
+	field field
 	index int
 }
 
-type field struct {
-	name     string
-	required bool
+func (d *decoder) fail(node yamltree.Node, message string) {
+	if !d.problems.Full() {
+		d.problems = append(d.problems, model.Problem{Field: d.pathText(), Line: int(node.Line), Message: message})
+	}
 }
 
-func (d *decoder) fail(node *yaml.Node, message string) {
-	if d.problems.Full() {
-		return
-	}
-	path := ""
+func (d *decoder) pathText() (path string) {
 	for _, s := range d.path {
-		if s.name == "" {
+		if s.field.name == "" {
 			path = model.Item(path, s.index)
 		} else {
-			path = strings.TrimPrefix(path+"."+s.name, ".")
+			path = strings.TrimPrefix(path+"."+s.field.name, ".")
 		}
 	}
-	d.problems = append(d.problems, model.Problem{Field: path, Line: node.Line, Message: message})
+	return path
 }
 
 func (d *decoder) within(s step, do func()) {
@@ -54,14 +57,13 @@ func (d *decoder) within(s step, do func()) {
 	d.path = d.path[:len(d.path)-1]
 }
 
-func (d *decoder) decode(node *yaml.Node, target reflect.Value) {
-	node = resolve(node)
+func (d *decoder) decode(node yamltree.Node, target reflect.Value) {
 	switch kind := target.Kind(); {
 	case d.problems.Full():
-	case strings.HasPrefix(target.Type().Name(), "Optional["):
+	case kind == reflect.Struct && strings.HasPrefix(target.Type().Name(), "Optional["):
 		target.FieldByName("Given").SetBool(true)
 		d.decode(node, target.FieldByName("Value"))
-	case isNull(node):
+	case node.Kind == yamltree.Null:
 	case kind == reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
 		d.decode(node, target.Elem())
@@ -69,14 +71,16 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value) {
 		d.decodeStruct(node, target)
 	case kind == reflect.Slice:
 		d.decodeList(node, target)
-	case node.Kind != yaml.ScalarNode:
+	case node.Kind == yamltree.List, node.Kind == yamltree.Mapping:
 		d.fail(node, `must be a single value; quote it if it holds ": ", "{" or "["`)
+	case len(node.Value) > maxValueBytes:
+		d.fail(node, "is far too long; check for a missing quote")
 	default:
 		d.decodeScalar(node, target)
 	}
 }
 
-func (d *decoder) decodeScalar(node *yaml.Node, target reflect.Value) {
+func (d *decoder) decodeScalar(node yamltree.Node, target reflect.Value) {
 	switch target.Kind() {
 	case reflect.Int64:
 		amount, err := model.ParseAmount(node.Value)
@@ -97,83 +101,90 @@ func (d *decoder) decodeScalar(node *yaml.Node, target reflect.Value) {
 	}
 }
 
-func (d *decoder) decodeList(node *yaml.Node, target reflect.Value) {
-	var items []*yaml.Node
-	switch {
-	case node.Kind == yaml.SequenceNode:
-		items = itemsOf(node)
-	case node.Kind == yaml.ScalarNode && target.Type().Elem().Kind() == reflect.String:
-		items = []*yaml.Node{node}
-	default:
+// decodeList checks or counts each item as it comes, so that a long list of bad ones
+// is never held in memory.
+func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
+	itemType := target.Type().Elem()
+	if node.Kind == yamltree.Mapping || (node.Kind != yamltree.List && itemType.Kind() != reflect.String) {
 		d.fail(node, `must be a list: start each item with "- "`)
+		return
 	}
-	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
-	for i, item := range items {
-		d.within(step{index: i}, func() { d.decode(item, target.Index(i)) })
+	target.Set(reflect.MakeSlice(target.Type(), 0, 0))
+	var checker model.ListChecker
+	for item := range d.itemsOf(node) {
+		index := target.Len()
+		if d.problems.Full() {
+			return
+		}
+		target.Grow(1)
+		target.SetLen(index + 1)
+		checkable, isCheckable := reflect.TypeAssert[model.ListItem](target.Index(index).Addr())
+		if !isCheckable && !d.checkLength(node, index+1) {
+			return
+		}
+		d.within(step{index: index}, func() {
+			earlier := len(d.problems)
+			d.decode(item, target.Index(index))
+			if isCheckable && len(d.problems) == earlier {
+				d.failBelow(item, checker.Check(checkable))
+			}
+		})
 	}
 }
 
-func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) {
-	fields := d.fieldsOf(target.Type())
-	if node.Kind != yaml.MappingNode {
+// checkLength reports whether the list that is being read may be so long.
+func (d *decoder) checkLength(list yamltree.Node, length int) bool {
+	switch maxItems := d.path[len(d.path)-1].field.maxItems; {
+	case maxItems > 0 && length > maxItems:
+		d.fail(list, fmt.Sprintf("at most %s items are allowed", model.FormatAmount(int64(maxItems))))
+	case maxItems == 0 && length > maxListItems:
+		d.fail(list, fmt.Sprintf("has over %s items, far more than are allowed", model.FormatAmount(maxListItems)))
+	default:
+		return true
+	}
+	return false
+}
+
+// failBelow notes the problems of a node's fields.
+func (d *decoder) failBelow(node yamltree.Node, err error) {
+	problems, _ := errors.AsType[model.Problems](err)
+	for _, problem := range problems {
+		problem.Line = Source{d.document}.lineOf(node, problem.Field)
+		d.problems.Add(d.pathText(), model.Problems{problem})
+	}
+}
+
+func (d *decoder) decodeStruct(node yamltree.Node, target reflect.Value) {
+	fields := d.fields[target.Type()]
+	if fields == nil {
+		fields = fieldsOf(target.Type())
+		d.fields[target.Type()] = fields
+	}
+	if node.Kind != yamltree.Mapping {
 		d.fail(node, `must have fields, written as "name: value"; they are `+namesOf(fields))
 		return
 	}
-	given := make([]*yaml.Node, len(fields))
-	for _, e := range entriesOf(node) {
+	entries, err := d.entriesOf(node)
+	if err != nil {
+		d.fail(node, err.Error())
+		return
+	}
+	given := make([]*yamltree.Node, len(fields))
+	for n := 0; n < len(entries) && !d.problems.Full(); n++ {
+		e := &entries[n]
 		switch i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.name }); {
 		case i < 0:
-			d.fail(e.key, explainUnknown(e, fields))
+			d.fail(e.key, explainUnknown(*e, fields))
 		case given[i] == nil:
-			given[i] = e.value
-			d.within(step{name: e.name}, func() { d.decode(e.value, target.Field(i)) })
+			given[i] = &e.value
+			d.within(step{field: fields[i]}, func() { d.decode(e.value, target.FieldByIndex(fields[i].index)) })
 		case !e.merged:
-			d.within(step{name: e.name}, func() { d.fail(e.key, fmt.Sprintf("is also set on line %d; keep one", given[i].Line)) })
+			d.within(step{field: fields[i]}, func() { d.fail(e.key, fmt.Sprintf("is also set on line %d; keep one", given[i].Line)) })
 		}
 	}
 	for i, f := range fields {
-		if f.required && (given[i] == nil || isNull(given[i])) {
-			d.within(step{name: f.name}, func() { d.fail(node, "is required") })
+		if f.required && (given[i] == nil || given[i].Kind == yamltree.Null) {
+			d.within(step{field: f}, func() { d.fail(node, "is required") })
 		}
 	}
-}
-
-func (d *decoder) fieldsOf(t reflect.Type) []field {
-	if d.fields[t] == nil {
-		if d.fields == nil {
-			d.fields = map[reflect.Type][]field{}
-		}
-		for f := range t.Fields() {
-			name, _, optional := strings.Cut(f.Tag.Get("json"), ",")
-			d.fields[t] = append(d.fields[t], field{name: name, required: !optional})
-		}
-	}
-	return d.fields[t]
-}
-
-var thousands = regexp.MustCompile(`^\d{3}$`)
-
-func explainUnknown(e entry, fields []field) string {
-	const longestTypo = 2
-	switch {
-	case thousands.MatchString(e.name) && isNull(e.value):
-		return "a comma inside braces ends the value; write the number without commas, or quote it"
-	case isNull(e.value) && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // perhaps a secret
-		return `a field lacks its ": "; write it as "name: value", with the space`
-	case len(e.name) <= 64:
-		for _, f := range fields {
-			if levenshtein.ComputeDistance(e.name, f.name) <= longestTypo {
-				return fmt.Sprintf("unknown field %q; did you mean %q?", e.key.Value, f.name)
-			}
-		}
-	}
-	return fmt.Sprintf("unknown field %.64q; the fields here are %s", e.key.Value, namesOf(fields))
-}
-
-func namesOf(fields []field) string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	return strings.Join(names, ", ")
 }

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/quotaline/quotaline/internal/configfile/yamltree"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -32,10 +33,11 @@ func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name st
 		if err != nil {
 			return err
 		}
-		list, err := parseDocument(text)
-		if err != nil {
+		var document yaml.Node
+		if err := yaml.Unmarshal(yamltree.AppendJSON(nil, text), &document); err != nil {
 			return err
 		}
+		list := document.Content[0]
 		restyle(list, 0)
 		encoder := yaml.NewEncoder(out)
 		encoder.SetIndent(2)

@@ -1,0 +1,177 @@
+// Package yamltree reads a large YAML or JSON document in little memory.
+//
+// The YAML library has no streaming interface, and its tree takes up to 200 bytes
+// for each byte of text. So a quick first pass splits long lists into chunks of
+// whole items. The library parses a chunk when a reader reaches it, and the result
+// is dropped when the reader moves on.
+package yamltree
+
+import (
+	"encoding/json"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Kind is what a node holds.
+type Kind uint8
+
+// The kinds of node.
+const (
+	Null Kind = iota
+	Scalar
+	MergeKey // an unquoted "<<"
+	List
+	Mapping
+)
+
+// Node is a value in a [Document]. An alias reads as the value of its anchor, on
+// the alias's own line.
+type Node struct {
+	Kind  Kind
+	Line  int32
+	Value string
+
+	children []Node
+	alias    *anchor // set until the alias is resolved
+	chunk    *chunk  // set if the node stands for a run of list items
+}
+
+// Document is a file's one YAML document. It finds some errors only as it is read,
+// so a reader must check [Document.Err] when it is done. It is not safe for
+// concurrent use.
+type Document struct {
+	// Root is Null if the file is empty.
+	Root Node
+
+	text    []byte
+	isJSON  bool
+	chunks  []*chunk
+	anchors []*anchor
+	// reparsed counts the bytes that aliases have caused to be parsed again.
+	reparsed, maxReparsed int
+	err                   error
+}
+
+// Parse opens a document in UTF-8 or, with a byte order mark, in UTF-16. Aliases of
+// long lists may repeat up to maxRepeated bytes of it. The error is [model.Problems].
+func Parse(text []byte, maxRepeated int) (*Document, error) {
+	return parse(text, maxRepeated, chunkTokens)
+}
+
+func parse(text []byte, maxRepeated, chunkTokens int) (*Document, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, model.Invalid("", "the file must be saved as UTF-8")
+	}
+	d := &Document{text: text, isJSON: json.Valid(text), maxReparsed: maxRepeated}
+	root, err := d.split(chunkTokens)
+	if err != nil {
+		return nil, err
+	}
+	d.Root, err = d.load(root)
+	return d, err
+}
+
+// Err returns the first error that reading has met, as [model.Problems]. From then
+// on, lists and mappings read as empty.
+func (d *Document) Err() error {
+	return d.err
+}
+
+// Items returns a list's items.
+func (d *Document) Items(list Node) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for i := range list.children {
+			for _, item := range d.itemsAt(list, i) {
+				item = d.resolve(item)
+				if d.err != nil || !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Item returns a list's item by its index among those that are not null.
+func (d *Document) Item(list Node, index int) (_ Node, found bool) {
+	for i, child := range list.children {
+		if c := child.chunk; c != nil && c.counted && c.length <= index {
+			index -= c.length
+			continue
+		}
+		length := 0
+		for _, item := range d.itemsAt(list, i) {
+			item = d.resolve(item)
+			if item.Kind == Null {
+				continue
+			}
+			if length == index {
+				return item, true
+			}
+			length++
+		}
+		index -= length
+	}
+	return Node{}, false
+}
+
+// Entries returns a mapping's keys and values, as they are written.
+func (d *Document) Entries(mapping Node) iter.Seq2[Node, Node] {
+	return func(yield func(key, value Node) bool) {
+		for i := 0; i < len(mapping.children); i += 2 {
+			key, value := d.resolve(mapping.children[i]), d.resolve(mapping.children[i+1])
+			if d.err != nil || !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+// itemsAt returns the items that a child of a list stands for.
+func (d *Document) itemsAt(list Node, child int) []Node {
+	c := list.children[child].chunk
+	if c == nil {
+		return list.children[child : child+1]
+	}
+	items := d.read(c).children
+	if !c.counted {
+		for _, item := range items {
+			if d.resolve(item).Kind != Null {
+				c.length++
+			}
+		}
+		c.counted = true
+	}
+	return items
+}
+
+func (d *Document) resolve(node Node) Node {
+	if node.alias == nil {
+		return node
+	}
+	if node.alias.node == nil {
+		d.read(node.alias.chunk)
+	}
+	if d.err != nil {
+		return Node{Line: node.Line}
+	}
+	target := *node.alias.node
+	target.Line = node.Line
+	return target
+}
+
+// read loads a chunk, and keeps any error for [Document.Err].
+func (d *Document) read(c *chunk) (list Node) {
+	if d.err == nil {
+		list, d.err = d.load(c)
+	}
+	return list
+}
+
+func problem(line int, message string) error {
+	return model.Problems{{Line: line, Message: message}}
+}
