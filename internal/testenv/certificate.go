@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -15,28 +16,43 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Certificate is for 127.0.0.1, and is its own authority.
+// Certificate is a TLS certificate and its key, in files.
 type Certificate struct {
 	File    string
 	keyFile string
+
+	template *x509.Certificate
+	key      ed25519.PrivateKey
 }
 
-// NewCertificate makes a certificate and its key.
+// NewCertificate makes one for 127.0.0.1, which is its own authority.
 func NewCertificate(tb testing.TB) *Certificate {
+	tb.Helper()
+	return sign(tb, nil, &x509.Certificate{
+		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
+	})
+}
+
+// Issue makes one for a host name alone, with this one as its authority.
+func (c *Certificate) Issue(tb testing.TB, host string) *Certificate {
+	tb.Helper()
+	return sign(tb, c, &x509.Certificate{Subject: pkix.Name{CommonName: host}, DNSNames: []string{host}})
+}
+
+// sign makes a key, and a certificate for it. Without an authority it is self-signed.
+func sign(tb testing.TB, authority *Certificate, template *x509.Certificate) *Certificate {
 	tb.Helper()
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	require.NoError(tb, err)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	folder := tb.TempDir()
+	c := &Certificate{File: filepath.Join(folder, "certificate.pem"), keyFile: filepath.Join(folder, "key.pem"), template: template, key: private}
+	authority = cmp.Or(authority, c)
+	signed, err := x509.CreateCertificate(rand.Reader, template, authority.template, public, authority.key)
 	require.NoError(tb, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(tb, err)
 
-	folder := tb.TempDir()
-	c := &Certificate{File: filepath.Join(folder, "certificate.pem"), keyFile: filepath.Join(folder, "key.pem")}
 	require.NoError(tb, os.WriteFile(c.File, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o600))
 	require.NoError(tb, os.WriteFile(c.keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return c

@@ -69,6 +69,20 @@ func (n *Node) id(tb testing.TB) string {
 	return n.Client.ClusterMyID(tb.Context()).Val()
 }
 
+// Announce makes the primaries send clients to a host name, and not to their address.
+func (c *Cluster) Announce(tb testing.TB, host string) {
+	tb.Helper()
+	ctx := tb.Context()
+	for _, n := range c.Primaries {
+		require.NoError(tb, n.Client.Do(ctx, "CONFIG", "SET", "cluster-announce-hostname", host, "cluster-preferred-endpoint-type", "hostname").Err())
+	}
+	await(tb, "the primaries know each other's names", func() bool {
+		return !slices.ContainsFunc(c.Primaries, func(n *Node) bool {
+			return strings.Count(n.Client.ClusterNodes(ctx).Val(), ","+host) != len(c.Primaries)
+		})
+	})
+}
+
 // Owner returns the primary that a slot had at the start.
 func (c *Cluster) Owner(slot int64) *Node {
 	return c.Primaries[(slot*3+2)/16384]

@@ -113,6 +113,12 @@ func (n *Node) Freeze(tb testing.TB, frozen bool) {
 	require.NoError(tb, n.process.Process.Signal(signal))
 }
 
+// Present makes a secured server show another certificate to new connections.
+func (n *Node) Present(tb testing.TB, certificate *Certificate) {
+	tb.Helper()
+	require.NoError(tb, n.Client.Do(tb.Context(), "CONFIG", "SET", "tls-cert-file", certificate.File, "tls-key-file", certificate.keyFile).Err())
+}
+
 // Follow makes the server a replica, and waits until it has caught up.
 func (n *Node) Follow(tb testing.TB, primary *Node) {
 	tb.Helper()

@@ -16,6 +16,8 @@ type Proxy struct {
 	// Socket is the path to connect to.
 	Socket string
 
+	// send copies what a client sends to the server.
+	send      func(server io.Writer, client io.Reader)
 	target    atomic.Pointer[string]
 	dropReply atomic.Bool
 	silent    atomic.Bool
@@ -24,7 +26,12 @@ type Proxy struct {
 // StartProxy listens on a socket of that name in a new folder.
 func StartProxy(tb testing.TB, name, target string) *Proxy {
 	tb.Helper()
-	p := &Proxy{Socket: filepath.Join(Folder(tb), name)}
+	return startProxy(tb, name, target, func(server io.Writer, client io.Reader) { _, _ = io.Copy(server, client) })
+}
+
+func startProxy(tb testing.TB, name, target string, send func(server io.Writer, client io.Reader)) *Proxy {
+	tb.Helper()
+	p := &Proxy{Socket: filepath.Join(Folder(tb), name), send: send}
 	p.Retarget(target)
 	listener, err := new(net.ListenConfig).Listen(tb.Context(), "unix", p.Socket)
 	require.NoError(tb, err)
@@ -63,7 +70,7 @@ func (p *Proxy) forward(ctx context.Context, client net.Conn) {
 	defer server.Close()
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	go func() {
-		_, _ = io.Copy(server, client)
+		p.send(server, client)
 		_ = server.Close()
 	}()
 

@@ -10,6 +10,7 @@ import (
 type Sentinel struct {
 	URL              string
 	Primary, Replica *Node
+	Watcher          *Node
 }
 
 // StartSentinel starts the three. See [StartNode] for the certificate.
@@ -25,6 +26,7 @@ func StartSentinel(tb testing.TB, certificate *Certificate) *Sentinel {
 	watcher := newNode(tb, certificate, settings)
 	watcher.flags = []string{"--sentinel"}
 	watcher.Start(tb)
+	s.Watcher = watcher
 	await(tb, "the Sentinel knows the replica", func() bool {
 		replicas, _ := watcher.Client.Do(tb.Context(), "SENTINEL", "REPLICAS", "main").Slice()
 		return len(replicas) == 1

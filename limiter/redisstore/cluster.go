@@ -68,7 +68,7 @@ func (c *cluster) laneAt(address string) *lane {
 	defer c.mu.Unlock()
 	if c.lanes != nil && c.lanes[address] == nil {
 		settings := c.settings
-		settings.Addr = address
+		settings.Addr, settings.TLSConfig = address, c.tlsFor(address)
 		c.lanes[address] = newLane(c.store, address, c.store.newClient(settings), c)
 	}
 	l := c.lanes[address]
@@ -132,7 +132,7 @@ func complete(address, teller string) string {
 	colon := strings.LastIndexByte(address, ':')
 	host := strings.Trim(address[:max(colon, 0)], "[]")
 	if host == "" || host == "?" {
-		host, _, _ = net.SplitHostPort(teller)
+		host = hostOf(teller)
 	}
 	return net.JoinHostPort(host, address[colon+1:])
 }

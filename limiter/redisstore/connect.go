@@ -24,11 +24,11 @@ func (s *Store) connect(redisURL string) (_ topology, err error) {
 	}
 	transport, kind, _ := strings.Cut(strings.ToLower(scheme), "+")
 	switch redisURL = transport + "://" + rest; kind {
-	case "":
+	case kindServer:
 		return s.connectServer(redisURL)
-	case "cluster":
+	case kindCluster:
 		return s.connectCluster(redisURL)
-	case "sentinel":
+	case kindSentinel:
 		return s.connectSentinels(redisURL)
 	}
 	return nil, fmt.Errorf("the scheme must be redis, redis+cluster or redis+sentinel, or their rediss twins, not %q", scheme)
@@ -39,6 +39,7 @@ func (s *Store) connectServer(redisURL string) (topology, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.target = target{kind: kindServer, tls: settings.TLSConfig != nil, address: settings.Addr}
 	return single{newLane(s, settings.Addr, s.newClient(*settings), nil)}, nil
 }
 
@@ -73,6 +74,7 @@ func (s *Store) connectSentinels(redisURL string) (topology, error) {
 	settings.MaxRetries, settings.DialerRetries, settings.PipelinePoolSize = -1, 1, -1
 	settings.ContextTimeoutEnabled = true
 	settings.ReadTimeout, settings.WriteTimeout, settings.DialTimeout = -1, -1, s.dialTimeout()
+	s.target = target{kind: kindSentinel, tls: settings.TLSConfig != nil, address: settings.SentinelAddrs[0]}
 	return single{newLane(s, settings.MasterName, redis.NewFailoverClient(settings), nil)}, nil
 }
 
@@ -81,6 +83,7 @@ func (s *Store) connectCluster(redisURL string) (topology, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.target = target{kind: kindCluster, tls: o.TLSConfig != nil, address: o.Addrs[0]}
 	return newCluster(s, o.Addrs, redis.Options{
 		Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig, Protocol: o.Protocol, ClientName: o.ClientName,
 		DisableIdentity: o.DisableIdentity, ConnMaxLifetime: o.ConnMaxLifetime, ConnMaxIdleTime: o.ConnMaxIdleTime,

@@ -52,6 +52,20 @@ func TestCountingResumesAfterAFailoverBehindAProxy(t *testing.T) {
 	assert.EqualValues(t, 2, c.used())
 }
 
+func TestARedisThatRefusesScriptsWithoutKeysIsUsedAndProbed(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	store := open(t, "unix://"+testenv.StartServerless(t, redis).Socket)
+	require.NoError(t, store.Ping(t.Context()))
+	c := newClient(t, limiter.New(store), yearly("year", 10))
+	assert.EqualValues(t, 1, c.used())
+
+	redis.Stop()
+	require.Eventually(t, func() bool { return c.check().Failure != nil && store.Servers()[0].Down != nil }, time.Minute, time.Millisecond)
+	redis.Start(t)
+	assert.EqualValues(t, 2, c.awaitAnswer().Binding().Used)
+}
+
 func TestASilentRedisHoldsNoCheck(t *testing.T) {
 	t.Parallel()
 	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())

@@ -25,7 +25,8 @@ func (s *Store) Servers() (servers []Server) {
 	return servers
 }
 
-// Ping reports whether every primary answers and can run the store's script.
+// Ping reports whether every primary answers and can run the store's script. If
+// the URL is for another kind of server than it names, the error has the right one.
 func (s *Store) Ping(ctx context.Context) error {
 	return s.askAll(ctx, func(l *lane) error { return l.ping(ctx) })
 }

@@ -113,6 +113,9 @@ func (l *lane) fail(b *batch, err error) {
 }
 
 func (l *lane) describe(err error) error {
+	if advice := l.store.target.advice(err); advice != "" {
+		return fmt.Errorf("redis at %s: %s (%w)", l.name, advice, err)
+	}
 	return fmt.Errorf("redis at %s: %w", l.name, err)
 }
 
@@ -120,28 +123,15 @@ func (l *lane) describe(err error) error {
 func (l *lane) waitOutOutage(closing context.Context, cause error) {
 	l.queue.down.Store(new(notApplied(cause)))
 	l.queue.failAll(l.queue.refusal())
-	for closing.Err() == nil && l.probe(closing) != nil {
+	for closing.Err() == nil && !l.answers(closing) {
 		l.failures.Add(1)
 		_ = timing.Sleep(closing, probeInterval)
 	}
 	l.queue.down.Store(nil)
 }
 
-// probe runs the script on nothing. Like a check, that fails on a replica and on
-// a server that is loading or out of memory.
-func (l *lane) probe(ctx context.Context) error {
+func (l *lane) answers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, l.store.timeout)
 	defer cancel()
-	return l.ping(ctx)
-}
-
-func (l *lane) ping(ctx context.Context) error {
-	err := script.Run(ctx, l.client, nil, 0, "", "", "", "").Err()
-	if err == nil {
-		return nil
-	}
-	if redis.HasErrorPrefix(err, "Error compiling script") {
-		err = fmt.Errorf("version 7.0 or later is needed: %w", err)
-	}
-	return l.describe(err)
+	return l.probe(ctx) == nil
 }

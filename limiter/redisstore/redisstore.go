@@ -30,6 +30,7 @@ type Store struct {
 	source  string // of checkpoints
 	timeout time.Duration
 	observe func(Call)
+	target  target
 	servers topology
 }
 

@@ -29,7 +29,32 @@ func TestTLSAndPasswordsAreChecked(t *testing.T) {
 	require.NoError(t, ping(testenv.RedisPassword, "?skip_verify=true"))
 	require.ErrorContains(t, ping(testenv.RedisPassword, ""), "certificate")
 	require.ErrorContains(t, ping("wrong", "?skip_verify=true"), "WRONGPASS")
-	require.ErrorContains(t, open(t, "redis+cluster://"+testenv.StartNode(t, nil).Address).Ping(t.Context()), "cluster support disabled")
+}
+
+func TestAURLForAnotherKindOfServerIsCorrected(t *testing.T) {
+	t.Parallel()
+	sentinel, cluster := testenv.StartSentinel(t, nil), testenv.StartCluster(t, nil)
+	server, watcher, secured := sentinel.Primary.Address, sentinel.Watcher.Address, testenv.StartNode(t, testenv.NewCertificate(t), "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
+	oneShard := testenv.StartNode(t, nil, "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
+	require.NoError(t, oneShard.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
+
+	advice := map[string]string{
+		"redis://" + oneShard.Address:                          "use redis+cluster://" + oneShard.Address,
+		"redis://" + oneShard.Address + "/1":                   "use redis+cluster://" + oneShard.Address,
+		"redis://" + watcher:                                   "use redis+sentinel://" + watcher + "?master_name=",
+		"redis://" + sentinel.Replica.Address:                  "it is a replica",
+		"redis+cluster://" + server:                            "use redis://" + server,
+		"redis+cluster://" + watcher:                           "use redis+sentinel://" + watcher + "?master_name=",
+		"redis+sentinel://" + server + "?master_name=main":     "use redis://" + server,
+		"redis+sentinel://" + watcher + "?master_name=unknown": "correct master_name",
+	}
+	for _, shard := range cluster.Primaries {
+		advice["redis://"+shard.Address] = "use redis+cluster://" + shard.Address
+	}
+	advice["rediss://"+testenv.RedisUser+":"+testenv.RedisPassword+"@"+secured.Address+"?skip_verify=true"] = "use rediss+cluster://" + secured.Address
+	for url, want := range advice {
+		assert.ErrorContains(t, open(t, url).Ping(t.Context()), want, url)
+	}
 }
 
 // onEachShard returns a client for each primary, whose subject that one holds.
