@@ -115,6 +115,8 @@ func (s *Server) wire(ctx context.Context) (err error) {
 func (s *Server) join(ctx context.Context) (err error) {
 	if err := s.checkpoints.Recover(ctx); err != nil {
 		s.env.Log.Error("cannot restore quotas yet", "cause", err)
+	} else if err := s.checkpoints.ApplyPending(ctx); err != nil {
+		s.env.Log.Error("cannot apply pending quota charges yet", "cause", err)
 	}
 	if s.member, err = fleet.Join(ctx, s.db, s.name(), s.limiter, s.metrics.Degraded); err != nil {
 		return err

@@ -24,10 +24,11 @@ func (s *Server) Run(ctx context.Context) error {
 
 // flush comes in this order, since paying Redis makes checkpoints.
 func (s *Server) flush(ctx context.Context) error {
-	if err := s.limiter.Flush(ctx); err != nil { // only counts that were never promised to be exact
+	pending := s.checkpoints.HandOver(ctx)
+	if err := s.limiter.Flush(ctx); err != nil { // only synced rules are left, which are approximate
 		s.env.Log.Warn("the latest local counts were not sent to Redis", "cause", err)
 	}
-	if err := errors.Join(s.checkpoints.Save(ctx), s.recorder.Flush(ctx)); err != nil {
+	if err := errors.Join(pending, s.checkpoints.Save(ctx), s.recorder.Flush(ctx)); err != nil {
 		return fmt.Errorf("the latest quotas and usage were not stored: %w", err)
 	}
 	return nil

@@ -1,5 +1,6 @@
 // Package checkpoint keeps copies of quotas in Postgres, and brings them back
-// when Redis has lost them.
+// when Redis has lost them. It also keeps the charges that an instance could not
+// give to Redis before it stopped.
 package checkpoint
 
 import (
@@ -95,11 +96,15 @@ func (k *Keeper) Dropped() int64 {
 	return k.dropped
 }
 
-// Run saves and restores until ctx ends. Call [Keeper.Save] after the last check.
+// Run saves, restores and applies pending charges until ctx ends.
+// After the last check, call [Keeper.HandOver] and [Keeper.Save].
 func (k *Keeper) Run(ctx context.Context) {
-	var restoring sync.WaitGroup
-	defer restoring.Wait()
-	restoring.Go(func() { periodic.Job{Do: k.Recover, Complaint: "cannot restore quotas"}.Run(ctx, k.Log) })
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	jobs.Go(func() { periodic.Job{Do: k.Recover, Complaint: "cannot restore quotas"}.Run(ctx, k.Log) })
+	jobs.Go(func() {
+		periodic.Job{Do: k.ApplyPending, Complaint: "cannot apply pending quota charges"}.Run(ctx, k.Log)
+	})
 	periodic.Job{Do: k.Save, Pause: k.pause, Complaint: "cannot save quotas; they wait in memory"}.Run(ctx, k.Log)
 }
 
