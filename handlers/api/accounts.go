@@ -55,42 +55,42 @@ type accountDetail struct {
 }
 
 func (h *Handler) registerAccounts() {
-	handle(h, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
+	handle(h, viewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.AccountSummary]], error) {
 			return replyWith(h.Report.Accounts(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, creation("POST /accounts", "create-account", "Create an account"),
+	handle(h, admins, creation("POST /accounts", "create-account", "Create an account"),
 		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*tagged[accountDetail], error) {
 			account, secrets, err := h.Control.CreateAccount(ctx, actor, in.Body)
 			return h.detail(ctx, actor, account, secrets, err)
 		})
 
-	handle(h, operation("GET /accounts/{account}", "get-account", "Read an account"),
+	handle(h, viewers, operation("GET /accounts/{account}", "get-account", "Read an account"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*tagged[accountDetail], error) {
 			account, err := h.Report.Account(ctx, actor, in.Account)
 			return h.detail(ctx, actor, account, nil, err)
 		})
 
-	handle(h, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
+	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
 			account, secrets, err := h.Control.UpdateAccount(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.detail(ctx, actor, account, secrets, err)
 		})
 
-	handle(h, operation("POST /accounts/{account}/overrides", "add-override", "Add an override to the account's others"),
+	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override to the account's others"),
 		func(ctx context.Context, actor model.Actor, in *overrideInput) (*tagged[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.detail(ctx, actor, account, nil, err)
 		})
 
-	handle(h, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
+	handle(h, admins, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
 		func(ctx context.Context, actor model.Actor, in *topUpInput) (*tagged[accountDetail], error) {
 			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body.Rule, in.Body.Amount, in.IfMatch)
 			return h.detail(ctx, actor, account, nil, err)
 		})
 
-	handle(h, operation("DELETE /accounts/{account}", "delete-account", "Delete an account with its keys and usage"),
+	handle(h, admins, operation("DELETE /accounts/{account}", "delete-account", "Delete an account with its keys and usage"),
 		func(ctx context.Context, actor model.Actor, in *deleteAccountInput) (*struct{}, error) {
 			return nil, h.Control.DeleteAccount(ctx, actor, in.Account, in.IfMatch)
 		})

@@ -38,51 +38,51 @@ type webhookWithSecret struct {
 }
 
 func (h *Handler) registerEvents() {
-	handle(h, operation("GET /events", "list-events", "List the events, newest first"),
+	handle(h, viewers, operation("GET /events", "list-events", "List the events, newest first"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Event]], error) {
 			return replyWith(h.Report.Events(ctx, actor, "", report.Page(*in)))
 		})
 
-	handle(h, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
+	handle(h, viewers, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Event]], error) {
 			return replyWith(h.Report.Events(ctx, actor, in.Account, report.Page(in.Paging)))
 		})
 }
 
 func (h *Handler) registerWebhooks() {
-	handle(h, operation("GET /webhooks", "list-webhooks", "List the webhooks"),
+	handle(h, admins, operation("GET /webhooks", "list-webhooks", "List the webhooks"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.WebhookSummary]], error) {
 			return replyWith(h.Report.Webhooks(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, creation("POST /webhooks", "create-webhook", "Create a webhook"),
+	handle(h, admins, creation("POST /webhooks", "create-webhook", "Create a webhook"),
 		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*reply[webhookWithSecret], error) {
 			webhook, secret, err := h.Control.CreateWebhook(ctx, actor, in.Body.Name, in.Body.URL)
 			return replyWith(webhookWithSecret{webhook, secret}, err)
 		})
 
-	handle(h, operation("GET /webhooks/{webhook}", "get-webhook", "Read a webhook"),
+	handle(h, admins, operation("GET /webhooks/{webhook}", "get-webhook", "Read a webhook"),
 		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*reply[report.WebhookSummary], error) {
 			return replyWith(h.Report.Webhook(ctx, actor, in.Webhook))
 		})
 
-	handle(h, operation("PATCH /webhooks/{webhook}", "update-webhook", "Change a webhook's URL"),
+	handle(h, admins, operation("PATCH /webhooks/{webhook}", "update-webhook", "Change a webhook's URL"),
 		func(ctx context.Context, actor model.Actor, in *moveWebhookInput) (*reply[model.Webhook], error) {
 			return replyWith(h.Control.MoveWebhook(ctx, actor, in.Webhook, in.Body.URL))
 		})
 
-	handle(h, operation("DELETE /webhooks/{webhook}", "delete-webhook", "Delete a webhook with its deliveries"),
+	handle(h, admins, operation("DELETE /webhooks/{webhook}", "delete-webhook", "Delete a webhook with its deliveries"),
 		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*struct{}, error) {
 			return nil, h.Control.DeleteWebhook(ctx, actor, in.Webhook)
 		})
 
 	test := operation("POST /webhooks/{webhook}/test", "test-webhook", "Send a test event; the deliveries show what came of it")
 	test.DefaultStatus = http.StatusAccepted
-	handle(h, test, func(ctx context.Context, actor model.Actor, in *WebhookPath) (*reply[model.Event], error) {
+	handle(h, admins, test, func(ctx context.Context, actor model.Actor, in *WebhookPath) (*reply[model.Event], error) {
 		return replyWith(h.Control.TestWebhook(ctx, actor, in.Webhook))
 	})
 
-	handle(h, operation("GET /webhooks/{webhook}/deliveries", "list-deliveries", "List a webhook's deliveries, newest first"),
+	handle(h, admins, operation("GET /webhooks/{webhook}/deliveries", "list-deliveries", "List a webhook's deliveries, newest first"),
 		func(ctx context.Context, actor model.Actor, in *webhookPageInput) (*reply[report.List[model.Delivery]], error) {
 			return replyWith(h.Report.Deliveries(ctx, actor, in.Webhook, report.Page(in.Paging)))
 		})

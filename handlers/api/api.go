@@ -50,7 +50,6 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[[]model.Override](config)
 
 	h.api = humagin.NewWithGroup(router, router.Group(prefix, h.authenticate), config)
-	h.api.UseMiddleware(refuseEmptySwitches)
 	h.registerConfig()
 	h.registerPlans()
 	h.registerAccounts()
@@ -68,28 +67,6 @@ func (h *Handler) Register(router *gin.Engine) {
 
 func describeOptional[T any](config huma.Config) {
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[T]](), reflect.TypeFor[T]())
-}
-
-type actorKey struct{}
-
-func (h *Handler) authenticate(c *gin.Context) {
-	c.Header("Cache-Control", "no-store")
-	if strings.HasPrefix(c.FullPath(), prefix+"/openapi") {
-		return
-	}
-	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
-	if !known {
-		c.Header("WWW-Authenticate", "Bearer")
-		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"`)
-		return
-	}
-	if err := actor.MayView(); err != nil {
-		WriteProblem(c, http.StatusForbidden, err.Error())
-		return
-	}
-	// JSON is all that is read, and curl -d calls it a form.
-	c.Request.Header.Set("Content-Type", "application/json")
-	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
 }
 
 // refuseEmptySwitches keeps a bare ?dry_run from being read as false.
@@ -116,10 +93,12 @@ func creation(route, id, summary string) huma.Operation {
 	return op
 }
 
-// handle serves an operation as the request's actor.
-func handle[In, Out any](h *Handler, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
+// handle serves an operation as the request's actor, who must have the permission.
+func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
+	op.Description = needs.describe()
+	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches}, op.Middlewares...)
 	huma.Register(h.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := serve(ctx, ctx.Value(actorKey{}).(model.Actor), in)
+		out, err := serve(ctx, actorOf(ctx), in)
 		if err != nil {
 			return nil, h.problemOf(ctx, err)
 		}

@@ -22,7 +22,7 @@ func (h *Handler) registerBilling() {
 		"application/json": {Schema: h.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[report.Billing](), true, "")},
 		"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
-	handle(h, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*page.File, error) {
+	handle(h, viewers, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*page.File, error) {
 		billing, err := h.Report.Billing(ctx, actor, in.Period)
 		if err != nil {
 			return nil, err

@@ -29,11 +29,11 @@ type exported struct {
 func (h *Handler) registerConfig() {
 	apply := operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON")
 	apply.MaxBodyBytes, apply.BodyReadTimeout, apply.SkipValidateBody = configfile.MaxBytes+1, 5*time.Minute, true
-	handle(h, apply, func(ctx context.Context, actor model.Actor, in *applyInput) (*reply[control.Outcome], error) {
+	handle(h, admins, apply, func(ctx context.Context, actor model.Actor, in *applyInput) (*reply[control.Outcome], error) {
 		return replyWith(h.Control.Apply(ctx, actor, in.RawBody, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch}))
 	})
 
-	handle(h, operation("GET /config", "export-config", "Export the config as YAML"),
+	handle(h, viewers, operation("GET /config", "export-config", "Export the config as YAML"),
 		func(ctx context.Context, actor model.Actor, in *exportInput) (*exported, error) {
 			text, revision, err := h.Report.Export(ctx, actor, in.Hashes)
 			return &exported{ContentType: "application/yaml", ETag: model.ETag(revision), Body: text}, err

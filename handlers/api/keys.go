@@ -46,35 +46,35 @@ type keyWithSecret struct {
 }
 
 func (h *Handler) registerKeys() {
-	handle(h, operation("GET /keys", "list-keys", "List every account's keys, with their last 24 hours"),
+	handle(h, viewers, operation("GET /keys", "list-keys", "List every account's keys, with their last 24 hours"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.KeySummary]], error) {
 			return replyWith(h.Report.Keys(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, operation("GET /accounts/{account}/keys", "list-account-keys", "List an account's keys"),
+	handle(h, viewers, operation("GET /accounts/{account}/keys", "list-account-keys", "List an account's keys"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[report.Key]], error) {
 			return replyWith(h.Report.AccountKeys(ctx, actor, in.Account, report.Page(in.Paging)))
 		})
 
-	handle(h, creation("POST /accounts/{account}/keys", "create-key", "Create a key"),
+	handle(h, admins, creation("POST /accounts/{account}/keys", "create-key", "Create a key"),
 		func(ctx context.Context, actor model.Actor, in *createKeyInput) (*tagged[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return tag(keyWithSecret{h.Report.DescribeKey(key), secret}, key.Revision), err
 		})
 
-	handle(h, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
+	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
 		func(ctx context.Context, actor model.Actor, in *KeyPath) (*tagged[report.Key], error) {
 			key, err := h.Report.Key(ctx, actor, model.KeyName(*in))
 			return tag(key, key.Revision), err
 		})
 
-	handle(h, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
+	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
 		func(ctx context.Context, actor model.Actor, in *updateKeyInput) (*tagged[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
 			return tag(h.Report.DescribeKey(key), key.Revision), err
 		})
 
-	handle(h, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
+	handle(h, admins, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
 		func(ctx context.Context, actor model.Actor, in *rotateKeyInput) (*tagged[keyWithSecret], error) {
 			if in.Body == nil {
 				in.Body = new(rotation)
@@ -83,7 +83,7 @@ func (h *Handler) registerKeys() {
 			return tag(keyWithSecret{h.Report.DescribeKey(key), secret}, key.Revision), err
 		})
 
-	handle(h, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),
+	handle(h, admins, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),
 		func(ctx context.Context, actor model.Actor, in *revokeKeyInput) (*struct{}, error) {
 			return nil, h.Control.RevokeKey(ctx, actor, model.KeyName(in.KeyPath), in.IfMatch)
 		})

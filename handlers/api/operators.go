@@ -37,27 +37,27 @@ func (h *Handler) replyWithLink(made model.Link, err error) (*reply[link], error
 }
 
 func (h *Handler) registerOperators() {
-	handle(h, operation("GET /operators", "list-operators", "List the operators"),
+	handle(h, viewers, operation("GET /operators", "list-operators", "List the operators"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Operator]], error) {
 			return replyWith(h.Report.Operators(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, creation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),
+	handle(h, admins, creation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),
 		func(ctx context.Context, actor model.Actor, in *inviteInput) (*reply[link], error) {
 			return h.replyWithLink(h.Control.InviteOperator(ctx, actor, in.Body.Email, in.Body.Role))
 		})
 
-	handle(h, operation("PATCH /operators/{email}", "update-operator", "Change an operator's role"),
+	handle(h, admins, operation("PATCH /operators/{email}", "update-operator", "Change an operator's role"),
 		func(ctx context.Context, actor model.Actor, in *operatorRoleInput) (*reply[model.Operator], error) {
 			return replyWith(h.Control.SetOperatorRole(ctx, actor, in.Email, in.Body.Role))
 		})
 
-	handle(h, creation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password"),
+	handle(h, admins, creation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password"),
 		func(ctx context.Context, actor model.Actor, in *OperatorPath) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PasswordLink(ctx, actor, in.Email))
 		})
 
-	handle(h, operation("DELETE /operators/{email}", "delete-operator", "Remove an operator"),
+	handle(h, admins, operation("DELETE /operators/{email}", "delete-operator", "Remove an operator"),
 		func(ctx context.Context, actor model.Actor, in *OperatorPath) (*struct{}, error) {
 			return nil, h.Control.DeleteOperator(ctx, actor, in.Email)
 		})

@@ -9,17 +9,17 @@ import (
 )
 
 func (h *Handler) registerOverview() {
-	handle(h, operation("GET /overview", "get-overview", "Read the state of the installation, with its last hour"),
+	handle(h, viewers, operation("GET /overview", "get-overview", "Read the state of the installation, with its last hour"),
 		func(ctx context.Context, actor model.Actor, _ *struct{}) (*reply[report.Overview], error) {
 			return replyWith(h.Report.Overview(ctx, actor, time.Hour))
 		})
 
-	handle(h, operation("GET /try", "try-check", "Answer a check for a key by its name, and charge nothing"),
+	handle(h, viewers, operation("GET /try", "try-check", "Answer a check for a key by its name, and charge nothing"),
 		func(ctx context.Context, actor model.Actor, in *report.Trial) (*reply[report.Verdict], error) {
 			return replyWith(h.Report.Try(ctx, actor, *in))
 		})
 
-	handle(h, operation("GET /audit", "list-audit", "List the changes, newest first"),
+	handle(h, viewers, operation("GET /audit", "list-audit", "List the changes, newest first"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.AuditEntry]], error) {
 			return replyWith(h.Report.AuditLog(ctx, actor, report.Page(*in)))
 		})

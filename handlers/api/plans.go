@@ -44,18 +44,18 @@ type deletePlanInput struct {
 }
 
 func (h *Handler) registerPlans() {
-	handle(h, operation("GET /plans", "list-plans", "List the plans"),
+	handle(h, viewers, operation("GET /plans", "list-plans", "List the plans"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.PlanVersion]], error) {
 			return replyWith(h.Report.Plans(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
+	handle(h, viewers, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
 		func(ctx context.Context, actor model.Actor, in *PlanPath) (*tagged[model.PlanVersion], error) {
 			plan, err := h.Report.Plan(ctx, actor, in.Plan)
 			return tag(plan, plan.Revision), err
 		})
 
-	handle(h, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
+	handle(h, admins, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
 		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[model.PlanVersion], error) {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
@@ -64,7 +64,7 @@ func (h *Handler) registerPlans() {
 			return tag(plan, plan.Revision), err
 		})
 
-	handle(h, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
+	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
 		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[report.Preview], error) {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
@@ -72,12 +72,12 @@ func (h *Handler) registerPlans() {
 			return replyWith(h.Report.PreviewPlan(ctx, actor, in.Body.Plan))
 		})
 
-	handle(h, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),
+	handle(h, admins, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),
 		func(ctx context.Context, actor model.Actor, in *deletePlanInput) (*struct{}, error) {
 			return nil, h.Control.DeletePlan(ctx, actor, in.Plan, in.IfMatch)
 		})
 
-	handle(h, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
+	handle(h, viewers, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
 		func(ctx context.Context, actor model.Actor, in *planPageInput) (*reply[report.List[model.PlanVersion]], error) {
 			return replyWith(h.Report.PlanVersions(ctx, actor, in.Plan, report.Page(in.Paging)))
 		})

@@ -21,34 +21,34 @@ type settingsInput struct {
 }
 
 func (h *Handler) registerPortal() {
-	handle(h, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
+	handle(h, admins, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, ""))
 		})
 
-	handle(h, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
+	handle(h, viewers, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Request]], error) {
 			return replyWith(h.Report.Requests(ctx, actor, "", report.Page(*in)))
 		})
 
-	handle(h, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
+	handle(h, admins, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
 		func(ctx context.Context, actor model.Actor, in *askInput) (*reply[model.Request], error) {
 			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body))
 		})
 
 	for verb, status := range map[string]model.RequestStatus{"grant": model.Granted, "decline": model.Declined} {
-		handle(h, operation("POST /requests/{id}/"+verb, verb+"-request", "Have a pending request "+string(status)),
+		handle(h, admins, operation("POST /requests/{id}/"+verb, verb+"-request", "Have a pending request "+string(status)),
 			func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
 				return replyWith(h.Control.Decide(ctx, actor, in.ID, status))
 			})
 	}
 
-	handle(h, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
+	handle(h, viewers, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
 		func(ctx context.Context, _ model.Actor, _ *struct{}) (*reply[model.Settings], error) {
 			return replyWith(h.Report.Settings(ctx))
 		})
 
-	handle(h, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, or the thresholds of events"),
+	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, or the thresholds of events"),
 		func(ctx context.Context, actor model.Actor, in *settingsInput) (*reply[model.Settings], error) {
 			return replyWith(h.Control.UpdateSettings(ctx, actor, in.Body))
 		})

@@ -24,18 +24,18 @@ type tokenWithSecret struct {
 }
 
 func (h *Handler) registerTokens() {
-	handle(h, operation("GET /tokens", "list-tokens", "List the tokens"),
+	handle(h, viewers, operation("GET /tokens", "list-tokens", "List the tokens"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Token]], error) {
 			return replyWith(h.Report.Tokens(ctx, actor, report.Page(*in)))
 		})
 
-	handle(h, creation("POST /tokens", "create-token", "Create a token"),
+	handle(h, admins, creation("POST /tokens", "create-token", "Create a token"),
 		func(ctx context.Context, actor model.Actor, in *createTokenInput) (*reply[tokenWithSecret], error) {
 			token, secret, err := h.Control.CreateToken(ctx, actor, in.Body.Name, in.Body.Role)
 			return replyWith(tokenWithSecret{token, secret}, err)
 		})
 
-	handle(h, operation("DELETE /tokens/{token}", "delete-token", "Delete a token"),
+	handle(h, admins, operation("DELETE /tokens/{token}", "delete-token", "Delete a token"),
 		func(ctx context.Context, actor model.Actor, in *tokenPath) (*struct{}, error) {
 			return nil, h.Control.DeleteToken(ctx, actor, in.Token)
 		})

@@ -80,42 +80,42 @@ type countersSet struct {
 }
 
 func (h *Handler) registerUsage() {
-	handle(h, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
+	handle(h, viewers, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
 		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.Subject(ctx, actor, model.KeyName{Account: in.Account})
 			return h.usage(ctx, subject, in.UsageQuery, err)
 		})
 
-	handle(h, operation("GET /accounts/{account}/keys/{key}/usage", "get-key-usage", "Read a key's usage"),
+	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}/usage", "get-key-usage", "Read a key's usage"),
 		func(ctx context.Context, actor model.Actor, in *keyUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.Subject(ctx, actor, model.KeyName(in.KeyPath))
 			return h.usage(ctx, subject, in.UsageQuery, err)
 		})
 
-	handle(h, operation("GET /plans/{plan}/usage", "get-plan-usage", "Read the usage of a plan's subjects without an account"),
+	handle(h, viewers, operation("GET /plans/{plan}/usage", "get-plan-usage", "Read the usage of a plan's subjects without an account"),
 		func(ctx context.Context, actor model.Actor, in *planUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.PlanSubject(ctx, actor, in.Plan)
 			return h.usage(ctx, subject, in.UsageQuery, err)
 		})
 
-	handle(h, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
+	handle(h, viewers, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.BillingTotal]], error) {
 			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, report.Page(in.Paging)))
 		})
 
-	handle(h, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"),
+	handle(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"),
 		func(ctx context.Context, actor model.Actor, in *accountCounterInput) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput)
 		})
 
-	handle(h, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"),
+	handle(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"),
 		func(ctx context.Context, actor model.Actor, in *planCounterInput) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput)
 		})
 
 	setMany := operation("PUT /counters", "set-counters", "Bring the spending of many accounts over")
 	setMany.MaxBodyBytes, setMany.BodyReadTimeout = 32<<20, time.Minute
-	handle(h, setMany, func(ctx context.Context, actor model.Actor, in *countersInput) (*reply[countersSet], error) {
+	handle(h, admins, setMany, func(ctx context.Context, actor model.Actor, in *countersInput) (*reply[countersSet], error) {
 		return replyWith(countersSet{len(in.Body.Counters)}, h.Control.SetCounters(ctx, actor, in.Body.Counters))
 	})
 }

@@ -1,6 +1,10 @@
 package app_test
 
 import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -103,26 +107,8 @@ var expectations = []struct {
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }
 
-var (
-	paths = strings.NewReplacer(":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
-		":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg", ":webhook", "desk")
-	// The API checks a body's shape before its sender's role.
-	bodies = map[string]string{
-		"v1/counters":    `{"counters": []}`,
-		"counters/:rule": `{"used": 0}`, "overrides": `{"rule": "monthly", "extra": 1}`, "top-ups": `{"rule": "monthly", "amount": 1}`,
-		"v1/tokens": `{"name": "t", "role": "admin"}`, "v1/operators": `{"email": "a@example.com", "role": "admin"}`, ":email": `{"role": "admin"}`,
-		"v1/webhooks": `{"name": "w", "url": ""}`, ":webhook": `{"url": ""}`,
-	}
-)
-
-func bodyOf(route string) string {
-	for ending, body := range bodies {
-		if strings.HasSuffix(route, ending) {
-			return body
-		}
-	}
-	return "{}"
-}
+var paths = strings.NewReplacer(":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
+	":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg", ":webhook", "desk")
 
 func isRefusal(r apptest.Response) bool {
 	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, r.Status) ||
@@ -155,7 +141,7 @@ accounts:
 			route := strings.Join(words, " ")
 			expected = append(expected, route)
 			for who, credential := range credentials {
-				response := q.Do(paths.Replace(route), bodyOf(route), credential)
+				response := q.Do(paths.Replace(route), "{}", credential)
 				assert.Equal(t, slices.Contains(expectation.served, who), !isRefusal(response), "%s as %s: %d", route, who, response.Status)
 				if who != viewer && who != reader {
 					assert.NotRegexp(t, `/private|>private|acme-private`, response.Body, "%s as %s", route, who)
@@ -172,4 +158,77 @@ accounts:
 	assert.Equal(t, audit, q.API("GET /audit", "").Body)
 	q.Do("GET /api/v1/config?hashes=true", "", credentials[reader]).Expect(http.StatusForbidden)
 	assert.Empty(t, q.Log.String())
+}
+
+// answerWithoutBody announces a large body, sends none of it, and returns the
+// answer. A server that starts to read the body answers "100 Continue".
+func answerWithoutBody(t *testing.T, q *apptest.Instance, route, credential string) (status int, body string) {
+	t.Helper()
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(q.URL, "http://"))
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: quotaline\r\n%s\r\nContent-Type: application/x-www-form-urlencoded\r\n"+
+		"Content-Length: 1000000\r\nExpect: 100-continue\r\n\r\n", paths.Replace(route), credential)
+	require.NoError(t, err)
+	require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return response.StatusCode, string(text)
+}
+
+func TestTheAPINamesTheMissingRoleBeforeItReadsABody(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "")
+	tokens := map[string]string{}
+	for _, role := range []string{"check", "viewer"} {
+		tokens[role] = "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
+	}
+	for _, route := range q.Routes {
+		if !strings.Contains(route, " /api/v1/") || slices.Contains(servedBy(route), nobody) {
+			continue
+		}
+		needed, refused := "admin", []string{"check", "viewer"}
+		if slices.Contains(servedBy(route), reader) {
+			needed, refused = "admin or viewer", []string{"check"}
+		}
+		for _, role := range refused {
+			status, body := answerWithoutBody(t, q, route+"?dry_run&unknown=1", tokens[role])
+			assert.Equal(t, http.StatusForbidden, status, "%s as %s", route, role)
+			assert.Contains(t, body, `this needs the role `+needed+`, not \"`+role, route)
+		}
+	}
+	status, _ := answerWithoutBody(t, q, "POST /api/v1/plans/:plan/preview", tokens["viewer"])
+	assert.Equal(t, http.StatusContinue, status)
+}
+
+func TestFormsAreAuthorizedBeforeTheyAreRead(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans: [{name: basic}]
+accounts: [{name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}]`)
+	sessions := map[string]string{nobody: "X-Nothing: 1", viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie()}
+	for _, route := range q.Routes {
+		isForm := strings.HasPrefix(route, "POST /console") || strings.HasPrefix(route, "POST /portal")
+		for who, session := range sessions {
+			if isForm && !strings.HasSuffix(route, "/sign-out") && !slices.Contains(servedBy(route), who) {
+				status, _ := answerWithoutBody(t, q, route, session)
+				assert.Contains(t, []int{http.StatusSeeOther, http.StatusForbidden, http.StatusNotFound}, status, "%s as %s", route, who)
+			}
+		}
+	}
+}
+
+// servedBy returns whom the expectations list for a route.
+func servedBy(route string) []string {
+	for _, expectation := range expectations {
+		for words := range slices.Chunk(strings.Fields(expectation.routes), 2) {
+			if strings.Join(words, " ") == route {
+				return expectation.served
+			}
+		}
+	}
+	return nil
 }

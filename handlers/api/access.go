@@ -1,0 +1,65 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// permission returns an error that names the roles an operation needs, unless
+// the actor has one of them.
+type permission func(model.Actor) error
+
+var (
+	viewers permission = model.Actor.MayView
+	admins  permission = model.Actor.MayAdminister
+)
+
+type actorKey struct{}
+
+func actorOf(ctx context.Context) model.Actor {
+	return ctx.Value(actorKey{}).(model.Actor)
+}
+
+func (h *Handler) authenticate(c *gin.Context) {
+	c.Header("Cache-Control", "no-store")
+	if strings.HasPrefix(c.FullPath(), prefix+"/openapi") {
+		return
+	}
+	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
+	if !known {
+		c.Header("WWW-Authenticate", "Bearer")
+		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"`)
+		return
+	}
+	// JSON is all that is read, and curl -d calls it a form.
+	c.Request.Header.Set("Content-Type", "application/json")
+	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
+}
+
+// authorize runs before the body is read, so that a caller without the permission
+// cannot make the server parse anything.
+func (p permission) authorize(ctx huma.Context, next func(huma.Context)) {
+	if err := p(actorOf(ctx.Context())); err != nil {
+		WriteProblem(humagin.Unwrap(ctx), http.StatusForbidden, err.Error())
+		return
+	}
+	next(ctx)
+}
+
+// describe names the roles for the OpenAPI document.
+func (p permission) describe() string {
+	var roles []string
+	for _, role := range []model.Role{model.RoleAdmin, model.RoleViewer, model.RoleCheck} {
+		if p(model.Actor{Role: role}) == nil {
+			roles = append(roles, string(role))
+		}
+	}
+	return "Needs the role " + strings.Join(roles, " or ") + "."
+}
