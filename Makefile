@@ -40,12 +40,13 @@ test:
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/e2e test -race -timeout 30m -count=1 ./...
 
-# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the
-# Compose file's validation and the alert rules. What Debian lacks comes from conda-forge, by micromamba.
+# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the alert rules, and the
+# validation of the Compose and Envoy files. What Debian lacks comes from conda-forge, by micromamba.
 test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server)
-	@scripts/install postgres redis promtool
+	@scripts/install postgres redis nginx promtool
 	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
 		go -C internal/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
+	go -C internal/e2e/envoy test -count=1
 	@for server in valkey-server redis-server; do ( \
 		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
 	) || exit; done
