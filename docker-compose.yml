@@ -11,6 +11,7 @@ x-instance: &instance
     QUOTALINE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
     QUOTALINE_PUBLIC_URL: ${QUOTALINE_PUBLIC_URL:-http://127.0.0.1:8080}
     QUOTALINE_ADMIN_TOKEN: ${QUOTALINE_ADMIN_TOKEN:-}
+    QUOTALINE_CHECK_LISTEN: ":8081"
     QUOTALINE_TRUSTED_PROXIES: 172.29.80.10
   depends_on:
     postgres: {condition: service_healthy}

@@ -12,6 +12,7 @@ static_resources:
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
                 stat_prefix: api
                 use_remote_address: true # appends the client's address to X-Forwarded-For
+                upgrade_configs: [{upgrade_type: websocket}]
                 route_config:
                   virtual_hosts:
                     - name: api
@@ -27,7 +28,7 @@ static_resources:
                       allowed_headers:
                         patterns: [{exact: x-api-key}, {exact: x-forwarded-for}]
                       http_service:
-                        server_uri: {uri: "http://127.0.0.1:8080", cluster: quotaline, timeout: 35s} # above the longest max_delay
+                        server_uri: {uri: "http://127.0.0.1:8081", cluster: quotaline, timeout: 35s} # above the longest max_delay
                         path_prefix: /check/envoy
                         authorization_response:
                           allowed_upstream_headers: # these replace whatever the client sent
@@ -49,6 +50,7 @@ static_resources:
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
                 stat_prefix: edge
                 use_remote_address: true # appends the client's address to X-Forwarded-For
+                upgrade_configs: [{upgrade_type: websocket}]
                 route_config:
                   virtual_hosts:
                     - name: edge
@@ -64,7 +66,7 @@ static_resources:
                       allowed_headers:
                         patterns: [{exact: x-api-key}, {exact: x-forwarded-for}]
                       http_service:
-                        server_uri: {uri: "http://127.0.0.1:8080", cluster: quotaline, timeout: 35s} # above the longest max_delay
+                        server_uri: {uri: "http://127.0.0.1:8081", cluster: quotaline, timeout: 35s} # above the longest max_delay
                         path_prefix: /check/ip/edge/envoy
                         authorization_response:
                           allowed_upstream_headers: # these replace whatever the client sent
@@ -81,7 +83,7 @@ static_resources:
         cluster_name: quotaline
         endpoints:
           - lb_endpoints:
-              - endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: 8080}}}
+              - endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: 8081}}}
     - name: api
       load_assignment:
         cluster_name: api

@@ -9,17 +9,27 @@ http:
 
   middlewares:
     by-key:
+      chain: {middlewares: [drop-forwarded-route, check-key]}
+    by-address:
+      chain: {middlewares: [drop-forwarded-route, check-address]}
+
+    # A load balancer passes these on from the client, and trustForwardHeader would
+    # believe them. Without them, Traefik sends the true method and URI.
+    drop-forwarded-route:
+      headers:
+        customRequestHeaders: {X-Forwarded-Method: "", X-Forwarded-Uri: ""}
+    check-key:
       forwardAuth: &check
-        address: http://127.0.0.1:8080/check
-        # The route and the address are then Traefik's word, never the client's.
-        trustForwardHeader: false
-        authRequestHeaders: [X-API-Key, Authorization]
+        address: http://127.0.0.1:8081/check
+        # Keeps X-Forwarded-For, if it came from one of the entry point's trustedIPs.
+        trustForwardHeader: true
+        authRequestHeaders: [X-API-Key, Authorization, X-Forwarded-For]
         # These replace whatever the client sent.
         authResponseHeaders: [X-Quotaline-Account, X-Quotaline-Plan, X-Quotaline-Key]
-    by-address:
+    check-address:
       forwardAuth:
         <<: *check
-        address: http://127.0.0.1:8080/check/ip/edge
+        address: http://127.0.0.1:8081/check/ip/edge
 
   services:
     api:

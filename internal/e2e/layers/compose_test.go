@@ -3,10 +3,10 @@ package layers_test
 import (
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,8 +67,9 @@ func readServices(t *testing.T, secrets map[string]string) map[string]service {
 
 // composed is the topology of docker-compose.yml, with every address on this machine.
 type composed struct {
-	deployment
+	*upstream
 	services  map[string]service
+	api       string // the gateway's address for the upstream
 	own       string // the gateway's address for Quotaline itself
 	instances []*rig.Instance
 	moves     []string // pairs of an address in the files, and the one here
@@ -92,44 +93,61 @@ func (c *composed) startStores(t *testing.T) {
 
 func (c *composed) startInstance(t *testing.T, s service) {
 	t.Helper()
-	address := testenv.FreeAddress(t)
-	env := append(s.env(strings.NewReplacer(c.moves...)), "QUOTALINE_LISTEN="+address)
+	address, checkAddress := testenv.FreeAddress(t), testenv.FreeAddress(t)
+	env := append(s.env(strings.NewReplacer(c.moves...)), "QUOTALINE_LISTEN="+address, "QUOTALINE_CHECK_LISTEN="+checkAddress)
 	health := rig.Quotaline(s.Healthcheck.Test[2:]...).Env("QUOTALINE_URL=http://" + address)
 	assert.NotZero(t, health.Run(t).ExitCode, "before it has started")
 	instance := rig.Serve().Env(env...).Start(t)
 	health.Output(t)
 	instance.URL = "http://" + address // it prints the public one
-	c.instances, c.moves = append(c.instances, instance), append(c.moves, s.Networks.Default.Address+":8080", address)
+	host := s.Networks.Default.Address
+	c.instances = append(c.instances, instance)
+	c.moves = append(c.moves, host+":8080", address, host+s.Environment["QUOTALINE_CHECK_LISTEN"], checkAddress)
 }
 
-func (c *composed) startGateway(t *testing.T) {
+// mounted returns the path in the repository of the gateway's n-th volume.
+func (c *composed) mounted(n int) string {
+	source, _, _ := strings.Cut(c.services["gateway"].Volumes[n], ":")
+	return source
+}
+
+// startGateway runs nginx on a gateway.conf and the mounted snippets. Its own
+// moves are tried before those of the topology.
+func (c *composed) startGateway(t *testing.T, file, api, own string, moves ...string) {
 	t.Helper()
-	upstream := httptest.NewServer(c)
-	t.Cleanup(upstream.Close)
-	folder, mounts := testenv.Folder(t), c.services["gateway"].Volumes
-	source := func(mount string) string { return strings.Split(mount, ":")[0] }
-	moved := strings.NewReplacer(append(c.moves, "listen 8000", "listen "+c.api, "listen 8080", "listen "+c.own,
-		"host.docker.internal:3000", upstream.Listener.Addr().String())...).Replace(rig.Source(t, source(mounts[0])))
+	moved := strings.NewReplacer(slices.Concat(moves, c.moves, []string{
+		"listen 8000", "listen " + api, "listen 8080", "listen " + own, "host.docker.internal:3000", c.address,
+	})...).Replace(rig.Source(t, file))
 	require.NotRegexp(t, `172\.29\.|docker\.internal`, moved, "an address that no service has")
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "quotaline.conf"), []byte(moved), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(nginx.main), 0o600))
-	require.NoError(t, os.Symlink(filepath.Join(root(t), source(mounts[1])), filepath.Join(folder, "snippets")))
-	startProgram(t, folder, nginx.command...)
+	folder := testenv.Folder(t)
+	require.NoError(t, os.Symlink(filepath.Join(root(t), c.mounted(1)), filepath.Join(folder, "snippets")))
+	startNginx(t, folder, moved)
 	rig.WaitUntil(t, "the gateway to be healthy", func() bool {
-		answer, err := send(t.Context(), "127.0.0.1", "GET "+c.own+"/readyz", "")
+		answer, err := send(t.Context(), "127.0.0.1", "GET "+own+"/readyz", "")
 		return err == nil && answer.status == http.StatusOK
 	})
+}
+
+// passes returns how many of that many requests to a gateway reach the upstream.
+func (c *composed) passes(t *testing.T, api string, requests int) int {
+	t.Helper()
+	for range requests {
+		answer, err := send(t.Context(), "127.0.0.1", "POST "+api+"/links", "{}", withKey)
+		require.NoError(t, err)
+		require.Contains(t, []int{http.StatusOK, http.StatusTooManyRequests}, answer.status)
+	}
+	return len(c.takeSeen())
 }
 
 func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	t.Parallel()
 	secrets := writeSecrets(t, testenv.Folder(t))
 	secrets["QUOTALINE_ADMIN_TOKEN"] = rig.AdminToken
-	c := &composed{deployment: deployment{api: testenv.FreeAddress(t)}, own: testenv.FreeAddress(t), services: readServices(t, secrets)}
+	c := &composed{upstream: startUpstream(t), api: testenv.FreeAddress(t), own: testenv.FreeAddress(t), services: readServices(t, secrets)}
 	c.startStores(t)
 	c.startInstance(t, c.services["quotaline-1"])
 	c.startInstance(t, c.services["quotaline-2"])
-	c.startGateway(t)
+	c.startGateway(t, c.mounted(0), c.api, c.own)
 
 	// The padding is past what nginx takes by default.
 	config := acmeOn(t, "[{name: basic, rules: [{name: hour, limit: 10, window: 1h, algorithm: sliding_log}]}]\n#"+strings.Repeat(" ", 2<<20))
@@ -137,21 +155,21 @@ func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	for _, instance := range c.instances {
 		instance.AwaitKey(t, secret)
 	}
-	passes := func(requests int) (passed int) {
-		for range requests {
-			answer, err := send(t.Context(), "127.0.0.1", "POST "+c.api+"/links", "{}", withKey)
-			require.NoError(t, err)
-			require.Contains(t, []int{http.StatusOK, http.StatusTooManyRequests}, answer.status)
-		}
-		return len(c.takeSeen())
-	}
-	assert.Equal(t, 6, passes(6))
+	assert.Equal(t, 6, c.passes(t, c.api, 6))
 	for _, instance := range c.instances {
 		_, metrics := instance.Call(t, http.MethodGet, "/metrics", "")
 		assert.Regexp(t, `quotaline_decisions_total\{.*allowed.*\} [1-9]`, string(metrics), "each instance has a share")
 	}
+
+	released := testenv.FreeAddress(t)
+	c.startGateway(t, "internal/e2e/layers/testdata/gateway-v0.1.0.conf", released, testenv.FreeAddress(t))
+	assert.Equal(t, 1, c.passes(t, released, 1), "with the first release's gateway.conf")
+	fallback, closed := testenv.FreeAddress(t), testenv.FreeAddress(t)
+	c.startGateway(t, c.mounted(0), fallback, testenv.FreeAddress(t), "172.29.80.11:8081", closed, "172.29.80.12:8081", closed)
+	assert.Equal(t, 1, c.passes(t, fallback, 1), "with instances that have no check port")
+
 	require.NoError(t, c.instances[0].Stop())
-	assert.Equal(t, 4, passes(10), "with one instance gone")
+	assert.Equal(t, 2, c.passes(t, c.api, 10), "with one instance gone")
 
 	joined, err := send(t.Context(), "127.0.0.1", "POST "+strings.TrimPrefix(c.instances[0].Link, "http://"),
 		"email=ann@example.com&password=a-long-enough-password",

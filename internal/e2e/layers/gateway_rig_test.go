@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +27,10 @@ type gateway struct {
 	command []string
 	// listen is how the documented files spell a port to listen on, and listenAt an address.
 	listen, listenAt string
+	// balancerLines are the settings that the files have as comments, for use behind a load balancer.
+	balancerLines []string
+	// cookieBytes is a size of cookies that the gateway accepts, and that is large for it.
+	cookieBytes int
 	// unanswered is the status that a client sees when Quotaline is down.
 	unanswered int
 	// headersWhenAllowed says that allowed responses carry the rate limit headers.
@@ -37,59 +39,60 @@ type gateway struct {
 
 // deployment is a gateway in front of an upstream, asking a Quotaline.
 type deployment struct {
+	*upstream
+	listeners
+	gateway   gateway
 	stores    rig.Stores
 	quotaline *rig.Instance
-	api, edge string // the gateway's addresses
-
-	mu   sync.Mutex
-	seen []seenRequest
 }
 
-type seenRequest struct {
-	route, body string
-	header      http.Header
-}
-
-func (d *deployment) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.seen = append(d.seen, seenRequest{r.Method + " " + r.RequestURI, string(body), r.Header})
-}
-
-// takeSeen returns what has reached the upstream since the last call.
-func (d *deployment) takeSeen() (seen []seenRequest) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	seen, d.seen = d.seen, nil
-	return seen
+// listeners are a gateway's addresses.
+type listeners struct {
+	api, edge string
 }
 
 // deploy runs the documented files with nothing changed but their addresses.
 func deploy(t *testing.T, g gateway, config string) *deployment {
 	t.Helper()
-	d := &deployment{stores: rig.NewStores(t), api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
-	d.quotaline = d.stores.Serve("--config", config, "--trusted-proxies", "127.0.0.1").Start(t)
-	upstream := httptest.NewServer(d)
-	t.Cleanup(upstream.Close)
+	d := &deployment{gateway: g, stores: rig.NewStores(t), upstream: startUpstream(t)}
+	d.quotaline = d.stores.Serve("--config", config, "--check-listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1,"+balancerAddress).Start(t)
+	d.listeners = d.startGateway(t)
+	return d
+}
 
-	folder := testenv.Folder(t)
-	copyReplacing(t, folder, filepath.Join(root(t), "docs", "gateways", g.name), strings.NewReplacer(
-		"127.0.0.1:8080", strings.TrimPrefix(d.quotaline.URL, "http://"),
-		"127.0.0.1:3000", upstream.Listener.Addr().String(), "127.0.0.1:3001", upstream.Listener.Addr().String(),
-		fmt.Sprintf(g.listen, 8000), fmt.Sprintf(g.listenAt, d.api), fmt.Sprintf(g.listen, 8001), fmt.Sprintf(g.listenAt, d.edge),
-	))
+// startGateway runs the documented files, after edits: pairs of old and new text.
+func (d *deployment) startGateway(t *testing.T, edits ...string) listeners {
+	t.Helper()
+	g, folder, l := d.gateway, testenv.Folder(t), listeners{api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
+	copyReplacing(t, folder, filepath.Join(root(t), "docs", "gateways", g.name), strings.NewReplacer(append(edits,
+		"127.0.0.1:8081", strings.TrimPrefix(d.quotaline.CheckURL, "http://"),
+		"127.0.0.1:3000", d.address, "127.0.0.1:3001", d.address,
+		fmt.Sprintf(g.listen, 8000), fmt.Sprintf(g.listenAt, l.api), fmt.Sprintf(g.listen, 8001), fmt.Sprintf(g.listenAt, l.edge),
+	)...))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(g.main), 0o600))
-
 	startProgram(t, folder, g.command...)
-	for _, probe := range []struct{ address, path string }{{d.api, "/"}, {d.edge, "/ready"}} {
-		rig.WaitUntil(t, g.name+" to serve", func() bool {
-			response, err := send(t.Context(), "127.0.0.1", "GET "+probe.address+probe.path, "")
-			return err == nil && response.status != http.StatusNotFound
+	d.await(t, l)
+	return l
+}
+
+// await waits until requests to both listeners are checked.
+func (d *deployment) await(t *testing.T, l listeners) {
+	t.Helper()
+	for address, want := range map[string]int{l.api: http.StatusUnauthorized, l.edge: http.StatusOK} {
+		rig.WaitFor(t, address+" to serve", want, func() int {
+			answer, _ := send(t.Context(), "127.0.0.1", "GET "+address+"/ready", "")
+			return answer.status
 		})
 	}
 	d.takeSeen()
-	return d
+}
+
+// startNginx runs nginx in a folder, with the text as its http block.
+func startNginx(t *testing.T, folder, text string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "quotaline.conf"), []byte(text), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(nginx.main), 0o600))
+	startProgram(t, folder, nginx.command...)
 }
 
 func copyReplacing(t *testing.T, to, from string, replacer *strings.Replacer) {
@@ -125,7 +128,8 @@ func send(ctx context.Context, from, route, body string, headers ...string) (res
 		request.Header.Add(name, value)
 	}
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
-	client := &http.Client{Timeout: rig.Patience, Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: rig.Patience}
+	client := &http.Client{Timeout: rig.Patience, Transport: transport}
 	answer, err := client.Do(request)
 	if err != nil {
 		return response{}, err

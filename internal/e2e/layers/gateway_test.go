@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/websocket"
 
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
@@ -24,7 +25,9 @@ var nginx = gateway{
 		}`,
 	command: []string{"nginx", "-p", ".", "-c", "main", "-e", "stderr"},
 	listen:  "listen %d", listenAt: "listen %s",
-	unanswered: http.StatusServiceUnavailable, headersWhenAllowed: true,
+	balancerLines: []string{"set_real_ip_from 10.0.0.0/24;", "real_ip_header", "real_ip_recursive"},
+	cookieBytes:   7 << 10,
+	unanswered:    http.StatusServiceUnavailable, headersWhenAllowed: true,
 }
 
 func TestNginx(t *testing.T) { testGateway(t, nginx) }
@@ -35,7 +38,9 @@ func TestCaddy(t *testing.T) {
 		main:    "{\n admin off\n default_bind 127.0.0.1\n}\nimport Caddyfile\n",
 		command: []string{"caddy", "run", "--adapter", "caddyfile", "--config", "main"},
 		listen:  "\n:%d", listenAt: "\nhttp://%s",
-		unanswered: http.StatusBadGateway, headersWhenAllowed: true,
+		balancerLines: []string{"trusted_proxies 10.0.0.0/24"},
+		cookieBytes:   100 << 10,
+		unanswered:    http.StatusBadGateway, headersWhenAllowed: true,
 	})
 }
 
@@ -44,7 +49,8 @@ const (
 	gatewayPlans = `
   - name: basic
     rules:
-      - {name: links, limit: 1, window: 1h, algorithm: sliding_log, routes: ["POST /links"]}
+      - {name: links, limit: 1, window: 1h, algorithm: sliding_log, routes: ["POST /links", "POST /links.{format}"]}
+      - {name: sockets, limit: 1, window: 1h, algorithm: sliding_log, routes: [/socket]}
       - {name: paced, limit: 1, window: 300ms, algorithm: leaky_bucket, max_delay: 5s, routes: [/paced]}
       - {name: strict, limit: 9, window: 1h, routes: [/strict], on_failure: closed}
   - name: edge
@@ -85,7 +91,7 @@ func testGateway(t *testing.T, g gateway) {
 	})
 
 	t.Run("a refusal is a 429 with Retry-After", func(t *testing.T) {
-		for _, route := range []string{"POST /links", "POST /%6cinks/?a.html"} {
+		for _, route := range []string{"POST /links", "POST /%6cinks/?a.html", "POST /LINKS", "POST /links;jsessionid=1", "POST /a/..;/links.json"} {
 			refused := expect(t, http.StatusTooManyRequests, route, "a link", append(forgeries, "Authorization: Bearer "+secret)...)
 			assert.Regexp(t, `^3\d\d\d$`, refused.header.Get("Retry-After"))
 			assert.Equal(t, "links", refused.header.Get("X-RateLimit-Resource"))
@@ -112,6 +118,17 @@ func testGateway(t *testing.T, g gateway) {
 	})
 
 	t.Run("the edge counts the true address", func(t *testing.T) { testEdge(t, d) })
+
+	t.Run("clients behind a load balancer count apart, and forge nothing", func(t *testing.T) { testBehindABalancer(t, d) })
+	t.Run("a WebSocket is checked, and then passes", func(t *testing.T) { testWebSocket(t, d) })
+	t.Run("a large upload passes whole, or is refused", func(t *testing.T) { testUpload(t, d) })
+
+	t.Run("large cookies pass", func(t *testing.T) {
+		expect(t, http.StatusOK, "GET /", "", withKey, "Cookie: a="+strings.Repeat("a", g.cookieBytes))
+		seen := d.takeSeen()
+		require.Len(t, seen, 1)
+		assert.Len(t, seen[0].header.Get("Cookie"), len("a=")+g.cookieBytes)
+	})
 
 	t.Run("an outage is a 503, or the gateway's own error", func(t *testing.T) {
 		d.stores.Redis.Stop()
@@ -141,6 +158,56 @@ func testEdge(t *testing.T, d *deployment) {
 		assert.Equal(t, http.StatusOK, visit("127.0.0.2"))
 		d.takeSeen()
 	}
+}
+
+func testWebSocket(t *testing.T, d *deployment) {
+	config, err := websocket.NewConfig("ws://"+d.api+"/socket", "http://"+d.api)
+	require.NoError(t, err)
+	config.Header = http.Header{"X-Api-Key": {secret}, "X-Quotaline-Account": {"forged"}}
+	conn, err := config.DialContext(t.Context())
+	require.NoError(t, err)
+	defer conn.Close()
+	require.NoError(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+
+	var echo string
+	require.NoError(t, websocket.Message.Send(conn, "hello"))
+	require.NoError(t, websocket.Message.Receive(conn, &echo))
+	assert.Equal(t, "hello", echo)
+
+	second, err := send(t.Context(), "127.0.0.1", "GET "+d.api+"/socket", "", withKey, "Connection: Upgrade", "Upgrade: websocket")
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusTooManyRequests, second.status)
+
+	// After an upgrade to HTTP/2, the gateway would pass further requests unchecked.
+	_, err = send(t.Context(), "127.0.0.1", "GET "+d.api+"/", "", withKey, "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AA")
+	require.NoError(t, err)
+
+	seen := d.takeSeen()
+	require.Len(t, seen, 2)
+	assert.Equal(t, "acme basic main", callerIn(seen[0].header))
+	assert.False(t, seen[1].header.Get("Upgrade") == "h2c" && seen[1].header.Get("HTTP2-Settings") != "", "the upstream may switch to HTTP/2")
+}
+
+// testUpload needs the rule on POST /links to be used up.
+func testUpload(t *testing.T, d *deployment) {
+	// Only nginx limits a body by default, to 1 MB.
+	api := d.api
+	if d.gateway.name == nginx.name {
+		api = d.startGateway(t, "location / {", "location / { client_max_body_size 50m;").api
+	}
+	upload := strings.Repeat("x", 2<<20)
+	allowed, err := send(t.Context(), "127.0.0.1", "POST "+api+"/upload", upload, withKey)
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusOK, allowed.status)
+
+	// The client waits to be asked for the body, since a refusal may close the connection under it.
+	refused, err := send(t.Context(), "127.0.0.1", "POST "+api+"/links", upload, withKey, "Expect: 100-continue")
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusTooManyRequests, refused.status)
+
+	seen := d.takeSeen()
+	require.Len(t, seen, 1)
+	assert.Equal(t, len(upload), len(seen[0].body)) //nolint:testifylint // Len would print the body
 }
 
 func callerIn(header http.Header) string {

@@ -1,0 +1,52 @@
+package layers_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"golang.org/x/net/websocket"
+)
+
+// upstream is the service behind a gateway. It records its requests, and echoes
+// a WebSocket's messages at /socket.
+type upstream struct {
+	address string
+
+	mu   sync.Mutex
+	seen []seenRequest
+}
+
+type seenRequest struct {
+	route, body string
+	header      http.Header
+}
+
+func startUpstream(t *testing.T) *upstream {
+	t.Helper()
+	u := new(upstream)
+	server := httptest.NewServer(u)
+	t.Cleanup(server.Close)
+	u.address = server.Listener.Addr().String()
+	return u
+}
+
+func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	u.mu.Lock()
+	u.seen = append(u.seen, seenRequest{r.Method + " " + r.RequestURI, string(body), r.Header})
+	u.mu.Unlock()
+	if r.URL.Path == "/socket" {
+		websocket.Handler(func(conn *websocket.Conn) { _, _ = io.Copy(conn, conn) }).ServeHTTP(w, r)
+	}
+}
+
+// takeSeen returns what has reached the upstream since the last call.
+func (u *upstream) takeSeen() (seen []seenRequest) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	seen, u.seen = u.seen, nil
+	return seen
+}
