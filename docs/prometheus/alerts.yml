@@ -37,6 +37,13 @@ groups:
         annotations:
           summary: An instance cannot read Postgres. It misses revoked keys, and saves no quotas or usage.
 
+      - alert: QuotalineLimitsNotEnforced
+        expr: sum by (job) (rate(quotaline_misconfigured_checks_total[1m])) > 0 or max by (job) (quotaline_catalog_stale_plans) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: A gateway leaves out the route or the client's address, or a plan cannot be compiled.
+
       - alert: QuotalineBacklogFilling
         expr: max by (job) (quotaline_usage_backlog_rows) > 250000 or max by (job) (quotaline_checkpoint_backlog_quotas) > 250000
         for: 1m

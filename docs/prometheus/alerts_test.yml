@@ -12,6 +12,7 @@ tests:
       - {series: 'quotaline_check_duration_seconds_bucket{job="q", le="0.25"}', values: 0+10x20 220+20x40}
       - {series: 'quotaline_check_duration_seconds_bucket{job="q", le="+Inf"}', values: 0+10x20 220+20x40}
       - {series: 'quotaline_catalog_lag_seconds{job="q"}', values: 0.5x20 30+30x40}
+      - {series: 'quotaline_misconfigured_checks_total{job="q", kind="route_missing"}', values: 0x20 10+10x40}
       - {series: 'quotaline_usage_backlog_rows{job="q"}', values: 1000x20 500000x40}
       - {series: 'quotaline_usage_dropped_total{job="q"}', values: 0x20 10+10x40}
     promql_expr_test:
@@ -20,4 +21,4 @@ tests:
         exp_samples: []
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: '{}', value: 7}]
+        exp_samples: [{labels: '{}', value: 8}]

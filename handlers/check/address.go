@@ -15,6 +15,26 @@ func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
 	return address
 }
 
+// clientOf returns the client's address, with a warning if that looks like a proxy's.
+func (h *Handler) clientOf(r *request) (netip.Addr, model.WarningKind) {
+	address, beyond := nearestUntrusted(r.peer, r.header, h.TrustedProxies)
+	isPeer, trusted := address == r.peer, isTrusted(address, h.TrustedProxies)
+	switch {
+	case trusted && beyond != "": // what it forwards for is no address
+		return address, model.WarnAddressMissing
+	case beyond != "" && (isPeer || address.IsPrivate() || address.IsLoopback()):
+		// Behind a trusted proxy, a public address may just be a client that invents hops.
+		return address, model.WarnProxyUntrusted
+	case isPeer && len(r.header.Values("X-Forwarded-For")) == 0 && (trusted || namesClientOtherwise(r.header)):
+		return address, model.WarnAddressMissing
+	}
+	return address, ""
+}
+
+func namesClientOtherwise(h header) bool {
+	return len(h.Values("Forwarded")) > 0 || len(h.Values("X-Real-Ip")) > 0
+}
+
 // nearestUntrusted walks X-Forwarded-For from its end. Each proxy appends its peer,
 // so the hops beyond the first untrusted one, which it also returns, may be invented.
 func nearestUntrusted(peer netip.Addr, h header, trusted []netip.Prefix) (address netip.Addr, beyond string) {

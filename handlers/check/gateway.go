@@ -40,8 +40,8 @@ func parseGateway(rest string) (g gateway, known bool) {
 
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	x := newExchange()
-	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan}
-	forwarded.IP, _ = nearestUntrusted(r.peer, r.header, h.TrustedProxies)
+	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan, Peer: r.peer}
+	forwarded.IP, forwarded.AddressWarning = h.clientOf(r)
 	if readKeys(r, &forwarded, &x.Answer) && readRoute(r, g, &forwarded, &x.Answer) {
 		h.Enforcer.CheckForwarded(ctx, &forwarded, &x.Result)
 	}

@@ -112,13 +112,19 @@ func (s *Server) wire(ctx context.Context) (err error) {
 
 // join makes the first check as right as any later one: it finds the quotas
 // restored, and the limits divided.
-func (s *Server) join(ctx context.Context) (err error) {
+func (s *Server) join(ctx context.Context) error {
 	if err := s.checkpoints.Recover(ctx); err != nil {
 		s.env.Log.Error("cannot restore quotas yet", "cause", err)
 	} else if err := s.checkpoints.ApplyPending(ctx); err != nil {
 		s.env.Log.Error("cannot apply pending quota charges yet", "cause", err)
 	}
-	if s.member, err = fleet.Join(ctx, s.db, s.name(), s.limiter, s.metrics.Degraded); err != nil {
+	if s.settings.DatabaseURL == "" { // or one that was killed would hold new features back for an hour
+		if err := s.db.ForgetInstances(ctx); err != nil {
+			return err
+		}
+	}
+	s.member = &fleet.Member{DB: s.db, Name: s.name(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings}
+	if err := s.member.Join(ctx); err != nil {
 		return err
 	}
 	s.onClose(s.member.Leave)

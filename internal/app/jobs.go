@@ -13,7 +13,7 @@ const expiryInterval = 10 * time.Minute
 func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
-		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.expire, s.sweep, s.alert,
+		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.expire, s.sweep, s.alert, s.logWarnings,
 	}
 	if s.settings.Demo {
 		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })
@@ -38,6 +38,9 @@ func (s *Server) expire(ctx context.Context) {
 func (s *Server) measureJobs() {
 	s.metrics.Gauge("catalog_lag_seconds", "The age of the oldest change that this instance may have missed.", func() float64 {
 		return s.catalog.Lag().Seconds()
+	})
+	s.metrics.Gauge("catalog_stale_plans", "Plans whose latest version this instance cannot enforce.", func() float64 {
+		return float64(len(s.catalog.Warnings()))
 	})
 	s.metrics.Gauge("usage_backlog_rows", "Rows of usage that wait for Postgres.", func() float64 {
 		rows, _ := s.recorder.Backlog()

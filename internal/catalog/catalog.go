@@ -4,7 +4,6 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"strconv"
 	"sync"
@@ -80,8 +79,8 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 	}
 	plans := make([]*plan, len(changes.Plans))
 	for i, version := range changes.Plans {
-		if plans[i], err = newPlan(version.Plan); err != nil {
-			return fmt.Errorf("the plan %q needs a newer Quotaline: %w", version.Name, err)
+		if plans[i], err = c.loadPlan(ctx, version); err != nil {
+			return err
 		}
 	}
 	c.mu.Lock()

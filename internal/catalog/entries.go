@@ -16,6 +16,10 @@ type plan struct {
 	id       string
 	compiled *limiter.Plan
 	perIP    bool
+	// problem says why this is not the plan's latest version.
+	problem string
+	// unenforceable says that no version compiles, and this one has no rules.
+	unenforceable bool
 }
 
 func newPlan(stored model.Plan) (*plan, error) {

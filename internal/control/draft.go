@@ -77,6 +77,7 @@ func (d *draft) save(ctx context.Context) error {
 		return nil
 	}
 	for _, step := range []func(context.Context) error{
+		d.useFeatures,
 		d.savePlans,
 		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
 		func(ctx context.Context) error { return d.tx.SaveAccounts(ctx, d.savedAccounts) },

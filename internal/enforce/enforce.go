@@ -27,7 +27,8 @@ type Enforcer struct {
 	Now    func() time.Time
 	Log    *slog.Logger
 
-	warned atomic.Int64 // when, in Unix seconds
+	warned   atomic.Int64 // when, in Unix seconds
+	gateways gatewayWarnings
 }
 
 // Result is the answer to a check. Reusing one saves its allocations.
@@ -50,6 +51,10 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	r.name(subject)
 	if account := subject.Account(); account != nil && account.Suspended {
 		r.Refuse(wire.AccountSuspended, "the account is suspended")
+		return
+	}
+	if !subject.Enforceable() {
+		r.refuseForNow("this instance cannot enforce the plan; its log has the cause")
 		return
 	}
 

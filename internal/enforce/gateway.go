@@ -18,7 +18,10 @@ type Forwarded struct {
 	// EdgePlan, if set, is applied to the address, and keys are ignored.
 	EdgePlan string
 	Route    string
-	IP       netip.Addr
+	// Peer is the gateway, and IP its client.
+	Peer, IP netip.Addr
+	// AddressWarning is set if IP looks like a proxy's address.
+	AddressWarning model.WarningKind
 }
 
 // CheckForwarded decides a client's request, at the plan's cost.
@@ -27,6 +30,7 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 	now := e.Now()
 	defer e.measure(r, now)
 	if subject, found := e.identifyClient(f, now, &r.Answer); found {
+		e.inspectGateway(f, subject, now)
 		r.request = subject.Request(now)
 		r.request.Route, r.request.IP = f.Route, f.IP
 		r.request.SkipConcurrency = true // a gateway never says when a request ends

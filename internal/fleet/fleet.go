@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -19,17 +20,34 @@ const (
 
 // Member is one instance. It keeps its limiter's share in step with the fleet.
 type Member struct {
-	db       *postgres.DB
-	id, name string
-	limiter  *limiter.Limiter
-	degraded func() int64
-	size     atomic.Int64
+	DB      *postgres.DB
+	Name    string
+	Limiter *limiter.Limiter
+	// Degraded counts the checks that the instance has decided without Redis.
+	Degraded func() int64
+	Warnings func() []model.Warning
+
+	id   string
+	size atomic.Int64
 }
 
-// Join sends the first heartbeat. Degraded counts the instance's degraded checks.
-func Join(ctx context.Context, db *postgres.DB, name string, l *limiter.Limiter, degraded func() int64) (*Member, error) {
-	m := &Member{db: db, id: rand.Text(), name: name, limiter: l, degraded: degraded}
-	return m, m.beat(ctx, true)
+// Join sends the first heartbeat.
+func (m *Member) Join(ctx context.Context) error {
+	m.id = rand.Text()
+	rank, size, err := m.DB.Join(ctx, m.heartbeat(), Overdue)
+	if err == nil {
+		m.resize(rank, size)
+	}
+	return err
+}
+
+func (m *Member) heartbeat() postgres.Heartbeat {
+	return postgres.Heartbeat{ID: m.id, Name: m.Name, Features: model.Features, Degraded: m.Degraded(), Warnings: m.Warnings()}
+}
+
+func (m *Member) resize(rank, size int) {
+	m.Limiter.SetFleet(rank, size)
+	m.size.Store(int64(size))
 }
 
 // Size returns the number of live instances, as last heard.
@@ -62,10 +80,9 @@ func (m *Member) Run(ctx context.Context) {
 func (m *Member) beat(ctx context.Context, resize bool) error {
 	ctx, cancel := context.WithTimeout(ctx, Overdue)
 	defer cancel()
-	rank, size, err := m.db.Beat(ctx, m.id, m.name, m.degraded(), Overdue)
+	rank, size, err := m.DB.Beat(ctx, m.heartbeat(), Overdue)
 	if err == nil && resize {
-		m.limiter.SetFleet(rank, size)
-		m.size.Store(int64(size))
+		m.resize(rank, size)
 	}
 	return err
 }
@@ -74,5 +91,5 @@ func (m *Member) beat(ctx context.Context, resize bool) error {
 func (m *Member) Leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), interval)
 	defer cancel()
-	_ = m.db.Leave(ctx, m.id)
+	_ = m.DB.Leave(ctx, m.id)
 }

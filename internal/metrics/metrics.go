@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -22,6 +23,7 @@ type Metrics struct {
 
 	decisions *prometheus.CounterVec
 	shadows   *prometheus.CounterVec
+	gateways  *prometheus.CounterVec
 	latency   prometheus.Histogram
 	degraded  atomic.Int64
 	redis     redisCalls
@@ -40,6 +42,9 @@ func New() *Metrics {
 	m.shadows = m.make.NewCounterVec(prometheus.CounterOpts{
 		Name: "shadow_refusals_total", Help: "Allowed checks that a shadow rule would have refused.",
 	}, []string{"plan", "rule"})
+	m.gateways = m.make.NewCounterVec(prometheus.CounterOpts{
+		Name: "misconfigured_checks_total", Help: "Gateways' checks that lacked the route or the client's address that their plan needs.",
+	}, []string{"kind"})
 	m.latency = m.make.NewHistogram(prometheus.HistogramOpts{
 		Name: "check_duration_seconds", Help: "The time to decide a check, without the delay of a leaky bucket.", Buckets: latencyBuckets,
 	})
@@ -72,6 +77,11 @@ func (m *Metrics) Decided(a *wire.Answer, took time.Duration) {
 // WouldRefuse counts a check that a shadow rule would have refused.
 func (m *Metrics) WouldRefuse(plan, rule string) {
 	m.shadows.WithLabelValues(plan, rule).Inc()
+}
+
+// Misconfigured counts a gateway's check that lacked what its plan needs.
+func (m *Metrics) Misconfigured(kind model.WarningKind) {
+	m.gateways.WithLabelValues(string(kind)).Inc()
 }
 
 // Degraded returns the number of degraded checks so far.

@@ -49,6 +49,8 @@ type PlanVersion struct {
 	SavedBy string    `json:"saved_by" required:"false" readOnly:"true"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
+	// DecodeError is set if this build could read only a part of the stored plan.
+	DecodeError error `json:"-"`
 }
 
 // Normalize checks the plan, and rewrites it in its one spelling with every

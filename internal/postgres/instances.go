@@ -5,7 +5,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
 )
+
+// forgetAfter is how long a silent instance may still be serving, cut off from Postgres.
+const forgetAfter = time.Hour
 
 // Instance is a process that has sent heartbeats. Postgres's clock times them.
 type Instance struct {
@@ -16,22 +21,57 @@ type Instance struct {
 	// Degraded counts since it started.
 	Degraded   int64      `json:"degraded" doc:"The checks that it has decided without Redis"`
 	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When it last did"`
+
+	Warnings []model.Warning `json:"warnings,omitempty"`
+}
+
+// Heartbeat is what an instance says about itself.
+type Heartbeat struct {
+	ID, Name string
+	// Features are those that it understands.
+	Features []model.Feature
+	// Degraded counts the checks that it has decided without Redis.
+	Degraded int64
+	Warnings []model.Warning
+}
+
+// Join is an instance's first [Queries.Beat]. It fails if a feature is in use that
+// the instance lacks, and otherwise keeps such features from coming into use.
+func (db *DB) Join(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
+	err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+		q := Queries{tx}
+		if _, err := tx.Exec(ctx, "LOCK TABLE features IN SHARE MODE"); err != nil {
+			return err
+		}
+		if err := q.requireFeatures(ctx, beat.Features); err != nil {
+			return err
+		}
+		rank, size, err = q.Beat(ctx, beat, overdueAfter)
+		return err
+	})
+	return rank, size, err
 }
 
 // Beat says that an instance lives, and forgets those silent for an hour. It
 // returns how many are alive, and the instance's place among them, from 0.
-func (q Queries) Beat(ctx context.Context, id, name string, degraded int64, overdueAfter time.Duration) (rank, size int, err error) {
+func (q Queries) Beat(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
 	err = q.conn.QueryRow(ctx, `
 		WITH forgotten AS (
 			DELETE FROM instances WHERE id IN (
-				SELECT id FROM instances WHERE seen_at < now() - interval '1 hour' AND id <> $1 FOR UPDATE SKIP LOCKED)
+				SELECT id FROM instances WHERE seen_at < now() - $7::interval AND id <> $1 FOR UPDATE SKIP LOCKED)
 		), beat AS (
-			INSERT INTO instances AS i VALUES ($1, $2) ON CONFLICT (id) DO UPDATE
-			SET seen_at = now(), degraded = $3, degraded_at = CASE WHEN $3 > i.degraded THEN now() ELSE i.degraded_at END
+			INSERT INTO instances AS i (id, name, features, warnings) VALUES ($1, $2, $3, $5) ON CONFLICT (id) DO UPDATE
+			SET seen_at = now(), warnings = $5, degraded = $4, degraded_at = CASE WHEN $4 > i.degraded THEN now() ELSE i.degraded_at END
 		)
-		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $4::interval`,
-		id, name, degraded, overdueAfter).Scan(&rank, &size)
+		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $6::interval`,
+		beat.ID, beat.Name, namesOf(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, forgetAfter).Scan(&rank, &size)
 	return rank, size, err
+}
+
+// ForgetInstances is for a private database, whose earlier instances must all have ended.
+func (q Queries) ForgetInstances(ctx context.Context) error {
+	_, err := q.conn.Exec(ctx, "DELETE FROM instances")
+	return err
 }
 
 // Leave forgets an instance that stops in good order.
@@ -43,5 +83,5 @@ func (q Queries) Leave(ctx context.Context, id string) error {
 // Instances lists the instances by name.
 func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]Instance, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[Instance],
-		"SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at FROM instances ORDER BY name, started_at", overdueAfter)
+		"SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at, warnings FROM instances ORDER BY name, started_at", overdueAfter)
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -10,14 +11,20 @@ import (
 )
 
 const (
-	selectVersions = `SELECT v.plan, v.version, v.saved_at, v.saved_by, p.revision
+	selectVersions = `SELECT p.name, v.plan, v.version, v.saved_at, v.saved_by, p.revision
 		FROM plans p JOIN plan_versions v ON v.plan_id = p.id `
 	selectPlans = selectVersions + "AND v.version = p.version "
 )
 
-func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, err error) {
-	err = row.Scan(&p.Plan, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision)
-	return p, err
+// scanPlan does not fail on a plan that it cannot decode, which would stop every
+// list and every write.
+func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
+	var document []byte
+	if err := row.Scan(&p.Name, &document, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision); err != nil {
+		return p, err
+	}
+	p.DecodeError = json.Unmarshal(document, &p.Plan)
+	return p, nil
 }
 
 // Plans lists the plans by name.

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/migrations"
 )
 
 const (
@@ -59,7 +60,8 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Open connects and brings the schema up to date.
+// Open connects and brings the schema up to date. It refuses a database that
+// uses a feature which this build lacks.
 func Open(ctx context.Context, url string) (*DB, error) {
 	config, err := parseURL(url)
 	if err != nil {
@@ -83,14 +85,19 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		return conn.Exec(ctx, sessionSettings).Close()
 	}
-	if err := migrateUp(*config.ConnConfig); err != nil {
+	if err := migrateUp(ctx, *config.ConnConfig, migrations.Files); err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	return &DB{Queries: Queries{pool}, pool: pool}, nil
+	db := &DB{Queries: Queries{pool}, pool: pool}
+	if err := db.requireFeatures(ctx, model.Features); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	return db, nil
 }
 
 // Close disconnects.

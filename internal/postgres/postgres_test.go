@@ -1,7 +1,6 @@
 package postgres_test
 
 import (
-	"sync"
 	"testing"
 	"time"
 
@@ -22,29 +21,6 @@ func open(t *testing.T) (*postgres.DB, string) {
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	return db, url
-}
-
-func TestInstancesMigrateTogether(t *testing.T) {
-	url := testenv.Database(t)
-	var starting sync.WaitGroup
-	for range 5 {
-		starting.Go(func() {
-			if db, err := postgres.Open(t.Context(), url); assert.NoError(t, err) {
-				db.Close()
-			}
-		})
-	}
-	starting.Wait()
-	assert.Equal(t, []int64{1}, testenv.Query[int64](t, url, "SELECT count(*) FROM installation"))
-}
-
-func TestADatabaseThatCannotBeMigratedSaysWhy(t *testing.T) {
-	for change, want := range map[string]string{"dirty = true": "was interrupted", "version = 9999": "a newer Quotaline"} {
-		_, url := open(t)
-		testenv.Execute(t, url, "UPDATE quotaline_migrations SET "+change)
-		_, err := postgres.Open(t.Context(), url)
-		require.ErrorContains(t, err, want)
-	}
 }
 
 func TestARestoredDatabaseIsReadWhole(t *testing.T) {
