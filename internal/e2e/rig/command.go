@@ -68,6 +68,12 @@ func (c Command) Env(entries ...string) Command {
 	return c
 }
 
+// Using replaces the program, as with an earlier release's binary.
+func (c Command) Using(program string) Command {
+	c.program = program
+	return c
+}
+
 // Stdin sets the standard input.
 func (c Command) Stdin(text string) Command {
 	c.stdin = text
