@@ -24,8 +24,8 @@ func (p Period) longest() time.Duration {
 // Calendar says when a subject's days and months begin. The zero Calendar has
 // UTC days and months that start on the 1st.
 //
-// A counter that has been charged keeps the end of its period, so a change of
-// calendar applies when the running period ends.
+// A counter keeps the end of its period while something is spent in it. So a change
+// of calendar applies when the running period ends, or at once to a counter at 0.
 type Calendar struct {
 	// Location is the time zone. Nil means UTC.
 	Location *time.Location

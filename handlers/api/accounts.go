@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
@@ -50,8 +51,9 @@ type topUpInput struct {
 
 type accountDetail struct {
 	model.Account
-	Keys    []report.Key        `json:"keys" doc:"The first 100; the account's list of keys has all"`
-	Secrets []control.NewSecret `json:"secrets,omitempty" doc:"Of the keys that this call created without one; shown this once"`
+	AnchorPendingUntil time.Time           `json:"anchor_pending_until,omitzero" doc:"Set while the bill or a quota keeps a month that began under a former billing anchor or time zone"`
+	Keys               []report.Key        `json:"keys" doc:"The first 100; the account's list of keys has all"`
+	Secrets            []control.NewSecret `json:"secrets,omitempty" doc:"Of the keys that this call created without one; shown this once"`
 }
 
 func (h *Handler) registerAccounts() {
@@ -74,6 +76,11 @@ func (h *Handler) registerAccounts() {
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
+			if in.Body.BillingAnchor.Given || in.Body.TimeZone.Given { // the latest checks may keep the change pending
+				if err := h.Report.Recorder.Freshen(ctx); err != nil {
+					return nil, err
+				}
+			}
 			account, secrets, err := h.Control.UpdateAccount(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.detail(ctx, actor, account, secrets, err)
 		})
@@ -96,13 +103,17 @@ func (h *Handler) registerAccounts() {
 		})
 }
 
-// detail adds its keys to an account that was read or written without error.
+// detail adds its keys and any pending anchor to an account that was read or written without error.
 func (h *Handler) detail(
 	ctx context.Context, actor model.Actor, account model.Account, secrets []control.NewSecret, err error,
 ) (*tagged[accountDetail], error) {
 	if err != nil {
 		return nil, err
 	}
+	pendingUntil, err := h.Report.AnchorPendingUntil(ctx, actor, &account)
+	if err != nil {
+		return nil, err
+	}
 	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, report.Page{Limit: 100})
-	return tag(accountDetail{Account: account, Keys: keys.Items, Secrets: secrets}, account.Revision), err
+	return tag(accountDetail{Account: account, AnchorPendingUntil: pendingUntil, Keys: keys.Items, Secrets: secrets}, account.Revision), err
 }

@@ -65,7 +65,8 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 		return account, err
 	}
 	for _, key := range saved { // a quota per key has a counter for each, and none of the account's
-		if key.KeyID != 0 && key.Rule == model.Fold(quota.Name) && key.Period == string(quota.Window) && key.EndsAt.After(end) {
+		keepsItsEnd := key.KeyID != 0 && key.Charged > key.Refunded
+		if keepsItsEnd && key.Rule == model.Fold(quota.Name) && key.Period == string(quota.Window) && key.EndsAt.After(end) {
 			end = key.EndsAt
 		}
 	}

@@ -15,11 +15,13 @@ const ShownKeys = 50
 // Activity is what the page of a key or account shows.
 type Activity struct {
 	Subject
-	Now      time.Time
-	History  History
-	Meters   Meters
-	Billing  model.Period
-	Refusals []model.RefusedCheck
+	Now     time.Time
+	History History
+	Meters  Meters
+	Billing model.Period
+	// AnchorPendingUntil is as [Report.AnchorPendingUntil] returns it.
+	AnchorPendingUntil time.Time
+	Refusals           []model.RefusedCheck
 	// Keys are an account's first, with their tallies over the history's period.
 	Keys List[KeySummary]
 	// Events are an account's latest.
@@ -38,6 +40,10 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 		if a.Billing, err = r.billingPeriod(ctx, subject); err == nil {
 			a.Refusals, err = r.LatestRefusals(ctx, subject)
 		}
+		return err
+	})
+	reading.Go(func() (err error) {
+		a.AnchorPendingUntil, err = r.anchorPendingUntil(ctx, subject.Account())
 		return err
 	})
 	reading.Go(func() (err error) {

@@ -66,6 +66,12 @@ func (c *Counter) Covers(now int64) bool {
 	return c.End == 0 || (c.Start <= now && now < c.End)
 }
 
+// hasCalendar reports whether the counter is a quota whose period is the one that
+// the subject's calendar gives now. That of a Merge has no Start, and may be any.
+func (c *Counter) hasCalendar() bool {
+	return c.Start != 0
+}
+
 // Advance brings a stored state up to now. It is not for kinds that are stored apart.
 //
 // When the clock has stepped back, a state up to one window ahead of it is
@@ -82,6 +88,8 @@ func (c *Counter) Advance(s State, now int64) State {
 	switch {
 	case s.Expires <= now:
 		return State{Stamp: end}
+	case s.Used == 0 && c.hasCalendar(): // with nothing spent, a quota takes a new calendar at once
+		return s.movedTo(end)
 	case s.Stamp > end+c.Window:
 		return s.movedTo(end + c.Window)
 	case s.Stamp <= now: // only a sliding window outlives its end

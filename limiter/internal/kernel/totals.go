@@ -13,9 +13,17 @@ func (s State) refunded(amount int64) State {
 }
 
 // Merged combines an advanced quota with a saved copy of it. Their periods end
-// apart only if the calendar changed and the counter was then lost; the one that
-// has seen more is the one that was running.
+// apart only if the calendar has changed. If just one of them has something spent,
+// the other's period was left early; otherwise the one that has seen more is the
+// one that was running.
 func Merged(s, saved State) State {
+	if s.Stamp != saved.Stamp && (s.Used == 0) != (saved.Used == 0) {
+		if s.Used == 0 {
+			s = saved
+		}
+		s.Expires = s.Stamp
+		return s
+	}
 	charged := s.Used + s.Extra
 	if saved.Used+saved.Extra > charged {
 		charged, s.Stamp = saved.Used+saved.Extra, saved.Stamp

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testenv"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -81,4 +82,30 @@ func checkpointKeepsTheRunningPeriod(t *testing.T, store limiter.Store) {
 	s.restore()
 	assert.Equal(t, 12*time.Hour, s.check().RetryAfter)
 	require.ErrorContains(t, s.limiter.Restore(t.Context(), []limiter.Checkpoint{{}}), "checkpoint: needs")
+}
+
+// The checkpoint of a period that was left early is restored until that period would have ended.
+func checkpointsFollowANewCalendar(t *testing.T, store limiter.Store) {
+	s := newKeptScene(t, store, quota(100, limiter.Month))
+	survivesInEitherOrder := func(used int64, left time.Duration) {
+		t.Helper()
+		for range 3 {
+			s.restore()
+			assert.Equal(t, []int64{used}, s.used())
+			assert.Equal(t, left, s.spend(100).RetryAfter)
+			s.lose()
+			slices.Reverse(s.kept)
+		}
+		s.restore()
+	}
+	s.spend(90)
+	s.kept = nil // the reset's checkpoint replaces it
+	require.NoError(t, s.limiter.Set(t.Context(), s.request, "month", 0))
+	s.request.Calendar.Anchor = testenv.Time("2026-06-10T12:00:00Z")
+	s.spend(5)
+	survivesInEitherOrder(5, 9*24*time.Hour)
+
+	s.clock.Set("2027-01-10T12:00:00Z")
+	s.spend(3)
+	survivesInEitherOrder(3, 31*24*time.Hour)
 }

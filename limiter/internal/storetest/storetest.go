@@ -35,6 +35,7 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"a month turns":                          monthTurns,
 		"an odd day resets once":                 oddDayResetsOnce,
 		"a new calendar waits for the period":    newCalendarWaitsForThePeriod,
+		"an unspent quota takes a new calendar":  unspentQuotaTakesANewCalendar,
 		"a changed limit keeps the spending":     changedLimitKeepsSpending,
 		"a new plan keeps the spending":          newPlanKeepsSpending,
 		"a counter can be set":                   counterCanBeSet,
@@ -59,6 +60,7 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"quotas come back from checkpoints":      quotasComeBackFromCheckpoints,
 		"checkpoints keep resets and refunds":    checkpointsKeepResetsAndRefunds,
 		"a checkpoint keeps the running period":  checkpointKeepsTheRunningPeriod,
+		"checkpoints follow a new calendar":      checkpointsFollowANewCalendar,
 		"agrees with a naive model":              agreesWithModel,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -85,3 +85,24 @@ func newCalendarWaitsForThePeriod(t *testing.T, store limiter.Store) {
 	assert.Equal(t, 5, s.passes(6))
 	assert.Equal(t, 9*24*time.Hour, s.check().RetryAfter)
 }
+
+func unspentQuotaTakesANewCalendar(t *testing.T, store limiter.Store) {
+	for anchor, left := range map[string]time.Duration{"2026-06-10T12:00:00Z": 9 * 24 * time.Hour, "2026-06-01T11:00:00Z": 31*24*time.Hour - time.Hour} {
+		for _, resetFirst := range []bool{true, false} {
+			s := newScene(t, store, quota(5, limiter.Month))
+			assert.Equal(t, 3, s.passes(3))
+			if !resetFirst {
+				s.request.Calendar.Anchor = testenv.Time(anchor)
+			}
+			require.NoError(t, s.limiter.Set(t.Context(), s.request, "month", 0))
+			s.request.Calendar.Anchor = testenv.Time(anchor)
+
+			assert.Equal(t, 5, s.passes(6))
+			assert.Equal(t, left, s.check().RetryAfter, anchor)
+			s.clock.Advance(left - time.Second)
+			assert.Zero(t, s.passes(1), anchor)
+			s.clock.Advance(time.Second)
+			assert.Equal(t, 5, s.passes(6), anchor)
+		}
+	}
+}

@@ -8,6 +8,7 @@ local MAX_DRAIN, MAX_USED, MAX_REFUNDED = 100 * 366 * 24 * 3600 * 1000, 4e12, 2 
 local function decodeCounter(index)
   local id, kind, shadow, free, limit, window, capacity, maxDelay, start, finish, amount =
     unpackFrom(COUNTER, ARGV[2], (index - 1) * COUNTER_SIZE + 1)
+  local hasCalendar = start ~= 0
   if finish == 0 then
     start = now - now % window
     finish = start + window
@@ -17,7 +18,7 @@ local function decodeCounter(index)
   end
   return {
     id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
-    finish = finish, coversNow = start <= now and now < finish,
+    finish = finish, hasCalendar = hasCalendar, coversNow = start <= now and now < finish,
     ceiling = capacity - max(amount, 1), shadow = shadow == 1,
   }
 end
@@ -73,6 +74,8 @@ local function advance(counter, expires, stamp, used, extra)
   local furthest = finish + counter.window
   if expires <= now then
     return 0, finish, 0, 0
+  elseif used == 0 and counter.hasCalendar then
+    return finish, finish, 0, extra
   elseif stamp > furthest then
     return expires + furthest - stamp, furthest, used, extra
   elseif stamp <= now then

@@ -11,7 +11,10 @@ if ARGV[5] ~= '' then
       local savedStamp, savedUsed, savedRefunded
       savedStamp, savedUsed, savedRefunded, position = unpackFrom(SAVED, ARGV[5], position)
       local behind = savedRefunded > refunded
-      if savedUsed + savedRefunded > charged then
+      local unspent = charged == refunded
+      if stamp ~= savedStamp and unspent ~= (savedUsed == 0) then
+        behind, stamp, charged, refunded = unspent, savedStamp, savedUsed + savedRefunded, savedRefunded
+      elseif savedUsed + savedRefunded > charged then
         behind, stamp, charged = true, savedStamp, savedUsed + savedRefunded
       end
       if behind and verdict <= REFUSED then
