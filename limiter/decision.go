@@ -26,7 +26,8 @@ type Decision struct {
 	// Delay is how long an allowed request must wait before it goes ahead.
 	Delay time.Duration
 	// RetryAfter is the earliest time at which the same request passes every
-	// rule, if nothing else is spent or changed. It is 0 for CostExceedsLimit.
+	// rule, if nothing else is spent or changed, but for [Plan.WithLimitChanges].
+	// It is 0 for CostExceedsLimit.
 	RetryAfter time.Duration
 	// Failure is why the store gave no answer. The decision then follows each
 	// rule's OnFailure, and Rules holds only those that could never admit it, or

@@ -16,7 +16,7 @@ func (l *Limiter) degrade(r *Request, d *Decision, failure error) error {
 	d.Failure = failure
 	switch {
 	case d.oversized:
-		d.conclude()
+		l.conclude(r, d)
 	case errors.Is(failure, ErrOverloaded): // load alone must never open the limiter
 		d.Rules, d.Reason, d.RetryAfter = d.Rules[:0], Overloaded, failureRetry
 	case slices.ContainsFunc(d.matches, failsClosed):
@@ -54,7 +54,7 @@ func (l *Limiter) decideAlone(r *Request, d *Decision) error {
 	if p.charged() && errors.Is(d.Failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
 		l.oweQuotas(r, d, time.UnixMilli(p.Now))
 	}
-	d.conclude()
+	l.conclude(r, d)
 	return d.readTerms(p, r)
 }
 

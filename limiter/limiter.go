@@ -109,7 +109,7 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 
 	switch failure := l.decide(ctx, request, d); {
 	case failure == nil:
-		d.conclude()
+		l.conclude(request, d)
 		return d.readTerms(&d.shared, request)
 	case ctx.Err() != nil && errors.Is(failure, kernel.ErrNotApplied):
 		return ctx.Err()

@@ -26,6 +26,12 @@ func (f *fleet) share(whole int64) int64 {
 	return whole / f.size
 }
 
+// divide cuts a counter down to a share. One too small for a single check would
+// refuse a subject that has spent nothing, for good.
+func (f *fleet) divide(counter *kernel.Counter) {
+	counter.Limit, counter.Capacity = max(f.share(counter.Limit), 1), max(f.share(counter.Capacity), counter.Need())
+}
+
 // isDivided reports whether the rule is counted against this limiter's share.
 func (r *Rule) isDivided(degraded bool) bool {
 	return r.Consistency == Divided || (degraded && r.OnFailure == FailLocal)
@@ -45,13 +51,11 @@ func (l *Limiter) split(r *Request, d *Decision, verb kernel.Verb, syncedIsLocal
 	l.divide(d, &d.local, false)
 }
 
-// divide cuts a part's divided counters down to this limiter's share. A share too
-// small for one check would refuse a subject that has spent nothing, for good.
+// divide cuts a part's divided counters down to this limiter's share.
 func (l *Limiter) divide(d *Decision, p *part, degraded bool) {
 	for i, index := range p.rules {
 		if d.matches[index].isDivided(degraded) && !d.Rules[index].Refuses {
-			f, counter := l.fleet.Load(), &p.Counters[i]
-			counter.Limit, counter.Capacity = max(f.share(counter.Limit), 1), max(f.share(counter.Capacity), counter.Need())
+			l.fleet.Load().divide(&p.Counters[i])
 		}
 	}
 }

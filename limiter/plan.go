@@ -37,12 +37,15 @@ type Plan struct {
 	costs []plannedCost
 	// mixed says that one check can count both a user and an address.
 	mixed bool
+	// hasChanges says that one of the rules has changes.
+	hasChanges bool
 }
 
 type plannedRule struct {
 	Rule
 	patterns []route.Pattern
-	counter  kernel.Counter // lacks only what depends on the request
+	counter  kernel.Counter  // lacks only what depends on the request
+	changes  []plannedChange // the earliest first
 }
 
 type plannedCost struct {

@@ -33,6 +33,7 @@ type refusal struct {
 	expires  time.Time
 	at       time.Time // by the store's
 	rules    []Standing
+	states   []kernel.State // only if the plan has changes, which need them
 }
 
 // ticket is a check's place in the cache, taken before the store is asked.
@@ -85,6 +86,9 @@ func (t ticket) remember(plan *Plan, d *Decision, answered time.Time) {
 		at: d.At, rules: rules,
 	}
 	kept.question.CopyFrom(&d.shared.Op)
+	if plan.hasChanges {
+		kept.states = slices.Clone(d.shared.States)
+	}
 	t.slot.Store(kept)
 }
 
@@ -105,6 +109,7 @@ func (t ticket) recall(plan *Plan, d *Decision) bool {
 		d.Rules[d.shared.rules[i]] = standing
 		d.known |= 1 << d.shared.rules[i]
 	}
-	d.shared.Verdict = kernel.Refused
+	d.shared.Verdict, d.shared.Now = kernel.Refused, kept.question.Now
+	d.shared.States = append(d.shared.States[:0], kept.states...)
 	return true
 }
