@@ -6,20 +6,41 @@ import (
 	"testing"
 )
 
-// Sentinel watches a primary and its replica, and fails over after a second.
+// Sentinel watches a primary and its replica.
 type Sentinel struct {
 	URL              string
 	Primary, Replica *Node
 	Watcher          *Node
 }
 
-// StartSentinel starts the three. See [StartNode] for the certificate.
+// StartSentinel starts the three, to fail over after a second of silence. See
+// [StartNode] for the certificate.
 func StartSentinel(tb testing.TB, certificate *Certificate) *Sentinel {
+	tb.Helper()
+	return startSentinel(tb, certificate, "sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000")
+}
+
+// StartManualSentinel starts the three, to fail over only by [Sentinel.FailOver]. So a
+// slow machine cannot cause a failover.
+func StartManualSentinel(tb testing.TB) *Sentinel {
+	tb.Helper()
+	return startSentinel(tb, nil, "sentinel down-after-milliseconds main 600000", "sentinel failover-timeout main 600000")
+}
+
+// FailOver makes the Sentinel begin to promote the replica.
+func (s *Sentinel) FailOver(tb testing.TB) {
+	tb.Helper()
+	await(tb, "the replica is fit for promotion", func() bool {
+		return s.Watcher.Client.Do(tb.Context(), "SENTINEL", "FAILOVER", "main").Err() == nil
+	})
+}
+
+func startSentinel(tb testing.TB, certificate *Certificate, timeouts ...string) *Sentinel {
 	tb.Helper()
 	s := &Sentinel{Primary: StartNode(tb, certificate), Replica: StartNode(tb, certificate)}
 	s.Replica.Follow(tb, s.Primary)
 	host, port, _ := net.SplitHostPort(s.Primary.Address)
-	settings := []string{"sentinel monitor main " + host + " " + port + " 1", "sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000"}
+	settings := append([]string{"sentinel monitor main " + host + " " + port + " 1"}, timeouts...)
 	if certificate != nil {
 		settings = append(settings, "sentinel auth-pass main "+adminPassword)
 	}

@@ -33,7 +33,7 @@ func TestTLSAndPasswordsAreChecked(t *testing.T) {
 
 func TestAURLForAnotherKindOfServerIsCorrected(t *testing.T) {
 	t.Parallel()
-	sentinel, cluster := testenv.StartSentinel(t, nil), testenv.StartCluster(t, nil)
+	sentinel, cluster := testenv.StartManualSentinel(t), testenv.StartCluster(t, nil)
 	server, watcher, secured := sentinel.Primary.Address, sentinel.Watcher.Address, testenv.StartNode(t, testenv.NewCertificate(t), "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
 	oneShard := testenv.StartNode(t, nil, "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
 	require.NoError(t, oneShard.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())

@@ -31,8 +31,8 @@ var faults = []fault{
 	{name: "killed", title: "Redis killed, back empty", strike: killRedis, may: degrade | loseCounters},
 	{name: "flushed", title: "Redis flushed", strike: flushRedis, may: loseCounters},
 	{name: "memory", title: "Redis out of memory", strike: exhaustMemory, may: degrade},
-	{name: "replies", title: "Replies dropped", strike: dropReplies, may: degrade | loseCalls, timed: true},
-	{name: "sentinel", title: "Sentinel failover", strike: failOver, may: degrade | loseCounters, timed: true},
+	{name: "replies", title: "Replies dropped", strike: dropReplies, may: degrade | loseCalls},
+	{name: "sentinel", title: "Sentinel failover", strike: failOver, may: degrade | loseCounters},
 	{name: "silent", title: "The same, primary frozen", strike: failOverFromSilence, may: degrade | loseCounters, timed: true},
 	{name: "stale", title: "Failover to a stale replica", strike: failOverToStaleReplica, may: degrade | loseCounters, timed: true},
 	{name: "shard", title: "Cluster primary killed", strike: killShard, may: degrade | loseCounters, timed: true},
@@ -93,6 +93,22 @@ func exhaustMemory(s *stage) {
 }
 
 func dropReplies(s *stage) {
+	sized(silenceReplies, cutReplies)(s)
+}
+
+// cutReplies closes the connection in place of a reply, which needs no timeout to notice.
+func cutReplies(s *stage) {
+	proxy := testenv.StartProxy(s.t, "redis.sock", testenv.StartRedis(s.t).Socket())
+	s.start("unix://" + proxy.Socket)
+	rig.WaitUntil(s.t, "the meter to lose a reply", func() bool {
+		proxy.DropNextReply()
+		s.runFor(time.Second)
+		return count(s.load.soFar(), func(c sample) bool { return c.is(meter) && c.degraded() }) > 0
+	})
+	s.over()
+}
+
+func silenceReplies(s *stage) {
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
 	proxy := toxiproxy.NewProxy(owner, "redis", "127.0.0.1:0", testenv.StartNode(s.t, nil).Address)
 	require.NoError(s.t, proxy.Start())
@@ -107,6 +123,19 @@ func dropReplies(s *stage) {
 }
 
 func failOver(s *stage) {
+	sized(failOverByTimeout, failOverByCommand)(s)
+}
+
+func failOverByCommand(s *stage) {
+	redis := testenv.StartManualSentinel(s.t)
+	s.start(redis.URL)
+	redis.Primary.Kill()
+	s.outage()
+	redis.FailOver(s.t)
+	s.awaitPromotion(redis.Replica)
+}
+
+func failOverByTimeout(s *stage) {
 	redis := testenv.StartSentinel(s.t, nil)
 	s.start(redis.URL)
 	redis.Primary.Kill()

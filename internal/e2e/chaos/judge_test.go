@@ -164,8 +164,8 @@ func (s *stage) forgotten(samples []sample, may harm) (missing int64) {
 	switch {
 	case may.any(loseCounters):
 		most = sized(checksIn(forgettableSpending)/int64(len(workload)), headStart-1)
-	case may.any(loseCalls): // until the breaker opens
-		most = checksIn(3*redisTimeout) / int64(len(workload))
+	case may.any(loseCalls): // until the breaker opens; a quick run loses only replies
+		most = sized(checksIn(3*redisTimeout)/int64(len(workload)), 0)
 	}
 	spent, peek := headStart+count(samples, func(c sample) bool { return c.is(meter) && c.allowed() }), meter
 	peek.Peek = true

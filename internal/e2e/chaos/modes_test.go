@@ -2,6 +2,7 @@ package chaos_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,8 @@ const (
 	limit = 100
 	// syncPause is that of an instance with few subjects to reconcile.
 	syncPause = 100 * time.Millisecond
+	// roundSize is how many checks a quick run sends between waits for reconciling.
+	roundSize = 10
 )
 
 var modesTable = table{columns: []string{"Traffic", "`exact`", "`divided`", "Its formula", "`synced`", "Its formula"}}
@@ -59,15 +62,16 @@ func (s spread) bounds(mode string, instances int) (fewest, most int) {
 		}
 		return fewest + max(remainder-(instances-wanting), 0), fewest + min(remainder, wanting)
 	case "synced":
+		if !*full {
+			// One round passes the limit. Each instance may then admit in two more: it learns the
+			// total when it reports the first, and has certainly done so when it reports the second.
+			return limit, limit + (1+2*instances)*roundSize
+		}
 		peakRates := checksPerSecond()
 		if s.moves {
 			peakRates *= instances
 		}
-		excess := (instances - 1) * limit
-		if *full {
-			excess = min(excess, int(2*syncPause.Seconds()*float64(peakRates))+instances)
-		}
-		return limit, limit + excess
+		return limit, limit + min((instances-1)*limit, int(2*syncPause.Seconds()*float64(peakRates))+instances)
 	}
 	return limit, limit
 }
@@ -110,6 +114,9 @@ accounts: [%s]`, name, limit, sized("1m", rig.LongWindow()), mode, account(name,
 	}
 	rig.WaitUntil(t, "a minute with room for the run", func() bool { return !*full || time.Now().Second() < 54 })
 
+	if mode == "synced" && !*full {
+		return admittedInRounds(t, fleet, name, s)
+	}
 	samples := startLoad(func(n int) (*rig.Instance, wire.Check) {
 		if n == len(fleet)*limit {
 			return nil, wire.Check{}
@@ -118,4 +125,25 @@ accounts: [%s]`, name, limit, sized("1m", rig.LongWindow()), mode, account(name,
 	}).wait()
 	require.Zero(t, count(samples, sample.lost)+count(samples, sample.degraded))
 	return int(count(samples, sample.allowed))
+}
+
+// admittedInRounds waits after each round until Redis has all that was admitted. That
+// bounds a synced rule's excess by a number of checks, however slow the machine is.
+func admittedInRounds(t *testing.T, fleet []*rig.Instance, name string, s spread) (admitted int) {
+	t.Helper()
+	inRedis := func() int {
+		usage := fleet[0].Admin(t, http.MethodGet, "/accounts/"+name+"/keys/main/usage", "")
+		return int(rig.Decode[rig.Usage](t, usage).Rules[0].Used)
+	}
+	for n := range len(fleet) * limit {
+		answer := fleet[s.instanceOf(n, len(fleet))].Check(t, secretOf(name))
+		require.False(t, answer.Degraded)
+		if answer.Allowed {
+			admitted++
+		}
+		if (n+1)%roundSize == 0 {
+			rig.WaitFor(t, "the instances to reconcile", admitted, inRedis)
+		}
+	}
+	return admitted
 }
