@@ -25,6 +25,9 @@ func addressIn(text string) netip.Addr {
 // goes on with the proxies. A private address at its start usually comes from a
 // proxy in the client's own network, so the first public address is preferred.
 func clientIn(field string) netip.Addr {
+	if !strings.Contains(field, ",") {
+		return addressIn(field)
+	}
 	var first netip.Addr
 	for hop := range strings.SplitSeq(field, ",") {
 		address := addressIn(hop)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/accesslog"
 )
@@ -42,7 +43,7 @@ func TestWhatIsNoAddressCountsOnlyWhenAskedFor(t *testing.T) {
 	for _, field := range []string{"Mar", "edge-1", "unix:", "192.0.2.999", "0.003", "api@docker", "shop.example.com:443", "9f86d081"} {
 		for _, log := range logsFrom(field) {
 			_, _, err := readAll(accesslog.Options{}, log)
-			assert.ErrorContains(t, err, fmt.Sprintf("the client %q is not an IP address or a full host name; to count it anyway, use --subject", field), log)
+			require.ErrorContains(t, err, fmt.Sprintf("the client %q is not an IP address or a full host name; to count it anyway, use --subject", field), log)
 			assert.Equal(t, []string{"2026-03-10T12:00:00Z " + field + " GET /a"}, read(t, accesslog.Options{Subject: "address"}, log), log)
 		}
 	}

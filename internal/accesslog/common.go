@@ -12,13 +12,13 @@ import (
 // A virtual host before the client is skipped like any other prefix.
 type commonFormat struct{ positional }
 
-func (c commonFormat) parse(text string) (fields, error) {
+func (c *commonFormat) parse(text string) (fields, error) {
 	head, rest, _ := strings.Cut(text, `] "`)
-	bracket := strings.LastIndex(head, " [")
-	if bracket < 0 {
+	bracket := strings.LastIndexByte(head, '[')
+	if bracket < 1 || head[bracket-1] != ' ' {
 		return fields{}, errOtherFormat
 	}
-	client, names := cutClient(head[:bracket])
+	client, names := cutClient(head[:bracket-1])
 	if !isClientField(client, names) {
 		return fields{}, errOtherFormat
 	}
@@ -26,7 +26,7 @@ func (c commonFormat) parse(text string) (fields, error) {
 	if !closed {
 		return fields{}, errOtherFormat
 	}
-	found, err := c.entry(head[bracket+len(" ["):], client, request)
+	found, err := c.entry(head[bracket+1:], client, request)
 	if err != nil {
 		return found, err
 	}

@@ -20,7 +20,7 @@ const (
 	elbCreationTime = 20
 )
 
-func (e elbFormat) parse(text string) (fields, error) {
+func (e *elbFormat) parse(text string) (fields, error) {
 	if first, _, _ := strings.Cut(text, " "); !strings.HasSuffix(first, "Z") {
 		return fields{}, errOtherFormat
 	}

@@ -24,7 +24,7 @@ const (
 	envoyUpstream
 )
 
-func (e envoyFormat) parse(text string) (fields, error) {
+func (e *envoyFormat) parse(text string) (fields, error) {
 	rest, bracketed := strings.CutPrefix(text, "[")
 	if !bracketed {
 		return fields{}, errOtherFormat

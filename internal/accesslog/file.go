@@ -47,7 +47,7 @@ func open(log Log, options Options) (*file, error) {
 	}
 	f := &file{name: log.Name, options: options, lines: lines, times: timeParser{zone: options.Zone, order: options.DateOrder}}
 	shared := positional{subject: subjectFieldNamed(options.Subject), hasNames: options.Fields != FieldNames{}}
-	f.formats = []format{newJSONFormat(options), commonFormat{shared}, newHAProxyFormat(shared), envoyFormat{shared}, elbFormat{shared}}
+	f.formats = []format{newJSONFormat(options), &commonFormat{shared}, newHAProxyFormat(shared), &envoyFormat{shared}, &elbFormat{shared}}
 	f.w3c = w3cFormat{options: options, times: &f.times}
 	return f, nil
 }
@@ -114,12 +114,16 @@ func (f *file) parseLine(line string) (fields, error) {
 		return fields{}, errBlank
 	}
 	for prefixParts, text := range entryStarts(line) {
-		found, err := f.w3c.parse(text, prefixParts)
-		for i := 0; i < len(f.formats) && errors.Is(err, errOtherFormat); i++ {
-			found, err = f.formats[i].parse(text)
+		if f.w3c.readDirective(text, prefixParts) {
+			return fields{}, errBlank
 		}
-		if !errors.Is(err, errOtherFormat) {
-			return found, err
+		if f.w3c.expectsRow(prefixParts) {
+			return f.w3c.parseRow(text)
+		}
+		for _, format := range f.formats {
+			if found, err := format.parse(text); !errors.Is(err, errOtherFormat) {
+				return found, err
+			}
 		}
 	}
 	return fields{}, errOtherFormat

@@ -26,7 +26,7 @@ type positional struct {
 }
 
 // entry starts the fields of an entry, with the client as its subject.
-func (p positional) entry(time, address, request string) (fields, error) {
+func (p *positional) entry(time, address, request string) (fields, error) {
 	switch {
 	case p.hasNames:
 		return fields{}, errNoNames
@@ -36,6 +36,6 @@ func (p positional) entry(time, address, request string) (fields, error) {
 	return fields{time: time, address: address, target: request, subject: address, subjectField: p.subject}, nil
 }
 
-func (p positional) noSuchField(available string) error {
+func (p *positional) noSuchField(available string) error {
 	return fmt.Errorf("this format has no field %q, only %s", p.subject.name, available)
 }

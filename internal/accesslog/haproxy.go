@@ -25,15 +25,15 @@ const (
 
 // newHAProxyFormat takes a subject such as "header2" for a captured header,
 // since the log has only their values.
-func newHAProxyFormat(shared positional) haproxyFormat {
-	format := haproxyFormat{positional: shared}
+func newHAProxyFormat(shared positional) *haproxyFormat {
+	format := &haproxyFormat{positional: shared}
 	if position, isHeader := strings.CutPrefix(fieldName(shared.subject.name), "header"); isHeader {
 		format.header, _ = strconv.Atoi(position)
 	}
 	return format
 }
 
-func (h haproxyFormat) parse(text string) (fields, error) {
+func (h *haproxyFormat) parse(text string) (fields, error) {
 	if _, rest, _ := strings.Cut(text, " "); !strings.HasPrefix(rest, "[") {
 		return fields{}, errOtherFormat
 	}

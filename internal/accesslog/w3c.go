@@ -25,18 +25,16 @@ type w3cFormat struct {
 // listSpaces are how IIS and CloudFront write the spaces in a list of addresses.
 var listSpaces = strings.NewReplacer(",+", ",", ",%20", ",", ",%2520", ",", `,\x20`, ",")
 
-// parse reads a directive or a row, from a line that has lost prefixParts parts.
-func (w *w3cFormat) parse(text string, prefixParts int) (fields, error) {
-	switch {
-	case text[0] == '#' && w.readDirective(text, prefixParts):
-		return fields{}, errBlank
-	case w.columns == nil || prefixParts != w.prefixParts:
-		return fields{}, errOtherFormat
-	}
-	return w.parseRow(text)
+// expectsRow reports whether a row starts after a prefix of this length.
+func (w *w3cFormat) expectsRow(prefixParts int) bool {
+	return w.columns != nil && prefixParts == w.prefixParts
 }
 
+// readDirective takes note of a directive, and reports whether the text is one.
 func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
+	if !strings.HasPrefix(text, "#") {
+		return false
+	}
 	name, value, _ := strings.Cut(text, ":")
 	switch strings.ToLower(name) {
 	case "#fields":
