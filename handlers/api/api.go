@@ -55,6 +55,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerAccounts()
 	h.registerKeys()
 	h.registerUsage()
+	h.registerCounters()
 	h.registerShadows()
 	h.registerTokens()
 	h.registerOperators()

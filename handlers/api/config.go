@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/quotaline/quotaline/internal/configfile"
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
@@ -11,9 +13,8 @@ import (
 
 type applyInput struct {
 	Conditional
-	DryRun  bool   `query:"dry_run" doc:"Say what would change, and change nothing"`
-	Prune   bool   `query:"prune" doc:"Delete what the file's sections leave out"`
-	RawBody []byte `contentType:"application/yaml"`
+	DryRun bool `query:"dry_run" doc:"Say what would change, and change nothing"`
+	Prune  bool `query:"prune" doc:"Delete what the file's sections leave out"`
 }
 
 type exportInput struct {
@@ -27,11 +28,14 @@ type exported struct {
 }
 
 func (h *Handler) registerConfig() {
-	apply := operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON")
-	apply.MaxBodyBytes, apply.BodyReadTimeout, apply.SkipValidateBody = configfile.MaxBytes+1, 5*time.Minute, true
-	handle(h, admins, apply, func(ctx context.Context, actor model.Actor, in *applyInput) (*reply[control.Outcome], error) {
-		return replyWith(h.Control.Apply(ctx, actor, in.RawBody, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch}))
-	})
+	file := rawBody{
+		contentType: "application/yaml", schema: &huma.Schema{Type: huma.TypeString, Format: "binary"},
+		maxBytes: configfile.MaxBytes, timeout: 5 * time.Minute,
+	}
+	handleRaw(h, admins, operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON"), file,
+		func(ctx context.Context, actor model.Actor, in *applyInput, text []byte) (*reply[control.Outcome], error) {
+			return replyWith(h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch}))
+		})
 
 	handle(h, viewers, operation("GET /config", "export-config", "Export the config as YAML"),
 		func(ctx context.Context, actor model.Actor, in *exportInput) (*exported, error) {

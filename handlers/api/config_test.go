@@ -151,3 +151,9 @@ func TestARestartUndoesNoEdit(t *testing.T) {
 	write("plans: [{name: basic, description: from the new file}]")
 	assert.Contains(t, q.Peer().API("GET /plans/basic", "").Body, "from the new file")
 }
+
+func TestApplyingAnEmptyFileSaysSo(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "")
+	assert.Contains(t, q.API("POST /config/apply", "").Expect(http.StatusUnprocessableEntity).Detail(), "the file is empty")
+}

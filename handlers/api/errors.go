@@ -20,6 +20,9 @@ func WriteProblem(c *gin.Context, status int, detail string) {
 }
 
 func (h *Handler) problemOf(ctx context.Context, err error) error {
+	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
+		return problem
+	}
 	status, detail := page.Explain(ctx, err, h.Log)
 	problem := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 	problems, _ := errors.AsType[model.Problems](err)

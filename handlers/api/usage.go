@@ -3,9 +3,7 @@ package api
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/internal/wire"
@@ -47,38 +45,6 @@ type planUsageInput struct {
 	UsageQuery
 }
 
-// CounterInput is what setting any counter takes.
-type CounterInput struct {
-	Conditional
-	Rule string `path:"rule"`
-	Body struct {
-		Used int64  `json:"used" doc:"0 resets the counter"`
-		Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
-		User string `json:"user,omitempty"`
-		IP   string `json:"ip,omitempty"`
-	}
-}
-
-type accountCounterInput struct {
-	AccountPath
-	CounterInput
-}
-
-type planCounterInput struct {
-	PlanPath
-	CounterInput
-}
-
-type countersInput struct {
-	Body struct {
-		Counters []control.Spending `json:"counters" nullable:"false" maxItems:"100000"`
-	}
-}
-
-type countersSet struct {
-	Set int `json:"set"`
-}
-
 func (h *Handler) registerUsage() {
 	handle(h, viewers, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
 		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
@@ -102,22 +68,6 @@ func (h *Handler) registerUsage() {
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.BillingTotal]], error) {
 			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, report.Page(in.Paging)))
 		})
-
-	handle(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"),
-		func(ctx context.Context, actor model.Actor, in *accountCounterInput) (*reply[wire.Standing], error) {
-			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput)
-		})
-
-	handle(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"),
-		func(ctx context.Context, actor model.Actor, in *planCounterInput) (*reply[wire.Standing], error) {
-			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput)
-		})
-
-	setMany := operation("PUT /counters", "set-counters", "Bring the spending of many accounts over")
-	setMany.MaxBodyBytes, setMany.BodyReadTimeout = 32<<20, time.Minute
-	handle(h, admins, setMany, func(ctx context.Context, actor model.Actor, in *countersInput) (*reply[countersSet], error) {
-		return replyWith(countersSet{len(in.Body.Counters)}, h.Control.SetCounters(ctx, actor, in.Body.Counters))
-	})
 }
 
 // usage reports on a subject that was found without error.
@@ -145,9 +95,4 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 		u.Degraded, err = true, nil
 	}
 	return replyWith(u, err)
-}
-
-func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter control.Counter, in CounterInput) (*reply[wire.Standing], error) {
-	counter.Rule, counter.Key, counter.User, counter.IP = in.Rule, in.Body.Key, in.Body.User, in.Body.IP
-	return replyWith(h.Control.SetCounter(ctx, actor, counter, in.Body.Used, in.IfMatch))
 }

@@ -147,15 +147,19 @@ func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map
 	} else {
 		accounts, err = d.tx.AccountsNamed(ctx, names)
 	}
-	byName := make(map[string]model.Account, len(accounts))
-	for _, account := range accounts {
-		byName[model.Fold(account.Name)] = account
-	}
 	keys, keysErr := d.tx.KeysByAccount(ctx, accounts)
 	if err := errors.Join(err, keysErr); err != nil {
 		return nil, nil, fmt.Errorf("read accounts: %w", err)
 	}
-	return byName, keys, nil
+	return byFoldedName(accounts), keys, nil
+}
+
+func byFoldedName(accounts []model.Account) map[string]model.Account {
+	byName := make(map[string]model.Account, len(accounts))
+	for _, account := range accounts {
+		byName[model.Fold(account.Name)] = account
+	}
+	return byName
 }
 
 func (d *draft) pruneKeys(account *model.Account, stored []model.Key, listed []model.KeyChange) {

@@ -10,12 +10,16 @@ import (
 	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
-	"github.com/quotaline/quotaline/limiter"
 )
 
-// settersAtOnce lets a long list share its round trips to Redis, and leaves most
-// of the store's queue to the checks.
-const settersAtOnce = 256
+const (
+	// counterBatch is how many counters one write records. Other writes get their turn
+	// between batches.
+	counterBatch = 2000
+	// concurrentRedisCalls lets a long list share its round trips to Redis, and leaves
+	// most of the store's queue to the checks.
+	concurrentRedisCalls = 256
+)
 
 // Spending is what has been used of a counter.
 type Spending struct {
@@ -23,31 +27,34 @@ type Spending struct {
 	Used int64 `json:"used"`
 }
 
-// setting is a spending that has been checked.
-type setting struct {
+// counterUpdate is a spending that has been checked.
+type counterUpdate struct {
 	Spending
 	subject catalog.Subject
 	caller  model.Caller
 	rule    model.Rule
+	// formerlyUsed is for the audit log.
+	formerlyUsed int64
 }
 
 // SetCounter makes used what has been spent of a rule, and returns the standing.
-func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (standing wire.Standing, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
-		accounts, keys, err := d.readAccounts(ctx, []string{counter.Account}, false)
-		if err != nil {
-			return err
-		}
-		s, err := c.settingOf(d, Spending{counter, used}, accounts, keys, expect)
-		if err != nil {
-			return err
-		}
-		if err := c.set(ctx, d, []setting{s}); err != nil {
-			return err
-		}
-		standing, err = c.standing(ctx, s.subject, s.caller, s.rule.Name)
-		return err
-	})
+func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (wire.Standing, error) {
+	if err := actor.MayAdminister(); err != nil {
+		return wire.Standing{}, err
+	}
+	spending := Spending{counter.trimmed(), used}
+	owners, err := c.ownersOf(ctx, []Spending{spending})
+	if err != nil {
+		return wire.Standing{}, err
+	}
+	update, err := c.checkSpending(spending, owners, expect)
+	if err != nil {
+		return wire.Standing{}, err
+	}
+	if err := c.setBatch(ctx, actor, []counterUpdate{update}, expect); err != nil {
+		return wire.Standing{}, err
+	}
+	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)
 	if err != nil {
 		return standing, err
 	}
@@ -55,116 +62,138 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 }
 
 // SetCounters is [Control.SetCounter] for a list, of which one bad item sets
-// nothing. After a failure of Redis some may be set, and it is safe to repeat.
+// nothing. After any other failure some may be set, and it is safe to repeat.
 func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Spending) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
-		settings, err := c.settingsOf(ctx, d, list)
-		if err != nil {
-			return err
-		}
-		return c.set(ctx, d, settings)
-	})
+	if err := actor.MayAdminister(); err != nil {
+		return err
+	}
+	updates, err := c.checkSpendings(ctx, list)
 	if err != nil {
 		return err
+	}
+	for batch := range slices.Chunk(updates, counterBatch) {
+		if err := c.setBatch(ctx, actor, batch, ""); err != nil {
+			return err
+		}
 	}
 	return c.Checkpoints.Save(ctx)
 }
 
-func (c *Control) settingsOf(ctx context.Context, d *draft, list []Spending) ([]setting, error) {
-	names := make([]string, len(list))
+func (c *Control) checkSpendings(ctx context.Context, list []Spending) ([]counterUpdate, error) {
+	list = slices.Clone(list)
 	for i := range list {
-		names[i] = list[i].Account
+		list[i].Counter = list[i].trimmed()
 	}
-	accounts, keys, err := d.readAccounts(ctx, names, false)
+	owners, err := c.ownersOf(ctx, list)
 	if err != nil {
 		return nil, err
 	}
 	var problems model.Problems
-	settings, seen := make([]setting, len(list)), make(map[Counter]int, len(list))
+	updates, seen := make([]counterUpdate, len(list)), make(map[Counter]int, len(list))
 	for i := 0; i < len(list) && !problems.Full(); i++ {
-		if settings[i], err = c.settingOf(d, list[i], accounts, keys, ""); err == nil {
-			counted := settings[i].counted()
-			if first, twice := seen[counted]; twice {
+		updates[i], err = c.checkSpending(list[i], owners, "")
+		if err == nil {
+			counter := updates[i].canonical()
+			if first, twice := seen[counter]; twice {
 				err = fmt.Errorf("is the same counter as counters[%d]; add the two up", first)
 			}
-			seen[counted] = i
+			seen[counter] = i
 		}
 		problems.Add(model.Item("counters", i), err)
 	}
-	return settings, problems.Err()
+	return updates, problems.Err()
 }
 
-func (c *Control) settingOf(
-	d *draft, spending Spending, accounts map[string]model.Account, keys map[int64][]model.Key, expect Expect,
-) (s setting, err error) {
-	s.Spending = spending
-	if s.caller, err = model.ParseCaller(s.User, s.IP); err != nil {
-		return s, err
+func (c *Control) checkSpending(spending Spending, owners counterOwners, expect Expect) (u counterUpdate, err error) {
+	u.Spending = spending
+	if u.caller, err = model.ParseCaller(u.User, u.IP); err != nil {
+		return u, err
 	}
-	var scope model.Scope
-	if s.Account == "" {
-		scope, err = s.planScope(d.plans, expect)
-	} else {
-		scope, err = s.accountScope(accounts, keys, expect)
-	}
+	scope, err := owners.scopeOf(u.Counter, expect)
 	if err != nil {
-		return s, err
+		return u, err
 	}
-	if s.subject, err = c.subjectOf(scope); err != nil {
-		return s, err
+	if u.subject, err = c.subjectOf(scope); err != nil {
+		return u, err
 	}
-	if s.rule, err = s.ruleIn(s.subject.Rules(c.Now())); err != nil {
-		return s, err
+	if u.rule, err = u.ruleIn(u.subject.Rules(c.Now())); err != nil {
+		return u, err
 	}
-	return s, s.rule.CheckSettable(s.Used)
+	return u, u.rule.CheckSettable(u.Used)
 }
 
-// counted is the same for settings of one counter, however they name it.
-func (s *setting) counted() Counter {
-	counter := Counter{Account: model.Fold(s.Account), Plan: model.Fold(s.Plan), Rule: s.rule.Name}
-	switch per := s.rule.Per; {
-	case per == limiter.PerUser, s.Account == "" && per != limiter.PerIP && s.User != "":
-		counter.User = s.caller.User
-	case per == limiter.PerIP, s.Account == "":
-		counter.IP = s.caller.IP.String()
-	case per == limiter.PerKey:
-		counter.Key = model.Fold(s.Key)
-	}
-	return counter
-}
-
-func (c *Control) set(ctx context.Context, d *draft, settings []setting) error {
-	accountIDs := make([]int64, len(settings))
-	for i := range settings {
-		accountIDs[i] = settings[i].subject.Scope().AccountID
-	}
-	if err := c.Checkpoints.RestoreAccounts(ctx, d.tx.Queries, accountIDs); err != nil {
+// setBatch commits the audit entries before it sets the counters, so that none is set
+// without one. Redis is never called under the write lock, which revocations need.
+func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []counterUpdate, expect Expect) error {
+	if err := c.readFormerValues(ctx, updates); err != nil {
 		return err
 	}
-	d.Changes = make([]model.Change, len(settings))
-	setters, ctx := errgroup.WithContext(ctx)
-	setters.SetLimit(settersAtOnce)
-	for i := range settings {
-		setters.Go(func() error {
-			s := &settings[i]
-			before, err := c.standing(ctx, s.subject, s.caller, s.rule.Name)
-			if err != nil {
-				return err
-			}
-			d.Changes[i] = model.Change{
-				Action: model.Update, Kind: model.KindCounter, Name: s.String(), AccountID: accountIDs[i],
-				Fields: []model.FieldChange{{Field: "used", From: model.FormatAmount(before.Used), To: model.FormatAmount(s.Used)}},
-			}
-			return c.Enforcer.Set(ctx, s.subject, s.caller, s.rule.Name, s.Used)
-		})
+	if _, err := c.write(ctx, actor, func(d *draft) error { return d.recordCounters(ctx, updates, expect) }); err != nil {
+		return err
 	}
-	return setters.Wait()
+	// What the log says is done even if the caller has left. The store bounds each call.
+	return forEachUpdate(context.WithoutCancel(ctx), updates, func(ctx context.Context, u *counterUpdate) error {
+		return c.Enforcer.Set(ctx, u.subject, u.caller, u.rule.Name, u.Used)
+	})
+}
+
+// readFormerValues first restores any quotas that Redis has lost, or a later restore
+// would undo what is set.
+func (c *Control) readFormerValues(ctx context.Context, updates []counterUpdate) error {
+	accountIDs := make([]int64, len(updates))
+	for i := range updates {
+		accountIDs[i] = updates[i].subject.Scope().AccountID
+	}
+	if err := c.Checkpoints.RestoreAccounts(ctx, c.DB.Queries, accountIDs); err != nil {
+		return err
+	}
+	return forEachUpdate(ctx, updates, func(ctx context.Context, u *counterUpdate) error {
+		standing, err := c.standing(ctx, u.subject, u.caller, u.rule.Name)
+		u.formerlyUsed = standing.Used
+		return err
+	})
+}
+
+// recordCounters checks each counter's account or plan again, since it was read before
+// the lock was taken. An entry for a deleted account would never be erased.
+func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, expect Expect) error {
+	names := make([]string, len(updates))
+	for i := range updates {
+		names[i] = updates[i].Account
+	}
+	accounts, err := d.tx.AccountsNamed(ctx, names)
+	if err != nil {
+		return err
+	}
+	owners := counterOwners{plans: d.plans, accounts: byFoldedName(accounts)}
+	for i := range updates {
+		u := &updates[i]
+		scope, err := owners.scopeOf(Counter{Account: u.Account, Plan: u.Plan}, expect)
+		if err != nil {
+			return err
+		}
+		if scope.AccountID != u.subject.Scope().AccountID {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
+		}
+		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.formerlyUsed), To: model.FormatAmount(u.Used)}
+		d.recordOf(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
+	}
+	return nil
+}
+
+func forEachUpdate(ctx context.Context, updates []counterUpdate, call func(context.Context, *counterUpdate) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentRedisCalls)
+	for i := range updates {
+		group.Go(func() error { return call(ctx, &updates[i]) })
+	}
+	return group.Wait()
 }
 
 func (c *Control) subjectOf(scope model.Scope) (catalog.Subject, error) {
 	subject, found := c.Catalog.ByScope(scope)
 	if !found {
-		return subject, model.Refusal(model.ErrUnavailable, "this instance has not yet heard of the subject; try again")
+		return subject, model.Refusal(model.ErrUnavailable, "the configuration has not reached this instance yet; try again")
 	}
 	return subject, nil
 }

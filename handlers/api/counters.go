@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// CounterInput names the rule of a counter that is set alone.
+type CounterInput struct {
+	Conditional
+	Rule string `path:"rule"`
+}
+
+type accountCounterInput struct {
+	AccountPath
+	CounterInput
+}
+
+type planCounterInput struct {
+	PlanPath
+	CounterInput
+}
+
+type counterBody struct {
+	Used int64  `json:"used" doc:"0 resets the counter"`
+	Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
+	User string `json:"user,omitempty"`
+	IP   string `json:"ip,omitempty"`
+}
+
+type countersBody struct {
+	Counters []control.Spending `json:"counters" nullable:"false" maxItems:"100000"`
+}
+
+type countersSet struct {
+	Set int `json:"set"`
+}
+
+func (h *Handler) registerCounters() {
+	one := jsonBody[counterBody](h, smallBodyBytes)
+	handleRaw(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"), one,
+		func(ctx context.Context, actor model.Actor, in *accountCounterInput, text []byte) (*reply[wire.Standing], error) {
+			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput, text)
+		})
+
+	handleRaw(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"), one,
+		func(ctx context.Context, actor model.Actor, in *planCounterInput, text []byte) (*reply[wire.Standing], error) {
+			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput, text)
+		})
+
+	handleRaw(h, admins, operation("PUT /counters", "set-counters", "Bring the spending of many accounts over"), jsonBody[countersBody](h, 32<<20),
+		func(ctx context.Context, actor model.Actor, _ *struct{}, text []byte) (*reply[countersSet], error) {
+			body, source, err := decodeBody[countersBody](text)
+			if err != nil {
+				return nil, err
+			}
+			err = h.Control.SetCounters(ctx, actor, body.Counters)
+			return replyWith(countersSet{len(body.Counters)}, source.Locate(err))
+		})
+}
+
+func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter control.Counter, in CounterInput, text []byte) (*reply[wire.Standing], error) {
+	body, _, err := decodeBody[counterBody](text)
+	if err != nil {
+		return nil, err
+	}
+	counter.Rule, counter.Key, counter.User, counter.IP = in.Rule, body.Key, body.User, body.IP
+	return replyWith(h.Control.SetCounter(ctx, actor, counter, body.Used, in.IfMatch))
+}
+
+func jsonBody[Body any](h *Handler, maxBytes int64) rawBody {
+	schema := h.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+	return rawBody{contentType: "application/json", schema: schema, maxBytes: maxBytes, timeout: time.Minute}
+}
+
+// decodeBody reads values as a config file's are read. A body that fails and is not
+// even JSON gets a 400, as on other routes.
+func decodeBody[Body any](text []byte) (Body, configfile.Source, error) {
+	body, source, err := configfile.Decode[Body](text)
+	switch {
+	case errors.Is(err, configfile.ErrEmpty):
+		err = huma.Error400BadRequest("the body is empty; it needs a JSON object")
+	case err != nil && !json.Valid(text):
+		err = huma.Error400BadRequest(err.Error())
+	}
+	return body, source, err
+}
