@@ -29,7 +29,7 @@ func (c console) addOverride(v *page.Visit, subject report.Subject) (page.Task, 
 			ruleField(subject.Plan()),
 			{Name: "kind", Label: "Change", Kind: ui.Select, Options: []ui.Option{
 				{Value: "extra", Label: "Add to the limit"}, {Value: "limit", Label: "Replace the limit, until the plan changes"},
-			}},
+			}, Help: "A new limit removes this rule's earlier ones, except those that outlast it, which resume when it expires."},
 			{Name: "amount", Label: "Amount"},
 			{Name: "expires_at", Label: "Expires", Kind: ui.Day, Optional: true, Help: "At the start of this day, in " + account.TimeZone + "."},
 		}},

@@ -116,7 +116,8 @@ func TestAGrantedTopUpLastsThePeriodAndIsGrantedOnce(t *testing.T) {
 	q.API("POST /requests/1/grant", "").Expect(http.StatusOK)
 	q.API("POST /requests/1/grant", "").Expect(http.StatusConflict)
 	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusOK)
-	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"overrides":[{"rule":"monthly","extra":2001,"expires_at":"2026-03-31T15:00:00Z","top_up":true}]`)
+	const thisPeriod = `"expires_at":"2026-03-31T15:00:00Z","top_up":true}`
+	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `[{"rule":"monthly","extra":2000,`+thisPeriod+`,{"rule":"monthly","extra":1,`+thisPeriod+`]`)
 	assert.EqualValues(t, 3001, q.Check(byKey).Answer().Rules[1].Limit)
 	q.Clock.Set("2026-03-31T15:00:00Z")
 	assert.EqualValues(t, 1000, q.Check(byKey).Answer().Rules[1].Limit)

@@ -41,7 +41,7 @@ func (d *draft) addOverride(account model.Account, override model.Override) (mod
 	if active, _ := model.ActiveOverrides([]model.Override{override}, d.now); len(active) == 0 {
 		return account, model.Invalid("expires_at", "must be in the future")
 	}
-	return d.putAccount(account, model.AccountChange{Overrides: model.Give(model.WithOverride(account.Overrides, override))}, nil, "")
+	return d.putAccount(account, model.AccountChange{Overrides: model.Give(model.WithOverride(account.Overrides, override, d.now))}, nil, "")
 }
 
 // topUp asks the counter when its period ends: after a change of anchor, the

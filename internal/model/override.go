@@ -3,11 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/quotaline/quotaline/limiter"
 )
 
 const maxOverrides = 128
@@ -15,7 +12,7 @@ const maxOverrides = 128
 // Override changes one rule for one account.
 type Override struct {
 	Rule      string `json:"rule"`
-	Limit     *int64 `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes"`
+	Limit     *int64 `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes. Of several, the first to expire applies."`
 	Extra     *int64 `json:"extra,omitempty" doc:"Is added to the limit"`
 	ExpiresAt Moment `json:"expires_at,omitempty"`
 	TopUp     bool   `json:"top_up,omitempty" doc:"It was granted as a top-up, which a config file keeps unless it prunes"`
@@ -75,11 +72,13 @@ func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.
 		if hasPassed(override.Expiry(), now) {
 			continue
 		}
-		if override.Limit != nil && limited.add(override.Rule) != nil {
-			problems.Add(Item("overrides", i)+".limit", fmt.Errorf("the rule %q already has an override with a limit", override.Rule))
+		if override.Limit != nil && limited.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
+			problems.Add(Item("overrides", i)+".limit",
+				fmt.Errorf("the rule %q already has an override with a limit and the same expires_at", override.Rule))
 		}
 		overrides = append(overrides, override)
 	}
+	stackLimits(overrides)
 	return overrides, problems.Err()
 }
 
@@ -117,35 +116,4 @@ func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (ke
 		}
 	}
 	return kept
-}
-
-// WithTopUps returns a list with those of the stored top-ups that it lacks.
-func WithTopUps(list, stored []Override, plan *Plan, now time.Time) []Override {
-	for _, o := range keptOverrides(stored, plan, false, now) {
-		same := func(other Override) bool {
-			return other.TopUp && other.Rule == o.Rule && other.ExpiresAt == o.ExpiresAt
-		}
-		if o.TopUp && !slices.ContainsFunc(list, same) {
-			list = append(list, o)
-		}
-	}
-	return list
-}
-
-// WithOverride returns a list with one more override. A limit replaces the
-// rule's earlier one, and extras that end together become one.
-func WithOverride(overrides []Override, added Override) []Override {
-	var list []Override
-	for _, other := range overrides {
-		switch {
-		case other.Rule != added.Rule:
-		case other.Limit != nil && added.Limit != nil:
-			continue
-		case other.Extra != nil && added.Extra != nil && other.ExpiresAt == added.ExpiresAt && other.TopUp == added.TopUp:
-			added.Extra = new(min(*added.Extra+*other.Extra, limiter.MaxAmount))
-			continue
-		}
-		list = append(list, other)
-	}
-	return append(list, added)
 }
