@@ -6,3 +6,10 @@ ALTER TABLE links
 ALTER TABLE sessions
     ADD issuer_operator_id bigint REFERENCES operators ON DELETE CASCADE,
     ADD issuer_token_hash  bytea REFERENCES tokens ON DELETE CASCADE;
+
+-- The secrets from before former_hash that are still in their overlap. They count
+-- only while older_secrets_for is the key's hash. So they end when a version that
+-- does not know these columns rotates the key.
+ALTER TABLE keys
+    ADD older_secrets     jsonb,
+    ADD older_secrets_for bytea;

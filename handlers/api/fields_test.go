@@ -93,7 +93,10 @@ var storedTypes = []storedType{
 			"ExpiresAt": set(alone, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
 		},
 		// Rotating and revoking set the secrets and RevokedAt, and always save.
-		fixed: []string{"ID", "AccountID", "CreatedAt", "Revision", "Hash", "Hint", "FormerHash", "OverlapEndsAt", "RevokedAt"},
+		fixed: []string{
+			"ID", "AccountID", "CreatedAt", "Revision", "RevokedAt",
+			"Hash", "Hint", "FormerHash", "OverlapEndsAt", "OlderSecrets.Hash", "OlderSecrets.ExpiresAt",
+		},
 	},
 	{
 		value: reflect.TypeFor[model.Settings](), route: "PATCH /settings",

@@ -3,6 +3,7 @@
 package keytasks
 
 import (
+	"errors"
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -68,6 +69,7 @@ func (t Tasks) create(v *page.Visit, account report.Subject) page.Task {
 		Task:   ui.Task{Title: "New key", Fields: fields(v, account), Submit: "Create the key"},
 		Unique: "name",
 		Run: func(form *ui.Form) (page.Done, error) {
+			form.Problems.Add("expires_at", t.checkExpiry(model.Moment(form.Get("expires_at")), account))
 			change, err := changeOf(v, form)
 			if err != nil {
 				return page.Done{}, err
@@ -76,6 +78,16 @@ func (t Tasks) create(v *page.Visit, account report.Subject) page.Task {
 			return t.reveal(v, "The key "+key.Name+" is ready", model.KeyName{Account: account.Account().Name, Key: key.Name}, secret), err
 		},
 	}
+}
+
+// checkExpiry keeps a form from presenting a secret that no longer works. The API
+// and config files accept such a key, since they may be copying one.
+func (t Tasks) checkExpiry(expiresAt model.Moment, account report.Subject) error {
+	expiry, err := expiresAt.In(account.Account().Calendar().Location)
+	if err == nil && !expiry.IsZero() && !expiry.After(t.Report.Now()) {
+		return errors.New("must be in the future")
+	}
+	return err
 }
 
 func (t Tasks) edit(v *page.Visit, subject report.Subject) page.Task {
@@ -100,7 +112,7 @@ func (t Tasks) edit(v *page.Visit, subject report.Subject) page.Task {
 
 var overlap = ui.Field{Name: "overlap_seconds", Label: "The old secret stops working", Kind: ui.Select, Options: []ui.Option{
 	{Value: "0", Label: "At once"}, {Value: "3600", Label: "In an hour"}, {Value: "86400", Label: "In a day"}, {Value: "604800", Label: "In a week"},
-}, Help: "Leave time to put the new one in place, unless the old one has leaked."}
+}, Help: "Leave time to put the new one in place, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they keep their time."}
 
 func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 	return page.Task{
@@ -111,6 +123,9 @@ func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 		// The revision keeps a reload from rotating again.
 		Initial: url.Values{overlap.Name: {"86400"}, page.Revision.Name: {model.ETag(subject.Key().Revision)}},
 		Run: func(form *ui.Form) (page.Done, error) {
+			if subject.Key().Status(t.Report.Now()) == model.KeyExpired {
+				return page.Done{}, errExpired(v)
+			}
 			seconds := form.Amount(overlap.Name)
 			if err := form.Problems.Err(); err != nil {
 				return page.Done{}, err
@@ -119,6 +134,14 @@ func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 			return t.reveal(v, "The key "+key.Name+" has a new secret", subject.Name(), secret), err
 		},
 	}
+}
+
+func errExpired(v *page.Visit) error {
+	remedy := "create another key"
+	if v.Admin() {
+		remedy = "edit its expiry first"
+	}
+	return model.Refusal(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
 }
 
 func (t Tasks) revoke(v *page.Visit, subject report.Subject) page.Task {

@@ -21,7 +21,7 @@ type key struct {
 	rare *rareKey
 }
 
-// rareKey is the whole of a key that has a budget, an end or a former secret.
+// rareKey is the whole of a key that has a budget, an end or an old secret.
 type rareKey struct {
 	model.Key
 	tailored atomic.Pointer[tailoredPlan]
@@ -32,10 +32,16 @@ func newKey(stored *model.Key) *key {
 		accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
 		text: strconv.FormatInt(stored.ID, 10) + " " + stored.Name + " " + stored.Hint,
 	}
-	if k.common() != *stored {
+	if isRare(stored) {
 		k.rare = &rareKey{Key: *stored}
 	}
 	return k
+}
+
+// isRare reports whether a key has any field that the packed form lacks.
+func isRare(k *model.Key) bool {
+	return k.Budget != nil || !k.ExpiresAt.IsZero() || !k.RevokedAt.IsZero() ||
+		k.FormerHash != model.Hash{} || !k.OverlapEndsAt.IsZero() || k.OlderSecrets != nil
 }
 
 func (k *key) parts() (digits, name, hint string) {
@@ -81,6 +87,13 @@ func (k *key) budget() *int64 {
 	return k.rare.Budget
 }
 
+func (k *key) oldSecrets() []model.OldSecret {
+	if k.rare == nil {
+		return nil
+	}
+	return k.rare.OldSecrets()
+}
+
 const pageSize = 128
 
 // keyIndex finds keys by id and by hash.
@@ -89,7 +102,7 @@ type keyIndex struct {
 	// are mostly full, and take a quarter of the memory of a map of each.
 	pages map[int64]*[pageSize]*key
 	// A hash's first bytes nearly always tell it apart. The others are those that
-	// clash, and former hashes.
+	// clash, and old secrets.
 	byPrefix map[uint64]*key
 	others   map[model.Hash]*key
 }
@@ -137,8 +150,8 @@ func (x *keyIndex) put(keys []*key) {
 		} else {
 			x.others[k.hash] = k
 		}
-		if k.rare != nil && !k.rare.OverlapEndsAt.IsZero() {
-			x.others[k.rare.FormerHash] = k
+		for _, old := range k.oldSecrets() {
+			x.others[old.Hash] = k
 		}
 	}
 }
@@ -153,7 +166,7 @@ func (x *keyIndex) remove(id int64) {
 		delete(x.byPrefix, prefix)
 	}
 	delete(x.others, k.hash)
-	if k.rare != nil {
-		delete(x.others, k.rare.FormerHash)
+	for _, old := range k.oldSecrets() {
+		delete(x.others, old.Hash)
 	}
 }

@@ -1,10 +1,13 @@
 package catalog
 
 import (
+	"reflect"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -15,10 +18,20 @@ func TestAKeyComesBackWholeAndIsPackedIfItIsCommon(t *testing.T) {
 	common := model.Key{ID: 12, AccountID: 3, Name: "production", Hash: model.Hash{1}, Hint: "abcd", CreatedAt: noon, Revision: 7}
 	assert.Equal(t, &common, newKey(&common).whole())
 	assert.Nil(t, newKey(&common).rare)
+	assert.EqualValues(t, 80, unsafe.Sizeof(key{}))
+}
 
-	revoked := common
-	revoked.RevokedAt = noon
-	assert.Equal(t, &revoked, newKey(&revoked).whole())
+func TestNoFieldOfAKeyIsLostInPacking(t *testing.T) {
+	samples := map[reflect.Type]any{}
+	for _, sample := range []any{int64(5), new(int64(5)), "text", noon, model.Hash{1}, []model.OldSecret{{ExpiresAt: noon}}} {
+		samples[reflect.TypeOf(sample)] = sample
+	}
+	for field := range reflect.TypeFor[model.Key]().Fields() {
+		require.Contains(t, samples, field.Type, "add a sample for %s", field.Name)
+		stored := model.Key{CreatedAt: noon.Add(time.Hour)}
+		reflect.ValueOf(&stored).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(samples[field.Type]))
+		assert.Equal(t, &stored, newKey(&stored).whole(), field.Name)
+	}
 }
 
 func TestHashesThatStartAlikeOpenTheirOwnKeys(t *testing.T) {

@@ -54,23 +54,20 @@ func (c *Control) UpdateKey(
 	return saved, err
 }
 
-// RotateKey gives a key a new secret, and keeps its counters and history. The
-// old secret works for the overlap; any older one stops at once.
+// RotateKey gives a key a new secret, and keeps its counters and history. See
+// [model.Key.Rotate] for what becomes of the old secrets.
 func (c *Control) RotateKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, expect Expect,
 ) (saved model.Key, secret string, err error) {
 	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
-		var overlapEndsAt time.Time
 		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
 			return model.Invalid("overlap_seconds", "must be from 0 to 366 days")
-		} else if overlapSeconds > 0 {
-			overlapEndsAt = c.Now().UTC().Truncate(time.Millisecond).Add(time.Duration(overlapSeconds) * time.Second)
 		}
 		if err := d.tx.RetireSecret(ctx, &key); err != nil {
 			return err
 		}
 		before := key.Facts()
-		secret = key.Rotate(overlapEndsAt)
+		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
 		saved = d.saveKey(model.Rotate, account, key, model.Diff(before, key.Facts()))
 		return checkNotRevoked(key)
 	})

@@ -21,6 +21,8 @@ type Key struct {
 	// FormerHash, from before the last rotation, works until OverlapEndsAt.
 	FormerHash    Hash      `json:"-"`
 	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"Until when the secret from before the last rotation works"`
+	// OlderSecrets is never changed in place, so copies of a Key may share it.
+	OlderSecrets []OldSecret `json:"older_secrets,omitempty" doc:"The secrets from before that one whose overlaps outlasted the last rotation"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
 }
@@ -65,7 +67,7 @@ func (k Key) Changed(change KeyChange, zone *time.Location) (_ Key, madeSecret s
 	case hash != Hash{}:
 		k.Hash, k.Hint = hash, hint
 	default:
-		madeSecret = k.Rotate(time.Time{})
+		madeSecret = k.newSecret()
 	}
 	return k, madeSecret, problems.Err()
 }
@@ -93,18 +95,6 @@ func (c *KeyChange) broughtSecret() (hash Hash, hint string, _ error) {
 	return hash, hint, problems.Err()
 }
 
-// Rotate gives the key a new secret and returns it. The old one works until
-// overlapEndsAt, if that is set.
-func (k *Key) Rotate(overlapEndsAt time.Time) (secret string) {
-	k.FormerHash, k.OverlapEndsAt = Hash{}, overlapEndsAt
-	if !overlapEndsAt.IsZero() {
-		k.FormerHash = k.Hash
-	}
-	secret = NewSecret("qlk_")
-	k.Hash, k.Hint = HashOf(secret), HintOf(secret)
-	return secret
-}
-
 // KeyStatus is whether a key works.
 type KeyStatus string
 
@@ -126,11 +116,6 @@ func (k *Key) Status(now time.Time) KeyStatus {
 	return KeyActive
 }
 
-// Accepts reports whether the secret with that hash opens the key.
-func (k *Key) Accepts(hash Hash, now time.Time) bool {
-	return k.Status(now) == KeyActive && (hash == k.Hash || (hash == k.FormerHash && now.Before(k.OverlapEndsAt)))
-}
-
 // AsChange returns the change that creates a key like this one.
 func (k *Key) AsChange(withHash bool) KeyChange {
 	change := KeyChange{Name: k.Name, Budget: Optional[*int64]{k.Budget, k.Budget != nil}}
@@ -145,11 +130,16 @@ func (k *Key) AsChange(withHash bool) KeyChange {
 
 // Facts describes the key for [Diff].
 func (k *Key) Facts() []Fact {
+	older := make([]string, len(k.OlderSecrets))
+	for i, secret := range k.OlderSecrets {
+		older[i] = "until " + optionalTime(secret.ExpiresAt)
+	}
 	return []Fact{
 		{"name", k.Name},
 		{"hint", k.Hint},
 		{"budget", optionalAmount(k.Budget)},
 		{"expires_at", optionalTime(k.ExpiresAt)},
 		{"overlap_ends_at", optionalTime(k.OverlapEndsAt)},
+		{"older_secrets", strings.Join(older, "; ")},
 	}
 }

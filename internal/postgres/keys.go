@@ -13,7 +13,7 @@ import (
 
 const (
 	keyColumns = `k.id, k.account_id, k.name, k.hash, k.hint, k.budget, k.expires_at, k.created_at,
-		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision`
+		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision, ` + olderSecrets
 	selectKeys = "SELECT " + keyColumns + " FROM keys k "
 )
 
@@ -43,6 +43,7 @@ func keyFields(k *model.Key) []any {
 	return []any{
 		&k.ID, &k.AccountID, &k.Name, (*hashColumn)(&k.Hash), &k.Hint, &k.Budget, (*zeronull.Timestamptz)(&k.ExpiresAt), &k.CreatedAt,
 		(*zeronull.Timestamptz)(&k.RevokedAt), (*hashColumn)(&k.FormerHash), (*zeronull.Timestamptz)(&k.OverlapEndsAt), &k.Revision,
+		(*olderSecretsColumn)(&k.OlderSecrets),
 	}
 }
 
@@ -126,14 +127,18 @@ func (tx *Tx) RetireSecret(ctx context.Context, key *model.Key) error {
 // SaveKeys creates or replaces keys.
 func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 	_, err := tx.conn.Exec(ctx, `
-		INSERT INTO keys
-		SELECT k.*, $12::bigint, lower(a.name || '/' || k.name) FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
-			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[]) k (id, account_id, name)
+		INSERT INTO keys (id, account_id, name, hash, hint, budget, expires_at, created_at, revoked_at,
+			former_hash, overlap_ends_at, older_secrets, older_secrets_for, revision, path)
+		SELECT k.*, CASE WHEN k.older_secrets IS NOT NULL THEN k.hash END, $13::bigint, lower(a.name || '/' || k.name)
+		FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
+			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[], $12::jsonb[])
+			k (id, account_id, name, hash, hint, budget, expires_at, created_at, revoked_at, former_hash, overlap_ends_at, older_secrets)
 		JOIN accounts a ON a.id = k.account_id
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, hash = excluded.hash, hint = excluded.hint, budget = excluded.budget,
 			expires_at = excluded.expires_at, revoked_at = excluded.revoked_at, former_hash = excluded.former_hash,
-			overlap_ends_at = excluded.overlap_ends_at, revision = excluded.revision, path = excluded.path`,
+			overlap_ends_at = excluded.overlap_ends_at, older_secrets = excluded.older_secrets,
+			older_secrets_for = excluded.older_secrets_for, revision = excluded.revision, path = excluded.path`,
 		column(keys, func(k *model.Key) int64 { return k.ID }),
 		column(keys, func(k *model.Key) int64 { return k.AccountID }),
 		column(keys, func(k *model.Key) string { return k.Name }),
@@ -145,6 +150,7 @@ func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.RevokedAt) }),
 		column(keys, func(k *model.Key) []byte { return hashOrNull(&k.FormerHash) }),
 		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.OverlapEndsAt) }),
+		column(keys, olderSecretsOrNull),
 		tx.Revision)
 	return err
 }

@@ -86,7 +86,9 @@ func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.
 		LEFT JOIN operators o ON o.id = s.operator_id
 		LEFT JOIN accounts a ON a.id = s.account_id
 		LEFT JOIN keys k ON k.account_id = s.account_id AND k.revoked_at IS NULL AND coalesce(k.expires_at > $2, true)
-			AND (k.hash = s.key_hash OR (k.former_hash = s.key_hash AND k.overlap_ends_at > $2))
+			AND (k.hash = s.key_hash OR (k.former_hash = s.key_hash AND k.overlap_ends_at > $2) OR EXISTS (
+				SELECT FROM jsonb_to_recordset(`+olderSecrets+`) older (hash text, expires_at timestamptz)
+				WHERE decode(older.hash, 'base64') = s.key_hash AND older.expires_at > $2))
 		WHERE s.hash = $1 AND s.expires_at > $2 AND (s.key_hash IS NULL OR k.id IS NOT NULL)`, session[:], now,
 	).Scan(&a.Name, &a.Role, &a.Principal.OperatorID, &a.Scope.AccountID, &a.Scope.KeyID, &a.Owns.Account, &a.Owns.Key)
 	if errors.Is(err, pgx.ErrNoRows) {
