@@ -13,3 +13,7 @@ ALTER TABLE sessions
 ALTER TABLE keys
     ADD older_secrets     jsonb,
     ADD older_secrets_for bytea;
+
+ALTER TABLE webhooks
+    ADD disabled boolean NOT NULL DEFAULT false,
+    ADD retry_at timestamptz; -- no event is due before then, as a Retry-After asked

@@ -20,11 +20,15 @@ type createWebhookInput struct {
 	}
 }
 
-type moveWebhookInput struct {
+type webhookWriteInput struct {
 	WebhookPath
-	Body struct {
-		URL string `json:"url"`
-	}
+	Conditional
+}
+
+type updateWebhookInput struct {
+	WebhookPath
+	Conditional
+	Body model.WebhookChange
 }
 
 type webhookPageInput struct {
@@ -56,30 +60,32 @@ func (h *Handler) registerWebhooks() {
 		})
 
 	handle(h, admins, creation("POST /webhooks", "create-webhook", "Create a webhook"),
-		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*reply[webhookWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*tagged[webhookWithSecret], error) {
 			webhook, secret, err := h.Control.CreateWebhook(ctx, actor, in.Body.Name, in.Body.URL)
-			return replyWith(webhookWithSecret{webhook, secret}, err)
+			return tag(webhookWithSecret{webhook, secret}, webhook.Revision()), err
 		})
 
 	handle(h, admins, operation("GET /webhooks/{webhook}", "get-webhook", "Read a webhook"),
-		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*reply[report.WebhookSummary], error) {
-			return replyWith(h.Report.Webhook(ctx, actor, in.Webhook))
+		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*tagged[report.WebhookSummary], error) {
+			webhook, err := h.Report.Webhook(ctx, actor, in.Webhook)
+			return tag(webhook, webhook.Revision()), err
 		})
 
-	handle(h, admins, operation("PATCH /webhooks/{webhook}", "update-webhook", "Change a webhook's URL"),
-		func(ctx context.Context, actor model.Actor, in *moveWebhookInput) (*reply[model.Webhook], error) {
-			return replyWith(h.Control.MoveWebhook(ctx, actor, in.Webhook, in.Body.URL))
+	handle(h, admins, operation("PATCH /webhooks/{webhook}", "update-webhook", "Change a webhook's URL, or enable or disable it"),
+		func(ctx context.Context, actor model.Actor, in *updateWebhookInput) (*tagged[model.Webhook], error) {
+			webhook, err := h.Control.UpdateWebhook(ctx, actor, in.Webhook, in.Body, in.IfMatch)
+			return tag(webhook, webhook.Revision()), err
 		})
 
 	handle(h, admins, operation("DELETE /webhooks/{webhook}", "delete-webhook", "Delete a webhook with its deliveries"),
-		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*struct{}, error) {
-			return nil, h.Control.DeleteWebhook(ctx, actor, in.Webhook)
+		func(ctx context.Context, actor model.Actor, in *webhookWriteInput) (*struct{}, error) {
+			return nil, h.Control.DeleteWebhook(ctx, actor, in.Webhook, in.IfMatch)
 		})
 
 	test := operation("POST /webhooks/{webhook}/test", "test-webhook", "Send a test event; the deliveries show what came of it")
 	test.DefaultStatus = http.StatusAccepted
-	handle(h, admins, test, func(ctx context.Context, actor model.Actor, in *WebhookPath) (*reply[model.Event], error) {
-		return replyWith(h.Control.TestWebhook(ctx, actor, in.Webhook))
+	handle(h, admins, test, func(ctx context.Context, actor model.Actor, in *webhookWriteInput) (*reply[model.Event], error) {
+		return replyWith(h.Control.TestWebhook(ctx, actor, in.Webhook, in.IfMatch))
 	})
 
 	handle(h, admins, operation("GET /webhooks/{webhook}/deliveries", "list-deliveries", "List a webhook's deliveries, newest first"),

@@ -97,7 +97,7 @@ func creation(route, id, summary string) huma.Operation {
 // handle serves an operation as the request's actor, who must have the permission.
 func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
 	op.Description = needs.describe()
-	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches}, op.Middlewares...)
+	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches, refuseUncheckedIfMatch}, op.Middlewares...)
 	huma.Register(h.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := serve(ctx, actorOf(ctx), in)
 		if err != nil {

@@ -111,7 +111,8 @@ var storedTypes = []storedType{
 	{
 		value: reflect.TypeFor[model.Webhook](), route: "PATCH /webhooks/desk",
 		edits: map[string]edit{
-			"URL": set(alone, "url", `"http://127.0.0.1/a"`, `"http://127.0.0.1/b"`),
+			"URL":      set(alone, "url", `"http://127.0.0.1/a"`, `"http://127.0.0.1/b"`),
+			"Disabled": set(alone, "disabled", "false", "true"),
 		},
 		fixed: []string{"ID", "Name", "CreatedAt"},
 	},

@@ -7,8 +7,14 @@ import (
 	"github.com/quotaline/quotaline/internal/report"
 )
 
+type portalLinkInput struct {
+	AccountPath
+	Conditional
+}
+
 type askInput struct {
 	AccountPath
+	Conditional
 	Body model.Wish
 }
 
@@ -17,13 +23,14 @@ type requestPath struct {
 }
 
 type settingsInput struct {
+	Conditional
 	Body model.SettingsChange
 }
 
 func (h *Handler) registerPortal() {
 	handle(h, admins, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
-		func(ctx context.Context, actor model.Actor, in *AccountPath) (*reply[link], error) {
-			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, ""))
+		func(ctx context.Context, actor model.Actor, in *portalLinkInput) (*reply[link], error) {
+			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, in.IfMatch))
 		})
 
 	handle(h, viewers, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
@@ -33,7 +40,7 @@ func (h *Handler) registerPortal() {
 
 	handle(h, admins, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
 		func(ctx context.Context, actor model.Actor, in *askInput) (*reply[model.Request], error) {
-			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body))
+			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body, in.IfMatch))
 		})
 
 	for verb, status := range map[string]model.RequestStatus{"grant": model.Granted, "decline": model.Declined} {
@@ -44,12 +51,14 @@ func (h *Handler) registerPortal() {
 	}
 
 	handle(h, viewers, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
-		func(ctx context.Context, _ model.Actor, _ *struct{}) (*reply[model.Settings], error) {
-			return replyWith(h.Report.Settings(ctx))
+		func(ctx context.Context, _ model.Actor, _ *struct{}) (*tagged[model.Settings], error) {
+			settings, err := h.Report.Settings(ctx)
+			return tag(settings, settings.Revision()), err
 		})
 
 	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, or the thresholds of events"),
-		func(ctx context.Context, actor model.Actor, in *settingsInput) (*reply[model.Settings], error) {
-			return replyWith(h.Control.UpdateSettings(ctx, actor, in.Body))
+		func(ctx context.Context, actor model.Actor, in *settingsInput) (*tagged[model.Settings], error) {
+			settings, err := h.Control.UpdateSettings(ctx, actor, in.Body, in.IfMatch)
+			return tag(settings, settings.Revision()), err
 		})
 }

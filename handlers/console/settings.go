@@ -20,14 +20,14 @@ func (c console) editSettings(v *page.Visit) (page.Task, error) {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
 	return page.Task{
-		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: fields, Submit: "Save"},
-		Initial: url.Values{"product_name": {settings.ProductName}},
+		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: append(fields, page.Revision), Submit: "Save"},
+		Initial: url.Values{"product_name": {settings.ProductName}, page.Revision.Name: {model.ETag(settings.Revision())}},
 		Run: func(form *ui.Form) (page.Done, error) {
 			change := model.SettingsChange{ProductName: model.Give(form.Get("product_name"))}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
 				change.Logo = model.Give([]byte(logo))
 			}
-			_, err := c.Control.UpdateSettings(v, v.Actor, change)
+			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))
 			return page.Done{Next: consoleui.Settings, Message: "The settings are saved."}, err
 		},
 	}, err
@@ -40,18 +40,20 @@ func (c console) editThresholds(v *page.Visit) (page.Task, error) {
 			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
 			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's checks that are refused. 0 turns these events off."},
 			{Name: "refusal_minutes", Label: "Minutes in a row", Help: "How long the 429 rate must stay high, from 1 to 60."},
+			page.Revision,
 		}},
 		Initial: url.Values{
 			"quota_thresholds": {settings.ThresholdsText()},
 			"refusal_percent":  {ui.Number(settings.RefusalPercent)},
 			"refusal_minutes":  {ui.Number(settings.RefusalMinutes)},
+			page.Revision.Name: {model.ETag(settings.Revision())},
 		},
 		Run: func(form *ui.Form) (page.Done, error) {
 			change := model.SettingsChange{AlertSettingsChange: readThresholds(form)}
 			if err := form.Problems.Err(); err != nil {
 				return page.Done{}, err
 			}
-			_, err := c.Control.UpdateSettings(v, v.Actor, change)
+			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))
 			return page.Done{Next: consoleui.Events, Message: "The thresholds are saved."}, err
 		},
 	}, err

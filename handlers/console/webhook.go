@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -13,6 +14,11 @@ import (
 var webhookURLField = ui.Field{
 	Name: "url", Label: "URL", Placeholder: "https://example.com/hooks/quotaline",
 	Help: "Each event is sent here as a signed POST. Redirects are not followed.",
+}
+
+var webhookDisabledField = ui.Field{
+	Name: "disabled", Label: "Disabled", Kind: ui.Checkbox,
+	Help: "It is sent nothing, and its pending deliveries are given up. Clear this to enable it again.",
 }
 
 func (c console) registerWebhooks(admins page.Routes) {
@@ -61,12 +67,16 @@ func (c console) editWebhook(v *page.Visit) (page.Task, error) {
 	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
 	return page.Task{
 		Task: ui.Task{
-			Title: "Edit the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Fields: []ui.Field{webhookURLField}, Submit: "Save",
-			Intro: "Its secret stays, and pending deliveries go to the new URL.",
+			Title: "Edit the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Submit: "Save",
+			Fields: []ui.Field{webhookURLField, webhookDisabledField, page.Revision},
+			Intro:  "Its secret stays, and pending deliveries go to the new URL.",
 		},
-		Initial: url.Values{"url": {webhook.URL}},
+		Initial: url.Values{
+			"url": {webhook.URL}, "disabled": {ui.CheckedText(webhook.Disabled)}, page.Revision.Name: {model.ETag(webhook.Revision())},
+		},
 		Run: func(form *ui.Form) (page.Done, error) {
-			_, err := c.Control.MoveWebhook(v, v.Actor, webhook.Name, form.Get("url"))
+			change := model.WebhookChange{URL: model.Give(form.Get("url")), Disabled: model.Give(form.Checked("disabled"))}
+			_, err := c.Control.UpdateWebhook(v, v.Actor, webhook.Name, change, page.Expected(form))
 			return page.Done{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
 		},
 	}, err
@@ -80,12 +90,12 @@ func (c console) deleteWebhook(v *page.Visit) (page.Task, error) {
 			Intro: "Its delivery log goes with it, and pending deliveries are never sent. The events stay.",
 		},
 		Run: func(*ui.Form) (page.Done, error) {
-			return page.Done{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(v, v.Actor, webhook.Name)
+			return page.Done{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(v, v.Actor, webhook.Name, "")
 		},
 	}, err
 }
 
 func (c console) testWebhook(v *page.Visit) (page.Done, error) {
-	_, err := c.Control.TestWebhook(v, v.Actor, v.Param("webhook"))
+	_, err := c.Control.TestWebhook(v, v.Actor, v.Param("webhook"), "")
 	return page.Done{Next: consoleui.WebhookURL(v.Param("webhook")), Message: "A test is on its way. Its result shows below."}, err
 }

@@ -35,7 +35,7 @@ func (p portal) ask(v *page.Visit, form *ui.Form, wish model.Wish) (page.Done, e
 		return page.Done{}, err
 	}
 	wish.Message = form.Get(messageField.Name)
-	_, err := p.Control.Ask(v, v.Actor, v.Actor.Owns.Account, wish)
+	_, err := p.Control.Ask(v, v.Actor, v.Actor.Owns.Account, wish, "")
 	return page.Done{Next: portalui.Plan, Message: "Your request is sent. The answer will show on this page."}, err
 }
 

@@ -2,11 +2,13 @@ package alerts
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 )
@@ -65,6 +67,40 @@ func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookI
 	if claim == nil || err != nil {
 		return false, err
 	}
-	claim.Record(attempt(ctx, client, claim, c.Now().UTC().Truncate(time.Second)))
+	result := attempt(ctx, client, claim, c.Now)
+	switch {
+	case result.Gone():
+		err = c.disable(ctx, claim)
+	case !result.RetryAt.IsZero():
+		err = c.DB.PauseWebhook(ctx, claim, result.RetryAt)
+	}
+	if err != nil {
+		return true, err
+	}
+	claim.Record(result)
 	return true, c.DB.SaveAttempt(ctx, claim)
+}
+
+// disable disables a claim's webhook, unless an operator has changed it during the attempt.
+func (c *Courier) disable(ctx context.Context, claim *postgres.Claim) error {
+	return c.DB.Write(ctx, func(tx *postgres.Tx) error {
+		stored, err := tx.Webhook(ctx, claim.Webhook)
+		switch {
+		case errors.Is(err, model.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case stored.URL != claim.URL || stored.Disabled:
+			return nil
+		}
+		stored.Disabled = true
+		if err := tx.SaveWebhook(ctx, stored.Webhook); err != nil {
+			return err
+		}
+		c.Log.Warn("a webhook answered 410 Gone, and is disabled", "webhook", stored.Name)
+		return tx.Audit(ctx, model.Actor{Name: "Quotaline"}, c.Now().UTC().Truncate(time.Second), []model.Change{{
+			Action: model.Update, Kind: model.KindWebhook, Name: stored.Name,
+			Fields: []model.FieldChange{{Field: "disabled", To: "yes, since it answered 410 Gone"}},
+		}})
+	})
 }

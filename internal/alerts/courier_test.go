@@ -21,7 +21,7 @@ import (
 )
 
 // receiver is a server on the loopback address. It answers with the status that
-// the path names, and at /slow not until it is released.
+// the path names and the query's Retry-After, and at /slow not until it is released.
 type receiver struct {
 	URL     string
 	release func()
@@ -45,6 +45,7 @@ func listen(t *testing.T) *receiver {
 		r.mu.Unlock()
 		if status, err := strconv.Atoi(request.URL.Path[1:]); err == nil {
 			w.Header().Set("Location", "/204")
+			w.Header()["Retry-After"] = request.URL.Query()["retry_after"]
 			w.WriteHeader(status)
 		} else {
 			<-released
@@ -119,15 +120,16 @@ func TestADeliveryBacksOffAcrossRestarts(t *testing.T) {
 	ask(q)
 	first := attempted(t, q, "desk", 1)
 	assert.Equal(t, model.Attempt{At: q.Clock.Now(), StatusCode: 503, Error: "the answer was 503 Service Unavailable"}, first.Attempts[0])
-	assert.Equal(t, 5*time.Second, first.DueAt.Sub(q.Clock.Now()))
+	assert.WithinRange(t, first.DueAt, q.Clock.Now().Add(5*time.Second), q.Clock.Now().Add(6*time.Second))
 
 	q.Stop()
 	q = q.Peer()
-	q.Clock.Advance(5 * time.Second)
-	assert.Equal(t, time.Minute, attempted(t, q, "desk", 2).DueAt.Sub(q.Clock.Now()))
+	q.Clock.Advance(6 * time.Second)
+	second := attempted(t, q, "desk", 2)
+	assert.WithinRange(t, second.DueAt, q.Clock.Now().Add(time.Minute), q.Clock.Now().Add(72*time.Second))
 
 	q.API("PATCH /webhooks/DESK", `{"url": "`+r.URL+`/200"}`).Expect(http.StatusOK)
-	q.Clock.Advance(time.Minute - time.Second)
+	q.Clock.Advance(second.DueAt.Sub(q.Clock.Now()) - time.Second)
 	q.API("POST /webhooks/desk/test", "").Expect(http.StatusAccepted)
 	attempted(t, q, "desk", 1)
 	require.Len(t, r.received(), 3, "the retry is not due yet")
@@ -152,7 +154,8 @@ func TestADeliveryIsGivenUpAfterTenAttempts(t *testing.T) {
 	last := attempted(t, q, "desk", 10)
 	assert.Equal(t, model.DeliveryFailed, last.Status)
 	assert.Zero(t, last.DueAt)
-	assert.Equal(t, 65*time.Hour+36*time.Minute+5*time.Second, q.Clock.Now().Sub(began))
+	const scheduled = 65*time.Hour + 36*time.Minute + 5*time.Second
+	assert.WithinRange(t, q.Clock.Now(), began.Add(scheduled-10*time.Second), began.Add(scheduled+scheduled/5))
 }
 
 func TestAStuckAttemptHoldsUpNoOtherWebhookAndIsTakenOver(t *testing.T) {

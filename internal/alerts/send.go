@@ -47,9 +47,13 @@ func guard(_, address string, _ syscall.RawConn) error {
 	return model.CheckPublic(resolved.Addr())
 }
 
-func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, now time.Time) model.Attempt {
-	status, err := send(ctx, client, claim, now)
-	result := model.Attempt{At: now, StatusCode: status}
+func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
+	began := now().UTC().Truncate(time.Second)
+	status, header, err := send(ctx, client, claim, began)
+	result := model.Attempt{At: began, StatusCode: status}
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		result.RetryAt = parseRetryAfter(header.Get("Retry-After"), now().UTC())
+	}
 	switch {
 	case err != nil:
 		result.Error = explain(err)
@@ -61,22 +65,22 @@ func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, no
 	return result
 }
 
-func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now time.Time) (status int, _ error) {
+func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now time.Time) (status int, _ http.Header, _ error) {
 	body, err := json.Marshal(claim.Event)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	signer, err := standardwebhooks.NewWebhook(claim.Secret)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	signature, err := signer.Sign(claim.Event.ID, now, body)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, claim.URL, bytes.NewReader(body))
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Quotaline")
@@ -85,10 +89,25 @@ func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now t
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer response.Body.Close()
-	return response.StatusCode, nil
+	return response.StatusCode, response.Header, nil
+}
+
+// parseRetryAfter reads seconds or an HTTP date, and returns the zero time if the
+// header asks for no pause or is malformed.
+func parseRetryAfter(header string, now time.Time) time.Time {
+	var wait time.Duration
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		wait = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(header); err == nil {
+		wait = date.Sub(now)
+	}
+	if wait <= 0 {
+		return time.Time{}
+	}
+	return now.Add(min(wait, model.MaxRetryAfter)).Truncate(time.Millisecond)
 }
 
 // explain leaves out the URL, which may hold a credential. What remains can quote

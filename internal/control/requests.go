@@ -10,8 +10,11 @@ import (
 
 // Ask files a customer's request. One for a plan, and one for each quota, can
 // be pending at a time.
-func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string, wish model.Wish) (request model.Request, err error) {
+func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string, wish model.Wish, expect Expect) (request model.Request, err error) {
 	_, err = c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) error {
+		if err := expect.check(model.KindAccount, account.Revision); err != nil {
+			return err
+		}
 		if err := wish.Normalize(d.planOf(account), d.plans); err != nil {
 			return err
 		}

@@ -7,22 +7,31 @@ import (
 )
 
 // UpdateSettings changes the settings that the change gives.
-func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change model.SettingsChange) (saved model.Settings, err error) {
+func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change model.SettingsChange, expect Expect) (saved model.Settings, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
-		stored, err := d.tx.Settings(ctx)
-		if err != nil {
-			return err
-		}
-		if saved, err = stored.Changed(change); err != nil {
-			return err
-		}
-		if fields, changed := model.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
-			d.record(model.Update, model.KindSettings, "portal", fields)
-		}
-		if fields, changed := model.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
-			d.record(model.Update, model.KindSettings, "alerts", fields)
-		}
-		return d.tx.SaveSettings(ctx, saved, change.Logo)
+		saved, err = d.putSettings(ctx, change, expect)
+		return err
 	})
 	return saved, err
+}
+
+func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, expect Expect) (model.Settings, error) {
+	stored, err := d.tx.Settings(ctx)
+	if err != nil {
+		return stored, err
+	}
+	if err := expect.check(model.KindSettings, stored.Revision()); err != nil {
+		return stored, err
+	}
+	saved, err := stored.Changed(change)
+	if err != nil {
+		return stored, err
+	}
+	if fields, changed := model.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
+		d.record(model.Update, model.KindSettings, "portal", fields)
+	}
+	if fields, changed := model.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
+		d.record(model.Update, model.KindSettings, "alerts", fields)
+	}
+	return saved, d.tx.SaveSettings(ctx, saved, change.Logo)
 }

@@ -33,25 +33,28 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 	return webhook, secret, err
 }
 
-// MoveWebhook changes a webhook's URL, for its pending deliveries too.
-func (c *Control) MoveWebhook(ctx context.Context, actor model.Actor, name, url string) (moved model.Webhook, err error) {
-	err = c.writeWebhook(ctx, actor, name, func(d *draft, stored model.Webhook) error {
-		moved = stored
-		moved.URL = url
-		if err := moved.Normalize(c.AllowPrivateWebhooks); err != nil {
+// UpdateWebhook changes a webhook's URL, for its pending deliveries too, or
+// enables or disables it.
+func (c *Control) UpdateWebhook(
+	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Expect,
+) (saved model.Webhook, err error) {
+	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, stored model.Webhook) error {
+		if saved, err = stored.Changed(change, c.AllowPrivateWebhooks); err != nil {
 			return err
 		}
-		if fields, changed := model.Compare(&stored, &moved); changed {
-			d.record(model.Update, model.KindWebhook, moved.Name, fields)
+		fields, changed := model.Compare(&stored, &saved)
+		if !changed {
+			return nil
 		}
-		return d.tx.SaveWebhook(ctx, moved)
+		d.record(model.Update, model.KindWebhook, saved.Name, fields)
+		return d.tx.SaveWebhook(ctx, saved)
 	})
-	return moved, err
+	return saved, err
 }
 
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
-func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string) error {
-	return c.writeWebhook(ctx, actor, name, func(d *draft, webhook model.Webhook) error {
+func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+	return c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) error {
 		d.record(model.Delete, model.KindWebhook, webhook.Name, model.Diff(webhook.Facts(), nil))
 		return d.tx.DeleteWebhook(ctx, webhook.ID)
 	})
@@ -59,8 +62,11 @@ func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name str
 
 // TestWebhook queues an event for this webhook alone. It takes the way of any
 // other, and the delivery log tells what came of it.
-func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string) (test model.Event, err error) {
-	err = c.writeWebhook(ctx, actor, name, func(d *draft, webhook model.Webhook) (err error) {
+func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) (test model.Event, err error) {
+	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) (err error) {
+		if webhook.Disabled {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
+		}
 		d.record(model.Test, model.KindWebhook, webhook.Name, nil)
 		test = model.Event{Type: model.WebhookTest, At: d.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
 		test.ID, err = d.tx.QueueTest(ctx, webhook.ID, test)
@@ -69,10 +75,13 @@ func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name strin
 	return test, err
 }
 
-func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, edit func(*draft, model.Webhook) error) error {
+func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, expect Expect, edit func(*draft, model.Webhook) error) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		stored, err := d.tx.Webhook(ctx, name)
 		if err != nil {
+			return err
+		}
+		if err := expect.check(model.KindWebhook, stored.Revision()); err != nil {
 			return err
 		}
 		return edit(d, stored.Webhook)

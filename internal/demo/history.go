@@ -36,7 +36,7 @@ func Seed(ctx context.Context, c *control.Control) error {
 			return err
 		}
 	}
-	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")})
+	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")}, "")
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func Seed(ctx context.Context, c *control.Control) error {
 	if err := c.DB.Raise(ctx, findings); err != nil {
 		return err
 	}
-	_, err = c.Ask(ctx, actor, "sample-farms", model.Wish{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."})
+	_, err = c.Ask(ctx, actor, "sample-farms", model.Wish{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
 	return err
 }
 

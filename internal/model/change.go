@@ -1,6 +1,9 @@
 package model
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
@@ -30,6 +33,14 @@ const (
 // ETag returns the HTTP entity tag of a thing at a revision.
 func ETag(revision int64) string {
 	return `"` + strconv.FormatInt(revision, 10) + `"`
+}
+
+// fingerprint stands in for the revision of a thing that is stored without one.
+// It is never 0, which means that a thing does not exist.
+func fingerprint[T Settings | Webhook](value *T) int64 {
+	text, _ := json.Marshal(value) // cannot fail for these types
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:])>>1 | 1)
 }
 
 // Action is what was done to a thing.

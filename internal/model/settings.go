@@ -49,6 +49,11 @@ func (s Settings) Changed(change SettingsChange) (Settings, error) {
 	return s, problems.Err()
 }
 
+// Revision changes when the settings do.
+func (s *Settings) Revision() int64 {
+	return fingerprint(s)
+}
+
 // ImageType returns an image's media type, or "" for anything else.
 func ImageType(content []byte) string {
 	switch sniffed := http.DetectContentType(content); {

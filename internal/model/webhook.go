@@ -18,7 +18,32 @@ type Webhook struct {
 	ID        int64     `json:"-"`
 	Name      string    `json:"name"`
 	URL       string    `json:"url"`
+	Disabled  bool      `json:"disabled" doc:"It is sent nothing. An answer of 410 disables it."`
 	CreatedAt time.Time `json:"created_at"`
+}
+
+// WebhookChange changes the fields that it gives.
+type WebhookChange struct {
+	URL      Optional[string] `json:"url,omitzero" doc:"A new URL also enables the webhook, unless disabled is given"`
+	Disabled Optional[bool]   `json:"disabled,omitzero"`
+}
+
+// Changed returns the webhook after a change. The error is [Problems].
+func (w Webhook) Changed(change WebhookChange, allowPrivate bool) (Webhook, error) {
+	var problems Problems
+	if link := change.URL.Value; change.URL.Given {
+		problems.Add("url", cleanWebhookURL(&link, allowPrivate))
+		if link != w.URL {
+			w.URL, w.Disabled = link, false
+		}
+	}
+	change.Disabled.applyTo(&w.Disabled)
+	return w, problems.Err()
+}
+
+// Revision changes when the webhook does.
+func (w *Webhook) Revision() int64 {
+	return fingerprint(w)
 }
 
 // Normalize checks the webhook. An address that is plainly private is refused
@@ -67,48 +92,5 @@ func (w *Webhook) Host() string {
 // Facts describes the webhook for [Diff]. Viewers read the audit log, so a hash
 // stands for the whole URL.
 func (w *Webhook) Facts() []Fact {
-	return []Fact{{"host", w.Host()}, {"url_sha256", HashOf(w.URL).String()[:8]}}
-}
-
-// DeliveryStatus is how far a delivery has come.
-type DeliveryStatus string
-
-// The statuses.
-const (
-	DeliveryPending DeliveryStatus = "pending"
-	Delivered       DeliveryStatus = "delivered"
-	DeliveryFailed  DeliveryStatus = "failed"
-)
-
-// Delivery is one event on its way to one webhook.
-type Delivery struct {
-	Event    Event          `json:"event"`
-	Status   DeliveryStatus `json:"status" enum:"pending,delivered,failed"`
-	Attempts []Attempt      `json:"attempts" doc:"Oldest first"`
-	DueAt    time.Time      `json:"next_attempt_at,omitzero"`
-}
-
-// Attempt is one try at a delivery.
-type Attempt struct {
-	At         time.Time `json:"at"`
-	StatusCode int       `json:"status_code,omitempty" doc:"Absent if there was no answer"`
-	Error      string    `json:"error,omitempty" doc:"Absent if the answer was a 2xx"`
-}
-
-// retryWaits follow the failed attempts of a delivery, one each.
-var retryWaits = []time.Duration{
-	5 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, day, day,
-}
-
-// Record adds an attempt, and decides what follows. A test is tried once.
-func (d *Delivery) Record(attempt Attempt) {
-	d.Attempts, d.DueAt = append(d.Attempts, attempt), time.Time{}
-	switch {
-	case attempt.Error == "":
-		d.Status = Delivered
-	case len(d.Attempts) > len(retryWaits) || d.Event.Type == WebhookTest:
-		d.Status = DeliveryFailed
-	default:
-		d.DueAt = attempt.At.Add(retryWaits[len(d.Attempts)-1])
-	}
+	return []Fact{{"host", w.Host()}, {"url_sha256", HashOf(w.URL).String()[:8]}, {"disabled", yesOrBlank(w.Disabled)}}
 }

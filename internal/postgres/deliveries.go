@@ -41,13 +41,14 @@ func (tx *Tx) QueueTest(ctx context.Context, webhookID int64, e model.Event) (id
 // WebhooksDue returns the ids of the webhooks that have a delivery to attempt.
 func (q Queries) WebhooksDue(ctx context.Context, now time.Time) ([]int64, error) {
 	return collect(ctx, q, pgx.RowTo[int64],
-		"SELECT id FROM webhooks w WHERE (SELECT min(due_at) FROM deliveries WHERE webhook_id = w.id) <= $1", now)
+		"SELECT id FROM webhooks w WHERE NOT disabled AND (SELECT min(due_at) FROM deliveries WHERE webhook_id = w.id) <= $1", now)
 }
 
 // Claim is a delivery that one instance has taken on.
 type Claim struct {
 	model.Delivery
-	URL, Secret string
+	// Webhook is the name of the webhook.
+	Webhook, URL, Secret string
 
 	webhookID, eventID int64
 }
@@ -60,15 +61,25 @@ func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Ti
 		WITH d AS (
 			UPDATE deliveries SET due_at = $3 WHERE webhook_id = $1 AND event_id = (
 				SELECT event_id FROM deliveries WHERE webhook_id = $1 AND due_at <= $2
+					AND NOT (SELECT disabled FROM webhooks WHERE id = $1)
 				ORDER BY due_at, event_id LIMIT 1 FOR UPDATE SKIP LOCKED)
 			RETURNING *
 		)
-		SELECT `+deliveryColumns+", e.id, w.url, w.secret FROM d"+joinEvents+"JOIN webhooks w ON w.id = d.webhook_id",
-		webhookID, now, now.Add(lease)).Scan(append(deliveryFields(&c.Delivery), &c.eventID, &c.URL, &c.Secret)...)
+		SELECT `+deliveryColumns+", e.id, w.name, w.url, w.secret FROM d"+joinEvents+"JOIN webhooks w ON w.id = d.webhook_id",
+		webhookID, now, now.Add(lease)).Scan(append(deliveryFields(&c.Delivery), &c.eventID, &c.Webhook, &c.URL, &c.Secret)...)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
 	return c, err
+}
+
+// PauseWebhook puts off the pending and coming deliveries of a claim's webhook,
+// unless its URL has changed since.
+func (q Queries) PauseWebhook(ctx context.Context, c *Claim, until time.Time) error {
+	_, err := q.conn.Exec(ctx, `
+		WITH paused AS (UPDATE webhooks SET retry_at = greatest(retry_at, $3) WHERE id = $1 AND url = $2 RETURNING id)
+		UPDATE deliveries d SET due_at = $3 FROM paused w WHERE d.webhook_id = w.id AND d.due_at < $3`, c.webhookID, c.URL, until)
+	return err
 }
 
 // SaveAttempt stores a claim with its one new attempt, unless the lease ran out

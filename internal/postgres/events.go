@@ -28,7 +28,7 @@ func (q Queries) Events(ctx context.Context, accountID int64, page Page) ([]mode
 }
 
 // Raise stores an event for each finding that no earlier one covers, and queues
-// it for every webhook. Callers that could find the same thing must take turns.
+// it for every enabled webhook. Callers that could find the same thing must take turns.
 func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
 	if len(findings) == 0 {
 		return nil
@@ -49,7 +49,8 @@ func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
 			WHERE covered_by IS NULL AND EXISTS (SELECT FROM accounts WHERE id = account_id)
 			ORDER BY position RETURNING id, at
 		)
-		INSERT INTO deliveries (webhook_id, event_id, due_at) SELECT w.id, e.id, e.at FROM raised e, webhooks w`,
+		INSERT INTO deliveries (webhook_id, event_id, due_at)
+		SELECT w.id, e.id, greatest(e.at, w.retry_at) FROM raised e, webhooks w WHERE NOT w.disabled`,
 		column(findings, func(f *model.Finding) int64 { return f.AccountID }),
 		column(findings, func(f *model.Finding) string { return string(f.Type) }),
 		column(findings, func(f *model.Finding) time.Time { return f.At }),

@@ -17,7 +17,7 @@ type WebhookSummary struct {
 }
 
 const selectWebhooks = `
-	SELECT id, name, url, created_at,
+	SELECT id, name, url, disabled, created_at,
 		(SELECT count(*) FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL),
 		(SELECT attempts -> -1 FROM deliveries WHERE webhook_id = w.id AND attempts <> '[]' ORDER BY event_id DESC LIMIT 1)
 	FROM webhooks w `
@@ -40,9 +40,16 @@ func (tx *Tx) AddWebhook(ctx context.Context, w model.Webhook, secret string) (a
 	return tag.RowsAffected() > 0, err
 }
 
-// SaveWebhook stores a webhook's new URL.
+// SaveWebhook stores a changed webhook. A new URL ends a pause that the old one
+// asked for, and disabling it gives up its pending deliveries.
 func (tx *Tx) SaveWebhook(ctx context.Context, w model.Webhook) error {
-	_, err := tx.conn.Exec(ctx, "UPDATE webhooks SET url = $2 WHERE id = $1", w.ID, w.URL)
+	_, err := tx.conn.Exec(ctx, `
+		WITH saved AS (
+			UPDATE webhooks SET url = $2, disabled = $3, retry_at = CASE WHEN url = $2 THEN retry_at END
+			WHERE id = $1 RETURNING id, disabled
+		)
+		UPDATE deliveries d SET status = 'failed', due_at = NULL
+		FROM saved w WHERE d.webhook_id = w.id AND w.disabled AND d.due_at IS NOT NULL`, w.ID, w.URL, w.Disabled)
 	return err
 }
 

@@ -10,7 +10,6 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -75,7 +74,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(EventTrail(), "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for nearly three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Head(EventTrail(), "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for about three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -115,7 +114,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(WebhookURL(webhook.Name)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 40, Col: 57}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 39, Col: 57}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 						if templ_7745c5c3_Err != nil {
@@ -128,7 +127,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(webhook.Name)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 40, Col: 74}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 39, Col: 74}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -141,7 +140,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(webhook.Host())
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 41, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 40, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -151,7 +150,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = webhookStatus(webhook.Latest).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = webhookStatus(webhook).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -162,7 +161,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(webhook.Pending))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 45, Col: 54}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 44, Col: 54}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -199,7 +198,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 	})
 }
 
-func webhookStatus(latest *model.Attempt) templ.Component {
+func webhookStatus(webhook report.WebhookSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -216,12 +215,17 @@ func webhookStatus(latest *model.Attempt) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if latest == nil {
+		if webhook.Disabled {
+			templ_7745c5c3_Err = ui.Badge(ui.Warn, "Disabled").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if webhook.Latest == nil {
 			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Not tried yet").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if latest.Error == "" {
+		} else if webhook.Latest.Error == "" {
 			templ_7745c5c3_Err = ui.Badge(ui.Good, "Working").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
