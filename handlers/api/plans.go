@@ -27,15 +27,21 @@ type planPageInput struct {
 	Paging
 }
 
+// savedPlan is a request's body too, so that an answer can be edited and sent back.
+type savedPlan struct {
+	model.PlanVersion
+	Warnings []model.InputWarning `json:"warnings,omitempty" readOnly:"true" doc:"What is valid, but may not mean what was intended"`
+}
+
 type putPlanInput struct {
 	PlanPath
 	Conditional
-	Body model.PlanVersion
+	Body savedPlan
 }
 
 type previewPlanInput struct {
 	PlanPath
-	Body model.PlanVersion
+	Body savedPlan
 }
 
 type deletePlanInput struct {
@@ -56,12 +62,12 @@ func (h *Handler) registerPlans() {
 		})
 
 	handle(h, admins, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
-		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[model.PlanVersion], error) {
+		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[savedPlan], error) {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
 			}
 			plan, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, in.IfMatch)
-			return tag(plan, plan.Revision), err
+			return tag(savedPlan{plan, in.Body.Plan.Warnings()}, plan.Revision), err
 		})
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),

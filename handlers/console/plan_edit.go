@@ -18,7 +18,11 @@ import (
 )
 
 func editorOf(v *page.Visit, form planForm) consoleui.PlanEditor {
-	return consoleui.PlanEditor{Frame: v.Frame, Form: form.flat(), Name: v.Param("plan"), Sentences: form.sentences(), Costs: len(form.lists["costs"])}
+	typed, _ := form.asTyped() // the sentences say what is unreadable
+	return consoleui.PlanEditor{
+		Frame: v.Frame, Form: form.flat(), Name: v.Param("plan"),
+		Sentences: form.sentences(), Warnings: typed.Warnings(), Costs: len(form.lists["costs"]),
+	}
 }
 
 // openEditor starts a new plan, edits the current version, or reviews a roll-back.

@@ -96,8 +96,8 @@ func (f planForm) add(what string) (list string, items []url.Values) {
 	return "rules", append(f.lists["rules"], rule)
 }
 
-// plan returns the normalized plan. The error is [model.Problems], named as the form's fields.
-func (f planForm) plan() (model.Plan, error) {
+// asTyped returns the plan before it is normalized, and the fields that are unreadable.
+func (f planForm) asTyped() (model.Plan, model.Problems) {
 	form := &ui.Form{Values: f.fields}
 	plan := model.Plan{
 		Name: form.Get("name"), Description: form.Get("description"), UpgradeURL: form.Get("upgrade_url"),
@@ -113,13 +113,19 @@ func (f planForm) plan() (model.Plan, error) {
 		plan.Costs = append(plan.Costs, model.Cost{Route: cost.Get("route"), Cost: cost.Amount("cost")})
 		form.Problems.Add(model.Item("costs", i), cost.Problems.Err())
 	}
-	form.Problems.Add("", plan.Normalize())
-	for i, problem := range form.Problems { // a rule's routes share one field
+	return plan, form.Problems
+}
+
+// plan returns the normalized plan. The error is [model.Problems], named as the form's fields.
+func (f planForm) plan() (model.Plan, error) {
+	plan, problems := f.asTyped()
+	problems.Add("", plan.Normalize())
+	for i, problem := range problems { // a rule's routes share one field
 		if rule, _, isRoute := strings.Cut(problem.Field, ".routes["); isRoute {
-			form.Problems[i].Field, form.Problems[i].Message = rule+".routes", "a route "+problem.Message
+			problems[i].Field, problems[i].Message = rule+".routes", "a route "+problem.Message
 		}
 	}
-	return plan, form.Problems.Err()
+	return plan, problems.Err()
 }
 
 // ruleOf leaves out the fields that the editor hides under the rule's other choices.

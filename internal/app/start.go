@@ -22,6 +22,9 @@ func (s *Server) seed(ctx context.Context) error {
 			return fmt.Errorf("%s was not applied:\n%w", s.settings.ConfigFile, err)
 		}
 		s.env.Log.Info("read the config file", "file", s.settings.ConfigFile, "changes", len(outcome.Changes))
+		for _, warning := range outcome.Warnings {
+			s.env.Log.Warn("the config file may not mean what was intended", "warning", warning.String())
+		}
 		for _, made := range outcome.Secrets {
 			fmt.Fprintln(s.env.Out, made)
 		}

@@ -54,5 +54,5 @@ func Decode[T any](text []byte) (value T, _ Source, _ error) {
 	if err := d.err(); err != nil { // any problems may be only its consequence
 		return value, Source{}, err
 	}
-	return value, Source{document}, d.problems.Err()
+	return value, Source{document: document, Warnings: d.warnings}, d.problems.Err()
 }

@@ -26,6 +26,7 @@ type decoder struct {
 	path     []step
 	fields   map[reflect.Type][]field
 	problems model.Problems
+	warnings []model.InputWarning
 }
 
 // step is a field or, without one, a list's index.
@@ -126,6 +127,9 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 			earlier := len(d.problems)
 			d.decode(item, target.Index(index))
 			if isCheckable && len(d.problems) == earlier {
+				if plan, isPlan := checkable.(*model.Plan); isPlan {
+					d.warnBelow(item, plan.Warnings())
+				}
 				d.failBelow(item, checker.Check(checkable))
 			}
 		})
@@ -149,8 +153,17 @@ func (d *decoder) checkLength(list yamltree.Node, length int) bool {
 func (d *decoder) failBelow(node yamltree.Node, err error) {
 	problems, _ := errors.AsType[model.Problems](err)
 	for _, problem := range problems {
-		problem.Line = Source{d.document}.lineOf(node, problem.Field)
+		problem.Line = Source{document: d.document}.lineOf(node, problem.Field)
 		d.problems.Add(d.pathText(), model.Problems{problem})
+	}
+}
+
+// warnBelow notes the warnings about a node's fields.
+func (d *decoder) warnBelow(node yamltree.Node, warnings []model.InputWarning) {
+	for _, warning := range warnings[:min(len(warnings), model.MaxWarnings-len(d.warnings))] {
+		warning.Line = Source{document: d.document}.lineOf(node, warning.Field)
+		warning.Field = d.pathText() + "." + warning.Field
+		d.warnings = append(d.warnings, warning)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 // Source is the text that a value was decoded from.
 type Source struct {
 	document *yamltree.Document
+	// Warnings are about how the text was written.
+	Warnings []model.InputWarning
 }
 
 // Locate adds to [model.Problems] the lines of their fields. Other errors pass.

@@ -76,7 +76,7 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 		if proceed, err := wanted(d); err != nil || !proceed {
 			return err
 		}
-		d.keepsTopUps = !prune
+		d.keepsTopUps, d.Warnings = !prune, file.Warnings
 		if err := d.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}

@@ -13,8 +13,9 @@ import (
 
 // Outcome is what a write changed.
 type Outcome struct {
-	Changes []model.Change `json:"changes"`
-	Secrets []NewSecret    `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
+	Changes  []model.Change  `json:"changes"`
+	Secrets  []NewSecret     `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
+	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"What is valid, but may not mean what was intended; the first 100"`
 }
 
 // NewSecret is the secret that was made for a key.

@@ -90,6 +90,12 @@ func (d *draft) putKey(account *model.Account, stored model.Key, change model.Ke
 	}
 
 	if secret != "" {
+		if key.Status(d.now) == model.KeyExpired && len(d.Warnings) < model.MaxWarnings {
+			d.Warnings = append(d.Warnings, model.InputWarning{
+				Field:   path + ".expires_at",
+				Message: fmt.Sprintf("is in the past, so the secret of the new key %s/%s does not work", account.Name, key.Name),
+			})
+		}
 		d.Secrets = append(d.Secrets, NewSecret{Account: account.Name, Key: key.Name, Secret: secret})
 	} else {
 		field := path + ".secret"

@@ -36,6 +36,9 @@ func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out 
 	for _, made := range outcome.Secrets {
 		fmt.Fprintln(&text, made)
 	}
+	for _, warning := range outcome.Warnings {
+		fmt.Fprintln(&text, "Warning:", warning)
+	}
 	switch count := len(outcome.Changes); {
 	case count == 0:
 		text.WriteString("No changes.\n")

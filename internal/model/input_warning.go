@@ -1,0 +1,50 @@
+package model
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MaxWarnings keeps the answer to a large file readable.
+const MaxWarnings = 100
+
+// InputWarning points out valid input that may not mean what its writer intended.
+type InputWarning struct {
+	Field   string `json:"field" example:"plans[0].rules[1].window"`
+	Message string `json:"message"`
+	Line    int    `json:"line,omitempty" doc:"In the config file, if the field came from one"`
+}
+
+func (w InputWarning) String() string {
+	return Problem(w).String()
+}
+
+// Warnings returns the warnings about a plan as it was written, so call it before
+// [Plan.Normalize], which forgets the spelling. It skips the rules that are invalid.
+func (p *Plan) Warnings() (warnings []InputWarning) {
+	for i, rule := range p.Rules[:min(len(p.Rules), MaxRules)] {
+		if message := rule.windowWarning(); message != "" {
+			warnings = append(warnings, InputWarning{Field: Item("rules", i) + ".window", Message: message})
+		}
+	}
+	return warnings
+}
+
+var lastWord = regexp.MustCompile(`[a-z]+$`)
+
+// windowWarning explains a window such as "week" or "1 day", which reads like a
+// calendar period but is a duration.
+func (r Rule) windowWarning() string {
+	written := strings.TrimSpace(string(r.Window))
+	length, _, _ := r.Window.Parse() // 0 for a calendar period, or if it is invalid
+	unit, weeks, days := lastWord.FindString(Fold(written)), durationUnits[0], durationUnits[1]
+	soundsLikeCalendar := slices.Contains(weeks.spellings, unit) || (slices.Contains(days.spellings, unit) && length == day)
+	if !soundsLikeCalendar || r.normalize() != nil {
+		return ""
+	}
+	return fmt.Sprintf(`%q makes the rule %q a %s of %s, counted per %s, which does not follow the calendar. `+
+		`Only "day" and "month" do, and count per account by default. Write %q if this is what you mean.`,
+		written, r.Name, strings.ReplaceAll(string(r.Algorithm), "_", " "), r.Window, r.Per, r.Window)
+}
