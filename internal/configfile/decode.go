@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"reflect"
@@ -70,6 +71,8 @@ func (d *decoder) decode(node yamltree.Node, target reflect.Value) {
 		d.decode(node, target.Elem())
 	case kind == reflect.Struct:
 		d.decodeStruct(node, target)
+	case target.Type() == reflect.TypeFor[[]byte]():
+		d.decodeBytes(node, target)
 	case kind == reflect.Slice:
 		d.decodeList(node, target)
 	case node.Kind == yamltree.List, node.Kind == yamltree.Mapping:
@@ -100,6 +103,16 @@ func (d *decoder) decodeScalar(node yamltree.Node, target reflect.Value) {
 	default:
 		target.SetString(node.Value)
 	}
+}
+
+// decodeBytes reads base64, as JSON has it. It may be wrapped over several lines.
+func (d *decoder) decodeBytes(node yamltree.Node, target reflect.Value) {
+	content, err := base64.StdEncoding.DecodeString(strings.ReplaceAll(node.Value, " ", ""))
+	if err != nil || node.Kind == yamltree.List || node.Kind == yamltree.Mapping {
+		d.fail(node, `must be a file's content in base64, as "base64 logo.png" prints it`)
+		return
+	}
+	target.SetBytes(content)
 }
 
 // decodeList checks or counts each item as it comes, so that a long list of bad ones

@@ -3,6 +3,7 @@ package configfile
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,6 +14,11 @@ import (
 // Format writes a config as YAML that [Parse] reads back unchanged.
 func Format(config model.Config) ([]byte, error) {
 	var out bytes.Buffer
+	if settings := (model.Config{Settings: config.Settings}); !reflect.ValueOf(settings).IsZero() {
+		if err := writeValue(&out, settings, 1); err != nil {
+			return nil, err
+		}
+	}
 	if err := writeSection(&out, "plans", config.Plans); err != nil {
 		return nil, err
 	}
@@ -21,7 +27,7 @@ func Format(config model.Config) ([]byte, error) {
 }
 
 // writeSection goes item by item, since the encoder holds a whole document in
-// memory many times over. It goes through JSON for the model's tags.
+// memory many times over.
 func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name string, items []T) error {
 	out.WriteString(name + ":")
 	if len(items) == 0 {
@@ -29,26 +35,31 @@ func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name st
 	}
 	out.WriteByte('\n')
 	for i := range items {
-		text, err := json.Marshal(items[i : i+1])
-		if err != nil {
-			return err
-		}
-		var document yaml.Node
-		if err := yaml.Unmarshal(yamltree.AppendJSON(nil, text), &document); err != nil {
-			return err
-		}
-		list := document.Content[0]
-		restyle(list, 0)
-		encoder := yaml.NewEncoder(out)
-		encoder.SetIndent(2)
-		if err := encoder.Encode(list); err != nil {
-			return err
-		}
-		if err := encoder.Close(); err != nil {
+		if err := writeValue(out, items[i:i+1], 0); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// writeValue goes through JSON for the model's tags. The depth is as for [restyle].
+func writeValue(out *bytes.Buffer, value any, depth int) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(yamltree.AppendJSON(nil, text), &document); err != nil {
+		return err
+	}
+	root := document.Content[0]
+	restyle(root, depth)
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(root); err != nil {
+		return err
+	}
+	return encoder.Close()
 }
 
 // restyle drops JSON's quotes, and its braces down to the rules, costs, keys and

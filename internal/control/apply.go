@@ -77,6 +77,9 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 			return err
 		}
 		d.keepsTopUps, d.Warnings = !prune, file.Warnings
+		if err := d.applySettings(ctx, file.Settings); err != nil {
+			return err
+		}
 		if err := d.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -13,6 +14,17 @@ func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change 
 		return err
 	})
 	return saved, err
+}
+
+// applySettings applies a config file's section, and names its problems by their path there.
+func (d *draft) applySettings(ctx context.Context, change model.SettingsChange) error {
+	_, err := d.putSettings(ctx, change, "")
+	if _, invalid := errors.AsType[model.Problems](err); invalid {
+		var problems model.Problems
+		problems.Add("settings", err)
+		return problems
+	}
+	return err
 }
 
 func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, expect Expect) (model.Settings, error) {

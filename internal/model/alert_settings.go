@@ -30,15 +30,31 @@ type AlertSettingsChange struct {
 	RefusalMinutes  Optional[*int64]  `json:"refusal_minutes,omitzero" doc:"From 1 to 60; 5 by default"`
 }
 
+func defaultAlertSettings() AlertSettings {
+	return AlertSettings{QuotaThresholds: []int64{80, 100}, RefusalPercent: 50, RefusalMinutes: 5}
+}
+
+// asChange returns the change that gives the settings which are not at their defaults.
+func (s *AlertSettings) asChange() AlertSettingsChange {
+	defaults := defaultAlertSettings()
+	return AlertSettingsChange{
+		QuotaThresholds: giveIf(!slices.Equal(s.QuotaThresholds, defaults.QuotaThresholds), s.QuotaThresholds),
+		RefusalPercent:  giveIf(s.RefusalPercent != defaults.RefusalPercent, new(s.RefusalPercent)),
+		RefusalMinutes:  giveIf(s.RefusalMinutes != defaults.RefusalMinutes, new(s.RefusalMinutes)),
+	}
+}
+
 func (s *AlertSettings) apply(change AlertSettingsChange) error {
-	if change.QuotaThresholds.applyTo(&s.QuotaThresholds); s.QuotaThresholds == nil {
-		s.QuotaThresholds = []int64{80, 100}
+	defaults := defaultAlertSettings()
+	change.QuotaThresholds.applyTo(&s.QuotaThresholds)
+	if s.QuotaThresholds == nil {
+		s.QuotaThresholds = defaults.QuotaThresholds
 	}
 	s.QuotaThresholds = slices.Clone(s.QuotaThresholds)
 	slices.Sort(s.QuotaThresholds)
 	s.QuotaThresholds = slices.Compact(s.QuotaThresholds)
-	applyOr(change.RefusalPercent, &s.RefusalPercent, 50)
-	applyOr(change.RefusalMinutes, &s.RefusalMinutes, 5)
+	applyOr(change.RefusalPercent, &s.RefusalPercent, defaults.RefusalPercent)
+	applyOr(change.RefusalMinutes, &s.RefusalMinutes, defaults.RefusalMinutes)
 
 	var problems Problems
 	if slices.ContainsFunc(s.QuotaThresholds, func(percent int64) bool { return percent < 1 || percent > 100 }) {

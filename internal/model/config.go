@@ -3,6 +3,7 @@ package model
 // Config is the content of a config file. A nil section is one that the file
 // does not have, which pruning leaves alone.
 type Config struct {
+	Settings SettingsChange  `json:"settings,omitzero"`
 	Plans    []Plan          `json:"plans,omitzero"`
 	Accounts []AccountChange `json:"accounts,omitzero"`
 }

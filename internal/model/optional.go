@@ -14,6 +14,13 @@ func Give[T any](value T) Optional[T] {
 	return Optional[T]{Value: value, Given: true}
 }
 
+func giveIf[T any](given bool, value T) Optional[T] {
+	if !given {
+		return Optional[T]{}
+	}
+	return Give(value)
+}
+
 // IsZero makes omitzero leave out what is not given.
 func (o Optional[T]) IsZero() bool { return !o.Given }
 

@@ -49,6 +49,15 @@ func (s Settings) Changed(change SettingsChange) (Settings, error) {
 	return s, problems.Err()
 }
 
+// AsChange returns the change that gives the settings which are not at their defaults.
+func (s *Settings) AsChange(logo []byte) SettingsChange {
+	return SettingsChange{
+		ProductName:         giveIf(s.ProductName != "", s.ProductName),
+		Logo:                giveIf(len(logo) > 0, logo),
+		AlertSettingsChange: s.asChange(),
+	}
+}
+
 // Revision changes when the settings do.
 func (s *Settings) Revision() int64 {
 	return fingerprint(s)

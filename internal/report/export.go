@@ -24,6 +24,9 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 			return err
 		}
 		revision = installation.Revision
+		if config.Settings, err = exportSettings(ctx, q); err != nil {
+			return err
+		}
 		plans, err := q.Plans(ctx, Page{})
 		if err != nil {
 			return err
@@ -39,6 +42,15 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 	}
 	text, err = configfile.Format(config)
 	return text, revision, err
+}
+
+func exportSettings(ctx context.Context, q postgres.Queries) (model.SettingsChange, error) {
+	settings, err := q.Settings(ctx)
+	if err != nil {
+		return model.SettingsChange{}, err
+	}
+	logo, err := q.Logo(ctx)
+	return settings.AsChange(logo), err
 }
 
 func exportAccounts(ctx context.Context, q postgres.Queries, withHashes bool) ([]model.AccountChange, error) {
