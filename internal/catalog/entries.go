@@ -59,6 +59,9 @@ func (p *plan) tailor(a *account, k *key, now time.Time) *limiter.Plan {
 	}
 	overrides, until := model.ActiveOverrides(a.Overrides, now)
 	compiled, _ := p.Compile(overrides, budget) // the plan compiles, and overrides stay within its bounds
+	if !until.IsZero() {
+		compiled, _ = compiled.WithLimitChanges(limitChanges(&p.Plan, a.Overrides, now)...) // so do those that are left
+	}
 	cache.Store(&tailoredPlan{plan: p, account: a, until: until, compiled: compiled})
 	return compiled
 }
