@@ -32,20 +32,22 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 		x.send(w)
 		return
 	}
+	exchanges.Put(x)
 
-	x.body = append(x.body[:0], `{"results":[`...)
+	// The answer is not built in an exchange: in time, every one in the pool would
+	// hold a buffer of a whole batch's size.
+	const typicalAnswerBytes = 256
+	body := append(make([]byte, 0, typicalAnswerBytes*len(batch.Checks)), `{"results":[`...)
 	for i, decided := range h.decideAll(ctx, batch.Checks) {
 		if i > 0 {
-			x.body = append(x.body, ',')
+			body = append(body, ',')
 		}
-		x.body = decided.AppendJSON(x.body)
+		body = decided.AppendJSON(body)
 		exchanges.Put(decided.exchange)
 	}
-	x.body = append(x.body, "]}\n"...)
 	w.PutHeader("Content-Type", []byte("application/json"))
 	w.PutHeader("Cache-Control", []byte("no-store"))
-	w.Send(http.StatusOK, x.body)
-	exchanges.Put(x)
+	w.Send(http.StatusOK, append(body, "]}\n"...))
 }
 
 // decideAll keeps an account's checks in order, so that the earlier ones get what
