@@ -28,10 +28,6 @@ func actorOf(ctx context.Context) model.Actor {
 }
 
 func (h *Handler) authenticate(c *gin.Context) {
-	c.Header("Cache-Control", "no-store")
-	if strings.HasPrefix(c.FullPath(), prefix+"/openapi") {
-		return
-	}
 	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
 	if !known {
 		c.Header("WWW-Authenticate", "Bearer")

@@ -110,6 +110,7 @@ func (h *Handler) detail(
 	if err != nil {
 		return nil, err
 	}
+	h.Control.Mention(ctx, account.Name)
 	pendingUntil, err := h.Report.AnchorPendingUntil(ctx, actor, &account)
 	if err != nil {
 		return nil, err

@@ -29,13 +29,15 @@ type Handler struct {
 	PublicURL string
 	Log       *slog.Logger
 
-	api huma.API
+	api    huma.API
+	bodies bodyBudget
 }
 
 // Register adds the API to the router.
 func (h *Handler) Register(router *gin.Engine) {
 	config := huma.DefaultConfig("Quotaline admin API", "1")
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load a CDN's scripts
+	config.OpenAPIPath = ""                                               // see serveDocument
 	config.RejectUnknownQueryParameters = true
 	config.Transformers = []huma.Transformer{summarizeErrors}
 	config.Servers = []*huma.Server{{URL: prefix}}
@@ -49,7 +51,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[model.Moment](config)
 	describeOptional[[]model.Override](config)
 
-	h.api = humagin.NewWithGroup(router, router.Group(prefix, h.authenticate), config)
+	h.api, h.bodies = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config), newBodyBudget()
 	h.registerConfig()
 	h.registerPlans()
 	h.registerAccounts()
@@ -64,10 +66,17 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerEvents()
 	h.registerWebhooks()
 	h.registerBilling()
+	describeChecks(h.api.OpenAPI())
+	describeDeliveries(h.api.OpenAPI())
+	serveDocument(router.Group(prefix, noStore), h.api.OpenAPI())
 }
 
 func describeOptional[T any](config huma.Config) {
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[T]](), reflect.TypeFor[T]())
+}
+
+func noStore(c *gin.Context) {
+	c.Header("Cache-Control", "no-store")
 }
 
 // refuseEmptySwitches keeps a bare ?dry_run from being read as false.
@@ -97,7 +106,10 @@ func creation(route, id, summary string) huma.Operation {
 // handle serves an operation as the request's actor, who must have the permission.
 func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
 	op.Description = needs.describe()
-	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches, refuseUncheckedIfMatch}, op.Middlewares...)
+	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches, refuseUncheckedIfMatch, h.bodies.wait}, op.Middlewares...)
+	if op.Method == http.MethodPost {
+		op.Parameters, op.Middlewares = append(op.Parameters, idempotencyKey), append(op.Middlewares, h.serveOnce)
+	}
 	huma.Register(h.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := serve(ctx, actorOf(ctx), in)
 		if err != nil {

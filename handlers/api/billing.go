@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -19,7 +18,7 @@ type billingInput struct {
 func (h *Handler) registerBilling() {
 	export := operation("GET /billing", "export-billing", "Export every account's totals for a billing period")
 	export.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
-		"application/json": {Schema: h.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[report.Billing](), true, "")},
+		"application/json": {Schema: schemaOf[report.Billing](h.api.OpenAPI())},
 		"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	handle(h, viewers, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*page.File, error) {

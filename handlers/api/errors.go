@@ -19,7 +19,7 @@ func WriteProblem(c *gin.Context, status int, detail string) {
 	c.AbortWithStatusJSON(status, huma.NewError(status, detail))
 }
 
-func (h *Handler) problemOf(ctx context.Context, err error) error {
+func (h *Handler) problemOf(ctx context.Context, err error) *huma.ErrorModel {
 	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		return problem
 	}
@@ -32,17 +32,36 @@ func (h *Handler) problemOf(ctx context.Context, err error) error {
 	return problem
 }
 
-// summarizeErrors makes huma's own errors read like ours: the detail names the
-// field, and no value, which may be a secret, is repeated.
+// These keep a problem document under 100 KB, even if JSON escapes every character.
+const (
+	maxErrors        = 20
+	maxLocationBytes = 200
+)
+
+// summarizeErrors bounds a problem document, and makes huma's own errors read like
+// ours: the detail names the field, and no value, which may be a secret, is repeated.
 func summarizeErrors(_ huma.Context, _ string, body any) (any, error) {
 	problem, ok := body.(*huma.ErrorModel)
-	if !ok || problem.Detail != "validation failed" {
+	if !ok {
 		return body, nil
 	}
+	omitted := max(len(problem.Errors)-maxErrors, 0)
+	problem.Errors = problem.Errors[:len(problem.Errors)-omitted]
 	lines := make([]string, len(problem.Errors))
 	for i, cause := range problem.Errors {
-		cause.Value, cause.Location = nil, strings.TrimPrefix(cause.Location, "body.")
+		cause.Value = nil
+		cause.Location = model.Shorten(strings.TrimPrefix(cause.Location, "body."), maxLocationBytes)
+		cause.Message = model.Shorten(cause.Message, model.MaxMessageBytes)
 		lines[i] = model.Problem{Field: cause.Location, Message: cause.Message}.String()
+	}
+	if omitted > 0 {
+		lines = append(lines, "and "+model.FormatAmount(int64(omitted))+" more")
+	}
+	if problem.Detail != "validation failed" {
+		lines = strings.SplitN(problem.Detail, "\n", maxErrors+1)
+	}
+	for i, line := range lines {
+		lines[i] = model.Shorten(line, maxLocationBytes+model.MaxMessageBytes)
 	}
 	problem.Detail = strings.Join(lines, "\n")
 	return problem, nil

@@ -75,7 +75,11 @@ func (h *Handler) registerPlans() {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
 			}
-			return replyWith(h.Report.PreviewPlan(ctx, actor, in.Body.Plan))
+			preview, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan)
+			for _, affected := range preview.Accounts {
+				h.Control.Mention(ctx, affected.Account)
+			}
+			return replyWith(preview, err)
 		})
 
 	handle(h, admins, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),

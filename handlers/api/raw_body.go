@@ -40,7 +40,7 @@ func handleRaw[In, Out any](
 	if body.maxBytes > smallBodyBytes {
 		middlewares = huma.Middlewares{body.refuseLarger, limitTotal(2*body.maxBytes, body.room), body.read, oneAtATime()}
 	}
-	op.Middlewares = append(op.Middlewares, middlewares...)
+	op.Middlewares, op.MaxBodyBytes = append(op.Middlewares, middlewares...), body.maxBytes
 	handle(h, needs, op, func(ctx context.Context, actor model.Actor, in *In) (*Out, error) {
 		return serve(ctx, actor, in, ctx.Value(rawBodyKey{}).([]byte))
 	})
@@ -88,6 +88,7 @@ func (b rawBody) read(ctx huma.Context, next func(huma.Context)) {
 		WriteProblem(c, http.StatusRequestTimeout, "the body did not arrive whole; send it again")
 		return
 	}
+	_ = ctx.SetReadDeadline(time.Time{}) // after an empty body, the deadline would cancel the request
 	next(huma.WithValue(ctx, rawBodyKey{}, text))
 }
 

@@ -84,7 +84,7 @@ func liveIn(t *testing.T) (_ *apptest.Instance, held keepsakes) {
 	held.Reservation = q.Check(byAcme + `"route": "GET /stream", "cost": 10, "units": {"tokens": 900}}`).Expect(http.StatusOK).Answer().Reservation
 	q.API("PUT /accounts/acme/counters/tokens", `{"used": 1200}`).Expect(http.StatusOK)
 
-	held.RotatedKey = q.API("POST /accounts/acme/keys/rotated/rotate", `{"overlap_seconds": 3600}`).Secret()
+	held.RotatedKey = q.API("POST /accounts/acme/keys/rotated/rotate", `{"overlap_seconds": 3600}`, "Idempotency-Key: rotation").Secret()
 	q.API("DELETE /accounts/acme/keys/revoked", "").Expect(http.StatusNoContent)
 	q.API("DELETE /accounts/departed", "").Expect(http.StatusNoContent)
 	q.API("PATCH /settings", `{"product_name": "Snip"}`).Expect(http.StatusOK)

@@ -103,9 +103,21 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draf
 	if err != nil && !errors.Is(err, errRollBack) {
 		return Outcome{}, err
 	}
+	for _, change := range d.Changes {
+		mention(ctx, change.AccountID)
+	}
 	// Also after no change: another instance may have just made the same one.
+	c.enforce(ctx)
+	return d.Outcome, nil
+}
+
+// enforce brings this instance's catalog up to what has been committed. A write
+// within [Control.Once] has not been yet, so Once calls this again at its end.
+func (c *Control) enforce(ctx context.Context) {
+	if postgres.Uncommitted(ctx) {
+		return
+	}
 	if err := c.Catalog.Sync(context.WithoutCancel(ctx)); err != nil {
 		c.Log.Error("a change is stored but not yet enforced here", "cause", err)
 	}
-	return d.Outcome, nil
 }

@@ -94,6 +94,7 @@ func (ps *Problems) Add(field string, err error) {
 	for _, problem := range nested {
 		problem.Field = strings.Trim(field+"."+problem.Field, ".")
 		if !ps.Full() && ps.For(problem.Field) == "" {
+			problem.Message = Shorten(problem.Message, MaxMessageBytes)
 			problem.Message = shorten(problem.Message)
 			*ps = append(*ps, problem)
 		}

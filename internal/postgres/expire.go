@@ -7,8 +7,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Expire deletes usage and events past their retention, and sessions and links
-// that have ended. Billing totals and the audit log stay.
+// Expire deletes usage and events past their retention, and sessions, links and
+// idempotency records that have ended. Billing totals and the audit log stay.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	for _, expired := range []struct {
 		rows string
@@ -24,6 +24,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"quota_checkpoints WHERE period = 'day' AND ends_at", 24 * time.Hour},
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
 		{"events WHERE lasts_until", max(model.HourRetention, retention)},
+		{"idempotency_records WHERE expires_at", 0},
 		{"sessions WHERE expires_at", 0},
 		{"links WHERE expires_at", 0},
 	} {

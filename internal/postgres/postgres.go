@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/migrations"
@@ -34,7 +35,8 @@ const sessionSettings = `
 // DB is a migrated database. It is safe for concurrent use.
 type DB struct {
 	Queries
-	pool *pgxpool.Pool
+	pool    *pgxpool.Pool
+	writing *semaphore.Weighted // held while a write has a connection
 }
 
 // Queries are the statements that run alike in a transaction and outside one.
@@ -92,7 +94,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{Queries: Queries{pool}, pool: pool}
+	db := &DB{Queries: Queries{contextConn{pool}}, pool: pool, writing: semaphore.NewWeighted(1)}
 	if err := db.requireFeatures(ctx, model.Features); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("postgres: %w", err)

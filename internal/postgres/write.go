@@ -57,9 +57,9 @@ func (tx *Tx) NewID() int64 {
 }
 
 // Write runs write under the next revision. Unless it fails, it commits and
-// tells every instance.
+// tells every instance. Within [DB.Atomically], that waits for its end.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
-	return pgx.BeginFunc(ctx, db.pool, func(conn pgx.Tx) (err error) {
+	return db.writeTransaction(ctx, func(conn pgx.Tx) (err error) {
 		tx := &Tx{Queries: Queries{conn}}
 		tx.Installation, err = tx.installation(ctx, "UPDATE installation SET revision = revision + 1 RETURNING "+installationColumns)
 		if err != nil {

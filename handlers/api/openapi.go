@@ -1,0 +1,85 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// serveDocument serves the OpenAPI document in both versions and formats. huma's own
+// routes would leave the webhooks in version 3.0, which has no such field.
+func serveDocument(routes gin.IRoutes, document *huma.OpenAPI) {
+	downgraded := *document
+	downgraded.Webhooks, downgraded.Extensions = nil, map[string]any{"x-webhooks": document.Webhooks}
+	for path, format := range map[string]struct {
+		contentType string
+		encode      func() ([]byte, error)
+	}{
+		"/openapi.json":     {"application/openapi+json", func() ([]byte, error) { return json.Marshal(document) }},
+		"/openapi.yaml":     {"application/openapi+yaml", document.YAML},
+		"/openapi-3.0.json": {"application/openapi+json", downgraded.Downgrade},
+		"/openapi-3.0.yaml": {"application/openapi+yaml", downgraded.DowngradeYAML},
+	} {
+		encoded := sync.OnceValues(format.encode)
+		routes.GET(path, func(c *gin.Context) {
+			text, err := encoded()
+			if err != nil {
+				WriteProblem(c, http.StatusInternalServerError, "the document cannot be encoded: "+err.Error())
+				return
+			}
+			c.Data(http.StatusOK, format.contentType, text)
+		})
+	}
+}
+
+// describeDeliveries adds a webhook for each type of event.
+func describeDeliveries(document *huma.OpenAPI) {
+	event := schemaOf[model.Event](document)
+	document.Webhooks = map[string]*huma.PathItem{}
+	for _, eventType := range document.Components.Schemas.SchemaFromRef(event.Ref).Properties["type"].Enum {
+		name := eventType.(string)
+		document.Webhooks[name] = &huma.PathItem{Post: &huma.Operation{
+			Summary: "Delivers an event of the type " + name, Tags: []string{"webhooks"},
+			Description: "Signed as in the Standard Webhooks specification. An event may arrive more than once.",
+			Security:    noSecurity,
+			Parameters: []*huma.Param{
+				required(textHeader(standardwebhooks.HeaderWebhookID, "The event's id, which is the same in every attempt")),
+				required(textHeader(standardwebhooks.HeaderWebhookTimestamp, "The time of this attempt, in epoch seconds")),
+				required(textHeader(standardwebhooks.HeaderWebhookSignature, `"v1," and the base64 HMAC-SHA256 of id.timestamp.body`)),
+			},
+			RequestBody: jsonRequest(event),
+			Responses: map[string]*huma.Response{
+				"2XX":     {Description: "The event is delivered"},
+				"410":     {Description: "The webhook is disabled"},
+				"default": {Description: "The delivery is retried, no sooner than a Retry-After header asks"},
+			},
+		}}
+	}
+}
+
+// noSecurity overrides the document's default of a token.
+var noSecurity = []map[string][]string{}
+
+func schemaOf[T any](document *huma.OpenAPI) *huma.Schema {
+	return document.Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+func jsonRequest(schema *huma.Schema) *huma.RequestBody {
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+}
+
+func textHeader(name, description string) *huma.Param {
+	return &huma.Param{Name: name, In: "header", Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
+}
+
+func required(parameter *huma.Param) *huma.Param {
+	parameter.Required = true
+	return parameter
+}
