@@ -23,6 +23,7 @@ func FuzzRoute(f *testing.F) {
 			require.NotContains(t, parsed.String(), evasion)
 		}
 		for _, reading := range parsed.AppendReadings(nil) {
+			require.NotContains(t, reading.String(), "//")
 			require.True(t, everything.Matches(reading))
 		}
 		if pattern, err := route.ParsePattern(text); err == nil && !strings.HasSuffix(parsed.String(), "/*") {

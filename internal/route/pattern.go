@@ -77,15 +77,15 @@ func (p *Pattern) match(r Route, fold bool) bool {
 	if r.path == "" || !p.coversMethod(r.method) {
 		return false
 	}
-	rest := r.path
+	rest := r.path[1:]
 	for _, want := range p.segments {
 		var text string
-		text, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
+		text, rest, _ = strings.Cut(rest, "/")
 		if !want.matches(text, fold) {
 			return false
 		}
 	}
-	return p.open || strings.TrimLeft(rest, "/") == ""
+	return p.open || rest == ""
 }
 
 func (p *Pattern) coversMethod(method string) bool {

@@ -43,7 +43,8 @@ func (r Route) AppendReadings(readings []Route) []Route {
 	}
 	sent := unescape(r.ambiguous, `/%;\`)
 	for _, reading := range readAll(servers, readAll(proxies, []string{sent})) {
-		if other := (Route{method: r.method, path: unescape(reading, "/%")}); !slices.Contains(readings, other) {
+		other := Route{method: r.method, path: dropEmptySegments(unescape(reading, "/%"))}
+		if !slices.Contains(readings, other) {
 			readings = append(readings, other)
 		}
 	}
@@ -86,6 +87,13 @@ func isAmbiguous(path string) bool {
 
 func isDotSegment(segment string) bool {
 	return segment == "." || segment == ".."
+}
+
+func dropEmptySegments(path string) string {
+	for strings.Contains(path, "//") {
+		path = strings.ReplaceAll(path, "//", "/")
+	}
+	return cmp.Or(strings.TrimSuffix(path, "/"), "/")
 }
 
 func decodeDelimiters(path string) string {

@@ -79,19 +79,23 @@ func unescape(escaped, keep string) string {
 	const hex = "0123456789ABCDEF"
 	var out strings.Builder
 	out.Grow(len(escaped))
-	for i := 0; i < len(escaped); i++ {
-		char, wasEscaped := escaped[i], false
-		if char == '%' && i+2 < len(escaped) {
-			if code, err := strconv.ParseUint(escaped[i+1:i+3], 16, 8); err == nil {
-				char, wasEscaped = byte(code), true
-				i += 2
+	for {
+		plain, rest, found := strings.Cut(escaped, "%")
+		out.WriteString(plain)
+		if !found {
+			return out.String()
+		}
+		char := byte('%')
+		if len(rest) >= 2 {
+			if code, err := strconv.ParseUint(rest[:2], 16, 8); err == nil {
+				char, rest = byte(code), rest[2:]
 			}
 		}
-		if (wasEscaped || char == '%') && strings.IndexByte(keep, char) >= 0 {
+		if strings.IndexByte(keep, char) >= 0 {
 			out.Write([]byte{'%', hex[char>>4], hex[char&0xF]})
 		} else {
 			out.WriteByte(char)
 		}
+		escaped = rest
 	}
-	return out.String()
 }
