@@ -1,5 +1,11 @@
 package model
 
+import (
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/route"
+)
+
 // Feature is something that can be stored, and that an older instance would
 // misread or ignore. A write cannot be the first to use one while such an instance
 // runs, and once it is in use such an instance refuses to start.
@@ -10,12 +16,35 @@ type Feature struct {
 	Description string
 }
 
+var partialPlaceholders = Feature{
+	Name:        "partial_placeholders",
+	Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
+}
+
 // Features lists all that this build understands.
-var Features = []Feature{}
+var Features = []Feature{partialPlaceholders}
 
 // Features returns those that the plan uses.
 func (p *Plan) Features() (used []Feature) {
+	if slices.ContainsFunc(p.routePatterns(), hasPartialPlaceholder) {
+		used = append(used, partialPlaceholders)
+	}
 	return used
+}
+
+func (p *Plan) routePatterns() (patterns []string) {
+	for i := range p.Rules {
+		patterns = append(patterns, p.Rules[i].Routes...)
+	}
+	for _, cost := range p.Costs {
+		patterns = append(patterns, cost.Route)
+	}
+	return patterns
+}
+
+func hasPartialPlaceholder(text string) bool {
+	pattern, err := route.ParsePattern(text)
+	return err == nil && pattern.HasPartialPlaceholder()
 }
 
 // Features returns those that the account uses.

@@ -34,7 +34,7 @@ var (
 	}
 
 	ruleOptions = []ui.Field{
-		{Name: "routes", Label: "Routes", Kind: ui.Lines, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id} or GET /search/*. Empty covers all."},
+		{Name: "routes", Label: "Routes", Kind: ui.Lines, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."},
 		{Name: "counts", Label: "Counts", Kind: ui.Select, Help: "A request costs 1 unless a route cost says otherwise.", Options: []ui.Option{
 			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
 		}},
