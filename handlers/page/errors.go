@@ -41,13 +41,20 @@ func Explain(ctx context.Context, err error, log *slog.Logger) (status int, mess
 	if ctx.Err() == nil {
 		log.Error("cannot serve a request", "cause", err)
 	}
-	return http.StatusServiceUnavailable, "the database did not answer as expected; the server's log has the cause"
+	diagnosis, status := report.Diagnose(ctx, err), http.StatusInternalServerError
+	if diagnosis.Outage {
+		status = http.StatusServiceUnavailable
+	}
+	return status, diagnosis.Message + "; the server's log has the details"
 }
 
 // explain is [Explain], but knows an outage of Postgres, which the log has already.
 func (s *Site) explain(ctx context.Context, err error) (status int, message string) {
-	if statusOf(err) == 0 && s.Report.Health(ctx).Postgres == report.Down {
-		return http.StatusServiceUnavailable, s.WithoutPostgres
+	if statusOf(err) == 0 {
+		diagnosis := report.Diagnose(ctx, err)
+		if diagnosis.PostgresDown || (diagnosis.Outage && s.Report.Health(ctx).Postgres == report.Down) {
+			return http.StatusServiceUnavailable, s.WithoutPostgres
+		}
 	}
 	return Explain(ctx, err, s.Log)
 }

@@ -61,6 +61,8 @@ func titleOf(status int) string {
 		return "You may not do that"
 	case http.StatusServiceUnavailable:
 		return "Something is down"
+	case http.StatusInternalServerError:
+		return "Something went wrong"
 	}
 	return "That did not work"
 }

@@ -157,7 +157,7 @@ func (r Routes) Page(path string, load func(*Visit) (templ.Component, error)) {
 // Render answers with a page.
 func (v *Visit) Render(status int, view templ.Component) error {
 	var html bytes.Buffer
-	if err := view.Render(v, &html); err != nil {
+	if err := view.Render(context.WithoutCancel(v), &html); err != nil { // the page may be about why it ended
 		return err
 	}
 	v.gin.Data(status, "text/html; charset=utf-8", html.Bytes())

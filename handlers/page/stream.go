@@ -28,6 +28,11 @@ type LiveView interface {
 	Live() templ.Component
 }
 
+// IsStream reports whether a request asks for a page's live part, as a stream.
+func IsStream(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Accept") == "text/event-stream"
+}
+
 // Live registers a page whose address also streams its live part. The stream
 // checks the session anew for every event.
 func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
@@ -39,7 +44,7 @@ func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
 		return v.Render(http.StatusOK, view.Page())
 	})
 	r.site.pages.GET(path, func(c *gin.Context) {
-		if c.GetHeader("Accept") != "text/event-stream" {
+		if !IsStream(c.Request) {
 			whole(c)
 			return
 		}

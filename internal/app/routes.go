@@ -12,6 +12,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/health"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/handlers/portal"
+	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/static"
 )
 
@@ -32,6 +33,7 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	})
 
 	s.health(stopping).Register(router)
+	router.Use(s.giveUpWithPostgres()) // for the routes below
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
 	services := page.Services{
 		Control: s.control, Report: s.report, Auth: s.auth,
@@ -41,6 +43,20 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	portal.Register(router, services)
 	router.GET(static.Prefix+"*file", gin.WrapH(static.Handler()))
 	return router
+}
+
+// giveUpWithPostgres ends a request that waits for a Postgres which has stopped answering.
+func (s *Server) giveUpWithPostgres() gin.HandlerFunc {
+	watchdog := &postgres.Watchdog{DB: s.db}
+	return func(c *gin.Context) {
+		if page.IsStream(c.Request) { // each of its events has a timeout
+			return
+		}
+		ctx, cancel := watchdog.Watch(c.Request.Context())
+		defer cancel()
+		c.Request = c.Request.WithContext(ctx)
+		c.Next()
+	}
 }
 
 func (s *Server) checks() *check.Handler {

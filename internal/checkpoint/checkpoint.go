@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/limiter"
@@ -42,8 +44,8 @@ type Keeper struct {
 
 	mu      sync.Mutex
 	waiting map[limiter.Quota]*copied
-	dropped int64 // copies that found no room
-	saving  sync.Mutex
+	dropped int64               // copies that found no room
+	saving  *semaphore.Weighted // a lock that a caller can give up on
 }
 
 // copied is the largest totals seen of a quota.
@@ -116,8 +118,15 @@ func (k *Keeper) pause() time.Duration {
 // to have fallen, so one in use waits for no [Keeper.Recover], and survives eviction.
 // So it does those with a refund, which a restore may have missed while they waited.
 func (k *Keeper) Save(ctx context.Context) error {
-	k.saving.Lock()
-	defer k.saving.Unlock()
+	k.mu.Lock()
+	if k.saving == nil {
+		k.saving = semaphore.NewWeighted(1)
+	}
+	k.mu.Unlock()
+	if err := k.saving.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer k.saving.Release(1)
 	k.mu.Lock()
 	waiting := k.waiting
 	k.waiting = make(map[limiter.Quota]*copied, len(waiting))

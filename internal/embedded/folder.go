@@ -144,7 +144,7 @@ func (f *folder) run(ctx context.Context, build func() (*exec.Cmd, error), progr
 	// In a group of its own, Ctrl-C does not stop it before usage is flushed.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: f.user}
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w; %s ends:\n%s", program, err, log.Name(), lastLines(log.Name()))
+		return explainFullDisk(f.path, fmt.Errorf("%s: %w; %s ends:\n%s", program, err, log.Name(), lastLines(log.Name())))
 	}
 	return nil
 }

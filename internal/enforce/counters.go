@@ -17,20 +17,23 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 	for i := range found {
 		standings[i] = wire.StandingOf(&found[i])
 	}
-	return standings, explainFailure(err)
+	return standings, e.explainFailure(ctx, err)
 }
 
 // Set makes used what a subject has spent of a rule.
 func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string, used int64) error {
-	return explainFailure(e.Limiter.Set(ctx, requestFor(subject, caller, e.Now()), rule, used))
+	return e.explainFailure(ctx, e.Limiter.Set(ctx, requestFor(subject, caller, e.Now()), rule, used))
 }
 
-func explainFailure(err error) error {
+func (e *Enforcer) explainFailure(ctx context.Context, err error) error {
 	if malformed, ok := errors.AsType[*limiter.FieldError](err); ok {
 		return model.Invalid(malformed.Field, malformed.Problem)
 	}
-	if err != nil {
-		return model.Refusal(model.ErrUnavailable, "the counters cannot be reached: "+err.Error())
+	if err == nil {
+		return nil
 	}
-	return nil
+	if ctx.Err() == nil {
+		e.warn(&e.warnedOfCounters, "cannot read or set counters", err)
+	}
+	return model.Refusal(model.ErrUnavailable, "the counters cannot be reached; the server's log has the details")
 }

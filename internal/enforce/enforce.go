@@ -27,8 +27,8 @@ type Enforcer struct {
 	Now    func() time.Time
 	Log    *slog.Logger
 
-	warned   atomic.Int64 // when, in Unix seconds
-	gateways gatewayWarnings
+	warnedOfChecks, warnedOfCounters atomic.Int64 // when, in Unix seconds
+	gateways                         gatewayWarnings
 }
 
 // Result is the answer to a check. Reusing one saves its allocations.
@@ -68,7 +68,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		return
 	}
 	if d.Failure != nil {
-		e.warn(d.Failure)
+		e.warn(&e.warnedOfChecks, "checks are degraded", d.Failure)
 	}
 	r.Describe(d)
 	if d.Reservation != nil {
@@ -97,9 +97,10 @@ func (e *Enforcer) measure(r *Result, began time.Time) {
 	e.Metrics.Decided(&r.Answer, e.Now().Sub(began))
 }
 
-func (e *Enforcer) warn(failure error) {
+// warn logs a failure, unless one of its kind was logged a moment ago.
+func (e *Enforcer) warn(warnedAt *atomic.Int64, message string, failure error) {
 	const secondsBetweenWarnings = 10
-	if now, last := e.Now().Unix(), e.warned.Load(); now-last >= secondsBetweenWarnings && e.warned.CompareAndSwap(last, now) {
-		e.Log.Error("checks are degraded", "cause", failure)
+	if now, last := e.Now().Unix(), warnedAt.Load(); now-last >= secondsBetweenWarnings && warnedAt.CompareAndSwap(last, now) {
+		e.Log.Error(message, "cause", failure)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -117,9 +115,4 @@ func (d *atomicDriver) commit(statements string) error {
 		}
 		time.Sleep(pause)
 	}
-}
-
-func hasCode(err error, codes ...string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains(codes, failure.Code)
 }
