@@ -73,7 +73,8 @@ type Binding struct {
 	Remaining  int64  `json:"remaining" required:"false"`
 	ResetAfter int64  `json:"reset_after_ms" required:"false"`
 
-	used int64
+	used       int64
+	countsUnit bool
 }
 
 // Standing is where a subject stands with one rule.
@@ -88,6 +89,8 @@ type Standing struct {
 	// A concurrency rule has no Window.
 	Rate   int64         `json:"-"`
 	Window time.Duration `json:"-"`
+	// CountsUnit says that the figures are in a unit such as tokens, not in requests or their cost.
+	CountsUnit bool `json:"-"`
 }
 
 // Problem says why a check was not allowed.
@@ -107,7 +110,7 @@ func (a *Answer) Reset() {
 
 // Bind names the rule that binds.
 func (a *Answer) Bind(s Standing) {
-	a.binding = Binding{Rule: s.Name, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used}
+	a.binding = Binding{Rule: s.Name, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used, countsUnit: s.CountsUnit}
 	a.Binding = &a.binding
 }
 

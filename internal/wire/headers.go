@@ -49,6 +49,7 @@ func (a *Answer) WriteLimitHeaders(w HeaderWriter) {
 	a.putNumber(w, HeaderUsed, a.used)
 	a.putNumber(w, HeaderReset, ceilSeconds(a.At.UnixMilli()+a.ResetAfter))
 	a.putText(w, HeaderResource, a.Rule)
+	// Sent even when empty, since a gateway that copies one header expects them all.
 	a.put(w, HeaderRateLimit, a.appendRateLimit(a.scratch))
 	a.put(w, HeaderPolicy, a.appendPolicies(a.scratch))
 }
@@ -83,34 +84,6 @@ func (a *Answer) putText(w HeaderWriter, name, value string) {
 
 func (a *Answer) putNumber(w HeaderWriter, name string, value int64) {
 	a.put(w, name, strconv.AppendInt(a.scratch, value, 10))
-}
-
-// appendRateLimit follows draft-ietf-httpapi-ratelimit-headers. Draft 11 calls
-// the parameters r and t, draft 12 a and w; each ignores the other's.
-func (a *Answer) appendRateLimit(text []byte) []byte {
-	window := ceilSeconds(a.ResetAfter)
-	if a.RetryAfter > 0 { // Retry-After must not undercut it
-		window = ceilSeconds(a.RetryAfter)
-	}
-	text = appendString(text, a.Rule)
-	text = appendNumber(appendNumber(text, ";r=", a.Remaining), ";t=", window)
-	return appendNumber(appendNumber(text, ";a=", a.Remaining), ";w=", window)
-}
-
-func (a *Answer) appendPolicies(text []byte) []byte {
-	for i := range a.Rules {
-		if i > 0 {
-			text = append(text, ", "...)
-		}
-		rule := &a.Rules[i]
-		text = appendNumber(appendString(text, rule.Name), ";q=", rule.Rate)
-		if rule.Window == 0 {
-			text = append(text, `;qu="concurrent-requests"`...)
-		} else {
-			text = appendNumber(text, ";w=", ceilSeconds(rule.Window.Milliseconds()))
-		}
-	}
-	return text
 }
 
 func ceilSeconds(milliseconds int64) int64 {

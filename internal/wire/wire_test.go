@@ -57,7 +57,7 @@ func TestHeadersOfARefusal(t *testing.T) {
 		"X-Ratelimit-Reset":     {"1800000060"},
 		"X-Ratelimit-Resource":  {"minute"},
 		"Ratelimit":             {`"minute";r=0;t=15;a=0;w=15`},
-		"Ratelimit-Policy":      {`"burst";q=50;w=1, "minute";q=100;w=60`},
+		"Ratelimit-Policy":      {`"burst";q=100;w=1, "minute";q=100;w=60`},
 		"X-Quotaline-Reason":    {"rate_limited"},
 	}, header)
 }
