@@ -3,8 +3,6 @@ package embedded
 import (
 	"fmt"
 	"syscall"
-
-	"github.com/dustin/go-humanize"
 )
 
 // lowSpace is less than Postgres needs for new data, or for a few files of its journal.
@@ -21,6 +19,6 @@ func explainFullDisk(path string, failure error) error {
 	if free >= lowSpace {
 		return failure
 	}
-	return fmt.Errorf("the disk that holds %s has only %s of space left; free some, or choose another --data-dir\n%w",
-		path, humanize.IBytes(free), failure)
+	return fmt.Errorf("the disk that holds %s has only %d MiB of space left; free some, or choose another --data-dir\n%w",
+		path, free>>20, failure)
 }
