@@ -24,7 +24,8 @@ func (s *session) openPages() {
 	s.follow(s.admin("POST /operators", `{"email": "admin@example.com", "role": "admin"}`), "password=the-password-of-the-admin")
 	s.follow(s.admin("POST /accounts/acme/portal-links", ""), "")
 	if s.pages == nil {
-		s.crawl("/", "/portal")
+		// No link leads to the last three.
+		s.crawl("/", "/portal", "/console/billing/export?format=csv", "/console/plans/basic/compare?from=1&to=1", "/portal/logo")
 		return
 	}
 	for _, address := range s.pages {

@@ -2,6 +2,7 @@ package release_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -143,6 +144,7 @@ func (s *session) reserve() {
 
 // write makes every kind of write. The fields of the answers are compared by the OpenAPI documents.
 func (s *session) write() {
+	const logo = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>`
 	for _, call := range [][2]string{
 		{"PUT /plans/extra", `{"rules": [{"name": "tried", "limit": 5, "window": "1m", "mode": "shadow"}]}`},
 		{"POST /plans/extra/rules/tried/enforce", ""},
@@ -174,6 +176,7 @@ func (s *session) write() {
 		{"POST /operators/viewer@example.com/password-links", ""},
 		{"DELETE /operators/former@example.com", ""},
 		{"PATCH /settings", `{"product_name": "Snip", "quota_thresholds": [80], "refusal_percent": 60, "refusal_minutes": 6}`},
+		{"PATCH /settings", `{"logo": "` + base64.StdEncoding.EncodeToString([]byte(logo)) + `"}`},
 		{"POST /webhooks/desk/test", ""},
 	} {
 		s.seen[call[0]+": status"] = strconv.Itoa(s.admin(call[0], call[1]).status)
