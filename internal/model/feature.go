@@ -16,13 +16,17 @@ type Feature struct {
 	Description string
 }
 
-var partialPlaceholders = Feature{
-	Name:        "partial_placeholders",
-	Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
-}
+var (
+	partialPlaceholders = Feature{
+		Name:        "partial_placeholders",
+		Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
+	}
+	stackedLimits = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
+	olderSecrets  = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
+)
 
 // Features lists all that this build understands.
-var Features = []Feature{partialPlaceholders}
+var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets}
 
 // Features returns those that the plan uses.
 func (p *Plan) Features() (used []Feature) {
@@ -49,10 +53,18 @@ func hasPartialPlaceholder(text string) bool {
 
 // Features returns those that the account uses.
 func (a *Account) Features() (used []Feature) {
-	return used
+	for i := range a.Overrides {
+		if IsCovered(a.Overrides, i) {
+			return []Feature{stackedLimits}
+		}
+	}
+	return nil
 }
 
 // Features returns those that the key uses.
 func (k *Key) Features() (used []Feature) {
+	if len(k.OlderSecrets) > 0 {
+		used = append(used, olderSecrets)
+	}
 	return used
 }
