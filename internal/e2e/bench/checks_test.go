@@ -12,9 +12,15 @@ import (
 
 func BenchmarkExact(b *testing.B) {
 	q := startQuotaline(b, rules(1))
-	played := alternate(b, entry{startGin(b), allKeys(brief)}, entry{q, allKeys(twoFlushes)}, entry{startRedisRate(b), allKeys(brief)})
-	gin, ours, theirs := played[0], played[1], played[2]
+	onMainPort := allKeys(twoFlushes)
+	onMainPort.onMainPort = true
+	played := alternate(b, entry{startGin(b), allKeys(brief)}, entry{q, allKeys(twoFlushes)},
+		entry{startRelease(b, rules(1)), allKeys(twoFlushes)}, entry{q, onMainPort}, entry{startRedisRate(b), allKeys(brief)})
+	gin, ours, released, mainPort, theirs := played[0], played[1], played[2], played[3], played[4]
 	showRatio("checks a second, over bare gin's", ours, gin, turn.rate, atLeast(0.55))
+	showRatio("checks a second, over the latest release's", ours, released, turn.rate, atLeast(1))
+	showRatio("on the main port, over bare gin's", mainPort, gin, turn.rate, noGoal)
+	showRatio("on the main port, over the latest release's", mainPort, released, turn.rate, noGoal)
 	showRatio("checks a second, over redis_rate's", ours, theirs, turn.rate, atLeast(3))
 	showRatio("µs of Redis CPU a check, over redis_rate's", ours, theirs, turn.redisTime, atMost(0.2))
 	q.profile(b, allKeys(twoFlushes))

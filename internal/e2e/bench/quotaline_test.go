@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"sync"
@@ -35,9 +36,27 @@ func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.No
 	b.Helper()
 	binary, err := launch.Build(b.Context(), b.TempDir())
 	require.NoError(b, err)
+	return serve(b, binary, rules, redisURL, redis, "--check-listen", "127.0.0.1:0")
+}
+
+// startRelease starts the latest release, as it is by default.
+func startRelease(b *testing.B, rules string) *quotaline {
+	b.Helper()
+	root, err := launch.Root(b.Context())
+	require.NoError(b, err)
+	folder, err := launch.Releases[len(launch.Releases)-1].Build(b.Context(), root)
+	require.NoError(b, err)
+	redis := testenv.StartNode(b, nil)
+	return serve(b, filepath.Join(folder, "bin", "quotaline"), rules, "redis://"+redis.Address, []*testenv.Node{redis})
+}
+
+func serve(b *testing.B, binary, rules, redisURL string, redis []*testenv.Node, flags ...string) *quotaline {
+	b.Helper()
 	postgres := testenv.StartPostgres(b)
-	s := start(b, binary, "serve", "--listen", "127.0.0.1:0", "--admin-token", token,
-		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", rig.File(b, config(rules)))
+	s := start(b, binary, append([]string{
+		"serve", "--listen", "127.0.0.1:0", "--admin-token", token,
+		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", rig.File(b, config(rules)),
+	}, flags...)...)
 	s.redis = redis
 	return &quotaline{server: s, database: postgres.URL}
 }
@@ -62,7 +81,7 @@ func (q *quotaline) stored(b *testing.B) int64 {
 
 func (q *quotaline) get(b *testing.B, path string) []byte {
 	b.Helper()
-	request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+q.address+path, nil)
+	request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+q.mainAddress+path, nil)
 	require.NoError(b, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := new(http.Transport).RoundTrip(request)

@@ -21,8 +21,9 @@ const patience = 2 * time.Minute
 // server is a process that answers checks.
 type server struct {
 	*launch.Process
-	cmd     *exec.Cmd
-	address string
+	cmd *exec.Cmd
+	// address gets the checks. It is mainAddress unless there is a check port.
+	address, mainAddress string
 	// startUp is how long it took to listen.
 	startUp time.Duration
 	redis   []*testenv.Node
@@ -43,7 +44,12 @@ func start(b *testing.B, program string, args ...string) *server {
 	})
 	url, err := process.Await(ctx, launch.Listening)
 	require.NoError(b, err)
-	return &server{Process: process, cmd: cmd, address: strings.TrimPrefix(url, "http://"), startUp: time.Since(began)}
+	s := &server{Process: process, cmd: cmd, mainAddress: strings.TrimPrefix(url, "http://"), startUp: time.Since(began)}
+	if match := launch.CheckPort.FindStringSubmatch(process.Stdout()); match != nil {
+		url = match[1]
+	}
+	s.address = strings.TrimPrefix(url, "http://")
+	return s
 }
 
 func startGin(b *testing.B) *server {
@@ -62,7 +68,11 @@ func startRedisRate(b *testing.B) *server {
 func (s *server) play(b *testing.B, w work) turn {
 	b.Helper()
 	before := s.redisWork(b)
-	t := w.generate(b, s.address)
+	address := s.address
+	if w.onMainPort {
+		address = s.mainAddress
+	}
+	t := w.generate(b, address)
 	after := s.redisWork(b)
 	t.redis = redisWork{seconds: after.seconds - before.seconds, calls: after.calls - before.calls}
 	return t

@@ -59,6 +59,8 @@ type work struct {
 	length      time.Duration
 	// rate, if set, is the requests a second that arrive whether or not the server keeps up.
 	rate float64
+	// onMainPort passes over the check port.
+	onMainPort bool
 }
 
 // checks is GET /check with that many keys, from the first.

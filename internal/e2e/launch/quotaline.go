@@ -14,6 +14,9 @@ import (
 // Listening matches the line in which a server prints its URL.
 var Listening = regexp.MustCompile(`is listening on (\S+)\n`)
 
+// CheckPort matches the line in which a server prints the URL of its check port.
+var CheckPort = regexp.MustCompile(`check port is (\S+)\n`)
+
 // Root returns the folder of the main module.
 func Root(ctx context.Context) (string, error) {
 	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/quotaline/quotaline").CombinedOutput()

@@ -32,7 +32,7 @@ func TestConfigFilesMeanTheSame(t *testing.T) {
 func (r release) configFiles(t *testing.T) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	for _, folder := range []string{filepath.Join(r.source(t), "examples"), filepath.Join("testdata", r.version)} {
+	for _, folder := range []string{filepath.Join(r.source(t), "examples"), filepath.Join("testdata", r.Version)} {
 		paths, err := filepath.Glob(filepath.Join(folder, "*.yaml"))
 		require.NoError(t, err)
 		for _, path := range paths {
@@ -69,7 +69,7 @@ func meaningOf(t *testing.T, r release, instance *rig.Instance, file string) sna
 
 func TestAChangedMeaningIsDetected(t *testing.T) {
 	t.Parallel()
-	r := releases[0]
+	r := firstRelease
 	instance, file := r.serve(t, rig.NewStores(t)), r.configFiles(t)["every_field.yaml"]
 	released := meaningOf(t, r, instance, file)
 	// Each edit has the effect that a build would have if it misread the original.

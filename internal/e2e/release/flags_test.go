@@ -114,7 +114,7 @@ func usageOf(help string) (words []string) {
 
 func TestABreakOfTheCommandLineIsDetected(t *testing.T) {
 	t.Parallel()
-	released := helpOf(t, releases[0].binary(t))
+	released := helpOf(t, firstRelease.binary(t))
 	for _, change := range []struct{ name, command, from, to, want string }{
 		{"a renamed flag", "serve", "--usage-days", "--history-days", "serve --usage-days: removed"},
 		{"another default", "serve", "=250ms", "=100ms", `--redis-timeout: changed from "default 250ms"`},

@@ -8,13 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quotaline/quotaline/internal/e2e/launch"
 	"github.com/quotaline/quotaline/internal/e2e/rig"
 )
 
-// releases lists every release, oldest first.
-var releases = []release{
-	{version: "v0.1.0", commit: "f1d56022eac292c965fb1f2556680816e9bc2188"},
-}
+var firstRelease = release(launch.Releases[0])
 
 // corrections holds, by version, patterns of the differences that break no
 // program, such as a wrong result that was corrected. Give each its reason.
@@ -26,10 +24,10 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 	t.Helper()
 	t.Parallel()
-	for _, r := range releases {
-		t.Run(r.version, func(t *testing.T) {
+	for _, r := range launch.Releases {
+		t.Run(r.Version, func(t *testing.T) {
 			t.Parallel()
-			test(t, r)
+			test(t, release(r))
 		})
 	}
 }
@@ -37,11 +35,11 @@ func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 // assertCompatible fails the test on any difference that is not a listed correction.
 func assertCompatible(t *testing.T, r release, differences []string) {
 	t.Helper()
-	for _, pattern := range corrections[r.version] {
+	for _, pattern := range corrections[r.Version] {
 		differences = slices.DeleteFunc(differences, regexp.MustCompile(pattern).MatchString)
 	}
 	if len(differences) > 0 {
-		t.Errorf("this build breaks %s; see \"Compatibility\" in docs/contributing.md:\n%s", r.version, strings.Join(differences, "\n"))
+		t.Errorf("this build breaks %s; see \"Compatibility\" in docs/contributing.md:\n%s", r.Version, strings.Join(differences, "\n"))
 	}
 }
 

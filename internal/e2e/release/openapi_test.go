@@ -57,7 +57,7 @@ func apiBreaks(t *testing.T, released, current string) (breaks []string) {
 
 func TestABreakOfTheAdminAPIIsDetected(t *testing.T) {
 	t.Parallel()
-	released := openAPIOf(t, releases[0].binary(t))
+	released := openAPIOf(t, firstRelease.binary(t))
 	for _, change := range []struct{ name, from, to, want string }{
 		{"a moved route", `"/overview"`, `"/summary"`, "GET /overview: API path removed"},
 		{"a renamed field of a request", `"overlap_seconds"`, `"overlap"`, "removed the request property `overlap_seconds`"},

@@ -99,7 +99,7 @@ func (s snapshot) addMetrics(exposition string) {
 
 func TestABreakOfARouteIsDetected(t *testing.T) {
 	t.Parallel()
-	r := releases[0]
+	r := firstRelease
 	released := runSession(t, r.serve(t, rig.NewStores(t)), nil)
 
 	broken := r.serve(t, rig.NewStores(t))

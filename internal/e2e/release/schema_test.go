@@ -82,7 +82,7 @@ func schemaOf(t *testing.T, stores rig.Stores, tables []string) snapshot {
 func TestABreakOfTheSchemaIsDetected(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	require.NoError(t, releases[0].serve(t, stores).Stop())
+	require.NoError(t, firstRelease.serve(t, stores).Stop())
 	tables := tablesOf(t, stores)
 	before := schemaOf(t, stores, tables)
 	for _, change := range []struct{ migration, want string }{
@@ -103,7 +103,7 @@ func TestABreakOfTheSchemaIsDetected(t *testing.T) {
 func TestABreakOfTheReleasesSQLShowsInItsLog(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	released := releases[0].serve(t, stores)
+	released := firstRelease.serve(t, stores)
 	testenv.Execute(t, stores.DatabaseURL, "ALTER TABLE quota_checkpoints ADD note text")
 	released.Apply(t, sessionConfig)
 	released.Check(t, "the-main-secret-of-acme")

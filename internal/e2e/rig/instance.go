@@ -15,9 +15,8 @@ import (
 const AdminToken = "admin-token-of-the-rig"
 
 var (
-	checkPortLine = regexp.MustCompile(`check port is (\S+)\n`)
-	linkLine      = regexp.MustCompile(`(\S+/console\S*)\n`)
-	curlLine      = regexp.MustCompile(`(curl .+)\n`)
+	linkLine = regexp.MustCompile(`(\S+/console\S*)\n`)
+	curlLine = regexp.MustCompile(`(curl .+)\n`)
 )
 
 // Instance is a running `quotaline serve`.
@@ -57,7 +56,7 @@ func (c Command) StartMany(tb testing.TB, count int) []*Instance {
 	for _, i := range instances {
 		i.URL, i.Link, i.Curl = i.printed(tb, launch.Listening), i.printed(tb, linkLine), i.printed(tb, curlLine)
 		i.CheckURL = i.URL
-		if match := checkPortLine.FindStringSubmatch(i.Stdout()); match != nil {
+		if match := launch.CheckPort.FindStringSubmatch(i.Stdout()); match != nil {
 			i.CheckURL = match[1]
 		}
 	}
