@@ -50,7 +50,7 @@ func (e Expect) check(kind model.Kind, revision int64) error {
 	case e == "", e == ExpectNew, slices.ContainsFunc(strings.Split(string(e), ","), matches):
 		return nil
 	}
-	return model.Refusal(model.ErrStale, "the "+string(kind)+" has changed since it was read; read it again")
+	return model.Refusal(model.ErrStale, "the "+string(kind)+" changed after your last read; read again and retry")
 }
 
 var errRollBack = errors.New("nothing to commit")

@@ -51,7 +51,7 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	tab.Inspect("override-new")
 	tab.Follow("#submit")
 	tab.WaitContains("#rule-monthly", "3 of 2,001 used")
-	tab.WaitContains("#overrides", "set to 2,000 until Jan 1")
+	tab.WaitContains("#overrides", "Top-up", "set to 2,000 until Jan 1")
 	tab.Inspect("account")
 	tab.Follow("#overrides li button")
 	tab.WaitContains("#rule-monthly", "3 of 2,000 used")

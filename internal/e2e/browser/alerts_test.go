@@ -14,7 +14,9 @@ import (
 func TestAnOperatorHearsThatACustomerRunsOutAndBillsThem(t *testing.T) {
 	t.Parallel()
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/hooks" {
+		if r.URL.Path == "/gone" {
+			w.WriteHeader(http.StatusGone)
+		} else if r.URL.Path != "/hooks" {
 			w.WriteHeader(http.StatusNotFound)
 		}
 	}))
@@ -33,10 +35,17 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, k
 	tab.Follow("#webhooks")
 	tab.Follow("#new")
 	tab.Type("#field-name", "desk")
-	tab.Type("#field-url", receiver.URL+"/hoks")
+	tab.Type("#field-url", receiver.URL+"/gone")
 	tab.Follow("#submit")
 	tab.WaitContains("#secret code", "whsec_")
 	tab.Follow("#next")
+	tab.Follow(".test")
+	tab.WaitVisible("#enable")
+	tab.Inspect("webhook-disabled")
+	tab.Follow("#enable")
+	tab.Type("#field-url", receiver.URL+"/hoks")
+	tab.Click("#field-disabled")
+	tab.Follow("#submit")
 
 	server.Admin(t, http.MethodPost, "/accounts/acme/requests", `{"rule": "monthly", "amount": 500, "message": "We launch today."}`)
 	tab.WaitContains("#results", "Retrying", "The answer was 404 Not Found", "Planned for")
