@@ -8,7 +8,7 @@ ROWS := .
 # The check port of the demo.
 CHECK_LISTEN := 127.0.0.1:8081
 
-.PHONY: run build dist fixture generate test test-compat chaos bench bench-pages lint
+.PHONY: run build dist fixture generate test test-compat chaos bench bench-pages bench-memory lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -67,6 +67,11 @@ bench:
 bench-pages:
 	@scripts/install postgres redis
 	go -C internal/e2e run ./pagebench
+
+# Measures a server's peak memory for the largest requests, valid and not. It needs Linux.
+bench-memory:
+	@scripts/install postgres redis
+	go -C internal/e2e/process test -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
 
 lint: $(TEMPL) $(LINT)
 	$(TEMPL) generate -log-level warn -path web -check

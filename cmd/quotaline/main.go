@@ -33,6 +33,7 @@ type commands struct {
 var environment = app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 
 func main() {
+	limitHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	command := kong.Parse(new(commands),

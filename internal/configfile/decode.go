@@ -127,7 +127,7 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 	var checker model.ListChecker
 	for item := range d.itemsOf(node) {
 		index := target.Len()
-		if d.problems.Full() {
+		if d.problems.Full() || !d.memory.add(itemType, d.size) {
 			return
 		}
 		target.Grow(1)

@@ -16,15 +16,19 @@ const maxMerged = 10_000
 var errTooManyMerges = errors.New(`merges more than 10,000 fields through "<<"; merge each anchor only once`)
 
 // reader walks a document as a config file means it, and stops once the document
-// with its aliases expanded has passed [MaxBytes].
+// with its aliases expanded has passed [MaxBytes] or the memory that is free.
 type reader struct {
 	document *yamltree.Document
 	size     int
+	memory   memoryBudget
 }
 
 func (r *reader) err() error {
-	if r.size > MaxBytes {
+	switch {
+	case r.size > MaxBytes:
 		return errTooLarge
+	case r.memory.err != nil:
+		return r.memory.err
 	}
 	return r.document.Err()
 }
@@ -32,7 +36,7 @@ func (r *reader) err() error {
 // count adds a node to the size, and reports whether reading may go on.
 func (r *reader) count(node yamltree.Node) bool {
 	r.size += len(node.Value) + 1
-	return r.size <= MaxBytes
+	return r.size <= MaxBytes && r.memory.err == nil
 }
 
 // itemsOf returns a list's items, without those that are only a dash. Any other

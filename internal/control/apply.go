@@ -83,7 +83,9 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 		if err := d.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}
-		return d.applyAccounts(ctx, file.Accounts, prune)
+		accounts := file.Accounts
+		file.Accounts = nil // so that their memory is free for the saving
+		return d.applyAccounts(ctx, accounts, prune)
 	})
 	return outcome, file.Locate(err)
 }
@@ -121,8 +123,10 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 	if err := d.findHolders(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
 		return err
 	}
+	d.reserve(changes, stored)
 	var problems model.Problems
 	for i, change := range changes {
+		changes[i] = model.AccountChange{} // so that its keys are freed as the draft grows
 		former := stored[model.Fold(change.Name)]
 		delete(stored, model.Fold(change.Name))
 		account, err := d.putAccount(former, change, keys[former.ID], model.Item("accounts", i))
@@ -137,6 +141,21 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 		d.deleteAccount(stored[name])
 	}
 	return problems.Err()
+}
+
+// reserve makes room for the new accounts and their keys at once, since growing a long
+// list holds it twice.
+func (d *draft) reserve(changes []model.AccountChange, stored map[string]model.Account) {
+	var accounts, keys int
+	for i := range changes {
+		if _, exists := stored[model.Fold(changes[i].Name)]; !exists {
+			accounts++
+			keys += len(changes[i].Keys)
+		}
+	}
+	d.savedAccounts = slices.Grow(d.savedAccounts, accounts)
+	d.savedKeys = slices.Grow(d.savedKeys, keys)
+	d.Changes = slices.Grow(d.Changes, accounts+keys)
 }
 
 // readAccounts returns the named accounts, or all, by folded name, and their keys.

@@ -13,8 +13,8 @@ import (
 
 // Outcome is what a write changed.
 type Outcome struct {
-	Changes  []model.Change  `json:"changes"`
-	Secrets  []NewSecret     `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
+	Changes  []model.Change       `json:"changes"`
+	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"What is valid, but may not mean what was intended; the first 100"`
 }
 
@@ -30,7 +30,7 @@ func (s NewSecret) String() string {
 }
 
 // draft gathers a write's changes, so that one key and a million are checked by
-// the same code and saved in the same few statements.
+// the same code and saved by the same statements.
 type draft struct {
 	Outcome
 	tx     *postgres.Tx
@@ -81,34 +81,49 @@ func (d *draft) save(ctx context.Context) error {
 		d.useFeatures,
 		d.savePlans,
 		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
-		func(ctx context.Context) error { return d.tx.SaveAccounts(ctx, d.savedAccounts) },
+		func(ctx context.Context) error { return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts) },
 		d.trimOverrides,
 		d.checkBroughtHashes,
-		func(ctx context.Context) error { return d.tx.SaveKeys(ctx, d.savedKeys) },
+		func(ctx context.Context) error { return inBatches(ctx, d.savedKeys, d.tx.SaveKeys) },
 		d.deletePlans,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	if err := d.tx.Audit(ctx, d.actor, d.now, d.Changes); err != nil {
+	// The catalog is about to hold its own copy of these.
+	d.savedAccounts, d.savedKeys, d.broughtHashes = nil, nil, nil
+	audit := func(ctx context.Context, changes []model.Change) error {
+		return d.tx.Audit(ctx, d.actor, d.now, changes)
+	}
+	if err := inBatches(ctx, d.Changes, audit); err != nil {
 		return err
 	}
 	return d.tx.EraseFromAudit(ctx, d.deletedAccounts)
 }
 
+// inBatches bounds a statement, whose arguments the driver copies several times.
+func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Context, []Row) error) error {
+	const batchRows = 10_000
+	for batch := range slices.Chunk(rows, batchRows) {
+		if err := save(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *draft) checkBroughtHashes(ctx context.Context) error {
-	if len(d.broughtHashes) == 0 {
-		return nil
-	}
-	holders, err := d.tx.KeysHolding(ctx, slices.Collect(maps.Keys(d.broughtHashes)))
-	if err != nil {
-		return err
-	}
-	var problems model.Problems
-	for _, holder := range holders {
-		problems.Add(d.broughtHashes[holder.Secret],
-			fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
-	}
-	return problems.Err()
+	return inBatches(ctx, slices.Collect(maps.Keys(d.broughtHashes)), func(ctx context.Context, hashes []model.Hash) error {
+		holders, err := d.tx.KeysHolding(ctx, hashes)
+		if err != nil {
+			return err
+		}
+		var problems model.Problems
+		for _, holder := range holders {
+			problems.Add(d.broughtHashes[holder.Secret],
+				fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
+		}
+		return problems.Err()
+	})
 }

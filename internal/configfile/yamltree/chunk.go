@@ -15,6 +15,7 @@ type chunk struct {
 	startLine, endLine int
 	list               collection // that the items belong to; zero for the whole file
 	marks              []mark
+	kept               *Node // the list, if aliases repeat it
 	loaded, counted    bool
 	length             int // the items that are not null, once counted
 }

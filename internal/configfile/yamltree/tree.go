@@ -7,14 +7,19 @@
 package yamltree
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
+
+// keptBytes is how much text keeps its nodes once an alias has had it parsed again.
+const keptBytes = 1 << 20
 
 // Kind is what a node holds.
 type Kind uint8
@@ -63,8 +68,10 @@ func Parse(text []byte, maxRepeated int) (*Document, error) {
 }
 
 func parse(text []byte, maxRepeated, chunkTokens int) (*Document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
+	var err error
+	if utf8.Valid(text) { // which spares a copy
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	} else if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, model.Invalid("", "the file must be saved as UTF-8")
 	}
 	d := &Document{text: text, isJSON: json.Valid(text), maxReparsed: maxRepeated}
@@ -166,8 +173,16 @@ func (d *Document) resolve(node Node) Node {
 
 // read loads a chunk, and keeps any error for [Document.Err].
 func (d *Document) read(c *chunk) (list Node) {
-	if d.err == nil {
-		list, d.err = d.load(c)
+	if c.kept != nil {
+		return *c.kept
+	}
+	if d.err != nil {
+		return list
+	}
+	again := c.loaded
+	list, d.err = d.load(c)
+	if again && d.reparsed <= keptBytes {
+		c.kept = &list
 	}
 	return list
 }

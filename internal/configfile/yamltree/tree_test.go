@@ -151,7 +151,7 @@ func TestItemAgreesWithItems(t *testing.T) {
 }
 
 func TestAliasesCannotHaveAListParsedWithoutEnd(t *testing.T) {
-	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", 1000)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 5000, 1)
+	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", keptBytes)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 3*keptBytes, 1)
 	require.NoError(t, err)
 	lists := 0
 	for list := range d.Items(d.Root) {
@@ -161,6 +161,6 @@ func TestAliasesCannotHaveAListParsedWithoutEnd(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, 5, lists)
+	assert.Equal(t, 3, lists)
 	require.ErrorContains(t, d.Err(), "line 2: aliases repeat this list so often")
 }

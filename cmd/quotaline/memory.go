@@ -1,0 +1,29 @@
+package main
+
+import (
+	"math"
+	"syscall"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// heapShare leaves room for thread stacks and for fragmentation.
+const heapShare = 0.8
+
+// limitHeap tells Go about the memory limit of the container or of ulimit -d, unless
+// GOMEMLIMIT is set. Go would otherwise let the heap grow to twice what is in use.
+func limitHeap() {
+	provider := memlimit.ApplyFallback(dataLimit, memlimit.FromCgroup)
+	_, _ = memlimit.Set(memlimit.WithProvider(provider), memlimit.WithRatio(heapShare)) // without cgroups there is no limit to find
+}
+
+func dataLimit() (uint64, error) {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &limit); err != nil {
+		return 0, err
+	}
+	if limit.Cur >= math.MaxInt64 {
+		return 0, memlimit.ErrNoLimit
+	}
+	return limit.Cur, nil
+}
