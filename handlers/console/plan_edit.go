@@ -58,6 +58,10 @@ func (c console) editPlan(v *page.Visit) error {
 		return err
 	}
 	form := planFormOf(sent.Values)
+	// The editor sends no more, and one field can name a thousandth rule, which takes megabytes to show.
+	if len(form.lists["rules"]) > model.MaxRules || len(form.lists["costs"]) > model.MaxCosts {
+		return model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
+	}
 	switch action := sent.Get("do"); action {
 	case "read":
 		return v.Render(http.StatusOK, editorOf(v, form).Reading())

@@ -39,6 +39,7 @@ func (c console) try(v *page.Visit, form *ui.Form) error {
 		Units: form.Get("units"), User: form.Get("user"), IP: form.Get("ip"),
 	})
 	if err != nil {
+		form.Truncate()
 		return v.Render(v.Note(form, err, ""), consoleui.Trial(v.Frame, form, nil))
 	}
 	return v.Render(http.StatusOK, consoleui.Trial(v.Frame, form, &verdict))

@@ -6,19 +6,14 @@ import (
 	"github.com/gin-gonic/gin"
 )
 
-const (
-	maxFormBytes = 1 << 20
-
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 var sameOrigin = http.NewCrossOriginProtection()
 
 // protect refuses forms sent from other sites, so no page may change anything on GET.
 func protect(c *gin.Context) {
 	setProtectiveHeaders(c)
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
 	if sameOrigin.Check(c.Request) != nil {
 		c.String(http.StatusForbidden, "This form was sent from another site.\n")
 		c.Abort()

@@ -2,7 +2,6 @@ package page
 
 import (
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -50,39 +49,6 @@ func (r Routes) Enter(purpose model.Purpose) {
 	r.Act("/enter/:link", func(v *Visit) (Done, error) { return v.SignedIn(r.site.Auth.Enter(v, v.Param("link"), purpose)) })
 }
 
-// Form returns the form that was sent. A file's content is its field's value.
-func (v *Visit) Form() (*ui.Form, error) {
-	request := v.gin.Request
-	err := request.ParseForm()
-	if err == nil && v.gin.ContentType() == "multipart/form-data" {
-		err = readFiles(request)
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, model.Invalid("", "the form, with any file in it, is larger than 1 MiB")
-	} else if err != nil {
-		return nil, model.Invalid("", "the form did not arrive whole")
-	}
-	return &ui.Form{Values: request.PostForm}, nil
-}
-
-func readFiles(request *http.Request) error {
-	if err := request.ParseMultipartForm(maxFormBytes); err != nil {
-		return err
-	}
-	for name, files := range request.MultipartForm.File {
-		file, err := files[0].Open()
-		if err != nil {
-			return err
-		}
-		content, err := io.ReadAll(file)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-		request.PostForm.Set(name, string(content))
-	}
-	return nil
-}
-
 // Task is a page that is one form.
 type Task struct {
 	ui.Task
@@ -116,6 +82,7 @@ func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 			form.Set(Revision.Name, task.Initial.Get(Revision.Name))
 			err = model.Refusal(model.ErrStale, "someone changed this while you were editing; look at it in another tab, or save again to replace their change")
 		}
+		form.Truncate()
 		return v.Render(v.Note(form, err, task.Unique), ui.TaskPage(v.Frame, task.Task, form))
 	})
 }

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -36,6 +37,23 @@ func (f *Form) OptionalAmount(name string) *int64 {
 		return &amount
 	}
 	return nil
+}
+
+// Truncate keeps a huge form from coming back as a page several times its size. It
+// leaves a form of ordinary size whole, and otherwise cuts each value to the longest
+// that a line or message may be.
+func (f *Form) Truncate() {
+	const ordinaryBytes, longestValue = 16 << 10, 2000
+	size := 0
+	for name := range f.Values {
+		size += len(f.Get(name))
+	}
+	if size <= ordinaryBytes {
+		return
+	}
+	for name := range f.Values {
+		f.Set(name, fmt.Sprintf("%.*s", longestValue, f.Get(name)))
+	}
 }
 
 // AmountText is the inverse of [Form.OptionalAmount].
