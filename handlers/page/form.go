@@ -13,7 +13,27 @@ const (
 	maxFormBytes = 1 << 20
 	// maxSignInBytes is all that anyone can make the server read without a session.
 	maxSignInBytes = 16 << 10
+
+	// A large form can take fifty times its size to check and to show again.
+	largeFormBytes   = 64 << 10
+	largeFormsAtOnce = 2
 )
+
+// serveInTurn makes a large form wait, unread, while others are being served.
+func (v *Visit) serveInTurn(serve func(*Visit) error) error {
+	length := v.gin.Request.ContentLength
+	isLarge := length > largeFormBytes || length < 0 // unknown
+	if !isLarge || v.isRead() || v.Actor == (model.Actor{}) {
+		return serve(v)
+	}
+	select {
+	case v.site.largeForms <- struct{}{}:
+		defer func() { <-v.site.largeForms }()
+		return serve(v)
+	case <-v.Done():
+		return v.Err()
+	}
+}
 
 // Form returns the form that was sent. A file's content is its field's value.
 func (v *Visit) Form() (*ui.Form, error) {

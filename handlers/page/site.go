@@ -53,12 +53,14 @@ type Site struct {
 	WithoutPostgres string
 
 	pages *gin.RouterGroup
+	// largeForms holds a value for each large form that is being served.
+	largeForms chan struct{}
 }
 
 // Mount adds the site to a router, with the page that signs out and the one for
 // its unknown paths.
 func (s *Site) Mount(router *gin.Engine) {
-	s.pages = router.Group(s.Home, protect)
+	s.pages, s.largeForms = router.Group(s.Home, protect), make(chan struct{}, largeFormsAtOnce)
 	missing := s.Public().handler(func(*Visit) error { return errNoPage })
 	router.Use(func(c *gin.Context) { // gin has no NoRoute for a group
 		if c.Writer.Status() == http.StatusNotFound && strings.HasPrefix(c.Request.URL.Path, s.Home+"/") {
@@ -135,7 +137,7 @@ func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 		}
 		if err == nil {
 			v.Flash = v.takeFlash()
-			err = serve(v)
+			err = v.serveInTurn(serve)
 		}
 		if err != nil {
 			v.fail(err)
