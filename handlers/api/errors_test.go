@@ -76,3 +76,12 @@ func TestARefusalListsTheFirstErrorsAndCountsTheRest(t *testing.T) {
 	assert.Equal(t, []string{"keys[0]: expected object", "keys[19]: expected object", "and 80 more"}, []string{lines[0], lines[19], lines[20]})
 	assert.Len(t, apptest.Decode[struct{ Errors []struct{} }](refusal).Errors, 20)
 }
+
+func TestABodyOfTooManyItemsIsRefusedUndecoded(t *testing.T) {
+	q := start(t)
+	refusal := q.API("PUT /plans/basic", `{"rules": [`+strings.Repeat("{},", 120_000)+`{}]}`).Expect(http.StatusBadRequest)
+	assert.Equal(t, "body: has more than 120,000 list items and fields", refusal.Detail())
+
+	refusal = q.API("PUT /plans/basic", `{"description": "\"`+strings.Repeat(",", 120_000)+`"}`).Expect(http.StatusUnprocessableEntity)
+	assert.Contains(t, refusal.Detail(), "description: must be at most")
+}

@@ -1,0 +1,40 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// maxItems is more than a valid body of an ordinary route can hold. Of the shortest
+// invalid items there is room for half a million, which take 400 MB to refuse one by one.
+const maxItems = 120_000
+
+var errTooManyItems = errors.New("has more than 120,000 list items and fields")
+
+var boundedJSON = huma.Format{
+	Marshal: huma.DefaultJSONFormat.Marshal,
+	Unmarshal: func(text []byte, value any) error {
+		if countCommas(text) >= maxItems {
+			return errTooManyItems
+		}
+		return json.Unmarshal(text, value)
+	},
+}
+
+// countCommas counts those outside strings.
+func countCommas(text []byte) (commas int) {
+	inString := false
+	for i := 0; i < len(text); i++ {
+		switch char := text[i]; {
+		case char == '\\':
+			i++
+		case char == '"':
+			inString = !inString
+		case char == ',' && !inString:
+			commas++
+		}
+	}
+	return commas
+}
