@@ -16,7 +16,12 @@ var firstRelease = release(launch.Releases[0])
 
 // corrections holds, by version, patterns of the differences that break no
 // program, such as a wrong result that was corrected. Give each its reason.
-var corrections = map[string][]string{}
+var corrections = map[string][]string{
+	"v0.1.0": {
+		// The IETF's headers presented a rule that counts tokens as one that counts requests.
+		`: header Ratelimit(-Policy)?: changed from ".*\\"tokens\\";[rq]=`,
+	},
+}
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
