@@ -14,7 +14,7 @@ import (
 func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	released := releases[0].serve(t, stores)
+	released := firstRelease.serve(t, stores)
 	current := serve(t, rig.Binary(), stores)
 	a := newAccount(t, monthlyHundred, released, current)
 	rotate, overlap := "/accounts/"+a.name+"/keys/main/rotate", `{"overlap_seconds": 3600}`
