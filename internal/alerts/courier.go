@@ -82,6 +82,7 @@ func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookI
 }
 
 // disable disables a claim's webhook, unless an operator has changed it during the attempt.
+// It does not wait for older instances to leave: they only go on getting 410.
 func (c *Courier) disable(ctx context.Context, claim *postgres.Claim) error {
 	return c.DB.Write(ctx, func(tx *postgres.Tx) error {
 		stored, err := tx.Webhook(ctx, claim.Webhook)

@@ -11,6 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/testenv"
 )
 
 func deliveriesOf(q *apptest.Instance, webhook string) []model.Delivery {
@@ -65,6 +66,18 @@ func TestA410DisablesAWebhookUntilItIsEnabledAgain(t *testing.T) {
 	raise(q)
 	assert.Equal(t, model.Delivered, attempted(t, q, "desk", 1).Status, "a new URL enables it")
 	assert.Len(t, r.received(), 5)
+}
+
+func TestAnOperatorCannotDisableAWebhookThatAnOlderInstanceWouldGoOnCalling(t *testing.T) {
+	q, r := start(t, ""), listen(t)
+	addWebhook(q, "desk", r.URL+"/410")
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances (id, name) VALUES ('old', 'old:8080')")
+	assert.Contains(t, q.API("PATCH /webhooks/desk", `{"disabled": true}`).Expect(http.StatusConflict).Detail(), "old:8080")
+
+	raise(q)
+	attempted(t, q, "desk", 1)
+	assert.True(t, isDisabled(q, "desk"), "its receiver can")
+	q.API("PATCH /webhooks/desk", `{"disabled": false}`).Expect(http.StatusOK)
 }
 
 func TestRetryAfterIsHonouredWithinABound(t *testing.T) {

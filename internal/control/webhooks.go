@@ -46,6 +46,11 @@ func (c *Control) UpdateWebhook(
 		if !changed {
 			return nil
 		}
+		for _, feature := range saved.Features() {
+			if err := d.tx.UseFeature(ctx, feature); err != nil {
+				return err
+			}
+		}
 		d.record(model.Update, model.KindWebhook, saved.Name, fields)
 		return d.tx.SaveWebhook(ctx, saved)
 	})

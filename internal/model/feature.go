@@ -21,12 +21,13 @@ var (
 		Name:        "partial_placeholders",
 		Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
 	}
-	stackedLimits = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
-	olderSecrets  = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
+	stackedLimits    = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
+	olderSecrets     = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
+	disabledWebhooks = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
 )
 
 // Features lists all that this build understands.
-var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets}
+var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks}
 
 // Features returns those that the plan uses.
 func (p *Plan) Features() (used []Feature) {
@@ -65,6 +66,14 @@ func (a *Account) Features() (used []Feature) {
 func (k *Key) Features() (used []Feature) {
 	if len(k.OlderSecrets) > 0 {
 		used = append(used, olderSecrets)
+	}
+	return used
+}
+
+// Features returns those that the webhook uses.
+func (w *Webhook) Features() (used []Feature) {
+	if w.Disabled {
+		used = append(used, disabledWebhooks)
 	}
 	return used
 }
