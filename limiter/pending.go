@@ -78,18 +78,18 @@ func newPendingCharge(record string, subject *Subject, e *entry) PendingCharge {
 // With [WithCheckpoints], a charge fails while its quota awaits a restore, which
 // would overwrite it.
 func (l *Limiter) ApplyPending(ctx context.Context, charges []PendingCharge) []error {
+	restored := func([]byte) bool { return true }
+	if len(charges) > 0 && l.remote != nil && l.checkpoint != nil {
+		restored = l.remote.Whole(ctx)
+	}
 	errs := make([]error, 0, len(charges))
 	for chunk := range slices.Chunk(charges, backgroundOps) {
-		errs = append(errs, l.applyPending(ctx, chunk)...)
+		errs = append(errs, l.applyPending(ctx, chunk, restored)...)
 	}
 	return errs
 }
 
-func (l *Limiter) applyPending(ctx context.Context, charges []PendingCharge) []error {
-	restored := func([]byte) bool { return true }
-	if l.remote != nil && l.checkpoint != nil {
-		restored = l.remote.Whole(ctx)
-	}
+func (l *Limiter) applyPending(ctx context.Context, charges []PendingCharge, restored func(record []byte) bool) []error {
 	var (
 		errs = make([]error, len(charges))
 		data = make([]chargeData, len(charges))
