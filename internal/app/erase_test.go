@@ -71,7 +71,7 @@ func TestRetention(t *testing.T) {
 	q, _ := liveIn(t)
 	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
 	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
-		return slices.Contains([]string{"webhooks", "deliveries", "sweeps", "links", "sessions", "idempotency_records", "usage_flushes", "pending_charges"}, table)
+		return slices.Contains([]string{"webhooks", "deliveries", "sweeps", "links", "sessions", "idempotency_records", "usage_flushes"}, table)
 	})
 	restartAfter := func(age time.Duration) {
 		q.Stop()

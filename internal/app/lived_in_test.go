@@ -103,6 +103,10 @@ func liveIn(t *testing.T) (_ *apptest.Instance, held keepsakes) {
 		return strings.Contains(q.API("GET /webhooks/desk/deliveries", "").Body, "404")
 	})
 
+	q.Apply(`plans: [{name: formats, costs: [{route: "/login.{format}", cost: 2}]}]`) // records a feature
+	// A pending charge of acme's stays only while an instance has claimed it.
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
+
 	q.Stop()
 	q = q.Peer()
 	for _, table := range tablesOf(t, q) {
