@@ -1,7 +1,10 @@
 package api
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -32,14 +35,48 @@ func (h *Handler) registerConfig() {
 		contentType: "application/yaml", schema: &huma.Schema{Type: huma.TypeString, Format: "binary"},
 		maxBytes: configfile.MaxBytes, timeout: 5 * time.Minute,
 	}
-	handleRaw(h, admins, operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON"), file,
-		func(ctx context.Context, actor model.Actor, in *applyInput, text []byte) (*reply[control.Outcome], error) {
-			return replyWith(h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch}))
-		})
+	apply := operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON")
+	apply.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
+		"application/json": {Schema: schemaOf[control.Outcome](h.api.OpenAPI())},
+	}}}
+	handleRaw(h, admins, apply, file, func(ctx context.Context, actor model.Actor, in *applyInput, text []byte) (*huma.StreamResponse, error) {
+		outcome, err := h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch})
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			ctx.SetHeader("Content-Type", "application/json")
+			_ = writeOutcome(ctx.BodyWriter(), outcome) // only a caller that has left fails it
+		}}, err
+	})
 
 	handle(h, viewers, operation("GET /config", "export-config", "Export the config as YAML"),
 		func(ctx context.Context, actor model.Actor, in *exportInput) (*exported, error) {
 			text, revision, err := h.Report.Export(ctx, actor, in.Hashes)
 			return &exported{ContentType: "application/yaml", ETag: model.ETag(revision), Body: text}, err
 		})
+}
+
+// writeOutcome encodes the changes one by one. Together they are several times the size
+// of the file, and an encoder holds all of a value in memory.
+func writeOutcome(w io.Writer, outcome control.Outcome) error {
+	const opening = `{"changes":[`
+	changes := outcome.Changes
+	outcome.Changes = []model.Change{}
+	rest, err := json.Marshal(outcome)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
+	_, _ = out.WriteString(opening)
+	for i := range changes {
+		text, err := json.Marshal(&changes[i])
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			_ = out.WriteByte(',')
+		}
+		_, _ = out.Write(text)
+	}
+	_, _ = out.Write(rest[len(opening):])
+	_ = out.WriteByte('\n')
+	return out.Flush()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -79,8 +78,7 @@ func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter con
 }
 
 func jsonBody[Body any](h *Handler, maxBytes int64) rawBody {
-	schema := h.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
-	return rawBody{contentType: "application/json", schema: schema, maxBytes: maxBytes, timeout: time.Minute}
+	return rawBody{contentType: "application/json", schema: schemaOf[Body](h.api.OpenAPI()), maxBytes: maxBytes, timeout: time.Minute}
 }
 
 // decodeBody reads values as a config file's are read. A body that fails and is not

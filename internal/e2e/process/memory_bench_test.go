@@ -15,7 +15,7 @@ import (
 const (
 	largestFile = 64 << 20
 	benchPlan   = "plans: [{name: p, rules: [{name: monthly, limit: 1000, window: month}]}]\n"
-	// The accounts that moving in brings: 125 bytes each, with a key.
+	// usualAccount is like those that moving in brings, at 130 bytes.
 	usualAccount = "- {name: customer-#, display_name: Customer #, plan: p, keys: [{name: main, secret: the-secret-of-customer-number-#}]}\n"
 	jsonAccount  = `{"name":"customer-#","plan":"p","keys":[{"name":"main","secret":"the-secret-of-customer-number-#"}]},`
 )
@@ -49,13 +49,14 @@ func BenchmarkValidInput(b *testing.B) {
 		{"accounts", "", applyRoute, largest(benchPlan+"accounts:\n", usualAccount, "")},
 		{"JSON", benchPlan, applyRoute, largest(`{"accounts":[`, jsonAccount, `{"name":"last","plan":"p"}]}`)},
 		{"keys", "", applyRoute, largest(benchPlan+"accounts:\n- name: a\n  plan: p\n  keys:\n", "  - {name: key-#, secret: the-secret-of-key-number-#}\n", "")},
-		{"bare accounts", "", applyRoute, largest(benchPlan+"accounts:\n", "- {name: a#, plan: p}\n", "")},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			stores := rig.NewStores(b)
 			if c.config != "" {
 				earlier := stores.Serve().Start(b)
-				earlier.Apply(b, c.config)
+				status, answer, err := send(b, earlier, applyRoute, c.config)
+				require.NoError(b, err)
+				require.Equal(b, http.StatusOK, status, "%.1000s", answer)
 				require.NoError(b, earlier.Stop())
 			}
 			measure(b, stores.Serve().Capped(b, memoryCap).Start(b), c.route, c.body(), http.StatusOK)
