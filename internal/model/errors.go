@@ -56,11 +56,8 @@ func (p Problem) String() string {
 	return text
 }
 
-// These keep the answer to a large, bad input short.
-const (
-	maxProblems     = 20
-	maxMessageBytes = 400
-)
+// maxProblems keeps the answer to a large, bad file readable.
+const maxProblems = 20
 
 // Problems is the error for invalid input.
 type Problems []Problem
@@ -95,20 +92,9 @@ func (ps *Problems) Add(field string, err error) {
 		problem.Field = strings.Trim(field+"."+problem.Field, ".")
 		if !ps.Full() && ps.For(problem.Field) == "" {
 			problem.Message = Shorten(problem.Message, MaxMessageBytes)
-			problem.Message = shorten(problem.Message)
 			*ps = append(*ps, problem)
 		}
 	}
-}
-
-// shorten cuts the middle out of a message that quotes a long value, and so keeps the
-// cause and the fix.
-func shorten(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	const kept = maxMessageBytes/2 - len("…")
-	return strings.ToValidUTF8(message[:kept]+"…"+message[len(message)-kept:], "")
 }
 
 // Full reports whether further problems would be dropped.
