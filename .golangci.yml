@@ -68,12 +68,13 @@ linters:
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
         storage:
-          files: ["**/internal/postgres/*", "**/internal/configfile/*", "**/internal/embedded/*", "!$test"]
+          files: ["**/internal/postgres/*", "**/internal/configfile/**", "**/internal/embedded/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/migrations
             - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/configfile/yamltree
         access-logs:
           files: ["**/internal/accesslog/*", "**/internal/simulate/*", "!$test"]
           list-mode: lax

@@ -45,7 +45,7 @@ accounts:
 		`{"account": "acme", "rule": "monthly", "used": 1.5}`:                "line 1: counters[1].used: must be a whole number",
 		`{"account": "acme", "rule": "monthly", "used": "1.250"}`:            "counters[1].used: 1.250 could be a decimal",
 		`{"account": "acme", "rule": "monthly", "used": null}`:               "counters[1].used: is required",
-		`{"account": "acme", "rule": "monthly", "amount": 1}`:                  `counters[1]: unknown field "amount"`,
+		`{"account": "acme", "rule": "monthly", "amount": 1}`:                `counters[1]: unknown field "amount"`,
 		`{"rule": "monthly", "used": 1}`:                                     "counters[1].account: is required",
 	} {
 		assert.Contains(t, q.API("PUT /counters", `{"counters": [`+good+`, `+bad+`]}`).Expect(http.StatusUnprocessableEntity).Detail(), complaint)

@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -49,9 +50,7 @@ func (d document) assertDescribes(t *testing.T, described content, contentType, 
 	t.Helper()
 	require.Contains(t, described, contentType, body)
 	registry := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
-	for name, schema := range d.Components.Schemas {
-		registry.Map()[name] = schema
-	}
+	maps.Copy(registry.Map(), d.Components.Schemas)
 	var value any
 	require.NoError(t, json.Unmarshal([]byte(body), &value))
 	var result huma.ValidateResult

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -179,7 +180,15 @@ func TestBothPortsAnswerAndChargeAlike(t *testing.T) {
 	for _, status := range []int{200, 400, 401, 403, 404, 405, 410, 413, 429} {
 		assert.True(t, statuses[status], "no request got %d", status)
 	}
-	for _, charges := range []string{"GET /billing", "GET /accounts/acme/keys/first/usage", "GET /accounts/acme/keys/second/usage", "GET /plans/edge/usage"} {
-		assert.JSONEq(t, onMain.API(charges, "").Expect(http.StatusOK).Body, onCheck.API(charges, "").Body, charges)
+	assert.JSONEq(t, onMain.API("GET /billing", "").Expect(http.StatusOK).Body, onCheck.API("GET /billing", "").Body)
+	for _, route := range []string{"GET /accounts/acme/keys/first/usage", "GET /accounts/acme/keys/second/usage", "GET /plans/edge/usage"} {
+		assert.Equal(t, chargesIn(onMain.API(route, "")), chargesIn(onCheck.API(route, "")), route)
 	}
+}
+
+// chargesIn leaves out the sample of refusals, which depends on when usage was flushed.
+func chargesIn(usage apptest.Response) map[string]json.RawMessage {
+	fields := apptest.Decode[map[string]json.RawMessage](usage.Expect(http.StatusOK))
+	delete(fields, "latest_refusals")
+	return fields
 }

@@ -46,9 +46,8 @@ func TestWhatCountsAsAMisconfiguredGateway(t *testing.T) {
 			counts[c.q][c.want]++
 		}
 		metrics := metricsOf(c.q)
-		assert.Equal(t, len(counts[c.q]), strings.Count(metrics, "quotaline_misconfigured_checks_total{"), c.headers)
-		for kind, count := range counts[c.q] {
-			assert.Contains(t, metrics, fmt.Sprintf("quotaline_misconfigured_checks_total{kind=%q} %d\n", kind, count), c.headers)
+		for _, kind := range []model.WarningKind{model.WarnRouteMissing, model.WarnProxyUntrusted, model.WarnAddressMissing} {
+			assert.Contains(t, metrics, fmt.Sprintf("quotaline_misconfigured_checks_total{kind=%q} %d\n", kind, counts[c.q][kind]), c.headers)
 		}
 	}
 }

@@ -69,7 +69,9 @@ func (t Tasks) create(v *page.Visit, account report.Subject) page.Task {
 		Task:   ui.Task{Title: "New key", Fields: fields(v, account), Submit: "Create the key"},
 		Unique: "name",
 		Run: func(form *ui.Form) (page.Done, error) {
-			form.Problems.Add("expires_at", t.checkExpiry(model.Moment(form.Get("expires_at")), account))
+			if v.Admin() {
+				form.Problems.Add("expires_at", t.checkExpiry(model.Moment(form.Get("expires_at")), account))
+			}
 			change, err := changeOf(v, form)
 			if err != nil {
 				return page.Done{}, err

@@ -18,8 +18,8 @@ func deliveriesOf(q *apptest.Instance, webhook string) []model.Delivery {
 	return apptest.Decode[report.List[model.Delivery]](q.API("GET /webhooks/"+webhook+"/deliveries", "")).Items
 }
 
-func isDisabled(q *apptest.Instance, webhook string) bool {
-	return apptest.Decode[model.Webhook](q.API("GET /webhooks/"+webhook, "")).Disabled
+func deskIsDisabled(q *apptest.Instance) bool {
+	return apptest.Decode[model.Webhook](q.API("GET /webhooks/desk", "")).Disabled
 }
 
 // raise raises an event, as often as it is called.
@@ -38,7 +38,7 @@ func TestA410DisablesAWebhookUntilItIsEnabledAgain(t *testing.T) {
 	raise(q)
 	attempted(t, q, "desk", 1)
 
-	assert.True(t, isDisabled(q, "desk"))
+	assert.True(t, deskIsDisabled(q))
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, "410 Gone")
 	raise(q)
 	deliveries := deliveriesOf(q, "desk")
@@ -57,10 +57,10 @@ func TestA410DisablesAWebhookUntilItIsEnabledAgain(t *testing.T) {
 		"the console": func() { admin.Post("/console/webhooks/desk/edit", "url", r.URL+"/410").Expect(http.StatusSeeOther) },
 	} {
 		enable()
-		assert.False(t, isDisabled(q, "desk"), way)
+		assert.False(t, deskIsDisabled(q), way)
 		raise(q)
 		attempted(t, q, "desk", 1)
-		assert.True(t, isDisabled(q, "desk"))
+		assert.True(t, deskIsDisabled(q))
 	}
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/204"}`).Expect(http.StatusOK)
 	raise(q)
@@ -76,7 +76,7 @@ func TestAnOperatorCannotDisableAWebhookThatAnOlderInstanceWouldGoOnCalling(t *t
 
 	raise(q)
 	attempted(t, q, "desk", 1)
-	assert.True(t, isDisabled(q, "desk"), "its receiver can")
+	assert.True(t, deskIsDisabled(q), "its receiver can")
 	q.API("PATCH /webhooks/desk", `{"disabled": false}`).Expect(http.StatusOK)
 }
 

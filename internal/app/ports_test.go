@@ -61,9 +61,9 @@ func TestClientsThatStallAreDisconnectedAndLivePagesGoOn(t *testing.T) {
 	defer live.Close() // or closing the body would read it to its end
 	const lastChange = "a-plan-made-afterwards"
 	sawLastChange := make(chan bool, 1)
+	lines := bufio.NewScanner(events.Body)
+	lines.Buffer(nil, 1<<20)
 	go func() {
-		lines := bufio.NewScanner(events.Body)
-		lines.Buffer(nil, 1<<20)
 		for lines.Scan() && !strings.Contains(lines.Text(), lastChange) {
 			continue
 		}

@@ -45,6 +45,9 @@ func New() *Metrics {
 	m.gateways = m.make.NewCounterVec(prometheus.CounterOpts{
 		Name: "misconfigured_checks_total", Help: "Gateways' checks that lacked the route or the client's address that their plan needs.",
 	}, []string{"kind"})
+	for _, kind := range []model.WarningKind{model.WarnRouteMissing, model.WarnProxyUntrusted, model.WarnAddressMissing} {
+		m.gateways.WithLabelValues(string(kind)) // a series that starts at 0 shows its first increase
+	}
 	m.latency = m.make.NewHistogram(prometheus.HistogramOpts{
 		Name: "check_duration_seconds", Help: "The time to decide a check, without the delay of a leaky bucket.", Buckets: latencyBuckets,
 	})

@@ -6,7 +6,7 @@ import (
 )
 
 // MaxMessageBytes is longer than any message but one that repeats a huge value.
-const MaxMessageBytes = 800
+const MaxMessageBytes = 400
 
 // Shorten returns a line of at most about maxBytes, in which what cannot be printed
 // is replaced. It cuts out the middle, since a message that repeats a value has its

@@ -140,10 +140,11 @@ func TestHostileInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	for _, input := range hostileInputs { // all at once
 		senders.Go(func() {
 			status, answer, err := send(t, server, input.route, input.body())
-			assert.NoError(t, err, input.name)
-			assert.Equal(t, input.status, status, input.name)
-			assert.Contains(t, answer, input.want, input.name)
-			assert.Less(t, len(answer), longestRefusal, input.name)
+			if assert.NoError(t, err, input.name) {
+				assert.Equal(t, input.status, status, input.name)
+				assert.Contains(t, answer, input.want, input.name)
+				assert.Less(t, len(answer), longestRefusal, input.name)
+			}
 		})
 	}
 	senders.Wait()

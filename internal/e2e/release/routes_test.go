@@ -136,7 +136,9 @@ func withBreaks(t *testing.T, serverURL string) string {
 	}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true},
-		Director: func(request *http.Request) {
+		Rewrite: func(proxied *httputil.ProxyRequest) {
+			request := proxied.Out
+			request.Header = proxied.In.Header.Clone() // with the X-Forwarded ones
 			request.URL.Scheme, request.URL.Host, request.URL.Path = target.Scheme, target.Host, paths.Replace(request.URL.Path)
 			request.Header.Del("Accept-Encoding")
 			if request.Body != nil {
