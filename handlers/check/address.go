@@ -11,13 +11,14 @@ import (
 
 // ClientAddress returns the nearest hop that is not a trusted proxy.
 func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
-	address, _ := nearestUntrusted(peerOf(r), r.Header, trusted)
+	address, _ := nearestUntrusted(peerOf(r), r.Header.Values("X-Forwarded-For"), trusted)
 	return address
 }
 
 // clientOf returns the client's address, with a warning if that looks like a proxy's.
 func (h *Handler) clientOf(r *request) (netip.Addr, model.WarningKind) {
-	address, beyond := nearestUntrusted(r.peer, r.header, h.TrustedProxies)
+	forwardedFor := r.header.Values("X-Forwarded-For")
+	address, beyond := nearestUntrusted(r.peer, forwardedFor, h.TrustedProxies)
 	isPeer, trusted := address == r.peer, isTrusted(address, h.TrustedProxies)
 	switch {
 	case trusted && beyond != "": // what it forwards for is no address
@@ -25,7 +26,7 @@ func (h *Handler) clientOf(r *request) (netip.Addr, model.WarningKind) {
 	case beyond != "" && (isPeer || address.IsPrivate() || address.IsLoopback()):
 		// Behind a trusted proxy, a public address may just be a client that invents hops.
 		return address, model.WarnProxyUntrusted
-	case isPeer && len(r.header.Values("X-Forwarded-For")) == 0 && (trusted || namesClientOtherwise(r.header)):
+	case isPeer && len(forwardedFor) == 0 && (trusted || namesClientOtherwise(r.header)):
 		return address, model.WarnAddressMissing
 	}
 	return address, ""
@@ -37,8 +38,8 @@ func namesClientOtherwise(h header) bool {
 
 // nearestUntrusted walks X-Forwarded-For from its end. Each proxy appends its peer,
 // so the hops beyond the first untrusted one, which it also returns, may be invented.
-func nearestUntrusted(peer netip.Addr, h header, trusted []netip.Prefix) (address netip.Addr, beyond string) {
-	address, beyond = peer, strings.Join(h.Values("X-Forwarded-For"), ",")
+func nearestUntrusted(peer netip.Addr, forwardedFor []string, trusted []netip.Prefix) (address netip.Addr, beyond string) {
+	address, beyond = peer, strings.Join(forwardedFor, ",")
 	for beyond != "" && isTrusted(address, trusted) {
 		comma := strings.LastIndexByte(beyond, ',')
 		hop, err := model.ParseAddress(beyond[comma+1:])

@@ -32,6 +32,9 @@ func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler
 			c.Error("400 Bad Request", http.StatusBadRequest)
 			c.SetConnectionClose()
 		} else if isCheckPath(r.path) {
+			// The request's names were normalized as it was parsed, and ours are canonical.
+			c.Request.Header.DisableNormalizing()
+			c.Response.Header.DisableNormalizing()
 			// The request's own context ends when the server stops, not when its caller leaves.
 			h.serve(context.Background(), (*fastResponse)(&c.Response), &r)
 		} else {
