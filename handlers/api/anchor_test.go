@@ -40,7 +40,7 @@ func TestAQuotaThatWasResetTakesANewAnchorAtOnce(t *testing.T) {
 
 func TestAPendingAnchorShows(t *testing.T) {
 	t.Parallel()
-	const notice = "A new billing anchor or time zone applies from Apr 1, 2026. Its first period ends Apr 20, 2026."
+	const notice = "A new billing anchor or time zone applies from Apr 1, 2026, or at once to a quota with nothing spent. Its first period ends Apr 20, 2026."
 	for name, spend := range map[string]func(*apptest.Instance){
 		"a bill": func(q *apptest.Instance) { q.Check(`{"account": "acme", "cost": 0}`).Expect(http.StatusOK) },
 		"a quota": func(q *apptest.Instance) {

@@ -79,7 +79,7 @@ func readRoute(r *request, g gateway, f *enforce.Forwarded, a *wire.Answer) bool
 	case method != "" && uri == "":
 		a.Refuse(wire.BadRequest, "X-Forwarded-Uri: is required beside X-Forwarded-Method")
 	case uri != "":
-		f.Route = cmp.Or(method, r.method) + " " + uri
+		f.Route, f.MethodAssumed = cmp.Or(method, r.method)+" "+uri, method == ""
 	}
 	return a.Problem == nil
 }

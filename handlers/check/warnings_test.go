@@ -15,7 +15,7 @@ import (
 )
 
 func TestWhatCountsAsAMisconfiguredGateway(t *testing.T) {
-	direct := start(t, "name: links, limit: 100, window: 1h, routes: [/links]")
+	direct := start(t, "name: links, limit: 100, window: 1h, routes: [/links, '* /pages']")
 	direct.Apply(edge)
 	proxied := direct.Peer(func(i *apptest.Instance) { i.Config.TrustedProxies = []string{"127.0.0.1"} })
 	const route, client = "X-Forwarded-Uri: /links", "X-Forwarded-For: 198.51.100.7"
@@ -50,6 +50,17 @@ func TestWhatCountsAsAMisconfiguredGateway(t *testing.T) {
 			assert.Contains(t, metrics, fmt.Sprintf("quotaline_misconfigured_checks_total{kind=%q} %d\n", kind, counts[c.q][kind]), c.headers)
 		}
 	}
+}
+
+func TestAGatewayMustNameTheMethodIfARouteDoes(t *testing.T) {
+	q := start(t, "name: login, limit: 100, window: 1h, routes: [/links, POST /login]")
+	const counter = `quotaline_misconfigured_checks_total{kind="route_missing"} `
+
+	q.Do("GET /check", "", withKey, "X-Forwarded-Uri: /login", "X-Forwarded-Method: GET").Expect(http.StatusOK)
+	q.Do("GET /check/envoy/login", "", withKey).Expect(http.StatusOK)
+	assert.Contains(t, metricsOf(q), counter+"0\n")
+	q.Do("GET /check", "", withKey, "X-Forwarded-Uri: /login").Expect(http.StatusOK)
+	assert.Contains(t, metricsOf(q), counter+"1\n")
 }
 
 func TestAMisconfiguredGatewayShowsInTheLogAndOnEveryConsole(t *testing.T) {

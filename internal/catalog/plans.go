@@ -71,6 +71,13 @@ func (s Subject) NeedsRoute() bool {
 	return len(s.plan.Costs) > 0 || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return len(r.Routes) > 0 })
 }
 
+// NeedsMethod reports whether one of those routes names a method.
+func (s Subject) NeedsMethod() bool {
+	namesMethod := func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' }
+	return slices.ContainsFunc(s.plan.Costs, func(c model.Cost) bool { return namesMethod(c.Route) }) ||
+		slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return slices.ContainsFunc(r.Routes, namesMethod) })
+}
+
 // NeedsAddress reports whether a gateway's check for the subject is counted by its address.
 func (s Subject) NeedsAddress() bool {
 	return s.account == nil || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return r.Per == limiter.PerIP })

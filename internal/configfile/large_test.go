@@ -45,7 +45,7 @@ func TestErrorsInALongFileNameTheirLine(t *testing.T) {
 		{"name: a1500,", "name: a3,", `line 3002: accounts[1500].name: "a3" appears twice`},
 		{"plan: p1500,", "plan: @p,", "line 3002: not valid YAML or JSON: found character"},
 		{"plan: p1500,", `plan: "p,`, "line 3002: not valid YAML or JSON"},
-		{"- &a1500 {", "- &a1500 {{", "line 3001: not valid YAML or JSON: did not find expected"},
+		{"- &a1500 {", "- &a1500 {{", "line 3003: not valid YAML or JSON: did not find expected"},
 		{"name: second", "name: a b", "line 4005: accounts[2001].name: must be 1 to 64"},
 	} {
 		_, err := configfile.Parse([]byte(strings.Replace(longFile, c.replace, c.with, 1)))
@@ -86,4 +86,27 @@ func TestALongValueIsNotRepeatedWhole(t *testing.T) {
 	_, err := configfile.Parse([]byte("plans: [" + numbered(30, "{name: pN, rules: ["+rule+"]},") + "]"))
 	require.ErrorContains(t, err, "plans[19].rules[0].algorithm: must be one of")
 	assert.Less(t, len(err.Error()), 10_000)
+}
+
+func TestASyntaxErrorNamesItsOwnLine(t *testing.T) {
+	const inYAML, inJSON = "  - name: a%d\n    plan: p\n", "  {\"name\": \"a%d\",\n   \"plan\": \"p\"},\n"
+	for _, items := range []int{0, 1, 40, 5000} {
+		for _, c := range []struct{ head, item, faulty, tail string }{
+			{"accounts:\n", inYAML, "  - name: b\n   plan: p\n", ""},
+			{"accounts:\n", inYAML, "  - name: b\n    keys: [{name: k}\n", ""},
+			{"accounts:\n", inYAML, "  - name: b\n    keys: [/users/{id}]\n", ""},
+			{"{\"accounts\": [\n", inJSON, "  {\"name\": \"b\",\n   \"plan\": \"p\"}\n", "  {\"name\": \"c\"}]}"},
+		} {
+			text := []byte(c.head)
+			for n := range items {
+				text = fmt.Appendf(text, c.item, n)
+			}
+			text = append(text, c.faulty...)
+			for n := range items {
+				text = fmt.Appendf(text, c.item, items+n)
+			}
+			_, err := configfile.Parse(append(text, c.tail...))
+			assert.ErrorContains(t, err, fmt.Sprintf("line %d: not valid YAML or JSON", 2*items+3), c.faulty)
+		}
+	}
 }

@@ -18,6 +18,8 @@ type Forwarded struct {
 	// EdgePlan, if set, is applied to the address, and keys are ignored.
 	EdgePlan string
 	Route    string
+	// MethodAssumed is set if the gateway did not name the route's method.
+	MethodAssumed bool
 	// Peer is the gateway, and IP its client.
 	Peer, IP netip.Addr
 	// AddressWarning is set if IP looks like a proxy's address.

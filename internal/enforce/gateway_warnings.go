@@ -33,7 +33,7 @@ func (e *Enforcer) inspectGateway(f *Forwarded, subject catalog.Subject, now tim
 			latest.Store(&gatewayWarning{kind: kind, plan: subject.Plan().Name, sender: sender, seenAt: now})
 		}
 	}
-	if f.Route == "" && subject.NeedsRoute() {
+	if (f.Route == "" && subject.NeedsRoute()) || (f.MethodAssumed && subject.NeedsMethod()) {
 		note(&e.gateways.route, model.WarnRouteMissing, f.Peer)
 	}
 	switch {
@@ -58,13 +58,13 @@ func (e *Enforcer) Warnings() (warnings []model.Warning) {
 func (w *gatewayWarning) message() string {
 	switch w.kind {
 	case model.WarnRouteMissing:
-		return fmt.Sprintf("Checks from %s have no X-Forwarded-Uri, so they skip the route rules and costs of the plan %q. "+
+		return fmt.Sprintf("Checks from %s do not name their method and path, so they miss route rules and costs of the plan %q. "+
 			"Have the gateway send X-Forwarded-Method and X-Forwarded-Uri.", w.sender, w.plan)
 	case model.WarnProxyUntrusted:
 		return fmt.Sprintf("%s forwards for other addresses but is not a trusted proxy, so the plan %q counts all its clients as one. "+
 			"If that proxy is yours, add it to --trusted-proxies.", w.sender, w.plan)
 	default:
 		return fmt.Sprintf("Checks from the proxy %s name no client in X-Forwarded-For, so the plan %q counts all its clients as one. "+
-			"Have it send X-Forwarded-For, and list it in --trusted-proxies; Forwarded and X-Real-IP are not read.", w.sender, w.plan)
+			"Have it send X-Forwarded-For, and see that it is in --trusted-proxies; Forwarded and X-Real-IP are not read.", w.sender, w.plan)
 	}
 }

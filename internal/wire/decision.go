@@ -48,7 +48,7 @@ func explain(d *limiter.Decision, binding *limiter.Standing) string {
 		return fmt.Sprintf("the rule '%s' allows at most %d at once, so waiting cannot help", binding.Rule.Name, binding.Limit)
 	default:
 		wait := (d.RetryAfter + time.Second - 1).Truncate(time.Second)
-		if binding.Remaining == binding.Limit { // the whole limit is too little, so the wait is for a higher one
+		if binding.Limit > 0 && binding.Remaining == binding.Limit { // the whole limit is too little, so the wait is for a higher one
 			return fmt.Sprintf("the rule '%s' allows at most %d at once for now; try again in %s", binding.Rule.Name, binding.Limit, wait)
 		}
 		return fmt.Sprintf("the rule '%s' has %d of %d left; try again in %s", binding.Rule.Name, binding.Remaining, binding.Limit, wait)

@@ -36,6 +36,8 @@ func (t target) advice(err error) string {
 		return "it is not in cluster mode; use " + t.as(kindServer)
 	case t.kind == kindServer && (says("CROSSSLOT") || says("in cluster mode") || isRedirect(err) || redis.IsClusterDownError(err)):
 		return "it is in cluster mode; use " + t.as(kindCluster)
+	case t.kind == kindServer && says("DB index is out of range"): // as Valkey 9 says in cluster mode too
+		return "name a database that it has or, if it is in cluster mode, use " + t.as(kindCluster)
 	case t.kind == kindServer && redis.IsReadOnlyError(err):
 		return "it is a replica; name the primary or its Sentinels"
 	}

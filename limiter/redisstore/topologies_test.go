@@ -41,6 +41,7 @@ func TestAURLForAnotherKindOfServerIsCorrected(t *testing.T) {
 	advice := map[string]string{
 		"redis://" + oneShard.Address:                          "use redis+cluster://" + oneShard.Address,
 		"redis://" + oneShard.Address + "/1":                   "use redis+cluster://" + oneShard.Address,
+		"redis://" + server + "/99":                            "name a database that it has",
 		"redis://" + watcher:                                   "use redis+sentinel://" + watcher + "?master_name=",
 		"redis://" + sentinel.Replica.Address:                  "it is a replica",
 		"redis+cluster://" + server:                            "use redis://" + server,

@@ -132,7 +132,7 @@ func (r PlanReview) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = r.warnings().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = r.warnings("").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

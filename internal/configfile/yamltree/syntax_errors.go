@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 
 const (
 	notValid       = "not valid YAML or JSON: "
-	checkStructure = `; check the indentation and brackets from here on, and quote values that hold ":", "{" or ","`
+	checkStructure = `; quote values that hold ":", "{" or ",", and check the indentation, commas and brackets`
+	// maxSearchedBytes bounds the text that is parsed again and again to find an error's line.
+	maxSearchedBytes = 1 << 20
 )
 
 var libraryError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
@@ -26,15 +29,36 @@ func unexpectedText(line int) error {
 // a line. The chunk ends a little after that.
 func (d *Document) diagnose(c *chunk, line int) error {
 	source := d.sourceOf(c)
-	for documents := yaml.NewDecoder(bytes.NewReader(source.text)); ; {
-		err := documents.Decode(new(yaml.Node))
-		if errors.Is(err, io.EOF) || (err != nil && strings.Contains(err.Error(), "unknown anchor")) {
-			return unexpectedText(line)
-		}
-		if err != nil {
-			return source.explain(err)
+	err := firstError(source.text)
+	if err == nil || strings.Contains(err.Error(), "unknown anchor") {
+		return unexpectedText(line)
+	}
+	return source.explain(err)
+}
+
+func firstError(text []byte) error {
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		if err := documents.Decode(new(yaml.Node)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
+}
+
+// linesToCause returns how many of the first lines it takes to cause an error. The
+// library names only where the enclosing list or mapping starts.
+func (s source) linesToCause(err error) int {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(s.text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		partial := firstError(s.text[:ends[i]])
+		return partial != nil && partial.Error() == err.Error()
+	})
 }
 
 // explain adds the likely fix to an error of the library.
@@ -44,6 +68,9 @@ func (s source) explain(err error) error {
 		return problem(0, err.Error())
 	}
 	line, _ := strconv.Atoi(parts[1]) // 0 when it names none
+	if strings.Contains(parts[2], "did not find expected") && len(s.text) <= maxSearchedBytes {
+		line = max(line, s.linesToCause(err))
+	}
 	if line > 0 {
 		line = s.lineInFile(line)
 	}

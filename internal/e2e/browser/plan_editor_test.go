@@ -18,7 +18,7 @@ func TestEditingAPlan(t *testing.T) {
 	tab.Follow("#add-rule")
 	tab.Type("#field-rules-2-limit", " 10,000 ")
 	tab.Type("#field-rules-2-window", "week")
-	tab.WaitContains("#warnings", "a sliding window of 7d, counted per key")
+	tab.WaitContains("#warnings-2", "a sliding window of 7d, counted per key")
 	tab.Inspect("plan-warning")
 	tab.Type("#field-rules-2-window", "5 Minutes")
 	tab.WaitText("#sentence-2", "10,000 requests every 5 minutes per key")
