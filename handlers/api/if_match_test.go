@@ -66,6 +66,14 @@ func TestSettingsAndWebhooksHaveAnETag(t *testing.T) {
 	}
 }
 
+func TestAPortalLinkLeavesTheConfigsETag(t *testing.T) {
+	q := startWithOneOfEach(t)
+	read := q.API("GET /config", "").Header.Get("ETag")
+	q.API("POST /accounts/acme/portal-links", "").Expect(http.StatusCreated)
+	q.API("POST /config/apply", "plans: [{name: mine}]", "If-Match: "+read).Expect(http.StatusOK)
+	q.API("POST /config/apply", "plans: [{name: theirs}]", "If-Match: "+read).Expect(http.StatusPreconditionFailed)
+}
+
 func TestAStaleFormChangesNoSettingsOrWebhook(t *testing.T) {
 	q := startWithOneOfEach(t)
 	admin := q.SignIn("admin")

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -26,6 +27,8 @@ func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler
 		}
 		if r.body == nil {
 			r.body = http.NoBody
+		} else if length := c.Request.Header.ContentLength(); length > 0 {
+			r.body = &wholeBody{body: r.body, missing: length}
 		}
 
 		if _, err := url.PathUnescape(r.path); err != nil { // net/http refuses these before any handler
@@ -46,6 +49,20 @@ func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler
 			_, _ = io.CopyN(io.Discard, r.body, maxDiscardedBytes)
 		}
 	}
+}
+
+// wholeBody fails if a body ends before its stated length, which fasthttp lets pass.
+type wholeBody struct {
+	body    io.Reader
+	missing int
+}
+
+func (b *wholeBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	if b.missing -= n; b.missing > 0 && errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 type fastHeader fasthttp.RequestHeader

@@ -93,15 +93,29 @@ func TestAMalformedRequestIsRefusedAndChargesNothing(t *testing.T) {
 		"GET /check HTTP/1.1\r\nHost: q\r\nContent-Length: 1\r\nContent-Length: 2" + rest,
 		"GET /check HTTP/1.1\r\nHost: q\r\nContent-Length : 0" + rest,
 		"GET /check HTTP/1.1\r\nHost: q\r\nX-Forwarded-Uri: /a\x00b" + rest,
-	}
-	if q.CheckPortURL == "" { // the check port makes no use of Host
-		malformed = append(malformed, "GET /check HTTP/1.1\r\nHost: a b"+rest)
+		"GET /check HTTP/1.1\r\nHost: a b" + rest,
 	}
 	for _, request := range malformed {
 		assert.Equal(t, http.StatusBadRequest, pipeline(t, checkURL(q), []string{request}, []string{http.MethodGet})[0].Status, request)
 	}
 	assert.Equal(t, 1, q.Passes(2, byFirstKey))
 	assert.Empty(t, q.Log.String())
+}
+
+func TestABodyThatIsCutShortChargesNothing(t *testing.T) {
+	q := start(t, "name: hour, limit: 1, window: 1h")
+	for _, padding := range []int{10, 9000} { // fasthttp reads the first 8 KiB ahead
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(checkURL(q), "http://"))
+		require.NoError(t, err)
+		request := rawPost("/check", byFirstKey+strings.Repeat(" ", padding))
+		_, err = io.WriteString(conn, request[:len(request)-5])
+		require.NoError(t, err)
+		require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+		answer, _ := io.ReadAll(conn)
+		assert.NotContains(t, string(answer), "200 OK", padding)
+		require.NoError(t, conn.Close())
+	}
+	assert.Equal(t, 1, q.Passes(2, byFirstKey))
 }
 
 func TestHeadersAsLargeAsGatewaysPassOnAreRead(t *testing.T) {

@@ -77,7 +77,11 @@ func TestAnOperatorCannotDisableAWebhookThatAnOlderInstanceWouldGoOnCalling(t *t
 	raise(q)
 	attempted(t, q, "desk", 1)
 	assert.True(t, deskIsDisabled(q), "its receiver can")
+
+	// The older instance goes on queueing.
+	testenv.Execute(t, q.Config.DatabaseURL, "UPDATE deliveries SET status = 'pending', due_at = '2099-01-01'")
 	q.API("PATCH /webhooks/desk", `{"disabled": false}`).Expect(http.StatusOK)
+	assert.Equal(t, model.DeliveryFailed, deliveriesOf(q, "desk")[0].Status)
 }
 
 func TestRetryAfterIsHonouredWithinABound(t *testing.T) {

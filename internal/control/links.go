@@ -13,6 +13,7 @@ func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName
 		if err != nil {
 			return err
 		}
+		d.tx.KeepRevision()
 		d.recordOf(account.ID, model.Create, model.KindPortalLink, account.Name, nil)
 		link = model.NewLink(model.ForPortal, d.now)
 		link.AccountID = account.ID

@@ -10,7 +10,7 @@ import (
 // AddOverride adds an override to an account's others.
 func (c *Control) AddOverride(ctx context.Context, actor model.Actor, name string, override model.Override, expect Expect) (model.Account, error) {
 	return c.writeAccount(ctx, actor, name, expect, func(d *draft, account model.Account) (model.Account, error) {
-		return d.addOverride(account, override)
+		return d.addOverride(ctx, account, override)
 	})
 }
 
@@ -34,14 +34,24 @@ func (c *Control) writeAccount(
 	return saved, err
 }
 
-func (d *draft) addOverride(account model.Account, override model.Override) (model.Account, error) {
+func (d *draft) addOverride(ctx context.Context, account model.Account, override model.Override) (model.Account, error) {
 	if err := override.Normalize(d.planOf(&account), account.Calendar().Location); err != nil {
 		return account, err
 	}
 	if active, _ := model.ActiveOverrides([]model.Override{override}, d.now); len(active) == 0 {
 		return account, model.Invalid("expires_at", "must be in the future")
 	}
-	return d.putAccount(account, model.AccountChange{Overrides: model.Give(model.WithOverride(account.Overrides, override, d.now))}, nil, "")
+	overrides := model.WithOverride(account.Overrides, override, d.now)
+	if override.TopUp { // it has been paid for, so it cannot wait for an upgrade to finish
+		older, err := d.tx.InstancesLacking(ctx, model.SeparateTopUps)
+		if err != nil {
+			return account, err
+		}
+		if len(older) > 0 {
+			overrides = model.MergeExtras(overrides)
+		}
+	}
+	return d.putAccount(account, model.AccountChange{Overrides: model.Give(overrides)}, nil, "")
 }
 
 // topUp asks the counter when its period ends: after a change of anchor, the
@@ -70,7 +80,7 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 			end = key.EndsAt
 		}
 	}
-	return d.addOverride(account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end), TopUp: true})
+	return d.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end), TopUp: true})
 }
 
 func (d *draft) planOf(account *model.Account) *model.Plan {

@@ -24,10 +24,12 @@ var (
 	stackedLimits    = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
 	olderSecrets     = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
 	disabledWebhooks = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
+	// SeparateTopUps is lost on a release that keeps one top-up for each rule and period.
+	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
 )
 
 // Features lists all that this build understands.
-var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks}
+var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps}
 
 // Features returns those that the plan uses.
 func (p *Plan) Features() (used []Feature) {
@@ -54,12 +56,15 @@ func hasPartialPlaceholder(text string) bool {
 
 // Features returns those that the account uses.
 func (a *Account) Features() (used []Feature) {
-	for i := range a.Overrides {
+	for i, override := range a.Overrides {
 		if IsCovered(a.Overrides, i) {
-			return []Feature{stackedLimits}
+			used = append(used, stackedLimits)
+		}
+		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.mergesWith) {
+			used = append(used, SeparateTopUps)
 		}
 	}
-	return nil
+	return used
 }
 
 // Features returns those that the key uses.

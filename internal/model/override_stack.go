@@ -59,11 +59,16 @@ func stackLimits(overrides []Override) {
 	}
 }
 
-// mergeIfFull makes room in a list that is too long, by summing the extras that end together.
+// mergeIfFull makes room in a list that is too long.
 func mergeIfFull(overrides []Override) []Override {
 	if len(overrides) <= maxOverrides {
 		return overrides
 	}
+	return MergeExtras(overrides)
+}
+
+// MergeExtras sums the extras of a rule that end together.
+func MergeExtras(overrides []Override) []Override {
 	var merged []Override
 	for _, override := range overrides {
 		if i := slices.IndexFunc(merged, override.mergesWith); i >= 0 {

@@ -18,9 +18,7 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 	if err != nil || added.RowsAffected() == 0 {
 		return err
 	}
-	older, err := collect(ctx, tx.Queries, pgx.RowTo[string],
-		"SELECT DISTINCT name FROM instances WHERE $1 <> ALL (features) AND seen_at > now() - $2::interval ORDER BY name LIMIT 5",
-		feature.Name, forgetAfter)
+	older, err := tx.InstancesLacking(ctx, feature)
 	if err != nil || len(older) == 0 {
 		return err
 	}
@@ -28,6 +26,13 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 		"this change uses %s, which an older Quotaline at %s does not understand; "+
 			"finish the upgrade and try again (an instance that was killed counts for an hour after its last heartbeat)",
 		feature.Description, strings.Join(older, ", ")))
+}
+
+// InstancesLacking names a few of the instances that may be serving without a feature.
+func (q Queries) InstancesLacking(ctx context.Context, feature model.Feature) ([]string, error) {
+	return collect(ctx, q, pgx.RowTo[string],
+		"SELECT DISTINCT name FROM instances WHERE $1 <> ALL (features) AND seen_at > now() - $2::interval ORDER BY name LIMIT 5",
+		feature.Name, forgetAfter)
 }
 
 // requireFeatures fails if a feature is in use that is not among those understood.

@@ -41,12 +41,13 @@ func (tx *Tx) AddWebhook(ctx context.Context, w model.Webhook, secret string) (a
 }
 
 // SaveWebhook stores a changed webhook. A new URL ends a pause that the old one
-// asked for, and disabling it gives up its pending deliveries.
+// asked for, and disabling it gives up its pending deliveries. So does enabling it, since
+// an older instance may have queued some meanwhile.
 func (tx *Tx) SaveWebhook(ctx context.Context, w model.Webhook) error {
 	_, err := tx.conn.Exec(ctx, `
 		WITH saved AS (
 			UPDATE webhooks SET url = $2, disabled = $3, retry_at = CASE WHEN url = $2 THEN retry_at END
-			WHERE id = $1 RETURNING id, disabled
+			WHERE id = $1 RETURNING id, disabled OR (SELECT disabled FROM webhooks WHERE id = $1) AS disabled
 		)
 		UPDATE deliveries d SET status = 'failed', due_at = NULL
 		FROM saved w WHERE d.webhook_id = w.id AND w.disabled AND d.due_at IS NOT NULL`, w.ID, w.URL, w.Disabled)

@@ -56,6 +56,12 @@ func (tx *Tx) NewID() int64 {
 	return tx.LastID
 }
 
+// KeepRevision gives the next revision back, for a write that changes nothing which
+// has one. Otherwise it would make the config's ETag stale.
+func (tx *Tx) KeepRevision() {
+	tx.Revision--
+}
+
 // Write runs write under the next revision. Unless it fails, it commits and
 // tells every instance. Within [DB.Atomically], that waits for its end.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
@@ -68,8 +74,8 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 		if err := write(tx); err != nil {
 			return err
 		}
-		_, err = conn.Exec(ctx, "UPDATE installation SET last_id = $1, demo = $2, config_hash = $3 RETURNING pg_notify($4, '')",
-			tx.LastID, tx.Demo, tx.ConfigHash, changesChannel)
+		_, err = conn.Exec(ctx, "UPDATE installation SET last_id = $1, demo = $2, config_hash = $3, revision = $4 RETURNING pg_notify($5, '')",
+			tx.LastID, tx.Demo, tx.ConfigHash, tx.Revision, changesChannel)
 		return err
 	})
 }

@@ -29,12 +29,13 @@ var servers = []reader{
 	{decodeDelimiters, path.Clean},                       // nginx
 	{decodeDelimiters, stripParameters, path.Clean},      // older servlet containers
 	{decodeDelimiters, backslashesToSlashes, path.Clean}, // IIS
-	{backslashesToSlashes, removeDotSegments},            // JavaScript's URL
+	{backslashesToSlashes, removeDotSegments},            // JavaScript's URL, appended to an origin
+	{backslashesToSlashes, dropHost, removeDotSegments},  // the same, resolved against one
 }
 
 // AppendReadings appends each distinct route that a common server may take the
 // request for, alone or behind a proxy. Servers disagree on %2F, backslashes,
-// ";" parameters and dot segments, so a limit has to hold under every reading.
+// ";" parameters, dot segments and a leading "//", so a limit has to hold under every reading.
 // A path with none of these has one reading, which takes no allocation.
 func (r Route) AppendReadings(readings []Route) []Route {
 	readings = append(readings, Route{method: r.method, path: r.path})
@@ -82,7 +83,7 @@ func isAmbiguous(path string) bool {
 			}
 		}
 	}
-	return false
+	return strings.HasPrefix(path, "//")
 }
 
 func isDotSegment(segment string) bool {
@@ -116,6 +117,15 @@ func stripParameters(path string) string {
 		out.WriteString(name)
 	}
 	return out.String()
+}
+
+// dropHost reads "//host/login" as a URL without a scheme.
+func dropHost(path string) string {
+	if !strings.HasPrefix(path, "//") {
+		return path
+	}
+	_, afterHost, _ := strings.Cut(strings.TrimLeft(path, "/"), "/")
+	return "/" + afterHost
 }
 
 // removeDotSegments resolves "." and ".." as RFC 3986 does. Unlike [path.Clean],

@@ -46,3 +46,24 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	require.True(t, answer.Allowed, "the first secret keeps its overlap")
 	assert.EqualValues(t, 900, answer.Limit)
 }
+
+// When it applies a list of overrides, the release keeps one top-up for each rule and period.
+func TestTopUpsMergeUntilTheReleaseHasStopped(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	released := firstRelease.serve(t, stores)
+	current := serve(t, rig.Binary(), stores)
+	a := newAccount(t, monthlyHundred, released, current)
+	topUp := func(amount string) string {
+		return string(current.Admin(t, http.MethodPost, "/accounts/"+a.name+"/top-ups", `{"rule": "monthly", "amount": `+amount+`}`))
+	}
+
+	topUp("1000")
+	topUp("5000")
+	released.Admin(t, http.MethodPost, "/config/apply", "accounts: [{name: "+a.name+", overrides: []}]")
+	require.NoError(t, released.Stop())
+
+	account := topUp("7")
+	assert.Contains(t, account, `"extra":6000`)
+	assert.Contains(t, account, `"extra":7`)
+}
