@@ -7,14 +7,18 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// heapShare leaves room for thread stacks and for fragmentation.
-const heapShare = 0.8
+// The heap's shares of a limit leave room for thread stacks and for fragmentation.
+const (
+	containerShare = 0.8
+	// dataShare is lower, since pages that Go has given back still count against ulimit -d.
+	dataShare = 0.6
+)
 
 // limitHeap tells Go about the memory limit of the container or of ulimit -d, unless
 // GOMEMLIMIT is set. Go would otherwise let the heap grow to twice what is in use.
 func limitHeap() {
-	provider := memlimit.ApplyFallback(dataLimit, memlimit.FromCgroup)
-	_, _ = memlimit.Set(memlimit.WithProvider(provider), memlimit.WithRatio(heapShare)) // without cgroups there is no limit to find
+	provider := memlimit.ApplyFallback(memlimit.ApplyRatio(dataLimit, dataShare), memlimit.ApplyRatio(memlimit.FromCgroup, containerShare))
+	_, _ = memlimit.Set(memlimit.WithProvider(provider), memlimit.WithRatio(1)) // without cgroups there is no limit to find
 }
 
 func dataLimit() (uint64, error) {

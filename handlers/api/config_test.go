@@ -1,9 +1,11 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -112,6 +114,18 @@ func TestOnlyOnePlanIsAnonymous(t *testing.T) {
 	assert.Contains(t, q.API("PUT /plans/b", `{"anonymous": true}`).Expect(http.StatusUnprocessableEntity).Detail(), `"a" is anonymous too`)
 	q.Apply("plans: [{name: b, anonymous: true}, {name: a}]")
 	assert.Equal(t, "b", q.Do("GET /check", "").Answer().Plan)
+}
+
+func TestExportHasEveryAccountOfMoreThanOneBatch(t *testing.T) {
+	t.Parallel()
+	var accounts strings.Builder
+	for n := range 5001 {
+		fmt.Fprintf(&accounts, "- {name: %c%04d, plan: p}\n", "aA"[n%2], n)
+	}
+	q := apptest.Start(t, "plans: [{name: p}]\naccounts:\n"+accounts.String())
+
+	exported := q.API("GET /config", "").Expect(http.StatusOK).Body
+	assert.Empty(t, changesOf(q.API("POST /config/apply?prune=true&dry_run=true", exported)))
 }
 
 func TestExportIsTakenBackUnchanged(t *testing.T) {

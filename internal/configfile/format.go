@@ -26,14 +26,25 @@ func Format(config model.Config) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// writeSection goes item by item, since the encoder holds a whole document in
-// memory many times over.
+// AppendAccounts continues what [Format] wrote for a config with at least one account.
+func AppendAccounts(text []byte, accounts []model.AccountChange) ([]byte, error) {
+	out := bytes.NewBuffer(text)
+	err := writeItems(out, accounts)
+	return out.Bytes(), err
+}
+
 func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name string, items []T) error {
 	out.WriteString(name + ":")
 	if len(items) == 0 {
 		out.WriteString(" []")
 	}
 	out.WriteByte('\n')
+	return writeItems(out, items)
+}
+
+// writeItems goes item by item, since the encoder holds a whole document in
+// memory many times over.
+func writeItems[T model.Plan | model.AccountChange](out *bytes.Buffer, items []T) error {
 	for i := range items {
 		if err := writeValue(out, items[i:i+1], 0); err != nil {
 			return err

@@ -28,6 +28,11 @@ func (q Queries) AllAccounts(ctx context.Context) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"ORDER BY lower(a.name)")
 }
 
+// AccountsAfter returns the next accounts by name, from the start if the name is empty.
+func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) > lower($1) ORDER BY lower(a.name) LIMIT $2", name, limit)
+}
+
 // AccountSummary is an account with its tally of the current billing period.
 type AccountSummary struct {
 	model.Account

@@ -26,7 +26,7 @@ func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) 
 		return Billing{}, err
 	}
 	billing := Billing{Period: choice}
-	err = r.DB.Snapshot(ctx, func(q postgres.Queries) (err error) {
+	err = r.readEverything(ctx, func(q postgres.Queries) (err error) {
 		billing.Lines, err = billingLines(ctx, q, choice, r.Now())
 		return err
 	})

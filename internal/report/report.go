@@ -4,6 +4,7 @@ package report
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
@@ -27,6 +28,7 @@ type Report struct {
 	Retention time.Duration
 
 	shortlist standby[shortlist]
+	exporting sync.Mutex
 }
 
 // Page selects part of a list. Its Limit must be above zero.
