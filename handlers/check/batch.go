@@ -34,8 +34,7 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 	}
 	exchanges.Put(x)
 
-	// The answer is not built in an exchange: in time, every one in the pool would
-	// hold a buffer of a whole batch's size.
+	// The body is not pooled: in time, every one in the pool would be of a whole batch's size.
 	const typicalAnswerBytes = 256
 	body := append(make([]byte, 0, typicalAnswerBytes*len(batch.Checks)), `{"results":[`...)
 	for i, decided := range h.decideAll(ctx, batch.Checks) {

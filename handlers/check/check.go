@@ -101,7 +101,6 @@ func refuseRequest(w responseWriter, status int, detail string) {
 // exchange is the memory of one check, reused by the next.
 type exchange struct {
 	enforce.Result
-	body []byte
 }
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
@@ -112,10 +111,15 @@ func newExchange() *exchange {
 	return x
 }
 
+// bodies are apart from exchanges, which leave the CPU's cache while they wait for Redis.
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
 // send writes the answer and gives the exchange up.
 func (x *exchange) send(w responseWriter) {
 	x.WriteHeaders(w)
-	x.body = append(x.AppendJSON(x.body[:0]), '\n')
-	w.Send(x.StatusCode(), x.body)
+	body := bodies.Get().(*[]byte)
+	*body = append(x.AppendJSON((*body)[:0]), '\n')
+	w.Send(x.StatusCode(), *body)
+	bodies.Put(body)
 	exchanges.Put(x)
 }

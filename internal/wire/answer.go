@@ -63,7 +63,6 @@ type Answer struct {
 	At time.Time `json:"-"`
 
 	binding Binding // keeps Bind from allocating
-	scratch []byte  // empty, with room for a header's value
 }
 
 // Binding repeats the figures of the rule that binds.
@@ -105,7 +104,7 @@ type Problem struct {
 
 // Reset empties the answer and keeps its memory.
 func (a *Answer) Reset() {
-	*a = Answer{Rules: a.Rules[:0], scratch: a.scratch}
+	*a = Answer{Rules: a.Rules[:0]}
 }
 
 // Bind names the rule that binds.

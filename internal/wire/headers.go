@@ -3,6 +3,7 @@ package wire
 import (
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -38,52 +39,79 @@ func (m HeaderMap) PutHeader(name string, value []byte) {
 
 // WriteLimitHeaders writes the headers that tell a client where it stands.
 func (a *Answer) WriteLimitHeaders(w HeaderWriter) {
-	if a.RetryAfter > 0 {
-		a.putNumber(w, HeaderRetryAfter, ceilSeconds(a.RetryAfter))
-	}
-	if a.Binding == nil {
-		return
-	}
-	a.putNumber(w, HeaderLimit, a.Limit)
-	a.putNumber(w, HeaderRemaining, a.Remaining)
-	a.putNumber(w, HeaderUsed, a.used)
-	a.putNumber(w, HeaderReset, ceilSeconds(a.At.UnixMilli()+a.ResetAfter))
-	a.putText(w, HeaderResource, a.Rule)
-	// Sent even when empty, since a gateway that copies one header expects them all.
-	a.put(w, HeaderRateLimit, a.appendRateLimit(a.scratch))
-	a.put(w, HeaderPolicy, a.appendPolicies(a.scratch))
+	f := newFormatter(w)
+	defer f.release()
+	a.putLimits(f)
 }
 
 // WriteHeaders writes every header of a response whose body is the answer.
 func (a *Answer) WriteHeaders(w HeaderWriter) {
-	a.WriteLimitHeaders(w)
-	a.putText(w, "Cache-Control", "no-store")
+	f := newFormatter(w)
+	defer f.release()
+	a.putLimits(f)
+	f.putText("Cache-Control", "no-store")
 	if a.Problem == nil {
-		a.putText(w, "Content-Type", "application/json")
+		f.putText("Content-Type", "application/json")
 		// Sent even when empty, so that a gateway overwrites a client's forgery.
-		a.putText(w, HeaderAccount, a.Account)
-		a.putText(w, HeaderPlan, a.Plan)
-		a.putText(w, HeaderKey, a.Key)
+		f.putText(HeaderAccount, a.Account)
+		f.putText(HeaderPlan, a.Plan)
+		f.putText(HeaderKey, a.Key)
 		return
 	}
-	a.putText(w, "Content-Type", "application/problem+json")
-	a.putText(w, HeaderReason, string(a.Reason))
+	f.putText("Content-Type", "application/problem+json")
+	f.putText(HeaderReason, string(a.Reason))
 	if a.Reason.Status() == http.StatusUnauthorized { // also in a denial for nginx
-		a.putText(w, "Www-Authenticate", "Bearer")
+		f.putText("Www-Authenticate", "Bearer")
 	}
 }
 
-func (a *Answer) put(w HeaderWriter, name string, value []byte) {
-	w.PutHeader(name, value)
-	a.scratch = value[:0]
+func (a *Answer) putLimits(f *formatter) {
+	if a.RetryAfter > 0 {
+		f.putNumber(HeaderRetryAfter, ceilSeconds(a.RetryAfter))
+	}
+	if a.Binding == nil {
+		return
+	}
+	f.putNumber(HeaderLimit, a.Limit)
+	f.putNumber(HeaderRemaining, a.Remaining)
+	f.putNumber(HeaderUsed, a.used)
+	f.putNumber(HeaderReset, ceilSeconds(a.At.UnixMilli()+a.ResetAfter))
+	f.putText(HeaderResource, a.Rule)
+	// Sent even when empty, since a gateway that copies one header expects them all.
+	f.put(HeaderRateLimit, a.appendRateLimit(f.scratch))
+	f.put(HeaderPolicy, a.appendPolicies(f.scratch))
 }
 
-func (a *Answer) putText(w HeaderWriter, name, value string) {
-	a.put(w, name, append(a.scratch, value...))
+// formatter writes header values without allocating.
+type formatter struct {
+	w       HeaderWriter
+	scratch []byte // empty, with room for a value
 }
 
-func (a *Answer) putNumber(w HeaderWriter, name string, value int64) {
-	a.put(w, name, strconv.AppendInt(a.scratch, value, 10))
+var formatters = sync.Pool{New: func() any { return new(formatter) }}
+
+func newFormatter(w HeaderWriter) *formatter {
+	f := formatters.Get().(*formatter)
+	f.w = w
+	return f
+}
+
+func (f *formatter) release() {
+	f.w = nil
+	formatters.Put(f)
+}
+
+func (f *formatter) put(name string, value []byte) {
+	f.w.PutHeader(name, value)
+	f.scratch = value[:0]
+}
+
+func (f *formatter) putText(name, value string) {
+	f.put(name, append(f.scratch, value...))
+}
+
+func (f *formatter) putNumber(name string, value int64) {
+	f.put(name, strconv.AppendInt(f.scratch, value, 10))
 }
 
 func ceilSeconds(milliseconds int64) int64 {
