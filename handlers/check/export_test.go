@@ -1,9 +1,9 @@
 package check
 
-// DrainPool takes exchanges out of the pool, and counts those whose buffer holds at least size bytes.
+// DrainPool takes bodies out of the pool, and counts those that hold at least size bytes.
 func DrainPool(count, size int) (large int) {
 	for range count {
-		if cap(newExchange().body) >= size {
+		if cap(*bodies.Get().(*[]byte)) >= size {
 			large++
 		}
 	}
