@@ -57,7 +57,7 @@ chaos:
 	@scripts/install postgres redis
 	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
-# Takes 35 minutes, during which nothing else should run. ROWS=Exact picks one row.
+# Takes 40 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
 	cd internal/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
