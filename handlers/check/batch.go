@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -15,24 +16,24 @@ const batchLanes = 32
 // item is one check of a batch.
 type item struct {
 	wire.Check
-	*exchange
+	*enforce.Result
 }
 
 func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) {
-	x := newExchange()
+	result := newResult()
 	var batch wire.Batch
 	switch {
-	case !h.authorize(r, &x.Answer) || !readBody(r, wire.MaxBatchBytes, &batch, &x.Answer):
+	case !h.authorize(r, &result.Answer) || !readBody(r, wire.MaxBatchBytes, &batch, &result.Answer):
 	case batch.Checks == nil:
-		x.Refuse(wire.BadRequest, "checks: is required")
+		result.Refuse(wire.BadRequest, "checks: is required")
 	case len(batch.Checks) > wire.MaxBatchChecks:
-		x.Refuse(wire.BadRequest, "checks: must number at most 1,000")
+		result.Refuse(wire.BadRequest, "checks: must number at most 1,000")
 	}
-	if x.Problem != nil {
-		x.send(w)
+	if result.Problem != nil {
+		send(w, result)
 		return
 	}
-	exchanges.Put(x)
+	results.Put(result)
 
 	// The body is not pooled: in time, every one in the pool would be of a whole batch's size.
 	const typicalAnswerBytes = 256
@@ -42,7 +43,7 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 			body = append(body, ',')
 		}
 		body = decided.AppendJSON(body)
-		exchanges.Put(decided.exchange)
+		results.Put(decided.Result)
 	}
 	w.PutHeader("Content-Type", []byte("application/json"))
 	w.PutHeader("Cache-Control", []byte("no-store"))
@@ -77,7 +78,7 @@ func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []ite
 }
 
 func (it *item) read(text json.RawMessage) bool {
-	it.exchange = newExchange()
+	it.Result = newResult()
 	if len(text) > wire.MaxCheckBytes {
 		refuseSize(&it.Answer, "the check", wire.MaxCheckBytes)
 	} else if err := wire.Decode(text, &it.Check); err != nil {
@@ -94,9 +95,9 @@ func (h *Handler) decideInTurn(ctx context.Context, items []*item) {
 	)
 	for _, it := range items {
 		if degraded {
-			together.Go(func() { h.Enforcer.Check(ctx, &it.Check, &it.Result) })
+			together.Go(func() { h.Enforcer.Check(ctx, &it.Check, it.Result) })
 		} else {
-			h.Enforcer.Check(ctx, &it.Check, &it.Result)
+			h.Enforcer.Check(ctx, &it.Check, it.Result)
 			degraded = it.Degraded
 		}
 	}

@@ -92,34 +92,30 @@ func refuseMethod(w responseWriter, r *request, allowed string) {
 }
 
 func refuseRequest(w responseWriter, status int, detail string) {
-	x := newExchange()
-	x.Refuse(wire.BadRequest, detail)
-	x.SetStatus(status)
-	x.send(w)
+	result := newResult()
+	result.Refuse(wire.BadRequest, detail)
+	result.SetStatus(status)
+	send(w, result)
 }
 
-// exchange is the memory of one check, reused by the next.
-type exchange struct {
-	enforce.Result
+// results are the memory of one check each, reused by the next.
+var results = sync.Pool{New: func() any { return new(enforce.Result) }}
+
+func newResult() *enforce.Result {
+	result := results.Get().(*enforce.Result)
+	result.Reset()
+	return result
 }
 
-var exchanges = sync.Pool{New: func() any { return new(exchange) }}
-
-func newExchange() *exchange {
-	x := exchanges.Get().(*exchange)
-	x.Reset()
-	return x
-}
-
-// bodies are apart from exchanges, which leave the CPU's cache while they wait for Redis.
+// bodies are apart from results, which leave the CPU's cache while they wait for Redis.
 var bodies = sync.Pool{New: func() any { return new([]byte) }}
 
-// send writes the answer and gives the exchange up.
-func (x *exchange) send(w responseWriter) {
-	x.WriteHeaders(w)
+// send writes the answer and gives the result up.
+func send(w responseWriter, result *enforce.Result) {
+	result.WriteHeaders(w)
 	body := bodies.Get().(*[]byte)
-	*body = append(x.AppendJSON((*body)[:0]), '\n')
-	w.Send(x.StatusCode(), *body)
+	*body = append(result.AppendJSON((*body)[:0]), '\n')
+	w.Send(result.StatusCode(), *body)
 	bodies.Put(body)
-	exchanges.Put(x)
+	results.Put(result)
 }

@@ -39,22 +39,22 @@ func parseGateway(rest string) (g gateway, known bool) {
 }
 
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
-	x := newExchange()
+	result := newResult()
 	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan, Peer: r.peer}
 	forwarded.IP, forwarded.AddressWarning = h.clientOf(r)
-	if readKeys(r, &forwarded, &x.Answer) && readRoute(r, g, &forwarded, &x.Answer) {
-		h.Enforcer.CheckForwarded(ctx, &forwarded, &x.Result)
+	if readKeys(r, &forwarded, &result.Answer) && readRoute(r, g, &forwarded, &result.Answer) {
+		h.Enforcer.CheckForwarded(ctx, &forwarded, result)
 	}
-	if x.Delay > 0 {
-		serveDelay(ctx, &x.Answer)
+	if result.Delay > 0 {
+		serveDelay(ctx, &result.Answer)
 	}
 	if g.nginx {
-		w.PutHeader(wire.HeaderStatus, []byte(strconv.Itoa(x.StatusCode())))
-		if !x.Allowed { // nginx turns any denial but 401 and 403 into a 500
-			x.SetStatus(http.StatusForbidden)
+		w.PutHeader(wire.HeaderStatus, []byte(strconv.Itoa(result.StatusCode())))
+		if !result.Allowed { // nginx turns any denial but 401 and 403 into a 500
+			result.SetStatus(http.StatusForbidden)
 		}
 	}
-	x.send(w)
+	send(w, result)
 }
 
 func readKeys(r *request, f *enforce.Forwarded, a *wire.Answer) bool {

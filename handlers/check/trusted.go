@@ -13,12 +13,12 @@ import (
 
 // serveTrusted answers one of the operator's own servers.
 func serveTrusted[Body any](ctx context.Context, h *Handler, w responseWriter, r *request, decide func(context.Context, *Body, *enforce.Result)) {
-	x := newExchange()
+	result := newResult()
 	var body Body
-	if h.authorize(r, &x.Answer) && readBody(r, wire.MaxCheckBytes, &body, &x.Answer) {
-		decide(ctx, &body, &x.Result)
+	if h.authorize(r, &result.Answer) && readBody(r, wire.MaxCheckBytes, &body, &result.Answer) {
+		decide(ctx, &body, result)
 	}
-	x.send(w)
+	send(w, result)
 }
 
 func (h *Handler) authorize(r *request, a *wire.Answer) bool {

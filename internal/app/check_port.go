@@ -43,7 +43,8 @@ func (s *Server) checkPort(stopping context.Context) port {
 		// It would log malformed requests, which net/http does not, and keys with them.
 		Logger: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 	}
-	return port{listener: lazyDeadlineListener{retryingListener{s.checkListener}}, serve: server.Serve, shutdown: server.ShutdownWithContext}
+	listener := wrappingListener{retryingListener{s.checkListener}, withLazyDeadlines}
+	return port{listener: listener, serve: server.Serve, shutdown: server.ShutdownWithContext}
 }
 
 // recoverFromPanic keeps the process alive, as net/http does by itself.

@@ -2,31 +2,37 @@ package app
 
 import (
 	"net"
+	"slices"
 	"time"
 )
 
 // deadlineSlack is how early or late a [lazyDeadlineConn] may time out.
 const deadlineSlack = time.Second
 
-// lazyDeadlineListener accepts each connection as a [lazyDeadlineConn].
-type lazyDeadlineListener struct {
+// wrappingListener wraps each connection that it accepts.
+type wrappingListener struct {
 	net.Listener
+	wrap func(net.Conn) net.Conn
 }
 
-func (l lazyDeadlineListener) Accept() (net.Conn, error) {
+func (l wrappingListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return &lazyDeadlineConn{Conn: conn}, nil
+	return l.wrap(conn), nil
 }
 
 // lazyDeadlineConn moves a deadline only when a read or write needs it moved.
-// fasthttp sets three for each request, which took about 7% of a check's CPU time.
+// fasthttp sets three for each request, and each one moves a timer in the runtime.
 // It is for one goroutine: a new deadline does not reach a call that is under way.
 type lazyDeadlineConn struct {
 	net.Conn
 	read, write deadline
+}
+
+func withLazyDeadlines(conn net.Conn) net.Conn {
+	return &lazyDeadlineConn{Conn: conn}
 }
 
 func (c *lazyDeadlineConn) SetDeadline(t time.Time) error {
@@ -63,4 +69,34 @@ func (d *deadline) apply(set func(time.Time) error) {
 		d.applied = d.wanted
 		_ = set(d.applied) // a broken connection fails the read or write
 	}
+}
+
+// halfCloser lets net/http deliver an early refusal to a client that is still sending.
+type halfCloser interface {
+	net.Conn
+	CloseWrite() error
+}
+
+// writeTimeoutConn fails a write that makes no progress. net/http's own
+// WriteTimeout spans a whole request, so it would also cut live pages, large
+// downloads and delayed checks.
+type writeTimeoutConn struct {
+	halfCloser
+}
+
+func withWriteTimeout(conn net.Conn) net.Conn {
+	return writeTimeoutConn{conn.(*net.TCPConn)}
+}
+
+func (c writeTimeoutConn) Write(p []byte) (written int, _ error) {
+	const partSize = 32 << 10
+	for part := range slices.Chunk(p, partSize) {
+		_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // a broken connection fails the write
+		n, err := c.halfCloser.Write(part)
+		written += n
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }

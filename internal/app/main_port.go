@@ -3,10 +3,7 @@ package app
 import (
 	"context"
 	"log/slog"
-	"net"
 	"net/http"
-	"slices"
-	"time"
 )
 
 // mainPort serves everything, with net/http.
@@ -25,43 +22,5 @@ func (s *Server) mainPort(stopping context.Context) port {
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.env.Log.Handler(), slog.LevelError),
 	}
-	return port{listener: writeTimeoutListener{s.listener}, serve: server.Serve, shutdown: server.Shutdown}
-}
-
-// writeTimeoutListener fails a write that makes no progress. The server's own
-// WriteTimeout spans a whole request, so it would also cut live pages, large
-// downloads and delayed checks.
-type writeTimeoutListener struct {
-	net.Listener
-}
-
-func (l writeTimeoutListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return writeTimeoutConn{conn.(*net.TCPConn)}, nil
-}
-
-// halfCloser lets net/http deliver an early refusal to a client that is still sending.
-type halfCloser interface {
-	net.Conn
-	CloseWrite() error
-}
-
-type writeTimeoutConn struct {
-	halfCloser
-}
-
-func (c writeTimeoutConn) Write(p []byte) (written int, _ error) {
-	const partSize = 32 << 10
-	for part := range slices.Chunk(p, partSize) {
-		_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // a broken connection fails the write
-		n, err := c.halfCloser.Write(part)
-		written += n
-		if err != nil {
-			return written, err
-		}
-	}
-	return written, nil
+	return port{listener: wrappingListener{s.listener, withWriteTimeout}, serve: server.Serve, shutdown: server.Shutdown}
 }
