@@ -83,6 +83,7 @@ linters:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/accesslog
         live-state:
           files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "**/internal/metrics/*", "**/internal/checkpoint/*", "!$test"]

@@ -46,7 +46,7 @@ func TestRetryAfterAllowsForOverridesThatExpire(t *testing.T) {
 			continue
 		}
 		assert.NotEmpty(t, refusal.Header.Get("Retry-After"), name)
-		assert.Contains(t, refusal.Detail(), "try again in "+test.wait.String(), name)
+		assert.Contains(t, refusal.Detail(), "try again in "+wire.FormatWait(test.wait), name)
 		q.Clock.Advance(test.wait - time.Second)
 		assert.Equal(t, "1", q.Check(check).Header.Get("Retry-After"), name)
 		q.Clock.Advance(time.Second)

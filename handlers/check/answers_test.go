@@ -40,7 +40,7 @@ func TestRefusalNamesTheMomentOfTheReset(t *testing.T) {
 
 	assert.Equal(t, "15", response.Header.Get("Retry-After"))
 	assert.Equal(t, strconv.FormatInt(q.Clock.Now().Unix()+15, 10), response.Header.Get("X-RateLimit-Reset"))
-	assert.Equal(t, "the rule 'minute' has 0 of 1 left; try again in 15s", response.Detail())
+	assert.Equal(t, "the rule 'minute' has 0 of 1 left; try again in 15 seconds", response.Detail())
 	assert.Equal(t, wire.RateLimited, response.Answer().Reason)
 	assert.Equal(t, []string{"minute"}, response.Answer().Violated)
 }

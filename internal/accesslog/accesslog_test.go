@@ -255,7 +255,7 @@ func TestLinesFarFromTheirPlace(t *testing.T) {
 	}))
 	require.NoError(t, err)
 	assert.Len(t, entries, 109_999, "one from the future moves no clock, and one a little late still counts")
-	assert.Equal(t, []accesslog.Skip{{File: "log1", Line: 105_003, Reason: "is 13h53m20s older than lines far above it"}}, skips.First)
+	assert.Equal(t, []accesslog.Skip{{File: "log1", Line: 105_003, Reason: "is 13 hours 54 minutes older than lines far above it"}}, skips.First)
 
 	_, _, err = readAll(accesslog.Options{}, rows(120_000, func(row int) int { return -row }))
 	assert.ErrorContains(t, err, "log1 is not in order of time")

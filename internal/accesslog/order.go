@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/wire"
 )
 
 const (
@@ -81,7 +83,7 @@ func (s *sorter) add(entry *Entry) error {
 }
 
 func (s *sorter) skipStale(entry *Entry, late time.Duration) error {
-	reason := fmt.Errorf("is %s older than lines far above it", late.Round(time.Second))
+	reason := fmt.Errorf("is %s older than lines far above it", wire.FormatWait(late))
 	entry.file.skips.add(entry.file.name, entry.line, reason)
 	if s.stale++; s.stale > maxStale && s.stale > s.added/10 {
 		return fmt.Errorf("%s is not in order of time: line %d %w, and so are many more; "+

@@ -47,10 +47,21 @@ func explain(d *limiter.Decision, binding *limiter.Standing) string {
 	case limiter.CostExceedsLimit:
 		return fmt.Sprintf("the rule '%s' allows at most %d at once, so waiting cannot help", binding.Rule.Name, binding.Limit)
 	default:
-		wait := (d.RetryAfter + time.Second - 1).Truncate(time.Second)
-		if binding.Limit > 0 && binding.Remaining == binding.Limit { // the whole limit is too little, so the wait is for a higher one
-			return fmt.Sprintf("the rule '%s' allows at most %d at once for now; try again in %s", binding.Rule.Name, binding.Limit, wait)
-		}
-		return fmt.Sprintf("the rule '%s' has %d of %d left; try again in %s", binding.Rule.Name, binding.Remaining, binding.Limit, wait)
+		return explainWait(binding, d.RetryAfter)
 	}
+}
+
+// explainWait runs for every 429, so it allocates only its result.
+func explainWait(binding *limiter.Standing, wait time.Duration) string {
+	b := append(make([]byte, 0, 192), "the rule '"...)
+	b = append(b, binding.Rule.Name...)
+	if binding.Limit > 0 && binding.Remaining == binding.Limit { // the whole limit is too little, so the wait is for a higher one
+		b = appendNumber(b, "' allows at most ", binding.Limit)
+		b = append(b, " at once for now"...)
+	} else {
+		b = appendNumber(b, "' has ", binding.Remaining)
+		b = appendNumber(b, " of ", binding.Limit)
+		b = append(b, " left"...)
+	}
+	return string(appendWait(append(b, "; try again in "...), wait))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/internal/timing"
 )
@@ -56,7 +57,7 @@ func (p *pacer) await(r *http.Request, maxWait time.Duration) (turn, error) {
 		case decision.Reason == limiter.CostExceedsLimit:
 			return turn{}, fmt.Errorf("%w: the rule %q never allows this request", ErrLimited, decision.Binding().Rule.Name)
 		case decision.RetryAfter > maxWait:
-			return turn{}, fmt.Errorf("%w: the request would wait %s", ErrLimited, decision.RetryAfter)
+			return turn{}, fmt.Errorf("%w: the request would wait %s", ErrLimited, wire.FormatWait(decision.RetryAfter))
 		}
 		select {
 		case <-time.After(decision.RetryAfter):

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
 )
 
 // Tone is what a colour says. The words beside it must say the same.
@@ -44,22 +45,9 @@ func Percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
 }
 
-// Wait writes a duration in its two largest units, rounded up: "41 s", "3 h 20 min".
+// Wait writes a duration as the detail of a 429 does: "41 seconds", "about 5 days".
 func Wait(d time.Duration) string {
-	const day = 24 * time.Hour
-	in := func(large, small time.Duration, largeName, smallName string) string {
-		rounded := (d + small - 1).Truncate(small)
-		return strings.TrimSuffix(fmt.Sprintf("%d %s %d %s", rounded/large, largeName, rounded%large/small, smallName), " 0 "+smallName)
-	}
-	switch {
-	case d >= day:
-		return in(day, time.Hour, "d", "h")
-	case d >= time.Hour:
-		return in(time.Hour, time.Minute, "h", "min")
-	case d >= time.Minute:
-		return in(time.Minute, time.Second, "min", "s")
-	}
-	return fmt.Sprintf("%d s", (d+time.Second-1)/time.Second)
+	return wire.FormatWait(d)
 }
 
 // Capitalize turns an error's message into a sentence.
