@@ -13,13 +13,13 @@ func (c console) listAccounts(v *page.Visit) (templ.Component, error) {
 	return consoleui.AccountList(v.Frame, ui.ListingOf(v.URL, v.Listing(), accounts), accounts.Items), err
 }
 
-func (c console) showAccount(v *page.Visit) (page.LiveView, error) {
+func (c console) showAccount(v *page.Visit) (templ.Component, error) {
 	activity, err := v.Activity(nameOf(v))
 	view := consoleui.Account{Frame: v.Frame, Activity: activity}
 	if err == nil && len(activity.Meters.Shadows) > 0 {
 		view.Shadowed, err = c.Report.ShadowHistory(v, v.Actor, activity.Subject, activity.History)
 	}
-	return view, err
+	return view.Page(), err
 }
 
 func exportUsage(v *page.Visit) error {

@@ -54,15 +54,11 @@ func (c console) addOverride(v *page.Visit, subject report.Subject) (page.Task, 
 }
 
 func (c console) removeOverride(v *page.Visit) (page.Done, error) {
-	form, err := v.Form()
-	if err != nil {
-		return page.Done{}, err
-	}
 	account, err := c.Report.Account(v, v.Actor, v.Param("account"))
 	if err != nil {
 		return page.Done{}, err
 	}
-	i := slices.IndexFunc(account.Overrides, func(o model.Override) bool { return o.String() == form.Get("override") })
+	i := slices.IndexFunc(account.Overrides, func(o model.Override) bool { return o.String() == v.Form.Get("override") })
 	if i < 0 {
 		return page.Done{}, model.Refusal(model.ErrStale, "that override has changed or gone meanwhile")
 	}
@@ -72,15 +68,12 @@ func (c console) removeOverride(v *page.Visit) (page.Done, error) {
 }
 
 func (c console) topUp(v *page.Visit) (page.Done, error) {
-	form, err := v.Form()
-	if err != nil {
-		return page.Done{}, err
-	}
+	form := v.Form
 	amount := form.Amount("amount")
 	if err := form.Problems.Err(); err != nil {
 		return page.Done{}, err
 	}
-	_, err = c.Control.TopUp(v, v.Actor, v.Param("account"), form.Get("rule"), amount, "")
+	_, err := c.Control.TopUp(v, v.Actor, v.Param("account"), form.Get("rule"), amount, "")
 	return page.Done{Next: v.Within(form.Get("next")), Message: "The quota " + form.Get("rule") + " has " + ui.Number(amount) + " more for this period."}, err
 }
 

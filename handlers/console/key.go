@@ -13,7 +13,7 @@ func (c console) listKeys(v *page.Visit) (templ.Component, error) {
 	return consoleui.KeyList(v.Frame, ui.ListingOf(v.URL, v.Listing(), keys), keys.Items), err
 }
 
-func showKey(v *page.Visit) (page.LiveView, error) {
+func showKey(v *page.Visit) (templ.Component, error) {
 	activity, err := v.Activity(nameOf(v))
-	return consoleui.Key{Frame: v.Frame, Activity: activity}, err
+	return consoleui.Key{Frame: v.Frame, Activity: activity}.Page(), err
 }

@@ -53,11 +53,7 @@ func (c console) showPlan(v *page.Visit) (templ.Component, error) {
 
 // enforceRule enforces only the rule that its sender has seen.
 func (c console) enforceRule(v *page.Visit) (page.Done, error) {
-	form, err := v.Form()
-	if err != nil {
-		return page.Done{}, err
-	}
-	saved, err := c.Control.EnforceRule(v, v.Actor, v.Param("plan"), v.Param("rule"), page.Expected(form))
+	saved, err := c.Control.EnforceRule(v, v.Actor, v.Param("plan"), v.Param("rule"), page.Expected(v.Form))
 	return page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("The rule %s is enforced, as version %d.", v.Param("rule"), saved.Version)}, err
 }
 

@@ -52,40 +52,40 @@ func (c console) openEditor(v *page.Visit) (templ.Component, error) {
 	return review.Page(), err
 }
 
-func (c console) editPlan(v *page.Visit) error {
-	sent, err := v.Form()
-	if err != nil {
-		return err
-	}
-	form := planFormOf(sent.Values)
+func (c console) editPlan(v *page.Visit) (page.Done, error) {
+	form := planFormOf(v.Form.Values)
 	// The editor sends no more, and one field can name a thousandth rule, which takes megabytes to show.
 	if len(form.lists["rules"]) > model.MaxRules || len(form.lists["costs"]) > model.MaxCosts {
-		return model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
+		return page.Done{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
 	}
-	switch action := sent.Get("do"); action {
+	switch action := v.Form.Get("do"); action {
 	case "read":
-		return v.Render(http.StatusOK, editorOf(v, form).Reading())
+		return page.Done{}, page.Redisplay(http.StatusOK, editorOf(v, form).Reading())
 	case "review", "save":
-		if err = c.reviewOrSave(v, form, action == "save"); err == nil {
-			return nil
+		done, review, err := c.reviewOrSave(v, form, action == "save")
+		if err != nil {
+			editor := editorOf(v, form)
+			return done, page.Redisplay(v.Note(editor.Form, err, "name"), editor.Page())
+		} else if review != nil {
+			return done, page.Redisplay(http.StatusOK, review)
 		}
-		editor := editorOf(v, form)
-		return v.Render(v.Note(editor.Form, err, "name"), editor.Page())
+		return done, nil
 	default:
 		focus := form.rearrange(action)
 		editor := editorOf(v, form)
 		editor.Focus = focus
-		return v.Render(http.StatusOK, editor.Page())
+		return page.Done{}, page.Redisplay(http.StatusOK, editor.Page())
 	}
 }
 
 // reviewOrSave saves only what its sender has reviewed against the current version.
-func (c console) reviewOrSave(v *page.Visit, form planForm, save bool) error {
+// Otherwise it returns the review.
+func (c console) reviewOrSave(v *page.Visit, form planForm, save bool) (page.Done, templ.Component, error) {
 	expect := control.ExpectNew
 	if v.Param("plan") != "" {
 		current, err := c.version(v, "")
 		if err != nil {
-			return err
+			return page.Done{}, nil, err
 		}
 		form.fields.Set("name", current.Name)
 		expect = control.Expect(model.ETag(current.Revision))
@@ -93,21 +93,16 @@ func (c console) reviewOrSave(v *page.Visit, form planForm, save bool) error {
 	}
 	plan, err := form.plan()
 	if err != nil {
-		return err
+		return page.Done{}, nil, err
 	}
 	if save {
 		saved, err := c.Control.PutPlan(v, v.Actor, plan, expect)
-		if err == nil {
-			return v.Finish(page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("Version %d is in force.", saved.Version)})
-		} else if !errors.Is(err, model.ErrStale) {
-			return err
+		if !errors.Is(err, model.ErrStale) {
+			return page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("Version %d is in force.", saved.Version)}, nil, err
 		}
 	}
 	review, err := c.review(v, form, plan)
-	if err != nil {
-		return err
-	}
-	return v.Render(http.StatusOK, review.Page())
+	return page.Done{}, review.Page(), err
 }
 
 // review compares a plan with the current version, which the form is based on from then on.

@@ -20,10 +20,7 @@ func (c console) openTrial(v *page.Visit) error {
 
 // sendTrial also takes a key's secret, which must stay out of addresses and pages.
 func (c console) sendTrial(v *page.Visit) error {
-	form, err := v.Form()
-	if err != nil {
-		return err
-	}
+	form := v.Form
 	name, known, err := c.Report.KeyBySecret(v, v.Actor, form.Get("subject"))
 	if err != nil {
 		return err

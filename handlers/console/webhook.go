@@ -35,7 +35,7 @@ func (c console) listWebhooks(v *page.Visit) (templ.Component, error) {
 	return consoleui.WebhookList(v.Frame, ui.ListingOf(v.URL, v.Listing(), webhooks), webhooks.Items), err
 }
 
-func (c console) showWebhook(v *page.Visit) (page.LiveView, error) {
+func (c console) showWebhook(v *page.Visit) (templ.Component, error) {
 	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (c console) showWebhook(v *page.Visit) (page.LiveView, error) {
 	deliveries, err := c.Report.Deliveries(v, v.Actor, webhook.Name, v.Listing())
 	return consoleui.Webhook{
 		Frame: v.Frame, Webhook: webhook.Webhook, Listing: ui.ListingOf(v.URL, v.Listing(), deliveries), Deliveries: deliveries.Items,
-	}, err
+	}.Page(), err
 }
 
 func (c console) createWebhook(v *page.Visit) (page.Task, error) {

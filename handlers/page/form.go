@@ -4,6 +4,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
@@ -11,6 +14,9 @@ import (
 
 const (
 	maxFormBytes = 1 << 20
+	// maxUploadBytes lets a file that is far too large be refused beside its field.
+	// What a form cannot use of it is not kept.
+	maxUploadBytes = 64 << 20
 	// maxSignInBytes is all that anyone can make the server read without a session.
 	maxSignInBytes = 16 << 10
 
@@ -35,39 +41,57 @@ func (v *Visit) serveInTurn(serve func(*Visit) error) error {
 	}
 }
 
-// Form returns the form that was sent. A file's content is its field's value.
-func (v *Visit) Form() (*ui.Form, error) {
-	request, limit, size := v.gin.Request, int64(maxFormBytes), "1 MiB"
-	if v.Actor == (model.Actor{}) {
-		limit, size = maxSignInBytes, "16 KiB"
+func (v *Visit) readForm() (*ui.Form, error) {
+	request := v.gin.Request
+	limit, read := int64(maxFormBytes), readFields
+	switch {
+	case v.Actor == (model.Actor{}):
+		limit = maxSignInBytes
+	case v.Admin() && v.gin.ContentType() == "multipart/form-data":
+		limit, read = maxUploadBytes, readParts
+	}
+	if request.ContentLength > limit {
+		return nil, errFormTooLarge(limit)
 	}
 	request.Body = http.MaxBytesReader(v.gin.Writer, request.Body, limit)
-	err := request.ParseForm()
-	if err == nil && v.gin.ContentType() == "multipart/form-data" {
-		err = readFiles(request)
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, model.Invalid("", "the form, with any file in it, is larger than "+size)
+	values, err := read(request)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, errFormTooLarge(tooLarge.Limit)
 	} else if err != nil {
 		return nil, model.Invalid("", "the form is incomplete or malformed, or has too many fields")
 	}
-	return &ui.Form{Values: request.PostForm}, nil
+	return &ui.Form{Values: values}, nil
 }
 
-func readFiles(request *http.Request) error {
-	if err := request.ParseMultipartForm(maxFormBytes); err != nil {
-		return err
+func errFormTooLarge(limit int64) error {
+	return model.Invalid("", "the form, with any file in it, is larger than "+humanize.IBytes(uint64(limit)))
+}
+
+func readFields(request *http.Request) (url.Values, error) {
+	err := request.ParseForm()
+	return request.PostForm, err
+}
+
+// readParts cuts each part just past the size of the largest file that a form takes.
+func readParts(request *http.Request) (url.Values, error) {
+	parts, err := request.MultipartReader()
+	if err != nil {
+		return nil, err
 	}
-	for name, files := range request.MultipartForm.File {
-		file, err := files[0].Open()
+	values := url.Values{}
+	for kept := 0; kept <= maxFormBytes; {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
+			return values, nil
+		} else if err != nil {
+			return nil, err
+		}
+		content, err := io.ReadAll(io.LimitReader(part, model.MaxLogoBytes+1))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		content, err := io.ReadAll(file)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-		request.PostForm.Set(name, string(content))
+		values.Set(part.FormName(), string(content))
+		kept += len(part.FormName()) + len(content)
 	}
-	return nil
+	return nil, &http.MaxBytesError{Limit: maxFormBytes}
 }

@@ -69,10 +69,12 @@ func (s *Site) Mount(router *gin.Engine) {
 			c.Abort()
 		}
 	})
-	s.Public().Act("/sign-out", func(v *Visit) (Done, error) {
-		err := s.Auth.SignOut(v, v.cookie(sessionCookie))
+	s.Public().Query("/sign-out", func(v *Visit) error {
 		v.setCookie(sessionCookie, "", -time.Second)
-		return Done{Next: s.Home + "/sign-in"}, err
+		if err := s.Auth.SignOut(v, v.cookie(sessionCookie)); err != nil {
+			return err
+		}
+		return v.finish(Done{Next: s.Home + "/sign-in"})
 	})
 }
 
@@ -112,9 +114,9 @@ func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 	return v, cmp.Or(r.guard(actor), r.site.Auth.Pace(ctx, actor, c.Request.Method))
 }
 
-// Handle registers a handler that writes its own answer, unless it fails.
-func (r Routes) Handle(method, path string, serve func(*Visit) error) {
-	r.site.pages.Handle(method, path, r.handler(serve))
+// Get registers a handler that writes its own answer, unless it fails.
+func (r Routes) Get(path string, serve func(*Visit) error) {
+	r.site.pages.GET(path, r.handler(serve))
 }
 
 // welcome returns a visit that is ready to show a page, if only of its error.
@@ -147,21 +149,30 @@ func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 
 // Page registers a page.
 func (r Routes) Page(path string, load func(*Visit) (templ.Component, error)) {
-	r.Handle(http.MethodGet, path, func(v *Visit) error {
+	r.Get(path, show(load))
+}
+
+func show(load func(*Visit) (templ.Component, error)) func(*Visit) error {
+	return func(v *Visit) error {
 		view, err := load(v)
 		if err != nil {
 			return err
 		}
 		return v.Render(http.StatusOK, view)
-	})
+	}
 }
 
 // Render answers with a page.
 func (v *Visit) Render(status int, view templ.Component) error {
-	var html bytes.Buffer
-	if err := view.Render(context.WithoutCancel(v), &html); err != nil { // the page may be about why it ended
-		return err
+	html, err := v.html(view)
+	if err == nil {
+		v.gin.Data(status, "text/html; charset=utf-8", html)
 	}
-	v.gin.Data(status, "text/html; charset=utf-8", html.Bytes())
-	return nil
+	return err
+}
+
+func (v *Visit) html(view templ.Component) ([]byte, error) {
+	var html bytes.Buffer
+	err := view.Render(context.WithoutCancel(v), &html) // the page may be about why it ended
+	return html.Bytes(), err
 }

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -22,27 +21,15 @@ const (
 	eventTimeout    = 10 * time.Second
 )
 
-// LiveView is a page with a part that changes.
-type LiveView interface {
-	Page() templ.Component
-	Live() templ.Component
-}
-
-// IsStream reports whether a request asks for a page's live part, as a stream.
+// IsStream reports whether a request asks for a page as a stream.
 func IsStream(r *http.Request) bool {
 	return r.Method == http.MethodGet && r.Header.Get("Accept") == "text/event-stream"
 }
 
-// Live registers a page whose address also streams its live part. The stream
-// checks the session anew for every event.
-func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
-	whole := r.handler(func(v *Visit) error {
-		view, err := load(v)
-		if err != nil {
-			return err
-		}
-		return v.Render(http.StatusOK, view.Page())
-	})
+// Live registers a page whose address also streams it. The stream checks the
+// session anew for every event.
+func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
+	whole := r.handler(show(load))
 	r.site.pages.GET(path, func(c *gin.Context) {
 		if !IsStream(c.Request) {
 			whole(c)
@@ -51,31 +38,35 @@ func (r Routes) Live(path string, load func(*Visit) (LiveView, error)) {
 		ctx, cancel := context.WithCancel(c.Request.Context())
 		defer cancel()
 		defer context.AfterFunc(r.site.Stopping, cancel)()
-		r.site.stream(ctx, c, func(ctx context.Context) (templ.Component, error) {
+		r.site.stream(ctx, c, func(ctx context.Context) (string, error) {
 			v, err := r.visit(ctx, c)
 			if err != nil {
-				return nil, err
+				return "", err
+			}
+			if err := r.site.Dress(v); err != nil {
+				return "", err
 			}
 			view, err := load(v)
 			if err != nil {
-				return nil, err
+				return "", err
 			}
-			return view.Live(), nil
+			html, err := v.html(view)
+			return string(html), err
 		})
 	})
 }
 
-// stream sends a page's live part again and again, as server-sent events, until
+// stream sends a page again and again, as server-sent events, until
 // ctx ends. If the viewer loses their right to it, the page is told to reload;
 // after another error, it is told the cause.
-func (s *Site) stream(ctx context.Context, c *gin.Context, load func(context.Context) (templ.Component, error)) {
+func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.Context) (string, error)) {
 	c.Header("Content-Type", "text/event-stream")
 	c.Header("X-Accel-Buffering", "no") // or nginx would hold events back
 	response := http.NewResponseController(c.Writer)
 	tick := time.NewTicker(refreshInterval)
 	defer tick.Stop()
 	for {
-		event, err := nextEvent(ctx, load)
+		event, err := nextEvent(ctx, render)
 		switch {
 		case errors.Is(err, model.ErrForbidden), errors.Is(err, model.ErrNotFound):
 			event = "event: gone\n" + dataOf("")
@@ -100,16 +91,12 @@ func dataOf(text string) string {
 	return "data: " + dataLines.Replace(text) + "\n\n"
 }
 
-func nextEvent(ctx context.Context, load func(context.Context) (templ.Component, error)) (string, error) {
+func nextEvent(ctx context.Context, render func(context.Context) (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
-	view, err := load(ctx)
+	html, err := render(ctx)
 	if err != nil {
 		return "", err
 	}
-	var html bytes.Buffer
-	if err := view.Render(ctx, &html); err != nil {
-		return "", err
-	}
-	return dataOf(html.String()), nil
+	return "event: page\n" + dataOf(html), nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/a-h/templ"
 
@@ -12,36 +11,6 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
-
-// Done is what follows a change: a page to go on to, or a secret to show.
-type Done struct {
-	Next    string
-	Message string
-	Reveal  *ui.Revelation
-}
-
-// Finish answers a change that went through.
-func (v *Visit) Finish(done Done) error {
-	if done.Reveal != nil {
-		return v.Render(http.StatusOK, ui.Reveal(v.Frame, *done.Reveal))
-	}
-	if done.Message != "" {
-		v.setCookie(flashCookie, done.Message, time.Minute)
-	}
-	v.gin.Redirect(http.StatusSeeOther, done.Next)
-	return nil
-}
-
-// Act registers a change that takes one click.
-func (r Routes) Act(path string, act func(*Visit) (Done, error)) {
-	r.Handle(http.MethodPost, path, func(v *Visit) error {
-		done, err := act(v)
-		if err != nil {
-			return err
-		}
-		return v.Finish(done)
-	})
-}
 
 // Enter registers the page of a one-use link.
 func (r Routes) Enter(purpose model.Purpose) {
@@ -65,25 +34,22 @@ func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 		task, err := load(v)
 		return ui.TaskPage(v.Frame, task.Task, &ui.Form{Values: task.Initial}), err
 	})
-	r.Handle(http.MethodPost, path, func(v *Visit) error {
+	r.Act(path, func(v *Visit) (Done, error) {
 		task, err := load(v)
 		if err != nil {
-			return err
+			return Done{}, err
 		}
-		form, err := v.Form()
-		if err != nil {
-			return err
-		}
+		form := v.Form
 		done, err := task.Run(form)
 		if err == nil {
-			return v.Finish(done)
+			return done, nil
 		}
 		if errors.Is(err, model.ErrStale) {
 			form.Set(Revision.Name, task.Initial.Get(Revision.Name))
 			err = model.Refusal(model.ErrStale, "someone changed this while you were editing; look at it in another tab, or save again to replace their change")
 		}
 		form.Truncate()
-		return v.Render(v.Note(form, err, task.Unique), ui.TaskPage(v.Frame, task.Task, form))
+		return Done{}, Redisplay(v.Note(form, err, task.Unique), ui.TaskPage(v.Frame, task.Task, form))
 	})
 }
 

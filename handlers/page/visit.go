@@ -28,6 +28,8 @@ const (
 type Visit struct {
 	context.Context
 	ui.Frame
+	// Form is what was posted, and nil for a GET. A file's content is its field's value.
+	Form *ui.Form
 
 	gin  *gin.Context
 	site *Site
@@ -74,12 +76,9 @@ func (v *Visit) Within(next string) string {
 	return next
 }
 
-// SignedIn keeps a new session, and goes on to the page that the query names.
+// SignedIn hands over a new session, and goes on to the page that the query names.
 func (v *Visit) SignedIn(session string, err error) (Done, error) {
-	if err == nil {
-		v.setCookie(sessionCookie, session, v.site.Lifetime)
-	}
-	return Done{Next: v.Within(v.Query("next"))}, err
+	return Done{Next: v.Within(v.Query("next")), Session: session}, err
 }
 
 // Send answers with a file. The headers alternate names and values.

@@ -3,6 +3,8 @@ package portal
 import (
 	"net/url"
 
+	"github.com/a-h/templ"
+
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
@@ -17,7 +19,7 @@ var (
 	messageField = ui.Field{Name: "message", Label: "Message", Kind: ui.Lines, Optional: true}
 )
 
-func (p portal) showPlans(v *page.Visit) (page.LiveView, error) {
+func (p portal) showPlans(v *page.Visit) (templ.Component, error) {
 	account, err := p.Report.Subject(v, v.Actor, nameOf(v))
 	if err != nil {
 		return nil, err
@@ -27,7 +29,7 @@ func (p portal) showPlans(v *page.Visit) (page.LiveView, error) {
 		return nil, err
 	}
 	requests, err := p.Report.Requests(v, v.Actor, account.Account().Name, report.Page{Limit: shownRequests})
-	return portalui.Plans{Frame: v.Frame, Current: account.PlanInForce(p.Report.Now()), Offers: offers, Requests: requests.Items}, err
+	return portalui.Plans{Frame: v.Frame, Current: account.PlanInForce(p.Report.Now()), Offers: offers, Requests: requests.Items}.Page(), err
 }
 
 func (p portal) ask(v *page.Visit, form *ui.Form, wish model.Wish) (page.Done, error) {

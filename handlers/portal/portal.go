@@ -3,7 +3,6 @@ package portal
 
 import (
 	"cmp"
-	"net/http"
 
 	"github.com/gin-gonic/gin"
 
@@ -33,12 +32,12 @@ func Register(router *gin.Engine, services page.Services) {
 	public := site.Public()
 	public.Enter(model.ForPortal)
 	public.Task("/sign-in", p.signIn)
-	public.Handle(http.MethodGet, "/logo", p.logo)
+	public.Get("/logo", p.logo)
 
 	readers := site.For(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
 	for _, path := range []string{"", "/keys/:key"} {
 		readers.Live(path, showUsage)
-		readers.Handle(http.MethodGet, path+"/usage.csv", exportUsage)
+		readers.Get(path+"/usage.csv", exportUsage)
 	}
 
 	customers := site.For(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })

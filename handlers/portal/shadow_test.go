@@ -3,6 +3,7 @@ package portal_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 
 	"github.com/quotaline/quotaline/internal/apptest"
 )
+
+var formID = regexp.MustCompile(`name="form_id" value="\w+"`)
 
 // Were any of these enforced, the traffic below would use it up.
 const shadowRules = `,
@@ -34,7 +37,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: main, secret: %[2]s}]}]`, ext
 	view := map[string]string{}
 	see := func(what string, r apptest.Response) {
 		r.Header.Del("Date")
-		view[what] = strings.ReplaceAll(fmt.Sprint(r.Status, r.Header, r.Body), q.URL, "")
+		view[what] = strings.ReplaceAll(fmt.Sprint(r.Status, r.Header, formID.ReplaceAllString(r.Body, "")), q.URL, "")
 	}
 
 	for i, route := range []string{"/", "/", "/", "/closed", "/", "/"} {

@@ -10,9 +10,9 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func showUsage(v *page.Visit) (page.LiveView, error) {
+func showUsage(v *page.Visit) (templ.Component, error) {
 	activity, err := v.Activity(nameOf(v))
-	return portalui.Usage{Frame: v.Frame, Activity: activity}, err
+	return portalui.Usage{Frame: v.Frame, Activity: activity}.Page(), err
 }
 
 func exportUsage(v *page.Visit) error {

@@ -211,11 +211,15 @@ plans: [{name: basic}]
 accounts: [{name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}]`)
 	sessions := map[string]string{nobody: "X-Nothing: 1", viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie()}
 	for _, route := range q.Routes {
+		refusals := []int{http.StatusSeeOther, http.StatusForbidden}
+		if strings.HasSuffix(route, "/:link") { // anyone may send these a small form
+			refusals = []int{http.StatusUnprocessableEntity}
+		}
 		isForm := strings.HasPrefix(route, "POST /console") || strings.HasPrefix(route, "POST /portal")
 		for who, session := range sessions {
 			if isForm && !strings.HasSuffix(route, "/sign-out") && !slices.Contains(servedBy(route), who) {
 				status, _ := answerWithoutBody(t, q, route, session)
-				assert.Contains(t, []int{http.StatusSeeOther, http.StatusForbidden, http.StatusNotFound}, status, "%s as %s", route, who)
+				assert.Contains(t, refusals, status, "%s as %s", route, who)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
 var fieldName = regexp.MustCompile(`<(?:input|select|textarea)[^>]* name="([^"]+)"`)
@@ -35,6 +37,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}]}]`)
 		}
 		session := sessions[strings.Split(path, "/")[1]]
 		fields := fieldName.FindAllStringSubmatch(q.Do("GET "+path, "", session).Body, -1)
+		fields = slices.DeleteFunc(fields, func(field []string) bool { return field[1] == ui.FormIDField })
 		if len(fields) == 0 {
 			continue
 		}

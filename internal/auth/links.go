@@ -22,14 +22,18 @@ func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed b
 
 // Enter uses up a link to a demo or a portal, and returns the secret of a session.
 func (a *Auth) Enter(ctx context.Context, secret string, purpose model.Purpose) (session string, _ error) {
-	link, err := a.DB.SpendLink(ctx, secret, a.Now(), purpose)
-	switch {
-	case err != nil:
-		return "", err
-	case purpose == model.ForDemo:
-		return a.open(ctx, postgres.Session{Role: model.RoleAdmin}, ConsoleLifetime)
-	}
-	return a.open(ctx, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID, Issuer: link.Issuer}, PortalLifetime)
+	err := a.DB.Transaction(ctx, func(q postgres.Queries) error {
+		link, err := q.SpendLink(ctx, secret, a.Now(), purpose)
+		switch {
+		case err != nil:
+		case purpose == model.ForDemo:
+			session, err = a.addSession(ctx, q, postgres.Session{Role: model.RoleAdmin}, ConsoleLifetime)
+		default:
+			session, err = a.addSession(ctx, q, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID, Issuer: link.Issuer}, PortalLifetime)
+		}
+		return err
+	})
+	return session, err
 }
 
 // Invitee returns whose password a link sets, without using it up. For the

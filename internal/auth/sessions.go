@@ -59,10 +59,19 @@ func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr
 	return a.open(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)
 }
 
-func (a *Auth) open(ctx context.Context, session postgres.Session, lifetime time.Duration) (string, error) {
+// open uses a transaction, so that a sign-in which loses to its own repeat leaves no session.
+func (a *Auth) open(ctx context.Context, session postgres.Session, lifetime time.Duration) (secret string, _ error) {
+	err := a.DB.Transaction(ctx, func(q postgres.Queries) (err error) {
+		secret, err = a.addSession(ctx, q, session, lifetime)
+		return err
+	})
+	return secret, err
+}
+
+func (a *Auth) addSession(ctx context.Context, q postgres.Queries, session postgres.Session, lifetime time.Duration) (string, error) {
 	secret := model.NewSecret("")
 	session.ExpiresAt = a.Now().Add(lifetime)
-	return secret, a.DB.AddSession(ctx, model.HashOf(secret), session)
+	return secret, q.AddSession(ctx, model.HashOf(secret), session)
 }
 
 // SessionActor returns whose session it is: nobody's, if it has ended.

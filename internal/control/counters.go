@@ -38,6 +38,7 @@ type counterUpdate struct {
 }
 
 // SetCounter makes used what has been spent of a rule, and returns the standing.
+// Within [Control.Once] the counter is set later, so the standing is zero.
 func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return wire.Standing{}, err
@@ -54,11 +55,15 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 	if err := c.setBatch(ctx, actor, []counterUpdate{update}, expect); err != nil {
 		return wire.Standing{}, err
 	}
-	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)
-	if err != nil {
-		return standing, err
-	}
-	return standing, c.Checkpoints.Save(ctx)
+	var standing wire.Standing
+	err = afterCommit(ctx, func(ctx context.Context) (err error) {
+		standing, err = c.standing(ctx, update.subject, update.caller, update.rule.Name)
+		if err != nil {
+			return err
+		}
+		return c.Checkpoints.Save(ctx)
+	})
+	return standing, err
 }
 
 // SetCounters is [Control.SetCounter] for a list, of which one bad item sets
@@ -76,7 +81,7 @@ func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Spe
 			return err
 		}
 	}
-	return c.Checkpoints.Save(ctx)
+	return afterCommit(ctx, c.Checkpoints.Save)
 }
 
 func (c *Control) checkSpendings(ctx context.Context, list []Spending) ([]counterUpdate, error) {
@@ -131,9 +136,11 @@ func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []cou
 	if _, err := c.write(ctx, actor, func(d *draft) error { return d.recordCounters(ctx, updates, expect) }); err != nil {
 		return err
 	}
-	// What the log says is done even if the caller has left. The store bounds each call.
-	return forEachUpdate(context.WithoutCancel(ctx), updates, func(ctx context.Context, u *counterUpdate) error {
-		return c.Enforcer.Set(ctx, u.subject, u.caller, u.rule.Name, u.Used)
+	return afterCommit(ctx, func(ctx context.Context) error {
+		// What the log says is done even if the caller has left. The store bounds each call.
+		return forEachUpdate(context.WithoutCancel(ctx), updates, func(ctx context.Context, u *counterUpdate) error {
+			return c.Enforcer.Set(ctx, u.subject, u.caller, u.rule.Name, u.Used)
+		})
 	})
 }
 

@@ -35,7 +35,7 @@ var (
 // with its context. When serve fails, neither is stored.
 //
 // Concurrent repeats may each call serve, but only one commits, and all return its
-// answer. What serve changes outside Postgres must therefore be safe to repeat.
+// answer. What serve changes outside Postgres must therefore go through afterCommit.
 func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve func(context.Context) ([]byte, error)) ([]byte, error) {
 	keys, err := deriveRecordKeys(request)
 	if err != nil {
@@ -49,10 +49,11 @@ func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve fun
 		return c.replay(ctx, keys, record)
 	}
 
-	answer, serveErr := c.serveAndRecord(ctx, keys, serve)
+	state := new(requestState)
+	answer, serveErr := c.serveAndRecord(ctx, keys, state, serve)
 	if serveErr == nil {
 		c.enforce(ctx)
-		return answer, nil
+		return answer, c.runAfterCommit(context.WithoutCancel(ctx), keys, state.afterCommit)
 	}
 	// Losing to a concurrent repeat can look like any failure, such as a name that is taken.
 	if record, found, _ := c.DB.IdempotencyRecord(ctx, keys.id, c.Now()); found {
@@ -61,18 +62,19 @@ func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve fun
 	return nil, serveErr
 }
 
-func (c *Control) serveAndRecord(ctx context.Context, keys recordKeys, serve func(context.Context) ([]byte, error)) (answer []byte, err error) {
-	var accountIDs []int64
-	err = c.DB.Atomically(context.WithValue(ctx, mentionsKey{}, &accountIDs), func(ctx context.Context) error {
+func (c *Control) serveAndRecord(
+	ctx context.Context, keys recordKeys, state *requestState, serve func(context.Context) ([]byte, error),
+) (answer []byte, err error) {
+	err = c.DB.Atomically(context.WithValue(ctx, requestStateKey{}, state), func(ctx context.Context) error {
 		answer, err = serve(ctx)
 		if err != nil {
 			return err
 		}
-		slices.Sort(accountIDs)
+		slices.Sort(state.accountIDs)
 		now := c.Now()
 		added, err := c.DB.AddIdempotencyRecord(ctx, postgres.IdempotencyRecord{
 			ID: keys.id, Fingerprint: keys.fingerprint, Answer: keys.encrypt(answer),
-			AccountIDs: slices.Compact(accountIDs), ExpiresAt: now.Add(idempotencyLifetime),
+			AccountIDs: slices.Compact(state.accountIDs), ExpiresAt: now.Add(idempotencyLifetime),
 		}, now)
 		if err == nil && !added {
 			return errKeyTaken
@@ -80,6 +82,16 @@ func (c *Control) serveAndRecord(ctx context.Context, keys recordKeys, serve fun
 		return err
 	})
 	return answer, err
+}
+
+// runAfterCommit forgets the answer if a step fails, so that a repeat tries again.
+func (c *Control) runAfterCommit(ctx context.Context, keys recordKeys, steps []func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return errors.Join(err, c.DB.DeleteIdempotencyRecord(ctx, keys.id))
+		}
+	}
+	return nil
 }
 
 func (c *Control) replay(ctx context.Context, keys recordKeys, record postgres.IdempotencyRecord) ([]byte, error) {
@@ -93,8 +105,23 @@ func (c *Control) replay(ctx context.Context, keys recordKeys, record postgres.I
 	return keys.decrypt(record.Answer)
 }
 
-// mentionsKey is the context key of the accounts that an answer mentions.
-type mentionsKey struct{}
+// requestState is what serving a request within [Control.Once] leaves for its end.
+type requestState struct {
+	// accountIDs are the accounts that the answer mentions.
+	accountIDs  []int64
+	afterCommit []func(context.Context) error
+}
+
+type requestStateKey struct{}
+
+// afterCommit runs a step at once or, within [Control.Once], when that has committed.
+func afterCommit(ctx context.Context, step func(context.Context) error) error {
+	if state, ok := ctx.Value(requestStateKey{}).(*requestState); ok {
+		state.afterCommit = append(state.afterCommit, step)
+		return nil
+	}
+	return step(ctx)
+}
 
 // Mention notes that the answer within [Control.Once] says something about an
 // account, so that it is erased with the account. Those that the request changed
@@ -106,7 +133,7 @@ func (c *Control) Mention(ctx context.Context, accountName string) {
 }
 
 func mention(ctx context.Context, accountID int64) {
-	if ids, ok := ctx.Value(mentionsKey{}).(*[]int64); ok && accountID != 0 {
-		*ids = append(*ids, accountID)
+	if state, ok := ctx.Value(requestStateKey{}).(*requestState); ok && accountID != 0 {
+		state.accountIDs = append(state.accountIDs, accountID)
 	}
 }

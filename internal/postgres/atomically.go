@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -12,58 +13,88 @@ import (
 // transactionKey is the context key of a [sharedTx].
 type transactionKey struct{}
 
+// commitTimeout bounds a commit that no longer follows its caller's context.
+const commitTimeout = 10 * time.Second
+
 // sharedTx holds the transaction of [DB.Atomically] while that is open.
-type sharedTx = atomic.Pointer[pgx.Tx]
+type sharedTx struct {
+	open atomic.Pointer[pgx.Tx]
+	// release is called when the open transaction has ended.
+	release func()
+}
+
+func (s *sharedTx) end(ctx context.Context) {
+	if tx := s.open.Swap(nil); tx != nil {
+		_ = (*tx).Rollback(ctx) // does nothing after a commit, and closes the connection if it fails
+		s.release()
+	}
+}
 
 // Atomically commits the writes that do makes with its context together, when it
 // returns nil.
 //
-// The transaction begins at the first [DB.Write], so the work before that holds no
-// connection or lock. From then on, queries with the context join the transaction
-// and see its changes, and so must not run concurrently. Methods that begin a
-// transaction of their own, such as [DB.Snapshot], stay outside it.
+// The transaction begins at the first [DB.Write] or [DB.Transaction] that succeeds,
+// so the work before that holds no connection or lock. From then on, queries with
+// the context join the transaction and see its changes, and so must not run
+// concurrently. Methods that begin a transaction of their own, such as
+// [DB.Snapshot], stay outside it.
 func (db *DB) Atomically(ctx context.Context, do func(context.Context) error) error {
 	shared := new(sharedTx)
-	defer func() {
-		if tx := shared.Swap(nil); tx != nil {
-			_ = (*tx).Rollback(ctx) // does nothing after a commit, and closes the connection if it fails
-			db.writing.Release(1)
-		}
-	}()
+	defer shared.end(ctx)
 	if err := do(context.WithValue(ctx, transactionKey{}, shared)); err != nil {
 		return err
 	}
-	if tx := shared.Load(); tx != nil {
-		return (*tx).Commit(ctx)
+	tx := shared.open.Load()
+	if tx == nil {
+		return nil
 	}
-	return nil
+	// A caller that left now would leave it unknown whether the commit happened.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	return (*tx).Commit(ctx)
 }
 
-// writeTransaction runs write in a transaction, or within [DB.Atomically] in a
-// savepoint of the shared one.
-//
-// Writes queue for db.writing before they take a connection. Only one can hold the
-// lock in Postgres anyway, and if the others filled the pool while they waited,
-// they would stall every read, including those that the first is waiting for.
+// Transaction runs do in a transaction that, unlike a [DB.Write], waits for no other.
+func (db *DB) Transaction(ctx context.Context, do func(Queries) error) error {
+	return db.transact(ctx, func() {}, func(tx pgx.Tx) error { return do(Queries{tx}) })
+}
+
+// writeTransaction queues for db.writing before it takes a connection. Only one
+// write can hold the lock in Postgres anyway, and if the others filled the pool while
+// they waited, they would stall every read, including those that the first is waiting for.
 func (db *DB) writeTransaction(ctx context.Context, write func(pgx.Tx) error) error {
-	if tx := openTransaction(ctx); tx != nil {
-		return pgx.BeginFunc(ctx, tx, write)
+	if Uncommitted(ctx) {
+		return db.transact(ctx, func() {}, write)
 	}
 	if err := db.writing.Acquire(ctx, 1); err != nil {
 		return err
 	}
+	return db.transact(ctx, func() { db.writing.Release(1) }, write)
+}
+
+// transact runs do in a transaction, which within [DB.Atomically] is the shared one.
+// If it begins that transaction, it calls release when it ends.
+func (db *DB) transact(ctx context.Context, release func(), do func(pgx.Tx) error) error {
+	if tx := openTransaction(ctx); tx != nil {
+		return pgx.BeginFunc(ctx, tx, do) // a savepoint
+	}
 	shared, atomically := ctx.Value(transactionKey{}).(*sharedTx)
 	if !atomically {
-		defer db.writing.Release(1)
-		return pgx.BeginFunc(ctx, db.pool, write)
+		defer release()
+		return pgx.BeginFunc(ctx, db.pool, do)
 	}
 	tx, err := db.pool.Begin(ctx)
 	if err != nil {
-		db.writing.Release(1)
+		release()
 		return err
 	}
-	shared.Store(&tx)
-	return pgx.BeginFunc(ctx, tx, write)
+	shared.release = release
+	shared.open.Store(&tx)
+	if err := do(tx); err != nil {
+		shared.end(ctx)
+		return err
+	}
+	return nil
 }
 
 // Uncommitted reports whether the context belongs to a [DB.Atomically] that has
@@ -74,7 +105,7 @@ func Uncommitted(ctx context.Context) bool {
 
 func openTransaction(ctx context.Context) pgx.Tx {
 	if shared, ok := ctx.Value(transactionKey{}).(*sharedTx); ok {
-		if tx := shared.Load(); tx != nil {
+		if tx := shared.open.Load(); tx != nil {
 			return *tx
 		}
 	}

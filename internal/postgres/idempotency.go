@@ -37,3 +37,9 @@ func (q Queries) AddIdempotencyRecord(ctx context.Context, record IdempotencyRec
 		record.ID, record.Fingerprint, record.Answer, record.AccountIDs, record.ExpiresAt, now)
 	return tag.RowsAffected() > 0, err
 }
+
+// DeleteIdempotencyRecord lets a request be served again.
+func (q Queries) DeleteIdempotencyRecord(ctx context.Context, id []byte) error {
+	_, err := q.conn.Exec(ctx, "DELETE FROM idempotency_records WHERE id = $1", id)
+	return err
+}

@@ -1,10 +1,10 @@
-// Keeps #live up to date from the page's own address, which answers an
-// EventSource with that part again and again.
-
+// Keeps a page up to date from its own address, which answers an EventSource
+// with the whole page again and again.
 (() => {
-  const region = document.getElementById("live");
-  if (!region) return;
-  const label = document.querySelector(".stream-state");
+  const label = document.getElementById("stream-state");
+  if (!label) return;
+  const flash = document.getElementById("flash");
+  const formID = document.querySelector("[name=form_id]").value;
   const words = { live: "Live", stalled: "Not updating", lost: "Connection lost. Reconnecting…", paused: "Paused" };
   const silenceLimit = 12000;
   const retryPause = 1500;
@@ -34,7 +34,7 @@
   // The next update takes the notice away.
   function stall(event) {
     retry("stalled");
-    if (!region.contains(notice)) region.prepend(notice);
+    if (!notice.isConnected) document.getElementById("page-head").after(notice);
     if (notice.textContent !== event.data) notice.textContent = event.data;
   }
 
@@ -46,10 +46,13 @@
   function update(event) {
     expectEvent();
     show("live");
-    const fresh = document.createElement("div");
-    fresh.innerHTML = event.data;
+    const fresh = new DOMParser().parseFromString(event.data, "text/html");
     localizeTimes(fresh);
-    Idiomorph.morph(region, [...fresh.childNodes], {
+    if (flash) fresh.getElementById("main").prepend(flash.cloneNode(true));
+    // A second click is a repeat even if an update came in between.
+    for (const field of fresh.querySelectorAll("[name=form_id]")) field.value = formID;
+    document.title = fresh.title;
+    Idiomorph.morph(document.querySelector(".shell"), fresh.querySelector(".shell").innerHTML, {
       morphStyle: "innerHTML",
       callbacks: { beforeNodeMorphed: keepsOwnState },
     });
@@ -60,7 +63,7 @@
       for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
       return false;
     }
-    return !current.matches?.("[data-copy]");
+    return !current.matches?.("#stream-state, [data-copy]");
   }
 
   // A hidden tab holds no stream: browsers allow only six connections to a host.
@@ -68,7 +71,7 @@
     disconnect();
     if (document.hidden) return show("paused");
     source = new EventSource(location.href);
-    source.onmessage = update;
+    source.addEventListener("page", update);
     source.onerror = lose;
     source.addEventListener("stalled", stall);
     source.addEventListener("gone", () => {

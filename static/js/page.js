@@ -1,5 +1,4 @@
-// What every page needs: times in the viewer's zone, copy buttons, and forms
-// that send themselves.
+// What every page needs: times in the viewer's zone, and copy buttons.
 
 const moment = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const formats = {
@@ -34,4 +33,3 @@ localizeTimes(document);
 const section = document.querySelector("header nav [aria-current]");
 if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // on a phone
 document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
-document.querySelector("form[data-send-at-once]")?.requestSubmit();

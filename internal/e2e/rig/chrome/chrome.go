@@ -20,7 +20,7 @@ var programs = []string{
 	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }
 
-// Tab is the one tab of a browser that has its own cookies.
+// Tab is a tab of a browser that has its own cookies.
 type Tab struct {
 	tb  testing.TB
 	ctx context.Context
@@ -35,9 +35,14 @@ func Open(tb testing.TB, url string) *Tab {
 	// The test's context ends before the console has been read to its end.
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(tb.Context()), options(tb)...)
 	tb.Cleanup(stopBrowser)
+	return openTab(ctx, tb, url)
+}
+
+func openTab(ctx context.Context, tb testing.TB, url string) *Tab {
+	tb.Helper()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	tb.Cleanup(closeTab)
-	require.NoError(tb, chromedp.Do(ctx), "start the browser")
+	require.NoError(tb, chromedp.Do(ctx), "open a tab")
 
 	t := &Tab{tb: tb, ctx: ctx}
 	t.watch()

@@ -1,0 +1,42 @@
+package chrome
+
+import (
+	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+)
+
+// NewTab opens a URL in another tab of the same browser, which shares its cookies.
+func (t *Tab) NewTab(url string) *Tab {
+	t.tb.Helper()
+	return openTab(t.ctx, t.tb, url)
+}
+
+// AddLatency holds back the answer to each of the tab's requests.
+func (t *Tab) AddLatency(latency time.Duration) {
+	t.tb.Helper()
+	const unlimited = -1
+	must(t, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{
+			MatchedNetworkConditions: []*network.Conditions{
+				{Latency: float64(latency.Milliseconds()), DownloadThroughput: unlimited, UploadThroughput: unlimited},
+			},
+		})
+		return err
+	}))
+}
+
+// Back goes to the page before, and waits for it.
+func (t *Tab) Back() {
+	t.tb.Helper()
+	t.Leave(func() { Eval[chromedp.Void](t, "history.back()") })
+}
+
+// Reload loads the page again. If a form led to it, that is sent again.
+func (t *Tab) Reload() {
+	t.tb.Helper()
+	must(t, chromedp.Reload())
+}
