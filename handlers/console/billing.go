@@ -18,7 +18,7 @@ func (c console) exportBilling(v *page.Visit) error {
 	}
 	file, err := page.BillingFile(billing, v.Query("format"))
 	if err == nil {
-		v.Send(file.ContentType, file.Body, "Content-Disposition", file.Disposition)
+		v.Download(file)
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func (c console) editThresholds(v *page.Visit) (page.Task, error) {
 	settings, err := c.Report.Settings(v)
 	return page.Task{
 		Task: ui.Task{Title: "Thresholds", Trail: consoleui.EventTrail(), Intro: "These say what raises an event, for all accounts.", Submit: "Save", Fields: []ui.Field{
-			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
+			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Optional: true, Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
 			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's checks that are refused. 0 turns these events off."},
 			{Name: "refusal_minutes", Label: "Minutes in a row", Help: "How long the 429 rate must stay high, from 1 to 60."},
 			page.Revision,

@@ -122,8 +122,8 @@ func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 			Title: "Rotate the key", Intro: "The key gets a new secret. Its limits, its spending and its history stay.",
 			Fields: []ui.Field{overlap, page.Revision}, Submit: "Rotate",
 		},
-		// The revision keeps a reload from rotating again.
-		Initial: url.Values{overlap.Name: {"86400"}, page.Revision.Name: {model.ETag(subject.Key().Revision)}},
+		Outdated: "the key has changed since you opened this page, and someone may have rotated it; look at it before you rotate again",
+		Initial:  url.Values{overlap.Name: {"86400"}, page.Revision.Name: {model.ETag(subject.Key().Revision)}},
 		Run: func(form *ui.Form) (page.Done, error) {
 			if subject.Key().Status(t.Report.Now()) == model.KeyExpired {
 				return page.Done{}, errExpired(v)

@@ -115,6 +115,6 @@ func (v *Visit) finish(done Done) error {
 	if done.Message != "" {
 		v.setCookie(flashCookie, done.Message, time.Minute)
 	}
-	v.gin.Redirect(http.StatusSeeOther, done.Next)
+	v.gin.Redirect(http.StatusSeeOther, v.withOwner(done.Next))
 	return nil
 }

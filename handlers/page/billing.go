@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"maps"
-	"mime"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,27 +14,20 @@ import (
 	"github.com/quotaline/quotaline/internal/report"
 )
 
-// File is a download.
-type File struct {
-	ContentType string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
-	Body        []byte
-}
-
 // BillingFile writes the billing export as "csv" or, by default, as "json".
 func BillingFile(billing report.Billing, format string) (file File, err error) {
 	switch format = model.Fold(strings.TrimSpace(format)); format {
 	case "csv":
 		var text bytes.Buffer
 		err = csv.NewWriter(&text).WriteAll(billingRows(billing.Lines))
-		file.ContentType, file.Body = "text/csv; charset=utf-8", text.Bytes()
+		file.ContentType, file.Body = csvType, text.Bytes()
 	case "json", "":
 		format, file.ContentType = "json", "application/json"
 		file.Body, err = json.Marshal(billing)
 	default:
 		return file, model.Invalid("format", "must be json or csv")
 	}
-	file.Disposition = mime.FormatMediaType("attachment", map[string]string{"filename": "billing-" + string(billing.Period) + "." + format})
+	file.Disposition = attachment("billing-" + string(billing.Period) + "." + format)
 	return file, err
 }
 

@@ -3,7 +3,6 @@ package page
 import (
 	"bytes"
 	"encoding/csv"
-	"mime"
 	"strconv"
 	"strings"
 	"time"
@@ -46,7 +45,7 @@ func (v *Visit) SendCSV(name model.KeyName) error {
 		return err
 	}
 	fileName := strings.TrimSuffix("usage-"+name.Account+"-"+name.Key, "-") + "-" + ui.RangeOf(v.URL).ID + ".csv"
-	v.Send("text/csv; charset=utf-8", file.Bytes(), "Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName}))
+	v.Download(File{ContentType: csvType, Disposition: attachment(fileName), Body: file.Bytes()})
 	return nil
 }
 

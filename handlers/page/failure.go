@@ -1,10 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -19,23 +21,42 @@ func (v *Visit) fail(err error) {
 	if v.isRead() && v.isPartial() { // htmx would find nothing to show in the page below
 		v.gin.Header("HX-Redirect", v.URL.RequestURI())
 	}
-	back := ui.Link{Label: "Back to the start", URL: v.site.Home}
-	if from, err := url.Parse(v.gin.Request.Referer()); err == nil && v.Within(from.RequestURI()) != v.site.Home && from.Path != v.URL.Path {
+	title, back := titleOf(status), ui.Link{Label: "Back to the start", URL: v.site.Home}
+	if from := v.referrer(); v.Within(from.RequestURI()) != v.site.Home && from.Path != v.URL.Path {
 		back = ui.Link{Label: "Go back", URL: from.RequestURI()}
 	}
 	switch {
+	case errors.Is(err, errOtherOwner):
+		name := v.Actor.Owns.Account
+		if v.Actor.Owns.Key != "" {
+			name = "the key " + v.Actor.Owns.Key
+		}
+		title, back = "This page is for another account or key", ui.Link{Label: "Go on as " + name, URL: v.site.Home}
+		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +
+			"To use this page, sign in again the way you did for it, and then reload it."
 	case status != http.StatusServiceUnavailable:
 	case v.isRead():
 		back = ui.Link{Label: "Try again", URL: v.URL.RequestURI()}
 	default:
 		message = ui.Capitalize(message) + " To send the form again, reload this page."
 	}
-	_ = v.Render(status, ui.Failure(v.Frame, titleOf(status), message, back)) // only a lost client fails it
+	_ = v.Render(status, ui.Failure(v.Frame, title, message, back)) // only a lost client fails it
 }
 
+// referrer returns the address of the page that led here, which may be empty.
+func (v *Visit) referrer() *url.URL {
+	from, _ := url.Parse(v.gin.Request.Referer())
+	return cmp.Or(from, new(url.URL))
+}
+
+// askToSignIn leads back to the page that was asked for, or whose form was sent.
 func (v *Visit) askToSignIn() {
-	signIn := v.site.Home + "/sign-in"
-	if next := v.URL.RequestURI(); v.isRead() && strings.HasPrefix(next, v.site.Home+"/") {
+	signIn, next := v.site.Home+"/sign-in", v.URL.RequestURI()
+	if !v.isRead() {
+		next = v.referrer().RequestURI()
+		v.setCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to go on.", time.Minute)
+	}
+	if strings.HasPrefix(next, v.site.Home+"/") {
 		signIn += "?next=" + url.QueryEscape(next)
 	}
 	if v.isPartial() { // htmx would swap the sign-in page into this one

@@ -3,7 +3,6 @@
 package page
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"log/slog"
@@ -100,6 +99,7 @@ var errSignedOut = model.Refusal(model.ErrForbidden, "sign in first")
 
 func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 	v := &Visit{Context: ctx, gin: c, site: r.site, Frame: ui.Frame{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
+	v.Posted = !v.isRead()
 	if r.guard == nil {
 		return v, nil
 	}
@@ -111,7 +111,7 @@ func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 		return v, errSignedOut
 	}
 	v.Actor = actor
-	return v, cmp.Or(r.guard(actor), r.site.Auth.Pace(ctx, actor, c.Request.Method))
+	return v, cmp.Or(v.checkOwner(), r.guard(actor), r.site.Auth.Pace(ctx, actor, c.Request.Method))
 }
 
 // Get registers a handler that writes its own answer, unless it fails.
@@ -166,13 +166,13 @@ func show(load func(*Visit) (templ.Component, error)) func(*Visit) error {
 func (v *Visit) Render(status int, view templ.Component) error {
 	html, err := v.html(view)
 	if err == nil {
-		v.gin.Data(status, "text/html; charset=utf-8", html)
+		v.gin.Data(status, "text/html; charset=utf-8", []byte(html))
 	}
 	return err
 }
 
-func (v *Visit) html(view templ.Component) ([]byte, error) {
-	var html bytes.Buffer
+func (v *Visit) html(view templ.Component) (string, error) {
+	var html strings.Builder
 	err := view.Render(context.WithoutCancel(v), &html) // the page may be about why it ended
-	return html.Bytes(), err
+	return v.withOwnerInLinks(html.String()), err
 }

@@ -50,8 +50,7 @@ func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
 			if err != nil {
 				return "", err
 			}
-			html, err := v.html(view)
-			return string(html), err
+			return v.html(view)
 		})
 	})
 }

@@ -1,13 +1,14 @@
 package page
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/a-h/templ"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -24,7 +25,10 @@ type Task struct {
 	Initial url.Values
 	// Unique is the field that a conflict is shown beside.
 	Unique string
-	Run    func(*ui.Form) (Done, error)
+	// Outdated, if set, is why the form is refused when its [Revision] is no longer the
+	// latest. Otherwise it is merged with what has changed.
+	Outdated string
+	Run      func(*ui.Form) (Done, error)
 }
 
 // Task registers a form. When the change is refused, the form comes back as it
@@ -32,25 +36,60 @@ type Task struct {
 func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 	r.Page(path, func(v *Visit) (templ.Component, error) {
 		task, err := load(v)
-		return ui.TaskPage(v.Frame, task.Task, &ui.Form{Values: task.Initial}), err
+		form := &ui.Form{Values: task.Initial}
+		if task.merges() {
+			task.rebase(form)
+		}
+		return task.page(v, form), err
 	})
 	r.Act(path, func(v *Visit) (Done, error) {
 		task, err := load(v)
 		if err != nil {
 			return Done{}, err
 		}
-		form := v.Form
-		done, err := task.Run(form)
+		done, err := task.run(v.Form)
 		if err == nil {
 			return done, nil
 		}
-		if errors.Is(err, model.ErrStale) {
-			form.Set(Revision.Name, task.Initial.Get(Revision.Name))
-			err = model.Refusal(model.ErrStale, "someone changed this while you were editing; look at it in another tab, or save again to replace their change")
-		}
-		form.Truncate()
-		return Done{}, Redisplay(v.Note(form, err, task.Unique), ui.TaskPage(v.Frame, task.Task, form))
+		v.Form.Truncate()
+		return Done{}, Redisplay(v.Note(v.Form, err, task.Unique), task.page(v, v.Form))
 	})
+}
+
+func (t Task) page(v *Visit, form *ui.Form) templ.Component {
+	if form.Has(baseField.Name) {
+		t.Fields = append(t.Fields, baseField)
+	}
+	return ui.TaskPage(v.Frame, t.Task, form)
+}
+
+func (t Task) run(form *ui.Form) (Done, error) {
+	if t.merges() && form.Has(baseField.Name) {
+		if err := t.merge(form); err != nil {
+			return Done{}, err
+		}
+	}
+	if err := t.checkNotCleared(form); err != nil {
+		return Done{}, err
+	}
+	done, err := t.Run(form)
+	if errors.Is(err, model.ErrStale) {
+		form.Set(Revision.Name, t.Initial.Get(Revision.Name))
+		err = model.Refusal(model.ErrStale, cmp.Or(t.Outdated, "someone changed this while you were editing; look at it in another tab before you save again"))
+	}
+	return done, err
+}
+
+// checkNotCleared keeps a blank from being taken for "leave it as it is".
+func (t Task) checkNotCleared(form *ui.Form) error {
+	var problems model.Problems
+	for _, field := range t.Fields {
+		isRequiredText := field.Kind == "" && !field.Optional
+		if isRequiredText && t.Initial.Get(field.Name) != "" && form.Has(field.Name) && strings.TrimSpace(form.Get(field.Name)) == "" {
+			problems.Add(field.Name, errors.New("is required"))
+		}
+	}
+	return problems.Err()
 }
 
 // Note adds an error to a form's problems, and returns its status.
@@ -65,13 +104,4 @@ func (v *Visit) Note(form *ui.Form, err error, unique string) (status int) {
 		form.Problems.Add("", errors.New(message))
 	}
 	return status
-}
-
-// Revision is the hidden field that keeps a form from overwriting a change that
-// its sender has not seen. Its initial value is the thing's [model.ETag].
-var Revision = ui.Field{Name: "revision", Kind: ui.Hidden}
-
-// Expected returns what the sender of a form with [Revision] has seen.
-func Expected(form *ui.Form) control.Expect {
-	return control.Expect(form.Get(Revision.Name))
 }

@@ -81,14 +81,6 @@ func (v *Visit) SignedIn(session string, err error) (Done, error) {
 	return Done{Next: v.Within(v.Query("next")), Session: session}, err
 }
 
-// Send answers with a file. The headers alternate names and values.
-func (v *Visit) Send(contentType string, content []byte, headers ...string) {
-	for i := 0; i < len(headers); i += 2 {
-		v.gin.Header(headers[i], headers[i+1])
-	}
-	v.gin.Data(http.StatusOK, contentType, content)
-}
-
 func (v *Visit) cookieName(kind string) string {
 	return "quotaline_" + path.Base(v.site.Home) + "_" + kind
 }

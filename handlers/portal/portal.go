@@ -3,6 +3,7 @@ package portal
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/gin-gonic/gin"
 
@@ -15,6 +16,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
+const withoutPostgres = "The database behind these pages is not answering. Your keys and limits work as usual."
+
 type portal struct {
 	page.Services
 }
@@ -25,14 +28,14 @@ func Register(router *gin.Engine, services page.Services) {
 	site := &page.Site{
 		Services: services, Home: portalui.Home, Lifetime: auth.PortalLifetime, Dress: p.dress,
 		Admits:          func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
-		WithoutPostgres: "The database behind these pages is not answering. Your keys and limits work as usual.",
+		WithoutPostgres: withoutPostgres,
 	}
 	site.Mount(router)
 
 	public := site.Public()
 	public.Enter(model.ForPortal)
 	public.Task("/sign-in", p.signIn)
-	public.Get("/logo", p.logo)
+	router.GET(portalui.Logo, p.logo)
 
 	readers := site.For(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
 	for _, path := range []string{"", "/keys/:key"} {
@@ -53,10 +56,10 @@ func Register(router *gin.Engine, services page.Services) {
 }
 
 func (p portal) dress(v *page.Visit) error {
-	settings, err := p.Report.Settings(v)
-	v.Brand = ui.Brand{Name: cmp.Or(settings.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
-	if settings.LogoHash != "" {
-		v.Brand.Logo = portalui.Logo + "?v=" + settings.LogoHash
+	brand, err := p.Report.Brand(v)
+	v.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
+	if brand.LogoHash != "" {
+		v.Brand.Logo = portalui.Logo + "?v=" + brand.LogoHash
 	}
 	if err != nil || v.Actor == (model.Actor{}) {
 		return err
@@ -89,13 +92,25 @@ func (p portal) signIn(v *page.Visit) (page.Task, error) {
 	}, nil
 }
 
-func (p portal) logo(v *page.Visit) error {
-	logo, err := p.Report.Logo(v)
-	if err == nil && len(logo) == 0 {
-		return model.Refusal(model.ErrNotFound, "there is no logo")
-	} else if err == nil {
-		// An SVG that is opened on its own must not act as one of our pages.
-		v.Send(model.ImageType(logo), logo, "Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'", "Cache-Control", "max-age=3600")
+// logo does not wait for Postgres if it has the version asked for, so that the page
+// about an outage has it too.
+func (p portal) logo(c *gin.Context) {
+	brand := p.Report.LastBrand()
+	if brand.LogoHash == "" || brand.LogoHash != c.Query("v") {
+		var err error
+		brand, err = p.Report.Brand(c.Request.Context())
+		if err != nil {
+			c.String(http.StatusServiceUnavailable, withoutPostgres)
+			return
+		}
 	}
-	return err
+	if len(brand.Logo) == 0 {
+		c.String(http.StatusNotFound, "There is no logo.")
+		return
+	}
+	// An SVG that is opened on its own must not act as one of our pages.
+	c.Header("Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'")
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Header("Cache-Control", "max-age=3600")
+	c.Data(http.StatusOK, model.ImageType(brand.Logo), brand.Logo)
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -75,11 +74,14 @@ func (v *Visitor) Get(path string) Response {
 // Post sends a form. The fields alternate names and values.
 func (v *Visitor) Post(path string, fields ...string) Response {
 	v.At.tb.Helper()
-	form := url.Values{}
-	for field := range slices.Chunk(fields, 2) {
-		form.Set(field[0], field[1])
-	}
-	response := v.At.Do("POST "+path, form.Encode(), v.Cookie(), "Content-Type: application/x-www-form-urlencoded")
+	return v.Send(Form{Action: path, Values: url.Values{}}.With(fields...))
+}
+
+// Send sends a form.
+func (v *Visitor) Send(form Form, headers ...string) Response {
+	v.At.tb.Helper()
+	headers = append(headers, v.Cookie(), "Content-Type: application/x-www-form-urlencoded")
+	response := v.At.Do("POST "+form.Action, form.Values.Encode(), headers...)
 	for _, cookie := range (&http.Response{Header: response.Header}).Cookies() {
 		if strings.HasSuffix(cookie.Name, "_session") && cookie.Value != "" {
 			v.session = cookie.Value

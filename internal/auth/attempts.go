@@ -13,7 +13,7 @@ import (
 
 const perIdentity = "identity"
 
-// Attempts limits signing in. Without Redis each instance counts alone, since
+// Attempts limits failures to sign in. Without Redis each instance counts alone, since
 // operators need the console most when something is down.
 type Attempts struct {
 	signIn, portal *limiter.Plan
@@ -37,15 +37,25 @@ func (a *Attempts) request(identity string, from netip.Addr) limiter.Request {
 	return limiter.Request{Plan: a.signIn, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
 }
 
-func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) error {
-	decision, err := a.shared.Check(ctx, a.request(identity, from))
+// take counts an attempt before its outcome is known, so that attempts made at once
+// cannot pass the limit together. One that succeeds is then refunded.
+func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) (refund func(), _ error) {
+	request, counts := a.request(identity, from), a.shared
+	request.Reserve = true
+	decision, err := counts.Check(ctx, request)
 	if err == nil && decision.Failure != nil {
-		decision, err = a.local.Check(ctx, a.request(identity, from))
+		counts = a.local
+		decision, err = counts.Check(ctx, request)
 	}
-	if err != nil || decision.Allowed {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	return tooMany("attempts", decision)
+	if !decision.Allowed {
+		return nil, tooMany("attempts", decision)
+	}
+	return func() {
+		_, _ = counts.Settle(context.WithoutCancel(ctx), decision.Reservation, limiter.Final{Cost: new(int64)}) // else it runs out by itself
+	}, nil
 }
 
 func (a *Attempts) forgive(ctx context.Context, identity string) {

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/netip"
 	"strings"
 	"time"
@@ -22,7 +23,8 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	if err := model.CleanEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
 	}
-	if err := a.Attempts.take(ctx, email, from); err != nil {
+	refund, err := a.Attempts.take(ctx, email, from)
+	if err != nil {
 		return "", err
 	}
 	operator, err := a.DB.Operator(ctx, email)
@@ -32,6 +34,7 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	if !operator.HasPassword(password) {
 		return "", model.Invalid("", "the email address or the password is wrong")
 	}
+	refund()
 	return a.Admit(ctx, operator)
 }
 
@@ -45,7 +48,8 @@ func (a *Auth) Admit(ctx context.Context, operator model.Operator) (session stri
 // SignInWithKey returns the secret of a session that reads one key.
 func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr) (session string, _ error) {
 	secret = strings.TrimSpace(secret)
-	if err := a.Attempts.take(ctx, secret, from); err != nil {
+	refund, err := a.Attempts.take(ctx, secret, from)
+	if err != nil {
 		return "", err
 	}
 	hash := model.HashOf(secret)
@@ -55,6 +59,11 @@ func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr
 	}
 	if len(keys) == 0 || !keys[0].Accepts(hash, a.Now()) {
 		return "", model.Invalid("key", "is unknown, revoked or expired")
+	}
+	refund()
+	holder := model.Actor{Scope: model.Scope{AccountID: keys[0].AccountID, KeyID: keys[0].ID}}
+	if err := a.Pace(ctx, holder, http.MethodPost); err != nil { // each session is a row
+		return "", err
 	}
 	return a.open(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)
 }

@@ -12,11 +12,6 @@ func (r *Report) Settings(ctx context.Context) (model.Settings, error) {
 	return r.DB.Settings(ctx)
 }
 
-// Logo returns the portal's logo, or nothing. Anyone may see it.
-func (r *Report) Logo(ctx context.Context) ([]byte, error) {
-	return r.DB.Logo(ctx)
-}
-
 // IsDemo reports whether the data is a demo's. Anyone may know.
 func (r *Report) IsDemo(ctx context.Context) (bool, error) {
 	installation, err := r.DB.Installation(ctx)

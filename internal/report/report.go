@@ -5,6 +5,7 @@ package report
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
@@ -28,6 +29,7 @@ type Report struct {
 	Retention time.Duration
 
 	shortlist standby[shortlist]
+	brand     atomic.Pointer[Brand]
 	exporting sync.Mutex
 }
 

@@ -1,16 +1,18 @@
 // What every page needs: times in the viewer's zone, and copy buttons.
 
-const moment = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
+const moment = new Intl.DateTimeFormat("en", clock);
 const formats = {
   date: new Intl.DateTimeFormat("en", { dateStyle: "medium" }),
-  second: new Intl.DateTimeFormat("en", { ...moment.resolvedOptions(), second: "2-digit" }),
-  minute: new Intl.DateTimeFormat("en", { ...moment.resolvedOptions(), year: "numeric" }),
+  second: new Intl.DateTimeFormat("en", { ...clock, second: "2-digit" }),
+  minute: new Intl.DateTimeFormat("en", { ...clock, year: "numeric" }),
 };
 
 function localizeTimes(root) {
   for (const time of root.querySelectorAll("time[data-precision]")) {
     time.textContent = formats[time.dataset.precision].format(new Date(time.dateTime));
   }
+  for (const zone of root.querySelectorAll("[data-zone]")) zone.textContent = `Times in ${moment.resolvedOptions().timeZone}`;
 }
 
 async function copy(button) {
@@ -33,3 +35,7 @@ localizeTimes(document);
 const section = document.querySelector("header nav [aria-current]");
 if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // on a phone
 document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+
+// A portal page takes on the address that names its account, so that its stream and a reload stay with that.
+const canonical = document.querySelector("link[rel=canonical]")?.href;
+if (canonical && canonical + location.hash !== location.href) history.replaceState(null, "", canonical + location.hash);

@@ -67,7 +67,7 @@ func (k Key) Page() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if k.Admin() {
-					templ_7745c5c3_Err = ui.KeyActions(k.Key(), KeyURL(k.Name()), "Edit").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.KeyActions(k.Key(), KeyURL(k.Name())).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

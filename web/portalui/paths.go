@@ -3,7 +3,7 @@ package portalui
 
 import "github.com/quotaline/quotaline/internal/model"
 
-// The portal's pages. None names an account: the session does.
+// The portal's pages. The session decides whose they are.
 const (
 	Home    = "/portal"
 	Keys    = Home + "/keys"

@@ -88,7 +88,7 @@ func (u Usage) Page() templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					if u.manages() {
-						templ_7745c5c3_Err = ui.KeyActions(u.Key(), u.path(), "Set a budget").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.KeyActions(u.Key(), u.path()).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

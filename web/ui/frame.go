@@ -36,6 +36,8 @@ type Frame struct {
 	// Flash says what the viewer's last action did.
 	Flash string
 	Demo  bool
+	// Posted says that the page answers a form.
+	Posted bool
 }
 
 // Admin reports whether the viewer may change everything.
@@ -46,4 +48,12 @@ func (f Frame) Admin() bool {
 // Curl returns the command that makes a check with a key.
 func (f Frame) Curl(secret string) string {
 	return "curl -i -H 'X-API-Key: " + secret + "' " + f.PublicURL + "/check"
+}
+
+// canonical is the address of a portal page, to which the server adds whose page it is.
+func (f Frame) canonical() string {
+	if f.Actor.Scope.AccountID == 0 {
+		return ""
+	}
+	return f.URL.RequestURI()
 }

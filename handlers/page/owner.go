@@ -1,0 +1,68 @@
+package page
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// A browser has one portal session for all of its tabs. So each address that the
+// portal hands out names the account or key that it was made for, its owner, and
+// is refused once the session is another's.
+const ownerParam = "for"
+
+var errOtherOwner = model.Refusal(model.ErrForbidden, "this page belongs to another account or key")
+
+// ownerOf returns "" for an operator. It is a label, and grants nothing.
+func ownerOf(actor model.Actor) string {
+	if actor.Scope.AccountID == 0 {
+		return ""
+	}
+	const length = 12
+	return model.HashOf(fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID)).String()[:length]
+}
+
+// checkOwner accepts an address without an owner, such as one that was typed.
+func (v *Visit) checkOwner() error {
+	if owner := v.Query(ownerParam); owner != "" && owner != ownerOf(v.Actor) {
+		return errOtherOwner
+	}
+	return nil
+}
+
+var namesOwner = regexp.MustCompile(`[?&]` + ownerParam + `=`)
+
+// withOwner names the visitor as the owner of one of the site's addresses, unless it has one.
+func (v *Visit) withOwner(address string) string {
+	owner := ownerOf(v.Actor)
+	if owner == "" || !strings.HasPrefix(address, v.site.Home) || namesOwner.MatchString(address) {
+		return address
+	}
+	address, fragment, hasFragment := strings.Cut(address, "#")
+	separator := "?"
+	if strings.Contains(address, "?") {
+		separator = "&"
+	}
+	address += separator + ownerParam + "=" + owner
+	if hasFragment {
+		address += "#" + fragment
+	}
+	return address
+}
+
+// localAddress cannot match within users' text, whose quotation marks templ escapes.
+var localAddress = regexp.MustCompile(` (?:href|action)="/[^"]*`)
+
+// withOwnerInLinks applies [Visit.withOwner] to a whole page, so that no view can forget it.
+func (v *Visit) withOwnerInLinks(page string) string {
+	if ownerOf(v.Actor) == "" {
+		return page
+	}
+	return localAddress.ReplaceAllStringFunc(page, func(attribute string) string {
+		name, address, _ := strings.Cut(attribute, `"`)
+		return name + `"` + html.EscapeString(v.withOwner(html.UnescapeString(address)))
+	})
+}

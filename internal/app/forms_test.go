@@ -1,0 +1,204 @@
+package app_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testenv"
+)
+
+// What is named "a…" comes first in every list, so it is what the forms change and delete.
+const formsConfig = `
+plans:
+  - {name: a-spare, listed: true}
+  - {name: basic, rules: [{name: monthly, limit: 100, window: month}, {name: tried, limit: 1, window: day, mode: shadow}]}
+  - {name: pro, listed: true}
+accounts:
+  - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}]}
+  - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
+  - {name: paused, plan: basic, suspended: true}`
+
+// harmlessForms change nothing, or nothing more when repeated, and so have no guard.
+var harmlessForms = []string{"/console/try", "/console/sign-out", "/portal/sign-out"}
+
+// typedInto has what each form needs beyond the values that it comes with.
+var typedInto = map[string][]string{
+	"/console/sign-in":                          {"email", "admin@example.com", "password", apptest.Password},
+	"/console/join/:link":                       {"password", apptest.Password},
+	"/console/new/plan":                         {"name", "new"},
+	"/console/plans/:plan/edit":                 {"description", "Edited"},
+	"/console/new/account":                      {"name", "new", "plan", "basic"},
+	"/console/accounts/:account/edit":           {"display_name", "Edited"},
+	"/console/accounts/:account/new-override":   {"amount", "5"},
+	"/console/accounts/:account/counter":        {"used", "5"},
+	"/console/accounts/:account/new-key":        {"name", "new"},
+	"/console/accounts/:account/keys/:key/edit": {"budget", "5"},
+	"/console/new/token":                        {"name", "new"},
+	"/console/new/operator":                     {"email", "new@example.com"},
+	"/console/operators/role":                   {"role", "admin"},
+	"/console/settings":                         {"product_name", "Snip"},
+	"/console/events/thresholds":                {"refusal_minutes", "7"},
+	"/console/new/webhook":                      {"name", "new", "url", "RECEIVER"},
+	"/console/webhooks/:webhook/edit":           {"url", "RECEIVER/edited"},
+	"/portal/sign-in":                           {"key", "the-key-that-is-pasted"},
+	"/portal/new-key":                           {"name", "new"},
+	"/portal/keys/:key/edit":                    {"budget", "5"},
+	"/portal/ask-for-plan":                      {"plan", "pro"},
+	"/portal/ask-for-more":                      {"amount", "5"},
+}
+
+// effects counts what a form can leave behind.
+type effects struct{ auditEntries, sessions, answers int64 }
+
+// effectsOf has the forms whose effect is not one audit entry.
+var effectsOf = map[string]effects{
+	"/console/sign-in":            {sessions: 1},
+	"/console/enter/:link":        {sessions: 1},
+	"/portal/sign-in":             {sessions: 1},
+	"/portal/enter/:link":         {sessions: 1},
+	"/console/join/:link":         {auditEntries: 1, sessions: 1},
+	"/console/requests/:id/grant": {auditEntries: 2}, // of the request, and of the account
+}
+
+// watchEffects returns a function that counts the effects from now on.
+func watchEffects(t *testing.T, q *apptest.Instance) func() effects {
+	t.Helper()
+	query := func(sql string) int64 { return testenv.Query[int64](t, q.Config.DatabaseURL, sql)[0] }
+	const countSessions, countAnswers = "SELECT count(*) FROM sessions", "SELECT count(*) FROM idempotency_records"
+	lastEntry, sessions, answers := query("SELECT max(id) FROM audit"), query(countSessions), query(countAnswers)
+	return func() effects {
+		return effects{query(fmt.Sprint("SELECT count(*) FROM audit WHERE id > ", lastEntry)), query(countSessions) - sessions, query(countAnswers) - answers}
+	}
+}
+
+func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, formsConfig, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
+	peer, receiver := q.Peer(), httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	q.API("POST /webhooks", `{"name": "a-spare", "url": "`+receiver.URL+`"}`).Expect(http.StatusCreated)
+	q.API("POST /tokens", `{"name": "a-spare", "role": "check"}`).Expect(http.StatusCreated)
+	q.API("POST /operators", `{"email": "a-spare@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
+	q.API("POST /accounts/paused/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
+	q.API("POST /accounts/paused/requests", `{"plan": "pro"}`).Expect(http.StatusCreated)
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES (sha256('demo'), 'demo', '2030-01-01')")
+	pages := slices.Concat(
+		crawl(q.Customer("customer"), "/portal"),
+		crawl(q.SignIn("admin"), "/console"),
+		crawl(q.Visitor(), "/console/sign-in", "/portal/sign-in", "/console/enter/demo",
+			q.API("POST /accounts/customer/portal-links", "").Link(),
+			q.API("POST /operators", `{"email": "invited@example.com", "role": "viewer"}`).Link()),
+	)
+
+	for _, route := range formRoutes(q) {
+		sender, form, found := findForm(pages, route)
+		require.True(t, found, "no page has a form that is sent to %s", route)
+		for field := range slices.Chunk(typedInto[route], 2) {
+			form.Values.Set(field[0], strings.Replace(field[1], "RECEIVER", receiver.URL, 1))
+		}
+		if form.Values.Get("do") == "review" {
+			form = sender.Send(form).Form("#save")
+		}
+
+		countEffects, answers := watchEffects(t, q), make([]string, 3)
+		send := func(i int, at *apptest.Instance) {
+			tab := sender
+			tab.At = at
+			answers[i] = describe(tab.Send(form))
+		}
+		var atOnce sync.WaitGroup
+		atOnce.Go(func() { send(0, q) })
+		atOnce.Go(func() { send(1, peer) })
+		atOnce.Wait()
+		send(2, q)
+
+		want, unusual := effectsOf[route]
+		if !unusual {
+			want.auditEntries = 1
+		}
+		want.answers = 1
+		assert.Equal(t, want, countEffects(), route)
+		assert.Regexp(t, `^303 |^200 .* secret \S`, answers[0], route)
+		assert.Equal(t, slices.Repeat(answers[:1], 3), answers, route)
+	}
+	assert.Empty(t, q.Log.String()+peer.Log.String())
+}
+
+// formRoutes returns the path of every form that needs the guard, those that delete last.
+func formRoutes(q *apptest.Instance) []string {
+	var routes, deleting []string
+	for _, route := range slices.Sorted(slices.Values(q.Routes)) {
+		method, path, _ := strings.Cut(route, " ")
+		switch {
+		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(harmlessForms, path):
+		case regexp.MustCompile(`/(delete|remove|revoke)$`).MatchString(path):
+			deleting = append(deleting, path)
+		default:
+			routes = append(routes, path)
+		}
+	}
+	slices.Reverse(deleting) // so that a key goes before its account
+	return append(routes, deleting...)
+}
+
+// describe returns all that an answer tells its reader.
+func describe(r apptest.Response) string {
+	return fmt.Sprint(r.Status, " ", r.Header["Location"], r.Header["Set-Cookie"], r.Find("#problems").Text(), " secret ", r.Find("#secret code").Text())
+}
+
+// visitedPage is a page, with who saw it and where its forms are sent.
+type visitedPage struct {
+	visitor *apptest.Visitor
+	address string
+	actions []string
+}
+
+// crawl follows every link from some pages, and returns the pages in order of address.
+func crawl(visitor *apptest.Visitor, addresses ...string) (pages []visitedPage) {
+	seen := map[string]bool{}
+	for i := 0; i < len(addresses); i++ {
+		path, _, _ := strings.Cut(addresses[i], "?")
+		if seen[path] {
+			continue
+		}
+		seen[path] = true
+		page := visitedPage{visitor: visitor, address: addresses[i]}
+		for _, element := range visitor.Get(page.address).Find(`a[href^="/"], form[method=post]`).EachIter() {
+			if link, isLink := element.Attr("href"); isLink {
+				link, _, _ = strings.Cut(link, "#")
+				addresses = append(addresses, link)
+			} else {
+				page.actions = append(page.actions, element.AttrOr("action", ""))
+			}
+		}
+		pages = append(pages, page)
+	}
+	slices.SortFunc(pages, func(a, b visitedPage) int { return strings.Compare(a.address, b.address) })
+	return pages
+}
+
+// findForm loads the first page that still has a form for a route.
+func findForm(pages []visitedPage, route string) (sender apptest.Visitor, _ apptest.Form, found bool) {
+	matches := regexp.MustCompile(`^` + regexp.MustCompile(`:\w+`).ReplaceAllString(route, `[^/]+`) + `(\?|$)`).MatchString
+	for _, page := range pages {
+		if !slices.ContainsFunc(page.actions, matches) {
+			continue
+		}
+		for _, button := range page.visitor.Get(page.address).Find("form[method=post] button").EachIter() {
+			if form := apptest.FormOf(button); matches(form.Action) {
+				return *page.visitor, form, true
+			}
+		}
+	}
+	return sender, apptest.Form{}, false
+}

@@ -1,0 +1,51 @@
+// Keeps what is typed into a form[data-draft] in this tab's session storage, and
+// brings it back after Back, a reload or signing in again.
+(() => {
+  const keyOf = (form) => `draft ${form.action}`;
+
+  // A draft that was saved must go: it would hide the change, and undoing that from it would look like no edit.
+  if (document.querySelector("#flash, #secret")) sessionStorage.removeItem(sessionStorage.getItem("sent"));
+  sessionStorage.removeItem("sent");
+  document.addEventListener("submit", (event) => {
+    if (event.submitter?.id === "sign-out") sessionStorage.clear();
+    else sessionStorage.setItem("sent", keyOf(event.target));
+  });
+
+  const form = document.querySelector("form[data-draft]");
+  if (!form) return;
+  const fields = () => [...form.querySelectorAll("input:not([type=file], [type=password]), select, textarea")];
+
+  // The HTML is kept too, since the plan editor adds and moves fields.
+  function save() {
+    const values = fields().map(({ value, checked }) => ({ value, checked }));
+    sessionStorage.setItem(keyOf(form), JSON.stringify({ html: form.innerHTML, values }));
+  }
+
+  function restore({ html, values }) {
+    form.innerHTML = html;
+    fields().forEach((field, i) => Object.assign(field, values[i]));
+    const discard = Object.assign(document.createElement("button"), { className: "plain", textContent: "Discard it" });
+    discard.onclick = () => {
+      sessionStorage.removeItem(keyOf(form));
+      location.reload();
+    };
+    const notice = Object.assign(document.createElement("p"), { id: "draft", className: "notice", role: "status" });
+    notice.append("This is your unsaved draft. ", discard);
+    document.getElementById("page-head").after(notice);
+  }
+
+  const draft = JSON.parse(sessionStorage.getItem(keyOf(form)));
+  const returned = performance.getEntriesByType("navigation")[0].type !== "navigate" || /\/sign-in(\?|$)/.test(document.referrer);
+  if ("posted" in document.body.dataset) {
+    history.replaceState(null, ""); // so that Back asks for the page, and does not send the form again
+    save();
+  } else if (draft && returned) {
+    restore(draft);
+  } else {
+    sessionStorage.removeItem(keyOf(form));
+  }
+  form.addEventListener("input", save);
+  form.addEventListener("htmx:afterRequest", save);
+  // A page that the browser kept in memory does not know whether its form was saved.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+})();
