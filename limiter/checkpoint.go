@@ -90,7 +90,7 @@ func (l *Limiter) reportQuotas(r *Request, d *Decision) {
 		rule, counter, state := &d.matches[index].Rule, &p.Counters[i], p.States[i]
 		switch {
 		case rule.Period == "":
-		case p.charged() && (!counter.Shadow || !p.ShadowRefuses()):
+		case p.charged() && (!counter.Shadow || !p.UnchargedShadows().Has(i)):
 			l.reportQuota(&r.Subject, rule, counter.Charge(state), p.Now)
 		case p.Verb == kernel.Set:
 			l.reportQuota(&r.Subject, rule, counter.Charge(counter.Clear(state)), p.Now)

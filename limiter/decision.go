@@ -38,6 +38,9 @@ type Decision struct {
 	Rules []Standing
 	// WouldRefuse is the shadow rule that would have refused an allowed request.
 	WouldRefuse *Rule
+	// RefusingShadows lists every shadow rule that would have refused it, in the
+	// plan's order. WouldRefuse is the one of them that would bind.
+	RefusingShadows []*Rule
 	// Reservation is set if an allowed request reserved or took a slot.
 	Reservation *Reservation
 	// Replayed says that the request was allowed and charged before, under its
@@ -129,6 +132,7 @@ func (s *Standing) shareLeft() float64 {
 func (d *Decision) begin() {
 	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
 	d.Rules, d.WouldRefuse, d.Reservation, d.Replayed = d.Rules[:0], nil, nil, false
+	d.RefusingShadows = d.RefusingShadows[:0]
 	d.matches, d.known, d.shadows, d.takesSlots, d.hasQuota, d.oversized = d.matches[:0], 0, 0, false, false, false
 }
 
@@ -147,9 +151,9 @@ func (d *Decision) add(rule *plannedRule, amount int64) {
 	d.Rules = append(d.Rules, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: size, Refuses: oversized})
 }
 
-// hideRules drops the shadow rules and those without figures, and returns the
-// shadow rule that would bind, if one refuses.
-func (d *Decision) hideRules() *Rule {
+// hideRules drops the shadow rules and those without figures, and notes the
+// shadow rules that refuse.
+func (d *Decision) hideRules() {
 	var shadow Standing
 	shown := d.Rules[:0]
 	for i, standing := range d.Rules {
@@ -157,24 +161,27 @@ func (d *Decision) hideRules() *Rule {
 		case d.known&bit == 0:
 		case d.shadows&bit == 0:
 			shown = append(shown, standing)
-		case standing.Refuses && standing.bindsBefore(&shadow):
-			shadow = standing
+		case standing.Refuses:
+			d.RefusingShadows = append(d.RefusingShadows, standing.Rule)
+			if standing.bindsBefore(&shadow) {
+				shadow = standing
+			}
 		}
 	}
-	d.Rules = shown
-	return shadow.Rule
+	d.Rules, d.WouldRefuse = shown, shadow.Rule
 }
 
 // conclude draws the verdict from the standings.
 func (d *Decision) conclude() {
 	if d.known&^d.shadows != 1<<len(d.Rules)-1 {
-		d.WouldRefuse = d.hideRules()
+		d.hideRules()
 	}
 	binding := d.Binding()
 	if d.Allowed = binding == nil || !binding.Refuses; d.Allowed {
 		return
 	}
-	d.Delay, d.RetryAfter, d.WouldRefuse = 0, binding.RetryAfter, nil
+	d.Delay, d.RetryAfter = 0, binding.RetryAfter
+	d.WouldRefuse, d.RefusingShadows = nil, d.RefusingShadows[:0]
 	switch {
 	case binding.neverAdmits():
 		d.Reason = CostExceedsLimit

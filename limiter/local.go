@@ -78,9 +78,9 @@ func (l *Limiter) applyToMemory(op *kernel.Op) {
 // giveBack undoes the charge of a local part.
 func (l *Limiter) giveBack(p *part) {
 	undo := kernel.Op{Verb: kernel.GiveBack, Records: p.Records, Now: l.storeTime()}
-	shadowRefuses := p.ShadowRefuses()
+	uncharged := p.UnchargedShadows()
 	for i, counter := range p.Counters {
-		if counter.Amount > 0 && (!counter.Shadow || !shadowRefuses) {
+		if counter.Amount > 0 && !uncharged.Has(i) {
 			undo.Counters, undo.Given = append(undo.Counters, counter), append(undo.Given, counter.Charge(p.States[i]))
 		}
 	}
@@ -113,9 +113,9 @@ func (l *Limiter) cannotSync(d *Decision) error {
 // oweSynced notes what the synced rules took. Even after a refusal they are
 // noted, with nothing, so that their counters are read again.
 func (l *Limiter) oweSynced(r *Request, d *Decision, p *part, charged bool) {
-	shadowRefuses := d.shadows != 0 && p.ShadowRefuses()
+	uncharged := d.unchargedShadows(p)
 	l.owe(r, d, p, func(i int, e *entry) bool {
-		if !charged || (e.Shadow && shadowRefuses) {
+		if !charged || uncharged.Has(i) {
 			e.Amount = 0
 		}
 		if e.Kind == kernel.Fixed || e.Kind == kernel.Sliding {

@@ -67,11 +67,19 @@ func (d *Decision) placeQuotas(p *part, calendar Calendar, now time.Time) {
 	}
 }
 
+// unchargedShadows spares a check without shadow rules the search for them.
+func (d *Decision) unchargedShadows(p *part) kernel.CounterSet {
+	if d.shadows == 0 {
+		return 0
+	}
+	return p.UnchargedShadows()
+}
+
 // derive turns a store's answer into figures. Charged says whether the amounts
 // were taken, and stay so.
 func (d *Decision) derive(p *part, charged bool) {
 	d.At = time.UnixMilli(p.Now)
-	shadowsCharged := charged && d.shadows != 0 && !p.ShadowRefuses()
+	uncharged := d.unchargedShadows(p)
 	for i, index := range p.rules {
 		counter, state, standing := &p.Counters[i], p.States[i], &d.Rules[index]
 		if !counter.Shadow && !counter.Free && !d.Replayed {
@@ -80,7 +88,7 @@ func (d *Decision) derive(p *part, charged bool) {
 		switch {
 		case d.Replayed:
 			standing.Refuses = false
-		case shadowsCharged, charged && !counter.Shadow:
+		case charged && !uncharged.Has(i):
 			if counter.Amount > 0 {
 				state = counter.Charge(state)
 			}

@@ -169,6 +169,8 @@ func counterOf(rule *Rule) kernel.Counter {
 		Window:   cmp.Or(rule.Window, rule.Period.longest()).Milliseconds(),
 		Capacity: rule.Limit,
 		MaxDelay: rule.MaxDelay.Milliseconds(),
+
+		Independent: rule.Independent,
 	}
 	switch rule.Algorithm {
 	case FixedWindow:

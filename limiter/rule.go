@@ -50,6 +50,9 @@ type Rule struct {
 	// Shadow makes the rule refuse and delay nothing, and keeps it out of a
 	// decision's Rules. A plan's shadow rules count as if they were all enforced.
 	Shadow bool
+	// Independent makes a Shadow rule count as if it alone were enforced: what it
+	// refuses is still charged to the other shadow rules, and the reverse.
+	Independent bool
 }
 
 // Algorithm is how a rule counts.

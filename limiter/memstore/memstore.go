@@ -94,9 +94,9 @@ func (s *Store) judge(op *kernel.Op) {
 }
 
 func (s *Store) take(op *kernel.Op) {
-	shadowRefuses := op.ShadowRefuses()
+	uncharged := op.UnchargedShadows()
 	for i := range op.Counters {
-		if counter := &op.Counters[i]; counter.Amount > 0 && (!counter.Shadow || !shadowRefuses) {
+		if counter := &op.Counters[i]; counter.Amount > 0 && !uncharged.Has(i) {
 			s.writable(op, counter.Record).write(counter, counter.Charge(op.States[i]), op.Now)
 		}
 	}

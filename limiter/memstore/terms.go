@@ -59,10 +59,10 @@ func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
 
 func (s *Store) reserve(op *kernel.Op) {
 	reserved := &memo{Receipt: op.Terms.Receipt, charged: map[uint32]kernel.Charged{}}
-	shadowRefuses := op.ShadowRefuses()
+	uncharged := op.UnchargedShadows()
 	for i := range op.Counters {
 		switch counter := &op.Counters[i]; {
-		case counter.Shadow && shadowRefuses:
+		case uncharged.Has(i):
 		case counter.Kind == kernel.Leased:
 			s.writable(op, counter.Record).hold(reserved.ID, reserved.Expires, op.Now)
 		default:

@@ -117,10 +117,22 @@ func (b *batch) indexOfCounter(c kernel.Counter) byte {
 	if !known {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
-		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), flag(c.Shadow), flag(c.Free))
+		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), shadowMode(&c), flag(c.Free))
 		b.counters = appendDoubles(b.counters, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
 	}
 	return index
+}
+
+// shadowMode returns a value that is known to the Lua script.
+func shadowMode(c *kernel.Counter) byte {
+	const enforced, joint, independent = 0, 1, 2
+	switch {
+	case !c.Shadow:
+		return enforced
+	case c.Independent:
+		return independent
+	}
+	return joint
 }
 
 func flag(set bool) byte {

@@ -33,6 +33,8 @@ type Counter struct {
 	Record uint8 // index into Op.Records
 	Shadow bool  // it has no say in the verdict
 	Free   bool  // it is only read: it admits an Amount of 0 at once, even when used up
+	// Independent says that a Shadow is charged whatever other shadows admit.
+	Independent bool
 
 	Limit    int64
 	Window   int64 // of leases, the wait to suggest

@@ -69,15 +69,35 @@ type Op struct {
 	States []State
 }
 
-// ShadowRefuses reports whether a shadow counter of a judged operation does not
-// admit its amount. A Take then charges no shadow counter.
-func (op *Op) ShadowRefuses() bool {
+// CounterSet has a bit for each index into an operation's Counters.
+type CounterSet uint64
+
+// Has reports whether the set holds the i-th counter.
+func (s CounterSet) Has(i int) bool {
+	return s&(1<<i) != 0
+}
+
+// UnchargedShadows returns the counters of a judged operation that a Take leaves
+// as they are. Those are the independent shadows that do not admit their amounts,
+// and all the other shadows if one of them does not.
+func (op *Op) UnchargedShadows() (uncharged CounterSet) {
+	var joint CounterSet
 	for i := range op.Counters {
-		if counter := &op.Counters[i]; counter.Shadow && !counter.Admits(op.States[i], op.Now) {
-			return true
+		counter := &op.Counters[i]
+		if !counter.Shadow {
+			continue
+		}
+		if !counter.Independent {
+			joint |= 1 << i
+		}
+		if !counter.Admits(op.States[i], op.Now) {
+			uncharged |= 1 << i
 		}
 	}
-	return false
+	if uncharged&joint != 0 {
+		uncharged |= joint
+	}
+	return uncharged
 }
 
 // Reset empties the operation and keeps its memory.

@@ -61,3 +61,31 @@ func shadowSettlesOnlyWhatItCharged(t *testing.T, store limiter.Store) {
 		assert.Equal(t, step.used, s.used())
 	}
 }
+
+func independent(rule limiter.Rule) limiter.Rule {
+	rule.Shadow, rule.Independent = true, true
+	return rule
+}
+
+func independentShadowsCountApart(t *testing.T, store limiter.Store) {
+	ten, twenty, five, thirty := rule(10, time.Hour), quota(20, limiter.Day), rule(5, time.Minute), quota(30, limiter.Month)
+	s := newScene(t, store, independent(ten), independent(twenty), shadow(five), shadow(thirty))
+	refused := map[int64]int{} // by limit
+	for range 50 {
+		for _, rule := range s.check().RefusingShadows {
+			refused[rule.Limit]++
+		}
+	}
+	assert.Equal(t, map[int64]int{10: 40, 20: 30, 5: 45}, refused)
+	assert.Equal(t, []int64{10, 20, 5, 5}, s.used())
+}
+
+func independentShadowSettlesWhatItCharged(t *testing.T, store limiter.Store) {
+	s := newScene(t, store, independent(slots(1)), independent(rule(10, time.Hour)))
+	s.spend(4)
+	second := s.spend(4)
+	assert.Equal(t, []int64{1, 8}, s.used())
+	_, err := s.limiter.Settle(t.Context(), second.Reservation, limiter.Final{Cost: new(int64(1))})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{1, 5}, s.used())
+}

@@ -58,6 +58,8 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"a repeat is charged once":               repeatIsChargedOnce,
 		"a repeat must be the same check":        repeatMustBeTheSameCheck,
 		"a shadow counts as if enforced":         shadowCountsAsIfEnforced,
+		"independent shadows count apart":        independentShadowsCountApart,
+		"an independent shadow reserves":         independentShadowSettlesWhatItCharged,
 		"a shadow ignores what others refuse":    shadowIgnoresWhatOthersRefuse,
 		"a shadow settles only what it charged":  shadowSettlesOnlyWhatItCharged,
 		"quotas come back from checkpoints":      quotasComeBackFromCheckpoints,

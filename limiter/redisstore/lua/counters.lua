@@ -3,6 +3,7 @@
 
 local TAKE, SET, ADD, MERGE = 0, 2, 5, 6
 local ADMITTED, REFUSED, WRONG_PERIOD, UNREADABLE = 0, 1, 2, 3
+local JOINT, INDEPENDENT = 1, 2 -- a shadow counter's mode
 
 local counters = {}
 for index = 1, #ARGV[2] / COUNTER_SIZE do
@@ -12,8 +13,13 @@ local ops = { byte(ARGV[3], 1, -1) }
 local reply = { now }
 -- Where judge found each counter of an operation in its record, if it did.
 local entries = {}
--- Whether a shadow counter of that operation does not admit its amount.
+-- Whether a joint shadow counter of that operation does not admit its amount.
 local shadowRefuses
+
+-- Whether a take leaves the shadow counter at reply[out] as it is.
+local function isUncharged(counter, out)
+  return counter.refusedAt == out or (counter.shadow == JOINT and shadowRefuses)
+end
 
 -- Puts the states of the counters in ops[first..last] after reply[out].
 local function judge(first, last, out)
@@ -52,7 +58,9 @@ local function judge(first, last, out)
     end
     -- No counter but a leaky bucket refuses while both of its amounts fit.
     if verdict == ADMITTED and (used + extra > counter.ceiling or kind == LEAKY) and not admits(counter, expires, stamp, used, extra) then
-      if counter.shadow then
+      if counter.shadow == INDEPENDENT then
+        counter.refusedAt = out -- operations share a counter, but not its place in the reply
+      elseif counter.shadow then
         shadowRefuses = true
       else
         verdict = REFUSED
@@ -75,7 +83,7 @@ local function charge(first, last, out, afresh)
     local kind, amount, stamp, used, extra = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
     if afresh then
       used, extra = 0, kind == FIXED and min(extra + used, MAX_REFUNDED) or 0
-    elseif shadowRefuses and counter.shadow then
+    elseif counter.shadow and isUncharged(counter, out) then
       amount = 0
     end
     if kind <= LEASED then

@@ -19,7 +19,7 @@ local function decodeCounter(index)
   return {
     id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
     finish = finish, hasCalendar = hasCalendar, coversNow = start <= now and now < finish,
-    ceiling = capacity - max(amount, 1), shadow = shadow == 1,
+    ceiling = capacity - max(amount, 1), shadow = shadow ~= 0 and shadow,
   }
 end
 

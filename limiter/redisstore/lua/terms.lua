@@ -57,7 +57,7 @@ if ARGV[4] ~= '' then
   local function reserve(op)
     local charges = {}
     for counter, key, out in countersOf(op) do
-      local charged = not (shadowRefuses and counter.shadow)
+      local charged = not (counter.shadow and isUncharged(counter, out))
       if charged and counter.kind == LEASED then
         hold(KEYS[key], op)
       elseif charged then
