@@ -37,8 +37,8 @@ func TestWouldBeRefusalsAreListedByRuleAndChartedByAccount(t *testing.T) {
 	for _, from := range []string{"2026-03-10", "2026-03-01", "2025-12-01"} {
 		assert.Contains(t, q.API("GET /plans/basic/shadow-refusals?from="+from, "").Body, `"rules":[`+
 			`{"rule":"Daily","would_refuse":9,"account_count":2,"accounts":[{"account":"Large","allowed":9,"would_refuse":6},`+
-			`{"allowed":5,"would_refuse":2},{"account":"mid","allowed":4,"would_refuse":1}]},`+
-			`{"rule":"idle","would_refuse":0,"account_count":0,"accounts":[]}]`, from)
+			`{"allowed":5,"would_refuse":2},{"account":"mid","allowed":4,"would_refuse":1}],"since":"2026-03-10T12:00:00Z"},`+
+			`{"rule":"idle","would_refuse":0,"account_count":0,"accounts":[],"since":"2026-03-10T12:00:00Z"}]`, from)
 		history := apptest.Decode[report.ShadowHistory](q.API("GET /accounts/large/shadow-refusals?from="+from, ""))
 		assert.Equal(t, report.ShadowTally{Allowed: 9, WouldRefuse: 6}, history.ShadowTally, from)
 		assert.Equal(t, map[string]int64{"Daily": 6}, history.ByRule, from)

@@ -24,10 +24,10 @@ type UsageQuery struct {
 
 type usage struct {
 	report.History
-	Refusals []model.RefusedCheck `json:"latest_refusals" doc:"A sample, whatever the period"`
-	Rules    []wire.Standing      `json:"rules" doc:"Live, as in a decision"`
-	Shadows  []wire.Standing      `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which are not for customers"`
-	Degraded bool                 `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
+	Refusals []report.Refusal `json:"latest_refusals" doc:"A sample, whatever the period"`
+	Rules    []wire.Standing  `json:"rules" doc:"Live, as in a decision"`
+	Shadows  []wire.Standing  `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which are not for customers"`
+	Degraded bool             `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
 }
 
 type accountUsageInput struct {

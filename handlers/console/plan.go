@@ -48,7 +48,7 @@ func (c console) showPlan(v *page.Visit) (templ.Component, error) {
 		return nil, err
 	}
 	versions, err := c.Report.PlanVersions(v, v.Actor, plan.Name, v.Listing())
-	return consoleui.Plan(v.Frame, plan, accounts, shadows.Rules, ui.ListingOf(v.URL, v.Listing(), versions), versions.Items), err
+	return consoleui.Plan(v.Frame, plan, accounts, shadows, ui.ListingOf(v.URL, v.Listing(), versions), versions.Items), err
 }
 
 // enforceRule enforces only the rule that its sender has seen.

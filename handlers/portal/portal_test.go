@@ -92,7 +92,8 @@ func TestEachRefusalIsExplained(t *testing.T) {
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
 
 	page := q.KeyHolder(secret).Get("/portal").Text()
-	assert.Contains(t, page, "hour GET /a Mar 10, 2026, 12:00 UTC It was over the limit of 3 requests an hour per key. Refused until Mar 10, 2026, 13:00 UTC")
+	assert.Contains(t, page, "hour GET /a Mar 10, 2026, 12:00 UTC It was over the limit of 3 requests an hour per key.")
+	assert.Contains(t, page, "still refused: it is over the limit of 3 requests an hour per key, until Mar 10, 2026, 13:00 UTC")
 	assert.Contains(t, page, "waiting cannot help")
 }
 

@@ -85,7 +85,7 @@ func TestRetention(t *testing.T) {
 	}{
 		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
-		{90 * day, day, []string{"usage_days", "shadow_refusals", "events"}},
+		{90 * day, day, []string{"usage_days", "shadow_refusals", "shadow_tallies", "events"}},
 	} {
 		// A link that has just ended shows when the last statement of an expiry has run.
 		for _, age := range []time.Duration{stage.age - time.Second, stage.age + stage.grain + time.Second} {

@@ -12,7 +12,7 @@ import (
 // A change replaces an entry, so a check can go on using one without a lock.
 
 type plan struct {
-	model.Plan
+	model.PlanVersion
 	id       string
 	compiled *limiter.Plan
 	perIP    bool
@@ -22,10 +22,10 @@ type plan struct {
 	unenforceable bool
 }
 
-func newPlan(stored model.Plan) (*plan, error) {
+func newPlan(stored model.PlanVersion) (*plan, error) {
 	compiled, err := stored.Compile(nil, nil)
 	perIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
-	return &plan{Plan: stored, id: model.Fold(stored.Name), compiled: compiled, perIP: perIP}, err
+	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, perIP: perIP}, err
 }
 
 type account struct {

@@ -34,7 +34,7 @@ func (c *Catalog) loadPlan(ctx context.Context, current model.PlanVersion) (*pla
 			return p, nil
 		}
 	}
-	if p, err = newPlan(model.Plan{Name: current.Name, Anonymous: current.Anonymous}); err != nil {
+	if p, err = newPlan(model.PlanVersion{Plan: model.Plan{Name: current.Name, Anonymous: current.Anonymous}}); err != nil {
 		return nil, err
 	}
 	p.problem, p.unenforceable = problem+" Its checks get 503. "+advice, true
@@ -45,7 +45,7 @@ func compileVersion(version model.PlanVersion) (*plan, error) {
 	if version.DecodeError != nil {
 		return nil, version.DecodeError
 	}
-	return newPlan(version.Plan)
+	return newPlan(version)
 }
 
 // Warnings names the plans whose latest version is not in force.

@@ -82,6 +82,11 @@ func (s Subject) Plan() *model.Plan {
 	return &s.plan.Plan
 }
 
+// PlanVersion returns the version that [Subject.Plan] belongs to.
+func (s Subject) PlanVersion() *model.PlanVersion {
+	return &s.plan.PlanVersion
+}
+
 // Account returns the subject's account, or nil.
 func (s Subject) Account() *model.Account {
 	if s.account == nil {

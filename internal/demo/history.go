@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/catalog"
@@ -25,7 +26,10 @@ var daysIntoPeriod = map[string]int{"sample-airline": 12, "sample-farms": 26, "s
 // Seed fills an empty database with the sample config, a made-up month of usage
 // and counters and events to match. It leaves an earlier demo as it is.
 func Seed(ctx context.Context, c *control.Control) error {
-	outcome, err := c.ApplyDemo(ctx, config)
+	// The plans are as old as the history, since a shadow rule's figures start with the rule.
+	backdated := *c
+	backdated.Now = func() time.Time { return c.Now().Add(-historyDays * day).Truncate(time.Hour) }
+	outcome, err := backdated.ApplyDemo(ctx, config)
 	if err != nil || len(outcome.Changes) == 0 {
 		return err
 	}
@@ -87,7 +91,7 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 	plan, period := subject.Plan(), subject.BillingPeriod(at)
 	account := spending{subject.Scope().AccountID, period.Start.Unix()}
 	requests, cost := map[string]int64{}, int64(0) // by the rule that refused them
-	shadowed := postgres.UsageRow{Scope: model.Scope{AccountID: account.account, Plan: plan.Name}, Minute: at, Shadow: true}
+	shadow, shadowed := slices.IndexFunc(plan.Rules, model.Rule.InShadow), int64(0)
 	for minute := range minutes {
 		sent := c.rateAt(at.Add(time.Duration(minute)*time.Minute)) * 60 * (0.9 + 0.2*rand.Float64())
 		maps := int64(sent * c.mapShare)
@@ -103,26 +107,36 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 		requests[""] += allowedOthers + allowedMaps
 		requests["maps"] += maps - allowedMaps
 		requests["minute"] += int64(sent) - maps - allowedOthers
-		if shadow := plan.Rule("tighter"); shadow != nil {
-			shadowed.Rule, shadowed.Requests = shadow.Name, shadowed.Requests+max(allowedOthers+allowedMaps-shadow.Limit, 0)
+		if shadow >= 0 {
+			shadowed += max(allowedOthers+allowedMaps-plan.Rules[shadow].Limit, 0)
 		}
 	}
-	if shadowed.Requests > 0 {
-		h.rows = append(h.rows, shadowed)
-	}
 	for rule, count := range requests {
-		row := postgres.UsageRow{Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count}
+		row := postgres.UsageRow{
+			Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count, Version: subject.PlanVersion(),
+		}
 		if rule == "" {
-			row.Cost = cost
+			row.Requests, row.Cost = count-shadowed, cost
 		} else if minutes == 1 {
-			second := time.Duration(30+rand.IntN(30)) * time.Second
-			row.Latest = postgres.RefusalSample{At: at.Add(second), Route: forecastRoute, RetryAfter: 3 * time.Second}
-			if rule == "maps" {
-				row.Latest.Route = mapRoute
-			}
+			row.Latest = sampleRefusal(plan.Rule(rule), at)
 		}
 		if count > 0 {
 			h.rows = append(h.rows, row)
 		}
+		if rule == "" && shadowed > 0 {
+			row.Requests, row.Cost, row.WouldRefuse = shadowed, 0, 1<<shadow
+			h.rows = append(h.rows, row)
+		}
 	}
+}
+
+func sampleRefusal(rule *model.Rule, minute time.Time) postgres.RefusalSample {
+	sample := postgres.RefusalSample{
+		At: minute.Add(time.Duration(30+rand.IntN(30)) * time.Second), Route: forecastRoute, RetryAfter: 3 * time.Second,
+		Limit: rule.Limit, Capacity: rule.Limit, Needed: 1,
+	}
+	if rule.Name == "maps" {
+		sample.Route = mapRoute
+	}
+	return sample
 }

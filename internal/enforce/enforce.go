@@ -79,19 +79,6 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	}
 }
 
-func (e *Enforcer) record(subject catalog.Subject, r *Result) {
-	d := &r.decision
-	decided := usage.Decision{Scope: subject.Scope(), At: d.At, Billing: subject.BillingPeriod(d.At), Cost: d.Cost}
-	if !d.Allowed {
-		decided.RefusedBy, decided.Route, decided.RetryAfter = r.Rule, r.request.Route, d.RetryAfter
-	}
-	e.Usage.Record(&decided)
-	if d.WouldRefuse != nil {
-		e.Usage.RecordShadow(decided.AccountID, r.Plan, d.WouldRefuse.Name, d.At)
-		e.Metrics.WouldRefuse(r.Plan, d.WouldRefuse.Name)
-	}
-}
-
 // measure counts the answer to a check that began at that time.
 func (e *Enforcer) measure(r *Result, began time.Time) {
 	e.Metrics.Decided(&r.Answer, e.Now().Sub(began))

@@ -42,7 +42,9 @@ func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	if *final.Cost < held.Cost {
 		at = reservation.At
 	}
-	e.Usage.Correct(&usage.Decision{Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost})
+	e.Usage.Correct(&usage.Decision{
+		Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost, Version: subject.PlanVersion(),
+	})
 }
 
 // Extend holds a reservation's slots for longer.

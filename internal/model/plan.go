@@ -49,6 +49,11 @@ type PlanVersion struct {
 	SavedBy string    `json:"saved_by" required:"false" readOnly:"true"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
+	// ID tells the version from all others, even those of a deleted plan of its name.
+	ID int64 `json:"-"`
+	// Tallied is false for a version that the first release saved. That release does
+	// not count the checks that shadow rules let pass.
+	Tallied bool `json:"-"`
 	// DecodeError is set if this build could read only a part of the stored plan.
 	DecodeError error `json:"-"`
 }

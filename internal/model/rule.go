@@ -102,7 +102,8 @@ func (r *Rule) limiterRule() (limiter.Rule, error) {
 	}
 	rule := limiter.Rule{
 		Name: r.Name, Limit: r.Limit, Window: window, Period: period, Algorithm: r.Algorithm,
-		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure, Consistency: r.Consistency, Shadow: r.Mode == Shadow,
+		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure, Consistency: r.Consistency,
+		Shadow: r.InShadow(), Independent: r.InShadow(),
 	}
 	if r.Burst != nil {
 		rule.Burst = *r.Burst

@@ -76,12 +76,3 @@ type RuleRefusals struct {
 	Rule    string `json:"rule"`
 	Refused int64  `json:"refused"`
 }
-
-// RefusedCheck is one 429.
-type RefusedCheck struct {
-	At         time.Time `json:"at"`
-	Key        string    `json:"key,omitempty"`
-	Route      string    `json:"route,omitempty" doc:"Without its query"`
-	Rule       string    `json:"rule"`
-	RetryAfter int64     `json:"retry_after_ms,omitempty" doc:"Absent if waiting could not help"`
-}

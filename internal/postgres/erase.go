@@ -51,6 +51,7 @@ func (q Queries) deleteUsage(ctx context.Context, accountIDs []int64) error {
 			hours AS (DELETE FROM usage_hours WHERE account_id = ANY($1)),
 			days AS (DELETE FROM usage_days WHERE account_id = ANY($1)),
 			shadowed AS (DELETE FROM shadow_refusals WHERE account_id = ANY($1)),
+			tallies AS (DELETE FROM shadow_tallies WHERE account_id = ANY($1)),
 			quotas AS (DELETE FROM quota_checkpoints WHERE account_id = ANY($1)),
 			refused AS (DELETE FROM refusals WHERE account_id = ANY($1))
 		DELETE FROM billing_totals WHERE account_id = ANY($1)`, accountIDs)

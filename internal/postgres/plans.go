@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	selectVersions = `SELECT p.name, v.plan, v.version, v.saved_at, v.saved_by, p.revision
+	selectVersions = `SELECT p.name, v.plan, v.version, v.saved_at, v.saved_by, p.revision, v.id, v.tallied
 		FROM plans p JOIN plan_versions v ON v.plan_id = p.id `
 	selectPlans = selectVersions + "AND v.version = p.version "
 )
@@ -20,7 +20,7 @@ const (
 // list and every write.
 func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
 	var document []byte
-	if err := row.Scan(&p.Name, &document, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision); err != nil {
+	if err := row.Scan(&p.Name, &document, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision, &p.ID, &p.Tallied); err != nil {
 		return p, err
 	}
 	p.DecodeError = json.Unmarshal(document, &p.Plan)
@@ -71,15 +71,20 @@ func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
 			INSERT INTO plans VALUES ($1, $2, $3, $4)
 			ON CONFLICT (id) DO UPDATE SET name = $2, version = $3, revision = $4
 		)
-		INSERT INTO plan_versions VALUES ($1, $3, $5, $6, $7)`,
+		INSERT INTO plan_versions (plan_id, version, plan, saved_at, saved_by, tallied) VALUES ($1, $3, $5, $6, $7, true)`,
 		idOf(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
 	return err
 }
 
-// DeletePlan deletes a plan that no account is on, with its versions.
+// DeletePlan deletes a plan that no account is on, with its versions and the
+// figures that a later plan of its name would inherit.
 func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
+	if err := tx.lockUsage(ctx); err != nil {
+		return err
+	}
 	_, err := tx.conn.Exec(ctx, `
-		WITH deleted AS (DELETE FROM plans WHERE id = $1)
+		WITH deleted AS (DELETE FROM plans WHERE id = $1),
+			shadowed AS (DELETE FROM shadow_refusals WHERE plan_id = $1)
 		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, idOf(name), tx.Revision)
 	return err
 }

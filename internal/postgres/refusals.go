@@ -13,6 +13,8 @@ import (
 const (
 	refusalsPerKey   = 10
 	refusalsPerFlush = 500
+	// maxDescription bounds the description of a rule, which may list many routes.
+	maxDescription = 300
 )
 
 // RefusalSample is the latest of the refusals that a row of usage sums.
@@ -20,6 +22,36 @@ type RefusalSample struct {
 	At         time.Time
 	Route      string
 	RetryAfter time.Duration
+	// Limit is the rule's at the time, and Capacity the most that it let pass at
+	// once, of which the check Needed so much.
+	Limit, Capacity, Needed int64
+	// Cost and Units are the check's. Without CostGiven, the plan priced it.
+	Cost      int64
+	Units     map[string]int64
+	CostGiven bool
+	// Partial says that the route or the units were too long to keep whole.
+	Partial bool
+}
+
+// refusalDetails is the column details.
+type refusalDetails struct {
+	Exceeded *model.ExceededRule `json:"exceeded"`
+	Amounts  *model.CheckAmounts `json:"amounts,omitempty"`
+}
+
+func (r *UsageRow) refusalDetails() refusalDetails {
+	sample := &r.Latest
+	description := r.Version.SentenceWith(r.Rule, sample.Limit, sample.Capacity)
+	details := refusalDetails{Exceeded: &model.ExceededRule{
+		Limit: sample.Capacity, Description: model.Shorten(description, maxDescription), Needed: sample.Needed,
+	}}
+	if !sample.Partial {
+		details.Amounts = &model.CheckAmounts{Units: sample.Units}
+		if sample.CostGiven {
+			details.Amounts.Cost = &sample.Cost
+		}
+	}
+	return details
 }
 
 // addRefusals adds a flush's samples, and drops the ones that they displace.
@@ -39,13 +71,14 @@ func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
 	accounts := column(sampled, func(r *UsageRow) int64 { return r.AccountID })
 	keys := column(sampled, func(r *UsageRow) int64 { return r.KeyID })
 	_, err := q.conn.Exec(ctx, `
-		INSERT INTO refusals (account_id, key_id, at, route, rule, retry_after_ms)
-		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[])`,
+		INSERT INTO refusals (account_id, key_id, at, route, rule, retry_after_ms, details)
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[], $7::jsonb[])`,
 		accounts, keys,
 		column(sampled, func(r *UsageRow) time.Time { return r.Latest.At }),
 		column(sampled, func(r *UsageRow) string { return storable(r.Latest.Route) }),
 		column(sampled, func(r *UsageRow) string { return r.Rule }),
-		column(sampled, func(r *UsageRow) int64 { return r.Latest.RetryAfter.Milliseconds() }))
+		column(sampled, func(r *UsageRow) int64 { return r.Latest.RetryAfter.Milliseconds() }),
+		column(sampled, (*UsageRow).refusalDetails))
 	if err != nil {
 		return err
 	}
@@ -59,9 +92,16 @@ func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
 
 // LatestRefusals returns a sample of a key's or an account's 429s, newest first.
 func (q Queries) LatestRefusals(ctx context.Context, scope model.Scope) ([]model.RefusedCheck, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[model.RefusedCheck], `
-		SELECT r.at, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms
+	return collect(ctx, q, scanRefusal, `
+		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}')
 		FROM refusals r LEFT JOIN keys k ON k.id = r.key_id
 		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) ORDER BY r.at DESC, r.id DESC LIMIT $3`,
 		scope.AccountID, scope.KeyID, refusalsPerKey)
+}
+
+func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {
+	var details refusalDetails
+	err := row.Scan(&r.At, &r.KeyID, &r.Key, &r.Route, &r.Rule, &r.RetryAfter, &details)
+	r.Exceeded, r.Amounts = details.Exceeded, details.Amounts
+	return r, err
 }

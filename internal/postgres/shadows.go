@@ -2,6 +2,9 @@ package postgres
 
 import (
 	"context"
+	"maps"
+	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -9,46 +12,99 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// addShadowRefusals adds rows whose Rule is the shadow rule that would have refused.
-func (q Queries) addShadowRefusals(ctx context.Context, rows []UsageRow) error {
+// Two tables hold the figures of shadow rules. shadow_tallies counts allowed checks
+// by plan version, and is the one to read. shadow_refusals is the first release's,
+// which knows a rule only by its name. It is written for that release's instances,
+// and read only for the untallied refusals that they added.
+
+// addShadowTallies adds the rows that a plan with shadow rules allowed.
+func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
+	var rows []UsageRow
+	for _, row := range all {
+		if row.Rule == "" && row.Requests > 0 && row.Version != nil && slices.ContainsFunc(row.Version.Rules, model.Rule.InShadow) {
+			rows = append(rows, row)
+		}
+	}
 	if len(rows) == 0 {
 		return nil
 	}
 	_, err := q.conn.Exec(ctx, `
-		INSERT INTO shadow_refusals AS s
-		SELECT account_id, grain, date_bin(grain, minute, 'epoch'), sum(requests), plan_id, lower(rule)
-		FROM unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::text[], $5::text[]) AS b (account_id, minute, requests, plan_id, rule),
-			unnest('{1 minute, 1 hour, 1 day}'::interval[]) AS grain
-		GROUP BY 1, 2, 3, 5, 6
-		ON CONFLICT (account_id, grain, start, plan_id, rule) DO UPDATE SET requests = s.requests + excluded.requests`,
+		WITH batch AS (
+			SELECT b.*, grain, date_bin(grain, minute, 'epoch') AS start
+			FROM unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])
+				AS b (account_id, minute, requests, version_id, refused_by, plan_id, rule),
+				unnest('{1 minute, 1 hour, 1 day}'::interval[]) AS grain
+		), tallies AS (
+			INSERT INTO shadow_tallies AS t
+			SELECT account_id, grain, start, version_id, refused_by, sum(requests) FROM batch GROUP BY 1, 2, 3, 4, 5
+			ON CONFLICT (account_id, grain, start, version_id, refused_by) DO UPDATE SET requests = t.requests + excluded.requests
+		)
+		INSERT INTO shadow_refusals AS s (account_id, grain, start, plan_id, rule, requests, tallied)
+		SELECT account_id, grain, start, plan_id, rule, sum(requests), sum(requests) FROM batch WHERE rule <> '' GROUP BY 1, 2, 3, 4, 5
+		ON CONFLICT (account_id, grain, start, plan_id, rule) DO UPDATE
+		SET requests = s.requests + excluded.requests, tallied = s.tallied + excluded.tallied`,
 		column(rows, func(r *UsageRow) int64 { return r.AccountID }),
 		column(rows, func(r *UsageRow) time.Time { return r.Minute }),
 		column(rows, func(r *UsageRow) int64 { return r.Requests }),
-		column(rows, func(r *UsageRow) string { return r.Plan }),
-		column(rows, func(r *UsageRow) string { return r.Rule }))
+		column(rows, func(r *UsageRow) int64 { return r.Version.ID }),
+		column(rows, func(r *UsageRow) int64 { return int64(r.WouldRefuse) }),
+		column(rows, func(r *UsageRow) string { return idOf(r.Version.Name) }),
+		column(rows, (*UsageRow).firstRefusingShadow))
 	return err
 }
 
-// ShadowStep is what one shadow rule would have refused an account in one step of a series.
+// firstRefusingShadow returns the folded name of one rule or none, since the first
+// release sums its rows and must count each check once.
+func (r *UsageRow) firstRefusingShadow() string {
+	if r.WouldRefuse == 0 {
+		return ""
+	}
+	return model.Fold(r.Version.Rules[bits.TrailingZeros32(uint32(r.WouldRefuse))].Name)
+}
+
+// ShadowStep counts an account's allowed checks in one step of a series, of those
+// that one plan version decided and that the same shadow rules would have refused.
 type ShadowStep struct {
 	Start       time.Time
-	Rule        string // folded
+	VersionID   int64
+	WouldRefuse model.RuleSet
+	Requests    int64
+}
+
+// ShadowSeries returns an account's tallies in a span.
+func (q Queries) ShadowSeries(ctx context.Context, accountID int64, span Span, step time.Duration) ([]ShadowStep, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[ShadowStep], `
+		SELECT date_bin($5, start, 'epoch'), version_id, refused_by, sum(requests)::bigint FROM shadow_tallies
+		WHERE account_id = $1 AND grain = $2 AND start >= $3 AND start < $4 GROUP BY 1, 2, 3`,
+		accountID, time.Duration(span.Grain), span.Start, span.End, step)
+}
+
+// UntalliedStep is what one shadow rule would have refused an account in one step
+// of a series, on instances of the first release.
+type UntalliedStep struct {
+	Start       time.Time
+	Rule        string
 	WouldRefuse int64
 }
 
-// ShadowSeries returns the steps of a span in which a plan's shadow rules would
-// have refused an account, oldest first.
-func (q Queries) ShadowSeries(ctx context.Context, accountID int64, plan string, span Span, step time.Duration) ([]ShadowStep, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[ShadowStep], `
-		SELECT date_bin($6, start, 'epoch'), rule, sum(requests)::bigint FROM shadow_refusals
-		WHERE account_id = $1 AND plan_id = $2 AND grain = $3 AND start >= $4 AND start < $5 GROUP BY 1, 2 ORDER BY 1`,
-		accountID, idOf(plan), time.Duration(span.Grain), span.Start, span.End, step)
+// UntalliedSeries returns the steps that belong to the runs of a plan's shadow rules.
+func (q Queries) UntalliedSeries(
+	ctx context.Context, accountID int64, plan string, runs []model.ShadowRun, span Span, step time.Duration,
+) ([]UntalliedStep, error) {
+	grain := time.Duration(span.Grain)
+	return collect(ctx, q, pgx.RowToStructByPos[UntalliedStep], `
+		SELECT date_bin($6, start, 'epoch'), run.rule, sum(requests - tallied)::bigint
+		FROM shadow_refusals s JOIN unnest($7::text[], $8::timestamptz[]) AS run (rule, since) ON s.rule = lower(run.rule) AND start >= since
+		WHERE account_id = $1 AND plan_id = $2 AND grain = $3 AND start >= $4 AND start < $5 AND requests > tallied GROUP BY 1, 2`,
+		accountID, idOf(plan), grain, span.Start, span.End, step,
+		column(runs, func(r *model.ShadowRun) string { return r.Rule }),
+		column(runs, func(r *model.ShadowRun) time.Time { return r.NamedSince(grain) }))
 }
 
 // ShadowedAccount is whom a shadow rule would have refused.
 type ShadowedAccount struct {
 	Account     string `json:"account,omitempty" doc:"Absent for the plan's subjects without an account"`
-	Allowed     int64  `json:"allowed"`
+	Allowed     int64  `json:"allowed" doc:"Under the rule as it is"`
 	WouldRefuse int64  `json:"would_refuse" doc:"How many of the allowed checks"`
 }
 
@@ -58,26 +114,45 @@ type ShadowRule struct {
 	WouldRefuse  int64             `json:"would_refuse"`
 	AccountCount int64             `json:"account_count" doc:"How many accounts it would have refused"`
 	Accounts     []ShadowedAccount `json:"accounts" doc:"The first of them, the most refused first"`
+	Since        time.Time         `json:"since" doc:"When the rule became as it is. Earlier checks do not count."`
 }
 
 // ShadowRule sums up what a rule of a plan would have refused in a span, and
-// lists up to so many accounts.
-func (q Queries) ShadowRule(ctx context.Context, plan, rule string, span Span, listed int) (ShadowRule, error) {
-	summary := ShadowRule{Rule: rule}
+// lists up to so many accounts. Where the first release may have allowed checks
+// without tallying them, the account's usage stands in for their number.
+func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, listed int) (ShadowRule, error) {
+	summary := ShadowRule{Rule: run.Rule, Since: run.Since}
+	versions, grain := slices.Collect(maps.Keys(run.Versions)), time.Duration(span.Grain)
 	accounts, err := collect(ctx, q, func(row pgx.CollectableRow) (a ShadowedAccount, err error) {
 		err = row.Scan(&a.Account, &a.Allowed, &a.WouldRefuse, &summary.WouldRefuse, &summary.AccountCount)
 		return a, err
 	}, `
-		SELECT coalesce(a.name, ''), u.allowed, s.refused, s.total, s.accounts FROM (
-			SELECT account_id, sum(requests)::bigint AS refused,
-				(sum(sum(requests)) OVER ())::bigint AS total, count(nullif(account_id, 0)) OVER () AS accounts
-			FROM shadow_refusals WHERE plan_id = $1 AND rule = $2 AND grain = $3 AND start >= $4 AND start < $5
-			GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $6
-		) s LEFT JOIN accounts a ON a.id = s.account_id, LATERAL (
-			SELECT `+tallyColumns+` FROM `+usageTables[span.Grain]+`
-			WHERE account_id = s.account_id AND plan_id = CASE s.account_id WHEN 0 THEN $1 ELSE '' END AND start >= $4 AND start < $5
-		) u ORDER BY s.refused DESC, s.account_id`,
-		idOf(plan), model.Fold(rule), time.Duration(span.Grain), span.Start, span.End, listed)
+		WITH refused AS (
+			SELECT account_id, requests, true AS tallied
+			FROM shadow_tallies JOIN unnest(@versions::bigint[], @bits::bigint[]) AS v (version_id, rule_bit) USING (version_id)
+			WHERE grain = @grain AND start >= @from AND start < @to AND refused_by <> 0 AND refused_by & rule_bit <> 0
+			UNION ALL SELECT account_id, requests - tallied, false FROM shadow_refusals
+			WHERE plan_id = @plan AND rule = @rule AND grain = @grain AND start >= greatest(@from, @since) AND start < @to AND requests > tallied
+		), ranked AS (
+			SELECT account_id, a.name, sum(requests)::bigint AS refused, @tallied AND bool_and(tallied) AS tallied,
+				(sum(sum(requests)) OVER ())::bigint AS total, count(a.name) OVER () AS accounts
+			FROM refused LEFT JOIN accounts a ON a.id = account_id WHERE account_id = 0 OR a.id IS NOT NULL
+			GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT @listed
+		)
+		SELECT coalesce(name, ''), greatest(refused, (
+			SELECT sum(requests) FROM shadow_tallies
+			WHERE account_id = r.account_id AND grain = @grain AND start >= @from AND start < @to AND version_id = ANY(@versions)
+		), (
+			SELECT sum(requests) FROM `+usageTables[span.Grain]+`
+			WHERE NOT r.tallied AND account_id = r.account_id AND plan_id = CASE r.account_id WHEN 0 THEN @plan ELSE '' END
+				AND start >= greatest(@from, @since) AND start < @to AND rule = ''
+		))::bigint, refused, total, accounts
+		FROM ranked r ORDER BY refused DESC, account_id`,
+		pgx.NamedArgs{
+			"plan": idOf(plan), "rule": model.Fold(run.Rule), "since": run.NamedSince(grain), "tallied": run.Tallied,
+			"versions": versions, "bits": column(versions, func(id *int64) int64 { return int64(run.Versions[*id]) }),
+			"grain": grain, "from": span.Start, "to": span.End, "listed": listed,
+		})
 	summary.Accounts = accounts
 	return summary, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// UsageRow sums the decisions of one scope, minute and outcome.
+// UsageRow sums the decisions of one scope, minute, plan version and outcome.
 type UsageRow struct {
 	model.Scope
 	Minute time.Time
@@ -20,9 +20,10 @@ type UsageRow struct {
 	Requests int64
 	Cost     int64         // below zero where refunds outweigh charges
 	Latest   RefusalSample // of a row of refusals
-	// Shadow says that Rule only would have refused. The scope is then an account,
-	// if any, and its plan.
-	Shadow bool
+	// Version is that of the plan which decided. WouldRefuse holds those of its
+	// shadow rules that would have refused what was allowed.
+	Version     *model.PlanVersion
+	WouldRefuse model.RuleSet
 }
 
 // UsageBatch is one flush. A writer numbers its batches upward, and sends each
@@ -43,14 +44,7 @@ func (q Queries) lockUsage(ctx context.Context) error {
 // AddUsage adds a batch to the minutes, hours, days and billing totals at once,
 // unless it has landed before.
 func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
-	rows, shadows := make([]UsageRow, 0, len(batch.Rows)), []UsageRow(nil)
-	for _, row := range batch.Rows {
-		if row.Shadow {
-			shadows = append(shadows, row)
-		} else {
-			rows = append(rows, row)
-		}
-	}
+	rows := batch.Rows
 	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
 		if err := (Queries{tx}).lockUsage(ctx); err != nil {
 			return err
@@ -79,7 +73,7 @@ func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 		if err != nil {
 			return err
 		}
-		if err := (Queries{tx}).addShadowRefusals(ctx, shadows); err != nil {
+		if err := (Queries{tx}).addShadowTallies(ctx, rows); err != nil {
 			return err
 		}
 		return Queries{tx}.addRefusals(ctx, rows)

@@ -21,7 +21,7 @@ type Activity struct {
 	Billing model.Period
 	// AnchorPendingUntil is as [Report.AnchorPendingUntil] returns it.
 	AnchorPendingUntil time.Time
-	Refusals           []model.RefusedCheck
+	Refusals           []Refusal
 	// Keys are an account's first, with their tallies over the history's period.
 	Keys List[KeySummary]
 	// Events are an account's latest.
@@ -52,7 +52,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 				return err
 			}
 		}
-		a.Meters, err = r.meters(ctx, subject, a.Keys.Items)
+		a.Meters, err = r.meters(ctx, subject, a.Keys)
 		return err
 	})
 	reading.Go(func() (err error) {
@@ -70,9 +70,4 @@ func (r *Report) billingPeriod(ctx context.Context, subject Subject) (model.Peri
 		return totals[0].Period, err
 	}
 	return subject.found.BillingPeriod(r.Now()), err
-}
-
-// LatestRefusals returns a sample of a key's or an account's 429s, newest first.
-func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]model.RefusedCheck, error) {
-	return r.DB.LatestRefusals(ctx, subject.found.Scope())
 }

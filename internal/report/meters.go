@@ -18,6 +18,12 @@ type Meters struct {
 	Rules []Meter
 	// Shadows are kept apart, since customers must not see them.
 	Shadows []Meter
+	// SpentBudgets has a meter for each of an account's keys that has none of its budget left.
+	SpentBudgets []Meter
+	// KeysChecked is how many of an account's active keys were looked at. With
+	// MoreKeys it has others, of which the meters know nothing.
+	KeysChecked int
+	MoreKeys    bool
 	// Degraded says that Redis failed, so no meter has a standing.
 	Degraded bool
 }
@@ -31,6 +37,8 @@ type Meter struct {
 	// Key is whose standing it is, for a rule per key. For an account, that is
 	// the key which has used the most.
 	Key string
+	// BlockedKeys are the keys that have nothing left of a rule per key.
+	BlockedKeys []string
 	// Adjusted says that an override changes the plan's limit.
 	Adjusted bool
 }
@@ -68,27 +76,36 @@ func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
 	return f, true
 }
 
-// meters reads a subject's live counters, and those of an account's keys.
-func (r *Report) meters(ctx context.Context, subject Subject, keys []KeySummary) (Meters, error) {
-	var meters Meters
+// metersOf returns a meter without a standing for each rule in force.
+func metersOf(subject Subject, now time.Time) (meters []Meter) {
 	plan := subject.Plan()
-	for i, rule := range subject.found.Rules(r.Now()) {
+	for i, rule := range subject.found.Rules(now) {
 		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		if meter := (Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted}); rule.InShadow() {
+		meters = append(meters, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted})
+	}
+	return meters
+}
+
+// meters reads a subject's live counters. For an account it takes the keys that its
+// page lists, and reads the counters of its keys too.
+func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySummary]) (Meters, error) {
+	keys, err := r.keysToCheck(ctx, subject, listed)
+	if err != nil {
+		return Meters{}, err
+	}
+	meters := Meters{KeysChecked: len(keys), MoreKeys: listed.NextOffset != 0}
+	for _, meter := range metersOf(subject, r.Now()) {
+		if meter.Rule.InShadow() {
 			meters.Shadows = append(meters.Shadows, meter)
 		} else {
 			meters.Rules = append(meters.Rules, meter)
 		}
 	}
-	holders := []Subject{subject}
-	if slices.ContainsFunc(plan.Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
-		for _, key := range keys {
-			if found, exists := r.Catalog.ByScope(model.Scope{AccountID: key.AccountID, KeyID: key.ID}); exists && key.Status == model.KeyActive {
-				holders = append(holders, Subject{found})
-			}
-		}
+	if !slices.ContainsFunc(subject.Plan().Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
+		keys = slices.DeleteFunc(keys, func(key Subject) bool { return key.Key().Budget == nil })
 	}
 
+	holders := append([]Subject{subject}, keys...)
 	standings, err := r.standingsOfAll(ctx, holders)
 	if err != nil {
 		meters.Degraded = true
@@ -100,6 +117,10 @@ func (r *Report) meters(ctx context.Context, subject Subject, keys []KeySummary)
 	for i, holder := range holders {
 		show(meters.Rules, holder, standings[i])
 		show(meters.Shadows, holder, standings[i])
+		if budget := standingOf(standings[i], model.BudgetRule); subject.Key() == nil && budget != nil && budget.Remaining == 0 {
+			rule := holder.PlanInForce(r.Now()).Rule(model.BudgetRule)
+			meters.SpentBudgets = append(meters.SpentBudgets, Meter{Rule: *rule, Standing: budget, Key: holder.Key().Name})
+		}
 	}
 	return meters, nil
 }
@@ -118,18 +139,27 @@ func (r *Report) standingsOfAll(ctx context.Context, subjects []Subject) ([][]wi
 	return standings, err
 }
 
+// show gives each meter the holder's standing, unless it has a fuller one.
 func show(meters []Meter, holder Subject, standings []wire.Standing) {
 	for i := range meters {
 		meter := &meters[i]
 		switch standing := standingOf(standings, meter.Rule.Name); {
 		case standing == nil: // the plan changed meanwhile
-		case meter.Standing != nil && meter.Standing.Used >= standing.Used:
-		case meter.Rule.Per == limiter.PerAccount:
+		case meter.Rule.Per == limiter.PerAccount && meter.isBelow(standing):
 			meter.Standing = standing
 		case meter.Rule.Per == limiter.PerKey && holder.Key() != nil:
-			meter.Standing, meter.Key = standing, holder.Key().Name
+			if standing.Remaining == 0 {
+				meter.BlockedKeys = append(meter.BlockedKeys, holder.Key().Name)
+			}
+			if meter.isBelow(standing) {
+				meter.Standing, meter.Key = standing, holder.Key().Name
+			}
 		}
 	}
+}
+
+func (m Meter) isBelow(standing *wire.Standing) bool {
+	return m.Standing == nil || m.Standing.Used < standing.Used
 }
 
 func standingOf(standings []wire.Standing, rule string) *wire.Standing {

@@ -28,9 +28,10 @@ type Report struct {
 	// Retention is how long usage is kept.
 	Retention time.Duration
 
-	shortlist standby[shortlist]
-	brand     atomic.Pointer[Brand]
-	exporting sync.Mutex
+	shortlist    standby[shortlist]
+	heaviestKeys slowReads[[]int64]
+	brand        atomic.Pointer[Brand]
+	exporting    sync.Mutex
 }
 
 // Page selects part of a list. Its Limit must be above zero.

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxRows bounds what waits while Postgres is away, at about 150 MB.
+	// maxRows bounds what waits while Postgres is away, at about 200 MB.
 	maxRows = 500_000
 
 	// A flush costs Postgres about the same for each row, however many checks the
@@ -41,11 +41,10 @@ type Decision struct {
 	// RefusedBy is the rule that bound, or empty if the check was allowed.
 	RefusedBy string
 	Cost      int64
-	// Route and RetryAfter describe a refusal, for the sample of the latest.
-	Route      string
-	RetryAfter time.Duration
-
-	shadow bool
+	// Version is that of the plan which decided. WouldRefuse holds those of its
+	// shadow rules that would have refused an allowed check.
+	Version     *model.PlanVersion
+	WouldRefuse model.RuleSet
 }
 
 // Recorder is safe for concurrent use.
@@ -68,8 +67,9 @@ type Recorder struct {
 
 type rowKey struct {
 	account, key, minute, period int64
+	version                      *model.PlanVersion
+	wouldRefuse                  model.RuleSet
 	plan, rule                   string
-	shadow                       bool
 }
 
 // NewRecorder returns a recorder that needs [Recorder.Run].
@@ -80,20 +80,21 @@ func NewRecorder(db *postgres.DB, log *slog.Logger) *Recorder {
 	}
 }
 
-// Record counts a decision.
+// Record counts an allowed check.
 func (r *Recorder) Record(d *Decision) {
-	r.add(d, 1)
+	r.add(d, 1, nil)
+}
+
+// RecordRefusal counts a 429, and keeps it as the sample of its row.
+func (r *Recorder) RecordRefusal(d *Decision, sample postgres.RefusalSample) {
+	trim(&sample)
+	r.add(d, 1, &sample)
 }
 
 // Correct adds d.Cost, which is negative for a refund, to what was allowed at
 // d.At, and counts no request.
 func (r *Recorder) Correct(d *Decision) {
-	r.add(d, 0)
-}
-
-// RecordShadow counts a check that a plan's shadow rule would have refused.
-func (r *Recorder) RecordShadow(accountID int64, plan, rule string, at time.Time) {
-	r.add(&Decision{Scope: model.Scope{AccountID: accountID, Plan: model.Fold(plan)}, At: at, RefusedBy: rule, shadow: true}, 1)
+	r.add(d, 0, nil)
 }
 
 // Backlog returns how many rows wait to be stored, and how many checks the history
@@ -104,10 +105,10 @@ func (r *Recorder) Backlog() (rows int, missed int64) {
 	return len(r.rows) + r.unsent, r.missed + r.dropped
 }
 
-func (r *Recorder) add(d *Decision, requests int64) {
+func (r *Recorder) add(d *Decision, requests int64, sample *postgres.RefusalSample) {
 	const secondsPerMinute = 60
 	minute := d.At.Unix() / secondsPerMinute * secondsPerMinute
-	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Plan, d.RefusedBy, d.shadow}
+	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Version, d.WouldRefuse, d.Plan, d.RefusedBy}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -118,24 +119,31 @@ func (r *Recorder) add(d *Decision, requests int64) {
 			return
 		}
 		r.rowOf[key] = index
-		r.rows = append(r.rows, postgres.UsageRow{Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing, Shadow: d.shadow})
+		r.rows = append(r.rows, postgres.UsageRow{
+			Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing, Version: d.Version, WouldRefuse: d.WouldRefuse,
+		})
 	}
 	row := &r.rows[index]
 	row.Requests += requests
 	row.Cost = model.AddCost(row.Cost, d.Cost)
-	if d.RefusedBy != "" {
-		row.Latest = postgres.RefusalSample{At: d.At, Route: pathOf(d.Route), RetryAfter: d.RetryAfter}
+	if sample != nil {
+		row.Latest = *sample
 	}
 }
 
-// pathOf drops a route's query, which may hold secrets, and bounds its length.
-func pathOf(route string) string {
-	const longest = 200
-	path, _, _ := strings.Cut(route, "?")
-	if len(route) > longest {
-		return strings.Clone(path[:min(len(path), longest)])
+// trim drops the query of a sample's route, which may hold secrets, and bounds the
+// sample's size.
+func trim(sample *postgres.RefusalSample) {
+	const longestRoute, mostUnits = 200, 8
+	path, _, _ := strings.Cut(sample.Route, "?")
+	sample.Partial = len(path) > longestRoute || len(sample.Units) > mostUnits
+	if len(sample.Route) > longestRoute {
+		path = strings.Clone(path[:min(len(path), longestRoute)])
 	}
-	return path
+	sample.Route = path
+	if sample.Partial {
+		sample.Units = nil
+	}
 }
 
 // Run flushes until ctx ends. Call [Recorder.Flush] after the last check.

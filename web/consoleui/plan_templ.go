@@ -18,7 +18,7 @@ import (
 )
 
 // Plan is a plan and a page of its versions.
-func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows []report.ShadowRule, listing ui.Listing, versions []model.PlanVersion) templ.Component {
+func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.PlanShadows, listing ui.Listing, versions []model.PlanVersion) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -72,7 +72,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	holder.Inspect("portal-sign-in")
 	holder.Type("#field-key", staging)
 	holder.Follow("#submit")
-	holder.WaitContains("#refusals", "Raise the key's budget")
+	holder.WaitContains("#refusals", "The account's owner can raise the key's budget")
 	holder.WaitGone("#revoke")
 	assert.NotContains(t, holder.Text("main"), "main")
 	holder.Inspect("portal-key")

@@ -29,7 +29,7 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	tab.Follow("#review")
 	tab.WaitContains("#differences", "fails local, divided, in shadow")
 	tab.Follow("#save")
-	tab.WaitText("#shadow-rate .outcome", "It would have refused nothing in the last 7 days.")
+	tab.WaitContains("#shadow-rate .outcome", "It would have refused nothing since")
 
 	for range 5 {
 		assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)

@@ -29,6 +29,7 @@ func TestARollingUpgrade(t *testing.T) {
 			"repeats":      testRepeats,
 			"limits":       testChangedLimits,
 			"secrets":      testChangedSecrets,
+			"history":      testOneHistory,
 		} {
 			t.Run(name+" from the release", func(t *testing.T) { test(t, released, current) })
 			t.Run(name+" from this build", func(t *testing.T) { test(t, current, released) })

@@ -1,0 +1,44 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// RefusedCheck is one 429.
+type RefusedCheck struct {
+	At         time.Time     `json:"at"`
+	KeyID      int64         `json:"-"`
+	Key        string        `json:"key,omitempty"`
+	Route      string        `json:"route,omitempty" doc:"Without its query"`
+	Rule       string        `json:"rule"`
+	RetryAfter int64         `json:"retry_after_ms,omitempty" doc:"Absent if waiting could not help"`
+	Exceeded   *ExceededRule `json:"exceeded,omitempty" doc:"The rule as it was. Absent if the first release recorded the refusal."`
+	// Amounts is nil unless enough was recorded to try the check again.
+	Amounts *CheckAmounts `json:"-"`
+}
+
+// ExceededRule is a rule as it was when it refused a check, overrides included.
+type ExceededRule struct {
+	Limit       int64  `json:"limit" doc:"The most that could pass at once"`
+	Description string `json:"description" example:"20 requests a month per account"`
+	Needed      int64  `json:"needed" doc:"How much of the limit the check asked for"`
+}
+
+// CheckAmounts is what a check asked for. Without a Cost, the plan prices its route.
+type CheckAmounts struct {
+	Cost  *int64           `json:"cost,omitempty"`
+	Units map[string]int64 `json:"units,omitempty"`
+}
+
+// SentenceWith is [Plan.Sentence] for one of the plan's rules or for a key's budget,
+// with the limit and burst that were in force.
+func (p *Plan) SentenceWith(name string, limit, burst int64) string {
+	rules := p.RulesFor(nil, &limit)
+	rule := rules[slices.IndexFunc(rules, func(r Rule) bool { return r.Name == name })]
+	rule.Limit = limit
+	if rule.Burst != nil {
+		rule.Burst = &burst
+	}
+	return p.Sentence(&rule)
+}
