@@ -22,7 +22,7 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	tab.Tolerate("net::ERR_")
 	tab.SetZone("Asia/Tokyo")
 	tab.Visit(server.URL + "/console/accounts/acme/keys/main")
-	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 09:00")
+	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 09:00 GMT+9")
 	tab.WaitText(".stream-state", "Live")
 
 	require.NoError(t, server.Stop())
@@ -46,4 +46,24 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	peer.Check(t, secret)
 	assert.Equal(t, 1, setHidden("false"))
 	tab.WaitText("#allowed", "2")
+}
+
+func TestAChangeThroughOneInstanceShowsOnAllOfAnothersPage(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	server, peer := stores.Serve().Start(t), stores.Serve().Start(t)
+	server.Apply(t, "{plans: [{name: free}, {name: pro}], accounts: [{name: acme, plan: free, keys: [{name: main}]}]}")
+	tab := join(t, server.Link, "first@example.com")
+	tab.Visit(server.URL + "/console/accounts/acme/keys/main")
+	tab.WaitContains("#page-head", "Active", "Plan free", "Rotate", "Live")
+	customer := chrome.Open(t, portalLink(t, server, "acme"))
+	customer.WaitText("h1", "acme")
+
+	peer.Admin(t, http.MethodPatch, "/accounts/acme", `{"plan": "pro", "display_name": "Acme Inc."}`)
+	peer.Admin(t, http.MethodDelete, "/accounts/acme/keys/main", "")
+	tab.WaitContains("#page-head", "Revoked", "Plan pro", "Live")
+	tab.WaitGone("#rotate")
+	tab.WaitGone("#revoke")
+	customer.WaitContains("#page-head", "Acme Inc.", "Plan pro")
+	customer.WaitContains("#keys", "Revoked")
 }

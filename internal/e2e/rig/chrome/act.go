@@ -85,3 +85,12 @@ func (t *Tab) Upload(selector, name, content string) {
 		return Boolean(field.files = files.files);
 	})(`+visible(selector)+`, new DataTransfer())`)
 }
+
+// DoubleClick clicks a button twice, at a hurried user's pace, and waits for the page
+// that it leads to. The page times the second click, so that it cannot hit the next one.
+func (t *Tab) DoubleClick(selector string) {
+	t.tb.Helper()
+	t.Leave(func() {
+		await[bool](t, selector, `((button) => button && (button.click(), setTimeout(() => button.click(), 120), true))(`+visible(selector)+`)`)
+	})
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -13,6 +14,15 @@ import (
 func (t *Tab) NewTab(url string) *Tab {
 	t.tb.Helper()
 	return openTab(t.ctx, t.tb, url)
+}
+
+// Show switches to the tab. A live page pauses while it is hidden.
+func (t *Tab) Show() {
+	t.tb.Helper()
+	must(t, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, page.BringToFront, cdp.Empty{})
+		return err
+	}))
 }
 
 // AddLatency holds back the answer to each of the tab's requests.

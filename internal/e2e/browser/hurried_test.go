@@ -1,0 +1,101 @@
+package browser_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/e2e/rig"
+	"github.com/quotaline/quotaline/internal/e2e/rig/chrome"
+)
+
+const slowNetwork = 250 * time.Millisecond
+
+// sendTwice double-clicks a button past the page's own script, which would drop the
+// second click, so that the server gets both.
+func sendTwice(tab *chrome.Tab, button string) {
+	tab.WaitVisible(button)
+	chrome.Eval[bool](tab, `addEventListener("submit", (event) => event.stopPropagation(), true), true`)
+	tab.DoubleClick(button)
+}
+
+func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
+	server := serve(t)
+	tab := join(t, server.Link, "first@example.com")
+	tab.AddLatency(slowNetwork)
+	entries := func() int { return strings.Count(string(server.Admin(t, http.MethodGet, "/audit", "")), `"actor"`) }
+
+	for name, doubleClick := range map[string]func(string){"script": tab.DoubleClick, "server": func(button string) { sendTwice(tab, button) }} {
+		before := entries()
+		revealsOneSecret := func() {
+			doubleClick("#submit")
+			shown := tab.Text("#secret code")
+			tab.Reload()
+			assert.Equal(t, shown, tab.Text("#secret code"))
+			assert.Equal(t, http.StatusOK, server.Check(t, shown).Code)
+		}
+
+		tab.Visit(server.URL + "/console/accounts/acme/new-key")
+		tab.Type("#field-name", name)
+		revealsOneSecret()
+
+		tab.Visit(server.URL + "/console/accounts/acme/keys/" + name + "/rotate")
+		tab.Choose("#field-overlap_seconds", "0")
+		revealsOneSecret()
+
+		tab.Visit(server.URL + "/console/accounts/acme")
+		doubleClick("#rule-monthly .top-up")
+		tab.WaitText("#flash", "The quota monthly has 1 more for this period.")
+		tab.Reload()
+		assert.Equal(t, before+3, entries(), name)
+	}
+	tab.WaitText("#rule-monthly .used", "4 of 12 used")
+}
+
+func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
+	server := serve(t)
+	server.Apply(t, "accounts: [{name: globex, plan: basic, keys: [{name: main, secret: the-main-key-of-globex}]}]")
+	enter := func(tab *chrome.Tab, title string) *chrome.Tab {
+		tab.Tolerate("status of 403")
+		tab.AddLatency(slowNetwork)
+		tab.WaitText("h1", title)
+		return tab
+	}
+	const refusal = "This page is for another account or key"
+
+	live := enter(chrome.Open(t, portalLink(t, server, "acme")), "Acme")
+	list := enter(live.NewTab(server.URL+"/portal/keys"), "Keys")
+	form := enter(live.NewTab(server.URL+"/portal/keys/main/revoke"), "Revoke the key")
+	newer := enter(live.NewTab(portalLink(t, server, "globex")), "globex")
+
+	form.Show()
+	form.Follow("#submit")
+	form.WaitText("h1", refusal)
+	form.Inspect("portal-other-account")
+	list.Show()
+	list.Follow("tbody a")
+	list.WaitText("h1", refusal)
+	live.Show()
+	// A headless browser hides no tab, so the page is told that its user has come back.
+	chrome.Eval[bool](live, `document.dispatchEvent(new Event("visibilitychange"))`)
+	live.WaitText("h1", refusal)
+	for _, key := range []string{secret, "the-main-key-of-globex"} {
+		assert.Equal(t, http.StatusOK, server.Check(t, key).Code)
+	}
+	newer.Show()
+	newer.WaitText("#allowed", "1")
+
+	newer.Visit(portalLink(t, server, "acme"))
+	newer.WaitText("h1", "Acme")
+	list.Show()
+	list.Reload()
+	list.WaitText("h1", "main")
+}
+
+func portalLink(t *testing.T, server *rig.Instance, account string) string {
+	t.Helper()
+	return rig.Decode[struct{ URL string }](t, server.Admin(t, http.MethodPost, "/accounts/"+account+"/portal-links", "")).URL
+}
