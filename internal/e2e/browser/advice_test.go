@@ -30,7 +30,7 @@ func TestAdviceOnAnOpenPageFollowsAGrantedTopUp(t *testing.T) {
 	customer.Follow("#refusals .advice a")
 	customer.Type("#field-amount", "1,000")
 	customer.Follow("#submit")
-	section(customer, "/portal")
+	customer.Follow("header nav a") // Usage
 	customer.WaitContains("#used-up-monthly", "refused until")
 
 	section(operator, "/console/requests")

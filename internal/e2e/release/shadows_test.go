@@ -23,12 +23,12 @@ func testOneHistory(t *testing.T, first, second *rig.Instance) {
 		read := func(path string) string {
 			status, body := instance.Call(t, http.MethodGet, "/api/v1"+fmt.Sprintf(path, a.name), "")
 			assert.Equal(t, http.StatusOK, status)
-			return body
+			return string(body)
 		}
 		assert.Contains(t, read("/plans/%s/shadow-refusals"), `"allowed":6,"would_refuse":5`)
 		assert.Contains(t, read("/accounts/%s/shadow-refusals"), `"allowed":6,"would_refuse":5,"step_seconds"`)
 		assert.Len(t, rig.Decode[struct {
 			Refusals []struct{} `json:"latest_refusals"`
-		}](t, read("/accounts/%s/usage")).Refusals, 2)
+		}](t, []byte(read("/accounts/%s/usage"))).Refusals, 2)
 	}
 }
