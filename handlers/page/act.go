@@ -106,7 +106,7 @@ func (v *Visit) once(act func(*Visit) (Done, error)) (result, error) {
 
 func (v *Visit) finish(done Done) error {
 	if done.Session != "" {
-		v.setCookie(sessionCookie, done.Session, v.site.Lifetime)
+		v.replaceSession(done.Session)
 	}
 	if done.Reveal != nil {
 		v.Flash = done.Message

@@ -81,6 +81,15 @@ func (v *Visit) SignedIn(session string, err error) (Done, error) {
 	return Done{Next: v.Within(v.Query("next")), Session: session}, err
 }
 
+// replaceSession ends the browser's former session, which an open stream would go on
+// using, and which nobody could sign out of.
+func (v *Visit) replaceSession(session string) {
+	if former := v.cookie(sessionCookie); former != "" && former != session {
+		_ = v.site.Auth.SignOut(v, former) // at worst it expires
+	}
+	v.setCookie(sessionCookie, session, v.site.Lifetime)
+}
+
 func (v *Visit) cookieName(kind string) string {
 	return "quotaline_" + path.Base(v.site.Home) + "_" + kind
 }

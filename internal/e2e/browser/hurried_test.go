@@ -79,8 +79,6 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	list.Follow("tbody a")
 	list.WaitText("h1", refusal)
 	live.Show()
-	// A headless browser hides no tab, so the page is told that its user has come back.
-	chrome.Eval[bool](live, `document.dispatchEvent(new Event("visibilitychange"))`)
 	live.WaitText("h1", refusal)
 	for _, key := range []string{secret, "the-main-key-of-globex"} {
 		assert.Equal(t, http.StatusOK, server.Check(t, key).Code)
