@@ -19,7 +19,8 @@ const (
 // Rule allows Limit in every Window or Period, or under Concurrency at once.
 //
 // Its counters are identified by the subject and by Name, Window or Period,
-// Algorithm and Per. Changing any other field keeps what was spent.
+// Algorithm and Per. Changing any other field keeps what was spent, unless it moves
+// the counter between the store and the limiter's memory: see [Limiter.Locate].
 type Rule struct {
 	// Name is unique in its plan, ignoring case. It appears in HTTP headers, so
 	// it is made of ASCII letters, digits and ".", "_", "-" or ":".
