@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 )
@@ -30,13 +31,16 @@ type planPageInput struct {
 // savedPlan is a request's body too, so that an answer can be edited and sent back.
 type savedPlan struct {
 	model.PlanVersion
+	Renames  model.Renames        `json:"renamed_rules,omitempty" writeOnly:"true" doc:"From a rule's current name to its new one, so that its overrides and top-ups follow it"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" readOnly:"true" doc:"What is valid, but may not mean what was intended"`
+	Effects  model.Effects        `json:"effects,omitzero" readOnly:"true" doc:"What becomes of counters, overrides and checks without a key"`
 }
 
 type putPlanInput struct {
 	PlanPath
 	Conditional
-	Body savedPlan
+	DryRun bool `query:"dry_run" doc:"Say what would change, and change nothing"`
+	Body   savedPlan
 }
 
 type previewPlanInput struct {
@@ -66,8 +70,9 @@ func (h *Handler) registerPlans() {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
 			}
-			plan, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, in.IfMatch)
-			return tag(savedPlan{plan, in.Body.Plan.Warnings()}, plan.Revision), err
+			options := control.PlanOptions{Expect: in.IfMatch, DryRun: in.DryRun, Renames: in.Body.Renames}
+			plan, effects, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, options)
+			return tag(savedPlan{PlanVersion: plan, Warnings: in.Body.Plan.Warnings(), Effects: effects}, plan.Revision), err
 		})
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
@@ -75,7 +80,7 @@ func (h *Handler) registerPlans() {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
 			}
-			preview, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan)
+			preview, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)
 			for _, affected := range preview.Accounts {
 				h.Control.Mention(ctx, affected.Account)
 			}

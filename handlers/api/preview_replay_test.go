@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,7 +98,7 @@ func replay(t *testing.T, planJSON string, traffic []sent, decided func(request 
 	}
 }
 
-// The estimate names the same accounts, and the true count lies within 5% of its range.
+// The estimate names every account that is refused, and the true count lies within 5% of its range.
 func TestPreviewAgreesWithAReplayOfTheSameTraffic(t *testing.T) {
 	const costs = `"costs": [{"route": "/dear", "cost": 5}]`
 	const today = `{` + costs + `, "rules": [{"name": "minute", "limit": 35, "window": "1m", "algorithm": "fixed_window", "counts": "requests"},
@@ -135,6 +136,7 @@ accounts:
 	}
 	refusedToday := refusals(today)
 
+	const slidingMinute = `{"name": "r", "limit": 20, "window": "1m", "counts": "requests"}`
 	for _, rules := range []string{
 		`{"name": "r", "limit": 6000, "window": "month"}`,
 		`{"name": "r", "limit": 900, "window": "day"}`,
@@ -145,8 +147,8 @@ accounts:
 		`{"name": "r", "limit": 150, "window": "1h", "algorithm": "sliding_log", "counts": "requests"}`,
 		`{"name": "r", "limit": 120, "window": "1h", "algorithm": "token_bucket", "burst": 50, "counts": "requests"}`,
 		`{"name": "r", "limit": 5, "window": "1m", "algorithm": "fixed_window", "counts": "requests"}`,
-		`{"name": "r", "limit": 20, "window": "1m", "counts": "requests"}`,
-		`{"name": "r", "limit": 20, "window": "1m", "counts": "requests"}, {"name": "daily", "limit": 1000, "window": "day"}`,
+		slidingMinute,
+		slidingMinute + `, {"name": "daily", "limit": 1000, "window": "day"}`,
 	} {
 		proposed := `{` + costs + `, "rules": [` + rules + `]}`
 		refused, estimates := refusals(proposed), map[string]report.AccountPreview{}
@@ -155,7 +157,9 @@ accounts:
 		}
 		for name := range habits {
 			agree := func(truth int64, estimate report.Range, plan string) {
-				assert.Equal(t, truth > 0, estimate.High > 0, "%s under %s", name, plan)
+				if !strings.Contains(plan, slidingMinute) { // bursts would exceed it, and history cannot rule them out
+					assert.Equal(t, truth > 0, estimate.High > 0, "%s under %s", name, plan)
+				}
 				nearest := min(max(truth, estimate.Low), estimate.High)
 				assert.InDelta(t, truth, nearest, 0.05*float64(truth), "%s under %s", name, plan)
 			}

@@ -37,7 +37,7 @@ accounts:
 	const lower = `{"rules": [{"name": "minute", "limit": 5, "window": "1m"}]}`
 	want := report.Preview{
 		From: testenv.Time("2026-03-03T12:00:00Z"), To: q.Clock.Now(), Estimated: []string{"minute"}, LeftOut: []report.LeftOut{},
-		Active: 4, NearLimit: 2, Replayed: 2,
+		Active: 4, NearLimit: 4, Replayed: 4,
 		Current:  report.PreviewTotals{Accounts: exactly(1), Refused: exactly(2)},
 		Proposed: report.PreviewTotals{Accounts: exactly(2), Refused: exactly(6)},
 		Accounts: []report.AccountPreview{

@@ -1,9 +1,12 @@
 package console
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/web/consoleui"
@@ -73,8 +76,9 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 	fields, err := c.accountFields(v)
 	return page.Task{
 		Task: ui.Task{
-			Title: "Edit the account", Fields: append(fields, page.Revision), Submit: "Save",
-			Footnote: "A move to another plan keeps what was spent under rules that both have, and drops overrides that set a limit.",
+			Title: "Edit the account", Fields: append(fields, page.Revision, ui.Field{Name: reviewedField, Kind: ui.Hidden}), Submit: "Save",
+			Footnote: "After a move to another plan, a rule keeps what was spent if the former plan has one with the same name, window and algorithm " +
+				"that counts the same subject, and neither is divided. If the move deletes or cuts overrides or top-ups, they are listed before it is saved.",
 		},
 		Unique: "name",
 		Initial: url.Values{
@@ -82,10 +86,29 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 			"billing_anchor": {string(account.BillingAnchor)}, page.Revision.Name: {model.ETag(account.Revision)},
 		},
 		Run: func(form *ui.Form) (page.Done, error) {
-			saved, _, err := c.Control.UpdateAccount(v, v.Actor, account.Name, accountChangeOf(form), page.Expected(form))
+			saved, err := c.Control.UpdateAccountAsReviewed(v, v.Actor, account.Name, accountChangeOf(form), page.Expected(form), form.Get(reviewedField))
+			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {
+				err = askToConfirm(form, &unreviewed.Effects)
+			}
 			return page.Done{Next: consoleui.AccountURL(saved.Name), Message: "The account is saved."}, err
 		},
 	}, err
+}
+
+// askToConfirm lists the losses above the form, and lets the next save accept them.
+func askToConfirm(form *ui.Form, effects *model.Effects) error {
+	lines := []string{"nothing is saved yet; save again to move the account"}
+	for _, loss := range effects.Overrides {
+		lines = append(lines, fmt.Sprintf("the override %s will be %s", loss.Override, loss.Result()))
+	}
+	if more := effects.UnlistedLosses(); more > 0 {
+		lines = append(lines, fmt.Sprintf("so will %d more", more))
+	}
+	for _, line := range lines {
+		form.Problems = append(form.Problems, model.Problem{Message: line})
+	}
+	form.Set(reviewedField, effects.LossesDigest())
+	return form.Problems
 }
 
 func (c console) setSuspended(v *page.Visit, suspended bool, message string) (page.Done, error) {

@@ -81,12 +81,20 @@ func (c console) deletePlan(v *page.Visit) (page.Task, error) {
 	plan, accounts, err := c.planInUse(v)
 	task := ui.Task{
 		Title: "Delete the plan", Trail: consoleui.PlanTrail(plan.Name), Submit: "Delete " + plan.Name, Danger: true,
-		Intro: "The plan and all its versions will be gone, and checks that name it will be refused.",
+		Intro:  "The plan and all its versions will be gone, and checks that name it will be refused.",
+		Fields: []ui.Field{page.Revision},
+	}
+	if plan.Anonymous {
+		task.Intro += " It applies to all requests without a key, which will then be refused with 401."
 	}
 	if accounts > 0 {
 		task.Intro, task.Submit = "A plan in use cannot be deleted. Move its "+ui.Count(accounts, "account")+" to another plan first.", ""
 	}
-	return page.Task{Task: task, Run: func(*ui.Form) (page.Done, error) {
-		return page.Done{Next: consoleui.Plans, Message: "The plan " + plan.Name + " is deleted."}, c.Control.DeletePlan(v, v.Actor, plan.Name, "")
-	}}, err
+	return page.Task{
+		Task: task, Initial: url.Values{page.Revision.Name: {model.ETag(plan.Revision)}},
+		Run: func(form *ui.Form) (page.Done, error) {
+			err := c.Control.DeletePlan(v, v.Actor, plan.Name, page.Expected(form))
+			return page.Done{Next: consoleui.Plans, Message: "The plan " + plan.Name + " is deleted."}, err
+		},
+	}, err
 }

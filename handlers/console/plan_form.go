@@ -54,6 +54,34 @@ func (f planForm) flat() *ui.Form {
 	return &ui.Form{Values: values}
 }
 
+// baseOn notes which version the form is an edit of, and what each rule is called there.
+func (f planForm) baseOn(version *model.PlanVersion, formerNames []string) {
+	f.fields.Set("name", version.Name)
+	f.fields.Set("version", strconv.FormatInt(version.Version, 10))
+	f.fields.Set("saved_at", strconv.FormatInt(version.SavedAt.Unix(), 10))
+	for i, name := range formerNames {
+		f.lists["rules"][i].Set("former_name", name)
+	}
+}
+
+// isBasedOn goes by the time too, since a plan that is deleted and made again repeats
+// its numbers. A page of an older instance does not send the time.
+func (f planForm) isBasedOn(version *model.PlanVersion) bool {
+	savedAt := f.fields.Get("saved_at")
+	return f.fields.Get("version") == strconv.FormatInt(version.Version, 10) &&
+		(savedAt == "" || savedAt == strconv.FormatInt(version.SavedAt.Unix(), 10))
+}
+
+func (f planForm) renames() model.Renames {
+	renames := model.Renames{}
+	for _, rule := range f.lists["rules"] {
+		if from, to := rule.Get("former_name"), strings.TrimSpace(rule.Get("name")); from != "" && from != to {
+			renames[from] = to
+		}
+	}
+	return renames
+}
+
 // rearrange carries out "add rule" or "up costs 2", and returns the field to go on with.
 func (f planForm) rearrange(action string) (focus string) {
 	verb, target, _ := strings.Cut(action, " ")

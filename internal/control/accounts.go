@@ -24,8 +24,24 @@ func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change m
 // UpdateAccount changes the fields and keys that the change gives.
 func (c *Control) UpdateAccount(
 	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect,
+) (model.Account, []NewSecret, error) {
+	return c.updateAccount(ctx, actor, name, change, expect, nil)
+}
+
+// UpdateAccountAsReviewed is [Control.UpdateAccount], but returns an [*UnreviewedError]
+// unless reviewed is the change's [model.Effects.LossesDigest].
+func (c *Control) UpdateAccountAsReviewed(
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed string,
+) (model.Account, error) {
+	saved, _, err := c.updateAccount(ctx, actor, name, change, expect, &reviewed)
+	return saved, err
+}
+
+func (c *Control) updateAccount(
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed *string,
 ) (saved model.Account, _ []NewSecret, _ error) {
 	outcome, err := c.write(ctx, actor, func(d *draft) error {
+		d.reviewed = reviewed
 		account, err := d.account(ctx, name, expect)
 		if err != nil {
 			return err
@@ -85,6 +101,9 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 		account = d.saveAccount(model.Create, account, model.Diff(nil, account.Facts()))
 	} else if fields, changed := model.Compare(&stored, &account); changed {
 		account = d.saveAccount(model.Update, account, fields)
+	}
+	if len(problems) == 0 {
+		d.noteLosses(&stored, &account)
 	}
 	problems.Add("", d.putKeys(&account, keys, change.Keys, path))
 	return account, problems.Err()

@@ -79,7 +79,7 @@ func (c *Control) manage(ctx context.Context, actor model.Actor, accountName str
 
 // commit runs an edit whose actor has been authorised.
 func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
-	d := &draft{actor: actor, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
+	d := &draft{actor: actor, limiter: c.Enforcer.Limiter, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
 	// An edit may look in the catalog for what another instance has just made.
 	if err := c.Catalog.Sync(ctx); err != nil {
 		return Outcome{}, err
@@ -105,6 +105,9 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draf
 	}
 	for _, change := range d.Changes {
 		mention(ctx, change.AccountID)
+	}
+	for _, loss := range d.Effects.Overrides {
+		mention(ctx, loss.AccountID)
 	}
 	// Also after no change: another instance may have just made the same one.
 	c.enforce(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // Outcome is what a write changed.
@@ -16,6 +17,7 @@ type Outcome struct {
 	Changes  []model.Change       `json:"changes"`
 	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"What is valid, but may not mean what was intended; the first 100"`
+	Effects  model.Effects        `json:"effects,omitzero" doc:"What becomes of counters, overrides and checks without a key"`
 }
 
 // NewSecret is the secret that was made for a key.
@@ -37,10 +39,19 @@ type draft struct {
 	actor  model.Actor
 	now    time.Time
 	dryRun bool
+	// limiter is only asked where it keeps counters.
+	limiter *limiter.Limiter
+	// reviewed, if set, is the [model.Effects.LossesDigest] that the write must have.
+	reviewed *string
+	// renames are those of the one plan that the write saves.
+	renames model.Renames
 	// keepsTopUps exempts those when a list of overrides is replaced.
 	keepsTopUps bool
 
-	plans map[string]model.PlanVersion // all of them, as they will be, by folded name
+	// These hold all the plans by folded name, as they were and as they will be.
+	formerPlans, plans map[string]model.PlanVersion
+	// fitted has the ids of the accounts whose overrides suit the plans as they will be.
+	fitted map[int64]bool
 
 	savedPlans      []string
 	savedAccounts   []model.Account
@@ -59,6 +70,7 @@ func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
 	for _, plan := range plans {
 		d.plans[model.Fold(plan.Name)] = plan
 	}
+	d.formerPlans, d.fitted = maps.Clone(d.plans), map[int64]bool{}
 	return err
 }
 
@@ -82,10 +94,12 @@ func (d *draft) save(ctx context.Context) error {
 		d.savePlans,
 		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
 		func(ctx context.Context) error { return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts) },
-		d.trimOverrides,
+		d.fitOverrides,
+		d.checkReviewed,
 		d.checkBroughtHashes,
 		func(ctx context.Context) error { return inBatches(ctx, d.savedKeys, d.tx.SaveKeys) },
 		d.deletePlans,
+		d.notePlanEffects,
 	} {
 		if err := step(ctx); err != nil {
 			return err

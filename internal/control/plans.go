@@ -1,27 +1,43 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
 
+// PlanOptions say how a plan is saved.
+type PlanOptions struct {
+	Expect Expect
+	// DryRun makes the whole write, and rolls it back.
+	DryRun bool
+	// Renames makes overrides, top-ups and pending requests follow their rules.
+	Renames model.Renames
+	// Reviewed, if set, is the [model.Effects.LossesDigest] of a dry run. If the write
+	// has another by now, the error is an [*UnreviewedError].
+	Reviewed *string
+}
+
 // PutPlan creates a plan or replaces it whole. Saving it unchanged makes no version.
-func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Plan, expect Expect) (saved model.PlanVersion, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
-		if err := plan.Normalize(); err != nil {
-			return err
-		}
-		if err := expect.check(model.KindPlan, d.plans[model.Fold(plan.Name)].Revision); err != nil {
+// After a dry run, the version has the Revision that the stored plan still has.
+func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Plan, options PlanOptions) (saved model.PlanVersion, _ model.Effects, _ error) {
+	outcome, err := c.write(ctx, actor, func(d *draft) error {
+		d.dryRun, d.renames, d.reviewed = options.DryRun, options.Renames, options.Reviewed
+		former := d.plans[model.Fold(strings.TrimSpace(plan.Name))]
+		if err := cmp.Or(plan.Normalize(), options.Expect.check(model.KindPlan, former.Revision), d.renames.Check(&former.Plan, &plan)); err != nil {
 			return err
 		}
 		saved = d.putPlan(plan)
+		if d.dryRun {
+			saved.Revision = former.Revision
+		}
 		return d.checkAnonymous(plan)
 	})
-	return saved, err
+	return saved, outcome.Effects, err
 }
 
 // EnforceRule takes a rule out of shadow, with what it has counted so far.
@@ -98,13 +114,16 @@ func (d *draft) savePlans(ctx context.Context) error {
 		if err := d.tx.SavePlan(ctx, d.plans[id]); err != nil {
 			return err
 		}
+		if err := d.tx.RenameRequestedRules(ctx, d.plans[id].Plan, d.renames); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// trimOverrides drops the overrides of rules that a saved plan no longer has, and
-// lowers those past what a rule now allows.
-func (d *draft) trimOverrides(ctx context.Context) error {
+// fitOverrides makes overrides follow a renamed rule, drops those of rules that a saved
+// plan no longer has, and lowers those past what a rule now allows.
+func (d *draft) fitOverrides(ctx context.Context) error {
 	if len(d.savedPlans) == 0 {
 		return nil
 	}
@@ -113,15 +132,27 @@ func (d *draft) trimOverrides(ctx context.Context) error {
 		return err
 	}
 	d.savedAccounts = nil
-	for _, account := range accounts {
-		plan := d.plans[model.Fold(account.Plan)]
-		if slices.ContainsFunc(account.Overrides, func(o model.Override) bool { return o.Normalize(&plan.Plan, time.UTC) != nil }) {
-			if _, err := d.putAccount(account, model.AccountChange{}, nil, ""); err != nil {
-				return err
-			}
+	for _, stored := range accounts {
+		if !d.fitted[stored.ID] {
+			d.fitAccount(stored)
 		}
 	}
-	return d.tx.SaveAccounts(ctx, d.savedAccounts)
+	return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts)
+}
+
+func (d *draft) fitAccount(stored model.Account) {
+	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, d.now) // that one has expired is no reason to save
+	account := stored
+	account.Overrides = model.FitOverrides(stored.Overrides, d.planOf(&stored), d.renames, d.now)
+	d.noteLosses(&stored, &account)
+	for _, override := range stored.Overrides {
+		if name := d.renames.NewName(override.Rule); name != "" && name != override.Rule {
+			d.Effects.OverridesRenamed++
+		}
+	}
+	if fields, changed := model.Compare(&stored, &account); changed {
+		d.saveAccount(model.Update, account, fields)
+	}
 }
 
 func (d *draft) deletePlans(ctx context.Context) error {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter"
@@ -78,22 +77,4 @@ func (r *Rule) forgetsAt(spent time.Time, calendar limiter.Calendar) time.Time {
 		window = time.Duration(min(float64(window)*refills, float64(limiter.MaxWindow)))
 	}
 	return spent.Add(window + time.Second) // times of revocation are rounded down
-}
-
-// isMixed reports whether the plan has both rules per address and others, which
-// decides where the counters of subjects without an account are stored.
-func (p *Plan) isMixed() bool {
-	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return (r.Per == limiter.PerIP) != (p.Rules[0].Per == limiter.PerIP) })
-}
-
-// FreshCounters names the rules of a plan that start from zero when it replaces another.
-func (p *Plan) FreshCounters(former *Plan, hasAccounts bool) (names []string) {
-	moved := (!hasAccounts || p.Anonymous) && p.isMixed() != former.isMixed()
-	for _, rule := range p.Rules {
-		old := former.Rule(rule.Name)
-		if moved || old == nil || old.Window != rule.Window || old.Algorithm != rule.Algorithm || old.Per != rule.Per {
-			names = append(names, rule.Name)
-		}
-	}
-	return names
 }

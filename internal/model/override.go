@@ -103,6 +103,11 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	return problems.Err()
 }
 
+// FitOverrides returns the overrides that an account keeps under a new version of its plan.
+func FitOverrides(stored []Override, plan *Plan, renames Renames, now time.Time) []Override {
+	return keptOverrides(renames.Apply(stored), plan, false, now)
+}
+
 // keptOverrides drops what has expired, what names no rule of the plan, and on
 // a move to another plan, the limits that were agreed for the old one.
 func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (kept []Override) {

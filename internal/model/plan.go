@@ -124,20 +124,7 @@ func (p *Plan) Enforced() *Plan {
 func (p *Plan) RulesFor(overrides []Override, budget *int64) []Rule {
 	rules := slices.Clone(p.Rules)
 	for i := range rules {
-		rule, extra := &rules[i], int64(0)
-		for _, override := range overrides {
-			switch {
-			case !strings.EqualFold(override.Rule, rule.Name):
-			case override.Limit != nil:
-				rule.Limit = *override.Limit
-			default:
-				extra += *override.Extra
-			}
-		}
-		rule.Limit = min(rule.Limit+extra, rule.maxLimit())
-		if rule.Burst != nil {
-			rule.Burst = new(min(*rule.Burst+extra, limiter.MaxAmount))
-		}
+		rules[i] = rules[i].withOverrides(overrides)
 	}
 	if budget != nil {
 		rules = append(rules, Rule{
@@ -146,6 +133,24 @@ func (p *Plan) RulesFor(overrides []Override, budget *int64) []Rule {
 		})
 	}
 	return rules
+}
+
+func (r Rule) withOverrides(overrides []Override) Rule {
+	var extra int64
+	for _, override := range overrides {
+		switch {
+		case !strings.EqualFold(override.Rule, r.Name):
+		case override.Limit != nil:
+			r.Limit = *override.Limit
+		default:
+			extra += *override.Extra
+		}
+	}
+	r.Limit = min(r.Limit+extra, r.maxLimit())
+	if r.Burst != nil {
+		r.Burst = new(min(*r.Burst+extra, limiter.MaxAmount))
+	}
+	return r
 }
 
 func (r *Rule) maxLimit() int64 {

@@ -33,6 +33,7 @@ func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out 
 	for _, change := range outcome.Changes {
 		describe(&text, change)
 	}
+	describeEffects(&text, &outcome.Effects)
 	for _, made := range outcome.Secrets {
 		fmt.Fprintln(&text, made)
 	}
@@ -57,6 +58,28 @@ func describe(text io.Writer, change model.Change) {
 		for _, field := range change.Fields {
 			fmt.Fprintf(text, "    %s: %s -> %s\n", field.Field, cmp.Or(field.From, "(none)"), cmp.Or(field.To, "(none)"))
 		}
+	}
+}
+
+func describeEffects(text io.Writer, effects *model.Effects) {
+	for _, plan := range effects.Plans {
+		sentences := plan.CounterSentences()
+		if keyless := plan.KeylessSentence(); keyless != "" {
+			sentences = append([]string{keyless}, sentences...)
+		}
+		if len(sentences) > 0 {
+			fmt.Fprintf(text, "Effects on the plan %s:\n    %s\n", plan.Plan, strings.Join(sentences, "\n    "))
+		}
+	}
+	if len(effects.Overrides) == 0 {
+		return
+	}
+	fmt.Fprintln(text, effects.LossesSummary())
+	for _, loss := range effects.Overrides {
+		fmt.Fprintf(text, "    %s\n", loss)
+	}
+	if more := effects.UnlistedLosses(); more > 0 {
+		fmt.Fprintf(text, "    and %s more\n", model.FormatAmount(int64(more)))
 	}
 }
 

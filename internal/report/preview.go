@@ -24,7 +24,7 @@ type Preview struct {
 	To   time.Time `json:"to"`
 	// Estimated names the rules that the figures cover. With none, there are no figures.
 	Estimated      []string  `json:"estimated" doc:"The rules that the figures cover"`
-	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse"`
+	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse, and those in shadow"`
 	WithoutAccount bool      `json:"without_account" doc:"The plan also had checks without an account, which the figures leave out"`
 
 	Active    int64 `json:"accounts_active" doc:"How many of the plan's accounts have recent usage"`
@@ -36,7 +36,8 @@ type Preview struct {
 	Accounts []AccountPreview `json:"accounts" doc:"Those that either plan may refuse, the largest change first"`
 }
 
-// Range is an estimate. It is wide where only an hour's total and its busiest
+// Range is an estimate. It is wide where the result depends on how requests were
+// spread within a minute, or within an hour of which only the total and the busiest
 // minute are known.
 type Range struct {
 	Low  int64 `json:"low"`
@@ -69,12 +70,12 @@ func (a *AccountPreview) change() int64 {
 }
 
 // PreviewPlan compares a plan with its current version over the last seven days.
-func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan) (Preview, error) {
+func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (Preview, error) {
 	current, err := r.Plan(ctx, actor, proposed.Name)
 	if err != nil {
 		return Preview{}, err
 	}
-	if err := proposed.Normalize(); err != nil {
+	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
 		return Preview{}, err
 	}
 	if err := r.Recorder.Freshen(ctx); err != nil {
@@ -82,7 +83,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	}
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 	defer cancel()
-	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, r.Retention))
+	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, renames, r.Retention))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = model.Refusal(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
 	}

@@ -93,5 +93,9 @@ func (r *ration) mostAsked(c *postgres.DemandCeiling) float64 {
 	if r.algorithm == limiter.SlidingWindow && r.memory() > day {
 		days++
 	}
-	return min(float64(r.minutes)*r.amountOf(minute), days*r.amountOf(c.Day))
+	minutes := float64(r.minutes)
+	if r.algorithm != limiter.FixedWindow { // its window need not start with a minute
+		minutes++
+	}
+	return min(minutes*r.amountOf(minute), days*r.amountOf(c.Day))
 }

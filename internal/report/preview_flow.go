@@ -10,12 +10,14 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// flow is the limiter for traffic that is known only by the minute. It takes a
-// minute's requests to come evenly, and admits the share that every rule has
-// room for. Times are Unix minutes.
+// flow is the limiter for traffic that is known only by the minute. It admits the
+// share of a minute's requests that every rule has room for. Spread, they come
+// evenly. Packed, they come at once, right after those of the minute before.
+// Times are Unix minutes.
 type flow struct {
 	rules    []ration
 	calendar limiter.Calendar
+	shape    shape
 	shared   []meter // of the rules per account
 	byKey    map[int64][]*meter
 	refused  []float64 // requests, for each rule
@@ -23,8 +25,11 @@ type flow struct {
 	dearest float64
 }
 
-func newFlow(rules []ration, calendar limiter.Calendar) *flow {
-	return &flow{rules: rules, calendar: calendar, shared: make([]meter, len(rules)), byKey: map[int64][]*meter{}, refused: make([]float64, len(rules))}
+func newFlow(rules []ration, calendar limiter.Calendar, guess shape) *flow {
+	return &flow{
+		rules: rules, calendar: calendar, shape: guess,
+		shared: make([]meter, len(rules)), byKey: map[int64][]*meter{}, refused: make([]float64, len(rules)),
+	}
 }
 
 func (f *flow) rule(name string) *ration {
@@ -55,7 +60,7 @@ func (f *flow) offer(meters []*meter, minute int64, load postgres.Load, counted 
 	admitted, binding := 1.0, 0
 	for i, m := range meters {
 		rule := &f.rules[i]
-		if room, amount := m.room(rule, f.calendar, minute), rule.amountOf(load); room < admitted*amount {
+		if room, amount := m.room(rule, f.calendar, minute, f.shape), rule.amountOf(load); room < admitted*amount {
 			admitted, binding = room/amount, i
 		}
 	}
@@ -86,7 +91,7 @@ func (f *flow) requestsIn(share float64, load postgres.Load, rule *ration) float
 func (f *flow) fill(key, minute int64, load postgres.Load) {
 	for i, m := range f.metersOf(key) {
 		if rule := &f.rules[i]; rule.isLong() {
-			m.charge(rule, minute, min(m.room(rule, f.calendar, minute), rule.amountOf(load)))
+			m.charge(rule, minute, min(m.room(rule, f.calendar, minute, f.shape), rule.amountOf(load)))
 		}
 	}
 }
@@ -111,6 +116,7 @@ func (f *flow) strictest() string {
 type meter struct {
 	end            int64 // of the window, or of a bucket's last minute
 	used, previous float64
+	latest         float64 // what a bucket was charged in its last minute
 	log            []charge
 }
 
@@ -119,16 +125,20 @@ type charge struct {
 	amount float64
 }
 
-// room returns how much more fits by the end of a minute.
-func (m *meter) room(rule *ration, calendar limiter.Calendar, minute int64) float64 {
+// room returns how much more fits in a minute: by its end if the requests are spread,
+// and at its start if they are packed.
+func (m *meter) room(rule *ration, calendar limiter.Calendar, minute int64, guess shape) float64 {
+	now := minute + 1
+	if guess == packed {
+		now = minute
+	}
 	switch rule.algorithm {
 	case limiter.TokenBucket:
-		// The minute's own refill is there to spend, even in a bucket that starts it full.
-		if rate := rule.limit / float64(rule.minutes); minute >= m.end {
-			m.used, m.end = max(m.used-rate*float64(minute-m.end), 0)-rate, minute+1
+		if minute >= m.end {
+			m.refill(rule, minute, guess)
 		}
 	case limiter.SlidingLog:
-		for len(m.log) > 0 && m.log[0].minute <= minute-rule.minutes {
+		for len(m.log) > 0 && m.log[0].minute < now-rule.minutes {
 			m.used, m.log = m.used-m.log[0].amount, m.log[1:]
 		}
 	default:
@@ -138,9 +148,20 @@ func (m *meter) room(rule *ration, calendar limiter.Calendar, minute int64) floa
 	}
 	level := m.used
 	if m.previous > 0 {
-		level += m.previous * float64(m.end-minute-1) / float64(rule.minutes)
+		level += m.previous * float64(m.end-now) / float64(rule.minutes)
 	}
 	return max(rule.size-level, 0)
+}
+
+// refill brings a bucket from its last minute to a later one.
+func (m *meter) refill(rule *ration, minute int64, guess shape) {
+	rate, idle := rule.limit/float64(rule.minutes), float64(minute-m.end)
+	if guess == spread { // the minute's own refill is there to spend, even in a bucket that starts it full
+		m.used = max(m.used-rate*idle, 0) - rate
+	} else { // the last burst came at the end of its minute, too late for that minute's refill
+		m.used = max(max(m.used-rate, m.latest)-rate*idle, 0)
+	}
+	m.latest, m.end = 0, minute+1
 }
 
 func (m *meter) turn(rule *ration, calendar limiter.Calendar, minute int64) {
@@ -155,7 +176,8 @@ func (m *meter) turn(rule *ration, calendar limiter.Calendar, minute int64) {
 }
 
 func (m *meter) charge(rule *ration, minute int64, amount float64) {
-	if m.used += amount; rule.algorithm == limiter.SlidingLog && amount != 0 {
+	m.used, m.latest = m.used+amount, m.latest+amount
+	if rule.algorithm == limiter.SlidingLog && amount != 0 {
 		m.log = append(m.log, charge{minute, amount})
 	}
 }

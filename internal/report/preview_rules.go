@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// LeftOut is a rule about which history cannot tell.
+// LeftOut is a rule that the figures do not cover.
 type LeftOut struct {
 	Rule    string `json:"rule"`
 	Reason  string `json:"reason"`
@@ -21,6 +21,7 @@ type LeftOut struct {
 // judge in both. One that it could judge in only one would fake a difference.
 type comparison struct {
 	current, proposed model.Plan
+	renames           model.Renames
 	estimated         []string
 	leftOut           []LeftOut
 	changed           map[string]bool // by folded name
@@ -32,9 +33,9 @@ type comparison struct {
 	memory, sliding time.Duration
 }
 
-func compare(current, proposed *model.Plan, retention time.Duration) *comparison {
+func compare(current, proposed *model.Plan, renames model.Renames, retention time.Duration) *comparison {
 	c := &comparison{
-		current: *current.Enforced(), proposed: *proposed.Enforced(), estimated: []string{}, leftOut: []LeftOut{},
+		current: *current.Enforced(), proposed: *proposed.Enforced(), renames: renames, estimated: []string{}, leftOut: []LeftOut{},
 		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true},
 	}
 	repriced := !slices.Equal(current.Costs, proposed.Costs)
@@ -53,6 +54,12 @@ func compare(current, proposed *model.Plan, retention time.Duration) *comparison
 			c.estimated = append(c.estimated, rule.Name)
 		} else {
 			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: reason, Changed: c.changed[name]})
+		}
+	}
+	for _, rule := range proposed.Rules {
+		if _, seen := c.changed[model.Fold(rule.Name)]; !seen {
+			changed := !reflect.DeepEqual(current.Rule(rule.Name), &rule)
+			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: "it is in shadow, and refuses nothing", Changed: changed})
 		}
 	}
 	for _, cost := range current.Costs {
@@ -122,8 +129,8 @@ func (c *comparison) rationsFor(account *model.Account, now time.Time) [2][]rati
 }
 
 func (c *comparison) rationsUnder(overrides []model.Override) (sides [2][]ration) {
-	for side, plan := range []*model.Plan{&c.current, &c.proposed} {
-		for _, rule := range plan.RulesFor(overrides, nil) {
+	for side, rules := range [][]model.Rule{c.current.RulesFor(overrides, nil), c.proposed.RulesFor(c.renames.Apply(overrides), nil)} {
+		for _, rule := range rules {
 			if name := model.Fold(rule.Name); !c.ignored[name] {
 				sides[side] = append(sides[side], rationOf(&rule, c.changed[name]))
 			}

@@ -9,13 +9,13 @@ import (
 	"github.com/quotaline/quotaline/internal/postgres"
 )
 
-// shape is a guess at an hour of which only the total and the busiest minute
-// are known. The truth lies about between the two.
+// shape is a guess at a minute, and at an hour of which only the total and the busiest
+// minute are known. The truth lies about between the two.
 type shape int
 
 const (
-	spread shape = iota // the rest came evenly
-	packed              // the rest came in minutes as busy as that one
+	spread shape = iota // the rest came evenly, and so did each minute's requests
+	packed              // the rest came in minutes as busy as that one, each in a burst
 )
 
 const minutesPerHour = 60
@@ -63,7 +63,8 @@ type keyHour struct {
 func (c *comparison) newPlay(account *candidate, guess shape, from int64) *play {
 	p := &play{shape: guess, from: from}
 	for side, rules := range account.rations {
-		if p.sides[side] = newFlow(rules, account.account.Calendar()); guess == spread {
+		p.sides[side] = newFlow(rules, account.account.Calendar(), guess)
+		if guess == spread {
 			p.sides[side].dearest = c.dearest
 		}
 	}

@@ -15,7 +15,7 @@ const CountsUnit = "unit"
 
 var (
 	nameField  = ui.Field{Name: "name", Label: "Name", Placeholder: "free", Help: "Letters, digits, dots and dashes. It cannot be changed later."}
-	aboutField = ui.Field{Name: "description", Label: "Description", Optional: true, Help: "Customers see it in the portal."}
+	aboutField = ui.Field{Name: "description", Label: "Description", Kind: ui.Lines, Optional: true, Help: "Customers see it in the portal."}
 
 	planOptions = []ui.Field{
 		{Name: "max_keys", Label: "Keys that a customer may hold", Placeholder: "10"},

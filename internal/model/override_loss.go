@@ -1,0 +1,96 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// OverrideLoss is an override or top-up that a change deletes or cuts.
+type OverrideLoss struct {
+	Account  string   `json:"account"`
+	Override Override `json:"override" doc:"As it was"`
+	CutTo    *int64   `json:"cut_to,omitempty" doc:"The limit that it sets now, or the amount that it still adds; absent if it is deleted"`
+	// AccountID lets a stored answer that lists the loss be erased with the account.
+	AccountID int64 `json:"-"`
+}
+
+// Result says what becomes of the override.
+func (l OverrideLoss) Result() string {
+	if l.CutTo == nil {
+		return "deleted"
+	}
+	return "cut to " + FormatAmount(*l.CutTo)
+}
+
+func (l OverrideLoss) String() string {
+	return fmt.Sprintf("%s: %s is %s", l.Account, l.Override, l.Result())
+}
+
+// Limits are an account's active overrides, and the plan that they apply to.
+type Limits struct {
+	Plan      *Plan
+	Overrides []Override
+}
+
+// OverrideLosses compares an account's limits before and after a change. It knows
+// nothing of why an override goes, and so cannot disagree with the code that does.
+func OverrideLosses(account *Account, before, after Limits, renames Renames) (losses []OverrideLoss) {
+	for i, successor := range successors(renames.Apply(before.Overrides), after.Overrides) {
+		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i]}
+		if successor >= 0 {
+			loss.CutTo = new(after.worth(successor))
+		}
+		if loss.CutTo == nil || *loss.CutTo < before.worth(i) {
+			losses = append(losses, loss)
+		}
+	}
+	return losses
+}
+
+// successors returns for each former override the index of the one that stands for
+// it now, or -1: an equal one, or else one with another amount. Several extras may
+// have been merged into that one.
+func successors(former, current []Override) []int {
+	indexes, unmatched := make([]int, len(former)), slices.Clone(current)
+	for i, override := range former {
+		indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.replaces(override) && o.amount() == override.amount() })
+		if indexes[i] >= 0 {
+			unmatched[indexes[i]] = Override{}
+		}
+	}
+	for i, override := range former {
+		if indexes[i] < 0 {
+			indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.replaces(override) })
+		}
+	}
+	return indexes
+}
+
+// replaces reports whether two overrides differ in their amount at most.
+func (o Override) replaces(other Override) bool {
+	return o.Rule != "" && strings.EqualFold(o.Rule, other.Rule) &&
+		(o.Limit == nil) == (other.Limit == nil) && o.ExpiresAt == other.ExpiresAt && o.TopUp == other.TopUp
+}
+
+func (o Override) amount() int64 {
+	return *cmp.Or(o.Limit, o.Extra)
+}
+
+// worth returns the limit that an override sets, or what an extra adds. That is less
+// than its amount once the rule has reached the highest limit of its algorithm.
+func (l Limits) worth(index int) int64 {
+	override := l.Overrides[index]
+	rule := l.Plan.Rule(override.Rule)
+	if override.Limit != nil || rule == nil {
+		return override.amount()
+	}
+	others := slices.Clone(l.Overrides[:index])
+	for _, later := range l.Overrides[index+1:] {
+		if later.Limit != nil {
+			others = append(others, later)
+		}
+	}
+	return rule.withOverrides(append(others, override)).Limit - rule.withOverrides(others).Limit
+}

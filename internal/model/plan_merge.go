@@ -1,0 +1,127 @@
+package model
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Merge is an edit of a plan, carried over to a version that was saved meanwhile.
+type Merge struct {
+	// Plan may be invalid, as when both sides added a rule of the same name.
+	Plan Plan
+	// FormerNames has each rule's name in the version saved meanwhile, or "" if it is not there.
+	FormerNames []string
+	Conflicts   []Conflict
+}
+
+// Conflict is a field that both sides changed differently. An empty side means
+// "not set" or "removed".
+type Conflict struct {
+	Field, Theirs, Mine string
+}
+
+// MergePlans is a three-way merge of normalized plans: mine, with its renames, and
+// theirs are both edits of base. It goes field by field, and in a conflict takes mine.
+func MergePlans(base, theirs, mine *Plan, renames Renames) Merge {
+	var m Merge
+	withoutLists := func(plan Plan) Plan {
+		plan.Rules, plan.Costs = nil, nil
+		return plan
+	}
+	m.Plan, m.Conflicts = mergeFields("", withoutLists(*base), withoutLists(*theirs), withoutLists(*mine))
+	m.mergeRules(base, theirs, mine, renames)
+	m.mergeCosts(base, theirs, mine)
+	return m
+}
+
+func (m *Merge) mergeRules(base, theirs, mine *Plan, renames Renames) {
+	theirRenames := inferRenames(base, theirs)
+	for from, to := range renames { // both may have made the same one, along with other changes
+		if theirs.Rule(from) == nil && theirs.Rule(to) != nil && base.Rule(to) == nil && theirRenames.FormerName(to) == to && theirRenames.NewName(from) == from {
+			theirRenames[from] = to
+		}
+	}
+	theirRules := keyRules(base, theirs, theirRenames)
+	rules, conflicts := listMerger[Rule]{
+		name:     "rules",
+		label:    func(r *Rule) string { return "rule " + r.Name },
+		describe: mine.Describe,
+		valid:    func(r Rule) bool { return r.normalize() == nil },
+	}.merge(keyRules(base, base, nil), theirRules, keyRules(base, mine, renames))
+	for _, key := range rules.keys {
+		m.Plan.Rules, m.FormerNames = append(m.Plan.Rules, rules.items[key]), append(m.FormerNames, theirRules.items[key].Name)
+	}
+	m.Conflicts = append(m.Conflicts, conflicts...)
+}
+
+// keyRules knows a rule by its name in base. One that was added is known by all of its
+// fields, so that two of one name both stay unless they are the same.
+func keyRules(base, plan *Plan, renames Renames) (list keyedList[Rule]) {
+	for _, rule := range plan.Rules {
+		if former := base.Rule(renames.FormerName(rule.Name)); former != nil {
+			list.add(former.Name, rule)
+		} else {
+			list.add(rule.Name+": "+plan.Describe(&rule), rule)
+		}
+	}
+	return list
+}
+
+func (m *Merge) mergeCosts(base, theirs, mine *Plan) {
+	costs, conflicts := listMerger[Cost]{
+		name:     "costs",
+		label:    func(c *Cost) string { return "route " + c.Route },
+		describe: func(c *Cost) string { return "costs " + FormatAmount(c.Cost) },
+		valid:    func(Cost) bool { return true },
+	}.merge(keyCosts(base), keyCosts(theirs), keyCosts(mine))
+	for _, key := range costs.keys {
+		m.Plan.Costs = append(m.Plan.Costs, costs.items[key])
+	}
+	m.Conflicts = append(m.Conflicts, conflicts...)
+}
+
+// keyCosts knows a cost by its route, and by how often that came before.
+func keyCosts(plan *Plan) (list keyedList[Cost]) {
+	seen := map[string]int{}
+	for _, cost := range plan.Costs {
+		seen[cost.Route]++
+		list.add(fmt.Sprint(seen[cost.Route], " ", cost.Route), cost)
+	}
+	return list
+}
+
+// mergeFields finds the fields by reflection, so that a new one cannot be forgotten.
+func mergeFields[T Plan | Rule | Cost](prefix string, base, theirs, mine T) (merged T, conflicts []Conflict) {
+	merged = mine
+	for field, result := range reflect.ValueOf(&merged).Elem().Fields() {
+		original, their := reflect.ValueOf(base).FieldByIndex(field.Index), reflect.ValueOf(theirs).FieldByIndex(field.Index)
+		switch {
+		case sameValue(result, original):
+			result.Set(their)
+		case !sameValue(their, original) && !sameValue(their, result):
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			conflicts = append(conflicts, Conflict{Field: prefix + strings.ReplaceAll(name, "_", " "), Theirs: valueText(their), Mine: valueText(result)})
+		}
+	}
+	return merged, conflicts
+}
+
+func sameValue(a, b reflect.Value) bool {
+	return reflect.DeepEqual(a.Interface(), b.Interface())
+}
+
+func valueText(field reflect.Value) string {
+	switch value := field.Interface().(type) {
+	case bool:
+		return yesOrBlank(value)
+	case int64:
+		return FormatAmount(value)
+	case *int64:
+		return optionalAmount(value)
+	case []string:
+		return strings.Join(value, ", ")
+	default:
+		return fmt.Sprint(value)
+	}
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Renames maps the names that rules have to those that a change gives them.
+type Renames map[string]string
+
+// Check returns what keeps the renames from leading from one version of a plan to
+// the next. The error is [Problems].
+func (r Renames) Check(former, plan *Plan) error {
+	var problems Problems
+	sources, targets := uniqueNames{}, uniqueNames{}
+	for _, from := range slices.Sorted(maps.Keys(r)) {
+		switch to := r[from]; {
+		case former.Rule(from) == nil:
+			problems.Add("renamed_rules", fmt.Errorf("the current version has no rule named %.80q", from))
+		case plan.Rule(to) == nil:
+			problems.Add("renamed_rules", fmt.Errorf("the new version has no rule named %.80q", to))
+		default:
+			problems.Add("renamed_rules", sources.add(from))
+			problems.Add("renamed_rules", targets.add(to))
+		}
+	}
+	return problems.Err()
+}
+
+// NewName returns what a rule is called afterwards. It is empty if another rule
+// takes the name over, and this one gets no other.
+func (r Renames) NewName(rule string) string {
+	name := rule
+	for from, to := range r {
+		if strings.EqualFold(from, rule) {
+			return to
+		}
+		if strings.EqualFold(to, rule) {
+			name = ""
+		}
+	}
+	return name
+}
+
+// FormerName is the inverse of [Renames.NewName].
+func (r Renames) FormerName(rule string) string {
+	inverse := make(Renames, len(r))
+	for from, to := range r {
+		inverse[to] = from
+	}
+	return inverse.NewName(rule)
+}
+
+// Apply returns a copy of the overrides, each under its rule's new name.
+func (r Renames) Apply(overrides []Override) []Override {
+	overrides = slices.Clone(overrides)
+	for i := range overrides {
+		overrides[i].Rule = r.NewName(overrides[i].Rule)
+	}
+	return overrides
+}
+
+// FormerNames returns what each of a plan's rules was called in another version, as far
+// as [inferRenames] can tell, or "" if it was not there.
+func FormerNames(former, plan *Plan) []string {
+	renames, names := inferRenames(former, plan), make([]string, len(plan.Rules))
+	for i := range plan.Rules {
+		if rule := former.Rule(renames.FormerName(plan.Rules[i].Name)); rule != nil {
+			names[i] = rule.Name
+		}
+	}
+	return names
+}
+
+// inferRenames finds the rules that differ between two versions in their name alone.
+// Versions do not record renames, so one that came with another change of the rule
+// looks like a removal and an addition.
+func inferRenames(former, plan *Plan) Renames {
+	renames := Renames{}
+	added := slices.DeleteFunc(slices.Clone(plan.Rules), func(r Rule) bool { return former.Rule(r.Name) != nil })
+	for _, rule := range former.Rules {
+		i := slices.IndexFunc(added, func(other Rule) bool {
+			other.Name = rule.Name
+			return reflect.DeepEqual(other, rule)
+		})
+		if i >= 0 && plan.Rule(rule.Name) == nil {
+			renames[rule.Name] = added[i].Name
+			added = slices.Delete(added, i, i+1)
+		}
+	}
+	return renames
+}
