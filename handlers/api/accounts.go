@@ -58,8 +58,8 @@ type accountDetail struct {
 
 func (h *Handler) registerAccounts() {
 	handle(h, viewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.AccountSummary]], error) {
-			return replyWith(h.Report.Accounts(ctx, actor, report.Page(*in)))
+		func(ctx context.Context, actor model.Actor, in *planFilterInput) (*reply[report.List[report.AccountSummary]], error) {
+			return replyWith(h.Report.Accounts(ctx, actor, in.page()))
 		})
 
 	handle(h, admins, creation("POST /accounts", "create-account", "Create an account"),

@@ -43,20 +43,20 @@ type webhookWithSecret struct {
 
 func (h *Handler) registerEvents() {
 	handle(h, viewers, operation("GET /events", "list-events", "List the events, newest first"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Event]], error) {
-			return replyWith(h.Report.Events(ctx, actor, "", report.Page(*in)))
+		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[model.Event]], error) {
+			return replyWith(h.Report.Events(ctx, actor, "", in.page()))
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Event]], error) {
-			return replyWith(h.Report.Events(ctx, actor, in.Account, report.Page(in.Paging)))
+			return replyWith(h.Report.Events(ctx, actor, in.Account, in.page()))
 		})
 }
 
 func (h *Handler) registerWebhooks() {
 	handle(h, admins, operation("GET /webhooks", "list-webhooks", "List the webhooks"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.WebhookSummary]], error) {
-			return replyWith(h.Report.Webhooks(ctx, actor, report.Page(*in)))
+			return replyWith(h.Report.Webhooks(ctx, actor, in.page()))
 		})
 
 	handle(h, admins, creation("POST /webhooks", "create-webhook", "Create a webhook"),
@@ -90,6 +90,6 @@ func (h *Handler) registerWebhooks() {
 
 	handle(h, admins, operation("GET /webhooks/{webhook}/deliveries", "list-deliveries", "List a webhook's deliveries, newest first"),
 		func(ctx context.Context, actor model.Actor, in *webhookPageInput) (*reply[report.List[model.Delivery]], error) {
-			return replyWith(h.Report.Deliveries(ctx, actor, in.Webhook, report.Page(in.Paging)))
+			return replyWith(h.Report.Deliveries(ctx, actor, in.Webhook, in.page()))
 		})
 }

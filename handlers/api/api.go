@@ -120,14 +120,6 @@ func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve 
 	})
 }
 
-// Paging selects a page of a list.
-type Paging struct {
-	Search string `query:"search" maxLength:"256" doc:"A part of a name"`
-	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts; keys have only name and newest"`
-	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-}
-
 // Conditional makes a write depend on what its caller last read.
 type Conditional struct {
 	IfMatch control.Expect `header:"If-Match" doc:"An ETag; if it is no longer current, the answer is 412"`

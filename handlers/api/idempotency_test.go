@@ -24,7 +24,7 @@ const (
 plans:
   - {name: basic, rules: [{name: monthly, limit: 100, window: month}, {name: tried, limit: 1, window: 1m, mode: shadow}]}
 accounts:
-  - {name: acme, plan: basic, keys: [{name: main}]}
+  - {name: acme, plan: basic, keys: [{name: main, secret: the-main-key-of-acme}]}
   - {name: other, plan: basic}`
 	firstKey   = "Idempotency-Key: first"
 	topUp      = `{"rule": "monthly", "amount": 5}`
@@ -79,6 +79,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		{"/accounts/:account/top-ups", topUp, 200},
 		{"/accounts/:account/portal-links", ``, 201},
 		{"/accounts/:account/keys", `{"name": "second"}`, 201},
+		{"/keys/lookup", `{"secret": "the-main-key-of-acme"}`, 200},
 		{"/accounts/:account/keys/:key/rotate", ``, 200},
 		{"/accounts/:account/requests", topUp, 201},
 		{"/requests/:id/decline", ``, 200},

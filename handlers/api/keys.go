@@ -40,6 +40,12 @@ type revokeKeyInput struct {
 	Conditional
 }
 
+type lookUpKeyInput struct {
+	Body struct {
+		Secret string `json:"secret"`
+	}
+}
+
 type keyWithSecret struct {
 	report.Key
 	Secret string `json:"secret,omitempty" doc:"Shown this once"`
@@ -47,13 +53,20 @@ type keyWithSecret struct {
 
 func (h *Handler) registerKeys() {
 	handle(h, viewers, operation("GET /keys", "list-keys", "List every account's keys, with their last 24 hours"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.KeySummary]], error) {
-			return replyWith(h.Report.Keys(ctx, actor, report.Page(*in)))
+		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[report.KeySummary]], error) {
+			return replyWith(h.Report.Keys(ctx, actor, in.page()))
+		})
+
+	handle(h, viewers, operation("POST /keys/lookup", "look-up-key", "Find the key that has or had a secret"),
+		func(ctx context.Context, actor model.Actor, in *lookUpKeyInput) (*reply[report.SecretOwner], error) {
+			owner, err := h.Report.KeyBySecret(ctx, actor, in.Body.Secret)
+			h.Control.Mention(ctx, owner.Account)
+			return replyWith(owner, err)
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}/keys", "list-account-keys", "List an account's keys"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[report.Key]], error) {
-			return replyWith(h.Report.AccountKeys(ctx, actor, in.Account, report.Page(in.Paging)))
+			return replyWith(h.Report.AccountKeys(ctx, actor, in.Account, in.page()))
 		})
 
 	handle(h, admins, creation("POST /accounts/{account}/keys", "create-key", "Create a key"),

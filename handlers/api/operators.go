@@ -39,7 +39,7 @@ func (h *Handler) replyWithLink(made model.Link, err error) (*reply[link], error
 func (h *Handler) registerOperators() {
 	handle(h, viewers, operation("GET /operators", "list-operators", "List the operators"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Operator]], error) {
-			return replyWith(h.Report.Operators(ctx, actor, report.Page(*in)))
+			return replyWith(h.Report.Operators(ctx, actor, in.page()))
 		})
 
 	handle(h, admins, creation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),

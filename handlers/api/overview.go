@@ -20,7 +20,7 @@ func (h *Handler) registerOverview() {
 		})
 
 	handle(h, viewers, operation("GET /audit", "list-audit", "List the changes, newest first"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.AuditEntry]], error) {
-			return replyWith(h.Report.AuditLog(ctx, actor, report.Page(*in)))
+		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[model.AuditEntry]], error) {
+			return replyWith(h.Report.AuditLog(ctx, actor, in.page()))
 		})
 }

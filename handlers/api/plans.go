@@ -56,7 +56,7 @@ type deletePlanInput struct {
 func (h *Handler) registerPlans() {
 	handle(h, viewers, operation("GET /plans", "list-plans", "List the plans"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.PlanVersion]], error) {
-			return replyWith(h.Report.Plans(ctx, actor, report.Page(*in)))
+			return replyWith(h.Report.Plans(ctx, actor, in.page()))
 		})
 
 	handle(h, viewers, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
@@ -94,6 +94,6 @@ func (h *Handler) registerPlans() {
 
 	handle(h, viewers, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
 		func(ctx context.Context, actor model.Actor, in *planPageInput) (*reply[report.List[model.PlanVersion]], error) {
-			return replyWith(h.Report.PlanVersions(ctx, actor, in.Plan, report.Page(in.Paging)))
+			return replyWith(h.Report.PlanVersions(ctx, actor, in.Plan, in.page()))
 		})
 }

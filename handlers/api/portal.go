@@ -22,6 +22,11 @@ type requestPath struct {
 	ID int64 `path:"id"`
 }
 
+type grantInput struct {
+	ID          int64  `path:"id"`
+	CurrentPlan string `query:"current_plan" maxLength:"64" doc:"If the account is on another plan, the answer is 412"`
+}
+
 type settingsInput struct {
 	Conditional
 	Body model.SettingsChange
@@ -34,8 +39,8 @@ func (h *Handler) registerPortal() {
 		})
 
 	handle(h, viewers, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Request]], error) {
-			return replyWith(h.Report.Requests(ctx, actor, "", report.Page(*in)))
+		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[model.Request]], error) {
+			return replyWith(h.Report.Requests(ctx, actor, "", in.page()))
 		})
 
 	handle(h, admins, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
@@ -43,12 +48,15 @@ func (h *Handler) registerPortal() {
 			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body, in.IfMatch))
 		})
 
-	for verb, status := range map[string]model.RequestStatus{"grant": model.Granted, "decline": model.Declined} {
-		handle(h, admins, operation("POST /requests/{id}/"+verb, verb+"-request", "Have a pending request "+string(status)),
-			func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
-				return replyWith(h.Control.Decide(ctx, actor, in.ID, status))
-			})
-	}
+	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Have a pending request granted"),
+		func(ctx context.Context, actor model.Actor, in *grantInput) (*reply[model.Request], error) {
+			return replyWith(h.Control.Grant(ctx, actor, in.ID, in.CurrentPlan))
+		})
+
+	handle(h, admins, operation("POST /requests/{id}/decline", "decline-request", "Have a pending request declined"),
+		func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
+			return replyWith(h.Control.Decline(ctx, actor, in.ID))
+		})
 
 	handle(h, viewers, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
 		func(ctx context.Context, _ model.Actor, _ *struct{}) (*tagged[model.Settings], error) {

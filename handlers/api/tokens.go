@@ -26,7 +26,7 @@ type tokenWithSecret struct {
 func (h *Handler) registerTokens() {
 	handle(h, viewers, operation("GET /tokens", "list-tokens", "List the tokens"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Token]], error) {
-			return replyWith(h.Report.Tokens(ctx, actor, report.Page(*in)))
+			return replyWith(h.Report.Tokens(ctx, actor, in.page()))
 		})
 
 	handle(h, admins, creation("POST /tokens", "create-token", "Create a token"),

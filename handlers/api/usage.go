@@ -66,7 +66,7 @@ func (h *Handler) registerUsage() {
 
 	handle(h, viewers, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.BillingTotal]], error) {
-			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, report.Page(in.Paging)))
+			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, in.page()))
 		})
 }
 

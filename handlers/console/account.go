@@ -8,9 +8,10 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listAccounts(v *page.Visit) (templ.Component, error) {
+func (c console) listAccounts(v *page.Visit) (page.List, error) {
 	accounts, err := c.Report.Accounts(v, v.Actor, v.Listing())
-	return consoleui.AccountList(v.Frame, ui.ListingOf(v.URL, v.Listing(), accounts), accounts.Items), err
+	listing := ui.ListingOf(v.URL, v.Listing(), accounts)
+	return page.List{Listing: listing, View: consoleui.AccountList(v.Frame, listing, accounts.Items)}, err
 }
 
 func (c console) showAccount(v *page.Visit) (templ.Component, error) {

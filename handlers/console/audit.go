@@ -1,14 +1,13 @@
 package console
 
 import (
-	"github.com/a-h/templ"
-
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) auditLog(v *page.Visit) (templ.Component, error) {
+func (c console) auditLog(v *page.Visit) (page.List, error) {
 	entries, err := c.Report.AuditLog(v, v.Actor, v.Listing())
-	return consoleui.AuditLog(v.Frame, ui.ListingOf(v.URL, v.Listing(), entries), entries.Items), err
+	listing := ui.ListingOf(v.URL, v.Listing(), entries)
+	return page.List{Listing: listing, View: consoleui.AuditLog(v.Frame, listing, entries.Items)}, err
 }

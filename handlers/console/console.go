@@ -41,24 +41,24 @@ func Register(router *gin.Engine, services page.Services) {
 
 func (c console) registerPages(viewers page.Routes) {
 	viewers.Live("", c.overview)
-	viewers.Page("/plans", c.listPlans)
+	viewers.List("/plans", c.listPlans, ui.ByPlan)
 	viewers.Page("/plans/:plan", c.showPlan)
 	viewers.Page("/plans/:plan/compare", c.comparePlan)
-	viewers.Page("/accounts", c.listAccounts)
+	viewers.List("/accounts", c.listAccounts, ui.ByAccount, ui.ByPlan)
 	viewers.Live("/accounts/:account", c.showAccount)
 	viewers.Get("/accounts/:account/usage.csv", exportUsage)
 	viewers.Page("/billing", c.showBilling)
 	viewers.Get("/billing/export", c.exportBilling)
-	viewers.Page("/keys", c.listKeys)
+	viewers.List("/keys", c.listKeys, ui.ByKey, ui.ByAccount)
 	viewers.Live("/accounts/:account/keys/:key", showKey)
 	viewers.Get("/accounts/:account/keys/:key/usage.csv", exportUsage)
-	viewers.Page("/events", c.listEvents)
-	viewers.Page("/requests", c.listRequests)
+	viewers.List("/events", c.listEvents, ui.ByAccount)
+	viewers.List("/requests", c.listRequests, ui.ByAccount)
 	viewers.Get("/try", c.openTrial)
 	viewers.Query("/try", c.sendTrial)
 	viewers.Page("/tokens", c.listTokens)
 	viewers.Page("/operators", c.listOperators)
-	viewers.Page("/audit", c.auditLog)
+	viewers.List("/audit", c.auditLog, ui.ByAccount)
 }
 
 func (c console) registerChanges(admins page.Routes) {
@@ -84,8 +84,9 @@ func (c console) registerChanges(admins page.Routes) {
 		Trail: func(account string) []ui.Link { return consoleui.AccountTrail(account) },
 	}.Register(admins, "/accounts/:account/new-key", "/accounts/:account/keys/:key")
 
-	admins.Act("/requests/:id/grant", c.decide(model.Granted))
-	admins.Act("/requests/:id/decline", c.decide(model.Declined))
+	admins.Page("/requests/:id/grant", c.confirmGrant)
+	admins.Act("/requests/:id/grant", c.grant)
+	admins.Act("/requests/:id/decline", c.decline)
 	admins.Task("/new/token", c.createToken)
 	admins.Task("/tokens/:token/delete", c.deleteToken)
 	admins.Task("/new/operator", c.invite)

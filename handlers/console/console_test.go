@@ -80,7 +80,7 @@ accounts: [{name: "-2", plan: basic}]`)
 
 	for _, path := range []string{
 		keyPage, "/console/accounts", "/console/accounts/acme", "/console/accounts/acme/edit", "/console/plans/basic", "/console/plans/basic/edit",
-		"/console/requests", "/console/audit", "/console/keys?search=%3Cb%3E", "/console/try?subject=%3Cb%3E", "/console/plans/%3Cb%3E",
+		"/console/requests", "/console/audit", "/console/keys?search=%3Cb%3E", "/console/try?subject=acme&route=%3Cb%3E", "/console/plans/%3Cb%3E",
 	} {
 		page := admin.Get(path).Body
 		assert.NotContains(t, page, "<b>", path)
@@ -125,7 +125,6 @@ accounts: [{name: near, plan: monthly}, {name: far, plan: monthly}, {name: out, 
 	assert.Equal(t, main, o.Busiest)
 	assert.Equal(t, main, o.MostRefused)
 	assert.Equal(t, []report.NearQuota{{Account: "out", Rule: "d", Used: 5, Limit: 5}, {Account: "near", Rule: "m", Used: 8, Limit: 10}}, o.NearQuota)
-	assert.InDelta(t, 25.0/60, o.ChecksPerSecond, 1e-9)
 
 	peer.Stop()
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances VALUES ('lost', 'zz-killed', now(), now() - interval '1 minute')")
@@ -156,7 +155,7 @@ func TestAPastedSecretIsTriedAndNotShownAgain(t *testing.T) {
 
 	rotated := q.API("POST /accounts/acme/keys/main/rotate", `{"overlap_seconds": 1}`).Secret()
 	q.Clock.Advance(time.Second)
-	viewer.Post("/console/try", "subject", "the-main-key-of-acme").Expect(http.StatusUnprocessableEntity)
+	assert.Contains(t, viewer.Post("/console/try", "subject", "the-main-key-of-acme").Text(), "401 Unauthorized")
 	q.API("DELETE /accounts/acme/keys/main", "").Expect(http.StatusNoContent)
 	assert.Contains(t, viewer.Post("/console/try", "subject", rotated).Text(), "The key is revoked")
 	assert.Contains(t, viewer.Post("/console/try", "subject", "").Text(), "Key : is required")

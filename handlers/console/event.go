@@ -1,14 +1,13 @@
 package console
 
 import (
-	"github.com/a-h/templ"
-
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listEvents(v *page.Visit) (templ.Component, error) {
+func (c console) listEvents(v *page.Visit) (page.List, error) {
 	events, err := c.Report.Events(v, v.Actor, "", v.Listing())
-	return consoleui.EventList(v.Frame, ui.ListingOf(v.URL, v.Listing(), events), events.Items), err
+	listing := ui.ListingOf(v.URL, v.Listing(), events)
+	return page.List{Listing: listing, View: consoleui.EventList(v.Frame, listing, events.Items)}, err
 }

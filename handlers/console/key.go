@@ -8,9 +8,10 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listKeys(v *page.Visit) (templ.Component, error) {
+func (c console) listKeys(v *page.Visit) (page.List, error) {
 	keys, err := c.Report.Keys(v, v.Actor, v.Listing())
-	return consoleui.KeyList(v.Frame, ui.ListingOf(v.URL, v.Listing(), keys), keys.Items), err
+	listing := ui.ListingOf(v.URL, v.Listing(), keys)
+	return page.List{Listing: listing, View: consoleui.KeyList(v.Frame, listing, keys.Items)}, err
 }
 
 func showKey(v *page.Visit) (templ.Component, error) {

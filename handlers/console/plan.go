@@ -18,13 +18,14 @@ import (
 // shadowedAccounts bounds the accounts that are listed for a shadow rule.
 const shadowedAccounts = 10
 
-func (c console) listPlans(v *page.Visit) (templ.Component, error) {
+func (c console) listPlans(v *page.Visit) (page.List, error) {
 	plans, err := c.Report.Plans(v, v.Actor, v.Listing())
 	if err != nil {
-		return nil, err
+		return page.List{}, err
 	}
 	accounts, err := c.Report.AccountsByPlan(v, v.Actor)
-	return consoleui.PlanList(v.Frame, ui.ListingOf(v.URL, v.Listing(), plans), plans.Items, accounts), err
+	listing := ui.ListingOf(v.URL, v.Listing(), plans)
+	return page.List{Listing: listing, View: consoleui.PlanList(v.Frame, listing, plans.Items, accounts)}, err
 }
 
 // planInUse returns the plan that the path names, and how many accounts are on it.

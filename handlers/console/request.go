@@ -1,6 +1,9 @@
 package console
 
 import (
+	"cmp"
+	"errors"
+	"net/http"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -11,15 +14,44 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listRequests(v *page.Visit) (templ.Component, error) {
+func (c console) listRequests(v *page.Visit) (page.List, error) {
 	requests, err := c.Report.Requests(v, v.Actor, "", v.Listing())
-	return consoleui.RequestList(v.Frame, ui.ListingOf(v.URL, v.Listing(), requests), requests.Items), err
+	listing := ui.ListingOf(v.URL, v.Listing(), requests)
+	return page.List{Listing: listing, View: consoleui.RequestList(v.Frame, listing, requests.Items)}, err
 }
 
-func (c console) decide(status model.RequestStatus) func(*page.Visit) (page.Done, error) {
-	return func(v *page.Visit) (page.Done, error) {
-		id, _ := strconv.ParseInt(v.Param("id"), 10, 64) // no request has the id 0
-		request, err := c.Control.Decide(v, v.Actor, id, status)
-		return page.Done{Next: consoleui.Requests, Message: "The request of " + request.Account + " is " + string(status) + "."}, err
+// grant asks first if the account is not on the plan that the operator has in mind.
+func (c console) grant(v *page.Visit) (page.Done, error) {
+	request, err := c.Report.Request(v, v.Actor, requestID(v))
+	if err != nil {
+		return page.Done{}, err
 	}
+	seen := v.Form.Get(consoleui.CurrentPlanField)
+	if seen != "" || !request.NeedsConfirmation() {
+		request, err = c.Control.Grant(v, v.Actor, request.ID, cmp.Or(seen, request.CurrentPlan))
+		if !errors.Is(err, model.ErrStale) {
+			return decided(request), err
+		}
+	}
+	question, err := c.confirmGrant(v)
+	return page.Done{}, cmp.Or(err, page.Redisplay(http.StatusOK, question))
+}
+
+func (c console) confirmGrant(v *page.Visit) (templ.Component, error) {
+	request, err := c.Report.Request(v, v.Actor, requestID(v))
+	return consoleui.ConfirmGrant(v.Frame, request), cmp.Or(err, request.CheckPending())
+}
+
+func (c console) decline(v *page.Visit) (page.Done, error) {
+	request, err := c.Control.Decline(v, v.Actor, requestID(v))
+	return decided(request), err
+}
+
+func requestID(v *page.Visit) int64 {
+	id, _ := strconv.ParseInt(v.Param("id"), 10, 64) // no request has the id 0
+	return id
+}
+
+func decided(request model.Request) page.Done {
+	return page.Done{Next: consoleui.Requests, Message: "The request of " + request.Account + " is " + string(request.Status) + "."}
 }

@@ -18,7 +18,7 @@ func (v *Visit) fail(err error) {
 		return
 	}
 	status, message := v.site.explain(v, err)
-	if v.isRead() && v.isPartial() { // htmx would find nothing to show in the page below
+	if (v.isRead() && v.isPartial()) || v.isSearch() { // htmx would find nothing to show in the page below
 		v.gin.Header("HX-Redirect", v.URL.RequestURI())
 	}
 	title, back := titleOf(status), ui.Link{Label: "Back to the start", URL: v.site.Home}

@@ -6,20 +6,16 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/check"
-	"github.com/quotaline/quotaline/internal/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
 const (
-	pageSize = 50
-
 	sessionCookie = "session"
 	flashCookie   = "flash"
 )
@@ -33,6 +29,8 @@ type Visit struct {
 
 	gin  *gin.Context
 	site *Site
+	// filters are those that the page takes, if it is a list.
+	filters []ui.Filter
 }
 
 // Param returns a part of the path.
@@ -48,13 +46,6 @@ func (v *Visit) Query(name string) string {
 // Address returns where the visit comes from.
 func (v *Visit) Address() netip.Addr {
 	return check.ClientAddress(v.gin.Request, v.site.TrustedProxies)
-}
-
-// Listing reads a list's search, order and page number from the query.
-func (v *Visit) Listing() report.Page {
-	const lastPage = 1_000_000
-	number, _ := strconv.Atoi(v.Query("page")) // anything else is the first
-	return report.Page{Search: v.Query("search"), Sort: v.Query("sort"), Offset: (min(max(number, 1), lastPage) - 1) * pageSize, Limit: pageSize}
 }
 
 // Section returns a link of the site's navigation. It is current for its own

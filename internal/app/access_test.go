@@ -78,7 +78,7 @@ var expectations = []struct {
 		GET /console/accounts/:account/keys/:key/edit  POST /console/accounts/:account/keys/:key/edit
 		GET /console/accounts/:account/keys/:key/rotate  POST /console/accounts/:account/keys/:key/rotate
 		GET /console/accounts/:account/keys/:key/revoke  POST /console/accounts/:account/keys/:key/revoke
-		POST /console/requests/:id/grant  POST /console/requests/:id/decline
+		GET /console/requests/:id/grant  POST /console/requests/:id/grant  POST /console/requests/:id/decline
 		GET /console/new/token  POST /console/new/token  GET /console/tokens/:token/delete  POST /console/tokens/:token/delete
 		GET /console/new/operator  POST /console/new/operator  GET /console/operators/role  POST /console/operators/role
 		POST /console/operators/link  GET /console/operators/remove  POST /console/operators/remove
@@ -95,6 +95,8 @@ var expectations = []struct {
 	{[]string{viewer}, `GET /console/events  GET /console/billing  GET /console/billing/export`},
 	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events  GET /api/v1/billing`},
 	{[]string{stranger}, `GET /portal/events`},
+	{[]string{viewer}, `POST /console/plans  POST /console/accounts  POST /console/keys  POST /console/events  POST /console/requests  POST /console/audit`},
+	{[]string{reader}, `POST /api/v1/keys/lookup`},
 	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
 	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},
 	{nil, `

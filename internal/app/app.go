@@ -123,7 +123,10 @@ func (s *Server) join(ctx context.Context) error {
 			return err
 		}
 	}
-	s.member = &fleet.Member{DB: s.db, Name: s.name(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings}
+	s.member = &fleet.Member{
+		DB: s.db, Name: s.name(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
+		Checks: s.recorder.Checks, Now: s.report.Now,
+	}
 	if err := s.member.Join(ctx); err != nil {
 		return err
 	}

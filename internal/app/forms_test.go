@@ -29,7 +29,10 @@ accounts:
   - {name: paused, plan: basic, suspended: true}`
 
 // harmlessForms change nothing, or nothing more when repeated, and so have no guard.
-var harmlessForms = []string{"/console/try", "/console/sign-out", "/portal/sign-out"}
+var harmlessForms = []string{
+	"/console/try", "/console/sign-out", "/portal/sign-out",
+	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", // search boxes
+}
 
 // typedInto has what each form needs beyond the values that it comes with.
 var typedInto = map[string][]string{

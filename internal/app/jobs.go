@@ -14,7 +14,7 @@ func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.report.KeepBrand,
-		s.expire, s.sweep, s.alert, s.logWarnings,
+		s.expire, s.sweep, s.describeAudit, s.alert, s.logWarnings,
 	}
 	if s.settings.Demo {
 		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })

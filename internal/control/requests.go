@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
@@ -27,7 +28,7 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 				return model.Refusal(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", other.Summary()))
 			}
 		}
-		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now}
+		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
 		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: wish.Summary()}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
@@ -37,24 +38,39 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 	return request, err
 }
 
-// Decide grants a pending request, which also carries it out, or declines it.
-func (c *Control) Decide(ctx context.Context, actor model.Actor, id int64, status model.RequestStatus) (request model.Request, err error) {
+// Grant grants a pending request, which also carries it out. Unless currentPlan is
+// empty, it fails with [model.ErrStale] if the account is on another plan.
+func (c *Control) Grant(ctx context.Context, actor model.Actor, id int64, currentPlan string) (model.Request, error) {
+	return c.decide(ctx, actor, id, model.Granted, strings.TrimSpace(currentPlan))
+}
+
+// Decline declines a pending request.
+func (c *Control) Decline(ctx context.Context, actor model.Actor, id int64) (model.Request, error) {
+	return c.decide(ctx, actor, id, model.Declined, "")
+}
+
+func (c *Control) decide(
+	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, currentPlan string,
+) (request model.Request, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
 		if request, err = d.tx.Request(ctx, id); err != nil {
 			return err
 		}
-		if request.Status != model.Pending {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("the request has been %s already", request.Status))
+		if err := request.CheckPending(); err != nil {
+			return err
 		}
 		account, err := d.tx.Account(ctx, request.Account)
 		if err != nil {
 			return err
 		}
+		if currentPlan != "" && !strings.EqualFold(currentPlan, account.Plan) {
+			return model.Refusal(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
+		}
 		request.Status, request.DecidedAt = status, d.now
 		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
 			[]model.FieldChange{{Field: request.Summary(), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
-			if err := c.carryOut(ctx, d, account, request); err != nil {
+			if err := c.carryOut(ctx, d, account, &request); err != nil {
 				return err
 			}
 		}
@@ -63,11 +79,19 @@ func (c *Control) Decide(ctx context.Context, actor model.Actor, id int64, statu
 	return request, err
 }
 
-func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request model.Request) (err error) {
-	if request.Plan != "" {
-		_, err = d.putAccount(account, model.AccountChange{Plan: model.Give(request.Plan)}, nil, "")
-	} else {
-		_, err = c.topUp(ctx, d, account, request.Rule, request.Amount)
+func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request *model.Request) error {
+	if request.Plan == "" {
+		if rule := d.planOf(&account).Rule(request.Rule); rule == nil || !rule.IsQuota() {
+			return model.Invalid("", fmt.Sprintf("the account's plan %q has no quota named %q now, so the request can only be declined",
+				account.Plan, request.Rule))
+		}
+		_, err := c.topUp(ctx, d, account, request.Rule, request.Amount)
+		return err
 	}
+	if _, exists := d.plans[model.Fold(request.Plan)]; !exists {
+		return model.Invalid("", fmt.Sprintf("the plan %q has been deleted, so the request can only be declined", request.Plan))
+	}
+	moved, err := d.putAccount(account, model.AccountChange{Plan: model.Give(request.Plan)}, nil, "")
+	request.CurrentPlan = moved.Plan
 	return err
 }

@@ -26,8 +26,12 @@ type Member struct {
 	// Degraded counts the checks that the instance has decided without Redis.
 	Degraded func() int64
 	Warnings func() []model.Warning
+	// Checks counts the checks that it has allowed, or answered with a 429.
+	Checks func() int64
+	Now    func() time.Time
 
 	id   string
+	rate rateMeter
 	size atomic.Int64
 }
 
@@ -42,7 +46,10 @@ func (m *Member) Join(ctx context.Context) error {
 }
 
 func (m *Member) heartbeat() postgres.Heartbeat {
-	return postgres.Heartbeat{ID: m.id, Name: m.Name, Features: model.Features, Degraded: m.Degraded(), Warnings: m.Warnings()}
+	return postgres.Heartbeat{
+		ID: m.id, Name: m.Name, Features: model.Features, Degraded: m.Degraded(), Warnings: m.Warnings(),
+		ChecksPerSecond: m.rate.perSecond(m.Now(), m.Checks()),
+	}
 }
 
 func (m *Member) resize(rank, size int) {

@@ -66,14 +66,6 @@ type Change struct {
 	AccountID int64 `json:"-"`
 }
 
-// AuditEntry is a change, with who made it and when.
-type AuditEntry struct {
-	ID    int64     `json:"id"`
-	At    time.Time `json:"at"`
-	Actor string    `json:"actor"`
-	Change
-}
-
 // FieldChange is one difference. An empty side means "not set".
 type FieldChange struct {
 	Field string `json:"field"`

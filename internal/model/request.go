@@ -34,6 +34,22 @@ type Request struct {
 	Status    RequestStatus `json:"status" enum:"pending,granted,declined"`
 	CreatedAt time.Time     `json:"created_at"`
 	DecidedAt time.Time     `json:"decided_at,omitzero"`
+
+	FromPlan    string `json:"from_plan,omitempty" doc:"The account's plan when it asked. Absent if version 0.1.0 took the request."`
+	CurrentPlan string `json:"current_plan" doc:"The account's plan now"`
+}
+
+// CheckPending refuses a request that has been decided.
+func (r *Request) CheckPending() error {
+	if r.Status != Pending {
+		return Refusal(ErrConflict, fmt.Sprintf("the request has been %s already", r.Status))
+	}
+	return nil
+}
+
+// NeedsConfirmation reports whether granting the request may undo a later change of plan.
+func (r *Request) NeedsConfirmation() bool {
+	return r.Status == Pending && r.Plan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan) && !strings.EqualFold(r.Plan, r.CurrentPlan)
 }
 
 // Normalize checks a wish of an account on the current plan. Plans are keyed by

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,16 +43,53 @@ type AccountSummary struct {
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
 // Accounts lists the accounts whose name, display name or plan matches: by
-// name, or by "newest", "plan" or "cost".
+// name, or by "newest", "plan" or "cost". It filters by plan and by account.
 func (q Queries) Accounts(ctx context.Context, now time.Time, page Page) ([]AccountSummary, error) {
+	search := page.search()
+	matched, err := q.matchAccentedAccounts(ctx, search)
+	if err != nil {
+		return nil, err
+	}
 	return collect(ctx, q, func(row pgx.CollectableRow) (a AccountSummary, err error) {
 		err = row.Scan(append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)...)
 		return a, err
 	}, "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
 		FROM accounts a JOIN plans p ON p.id = a.plan_id
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
-		WHERE $1 = '%%' OR a.name ILIKE $1 OR a.display_name ILIKE $1 OR '%' || a.plan_id || '%' = lower($1)
-		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+page.clause(), page.pattern(), now)
+		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
+		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+page.clause(),
+		search.patterns(), now, matched, filterOf(page.Plan), filterOf(page.Account), strings.Join(search.words, " "))
+}
+
+// accountMatches is the condition that a search finds the account a. Its parameters
+// take the search's patterns, and the result of [Queries.matchAccentedAccounts].
+func accountMatches(patterns, matched string) string {
+	return "(" + likeAll(`lower(a.name || ' ' || a.display_name COLLATE "C")`, patterns) + " OR a.id = ANY(" + matched + "))"
+}
+
+// matchAccentedAccounts searches the accounts whose display name is not ASCII, which
+// only Go can fold, and returns the ids of those that match.
+func (q Queries) matchAccentedAccounts(ctx context.Context, s search) (ids []int64, _ error) {
+	if len(s.words) == 0 {
+		return nil, nil
+	}
+	var (
+		id    int64
+		names string
+	)
+	rows, _ := q.conn.Query(ctx, `SELECT id, name || ' ' || display_name FROM accounts WHERE display_name COLLATE "C" ~ '[^[:ascii:]]'`)
+	_, err := pgx.ForEachRow(rows, []any{&id, &names}, func() error {
+		if s.matches(names) {
+			ids = append(ids, id)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// AccountNamesOfLength returns the names that have from shortest to longest characters, in order.
+func (q Queries) AccountNamesOfLength(ctx context.Context, shortest, longest int) ([]string, error) {
+	return collect(ctx, q, pgx.RowTo[string], "SELECT name FROM accounts WHERE length(name) BETWEEN $1 AND $2 ORDER BY name", shortest, longest)
 }
 
 // Account returns the account of that name.

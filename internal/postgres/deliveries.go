@@ -26,7 +26,8 @@ func (q Queries) Deliveries(ctx context.Context, webhookID int64, page Page) ([]
 		err = row.Scan(deliveryFields(&d)...)
 		return d, err
 	}, "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
-		"WHERE d.webhook_id = $1 AND coalesce(a.name, '') ILIKE $2 ORDER BY d.event_id DESC"+page.clause(), webhookID, page.pattern())
+		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+page.clause(),
+		webhookID, page.search().patterns())
 }
 
 // QueueTest queues an event of no account for one webhook, and returns its id.

@@ -18,13 +18,20 @@ func eventFields(e *model.Event) []any {
 	return []any{&e.ID, &e.Type, &e.At, &e.Data, &e.Data.Account}
 }
 
-// Events lists an account's events, or for the id 0 everyone's, newest first.
+// Events lists an account's events, or for the id 0 everyone's, newest first. It
+// searches and filters by account.
 func (q Queries) Events(ctx context.Context, accountID int64, page Page) ([]model.Event, error) {
+	search := page.search()
+	matched, err := q.matchAccentedAccounts(ctx, search)
+	if err != nil {
+		return nil, err
+	}
 	return collect(ctx, q, func(row pgx.CollectableRow) (e model.Event, err error) {
 		err = row.Scan(eventFields(&e)...)
 		return e, err
 	}, "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
-		WHERE ($1::bigint = 0 OR a.id = $1) AND a.name ILIKE $2 ORDER BY e.id DESC`+page.clause(), accountID, page.pattern())
+		WHERE ($1::bigint = 0 OR a.id = $1) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
+		ORDER BY e.id DESC`+page.clause(), accountID, filterOf(page.Account), search.patterns(), matched)
 }
 
 // Raise stores an event for each finding that no earlier one covers, and queues

@@ -23,6 +23,8 @@ type Instance struct {
 	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When it last did"`
 
 	Warnings []model.Warning `json:"warnings,omitempty"`
+	// ChecksPerSecond is nil for version 0.1.0.
+	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"Over the few seconds before its heartbeat"`
 }
 
 // Heartbeat is what an instance says about itself.
@@ -33,6 +35,8 @@ type Heartbeat struct {
 	// Degraded counts the checks that it has decided without Redis.
 	Degraded int64
 	Warnings []model.Warning
+	// ChecksPerSecond is its recent rate of allowed checks and 429s.
+	ChecksPerSecond float64
 }
 
 // Join is an instance's first [Queries.Beat]. It fails if a feature is in use that
@@ -60,11 +64,12 @@ func (q Queries) Beat(ctx context.Context, beat Heartbeat, overdueAfter time.Dur
 			DELETE FROM instances WHERE id IN (
 				SELECT id FROM instances WHERE seen_at < now() - $7::interval AND id <> $1 FOR UPDATE SKIP LOCKED)
 		), beat AS (
-			INSERT INTO instances AS i (id, name, features, warnings) VALUES ($1, $2, $3, $5) ON CONFLICT (id) DO UPDATE
-			SET seen_at = now(), warnings = $5, degraded = $4, degraded_at = CASE WHEN $4 > i.degraded THEN now() ELSE i.degraded_at END
+			INSERT INTO instances AS i (id, name, features, warnings, checks_per_second) VALUES ($1, $2, $3, $5, $8) ON CONFLICT (id) DO UPDATE
+			SET seen_at = now(), warnings = $5, checks_per_second = $8,
+				degraded = $4, degraded_at = CASE WHEN $4 > i.degraded THEN now() ELSE i.degraded_at END
 		)
 		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $6::interval`,
-		beat.ID, beat.Name, namesOf(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, forgetAfter).Scan(&rank, &size)
+		beat.ID, beat.Name, namesOf(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, forgetAfter, beat.ChecksPerSecond).Scan(&rank, &size)
 	return rank, size, err
 }
 
@@ -83,5 +88,6 @@ func (q Queries) Leave(ctx context.Context, id string) error {
 // Instances lists the instances by name.
 func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]Instance, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[Instance],
-		"SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at, warnings FROM instances ORDER BY name, started_at", overdueAfter)
+		`SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at, warnings, checks_per_second
+		FROM instances ORDER BY name, started_at`, overdueAfter)
 }

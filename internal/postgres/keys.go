@@ -15,6 +15,8 @@ const (
 	keyColumns = `k.id, k.account_id, k.name, k.hash, k.hint, k.budget, k.expires_at, k.created_at,
 		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision, ` + olderSecrets
 	selectKeys = "SELECT " + keyColumns + " FROM keys k "
+	// searchedHint is a key's hint as pages show it, folded.
+	searchedHint = "' " + hintPrefix + `' || lower(hint COLLATE "C")`
 )
 
 // hashColumn scans a hash, and NULL as the zero hash.
@@ -55,8 +57,9 @@ func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
 // KeysOf lists the keys of accounts, by account and name, the revoked ones last.
 func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page Page) ([]model.Key, error) {
 	return collect(ctx, q, scanKey,
-		selectKeys+"WHERE account_id = ANY($1) AND name ILIKE $2 ORDER BY account_id, revoked_at IS NOT NULL, lower(name)"+page.clause(),
-		accountIDs, page.pattern())
+		selectKeys+"WHERE account_id = ANY($1) AND lower(name) || "+searchedHint+` LIKE ALL($2)
+		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+page.clause(),
+		accountIDs, page.search().patterns())
 }
 
 // KeysByAccount returns all keys of the accounts, by the account's id.
@@ -67,6 +70,11 @@ func (q Queries) KeysByAccount(ctx context.Context, accounts []model.Account) (m
 		byAccount[key.AccountID] = append(byAccount[key.AccountID], key)
 	}
 	return byAccount, err
+}
+
+// KeyNames returns the names of an account's keys, in order.
+func (q Queries) KeyNames(ctx context.Context, accountID int64) ([]string, error) {
+	return collect(ctx, q, pgx.RowTo[string], "SELECT name FROM keys WHERE account_id = $1 ORDER BY name", accountID)
 }
 
 // Key returns an account's key of that name.
@@ -90,15 +98,17 @@ func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
 	return k, err
 }
 
-// Keys lists every account's keys: by account and name, or by "newest".
+// Keys lists every account's keys: by account and name, or by "newest". It searches
+// those names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
 	order := " ORDER BY k.path"
 	if page.Sort == "newest" {
 		order = " ORDER BY k.id DESC"
 	}
-	return collect(ctx, q, scanOwnedKey,
-		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k WHERE path LIKE lower($1) OR hint LIKE $1"+order+page.clause()+"))"+order,
-		page.pattern())
+	return collect(ctx, q, scanOwnedKey, selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
+		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
+			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+page.clause()+"))"+order,
+		page.search().patterns(), filterOf(page.Account), filterOf(page.Key))
 }
 
 // HoldingKey is a key that has or had a secret.

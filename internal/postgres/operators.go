@@ -14,7 +14,7 @@ var scanOperator = pgx.RowToStructByPos[model.Operator]
 
 // Operators lists the operators by address.
 func (q Queries) Operators(ctx context.Context, page Page) ([]model.Operator, error) {
-	return collect(ctx, q, scanOperator, selectOperators+"WHERE email ILIKE $1 ORDER BY email"+page.clause(), page.pattern())
+	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+page.clause(), page.search().emailPatterns())
 }
 
 // Operator returns the operator with that address.

@@ -27,9 +27,10 @@ func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
 	return p, nil
 }
 
-// Plans lists the plans by name.
+// Plans lists the plans by name. It filters by plan.
 func (q Queries) Plans(ctx context.Context, page Page) ([]model.PlanVersion, error) {
-	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.name ILIKE $1 ORDER BY p.id"+page.clause(), page.pattern())
+	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.id LIKE ALL($1) AND $2 IN ('', p.id) ORDER BY p.id"+page.clause(),
+		page.search().patterns(), filterOf(page.Plan))
 }
 
 // Plan returns a plan's current version.

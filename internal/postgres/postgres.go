@@ -118,27 +118,9 @@ func (db *DB) Snapshot(ctx context.Context, read func(Queries) error) error {
 	return pgx.BeginTxFunc(ctx, db.pool, options, func(tx pgx.Tx) error { return read(Queries{tx}) })
 }
 
-// Page selects part of a list.
-type Page struct {
-	Search string // a part of a name, in any case
-	Sort   string // one of the list's orders; anything else is its usual one
-	Offset int
-	Limit  int // 0 for all
-}
-
-// pattern is the search for LIKE, in which no character is special.
-func (p Page) pattern() string {
-	search := storable(strings.TrimSpace(p.Search))
-	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(search) + "%"
-}
-
 // storable replaces what Postgres refuses in text.
 func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-}
-
-func (p Page) clause() string {
-	return fmt.Sprintf(" LIMIT nullif(%d, 0) OFFSET %d", p.Limit, p.Offset)
 }
 
 func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {

@@ -47,6 +47,40 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		now, count)
 }
 
+// KeyQuota is a quota that a plan counts for each key.
+type KeyQuota struct {
+	Plan, Rule, Period string
+	Limit              int64
+}
+
+// FullestKeys returns the working keys whose checkpoints are the largest share of
+// such a quota or of their budget, and at most perAccount of an account. Only their
+// live counters can say how close they really are.
+func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Time, perAccount, count int) ([]model.Scope, error) {
+	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
+		WITH quota AS (SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) q (plan_id, rule, period, size)),
+		shares AS (
+			-- A checkpoint's own limit has the overrides, but may be out of date.
+			SELECT c.account_id, c.key_id, (c.charged - c.refunded)::float8 / nullif(CASE
+				WHEN c.rule = $5 THEN k.budget
+				WHEN quota.size IS NOT NULL AND a.overrides <> 'null' THEN least(c.rule_limit, quota.size)
+				ELSE quota.size END, 0) AS share
+			FROM quota_checkpoints c JOIN keys k ON k.id = c.key_id JOIN accounts a ON a.id = c.account_id
+			LEFT JOIN quota ON (quota.plan_id, quota.rule, quota.period) = (a.plan_id, c.rule, c.period)
+			WHERE c.ends_at > $6 AND c.key_id <> 0 AND k.revoked_at IS NULL AND (k.expires_at > $6) IS NOT FALSE
+		), ranked AS (
+			-- Checkpoints lag, so half is enough to be a candidate.
+			SELECT account_id, key_id, max(share) AS share, row_number() OVER (PARTITION BY account_id ORDER BY max(share) DESC, key_id) AS place
+			FROM shares WHERE share >= 0.5 GROUP BY 1, 2
+		)
+		SELECT account_id, key_id FROM ranked WHERE place <= $7 ORDER BY share DESC, key_id LIMIT $8`,
+		column(quotas, func(k *KeyQuota) string { return idOf(k.Plan) }),
+		column(quotas, func(k *KeyQuota) string { return idOf(k.Rule) }),
+		column(quotas, func(k *KeyQuota) string { return k.Period }),
+		column(quotas, func(k *KeyQuota) int64 { return k.Limit }),
+		model.BudgetRule, now, perAccount, count)
+}
+
 // Progress is how far an installation has come on the way to its first check.
 type Progress struct {
 	HasPlan    bool

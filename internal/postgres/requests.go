@@ -10,20 +10,27 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const selectRequests = `SELECT r.id, a.name, r.plan, r.rule, r.amount, r.message, r.status, r.created_at, r.decided_at
-	FROM requests r JOIN accounts a ON a.id = r.account_id `
+const selectRequests = `SELECT r.id, a.name, r.plan, r.rule, r.amount, r.message, r.status, r.created_at, r.decided_at,
+		coalesce(r.from_plan, ''), p.name
+	FROM requests r JOIN accounts a ON a.id = r.account_id JOIN plans p ON p.id = a.plan_id `
 
 func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
-	err = row.Scan(&r.ID, &r.Account, &r.Plan, &r.Rule, &r.Amount, &r.Message, &r.Status, &r.CreatedAt, (*zeronull.Timestamptz)(&r.DecidedAt))
+	err = row.Scan(&r.ID, &r.Account, &r.Plan, &r.Rule, &r.Amount, &r.Message, &r.Status, &r.CreatedAt, (*zeronull.Timestamptz)(&r.DecidedAt),
+		&r.FromPlan, &r.CurrentPlan)
 	return r, err
 }
 
 // Requests lists an account's requests, or for the id 0 everyone's: the pending
-// ones first, and the newest first among each.
+// ones first, and the newest first among each. It searches and filters by account.
 func (q Queries) Requests(ctx context.Context, accountID int64, page Page) ([]model.Request, error) {
-	return collect(ctx, q, scanRequest,
-		selectRequests+"WHERE $1::bigint IN (a.id, 0) AND a.name ILIKE $2 ORDER BY r.status <> 'pending', r.id DESC"+page.clause(),
-		accountID, page.pattern())
+	search := page.search()
+	matched, err := q.matchAccentedAccounts(ctx, search)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, q, scanRequest, selectRequests+`
+		WHERE $1::bigint IN (a.id, 0) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
+		ORDER BY r.status <> 'pending', r.id DESC`+page.clause(), accountID, filterOf(page.Account), search.patterns(), matched)
 }
 
 // Request returns the request with that id.
@@ -41,8 +48,9 @@ func (q Queries) CountPendingRequests(ctx context.Context) (pending int64, err e
 // AddRequest stores a request and returns its id.
 func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) (id int64, err error) {
 	err = tx.conn.QueryRow(ctx, `
-		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt).Scan(&id)
+		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at, from_plan)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt, r.FromPlan).Scan(&id)
 	return id, err
 }
 

@@ -18,7 +18,7 @@ func scanToken(row pgx.CollectableRow) (t model.Token, err error) {
 // Tokens lists the tokens by name.
 func (q Queries) Tokens(ctx context.Context, page Page) ([]model.Token, error) {
 	return collect(ctx, q, scanToken,
-		"SELECT "+tokenColumns+" FROM tokens WHERE name ILIKE $1 ORDER BY lower(name)"+page.clause(), page.pattern())
+		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+page.clause(), page.search().patterns())
 }
 
 // AddToken adds a token, unless its name is taken.

@@ -13,18 +13,20 @@ type WebhookSummary struct {
 	model.Webhook
 	Pending int64 `json:"pending" doc:"How many deliveries wait"`
 	// Latest is nil until something has been sent.
-	Latest *model.Attempt `json:"latest_attempt,omitempty" doc:"Of the newest delivery that has been tried"`
+	Latest *model.Attempt `json:"latest_attempt,omitempty" doc:"The one that began last, of any delivery"`
 }
 
 const selectWebhooks = `
 	SELECT id, name, url, disabled, created_at,
 		(SELECT count(*) FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL),
-		(SELECT attempts -> -1 FROM deliveries WHERE webhook_id = w.id AND attempts <> '[]' ORDER BY event_id DESC LIMIT 1)
+		(SELECT attempts -> -1 FROM deliveries WHERE webhook_id = w.id AND attempts <> '[]'
+			ORDER BY (attempts -> -1 ->> 'at') COLLATE "C" DESC, event_id DESC LIMIT 1)
 	FROM webhooks w `
 
 // Webhooks lists the webhooks by name.
 func (q Queries) Webhooks(ctx context.Context, page Page) ([]WebhookSummary, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE name ILIKE $1 ORDER BY lower(name)"+page.clause(), page.pattern())
+	return collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+page.clause(),
+		page.search().patterns())
 }
 
 // Webhook returns the webhook of that name.

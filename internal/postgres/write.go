@@ -2,12 +2,8 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/quotaline/quotaline/internal/model"
 )
 
 // Installation is what a database knows about itself.
@@ -78,32 +74,4 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 			tx.LastID, tx.Demo, tx.ConfigHash, tx.Revision, changesChannel)
 		return err
 	})
-}
-
-// Audit records who made the changes.
-func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, changes []model.Change) error {
-	_, err := tx.conn.Exec(ctx, `
-		INSERT INTO audit (at, actor, by_customer, action, kind, name, fields, account_id)
-		SELECT $1, $2, $3, * FROM unnest($4::text[], $5::text[], $6::text[], $7::jsonb[], $8::bigint[])`,
-		at, actor.Name, actor.Role == model.RoleCustomer,
-		column(changes, func(c *model.Change) string { return string(c.Action) }),
-		column(changes, func(c *model.Change) string { return string(c.Kind) }),
-		column(changes, func(c *model.Change) string { return c.Name }),
-		column(changes, func(c *model.Change) []byte { return jsonOf(c.Fields) }),
-		column(changes, func(c *model.Change) int64 { return c.AccountID }))
-	return err
-}
-
-// AuditLog lists the changes, newest first.
-func (q Queries) AuditLog(ctx context.Context, page Page) ([]model.AuditEntry, error) {
-	return collect(ctx, q, func(row pgx.CollectableRow) (e model.AuditEntry, err error) {
-		err = row.Scan(&e.ID, &e.At, &e.Actor, &e.Action, &e.Kind, &e.Name, &e.Fields)
-		return e, err
-	}, `SELECT id, at, actor, action, kind, name, fields FROM audit
-		WHERE lower(name) LIKE lower($1) OR lower(actor) LIKE lower($1) ORDER BY id DESC`+page.clause(), page.pattern())
-}
-
-func jsonOf[T model.Override | model.FieldChange](list []T) []byte {
-	text, _ := json.Marshal(list) // cannot fail for these types
-	return text
 }

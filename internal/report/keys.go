@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
@@ -30,17 +32,39 @@ func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName)
 	return r.DescribeKey(key), err
 }
 
-// KeyBySecret names the key that has a secret, even a revoked or expired one.
-func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret string) (_ model.KeyName, known bool, _ error) {
+// SecretOwner is the key that has or had a secret.
+type SecretOwner struct {
+	Account string `json:"account"`
+	Key     string `json:"key"`
+	Plan    string `json:"plan"`
+
+	RotatedAway bool `json:"rotated_away" doc:"The key has a newer secret, and no longer accepts this one"`
+}
+
+// Name returns the key's name.
+func (o SecretOwner) Name() model.KeyName {
+	return model.KeyName{Account: o.Account, Key: o.Key}
+}
+
+// KeyBySecret finds the key that has or ever had a secret, even a revoked or expired
+// one. If there is none, the error is [model.ErrNotFound].
+func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret string) (SecretOwner, error) {
 	if err := actor.MayView(); err != nil {
-		return model.KeyName{}, false, err
+		return SecretOwner{}, err
 	}
-	hash := model.HashOf(strings.TrimSpace(secret))
+	hash := model.HashOf(strings.TrimFunc(secret, isPadding))
 	keys, err := r.DB.KeysHolding(ctx, []model.Hash{hash})
-	if len(keys) == 0 || (hash != keys[0].Hash && !keys[0].Accepts(hash, r.Now())) { // it was rotated away
-		return model.KeyName{}, false, err
+	if len(keys) == 0 {
+		return SecretOwner{}, cmp.Or(err, model.Refusal(model.ErrNotFound, "no key has that secret"))
 	}
-	return model.KeyName{Account: keys[0].Account, Key: keys[0].Name}, true, nil
+	key := keys[0]
+	account, err := r.DB.Account(ctx, key.Account)
+	return SecretOwner{Account: account.Name, Key: key.Name, Plan: account.Plan, RotatedAway: hash != key.Hash && !key.Accepts(hash, r.Now())}, err
+}
+
+// isPadding reports whether a character is an invisible one, as copying brings along.
+func isPadding(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
 }
 
 // AccountKeys lists an account's keys by name.

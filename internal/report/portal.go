@@ -46,6 +46,14 @@ func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName st
 	})
 }
 
+// Request returns the request with that id.
+func (r *Report) Request(ctx context.Context, actor model.Actor, id int64) (model.Request, error) {
+	if err := actor.MayView(); err != nil {
+		return model.Request{}, err
+	}
+	return r.DB.Request(ctx, id)
+}
+
 // PendingRequests counts the requests that wait for an operator.
 func (r *Report) PendingRequests(ctx context.Context, actor model.Actor) (int64, error) {
 	if err := actor.MayView(); err != nil {

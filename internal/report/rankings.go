@@ -16,6 +16,8 @@ const (
 	ranked          = 5
 	keyCandidates   = 15
 	quotaCandidates = 40
+	// keysPerAccount keeps one account's keys from filling the list of those near a quota.
+	keysPerAccount = 3
 )
 
 // RankedKey is a key with its tally of one day.
@@ -25,9 +27,10 @@ type RankedKey struct {
 	model.Tally
 }
 
-// NearQuota is an account that has used four fifths of a quota, or more.
+// NearQuota is an account or key that has used four fifths of a quota or budget, or more.
 type NearQuota struct {
 	Account string `json:"account"`
+	Key     string `json:"key,omitempty" doc:"For a quota per key, or a key's budget"`
 	Rule    string `json:"rule"`
 	Used    int64  `json:"used"`
 	Limit   int64  `json:"limit"`
@@ -41,8 +44,9 @@ func (n NearQuota) Share() float64 {
 // shortlist is who may be in the overview's rankings. Finding them reads all of
 // today's usage, so it may be old; their figures are read afresh for each view.
 type shortlist struct {
-	keys     []model.Scope
-	accounts []int64
+	keys []model.Scope
+	// spenders are the accounts and keys that may be near a quota.
+	spenders []model.Scope
 }
 
 // KeepRankings keeps the overview quick, however many keys there are, until ctx ends.
@@ -58,7 +62,13 @@ func (r *Report) readShortlist(ctx context.Context) (listed shortlist, _ error) 
 	if listed.keys, err = r.DB.LeadingKeys(ctx, r.today().Start, keyCandidates); err != nil {
 		return listed, err
 	}
-	listed.accounts, err = r.DB.HeaviestSpenders(ctx, smallestQuotas(plans), r.Now(), quotaCandidates)
+	if listed.spenders, err = r.DB.FullestKeys(ctx, keyQuotas(plans), r.Now(), keysPerAccount, quotaCandidates); err != nil {
+		return listed, err
+	}
+	accounts, err := r.DB.HeaviestSpenders(ctx, smallestQuotas(plans), r.Now(), quotaCandidates)
+	for _, id := range accounts {
+		listed.spenders = append(listed.spenders, model.Scope{AccountID: id})
+	}
 	return listed, err
 }
 
@@ -84,11 +94,11 @@ func (r *Report) rankKeys(ctx context.Context, candidates []model.Scope, day pos
 	return top(func(key RankedKey) int64 { return key.Allowed }), top(func(key RankedKey) int64 { return key.Refused }), err
 }
 
-// nearQuota lets the accounts' live counters decide.
-func (r *Report) nearQuota(ctx context.Context, ids []int64) ([]NearQuota, error) {
+// nearQuota lets the spenders' live counters decide.
+func (r *Report) nearQuota(ctx context.Context, spenders []model.Scope) ([]NearQuota, error) {
 	var candidates []Subject
-	for _, id := range ids {
-		if found, exists := r.Catalog.ByScope(model.Scope{AccountID: id}); exists {
+	for _, scope := range spenders {
+		if found, exists := r.Catalog.ByScope(scope); exists {
 			candidates = append(candidates, Subject{found})
 		}
 	}
@@ -99,26 +109,47 @@ func (r *Report) nearQuota(ctx context.Context, ids []int64) ([]NearQuota, error
 	}
 	for i, candidate := range candidates {
 		for _, s := range standings[i] {
-			if rule := candidate.Plan().Rule(s.Name); rule != nil && isAccountQuota(rule) && s.Limit > 0 && (Meter{Standing: &s}).NearLimit() {
-				near = append(near, NearQuota{Account: candidate.Account().Name, Rule: s.Name, Used: s.Used, Limit: s.Limit})
+			if hasQuota(candidate, s.Name) && s.Limit > 0 && (Meter{Standing: &s}).NearLimit() {
+				name := candidate.Name()
+				near = append(near, NearQuota{Account: name.Account, Key: name.Key, Rule: s.Name, Used: s.Used, Limit: s.Limit})
 			}
 		}
 	}
 	slices.SortFunc(near, func(a, b NearQuota) int {
-		return cmp.Or(cmp.Compare(b.Share(), a.Share()), cmp.Compare(a.Account, b.Account))
+		return cmp.Or(cmp.Compare(b.Share(), a.Share()), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Rule, b.Rule))
 	})
 	return near[:min(len(near), 2*ranked)], err
 }
 
-func isAccountQuota(rule *model.Rule) bool {
-	return rule.IsQuota() && rule.Per == limiter.PerAccount && !rule.InShadow()
+// hasQuota reports whether the named rule is a quota with a counter of the subject's own.
+func hasQuota(subject Subject, name string) bool {
+	rule := subject.Plan().Rule(name)
+	if subject.Key() == nil {
+		return isQuotaPer(rule, limiter.PerAccount)
+	}
+	return name == model.BudgetRule || isQuotaPer(rule, limiter.PerKey)
+}
+
+func isQuotaPer(rule *model.Rule, per limiter.Per) bool {
+	return rule != nil && rule.IsQuota() && rule.Per == per && !rule.InShadow()
+}
+
+func keyQuotas(plans []model.PlanVersion) (quotas []postgres.KeyQuota) {
+	for _, plan := range plans {
+		for _, rule := range plan.Rules {
+			if isQuotaPer(&rule, limiter.PerKey) {
+				quotas = append(quotas, postgres.KeyQuota{Plan: plan.Name, Rule: rule.Name, Period: string(rule.Window), Limit: rule.Limit})
+			}
+		}
+	}
+	return quotas
 }
 
 func smallestQuotas(plans []model.PlanVersion) (quotas []postgres.PlanQuota) {
 	for _, plan := range plans {
 		smallest := map[model.Window]int64{}
 		for _, rule := range plan.Rules {
-			if limit, seen := smallest[rule.Window]; isAccountQuota(&rule) && (!seen || rule.Limit < limit) {
+			if limit, seen := smallest[rule.Window]; isQuotaPer(&rule, limiter.PerAccount) && (!seen || rule.Limit < limit) {
 				smallest[rule.Window] = rule.Limit
 			}
 		}

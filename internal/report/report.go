@@ -37,6 +37,9 @@ type Report struct {
 // Page selects part of a list. Its Limit must be above zero.
 type Page = postgres.Page
 
+// Filter narrows a list to what belongs to a plan, an account or a key.
+type Filter = postgres.Filter
+
 // List is one page of a list.
 type List[T any] struct {
 	Items      []T `json:"items"`

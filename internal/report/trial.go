@@ -29,14 +29,48 @@ type Verdict struct {
 	Rules []Meter `json:"-"`
 }
 
-// Try answers a check, and charges nothing.
+// Try answers a check for a subject by its name, and charges nothing.
 func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdict, error) {
 	subject, err := r.typedSubject(ctx, actor, strings.TrimSpace(typed.Subject))
-	if errors.Is(err, model.ErrNotFound) {
+	if errors.Is(err, errUnknownSubject) {
 		return Verdict{}, model.Invalid("subject", err.Error())
 	} else if err != nil {
 		return Verdict{}, err
 	}
+	return r.try(ctx, subject, typed)
+}
+
+// TryPasted is [Report.Try] for a subject that may be a key's secret. It also returns
+// what may be shown in the subject's place: its name, or nothing if it was not found.
+func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) (_ Verdict, name string, _ error) {
+	name = strings.TrimSpace(typed.Subject)
+	switch owner, err := r.KeyBySecret(ctx, actor, name); {
+	case errors.Is(err, model.ErrNotFound):
+	case err != nil:
+		return Verdict{}, "", err
+	case owner.RotatedAway:
+		return invalidKey("this was a secret of the key " + owner.Name().String() + ", but it was rotated away and no longer works"), "", nil
+	default:
+		name = owner.Name().String()
+	}
+	subject, err := r.typedSubject(ctx, actor, name)
+	if errors.Is(err, errUnknownSubject) {
+		return invalidKey("no key has this secret. It may be incomplete, or belong to a deleted account or another installation. " +
+			"If you meant a name, no account has it"), "", nil
+	} else if err != nil {
+		return Verdict{}, "", err
+	}
+	verdict, err := r.try(ctx, subject, typed)
+	return verdict, name, err
+}
+
+func invalidKey(detail string) Verdict {
+	answer := new(wire.Answer)
+	answer.Refuse(wire.KeyInvalid, detail)
+	return Verdict{Status: answer.Status, Answer: answer}
+}
+
+func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict, error) {
 	trial, err := typed.parse()
 	if err != nil {
 		return Verdict{}, err
@@ -55,17 +89,6 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdi
 		v.Rules = append(v.Rules, Meter{Rule: rule, Sentence: subject.Plan().Sentence(&rule), Standing: standingOf(v.Answer.Rules, rule.Name)})
 	}
 	return v, nil
-}
-
-func (r *Report) typedSubject(ctx context.Context, actor model.Actor, text string) (Subject, error) {
-	if text == "" {
-		return Subject{}, model.Invalid("subject", "is required")
-	}
-	if plan, isPlan := strings.CutPrefix(model.Fold(text), "plan:"); isPlan {
-		return r.PlanSubject(ctx, actor, strings.TrimSpace(plan))
-	}
-	account, key, _ := strings.Cut(text, "/")
-	return r.Subject(ctx, actor, model.KeyName{Account: strings.TrimSpace(account), Key: strings.TrimSpace(key)})
 }
 
 func (t Trial) parse() (enforce.Trial, error) {

@@ -59,6 +59,7 @@ type Recorder struct {
 	unsent   int   // the length of taken
 	dropped  int64 // since the last flush
 	missed   int64 // before it
+	checks   int64 // since the start
 
 	flushing *semaphore.Weighted // a lock that a caller can give up on
 	taken    []postgres.UsageRow // until they have landed
@@ -97,6 +98,13 @@ func (r *Recorder) Correct(d *Decision) {
 	r.add(d, 0, nil)
 }
 
+// Checks returns how many decisions have been recorded so far.
+func (r *Recorder) Checks() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.checks
+}
+
 // Backlog returns how many rows wait to be stored, and how many checks the history
 // has missed because too many did.
 func (r *Recorder) Backlog() (rows int, missed int64) {
@@ -112,6 +120,7 @@ func (r *Recorder) add(d *Decision, requests int64, sample *postgres.RefusalSamp
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.checks += requests
 	index, known := r.rowOf[key]
 	if !known {
 		if index = len(r.rows); index >= r.capacity {

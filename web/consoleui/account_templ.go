@@ -110,11 +110,11 @@ func (a Account) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.AccountKeys(a.Frame, a.Keys, KeyURL, Keys+"?search="+a.Account().Name+"/").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.AccountKeys(a.Frame, a.Keys, KeyURL, ui.ByAccount.URL(Keys, a.Account().Name)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LatestEvents(a.Events, Events+"?search="+a.Account().Name).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LatestEvents(a.Events, ui.ByAccount.URL(Events, a.Account().Name)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -44,11 +44,11 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary) templ.Com
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text("Every account's keys, with their last 24 hours.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text("The accounts' keys, with their last 24 hours.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Search(listing, "Search names and hints", keyOrders...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Search(listing, "Search by name, key ending or secret", keyOrders...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

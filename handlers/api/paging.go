@@ -1,0 +1,37 @@
+package api
+
+import "github.com/quotaline/quotaline/internal/report"
+
+// Paging selects a page of a list.
+type Paging struct {
+	Search string `query:"search" maxLength:"256" doc:"Words that are each a part of a name, in any case. Never send a secret here."`
+	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts; keys have only name and newest"`
+	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+func (p *Paging) page() report.Page {
+	return report.Page{Search: p.Search, Sort: p.Sort, Offset: p.Offset, Limit: p.Limit}
+}
+
+type accountFilterInput struct {
+	Paging
+	Account string `query:"account" maxLength:"64" doc:"Only those of the account with exactly this name"`
+}
+
+func (in *accountFilterInput) page() report.Page {
+	page := in.Paging.page()
+	page.Account = in.Account
+	return page
+}
+
+type planFilterInput struct {
+	Paging
+	Plan string `query:"plan" maxLength:"64" doc:"Only those on the plan with exactly this name"`
+}
+
+func (in *planFilterInput) page() report.Page {
+	page := in.Paging.page()
+	page.Plan = in.Plan
+	return page
+}
