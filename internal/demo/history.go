@@ -130,8 +130,8 @@ func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes i
 	}
 }
 
-func sampleRefusal(rule *model.Rule, minute time.Time) postgres.RefusalSample {
-	sample := postgres.RefusalSample{
+func sampleRefusal(rule *model.Rule, minute time.Time) model.RefusalSample {
+	sample := model.RefusalSample{
 		At: minute.Add(time.Duration(30+rand.IntN(30)) * time.Second), Route: forecastRoute, RetryAfter: 3 * time.Second,
 		Limit: rule.Limit, Capacity: rule.Limit, Needed: 1,
 	}

@@ -2,7 +2,7 @@ package enforce
 
 import (
 	"github.com/quotaline/quotaline/internal/catalog"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/usage"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -25,9 +25,9 @@ func (e *Enforcer) record(subject catalog.Subject, r *Result) {
 	}
 }
 
-func sampleOf(request *limiter.Request, d *limiter.Decision) postgres.RefusalSample {
+func sampleOf(request *limiter.Request, d *limiter.Decision) model.RefusalSample {
 	binding := d.Binding()
-	sample := postgres.RefusalSample{
+	sample := model.RefusalSample{
 		At: d.At, Route: request.Route, RetryAfter: d.RetryAfter, Limit: binding.Rule.Limit, Capacity: binding.Limit,
 		Cost: d.Cost, CostGiven: request.Cost != nil, Units: request.Units,
 	}

@@ -17,22 +17,6 @@ const (
 	maxDescription = 300
 )
 
-// RefusalSample is the latest of the refusals that a row of usage sums.
-type RefusalSample struct {
-	At         time.Time
-	Route      string
-	RetryAfter time.Duration
-	// Limit is the rule's at the time, and Capacity the most that it let pass at
-	// once, of which the check Needed so much.
-	Limit, Capacity, Needed int64
-	// Cost and Units are the check's. Without CostGiven, the plan priced it.
-	Cost      int64
-	Units     map[string]int64
-	CostGiven bool
-	// Partial says that the route or the units were too long to keep whole.
-	Partial bool
-}
-
 // refusalDetails is the column details.
 type refusalDetails struct {
 	Exceeded *model.ExceededRule `json:"exceeded"`

@@ -18,8 +18,8 @@ type UsageRow struct {
 	Rule     string
 	Billing  model.Period // of an account
 	Requests int64
-	Cost     int64         // below zero where refunds outweigh charges
-	Latest   RefusalSample // of a row of refusals
+	Cost     int64               // below zero where refunds outweigh charges
+	Latest   model.RefusalSample // of a row of refusals
 	// Version is that of the plan which decided. WouldRefuse holds those of its
 	// shadow rules that would have refused what was allowed.
 	Version     *model.PlanVersion

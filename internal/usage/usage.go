@@ -87,7 +87,7 @@ func (r *Recorder) Record(d *Decision) {
 }
 
 // RecordRefusal counts a 429, and keeps it as the sample of its row.
-func (r *Recorder) RecordRefusal(d *Decision, sample postgres.RefusalSample) {
+func (r *Recorder) RecordRefusal(d *Decision, sample model.RefusalSample) {
 	trim(&sample)
 	r.add(d, 1, &sample)
 }
@@ -113,7 +113,7 @@ func (r *Recorder) Backlog() (rows int, missed int64) {
 	return len(r.rows) + r.unsent, r.missed + r.dropped
 }
 
-func (r *Recorder) add(d *Decision, requests int64, sample *postgres.RefusalSample) {
+func (r *Recorder) add(d *Decision, requests int64, sample *model.RefusalSample) {
 	const secondsPerMinute = 60
 	minute := d.At.Unix() / secondsPerMinute * secondsPerMinute
 	key := rowKey{d.AccountID, d.KeyID, minute, d.Billing.Start.Unix(), d.Version, d.WouldRefuse, d.Plan, d.RefusedBy}
@@ -142,7 +142,7 @@ func (r *Recorder) add(d *Decision, requests int64, sample *postgres.RefusalSamp
 
 // trim drops the query of a sample's route, which may hold secrets, and bounds the
 // sample's size.
-func trim(sample *postgres.RefusalSample) {
+func trim(sample *model.RefusalSample) {
 	const longestRoute, mostUnits = 200, 8
 	path, _, _ := strings.Cut(sample.Route, "?")
 	sample.Partial = len(path) > longestRoute || len(sample.Units) > mostUnits
