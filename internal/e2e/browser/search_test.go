@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/quotaline/quotaline/internal/e2e/rig"
 	"github.com/quotaline/quotaline/internal/e2e/rig/chrome"
 )
 
@@ -15,7 +16,7 @@ func TestASearchSurvivesReloadingAndASecretEntersNoAddress(t *testing.T) {
 
 	section(tab, "/console/accounts")
 	tab.Type(`[name="search"]`, "MÜLLER")
-	tab.WaitContains("tbody th", "mueller")
+	rig.WaitFor(t, "the address", "/console/accounts?search=M%C3%9CLLER", tab.Path)
 	tab.Follow("tbody a")
 	tab.Leave(func() { chrome.Eval[bool](tab, "history.back(), true") })
 	tab.WaitContains("tbody th", "mueller")
