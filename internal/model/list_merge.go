@@ -67,7 +67,8 @@ func (m listMerger[T]) mergeItem(base, theirs, mine *T) (*T, []Conflict) {
 }
 
 // mergeOrder returns the keys of both sides, in the order of the side that changed it.
-// Each that only the other side has follows the one that it followed there.
+// Each that only the other side has follows the one that it followed there, and the
+// first side's additions at that place.
 func (m listMerger[T]) mergeOrder(base, theirs, mine keyedList[T]) (order []string, conflicts []Conflict) {
 	leader, follower := theirs, mine
 	if !sameOrder(base, mine) {
@@ -77,10 +78,11 @@ func (m listMerger[T]) mergeOrder(base, theirs, mine keyedList[T]) (order []stri
 		}
 	}
 	order = slices.Clone(leader.keys)
+	addedByLeader := func(key string) bool { return follower.find(key) == nil && base.find(key) == nil }
 	next := 0
 	for _, key := range follower.keys {
 		if !slices.Contains(order, key) {
-			for next < len(order) && follower.find(order[next]) == nil && base.find(order[next]) == nil { // after the leader's own additions
+			for next < len(order) && addedByLeader(order[next]) {
 				next++
 			}
 			order = slices.Insert(order, next, key)

@@ -38,7 +38,9 @@ func MergePlans(base, theirs, mine *Plan, renames Renames) Merge {
 func (m *Merge) mergeRules(base, theirs, mine *Plan, renames Renames) {
 	theirRenames := inferRenames(base, theirs)
 	for from, to := range renames { // both may have made the same one, along with other changes
-		if theirs.Rule(from) == nil && theirs.Rule(to) != nil && base.Rule(to) == nil && theirRenames.FormerName(to) == to && theirRenames.NewName(from) == from {
+		removed := theirs.Rule(from) == nil && theirRenames.NewName(from) == from
+		added := theirs.Rule(to) != nil && base.Rule(theirRenames.FormerName(to)) == nil
+		if removed && added {
 			theirRenames[from] = to
 		}
 	}
