@@ -102,7 +102,7 @@ func askToConfirm(form *ui.Form, effects *model.Effects) error {
 		lines = append(lines, fmt.Sprintf("the override %s will be %s", loss.Override, loss.Result()))
 	}
 	if more := effects.UnlistedLosses(); more > 0 {
-		lines = append(lines, fmt.Sprintf("so will %d more", more))
+		lines = append(lines, fmt.Sprintf("%d more will be deleted or cut", more))
 	}
 	for _, line := range lines {
 		form.Problems = append(form.Problems, model.Problem{Message: line})

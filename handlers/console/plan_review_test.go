@@ -2,10 +2,7 @@ package console_test
 
 import (
 	"fmt"
-	"html"
 	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,29 +14,9 @@ import (
 
 const editorPage = "/console/plans/basic/edit"
 
-var (
-	formAction   = regexp.MustCompile(`(?s)<main.*?<form[^>]* action="([^"]*)"`)
-	formControls = []*regexp.Regexp{
-		regexp.MustCompile(`<input type="(?:hidden|radio)" name="(?P<name>[^"]*)" value="(?P<value>[^"]*)"(?: checked)?>`),
-		regexp.MustCompile(`<input type="text" value="(?P<value>[^"]*)"[^>]* name="(?P<name>[^"]*)"`),
-		regexp.MustCompile(`<input type="(?P<value>checkbox)" checked[^>]* name="(?P<name>[^"]*)"`),
-		regexp.MustCompile(`<textarea[^>]* name="(?P<name>[^"]*)"[^>]*>(?P<value>[^<]*)`),
-		regexp.MustCompile(`<select[^>]* name="(?P<name>[^"]*)"[^>]*>(?:<option value="[^"]*">[^<]*</option>)*<option value="(?P<value>[^"]*)" selected`),
-	}
-)
-
-// submit sends a page's form as a browser would, with some fields changed.
+// submit sends a page's form, with some fields changed.
 func submit(visitor *apptest.Visitor, page apptest.Response, changed ...string) apptest.Response {
-	_, main, _ := strings.Cut(page.Body, "<main")
-	var fields []string
-	for _, control := range formControls {
-		for _, match := range control.FindAllStringSubmatch(main, -1) {
-			if !strings.Contains(match[0], `type="radio"`) || strings.HasSuffix(match[0], " checked>") {
-				fields = append(fields, match[control.SubexpIndex("name")], html.UnescapeString(match[control.SubexpIndex("value")]))
-			}
-		}
-	}
-	return visitor.Post(formAction.FindStringSubmatch(page.Body)[1], slices.Concat(fields, changed)...)
+	return visitor.Send(page.Form("main form button", changed...))
 }
 
 // reviewEdit opens the editor, changes some fields and asks for the review.

@@ -77,6 +77,9 @@ func TestLookingAfterAnAccount(t *testing.T) {
 
 	tab.Follow("#edit")
 	tab.Choose("#field-plan", "pro")
+	tab.Tolerate("status of 422")
+	tab.Follow("#submit")
+	tab.WaitContains("#problems", "monthly = 2,000", "will be deleted")
 	tab.Follow("#submit")
 	tab.WaitContains("#rule-monthly", "4 of 1,000 used")
 	tab.Follow("#suspend")
