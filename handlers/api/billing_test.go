@@ -146,7 +146,7 @@ acme,"'=SUM(A1), ""Inc""",basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,3,
 idle,,basic,UTC,2026-03-05T00:00:00Z,2026-04-05T00:00:00Z,0,0,0,100,0,5000,0
 leaver,,none,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,1,0,1,100,1,,
 `, march.Body)
-	assert.Equal(t, march.Body, q.SignIn("viewer").Get("/console/billing/export?period=previous&format=csv").Body)
+	assert.Equal(t, "\uFEFF"+march.Body, q.SignIn("viewer").Get("/console/billing/export?period=previous&format=csv").Body)
 
 	april := billingOf(q, "current")
 	require.Len(t, april, 4)

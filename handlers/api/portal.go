@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/report"
 )
@@ -50,7 +51,8 @@ func (h *Handler) registerPortal() {
 
 	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Have a pending request granted"),
 		func(ctx context.Context, actor model.Actor, in *grantInput) (*reply[model.Request], error) {
-			return replyWith(h.Control.Grant(ctx, actor, in.ID, in.CurrentPlan))
+			request, _, err := h.Control.Grant(ctx, actor, in.ID, control.GrantOptions{CurrentPlan: in.CurrentPlan})
+			return replyWith(request, err)
 		})
 
 	handle(h, admins, operation("POST /requests/{id}/decline", "decline-request", "Have a pending request declined"),

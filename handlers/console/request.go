@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -20,7 +21,8 @@ func (c console) listRequests(v *page.Visit) (page.List, error) {
 	return page.List{Listing: listing, View: consoleui.RequestList(v.Frame, listing, requests.Items)}, err
 }
 
-// grant asks first if the account is not on the plan that the operator has in mind.
+// grant asks first if the account is not on the plan that the operator has in mind,
+// or if it would lose overrides that they have not been shown.
 func (c console) grant(v *page.Visit) (page.Done, error) {
 	request, err := c.Report.Request(v, v.Actor, requestID(v))
 	if err != nil {
@@ -28,7 +30,8 @@ func (c console) grant(v *page.Visit) (page.Done, error) {
 	}
 	seen := v.Form.Get(consoleui.CurrentPlanField)
 	if seen != "" || !request.NeedsConfirmation() {
-		request, err = c.Control.Grant(v, v.Actor, request.ID, cmp.Or(seen, request.CurrentPlan))
+		options := control.GrantOptions{CurrentPlan: cmp.Or(seen, request.CurrentPlan), Reviewed: new(v.Form.Get(consoleui.ReviewedField))}
+		request, _, err = c.Control.Grant(v, v.Actor, request.ID, options)
 		if !errors.Is(err, model.ErrStale) {
 			return decided(request), err
 		}
@@ -39,7 +42,11 @@ func (c console) grant(v *page.Visit) (page.Done, error) {
 
 func (c console) confirmGrant(v *page.Visit) (templ.Component, error) {
 	request, err := c.Report.Request(v, v.Actor, requestID(v))
-	return consoleui.ConfirmGrant(v.Frame, request), cmp.Or(err, request.CheckPending())
+	if err != nil {
+		return nil, err
+	}
+	_, effects, err := c.Control.Grant(v, v.Actor, request.ID, control.GrantOptions{DryRun: true})
+	return consoleui.ConfirmGrant(v.Frame, request, &effects), err
 }
 
 func (c console) decline(v *page.Visit) (page.Done, error) {

@@ -81,3 +81,18 @@ func TestARequestForAQuotaThatIsGoneSaysSo(t *testing.T) {
 		`The account's plan "enterprise" has no quota named "monthly" now, so the request can only be declined.`)
 	admin.Post("/console/requests/1/decline").Expect(http.StatusSeeOther)
 }
+
+func TestGrantingAMoveFirstListsTheOverridesThatItDeletes(t *testing.T) {
+	q := start(t)
+	q.Apply(`
+plans: [{name: pro, listed: true, rules: [{name: hour, limit: 30, window: 1h}]}]
+accounts: [{name: acme, overrides: [{rule: hour, limit: 500}, {rule: hour, extra: 7}]}]`)
+	q.API("POST /accounts/acme/requests", `{"plan": "pro"}`).Expect(http.StatusCreated)
+	admin := q.SignIn("admin")
+
+	question := admin.Send(admin.Get("/console/requests").Form(".grant")).Expect(http.StatusOK)
+	assert.Contains(t, question.Text(), "Granting moves it from basic to pro. The override hour = 500 will be deleted. Move to pro")
+	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"plan":"basic"`)
+	admin.Send(question.Form("#submit")).Expect(http.StatusSeeOther)
+	assert.Regexp(t, `"plan":"pro",.*"overrides":\[{"rule":"hour","extra":7}\]`, q.API("GET /accounts/acme", "").Body)
+}

@@ -45,7 +45,7 @@ func TestAttemptsAreLimitedAcrossInstancesAndALinkLetsBackIn(t *testing.T) {
 			signIn(instance, "admin@example.com", "a wrong password").Expect(http.StatusUnprocessableEntity)
 		}
 	}
-	assert.Contains(t, signIn(q, "admin@example.com", apptest.Password).Expect(http.StatusTooManyRequests).Text(), "try again in 15 min")
+	assert.Contains(t, signIn(q, "admin@example.com", apptest.Password).Expect(http.StatusTooManyRequests).Text(), "try again in 15 minutes")
 	assert.Contains(t, signIn(q, "nobody@example.com", apptest.Password).Text(), "The email address or the password is wrong")
 
 	q.Visitor().Post(q.API("POST /operators/admin@example.com/password-links", "").Link(), "password", "another long password").Expect(http.StatusSeeOther)

@@ -152,7 +152,7 @@ func TestACustomersChangesArePaced(t *testing.T) {
 		holder.Post("/portal/ask-for-plan").Expect(http.StatusForbidden)
 		customer.Post("/portal/ask-for-more", "amount", "many").Expect(http.StatusUnprocessableEntity)
 	}
-	assert.Contains(t, customer.Post("/portal/keys/main/revoke").Expect(http.StatusTooManyRequests).Text(), "Too many changes; try again in 1 min")
+	assert.Contains(t, customer.Post("/portal/keys/main/revoke").Expect(http.StatusTooManyRequests).Text(), "Too many changes; try again in 36 seconds")
 	customer.Get("/portal").Expect(http.StatusOK)
 	q.Clock.Advance(time.Minute)
 	customer.Post("/portal/keys/main/revoke").Expect(http.StatusSeeOther)

@@ -3,10 +3,10 @@ package auth
 import (
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -33,5 +33,5 @@ func (a *Auth) Pace(ctx context.Context, actor model.Actor, method string) error
 }
 
 func tooMany(what string, refusal *limiter.Decision) error {
-	return model.Refusal(model.ErrTooMany, fmt.Sprintf("too many %s; try again in %.0f min", what, math.Ceil(refusal.RetryAfter.Minutes())))
+	return model.Refusal(model.ErrTooMany, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
 }

@@ -38,21 +38,33 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 	return request, err
 }
 
-// Grant grants a pending request, which also carries it out. Unless currentPlan is
-// empty, it fails with [model.ErrStale] if the account is on another plan.
-func (c *Control) Grant(ctx context.Context, actor model.Actor, id int64, currentPlan string) (model.Request, error) {
-	return c.decide(ctx, actor, id, model.Granted, strings.TrimSpace(currentPlan))
+// GrantOptions say how a request is granted.
+type GrantOptions struct {
+	// CurrentPlan, unless empty, is the plan that the account must be on. Otherwise the
+	// error is [model.ErrStale].
+	CurrentPlan string
+	// DryRun and Reviewed are as in [PlanOptions].
+	DryRun   bool
+	Reviewed *string
+}
+
+// Grant grants a pending request, which also carries it out.
+func (c *Control) Grant(ctx context.Context, actor model.Actor, id int64, options GrantOptions) (model.Request, model.Effects, error) {
+	return c.decide(ctx, actor, id, model.Granted, options)
 }
 
 // Decline declines a pending request.
 func (c *Control) Decline(ctx context.Context, actor model.Actor, id int64) (model.Request, error) {
-	return c.decide(ctx, actor, id, model.Declined, "")
+	request, _, err := c.decide(ctx, actor, id, model.Declined, GrantOptions{})
+	return request, err
 }
 
 func (c *Control) decide(
-	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, currentPlan string,
-) (request model.Request, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
+	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, options GrantOptions,
+) (request model.Request, _ model.Effects, _ error) {
+	currentPlan := strings.TrimSpace(options.CurrentPlan)
+	outcome, err := c.write(ctx, actor, func(d *draft) (err error) {
+		d.dryRun, d.reviewed = options.DryRun, options.Reviewed
 		if request, err = d.tx.Request(ctx, id); err != nil {
 			return err
 		}
@@ -76,7 +88,7 @@ func (c *Control) decide(
 		}
 		return d.tx.SaveDecision(ctx, request)
 	})
-	return request, err
+	return request, outcome.Effects, err
 }
 
 func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request *model.Request) error {

@@ -14,8 +14,12 @@ import (
 // CurrentPlanField names the plan that an operator, in granting a request, knows its account to be on.
 const CurrentPlanField = "current_plan"
 
-// ConfirmGrant asks whether to grant a request although its account may have changed plans.
-func ConfirmGrant(f ui.Frame, request model.Request) templ.Component {
+// ReviewedField carries a [model.Effects.LossesDigest] from a review to the save.
+const ReviewedField = "reviewed"
+
+// ConfirmGrant asks whether to grant a request although its account may have changed
+// plans, or would lose overrides.
+func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
 	intro := fmt.Sprintf("The account %s is now on the plan %s. ", request.Account, request.CurrentPlan)
 	if request.FromPlan != "" && !strings.EqualFold(request.FromPlan, request.CurrentPlan) {
 		intro += fmt.Sprintf("It was on %s when it asked. ", request.FromPlan)
@@ -30,8 +34,14 @@ func ConfirmGrant(f ui.Frame, request model.Request) templ.Component {
 		intro += fmt.Sprintf("Granting moves it from %s to %s.", request.CurrentPlan, request.Plan)
 		submit = "Move to " + request.Plan
 	}
+	for _, loss := range effects.Overrides {
+		intro += fmt.Sprintf(" The override %s will be %s.", loss.Override, loss.Result())
+	}
+	if more := effects.UnlistedLosses(); more > 0 {
+		intro += fmt.Sprintf(" So will %d more.", more)
+	}
 	return ui.TaskPage(f, ui.Task{
 		Title: "Grant this request?", Trail: []ui.Link{{Label: "Requests", URL: Requests}}, Intro: intro, Submit: submit,
-		Fields: []ui.Field{{Name: CurrentPlanField, Kind: ui.Hidden}},
-	}, &ui.Form{Values: url.Values{CurrentPlanField: {request.CurrentPlan}}})
+		Fields: []ui.Field{{Name: CurrentPlanField, Kind: ui.Hidden}, {Name: ReviewedField, Kind: ui.Hidden}},
+	}, &ui.Form{Values: url.Values{CurrentPlanField: {request.CurrentPlan}, ReviewedField: {effects.LossesDigest()}}})
 }

@@ -47,5 +47,5 @@ func join(t *testing.T, link, email string) *chrome.Tab {
 }
 
 func section(tab *chrome.Tab, path string) {
-	tab.Follow(`header nav a[href="` + path + `"]`)
+	tab.Follow(`header nav a:is([href="` + path + `"], [href^="` + path + `?"])`)
 }
