@@ -76,7 +76,7 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 	fields, err := c.accountFields(v)
 	return page.Task{
 		Task: ui.Task{
-			Title: "Edit the account", Fields: append(fields, page.Revision, ui.Field{Name: reviewedField, Kind: ui.Hidden}), Submit: "Save",
+			Title: "Edit the account", Fields: append(fields, page.Revision, ui.Field{Name: consoleui.ReviewedField, Kind: ui.Hidden}), Submit: "Save",
 			Footnote: "After a move to another plan, a rule keeps what was spent if the former plan has one with the same name, window and algorithm " +
 				"that counts the same subject, and neither is divided. If the move deletes or cuts overrides or top-ups, they are listed before it is saved.",
 		},
@@ -86,7 +86,7 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 			"billing_anchor": {string(account.BillingAnchor)}, page.Revision.Name: {model.ETag(account.Revision)},
 		},
 		Run: func(form *ui.Form) (page.Done, error) {
-			saved, err := c.Control.UpdateAccountAsReviewed(v, v.Actor, account.Name, accountChangeOf(form), page.Expected(form), form.Get(reviewedField))
+			saved, err := c.Control.UpdateAccountAsReviewed(v, v.Actor, account.Name, accountChangeOf(form), page.Expected(form), form.Get(consoleui.ReviewedField))
 			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {
 				err = askToConfirm(form, &unreviewed.Effects)
 			}
@@ -107,7 +107,7 @@ func askToConfirm(form *ui.Form, effects *model.Effects) error {
 	for _, line := range lines {
 		form.Problems = append(form.Problems, model.Problem{Message: line})
 	}
-	form.Set(reviewedField, effects.LossesDigest())
+	form.Set(consoleui.ReviewedField, effects.LossesDigest())
 	return form.Problems
 }
 

@@ -32,6 +32,14 @@ func TestAColleaguesSaveOfTheSameFieldIsShownBeforeItIsReplaced(t *testing.T) {
 	assert.Contains(t, q.API("GET /accounts/acme/keys/main", "").Body, `"budget":100,"expires_at":"2030-01-01T00:00:00Z"`)
 }
 
+func TestAFieldThatWasLeftAloneKeepsItsLineBreak(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	q.API("PATCH /accounts/acme", `{"display_name": "Acme\nLabs"}`).Expect(http.StatusOK)
+	admin.Send(admin.Get("/console/accounts/acme/edit").Form("#submit", "display_name", "AcmeLabs", "time_zone", "Asia/Tokyo"))
+	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"display_name":"Acme\nLabs","plan":"basic","time_zone":"Asia/Tokyo"`)
+}
+
 func TestAClearedNameIsNotSaved(t *testing.T) {
 	q := start(t)
 	admin := q.SignIn("admin")

@@ -15,9 +15,6 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-// reviewedField carries a [model.Effects.LossesDigest] from a review to the save.
-const reviewedField = "reviewed"
-
 // planEdit is an operator's plan, as an edit of the current version.
 type planEdit struct {
 	form planForm
@@ -79,7 +76,7 @@ func (c console) savePlan(v *page.Visit, form planForm) (page.Done, error) {
 	}
 	if edit.overtaken == nil {
 		options := edit.options()
-		options.Reviewed = new(form.fields.Get(reviewedField))
+		options.Reviewed = new(form.fields.Get(consoleui.ReviewedField))
 		saved, _, err := c.Control.PutPlan(v, v.Actor, edit.plan, options)
 		if err == nil {
 			return page.Done{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("Version %d is in force.", saved.Version)}, nil
@@ -102,7 +99,7 @@ func (c console) reviewPlan(v *page.Visit, form planForm) (status int, _ templ.C
 		return edit.refused(v, err)
 	}
 	review.Warnings = editorOf(v, form).Warnings // a merge forgets the spelling that they are about
-	review.Outdated = form.fields.Has(reviewedField) && form.fields.Get(reviewedField) != review.Effects.LossesDigest()
+	review.Outdated = form.fields.Has(consoleui.ReviewedField) && form.fields.Get(consoleui.ReviewedField) != review.Effects.LossesDigest()
 	return http.StatusOK, review.Page()
 }
 
@@ -115,7 +112,7 @@ func (c console) reviewOf(v *page.Visit, edit *planEdit) (review consoleui.PlanR
 		return review, err
 	}
 	review.PlanEditor, review.Changes = edit.editor(v), model.Diff(edit.current.Facts(), edit.plan.Facts())
-	review.Set(reviewedField, review.Effects.LossesDigest())
+	review.Set(consoleui.ReviewedField, review.Effects.LossesDigest())
 	if edit.isNew() || (reflect.DeepEqual(edit.plan.Rules, edit.current.Rules) && slices.Equal(edit.plan.Costs, edit.current.Costs)) {
 		return review, nil
 	}

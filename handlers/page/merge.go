@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
@@ -15,6 +16,9 @@ var Revision = ui.Field{Name: "revision", Kind: ui.Hidden}
 
 // baseField holds the values with which a form was opened.
 var baseField = ui.Field{Name: "base", Kind: ui.Hidden}
+
+// lineBreaks removes them, as a browser does from the value of a one-line field.
+var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
 // Expected returns what the sender of a form with [Revision] has seen.
 func Expected(form *ui.Form) control.Expect {
@@ -39,9 +43,9 @@ func (t Task) merge(form *ui.Form) error {
 	for _, field := range t.Fields {
 		opened, latest, sent := base.Get(field.Name), t.Initial.Get(field.Name), form.Get(field.Name)
 		switch {
-		case latest == opened, latest == sent:
-		case sent == opened:
+		case sent == opened, sent == lineBreaks.Replace(opened):
 			form.Set(field.Name, latest)
+		case latest == opened, latest == sent:
 		default:
 			conflicts.Add(field.Name, fmt.Errorf("someone changed this to “%s” while you were editing; save again to replace that", latest))
 		}

@@ -14,9 +14,6 @@ import (
 // CurrentPlanField names the plan that an operator, in granting a request, knows its account to be on.
 const CurrentPlanField = "current_plan"
 
-// ReviewedField carries a [model.Effects.LossesDigest] from a review to the save.
-const ReviewedField = "reviewed"
-
 // ConfirmGrant asks whether to grant a request although its account may have changed
 // plans, or would lose overrides.
 func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
