@@ -15,6 +15,16 @@ CREATE TABLE shadow_tallies (
 ) WITH (fillfactor = 80);
 CREATE INDEX ON shadow_tallies (version_id, grain, start) WHERE refused_by <> 0;
 
+-- An instance that does not know the table may delete the account.
+CREATE FUNCTION erase_shadow_tallies() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM shadow_tallies WHERE account_id IN (SELECT id FROM deleted);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER erase_shadow_tallies AFTER DELETE ON accounts
+    REFERENCING OLD TABLE AS deleted FOR EACH STATEMENT EXECUTE FUNCTION erase_shadow_tallies();
+
 -- The first release knows only shadow_refusals, so later ones write to both tables.
 ALTER TABLE shadow_refusals
     ADD tallied bigint NOT NULL DEFAULT 0; -- how many of the requests shadow_tallies has too

@@ -24,7 +24,7 @@ func (c console) ofAccount(describe func(*page.Visit, report.Subject) (page.Task
 			return page.Task{}, err
 		}
 		task, err := describe(v, account)
-		task.Trail = consoleui.AccountTrail(account.Account().Name)
+		task.Trail, task.TargetID = consoleui.AccountTrail(account.Account().Name), fmt.Sprint(account.Account().ID)
 		return task, err
 	}
 }
@@ -127,7 +127,7 @@ func (c console) suspendAccount(v *page.Visit, subject report.Subject) (page.Tas
 }
 
 func (c console) resumeAccount(v *page.Visit) (page.Done, error) {
-	return c.setSuspended(v, false, "The suspension is lifted.")
+	return c.setSuspended(v, false, "You lifted the suspension.")
 }
 
 func (c console) deleteAccount(v *page.Visit, subject report.Subject) (page.Task, error) {

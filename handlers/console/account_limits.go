@@ -48,7 +48,7 @@ func (c console) addOverride(v *page.Visit, subject report.Subject) (page.Task, 
 					problems[i].Field = "amount"
 				}
 			}
-			return page.Done{Next: consoleui.AccountURL(account.Name), Message: "The override is in force."}, err
+			return page.Done{Next: consoleui.AccountURL(account.Name), Message: "You added the override."}, err
 		},
 	}, nil
 }
@@ -64,7 +64,7 @@ func (c console) removeOverride(v *page.Visit) (page.Done, error) {
 	}
 	change := model.AccountChange{Overrides: model.Give(slices.Delete(account.Overrides, i, i+1))}
 	_, _, err = c.Control.UpdateAccount(v, v.Actor, account.Name, change, control.Expect(model.ETag(account.Revision)))
-	return page.Done{Next: consoleui.AccountURL(account.Name), Message: "The override is removed."}, err
+	return page.Done{Next: consoleui.AccountURL(account.Name), Message: "You removed the override."}, err
 }
 
 func (c console) topUp(v *page.Visit) (page.Done, error) {
@@ -74,7 +74,7 @@ func (c console) topUp(v *page.Visit) (page.Done, error) {
 		return page.Done{}, err
 	}
 	_, err := c.Control.TopUp(v, v.Actor, v.Param("account"), form.Get("rule"), amount, "")
-	return page.Done{Next: v.Within(form.Get("next")), Message: "The quota " + form.Get("rule") + " has " + ui.Number(amount) + " more for this period."}, err
+	return page.Done{Next: v.Within(form.Get("next")), Message: "You added " + ui.Number(amount) + " to the quota " + form.Get("rule") + " for this period."}, err
 }
 
 func (c console) setCounter(v *page.Visit, subject report.Subject) (page.Task, error) {
@@ -98,7 +98,7 @@ func (c console) setCounter(v *page.Visit, subject report.Subject) (page.Task, e
 				Account: account, Rule: form.Get("rule"), Key: strings.TrimSpace(form.Get("key")), User: form.Get("user"), IP: form.Get("ip"),
 			}
 			_, err := c.Control.SetCounter(v, v.Actor, counter, used, "")
-			return page.Done{Next: consoleui.AccountURL(account), Message: "The counter is at " + ui.Number(used) + "."}, err
+			return page.Done{Next: consoleui.AccountURL(account), Message: "You set the counter to " + ui.Number(used) + "."}, err
 		},
 	}, nil
 }

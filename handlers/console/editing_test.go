@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/apptest"
 )
 
 func TestAColleaguesSaveOfAnotherFieldStays(t *testing.T) {
@@ -38,6 +40,57 @@ func TestAFieldThatWasLeftAloneKeepsItsLineBreak(t *testing.T) {
 	q.API("PATCH /accounts/acme", `{"display_name": "Acme\nLabs"}`).Expect(http.StatusOK)
 	admin.Send(admin.Get("/console/accounts/acme/edit").Form("#submit", "display_name", "AcmeLabs", "time_zone", "Asia/Tokyo"))
 	assert.Contains(t, q.API("GET /accounts/acme", "").Body, `"display_name":"Acme\nLabs","plan":"basic","time_zone":"Asia/Tokyo"`)
+}
+
+func TestAFormIsNotAppliedToWhatHasTakenOverItsName(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	q.API("POST /tokens", `{"name": "app", "role": "check"}`).Expect(http.StatusCreated)
+	open := func(paths ...string) (forms []apptest.Form) {
+		for _, path := range paths {
+			forms = append(forms, admin.Get(path).Form("#submit"))
+		}
+		return forms
+	}
+	assertRefused := func(forms []apptest.Form) {
+		audit := q.API("GET /audit", "").Body
+		for _, form := range forms {
+			assert.Contains(t, admin.Send(form).Expect(http.StatusConflict).Text(), "something else has its name now", form.Action)
+		}
+		assert.Equal(t, audit, q.API("GET /audit", "").Body)
+	}
+
+	forms := open(keyPage+"/edit", keyPage+"/rotate", keyPage+"/revoke", "/console/tokens/app/delete")
+	q.API("PATCH /accounts/acme/keys/main", `{"name": "old"}`).Expect(http.StatusOK)
+	q.API("POST /accounts/acme/keys", `{"name": "main"}`).Expect(http.StatusCreated)
+	q.API("DELETE /tokens/app", "").Expect(http.StatusNoContent)
+	q.API("POST /tokens", `{"name": "app", "role": "check"}`).Expect(http.StatusCreated)
+	assertRefused(forms)
+
+	forms = open("/console/accounts/acme/edit", "/console/accounts/acme/suspend", "/console/accounts/acme/delete")
+	q.API("PATCH /accounts/acme", `{"name": "old"}`).Expect(http.StatusOK)
+	q.API("POST /accounts", `{"name": "acme", "plan": "basic"}`).Expect(http.StatusCreated)
+	assertRefused(forms)
+}
+
+func TestAPlanThatHasChangedIsNotDeletedUnseen(t *testing.T) {
+	q := start(t)
+	q.Apply("plans: [{name: spare}]")
+	admin := q.SignIn("admin")
+	form := admin.Get("/console/plans/spare/delete").Form("#submit")
+	q.Apply("plans: [{name: spare, anonymous: true}]")
+	assert.Contains(t, admin.Send(form).Expect(http.StatusPreconditionFailed).Text(), "all requests without a key")
+}
+
+func TestAColleaguesLogoIsNotReplacedUnwarned(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	form := admin.Get("/console/settings").Form("#submit", "logo", "GIF89a mine")
+	q.API("PATCH /settings", `{"logo": "R0lGODlh"}`).Expect(http.StatusOK)
+	warned := admin.Send(form).Expect(http.StatusUnprocessableEntity)
+	assert.Equal(t, "GIF89a", admin.Get("/portal/logo").Body)
+	admin.Send(warned.Form("#submit", "logo", "GIF89a mine")).Expect(http.StatusSeeOther)
+	assert.Equal(t, "GIF89a mine", admin.Get("/portal/logo").Body)
 }
 
 func TestAClearedNameIsNotSaved(t *testing.T) {

@@ -93,6 +93,7 @@ func (c console) deletePlan(v *page.Visit) (page.Task, error) {
 	}
 	return page.Task{
 		Task: task, Initial: url.Values{page.Revision.Name: {model.ETag(plan.Revision)}},
+		Outdated: "the plan has changed since you opened this page; look at it before you delete it",
 		Run: func(form *ui.Form) (page.Done, error) {
 			err := c.Control.DeletePlan(v, v.Actor, plan.Name, page.Expected(form))
 			return page.Done{Next: consoleui.Plans, Message: "The plan " + plan.Name + " is deleted."}, err

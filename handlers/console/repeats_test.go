@@ -51,3 +51,12 @@ func TestARepeatDoesNotSetACounterAgain(t *testing.T) {
 	admin.Send(reset).Expect(http.StatusSeeOther)
 	assert.Equal(t, 1, q.Passes(2, byKey))
 }
+
+func TestTheAnswerToAFormThatChangedNothingGoesWithItsAccount(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	form := admin.Get("/console/accounts/acme/edit").Form("#submit")
+	admin.Send(form).Expect(http.StatusSeeOther)
+	q.API("DELETE /accounts/acme", "").Expect(http.StatusNoContent)
+	assert.Contains(t, admin.Send(form).Expect(http.StatusNotFound).Text(), "its answer was erased")
+}

@@ -72,12 +72,15 @@ func TestSearchesDoNotDependOnTheDatabasesLocale(t *testing.T) {
 				i.Config.DatabaseURL = strings.Replace(i.Config.DatabaseURL, "/"+database+"?", "/"+database+name+"?", 1)
 			})
 			q.API("POST /accounts/cust-143/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
+			q.API("POST /accounts", `{"name": "partners", "plan": "pro", "display_name": "Smith / Jones ***** Łódź Søren"}`).Expect(http.StatusCreated)
 			q.API("POST /operators", `{"email": "Jörg@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
 			for _, search := range []struct{ list, text, want string }{
 				{"/accounts", "MÜLLER", "cust-143"},
 				{"/accounts", " MU\u0308LLER\u00a0", "cust-143"},
 				{"/accounts", "gmbh muller\u200b", "cust-143"},
 				{"/accounts", "CAFÉ strasse οδος", "cust-1437"},
+				{"/accounts", "Smith / Jones", "partners"},
+				{"/accounts", "lodz soren *****", "partners"},
 				{"/accounts", "ibis", "intl"},
 				{"/accounts", "PROTON", "cust-1437 intl"},
 				{"/accounts", "müller café", ""},

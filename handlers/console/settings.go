@@ -10,6 +10,9 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
+// seenLogo stands in for the logo's former value, which a file field cannot hold.
+var seenLogo = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
+
 func (c console) editSettings(v *page.Visit) (page.Task, error) {
 	settings, err := c.Report.Settings(v)
 	fields := []ui.Field{
@@ -20,11 +23,15 @@ func (c console) editSettings(v *page.Visit) (page.Task, error) {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
 	return page.Task{
-		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: append(fields, page.Revision), Submit: "Save"},
-		Initial: url.Values{"product_name": {settings.ProductName}, page.Revision.Name: {model.ETag(settings.Revision())}},
+		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: append(fields, seenLogo, page.Revision), Submit: "Save"},
+		Initial: url.Values{"product_name": {settings.ProductName}, seenLogo.Name: {settings.LogoHash}, page.Revision.Name: {model.ETag(settings.Revision())}},
 		Run: func(form *ui.Form) (page.Done, error) {
 			change := model.SettingsChange{ProductName: model.Give(form.Get("product_name"))}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
+				if form.Has(seenLogo.Name) && form.Get(seenLogo.Name) != settings.LogoHash {
+					form.Set(seenLogo.Name, settings.LogoHash)
+					return page.Done{}, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
+				}
 				change.Logo = model.Give([]byte(logo))
 			}
 			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))

@@ -38,14 +38,15 @@ func (c console) createToken(v *page.Visit) (page.Task, error) {
 }
 
 func (c console) deleteToken(v *page.Visit) (page.Task, error) {
-	name := v.Param("token")
+	token, err := c.Report.Token(v, v.Actor, v.Param("token"))
 	return page.Task{
 		Task: ui.Task{
-			Title: "Delete the token", Trail: tokenTrail, Submit: "Delete " + name, Danger: true,
+			Title: "Delete the token", Trail: tokenTrail, Submit: "Delete " + token.Name, Danger: true,
 			Intro: "Programs that send it will be refused within a second. The links that it made will stop working, and the portal sessions that they opened will end.",
 		},
+		TargetID: token.Hash.String(),
 		Run: func(*ui.Form) (page.Done, error) {
-			return page.Done{Next: consoleui.Tokens, Message: "The token is deleted."}, c.Control.DeleteToken(v, v.Actor, name)
+			return page.Done{Next: consoleui.Tokens, Message: "The token is deleted."}, c.Control.DeleteToken(v, v.Actor, token.Name)
 		},
-	}, nil
+	}, err
 }

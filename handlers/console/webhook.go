@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"net/url"
 
 	"github.com/a-h/templ"
@@ -71,6 +72,7 @@ func (c console) editWebhook(v *page.Visit) (page.Task, error) {
 			Fields: []ui.Field{webhookURLField, webhookDisabledField, page.Revision},
 			Intro:  "Its secret stays, and pending deliveries go to the new URL.",
 		},
+		TargetID: fmt.Sprint(webhook.ID),
 		Initial: url.Values{
 			"url": {webhook.URL}, "disabled": {ui.CheckedText(webhook.Disabled)}, page.Revision.Name: {model.ETag(webhook.Revision())},
 		},
@@ -89,6 +91,7 @@ func (c console) deleteWebhook(v *page.Visit) (page.Task, error) {
 			Title: "Delete the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Submit: "Delete " + webhook.Name, Danger: true,
 			Intro: "Its delivery log goes with it, and pending deliveries are never sent. The events stay.",
 		},
+		TargetID: fmt.Sprint(webhook.ID),
 		Run: func(*ui.Form) (page.Done, error) {
 			return page.Done{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(v, v.Actor, webhook.Name, "")
 		},
@@ -97,5 +100,5 @@ func (c console) deleteWebhook(v *page.Visit) (page.Task, error) {
 
 func (c console) testWebhook(v *page.Visit) (page.Done, error) {
 	_, err := c.Control.TestWebhook(v, v.Actor, v.Param("webhook"), "")
-	return page.Done{Next: consoleui.WebhookURL(v.Param("webhook")), Message: "A test is on its way. Its result shows below."}, err
+	return page.Done{Next: consoleui.WebhookURL(v.Param("webhook")), Message: "You sent a test. Its result shows below."}, err
 }

@@ -4,6 +4,7 @@ package keytasks
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -32,7 +33,9 @@ func (t Tasks) Register(routes page.Routes, newKeyPath, keyPath string) {
 			}
 			described := task(v, subject)
 			described.Trail = t.Trail(subject.Account().Name)
+			described.TargetID = fmt.Sprint(subject.Account().ID)
 			if subject.Key() != nil {
+				described.TargetID = fmt.Sprint(subject.Key().ID)
 				described.Trail = append(described.Trail, ui.Link{Label: subject.Key().Name, URL: t.KeyURL(subject.Name())})
 			}
 			return described, nil

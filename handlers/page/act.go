@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,7 +20,8 @@ const doubleClickTime = 10 * time.Second
 
 // Done is what follows a change: a page to go on to, or a secret to show.
 type Done struct {
-	Next    string
+	Next string
+	// Message stays on a live page, so it tells what was done and not how things stand.
 	Message string
 	Reveal  *ui.Revelation
 	// Session is the secret of a session that the change opened.
@@ -89,6 +91,7 @@ func (v *Visit) once(act func(*Visit) (Done, error)) (result, error) {
 		request.Secret += " " + v.cookie(sessionCookie)
 	}
 	stored, err := v.site.Control.Once(v, request, func(ctx context.Context) ([]byte, error) {
+		v.site.Control.Mention(ctx, cmp.Or(v.Param("account"), v.Actor.Owns.Account)) // even if the form changes nothing
 		within := *v
 		within.Context = ctx
 		done, err := act(&within)

@@ -43,6 +43,7 @@ func (t Task) merge(form *ui.Form) error {
 	for _, field := range t.Fields {
 		opened, latest, sent := base.Get(field.Name), t.Initial.Get(field.Name), form.Get(field.Name)
 		switch {
+		case field.Kind == ui.Hidden:
 		case sent == opened, sent == lineBreaks.Replace(opened):
 			form.Set(field.Name, latest)
 		case latest == opened, latest == sent:

@@ -16,13 +16,18 @@ const ownerParam = "for"
 
 var errOtherOwner = model.Refusal(model.ErrForbidden, "this page belongs to another account or key")
 
-// ownerOf returns "" for an operator. It is a label, and grants nothing.
+// ownerOf returns "" for an operator.
 func ownerOf(actor model.Actor) string {
 	if actor.Scope.AccountID == 0 {
 		return ""
 	}
+	return labelOf(fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID))
+}
+
+// labelOf stands for an internal id in a page. It grants nothing.
+func labelOf(id string) string {
 	const length = 12
-	return model.HashOf(fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID)).String()[:length]
+	return model.HashOf(id).String()[:length]
 }
 
 // checkOwner accepts an address without an owner, such as one that was typed.

@@ -21,6 +21,10 @@ const (
 	eventTimeout    = 10 * time.Second
 )
 
+// reloadNotice is an event without a name, which only a page of version 0.1.0 listens
+// to. Such a page cannot use the others.
+const reloadNotice = `data: <p class="notice">Reload this page to see it live again.</p>` + "\n\n"
+
 // IsStream reports whether a request asks for a page as a stream.
 func IsStream(r *http.Request) bool {
 	return r.Method == http.MethodGet && r.Header.Get("Accept") == "text/event-stream"
@@ -60,7 +64,8 @@ func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
 // after another error, it is told the cause.
 func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.Context) (string, error)) {
 	c.Header("Content-Type", "text/event-stream")
-	c.Header("X-Accel-Buffering", "no") // or nginx would hold events back
+	c.Header("X-Accel-Buffering", "no")           // or nginx would hold events back
+	_, _ = io.WriteString(c.Writer, reloadNotice) // a lost client fails the next write too
 	response := http.NewResponseController(c.Writer)
 	tick := time.NewTicker(refreshInterval)
 	defer tick.Stop()

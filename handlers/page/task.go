@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -23,6 +24,9 @@ func (r Routes) Enter(purpose model.Purpose) {
 type Task struct {
 	ui.Task
 	Initial url.Values
+	// TargetID identifies what the task changes, which its address only names. The form is
+	// refused once the name belongs to something else.
+	TargetID string
 	// Unique is the field that a conflict is shown beside.
 	Unique string
 	// Outdated, if set, is why the form is refused when its [Revision] is no longer the
@@ -31,12 +35,19 @@ type Task struct {
 	Run      func(*ui.Form) (Done, error)
 }
 
+var (
+	targetField = ui.Field{Name: "target", Kind: ui.Hidden}
+	errReplaced = model.Refusal(model.ErrConflict,
+		"what this form was opened for has been renamed or deleted, and something else has its name now, so nothing was changed")
+)
+
 // Task registers a form. When the change is refused, the form comes back as it
 // was typed, with the reason.
 func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 	r.Page(path, func(v *Visit) (templ.Component, error) {
 		task, err := load(v)
-		form := &ui.Form{Values: task.Initial}
+		form := &ui.Form{Values: url.Values{}}
+		maps.Copy(form.Values, task.Initial)
 		if task.merges() {
 			task.rebase(form)
 		}
@@ -46,6 +57,9 @@ func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 		task, err := load(v)
 		if err != nil {
 			return Done{}, err
+		}
+		if v.Form.Has(targetField.Name) && v.Form.Get(targetField.Name) != labelOf(task.TargetID) {
+			return Done{}, errReplaced
 		}
 		done, err := task.run(v.Form)
 		if err == nil {
@@ -59,6 +73,10 @@ func (r Routes) Task(path string, load func(*Visit) (Task, error)) {
 func (t Task) page(v *Visit, form *ui.Form) templ.Component {
 	if form.Has(baseField.Name) {
 		t.Fields = append(t.Fields, baseField)
+	}
+	if t.TargetID != "" {
+		form.Set(targetField.Name, labelOf(t.TargetID))
+		t.Fields = append(t.Fields, targetField)
 	}
 	return ui.TaskPage(v.Frame, t.Task, form)
 }

@@ -87,7 +87,8 @@ func (p portal) signIn(v *page.Visit) (page.Task, error) {
 			Footnote: "To manage keys or change plan, come here through the link in your account.",
 		},
 		Run: func(form *ui.Form) (page.Done, error) {
-			return v.SignedIn(p.Auth.SignInWithKey(v, form.Get("key"), v.Address()))
+			session, err := p.Auth.SignInWithKey(v, form.Get("key"), v.Address())
+			return page.Done{Next: portalui.Home, Session: session}, err // a key's holder has no other page
 		},
 	}, nil
 }

@@ -37,7 +37,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}]}]`)
 		}
 		session := sessions[strings.Split(path, "/")[1]]
 		fields := fieldName.FindAllStringSubmatch(q.Do("GET "+path, "", session).Body, -1)
-		fields = slices.DeleteFunc(fields, func(field []string) bool { return field[1] == ui.FormIDField })
+		fields = slices.DeleteFunc(fields, func(field []string) bool { return field[1] == ui.FormIDField || field[1] == "target" })
 		if len(fields) == 0 {
 			continue
 		}

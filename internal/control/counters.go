@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/catalog"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/postgres"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -38,7 +39,8 @@ type counterUpdate struct {
 }
 
 // SetCounter makes used what has been spent of a rule, and returns the standing.
-// Within [Control.Once] the counter is set later, so the standing is zero.
+// Within [Control.Once] the counter is set at the commit, so the standing is zero, and
+// the checkpoint is left to the background.
 func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return wire.Standing{}, err
@@ -52,18 +54,14 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 	if err != nil {
 		return wire.Standing{}, err
 	}
-	if err := c.setBatch(ctx, actor, []counterUpdate{update}, expect); err != nil {
+	if err := c.setBatch(ctx, actor, []counterUpdate{update}, expect); err != nil || postgres.Uncommitted(ctx) {
 		return wire.Standing{}, err
 	}
-	var standing wire.Standing
-	err = afterCommit(ctx, func(ctx context.Context) (err error) {
-		standing, err = c.standing(ctx, update.subject, update.caller, update.rule.Name)
-		if err != nil {
-			return err
-		}
-		return c.Checkpoints.Save(ctx)
-	})
-	return standing, err
+	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)
+	if err != nil {
+		return standing, err
+	}
+	return standing, c.Checkpoints.Save(ctx)
 }
 
 // SetCounters is [Control.SetCounter] for a list, of which one bad item sets
@@ -81,7 +79,7 @@ func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Spe
 			return err
 		}
 	}
-	return afterCommit(ctx, c.Checkpoints.Save)
+	return c.Checkpoints.Save(ctx)
 }
 
 func (c *Control) checkSpendings(ctx context.Context, list []Spending) ([]counterUpdate, error) {

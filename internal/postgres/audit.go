@@ -41,7 +41,7 @@ func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, change
 // thing, and filters by account.
 func (q Queries) AuditLog(ctx context.Context, page Page) ([]model.AuditEntry, error) {
 	const text = `lower(actor || ' ' || name COLLATE "C") || coalesce(' ' || summary || ' ' || keywords, '')`
-	search := page.search()
+	search := page.keySearch()
 	return collect(ctx, q, scanAuditEntry, selectAudit+`
 		WHERE ($3 = '' OR account_id = (SELECT id FROM accounts WHERE lower(name) = $3))
 			AND (`+likeAll(text, "$1")+` OR ($1 <> $2 AND `+likeAll(text, "$2")+`))

@@ -36,7 +36,7 @@ func (tx *Tx) EraseFromAudit(ctx context.Context, accountIDs []int64) error {
 		return nil
 	}
 	_, err := tx.conn.Exec(ctx, `
-		UPDATE audit SET name = '#' || account_id, fields = NULL, summary = NULL, keywords = NULL,
+		UPDATE audit SET name = '#' || account_id, fields = NULL,
 			actor = CASE WHEN by_customer THEN 'its customer' ELSE actor END
 		WHERE account_id = ANY($1)`, accountIDs)
 	return err

@@ -59,7 +59,7 @@ func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page Page) ([]m
 	return collect(ctx, q, scanKey,
 		selectKeys+"WHERE account_id = ANY($1) AND lower(name) || "+searchedHint+` LIKE ALL($2)
 		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+page.clause(),
-		accountIDs, page.search().patterns())
+		accountIDs, page.keySearch().patterns())
 }
 
 // KeysByAccount returns all keys of the accounts, by the account's id.
@@ -108,7 +108,7 @@ func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
 	return collect(ctx, q, scanOwnedKey, selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
 		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
 			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+page.clause()+"))"+order,
-		page.search().patterns(), filterOf(page.Account), filterOf(page.Key))
+		page.keySearch().patterns(), filterOf(page.Account), filterOf(page.Key))
 }
 
 // HoldingKey is a key that has or had a secret.

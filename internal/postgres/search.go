@@ -22,10 +22,12 @@ type search struct {
 }
 
 var (
-	spacedSlash = regexp.MustCompile(`\s*/\s*`)
+	spacedSlash = regexp.MustCompile(`[\s\p{Z}]*/[\s\p{Z}]*`)
 	// mask stands for the hidden part of a secret, as in "****6aqq".
-	mask        = regexp.MustCompile(`[*•]{2,}`)
-	likeEscapes = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+	mask = regexp.MustCompile(`[*•]{2,}`)
+	// plainLetters has the letters that Unicode does not decompose.
+	plainLetters = strings.NewReplacer("ß", "ss", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe")
+	likeEscapes  = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 )
 
 // hintPrefix is the folded form of the ellipsis that pages put before a key's hint.
@@ -33,8 +35,13 @@ const hintPrefix = "..."
 
 func (p Page) search() search {
 	text := storable(p.Search)
-	folded := spacedSlash.ReplaceAllString(mask.ReplaceAllString(fold(text), hintPrefix), "/")
-	return search{words: wordsOf(folded), accented: wordsOf(norm.NFC.String(strings.ToLower(text)))}
+	return search{words: wordsOf(fold(text)), accented: wordsOf(norm.NFC.String(strings.ToLower(text)))}
+}
+
+// keySearch also reads a key's name and hint as pages and other products write them.
+func (p Page) keySearch() search {
+	p.Search = spacedSlash.ReplaceAllString(mask.ReplaceAllString(p.Search, hintPrefix), "/")
+	return p.search()
 }
 
 func wordsOf(text string) []string {
@@ -50,7 +57,7 @@ func fold(text string) string {
 		}
 		return unicode.ToLower(unicode.ToUpper(r)) // some letters have two lower-case forms
 	}, norm.NFKD.String(text))
-	return strings.ReplaceAll(plain, "ß", "ss")
+	return plainLetters.Replace(plain)
 }
 
 // matches is the search for text that SQL cannot fold.

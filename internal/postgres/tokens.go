@@ -21,6 +21,12 @@ func (q Queries) Tokens(ctx context.Context, page Page) ([]model.Token, error) {
 		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+page.clause(), page.search().patterns())
 }
 
+// Token returns the token of that name.
+func (q Queries) Token(ctx context.Context, name string) (model.Token, error) {
+	tokens, err := collect(ctx, q, scanToken, "SELECT "+tokenColumns+" FROM tokens WHERE lower(name) = $1", idOf(name))
+	return only(tokens, err, model.KindToken, name)
+}
+
 // AddToken adds a token, unless its name is taken.
 func (tx *Tx) AddToken(ctx context.Context, t model.Token) (added bool, err error) {
 	tag, err := tx.conn.Exec(ctx, "INSERT INTO tokens ("+tokenColumns+") VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",

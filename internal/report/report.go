@@ -65,6 +65,14 @@ func (r *Report) Tokens(ctx context.Context, actor model.Actor, page Page) (List
 	return list(ctx, actor.MayView(), page, r.DB.Tokens)
 }
 
+// Token returns the token of that name.
+func (r *Report) Token(ctx context.Context, actor model.Actor, name string) (model.Token, error) {
+	if err := actor.MayView(); err != nil {
+		return model.Token{}, err
+	}
+	return r.DB.Token(ctx, name)
+}
+
 // AuditLog lists the changes, newest first.
 func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page Page) (List[model.AuditEntry], error) {
 	return list(ctx, actor.MayView(), page, r.DB.AuditLog)

@@ -3,8 +3,11 @@
 (() => {
   const keyOf = (form) => `draft ${form.action}`;
 
+  const sent = sessionStorage.getItem("sent");
   // A draft that was saved must go: it would hide the change, and undoing that from it would look like no edit.
-  if (document.querySelector("#flash, #secret")) sessionStorage.removeItem(sessionStorage.getItem("sent"));
+  if (document.querySelector("#flash, #secret")) sessionStorage.removeItem(sent);
+  // A customer whose session has ended comes back by a link to the first page, and opens the form anew.
+  if (location.pathname.endsWith("/sign-in") && sessionStorage.getItem(sent)) sessionStorage.setItem("interrupted", sent);
   sessionStorage.removeItem("sent");
   document.addEventListener("submit", (event) => {
     if (event.submitter?.id === "sign-out") sessionStorage.clear();
@@ -35,7 +38,9 @@
   }
 
   const draft = JSON.parse(sessionStorage.getItem(keyOf(form)));
-  const returned = performance.getEntriesByType("navigation")[0].type !== "navigate" || /\/sign-in(\?|$)/.test(document.referrer);
+  const interrupted = sessionStorage.getItem("interrupted") === keyOf(form) || /\/sign-in(\?|$)/.test(document.referrer);
+  if (interrupted) sessionStorage.removeItem("interrupted");
+  const returned = interrupted || performance.getEntriesByType("navigation")[0].type !== "navigate";
   if ("posted" in document.body.dataset) {
     history.replaceState(null, ""); // so that Back asks for the page, and does not send the form again
     save();

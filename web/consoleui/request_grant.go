@@ -17,28 +17,30 @@ const CurrentPlanField = "current_plan"
 // ConfirmGrant asks whether to grant a request although its account may have changed
 // plans, or would lose overrides.
 func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
-	intro := fmt.Sprintf("The account %s is now on the plan %s. ", request.Account, request.CurrentPlan)
+	var intro []string
+	say := func(sentence string) { intro = append(intro, sentence) }
+	say("The account " + request.Account + " is now on the plan " + request.CurrentPlan + ".")
 	if request.FromPlan != "" && !strings.EqualFold(request.FromPlan, request.CurrentPlan) {
-		intro += fmt.Sprintf("It was on %s when it asked. ", request.FromPlan)
+		say("It was on " + request.FromPlan + " when it asked.")
 	}
 	submit := "Grant"
 	switch {
 	case request.Plan == "":
-		intro += fmt.Sprintf("It asked for %s.", request.Summary())
+		say("It asked for " + request.Summary() + ".")
 	case strings.EqualFold(request.Plan, request.CurrentPlan):
-		intro += "That is the plan that it asked for, so granting changes nothing else."
+		say("That is the plan that it asked for, so granting changes nothing else.")
 	default:
-		intro += fmt.Sprintf("Granting moves it from %s to %s.", request.CurrentPlan, request.Plan)
+		say("Granting moves it from " + request.CurrentPlan + " to " + request.Plan + ".")
 		submit = "Move to " + request.Plan
 	}
 	for _, loss := range effects.Overrides {
-		intro += fmt.Sprintf(" The override %s will be %s.", loss.Override, loss.Result())
+		say(fmt.Sprintf("The override %s will be %s.", loss.Override, loss.Result()))
 	}
 	if more := effects.UnlistedLosses(); more > 0 {
-		intro += fmt.Sprintf(" So will %d more.", more)
+		say(fmt.Sprintf("So will %d more.", more))
 	}
 	return ui.TaskPage(f, ui.Task{
-		Title: "Grant this request?", Trail: []ui.Link{{Label: "Requests", URL: Requests}}, Intro: intro, Submit: submit,
+		Title: "Grant this request?", Trail: []ui.Link{{Label: "Requests", URL: Requests}}, Intro: strings.Join(intro, " "), Submit: submit,
 		Fields: []ui.Field{{Name: CurrentPlanField, Kind: ui.Hidden}, {Name: ReviewedField, Kind: ui.Hidden}},
 	}, &ui.Form{Values: url.Values{CurrentPlanField: {request.CurrentPlan}, ReviewedField: {effects.LossesDigest()}}})
 }

@@ -64,3 +64,18 @@ func TestADraftEndsWhenItIsSavedOrDiscarded(t *testing.T) {
 	tab.Follow("#submit")
 	tab.WaitText("h1", "Acme")
 }
+
+func TestACustomersDraftOutlivesTheirSession(t *testing.T) {
+	server := serve(t)
+	tab := chrome.Open(t, portalLink(t, server, "acme"))
+	tab.Follow("#rule-monthly .ask")
+	tab.Type("#field-message", "We launch today.")
+	tab.NewTab(server.URL + "/portal").Follow("#sign-out")
+	tab.Show()
+	tab.Follow("#submit")
+	tab.WaitContains("main", "Your session has ended")
+
+	tab.Visit(portalLink(t, server, "acme"))
+	tab.Follow("#rule-monthly .ask")
+	assert.Equal(t, "We launch today.", tab.Value("#field-message"))
+}

@@ -48,7 +48,7 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 
 		tab.Visit(server.URL + "/console/accounts/acme")
 		doubleClick("#rule-monthly .top-up")
-		tab.WaitText("#flash", "The quota monthly has 1 more for this period.")
+		tab.WaitText("#flash", "You added 1 to the quota monthly for this period.")
 		tab.Reload()
 		assert.Equal(t, before+3, entries(), name)
 	}

@@ -34,6 +34,7 @@ func TestARollingUpgrade(t *testing.T) {
 			t.Run(name+" from the release", func(t *testing.T) { test(t, released, current) })
 			t.Run(name+" from this build", func(t *testing.T) { test(t, current, released) })
 		}
+		t.Run("erasure", func(t *testing.T) { testErasure(t, stores, released, current) })
 		t.Run("one bill", func(t *testing.T) { testOneBill(t, r, released, current) })
 		t.Run("checkpoints", func(t *testing.T) { testCheckpoints(t, stores, released, current) })
 
