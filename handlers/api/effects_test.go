@@ -39,7 +39,7 @@ accounts: [{name: acme}, {name: globex, overrides: [{rule: quota, limit: 20}]}]`
 	assert.Contains(t, printed.String(), `
 Effects on the plan basic:
     Counters that start from zero: rate, quota.
-    A caller that the same rule counted under an earlier plan resumes that count instead of starting from zero.
+    A caller who had the same rule under another plan goes on from that count.
 Effects on the plan open:
     It stops applying to requests without a key: all of them will be refused with 401.
 Overrides and top-ups: 2 deleted, 1 cut. Rolling the plan back does not restore one that is deleted or lowered.

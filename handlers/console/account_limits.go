@@ -62,9 +62,10 @@ func (c console) removeOverride(v *page.Visit) (page.Done, error) {
 	if i < 0 {
 		return page.Done{}, model.Refusal(model.ErrStale, "that override has changed or gone meanwhile")
 	}
+	rule := account.Overrides[i].Rule
 	change := model.AccountChange{Overrides: model.Give(slices.Delete(account.Overrides, i, i+1))}
 	_, _, err = c.Control.UpdateAccount(v, v.Actor, account.Name, change, control.Expect(model.ETag(account.Revision)))
-	return page.Done{Next: consoleui.AccountURL(account.Name), Message: "You removed the override."}, err
+	return page.Done{Next: consoleui.AccountURL(account.Name), Message: "You removed an override of " + rule + "."}, err
 }
 
 func (c console) topUp(v *page.Visit) (page.Done, error) {

@@ -47,7 +47,7 @@ func TestTheReviewListsTheOverridesThatAreDeletedOrCut(t *testing.T) {
 	editor := submit(admin, admin.Get(editorPage), "do", "remove rules 1")
 	review := submit(admin, editor, "do", "review", "rules[0].algorithm", "sliding_log")
 	assert.Contains(t, review.Text(), "1 deleted, 2 cut. Rolling the plan back does not restore one that is deleted or lowered. "+
-		"acme : hour = 50,000 is cut to 10,000 acme : hour + 5 is cut to 0 acme : "+topUp+" is deleted")
+		"acme : hour = 50,000 is cut to 10,000 acme : hour + 5 is cut to 0 in effect acme : "+topUp+" is deleted")
 
 	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 70}`).Expect(http.StatusOK)
 	review = submit(admin, review, "do", "save").Expect(http.StatusOK)

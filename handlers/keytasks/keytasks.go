@@ -128,8 +128,12 @@ func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 		Outdated: "the key has changed since you opened this page, and someone may have rotated it; look at it before you rotate again",
 		Initial:  url.Values{overlap.Name: {"86400"}, page.Revision.Name: {model.ETag(subject.Key().Revision)}},
 		Run: func(form *ui.Form) (page.Done, error) {
-			if subject.Key().Status(t.Report.Now()) == model.KeyExpired {
+			switch subject.Key().Status(t.Report.Now()) {
+			case model.KeyExpired:
 				return page.Done{}, errExpired(v)
+			case model.KeyRevoked:
+				return page.Done{}, model.Refusal(model.ErrConflict, "the key is revoked; create another")
+			case model.KeyActive:
 			}
 			seconds := form.Amount(overlap.Name)
 			if err := form.Problems.Err(); err != nil {

@@ -60,6 +60,9 @@ func (r Routes) Act(path string, act func(*Visit) (Done, error)) {
 		}
 		if first.Session == "" && v.site.Report.Now().Sub(first.At) > doubleClickTime {
 			first.Message = "This form had been sent before, so nothing was changed this time."
+			if first.Reveal != nil {
+				first.Message += " What you see is from then, and may no longer work."
+			}
 		}
 		return v.finish(first.Done)
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -34,6 +35,8 @@ func (v *Visit) fail(err error) {
 		title, back = "This page is for another account or key", ui.Link{Label: "Go on as " + name, URL: v.site.Home}
 		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +
 			"To use this page, sign in again the way you did for it, and then reload it."
+	case errors.Is(err, model.ErrStale):
+		message = "This has changed since you opened its page. Go back to see how it stands now."
 	case status != http.StatusServiceUnavailable:
 	case v.isRead():
 		back = ui.Link{Label: "Try again", URL: v.URL.RequestURI()}
@@ -80,6 +83,8 @@ func titleOf(status int) string {
 		return "Not found"
 	case http.StatusForbidden:
 		return "You may not do that"
+	case http.StatusConflict, http.StatusPreconditionFailed:
+		return "Nothing was changed"
 	case http.StatusServiceUnavailable:
 		return "Something is down"
 	case http.StatusInternalServerError:

@@ -102,7 +102,7 @@ func (p *PlanEffect) CounterSentences() []string {
 		sentences[i] = sentence + ": " + strings.Join(rules[sentence], ", ") + "."
 	}
 	if slices.ContainsFunc(p.Counters, func(c CounterEffect) bool { return c.Result == CounterReset }) {
-		sentences = append(sentences, "A caller that the same rule counted under an earlier plan resumes that count instead of starting from zero.")
+		sentences = append(sentences, "A caller who had the same rule under another plan goes on from that count.")
 	}
 	return sentences
 }

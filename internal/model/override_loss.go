@@ -21,6 +21,9 @@ func (l OverrideLoss) Result() string {
 	if l.CutTo == nil {
 		return "deleted"
 	}
+	if l.Override.Limit == nil {
+		return "cut to " + FormatAmount(*l.CutTo) + " in effect"
+	}
 	return "cut to " + FormatAmount(*l.CutTo)
 }
 

@@ -14,6 +14,10 @@
     else sessionStorage.setItem("sent", keyOf(event.target));
   });
 
+  // Back then asks for the page, and not whether to send the form again. A secret can only be shown by sending it.
+  const posted = "posted" in document.body.dataset;
+  if (posted && document.querySelector(".shell:not(:has(#secret))")) history.replaceState(null, "");
+
   const form = document.querySelector("form[data-draft]");
   if (!form) return;
   const fields = () => [...form.querySelectorAll("input:not([type=file], [type=password]), select, textarea")];
@@ -27,6 +31,7 @@
   function restore({ html, values }) {
     form.innerHTML = html;
     fields().forEach((field, i) => Object.assign(field, values[i]));
+    addEventListener("load", () => form.dispatchEvent(new Event("input"))); // the editor's sentences follow it
     const discard = Object.assign(document.createElement("button"), { className: "plain", textContent: "Discard it" });
     discard.onclick = () => {
       sessionStorage.removeItem(keyOf(form));
@@ -41,8 +46,7 @@
   const interrupted = sessionStorage.getItem("interrupted") === keyOf(form) || /\/sign-in(\?|$)/.test(document.referrer);
   if (interrupted) sessionStorage.removeItem("interrupted");
   const returned = interrupted || performance.getEntriesByType("navigation")[0].type !== "navigate";
-  if ("posted" in document.body.dataset) {
-    history.replaceState(null, ""); // so that Back asks for the page, and does not send the form again
+  if (posted) {
     save();
   } else if (draft && returned) {
     restore(draft);

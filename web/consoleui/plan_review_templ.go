@@ -678,7 +678,7 @@ func (o *Overtaken) conflicts() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Multiline(cmp.Or(conflict.Theirs, "(none)")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Multiline(cmp.Or(conflict.Theirs, "(removed or empty)")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -686,7 +686,7 @@ func (o *Overtaken) conflicts() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Multiline(cmp.Or(conflict.Mine, "(none)")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Multiline(cmp.Or(conflict.Mine, "(removed or empty)")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

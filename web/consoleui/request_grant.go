@@ -19,9 +19,10 @@ const CurrentPlanField = "current_plan"
 func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
 	var intro []string
 	say := func(sentence string) { intro = append(intro, sentence) }
-	say("The account " + request.Account + " is now on the plan " + request.CurrentPlan + ".")
-	if request.FromPlan != "" && !strings.EqualFold(request.FromPlan, request.CurrentPlan) {
-		say("It was on " + request.FromPlan + " when it asked.")
+	if request.FromPlan == "" || strings.EqualFold(request.FromPlan, request.CurrentPlan) {
+		say("The account " + request.Account + " is on the plan " + request.CurrentPlan + ".")
+	} else {
+		say("The account " + request.Account + " is now on the plan " + request.CurrentPlan + ". It was on " + request.FromPlan + " when it asked.")
 	}
 	submit := "Grant"
 	switch {

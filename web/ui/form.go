@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"hash/crc32"
 	"net/url"
 	"regexp"
 	"strings"
@@ -134,4 +135,8 @@ func labelIn(fields []Field) func(string) string {
 		}
 		return ""
 	}
+}
+
+func postID(action string, values []string) string {
+	return fmt.Sprintf("post-%08x", crc32.ChecksumIEEE(fmt.Append(nil, action, values)))
 }

@@ -42,6 +42,10 @@ func TestTypedWorkOutlivesBackAReloadAndTheSession(t *testing.T) {
 	tab.Follow("#review")
 	tab.Follow("#save")
 	assert.Regexp(t, `"limit":7,.*"limit":42,`, string(server.Admin(t, http.MethodGet, "/plans/basic", "")))
+
+	tab.Back()
+	tab.WaitText("h1", "Edit basic")
+	tab.WaitGone("#draft")
 }
 
 func TestADraftEndsWhenItIsSavedOrDiscarded(t *testing.T) {

@@ -55,6 +55,24 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 	tab.WaitText("#rule-monthly .used", "4 of 12 used")
 }
 
+func TestAClickOrAKeyDoesNotReachWhatHasTakenAButtonsPlace(t *testing.T) {
+	server := serve(t)
+	tab := join(t, server.Link, "first@example.com")
+	tab.Visit(server.URL + "/console/accounts/acme/keys/main/rotate")
+	tab.Follow("#submit")
+	chrome.Eval[bool](tab, `addEventListener("click", (event) => (window.ignored = event.defaultPrevented)), true`)
+	tab.ClickAgain("#next")
+	assert.True(t, chrome.Eval[bool](tab, "window.ignored"))
+	tab.WaitVisible("#secret")
+
+	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "hour", "extra": 5}, {"rule": "monthly", "limit": 500}]}`)
+	tab.Visit(server.URL + "/console/accounts/acme")
+	tab.TabTo("#overrides li button")
+	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "monthly", "limit": 500}]}`)
+	tab.WaitText("#overrides ul", "monthly set to 500 Remove")
+	assert.False(t, chrome.Eval[bool](tab, `document.activeElement.matches("button")`))
+}
+
 func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	server := serve(t)
 	server.Apply(t, "accounts: [{name: globex, plan: basic, keys: [{name: main, secret: the-main-key-of-globex}]}]")

@@ -22,8 +22,19 @@ func (t *Tab) Visit(url string) {
 // Click clicks an element with the mouse, once it is enabled and uncovered.
 func (t *Tab) Click(selector string) {
 	t.tb.Helper()
+	t.click(selector, 1)
+}
+
+// ClickAgain is the second click of a double click, whose first was on the page before.
+func (t *Tab) ClickAgain(selector string) {
+	t.tb.Helper()
+	t.click(selector, 2)
+}
+
+func (t *Tab) click(selector string, count int) {
+	t.tb.Helper()
 	point := await[struct{ X, Y float64 }](t, selector+" to be clickable", centre+"("+visible(selector)+")")
-	must(t, chromedp.MouseClickXY(point.X, point.Y))
+	must(t, chromedp.MouseClickXY(point.X, point.Y, chromedp.ClickCount(count)))
 }
 
 // Type replaces the text of a field, key by key.
