@@ -79,7 +79,7 @@ func (c *Control) manage(ctx context.Context, actor model.Actor, accountName str
 
 // commit runs an edit whose actor has been authorised.
 func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
-	d := &draft{actor: actor, limiter: c.Enforcer.Limiter, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
+	d := &draft{actor: actor, enforcer: c.Enforcer, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
 	// An edit may look in the catalog for what another instance has just made.
 	if err := c.Catalog.Sync(ctx); err != nil {
 		return Outcome{}, err

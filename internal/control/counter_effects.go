@@ -41,7 +41,7 @@ func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCo
 		return nil, false
 	}
 	for _, sample := range sampleCallers {
-		for i, location := range d.limiter.Locate(compiled, sample.subject) {
+		for i, location := range d.enforcer.Limiter.Locate(compiled, sample.subject) {
 			counters = append(counters, locatedCounter{Location: location, rule: &version.Rules[i], callers: sample.callers})
 		}
 	}

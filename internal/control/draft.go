@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/enforce"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/postgres"
-	"github.com/quotaline/quotaline/limiter"
 )
 
 // Outcome is what a write changed.
@@ -39,8 +39,8 @@ type draft struct {
 	actor  model.Actor
 	now    time.Time
 	dryRun bool
-	// limiter is only asked where it keeps counters.
-	limiter *limiter.Limiter
+	// enforcer is only asked where it keeps counters. A command that saves no plan has none.
+	enforcer *enforce.Enforcer
 	// reviewed, if set, is the [model.Effects.LossesDigest] that the write must have.
 	reviewed *string
 	// renames are those of the one plan that the write saves.

@@ -85,6 +85,7 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	const refusal = "This page is for another account or key"
 
 	live := enter(chrome.Open(t, portalLink(t, server, "acme")), "Acme")
+	setHidden(live, true)
 	list := enter(live.NewTab(server.URL+"/portal/keys"), "Keys")
 	form := enter(live.NewTab(server.URL+"/portal/keys/main/revoke"), "Revoke the key")
 	newer := enter(live.NewTab(portalLink(t, server, "globex")), "globex")
@@ -97,6 +98,7 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	list.Follow("tbody a")
 	list.WaitText("h1", refusal)
 	live.Show()
+	setHidden(live, false)
 	live.WaitText("h1", refusal)
 	for _, key := range []string{secret, "the-main-key-of-globex"} {
 		assert.Equal(t, http.StatusOK, server.Check(t, key).Code)

@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +12,12 @@ import (
 	"github.com/quotaline/quotaline/internal/e2e/rig/chrome"
 	"github.com/quotaline/quotaline/internal/testenv"
 )
+
+// setHidden tells a page whether its tab is hidden, since a headless browser shows them all.
+func setHidden(tab *chrome.Tab, hidden bool) {
+	chrome.Eval[bool](tab, `Object.defineProperty(document, "hidden", { value: `+strconv.FormatBool(hidden)+`, configurable: true });
+		document.dispatchEvent(new Event("visibilitychange"))`)
+}
 
 func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	t.Parallel()
@@ -35,16 +42,15 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	tab.WaitText(".stream-state", "Live")
 	tab.WaitText("#allowed", "1")
 
-	// A headless browser shows all of its tabs, so the page is told otherwise.
-	setHidden := func(hidden string) (openStreams int) {
-		return chrome.Eval[int](tab, `Object.defineProperty(document, "hidden", { value: `+hidden+`, configurable: true });
-			document.dispatchEvent(new Event("visibilitychange"));
-			streams.filter((stream) => stream.readyState !== EventSource.CLOSED).length`)
+	openStreams := func() int {
+		return chrome.Eval[int](tab, "streams.filter((stream) => stream.readyState !== EventSource.CLOSED).length")
 	}
-	assert.Zero(t, setHidden("true"))
+	setHidden(tab, true)
+	assert.Zero(t, openStreams())
 	tab.WaitText(".stream-state", "Paused")
 	peer.Check(t, secret)
-	assert.Equal(t, 1, setHidden("false"))
+	setHidden(tab, false)
+	assert.Equal(t, 1, openStreams())
 	tab.WaitText("#allowed", "2")
 }
 
