@@ -97,13 +97,7 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 
 // askToConfirm lists the losses above the form, and lets the next save accept them.
 func askToConfirm(form *ui.Form, effects *model.Effects) error {
-	lines := []string{"nothing is saved yet; save again to move the account"}
-	for _, loss := range effects.Overrides {
-		lines = append(lines, fmt.Sprintf("the override %s will be %s", loss.Override, loss.Result()))
-	}
-	if more := effects.UnlistedLosses(); more > 0 {
-		lines = append(lines, fmt.Sprintf("%d more will be deleted or cut", more))
-	}
+	lines := append([]string{"nothing is saved yet; save again to move the account"}, effects.LossWarnings()...)
 	for _, line := range lines {
 		form.Problems = append(form.Problems, model.Problem{Message: line})
 	}

@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"html"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -38,24 +39,18 @@ func (v *Visit) checkOwner() error {
 	return nil
 }
 
-var namesOwner = regexp.MustCompile(`[?&]` + ownerParam + `=`)
-
 // withOwner names the visitor as the owner of one of the site's addresses, unless it has one.
 func (v *Visit) withOwner(address string) string {
 	owner := ownerOf(v.Actor)
-	if owner == "" || !strings.HasPrefix(address, v.site.Home) || namesOwner.MatchString(address) {
+	parsed, err := url.Parse(address)
+	if err != nil || owner == "" || !strings.HasPrefix(address, v.site.Home) || parsed.Query().Has(ownerParam) {
 		return address
 	}
-	address, fragment, hasFragment := strings.Cut(address, "#")
-	separator := "?"
-	if strings.Contains(address, "?") {
-		separator = "&"
+	if parsed.RawQuery != "" {
+		parsed.RawQuery += "&"
 	}
-	address += separator + ownerParam + "=" + owner
-	if hasFragment {
-		address += "#" + fragment
-	}
-	return address
+	parsed.RawQuery += ownerParam + "=" + owner
+	return parsed.String()
 }
 
 // localAddress cannot match within users' text, whose quotation marks templ escapes.

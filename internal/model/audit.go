@@ -15,8 +15,7 @@ type AuditEntry struct {
 	Summary string `json:"summary" doc:"What was done, for people. It reads between the actor and the name."`
 }
 
-// Description puts a change into words. It holds no names or values, so nothing in
-// it has to be erased with an account.
+// Description puts a change into words. It holds no names or values.
 type Description struct {
 	// Summary reads between the actor and the name, as in "suspended the account".
 	Summary string

@@ -52,6 +52,17 @@ func (e *Effects) UnlistedLosses() int {
 	return e.OverridesDeleted + e.OverridesCut - len(e.Overrides)
 }
 
+// LossWarnings says what will become of each override, for a change to one account.
+func (e *Effects) LossWarnings() (warnings []string) {
+	for _, loss := range e.Overrides {
+		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override, loss.Result()))
+	}
+	if more := e.UnlistedLosses(); more > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d more will be deleted or cut", more))
+	}
+	return warnings
+}
+
 // LossesSummary counts the losses, and says that they are final.
 func (e *Effects) LossesSummary() string {
 	return fmt.Sprintf("Overrides and top-ups: %s deleted, %s cut. Rolling the plan back does not restore one that is deleted or lowered.",

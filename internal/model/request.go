@@ -47,6 +47,11 @@ func (r *Request) CheckPending() error {
 	return nil
 }
 
+// HasMoved reports whether the account is known to have changed plans since it asked.
+func (r *Request) HasMoved() bool {
+	return r.FromPlan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan)
+}
+
 // NeedsConfirmation reports whether granting the request may undo a later change of plan.
 func (r *Request) NeedsConfirmation() bool {
 	return r.Status == Pending && r.Plan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan) && !strings.EqualFold(r.Plan, r.CurrentPlan)

@@ -85,8 +85,9 @@ func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict
 		field, message, _ := strings.Cut(v.Answer.Detail, ": ")
 		return Verdict{}, model.Invalid(field, message)
 	}
-	for _, rule := range subject.found.Rules(r.Now()) {
-		v.Rules = append(v.Rules, Meter{Rule: rule, Sentence: subject.Plan().Sentence(&rule), Standing: standingOf(v.Answer.Rules, rule.Name)})
+	v.Rules = metersOf(subject, r.Now())
+	for i := range v.Rules {
+		v.Rules[i].Standing = standingOf(v.Answer.Rules, v.Rules[i].Rule.Name)
 	}
 	return v, nil
 }

@@ -1,7 +1,6 @@
 package consoleui
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -19,10 +18,10 @@ const CurrentPlanField = "current_plan"
 func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
 	var intro []string
 	say := func(sentence string) { intro = append(intro, sentence) }
-	if request.FromPlan == "" || strings.EqualFold(request.FromPlan, request.CurrentPlan) {
-		say("The account " + request.Account + " is on the plan " + request.CurrentPlan + ".")
-	} else {
+	if request.HasMoved() {
 		say("The account " + request.Account + " is now on the plan " + request.CurrentPlan + ". It was on " + request.FromPlan + " when it asked.")
+	} else {
+		say("The account " + request.Account + " is on the plan " + request.CurrentPlan + ".")
 	}
 	submit := "Grant"
 	switch {
@@ -34,11 +33,8 @@ func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) tem
 		say("Granting moves it from " + request.CurrentPlan + " to " + request.Plan + ".")
 		submit = "Move to " + request.Plan
 	}
-	for _, loss := range effects.Overrides {
-		say(fmt.Sprintf("The override %s will be %s.", loss.Override, loss.Result()))
-	}
-	if more := effects.UnlistedLosses(); more > 0 {
-		say(fmt.Sprintf("So will %d more.", more))
+	for _, warning := range effects.LossWarnings() {
+		say(ui.Capitalize(warning))
 	}
 	return ui.TaskPage(f, ui.Task{
 		Title: "Grant this request?", Trail: []ui.Link{{Label: "Requests", URL: Requests}}, Intro: strings.Join(intro, " "), Submit: submit,
