@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/demo"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const expiryInterval = 10 * time.Minute
@@ -24,15 +25,11 @@ func (s *Server) jobs() []func(context.Context) {
 
 // expire needs no leader: a second instance just finds nothing to delete.
 func (s *Server) expire(ctx context.Context) {
-	for ctx.Err() == nil {
+	periodic.Every(ctx, expiryInterval, func() {
 		if err := s.db.Expire(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("cannot delete old usage", "cause", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(expiryInterval):
-		}
-	}
+	})
 }
 
 // measureJobs shows in the metrics whether the jobs keep up.

@@ -40,3 +40,14 @@ func (j Job) Run(ctx context.Context, log *slog.Logger) {
 		paused, failing = 0, err != nil
 	}
 }
+
+// Every runs do at once, and again after each pause, until ctx ends.
+func Every(ctx context.Context, pause time.Duration, do func()) {
+	for ctx.Err() == nil {
+		do()
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}

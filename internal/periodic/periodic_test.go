@@ -40,3 +40,16 @@ func TestAJobKeepsItsPauseAndComplainsOnceForEachOutage(t *testing.T) {
 		assert.Equal(t, 2, strings.Count(log.String(), `msg="cannot work" cause=down`))
 	})
 }
+
+func TestEveryRunsAtOnceAndPausesAfterEachRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), 150*time.Second)
+		defer stop()
+		var ran []float64
+		began := time.Now()
+		periodic.Every(ctx, time.Minute, func() { ran = append(ran, time.Since(began).Seconds()) })
+
+		assert.Equal(t, []float64{0, 60, 120}, ran)
+		assert.Equal(t, 150*time.Second, time.Since(began))
+	})
+}

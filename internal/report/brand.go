@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const brandInterval = time.Minute
@@ -42,11 +44,7 @@ func (r *Report) LastBrand() Brand {
 // KeepBrand keeps [Report.LastBrand] recent until ctx ends, so that an instance has
 // it for an outage of Postgres even if nobody has opened its portal.
 func (r *Report) KeepBrand(ctx context.Context) {
-	for ctx.Err() == nil {
+	periodic.Every(ctx, brandInterval, func() {
 		_, _ = r.Brand(ctx) // other jobs report an outage
-		select {
-		case <-ctx.Done():
-		case <-time.After(brandInterval):
-		}
-	}
+	})
 }

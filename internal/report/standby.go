@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const (
@@ -48,18 +50,14 @@ func (s *standby[T]) renew(ctx context.Context, read func(context.Context) (T, e
 // keep renews the result until ctx ends: often while it is wanted, and otherwise
 // so that the first to ask finds a recent one.
 func (s *standby[T]) keep(ctx context.Context, read func(context.Context) (T, error)) {
-	for ctx.Err() == nil {
+	periodic.Every(ctx, time.Second, func() {
 		if s.isDue() {
 			s.wanted.Store(false)
 			if _, err := s.renew(ctx, read); err != nil {
 				s.last.Store(nil) // so a request meets the error, and reports it
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-	}
+	})
 }
 
 func (s *standby[T]) isDue() bool {
