@@ -10,8 +10,7 @@ import (
 
 func (c console) listAccounts(v *page.Visit) (page.List, error) {
 	accounts, err := c.Report.Accounts(v, v.Actor, v.Listing())
-	listing := ui.ListingOf(v.URL, v.Listing(), accounts)
-	return page.List{Listing: listing, View: consoleui.AccountList(v.Frame, listing, accounts.Items)}, err
+	return page.ListOf(v, accounts, consoleui.AccountList), err
 }
 
 func (c console) showAccount(v *page.Visit) (templ.Component, error) {

@@ -5,13 +5,11 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/consoleui"
-	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (c console) listKeys(v *page.Visit) (page.List, error) {
 	keys, err := c.Report.Keys(v, v.Actor, v.Listing())
-	listing := ui.ListingOf(v.URL, v.Listing(), keys)
-	return page.List{Listing: listing, View: consoleui.KeyList(v.Frame, listing, keys.Items)}, err
+	return page.ListOf(v, keys, consoleui.KeyList), err
 }
 
 func showKey(v *page.Visit) (templ.Component, error) {

@@ -20,7 +20,7 @@ var (
 
 func (c console) listOperators(v *page.Visit) (templ.Component, error) {
 	operators, err := c.Report.Operators(v, v.Actor, v.Listing())
-	return consoleui.OperatorList(v.Frame, ui.ListingOf(v.URL, v.Listing(), operators), operators.Items), err
+	return page.ListOf(v, operators, consoleui.OperatorList).View, err
 }
 
 func revealLink(v *page.Visit, email string, link model.Link) page.Done {

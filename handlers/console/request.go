@@ -12,13 +12,11 @@ import (
 	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
-	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (c console) listRequests(v *page.Visit) (page.List, error) {
 	requests, err := c.Report.Requests(v, v.Actor, "", v.Listing())
-	listing := ui.ListingOf(v.URL, v.Listing(), requests)
-	return page.List{Listing: listing, View: consoleui.RequestList(v.Frame, listing, requests.Items)}, err
+	return page.ListOf(v, requests, consoleui.RequestList), err
 }
 
 // grant asks first if the account is not on the plan that the operator has in mind,

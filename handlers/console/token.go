@@ -13,7 +13,7 @@ var tokenTrail = []ui.Link{{Label: "Tokens", URL: consoleui.Tokens}}
 
 func (c console) listTokens(v *page.Visit) (templ.Component, error) {
 	tokens, err := c.Report.Tokens(v, v.Actor, v.Listing())
-	return consoleui.TokenList(v.Frame, ui.ListingOf(v.URL, v.Listing(), tokens), tokens.Items), err
+	return page.ListOf(v, tokens, consoleui.TokenList).View, err
 }
 
 func (c console) createToken(v *page.Visit) (page.Task, error) {

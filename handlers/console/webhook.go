@@ -33,7 +33,7 @@ func (c console) registerWebhooks(admins page.Routes) {
 
 func (c console) listWebhooks(v *page.Visit) (templ.Component, error) {
 	webhooks, err := c.Report.Webhooks(v, v.Actor, v.Listing())
-	return consoleui.WebhookList(v.Frame, ui.ListingOf(v.URL, v.Listing(), webhooks), webhooks.Items), err
+	return page.ListOf(v, webhooks, consoleui.WebhookList).View, err
 }
 
 func (c console) showWebhook(v *page.Visit) (templ.Component, error) {

@@ -28,6 +28,12 @@ type List struct {
 	View    templ.Component
 }
 
+// ListOf shows the rows that were read for [Visit.Listing] with a view.
+func ListOf[T any](v *Visit, rows report.List[T], view func(ui.Frame, ui.Listing, []T) templ.Component) List {
+	listing := ui.ListingOf(v.URL, v.Listing(), rows)
+	return List{Listing: listing, View: view(v.Frame, listing, rows.Items)}
+}
+
 // List registers a page with a search box, and the filters that it takes. The box
 // posts its text, since that may be a secret. A search for a key's secret leads to
 // the first of the filters.
