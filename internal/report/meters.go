@@ -76,12 +76,12 @@ func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
 	return f, true
 }
 
-// metersOf returns a meter without a standing for each rule in force.
-func metersOf(subject Subject, now time.Time) (meters []Meter) {
+// metersOf returns a meter for each rule in force, with its standing if that is given.
+func metersOf(subject Subject, now time.Time, standings []wire.Standing) (meters []Meter) {
 	plan := subject.Plan()
 	for i, rule := range subject.found.Rules(now) {
 		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		meters = append(meters, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Adjusted: adjusted})
+		meters = append(meters, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Standing: standingOf(standings, rule.Name), Adjusted: adjusted})
 	}
 	return meters
 }
@@ -94,7 +94,7 @@ func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySum
 		return Meters{}, err
 	}
 	meters := Meters{KeysChecked: len(keys), MoreKeys: listed.NextOffset != 0}
-	for _, meter := range metersOf(subject, r.Now()) {
+	for _, meter := range metersOf(subject, r.Now(), nil) {
 		if meter.Rule.InShadow() {
 			meters.Shadows = append(meters.Shadows, meter)
 		} else {

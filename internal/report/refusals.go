@@ -80,8 +80,7 @@ func (r *Report) recheck(ctx context.Context, accountID int64, check model.Refus
 // interpret believes an answer only as far as its rules have counted the sender.
 func (r *Report) interpret(sender catalog.Subject, answer *wire.Answer) Recheck {
 	doubt := ""
-	for _, meter := range metersOf(Subject{sender}, r.Now()) {
-		meter.Standing = standingOf(answer.Rules, meter.Rule.Name)
+	for _, meter := range metersOf(Subject{sender}, r.Now(), answer.Rules) {
 		if meter.Standing == nil { // the rule does not cover the route
 			continue
 		}

@@ -85,10 +85,7 @@ func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict
 		field, message, _ := strings.Cut(v.Answer.Detail, ": ")
 		return Verdict{}, model.Invalid(field, message)
 	}
-	v.Rules = metersOf(subject, r.Now())
-	for i := range v.Rules {
-		v.Rules[i].Standing = standingOf(v.Answer.Rules, v.Rules[i].Rule.Name)
-	}
+	v.Rules = metersOf(subject, r.Now(), v.Answer.Rules)
 	return v, nil
 }
 
