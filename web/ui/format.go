@@ -4,10 +4,8 @@ package ui
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/wire"
 )
 
 // Tone is what a colour says. The words beside it must say the same.
@@ -43,11 +41,6 @@ func Percent(share float64) string {
 		return ">99.9%"
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
-}
-
-// Wait writes a duration as the detail of a 429 does: "41 seconds", "about 5 days".
-func Wait(d time.Duration) string {
-	return wire.FormatWait(d)
 }
 
 // Capitalize turns an error's message into a sentence.
