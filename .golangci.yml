@@ -34,7 +34,7 @@ linters:
     depguard:
       rules:
         standard-library-only:
-          files: ["**/internal/route/*", "**/internal/periodic/*", "!$test"]
+          files: ["**/internal/route/*", "**/internal/jobs/periodic/*", "!$test"]
           list-mode: strict
           allow: [$gostd]
         wire:
@@ -54,7 +54,7 @@ linters:
         http:
           files: ["**/handlers/**", "**/web/**", "!$test"]
           deny:
-            - {pkg: github.com/quotaline/quotaline/internal/postgres, desc: go through control or report}
+            - {pkg: github.com/quotaline/quotaline/internal/storage/postgres, desc: go through control or report}
             - {pkg: github.com/quotaline/quotaline/internal/app, desc: app wires the handlers}
             - {pkg: github.com/jackc/pgx, desc: go through control or report}
             - {pkg: github.com/redis/go-redis, desc: go through enforce}
@@ -68,15 +68,15 @@ linters:
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
         storage:
-          files: ["**/internal/postgres/*", "**/internal/configfile/**", "**/internal/embedded/*", "!$test"]
+          files: ["**/internal/storage/postgres/*", "**/internal/write/configfile/**", "**/internal/storage/embedded/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/migrations
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/configfile/yamltree
+            - github.com/quotaline/quotaline/internal/write/configfile/yamltree
         access-logs:
-          files: ["**/internal/accesslog/*", "**/internal/simulate/*", "!$test"]
+          files: ["**/internal/cli/accesslog/*", "**/internal/cli/simulate/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
@@ -84,19 +84,19 @@ linters:
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/wire
-            - github.com/quotaline/quotaline/internal/accesslog
+            - github.com/quotaline/quotaline/internal/cli/accesslog
         live-state:
-          files: ["**/internal/catalog/*", "**/internal/usage/*", "**/internal/auth/*", "**/internal/fleet/*", "**/internal/metrics/*", "**/internal/checkpoint/*", "!$test"]
+          files: ["**/internal/check/catalog/*", "**/internal/check/usage/*", "**/internal/auth/*", "**/internal/jobs/fleet/*", "**/internal/check/metrics/*", "**/internal/jobs/checkpoint/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/periodic
-            - github.com/quotaline/quotaline/internal/postgres
+            - github.com/quotaline/quotaline/internal/jobs/periodic
+            - github.com/quotaline/quotaline/internal/storage/postgres
         deciding:
-          files: ["**/internal/enforce/*", "!$test"]
+          files: ["**/internal/check/enforce/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
@@ -104,27 +104,27 @@ linters:
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/catalog
-            - github.com/quotaline/quotaline/internal/usage
-            - github.com/quotaline/quotaline/internal/metrics
+            - github.com/quotaline/quotaline/internal/check/catalog
+            - github.com/quotaline/quotaline/internal/check/usage
+            - github.com/quotaline/quotaline/internal/check/metrics
         alerts:
-          files: ["**/internal/alerts/*", "!$test"]
+          files: ["**/internal/jobs/alerts/*", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/periodic
-            - github.com/quotaline/quotaline/internal/postgres
-            - github.com/quotaline/quotaline/internal/catalog
-            - github.com/quotaline/quotaline/internal/enforce
+            - github.com/quotaline/quotaline/internal/jobs/periodic
+            - github.com/quotaline/quotaline/internal/storage/postgres
+            - github.com/quotaline/quotaline/internal/check/catalog
+            - github.com/quotaline/quotaline/internal/check/enforce
         reads-and-writes:
-          files: ["**/internal/control/*", "**/internal/report/*", "!$test"]
+          files: ["**/internal/write/control/*", "**/internal/read/report/*", "!$test"]
           deny:
-            - {pkg: github.com/quotaline/quotaline/internal/control, desc: control and report stand side by side}
-            - {pkg: github.com/quotaline/quotaline/internal/report, desc: control and report stand side by side}
-            - {pkg: github.com/quotaline/quotaline/internal/demo, desc: a package imports only the layers below it}
+            - {pkg: github.com/quotaline/quotaline/internal/write/control, desc: control and report stand side by side}
+            - {pkg: github.com/quotaline/quotaline/internal/read/report, desc: control and report stand side by side}
+            - {pkg: github.com/quotaline/quotaline/internal/app/demo, desc: a package imports only the layers below it}
             - {pkg: github.com/quotaline/quotaline/handlers, desc: a package imports only the layers below it}
             - {pkg: github.com/quotaline/quotaline/web, desc: a package imports only the layers below it}
   exclusions:

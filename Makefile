@@ -38,15 +38,15 @@ test:
 	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
 	go test -race -timeout 30m ./...
 	@# The test cache cannot see the sources of the binary that these build.
-	go -C internal/e2e test -race -timeout 30m -count=1 ./...
+	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 
 # Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the alert rules, and the
 # validation of the Compose and Envoy files. What Debian lacks comes from conda-forge, by micromamba.
 test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server)
 	@scripts/install postgres redis nginx promtool
 	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
-		go -C internal/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
-	go -C internal/e2e/envoy test -count=1
+		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
+	go -C internal/testing/e2e/envoy test -count=1
 	@for server in valkey-server redis-server; do ( \
 		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
 	) || exit; done
@@ -55,29 +55,29 @@ test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-se
 # Takes five minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
 chaos:
 	@scripts/install postgres redis
-	go -C internal/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
+	go -C internal/testing/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
 # Takes 40 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
-	cd internal/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
+	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
 
 # Times every page on 100,000 keys and ten million usage rows, which take five
 # minutes to write, and then how late a live page is.
 bench-pages:
 	@scripts/install postgres redis
-	go -C internal/e2e run ./pagebench
+	go -C internal/testing/e2e run ./pagebench
 
 # Measures a server's peak memory for the largest requests, valid and not. It needs Linux.
 bench-memory:
 	@scripts/install postgres redis
-	go -C internal/e2e/process test -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
+	go -C internal/testing/e2e/process test -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
 
 lint: $(TEMPL) $(LINT)
 	$(TEMPL) generate -log-level warn -path web -check
 	go vet ./...
 	$(LINT) run
-	cd internal/e2e && go vet ./... && $(abspath $(LINT)) run
+	cd internal/testing/e2e && go vet ./... && $(abspath $(LINT)) run
 
 .tools/templ-%/templ:
 	GOBIN=$(abspath $(@D)) go install github.com/a-h/templ/cmd/templ@$*

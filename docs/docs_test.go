@@ -1,5 +1,5 @@
 // Package docs_test holds the manual to the product. The tests that run its
-// commands are in internal/e2e/manual.
+// commands are in internal/testing/e2e/manual.
 package docs_test
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
 const readme = "../README.md"

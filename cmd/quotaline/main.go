@@ -13,8 +13,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/quotaline/quotaline/internal/app"
-	"github.com/quotaline/quotaline/internal/configfile"
-	"github.com/quotaline/quotaline/internal/remote"
+	"github.com/quotaline/quotaline/internal/cli/remote"
+	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
 type commands struct {

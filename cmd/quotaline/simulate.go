@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/quotaline/quotaline/internal/accesslog"
-	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/cli/accesslog"
+	"github.com/quotaline/quotaline/internal/cli/simulate"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/simulate"
+	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
 type simulation struct {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 // AccountPath names an account.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // WebhookPath names a webhook.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/quotaline/quotaline/internal/configfile"
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/configfile"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 type applyInput struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
 func TestSettingsTravelInTheConfigFile(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/quotaline/quotaline/internal/configfile"
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/internal/write/configfile"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 // CounterInput names the rule of a counter that is set alone.

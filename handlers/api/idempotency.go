@@ -16,7 +16,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/internal/auth"
-	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 var idempotencyKey = &huma.Param{

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 func (h *Handler) registerOverview() {

@@ -1,6 +1,6 @@
 package api
 
-import "github.com/quotaline/quotaline/internal/report"
+import "github.com/quotaline/quotaline/internal/read/report"
 
 // Paging selects a page of a list.
 type Paging struct {

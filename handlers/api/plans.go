@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 // PlanPath names a plan.

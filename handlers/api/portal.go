@@ -3,9 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 type portalLinkInput struct {

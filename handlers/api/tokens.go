@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 type createTokenInput struct {

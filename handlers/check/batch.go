@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/quotaline/quotaline/internal/auth"
-	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/limiter"
 )
 

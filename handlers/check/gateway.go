@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/auth"
-	"github.com/quotaline/quotaline/internal/enforce"
+	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 

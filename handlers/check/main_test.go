@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quotaline/quotaline/internal/apptest"
-	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) {

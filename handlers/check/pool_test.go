@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/quotaline/quotaline/handlers/check"
-	"github.com/quotaline/quotaline/internal/apptest"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
-	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func summariesFound(q *apptest.Instance, search string) (summaries []string) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/apptest"
-	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 const outageConfig = `

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/configfile"
+	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
 func TestTheEditorGivesBackThePlanThatItWasGiven(t *testing.T) {

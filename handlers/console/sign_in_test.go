@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/apptest"
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
 func signIn(q *apptest.Instance, email, password string) apptest.Response {

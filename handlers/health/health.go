@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/api"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // Handler serves load balancers and Prometheus.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // BillingFile writes the billing export as "csv" or, by default, as "json".

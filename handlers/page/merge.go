@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/quotaline/quotaline/internal/control"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/control"
 	"github.com/quotaline/quotaline/web/ui"
 )
 

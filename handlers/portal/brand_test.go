@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestTheBrandOutlivesPostgres(t *testing.T) {

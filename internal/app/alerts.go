@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/quotaline/quotaline/internal/alerts"
+	"github.com/quotaline/quotaline/internal/jobs/alerts"
 )
 
 // alert raises events and delivers them until ctx ends.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/jobs/periodic"
 )
 
 const describeAuditInterval = 2 * time.Second

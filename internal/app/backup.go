@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/quotaline/quotaline/internal/embedded"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // Backup writes the database to a file that only its owner can read. It does not

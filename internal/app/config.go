@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/configfile"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
 // Config is the flags of `quotaline serve`, which describes them.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/quotaline/quotaline/internal/embedded"
+	"github.com/quotaline/quotaline/internal/storage/embedded"
 )
 
 // Database says where a server's Postgres is, as that server's flags do. Reaching

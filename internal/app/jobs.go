@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/demo"
-	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/app/demo"
+	"github.com/quotaline/quotaline/internal/jobs/periodic"
 )
 
 const expiryInterval = 10 * time.Minute

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/catalog"
-	"github.com/quotaline/quotaline/internal/control"
+	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 // PasswordLink prints a link that sets an operator's password.

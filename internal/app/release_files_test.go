@@ -11,8 +11,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/apptest"
-	"github.com/quotaline/quotaline/internal/embedded"
+	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
 // A release's files hold nothing that depends on the version of Postgres or Redis.

@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/health"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/handlers/portal"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/static"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/quotaline/quotaline/internal/demo"
+	"github.com/quotaline/quotaline/internal/app/demo"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 )

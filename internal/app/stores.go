@@ -8,9 +8,9 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/quotaline/quotaline/internal/checkpoint"
-	"github.com/quotaline/quotaline/internal/embedded"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
+	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/memstore"
 	"github.com/quotaline/quotaline/limiter/redisstore"

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/jobs/periodic"
 )
 
 const sweepInterval = 2 * time.Second

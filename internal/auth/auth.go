@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // Auth is safe for concurrent use.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // StartLink returns the link that a starting server prints: into a demo, or to

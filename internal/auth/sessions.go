@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/postgres"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // How long sessions last.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/embedded"
+	"github.com/quotaline/quotaline/internal/storage/embedded"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/redisstore"
 )

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/web/ui"
 )

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // KeyTable shows keys with their traffic. With owners, it names their accounts and plans.

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // MaxSearchLength leaves room for any secret.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
 )

@@ -14,7 +14,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/report"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // Range is a stretch of history that ends now.

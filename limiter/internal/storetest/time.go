@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testenv"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/limiter"
 )
 

@@ -1,0 +1,54 @@
+package demo
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// addRetryLoop has one client hammer the costly route for some minutes, a few
+// hours ago, and returns the finding that this makes.
+func (h *history) addRetryLoop(c *catalog.Catalog, now time.Time, minutes int64) model.Finding {
+	const retriesAMinute = 300
+	subject, _ := c.ByKey(client{account: "sample-newsroom", key: "widget"}.secret(), now)
+	end := now.Add(-3 * time.Hour)
+	high := model.HighRefusals{Period: model.Period{Start: end.Add(-time.Duration(minutes) * time.Minute), End: end}}
+	for at := high.Start; at.Before(end); at = at.Add(time.Minute) {
+		h.rows = append(h.rows, postgres.UsageRow{
+			Scope: subject.Scope(), Minute: at, Rule: "maps", Billing: subject.BillingPeriod(at), Requests: retriesAMinute, Cost: retriesAMinute,
+		})
+	}
+	for _, row := range h.rows {
+		switch {
+		case row.Scope != subject.Scope() || !high.Contains(row.Minute):
+		case row.Rule == "":
+			high.Add(model.Tally{Allowed: row.Requests, Cost: row.Cost})
+		default:
+			high.Refused += row.Requests
+		}
+	}
+	return high.Finding(subject.Key(), end)
+}
+
+// findings returns what would have been found as the history unfolded, oldest first.
+func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now time.Time) []model.Finding {
+	findings := []model.Finding{h.addRetryLoop(c, now, settings.RefusalMinutes)}
+	used, reached := map[spending]int64{}, map[spending]int{}
+	for _, row := range h.rows {
+		if row.Rule != "" {
+			continue
+		}
+		subject, _ := c.ByScope(row.Scope)
+		period := spending{row.AccountID, row.Billing.Start.Unix()}
+		used[period] += row.Cost
+		rule := subject.Plan().Rule("monthly")
+		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Billing.End.UTC()}
+		found := quota.Findings(settings.QuotaThresholds, row.AccountID, nil, row.Minute)
+		findings, reached[period] = append(findings, found[reached[period]:]...), len(found)
+	}
+	slices.SortStableFunc(findings, func(a, b model.Finding) int { return a.At.Compare(b.At) })
+	return findings
+}

@@ -1,0 +1,142 @@
+package demo
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/write/control"
+)
+
+const (
+	day         = 24 * time.Hour
+	historyDays = 31
+)
+
+var actor = model.Actor{Name: "--demo", Role: model.RoleAdmin}
+
+// daysIntoPeriod places each account in its billing month, so that on any date
+// one is near its quota and another is heading past it.
+var daysIntoPeriod = map[string]int{"sample-airline": 12, "sample-farms": 26, "sample-travel": 19, "sample-newsroom": 8}
+
+// Seed fills an empty database with the sample config, a made-up month of usage
+// and counters and events to match. It leaves an earlier demo as it is.
+func Seed(ctx context.Context, c *control.Control) error {
+	// The plans are as old as the history, since a shadow rule's figures start with the rule.
+	backdated := *c
+	backdated.Now = func() time.Time { return c.Now().Add(-historyDays * day).Truncate(time.Hour) }
+	outcome, err := backdated.ApplyDemo(ctx, config)
+	if err != nil || len(outcome.Changes) == 0 {
+		return err
+	}
+	now := c.Now().UTC().Truncate(time.Minute)
+	for name, days := range daysIntoPeriod {
+		anchor := model.Moment(now.AddDate(0, 0, -days).Format(time.DateOnly))
+		if _, _, err := c.UpdateAccount(ctx, actor, name, model.AccountChange{BillingAnchor: model.Give(anchor)}, ""); err != nil {
+			return err
+		}
+	}
+	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")}, "")
+	if err != nil {
+		return err
+	}
+	past := invent(c.Catalog, now)
+	findings := past.findings(c.Catalog, settings.AlertSettings, now)
+	if err := c.DB.AddUsage(ctx, &postgres.UsageBatch{Writer: "demo", Rows: past.rows}); err != nil {
+		return err
+	}
+	for name := range daysIntoPeriod {
+		subject, _ := c.Catalog.ByAccount(name)
+		spent := past.spent[spending{subject.Scope().AccountID, subject.BillingPeriod(now).Start.Unix()}]
+		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, spent, ""); err != nil {
+			return err
+		}
+	}
+	if err := c.DB.Raise(ctx, findings); err != nil {
+		return err
+	}
+	_, err = c.Ask(ctx, actor, "sample-farms", model.Wish{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
+	return err
+}
+
+type spending struct{ account, periodStart int64 }
+
+// history is made-up usage that obeys the sample plans.
+type history struct {
+	rows  []postgres.UsageRow
+	spent map[spending]int64
+}
+
+func invent(c *catalog.Catalog, now time.Time) history {
+	h := history{spent: map[spending]int64{}}
+	for at := now.Add(-historyDays * day).Truncate(time.Hour); at.Before(now); {
+		minutes := int64(1)
+		if now.Sub(at) > model.MinuteRetention+time.Hour { // only its hour would be kept
+			minutes = 60
+		}
+		for _, client := range clients {
+			subject, _ := c.ByKey(client.secret(), now)
+			h.add(client, subject, at, minutes)
+		}
+		at = at.Add(time.Duration(minutes) * time.Minute)
+	}
+	return h
+}
+
+func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes int64) {
+	plan, period := subject.Plan(), subject.BillingPeriod(at)
+	account := spending{subject.Scope().AccountID, period.Start.Unix()}
+	requests, cost := map[string]int64{}, int64(0) // by the rule that refused them
+	shadow, shadowed := slices.IndexFunc(plan.Rules, model.Rule.InShadow), int64(0)
+	for minute := range minutes {
+		sent := c.rateAt(at.Add(time.Duration(minute)*time.Minute)) * 60 * (0.9 + 0.2*rand.Float64())
+		maps := int64(sent * c.mapShare)
+		allowedMaps := min(maps, plan.Rule("maps").Limit)
+		allowedOthers := min(int64(sent)-maps, plan.Rule("minute").Limit-allowedMaps)
+		price := allowedOthers + allowedMaps*plan.Costs[0].Cost
+		if h.spent[account]+price > plan.Rule("monthly").Limit {
+			requests["monthly"] += int64(sent)
+			continue
+		}
+		h.spent[account] += price
+		cost += price
+		requests[""] += allowedOthers + allowedMaps
+		requests["maps"] += maps - allowedMaps
+		requests["minute"] += int64(sent) - maps - allowedOthers
+		if shadow >= 0 {
+			shadowed += max(allowedOthers+allowedMaps-plan.Rules[shadow].Limit, 0)
+		}
+	}
+	for rule, count := range requests {
+		row := postgres.UsageRow{
+			Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count, Version: subject.PlanVersion(),
+		}
+		if rule == "" {
+			row.Requests, row.Cost = count-shadowed, cost
+		} else if minutes == 1 {
+			row.Latest = sampleRefusal(plan.Rule(rule), at)
+		}
+		if count > 0 {
+			h.rows = append(h.rows, row)
+		}
+		if rule == "" && shadowed > 0 {
+			row.Requests, row.Cost, row.WouldRefuse = shadowed, 0, 1<<shadow
+			h.rows = append(h.rows, row)
+		}
+	}
+}
+
+func sampleRefusal(rule *model.Rule, minute time.Time) model.RefusalSample {
+	sample := model.RefusalSample{
+		At: minute.Add(time.Duration(30+rand.IntN(30)) * time.Second), Route: forecastRoute, RetryAfter: 3 * time.Second,
+		Limit: rule.Limit, Capacity: rule.Limit, Needed: 1,
+	}
+	if rule.Name == "maps" {
+		sample.Route = mapRoute
+	}
+	return sample
+}

@@ -1,0 +1,181 @@
+// Package catalog holds every plan, account, key hash and token in memory, so
+// that no check touches Postgres.
+package catalog
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const (
+	// pollInterval bounds how late a change arrives when notifications do not.
+	pollInterval = 500 * time.Millisecond
+	syncTimeout  = 2 * time.Minute
+)
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	db *postgres.DB
+
+	syncing  *semaphore.Weighted // a lock that a caller can give up on
+	revision int64
+	synced   atomic.Pointer[time.Time]
+
+	mu sync.RWMutex
+	index
+}
+
+type index struct {
+	plans          map[string]*plan // by folded name
+	anonymous      *plan
+	accounts       map[int64]*account
+	accountsByName map[string]*account
+	keys           keyIndex
+	tokens         map[model.Hash]model.Actor
+}
+
+// Load reads the whole catalog.
+func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
+	c := &Catalog{db: db, syncing: semaphore.NewWeighted(1), revision: -1}
+	return c, c.Sync(ctx)
+}
+
+// Lag returns the age of the oldest write that the catalog may have missed.
+func (c *Catalog) Lag() time.Duration {
+	return time.Since(*c.synced.Load())
+}
+
+// Sync brings the catalog up to every write that had committed when it was called.
+func (c *Catalog) Sync(ctx context.Context) error {
+	if err := c.syncing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.syncing.Release(1)
+	began := time.Now()
+	err := c.readChanges(ctx)
+	if err == nil {
+		c.synced.Store(&began)
+	}
+	return err
+}
+
+func (c *Catalog) readChanges(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+
+	var keys []*key
+	changes, err := c.db.ChangesSince(ctx, c.revision, func(stored *model.Key) { keys = append(keys, newKey(stored)) })
+	if err != nil || changes == nil {
+		return err
+	}
+	plans := make([]*plan, len(changes.Plans))
+	for i, version := range changes.Plans {
+		if plans[i], err = c.loadPlan(ctx, version); err != nil {
+			return err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.apply(changes, plans, keys)
+	c.revision = changes.Revision
+	return nil
+}
+
+// Follow keeps the catalog up to date until ctx ends.
+func (c *Catalog) Follow(ctx context.Context, log *slog.Logger) {
+	notified := make(chan struct{}, 1)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() { c.listen(ctx, notified) })
+
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-notified:
+		case <-poll.C:
+		}
+		err := c.Sync(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			log.Error("cannot read changes; checks go on with what is known", "cause", err)
+		} else if err == nil && failing {
+			log.Info("reading changes again")
+		}
+		failing = err != nil
+	}
+}
+
+func (c *Catalog) listen(ctx context.Context, notified chan<- struct{}) {
+	for ctx.Err() == nil {
+		// The poll covers for a failure, and reports an outage.
+		_ = c.db.Listen(ctx, func() {
+			select {
+			case notified <- struct{}{}:
+			default:
+			}
+		})
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * pollInterval):
+		}
+	}
+}
+
+func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
+	if changes.Whole {
+		*x = index{
+			plans:    map[string]*plan{},
+			accounts: map[int64]*account{}, accountsByName: map[string]*account{},
+			keys: newKeyIndex(len(keys)),
+		}
+	}
+	for _, deleted := range changes.Deletions {
+		delete(x.plans, deleted.Plan)
+		x.removeAccount(deleted.AccountID)
+		x.keys.remove(deleted.KeyID)
+	}
+	for _, p := range plans {
+		x.plans[p.id] = p
+	}
+	x.anonymous = nil
+	for _, p := range x.plans {
+		if p.Anonymous {
+			x.anonymous = p
+		}
+	}
+	x.putAccounts(changes.Accounts)
+	x.keys.put(keys)
+	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
+	for _, token := range changes.Tokens {
+		x.tokens[token.Hash] = model.Actor{Name: "token " + token.Name, Role: token.Role}
+	}
+}
+
+// putAccounts removes before it adds, since names may have changed hands.
+func (x *index) putAccounts(accounts []model.Account) {
+	for i := range accounts {
+		x.removeAccount(accounts[i].ID)
+	}
+	for _, stored := range accounts {
+		a := &account{Account: stored, id: strconv.FormatInt(stored.ID, 10), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
+		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
+	}
+}
+
+func (x *index) removeAccount(id int64) {
+	if a := x.accounts[id]; a != nil {
+		delete(x.accounts, id)
+		delete(x.accountsByName, model.Fold(a.Name))
+	}
+}

@@ -1,0 +1,70 @@
+package enforce
+
+import (
+	"fmt"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// warningLifetime is how long a warning outlasts the latest check that showed its cause.
+const warningLifetime = 10 * time.Minute
+
+// gatewayWarnings keeps a recent example of each way to misconfigure a gateway.
+type gatewayWarnings struct {
+	route, untrusted, address atomic.Pointer[gatewayWarning]
+}
+
+type gatewayWarning struct {
+	kind   model.WarningKind
+	plan   string
+	sender netip.Addr
+	seenAt time.Time
+}
+
+// inspectGateway notes what the check lacks that its plan needs.
+func (e *Enforcer) inspectGateway(f *Forwarded, subject catalog.Subject, now time.Time) {
+	note := func(latest *atomic.Pointer[gatewayWarning], kind model.WarningKind, sender netip.Addr) {
+		e.Metrics.Misconfigured(kind)
+		if last := latest.Load(); last == nil || now.Sub(last.seenAt) >= time.Second {
+			latest.Store(&gatewayWarning{kind: kind, plan: subject.Plan().Name, sender: sender, seenAt: now})
+		}
+	}
+	if (f.Route == "" && subject.NeedsRoute()) || (f.MethodAssumed && subject.NeedsMethod()) {
+		note(&e.gateways.route, model.WarnRouteMissing, f.Peer)
+	}
+	switch {
+	case f.AddressWarning == "" || !subject.NeedsAddress():
+	case f.AddressWarning == model.WarnProxyUntrusted:
+		note(&e.gateways.untrusted, f.AddressWarning, f.IP)
+	default:
+		note(&e.gateways.address, f.AddressWarning, f.IP)
+	}
+}
+
+// Warnings describes the gateways that have lately left out what a plan needs.
+func (e *Enforcer) Warnings() (warnings []model.Warning) {
+	for _, w := range []*gatewayWarning{e.gateways.route.Load(), e.gateways.untrusted.Load(), e.gateways.address.Load()} {
+		if w != nil && e.Now().Sub(w.seenAt) < warningLifetime {
+			warnings = append(warnings, model.Warning{Kind: w.kind, Message: w.message()})
+		}
+	}
+	return warnings
+}
+
+func (w *gatewayWarning) message() string {
+	switch w.kind {
+	case model.WarnRouteMissing:
+		return fmt.Sprintf("Checks from %s do not name their method and path, so they miss route rules and costs of the plan %q. "+
+			"Have the gateway send X-Forwarded-Method and X-Forwarded-Uri.", w.sender, w.plan)
+	case model.WarnProxyUntrusted:
+		return fmt.Sprintf("%s forwards for other addresses but is not a trusted proxy, so the plan %q counts all its clients as one. "+
+			"If that proxy is yours, add it to --trusted-proxies.", w.sender, w.plan)
+	default:
+		return fmt.Sprintf("Checks from the proxy %s name no client in X-Forwarded-For, so the plan %q counts all its clients as one. "+
+			"Have it send X-Forwarded-For, and see that it is in --trusted-proxies; Forwarded and X-Real-IP are not read.", w.sender, w.plan)
+	}
+}

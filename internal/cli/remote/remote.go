@@ -1,0 +1,148 @@
+// Package remote is the command line's side of the admin API.
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/control"
+)
+
+// Server is a running Quotaline.
+type Server struct {
+	URL   string
+	Token string
+}
+
+// Apply applies a config file and prints what changes.
+func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out io.Writer) error {
+	var outcome control.Outcome
+	if err := s.callJSON(ctx, fmt.Sprintf("/api/v1/config/apply?dry_run=%t&prune=%t", dryRun, prune), file, &outcome); err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, change := range outcome.Changes {
+		describe(&text, change)
+	}
+	describeEffects(&text, &outcome.Effects)
+	for _, made := range outcome.Secrets {
+		fmt.Fprintln(&text, made)
+	}
+	for _, warning := range outcome.Warnings {
+		fmt.Fprintln(&text, "Warning:", warning)
+	}
+	switch count := len(outcome.Changes); {
+	case count == 0:
+		text.WriteString("No changes.\n")
+	case dryRun:
+		fmt.Fprintf(&text, "Dry run: nothing was changed (%d to change).\n", count)
+	default:
+		fmt.Fprintf(&text, "Applied (%d changed).\n", count)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func describe(text io.Writer, change model.Change) {
+	fmt.Fprintln(text, change.Action, change.Kind, change.Name)
+	if change.Action == model.Update {
+		for _, field := range change.Fields {
+			fmt.Fprintf(text, "    %s: %s -> %s\n", field.Field, cmp.Or(field.From, "(none)"), cmp.Or(field.To, "(none)"))
+		}
+	}
+}
+
+func describeEffects(text io.Writer, effects *model.Effects) {
+	for _, plan := range effects.Plans {
+		sentences := plan.CounterSentences()
+		if keyless := plan.KeylessSentence(); keyless != "" {
+			sentences = append([]string{keyless}, sentences...)
+		}
+		if len(sentences) > 0 {
+			fmt.Fprintf(text, "Effects on the plan %s:\n    %s\n", plan.Plan, strings.Join(sentences, "\n    "))
+		}
+	}
+	if len(effects.Overrides) == 0 {
+		return
+	}
+	fmt.Fprintln(text, effects.LossesSummary())
+	for _, loss := range effects.Overrides {
+		fmt.Fprintf(text, "    %s\n", loss)
+	}
+	if more := effects.UnlistedLosses(); more > 0 {
+		fmt.Fprintf(text, "    and %s more\n", model.FormatAmount(int64(more)))
+	}
+}
+
+// Export prints the config.
+func (s Server) Export(ctx context.Context, withHashes bool, out io.Writer) error {
+	text, err := s.call(ctx, http.MethodGet, fmt.Sprintf("/api/v1/config?hashes=%t", withHashes), nil)
+	if err == nil {
+		_, err = out.Write(text)
+	}
+	return err
+}
+
+// Ready returns an error unless the server says that it answers checks.
+func (s Server) Ready(ctx context.Context) error {
+	_, err := s.call(ctx, http.MethodGet, "/readyz", nil)
+	return err
+}
+
+func (s Server) callJSON(ctx context.Context, path string, body []byte, outcome *control.Outcome) error {
+	text, err := s.call(ctx, http.MethodPost, path, body)
+	if err == nil && json.Unmarshal(text, outcome) != nil {
+		return errNotQuotaline
+	}
+	return err
+}
+
+var errNotQuotaline = errors.New("--url: what answers there is not Quotaline")
+
+func (s Server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	base := strings.TrimRight(strings.TrimSpace(s.URL), "/")
+	if !strings.Contains(base, "://") {
+		base = "http://" + base
+	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/api/v1")+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New("--url: write it as http://127.0.0.1:8080")
+	}
+	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
+	response, err := http.DefaultClient.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, failure.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	return text, explain(response, text)
+}
+
+func explain(response *http.Response, text []byte) error {
+	var problem struct{ Detail string }
+	switch {
+	case bytes.HasPrefix(text, []byte(`{"ready":false`)):
+		return errors.New("the server is stopping")
+	case response.StatusCode < http.StatusMultipleChoices && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/"):
+		return nil
+	case json.Unmarshal(text, &problem) != nil || problem.Detail == "":
+		return fmt.Errorf("%w (%s)", errNotQuotaline, response.Status)
+	case response.StatusCode == http.StatusUnauthorized:
+		return errors.New("--token: the server does not know this token")
+	}
+	return errors.New(problem.Detail)
+}

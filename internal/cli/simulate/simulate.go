@@ -1,0 +1,72 @@
+// Package simulate replays access logs through the in-memory limiter, on the
+// logs' own clock.
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/cli/accesslog"
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// PlanIn returns the named plan of a normalized config.
+func PlanIn(config *model.Config, name string) (model.Plan, error) {
+	var names []string
+	for _, plan := range config.Plans {
+		if strings.EqualFold(plan.Name, strings.TrimSpace(name)) {
+			return plan, nil
+		}
+		names = append(names, plan.Name)
+	}
+	return model.Plan{}, fmt.Errorf("%w; the file's plans are %q", model.NotFound(model.KindPlan, name), names)
+}
+
+// Run replays the logs against a normalized plan, as if each subject were an
+// account with one key. Quotas turn in the options' zone.
+func Run(ctx context.Context, plan model.Plan, logs []accesslog.Log, options accesslog.Options) (*Report, error) {
+	r, err := newReplay(plan, options.Zone)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	// Reading has a goroutine of its own. Nothing waits for it after an
+	// interrupt, since it may be blocked on a terminal.
+	var (
+		batches = make(chan []accesslog.Entry)
+		skips   accesslog.Skips
+		readErr error
+	)
+	go func() {
+		defer close(batches)
+		skips, readErr = accesslog.Read(logs, options, func(batch []accesslog.Entry) error {
+			select {
+			case batches <- batch:
+				return nil
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		})
+	}()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case batch, more := <-batches:
+			switch {
+			case !more && readErr != nil:
+				return nil, readErr
+			case !more:
+				return r.finish(skips), nil
+			}
+			for i := range batch {
+				if err := r.check(ctx, &batch[i]); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package alerts
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const answerTimeout = 15 * time.Second
+
+// newClient returns a client that follows no redirect. It uses no proxy either,
+// since the guard would then see only the proxy's address.
+func newClient(allowPrivate bool) *http.Client {
+	var dialer net.Dialer
+	if !allowPrivate {
+		dialer.Control = guard
+	}
+	return &http.Client{
+		Timeout:       answerTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10},
+	}
+}
+
+// guard sees each address after its name is resolved and before it is connected
+// to, so no answer of DNS gets around it.
+func guard(_, address string, _ syscall.RawConn) error {
+	resolved, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	return model.CheckPublic(resolved.Addr())
+}
+
+func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
+	began := now().UTC().Truncate(time.Second)
+	status, header, err := send(ctx, client, claim, began)
+	result := model.Attempt{At: began, StatusCode: status}
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		result.RetryAt = parseRetryAfter(header.Get("Retry-After"), now().UTC())
+	}
+	switch {
+	case err != nil:
+		result.Error = explain(err)
+	case status/100 == 3:
+		result.Error = fmt.Sprintf("the answer was %d, a redirect, and those are not followed", status)
+	case status/100 != 2:
+		result.Error = strings.TrimSpace(fmt.Sprintf("the answer was %d %s", status, http.StatusText(status)))
+	}
+	return result
+}
+
+func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now time.Time) (status int, _ http.Header, _ error) {
+	body, err := json.Marshal(claim.Event)
+	if err != nil {
+		return 0, nil, err
+	}
+	signer, err := standardwebhooks.NewWebhook(claim.Secret)
+	if err != nil {
+		return 0, nil, err
+	}
+	signature, err := signer.Sign(claim.Event.ID, now, body)
+	if err != nil {
+		return 0, nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, claim.URL, bytes.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Quotaline")
+	request.Header.Set(standardwebhooks.HeaderWebhookID, claim.Event.ID)
+	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	return response.StatusCode, response.Header, nil
+}
+
+// parseRetryAfter reads seconds or an HTTP date, and returns the zero time if the
+// header asks for no pause or is malformed.
+func parseRetryAfter(header string, now time.Time) time.Time {
+	var wait time.Duration
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		wait = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(header); err == nil {
+		wait = date.Sub(now)
+	}
+	if wait <= 0 {
+		return time.Time{}
+	}
+	return now.Add(min(wait, model.MaxRetryAfter)).Truncate(time.Millisecond)
+}
+
+// explain leaves out the URL, which may hold a credential. What remains can quote
+// the receiver, so it is cut short and cleared of what Postgres refuses.
+func explain(err error) string {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		if failure.Timeout() {
+			return "there was no answer in time"
+		}
+		err = failure.Err
+	}
+	return fmt.Sprintf("%.300s", strings.ReplaceAll(err.Error(), "\x00", ""))
+}

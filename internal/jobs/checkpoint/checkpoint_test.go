@@ -1,0 +1,51 @@
+package checkpoint_test
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
+	"github.com/quotaline/quotaline/limiter"
+	"github.com/quotaline/quotaline/limiter/memstore"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestAResetThatWaitedDuringARestoreStaysInForce(t *testing.T) {
+	db, err := postgres.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	defer db.Close()
+	plan, err := limiter.NewPlan("free", []limiter.Rule{{Name: "day", Limit: 100, Period: limiter.Day}})
+	require.NoError(t, err)
+	request := limiter.Request{Plan: plan, Subject: limiter.Subject{Account: "1"}, Cost: new(int64(90))}
+	noon := limiter.WithClock(func() time.Time { return testenv.Time("2026-03-10T12:00:00Z") })
+
+	keeper := &checkpoint.Keeper{DB: db, Limiter: limiter.New(memstore.New(), noon)}
+	lost := limiter.New(memstore.New(), noon, limiter.WithCheckpoints(keeper.Keep))
+	for _, l := range []*limiter.Limiter{lost, keeper.Limiter} { // the second is as restored, from before the reset
+		_, err := l.Check(t.Context(), request)
+		require.NoError(t, err)
+	}
+	require.NoError(t, lost.Set(t.Context(), request, "day", 5))
+
+	require.NoError(t, keeper.Save(t.Context()))
+	standings, err := keeper.Limiter.Standings(t.Context(), request)
+	require.NoError(t, err)
+	assert.EqualValues(t, 5, standings[0].Used)
+}
+
+func TestCopiesThatFindNoRoomAreCounted(t *testing.T) {
+	var keeper checkpoint.Keeper
+	for account := range 500_002 {
+		keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
+	}
+	keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
+	assert.Equal(t, 500_000, keeper.Waiting())
+	assert.EqualValues(t, 2, keeper.Dropped())
+}

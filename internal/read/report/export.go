@@ -1,0 +1,92 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/write/configfile"
+)
+
+// exportBatch is how many accounts are read at a time. Their text is far smaller.
+const exportBatch = 5000
+
+// Export returns the config as a YAML file, and its revision. Revoked keys are
+// left out, so that applying it elsewhere revives none.
+func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool) (text []byte, revision int64, err error) {
+	if err = actor.MayView(); err == nil && withHashes {
+		err = actor.MayAdminister()
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	err = r.readEverything(ctx, func(q postgres.Queries) error {
+		installation, err := q.Installation(ctx)
+		if err != nil {
+			return err
+		}
+		revision = installation.Revision
+		text, err = exportConfig(ctx, q, withHashes)
+		return err
+	})
+	return text, revision, err
+}
+
+// readEverything takes a snapshot for an export. Those take turns, since each needs
+// memory for every account.
+func (r *Report) readEverything(ctx context.Context, read func(postgres.Queries) error) error {
+	r.exporting.Lock()
+	defer r.exporting.Unlock()
+	return r.DB.Snapshot(ctx, read)
+}
+
+func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (text []byte, err error) {
+	var config model.Config
+	if config.Settings, err = exportSettings(ctx, q); err != nil {
+		return nil, err
+	}
+	plans, err := q.Plans(ctx, Page{})
+	if err != nil {
+		return nil, err
+	}
+	for _, plan := range plans {
+		config.Plans = append(config.Plans, plan.Plan)
+	}
+	if config.Accounts, err = exportAccounts(ctx, q, "", withHashes); err != nil {
+		return nil, err
+	}
+	text, err = configfile.Format(config)
+	for batch := config.Accounts; err == nil && len(batch) == exportBatch; {
+		if batch, err = exportAccounts(ctx, q, batch[len(batch)-1].Name, withHashes); err == nil {
+			text, err = configfile.AppendAccounts(text, batch)
+		}
+	}
+	return text, err
+}
+
+func exportSettings(ctx context.Context, q postgres.Queries) (model.SettingsChange, error) {
+	settings, err := q.Settings(ctx)
+	if err != nil {
+		return model.SettingsChange{}, err
+	}
+	logo, err := q.Logo(ctx)
+	return settings.AsChange(logo), err
+}
+
+func exportAccounts(ctx context.Context, q postgres.Queries, after string, withHashes bool) ([]model.AccountChange, error) {
+	accounts, err := q.AccountsAfter(ctx, after, exportBatch)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := q.KeysByAccount(ctx, accounts)
+	changes := make([]model.AccountChange, len(accounts))
+	for i, account := range accounts {
+		changes[i] = account.AsChange()
+		for _, key := range keys[account.ID] {
+			if key.RevokedAt.IsZero() {
+				changes[i].Keys = append(changes[i].Keys, key.AsChange(withHashes))
+			}
+		}
+	}
+	return changes, err
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// Key is a key and whether it works.
+type Key struct {
+	model.Key
+	Status model.KeyStatus `json:"status" enum:"active,expired,revoked"`
+}
+
+// DescribeKey adds a key's status.
+func (r *Report) DescribeKey(key model.Key) Key {
+	return Key{Key: key, Status: key.Status(r.Now())}
+}
+
+// Key returns an account's key of that name.
+func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName) (Key, error) {
+	account, err := r.Account(ctx, actor, name.Account)
+	if err != nil {
+		return Key{}, err
+	}
+	key, err := r.DB.Key(ctx, account.ID, name.Key)
+	return r.DescribeKey(key), err
+}
+
+// SecretOwner is the key that has or had a secret.
+type SecretOwner struct {
+	Account string `json:"account"`
+	Key     string `json:"key"`
+	Plan    string `json:"plan"`
+
+	RotatedAway bool `json:"rotated_away" doc:"The key has a newer secret, and no longer accepts this one"`
+}
+
+// Name returns the key's name.
+func (o SecretOwner) Name() model.KeyName {
+	return model.KeyName{Account: o.Account, Key: o.Key}
+}
+
+// KeyBySecret finds the key that has or ever had a secret, even a revoked or expired
+// one. If there is none, the error is [model.ErrNotFound].
+func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret string) (SecretOwner, error) {
+	if err := actor.MayView(); err != nil {
+		return SecretOwner{}, err
+	}
+	hash := model.HashOf(strings.TrimFunc(secret, isPadding))
+	keys, err := r.DB.KeysHolding(ctx, []model.Hash{hash})
+	if len(keys) == 0 {
+		return SecretOwner{}, cmp.Or(err, model.Refusal(model.ErrNotFound, "no key has that secret"))
+	}
+	key := keys[0]
+	account, err := r.DB.Account(ctx, key.Account)
+	return SecretOwner{Account: account.Name, Key: key.Name, Plan: account.Plan, RotatedAway: hash != key.Hash && !key.Accepts(hash, r.Now())}, err
+}
+
+// isPadding reports whether a character is an invisible one, as copying brings along.
+func isPadding(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
+}
+
+// AccountKeys lists an account's keys by name.
+func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, page Page) (List[Key], error) {
+	account, err := r.Account(ctx, actor, name)
+	return list(ctx, err, page, func(ctx context.Context, page Page) ([]Key, error) {
+		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, page)
+		keys := make([]Key, len(stored))
+		for i, key := range stored {
+			keys[i] = r.DescribeKey(key)
+		}
+		return keys, err
+	})
+}
+
+// KeySummary is a key with its owner and its tally of some period.
+type KeySummary struct {
+	Key
+	Account string `json:"account"`
+	Plan    string `json:"plan"`
+	model.Tally
+}
+
+// Keys lists every account's keys with their last 24 hours: by account and name,
+// or by "newest".
+func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[KeySummary], error) {
+	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+		keys, err := r.DB.Keys(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		return r.summarize(ctx, keys, defaultPeriod)
+	})
+}
+
+// KeysOf lists an account's keys by name, with their usage of that length.
+func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page Page) (List[KeySummary], error) {
+	return list(ctx, nil, page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, page)
+		if err != nil {
+			return nil, err
+		}
+		owned := make([]postgres.OwnedKey, len(keys))
+		for i, key := range keys {
+			owned[i] = postgres.OwnedKey{Key: key, Account: account.Account().Name, Plan: account.Plan().Name}
+		}
+		return r.summarize(ctx, owned, length)
+	})
+}
+
+func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length time.Duration) ([]KeySummary, error) {
+	scopes := make([]model.Scope, len(keys))
+	for i, key := range keys {
+		scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
+	}
+	tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.Last(length)))
+	summaries := make([]KeySummary, len(tallies))
+	for i, tally := range tallies {
+		summaries[i] = KeySummary{Key: r.DescribeKey(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
+	}
+	return summaries, err
+}

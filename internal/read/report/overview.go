@@ -1,0 +1,77 @@
+package report
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quotaline/quotaline/internal/jobs/fleet"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// Instance is a process that has sent heartbeats.
+type Instance = postgres.Instance
+
+// Overview is the state of the whole installation.
+type Overview struct {
+	ChecksPerSecond float64           `json:"checks_per_second" doc:"Allowed checks and 429s, over the last few seconds"`
+	History         History           `json:"usage"`
+	RankedSince     time.Time         `json:"ranked_since" doc:"The start of the UTC day that the two rankings cover"`
+	Busiest         []RankedKey       `json:"busiest_keys"`
+	MostRefused     []RankedKey       `json:"most_refused_keys"`
+	NearQuota       []NearQuota       `json:"near_quota"`
+	Health          Health            `json:"health"`
+	Instances       []Instance        `json:"instances"`
+	Progress        postgres.Progress `json:"-"`
+}
+
+// Overview returns the installation's state, with its usage of that length.
+func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Duration) (Overview, error) {
+	if err := actor.MayView(); err != nil {
+		return Overview{}, err
+	}
+	listed, err := r.shortlist.get(ctx, r.readShortlist)
+	if err != nil {
+		return Overview{}, err
+	}
+	today := r.today()
+	o := Overview{RankedSince: today.Start}
+	reading, ctx := errgroup.WithContext(ctx)
+	read := func(part func() error) { reading.Go(part) }
+	read(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, listed.spenders); return err })
+	read(func() (err error) { o.Busiest, o.MostRefused, err = r.rankKeys(ctx, listed.keys, today); return err })
+	read(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.Last(length)); return err })
+	read(func() (err error) {
+		if o.Instances, err = r.DB.Instances(ctx, fleet.Overdue); err == nil {
+			o.ChecksPerSecond, err = r.checksPerSecond(ctx, o.Instances)
+		}
+		return err
+	})
+	read(func() (err error) { o.Progress, err = r.DB.Progress(ctx); return err })
+	o.Health = r.Health(ctx)
+	err = reading.Wait()
+	return o, err
+}
+
+// checksPerSecond sums the rates that the live instances report.
+func (r *Report) checksPerSecond(ctx context.Context, instances []Instance) (sum float64, _ error) {
+	for _, instance := range instances {
+		switch {
+		case !instance.Alive:
+		case instance.ChecksPerSecond == nil:
+			return r.recordedChecksPerSecond(ctx)
+		default:
+			sum += *instance.ChecksPerSecond
+		}
+	}
+	return sum, nil
+}
+
+// recordedChecksPerSecond covers the last one to two minutes. It serves while an
+// older instance lives, which reports no rate.
+func (r *Report) recordedChecksPerSecond(ctx context.Context) (float64, error) {
+	recent, err := r.history(ctx, model.Scope{}, r.Last(2*time.Minute))
+	return float64(recent.Total()) / r.Now().Sub(recent.From).Seconds(), err
+}

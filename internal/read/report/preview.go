@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const (
+	previewLength  = 7 * day
+	previewTimeout = 5 * time.Second
+	day            = 24 * time.Hour
+)
+
+// Preview estimates, from recorded usage, whom a plan would have refused.
+type Preview struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Estimated names the rules that the figures cover. With none, there are no figures.
+	Estimated      []string  `json:"estimated" doc:"The rules that the figures cover"`
+	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse, and those in shadow"`
+	WithoutAccount bool      `json:"without_account" doc:"The plan also had checks without an account, which the figures leave out"`
+
+	Active    int64 `json:"accounts_active" doc:"How many of the plan's accounts have recent usage"`
+	NearLimit int64 `json:"accounts_near_limit" doc:"How many of those may have reached a limit"`
+	Replayed  int64 `json:"accounts_replayed" doc:"How many of those the figures cover; if fewer, the nearest"`
+
+	Current  PreviewTotals    `json:"current"`
+	Proposed PreviewTotals    `json:"proposed"`
+	Accounts []AccountPreview `json:"accounts" doc:"Those that either plan may refuse, the largest change first"`
+}
+
+// Range is an estimate. It is wide where the result depends on how requests were
+// spread within a minute, or within an hour of which only the total and the busiest
+// minute are known.
+type Range struct {
+	Low  int64 `json:"low"`
+	High int64 `json:"high"`
+}
+
+// PreviewTotals is what one version of a plan would have refused.
+type PreviewTotals struct {
+	Accounts Range `json:"accounts"`
+	Refused  Range `json:"refused"`
+}
+
+func (t *PreviewTotals) add(refused Range) {
+	t.Accounts = Range{t.Accounts.Low + min(refused.Low, 1), t.Accounts.High + min(refused.High, 1)}
+	t.Refused = Range{t.Refused.Low + refused.Low, t.Refused.High + refused.High}
+}
+
+// AccountPreview is how many of an account's requests would have been refused.
+type AccountPreview struct {
+	Account  string `json:"account"`
+	Requests int64  `json:"requests"`
+	Current  Range  `json:"current"`
+	Proposed Range  `json:"proposed"`
+	Rule     string `json:"rule,omitempty" doc:"The proposed rule that refuses the most"`
+}
+
+func (a *AccountPreview) change() int64 {
+	difference := a.Proposed.Low + a.Proposed.High - a.Current.Low - a.Current.High
+	return max(difference, -difference)
+}
+
+// PreviewPlan compares a plan with its current version over the last seven days.
+func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (Preview, error) {
+	current, err := r.Plan(ctx, actor, proposed.Name)
+	if err != nil {
+		return Preview{}, err
+	}
+	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
+		return Preview{}, err
+	}
+	if err := r.Recorder.Freshen(ctx); err != nil {
+		return Preview{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
+	defer cancel()
+	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, renames, r.Retention))
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = model.Refusal(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
+	}
+	return preview, err
+}
+
+func (r *Report) preview(ctx context.Context, c *comparison) (Preview, error) {
+	now := r.Now().UTC()
+	p := Preview{
+		From: now.Add(-min(previewLength, r.Retention-c.memory)).Truncate(time.Hour), To: now,
+		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
+	}
+	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}
+	withoutAccount, err := r.DB.Series(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days, day)
+	if p.WithoutAccount = len(withoutAccount) > 0; err != nil || len(c.estimated) == 0 {
+		return p, err
+	}
+
+	chosen, rows, err := r.readDemand(ctx, c, &p)
+	if err != nil {
+		return p, err
+	}
+	for len(rows) > 0 {
+		id := rows[0].AccountID
+		own := takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.AccountID == id })
+		if account := c.estimate(chosen[id], own, p.From); account.Current.High+account.Proposed.High > 0 {
+			p.Current.add(account.Current)
+			p.Proposed.add(account.Proposed)
+			p.Accounts = append(p.Accounts, account)
+		}
+	}
+	slices.SortFunc(p.Accounts, func(a, b AccountPreview) int {
+		return cmp.Or(cmp.Compare(b.change(), a.change()), cmp.Compare(b.Proposed.High, a.Proposed.High), strings.Compare(a.Account, b.Account))
+	})
+	return p, nil
+}
+
+// takeWhile cuts the rows that belong together off the front.
+func takeWhile(rows *[]postgres.DemandRow, belongs func(*postgres.DemandRow) bool) []postgres.DemandRow {
+	all, count := *rows, 0
+	for count < len(all) && belongs(&all[count]) {
+		count++
+	}
+	*rows = all[count:]
+	return all[:count]
+}

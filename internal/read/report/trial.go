@@ -1,0 +1,109 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// Trial is a check to try, as a person types it.
+type Trial struct {
+	Subject string `query:"subject" doc:"account/key, an account, or plan:NAME"`
+	Route   string `query:"route"`
+	Cost    string `query:"cost"`
+	Units   string `query:"units" doc:"Such as tokens=1200 images=2"`
+	User    string `query:"user"`
+	IP      string `query:"ip"`
+}
+
+// Verdict is what a check would be answered.
+type Verdict struct {
+	Status int          `json:"status"`
+	Cost   int64        `json:"cost"`
+	Answer *wire.Answer `json:"answer"`
+	// Rules are all in force. Shadow rules, and those that do not match, have no standing.
+	Rules []Meter `json:"-"`
+}
+
+// Try answers a check for a subject by its name, and charges nothing.
+func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdict, error) {
+	subject, err := r.typedSubject(ctx, actor, strings.TrimSpace(typed.Subject))
+	if errors.Is(err, errUnknownSubject) {
+		return Verdict{}, model.Invalid("subject", err.Error())
+	} else if err != nil {
+		return Verdict{}, err
+	}
+	return r.try(ctx, subject, typed)
+}
+
+// TryPasted is [Report.Try] for a subject that may be a key's secret. It also returns
+// what may be shown in the subject's place: its name, or nothing if it was not found.
+func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) (_ Verdict, name string, _ error) {
+	name = strings.TrimSpace(typed.Subject)
+	switch owner, err := r.KeyBySecret(ctx, actor, name); {
+	case errors.Is(err, model.ErrNotFound):
+	case err != nil:
+		return Verdict{}, "", err
+	case owner.RotatedAway:
+		return invalidKey("this was a secret of the key " + owner.Name().String() + ", but it was rotated away and no longer works"), "", nil
+	default:
+		name = owner.Name().String()
+	}
+	subject, err := r.typedSubject(ctx, actor, name)
+	if errors.Is(err, errUnknownSubject) {
+		return invalidKey("no key has this secret. It may be incomplete, or belong to a deleted account or another installation. " +
+			"If you meant a name, no account has it"), "", nil
+	} else if err != nil {
+		return Verdict{}, "", err
+	}
+	verdict, err := r.try(ctx, subject, typed)
+	return verdict, name, err
+}
+
+func invalidKey(detail string) Verdict {
+	answer := new(wire.Answer)
+	answer.Refuse(wire.KeyInvalid, detail)
+	return Verdict{Status: answer.Status, Answer: answer}
+}
+
+func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict, error) {
+	trial, err := typed.parse()
+	if err != nil {
+		return Verdict{}, err
+	}
+	if subject.Account() == nil && trial.Caller == (model.Caller{}) {
+		return Verdict{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
+	}
+
+	var v Verdict
+	v.Answer, v.Cost = r.Enforcer.Try(ctx, subject.found, trial)
+	if v.Status = v.Answer.StatusCode(); v.Answer.Problem != nil && v.Answer.Reason == wire.BadRequest {
+		field, message, _ := strings.Cut(v.Answer.Detail, ": ")
+		return Verdict{}, model.Invalid(field, message)
+	}
+	v.Rules = metersOf(subject, r.Now(), v.Answer.Rules)
+	return v, nil
+}
+
+func (t Trial) parse() (enforce.Trial, error) {
+	var problems model.Problems
+	caller, err := model.ParseCaller(t.User, strings.TrimSpace(t.IP))
+	problems.Add("", err)
+	trial := enforce.Trial{Caller: caller, Route: t.Route, Units: map[string]int64{}}
+	if strings.TrimSpace(t.Cost) != "" {
+		cost, err := model.ParseAmount(t.Cost)
+		problems.Add("cost", err)
+		trial.Cost = &cost
+	}
+	for pair := range strings.FieldsSeq(t.Units) {
+		name, amount, _ := strings.Cut(strings.TrimSuffix(pair, ","), "=")
+		if trial.Units[model.Fold(name)], err = model.ParseAmount(amount); err != nil {
+			problems.Add("units", errors.New("must be names with whole numbers, as in tokens=1200 images=2"))
+		}
+	}
+	return trial, problems.Err()
+}

@@ -1,0 +1,139 @@
+// Package apptest runs whole instances inside a test, on a real Postgres and
+// Redis and a clock that the test moves. Its users call testenv.Main.
+package apptest
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/app"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
+)
+
+// Token is every instance's --admin-token.
+const Token = "the-admin-token-of-tests"
+
+// Instance is a running server.
+type Instance struct {
+	URL string
+	// CheckPortURL is empty unless it has a check port, which then gets the checks.
+	CheckPortURL string
+
+	Config app.Config
+	Clock  *testenv.Clock
+	Redis  *testenv.Redis
+	// Out is what it printed, and Log what it logged.
+	Out, Log *Buffer
+	// Routes lists what it serves.
+	Routes []string
+	// Stop shuts it down, as the end of the test does.
+	Stop func()
+
+	tb testing.TB
+}
+
+// Option changes an instance before it starts.
+type Option func(*Instance)
+
+// WithCheckPort opens a check port.
+func WithCheckPort(i *Instance) {
+	i.Config.CheckListen = "127.0.0.1:0"
+}
+
+// Defaults are the options that [Start] applies before a test's own.
+var Defaults []Option
+
+// Start starts an instance on new servers, on Tuesday 10 March 2026 at noon UTC,
+// and applies a config file if one is given.
+func Start(tb testing.TB, configFile string, options ...Option) *Instance {
+	tb.Helper()
+	first := &Instance{Clock: testenv.NewClock("2026-03-10T12:00:00Z"), Redis: testenv.StartRedis(tb), tb: tb}
+	first.Config = app.Config{
+		Listen: "127.0.0.1:0", DatabaseURL: testenv.Database(tb), RedisURL: first.Redis.URL,
+		RedisTimeout: time.Minute, AdminToken: Token, UsageDays: 400,
+	}
+	instance := first.Peer(slices.Concat(Defaults, options)...)
+	if configFile != "" {
+		instance.Apply(configFile)
+	}
+	return instance
+}
+
+// Peer starts another instance like this one, on the same servers and clock.
+func (i *Instance) Peer(options ...Option) *Instance {
+	i.tb.Helper()
+	peer := &Instance{Config: i.Config, Clock: i.Clock, Redis: i.Redis, Out: new(Buffer), Log: new(Buffer), tb: i.tb}
+	for _, option := range options {
+		option(peer)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	i.tb.Cleanup(cancel)
+	server, err := app.Open(ctx, peer.Config, app.Environment{
+		Out: peer.Out, Log: slog.New(slog.NewTextHandler(peer.Log, nil)), Now: peer.Clock.Now,
+	})
+	require.NoError(i.tb, err)
+
+	if address := server.CheckAddress(); address != "" {
+		peer.CheckPortURL = "http://" + address
+	}
+	peer.Routes = server.Routes(ctx)
+	stopped := make(chan error)
+	go func() { stopped <- server.Run(ctx) }()
+	peer.URL, peer.Stop = "http://"+server.Address(), sync.OnceFunc(func() {
+		http.DefaultClient.CloseIdleConnections() // a shutdown gives unused ones five seconds
+		cancel()
+		assert.NoError(i.tb, <-stopped)
+	})
+	i.tb.Cleanup(peer.Stop)
+	return peer
+}
+
+// Example returns a file of the examples folder.
+func Example(tb testing.TB, name string) string {
+	tb.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	text, err := os.ReadFile(filepath.Join(filepath.Dir(here), "..", "..", "..", "examples", name))
+	require.NoError(tb, err)
+	return string(text)
+}
+
+// Eventually waits for a condition. It calls it on the test's own goroutine, so
+// the condition may use the instance's helpers.
+func Eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	poll := time.NewTicker(10 * time.Millisecond)
+	defer poll.Stop()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); <-poll.C {
+		require.True(tb, time.Now().Before(deadline), "gave up waiting until %s", what)
+	}
+}
+
+// Buffer is text that a server writes while a test reads it.
+type Buffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *Buffer) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(text)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}

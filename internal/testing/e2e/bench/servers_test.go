@@ -1,0 +1,107 @@
+package bench
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
+)
+
+// patience turns a hang into a failure.
+const patience = 2 * time.Minute
+
+// server is a process that answers checks.
+type server struct {
+	*launch.Process
+	cmd *exec.Cmd
+	// address gets the checks. It is mainAddress unless there is a check port.
+	address, mainAddress string
+	// startUp is how long it took to listen.
+	startUp time.Duration
+	redis   []*testenv.Node
+}
+
+func start(b *testing.B, program string, args ...string) *server {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	defer cancel()
+	cmd, began := exec.CommandContext(b.Context(), program, args...), time.Now()
+	cmd.Env = launch.Environ()
+	process, err := launch.Start(cmd)
+	require.NoError(b, err)
+	b.Cleanup(func() {
+		if process.Kill(); b.Failed() {
+			b.Log(process.Stderr())
+		}
+	})
+	url, err := process.Await(ctx, launch.Listening)
+	require.NoError(b, err)
+	s := &server{Process: process, cmd: cmd, mainAddress: strings.TrimPrefix(url, "http://"), startUp: time.Since(began)}
+	if match := launch.CheckPort.FindStringSubmatch(process.Stdout()); match != nil {
+		url = match[1]
+	}
+	s.address = strings.TrimPrefix(url, "http://")
+	return s
+}
+
+func startGin(b *testing.B) *server {
+	b.Helper()
+	return start(b, os.Args[0], "-baseline", bareGin)
+}
+
+func startRedisRate(b *testing.B) *server {
+	b.Helper()
+	redis := testenv.StartNode(b, nil)
+	s := start(b, os.Args[0], "-baseline", redisRate, "-redis", redis.Address)
+	s.redis = []*testenv.Node{redis}
+	return s
+}
+
+func (s *server) play(b *testing.B, w work) turn {
+	b.Helper()
+	before := s.redisWork(b)
+	address := s.address
+	if w.onMainPort {
+		address = s.mainAddress
+	}
+	t := w.generate(b, address)
+	after := s.redisWork(b)
+	t.redis = redisWork{seconds: after.seconds - before.seconds, calls: after.calls - before.calls}
+	return t
+}
+
+// redisWork is CPU time and script calls.
+type redisWork struct {
+	seconds, calls float64
+}
+
+func (s *server) redisWork(b *testing.B) redisWork {
+	b.Helper()
+	return redisWork{
+		seconds: s.redisInfo(b, "CPU", "used_cpu_sys") + s.redisInfo(b, "CPU", "used_cpu_user"),
+		calls:   s.redisInfo(b, "Commandstats", "cmdstat_evalsha"),
+	}
+}
+
+// redisInfo sums the first number of a field of INFO, where the field is present.
+func (s *server) redisInfo(b *testing.B, section, field string) (sum float64) {
+	b.Helper()
+	for _, node := range s.redis {
+		info := node.Client.InfoMap(b.Context(), section)
+		require.NoError(b, info.Err())
+		if text, _, _ := strings.Cut(strings.TrimPrefix(info.Item(section, field), "calls="), ","); text != "" {
+			number, err := strconv.ParseFloat(text, 64)
+			require.NoError(b, err)
+			sum += number
+		}
+	}
+	return sum
+}

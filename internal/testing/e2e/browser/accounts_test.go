@@ -1,0 +1,107 @@
+package browser_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+)
+
+func TestLookingAfterAnAccount(t *testing.T) {
+	server := serve(t)
+	var others strings.Builder
+	for n := range 50 {
+		fmt.Fprintf(&others, "{name: other-%02d, plan: pro},", n)
+	}
+	server.Apply(t, "accounts: ["+others.String()+"]")
+	tab := join(t, server.Link, "first@example.com")
+
+	section(tab, "/console/accounts")
+	tab.Follow(`[rel="next"]`)
+	tab.WaitText("tbody th", "other-49")
+	tab.Type(`[name="search"]`, "OTHER-1")
+	tab.WaitText("tbody th", "other-10")
+	tab.Choose(`[name="sort"]`, "newest")
+	tab.WaitText("tbody th", "other-19")
+	tab.Inspect("accounts")
+	tab.Type(`[name="search"]`, "nobody")
+	tab.WaitContains("#results", "No matches")
+
+	tab.Visit(server.URL + "/console/accounts/acme")
+	for range 4 {
+		server.CheckRoute(t, secret, "POST /links")
+	}
+	tab.WaitContains("#rule-hour", "Blocked", "3 of 3 used", "whole again in")
+	tab.WaitText("#refusal-rate", "25%")
+	tab.WaitContains("#by-rule", "hour 1 of 1")
+	tab.WaitContains("#refusals", "hour POST /links by main")
+	assert.Contains(t, chrome.Eval[string](tab, `fetch(document.querySelector("#csv").href).then((file) => file.text())`), ",acme,,")
+
+	tab.Follow("#rule-monthly .top-up")
+	tab.WaitContains("#rule-monthly", "Adjusted", "3 of 11 used")
+	tab.Follow("#new-override")
+	tab.Choose("#field-rule", "monthly")
+	tab.Choose("#field-kind", "limit")
+	tab.Type("#field-amount", "2,000")
+	chrome.Eval[string](tab, `document.querySelector("#field-expires_at").value = "2090-01-15"`) // its keys differ by locale
+	tab.Inspect("override-new")
+	tab.Follow("#submit")
+	tab.WaitContains("#rule-monthly", "3 of 2,001 used")
+	tab.WaitContains("#overrides", "Top-up", "set to 2,000 until Jan 1")
+	tab.Inspect("account")
+	tab.Follow("#overrides li button")
+	tab.WaitContains("#rule-monthly", "3 of 2,000 used")
+
+	section(tab, "/console/try")
+	tab.Type("#field-subject", "acme/main")
+	tab.Follow("#submit")
+	tab.WaitContains("#verdict", "200 OK", "hour Does not match", "monthly Allows: 1,997 left")
+	tab.Type("#field-route", "POST /links")
+	tab.Follow("#submit")
+	tab.WaitContains("#verdict", "429 Too Many Requests", "hour Refuses: 0 left")
+	tab.Inspect("try")
+
+	section(tab, "/console/keys")
+	tab.Inspect("keys")
+	tab.Follow("tbody a")
+	tab.Follow(`.tabs a[href$="90d"]`)
+	tab.WaitText("#allowed", "3")
+	tab.Inspect("key")
+	tab.Follow("#rule-hour .reset")
+	tab.Follow("#submit")
+	assert.Equal(t, http.StatusOK, server.CheckRoute(t, secret, "POST /links").Code)
+
+	tab.Follow("#edit")
+	tab.Choose("#field-plan", "pro")
+	tab.Tolerate("status of 422")
+	tab.Follow("#submit")
+	tab.WaitContains("#problems", "monthly = 2,000", "will be deleted")
+	tab.Follow("#submit")
+	tab.WaitContains("#rule-monthly", "4 of 1,000 used")
+	tab.Follow("#suspend")
+	tab.Inspect("account-suspend")
+	tab.Follow("#submit")
+	assert.Equal(t, http.StatusForbidden, server.Check(t, secret).Code)
+	tab.Follow(".resume")
+
+	tab.Follow("#keys tbody a")
+	tab.Follow("#rotate")
+	tab.Follow("#submit")
+	rotated := tab.Text("#secret code")
+	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code, "within the overlap")
+	assert.Equal(t, http.StatusOK, server.Check(t, rotated).Code)
+	tab.Follow("#next")
+	tab.Follow("#revoke")
+	tab.Follow("#submit")
+	assert.Equal(t, http.StatusUnauthorized, server.Check(t, rotated).Code)
+
+	section(tab, "/console/audit")
+	tab.WaitContains(".events li", "first@example.com revoked the key acme/main")
+	tab.Type(`[name="search"]`, "first@")
+	tab.WaitContains(".events", "Plan From basic To pro")
+	tab.Inspect("audit")
+}

@@ -1,0 +1,88 @@
+package browser_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+)
+
+func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
+	server := serve(t)
+	operator := join(t, server.Link, "first@example.com")
+	section(operator, "/console/settings")
+	operator.Type("#field-product_name", "Snip")
+	operator.Upload("#field-logo", "logo.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="32" height="32"><circle cx="16" cy="16" r="14" fill="teal"/></svg>`)
+	operator.Follow("#submit")
+	operator.Inspect("settings")
+	operator.Visit(server.URL + "/console/accounts/acme")
+	operator.Follow(".portal-link")
+
+	customer := chrome.Open(t, operator.Text("#secret code"))
+	customer.WaitText("h1", "Acme")
+	customer.WaitText(".brand", "Snip")
+	assert.Equal(t, 32, chrome.Eval[int](customer, `document.querySelector(".brand img").naturalWidth`))
+	customer.Inspect("portal-empty")
+	for range 11 {
+		server.Check(t, secret)
+	}
+	customer.WaitContains("#used-up-monthly", "is used up", "refused until")
+	customer.WaitContains("#refusals", "It was over the limit of 10 requests a month per account", "Ask for more")
+	customer.WaitContains("#keys tbody", "9.1%")
+	customer.Inspect("portal")
+
+	customer.Follow("#rule-monthly .ask")
+	customer.Type("#field-amount", "1,000")
+	customer.Type("#field-message", "We launch today.")
+	customer.Inspect("portal-ask")
+	customer.Follow("#submit")
+	assert.Equal(t, "https://example.com/sales", chrome.Eval[string](customer, `document.querySelector("#plan-enterprise a").href`))
+	customer.Follow("#plan-pro a")
+	customer.Follow("#submit")
+
+	section(operator, "/console/requests")
+	operator.WaitContains("#results", "Move to the plan pro", "1,000 more on the quota monthly", "We launch today.")
+	operator.Inspect("requests")
+	operator.Follow(".decline")
+	operator.Follow(".grant")
+	customer.WaitContains("#requests", "Declined", "Granted")
+	customer.WaitContains("#plan-basic", "1,010 requests a month per account")
+	customer.Inspect("portal-plan")
+	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
+
+	section(customer, "/portal/keys")
+	customer.Follow("#new")
+	customer.Type("#field-name", "staging")
+	customer.Follow("#submit")
+	customer.Follow("#next")
+	customer.Follow("#edit")
+	customer.Type("#field-budget", "1")
+	customer.Follow("#submit")
+	customer.Follow("#rotate")
+	customer.Inspect("portal-rotate")
+	customer.Follow("#submit")
+	staging := customer.Text("#secret code")
+	assert.Equal(t, http.StatusOK, server.Check(t, staging).Code)
+	assert.Equal(t, http.StatusTooManyRequests, server.Check(t, staging).Code)
+
+	holder := operator
+	holder.Visit(server.URL + "/portal")
+	holder.Inspect("portal-sign-in")
+	holder.Type("#field-key", staging)
+	holder.Follow("#submit")
+	holder.WaitContains("#refusals", "The account's owner can raise the key's budget")
+	holder.WaitGone("#revoke")
+	assert.NotContains(t, holder.Text("main"), "main")
+	holder.Inspect("portal-key")
+
+	customer.Follow("#next")
+	customer.Follow("#revoke")
+	customer.Follow("#submit")
+	holder.WaitText("h1", "See your usage")
+	section(customer, "/portal/keys")
+	customer.WaitContains("#full", "keeps its place", "Rotate")
+	customer.WaitGone("#new")
+	customer.Inspect("portal-keys")
+}

@@ -1,0 +1,101 @@
+package chaos_test
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// sample is one check as its caller saw it. Without an answer, it has an error.
+type sample struct {
+	wire.Check
+	sent, answered time.Time
+	answer         *rig.Answer
+	err            error
+}
+
+func ask(instance *rig.Instance, check wire.Check) sample {
+	s := sample{Check: check, sent: time.Now()}
+	s.answer, s.err = instance.TryPost(context.Background(), "/check", check)
+	s.answered = time.Now()
+	return s
+}
+
+// load sends checks on a schedule, whether or not the earlier ones are answered.
+type load struct {
+	stopping chan struct{}
+	running  sync.WaitGroup
+
+	mu      sync.Mutex
+	samples []sample // in the order of their answers
+}
+
+func checksPerSecond() int { return sized(1000, 200) }
+
+// startLoad asks next for each check in turn, until it names no instance.
+func startLoad(next func(n int) (*rig.Instance, wire.Check)) *load {
+	const mostInFlight = 500 // only a machine that cannot keep up reaches it
+	l, inFlight := &load{stopping: make(chan struct{})}, make(chan struct{}, mostInFlight)
+	l.running.Go(func() {
+		for n, due := 0, time.Now(); ; n, due = n+1, due.Add(time.Second/time.Duration(checksPerSecond())) {
+			select {
+			case <-l.stopping:
+				return
+			case <-time.After(time.Until(due)):
+			}
+			inFlight <- struct{}{}
+			instance, check := next(n)
+			if instance == nil {
+				return
+			}
+			l.running.Go(func() {
+				s := ask(instance, check)
+				<-inFlight
+				l.mu.Lock()
+				defer l.mu.Unlock()
+				l.samples = append(l.samples, s)
+			})
+		}
+	})
+	return l
+}
+
+// soFar returns the checks that have ended.
+func (l *load) soFar() []sample {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clip(l.samples)
+}
+
+// wait returns all the checks, once the last has ended.
+func (l *load) wait() []sample {
+	l.running.Wait()
+	return l.samples
+}
+
+// stop sends no more. Only one goroutine may call it.
+func (l *load) stop() []sample {
+	select {
+	case <-l.stopping:
+	default:
+		close(l.stopping)
+	}
+	return l.wait()
+}
+
+func count(samples []sample, counts func(sample) bool) (total int64) {
+	for _, s := range samples {
+		if counts(s) {
+			total++
+		}
+	}
+	return total
+}
+
+func (s sample) lost() bool     { return s.err != nil }
+func (s sample) allowed() bool  { return !s.lost() && s.answer.Allowed }
+func (s sample) degraded() bool { return !s.lost() && s.answer.Degraded }

@@ -1,0 +1,147 @@
+package layers_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
+)
+
+// gateway says how to run one of the folders of docs/gateways.
+type gateway struct {
+	name string
+	// main is a file that keeps the program within its folder, and includes the documented one.
+	main    string
+	command []string
+	// listen is how the documented files spell a port to listen on, and listenAt an address.
+	listen, listenAt string
+	// balancerLines are the settings that the files have as comments, for use behind a load balancer.
+	balancerLines []string
+	// cookieBytes is a size of cookies that the gateway accepts, and that is large for it.
+	cookieBytes int
+	// unanswered is the status that a client sees when Quotaline is down.
+	unanswered int
+	// headersWhenAllowed says that allowed responses carry the rate limit headers.
+	headersWhenAllowed bool
+}
+
+// deployment is a gateway in front of an upstream, asking a Quotaline.
+type deployment struct {
+	*upstream
+	listeners
+	gateway   gateway
+	stores    rig.Stores
+	quotaline *rig.Instance
+}
+
+// listeners are a gateway's addresses.
+type listeners struct {
+	api, edge string
+}
+
+// deploy runs the documented files with nothing changed but their addresses.
+func deploy(t *testing.T, g gateway, config string) *deployment {
+	t.Helper()
+	d := &deployment{gateway: g, stores: rig.NewStores(t), upstream: startUpstream(t)}
+	d.quotaline = d.stores.Serve("--config", config, "--check-listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1,"+balancerAddress).Start(t)
+	d.listeners = d.startGateway(t)
+	return d
+}
+
+// startGateway runs the documented files, after edits: pairs of old and new text.
+func (d *deployment) startGateway(t *testing.T, edits ...string) listeners {
+	t.Helper()
+	g, folder, l := d.gateway, testenv.Folder(t), listeners{api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
+	copyReplacing(t, folder, filepath.Join(root(t), "docs", "gateways", g.name), strings.NewReplacer(append(edits,
+		"127.0.0.1:8081", strings.TrimPrefix(d.quotaline.CheckURL, "http://"),
+		"127.0.0.1:3000", d.address, "127.0.0.1:3001", d.address,
+		fmt.Sprintf(g.listen, 8000), fmt.Sprintf(g.listenAt, l.api), fmt.Sprintf(g.listen, 8001), fmt.Sprintf(g.listenAt, l.edge),
+	)...))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(g.main), 0o600))
+	startProgram(t, folder, g.command...)
+	d.await(t, l)
+	return l
+}
+
+// await waits until requests to both listeners are checked.
+func (d *deployment) await(t *testing.T, l listeners) {
+	t.Helper()
+	for address, want := range map[string]int{l.api: http.StatusUnauthorized, l.edge: http.StatusOK} {
+		rig.WaitFor(t, address+" to serve", want, func() int {
+			answer, _ := send(t.Context(), "127.0.0.1", "GET "+address+"/ready", "")
+			return answer.status
+		})
+	}
+	d.takeSeen()
+}
+
+// startNginx runs nginx in a folder, with the text as its http block.
+func startNginx(t *testing.T, folder, text string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "quotaline.conf"), []byte(text), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "main"), []byte(nginx.main), 0o600))
+	startProgram(t, folder, nginx.command...)
+}
+
+func copyReplacing(t *testing.T, to, from string, replacer *strings.Replacer) {
+	t.Helper()
+	require.NoError(t, os.CopyFS(to, os.DirFS(from)))
+	require.NoError(t, filepath.WalkDir(to, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(replacer.Replace(string(text))), 0o600)
+	}))
+}
+
+type response struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// send makes a request such as "GET host/path" from a local address.
+func send(ctx context.Context, from, route, body string, headers ...string) (response, error) {
+	method, url, _ := strings.Cut(route, " ")
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+url, strings.NewReader(body))
+	if err != nil {
+		return response{}, err
+	}
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		request.Header.Add(name, value)
+	}
+	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: rig.Patience}
+	client := &http.Client{Timeout: rig.Patience, Transport: transport}
+	answer, err := client.Do(request)
+	if err != nil {
+		return response{}, err
+	}
+	defer answer.Body.Close()
+	text, err := io.ReadAll(answer.Body)
+	return response{answer.StatusCode, answer.Header, string(text)}, err
+}
+
+func startProgram(t *testing.T, folder string, command ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
+	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
+	rig.Background(t, cmd)
+}

@@ -1,0 +1,80 @@
+package manual_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+)
+
+func statusesIn(output string) string {
+	var statuses []string
+	for _, match := range regexp.MustCompile(`HTTP/1.1 (\d+)`).FindAllStringSubmatch(output, -1) {
+		statuses = append(statuses, match[1])
+	}
+	return strings.Join(statuses, " ")
+}
+
+// inClone returns a terminal in what stands for a clone that has been built.
+func inClone(t *testing.T) *terminal {
+	t.Helper()
+	term := newTerminal(t)
+	root, err := launch.Root(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(filepath.Join(term.folder, "bin"), 0o700))
+	for name, target := range map[string]string{"Makefile": root + "/Makefile", "scripts": root + "/scripts", "bin/quotaline": rig.Binary()} {
+		require.NoError(t, os.Symlink(target, filepath.Join(term.folder, name)))
+	}
+	return term
+}
+
+func TestTheReadmesDemo(t *testing.T) {
+	term := inClone(t)
+	blocks := term.page("README.md").Blocks(t, "sh")
+	assert.Contains(t, term.run("make --dry-run run"), "--check-listen 127.0.0.1:8081\n")
+	term.serve(strings.Replace(blocks[0], "make ", "exec make --old-file=build CHECK_LISTEN=127.0.0.1:0 ", 1))
+	require.NotEqual(t, term.server.URL, term.server.CheckURL)
+	assert.Equal(t, "200 200 200 200 200 429", statusesIn(term.run(blocks[1])))
+}
+
+func TestTheReadmesOwnLimits(t *testing.T) {
+	term := inClone(t)
+	section := term.page("README.md").Section(t, "Your own limits")
+	term.save("limits.yaml", section.Code(t, "yaml"))
+	term.serve(section.Code(t, "sh"))
+
+	assert.Contains(t, term.server.Link, "/console/join/")
+	secret := regexp.MustCompile(`acme/production.* (\S+)\n`).FindStringSubmatch(term.server.Stdout())
+	require.NotNil(t, secret, term.server.Stdout())
+	assert.Equal(t, "free", term.server.Check(t, secret[1]).Plan)
+}
+
+func TestTheQuickStart(t *testing.T) {
+	term := newTerminal(t)
+	page := term.page("docs/quick-start.md")
+	blocks := page.Blocks(t, "sh")
+	term.save("limits.yaml", page.Code(t, "yaml"))
+	term.serve(blocks[0])
+
+	rig.WaitFor(t, "the month to have time left", true, func() bool { // the page's account has no anchor
+		now := time.Now().UTC()
+		return now.Month() == now.Add(rig.Patience/2).Month()
+	})
+	output := term.run(strings.Join(blocks[1:], ""))
+	assert.Equal(t, "200 200 200 429", statusesIn(output))
+	assert.Contains(t, output, "Retry-After: ")
+	assert.Contains(t, output, term.server.URL+"/portal/enter/")
+	assert.Regexp(t, `\nacme,,free,UTC,[^,]+,[^,]+,3,1,3,1000,3\r?\n`, output)
+}
+
+func TestVersion(t *testing.T) {
+	assert.Regexp(t, `^quotaline \S+ go1\.\S+ \w+/\w+\n$`, newTerminal(t).run("quotaline --version"))
+}

@@ -1,0 +1,81 @@
+// Package manual_test runs the commands of the README and the manual, as they
+// stand on the page but for the server's port.
+package manual_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// terminal is a reader's folder, environment and latest server.
+type terminal struct {
+	*testing.T
+	folder string
+	env    []string
+	server *rig.Instance
+}
+
+func newTerminal(t *testing.T) *terminal {
+	t.Helper()
+	t.Parallel()
+	psql, err := embedded.PostgresProgram(t.Context(), "psql", "")
+	require.NoError(t, err)
+	folder := testenv.Folder(t)
+	return &terminal{T: t, folder: folder, env: []string{
+		"PATH=" + strings.Join([]string{filepath.Dir(rig.Binary()), os.Getenv("PATH"), filepath.Dir(psql)}, ":"),
+		"XDG_DATA_HOME=" + folder, "QUOTALINE_ADMIN_TOKEN=" + rig.AdminToken,
+		"QUOTALINE_REDIS_TIMEOUT=" + rig.Patience.String(), "QUOTALINE_SHUTDOWN_DELAY=0s",
+	}}
+}
+
+func (t *terminal) page(path string) rig.Page {
+	t.Helper()
+	return rig.Page(rig.Source(t, path))
+}
+
+func (t *terminal) save(name, text string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(filepath.Join(t.folder, name), []byte(text), 0o600))
+}
+
+func (t *terminal) command(script string) rig.Command {
+	if t.server != nil {
+		script = strings.NewReplacer("http://127.0.0.1:8080", t.server.URL, "http://127.0.0.1:8081", t.server.CheckURL).Replace(script)
+	}
+	return rig.Shell("set -e; cd " + t.folder + "\n" + script).Env(t.env...)
+}
+
+// run returns the output of a script, which must succeed without a complaint.
+func (t *terminal) run(script string) string {
+	t.Helper()
+	result := t.command(script).Run(t)
+	require.Zero(t, result.ExitCode, "%s\n%s%s", script, result.Stdout, result.Stderr)
+	require.NotContains(t, result.Stderr, "error", script)
+	return result.Stdout
+}
+
+var serveCommand = regexp.MustCompile(`\S*quotaline serve`)
+
+// serve runs a script that ends by starting a server.
+func (t *terminal) serve(script string) {
+	t.Helper()
+	t.server = t.command(serveCommand.ReplaceAllString(script, "exec $0")).Start(t)
+	t.env = append(t.env, "QUOTALINE_URL="+t.server.URL, "QUOTALINE_TOKEN="+rig.AdminToken)
+}
+
+// runWithAPI is run for the pages that borrow the quick start's function.
+func (t *terminal) runWithAPI(script string) string {
+	t.Helper()
+	return t.run(regexp.MustCompile(`(?m)^api\(\).*\n`).FindString(rig.Source(t, "docs/quick-start.md")) + script)
+}

@@ -1,0 +1,148 @@
+// Pagebench times every page that reads usage or lists things, on a database of
+// 100,000 keys and ten million usage rows, and then how late a live page is.
+package main
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+)
+
+const (
+	goal    = 200 * time.Millisecond
+	samples = 9
+	token   = "the-token-of-the-benchmark"
+)
+
+var pages = []string{
+	"/console", "/console?range=24h", "/console?range=90d",
+	"/console/plans", "/console/plans/basic", "/console/plans/basic/edit", "/console/plans/basic/edit?version=1",
+	"/console/accounts", "/console/accounts?sort=cost", "/console/accounts?sort=plan", "/console/accounts?sort=newest",
+	"/console/accounts?search=19999", "/console/accounts?page=400",
+	"/console/keys", "/console/keys?sort=newest",
+	"/console/keys?search=19999/", "/console/keys?search=nothing", "/console/keys?page=2000",
+	"/console/accounts/large", "/console/accounts/large?range=24h", "/console/accounts/large?range=7d",
+	"/console/accounts/large?range=30d", "/console/accounts/large?range=90d", "/console/accounts/large/usage.csv?range=30d",
+	"/console/accounts/large/keys/key-0", "/console/accounts/large/keys/key-0?range=24h", "/console/accounts/large/keys/key-0?range=90d",
+	"/console/accounts/large/edit", "/console/try?subject=large/key-0",
+	"/console/requests", "/console/tokens", "/console/operators", "/console/settings", "/console/audit", "/console/audit?search=nothing",
+	"/portal", "/portal?range=24h", "/portal?range=30d", "/portal/keys", "/portal/keys/key-0", "/portal/plan",
+}
+
+var joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "pagebench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	folder, err := os.MkdirTemp("", "quotaline-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	postgres, err := embedded.StartPostgres(ctx, filepath.Join(folder, "postgres"), slog.Default())
+	if err != nil {
+		return err
+	}
+	defer postgres.Stop()
+	redis, err := embedded.StartRedis(ctx, filepath.Join(folder, "redis"), slog.Default())
+	if err != nil {
+		return err
+	}
+	defer redis.Stop()
+	server, link, err := serve(ctx, folder, postgres.URL, redis.URL)
+	if err != nil {
+		return err
+	}
+	defer server.Kill()
+
+	rows, err := fillUsage(ctx, postgres.URL)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", *accounts*keysEach+largeKeys, rows, samples)
+	client, err := signIn(ctx, link)
+	if err != nil {
+		return err
+	}
+	if err := awaitRankings(ctx, client); err != nil {
+		return err
+	}
+	if err := timePages(ctx, client); err != nil {
+		return err
+	}
+	return timeFreshness(ctx, client)
+}
+
+func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch.Process, link string, _ error) {
+	binary, err := launch.Build(ctx, folder)
+	if err != nil {
+		return nil, "", err
+	}
+	file := filepath.Join(folder, "config.yaml")
+	if err := os.WriteFile(file, config(), 0o600); err != nil {
+		return nil, "", err
+	}
+	cmd := exec.CommandContext(ctx, binary, "serve", "--listen", "127.0.0.1:0", "--config", file,
+		"--database-url", databaseURL, "--redis-url", redisURL, "--admin-token", token)
+	cmd.Env = launch.Environ()
+	server, err := launch.Start(cmd)
+	if err != nil {
+		return nil, "", err
+	}
+	link, err = server.Await(ctx, joinLink)
+	return server, link, err
+}
+
+// awaitRankings waits until the server has noticed the usage that was written
+// behind its back, since an overview without rankings would be too quick.
+func awaitRankings(ctx context.Context, c *client) error {
+	for {
+		overview, err := c.fetch(ctx, "GET", c.base+"/api/v1/overview", "")
+		if err != nil || bytes.Contains(overview, []byte(`"busiest_keys":[{`)) {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func timePages(ctx context.Context, c *client) error {
+	fmt.Printf("%8s %8s  page\n", "median", "slowest")
+	var worst time.Duration
+	for _, page := range pages {
+		times := make([]time.Duration, samples)
+		for i := range times {
+			asked := time.Now()
+			if _, err := c.fetch(ctx, "GET", c.base+page, ""); err != nil {
+				return err
+			}
+			times[i] = time.Since(asked).Round(time.Millisecond)
+		}
+		slices.Sort(times)
+		worst = max(worst, times[samples/2])
+		fmt.Printf("%8s %8s  %s\n", times[samples/2], times[samples-1], page)
+	}
+	fmt.Printf("\nThe slowest median is %s; the goal is under %s.\n", worst, goal)
+	return nil
+}

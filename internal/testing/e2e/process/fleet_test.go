@@ -1,0 +1,84 @@
+package process_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+func TestThreeInstancesAdmitExactlyTheLimit(t *testing.T) {
+	t.Parallel()
+	fleet := rig.NewStores(t).Serve().StartMany(t, 3) // all three race to migrate
+
+	long := "window: " + rig.LongWindow()
+	for name, rule := range map[string]string{
+		"fixed_window":   long + ", algorithm: fixed_window",
+		"sliding_window": long + ", algorithm: sliding_window",
+		"sliding_log":    long + ", algorithm: sliding_log",
+		"token_bucket":   long + ", algorithm: token_bucket",
+		"day":            "window: day",
+		"month":          "window: month",
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := oneKey(name, fmt.Sprintf("{name: cap, limit: 100, %s}", rule))
+			fleet[0].Apply(t, config)
+			for _, instance := range fleet {
+				instance.AwaitKey(t, secretOf(name))
+			}
+
+			statuses := map[int]int{}
+			for _, answer := range checkAtOnce(t, fleet, secretOf(name), 1000) {
+				require.False(t, answer.Degraded)
+				statuses[answer.Code]++
+			}
+			require.Equal(t, map[int]int{http.StatusOK: 100, http.StatusTooManyRequests: 900}, statuses)
+			rig.WaitFor(t, "the usage", rig.Tally{Allowed: 100, Refused: 900, Cost: 100}, func() rig.Tally {
+				return fleet[1].Usage(t, name).Tally
+			})
+		})
+	}
+}
+
+func TestARevokedKeyIsRefusedByEveryInstance(t *testing.T) {
+	t.Parallel()
+	fleet := rig.NewStores(t).Serve("--config", rig.File(t, oneKey("acme", monthlyHundred))).StartMany(t, 3)
+	key := secretOf("acme")
+	for _, instance := range fleet {
+		instance.AwaitKey(t, key)
+		require.True(t, instance.Check(t, key).Allowed)
+	}
+
+	fleet[0].Admin(t, http.MethodDelete, "/accounts/acme/keys/main", "")
+
+	answer := fleet[0].Check(t, key)
+	require.Equal(t, http.StatusUnauthorized, answer.Code)
+	assert.Equal(t, wire.KeyInvalid, answer.Reason)
+	for _, other := range fleet[1:] {
+		rig.WaitFor(t, "a refusal", http.StatusUnauthorized, func() int { return other.Check(t, key).Code })
+	}
+}
+
+// checkAtOnce spreads checks over the instances, and lets them all go together.
+func checkAtOnce(t *testing.T, fleet []*rig.Instance, key string, count int) []*rig.Answer {
+	t.Helper()
+	answers, failures, gate := make([]*rig.Answer, count), make([]error, count), make(chan struct{})
+	var checks sync.WaitGroup
+	for n := range count {
+		checks.Go(func() {
+			<-gate
+			answers[n], failures[n] = fleet[n%len(fleet)].TryCheck(t.Context(), key, "")
+		})
+	}
+	close(gate)
+	checks.Wait()
+	require.NoError(t, errors.Join(failures...))
+	return answers
+}

@@ -1,0 +1,57 @@
+package release_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+)
+
+type release launch.Release
+
+// source returns the folder of the release's files.
+func (r release) source(t *testing.T) string {
+	t.Helper()
+	folder, err := launch.Release(r).Build(t.Context(), root(t))
+	require.NoError(t, err)
+	return folder
+}
+
+func (r release) binary(t *testing.T) string {
+	t.Helper()
+	return filepath.Join(r.source(t), "bin", "quotaline")
+}
+
+// serve starts an instance of the release.
+func (r release) serve(t *testing.T, stores rig.Stores) *rig.Instance {
+	t.Helper()
+	return serve(t, r.binary(t), stores)
+}
+
+func serve(t *testing.T, binary string, stores rig.Stores) *rig.Instance {
+	t.Helper()
+	return stores.Serve("--allow-private-webhooks", "--trusted-proxies", "127.0.0.1").Using(binary).Start(t)
+}
+
+// root returns the folder of this build's files.
+func root(t *testing.T) string {
+	t.Helper()
+	folder, err := launch.Root(t.Context())
+	require.NoError(t, err)
+	return folder
+}
+
+func TestAMissingCommitIsExplained(t *testing.T) {
+	t.Parallel()
+	archive, shallow := t.TempDir(), t.TempDir()
+	require.NoError(t, exec.CommandContext(t.Context(), "git", "init", shallow).Run())
+	for _, repository := range []string{archive, shallow} {
+		_, err := launch.Releases[0].Build(t.Context(), repository)
+		assert.ErrorContains(t, err, "git fetch --unshallow")
+	}
+}

@@ -1,0 +1,69 @@
+package release_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+)
+
+// The oldest release understands none of the features that the upgrade gate knows.
+func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	released := firstRelease.serve(t, stores)
+	current := serve(t, rig.Binary(), stores)
+	a := newAccount(t, monthlyHundred, released, current)
+	rotate, overlap := "/accounts/"+a.name+"/keys/main/rotate", `{"overlap_seconds": 3600}`
+	overrides := "/accounts/" + a.name + "/overrides"
+	current.Admin(t, http.MethodPost, rotate, overlap)
+	current.Admin(t, http.MethodPost, overrides, `{"rule": "monthly", "limit": 500}`)
+
+	writes := []struct{ method, path, body, reason string }{
+		{http.MethodPut, "/plans/web", `{"rules": [{"name": "login", "limit": 5, "window": "1m", "routes": ["/login.{format}"]}]}`, "part of a segment"},
+		{http.MethodPost, "/config/apply", `plans: [{name: app, costs: [{route: "/login.{format}", cost: 5}]}]`, "part of a segment"},
+		{http.MethodPost, rotate, overlap, "more than one old secret"},
+		{http.MethodPost, overrides, `{"rule": "monthly", "limit": 900, "expires_at": "2099-01-01"}`, "more than one limit override"},
+	}
+	config := current.Admin(t, http.MethodGet, "/config?hashes=true", "")
+	for _, write := range writes {
+		status, body := current.Call(t, write.method, "/api/v1"+write.path, write.body)
+		assert.Equal(t, http.StatusConflict, status, "%s: %s", write.path, body)
+		assert.Contains(t, string(body), write.reason)
+		assert.Contains(t, string(body), "an older Quotaline")
+	}
+	assert.Equal(t, string(config), string(current.Admin(t, http.MethodGet, "/config?hashes=true", "")), "nothing was stored")
+
+	require.NoError(t, released.Stop())
+	assert.Empty(t, errorsIn(released))
+	for _, write := range writes {
+		current.Admin(t, write.method, write.path, write.body)
+	}
+	answer := current.Check(t, a.secret)
+	require.True(t, answer.Allowed, "the first secret keeps its overlap")
+	assert.EqualValues(t, 900, answer.Limit)
+}
+
+// When it applies a list of overrides, the release keeps one top-up for each rule and period.
+func TestTopUpsMergeUntilTheReleaseHasStopped(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	released := firstRelease.serve(t, stores)
+	current := serve(t, rig.Binary(), stores)
+	a := newAccount(t, monthlyHundred, released, current)
+	topUp := func(amount string) string {
+		return string(current.Admin(t, http.MethodPost, "/accounts/"+a.name+"/top-ups", `{"rule": "monthly", "amount": `+amount+`}`))
+	}
+
+	topUp("1000")
+	topUp("5000")
+	released.Admin(t, http.MethodPost, "/config/apply", "accounts: [{name: "+a.name+", overrides: []}]")
+	require.NoError(t, released.Stop())
+
+	account := topUp("7")
+	assert.Contains(t, account, `"extra":6000`)
+	assert.Contains(t, account, `"extra":7`)
+}

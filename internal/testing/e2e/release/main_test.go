@@ -1,0 +1,70 @@
+// Package release_test holds this build to what each release promised: it builds
+// the release's commit, compares the two, and runs them side by side.
+package release_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+)
+
+var firstRelease = release(launch.Releases[0])
+
+// corrections holds, by version, patterns of the differences that break no
+// program, such as a wrong result that was corrected. Give each its reason.
+var corrections = map[string][]string{
+	"v0.1.0": {
+		// The IETF's headers presented a rule that counts tokens as one that counts requests.
+		`: header Ratelimit(-Policy)?: changed from ".*\\"tokens\\";[rq]=`,
+	},
+}
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// forEachRelease runs a parallel subtest for each release.
+func forEachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Helper()
+	t.Parallel()
+	for _, r := range launch.Releases {
+		t.Run(r.Version, func(t *testing.T) {
+			t.Parallel()
+			test(t, release(r))
+		})
+	}
+}
+
+// assertCompatible fails the test on any difference that is not a listed correction.
+func assertCompatible(t *testing.T, r release, differences []string) {
+	t.Helper()
+	for _, pattern := range corrections[r.Version] {
+		differences = slices.DeleteFunc(differences, regexp.MustCompile(pattern).MatchString)
+	}
+	if len(differences) > 0 {
+		t.Errorf("this build breaks %s; see \"Compatibility\" in docs/contributing.md:\n%s", r.Version, strings.Join(differences, "\n"))
+	}
+}
+
+// assertDetected checks a guard that was fed a change. It must report a difference
+// that contains want, or none at all if want is empty.
+func assertDetected(t *testing.T, want string, differences []string) {
+	t.Helper()
+	report := strings.Join(differences, "\n")
+	if want == "" && report != "" {
+		t.Errorf("a compatible change was reported:\n%s", report)
+	} else if !strings.Contains(report, want) {
+		t.Errorf("the report lacks %q:\n%s", want, report)
+	}
+}
+
+// replace replaces every occurrence of a text, of which there must be one.
+func replace(t *testing.T, text, from, to string) string {
+	t.Helper()
+	if !strings.Contains(text, from) {
+		t.Fatalf("there is no %q to replace", from)
+	}
+	return strings.ReplaceAll(text, from, to)
+}

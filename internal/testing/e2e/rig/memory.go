@@ -1,0 +1,48 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
+)
+
+// plainBinary is built without the race detector, which multiplies a program's memory.
+var plainBinary = sync.OnceValues(func() (string, error) {
+	if raceFlags() == nil {
+		return binary, nil
+	}
+	return launch.Build(context.Background(), filepath.Join(filepath.Dir(binary), "plain"))
+})
+
+// Capped makes a command of the binary fail any allocation past so many bytes. It limits
+// the data segment and not the address space, of which an idle Go server reserves 1.9 GB.
+func (c Command) Capped(tb testing.TB, bytes int) Command {
+	tb.Helper()
+	program, err := plainBinary()
+	require.NoError(tb, err)
+	script := fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, bytes>>10)
+	c.program, c.args = "/bin/sh", append([]string{"-c", script, program}, c.args...)
+	return c
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// PeakMemory returns the most bytes that the server has had resident. It needs Linux.
+func (i *Instance) PeakMemory(tb testing.TB) int {
+	tb.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.ID()))
+	require.NoError(tb, err)
+	match := highWaterMark.FindSubmatch(status)
+	require.NotNil(tb, match, "the server has ended")
+	kibibytes, _ := strconv.Atoi(string(match[1]))
+	return kibibytes << 10
+}

@@ -1,0 +1,58 @@
+// Package configfile reads and writes config files, in YAML or JSON. Other long
+// input, such as a list of counters, is read by the same rules.
+package configfile
+
+import (
+	"errors"
+	"reflect"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
+)
+
+// MaxBytes bounds a file, with its aliases expanded.
+const MaxBytes = 64 << 20
+
+// ErrEmpty is what [Decode] returns for text that holds no value.
+var ErrEmpty = errors.New("the text is empty")
+
+var errTooLarge = model.Invalid("", "the file is larger than 64 MiB, counting each alias as what it stands for")
+
+// File is a checked config that remembers where its fields stood.
+type File struct {
+	model.Config
+	Source
+}
+
+// Parse reads and normalizes a file. The error is [model.Problems], with lines.
+func Parse(text []byte) (*File, error) {
+	config, source, err := Decode[model.Config](text)
+	if errors.Is(err, ErrEmpty) {
+		return nil, model.Invalid("", `the file is empty; it needs "plans", "accounts" or "settings"`)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &File{Config: config, Source: source}, nil
+}
+
+// Decode reads text into a struct by its json tags, and stops at the first few
+// problems. The error is [ErrEmpty], or [model.Problems] with lines.
+func Decode[T any](text []byte) (value T, _ Source, _ error) {
+	if len(text) > MaxBytes {
+		return value, Source{}, errTooLarge
+	}
+	document, err := yamltree.Parse(text, MaxBytes)
+	if err != nil {
+		return value, Source{}, err
+	}
+	if document.Root.Kind == yamltree.Null {
+		return value, Source{}, ErrEmpty
+	}
+	d := decoder{reader: reader{document: document}, fields: map[reflect.Type][]field{}}
+	d.decode(document.Root, reflect.ValueOf(&value).Elem())
+	if err := d.err(); err != nil { // any problems may be only its consequence
+		return value, Source{}, err
+	}
+	return value, Source{document: document, Warnings: d.warnings}, d.problems.Err()
+}

@@ -1,0 +1,64 @@
+package configfile
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
+)
+
+// field is what a struct's tags say about one of its fields.
+type field struct {
+	name     string
+	index    []int
+	required bool
+	maxItems int // 0 if the tag is absent
+}
+
+func fieldsOf(t reflect.Type) (fields []field) {
+	for _, f := range reflect.VisibleFields(t) {
+		if f.Anonymous {
+			continue
+		}
+		name, _, optional := strings.Cut(f.Tag.Get("json"), ",")
+		maxItems, _ := strconv.Atoi(f.Tag.Get("maxItems"))
+		fields = append(fields, field{name: name, index: f.Index, required: !optional, maxItems: maxItems})
+	}
+	return fields
+}
+
+var thousands = regexp.MustCompile(`^\d{3}$`)
+
+func explainUnknown(e entry, fields []field) string {
+	const longestTypo = 2
+	lacksValue := e.value.Kind == yamltree.Null
+	switch {
+	case e.key.Kind == yamltree.List, e.key.Kind == yamltree.Mapping:
+		return "a field's name must be a single word; the fields here are " + namesOf(fields)
+	case lacksValue && thousands.MatchString(e.name):
+		return "a comma inside braces ends the value; write the number without commas, or quote it"
+	case lacksValue && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // perhaps a secret
+		return `a field lacks its ": "; write it as "name: value", with the space`
+	case len(e.name) <= 64:
+		for _, f := range fields {
+			if levenshtein.ComputeDistance(e.name, f.name) <= longestTypo {
+				return fmt.Sprintf("unknown field %.64q; did you mean %q?", e.key.Value, f.name)
+			}
+		}
+	}
+	return fmt.Sprintf("unknown field %.64q; the fields here are %s", e.key.Value, namesOf(fields))
+}
+
+func namesOf(fields []field) string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,86 @@
+package configfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
+)
+
+// Format writes a config as YAML that [Parse] reads back unchanged.
+func Format(config model.Config) ([]byte, error) {
+	var out bytes.Buffer
+	if settings := (model.Config{Settings: config.Settings}); !reflect.ValueOf(settings).IsZero() {
+		if err := writeValue(&out, settings, 1); err != nil {
+			return nil, err
+		}
+	}
+	if err := writeSection(&out, "plans", config.Plans); err != nil {
+		return nil, err
+	}
+	err := writeSection(&out, "accounts", config.Accounts)
+	return out.Bytes(), err
+}
+
+// AppendAccounts continues what [Format] wrote for a config with at least one account.
+func AppendAccounts(text []byte, accounts []model.AccountChange) ([]byte, error) {
+	out := bytes.NewBuffer(text)
+	err := writeItems(out, accounts)
+	return out.Bytes(), err
+}
+
+func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name string, items []T) error {
+	out.WriteString(name + ":")
+	if len(items) == 0 {
+		out.WriteString(" []")
+	}
+	out.WriteByte('\n')
+	return writeItems(out, items)
+}
+
+// writeItems goes item by item, since the encoder holds a whole document in
+// memory many times over.
+func writeItems[T model.Plan | model.AccountChange](out *bytes.Buffer, items []T) error {
+	for i := range items {
+		if err := writeValue(out, items[i:i+1], 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeValue goes through JSON for the model's tags. The depth is as for [restyle].
+func writeValue(out *bytes.Buffer, value any, depth int) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(yamltree.AppendJSON(nil, text), &document); err != nil {
+		return err
+	}
+	root := document.Content[0]
+	restyle(root, depth)
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(root); err != nil {
+		return err
+	}
+	return encoder.Close()
+}
+
+// restyle drops JSON's quotes, and its braces down to the rules, costs, keys and
+// overrides, which keep to one line each.
+func restyle(node *yaml.Node, depth int) {
+	const lineDepth = 3
+	if depth < lineDepth || node.Kind == yaml.ScalarNode {
+		node.Style = 0
+	}
+	for _, child := range node.Content {
+		restyle(child, depth+1)
+	}
+}

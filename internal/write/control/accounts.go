@@ -1,0 +1,122 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// CreateAccount creates an account, with any keys that the change lists.
+func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change model.AccountChange) (saved model.Account, _ []NewSecret, _ error) {
+	outcome, err := c.write(ctx, actor, func(d *draft) (err error) {
+		if err := d.checkNameFree(ctx, change.Name, 0); err != nil {
+			return err
+		}
+		saved, err = d.putAccount(model.Account{}, change, nil, "")
+		return err
+	})
+	return saved, outcome.Secrets, err
+}
+
+// UpdateAccount changes the fields and keys that the change gives.
+func (c *Control) UpdateAccount(
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect,
+) (model.Account, []NewSecret, error) {
+	return c.updateAccount(ctx, actor, name, change, expect, nil)
+}
+
+// UpdateAccountAsReviewed is [Control.UpdateAccount], but returns an [*UnreviewedError]
+// unless reviewed is the change's [model.Effects.LossesDigest].
+func (c *Control) UpdateAccountAsReviewed(
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed string,
+) (model.Account, error) {
+	saved, _, err := c.updateAccount(ctx, actor, name, change, expect, &reviewed)
+	return saved, err
+}
+
+func (c *Control) updateAccount(
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed *string,
+) (saved model.Account, _ []NewSecret, _ error) {
+	outcome, err := c.write(ctx, actor, func(d *draft) error {
+		d.reviewed = reviewed
+		account, err := d.account(ctx, name, expect)
+		if err != nil {
+			return err
+		}
+		if err := d.checkNameFree(ctx, change.Name, account.ID); err != nil {
+			return err
+		}
+		var keys []model.Key
+		if len(change.Keys) > 0 {
+			if keys, err = d.tx.KeysOf(ctx, []int64{account.ID}, postgres.Page{}); err != nil {
+				return err
+			}
+		}
+		saved, err = d.putAccount(account, change, keys, "")
+		return err
+	})
+	return saved, outcome.Secrets, err
+}
+
+// DeleteAccount deletes an account with its keys and usage.
+func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+	_, err := c.write(ctx, actor, func(d *draft) error {
+		account, err := d.account(ctx, name, expect)
+		d.deleteAccount(account)
+		return err
+	})
+	return err
+}
+
+func (d *draft) account(ctx context.Context, name string, expect Expect) (model.Account, error) {
+	account, err := d.tx.Account(ctx, name)
+	if err != nil {
+		return account, err
+	}
+	return account, expect.check(model.KindAccount, account.Revision)
+}
+
+func (d *draft) checkNameFree(ctx context.Context, name string, ownID int64) error {
+	holders, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
+	if len(holders) > 0 && holders[0].ID != ownID {
+		return model.Refusal(model.ErrConflict, fmt.Sprintf("an account named %q exists", holders[0].Name))
+	}
+	return err
+}
+
+// putAccount applies a change to a stored account and its keys, or to the zero
+// Account for a new one. The path is that of the change within its request.
+func (d *draft) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
+	var problems model.Problems
+	account, err := stored.Changed(change, d.plans, d.now)
+	if problems.Add(path, err); d.keepsTopUps {
+		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
+	}
+
+	if stored.ID == 0 {
+		account.ID, account.CreatedAt = d.tx.NewID(), d.now
+		account = d.saveAccount(model.Create, account, model.Diff(nil, account.Facts()))
+	} else if fields, changed := model.Compare(&stored, &account); changed {
+		account = d.saveAccount(model.Update, account, fields)
+	}
+	if len(problems) == 0 {
+		d.noteLosses(&stored, &account)
+	}
+	problems.Add("", d.putKeys(&account, keys, change.Keys, path))
+	return account, problems.Err()
+}
+
+func (d *draft) saveAccount(action model.Action, account model.Account, fields []model.FieldChange) model.Account {
+	account.Revision = d.tx.Revision
+	d.savedAccounts = append(d.savedAccounts, account)
+	d.recordOf(account.ID, action, model.KindAccount, account.Name, fields)
+	return account
+}
+
+func (d *draft) deleteAccount(account model.Account) {
+	d.recordOf(account.ID, model.Delete, model.KindAccount, account.Name, model.Diff(account.Facts(), nil))
+	d.deletedAccounts = append(d.deletedAccounts, account.ID)
+}

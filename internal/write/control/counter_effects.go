@@ -1,0 +1,140 @@
+package control
+
+import (
+	"context"
+	"iter"
+	"net/netip"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const (
+	versionsPerRead = 100
+	// propagation is more than it takes every instance to stop enforcing a version.
+	propagation = 5 * time.Second
+)
+
+// sampleCallers has a subject for each way in which the limiter names counters.
+var sampleCallers = []struct {
+	callers model.Callers
+	subject limiter.Subject
+}{
+	{model.WithAccount, limiter.Subject{Account: "account", Key: "key", User: "user", IP: netip.IPv6Loopback()}},
+	{model.WithoutAccount, limiter.Subject{User: "user", IP: netip.IPv6Loopback()}},
+}
+
+// locatedCounter is a rule's counter for one of the sampleCallers.
+type locatedCounter struct {
+	limiter.Location
+	rule    *model.Rule
+	callers model.Callers
+}
+
+// locateCounters asks the limiter where it keeps a version's counters. There are
+// none for a version that this build cannot enforce.
+func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
+	compiled, err := version.Compile(nil, nil)
+	if err != nil || version.DecodeError != nil {
+		return nil, false
+	}
+	for _, sample := range sampleCallers {
+		for i, location := range d.enforcer.Limiter.Locate(compiled, sample.subject) {
+			counters = append(counters, locatedCounter{Location: location, rule: &version.Rules[i], callers: sample.callers})
+		}
+	}
+	return counters, true
+}
+
+// counterEffects works out what a saved version does to each counter, by looking for
+// the latest earlier version that charged the same one.
+func (d *draft) counterEffects(ctx context.Context, saved *model.PlanVersion) ([]model.CounterEffect, error) {
+	counters, _ := d.locateCounters(saved)
+	effects := make([]model.CounterEffect, len(counters))
+	for i, counter := range counters {
+		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset, Delayed: counter.Shared && counter.Local}
+	}
+	var age time.Duration // since the version at hand was replaced
+	mayResume := func(i int) bool {
+		return effects[i].Result == model.CounterReset && age-propagation < counters[i].Lifetime
+	}
+	current := true
+	for version, err := range d.earlierVersions(ctx, saved.Name) {
+		if err != nil {
+			return nil, err
+		}
+		earlier, enforceable := d.locateCounters(&version)
+		if !enforceable { // the version before it stayed in force
+			continue
+		}
+		searching := false
+		for i := range counters {
+			if mayResume(i) {
+				inherit(&effects[i], counters[i], earlier, version.Version, current)
+			}
+			searching = searching || mayResume(i)
+		}
+		if !searching {
+			break
+		}
+		age, current = d.now.Sub(version.SavedAt), false
+	}
+	return combineCallers(effects), nil
+}
+
+// inherit notes in the effect whether a counter goes on from one of an earlier version.
+func inherit(effect *model.CounterEffect, counter locatedCounter, earlier []locatedCounter, version int64, current bool) {
+	for _, source := range earlier {
+		if !counter.Reads(source.Location) {
+			continue
+		}
+		// From synced to divided, each instance has only the count that it last saw.
+		if current && counter.Shared == source.Shared {
+			effect.Result, effect.Delayed = model.CounterKept, effect.Delayed && !source.Local
+		} else {
+			effect.Result, effect.Version = model.CounterResumed, version
+		}
+		if source.rule.Counts != counter.rule.Counts {
+			effect.Counted = source.rule.Counts
+		}
+	}
+}
+
+// earlierVersions yields the versions before the one that was just saved, newest first.
+func (d *draft) earlierVersions(ctx context.Context, plan string) iter.Seq2[model.PlanVersion, error] {
+	return func(yield func(model.PlanVersion, error) bool) {
+		for page := (postgres.Page{Offset: 1, Limit: versionsPerRead}); ; page.Offset += page.Limit {
+			versions, err := d.tx.PlanVersions(ctx, plan, page)
+			if err != nil {
+				yield(model.PlanVersion{}, err)
+				return
+			}
+			for _, version := range versions {
+				if !yield(version, nil) {
+					return
+				}
+			}
+			if len(versions) < page.Limit {
+				return
+			}
+		}
+	}
+}
+
+// combineCallers takes the effects for callers with an account, followed by those for
+// callers without, and makes one of each pair that agrees.
+func combineCallers(effects []model.CounterEffect) (combined []model.CounterEffect) {
+	rules := len(effects) / len(sampleCallers)
+	for i := range rules {
+		with, without := effects[i], effects[rules+i]
+		with.Callers, without.Callers = model.AllCallers, model.AllCallers
+		if with == without {
+			combined = append(combined, with)
+		} else {
+			combined = append(combined, effects[i], effects[rules+i])
+		}
+	}
+	return combined
+}

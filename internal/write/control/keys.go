@@ -1,0 +1,138 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const maxOverlap = 366 * 24 * time.Hour
+
+// CreateKey creates a key. It returns the secret, unless the change brought one.
+func (c *Control) CreateKey(
+	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, expect Expect,
+) (saved model.Key, secret string, _ error) {
+	outcome, err := c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
+		if err := cmp.Or(
+			expect.check(model.KindAccount, account.Revision),
+			d.checkSelfService(ctx, account, change, true),
+			d.checkKeyNameFree(ctx, account.ID, change.Name, 0),
+		); err != nil {
+			return err
+		}
+		saved, err = d.putKey(account, model.Key{}, change, "")
+		return err
+	})
+	if len(outcome.Secrets) > 0 {
+		secret = outcome.Secrets[0].Secret
+	}
+	return saved, secret, err
+}
+
+// UpdateKey changes a key's name, budget or expiry.
+func (c *Control) UpdateKey(
+	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, expect Expect,
+) (saved model.Key, err error) {
+	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+		if change.Secret != "" || change.SecretSHA256 != "" {
+			return model.Invalid("secret", "is read only when a key is created; rotate the key instead")
+		}
+		if err := cmp.Or(
+			checkNotRevoked(key), d.checkSelfService(ctx, account, change, false), d.checkKeyNameFree(ctx, account.ID, change.Name, key.ID),
+		); err != nil {
+			return err
+		}
+		saved, err = d.putKey(account, key, change, "")
+		return err
+	})
+	return saved, err
+}
+
+// RotateKey gives a key a new secret, and keeps its counters and history. See
+// [model.Key.Rotate] for what becomes of the old secrets.
+func (c *Control) RotateKey(
+	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, expect Expect,
+) (saved model.Key, secret string, err error) {
+	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
+			return model.Invalid("overlap_seconds", "must be from 0 to 366 days")
+		}
+		if err := d.tx.RetireSecret(ctx, &key); err != nil {
+			return err
+		}
+		before := key.Facts()
+		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
+		saved = d.saveKey(model.Rotate, account, key, model.Diff(before, key.Facts()))
+		return checkNotRevoked(key)
+	})
+	return saved, secret, err
+}
+
+// RevokeKey stops a key for good. Its history stays.
+func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, expect Expect) error {
+	return c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+		d.revokeKey(account, key)
+		return nil
+	})
+}
+
+func (c *Control) writeKey(
+	ctx context.Context, actor model.Actor, name model.KeyName, expect Expect, edit func(*draft, *model.Account, model.Key) error,
+) error {
+	_, err := c.manage(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
+		key, err := d.tx.Key(ctx, account.ID, name.Key)
+		if err != nil {
+			return err
+		}
+		if err := expect.check(model.KindKey, key.Revision); err != nil {
+			return err
+		}
+		return edit(d, account, key)
+	})
+	return err
+}
+
+// checkSelfService keeps a customer within max_keys, and from the fields that
+// would probe others' secrets or revive an expired key.
+func (d *draft) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
+	if d.actor.MayAdminister() == nil {
+		return nil
+	}
+	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Given {
+		return d.actor.MayAdminister()
+	}
+	if !creating {
+		return nil
+	}
+	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, postgres.Page{})
+	if places := model.PlacesOf(account, d.planOf(account), keys, d.now); places.Full() {
+		return model.Refusal(model.ErrConflict, places.Explain())
+	}
+	return err
+}
+
+func checkNotRevoked(key model.Key) error {
+	if !key.RevokedAt.IsZero() {
+		return model.Refusal(model.ErrConflict, fmt.Sprintf("the key %q is revoked; create another", key.Name))
+	}
+	return nil
+}
+
+func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name string, ownID int64) error {
+	holder, err := d.tx.Key(ctx, accountID, strings.TrimSpace(name))
+	switch {
+	case errors.Is(err, model.ErrNotFound), err == nil && holder.ID == ownID:
+		return nil
+	case err != nil:
+		return err
+	case holder.Status(d.now) == model.KeyRevoked:
+		return model.Refusal(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", holder.Name))
+	}
+	return model.Refusal(model.ErrConflict, fmt.Sprintf("a key named %q exists", holder.Name))
+}

@@ -1,0 +1,109 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// Ask files a customer's request. One for a plan, and one for each quota, can
+// be pending at a time.
+func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string, wish model.Wish, expect Expect) (request model.Request, err error) {
+	_, err = c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) error {
+		if err := expect.check(model.KindAccount, account.Revision); err != nil {
+			return err
+		}
+		if err := wish.Normalize(d.planOf(account), d.plans); err != nil {
+			return err
+		}
+		earlier, err := d.tx.Requests(ctx, account.ID, postgres.Page{Limit: model.MaxRules + 1})
+		if err != nil {
+			return err
+		}
+		for _, other := range earlier {
+			if other.Status == model.Pending && other.Rule == wish.Rule {
+				return model.Refusal(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", other.Summary()))
+			}
+		}
+		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
+		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: wish.Summary()}})
+		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
+			return err
+		}
+		return d.tx.Raise(ctx, []model.Finding{request.Finding(account.ID)})
+	})
+	return request, err
+}
+
+// GrantOptions say how a request is granted.
+type GrantOptions struct {
+	// CurrentPlan, unless empty, is the plan that the account must be on. Otherwise the
+	// error is [model.ErrStale].
+	CurrentPlan string
+	// DryRun and Reviewed are as in [PlanOptions].
+	DryRun   bool
+	Reviewed *string
+}
+
+// Grant grants a pending request, which also carries it out.
+func (c *Control) Grant(ctx context.Context, actor model.Actor, id int64, options GrantOptions) (model.Request, model.Effects, error) {
+	return c.decide(ctx, actor, id, model.Granted, options)
+}
+
+// Decline declines a pending request.
+func (c *Control) Decline(ctx context.Context, actor model.Actor, id int64) (model.Request, error) {
+	request, _, err := c.decide(ctx, actor, id, model.Declined, GrantOptions{})
+	return request, err
+}
+
+func (c *Control) decide(
+	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, options GrantOptions,
+) (request model.Request, _ model.Effects, _ error) {
+	currentPlan := strings.TrimSpace(options.CurrentPlan)
+	outcome, err := c.write(ctx, actor, func(d *draft) (err error) {
+		d.dryRun, d.reviewed = options.DryRun, options.Reviewed
+		if request, err = d.tx.Request(ctx, id); err != nil {
+			return err
+		}
+		if err := request.CheckPending(); err != nil {
+			return err
+		}
+		account, err := d.tx.Account(ctx, request.Account)
+		if err != nil {
+			return err
+		}
+		if currentPlan != "" && !strings.EqualFold(currentPlan, account.Plan) {
+			return model.Refusal(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
+		}
+		request.Status, request.DecidedAt = status, d.now
+		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
+			[]model.FieldChange{{Field: request.Summary(), From: string(model.Pending), To: string(status)}})
+		if status == model.Granted {
+			if err := c.carryOut(ctx, d, account, &request); err != nil {
+				return err
+			}
+		}
+		return d.tx.SaveDecision(ctx, request)
+	})
+	return request, outcome.Effects, err
+}
+
+func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request *model.Request) error {
+	if request.Plan == "" {
+		if rule := d.planOf(&account).Rule(request.Rule); rule == nil || !rule.IsQuota() {
+			return model.Invalid("", fmt.Sprintf("the account's plan %q has no quota named %q now, so the request can only be declined",
+				account.Plan, request.Rule))
+		}
+		_, err := c.topUp(ctx, d, account, request.Rule, request.Amount)
+		return err
+	}
+	if _, exists := d.plans[model.Fold(request.Plan)]; !exists {
+		return model.Invalid("", fmt.Sprintf("the plan %q has been deleted, so the request can only be declined", request.Plan))
+	}
+	moved, err := d.putAccount(account, model.AccountChange{Plan: model.Give(request.Plan)}, nil, "")
+	request.CurrentPlan = moved.Plan
+	return err
+}

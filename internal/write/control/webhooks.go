@@ -1,0 +1,95 @@
+package control
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// CreateWebhook creates a webhook and returns its signing secret. It is sent the
+// events from now on.
+func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, url string) (webhook model.Webhook, secret string, err error) {
+	_, err = c.write(ctx, actor, func(d *draft) error {
+		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: d.now}, model.NewSigningSecret()
+		if err := webhook.Normalize(c.AllowPrivateWebhooks); err != nil {
+			return err
+		}
+		others, err := d.tx.Webhooks(ctx, postgres.Page{})
+		if err != nil {
+			return err
+		}
+		if len(others) >= model.MaxWebhooks {
+			return model.Invalid("", fmt.Sprintf("there can be at most %d webhooks; delete one first", model.MaxWebhooks))
+		}
+		added, err := d.tx.AddWebhook(ctx, webhook, secret)
+		if err == nil && !added {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("a webhook named %q exists", webhook.Name))
+		}
+		d.record(model.Create, model.KindWebhook, webhook.Name, model.Diff(nil, webhook.Facts()))
+		return err
+	})
+	return webhook, secret, err
+}
+
+// UpdateWebhook changes a webhook's URL, for its pending deliveries too, or
+// enables or disables it.
+func (c *Control) UpdateWebhook(
+	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Expect,
+) (saved model.Webhook, err error) {
+	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, stored model.Webhook) error {
+		if saved, err = stored.Changed(change, c.AllowPrivateWebhooks); err != nil {
+			return err
+		}
+		fields, changed := model.Compare(&stored, &saved)
+		if !changed {
+			return nil
+		}
+		for _, feature := range saved.Features() {
+			if err := d.tx.UseFeature(ctx, feature); err != nil {
+				return err
+			}
+		}
+		d.record(model.Update, model.KindWebhook, saved.Name, fields)
+		return d.tx.SaveWebhook(ctx, saved)
+	})
+	return saved, err
+}
+
+// DeleteWebhook deletes a webhook with its deliveries, pending or not.
+func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+	return c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) error {
+		d.record(model.Delete, model.KindWebhook, webhook.Name, model.Diff(webhook.Facts(), nil))
+		return d.tx.DeleteWebhook(ctx, webhook.ID)
+	})
+}
+
+// TestWebhook queues an event for this webhook alone. It takes the way of any
+// other, and the delivery log tells what came of it.
+func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) (test model.Event, err error) {
+	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) (err error) {
+		if webhook.Disabled {
+			return model.Refusal(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
+		}
+		d.record(model.Test, model.KindWebhook, webhook.Name, nil)
+		test = model.Event{Type: model.WebhookTest, At: d.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
+		test.ID, err = d.tx.QueueTest(ctx, webhook.ID, test)
+		return err
+	})
+	return test, err
+}
+
+func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, expect Expect, edit func(*draft, model.Webhook) error) error {
+	_, err := c.write(ctx, actor, func(d *draft) error {
+		stored, err := d.tx.Webhook(ctx, name)
+		if err != nil {
+			return err
+		}
+		if err := expect.check(model.KindWebhook, stored.Revision()); err != nil {
+			return err
+		}
+		return edit(d, stored.Webhook)
+	})
+	return err
+}
