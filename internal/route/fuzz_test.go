@@ -27,7 +27,7 @@ func FuzzRoute(f *testing.F) {
 			require.True(t, everything.Matches(reading))
 		}
 		if pattern, err := route.ParsePattern(text); err == nil && !strings.HasSuffix(parsed.String(), "/*") {
-			require.True(t, pattern.Matches(parsed), "a pattern covers its own spelling")
+			require.True(t, pattern.Matches(parsed), "a pattern matches its own text")
 		}
 	})
 }

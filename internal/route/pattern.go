@@ -11,14 +11,13 @@ var methods = []string{
 	"PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "REPORT", "SEARCH", "PURGE",
 }
 
-// Pattern is a set of routes: an optional method, then a path in which
-// "{name}" stands for one segment or a part of one, and a final "*" for any
-// number of segments, even none. GET covers HEAD, which servers answer with the
-// same handler.
+// Pattern is a set of routes: an optional method, then a path in which "{name}" matches all or part of
+// one segment, and a final "*" matches zero or more segments. GET also matches HEAD, because servers
+// use the same handler for both.
 type Pattern struct {
-	method   string
-	segments []segment
-	open     bool // ends in "*"
+	method      string
+	segments    []segment
+	hasWildcard bool // ends in "*"
 }
 
 // ParsePattern reads a pattern such as "POST /links" or "/users/{id}/*".
@@ -39,13 +38,13 @@ func ParsePattern(text string) (Pattern, error) {
 	case method != "" && !slices.Contains(methods, strings.ToUpper(method)):
 		return Pattern{}, errors.New("must start with one HTTP method, such as GET or POST, or with the path")
 	}
-	spelling, err := New(method, target)
+	canonical, err := New(method, target)
 	if err != nil {
 		return Pattern{}, err
 	}
 
-	literal, open := strings.CutSuffix(spelling.path, "/*")
-	pattern := Pattern{method: spelling.method, open: open}
+	literal, hasWildcard := strings.CutSuffix(canonical.path, "/*")
+	pattern := Pattern{method: canonical.method, hasWildcard: hasWildcard}
 	for text := range strings.FieldsFuncSeq(literal, func(r rune) bool { return r == '/' }) {
 		parsed, err := parseSegment(text)
 		if err != nil {
@@ -56,25 +55,24 @@ func ParsePattern(text string) (Pattern, error) {
 	return pattern, nil
 }
 
-// HasPartialPlaceholder reports whether a placeholder stands for only a part of
-// a segment, as in "/login.{format}".
+// HasPartialPlaceholder reports whether a placeholder matches only part of a segment, as in
+// "/login.{format}".
 func (p *Pattern) HasPartialPlaceholder() bool {
 	return slices.ContainsFunc(p.segments, segment.hasPartialPlaceholder)
 }
 
-// Matches reports whether the pattern covers the route on a server that tells
-// upper case from lower.
+// Matches reports whether the route matches the pattern, comparing paths case-sensitively.
 func (p *Pattern) Matches(r Route) bool {
 	return p.match(r, false)
 }
 
-// MatchesFold is [Pattern.Matches] for a server that ignores case.
+// MatchesFold is like [Pattern.Matches] but ignores case.
 func (p *Pattern) MatchesFold(r Route) bool {
 	return p.match(r, true)
 }
 
 func (p *Pattern) match(r Route, fold bool) bool {
-	if r.path == "" || !p.coversMethod(r.method) {
+	if r.path == "" || !p.matchesMethod(r.method) {
 		return false
 	}
 	rest := r.path[1:]
@@ -85,9 +83,9 @@ func (p *Pattern) match(r Route, fold bool) bool {
 			return false
 		}
 	}
-	return p.open || rest == ""
+	return p.hasWildcard || rest == ""
 }
 
-func (p *Pattern) coversMethod(method string) bool {
+func (p *Pattern) matchesMethod(method string) bool {
 	return p.method == "" || p.method == method || (p.method == "GET" && method == "HEAD")
 }

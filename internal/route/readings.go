@@ -8,42 +8,42 @@ import (
 	"strings"
 )
 
-// A reader is the steps that a proxy or server takes on a path before it routes it.
-type reader []func(path string) string
+// A normalizer is the sequence of rewrites that a proxy or server applies to a path before routing.
+type normalizer []func(path string) string
 
 // proxies are the ways in which a proxy may rewrite a path that it passes on.
-var proxies = []reader{
+var proxies = []normalizer{
 	{},                             // Caddy, Envoy
 	{path.Clean},                   // Traefik
 	{decodeDelimiters, path.Clean}, // nginx, when proxy_pass has a path
 }
 
-// servers are the ways in which common servers read the path that reaches them.
-var servers = []reader{
+// servers are the ways in which common servers normalize the path that they receive.
+var servers = []normalizer{
 	{},                            // Express, Rails
 	{decodeDelimiters},            // gin, Flask, Django
 	{path.Clean},                  // ASP.NET Core
 	{stripParameters},             // Spring WebFlux
 	{stripParameters, path.Clean}, // Tomcat, Jetty
-	{stripParameters, decodeDelimiters, path.Clean},      // the same, set to decode %2F
+	{stripParameters, decodeDelimiters, path.Clean},      // Tomcat or Jetty, set to decode %2F
 	{decodeDelimiters, path.Clean},                       // nginx
 	{decodeDelimiters, stripParameters, path.Clean},      // older servlet containers
 	{decodeDelimiters, backslashesToSlashes, path.Clean}, // IIS
 	{backslashesToSlashes, removeDotSegments},            // JavaScript's URL, appended to an origin
-	{backslashesToSlashes, dropHost, removeDotSegments},  // the same, resolved against one
+	{backslashesToSlashes, dropHost, removeDotSegments},  // JavaScript's URL, resolved against an origin
 }
 
-// AppendReadings appends each distinct route that a common server may take the
-// request for, alone or behind a proxy. Servers disagree on %2F, backslashes,
-// ";" parameters, dot segments and a leading "//", so a limit has to hold under every reading.
-// A path with none of these has one reading, which takes no allocation.
+// AppendReadings appends the request's readings: the distinct routes that common servers, alone or
+// behind a proxy, may resolve it to. Servers disagree on %2F, backslashes, ";" parameters, dot segments
+// and a leading "//", so a limit has to hold for every reading. A path with none of these has a single
+// reading, which needs no allocation.
 func (r Route) AppendReadings(readings []Route) []Route {
 	readings = append(readings, Route{method: r.method, path: r.path})
-	if r.ambiguous == "" {
+	if r.ambiguousPath == "" {
 		return readings
 	}
-	sent := unescape(r.ambiguous, `/%;\`)
-	for _, reading := range readAll(servers, readAll(proxies, []string{sent})) {
+	sent := unescape(r.ambiguousPath, `/%;\`)
+	for _, reading := range normalizeAll(servers, normalizeAll(proxies, []string{sent})) {
 		other := Route{method: r.method, path: dropEmptySegments(unescape(reading, "/%"))}
 		if !slices.Contains(readings, other) {
 			readings = append(readings, other)
@@ -52,9 +52,9 @@ func (r Route) AppendReadings(readings []Route) []Route {
 	return readings
 }
 
-// readAll returns the distinct results of giving each path to each reader.
-func readAll(readers []reader, paths []string) (results []string) {
-	for _, steps := range readers {
+// normalizeAll applies every normalizer to every path and returns the distinct results.
+func normalizeAll(normalizers []normalizer, paths []string) (results []string) {
+	for _, steps := range normalizers {
 		for _, result := range paths {
 			for _, step := range steps {
 				result = step(result)
@@ -119,7 +119,7 @@ func stripParameters(path string) string {
 	return out.String()
 }
 
-// dropHost reads "//host/login" as a URL without a scheme.
+// dropHost treats "//host/login" as a URL without a scheme, and returns "/login".
 func dropHost(path string) string {
 	if !strings.HasPrefix(path, "//") {
 		return path

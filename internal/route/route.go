@@ -1,5 +1,5 @@
-// Package route matches requests against patterns such as "POST /links/{id}"
-// by what they mean, not by how they are spelled.
+// Package route matches requests against patterns such as "POST /links/{id}". Paths are normalized
+// first, so that a client cannot evade a rule by writing the same path differently.
 package route
 
 import (
@@ -14,8 +14,8 @@ import (
 type Route struct {
 	method string
 	path   string
-	// ambiguous is the path as it was sent, if servers disagree on what it means.
-	ambiguous string
+	// ambiguousPath is the path as sent. It is empty unless servers disagree on its meaning.
+	ambiguousPath string
 }
 
 // Parse reads "METHOD /path" or "/path". Blank text is the zero Route.
@@ -31,7 +31,7 @@ func Parse(text string) (Route, error) {
 // its query, dot segments, repeated and trailing slashes and percent-encoding
 // make no difference to the canonical form. See also [Route.AppendReadings].
 func New(method, target string) (Route, error) {
-	if strings.IndexFunc(method, notInMethod) >= 0 {
+	if strings.IndexFunc(method, isInvalidInMethod) >= 0 {
 		return Route{}, errors.New(`must start with a method or a path, as in "POST /links"`)
 	}
 	target, _, _ = strings.Cut(target, "?")
@@ -47,12 +47,12 @@ func New(method, target string) (Route, error) {
 	unescaped := unescape(target, "/%")
 	r := Route{method: strings.ToUpper(method), path: path.Clean(unescaped)}
 	if isAmbiguous(unescaped) {
-		r.ambiguous = target
+		r.ambiguousPath = target
 	}
 	return r, nil
 }
 
-// String returns the canonical spelling.
+// String returns the canonical form, such as "POST /links".
 func (r Route) String() string {
 	return strings.TrimPrefix(r.method+" "+r.path, " ")
 }
@@ -66,12 +66,12 @@ func splitMethod(text string) (method, target string) {
 	return text[:gap], strings.TrimSpace(text[gap:])
 }
 
-func notInMethod(r rune) bool {
+func isInvalidInMethod(r rune) bool {
 	return (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') && r != '-' && r != '_'
 }
 
-// unescape decodes every escape except those of the characters in keep, which it
-// writes in upper case. A stray "%" stands for itself, and so becomes "%25".
+// unescape decodes percent-escapes, except that the characters in keep stay escaped, in upper-case hex.
+// A "%" that starts no valid escape is treated as a literal "%", and so becomes "%25".
 func unescape(escaped, keep string) string {
 	if !strings.Contains(escaped, "%") {
 		return escaped

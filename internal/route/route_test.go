@@ -9,15 +9,15 @@ import (
 	"github.com/quotaline/quotaline/internal/route"
 )
 
-func TestSpellingsOfOneRoute(t *testing.T) {
-	for _, spelling := range []string{
+func TestEquivalentRoutesShareACanonicalForm(t *testing.T) {
+	for _, text := range []string{
 		"POST /links", "post /links/", " POST \t /links ", "POST //links", "POST /links?x=/a#b",
 		"POST /%6cinks", "POST /a/../links/.", "POST /a/%2e%2E/links", "POST /../links",
 		"POST https://example.com/links", "POST /links?next=http://example.com/other",
 	} {
-		parsed, err := route.Parse(spelling)
-		require.NoError(t, err, spelling)
-		assert.Equal(t, "POST /links", parsed.String(), spelling)
+		parsed, err := route.Parse(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, "POST /links", parsed.String(), text)
 	}
 }
 
@@ -45,8 +45,8 @@ func TestReadings(t *testing.T) {
 	}
 }
 
-// Each of these is /a/login to only some servers, or to one behind a certain proxy.
-func TestReadingsOfMixedSpellings(t *testing.T) {
+// Each path resolves to /a/login on only some servers, or only behind a certain proxy.
+func TestReadingsOfCombinedAmbiguities(t *testing.T) {
 	for _, text := range []string{
 		"/a/login;x%2Fy", "/a/b%2Fc/../../login", "/a/b%2Fc/../login", "/a/b/..;%2Flogin", "/a/b%2F..;/login",
 		"/a/b/..%3B/login", "/a/..%3Bx/..;/login", "/a/b/..;/../a/login", "/a/..;/../login", "/a/b/..%2Flogin;x%2Fy",
@@ -105,7 +105,7 @@ func TestMatchesFold(t *testing.T) {
 	}
 }
 
-func TestPatternsThatCouldNeverMatchAreRefused(t *testing.T) {
+func TestPatternsThatCouldNeverMatchAreRejected(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                    `starts with "/"`,
 		"POST links":          `starts with "/"`,
@@ -128,14 +128,14 @@ func TestPatternsThatCouldNeverMatchAreRefused(t *testing.T) {
 	}
 }
 
-func TestMalformedRoutesAreRefused(t *testing.T) {
+func TestMalformedRoutesAreRejected(t *testing.T) {
 	for _, text := range []string{"links", "POST", "POST links", "P0ST /links"} {
 		_, err := route.Parse(text)
 		assert.ErrorContains(t, err, `"POST /links"`, text)
 	}
 }
 
-func TestAListWrittenAsOnePatternIsRefused(t *testing.T) {
+func TestAListWrittenAsOnePatternIsRejected(t *testing.T) {
 	for _, text := range []string{"/login,/signup", "POST /login;/signup"} {
 		_, err := route.ParsePattern(text)
 		require.ErrorContains(t, err, "several routes", text)

@@ -7,9 +7,8 @@ import (
 
 var errPlaceholder = errors.New(`may use "{name}" for a segment or a part of one, and "*" as the last one, as in "/users/{id}/*" or "/login.{format}"`)
 
-// segment is one segment of a pattern, as the literal texts around its
-// placeholders: "users" is ["users"], "{id}" is ["", ""] and "v{n}.json" is
-// ["v", ".json"].
+// segment is one segment of a pattern, stored as the literals around its placeholders: "users" is
+// ["users"], "{id}" is ["", ""] and "v{n}.json" is ["v", ".json"].
 type segment []string
 
 func parseSegment(text string) (segment, error) {
@@ -28,11 +27,11 @@ func parseSegment(text string) (segment, error) {
 		case literal == "" && len(literals) > 0:
 			return nil, errors.New(`needs text between two placeholders, as in "/files/{name}.{type}"`)
 		}
-		literals, text = append(literals, literal), rest
+		literals = append(literals, literal)
+		text = rest
 	}
 }
 
-// hasPartialPlaceholder reports whether a placeholder shares the segment with text.
 func (s segment) hasPartialPlaceholder() bool {
 	return len(s) > 1 && strings.Join(s, "") != ""
 }
@@ -48,7 +47,7 @@ func (s segment) matches(text string, fold bool) bool {
 	if start >= end || !equal(text[:start], first, fold) || !equal(text[end:], last, fold) {
 		return false
 	}
-	// The earliest place for each literal leaves the most room for the others.
+	// Matching each literal as early as possible leaves the most room for the later ones.
 	for _, literal := range s[1 : len(s)-1] {
 		start++
 		for start+len(literal) < end && !equal(text[start:start+len(literal)], literal, fold) {

@@ -8,7 +8,7 @@ import (
 // Reason is why a check was not allowed.
 type Reason string
 
-// The reasons.
+// The reason codes.
 const (
 	RateLimited        Reason = "rate_limited"
 	QuotaExceeded      Reason = "quota_exceeded"
@@ -42,8 +42,8 @@ func (r Reason) Status() int {
 	return http.StatusBadRequest
 }
 
-// Answer is the answer to a check. One that is not allowed is also a problem
-// document, as in RFC 9457.
+// Answer is the response to a check. If the check is not allowed, the answer is also an RFC 9457
+// problem document.
 type Answer struct {
 	Allowed bool   `json:"allowed"`
 	Account string `json:"account,omitempty"`
@@ -59,13 +59,13 @@ type Answer struct {
 	TTL         int64      `json:"ttl_ms,omitempty" doc:"How much longer the reservation holds its slots"`
 	*Problem
 
-	// At is the time of the decision, from which the reset header counts.
+	// At is the time of the decision. X-RateLimit-Reset is At plus ResetAfter.
 	At time.Time `json:"-"`
 
-	binding Binding // keeps Bind from allocating
+	binding Binding // Binding points here, so that Bind does not allocate
 }
 
-// Binding repeats the figures of the rule that binds.
+// Binding repeats the figures of the binding rule, which is the one that the headers report.
 type Binding struct {
 	Rule       string `json:"rule" required:"false"`
 	Limit      int64  `json:"limit" required:"false"`
@@ -76,7 +76,7 @@ type Binding struct {
 	countsUnit bool
 }
 
-// Standing is where a subject stands with one rule.
+// Standing is a subject's usage of one rule.
 type Standing struct {
 	Name       string `json:"name"`
 	Limit      int64  `json:"limit"`
@@ -84,11 +84,11 @@ type Standing struct {
 	Remaining  int64  `json:"remaining"`
 	ResetAfter int64  `json:"reset_after_ms"`
 
-	// Rate per Window is the rule's policy. For a bucket, Limit is its burst.
-	// A concurrency rule has no Window.
+	// The rule allows Rate per Window. For a bucket, Limit is the burst and may differ from Rate. A
+	// concurrency rule has no Window.
 	Rate   int64         `json:"-"`
 	Window time.Duration `json:"-"`
-	// CountsUnit says that the figures are in a unit such as tokens, not in requests or their cost.
+	// CountsUnit is true if the rule counts a custom unit such as tokens, not requests or cost.
 	CountsUnit bool `json:"-"`
 }
 
@@ -102,29 +102,31 @@ type Problem struct {
 	Violated []string `json:"violated-policies,omitempty" doc:"The rules that refuse"`
 }
 
-// Reset empties the answer and keeps its memory.
+// Reset clears the answer for reuse, keeping the capacity of Rules.
 func (a *Answer) Reset() {
 	*a = Answer{Rules: a.Rules[:0]}
 }
 
-// Bind names the rule that binds.
+// Bind makes s the binding rule.
 func (a *Answer) Bind(s Standing) {
 	a.binding = Binding{Rule: s.Name, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used, countsUnit: s.CountsUnit}
 	a.Binding = &a.binding
 }
 
-// ServeDelay restates the answer as it stands once its delay has passed.
+// ServeDelay adjusts the answer's times for a caller that has already waited out Delay.
 func (a *Answer) ServeDelay() {
-	a.At, a.ResetAfter = a.At.Add(time.Duration(a.Delay)*time.Millisecond), max(a.ResetAfter-a.Delay, 0)
+	a.At = a.At.Add(time.Duration(a.Delay) * time.Millisecond)
+	a.ResetAfter = max(a.ResetAfter-a.Delay, 0)
 	for i := range a.Rules {
 		a.Rules[i].ResetAfter = max(a.Rules[i].ResetAfter-a.Delay, 0)
 	}
 	a.Delay = 0
 }
 
-// Refuse makes the answer a problem.
+// Refuse marks the check as not allowed and fills in the problem document.
 func (a *Answer) Refuse(reason Reason, detail string) {
-	a.Allowed, a.Problem = false, &Problem{Reason: reason, Detail: detail}
+	a.Allowed = false
+	a.Problem = &Problem{Reason: reason, Detail: detail}
 	a.SetStatus(reason.Status())
 	const registry = "https://iana.org/assignments/http-problem-types#"
 	switch a.Status {
@@ -135,7 +137,7 @@ func (a *Answer) Refuse(reason Reason, detail string) {
 	}
 }
 
-// SetStatus replaces the status that goes with the problem's reason.
+// SetStatus overrides the HTTP status that the problem's reason implies.
 func (p *Problem) SetStatus(status int) {
 	p.Status, p.Title = status, http.StatusText(status)
 }

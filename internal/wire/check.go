@@ -1,4 +1,4 @@
-// Package wire is /check as it crosses the network: bodies, statuses and headers.
+// Package wire defines the HTTP format of /check: its bodies, statuses and headers.
 package wire
 
 import (
@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// The bounds of a body.
+// The size limits of request bodies.
 const (
 	MaxCheckBytes  = 64 << 10
 	MaxBatchBytes  = 1 << 20
@@ -36,8 +36,8 @@ type Check struct {
 	TTL            *Amount `json:"ttl_ms,omitempty" doc:"How long the reservation holds its slots"`
 }
 
-// Batch is the body of POST /check/batch. Each check is decoded by itself, so
-// that a bad one spoils no other.
+// Batch is the body of POST /check/batch. Each check is decoded separately, so that an invalid check
+// does not fail the others.
 type Batch struct {
 	Checks []json.RawMessage `json:"checks"`
 }
@@ -55,29 +55,29 @@ type Extend struct {
 	TTL         *Amount `json:"ttl_ms,omitempty"`
 }
 
-// Amount is a whole number in any of JSON's spellings: languages that have only
-// floats write 5 as 5.0 and a million as 1e6. Anything else decodes to -1,
-// which the check of its range then refuses under the field's name.
+// Amount is an integer in any JSON notation, because languages that have only floats write 5 as 5.0 and
+// a million as 1e6. Any other value decodes to -1, so that range validation rejects it later with an
+// error that names the field.
 type Amount int64
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (a *Amount) UnmarshalJSON(text []byte) error {
-	const longest, precision = 40, 256
+	const maxBytes, precisionBits = 40, 256
 	*a = -1
 	if string(text) == "null" {
 		*a = 0
-	} else if len(text) <= longest {
-		if number, ok := new(big.Float).SetPrec(precision).SetString(string(text)); ok {
-			if whole, accuracy := number.Int64(); accuracy == big.Exact {
-				*a = Amount(whole)
+	} else if len(text) <= maxBytes {
+		if number, ok := new(big.Float).SetPrec(precisionBits).SetString(string(text)); ok {
+			if integer, accuracy := number.Int64(); accuracy == big.Exact {
+				*a = Amount(integer)
 			}
 		}
 	}
 	return nil
 }
 
-// Decode reads one JSON object into a body of this package. No text at all is
-// an empty object. The error names the field, and never repeats a value.
+// Decode parses one JSON object into a request body of this package. Empty input is an empty object.
+// The error names the invalid field but never quotes its value.
 func Decode[Body any](text []byte, body *Body) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()

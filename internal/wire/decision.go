@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Describe fills the answer in from a decision, all but its reservation.
+// Describe fills in the answer from a decision. The caller sets Reservation and TTL.
 func (a *Answer) Describe(d *limiter.Decision) {
 	a.Allowed, a.Replayed, a.At = d.Allowed, d.Replayed, d.At
 	a.Degraded = d.Failure != nil && d.Reason != limiter.Overloaded
@@ -22,7 +22,7 @@ func (a *Answer) Describe(d *limiter.Decision) {
 	if d.Allowed {
 		return
 	}
-	a.Refuse(Reason(d.Reason), explain(d, binding))
+	a.Refuse(Reason(d.Reason), formatDetail(d, binding))
 	for i := range d.Rules {
 		if d.Rules[i].Refuses {
 			a.Violated = append(a.Violated, d.Rules[i].Rule.Name)
@@ -30,7 +30,7 @@ func (a *Answer) Describe(d *limiter.Decision) {
 	}
 }
 
-// StandingOf returns a standing as an answer shows it.
+// StandingOf converts the limiter's standing to its wire format.
 func StandingOf(s *limiter.Standing) Standing {
 	return Standing{
 		Name: s.Rule.Name, Limit: s.Limit, Used: s.Used, Remaining: s.Remaining, ResetAfter: s.ResetAfter.Milliseconds(),
@@ -38,7 +38,7 @@ func StandingOf(s *limiter.Standing) Standing {
 	}
 }
 
-func explain(d *limiter.Decision, binding *limiter.Standing) string {
+func formatDetail(d *limiter.Decision, binding *limiter.Standing) string {
 	switch d.Reason {
 	case limiter.StoreUnavailable:
 		return "the counters cannot be reached, and a rule refuses without them"
@@ -47,15 +47,16 @@ func explain(d *limiter.Decision, binding *limiter.Standing) string {
 	case limiter.CostExceedsLimit:
 		return fmt.Sprintf("the rule '%s' allows at most %d at once, so waiting cannot help", binding.Rule.Name, binding.Limit)
 	default:
-		return explainWait(binding, d.RetryAfter)
+		return formatWaitDetail(binding, d.RetryAfter)
 	}
 }
 
-// explainWait runs for every 429, so it allocates only its result.
-func explainWait(binding *limiter.Standing, wait time.Duration) string {
+// formatWaitDetail runs for every 429, so it allocates only its result.
+func formatWaitDetail(binding *limiter.Standing, wait time.Duration) string {
 	b := append(make([]byte, 0, 192), "the rule '"...)
 	b = append(b, binding.Rule.Name...)
-	if binding.Limit > 0 && binding.Remaining == binding.Limit { // the whole limit is too little, so the wait is for a higher one
+	if binding.Limit > 0 && binding.Remaining == binding.Limit {
+		// The cost exceeds the current limit, so the caller is waiting for the limit to rise.
 		b = appendNumber(b, "' allows at most ", binding.Limit)
 		b = append(b, " at once for now"...)
 	} else {

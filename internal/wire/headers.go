@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The headers of an answer, spelled as net/http keeps them.
+// The names of an answer's headers, in net/http's canonical form.
 const (
 	HeaderLimit      = "X-Ratelimit-Limit"
 	HeaderRemaining  = "X-Ratelimit-Remaining"
@@ -24,7 +24,7 @@ const (
 	HeaderReason     = "X-Quotaline-Reason"
 )
 
-// HeaderWriter takes an answer's headers, each once. A value is good only during the call.
+// HeaderWriter receives each header of an answer once. The value is valid only during the call.
 type HeaderWriter interface {
 	PutHeader(name string, value []byte)
 }
@@ -37,22 +37,22 @@ func (m HeaderMap) PutHeader(name string, value []byte) {
 	m[name] = []string{string(value)}
 }
 
-// WriteLimitHeaders writes the headers that tell a client where it stands.
+// WriteLimitHeaders writes only the rate limit headers and Retry-After.
 func (a *Answer) WriteLimitHeaders(w HeaderWriter) {
 	f := newFormatter(w)
 	defer f.release()
-	a.putLimits(f)
+	a.putLimitHeaders(f)
 }
 
 // WriteHeaders writes every header of a response whose body is the answer.
 func (a *Answer) WriteHeaders(w HeaderWriter) {
 	f := newFormatter(w)
 	defer f.release()
-	a.putLimits(f)
+	a.putLimitHeaders(f)
 	f.putText("Cache-Control", "no-store")
 	if a.Problem == nil {
 		f.putText("Content-Type", "application/json")
-		// Sent even when empty, so that a gateway overwrites a client's forgery.
+		// These are sent even when empty, so that a gateway overwrites values forged by the client.
 		f.putText(HeaderAccount, a.Account)
 		f.putText(HeaderPlan, a.Plan)
 		f.putText(HeaderKey, a.Key)
@@ -60,12 +60,12 @@ func (a *Answer) WriteHeaders(w HeaderWriter) {
 	}
 	f.putText("Content-Type", "application/problem+json")
 	f.putText(HeaderReason, string(a.Reason))
-	if a.Reason.Status() == http.StatusUnauthorized { // also in a denial for nginx
+	if a.Reason.Status() == http.StatusUnauthorized { // not a.Status, which is overridden for nginx
 		f.putText("Www-Authenticate", "Bearer")
 	}
 }
 
-func (a *Answer) putLimits(f *formatter) {
+func (a *Answer) putLimitHeaders(f *formatter) {
 	if a.RetryAfter > 0 {
 		f.putNumber(HeaderRetryAfter, ceilSeconds(a.RetryAfter))
 	}
@@ -77,7 +77,7 @@ func (a *Answer) putLimits(f *formatter) {
 	f.putNumber(HeaderUsed, a.used)
 	f.putNumber(HeaderReset, ceilSeconds(a.At.UnixMilli()+a.ResetAfter))
 	f.putText(HeaderResource, a.Rule)
-	// Sent even when empty, since a gateway that copies one header expects them all.
+	// These are sent even when empty, because a gateway that copies one header expects them all.
 	f.put(HeaderRateLimit, a.appendRateLimit(f.scratch))
 	f.put(HeaderPolicy, a.appendPolicies(f.scratch))
 }
@@ -85,7 +85,7 @@ func (a *Answer) putLimits(f *formatter) {
 // formatter writes header values without allocating.
 type formatter struct {
 	w       HeaderWriter
-	scratch []byte // empty, with room for a value
+	scratch []byte // always empty; its capacity is reused for each value
 }
 
 var formatters = sync.Pool{New: func() any { return new(formatter) }}

@@ -2,17 +2,18 @@ package wire
 
 import "time"
 
-// This file follows draft-ietf-httpapi-ratelimit-headers. Its figures are requests,
-// which may be weighted by a cost, and it allows no unit of our own.
+// This file implements draft-ietf-httpapi-ratelimit-headers. The draft counts requests, which may be
+// weighted by a cost. It has no custom units, so rules that count one are normally left out.
 
-// maxInteger is the largest number that a structured field holds.
+// maxInteger is the largest integer that an HTTP structured field can hold.
 const maxInteger = 999_999_999_999_999
 
-// appendRateLimit serves two drafts: 11 calls the parameters r and t, and 12 a and
-// w. Each ignores the other's.
+// appendRateLimit writes the parameters of both draft 11 (r and t) and draft 12 (a and w). A client of
+// either draft ignores the other pair.
 func (a *Answer) appendRateLimit(text []byte) []byte {
 	name, remaining, resetAfter := a.Rule, a.Remaining, a.ResetAfter
-	if a.countsUnit && remaining > 0 { // tokens that are left say nothing about requests, unless none are
+	// A rule with a custom unit shows how many requests remain only when it is exhausted.
+	if a.countsUnit && remaining > 0 {
 		other := a.tightestRequestRule()
 		if other == nil {
 			return text
@@ -20,7 +21,7 @@ func (a *Answer) appendRateLimit(text []byte) []byte {
 		name, remaining, resetAfter = other.Name, other.Remaining, other.ResetAfter
 	}
 	window := ceilSeconds(resetAfter)
-	if a.RetryAfter > 0 { // Retry-After must not undercut it
+	if a.RetryAfter > 0 { // the reported reset must not be later than Retry-After
 		window = ceilSeconds(a.RetryAfter)
 	}
 	text = appendString(text, name)
@@ -44,24 +45,25 @@ func (a *Answer) appendPolicies(text []byte) []byte {
 		if rule.CountsUnit {
 			continue
 		}
-		text, separator = appendString(append(text, separator...), rule.Name), ", "
+		text = appendString(append(text, separator...), rule.Name)
+		separator = ", "
 		if rule.Window == 0 {
 			text = append(appendNumber(text, ";q=", rule.Rate), `;qu="concurrent-requests"`...)
 		} else {
-			quota, seconds := inWholeSeconds(rule.Rate, rule.Window)
+			quota, seconds := scaleToSeconds(rule.Rate, rule.Window)
 			text = appendNumber(appendNumber(text, ";q=", quota), ";w=", seconds)
 		}
 	}
 	return text
 }
 
-// inWholeSeconds rounds a window up, and its quota with it, so that the rate stays true.
-func inWholeSeconds(quota int64, window time.Duration) (scaled, seconds int64) {
-	length := window.Milliseconds()
-	seconds = ceilSeconds(length)
-	added := seconds*time.Second.Milliseconds() - length
-	if added == 0 {
+// scaleToSeconds rounds a window up to whole seconds, and scales the quota to keep the same rate.
+func scaleToSeconds(quota int64, window time.Duration) (scaled, seconds int64) {
+	windowMillis := window.Milliseconds()
+	seconds = ceilSeconds(windowMillis)
+	addedMillis := seconds*time.Second.Milliseconds() - windowMillis
+	if addedMillis == 0 {
 		return quota, seconds
 	}
-	return min(quota+quota*added/length, maxInteger), seconds
+	return min(quota+quota*addedMillis/windowMillis, maxInteger), seconds
 }

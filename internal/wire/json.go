@@ -5,14 +5,14 @@ import (
 	"strconv"
 )
 
-// AppendJSON appends what encoding/json would write, several times faster.
+// AppendJSON appends the same bytes that encoding/json would produce, several times faster.
 func (a *Answer) AppendJSON(b []byte) []byte {
 	b = strconv.AppendBool(append(b, `{"allowed":`...), a.Allowed)
-	b = appendText(b, `,"account":`, a.Account)
-	b = appendText(b, `,"plan":`, a.Plan)
-	b = appendText(b, `,"key":`, a.Key)
+	b = appendIfNotEmpty(b, `,"account":`, a.Account)
+	b = appendIfNotEmpty(b, `,"plan":`, a.Plan)
+	b = appendIfNotEmpty(b, `,"key":`, a.Key)
 	if a.Binding != nil {
-		b = appendText(b, `,"rule":`, a.Rule)
+		b = appendIfNotEmpty(b, `,"rule":`, a.Rule)
 		b = appendNumber(b, `,"limit":`, a.Limit)
 		b = appendNumber(b, `,"remaining":`, a.Remaining)
 		b = appendNumber(b, `,"reset_after_ms":`, a.ResetAfter)
@@ -36,16 +36,16 @@ func (a *Answer) AppendJSON(b []byte) []byte {
 	if a.Replayed {
 		b = append(b, `,"replayed":true`...)
 	}
-	b = appendText(b, `,"reservation":`, a.Reservation)
+	b = appendIfNotEmpty(b, `,"reservation":`, a.Reservation)
 	if a.TTL != 0 {
 		b = appendNumber(b, `,"ttl_ms":`, a.TTL)
 	}
 	if a.Problem != nil {
-		b = appendText(b, `,"type":`, a.Type)
-		b = appendText(b, `,"title":`, a.Title)
+		b = appendIfNotEmpty(b, `,"type":`, a.Type)
+		b = appendIfNotEmpty(b, `,"title":`, a.Title)
 		b = appendNumber(b, `,"status":`, int64(a.Status))
-		b = appendText(b, `,"reason":`, string(a.Reason))
-		b = appendText(b, `,"detail":`, a.Detail)
+		b = appendIfNotEmpty(b, `,"reason":`, string(a.Reason))
+		b = appendIfNotEmpty(b, `,"detail":`, a.Detail)
 		b = appendList(b, `,"violated-policies":`, a.Violated, appendString)
 	}
 	return append(b, '}')
@@ -55,7 +55,7 @@ func appendNumber(b []byte, label string, n int64) []byte {
 	return strconv.AppendInt(append(b, label...), n, 10)
 }
 
-func appendText(b []byte, label, text string) []byte {
+func appendIfNotEmpty(b []byte, label, text string) []byte {
 	if text == "" {
 		return b
 	}

@@ -7,15 +7,14 @@ import (
 
 const day = 24 * time.Hour
 
-// waitUnits runs from the largest to the smallest.
+// waitUnits is ordered from the largest unit to the smallest.
 var waitUnits = [...]struct {
 	length time.Duration
 	name   string
 }{{day, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}, {time.Second, "second"}}
 
-// FormatWait writes a duration for people. Below three days it has its two largest
-// units, rounded up: "41 seconds", "3 hours 20 minutes". From there on it has the
-// nearest day: "about 5 days".
+// FormatWait formats a duration in words. Below three days it rounds up to the two largest units, as in
+// "41 seconds" or "3 hours 20 minutes". Otherwise it rounds to the nearest day: "about 5 days".
 func FormatWait(d time.Duration) string {
 	return string(appendWait(nil, d))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-func decided() *wire.Answer {
+func allowedAnswer() *wire.Answer {
 	answer := &wire.Answer{
 		Allowed: true, Account: "acme", Plan: "basic", Key: "production", Delay: 20, Degraded: true,
 		Replayed: true, Reservation: "claim.signature", TTL: 60_000,
@@ -27,13 +27,13 @@ func decided() *wire.Answer {
 }
 
 func TestAppendJSONAgreesWithEncodingJSON(t *testing.T) {
-	refused := decided()
+	refused := allowedAnswer()
 	refused.Refuse(wire.RateLimited, "odd \"text\" <b>\n\x00é\xff")
 	refused.RetryAfter, refused.Violated = 15_000, []string{"burst", "minute"}
 	var bare wire.Answer
 	bare.Refuse(wire.KeyMissing, "no key")
 
-	for _, answer := range []*wire.Answer{decided(), refused, &bare, {Allowed: true}} {
+	for _, answer := range []*wire.Answer{allowedAnswer(), refused, &bare, {Allowed: true}} {
 		want, err := json.Marshal(answer)
 		require.NoError(t, err)
 		assert.Equal(t, string(want), string(answer.AppendJSON(nil)))
@@ -41,7 +41,7 @@ func TestAppendJSONAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestHeadersOfARefusal(t *testing.T) {
-	answer := decided()
+	answer := allowedAnswer()
 	answer.Refuse(wire.RateLimited, "")
 	answer.RetryAfter = 14_001
 	header := http.Header{}
