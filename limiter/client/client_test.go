@@ -19,13 +19,15 @@ import (
 	"github.com/quotaline/quotaline/limiter/client"
 )
 
-// These tests run on synctest's clock, which starts at midnight on 1 January
-// 2000, so their times are exact. The most that a first wait's jitter adds:
+// These tests run on synctest's fake clock, which starts at midnight on 1 January 2000, so
+// their times are exact.
+
+// jitter is the most that is added to the first wait.
 const jitter = 200 * time.Millisecond
 
-const broken = 0 // the status of a connection that breaks
+const broken = 0 // a fake status that makes the server drop the connection
 
-// server is a RoundTripper that calls a handler, and notes each attempt.
+// server is a RoundTripper that calls a handler and records each attempt.
 type server struct {
 	handler http.Handler
 	start   time.Time
@@ -60,8 +62,8 @@ func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
 	return recorder.Result(), nil
 }
 
-// answering gives that many answers with a status and headers, and then 200s.
-func answering(times, status int, headers ...string) *server {
+// serverReturning responds the given number of times with status and headers, and then with 200.
+func serverReturning(times, status int, headers ...string) *server {
 	return newServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if times--; times >= 0 {
 			setHeaders(w.Header(), headers)
@@ -98,7 +100,7 @@ func get(t *testing.T, transport http.RoundTripper, url string) int {
 	return status
 }
 
-func TestItRetriesOnlyWhereThatIsSafe(t *testing.T) {
+func TestRetriesOnlyWhenSafe(t *testing.T) {
 	for _, c := range []struct {
 		method   string
 		header   string
@@ -116,7 +118,7 @@ func TestItRetriesOnlyWhereThatIsSafe(t *testing.T) {
 		{"GET", "A: b", 403, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s := answering(1, c.status)
+			s := serverReturning(1, c.status)
 			status, _ := send(t.Context(), client.NewTransport(s), c.method+" api.test", strings.NewReader("body"), c.header)
 			require.Len(t, s.attempts, c.attempts, c)
 			assert.Equal(t, s.attempts[c.attempts-1].status, status)
@@ -125,7 +127,7 @@ func TestItRetriesOnlyWhereThatIsSafe(t *testing.T) {
 	}
 }
 
-func TestItDoesNotRetryWhatCannotSucceed(t *testing.T) {
+func TestDoesNotRetryARequestThatCannotSucceed(t *testing.T) {
 	for name, c := range map[string]struct {
 		header string
 		body   io.Reader
@@ -136,22 +138,22 @@ func TestItDoesNotRetryWhatCannotSucceed(t *testing.T) {
 		"a wait that overflows":    {"Retry-After: 99999999999999999999", nil},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			status, err := send(t.Context(), client.NewTransport(answering(1, 429, c.header)), "PUT api.test", c.body)
+			status, err := send(t.Context(), client.NewTransport(serverReturning(1, 429, c.header)), "PUT api.test", c.body)
 			require.NoError(t, err)
 			assert.Equal(t, http.StatusTooManyRequests, status, name)
 		})
 	}
 }
 
-func TestTheLongestWaitCanBeRaised(t *testing.T) {
+func TestMaxWaitCanBeRaised(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(1, 429, "Retry-After: 600")
+		s := serverReturning(1, 429, "Retry-After: 600")
 		assert.Equal(t, http.StatusOK, get(t, client.NewTransport(s, client.WithMaxWait(time.Hour)), "api.test"))
 		assert.GreaterOrEqual(t, s.attempts[1].at, 10*time.Minute)
 	})
 }
 
-func TestItWaitsAsTheHeadersSay(t *testing.T) {
+func TestWaitsAsLongAsTheHeadersRequire(t *testing.T) {
 	const skewed = "Date: Fri, 01 Jan 2027 00:00:00 GMT"
 	reset := "X-RateLimit-Reset: " + strconv.FormatInt(time.Date(2027, 1, 1, 0, 0, 7, 0, time.UTC).Unix(), 10)
 	for _, c := range []struct {
@@ -171,7 +173,7 @@ func TestItWaitsAsTheHeadersSay(t *testing.T) {
 		{429, []string{"Retry-After: NaN"}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s := answering(1, c.status, c.headers...)
+			s := serverReturning(1, c.status, c.headers...)
 			transport := client.NewTransport(s)
 			get(t, transport, "api.test")
 			get(t, transport, "api.test")
@@ -180,9 +182,9 @@ func TestItWaitsAsTheHeadersSay(t *testing.T) {
 	}
 }
 
-func TestAPauseHoldsOneHostAndEndsWithTheContext(t *testing.T) {
+func TestAPauseAffectsOneHostAndRespectsTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(1, 429, "Retry-After: 30")
+		s := serverReturning(1, 429, "Retry-After: 30")
 		transport := client.NewTransport(s)
 		for range 2 {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -197,7 +199,7 @@ func TestAPauseHoldsOneHostAndEndsWithTheContext(t *testing.T) {
 
 func TestRetriesAreJitteredAndStayWithinTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(1000, 503)
+		s := serverReturning(1000, 503)
 		transport := client.NewTransport(s, client.WithRetries(3), client.WithRetryBudget(10, 0.25))
 		get(t, transport, "api.test")
 		require.Len(t, s.attempts, 1+3)

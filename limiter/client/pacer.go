@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/timing"
 )
 
-// pacer holds requests back until a limiter allows them.
+// pacer delays requests until a limiter allows them.
 type pacer struct {
 	limits   *limiter.Limiter
 	template limiter.Request
@@ -27,37 +27,38 @@ func newPacer(limits *limiter.Limiter, template limiter.Request) *pacer {
 	return &pacer{limits: limits, template: template, freed: make(chan struct{})}
 }
 
-// turn is the permission to make one attempt.
-type turn struct {
-	// release frees its slots, and is nil if it has none.
+// permit is the permission to make one attempt.
+type permit struct {
+	// release frees the attempt's concurrency slots. It is nil if the attempt holds none.
 	release func()
-	// foreseen is the longest pause that the pacer's own rules account for.
-	foreseen time.Duration
+	// expectedWait is the longest wait that the pacer's own rules would lead a server to ask for.
+	expectedWait time.Duration
 }
 
-func (t turn) end() {
-	if t.release != nil {
-		t.release()
+func (p permit) releaseSlots() {
+	if p.release != nil {
+		p.release()
 	}
 }
 
-func (p *pacer) await(r *http.Request, maxWait time.Duration) (turn, error) {
-	ctx, request := r.Context(), p.template
+func (p *pacer) wait(r *http.Request, maxWait time.Duration) (permit, error) {
+	ctx := r.Context()
+	request := p.template
 	request.Route = cmp.Or(r.Method, http.MethodGet) + " " + cmp.Or(r.URL.EscapedPath(), "/")
 	request.Subject = cmp.Or(request.Subject, limiter.Subject{Account: r.URL.Host})
 	for ctx.Err() == nil {
-		freed := p.nextFreed()
-		// A check that is abandoned midway could take a slot that nobody frees.
+		freed := p.freedSignal()
+		// The check must not be cancelled midway, or it could take a slot that is never freed.
 		decision, err := p.limits.Check(context.WithoutCancel(ctx), request)
 		switch {
 		case err != nil:
-			return turn{}, fmt.Errorf("client: pacing: %w", err)
+			return permit{}, fmt.Errorf("client: pacing: %w", err)
 		case decision.Allowed:
-			return p.proceed(ctx, decision)
+			return p.grantPermit(ctx, decision)
 		case decision.Reason == limiter.CostExceedsLimit:
-			return turn{}, fmt.Errorf("%w: the rule %q never allows this request", ErrLimited, decision.Binding().Rule.Name)
+			return permit{}, fmt.Errorf("%w: the rule %q never allows this request", ErrLimited, decision.Binding().Rule.Name)
 		case decision.RetryAfter > maxWait:
-			return turn{}, fmt.Errorf("%w: the request would wait %s", ErrLimited, wire.FormatWait(decision.RetryAfter))
+			return permit{}, fmt.Errorf("%w: the request would wait %s", ErrLimited, wire.FormatWait(decision.RetryAfter))
 		}
 		select {
 		case <-time.After(decision.RetryAfter):
@@ -65,54 +66,55 @@ func (p *pacer) await(r *http.Request, maxWait time.Duration) (turn, error) {
 		case <-ctx.Done():
 		}
 	}
-	return turn{}, context.Cause(ctx)
+	return permit{}, context.Cause(ctx)
 }
 
-// proceed holds an allowed request's slots, and serves its delay.
-func (p *pacer) proceed(ctx context.Context, decision *limiter.Decision) (granted turn, err error) {
+// grantPermit holds an allowed request's slots, and waits out the decision's delay.
+func (p *pacer) grantPermit(ctx context.Context, decision *limiter.Decision) (granted permit, err error) {
 	if binding := decision.Binding(); binding != nil && binding.Remaining == 0 {
-		granted.foreseen = binding.ResetAfter + time.Second // headers round up
+		granted.expectedWait = binding.ResetAfter + time.Second // headers round up
 	}
 	if decision.Reservation != nil {
-		granted.release = p.hold(ctx, decision.Reservation)
+		granted.release = p.holdSlots(ctx, decision.Reservation)
 	}
 	if err = timing.Sleep(ctx, decision.Delay); err != nil {
-		granted.end()
+		granted.releaseSlots()
 	}
 	return granted, err
 }
 
-// hold drops errors: a slot that the store cannot free expires by itself.
-func (p *pacer) hold(ctx context.Context, reservation *limiter.Reservation) (release func()) {
+// holdSlots renews a reservation until release is called. It ignores store errors, because a slot that
+// cannot be freed expires anyway.
+func (p *pacer) holdSlots(ctx context.Context, reservation *limiter.Reservation) (release func()) {
 	ttl := cmp.Or(p.template.TTL, limiter.DefaultTTL)
-	stop := timing.Renew(ctx, ttl, func(ctx context.Context) { _, _ = p.limits.Extend(ctx, reservation, ttl) })
+	stopRenewing := timing.Renew(ctx, ttl, func(ctx context.Context) { _, _ = p.limits.Extend(ctx, reservation, ttl) })
 	free := sync.OnceFunc(func() {
-		stop()
+		stopRenewing()
 		_, _ = p.limits.Settle(context.WithoutCancel(ctx), reservation, limiter.Final{})
-		p.announceFreed()
+		p.notifyFreed()
 	})
-	// A request that is cancelled is over, whether or not its body gets closed.
-	forget := context.AfterFunc(ctx, free)
+	// Cancelling the request frees its slots even if the response body is never closed.
+	stopWatching := context.AfterFunc(ctx, free)
 	return func() {
-		forget()
+		stopWatching()
 		free()
 	}
 }
 
-func (p *pacer) nextFreed() <-chan struct{} {
+func (p *pacer) freedSignal() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.freed
 }
 
-func (p *pacer) announceFreed() {
+func (p *pacer) notifyFreed() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	close(p.freed)
 	p.freed = make(chan struct{})
 }
 
-// releaseOnClose keeps the body of a 101, which is the connection, writable.
+// releaseOnClose calls release when body is closed. The body of a 101 response stays writable.
 func releaseOnClose(body io.ReadCloser, release func()) io.ReadCloser {
 	releasing := &releasingBody{body, release}
 	if writer, upgraded := body.(io.Writer); upgraded {

@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
-func requestOn(t *testing.T, rules ...limiter.Rule) limiter.Request {
+func requestWithRules(t *testing.T, rules ...limiter.Rule) limiter.Request {
 	t.Helper()
 	plan, err := limiter.NewPlan("plan", rules)
 	require.NoError(t, err)
@@ -26,20 +26,21 @@ func requestOn(t *testing.T, rules ...limiter.Rule) limiter.Request {
 
 func pacedBy(t *testing.T, rules ...limiter.Rule) client.Option {
 	t.Helper()
-	return client.WithPacing(limiter.New(memstore.New()), requestOn(t, rules...))
+	return client.WithPacing(limiter.New(memstore.New()), requestWithRules(t, rules...))
 }
 
-// limitedBy returns a server that enforces a rule, and takes a while to answer.
-func limitedBy(t *testing.T, rule limiter.Rule, takes time.Duration) *server {
+// limitedServer returns a server that enforces a rule and responds after the given latency.
+func limitedServer(t *testing.T, rule limiter.Rule, latency time.Duration) *server {
 	t.Helper()
-	request := requestOn(t, rule)
+	request := requestWithRules(t, rule)
 	request.Account = "acme"
 	limit := httplimit.Local(limiter.New(memstore.New()), func(*http.Request) limiter.Request { return request })
-	// Not time.After(0), which crashes the race detector when a bubble's goroutines call it together.
-	return newServer(limit.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(takes) })))
+	// This avoids time.After(0), which crashes the race detector when several goroutines of a synctest
+	// bubble call it at once.
+	return newServer(limit.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(latency) })))
 }
 
-func getAtOnce(t *testing.T, transport http.RoundTripper, requests int) {
+func getConcurrently(t *testing.T, transport http.RoundTripper, requests int) {
 	t.Helper()
 	var callers sync.WaitGroup
 	for range requests {
@@ -54,8 +55,8 @@ func TestAPacedClientIsNeverRefused(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			rule := limiter.Rule{Name: "second", Limit: 50, Window: time.Second, Algorithm: algorithm}
-			s := limitedBy(t, rule, 0)
-			getAtOnce(t, client.NewTransport(s, pacedBy(t, rule), client.WithRetries(0)), 200)
+			s := limitedServer(t, rule, 0)
+			getConcurrently(t, client.NewTransport(s, pacedBy(t, rule), client.WithRetries(0)), 200)
 			assert.Len(t, s.attempts, 200, algorithm)
 			assert.Less(t, time.Since(s.start), 5*time.Second, algorithm)
 		})
@@ -64,7 +65,7 @@ func TestAPacedClientIsNeverRefused(t *testing.T) {
 
 func TestTheHeadersAloneKeepALoopWithinTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := limitedBy(t, limiter.Rule{Name: "second", Limit: 50, Window: time.Second, Algorithm: limiter.FixedWindow}, 0)
+		s := limitedServer(t, limiter.Rule{Name: "second", Limit: 50, Window: time.Second, Algorithm: limiter.FixedWindow}, 0)
 		transport := client.NewTransport(s)
 		for range 200 {
 			get(t, transport, "api.test")
@@ -75,10 +76,10 @@ func TestTheHeadersAloneKeepALoopWithinTheLimit(t *testing.T) {
 
 func TestAServerThatIsStricterThanThePacingIsObeyed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(1, 200, `RateLimit: "minute";r=0;t=30`)
+		s := serverReturning(1, 200, `RateLimit: "minute";r=0;t=30`)
 		transport := client.NewTransport(s, pacedBy(t, limiter.Rule{Name: "second", Limit: 1, Window: time.Second}))
-		getAtOnce(t, transport, 1)
-		getAtOnce(t, transport, 1)
+		getConcurrently(t, transport, 1)
+		getConcurrently(t, transport, 1)
 		assert.GreaterOrEqual(t, s.attempts[1].at, 30*time.Second)
 	})
 }
@@ -86,15 +87,15 @@ func TestAServerThatIsStricterThanThePacingIsObeyed(t *testing.T) {
 func TestAFreedSlotIsTakenAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slots := limiter.Rule{Name: "slots", Limit: 4, Algorithm: limiter.Concurrency}
-		s := limitedBy(t, slots, 10*time.Millisecond)
-		getAtOnce(t, client.NewTransport(s, pacedBy(t, slots), client.WithRetries(0)), 40)
+		s := limitedServer(t, slots, 10*time.Millisecond)
+		getConcurrently(t, client.NewTransport(s, pacedBy(t, slots), client.WithRetries(0)), 40)
 		assert.Equal(t, 100*time.Millisecond, time.Since(s.start))
 	})
 }
 
 func TestASlotIsHeldUntilTheBodyIsClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(0, 200)
+		s := serverReturning(0, 200)
 		transport := client.NewTransport(s, pacedBy(t, limiter.Rule{Name: "slots", Limit: 1, Algorithm: limiter.Concurrency}))
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://api.test", nil)
 		require.NoError(t, err)
@@ -109,7 +110,7 @@ func TestASlotIsHeldUntilTheBodyIsClosed(t *testing.T) {
 
 func TestARequestThatWouldWaitTooLongIsNotSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := answering(0, 200)
+		s := serverReturning(0, 200)
 		transport := client.NewTransport(s, pacedBy(t,
 			limiter.Rule{Name: "day", Limit: 1, Period: limiter.Day},
 			limiter.Rule{Name: "never", Limit: 0, Window: time.Second, Routes: []string{"/never"}},

@@ -9,13 +9,13 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/timing"
 )
 
-// pauses holds until when each host has asked to be left alone.
-type pauses struct {
+// hostPauses records, for each host, the time before which no request may be sent to it.
+type hostPauses struct {
 	mu   sync.Mutex
 	ends map[string]time.Time
 }
 
-func (p *pauses) extend(host string, wait time.Duration) {
+func (p *hostPauses) extend(host string, wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ends == nil {
@@ -28,16 +28,16 @@ func (p *pauses) extend(host string, wait time.Duration) {
 	}
 }
 
-func (p *pauses) left(host string) time.Duration {
+func (p *hostPauses) remaining(host string) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return time.Until(p.ends[host])
 }
 
-// await adds jitter, so that the requests held do not all leave at one instant.
-func (p *pauses) await(ctx context.Context, host string) error {
-	for left := p.left(host); left > 0; left = p.left(host) {
-		if err := timing.Sleep(ctx, left+backoff(0)); err != nil {
+// wait blocks while host is paused. It adds jitter, so that waiting requests do not resume at once.
+func (p *hostPauses) wait(ctx context.Context, host string) error {
+	for remaining := p.remaining(host); remaining > 0; remaining = p.remaining(host) {
+		if err := timing.Sleep(ctx, remaining+backoff(0)); err != nil {
 			return err
 		}
 	}

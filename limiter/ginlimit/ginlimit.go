@@ -1,5 +1,5 @@
-// Package ginlimit puts the middleware of package httplimit in front of gin's
-// handlers, which pass c.Request.Context() to that package's functions.
+// Package ginlimit adapts the middleware of package httplimit to gin. Handlers pass c.Request.Context()
+// to functions such as [httplimit.SetCost].
 package ginlimit
 
 import (
@@ -18,7 +18,8 @@ func New(limit *httplimit.Middleware) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		allowed := false
 		limit.Wrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-			allowed, c.Request = true, r
+			allowed = true
+			c.Request = r
 			c.Next()
 		})).ServeHTTP(c.Writer, c.Request.WithContext(context.WithValue(c.Request.Context(), contextKey{}, c)))
 		if !allowed {
@@ -27,8 +28,8 @@ func New(limit *httplimit.Middleware) gin.HandlerFunc {
 	}
 }
 
-// Context returns gin's context of a request that is being described, for what
-// earlier middleware has set in it. Outside [New] it returns nil.
+// Context returns the gin context of a request, so that a describe function can read the values that
+// earlier middleware has set. It returns nil for a request that did not pass through [New].
 func Context(r *http.Request) *gin.Context {
 	c, _ := r.Context().Value(contextKey{}).(*gin.Context)
 	return c

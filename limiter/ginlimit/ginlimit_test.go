@@ -50,7 +50,7 @@ func Example() {
 	// 429
 }
 
-func TestItSeesEarlierMiddlewareAndSettlesAfterAPanic(t *testing.T) {
+func TestSeesEarlierMiddlewareAndSettlesAfterAPanic(t *testing.T) {
 	plan, err := limiter.NewPlan("api", []limiter.Rule{
 		{Name: "slots", Limit: 1, Algorithm: limiter.Concurrency},
 		{Name: "hour", Limit: 100, Window: time.Hour, Algorithm: limiter.SlidingLog},

@@ -8,66 +8,66 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Caller names who made a request. A field is empty where there is none, and
-// all are for a request that went ahead unchecked.
+// Caller identifies who made a request. A field is empty if it does not apply, and all fields are empty
+// if the request was let through unchecked.
 type Caller struct {
 	Account, Plan, Key string
 }
 
 // CallerOf returns who made the request that has this context.
 func CallerOf(ctx context.Context) Caller {
-	if admitted, found := ctx.Value(admissionKey{}).(*admission); found {
-		return admitted.caller
+	if state, found := ctx.Value(requestStateKey{}).(*requestState); found {
+		return state.caller
 	}
 	return Caller{}
 }
 
-// SetCost gives the final cost of the request that has this context, to be
-// settled when its handler returns. It reports whether there is a reservation to
-// settle, which takes a check with Reserve or a concurrency rule.
+// SetCost sets the final cost of the request that has this context, to be settled when its handler
+// returns. It reports whether there is a reservation to settle. A request has one only if its check set
+// Reserve or matched a concurrency rule.
 func SetCost(ctx context.Context, cost int64) bool {
-	return report(ctx, func(final *limiter.Final) { final.Cost = new(bounded(cost)) })
+	return updateFinal(ctx, func(final *limiter.Final) { final.Cost = new(clampAmount(cost)) })
 }
 
 // SetUnits is [SetCost] for the final amount of a unit, such as "tokens".
 func SetUnits(ctx context.Context, unit string, amount int64) bool {
-	return report(ctx, func(final *limiter.Final) {
+	return updateFinal(ctx, func(final *limiter.Final) {
 		if final.Units == nil {
 			final.Units = map[string]int64{}
 		}
-		final.Units[unit] = bounded(amount)
+		final.Units[unit] = clampAmount(amount)
 	})
 }
 
-// bounded keeps a wild amount from failing the settlement, which also frees the slots.
-func bounded(amount int64) int64 {
+// clampAmount keeps an out-of-range amount from failing the settlement, which also frees the slots.
+func clampAmount(amount int64) int64 {
 	return min(max(amount, 0), limiter.MaxAmount)
 }
 
-type admissionKey struct{}
+type requestStateKey struct{}
 
-// admission is what the middleware shares with a handler and its goroutines.
-type admission struct {
-	caller  Caller
-	settles bool
+// requestState is the state that the middleware shares with a handler and its goroutines.
+type requestState struct {
+	caller         Caller
+	hasReservation bool
 
 	mu    sync.Mutex
 	final limiter.Final
 }
 
-func report(ctx context.Context, change func(*limiter.Final)) bool {
-	admitted, found := ctx.Value(admissionKey{}).(*admission)
-	if !found || !admitted.settles {
+func updateFinal(ctx context.Context, update func(*limiter.Final)) bool {
+	state, found := ctx.Value(requestStateKey{}).(*requestState)
+	if !found || !state.hasReservation {
 		return false
 	}
-	admitted.mu.Lock()
-	defer admitted.mu.Unlock()
-	change(&admitted.final)
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	update(&state.final)
 	return true
 }
 
-func (a *admission) reported() limiter.Final {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return limiter.Final{Cost: a.final.Cost, Units: maps.Clone(a.final.Units)}
+func (s *requestState) finalAmounts() limiter.Final {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return limiter.Final{Cost: s.final.Cost, Units: maps.Clone(s.final.Units)}
 }

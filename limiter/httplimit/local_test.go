@@ -28,7 +28,7 @@ func serve(limit *httplimit.Middleware, r *http.Request, handler http.HandlerFun
 	return response
 }
 
-func nothing(http.ResponseWriter, *http.Request) {}
+func noopHandler(http.ResponseWriter, *http.Request) {}
 
 func local(t *testing.T, rules ...limiter.Rule) *httplimit.Middleware {
 	t.Helper()
@@ -40,34 +40,34 @@ func local(t *testing.T, rules ...limiter.Rule) *httplimit.Middleware {
 func TestARefusalNeverReachesTheHandler(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limit := local(t, limiter.Rule{Name: "links", Limit: 1, Window: time.Minute, Algorithm: limiter.FixedWindow, Routes: []string{"/links"}})
-		allowed := serve(limit, get("/links"), nothing)
+		allowed := serve(limit, get("/links"), noopHandler)
 		assert.Equal(t, `"links";q=1;w=60`, allowed.Header().Get("RateLimit-Policy"))
-		assert.Empty(t, allowed.Header().Get("Cache-Control"), "that is the handler's to say")
+		assert.Empty(t, allowed.Header().Get("Cache-Control"), "caching is left to the handler")
 
-		refused := serve(limit, get("//links/?a=b"), func(http.ResponseWriter, *http.Request) { t.Error("it was served") })
+		refused := serve(limit, get("//links/?a=b"), func(http.ResponseWriter, *http.Request) { t.Error("the handler was called") })
 		assert.Equal(t, http.StatusTooManyRequests, refused.Code)
 		assert.Equal(t, "60", refused.Header().Get("Retry-After"))
 		assert.Contains(t, refused.Body.String(), `"reason":"rate_limited"`)
 
 		other := get("/links")
 		other.RemoteAddr = "198.51.100.7:1234"
-		assert.Equal(t, http.StatusOK, serve(limit, other, nothing).Code)
-		assert.Equal(t, http.StatusOK, serve(limit, get("/other"), nothing).Code)
+		assert.Equal(t, http.StatusOK, serve(limit, other, noopHandler).Code)
+		assert.Equal(t, http.StatusOK, serve(limit, get("/other"), noopHandler).Code)
 	})
 }
 
-func TestADelayIsServedUnlessTheClientLeaves(t *testing.T) {
+func TestTheHandlerIsDelayedUnlessTheClientDisconnects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limit := local(t, oneSlot, limiter.Rule{Name: "pace", Limit: 1, Window: time.Second, Algorithm: limiter.LeakyBucket, MaxDelay: 5 * time.Second})
 		start, served := time.Now(), []time.Duration(nil)
-		note := func(http.ResponseWriter, *http.Request) { served = append(served, time.Since(start)) }
-		serve(limit, get("/"), note)
-		serve(limit, get("/"), note)
+		record := func(http.ResponseWriter, *http.Request) { served = append(served, time.Since(start)) }
+		serve(limit, get("/"), record)
+		serve(limit, get("/"), record)
 
-		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		shortDeadline, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
-		assert.Equal(t, http.StatusServiceUnavailable, serve(limit, get("/").WithContext(impatient), note).Code)
-		serve(limit, get("/"), note)
+		assert.Equal(t, http.StatusServiceUnavailable, serve(limit, get("/").WithContext(shortDeadline), record).Code)
+		serve(limit, get("/"), record)
 		assert.Equal(t, []time.Duration{0, time.Second, 3 * time.Second}, served)
 	})
 }
@@ -77,22 +77,22 @@ func TestASlotIsHeldForAsLongAsTheHandlerRuns(t *testing.T) {
 		limit := local(t, oneSlot)
 		serve(limit, get("/"), func(http.ResponseWriter, *http.Request) {
 			time.Sleep(10 * limiter.DefaultTTL)
-			assert.Equal(t, http.StatusTooManyRequests, serve(limit, get("/"), nothing).Code)
+			assert.Equal(t, http.StatusTooManyRequests, serve(limit, get("/"), noopHandler).Code)
 		})
-		assert.Equal(t, http.StatusOK, serve(limit, get("/"), nothing).Code)
+		assert.Equal(t, http.StatusOK, serve(limit, get("/"), noopHandler).Code)
 	})
 }
 
-func TestAMalformedRequestIsRefusedAndAMissingPlanFailsAsTold(t *testing.T) {
+func TestAMalformedRequestIsRejectedAndAMissingPlanFailsOpenOrClosed(t *testing.T) {
 	t.Parallel()
-	odd := get("/")
-	odd.Method = "G3T"
-	refused := serve(local(t, oneSlot), odd, nothing)
+	malformed := get("/")
+	malformed.Method = "G3T"
+	refused := serve(local(t, oneSlot), malformed, noopHandler)
 	assert.Equal(t, http.StatusBadRequest, refused.Code)
 	assert.Contains(t, refused.Body.String(), "route: must start with")
 
 	limits := limiter.New(memstore.New())
-	assert.Equal(t, http.StatusOK, serve(httplimit.Local(limits, httplimit.ByAddress(nil), quiet), get("/"), nothing).Code)
+	assert.Equal(t, http.StatusOK, serve(httplimit.Local(limits, httplimit.ByAddress(nil), quiet), get("/"), noopHandler).Code)
 	closed := httplimit.Local(limits, httplimit.ByAddress(nil), quiet, httplimit.FailClosed())
-	assert.Equal(t, http.StatusServiceUnavailable, serve(closed, get("/"), nothing).Code)
+	assert.Equal(t, http.StatusServiceUnavailable, serve(closed, get("/"), noopHandler).Code)
 }

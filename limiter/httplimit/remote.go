@@ -18,10 +18,10 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Check describes a request to a Quotaline server. The fields are those of
-// POST /check; a Route or IP left out is the request's own.
+// Check describes a request to a Quotaline server. The fields are those of POST /check. Route and IP
+// default to those of the HTTP request.
 type Check struct {
-	// Key is a customer's secret. Account or Plan can name the subject instead.
+	// Key is a customer's secret. Account or Plan can identify the subject instead.
 	Key, Account, Plan string
 	User               string
 	IP                 netip.Addr
@@ -32,9 +32,9 @@ type Check struct {
 	Reserve bool
 }
 
-// ByKey describes a request by the key in X-API-Key, or else by its bearer
-// token. Without either, the anonymous plan applies. Learn whose key it was
-// from [CallerOf], not by reading the headers again.
+// ByKey identifies a request by the key in X-API-Key, or else by its bearer token. Without either, the
+// anonymous plan applies. Handlers should get the key's owner from [CallerOf] instead of reading the
+// headers again.
 func ByKey(r *http.Request) Check {
 	key := r.Header.Get("X-API-Key")
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); key == "" && strings.EqualFold(scheme, "Bearer") {
@@ -43,20 +43,19 @@ func ByKey(r *http.Request) Check {
 	return Check{Key: key}
 }
 
-// WithClient replaces the client with which [Remote] calls the server. The
-// default gives up after two seconds.
+// WithClient replaces the client that [Remote] uses. The default times out after two seconds.
 func WithClient(client *http.Client) Option {
 	return func(m *Middleware) { m.client = client }
 }
 
-// Remote returns middleware that asks the Quotaline server at a URL, with a
-// check or admin token. The server's refusals reach the client as they are, the
-// 401 for an unknown key among them. If nothing else authenticates, use [FailClosed].
+// Remote returns middleware that checks requests with the Quotaline server at serverURL, using a check
+// or admin token. The server's refusals are passed to the client unchanged, including the 401 for an
+// unknown key. If nothing else authenticates requests, use [FailClosed].
 func Remote(serverURL, token string, describe func(*http.Request) Check, options ...Option) (*Middleware, error) {
 	base, err := url.Parse(serverURL)
 	switch {
 	case err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https"):
-		return nil, errors.New("httplimit: write the server's URL as http://127.0.0.1:8080")
+		return nil, errors.New("httplimit: the server URL must be an HTTP or HTTPS URL such as http://127.0.0.1:8080")
 	case token == "":
 		return nil, errors.New("httplimit: a check or admin token is required")
 	}
@@ -65,14 +64,15 @@ func Remote(serverURL, token string, describe func(*http.Request) Check, options
 		Timeout:   2 * time.Second,
 		Transport: &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute},
 	})}
-	m.decide = func(ctx context.Context, r *http.Request) (*verdict, error) {
+	m.check = func(ctx context.Context, r *http.Request) (*checkResult, error) {
 		check := describe(r)
-		check.Route, check.IP = cmp.Or(check.Route, routeOf(r)), cmp.Or(check.IP, peerOf(r))
-		v, err := call(ctx, s, "", check.body())
-		if err == nil && v.Reservation != "" {
-			v.reservation = remoteReservation{s, v.Reservation}
+		check.Route = cmp.Or(check.Route, routeOf(r))
+		check.IP = cmp.Or(check.IP, peerAddress(r))
+		result, err := s.post(ctx, "", check.body())
+		if err == nil && result.Reservation != "" {
+			result.reservation = remoteReservation{s, result.Reservation}
 		}
-		return v, err
+		return result, err
 	}
 	return m, nil
 }
@@ -101,13 +101,13 @@ type server struct {
 	client          *http.Client
 }
 
-// call posts to a path below /check. A refusal is no error, unless it is of the token.
-func call[Body wire.Check | wire.Settle | wire.Extend](ctx context.Context, s *server, path string, body Body) (*verdict, error) {
-	text, _ := json.Marshal(body)       // cannot fail for these types
-	if len(text) > wire.MaxCheckBytes { // the server might hang up, which would pass for an outage
-		v := new(verdict)
-		v.Refuse(wire.BadRequest, "the request's path or credentials are too long")
-		return v, nil
+// post sends a body to a path below /check. A refusal is a result, but a rejected token is an error.
+func (s *server) post(ctx context.Context, path string, body any) (*checkResult, error) {
+	text, _ := json.Marshal(body)       // cannot fail for the bodies of package wire
+	if len(text) > wire.MaxCheckBytes { // the server might disconnect, which would look like an outage
+		result := new(checkResult)
+		result.Refuse(wire.BadRequest, "the request's path or credentials are too long")
+		return result, nil
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.checkURL+path, bytes.NewReader(text))
 	if err != nil {
@@ -115,7 +115,7 @@ func call[Body wire.Check | wire.Settle | wire.Extend](ctx context.Context, s *s
 	}
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	request.Header.Set("Content-Type", "application/json")
-	if path != "" { // safe to repeat, so net/http may do that on a stale connection
+	if path != "" { // settle and extend are idempotent, so let net/http retry on a stale connection
 		request.Header["Idempotency-Key"] = nil
 	}
 	response, err := s.client.Do(request)
@@ -123,28 +123,28 @@ func call[Body wire.Check | wire.Settle | wire.Extend](ctx context.Context, s *s
 		return nil, err
 	}
 	defer response.Body.Close()
-	return readVerdict(response)
+	return readResult(response)
 }
 
-func readVerdict(response *http.Response) (*verdict, error) {
-	const longest = 1 << 20
-	text, err := io.ReadAll(io.LimitReader(response.Body, longest))
+func readResult(response *http.Response) (*checkResult, error) {
+	const maxResponseBytes = 1 << 20
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
 	if err != nil {
 		return nil, err
 	}
-	v := &verdict{header: http.Header{}}
-	switch err := json.Unmarshal(text, &v.Answer); {
-	case err != nil || v.StatusCode() != response.StatusCode || (!v.Allowed && (v.Problem == nil || v.Reason == "")):
-		return nil, fmt.Errorf("the answer (%s) is not Quotaline's", response.Status)
-	case !v.Allowed && v.Reason == wire.TokenInvalid:
-		return nil, errors.New("the server refuses the token; it must be a check or admin token")
+	result := &checkResult{header: http.Header{}}
+	switch err := json.Unmarshal(text, &result.Answer); {
+	case err != nil || result.StatusCode() != response.StatusCode || (!result.Allowed && (result.Problem == nil || result.Reason == "")):
+		return nil, fmt.Errorf("the response (%s) is not from a Quotaline server", response.Status)
+	case !result.Allowed && result.Reason == wire.TokenInvalid:
+		return nil, errors.New("the server rejected the token; it must be a check or admin token")
 	}
 	for name, values := range response.Header {
 		if strings.Contains(name, "Ratelimit") {
-			v.header[name] = values
+			result.header[name] = values
 		}
 	}
-	return v, nil
+	return result, nil
 }
 
 type remoteReservation struct {
@@ -153,17 +153,17 @@ type remoteReservation struct {
 }
 
 func (r remoteReservation) extend(ctx context.Context, ttl time.Duration) error {
-	return refusalOf(call(ctx, r.server, "/extend", wire.Extend{Reservation: r.signed, TTL: new(wire.Amount(ttl.Milliseconds()))}))
+	return errorUnlessAllowed(r.server.post(ctx, "/extend", wire.Extend{Reservation: r.signed, TTL: new(wire.Amount(ttl.Milliseconds()))}))
 }
 
 func (r remoteReservation) settle(ctx context.Context, final limiter.Final) error {
 	body := wire.Settle{Reservation: r.signed, Cost: (*wire.Amount)(final.Cost), Units: amountsOf(final.Units)}
-	return refusalOf(call(ctx, r.server, "/settle", body))
+	return errorUnlessAllowed(r.server.post(ctx, "/settle", body))
 }
 
-func refusalOf(v *verdict, err error) error {
-	if err == nil && !v.Allowed {
-		return errors.New(v.Detail)
+func errorUnlessAllowed(result *checkResult, err error) error {
+	if err == nil && !result.Allowed {
+		return errors.New(result.Detail)
 	}
 	return err
 }

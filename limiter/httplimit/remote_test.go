@@ -36,13 +36,13 @@ accounts:
 )
 
 var (
-	quiet   = httplimit.WithLogger(slog.New(slog.DiscardHandler))
-	patient = httplimit.WithClient(&http.Client{Timeout: time.Minute})
+	quiet       = httplimit.WithLogger(slog.New(slog.DiscardHandler))
+	longTimeout = httplimit.WithClient(&http.Client{Timeout: time.Minute})
 )
 
 func remote(t *testing.T, url, token string, options ...httplimit.Option) *httplimit.Middleware {
 	t.Helper()
-	limit, err := httplimit.Remote(url, token, httplimit.ByKey, append(options, patient)...)
+	limit, err := httplimit.Remote(url, token, httplimit.ByKey, append(options, longTimeout)...)
 	require.NoError(t, err)
 	return limit
 }
@@ -55,7 +55,7 @@ func withHeader(name, value string) *http.Request {
 
 func withKey() *http.Request { return withHeader("X-API-Key", secret) }
 
-// eachBackend runs a test on the same rules, in process over Redis and on a server.
+// eachBackend runs a test twice with the same rules: with Local over Redis, and with Remote.
 func eachBackend(t *testing.T, test func(*testing.T, *httplimit.Middleware)) {
 	t.Run("local", func(t *testing.T) {
 		store, err := redisstore.Open(testenv.StartRedis(t).URL, redisstore.WithTimeout(time.Minute))
@@ -85,7 +85,7 @@ func TestTheHandlerLearnsTheCallerAndReportsTheCost(t *testing.T) {
 		assert.Equal(t, "slots", allowed.Header().Get("X-RateLimit-Resource"))
 		assert.Contains(t, allowed.Header().Get("RateLimit-Policy"), `"slots";q=1;qu="concurrent-requests"`)
 
-		refused := serve(limit, withKey(), nothing)
+		refused := serve(limit, withKey(), noopHandler)
 		assert.Equal(t, http.StatusTooManyRequests, refused.Code)
 		assert.Equal(t, "120", refused.Header().Get("X-RateLimit-Used"))
 		assert.NotEmpty(t, refused.Header().Get("Retry-After"))
@@ -101,38 +101,38 @@ func TestAPanicOrADisconnectFreesTheSlot(t *testing.T) {
 		})
 		connected, disconnect := context.WithCancel(t.Context())
 		defer disconnect()
-		left := serve(limit, withKey().WithContext(connected), func(http.ResponseWriter, *http.Request) {
-			assert.Equal(t, http.StatusTooManyRequests, serve(limit, withKey(), nothing).Code)
+		disconnected := serve(limit, withKey().WithContext(connected), func(http.ResponseWriter, *http.Request) {
+			assert.Equal(t, http.StatusTooManyRequests, serve(limit, withKey(), noopHandler).Code)
 			disconnect()
 		})
-		assert.Equal(t, http.StatusOK, left.Code)
-		assert.Equal(t, http.StatusOK, serve(limit, withKey(), nothing).Code)
+		assert.Equal(t, http.StatusOK, disconnected.Code)
+		assert.Equal(t, http.StatusOK, serve(limit, withKey(), noopHandler).Code)
 	})
 }
 
-func TestTheServersRefusalsPassThroughAnOpenMiddleware(t *testing.T) {
+func TestServerRefusalsReachTheClientEvenWhenFailingOpen(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, config)
 	limit := remote(t, q.URL, apptest.Token)
-	assert.Equal(t, http.StatusOK, serve(limit, withHeader("Authorization", "bearer "+secret), nothing).Code)
-	assert.Equal(t, http.StatusUnauthorized, serve(limit, get("/"), nothing).Code)
-	assert.Equal(t, "Bearer", serve(limit, withHeader("X-API-Key", "unknown"), nothing).Header().Get("WWW-Authenticate"))
-	assert.Equal(t, http.StatusBadRequest, serve(limit, withHeader("X-API-Key", strings.Repeat("k", 1<<20)), nothing).Code)
+	assert.Equal(t, http.StatusOK, serve(limit, withHeader("Authorization", "bearer "+secret), noopHandler).Code)
+	assert.Equal(t, http.StatusUnauthorized, serve(limit, get("/"), noopHandler).Code)
+	assert.Equal(t, "Bearer", serve(limit, withHeader("X-API-Key", "unknown"), noopHandler).Header().Get("WWW-Authenticate"))
+	assert.Equal(t, http.StatusBadRequest, serve(limit, withHeader("X-API-Key", strings.Repeat("k", 1<<20)), noopHandler).Code)
 
 	q.Redis.Stop()
-	assert.Equal(t, http.StatusServiceUnavailable, serve(limit, withKey(), nothing).Code, "the rule fails closed")
+	assert.Equal(t, http.StatusServiceUnavailable, serve(limit, withKey(), noopHandler).Code, "the rule fails closed")
 }
 
-func TestWithoutAnAnswerItFailsAsTold(t *testing.T) {
+func TestAFailedCheckFailsOpenOrClosed(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, config)
-	stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("{}")) }))
-	defer stranger.Close()
+	otherServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("{}")) }))
+	defer otherServer.Close()
 
 	for cause, server := range map[string]struct{ url, token string }{
-		"connection refused": {"http://" + testenv.FreeAddress(t), apptest.Token},
-		"refuses the token":  {q.URL, "a-wrong-token"},
-		"is not Quotaline's": {stranger.URL, apptest.Token},
+		"connection refused":             {"http://" + testenv.FreeAddress(t), apptest.Token},
+		"rejected the token":             {q.URL, "a-wrong-token"},
+		"is not from a Quotaline server": {otherServer.URL, apptest.Token},
 	} {
 		var log apptest.Buffer
 		open := remote(t, server.url, server.token, httplimit.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
@@ -143,7 +143,7 @@ func TestWithoutAnAnswerItFailsAsTold(t *testing.T) {
 		assert.Contains(t, log.String(), cause)
 		assert.NotContains(t, log.String(), server.token)
 
-		closed := serve(remote(t, server.url, server.token, quiet, httplimit.FailClosed()), withKey(), nothing)
+		closed := serve(remote(t, server.url, server.token, quiet, httplimit.FailClosed()), withKey(), noopHandler)
 		assert.Equal(t, http.StatusServiceUnavailable, closed.Code)
 		assert.Equal(t, "1", closed.Header().Get("Retry-After"))
 	}
@@ -152,7 +152,7 @@ func TestWithoutAnAnswerItFailsAsTold(t *testing.T) {
 func TestRemoteNeedsAURLAndAToken(t *testing.T) {
 	t.Parallel()
 	_, err := httplimit.Remote("localhost:8080", "token", httplimit.ByKey)
-	require.ErrorContains(t, err, "write the server's URL as")
+	require.ErrorContains(t, err, "must be an HTTP or HTTPS URL")
 	_, err = httplimit.Remote("http://localhost:8080", "", httplimit.ByKey)
 	require.ErrorContains(t, err, "token is required")
 }
