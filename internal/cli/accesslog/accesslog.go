@@ -1,7 +1,6 @@
-// Package accesslog reads access logs as one stream of requests in order of
-// time. It knows the common and combined log formats, those of HAProxy, Envoy
-// and AWS's load balancers, W3C's, JSON and CSV. Each may be gzipped, and may
-// have a collector's prefix on every line.
+// Package accesslog reads access logs as one chronological stream of requests. It supports the common
+// and combined formats, HAProxy, Envoy, AWS load balancers, W3C, JSON and CSV. A log may be gzipped,
+// and every line may carry a prefix added by a log collector.
 package accesslog
 
 import (
@@ -20,20 +19,20 @@ type Log struct {
 	io.Reader
 }
 
-// Options say what a log cannot say of itself.
+// Options supply what cannot be detected from a log itself.
 type Options struct {
-	// Subject names the field that is counted: by default the client address.
+	// Subject names the field that identifies the subject. The default is the client address.
 	Subject string
-	// Fields names fields of JSON, W3C or CSV that lack the usual names.
+	// Fields names the JSON, W3C or CSV fields that do not have the usual names.
 	Fields FieldNames
-	// Zone is that of times without an offset: by default UTC.
+	// Zone is the time zone of times that have no offset. The default is UTC.
 	Zone *time.Location
 	// DateOrder is how to read a date such as 01/02/2026.
 	DateOrder DateOrder
 }
 
-// FieldNames are the names that a log gives its fields, or their paths in JSON.
-// A field whose name is empty is looked for under the usual ones.
+// FieldNames are the names that a log gives its fields, or their paths in JSON. If a name is empty, the
+// field is looked up by its usual names.
 type FieldNames struct {
 	Time, Address, Method, Route, Cost string
 }
@@ -41,11 +40,11 @@ type FieldNames struct {
 // Entry is one request.
 type Entry struct {
 	Time time.Time
-	// Subject is who is counted. An IPv6 address is given as its /64 network.
+	// Subject is whom the request is counted for. An IPv6 address is reduced to its /64 network.
 	Subject string
-	// Address is the client's, if the log has it and it is not the subject.
+	// Address is the client's address, if the log has one and it is not already the subject.
 	Address netip.Addr
-	// HasAddress says that Subject or Address is one.
+	// HasAddress is true if either Subject or Address holds an IP address.
 	HasAddress bool
 	// Route has no query, and is empty if the log has none.
 	Route string
@@ -67,7 +66,7 @@ func (s Skip) String() string {
 	return fmt.Sprintf("%s, line %d: %s", s.File, s.Line, s.Reason)
 }
 
-const skipsKept = 5
+const maxSkipsKept = 5
 
 // Skips counts the lines that could not be used, and keeps the first few.
 type Skips struct {
@@ -76,40 +75,39 @@ type Skips struct {
 }
 
 func (s *Skips) add(file string, line int64, reason error) {
-	if s.Count++; len(s.First) < skipsKept {
+	s.Count++
+	if len(s.First) < maxSkipsKept {
 		s.First = append(s.First, Skip{File: file, Line: line, Reason: reason.Error()})
 	}
 }
 
 func (s *Skips) merge(other Skips) {
 	s.Count += other.Count
-	s.First = append(s.First, other.First[:min(len(other.First), skipsKept-len(s.First))]...)
+	s.First = append(s.First, other.First[:min(len(other.First), maxSkipsKept-len(s.First))]...)
 }
 
-// Read merges the logs, and hands their requests to take in batches, oldest
-// first. A batch is take's to keep. A log with lines of which none can be read
-// is an error, and so are logs without any request.
-func Read(logs []Log, options Options, take func([]Entry) error) (Skips, error) {
+// Read merges the logs and passes their requests to emit in batches, oldest first. The callback may
+// keep a batch. It is an error if a non-empty log has no readable line, or if all logs are empty.
+func Read(logs []Log, options Options, emit func([]Entry) error) (Skips, error) {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
-	files := make([]*file, len(logs))
-	for i, log := range logs {
-		var err error
-		if files[i], err = open(log, options); err != nil {
+	var files []*file
+	var names []string
+	for _, log := range logs {
+		f, err := open(log, options)
+		if err != nil {
 			return Skips{}, err
 		}
+		files = append(files, f)
+		names = append(names, log.Name)
 	}
-	order := sorter{take: take}
-	if err := merge(files, order.add); err != nil {
+	buffer := sorter{emit: emit}
+	if err := mergeFiles(files, buffer.add); err != nil {
 		return Skips{}, err
 	}
-	if order.added == 0 {
-		names := make([]string, len(logs))
-		for i, log := range logs {
-			names[i] = log.Name
-		}
+	if buffer.added == 0 {
 		return Skips{}, errors.New(strings.Join(names, ", ") + ": empty, so there is nothing to replay")
 	}
-	err := order.release(len(order.held))
+	err := buffer.flush(len(buffer.buffered))
 
 	var skips Skips
 	for _, f := range files {

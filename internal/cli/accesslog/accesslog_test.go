@@ -33,7 +33,7 @@ func readAll(options accesslog.Options, texts ...string) (entries []accesslog.En
 // origin is the part of a route that the limiter ignores.
 var origin = regexp.MustCompile(`https?://[^/]+`)
 
-// read describes each request of logs that have no unreadable line.
+// read returns a description of each request, and fails the test if any line is unreadable.
 func read(t *testing.T, options accesslog.Options, texts ...string) (described []string) {
 	t.Helper()
 	entries, skips, err := readAll(options, texts...)
@@ -49,8 +49,9 @@ func read(t *testing.T, options accesslog.Options, texts ...string) (described [
 	return described
 }
 
-// written returns a log that nginx 1.22, Caddy 2.6, Traefik 3 or HAProxy 2.6 wrote of the same three requests.
-func written(tb testing.TB, server string) string {
+// sampleLog returns the log of the same three requests from nginx 1.22, Caddy 2.6, Traefik 3 or HAProxy
+// 2.6.
+func sampleLog(tb testing.TB, server string) string {
 	tb.Helper()
 	text, err := os.ReadFile("testdata/" + server + ".log")
 	require.NoError(tb, err)
@@ -58,11 +59,11 @@ func written(tb testing.TB, server string) string {
 }
 
 func gzipped(text string) string {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
 	_, _ = writer.Write([]byte(text))
 	_ = writer.Close()
-	return packed.String()
+	return compressed.String()
 }
 
 func commonLine(address, clock, request string) string {
@@ -73,7 +74,7 @@ func TestLogsThatServersWrote(t *testing.T) {
 	first, later := time.Date(2026, 12, 25, 23, 22, 48, 0, time.UTC), time.Date(2026, 12, 26, 20, 27, 15, 0, time.UTC)
 	writtenAt := map[string]time.Time{"nginx": first, "caddy": first, "traefik": first, "haproxy": later}
 	for _, server := range []string{"nginx", "caddy", "traefik", "haproxy"} {
-		entries, skips, err := readAll(accesslog.Options{}, written(t, server))
+		entries, skips, err := readAll(accesslog.Options{}, sampleLog(t, server))
 		require.NoError(t, err)
 		assert.Zero(t, skips.Count)
 		var requests []string
@@ -98,7 +99,7 @@ func TestAnotherFieldAsTheSubject(t *testing.T) {
 		{"haproxy", "header2", []string{"one", "two"}},
 		{"traefik", "RequestMethod", []string{"POST", "GET", "GET"}},
 	} {
-		entries, skips, err := readAll(accesslog.Options{Subject: c.field}, written(t, c.server))
+		entries, skips, err := readAll(accesslog.Options{Subject: c.field}, sampleLog(t, c.server))
 		require.NoError(t, err, c)
 		var subjects []string
 		for _, entry := range entries {
@@ -155,7 +156,7 @@ var sameRequest = []string{
 	`{"date":"2026-03-10","time":"12:00:00","c-ip":"192.0.2.1","cs-method":"GET","cs-uri-stem":"/a"}`,
 }
 
-func TestSpellingsOfOneRequest(t *testing.T) {
+func TestOneRequestInEveryFormat(t *testing.T) {
 	for _, line := range sameRequest {
 		assert.Equal(t, []string{"2026-03-10T12:00:00Z 192.0.2.1 GET /a"}, read(t, accesslog.Options{}, line), line)
 	}
@@ -178,22 +179,22 @@ func TestUnreadableLinesAreCountedAndTheFirstKept(t *testing.T) {
 		{File: "log1", Line: 3, Reason: `"\\x16\\x03\\x01" is not an HTTP request`},
 		{File: "log1", Line: 4, Reason: `the time "10/Mar/2026:25:00:00 +0000" is not a real time such as 2026-01-31T14:30:00Z, or a Unix time`},
 		{File: "log1", Line: 5, Reason: "is longer than 1 MiB"},
-		{File: "log1", Line: 6, Reason: "is JSON, but not an access log entry; if it is one, name its path with --route-field"},
-		{File: "log1", Line: 7, Reason: "is JSON that has been cut short, or that is not one object on each line"},
+		{File: "log1", Line: 6, Reason: "is JSON, but not an access log entry; if it is one, use --route-field to name the field that holds the path"},
+		{File: "log1", Line: 7, Reason: "is truncated JSON; each line must hold one complete object"},
 	}}, skips)
 }
 
 func TestALogWithNothingReadableSaysWhy(t *testing.T) {
-	whole := gzipped(strings.Repeat(written(t, "nginx"), 100))
+	compressed := gzipped(strings.Repeat(sampleLog(t, "nginx"), 100))
 	for _, c := range []struct{ text, subject, want string }{
 		{"\n\n", "", "log1: empty"},
 		{"time,subject\n", "", "log1: empty"},
-		{"Dear diary\n", "", `log1 has no readable line; line 1: is in no known format (common, combined, HAProxy, Envoy, ALB, W3C, JSON), nor a CSV header such as time,subject: "Dear diary"`},
+		{"Dear diary\n", "", `log1 has no readable line; line 1: is not in a known format (common, combined, HAProxy, Envoy, ALB, W3C, JSON), and is not a CSV header such as time,subject: "Dear diary"`},
 		{"PK\x03\x04sheet", "", "save a spreadsheet as CSV"},
-		{whole[:len(whole)-20], "", "log1: cut short or damaged after line"},
-		{written(t, "nginx"), "X-API-Key", `this format has no field "X-API-Key"`},
-		{written(t, "caddy"), "X-Token", `line 1: has no value for "X-Token"`},
-		{"Report\ntime,tenant\n1773144000,a\n", "", `line 2: no column is named "subject"; name one of ["time" "tenant"] with --subject`},
+		{compressed[:len(compressed)-20], "", "log1: truncated or corrupt after line"},
+		{sampleLog(t, "nginx"), "X-API-Key", `this format has no field "X-API-Key"`},
+		{sampleLog(t, "caddy"), "X-Token", `line 1: has no value for "X-Token"`},
+		{"Report\ntime,tenant\n1773144000,a\n", "", `line 2: no column is named "subject"; choose one of ["time" "tenant"] with --subject`},
 		{"when,subject\n1773144000,a\n", "", `line 1: no column is named "time"`},
 		{"time,subject\n1.77314E+09,a\n", "", "line 2: the time \"1.77314E+09\" has lost digits"},
 		{"time,subject\n03/10/2026 12:00,a\n", "", `log1, line 2: the time "03/10/2026 12:00" could have the day or the month first`},
@@ -205,8 +206,8 @@ func TestALogWithNothingReadableSaysWhy(t *testing.T) {
 	}
 }
 
-func TestPackingAndLineEndsMakeNoDifference(t *testing.T) {
-	text := written(t, "nginx")
+func TestCompressionAndLineEndingsMakeNoDifference(t *testing.T) {
+	text := sampleLog(t, "nginx")
 	want := read(t, accesslog.Options{}, text)
 	first, rest, _ := strings.Cut(text, "\n")
 	assert.Equal(t, want, read(t, accesslog.Options{}, gzipped(first+"\n")+gzipped(rest)))
@@ -221,7 +222,7 @@ func TestPackingAndLineEndsMakeNoDifference(t *testing.T) {
 	}
 }
 
-// rows returns a CSV file with a request at each of the seconds after a fixed time.
+// rows returns a CSV file in which second gives each row's offset from a fixed time.
 func rows(count int, second func(row int) int) string {
 	text := []byte("time,subject\n")
 	for row := range count {
@@ -230,7 +231,7 @@ func rows(count int, second func(row int) int) string {
 	return string(text)
 }
 
-func TestRequestsComeInOrderOfTime(t *testing.T) {
+func TestRequestsAreSortedByTime(t *testing.T) {
 	for name, logs := range map[string][]string{
 		"slightly out of order":    {rows(120_000, func(row int) int { return row/10 - row%7 })},
 		"a short one newest first": {rows(1000, func(row int) int { return -row })},
@@ -245,18 +246,18 @@ func TestRequestsComeInOrderOfTime(t *testing.T) {
 	}
 }
 
-func TestLinesFarFromTheirPlace(t *testing.T) {
-	strays := map[int]int{5: 9_000_000, 105_000: 49_990, 105_001: 0}
+func TestLinesFarOutOfOrder(t *testing.T) {
+	outliers := map[int]int{5: 9_000_000, 105_000: 49_990, 105_001: 0}
 	entries, skips, err := readAll(accesslog.Options{}, rows(110_000, func(row int) int {
-		if second, stray := strays[row]; stray {
+		if second, isOutlier := outliers[row]; isOutlier {
 			return second
 		}
 		return row
 	}))
 	require.NoError(t, err)
-	assert.Len(t, entries, 109_999, "one from the future moves no clock, and one a little late still counts")
+	assert.Len(t, entries, 109_999, "a future line makes no others stale, and a slightly late line still counts")
 	assert.Equal(t, []accesslog.Skip{{File: "log1", Line: 105_003, Reason: "is 13 hours 54 minutes older than lines far above it"}}, skips.First)
 
 	_, _, err = readAll(accesslog.Options{}, rows(120_000, func(row int) int { return -row }))
-	assert.ErrorContains(t, err, "log1 is not in order of time")
+	assert.ErrorContains(t, err, "log1 is not sorted by time")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 )
 
-// logsFrom returns logs of one request, in formats whose client may be any text.
+// logsFrom returns a one-request log in each format whose client field may hold any text.
 func logsFrom(client string) []string {
 	return []string{
 		commonLine(client, "12:00:00", "GET /a HTTP/1.1"),
@@ -22,7 +22,7 @@ func logsFrom(client string) []string {
 	}
 }
 
-func TestWhoTheClientIs(t *testing.T) {
+func TestClientAddressParsing(t *testing.T) {
 	for field, want := range map[string]string{
 		"192.0.2.1, 10.0.0.1":               "192.0.2.1",
 		"192.0.2.1,198.51.100.7,10.0.0.1":   "192.0.2.1",
@@ -39,7 +39,7 @@ func TestWhoTheClientIs(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoAddressCountsOnlyWhenAskedFor(t *testing.T) {
+func TestANonAddressClientNeedsAnExplicitSubject(t *testing.T) {
 	for _, field := range []string{"Mar", "edge-1", "unix:", "192.0.2.999", "0.003", "api@docker", "shop.example.com:443", "9f86d081"} {
 		for _, log := range logsFrom(field) {
 			_, _, err := readAll(accesslog.Options{}, log)

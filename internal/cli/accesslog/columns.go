@@ -9,49 +9,47 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// maxNamesListed bounds the names in a message.
+// maxNamesListed limits how many field names an error message lists.
 const maxNamesListed = 20
 
-// columns says which value of a row is which, for formats that name their
-// fields: CSV, W3C and JSON.
+// columns maps roles to positions in a row, for the formats that name their fields: CSV, W3C, JSON.
 type columns struct {
 	header       []string
 	options      Options
 	subjectField subjectField
-	// accounts says that the subjects are accounts, and so are compared without case.
-	accounts bool
-	// These are indexes into the header, or -1.
+	// subjectIsAccount is true if the subjects are account names, which are case-insensitive.
+	subjectIsAccount bool
+	// These are indexes into the header, or -1 if the header has no such field.
 	time, date, subject, address, method, route, cost int
 }
 
-// columnsOf finds the fields that the options name, and the others by their
-// usual names. Unless it is named, the subject is the first of defaultSubjects
-// that the header has.
-func columnsOf(header []string, options Options, defaultSubjects ...role) *columns {
-	plain := make([]string, len(header))
+// findColumns finds the fields that the options name, and the other fields by their usual names. Unless
+// the options name the subject, it is the first of defaultSubjects that the header has.
+func findColumns(header []string, options Options, defaultSubjects ...role) *columns {
+	normalized := make([]string, len(header))
 	for i, name := range header {
-		plain[i] = fieldName(withoutParentheses(name))
+		normalized[i] = normalizeName(withoutParentheses(name))
 	}
-	named := func(name string) int {
+	findByName := func(name string) int {
 		if i := slices.Index(header, name); i >= 0 {
 			return i
 		}
-		name = fieldName(name)
-		if i := slices.IndexFunc(header, func(other string) bool { return fieldName(other) == name }); i >= 0 {
+		name = normalizeName(name)
+		if i := slices.IndexFunc(header, func(other string) bool { return normalizeName(other) == name }); i >= 0 {
 			return i
 		}
-		return firstOf(plain, name, "http"+name) // nginx calls a header $http_name
+		return indexOfAny(normalized, name, "http"+name) // nginx logs the header Name as $http_name
 	}
-	find := func(r role) int {
-		if name := options.Fields.of(r); name != "" {
-			return named(name)
+	findByRole := func(r role) int {
+		if name := options.Fields.forRole(r); name != "" {
+			return findByName(name)
 		}
-		return firstOf(plain, spellings[r]...)
+		return indexOfAny(normalized, usualNames[r]...)
 	}
 	c := &columns{
 		header: header, options: options, subject: -1,
-		time: find(roleTime), date: find(roleDate), address: find(roleAddress),
-		method: find(roleMethod), route: find(roleRoute), cost: find(roleCost),
+		time: findByRole(roleTime), date: findByRole(roleDate), address: findByRole(roleAddress),
+		method: findByRole(roleMethod), route: findByRole(roleRoute), cost: findByRole(roleCost),
 	}
 	if c.time < 0 && options.Fields.Time == "" {
 		c.time = c.date
@@ -59,22 +57,22 @@ func columnsOf(header []string, options Options, defaultSubjects ...role) *colum
 
 	if options.Subject != "" {
 		c.subjectField = subjectFieldNamed(options.Subject)
-		c.subject = named(options.Subject)
+		c.subject = findByName(options.Subject)
 		if c.subject < 0 {
-			c.subject = find(c.subjectField.role)
+			c.subject = findByRole(c.subjectField.role)
 		}
-	} else if i := slices.IndexFunc(defaultSubjects, func(r role) bool { return find(r) >= 0 }); i >= 0 {
-		c.subject = find(defaultSubjects[i])
+	} else if i := slices.IndexFunc(defaultSubjects, func(r role) bool { return findByRole(r) >= 0 }); i >= 0 {
+		c.subject = findByRole(defaultSubjects[i])
 		c.subjectField = defaultSubjectField(defaultSubjects[i])
 	}
 	if c.subject >= 0 {
-		c.subjectField.name, c.accounts = header[c.subject], plain[c.subject] == "account"
+		c.subjectField.name = header[c.subject]
+		c.subjectIsAccount = normalized[c.subject] == "account"
 	}
 	return c
 }
 
-// withoutParentheses turns "Time (UTC)" into "Time ", and W3C's name for a request
-// header, such as "cs(User-Agent)", into the header's own.
+// withoutParentheses turns "Time (UTC)" into "Time ", and W3C's "cs(User-Agent)" into "User-Agent".
 func withoutParentheses(name string) string {
 	before, inside, _ := strings.Cut(name, "(")
 	if before == "cs" {
@@ -83,8 +81,8 @@ func withoutParentheses(name string) string {
 	return before
 }
 
-// firstOf returns the index of the first wanted name that the list has, or -1.
-func firstOf(names []string, wanted ...string) int {
+// indexOfAny returns the index in names of the first wanted name that is present, or -1.
+func indexOfAny(names []string, wanted ...string) int {
 	for _, name := range wanted {
 		if i := slices.Index(names, name); i >= 0 {
 			return i
@@ -93,8 +91,7 @@ func firstOf(names []string, wanted ...string) int {
 	return -1
 }
 
-// known counts the fields that were found.
-func (c *columns) known() (count int) {
+func (c *columns) countFound() (count int) {
 	for _, index := range []int{c.time, c.date, c.subject, c.address, c.method, c.route, c.cost} {
 		if index >= 0 {
 			count++
@@ -103,9 +100,9 @@ func (c *columns) known() (count int) {
 	return count
 }
 
-// missing names a field that is needed or was asked for, and that the header
-// lacks. The noun is the format's word for a field.
-func (c *columns) missing(noun string) error {
+// checkRequired returns an error if the header lacks a field that is required or that the options name.
+// The noun is the format's word for a field, such as "column".
+func (c *columns) checkRequired(noun string) error {
 	var name, flag string
 	switch names := c.options.Fields; {
 	case c.time < 0:
@@ -121,16 +118,15 @@ func (c *columns) missing(noun string) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("no %s is named %q; name one of %.40q with %s", noun, name, c.header[:min(len(c.header), maxNamesListed)], flag)
+	return fmt.Errorf("no %s is named %q; choose one of %.40q with %s", noun, name, c.header[:min(len(c.header), maxNamesListed)], flag)
 }
 
-// read picks the fields out of a row.
-func (c *columns) read(row []string) fields {
+func (c *columns) extract(row []string) fields {
 	found := fields{
 		time: cell(row, c.time), subject: cell(row, c.subject), subjectField: c.subjectField, address: cell(row, c.address),
 		method: cell(row, c.method), target: cell(row, c.route), cost: cell(row, c.cost),
 	}
-	if c.accounts {
+	if c.subjectIsAccount {
 		found.subject = model.Fold(found.subject)
 	}
 	if isTimeOfDay(found.time) {

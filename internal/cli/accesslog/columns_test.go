@@ -10,21 +10,21 @@ import (
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 )
 
-var ownNames = accesslog.FieldNames{Time: "at", Address: "net.peer", Method: "op", Route: "target", Cost: "units"}
+var customNames = accesslog.FieldNames{Time: "at", Address: "net.peer", Method: "op", Route: "target", Cost: "units"}
 
-// ownJSON also has usual names, which mean something else here.
-const ownJSON = `{"at":1773144000,"time":0.25,"ip":"10.0.0.5","net":{"peer":"192.0.2.1"},"op":"GET","target":"/a","units":3,"org":{"id":9007199254740993}}`
+// customJSON also has fields with the usual names, which mean something else here.
+const customJSON = `{"at":1773144000,"time":0.25,"ip":"10.0.0.5","net":{"peer":"192.0.2.1"},"op":"GET","target":"/a","units":3,"org":{"id":9007199254740993}}`
 
-func TestFieldsByTheNamesGiven(t *testing.T) {
+func TestCustomFieldNames(t *testing.T) {
 	for _, log := range []string{
-		ownJSON,
+		customJSON,
 		`{"units":"3","target":"/a","op":"GET","net.peer":"192.0.2.1","at":"2026-03-10T12:00:00Z","org.id":"9007199254740993"}`,
 		"At,Net Peer,Op,Target,Units,Org ID\n1773144000,192.0.2.1,GET,/a,3,9007199254740993",
 		"#Fields: at net-peer op target units org-id\n1773144000 192.0.2.1 GET /a 3 9007199254740993",
 	} {
-		assert.Equal(t, []string{"2026-03-10T12:00:00Z 192.0.2.1 GET /a costs 3"}, read(t, accesslog.Options{Fields: ownNames}, log))
+		assert.Equal(t, []string{"2026-03-10T12:00:00Z 192.0.2.1 GET /a costs 3"}, read(t, accesslog.Options{Fields: customNames}, log))
 
-		entries, _, err := readAll(accesslog.Options{Fields: ownNames, Subject: "org.id"}, log)
+		entries, _, err := readAll(accesslog.Options{Fields: customNames, Subject: "org.id"}, log)
 		require.NoError(t, err)
 		assert.Equal(t, "9007199254740993", entries[0].Subject)
 		assert.Equal(t, "192.0.2.1", entries[0].Address.String())
@@ -45,12 +45,12 @@ func TestAMissingFieldNamesItsFlag(t *testing.T) {
 		"--route-field":   {Time: "at", Route: "typo"},
 		"--cost-field":    {Time: "at", Cost: "typo"},
 	} {
-		_, _, err := readAll(accesslog.Options{Fields: names}, ownJSON)
+		_, _, err := readAll(accesslog.Options{Fields: names}, customJSON)
 		require.ErrorContains(t, err, `"typo"`)
 		require.ErrorContains(t, err, flag)
 	}
 	_, _, err := readAll(accesslog.Options{}, `{"at":1773144000,"net":{"peer":"192.0.2.1"}}`)
-	assert.ErrorContains(t, err, `no field is named "time"; name one of ["at" "net.peer"] with --time-field`)
+	assert.ErrorContains(t, err, `no field is named "time"; choose one of ["at" "net.peer"] with --time-field`)
 }
 
 func TestJSONLinesNeedNotShareTheirFields(t *testing.T) {

@@ -26,11 +26,11 @@ func (c *commonFormat) parse(text string) (fields, error) {
 	if !closed {
 		return fields{}, errOtherFormat
 	}
-	found, err := c.entry(head[bracket+1:], client, request)
+	found, err := c.baseFields(head[bracket+1:], client, request)
 	if err != nil {
 		return found, err
 	}
-	// These servers write a byte that is not printable as \xHH.
+	// These servers escape an unprintable byte as \xHH.
 	found.target = strings.ReplaceAll(request, `\x`, "%")
 
 	switch c.subject.role {
@@ -39,9 +39,9 @@ func (c *commonFormat) parse(text string) (fields, error) {
 		_, user, _ := strings.Cut(names, " ")
 		found.subject = strings.Trim(user, `"`)
 	case roleReferer:
-		found.subject, _ = quoted(rest, 0)
+		found.subject, _ = nthQuoted(rest, 0)
 	case roleAgent:
-		found.subject, _ = quoted(rest, 1)
+		found.subject, _ = nthQuoted(rest, 1)
 	case roleForwardedFor:
 		list, logged := forwardedFor(rest)
 		if !logged {
@@ -54,7 +54,7 @@ func (c *commonFormat) parse(text string) (fields, error) {
 	return found, err
 }
 
-// cutClient cuts after the first word, or after a list such as "192.0.2.1, 10.0.0.1".
+// cutClient splits after the first word, or after a list such as "192.0.2.1, 10.0.0.1".
 func cutClient(head string) (client, rest string) {
 	for i := 1; i < len(head); i++ {
 		if head[i] == ' ' && head[i-1] != ',' {
@@ -64,16 +64,16 @@ func cutClient(head string) (client, rest string) {
 	return head, ""
 }
 
-// isClientField tells the first field of an entry from a word of a prefix, by
-// the names between it and the time. Those are usually "- -", but a user's name
-// may hold spaces, and servers are often set up to add or drop a field.
+// isClientField reports whether field is the first field of an entry and not a word of a prefix. It
+// decides by names, the text between the field and the time. That text is usually "- -", but a user
+// name may contain spaces, and servers are often configured to add or drop a field.
 func isClientField(field, names string) bool {
 	identity, user, _ := strings.Cut(names, " ")
 	oneUser := user != "" && !strings.Contains(user, " ")
 	switch {
 	case identity == "-" && oneUser:
 		return true
-	case clientIn(field).IsValid():
+	case parseClientAddress(field).IsValid():
 		return identity == "-" || !continuesPrefix(names)
 	case oneUser, identity == "-" && !strings.HasPrefix(user, "-"):
 		return !continuesPrefix(names) && hostName.MatchString(field)
@@ -81,19 +81,19 @@ func isClientField(field, names string) bool {
 	return false
 }
 
-// continuesPrefix reports whether the words hold an address, a syslog tag or
-// Compose's bar. What stands before those names the server, not the client.
+// continuesPrefix reports whether the words include an address, a syslog tag or Docker Compose's "|". A
+// field that comes before any of these names the server, not the client.
 func continuesPrefix(words string) bool {
 	for word := range strings.FieldsSeq(words) {
-		if strings.HasSuffix(word, ":") || word == "|" || clientIn(word).IsValid() {
+		if strings.HasSuffix(word, ":") || word == "|" || parseClientAddress(word).IsValid() {
 			return true
 		}
 	}
 	return false
 }
 
-// quoted returns one of the quoted values in a text, or "", and what follows it.
-func quoted(text string, index int) (value, rest string) {
+// nthQuoted returns the quoted value at index, or "" if there is none, and the text after it.
+func nthQuoted(text string, index int) (value, rest string) {
 	for range index + 1 {
 		_, text, _ = strings.Cut(text, `"`)
 		value, text, _ = cutAtQuote(text)
@@ -101,11 +101,11 @@ func quoted(text string, index int) (value, rest string) {
 	return value, text
 }
 
-// forwardedFor returns the quoted value that follows the user agent. If other
-// fields come between, it must be an address: Traefik has its router's name there.
+// forwardedFor returns the quoted value that follows the user agent. If other fields come between the
+// two, the value must be an address, because Traefik logs its router's name there.
 func forwardedFor(text string) (value string, logged bool) {
-	_, rest := quoted(text, 1)
-	value, _ = quoted(rest, 0)
+	_, rest := nthQuoted(text, 1)
+	value, _ = nthQuoted(rest, 0)
 	if strings.HasPrefix(rest, ` "`) {
 		return value, true
 	}

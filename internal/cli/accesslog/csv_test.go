@@ -27,7 +27,7 @@ var savedCSV = map[string]string{
 		"1,\"two\nlines\",25-Mar-26,12:00,acme,POST,/links,1200\n2,,25-Mar-26,1:00:30\u202fpm,zoë,,,\n",
 	"nginx's names": "time_iso8601,request_time,subject,request,cost\n" +
 		"2026-03-25T12:00:00+00:00,0.012,acme,POST /links HTTP/1.1,1200\n2026-03-25T13:00:30+00:00,0.3,zoë,,\n",
-	"joined": strings.Replace(cleanCSV, "1200\n", "1200\n\ufefftime,subject,route,cost\n", 1),
+	"concatenated": strings.Replace(cleanCSV, "1200\n", "1200\n\ufefftime,subject,route,cost\n", 1),
 }
 
 func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
@@ -48,10 +48,10 @@ func TestTheSubjectColumn(t *testing.T) {
 	}
 }
 
-func TestSpellingsOfATime(t *testing.T) {
+func TestTimeFormats(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)
-	for order, spellings := range map[accesslog.DateOrder][]string{
+	for order, texts := range map[accesslog.DateOrder][]string{
 		"": {
 			"2026-03-10T13:00:00", "2026-03-10t12:00:00z", "2026-03-10 12:00:00+00", "2026-03-10 12:00:00 UTC", "2026-03-10 12:00:00 +0000 UTC",
 			"2026-03-10 14:00 GMT+02:00", "2026/3/10 13:00", "10.3.26 13:00", "Mar 10, 2026, 1:00 PM", "Tue, 10 Mar 2026 12:00:00 GMT",
@@ -60,9 +60,9 @@ func TestSpellingsOfATime(t *testing.T) {
 		accesslog.DayFirst:   {"10/03/2026 13:00", "10-3-26 13:00"},
 		accesslog.MonthFirst: {"3/10/2026 13:00"},
 	} {
-		for _, spelling := range spellings {
-			entries := read(t, accesslog.Options{Zone: berlin, DateOrder: order}, fmt.Sprintf("time,subject\n%q,a", spelling))
-			assert.Equal(t, []string{"2026-03-10T12:00:00Z a"}, entries, spelling)
+		for _, text := range texts {
+			entries := read(t, accesslog.Options{Zone: berlin, DateOrder: order}, fmt.Sprintf("time,subject\n%q,a", text))
+			assert.Equal(t, []string{"2026-03-10T12:00:00Z a"}, entries, text)
 		}
 	}
 	for heading, clock := range map[string]string{"Time (UTC)": "12:00", "time (gmt+02:00) ": "14:00", "Time (local)": "13:00"} {
@@ -70,7 +70,7 @@ func TestSpellingsOfATime(t *testing.T) {
 		assert.Equal(t, []string{"2026-03-10T12:00:00Z a"}, entries, heading)
 	}
 	assert.Equal(t, []string{"2026-03-31T00:00:00Z a", "2026-04-01T00:00:00Z a"},
-		read(t, accesslog.Options{}, "date,subject\n31/03/2026,a\n01/04/2026,a"), "the first date settles the order")
+		read(t, accesslog.Options{}, "date,subject\n31/03/2026,a\n01/04/2026,a"), "the first date determines the order")
 	assert.Equal(t, []string{"2026-03-10T12:00:00.123Z a"}, read(t, accesslog.Options{}, "time,subject\n1773144000.123,a"))
 }
 
@@ -84,7 +84,7 @@ func TestBadRowsNameTheirLineAndField(t *testing.T) {
 		"1773144000,a,x,1":       `the route "x" needs a path`,
 		"1773144000,a,/,-1":      `the cost "-1" must be a whole number`,
 		"1773144000,a,/,1.5":     `the cost "1.5" must be a whole number`,
-		"1773144000,a,/,1,20":    "has 5 cells under a header of 4",
+		"1773144000,a,/,1,20":    "has 5 cells, but the header has 4",
 		`1773144000,a"b,/,1`:     "is not valid CSV",
 	} {
 		entries, skips, err := readAll(accesslog.Options{}, cleanCSV+"\n"+row+"\n1773144000,b\n")

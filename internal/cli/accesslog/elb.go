@@ -6,8 +6,7 @@ import "strings"
 //
 //	time elb client:port target:port seconds seconds seconds status status bytes bytes "request" "agent" ...
 //
-// The type that an Application Load Balancer writes first, such as "https", is
-// skipped like any other prefix.
+// An Application Load Balancer writes a type such as "https" first, which is skipped as a prefix.
 type elbFormat struct{ positional }
 
 // These are the indexes of the fields.
@@ -29,7 +28,7 @@ func (e *elbFormat) parse(text string) (fields, error) {
 		return fields{}, errOtherFormat
 	}
 	client := withoutPort(words[elbClient])
-	if !addressIn(client).IsValid() {
+	if !parseAddress(client).IsValid() {
 		return fields{}, errOtherFormat
 	}
 	// The first time is that of the response, but a limit counts a request when it arrives.
@@ -37,7 +36,7 @@ func (e *elbFormat) parse(text string) (fields, error) {
 	if len(words) > elbCreationTime && strings.HasSuffix(words[elbCreationTime], "Z") {
 		time = words[elbCreationTime]
 	}
-	found, err := e.entry(time, client, unquote(words[elbRequest]))
+	found, err := e.baseFields(time, client, unquote(words[elbRequest]))
 	if err != nil {
 		return found, err
 	}

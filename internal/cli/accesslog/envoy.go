@@ -34,12 +34,12 @@ func (e *envoyFormat) parse(text string) (fields, error) {
 		return fields{}, errOtherFormat
 	}
 	words := appendWords(make([]string, 0, 32), rest)
-	headers := fromForwardedFor(words)
+	headers := wordsFromForwardedFor(words)
 	if len(headers) <= envoyUpstream {
 		return fields{}, errOtherFormat
 	}
 	client := cmp.Or(istioRemoteAddress(rest), unquote(headers[envoyForwardedFor]))
-	found, err := e.entry(time, client, unquote(words[0]))
+	found, err := e.baseFields(time, client, unquote(words[0]))
 	if err != nil {
 		return found, err
 	}
@@ -58,20 +58,20 @@ func (e *envoyFormat) parse(text string) (fields, error) {
 	return found, err
 }
 
-// istioRemoteAddress returns the client's address if the entry ends as Istio's
-// do. It counts from the last quote, since Envoy does not escape those in a header.
+// istioRemoteAddress returns the client's address if the entry ends with Istio's fields. It counts
+// fields from the last quote, because Envoy does not escape quotes in header values.
 func istioRemoteAddress(entry string) string {
 	const local, remote = 2, 3
 	tail := strings.Fields(entry[strings.LastIndexByte(entry, '"')+1:])
-	if addressIn(cell(tail, local)).IsValid() && addressIn(cell(tail, remote)).IsValid() {
+	if parseAddress(cell(tail, local)).IsValid() && parseAddress(cell(tail, remote)).IsValid() {
 		return tail[remote]
 	}
 	return ""
 }
 
-// fromForwardedFor returns the words from X-Forwarded-For on. That is the first
-// quoted word after the two byte counts, the duration and the upstream's time.
-func fromForwardedFor(words []string) []string {
+// wordsFromForwardedFor returns the words from X-Forwarded-For on. That field is the first quoted word
+// after the two byte counts, the duration and the upstream's time.
+func wordsFromForwardedFor(words []string) []string {
 	for i := 4; i < len(words); i++ {
 		if isQuoted(words[i]) && !slices.ContainsFunc(words[i-4:i-1], func(word string) bool { return !isNumber(word) }) {
 			return words[i:]

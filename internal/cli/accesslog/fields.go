@@ -15,7 +15,7 @@ import (
 
 const maxSubjectBytes = 4096
 
-// fields are the texts that any format finds in a line.
+// fields holds the unparsed values that a format extracts from a line.
 type fields struct {
 	time, address  string
 	subject        string
@@ -24,18 +24,18 @@ type fields struct {
 	cost           string
 }
 
-// into checks the fields. The entry shares no memory with their line, which is
-// often ten times its size.
-func (f *fields) into(entry *Entry, times *timeParser) error {
+// parseInto validates the fields and stores them in entry. The entry shares no memory with the line,
+// which is often ten times as large.
+func (f *fields) parseInto(entry *Entry, times *timeParser) error {
 	*entry = Entry{}
 	var timeErr, routeErr, costErr error
 	entry.Time, timeErr = times.parse(f.time)
-	entry.Route, routeErr = routeOf(f.method, f.target)
-	entry.Cost, costErr = costOf(f.cost)
-	return cmp.Or(timeErr, f.identify(entry), routeErr, costErr)
+	entry.Route, routeErr = parseRoute(f.method, f.target)
+	entry.Cost, costErr = parseCost(f.cost)
+	return cmp.Or(timeErr, f.parseSubject(entry), routeErr, costErr)
 }
 
-func (f *fields) identify(entry *Entry) error {
+func (f *fields) parseSubject(entry *Entry) error {
 	field := &f.subjectField
 	switch {
 	case f.subject == "" || f.subject == "-":
@@ -52,10 +52,10 @@ func (f *fields) identify(entry *Entry) error {
 		entry.Subject, entry.HasAddress = netip.PrefixFrom(address, 64).Masked().String(), true
 	case field.role == roleForwardedFor:
 		return fmt.Errorf("%q holds %.60q, which does not end in an IP address", field.name, f.subject)
-	case field.isClient && !hostName.MatchString(f.subject):
+	case field.requiresAddress && !hostName.MatchString(f.subject):
 		return fmt.Errorf("the client %.60q is not an IP address or a full host name; to count it anyway, use --subject %q", f.subject, field.name)
 	default:
-		entry.Subject, entry.Address = strings.Clone(f.subject), clientIn(f.address)
+		entry.Subject, entry.Address = strings.Clone(f.subject), parseClientAddress(f.address)
 		entry.HasAddress = entry.Address.IsValid()
 	}
 	return nil
@@ -63,13 +63,13 @@ func (f *fields) identify(entry *Entry) error {
 
 func (f *fields) subjectAddress() netip.Addr {
 	if f.subjectField.role == roleAddress {
-		return clientIn(f.subject)
+		return parseClientAddress(f.subject)
 	}
-	return addressIn(lastHop(f.subject))
+	return parseAddress(lastHop(f.subject))
 }
 
-// routeOf takes a target that may be a whole request line.
-func routeOf(method, target string) (string, error) {
+// parseRoute accepts a target that is either a path or a whole request line.
+func parseRoute(method, target string) (string, error) {
 	target, _, _ = strings.Cut(target, "?")
 	if version := strings.LastIndex(target, " HTTP/"); version >= 0 {
 		target = target[:version]
@@ -89,7 +89,7 @@ func routeOf(method, target string) (string, error) {
 	return text, nil
 }
 
-func costOf(text string) (*int64, error) {
+func parseCost(text string) (*int64, error) {
 	if text == "" {
 		return nil, nil
 	}

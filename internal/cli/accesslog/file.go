@@ -7,46 +7,46 @@ import (
 	"strings"
 )
 
-// maxPreamble is how far down a CSV header may stand, below titles and notes.
-const maxPreamble = 100
+// maxPreambleLines is the last line on which a CSV header may appear, below titles and notes.
+const maxPreambleLines = 100
 
-// file reads one log, and finds out its format on the way.
+// file reads one log, and detects its format while reading.
 type file struct {
 	name    string
 	options Options
-	lines   *lines
+	lines   *lineReader
 	times   timeParser
 	formats []format
 	w3c     w3cFormat
-	table   *table // once a CSV header has been found
-	// nearMiss is the fault of the first line that had a format, or was almost a
-	// CSV header. It explains a file with no usable line better than stray text does.
-	nearMiss error
-	hasCost  bool
+	table   *csvTable // nil until a CSV header is found
+	// bestError is the error of the first line that was in a known format or was almost a CSV header.
+	// If no line is usable, it explains why better than an error about unrelated text.
+	bestError error
+	hasCost   bool
 
 	next Entry
-	// copies is how many requests the current line still stands for.
-	copies int
-	read   int64
-	skips  Skips
+	// repeats is how many requests are left in the current line, which rsyslog may have folded.
+	repeats    int
+	entryCount int64
+	skips      Skips
 }
 
-// fatal is a fault that the following lines share, or cannot be read past.
-type fatal struct{ error }
+// fatalError ends the file, because later lines would fail in the same way or cannot be reached.
+type fatalError struct{ error }
 
 var (
-	errBlank   = errors.New("the line says nothing")
+	errNoEntry = errors.New("the line contains no request")
 	errTooLong = errors.New("is longer than 1 MiB")
-	errNotText = errors.New("is not text; unpack any archive but gzip, and save a spreadsheet as CSV in UTF-8")
+	errNotText = errors.New("is not text; extract any archive other than gzip, and save a spreadsheet as CSV in UTF-8")
 )
 
 func open(log Log, options Options) (*file, error) {
-	lines, err := linesOf(log.Reader)
+	lines, err := newLineReader(log.Reader)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", log.Name, err)
 	}
 	f := &file{name: log.Name, options: options, lines: lines, times: timeParser{zone: options.Zone, order: options.DateOrder}}
-	shared := positional{subject: subjectFieldNamed(options.Subject), hasNames: options.Fields != FieldNames{}}
+	shared := positional{subject: subjectFieldNamed(options.Subject), hasFieldNames: options.Fields != FieldNames{}}
 	f.formats = []format{newJSONFormat(options), &commonFormat{shared}, newHAProxyFormat(shared), &envoyFormat{shared}, &elbFormat{shared}}
 	f.w3c = w3cFormat{options: options, times: &f.times}
 	return f, nil
@@ -54,32 +54,32 @@ func open(log Log, options Options) (*file, error) {
 
 // advance reads the next request into f.next, or returns [io.EOF].
 func (f *file) advance() error {
-	if f.copies > 1 {
-		f.copies--
+	if f.repeats > 1 {
+		f.repeats--
 		return nil
 	}
 	for {
 		found, err := f.nextFields()
 		if err == nil {
-			err = found.into(&f.next, &f.times)
+			err = found.parseInto(&f.next, &f.times)
 		}
 		if err == nil {
 			f.next.file, f.next.line = f, f.lines.number
-			f.read++
+			f.entryCount++
 			f.hasCost = f.hasCost || f.next.Cost != nil
 			return nil
 		}
-		switch _, isFatal := errors.AsType[fatal](err); {
+		switch _, isFatal := errors.AsType[fatalError](err); {
 		case errors.Is(err, io.EOF):
-			return f.end()
+			return f.errorAtEOF()
 		case isFatal:
 			return fmt.Errorf("%s: %w", f.name, err)
 		case errors.Is(err, errDateOrder):
 			return fmt.Errorf("%s, line %d: %w", f.name, f.lines.number, err)
-		case !errors.Is(err, errBlank):
+		case !errors.Is(err, errNoEntry):
 			f.skips.add(f.name, f.lines.number, err)
 			if !errors.Is(err, errOtherFormat) && !errors.Is(err, errNotRequest) {
-				f.noteNearMiss(err)
+				f.recordBestError(err)
 			}
 		}
 	}
@@ -94,28 +94,28 @@ func (f *file) nextFields() (fields, error) {
 	case errors.Is(err, io.EOF):
 		return fields{}, err
 	case err != nil:
-		return fields{}, fatal{err}
+		return fields{}, fatalError{err}
 	case f.lines.tooLong:
 		return fields{}, errTooLong
 	}
-	// A log that was truncated in place starts with the hole that it left.
+	// A log that was truncated in place starts with NUL bytes, up to the writer's old offset.
 	line := unwrapDocker(strings.TrimLeft(string(raw), "\x00"))
-	line, f.copies = unwrapRepeated(strings.TrimSpace(line))
+	line, f.repeats = unwrapRepeated(strings.TrimSpace(line))
 	found, err := f.parseLine(line)
 	if errors.Is(err, errOtherFormat) {
-		err = f.tryAsHeader(string(raw))
+		err = f.tryCSVHeader(string(raw))
 	}
 	return found, err
 }
 
-// parseLine reads the first entry that any format finds, after any prefix.
+// parseLine skips any prefix and parses the first entry that some format recognizes.
 func (f *file) parseLine(line string) (fields, error) {
 	if line == "" {
-		return fields{}, errBlank
+		return fields{}, errNoEntry
 	}
 	for prefixParts, text := range entryStarts(line) {
 		if f.w3c.readDirective(text, prefixParts) {
-			return fields{}, errBlank
+			return fields{}, errNoEntry
 		}
 		if f.w3c.expectsRow(prefixParts) {
 			return f.w3c.parseRow(text)
@@ -129,42 +129,43 @@ func (f *file) parseLine(line string) (fields, error) {
 	return fields{}, errOtherFormat
 }
 
-// tryAsHeader starts a table at a line of no other format, if it can.
-func (f *file) tryAsHeader(line string) error {
+// tryCSVHeader switches the file to CSV if a line in no other format is a CSV header.
+func (f *file) tryCSVHeader(line string) error {
 	if strings.Contains(line, "\x00") || strings.HasPrefix(line, "PK\x03\x04") {
 		return errNotText
 	}
-	if f.read > 0 || f.lines.number > maxPreamble {
+	if f.entryCount > 0 || f.lines.number > maxPreambleLines {
 		return fmt.Errorf("%w: %.60q", errOtherFormat, line)
 	}
-	table, lacks := tableUnder(line, f.lines, f.options)
+	table, missingColumn := detectCSVTable(line, f.lines, f.options)
 	if table != nil {
-		f.table, f.skips, f.nearMiss, f.copies = table, Skips{}, nil, 0
-		f.times.takeZoneFrom(table.header[table.time])
-		return errBlank
+		f.table = table
+		f.skips, f.bestError, f.repeats = Skips{}, nil, 0 // the lines above the header do not count
+		f.times.setZoneFromHeading(table.header[table.time])
+		return errNoEntry
 	}
-	if lacks != nil {
-		f.noteNearMiss(lacks)
+	if missingColumn != nil {
+		f.recordBestError(missingColumn)
 	}
-	return fmt.Errorf("%w (common, combined, HAProxy, Envoy, ALB, W3C, JSON), nor a CSV header such as time,subject: %.60q", errOtherFormat, line)
+	return fmt.Errorf("%w (common, combined, HAProxy, Envoy, ALB, W3C, JSON), and is not a CSV header such as time,subject: %.60q", errOtherFormat, line)
 }
 
-func (f *file) noteNearMiss(fault error) {
-	if f.nearMiss == nil {
-		f.nearMiss = fmt.Errorf("line %d: %w", f.lines.number, fault)
+func (f *file) recordBestError(err error) {
+	if f.bestError == nil {
+		f.bestError = fmt.Errorf("line %d: %w", f.lines.number, err)
 	}
 }
 
-// end is [io.EOF], unless the file had lines and none was of use, or none had
-// the cost that the options name.
-func (f *file) end() error {
+// errorAtEOF returns [io.EOF], unless the file had lines but none was usable, or no line had the cost
+// field that the options name.
+func (f *file) errorAtEOF() error {
 	switch {
-	case f.read > 0 && f.options.Fields.Cost != "" && !f.hasCost:
+	case f.entryCount > 0 && f.options.Fields.Cost != "" && !f.hasCost:
 		return fmt.Errorf("%s: no line has a value for --cost-field %q", f.name, f.options.Fields.Cost)
-	case f.read > 0 || f.skips.Count == 0:
+	case f.entryCount > 0 || f.skips.Count == 0:
 		return io.EOF
-	case f.nearMiss != nil:
-		return fmt.Errorf("%s has no readable line; %w", f.name, f.nearMiss)
+	case f.bestError != nil:
+		return fmt.Errorf("%s has no readable line; %w", f.name, f.bestError)
 	}
 	first := f.skips.First[0]
 	return fmt.Errorf("%s has no readable line; line %d: %s", f.name, first.Line, first.Reason)

@@ -6,30 +6,30 @@ import (
 	"strings"
 )
 
-// format reads entries that each stand on one line.
+// format parses a log format that has one entry per line.
 type format interface {
-	// parse returns errOtherFormat unless one of its entries starts the text. It
-	// must not accept a collector's prefix as the start of an entry.
+	// parse returns errOtherFormat unless the text starts with an entry in this format. It must not
+	// accept a collector's prefix as the start of an entry.
 	parse(text string) (fields, error)
 }
 
 var (
-	errOtherFormat = errors.New("is in no known format")
-	errNoNames     = errors.New("is in a format without field names; the --*-field flags are for JSON, W3C and CSV")
+	errOtherFormat  = errors.New("is not in a known format")
+	errNoFieldNames = errors.New("is in a format without field names; the --*-field flags are for JSON, W3C and CSV")
 )
 
-// positional is what formats share whose fields are known by their position.
+// positional is embedded in the formats that identify their fields by position.
 type positional struct {
 	subject subjectField
-	// hasNames says that the options name fields, which such a format cannot honour.
-	hasNames bool
+	// hasFieldNames is true if the options name fields, which a positional format cannot support.
+	hasFieldNames bool
 }
 
-// entry starts the fields of an entry, with the client as its subject.
-func (p *positional) entry(time, address, request string) (fields, error) {
+// baseFields returns the fields that every such format has, with the client as the subject.
+func (p *positional) baseFields(time, address, request string) (fields, error) {
 	switch {
-	case p.hasNames:
-		return fields{}, errNoNames
+	case p.hasFieldNames:
+		return fields{}, errNoFieldNames
 	case !strings.Contains(request, " "), strings.HasPrefix(request, "- "):
 		return fields{}, fmt.Errorf("%.60q is not an HTTP request", request)
 	}

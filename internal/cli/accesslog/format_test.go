@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 )
 
-// Each is GET /a from 192.0.2.1, at noon on 10 March 2026.
+// Each of these lines is GET /a from 192.0.2.1, at noon on 10 March 2026.
 const (
 	traefikCommonLine = `192.0.2.1 - - [10/Mar/2026:12:00:00 +0000] "GET /a HTTP/1.1" 200 5 "-" "-" 7 "shop@file" "http://10.0.0.5:80" 2ms`
 	haproxyLine       = `192.0.2.1:4711 [10/Mar/2026:12:00:00.000] http app/s1 0/0/1/2/3 200 5 sid=42 - ---- 1/1/0/0/0 0/0 ` +
@@ -55,13 +55,13 @@ func TestHAProxyWritesLocalTimeAndItsOwnEscapes(t *testing.T) {
 	assert.Equal(t, []string{"2026-03-10T11:00:00Z 192.0.2.1 GET /caf%C3%A9"}, entries)
 }
 
-func TestWhatIsNoHTTPRequestIsSkipped(t *testing.T) {
+func TestNonHTTPEntriesAreSkipped(t *testing.T) {
 	for line, want := range map[string]string{
 		strings.Replace(haproxyLine, "GET /a HTTP/1.1", "<BADREQ>", 1):                      `"<BADREQ>" is not an HTTP request`,
 		strings.Replace(envoyLine, "GET /a HTTP/1.1", "- - -", 1):                           `"- - -" is not an HTTP request`,
 		strings.Replace(albLine, "GET https", "- https", 1):                                 "is not an HTTP request",
 		strings.Replace(envoyLine, "192.0.2.1,10.0.0.1", "-", 1):                            `has no value for "address"`,
-		`192.0.2.1:4711 [10/Mar/2026:12:00:00.000] tcp db/s1 0/0/5007 212 -- 0/0/0/0/3 0/0`: "is in no known format",
+		`192.0.2.1:4711 [10/Mar/2026:12:00:00.000] tcp db/s1 0/0/5007 212 -- 0/0/0/0/3 0/0`: "is not in a known format",
 
 		`{"start_time":"2026-03-10T12:00:00Z","method":null,"path":null,"downstream_remote_address":"192.0.2.1:4711"}`: "not an access log entry",
 		`{"ts":1773144000,"logger":"admin.api","method":"POST","uri":"/load","remote_ip":"127.0.0.1"}`:                 "not an access log entry",

@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// requireReplayable checks that the limiter would take every request.
+// requireReplayable checks that every request is valid input for the limiter.
 func requireReplayable(t *testing.T, entries []accesslog.Entry) {
 	t.Helper()
 	for i, entry := range entries {
@@ -24,14 +24,14 @@ func requireReplayable(t *testing.T, entries []accesslog.Entry) {
 	}
 }
 
-// FuzzLine covers the formats without a header. Whatever a line holds, its
-// neighbours are read, and it is at most one skip or, unless syslog folded it, one request.
+// FuzzLine covers the formats without a header. Whatever a line contains, the lines around it are still
+// read. The line itself yields at most one skip or one request, unless syslog folded it.
 func FuzzLine(f *testing.F) {
 	for _, line := range sameRequest {
 		f.Add(line)
 	}
 	for _, server := range []string{"nginx", "caddy", "traefik", "haproxy"} {
-		for line := range strings.Lines(written(f, server)) {
+		for line := range strings.Lines(sampleLog(f, server)) {
 			f.Add(line)
 		}
 	}

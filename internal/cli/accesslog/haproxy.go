@@ -11,7 +11,7 @@ import (
 //	connections queues [{request headers}] [{response headers}] "request" ...
 type haproxyFormat struct {
 	positional
-	// header is the position, from 1, of the captured header that is the subject, or 0.
+	// header is the 1-based position of the captured header that holds the subject, or 0 if none does.
 	header int
 }
 
@@ -23,11 +23,11 @@ const (
 	haproxyCookie = 7
 )
 
-// newHAProxyFormat takes a subject such as "header2" for a captured header,
-// since the log has only their values.
+// newHAProxyFormat accepts a subject such as "header2" for the second captured header, because the log
+// has the headers' values but not their names.
 func newHAProxyFormat(shared positional) *haproxyFormat {
 	format := &haproxyFormat{positional: shared}
-	if position, isHeader := strings.CutPrefix(fieldName(shared.subject.name), "header"); isHeader {
+	if position, isHeader := strings.CutPrefix(normalizeName(shared.subject.name), "header"); isHeader {
 		format.header, _ = strconv.Atoi(position)
 	}
 	return format
@@ -37,7 +37,8 @@ func (h *haproxyFormat) parse(text string) (fields, error) {
 	if _, rest, _ := strings.Cut(text, " "); !strings.HasPrefix(rest, "[") {
 		return fields{}, errOtherFormat
 	}
-	// HAProxy escapes every other quote. It cuts a long line short, so the closing one may be missing.
+	// HAProxy escapes all quotes but the request's. It truncates long lines, so the closing quote may
+	// be missing.
 	head, request, opened := strings.Cut(text, `"`)
 	request, _, _ = strings.Cut(request, `"`)
 	head, captures, _ := strings.Cut(head, "{")
@@ -45,11 +46,11 @@ func (h *haproxyFormat) parse(text string) (fields, error) {
 	if !opened || strings.Count(cell(words, haproxyTimers), "/") != 4 {
 		return fields{}, errOtherFormat
 	}
-	found, err := h.entry(strings.Trim(words[haproxyTime], "[]"), withoutPort(words[haproxyClient]), request)
+	found, err := h.baseFields(strings.Trim(words[haproxyTime], "[]"), withoutPort(words[haproxyClient]), request)
 	if err != nil {
 		return found, err
 	}
-	// It writes a byte that is not printable as #HH.
+	// HAProxy escapes an unprintable byte as #HH.
 	found.target = strings.ReplaceAll(request, "#", "%")
 
 	switch {

@@ -9,16 +9,16 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var errCutJSON = errors.New("is JSON that has been cut short, or that is not one object on each line")
+var errTruncatedJSON = errors.New("is truncated JSON; each line must hold one complete object")
 
-// jsonFormat reads one JSON object from each line. The entries of Caddy and
-// Traefik are long, so they have readers that look only at what is needed.
+// jsonFormat reads one JSON object per line. Caddy and Traefik write long entries, so each has a fast
+// parser that reads only the fields that are needed.
 type jsonFormat struct {
 	subject subjectField
 	names   FieldNames
-	// subjectPaths are where Caddy and Traefik may have the subject. With none, it is the address.
+	// subjectPaths are where Caddy or Traefik may log the subject. If empty, the address is used.
 	subjectPaths []string
-	// likely is the reader that was tried last.
+	// likely is the fast parser to try first. It is swapped with other when it finds no request.
 	likely, other func(line string) fields
 	object        objectReader
 }
@@ -26,7 +26,7 @@ type jsonFormat struct {
 func newJSONFormat(options Options) *jsonFormat {
 	format := &jsonFormat{
 		subject: subjectFieldNamed(options.Subject), names: options.Fields,
-		likely: caddyRequestIn, other: traefikRequestIn, object: objectReader{options: options},
+		likely: parseCaddyEntry, other: parseTraefikEntry, object: objectReader{options: options},
 	}
 	switch name := options.Subject; format.subject.role {
 	case roleAddress:
@@ -44,10 +44,10 @@ func (j *jsonFormat) parse(text string) (fields, error) {
 		return fields{}, errOtherFormat
 	}
 	if rest := strings.TrimLeft(text[1:], " "); rest != "" && rest[0] != '"' {
-		return fields{}, errOtherFormat // braces in a prefix
+		return fields{}, errOtherFormat // the brace belongs to a prefix
 	}
 	if !strings.HasSuffix(text, "}") {
-		return fields{}, errCutJSON
+		return fields{}, errTruncatedJSON
 	}
 	found := j.likely(text)
 	if found.target == "" {
@@ -84,11 +84,10 @@ func (j *jsonFormat) readNamedFields(text string, found *fields) {
 	replace(&found.cost, j.names.Cost)
 }
 
-// traefikRequestIn looks each name up as text, which is far quicker than walking
-// past the numbers between them. That is safe, since Traefik nests nothing and a
-// quote inside a string is escaped.
-func traefikRequestIn(line string) (found fields) {
-	first := func(names ...string) string {
+// parseTraefikEntry searches for each name as plain text, which is much faster than parsing the numbers
+// between them. That is safe because Traefik nests nothing and escapes quotes in strings.
+func parseTraefikEntry(line string) (found fields) {
+	firstValue := func(names ...string) string {
 		for _, name := range names {
 			if _, rest, has := strings.Cut(line, name); has {
 				return gjson.Parse(rest).Str
@@ -96,15 +95,17 @@ func traefikRequestIn(line string) (found fields) {
 		}
 		return ""
 	}
-	if found.target = first(`"RequestPath":`); found.target != "" {
-		found.method, found.address = first(`"RequestMethod":`), first(`"ClientHost":`, `"ClientAddr":`)
-		found.time = first(`"StartLocal":`, `"StartUTC":`, `"time":`)
+	found.target = firstValue(`"RequestPath":`)
+	if found.target != "" {
+		found.method = firstValue(`"RequestMethod":`)
+		found.address = firstValue(`"ClientHost":`, `"ClientAddr":`)
+		found.time = firstValue(`"StartLocal":`, `"StartUTC":`, `"time":`)
 	}
 	return found
 }
 
-// caddyRequestIn walks a line once, and only as far as it must.
-func caddyRequestIn(line string) (found fields) {
+// parseCaddyEntry makes one pass over the line, and stops once it has the time and the request.
+func parseCaddyEntry(line string) (found fields) {
 	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "logger": // the error log repeats the request of an access log entry
@@ -124,7 +125,7 @@ func caddyRequestIn(line string) (found fields) {
 func readCaddyRequest(request gjson.Result, found *fields) {
 	request.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
-		case "client_ip": // since 2.7, and behind trusted proxies the true one
+		case "client_ip": // added in Caddy 2.7; the real client behind trusted proxies
 			found.address = value.Str
 		case "remote_ip", "remote_addr":
 			found.address = cmp.Or(found.address, value.Str)

@@ -13,49 +13,51 @@ import (
 )
 
 const (
-	readSize     = 64 << 10
-	maxLineBytes = 1 << 20
-	gzipMagic    = "\x1f\x8b"
+	readBufferBytes = 64 << 10
+	maxLineBytes    = 1 << 20
+	gzipMagic       = "\x1f\x8b"
 )
 
-// lines yields the lines of a text, however they end.
-type lines struct {
+// lineReader splits text into lines that end in LF, CRLF or CR.
+type lineReader struct {
 	scanner *bufio.Scanner
 	number  int64
-	// tooLong says that the current line passed maxLineBytes, and is only its end.
+	// tooLong is true if the current line exceeded maxLineBytes, in which case only its end is kept.
 	tooLong bool
 	afterCR bool
 }
 
-func linesOf(raw io.Reader) (*lines, error) {
-	buffered := bufio.NewReaderSize(raw, readSize)
+func newLineReader(raw io.Reader) (*lineReader, error) {
+	buffered := bufio.NewReaderSize(raw, readBufferBytes)
 	text := io.Reader(buffered)
 	if start, err := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
-		if text, err = gzip.NewReader(buffered); err != nil {
-			return nil, fmt.Errorf("not a whole gzip file: %w", err)
+		text, err = gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("invalid gzip header: %w", err)
 		}
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	l := &lines{scanner: bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}
-	l.scanner.Buffer(make([]byte, readSize), maxLineBytes)
+	l := &lineReader{scanner: bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}
+	l.scanner.Buffer(make([]byte, readBufferBytes), maxLineBytes)
 	l.scanner.Split(l.split)
 	return l, nil
 }
 
-// next returns a line that is good until the next call, or [io.EOF].
-func (l *lines) next() ([]byte, error) {
-	if l.tooLong = false; l.scanner.Scan() {
+// next returns the next line, which is valid until the following call, or [io.EOF].
+func (l *lineReader) next() ([]byte, error) {
+	l.tooLong = false
+	if l.scanner.Scan() {
 		l.number++
 		return l.scanner.Bytes(), nil
 	}
 	if err := l.scanner.Err(); err != nil {
-		return nil, fmt.Errorf("cut short or damaged after line %d: %w", l.number, err)
+		return nil, fmt.Errorf("truncated or corrupt after line %d: %w", l.number, err)
 	}
 	return nil, io.EOF
 }
 
-func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, _ error) {
+func (l *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 	start := 0
 	if l.afterCR && len(data) > 0 && data[0] == '\n' {
 		start = 1

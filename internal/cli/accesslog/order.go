@@ -11,32 +11,33 @@ import (
 )
 
 const (
-	// A sorter holds up to maxHeld requests and then releases the older half, so
-	// a line may stand half that many lines from its place.
-	maxHeld = 100_000
-	// maxHeldBytes bounds it where routes are very long.
-	maxHeldBytes = 64 << 20
-	// A request from further back still counts, as of now, if it is this recent.
+	// A sorter buffers up to maxBuffered requests and then emits the older half, so a line may be out
+	// of order by half that many lines.
+	maxBuffered = 100_000
+	// maxBufferedBytes bounds the buffer when routes are very long.
+	maxBufferedBytes = 64 << 20
+	// A request up to maxLateness older than the last one emitted is given that one's time. An older
+	// request is stale, and is skipped.
 	maxLateness = time.Minute
-	// Past this many later ones, and a tenth of all, a replay would mislead.
+	// Reading fails if more than maxStale requests, and more than a tenth of all, are stale.
 	maxStale = 1000
 )
 
-// merge interleaves files that are each about in order, such as rotated logs
-// or those of several servers.
-func merge(files []*file, add func(*Entry) error) error {
-	var waiting []*file // by their next request, the oldest last
+// mergeFiles interleaves files that are each roughly in order, such as rotated logs or the logs of
+// several servers.
+func mergeFiles(files []*file, add func(*Entry) error) error {
+	var waiting []*file // sorted by the time of each file's next request, oldest last
 	advance := func(f *file) error {
 		if err := f.advance(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		place := len(waiting)
-		for place > 0 && waiting[place-1].next.Time.Before(f.next.Time) {
-			place--
+		index := len(waiting)
+		for index > 0 && waiting[index-1].next.Time.Before(f.next.Time) {
+			index--
 		}
-		waiting = slices.Insert(waiting, place, f)
+		waiting = slices.Insert(waiting, index, f)
 		return nil
 	}
 	for _, f := range slices.Backward(files) {
@@ -57,63 +58,67 @@ func merge(files []*file, add func(*Entry) error) error {
 	return nil
 }
 
-// sorter puts a stream in order of time, in bounded memory.
+// sorter sorts a stream of requests by time, in bounded memory.
 type sorter struct {
-	take         func([]Entry) error
-	held, spare  []Entry
-	order        []int64
-	heldBytes    int
-	released     time.Time // of the latest request that has left
-	added, stale int64
+	emit            func([]Entry) error
+	buffered, spare []Entry
+	sortKeys        []int64
+	bufferedBytes   int
+	lastEmitted     time.Time // the time of the last request emitted
+	added, stale    int64
 }
 
 func (s *sorter) add(entry *Entry) error {
 	s.added++
-	if entry.Time.Before(s.released) {
-		if late := s.released.Sub(entry.Time); late > maxLateness {
+	if entry.Time.Before(s.lastEmitted) {
+		if late := s.lastEmitted.Sub(entry.Time); late > maxLateness {
 			return s.skipStale(entry, late)
 		}
-		entry.Time = s.released
+		entry.Time = s.lastEmitted
 	}
-	s.held = append(s.held, *entry)
-	if s.heldBytes += len(entry.Route); len(s.held) < maxHeld && s.heldBytes < maxHeldBytes {
+	s.buffered = append(s.buffered, *entry)
+	s.bufferedBytes += len(entry.Route)
+	if len(s.buffered) < maxBuffered && s.bufferedBytes < maxBufferedBytes {
 		return nil
 	}
-	return s.release((len(s.held) + 1) / 2)
+	return s.flush((len(s.buffered) + 1) / 2)
 }
 
 func (s *sorter) skipStale(entry *Entry, late time.Duration) error {
 	reason := fmt.Errorf("is %s older than lines far above it", wire.FormatWait(late))
 	entry.file.skips.add(entry.file.name, entry.line, reason)
-	if s.stale++; s.stale > maxStale && s.stale > s.added/10 {
-		return fmt.Errorf("%s is not in order of time: line %d %w, and so are many more; "+
-			"sort it oldest first, or if it joins several logs, name each on its own", entry.file.name, entry.line, reason)
+	s.stale++
+	if s.stale > maxStale && s.stale > s.added/10 {
+		return fmt.Errorf("%s is not sorted by time: line %d %w, and so are many more; "+
+			"sort it oldest first, or if it combines several logs, pass each as a separate file", entry.file.name, entry.line, reason)
 	}
 	return nil
 }
 
-// release hands on the oldest requests.
-func (s *sorter) release(count int) error {
+// flush emits the oldest count requests.
+func (s *sorter) flush(count int) error {
 	if count == 0 {
 		return nil
 	}
-	// Sorting numbers is far quicker than moving entries. Each is a time, with
-	// the entry's place below it.
-	const placeBits = 20
-	s.order = s.order[:0]
-	for i := range s.held {
-		s.order = append(s.order, s.held[i].Time.UnixMilli()<<placeBits|int64(i))
+	// Sorting integers is much faster than moving entries. Each key holds an entry's time in its high
+	// bits and the entry's index in its low bits.
+	const indexBits = 20
+	s.sortKeys = s.sortKeys[:0]
+	for i := range s.buffered {
+		s.sortKeys = append(s.sortKeys, s.buffered[i].Time.UnixMilli()<<indexBits|int64(i))
 	}
-	slices.Sort(s.order)
+	slices.Sort(s.sortKeys)
 
 	batch, kept := make([]Entry, 0, count), s.spare[:0]
-	for _, key := range s.order {
-		if entry := &s.held[key%(1<<placeBits)]; len(batch) < count {
-			batch, s.heldBytes = append(batch, *entry), s.heldBytes-len(entry.Route)
+	for _, key := range s.sortKeys {
+		if entry := &s.buffered[key%(1<<indexBits)]; len(batch) < count {
+			batch = append(batch, *entry)
+			s.bufferedBytes -= len(entry.Route)
 		} else {
 			kept = append(kept, *entry)
 		}
 	}
-	s.held, s.spare, s.released = kept, s.held, batch[count-1].Time
-	return s.take(batch)
+	s.buffered, s.spare = kept, s.buffered
+	s.lastEmitted = batch[count-1].Time
+	return s.emit(batch)
 }

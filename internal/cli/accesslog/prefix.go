@@ -9,17 +9,16 @@ import (
 // maxPrefixParts bounds the work spent on a line that holds no entry.
 const maxPrefixParts = 64
 
-// markup matches the parts of a prefix that are not single words: a syslog
-// priority, a terminal's colour code and a byte-order mark, which no space
-// follows, and the header of RFC 5424, whose host could pass for a client.
+// markup matches the parts of a prefix that are not single words. A syslog priority, a terminal colour
+// code and a byte-order mark have no space after them. An RFC 5424 header is matched as one part,
+// because its host could be mistaken for a client.
 var markup = regexp.MustCompile(`^(?:<\d+>(?:1 (?:\S+ ){5}(?:- )?)?|\x1b\[[\d;]*m|\x{feff})`)
 
-// entryStarts yields the line from each place where an entry could start, with
-// the number of parts (words and markup) before that place.
+// entryStarts yields each suffix of the line at which an entry could start, together with the number of
+// parts (words and markup) before it.
 //
-// Syslog, journald, Docker and Kubernetes each put a prefix of their own before
-// an entry. None has to be known, because every format recognises the start of
-// its own entries: the prefix is whatever comes before that.
+// Syslog, journald, Docker and Kubernetes each add their own prefix to an entry. None of these needs
+// special handling, because every format recognizes the start of its own entries.
 func entryStarts(line string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for parts := 0; line != "" && parts <= maxPrefixParts; parts++ {
@@ -31,9 +30,9 @@ func entryStarts(line string) iter.Seq2[int, string] {
 	}
 }
 
-// dropPrefix removes a prefix of a known number of parts. Rows under a header
-// have no shape to recognise, so theirs is taken to be as long as the header's.
-// A line that is too short for such a prefix is returned whole.
+// dropPrefix removes a prefix with a known number of parts. The start of a CSV row cannot be
+// recognized, so its prefix is assumed to have as many parts as the header's. A line that is too short
+// for such a prefix is returned unchanged.
 func dropPrefix(line string, parts int) string {
 	rest := line
 	for range parts {
@@ -58,7 +57,7 @@ func dropPart(text string) string {
 }
 
 func markupLength(text string) int {
-	switch text[0] { // this spares most words the regular expression
+	switch text[0] { // most words can skip the regular expression
 	case '<', '\x1b', "\ufeff"[0]:
 		return len(markup.FindString(text))
 	}

@@ -48,7 +48,7 @@ func TestAPrefixMakesNoDifferenceToAnyFormat(t *testing.T) {
 		iisLog, cloudFrontLog, cleanCSV, savedCSV["all quoted"], savedCSV["unformatted dates"],
 		"ip,user,time\n192.0.2.1,ada,1773144000\n",
 		commonLine("crawler.example.org", "12:00:00", "GET /a HTTP/1.1"),
-		written(t, "nginx"), written(t, "caddy"), written(t, "traefik"), written(t, "haproxy"),
+		sampleLog(t, "nginx"), sampleLog(t, "caddy"), sampleLog(t, "traefik"), sampleLog(t, "haproxy"),
 	}
 	for _, line := range sameRequest {
 		logs = append(logs, strings.TrimLeft(line, "\x00"))
@@ -64,7 +64,7 @@ func TestAPrefixMakesNoDifferenceToAnyFormat(t *testing.T) {
 	}
 }
 
-func TestAPrefixNeverStandsInForAMissingClient(t *testing.T) {
+func TestAPrefixIsNeverMistakenForTheClient(t *testing.T) {
 	for name, prefix := range prefixes {
 		for _, client := range []string{"-", "unix:", "unknown"} {
 			_, _, err := readAll(accesslog.Options{}, prefix+commonLine(client, "12:00:00", "GET / HTTP/1.1"))
@@ -73,7 +73,7 @@ func TestAPrefixNeverStandsInForAMissingClient(t *testing.T) {
 	}
 }
 
-func TestAHeaderOfSeveralWordsIsNoPrefix(t *testing.T) {
+func TestAMultiWordColumnNameIsNotAPrefix(t *testing.T) {
 	assert.Equal(t, []string{"2026-03-10T00:00:00Z 192.0.2.1"}, read(t, accesslog.Options{}, "Response time,Date,IP\n12,2026-03-10,192.0.2.1\n"))
 }
 
@@ -87,7 +87,7 @@ func TestLinesOfOtherServicesAreSkipped(t *testing.T) {
 }
 
 func TestRecordsOfDockersJSONFileDriver(t *testing.T) {
-	for _, log := range []string{written(t, "nginx"), written(t, "caddy"), iisLog} {
+	for _, log := range []string{sampleLog(t, "nginx"), sampleLog(t, "caddy"), iisLog} {
 		var records strings.Builder
 		for line := range strings.Lines(log) {
 			quoted, err := json.Marshal(line)

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// fieldName makes "Client IP", "client-ip" and "$client_ip" the same.
-func fieldName(name string) string {
+// normalizeName maps "Client IP", "client-ip" and "$client_ip" to the same name.
+func normalizeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(" \u00a0_-.$@#", r) {
 			return -1
@@ -37,8 +37,8 @@ const (
 	roleCookie
 )
 
-// spellings lists the names of each role as [fieldName] writes them, the surest first.
-var spellings = map[role][]string{
+// usualNames lists the normalized field names for each role, in order of preference.
+var usualNames = map[role][]string{
 	roleSubject: {"subject"},
 	roleAddress: {
 		"clientip", "ip", "ipaddress", "clientaddress", "clientaddr", "remoteaddr", "remoteaddress", "remoteip", "sourceip", "address",
@@ -67,8 +67,8 @@ var spellings = map[role][]string{
 
 // roleOf returns the role that a name usually has.
 func roleOf(name string) role {
-	name = fieldName(name)
-	for r, names := range spellings {
+	name = normalizeName(name)
+	for r, names := range usualNames {
 		if slices.Contains(names, name) {
 			return r
 		}
@@ -76,8 +76,8 @@ func roleOf(name string) role {
 	return roleOther
 }
 
-// of returns the name that was given for a role, or "".
-func (n FieldNames) of(r role) string {
+// forRole returns the name that the user gave for a role, or "".
+func (n FieldNames) forRole(r role) string {
 	switch r {
 	case roleTime:
 		return n.Time
@@ -94,13 +94,13 @@ func (n FieldNames) of(r role) string {
 	}
 }
 
-// subjectField is the field that is counted.
+// subjectField is the field that identifies the subject.
 type subjectField struct {
 	name string
 	role role
-	// isClient says that the field stands for the client by default, and so must
-	// hold an address or a host name. One that the user names may hold hashes.
-	isClient bool
+	// requiresAddress is true if the field was chosen by default to identify the client, and so must
+	// hold an IP address or a host name. A field that the user names may hold anything, such as hashes.
+	requiresAddress bool
 }
 
 // subjectFieldNamed returns the field that [Options.Subject] names.
@@ -111,10 +111,10 @@ func subjectFieldNamed(name string) subjectField {
 	return subjectField{name: name, role: roleOf(name)}
 }
 
-// defaultSubjectField returns the field of a role that is counted when none is named.
+// defaultSubjectField returns the subject field for a role when the options name no subject.
 func defaultSubjectField(r role) subjectField {
 	if r == roleAddress || r == roleForwardedFor {
-		return subjectField{name: "address", role: roleAddress, isClient: true}
+		return subjectField{name: "address", role: roleAddress, requiresAddress: true}
 	}
 	return subjectField{role: r}
 }

@@ -10,18 +10,18 @@ import (
 	"time"
 )
 
-// DateOrder says whether 01/02/2026 is in February or January. If it is empty,
-// a log's first such date must settle that, as 13/02/2026 does.
+// DateOrder says whether 01/02/2026 is in February or January. If it is empty, the log's first date in
+// that form must be unambiguous, like 13/02/2026.
 type DateOrder string
 
-// The orders.
+// The date orders, as --date-order accepts them.
 const (
 	DayFirst   DateOrder = "dmy"
 	MonthFirst DateOrder = "mdy"
 )
 
 var (
-	errDateOrder  = errors.New("could have the day or the month first; say which with --date-order dmy or mdy")
+	errDateOrder  = errors.New("could have the day or the month first; set --date-order to dmy or mdy")
 	errTime       = errors.New("is not a real time such as 2026-01-31T14:30:00Z, or a Unix time")
 	errLostDigits = errors.New("has lost digits in a spreadsheet; format its column as a number")
 
@@ -34,11 +34,11 @@ var (
 	zoneLayouts  = []string{"Z07:00", "Z0700", "Z07"}
 	yearLast     = regexp.MustCompile(`^(\d\d?)[/-](\d\d?)[/-](\d\d|\d{4})$`)
 	// Spreadsheets put a narrow space before AM and PM.
-	plainClock = strings.NewReplacer(" ", "", "\u202f", "", "\u00a0", "", "UTC+", "+", "UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC", "Z", "GMT", "Z")
+	clockNormalizer = strings.NewReplacer(" ", "", "\u202f", "", "\u00a0", "", "UTC+", "+", "UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC", "Z", "GMT", "Z")
 )
 
-// timeParser reads times as servers and spreadsheets write them. Neighbouring
-// lines mostly share their date, and often their time, so it keeps the last.
+// timeParser parses times as servers and spreadsheets write them. Adjacent lines usually have the same
+// date and often the same time, so it caches the last of each.
 type timeParser struct {
 	zone  *time.Location
 	order DateOrder
@@ -54,7 +54,7 @@ func (p *timeParser) parse(text string) (time.Time, error) {
 	case p.lastText:
 		return p.last, nil
 	}
-	t, err := p.parseAfresh(text)
+	t, err := p.parseUncached(text)
 	if err == nil && (t.Unix() <= 0 || t.Year() > 2200) {
 		err = errTime
 	}
@@ -66,13 +66,13 @@ func (p *timeParser) parse(text string) (time.Time, error) {
 	return p.last, nil
 }
 
-func (p *timeParser) parseAfresh(text string) (time.Time, error) {
+func (p *timeParser) parseUncached(text string) (time.Time, error) {
 	colon := strings.IndexByte(text, ':')
 	if colon < 0 {
 		if date, err := p.parseNumber(text); !errors.Is(err, strconv.ErrSyntax) {
 			return date, err
 		}
-		return p.join(text, "0:00")
+		return p.parseDateAndClock(text, "0:00")
 	}
 	if strings.HasSuffix(text, "Z") {
 		if t, err := time.Parse(time.RFC3339, text); err == nil {
@@ -81,12 +81,12 @@ func (p *timeParser) parseAfresh(text string) (time.Time, error) {
 	}
 	date := strings.TrimRight(text[:colon], "0123456789")
 	if colon-len(date) == len("2006") { // as in 31/Jan/2026:14:30:00
-		return p.join(text[:colon], text[colon+1:])
+		return p.parseDateAndClock(text[:colon], text[colon+1:])
 	}
-	return p.join(strings.TrimRight(date, "Tt ,\u00a0"), text[len(date):])
+	return p.parseDateAndClock(strings.TrimRight(date, "Tt ,\u00a0"), text[len(date):])
 }
 
-// parseNumber reads a Unix time in any unit, or a spreadsheet's count of days.
+// parseNumber parses a Unix time in any unit, or a spreadsheet's serial day number.
 func (p *timeParser) parseNumber(text string) (time.Time, error) {
 	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	const firstDay, lastDay, firstSecond = 30_000, 80_000, 1e8 // all between 1973 and 2119
@@ -97,7 +97,7 @@ func (p *timeParser) parseNumber(text string) (time.Time, error) {
 		return time.Time{}, errLostDigits
 	case number >= firstDay && number < lastDay:
 		wall := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).Add(time.Duration(math.Round(number*24*60*60*1000)) * time.Millisecond)
-		return onDate(wall, wall, p.zone), nil
+		return combineDateAndClock(wall, wall, p.zone), nil
 	case !(number >= firstSecond && number < 1e19):
 		return time.Time{}, errTime
 	}
@@ -107,7 +107,7 @@ func (p *timeParser) parseNumber(text string) (time.Time, error) {
 	return time.UnixMicro(int64(math.Round(number * 1e6))), nil
 }
 
-func (p *timeParser) join(dateText, clockText string) (time.Time, error) {
+func (p *timeParser) parseDateAndClock(dateText, clockText string) (time.Time, error) {
 	if dateText != p.lastDateText || dateText == "" {
 		date, err := p.parseDate(dateText)
 		if err != nil {
@@ -115,9 +115,10 @@ func (p *timeParser) join(dateText, clockText string) (time.Time, error) {
 		}
 		p.lastDateText, p.lastDate = dateText, date
 	}
-	clockText, zone := plainClock.Replace(strings.ToUpper(clockText)), p.zone
+	clockText = clockNormalizer.Replace(strings.ToUpper(clockText))
+	zone := p.zone
 	if offset := strings.IndexAny(clockText, "Z+-"); offset >= 0 {
-		// Go writes both, as in "+0000 UTC".
+		// Go writes both an offset and a zone name, as in "+0000 UTC".
 		zoned, err := parseAny(zoneLayouts, clockText[offset:offset+1]+strings.TrimSuffix(clockText[offset+1:], "Z"))
 		if err != nil {
 			return zoned, err
@@ -125,13 +126,13 @@ func (p *timeParser) join(dateText, clockText string) (time.Time, error) {
 		clockText, zone = clockText[:offset], zoned.Location()
 	}
 	clock, err := parseAny(clockLayouts, clockText)
-	return onDate(p.lastDate, clock, zone), err
+	return combineDateAndClock(p.lastDate, clock, zone), err
 }
 
-// takeZoneFrom honours a column's heading, as in "Time (UTC)" or "Time (GMT+02:00)".
-func (p *timeParser) takeZoneFrom(heading string) {
-	_, remark, _ := strings.Cut(strings.ToUpper(heading), "(")
-	if zoned, err := parseAny(zoneLayouts, plainClock.Replace(strings.TrimRight(remark, ") "))); err == nil {
+// setZoneFromHeading uses the zone in a column heading such as "Time (UTC)" or "Time (GMT+02:00)".
+func (p *timeParser) setZoneFromHeading(heading string) {
+	_, zoneText, _ := strings.Cut(strings.ToUpper(heading), "(")
+	if zoned, err := parseAny(zoneLayouts, clockNormalizer.Replace(strings.TrimRight(zoneText, ") "))); err == nil {
 		p.zone = zoned.Location()
 	}
 }
@@ -168,7 +169,7 @@ func parseAny(layouts []string, text string) (time.Time, error) {
 	return time.Time{}, errTime
 }
 
-func onDate(date, clock time.Time, zone *time.Location) time.Time {
+func combineDateAndClock(date, clock time.Time, zone *time.Location) time.Time {
 	year, month, day := date.Date()
 	hour, minute, second := clock.Clock()
 	return time.Date(year, month, day, hour, minute, second, clock.Nanosecond(), zone)

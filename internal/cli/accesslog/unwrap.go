@@ -8,8 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// unwrapDocker returns the line inside a record of Docker's json-file driver.
-// Any other line is returned as it is.
+// unwrapDocker returns the line inside a record of Docker's json-file driver, or else line itself.
 func unwrapDocker(line string) string {
 	if !strings.HasPrefix(line, `{"log":"`) || !gjson.Get(line, "stream").Exists() {
 		return line
@@ -19,9 +18,9 @@ func unwrapDocker(line string) string {
 
 var repeatedMessage = regexp.MustCompile(`^([^"]*: +)message repeated ([1-9]\d{0,5}) times: \[ ?(.*)\]$`)
 
-// unwrapRepeated undoes rsyslog's folding of equal lines, which are just what a
-// burst from one client looks like. It returns the line and how often it occurred.
-func unwrapRepeated(line string) (_ string, copies int) {
+// unwrapRepeated expands rsyslog's "message repeated N times", since a burst from one client produces
+// identical lines. It returns the original line and the number of times that it occurred.
+func unwrapRepeated(line string) (_ string, repeats int) {
 	if !strings.HasSuffix(line, "]") {
 		return line, 1
 	}
@@ -29,6 +28,6 @@ func unwrapRepeated(line string) (_ string, copies int) {
 	if parts == nil {
 		return line, 1
 	}
-	copies, _ = strconv.Atoi(parts[2])
-	return parts[1] + parts[3], copies
+	repeats, _ = strconv.Atoi(parts[2])
+	return parts[1] + parts[3], repeats
 }

@@ -14,23 +14,23 @@ type w3cFormat struct {
 	times   *timeParser
 
 	columns *columns // nil before the first #Fields
-	// prefixParts is the length of the prefix that #Fields had.
+	// prefixParts is the number of parts in the prefix of the #Fields line.
 	prefixParts int
 	cloudFront  bool
-	// date is that of the latest #Date, for rows that have only a time of day.
+	// date comes from the latest #Date, and is used for rows that have only a time of day.
 	date  string
 	cells []string
 }
 
-// listSpaces are how IIS and CloudFront write the spaces in a list of addresses.
-var listSpaces = strings.NewReplacer(",+", ",", ",%20", ",", ",%2520", ",", `,\x20`, ",")
+// escapedListSpaces removes the escaped spaces that IIS and CloudFront put in a list of addresses.
+var escapedListSpaces = strings.NewReplacer(",+", ",", ",%20", ",", ",%2520", ",", `,\x20`, ",")
 
 // expectsRow reports whether a row starts after a prefix of this length.
 func (w *w3cFormat) expectsRow(prefixParts int) bool {
 	return w.columns != nil && prefixParts == w.prefixParts
 }
 
-// readDirective takes note of a directive, and reports whether the text is one.
+// readDirective reports whether the text is a directive, and applies it if so.
 func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
 	if !strings.HasPrefix(text, "#") {
 		return false
@@ -50,13 +50,13 @@ func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
 }
 
 func (w *w3cFormat) readFields(names []string) {
-	w.columns = columnsOf(names, w.options, roleAddress, roleForwardedFor)
+	w.columns = findColumns(names, w.options, roleAddress, roleForwardedFor)
 	w.cloudFront = slices.Contains(names, "x-edge-location")
-	w.times.zone = time.UTC // as the format requires, whatever the server's zone
+	w.times.zone = time.UTC // W3C times are always in UTC
 }
 
 func (w *w3cFormat) parseRow(text string) (fields, error) {
-	if err := w.columns.missing("field"); err != nil {
+	if err := w.columns.checkRequired("field"); err != nil {
 		return fields{}, err
 	}
 	if strings.Contains(text, "\t") {
@@ -73,15 +73,15 @@ func (w *w3cFormat) parseRow(text string) (fields, error) {
 		}
 		w.cells[i] = unquote(value)
 	}
-	found := w.columns.read(w.cells)
+	found := w.columns.extract(w.cells)
 	if isTimeOfDay(found.time) {
 		found.time = w.date + " " + found.time
 	}
-	if w.cloudFront { // it escapes a path that is already escaped
+	if w.cloudFront { // CloudFront escapes the path a second time
 		found.target = strings.ReplaceAll(found.target, "%25", "%")
 	}
 	if strings.Contains(found.subject, ",") {
-		found.subject = listSpaces.Replace(found.subject)
+		found.subject = escapedListSpaces.Replace(found.subject)
 	}
 	return found, nil
 }

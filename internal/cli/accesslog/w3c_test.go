@@ -62,11 +62,11 @@ func TestW3CRowsThatDoNotFitSayWhy(t *testing.T) {
 	assert.Equal(t, []accesslog.Skip{{File: "log1", Line: 10, Reason: "has 3 fields, but #Fields names 7"}}, skips.First)
 
 	_, _, err = readAll(accesslog.Options{Subject: "user"}, cloudFrontLog)
-	require.ErrorContains(t, err, `no field is named "user"; name one of ["date" "time" "x-edge-location"`)
+	require.ErrorContains(t, err, `no field is named "user"; choose one of ["date" "time" "x-edge-location"`)
 
 	_, _, err = readAll(accesslog.Options{}, "#Fields: date time s-ip cs-username\n2026-03-10 12:00:00 10.0.0.5 ada")
-	require.ErrorContains(t, err, "with --subject", "neither the server nor the user stands in for the client")
+	require.ErrorContains(t, err, "with --subject", "neither the server nor the user is a fallback for the client")
 
 	_, _, err = readAll(accesslog.Options{}, strings.SplitAfterN(cloudFrontLog, "\n", 3)[2])
-	assert.ErrorContains(t, err, "is in no known format")
+	assert.ErrorContains(t, err, "is not in a known format")
 }

@@ -15,8 +15,8 @@ func cutAtQuote(text string) (before, after string, found bool) {
 	return "", "", false
 }
 
-// appendWords splits a text at spaces. A word that starts with a quote runs to
-// the next quote that a space follows, and keeps its quotes.
+// appendWords splits text at spaces. A word that starts with a quote extends to the next quote that is
+// followed by a space, and keeps its quotes.
 func appendWords(words []string, text string) []string {
 	for text != "" {
 		end := strings.IndexByte(text, ' ')

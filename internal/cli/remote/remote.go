@@ -1,4 +1,4 @@
-// Package remote is the command line's side of the admin API.
+// Package remote is the admin API client that the command line uses.
 package remote
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-// Server is a running Quotaline.
+// Server holds the address and token of a running Quotaline server.
 type Server struct {
 	URL   string
 	Token string
@@ -25,17 +25,21 @@ type Server struct {
 
 // Apply applies a config file and prints what changes.
 func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out io.Writer) error {
-	var outcome control.Outcome
-	if err := s.callJSON(ctx, fmt.Sprintf("/api/v1/config/apply?dry_run=%t&prune=%t", dryRun, prune), file, &outcome); err != nil {
+	body, err := s.call(ctx, http.MethodPost, fmt.Sprintf("/api/v1/config/apply?dry_run=%t&prune=%t", dryRun, prune), file)
+	if err != nil {
 		return err
+	}
+	var outcome control.Outcome
+	if json.Unmarshal(body, &outcome) != nil {
+		return errNotQuotaline
 	}
 	var text strings.Builder
 	for _, change := range outcome.Changes {
-		describe(&text, change)
+		printChange(&text, change)
 	}
-	describeEffects(&text, &outcome.Effects)
-	for _, made := range outcome.Secrets {
-		fmt.Fprintln(&text, made)
+	printEffects(&text, &outcome.Effects)
+	for _, secret := range outcome.Secrets {
+		fmt.Fprintln(&text, secret)
 	}
 	for _, warning := range outcome.Warnings {
 		fmt.Fprintln(&text, "Warning:", warning)
@@ -48,11 +52,11 @@ func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out 
 	default:
 		fmt.Fprintf(&text, "Applied (%d changed).\n", count)
 	}
-	_, err := io.WriteString(out, text.String())
+	_, err = io.WriteString(out, text.String())
 	return err
 }
 
-func describe(text io.Writer, change model.Change) {
+func printChange(text io.Writer, change model.Change) {
 	fmt.Fprintln(text, change.Action, change.Kind, change.Name)
 	if change.Action == model.Update {
 		for _, field := range change.Fields {
@@ -61,7 +65,7 @@ func describe(text io.Writer, change model.Change) {
 	}
 }
 
-func describeEffects(text io.Writer, effects *model.Effects) {
+func printEffects(text io.Writer, effects *model.Effects) {
 	for _, plan := range effects.Plans {
 		sentences := plan.CounterSentences()
 		if keyless := plan.KeylessSentence(); keyless != "" {
@@ -92,21 +96,13 @@ func (s Server) Export(ctx context.Context, withHashes bool, out io.Writer) erro
 	return err
 }
 
-// Ready returns an error unless the server says that it answers checks.
+// Ready returns an error unless the server reports that it is ready to answer checks.
 func (s Server) Ready(ctx context.Context) error {
 	_, err := s.call(ctx, http.MethodGet, "/readyz", nil)
 	return err
 }
 
-func (s Server) callJSON(ctx context.Context, path string, body []byte, outcome *control.Outcome) error {
-	text, err := s.call(ctx, http.MethodPost, path, body)
-	if err == nil && json.Unmarshal(text, outcome) != nil {
-		return errNotQuotaline
-	}
-	return err
-}
-
-var errNotQuotaline = errors.New("--url: what answers there is not Quotaline")
+var errNotQuotaline = errors.New("--url: the server at this URL is not Quotaline")
 
 func (s Server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	base := strings.TrimRight(strings.TrimSpace(s.URL), "/")
@@ -115,12 +111,12 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	}
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/api/v1")+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.New("--url: write it as http://127.0.0.1:8080")
+		return nil, errors.New("--url: must be a URL such as http://127.0.0.1:8080")
 	}
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
 	response, err := http.DefaultClient.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, failure.Err)
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, urlErr.Err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -129,10 +125,10 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	if err != nil {
 		return nil, err
 	}
-	return text, explain(response, text)
+	return text, responseError(response, text)
 }
 
-func explain(response *http.Response, text []byte) error {
+func responseError(response *http.Response, text []byte) error {
 	var problem struct{ Detail string }
 	switch {
 	case bytes.HasPrefix(text, []byte(`{"ready":false`)):
