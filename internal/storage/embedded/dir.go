@@ -16,108 +16,110 @@ import (
 	"time"
 )
 
-// maxSocketFolder leaves room for a file name in the 103 bytes that a unix
-// socket's path may have on macOS.
-const maxSocketFolder = 85
+// maxSocketDirBytes leaves room for a file name within macOS's 103-byte limit on a socket path.
+const maxSocketDirBytes = 85
 
-// folder is the home of one server: its data, socket and log.
-type folder struct {
+// serverDir is the directory that holds one server's data, socket and log.
+type serverDir struct {
 	path string
-	// inside is the path for the server's own use. Under root the server's user
-	// may be unable to walk to it, so it goes through an inherited descriptor.
-	inside string
-	// socket is the path for clients: a short link, if path is too long.
-	socket string
-	user   *syscall.Credential // nil unless this process is root
-	claim  *os.File
+	// serverPath is the path that the server process uses. Under root, the server's user may lack
+	// access to the parent directories, so the path goes through an inherited file descriptor.
+	serverPath string
+	// socketDir is the path that clients use. It is a short symlink if path is too long.
+	socketDir string
+	user      *syscall.Credential // nil unless this process is root
+	lockFile  *os.File
 }
 
-// InUseError says that another process runs the server of a folder.
+// InUseError reports that another process is already running a server in the directory.
 type InUseError struct {
 	Path string
-	URL  string // of that server
+	URL  string // connects to the running server
 }
 
 func (e *InUseError) Error() string {
 	return e.Path + " is in use by another Quotaline; stop it, or choose another --data-dir"
 }
 
-// claimFolder creates the folder and keeps other Quotaline processes out of it.
-// Under root it goes to the system user of that name, or else to nobody.
-func claimFolder(path, systemUser string) (_ *folder, err error) {
-	if path, err = filepath.Abs(path); err != nil {
+// lockDir creates the directory and locks it against other Quotaline processes. Under root, the server
+// will run as the directory's owner or, if that is root, as systemUser or else nobody.
+func lockDir(path, systemUser string) (_ *serverDir, err error) {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	f := &folder{path: path, inside: path, socket: path}
-	if f.claim, err = os.OpenFile(f.join("quotaline.lock"), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600); err != nil {
+	d := &serverDir{path: path, serverPath: path, socketDir: path}
+	d.lockFile, err = os.OpenFile(d.join("quotaline.lock"), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			f.close()
+			d.close()
 		}
 	}()
-	if tryLock(f.claim) != nil {
-		return nil, &InUseError{Path: path, URL: strings.TrimSpace(lastLines(f.claim.Name()))}
+	if tryLock(d.lockFile) != nil {
+		return nil, &InUseError{Path: path, URL: strings.TrimSpace(lastLines(d.lockFile.Name()))}
 	}
 	if os.Geteuid() == 0 {
-		if err := f.handOver(systemUser); err != nil {
-			return nil, fmt.Errorf("give %s to an unprivileged user: %w", path, err)
+		if err := d.assignUser(systemUser); err != nil {
+			return nil, fmt.Errorf("change the owner of %s to an unprivileged user: %w", path, err)
 		}
 	}
-	if len(path) > maxSocketFolder {
-		f.socket = "/tmp/quotaline-" + rand.Text()
-		return f, os.Symlink(path, f.socket)
+	if len(path) > maxSocketDirBytes {
+		d.socketDir = "/tmp/quotaline-" + rand.Text()
+		return d, os.Symlink(path, d.socketDir)
 	}
-	return f, nil
+	return d, nil
 }
 
-func (f *folder) handOver(systemUser string) error {
+func (d *serverDir) assignUser(systemUser string) error {
 	if runtime.GOOS == "linux" {
-		f.inside = "/proc/self/fd/3"
+		d.serverPath = "/proc/self/fd/3" // the first of the ExtraFiles in run
 	}
-	info, err := os.Stat(f.path)
+	info, err := os.Stat(d.path)
 	if err != nil {
 		return err
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid != 0 {
-		f.user = &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
+		d.user = &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
 		return nil
 	}
 	account, err := user.Lookup(systemUser)
 	if err != nil {
-		if account, err = user.Lookup("nobody"); err != nil {
-			return err
-		}
+		account, err = user.Lookup("nobody")
+	}
+	if err != nil {
+		return err
 	}
 	uid, uidErr := strconv.Atoi(account.Uid)
 	gid, gidErr := strconv.Atoi(account.Gid)
-	f.user = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	d.user = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	if err := errors.Join(uidErr, gidErr); err != nil {
 		return err
 	}
-	return os.Chown(f.path, uid, gid)
+	return os.Chown(d.path, uid, gid)
 }
 
-func (f *folder) join(names ...string) string {
-	return filepath.Join(f.path, filepath.Join(names...))
+func (d *serverDir) join(names ...string) string {
+	return filepath.Join(d.path, filepath.Join(names...))
 }
 
-func (f *folder) close() {
-	if f.socket != f.path {
-		_ = os.Remove(f.socket)
+func (d *serverDir) close() {
+	if d.socketDir != d.path {
+		_ = os.Remove(d.socketDir)
 	}
-	_ = f.claim.Close()
+	_ = d.lockFile.Close()
 }
 
-// run builds a command and runs it as the folder's user. The command and all
-// that it forks inherit a lock on the folder, so build is called only when
-// nothing of an earlier run is left, even of one whose parent was killed.
-func (f *folder) run(ctx context.Context, build func() (*exec.Cmd, error), program string) error {
-	lock, err := os.Open(f.path)
+// run builds a command and runs it as the directory's user. The command and its children inherit a lock
+// on the directory, so build is called only after every process of an earlier run has exited, even if
+// that run's parent was killed.
+func (d *serverDir) run(ctx context.Context, build func() (*exec.Cmd, error), program string) error {
+	lock, err := os.Open(d.path)
 	if err != nil {
 		return err
 	}
@@ -125,11 +127,11 @@ func (f *folder) run(ctx context.Context, build func() (*exec.Cmd, error), progr
 	for tryLock(lock) != nil {
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("an earlier server is still running in %s: %w", f.path, ctx.Err())
+			return fmt.Errorf("an earlier server is still running in %s: %w", d.path, ctx.Err())
 		case <-time.After(pollInterval):
 		}
 	}
-	log, err := os.OpenFile(f.join("server.log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
+	log, err := os.OpenFile(d.join("server.log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return err
 	}
@@ -139,12 +141,14 @@ func (f *folder) run(ctx context.Context, build func() (*exec.Cmd, error), progr
 	if err != nil {
 		return err
 	}
-	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=/usr/bin:/bin"}
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{lock}
-	// In a group of its own, Ctrl-C does not stop it before usage is flushed.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: f.user}
+	cmd.Dir = "/"
+	cmd.Env = []string{"LC_ALL=C", "PATH=/usr/bin:/bin"}
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.ExtraFiles = []*os.File{lock}
+	// A separate process group keeps Ctrl-C from stopping the server before usage is flushed.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: d.user}
 	if err := cmd.Run(); err != nil {
-		return explainFullDisk(f.path, fmt.Errorf("%s: %w; %s ends:\n%s", program, err, log.Name(), lastLines(log.Name())))
+		return explainFullDisk(d.path, fmt.Errorf("%s: %w; the last lines of %s are:\n%s", program, err, log.Name(), lastLines(log.Name())))
 	}
 	return nil
 }
@@ -154,7 +158,7 @@ func tryLock(file *os.File) error {
 }
 
 func lastLines(path string) string {
-	text, _ := os.ReadFile(path) // without it the error is only shorter
+	text, _ := os.ReadFile(path) // an unreadable file only makes the error less detailed
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	return strings.Join(lines[max(len(lines)-5, 0):], "\n")
 }

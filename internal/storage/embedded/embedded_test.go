@@ -17,9 +17,9 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func TestPostgresKeepsItsDataInAnAwkwardFolder(t *testing.T) {
+func TestPostgresKeepsItsDataUnderALongPathWithSpaces(t *testing.T) {
 	t.Parallel()
-	// Too long for a socket, and below a folder that only its owner can enter.
+	// The path is too long for a socket, and is below a directory that only its owner can enter.
 	path := filepath.Join(testenv.Folder(t), strings.Repeat("long & spaced ", 8))
 	server, err := embedded.StartPostgres(t.Context(), path, quiet)
 	require.NoError(t, err)
@@ -30,7 +30,7 @@ func TestPostgresKeepsItsDataInAnAwkwardFolder(t *testing.T) {
 	require.ErrorContains(t, err, "in use by another Quotaline")
 	server.Stop()
 
-	// As after a power cut, with the process id since taken by another program.
+	// This simulates a power cut after which another program has reused the process ID.
 	require.NoError(t, os.WriteFile(filepath.Join(path, "data", "postmaster.pid"), []byte("1\n"), 0o600))
 	server, err = embedded.StartPostgres(t.Context(), path, quiet)
 	require.NoError(t, err)
@@ -48,11 +48,11 @@ func TestPostgresNamesTheVersionThatItsDataNeeds(t *testing.T) {
 	assert.ErrorContains(t, err, "apt-get install postgresql-7")
 }
 
-func TestRedisComesBackWithItsData(t *testing.T) {
+func TestRedisRestartsWithItsData(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	require.NoError(t, redis.Client.Set(t.Context(), "kept", "42", 0).Err())
-	_ = redis.Client.Shutdown(t.Context()) // answers by hanging up
+	_ = redis.Client.Shutdown(t.Context()) // Redis closes the connection instead of replying
 
 	require.Eventually(t, func() bool { return redis.Client.Get(t.Context(), "kept").Val() == "42" },
 		time.Minute, 20*time.Millisecond)
@@ -67,7 +67,7 @@ func TestAServerThatCannotStartShowsItsLog(t *testing.T) {
 	assert.ErrorContains(t, err, "appendonlydir")
 }
 
-func TestMissingRedisNamesTheWaysOut(t *testing.T) {
+func TestMissingRedisErrorNamesTheFixes(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := embedded.StartRedis(t.Context(), t.TempDir(), quiet)
 	require.ErrorContains(t, err, "apt-get install redis-server")

@@ -11,8 +11,8 @@ import (
 	"strconv"
 )
 
-// postgresHomes are where packages put Postgres when it is not on the PATH.
-var postgresHomes = []string{
+// postgresBinDirs are where packages install Postgres when it is not on the PATH.
+var postgresBinDirs = []string{
 	"/usr/lib/postgresql/*/bin",
 	"/usr/pgsql-*/bin",
 	"/usr/libexec/postgresql*",
@@ -23,8 +23,8 @@ var postgresHomes = []string{
 
 var postgresMajor = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// PostgresProgram returns the path of a program such as pg_dump: of a major
-// version if that is installed, and otherwise of the newest.
+// PostgresProgram returns the path of a program such as pg_dump. It prefers the given major version,
+// and falls back to the newest one installed.
 func PostgresProgram(ctx context.Context, name, major string) (string, error) {
 	if path := cmp.Or(findProgram(ctx, name, major), findProgram(ctx, name, "")); path != "" {
 		return path, nil
@@ -32,28 +32,28 @@ func PostgresProgram(ctx context.Context, name, major string) (string, error) {
 	return "", fmt.Errorf("%s is not installed: run `apt-get install postgresql-client` or `brew install postgresql@17`", name)
 }
 
-// findServer returns the folder of the server of the wanted major version, or
-// of the newest when want is empty.
-func findServer(ctx context.Context, want string) (string, error) {
+// findPostgresBinDir returns the directory of the server program with the wanted major version. An
+// empty want means the newest.
+func findPostgresBinDir(ctx context.Context, want string) (string, error) {
 	switch path := findProgram(ctx, "postgres", want); {
 	case path != "":
 		resolved, err := filepath.EvalSymlinks(path)
 		return filepath.Dir(resolved), err
 	case want != "":
-		return "", fmt.Errorf("the data was made with Postgres %[1]s, which is not installed: "+
+		return "", fmt.Errorf("the data was created by Postgres %[1]s, which is not installed: "+
 			"run `apt-get install postgresql-%[1]s` or `brew install postgresql@%[1]s`", want)
 	}
 	return "", errors.New("no Postgres is installed: run `apt-get install postgresql` " +
 		"or `brew install postgresql@17`, or pass --database-url")
 }
 
-// findProgram returns "" if none is installed. An empty want means the newest.
+// findProgram returns "" if the program is not installed. An empty want means the newest version.
 func findProgram(ctx context.Context, name, want string) (best string) {
 	var paths []string
 	if onPath, err := exec.LookPath(name); err == nil {
 		paths = append(paths, onPath)
 	}
-	for _, pattern := range postgresHomes {
+	for _, pattern := range postgresBinDirs {
 		matches, _ := filepath.Glob(filepath.Join(pattern, name)) // fails only on a malformed pattern
 		paths = append(paths, matches...)
 	}

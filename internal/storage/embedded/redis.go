@@ -15,25 +15,26 @@ import (
 func StartRedis(ctx context.Context, path string, log *slog.Logger) (*Server, error) {
 	program, err := exec.LookPath("redis-server")
 	if err != nil {
-		if program, err = exec.LookPath("valkey-server"); err != nil {
-			return nil, errors.New("neither Redis nor Valkey is installed: run `apt-get install redis-server` " +
-				"or `brew install redis`, or pass `--redis-url memory` to count in this process alone")
-		}
+		program, err = exec.LookPath("valkey-server")
 	}
-	home, err := claimFolder(path, "redis")
+	if err != nil {
+		return nil, errors.New("neither Redis nor Valkey is installed: run `apt-get install redis-server` " +
+			"or `brew install redis`, or pass `--redis-url memory` to count in this process alone")
+	}
+	dir, err := lockDir(path, "redis")
 	if err != nil {
 		return nil, err
 	}
 
-	socket := filepath.Join(home.socket, "redis.sock")
+	socket := filepath.Join(dir.socketDir, "redis.sock")
 	server := &Server{
-		URL:    (&url.URL{Scheme: "unix", Path: socket}).String(),
-		folder: home,
+		URL: (&url.URL{Scheme: "unix", Path: socket}).String(),
+		dir: dir,
 		command: []string{
-			program, "--dir", home.inside, "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "600",
+			program, "--dir", dir.serverPath, "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "600",
 			"--appendonly", "yes", "--save", "",
 		},
-		prepare: func() error { return removeIfPresent(home.join("redis.sock")) },
+		staleFiles: []string{"redis.sock"},
 	}
 	return server, server.start(ctx, log, func(ctx context.Context) error { return pingRedis(ctx, socket) })
 }
@@ -50,9 +51,9 @@ func pingRedis(ctx context.Context, socket string) error {
 	if err := lines.PrintfLine("PING"); err != nil {
 		return err
 	}
-	answer, err := lines.ReadLine()
-	if err == nil && answer != "+PONG" {
-		return errors.New(answer) // still loading
+	reply, err := lines.ReadLine()
+	if err == nil && reply != "+PONG" {
+		return errors.New(reply) // Redis is still loading its data
 	}
 	return err
 }

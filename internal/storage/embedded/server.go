@@ -1,5 +1,5 @@
-// Package embedded runs a private Postgres or Redis from the programs installed
-// on the machine, reachable only through a unix socket in its own folder.
+// Package embedded runs a private Postgres or Redis from the programs installed on the machine. Each
+// server is reachable only through a unix socket in its own directory.
 package embedded
 
 import (
@@ -17,56 +17,55 @@ const (
 	// startTimeout leaves time to replay a journal after a crash.
 	startTimeout = 2 * time.Minute
 	pollInterval = 10 * time.Millisecond
-	restartPause = time.Second
+	restartDelay = time.Second
 )
 
-// watchdog runs its arguments as a server, and interrupts it when standard
-// input closes. The kernel closes that pipe however the parent ends, so one
-// mechanism serves a clean stop and kill -9 alike, on Linux and macOS.
+// watchdog is a shell script that runs its arguments as a server, and sends it SIGINT when standard
+// input closes. The kernel closes that pipe however the parent exits, so the same mechanism handles a
+// clean stop and kill -9, on both Linux and macOS.
 const watchdog = `exec 9<&0; (read _ <&9; kill -INT $$) 2>/dev/null & exec "$@" </dev/null 9<&-`
 
 // Server is a running private server. It is restarted if it exits, and it stops
 // with this process.
 type Server struct {
-	// URL connects to it.
-	URL string
+	URL string // the connection URL
 
-	folder  *folder
+	dir     *serverDir
 	command []string
-	// prepare clears what a killed server leaves behind.
-	prepare func() error
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	// staleFiles are left in dir by a killed server, and are removed before each start.
+	staleFiles []string
+	stop       context.CancelFunc
+	running    sync.WaitGroup
 }
 
 // Stop shuts the server down cleanly and waits for it.
 func (s *Server) Stop() {
 	s.stop()
 	s.running.Wait()
-	s.folder.close()
+	s.dir.close()
 }
 
 // start launches the server and waits until ready reports no error.
 func (s *Server) start(ctx context.Context, log *slog.Logger, ready func(context.Context) error) error {
-	if err := os.WriteFile(s.folder.claim.Name(), []byte(s.URL), 0o600); err != nil {
-		s.folder.close()
+	if err := os.WriteFile(s.dir.lockFile.Name(), []byte(s.URL), 0o600); err != nil {
+		s.dir.close()
 		return err
 	}
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	ctx, abort := context.WithTimeout(ctx, startTimeout)
-	defer abort()
+	serverCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 
 	firstExit := make(chan error, 1)
 	s.stop = stop
 	s.running.Go(func() {
-		err := s.run(life)
+		err := s.run(serverCtx)
 		firstExit <- err
-		for life.Err() == nil {
+		for serverCtx.Err() == nil {
 			select {
-			case <-life.Done():
-			case <-time.After(restartPause):
+			case <-serverCtx.Done():
+			case <-time.After(restartDelay):
 				log.Error("restarting an embedded server", "cause", err)
-				err = s.run(life)
+				err = s.run(serverCtx)
 			}
 		}
 	})
@@ -88,22 +87,20 @@ func (s *Server) start(ctx context.Context, log *slog.Logger, ready func(context
 	}
 }
 
-// run runs the server until it exits or ctx ends, and says why it exited.
+// run runs the server until it exits or ctx is done, and returns the reason for the exit.
 func (s *Server) run(ctx context.Context) error {
-	return s.folder.run(ctx, func() (*exec.Cmd, error) {
+	return s.dir.run(ctx, func() (*exec.Cmd, error) {
+		for _, name := range s.staleFiles {
+			if err := os.Remove(s.dir.join(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+				return nil, err
+			}
+		}
 		cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", watchdog, "sh"}, s.command...)...)
-		lifeline, err := cmd.StdinPipe()
+		stdin, err := cmd.StdinPipe()
 		if err != nil {
 			return nil, err
 		}
-		cmd.Cancel = lifeline.Close
-		return cmd, s.prepare()
+		cmd.Cancel = stdin.Close
+		return cmd, nil
 	}, s.command[0])
-}
-
-func removeIfPresent(path string) error {
-	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return nil
 }

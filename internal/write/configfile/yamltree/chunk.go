@@ -8,25 +8,25 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// chunk is a stretch of text that the library parses in one call: the whole file,
-// or a run of a list's items, less the chunks inside it.
+// chunk is a span of text that the YAML library parses in one call. It is the whole file or a run of
+// consecutive list items, excluding any chunks nested in it.
 type chunk struct {
 	start, end         int // offsets in the text
 	startLine, endLine int
-	list               collection // that the items belong to; zero for the whole file
+	list               collection // the list that holds the items; zero for the whole file
 	marks              []mark
-	kept               *Node // the list, if aliases repeat it
+	cached             *Node // the parsed items, cached if aliases repeat them
 	loaded, counted    bool
-	length             int // the items that are not null, once counted
+	length             int // the number of non-null items; valid once counted
 }
 
-// mark is an anchor, an alias or a nested chunk. The library is shown all three as
-// anchors, the last two on empty values, since it could not resolve an alias across
-// chunks. So its anchored nodes and a chunk's marks correspond one to one.
+// mark is the position of an anchor, an alias or a nested chunk. The library cannot resolve an alias
+// across chunks, so aliases and nested chunks are rewritten as anchors on empty values. The library's
+// anchored nodes therefore correspond one to one with a chunk's marks.
 type mark struct {
 	kind   markKind
 	offset int32
-	index  int32 // in the document's anchors or chunks
+	index  int32 // an index into Document.anchors or Document.chunks
 }
 
 type markKind uint8
@@ -40,15 +40,15 @@ const (
 type anchor struct {
 	chunk   *chunk
 	aliased bool
-	// node is kept from the chunk's first load, if an alias needs it.
+	// node is saved when the chunk is first loaded, if an alias refers to the anchor.
 	node      *Node
 	composing bool
 }
 
-// source is a chunk as the library is given it.
+// source is the rewritten text of a chunk that is passed to the library.
 type source struct {
 	text []byte
-	// shifts say, in order, what to add to the library's line numbers.
+	// shifts, sorted by fromLine, convert the library's line numbers to the file's.
 	shifts []lineShift
 }
 
@@ -58,7 +58,8 @@ type lineShift struct {
 
 func (d *Document) sourceOf(c *chunk) source {
 	var s source
-	closing, shift := "", c.startLine-2 // for the line break that is put first
+	var closing string
+	shift := c.startLine - 2 // a line break is prepended, so the chunk starts on the library's line 2
 	switch c.list.kind {
 	case flowList:
 		s.text, closing = []byte("\n["), "]"
@@ -74,7 +75,7 @@ func (d *Document) sourceOf(c *chunk) source {
 	}
 	next := c.start
 	for _, m := range c.marks {
-		s.text = append(appendText(s.text, d.text[next:m.offset]), m.prefix(d)...)
+		s.text = append(appendText(s.text, d.text[next:m.offset]), m.replacement(d)...)
 		next = int(m.offset) + 1
 		if m.kind == chunkMark {
 			nested := d.chunks[m.index]
@@ -91,8 +92,8 @@ func (d *Document) sourceOf(c *chunk) source {
 	return s
 }
 
-// prefix is what replaces the first character of an anchor or alias, or all of a chunk.
-func (m mark) prefix(d *Document) string {
+// replacement returns the text that replaces an anchor's or alias's first character, or a whole chunk.
+func (m mark) replacement(d *Document) string {
 	switch {
 	case m.kind != chunkMark:
 		return "&"
@@ -110,9 +111,9 @@ func appendYAML(to, text []byte) []byte {
 func (d *Document) load(c *chunk) (Node, error) {
 	source := d.sourceOf(c)
 	if c.loaded {
-		d.reparsed += len(source.text)
-		if d.reparsed > d.maxReparsed {
-			return Node{}, problem(c.startLine, "aliases repeat this list so often that the file is too large")
+		d.reparsedBytes += len(source.text)
+		if d.reparsedBytes > d.maxReparsedBytes {
+			return Node{}, errorAt(c.startLine, "aliases repeat this list so often that the file is too large")
 		}
 	}
 	c.loaded = true
@@ -123,10 +124,13 @@ func (d *Document) load(c *chunk) (Node, error) {
 		var document yaml.Node
 		err := documents.Decode(&document)
 		if errors.Is(err, io.EOF) {
-			return root, composer.finish(c.startLine)
+			if len(composer.marks) > 0 { // the library missed a mark that the first pass found
+				return root, unexpectedText(c.startLine)
+			}
+			return root, nil
 		}
 		if err != nil {
-			return Node{}, source.explain(err)
+			return Node{}, source.addHint(err)
 		}
 		node, err := composer.compose(document.Content[0])
 		node = d.resolve(node)
@@ -135,7 +139,7 @@ func (d *Document) load(c *chunk) (Node, error) {
 			return Node{}, err
 		case node.Kind == Null:
 		case root.Kind != Null:
-			return Node{}, problem(source.lineInFile(document.Line), `a second document starts here; remove the "---" and join the two`)
+			return Node{}, errorAt(source.lineInFile(document.Line), `a second document starts here; remove the "---" and join the two`)
 		default:
 			root = node
 		}

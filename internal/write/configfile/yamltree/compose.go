@@ -6,11 +6,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// composer turns the library's nodes of one chunk into ours.
+// composer converts the library's nodes for one chunk to [Node] values.
 type composer struct {
 	document *Document
 	source   source
-	marks    []mark // those that it has yet to meet
+	marks    []mark // the marks not yet matched to a node
 }
 
 func (c *composer) compose(parsed *yaml.Node) (Node, error) {
@@ -27,18 +27,18 @@ func (c *composer) compose(parsed *yaml.Node) (Node, error) {
 	isEmpty := parsed.Kind == yaml.ScalarNode && parsed.Value == "" && parsed.Style == 0
 	switch {
 	case m.kind == anchorMark:
-		return c.define(c.document.anchors[m.index], parsed)
+		return c.defineAnchor(c.document.anchors[m.index], parsed)
 	case !isEmpty:
 		return Node{}, unexpectedText(line)
 	case m.kind == chunkMark:
 		return Node{Line: int32(line), chunk: c.document.chunks[m.index]}, nil
 	case c.document.anchors[m.index].composing:
-		return Node{}, problem(line, "an alias cannot stand inside its own anchor")
+		return Node{}, errorAt(line, "an alias cannot stand inside its own anchor")
 	}
 	return Node{Line: int32(line), alias: c.document.anchors[m.index]}, nil
 }
 
-func (c *composer) define(a *anchor, parsed *yaml.Node) (Node, error) {
+func (c *composer) defineAnchor(a *anchor, parsed *yaml.Node) (Node, error) {
 	a.composing = true
 	node, err := c.convert(parsed)
 	a.composing = false
@@ -52,20 +52,13 @@ func (c *composer) convert(parsed *yaml.Node) (Node, error) {
 	node := Node{Kind: kindOf(parsed), Line: int32(c.source.lineInFile(parsed.Line)), Value: parsed.Value}
 	node.children = make([]Node, len(parsed.Content))
 	for i, child := range parsed.Content {
-		var err error
-		if node.children[i], err = c.compose(child); err != nil {
+		composed, err := c.compose(child)
+		if err != nil {
 			return Node{}, err
 		}
+		node.children[i] = composed
 	}
 	return node, nil
-}
-
-// finish checks that the library has found every mark that the first pass did.
-func (c *composer) finish(line int) error {
-	if len(c.marks) > 0 {
-		return unexpectedText(line)
-	}
-	return nil
 }
 
 func kindOf(parsed *yaml.Node) Kind {
@@ -82,7 +75,7 @@ func kindOf(parsed *yaml.Node) Kind {
 	return Scalar
 }
 
-// lineInFile translates one of the library's line numbers.
+// lineInFile converts a line number from the library to a line number in the file.
 func (s source) lineInFile(line int) int {
 	later := sort.Search(len(s.shifts), func(i int) bool { return s.shifts[i].fromLine > line })
 	return line + s.shifts[later-1].by

@@ -2,8 +2,7 @@ package yamltree
 
 import "bytes"
 
-// cursor moves over YAML's tokens without reading their values. It ends each token
-// where the library does.
+// cursor skips over YAML tokens without decoding them. It must end each token where the library does.
 type cursor struct {
 	text            []byte
 	offset          int
@@ -12,10 +11,11 @@ type cursor struct {
 
 func (c *cursor) atEnd() bool { return c.offset >= len(c.text) }
 
-// column counts bytes. Only ASCII can precede a token whose column matters.
+// column counts bytes, not characters. That is safe because only ASCII can precede a token whose column
+// matters.
 func (c *cursor) column() int { return c.offset - c.lineStart }
 
-// peek returns a byte ahead, or 0 past the end.
+// peek returns the byte at the given distance ahead, or 0 past the end of the text.
 func (c *cursor) peek(ahead int) byte {
 	if c.offset+ahead >= len(c.text) {
 		return 0
@@ -30,12 +30,10 @@ func (c *cursor) hasPrefix(ahead int, prefix string) bool {
 // breakLength returns the length of the line break ahead, or 0 if there is none.
 func (c *cursor) breakLength(ahead int) int {
 	switch char := c.peek(ahead); {
-	case char > '\r' && char < 0x80:
+	case char > '\r' && char < 0x80, char == 0:
 		return 0
 	case char == '\n':
 		return 1
-	case char == 0:
-		return 0
 	}
 	for _, lineBreak := range [...]string{"\r\n", "\r", "\u0085", "\u2028", "\u2029"} {
 		if c.hasPrefix(ahead, lineBreak) {
@@ -110,8 +108,8 @@ func (c *cursor) skipQuoted() {
 	}
 }
 
-// skipPlain moves over an unquoted scalar and the white space after it. Outside
-// brackets, it goes on over the lines that are indented more than its parent.
+// skipPlain moves over an unquoted scalar and the white space after it. Outside brackets, the scalar
+// continues on the following lines that are indented more than its parent.
 func (c *cursor) skipPlain(parentColumn int, inFlow bool) {
 	for {
 		for ; !c.isBlank(0); c.offset++ {
@@ -149,8 +147,8 @@ func (c *cursor) skipBlockScalar(parentColumn int) {
 	}
 }
 
-// skipEmptyLines moves from the end of a line to the next character that is no
-// space, and returns the deepest indentation on the way.
+// skipEmptyLines moves from the end of a line to the next character that is not a space, and returns
+// the deepest indentation that it passed.
 func (c *cursor) skipEmptyLines() (deepest int) {
 	for c.breakLength(0) > 0 {
 		c.advance()

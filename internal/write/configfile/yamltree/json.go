@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// AppendJSON appends valid JSON, or a part of it that splits no string, in a spelling
-// that the YAML library reads alike. That lacks \/ and surrogate pairs, refuses or
-// folds some unescaped characters, and allows no tab outside the outermost brackets.
+// AppendJSON appends valid JSON, or a part that splits no string, rewritten so that the YAML library
+// reads the same values. The library does not support \/ or surrogate pairs, rejects or folds some
+// unescaped characters, and allows no tab outside the outermost brackets.
 func AppendJSON(to, text []byte) []byte {
 	for c := (cursor{text: text}); !c.atEnd(); {
 		start := c.offset
@@ -32,7 +32,7 @@ func appendString(to, quoted []byte) []byte {
 	mayDiffer := slices.ContainsFunc(quoted, func(char byte) bool { return char == '\\' || char > '~' })
 	var value string
 	if !mayDiffer || !utf8.Valid(quoted) || json.Unmarshal(quoted, &value) != nil {
-		return append(to, quoted...) // the library reports a wrong encoding
+		return append(to, quoted...) // invalid UTF-8 is left for the library to report
 	}
 	return strconv.AppendQuote(to, value)
 }

@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// chunkTokens is the size at which a run of items becomes a chunk.
+	// chunkTokens is the number of tokens at which a run of list items becomes a chunk.
 	chunkTokens = 4096
-	// maxTokens bounds what the library parses in one call. Only lists can be split,
-	// and a config file has nothing else that is long.
+	// maxTokens limits what the library parses in one call. Only lists can be split, but nothing else
+	// in a valid config file is long.
 	maxTokens  = 100_000
 	maxDepth   = 100
 	maxAnchors = 1_000_000
-	// diagnosisBytes is how far past a syntax error the library may look.
-	diagnosisBytes = 64 << 10
+	// errorLookaheadBytes is how much text after a syntax error is passed to the library.
+	errorLookaheadBytes = 64 << 10
 )
 
 var errSyntax = errors.New("syntax error")
@@ -31,11 +31,11 @@ const (
 	flowMapping
 )
 
-// collection is a list or a mapping that is open.
+// collection is a list or a mapping that has started and not yet ended.
 type collection struct {
 	kind   collectionKind
-	column int // of a block collection's dashes or keys
-	run    position
+	column int      // the column of a block collection's dashes or keys
+	run    position // the start of the items that are not yet in a chunk
 }
 
 // position is where a run of items starts, with the splitter's counts at that point.
@@ -47,7 +47,7 @@ func (c collection) isFlow() bool {
 	return c.kind == flowList || c.kind == flowMapping
 }
 
-// newLine is a line break and the indentation of an item.
+// newLine returns a line break followed by the indentation of an item.
 func (c collection) newLine() []byte {
 	if c.isFlow() {
 		return []byte("\n ") // "---" and "%" are special in the first column
@@ -55,16 +55,16 @@ func (c collection) newLine() []byte {
 	return append([]byte{'\n'}, bytes.Repeat([]byte{' '}, c.column)...)
 }
 
-// splitter is the first pass. It follows the nesting far enough to know where list
-// items start and which anchor each alias means, and leaves the rest to the library.
+// splitter is the first pass. It tracks just enough nesting to know where list items start and which
+// anchor each alias refers to, and leaves the rest to the library.
 type splitter struct {
 	cursor
 	document    *Document
 	chunkTokens int
 	open        []collection
-	anchorIndex map[string]int32 // of the latest anchor of each name
+	anchorIndex map[string]int32 // maps each name to its latest anchor
 
-	// tokens and marks are those that no chunk has taken yet.
+	// tokens and marks cover only the text that is not yet in a chunk.
 	tokens int
 	marks  []mark
 
@@ -87,7 +87,7 @@ func (d *Document) split(chunkTokens int) (*chunk, error) {
 	}
 	root := s.cut(collection{run: position{line: 1}})
 	if errors.Is(err, errSyntax) {
-		root.end = min(root.end+diagnosisBytes, len(d.text))
+		root.end = min(root.end+errorLookaheadBytes, len(d.text))
 		return nil, d.diagnose(root, s.line)
 	}
 	return root, err
@@ -101,13 +101,13 @@ func (s *splitter) innermost() *collection {
 func (s *splitter) next() error {
 	switch {
 	case s.tokens > maxTokens:
-		return problem(s.line, `too much stands here outside any list; plans, accounts and keys are lists, so start each item with "- "`)
+		return errorAt(s.line, `too much content is outside any list; plans, accounts and keys are lists, so start each item with "- "`)
 	case len(s.open) > maxDepth:
-		return problem(s.line, fmt.Sprintf("lists and fields are nested more than %d deep; check the indentation and brackets", maxDepth))
+		return errorAt(s.line, fmt.Sprintf("lists and fields are nested more than %d deep; check the indentation and brackets", maxDepth))
 	case s.isBlank(0):
 		s.skipBlanks()
 	case s.peek(0) == '#':
-		// The library joins comments that are aligned, and keeps others apart.
+		// The library merges aligned comments into one token, and keeps other comments separate.
 		if s.column() != s.commentColumn {
 			s.tokens++
 		}
@@ -119,7 +119,7 @@ func (s *splitter) next() error {
 			s.startBlockLine()
 		}
 		s.tokenLine = s.line
-		return s.token()
+		return s.scanToken()
 	}
 	return nil
 }
@@ -133,32 +133,32 @@ func (s *splitter) startBlockLine() {
 	}
 }
 
-func (s *splitter) token() error {
+func (s *splitter) scanToken() error {
 	inFlow := s.innermost().isFlow()
 	switch char := s.peek(0); {
 	case s.atDocumentMarker(), s.column() == 0 && char == '%':
-		return s.documentBoundary()
+		return s.scanDocumentBoundary()
 	case char == '-' && s.isBlank(1):
-		return s.dash()
+		return s.scanDash()
 	case (char == '?' || char == ':') && (inFlow || s.isBlank(1)):
-		s.keyOrValueIndicator()
+		s.scanKeyOrValueIndicator()
 		return nil
 	case char == ',':
-		return s.comma()
+		return s.scanComma()
 	case char == ']':
 		return s.closeFlow(flowList)
 	case char == '}':
 		return s.closeFlow(flowMapping)
-	case s.afterValue: // as after a missing quote or bracket, past which nothing can be trusted
+	case s.afterValue: // a quote or bracket is probably missing, so the rest cannot be split reliably
 		return errSyntax
 	case !inFlow && s.keyColumn < 0:
 		s.keyColumn = s.column()
 	}
-	return s.value()
+	return s.scanValue()
 }
 
-// value moves over a value, its opening bracket, its anchor or its tag.
-func (s *splitter) value() error {
+// scanValue moves over a value, or over its opening bracket, anchor or tag.
+func (s *splitter) scanValue() error {
 	parent := s.innermost()
 	switch char := s.peek(0); {
 	case char == '[':
@@ -170,9 +170,9 @@ func (s *splitter) value() error {
 	case char == '!':
 		s.skipWord()
 	case char == '&':
-		return s.anchor()
+		return s.scanAnchor()
 	case char == '*':
-		return s.alias()
+		return s.scanAlias()
 	case (char == '|' || char == '>') && !parent.isFlow():
 		s.skipBlockScalar(parent.column)
 	case char == '"' || char == '\'':
@@ -185,8 +185,8 @@ func (s *splitter) value() error {
 	return nil
 }
 
-// documentBoundary moves over "---", "..." or a directive.
-func (s *splitter) documentBoundary() error {
+// scanDocumentBoundary moves over "---", "..." or a directive.
+func (s *splitter) scanDocumentBoundary() error {
 	if s.innermost().isFlow() {
 		return errSyntax
 	}
@@ -199,12 +199,12 @@ func (s *splitter) documentBoundary() error {
 	return nil
 }
 
-func (s *splitter) dash() error {
+func (s *splitter) scanDash() error {
 	switch parent := s.innermost(); {
 	case parent.isFlow(), s.keyColumn >= 0:
 		return errSyntax
 	case parent.kind == blockList && parent.column == s.column():
-		s.betweenItems()
+		s.cutIfFull()
 	default:
 		s.push(blockList, s.column())
 	}
@@ -212,7 +212,7 @@ func (s *splitter) dash() error {
 	return nil
 }
 
-func (s *splitter) keyOrValueIndicator() {
+func (s *splitter) scanKeyOrValueIndicator() {
 	if parent := s.innermost(); !parent.isFlow() {
 		column := s.column()
 		if s.keyColumn >= 0 {
@@ -227,14 +227,14 @@ func (s *splitter) keyOrValueIndicator() {
 	s.afterValue = false
 }
 
-func (s *splitter) comma() error {
+func (s *splitter) scanComma() error {
 	if !s.innermost().isFlow() {
 		return errSyntax
 	}
 	s.offset++
 	s.afterValue = false
 	if s.innermost().kind == flowList {
-		s.betweenItems()
+		s.cutIfFull()
 	}
 	return nil
 }
@@ -249,9 +249,9 @@ func (s *splitter) closeFlow(kind collectionKind) error {
 	return nil
 }
 
-func (s *splitter) anchor() error {
+func (s *splitter) scanAnchor() error {
 	if len(s.document.anchors) == maxAnchors {
-		return problem(s.line, "the file has more than a million anchors; remove those that no alias uses")
+		return errorAt(s.line, "the file has more than a million anchors; remove those that no alias uses")
 	}
 	m := mark{kind: anchorMark, offset: int32(s.offset), index: int32(len(s.document.anchors))}
 	s.anchorIndex[string(s.readName())] = m.index
@@ -260,12 +260,12 @@ func (s *splitter) anchor() error {
 	return nil
 }
 
-func (s *splitter) alias() error {
+func (s *splitter) scanAlias() error {
 	offset := s.offset
 	name := s.readName()
 	index, known := s.anchorIndex[string(name)]
 	if !known {
-		return problem(s.line, fmt.Sprintf(`%sunknown anchor %.64q; define it earlier with "&", or quote a value that starts with "*"`, notValid, name))
+		return errorAt(s.line, fmt.Sprintf(`%sunknown anchor %.64q; define it earlier with "&", or quote a value that starts with "*"`, invalidSyntaxPrefix, name))
 	}
 	s.document.anchors[index].aliased = true
 	s.marks = append(s.marks, mark{kind: aliasMark, offset: int32(offset), index: index})
@@ -281,8 +281,8 @@ func (s *splitter) position() position {
 	return position{offset: s.offset, line: s.line, tokens: s.tokens, marks: len(s.marks)}
 }
 
-// betweenItems makes a chunk of the innermost list's latest items, if they are enough.
-func (s *splitter) betweenItems() {
+// cutIfFull makes a chunk of the innermost list's pending items, if they have enough tokens.
+func (s *splitter) cutIfFull() {
 	list := s.innermost()
 	if s.tokens-list.run.tokens < s.chunkTokens {
 		return
@@ -294,7 +294,7 @@ func (s *splitter) betweenItems() {
 	list.run = s.position()
 }
 
-// cut returns the chunk from the start of a list's run to here.
+// cut returns the chunk that extends from the start of the list's run to the cursor.
 func (s *splitter) cut(list collection) *chunk {
 	run := list.run
 	c := &chunk{start: run.offset, end: s.offset, startLine: run.line, endLine: s.line, list: list, marks: slices.Clone(s.marks[run.marks:])}

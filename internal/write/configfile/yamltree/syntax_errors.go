@@ -13,27 +13,27 @@ import (
 )
 
 const (
-	notValid       = "not valid YAML or JSON: "
-	checkStructure = `; quote values that hold ":", "{" or ",", and check the indentation, commas and brackets`
-	// maxSearchedBytes bounds the text that is parsed again and again to find an error's line.
+	invalidSyntaxPrefix = "not valid YAML or JSON: "
+	structureHint       = `; quote values that hold ":", "{" or ",", and check the indentation, commas and brackets`
+	// maxSearchedBytes limits the size of text that is parsed repeatedly to find an error's line.
 	maxSearchedBytes = 1 << 20
 )
 
-var libraryError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+var libraryErrorPattern = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
 func unexpectedText(line int) error {
-	return problem(line, notValid+"found unexpected text"+checkStructure)
+	return errorAt(line, invalidSyntaxPrefix+"found unexpected text"+structureHint)
 }
 
-// diagnose has the library explain the syntax error that the first pass has met on
-// a line. The chunk ends a little after that.
+// diagnose asks the library to describe a syntax error that the first pass found on the given line. The
+// chunk ends shortly after that line.
 func (d *Document) diagnose(c *chunk, line int) error {
 	source := d.sourceOf(c)
 	err := firstError(source.text)
 	if err == nil || strings.Contains(err.Error(), "unknown anchor") {
 		return unexpectedText(line)
 	}
-	return source.explain(err)
+	return source.addHint(err)
 }
 
 func firstError(text []byte) error {
@@ -46,9 +46,9 @@ func firstError(text []byte) error {
 	}
 }
 
-// linesToCause returns how many of the first lines it takes to cause an error. The
-// library names only where the enclosing list or mapping starts.
-func (s source) linesToCause(err error) int {
+// findErrorLine returns the smallest number of leading lines that reproduce err. The library itself
+// reports only the line where the enclosing list or mapping starts.
+func (s source) findErrorLine(err error) int {
 	var ends []int
 	end := 0
 	for line := range bytes.Lines(s.text) {
@@ -61,30 +61,30 @@ func (s source) linesToCause(err error) int {
 	})
 }
 
-// explain adds the likely fix to an error of the library.
-func (s source) explain(err error) error {
-	parts := libraryError.FindStringSubmatch(err.Error())
+// addHint converts an error from the library to a problem with a line number and the likely fix.
+func (s source) addHint(err error) error {
+	parts := libraryErrorPattern.FindStringSubmatch(err.Error())
 	if parts == nil {
-		return problem(0, err.Error())
+		return errorAt(0, err.Error())
 	}
-	line, _ := strconv.Atoi(parts[1]) // 0 when it names none
+	line, _ := strconv.Atoi(parts[1]) // 0 if the error has no line number
 	if strings.Contains(parts[2], "did not find expected") && len(s.text) <= maxSearchedBytes {
-		line = max(line, s.linesToCause(err))
+		line = max(line, s.findErrorLine(err))
 	}
 	if line > 0 {
 		line = s.lineInFile(line)
 	}
-	message := notValid + parts[2]
+	message := invalidSyntaxPrefix + parts[2]
 	switch {
 	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
-		line = max(line, 1) // the library leaves out the first
+		line = max(line, 1) // the library omits the number for line 1
 		message += "; indent with spaces, not tabs, quote values that start with a symbol, and remove any ``` fence"
 	case bytes.Contains(s.text, []byte(":\u00a0")):
 		message += "; a no-break space follows a colon, as in text copied from a web page, so type a plain one"
 	case strings.Contains(message, "did not find expected"), strings.Contains(message, "mapping values"):
-		message += checkStructure
+		message += structureHint
 	}
-	return problem(line, message)
+	return errorAt(line, message)
 }

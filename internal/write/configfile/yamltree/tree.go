@@ -1,9 +1,8 @@
 // Package yamltree reads a large YAML or JSON document in little memory.
 //
-// The YAML library has no streaming interface, and its tree takes up to 200 bytes
-// for each byte of text. So a quick first pass splits long lists into chunks of
-// whole items. The library parses a chunk when a reader reaches it, and the result
-// is dropped when the reader moves on.
+// The YAML library has no streaming interface, and its tree takes up to 200 bytes for each byte of
+// text. A quick first pass therefore splits long lists into chunks of whole items. The library parses a
+// chunk when the caller reaches it, and the result is dropped when the caller moves on.
 package yamltree
 
 import (
@@ -18,8 +17,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// keptBytes is how much text keeps its nodes once an alias has had it parsed again.
-const keptBytes = 1 << 20
+// maxCachedBytes limits how much text has its nodes cached after an alias caused it to be reparsed.
+const maxCachedBytes = 1 << 20
 
 // Kind is what a node holds.
 type Kind uint8
@@ -33,8 +32,7 @@ const (
 	Mapping
 )
 
-// Node is a value in a [Document]. An alias reads as the value of its anchor, on
-// the alias's own line.
+// Node is a value in a [Document]. An alias has the value of its anchor but its own line number.
 type Node struct {
 	Kind  Kind
 	Line  int32
@@ -42,12 +40,11 @@ type Node struct {
 
 	children []Node
 	alias    *anchor // set until the alias is resolved
-	chunk    *chunk  // set if the node stands for a run of list items
+	chunk    *chunk  // set if the node is a placeholder for a run of list items
 }
 
-// Document is a file's one YAML document. It finds some errors only as it is read,
-// so a reader must check [Document.Err] when it is done. It is not safe for
-// concurrent use.
+// Document is a file's only YAML document. Some errors are found only during reading, so the caller
+// must check [Document.Err] afterwards. A Document is not safe for concurrent use.
 type Document struct {
 	// Root is Null if the file is empty.
 	Root Node
@@ -56,25 +53,26 @@ type Document struct {
 	isJSON  bool
 	chunks  []*chunk
 	anchors []*anchor
-	// reparsed counts the bytes that aliases have caused to be parsed again.
-	reparsed, maxReparsed int
-	err                   error
+	// reparsedBytes counts the text that aliases have caused to be parsed again.
+	reparsedBytes, maxReparsedBytes int
+	err                             error
 }
 
-// Parse opens a document in UTF-8 or, with a byte order mark, in UTF-16. Aliases of
-// long lists may repeat up to maxRepeated bytes of it. The error is [model.Problems].
-func Parse(text []byte, maxRepeated int) (*Document, error) {
-	return parse(text, maxRepeated, chunkTokens)
+// Parse opens a document in UTF-8, or in UTF-16 with a byte order mark. Aliases of long lists may
+// repeat at most maxRepeatedBytes of the text. The error is a [model.Problems].
+func Parse(text []byte, maxRepeatedBytes int) (*Document, error) {
+	return parse(text, maxRepeatedBytes, chunkTokens)
 }
 
-func parse(text []byte, maxRepeated, chunkTokens int) (*Document, error) {
-	var err error
-	if utf8.Valid(text) { // which spares a copy
+func parse(text []byte, maxRepeatedBytes, chunkTokens int) (*Document, error) {
+	if utf8.Valid(text) { // avoid the copy that decoding makes
 		text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	} else if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+	} else if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
+		text = decoded
+	} else {
 		return nil, model.Invalid("", "the file must be saved as UTF-8")
 	}
-	d := &Document{text: text, isJSON: json.Valid(text), maxReparsed: maxRepeated}
+	d := &Document{text: text, isJSON: json.Valid(text), maxReparsedBytes: maxRepeatedBytes}
 	root, err := d.split(chunkTokens)
 	if err != nil {
 		return nil, err
@@ -83,8 +81,8 @@ func parse(text []byte, maxRepeated, chunkTokens int) (*Document, error) {
 	return d, err
 }
 
-// Err returns the first error that reading has met, as [model.Problems]. From then
-// on, lists and mappings read as empty.
+// Err returns the first error found while reading, as a [model.Problems]. After an error, all lists and
+// mappings appear empty.
 func (d *Document) Err() error {
 	return d.err
 }
@@ -103,7 +101,7 @@ func (d *Document) Items(list Node) iter.Seq[Node] {
 	}
 }
 
-// Item returns a list's item by its index among those that are not null.
+// Item returns a list's item by index, counting only the items that are not null.
 func (d *Document) Item(list Node, index int) (_ Node, found bool) {
 	for i, child := range list.children {
 		if c := child.chunk; c != nil && c.counted && c.length <= index {
@@ -138,7 +136,7 @@ func (d *Document) Entries(mapping Node) iter.Seq2[Node, Node] {
 	}
 }
 
-// itemsAt returns the items that a child of a list stands for.
+// itemsAt returns the child at an index of the list or, if that child is a chunk, the chunk's items.
 func (d *Document) itemsAt(list Node, child int) []Node {
 	c := list.children[child].chunk
 	if c == nil {
@@ -171,22 +169,22 @@ func (d *Document) resolve(node Node) Node {
 	return target
 }
 
-// read loads a chunk, and keeps any error for [Document.Err].
+// read loads a chunk, and records any error for [Document.Err].
 func (d *Document) read(c *chunk) (list Node) {
-	if c.kept != nil {
-		return *c.kept
+	if c.cached != nil {
+		return *c.cached
 	}
 	if d.err != nil {
 		return list
 	}
-	again := c.loaded
+	isReload := c.loaded
 	list, d.err = d.load(c)
-	if again && d.reparsed <= keptBytes {
-		c.kept = &list
+	if isReload && d.reparsedBytes <= maxCachedBytes {
+		c.cached = &list
 	}
 	return list
 }
 
-func problem(line int, message string) error {
+func errorAt(line int, message string) error {
 	return model.Problems{{Line: line, Message: message}}
 }

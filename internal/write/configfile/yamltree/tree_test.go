@@ -17,7 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// samples have what could be mistaken for the start of an item, an anchor or an alias.
+// samples contain text that could be mistaken for the start of an item, an anchor or an alias.
 var samples = []string{
 	"a:\n- x: 1\n  y: [1, 2, {z: [3,4]}]\n-\n- - p\n  - q\n- r\nb:\n  - 1\n  - 2\n",
 	"- \"a\n- b\"\n- 'c''\n- d'\n- e\n  - f\n- [g,\nh, i]\n- \"\\\"\n- \\\\\"\n- j",
@@ -33,16 +33,16 @@ var samples = []string{
 	"- a\n- {b: c\n- {d: e}\n- f", "- a\n- \"b\n- \"c\"\n- d", "[a, b,, c]", "[a, b}", "&a b\n---\n*a", "- &a a\n- *a b\n- c", "- a\n- *b", "- a\n - b: c\n- d",
 }
 
-// FuzzChunksReadAsTheWholeDoes splits at every item, and compares the result with
-// what the library makes of the whole text.
-func FuzzChunksReadAsTheWholeDoes(f *testing.F) {
+// FuzzChunkedParseMatchesWholeParse splits the text into tiny chunks, and compares the result with the
+// library's parse of the whole text.
+func FuzzChunkedParseMatchesWholeParse(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample, uint8(1))
 		f.Add(sample, uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, text string, chunkTokens uint8) {
 		if !utf8.ValidString(text) || strings.Contains(text, "\ufeff") || strings.Contains(text, "%TAG") || len(text) > 300 {
-			t.Skip("encodings are tested elsewhere, tag handles do not reach chunks, and long texts may pass a limit")
+			t.Skip("encodings are tested elsewhere, tag handles do not reach chunks, and long texts may exceed a limit")
 		}
 		want, wantErr := readWhole(text)
 		got, err := readInChunks(text, max(1, int(chunkTokens)))
@@ -86,14 +86,14 @@ func readWhole(text string) (string, error) {
 	}
 }
 
-const deepestDescribed = 12
+const maxDescribedDepth = 12
 
 func describeParsed(out *strings.Builder, node *yaml.Node, depth int) error {
 	line := node.Line
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	if depth > deepestDescribed || (node.Tag == "!!null" && len(node.Content) > 0) {
+	if depth > maxDescribedDepth || (node.Tag == "!!null" && len(node.Content) > 0) {
 		return errUnsupported
 	}
 	describe(out, Node{Kind: kindOf(node), Line: int32(line), Value: node.Value}, depth)
@@ -115,7 +115,7 @@ func readInChunks(text string, chunkTokens int) (string, error) {
 	walk = func(node Node, depth int) {
 		describe(&out, node, depth)
 		switch {
-		case depth > deepestDescribed:
+		case depth > maxDescribedDepth:
 		case node.Kind == List:
 			for item := range d.Items(node) {
 				walk(item, depth+1)
@@ -150,8 +150,8 @@ func TestItemAgreesWithItems(t *testing.T) {
 	}
 }
 
-func TestAliasesCannotHaveAListParsedWithoutEnd(t *testing.T) {
-	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", keptBytes)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 3*keptBytes, 1)
+func TestReparsingCausedByAliasesIsBounded(t *testing.T) {
+	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", maxCachedBytes)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 3*maxCachedBytes, 1)
 	require.NoError(t, err)
 	lists := 0
 	for list := range d.Items(d.Root) {
