@@ -17,18 +17,18 @@ const Prefix = "/static/"
 //go:embed css js third-party *.svg
 var files embed.FS
 
-// version changes with any file, so that browsers can keep them for good.
+// version is a hash of all the files, so that browsers can cache a versioned URL forever.
 var version = sync.OnceValue(func() string {
 	hash := sha256.New()
 	_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := files.ReadFile(path) // a folder has none
+		content, _ := files.ReadFile(path) // empty for a directory
 		_, err := hash.Write(content)
 		return err
 	})
 	return hex.EncodeToString(hash.Sum(nil)[:6])
 })
 
-// URL returns the address of a file.
+// URL returns the versioned URL of a file.
 func URL(name string) string {
 	return Prefix + name + "?v=" + version()
 }

@@ -1,10 +1,10 @@
-// <usage-chart series="…"> draws the stacked bars of a Chart of web/ui.
+// <usage-chart series="…"> draws the stacked bars of a ui.Chart.
 
 customElements.define("usage-chart", class extends HTMLElement {
   static observedAttributes = ["series"];
-  #series; #plot; #tip;
-  #resizing = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
-  #scheme = matchMedia("(prefers-color-scheme: dark)");
+  #series; #plot; #tooltip;
+  #resizeObserver = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
+  #darkMode = matchMedia("(prefers-color-scheme: dark)");
 
   attributeChangedCallback(_name, before, after) {
     if (before === after) return;
@@ -14,20 +14,20 @@ customElements.define("usage-chart", class extends HTMLElement {
 
   connectedCallback() {
     this.#draw();
-    this.#resizing.observe(this);
-    this.#scheme.onchange = () => this.#draw();
+    this.#resizeObserver.observe(this);
+    this.#darkMode.onchange = () => this.#draw();
   }
 
   #draw() {
     this.#plot?.destroy();
-    this.#tip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
-    this.replaceChildren(this.#tip);
+    this.#tooltip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
+    this.replaceChildren(this.#tooltip);
     this.#plot = new uPlot(this.#options(), this.#data(), this);
   }
 
   disconnectedCallback() {
-    this.#resizing.disconnect();
-    this.#scheme.onchange = null;
+    this.#resizeObserver.disconnect();
+    this.#darkMode.onchange = null;
     this.#plot.destroy();
     this.#plot = null;
   }
@@ -36,7 +36,7 @@ customElements.define("usage-chart", class extends HTMLElement {
     return { width: this.clientWidth, height: this.clientHeight };
   }
 
-  // The total is drawn first, so what the lower bar leaves uncovered was stopped.
+  // The total is drawn first and the passed bar over it, so the part left visible is the stopped count.
   #data() {
     const { step, starts, passed, stopped } = this.#series;
     return [starts.map((start) => start + step / 2), passed.map((n, i) => (stopped[i] ? n + stopped[i] : null)), passed];
@@ -47,7 +47,7 @@ customElements.define("usage-chart", class extends HTMLElement {
     const bars = (name) => ({ fill: colour(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }) });
     const axis = { stroke: colour("--muted"), font: `12px ${getComputedStyle(this).fontFamily}`, ticks: { show: false } };
     const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-    const wholeSteps = Array.from({ length: 15 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+    const integerSteps = Array.from({ length: 15 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
     return {
       ...this.#size(),
       padding: [8, 20, 0, 0],
@@ -58,27 +58,27 @@ customElements.define("usage-chart", class extends HTMLElement {
         y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, 5)] },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => this.#tick(tick)) },
-        { ...axis, grid: { stroke: colour("--line"), width: 1 }, size: 44, space: 40, incrs: wholeSteps, values: (_, ticks) => ticks.map(compact.format) },
+        { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => this.#formatTick(tick)) },
+        { ...axis, grid: { stroke: colour("--line"), width: 1 }, size: 44, space: 40, incrs: integerSteps, values: (_, ticks) => ticks.map(compact.format) },
       ],
       series: [{}, bars(`--${this.#series.tone}-fill`), bars("--accent")],
-      hooks: { setCursor: [(plot) => this.#explain(plot.cursor)] },
+      hooks: { setCursor: [(plot) => this.#showTooltip(plot.cursor)] },
     };
   }
 
-  #tick(seconds) {
+  #formatTick(seconds) {
     const date = new Date(seconds * 1000);
     const atMidnight = date.getHours() + date.getMinutes() === 0;
     return date.toLocaleString("en", atMidnight ? { month: "short", day: "numeric" } : { timeStyle: "short", hourCycle: "h23" });
   }
 
-  #explain({ idx, left }) {
-    this.#tip.hidden = idx == null;
+  #showTooltip({ idx, left }) {
+    this.#tooltip.hidden = idx == null;
     if (idx == null) return;
     const { step, starts, passed, stopped, passedLabel, stoppedLabel } = this.#series;
     const part = (counts, label) => `${counts[idx].toLocaleString("en")} ${label.toLowerCase()}`;
-    const when = moment.formatRange(new Date(starts[idx] * 1000), new Date((starts[idx] + step) * 1000));
-    this.#tip.textContent = `${when}\n${part(passed, passedLabel)}, ${part(stopped, stoppedLabel)}`;
-    this.#tip.style.left = `${Math.max(0, Math.min(left - this.#tip.offsetWidth + 32, this.clientWidth - this.#tip.offsetWidth))}px`;
+    const when = shortDateTime.formatRange(new Date(starts[idx] * 1000), new Date((starts[idx] + step) * 1000));
+    this.#tooltip.textContent = `${when}\n${part(passed, passedLabel)}, ${part(stopped, stoppedLabel)}`;
+    this.#tooltip.style.left = `${Math.max(0, Math.min(left - this.#tooltip.offsetWidth + 32, this.clientWidth - this.#tooltip.offsetWidth))}px`;
   }
 });

@@ -1,12 +1,14 @@
-// Keeps what is typed into a form[data-draft] in this tab's session storage, and
-// brings it back after Back, a reload or signing in again.
+// Saves the input of a form[data-draft] in this tab's session storage, and restores it after Back, a
+// reload or signing in again.
 (() => {
   const keyOf = (form) => `draft ${form.action}`;
 
   const sent = sessionStorage.getItem("sent");
-  // A draft that was saved must go: it would hide the change, and undoing that from it would look like no edit.
+  // Drop the draft after a successful save. It would hide the saved change, and undoing that change
+  // from the draft would look like no edit.
   if (document.querySelector("#flash, #secret")) sessionStorage.removeItem(sent);
-  // A customer whose session has ended comes back by a link to the first page, and opens the form anew.
+  // A customer whose session expired returns through a link to the first page and reopens the form, so
+  // remember which draft was interrupted.
   if (location.pathname.endsWith("/sign-in") && sessionStorage.getItem(sent)) sessionStorage.setItem("interrupted", sent);
   sessionStorage.removeItem("sent");
   document.addEventListener("submit", (event) => {
@@ -14,7 +16,8 @@
     else sessionStorage.setItem("sent", keyOf(event.target));
   });
 
-  // Back then asks for the page, and not whether to send the form again. A secret can only be shown by sending it.
+  // With the history entry replaced, Back reloads the page instead of offering to resubmit the form. A
+  // page that shows a secret is excluded, because only resubmitting can show the secret again.
   const posted = "posted" in document.body.dataset;
   if (posted && document.querySelector(".shell:not(:has(#secret))")) history.replaceState(null, "");
 
@@ -22,7 +25,7 @@
   if (!form) return;
   const fields = () => [...form.querySelectorAll("input:not([type=file], [type=password]), select, textarea")];
 
-  // The HTML is kept too, since the plan editor adds and moves fields.
+  // The HTML is saved too, because the plan editor adds and moves fields.
   function save() {
     const values = fields().map(({ value, checked }) => ({ value, checked }));
     sessionStorage.setItem(keyOf(form), JSON.stringify({ html: form.innerHTML, values }));
@@ -31,7 +34,7 @@
   function restore({ html, values }) {
     form.innerHTML = html;
     fields().forEach((field, i) => Object.assign(field, values[i]));
-    addEventListener("load", () => form.dispatchEvent(new Event("input"))); // the editor's sentences follow it
+    addEventListener("load", () => form.dispatchEvent(new Event("input"))); // updates the plan editor's rule summaries
     const discard = Object.assign(document.createElement("button"), { className: "plain", textContent: "Discard it" });
     discard.onclick = () => {
       sessionStorage.removeItem(keyOf(form));
@@ -55,6 +58,6 @@
   }
   form.addEventListener("input", save);
   form.addEventListener("htmx:afterRequest", save);
-  // A page that the browser kept in memory does not know whether its form was saved.
+  // A page restored from the back/forward cache cannot know whether its form was saved.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 })();

@@ -1,7 +1,7 @@
-// What forms do in the browser. The server relies on none of it.
+// Client-side behaviour of forms. The server does not rely on any of it.
 
-// A form takes no second click while it is being sent. That ends by itself, since
-// the browser does not say when its user stops a request.
+// Ignore a second submit while a form is being sent. The block ends after a timeout, because the
+// browser does not report that the user has stopped a request.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post" || event.defaultPrevented) return;

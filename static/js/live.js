@@ -1,20 +1,19 @@
-// Keeps a page up to date from its own address, which answers an EventSource
-// with the whole page again and again.
+// Keeps a page up to date. An EventSource on the page's own URL receives the whole page repeatedly.
 (() => {
   const label = document.getElementById("stream-state");
   if (!label) return;
   const flash = document.getElementById("flash");
   const formID = document.querySelector("[name=form_id]").value;
-  const words = { live: "Live", stalled: "Not updating", lost: "Connection lost. Reconnecting…", paused: "Paused" };
-  const silenceLimit = 12000;
-  const retryPause = 1500;
+  const stateLabels = { live: "Live", stalled: "Not updating", lost: "Connection lost. Reconnecting…", paused: "Paused" };
+  const idleTimeoutMs = 12000;
+  const retryDelayMs = 1500;
   const notice = Object.assign(document.createElement("p"), { id: "stalled", className: "notice bad", role: "alert" });
   let source, timer;
 
   function show(state) {
     if (label.dataset.state === state) return;
     label.dataset.state = state;
-    label.textContent = words[state];
+    label.textContent = stateLabels[state];
   }
 
   function disconnect() {
@@ -25,40 +24,41 @@
   function retry(state) {
     disconnect();
     show(state);
-    timer = setTimeout(connect, retryPause);
+    timer = setTimeout(connect, retryDelayMs);
   }
 
-  // EventSource gives up after an error status, and never notices silence.
-  const lose = () => retry("lost");
+  // Reconnecting is done here, because EventSource gives up on an error status and has no timeout.
+  const onLost = () => retry("lost");
 
-  // The next update takes the notice away.
-  function stall(event) {
+  // The next update removes the notice.
+  function onStalled(event) {
     retry("stalled");
     if (!notice.isConnected) document.getElementById("page-head").after(notice);
     if (notice.textContent !== event.data) notice.textContent = event.data;
   }
 
-  function expectEvent() {
+  function resetIdleTimer() {
     clearTimeout(timer);
-    timer = setTimeout(lose, silenceLimit);
+    timer = setTimeout(onLost, idleTimeoutMs);
   }
 
   function update(event) {
-    expectEvent();
+    resetIdleTimer();
     show("live");
     const fresh = new DOMParser().parseFromString(event.data, "text/html");
     localizeTimes(fresh);
     if (flash) fresh.getElementById("main").prepend(flash.cloneNode(true));
-    // A second click is a repeat even if an update came in between.
+    // Keep the original form ID, so that a second click is seen as a repeat even after an update.
     for (const field of fresh.querySelectorAll("[name=form_id]")) field.value = formID;
     document.title = fresh.title;
     Idiomorph.morph(document.querySelector(".shell"), fresh.querySelector(".shell").innerHTML, {
       morphStyle: "innerHTML",
-      callbacks: { beforeNodeMorphed: keepsOwnState },
+      callbacks: { beforeNodeMorphed },
     });
   }
 
-  function keepsOwnState(current, fresh) {
+  // Returning false keeps Idiomorph from overwriting an element that holds its own state.
+  function beforeNodeMorphed(current, fresh) {
     if (current.localName === "usage-chart") {
       for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
       return false;
@@ -66,26 +66,26 @@
     return !current.matches?.("#stream-state, [data-copy]");
   }
 
-  // A hidden tab holds no stream: browsers allow only six connections to a host.
+  // A hidden tab closes its stream, because browsers allow only six connections per host.
   function connect() {
     disconnect();
     if (document.hidden) return show("paused");
     source = new EventSource(location.href);
     source.addEventListener("page", update);
-    source.onerror = lose;
-    source.addEventListener("stalled", stall);
+    source.onerror = onLost;
+    source.addEventListener("stalled", onStalled);
     source.addEventListener("gone", () => {
       disconnect();
       location.reload();
     });
-    expectEvent();
+    resetIdleTimer();
   }
 
   document.addEventListener("visibilitychange", connect);
-  // Leaving is no lost connection. If the page stays after all, it connects again.
+  // Navigating away must not show "Connection lost". If the navigation is cancelled, reconnect.
   addEventListener("beforeunload", () => {
     disconnect();
-    timer = setTimeout(connect, retryPause);
+    timer = setTimeout(connect, retryDelayMs);
   });
   connect();
 })();

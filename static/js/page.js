@@ -1,7 +1,7 @@
-// What every page needs: times in the viewer's zone, and copy buttons.
+// Behaviour shared by all pages: times in the viewer's zone, and copy buttons.
 
 const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
-const moment = new Intl.DateTimeFormat("en", clock);
+const shortDateTime = new Intl.DateTimeFormat("en", clock);
 const formats = {
   date: new Intl.DateTimeFormat("en", { dateStyle: "medium" }),
   second: new Intl.DateTimeFormat("en", { ...clock, second: "2-digit" }),
@@ -12,7 +12,7 @@ function localizeTimes(root) {
   for (const time of root.querySelectorAll("time[data-precision]")) {
     time.textContent = formats[time.dataset.precision].format(new Date(time.dateTime));
   }
-  for (const zone of root.querySelectorAll("[data-zone]")) zone.textContent = `Times in ${moment.resolvedOptions().timeZone}`;
+  for (const zone of root.querySelectorAll("[data-zone]")) zone.textContent = `Times in ${shortDateTime.resolvedOptions().timeZone}`;
 }
 
 async function copy(button) {
@@ -22,7 +22,7 @@ async function copy(button) {
     await navigator.clipboard.writeText(code.textContent);
     button.textContent = "Copied";
   } catch {
-    button.textContent = "Press Ctrl+C"; // browsers give plain HTTP no clipboard
+    button.textContent = "Press Ctrl+C"; // the clipboard API is unavailable over plain HTTP
   }
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
@@ -33,9 +33,10 @@ document.addEventListener("click", (event) => {
 document.addEventListener("htmx:afterSwap", () => localizeTimes(document));
 localizeTimes(document);
 const section = document.querySelector("header nav [aria-current]");
-if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // on a phone
+if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // scrolls the current tab into view on a phone
 document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 
-// A portal page takes on the address that names its account, so that its stream and a reload stay with that.
+// A portal page switches to the URL that names its account, so that its stream and reloads stay on that
+// account.
 const canonical = document.querySelector("link[rel=canonical]")?.href;
 if (canonical && canonical + location.hash !== location.href) history.replaceState(null, "", canonical + location.hash);
