@@ -58,7 +58,7 @@ type accountDetail struct {
 
 func (h *Handler) registerAccounts() {
 	handle(h, viewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
-		func(ctx context.Context, actor model.Actor, in *planFilterInput) (*reply[report.List[report.AccountSummary]], error) {
+		func(ctx context.Context, actor model.Actor, in *planFilterInput) (*reply[report.List[model.AccountSummary]], error) {
 			return replyWith(h.Report.Accounts(ctx, actor, in.page()))
 		})
 
@@ -115,6 +115,6 @@ func (h *Handler) detail(
 	if err != nil {
 		return nil, err
 	}
-	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, report.Page{Limit: 100})
+	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, model.Page{Limit: 100})
 	return tag(accountDetail{Account: account, AnchorPendingUntil: pendingUntil, Keys: keys.Items, Secrets: secrets}, account.Revision), err
 }

@@ -55,7 +55,7 @@ func (h *Handler) registerEvents() {
 
 func (h *Handler) registerWebhooks() {
 	handle(h, admins, operation("GET /webhooks", "list-webhooks", "List the webhooks"),
-		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[report.WebhookSummary]], error) {
+		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.WebhookSummary]], error) {
 			return replyWith(h.Report.Webhooks(ctx, actor, in.page()))
 		})
 
@@ -66,7 +66,7 @@ func (h *Handler) registerWebhooks() {
 		})
 
 	handle(h, admins, operation("GET /webhooks/{webhook}", "get-webhook", "Read a webhook"),
-		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*tagged[report.WebhookSummary], error) {
+		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*tagged[model.WebhookSummary], error) {
 			webhook, err := h.Report.Webhook(ctx, actor, in.Webhook)
 			return tag(webhook, webhook.Revision()), err
 		})

@@ -39,6 +39,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load a CDN's scripts
 	config.OpenAPIPath = ""                                               // see serveDocument
 	config.Formats = map[string]huma.Format{"application/json": boundedJSON, "json": boundedJSON}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.RejectUnknownQueryParameters = true
 	config.Transformers = []huma.Transformer{summarizeErrors}
 	config.Servers = []*huma.Server{{URL: prefix}}

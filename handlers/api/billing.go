@@ -5,7 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/handlers/download"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 )
@@ -21,12 +21,12 @@ func (h *Handler) registerBilling() {
 		"application/json": {Schema: schemaOf[report.Billing](h.api.OpenAPI())},
 		"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
-	handle(h, viewers, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*page.File, error) {
+	handle(h, viewers, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*download.File, error) {
 		billing, err := h.Report.Billing(ctx, actor, in.Period)
 		if err != nil {
 			return nil, err
 		}
-		file, err := page.BillingFile(billing, in.Format)
+		file, err := download.Billing(billing, in.Format)
 		return &file, err
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/write/logo"
 )
 
 func TestSettingsTravelInTheConfigFile(t *testing.T) {
@@ -26,12 +27,12 @@ func TestSettingsTravelInTheConfigFile(t *testing.T) {
 	assert.Equal(t, "settings:\n  product_name: Müller\n  quota_thresholds: [50, 95]\n  refusal_percent: 0\n"+defaults, export())
 	assert.Empty(t, changesOf(q.API("POST /config/apply?prune=true", "settings: {refusal_minutes: 5}")), "what a file leaves out stays")
 
-	logo := "GIF89a" + strings.Repeat("\xff", model.MaxLogoBytes-6)
-	encoded := base64.StdEncoding.EncodeToString([]byte(logo))
+	image := "GIF89a" + strings.Repeat("\xff", logo.MaxBytes-6)
+	encoded := base64.StdEncoding.EncodeToString([]byte(image))
 	q.Apply("settings:\n  quota_thresholds: []\n  logo: |\n    " + encoded[:76] + "\n    " + encoded[76:])
 	elsewhere := apptest.Start(t, export())
 	assert.Equal(t, q.API("GET /settings", "").Body, elsewhere.API("GET /settings", "").Body)
-	assert.Equal(t, model.HashOf(logo), model.HashOf(elsewhere.Do("GET /portal/logo", "").Body))
+	assert.Equal(t, model.HashOf(image), model.HashOf(elsewhere.Do("GET /portal/logo", "").Body))
 
 	q.Apply("settings: {product_name: null, logo: null, quota_thresholds: null, refusal_percent: null}")
 	assert.Equal(t, defaults, export())

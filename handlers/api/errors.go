@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/handlers/httperr"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -23,7 +23,7 @@ func (h *Handler) problemOf(ctx context.Context, err error) *huma.ErrorModel {
 	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		return problem
 	}
-	status, detail := page.Explain(ctx, err, h.Log)
+	status, detail := httperr.Explain(ctx, err, h.Log)
 	problem := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 	problems, _ := errors.AsType[model.Problems](err)
 	for _, p := range problems {

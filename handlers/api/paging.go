@@ -1,6 +1,8 @@
 package api
 
-import "github.com/quotaline/quotaline/internal/read/report"
+import (
+	"github.com/quotaline/quotaline/internal/model"
+)
 
 // Paging selects a page of a list.
 type Paging struct {
@@ -10,8 +12,8 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-func (p *Paging) page() report.Page {
-	return report.Page{Search: p.Search, Sort: p.Sort, Offset: p.Offset, Limit: p.Limit}
+func (p *Paging) page() model.Page {
+	return model.Page{Search: p.Search, Sort: p.Sort, Offset: p.Offset, Limit: p.Limit}
 }
 
 type accountFilterInput struct {
@@ -19,7 +21,7 @@ type accountFilterInput struct {
 	Account string `query:"account" maxLength:"64" doc:"Only those of the account with exactly this name"`
 }
 
-func (in *accountFilterInput) page() report.Page {
+func (in *accountFilterInput) page() model.Page {
 	page := in.Paging.page()
 	page.Account = in.Account
 	return page
@@ -30,7 +32,7 @@ type planFilterInput struct {
 	Plan string `query:"plan" maxLength:"64" doc:"Only those on the plan with exactly this name"`
 }
 
-func (in *planFilterInput) page() report.Page {
+func (in *planFilterInput) page() model.Page {
 	page := in.Paging.page()
 	page.Plan = in.Plan
 	return page

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/write/control"
@@ -30,7 +31,7 @@ func (c console) ofAccount(describe func(*page.Visit, report.Subject) (page.Task
 }
 
 func (c console) accountFields(v *page.Visit) ([]ui.Field, error) {
-	plans, err := c.Report.Plans(v, v.Actor, report.Page{Limit: planChoices})
+	plans, err := c.Report.Plans(v, v.Actor, model.Page{Limit: planChoices})
 	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
 	for _, choice := range plans.Items {
 		plan.Options = append(plan.Options, ui.Option{Value: choice.Name, Label: choice.Name})
@@ -97,7 +98,7 @@ func (c console) editAccount(v *page.Visit, subject report.Subject) (page.Task, 
 
 // askToConfirm lists the losses above the form, and lets the next save accept them.
 func askToConfirm(form *ui.Form, effects *model.Effects) error {
-	lines := append([]string{"nothing is saved yet; save again to move the account"}, effects.LossWarnings()...)
+	lines := append([]string{"nothing is saved yet; save again to move the account"}, describe.LossWarnings(effects)...)
 	for _, line := range lines {
 		form.Problems = append(form.Problems, model.Problem{Message: line})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/write/control"
@@ -17,7 +18,7 @@ import (
 func ruleField(plan *model.Plan) ui.Field {
 	field := ui.Field{Name: "rule", Label: "Rule", Kind: ui.Select}
 	for _, rule := range plan.Rules {
-		field.Options = append(field.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + plan.Sentence(&rule)})
+		field.Options = append(field.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + describe.Rule(plan, &rule)})
 	}
 	return field
 }
@@ -60,7 +61,7 @@ func (c console) removeOverride(v *page.Visit) (page.Done, error) {
 	}
 	i := slices.IndexFunc(account.Overrides, func(o model.Override) bool { return o.String() == v.Form.Get("override") })
 	if i < 0 {
-		return page.Done{}, model.Refusal(model.ErrStale, "that override has changed or gone meanwhile")
+		return page.Done{}, model.NewError(model.ErrStale, "that override has changed or gone meanwhile")
 	}
 	rule := account.Overrides[i].Rule
 	change := model.AccountChange{Overrides: model.Give(slices.Delete(account.Overrides, i, i+1))}

@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/a-h/templ"
 
+	"github.com/quotaline/quotaline/handlers/download"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/consoleui"
 )
@@ -16,7 +17,7 @@ func (c console) exportBilling(v *page.Visit) error {
 	if err != nil {
 		return err
 	}
-	file, err := page.BillingFile(billing, v.Query("format"))
+	file, err := download.Billing(billing, v.Query("format"))
 	if err == nil {
 		v.Download(file)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/planmerge"
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
@@ -39,7 +40,7 @@ func (c console) openEditor(v *page.Visit) (templ.Component, error) {
 		return nil, err
 	}
 	form := typedPlan(&wanted.Plan)
-	form.baseOn(&current, model.FormerNames(&current.Plan, &wanted.Plan))
+	form.baseOn(&current, planmerge.FormerNames(&current.Plan, &wanted.Plan))
 	if v.Query("version") == "" {
 		return editorOf(v, form).Page(), nil
 	}

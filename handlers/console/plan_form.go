@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/consoleui"
@@ -195,9 +196,9 @@ func (f planForm) sentences() (sentences []string) {
 		if err := cmp.Or(err, alone.Normalize()); err != nil {
 			sentences = append(sentences, "Not yet a rule. "+ui.Capitalize(strings.TrimPrefix(strings.Split(err.Error(), "\n")[0], "rules[0].")))
 		} else if alone.Rules[0].InShadow() {
-			sentences = append(sentences, priced.Sentence(&alone.Rules[0])+", in shadow")
+			sentences = append(sentences, describe.Rule(&priced, &alone.Rules[0])+", in shadow")
 		} else {
-			sentences = append(sentences, priced.Sentence(&alone.Rules[0]))
+			sentences = append(sentences, describe.Rule(&priced, &alone.Rules[0]))
 		}
 	}
 	return sentences
@@ -206,7 +207,7 @@ func (f planForm) sentences() (sentences []string) {
 // typedPlan is the inverse of planForm.plan.
 func typedPlan(plan *model.Plan) planForm {
 	form := planForm{lists: map[string][]url.Values{}, fields: url.Values{
-		"description": {plan.Description}, "upgrade_url": {plan.UpgradeURL}, "max_keys": {ui.AmountText(plan.MaxKeys)},
+		"description": {plan.Description}, "upgrade_url": {plan.UpgradeURL}, "max_keys": {model.FormatOptionalAmount(plan.MaxKeys)},
 		"listed": {ui.CheckedText(plan.Listed)}, "anonymous": {ui.CheckedText(plan.Anonymous)},
 	}}
 	for _, rule := range plan.Rules {
@@ -223,11 +224,11 @@ var windowFillers = regexp.MustCompile(`^(an?|every) |,`)
 func typedRule(rule model.Rule) url.Values {
 	fields := url.Values{
 		"name": {rule.Name}, "limit": {ui.Number(rule.Limit)}, "per": {string(rule.Per)}, "routes": {strings.Join(rule.Routes, "\n")},
-		"counts": {rule.Counts}, "burst": {ui.AmountText(rule.Burst)}, "max_delay": {rule.MaxDelay},
+		"counts": {rule.Counts}, "burst": {model.FormatOptionalAmount(rule.Burst)}, "max_delay": {rule.MaxDelay},
 		"on_failure": {string(rule.OnFailure)}, "mode": {string(rule.Mode)}, "consistency": {string(rule.Consistency)},
 	}
 	if rule.Window != "" {
-		fields.Set("window", windowFillers.ReplaceAllString(rule.Window.Phrase(), ""))
+		fields.Set("window", windowFillers.ReplaceAllString(describe.Window(rule.Window), ""))
 	}
 	// A default stays unsaid, so that it can follow a new window.
 	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {

@@ -10,8 +10,10 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/control"
+	"github.com/quotaline/quotaline/internal/write/planmerge"
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
@@ -48,8 +50,8 @@ func (c console) editOf(v *page.Visit, form planForm) (edit planEdit, err error)
 	if !form.isBasedOn(&base) { // the plan was deleted and made again, so the two have no common version
 		base = model.PlanVersion{}
 	}
-	merge := model.MergePlans(&base.Plan, &edit.current.Plan, &edit.plan, form.renames())
-	edit.overtaken = &consoleui.Overtaken{By: edit.current, Changes: model.Diff(base.Facts(), edit.current.Facts()), Conflicts: merge.Conflicts}
+	merge := planmerge.Merge(&base.Plan, &edit.current.Plan, &edit.plan, form.renames())
+	edit.overtaken = &consoleui.Overtaken{By: edit.current, Changes: describe.Diff(&base.Plan, &edit.current.Plan), Conflicts: merge.Conflicts}
 	edit.form = typedPlan(&merge.Plan)
 	edit.form.baseOn(&edit.current, merge.FormerNames)
 	edit.plan, err = edit.form.plan()
@@ -111,7 +113,7 @@ func (c console) reviewOf(v *page.Visit, edit *planEdit) (review consoleui.PlanR
 	if err != nil {
 		return review, err
 	}
-	review.PlanEditor, review.Changes = edit.editor(v), model.Diff(edit.current.Facts(), edit.plan.Facts())
+	review.PlanEditor, review.Changes = edit.editor(v), describe.Diff(&edit.current.Plan, &edit.plan)
 	review.Set(consoleui.ReviewedField, review.Effects.LossesDigest())
 	if edit.isNew() || (reflect.DeepEqual(edit.plan.Rules, edit.current.Rules) && slices.Equal(edit.plan.Costs, edit.current.Costs)) {
 		return review, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -50,7 +51,7 @@ func (c console) editThresholds(v *page.Visit) (page.Task, error) {
 			page.Revision,
 		}},
 		Initial: url.Values{
-			"quota_thresholds": {settings.ThresholdsText()},
+			"quota_thresholds": {describe.Thresholds(settings.QuotaThresholds)},
 			"refusal_percent":  {ui.Number(settings.RefusalPercent)},
 			"refusal_minutes":  {ui.Number(settings.RefusalMinutes)},
 			page.Revision.Name: {model.ETag(settings.Revision())},

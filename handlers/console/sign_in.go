@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -27,7 +27,7 @@ func (c console) join(v *page.Visit) (page.Task, error) {
 	invitee, err := c.Auth.Invitee(v, v.Param("link"))
 	password := ui.Field{
 		Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "new-password",
-		Help: fmt.Sprintf("At least %d characters.", model.MinPasswordLength), Focus: invitee.Email != "",
+		Help: fmt.Sprintf("At least %d characters.", auth.MinPasswordLength), Focus: invitee.Email != "",
 	}
 	task := ui.Task{Title: "Choose a password", Intro: "You will sign in as " + invitee.Email + ".", Fields: []ui.Field{password}, Submit: "Save and sign in"}
 	if invitee.Email == "" {

@@ -97,7 +97,7 @@ func (t Tasks) checkExpiry(expiresAt model.Moment, account report.Subject) error
 
 func (t Tasks) edit(v *page.Visit, subject report.Subject) page.Task {
 	key := subject.Key()
-	initial := url.Values{"name": {key.Name}, "budget": {ui.AmountText(key.Budget)}, page.Revision.Name: {model.ETag(key.Revision)}}
+	initial := url.Values{"name": {key.Name}, "budget": {model.FormatOptionalAmount(key.Budget)}, page.Revision.Name: {model.ETag(key.Revision)}}
 	if !key.ExpiresAt.IsZero() {
 		initial.Set("expires_at", key.ExpiresAt.In(subject.Account().Calendar().Location).Format("2006-01-02 15:04:05"))
 	}
@@ -132,7 +132,7 @@ func (t Tasks) rotate(v *page.Visit, subject report.Subject) page.Task {
 			case model.KeyExpired:
 				return page.Done{}, errExpired(v)
 			case model.KeyRevoked:
-				return page.Done{}, model.Refusal(model.ErrConflict, "the key is revoked; create another")
+				return page.Done{}, model.NewError(model.ErrConflict, "the key is revoked; create another")
 			case model.KeyActive:
 			}
 			seconds := form.Amount(overlap.Name)
@@ -150,7 +150,7 @@ func errExpired(v *page.Visit) error {
 	if v.Admin() {
 		remedy = "edit its expiry first"
 	}
-	return model.Refusal(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
+	return model.NewError(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
 }
 
 func (t Tasks) revoke(v *page.Visit, subject report.Subject) page.Task {

@@ -2,13 +2,16 @@ package page
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/handlers/httperr"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -91,4 +94,16 @@ func titleOf(status int) string {
 		return "Something went wrong"
 	}
 	return "That did not work"
+}
+
+// explain is [httperr.Explain] with the site's own message for an outage of Postgres, which
+// is already in the log.
+func (s *Site) explain(ctx context.Context, err error) (status int, message string) {
+	if !httperr.IsForCaller(err) {
+		diagnosis := report.Diagnose(ctx, err)
+		if diagnosis.PostgresDown || (diagnosis.Outage && s.Report.Health(ctx).Postgres == report.Down) {
+			return http.StatusServiceUnavailable, s.WithoutPostgres
+		}
+	}
+	return httperr.Explain(ctx, err, s.Log)
 }

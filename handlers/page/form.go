@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/logo"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -86,7 +87,7 @@ func readParts(request *http.Request) (url.Values, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		content, err := io.ReadAll(io.LimitReader(part, model.MaxLogoBytes+1))
+		content, err := io.ReadAll(io.LimitReader(part, logo.MaxBytes+1))
 		if err != nil {
 			return nil, err
 		}

@@ -58,14 +58,14 @@ func (r Routes) List(path string, load func(*Visit) (List, error), filters ...ui
 }
 
 // Listing reads a list's filters, search, order and page number.
-func (v *Visit) Listing() report.Page {
+func (v *Visit) Listing() model.Page {
 	values := v.URL.Query()
 	if v.Form != nil {
 		values = url.Values{"search": v.Form.Values["search"], "sort": v.Form.Values["sort"]}
 	}
 	number, _ := strconv.Atoi(values.Get("page")) // anything else is the first
-	return report.Page{
-		Filter: report.Filter{Plan: v.filter(ui.ByPlan), Account: v.filter(ui.ByAccount), Key: v.filter(ui.ByKey)},
+	return model.Page{
+		Filter: model.Filter{Plan: v.filter(ui.ByPlan), Account: v.filter(ui.ByAccount), Key: v.filter(ui.ByKey)},
 		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), lastPage) - 1) * pageSize, Limit: pageSize,
 	}
 }

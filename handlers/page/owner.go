@@ -15,7 +15,7 @@ import (
 // is refused once the session is another's.
 const ownerParam = "for"
 
-var errOtherOwner = model.Refusal(model.ErrForbidden, "this page belongs to another account or key")
+var errOtherOwner = model.NewError(model.ErrForbidden, "this page belongs to another account or key")
 
 // ownerOf returns "" for an operator.
 func ownerOf(actor model.Actor) string {

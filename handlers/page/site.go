@@ -95,7 +95,7 @@ func (s *Site) For(guard func(model.Actor) error) Routes {
 	return Routes{site: s, guard: guard}
 }
 
-var errSignedOut = model.Refusal(model.ErrForbidden, "sign in first")
+var errSignedOut = model.NewError(model.ErrForbidden, "sign in first")
 
 func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 	v := &Visit{Context: ctx, gin: c, site: r.site, Frame: ui.Frame{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
@@ -129,7 +129,7 @@ func (r Routes) welcome(c *gin.Context) (*Visit, error) {
 	return v, err
 }
 
-var errNoPage = model.Refusal(model.ErrNotFound, "there is no such page")
+var errNoPage = model.NewError(model.ErrNotFound, "there is no such page")
 
 func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 	return func(c *gin.Context) {

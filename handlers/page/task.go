@@ -37,7 +37,7 @@ type Task struct {
 
 var (
 	targetField = ui.Field{Name: "target", Kind: ui.Hidden}
-	errReplaced = model.Refusal(model.ErrConflict,
+	errReplaced = model.NewError(model.ErrConflict,
 		"what this form was opened for has been renamed or deleted, and something else has its name now, so nothing was changed")
 )
 
@@ -93,7 +93,7 @@ func (t Task) run(form *ui.Form) (Done, error) {
 	done, err := t.Run(form)
 	if errors.Is(err, model.ErrStale) {
 		form.Set(Revision.Name, t.Initial.Get(Revision.Name))
-		err = model.Refusal(model.ErrStale, cmp.Or(t.Outdated, "someone changed this while you were editing; look at it in another tab before you save again"))
+		err = model.NewError(model.ErrStale, cmp.Or(t.Outdated, "someone changed this while you were editing; look at it in another tab before you save again"))
 	}
 	return done, err
 }

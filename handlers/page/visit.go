@@ -12,6 +12,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/check"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -103,4 +105,14 @@ func (v *Visit) takeFlash() string {
 		v.setCookie(flashCookie, "", -time.Second)
 	}
 	return message
+}
+
+// Activity returns what the page of a key or account shows, for the range that
+// the query asks for.
+func (v *Visit) Activity(name model.KeyName) (report.Activity, error) {
+	subject, err := v.site.Report.Subject(v, v.Actor, name)
+	if err != nil {
+		return report.Activity{}, err
+	}
+	return v.site.Report.Activity(v, subject, ui.RangeOf(v.URL).Length)
 }

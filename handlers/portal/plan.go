@@ -6,8 +6,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -28,7 +28,7 @@ func (p portal) showPlans(v *page.Visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	requests, err := p.Report.Requests(v, v.Actor, account.Account().Name, report.Page{Limit: shownRequests})
+	requests, err := p.Report.Requests(v, v.Actor, account.Account().Name, model.Page{Limit: shownRequests})
 	return portalui.Plans{Frame: v.Frame, Current: account.PlanInForce(p.Report.Now()), Offers: offers, Requests: requests.Items}.Page(), err
 }
 
@@ -68,7 +68,7 @@ func (p portal) askForMore(v *page.Visit) (page.Task, error) {
 	quota, plan := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}, account.PlanInForce(p.Report.Now())
 	for _, rule := range plan.Rules {
 		if rule.IsQuota() {
-			quota.Options = append(quota.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + plan.Sentence(&rule)})
+			quota.Options = append(quota.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + describe.Rule(plan, &rule)})
 		}
 	}
 	amount := ui.Field{Name: "amount", Label: "How much more", Help: "It is added until the current day or billing period ends.", Focus: true}

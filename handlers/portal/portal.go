@@ -11,6 +11,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/logo"
 	"github.com/quotaline/quotaline/static"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -113,5 +114,5 @@ func (p portal) logo(c *gin.Context) {
 	c.Header("Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'")
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Header("Cache-Control", "max-age=3600")
-	c.Data(http.StatusOK, model.ImageType(brand.Logo), brand.Logo)
+	c.Data(http.StatusOK, logo.MediaType(brand.Logo), brand.Logo)
 }

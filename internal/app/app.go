@@ -98,10 +98,12 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		return err
 	}
 	s.enforcer = &enforce.Enforcer{Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, Secret: secret, Now: now, Log: log}
-	s.auth = &auth.Auth{DB: s.db, Tokens: s.catalog.TokenActor, Now: now, AdminToken: s.settings.adminToken, Attempts: attempts}
+	s.auth = &auth.Auth{
+		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, Attempts: attempts, Passwords: s.env.Passwords, Now: now,
+	}
 	s.control = &control.Control{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,
-		AllowPrivateWebhooks: s.settings.AllowPrivateWebhooks, Now: now, Log: log,
+		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Checkpoints: s.checkpoints, PingRedis: counters.ping,

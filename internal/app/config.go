@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
@@ -43,7 +44,8 @@ type Environment struct {
 	Out io.Writer
 	Log *slog.Logger
 	// Now, if set, replaces the clocks of this machine and of Redis.
-	Now func() time.Time
+	Now       func() time.Time
+	Passwords auth.Passwords
 }
 
 // settings is a Config that has been checked.

@@ -18,6 +18,7 @@ type Auth struct {
 	// AdminToken is the hash of --admin-token, which is stored nowhere else.
 	AdminToken model.Hash
 	Attempts   *Attempts
+	Passwords  Passwords
 }
 
 // Bearer returns the credential in an Authorization header, or "".

@@ -33,5 +33,5 @@ func (a *Auth) Pace(ctx context.Context, actor model.Actor, method string) error
 }
 
 func tooMany(what string, refusal *limiter.Decision) error {
-	return model.Refusal(model.ErrTooMany, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
+	return model.NewError(model.ErrTooMany, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
 }

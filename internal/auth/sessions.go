@@ -31,7 +31,7 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return "", err
 	}
-	if !operator.HasPassword(password) {
+	if !a.Passwords.matches(operator.PasswordHash, password) {
 		return "", model.Invalid("", "the email address or the password is wrong")
 	}
 	refund()

@@ -123,19 +123,8 @@ func (a *Account) AsChange() AccountChange {
 	}
 }
 
-// Facts describes the account for [Diff].
-func (a *Account) Facts() []Fact {
-	overrides := make([]string, len(a.Overrides))
-	for i, override := range a.Overrides {
-		overrides[i] = override.String()
-	}
-	return []Fact{
-		{"name", a.Name},
-		{"display_name", a.DisplayName},
-		{"plan", a.Plan},
-		{"time_zone", a.TimeZone},
-		{"billing_anchor", string(a.BillingAnchor)},
-		{"suspended", yesOrBlank(a.Suspended)},
-		{"overrides", strings.Join(overrides, "; ")},
-	}
+// AccountSummary is an account with its tally of the current billing period.
+type AccountSummary struct {
+	Account
+	Tally
 }

@@ -63,5 +63,5 @@ func (a Actor) needs(satisfied bool, roles string) error {
 	if satisfied {
 		return nil
 	}
-	return Refusal(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
+	return NewError(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
 }

@@ -93,21 +93,3 @@ func ParseThresholds(text string) ([]int64, error) {
 	}
 	return thresholds, nil
 }
-
-// ThresholdsText is the inverse of [ParseThresholds].
-func (s *AlertSettings) ThresholdsText() string {
-	words := make([]string, len(s.QuotaThresholds))
-	for i, percent := range s.QuotaThresholds {
-		words[i] = FormatAmount(percent)
-	}
-	return strings.Join(words, ", ")
-}
-
-// Facts describes the settings for [Diff].
-func (s *AlertSettings) Facts() []Fact {
-	return []Fact{
-		{"quota_thresholds", s.ThresholdsText()},
-		{"refusal_percent", FormatAmount(s.RefusalPercent)},
-		{"refusal_minutes", FormatAmount(s.RefusalMinutes)},
-	}
-}

@@ -21,15 +21,6 @@ func (p KeyPlaces) Full() bool {
 	return p.Active+p.Held >= p.Max
 }
 
-// Explain says why no key can be created, and what to do instead.
-func (p KeyPlaces) Explain() string {
-	text := "the plan allows " + FormatAmount(p.Max) + " keys, and every place is taken"
-	if p.Held > 0 {
-		text += "; a revoked or expired key keeps its place until its limits have run out"
-	}
-	return text + "; to replace a secret, rotate its key instead"
-}
-
 // PlacesOf counts an account's keys against its plan.
 func PlacesOf(account *Account, plan *Plan, keys []Key, now time.Time) KeyPlaces {
 	places := KeyPlaces{Max: *plan.MaxKeys}

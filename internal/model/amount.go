@@ -60,3 +60,11 @@ func checkOptionalAmount(amount *int64) error {
 	}
 	return checkAmount(*amount)
 }
+
+// FormatOptionalAmount is [FormatAmount], and "" for nil.
+func FormatOptionalAmount(amount *int64) string {
+	if amount == nil {
+		return ""
+	}
+	return FormatAmount(*amount)
+}

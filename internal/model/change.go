@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"reflect"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -73,64 +71,11 @@ type FieldChange struct {
 	To    string `json:"to,omitempty"`
 }
 
-// Fact is one field of a thing, in words, for the audit log and the review of a change.
-type Fact struct {
-	Field string
-	Value string
-}
-
-// Described is a pointer to a stored value that can put its fields into words.
-type Described interface {
-	Facts() []Fact
-}
-
-// Compare reports whether two normalized values differ, and describes how. The
-// values decide, since their descriptions may round or leave out a field.
-func Compare[T Described](before, after T) (fields []FieldChange, changed bool) {
-	if reflect.DeepEqual(before, after) {
-		return nil, false
-	}
-	return Diff(before.Facts(), after.Facts()), true
-}
-
-// Diff returns the facts that differ.
-func Diff(before, after []Fact) (changes []FieldChange) {
-	valueIn := func(facts []Fact, field string) (string, bool) {
-		if i := slices.IndexFunc(facts, func(f Fact) bool { return f.Field == field }); i >= 0 {
-			return facts[i].Value, true
-		}
-		return "", false
-	}
-	for _, fact := range after {
-		if former, _ := valueIn(before, fact.Field); former != fact.Value {
-			changes = append(changes, FieldChange{Field: fact.Field, From: former, To: fact.Value})
-		}
-	}
-	for _, fact := range before {
-		if _, kept := valueIn(after, fact.Field); !kept && fact.Value != "" {
-			changes = append(changes, FieldChange{Field: fact.Field, From: fact.Value})
-		}
-	}
-	return changes
-}
-
-func yesOrBlank(yes bool) string {
-	if yes {
-		return "yes"
-	}
-	return ""
-}
-
-func optionalAmount(amount *int64) string {
-	if amount == nil {
-		return ""
-	}
-	return FormatAmount(*amount)
-}
-
-func optionalTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return string(MomentOf(t))
+// AuditEntry is a change, with who made it and when.
+type AuditEntry struct {
+	ID    int64     `json:"id"`
+	At    time.Time `json:"at"`
+	Actor string    `json:"actor"`
+	Change
+	Summary string `json:"summary" doc:"What was done, for people. It reads between the actor and the name."`
 }

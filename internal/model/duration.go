@@ -14,13 +14,19 @@ import (
 
 const day = 24 * time.Hour
 
-type durationUnit struct {
+// DurationUnit is a unit of time, with the ways in which people write it.
+type DurationUnit struct {
 	length    time.Duration
-	spellings []string // the symbol, the word, then others
+	spellings []string // the symbol, the name, then others
+}
+
+// Name returns the unit's name in the singular.
+func (u DurationUnit) Name() string {
+	return u.spellings[1]
 }
 
 // durationUnits runs from the largest to the smallest.
-var durationUnits = []durationUnit{
+var durationUnits = []DurationUnit{
 	{7 * day, []string{"w", "week", "weeks", "wk", "weekly"}},
 	{day, []string{"d", "day", "days"}},
 	{time.Hour, []string{"h", "hour", "hours", "hr", "hrs", "hourly"}},
@@ -49,7 +55,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		if term[2] == "M" {
 			return 0, errors.New(`"M" could be minutes or months; write "m" or "month"`)
 		}
-		unit := slices.IndexFunc(durationUnits, func(u durationUnit) bool { return slices.Contains(u.spellings, Fold(term[2])) })
+		unit := slices.IndexFunc(durationUnits, func(u DurationUnit) bool { return slices.Contains(u.spellings, Fold(term[2])) })
 		if unit < 0 {
 			return 0, errDuration
 		}
@@ -69,8 +75,9 @@ func ParseDuration(text string) (time.Duration, error) {
 	return time.Duration(total.Num().Int64()) * time.Millisecond, nil
 }
 
-// inLargestUnit never says "1 day", which would read as the calendar's.
-func inLargestUnit(d time.Duration) (count int64, unit durationUnit) {
+// InLargestUnit expresses a duration in the largest unit that divides it. It returns
+// 24 hours rather than 1 day, which would read as a calendar day.
+func InLargestUnit(d time.Duration) (count int64, unit DurationUnit) {
 	for _, unit = range durationUnits[1:] {
 		if d%unit.length == 0 && (unit.length != day || d > day) {
 			break
@@ -84,7 +91,7 @@ func FormatDuration(d time.Duration) string {
 	if d == 0 {
 		return "0s"
 	}
-	count, unit := inLargestUnit(d)
+	count, unit := InLargestUnit(d)
 	return fmt.Sprintf("%d%s", count, unit.spellings[0])
 }
 
@@ -112,20 +119,4 @@ func (w Window) Parse() (time.Duration, limiter.Period, error) {
 		err = fmt.Errorf(`%w, or the calendar's "day" or "month"`, err)
 	}
 	return length, "", err
-}
-
-// Phrase returns the window as it follows an amount: "a minute", "every 5 minutes".
-func (w Window) Phrase() string {
-	length, period, _ := w.Parse()
-	if period != "" {
-		return "a " + string(period)
-	}
-	switch count, unit := inLargestUnit(length); {
-	case count != 1:
-		return fmt.Sprintf("every %s %s", FormatAmount(count), unit.spellings[2])
-	case unit.length == time.Hour:
-		return "an hour"
-	default:
-		return "a " + unit.spellings[1]
-	}
 }

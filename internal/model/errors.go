@@ -10,32 +10,34 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// The kinds of refusal, for [errors.Is]. Any other error is ours, not the caller's.
+// The kinds of [Error], for [errors.Is].
 var (
 	ErrNotFound    = errors.New("not found")
 	ErrConflict    = errors.New("conflict")
-	ErrStale       = errors.New("changed meanwhile")
+	ErrStale       = errors.New("changed since it was read")
 	ErrForbidden   = errors.New("forbidden")
 	ErrTooMany     = errors.New("too many attempts")
 	ErrUnavailable = errors.New("unavailable")
 )
 
-type refusal struct {
-	kind    error
-	message string
+// Error is a failure whose message is written for the caller, as is that of [Problems].
+// Any other error is internal: it is logged, and its text is not shown.
+type Error struct {
+	Kind    error
+	Message string
 }
 
-func (r *refusal) Error() string { return r.message }
-func (r *refusal) Unwrap() error { return r.kind }
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.Kind }
 
-// Refusal returns an error of one of the kinds, with a message for its reader.
-func Refusal(kind error, message string) error {
-	return &refusal{kind: kind, message: message}
+// NewError returns an [Error].
+func NewError(kind error, message string) error {
+	return &Error{Kind: kind, Message: message}
 }
 
 // NotFound says that there is no such thing.
 func NotFound(kind Kind, name string) error {
-	return Refusal(ErrNotFound, fmt.Sprintf("there is no %s named %.80q", kind, name))
+	return NewError(ErrNotFound, fmt.Sprintf("there is no %s named %.80q", kind, name))
 }
 
 // Problem is what is wrong with one field.

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -67,61 +66,4 @@ type Finding struct {
 	Topic        string
 	Since, Until time.Time
 	Level, Mark  int64
-}
-
-const (
-	// clockTolerance is how far instances may disagree on when a period ends.
-	clockTolerance = 5 * time.Minute
-	// calmSpell is how long a key's 429 rate must be lower before it is news again.
-	calmSpell = time.Hour
-)
-
-// Findings returns one for each of the thresholds that the quota has reached.
-// The key is nil unless the quota counts per key. A threshold is news once a
-// period, and again if a higher limit has put the quota back below it.
-func (c Crossing) Findings(thresholds []int64, accountID int64, key *Key, now time.Time) (findings []Finding) {
-	what, keyID, keyName := "the quota "+c.Rule, int64(0), ""
-	if key != nil {
-		what, keyID, keyName = what+" of the key "+key.Name, key.ID, key.Name
-	}
-	if c.Rule == BudgetRule {
-		what = "the budget of the key " + keyName
-	}
-	for _, threshold := range thresholds {
-		mark := (c.Limit*threshold + 99) / 100
-		if c.Limit == 0 || c.Used < mark {
-			continue
-		}
-		crossing, summary := c, fmt.Sprintf("Reached %d%% of %s", threshold, what)
-		if crossing.Threshold = threshold; threshold == 100 {
-			summary = "Used up " + what
-		}
-		findings = append(findings, Finding{
-			Event:     Event{Type: QuotaCrossed, At: now, Data: EventData{Key: keyName, Summary: summary, Quota: &crossing}},
-			AccountID: accountID, Topic: fmt.Sprintf("quota %s %s %d %d", Fold(c.Rule), c.Window, keyID, threshold),
-			Since: c.ResetsAt.Add(-clockTolerance), Until: c.ResetsAt, Level: c.Used, Mark: mark,
-		})
-	}
-	return findings
-}
-
-// Finding returns the finding that a key's 429 rate is high.
-func (h HighRefusals) Finding(key *Key, now time.Time) Finding {
-	summary := fmt.Sprintf("The key %s keeps being refused", key.Name)
-	return Finding{
-		Event:     Event{Type: RefusalsHigh, At: now, Data: EventData{Key: key.Name, Summary: summary, Refusals: &h}},
-		AccountID: key.AccountID, Topic: fmt.Sprint("refusals ", key.ID), Since: h.Start.Add(-calmSpell), Until: h.End,
-	}
-}
-
-// Finding returns the finding that the request was made.
-func (r *Request) Finding(accountID int64) Finding {
-	summary := "Asked for " + r.Summary()
-	if r.Plan != "" {
-		summary = "Asked for the plan " + r.Plan
-	}
-	return Finding{
-		Event:     Event{Type: RequestCreated, At: r.CreatedAt, Data: EventData{Summary: summary, Request: &FiledWish{r.ID, r.Wish}}},
-		AccountID: accountID, Topic: fmt.Sprint("request ", r.ID), Until: r.CreatedAt,
-	}
 }

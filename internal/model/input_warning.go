@@ -41,7 +41,7 @@ func (r Rule) windowWarning() string {
 	length, _, _ := r.Window.Parse() // 0 for a calendar period, or if it is invalid
 	unit, weeks, days := lastWord.FindString(Fold(written)), durationUnits[0], durationUnits[1]
 	soundsLikeCalendar := slices.Contains(weeks.spellings, unit) || (slices.Contains(days.spellings, unit) && length == day)
-	if !soundsLikeCalendar || r.normalize() != nil {
+	if !soundsLikeCalendar || r.Normalize() != nil {
 		return ""
 	}
 	return fmt.Sprintf(`%q makes the rule %q a %s of %s, counted per %s, which does not follow the calendar. `+

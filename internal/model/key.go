@@ -127,19 +127,3 @@ func (k *Key) AsChange(withHash bool) KeyChange {
 	}
 	return change
 }
-
-// Facts describes the key for [Diff].
-func (k *Key) Facts() []Fact {
-	older := make([]string, len(k.OlderSecrets))
-	for i, secret := range k.OlderSecrets {
-		older[i] = "until " + optionalTime(secret.ExpiresAt)
-	}
-	return []Fact{
-		{"name", k.Name},
-		{"hint", k.Hint},
-		{"budget", optionalAmount(k.Budget)},
-		{"expires_at", optionalTime(k.ExpiresAt)},
-		{"overlap_ends_at", optionalTime(k.OverlapEndsAt)},
-		{"older_secrets", strings.Join(older, "; ")},
-	}
-}

@@ -53,4 +53,4 @@ func (l Link) URL(base string) string {
 }
 
 // ErrLinkSpent is the error for a link that does not work, for whatever reason.
-var ErrLinkSpent = Refusal(ErrNotFound, "this link has been used or has expired; ask for a new one")
+var ErrLinkSpent = NewError(ErrNotFound, "this link has been used or has expired; ask for a new one")

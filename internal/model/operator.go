@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"net/mail"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/crypto/bcrypt"
 )
 
 // Operator is a person who signs in to the console.
@@ -30,11 +27,6 @@ func (o *Operator) Normalize() error {
 	return problems.Err()
 }
 
-// Facts describes the operator for [Diff].
-func (o *Operator) Facts() []Fact {
-	return []Fact{{"role", string(o.Role)}}
-}
-
 // CleanEmail reduces "Ann <Ann@example.com>" to the address, in lower case.
 func CleanEmail(email *string) error {
 	if err := CleanText(email, 254); err != nil {
@@ -46,28 +38,4 @@ func CleanEmail(email *string) error {
 	}
 	*email = Fold(address.Address)
 	return nil
-}
-
-// MinPasswordLength is in characters.
-const MinPasswordLength = 12
-
-// HashPassword checks a new password and hashes it. The error is [Problems].
-func HashPassword(password string) (string, error) {
-	if utf8.RuneCountInString(password) < MinPasswordLength {
-		return "", Invalid("password", fmt.Sprintf("must be at least %d characters", MinPasswordLength))
-	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
-	if errors.Is(err, bcrypt.ErrPasswordTooLong) {
-		return "", Invalid("password", "must be at most 72 bytes")
-	}
-	return string(hash), err
-}
-
-// HasPassword takes as long for an operator without one, or the zero Operator.
-func (o *Operator) HasPassword(password string) bool {
-	if o.PasswordHash == "" {
-		_, _ = bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost)
-		return false
-	}
-	return bcrypt.CompareHashAndPassword([]byte(o.PasswordHash), []byte(password)) == nil
 }

@@ -24,10 +24,15 @@ func (o Override) Expiry() time.Time {
 	return expiry
 }
 
+// HasExpired reports whether a stored override has ended by the given time.
+func (o Override) HasExpired(now time.Time) bool {
+	return hasPassed(o.Expiry(), now)
+}
+
 func (o Override) String() string {
-	text := o.Rule + " + " + optionalAmount(o.Extra)
+	text := o.Rule + " + " + FormatOptionalAmount(o.Extra)
 	if o.Limit != nil {
-		text = o.Rule + " = " + optionalAmount(o.Limit)
+		text = o.Rule + " = " + FormatOptionalAmount(o.Limit)
 	}
 	if o.ExpiresAt != "" {
 		text += " until " + string(o.ExpiresAt)
@@ -69,7 +74,7 @@ func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.
 	)
 	for i, override := range given {
 		problems.Add(Item("overrides", i), override.Normalize(plan, zone))
-		if hasPassed(override.Expiry(), now) {
+		if override.HasExpired(now) {
 			continue
 		}
 		if override.Limit != nil && limited.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
@@ -112,7 +117,7 @@ func FitOverrides(stored []Override, plan *Plan, renames Renames, now time.Time)
 // a move to another plan, the limits that were agreed for the old one.
 func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (kept []Override) {
 	for _, override := range stored {
-		if rule := plan.Rule(override.Rule); rule != nil && !hasPassed(override.Expiry(), now) && (!moved || override.Limit == nil) {
+		if rule := plan.Rule(override.Rule); rule != nil && !override.HasExpired(now) && (!moved || override.Limit == nil) {
 			override.Rule = rule.Name
 			if override.Limit != nil {
 				override.Limit = new(min(*override.Limit, rule.maxLimit()))

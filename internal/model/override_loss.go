@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -14,21 +13,6 @@ type OverrideLoss struct {
 	CutTo    *int64   `json:"cut_to,omitempty" doc:"The limit that it sets now, or the amount that it still adds; absent if it is deleted"`
 	// AccountID lets a stored answer that lists the loss be erased with the account.
 	AccountID int64 `json:"-"`
-}
-
-// Result says what becomes of the override.
-func (l OverrideLoss) Result() string {
-	if l.CutTo == nil {
-		return "deleted"
-	}
-	if l.Override.Limit == nil {
-		return "cut to " + FormatAmount(*l.CutTo) + " in effect"
-	}
-	return "cut to " + FormatAmount(*l.CutTo)
-}
-
-func (l OverrideLoss) String() string {
-	return fmt.Sprintf("%s: %s is %s", l.Account, l.Override, l.Result())
 }
 
 // Limits are an account's active overrides, and the plan that they apply to.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -34,7 +35,7 @@ func TestWindowsAsPeopleTypeThem(t *testing.T) {
 	} {
 		_, _, err := window.Parse()
 		require.NoError(t, err, window)
-		assert.Equal(t, want, window.Phrase(), window)
+		assert.Equal(t, want, describe.Window(window), window)
 	}
 	for _, window := range []model.Window{"", "60", "1M", "-1s", "2 months", "0.5ms", "367d", "1 fortnight", "999999999999w"} {
 		_, _, err := window.Parse()

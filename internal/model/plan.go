@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -79,7 +78,7 @@ func (p *Plan) Normalize() error {
 	p.Rules, p.Costs = append([]Rule(nil), p.Rules...), append([]Cost(nil), p.Costs...)
 	names := uniqueNames{}
 	for i := range p.Rules {
-		problems.Add(Item("rules", i), p.Rules[i].normalize())
+		problems.Add(Item("rules", i), p.Rules[i].Normalize())
 		problems.Add(Item("rules", i)+".name", names.add(p.Rules[i].Name))
 	}
 	for i := range p.Costs {
@@ -175,24 +174,4 @@ func (p *Plan) Compile(overrides []Override, budget *int64) (*limiter.Plan, erro
 		costs[i] = limiter.Cost(cost)
 	}
 	return limiter.NewPlan(p.Name, rules, costs...)
-}
-
-// Facts describes the plan for [Diff].
-func (p *Plan) Facts() []Fact {
-	facts := []Fact{
-		{"name", p.Name},
-		{"description", p.Description},
-		{"anonymous", yesOrBlank(p.Anonymous)},
-		{"listed", yesOrBlank(p.Listed)},
-		{"upgrade_url", p.UpgradeURL},
-		{"max_keys", optionalAmount(p.MaxKeys)},
-	}
-	var order, costs []string
-	for _, rule := range p.Rules {
-		facts, order = append(facts, Fact{"rule " + rule.Name, p.Describe(&rule)}), append(order, rule.Name)
-	}
-	for _, cost := range p.Costs {
-		costs = append(costs, cost.Route+" costs "+strconv.FormatInt(cost.Cost, 10))
-	}
-	return append(facts, Fact{"rules", strings.Join(order, ", ")}, Fact{"costs", strings.Join(costs, "; ")})
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 )
 
@@ -45,16 +44,4 @@ type RefusalSample struct {
 	CostGiven bool
 	// Partial says that the route or the units were too long to keep whole.
 	Partial bool
-}
-
-// SentenceWith is [Plan.Sentence] for one of the plan's rules or for a key's budget,
-// with the limit and burst that were in force.
-func (p *Plan) SentenceWith(name string, limit, burst int64) string {
-	rules := p.RulesFor(nil, &limit)
-	rule := rules[slices.IndexFunc(rules, func(r Rule) bool { return r.Name == name })]
-	rule.Limit = limit
-	if rule.Burst != nil {
-		rule.Burst = &burst
-	}
-	return p.Sentence(&rule)
 }

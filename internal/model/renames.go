@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 )
@@ -61,35 +60,4 @@ func (r Renames) Apply(overrides []Override) []Override {
 		overrides[i].Rule = r.NewName(overrides[i].Rule)
 	}
 	return overrides
-}
-
-// FormerNames returns what each of a plan's rules was called in another version, as far
-// as [inferRenames] can tell, or "" if it was not there.
-func FormerNames(former, plan *Plan) []string {
-	renames, names := inferRenames(former, plan), make([]string, len(plan.Rules))
-	for i := range plan.Rules {
-		if rule := former.Rule(renames.FormerName(plan.Rules[i].Name)); rule != nil {
-			names[i] = rule.Name
-		}
-	}
-	return names
-}
-
-// inferRenames finds the rules that differ between two versions in their name alone.
-// Versions do not record renames, so one that came with another change of the rule
-// looks like a removal and an addition.
-func inferRenames(former, plan *Plan) Renames {
-	renames := Renames{}
-	added := slices.DeleteFunc(slices.Clone(plan.Rules), func(r Rule) bool { return former.Rule(r.Name) != nil })
-	for _, rule := range former.Rules {
-		i := slices.IndexFunc(added, func(other Rule) bool {
-			other.Name = rule.Name
-			return reflect.DeepEqual(other, rule)
-		})
-		if i >= 0 && plan.Rule(rule.Name) == nil {
-			renames[rule.Name] = added[i].Name
-			added = slices.Delete(added, i, i+1)
-		}
-	}
-	return renames
 }

@@ -42,7 +42,7 @@ type Request struct {
 // CheckPending refuses a request that has been decided.
 func (r *Request) CheckPending() error {
 	if r.Status != Pending {
-		return Refusal(ErrConflict, fmt.Sprintf("the request has been %s already", r.Status))
+		return NewError(ErrConflict, fmt.Sprintf("the request has been %s already", r.Status))
 	}
 	return nil
 }
@@ -98,12 +98,4 @@ func (p *Plan) Quota(name string, amount int64) (*Rule, error) {
 		problems.Add("amount", errors.New("must be at least 1"))
 	}
 	return rule, problems.Err()
-}
-
-// Summary says in a few words what is asked for.
-func (w *Wish) Summary() string {
-	if w.Plan != "" {
-		return "Move to the plan " + w.Plan
-	}
-	return fmt.Sprintf("%s more on the quota %s", FormatAmount(w.Amount), w.Rule)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -42,9 +43,9 @@ const (
 	Shadow Mode = "shadow"
 )
 
-// normalize checks the rule, and rewrites it in its one spelling with every
+// Normalize checks the rule, and rewrites it in its one spelling with every
 // default filled in.
-func (r *Rule) normalize() error {
+func (r *Rule) Normalize() error {
 	var problems Problems
 	cleanChoice(&r.Algorithm)
 	cleanChoice(&r.Per)
@@ -115,6 +116,12 @@ func (r *Rule) limiterRule() (limiter.Rule, error) {
 		rule.MaxDelay = defaultMaxDelay
 	}
 	return rule, problems.Err()
+}
+
+// EqualExceptName reports whether two normalized rules differ in their names at most.
+func (r Rule) EqualExceptName(other Rule) bool {
+	other.Name = r.Name
+	return reflect.DeepEqual(r, other)
 }
 
 // InShadow reports whether the rule only records what it would refuse.

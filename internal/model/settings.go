@@ -1,15 +1,5 @@
 package model
 
-import (
-	"bytes"
-	"errors"
-	"net/http"
-	"strings"
-)
-
-// MaxLogoBytes bounds the portal's logo.
-const MaxLogoBytes = 256 << 10
-
 // Settings are how the portal presents itself, and what raises an event.
 type Settings struct {
 	PortalSettings
@@ -29,7 +19,8 @@ type SettingsChange struct {
 	AlertSettingsChange
 }
 
-// Changed returns the settings after a change. The error is [Problems].
+// Changed returns the settings after a change. It does not validate the logo's image.
+// The error is [Problems].
 func (s Settings) Changed(change SettingsChange) (Settings, error) {
 	var problems Problems
 	change.ProductName.applyTo(&s.ProductName)
@@ -39,10 +30,6 @@ func (s Settings) Changed(change SettingsChange) (Settings, error) {
 	case !change.Logo.Given:
 	case len(logo) == 0:
 		s.LogoHash = ""
-	case len(logo) > MaxLogoBytes:
-		problems.Add("logo", errors.New("must be at most 256 KiB"))
-	case ImageType(logo) == "":
-		problems.Add("logo", errors.New("must be a PNG, JPEG, GIF, WebP or SVG image"))
 	default:
 		s.LogoHash = HashOf(string(logo)).String()
 	}
@@ -63,18 +50,10 @@ func (s *Settings) Revision() int64 {
 	return fingerprint(s)
 }
 
-// ImageType returns an image's media type, or "" for anything else.
-func ImageType(content []byte) string {
-	switch sniffed := http.DetectContentType(content); {
-	case strings.HasPrefix(sniffed, "image/"):
-		return sniffed
-	case strings.HasPrefix(sniffed, "text/") && bytes.Contains(content, []byte("http://www.w3.org/2000/svg")):
-		return "image/svg+xml"
-	}
-	return ""
-}
-
-// Facts describes the settings for [Diff].
-func (s *PortalSettings) Facts() []Fact {
-	return []Fact{{"product_name", s.ProductName}, {"logo", s.LogoHash[:min(len(s.LogoHash), 8)]}}
+// Progress is how far an installation has come on the way to its first check.
+type Progress struct {
+	HasPlan    bool
+	HasAccount bool
+	HasKey     bool
+	HasUsage   bool
 }

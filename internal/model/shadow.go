@@ -62,7 +62,7 @@ func (p *Plan) shadowRun(rule *Rule, versions []PlanVersion) ShadowRun {
 // of what they count.
 func (p *Plan) countsAlike(rule *Rule, other *Plan, otherRule *Rule) bool {
 	samePrices := rule.Counts != limiter.CountsCost || slices.Equal(p.Costs, other.Costs)
-	return samePrices && p.Describe(rule) == other.Describe(otherRule)
+	return samePrices && rule.EqualExceptName(*otherRule)
 }
 
 // NamedSince returns the earliest start of a row of that grain that belongs to the
@@ -73,4 +73,20 @@ func (r *ShadowRun) NamedSince(grain time.Duration) time.Time {
 		return r.Since
 	}
 	return r.Since.Truncate(grain)
+}
+
+// ShadowedAccount is whom a shadow rule would have refused.
+type ShadowedAccount struct {
+	Account     string `json:"account,omitempty" doc:"Absent for the plan's subjects without an account"`
+	Allowed     int64  `json:"allowed" doc:"Under the rule as it is"`
+	WouldRefuse int64  `json:"would_refuse" doc:"How many of the allowed checks"`
+}
+
+// ShadowRule is what a shadow rule would have refused.
+type ShadowRule struct {
+	Rule         string            `json:"rule"`
+	WouldRefuse  int64             `json:"would_refuse"`
+	AccountCount int64             `json:"account_count" doc:"How many accounts it would have refused"`
+	Accounts     []ShadowedAccount `json:"accounts" doc:"The first of them, the most refused first"`
+	Since        time.Time         `json:"since" doc:"When the rule became as it is. Earlier checks do not count."`
 }

@@ -24,8 +24,3 @@ func NewToken(name string, role Role, now time.Time) (Token, string, error) {
 	secret := NewSecret("qlt_")
 	return Token{Name: name, Role: role, Hash: HashOf(secret), Hint: HintOf(secret), CreatedAt: now}, secret, problems.Err()
 }
-
-// Facts describes the token for [Diff].
-func (t *Token) Facts() []Fact {
-	return []Fact{{"role", string(t.Role)}, {"hint", t.Hint}}
-}

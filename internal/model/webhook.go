@@ -1,8 +1,6 @@
 package model
 
 import (
-	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"net/netip"
 	"net/url"
@@ -29,10 +27,10 @@ type WebhookChange struct {
 }
 
 // Changed returns the webhook after a change. The error is [Problems].
-func (w Webhook) Changed(change WebhookChange, allowPrivate bool) (Webhook, error) {
+func (w Webhook) Changed(change WebhookChange, checkAddress func(netip.Addr) error) (Webhook, error) {
 	var problems Problems
 	if link := change.URL.Value; change.URL.Given {
-		problems.Add("url", cleanWebhookURL(&link, allowPrivate))
+		problems.Add("url", cleanWebhookURL(&link, checkAddress))
 		if link != w.URL {
 			w.URL, w.Disabled = link, false
 		}
@@ -49,14 +47,14 @@ func (w *Webhook) Revision() int64 {
 // Normalize checks the webhook. An address that is plainly private is refused
 // at once, but what a name resolves to is known only when it is dialled. The
 // error is [Problems].
-func (w *Webhook) Normalize(allowPrivate bool) error {
+func (w *Webhook) Normalize(checkAddress func(netip.Addr) error) error {
 	var problems Problems
 	problems.Add("name", CleanName(&w.Name))
-	problems.Add("url", cleanWebhookURL(&w.URL, allowPrivate))
+	problems.Add("url", cleanWebhookURL(&w.URL, checkAddress))
 	return problems.Err()
 }
 
-func cleanWebhookURL(link *string, allowPrivate bool) error {
+func cleanWebhookURL(link *string, checkAddress func(netip.Addr) error) error {
 	if err := CleanText(link, 2000); err != nil {
 		return err
 	}
@@ -67,17 +65,10 @@ func cleanWebhookURL(link *string, allowPrivate bool) error {
 	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
 		return errors.New("has a port above 65535")
 	}
-	if address, err := netip.ParseAddr(parsed.Hostname()); err == nil && !allowPrivate {
-		return CheckPublic(address)
+	if address, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+		return checkAddress(address)
 	}
 	return nil
-}
-
-// NewSigningSecret returns a secret in the form of Standard Webhooks.
-func NewSigningSecret() string {
-	key := make([]byte, 32)
-	rand.Read(key)
-	return "whsec_" + base64.StdEncoding.EncodeToString(key)
 }
 
 // Host returns the part of the URL that can hold no credential.
@@ -89,8 +80,10 @@ func (w *Webhook) Host() string {
 	return parsed.Host
 }
 
-// Facts describes the webhook for [Diff]. Viewers read the audit log, so a hash
-// stands for the whole URL.
-func (w *Webhook) Facts() []Fact {
-	return []Fact{{"host", w.Host()}, {"url_sha256", HashOf(w.URL).String()[:8]}, {"disabled", yesOrBlank(w.Disabled)}}
+// WebhookSummary is a webhook with the state of its deliveries.
+type WebhookSummary struct {
+	Webhook
+	Pending int64 `json:"pending" doc:"How many deliveries wait"`
+	// Latest is nil until something has been sent.
+	Latest *Attempt `json:"latest_attempt,omitempty" doc:"The one that began last, of any delivery"`
 }

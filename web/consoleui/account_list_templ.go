@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -22,7 +22,7 @@ var (
 )
 
 // AccountList is the accounts.
-func AccountList(f ui.Frame, listing ui.Listing, accounts []report.AccountSummary) templ.Component {
+func AccountList(f ui.Frame, listing ui.Listing, accounts []model.AccountSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -26,14 +27,14 @@ func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) tem
 	submit := "Grant"
 	switch {
 	case request.Plan == "":
-		say("It asked for " + request.Summary() + ".")
+		say("It asked for " + describe.Upgrade(request.Wish) + ".")
 	case strings.EqualFold(request.Plan, request.CurrentPlan):
 		say("That is the plan that it asked for, so granting changes nothing else.")
 	default:
 		say("Granting moves it from " + request.CurrentPlan + " to " + request.Plan + ".")
 		submit = "Move to " + request.Plan
 	}
-	for _, warning := range effects.LossWarnings() {
+	for _, warning := range describe.LossWarnings(effects) {
 		say(ui.Capitalize(warning))
 	}
 	return ui.TaskPage(f, ui.Task{

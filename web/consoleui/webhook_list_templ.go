@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -27,7 +27,7 @@ func WebhookTrail(webhook ...string) []ui.Link {
 }
 
 // WebhookList is where events are sent.
-func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummary) templ.Component {
+func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -198,7 +198,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []report.WebhookSummar
 	})
 }
 
-func webhookStatus(webhook report.WebhookSummary) templ.Component {
+func webhookStatus(webhook model.WebhookSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

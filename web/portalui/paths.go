@@ -1,7 +1,9 @@
 // Package portalui is the pages of the portal.
 package portalui
 
-import "github.com/quotaline/quotaline/internal/model"
+import (
+	"github.com/quotaline/quotaline/internal/model"
+)
 
 // The portal's pages. The session decides whose they are.
 const (

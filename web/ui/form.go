@@ -57,14 +57,6 @@ func (f *Form) Truncate() {
 	}
 }
 
-// AmountText is the inverse of [Form.OptionalAmount].
-func AmountText(amount *int64) string {
-	if amount == nil {
-		return ""
-	}
-	return Number(*amount)
-}
-
 // CheckedText is the inverse of [Form.Checked].
 func CheckedText(checked bool) string {
 	if checked {

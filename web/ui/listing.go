@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 )
 
@@ -30,14 +31,14 @@ func (f Filter) URL(list, name string) string {
 type Listing struct {
 	// URL is the address that shows it again.
 	URL *url.URL
-	report.Page
+	model.Page
 	More bool
 }
 
 // ListingOf describes the page of a list that a visit asked for. A search enters its
 // address only once it has found something. It is then made of stored names, while
 // any other text could be a secret.
-func ListingOf[T any](address *url.URL, page report.Page, list report.List[T]) Listing {
+func ListingOf[T any](address *url.URL, page model.Page, list report.List[T]) Listing {
 	search := page.Search
 	if len(list.Items) == 0 && page.Offset == 0 {
 		search = ""

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/jobs/alerts"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
@@ -30,7 +31,7 @@ func (h *history) addRetryLoop(c *catalog.Catalog, now time.Time, minutes int64)
 			high.Refused += row.Requests
 		}
 	}
-	return high.Finding(subject.Key(), end)
+	return alerts.RefusalsEvent(high, subject.Key(), end)
 }
 
 // findings returns what would have been found as the history unfolded, oldest first.
@@ -46,7 +47,7 @@ func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now
 		used[period] += row.Cost
 		rule := subject.Plan().Rule("monthly")
 		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Billing.End.UTC()}
-		found := quota.Findings(settings.QuotaThresholds, row.AccountID, nil, row.Minute)
+		found := alerts.QuotaEvents(quota, settings.QuotaThresholds, row.AccountID, nil, row.Minute)
 		findings, reached[period] = append(findings, found[reached[period]:]...), len(found)
 	}
 	slices.SortStableFunc(findings, func(a, b model.Finding) int { return a.At.Compare(b.At) })

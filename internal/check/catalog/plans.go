@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -21,7 +20,7 @@ func (c *Catalog) loadPlan(ctx context.Context, current model.PlanVersion) (*pla
 	if cause == nil {
 		return p, nil
 	}
-	versions, err := c.db.PlanVersions(ctx, current.Name, postgres.Page{Limit: versionsTried})
+	versions, err := c.db.PlanVersions(ctx, current.Name, model.Page{Limit: versionsTried})
 	if err != nil {
 		return nil, err
 	}

@@ -35,5 +35,5 @@ func (e *Enforcer) explainFailure(ctx context.Context, err error) error {
 	if ctx.Err() == nil {
 		e.warn(&e.warnedOfCounters, "cannot read or set counters", err)
 	}
-	return model.Refusal(model.ErrUnavailable, "the counters cannot be reached; the server's log has the details")
+	return model.NewError(model.ErrUnavailable, "the counters cannot be reached; the server's log has the details")
 }

@@ -37,6 +37,8 @@ type Result struct {
 
 	request  limiter.Request
 	decision limiter.Decision
+	// invalid is the cause if the limiter rejected a field of the request.
+	invalid *limiter.FieldError
 }
 
 func (r *Result) name(subject catalog.Subject) {
@@ -60,7 +62,8 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 
 	d := &r.decision
 	if err := e.Limiter.CheckInto(ctx, &r.request, d); err != nil {
-		if _, malformed := errors.AsType[*limiter.FieldError](err); malformed {
+		if invalid, ok := errors.AsType[*limiter.FieldError](err); ok {
+			r.invalid = invalid
 			r.Refuse(wire.BadRequest, err.Error())
 		} else {
 			r.Refuse(wire.StoreUnavailable, "the caller left before the check was decided")

@@ -17,15 +17,19 @@ type Trial struct {
 }
 
 // Try peeks for a subject whose secret the asker does not have. It also returns
-// what the check would cost.
-func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial) (_ *wire.Answer, cost int64) {
+// what the check would cost. If a field is invalid, the answer is a 400 and the error is
+// [model.Problems].
+func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial) (_ *wire.Answer, cost int64, _ error) {
 	r, now := new(Result), e.Now()
 	if key := subject.Key(); key != nil && key.Status(now) != model.KeyActive {
 		r.Refuse(wire.KeyInvalid, "the key is "+string(key.Status(now)))
-		return &r.Answer, 0
+		return &r.Answer, 0, nil
 	}
 	r.request = requestFor(subject, trial.Caller, now)
 	r.request.Route, r.request.Cost, r.request.Units, r.request.Peek = trial.Route, trial.Cost, trial.Units, true
 	e.decide(ctx, subject, r)
-	return &r.Answer, r.decision.Cost
+	if r.invalid != nil {
+		return &r.Answer, 0, model.Invalid(r.invalid.Field, r.invalid.Problem)
+	}
+	return &r.Answer, r.decision.Cost, nil
 }

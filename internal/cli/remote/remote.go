@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/control"
 )
@@ -67,8 +68,8 @@ func printChange(text io.Writer, change model.Change) {
 
 func printEffects(text io.Writer, effects *model.Effects) {
 	for _, plan := range effects.Plans {
-		sentences := plan.CounterSentences()
-		if keyless := plan.KeylessSentence(); keyless != "" {
+		sentences := describe.Counters(&plan)
+		if keyless := describe.Keyless(&plan); keyless != "" {
 			sentences = append([]string{keyless}, sentences...)
 		}
 		if len(sentences) > 0 {
@@ -78,9 +79,9 @@ func printEffects(text io.Writer, effects *model.Effects) {
 	if len(effects.Overrides) == 0 {
 		return
 	}
-	fmt.Fprintln(text, effects.LossesSummary())
+	fmt.Fprintln(text, describe.Losses(effects))
 	for _, loss := range effects.Overrides {
-		fmt.Fprintf(text, "    %s\n", loss)
+		fmt.Fprintf(text, "    %s: %s is %s\n", loss.Account, loss.Override, describe.LossResult(loss))
 	}
 	if more := effects.UnlistedLosses(); more > 0 {
 		fmt.Fprintf(text, "    and %s more\n", model.FormatAmount(int64(more)))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/memstore"
@@ -40,7 +41,7 @@ func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
 		default:
 			rule.Mode, rule.Consistency = "", "" // the point is to see whom it would refuse
 			replayed.Rules = append(replayed.Rules, rule)
-			r.report.Rules = append(r.report.Rules, Rule{Name: rule.Name, Description: plan.Sentence(&rule), Limit: rule.Limit})
+			r.report.Rules = append(r.report.Rules, Rule{Name: rule.Name, Description: describe.Rule(&plan, &rule), Limit: rule.Limit})
 		}
 	}
 	compiled, err := replayed.Compile(nil, nil)

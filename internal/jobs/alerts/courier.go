@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -19,8 +20,8 @@ const lease = 2 * time.Minute
 // Courier delivers events to webhooks, each at least once.
 type Courier struct {
 	DB *postgres.DB
-	// AllowPrivate lets it connect to addresses that are not public.
-	AllowPrivate bool
+	// CheckAddress returns an error for an address that webhooks may not reach.
+	CheckAddress func(netip.Addr) error
 	Now          func() time.Time
 	Log          *slog.Logger
 }
@@ -29,7 +30,7 @@ type Courier struct {
 // webhook has a goroutine to itself, so a slow one holds up no other.
 func (c *Courier) Run(ctx context.Context) {
 	var (
-		client  = newClient(c.AllowPrivate)
+		client  = newClient(c.CheckAddress)
 		workers sync.WaitGroup
 		busy    sync.Map
 	)
@@ -69,7 +70,7 @@ func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookI
 	}
 	result := attempt(ctx, client, claim, c.Now)
 	switch {
-	case result.Gone():
+	case result.StatusCode == http.StatusGone:
 		err = c.disable(ctx, claim)
 	case !result.RetryAt.IsZero():
 		err = c.DB.PauseWebhook(ctx, claim, result.RetryAt)
@@ -77,7 +78,7 @@ func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookI
 	if err != nil {
 		return true, err
 	}
-	claim.Record(result)
+	recordAttempt(&claim.Delivery, result)
 	return true, c.DB.SaveAttempt(ctx, claim)
 }
 

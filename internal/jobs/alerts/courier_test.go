@@ -135,7 +135,7 @@ func TestADeliveryBacksOffAcrossRestarts(t *testing.T) {
 	require.Len(t, r.received(), 3, "the retry is not due yet")
 	q.Clock.Advance(time.Second)
 	apptest.Eventually(t, "nothing is pending", func() bool {
-		return len(r.received()) == 4 && apptest.Decode[report.WebhookSummary](q.API("GET /webhooks/desk", "")).Pending == 0
+		return len(r.received()) == 4 && apptest.Decode[model.WebhookSummary](q.API("GET /webhooks/desk", "")).Pending == 0
 	})
 	earliest, latest := r.received()[0], r.received()[3]
 	assert.Equal(t, earliest.body, latest.body)

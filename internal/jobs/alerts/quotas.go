@@ -68,7 +68,7 @@ func (w *Watcher) crossingsOf(
 			Rule: quota.Name, Window: quota.Window, Limit: standing.Limit, Used: standing.Used,
 			ResetsAt: w.Now().UTC().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second),
 		}
-		findings = append(findings, crossing.Findings(thresholds, subject.Account().ID, key, now)...)
+		findings = append(findings, QuotaEvents(crossing, thresholds, subject.Account().ID, key, now)...)
 	}
 	return findings, err
 }

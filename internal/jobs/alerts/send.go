@@ -24,27 +24,21 @@ import (
 const answerTimeout = 15 * time.Second
 
 // newClient returns a client that follows no redirect. It uses no proxy either,
-// since the guard would then see only the proxy's address.
-func newClient(allowPrivate bool) *http.Client {
-	var dialer net.Dialer
-	if !allowPrivate {
-		dialer.Control = guard
-	}
+// since checkAddress would then see only the proxy's address.
+func newClient(checkAddress func(netip.Addr) error) *http.Client {
+	// Control runs after the name is resolved and before connecting, so DNS cannot bypass the check.
+	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		resolved, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return err
+		}
+		return checkAddress(resolved.Addr())
+	}}
 	return &http.Client{
 		Timeout:       answerTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10},
 	}
-}
-
-// guard sees each address after its name is resolved and before it is connected
-// to, so no answer of DNS gets around it.
-func guard(_, address string, _ syscall.RawConn) error {
-	resolved, err := netip.ParseAddrPort(address)
-	if err != nil {
-		return err
-	}
-	return model.CheckPublic(resolved.Addr())
 }
 
 func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
@@ -93,21 +87,6 @@ func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now t
 	}
 	defer response.Body.Close()
 	return response.StatusCode, response.Header, nil
-}
-
-// parseRetryAfter reads seconds or an HTTP date, and returns the zero time if the
-// header asks for no pause or is malformed.
-func parseRetryAfter(header string, now time.Time) time.Time {
-	var wait time.Duration
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(header); err == nil {
-		wait = date.Sub(now)
-	}
-	if wait <= 0 {
-		return time.Time{}
-	}
-	return now.Add(min(wait, model.MaxRetryAfter)).Truncate(time.Millisecond)
 }
 
 // explain leaves out the URL, which may hold a credential. What remains can quote

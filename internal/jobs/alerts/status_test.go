@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
@@ -24,7 +24,7 @@ func TestAWebhooksStatusGoesByItsLatestAttempt(t *testing.T) {
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/204"}`).Expect(http.StatusOK)
 	q.Clock.Advance(10 * time.Second)
 	apptest.Eventually(t, "the older delivery succeeds", func() bool {
-		return apptest.Decode[report.WebhookSummary](q.API("GET /webhooks/desk", "")).Pending == 0
+		return apptest.Decode[model.WebhookSummary](q.API("GET /webhooks/desk", "")).Pending == 0
 	})
 	assert.Contains(t, admin.Get("/console/webhooks").Text(), "Working")
 }

@@ -88,7 +88,7 @@ func (w *Watcher) highRefusals(ctx context.Context, scan *postgres.Scan, setting
 	keys, err := scan.KeysRefusedThroughout(ctx, period, settings.RefusalPercent)
 	for _, key := range keys {
 		if subject, exists := w.Catalog.ByScope(model.Scope{AccountID: key.AccountID, KeyID: key.KeyID}); exists && key.Refused >= fewestRefusals {
-			findings = append(findings, model.HighRefusals{Period: period, Tally: key.Tally}.Finding(subject.Key(), now))
+			findings = append(findings, RefusalsEvent(model.HighRefusals{Period: period, Tally: key.Tally}, subject.Key(), now))
 		}
 	}
 	return findings, err

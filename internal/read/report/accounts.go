@@ -5,15 +5,11 @@ import (
 	"context"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// AccountSummary is an account with its tally of the current billing period.
-type AccountSummary = postgres.AccountSummary
-
 // Accounts lists the accounts: by name, or by "newest", "plan" or "cost".
-func (r *Report) Accounts(ctx context.Context, actor model.Actor, page Page) (List[AccountSummary], error) {
-	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]AccountSummary, error) {
+func (r *Report) Accounts(ctx context.Context, actor model.Actor, page model.Page) (List[model.AccountSummary], error) {
+	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]model.AccountSummary, error) {
 		return r.DB.Accounts(ctx, r.Now(), page)
 	})
 }
@@ -29,9 +25,9 @@ func (r *Report) Account(ctx context.Context, actor model.Actor, name string) (m
 }
 
 // BillingTotals lists an account's billing periods that have usage, newest first.
-func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, page Page) (List[model.BillingTotal], error) {
+func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.BillingTotal], error) {
 	account, err := r.Account(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page Page) ([]model.BillingTotal, error) {
+	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.BillingTotal, error) {
 		return r.DB.BillingTotals(ctx, account.ID, page)
 	})
 }

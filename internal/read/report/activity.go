@@ -48,7 +48,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	reading.Go(func() (err error) {
 		if subject.Key() == nil {
-			if a.Keys, err = r.KeysOf(ctx, subject, length, Page{Limit: ShownKeys}); err != nil {
+			if a.Keys, err = r.KeysOf(ctx, subject, length, model.Page{Limit: ShownKeys}); err != nil {
 				return err
 			}
 		}
@@ -65,7 +65,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 
 // billingPeriod prefers the period on record, which a new anchor does not move.
 func (r *Report) billingPeriod(ctx context.Context, subject Subject) (model.Period, error) {
-	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, Page{Limit: 1})
+	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, model.Page{Limit: 1})
 	if len(totals) > 0 && totals[0].Contains(r.Now()) {
 		return totals[0].Period, err
 	}

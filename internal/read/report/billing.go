@@ -38,7 +38,7 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 	if err != nil {
 		return nil, err
 	}
-	versions, err := q.Plans(ctx, Page{})
+	versions, err := q.Plans(ctx, model.Page{})
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret stri
 	hash := model.HashOf(strings.TrimFunc(secret, isPadding))
 	keys, err := r.DB.KeysHolding(ctx, []model.Hash{hash})
 	if len(keys) == 0 {
-		return SecretOwner{}, cmp.Or(err, model.Refusal(model.ErrNotFound, "no key has that secret"))
+		return SecretOwner{}, cmp.Or(err, model.NewError(model.ErrNotFound, "no key has that secret"))
 	}
 	key := keys[0]
 	account, err := r.DB.Account(ctx, key.Account)
@@ -68,9 +68,9 @@ func isPadding(r rune) bool {
 }
 
 // AccountKeys lists an account's keys by name.
-func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, page Page) (List[Key], error) {
+func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, page model.Page) (List[Key], error) {
 	account, err := r.Account(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page Page) ([]Key, error) {
+	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]Key, error) {
 		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, page)
 		keys := make([]Key, len(stored))
 		for i, key := range stored {
@@ -90,8 +90,8 @@ type KeySummary struct {
 
 // Keys lists every account's keys with their last 24 hours: by account and name,
 // or by "newest".
-func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[KeySummary], error) {
-	return list(ctx, actor.MayView(), page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+func (r *Report) Keys(ctx context.Context, actor model.Actor, page model.Page) (List[KeySummary], error) {
+	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
 		keys, err := r.DB.Keys(ctx, page)
 		if err != nil {
 			return nil, err
@@ -101,8 +101,8 @@ func (r *Report) Keys(ctx context.Context, actor model.Actor, page Page) (List[K
 }
 
 // KeysOf lists an account's keys by name, with their usage of that length.
-func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page Page) (List[KeySummary], error) {
-	return list(ctx, nil, page, func(ctx context.Context, page Page) ([]KeySummary, error) {
+func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page model.Page) (List[KeySummary], error) {
+	return list(ctx, nil, page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
 		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, page)
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
@@ -81,7 +82,7 @@ func metersOf(subject Subject, now time.Time, standings []wire.Standing) (meters
 	plan := subject.Plan()
 	for i, rule := range subject.found.Rules(now) {
 		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		meters = append(meters, Meter{Rule: rule, Sentence: plan.Sentence(&rule), Standing: standingOf(standings, rule.Name), Adjusted: adjusted})
+		meters = append(meters, Meter{Rule: rule, Sentence: describe.Rule(plan, &rule), Standing: standingOf(standings, rule.Name), Adjusted: adjusted})
 	}
 	return meters
 }

@@ -8,23 +8,19 @@ import (
 
 	"github.com/quotaline/quotaline/internal/jobs/fleet"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
-
-// Instance is a process that has sent heartbeats.
-type Instance = postgres.Instance
 
 // Overview is the state of the whole installation.
 type Overview struct {
-	ChecksPerSecond float64           `json:"checks_per_second" doc:"Allowed checks and 429s, over the last few seconds"`
-	History         History           `json:"usage"`
-	RankedSince     time.Time         `json:"ranked_since" doc:"The start of the UTC day that the two rankings cover"`
-	Busiest         []RankedKey       `json:"busiest_keys"`
-	MostRefused     []RankedKey       `json:"most_refused_keys"`
-	NearQuota       []NearQuota       `json:"near_quota"`
-	Health          Health            `json:"health"`
-	Instances       []Instance        `json:"instances"`
-	Progress        postgres.Progress `json:"-"`
+	ChecksPerSecond float64          `json:"checks_per_second" doc:"Allowed checks and 429s, over the last few seconds"`
+	History         History          `json:"usage"`
+	RankedSince     time.Time        `json:"ranked_since" doc:"The start of the UTC day that the two rankings cover"`
+	Busiest         []RankedKey      `json:"busiest_keys"`
+	MostRefused     []RankedKey      `json:"most_refused_keys"`
+	NearQuota       []NearQuota      `json:"near_quota"`
+	Health          Health           `json:"health"`
+	Instances       []model.Instance `json:"instances"`
+	Progress        model.Progress   `json:"-"`
 }
 
 // Overview returns the installation's state, with its usage of that length.
@@ -56,7 +52,7 @@ func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Du
 }
 
 // checksPerSecond sums the rates that the live instances report.
-func (r *Report) checksPerSecond(ctx context.Context, instances []Instance) (sum float64, _ error) {
+func (r *Report) checksPerSecond(ctx context.Context, instances []model.Instance) (sum float64, _ error) {
 	for _, instance := range instances {
 		switch {
 		case !instance.Alive:

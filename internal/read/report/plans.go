@@ -7,7 +7,7 @@ import (
 )
 
 // Plans lists the plans by name.
-func (r *Report) Plans(ctx context.Context, actor model.Actor, page Page) (List[model.PlanVersion], error) {
+func (r *Report) Plans(ctx context.Context, actor model.Actor, page model.Page) (List[model.PlanVersion], error) {
 	return list(ctx, actor.MayView(), page, r.DB.Plans)
 }
 
@@ -20,9 +20,9 @@ func (r *Report) Plan(ctx context.Context, actor model.Actor, name string) (mode
 }
 
 // PlanVersions lists a plan's versions, newest first.
-func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name string, page Page) (List[model.PlanVersion], error) {
+func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.PlanVersion], error) {
 	_, err := r.Plan(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page Page) ([]model.PlanVersion, error) {
+	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.PlanVersion, error) {
 		return r.DB.PlanVersions(ctx, name, page)
 	})
 }

@@ -21,7 +21,7 @@ func (r *Report) IsDemo(ctx context.Context) (bool, error) {
 // Offers returns the plans that the portal offers, without their shadow rules.
 // They are no secret from anyone who may read an account.
 func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
-	plans, err := r.DB.Plans(ctx, Page{})
+	plans, err := r.DB.Plans(ctx, model.Page{})
 	for i := range plans {
 		plans[i].Plan = *plans[i].Enforced()
 	}
@@ -30,18 +30,18 @@ func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, er
 
 // KeyPlaces counts an account's keys against its plan's max_keys.
 func (r *Report) KeyPlaces(ctx context.Context, account Subject) (model.KeyPlaces, error) {
-	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, Page{})
+	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, model.Page{})
 	return model.PlacesOf(account.Account(), account.Plan(), keys, r.Now()), err
 }
 
 // Requests lists an account's requests, or for the name "" everyone's: the
 // pending ones first, and the newest first among each.
-func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName string, page Page) (List[model.Request], error) {
+func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName string, page model.Page) (List[model.Request], error) {
 	account, err := model.Account{}, actor.MayView()
 	if accountName != "" {
 		account, err = r.Account(ctx, actor, accountName)
 	}
-	return list(ctx, err, page, func(ctx context.Context, page Page) ([]model.Request, error) {
+	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.Request, error) {
 		return r.DB.Requests(ctx, account.ID, page)
 	})
 }

@@ -85,7 +85,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	defer cancel()
 	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, renames, r.Retention))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = model.Refusal(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
+		err = model.NewError(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
 	}
 	return preview, err
 }

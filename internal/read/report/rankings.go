@@ -55,7 +55,7 @@ func (r *Report) KeepRankings(ctx context.Context) {
 }
 
 func (r *Report) readShortlist(ctx context.Context) (listed shortlist, _ error) {
-	plans, err := r.DB.Plans(ctx, Page{})
+	plans, err := r.DB.Plans(ctx, model.Page{})
 	if err != nil {
 		return listed, err
 	}

@@ -63,7 +63,7 @@ func (r *Report) recheck(ctx context.Context, accountID int64, check model.Refus
 	if check.Amounts != nil {
 		trial.Cost, trial.Units = check.Amounts.Cost, check.Amounts.Units
 	}
-	answer, _ := r.Enforcer.Try(ctx, sender, trial)
+	answer, _, _ := r.Enforcer.Try(ctx, sender, trial) // an invalid field is in the answer too
 	switch {
 	case answer.Problem != nil && answer.Reason == wire.KeyInvalid:
 		return Recheck{Outcome: RecheckKeyEnded, Detail: answer.Detail}

@@ -34,12 +34,6 @@ type Report struct {
 	exporting    sync.Mutex
 }
 
-// Page selects part of a list. Its Limit must be above zero.
-type Page = postgres.Page
-
-// Filter narrows a list to what belongs to a plan, an account or a key.
-type Filter = postgres.Filter
-
 // List is one page of a list.
 type List[T any] struct {
 	Items      []T `json:"items"`
@@ -47,7 +41,7 @@ type List[T any] struct {
 }
 
 // list reads one row too many, to learn whether another page follows.
-func list[T any](ctx context.Context, allowed error, page Page, read func(context.Context, Page) ([]T, error)) (List[T], error) {
+func list[T any](ctx context.Context, allowed error, page model.Page, read func(context.Context, model.Page) ([]T, error)) (List[T], error) {
 	if allowed != nil {
 		return List[T]{}, allowed
 	}
@@ -61,7 +55,7 @@ func list[T any](ctx context.Context, allowed error, page Page, read func(contex
 }
 
 // Tokens lists the tokens by name.
-func (r *Report) Tokens(ctx context.Context, actor model.Actor, page Page) (List[model.Token], error) {
+func (r *Report) Tokens(ctx context.Context, actor model.Actor, page model.Page) (List[model.Token], error) {
 	return list(ctx, actor.MayView(), page, r.DB.Tokens)
 }
 
@@ -74,12 +68,12 @@ func (r *Report) Token(ctx context.Context, actor model.Actor, name string) (mod
 }
 
 // AuditLog lists the changes, newest first.
-func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page Page) (List[model.AuditEntry], error) {
+func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page model.Page) (List[model.AuditEntry], error) {
 	return list(ctx, actor.MayView(), page, r.DB.AuditLog)
 }
 
 // Operators lists the operators by address.
-func (r *Report) Operators(ctx context.Context, actor model.Actor, page Page) (List[model.Operator], error) {
+func (r *Report) Operators(ctx context.Context, actor model.Actor, page model.Page) (List[model.Operator], error) {
 	return list(ctx, actor.MayView(), page, r.DB.Operators)
 }
 

@@ -6,20 +6,16 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // versionsSearched bounds how far back the figures of a shadow rule can reach.
 const versionsSearched = 100
 
-// ShadowRule is what a shadow rule would have refused, and whom.
-type ShadowRule = postgres.ShadowRule
-
 // PlanShadows is what each of a plan's shadow rules would have refused in a period.
 type PlanShadows struct {
-	From  time.Time    `json:"from"`
-	To    time.Time    `json:"to"`
-	Rules []ShadowRule `json:"rules"`
+	From  time.Time          `json:"from"`
+	To    time.Time          `json:"to"`
+	Rules []model.ShadowRule `json:"rules"`
 }
 
 // PlanShadows lists up to so many accounts for each of a plan's shadow rules.
@@ -35,7 +31,7 @@ func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model
 		return PlanShadows{}, err
 	}
 	span := r.spanOf(period)
-	shadows := PlanShadows{From: span.Start, To: span.End, Rules: []ShadowRule{}}
+	shadows := PlanShadows{From: span.Start, To: span.End, Rules: []model.ShadowRule{}}
 	for i := range runs {
 		summary, err := r.DB.ShadowRule(ctx, plan.Name, &runs[i], span, listed)
 		if err != nil {
@@ -50,6 +46,6 @@ func (r *Report) shadowRuns(ctx context.Context, plan *model.Plan) ([]model.Shad
 	if !slices.ContainsFunc(plan.Rules, model.Rule.InShadow) {
 		return nil, nil
 	}
-	versions, err := r.DB.PlanVersions(ctx, plan.Name, Page{Limit: versionsSearched})
+	versions, err := r.DB.PlanVersions(ctx, plan.Name, model.Page{Limit: versionsSearched})
 	return plan.ShadowRuns(versions), err
 }

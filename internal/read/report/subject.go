@@ -70,7 +70,7 @@ func (r *Report) subjectOf(ctx context.Context, scope model.Scope) (Subject, err
 	}
 	found, exists := r.Catalog.ByScope(scope)
 	if !exists {
-		return Subject{}, model.Refusal(model.ErrNotFound, "it has just been deleted")
+		return Subject{}, model.NewError(model.ErrNotFound, "it has just been deleted")
 	}
 	return Subject{found}, nil
 }

@@ -79,14 +79,11 @@ func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict
 		return Verdict{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
 	}
 
-	var v Verdict
-	v.Answer, v.Cost = r.Enforcer.Try(ctx, subject.found, trial)
-	if v.Status = v.Answer.StatusCode(); v.Answer.Problem != nil && v.Answer.Reason == wire.BadRequest {
-		field, message, _ := strings.Cut(v.Answer.Detail, ": ")
-		return Verdict{}, model.Invalid(field, message)
+	answer, cost, err := r.Enforcer.Try(ctx, subject.found, trial)
+	if err != nil {
+		return Verdict{}, err
 	}
-	v.Rules = metersOf(subject, r.Now(), v.Answer.Rules)
-	return v, nil
+	return Verdict{Status: answer.StatusCode(), Cost: cost, Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules)}, nil
 }
 
 func (t Trial) parse() (enforce.Trial, error) {

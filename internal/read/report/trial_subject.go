@@ -41,7 +41,7 @@ func (r *Report) typedSubject(ctx context.Context, actor model.Actor, text strin
 }
 
 func (r *Report) unknownPlan(ctx context.Context, name string) error {
-	plans, err := r.DB.Plans(ctx, Page{})
+	plans, err := r.DB.Plans(ctx, model.Page{})
 	if err != nil {
 		return err
 	}

@@ -34,30 +34,24 @@ func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]m
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) > lower($1) ORDER BY lower(a.name) LIMIT $2", name, limit)
 }
 
-// AccountSummary is an account with its tally of the current billing period.
-type AccountSummary struct {
-	model.Account
-	model.Tally
-}
-
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
 // Accounts lists the accounts whose name, display name or plan matches: by
 // name, or by "newest", "plan" or "cost". It filters by plan and by account.
-func (q Queries) Accounts(ctx context.Context, now time.Time, page Page) ([]AccountSummary, error) {
-	search := page.search()
+func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) ([]model.AccountSummary, error) {
+	search := searchOf(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, q, func(row pgx.CollectableRow) (a AccountSummary, err error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (a model.AccountSummary, err error) {
 		err = row.Scan(append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)...)
 		return a, err
 	}, "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
 		FROM accounts a JOIN plans p ON p.id = a.plan_id
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
-		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+page.clause(),
+		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+limitClause(page),
 		search.patterns(), now, matched, filterOf(page.Plan), filterOf(page.Account), strings.Join(search.words, " "))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -15,14 +16,14 @@ const selectAudit = "SELECT id, at, actor, action, kind, name, fields, coalesce(
 func scanAuditEntry(row pgx.CollectableRow) (e model.AuditEntry, err error) {
 	err = row.Scan(&e.ID, &e.At, &e.Actor, &e.Action, &e.Kind, &e.Name, &e.Fields, &e.Summary)
 	if e.Summary == "" {
-		e.Summary = e.DescribeUnmarked().Summary
+		e.Summary = describe.LegacyEntry(&e).Text
 	}
 	return e, err
 }
 
 // Audit records who made the changes.
 func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, changes []model.Change) error {
-	descriptions := column(changes, func(c *model.Change) model.Description { return c.Describe(at) })
+	descriptions := column(changes, func(c *model.Change) describe.Summary { return describe.Change(c, at) })
 	_, err := tx.conn.Exec(ctx, `
 		INSERT INTO audit (at, actor, by_customer, action, kind, name, fields, account_id, summary, keywords)
 		SELECT $1, $2, $3, * FROM unnest($4::text[], $5::text[], $6::text[], $7::jsonb[], $8::bigint[], $9::text[], $10::text[])`,
@@ -32,20 +33,20 @@ func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, change
 		column(changes, func(c *model.Change) string { return c.Name }),
 		column(changes, func(c *model.Change) []byte { return jsonOf(c.Fields) }),
 		column(changes, func(c *model.Change) int64 { return c.AccountID }),
-		column(descriptions, func(d *model.Description) string { return d.Summary }),
-		column(descriptions, func(d *model.Description) string { return d.Keywords }))
+		column(descriptions, func(d *describe.Summary) string { return d.Text }),
+		column(descriptions, func(d *describe.Summary) string { return d.Keywords }))
 	return err
 }
 
 // AuditLog lists the changes, newest first. It searches who did what to which
 // thing, and filters by account.
-func (q Queries) AuditLog(ctx context.Context, page Page) ([]model.AuditEntry, error) {
+func (q Queries) AuditLog(ctx context.Context, page model.Page) ([]model.AuditEntry, error) {
 	const text = `lower(actor || ' ' || name COLLATE "C") || coalesce(' ' || summary || ' ' || keywords, '')`
-	search := page.keySearch()
+	search := keySearchOf(page)
 	return collect(ctx, q, scanAuditEntry, selectAudit+`
 		WHERE ($3 = '' OR account_id = (SELECT id FROM accounts WHERE lower(name) = $3))
 			AND (`+likeAll(text, "$1")+` OR ($1 <> $2 AND `+likeAll(text, "$2")+`))
-		ORDER BY id DESC`+page.clause(), search.patterns(), search.emailPatterns(), filterOf(page.Account))
+		ORDER BY id DESC`+limitClause(page), search.patterns(), search.emailPatterns(), filterOf(page.Account))
 }
 
 // DescribeAudit stores the descriptions of some entries that have none, newest
@@ -63,7 +64,7 @@ func (db *DB) DescribeAudit(ctx context.Context) error {
 			FROM unnest($1::bigint[], $2::text[], $3::text[]) d (id, summary, keywords) WHERE a.id = d.id`,
 			column(entries, func(e *model.AuditEntry) int64 { return e.ID }),
 			column(entries, func(e *model.AuditEntry) string { return e.Summary }),
-			column(entries, func(e *model.AuditEntry) string { return e.DescribeUnmarked().Keywords }))
+			column(entries, func(e *model.AuditEntry) string { return describe.LegacyEntry(e).Keywords }))
 		return err
 	})
 }

@@ -21,13 +21,13 @@ func deliveryFields(d *model.Delivery) []any {
 }
 
 // Deliveries lists a webhook's deliveries, newest first.
-func (q Queries) Deliveries(ctx context.Context, webhookID int64, page Page) ([]model.Delivery, error) {
+func (q Queries) Deliveries(ctx context.Context, webhookID int64, page model.Page) ([]model.Delivery, error) {
 	return collect(ctx, q, func(row pgx.CollectableRow) (d model.Delivery, err error) {
 		err = row.Scan(deliveryFields(&d)...)
 		return d, err
 	}, "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
-		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+page.clause(),
-		webhookID, page.search().patterns())
+		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+limitClause(page),
+		webhookID, searchOf(page).patterns())
 }
 
 // QueueTest queues an event of no account for one webhook, and returns its id.

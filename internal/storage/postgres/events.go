@@ -20,8 +20,8 @@ func eventFields(e *model.Event) []any {
 
 // Events lists an account's events, or for the id 0 everyone's, newest first. It
 // searches and filters by account.
-func (q Queries) Events(ctx context.Context, accountID int64, page Page) ([]model.Event, error) {
-	search := page.search()
+func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) ([]model.Event, error) {
+	search := searchOf(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (q Queries) Events(ctx context.Context, accountID int64, page Page) ([]mode
 		return e, err
 	}, "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
 		WHERE ($1::bigint = 0 OR a.id = $1) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY e.id DESC`+page.clause(), accountID, filterOf(page.Account), search.patterns(), matched)
+		ORDER BY e.id DESC`+limitClause(page), accountID, filterOf(page.Account), search.patterns(), matched)
 }
 
 // Raise stores an event for each finding that no earlier one covers, and queues

@@ -22,7 +22,7 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 	if err != nil || len(older) == 0 {
 		return err
 	}
-	return model.Refusal(model.ErrConflict, fmt.Sprintf(
+	return model.NewError(model.ErrConflict, fmt.Sprintf(
 		"this change uses %s, which an older Quotaline at %s does not understand; "+
 			"finish the upgrade and try again (an instance that was killed counts for an hour after its last heartbeat)",
 		feature.Description, strings.Join(older, ", ")))

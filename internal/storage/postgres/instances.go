@@ -12,21 +12,6 @@ import (
 // forgetAfter is how long a silent instance may still be serving, cut off from Postgres.
 const forgetAfter = time.Hour
 
-// Instance is a process that has sent heartbeats. Postgres's clock times them.
-type Instance struct {
-	Name      string    `json:"name"`
-	StartedAt time.Time `json:"started_at"`
-	SeenAt    time.Time `json:"seen_at"`
-	Alive     bool      `json:"alive" doc:"Its heartbeat is not overdue"`
-	// Degraded counts since it started.
-	Degraded   int64      `json:"degraded" doc:"The checks that it has decided without Redis"`
-	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When it last did"`
-
-	Warnings []model.Warning `json:"warnings,omitempty"`
-	// ChecksPerSecond is nil for version 0.1.0.
-	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"Over the few seconds before its heartbeat"`
-}
-
 // Heartbeat is what an instance says about itself.
 type Heartbeat struct {
 	ID, Name string
@@ -86,8 +71,11 @@ func (q Queries) Leave(ctx context.Context, id string) error {
 }
 
 // Instances lists the instances by name.
-func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]Instance, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[Instance],
+func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]model.Instance, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (i model.Instance, err error) {
+		err = row.Scan(&i.Name, &i.StartedAt, &i.SeenAt, &i.Alive, &i.Degraded, &i.DegradedAt, &i.Warnings, &i.ChecksPerSecond)
+		return i, err
+	},
 		`SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at, warnings, checks_per_second
 		FROM instances ORDER BY name, started_at`, overdueAfter)
 }

@@ -55,16 +55,16 @@ func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
 }
 
 // KeysOf lists the keys of accounts, by account and name, the revoked ones last.
-func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page Page) ([]model.Key, error) {
+func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page model.Page) ([]model.Key, error) {
 	return collect(ctx, q, scanKey,
 		selectKeys+"WHERE account_id = ANY($1) AND lower(name) || "+searchedHint+` LIKE ALL($2)
-		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+page.clause(),
-		accountIDs, page.keySearch().patterns())
+		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+limitClause(page),
+		accountIDs, keySearchOf(page).patterns())
 }
 
 // KeysByAccount returns all keys of the accounts, by the account's id.
 func (q Queries) KeysByAccount(ctx context.Context, accounts []model.Account) (map[int64][]model.Key, error) {
-	keys, err := q.KeysOf(ctx, column(accounts, func(a *model.Account) int64 { return a.ID }), Page{})
+	keys, err := q.KeysOf(ctx, column(accounts, func(a *model.Account) int64 { return a.ID }), model.Page{})
 	byAccount := make(map[int64][]model.Key, len(accounts))
 	for _, key := range keys {
 		byAccount[key.AccountID] = append(byAccount[key.AccountID], key)
@@ -100,15 +100,15 @@ func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
 
 // Keys lists every account's keys: by account and name, or by "newest". It searches
 // those names and the hint, and filters by account and by key.
-func (q Queries) Keys(ctx context.Context, page Page) ([]OwnedKey, error) {
+func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) {
 	order := " ORDER BY k.path"
 	if page.Sort == "newest" {
 		order = " ORDER BY k.id DESC"
 	}
 	return collect(ctx, q, scanOwnedKey, selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
 		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
-			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+page.clause()+"))"+order,
-		page.keySearch().patterns(), filterOf(page.Account), filterOf(page.Key))
+			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(page)+"))"+order,
+		keySearchOf(page).patterns(), filterOf(page.Account), filterOf(page.Key))
 }
 
 // HoldingKey is a key that has or had a secret.

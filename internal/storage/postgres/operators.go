@@ -13,8 +13,8 @@ const selectOperators = "SELECT id, email, role, password_hash, password_hash <>
 var scanOperator = pgx.RowToStructByPos[model.Operator]
 
 // Operators lists the operators by address.
-func (q Queries) Operators(ctx context.Context, page Page) ([]model.Operator, error) {
-	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+page.clause(), page.search().emailPatterns())
+func (q Queries) Operators(ctx context.Context, page model.Page) ([]model.Operator, error) {
+	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+limitClause(page), searchOf(page).emailPatterns())
 }
 
 // Operator returns the operator with that address.

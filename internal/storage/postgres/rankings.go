@@ -81,16 +81,8 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Ti
 		model.BudgetRule, now, perAccount, count)
 }
 
-// Progress is how far an installation has come on the way to its first check.
-type Progress struct {
-	HasPlan    bool
-	HasAccount bool
-	HasKey     bool
-	HasUsage   bool
-}
-
 // Progress says what exists so far.
-func (q Queries) Progress(ctx context.Context) (p Progress, err error) {
+func (q Queries) Progress(ctx context.Context) (p model.Progress, err error) {
 	err = q.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM plans), EXISTS (SELECT FROM accounts),
 		EXISTS (SELECT FROM keys), EXISTS (SELECT FROM usage_days)`).Scan(&p.HasPlan, &p.HasAccount, &p.HasKey, &p.HasUsage)
 	return p, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -25,7 +26,7 @@ type refusalDetails struct {
 
 func (r *UsageRow) refusalDetails() refusalDetails {
 	sample := &r.Latest
-	description := r.Version.SentenceWith(r.Rule, sample.Limit, sample.Capacity)
+	description := describe.RuleWithLimit(&r.Version.Plan, r.Rule, sample.Limit, sample.Capacity)
 	details := refusalDetails{Exceeded: &model.ExceededRule{
 		Limit: sample.Capacity, Description: model.Shorten(description, maxDescription), Needed: sample.Needed,
 	}}

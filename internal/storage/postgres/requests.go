@@ -22,15 +22,15 @@ func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
 
 // Requests lists an account's requests, or for the id 0 everyone's: the pending
 // ones first, and the newest first among each. It searches and filters by account.
-func (q Queries) Requests(ctx context.Context, accountID int64, page Page) ([]model.Request, error) {
-	search := page.search()
+func (q Queries) Requests(ctx context.Context, accountID int64, page model.Page) ([]model.Request, error) {
+	search := searchOf(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, q, scanRequest, selectRequests+`
 		WHERE $1::bigint IN (a.id, 0) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY r.status <> 'pending', r.id DESC`+page.clause(), accountID, filterOf(page.Account), search.patterns(), matched)
+		ORDER BY r.status <> 'pending', r.id DESC`+limitClause(page), accountID, filterOf(page.Account), search.patterns(), matched)
 }
 
 // Request returns the request with that id.

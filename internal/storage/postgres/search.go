@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/quotaline/quotaline/internal/model"
+
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -33,15 +35,15 @@ var (
 // hintPrefix is the folded form of the ellipsis that pages put before a key's hint.
 const hintPrefix = "..."
 
-func (p Page) search() search {
+func searchOf(p model.Page) search {
 	text := storable(p.Search)
 	return search{words: wordsOf(fold(text)), accented: wordsOf(norm.NFC.String(strings.ToLower(text)))}
 }
 
-// keySearch also reads a key's name and hint as pages and other products write them.
-func (p Page) keySearch() search {
+// keySearchOf also reads a key's name and hint as pages and other products write them.
+func keySearchOf(p model.Page) search {
 	p.Search = spacedSlash.ReplaceAllString(mask.ReplaceAllString(p.Search, hintPrefix), "/")
-	return p.search()
+	return searchOf(p)
 }
 
 func wordsOf(text string) []string {

@@ -101,29 +101,13 @@ func (q Queries) UntalliedSeries(
 		column(runs, func(r *model.ShadowRun) time.Time { return r.NamedSince(grain) }))
 }
 
-// ShadowedAccount is whom a shadow rule would have refused.
-type ShadowedAccount struct {
-	Account     string `json:"account,omitempty" doc:"Absent for the plan's subjects without an account"`
-	Allowed     int64  `json:"allowed" doc:"Under the rule as it is"`
-	WouldRefuse int64  `json:"would_refuse" doc:"How many of the allowed checks"`
-}
-
-// ShadowRule is what a shadow rule would have refused.
-type ShadowRule struct {
-	Rule         string            `json:"rule"`
-	WouldRefuse  int64             `json:"would_refuse"`
-	AccountCount int64             `json:"account_count" doc:"How many accounts it would have refused"`
-	Accounts     []ShadowedAccount `json:"accounts" doc:"The first of them, the most refused first"`
-	Since        time.Time         `json:"since" doc:"When the rule became as it is. Earlier checks do not count."`
-}
-
 // ShadowRule sums up what a rule of a plan would have refused in a span, and
 // lists up to so many accounts. Where the first release may have allowed checks
 // without tallying them, the account's usage stands in for their number.
-func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, listed int) (ShadowRule, error) {
-	summary := ShadowRule{Rule: run.Rule, Since: run.Since}
+func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, listed int) (model.ShadowRule, error) {
+	summary := model.ShadowRule{Rule: run.Rule, Since: run.Since}
 	versions, grain := slices.Collect(maps.Keys(run.Versions)), time.Duration(span.Grain)
-	accounts, err := collect(ctx, q, func(row pgx.CollectableRow) (a ShadowedAccount, err error) {
+	accounts, err := collect(ctx, q, func(row pgx.CollectableRow) (a model.ShadowedAccount, err error) {
 		err = row.Scan(&a.Account, &a.Allowed, &a.WouldRefuse, &summary.WouldRefuse, &summary.AccountCount)
 		return a, err
 	}, `

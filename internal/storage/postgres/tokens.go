@@ -16,9 +16,9 @@ func scanToken(row pgx.CollectableRow) (t model.Token, err error) {
 }
 
 // Tokens lists the tokens by name.
-func (q Queries) Tokens(ctx context.Context, page Page) ([]model.Token, error) {
+func (q Queries) Tokens(ctx context.Context, page model.Page) ([]model.Token, error) {
 	return collect(ctx, q, scanToken,
-		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+page.clause(), page.search().patterns())
+		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page), searchOf(page).patterns())
 }
 
 // Token returns the token of that name.

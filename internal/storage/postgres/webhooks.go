@@ -8,14 +8,6 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// WebhookSummary is a webhook with how its deliveries fare.
-type WebhookSummary struct {
-	model.Webhook
-	Pending int64 `json:"pending" doc:"How many deliveries wait"`
-	// Latest is nil until something has been sent.
-	Latest *model.Attempt `json:"latest_attempt,omitempty" doc:"The one that began last, of any delivery"`
-}
-
 const selectWebhooks = `
 	SELECT id, name, url, disabled, created_at,
 		(SELECT count(*) FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL),
@@ -23,15 +15,20 @@ const selectWebhooks = `
 			ORDER BY (attempts -> -1 ->> 'at') COLLATE "C" DESC, event_id DESC LIMIT 1)
 	FROM webhooks w `
 
+func scanWebhook(row pgx.CollectableRow) (w model.WebhookSummary, err error) {
+	err = row.Scan(&w.ID, &w.Name, &w.URL, &w.Disabled, &w.CreatedAt, &w.Pending, &w.Latest)
+	return w, err
+}
+
 // Webhooks lists the webhooks by name.
-func (q Queries) Webhooks(ctx context.Context, page Page) ([]WebhookSummary, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+page.clause(),
-		page.search().patterns())
+func (q Queries) Webhooks(ctx context.Context, page model.Page) ([]model.WebhookSummary, error) {
+	return collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page),
+		searchOf(page).patterns())
 }
 
 // Webhook returns the webhook of that name.
-func (q Queries) Webhook(ctx context.Context, name string) (WebhookSummary, error) {
-	webhooks, err := collect(ctx, q, pgx.RowToStructByPos[WebhookSummary], selectWebhooks+"WHERE lower(name) = $1", idOf(name))
+func (q Queries) Webhook(ctx context.Context, name string) (model.WebhookSummary, error) {
+	webhooks, err := collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) = $1", idOf(name))
 	return only(webhooks, err, model.KindWebhook, name)
 }
 

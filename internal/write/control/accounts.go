@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // CreateAccount creates an account, with any keys that the change lists.
@@ -51,7 +51,7 @@ func (c *Control) updateAccount(
 		}
 		var keys []model.Key
 		if len(change.Keys) > 0 {
-			if keys, err = d.tx.KeysOf(ctx, []int64{account.ID}, postgres.Page{}); err != nil {
+			if keys, err = d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{}); err != nil {
 				return err
 			}
 		}
@@ -82,7 +82,7 @@ func (d *draft) account(ctx context.Context, name string, expect Expect) (model.
 func (d *draft) checkNameFree(ctx context.Context, name string, ownID int64) error {
 	holders, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
 	if len(holders) > 0 && holders[0].ID != ownID {
-		return model.Refusal(model.ErrConflict, fmt.Sprintf("an account named %q exists", holders[0].Name))
+		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q exists", holders[0].Name))
 	}
 	return err
 }
@@ -98,8 +98,8 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 
 	if stored.ID == 0 {
 		account.ID, account.CreatedAt = d.tx.NewID(), d.now
-		account = d.saveAccount(model.Create, account, model.Diff(nil, account.Facts()))
-	} else if fields, changed := model.Compare(&stored, &account); changed {
+		account = d.saveAccount(model.Create, account, describe.Diff(nil, &account))
+	} else if fields, changed := describe.Compare(&stored, &account); changed {
 		account = d.saveAccount(model.Update, account, fields)
 	}
 	if len(problems) == 0 {
@@ -117,6 +117,6 @@ func (d *draft) saveAccount(action model.Action, account model.Account, fields [
 }
 
 func (d *draft) deleteAccount(account model.Account) {
-	d.recordOf(account.ID, model.Delete, model.KindAccount, account.Name, model.Diff(account.Facts(), nil))
+	d.recordOf(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
 	d.deletedAccounts = append(d.deletedAccounts, account.ID)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
@@ -55,9 +54,9 @@ func (c *Control) ApplyDemo(ctx context.Context, text []byte) (Outcome, error) {
 		if d.tx.Demo {
 			return false, nil
 		}
-		tokens, err := d.tx.Tokens(ctx, postgres.Page{Limit: 1})
+		tokens, err := d.tx.Tokens(ctx, model.Page{Limit: 1})
 		if len(d.plans) > 0 || len(tokens) > 0 {
-			return false, model.Refusal(model.ErrConflict, "the database holds other data; give the demo its own --data-dir or database")
+			return false, model.NewError(model.ErrConflict, "the database holds other data; give the demo its own --data-dir or database")
 		}
 		d.tx.Demo = true
 		return true, err

@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
@@ -27,8 +29,9 @@ type Control struct {
 	Checkpoints *checkpoint.Keeper
 	Now         func() time.Time
 	Log         *slog.Logger
-	// AllowPrivateWebhooks accepts URLs whose address is not public.
-	AllowPrivateWebhooks bool
+	Passwords   auth.Passwords
+	// CheckWebhookAddress returns an error for an address that webhooks may not reach.
+	CheckWebhookAddress func(netip.Addr) error
 }
 
 // Expect is what a writer last saw of the thing it changes, as in an If-Match
@@ -46,11 +49,11 @@ func (e Expect) check(kind model.Kind, revision int64) error {
 	}
 	switch {
 	case e == ExpectNew && revision != 0:
-		return model.Refusal(model.ErrConflict, "a "+string(kind)+" of this name exists")
+		return model.NewError(model.ErrConflict, "a "+string(kind)+" of this name exists")
 	case e == "", e == ExpectNew, slices.ContainsFunc(strings.Split(string(e), ","), matches):
 		return nil
 	}
-	return model.Refusal(model.ErrStale, "the "+string(kind)+" changed after your last read; read again and retry")
+	return model.NewError(model.ErrStale, "the "+string(kind)+" changed after your last read; read again and retry")
 }
 
 var errRollBack = errors.New("nothing to commit")

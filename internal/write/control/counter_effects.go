@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -105,7 +104,7 @@ func inherit(effect *model.CounterEffect, counter locatedCounter, earlier []loca
 // earlierVersions yields the versions before the one that was just saved, newest first.
 func (d *draft) earlierVersions(ctx context.Context, plan string) iter.Seq2[model.PlanVersion, error] {
 	return func(yield func(model.PlanVersion, error) bool) {
-		for page := (postgres.Page{Offset: 1, Limit: versionsPerRead}); ; page.Offset += page.Limit {
+		for page := (model.Page{Offset: 1, Limit: versionsPerRead}); ; page.Offset += page.Limit {
 			versions, err := d.tx.PlanVersions(ctx, plan, page)
 			if err != nil {
 				yield(model.PlanVersion{}, err)

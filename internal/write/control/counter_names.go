@@ -87,7 +87,7 @@ func (c *Control) ownersOf(ctx context.Context, list []Spending) (counterOwners,
 	}
 	owners := counterOwners{plans: map[string]model.PlanVersion{}, keyIDs: map[keyOfAccount]int64{}}
 	err := c.DB.Snapshot(ctx, func(q postgres.Queries) error {
-		plans, err := q.Plans(ctx, postgres.Page{})
+		plans, err := q.Plans(ctx, model.Page{})
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (c *Control) ownersOf(ctx context.Context, list []Spending) (counterOwners,
 			return err
 		}
 		owners.accounts = byFoldedName(accounts)
-		keys, err := q.KeysOf(ctx, owners.accountsWithKeysNamed(list), postgres.Page{})
+		keys, err := q.KeysOf(ctx, owners.accountsWithKeysNamed(list), model.Page{})
 		for _, key := range keys {
 			owners.keyIDs[keyOfAccount{key.AccountID, model.Fold(key.Name)}] = key.ID
 		}

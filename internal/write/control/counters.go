@@ -178,7 +178,7 @@ func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, exp
 			return err
 		}
 		if scope.AccountID != u.subject.Scope().AccountID {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
 		}
 		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.formerlyUsed), To: model.FormatAmount(u.Used)}
 		d.recordOf(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
@@ -198,7 +198,7 @@ func forEachUpdate(ctx context.Context, updates []counterUpdate, call func(conte
 func (c *Control) subjectOf(scope model.Scope) (catalog.Subject, error) {
 	subject, found := c.Catalog.ByScope(scope)
 	if !found {
-		return subject, model.Refusal(model.ErrUnavailable, "the configuration has not reached this instance yet; try again")
+		return subject, model.NewError(model.ErrUnavailable, "the configuration has not reached this instance yet; try again")
 	}
 	return subject, nil
 }

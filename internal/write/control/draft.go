@@ -65,7 +65,7 @@ type draft struct {
 }
 
 func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
-	plans, err := tx.Plans(ctx, postgres.Page{})
+	plans, err := tx.Plans(ctx, model.Page{})
 	d.tx, d.plans, d.broughtHashes = tx, map[string]model.PlanVersion{}, map[model.Hash]string{}
 	for _, plan := range plans {
 		d.plans[model.Fold(plan.Name)] = plan

@@ -26,7 +26,7 @@ type IdempotentRequest struct {
 
 var (
 	errKeyReused = model.Invalid("", "this Idempotency-Key was used for another path, query or body; use a new key for each request")
-	errErased    = model.Refusal(model.ErrNotFound, "this request was carried out before, but its answer was erased with an account that it mentioned")
+	errErased    = model.NewError(model.ErrNotFound, "this request was carried out before, but its answer was erased with an account that it mentioned")
 	errKeyTaken  = errors.New("a concurrent request with the same idempotency key committed first")
 )
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -83,7 +84,7 @@ func (d *draft) putKey(account *model.Account, stored model.Key, change model.Ke
 		return key, problems
 	}
 	if stored.ID != 0 {
-		if fields, changed := model.Compare(&stored, &key); changed {
+		if fields, changed := describe.Compare(&stored, &key); changed {
 			key = d.saveKey(model.Update, account, key, fields)
 		}
 		return key, nil
@@ -108,7 +109,7 @@ func (d *draft) putKey(account *model.Account, stored model.Key, change model.Ke
 		d.broughtHashes[key.Hash] = field
 	}
 	key.ID, key.AccountID, key.CreatedAt = d.tx.NewID(), account.ID, d.now
-	return d.saveKey(model.Create, account, key, model.Diff(nil, key.Facts())), problems.Err()
+	return d.saveKey(model.Create, account, key, describe.Diff(nil, &key)), problems.Err()
 }
 
 func (d *draft) revokeKey(account *model.Account, key model.Key) {

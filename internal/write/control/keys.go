@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 const maxOverlap = 366 * 24 * time.Hour
@@ -66,9 +66,9 @@ func (c *Control) RotateKey(
 		if err := d.tx.RetireSecret(ctx, &key); err != nil {
 			return err
 		}
-		before := key.Facts()
+		before := key
 		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
-		saved = d.saveKey(model.Rotate, account, key, model.Diff(before, key.Facts()))
+		saved = d.saveKey(model.Rotate, account, key, describe.Diff(&before, &key))
 		return checkNotRevoked(key)
 	})
 	return saved, secret, err
@@ -110,16 +110,16 @@ func (d *draft) checkSelfService(ctx context.Context, account *model.Account, ch
 	if !creating {
 		return nil
 	}
-	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, postgres.Page{})
+	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{})
 	if places := model.PlacesOf(account, d.planOf(account), keys, d.now); places.Full() {
-		return model.Refusal(model.ErrConflict, places.Explain())
+		return model.NewError(model.ErrConflict, describe.KeyLimit(places))
 	}
 	return err
 }
 
 func checkNotRevoked(key model.Key) error {
 	if !key.RevokedAt.IsZero() {
-		return model.Refusal(model.ErrConflict, fmt.Sprintf("the key %q is revoked; create another", key.Name))
+		return model.NewError(model.ErrConflict, fmt.Sprintf("the key %q is revoked; create another", key.Name))
 	}
 	return nil
 }
@@ -132,7 +132,7 @@ func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name stri
 	case err != nil:
 		return err
 	case holder.Status(d.now) == model.KeyRevoked:
-		return model.Refusal(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", holder.Name))
+		return model.NewError(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", holder.Name))
 	}
-	return model.Refusal(model.ErrConflict, fmt.Sprintf("a key named %q exists", holder.Name))
+	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q exists", holder.Name))
 }

@@ -48,7 +48,7 @@ func (d *draft) issue(ctx context.Context, link model.Link) error {
 			return err
 		}
 		if !admin {
-			return model.Refusal(model.ErrForbidden, d.actor.Name+" is no longer an admin")
+			return model.NewError(model.ErrForbidden, d.actor.Name+" is no longer an admin")
 		}
 	}
 	return d.tx.AddLink(ctx, link)

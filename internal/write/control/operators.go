@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -16,11 +17,11 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 			return err
 		}
 		if _, err := d.tx.Operator(ctx, operator.Email); err == nil {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("%s is an operator already", operator.Email))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("%s is an operator already", operator.Email))
 		} else if !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
-		d.record(model.Create, model.KindOperator, operator.Email, model.Diff(nil, operator.Facts()))
+		d.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
 		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
 			return err
 		}
@@ -38,7 +39,7 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 		if err := saved.Normalize(); err != nil {
 			return err
 		}
-		if fields, changed := model.Compare(&operator, &saved); changed {
+		if fields, changed := describe.Compare(&operator, &saved); changed {
 			d.record(model.Update, model.KindOperator, saved.Email, fields)
 		}
 		if _, err := d.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
@@ -52,7 +53,7 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 // DeleteOperator also ends the operator's sessions, and the links that they issued.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
 	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		d.record(model.Delete, model.KindOperator, operator.Email, model.Diff(operator.Facts(), nil))
+		d.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
 		return d.tx.DeleteOperator(ctx, operator.ID)
 	})
 }
@@ -69,7 +70,7 @@ func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email st
 		}
 		admins, err := d.tx.CountAdmins(ctx)
 		if err == nil && admins == 0 && operator.Role == model.RoleAdmin && operator.Joined {
-			return model.Refusal(model.ErrConflict, operator.Email+" is the only admin; another must join first")
+			return model.NewError(model.ErrConflict, operator.Email+" is the only admin; another must join first")
 		}
 		return err
 	})
@@ -91,7 +92,7 @@ func (c *Control) Join(ctx context.Context, secret, email, password string) (ope
 		} else if operator, err = d.tx.OperatorByID(ctx, link.OperatorID); err != nil {
 			return err
 		}
-		hash, err := model.HashPassword(password)
+		hash, err := c.Passwords.Hash(password)
 		if problems.Add("", err); len(problems) > 0 {
 			return problems
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -83,8 +84,8 @@ func (d *draft) putPlan(plan model.Plan) model.PlanVersion {
 	id := model.Fold(plan.Name)
 	former, existed := d.plans[id]
 	if !existed {
-		d.record(model.Create, model.KindPlan, plan.Name, model.Diff(nil, plan.Facts()))
-	} else if fields, changed := model.Compare(&former.Plan, &plan); changed {
+		d.record(model.Create, model.KindPlan, plan.Name, describe.Diff(nil, &plan))
+	} else if fields, changed := describe.Compare(&former.Plan, &plan); changed {
 		d.record(model.Update, model.KindPlan, plan.Name, fields)
 	} else {
 		return former
@@ -95,7 +96,7 @@ func (d *draft) putPlan(plan model.Plan) model.PlanVersion {
 }
 
 func (d *draft) deletePlan(plan model.Plan) {
-	d.record(model.Delete, model.KindPlan, plan.Name, model.Diff(plan.Facts(), nil))
+	d.record(model.Delete, model.KindPlan, plan.Name, describe.Diff(&plan, nil))
 	delete(d.plans, model.Fold(plan.Name))
 	d.deletedPlans = append(d.deletedPlans, plan.Name)
 }
@@ -150,7 +151,7 @@ func (d *draft) fitAccount(stored model.Account) {
 			d.Effects.OverridesRenamed++
 		}
 	}
-	if fields, changed := model.Compare(&stored, &account); changed {
+	if fields, changed := describe.Compare(&stored, &account); changed {
 		d.saveAccount(model.Update, account, fields)
 	}
 }
@@ -165,7 +166,7 @@ func (d *draft) deletePlans(ctx context.Context) error {
 	}
 	for _, name := range d.deletedPlans {
 		if count := accounts[model.Fold(name)]; count > 0 {
-			return model.Refusal(model.ErrConflict,
+			return model.NewError(model.ErrConflict,
 				fmt.Sprintf("the plan %q cannot be deleted while accounts are on it (%s); move them first", name, model.FormatAmount(count)))
 		}
 		if err := d.tx.DeletePlan(ctx, name); err != nil {

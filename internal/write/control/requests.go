@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // Ask files a customer's request. One for a plan, and one for each quota, can
@@ -19,23 +19,34 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 		if err := wish.Normalize(d.planOf(account), d.plans); err != nil {
 			return err
 		}
-		earlier, err := d.tx.Requests(ctx, account.ID, postgres.Page{Limit: model.MaxRules + 1})
+		earlier, err := d.tx.Requests(ctx, account.ID, model.Page{Limit: model.MaxRules + 1})
 		if err != nil {
 			return err
 		}
 		for _, other := range earlier {
 			if other.Status == model.Pending && other.Rule == wish.Rule {
-				return model.Refusal(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", other.Summary()))
+				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", describe.Upgrade(other.Wish)))
 			}
 		}
 		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
-		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: wish.Summary()}})
+		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(wish)}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
-		return d.tx.Raise(ctx, []model.Finding{request.Finding(account.ID)})
+		return d.tx.Raise(ctx, []model.Finding{requestEvent(&request, account.ID)})
 	})
 	return request, err
+}
+
+func requestEvent(r *model.Request, accountID int64) model.Finding {
+	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r.Wish), Request: &model.FiledWish{ID: r.ID, Wish: r.Wish}}
+	if r.Plan != "" {
+		data.Summary = "Asked for the plan " + r.Plan
+	}
+	return model.Finding{
+		Event:     model.Event{Type: model.RequestCreated, At: r.CreatedAt, Data: data},
+		AccountID: accountID, Topic: fmt.Sprint("request ", r.ID), Until: r.CreatedAt,
+	}
 }
 
 // GrantOptions say how a request is granted.
@@ -76,11 +87,11 @@ func (c *Control) decide(
 			return err
 		}
 		if currentPlan != "" && !strings.EqualFold(currentPlan, account.Plan) {
-			return model.Refusal(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
+			return model.NewError(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
 		}
 		request.Status, request.DecidedAt = status, d.now
 		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
-			[]model.FieldChange{{Field: request.Summary(), From: string(model.Pending), To: string(status)}})
+			[]model.FieldChange{{Field: describe.Upgrade(request.Wish), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
 			if err := c.carryOut(ctx, d, account, &request); err != nil {
 				return err

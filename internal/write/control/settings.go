@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/write/logo"
 )
 
 // UpdateSettings changes the settings that the change gives.
@@ -35,14 +37,17 @@ func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, ex
 	if err := expect.check(model.KindSettings, stored.Revision()); err != nil {
 		return stored, err
 	}
+	var problems model.Problems
 	saved, err := stored.Changed(change)
-	if err != nil {
-		return stored, err
+	problems.Add("", err)
+	problems.Add("logo", logo.Check(change.Logo.Value))
+	if len(problems) > 0 {
+		return stored, problems
 	}
-	if fields, changed := model.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
+	if fields, changed := describe.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
 		d.record(model.Update, model.KindSettings, "portal", fields)
 	}
-	if fields, changed := model.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
+	if fields, changed := describe.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
 		d.record(model.Update, model.KindSettings, "alerts", fields)
 	}
 	return saved, d.tx.SaveSettings(ctx, saved, change.Logo)

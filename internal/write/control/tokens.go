@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -15,9 +16,9 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 		}
 		added, err := d.tx.AddToken(ctx, token)
 		if err == nil && !added {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("a token named %q exists", token.Name))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q exists", token.Name))
 		}
-		d.record(model.Create, model.KindToken, token.Name, model.Diff(nil, token.Facts()))
+		d.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
 		return err
 	})
 	return token, secret, err
@@ -27,7 +28,7 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		token, err := d.tx.DeleteToken(ctx, name)
-		d.record(model.Delete, model.KindToken, token.Name, model.Diff(token.Facts(), nil))
+		d.record(model.Delete, model.KindToken, token.Name, describe.Diff(&token, nil))
 		return err
 	})
 	return err

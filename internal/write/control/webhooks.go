@@ -2,21 +2,23 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // CreateWebhook creates a webhook and returns its signing secret. It is sent the
 // events from now on.
 func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, url string) (webhook model.Webhook, secret string, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
-		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: d.now}, model.NewSigningSecret()
-		if err := webhook.Normalize(c.AllowPrivateWebhooks); err != nil {
+		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: d.now}, newSigningSecret()
+		if err := webhook.Normalize(c.CheckWebhookAddress); err != nil {
 			return err
 		}
-		others, err := d.tx.Webhooks(ctx, postgres.Page{})
+		others, err := d.tx.Webhooks(ctx, model.Page{})
 		if err != nil {
 			return err
 		}
@@ -25,9 +27,9 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 		}
 		added, err := d.tx.AddWebhook(ctx, webhook, secret)
 		if err == nil && !added {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("a webhook named %q exists", webhook.Name))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("a webhook named %q exists", webhook.Name))
 		}
-		d.record(model.Create, model.KindWebhook, webhook.Name, model.Diff(nil, webhook.Facts()))
+		d.record(model.Create, model.KindWebhook, webhook.Name, describe.Diff(nil, &webhook))
 		return err
 	})
 	return webhook, secret, err
@@ -39,10 +41,10 @@ func (c *Control) UpdateWebhook(
 	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Expect,
 ) (saved model.Webhook, err error) {
 	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, stored model.Webhook) error {
-		if saved, err = stored.Changed(change, c.AllowPrivateWebhooks); err != nil {
+		if saved, err = stored.Changed(change, c.CheckWebhookAddress); err != nil {
 			return err
 		}
-		fields, changed := model.Compare(&stored, &saved)
+		fields, changed := describe.Compare(&stored, &saved)
 		if !changed {
 			return nil
 		}
@@ -60,7 +62,7 @@ func (c *Control) UpdateWebhook(
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
 func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) error {
 	return c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) error {
-		d.record(model.Delete, model.KindWebhook, webhook.Name, model.Diff(webhook.Facts(), nil))
+		d.record(model.Delete, model.KindWebhook, webhook.Name, describe.Diff(&webhook, nil))
 		return d.tx.DeleteWebhook(ctx, webhook.ID)
 	})
 }
@@ -70,7 +72,7 @@ func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name str
 func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) (test model.Event, err error) {
 	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) (err error) {
 		if webhook.Disabled {
-			return model.Refusal(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
 		}
 		d.record(model.Test, model.KindWebhook, webhook.Name, nil)
 		test = model.Event{Type: model.WebhookTest, At: d.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
@@ -92,4 +94,11 @@ func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name stri
 		return edit(d, stored.Webhook)
 	})
 	return err
+}
+
+// newSigningSecret returns a secret in the form of Standard Webhooks.
+func newSigningSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return "whsec_" + base64.StdEncoding.EncodeToString(key)
 }

@@ -45,7 +45,13 @@ func apiBreaks(t *testing.T, released, current string) (breaks []string) {
 		require.NoError(t, err)
 		return &load.SpecInfo{Spec: spec}
 	}
-	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), parse(released), parse(current))
+	before, after := parse(released), parse(current)
+	for name := range before.Spec.Components.Schemas {
+		if after.Spec.Components.Schemas[name] == nil {
+			breaks = append(breaks, "the schema "+name+" is gone; if its Go type was renamed, add it to releasedSchemaNames in handlers/api")
+		}
+	}
+	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), before, after)
 	require.NoError(t, err)
 	config := checker.NewConfig(checker.GetAllChecks(), checker.WithSeverityLevels(severities))
 	english := checker.NewDefaultLocalizer()
@@ -64,7 +70,7 @@ func TestABreakOfTheAdminAPIIsDetected(t *testing.T) {
 		{"a renamed optional field of an answer", `"next_offset"`, `"next"`, "removed the optional property `next_offset`"},
 		{"a renamed parameter", `"name":"dry_run"`, `"name":"dry"`, "request parameter `dry_run`"},
 		{"a newly required field", `"required":["rule"]`, `"required":["rule","expires_at"]`, "`expires_at` became required"},
-		{"a renamed Go type", `Wish"`, `UpgradeRequest"`, ""},
+		{"a renamed schema", `Wish"`, `UpgradeRequest"`, "the schema Wish is gone"},
 		{"a new field", `"overlap_seconds":`, `"note":{"type":"string"},"overlap_seconds":`, ""},
 	} {
 		t.Run(change.name, func(t *testing.T) {

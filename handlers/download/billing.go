@@ -1,8 +1,6 @@
-package page
+package download
 
 import (
-	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,21 +12,17 @@ import (
 	"github.com/quotaline/quotaline/internal/read/report"
 )
 
-// BillingFile writes the billing export as "csv" or, by default, as "json".
-func BillingFile(billing report.Billing, format string) (file File, err error) {
-	switch format = model.Fold(strings.TrimSpace(format)); format {
+// Billing writes the billing export as "csv" or, by default, as "json".
+func Billing(billing report.Billing, format string) (File, error) {
+	name := "billing-" + string(billing.Period)
+	switch model.Fold(strings.TrimSpace(format)) {
 	case "csv":
-		var text bytes.Buffer
-		err = csv.NewWriter(&text).WriteAll(billingRows(billing.Lines))
-		file.ContentType, file.Body = csvType, text.Bytes()
+		return csvFile(name, billingRows(billing.Lines))
 	case "json", "":
-		format, file.ContentType = "json", "application/json"
-		file.Body, err = json.Marshal(billing)
-	default:
-		return file, model.Invalid("format", "must be json or csv")
+		body, err := json.Marshal(billing)
+		return File{ContentType: "application/json", Disposition: attachment(name + ".json"), Body: body}, err
 	}
-	file.Disposition = attachment("billing-" + string(billing.Period) + "." + format)
-	return file, err
+	return File{}, model.Invalid("format", "must be json or csv")
 }
 
 // billingRows gives each quota two columns, so that a line stays one row and

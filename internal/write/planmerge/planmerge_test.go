@@ -1,4 +1,4 @@
-package model_test
+package planmerge_test
 
 import (
 	"strings"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
+	"github.com/quotaline/quotaline/internal/write/planmerge"
 )
 
 func TestMergingPlans(t *testing.T) {
@@ -23,7 +24,7 @@ func TestMergingPlans(t *testing.T) {
 		base, theirs, mine, want string
 		renames                  model.Renames
 		formerNames              []string
-		conflicts                []model.Conflict
+		conflicts                []planmerge.Conflict
 	}{
 		"different rules": {
 			base: rules(a, b), theirs: rules("{name: a, limit: 10, window: 1m}", b), mine: rules(a, "{name: b, limit: 20, window: 1m}"),
@@ -36,18 +37,18 @@ func TestMergingPlans(t *testing.T) {
 		"the same field": {
 			base: rules(a), theirs: rules("{name: a, limit: 1000, window: 1h}"), mine: rules("{name: a, limit: 20, window: 1m}"),
 			want: rules("{name: a, limit: 20, window: 1h}"), formerNames: []string{"a"},
-			conflicts: []model.Conflict{{Field: "rule a, limit", Theirs: "1,000", Mine: "20"}},
+			conflicts: []planmerge.Conflict{{Field: "rule a, limit", Theirs: "1,000", Mine: "20"}},
 		},
 		"fields that do not go together": {
 			base: rules(a), theirs: rules("{name: a, limit: 1, window: 1m, algorithm: sliding_log}"), mine: rules("{name: a, limit: 20000, window: 1m}"),
 			want: rules("{name: a, limit: 20000, window: 1m}"), formerNames: []string{"a"},
-			conflicts: []model.Conflict{{
+			conflicts: []planmerge.Conflict{{
 				Field: "rule a", Theirs: "1 request a minute per key (sliding log)", Mine: "20,000 requests a minute per key (sliding window)",
 			}},
 		},
 		"the plan's own fields": {
 			base: "max_keys: 1", theirs: "max_keys: 2, listed: true", mine: "max_keys: 3, description: Mine",
-			want: "max_keys: 3, listed: true, description: Mine", conflicts: []model.Conflict{{Field: "max keys", Theirs: "2", Mine: "3"}},
+			want: "max_keys: 3, listed: true, description: Mine", conflicts: []planmerge.Conflict{{Field: "max keys", Theirs: "2", Mine: "3"}},
 		},
 		"additions and removals": {
 			base: rules(a, b, c), theirs: rules(b, c, d), mine: rules(a, c, e), want: rules(c, d, e), formerNames: []string{"c", "d", ""},
@@ -55,12 +56,12 @@ func TestMergingPlans(t *testing.T) {
 		"the same addition": {base: rules(a), theirs: rules(a, b), mine: rules(a, b), want: rules(a, b), formerNames: []string{"a", "b"}},
 		"I remove what they changed": {
 			base: rules(a, b), theirs: rules("{name: a, limit: 10, window: 1m}", b), mine: rules(b), want: rules(b), formerNames: []string{"b"},
-			conflicts: []model.Conflict{{Field: "rule a", Theirs: "10 requests a minute per key (sliding window)"}},
+			conflicts: []planmerge.Conflict{{Field: "rule a", Theirs: "10 requests a minute per key (sliding window)"}},
 		},
 		"I change what they removed": {
 			base: rules(a, b), theirs: rules(b), mine: rules("{name: a, limit: 10, window: 1m}", b),
 			want: rules("{name: a, limit: 10, window: 1m}", b), formerNames: []string{"", "b"},
-			conflicts: []model.Conflict{{Field: "rule a", Mine: "10 requests a minute per key (sliding window)"}},
+			conflicts: []planmerge.Conflict{{Field: "rule a", Mine: "10 requests a minute per key (sliding window)"}},
 		},
 		"I rename what they changed": {
 			base: rules(a), theirs: rules("{name: a, limit: 10, window: 1m}"), mine: rules("{name: new, limit: 1, window: 1m}"), renames: model.Renames{"a": "new"},
@@ -77,23 +78,23 @@ func TestMergingPlans(t *testing.T) {
 		"different renames": {
 			base: rules(a), theirs: rules("{name: one, limit: 1, window: 1m}"), mine: rules("{name: two, limit: 1, window: 1m}"), renames: model.Renames{"a": "two"},
 			want: rules("{name: two, limit: 1, window: 1m}"), formerNames: []string{"one"},
-			conflicts: []model.Conflict{{Field: "rule two, name", Theirs: "one", Mine: "two"}},
+			conflicts: []planmerge.Conflict{{Field: "rule two, name", Theirs: "one", Mine: "two"}},
 		},
 		"their order": {base: rules(a, b), theirs: rules(b, a), mine: rules(a, c, b), want: rules(b, a, c), formerNames: []string{"b", "a", ""}},
 		"my order":    {base: rules(a, b), theirs: rules(c, a, b), mine: rules(b, a), want: rules(c, b, a), formerNames: []string{"c", "b", "a"}},
 		"different orders": {
 			base: costs(x, y, z), theirs: costs(y, x, z), mine: costs(x, z, y), want: costs(x, z, y),
-			conflicts: []model.Conflict{{Field: "order of costs", Theirs: "route /y, route /x, route /z", Mine: "route /x, route /z, route /y"}},
+			conflicts: []planmerge.Conflict{{Field: "order of costs", Theirs: "route /y, route /x, route /z", Mine: "route /x, route /z, route /y"}},
 		},
 		"costs": {base: costs(x, y), theirs: costs(z, x, y), mine: costs(x, "{route: /y, cost: 9}"), want: costs(z, x, "{route: /y, cost: 9}")},
 		"two prices for a new route": {
 			base: costs(), theirs: costs(x), mine: costs("{route: /x, cost: 9}"), want: costs("{route: /x, cost: 9}"),
-			conflicts: []model.Conflict{{Field: "route /x", Theirs: "costs 1", Mine: "costs 9"}},
+			conflicts: []planmerge.Conflict{{Field: "route /x", Theirs: "costs 1", Mine: "costs 9"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			merge := model.MergePlans(planOf(t, test.base), planOf(t, test.theirs), planOf(t, test.mine), test.renames)
-			assert.Equal(t, model.Merge{Plan: *planOf(t, test.want), FormerNames: test.formerNames, Conflicts: test.conflicts}, merge)
+			merge := planmerge.Merge(planOf(t, test.base), planOf(t, test.theirs), planOf(t, test.mine), test.renames)
+			assert.Equal(t, planmerge.Result{Plan: *planOf(t, test.want), FormerNames: test.formerNames, Conflicts: test.conflicts}, merge)
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package model_test
+package alerts
 
 import (
 	"testing"
@@ -14,7 +14,7 @@ func TestDeliveriesThatFailTogetherAreRetriedApart(t *testing.T) {
 	retries := map[time.Time]bool{}
 	for range 100 {
 		var delivery model.Delivery
-		delivery.Record(model.Attempt{At: failedAt, Error: "refused"})
+		recordAttempt(&delivery, model.Attempt{At: failedAt, Error: "refused"})
 		assert.WithinRange(t, delivery.DueAt, failedAt.Add(5*time.Second), failedAt.Add(6*time.Second))
 		retries[delivery.DueAt] = true
 	}

@@ -1,4 +1,4 @@
-package model_test
+package describe_test
 
 import (
 	"testing"
@@ -6,10 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-func TestAConcurrencyRuleReadsAloud(t *testing.T) {
+func TestAConcurrencyRuleIsDescribedWithoutAWindow(t *testing.T) {
 	plan := model.Plan{
 		Name:  "team",
 		Rules: []model.Rule{{Name: "streams", Limit: 20, Algorithm: "concurrency", Per: "account"}, {Name: "one", Limit: 1, Algorithm: "Concurrency"}},
@@ -17,6 +18,6 @@ func TestAConcurrencyRuleReadsAloud(t *testing.T) {
 	}
 	require.NoError(t, plan.Normalize())
 	assert.Empty(t, plan.Rules[0].Window)
-	assert.Equal(t, "20 requests at once per account", plan.Sentence(&plan.Rules[0]))
-	assert.Equal(t, "1 request at once per key", plan.Sentence(&plan.Rules[1]))
+	assert.Equal(t, "20 requests at once per account", describe.Rule(&plan, &plan.Rules[0]))
+	assert.Equal(t, "1 request at once per key", describe.Rule(&plan, &plan.Rules[1]))
 }

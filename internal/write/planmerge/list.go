@@ -1,13 +1,15 @@
-package model
+package planmerge
 
 import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
 )
 
 // keyedList is a list whose items can be recognised in its other versions.
-type keyedList[T Rule | Cost] struct {
+type keyedList[T model.Rule | model.Cost] struct {
 	keys  []string
 	items map[string]T
 }
@@ -28,7 +30,7 @@ func (l *keyedList[T]) find(key string) *T {
 }
 
 // listMerger makes a three-way merge of a plan's rules or costs.
-type listMerger[T Rule | Cost] struct {
+type listMerger[T model.Rule | model.Cost] struct {
 	name            string
 	label, describe func(*T) string
 	valid           func(T) bool
@@ -93,7 +95,7 @@ func (m listMerger[T]) mergeOrder(base, theirs, mine keyedList[T]) (order []stri
 }
 
 // sameOrder reports whether the items that both lists have are in the same order.
-func sameOrder[T Rule | Cost](a, b keyedList[T]) bool {
+func sameOrder[T model.Rule | model.Cost](a, b keyedList[T]) bool {
 	shared := func(keys []string) []string {
 		return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return a.find(key) == nil || b.find(key) == nil })
 	}

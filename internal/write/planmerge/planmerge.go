@@ -1,15 +1,19 @@
-package model
+// Package planmerge combines two concurrent edits of a plan.
+package planmerge
 
 import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Merge is an edit of a plan, carried over to a version that was saved meanwhile.
-type Merge struct {
+// Result is an edit of a plan, carried over to a version that was saved meanwhile.
+type Result struct {
 	// Plan may be invalid, as when both sides added a rule of the same name.
-	Plan Plan
+	Plan model.Plan
 	// FormerNames has each rule's name in the version saved meanwhile, or "" if it is not there.
 	FormerNames []string
 	Conflicts   []Conflict
@@ -21,11 +25,11 @@ type Conflict struct {
 	Field, Theirs, Mine string
 }
 
-// MergePlans is a three-way merge of normalized plans: mine, with its renames, and
+// Merge is a three-way merge of normalized plans: mine, with its renames, and
 // theirs are both edits of base. It goes field by field, and in a conflict takes mine.
-func MergePlans(base, theirs, mine *Plan, renames Renames) Merge {
-	var m Merge
-	withoutLists := func(plan Plan) Plan {
+func Merge(base, theirs, mine *model.Plan, renames model.Renames) Result {
+	var m Result
+	withoutLists := func(plan model.Plan) model.Plan {
 		plan.Rules, plan.Costs = nil, nil
 		return plan
 	}
@@ -35,7 +39,7 @@ func MergePlans(base, theirs, mine *Plan, renames Renames) Merge {
 	return m
 }
 
-func (m *Merge) mergeRules(base, theirs, mine *Plan, renames Renames) {
+func (m *Result) mergeRules(base, theirs, mine *model.Plan, renames model.Renames) {
 	theirRenames := inferRenames(base, theirs)
 	for from, to := range renames { // both may have made the same one, along with other changes
 		removed := theirs.Rule(from) == nil && theirRenames.NewName(from) == from
@@ -45,11 +49,11 @@ func (m *Merge) mergeRules(base, theirs, mine *Plan, renames Renames) {
 		}
 	}
 	theirRules := keyRules(base, theirs, theirRenames)
-	rules, conflicts := listMerger[Rule]{
+	rules, conflicts := listMerger[model.Rule]{
 		name:     "rules",
-		label:    func(r *Rule) string { return "rule " + r.Name },
-		describe: mine.Describe,
-		valid:    func(r Rule) bool { return r.normalize() == nil },
+		label:    func(r *model.Rule) string { return "rule " + r.Name },
+		describe: func(r *model.Rule) string { return describe.RuleInFull(mine, r) },
+		valid:    func(r model.Rule) bool { return r.Normalize() == nil },
 	}.merge(keyRules(base, base, nil), theirRules, keyRules(base, mine, renames))
 	for _, key := range rules.keys {
 		m.Plan.Rules, m.FormerNames = append(m.Plan.Rules, rules.items[key]), append(m.FormerNames, theirRules.items[key].Name)
@@ -59,23 +63,23 @@ func (m *Merge) mergeRules(base, theirs, mine *Plan, renames Renames) {
 
 // keyRules knows a rule by its name in base. One that was added is known by all of its
 // fields, so that two of one name both stay unless they are the same.
-func keyRules(base, plan *Plan, renames Renames) (list keyedList[Rule]) {
+func keyRules(base, plan *model.Plan, renames model.Renames) (list keyedList[model.Rule]) {
 	for _, rule := range plan.Rules {
 		if former := base.Rule(renames.FormerName(rule.Name)); former != nil {
 			list.add(former.Name, rule)
 		} else {
-			list.add(rule.Name+": "+plan.Describe(&rule), rule)
+			list.add(rule.Name+": "+describe.RuleInFull(plan, &rule), rule)
 		}
 	}
 	return list
 }
 
-func (m *Merge) mergeCosts(base, theirs, mine *Plan) {
-	costs, conflicts := listMerger[Cost]{
+func (m *Result) mergeCosts(base, theirs, mine *model.Plan) {
+	costs, conflicts := listMerger[model.Cost]{
 		name:     "costs",
-		label:    func(c *Cost) string { return "route " + c.Route },
-		describe: func(c *Cost) string { return "costs " + FormatAmount(c.Cost) },
-		valid:    func(Cost) bool { return true },
+		label:    func(c *model.Cost) string { return "route " + c.Route },
+		describe: func(c *model.Cost) string { return "costs " + model.FormatAmount(c.Cost) },
+		valid:    func(model.Cost) bool { return true },
 	}.merge(keyCosts(base), keyCosts(theirs), keyCosts(mine))
 	for _, key := range costs.keys {
 		m.Plan.Costs = append(m.Plan.Costs, costs.items[key])
@@ -84,7 +88,7 @@ func (m *Merge) mergeCosts(base, theirs, mine *Plan) {
 }
 
 // keyCosts knows a cost by its route, and by how often that came before.
-func keyCosts(plan *Plan) (list keyedList[Cost]) {
+func keyCosts(plan *model.Plan) (list keyedList[model.Cost]) {
 	seen := map[string]int{}
 	for _, cost := range plan.Costs {
 		seen[cost.Route]++
@@ -94,7 +98,7 @@ func keyCosts(plan *Plan) (list keyedList[Cost]) {
 }
 
 // mergeFields finds the fields by reflection, so that a new one cannot be forgotten.
-func mergeFields[T Plan | Rule | Cost](prefix string, base, theirs, mine T) (merged T, conflicts []Conflict) {
+func mergeFields[T model.Plan | model.Rule | model.Cost](prefix string, base, theirs, mine T) (merged T, conflicts []Conflict) {
 	merged = mine
 	for field, result := range reflect.ValueOf(&merged).Elem().Fields() {
 		original, their := reflect.ValueOf(base).FieldByIndex(field.Index), reflect.ValueOf(theirs).FieldByIndex(field.Index)
@@ -116,11 +120,11 @@ func sameValue(a, b reflect.Value) bool {
 func valueText(field reflect.Value) string {
 	switch value := field.Interface().(type) {
 	case bool:
-		return yesOrBlank(value)
+		return describe.Flag(value)
 	case int64:
-		return FormatAmount(value)
+		return model.FormatAmount(value)
 	case *int64:
-		return optionalAmount(value)
+		return model.FormatOptionalAmount(value)
 	case []string:
 		return strings.Join(value, ", ")
 	default:

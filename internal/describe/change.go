@@ -1,24 +1,17 @@
-package model
+package describe
 
 import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
 )
 
-// AuditEntry is a change, with who made it and when.
-type AuditEntry struct {
-	ID    int64     `json:"id"`
-	At    time.Time `json:"at"`
-	Actor string    `json:"actor"`
-	Change
-	Summary string `json:"summary" doc:"What was done, for people. It reads between the actor and the name."`
-}
-
-// Description puts a change into words. It holds no names or values.
-type Description struct {
-	// Summary reads between the actor and the name, as in "suspended the account".
-	Summary string
+// Summary says what a change did. It contains no names or values.
+type Summary struct {
+	// Text goes between the actor and the name, as in "suspended the account".
+	Text string
 	// Keywords are further words that a person may search for.
 	Keywords string
 }
@@ -28,31 +21,31 @@ type verb struct {
 	phrase, keywords string
 }
 
-var actionVerbs = map[Action]verb{
-	Create: {"created", "new"},
-	Update: {"updated", "changed edited"},
-	Delete: {"deleted", "removed"},
-	Rotate: {"rotated", "rotation"},
-	Revoke: {"revoked", "revocation"},
-	Test:   {"tested", ""},
+var actionVerbs = map[model.Action]verb{
+	model.Create: {"created", "new"},
+	model.Update: {"updated", "changed edited"},
+	model.Delete: {"deleted", "removed"},
+	model.Rotate: {"rotated", "rotation"},
+	model.Revoke: {"revoked", "revocation"},
+	model.Test:   {"tested", ""},
 }
 
-// Describe words a change that was made at that time.
-func (c *Change) Describe(at time.Time) Description {
-	return c.describe(at, true)
+// Change summarizes a change that was made at the given time.
+func Change(c *model.Change, at time.Time) Summary {
+	return summarize(c, at, true)
 }
 
-// DescribeUnmarked words an entry of version 0.1.0, which does not mark top-ups.
-func (e *AuditEntry) DescribeUnmarked() Description {
-	return e.describe(e.At, false)
+// LegacyEntry summarizes an audit entry of the first release, which does not mark top-ups.
+func LegacyEntry(e *model.AuditEntry) Summary {
+	return summarize(&e.Change, e.At, false)
 }
 
-func (c *Change) describe(at time.Time, marksTopUps bool) Description {
+func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 	kind, verbs := c.Kind, []verb(nil)
 	switch {
-	case c.Kind == KindRequest:
-		kind, verbs = KindAccount, []verb{c.requestVerb()}
-	case c.Action == Update:
+	case c.Kind == model.KindRequest:
+		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
+	case c.Action == model.Update:
 		for _, field := range c.Fields {
 			if field.Field == "overrides" {
 				verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
@@ -68,12 +61,12 @@ func (c *Change) describe(at time.Time, marksTopUps bool) Description {
 	for i, v := range verbs {
 		phrases[i], keywords = v.phrase, append(keywords, v.keywords)
 	}
-	return Description{Summary: strings.Join(phrases, " and ") + " the " + string(kind), Keywords: strings.Join(keywords, " ")}
+	return Summary{Text: strings.Join(phrases, " and ") + " the " + string(kind), Keywords: strings.Join(keywords, " ")}
 }
 
-func (c *Change) requestVerb() verb {
+func requestVerb(c *model.Change) verb {
 	switch {
-	case c.Action == Create:
+	case c.Action == model.Create:
 		return verb{"made a request for", "requested asked"}
 	case len(c.Fields) == 0: // they were erased with the account
 		return verb{"decided a request of", ""}
@@ -82,37 +75,37 @@ func (c *Change) requestVerb() verb {
 }
 
 // fieldVerb names the changes of a field that are operations of their own.
-func fieldVerb(kind Kind, field FieldChange) (_ verb, named bool) {
+func fieldVerb(kind model.Kind, field model.FieldChange) (_ verb, named bool) {
 	isSet := field.To != ""
 	switch {
 	case field.Field == "name":
 		return verb{"renamed", ""}, true
-	case kind == KindAccount && field.Field == "plan":
+	case kind == model.KindAccount && field.Field == "plan":
 		return verb{"changed the plan of", "moved"}, true
-	case kind == KindAccount && field.Field == "suspended" && isSet:
+	case kind == model.KindAccount && field.Field == "suspended" && isSet:
 		return verb{"suspended", "suspensions"}, true
-	case kind == KindAccount && field.Field == "suspended":
+	case kind == model.KindAccount && field.Field == "suspended":
 		return verb{"lifted the suspension of", "suspensions resumed"}, true
-	case kind == KindKey && field.Field == "budget":
+	case kind == model.KindKey && field.Field == "budget":
 		return verb{"changed the budget of", "budgets"}, true
-	case kind == KindCounter:
+	case kind == model.KindCounter:
 		return verb{"set", "reset adjusted usage"}, true
-	case kind == KindOperator && field.Field == "role":
+	case kind == model.KindOperator && field.Field == "role":
 		return verb{"changed the role of", ""}, true
-	case kind == KindOperator && field.Field == "password":
+	case kind == model.KindOperator && field.Field == "password":
 		return verb{"set the password of", ""}, true
-	case kind == KindOperator && field.Field == "password link":
+	case kind == model.KindOperator && field.Field == "password link":
 		return verb{"issued a password link for", ""}, true
-	case kind == KindWebhook && field.Field == "disabled" && isSet:
+	case kind == model.KindWebhook && field.Field == "disabled" && isSet:
 		return verb{"disabled", ""}, true
-	case kind == KindWebhook && field.Field == "disabled":
+	case kind == model.KindWebhook && field.Field == "disabled":
 		return verb{"enabled", ""}, true
 	}
 	return verb{}, false
 }
 
-// overrideVerbs compares two lists of overrides, as [Account.Facts] writes them.
-func overrideVerbs(field FieldChange, at time.Time, marksTopUps bool) (verbs []verb) {
+// overrideVerbs compares two lists of overrides, as [auditFields] writes them.
+func overrideVerbs(field model.FieldChange, at time.Time, marksTopUps bool) (verbs []verb) {
 	before, after := loggedOverrides(field.From, at), loggedOverrides(field.To, at)
 	added, removed := without(after, before), without(before, after)
 	for _, sort := range []struct {
@@ -135,7 +128,7 @@ func overrideVerbs(field FieldChange, at time.Time, marksTopUps bool) (verbs []v
 	return verbs
 }
 
-// loggedOverride is what [Override.String] says of an override.
+// loggedOverride is what [model.Override.String] says of an override.
 type loggedOverride struct {
 	// terms leave out the rule, since an override stays the same one when its rule is renamed.
 	terms string
@@ -150,7 +143,7 @@ func loggedOverrides(text string, at time.Time) (active []loggedOverride) {
 		_, terms, _ := strings.Cut(item, " ")
 		unmarked, topUp := strings.CutSuffix(terms, " (top-up)")
 		_, until, expires := strings.Cut(unmarked, " until ")
-		if item != "" && !hasPassed(Override{ExpiresAt: Moment(until)}.Expiry(), at) {
+		if item != "" && !(model.Override{ExpiresAt: model.Moment(until)}).HasExpired(at) {
 			active = append(active, loggedOverride{terms: terms, topUp: topUp, likeTopUp: !topUp && expires && strings.HasPrefix(terms, "+")})
 		}
 	}

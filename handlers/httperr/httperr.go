@@ -1,4 +1,5 @@
-package page
+// Package httperr maps errors to HTTP statuses and messages, for the API and the pages alike.
+package httperr
 
 import (
 	"context"
@@ -19,7 +20,12 @@ var statuses = map[error]int{
 	model.ErrUnavailable: http.StatusServiceUnavailable,
 }
 
-// statusOf returns 0 for an error that was not written for the caller.
+// IsForCaller reports whether an error's message was written for the caller to read.
+func IsForCaller(err error) bool {
+	return statusOf(err) != 0
+}
+
+// statusOf returns 0 for an internal error.
 func statusOf(err error) int {
 	if _, invalid := errors.AsType[model.Problems](err); invalid {
 		return http.StatusUnprocessableEntity
@@ -46,15 +52,4 @@ func Explain(ctx context.Context, err error, log *slog.Logger) (status int, mess
 		status = http.StatusServiceUnavailable
 	}
 	return status, diagnosis.Message + "; the server's log has the details"
-}
-
-// explain is [Explain], but knows an outage of Postgres, which the log has already.
-func (s *Site) explain(ctx context.Context, err error) (status int, message string) {
-	if statusOf(err) == 0 {
-		diagnosis := report.Diagnose(ctx, err)
-		if diagnosis.PostgresDown || (diagnosis.Outage && s.Report.Health(ctx).Postgres == report.Down) {
-			return http.StatusServiceUnavailable, s.WithoutPostgres
-		}
-	}
-	return Explain(ctx, err, s.Log)
 }

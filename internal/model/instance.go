@@ -1,5 +1,22 @@
 package model
 
+import "time"
+
+// Instance is a process that has sent heartbeats. Postgres's clock times them.
+type Instance struct {
+	Name      string    `json:"name"`
+	StartedAt time.Time `json:"started_at"`
+	SeenAt    time.Time `json:"seen_at"`
+	Alive     bool      `json:"alive" doc:"Its heartbeat is not overdue"`
+	// Degraded counts since it started.
+	Degraded   int64      `json:"degraded" doc:"The checks that it has decided without Redis"`
+	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When it last did"`
+
+	Warnings []Warning `json:"warnings,omitempty"`
+	// ChecksPerSecond is nil for version 0.1.0.
+	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"Over the few seconds before its heartbeat"`
+}
+
 // WarningKind says what a [Warning] is about.
 type WarningKind string
 

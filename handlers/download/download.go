@@ -1,0 +1,37 @@
+// Package download builds the CSV and JSON files that the API and the pages offer.
+package download
+
+import (
+	"bytes"
+	"encoding/csv"
+	"mime"
+	"strings"
+)
+
+// CSV is the content type of a CSV file.
+const CSV = "text/csv; charset=utf-8"
+
+// File is a download.
+type File struct {
+	ContentType string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
+func csvFile(name string, rows [][]string) (File, error) {
+	var body bytes.Buffer
+	err := csv.NewWriter(&body).WriteAll(rows)
+	return File{ContentType: CSV, Disposition: attachment(name + ".csv"), Body: body.Bytes()}, err
+}
+
+func attachment(fileName string) string {
+	return mime.FormatMediaType("attachment", map[string]string{"filename": fileName})
+}
+
+// cell keeps a spreadsheet from running text as a formula.
+func cell(text string) string {
+	if strings.IndexAny(text, "=+-@\t\r") == 0 {
+		return "'" + text
+	}
+	return text
+}
