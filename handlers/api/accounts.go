@@ -76,8 +76,8 @@ func (h *Handler) registerAccounts() {
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
-			if in.Body.BillingAnchor.Given || in.Body.TimeZone.Given { // the latest checks may keep the change pending
-				if err := h.Report.Recorder.Freshen(ctx); err != nil {
+			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present { // the latest checks may keep the change pending
+				if err := h.Report.Recorder.FlushForRead(ctx); err != nil {
 					return nil, err
 				}
 			}

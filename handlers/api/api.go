@@ -50,7 +50,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[bool](config)
 	describeOptional[*int64](config)
 	describeOptional[[]int64](config)
-	describeOptional[model.Moment](config)
+	describeOptional[model.DateTime](config)
 	describeOptional[[]model.Override](config)
 
 	h.api, h.bodies = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config), newBodyBudget()
@@ -123,7 +123,7 @@ func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve 
 
 // Conditional makes a write depend on what its caller last read.
 type Conditional struct {
-	IfMatch control.Expect `header:"If-Match" doc:"An ETag; if it is no longer current, the answer is 412"`
+	IfMatch control.Precondition `header:"If-Match" doc:"An ETag; if it is no longer current, the answer is 412"`
 }
 
 type reply[Body any] struct {

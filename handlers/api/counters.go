@@ -38,7 +38,7 @@ type counterBody struct {
 }
 
 type countersBody struct {
-	Counters []control.Spending `json:"counters" nullable:"false" maxItems:"100000"`
+	Counters []control.CounterValue `json:"counters" nullable:"false" maxItems:"100000"`
 }
 
 type countersSet struct {

@@ -72,7 +72,7 @@ func (h *Handler) registerKeys() {
 	handle(h, admins, creation("POST /accounts/{account}/keys", "create-key", "Create a key"),
 		func(ctx context.Context, actor model.Actor, in *createKeyInput) (*tagged[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
-			return tag(keyWithSecret{h.Report.DescribeKey(key), secret}, key.Revision), err
+			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
@@ -84,7 +84,7 @@ func (h *Handler) registerKeys() {
 	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
 		func(ctx context.Context, actor model.Actor, in *updateKeyInput) (*tagged[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
-			return tag(h.Report.DescribeKey(key), key.Revision), err
+			return tag(h.Report.KeyWithStatus(key), key.Revision), err
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
@@ -93,7 +93,7 @@ func (h *Handler) registerKeys() {
 				in.Body = new(rotation)
 			}
 			key, secret, err := h.Control.RotateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body.OverlapSeconds, in.IfMatch)
-			return tag(keyWithSecret{h.Report.DescribeKey(key), secret}, key.Revision), err
+			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
 	handle(h, admins, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),

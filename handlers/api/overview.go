@@ -15,7 +15,7 @@ func (h *Handler) registerOverview() {
 		})
 
 	handle(h, viewers, operation("GET /try", "try-check", "Answer a check for a key by its name, and charge nothing"),
-		func(ctx context.Context, actor model.Actor, in *report.Trial) (*reply[report.Verdict], error) {
+		func(ctx context.Context, actor model.Actor, in *report.Trial) (*reply[report.TrialResult], error) {
 			return replyWith(h.Report.Try(ctx, actor, *in))
 		})
 

@@ -16,7 +16,7 @@ type portalLinkInput struct {
 type askInput struct {
 	AccountPath
 	Conditional
-	Body model.Wish
+	Body model.UpgradeRequest
 }
 
 type requestPath struct {
@@ -46,7 +46,7 @@ func (h *Handler) registerPortal() {
 
 	handle(h, admins, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
 		func(ctx context.Context, actor model.Actor, in *askInput) (*reply[model.Request], error) {
-			return replyWith(h.Control.Ask(ctx, actor, in.Account, in.Body, in.IfMatch))
+			return replyWith(h.Control.CreateRequest(ctx, actor, in.Account, in.Body, in.IfMatch))
 		})
 
 	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Have a pending request granted"),

@@ -11,8 +11,8 @@ import (
 
 // PeriodQuery selects a period.
 type PeriodQuery struct {
-	From model.Moment `query:"from" doc:"A date or timestamp; by default 24 hours before to"`
-	To   model.Moment `query:"to" doc:"A date or timestamp, not included; by default now"`
+	From model.DateTime `query:"from" doc:"A date or timestamp; by default 24 hours before to"`
+	To   model.DateTime `query:"to" doc:"A date or timestamp, not included; by default now"`
 }
 
 // UsageQuery selects a period, and whose live counters are read.

@@ -55,8 +55,8 @@ func (c console) accountFields(v *page.Visit) ([]ui.Field, error) {
 
 func accountChangeOf(form *ui.Form) model.AccountChange {
 	return model.AccountChange{
-		Name: form.Get("name"), DisplayName: model.Give(form.Get("display_name")), Plan: model.Give(form.Get("plan")),
-		TimeZone: model.Give(form.Get("time_zone")), BillingAnchor: model.Give(model.Moment(form.Get("billing_anchor"))),
+		Name: form.Get("name"), DisplayName: model.Present(form.Get("display_name")), Plan: model.Present(form.Get("plan")),
+		TimeZone: model.Present(form.Get("time_zone")), BillingAnchor: model.Present(model.DateTime(form.Get("billing_anchor"))),
 	}
 }
 
@@ -107,7 +107,7 @@ func askToConfirm(form *ui.Form, effects *model.Effects) error {
 }
 
 func (c console) setSuspended(v *page.Visit, suspended bool, message string) (page.Done, error) {
-	saved, _, err := c.Control.UpdateAccount(v, v.Actor, v.Param("account"), model.AccountChange{Suspended: model.Give(suspended)}, "")
+	saved, _, err := c.Control.UpdateAccount(v, v.Actor, v.Param("account"), model.AccountChange{Suspended: model.Present(suspended)}, "")
 	return page.Done{Next: consoleui.AccountURL(saved.Name), Message: message}, err
 }
 

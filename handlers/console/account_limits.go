@@ -35,7 +35,7 @@ func (c console) addOverride(v *page.Visit, subject report.Subject) (page.Task, 
 			{Name: "expires_at", Label: "Expires", Kind: ui.Day, Optional: true, Help: "At the start of this day, in " + account.TimeZone + "."},
 		}},
 		Run: func(form *ui.Form) (page.Done, error) {
-			override := model.Override{Rule: form.Get("rule"), Extra: new(form.Amount("amount")), ExpiresAt: model.Moment(form.Get("expires_at"))}
+			override := model.Override{Rule: form.Get("rule"), Extra: new(form.Amount("amount")), ExpiresAt: model.DateTime(form.Get("expires_at"))}
 			if form.Get("kind") == "limit" {
 				override.Limit, override.Extra = override.Extra, nil
 			}
@@ -64,8 +64,8 @@ func (c console) removeOverride(v *page.Visit) (page.Done, error) {
 		return page.Done{}, model.NewError(model.ErrStale, "that override has changed or gone meanwhile")
 	}
 	rule := account.Overrides[i].Rule
-	change := model.AccountChange{Overrides: model.Give(slices.Delete(account.Overrides, i, i+1))}
-	_, _, err = c.Control.UpdateAccount(v, v.Actor, account.Name, change, control.Expect(model.ETag(account.Revision)))
+	change := model.AccountChange{Overrides: model.Present(slices.Delete(account.Overrides, i, i+1))}
+	_, _, err = c.Control.UpdateAccount(v, v.Actor, account.Name, change, control.Precondition(model.ETag(account.Revision)))
 	return page.Done{Next: consoleui.AccountURL(account.Name), Message: "You removed an override of " + rule + "."}, err
 }
 

@@ -44,7 +44,7 @@ func (c console) showPlan(v *page.Visit) (templ.Component, error) {
 		return nil, err
 	}
 	v.URL = ui.RangeByDefault(v.URL, "7d") // an hour says too little to enforce a rule on
-	shadows, err := c.Report.PlanShadows(v, v.Actor, &plan.Plan, c.Report.Last(ui.RangeOf(v.URL).Length), shadowedAccounts)
+	shadows, err := c.Report.PlanShadows(v, v.Actor, &plan.Plan, c.Report.PeriodOfLast(ui.RangeOf(v.URL).Length), shadowedAccounts)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (f planForm) flat() *ui.Form {
 	for list, items := range f.lists {
 		for index, item := range items {
 			for name, value := range item {
-				values[model.Item(list, index)+"."+name] = value
+				values[model.ItemPath(list, index)+"."+name] = value
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func (f planForm) rearrange(action string) (focus string) {
 		index++
 	}
 	f.lists[list] = items
-	return model.Item(list, index) + map[string]string{"rules": ".limit", "costs": ".route"}[list]
+	return model.ItemPath(list, index) + map[string]string{"rules": ".limit", "costs": ".route"}[list]
 }
 
 func (f planForm) add(what string) (list string, items []url.Values) {
@@ -135,12 +135,12 @@ func (f planForm) asTyped() (model.Plan, model.Problems) {
 	for i, fields := range f.lists["rules"] {
 		rule, err := ruleOf(fields)
 		plan.Rules = append(plan.Rules, rule)
-		form.Problems.Add(model.Item("rules", i), err)
+		form.Problems.Add(model.ItemPath("rules", i), err)
 	}
 	for i, fields := range f.lists["costs"] {
 		cost := &ui.Form{Values: fields}
 		plan.Costs = append(plan.Costs, model.Cost{Route: cost.Get("route"), Cost: cost.Amount("cost")})
-		form.Problems.Add(model.Item("costs", i), cost.Problems.Err())
+		form.Problems.Add(model.ItemPath("costs", i), cost.Problems.Err())
 	}
 	return plan, form.Problems
 }

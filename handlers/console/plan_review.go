@@ -64,9 +64,9 @@ func (e *planEdit) isNew() bool {
 
 func (e *planEdit) options() control.PlanOptions {
 	if e.isNew() {
-		return control.PlanOptions{Expect: control.ExpectNew}
+		return control.PlanOptions{Expect: control.MustNotExist}
 	}
-	return control.PlanOptions{Expect: control.Expect(model.ETag(e.current.Revision)), Renames: e.form.renames()}
+	return control.PlanOptions{Expect: control.Precondition(model.ETag(e.current.Revision)), Renames: e.form.renames()}
 }
 
 // savePlan saves only what its sender has reviewed. If the plan or the overrides at

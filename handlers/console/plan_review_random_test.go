@@ -158,7 +158,7 @@ func (h *history) reviewRandomChange() (apptest.Response, map[string]string) {
 		for i, rule := range rules {
 			renames[rule["former_name"]] = rule["name"]
 			for name, value := range rule {
-				fields = append(fields, model.Item("rules", i)+"."+name, value)
+				fields = append(fields, model.ItemPath("rules", i)+"."+name, value)
 			}
 		}
 		if review := h.admin.Post(editorPage, fields...); review.Status != http.StatusUnprocessableEntity {

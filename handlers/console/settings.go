@@ -27,13 +27,13 @@ func (c console) editSettings(v *page.Visit) (page.Task, error) {
 		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: append(fields, seenLogo, page.Revision), Submit: "Save"},
 		Initial: url.Values{"product_name": {settings.ProductName}, seenLogo.Name: {settings.LogoHash}, page.Revision.Name: {model.ETag(settings.Revision())}},
 		Run: func(form *ui.Form) (page.Done, error) {
-			change := model.SettingsChange{ProductName: model.Give(form.Get("product_name"))}
+			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
 				if form.Has(seenLogo.Name) && form.Get(seenLogo.Name) != settings.LogoHash {
 					form.Set(seenLogo.Name, settings.LogoHash)
 					return page.Done{}, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
 				}
-				change.Logo = model.Give([]byte(logo))
+				change.Logo = model.Present([]byte(logo))
 			}
 			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))
 			return page.Done{Next: consoleui.Settings, Message: "The settings are saved."}, err
@@ -72,8 +72,8 @@ func readThresholds(form *ui.Form) model.AlertSettingsChange {
 	form.Problems.Add("quota_thresholds", err)
 	form.Set("refusal_percent", strings.TrimRight(form.Get("refusal_percent"), "% "))
 	return model.AlertSettingsChange{
-		QuotaThresholds: model.Give(thresholds),
-		RefusalPercent:  model.Give(new(form.Amount("refusal_percent"))),
-		RefusalMinutes:  model.Give(new(form.Amount("refusal_minutes"))),
+		QuotaThresholds: model.Present(thresholds),
+		RefusalPercent:  model.Present(new(form.Amount("refusal_percent"))),
+		RefusalMinutes:  model.Present(new(form.Amount("refusal_minutes"))),
 	}
 }

@@ -34,10 +34,10 @@ func (c console) join(v *page.Visit) (page.Task, error) {
 		task.Title, task.Intro, task.Fields = "Welcome", "Create the first operator. You can invite others later.", []ui.Field{emailField, password}
 	}
 	return page.Task{Task: task, Run: func(form *ui.Form) (page.Done, error) {
-		operator, err := c.Control.Join(v, v.Param("link"), form.Get("email"), form.Get("password"))
+		operator, err := c.Control.AcceptInvitation(v, v.Param("link"), form.Get("email"), form.Get("password"))
 		if err != nil {
 			return page.Done{}, err
 		}
-		return v.SignedIn(c.Auth.Admit(v, operator))
+		return v.SignedIn(c.Auth.StartSession(v, operator))
 	}}, err
 }

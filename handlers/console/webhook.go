@@ -77,7 +77,7 @@ func (c console) editWebhook(v *page.Visit) (page.Task, error) {
 			"url": {webhook.URL}, "disabled": {ui.CheckedText(webhook.Disabled)}, page.Revision.Name: {model.ETag(webhook.Revision())},
 		},
 		Run: func(form *ui.Form) (page.Done, error) {
-			change := model.WebhookChange{URL: model.Give(form.Get("url")), Disabled: model.Give(form.Checked("disabled"))}
+			change := model.WebhookChange{URL: model.Present(form.Get("url")), Disabled: model.Present(form.Checked("disabled"))}
 			_, err := c.Control.UpdateWebhook(v, v.Actor, webhook.Name, change, page.Expected(form))
 			return page.Done{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
 		},

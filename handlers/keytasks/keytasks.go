@@ -60,9 +60,9 @@ func fields(v *page.Visit, subject report.Subject) []ui.Field {
 }
 
 func changeOf(v *page.Visit, form *ui.Form) (model.KeyChange, error) {
-	change := model.KeyChange{Name: form.Get("name"), Budget: model.Give(form.OptionalAmount("budget"))}
+	change := model.KeyChange{Name: form.Get("name"), Budget: model.Present(form.OptionalAmount("budget"))}
 	if v.Admin() {
-		change.ExpiresAt = model.Give(model.Moment(form.Get("expires_at")))
+		change.ExpiresAt = model.Present(model.DateTime(form.Get("expires_at")))
 	}
 	return change, form.Problems.Err()
 }
@@ -73,7 +73,7 @@ func (t Tasks) create(v *page.Visit, account report.Subject) page.Task {
 		Unique: "name",
 		Run: func(form *ui.Form) (page.Done, error) {
 			if v.Admin() {
-				form.Problems.Add("expires_at", t.checkExpiry(model.Moment(form.Get("expires_at")), account))
+				form.Problems.Add("expires_at", t.checkExpiry(model.DateTime(form.Get("expires_at")), account))
 			}
 			change, err := changeOf(v, form)
 			if err != nil {
@@ -87,7 +87,7 @@ func (t Tasks) create(v *page.Visit, account report.Subject) page.Task {
 
 // checkExpiry keeps a form from presenting a secret that no longer works. The API
 // and config files accept such a key, since they may be copying one.
-func (t Tasks) checkExpiry(expiresAt model.Moment, account report.Subject) error {
+func (t Tasks) checkExpiry(expiresAt model.DateTime, account report.Subject) error {
 	expiry, err := expiresAt.In(account.Account().Calendar().Location)
 	if err == nil && !expiry.IsZero() && !expiry.After(t.Report.Now()) {
 		return errors.New("must be in the future")

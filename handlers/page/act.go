@@ -94,7 +94,7 @@ func (v *Visit) once(act func(*Visit) (Done, error)) (result, error) {
 		request.Secret += " " + v.cookie(sessionCookie)
 	}
 	stored, err := v.site.Control.Once(v, request, func(ctx context.Context) ([]byte, error) {
-		v.site.Control.Mention(ctx, cmp.Or(v.Param("account"), v.Actor.Owns.Account)) // even if the form changes nothing
+		v.site.Control.Mention(ctx, cmp.Or(v.Param("account"), v.Actor.ScopeName.Account)) // even if the form changes nothing
 		within := *v
 		within.Context = ctx
 		done, err := act(&within)

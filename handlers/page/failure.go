@@ -31,9 +31,9 @@ func (v *Visit) fail(err error) {
 	}
 	switch {
 	case errors.Is(err, errOtherOwner):
-		name := v.Actor.Owns.Account
-		if v.Actor.Owns.Key != "" {
-			name = "the key " + v.Actor.Owns.Key
+		name := v.Actor.ScopeName.Account
+		if v.Actor.ScopeName.Key != "" {
+			name = "the key " + v.Actor.ScopeName.Key
 		}
 		title, back = "This page is for another account or key", ui.Link{Label: "Go on as " + name, URL: v.site.Home}
 		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +

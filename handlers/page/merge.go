@@ -21,8 +21,8 @@ var baseField = ui.Field{Name: "base", Kind: ui.Hidden}
 var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
 // Expected returns what the sender of a form with [Revision] has seen.
-func Expected(form *ui.Form) control.Expect {
-	return control.Expect(form.Get(Revision.Name))
+func Expected(form *ui.Form) control.Precondition {
+	return control.Precondition(form.Get(Revision.Name))
 }
 
 func (t Task) merges() bool {

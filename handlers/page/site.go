@@ -111,7 +111,7 @@ func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 		return v, errSignedOut
 	}
 	v.Actor = actor
-	return v, cmp.Or(v.checkOwner(), r.guard(actor), r.site.Auth.Pace(ctx, actor, c.Request.Method))
+	return v, cmp.Or(v.checkOwner(), r.guard(actor), r.site.Auth.Throttle(ctx, actor, c.Request.Method))
 }
 
 // Get registers a handler that writes its own answer, unless it fails.

@@ -15,9 +15,9 @@ import (
 )
 
 // Enter registers the page of a one-use link.
-func (r Routes) Enter(purpose model.Purpose) {
+func (r Routes) Enter(purpose model.LinkPurpose) {
 	r.Page("/enter/:link", func(v *Visit) (templ.Component, error) { return ui.Enter(v.Frame), nil })
-	r.Act("/enter/:link", func(v *Visit) (Done, error) { return v.SignedIn(r.site.Auth.Enter(v, v.Param("link"), purpose)) })
+	r.Act("/enter/:link", func(v *Visit) (Done, error) { return v.SignedIn(r.site.Auth.RedeemLink(v, v.Param("link"), purpose)) })
 }
 
 // Task is a page that is one form.

@@ -8,6 +8,6 @@ import (
 )
 
 func (p portal) listEvents(v *page.Visit) (templ.Component, error) {
-	events, err := p.Report.Events(v, v.Actor, v.Actor.Owns.Account, v.Listing())
+	events, err := p.Report.Events(v, v.Actor, v.Actor.ScopeName.Account, v.Listing())
 	return page.ListOf(v, events, portalui.EventList).View, err
 }

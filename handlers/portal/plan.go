@@ -24,20 +24,20 @@ func (p portal) showPlans(v *page.Visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	offers, err := p.Report.Offers(v, account)
+	offers, err := p.Report.ListedPlans(v, account)
 	if err != nil {
 		return nil, err
 	}
 	requests, err := p.Report.Requests(v, v.Actor, account.Account().Name, model.Page{Limit: shownRequests})
-	return portalui.Plans{Frame: v.Frame, Current: account.PlanInForce(p.Report.Now()), Offers: offers, Requests: requests.Items}.Page(), err
+	return portalui.Plans{Frame: v.Frame, Current: account.EffectivePlan(p.Report.Now()), Offers: offers, Requests: requests.Items}.Page(), err
 }
 
-func (p portal) ask(v *page.Visit, form *ui.Form, wish model.Wish) (page.Done, error) {
+func (p portal) ask(v *page.Visit, form *ui.Form, wish model.UpgradeRequest) (page.Done, error) {
 	if err := form.Problems.Err(); err != nil {
 		return page.Done{}, err
 	}
 	wish.Message = form.Get(messageField.Name)
-	_, err := p.Control.Ask(v, v.Actor, v.Actor.Owns.Account, wish, "")
+	_, err := p.Control.CreateRequest(v, v.Actor, v.Actor.ScopeName.Account, wish, "")
 	return page.Done{Next: portalui.Plan, Message: "Your request is sent. The answer will show on this page."}, err
 }
 
@@ -46,7 +46,7 @@ func (p portal) askForPlan(v *page.Visit) (page.Task, error) {
 	if err != nil {
 		return page.Task{}, err
 	}
-	offers, err := p.Report.Offers(v, account)
+	offers, err := p.Report.ListedPlans(v, account)
 	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
 	for _, offer := range offers {
 		if offer.Name != account.Plan().Name && offer.UpgradeURL == "" {
@@ -56,7 +56,9 @@ func (p portal) askForPlan(v *page.Visit) (page.Task, error) {
 	return page.Task{
 		Task:    ui.Task{Title: "Ask for another plan", Trail: planTrail, Fields: []ui.Field{plan, messageField}, Submit: "Send the request"},
 		Initial: url.Values{"plan": {v.Query("plan")}},
-		Run:     func(form *ui.Form) (page.Done, error) { return p.ask(v, form, model.Wish{Plan: form.Get("plan")}) },
+		Run: func(form *ui.Form) (page.Done, error) {
+			return p.ask(v, form, model.UpgradeRequest{Plan: form.Get("plan")})
+		},
 	}, err
 }
 
@@ -65,7 +67,7 @@ func (p portal) askForMore(v *page.Visit) (page.Task, error) {
 	if err != nil {
 		return page.Task{}, err
 	}
-	quota, plan := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}, account.PlanInForce(p.Report.Now())
+	quota, plan := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}, account.EffectivePlan(p.Report.Now())
 	for _, rule := range plan.Rules {
 		if rule.IsQuota() {
 			quota.Options = append(quota.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + describe.Rule(plan, &rule)})
@@ -76,7 +78,7 @@ func (p portal) askForMore(v *page.Visit) (page.Task, error) {
 		Task:    ui.Task{Title: "Ask for more quota", Trail: planTrail, Fields: []ui.Field{quota, amount, messageField}, Submit: "Send the request"},
 		Initial: url.Values{"rule": {v.Query("rule")}},
 		Run: func(form *ui.Form) (page.Done, error) {
-			return p.ask(v, form, model.Wish{Rule: form.Get("rule"), Amount: form.Amount("amount")})
+			return p.ask(v, form, model.UpgradeRequest{Rule: form.Get("rule"), Amount: form.Amount("amount")})
 		},
 	}, nil
 }

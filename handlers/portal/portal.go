@@ -67,7 +67,7 @@ func (p portal) dress(v *page.Visit) error {
 	}
 	v.Who, v.Sections = "Read-only view of one key", []ui.Link{v.Section("Usage", portalui.Home)}
 	if v.Actor.Role == model.RoleCustomer {
-		v.Who = v.Actor.Owns.Account
+		v.Who = v.Actor.ScopeName.Account
 		v.Sections = append(v.Sections, v.Section("Keys", portalui.Keys, portalui.NewKey), v.Section("Plan", portalui.Plan, portalui.AskPlan, portalui.AskMore))
 		v.Sections = append(v.Sections, v.Section("Events", portalui.Events))
 	}
@@ -77,7 +77,7 @@ func (p portal) dress(v *page.Visit) error {
 
 // nameOf returns the session's own account or key, unless the path names a key.
 func nameOf(v *page.Visit) model.KeyName {
-	return model.KeyName{Account: v.Actor.Owns.Account, Key: cmp.Or(v.Param("key"), v.Actor.Owns.Key)}
+	return model.KeyName{Account: v.Actor.ScopeName.Account, Key: cmp.Or(v.Param("key"), v.Actor.ScopeName.Key)}
 }
 
 func (p portal) signIn(v *page.Visit) (page.Task, error) {
@@ -97,7 +97,7 @@ func (p portal) signIn(v *page.Visit) (page.Task, error) {
 // logo does not wait for Postgres if it has the version asked for, so that the page
 // about an outage has it too.
 func (p portal) logo(c *gin.Context) {
-	brand := p.Report.LastBrand()
+	brand := p.Report.CachedBrand()
 	if brand.LogoHash == "" || brand.LogoHash != c.Query("v") {
 		var err error
 		brand, err = p.Report.Brand(c.Request.Context())

@@ -28,6 +28,6 @@ func (p portal) listKeys(v *page.Visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	places, err := p.Report.KeyPlaces(v, account)
+	places, err := p.Report.KeyCount(v, account)
 	return portalui.KeyList(v.Frame, ui.ListingOf(v.URL, v.Listing(), keys), keys.Items, places), err
 }

@@ -11,7 +11,7 @@ import (
 // alert raises events and delivers them until ctx ends.
 func (s *Server) alert(ctx context.Context) {
 	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: s.report.Now, Log: s.env.Log}
-	courier := &alerts.Courier{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
+	courier := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
 	var jobs sync.WaitGroup
 	jobs.Go(func() { watcher.Run(ctx) })
 	jobs.Go(func() { courier.Run(ctx) })

@@ -37,7 +37,7 @@ type Server struct {
 	catalog     *catalog.Catalog
 	recorder    *usage.Recorder
 	limiter     *limiter.Limiter
-	checkpoints *checkpoint.Keeper
+	checkpoints *checkpoint.Manager
 	member      *fleet.Member
 	metrics     *metrics.Metrics
 	enforcer    *enforce.Enforcer
@@ -90,16 +90,16 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		now, options = s.env.Now, append(options, limiter.WithClock(s.env.Now))
 	}
 	s.recorder = usage.NewRecorder(s.db, log)
-	s.checkpoints = &checkpoint.Keeper{DB: s.db, Store: counters.losses, Now: now, Log: log}
-	s.limiter = limiter.New(counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Keep))...)
+	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: counters.losses, Now: now, Log: log}
+	s.limiter = limiter.New(counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
 	s.checkpoints.Limiter = s.limiter
-	attempts, err := auth.NewAttempts(s.limiter, now)
+	attempts, err := auth.NewSignInLimiter(s.limiter, now)
 	if err != nil {
 		return err
 	}
 	s.enforcer = &enforce.Enforcer{Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, Secret: secret, Now: now, Log: log}
 	s.auth = &auth.Auth{
-		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, Attempts: attempts, Passwords: s.env.Passwords, Now: now,
+		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: attempts, Passwords: s.env.Passwords, Now: now,
 	}
 	s.control = &control.Control{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,

@@ -14,7 +14,7 @@ const expiryInterval = 10 * time.Minute
 func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
-		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.KeepRankings, s.report.KeepBrand,
+		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
 		s.expire, s.sweep, s.describeAudit, s.alert, s.logWarnings,
 	}
 	if s.settings.Demo {
@@ -49,7 +49,7 @@ func (s *Server) measureJobs() {
 		return missed
 	})
 	s.metrics.Gauge("checkpoint_backlog_quotas", "Quotas whose latest spending waits for Postgres.", func() float64 {
-		return float64(s.checkpoints.Waiting())
+		return float64(s.checkpoints.Backlog())
 	})
 	s.metrics.Counter("checkpoint_dropped_total", "Copies of quotas that were not kept, since the backlog was full.", s.checkpoints.Dropped)
 	s.metrics.Gauge("fleet_size", "The instances among which this one divides limits.", func() float64 {

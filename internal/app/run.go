@@ -24,7 +24,7 @@ func (s *Server) Run(ctx context.Context) error {
 
 // flush comes in this order, since paying Redis makes checkpoints.
 func (s *Server) flush(ctx context.Context) error {
-	pending := s.checkpoints.HandOver(ctx)
+	pending := s.checkpoints.SavePending(ctx)
 	if err := s.limiter.Flush(ctx); err != nil { // only synced rules are left, which are approximate
 		s.env.Log.Warn("the latest local counts were not sent to Redis", "cause", err)
 	}

@@ -62,13 +62,13 @@ func (s *Server) openCounters(ctx context.Context, installation postgres.Install
 		s.onClose(server.Stop)
 		url = server.URL
 	}
-	store, err := redisstore.Open(url, redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithObserver(s.metrics.Called),
+	store, err := redisstore.Open(url, redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithObserver(s.metrics.ObserveRedisCall),
 		redisstore.WithPrefix(installation.RedisPrefix), redisstore.WithCheckpointSource(installation.Incarnation))
 	if err != nil {
 		return counters{}, fmt.Errorf("--redis-url: %w", err)
 	}
 	s.onClose(func() { _ = store.Close() }) // nothing is left to lose
-	s.metrics.Watch(store)
+	s.metrics.WatchRedis(store)
 	return counters{store, store, store.Ping, store.Forget}, s.inspect(ctx, store)
 }
 

@@ -16,8 +16,8 @@ func (s *Server) sweep(ctx context.Context) {
 		Do: func(ctx context.Context) error {
 			return s.db.Sweep(ctx, s.report.Now(), func(ids []int64) error { return s.forgetAccounts(ctx, ids) })
 		},
-		Pause:     func() time.Duration { return sweepInterval },
-		Complaint: "cannot sweep up after deleted accounts; it will be tried again",
+		Pause:        func() time.Duration { return sweepInterval },
+		ErrorMessage: "cannot sweep up after deleted accounts; it will be tried again",
 	}.Run(ctx, s.env.Log)
 }
 

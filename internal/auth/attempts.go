@@ -13,15 +13,15 @@ import (
 
 const perIdentity = "identity"
 
-// Attempts limits failures to sign in. Without Redis each instance counts alone, since
+// SignInLimiter limits failures to sign in. Without Redis each instance counts alone, since
 // operators need the console most when something is down.
-type Attempts struct {
+type SignInLimiter struct {
 	signIn, portal *limiter.Plan
 	shared, local  *limiter.Limiter
 }
 
-// NewAttempts counts in the limiter that enforces checks.
-func NewAttempts(shared *limiter.Limiter, now func() time.Time) (*Attempts, error) {
+// NewSignInLimiter counts in the limiter that enforces checks.
+func NewSignInLimiter(shared *limiter.Limiter, now func() time.Time) (*SignInLimiter, error) {
 	// No stored plan has a colon in its name.
 	signIn, err := limiter.NewPlan("quotaline:sign-in", []limiter.Rule{
 		{Name: perIdentity, Limit: 10, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
@@ -29,17 +29,17 @@ func NewAttempts(shared *limiter.Limiter, now func() time.Time) (*Attempts, erro
 	})
 	portal, portalErr := newPortalPlan()
 	local := limiter.New(memstore.New(), limiter.WithClock(now))
-	return &Attempts{signIn: signIn, portal: portal, shared: shared, local: local}, errors.Join(err, portalErr)
+	return &SignInLimiter{signIn: signIn, portal: portal, shared: shared, local: local}, errors.Join(err, portalErr)
 }
 
 // request hashes the identity, which may be a secret.
-func (a *Attempts) request(identity string, from netip.Addr) limiter.Request {
+func (a *SignInLimiter) request(identity string, from netip.Addr) limiter.Request {
 	return limiter.Request{Plan: a.signIn, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
 }
 
 // take counts an attempt before its outcome is known, so that attempts made at once
 // cannot pass the limit together. One that succeeds is then refunded.
-func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) (refund func(), _ error) {
+func (a *SignInLimiter) take(ctx context.Context, identity string, from netip.Addr) (refund func(), _ error) {
 	request, counts := a.request(identity, from), a.shared
 	request.Reserve = true
 	decision, err := counts.Check(ctx, request)
@@ -58,7 +58,7 @@ func (a *Attempts) take(ctx context.Context, identity string, from netip.Addr) (
 	}, nil
 }
 
-func (a *Attempts) forgive(ctx context.Context, identity string) {
+func (a *SignInLimiter) forgive(ctx context.Context, identity string) {
 	for _, counts := range []*limiter.Limiter{a.shared, a.local} {
 		_ = counts.Set(ctx, a.request(identity, netip.Addr{}), perIdentity, 0) // they run out by themselves
 	}

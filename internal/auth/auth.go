@@ -17,7 +17,7 @@ type Auth struct {
 	Now    func() time.Time
 	// AdminToken is the hash of --admin-token, which is stored nowhere else.
 	AdminToken model.Hash
-	Attempts   *Attempts
+	SignIns    *SignInLimiter
 	Passwords  Passwords
 }
 

@@ -20,10 +20,10 @@ func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed b
 	return link, true, a.DB.AddLink(ctx, link)
 }
 
-// Enter uses up a link to a demo or a portal, and returns the secret of a session.
-func (a *Auth) Enter(ctx context.Context, secret string, purpose model.Purpose) (session string, _ error) {
+// RedeemLink uses up a link to a demo or a portal, and returns the secret of a session.
+func (a *Auth) RedeemLink(ctx context.Context, secret string, purpose model.LinkPurpose) (session string, _ error) {
 	err := a.DB.Transaction(ctx, func(q postgres.Queries) error {
-		link, err := q.SpendLink(ctx, secret, a.Now(), purpose)
+		link, err := q.ConsumeLink(ctx, secret, a.Now(), purpose)
 		switch {
 		case err != nil:
 		case purpose == model.ForDemo:

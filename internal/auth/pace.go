@@ -17,15 +17,15 @@ func newPortalPlan() (*limiter.Plan, error) {
 	})
 }
 
-// Pace keeps one of the portal's visitors from filling the database or taking
+// Throttle keeps one of the portal's visitors from filling the database or taking
 // this instance's connections to it. A key's holders count apart from their
 // account's customer, who must be able to rotate a key that has leaked.
-func (a *Auth) Pace(ctx context.Context, actor model.Actor, method string) error {
+func (a *Auth) Throttle(ctx context.Context, actor model.Actor, method string) error {
 	if actor.Scope.AccountID == 0 {
 		return nil
 	}
 	visitor := limiter.Subject{User: fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID)}
-	decision, err := a.Attempts.local.Check(ctx, limiter.Request{Plan: a.Attempts.portal, Subject: visitor, Route: method + " /"})
+	decision, err := a.SignIns.local.Check(ctx, limiter.Request{Plan: a.SignIns.portal, Subject: visitor, Route: method + " /"})
 	if err != nil || decision.Allowed {
 		return err
 	}

@@ -23,7 +23,7 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	if err := model.CleanEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
 	}
-	refund, err := a.Attempts.take(ctx, email, from)
+	refund, err := a.SignIns.take(ctx, email, from)
 	if err != nil {
 		return "", err
 	}
@@ -35,25 +35,25 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 		return "", model.Invalid("", "the email address or the password is wrong")
 	}
 	refund()
-	return a.Admit(ctx, operator)
+	return a.StartSession(ctx, operator)
 }
 
-// Admit returns the secret of a new session for an operator who has proved who
+// StartSession returns the secret of a new session for an operator who has proved who
 // they are, and forgives their failed attempts.
-func (a *Auth) Admit(ctx context.Context, operator model.Operator) (session string, _ error) {
-	a.Attempts.forgive(ctx, operator.Email)
+func (a *Auth) StartSession(ctx context.Context, operator model.Operator) (session string, _ error) {
+	a.SignIns.forgive(ctx, operator.Email)
 	return a.open(ctx, postgres.Session{Role: operator.Role, OperatorID: operator.ID}, ConsoleLifetime)
 }
 
 // SignInWithKey returns the secret of a session that reads one key.
 func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr) (session string, _ error) {
 	secret = strings.TrimSpace(secret)
-	refund, err := a.Attempts.take(ctx, secret, from)
+	refund, err := a.SignIns.take(ctx, secret, from)
 	if err != nil {
 		return "", err
 	}
 	hash := model.HashOf(secret)
-	keys, err := a.DB.KeysHolding(ctx, []model.Hash{hash})
+	keys, err := a.DB.KeysBySecret(ctx, []model.Hash{hash})
 	if err != nil {
 		return "", err
 	}
@@ -62,7 +62,7 @@ func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr
 	}
 	refund()
 	holder := model.Actor{Scope: model.Scope{AccountID: keys[0].AccountID, KeyID: keys[0].ID}}
-	if err := a.Pace(ctx, holder, http.MethodPost); err != nil { // each session is a row
+	if err := a.Throttle(ctx, holder, http.MethodPost); err != nil { // each session is a row
 		return "", err
 	}
 	return a.open(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)

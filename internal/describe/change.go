@@ -143,7 +143,7 @@ func loggedOverrides(text string, at time.Time) (active []loggedOverride) {
 		_, terms, _ := strings.Cut(item, " ")
 		unmarked, topUp := strings.CutSuffix(terms, " (top-up)")
 		_, until, expires := strings.Cut(unmarked, " until ")
-		if item != "" && !(model.Override{ExpiresAt: model.Moment(until)}).HasExpired(at) {
+		if item != "" && !(model.Override{ExpiresAt: model.DateTime(until)}).HasExpired(at) {
 			active = append(active, loggedOverride{terms: terms, topUp: topUp, likeTopUp: !topUp && expires && strings.HasPrefix(terms, "+")})
 		}
 	}

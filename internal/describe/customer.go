@@ -7,7 +7,7 @@ import (
 )
 
 // Upgrade says in a few words what a customer requests.
-func Upgrade(request model.Wish) string {
+func Upgrade(request model.UpgradeRequest) string {
 	if request.Plan != "" {
 		return "Move to the plan " + request.Plan
 	}
@@ -15,9 +15,9 @@ func Upgrade(request model.Wish) string {
 }
 
 // KeyLimit says why a customer cannot create a key, and what to do instead.
-func KeyLimit(keys model.KeyPlaces) string {
+func KeyLimit(keys model.KeyCount) string {
 	text := "the plan allows " + model.FormatAmount(keys.Max) + " keys, and every place is taken"
-	if keys.Held > 0 {
+	if keys.StillCounted > 0 {
 		text += "; a revoked or expired key keeps its place until its limits have run out"
 	}
 	return text + "; to replace a secret, rotate its key instead"

@@ -131,7 +131,7 @@ func optionalTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return string(model.MomentOf(t))
+	return string(model.DateTimeOf(t))
 }
 
 func join[T any](items []T, separator string, format func(T) string) string {

@@ -15,7 +15,7 @@ type Account struct {
 	DisplayName   string     `json:"display_name,omitempty"`
 	Plan          string     `json:"plan"`
 	TimeZone      string     `json:"time_zone"`
-	BillingAnchor Moment     `json:"billing_anchor,omitempty"`
+	BillingAnchor DateTime   `json:"billing_anchor,omitempty"`
 	Suspended     bool       `json:"suspended"`
 	Overrides     []Override `json:"overrides,omitempty"`
 	CreatedAt     time.Time  `json:"created_at"`
@@ -29,15 +29,15 @@ type AccountChange struct {
 	DisplayName   Optional[string]     `json:"display_name,omitzero"`
 	Plan          Optional[string]     `json:"plan,omitzero"`
 	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA name; UTC by default"`
-	BillingAnchor Optional[Moment]     `json:"billing_anchor,omitzero" doc:"A date or timestamp whose day and time start each month"`
+	BillingAnchor Optional[DateTime]   `json:"billing_anchor,omitzero" doc:"A date or timestamp whose day and time start each month"`
 	Suspended     Optional[bool]       `json:"suspended,omitzero"`
 	Overrides     Optional[[]Override] `json:"overrides,omitzero" doc:"Replaces the whole list"`
 	Keys          []KeyChange          `json:"keys,omitempty" doc:"Creates or changes these keys, and keeps the others"`
 }
 
-// Changed returns the account after a change, checked against its plan. Plans
+// WithChange returns the account after a change, checked against its plan. Plans
 // are keyed by folded name. The error is [Problems].
-func (a Account) Changed(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
+func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
 	var problems Problems
 	formerPlan := a.Plan
 	a.Name = cmp.Or(change.Name, a.Name)
@@ -62,7 +62,7 @@ func (a Account) Changed(change AccountChange, plans map[string]PlanVersion, now
 		return a, problems
 	}
 	a.Plan = plan.Name
-	if change.Overrides.Given {
+	if change.Overrides.Present {
 		a.Overrides, err = cleanOverrides(change.Overrides.Value, &plan.Plan, zone, now)
 		problems.Add("", err)
 	} else {
@@ -81,10 +81,10 @@ func (a *Account) cleanAnchor(zone *time.Location) error {
 	case anchor.IsZero():
 		a.BillingAnchor = ""
 	case strings.Contains(string(a.BillingAnchor), ":"):
-		a.BillingAnchor = MomentOf(anchor)
+		a.BillingAnchor = DateTimeOf(anchor)
 	default:
 		date, _ := a.BillingAnchor.In(time.UTC) // in the zone, that midnight may not exist
-		a.BillingAnchor = Moment(date.Format(time.DateOnly))
+		a.BillingAnchor = DateTime(date.Format(time.DateOnly))
 	}
 	return nil
 }
@@ -115,9 +115,9 @@ func (a *Account) AsChange() AccountChange {
 	return AccountChange{
 		Name:          a.Name,
 		DisplayName:   Optional[string]{a.DisplayName, a.DisplayName != ""},
-		Plan:          Give(a.Plan),
-		TimeZone:      Give(a.TimeZone),
-		BillingAnchor: Optional[Moment]{a.BillingAnchor, a.BillingAnchor != ""},
+		Plan:          Present(a.Plan),
+		TimeZone:      Present(a.TimeZone),
+		BillingAnchor: Optional[DateTime]{a.BillingAnchor, a.BillingAnchor != ""},
 		Suspended:     Optional[bool]{a.Suspended, a.Suspended},
 		Overrides:     Optional[[]Override]{a.Overrides, len(a.Overrides) > 0},
 	}

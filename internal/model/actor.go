@@ -23,8 +23,8 @@ type Actor struct {
 	// Principal is zero for a customer, and for the server's own flags and commands.
 	Principal Principal
 	// Scope is the account of a customer, or the key of a key holder, and Owns its name.
-	Scope Scope
-	Owns  KeyName
+	Scope     Scope
+	ScopeName KeyName
 }
 
 // MayAdminister returns an error unless the actor may change anything.

@@ -38,9 +38,9 @@ func defaultAlertSettings() AlertSettings {
 func (s *AlertSettings) asChange() AlertSettingsChange {
 	defaults := defaultAlertSettings()
 	return AlertSettingsChange{
-		QuotaThresholds: giveIf(!slices.Equal(s.QuotaThresholds, defaults.QuotaThresholds), s.QuotaThresholds),
-		RefusalPercent:  giveIf(s.RefusalPercent != defaults.RefusalPercent, new(s.RefusalPercent)),
-		RefusalMinutes:  giveIf(s.RefusalMinutes != defaults.RefusalMinutes, new(s.RefusalMinutes)),
+		QuotaThresholds: presentIf(!slices.Equal(s.QuotaThresholds, defaults.QuotaThresholds), s.QuotaThresholds),
+		RefusalPercent:  presentIf(s.RefusalPercent != defaults.RefusalPercent, new(s.RefusalPercent)),
+		RefusalMinutes:  presentIf(s.RefusalMinutes != defaults.RefusalMinutes, new(s.RefusalMinutes)),
 	}
 }
 
@@ -76,7 +76,7 @@ func applyOr(change Optional[*int64], field *int64, byDefault int64) {
 	switch {
 	case change.Value != nil:
 		*field = *change.Value
-	case change.Given:
+	case change.Present:
 		*field = byDefault
 	}
 }

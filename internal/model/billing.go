@@ -57,8 +57,8 @@ func ParseBillingChoice(text string) (BillingChoice, error) {
 	return "", Invalid("period", "must be current, previous, or the month in which the periods start, such as 2026-03")
 }
 
-// Reach returns a stretch that holds the chosen periods and their neighbours.
-func (c BillingChoice) Reach(now time.Time) Period {
+// SearchRange returns a stretch that holds the chosen periods and their neighbours.
+func (c BillingChoice) SearchRange(now time.Time) Period {
 	around, err := time.Parse(monthLayout, string(c))
 	if err != nil {
 		around = now
@@ -66,11 +66,11 @@ func (c BillingChoice) Reach(now time.Time) Period {
 	return Period{Start: around.Add(-70 * day), End: around.Add(70 * day)}
 }
 
-// Pick returns an account's chosen periods, given those on record within
-// [BillingChoice.Reach]. A period without usage is included if the account
+// Select returns an account's chosen periods, given those on record within
+// [BillingChoice.SearchRange]. A period without usage is included if the account
 // existed in it. After a change of anchor, a month may have two periods or none,
 // but every period belongs to exactly one month.
-func (c BillingChoice) Pick(account *Account, recorded []BilledPeriod, now time.Time) (picked []BilledPeriod) {
+func (c BillingChoice) Select(account *Account, recorded []BilledPeriod, now time.Time) (picked []BilledPeriod) {
 	calendar := account.Calendar()
 	at := func(t time.Time) BilledPeriod { return periodAt(t, calendar, recorded) }
 	switch c {

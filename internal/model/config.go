@@ -44,7 +44,7 @@ func (c *AccountChange) checkAlone() (string, error) {
 }
 
 func (c *KeyChange) checkAlone() (string, error) {
-	if c.Name == "" && c.BroughtHash() != (Hash{}) { // a stored key is known by its secret too
+	if c.Name == "" && c.ImportedHash() != (Hash{}) { // a stored key is known by its secret too
 		return "", nil
 	}
 	var problems Problems

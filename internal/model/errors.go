@@ -122,7 +122,7 @@ func (ps Problems) Err() error {
 	return ps
 }
 
-// Item returns the path of a list's element.
-func Item(list string, index int) string {
+// ItemPath returns the path of a list's element.
+func ItemPath(list string, index int) string {
 	return fmt.Sprintf("%s[%d]", list, index)
 }

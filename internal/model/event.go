@@ -26,12 +26,12 @@ type Event struct {
 
 // EventData has the one of Quota, Refusals and Request that the type calls for.
 type EventData struct {
-	Account  string        `json:"account,omitempty"`
-	Key      string        `json:"key,omitempty"`
-	Summary  string        `json:"summary"`
-	Quota    *Crossing     `json:"quota,omitempty"`
-	Refusals *HighRefusals `json:"refusals,omitempty"`
-	Request  *FiledWish    `json:"request,omitempty"`
+	Account  string          `json:"account,omitempty"`
+	Key      string          `json:"key,omitempty"`
+	Summary  string          `json:"summary"`
+	Quota    *Crossing       `json:"quota,omitempty"`
+	Refusals *HighRefusals   `json:"refusals,omitempty"`
+	Request  *CreatedRequest `json:"request,omitempty"`
 }
 
 // Crossing is a quota that has reached a threshold.
@@ -50,20 +50,20 @@ type HighRefusals struct {
 	Tally
 }
 
-// FiledWish is a request as it was made.
-type FiledWish struct {
+// CreatedRequest is a request as it was made.
+type CreatedRequest struct {
 	ID int64 `json:"id"`
-	Wish
+	UpgradeRequest
 }
 
-// Finding is a state of affairs that deserves one event, however often it is
+// EventCandidate is a state of affairs that deserves one event, however often it is
 // found. An earlier event covers it if it has the same account and Topic, lasts
 // beyond Since, and has a Level of Mark or more. That event then lasts Until, and
 // rises to this Level.
-type Finding struct {
+type EventCandidate struct {
 	Event
-	AccountID    int64
-	Topic        string
-	Since, Until time.Time
-	Level, Mark  int64
+	AccountID       int64
+	Topic           string
+	Since, Until    time.Time
+	Level, MinLevel int64
 }

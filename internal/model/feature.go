@@ -57,7 +57,7 @@ func hasPartialPlaceholder(text string) bool {
 // Features returns those that the account uses.
 func (a *Account) Features() (used []Feature) {
 	for i, override := range a.Overrides {
-		if IsCovered(a.Overrides, i) {
+		if IsSuperseded(a.Overrides, i) {
 			used = append(used, stackedLimits)
 		}
 		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.mergesWith) {

@@ -26,7 +26,7 @@ func (w InputWarning) String() string {
 func (p *Plan) Warnings() (warnings []InputWarning) {
 	for i, rule := range p.Rules[:min(len(p.Rules), MaxRules)] {
 		if message := rule.windowWarning(); message != "" {
-			warnings = append(warnings, InputWarning{Field: Item("rules", i) + ".window", Message: message})
+			warnings = append(warnings, InputWarning{Field: ItemPath("rules", i) + ".window", Message: message})
 		}
 	}
 	return warnings

@@ -39,28 +39,28 @@ func (n KeyName) String() string {
 // KeyChange creates a key, or changes the fields that it gives. The secret is
 // read only on creation; without one, a secret is made.
 type KeyChange struct {
-	Name         string           `json:"name,omitempty"`
-	ExpiresAt    Optional[Moment] `json:"expires_at,omitzero"`
-	Budget       Optional[*int64] `json:"budget,omitzero" doc:"The key's own cap on cost per billing month"`
-	Secret       string           `json:"secret,omitempty" doc:"Brings an existing key"`
-	SecretSHA256 string           `json:"secret_sha256,omitempty" doc:"Brings an existing key by its hash, in hex"`
+	Name         string             `json:"name,omitempty"`
+	ExpiresAt    Optional[DateTime] `json:"expires_at,omitzero"`
+	Budget       Optional[*int64]   `json:"budget,omitzero" doc:"The key's own cap on cost per billing month"`
+	Secret       string             `json:"secret,omitempty" doc:"Brings an existing key"`
+	SecretSHA256 string             `json:"secret_sha256,omitempty" doc:"Brings an existing key by its hash, in hex"`
 }
 
-// Changed returns the key after a change and, if it made one, the secret. The
+// WithChange returns the key after a change and, if it made one, the secret. The
 // error is [Problems].
-func (k Key) Changed(change KeyChange, zone *time.Location) (_ Key, madeSecret string, _ error) {
+func (k Key) WithChange(change KeyChange, zone *time.Location) (_ Key, madeSecret string, _ error) {
 	var problems Problems
 	k.Name = cmp.Or(change.Name, k.Name)
 	change.Budget.applyTo(&k.Budget)
 	problems.Add("name", CleanName(&k.Name))
 	problems.Add("budget", checkOptionalAmount(k.Budget))
-	if change.ExpiresAt.Given {
+	if change.ExpiresAt.Present {
 		expiry, err := change.ExpiresAt.Value.In(zone)
 		k.ExpiresAt = expiry.UTC()
 		problems.Add("expires_at", err)
 	}
 
-	hash, hint, err := change.broughtSecret()
+	hash, hint, err := change.importedSecret()
 	problems.Add("", err)
 	switch {
 	case k.Hash != Hash{}:
@@ -72,13 +72,13 @@ func (k Key) Changed(change KeyChange, zone *time.Location) (_ Key, madeSecret s
 	return k, madeSecret, problems.Err()
 }
 
-// BroughtHash returns that of the secret which the change brings, or the zero Hash.
-func (c *KeyChange) BroughtHash() Hash {
-	hash, _, _ := c.broughtSecret() // Changed reports the error
+// ImportedHash returns that of the secret which the change brings, or the zero Hash.
+func (c *KeyChange) ImportedHash() Hash {
+	hash, _, _ := c.importedSecret() // Changed reports the error
 	return hash
 }
 
-func (c *KeyChange) broughtSecret() (hash Hash, hint string, _ error) {
+func (c *KeyChange) importedSecret() (hash Hash, hint string, _ error) {
 	var problems Problems
 	switch secret := strings.TrimSpace(c.Secret); {
 	case c.Secret != "" && c.SecretSHA256 != "":
@@ -120,7 +120,7 @@ func (k *Key) Status(now time.Time) KeyStatus {
 func (k *Key) AsChange(withHash bool) KeyChange {
 	change := KeyChange{Name: k.Name, Budget: Optional[*int64]{k.Budget, k.Budget != nil}}
 	if !k.ExpiresAt.IsZero() {
-		change.ExpiresAt = Give(MomentOf(k.ExpiresAt))
+		change.ExpiresAt = Present(DateTimeOf(k.ExpiresAt))
 	}
 	if withHash {
 		change.SecretSHA256 = k.Hash.String()

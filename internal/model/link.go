@@ -2,15 +2,15 @@ package model
 
 import "time"
 
-// Purpose is what a one-use link does.
-type Purpose string
+// LinkPurpose is what a one-use link does.
+type LinkPurpose string
 
 // The purposes.
 const (
-	ForFirstOperator Purpose = "first-operator" // creates an admin, while none has joined
-	ForPassword      Purpose = "password"       // sets an operator's password
-	ForDemo          Purpose = "demo"           // opens the console of a demo
-	ForPortal        Purpose = "portal"         // opens an account's portal
+	ForFirstOperator LinkPurpose = "first-operator" // creates an admin, while none has joined
+	ForPassword      LinkPurpose = "password"       // sets an operator's password
+	ForDemo          LinkPurpose = "demo"           // opens the console of a demo
+	ForPortal        LinkPurpose = "portal"         // opens an account's portal
 )
 
 // Principal identifies a stored operator or token. At most one field is set.
@@ -23,7 +23,7 @@ type Principal struct {
 type Link struct {
 	// Secret is known only when the link is made.
 	Secret     string
-	Purpose    Purpose
+	Purpose    LinkPurpose
 	OperatorID int64
 	AccountID  int64
 	ExpiresAt  time.Time
@@ -32,7 +32,7 @@ type Link struct {
 }
 
 // NewLink returns a link that lasts as long as its purpose needs.
-func NewLink(purpose Purpose, now time.Time) Link {
+func NewLink(purpose LinkPurpose, now time.Time) Link {
 	lifetime := 15 * time.Minute
 	if purpose == ForPassword || purpose == ForFirstOperator { // these wait for a person
 		lifetime = 3 * day
@@ -52,5 +52,5 @@ func (l Link) URL(base string) string {
 	}
 }
 
-// ErrLinkSpent is the error for a link that does not work, for whatever reason.
-var ErrLinkSpent = NewError(ErrNotFound, "this link has been used or has expired; ask for a new one")
+// ErrLinkInvalid is the error for a link that does not work, for whatever reason.
+var ErrLinkInvalid = NewError(ErrNotFound, "this link has been used or has expired; ask for a new one")

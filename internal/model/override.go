@@ -11,11 +11,11 @@ const maxOverrides = 128
 
 // Override changes one rule for one account.
 type Override struct {
-	Rule      string `json:"rule"`
-	Limit     *int64 `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes. Of several, the first to expire applies."`
-	Extra     *int64 `json:"extra,omitempty" doc:"Is added to the limit"`
-	ExpiresAt Moment `json:"expires_at,omitempty"`
-	TopUp     bool   `json:"top_up,omitempty" doc:"It was granted as a top-up, which a config file keeps unless it prunes"`
+	Rule      string   `json:"rule"`
+	Limit     *int64   `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes. Of several, the first to expire applies."`
+	Extra     *int64   `json:"extra,omitempty" doc:"Is added to the limit"`
+	ExpiresAt DateTime `json:"expires_at,omitempty"`
+	TopUp     bool     `json:"top_up,omitempty" doc:"It was granted as a top-up, which a config file keeps unless it prunes"`
 }
 
 // Expiry returns when a stored override ends, or the zero time.
@@ -73,12 +73,12 @@ func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.
 		limited   = uniqueNames{}
 	)
 	for i, override := range given {
-		problems.Add(Item("overrides", i), override.Normalize(plan, zone))
+		problems.Add(ItemPath("overrides", i), override.Normalize(plan, zone))
 		if override.HasExpired(now) {
 			continue
 		}
 		if override.Limit != nil && limited.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
-			problems.Add(Item("overrides", i)+".limit",
+			problems.Add(ItemPath("overrides", i)+".limit",
 				fmt.Errorf("the rule %q already has an override with a limit and the same expires_at", override.Rule))
 		}
 		overrides = append(overrides, override)
@@ -103,13 +103,13 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	expiry, err := o.ExpiresAt.In(zone)
 	problems.Add("expires_at", err)
 	if o.ExpiresAt = ""; !expiry.IsZero() {
-		o.ExpiresAt = MomentOf(expiry)
+		o.ExpiresAt = DateTimeOf(expiry)
 	}
 	return problems.Err()
 }
 
-// FitOverrides returns the overrides that an account keeps under a new version of its plan.
-func FitOverrides(stored []Override, plan *Plan, renames Renames, now time.Time) []Override {
+// MigrateOverrides returns the overrides that an account keeps under a new version of its plan.
+func MigrateOverrides(stored []Override, plan *Plan, renames Renames, now time.Time) []Override {
 	return keptOverrides(renames.Apply(stored), plan, false, now)
 }
 

@@ -15,21 +15,21 @@ type OverrideLoss struct {
 	AccountID int64 `json:"-"`
 }
 
-// Limits are an account's active overrides, and the plan that they apply to.
-type Limits struct {
+// AccountLimits are an account's active overrides, and the plan that they apply to.
+type AccountLimits struct {
 	Plan      *Plan
 	Overrides []Override
 }
 
 // OverrideLosses compares an account's limits before and after a change. It knows
 // nothing of why an override goes, and so cannot disagree with the code that does.
-func OverrideLosses(account *Account, before, after Limits, renames Renames) (losses []OverrideLoss) {
+func OverrideLosses(account *Account, before, after AccountLimits, renames Renames) (losses []OverrideLoss) {
 	for i, successor := range successors(renames.Apply(before.Overrides), after.Overrides) {
 		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i]}
 		if successor >= 0 {
-			loss.CutTo = new(after.worth(successor))
+			loss.CutTo = new(after.effectiveAmount(successor))
 		}
-		if loss.CutTo == nil || *loss.CutTo < before.worth(i) {
+		if loss.CutTo == nil || *loss.CutTo < before.effectiveAmount(i) {
 			losses = append(losses, loss)
 		}
 	}
@@ -65,9 +65,9 @@ func (o Override) amount() int64 {
 	return *cmp.Or(o.Limit, o.Extra)
 }
 
-// worth returns the limit that an override sets, or what an extra adds. That is less
+// effectiveAmount returns the limit that an override sets, or what an extra adds. That is less
 // than its amount once the rule has reached the highest limit of its algorithm.
-func (l Limits) worth(index int) int64 {
+func (l AccountLimits) effectiveAmount(index int) int64 {
 	override := l.Overrides[index]
 	rule := l.Plan.Rule(override.Rule)
 	if override.Limit != nil || rule == nil {

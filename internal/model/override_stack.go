@@ -18,9 +18,9 @@ func WithOverride(overrides []Override, added Override, now time.Time) []Overrid
 	return mergeIfFull(append(list, added))
 }
 
-// IsCovered reports whether the active override at an index is a limit that waits
+// IsSuperseded reports whether the active override at an index is a limit that waits
 // for a shorter one to expire.
-func IsCovered(active []Override, index int) bool {
+func IsSuperseded(active []Override, index int) bool {
 	return slices.ContainsFunc(active[index+1:], active[index].competesWith)
 }
 

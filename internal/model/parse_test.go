@@ -46,16 +46,16 @@ func TestWindowsAsPeopleTypeThem(t *testing.T) {
 func TestMomentsAsPeopleTypeThem(t *testing.T) {
 	berlin, err := model.LoadZone(" europe/berlin ")
 	require.NoError(t, err)
-	for moment, want := range map[model.Moment]model.Moment{
+	for moment, want := range map[model.DateTime]model.DateTime{
 		"2026-01-31": "2026-01-30T23:00:00Z", "2026/1/31": "2026-01-30T23:00:00Z", "31.01.2026": "2026-01-30T23:00:00Z",
 		"31 Jan 2026": "2026-01-30T23:00:00Z", "August 1, 2026": "2026-07-31T22:00:00Z", "2026-01-31T14:30": "2026-01-31T13:30:00Z",
 		"2026-01-31 14:30:05 UTC": "2026-01-31T14:30:05Z", "2026-01-31t14:30:05.25-05:00": "2026-01-31T19:30:05Z",
 	} {
 		got, err := moment.In(berlin)
 		require.NoError(t, err, moment)
-		assert.Equal(t, want, model.MomentOf(got), moment)
+		assert.Equal(t, want, model.DateTimeOf(got), moment)
 	}
-	for _, moment := range []model.Moment{"01/02/2026", "2026-02-30", "tomorrow", "0001-01-01"} {
+	for _, moment := range []model.DateTime{"01/02/2026", "2026-02-30", "tomorrow", "0001-01-01"} {
 		_, err := moment.In(berlin)
 		assert.Error(t, err, moment)
 	}
@@ -70,8 +70,8 @@ func TestZonesThatDependOnTheMachineAreRefused(t *testing.T) {
 
 func TestAnAnchorOnADayWithoutMidnight(t *testing.T) {
 	plans := map[string]model.PlanVersion{"p": {Plan: model.Plan{Name: "p"}}}
-	account, err := model.Account{Name: "a", Plan: "p"}.Changed(model.AccountChange{
-		TimeZone: model.Give("America/Santiago"), BillingAnchor: model.Give[model.Moment]("2026-09-06"),
+	account, err := model.Account{Name: "a", Plan: "p"}.WithChange(model.AccountChange{
+		TimeZone: model.Present("America/Santiago"), BillingAnchor: model.Present[model.DateTime]("2026-09-06"),
 	}, plans, time.Time{})
 	require.NoError(t, err)
 

@@ -78,11 +78,11 @@ func (p *Plan) Normalize() error {
 	p.Rules, p.Costs = append([]Rule(nil), p.Rules...), append([]Cost(nil), p.Costs...)
 	names := uniqueNames{}
 	for i := range p.Rules {
-		problems.Add(Item("rules", i), p.Rules[i].Normalize())
-		problems.Add(Item("rules", i)+".name", names.add(p.Rules[i].Name))
+		problems.Add(ItemPath("rules", i), p.Rules[i].Normalize())
+		problems.Add(ItemPath("rules", i)+".name", names.add(p.Rules[i].Name))
 	}
 	for i := range p.Costs {
-		problems.Add(Item("costs", i)+".route", CleanText(&p.Costs[i].Route, maxRouteLength))
+		problems.Add(ItemPath("costs", i)+".route", CleanText(&p.Costs[i].Route, maxRouteLength))
 	}
 	if len(problems) == 0 {
 		_, err := p.Compile(nil, nil)

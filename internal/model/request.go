@@ -17,9 +17,9 @@ const (
 	Declined RequestStatus = "declined"
 )
 
-// Wish is what a customer asks for: another plan, or an amount more of a quota
+// UpgradeRequest is what a customer asks for: another plan, or an amount more of a quota
 // for the current period.
-type Wish struct {
+type UpgradeRequest struct {
 	Plan    string `json:"plan,omitempty"`
 	Rule    string `json:"rule,omitempty"`
 	Amount  int64  `json:"amount,omitempty"`
@@ -30,7 +30,7 @@ type Wish struct {
 type Request struct {
 	ID      int64  `json:"id"`
 	Account string `json:"account"`
-	Wish
+	UpgradeRequest
 	Status    RequestStatus `json:"status" enum:"pending,granted,declined"`
 	CreatedAt time.Time     `json:"created_at"`
 	DecidedAt time.Time     `json:"decided_at,omitzero"`
@@ -47,8 +47,8 @@ func (r *Request) CheckPending() error {
 	return nil
 }
 
-// HasMoved reports whether the account is known to have changed plans since it asked.
-func (r *Request) HasMoved() bool {
+// PlanChanged reports whether the account is known to have changed plans since it asked.
+func (r *Request) PlanChanged() bool {
 	return r.FromPlan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan)
 }
 
@@ -59,7 +59,7 @@ func (r *Request) NeedsConfirmation() bool {
 
 // Normalize checks a wish of an account on the current plan. Plans are keyed by
 // folded name. The error is [Problems].
-func (w *Wish) Normalize(current *Plan, plans map[string]PlanVersion) error {
+func (w *UpgradeRequest) Normalize(current *Plan, plans map[string]PlanVersion) error {
 	var problems Problems
 	problems.Add("message", CleanText(&w.Message, 1000))
 	if w.Plan == "" {
@@ -79,7 +79,7 @@ func (w *Wish) Normalize(current *Plan, plans map[string]PlanVersion) error {
 	return problems.Err()
 }
 
-func (w *Wish) normalizeTopUp(plan *Plan) error {
+func (w *UpgradeRequest) normalizeTopUp(plan *Plan) error {
 	quota, err := plan.Quota(w.Rule, w.Amount)
 	if err == nil {
 		w.Rule = quota.Name

@@ -73,7 +73,7 @@ func (r *Rule) Normalize() error {
 	}
 	r.Routes = append([]string(nil), r.Routes...)
 	for i := range r.Routes {
-		problems.Add(Item("routes", i), CleanText(&r.Routes[i], maxRouteLength))
+		problems.Add(ItemPath("routes", i), CleanText(&r.Routes[i], maxRouteLength))
 	}
 	rule, err := r.limiterRule()
 	if problems.Add("", err); len(problems) > 0 {

@@ -19,15 +19,15 @@ type SettingsChange struct {
 	AlertSettingsChange
 }
 
-// Changed returns the settings after a change. It does not validate the logo's image.
+// WithChange returns the settings after a change. It does not validate the logo's image.
 // The error is [Problems].
-func (s Settings) Changed(change SettingsChange) (Settings, error) {
+func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	var problems Problems
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
 	problems.Add("", s.apply(change.AlertSettingsChange))
 	switch logo := change.Logo.Value; {
-	case !change.Logo.Given:
+	case !change.Logo.Present:
 	case len(logo) == 0:
 		s.LogoHash = ""
 	default:
@@ -39,8 +39,8 @@ func (s Settings) Changed(change SettingsChange) (Settings, error) {
 // AsChange returns the change that gives the settings which are not at their defaults.
 func (s *Settings) AsChange(logo []byte) SettingsChange {
 	return SettingsChange{
-		ProductName:         giveIf(s.ProductName != "", s.ProductName),
-		Logo:                giveIf(len(logo) > 0, logo),
+		ProductName:         presentIf(s.ProductName != "", s.ProductName),
+		Logo:                presentIf(len(logo) > 0, logo),
 		AlertSettingsChange: s.asChange(),
 	}
 }
@@ -50,8 +50,8 @@ func (s *Settings) Revision() int64 {
 	return fingerprint(s)
 }
 
-// Progress is how far an installation has come on the way to its first check.
-type Progress struct {
+// SetupProgress is how far an installation has come on the way to its first check.
+type SetupProgress struct {
 	HasPlan    bool
 	HasAccount bool
 	HasKey     bool

@@ -65,10 +65,10 @@ func (p *Plan) countsAlike(rule *Rule, other *Plan, otherRule *Rule) bool {
 	return samePrices && rule.EqualExceptName(*otherRule)
 }
 
-// NamedSince returns the earliest start of a row of that grain that belongs to the
+// FirstRowStart returns the earliest start of a row of that grain that belongs to the
 // run, for rows that know their rule only by its name. After an edit, the row in
 // which the run began may hold the former rule's figures.
-func (r *ShadowRun) NamedSince(grain time.Duration) time.Time {
+func (r *ShadowRun) FirstRowStart(grain time.Duration) time.Time {
 	if r.Edited {
 		return r.Since
 	}

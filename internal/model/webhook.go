@@ -26,10 +26,10 @@ type WebhookChange struct {
 	Disabled Optional[bool]   `json:"disabled,omitzero"`
 }
 
-// Changed returns the webhook after a change. The error is [Problems].
-func (w Webhook) Changed(change WebhookChange, checkAddress func(netip.Addr) error) (Webhook, error) {
+// WithChange returns the webhook after a change. The error is [Problems].
+func (w Webhook) WithChange(change WebhookChange, checkAddress func(netip.Addr) error) (Webhook, error) {
 	var problems Problems
-	if link := change.URL.Value; change.URL.Given {
+	if link := change.URL.Value; change.URL.Present {
 		problems.Add("url", cleanWebhookURL(&link, checkAddress))
 		if link != w.URL {
 			w.URL, w.Disabled = link, false

@@ -391,7 +391,7 @@ func (a Account) overrides() templ.Component {
 							return templ_7745c5c3_Err
 						}
 					}
-					if model.IsCovered(active, i) {
+					if model.IsSuperseded(active, i) {
 						templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Resumes later").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

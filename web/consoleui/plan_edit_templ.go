@@ -419,7 +419,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = e.warnings(model.Item("rules", i)+".").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = e.warnings(model.ItemPath("rules", i)+".").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -427,7 +427,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.troubled(model.Item("rules", i)+".", slices.Concat(ruleOptions, algorithmOptions, []ui.Field{algorithmField})) {
+		if e.troubled(model.ItemPath("rules", i)+".", slices.Concat(ruleOptions, algorithmOptions, []ui.Field{algorithmField})) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -461,7 +461,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.troubled(model.Item("rules", i)+".", enforcementFields) {
+		if e.troubled(model.ItemPath("rules", i)+".", enforcementFields) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -723,7 +723,7 @@ func (e PlanEditor) Reading() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = e.warnings(model.Item("rules", i)+".").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.warnings(model.ItemPath("rules", i)+".").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

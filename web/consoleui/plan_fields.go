@@ -92,6 +92,6 @@ func planLabel(name string) string {
 
 // within names a field of a list's item.
 func within(list string, index int, field ui.Field) ui.Field {
-	field.Name = model.Item(list, index) + "." + field.Name
+	field.Name = model.ItemPath(list, index) + "." + field.Name
 	return field
 }

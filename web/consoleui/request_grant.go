@@ -19,7 +19,7 @@ const CurrentPlanField = "current_plan"
 func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) templ.Component {
 	var intro []string
 	say := func(sentence string) { intro = append(intro, sentence) }
-	if request.HasMoved() {
+	if request.PlanChanged() {
 		say("The account " + request.Account + " is now on the plan " + request.CurrentPlan + ". It was on " + request.FromPlan + " when it asked.")
 	} else {
 		say("The account " + request.Account + " is on the plan " + request.CurrentPlan + ".")
@@ -27,7 +27,7 @@ func ConfirmGrant(f ui.Frame, request model.Request, effects *model.Effects) tem
 	submit := "Grant"
 	switch {
 	case request.Plan == "":
-		say("It asked for " + describe.Upgrade(request.Wish) + ".")
+		say("It asked for " + describe.Upgrade(request.UpgradeRequest) + ".")
 	case strings.EqualFold(request.Plan, request.CurrentPlan):
 		say("That is the plan that it asked for, so granting changes nothing else.")
 	default:

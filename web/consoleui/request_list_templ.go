@@ -18,7 +18,7 @@ import (
 )
 
 func planNow(request model.Request) string {
-	if !request.HasMoved() {
+	if !request.PlanChanged() {
 		return "on the plan " + request.CurrentPlan
 	}
 	return "now on the plan " + request.CurrentPlan + ", but on " + request.FromPlan + " when it asked"
@@ -92,9 +92,9 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var4 string
-					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Upgrade(request.Wish))
+					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Upgrade(request.UpgradeRequest))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 37, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 37, Col: 58}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {

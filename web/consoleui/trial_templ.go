@@ -30,7 +30,7 @@ var trialFields = []ui.Field{
 }
 
 // Trial is the form of a check to try and, once it is sent, the verdict.
-func Trial(f ui.Frame, form *ui.Form, verdict *report.Verdict) templ.Component {
+func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -108,7 +108,7 @@ func Trial(f ui.Frame, form *ui.Form, verdict *report.Verdict) templ.Component {
 	})
 }
 
-func trialVerdict(v *report.Verdict) templ.Component {
+func trialVerdict(v *report.TrialResult) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

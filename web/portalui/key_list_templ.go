@@ -16,7 +16,7 @@ import (
 )
 
 // KeyList is the account's keys, and the room for more.
-func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places model.KeyPlaces) templ.Component {
+func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places model.KeyCount) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -57,7 +57,7 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places mo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if !places.Full() {
+				if !places.AtLimit() {
 					templ_7745c5c3_Err = ui.Button("new", "primary", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -65,16 +65,16 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places mo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text(ui.Number(places.Active+places.Held)+" of "+ui.Count(places.Max, "place")+" taken. Figures are for the last 24 hours.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text(ui.Number(places.Active+places.StillCounted)+" of "+ui.Count(places.Max, "place")+" taken. Figures are for the last 24 hours.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if places.Full() {
+			if places.AtLimit() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p id=\"full\" class=\"notice\"><strong>Every place is taken.</strong> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if places.Held > 0 {
+				if places.StillCounted > 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "A revoked or expired key keeps its place until its limits have run out. The next is free from")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

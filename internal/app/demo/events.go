@@ -12,7 +12,7 @@ import (
 
 // addRetryLoop has one client hammer the costly route for some minutes, a few
 // hours ago, and returns the finding that this makes.
-func (h *history) addRetryLoop(c *catalog.Catalog, now time.Time, minutes int64) model.Finding {
+func (h *history) addRetryLoop(c *catalog.Catalog, now time.Time, minutes int64) model.EventCandidate {
 	const retriesAMinute = 300
 	subject, _ := c.ByKey(client{account: "sample-newsroom", key: "widget"}.secret(), now)
 	end := now.Add(-3 * time.Hour)
@@ -35,8 +35,8 @@ func (h *history) addRetryLoop(c *catalog.Catalog, now time.Time, minutes int64)
 }
 
 // findings returns what would have been found as the history unfolded, oldest first.
-func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now time.Time) []model.Finding {
-	findings := []model.Finding{h.addRetryLoop(c, now, settings.RefusalMinutes)}
+func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now time.Time) []model.EventCandidate {
+	findings := []model.EventCandidate{h.addRetryLoop(c, now, settings.RefusalMinutes)}
 	used, reached := map[spending]int64{}, map[spending]int{}
 	for _, row := range h.rows {
 		if row.Rule != "" {
@@ -50,6 +50,6 @@ func (h *history) findings(c *catalog.Catalog, settings model.AlertSettings, now
 		found := alerts.QuotaEvents(quota, settings.QuotaThresholds, row.AccountID, nil, row.Minute)
 		findings, reached[period] = append(findings, found[reached[period]:]...), len(found)
 	}
-	slices.SortStableFunc(findings, func(a, b model.Finding) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(findings, func(a, b model.EventCandidate) int { return a.At.Compare(b.At) })
 	return findings
 }

@@ -35,12 +35,12 @@ func Seed(ctx context.Context, c *control.Control) error {
 	}
 	now := c.Now().UTC().Truncate(time.Minute)
 	for name, days := range daysIntoPeriod {
-		anchor := model.Moment(now.AddDate(0, 0, -days).Format(time.DateOnly))
-		if _, _, err := c.UpdateAccount(ctx, actor, name, model.AccountChange{BillingAnchor: model.Give(anchor)}, ""); err != nil {
+		anchor := model.DateTime(now.AddDate(0, 0, -days).Format(time.DateOnly))
+		if _, _, err := c.UpdateAccount(ctx, actor, name, model.AccountChange{BillingAnchor: model.Present(anchor)}, ""); err != nil {
 			return err
 		}
 	}
-	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Give("Sample Weather API")}, "")
+	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Present("Sample Weather API")}, "")
 	if err != nil {
 		return err
 	}
@@ -56,10 +56,10 @@ func Seed(ctx context.Context, c *control.Control) error {
 			return err
 		}
 	}
-	if err := c.DB.Raise(ctx, findings); err != nil {
+	if err := c.DB.RaiseEvents(ctx, findings); err != nil {
 		return err
 	}
-	_, err = c.Ask(ctx, actor, "sample-farms", model.Wish{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
+	_, err = c.CreateRequest(ctx, actor, "sample-farms", model.UpgradeRequest{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
 	return err
 }
 

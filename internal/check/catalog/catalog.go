@@ -133,7 +133,7 @@ func (c *Catalog) listen(ctx context.Context, notified chan<- struct{}) {
 }
 
 func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
-	if changes.Whole {
+	if changes.Full {
 		*x = index{
 			plans:    map[string]*plan{},
 			accounts: map[int64]*account{}, accountsByName: map[string]*account{},

@@ -84,7 +84,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 
 // measure counts the answer to a check that began at that time.
 func (e *Enforcer) measure(r *Result, began time.Time) {
-	e.Metrics.Decided(&r.Answer, e.Now().Sub(began))
+	e.Metrics.ObserveCheck(&r.Answer, e.Now().Sub(began))
 }
 
 // warn logs a failure, unless one of its kind was logged a moment ago.

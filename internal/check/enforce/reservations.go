@@ -42,7 +42,7 @@ func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	if *final.Cost < held.Cost {
 		at = reservation.At
 	}
-	e.Usage.Correct(&usage.Decision{
+	e.Usage.AdjustCost(&usage.Decision{
 		Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost, Version: subject.PlanVersion(),
 	})
 }

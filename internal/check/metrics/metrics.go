@@ -61,8 +61,8 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
-// Decided counts the answer to a check.
-func (m *Metrics) Decided(a *wire.Answer, took time.Duration) {
+// ObserveCheck counts the answer to a check.
+func (m *Metrics) ObserveCheck(a *wire.Answer, took time.Duration) {
 	rule, outcome := "", "allowed"
 	if a.Binding != nil {
 		rule = a.Rule

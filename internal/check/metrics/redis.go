@@ -24,8 +24,8 @@ func newRedisCalls(factory promauto.Factory) redisCalls {
 	}
 }
 
-// Called is for [redisstore.WithObserver].
-func (m *Metrics) Called(call redisstore.Call) {
+// ObserveRedisCall is for [redisstore.WithObserver].
+func (m *Metrics) ObserveRedisCall(call redisstore.Call) {
 	m.redis.latency.Observe(call.Took.Seconds())
 	m.redis.size.Observe(float64(call.Operations))
 	if call.Err != nil {
@@ -33,8 +33,8 @@ func (m *Metrics) Called(call redisstore.Call) {
 	}
 }
 
-// Watch adds the state of each of a store's servers.
-func (m *Metrics) Watch(store *redisstore.Store) {
+// WatchRedis adds the state of each of a store's servers.
+func (m *Metrics) WatchRedis(store *redisstore.Store) {
 	m.registry.MustRegister(servers{store})
 }
 

@@ -92,9 +92,9 @@ func (r *Recorder) RecordRefusal(d *Decision, sample model.RefusalSample) {
 	r.add(d, 1, &sample)
 }
 
-// Correct adds d.Cost, which is negative for a refund, to what was allowed at
+// AdjustCost adds d.Cost, which is negative for a refund, to what was allowed at
 // d.At, and counts no request.
-func (r *Recorder) Correct(d *Decision) {
+func (r *Recorder) AdjustCost(d *Decision) {
 	r.add(d, 0, nil)
 }
 
@@ -157,7 +157,7 @@ func trim(sample *model.RefusalSample) {
 
 // Run flushes until ctx ends. Call [Recorder.Flush] after the last check.
 func (r *Recorder) Run(ctx context.Context) {
-	periodic.Job{Do: r.Flush, Pause: r.pause, Complaint: "cannot store usage; it waits in memory"}.Run(ctx, r.log)
+	periodic.Job{Do: r.Flush, Pause: r.pause, ErrorMessage: "cannot store usage; it waits in memory"}.Run(ctx, r.log)
 }
 
 func (r *Recorder) pause() time.Duration {
@@ -166,9 +166,9 @@ func (r *Recorder) pause() time.Duration {
 	return min(time.Duration(len(r.rows))*pausePerRow, longestPause)
 }
 
-// Freshen flushes if that is cheap, so that a quiet instance reports a check
+// FlushForRead flushes if that is cheap, so that a quiet instance reports a check
 // straight after deciding it.
-func (r *Recorder) Freshen(ctx context.Context) error {
+func (r *Recorder) FlushForRead(ctx context.Context) error {
 	if r.pause() > periodic.Tick {
 		return nil
 	}

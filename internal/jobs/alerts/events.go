@@ -17,7 +17,7 @@ const (
 // QuotaEvents returns a candidate for each threshold that a quota has reached. The key
 // is nil unless the quota counts per key. A threshold raises one event in a period, and
 // another if a higher limit has put the usage back below it.
-func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key *model.Key, now time.Time) (candidates []model.Finding) {
+func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key *model.Key, now time.Time) (candidates []model.EventCandidate) {
 	var keyID int64
 	var keyName string
 	what := "the quota " + quota.Rule
@@ -39,19 +39,19 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 		if threshold == 100 {
 			summary = "Used up " + what
 		}
-		candidates = append(candidates, model.Finding{
+		candidates = append(candidates, model.EventCandidate{
 			Event:     model.Event{Type: model.QuotaCrossed, At: now, Data: model.EventData{Key: keyName, Summary: summary, Quota: &crossing}},
 			AccountID: accountID, Topic: fmt.Sprintf("quota %s %s %d %d", model.Fold(quota.Rule), quota.Window, keyID, threshold),
-			Since: quota.ResetsAt.Add(-clockTolerance), Until: quota.ResetsAt, Level: quota.Used, Mark: level,
+			Since: quota.ResetsAt.Add(-clockTolerance), Until: quota.ResetsAt, Level: quota.Used, MinLevel: level,
 		})
 	}
 	return candidates
 }
 
 // RefusalsEvent returns the candidate for a key whose 429 rate is high.
-func RefusalsEvent(high model.HighRefusals, key *model.Key, now time.Time) model.Finding {
+func RefusalsEvent(high model.HighRefusals, key *model.Key, now time.Time) model.EventCandidate {
 	summary := fmt.Sprintf("The key %s keeps being refused", key.Name)
-	return model.Finding{
+	return model.EventCandidate{
 		Event:     model.Event{Type: model.RefusalsHigh, At: now, Data: model.EventData{Key: key.Name, Summary: summary, Refusals: &high}},
 		AccountID: key.AccountID, Topic: fmt.Sprint("refusals ", key.ID), Since: high.Start.Add(-refusalCooldown), Until: high.End,
 	}

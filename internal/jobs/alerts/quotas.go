@@ -18,13 +18,13 @@ const readsAtOnce = 32
 
 // crossings finds the thresholds that the live counters of active keys and
 // their accounts have reached.
-func (w *Watcher) crossings(ctx context.Context, active []model.Scope, thresholds []int64, now time.Time) ([]model.Finding, error) {
+func (w *Watcher) crossings(ctx context.Context, active []model.Scope, thresholds []int64, now time.Time) ([]model.EventCandidate, error) {
 	if len(thresholds) == 0 {
 		return nil, nil
 	}
 	reading, ctx := errgroup.WithContext(ctx)
 	reading.SetLimit(readsAtOnce)
-	found, lastAccount := make([][]model.Finding, len(active)), int64(0)
+	found, lastAccount := make([][]model.EventCandidate, len(active)), int64(0)
 	for i, scope := range active {
 		subject, exists := w.Catalog.ByScope(scope)
 		if !exists {
@@ -53,7 +53,7 @@ func watchedQuotas(rules []model.Rule, ofAccount bool) []model.Rule {
 
 func (w *Watcher) crossingsOf(
 	ctx context.Context, subject catalog.Subject, quotas []model.Rule, thresholds []int64, now time.Time,
-) (findings []model.Finding, _ error) {
+) (findings []model.EventCandidate, _ error) {
 	standings, err := w.Enforcer.Standings(ctx, subject, model.Caller{})
 	for _, quota := range quotas {
 		i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == quota.Name })

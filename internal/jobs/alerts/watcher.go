@@ -41,7 +41,7 @@ type Watcher struct {
 
 // Run takes turns with the other instances until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	periodic.Job{Do: w.scanIfDue, Complaint: "cannot look for events"}.Run(ctx, w.Log)
+	periodic.Job{Do: w.scanIfDue, ErrorMessage: "cannot look for events"}.Run(ctx, w.Log)
 }
 
 func (w *Watcher) scanIfDue(ctx context.Context) error {
@@ -75,11 +75,11 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	case !errors.Is(err, model.ErrUnavailable): // without Redis, a later scan covers this stretch too
 		return err
 	}
-	return scan.Raise(ctx, append(crossings, refusals...))
+	return scan.RaiseEvents(ctx, append(crossings, refusals...))
 }
 
 // highRefusals looks at the last whole minutes.
-func (w *Watcher) highRefusals(ctx context.Context, scan *postgres.Scan, settings model.AlertSettings, now time.Time) (findings []model.Finding, _ error) {
+func (w *Watcher) highRefusals(ctx context.Context, scan *postgres.Scan, settings model.AlertSettings, now time.Time) (findings []model.EventCandidate, _ error) {
 	if settings.RefusalPercent == 0 {
 		return nil, nil
 	}

@@ -33,9 +33,9 @@ const (
 	saveTimeout = time.Minute
 )
 
-// Keeper is safe for concurrent use. Its fields must be set before it is used,
-// except that [Keeper.Keep] needs none.
-type Keeper struct {
+// Manager is safe for concurrent use. Its fields must be set before it is used,
+// except that [Manager.Add] needs none.
+type Manager struct {
 	DB      *postgres.DB
 	Limiter *limiter.Limiter
 	Store   Store
@@ -55,15 +55,15 @@ type copied struct {
 	fell bool
 }
 
-// Keep is for [limiter.WithCheckpoints].
-func (k *Keeper) Keep(c limiter.Checkpoint) {
+// Add is for [limiter.WithCheckpoints].
+func (k *Manager) Add(c limiter.Checkpoint) {
 	c.Rule = strings.ToLower(c.Rule)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.merge(copied{Checkpoint: c})
 }
 
-func (k *Keeper) merge(c copied) {
+func (k *Manager) merge(c copied) {
 	kept := k.waiting[c.Quota]
 	if kept == nil {
 		if k.waiting == nil {
@@ -84,40 +84,40 @@ func (k *Keeper) merge(c copied) {
 	kept.At, kept.Limit, kept.Shadow = c.At, c.Limit, c.Shadow
 }
 
-// Waiting returns the number of quotas whose latest copy is not yet saved.
-func (k *Keeper) Waiting() int {
+// Backlog returns the number of quotas whose latest copy is not yet saved.
+func (k *Manager) Backlog() int {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return len(k.waiting)
 }
 
 // Dropped returns how many copies were not kept, because too many quotas waited.
-func (k *Keeper) Dropped() int64 {
+func (k *Manager) Dropped() int64 {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.dropped
 }
 
 // Run saves, restores and applies pending charges until ctx ends.
-// After the last check, call [Keeper.HandOver] and [Keeper.Save].
-func (k *Keeper) Run(ctx context.Context) {
+// After the last check, call [Manager.SavePending] and [Manager.Save].
+func (k *Manager) Run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
-	jobs.Go(func() { periodic.Job{Do: k.Recover, Complaint: "cannot restore quotas"}.Run(ctx, k.Log) })
+	jobs.Go(func() { periodic.Job{Do: k.Recover, ErrorMessage: "cannot restore quotas"}.Run(ctx, k.Log) })
 	jobs.Go(func() {
-		periodic.Job{Do: k.ApplyPending, Complaint: "cannot apply pending quota charges"}.Run(ctx, k.Log)
+		periodic.Job{Do: k.ApplyPending, ErrorMessage: "cannot apply pending quota charges"}.Run(ctx, k.Log)
 	})
-	periodic.Job{Do: k.Save, Pause: k.pause, Complaint: "cannot save quotas; they wait in memory"}.Run(ctx, k.Log)
+	periodic.Job{Do: k.Save, Pause: k.pause, ErrorMessage: "cannot save quotas; they wait in memory"}.Run(ctx, k.Log)
 }
 
-func (k *Keeper) pause() time.Duration {
-	return min(time.Duration(k.Waiting())*pausePerCopy, longestPause)
+func (k *Manager) pause() time.Duration {
+	return min(time.Duration(k.Backlog())*pausePerCopy, longestPause)
 }
 
 // Save stores the copies that wait. It restores at once any quota that they show
-// to have fallen, so one in use waits for no [Keeper.Recover], and survives eviction.
+// to have fallen, so one in use waits for no [Manager.Recover], and survives eviction.
 // So it does those with a refund, which a restore may have missed while they waited.
-func (k *Keeper) Save(ctx context.Context) error {
+func (k *Manager) Save(ctx context.Context) error {
 	k.mu.Lock()
 	if k.saving == nil {
 		k.saving = semaphore.NewWeighted(1)
@@ -146,7 +146,7 @@ func (k *Keeper) Save(ctx context.Context) error {
 	return nil
 }
 
-func (k *Keeper) savePart(ctx context.Context, part []*copied) error {
+func (k *Manager) savePart(ctx context.Context, part []*copied) error {
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
 	var rows, doubtful []postgres.Checkpoint

@@ -26,8 +26,8 @@ func TestAResetThatWaitedDuringARestoreStaysInForce(t *testing.T) {
 	request := limiter.Request{Plan: plan, Subject: limiter.Subject{Account: "1"}, Cost: new(int64(90))}
 	noon := limiter.WithClock(func() time.Time { return testenv.Time("2026-03-10T12:00:00Z") })
 
-	keeper := &checkpoint.Keeper{DB: db, Limiter: limiter.New(memstore.New(), noon)}
-	lost := limiter.New(memstore.New(), noon, limiter.WithCheckpoints(keeper.Keep))
+	keeper := &checkpoint.Manager{DB: db, Limiter: limiter.New(memstore.New(), noon)}
+	lost := limiter.New(memstore.New(), noon, limiter.WithCheckpoints(keeper.Add))
 	for _, l := range []*limiter.Limiter{lost, keeper.Limiter} { // the second is as restored, from before the reset
 		_, err := l.Check(t.Context(), request)
 		require.NoError(t, err)
@@ -41,11 +41,11 @@ func TestAResetThatWaitedDuringARestoreStaysInForce(t *testing.T) {
 }
 
 func TestCopiesThatFindNoRoomAreCounted(t *testing.T) {
-	var keeper checkpoint.Keeper
+	var keeper checkpoint.Manager
 	for account := range 500_002 {
-		keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
+		keeper.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
 	}
-	keeper.Keep(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
-	assert.Equal(t, 500_000, keeper.Waiting())
+	keeper.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
+	assert.Equal(t, 500_000, keeper.Backlog())
 	assert.EqualValues(t, 2, keeper.Dropped())
 }

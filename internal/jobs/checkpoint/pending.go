@@ -18,9 +18,9 @@ const (
 	claimSize  = 5000
 )
 
-// HandOver applies what quotas have admitted without Redis, and leaves in Postgres
-// what Redis does not take. Call it after the last check, and then [Keeper.Save].
-func (k *Keeper) HandOver(ctx context.Context) error {
+// SavePending applies what quotas have admitted without Redis, and leaves in Postgres
+// what Redis does not take. Call it after the last check, and then [Manager.Save].
+func (k *Manager) SavePending(ctx context.Context) error {
 	charges := k.Limiter.TakePending()
 	var rows []postgres.PendingCharge
 	for i, err := range k.Limiter.ApplyPending(ctx, charges) {
@@ -42,7 +42,7 @@ func (k *Keeper) HandOver(ctx context.Context) error {
 }
 
 // ApplyPending applies the charges that stopped instances have left in Postgres.
-func (k *Keeper) ApplyPending(ctx context.Context) error {
+func (k *Manager) ApplyPending(ctx context.Context) error {
 	for {
 		claimed, err := k.applyNextPending(ctx)
 		if err != nil || claimed < claimSize {
@@ -51,7 +51,7 @@ func (k *Keeper) ApplyPending(ctx context.Context) error {
 	}
 }
 
-func (k *Keeper) applyNextPending(ctx context.Context) (claimed int, _ error) {
+func (k *Manager) applyNextPending(ctx context.Context) (claimed int, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
 	rows, err := k.DB.ClaimPendingCharges(ctx, claimSize, claimLease)
@@ -77,7 +77,7 @@ func (k *Keeper) applyNextPending(ctx context.Context) (claimed int, _ error) {
 
 // deleteApplied saves the checkpoints first, so that Postgres always holds a charge
 // in one form or the other.
-func (k *Keeper) deleteApplied(ctx context.Context, ids []int64) error {
+func (k *Manager) deleteApplied(ctx context.Context, ids []int64) error {
 	if len(ids) == 0 {
 		return nil
 	}

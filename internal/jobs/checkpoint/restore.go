@@ -20,7 +20,7 @@ type Store interface {
 
 // Recover restores every running quota if the store may have lost any. Of several
 // instances that notice, one does the work.
-func (k *Keeper) Recover(ctx context.Context) error {
+func (k *Manager) Recover(ctx context.Context) error {
 	if !k.Store.MayHaveLost(ctx) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (k *Keeper) Recover(ctx context.Context) error {
 
 // RestoreAccounts brings back some accounts' quotas, so that setting one cannot be
 // undone by a restore that was still to come.
-func (k *Keeper) RestoreAccounts(ctx context.Context, q postgres.Queries, accountIDs []int64) error {
+func (k *Manager) RestoreAccounts(ctx context.Context, q postgres.Queries, accountIDs []int64) error {
 	rows, err := q.CheckpointsOf(ctx, accountIDs, k.Now().Add(-clockSlack))
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (k *Keeper) RestoreAccounts(ctx context.Context, q postgres.Queries, accoun
 	return k.restore(ctx, rows)
 }
 
-func (k *Keeper) restore(ctx context.Context, rows []postgres.Checkpoint) error {
+func (k *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error {
 	checkpoints := make([]limiter.Checkpoint, len(rows))
 	for i, row := range rows {
 		quota := limiter.Quota{

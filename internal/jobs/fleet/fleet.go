@@ -14,8 +14,8 @@ import (
 
 const (
 	interval = time.Second
-	// Overdue is the silence after which an instance counts as gone.
-	Overdue = 5 * interval
+	// HeartbeatTimeout is the silence after which an instance counts as gone.
+	HeartbeatTimeout = 5 * interval
 )
 
 // Member is one instance. It keeps its limiter's share in step with the fleet.
@@ -38,7 +38,7 @@ type Member struct {
 // Join sends the first heartbeat.
 func (m *Member) Join(ctx context.Context) error {
 	m.id = rand.Text()
-	rank, size, err := m.DB.Join(ctx, m.heartbeat(), Overdue)
+	rank, size, err := m.DB.Join(ctx, m.heartbeat(), HeartbeatTimeout)
 	if err == nil {
 		m.resize(rank, size)
 	}
@@ -75,7 +75,7 @@ func (m *Member) Run(ctx context.Context) {
 			return
 		case <-tick.C:
 		}
-		if time.Since(last) > Overdue-2*interval {
+		if time.Since(last) > HeartbeatTimeout-2*interval {
 			steady = 0
 		}
 		if m.beat(ctx, steady >= beatsToSettle) == nil {
@@ -85,9 +85,9 @@ func (m *Member) Run(ctx context.Context) {
 }
 
 func (m *Member) beat(ctx context.Context, resize bool) error {
-	ctx, cancel := context.WithTimeout(ctx, Overdue)
+	ctx, cancel := context.WithTimeout(ctx, HeartbeatTimeout)
 	defer cancel()
-	rank, size, err := m.DB.Beat(ctx, m.heartbeat(), Overdue)
+	rank, size, err := m.DB.SaveHeartbeat(ctx, m.heartbeat(), HeartbeatTimeout)
 	if err == nil && resize {
 		m.resize(rank, size)
 	}

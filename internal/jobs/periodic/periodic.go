@@ -16,8 +16,8 @@ type Job struct {
 	// Pause, if set, is the wait before each run. It is asked at every tick, so it
 	// can grow with the work that gathers meanwhile.
 	Pause func() time.Duration
-	// Complaint is logged with the first of a run of failures.
-	Complaint string
+	// ErrorMessage is logged with the first of a run of failures.
+	ErrorMessage string
 }
 
 // Run repeats the job until ctx ends.
@@ -35,7 +35,7 @@ func (j Job) Run(ctx context.Context, log *slog.Logger) {
 		}
 		err := j.Do(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			log.Error(j.Complaint, "cause", err)
+			log.Error(j.ErrorMessage, "cause", err)
 		}
 		paused, failing = 0, err != nil
 	}

@@ -26,8 +26,8 @@ func TestAJobKeepsItsPauseAndComplainsOnceForEachOutage(t *testing.T) {
 			results = []error{down, down, nil, down, nil}
 		)
 		periodic.Job{
-			Complaint: "cannot work",
-			Pause:     func() time.Duration { return time.Duration(len(ran)) * time.Second },
+			ErrorMessage: "cannot work",
+			Pause:        func() time.Duration { return time.Duration(len(ran)) * time.Second },
 			Do: func(context.Context) error {
 				if ran = append(ran, time.Since(began).Seconds()); len(ran) == len(results) {
 					stop()

@@ -33,7 +33,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	a := Activity{Subject: subject, Now: r.Now()}
 	reading, ctx := errgroup.WithContext(ctx)
 	reading.Go(func() (err error) {
-		a.History, err = r.History(ctx, subject, r.Last(length))
+		a.History, err = r.History(ctx, subject, r.PeriodOfLast(length))
 		return err
 	})
 	reading.Go(func() (err error) {

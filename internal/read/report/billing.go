@@ -42,11 +42,11 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := q.BilledPeriods(ctx, choice.Reach(now))
+	recorded, err := q.BilledPeriods(ctx, choice.SearchRange(now))
 	if err != nil {
 		return nil, err
 	}
-	counted, err := q.CountedQuotas(ctx, choice.Reach(now))
+	counted, err := q.CountedQuotas(ctx, choice.SearchRange(now))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 	}
 	lines := make([]model.BillingLine, 0, len(accounts))
 	for _, account := range accounts {
-		for _, billed := range choice.Pick(&account, recorded[account.ID], now) {
+		for _, billed := range choice.Select(&account, recorded[account.ID], now) {
 			lines = append(lines, model.BillingLine{
 				Account: account.Name, DisplayName: account.DisplayName, Plan: account.Plan,
 				TimeZone: cmp.Or(billed.TimeZone, account.TimeZone), BillingTotal: billed.BillingTotal,

@@ -18,9 +18,9 @@ type Brand struct {
 	Logo     []byte
 }
 
-// Brand reads the portal's brand. With an error it returns [Report.LastBrand].
+// Brand reads the portal's brand. With an error it returns [Report.CachedBrand].
 func (r *Report) Brand(ctx context.Context) (Brand, error) {
-	last := r.LastBrand()
+	last := r.CachedBrand()
 	settings, err := r.DB.Settings(ctx)
 	if err != nil {
 		return last, err
@@ -36,14 +36,14 @@ func (r *Report) Brand(ctx context.Context) (Brand, error) {
 	return brand, nil
 }
 
-// LastBrand returns the brand as this instance last read it.
-func (r *Report) LastBrand() Brand {
+// CachedBrand returns the brand as this instance last read it.
+func (r *Report) CachedBrand() Brand {
 	return *cmp.Or(r.brand.Load(), new(Brand))
 }
 
-// KeepBrand keeps [Report.LastBrand] recent until ctx ends, so that an instance has
+// RefreshBrand keeps [Report.CachedBrand] recent until ctx ends, so that an instance has
 // it for an outage of Postgres even if nobody has opened its portal.
-func (r *Report) KeepBrand(ctx context.Context) {
+func (r *Report) RefreshBrand(ctx context.Context) {
 	periodic.Every(ctx, brandInterval, func() {
 		_, _ = r.Brand(ctx) // other jobs report an outage
 	})

@@ -28,15 +28,15 @@ type History struct {
 	span postgres.Span
 }
 
-// Last returns the period of that length that ends with the current minute.
-func (r *Report) Last(length time.Duration) model.Period {
+// PeriodOfLast returns the period of that length that ends with the current minute.
+func (r *Report) PeriodOfLast(length time.Duration) model.Period {
 	end := r.Now().UTC().Truncate(time.Minute).Add(time.Minute)
 	return model.Period{Start: end.Add(-length), End: end}
 }
 
 // ParsePeriod reads the optional ends of a period, by default the last 24 hours.
 // Dates without an offset are in the subject's time zone.
-func (r *Report) ParsePeriod(subject Subject, from, to model.Moment) (model.Period, error) {
+func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Period, error) {
 	zone := time.UTC
 	if account := subject.Account(); account != nil {
 		zone = account.Calendar().Location
@@ -50,7 +50,7 @@ func (r *Report) ParsePeriod(subject Subject, from, to model.Moment) (model.Peri
 		return model.Period{}, problems
 	}
 	if end.IsZero() {
-		end = r.Last(0).End
+		end = r.PeriodOfLast(0).End
 	}
 	if start.IsZero() {
 		start = end.Add(-defaultPeriod)
@@ -64,7 +64,7 @@ func (r *Report) ParsePeriod(subject Subject, from, to model.Moment) (model.Peri
 // FreshHistory is [Report.History], with this instance's latest checks included
 // unless it is busy.
 func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model.Period) (History, error) {
-	if err := r.Recorder.Freshen(ctx); err != nil {
+	if err := r.Recorder.FlushForRead(ctx); err != nil {
 		return History{}, err
 	}
 	return r.History(ctx, subject, period)

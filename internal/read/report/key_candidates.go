@@ -42,7 +42,7 @@ func (r *Report) keysToCheck(ctx context.Context, account Subject, listed List[K
 
 func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int64, error) {
 	accountID := account.Account().ID
-	refused, err := r.DB.LatelyRefusedKeys(ctx, accountID, candidatesPerSource)
+	refused, err := r.DB.RecentlyRefusedKeys(ctx, accountID, candidatesPerSource)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 		}
 	}
 	heaviest, err := r.heaviestKeys.get(accountID, func() ([]int64, error) {
-		return r.DB.HeaviestKeys(ctx, accountID, quotas, r.spanOf(r.Last(longest)), r.Now(), candidatesPerSource)
+		return r.DB.HeaviestKeys(ctx, accountID, quotas, r.spanOf(r.PeriodOfLast(longest)), r.Now(), candidatesPerSource)
 	})
 	return slices.Concat(refused, heaviest), err
 }

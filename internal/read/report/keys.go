@@ -17,8 +17,8 @@ type Key struct {
 	Status model.KeyStatus `json:"status" enum:"active,expired,revoked"`
 }
 
-// DescribeKey adds a key's status.
-func (r *Report) DescribeKey(key model.Key) Key {
+// KeyWithStatus adds a key's status.
+func (r *Report) KeyWithStatus(key model.Key) Key {
 	return Key{Key: key, Status: key.Status(r.Now())}
 }
 
@@ -29,7 +29,7 @@ func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName)
 		return Key{}, err
 	}
 	key, err := r.DB.Key(ctx, account.ID, name.Key)
-	return r.DescribeKey(key), err
+	return r.KeyWithStatus(key), err
 }
 
 // SecretOwner is the key that has or had a secret.
@@ -53,7 +53,7 @@ func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret stri
 		return SecretOwner{}, err
 	}
 	hash := model.HashOf(strings.TrimFunc(secret, isPadding))
-	keys, err := r.DB.KeysHolding(ctx, []model.Hash{hash})
+	keys, err := r.DB.KeysBySecret(ctx, []model.Hash{hash})
 	if len(keys) == 0 {
 		return SecretOwner{}, cmp.Or(err, model.NewError(model.ErrNotFound, "no key has that secret"))
 	}
@@ -74,7 +74,7 @@ func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string
 		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, page)
 		keys := make([]Key, len(stored))
 		for i, key := range stored {
-			keys[i] = r.DescribeKey(key)
+			keys[i] = r.KeyWithStatus(key)
 		}
 		return keys, err
 	})
@@ -120,10 +120,10 @@ func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length
 	for i, key := range keys {
 		scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
 	}
-	tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.Last(length)))
+	tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.PeriodOfLast(length)))
 	summaries := make([]KeySummary, len(tallies))
 	for i, tally := range tallies {
-		summaries[i] = KeySummary{Key: r.DescribeKey(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
+		summaries[i] = KeySummary{Key: r.KeyWithStatus(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
 	}
 	return summaries, err
 }

@@ -119,7 +119,7 @@ func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySum
 		show(meters.Rules, holder, standings[i])
 		show(meters.Shadows, holder, standings[i])
 		if budget := standingOf(standings[i], model.BudgetRule); subject.Key() == nil && budget != nil && budget.Remaining == 0 {
-			rule := holder.PlanInForce(r.Now()).Rule(model.BudgetRule)
+			rule := holder.EffectivePlan(r.Now()).Rule(model.BudgetRule)
 			meters.SpentBudgets = append(meters.SpentBudgets, Meter{Rule: *rule, Standing: budget, Key: holder.Key().Name})
 		}
 	}

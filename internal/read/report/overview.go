@@ -12,15 +12,15 @@ import (
 
 // Overview is the state of the whole installation.
 type Overview struct {
-	ChecksPerSecond float64          `json:"checks_per_second" doc:"Allowed checks and 429s, over the last few seconds"`
-	History         History          `json:"usage"`
-	RankedSince     time.Time        `json:"ranked_since" doc:"The start of the UTC day that the two rankings cover"`
-	Busiest         []RankedKey      `json:"busiest_keys"`
-	MostRefused     []RankedKey      `json:"most_refused_keys"`
-	NearQuota       []NearQuota      `json:"near_quota"`
-	Health          Health           `json:"health"`
-	Instances       []model.Instance `json:"instances"`
-	Progress        model.Progress   `json:"-"`
+	ChecksPerSecond float64             `json:"checks_per_second" doc:"Allowed checks and 429s, over the last few seconds"`
+	History         History             `json:"usage"`
+	RankedSince     time.Time           `json:"ranked_since" doc:"The start of the UTC day that the two rankings cover"`
+	Busiest         []RankedKey         `json:"busiest_keys"`
+	MostRefused     []RankedKey         `json:"most_refused_keys"`
+	NearQuota       []NearQuota         `json:"near_quota"`
+	Health          Health              `json:"health"`
+	Instances       []model.Instance    `json:"instances"`
+	Progress        model.SetupProgress `json:"-"`
 }
 
 // Overview returns the installation's state, with its usage of that length.
@@ -38,14 +38,14 @@ func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Du
 	read := func(part func() error) { reading.Go(part) }
 	read(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, listed.spenders); return err })
 	read(func() (err error) { o.Busiest, o.MostRefused, err = r.rankKeys(ctx, listed.keys, today); return err })
-	read(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.Last(length)); return err })
+	read(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.PeriodOfLast(length)); return err })
 	read(func() (err error) {
-		if o.Instances, err = r.DB.Instances(ctx, fleet.Overdue); err == nil {
+		if o.Instances, err = r.DB.Instances(ctx, fleet.HeartbeatTimeout); err == nil {
 			o.ChecksPerSecond, err = r.checksPerSecond(ctx, o.Instances)
 		}
 		return err
 	})
-	read(func() (err error) { o.Progress, err = r.DB.Progress(ctx); return err })
+	read(func() (err error) { o.Progress, err = r.DB.SetupProgress(ctx); return err })
 	o.Health = r.Health(ctx)
 	err = reading.Wait()
 	return o, err
@@ -68,6 +68,6 @@ func (r *Report) checksPerSecond(ctx context.Context, instances []model.Instance
 // recordedChecksPerSecond covers the last one to two minutes. It serves while an
 // older instance lives, which reports no rate.
 func (r *Report) recordedChecksPerSecond(ctx context.Context) (float64, error) {
-	recent, err := r.history(ctx, model.Scope{}, r.Last(2*time.Minute))
+	recent, err := r.history(ctx, model.Scope{}, r.PeriodOfLast(2*time.Minute))
 	return float64(recent.Total()) / r.Now().Sub(recent.From).Seconds(), err
 }

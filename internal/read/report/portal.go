@@ -18,9 +18,9 @@ func (r *Report) IsDemo(ctx context.Context) (bool, error) {
 	return installation.Demo, err
 }
 
-// Offers returns the plans that the portal offers, without their shadow rules.
+// ListedPlans returns the plans that the portal offers, without their shadow rules.
 // They are no secret from anyone who may read an account.
-func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
+func (r *Report) ListedPlans(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
 	plans, err := r.DB.Plans(ctx, model.Page{})
 	for i := range plans {
 		plans[i].Plan = *plans[i].Enforced()
@@ -28,10 +28,10 @@ func (r *Report) Offers(ctx context.Context, _ Subject) ([]model.PlanVersion, er
 	return slices.DeleteFunc(plans, func(p model.PlanVersion) bool { return !p.Listed }), err
 }
 
-// KeyPlaces counts an account's keys against its plan's max_keys.
-func (r *Report) KeyPlaces(ctx context.Context, account Subject) (model.KeyPlaces, error) {
+// KeyCount counts an account's keys against its plan's max_keys.
+func (r *Report) KeyCount(ctx context.Context, account Subject) (model.KeyCount, error) {
 	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, model.Page{})
-	return model.PlacesOf(account.Account(), account.Plan(), keys, r.Now()), err
+	return model.CountKeys(account.Account(), account.Plan(), keys, r.Now()), err
 }
 
 // Requests lists an account's requests, or for the name "" everyone's: the

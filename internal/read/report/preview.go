@@ -78,7 +78,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
 		return Preview{}, err
 	}
-	if err := r.Recorder.Freshen(ctx); err != nil {
+	if err := r.Recorder.FlushForRead(ctx); err != nil {
 		return Preview{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)

@@ -49,8 +49,8 @@ type shortlist struct {
 	spenders []model.Scope
 }
 
-// KeepRankings keeps the overview quick, however many keys there are, until ctx ends.
-func (r *Report) KeepRankings(ctx context.Context) {
+// RefreshRankings keeps the overview quick, however many keys there are, until ctx ends.
+func (r *Report) RefreshRankings(ctx context.Context) {
 	r.shortlist.keep(ctx, r.readShortlist)
 }
 
@@ -59,7 +59,7 @@ func (r *Report) readShortlist(ctx context.Context) (listed shortlist, _ error) 
 	if err != nil {
 		return listed, err
 	}
-	if listed.keys, err = r.DB.LeadingKeys(ctx, r.today().Start, keyCandidates); err != nil {
+	if listed.keys, err = r.DB.TopKeys(ctx, r.today().Start, keyCandidates); err != nil {
 		return listed, err
 	}
 	if listed.spenders, err = r.DB.FullestKeys(ctx, keyQuotas(plans), r.Now(), keysPerAccount, quotaCandidates); err != nil {

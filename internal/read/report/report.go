@@ -22,7 +22,7 @@ type Report struct {
 	Catalog     *catalog.Catalog
 	Enforcer    *enforce.Enforcer
 	Recorder    *usage.Recorder
-	Checkpoints *checkpoint.Keeper
+	Checkpoints *checkpoint.Manager
 	PingRedis   func(context.Context) error
 	Now         func() time.Time
 	// Retention is how long usage is kept.

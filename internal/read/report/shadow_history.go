@@ -80,7 +80,7 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 func (r *Report) usageDuring(ctx context.Context, account Subject, usage History, runs []model.ShadowRun) ([]model.Point, error) {
 	var starts []time.Time
 	for _, run := range runs {
-		starts = append(starts, run.NamedSince(time.Duration(usage.span.Grain)))
+		starts = append(starts, run.FirstRowStart(time.Duration(usage.span.Grain)))
 	}
 	span := usage.span
 	span.Start = earliest(starts)

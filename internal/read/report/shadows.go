@@ -23,7 +23,7 @@ func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model
 	if err := actor.MayView(); err != nil {
 		return PlanShadows{}, err
 	}
-	if err := r.Recorder.Freshen(ctx); err != nil {
+	if err := r.Recorder.FlushForRead(ctx); err != nil {
 		return PlanShadows{}, err
 	}
 	runs, err := r.shadowRuns(ctx, plan)

@@ -24,9 +24,9 @@ func (s Subject) Account() *model.Account { return s.found.Account() }
 // Key returns the subject's key, or nil.
 func (s Subject) Key() *model.Key { return s.found.Key() }
 
-// PlanInForce returns the plan as its customer sees it: under the account's
+// EffectivePlan returns the plan as its customer sees it: under the account's
 // overrides and the key's budget, and without its shadow rules.
-func (s Subject) PlanInForce(now time.Time) *model.Plan {
+func (s Subject) EffectivePlan(now time.Time) *model.Plan {
 	plan := *s.Plan()
 	plan.Rules = s.found.Rules(now)
 	return plan.Enforced()

@@ -20,8 +20,8 @@ type Trial struct {
 	IP      string `query:"ip"`
 }
 
-// Verdict is what a check would be answered.
-type Verdict struct {
+// TrialResult is what a check would be answered.
+type TrialResult struct {
 	Status int          `json:"status"`
 	Cost   int64        `json:"cost"`
 	Answer *wire.Answer `json:"answer"`
@@ -30,24 +30,24 @@ type Verdict struct {
 }
 
 // Try answers a check for a subject by its name, and charges nothing.
-func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (Verdict, error) {
+func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (TrialResult, error) {
 	subject, err := r.typedSubject(ctx, actor, strings.TrimSpace(typed.Subject))
 	if errors.Is(err, errUnknownSubject) {
-		return Verdict{}, model.Invalid("subject", err.Error())
+		return TrialResult{}, model.Invalid("subject", err.Error())
 	} else if err != nil {
-		return Verdict{}, err
+		return TrialResult{}, err
 	}
 	return r.try(ctx, subject, typed)
 }
 
 // TryPasted is [Report.Try] for a subject that may be a key's secret. It also returns
 // what may be shown in the subject's place: its name, or nothing if it was not found.
-func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) (_ Verdict, name string, _ error) {
+func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) (_ TrialResult, name string, _ error) {
 	name = strings.TrimSpace(typed.Subject)
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
-		return Verdict{}, "", err
+		return TrialResult{}, "", err
 	case owner.RotatedAway:
 		return invalidKey("this was a secret of the key " + owner.Name().String() + ", but it was rotated away and no longer works"), "", nil
 	default:
@@ -58,32 +58,32 @@ func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) 
 		return invalidKey("no key has this secret. It may be incomplete, or belong to a deleted account or another installation. " +
 			"If you meant a name, no account has it"), "", nil
 	} else if err != nil {
-		return Verdict{}, "", err
+		return TrialResult{}, "", err
 	}
 	verdict, err := r.try(ctx, subject, typed)
 	return verdict, name, err
 }
 
-func invalidKey(detail string) Verdict {
+func invalidKey(detail string) TrialResult {
 	answer := new(wire.Answer)
 	answer.Refuse(wire.KeyInvalid, detail)
-	return Verdict{Status: answer.Status, Answer: answer}
+	return TrialResult{Status: answer.Status, Answer: answer}
 }
 
-func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (Verdict, error) {
+func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (TrialResult, error) {
 	trial, err := typed.parse()
 	if err != nil {
-		return Verdict{}, err
+		return TrialResult{}, err
 	}
 	if subject.Account() == nil && trial.Caller == (model.Caller{}) {
-		return Verdict{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
+		return TrialResult{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
 	}
 
 	answer, cost, err := r.Enforcer.Try(ctx, subject.found, trial)
 	if err != nil {
-		return Verdict{}, err
+		return TrialResult{}, err
 	}
-	return Verdict{Status: answer.StatusCode(), Cost: cost, Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules)}, nil
+	return TrialResult{Status: answer.StatusCode(), Cost: cost, Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules)}, nil
 }
 
 func (t Trial) parse() (enforce.Trial, error) {

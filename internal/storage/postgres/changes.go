@@ -13,8 +13,8 @@ const changesChannel = "quotaline_changes"
 // Changes bring a catalog from one revision to another. Deletions apply first.
 type Changes struct {
 	Revision int64
-	// Whole says that they start from nothing.
-	Whole     bool
+	// Full says that they start from nothing.
+	Full      bool
 	Deletions []model.Scope
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
@@ -38,7 +38,7 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if err != nil {
 			return err
 		}
-		if c.Revision, c.Whole = current.Revision, revision < 0 || revision > current.Revision; c.Whole {
+		if c.Revision, c.Full = current.Revision, revision < 0 || revision > current.Revision; c.Full {
 			revision = 0
 		} else if c.Deletions, err = collect(ctx, q, pgx.RowToStructByPos[model.Scope],
 			"SELECT account_id, key_id, plan_id FROM deletions WHERE revision > $1", revision); err != nil {

@@ -11,7 +11,7 @@ import (
 // IsUnreachable reports whether Postgres could not be reached, or is starting or stopping.
 func IsUnreachable(err error) bool {
 	_, notConnected := errors.AsType[*pgconn.ConnectError](err)
-	return notConnected || errors.Is(err, ErrSilent) || errors.Is(err, pgconn.ErrConnClosed) ||
+	return notConnected || errors.Is(err, ErrUnresponsive) || errors.Is(err, pgconn.ErrConnClosed) ||
 		hasCode(err, pgerrcode.AdminShutdown, pgerrcode.CrashShutdown, pgerrcode.CannotConnectNow)
 }
 

@@ -34,9 +34,9 @@ func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) (
 		ORDER BY e.id DESC`+limitClause(page), accountID, filterOf(page.Account), search.patterns(), matched)
 }
 
-// Raise stores an event for each finding that no earlier one covers, and queues
+// RaiseEvents stores an event for each finding that no earlier one covers, and queues
 // it for every enabled webhook. Callers that could find the same thing must take turns.
-func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
+func (q Queries) RaiseEvents(ctx context.Context, findings []model.EventCandidate) error {
 	if len(findings) == 0 {
 		return nil
 	}
@@ -58,14 +58,14 @@ func (q Queries) Raise(ctx context.Context, findings []model.Finding) error {
 		)
 		INSERT INTO deliveries (webhook_id, event_id, due_at)
 		SELECT w.id, e.id, greatest(e.at, w.retry_at) FROM raised e, webhooks w WHERE NOT w.disabled`,
-		column(findings, func(f *model.Finding) int64 { return f.AccountID }),
-		column(findings, func(f *model.Finding) string { return string(f.Type) }),
-		column(findings, func(f *model.Finding) time.Time { return f.At }),
-		column(findings, func(f *model.Finding) model.EventData { return f.Data }),
-		column(findings, func(f *model.Finding) string { return f.Topic }),
-		column(findings, func(f *model.Finding) time.Time { return f.Since }),
-		column(findings, func(f *model.Finding) time.Time { return f.Until }),
-		column(findings, func(f *model.Finding) int64 { return f.Level }),
-		column(findings, func(f *model.Finding) int64 { return f.Mark }))
+		column(findings, func(f *model.EventCandidate) int64 { return f.AccountID }),
+		column(findings, func(f *model.EventCandidate) string { return string(f.Type) }),
+		column(findings, func(f *model.EventCandidate) time.Time { return f.At }),
+		column(findings, func(f *model.EventCandidate) model.EventData { return f.Data }),
+		column(findings, func(f *model.EventCandidate) string { return f.Topic }),
+		column(findings, func(f *model.EventCandidate) time.Time { return f.Since }),
+		column(findings, func(f *model.EventCandidate) time.Time { return f.Until }),
+		column(findings, func(f *model.EventCandidate) int64 { return f.Level }),
+		column(findings, func(f *model.EventCandidate) int64 { return f.MinLevel }))
 	return err
 }

@@ -24,7 +24,7 @@ type Heartbeat struct {
 	ChecksPerSecond float64
 }
 
-// Join is an instance's first [Queries.Beat]. It fails if a feature is in use that
+// Join is an instance's first [Queries.SaveHeartbeat]. It fails if a feature is in use that
 // the instance lacks, and otherwise keeps such features from coming into use.
 func (db *DB) Join(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
 	err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
@@ -35,15 +35,15 @@ func (db *DB) Join(ctx context.Context, beat Heartbeat, overdueAfter time.Durati
 		if err := q.requireFeatures(ctx, beat.Features); err != nil {
 			return err
 		}
-		rank, size, err = q.Beat(ctx, beat, overdueAfter)
+		rank, size, err = q.SaveHeartbeat(ctx, beat, overdueAfter)
 		return err
 	})
 	return rank, size, err
 }
 
-// Beat says that an instance lives, and forgets those silent for an hour. It
+// SaveHeartbeat says that an instance lives, and forgets those silent for an hour. It
 // returns how many are alive, and the instance's place among them, from 0.
-func (q Queries) Beat(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
+func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
 	err = q.conn.QueryRow(ctx, `
 		WITH forgotten AS (
 			DELETE FROM instances WHERE id IN (

@@ -9,9 +9,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// LatelyRefusedKeys returns the ids of an account's keys that were refused last.
+// RecentlyRefusedKeys returns the ids of an account's keys that were refused last.
 // It reads a bounded number of rows.
-func (q Queries) LatelyRefusedKeys(ctx context.Context, accountID int64, count int) ([]int64, error) {
+func (q Queries) RecentlyRefusedKeys(ctx context.Context, accountID int64, count int) ([]int64, error) {
 	return collect(ctx, q, pgx.RowTo[int64], `
 		SELECT key_id FROM (SELECT key_id, at FROM refusals WHERE account_id = $1 AND key_id <> 0 ORDER BY at DESC LIMIT $2) latest
 		GROUP BY 1 ORDER BY max(at) DESC, 1 LIMIT $3`, accountID, count*refusalsPerKey, count)

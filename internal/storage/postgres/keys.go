@@ -111,16 +111,16 @@ func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) 
 		keySearchOf(page).patterns(), filterOf(page.Account), filterOf(page.Key))
 }
 
-// HoldingKey is a key that has or had a secret.
-type HoldingKey struct {
+// KeyWithSecret is a key that has or had a secret.
+type KeyWithSecret struct {
 	model.Key
 	Account string
 	Secret  model.Hash
 }
 
-// KeysHolding returns the keys that have, or ever had, one of the hashes.
-func (q Queries) KeysHolding(ctx context.Context, hashes []model.Hash) ([]HoldingKey, error) {
-	return collect(ctx, q, func(row pgx.CollectableRow) (s HoldingKey, err error) {
+// KeysBySecret returns the keys that have, or ever had, one of the hashes.
+func (q Queries) KeysBySecret(ctx context.Context, hashes []model.Hash) ([]KeyWithSecret, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (s KeyWithSecret, err error) {
 		err = row.Scan(append(keyFields(&s.Key), &s.Account, (*hashColumn)(&s.Secret))...)
 		return s, err
 	}, "SELECT "+keyColumns+`, a.name, held.hash

@@ -31,7 +31,7 @@ func TestARestoredDatabaseIsReadWhole(t *testing.T) {
 
 	changes, err = db.ChangesSince(t.Context(), 7, nil)
 	require.NoError(t, err)
-	assert.True(t, changes.Whole)
+	assert.True(t, changes.Full)
 }
 
 var noon = testenv.Time("2026-03-10T12:00:00Z")

@@ -9,9 +9,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// LeadingKeys returns the keys with the most allowed checks on a UTC day, and
+// TopKeys returns the keys with the most allowed checks on a UTC day, and
 // those with the most 429s. It reads all of that day's rows.
-func (q Queries) LeadingKeys(ctx context.Context, day time.Time, count int) ([]model.Scope, error) {
+func (q Queries) TopKeys(ctx context.Context, day time.Time, count int) ([]model.Scope, error) {
 	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
 		(SELECT account_id, key_id FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule = ''
 			ORDER BY requests DESC, key_id LIMIT $2)
@@ -81,8 +81,8 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Ti
 		model.BudgetRule, now, perAccount, count)
 }
 
-// Progress says what exists so far.
-func (q Queries) Progress(ctx context.Context) (p model.Progress, err error) {
+// SetupProgress says what exists so far.
+func (q Queries) SetupProgress(ctx context.Context) (p model.SetupProgress, err error) {
 	err = q.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM plans), EXISTS (SELECT FROM accounts),
 		EXISTS (SELECT FROM keys), EXISTS (SELECT FROM usage_days)`).Scan(&p.HasPlan, &p.HasAccount, &p.HasKey, &p.HasUsage)
 	return p, err

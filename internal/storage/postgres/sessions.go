@@ -37,21 +37,21 @@ const (
 )
 
 // Link returns a link that still works for one of the purposes.
-func (q Queries) Link(ctx context.Context, secret string, now time.Time, purposes ...model.Purpose) (model.Link, error) {
+func (q Queries) Link(ctx context.Context, secret string, now time.Time, purposes ...model.LinkPurpose) (model.Link, error) {
 	return q.link(ctx, "SELECT "+linkColumns+" FROM links WHERE "+linkIsGood, secret, now, purposes)
 }
 
-// SpendLink is [Queries.Link], and uses the link up.
-func (q Queries) SpendLink(ctx context.Context, secret string, now time.Time, purposes ...model.Purpose) (model.Link, error) {
+// ConsumeLink is [Queries.Link], and uses the link up.
+func (q Queries) ConsumeLink(ctx context.Context, secret string, now time.Time, purposes ...model.LinkPurpose) (model.Link, error) {
 	return q.link(ctx, "DELETE FROM links WHERE "+linkIsGood+" RETURNING "+linkColumns, secret, now, purposes)
 }
 
-func (q Queries) link(ctx context.Context, sql, secret string, now time.Time, purposes []model.Purpose) (l model.Link, err error) {
+func (q Queries) link(ctx context.Context, sql, secret string, now time.Time, purposes []model.LinkPurpose) (l model.Link, err error) {
 	hash := model.HashOf(secret)
 	err = q.conn.QueryRow(ctx, sql, hash[:], now, purposes).
 		Scan(&l.Purpose, &l.OperatorID, &l.AccountID, &l.ExpiresAt, &l.Issuer.OperatorID, (*hashColumn)(&l.Issuer.TokenHash))
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = model.ErrLinkSpent
+		err = model.ErrLinkInvalid
 	}
 	return l, err
 }
@@ -90,7 +90,7 @@ func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.
 				SELECT FROM jsonb_to_recordset(`+olderSecrets+`) older (hash text, expires_at timestamptz)
 				WHERE decode(older.hash, 'base64') = s.key_hash AND older.expires_at > $2))
 		WHERE s.hash = $1 AND s.expires_at > $2 AND (s.key_hash IS NULL OR k.id IS NOT NULL)`, session[:], now,
-	).Scan(&a.Name, &a.Role, &a.Principal.OperatorID, &a.Scope.AccountID, &a.Scope.KeyID, &a.Owns.Account, &a.Owns.Key)
+	).Scan(&a.Name, &a.Role, &a.Principal.OperatorID, &a.Scope.AccountID, &a.Scope.KeyID, &a.ScopeName.Account, &a.ScopeName.Key)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return model.Actor{}, nil
 	}

@@ -24,6 +24,6 @@ func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Opt
 	_, err := tx.conn.Exec(ctx, `
 		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
 			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7`,
-		s.ProductName, s.LogoHash, logo.Given, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes)
+		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes)
 	return err
 }

@@ -98,7 +98,7 @@ func (q Queries) UntalliedSeries(
 		WHERE account_id = $1 AND plan_id = $2 AND grain = $3 AND start >= $4 AND start < $5 AND requests > tallied GROUP BY 1, 2`,
 		accountID, idOf(plan), grain, span.Start, span.End, step,
 		column(runs, func(r *model.ShadowRun) string { return r.Rule }),
-		column(runs, func(r *model.ShadowRun) time.Time { return r.NamedSince(grain) }))
+		column(runs, func(r *model.ShadowRun) time.Time { return r.FirstRowStart(grain) }))
 }
 
 // ShadowRule sums up what a rule of a plan would have refused in a span, and
@@ -133,7 +133,7 @@ func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowR
 		))::bigint, refused, total, accounts
 		FROM ranked r ORDER BY refused DESC, account_id`,
 		pgx.NamedArgs{
-			"plan": idOf(plan), "rule": model.Fold(run.Rule), "since": run.NamedSince(grain), "tallied": run.Tallied,
+			"plan": idOf(plan), "rule": model.Fold(run.Rule), "since": run.FirstRowStart(grain), "tallied": run.Tallied,
 			"versions": versions, "bits": column(versions, func(id *int64) int64 { return int64(run.Versions[*id]) }),
 			"grain": grain, "from": span.Start, "to": span.End, "listed": listed,
 		})

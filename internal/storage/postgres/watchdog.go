@@ -12,8 +12,8 @@ import (
 // probeInterval is how long work goes on before Postgres is asked whether it lives.
 const probeInterval = 3 * time.Second
 
-// ErrSilent is the cause of a context that a [Watchdog] has ended.
-var ErrSilent = errors.New("postgres has stopped answering")
+// ErrUnresponsive is the cause of a context that a [Watchdog] has ended.
+var ErrUnresponsive = errors.New("postgres has stopped answering")
 
 // Watchdog tells a Postgres that is frozen or cut off from one that is only slow.
 // A timeout could not: a large export may rightly take minutes.
@@ -23,13 +23,13 @@ type Watchdog struct {
 	probes singleflight.Group
 }
 
-// Watch returns a context that ends with [ErrSilent] once Postgres has stopped answering.
+// Watch returns a context that ends with [ErrUnresponsive] once Postgres has stopped answering.
 func (w *Watchdog) Watch(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(probeInterval, func() {
 		for ctx.Err() == nil {
 			if w.isSilent() {
-				cancel(ErrSilent)
+				cancel(ErrUnresponsive)
 			}
 			select {
 			case <-ctx.Done():

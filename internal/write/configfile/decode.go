@@ -45,7 +45,7 @@ func (d *decoder) fail(node yamltree.Node, message string) {
 func (d *decoder) pathText() (path string) {
 	for _, s := range d.path {
 		if s.field.name == "" {
-			path = model.Item(path, s.index)
+			path = model.ItemPath(path, s.index)
 		} else {
 			path = strings.TrimPrefix(path+"."+s.field.name, ".")
 		}

@@ -23,7 +23,7 @@ func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change m
 
 // UpdateAccount changes the fields and keys that the change gives.
 func (c *Control) UpdateAccount(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition,
 ) (model.Account, []NewSecret, error) {
 	return c.updateAccount(ctx, actor, name, change, expect, nil)
 }
@@ -31,14 +31,14 @@ func (c *Control) UpdateAccount(
 // UpdateAccountAsReviewed is [Control.UpdateAccount], but returns an [*UnreviewedError]
 // unless reviewed is the change's [model.Effects.LossesDigest].
 func (c *Control) UpdateAccountAsReviewed(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed string,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition, reviewed string,
 ) (model.Account, error) {
 	saved, _, err := c.updateAccount(ctx, actor, name, change, expect, &reviewed)
 	return saved, err
 }
 
 func (c *Control) updateAccount(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Expect, reviewed *string,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition, reviewed *string,
 ) (saved model.Account, _ []NewSecret, _ error) {
 	outcome, err := c.write(ctx, actor, func(d *draft) error {
 		d.reviewed = reviewed
@@ -62,7 +62,7 @@ func (c *Control) updateAccount(
 }
 
 // DeleteAccount deletes an account with its keys and usage.
-func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		account, err := d.account(ctx, name, expect)
 		d.deleteAccount(account)
@@ -71,7 +71,7 @@ func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name str
 	return err
 }
 
-func (d *draft) account(ctx context.Context, name string, expect Expect) (model.Account, error) {
+func (d *draft) account(ctx context.Context, name string, expect Precondition) (model.Account, error) {
 	account, err := d.tx.Account(ctx, name)
 	if err != nil {
 		return account, err
@@ -91,7 +91,7 @@ func (d *draft) checkNameFree(ctx context.Context, name string, ownID int64) err
 // Account for a new one. The path is that of the change within its request.
 func (d *draft) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
-	account, err := stored.Changed(change, d.plans, d.now)
+	account, err := stored.WithChange(change, d.plans, d.now)
 	if problems.Add(path, err); d.keepsTopUps {
 		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
 	}

@@ -18,7 +18,7 @@ type ApplyOptions struct {
 	// Prune deletes the plans and accounts that the file's sections leave out, and
 	// revokes the keys that an account's list leaves out.
 	Prune  bool
-	Expect Expect
+	Expect Precondition
 }
 
 // Apply applies a config file in one transaction.
@@ -102,7 +102,7 @@ func (d *draft) applyPlans(plans []model.Plan, prune bool) error {
 	}
 	var problems model.Problems
 	for i, plan := range plans {
-		problems.Add(model.Item("plans", i), d.checkAnonymous(plan))
+		problems.Add(model.ItemPath("plans", i), d.checkAnonymous(plan))
 	}
 	return problems.Err()
 }
@@ -128,7 +128,7 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 		changes[i] = model.AccountChange{} // so that its keys are freed as the draft grows
 		former := stored[model.Fold(change.Name)]
 		delete(stored, model.Fold(change.Name))
-		account, err := d.putAccount(former, change, keys[former.ID], model.Item("accounts", i))
+		account, err := d.putAccount(former, change, keys[former.ID], model.ItemPath("accounts", i))
 		if problems.Add("", err); problems.Full() {
 			break
 		}

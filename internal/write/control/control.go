@@ -26,7 +26,7 @@ type Control struct {
 	DB          *postgres.DB
 	Catalog     *catalog.Catalog
 	Enforcer    *enforce.Enforcer
-	Checkpoints *checkpoint.Keeper
+	Checkpoints *checkpoint.Manager
 	Now         func() time.Time
 	Log         *slog.Logger
 	Passwords   auth.Passwords
@@ -34,23 +34,23 @@ type Control struct {
 	CheckWebhookAddress func(netip.Addr) error
 }
 
-// Expect is what a writer last saw of the thing it changes, as in an If-Match
+// Precondition is what a writer last saw of the thing it changes, as in an If-Match
 // header. Empty expects nothing.
-type Expect string
+type Precondition string
 
-// ExpectNew expects that the thing does not exist.
-const ExpectNew Expect = "new"
+// MustNotExist expects that the thing does not exist.
+const MustNotExist Precondition = "new"
 
 // check takes revision 0 for a thing that does not exist.
-func (e Expect) check(kind model.Kind, revision int64) error {
+func (e Precondition) check(kind model.Kind, revision int64) error {
 	matches := func(tag string) bool {
 		tag = strings.TrimSpace(tag)
 		return tag == model.ETag(revision) || (tag == "*" && revision != 0)
 	}
 	switch {
-	case e == ExpectNew && revision != 0:
+	case e == MustNotExist && revision != 0:
 		return model.NewError(model.ErrConflict, "a "+string(kind)+" of this name exists")
-	case e == "", e == ExpectNew, slices.ContainsFunc(strings.Split(string(e), ","), matches):
+	case e == "", e == MustNotExist, slices.ContainsFunc(strings.Split(string(e), ","), matches):
 		return nil
 	}
 	return model.NewError(model.ErrStale, "the "+string(kind)+" changed after your last read; read again and retry")

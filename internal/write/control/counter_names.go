@@ -80,7 +80,7 @@ type keyOfAccount struct {
 }
 
 // ownersOf reads a list's owners, and brings the catalog up to date with them.
-func (c *Control) ownersOf(ctx context.Context, list []Spending) (counterOwners, error) {
+func (c *Control) ownersOf(ctx context.Context, list []CounterValue) (counterOwners, error) {
 	names := make([]string, len(list))
 	for i := range list {
 		names[i] = list[i].Account
@@ -111,7 +111,7 @@ func (c *Control) ownersOf(ctx context.Context, list []Spending) (counterOwners,
 	return owners, c.Catalog.Sync(ctx)
 }
 
-func (o counterOwners) accountsWithKeysNamed(list []Spending) (ids []int64) {
+func (o counterOwners) accountsWithKeysNamed(list []CounterValue) (ids []int64) {
 	for _, spending := range list {
 		if spending.Key != "" {
 			ids = append(ids, o.accounts[model.Fold(spending.Account)].ID)
@@ -120,14 +120,14 @@ func (o counterOwners) accountsWithKeysNamed(list []Spending) (ids []int64) {
 	return ids
 }
 
-func (o counterOwners) scopeOf(c Counter, expect Expect) (model.Scope, error) {
+func (o counterOwners) scopeOf(c Counter, expect Precondition) (model.Scope, error) {
 	if c.Account == "" {
 		return o.planScope(c, expect)
 	}
 	return o.accountScope(c, expect)
 }
 
-func (o counterOwners) planScope(c Counter, expect Expect) (model.Scope, error) {
+func (o counterOwners) planScope(c Counter, expect Precondition) (model.Scope, error) {
 	plan, exists := o.plans[model.Fold(c.Plan)]
 	switch {
 	case c.Plan == "":
@@ -140,7 +140,7 @@ func (o counterOwners) planScope(c Counter, expect Expect) (model.Scope, error) 
 	return model.Scope{Plan: model.Fold(plan.Name)}, expect.check(model.KindPlan, plan.Revision)
 }
 
-func (o counterOwners) accountScope(c Counter, expect Expect) (model.Scope, error) {
+func (o counterOwners) accountScope(c Counter, expect Precondition) (model.Scope, error) {
 	account, exists := o.accounts[model.Fold(c.Account)]
 	keyID, keyExists := o.keyIDs[keyOfAccount{account.ID, model.Fold(c.Key)}]
 	switch {

@@ -22,15 +22,15 @@ const (
 	concurrentRedisCalls = 256
 )
 
-// Spending is what has been used of a counter.
-type Spending struct {
+// CounterValue is what has been used of a counter.
+type CounterValue struct {
 	Counter
 	Used int64 `json:"used"`
 }
 
 // counterUpdate is a spending that has been checked.
 type counterUpdate struct {
-	Spending
+	CounterValue
 	subject catalog.Subject
 	caller  model.Caller
 	rule    model.Rule
@@ -41,12 +41,12 @@ type counterUpdate struct {
 // SetCounter makes used what has been spent of a rule, and returns the standing.
 // Within [Control.Once] the counter is set at the commit, so the standing is zero, and
 // the checkpoint is left to the background.
-func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Expect) (wire.Standing, error) {
+func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Precondition) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return wire.Standing{}, err
 	}
-	spending := Spending{counter.trimmed(), used}
-	owners, err := c.ownersOf(ctx, []Spending{spending})
+	spending := CounterValue{counter.trimmed(), used}
+	owners, err := c.ownersOf(ctx, []CounterValue{spending})
 	if err != nil {
 		return wire.Standing{}, err
 	}
@@ -66,7 +66,7 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 
 // SetCounters is [Control.SetCounter] for a list, of which one bad item sets
 // nothing. After any other failure some may be set, and it is safe to repeat.
-func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Spending) error {
+func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []CounterValue) error {
 	if err := actor.MayAdminister(); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Spe
 	return c.Checkpoints.Save(ctx)
 }
 
-func (c *Control) checkSpendings(ctx context.Context, list []Spending) ([]counterUpdate, error) {
+func (c *Control) checkSpendings(ctx context.Context, list []CounterValue) ([]counterUpdate, error) {
 	list = slices.Clone(list)
 	for i := range list {
 		list[i].Counter = list[i].trimmed()
@@ -102,13 +102,13 @@ func (c *Control) checkSpendings(ctx context.Context, list []Spending) ([]counte
 			}
 			seen[counter] = i
 		}
-		problems.Add(model.Item("counters", i), err)
+		problems.Add(model.ItemPath("counters", i), err)
 	}
 	return updates, problems.Err()
 }
 
-func (c *Control) checkSpending(spending Spending, owners counterOwners, expect Expect) (u counterUpdate, err error) {
-	u.Spending = spending
+func (c *Control) checkSpending(spending CounterValue, owners counterOwners, expect Precondition) (u counterUpdate, err error) {
+	u.CounterValue = spending
 	if u.caller, err = model.ParseCaller(u.User, u.IP); err != nil {
 		return u, err
 	}
@@ -127,7 +127,7 @@ func (c *Control) checkSpending(spending Spending, owners counterOwners, expect 
 
 // setBatch commits the audit entries before it sets the counters, so that none is set
 // without one. Redis is never called under the write lock, which revocations need.
-func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []counterUpdate, expect Expect) error {
+func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []counterUpdate, expect Precondition) error {
 	if err := c.readFormerValues(ctx, updates); err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (c *Control) readFormerValues(ctx context.Context, updates []counterUpdate)
 
 // recordCounters checks each counter's account or plan again, since it was read before
 // the lock was taken. An entry for a deleted account would never be erased.
-func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, expect Expect) error {
+func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, expect Precondition) error {
 	names := make([]string, len(updates))
 	for i := range updates {
 		names[i] = updates[i].Account

@@ -129,7 +129,7 @@ func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Conte
 
 func (d *draft) checkBroughtHashes(ctx context.Context) error {
 	return inBatches(ctx, slices.Collect(maps.Keys(d.broughtHashes)), func(ctx context.Context, hashes []model.Hash) error {
-		holders, err := d.tx.KeysHolding(ctx, hashes)
+		holders, err := d.tx.KeysBySecret(ctx, hashes)
 		if err != nil {
 			return err
 		}

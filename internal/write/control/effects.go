@@ -36,7 +36,7 @@ func (d *draft) noteLosses(stored, account *model.Account) {
 	}
 	formerPlan := d.formerPlans[model.Fold(stored.Plan)]
 	active, _ := model.ActiveOverrides(stored.Overrides, d.now)
-	before, after := model.Limits{Plan: &formerPlan.Plan, Overrides: active}, model.Limits{Plan: d.planOf(account), Overrides: account.Overrides}
+	before, after := model.AccountLimits{Plan: &formerPlan.Plan, Overrides: active}, model.AccountLimits{Plan: d.planOf(account), Overrides: account.Overrides}
 	d.Effects.AddLosses(model.OverrideLosses(account, before, after, d.renames))
 	d.fitted[account.ID] = true
 }

@@ -16,7 +16,7 @@ func (d *draft) putKeys(account *model.Account, stored []model.Key, changes []mo
 	var problems model.Problems
 	seen := make(map[string]bool, len(changes))
 	for i, key := range d.keysMeant(stored, changes) {
-		path, name := model.Item(accountPath+".keys", i), nameOf(&changes[i])
+		path, name := model.ItemPath(accountPath+".keys", i), nameOf(&changes[i])
 		if seen[name] && name != "" {
 			problems.Add(path+".name", fmt.Errorf("%q appears twice; names are compared without case", changes[i].Name))
 		} else if key.RevokedAt.IsZero() {
@@ -42,7 +42,7 @@ func (d *draft) keysMeant(stored []model.Key, changes []model.KeyChange) []*mode
 	}
 	for i := range changes {
 		if meant[i] == none && len(unclaimed) > 0 {
-			meant[i] = cmp.Or(unclaimed[d.holders[changes[i].BroughtHash()]], none)
+			meant[i] = cmp.Or(unclaimed[d.holders[changes[i].ImportedHash()]], none)
 			delete(unclaimed, meant[i].ID)
 		}
 	}
@@ -60,11 +60,11 @@ func (d *draft) findHolders(ctx context.Context, changes []model.AccountChange, 
 		}
 		for i, key := range d.keysMeant(stored, change.Keys) {
 			if key.ID == 0 {
-				hashes = append(hashes, change.Keys[i].BroughtHash())
+				hashes = append(hashes, change.Keys[i].ImportedHash())
 			}
 		}
 	}
-	holders, err := d.tx.KeysHolding(ctx, hashes)
+	holders, err := d.tx.KeysBySecret(ctx, hashes)
 	d.holders = make(map[model.Hash]int64, len(holders))
 	for _, holder := range holders {
 		d.holders[holder.Secret] = holder.ID
@@ -79,7 +79,7 @@ func nameOf(change *model.KeyChange) string {
 // putKey applies a change to a stored key, or to the zero Key for a new one.
 func (d *draft) putKey(account *model.Account, stored model.Key, change model.KeyChange, path string) (model.Key, error) {
 	var problems model.Problems
-	key, secret, err := stored.Changed(change, account.Calendar().Location)
+	key, secret, err := stored.WithChange(change, account.Calendar().Location)
 	if problems.Add(path, err); err != nil {
 		return key, problems
 	}

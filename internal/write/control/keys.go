@@ -16,7 +16,7 @@ const maxOverlap = 366 * 24 * time.Hour
 
 // CreateKey creates a key. It returns the secret, unless the change brought one.
 func (c *Control) CreateKey(
-	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, expect Expect,
+	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, expect Precondition,
 ) (saved model.Key, secret string, _ error) {
 	outcome, err := c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
 		if err := cmp.Or(
@@ -37,7 +37,7 @@ func (c *Control) CreateKey(
 
 // UpdateKey changes a key's name, budget or expiry.
 func (c *Control) UpdateKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, expect Expect,
+	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, expect Precondition,
 ) (saved model.Key, err error) {
 	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
 		if change.Secret != "" || change.SecretSHA256 != "" {
@@ -57,7 +57,7 @@ func (c *Control) UpdateKey(
 // RotateKey gives a key a new secret, and keeps its counters and history. See
 // [model.Key.Rotate] for what becomes of the old secrets.
 func (c *Control) RotateKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, expect Expect,
+	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, expect Precondition,
 ) (saved model.Key, secret string, err error) {
 	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
 		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
@@ -75,7 +75,7 @@ func (c *Control) RotateKey(
 }
 
 // RevokeKey stops a key for good. Its history stays.
-func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, expect Expect) error {
+func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, expect Precondition) error {
 	return c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
 		d.revokeKey(account, key)
 		return nil
@@ -83,7 +83,7 @@ func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.K
 }
 
 func (c *Control) writeKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, expect Expect, edit func(*draft, *model.Account, model.Key) error,
+	ctx context.Context, actor model.Actor, name model.KeyName, expect Precondition, edit func(*draft, *model.Account, model.Key) error,
 ) error {
 	_, err := c.manage(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
 		key, err := d.tx.Key(ctx, account.ID, name.Key)
@@ -104,14 +104,14 @@ func (d *draft) checkSelfService(ctx context.Context, account *model.Account, ch
 	if d.actor.MayAdminister() == nil {
 		return nil
 	}
-	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Given {
+	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Present {
 		return d.actor.MayAdminister()
 	}
 	if !creating {
 		return nil
 	}
 	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{})
-	if places := model.PlacesOf(account, d.planOf(account), keys, d.now); places.Full() {
+	if places := model.CountKeys(account, d.planOf(account), keys, d.now); places.AtLimit() {
 		return model.NewError(model.ErrConflict, describe.KeyLimit(places))
 	}
 	return err

@@ -7,7 +7,7 @@ import (
 )
 
 // PortalLink returns a link that opens an account's portal.
-func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName string, expect Expect) (link model.Link, err error) {
+func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName string, expect Precondition) (link model.Link, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
 		account, err := d.account(ctx, accountName, expect)
 		if err != nil {

@@ -77,11 +77,11 @@ func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email st
 	return err
 }
 
-// Join uses up a link to set a password, which is all the authority it needs.
+// AcceptInvitation uses up a link to set a password, which is all the authority it needs.
 // The address is read only for the first operator.
-func (c *Control) Join(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
+func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
 	_, err := c.commit(ctx, model.Actor{}, func(d *draft) error {
-		link, err := d.tx.SpendLink(ctx, secret, d.now, model.ForFirstOperator, model.ForPassword)
+		link, err := d.tx.ConsumeLink(ctx, secret, d.now, model.ForFirstOperator, model.ForPassword)
 		if err != nil {
 			return err
 		}

@@ -8,21 +8,21 @@ import (
 )
 
 // AddOverride adds an override to an account's others.
-func (c *Control) AddOverride(ctx context.Context, actor model.Actor, name string, override model.Override, expect Expect) (model.Account, error) {
+func (c *Control) AddOverride(ctx context.Context, actor model.Actor, name string, override model.Override, expect Precondition) (model.Account, error) {
 	return c.writeAccount(ctx, actor, name, expect, func(d *draft, account model.Account) (model.Account, error) {
 		return d.addOverride(ctx, account, override)
 	})
 }
 
 // TopUp adds an amount to a quota until its current period ends.
-func (c *Control) TopUp(ctx context.Context, actor model.Actor, name, rule string, amount int64, expect Expect) (model.Account, error) {
+func (c *Control) TopUp(ctx context.Context, actor model.Actor, name, rule string, amount int64, expect Precondition) (model.Account, error) {
 	return c.writeAccount(ctx, actor, name, expect, func(d *draft, account model.Account) (model.Account, error) {
 		return c.topUp(ctx, d, account, rule, amount)
 	})
 }
 
 func (c *Control) writeAccount(
-	ctx context.Context, actor model.Actor, name string, expect Expect, edit func(*draft, model.Account) (model.Account, error),
+	ctx context.Context, actor model.Actor, name string, expect Precondition, edit func(*draft, model.Account) (model.Account, error),
 ) (saved model.Account, _ error) {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		account, err := d.account(ctx, name, expect)
@@ -51,7 +51,7 @@ func (d *draft) addOverride(ctx context.Context, account model.Account, override
 			overrides = model.MergeExtras(overrides)
 		}
 	}
-	return d.putAccount(account, model.AccountChange{Overrides: model.Give(overrides)}, nil, "")
+	return d.putAccount(account, model.AccountChange{Overrides: model.Present(overrides)}, nil, "")
 }
 
 // topUp asks the counter when its period ends: after a change of anchor, the
@@ -80,7 +80,7 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 			end = key.EndsAt
 		}
 	}
-	return d.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.MomentOf(end), TopUp: true})
+	return d.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.DateTimeOf(end), TopUp: true})
 }
 
 func (d *draft) planOf(account *model.Account) *model.Plan {

@@ -13,7 +13,7 @@ import (
 
 // PlanOptions say how a plan is saved.
 type PlanOptions struct {
-	Expect Expect
+	Expect Precondition
 	// DryRun makes the whole write, and rolls it back.
 	DryRun bool
 	// Renames makes overrides, top-ups and pending requests follow their rules.
@@ -42,7 +42,7 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 }
 
 // EnforceRule takes a rule out of shadow, with what it has counted so far.
-func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, ruleName string, expect Expect) (saved model.PlanVersion, err error) {
+func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, ruleName string, expect Precondition) (saved model.PlanVersion, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
 		plan, err := d.plan(planName, expect)
 		if err != nil {
@@ -61,7 +61,7 @@ func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, 
 }
 
 // DeletePlan deletes a plan that no account is on.
-func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		plan, err := d.plan(name, expect)
 		if err == nil {
@@ -72,7 +72,7 @@ func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string
 	return err
 }
 
-func (d *draft) plan(name string, expect Expect) (model.Plan, error) {
+func (d *draft) plan(name string, expect Precondition) (model.Plan, error) {
 	plan, exists := d.plans[model.Fold(name)]
 	if !exists {
 		return model.Plan{}, model.NotFound(model.KindPlan, name)
@@ -144,7 +144,7 @@ func (d *draft) fitOverrides(ctx context.Context) error {
 func (d *draft) fitAccount(stored model.Account) {
 	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, d.now) // that one has expired is no reason to save
 	account := stored
-	account.Overrides = model.FitOverrides(stored.Overrides, d.planOf(&stored), d.renames, d.now)
+	account.Overrides = model.MigrateOverrides(stored.Overrides, d.planOf(&stored), d.renames, d.now)
 	d.noteLosses(&stored, &account)
 	for _, override := range stored.Overrides {
 		if name := d.renames.NewName(override.Rule); name != "" && name != override.Rule {

@@ -9,9 +9,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Ask files a customer's request. One for a plan, and one for each quota, can
+// CreateRequest files a customer's request. One for a plan, and one for each quota, can
 // be pending at a time.
-func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string, wish model.Wish, expect Expect) (request model.Request, err error) {
+func (c *Control) CreateRequest(ctx context.Context, actor model.Actor, accountName string, wish model.UpgradeRequest, expect Precondition) (request model.Request, err error) {
 	_, err = c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) error {
 		if err := expect.check(model.KindAccount, account.Revision); err != nil {
 			return err
@@ -25,25 +25,25 @@ func (c *Control) Ask(ctx context.Context, actor model.Actor, accountName string
 		}
 		for _, other := range earlier {
 			if other.Status == model.Pending && other.Rule == wish.Rule {
-				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", describe.Upgrade(other.Wish)))
+				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", describe.Upgrade(other.UpgradeRequest)))
 			}
 		}
-		request = model.Request{Account: account.Name, Wish: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
+		request = model.Request{Account: account.Name, UpgradeRequest: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
 		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(wish)}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
-		return d.tx.Raise(ctx, []model.Finding{requestEvent(&request, account.ID)})
+		return d.tx.RaiseEvents(ctx, []model.EventCandidate{requestEvent(&request, account.ID)})
 	})
 	return request, err
 }
 
-func requestEvent(r *model.Request, accountID int64) model.Finding {
-	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r.Wish), Request: &model.FiledWish{ID: r.ID, Wish: r.Wish}}
+func requestEvent(r *model.Request, accountID int64) model.EventCandidate {
+	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r.UpgradeRequest), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
 	if r.Plan != "" {
 		data.Summary = "Asked for the plan " + r.Plan
 	}
-	return model.Finding{
+	return model.EventCandidate{
 		Event:     model.Event{Type: model.RequestCreated, At: r.CreatedAt, Data: data},
 		AccountID: accountID, Topic: fmt.Sprint("request ", r.ID), Until: r.CreatedAt,
 	}
@@ -91,7 +91,7 @@ func (c *Control) decide(
 		}
 		request.Status, request.DecidedAt = status, d.now
 		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
-			[]model.FieldChange{{Field: describe.Upgrade(request.Wish), From: string(model.Pending), To: string(status)}})
+			[]model.FieldChange{{Field: describe.Upgrade(request.UpgradeRequest), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
 			if err := c.carryOut(ctx, d, account, &request); err != nil {
 				return err
@@ -114,7 +114,7 @@ func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account,
 	if _, exists := d.plans[model.Fold(request.Plan)]; !exists {
 		return model.Invalid("", fmt.Sprintf("the plan %q has been deleted, so the request can only be declined", request.Plan))
 	}
-	moved, err := d.putAccount(account, model.AccountChange{Plan: model.Give(request.Plan)}, nil, "")
+	moved, err := d.putAccount(account, model.AccountChange{Plan: model.Present(request.Plan)}, nil, "")
 	request.CurrentPlan = moved.Plan
 	return err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // UpdateSettings changes the settings that the change gives.
-func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change model.SettingsChange, expect Expect) (saved model.Settings, err error) {
+func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change model.SettingsChange, expect Precondition) (saved model.Settings, err error) {
 	_, err = c.write(ctx, actor, func(d *draft) error {
 		saved, err = d.putSettings(ctx, change, expect)
 		return err
@@ -29,7 +29,7 @@ func (d *draft) applySettings(ctx context.Context, change model.SettingsChange) 
 	return err
 }
 
-func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, expect Expect) (model.Settings, error) {
+func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, expect Precondition) (model.Settings, error) {
 	stored, err := d.tx.Settings(ctx)
 	if err != nil {
 		return stored, err
@@ -38,7 +38,7 @@ func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, ex
 		return stored, err
 	}
 	var problems model.Problems
-	saved, err := stored.Changed(change)
+	saved, err := stored.WithChange(change)
 	problems.Add("", err)
 	problems.Add("logo", logo.Check(change.Logo.Value))
 	if len(problems) > 0 {

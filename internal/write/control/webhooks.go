@@ -38,10 +38,10 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 // UpdateWebhook changes a webhook's URL, for its pending deliveries too, or
 // enables or disables it.
 func (c *Control) UpdateWebhook(
-	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Expect,
+	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Precondition,
 ) (saved model.Webhook, err error) {
 	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, stored model.Webhook) error {
-		if saved, err = stored.Changed(change, c.CheckWebhookAddress); err != nil {
+		if saved, err = stored.WithChange(change, c.CheckWebhookAddress); err != nil {
 			return err
 		}
 		fields, changed := describe.Compare(&stored, &saved)
@@ -60,7 +60,7 @@ func (c *Control) UpdateWebhook(
 }
 
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
-func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) error {
+func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
 	return c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) error {
 		d.record(model.Delete, model.KindWebhook, webhook.Name, describe.Diff(&webhook, nil))
 		return d.tx.DeleteWebhook(ctx, webhook.ID)
@@ -69,7 +69,7 @@ func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name str
 
 // TestWebhook queues an event for this webhook alone. It takes the way of any
 // other, and the delivery log tells what came of it.
-func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Expect) (test model.Event, err error) {
+func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition) (test model.Event, err error) {
 	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) (err error) {
 		if webhook.Disabled {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
@@ -82,7 +82,7 @@ func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name strin
 	return test, err
 }
 
-func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, expect Expect, edit func(*draft, model.Webhook) error) error {
+func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition, edit func(*draft, model.Webhook) error) error {
 	_, err := c.write(ctx, actor, func(d *draft) error {
 		stored, err := d.tx.Webhook(ctx, name)
 		if err != nil {

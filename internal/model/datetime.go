@@ -10,12 +10,12 @@ import (
 	_ "time/tzdata" // for machines without zone files
 )
 
-// Moment is a date or a timestamp as people write it. One without an offset is
+// DateTime is a date or a timestamp as people write it. One without an offset is
 // in its account's time zone.
-type Moment string
+type DateTime string
 
 var (
-	momentLayouts = layoutsOf(
+	dateTimeLayouts = layoutsOf(
 		[]string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 January 2006", "2 Jan 2006", "January 2, 2006", "Jan 2, 2006"},
 		[]string{"", " 15:04", " 15:04:05"},
 		[]string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"},
@@ -35,19 +35,19 @@ func layoutsOf(dates, clocks, offsets []string) (layouts []string) {
 	return layouts
 }
 
-// MomentOf writes an instant as a Moment.
-func MomentOf(t time.Time) Moment {
-	return Moment(t.UTC().Format(time.RFC3339))
+// DateTimeOf writes an instant as a Moment.
+func DateTimeOf(t time.Time) DateTime {
+	return DateTime(t.UTC().Format(time.RFC3339))
 }
 
 // In returns the instant, to the second. An empty Moment is the zero time.
-func (m Moment) In(zone *time.Location) (time.Time, error) {
+func (m DateTime) In(zone *time.Location) (time.Time, error) {
 	text := strings.ToUpper(strings.TrimSpace(string(m)))
 	if text == "" {
 		return time.Time{}, nil
 	}
 	text = strings.Replace(isoSeparator.ReplaceAllString(text, "$1 $2"), " UTC", "Z", 1)
-	for _, layout := range momentLayouts {
+	for _, layout := range dateTimeLayouts {
 		if t, err := time.ParseInLocation(layout, text, zone); err == nil && t.Year() >= 1970 && t.Year() < 9999 {
 			return t.Truncate(time.Second), nil
 		}

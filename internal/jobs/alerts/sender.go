@@ -17,8 +17,8 @@ import (
 // lease outlasts an attempt and its saving, with room for clocks that differ.
 const lease = 2 * time.Minute
 
-// Courier delivers events to webhooks, each at least once.
-type Courier struct {
+// Sender delivers events to webhooks, each at least once.
+type Sender struct {
 	DB *postgres.DB
 	// CheckAddress returns an error for an address that webhooks may not reach.
 	CheckAddress func(netip.Addr) error
@@ -28,7 +28,7 @@ type Courier struct {
 
 // Run delivers until ctx ends, and then finishes the attempts in hand. Each
 // webhook has a goroutine to itself, so a slow one holds up no other.
-func (c *Courier) Run(ctx context.Context) {
+func (c *Sender) Run(ctx context.Context) {
 	var (
 		client  = newClient(c.CheckAddress)
 		workers sync.WaitGroup
@@ -48,10 +48,10 @@ func (c *Courier) Run(ctx context.Context) {
 		}
 		return err
 	}
-	periodic.Job{Do: dispatch, Complaint: "cannot look for deliveries"}.Run(ctx, c.Log)
+	periodic.Job{Do: dispatch, ErrorMessage: "cannot look for deliveries"}.Run(ctx, c.Log)
 }
 
-func (c *Courier) drain(ctx context.Context, client *http.Client, webhookID int64) {
+func (c *Sender) drain(ctx context.Context, client *http.Client, webhookID int64) {
 	for more := true; more && ctx.Err() == nil; {
 		var err error
 		if more, err = c.deliverNext(context.WithoutCancel(ctx), client, webhookID); err != nil {
@@ -61,7 +61,7 @@ func (c *Courier) drain(ctx context.Context, client *http.Client, webhookID int6
 	}
 }
 
-func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookID int64) (found bool, _ error) {
+func (c *Sender) deliverNext(ctx context.Context, client *http.Client, webhookID int64) (found bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*answerTimeout)
 	defer cancel()
 	claim, err := c.DB.ClaimDelivery(ctx, webhookID, c.Now(), lease)
@@ -84,7 +84,7 @@ func (c *Courier) deliverNext(ctx context.Context, client *http.Client, webhookI
 
 // disable disables a claim's webhook, unless an operator has changed it during the attempt.
 // It does not wait for older instances to leave: they only go on getting 410.
-func (c *Courier) disable(ctx context.Context, claim *postgres.Claim) error {
+func (c *Sender) disable(ctx context.Context, claim *postgres.Claim) error {
 	return c.DB.Write(ctx, func(tx *postgres.Tx) error {
 		stored, err := tx.Webhook(ctx, claim.Webhook)
 		switch {

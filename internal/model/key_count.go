@@ -6,31 +6,31 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// KeyPlaces is how many of its plan's max_keys an account fills.
-type KeyPlaces struct {
+// KeyCount is how many of its plan's max_keys an account fills.
+type KeyCount struct {
 	Max    int64
 	Active int64
-	// Held counts stopped keys whose counters still run. Were their places free,
+	// StillCounted counts stopped keys whose counters still run. Were their places free,
 	// revoking and creating keys would mint fresh allowance.
-	Held     int64
-	NextFree time.Time
+	StillCounted int64
+	NextFree     time.Time
 }
 
-// Full reports whether a customer may not create a key.
-func (p KeyPlaces) Full() bool {
-	return p.Active+p.Held >= p.Max
+// AtLimit reports whether a customer may not create a key.
+func (p KeyCount) AtLimit() bool {
+	return p.Active+p.StillCounted >= p.Max
 }
 
-// PlacesOf counts an account's keys against its plan.
-func PlacesOf(account *Account, plan *Plan, keys []Key, now time.Time) KeyPlaces {
-	places := KeyPlaces{Max: *plan.MaxKeys}
+// CountKeys counts an account's keys against its plan.
+func CountKeys(account *Account, plan *Plan, keys []Key, now time.Time) KeyCount {
+	places := KeyCount{Max: *plan.MaxKeys}
 	overrides, _ := ActiveOverrides(account.Overrides, now)
 	rules, calendar := plan.Enforced().RulesFor(overrides, nil), account.Calendar()
 	for i := range keys {
 		if keys[i].Status(now) == KeyActive {
 			places.Active++
-		} else if until := keys[i].heldUntil(rules, calendar); until.After(now) {
-			if places.Held++; places.NextFree.IsZero() || until.Before(places.NextFree) {
+		} else if until := keys[i].countedUntil(rules, calendar); until.After(now) {
+			if places.StillCounted++; places.NextFree.IsZero() || until.Before(places.NextFree) {
 				places.NextFree = until
 			}
 		}
@@ -38,22 +38,22 @@ func PlacesOf(account *Account, plan *Plan, keys []Key, now time.Time) KeyPlaces
 	return places
 }
 
-// heldUntil returns when all that a stopped key could have spent is forgotten.
-func (k *Key) heldUntil(rules []Rule, calendar limiter.Calendar) (until time.Time) {
+// countedUntil returns when all that a stopped key could have spent is forgotten.
+func (k *Key) countedUntil(rules []Rule, calendar limiter.Calendar) (until time.Time) {
 	stopped := k.RevokedAt
 	if stopped.IsZero() || hasPassed(k.ExpiresAt, stopped) {
 		stopped = k.ExpiresAt
 	}
 	for _, rule := range rules {
 		// Checks without a user or address count under their key.
-		if end := rule.forgetsAt(stopped, calendar); rule.Per != limiter.PerAccount && end.After(until) {
+		if end := rule.counterExpiry(stopped, calendar); rule.Per != limiter.PerAccount && end.After(until) {
 			until = end
 		}
 	}
 	return until
 }
 
-func (r *Rule) forgetsAt(spent time.Time, calendar limiter.Calendar) time.Time {
+func (r *Rule) counterExpiry(spent time.Time, calendar limiter.Calendar) time.Time {
 	window, period, _ := r.Window.Parse()
 	switch {
 	case period != "":
