@@ -14,7 +14,7 @@ const (
 	Month Period = "month"
 )
 
-func (p Period) longest() time.Duration {
+func (p Period) maxLength() time.Duration {
 	if p == Day {
 		return 25 * time.Hour
 	}
@@ -29,14 +29,14 @@ func (p Period) longest() time.Duration {
 type Calendar struct {
 	// Location is the time zone. Nil means UTC.
 	Location *time.Location
-	// Anchor starts each month on the day and at the second that it shows in
-	// Location. A month too short for that day starts on its last.
+	// Anchor gives the day of the month and the time of day, in Location, at which each
+	// month starts. If a month is too short for that day, its last day is used.
 	Anchor time.Time
 }
 
-// Bounds returns the period that contains t: start ≤ t < end. A period whose
-// start the clocks skip begins when they land; one whose start they show twice
-// begins the first time.
+// Bounds returns the period that contains t: start ≤ t < end. If a clock change skips a
+// period's start, the period begins right after the change. If the start occurs twice,
+// the period begins at the first occurrence.
 func (c Calendar) Bounds(period Period, t time.Time) (start, end time.Time) {
 	c.Location = cmp.Or(c.Location, time.UTC)
 	year, month, day := t.In(c.Location).Date()
@@ -52,13 +52,14 @@ func (c Calendar) Bounds(period Period, t time.Time) (start, end time.Time) {
 		return boundary(-1), start
 	}
 	// Clocks that fall back across midnight show yesterday's date once more.
-	if end = boundary(1); !t.Before(end) {
+	end = boundary(1)
+	if !t.Before(end) {
 		return end, boundary(2)
 	}
 	return start, end
 }
 
-// monthStart returns what the clocks show when a month starts, as a UTC time.
+// monthStart returns the wall-clock time at which a month starts, written as a UTC time.
 func (c Calendar) monthStart(year int, month time.Month) time.Time {
 	if c.Anchor.IsZero() {
 		return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
@@ -69,8 +70,8 @@ func (c Calendar) monthStart(year int, month time.Month) time.Time {
 	return time.Date(year, month, min(anchor.Day(), lastDay), hour, minute, second, 0, time.UTC)
 }
 
-// firstInstant returns the first moment at which the clocks of a location show
-// wall or later. time.Date promises neither side of a clock change.
+// firstInstant returns the first moment at which a location's clocks show wall or later.
+// Around a clock change, time.Date does not guarantee which of two moments it returns.
 func firstInstant(wall time.Time, location *time.Location) time.Time {
 	from := wall.Add(-24 * time.Hour).In(location)
 	for {

@@ -1,6 +1,7 @@
 package limiter_test
 
 import (
+	"errors"
 	"net/netip"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/limiter"
+	"github.com/quotaline/quotaline/limiter/internal/local"
 	"github.com/quotaline/quotaline/limiter/redisstore"
 )
 
@@ -24,11 +26,12 @@ func TestADividedRuleHoldsNothingMorePastItsCapacity(t *testing.T) {
 
 	request, decision := limiter.Request{Plan: plan}, new(limiter.Decision)
 	request.IP = netip.MustParseAddr("10.0.0.0")
-	for range limiter.LocalCapacity + 1000 {
+	for range local.Capacity + 1000 {
 		request.IP = request.IP.Next()
-		require.NoError(t, l.CheckInto(t.Context(), &request, decision))
+		err = errors.Join(err, l.CheckInto(t.Context(), &request, decision))
 	}
-	records, unsent := l.Held()
-	assert.Equal(t, limiter.LocalCapacity, records)
-	assert.Zero(t, unsent)
+	require.NoError(t, err)
+	records, pending := l.LocalLen()
+	assert.Equal(t, local.Capacity, records)
+	assert.Zero(t, pending)
 }

@@ -11,9 +11,9 @@ import (
 
 // Quota names the counter of an account's or a key's quota in one period.
 type Quota struct {
-	// Key is empty for what is counted under the account.
+	// Key is empty for a quota that is counted per account.
 	Account, Key string
-	// Rule, Period and Per are the rule's; its name is compared without case.
+	// Rule, Period and Per identify the rule. Its name is compared without case.
 	Rule   string
 	Period Period
 	Per    Per
@@ -23,91 +23,90 @@ type Quota struct {
 
 // Checkpoint is a copy of a quota's counter, to keep outside the store.
 //
-// Charged and Refunded only grow, so of several copies the largest of each is the
-// latest. What is used is their difference. Setting a counter refunds all of it
-// and charges anew.
+// Charged and Refunded only grow, so among several copies the largest value of each is
+// the most recent. The usage is their difference. Setting a counter refunds all of its
+// usage, and then charges the new value.
 type Checkpoint struct {
 	Quota
 	Charged, Refunded int64
-	// Limit and Shadow are the rule's, and At the store's time, when the copy was made.
+	// At is the store's time of the copy. Limit and Shadow are the rule's at that time.
 	Limit  int64
 	Shadow bool
 	At     time.Time
 }
 
-// WithCheckpoints calls keep whenever this limiter has changed a quota, except
-// one per user or address. It is called on the path of a check, so it must be
-// quick, and it must not call the limiter.
+// WithCheckpoints calls keep whenever this limiter has changed a quota, except a quota
+// per user or address. It is called during a check, so it must be quick, and it must
+// not call the limiter.
 //
-// Over a redisstore, call [Limiter.Restore] from the store's Recover, at the start
-// and then often. What quotas admitted in an outage is charged only after that.
+// With a redisstore, call [Limiter.Restore] from the store's Recover, at the start and
+// then often. What quotas allowed during an outage is charged only after that restore.
 func WithCheckpoints(keep func(Checkpoint)) Option {
-	return func(l *Limiter) { l.checkpoint = keep }
+	return func(l *Limiter) { l.onCheckpoint = keep }
 }
 
-// Restore raises each quota's totals to its checkpoint's. Doing so twice, or to a
-// store that has lost nothing, changes nothing; nor does a period that has ended.
-// It tries them all, and returns the first error.
+// Restore raises each quota's totals to its checkpoint's. It changes nothing if it is
+// repeated, if the store has lost nothing, or if the checkpoint's period has ended.
+// After an error from the store it goes on with the rest, and returns the first error.
 func (l *Limiter) Restore(ctx context.Context, checkpoints []Checkpoint) (err error) {
-	for chunk := range slices.Chunk(checkpoints, backgroundOps) {
+	for chunk := range slices.Chunk(checkpoints, kernel.MaxBackgroundOps) {
 		ops := make([]*kernel.Op, len(chunk))
 		for i := range chunk {
-			if ops[i] = chunk[i].merge(); ops[i] == nil {
+			if !chunk[i].isValid() {
 				return fieldError("checkpoint", "needs an account or a key, a period, and totals of at least 0 with no more refunded than charged")
 			}
+			ops[i] = chunk[i].mergeOp()
 		}
 		err = cmp.Or(err, cmp.Or(l.applyAll(ctx, ops)...))
-		for i := 0; i < len(ops) && l.remote != nil; i++ {
-			l.refusals.written(ops[i])
-		}
 	}
 	return err
 }
 
-// merge returns nil for a checkpoint that no limiter made.
-func (c *Checkpoint) merge() *kernel.Op {
-	subject, used := Subject{Account: c.Account, Key: c.Key}, c.Charged-c.Refunded
-	if subject == (Subject{}) || c.Period == "" || c.End.UnixMilli() <= 0 || c.Refunded < 0 || used < 0 {
-		return nil
-	}
-	counter := counterOf(&Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per})
+func (c *Checkpoint) isValid() bool {
+	return (c.Account != "" || c.Key != "") && c.Period != "" && c.End.UnixMilli() > 0 && c.Refunded >= 0 && c.Charged >= c.Refunded
+}
+
+func (c *Checkpoint) mergeOp() *kernel.Op {
+	subject := Subject{Account: c.Account, Key: c.Key}
+	counter := newCounter(&Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per})
 	counter.End = c.End.UnixMilli()
 	return &kernel.Op{
 		Verb:     kernel.Merge,
 		Records:  [][]byte{subject.appendRecordName(nil, nil, subject.identity(c.Per))},
 		Counters: []kernel.Counter{counter},
-		Given:    []kernel.State{{Stamp: counter.End, Used: min(used, kernel.MaxUsed), Extra: c.Refunded}},
+		Inputs:   []kernel.State{kernel.QuotaState(counter.End, min(c.Charged-c.Refunded, kernel.MaxUsed), c.Refunded)},
 	}
 }
 
-// reportQuotas makes checkpoints of the quotas that the shared part has changed.
-func (l *Limiter) reportQuotas(r *Request, d *Decision) {
-	p := &d.shared
-	if l.checkpoint == nil {
+// checkpointQuotas makes a checkpoint of each quota that the shared operation changed.
+func (l *Limiter) checkpointQuotas(r *Request, e *evaluation) {
+	if l.onCheckpoint == nil {
 		return
 	}
-	for i, index := range p.rules {
-		rule, counter, state := &d.matches[index].Rule, &p.Counters[i], p.States[i]
+	op := &e.shared
+	for i, index := range op.ruleIndexes {
+		rule, counter, state := &e.rules[index].Rule, &op.Counters[i], op.States[i]
 		switch {
-		case rule.Period == "":
-		case p.charged() && (!counter.Shadow || !p.UnchargedShadows().Has(i)):
-			l.reportQuota(&r.Subject, rule, counter.Charge(state), p.Now)
-		case p.Verb == kernel.Set:
-			l.reportQuota(&r.Subject, rule, counter.Charge(counter.Clear(state)), p.Now)
-		case p.Verb == kernel.Settle:
-			l.reportQuota(&r.Subject, rule, state, p.Now)
+		case !rule.isQuota():
+		case op.WasCharged() && (!counter.Shadow || !op.UnchargedShadows().Has(i)):
+			l.checkpointQuota(&r.Subject, rule, counter.Charge(state), op.Now)
+		case op.Verb == kernel.Set:
+			l.checkpointQuota(&r.Subject, rule, counter.Charge(counter.Clear(state)), op.Now)
+		case op.Verb == kernel.Settle:
+			l.checkpointQuota(&r.Subject, rule, state, op.Now)
 		}
 	}
 }
 
-func (l *Limiter) reportQuota(s *Subject, rule *Rule, state kernel.State, now int64) {
+func (l *Limiter) checkpointQuota(s *Subject, rule *Rule, state kernel.State, now int64) {
 	who := s.identity(rule.Per)
-	if l.checkpoint == nil || state.Used+state.Extra == 0 || rule.Per == PerUser || rule.Per == PerIP || who > byAccount {
+	perAccountOrKey := (rule.Per == PerAccount || rule.Per == PerKey) && (who == byAccount || who == byKey)
+	if l.onCheckpoint == nil || state.Charged() == 0 || !perAccountOrKey {
 		return
 	}
-	quota := Quota{Account: s.Account, Rule: rule.Name, Period: rule.Period, Per: rule.Per, End: time.UnixMilli(state.Stamp)}
+	quota := Quota{Account: s.Account, Rule: rule.Name, Period: rule.Period, Per: rule.Per, End: time.UnixMilli(state.WindowEnd())}
 	if who == byKey {
 		quota.Key = s.Key
 	}
-	l.checkpoint(Checkpoint{Quota: quota, Charged: state.Used + state.Extra, Refunded: state.Extra, Limit: rule.Limit, Shadow: rule.Shadow, At: time.UnixMilli(now)})
+	l.onCheckpoint(Checkpoint{Quota: quota, Charged: state.Charged(), Refunded: state.Refunded(), Limit: rule.Limit, Shadow: rule.Shadow, At: time.UnixMilli(now)})
 }

@@ -6,10 +6,10 @@
 // package redisstore for any number. Neither Postgres nor a Quotaline server
 // is needed.
 //
-// A refusal is a [Decision], not an error, and so is a failing store: each
-// rule says whether to admit or refuse without it.
+// A refusal is a [Decision], not an error. A failing store also gives a decision,
+// because each rule says whether to allow or refuse without the store.
 //
-// A rule can trade exactness for the round trip: see [Consistency].
+// A rule can give up exactness to avoid the round trip: see [Consistency].
 //
 // Work that holds a concurrency slot, or whose cost is known only afterwards,
 // gets a [Reservation] and ends with [Limiter.Settle].
@@ -18,4 +18,25 @@
 // package client paces outgoing requests.
 //
 // Time is counted in whole milliseconds, by the store's clock.
+//
+// # The path of a check
+//
+// To read the source, start at [Limiter.CheckInto] in limiter.go, which
+// [Limiter.Check] calls. It takes these steps:
+//
+//  1. matchRules (evaluation.go) finds the request's cost and the rules that cover its
+//     route. It starts an evaluation, which is the working state of one check.
+//  2. addCounter (operation.go) turns each rule into a counter of one kernel.Op, and
+//     names the record that stores the counter (subject.go). A record is a Redis key.
+//  3. checkStore (limiter.go) repeats a recent refusal from memory, or else passes
+//     the operation to the store's Apply method.
+//  4. redisstore queues the operation for the shard that holds its records (shard.go).
+//     The shard's worker encodes all waiting operations as one script call (batch.go).
+//  5. The script (redisstore/lua/main.lua) reads the counters, and charges all or none
+//     of them. It returns a verdict and each counter's state before the charge.
+//  6. readStates (operation.go) turns each state into a [Standing], with the arithmetic
+//     in internal/kernel. writeDecision (evaluation.go) then fills in the [Decision].
+//
+// A check leaves this path in two cases: local.go handles rules that are counted in
+// memory, and failure.go handles a failing store. Both use package internal/local.
 package limiter

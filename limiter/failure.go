@@ -8,77 +8,73 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// failureRetry is the wait suggested when the store cannot say.
-const failureRetry = time.Second
+// failureRetryAfter is the wait suggested to a request that a failing store caused to be refused.
+const failureRetryAfter = time.Second
 
-// degrade decides without the store, as the rules' OnFailure say.
-func (l *Limiter) degrade(r *Request, d *Decision, failure error) error {
+// decideWithoutStore fills in the decision according to the rules' OnFailure.
+func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) error {
+	e := &d.scratch
 	d.Failure = failure
 	switch {
-	case d.oversized:
-		l.conclude(r, d)
-	case errors.Is(failure, ErrOverloaded): // load alone must never open the limiter
-		d.Rules, d.Reason, d.RetryAfter = d.Rules[:0], Overloaded, failureRetry
-	case slices.ContainsFunc(d.matches, failsClosed):
-		d.Rules, d.Reason, d.RetryAfter = d.Rules[:0], StoreUnavailable, failureRetry
+	case e.exceedsLimit:
+		return l.finish(r, d, &e.shared)
+	case errors.Is(failure, ErrOverloaded): // Load alone must never make the limiter fail open.
+		d.Reason = Overloaded
+	case slices.ContainsFunc(e.rules, matchedRule.failsClosed):
+		d.Reason = StoreUnavailable
 	default:
-		return l.decideAlone(r, d)
+		l.checkLocalOnly(r, e, failure)
+		return l.finish(r, d, &e.local)
 	}
+	d.Cost, d.At, d.Rules, d.RetryAfter = e.cost, e.at, e.standings[:0], failureRetryAfter
 	return nil
 }
 
-func failsClosed(m match) bool {
-	return m.OnFailure == FailClosed && !m.Shadow
-}
+func (r matchedRule) failsClosed() bool { return r.OnFailure == FailClosed && !r.Shadow }
 
-// decideAlone enforces the rules that can be counted here, and opens the others.
-func (l *Limiter) decideAlone(r *Request, d *Decision) error {
-	p := &d.local
-	p.reset(p.Verb)
-	d.useStandIns()
-	for i, rule := range d.matches {
+// checkLocalOnly enforces the rules that can be counted in memory. The others fail open.
+func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
+	op := &e.local
+	op.reset(op.Verb)
+	e.useFallbackCounters()
+	for i, rule := range e.rules {
 		if rule.Consistency != Exact || rule.OnFailure == FailLocal {
-			d.place(p, r, i)
+			e.addCounter(op, r, i)
 		}
 	}
-	if d.hasTerms(r) {
-		d.addTerms(p, r)
+	if e.needsMetadata(r) {
+		e.addMetadata(op, r)
 	}
-	l.divide(d, p, true)
-	l.applyLocally(r, d, p)
-	d.Replayed = p.Verdict == kernel.Replayed
-	l.deriveLocal(d, p.charged(), true)
+	l.divideLimits(e, op, true)
+	l.applyLocally(r, e, op)
+	l.readLocalStates(e, op.WasCharged(), true)
 
-	// Nothing may count twice. A check that was sent may have been charged, and so
-	// may an earlier or later one under the same idempotency key.
-	if p.charged() && errors.Is(d.Failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
-		l.oweQuotas(r, d, time.UnixMilli(p.Now))
+	// Quotas are charged later only if that cannot count the check twice. A check that was
+	// sent may have been charged, and so may another with the same idempotency key.
+	if op.WasCharged() && errors.Is(failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
+		l.chargeQuotasLater(r, e)
 	}
-	l.conclude(r, d)
-	return d.readTerms(p, r)
 }
 
-// useStandIns gives each synced rule that an outage divides a counter of its own,
-// since its usual one holds the whole fleet's total.
-func (d *Decision) useStandIns() {
-	for i, rule := range d.matches {
+// useFallbackCounters gives a separate counter to each synced rule that an outage divides,
+// because the rule's usual counter holds the whole fleet's total.
+func (e *evaluation) useFallbackCounters() {
+	for i, rule := range e.rules {
 		if rule.Consistency == Synced && rule.OnFailure == FailLocal {
-			standIn := *rule.plannedRule
-			standIn.counter.ID = ^standIn.counter.ID
-			d.matches[i].plannedRule = &standIn
+			fallback := *rule.compiledRule
+			fallback.counter.ID = ^fallback.counter.ID
+			e.rules[i].compiledRule = &fallback
 		}
 	}
 }
 
-// oweQuotas notes what the check's quotas admitted, to charge when the store is back.
-func (l *Limiter) oweQuotas(r *Request, d *Decision, now time.Time) {
-	d.placeQuotas(&d.shared, r.Calendar, now)
-	if d.local.Terms.ID != 0 {
-		l.pledgeQuotas(r, d)
-		return
+// chargeQuotasLater makes a pending charge for each quota of the shared operation.
+func (l *Limiter) chargeQuotasLater(r *Request, e *evaluation) {
+	op := &e.shared
+	e.setQuotaPeriods(op, r.Calendar, e.at)
+	for i, counter := range op.Counters {
+		if rule := &e.rules[op.ruleIndexes[i]].Rule; rule.isQuota() {
+			l.local.AddQuotaCharge(op.Records[counter.Record], counter, toLocalQuota(&r.Subject, rule), e.local.Metadata.Receipt)
+		}
 	}
-	l.owe(r, d, &d.shared, func(_ int, e *entry) bool {
-		e.until = e.End
-		return e.isQuota() && e.Amount > 0
-	})
 }

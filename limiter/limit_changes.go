@@ -3,10 +3,10 @@ package limiter
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
 // LimitChange is the Limit and Burst that a rule will have from a time on.
@@ -16,22 +16,23 @@ type LimitChange struct {
 	Limit, Burst int64
 }
 
-// plannedChange is a checked [LimitChange], as the rule's counter will be.
-type plannedChange struct {
+// compiledChange is a validated [LimitChange], with the counter that the rule will then have.
+type compiledChange struct {
 	at      time.Time
 	counter kernel.Counter
 }
 
-// WithLimitChanges returns a copy of the plan whose refusals allow for changes that
-// are known to be coming, such as the end of a temporary limit. Their RetryAfter is
-// then the first time at which the request passes under the limits of that time.
-// For a bucket or a log it is an estimate. If there is no such time, it stays as it is.
+// WithLimitChanges returns a copy of the plan whose refusals take account of
+// scheduled changes, such as the end of a temporary limit. Their RetryAfter is
+// then the first time at which the request is allowed under the limits of that time.
+// For a bucket or a log it is an estimate. If there is no such time, it is not adjusted.
 //
 // The plan's limits do not change: switch plans when the time comes. The error is
 // a [*FieldError].
 func (p *Plan) WithLimitChanges(changes ...LimitChange) (*Plan, error) {
 	plan := *p
-	plan.rules, plan.hasChanges = slices.Clone(p.rules), p.hasChanges || len(changes) > 0
+	plan.rules = slices.Clone(p.rules)
+	plan.hasChanges = p.hasChanges || len(changes) > 0
 	for i, change := range changes {
 		if err := plan.addChange(change); err != nil {
 			return nil, fieldError(fmt.Sprintf("changes[%d].%s", i, err.Field), err.Problem)
@@ -41,65 +42,65 @@ func (p *Plan) WithLimitChanges(changes ...LimitChange) (*Plan, error) {
 }
 
 func (p *Plan) addChange(change LimitChange) *FieldError {
-	i := slices.IndexFunc(p.rules, func(r plannedRule) bool { return strings.EqualFold(r.Name, change.Rule) })
-	if i < 0 {
-		return fieldError("rule", fmt.Sprintf("the plan has no rule named %q", change.Rule))
+	rule, err := p.findRule(change.Rule)
+	if err != nil {
+		return err
 	}
-	rule, changed := &p.rules[i], p.rules[i].Rule
+	changed := rule.Rule
 	changed.Limit, changed.Burst = change.Limit, change.Burst
 	if err := changed.validate(); err != nil {
 		return err
 	}
-	rule.changes = append(slices.Clip(rule.changes), plannedChange{at: change.At, counter: counterOf(&changed)})
-	slices.SortStableFunc(rule.changes, func(a, b plannedChange) int { return a.at.Compare(b.at) })
+	rule.changes = append(slices.Clip(rule.changes), compiledChange{at: change.At, counter: newCounter(&changed)})
+	slices.SortStableFunc(rule.changes, func(a, b compiledChange) int { return a.at.Compare(b.at) })
 	return nil
 }
 
-// conclude is [Decision.conclude], after allowing for the plan's changes.
-func (l *Limiter) conclude(r *Request, d *Decision) {
-	if r.Plan.hasChanges && slices.ContainsFunc(d.Rules, func(s Standing) bool { return s.Refuses && !s.Rule.Shadow }) {
-		forecast{Decision: d, now: l.now(), fleet: l.fleet.Load()}.reviseWaits()
-	}
-	d.conclude()
-}
-
-// forecast works out when a refused request will pass, if nothing else is spent.
+// forecast works out when a refused request will be allowed, if nothing else is spent.
 type forecast struct {
-	*Decision
-	now   time.Time // by this machine's clock, by which the caller will switch plans
-	fleet *fleet
+	*evaluation
+	now         time.Time // by this machine's clock, which the caller uses to switch plans
+	fleet       *local.Fleet
+	storeFailed bool
 }
 
-// reviseWaits gives each rule that refuses its own wait, and the longest of them
-// the wait for all the rules.
-func (f forecast) reviseWaits() {
-	wait, ever := f.waitForAll()
-	if !ever {
+// adjustWaits recomputes each refusing rule's wait under the plan's limit changes. The
+// rule with the longest wait gets the wait after which all rules allow the request.
+func (l *Limiter) adjustWaits(e *evaluation, storeFailed bool) {
+	refuses := func(s Standing) bool { return s.Refuses && !s.Rule.Shadow }
+	if !slices.ContainsFunc(e.standings, refuses) {
+		return
+	}
+	f := forecast{evaluation: e, now: l.now(), fleet: l.fleet.Load(), storeFailed: storeFailed}
+	wait, possible := f.waitForAll()
+	if !possible {
 		return
 	}
 	var longest *Standing
-	for i := range f.Rules {
-		if s := &f.Rules[i]; s.Refuses && !s.Rule.Shadow {
-			s.RetryAfter, _ = f.waitFor(i, 0)
+	for i := range e.standings {
+		if s := &e.standings[i]; refuses(*s) {
+			s.RetryAfter, _ = f.waitForRule(i, 0)
 			s.ResetAfter = max(s.ResetAfter, s.RetryAfter)
 			if longest == nil || s.RetryAfter > longest.RetryAfter {
 				longest = s
 			}
 		}
 	}
-	longest.RetryAfter, longest.ResetAfter = wait, max(longest.ResetAfter, wait)
+	longest.RetryAfter = wait
+	longest.ResetAfter = max(longest.ResetAfter, wait)
 }
 
-// waitForAll goes round until the rules agree, since one limit may fall while the
-// request waits for another.
-func (f forecast) waitForAll() (wait time.Duration, ever bool) {
+// waitForAll repeats until the wait stops growing, because one limit may be lowered
+// while the request waits for another.
+func (f forecast) waitForAll() (wait time.Duration, possible bool) {
 	for {
 		before := wait
-		for i := range f.Rules {
-			if f.Rules[i].Rule.Shadow {
+		for i, rule := range f.rules {
+			if rule.Shadow {
 				continue
 			}
-			if wait, ever = f.waitFor(i, wait); !ever {
+			wait, possible = f.waitForRule(i, wait)
+			if !possible {
 				return 0, false
 			}
 		}
@@ -109,49 +110,49 @@ func (f forecast) waitForAll() (wait time.Duration, ever bool) {
 	}
 }
 
-// waitFor returns the shortest wait, of at least least, after which the i-th rule admits.
-func (f forecast) waitFor(i int, least time.Duration) (_ time.Duration, ever bool) {
-	wait, ever := f.Rules[i].RetryAfter, !f.Rules[i].neverAdmits()
-	for _, change := range f.matches[i].changes {
-		starts := max(change.at.Sub(f.now)+time.Millisecond-1, time.Millisecond).Truncate(time.Millisecond)
-		if ever && max(wait, least) < starts {
+// waitForRule returns the shortest wait of at least minWait after which the i-th rule allows the request.
+func (f forecast) waitForRule(i int, minWait time.Duration) (_ time.Duration, possible bool) {
+	wait, possible := f.standings[i].RetryAfter, !f.standings[i].neverAllows()
+	for _, change := range f.rules[i].changes {
+		startsIn := max(change.at.Sub(f.now)+time.Millisecond-1, time.Millisecond).Truncate(time.Millisecond)
+		if possible && max(wait, minWait) < startsIn {
 			break
 		}
-		least = max(least, starts)
-		wait, ever = f.waitUnder(i, change.counter)
+		minWait = max(minWait, startsIn)
+		wait, possible = f.waitWithLimit(i, change.counter)
 	}
-	return max(wait, least), ever
+	return max(wait, minWait), possible
 }
 
-// waitUnder returns the wait that the i-th rule would name if it had another limit now.
-func (f forecast) waitUnder(i int, changed kernel.Counter) (_ time.Duration, ever bool) {
-	rule := &f.matches[i]
+// waitWithLimit returns the i-th rule's wait if the changed limit already applied.
+func (f forecast) waitWithLimit(i int, changed kernel.Counter) (_ time.Duration, possible bool) {
+	rule := &f.rules[i]
 	changed.Amount, changed.Free = rule.amount, rule.free
-	if changed.Need() > changed.Size() {
+	if changed.Required() > changed.MaxAmount() {
 		return 0, false
 	}
-	p, n := f.partOf(i)
-	if p == nil { // the store was not asked, or did not answer
+	op, n := f.findState(i)
+	if op == nil { // The store was not asked, or did not answer.
 		return 0, true
 	}
-	if p == &f.local && rule.isDivided(f.Failure != nil) {
-		f.fleet.divide(&changed)
+	if op == &f.local && rule.isDivided(f.storeFailed) {
+		f.fleet.Divide(&changed)
 	}
-	state := p.States[n]
-	if changed.Admits(state, p.Now) {
+	state := op.States[n]
+	if changed.Allows(state, op.Now) {
 		return 0, true
 	}
-	if changed.Kind == kernel.Logged && changed.Capacity < p.Counters[n].Capacity {
-		state.Extra = state.Expires // the store said only when the amount fits the present limit
+	if changed.Kind == kernel.SlidingLog && changed.Capacity < op.Counters[n].Capacity {
+		state = state.WithFitAtExpiry() // The store only said when the amount fits the current limit.
 	}
-	return milliseconds(changed.AdmitsAt(state) - f.At.UnixMilli()), true
+	return milliseconds(changed.AllowsAt(state) - f.at.UnixMilli()), true
 }
 
-// partOf returns the part that has a state for the i-th rule, if any, and its place there.
-func (d *Decision) partOf(i int) (_ *part, counter int) {
-	for _, p := range [...]*part{&d.local, &d.shared} {
-		if n := slices.Index(p.rules, uint8(i)); n >= 0 && n < len(p.States) {
-			return p, n
+// findState returns the operation that has a state for the i-th rule, or nil, and the state's index.
+func (e *evaluation) findState(i int) (_ *operation, index int) {
+	for _, op := range [...]*operation{&e.local, &e.shared} {
+		if n := slices.Index(op.ruleIndexes, uint8(i)); n >= 0 && n < len(op.States) {
+			return op, n
 		}
 	}
 	return nil, 0

@@ -106,26 +106,26 @@ func TestBadRequestsNameTheFieldAndChargeNothing(t *testing.T) {
 
 func TestBadRulesNameTheField(t *testing.T) {
 	t.Parallel()
-	for want, spoil := range map[string]func(*limiter.Rule){
-		"name: must be made of":         func(r *limiter.Rule) { r.Name = "a\"b" },
-		"name: clashes":                 func(r *limiter.Rule) { r.Name = "FIRST" },
-		"limit: must be a whole":        func(r *limiter.Rule) { r.Limit = -1 },
-		"limit: must be at most 10,000": func(r *limiter.Rule) { r.Algorithm, r.Limit = limiter.SlidingLog, 10_001 },
-		"window: must be from":          func(r *limiter.Rule) { r.Window = limiter.MaxWindow + time.Second },
-		"window: must be a whole":       func(r *limiter.Rule) { r.Window = 1500 * time.Microsecond },
-		"window: cannot be set beside":  func(r *limiter.Rule) { r.Period = limiter.Day },
-		"period: must be one of":        func(r *limiter.Rule) { r.Window, r.Period = 0, "week" },
-		"algorithm: must be one of":     func(r *limiter.Rule) { r.Algorithm = "gcra" },
-		"algorithm: must be fixed":      func(r *limiter.Rule) { r.Window, r.Period, r.Algorithm = 0, limiter.Day, limiter.TokenBucket },
-		"burst: needs":                  func(r *limiter.Rule) { r.Burst = 5 },
-		"max_delay: needs":              func(r *limiter.Rule) { r.MaxDelay = time.Second },
-		"max_delay: must be from":       func(r *limiter.Rule) { r.Algorithm, r.MaxDelay = limiter.LeakyBucket, time.Minute },
-		"per: must be one of":           func(r *limiter.Rule) { r.Per = "team" },
-		"routes[0]: needs a path":       func(r *limiter.Rule) { r.Routes = []string{"links"} },
+	for want, invalidate := range map[string]func(*limiter.Rule){
+		"name: must be made of":          func(r *limiter.Rule) { r.Name = "a\"b" },
+		"name: clashes":                  func(r *limiter.Rule) { r.Name = "FIRST" },
+		"limit: must be a whole":         func(r *limiter.Rule) { r.Limit = -1 },
+		"limit: must be at most 10,000":  func(r *limiter.Rule) { r.Algorithm, r.Limit = limiter.SlidingLog, 10_001 },
+		"window: must be from":           func(r *limiter.Rule) { r.Window = limiter.MaxWindow + time.Second },
+		"window: must be a whole":        func(r *limiter.Rule) { r.Window = 1500 * time.Microsecond },
+		"window: cannot be set together": func(r *limiter.Rule) { r.Period = limiter.Day },
+		"period: must be one of":         func(r *limiter.Rule) { r.Window, r.Period = 0, "week" },
+		"algorithm: must be one of":      func(r *limiter.Rule) { r.Algorithm = "gcra" },
+		"algorithm: must be fixed":       func(r *limiter.Rule) { r.Window, r.Period, r.Algorithm = 0, limiter.Day, limiter.TokenBucket },
+		"burst: needs":                   func(r *limiter.Rule) { r.Burst = 5 },
+		"max_delay: needs":               func(r *limiter.Rule) { r.MaxDelay = time.Second },
+		"max_delay: must be from":        func(r *limiter.Rule) { r.Algorithm, r.MaxDelay = limiter.LeakyBucket, time.Minute },
+		"per: must be one of":            func(r *limiter.Rule) { r.Per = "team" },
+		"routes[0]: needs a path":        func(r *limiter.Rule) { r.Routes = []string{"links"} },
 	} {
 		first := limiter.Rule{Name: "first", Limit: 1, Window: time.Second}
 		second := limiter.Rule{Name: "second", Limit: 1, Window: time.Second}
-		spoil(&second)
+		invalidate(&second)
 		_, err := limiter.NewPlan("plan", []limiter.Rule{first, second})
 		assert.ErrorContains(t, err, "rules[1]."+want)
 	}

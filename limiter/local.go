@@ -2,132 +2,176 @@ package limiter
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
-type fleet struct {
-	rank, size int64
-}
-
-// SetFleet says that size limiters divide the limits among them, and that this
-// is the one of that rank, from 0. Until then it is alone. What is left of a
-// limit after equal shares goes to the lowest ranks.
+// SetFleet says that size limiters divide the limits among them, and that this one
+// has the given rank, from 0. By default a limiter is alone. When a limit does not
+// divide evenly, the lowest ranks get the remainder.
 func (l *Limiter) SetFleet(rank, size int) {
-	l.fleet.Store(&fleet{rank: int64(max(rank, 0)), size: int64(max(size, 1))})
+	l.fleet.Store(&local.Fleet{Rank: int64(max(rank, 0)), Size: int64(max(size, 1))})
 }
 
-func (f *fleet) share(whole int64) int64 {
-	if f.rank < whole%f.size {
-		return whole/f.size + 1
+// countsLocally reports whether a rule is counted in this limiter's memory.
+func (l *Limiter) countsLocally(c Consistency, syncedIsLocal bool) bool {
+	return l.remote != nil && (c == Divided || (c == Synced && syncedIsLocal))
+}
+
+// checkLocalThenStore charges the local rules first, and rolls that back unless the
+// store charges the remaining rules too.
+func (l *Limiter) checkLocalThenStore(ctx context.Context, r *Request, e *evaluation) (failure error) {
+	synced := e.syncedCounters(&e.local)
+	if synced != 0 { // A rule that cannot be synced follows its OnFailure.
+		if err := l.remote.Down(e.local.Records[0]); err != nil {
+			return err
+		}
 	}
-	return whole / f.size
+	l.applyLocally(r, e, &e.local)
+	switch {
+	case e.local.Verdict == kernel.Allowed:
+		failure = l.checkStore(ctx, r, e)
+	case r.Peek || r.IdempotencyKey != "": // A repeat is never refused, and only the store can recognise one.
+		e.shared.Verb = kernel.Peek
+		failure = l.checkStore(ctx, r, e)
+	}
+
+	charged := e.local.WasCharged()
+	if charged && (failure != nil || !e.shared.WasCharged()) {
+		l.local.Rollback(&e.local.Op)
+		charged = false
+	}
+	if failure == nil {
+		l.readLocalStates(e, charged, false)
+		l.local.AddSynced(&e.local.Op, synced, charged)
+	}
+	return failure
 }
 
-// divide cuts a counter down to a share. One too small for a single check would
-// refuse a subject that has spent nothing, for good.
-func (f *fleet) divide(counter *kernel.Counter) {
-	counter.Limit, counter.Capacity = max(f.share(counter.Limit), 1), max(f.share(counter.Capacity), counter.Need())
+func (l *Limiter) applyLocally(r *Request, e *evaluation, op *operation) {
+	op.Now = l.local.Now()
+	e.setQuotaPeriods(op, r.Calendar, time.UnixMilli(op.Now))
+	l.local.Apply(&op.Op)
 }
 
 // isDivided reports whether the rule is counted against this limiter's share.
-func (r *Rule) isDivided(degraded bool) bool {
-	return r.Consistency == Divided || (degraded && r.OnFailure == FailLocal)
+func (r *Rule) isDivided(storeFailed bool) bool {
+	return r.Consistency == Divided || (storeFailed && r.OnFailure == FailLocal)
 }
 
-// split deals the decision's rules to its two parts.
-func (l *Limiter) split(r *Request, d *Decision, verb kernel.Verb, syncedIsLocal bool) {
-	d.shared.reset(verb)
-	d.local.reset(verb)
-	for i := range d.matches {
-		if how := d.matches[i].Consistency; l.remote != nil && (how == Divided || (how == Synced && syncedIsLocal)) {
-			d.place(&d.local, r, i)
-		} else {
-			d.place(&d.shared, r, i)
-		}
-	}
-	l.divide(d, &d.local, false)
-}
-
-// divide cuts a part's divided counters down to this limiter's share.
-func (l *Limiter) divide(d *Decision, p *part, degraded bool) {
-	for i, index := range p.rules {
-		if d.matches[index].isDivided(degraded) && !d.Rules[index].Refuses {
-			l.fleet.Load().divide(&p.Counters[i])
+// divideLimits reduces the divided counters in op to this limiter's share.
+func (l *Limiter) divideLimits(e *evaluation, op *operation, storeFailed bool) {
+	for i, index := range op.ruleIndexes {
+		if e.rules[index].isDivided(storeFailed) && !e.standings[index].Refuses {
+			l.fleet.Load().Divide(&op.Counters[i])
 		}
 	}
 }
 
-// storeTime is the store's clock, as far as reconciling has shown it.
-func (l *Limiter) storeTime() int64 {
-	return l.now().UnixMilli() + l.skew.Load()
-}
-
-func (l *Limiter) applyLocally(r *Request, d *Decision, p *part) {
-	p.Now = l.storeTime()
-	d.placeQuotas(p, r.Calendar, time.UnixMilli(p.Now))
-	l.applyToMemory(&p.Op)
-}
-
-func (l *Limiter) applyToMemory(op *kernel.Op) {
-	_ = l.memory.Apply(context.Background(), op) // cannot fail
-}
-
-// giveBack undoes the charge of a local part.
-func (l *Limiter) giveBack(p *part) {
-	undo := kernel.Op{Verb: kernel.GiveBack, Records: p.Records, Now: l.storeTime()}
-	uncharged := p.UnchargedShadows()
-	for i, counter := range p.Counters {
-		if counter.Amount > 0 && !uncharged.Has(i) {
-			undo.Counters, undo.Given = append(undo.Counters, counter), append(undo.Given, counter.Charge(p.States[i]))
-		}
-	}
-	l.applyToMemory(&undo)
-}
-
-// deriveLocal is [Decision.derive] for the local part. A divided rule shows its
-// whole limit, as if the other limiters had spent what this one has.
-func (l *Limiter) deriveLocal(d *Decision, charged, degraded bool) {
-	d.derive(&d.local, charged)
-	size := l.fleet.Load().size
-	for _, index := range d.local.rules {
-		if s := &d.Rules[index]; size > 1 && s.Rule.isDivided(degraded) {
+// readLocalStates is [evaluation.readStates] for the local operation. A divided rule
+// reports its full limit, as if every other limiter had spent as much as this one.
+func (l *Limiter) readLocalStates(e *evaluation, charged, storeFailed bool) {
+	e.readStates(&e.local, charged)
+	size := l.fleet.Load().Size
+	for _, index := range e.local.ruleIndexes {
+		if s := &e.standings[index]; size > 1 && s.Rule.isDivided(storeFailed) {
 			s.Remaining = max(min(s.Remaining*size, s.Limit-s.Used), 0)
 			s.Used = max(s.Limit-s.Remaining, s.Used)
 		}
 	}
 }
 
-// cannotSync returns why the store of a check's synced rules is down, if it is.
-func (l *Limiter) cannotSync(d *Decision) error {
-	for _, index := range d.local.rules {
-		if d.matches[index].Consistency == Synced {
-			return l.remote.Down(d.local.Records[0])
+func (e *evaluation) syncedCounters(op *operation) (synced kernel.CounterSet) {
+	for i, index := range op.ruleIndexes {
+		if e.rules[index].Consistency == Synced {
+			synced |= 1 << i
 		}
 	}
-	return nil
+	return synced
 }
 
-// oweSynced notes what the synced rules took. Even after a refusal they are
-// noted, with nothing, so that their counters are read again.
-func (l *Limiter) oweSynced(r *Request, d *Decision, p *part, charged bool) {
-	uncharged := d.unchargedShadows(p)
-	l.owe(r, d, p, func(i int, e *entry) bool {
-		if !charged || uncharged.Has(i) {
-			e.Amount = 0
-		}
-		if e.Kind == kernel.Fixed || e.Kind == kernel.Sliding {
-			e.until = p.States[i].Stamp
-		}
-		return e.rule.Consistency == Synced
-	})
-}
-
-// rereadSynced has the synced counters read again that the store changed itself.
-func (l *Limiter) rereadSynced(r *Request, d *Decision) {
-	if l.remote != nil && slices.ContainsFunc(d.matches, func(m match) bool { return m.Consistency == Synced }) {
-		l.oweSynced(r, d, &d.shared, false)
+// refreshSynced schedules a new read of the synced counters that were changed in the store.
+func (l *Limiter) refreshSynced(e *evaluation) {
+	if l.remote != nil {
+		l.local.AddSynced(&e.shared.Op, e.syncedCounters(&e.shared), false)
 	}
+}
+
+// Flush tells the store what Synced rules have allowed, and what quotas allowed
+// while it was down, including unsettled reservations. The limiter also flushes in
+// the background; call Flush before exiting.
+func (l *Limiter) Flush(ctx context.Context) error {
+	return l.local.Flush(ctx)
+}
+
+// PendingCharge is what one quota allowed while the store was down, in a form
+// that can outlive the process.
+type PendingCharge struct {
+	// Account is the subject's account, if it has one.
+	Account string
+	// Data is opaque, and later versions can read it. It holds the subject unencrypted.
+	Data []byte
+}
+
+// TakePending removes and returns the quota charges that have not reached the store,
+// including unsettled reservations. Call it after the last check, and keep the
+// charges until [Limiter.ApplyPending] succeeds, in this process or another.
+func (l *Limiter) TakePending() (charges []PendingCharge) {
+	for _, saved := range l.local.TakePending() {
+		charges = append(charges, PendingCharge(saved))
+	}
+	return charges
+}
+
+// ApplyPending adds charges to their quotas, even past the limit, and returns an error
+// or nil for each. The store remembers a charge until its period ends, so it counts once
+// however many limiters apply it. After the period, applying it succeeds and does nothing.
+//
+// With [WithCheckpoints], a charge fails while its quota awaits a restore, which
+// would overwrite it.
+func (l *Limiter) ApplyPending(ctx context.Context, charges []PendingCharge) []error {
+	saved := make([]local.SavedCharge, len(charges))
+	for i, charge := range charges {
+		saved[i] = local.SavedCharge(charge)
+	}
+	errs := l.local.ApplyPending(ctx, saved)
+	for i, err := range errs {
+		if errors.Is(err, local.ErrInvalidCharge) {
+			errs[i] = fieldError("data", err.Error())
+		}
+	}
+	return errs
+}
+
+// localBackend implements [local.Backend] without adding public methods to Limiter.
+type localBackend struct{ *Limiter }
+
+func (b localBackend) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
+	return b.applyAll(ctx, ops)
+}
+
+func (b localBackend) Restored(ctx context.Context) func(record []byte) bool {
+	if b.remote == nil || b.onCheckpoint == nil {
+		return func([]byte) bool { return true }
+	}
+	return b.remote.Restored(ctx)
+}
+
+func (localBackend) QuotaCounter(quota local.Quota) kernel.Counter {
+	return newCounter(fromLocalQuota(quota))
+}
+
+func (b localBackend) QuotaCharged(quota local.Quota, state kernel.State, now int64) {
+	b.checkpointQuota(&Subject{Account: quota.Account, Key: quota.Key}, fromLocalQuota(quota), state, now)
+}
+
+func toLocalQuota(s *Subject, r *Rule) local.Quota {
+	return local.Quota{Account: s.Account, Key: s.Key, Rule: r.Name, Period: string(r.Period), Per: string(r.Per), Limit: r.Limit, Shadow: r.Shadow}
+}
+
+func fromLocalQuota(q local.Quota) *Rule {
+	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), Limit: q.Limit, Shadow: q.Shadow}
 }

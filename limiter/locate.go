@@ -9,7 +9,7 @@ import (
 )
 
 // Location is where a limiter keeps one rule's counter for one subject. Comparing
-// two tells what a change of plan does to what was spent.
+// two locations tells whether a change of plan keeps what was spent.
 type Location struct {
 	// Key names the counter. Its form may change from release to release.
 	Key string
@@ -25,23 +25,21 @@ type Location struct {
 // order of [Plan.Rules]. It does not ask the store.
 func (l *Limiter) Locate(plan *Plan, subject Subject) []Location {
 	request := Request{Plan: plan, Subject: subject}
-	var d Decision
+	var e evaluation
 	for i := range plan.rules {
-		d.add(&plan.rules[i], 0)
+		e.addRule(&plan.rules[i], 0)
 	}
 
-	locations, all := make([]Location, len(plan.rules)), d.placeAll(&request, kernel.Peek)
-	for i, counter := range all.Counters {
-		locations[i].Key = fmt.Sprintf("%s %08x", all.Records[counter.Record], counter.ID)
-		locations[i].Lifetime = lifetimeOf(&counter)
-	}
-	l.split(&request, &d, kernel.Peek, false)
-	for _, i := range d.shared.rules {
-		locations[i].Shared = true
-	}
-	l.split(&request, &d, kernel.Peek, true)
-	for _, i := range d.local.rules {
-		locations[i].Local = true
+	locations := make([]Location, len(plan.rules))
+	op := e.buildSharedOperation(&request, kernel.Peek)
+	for i, counter := range op.Counters {
+		consistency := plan.rules[i].Consistency
+		locations[i] = Location{
+			Key:      fmt.Sprintf("%s %08x", op.Records[counter.Record], counter.ID),
+			Shared:   !l.countsLocally(consistency, false),
+			Local:    l.countsLocally(consistency, true),
+			Lifetime: lifetimeOf(&counter),
+		}
 	}
 	return locations
 }
@@ -56,13 +54,13 @@ func (l Location) Reads(other Location) bool {
 
 func lifetimeOf(counter *kernel.Counter) time.Duration {
 	switch counter.Kind {
-	case kernel.Fixed, kernel.Logged:
+	case kernel.FixedWindow, kernel.SlidingLog:
 		return milliseconds(counter.Window)
-	case kernel.Sliding: // it weighs on the next window too
+	case kernel.SlidingWindow: // A charge also counts in the next window.
 		return milliseconds(2 * counter.Window)
-	case kernel.Leased:
+	case kernel.Concurrency:
 		return MaxTTL
-	case kernel.Token, kernel.Leaky:
+	case kernel.TokenBucket, kernel.LeakyBucket:
 	}
 	return math.MaxInt64
 }

@@ -16,52 +16,52 @@ import (
 // maxRules keeps one check within one call of the Redis script.
 const maxRules = 64
 
-// slotRetry is the wait suggested for a slot, which may come free at any moment.
-const slotRetry = time.Second
+// slotRetryAfter is the wait suggested for a concurrency slot, which may be freed at any moment.
+const slotRetryAfter = time.Second
 
 // defaultCost is the cost of a request that no [Cost] matches.
 const defaultCost = 1
 
-// Cost prices the requests that match a route pattern. Where servers disagree on
-// what a path means, as on its case, it has the highest cost of any reading.
+// Cost prices the requests that match a route pattern. Servers can read one path in
+// different ways, such as with or without case, so it gets the highest cost of any reading.
 type Cost struct {
 	Route string
 	Cost  int64
 }
 
-// Plan is a checked list of rules and route costs. It never changes, and is
+// Plan is a validated list of rules and route costs. It never changes, and is
 // safe for concurrent use.
 type Plan struct {
 	name  string
-	rules []plannedRule
-	costs []plannedCost
-	// mixed says that one check can count both a user and an address.
-	mixed bool
-	// hasChanges says that one of the rules has changes.
+	rules []compiledRule
+	costs []compiledCost
+	// mixesUserAndIP says that one check can count both a user and an address.
+	mixesUserAndIP bool
+	// hasChanges says that a rule has scheduled limit changes.
 	hasChanges bool
 }
 
-type plannedRule struct {
+type compiledRule struct {
 	Rule
 	patterns []route.Pattern
-	counter  kernel.Counter  // lacks only what depends on the request
-	changes  []plannedChange // the earliest first
+	counter  kernel.Counter   // lacks only what depends on the request
+	changes  []compiledChange // earliest first
 }
 
-type plannedCost struct {
+type compiledCost struct {
 	pattern route.Pattern
 	cost    int64
 }
 
-// NewPlan checks the rules and fills in their defaults. A request costs what
-// the first matching cost says, or 1. The name, made like a rule's, keeps apart
-// the counters of subjects without an account. The error is a [*FieldError].
+// NewPlan validates the rules and fills in their defaults. A request costs what the first
+// matching cost says, or 1. The name has the same syntax as a rule's name. Subjects without
+// an account are counted separately for each plan name. The error is a [*FieldError].
 func NewPlan(name string, rules []Rule, costs ...Cost) (*Plan, error) {
-	if err := checkName("name", name); err != nil {
+	if err := validateName("name", name); err != nil {
 		return nil, err
 	}
 	if len(rules) > maxRules {
-		return nil, fieldError("rules", fmt.Sprintf("must number at most %d", maxRules))
+		return nil, fieldError("rules", fmt.Sprintf("at most %d rules are allowed", maxRules))
 	}
 	plan := &Plan{name: strings.ToLower(name)}
 	for i, rule := range rules {
@@ -95,22 +95,22 @@ func (p *Plan) addRule(rule Rule) *FieldError {
 	if err := rule.validate(); err != nil {
 		return err
 	}
-	planned := plannedRule{Rule: rule, counter: counterOf(&rule)}
+	compiled := compiledRule{Rule: rule, counter: newCounter(&rule)}
 	for i, text := range rule.Routes {
 		pattern, err := route.ParsePattern(text)
 		if err != nil {
 			return fieldError(fmt.Sprintf("routes[%d]", i), err.Error())
 		}
-		planned.patterns = append(planned.patterns, pattern)
+		compiled.patterns = append(compiled.patterns, pattern)
 	}
 	for i := range p.rules {
 		other := &p.rules[i]
-		if strings.EqualFold(other.Name, rule.Name) || other.counter.ID == planned.counter.ID {
+		if strings.EqualFold(other.Name, rule.Name) || other.counter.ID == compiled.counter.ID {
 			return fieldError("name", fmt.Sprintf("clashes with the rule %q; give each rule its own name", other.Name))
 		}
-		p.mixed = p.mixed || (other.Per == PerIP) != (rule.Per == PerIP)
+		p.mixesUserAndIP = p.mixesUserAndIP || (other.Per == PerIP) != (rule.Per == PerIP)
 	}
-	p.rules = append(p.rules, planned)
+	p.rules = append(p.rules, compiled)
 	return nil
 }
 
@@ -119,8 +119,8 @@ func (p *Plan) addCost(cost Cost) *FieldError {
 	if err != nil {
 		return fieldError("route", err.Error())
 	}
-	p.costs = append(p.costs, plannedCost{pattern: pattern, cost: cost.Cost})
-	return checkAmount("cost", cost.Cost)
+	p.costs = append(p.costs, compiledCost{pattern: pattern, cost: cost.Cost})
+	return validateAmount("cost", cost.Cost)
 }
 
 // costOf returns the highest cost of any reading, whether or not the server
@@ -138,7 +138,7 @@ func (p *Plan) costOfReading(r route.Route) int64 {
 		if !first.pattern.MatchesFold(r) {
 			continue
 		}
-		// A server that minds case may pass over this pattern, for a later one or none.
+		// A case-sensitive server may skip this pattern, and match a later one or none.
 		for j := i; j < len(p.costs); j++ {
 			if p.costs[j].pattern.Matches(r) {
 				return max(first.cost, p.costs[j].cost)
@@ -150,7 +150,7 @@ func (p *Plan) costOfReading(r route.Route) int64 {
 }
 
 // covers reports whether any of the rule's patterns matches any reading.
-func (r *plannedRule) covers(readings []route.Route) bool {
+func (r *compiledRule) covers(readings []route.Route) bool {
 	for i := range r.patterns {
 		if slices.ContainsFunc(readings, r.patterns[i].MatchesFold) {
 			return true
@@ -159,35 +159,46 @@ func (r *plannedRule) covers(readings []route.Route) bool {
 	return len(r.patterns) == 0
 }
 
-func counterOf(rule *Rule) kernel.Counter {
+// findRule returns the rule with that name, ignoring case.
+func (p *Plan) findRule(name string) (*compiledRule, *FieldError) {
+	for i := range p.rules {
+		if strings.EqualFold(p.rules[i].Name, name) {
+			return &p.rules[i], nil
+		}
+	}
+	return nil, fieldError("rule", fmt.Sprintf("the plan has no rule named %q", name))
+}
+
+func newCounter(rule *Rule) kernel.Counter {
 	// Stored counters are found by this hash, so its input must never change.
 	identity := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s %s",
 		strings.ToLower(rule.Name), rule.Window.Milliseconds(), rule.Period, rule.Algorithm, rule.Per))
 	counter := kernel.Counter{
-		ID:       binary.LittleEndian.Uint32(identity[:]),
-		Limit:    rule.Limit,
-		Window:   cmp.Or(rule.Window, rule.Period.longest()).Milliseconds(),
-		Capacity: rule.Limit,
-		MaxDelay: rule.MaxDelay.Milliseconds(),
-
+		ID:          binary.LittleEndian.Uint32(identity[:]),
+		Limit:       rule.Limit,
+		Window:      cmp.Or(rule.Window, rule.Period.maxLength()).Milliseconds(),
+		Capacity:    rule.Limit,
+		MaxDelay:    rule.MaxDelay.Milliseconds(),
 		Independent: rule.Independent,
 	}
 	switch rule.Algorithm {
 	case FixedWindow:
-		counter.Kind = kernel.Fixed
+		counter.Kind = kernel.FixedWindow
 	case SlidingWindow:
-		counter.Kind = kernel.Sliding
+		counter.Kind = kernel.SlidingWindow
 	case SlidingLog:
-		counter.Kind = kernel.Logged
+		counter.Kind = kernel.SlidingLog
 	case TokenBucket:
-		counter.Kind = kernel.Token
+		counter.Kind = kernel.TokenBucket
 		if rule.Limit > 0 {
 			counter.Capacity = cmp.Or(rule.Burst, rule.Limit)
 		}
 	case LeakyBucket:
-		counter.Kind, counter.Capacity = kernel.Leaky, kernel.MaxUsed
+		counter.Kind = kernel.LeakyBucket
+		counter.Capacity = kernel.MaxUsed // Only MaxDelay bounds its queue.
 	case Concurrency:
-		counter.Kind, counter.Window = kernel.Leased, slotRetry.Milliseconds()
+		counter.Kind = kernel.Concurrency
+		counter.Window = slotRetryAfter.Milliseconds()
 	}
 	return counter
 }

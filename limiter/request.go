@@ -1,24 +1,20 @@
 package limiter
 
-import (
-	"time"
-
-	"github.com/quotaline/quotaline/internal/route"
-)
+import "time"
 
 // Request is one check: may this subject do this now?
 type Request struct {
 	Plan *Plan
 	Subject
-	// Calendar places the subject's days and months, for quotas.
+	// Calendar says when the subject's days and months begin, for quotas.
 	Calendar Calendar
 	// Route is a method and path, as in "POST /links?draft=1". A request without
 	// one matches only the rules that have no Routes.
 	Route string
 	// Cost replaces the plan's cost for the route. A rule that is used up refuses
-	// even a Cost of 0, though it passes a route that the plan prices at 0.
+	// even a Cost of 0, though it allows a route that the plan prices at 0.
 	Cost *int64
-	// Units are the amounts for rules that count a unit. One left out is 0,
+	// Units are the amounts for rules that count a unit. A missing unit is 0,
 	// which only a rule that is already used up refuses.
 	Units map[string]int64
 	// Peek answers without charging.
@@ -47,45 +43,14 @@ func (r *Request) validate() error {
 		return fieldError("ttl", "must be from 1 millisecond to 24 hours")
 	}
 	if r.Cost != nil {
-		if err := checkAmount("cost", *r.Cost); err != nil {
+		if err := validateAmount("cost", *r.Cost); err != nil {
 			return err
 		}
 	}
 	for unit, amount := range r.Units {
-		if err := checkAmount("units.", amount); err != nil {
+		if err := validateAmount("units.", amount); err != nil {
 			err.Field += unit
 			return err
-		}
-	}
-	return nil
-}
-
-// match starts a decision with the request's cost and the rules that cover it.
-func (r *Request) match(d *Decision) error {
-	parsed, err := route.Parse(r.Route)
-	if err != nil {
-		return fieldError("route", err.Error())
-	}
-	readings := parsed.AppendReadings(make([]route.Route, 0, 1))
-	if r.Cost != nil {
-		d.Cost = *r.Cost
-	} else {
-		d.Cost = r.Plan.costOf(readings)
-	}
-
-	for i := range r.Plan.rules {
-		rule := &r.Plan.rules[i]
-		if !rule.covers(readings) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
-			continue
-		}
-		switch rule.Counts {
-		case CountsCost:
-			d.add(rule, d.Cost)
-			d.matches[len(d.matches)-1].free = d.Cost == 0 && r.Cost == nil
-		case CountsRequests:
-			d.add(rule, 1)
-		default:
-			d.add(rule, r.Units[rule.Counts])
 		}
 	}
 	return nil

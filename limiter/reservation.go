@@ -18,11 +18,11 @@ const (
 var ErrExpired = errors.New("the reservation has expired")
 
 // Reservation is a charge that can still be corrected, and the concurrency
-// slots that go with it. Left alone it keeps its charge, and frees its slots
-// when it expires. Any limiter on the same store can settle or extend it.
+// slots that go with it. If it is never settled, it keeps its charge, and frees
+// its slots when it expires. Any limiter on the same store can settle or extend it.
 type Reservation struct {
-	// Plan, Subject and Calendar are the request's. A later version of the plan
-	// will do: only the rules that were charged are corrected.
+	// Plan, Subject and Calendar are the request's. Plan may be replaced with a later
+	// version: only the rules that were charged are corrected.
 	Plan *Plan
 	Subject
 	Calendar Calendar
@@ -35,7 +35,7 @@ type Reservation struct {
 	Local bool
 }
 
-// Final is what reserved work cost in the end. What it leaves out stays as reserved.
+// Final is what reserved work cost in the end. An amount that is left out stays as reserved.
 type Final struct {
 	Cost  *int64
 	Units map[string]int64
@@ -54,12 +54,12 @@ type Settlement struct {
 // one, at most once, so it is safe to repeat after an error.
 //
 // An excess is charged now, even past the limit. A refund goes only to the
-// window that was charged, and to a bucket only as far as that has not refilled
+// window that was charged, and to a bucket only as far as the bucket has not refilled
 // since. A Divided rule keeps what was reserved. From an hour after the
 // reservation expired, the error is [ErrExpired].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
 	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
-	op, err := l.revise(ctx, kernel.Settle, r, &request)
+	op, err := l.updateReservation(ctx, kernel.Settle, r, &request)
 	if err != nil {
 		return Settlement{}, err
 	}
@@ -67,51 +67,51 @@ func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Sett
 }
 
 // Extend holds a reservation's slots for at least ttl from now, or for
-// [DefaultTTL] if that is 0, and returns how long they are held. Once it has
-// expired or been settled, others may have its slots: the error is [ErrExpired].
+// [DefaultTTL] if that is 0, and returns how long they are held. If the reservation has
+// expired or been settled, others may have taken its slots, and the error is [ErrExpired].
 func (l *Limiter) Extend(ctx context.Context, r *Reservation, ttl time.Duration) (time.Duration, error) {
-	op, err := l.revise(ctx, kernel.Extend, r, &Request{Plan: r.Plan, Subject: r.Subject, TTL: ttl})
+	op, err := l.updateReservation(ctx, kernel.Extend, r, &Request{Plan: r.Plan, Subject: r.Subject, TTL: ttl})
 	if err != nil {
 		return 0, err
 	}
-	return milliseconds(op.Terms.Expires - op.Now), nil
+	return milliseconds(op.Metadata.Expires - op.Now), nil
 }
 
-// revise applies a verb to a reservation's slots, and to the counters for which
-// the request has an amount.
-func (l *Limiter) revise(ctx context.Context, verb kernel.Verb, r *Reservation, request *Request) (*kernel.Op, error) {
+// updateReservation applies a Settle or an Extend to a reservation's slots, and to the
+// counters for which the request has an amount.
+func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Reservation, request *Request) (*kernel.Op, error) {
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
-	var d Decision
+	var e evaluation
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
 		if rule.Algorithm == Concurrency {
-			d.add(rule, 1)
+			e.addRule(rule, 1)
 		} else if amount, given := request.finalAmount(rule.Counts); given {
-			d.add(rule, amount)
+			e.addRule(rule, amount)
 		}
 	}
 	if r.Local {
-		d.useStandIns()
+		e.useFallbackCounters()
 	}
-	p := d.placeAll(request, verb)
-	p.addReservation(request, r.ID)
-	p.Terms.Expires = r.Expires.UnixMilli()
+	op := e.buildSharedOperation(request, verb)
+	op.addReservation(request, r.ID)
+	op.Metadata.Expires = r.Expires.UnixMilli()
 
 	if r.Local {
-		l.divide(&d, p, true)
-		l.applyLocally(request, &d, p)
-		l.ledger.revisePledge(r.ID, &p.Op)
-	} else if err := l.change(ctx, request, &d); err != nil {
-		return nil, err
+		l.divideLimits(&e, op, true)
+		l.applyLocally(request, &e, op)
 	} else {
-		l.rereadSynced(request, &d)
+		if err := l.applyUpdate(ctx, request, &e); err != nil {
+			return nil, err
+		}
+		l.refreshSynced(&e)
 	}
-	if p.Verdict == kernel.Gone {
+	if op.Verdict == kernel.Expired {
 		return nil, ErrExpired
 	}
-	return &p.Op, nil
+	return &op.Op, nil
 }
 
 func (r *Request) finalAmount(counts string) (amount int64, given bool) {

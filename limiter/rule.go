@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// The bounds of a rule.
+// The largest values that a rule accepts.
 const (
-	MaxAmount   = 1_000_000_000_000 // of a limit, burst, cost or unit
-	MaxLogLimit = 10_000            // of a SlidingLog, which stores every charge
+	MaxAmount   = 1_000_000_000_000 // for a limit, burst, cost or unit
+	MaxLogLimit = 10_000            // for the limit of a SlidingLog, which stores every charge
 	MaxWindow   = 366 * 24 * time.Hour
 	MaxDelay    = 30 * time.Second
 )
 
-// Rule allows Limit in every Window or Period, or under Concurrency at once.
+// Rule allows Limit in every Window or Period. A Concurrency rule allows Limit at once.
 //
 // Its counters are identified by the subject and by Name, Window or Period,
 // Algorithm and Per. Changing any other field keeps what was spent, unless it moves
@@ -25,7 +25,7 @@ type Rule struct {
 	// Name is unique in its plan, ignoring case. It appears in HTTP headers, so
 	// it is made of ASCII letters, digits and ".", "_", "-" or ":".
 	Name string
-	// Limit is from 0, which blocks, to MaxAmount.
+	// Limit is from 0 to MaxAmount. A limit of 0 refuses everything.
 	Limit int64
 	// Window is a whole number of milliseconds. A quota sets Period instead.
 	Window time.Duration
@@ -46,7 +46,7 @@ type Rule struct {
 	Counts string
 	// OnFailure defaults to FailOpen.
 	OnFailure OnFailure
-	// Consistency defaults to Exact, which quotas and Concurrency always are.
+	// Consistency defaults to Exact. Quotas and Concurrency rules are always Exact.
 	Consistency Consistency
 	// Shadow makes the rule refuse and delay nothing, and keeps it out of a
 	// decision's Rules. A plan's shadow rules count as if they were all enforced.
@@ -54,6 +54,8 @@ type Rule struct {
 	// Independent makes a Shadow rule count as if it alone were enforced: what it
 	// refuses is still charged to the other shadow rules, and the reverse.
 	Independent bool
+
+	// When you add a field, fields_test.go fails and lists the places that must handle it.
 }
 
 // Algorithm is how a rule counts.
@@ -77,7 +79,7 @@ const (
 )
 
 // Per is whom a rule counts. A request that lacks the value is counted under
-// the first it has of key, account, user and address.
+// its key, account, user or address, whichever it has first in that order.
 type Per string
 
 // The values of Per. Users and addresses are counted within their account.
@@ -97,15 +99,15 @@ const (
 // OnFailure is what a rule answers when the store fails.
 type OnFailure string
 
-// The values of OnFailure. One matching rule that fails closed refuses.
+// The values of OnFailure. If any matching rule fails closed, the request is refused.
 const (
 	FailOpen   OnFailure = "open"
 	FailClosed OnFailure = "closed"
-	// FailLocal enforces the rule as if it were Divided, from zero.
+	// FailLocal enforces the rule as if it were Divided, counting from zero.
 	FailLocal OnFailure = "local"
 )
 
-// Consistency is where a rule is counted. Over a memstore, every rule is exact.
+// Consistency is where a rule is counted. With a memstore, every rule is exact.
 type Consistency string
 
 const (
@@ -133,8 +135,10 @@ func fieldError(field, problem string) *FieldError {
 	return &FieldError{Field: field, Problem: problem}
 }
 
+func (r *Rule) isQuota() bool { return r.Period != "" }
+
 func (r Rule) withDefaults() Rule {
-	if r.Period != "" {
+	if r.isQuota() {
 		r.Algorithm = cmp.Or(r.Algorithm, FixedWindow)
 		r.Per = cmp.Or(r.Per, PerAccount)
 	}
@@ -152,28 +156,28 @@ func (r Rule) withDefaults() Rule {
 
 func (r *Rule) validate() *FieldError {
 	return cmp.Or(
-		checkName("name", r.Name),
-		checkAmount("limit", r.Limit),
-		checkAmount("burst", r.Burst),
-		checkChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket, Concurrency),
-		checkChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
-		checkChoice("on_failure", r.OnFailure, FailOpen, FailClosed, FailLocal),
-		checkChoice("consistency", r.Consistency, Exact, Synced, Divided),
-		checkName("counts", r.Counts),
-		r.checkWindow(),
-		r.checkAlgorithm(),
+		validateName("name", r.Name),
+		validateAmount("limit", r.Limit),
+		validateAmount("burst", r.Burst),
+		validateChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket, Concurrency),
+		validateChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
+		validateChoice("on_failure", r.OnFailure, FailOpen, FailClosed, FailLocal),
+		validateChoice("consistency", r.Consistency, Exact, Synced, Divided),
+		validateName("counts", r.Counts),
+		r.validateWindow(),
+		r.validateAlgorithm(),
 	)
 }
 
-func (r *Rule) checkWindow() *FieldError {
+func (r *Rule) validateWindow() *FieldError {
 	switch {
-	case r.Algorithm == Concurrency && (r.Period != "" || r.Window != 0):
+	case r.Algorithm == Concurrency && (r.isQuota() || r.Window != 0):
 		return fieldError("window", "must be left out for concurrency, which caps the requests in progress")
 	case r.Algorithm == Concurrency:
-	case r.Period != "" && r.Window != 0:
-		return fieldError("window", "cannot be set beside a period")
-	case r.Period != "":
-		return checkChoice("period", r.Period, Day, Month)
+	case r.isQuota() && r.Window != 0:
+		return fieldError("window", "cannot be set together with a period")
+	case r.isQuota():
+		return validateChoice("period", r.Period, Day, Month)
 	case r.Window < time.Millisecond || r.Window > MaxWindow:
 		return fieldError("window", "must be from 1 millisecond to 366 days")
 	case r.Window%time.Millisecond != 0:
@@ -182,11 +186,11 @@ func (r *Rule) checkWindow() *FieldError {
 	return nil
 }
 
-func (r *Rule) checkAlgorithm() *FieldError {
+func (r *Rule) validateAlgorithm() *FieldError {
 	switch {
-	case r.Period != "" && r.Algorithm != FixedWindow:
+	case r.isQuota() && r.Algorithm != FixedWindow:
 		return fieldError("algorithm", "must be fixed_window for a calendar day or month; use a window such as 24h or 30d with the others")
-	case r.Consistency != Exact && (r.Period != "" || r.Algorithm == Concurrency):
+	case r.Consistency != Exact && (r.isQuota() || r.Algorithm == Concurrency):
 		return fieldError("consistency", "must be exact for a calendar day or month, and for concurrency")
 	case r.Algorithm == SlidingLog && r.Limit > MaxLogLimit:
 		return fieldError("limit", "must be at most 10,000 for sliding_log; use sliding_window for more")
@@ -202,14 +206,14 @@ func (r *Rule) checkAlgorithm() *FieldError {
 	return nil
 }
 
-func checkAmount(field string, amount int64) *FieldError {
+func validateAmount(field string, amount int64) *FieldError {
 	if amount < 0 || amount > MaxAmount {
 		return fieldError(field, "must be a whole number from 0 to 1,000,000,000,000")
 	}
 	return nil
 }
 
-func checkName(field, name string) *FieldError {
+func validateName(field, name string) *FieldError {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-:"
 	if name == "" || strings.Trim(name, allowed) != "" {
 		return fieldError(field, `must be made of letters, digits, ".", "_", "-" or ":"`)
@@ -217,7 +221,7 @@ func checkName(field, name string) *FieldError {
 	return nil
 }
 
-func checkChoice[T ~string](field string, value T, choices ...T) *FieldError {
+func validateChoice[T ~string](field string, value T, choices ...T) *FieldError {
 	if slices.Contains(choices, value) {
 		return nil
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// Subject is who a request is counted against. At least one field must be set.
-// The values are stored in the clear, so pass a key's id, never its secret.
+// Subject is whom a request is counted for. At least one field must be set.
+// The values are stored unencrypted, so pass a key's id, never its secret.
 type Subject struct {
-	// Account scopes the other fields, and keeps its counters from plan to plan.
-	// Without it a Key stands in; without both, each plan counts on its own.
+	// Account scopes the other fields, and keeps its counters from plan to plan. Without
+	// an account, Key does the same. Without either, each plan has its own counters.
 	Account string
 	Key     string
 	User    string
@@ -28,7 +28,7 @@ const (
 	byAccount
 	byUser
 	byIP
-	identities
+	identities // the number of identities
 )
 
 func (s *Subject) identity(per Per) identity {
@@ -50,31 +50,33 @@ func (s *Subject) identity(per Per) identity {
 }
 
 // appendRecordName names the stored value that holds an identity's counters.
-// Redis Cluster places a name by the part in braces, which is the same for all
-// the records of one check:
+// Redis Cluster assigns a name to a slot by its hash tag, the part in braces, which is
+// the same for all the records of one check:
 //
 //	{a:ACCOUNT}  {a:ACCOUNT}k:KEY  {a:ACCOUNT}u:USER  {k:KEY}i:ADDRESS
 //	{p:PLAN/u:USER}   where the plan counts only users, or only addresses
 //	{p:PLAN}u:USER    where it counts both
 func (s *Subject) appendRecordName(name []byte, plan *Plan, who identity) []byte {
-	name, complete := s.appendTag(name, plan, who)
+	name, complete := s.appendHashTag(name, plan, who)
 	if complete {
 		return name
 	}
 	return s.appendIdentity(name, who)
 }
 
-// appendTag appends the part in braces, and reports whether that alone names the record.
-func (s *Subject) appendTag(name []byte, plan *Plan, who identity) (_ []byte, complete bool) {
+// appendHashTag appends the hash tag, and reports whether the tag alone names the record.
+func (s *Subject) appendHashTag(name []byte, plan *Plan, who identity) (_ []byte, complete bool) {
 	name = append(name, '{')
 	switch {
 	case s.Account != "":
-		name, complete = s.appendIdentity(name, byAccount), who == byAccount
+		name = s.appendIdentity(name, byAccount)
+		complete = who == byAccount
 	case s.Key != "":
 		name = s.appendIdentity(name, byKey)
 	default:
 		name = append(append(name, "p:"...), plan.name...)
-		if complete = !plan.mixed; complete {
+		complete = !plan.mixesUserAndIP
+		if complete {
 			name = s.appendIdentity(append(name, '/'), who)
 		}
 	}
@@ -93,14 +95,14 @@ func (s *Subject) appendIdentity(name []byte, who identity) []byte {
 	}
 	address := s.IP.Unmap()
 	if address.Is6() {
-		network, _ := address.Prefix(64) // cannot fail for IPv6
+		network, _ := address.Prefix(64) // This cannot fail for IPv6.
 		address = network.Addr()
 	}
 	return address.AppendTo(append(name, "i:"...))
 }
 
-// appendRuleSuffix turns a record's name into that of a counter stored apart.
-// No escaped text holds "%r", so the two kinds of name cannot meet.
+// appendRuleSuffix turns a subject's record name into the name of one counter's own record.
+// Escaped text never contains "%r", so the two kinds of name cannot collide.
 func appendRuleSuffix(name []byte, counterID uint32) []byte {
 	var id [4]byte
 	binary.BigEndian.PutUint32(id[:], counterID)

@@ -19,11 +19,11 @@ const DefaultCapacity = 1_000_000
 // When full, it evicts the record that would expire first, so a flood of
 // short-lived counters does not displace a quota.
 type Store struct {
-	mu       sync.Mutex
-	capacity int
-	records  map[string]*record
-	byExpiry expiryQueue
-	touched  []*record // for each record name of the running operation
+	mu        sync.Mutex
+	capacity  int
+	records   map[string]*record
+	byExpiry  expiryQueue
+	opRecords []*record // the current operation's records, with nil for those that do not exist
 }
 
 // Option configures a [Store].
@@ -59,35 +59,38 @@ func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 	}
 	s.dropExpired(op.Now, len(op.Records)+1)
 
-	s.touched = s.touched[:0]
+	s.opRecords = s.opRecords[:0]
 	for _, name := range op.Records {
-		s.touched = append(s.touched, s.records[string(name)])
+		s.opRecords = append(s.opRecords, s.records[string(name)])
 	}
-	s.judge(op)
+	s.evaluate(op)
 	switch {
 	case op.Verdict == kernel.WrongPeriod:
-	case op.Terms.Any():
-		s.applyTerms(op)
-	case op.Verb == kernel.Take && op.Verdict == kernel.Admitted:
+	case op.HasMetadata():
+		op.Verdict = s.applyWithMetadata(op)
+	case op.WasCharged():
 		s.take(op)
-	case op.Verb != kernel.Take && op.Verb != kernel.Peek:
+	case !op.Verb.IsCheck():
 		s.adjust(op)
 	}
-	s.admit(slices.DeleteFunc(s.touched, func(r *record) bool { return r == nil || r.queuedFor != 0 }))
+	created := slices.DeleteFunc(s.opRecords, func(r *record) bool { return r == nil || r.queuedExpiry != 0 })
+	s.insert(created)
 	return nil
 }
 
-func (s *Store) judge(op *kernel.Op) {
-	op.Verdict, op.States = kernel.Admitted, op.States[:0]
+// evaluate fills in the operation's states and verdict, and charges nothing.
+func (s *Store) evaluate(op *kernel.Op) {
+	op.Verdict = kernel.Allowed
+	op.States = op.States[:0]
 	for i := range op.Counters {
 		counter := &op.Counters[i]
-		state := s.touched[counter.Record].read(counter, op.Now)
+		state := s.opRecords[counter.Record].read(counter, op.Now)
 		op.States = append(op.States, state)
 		switch {
 		case !counter.Covers(op.Now):
 			op.Verdict = kernel.WrongPeriod
 			return
-		case !counter.Shadow && !counter.Admits(state, op.Now):
+		case !counter.Shadow && !counter.Allows(state, op.Now):
 			op.Verdict = kernel.Refused
 		}
 	}
@@ -97,7 +100,7 @@ func (s *Store) take(op *kernel.Op) {
 	uncharged := op.UnchargedShadows()
 	for i := range op.Counters {
 		if counter := &op.Counters[i]; counter.Amount > 0 && !uncharged.Has(i) {
-			s.writable(op, counter.Record).write(counter, counter.Charge(op.States[i]), op.Now)
+			s.ensureRecord(op, counter.Record).write(counter, counter.Charge(op.States[i]), op.Now)
 		}
 	}
 }
@@ -105,29 +108,29 @@ func (s *Store) take(op *kernel.Op) {
 // adjust applies the verbs that change counters whatever the verdict.
 func (s *Store) adjust(op *kernel.Op) {
 	for i, counter := range op.Counters {
-		target, state := s.writable(op, counter.Record), op.States[i]
+		target, state := s.ensureRecord(op, counter.Record), op.States[i]
 		switch op.Verb {
 		case kernel.Set:
-			target.log, target.leases = nil, nil
+			target.log, target.slots = nil, nil
 			target.write(&counter, counter.Charge(counter.Clear(state)), op.Now)
 		case kernel.Merge:
-			target.write(&counter, kernel.Merged(state, op.Given[i]), op.Now)
-		case kernel.Adopt:
-			target.adopt(&counter, op.Given[i], op.Now)
-		case kernel.GiveBack:
-			charged := kernel.Charged{Amount: counter.Amount, Expires: op.Given[i].Expires}
+			target.write(&counter, kernel.MergeQuota(state, op.Inputs[i]), op.Now)
+		case kernel.Sync:
+			target.sync(&counter, op.Inputs[i], op.Now)
+		case kernel.Rollback:
+			reserved := kernel.ReservedCharge{Amount: counter.Amount, Expires: op.Inputs[i].Expires}
 			counter.Amount = 0
-			target.settle(&counter, state, charged, op.Now)
+			target.settle(&counter, state, reserved, op.Now)
 		default:
 			target.write(&counter, counter.Charge(state), op.Now)
 		}
 	}
 }
 
-// writable returns one of the operation's records, making it if need be.
-func (s *Store) writable(op *kernel.Op, index uint8) *record {
-	if s.touched[index] == nil {
-		s.touched[index] = &record{name: string(op.Records[index])}
+// ensureRecord returns one of the operation's records, creating it if it does not exist.
+func (s *Store) ensureRecord(op *kernel.Op, index uint8) *record {
+	if s.opRecords[index] == nil {
+		s.opRecords[index] = &record{name: string(op.Records[index])}
 	}
-	return s.touched[index]
+	return s.opRecords[index]
 }

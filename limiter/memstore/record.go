@@ -6,54 +6,55 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// record holds the counters of one subject, or else one sliding log, the
-// leases of one rule, or one memo.
+// record holds one of these: the counters of one subject, a sliding log, the slots
+// of a concurrency rule, or the metadata of an idempotency key or a reservation.
 type record struct {
-	name    string
-	entries []entry
-	log     kernel.Log
-	leases  []lease
-	memo    *memo
-	expires int64 // with its longest entry
-	// queuedFor is the record's time in the expiry queue, or 0 before it has
-	// one. It lags behind expires, so that a charge need not reorder the queue.
-	queuedFor int64
-	place     int // its index there
+	name     string
+	entries  []entry
+	log      kernel.Log
+	slots    []slot // sorted by expiry
+	metadata *metadata
+	expires  int64 // when the last of its content expires
+	// queuedExpiry orders the record in the expiry queue, and is 0 until it is queued.
+	// It lags behind expires, so that a charge need not reorder the queue.
+	queuedExpiry int64
+	queueIndex   int
 }
 
 type entry struct {
-	id    uint32
-	state kernel.State
+	counterID uint32
+	state     kernel.State
 }
 
-// read returns a counter's state at now. A nil record is an empty one.
+// read returns a counter's state at now. A nil record counts as empty.
 func (r *record) read(counter *kernel.Counter, now int64) kernel.State {
 	switch {
-	case !counter.Kind.StoredApart():
+	case !counter.Kind.HasOwnRecord():
 	case r == nil:
-		return kernel.State{Stamp: now}
-	case counter.Kind == kernel.Logged:
+		return kernel.StateAt(now, 0)
+	case counter.Kind == kernel.SlidingLog:
 		return r.log.Read(counter, now)
 	default:
-		return kernel.State{Stamp: now, Used: int64(len(r.leases) - r.expiredBy(now))}
+		return kernel.StateAt(now, int64(len(r.slots)-r.countExpiredSlots(now)))
 	}
 	stored := r.find(counter.ID)
 	if stored == nil {
 		return counter.Advance(kernel.State{}, now)
 	}
 	state := counter.Advance(stored.state, now)
-	if state.Stamp < stored.state.Stamp {
+	if state.WasRewound(stored.state) {
 		stored.state = state
 	}
 	return state
 }
 
+// write saves a charged state. It takes no concurrency slot, since [Store.reserve] does that.
 func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 	r.expires = max(r.expires, state.Expires)
-	if counter.Kind.StoredApart() { // a lease is taken by its reservation
-		if counter.Kind == kernel.Logged && counter.Amount > 0 {
-			r.log.Append(state.Stamp, counter.Amount)
-		}
+	if counter.Kind == kernel.SlidingLog {
+		r.log.Charge(state, counter.Amount)
+	}
+	if counter.Kind.HasOwnRecord() {
 		return
 	}
 	if stored := r.find(counter.ID); stored != nil {
@@ -61,37 +62,37 @@ func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 		return
 	}
 	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool { return e.state.Expires <= now })
-	r.entries = append(r.entries, entry{id: counter.ID, state: state})
+	r.entries = append(r.entries, entry{counterID: counter.ID, state: state})
 }
 
-// settle returns the state that it leaves, unless that is a log's.
-func (r *record) settle(counter *kernel.Counter, state kernel.State, charged kernel.Charged, now int64) kernel.State {
-	if counter.Kind == kernel.Logged {
-		r.log.Settle(counter, state, charged)
-		r.expires = max(r.expires, state.Stamp+counter.Window)
+// settle returns the state after the settlement. For a log it returns the state unchanged.
+func (r *record) settle(counter *kernel.Counter, state kernel.State, reserved kernel.ReservedCharge, now int64) kernel.State {
+	if counter.Kind == kernel.SlidingLog {
+		r.log.Settle(counter, state, reserved)
+		r.expires = max(r.expires, counter.Expiry(state))
 		return state
 	}
-	state = counter.Settle(state, charged, now)
+	state = counter.Settle(state, reserved, now)
 	r.write(counter, state, now)
 	return state
 }
 
-// adopt takes over another store's state, and adds the counter's amount.
-func (r *record) adopt(counter *kernel.Counter, state kernel.State, now int64) {
-	if counter.Kind != kernel.Logged {
-		r.write(counter, counter.Charge(counter.Advance(state, now)), now)
+// sync replaces a counter's state with a remote store's, and adds the counter's amount.
+func (r *record) sync(counter *kernel.Counter, remote kernel.State, now int64) {
+	if counter.Kind != kernel.SlidingLog {
+		r.write(counter, counter.Charge(counter.Advance(remote, now)), now)
 		return
 	}
-	r.log.Adopt(counter, state, now)
-	r.expires = max(r.expires, counter.Charge(state).Expires)
+	r.log.Sync(counter, remote, now)
+	r.expires = max(r.expires, counter.Expiry(remote))
 }
 
-func (r *record) find(id uint32) *entry {
+func (r *record) find(counterID uint32) *entry {
 	if r == nil {
 		return nil
 	}
 	for i := range r.entries {
-		if r.entries[i].id == id {
+		if r.entries[i].counterID == counterID {
 			return &r.entries[i]
 		}
 	}

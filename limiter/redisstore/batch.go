@@ -3,11 +3,8 @@ package redisstore
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -15,27 +12,34 @@ import (
 )
 
 const (
-	// maxIndex bounds a batch's distinct keys and counters: an index is one byte.
+	// maxIndex limits a batch's distinct keys and counters, because an index is one byte.
 	maxIndex = math.MaxUint8
 	// maxReplyValues stays under the 8,000 values that Lua can unpack.
 	maxReplyValues = 4000
 	stateValues    = 4
 	receiptValues  = 3
-	// withTerms is added to the verb of an operation that has terms.
-	withTerms = 8
+	// metadataFlag is added to the verb of an operation that has metadata.
+	metadataFlag = 0x80
+
+	// These formats tell Lua's struct library how to read what this file encodes.
+	counterFormat  = "<I4BBBddddddd"
+	metadataFormat = "<BBddddd"
+	savedFormat    = "<ddd"
+
+	shadowNone, shadowJoint, shadowIndependent = 0, 1, 2
 )
 
-// batch is the arguments of one script call, which lua/clock.lua describes.
-// Checks on one plan repeat the same counters, and a hot subject the same keys,
-// so each is sent and decoded once.
+// batch holds the arguments of one script call, which lua/header.lua describes.
+// Checks on one plan repeat the same counters, and checks of a busy subject repeat
+// the same keys, so each counter and key is sent and decoded only once.
 type batch struct {
 	destination
 	waiters     []*waiter
-	clock       clockArgument
 	keys        []string
+	now         trackedArgument
 	counters    []byte
 	ops         []byte
-	terms       []byte
+	metadata    []byte
 	saved       []byte
 	replyValues int
 	call        *redis.Cmd
@@ -44,63 +48,55 @@ type batch struct {
 	counterIndex map[kernel.Counter]byte
 }
 
-// clockArgument is ARGV[1]. It notes being written to a connection, since an
-// error does not tell whether that happened.
-type clockArgument struct {
-	now     int64
-	written bool
-}
-
-func (c *clockArgument) MarshalBinary() ([]byte, error) {
-	c.written = true
-	return strconv.AppendInt(nil, c.now, 10), nil
-}
-
-func newBatch() *batch {
-	return &batch{keyIndex: map[string]byte{}, counterIndex: map[kernel.Counter]byte{}}
-}
-
 func (b *batch) reset(to destination) {
 	clear(b.keyIndex)
 	clear(b.counterIndex)
-	b.waiters, b.keys, b.counters, b.ops = b.waiters[:0], b.keys[:0], b.counters[:0], b.ops[:0]
-	b.destination, b.terms, b.saved, b.clock.now, b.replyValues = to, b.terms[:0], b.saved[:0], 0, 1
+	*b = batch{
+		destination: to, replyValues: 1, keyIndex: b.keyIndex, counterIndex: b.counterIndex,
+		waiters: b.waiters[:0], keys: b.keys[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
+	}
 }
 
-// add appends a waiter's operation, unless the batch may be too full for it.
+// add appends a waiter's operation, and reports false if the batch may be too full for it.
 func (b *batch) add(w *waiter) bool {
 	op := w.op
-	verb, replyValues := byte(op.Verb), b.replyValues+1+stateValues*len(op.Counters)
-	if op.Terms.Any() {
-		verb, replyValues = verb+withTerms, replyValues+receiptValues
+	verb := byte(op.Verb)
+	replyValues := b.replyValues + 1 + stateValues*len(op.Counters)
+	if op.HasMetadata() {
+		verb += metadataFlag
+		replyValues += receiptValues
 	}
 	if replyValues > maxReplyValues ||
 		len(b.keyIndex)+len(op.Records) > maxIndex || len(b.counterIndex)+len(op.Counters) > maxIndex {
 		return false
 	}
-	b.waiters, b.replyValues, b.clock.now = append(b.waiters, w), replyValues, max(b.clock.now, op.Now)
+	b.waiters = append(b.waiters, w)
+	b.replyValues = replyValues
+	b.now.value = max(b.now.value, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
-		b.ops = append(b.ops, b.indexOfCounter(counter), b.indexOfKey(op.Records[counter.Record]))
+		b.ops = append(b.ops, b.internCounter(counter), b.internKey(op.Records[counter.Record]))
 	}
-	for _, saved := range op.Given {
-		b.saved = appendDoubles(b.saved, saved.Stamp, saved.Used, saved.Extra)
+	for _, saved := range op.Inputs {
+		b.saved = appendDoubles(b.saved, saved.WindowEnd(), saved.Used, saved.Refunded())
 	}
-	if terms := &op.Terms; terms.Any() {
-		b.terms = append(b.terms, b.indexOfMemo(op, terms.Once), b.indexOfMemo(op, terms.Reservation))
-		b.terms = appendDoubles(b.terms, terms.Fingerprint, terms.TTL, terms.ID, terms.At, terms.Expires)
+	if meta := &op.Metadata; op.HasMetadata() {
+		b.metadata = append(b.metadata, b.internMetadataKey(op, meta.IdempotencyRecord), b.internMetadataKey(op, meta.ReservationRecord))
+		b.metadata = appendDoubles(b.metadata, meta.Fingerprint, meta.TTL, meta.ID, meta.At, meta.Expires)
 	}
 	return true
 }
 
-func (b *batch) indexOfMemo(op *kernel.Op, place uint8) byte {
-	if place == 0 {
+// internMetadataKey takes a record number from [kernel.Metadata], and returns 0 for none.
+func (b *batch) internMetadataKey(op *kernel.Op, number uint8) byte {
+	if number == 0 {
 		return 0
 	}
-	return b.indexOfKey(op.Records[place-1])
+	return b.internKey(op.Records[number-1])
 }
 
-func (b *batch) indexOfKey(name []byte) byte {
+// internKey adds a key unless the batch has it, and returns its index in Lua, from 1.
+func (b *batch) internKey(name []byte) byte {
 	index, known := b.keyIndex[string(name)]
 	if !known {
 		key := string(name)
@@ -111,35 +107,30 @@ func (b *batch) indexOfKey(name []byte) byte {
 	return index
 }
 
-func (b *batch) indexOfCounter(c kernel.Counter) byte {
+func (b *batch) internCounter(c kernel.Counter) byte {
 	c.Record = 0
 	index, known := b.counterIndex[c]
 	if !known {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
-		b.counters = append(binary.LittleEndian.AppendUint32(b.counters, c.ID), byte(c.Kind), shadowMode(&c), flag(c.Free))
-		b.counters = appendDoubles(b.counters, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
+		b.counters = appendCounter(b.counters, &c)
 	}
 	return index
 }
 
-// shadowMode returns a value that is known to the Lua script.
-func shadowMode(c *kernel.Counter) byte {
-	const enforced, joint, independent = 0, 1, 2
-	switch {
-	case !c.Shadow:
-		return enforced
-	case c.Independent:
-		return independent
+// appendCounter encodes a counter in counterFormat, for decodeCounter in lua/algorithms.lua.
+func appendCounter(packed []byte, c *kernel.Counter) []byte {
+	var shadow, free byte = shadowNone, 0
+	if c.Shadow && c.Independent {
+		shadow = shadowIndependent
+	} else if c.Shadow {
+		shadow = shadowJoint
 	}
-	return joint
-}
-
-func flag(set bool) byte {
-	if set {
-		return 1
+	if c.Free {
+		free = 1
 	}
-	return 0
+	packed = append(binary.LittleEndian.AppendUint32(packed, c.ID), byte(c.Kind), shadow, free)
+	return appendDoubles(packed, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
 }
 
 func appendDoubles(packed []byte, numbers ...int64) []byte {
@@ -149,24 +140,17 @@ func appendDoubles(packed []byte, numbers ...int64) []byte {
 	return packed
 }
 
-// enqueue adds the script call to a pipeline.
-func (b *batch) enqueue(ctx context.Context, pipeline redis.Pipeliner, prefix string) {
+// enqueue adds the script call to a go-redis pipeline.
+func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, prefix string) {
 	if b.asking {
-		pipeline.Do(ctx, "ASKING")
+		commands.Do(ctx, "ASKING")
 	}
 	command := append(make([]any, 0, len(b.keys)+8), "EVALSHA", script.Hash(), len(b.keys))
 	for _, key := range b.keys {
 		command = append(command, prefix+key)
 	}
-	b.clock.written = false
-	b.call = pipeline.Do(ctx, append(command, &b.clock, b.counters, b.ops, b.terms, b.saved)...)
-}
-
-// wasNotRun reports whether a call that failed was never sent, or was turned away
-// before the script began.
-func (b *batch) wasNotRun() bool {
-	refusal, replied := errors.AsType[redis.Error](b.call.Err())
-	return !b.clock.written || (replied && !strings.Contains(refusal.Error(), "user_script"))
+	b.now.wasWritten = false
+	b.call = commands.Do(ctx, append(command, &b.now, b.counters, b.ops, b.metadata, b.saved)...)
 }
 
 // decode copies the script's reply into the waiters' operations.
@@ -188,10 +172,10 @@ func (b *batch) decode() error {
 	for _, w := range b.waiters {
 		w.op.Now, w.op.Verdict, w.op.States = now, kernel.Verdict(next()), w.op.States[:0]
 		for range w.op.Counters {
-			w.op.States = append(w.op.States, kernel.State{Expires: next(), Stamp: next(), Used: next(), Extra: next()})
+			w.op.States = append(w.op.States, kernel.NewState(next(), next(), next(), next()))
 		}
-		if w.op.Terms.Any() {
-			w.op.Terms.Receipt = kernel.Receipt{ID: next(), At: next(), Expires: next()}
+		if w.op.HasMetadata() {
+			w.op.Metadata.Receipt = kernel.Receipt{ID: next(), At: next(), Expires: next()}
 		}
 	}
 	return nil

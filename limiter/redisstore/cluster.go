@@ -14,44 +14,44 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// movePause is the wait before asking again for keys that are on their way.
-const movePause = 5 * time.Millisecond
+// migrationRetryDelay is the wait before retrying a call whose keys are being migrated.
+const migrationRetryDelay = 5 * time.Millisecond
 
 // cluster routes by slot. go-redis's own cluster client would send a script again
 // after a lost reply, and make every shard wait for the slowest.
 type cluster struct {
-	store    *Store
-	seeds    []string
-	settings redis.Options
-	owners   [slotCount]atomic.Pointer[lane]
-	known    atomic.Bool // until then, the first seed is asked, and redirects
+	store      *Store
+	seeds      []string
+	settings   redis.Options
+	owners     [slotCount]atomic.Pointer[shard]
+	slotsKnown atomic.Bool // Until the slots are known, calls go to the first seed, which redirects them.
 
-	mu    sync.Mutex
-	lanes map[string]*lane // by address; nil once closed
+	mu     sync.Mutex
+	shards map[string]*shard // by address; nil once closed
 
-	refreshing sync.Mutex
-	stop       context.CancelFunc
-	following  sync.WaitGroup
+	refreshMu sync.Mutex
+	stop      context.CancelFunc
+	watcher   sync.WaitGroup
 }
 
 func newCluster(store *Store, seeds []string, settings redis.Options) *cluster {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &cluster{store: store, seeds: seeds, settings: settings, lanes: map[string]*lane{}, stop: stop}
-	first := c.laneAt(seeds[0])
+	c := &cluster{store: store, seeds: seeds, settings: settings, shards: map[string]*shard{}, stop: stop}
+	first := c.shardAt(seeds[0])
 	for slot := range c.owners {
 		c.owners[slot].Store(first)
 	}
-	c.following.Go(func() { c.follow(ctx) })
+	c.watcher.Go(func() { c.watchSlots(ctx) })
 	return c
 }
 
-func (c *cluster) route(record []byte) (*lane, uint16) {
+func (c *cluster) route(record []byte) (*shard, uint16) {
 	slot := slotOf(record)
 	return c.owners[slot].Load(), slot
 }
 
-func (c *cluster) primaries() (owners []*lane) {
-	var last *lane
+func (c *cluster) primaries() (owners []*shard) {
+	var last *shard
 	for slot := range c.owners {
 		if owner := c.owners[slot].Load(); owner != last && !slices.Contains(owners, owner) {
 			owners = append(owners, owner)
@@ -62,64 +62,67 @@ func (c *cluster) primaries() (owners []*lane) {
 	return owners
 }
 
-// laneAt returns nil once the cluster is closed.
-func (c *cluster) laneAt(address string) *lane {
+// shardAt returns the shard at an address, creating it if needed, or nil once the cluster is closed.
+func (c *cluster) shardAt(address string) *shard {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.lanes != nil && c.lanes[address] == nil {
+	if c.shards != nil && c.shards[address] == nil {
 		settings := c.settings
-		settings.Addr, settings.TLSConfig = address, c.tlsFor(address)
-		c.lanes[address] = newLane(c.store, address, c.store.newClient(settings), c)
+		settings.Addr = address
+		settings.TLSConfig = c.tlsFor(address)
+		c.shards[address] = newShard(c.store, address, c.store.newClient(settings), c)
 	}
-	l := c.lanes[address]
-	if l != nil {
-		l.idle.Store(false)
+	sh := c.shards[address]
+	if sh != nil {
+		sh.unused.Store(false)
 	}
-	return l
+	return sh
 }
 
-func (c *cluster) allLanes() []*lane {
+func (c *cluster) allShards() []*shard {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Collect(maps.Values(c.lanes))
+	return slices.Collect(maps.Values(c.shards))
 }
 
 func (c *cluster) close() (err error) {
 	c.stop()
-	c.following.Wait()
+	c.watcher.Wait()
 	c.mu.Lock()
-	lanes := c.lanes
-	c.lanes = nil
+	shards := c.shards
+	c.shards = nil
 	c.mu.Unlock()
-	for _, l := range lanes {
-		err = errors.Join(err, l.close())
+	for _, sh := range shards {
+		err = errors.Join(err, sh.close())
 	}
 	return err
 }
 
-// redirect sends a batch's waiters on if its slot is elsewhere or moving, which
-// means that nothing was charged. It reports whether it did.
-func (c *cluster) redirect(from *lane, b *batch, reply error) bool {
+// redirect requeues a batch's waiters if the reply says that their slot has moved or is
+// migrating, in which case nothing was charged. It reports whether the reply said so.
+func (c *cluster) redirect(from *shard, b *batch, reply error) bool {
 	to, asking, pause := from, b.asking, time.Duration(0)
 	if address, moved := redis.IsMovedError(reply); moved {
-		if to, asking = c.laneAt(complete(address, from.name)), false; to != nil {
+		to, asking = c.shardAt(withHost(address, from.name)), false
+		if to != nil {
 			c.owners[b.slot].Store(to)
 		}
 	} else if address, ask := redis.IsAskError(reply); ask {
-		to, asking = c.laneAt(complete(address, from.name)), true
+		to, asking = c.shardAt(withHost(address, from.name)), true
 	} else if redis.IsTryAgainError(reply) {
-		pause = movePause
+		pause = migrationRetryDelay
 	} else {
 		return false
 	}
 
 	for _, w := range b.waiters {
-		if w.redirected.IsZero() {
-			w.redirected = time.Now()
+		if w.redirectedAt.IsZero() {
+			w.redirectedAt = time.Now()
 		}
-		if w.asking = asking; to == nil || time.Since(w.redirected) > c.store.timeout-pause {
+		w.asking = asking
+		if to == nil || time.Since(w.redirectedAt) > c.store.timeout-pause {
 			from.failures.Add(1)
-			w.done <- notApplied(from.describe(reply))
+			w.done <- notApplied(from.wrapError(reply))
 		} else {
 			time.AfterFunc(pause, func() { to.queue.push(w) })
 		}
@@ -127,12 +130,12 @@ func (c *cluster) redirect(from *lane, b *batch, reply error) bool {
 	return true
 }
 
-// complete gives an address without a host that of the server which named it.
-func complete(address, teller string) string {
+// withHost fills in an address's missing host with the host of the server that reported it.
+func withHost(address, reporter string) string {
 	colon := strings.LastIndexByte(address, ':')
 	host := strings.Trim(address[:max(colon, 0)], "[]")
 	if host == "" || host == "?" {
-		host = hostOf(teller)
+		host = hostOf(reporter)
 	}
 	return net.JoinHostPort(host, address[colon+1:])
 }

@@ -15,13 +15,13 @@ import (
 
 const (
 	slotCount = 16384
-	// The slots are read again this soon after a failure, and otherwise this seldom.
+	// The slots are read again within quickRefresh of a failure, and otherwise every slowRefresh.
 	quickRefresh = 250 * time.Millisecond
 	slowRefresh  = 10 * time.Second
 )
 
 // slotOf returns the cluster slot of a name that starts with its hash tag: the
-// CRC-16/XMODEM of what stands between the braces.
+// CRC-16/XMODEM of the text between the braces.
 func slotOf(name []byte) uint16 {
 	const polynomial = 0x1021
 	var crc uint16
@@ -34,90 +34,93 @@ func slotOf(name []byte) uint16 {
 	return crc % slotCount
 }
 
-// follow keeps the slots up to date. Redirects alone would not lead away from a
-// primary that has died.
-func (c *cluster) follow(ctx context.Context) {
+// watchSlots keeps the slots up to date. Redirects are not enough, because a
+// primary that has died sends none.
+func (c *cluster) watchSlots(ctx context.Context) {
 	var (
-		refreshed time.Time
-		seen      int64
+		refreshedAt  time.Time
+		seenFailures int64
 	)
-	for ; ctx.Err() == nil; _ = timing.Sleep(ctx, quickRefresh) {
+	for ctx.Err() == nil {
 		var failures int64
-		for _, l := range c.allLanes() {
-			failures += l.failures.Load()
+		for _, sh := range c.allShards() {
+			failures += sh.failures.Load()
 		}
-		if (failures != seen || time.Since(refreshed) > slowRefresh) && c.refresh(ctx) == nil {
-			refreshed, seen = time.Now(), failures
+		if (failures != seenFailures || time.Since(refreshedAt) > slowRefresh) && c.refresh(ctx) == nil {
+			refreshedAt = time.Now()
+			seenFailures = failures
 		}
+		_ = timing.Sleep(ctx, quickRefresh)
 	}
 }
 
 func (c *cluster) discover(ctx context.Context) error {
-	if c.known.Load() {
+	if c.slotsKnown.Load() {
 		return nil
 	}
 	return c.refresh(ctx)
 }
 
 func (c *cluster) refresh(ctx context.Context) error {
-	c.refreshing.Lock()
-	defer c.refreshing.Unlock()
-	slots, teller, err := c.askForSlots(ctx, c.primaries())
-	if err != nil { // the seeds' names may lead to new addresses
-		var seeds []*lane
+	c.refreshMu.Lock()
+	defer c.refreshMu.Unlock()
+	slots, reporter, err := c.fetchSlots(ctx, c.primaries())
+	if err != nil { // The seeds' host names may resolve to new addresses.
+		var seeds []*shard
 		for _, seed := range c.seeds {
-			seeds = append(seeds, c.laneAt(seed))
+			seeds = append(seeds, c.shardAt(seed))
 		}
-		if slots, teller, err = c.askForSlots(ctx, seeds); err != nil {
+		slots, reporter, err = c.fetchSlots(ctx, seeds)
+		if err != nil {
 			return err
 		}
 	}
-	for _, stretch := range slots {
-		owner := c.laneAt(complete(stretch.Nodes[0].Addr, teller))
-		for slot := stretch.Start; slot <= stretch.End && owner != nil; slot++ {
+	for _, slotRange := range slots {
+		owner := c.shardAt(withHost(slotRange.Nodes[0].Addr, reporter))
+		for slot := slotRange.Start; slot <= slotRange.End && owner != nil; slot++ {
 			c.owners[slot].Store(owner)
 		}
 	}
-	c.known.Store(true)
-	c.retire(c.primaries())
+	c.slotsKnown.Store(true)
+	c.closeUnused(c.primaries())
 	return nil
 }
 
-// askForSlots returns the first answer, so that no silent server holds it up.
-func (c *cluster) askForSlots(ctx context.Context, lanes []*lane) (_ []redis.ClusterSlot, teller string, err error) {
-	if slices.Contains(lanes, nil) {
+// fetchSlots returns the first answer, so that an unresponsive server causes no delay.
+func (c *cluster) fetchSlots(ctx context.Context, shards []*shard) (_ []redis.ClusterSlot, reporter string, err error) {
+	if slices.Contains(shards, nil) {
 		return nil, "", errClosed
 	}
 	type answer struct {
 		*redis.ClusterSlotsCmd
-		from *lane
+		from *shard
 	}
-	answers := make(chan answer, len(lanes))
-	for _, l := range lanes {
+	answers := make(chan answer, len(shards))
+	for _, sh := range shards {
 		go func() {
 			ctx, cancel := context.WithTimeout(ctx, c.store.dialTimeout())
 			defer cancel()
-			answers <- answer{l.client.ClusterSlots(ctx), l} //nolint:staticcheck // every supported server answers it, with the serving primary first
+			answers <- answer{sh.client.ClusterSlots(ctx), sh} //nolint:staticcheck // every supported server answers it, with the serving primary first
 		}()
 	}
-	for range lanes {
+	for range shards {
 		a := <-answers
 		if a.Err() == nil && len(a.Val()) > 0 {
 			return a.Val(), a.from.name, nil
 		}
-		err = a.from.describe(cmp.Or(a.Err(), errors.New("the cluster has no slots")))
+		err = a.from.wrapError(cmp.Or(a.Err(), errors.New("the cluster has no slots")))
 	}
 	return nil, "", err
 }
 
-// retire closes the lanes that no check has been routed to for two refreshes.
-func (c *cluster) retire(inUse []*lane) {
-	for _, l := range c.allLanes() {
-		if !slices.Contains(inUse, l) && l.idle.Swap(true) {
+// closeUnused closes the shards that no check has been routed to for two refreshes.
+func (c *cluster) closeUnused(inUse []*shard) {
+	for _, sh := range c.allShards() {
+		if !slices.Contains(inUse, sh) && sh.unused.Swap(true) {
 			c.mu.Lock()
-			delete(c.lanes, l.name)
+			delete(c.shards, sh.name)
 			c.mu.Unlock()
-			_ = l.close() // nothing is left to lose
+			_ = sh.close() // The shard is no longer needed, so an error does not matter.
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (c *cluster) tlsFor(address string) *tls.Config {
 		hosts = append(hosts, hostOf(seed))
 	}
 	config = config.Clone()
-	if net.ParseIP(hosts[0]) == nil { // SNI cannot carry an address
+	if net.ParseIP(hosts[0]) == nil { // SNI cannot carry an IP address.
 		config.ServerName = hosts[0]
 	}
 	// crypto/tls verifies only one name, so VerifyConnection replaces its check.
@@ -48,6 +48,6 @@ func verifyForAny(chain []*x509.Certificate, hosts []string) error {
 }
 
 func hostOf(address string) string {
-	host, _, _ := net.SplitHostPort(address) // go-redis and complete both add the port
+	host, _, _ := net.SplitHostPort(address) // Both go-redis and withHost always add the port.
 	return host
 }

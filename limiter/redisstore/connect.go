@@ -14,7 +14,7 @@ import (
 
 func (s *Store) connect(redisURL string) (_ topology, err error) {
 	defer func() {
-		if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would repeat the password
+		if _, malformed := errors.AsType[*url.Error](err); malformed { // The error's text would include the password.
 			err = errors.New("it is malformed; percent-encode special characters in the password, and give further servers as ?addr=host:port")
 		}
 	}()
@@ -23,7 +23,8 @@ func (s *Store) connect(redisURL string) (_ topology, err error) {
 		return nil, errors.New("write it as redis://host:6379")
 	}
 	transport, kind, _ := strings.Cut(strings.ToLower(scheme), "+")
-	switch redisURL = transport + "://" + rest; kind {
+	redisURL = transport + "://" + rest
+	switch kind {
 	case kindServer:
 		return s.connectServer(redisURL)
 	case kindCluster:
@@ -31,7 +32,7 @@ func (s *Store) connect(redisURL string) (_ topology, err error) {
 	case kindSentinel:
 		return s.connectSentinels(redisURL)
 	}
-	return nil, fmt.Errorf("the scheme must be redis, redis+cluster or redis+sentinel, or their rediss twins, not %q", scheme)
+	return nil, fmt.Errorf("the scheme must be redis, redis+cluster or redis+sentinel, or one of these with rediss for TLS, not %q", scheme)
 }
 
 func (s *Store) connectServer(redisURL string) (topology, error) {
@@ -40,7 +41,7 @@ func (s *Store) connectServer(redisURL string) (topology, error) {
 		return nil, err
 	}
 	s.target = target{kind: kindServer, tls: settings.TLSConfig != nil, address: settings.Addr}
-	return single{newLane(s, settings.Addr, s.newClient(*settings), nil)}, nil
+	return single{newShard(s, settings.Addr, s.newClient(*settings), nil)}, nil
 }
 
 func (s *Store) newClient(settings redis.Options) *redis.Client {
@@ -53,7 +54,7 @@ func (s *Store) newClient(settings redis.Options) *redis.Client {
 	return redis.NewClient(&settings)
 }
 
-// dialTimeout lets a slow handshake finish, for the next call to use.
+// dialTimeout lets a slow handshake finish, so that the next call can use the connection.
 func (s *Store) dialTimeout() time.Duration {
 	return max(s.timeout, time.Second)
 }
@@ -67,15 +68,15 @@ func (s *Store) connectSentinels(redisURL string) (topology, error) {
 		return nil, errors.New("add ?master_name=NAME, as the Sentinels call the primary")
 	}
 	if settings.TLSConfig != nil {
-		settings.TLSConfig.ServerName = "" // each server is verified under its own address
+		settings.TLSConfig.ServerName = "" // Each server is verified under its own address.
 	}
 	settings.ReplicaOnly, settings.RouteByLatency, settings.RouteRandomly = false, false, false
-	// As in newClient.
+	// newClient explains these settings.
 	settings.MaxRetries, settings.DialerRetries, settings.PipelinePoolSize = -1, 1, -1
 	settings.ContextTimeoutEnabled = true
 	settings.ReadTimeout, settings.WriteTimeout, settings.DialTimeout = -1, -1, s.dialTimeout()
 	s.target = target{kind: kindSentinel, tls: settings.TLSConfig != nil, address: settings.SentinelAddrs[0]}
-	return single{newLane(s, settings.MasterName, redis.NewFailoverClient(settings), nil)}, nil
+	return single{newShard(s, settings.MasterName, redis.NewFailoverClient(settings), nil)}, nil
 }
 
 func (s *Store) connectCluster(redisURL string) (topology, error) {
@@ -90,13 +91,13 @@ func (s *Store) connectCluster(redisURL string) (topology, error) {
 	}), nil
 }
 
-// single is one server, or whichever the Sentinels name.
+// single is the topology of a standalone server, or of the primary that Sentinels name.
 type single struct {
-	*lane
+	*shard
 }
 
-func (s single) route([]byte) (*lane, uint16) { return s.lane, 0 }
+func (s single) route([]byte) (*shard, uint16) { return s.shard, 0 }
 
-func (s single) primaries() []*lane { return []*lane{s.lane} }
+func (s single) primaries() []*shard { return []*shard{s.shard} }
 
 func (single) discover(context.Context) error { return nil }

@@ -11,7 +11,7 @@ const keysPerScan = 1000
 
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
-// Forget deletes all that is stored under some accounts: the counters of their
+// Forget deletes everything stored for the given accounts: the counters of their
 // keys, users and addresses, their reservations and their idempotency keys. It
 // scans each primary once, however many accounts are named.
 func (s *Store) Forget(ctx context.Context, accounts ...string) error {
@@ -19,30 +19,32 @@ func (s *Store) Forget(ctx context.Context, accounts ...string) error {
 	for _, account := range accounts {
 		tags[s.prefix+"{a:"+string(kernel.AppendEscaped(nil, account))] = true
 	}
-	return s.askAll(ctx, func(l *lane) (err error) {
+	return s.forEachPrimary(ctx, func(sh *shard) (err error) {
 		for cursor := uint64(0); ; {
-			if cursor, err = s.forgetSome(ctx, l, cursor, tags); err != nil {
-				return l.describe(err)
-			} else if cursor == 0 {
+			cursor, err = s.forgetPage(ctx, sh, cursor, tags)
+			if err != nil {
+				return sh.wrapError(err)
+			}
+			if cursor == 0 {
 				return nil
 			}
 		}
 	})
 }
 
-func (s *Store) forgetSome(ctx context.Context, l *lane, cursor uint64, tags map[string]bool) (next uint64, _ error) {
+func (s *Store) forgetPage(ctx context.Context, sh *shard, cursor uint64, tags map[string]bool) (next uint64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, s.dialTimeout())
 	defer cancel()
-	keys, next, err := l.client.Scan(ctx, cursor, patternEscaper.Replace(s.prefix)+"{a:*", keysPerScan).Result()
+	keys, next, err := sh.client.Scan(ctx, cursor, patternEscaper.Replace(s.prefix)+"{a:*", keysPerScan).Result()
 	if err != nil {
 		return 0, err
 	}
-	pipeline := l.client.Pipeline()
+	commands := sh.client.Pipeline()
 	for _, key := range keys {
 		if tag, _, _ := strings.Cut(key, "}"); tags[tag] {
-			pipeline.Unlink(ctx, key) // singly, since a cluster refuses a command that spans slots
+			commands.Unlink(ctx, key) // A cluster rejects a command whose keys span slots.
 		}
 	}
-	_, err = pipeline.Exec(ctx)
+	_, err = commands.Exec(ctx)
 	return next, err
 }

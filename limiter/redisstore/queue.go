@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// maxWaiting bounds a queue at what Redis clears in a fraction of a second.
+// maxWaiting limits a queue to what Redis can process in a fraction of a second.
 const maxWaiting = 16_384
 
 var (
@@ -29,14 +29,14 @@ type waiter struct {
 	op   *kernel.Op
 	done chan error
 	destination
-	// redirected is when a cluster first sent it elsewhere.
-	redirected time.Time
+	// redirectedAt is when a cluster first redirected the operation.
+	redirectedAt time.Time
 }
 
 // destination is what the operations of one script call must have in common.
 type destination struct {
 	slot uint16
-	// asking says that the slot is moving to this server.
+	// asking says that the slot is migrating to this server, so the call needs ASKING.
 	asking bool
 }
 
@@ -55,26 +55,26 @@ func (w *waiter) wait() error {
 	return err
 }
 
-// queue hands waiters to the one goroutine that sends, in order of arrival.
+// queue hands waiters to a shard's worker, in order of arrival.
 type queue struct {
 	mu       sync.Mutex
-	filled   sync.Cond
+	nonEmpty sync.Cond
 	waiting  []*waiter
 	capacity int
 	closed   bool
-	down     atomic.Pointer[error]
+	down     atomic.Pointer[error] // set while the circuit breaker is open
 }
 
 func newQueue() *queue {
 	q := &queue{capacity: maxWaiting}
-	q.filled.L = &q.mu
+	q.nonEmpty.L = &q.mu
 	return q
 }
 
 func (q *queue) push(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch down := q.refusal(); {
+	switch down := q.downError(); {
 	case q.closed:
 		w.done <- errClosed
 	case down != nil:
@@ -83,44 +83,44 @@ func (q *queue) push(w *waiter) {
 		w.done <- errOverloaded
 	default:
 		q.waiting = append(q.waiting, w)
-		q.filled.Signal()
+		q.nonEmpty.Signal()
 	}
 }
 
-// refusal returns why the server is down, if it is.
-func (q *queue) refusal() error {
+// downError returns nil unless the server counts as down.
+func (q *queue) downError() error {
 	if down := q.down.Load(); down != nil {
 		return *down
 	}
 	return nil
 }
 
-// popInto fills f with as many waiters as fit, at least one. It reports whether
-// it had to wait for the first, and returns open false once closed and empty.
-func (q *queue) popInto(f *flight) (idled, open bool) {
+// popInto fills p with as many waiters as fit, and at least one. It reports whether it had
+// to wait for the first. Once the queue is closed and empty, open is false.
+func (q *queue) popInto(p *pipeline) (wasIdle, open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	f.reset()
-	for f.operations == 0 {
+	p.reset()
+	for p.operations == 0 {
 		for len(q.waiting) == 0 {
 			if q.closed {
-				return idled, false
+				return wasIdle, false
 			}
-			idled = true
-			q.filled.Wait()
+			wasIdle = true
+			q.nonEmpty.Wait()
 		}
 		taken := 0
 		for _, w := range q.waiting {
-			if gone := w.ctx.Err(); gone != nil {
-				w.done <- notApplied(gone)
-			} else if !f.add(w) {
+			if err := w.ctx.Err(); err != nil {
+				w.done <- notApplied(err)
+			} else if !p.add(w) {
 				break
 			}
 			taken++
 		}
 		q.waiting = append(q.waiting[:0], q.waiting[taken:]...)
 	}
-	return idled, true
+	return wasIdle, true
 }
 
 func (q *queue) failAll(err error) {
@@ -142,5 +142,5 @@ func (q *queue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	q.filled.Signal()
+	q.nonEmpty.Signal()
 }

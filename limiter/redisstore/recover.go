@@ -11,20 +11,21 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Each primary holds a seal: a key with the run id of the process that was last
-// restored. Flushing removes it, and after a restart or a failover it names
-// another process. One that expires only causes a needless restore.
-const sealLifetime = 7 * 24 * time.Hour
+// markerTTL is how long a restore marker lives. Its expiry only causes a needless restore.
+const markerTTL = 7 * 24 * time.Hour
 
-type seal struct {
-	*lane
-	key, want string
-	broken    bool
-	failures  int64 // of its lane, when it was read
+// restoreMarker is a key on each primary that stores the run_id of the Redis process that
+// was last restored. Flushing Redis removes the key, and a restart or a failover changes
+// the run_id. In either case counters may have been lost.
+type restoreMarker struct {
+	shard          *shard
+	key, want      string
+	needsRestore   bool
+	failuresAtRead int64 // the shard's failures when the marker was read
 }
 
-// WithCheckpointSource names where [Store.Recover] restores from. Under a new name,
-// such as that of a database brought back from a backup, a restore is due.
+// WithCheckpointSource names where [Store.Recover] restores from. A new name, such as
+// that of a database recovered from a backup, causes a restore.
 func WithCheckpointSource(name string) Option {
 	return func(s *Store) { s.source = name }
 }
@@ -32,22 +33,22 @@ func WithCheckpointSource(name string) Option {
 // MayHaveLost reports whether a primary that answers may have lost counters since
 // [Store.Recover] last succeeded, for this store or any with its prefix and source.
 func (s *Store) MayHaveLost(ctx context.Context) bool {
-	return slices.ContainsFunc(s.seals(ctx), func(read seal) bool { return read.broken })
+	return slices.ContainsFunc(s.readMarkers(ctx), func(m restoreMarker) bool { return m.needsRestore })
 }
 
-// Recover calls restore if [Store.MayHaveLost]. Unless that returns an error, it
-// then counts as whole each primary that has neither failed nor lost more since.
+// Recover calls restore if [Store.MayHaveLost]. If restore succeeds, Recover marks
+// each primary as restored, unless that primary failed or lost data again meanwhile.
 // Callers in several processes should take turns.
 func (s *Store) Recover(ctx context.Context, restore func(context.Context) error) (err error) {
-	var restoring []seal
-	for _, seal := range s.seals(ctx) {
-		if !seal.broken {
+	var restoring []restoreMarker
+	for _, marker := range s.readMarkers(ctx) {
+		if !marker.needsRestore {
 			continue
 		}
-		if failure := seal.write(ctx, "restoring", ""); failure != nil {
+		if failure := marker.write(ctx, "restoring", ""); failure != nil {
 			err = errors.Join(err, failure)
 		} else {
-			restoring = append(restoring, seal)
+			restoring = append(restoring, marker)
 		}
 	}
 	if len(restoring) == 0 {
@@ -56,56 +57,56 @@ func (s *Store) Recover(ctx context.Context, restore func(context.Context) error
 	if err := restore(ctx); err != nil {
 		return err
 	}
-	for _, seal := range restoring {
-		if seal.lane.failures.Load() == seal.failures {
-			err = errors.Join(err, seal.write(ctx, seal.want, "XX"))
+	for _, marker := range restoring {
+		if marker.shard.failures.Load() == marker.failuresAtRead {
+			err = errors.Join(err, marker.write(ctx, marker.want, "XX"))
 		}
 	}
 	return err
 }
 
-// seals reads those of the primaries that answer.
-func (s *Store) seals(ctx context.Context) (seals []seal) {
+// readMarkers reads the restore marker of each primary that answers.
+func (s *Store) readMarkers(ctx context.Context) (markers []restoreMarker) {
 	ctx, cancel := context.WithTimeout(ctx, s.dialTimeout())
 	defer cancel()
 	var mu sync.Mutex
-	_ = s.askAll(ctx, func(l *lane) error {
-		if down := l.queue.refusal(); down != nil {
+	_ = s.forEachPrimary(ctx, func(sh *shard) error {
+		if down := sh.queue.downError(); down != nil {
 			return down
 		}
-		seal := seal{lane: l, key: s.sealOf(l), failures: l.failures.Load()}
-		// Without the right to INFO, only a server that comes back empty is noticed.
-		seal.want = "run " + l.client.InfoMap(ctx, "server").Item("Server", "run_id")
-		if has, err := l.client.Get(ctx, seal.key).Result(); err == nil || errors.Is(err, redis.Nil) {
-			seal.broken = has != seal.want
+		marker := restoreMarker{shard: sh, key: s.markerKey(sh), failuresAtRead: sh.failures.Load()}
+		// Without permission for INFO, a restart is noticed only if the server comes back empty.
+		marker.want = "run " + sh.client.InfoMap(ctx, "server").Item("Server", "run_id")
+		if stored, err := sh.client.Get(ctx, marker.key).Result(); err == nil || errors.Is(err, redis.Nil) {
+			marker.needsRestore = stored != marker.want
 			mu.Lock()
 			defer mu.Unlock()
-			seals = append(seals, seal)
+			markers = append(markers, marker)
 		}
 		return nil
 	})
-	return seals
+	return markers
 }
 
-// sealOf returns the first of the seals' names that a primary holds.
-func (s *Store) sealOf(l *lane) string {
-	const enough = 20 * slotCount // to meet any one slot, unless the lane has just lost its last
+// markerKey returns the first name in a fixed series that hashes to one of the shard's slots.
+func (s *Store) markerKey(sh *shard) string {
+	const maxAttempts = 20 * slotCount // This reaches every slot, and ends the search if the shard has none.
 	var name []byte
-	for n := range enough {
+	for n := range maxAttempts {
 		name = fmt.Appendf(name[:0], "{seal:%d}", n)
-		if owner, _ := s.servers.route(name); owner == l {
+		if owner, _ := s.servers.route(name); owner == sh {
 			break
 		}
 	}
 	return s.prefix + string(name) + s.source
 }
 
-func (s *seal) write(ctx context.Context, value, mode string) error {
-	ctx, cancel := context.WithTimeout(ctx, s.store.dialTimeout())
+func (m *restoreMarker) write(ctx context.Context, value, mode string) error {
+	ctx, cancel := context.WithTimeout(ctx, m.shard.store.dialTimeout())
 	defer cancel()
-	err := s.client.SetArgs(ctx, s.key, value, redis.SetArgs{Mode: mode, TTL: sealLifetime}).Err()
+	err := m.shard.client.SetArgs(ctx, m.key, value, redis.SetArgs{Mode: mode, TTL: markerTTL}).Err()
 	if err == nil || errors.Is(err, redis.Nil) {
 		return nil
 	}
-	return s.describe(err)
+	return m.shard.wrapError(err)
 }

@@ -17,8 +17,8 @@ const DefaultTimeout = 250 * time.Millisecond
 
 // Store decides each check in one atomic Lua call, on Redis's clock.
 //
-// Checks that arrive while a call is in flight leave together in the next one.
-// Nothing waits on a timer, so a lone check pays one round trip. A call is
+// Checks that arrive during a call are sent together in the next one.
+// Nothing waits on a timer, so a single check takes one round trip. A call is
 // never sent twice: when its reply is lost, its checks were charged once or
 // not at all.
 //
@@ -27,7 +27,7 @@ const DefaultTimeout = 250 * time.Millisecond
 // primary has a queue of its own, and is up or down by itself.
 type Store struct {
 	prefix  string
-	source  string // of checkpoints
+	source  string // where checkpoints are restored from
 	timeout time.Duration
 	observe func(Call)
 	target  target
@@ -36,10 +36,10 @@ type Store struct {
 
 // topology knows which server holds a record.
 type topology interface {
-	route(record []byte) (_ *lane, slot uint16)
-	// primaries returns the lanes of the servers that hold records.
-	primaries() []*lane
-	// discover learns them, if they are not known from the start.
+	route(record []byte) (_ *shard, slot uint16)
+	// primaries returns the shards of the servers that hold records.
+	primaries() []*shard
+	// discover finds the primaries, if they are not known yet.
 	discover(ctx context.Context) error
 	close() error
 }
@@ -67,21 +67,21 @@ func WithPrefix(prefix string) Option {
 	return func(s *Store) { s.prefix = prefix }
 }
 
-// WithObserver calls observe after each round trip, which the next one waits for.
+// WithObserver calls observe after each round trip. The next round trip waits until it returns.
 func WithObserver(observe func(Call)) Option {
 	return func(s *Store) { s.observe = observe }
 }
 
-// Open returns a store for one of these URLs, each of which has a rediss twin
-// for TLS:
+// Open returns a store for one of these URLs, in which rediss can replace redis
+// to use TLS:
 //
 //	redis://user:password@host:6379/0    or unix:///path
 //	redis+cluster://user:password@host:6379?addr=other:6379
 //	redis+sentinel://host:26379?addr=other:26379&master_name=main&password=secret
 //
-// The rest is as go-redis reads it, except that the store sets the timeouts and
+// Other URL options are those of go-redis, except that the store sets the timeouts and
 // retries, and never reads from a replica. It connects on first use; call
-// [Store.Ping] to find out sooner, and [Store.Close] when done.
+// [Store.Ping] to connect sooner, and [Store.Close] when done.
 func Open(redisURL string, options ...Option) (_ *Store, err error) {
 	s := &Store{prefix: "ql:", timeout: DefaultTimeout, observe: func(Call) {}}
 	for _, option := range options {
@@ -93,7 +93,8 @@ func Open(redisURL string, options ...Option) (_ *Store, err error) {
 	case strings.ContainsAny(s.prefix, "{}"):
 		return nil, errors.New("the Redis key prefix cannot contain braces")
 	}
-	if s.servers, err = s.connect(redisURL); err != nil {
+	s.servers, err = s.connect(redisURL)
+	if err != nil {
 		return nil, fmt.Errorf("invalid Redis URL: %w", err)
 	}
 	return s, nil
@@ -106,12 +107,12 @@ func (s *Store) Close() error {
 
 // Apply implements limiter.Store.
 func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
-	return s.start(ctx, op).wait()
+	return s.enqueue(ctx, op).wait()
 }
 
-func (s *Store) start(ctx context.Context, op *kernel.Op) *waiter {
-	lane, slot := s.servers.route(op.Records[0])
+func (s *Store) enqueue(ctx context.Context, op *kernel.Op) *waiter {
+	sh, slot := s.servers.route(op.Records[0])
 	w := newWaiter(ctx, op, slot)
-	lane.queue.push(w)
+	sh.queue.push(w)
 	return w
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// Attach is sealed, like [Store.Apply]: only a limiter can call it.
+// Attach gives a limiter the store's internal methods. Like [Store.Apply], it takes an
+// internal type, so only a limiter can call it.
 func (s *Store) Attach(to *kernel.Remote) {
 	*to = remote{s}
 }
@@ -18,28 +19,30 @@ type remote struct {
 }
 
 func (r remote) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
-	started, errs := make([]*waiter, len(ops)), make([]error, len(ops))
+	started := make([]*waiter, len(ops))
 	for i, op := range ops {
-		started[i] = r.start(ctx, op)
+		started[i] = r.enqueue(ctx, op)
 	}
+	errs := make([]error, len(ops))
 	for i, w := range started {
-		if errs[i] = w.wait(); errs[i] != nil {
-			lane, _ := r.servers.route(ops[i].Records[0])
-			lane.failures.Add(1)
+		errs[i] = w.wait()
+		if errs[i] != nil {
+			sh, _ := r.servers.route(ops[i].Records[0])
+			sh.failures.Add(1)
 		}
 	}
 	return errs
 }
 
 func (r remote) Down(record []byte) error {
-	lane, _ := r.servers.route(record)
-	return lane.queue.refusal()
+	sh, _ := r.servers.route(record)
+	return sh.queue.downError()
 }
 
-func (r remote) Whole(ctx context.Context) func(record []byte) bool {
-	seals := r.seals(ctx)
+func (r remote) Restored(ctx context.Context) func(record []byte) bool {
+	markers := r.readMarkers(ctx)
 	return func(record []byte) bool {
 		owner, _ := r.servers.route(record)
-		return slices.ContainsFunc(seals, func(read seal) bool { return read.lane == owner && !read.broken })
+		return slices.ContainsFunc(markers, func(m restoreMarker) bool { return m.shard == owner && !m.needsRestore })
 	}
 }

@@ -2,18 +2,18 @@ package kernel
 
 import "math/bits"
 
-// huge stands in for any quotient too large to matter, and leaves room to add.
-const huge = 1 << 61
+// maxQuotient caps the result of mulDiv low enough that adding to it cannot overflow.
+const maxQuotient = 1 << 61
 
-// mulDiv returns the quotient and remainder of a × b / c, exactly, although
-// a limit times a window can pass 2^64. No argument may be negative.
+// mulDiv returns the quotient and remainder of a × b / c. It uses 128 bits, because
+// a limit times a window can exceed 2^64. No argument may be negative.
 func mulDiv(a, b, c int64) (quotient, remainder int64) {
 	high, low := bits.Mul64(uint64(a), uint64(b))
 	if high >= uint64(c) {
-		return huge, 0
+		return maxQuotient, 0
 	}
 	q, r := bits.Div64(high, low, uint64(c))
-	return int64(min(q, huge)), int64(r)
+	return int64(min(q, maxQuotient)), int64(r)
 }
 
 // ceilDiv returns ⌈a / b⌉ for any a and positive b.

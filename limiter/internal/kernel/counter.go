@@ -1,45 +1,47 @@
 package kernel
 
-// Kind selects a counter's arithmetic.
+// Kind selects a counter's algorithm.
 type Kind uint8
 
-// The kinds. Their values are known to the Lua script.
+// The kinds.
 const (
-	Logged Kind = iota
-	Leased
-	Fixed
-	Sliding
-	Token
-	Leaky
+	SlidingLog Kind = iota
+	Concurrency
+	FixedWindow
+	SlidingWindow
+	TokenBucket
+	LeakyBucket
 )
 
-// StoredApart reports whether a counter of this kind needs a record to itself.
-func (k Kind) StoredApart() bool {
-	return k <= Leased
-}
+// HasOwnRecord reports whether a counter of this kind is stored in a record by itself.
+// Counters of the other kinds share their subject's record.
+func (k Kind) HasOwnRecord() bool { return k == SlidingLog || k == Concurrency }
+
+// IsWindow reports whether the kind counts in windows that end at a known time.
+func (k Kind) IsWindow() bool { return k == FixedWindow || k == SlidingWindow }
+
+func (k Kind) isBucket() bool { return k == TokenBucket || k == LeakyBucket }
 
 const (
-	// MaxUsed bounds what a counter holds. It is below 2^42, which the Lua
-	// multiply-divide needs of its arguments.
+	// MaxUsed caps a counter's usage. The script's mulDiv needs it to be below 2^42.
 	MaxUsed = 4_000_000_000_000
-	// maxDrain, a hundred years, bounds how long a bucket remembers.
-	maxDrain = 100 * 366 * 24 * 60 * 60 * 1000
+	// MaxRefillTime caps how long a bucket takes to refill, at a hundred years.
+	MaxRefillTime = 100 * 366 * 24 * 60 * 60 * 1000
 )
 
 // Counter is one rule as it applies to one check.
 type Counter struct {
-	ID     uint32 // tells the counters of one record apart
-	Kind   Kind
-	Record uint8 // index into Op.Records
-	Shadow bool  // it has no say in the verdict
-	Free   bool  // it is only read: it admits an Amount of 0 at once, even when used up
-	// Independent says that a Shadow is charged whatever other shadows admit.
-	Independent bool
+	ID          uint32 // unique among the counters of one record
+	Kind        Kind
+	Record      uint8 // an index into Op.Records
+	Shadow      bool  // The counter does not affect the verdict.
+	Free        bool  // The counter allows an Amount of 0 without delay, even when it is used up.
+	Independent bool  // A Shadow counter is charged even if other shadows refuse.
 
 	Limit    int64
-	Window   int64 // of leases, the wait to suggest
+	Window   int64 // for Concurrency, the wait to suggest after a refusal
 	Capacity int64 // the most that may be in use at once
-	MaxDelay int64 // of a leaky bucket
+	MaxDelay int64 // only for LeakyBucket
 	// Start and End bound a quota's current period. Both are zero for windows
 	// aligned to the epoch.
 	Start, End int64
@@ -47,40 +49,22 @@ type Counter struct {
 	Amount int64
 }
 
-// State is what a store keeps for a counter. None of it depends on the limit,
-// so a changed limit keeps what was spent.
-//
-//	Kind     Stamp              Used                 Extra
-//	Fixed    end of the window  in the window        refunded in the window
-//	Sliding  end of the window  in the window        used in the one before
-//	Logged   the newest entry   in the last Window   when Amount will fit, if not now
-//	Leased   now                the slots held       0
-//	buckets  the last refill    not yet refilled     progress of the next refill, in 1/Window
-type State struct {
-	Expires int64 // from then on the state is as good as none
-	Stamp   int64
-	Used    int64
-	Extra   int64
-}
-
 // Covers reports whether the counter's period, if it has one, includes now.
 func (c *Counter) Covers(now int64) bool {
 	return c.End == 0 || (c.Start <= now && now < c.End)
 }
 
-// hasCalendar reports whether the counter is a quota whose period is the one that
-// the subject's calendar gives now. That of a Merge has no Start, and may be any.
-func (c *Counter) hasCalendar() bool {
-	return c.Start != 0
-}
+// hasCalendar reports whether the counter is a quota whose period comes from the
+// subject's current calendar. A Merge has no Start, since its period may be outdated.
+func (c *Counter) hasCalendar() bool { return c.Start != 0 }
 
-// Advance brings a stored state up to now. It is not for kinds that are stored apart.
+// Advance brings a stored state up to now. The kind must not have its own record.
 //
-// When the clock has stepped back, a state up to one window ahead of it is
-// believed, so nothing is allowed twice. One further ahead is pulled back, so
-// nobody is locked out: its Stamp falls, and the store must then keep it.
+// If the clock has stepped back, a state up to one window ahead is kept, so that
+// nothing is allowed twice. A state further ahead is moved back, so that nobody is
+// locked out: see [State.WasRewound].
 func (c *Counter) Advance(s State, now int64) State {
-	if c.Kind == Token || c.Kind == Leaky {
+	if c.Kind.isBucket() {
 		return c.refill(s, now)
 	}
 	end := c.End
@@ -89,13 +73,13 @@ func (c *Counter) Advance(s State, now int64) State {
 	}
 	switch {
 	case s.Expires <= now:
-		return State{Stamp: end}
-	case s.Used == 0 && c.hasCalendar(): // with nothing spent, a quota takes a new calendar at once
+		return State{timestamp: end}
+	case s.Used == 0 && c.hasCalendar(): // An unused quota follows a new calendar at once.
 		return s.movedTo(end)
-	case s.Stamp > end+c.Window:
+	case s.WindowEnd() > end+c.Window:
 		return s.movedTo(end + c.Window)
-	case s.Stamp <= now: // only a sliding window outlives its end
-		return State{Expires: s.Expires, Stamp: end, Extra: s.Used}
+	case s.WindowEnd() <= now: // Only a sliding window outlives its end, as the previous window.
+		return State{Expires: s.Expires, timestamp: end, aux: s.Used}
 	}
 	return s
 }
@@ -103,54 +87,46 @@ func (c *Counter) Advance(s State, now int64) State {
 func (c *Counter) refill(s State, now int64) State {
 	switch {
 	case s.Expires <= now:
-		return State{Stamp: now}
-	case s.Stamp > now+c.Window:
+		return State{timestamp: now}
+	case s.lastRefill() > now+c.Window:
 		return s.movedTo(now)
-	case s.Stamp >= now:
+	case s.lastRefill() >= now:
 		return s
 	}
-	refilled, progress := mulDiv(now-s.Stamp, c.Limit, c.Window)
-	if progress += s.Extra; progress >= c.Window {
+	refilled, progress := mulDiv(now-s.lastRefill(), c.Limit, c.Window)
+	progress += s.refillProgress()
+	if progress >= c.Window {
 		refilled, progress = refilled+1, progress-c.Window
 	}
 	if refilled >= s.Used {
-		return State{Stamp: now}
+		return State{timestamp: now}
 	}
-	return State{Expires: s.Expires, Stamp: now, Used: s.Used - refilled, Extra: progress}
+	return NewState(s.Expires, now, s.Used-refilled, progress)
 }
 
-func (s State) movedTo(stamp int64) State {
-	s.Expires += stamp - s.Stamp
-	s.Stamp = stamp
-	return s
-}
-
-// Level returns how much of the capacity is in use. A sliding window counts
-// the window before it by the share of its milliseconds that still overlap,
-// rounded down so that a steady client gets its whole limit.
+// Level returns how much of the capacity is in use. A sliding window adds the
+// previous window, weighted by the share of its milliseconds that still overlap.
+// That part is rounded down, so that a steady client gets its full limit.
 func (c *Counter) Level(s State, now int64) int64 {
-	if c.Kind != Sliding || s.Extra == 0 {
+	if c.Kind != SlidingWindow || s.previousUsed() == 0 {
 		return s.Used
 	}
-	weighted, _ := mulDiv(s.Extra, min(s.Stamp-now-1, c.Window), c.Window)
+	weighted, _ := mulDiv(s.previousUsed(), min(s.WindowEnd()-now-1, c.Window), c.Window)
 	return s.Used + weighted
 }
 
-// Need returns the room that the amount needs: unless it is Free, a counter that
-// is used up refuses even an amount of 0.
-func (c *Counter) Need() int64 {
-	return max(c.Amount, 1)
+// Required returns the capacity that the amount needs. It is at least 1, because a
+// counter that is used up refuses even an amount of 0, unless it is Free.
+func (c *Counter) Required() int64 { return max(c.Amount, 1) }
+
+// Allows reports whether the amount fits an advanced state.
+func (c *Counter) Allows(s State, now int64) bool {
+	return c.Free || (c.Level(s, now)+c.Required() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay)
 }
 
-// Admits reports whether the amount fits an advanced state.
-func (c *Counter) Admits(s State, now int64) bool {
-	return c.Free || (c.Level(s, now)+c.Need() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay)
-}
-
-// Delay returns how long a leaky bucket holds a check back: until what went
-// in before it has drained.
+// Delay returns how long a leaky bucket delays a check: until earlier charges have drained.
 func (c *Counter) Delay(s State, now int64) int64 {
-	if c.Kind != Leaky {
+	if c.Kind != LeakyBucket {
 		return 0
 	}
 	return max(c.refilledAt(s, s.Used)-now, 0)
@@ -159,38 +135,39 @@ func (c *Counter) Delay(s State, now int64) int64 {
 // Charge adds the amount to an advanced state.
 func (c *Counter) Charge(s State) State {
 	s.Used = min(s.Used+c.Amount, MaxUsed)
-	s.Expires = c.expiry(s)
+	s.Expires = c.Expiry(s)
 	return s
 }
 
 // Clear returns an advanced state with nothing used.
 func (c *Counter) Clear(s State) State {
-	if c.Kind == Fixed {
-		return s.refunded(s.Used)
+	if c.Kind == FixedWindow {
+		return s.withRefund(s.Used)
 	}
-	return State{Stamp: s.Stamp}
+	return State{timestamp: s.timestamp}
 }
 
-func (c *Counter) expiry(s State) int64 {
+// Expiry returns when the usage in an advanced state stops counting.
+func (c *Counter) Expiry(s State) int64 {
 	switch c.Kind {
-	case Fixed:
-		return s.Stamp
-	case Token, Leaky:
-		return s.Stamp + c.refillTime(s.Used, s.Extra)
-	case Sliding, Logged, Leased:
+	case FixedWindow:
+		return s.WindowEnd()
+	case TokenBucket, LeakyBucket:
+		return s.lastRefill() + c.refillTime(s.Used, s.refillProgress())
+	default:
+		return s.timestamp + c.Window
 	}
-	return s.Stamp + c.Window
 }
 
 // refillTime returns ⌈(tokens × Window − progress) / Limit⌉.
 func (c *Counter) refillTime(tokens, progress int64) int64 {
 	limit := max(c.Limit, 1)
-	whole, rest := mulDiv(tokens, c.Window, limit)
-	return min(whole+ceilDiv(rest-progress, limit), maxDrain)
+	quotient, remainder := mulDiv(tokens, c.Window, limit)
+	return min(quotient+ceilDiv(remainder-progress, limit), MaxRefillTime)
 }
 
-// refilledAt returns when a bucket has that many tokens back. Expires caps it,
-// so lowering a limit never stretches what was spent under the old one.
+// refilledAt returns when a bucket has that many tokens back. The result is capped at
+// Expires, so that lowering a limit never prolongs what was spent under the old one.
 func (c *Counter) refilledAt(s State, tokens int64) int64 {
-	return min(s.Stamp+c.refillTime(tokens, s.Extra), s.Expires)
+	return min(s.lastRefill()+c.refillTime(tokens, s.refillProgress()), s.Expires)
 }

@@ -1,71 +1,95 @@
-// Package kernel is what the limiter and its stores share: the operation that
+// Package kernel holds what the limiter and its stores share: the operation that
 // a store applies, and the arithmetic of each algorithm. Times are Unix
 // milliseconds and durations are milliseconds.
 //
-// redisstore's Lua mirrors [Counter.Advance], [Counter.Admits],
-// [Counter.Charge], [Counter.Clear], [Counter.Settle], [Merged] and [Log]. Every
-// other figure is derived here, once.
+// The Lua script in redisstore mirrors [Counter.Advance], [Counter.Allows],
+// [Counter.Charge], [Counter.Clear], [Counter.Settle], [MergeQuota] and [Log].
+// Remaining amounts, reset times and retry times are computed only here.
 package kernel
 
 import (
+	"context"
+	"encoding/hex"
 	"errors"
 	"slices"
 )
 
 var (
-	// ErrNotApplied is in the error of an operation that certainly changed nothing,
-	// and so may be made up for later.
+	// ErrNotApplied is wrapped by the error of an operation that certainly changed
+	// nothing. Its amounts can be charged later without being counted twice.
 	ErrNotApplied = errors.New("nothing was charged")
-	// ErrClosed says that there will be no later.
+	// ErrClosed means that the store is closed; do not retry.
 	ErrClosed = errors.New("the store is closed")
 )
+
+// MaxBackgroundOps caps one call of ApplyAll, so that checks never queue behind a long job.
+const MaxBackgroundOps = 250
+
+// Remote is the extra behaviour of a store that is reached over a network.
+type Remote interface {
+	// ApplyAll applies each operation, in as few round trips as possible.
+	ApplyAll(ctx context.Context, ops []*Op) []error
+	// Down returns an error if the server that holds the record is known to be down.
+	Down(record []byte) error
+	// Restored asks every server once. The function that it returns reports whether
+	// a record's server answered and needs no restore from checkpoints.
+	Restored(ctx context.Context) func(record []byte) bool
+}
 
 // Verb is what an [Op] does.
 type Verb uint8
 
-// The verbs. Their values are known to the Lua script.
+// The verbs.
 const (
-	Take   Verb = iota // charge every counter if all admit, otherwise none
-	Peek               // judge as Take does, and charge nothing
-	Set                // make each counter's Amount what it has used
-	Settle             // free a reservation's slots, and make each Amount what it was charged
-	Extend             // hold a reservation's slots for longer; the counters are all leases
-	Add                // charge every counter, whether or not it admits
-	Merge              // make each quota what it and its Given state are when [Merged]
+	Take   Verb = iota // Charge every counter if all of them allow it, and otherwise none.
+	Peek               // Evaluate as Take does, but charge nothing.
+	Set                // Set each counter's usage to its Amount.
+	Settle             // Free a reservation's slots, and replace each reserved charge with Amount.
+	Extend             // Hold a reservation's slots for longer. Every counter is a Concurrency counter.
+	Add                // Charge every counter, even past its limit.
+	Merge              // Combine each quota with its input state: see [MergeQuota].
 
-	// Only a limiter's own memory is asked for these.
-	Adopt    // make each counter its Given state, plus its Amount
-	GiveBack // undo the Take that left each counter in its Given state
+	// Only memstore implements the following verbs, for package local.
+
+	Sync     // Replace each counter's state with its input state, plus its Amount.
+	Rollback // Undo the Take that left each counter in its input state.
 )
+
+// IsCheck reports whether the verb decides a request.
+func (v Verb) IsCheck() bool { return v == Take || v == Peek }
 
 // Verdict is a store's answer to an [Op].
 type Verdict uint8
 
-// The verdicts. Their values are known to the Lua script.
+// The verdicts.
 const (
-	Admitted    Verdict = iota
-	Refused             // at least one counter does not admit its amount
-	WrongPeriod         // Now lies outside a quota's period; nothing was charged
-	Unreadable          // a record is in a format that this version does not know
-	Replayed            // the Take or Settle was applied before, and is not again
-	Conflict            // the idempotency key belongs to another check
-	Gone                // it is too late to settle or extend the reservation
+	Allowed     Verdict = iota
+	Refused             // At least one counter does not allow its amount.
+	WrongPeriod         // Now is outside a quota's period, so nothing was charged.
+	Unreadable          // A record has a format that this version does not know.
+	Replayed            // The Take or Settle was applied before, and was not applied again.
+	Conflict            // The idempotency key belongs to a different check.
+	Expired             // It is too late to settle or extend the reservation.
 )
+
+// IsEvaluated reports whether the verdict came from comparing the counters with their
+// limits. Set, Add and Merge ignore limits, so for them it means success.
+func (v Verdict) IsEvaluated() bool { return v == Allowed || v == Refused }
 
 // Op is one atomic operation on the counters of one check.
 type Op struct {
 	Verb     Verb
-	Records  [][]byte // names of the stored values; all share one hash tag
+	Records  [][]byte // the names of the stored values, which all share one hash tag
 	Counters []Counter
-	Given    []State // for each counter, if the verb needs it
-	Terms    Terms
-	// Now is the time of the operation. The store fills it in from its own
-	// clock when it is zero.
+	Inputs   []State // one for each counter, if the verb needs them
+	Metadata Metadata
+	// Now is the time of the operation. If it is zero, the store fills it in from
+	// its own clock.
 	Now int64
 
 	Verdict Verdict
-	// States has each counter's, advanced to Now and before any charge. After a
-	// Settle, that of a quota is as it was left.
+	// States holds each counter's state, advanced to Now and before any charge.
+	// After a Settle, a quota's state includes the settlement.
 	States []State
 }
 
@@ -73,13 +97,14 @@ type Op struct {
 type CounterSet uint64
 
 // Has reports whether the set holds the i-th counter.
-func (s CounterSet) Has(i int) bool {
-	return s&(1<<i) != 0
-}
+func (s CounterSet) Has(i int) bool { return s&(1<<i) != 0 }
 
-// UnchargedShadows returns the counters of a judged operation that a Take leaves
-// as they are. Those are the independent shadows that do not admit their amounts,
-// and all the other shadows if one of them does not.
+// WasCharged reports whether the store charged the operation as a check.
+func (op *Op) WasCharged() bool { return op.Verb == Take && op.Verdict == Allowed }
+
+// UnchargedShadows returns the shadow counters that an allowed Take does not charge.
+// An independent shadow is skipped if it refuses its own amount. The other shadows
+// act jointly: all of them are skipped if one refuses. States must be filled in.
 func (op *Op) UnchargedShadows() (uncharged CounterSet) {
 	var joint CounterSet
 	for i := range op.Counters {
@@ -90,7 +115,7 @@ func (op *Op) UnchargedShadows() (uncharged CounterSet) {
 		if !counter.Independent {
 			joint |= 1 << i
 		}
-		if !counter.Admits(op.States[i], op.Now) {
+		if !counter.Allows(op.States[i], op.Now) {
 			uncharged |= 1 << i
 		}
 	}
@@ -101,9 +126,9 @@ func (op *Op) UnchargedShadows() (uncharged CounterSet) {
 }
 
 // Reset empties the operation and keeps its memory.
-func (op *Op) Reset(verb Verb, now int64) {
-	op.Verb, op.Now, op.Terms, op.Verdict = verb, now, Terms{}, Admitted
-	op.Records, op.Counters, op.Given, op.States = op.Records[:0], op.Counters[:0], op.Given[:0], op.States[:0]
+func (op *Op) Reset(verb Verb) {
+	op.Verb, op.Now, op.Metadata, op.Verdict = verb, 0, Metadata{}, Allowed
+	op.Records, op.Counters, op.Inputs, op.States = op.Records[:0], op.Counters[:0], op.Inputs[:0], op.States[:0]
 }
 
 // AddRecord adds an empty record name, reusing memory, and returns its index.
@@ -114,12 +139,15 @@ func (op *Op) AddRecord() int {
 	return index
 }
 
-// CopyFrom makes op the same question as source, sharing no memory with it.
-func (op *Op) CopyFrom(source *Op) {
-	op.Reset(source.Verb, source.Now)
-	op.Counters, op.Terms = append(op.Counters, source.Counters...), source.Terms
-	for _, name := range source.Records {
-		index := op.AddRecord()
-		op.Records[index] = append(op.Records[index], name...)
+// AppendEscaped appends text to a record's name. It percent-encodes braces, so that
+// a caller's text cannot move or forge the name's Redis Cluster hash tag.
+func AppendEscaped(name []byte, text string) []byte {
+	start := 0
+	for i := range len(text) {
+		if char := text[i]; char == '{' || char == '}' || char == '%' {
+			name = hex.AppendEncode(append(append(name, text[start:i]...), '%'), []byte{char})
+			start = i + 1
+		}
 	}
+	return append(name, text[start:]...)
 }

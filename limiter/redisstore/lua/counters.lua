@@ -1,9 +1,11 @@
--- Judges and charges the counters of one operation. A function call costs as much
--- here as a counter's whole arithmetic, so the commonest cases go without one.
-
-local TAKE, SET, ADD, MERGE = 0, 2, 5, 6
-local ADMITTED, REFUSED, WRONG_PERIOD, UNREADABLE = 0, 1, 2, 3
-local JOINT, INDEPENDENT = 1, 2 -- a shadow counter's mode
+-- This file evaluates and charges the counters of one operation. Their pairs of indexes
+-- start at ops[first] and end with the pair at ops[last]. The operation's verdict is
+-- reply[out], and the counters' states follow it. A function call costs as much as all of
+-- a counter's arithmetic, so the commonest cases are written inline.
+--
+-- Uses:     decodeCounter, advance, allows, refillTime (algorithms.lua); records, changed,
+--           loadRecord, FIRST_ENTRY, ENTRY_FIELDS (records.lua); readLog, appendLog (logs.lua)
+-- Provides: counters, ops, reply, evaluate, charge, isUncharged, writeEntry
 
 local counters = {}
 for index = 1, #ARGV[2] / COUNTER_SIZE do
@@ -11,89 +13,88 @@ for index = 1, #ARGV[2] / COUNTER_SIZE do
 end
 local ops = { byte(ARGV[3], 1, -1) }
 local reply = { now }
--- Where judge found each counter of an operation in its record, if it did.
+-- For each counter of the current operation, its entry's index in its record, or false.
 local entries = {}
--- Whether a joint shadow counter of that operation does not admit its amount.
-local shadowRefuses
+-- This is true if a joint shadow counter of the current operation refuses its amount.
+local jointShadowRefuses
 
--- Whether a take leaves the shadow counter at reply[out] as it is.
+-- Reports whether a take skips the shadow counter whose state follows reply[out].
 local function isUncharged(counter, out)
-  return counter.refusedAt == out or (counter.shadow == JOINT and shadowRefuses)
+  return counter.refusedAt == out or (counter.shadow == SHADOW_JOINT and jointShadowRefuses)
 end
 
--- Puts the states of the counters in ops[first..last] after reply[out].
-local function judge(first, last, out)
-  local verdict, ops, reply = ADMITTED, ops, reply
-  shadowRefuses = false
+-- Puts the counters' states into the reply, and returns the verdict. It charges nothing.
+local function evaluate(first, last, out)
+  local verdict, ops, reply = VERDICT_ALLOWED, ops, reply
+  jointShadowRefuses = false
   for at = first, last, 2 do
     local counter, key = counters[ops[at]], ops[at + 1]
     local record, kind = records[key] or loadRecord(key), counter.kind
-    local expires, stamp, used, extra, entry = 0, 0, 0, 0, false
+    local expires, timestamp, used, aux, entry = 0, 0, 0, 0, false
     if not record then
-      verdict = UNREADABLE
+      verdict = VERDICT_UNREADABLE
     elseif not counter.coversNow then
-      verdict = max(verdict, WRONG_PERIOD)
-    elseif kind <= LEASED then
-      if kind == LOGGED then
-        expires, stamp, used, extra = readLog(counter, KEYS[key])
-      else
-        stamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
-      end
+      verdict = verdict == VERDICT_UNREADABLE and verdict or VERDICT_WRONG_PERIOD
+    elseif kind == SLIDING_LOG then
+      expires, timestamp, used, aux = readLog(counter, KEYS[key])
+    elseif kind == CONCURRENCY then
+      timestamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
     else
       local id = counter.id
-      for place = FIRST, #record, FIELDS do
-        if record[place] == id then
-          entry, stamp, used, extra = place, record[place + 2], record[place + 3], record[place + 4]
-          expires = stamp + record[place + 1]
+      for index = FIRST_ENTRY, #record, ENTRY_FIELDS do
+        if record[index] == id then
+          entry, timestamp, used, aux = index, record[index + 2], record[index + 3], record[index + 4]
+          expires = timestamp + record[index + 1]
           break
         end
       end
-      if kind >= TOKEN or stamp ~= counter.finish then -- a running window needs no advance
-        expires, stamp, used, extra = advance(counter, expires, stamp, used, extra)
-        if entry and stamp < record[entry + 2] then -- pulled back after the clock stepped back
-          record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires - stamp, stamp, used, extra
+      if timestamp ~= counter.windowEnd or counter.isBucket then -- The current window needs no advance.
+        expires, timestamp, used, aux = advance(counter, expires, timestamp, used, aux)
+        if entry and timestamp < record[entry + 2] then -- The clock stepped back, so the state was moved back.
+          record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires - timestamp, timestamp, used, aux
           changed[key] = record
         end
       end
     end
-    -- No counter but a leaky bucket refuses while both of its amounts fit.
-    if verdict == ADMITTED and (used + extra > counter.ceiling or kind == LEAKY) and not admits(counter, expires, stamp, used, extra) then
-      if counter.shadow == INDEPENDENT then
-        counter.refusedAt = out -- operations share a counter, but not its place in the reply
+    -- Only a leaky bucket can refuse while used + aux fits, so most counters skip the call.
+    if verdict == VERDICT_ALLOWED and (used + aux > counter.maxLevel or kind == LEAKY_BUCKET) and not allows(counter, expires, timestamp, used, aux) then
+      if counter.shadow == SHADOW_INDEPENDENT then
+        counter.refusedAt = out -- Operations share a counter, but not its index in the reply.
       elseif counter.shadow then
-        shadowRefuses = true
+        jointShadowRefuses = true
       else
-        verdict = REFUSED
+        verdict = VERDICT_REFUSED
       end
     end
     entries[(at - first) / 2 + 1] = entry
     reply[out + 1] = expires
-    reply[out + 2] = stamp
+    reply[out + 2] = timestamp
     reply[out + 3] = used
-    reply[out + 4] = extra
-    out = out + 4
+    reply[out + 4] = aux
+    out = out + STATE_VALUES
   end
   return verdict
 end
 
-local function charge(first, last, out, afresh)
+-- Charges the evaluated counters. With reset, their earlier usage is cleared first.
+local function charge(first, last, out, reset)
   local ops, reply = ops, reply
   for at = first, last, 2 do
     local counter, key = counters[ops[at]], ops[at + 1]
-    local kind, amount, stamp, used, extra = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
-    if afresh then
-      used, extra = 0, kind == FIXED and min(extra + used, MAX_REFUNDED) or 0
+    local kind, amount, timestamp, used, aux = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
+    if reset then
+      used, aux = 0, kind == FIXED_WINDOW and min(aux + used, MAX_REFUNDED) or 0
     elseif counter.shadow and isUncharged(counter, out) then
       amount = 0
     end
-    if kind <= LEASED then
-      if afresh then
+    if kind == SLIDING_LOG or kind == CONCURRENCY then
+      if reset then
         call('DEL', KEYS[key])
       end
-      if kind == LOGGED and amount > 0 then -- a lease is taken by its reservation
-        appendLog(counter, KEYS[key], stamp, amount)
+      if kind == SLIDING_LOG and amount > 0 then -- A concurrency slot is taken in metadata.lua.
+        appendLog(counter, KEYS[key], timestamp, amount)
       end
-    elseif amount > 0 or afresh then
+    elseif amount > 0 or reset then
       local record = records[key]
       local entry = entries[(at - first) / 2 + 1] or #record + 1
       used = used + amount
@@ -101,18 +102,18 @@ local function charge(first, last, out, afresh)
         used = MAX_USED
       end
       record[entry] = counter.id
-      record[entry + 1] = kind == FIXED and 0 or kind == SLIDING and counter.window or refillTime(counter, used, extra)
-      record[entry + 2] = stamp
+      record[entry + 1] = kind == FIXED_WINDOW and 0 or kind == SLIDING_WINDOW and counter.window or refillTime(counter, used, aux)
+      record[entry + 2] = timestamp
       record[entry + 3] = used
-      record[entry + 4] = extra
+      record[entry + 4] = aux
       changed[key] = record
     end
-    out = out + 4
+    out = out + STATE_VALUES
   end
 end
 
--- Writes the entry of the counter that judge saw as the operation's number-th.
-local function put(key, number, ...)
+-- Writes the entry of the current operation's number-th counter, counting from 1.
+local function writeEntry(key, number, ...)
   local record = records[key]
   local entry = entries[number] or #record + 1
   record[entry], record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = ...

@@ -1,14 +1,17 @@
--- A sliding log is a list of LOG_ENTRY, oldest first: the time of a charge and
+-- A sliding log is a Redis list of LOG_ENTRY, oldest first: the time of a charge and
 -- the running total before and after it. See kernel/log.go.
+--
+-- Uses:     now, expiryShift (header.lua)
+-- Provides: readLog, appendLog, searchLog, LOG_ENTRY, TIME_FIELD
 
-local LOG_ENTRY, TIME, AFTER = '<I6dd', 1, 3
+local LOG_ENTRY, TIME_FIELD, AFTER_FIELD = '<I6dd', 1, 3
 
 local function logEntry(name, index)
   return unpackFrom(LOG_ENTRY, call('LINDEX', name, index))
 end
 
--- The index of the first entry whose field exceeds the threshold. The answer is
--- nearly always close to the head, so the search gallops from there.
+-- Returns the index of the first entry whose field exceeds the threshold. That is nearly
+-- always close to the head, so this is an exponential search from there.
 local function searchLog(name, length, field, threshold)
   local low, high, stride = 0, length, 0
   while low < high do
@@ -24,14 +27,14 @@ end
 
 local function appendLog(counter, name, time, amount)
   local last = call('LINDEX', name, -1)
-  local total = last and select(AFTER, unpackFrom(LOG_ENTRY, last)) or 0
+  local total = last and select(AFTER_FIELD, unpackFrom(LOG_ENTRY, last)) or 0
   call('RPUSH', name, pack(LOG_ENTRY, time, total, total + amount))
   call('PEXPIREAT', name, time + counter.window + expiryShift)
 end
 
 local function readLog(counter, name)
   local length = call('LLEN', name)
-  local expired = searchLog(name, length, TIME, now - counter.window)
+  local expired = searchLog(name, length, TIME_FIELD, now - counter.window)
   if expired > 0 then
     call('LTRIM', name, expired, -1)
   end
@@ -49,9 +52,9 @@ local function readLog(counter, name)
     newest, before, length = now, 0, 1
   end
 
-  local excess, fits = min(used - counter.ceiling, used), 0
+  local excess, fitsAt = min(used - counter.maxLevel, used), 0
   if excess > 0 then
-    fits = logEntry(name, searchLog(name, length, AFTER, before + excess - 1)) + counter.window
+    fitsAt = logEntry(name, searchLog(name, length, AFTER_FIELD, before + excess - 1)) + counter.window
   end
-  return newest + counter.window, max(newest, now), used, fits
+  return newest + counter.window, max(newest, now), used, fitsAt
 end

@@ -1,27 +1,29 @@
--- Merges quotas with saved copies of them: see kernel/totals.go.
+-- This file merges quotas with saved copies of them: see MergeQuota in kernel/state.go.
+--
+-- Uses:     counters, ops, reply, writeEntry (counters.lua)
+-- Provides: merge, which is defined only if the batch needs it
 
 local merge
 if ARGV[5] ~= '' then
-  local SAVED, position = '<ddd', 1
+  local position = 1
 
-  function merge(first, last, out)
-    local verdict = reply[out]
+  function merge(first, last, out, isEvaluated)
     for at = first, last, 2 do
-      local stamp, charged, refunded = reply[out + 2], reply[out + 3] + reply[out + 4], reply[out + 4]
-      local savedStamp, savedUsed, savedRefunded
-      savedStamp, savedUsed, savedRefunded, position = unpackFrom(SAVED, ARGV[5], position)
-      local behind = savedRefunded > refunded
-      local unspent = charged == refunded
-      if stamp ~= savedStamp and unspent ~= (savedUsed == 0) then
-        behind, stamp, charged, refunded = unspent, savedStamp, savedUsed + savedRefunded, savedRefunded
+      local windowEnd, charged, refunded = reply[out + 2], reply[out + 3] + reply[out + 4], reply[out + 4]
+      local savedEnd, savedUsed, savedRefunded
+      savedEnd, savedUsed, savedRefunded, position = unpackFrom(SAVED_FORMAT, ARGV[5], position)
+      local isBehind = savedRefunded > refunded
+      local isUnused = charged == refunded
+      if windowEnd ~= savedEnd and isUnused ~= (savedUsed == 0) then
+        isBehind, windowEnd, charged, refunded = isUnused, savedEnd, savedUsed + savedRefunded, savedRefunded
       elseif savedUsed + savedRefunded > charged then
-        behind, stamp, charged = true, savedStamp, savedUsed + savedRefunded
+        isBehind, windowEnd, charged = true, savedEnd, savedUsed + savedRefunded
       end
-      if behind and verdict <= REFUSED then
+      if isBehind and isEvaluated then
         refunded = max(refunded, savedRefunded)
-        put(ops[at + 1], (at - first) / 2 + 1, counters[ops[at]].id, 0, stamp, charged - refunded, refunded)
+        writeEntry(ops[at + 1], (at - first) / 2 + 1, counters[ops[at]].id, 0, windowEnd, charged - refunded, refunded)
       end
-      out = out + 4
+      out = out + STATE_VALUES
     end
   end
 end

@@ -1,0 +1,137 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/quotaline/quotaline/internal/route"
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// evaluation is the working state of one check, or of another call that uses counters.
+type evaluation struct {
+	rules     []matchedRule
+	standings []Standing // one for each of rules
+	// The rules are split between an operation for the store and one for local memory.
+	shared, local operation
+	// These sets are indexed like rules. An answered rule has a standing to report.
+	answered, shadows kernel.CounterSet
+
+	cost     int64
+	at       time.Time
+	delay    time.Duration
+	replayed bool
+
+	takesSlots   bool
+	hasQuota     bool
+	exceedsLimit bool // An enforced rule can never allow its amount.
+}
+
+// matchedRule is a rule that covers the request, and what the request would charge to it.
+type matchedRule struct {
+	*compiledRule
+	amount int64
+	free   bool // The rule counts cost, and the plan prices the route at 0.
+}
+
+// reset empties the decision and its evaluation, keeping their memory, and returns the evaluation.
+func (d *Decision) reset() *evaluation {
+	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
+	d.WouldRefuse, d.Reservation, d.Replayed = nil, nil, false
+	d.Rules, d.RefusingShadows = d.Rules[:0], d.RefusingShadows[:0]
+
+	e := &d.scratch
+	e.rules, e.standings = e.rules[:0], d.Rules
+	e.answered, e.shadows, e.delay = 0, 0, 0
+	e.replayed, e.takesSlots, e.hasQuota, e.exceedsLimit = false, false, false, false
+	return e
+}
+
+// matchRules finds the request's cost, and adds the rules that cover its route.
+func (e *evaluation) matchRules(r *Request) error {
+	parsed, err := route.Parse(r.Route)
+	if err != nil {
+		return fieldError("route", err.Error())
+	}
+	readings := parsed.AppendReadings(make([]route.Route, 0, 1))
+	if r.Cost != nil {
+		e.cost = *r.Cost
+	} else {
+		e.cost = r.Plan.costOf(readings)
+	}
+
+	for i := range r.Plan.rules {
+		rule := &r.Plan.rules[i]
+		if !rule.covers(readings) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
+			continue
+		}
+		switch rule.Counts {
+		case CountsCost:
+			e.addRule(rule, e.cost)
+			e.rules[len(e.rules)-1].free = e.cost == 0 && r.Cost == nil
+		case CountsRequests:
+			e.addRule(rule, 1)
+		default:
+			e.addRule(rule, r.Units[rule.Counts])
+		}
+	}
+	return nil
+}
+
+// addRule adds a rule. If the amount exceeds its limit, the rule refuses whatever its usage.
+func (e *evaluation) addRule(rule *compiledRule, amount int64) {
+	limit := rule.counter.MaxAmount()
+	exceedsLimit := max(amount, 1) > limit
+	if rule.Shadow {
+		e.shadows |= 1 << len(e.rules)
+	} else if exceedsLimit {
+		e.answered |= 1 << len(e.rules)
+		e.exceedsLimit = true
+	}
+	e.takesSlots = e.takesSlots || rule.Algorithm == Concurrency
+	e.hasQuota = e.hasQuota || rule.isQuota()
+	e.rules = append(e.rules, matchedRule{compiledRule: rule, amount: amount})
+	e.standings = append(e.standings, Standing{Rule: &rule.Rule, Window: rule.Window, Limit: limit, Refuses: exceedsLimit})
+}
+
+// writeDecision allows or refuses the request according to the standings.
+func (e *evaluation) writeDecision(d *Decision) {
+	d.Cost, d.At, d.Delay, d.Replayed, d.Rules = e.cost, e.at, e.delay, e.replayed, e.standings
+	if allRules := kernel.CounterSet(1)<<len(e.rules) - 1; e.answered&^e.shadows != allRules {
+		e.filterStandings(d)
+	}
+	binding := d.Binding()
+	d.Allowed = binding == nil || !binding.Refuses
+	if d.Allowed {
+		return
+	}
+	d.Delay, d.RetryAfter = 0, binding.RetryAfter
+	d.WouldRefuse, d.RefusingShadows = nil, d.RefusingShadows[:0]
+	switch {
+	case binding.neverAllows():
+		d.Reason = CostExceedsLimit
+	case binding.Rule.isQuota():
+		d.Reason = QuotaExceeded
+	default:
+		d.Reason = RateLimited
+	}
+}
+
+// filterStandings removes the unanswered rules and the shadow rules from d.Rules, in
+// place. It lists the shadow rules that would refuse separately.
+func (e *evaluation) filterStandings(d *Decision) {
+	var bindingShadow Standing
+	d.Rules = e.standings[:0]
+	for i, standing := range e.standings {
+		switch {
+		case !e.answered.Has(i):
+		case !e.shadows.Has(i):
+			d.Rules = append(d.Rules, standing)
+		case standing.Refuses:
+			d.RefusingShadows = append(d.RefusingShadows, standing.Rule)
+			if standing.bindsBefore(&bindingShadow) {
+				bindingShadow = standing
+			}
+		}
+	}
+	d.WouldRefuse = bindingShadow.Rule
+}

@@ -1,0 +1,163 @@
+// Package local counts in one instance's memory, and later tells the shared store
+// what was allowed there. It works on kernel operations, and knows nothing of plans,
+// requests or decisions. The limiter uses it in three cases:
+//
+//   - A divided rule is counted only here, against this instance's share: see [Fleet].
+//   - A synced rule is counted here, and its amounts become pending charges. A
+//     background flush adds them to the store and copies the store's totals back.
+//   - During an outage, the amounts that quotas allow become pending charges too.
+//     Requests allowed during an outage are not charged to other rules afterwards.
+//
+// An instance that stops during an outage hands over its quotas' pending charges
+// with [Counters.TakePending]. Times are Unix milliseconds.
+package local
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/memstore"
+)
+
+// Capacity is the most records that are counted in memory, the most that have pending
+// charges, and the most offline reservations.
+const Capacity = 250_000
+
+// Backend is how [Counters] reaches the shared store.
+type Backend interface {
+	// ApplyAll applies operations to the store, and returns an error or nil for each.
+	ApplyAll(ctx context.Context, ops []*kernel.Op) []error
+	// Restored returns a function that reports whether a record's quotas may be charged.
+	// A charge made before a restore would be lost, since a restore keeps the larger total.
+	Restored(ctx context.Context) func(record []byte) bool
+	// QuotaCounter returns a quota's counter, without its period's bounds or an amount.
+	QuotaCounter(quota Quota) kernel.Counter
+	// QuotaCharged receives a quota's state after a pending charge has reached the store.
+	QuotaCharged(quota Quota, state kernel.State, now int64)
+}
+
+// Quota describes a quota's subject and rule. This package only stores it and passes
+// it back to the [Backend].
+type Quota struct {
+	Account string `json:"-"`
+	Key     string `json:"key,omitempty"`
+	Rule    string `json:"rule"`
+	Period  string `json:"period"`
+	Per     string `json:"per"`
+	Limit   int64  `json:"limit"`
+	Shadow  bool   `json:"shadow,omitempty"`
+}
+
+// Counters holds an instance's local counters and pending charges. It is safe for
+// concurrent use. It has no timer or goroutine while nothing is pending, so it needs no closing.
+type Counters struct {
+	backend    Backend
+	memory     *memstore.Store
+	clock      func() time.Time
+	tracksSkew bool
+	skew       atomic.Int64 // how far the store's clock is ahead of clock
+
+	flushMu sync.Mutex // held for the whole of a flush; lock it before mu
+
+	mu         sync.Mutex // guards pending and flushTimer
+	pending    pendingCharges
+	flushTimer *time.Timer // set while a flush is scheduled or running
+	lastFlush  time.Time   // used only by the timer's function
+}
+
+// New returns empty counters. Set tracksSkew if the store has a clock of its own.
+func New(backend Backend, clock func() time.Time, tracksSkew bool) *Counters {
+	return &Counters{
+		backend: backend, clock: clock, tracksSkew: tracksSkew, lastFlush: clock(),
+		memory:  memstore.New(memstore.WithCapacity(Capacity)),
+		pending: pendingCharges{records: map[string][]charge{}, reservations: map[int64]*offlineReservation{}},
+	}
+}
+
+// Now estimates the store's time, so that local windows line up with the store's.
+func (c *Counters) Now() int64 {
+	return c.clock().UnixMilli() + c.skew.Load()
+}
+
+// Apply applies an operation to the local counters, at op.Now. A Set also discards the
+// counter's pending charge, and a Settle or an Extend updates the offline reservation.
+func (c *Counters) Apply(op *kernel.Op) {
+	if op.Verb.IsCheck() {
+		c.applyToMemory(op)
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.applyToMemory(op)
+	if op.Verb == kernel.Set {
+		c.pending.clear(op.Records[0], op.Counters[0].ID)
+	} else {
+		c.pending.updateReservation(op)
+	}
+}
+
+func (c *Counters) applyToMemory(op *kernel.Op) {
+	_ = c.memory.Apply(context.Background(), op) // A memstore never fails.
+}
+
+// Rollback undoes a Take that [Counters.Apply] charged.
+func (c *Counters) Rollback(op *kernel.Op) {
+	undo := kernel.Op{Verb: kernel.Rollback, Records: op.Records, Now: c.Now()}
+	uncharged := op.UnchargedShadows()
+	for i, counter := range op.Counters {
+		if counter.Amount > 0 && !uncharged.Has(i) {
+			undo.Counters = append(undo.Counters, counter)
+			undo.Inputs = append(undo.Inputs, counter.Charge(op.States[i]))
+		}
+	}
+	c.applyToMemory(&undo)
+}
+
+// AddSynced schedules a sync of some counters of an applied operation. If charged is
+// set, their amounts are added to the store. Otherwise they are only read from it again.
+func (c *Counters) AddSynced(op *kernel.Op, synced kernel.CounterSet, charged bool) {
+	if synced == 0 {
+		return
+	}
+	uncharged := op.UnchargedShadows()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, counter := range op.Counters {
+		if !synced.Has(i) {
+			continue
+		}
+		pending := charge{Counter: counter}
+		if !charged || uncharged.Has(i) {
+			pending.Amount = 0
+		}
+		if counter.Kind.IsWindow() {
+			pending.windowEnd = op.States[i].WindowEnd()
+		}
+		c.pending.add(op.Records[counter.Record], pending)
+	}
+	c.scheduleFlush(minFlushInterval)
+}
+
+// AddQuotaCharge records what a quota allowed during an outage. If the check made a
+// reservation, the charge is held until that reservation is settled or expires.
+func (c *Counters) AddQuotaCharge(record []byte, counter kernel.Counter, quota Quota, reservation kernel.Receipt) {
+	pending := charge{Counter: counter, quota: quota, windowEnd: counter.End}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if reservation.ID != 0 {
+		c.pending.reserve(reservation, record, pending)
+	} else if counter.Amount > 0 {
+		c.pending.add(record, pending)
+	}
+	c.scheduleFlush(minFlushInterval)
+}
+
+// Len returns the number of records in memory, and of pending records and reservations.
+func (c *Counters) Len() (records, pending int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.memory.Len(), c.pending.len()
+}

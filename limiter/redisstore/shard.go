@@ -1,0 +1,149 @@
+package redisstore
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/quotaline/quotaline/limiter/internal/timing"
+)
+
+const (
+	// breakerThreshold is how many failed calls in a row open the circuit breaker. It counts
+	// calls, not checks, and times each from when it is sent, so a long queue cannot open it.
+	breakerThreshold = 3
+	probeInterval    = 100 * time.Millisecond
+)
+
+// shard is the connection to one server: a queue, and the worker that sends from it.
+type shard struct {
+	store   *Store
+	name    string
+	client  *redis.Client
+	cluster *cluster // nil unless the server is part of a cluster
+	queue   *queue
+	// failures only grows, so that a long job can tell whether anything failed meanwhile.
+	failures atomic.Int64
+	unused   atomic.Bool // It had no slots at the cluster's last refresh.
+
+	stop   context.CancelFunc
+	worker sync.WaitGroup
+}
+
+func newShard(store *Store, name string, client *redis.Client, cluster *cluster) *shard {
+	ctx, stop := context.WithCancel(context.Background())
+	sh := &shard{store: store, name: name, client: client, cluster: cluster, queue: newQueue(), stop: stop}
+	sh.worker.Go(func() { sh.runWorker(ctx) })
+	return sh
+}
+
+func (sh *shard) close() error {
+	sh.queue.close()
+	sh.stop()
+	sh.worker.Wait()
+	return sh.client.Close()
+}
+
+// runWorker sends one pipeline at a time, each with all the operations that are waiting.
+//
+// Operations that queued behind a failed call have already waited, so they share that
+// call's deadline instead of getting a new one.
+func (sh *shard) runWorker(closing context.Context) {
+	var (
+		next          pipeline
+		deadline      time.Time
+		failedCalls   int // in a row
+		keepsDeadline bool
+	)
+	for {
+		wasIdle, open := sh.queue.popInto(&next)
+		if !open {
+			return
+		}
+		if wasIdle || !keepsDeadline {
+			deadline = time.Now().Add(sh.store.timeout)
+		}
+		keepsDeadline = false
+		err := sh.send(&next, deadline)
+		if err == nil {
+			failedCalls = 0
+			continue
+		}
+		failedCalls++
+		switch {
+		case failedCalls >= breakerThreshold:
+			sh.openBreaker(closing, err)
+			failedCalls = 0
+		case time.Now().Before(deadline):
+			keepsDeadline = true
+		default:
+			sh.queue.failAll(notApplied(err))
+		}
+	}
+}
+
+// send executes a pipeline and answers its waiters. It returns an error only if the
+// server neither answered nor redirected any batch.
+func (sh *shard) send(p *pipeline, deadline time.Time) (failure error) {
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	began := time.Now()
+	p.exec(ctx, sh.client, sh.store.prefix)
+	took := time.Since(began)
+
+	answered := false
+	for _, b := range p.batches {
+		err := b.decode()
+		if err == nil {
+			b.finish(nil)
+		} else if sh.cluster == nil || !sh.cluster.redirect(sh, b, err) {
+			failure = sh.wrapError(err)
+			sh.fail(b, failure)
+			continue
+		}
+		answered = true
+	}
+	sh.store.observe(Call{Server: sh.name, Operations: p.operations, Took: took, Err: failure})
+	if answered {
+		return nil
+	}
+	return failure
+}
+
+func (sh *shard) fail(b *batch, err error) {
+	sh.failures.Add(1)
+	if !mayHaveRun(b.now.wasWritten, b.call.Err()) {
+		err = notApplied(err)
+	}
+	b.finish(err)
+}
+
+// wrapError adds the server's name, and advice if the URL looks wrong.
+func (sh *shard) wrapError(err error) error {
+	if advice := sh.store.target.advice(err); advice != "" {
+		return fmt.Errorf("redis at %s: %s (%w)", sh.name, advice, err)
+	}
+	return fmt.Errorf("redis at %s: %w", sh.name, err)
+}
+
+// openBreaker fails every operation at once, and returns when the server answers a probe.
+// Checks are never used as probes, so none of them waits for a server that is down.
+func (sh *shard) openBreaker(closing context.Context, cause error) {
+	sh.queue.down.Store(new(notApplied(cause)))
+	sh.queue.failAll(sh.queue.downError())
+	for closing.Err() == nil && !sh.isReachable(closing) {
+		sh.failures.Add(1)
+		_ = timing.Sleep(closing, probeInterval)
+	}
+	sh.queue.down.Store(nil)
+}
+
+func (sh *shard) isReachable(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, sh.store.timeout)
+	defer cancel()
+	return sh.probe(ctx) == nil
+}
