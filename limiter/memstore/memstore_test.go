@@ -37,7 +37,7 @@ func address(n int) limiter.Subject {
 	return limiter.Subject{IP: netip.AddrFrom4([4]byte{10, byte(n >> 16), byte(n >> 8), byte(n)})}
 }
 
-func TestAFloodOfAddressesIsBoundedAndSparesQuotas(t *testing.T) {
+func TestAFloodOfAddressesIsBoundedAndKeepsQuotas(t *testing.T) {
 	t.Parallel()
 	store := memstore.New(memstore.WithCapacity(1000))
 	l := limiter.New(store, limiter.WithClock(testenv.NewClock("2027-01-01T12:00:00Z").Now))
@@ -69,7 +69,7 @@ func TestMemoryFollowsTheActiveSubjects(t *testing.T) {
 	assert.Equal(t, 2*100, store.Len())
 }
 
-func hotCheck(tb testing.TB) func() {
+func newHotCheck(tb testing.TB) func() {
 	tb.Helper()
 	l := limiter.New(memstore.New())
 	request := limiter.Request{
@@ -89,7 +89,7 @@ func hotCheck(tb testing.TB) func() {
 }
 
 func TestCheckIntoAllocatesNothing(t *testing.T) {
-	assert.Zero(t, testing.AllocsPerRun(100, hotCheck(t)))
+	assert.Zero(t, testing.AllocsPerRun(100, newHotCheck(t)))
 }
 
 func TestASettledReservationLeavesNoRecord(t *testing.T) {

@@ -45,7 +45,7 @@ func TestCountingResumesAfterAFailoverBehindAProxy(t *testing.T) {
 	assert.EqualValues(t, 1, c.used())
 
 	proxy.Retarget(promoted.Socket())
-	// Nothing can listen on port 0, so it becomes a replica of no one.
+	// Nothing can listen on port 0, so the server becomes a replica without a primary.
 	require.NoError(t, old.Client.Do(t.Context(), "REPLICAOF", "127.0.0.1", 0).Err())
 	require.ErrorContains(t, c.check().Failure, "READONLY")
 	assert.EqualValues(t, 1, c.used())
@@ -66,7 +66,7 @@ func TestARedisThatRefusesScriptsWithoutKeysIsUsedAndProbed(t *testing.T) {
 	assert.EqualValues(t, 2, c.awaitAnswer().Binding().Used)
 }
 
-func TestASilentRedisHoldsNoCheck(t *testing.T) {
+func TestAnUnresponsiveRedisBlocksNoCheck(t *testing.T) {
 	t.Parallel()
 	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())
 	l := limiter.New(open(t, "unix://"+proxy.Socket, redisstore.WithTimeout(100*time.Millisecond)))
@@ -77,12 +77,12 @@ func TestASilentRedisHoldsNoCheck(t *testing.T) {
 	require.Eventually(t, answers, time.Minute, time.Millisecond)
 
 	proxy.Silence(true)
-	for _, decision := range openOnly.checkAtOnce(200) {
+	for _, decision := range openOnly.checkConcurrently(200) {
 		require.Error(t, decision.Failure)
 		assert.True(t, decision.Allowed)
 		assert.Empty(t, decision.Rules)
 	}
-	for _, decision := range mixed.checkAtOnce(200) {
+	for _, decision := range mixed.checkConcurrently(200) {
 		assert.Equal(t, limiter.StoreUnavailable, decision.Reason)
 		assert.Equal(t, time.Second, decision.RetryAfter)
 	}
@@ -110,7 +110,7 @@ func TestOutOfMemoryIsAnOutageThatChargesNothing(t *testing.T) {
 	}
 }
 
-func TestAnEvictedCounterStartsAfresh(t *testing.T) {
+func TestAnEvictedCounterStartsFromZero(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	log := limiter.Rule{Name: "log", Limit: 10, Window: time.Hour, Algorithm: limiter.SlidingLog}

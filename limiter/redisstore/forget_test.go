@@ -23,7 +23,7 @@ func TestForgettingAccountsOnEveryShard(t *testing.T) {
 		return c.check().Rules[0].Used
 	}
 	forgotten := []string{"{braced}"}
-	for _, c := range onEachShard(t, cluster, l, rule) {
+	for _, c := range clientPerShard(t, cluster, l, rule) {
 		forgotten = append(forgotten, c.request.Account)
 	}
 	for _, account := range forgotten {

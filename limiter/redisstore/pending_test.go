@@ -14,12 +14,12 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// pendingOf returns what 150 checks leave pending on a limiter whose store is down.
-func pendingOf(t *testing.T, clock *testenv.Clock, request limiter.Request) []limiter.PendingCharge {
+// pendingAfterOutage returns what 150 checks leave pending on a limiter whose store is down.
+func pendingAfterOutage(t *testing.T, clock *testenv.Clock, request limiter.Request) []limiter.PendingCharge {
 	t.Helper()
 	down := open(t, "unix://"+testenv.Folder(t)+"/redis.sock")
 	c := &client{t: t, Limiter: limiter.New(down, limiter.WithClock(clock.Now)), request: request}
-	c.checkAtOnce(149)
+	c.checkConcurrently(149)
 	c.request.Reserve = true // and never settled
 	c.check()
 	charges := c.TakePending()
@@ -44,7 +44,7 @@ func TestPendingChargesCountOnceWithinTheirPeriod(t *testing.T) {
 			c := newClient(t, limiter.New(open(t, "unix://"+proxy.Socket), limiter.WithClock(clock.Now)), daily, perAddress, yearly("rate", 1000))
 			c.request.Subject = subject
 			used := func() []int64 { return []int64{c.standing(0).Used, c.standing(1).Used, c.standing(2).Used} }
-			charges := pendingOf(t, clock, c.request)
+			charges := pendingAfterOutage(t, clock, c.request)
 			require.Len(t, charges, 2)
 			assert.Equal(t, subject.Account, charges[0].Account)
 			c.used()
@@ -67,7 +67,7 @@ func TestAPendingChargeWaitsForARestoreAndMakesACheckpoint(t *testing.T) {
 	var charged []int64
 	keep := limiter.WithCheckpoints(func(c limiter.Checkpoint) { charged = append(charged, c.Charged) })
 	c := newClient(t, limiter.New(store, limiter.WithClock(clock.Now), keep), daily)
-	charges := pendingOf(t, clock, c.request)
+	charges := pendingAfterOutage(t, clock, c.request)
 
 	require.ErrorContains(t, c.applyPending(charges), "restored")
 	require.NoError(t, store.Recover(t.Context(), func(context.Context) error { return nil }))

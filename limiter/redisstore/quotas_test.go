@@ -30,7 +30,7 @@ func (c *client) awaitFlush() {
 	}, time.Minute, time.Millisecond)
 }
 
-func TestWhatAQuotaAdmittedWithoutRedisIsChargedAfterwards(t *testing.T) {
+func TestWhatAQuotaAllowedWithoutRedisIsChargedAfterwards(t *testing.T) {
 	t.Parallel()
 	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
 	monthly := limiter.Rule{Name: "month", Limit: 100, Period: limiter.Month}
@@ -38,9 +38,9 @@ func TestWhatAQuotaAdmittedWithoutRedisIsChargedAfterwards(t *testing.T) {
 	c.used()
 	redis.Stop()
 
-	c.checkAtOnce(150)
+	c.checkConcurrently(150)
 	clock.Advance(24 * time.Hour)
-	c.checkAtOnce(5)
+	c.checkConcurrently(5)
 	c.request.Peek = true
 	c.check()
 	c.request.Peek, c.request.IdempotencyKey = false, "may be repeated later"
@@ -50,9 +50,9 @@ func TestWhatAQuotaAdmittedWithoutRedisIsChargedAfterwards(t *testing.T) {
 	redis.Start(t)
 	c.awaitFlush()
 	c.awaitFlush()
-	assert.EqualValues(t, 5, c.standing(0).Used, "yesterday's stay in yesterday")
+	assert.EqualValues(t, 5, c.standing(0).Used, "yesterday's checks are not charged to today")
 	assert.EqualValues(t, 156, c.standing(1).Used, "even past the limit")
-	assert.EqualValues(t, 1, c.standing(2).Used, "only quotas are made up for")
+	assert.EqualValues(t, 1, c.standing(2).Used, "only quotas are charged after an outage")
 }
 
 func TestAReservationMadeWithoutRedisIsChargedAsItIsSettled(t *testing.T) {
@@ -95,8 +95,8 @@ func TestAReservationMadeWithoutRedisIsChargedAsItIsSettled(t *testing.T) {
 	settle(extended, 4000)
 	awaitUsed(4321)
 	c.awaitFlush()
-	assert.EqualValues(t, 54_321, c.standing(0).Used, "before an exit, the rest as it was reserved")
-	assert.EqualValues(t, 5, c.standing(1).Used, "what a settlement leaves out stays")
+	assert.EqualValues(t, 54_321, c.standing(0).Used, "Flush charges unsettled reservations as they were reserved")
+	assert.EqualValues(t, 5, c.standing(1).Used, "an amount that a settlement leaves out stays as reserved")
 }
 
 func TestAQuotaIsNotChargedAgainForALostReply(t *testing.T) {
@@ -123,7 +123,7 @@ func TestALossIsRecoveredFromOnce(t *testing.T) {
 	}
 	succeed, flush := func() error { return nil }, func() error { return redis.Client.FlushAll(ctx).Err() }
 	assert.Equal(t, 1, restores(succeed))
-	assert.False(t, open(t, redis.URL).MayHaveLost(ctx), "as every store sees")
+	assert.False(t, open(t, redis.URL).MayHaveLost(ctx), "another store sees the same marker")
 	assert.Zero(t, restores(succeed))
 
 	require.NoError(t, flush())
@@ -133,9 +133,9 @@ func TestALossIsRecoveredFromOnce(t *testing.T) {
 	assert.False(t, store.MayHaveLost(ctx))
 
 	redis.Stop()
-	assert.False(t, store.MayHaveLost(ctx), "nothing can be done yet")
+	assert.False(t, store.MayHaveLost(ctx), "a server that is down cannot be restored yet")
 	redis.Start(t)
-	require.Eventually(t, func() bool { return store.MayHaveLost(ctx) }, time.Minute, time.Millisecond, "its file may be out of date")
+	require.Eventually(t, func() bool { return store.MayHaveLost(ctx) }, time.Minute, time.Millisecond, "the data that it loaded may be out of date")
 }
 
 func TestALossOnAnyShardIsNoticed(t *testing.T) {

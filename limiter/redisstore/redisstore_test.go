@@ -25,7 +25,7 @@ func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) limiter.Store { return open(t, redis.URL) })
 }
 
-// open returns a store that a slow machine cannot make time out.
+// open returns a store whose timeout is long enough for a slow machine.
 func open(t *testing.T, url string, options ...redisstore.Option) *redisstore.Store {
 	t.Helper()
 	store, err := redisstore.Open(url, append([]redisstore.Option{redisstore.WithTimeout(time.Minute)}, options...)...)
@@ -41,7 +41,7 @@ type client struct {
 	request limiter.Request
 }
 
-// yearly never refills during a test, whatever the date.
+// yearly returns a rule that never refills during a test, whatever the date.
 func yearly(name string, limit int64) limiter.Rule {
 	return limiter.Rule{Name: name, Limit: 1, Burst: limit, Window: limiter.MaxWindow, Algorithm: limiter.TokenBucket}
 }
@@ -56,7 +56,7 @@ func newClient(t *testing.T, l *limiter.Limiter, rules ...limiter.Rule) *client 
 func (c *client) check() *limiter.Decision {
 	decision, err := c.Check(c.t.Context(), c.request)
 	if err != nil {
-		panic(err) // also called off the test's goroutine
+		panic(err) // require would not work, since other goroutines call this too.
 	}
 	return decision
 }
@@ -69,7 +69,7 @@ func (c *client) used() int64 {
 	return decision.Binding().Used
 }
 
-func (c *client) checkAtOnce(checks int) []*limiter.Decision {
+func (c *client) checkConcurrently(checks int) []*limiter.Decision {
 	decisions := make([]*limiter.Decision, checks)
 	var callers sync.WaitGroup
 	for i := range decisions {
@@ -88,8 +88,8 @@ func scriptCalls(t *testing.T, redis *testenv.Redis) int {
 	return calls
 }
 
-// whilePaused holds the store's next call in Redis, starts the checks behind
-// it, and lets Redis go on once that many wait in the store's queue.
+// whilePaused blocks the store's next call in Redis and then runs checks. It unpauses
+// Redis once the store's queue holds the given number of operations.
 func whilePaused(t *testing.T, redis *testenv.Redis, store *redisstore.Store, c *client, queued int, checks func()) {
 	t.Helper()
 	require.NoError(t, redis.Client.Do(t.Context(), "CLIENT", "PAUSE", 600_000, "WRITE").Err())
@@ -104,7 +104,7 @@ func whilePaused(t *testing.T, redis *testenv.Redis, store *redisstore.Store, c 
 	running.Wait()
 }
 
-func TestChecksThatWaitLeaveTogether(t *testing.T) {
+func TestWaitingChecksShareOneCall(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	store := open(t, redis.URL)
@@ -112,7 +112,7 @@ func TestChecksThatWaitLeaveTogether(t *testing.T) {
 	c := newClient(t, limiter.New(store), yearly("year", 1000))
 
 	before := scriptCalls(t, redis)
-	whilePaused(t, redis, store, c, 200, func() { c.checkAtOnce(200) })
+	whilePaused(t, redis, store, c, 200, func() { c.checkConcurrently(200) })
 	assert.Equal(t, before+2, scriptCalls(t, redis))
 	assert.EqualValues(t, 202, c.used())
 }
@@ -168,25 +168,25 @@ func TestAFullQueueRefusesEvenOpenRules(t *testing.T) {
 			allowed++
 		}
 	}
-	assert.Equal(t, allowed+1, c.used(), "every admitted check was counted")
+	assert.Equal(t, allowed+1, c.used(), "every allowed check was counted")
 }
 
-func TestACheckWhoseCallerLeftIsNotSent(t *testing.T) {
+func TestACancelledCheckIsNotSent(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	store := open(t, redis.URL)
 	c := newClient(t, limiter.New(store), yearly("year", 10))
-	gone, cancel := context.WithCancel(t.Context())
+	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 
 	whilePaused(t, redis, store, c, 1, func() {
-		_, err := c.Check(gone, c.request)
+		_, err := c.Check(cancelled, c.request)
 		assert.ErrorIs(t, err, context.Canceled)
 	})
 	assert.EqualValues(t, 2, c.used())
 }
 
-func TestRefusalsStayOffRedisForAMoment(t *testing.T) {
+func TestARefusalIsCachedBriefly(t *testing.T) {
 	t.Parallel()
 	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
 	store := open(t, redis.URL)
@@ -197,7 +197,7 @@ func TestRefusalsStayOffRedisForAMoment(t *testing.T) {
 	before := scriptCalls(t, redis)
 
 	clock.Advance(249 * time.Millisecond)
-	for _, decision := range c.checkAtOnce(100) {
+	for _, decision := range c.checkConcurrently(100) {
 		assert.Equal(t, 751*time.Millisecond, decision.RetryAfter)
 		assert.Equal(t, clock.Now().UnixMilli(), decision.At.UnixMilli())
 	}
@@ -242,14 +242,14 @@ func TestEveryKeyExpiresAndSharesItsChecksHashTag(t *testing.T) {
 		tags := map[string]bool{}
 		for _, key := range redis.Client.Keys(t.Context(), "*").Val() {
 			tags[key[strings.Index(key, "{"):strings.Index(key, "}")]] = true
-			life := redis.Client.PTTL(t.Context(), key).Val()
-			assert.True(t, life > time.Minute && life <= 2*time.Hour, "%s lives %v", key, life)
+			ttl := redis.Client.PTTL(t.Context(), key).Val()
+			assert.True(t, ttl > time.Minute && ttl <= 2*time.Hour, "%s lives %v", key, ttl)
 		}
 		assert.Len(t, tags, 1)
 	}
 }
 
-func TestExpiredEntriesLeaveTheirRecord(t *testing.T) {
+func TestExpiredEntriesAreRemovedFromTheirRecord(t *testing.T) {
 	t.Parallel()
 	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
 	l := limiter.New(open(t, redis.URL), limiter.WithClock(clock.Now))

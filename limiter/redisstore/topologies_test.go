@@ -34,20 +34,20 @@ func TestTLSAndPasswordsAreChecked(t *testing.T) {
 func TestAURLForAnotherKindOfServerIsCorrected(t *testing.T) {
 	t.Parallel()
 	sentinel, cluster := testenv.StartManualSentinel(t), testenv.StartCluster(t, nil)
-	server, watcher, secured := sentinel.Primary.Address, sentinel.Watcher.Address, testenv.StartNode(t, testenv.NewCertificate(t), "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
+	server, sentinelAddress, secured := sentinel.Primary.Address, sentinel.Watcher.Address, testenv.StartNode(t, testenv.NewCertificate(t), "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
 	oneShard := testenv.StartNode(t, nil, "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
 	require.NoError(t, oneShard.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 
 	advice := map[string]string{
-		"redis://" + oneShard.Address:                          "use redis+cluster://" + oneShard.Address,
-		"redis://" + oneShard.Address + "/1":                   "use redis+cluster://" + oneShard.Address,
-		"redis://" + server + "/99":                            "name a database that it has",
-		"redis://" + watcher:                                   "use redis+sentinel://" + watcher + "?master_name=",
-		"redis://" + sentinel.Replica.Address:                  "it is a replica",
-		"redis+cluster://" + server:                            "use redis://" + server,
-		"redis+cluster://" + watcher:                           "use redis+sentinel://" + watcher + "?master_name=",
-		"redis+sentinel://" + server + "?master_name=main":     "use redis://" + server,
-		"redis+sentinel://" + watcher + "?master_name=unknown": "correct master_name",
+		"redis://" + oneShard.Address:                                  "use redis+cluster://" + oneShard.Address,
+		"redis://" + oneShard.Address + "/1":                           "use redis+cluster://" + oneShard.Address,
+		"redis://" + server + "/99":                                    "name a database that it has",
+		"redis://" + sentinelAddress:                                   "use redis+sentinel://" + sentinelAddress + "?master_name=",
+		"redis://" + sentinel.Replica.Address:                          "it is a replica",
+		"redis+cluster://" + server:                                    "use redis://" + server,
+		"redis+cluster://" + sentinelAddress:                           "use redis+sentinel://" + sentinelAddress + "?master_name=",
+		"redis+sentinel://" + server + "?master_name=main":             "use redis://" + server,
+		"redis+sentinel://" + sentinelAddress + "?master_name=unknown": "correct master_name",
 	}
 	for _, shard := range cluster.Primaries {
 		advice["redis://"+shard.Address] = "use redis+cluster://" + shard.Address
@@ -58,8 +58,8 @@ func TestAURLForAnotherKindOfServerIsCorrected(t *testing.T) {
 	}
 }
 
-// onEachShard returns a client for each primary, whose subject that one holds.
-func onEachShard(t *testing.T, cluster *testenv.Cluster, l *limiter.Limiter, rules ...limiter.Rule) map[*testenv.Node]*client {
+// clientPerShard returns a client for each primary, with a subject that is stored on that primary.
+func clientPerShard(t *testing.T, cluster *testenv.Cluster, l *limiter.Limiter, rules ...limiter.Rule) map[*testenv.Node]*client {
 	t.Helper()
 	clients := map[*testenv.Node]*client{}
 	for n := 0; len(clients) < len(cluster.Primaries); n++ {
@@ -83,28 +83,28 @@ func (c *client) awaitAnswer() (answer *limiter.Decision) {
 	return answer
 }
 
-func TestASickShardAffectsOnlyItsOwnSubjects(t *testing.T) {
+func TestAFailingShardAffectsOnlyItsOwnSubjects(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.StartCluster(t, nil)
 	store := open(t, cluster.URL)
 	require.NoError(t, store.Ping(t.Context()))
-	clients := onEachShard(t, cluster, limiter.New(store), yearly("year", 1000))
-	sick := cluster.Primaries[0] // the seed
+	clients := clientPerShard(t, cluster, limiter.New(store), yearly("year", 1000))
+	failing := cluster.Primaries[0] // the seed
 
-	sick.Freeze(t, true)
+	failing.Freeze(t, true)
 	held := make(chan *limiter.Decision)
-	go func() { held <- clients[sick].check() }()
+	go func() { held <- clients[failing].check() }()
 	for _, healthy := range cluster.Primaries[1:] {
-		clients[healthy].checkAtOnce(100)
+		clients[healthy].checkConcurrently(100)
 		assert.EqualValues(t, 101, clients[healthy].used())
 	}
-	sick.Kill()
+	failing.Kill()
 	require.Error(t, (<-held).Failure)
 	for range 3 {
-		require.ErrorContains(t, clients[sick].check().Failure, sick.Address)
+		require.ErrorContains(t, clients[failing].check().Failure, failing.Address)
 	}
 	for _, server := range store.Servers() {
-		assert.Equal(t, server.Name == sick.Address, server.Down != nil, server.Name)
+		assert.Equal(t, server.Name == failing.Address, server.Down != nil, server.Name)
 	}
 	assert.EqualValues(t, 102, clients[cluster.Primaries[1]].used())
 }
@@ -116,7 +116,7 @@ func TestCountingFollowsASlotThatMoves(t *testing.T) {
 	l := limiter.New(open(t, cluster.URL))
 	perAccount := yearly("account", 1000)
 	perAccount.Per = limiter.PerAccount
-	oneKey := onEachShard(t, cluster, l, yearly("key", 1000))[from]
+	oneKey := clientPerShard(t, cluster, l, yearly("key", 1000))[from]
 	twoKeys := newClient(t, l, yearly("key", 1000), perAccount)
 	twoKeys.request.Subject = limiter.Subject{Account: oneKey.request.Account, Key: "other"}
 	checks, held := oneKey.used(), make(chan *limiter.Decision, 100)
@@ -125,7 +125,7 @@ func TestCountingFollowsASlotThatMoves(t *testing.T) {
 	cluster.MoveSlot(t, oneKey.slot(cluster), from, to, func() {
 		checks++
 		assert.Equal(t, checks, oneKey.used())
-		go func() { held <- twoKeys.check() }() // waits while its keys are apart
+		go func() { held <- twoKeys.check() }() // It waits while its keys are on different nodes.
 	})
 	for range checks - 1 {
 		require.NoError(t, (<-held).Failure)
@@ -162,13 +162,13 @@ func TestTheBreakerOpensAndClosesByItself(t *testing.T) {
 	c := newClient(t, limiter.New(store), yearly("year", 1000))
 
 	node.Freeze(t, true)
-	for len(sent) < 3 { // a check that queues behind a failed call is not sent
+	for len(sent) < 3 { // A check that queues behind a failed call is not sent.
 		require.Error(t, c.check().Failure)
 	}
 	for range 3 {
 		require.Error(t, (<-sent).Err)
 	}
-	for _, decision := range c.checkAtOnce(200) {
+	for _, decision := range c.checkConcurrently(200) {
 		require.ErrorContains(t, decision.Failure, "nothing was charged")
 	}
 	assert.Empty(t, sent, "no check waited for Redis")

@@ -1,8 +1,6 @@
 package storetest
 
 import (
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,36 +11,28 @@ import (
 )
 
 func refusalChargesNoRule(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(10, time.Hour), func(t *testing.T, hour limiter.Rule) {
+	forEachAlgorithm(t, burstAlgorithms, rule(10, time.Hour), func(t *testing.T, hour limiter.Rule) {
 		hour.Per = limiter.PerAccount
-		s := newScene(t, store, hour, rule(2, time.Minute))
-		assert.Equal(t, 2, s.passes(20))
+		s := newFixture(t, store, hour, rule(2, time.Minute))
+		assert.Equal(t, 2, s.countAllowed(20))
 		assert.Equal(t, []int64{2, 2}, s.used())
 	})
 }
 
-func concurrentChecksAdmitTheLimit(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(100, 24*time.Hour), func(t *testing.T, day limiter.Rule) {
-		s := newScene(t, store, day, quota(500, limiter.Month))
-		var allowed atomic.Int64
-		var callers sync.WaitGroup
-		for range 1000 {
-			callers.Go(func() {
-				decision, err := s.limiter.Check(t.Context(), s.request)
-				if assert.NoError(t, err) && assert.NoError(t, decision.Failure) && decision.Allowed {
-					allowed.Add(1)
-				}
-			})
-		}
-		callers.Wait()
-		assert.EqualValues(t, 100, allowed.Load())
+func concurrentChecksAllowExactlyTheLimit(t *testing.T, store limiter.Store) {
+	forEachAlgorithm(t, burstAlgorithms, rule(100, 24*time.Hour), func(t *testing.T, day limiter.Rule) {
+		s := newFixture(t, store, day, quota(500, limiter.Month))
+		assert.Equal(t, 100, countConcurrently(1000, func() bool {
+			decision, err := s.limiter.Check(t.Context(), s.request)
+			return assert.NoError(t, err) && assert.NoError(t, decision.Failure) && decision.Allowed
+		}))
 		assert.Equal(t, []int64{100, 100}, s.used())
 	})
 }
 
 func remainingCountsDown(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(4, time.Minute), func(t *testing.T, minute limiter.Rule) {
-		s := newScene(t, store, minute)
+	forEachAlgorithm(t, burstAlgorithms, rule(4, time.Minute), func(t *testing.T, minute limiter.Rule) {
+		s := newFixture(t, store, minute)
 		for i, want := range []int64{3, 2, 1, 0, 0, 0} {
 			decision := s.check()
 			assert.Equal(t, want, decision.Binding().Remaining)
@@ -52,8 +42,8 @@ func remainingCountsDown(t *testing.T, store limiter.Store) {
 }
 
 func oversizedCostChargesNothing(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(20, time.Minute), func(t *testing.T, minute limiter.Rule) {
-		s := newScene(t, store, quota(1000, limiter.Day), minute)
+	forEachAlgorithm(t, rateAlgorithms, rule(20, time.Minute), func(t *testing.T, minute limiter.Rule) {
+		s := newFixture(t, store, quota(1000, limiter.Day), minute)
 		decision := s.spend(21)
 		assert.Equal(t, limiter.CostExceedsLimit, decision.Reason)
 		assert.Equal(t, minute.Name, decision.Binding().Rule.Name)
@@ -64,11 +54,11 @@ func oversizedCostChargesNothing(t *testing.T, store limiter.Store) {
 }
 
 func zeroLimitBlocks(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(0, time.Minute), func(t *testing.T, blocked limiter.Rule) {
+	forEachAlgorithm(t, rateAlgorithms, rule(0, time.Minute), func(t *testing.T, blocked limiter.Rule) {
 		if blocked.Algorithm == limiter.TokenBucket {
 			blocked.Burst = 5
 		}
-		s := newScene(t, store, blocked)
+		s := newFixture(t, store, blocked)
 		assert.Equal(t, limiter.CostExceedsLimit, s.spend(1).Reason)
 		assert.Equal(t, limiter.CostExceedsLimit, s.spend(0).Reason)
 		assert.Equal(t, limiter.CostExceedsLimit, s.checkFreeRoute().Reason)
@@ -76,10 +66,10 @@ func zeroLimitBlocks(t *testing.T, store limiter.Store) {
 }
 
 func zeroAmountIsRefusedOnlyWhenUsedUp(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(10, time.Minute), func(t *testing.T, tokens limiter.Rule) {
+	forEachAlgorithm(t, burstAlgorithms, rule(10, time.Minute), func(t *testing.T, tokens limiter.Rule) {
 		tokens.Counts = "tokens"
-		s := newScene(t, store, tokens)
-		assert.Equal(t, 20, s.passes(20))
+		s := newFixture(t, store, tokens)
+		assert.Equal(t, 20, s.countAllowed(20))
 		s.request.Units = map[string]int64{"tokens": 10}
 		assert.True(t, s.check().Allowed)
 		s.request.Units = nil
@@ -88,16 +78,17 @@ func zeroAmountIsRefusedOnlyWhenUsedUp(t *testing.T, store limiter.Store) {
 }
 
 func freeRoutePassesAUsedUpRule(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(5, time.Minute), func(t *testing.T, minute limiter.Rule) {
+	forEachAlgorithm(t, rateAlgorithms, rule(5, time.Minute), func(t *testing.T, minute limiter.Rule) {
 		shadow, requests := quota(5, limiter.Day), rule(3, time.Hour)
 		shadow.Shadow, requests.Counts = true, limiter.CountsRequests
-		s := newScene(t, store, minute, quota(5, limiter.Month), shadow, requests)
+		s := newFixture(t, store, minute, quota(5, limiter.Month), shadow, requests)
 		require.True(t, s.spend(5).Allowed)
 
-		// This refusal is remembered, and has the same amounts as a free check.
+		// This refusal is cached, and has the same amounts as a free check.
 		assert.False(t, s.spend(0).Allowed, "a cost of 0 that the caller gives")
 
-		for _, s.request.Reserve = range []bool{true, false} {
+		for _, reserve := range []bool{true, false} {
+			s.request.Reserve = reserve
 			free := s.checkFreeRoute()
 			assert.True(t, free.Allowed)
 			assert.Zero(t, free.Delay)
@@ -110,13 +101,13 @@ func freeRoutePassesAUsedUpRule(t *testing.T, store limiter.Store) {
 }
 
 func peekChargesNothing(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(1, time.Minute), func(t *testing.T, minute limiter.Rule) {
-		s := newScene(t, store, minute)
+	forEachAlgorithm(t, rateAlgorithms, rule(1, time.Minute), func(t *testing.T, minute limiter.Rule) {
+		s := newFixture(t, store, minute)
 		s.request.Peek = true
-		assert.Equal(t, 3, s.passes(3))
+		assert.Equal(t, 3, s.countAllowed(3))
 		assert.EqualValues(t, 1, s.check().Binding().Remaining)
 		s.request.Peek = false
-		assert.Equal(t, 1, s.passes(3))
+		assert.Equal(t, 1, s.countAllowed(3))
 		s.request.Peek = true
 		assert.Equal(t, limiter.RateLimited, s.check().Reason)
 	})
@@ -125,8 +116,8 @@ func peekChargesNothing(t *testing.T, store limiter.Store) {
 func bucketsRefillExactly(t *testing.T, store limiter.Store) {
 	for _, interval := range []time.Duration{3 * time.Second, 7 * time.Second, 49 * time.Second} {
 		buckets := []limiter.Algorithm{limiter.TokenBucket, limiter.LeakyBucket}
-		eachAlgorithm(t, buckets, rule(1, interval), func(t *testing.T, bucket limiter.Rule) {
-			s := newScene(t, store, bucket)
+		forEachAlgorithm(t, buckets, rule(1, interval), func(t *testing.T, bucket limiter.Rule) {
+			s := newFixture(t, store, bucket)
 			for i := range 1000 {
 				require.True(t, s.check().Allowed, "check %d", i)
 				s.clock.Advance(interval)
@@ -139,8 +130,8 @@ func bucketsRefillExactly(t *testing.T, store limiter.Store) {
 
 func largestLimitReadsBack(t *testing.T, store limiter.Store) {
 	algorithms := []limiter.Algorithm{limiter.FixedWindow, limiter.SlidingWindow, limiter.TokenBucket}
-	eachAlgorithm(t, algorithms, rule(1e12, limiter.MaxWindow), func(t *testing.T, huge limiter.Rule) {
-		s := newScene(t, store, huge)
+	forEachAlgorithm(t, algorithms, rule(1e12, limiter.MaxWindow), func(t *testing.T, huge limiter.Rule) {
+		s := newFixture(t, store, huge)
 		standing := s.check().Binding()
 		assert.EqualValues(t, 1_000_000_000_000, standing.Limit)
 		assert.EqualValues(t, 999_999_999_999, standing.Remaining)
@@ -153,7 +144,7 @@ func largestLimitReadsBack(t *testing.T, store limiter.Store) {
 func leakyBucketDelays(t *testing.T, store limiter.Store) {
 	leaky := rule(10, time.Second)
 	leaky.Algorithm, leaky.MaxDelay = limiter.LeakyBucket, 250*time.Millisecond
-	s := newScene(t, store, leaky, quota(100, limiter.Day))
+	s := newFixture(t, store, leaky, quota(100, limiter.Day))
 	for _, want := range []time.Duration{0, 100 * time.Millisecond, 200 * time.Millisecond} {
 		decision := s.check()
 		assert.True(t, decision.Allowed)
@@ -170,8 +161,8 @@ func leakyBucketDelays(t *testing.T, store limiter.Store) {
 
 func steadyClientGetsItsLimit(t *testing.T, store limiter.Store) {
 	for _, limit := range []int64{1, 2, 60} {
-		eachAlgorithm(t, everyAlgorithm, rule(limit, time.Minute), func(t *testing.T, minute limiter.Rule) {
-			s := newScene(t, store, minute)
+		forEachAlgorithm(t, rateAlgorithms, rule(limit, time.Minute), func(t *testing.T, minute limiter.Rule) {
+			s := newFixture(t, store, minute)
 			for i := range 3 * limit {
 				require.True(t, s.check().Allowed, "check %d at %d a minute", i, limit)
 				s.clock.Advance(time.Minute / time.Duration(limit))
@@ -183,7 +174,7 @@ func steadyClientGetsItsLimit(t *testing.T, store limiter.Store) {
 func fullLogDrains(t *testing.T, store limiter.Store) {
 	log := rule(1000, time.Minute)
 	log.Algorithm = limiter.SlidingLog
-	s := newScene(t, store, log)
+	s := newFixture(t, store, log)
 	for range 1000 {
 		require.True(t, s.check().Allowed)
 		s.clock.Advance(time.Millisecond)
@@ -196,7 +187,7 @@ func fullLogDrains(t *testing.T, store limiter.Store) {
 func bindingRule(t *testing.T, store limiter.Store) {
 	minute := rule(2, time.Minute)
 	minute.Algorithm = limiter.FixedWindow
-	s := newScene(t, store, quota(4, limiter.Month), minute)
+	s := newFixture(t, store, quota(4, limiter.Month), minute)
 	s.clock.Advance(45 * time.Second)
 	assert.Equal(t, minute.Name, s.check().Binding().Rule.Name, "the smallest share left")
 	s.check()
@@ -207,7 +198,7 @@ func bindingRule(t *testing.T, store limiter.Store) {
 	assert.Equal(t, 15*time.Second, third.Binding().ResetAfter)
 
 	s.clock.Advance(third.RetryAfter)
-	assert.Equal(t, 2, s.passes(2))
+	assert.Equal(t, 2, s.countAllowed(2))
 	bothUsedUp := s.check()
 	assert.Equal(t, limiter.QuotaExceeded, bothUsedUp.Reason)
 	assert.Equal(t, "month", bothUsedUp.Binding().Rule.Name)

@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-func whomRulesCount(t *testing.T, store limiter.Store) {
+func perSelectsTheCounter(t *testing.T, store limiter.Store) {
 	home, away := netip.MustParseAddr("198.51.100.1"), netip.MustParseAddr("198.51.100.2")
 	type subject = limiter.Subject
 	for _, test := range []struct {
@@ -39,10 +39,11 @@ func whomRulesCount(t *testing.T, store limiter.Store) {
 		user, address := rule(9, time.Second), rule(9, time.Minute)
 		user.Per, address.Per = limiter.PerUser, limiter.PerIP
 		for _, rules := range [][]limiter.Rule{{once}, {once, user, address}} {
-			s := newScene(t, store, rules...)
+			s := newFixture(t, store, rules...)
 			unique := s.request.Account
 			checkAs := func(who subject) bool {
-				if s.request.Subject = who; who.Account != "" {
+				s.request.Subject = who
+				if who.Account != "" {
 					s.request.Account += unique
 				}
 				return s.check().Allowed
@@ -53,27 +54,27 @@ func whomRulesCount(t *testing.T, store limiter.Store) {
 	}
 }
 
-func addressesByMeaning(t *testing.T, store limiter.Store) {
+func addressesAreNormalised(t *testing.T, store limiter.Store) {
 	perAddress := rule(1, time.Hour)
 	perAddress.Per = limiter.PerIP
-	s := newScene(t, store, perAddress)
-	for _, spellings := range [][]string{
+	s := newFixture(t, store, perAddress)
+	for _, forms := range [][]string{
 		{"2001:db8:0:1::1", "2001:DB8:0:1:ffff:ffff:ffff:ffff", "2001:db8::1:0:0:0:9%eth0"},
 		{"2001:db8:0:2::1"},
 		{"198.51.100.7", "::ffff:198.51.100.7"},
 		{"::ffff:198.51.100.8"},
 	} {
-		for i, spelling := range spellings {
-			s.request.Subject = limiter.Subject{IP: netip.MustParseAddr(spelling)}
-			assert.Equal(t, i == 0, s.check().Allowed, spelling)
+		for i, form := range forms {
+			s.request.Subject = limiter.Subject{IP: netip.MustParseAddr(form)}
+			assert.Equal(t, i == 0, s.check().Allowed, form)
 		}
 	}
 }
 
-func namesCannotBeConfused(t *testing.T, store limiter.Store) {
+func recordNamesCannotCollide(t *testing.T, store limiter.Store) {
 	perUser := rule(1, time.Hour)
 	perUser.Per = limiter.PerUser
-	s := newScene(t, store, perUser)
+	s := newFixture(t, store, perUser)
 	account := s.request.Account
 	for _, subject := range []limiter.Subject{
 		{Account: account, User: "x}u:y"},
@@ -83,6 +84,6 @@ func namesCannotBeConfused(t *testing.T, store limiter.Store) {
 		{Account: account, User: "\x00\xff\r\n"},
 	} {
 		s.request.Subject = subject
-		assert.Equal(t, 1, s.passes(2), "%q", subject)
+		assert.Equal(t, 1, s.countAllowed(2), "%q", subject)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// model is a rule for one subject, written for obviousness: it keeps every
-// charge for ever and works each answer out afresh in rational numbers.
+// model is a naive implementation of one rule for one subject. It keeps every charge,
+// and recomputes each answer from them in rational numbers.
 type model struct {
 	rule    limiter.Rule
 	charges []*charge
@@ -17,7 +17,7 @@ type model struct {
 
 type charge struct {
 	at, amount int64
-	// until is when a slot is freed, or when the charge left a bucket to be whole.
+	// until is when a slot is freed, or when a bucket would have refilled after this charge.
 	until int64
 }
 
@@ -34,8 +34,8 @@ func (m *model) charge(now, amount, expires int64) *charge {
 	return c
 }
 
-// settle rewrites history, as if the charge had been smaller all along. Only a
-// bucket needs more, since what it has refilled must not come back twice.
+// settle changes the original charge, as if it had always been smaller. A bucket gets a
+// separate refund instead, because what it has already refilled must not be returned twice.
 func (m *model) settle(c *charge, now, final int64) {
 	switch {
 	case m.rule.Algorithm == limiter.Concurrency:
@@ -88,17 +88,20 @@ func (m *model) windowStart(now int64) int64 {
 	return now / m.window() * m.window()
 }
 
-// level returns what is in a bucket that has drained evenly since each charge.
+// level returns what is in a bucket that has drained evenly since each charge. It sums in
+// whole units of 1/window, because reducing a fraction for every charge is slow.
 func (m *model) level(now int64) *big.Rat {
-	level, last := new(big.Rat), int64(0)
+	var level, factor, product big.Int
+	limit, window, last := big.NewInt(m.rule.Limit), big.NewInt(m.window()), int64(0)
 	for _, c := range append(slices.Clip(m.charges), &charge{at: now}) {
-		if level.Sub(level, fraction(c.at-last, m.rule.Limit, m.window())).Sign() < 0 {
+		level.Sub(&level, product.Mul(factor.SetInt64(c.at-last), limit))
+		if level.Sign() < 0 {
 			level.SetInt64(0)
 		}
-		level.Add(level, big.NewRat(c.amount, 1))
+		level.Add(&level, product.Mul(factor.SetInt64(c.amount), window))
 		last = c.at
 	}
-	return level
+	return new(big.Rat).SetFrac(&level, window)
 }
 
 func (m *model) used(now int64) int64 {
@@ -142,7 +145,7 @@ func (m *model) drainTime(now int64) int64 {
 	return ceil(level.Mul(level, big.NewRat(m.window(), m.rule.Limit)))
 }
 
-func (m *model) admits(now int64, r limiter.Request) bool {
+func (m *model) allows(now int64, r limiter.Request) bool {
 	if m.isFree(r) {
 		return m.size() > 0
 	}
@@ -162,7 +165,7 @@ func (m *model) remaining(now int64) int64 {
 	return max(remaining, 0)
 }
 
-// isReset reports whether the window that held from has ended by now, or the
+// isReset reports whether the window that contained the time from has ended by now, or the
 // log or bucket is empty.
 func (m *model) isReset(from, now int64) bool {
 	if m.rule.Algorithm == limiter.FixedWindow || m.rule.Algorithm == limiter.SlidingWindow {

@@ -26,14 +26,14 @@ func init() {
 	}
 }
 
-// timeline plays random checks against a store and against one model per rule.
+// timeline runs random checks against a store and against one model per rule.
 type timeline struct {
 	ctx     context.Context
 	clock   *testenv.Clock
 	limiter *limiter.Limiter
 	request limiter.Request
 	models  []*model
-	// lastWait is the last RetryAfter given: the moments around it matter most.
+	// lastWait is the latest RetryAfter. Errors are likeliest at the moments around it.
 	lastWait time.Duration
 	// allowed are the checks that were charged, to repeat, settle or extend.
 	allowed []*allowedCheck
@@ -68,7 +68,7 @@ func agreesWithModel(t *testing.T, store limiter.Store) {
 
 func drawRule(t *rapid.T) limiter.Rule {
 	rule := limiter.Rule{
-		Algorithm: rapid.SampledFrom(append(slices.Clip(everyAlgorithm), limiter.Concurrency)).Draw(t, "algorithm"),
+		Algorithm: rapid.SampledFrom(append(slices.Clip(rateAlgorithms), limiter.Concurrency)).Draw(t, "algorithm"),
 		Per:       rapid.SampledFrom([]limiter.Per{limiter.PerKey, limiter.PerAccount}).Draw(t, "per"),
 		Limit:     rapid.OneOf(rapid.Int64Range(1, 12), rapid.Int64Range(1e11, 1e12)).Draw(t, "limit"),
 		Window: time.Millisecond * time.Duration(rapid.OneOf(
@@ -77,7 +77,8 @@ func drawRule(t *rapid.T) limiter.Rule {
 	}
 	switch rule.Algorithm {
 	case limiter.FixedWindow:
-		if rule.Period = rapid.SampledFrom([]limiter.Period{"", limiter.Day, limiter.Month}).Draw(t, "period"); rule.Period != "" {
+		rule.Period = rapid.SampledFrom([]limiter.Period{"", limiter.Day, limiter.Month}).Draw(t, "period")
+		if rule.Period != "" {
 			rule.Window = 0
 		}
 	case limiter.SlidingLog:
@@ -130,10 +131,10 @@ func (tl *timeline) check(t *rapid.T) {
 	} else {
 		request.Cost = new(request.Units[tl.models[0].rule.Name])
 	}
-	passesAt := func(at int64) bool {
+	allowedAt := func(at int64) bool {
 		passes := true
 		for _, m := range tl.models {
-			passes = passes && m.admits(at, request)
+			passes = passes && m.allows(at, request)
 		}
 		return passes
 	}
@@ -141,17 +142,17 @@ func (tl *timeline) check(t *rapid.T) {
 	decision, err := tl.limiter.Check(tl.ctx, request)
 	require.NoError(t, err)
 	require.NoError(t, decision.Failure)
-	require.Equal(t, passesAt(now), decision.Allowed)
+	require.Equal(t, allowedAt(now), decision.Allowed)
 
 	var delay time.Duration
-	oversized, hinted := false, false
+	oversized, waitsForSlot := false, false
 	for i, m := range tl.models {
-		require.Equal(t, !m.admits(now, request), decision.Rules[i].Refuses, m.rule.Name)
+		require.Equal(t, !m.allows(now, request), decision.Rules[i].Refuses, m.rule.Name)
 		if !m.isFree(request) {
 			delay = max(delay, m.delay(now))
 		}
 		oversized = oversized || m.amount(request) > m.size()
-		hinted = hinted || (decision.Rules[i].Refuses && m.rule.Algorithm == limiter.Concurrency)
+		waitsForSlot = waitsForSlot || (decision.Rules[i].Refuses && m.rule.Algorithm == limiter.Concurrency)
 	}
 	require.Equal(t, oversized, decision.Reason == limiter.CostExceedsLimit)
 
@@ -162,11 +163,11 @@ func (tl *timeline) check(t *rapid.T) {
 			tl.charge(t, request, decision)
 		}
 		tl.compare(t, decision.Rules)
-	case !oversized && !hinted:
+	case !oversized && !waitsForSlot:
 		tl.lastWait = decision.RetryAfter
 		retryAt := now + decision.RetryAfter.Milliseconds()
-		require.True(t, passesAt(retryAt), "RetryAfter %v is early", decision.RetryAfter)
-		require.False(t, passesAt(retryAt-1), "RetryAfter %v is late", decision.RetryAfter)
+		require.True(t, allowedAt(retryAt), "RetryAfter %v is early", decision.RetryAfter)
+		require.False(t, allowedAt(retryAt-1), "RetryAfter %v is late", decision.RetryAfter)
 	}
 }
 
@@ -184,7 +185,7 @@ func (tl *timeline) compare(t *rapid.T, standings []limiter.Standing) {
 		require.Equal(t, m.used(now), standing.Used, m.rule.Name)
 		require.Equal(t, m.remaining(now), standing.Remaining, m.rule.Name)
 		if m.rule.Algorithm == limiter.Concurrency {
-			continue // slots have no time of reset
+			continue // Slots have no reset time.
 		}
 
 		resetAt := now + standing.ResetAfter.Milliseconds()

@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-func (s *scene) reserve(cost int64) *limiter.Reservation {
+func (s *fixture) reserve(cost int64) *limiter.Reservation {
 	s.t.Helper()
 	s.request.Reserve = true
 	decision := s.spend(cost)
@@ -21,15 +21,15 @@ func (s *scene) reserve(cost int64) *limiter.Reservation {
 	return decision.Reservation
 }
 
-func (s *scene) settle(reservation *limiter.Reservation, cost int64) limiter.Settlement {
+func (s *fixture) settle(reservation *limiter.Reservation, cost int64) limiter.Settlement {
 	s.t.Helper()
 	settlement, err := s.limiter.Settle(s.t.Context(), reservation, limiter.Final{Cost: &cost})
 	require.NoError(s.t, err)
 	return settlement
 }
 
-// countAtOnce makes calls all together, and returns how many reported true.
-func countAtOnce(calls int, call func() bool) int {
+// countConcurrently makes concurrent calls, and returns how many returned true.
+func countConcurrently(calls int, call func() bool) int {
 	var count atomic.Int64
 	var callers sync.WaitGroup
 	for range calls {
@@ -44,13 +44,13 @@ func countAtOnce(calls int, call func() bool) int {
 }
 
 func settlingActsOnce(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(100, time.Hour), func(t *testing.T, hour limiter.Rule) {
+	forEachAlgorithm(t, burstAlgorithms, rule(100, time.Hour), func(t *testing.T, hour limiter.Rule) {
 		requests := rule(100, time.Minute)
 		requests.Counts = limiter.CountsRequests
-		s := newScene(t, store, hour, quota(100, limiter.Month), requests)
+		s := newFixture(t, store, hour, quota(100, limiter.Month), requests)
 		reservation := s.reserve(60)
 		s.spend(30)
-		assert.Equal(t, 1, countAtOnce(50, func() bool {
+		assert.Equal(t, 1, countConcurrently(50, func() bool {
 			settlement, err := s.limiter.Settle(t.Context(), reservation, limiter.Final{Cost: new(int64(10))})
 			return assert.NoError(t, err) && !settlement.Replayed
 		}))
@@ -59,8 +59,8 @@ func settlingActsOnce(t *testing.T, store limiter.Store) {
 }
 
 func excessIsChargedPastTheLimit(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(100, time.Hour), func(t *testing.T, hour limiter.Rule) {
-		s := newScene(t, store, hour)
+	forEachAlgorithm(t, rateAlgorithms, rule(100, time.Hour), func(t *testing.T, hour limiter.Rule) {
+		s := newFixture(t, store, hour)
 		s.settle(s.reserve(10), 250)
 		assert.Equal(t, []int64{250}, s.used())
 		assert.False(t, s.spend(0).Allowed)
@@ -68,8 +68,8 @@ func excessIsChargedPastTheLimit(t *testing.T, store limiter.Store) {
 }
 
 func refundStaysInItsWindow(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(100, time.Minute), func(t *testing.T, minute limiter.Rule) {
-		s := newScene(t, store, minute, quota(1000, limiter.Month))
+	forEachAlgorithm(t, rateAlgorithms, rule(100, time.Minute), func(t *testing.T, minute limiter.Rule) {
+		s := newFixture(t, store, minute, quota(1000, limiter.Month))
 		s.clock.Set("2027-01-31T23:59:00Z")
 		reservation := s.reserve(100)
 		s.clock.Advance(2 * time.Minute)
@@ -80,17 +80,17 @@ func refundStaysInItsWindow(t *testing.T, store limiter.Store) {
 }
 
 func refundStopsAtZero(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, counting, rule(10, time.Hour), func(t *testing.T, hour limiter.Rule) {
-		s := newScene(t, store, hour)
+	forEachAlgorithm(t, burstAlgorithms, rule(10, time.Hour), func(t *testing.T, hour limiter.Rule) {
+		s := newFixture(t, store, hour)
 		reservation := s.reserve(8)
 		require.NoError(t, s.limiter.Set(t.Context(), s.request, hour.Name, 2))
 		s.settle(reservation, 0)
-		assert.Equal(t, 10, s.passes(20))
+		assert.Equal(t, 10, s.countAllowed(20))
 	})
 }
 
 func settlingEndsAnHourAfterExpiry(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, quota(100, limiter.Month))
+	s := newFixture(t, store, quota(100, limiter.Month))
 	early, late := s.reserve(10), s.reserve(20)
 	s.clock.Advance(limiter.DefaultTTL + time.Hour - time.Millisecond)
 	assert.False(t, s.settle(early, 1).Replayed)
@@ -104,18 +104,18 @@ func settlingEndsAnHourAfterExpiry(t *testing.T, store limiter.Store) {
 }
 
 func settlingFollowsAChangedPlan(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, quota(100, limiter.Month), slots(1))
+	s := newFixture(t, store, quota(100, limiter.Month), slots(1))
 	reservation := s.reserve(50)
-	s.use(rule(100, time.Hour), slots(5), quota(200, limiter.Month))
+	s.usePlan(rule(100, time.Hour), slots(5), quota(200, limiter.Month))
 	reservation.Plan = s.request.Plan
 	s.settle(reservation, 70)
 	assert.Equal(t, []int64{0, 0, 70}, s.used(), "the new rule was never charged")
 }
 
 func repeatIsChargedOnce(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, quota(2, limiter.Month))
+	s := newFixture(t, store, quota(2, limiter.Month))
 	s.request.IdempotencyKey = "order-1"
-	assert.Equal(t, 1, countAtOnce(50, func() bool {
+	assert.Equal(t, 1, countConcurrently(50, func() bool {
 		decision, err := s.limiter.Check(t.Context(), s.request)
 		return assert.NoError(t, err) && assert.True(t, decision.Allowed) && !decision.Replayed
 	}))
@@ -123,7 +123,7 @@ func repeatIsChargedOnce(t *testing.T, store limiter.Store) {
 	s.request.User = "another"
 	assert.False(t, s.check().Replayed, "the key belongs to its subject")
 	s.request.IdempotencyKey = "order-2"
-	assert.Zero(t, s.passes(2), "a refusal is not remembered")
+	assert.Zero(t, s.countAllowed(2), "a refusal is not remembered")
 
 	s.request.IdempotencyKey = "order-1"
 	s.clock.Advance(5*time.Minute - time.Millisecond)
@@ -133,7 +133,7 @@ func repeatIsChargedOnce(t *testing.T, store limiter.Store) {
 }
 
 func repeatMustBeTheSameCheck(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, quota(10, limiter.Month))
+	s := newFixture(t, store, quota(10, limiter.Month))
 	s.request.IdempotencyKey, s.request.Route = "order-1", "POST /links"
 	require.True(t, s.check().Allowed)
 	s.request.Route = "post /links/"

@@ -16,19 +16,20 @@ func shadow(rule limiter.Rule) limiter.Rule {
 }
 
 func shadowCountsAsIfEnforced(t *testing.T, store limiter.Store) {
-	eachAlgorithm(t, everyAlgorithm, rule(3, time.Minute), func(t *testing.T, tight limiter.Rule) {
+	forEachAlgorithm(t, rateAlgorithms, rule(3, time.Minute), func(t *testing.T, tight limiter.Rule) {
 		if tight.Algorithm == limiter.LeakyBucket {
 			tight.MaxDelay = limiter.MaxDelay
 		}
 		loose := rule(10, time.Hour)
-		enforced, shadowed := newScene(t, store, tight, loose), newScene(t, store, shadow(tight), shadow(loose), quota(1000, limiter.Day))
+		enforced, shadowed := newFixture(t, store, tight, loose), newFixture(t, store, shadow(tight), shadow(loose), quota(1000, limiter.Day))
 		for step := range int64(60) {
 			cost := []int64{1, 1, 2, 0, 4}[step%5]
 			want, got := enforced.spend(cost), shadowed.spend(cost)
 			require.True(t, got.Allowed)
 			assert.Zero(t, got.Delay)
 			require.Len(t, got.Rules, 1)
-			if require.Equal(t, want.Allowed, got.WouldRefuse == nil, "step %d", step); !want.Allowed {
+			require.Equal(t, want.Allowed, got.WouldRefuse == nil, "step %d", step)
+			if !want.Allowed {
 				assert.Equal(t, want.Binding().Rule.Name, got.WouldRefuse.Name)
 			}
 			require.Equal(t, enforced.used(), shadowed.used()[:2], "step %d", step)
@@ -39,17 +40,17 @@ func shadowCountsAsIfEnforced(t *testing.T, store limiter.Store) {
 }
 
 func shadowIgnoresWhatOthersRefuse(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, shadow(rule(5, time.Hour)), rule(2, time.Minute))
-	assert.Equal(t, 2, s.passes(10))
+	s := newFixture(t, store, shadow(rule(5, time.Hour)), rule(2, time.Minute))
+	assert.Equal(t, 2, s.countAllowed(10))
 	assert.Nil(t, s.check().WouldRefuse)
 	assert.Equal(t, []int64{2, 2}, s.used())
 
-	s.use(rule(5, time.Hour))
-	assert.Equal(t, 3, s.passes(10), "enforcing it keeps what it counted")
+	s.usePlan(rule(5, time.Hour))
+	assert.Equal(t, 3, s.countAllowed(10), "enforcing it keeps what it counted")
 }
 
 func shadowSettlesOnlyWhatItCharged(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, shadow(slots(1)), shadow(rule(10, time.Hour)))
+	s := newFixture(t, store, shadow(slots(1)), shadow(rule(10, time.Hour)))
 	first, second := s.spend(4), s.spend(4)
 	assert.Equal(t, "slots", second.WouldRefuse.Name)
 	for _, step := range []struct {
@@ -67,9 +68,9 @@ func independent(rule limiter.Rule) limiter.Rule {
 	return rule
 }
 
-func independentShadowsCountApart(t *testing.T, store limiter.Store) {
+func independentShadowsCountSeparately(t *testing.T, store limiter.Store) {
 	ten, twenty, five, thirty := rule(10, time.Hour), quota(20, limiter.Day), rule(5, time.Minute), quota(30, limiter.Month)
-	s := newScene(t, store, independent(ten), independent(twenty), shadow(five), shadow(thirty))
+	s := newFixture(t, store, independent(ten), independent(twenty), shadow(five), shadow(thirty))
 	refused := map[int64]int{} // by limit
 	for range 50 {
 		for _, rule := range s.check().RefusingShadows {
@@ -81,7 +82,7 @@ func independentShadowsCountApart(t *testing.T, store limiter.Store) {
 }
 
 func independentShadowSettlesWhatItCharged(t *testing.T, store limiter.Store) {
-	s := newScene(t, store, independent(slots(1)), independent(rule(10, time.Hour)))
+	s := newFixture(t, store, independent(slots(1)), independent(rule(10, time.Hour)))
 	s.spend(4)
 	second := s.spend(4)
 	assert.Equal(t, []int64{1, 8}, s.used())

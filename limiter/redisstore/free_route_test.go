@@ -22,10 +22,10 @@ func TestAFreeRoutePassesLocalRulesThatAreUsedUp(t *testing.T) {
 		require.NoError(t, err)
 		c := f.clients[0]
 		c.request.Plan = plan
-		require.Equal(t, 2, c.passes(3), rule.Name)
+		require.Equal(t, 2, c.countAllowed(3), rule.Name)
 		c.request.Route = "GET /health"
-		assert.Equal(t, 3, c.passes(3), rule.Name)
+		assert.Equal(t, 3, c.countAllowed(3), rule.Name)
 		c.request.Route = "GET /"
-		assert.Zero(t, c.passes(1), rule.Name)
+		assert.Zero(t, c.countAllowed(1), rule.Name)
 	}
 }

@@ -36,14 +36,14 @@ func (tl *timeline) charge(t *rapid.T, request limiter.Request, decision *limite
 	tl.allowed = append(tl.allowed, check)
 }
 
-// drawAllowed picks an earlier check, the recent ones most often.
-func (tl *timeline) drawAllowed(t *rapid.T, suits func(*allowedCheck) bool) (*allowedCheck, bool) {
-	suited := slices.DeleteFunc(slices.Clone(tl.allowed), func(c *allowedCheck) bool { return !suits(c) })
-	if len(suited) == 0 {
+// drawAllowed picks an earlier check that matches, and favours recent ones.
+func (tl *timeline) drawAllowed(t *rapid.T, matches func(*allowedCheck) bool) (*allowedCheck, bool) {
+	candidates := slices.DeleteFunc(slices.Clone(tl.allowed), func(c *allowedCheck) bool { return !matches(c) })
+	if len(candidates) == 0 {
 		return nil, false
 	}
-	slices.Reverse(suited)
-	return rapid.SampledFrom(suited).Draw(t, "check"), true
+	slices.Reverse(candidates)
+	return rapid.SampledFrom(candidates).Draw(t, "check"), true
 }
 
 func isReserved(c *allowedCheck) bool { return c.reservation != nil }
@@ -55,7 +55,7 @@ func (tl *timeline) settle(t *rapid.T) {
 	}
 	now, final := tl.now(), limiter.Final{Units: map[string]int64{}}
 	for _, m := range tl.models {
-		// The model knows nothing of the bound on what a counter holds.
+		// The model does not implement kernel.MaxUsed, so usage must stay below it.
 		if m.used(now) <= 2*limiter.MaxAmount && rapid.IntRange(0, 4).Draw(t, "left out") < 4 {
 			final.Units[m.rule.Name] = drawAmount(t, m) * rapid.Int64Range(0, 1).Draw(t, "spent")
 		}
