@@ -1,5 +1,6 @@
-// Package catalog holds every plan, account, key hash and token in memory, so
-// that no check touches Postgres.
+// Package catalog keeps every plan, account, key hash and token in memory, so that no check queries
+// Postgres. Package enforce looks up a check's [Subject] here, and [Subject.Request] turns it into
+// the request that goes to package limiter. [Catalog.Follow] keeps the copy current.
 package catalog
 
 import (
@@ -12,23 +13,24 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 const (
-	// pollInterval bounds how late a change arrives when notifications do not.
+	// pollInterval bounds the delay of a change whose notification was lost.
 	pollInterval = 500 * time.Millisecond
 	syncTimeout  = 2 * time.Minute
 )
 
-// Catalog is safe for concurrent use.
+// Catalog is an instance's copy of the configuration. It is safe for concurrent use.
 type Catalog struct {
 	db *postgres.DB
 
-	syncing  *semaphore.Weighted // a lock that a caller can give up on
+	syncing  *semaphore.Weighted // a mutex whose wait can be cancelled
 	revision int64
-	synced   atomic.Pointer[time.Time]
+	syncedAt atomic.Pointer[time.Time]
 
 	mu sync.RWMutex
 	index
@@ -51,10 +53,10 @@ func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
 
 // Lag returns the age of the oldest write that the catalog may have missed.
 func (c *Catalog) Lag() time.Duration {
-	return time.Since(*c.synced.Load())
+	return time.Since(*c.syncedAt.Load())
 }
 
-// Sync brings the catalog up to every write that had committed when it was called.
+// Sync loads every write that had committed when it was called.
 func (c *Catalog) Sync(ctx context.Context) error {
 	if err := c.syncing.Acquire(ctx, 1); err != nil {
 		return err
@@ -63,7 +65,7 @@ func (c *Catalog) Sync(ctx context.Context) error {
 	began := time.Now()
 	err := c.readChanges(ctx)
 	if err == nil {
-		c.synced.Store(&began)
+		c.syncedAt.Store(&began)
 	}
 	return err
 }
@@ -117,19 +119,15 @@ func (c *Catalog) Follow(ctx context.Context, log *slog.Logger) {
 }
 
 func (c *Catalog) listen(ctx context.Context, notified chan<- struct{}) {
-	for ctx.Err() == nil {
-		// The poll covers for a failure, and reports an outage.
+	periodic.Every(ctx, 2*pollInterval, func() {
+		// If Listen fails, polling still finds the changes and logs the outage.
 		_ = c.db.Listen(ctx, func() {
 			select {
 			case notified <- struct{}{}:
 			default:
 			}
 		})
-		select {
-		case <-ctx.Done():
-		case <-time.After(2 * pollInterval):
-		}
-	}
+	})
 }
 
 func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
@@ -162,7 +160,7 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	}
 }
 
-// putAccounts removes before it adds, since names may have changed hands.
+// putAccounts removes before it adds, because a name may have moved from one account to another.
 func (x *index) putAccounts(accounts []model.Account) {
 	for i := range accounts {
 		x.removeAccount(accounts[i].ID)

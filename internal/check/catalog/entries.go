@@ -9,23 +9,23 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// A change replaces an entry, so a check can go on using one without a lock.
+// A change replaces an entry and never modifies it, so a check can keep using an entry without a lock.
 
 type plan struct {
 	model.PlanVersion
 	id       string
 	compiled *limiter.Plan
-	perIP    bool
-	// problem says why this is not the plan's latest version.
-	problem string
-	// unenforceable says that no version compiles, and this one has no rules.
+	allPerIP bool
+	// warning is set if the plan's latest version does not compile, and says what is enforced instead.
+	warning string
+	// unenforceable is true if no version compiles. The entry then has no rules.
 	unenforceable bool
 }
 
 func newPlan(stored model.PlanVersion) (*plan, error) {
 	compiled, err := stored.Compile(nil, nil)
-	perIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
-	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, perIP: perIP}, err
+	allPerIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
+	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, allPerIP: allPerIP}, err
 }
 
 type account struct {
@@ -33,36 +33,37 @@ type account struct {
 	id       string
 	planID   string
 	calendar limiter.Calendar
-	tailored atomic.Pointer[tailoredPlan]
+	cached   atomic.Pointer[cachedPlan]
 	billing  atomic.Pointer[model.Period]
 }
 
-// tailoredPlan is a plan under an account's overrides and a key's budget. It is
-// made on first use, so that editing a plan costs nothing per account.
-type tailoredPlan struct {
+// cachedPlan is a plan compiled with an account's overrides and a key's budget. It is compiled on
+// first use, so that editing a plan costs nothing per account.
+type cachedPlan struct {
 	plan     *plan
 	account  *account
-	until    time.Time // when an override expires
+	until    time.Time // when the next override expires, or zero
 	compiled *limiter.Plan
 }
 
-func (p *plan) tailor(a *account, k *key, now time.Time) *limiter.Plan {
-	cache, budget := &a.tailored, k.budget()
+func (p *plan) withOverrides(a *account, k *key, now time.Time) *limiter.Plan {
+	cache, budget := &a.cached, k.budget()
 	switch {
 	case budget != nil:
-		cache = &k.rare.tailored
+		cache = &k.full.cached
 	case len(a.Overrides) == 0:
 		return p.compiled
 	}
-	if t := cache.Load(); t != nil && t.plan == p && t.account == a && (t.until.IsZero() || now.Before(t.until)) {
-		return t.compiled
+	if c := cache.Load(); c != nil && c.plan == p && c.account == a && (c.until.IsZero() || now.Before(c.until)) {
+		return c.compiled
 	}
 	overrides, until := model.ActiveOverrides(a.Overrides, now)
-	compiled, _ := p.Compile(overrides, budget) // the plan compiles, and overrides stay within its bounds
+	// Neither call can fail: the plan has compiled before, and overrides stay within its bounds.
+	compiled, _ := p.Compile(overrides, budget)
 	if !until.IsZero() {
-		compiled, _ = compiled.WithLimitChanges(limitChanges(&p.Plan, a.Overrides, now)...) // so do those that are left
+		compiled, _ = compiled.WithLimitChanges(limitChanges(&p.Plan, a.Overrides, now)...)
 	}
-	cache.Store(&tailoredPlan{plan: p, account: a, until: until, compiled: compiled})
+	cache.Store(&cachedPlan{plan: p, account: a, until: until, compiled: compiled})
 	return compiled
 }
 

@@ -15,7 +15,7 @@ func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (
 		active, next = model.ActiveOverrides(overrides, at)
 		after := plan.RulesFor(active, nil)
 		for i := range after {
-			if change := changeTo(&after[i], at); change != changeTo(&before[i], at) {
+			if change := limitChangeTo(&after[i], at); change != limitChangeTo(&before[i], at) {
 				changes = append(changes, change)
 			}
 		}
@@ -24,7 +24,7 @@ func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (
 	return changes
 }
 
-func changeTo(rule *model.Rule, at time.Time) limiter.LimitChange {
+func limitChangeTo(rule *model.Rule, at time.Time) limiter.LimitChange {
 	change := limiter.LimitChange{Rule: rule.Name, At: at, Limit: rule.Limit}
 	if rule.Burst != nil {
 		change.Burst = *rule.Burst

@@ -10,21 +10,21 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// key is a [model.Key] in a third of the memory, since there may be millions.
+// key packs a [model.Key] into a third of the memory, because there may be millions of keys.
 type key struct {
 	accountID, revision int64
 	createdAt           int64 // in Unix microseconds, as Postgres has it
 	hash                model.Hash
-	// text is the id's digits, the name and the hint, parted by spaces. That keeps
+	// text holds the decimal id, the name and the hint, separated by spaces. Using one string keeps
 	// the struct in Go's size class of 80 bytes.
 	text string
-	rare *rareKey
+	full *fullKey
 }
 
-// rareKey is the whole of a key that has a budget, an end or an old secret.
-type rareKey struct {
+// fullKey holds all fields of the few keys that have a budget, an expiry, a revocation or an old secret.
+type fullKey struct {
 	model.Key
-	tailored atomic.Pointer[tailoredPlan]
+	cached atomic.Pointer[cachedPlan]
 }
 
 func newKey(stored *model.Key) *key {
@@ -32,77 +32,68 @@ func newKey(stored *model.Key) *key {
 		accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
 		text: strconv.FormatInt(stored.ID, 10) + " " + stored.Name + " " + stored.Hint,
 	}
-	if isRare(stored) {
-		k.rare = &rareKey{Key: *stored}
+	if needsFullKey(stored) {
+		k.full = &fullKey{Key: *stored}
 	}
 	return k
 }
 
-// isRare reports whether a key has any field that the packed form lacks.
-func isRare(k *model.Key) bool {
+// needsFullKey reports whether a key sets any field that the packed form lacks.
+func needsFullKey(k *model.Key) bool {
 	return k.Budget != nil || !k.ExpiresAt.IsZero() || !k.RevokedAt.IsZero() ||
 		k.FormerHash != model.Hash{} || !k.OverlapEndsAt.IsZero() || k.OlderSecrets != nil
 }
 
-func (k *key) parts() (digits, name, hint string) {
-	digits, rest, _ := strings.Cut(k.text, " ")
+func (k *key) parts() (idText, name, hint string) {
+	idText, rest, _ := strings.Cut(k.text, " ")
 	name, hint, _ = strings.Cut(rest, " ")
-	return digits, name, hint
+	return idText, name, hint
 }
 
-func (k *key) digits() string {
-	digits, _, _ := k.parts()
-	return digits
+func (k *key) idText() string {
+	idText, _, _ := k.parts()
+	return idText
 }
 
 func (k *key) id() int64 {
-	id, _ := strconv.ParseInt(k.digits(), 10, 64) // newKey wrote them
+	id, _ := strconv.ParseInt(k.idText(), 10, 64) // newKey formatted the id, so it parses
 	return id
 }
 
-func (k *key) name() string {
-	_, name, _ := k.parts()
-	return name
-}
-
-func (k *key) common() model.Key {
+func (k *key) unpack() *model.Key {
+	if k.full != nil {
+		return &k.full.Key
+	}
 	_, name, hint := k.parts()
-	return model.Key{
+	return &model.Key{
 		ID: k.id(), AccountID: k.accountID, Name: name, Hash: k.hash, Hint: hint,
 		CreatedAt: time.UnixMicro(k.createdAt).UTC(), Revision: k.revision,
 	}
 }
 
-func (k *key) whole() *model.Key {
-	if k.rare != nil {
-		return &k.rare.Key
-	}
-	return new(k.common())
-}
-
 func (k *key) budget() *int64 {
-	if k == nil || k.rare == nil {
+	if k == nil || k.full == nil {
 		return nil
 	}
-	return k.rare.Budget
+	return k.full.Budget
 }
 
 func (k *key) oldSecrets() []model.OldSecret {
-	if k.rare == nil {
+	if k.full == nil {
 		return nil
 	}
-	return k.rare.OldSecrets()
+	return k.full.OldSecrets()
 }
 
 const pageSize = 128
 
 // keyIndex finds keys by id and by hash.
 type keyIndex struct {
-	// Ids come from one sequence, which jumps only after a restore. So pages of them
-	// are mostly full, and take a quarter of the memory of a map of each.
+	// pages is indexed by id. Ids come from one sequence, which has gaps only after a restore, so the
+	// pages are mostly full and take a quarter of the memory of a map with an entry for each key.
 	pages map[int64]*[pageSize]*key
-	// A hash's first bytes nearly always tell it apart. The others are those that
-	// clash, and old secrets.
+	// byPrefix is indexed by a hash's first 8 bytes, which are nearly always unique. others holds
+	// the hashes whose prefix collides, and the hashes of old secrets.
 	byPrefix map[uint64]*key
 	others   map[model.Hash]*key
 }
@@ -115,26 +106,26 @@ func prefixOf(hash model.Hash) uint64 {
 	return binary.LittleEndian.Uint64(hash[:])
 }
 
-func (x *keyIndex) withID(id int64) *key {
+func (x *keyIndex) byID(id int64) *key {
 	if page := x.pages[id/pageSize]; page != nil {
 		return page[id%pageSize]
 	}
 	return nil
 }
 
-// openedBy returns the key that the secret with that hash opens, if any.
-func (x *keyIndex) openedBy(hash model.Hash, now time.Time) *key {
+// byHash returns the key that currently accepts the secret with that hash, or nil.
+func (x *keyIndex) byHash(hash model.Hash, now time.Time) *key {
 	k := x.byPrefix[prefixOf(hash)]
 	if k == nil || k.hash != hash {
 		k = x.others[hash]
 	}
-	if k != nil && k.rare != nil && !k.rare.Accepts(hash, now) {
+	if k != nil && k.full != nil && !k.full.Accepts(hash, now) {
 		return nil
 	}
 	return k
 }
 
-// put removes before it adds, since hashes may have changed hands.
+// put removes before it adds, because a hash may have moved from one key to another.
 func (x *keyIndex) put(keys []*key) {
 	for _, k := range keys {
 		x.remove(k.id())
@@ -157,7 +148,7 @@ func (x *keyIndex) put(keys []*key) {
 }
 
 func (x *keyIndex) remove(id int64) {
-	k := x.withID(id)
+	k := x.byID(id)
 	if k == nil {
 		return
 	}

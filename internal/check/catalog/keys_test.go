@@ -14,10 +14,10 @@ import (
 
 var noon = time.Date(2026, 3, 10, 12, 0, 0, 123_000, time.UTC)
 
-func TestAKeyComesBackWholeAndIsPackedIfItIsCommon(t *testing.T) {
-	common := model.Key{ID: 12, AccountID: 3, Name: "production", Hash: model.Hash{1}, Hint: "abcd", CreatedAt: noon, Revision: 7}
-	assert.Equal(t, &common, newKey(&common).whole())
-	assert.Nil(t, newKey(&common).rare)
+func TestAPlainKeyIsPackedAndUnpacksUnchanged(t *testing.T) {
+	plain := model.Key{ID: 12, AccountID: 3, Name: "production", Hash: model.Hash{1}, Hint: "abcd", CreatedAt: noon, Revision: 7}
+	assert.Equal(t, &plain, newKey(&plain).unpack())
+	assert.Nil(t, newKey(&plain).full)
 	assert.EqualValues(t, 80, unsafe.Sizeof(key{}))
 }
 
@@ -30,19 +30,19 @@ func TestNoFieldOfAKeyIsLostInPacking(t *testing.T) {
 		require.Contains(t, samples, field.Type, "add a sample for %s", field.Name)
 		stored := model.Key{CreatedAt: noon.Add(time.Hour)}
 		reflect.ValueOf(&stored).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(samples[field.Type]))
-		assert.Equal(t, &stored, newKey(&stored).whole(), field.Name)
+		assert.Equal(t, &stored, newKey(&stored).unpack(), field.Name)
 	}
 }
 
-func TestHashesThatStartAlikeOpenTheirOwnKeys(t *testing.T) {
+func TestHashesWithTheSamePrefixFindTheirOwnKeys(t *testing.T) {
 	first, second := newKey(&model.Key{ID: 1, Hash: model.Hash{31: 1}}), newKey(&model.Key{ID: 2, Hash: model.Hash{31: 2}})
 	x := newKeyIndex(0)
 	x.put([]*key{first, second})
-	assert.Same(t, first, x.openedBy(first.hash, noon))
-	assert.Same(t, second, x.openedBy(second.hash, noon))
-	assert.Nil(t, x.openedBy(model.Hash{31: 3}, noon))
+	assert.Same(t, first, x.byHash(first.hash, noon))
+	assert.Same(t, second, x.byHash(second.hash, noon))
+	assert.Nil(t, x.byHash(model.Hash{31: 3}, noon))
 
 	x.remove(first.id())
-	assert.Nil(t, x.openedBy(first.hash, noon))
-	assert.Same(t, second, x.openedBy(second.hash, noon))
+	assert.Nil(t, x.byHash(first.hash, noon))
+	assert.Same(t, second, x.byHash(second.hash, noon))
 }

@@ -1,26 +1,27 @@
 package catalog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Subject is a key, an account, or a plan for callers without an account, as
-// the catalog knew it when asked. What it points to must not be changed.
+// Subject is whom a check is counted for: a key, an account, or a plan for callers without an account.
+// It is a snapshot that shares memory with the catalog, so callers must not modify what it points to.
 type Subject struct {
 	plan    *plan
 	account *account
 	key     *key
 }
 
-// ByKey finds the key that a secret opens.
+// ByKey finds the key that currently accepts a secret.
 func (c *Catalog) ByKey(secret string, now time.Time) (Subject, bool) {
 	hash := model.HashOf(secret)
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	k := c.keys.openedBy(hash, now)
+	k := c.keys.byHash(hash, now)
 	if k == nil {
 		return Subject{}, false
 	}
@@ -42,28 +43,28 @@ func (c *Catalog) ByPlan(name string) (Subject, bool) {
 	return Subject{plan: p}, p != nil
 }
 
-// Anonymous finds the plan for checks that bring no key.
+// Anonymous finds the plan for checks that have no key.
 func (c *Catalog) Anonymous() (Subject, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return Subject{plan: c.anonymous}, c.anonymous != nil
 }
 
-// ByScope finds a plan, an account or a key, even one that no longer works.
+// ByScope finds a plan, an account or a key. It also finds revoked and expired keys.
 func (c *Catalog) ByScope(scope model.Scope) (Subject, bool) {
 	if scope.AccountID == 0 {
 		return c.ByPlan(scope.Plan)
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	k := c.keys.withID(scope.KeyID)
+	k := c.keys.byID(scope.KeyID)
 	if scope.KeyID != 0 && (k == nil || k.accountID != scope.AccountID) {
 		return Subject{}, false
 	}
 	return c.subject(c.accounts[scope.AccountID], k)
 }
 
-// TokenActor returns whose token a secret is: nobody's, if it is unknown.
+// TokenActor returns the actor of the token with that hash, or the zero Actor if there is none.
 func (c *Catalog) TokenActor(hash model.Hash) model.Actor {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -100,7 +101,7 @@ func (s Subject) Key() *model.Key {
 	if s.key == nil {
 		return nil
 	}
-	return s.key.whole()
+	return s.key.unpack()
 }
 
 // KeyName returns the name of the subject's key, if it has one, without allocating.
@@ -108,12 +109,13 @@ func (s Subject) KeyName() string {
 	if s.key == nil {
 		return ""
 	}
-	return s.key.name()
+	_, name, _ := s.key.parts()
+	return name
 }
 
 // CountsOnlyAddresses reports whether all of the plan's enforced rules are per address.
 func (s Subject) CountsOnlyAddresses() bool {
-	return s.plan.perIP
+	return s.plan.allPerIP
 }
 
 // Scope returns where the subject's usage is recorded.
@@ -127,8 +129,7 @@ func (s Subject) Scope() model.Scope {
 	return model.Scope{Plan: s.plan.id}
 }
 
-// BillingPeriod returns the account's period around a time, or without an
-// account the zero Period.
+// BillingPeriod returns the billing period that contains at, or the zero Period if there is no account.
 func (s Subject) BillingPeriod(at time.Time) model.Period {
 	if s.account == nil {
 		return model.Period{}
@@ -136,7 +137,7 @@ func (s Subject) BillingPeriod(at time.Time) model.Period {
 	return s.account.billingPeriod(at)
 }
 
-// Rules returns the rules in force, in the order of the limiter's standings.
+// Rules returns the rules with overrides and budget applied, in the order of the limiter's standings.
 func (s Subject) Rules(now time.Time) []model.Rule {
 	var overrides []model.Override
 	if s.account != nil {
@@ -145,15 +146,37 @@ func (s Subject) Rules(now time.Time) []model.Rule {
 	return s.plan.RulesFor(overrides, s.key.budget())
 }
 
-// Request starts a request with the rules in force, the ids and the calendar.
+// Request returns a limiter request with the subject's rules, ids and calendar filled in.
 func (s Subject) Request(now time.Time) limiter.Request {
 	if s.account == nil {
 		return limiter.Request{Plan: s.plan.compiled}
 	}
-	request := limiter.Request{Plan: s.plan.tailor(s.account, s.key, now), Calendar: s.account.calendar}
+	request := limiter.Request{Plan: s.plan.withOverrides(s.account, s.key, now), Calendar: s.account.calendar}
 	request.Account = s.account.id
 	if s.key != nil {
-		request.Key = s.key.digits()
+		request.Key = s.key.idText()
 	}
 	return request
+}
+
+// Enforceable reports whether this build can compile some version of the subject's plan.
+func (s Subject) Enforceable() bool {
+	return !s.plan.unenforceable
+}
+
+// NeedsRoute reports whether the subject's plan has rules or costs for routes.
+func (s Subject) NeedsRoute() bool {
+	return len(s.plan.Costs) > 0 || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return len(r.Routes) > 0 })
+}
+
+// NeedsMethod reports whether a route in the plan's rules or costs names an HTTP method.
+func (s Subject) NeedsMethod() bool {
+	namesMethod := func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' }
+	return slices.ContainsFunc(s.plan.Costs, func(c model.Cost) bool { return namesMethod(c.Route) }) ||
+		slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return slices.ContainsFunc(r.Routes, namesMethod) })
+}
+
+// NeedsAddress reports whether a gateway's check for the subject is counted by the client's address.
+func (s Subject) NeedsAddress() bool {
+	return s.account == nil || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return r.Per == limiter.PerIP })
 }

@@ -14,12 +14,13 @@ import (
 
 const maxIdempotencyKeyBytes = 256
 
-// Check decides a check from one of the operator's own servers, which it believes.
+// Check decides a check from one of the operator's own servers, which is trusted to state its
+// subject and cost.
 func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	r.Reset()
 	now := e.Now()
 	if !check.Peek {
-		defer e.measure(r, now)
+		defer e.observe(r, now)
 	}
 	caller, err := model.ParseCaller(check.User, check.IP)
 	if err == nil {
@@ -33,11 +34,13 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	if !found {
 		return
 	}
-	r.request = requestFor(subject, caller, now)
-	r.request.Route, r.request.Cost, r.request.Peek = check.Route, (*int64)(check.Cost), check.Peek
-	r.request.Reserve, r.request.IdempotencyKey = check.Reserve, check.IdempotencyKey
-	if r.request.Units, err = unitsOf(check.Units); err == nil {
-		r.request.TTL, err = ttlOf(check.TTL)
+	r.request = newRequest(subject, caller, now)
+	r.request.Route, r.request.Cost = check.Route, (*int64)(check.Cost)
+	r.request.Peek, r.request.Reserve = check.Peek, check.Reserve
+	r.request.IdempotencyKey = check.IdempotencyKey
+	r.request.Units, err = parseUnits(check.Units)
+	if err == nil {
+		r.request.TTL, err = parseTTL(check.TTL)
 	}
 	if err != nil {
 		r.Refuse(wire.BadRequest, err.Error())
@@ -63,13 +66,13 @@ func validate(c *wire.Check) error {
 	case c.Plan != "" && (c.Key != "" || c.Account != ""):
 		return errors.New("plan: cannot be set beside key or account, which have their own")
 	case c.Plan != "" && c.User == "" && c.IP == "":
-		return errors.New("plan: needs user or ip, to say who is counted")
+		return errors.New("plan: needs user or ip to identify the subject")
 	}
 	return nil
 }
 
 func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
-	const advice = "give a key, an account, or a plan with user or ip"
+	const missingDetail = "give a key, an account, or a plan with user or ip"
 	switch {
 	case c.Key != "":
 		return e.byKey(c.Key, now, a)
@@ -82,32 +85,32 @@ func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catal
 	case c.Plan != "":
 		return e.byPlan(c.Plan, a)
 	case c.User != "" || c.IP != "":
-		return e.anonymous(a, advice)
+		return e.anonymous(a, missingDetail)
 	}
-	a.Refuse(wire.KeyMissing, advice)
+	a.Refuse(wire.KeyMissing, missingDetail)
 	return catalog.Subject{}, false
 }
 
-// unitsOf folds the names of units, as the rules that count them do.
-func unitsOf(given map[string]wire.Amount) (map[string]int64, error) {
+// parseUnits validates the names of units and folds their case, as rules do.
+func parseUnits(given map[string]wire.Amount) (map[string]int64, error) {
 	if len(given) == 0 {
 		return nil, nil
 	}
 	units := make(map[string]int64, len(given))
 	for name, amount := range given {
 		unit := model.Fold(name)
-		if _, twice := units[unit]; twice {
+		if _, duplicate := units[unit]; duplicate {
 			return nil, fmt.Errorf("units: %q appears twice; names are compared without case", unit)
 		}
 		if !model.IsName(unit) || unit == limiter.CountsCost || unit == limiter.CountsRequests {
-			return nil, fmt.Errorf("units: %.80q cannot be the name of a unit", name)
+			return nil, fmt.Errorf("units: %.80q is not a valid unit name", name)
 		}
 		units[unit] = int64(amount)
 	}
 	return units, nil
 }
 
-func ttlOf(milliseconds *wire.Amount) (time.Duration, error) {
+func parseTTL(milliseconds *wire.Amount) (time.Duration, error) {
 	switch {
 	case milliseconds == nil:
 		return limiter.DefaultTTL, nil
@@ -117,7 +120,7 @@ func ttlOf(milliseconds *wire.Amount) (time.Duration, error) {
 	return time.Duration(*milliseconds) * time.Millisecond, nil
 }
 
-func requestFor(subject catalog.Subject, caller model.Caller, now time.Time) limiter.Request {
+func newRequest(subject catalog.Subject, caller model.Caller, now time.Time) limiter.Request {
 	request := subject.Request(now)
 	request.User, request.IP = caller.User, caller.IP
 	return request

@@ -1,5 +1,9 @@
-// Package enforce turns a check into an answer: it finds the subject in the
-// catalog, asks the limiter and records the usage.
+// Package enforce turns a check into an answer. Package handlers/check calls [Enforcer.Check] for the
+// operator's own servers and [Enforcer.CheckForwarded] for gateways. Both then take the same steps:
+//
+//  1. Find the subject in package catalog, which also supplies the subject's compiled rules.
+//  2. Call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
+//  3. Fill in the [wire.Answer], and count the outcome in packages usage and metrics.
 package enforce
 
 import (
@@ -16,22 +20,22 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Enforcer is safe for concurrent use.
+// Enforcer decides checks and settles reservations. It is safe for concurrent use.
 type Enforcer struct {
 	Catalog *catalog.Catalog
 	Limiter *limiter.Limiter
 	Usage   *usage.Recorder
 	Metrics *metrics.Metrics
-	// Secret signs reservations. Instances that share it honour each other's.
+	// Secret signs reservations. Instances that share it accept each other's reservations.
 	Secret []byte
 	Now    func() time.Time
 	Log    *slog.Logger
 
-	warnedOfChecks, warnedOfCounters atomic.Int64 // when, in Unix seconds
-	gateways                         gatewayWarnings
+	checkErrorLoggedAt, counterErrorLoggedAt atomic.Int64 // in Unix seconds
+	gateways                                 gatewayWarnings
 }
 
-// Result is the answer to a check. Reusing one saves its allocations.
+// Result holds the answer to a check and the memory used to decide it. Reusing a Result saves allocations.
 type Result struct {
 	wire.Answer
 
@@ -41,22 +45,22 @@ type Result struct {
 	invalid *limiter.FieldError
 }
 
-func (r *Result) name(subject catalog.Subject) {
+func (r *Result) setSubjectNames(subject catalog.Subject) {
 	r.Plan, r.Key = subject.Plan().Name, subject.KeyName()
 	if account := subject.Account(); account != nil {
 		r.Account = account.Name
 	}
 }
 
-// decide answers r.request, which is the subject's.
+// decide asks the limiter about r.request, fills in the answer and records the usage.
 func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Result) {
-	r.name(subject)
+	r.setSubjectNames(subject)
 	if account := subject.Account(); account != nil && account.Suspended {
 		r.Refuse(wire.AccountSuspended, "the account is suspended")
 		return
 	}
 	if !subject.Enforceable() {
-		r.refuseForNow("this instance cannot enforce the plan; its log has the cause")
+		r.refuseUnavailable("this instance cannot enforce the plan; its log has the cause")
 		return
 	}
 
@@ -66,31 +70,32 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 			r.invalid = invalid
 			r.Refuse(wire.BadRequest, err.Error())
 		} else {
-			r.Refuse(wire.StoreUnavailable, "the caller left before the check was decided")
+			r.Refuse(wire.StoreUnavailable, "the request was cancelled before the check was decided")
 		}
 		return
 	}
 	if d.Failure != nil {
-		e.warn(&e.warnedOfChecks, "checks are degraded", d.Failure)
+		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
 	}
 	r.Describe(d)
 	if d.Reservation != nil {
-		r.Reservation, r.TTL = e.sign(claimOf(subject, d)), max(d.Reservation.Expires.Sub(d.At).Milliseconds(), 0)
+		r.Reservation = e.sign(newReservationToken(subject, d))
+		r.TTL = max(d.Reservation.Expires.Sub(d.At).Milliseconds(), 0)
 	}
 	if !r.request.Peek && !d.Replayed && (d.Allowed || r.Binding != nil) {
 		e.record(subject, r)
 	}
 }
 
-// measure counts the answer to a check that began at that time.
-func (e *Enforcer) measure(r *Result, began time.Time) {
+// observe adds a check's outcome and duration to the metrics.
+func (e *Enforcer) observe(r *Result, began time.Time) {
 	e.Metrics.ObserveCheck(&r.Answer, e.Now().Sub(began))
 }
 
-// warn logs a failure, unless one of its kind was logged a moment ago.
-func (e *Enforcer) warn(warnedAt *atomic.Int64, message string, failure error) {
-	const secondsBetweenWarnings = 10
-	if now, last := e.Now().Unix(), warnedAt.Load(); now-last >= secondsBetweenWarnings && warnedAt.CompareAndSwap(last, now) {
+// logThrottled logs a failure, unless loggedAt shows that one was logged in the last few seconds.
+func (e *Enforcer) logThrottled(loggedAt *atomic.Int64, message string, failure error) {
+	const intervalSeconds = 10
+	if now, last := e.Now().Unix(), loggedAt.Load(); now-last >= intervalSeconds && loggedAt.CompareAndSwap(last, now) {
 		e.Log.Error(message, "cause", failure)
 	}
 }

@@ -15,24 +15,24 @@ import (
 type Forwarded struct {
 	// APIKey and Bearer are the two places where a client may put its key.
 	APIKey, Bearer string
-	// EdgePlan, if set, is applied to the address, and keys are ignored.
+	// EdgePlan, if set, names the plan to apply to the client's address. Keys are then ignored.
 	EdgePlan string
 	Route    string
 	// MethodAssumed is set if the gateway did not name the route's method.
 	MethodAssumed bool
-	// Peer is the gateway, and IP its client.
+	// Peer is the gateway's address, and IP is the client's.
 	Peer, IP netip.Addr
 	// AddressWarning is set if IP looks like a proxy's address.
 	AddressWarning model.WarningKind
 }
 
-// CheckForwarded decides a client's request, at the plan's cost.
+// CheckForwarded decides a request that a gateway has forwarded. The plan sets its cost.
 func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) {
 	r.Reset()
 	now := e.Now()
-	defer e.measure(r, now)
+	defer e.observe(r, now)
 	if subject, found := e.identifyClient(f, now, &r.Answer); found {
-		e.inspectGateway(f, subject, now)
+		e.recordGatewayWarnings(f, subject, now)
 		r.request = subject.Request(now)
 		r.request.Route, r.request.IP = f.Route, f.IP
 		r.request.SkipConcurrency = true // a gateway never says when a request ends
@@ -56,7 +56,7 @@ func (e *Enforcer) identifyClient(f *Forwarded, now time.Time, a *wire.Answer) (
 	}
 	subject, found := e.byKey(f.APIKey, now, a)
 	if found && f.Bearer != "" {
-		// Otherwise the upstream could serve one key while the other pays.
+		// With two different keys, the upstream could serve one of them while the other is charged.
 		if other, known := e.Catalog.ByKey(f.Bearer, now); known && other.Scope() != subject.Scope() {
 			a.Refuse(wire.KeyInvalid, "X-API-Key and Authorization hold two different keys")
 			return subject, false
@@ -81,10 +81,10 @@ func (e *Enforcer) byPlan(name string, a *wire.Answer) (catalog.Subject, bool) {
 	return subject, found
 }
 
-func (e *Enforcer) anonymous(a *wire.Answer, advice string) (catalog.Subject, bool) {
+func (e *Enforcer) anonymous(a *wire.Answer, missingDetail string) (catalog.Subject, bool) {
 	subject, found := e.Catalog.Anonymous()
 	if !found {
-		a.Refuse(wire.KeyMissing, advice)
+		a.Refuse(wire.KeyMissing, missingDetail)
 	}
 	return subject, found
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// warningLifetime is how long a warning outlasts the latest check that showed its cause.
+// warningLifetime is how long a warning is shown after the last check that caused it.
 const warningLifetime = 10 * time.Minute
 
 // gatewayWarnings keeps a recent example of each way to misconfigure a gateway.
@@ -25,27 +25,27 @@ type gatewayWarning struct {
 	seenAt time.Time
 }
 
-// inspectGateway notes what the check lacks that its plan needs.
-func (e *Enforcer) inspectGateway(f *Forwarded, subject catalog.Subject, now time.Time) {
-	note := func(latest *atomic.Pointer[gatewayWarning], kind model.WarningKind, sender netip.Addr) {
+// recordGatewayWarnings records a warning if a check lacks the route or address that its plan needs.
+func (e *Enforcer) recordGatewayWarnings(f *Forwarded, subject catalog.Subject, now time.Time) {
+	record := func(latest *atomic.Pointer[gatewayWarning], kind model.WarningKind, sender netip.Addr) {
 		e.Metrics.Misconfigured(kind)
 		if last := latest.Load(); last == nil || now.Sub(last.seenAt) >= time.Second {
 			latest.Store(&gatewayWarning{kind: kind, plan: subject.Plan().Name, sender: sender, seenAt: now})
 		}
 	}
 	if (f.Route == "" && subject.NeedsRoute()) || (f.MethodAssumed && subject.NeedsMethod()) {
-		note(&e.gateways.route, model.WarnRouteMissing, f.Peer)
+		record(&e.gateways.route, model.WarnRouteMissing, f.Peer)
 	}
 	switch {
 	case f.AddressWarning == "" || !subject.NeedsAddress():
 	case f.AddressWarning == model.WarnProxyUntrusted:
-		note(&e.gateways.untrusted, f.AddressWarning, f.IP)
+		record(&e.gateways.untrusted, f.AddressWarning, f.IP)
 	default:
-		note(&e.gateways.address, f.AddressWarning, f.IP)
+		record(&e.gateways.address, f.AddressWarning, f.IP)
 	}
 }
 
-// Warnings describes the gateways that have lately left out what a plan needs.
+// Warnings describes the gateways that have recently omitted something that a plan needs.
 func (e *Enforcer) Warnings() (warnings []model.Warning) {
 	for _, w := range []*gatewayWarning{e.gateways.route.Load(), e.gateways.untrusted.Load(), e.gateways.address.Load()} {
 		if w != nil && e.Now().Sub(w.seenAt) < warningLifetime {

@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// record adds an allowed check or a 429 to the usage.
+// record adds an allowed or refused check to the usage history.
 func (e *Enforcer) record(subject catalog.Subject, r *Result) {
 	d := &r.decision
 	decided := usage.Decision{
@@ -15,7 +15,7 @@ func (e *Enforcer) record(subject catalog.Subject, r *Result) {
 	}
 	if !d.Allowed {
 		decided.RefusedBy = r.Rule
-		e.Usage.RecordRefusal(&decided, sampleOf(&r.request, d))
+		e.Usage.RecordRefusal(&decided, newRefusalSample(&r.request, d))
 		return
 	}
 	decided.WouldRefuse = subject.Plan().RuleSet(d.RefusingShadows)
@@ -25,7 +25,7 @@ func (e *Enforcer) record(subject catalog.Subject, r *Result) {
 	}
 }
 
-func sampleOf(request *limiter.Request, d *limiter.Decision) model.RefusalSample {
+func newRefusalSample(request *limiter.Request, d *limiter.Decision) model.RefusalSample {
 	binding := d.Binding()
 	sample := model.RefusalSample{
 		At: d.At, Route: request.Route, RetryAfter: d.RetryAfter, Limit: binding.Rule.Limit, Capacity: binding.Limit,

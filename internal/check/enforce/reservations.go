@@ -11,98 +11,104 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-const catchUpTimeout = time.Second
+const syncTimeout = time.Second
 
-// Settle ends a reservation at its final cost, even if its key has since been
-// revoked or its account suspended: the work was done.
+// Settle ends a reservation at its final cost. It does so even if the key has since been revoked or
+// the account suspended, because the work has been done.
 func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	r.Reset()
-	units, err := unitsOf(settle.Units)
+	units, err := parseUnits(settle.Units)
 	if err != nil {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
-	held, subject, found := e.redeem(ctx, settle.Reservation, r)
+	token, subject, found := e.resolveReservation(ctx, settle.Reservation, r)
 	if !found {
 		return
 	}
-	reservation, final := held.reservation(subject, e.Now()), limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
-	// Once the store has settled, the usage must follow, caller or no caller.
+	reservation := token.reservation(subject, e.Now())
+	final := limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
+	// Cancellation is ignored, because the usage must be adjusted whenever the store has settled.
 	settled, err := e.Limiter.Settle(context.WithoutCancel(ctx), reservation, final)
 	if err != nil {
-		r.refuseRevision(err, "it expired over an hour ago, and keeps its charge")
+		r.refuseReservationError(err, "it expired over an hour ago, so its original charge is final")
 		return
 	}
-	r.Allowed, r.Replayed, r.Degraded = true, settled.Replayed, held.Local
-	if settled.Replayed || final.Cost == nil || *final.Cost == held.Cost {
+	r.Allowed = true
+	r.Replayed, r.Degraded = settled.Replayed, token.Local
+	if settled.Replayed || final.Cost == nil || *final.Cost == token.Cost {
 		return
 	}
-	// As in a quota, an excess counts now, and a refund where the charge did.
+	// As in a quota, extra cost is recorded at the time of settling, and a refund at the time of the charge.
 	at := settled.At
-	if *final.Cost < held.Cost {
+	if *final.Cost < token.Cost {
 		at = reservation.At
 	}
 	e.Usage.AdjustCost(&usage.Decision{
-		Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - held.Cost, Version: subject.PlanVersion(),
+		Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - token.Cost, Version: subject.PlanVersion(),
 	})
 }
 
 // Extend holds a reservation's slots for longer.
 func (e *Enforcer) Extend(ctx context.Context, extend *wire.Extend, r *Result) {
 	r.Reset()
-	ttl, err := ttlOf(extend.TTL)
+	ttl, err := parseTTL(extend.TTL)
 	if err != nil {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
-	held, subject, found := e.redeem(ctx, extend.Reservation, r)
+	token, subject, found := e.resolveReservation(ctx, extend.Reservation, r)
 	if !found {
 		return
 	}
-	if ttl, err = e.Limiter.Extend(ctx, held.reservation(subject, e.Now()), ttl); err != nil {
-		r.refuseRevision(err, "it has expired or been settled, so others may hold its slots")
+	if ttl, err = e.Limiter.Extend(ctx, token.reservation(subject, e.Now()), ttl); err != nil {
+		r.refuseReservationError(err, "it has expired or been settled, so its concurrency slots have been released")
 		return
 	}
-	r.Allowed, r.Degraded, r.Reservation, r.TTL = true, held.Local, extend.Reservation, ttl.Milliseconds()
+	r.Allowed, r.Degraded = true, token.Local
+	r.Reservation, r.TTL = extend.Reservation, ttl.Milliseconds()
 }
 
-// redeem verifies a reservation and finds its subject, or refuses.
-func (e *Enforcer) redeem(ctx context.Context, signed string, r *Result) (held claim, subject catalog.Subject, found bool) {
-	held, err := e.verify(signed)
+// resolveReservation verifies a signed reservation and finds its subject. If it cannot, it puts the
+// reason in r.
+func (e *Enforcer) resolveReservation(ctx context.Context, signed string, r *Result) (token reservationToken, subject catalog.Subject, found bool) {
+	token, err := e.verify(signed)
 	if err != nil {
 		r.Refuse(wire.BadRequest, "reservation: "+err.Error())
-		return held, subject, false
+		return token, subject, false
 	}
-	if subject, found = e.Catalog.ByScope(held.scope()); !found {
-		// The instance that signed it may have heard of the subject before this one.
-		ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	subject, found = e.Catalog.ByScope(token.scope())
+	if !found {
+		// The instance that signed the reservation may have a newer catalog than this one.
+		ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 		defer cancel()
 		err = e.Catalog.Sync(ctx)
-		subject, found = e.Catalog.ByScope(held.scope())
+		subject, found = e.Catalog.ByScope(token.scope())
 	}
 	switch {
 	case found:
-		r.name(subject)
+		r.setSubjectNames(subject)
 	case err != nil:
-		r.refuseForNow("this instance has not heard of the reservation's subject; try again")
+		r.refuseUnavailable("the configuration has not reached this instance yet; retry")
 	default:
 		r.Refuse(wire.ReservationExpired, "reservation: its account or plan has been deleted")
 	}
-	return held, subject, found
+	return token, subject, found
 }
 
-func (r *Result) refuseRevision(err error, tooLate string) {
-	switch _, malformed := errors.AsType[*limiter.FieldError](err); {
-	case malformed:
+func (r *Result) refuseReservationError(err error, expiredDetail string) {
+	_, invalid := errors.AsType[*limiter.FieldError](err)
+	switch {
+	case invalid:
 		r.Refuse(wire.BadRequest, err.Error())
 	case errors.Is(err, limiter.ErrExpired):
-		r.Refuse(wire.ReservationExpired, "reservation: "+tooLate)
+		r.Refuse(wire.ReservationExpired, "reservation: "+expiredDetail)
 	default:
-		r.refuseForNow("the counters cannot be reached; it is safe to try again")
+		r.refuseUnavailable("the counters cannot be reached; it is safe to retry")
 	}
 }
 
-func (r *Result) refuseForNow(detail string) {
+func (r *Result) refuseUnavailable(detail string) {
 	r.Refuse(wire.StoreUnavailable, detail)
 	r.RetryAfter = time.Second.Milliseconds()
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Trial is a check to try, but for its subject.
+// Trial describes a test check, apart from its subject.
 type Trial struct {
 	model.Caller
 	Route string
@@ -16,16 +16,15 @@ type Trial struct {
 	Units map[string]int64
 }
 
-// Try peeks for a subject whose secret the asker does not have. It also returns
-// what the check would cost. If a field is invalid, the answer is a 400 and the error is
-// [model.Problems].
+// Try decides a check without charging it or needing the key's secret, and also returns the check's
+// cost. If a field is invalid, the answer is a 400 and the error is [model.Problems].
 func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial) (_ *wire.Answer, cost int64, _ error) {
 	r, now := new(Result), e.Now()
 	if key := subject.Key(); key != nil && key.Status(now) != model.KeyActive {
 		r.Refuse(wire.KeyInvalid, "the key is "+string(key.Status(now)))
 		return &r.Answer, 0, nil
 	}
-	r.request = requestFor(subject, trial.Caller, now)
+	r.request = newRequest(subject, trial.Caller, now)
 	r.request.Route, r.request.Cost, r.request.Units, r.request.Peek = trial.Route, trial.Cost, trial.Units, true
 	e.decide(ctx, subject, r)
 	if r.invalid != nil {

@@ -1,5 +1,5 @@
-// Package metrics counts what an instance does, for Prometheus. No label holds a
-// subject, an address or a path, so the series do not grow with traffic.
+// Package metrics holds an instance's Prometheus metrics; package enforce reports each check here. No
+// label holds a subject, an address or a path, so the number of series does not grow with traffic.
 package metrics
 
 import (
@@ -19,14 +19,16 @@ import (
 // Metrics is safe for concurrent use.
 type Metrics struct {
 	registry *prometheus.Registry
-	make     promauto.Factory
+	factory  promauto.Factory
 
 	decisions *prometheus.CounterVec
 	shadows   *prometheus.CounterVec
 	gateways  *prometheus.CounterVec
 	latency   prometheus.Histogram
 	degraded  atomic.Int64
-	redis     redisCalls
+
+	redisLatency, redisBatchSize prometheus.Histogram
+	redisErrors                  prometheus.Counter
 }
 
 var latencyBuckets = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1}
@@ -35,28 +37,34 @@ var latencyBuckets = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .02
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m := &Metrics{registry: registry, make: promauto.With(prometheus.WrapRegistererWithPrefix("quotaline_", registry))}
-	m.decisions = m.make.NewCounterVec(prometheus.CounterOpts{
+	m := &Metrics{registry: registry, factory: promauto.With(prometheus.WrapRegistererWithPrefix("quotaline_", registry))}
+	m.decisions = m.factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "decisions_total", Help: "Checks by their plan, the rule that bound, and allowed or the reason.",
 	}, []string{"plan", "rule", "outcome"})
-	m.shadows = m.make.NewCounterVec(prometheus.CounterOpts{
+	m.shadows = m.factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "shadow_refusals_total", Help: "Allowed checks that a shadow rule would have refused.",
 	}, []string{"plan", "rule"})
-	m.gateways = m.make.NewCounterVec(prometheus.CounterOpts{
+	m.gateways = m.factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "misconfigured_checks_total", Help: "Gateways' checks that lacked the route or the client's address that their plan needs.",
 	}, []string{"kind"})
 	for _, kind := range []model.WarningKind{model.WarnRouteMissing, model.WarnProxyUntrusted, model.WarnAddressMissing} {
-		m.gateways.WithLabelValues(string(kind)) // a series that starts at 0 shows its first increase
+		m.gateways.WithLabelValues(string(kind)) // Prometheus sees the first increase only if the series starts at 0
 	}
-	m.latency = m.make.NewHistogram(prometheus.HistogramOpts{
+	m.latency = m.factory.NewHistogram(prometheus.HistogramOpts{
 		Name: "check_duration_seconds", Help: "The time to decide a check, without the delay of a leaky bucket.", Buckets: latencyBuckets,
 	})
 	m.Counter("degraded_checks_total", "Checks that on_failure decided, since Redis failed.", m.Degraded)
-	m.redis = newRedisCalls(m.make)
+	m.redisLatency = m.factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "redis_call_duration_seconds", Help: "Round trips to Redis.", Buckets: latencyBuckets,
+	})
+	m.redisBatchSize = m.factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "redis_batch_size", Help: "Operations in one round trip to Redis.", Buckets: prometheus.ExponentialBuckets(1, 2, 10),
+	})
+	m.redisErrors = m.factory.NewCounter(prometheus.CounterOpts{Name: "redis_errors_total", Help: "Round trips to Redis that failed."})
 	return m
 }
 
-// Handler serves the metrics, to whoever reaches it.
+// Handler serves the metrics. It does no authentication.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
@@ -92,12 +100,12 @@ func (m *Metrics) Degraded() int64 {
 	return m.degraded.Load()
 }
 
-// Counter adds a total that is read when it is asked for.
+// Counter registers a counter whose value is read at each scrape.
 func (m *Metrics) Counter(name, help string, read func() int64) {
-	m.make.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+	m.factory.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 }
 
-// Gauge adds a level that is read when it is asked for.
+// Gauge registers a gauge whose value is read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() float64) {
-	m.make.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
+	m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
 }

@@ -1,5 +1,5 @@
-// Package usage counts decisions in memory, and flushes them to Postgres off the
-// path of the check.
+// Package usage records the usage history. Package enforce adds each decided check to a buffer in
+// memory, and a background job flushes the buffer to Postgres, so no check waits for the database.
 package usage
 
 import (
@@ -19,51 +19,51 @@ import (
 )
 
 const (
-	// maxRows bounds what waits while Postgres is away, at about 200 MB.
+	// maxRows limits the buffer to about 200 MB while Postgres is unavailable.
 	maxRows = 500_000
 
-	// A flush costs Postgres about the same for each row, however many checks the
-	// row sums. So the more rows, the longer the pause before the next.
-	pausePerRow  = 700 * time.Microsecond
-	longestPause = 7 * time.Second
+	// Each row costs Postgres about the same however many checks it sums, so the pause before a
+	// flush grows with the number of buffered rows.
+	pausePerRow = 700 * time.Microsecond
+	maxPause    = 7 * time.Second
 
-	// batchRows take half a second to store. Instances take turns, so with larger
-	// batches a whole fleet's backlog would run each of them into sendTimeout.
+	// A batch of batchRows takes half a second to store. Instances store one at a time, so with
+	// larger batches a backlog across the fleet would make each instance exceed sendTimeout.
 	batchRows   = 10_000
 	sendTimeout = time.Minute
 )
 
-// Decision is an allowed check or a 429.
+// Decision is a check that was allowed or refused.
 type Decision struct {
 	model.Scope
 	At      time.Time
 	Billing model.Period
-	// RefusedBy is the rule that bound, or empty if the check was allowed.
+	// RefusedBy names the rule that refused the check, or is empty if the check was allowed.
 	RefusedBy string
 	Cost      int64
-	// Version is that of the plan which decided. WouldRefuse holds those of its
-	// shadow rules that would have refused an allowed check.
+	// Version is the plan version that decided the check. WouldRefuse holds that version's shadow
+	// rules that would have refused an allowed check.
 	Version     *model.PlanVersion
 	WouldRefuse model.RuleSet
 }
 
-// Recorder is safe for concurrent use.
+// Recorder sums checks into one row for each subject, minute and outcome. It is safe for concurrent use.
 type Recorder struct {
 	db  *postgres.DB
 	log *slog.Logger
 
-	mu       sync.Mutex
-	rows     []postgres.UsageRow
-	rowOf    map[rowKey]int
-	capacity int
-	unsent   int   // the length of taken
-	dropped  int64 // since the last flush
-	missed   int64 // before it
-	checks   int64 // since the start
+	mu             sync.Mutex
+	rows           []postgres.UsageRow
+	rowIndex       map[rowKey]int
+	capacity       int
+	sendingRows    int   // len(sending), for readers that hold only mu
+	dropped        int64 // checks dropped since the last flush
+	droppedEarlier int64 // checks dropped before the last flush
+	checks         int64 // checks recorded since the start
 
-	flushing *semaphore.Weighted // a lock that a caller can give up on
-	taken    []postgres.UsageRow // until they have landed
-	batch    postgres.UsageBatch // the first of them
+	flushing *semaphore.Weighted // a mutex whose wait can be cancelled
+	sending  []postgres.UsageRow // rows taken from the buffer and not yet stored
+	batch    postgres.UsageBatch // the leading rows of sending
 }
 
 type rowKey struct {
@@ -73,10 +73,10 @@ type rowKey struct {
 	plan, rule                   string
 }
 
-// NewRecorder returns a recorder that needs [Recorder.Run].
+// NewRecorder returns a recorder. Call [Recorder.Run] to flush it in the background.
 func NewRecorder(db *postgres.DB, log *slog.Logger) *Recorder {
 	return &Recorder{
-		db: db, log: log, rowOf: map[rowKey]int{}, capacity: maxRows,
+		db: db, log: log, rowIndex: map[rowKey]int{}, capacity: maxRows,
 		flushing: semaphore.NewWeighted(1), batch: postgres.UsageBatch{Writer: rand.Text()},
 	}
 }
@@ -86,14 +86,13 @@ func (r *Recorder) Record(d *Decision) {
 	r.add(d, 1, nil)
 }
 
-// RecordRefusal counts a 429, and keeps it as the sample of its row.
+// RecordRefusal counts a refused check, and keeps sample as its row's latest refusal.
 func (r *Recorder) RecordRefusal(d *Decision, sample model.RefusalSample) {
-	trim(&sample)
+	sanitize(&sample)
 	r.add(d, 1, &sample)
 }
 
-// AdjustCost adds d.Cost, which is negative for a refund, to what was allowed at
-// d.At, and counts no request.
+// AdjustCost adds d.Cost, which is negative for a refund, to the usage at d.At without counting a request.
 func (r *Recorder) AdjustCost(d *Decision) {
 	r.add(d, 0, nil)
 }
@@ -105,12 +104,11 @@ func (r *Recorder) Checks() int64 {
 	return r.checks
 }
 
-// Backlog returns how many rows wait to be stored, and how many checks the history
-// has missed because too many did.
-func (r *Recorder) Backlog() (rows int, missed int64) {
+// Backlog returns the number of rows not yet stored, and of checks dropped because the buffer was full.
+func (r *Recorder) Backlog() (rows int, dropped int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.rows) + r.unsent, r.missed + r.dropped
+	return len(r.rows) + r.sendingRows, r.droppedEarlier + r.dropped
 }
 
 func (r *Recorder) add(d *Decision, requests int64, sample *model.RefusalSample) {
@@ -121,13 +119,14 @@ func (r *Recorder) add(d *Decision, requests int64, sample *model.RefusalSample)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.checks += requests
-	index, known := r.rowOf[key]
+	index, known := r.rowIndex[key]
 	if !known {
-		if index = len(r.rows); index >= r.capacity {
+		index = len(r.rows)
+		if index >= r.capacity {
 			r.dropped++
 			return
 		}
-		r.rowOf[key] = index
+		r.rowIndex[key] = index
 		r.rows = append(r.rows, postgres.UsageRow{
 			Scope: d.Scope, Minute: time.Unix(minute, 0), Rule: d.RefusedBy, Billing: d.Billing, Version: d.Version, WouldRefuse: d.WouldRefuse,
 		})
@@ -140,14 +139,13 @@ func (r *Recorder) add(d *Decision, requests int64, sample *model.RefusalSample)
 	}
 }
 
-// trim drops the query of a sample's route, which may hold secrets, and bounds the
-// sample's size.
-func trim(sample *model.RefusalSample) {
-	const longestRoute, mostUnits = 200, 8
+// sanitize drops the query string of a sample's route, which may hold secrets, and limits the sample's size.
+func sanitize(sample *model.RefusalSample) {
+	const maxRouteBytes, maxUnits = 200, 8
 	path, _, _ := strings.Cut(sample.Route, "?")
-	sample.Partial = len(path) > longestRoute || len(sample.Units) > mostUnits
-	if len(sample.Route) > longestRoute {
-		path = strings.Clone(path[:min(len(path), longestRoute)])
+	sample.Partial = len(path) > maxRouteBytes || len(sample.Units) > maxUnits
+	if len(sample.Route) > maxRouteBytes {
+		path = strings.Clone(path[:min(len(path), maxRouteBytes)])
 	}
 	sample.Route = path
 	if sample.Partial {
@@ -163,11 +161,10 @@ func (r *Recorder) Run(ctx context.Context) {
 func (r *Recorder) pause() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return min(time.Duration(len(r.rows))*pausePerRow, longestPause)
+	return min(time.Duration(len(r.rows))*pausePerRow, maxPause)
 }
 
-// FlushForRead flushes if that is cheap, so that a quiet instance reports a check
-// straight after deciding it.
+// FlushForRead flushes if the buffer is small, so that reports on a quiet instance include its latest checks.
 func (r *Recorder) FlushForRead(ctx context.Context) error {
 	if r.pause() > periodic.Tick {
 		return nil
@@ -185,33 +182,36 @@ func (r *Recorder) Flush(ctx context.Context) error {
 	if err := r.send(ctx); err != nil {
 		return err
 	}
-	r.takeRows()
+	r.swapBuffers()
 	return r.send(ctx)
 }
 
-func (r *Recorder) takeRows() {
+func (r *Recorder) swapBuffers() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.dropped > 0 {
 		r.log.Error("usage history misses checks, since its buffer was full", "checks", r.dropped)
 	}
-	r.unsent, r.missed = len(r.rows), r.missed+r.dropped
-	r.taken, r.rows, r.dropped = r.rows, r.taken, 0
-	clear(r.rowOf)
+	r.droppedEarlier += r.dropped
+	r.dropped = 0
+	r.sending, r.rows = r.rows, r.sending
+	r.sendingRows = len(r.sending)
+	clear(r.rowIndex)
 }
 
 func (r *Recorder) send(ctx context.Context) error {
-	for len(r.taken) > 0 {
-		r.batch.Rows = r.taken[:min(len(r.taken), batchRows)]
+	for len(r.sending) > 0 {
+		r.batch.Rows = r.sending[:min(len(r.sending), batchRows)]
 		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 		err := r.db.AddUsage(ctx, &r.batch)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		r.batch.Sequence++
 		r.mu.Lock()
-		r.taken = slices.Delete(r.taken, 0, len(r.batch.Rows))
-		r.unsent = len(r.taken)
+		r.sending = slices.Delete(r.sending, 0, len(r.batch.Rows))
+		r.sendingRows = len(r.sending)
 		r.mu.Unlock()
 	}
 	return nil

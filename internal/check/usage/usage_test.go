@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func TestAFullBufferKeepsCountingItsRowsAndSaysWhatItDropped(t *testing.T) {
+func TestAFullBufferKeepsCountingItsRowsAndLogsWhatItDropped(t *testing.T) {
 	url := testenv.Database(t)
 	db, err := postgres.Open(t.Context(), url)
 	require.NoError(t, err)
@@ -35,7 +35,7 @@ func TestAFullBufferKeepsCountingItsRowsAndSaysWhatItDropped(t *testing.T) {
 	assert.Contains(t, log.String(), "checks=2")
 }
 
-func TestABacklogLandsInPartsAndEachOnce(t *testing.T) {
+func TestABacklogIsStoredInBatchesAndEachBatchOnce(t *testing.T) {
 	url := testenv.Database(t)
 	db, err := postgres.Open(t.Context(), url)
 	require.NoError(t, err)

@@ -14,9 +14,9 @@ const (
 	refusalCooldown = time.Hour
 )
 
-// QuotaEvents returns a candidate for each threshold that a quota has reached. The key
-// is nil unless the quota counts per key. A threshold raises one event in a period, and
-// another if a higher limit has put the usage back below it.
+// QuotaEvents returns a candidate event for each threshold that a quota has reached. The key is nil
+// unless the quota counts per key. A threshold raises one event per period, and raises another only
+// if a higher limit has put the usage back below the threshold.
 func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key *model.Key, now time.Time) (candidates []model.EventCandidate) {
 	var keyID int64
 	var keyName string
@@ -48,7 +48,7 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 	return candidates
 }
 
-// RefusalsEvent returns the candidate for a key whose 429 rate is high.
+// RefusalsEvent returns the candidate event for a key whose 429 rate is high.
 func RefusalsEvent(high model.HighRefusals, key *model.Key, now time.Time) model.EventCandidate {
 	summary := fmt.Sprintf("The key %s keeps being refused", key.Name)
 	return model.EventCandidate{

@@ -10,8 +10,8 @@ var (
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
 
-	// notPublic is what netip takes for global unicast and not private, but the
-	// internet does not route as such.
+	// notPublic lists the ranges that netip reports as public global unicast, but that are not
+	// publicly routable.
 	notPublic = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),     // this network
 		netip.MustParsePrefix("100.64.0.0/10"), // shared: carriers, clouds and VPNs
@@ -23,8 +23,8 @@ var (
 	}
 )
 
-// CheckPublic returns an error for an address that is private, link-local,
-// loopback or otherwise not of the internet, however it is wrapped in IPv6.
+// CheckPublic returns an error for an address that is private, link-local, loopback or otherwise
+// not publicly routable, including such an IPv4 address embedded in an IPv6 address.
 func CheckPublic(address netip.Addr) error {
 	bare := address.Unmap().WithZone("")
 	if nat64.Contains(bare) {

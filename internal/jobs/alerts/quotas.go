@@ -13,8 +13,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// readsAtOnce share a call to Redis, and leave room in it for checks.
-const readsAtOnce = 32
+// maxConcurrentReads lets reads share a round trip to Redis while leaving room in it for checks.
+const maxConcurrentReads = 32
 
 // crossings finds the thresholds that the live counters of active keys and
 // their accounts have reached.
@@ -22,9 +22,10 @@ func (w *Watcher) crossings(ctx context.Context, active []model.Scope, threshold
 	if len(thresholds) == 0 {
 		return nil, nil
 	}
-	reading, ctx := errgroup.WithContext(ctx)
-	reading.SetLimit(readsAtOnce)
-	found, lastAccount := make([][]model.EventCandidate, len(active)), int64(0)
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(maxConcurrentReads)
+	found := make([][]model.EventCandidate, len(active))
+	var lastAccount int64
 	for i, scope := range active {
 		subject, exists := w.Catalog.ByScope(scope)
 		if !exists {
@@ -32,28 +33,28 @@ func (w *Watcher) crossings(ctx context.Context, active []model.Scope, threshold
 		}
 		// An account's own quotas are read with the first of its keys.
 		if quotas := watchedQuotas(subject.Rules(now), scope.AccountID != lastAccount); len(quotas) > 0 && ctx.Err() == nil {
-			reading.Go(func() (err error) {
-				found[i], err = w.crossingsOf(ctx, subject, quotas, thresholds, now)
+			reads.Go(func() (err error) {
+				found[i], err = w.subjectCrossings(ctx, subject, quotas, thresholds, now)
 				return err
 			})
 		}
 		lastAccount = scope.AccountID
 	}
-	err := reading.Wait()
+	err := reads.Wait()
 	return slices.Concat(found...), err
 }
 
-// watchedQuotas keeps the enforced quotas per key and, if asked, per account.
-func watchedQuotas(rules []model.Rule, ofAccount bool) []model.Rule {
+// watchedQuotas returns the enforced per-key quotas, and the per-account quotas too if includeAccount is set.
+func watchedQuotas(rules []model.Rule, includeAccount bool) []model.Rule {
 	return slices.DeleteFunc(rules, func(rule model.Rule) bool {
-		counted := rule.Per == limiter.PerKey || (rule.Per == limiter.PerAccount && ofAccount)
+		counted := rule.Per == limiter.PerKey || (rule.Per == limiter.PerAccount && includeAccount)
 		return !counted || !rule.IsQuota() || rule.InShadow()
 	})
 }
 
-func (w *Watcher) crossingsOf(
+func (w *Watcher) subjectCrossings(
 	ctx context.Context, subject catalog.Subject, quotas []model.Rule, thresholds []int64, now time.Time,
-) (findings []model.EventCandidate, _ error) {
+) (candidates []model.EventCandidate, _ error) {
 	standings, err := w.Enforcer.Standings(ctx, subject, model.Caller{})
 	for _, quota := range quotas {
 		i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == quota.Name })
@@ -68,7 +69,7 @@ func (w *Watcher) crossingsOf(
 			Rule: quota.Name, Window: quota.Window, Limit: standing.Limit, Used: standing.Used,
 			ResetsAt: w.Now().UTC().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second),
 		}
-		findings = append(findings, QuotaEvents(crossing, thresholds, subject.Account().ID, key, now)...)
+		candidates = append(candidates, QuotaEvents(crossing, thresholds, subject.Account().ID, key, now)...)
 	}
-	return findings, err
+	return candidates, err
 }

@@ -13,8 +13,8 @@ import (
 // maxRetryAfter bounds the pause that a receiver can ask for.
 const maxRetryAfter = 24 * time.Hour
 
-// retryWaits has the wait after each failed attempt of a delivery.
-var retryWaits = []time.Duration{
+// retryDelays lists the delay after each failed attempt of a delivery.
+var retryDelays = []time.Duration{
 	5 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 24 * time.Hour, 24 * time.Hour,
 }
 
@@ -26,18 +26,18 @@ func recordAttempt(d *model.Delivery, attempt model.Attempt) {
 	switch {
 	case attempt.Error == "":
 		d.Status = model.Delivered
-	case len(d.Attempts) > len(retryWaits) || d.Event.Type == model.WebhookTest || attempt.StatusCode == http.StatusGone:
+	case len(d.Attempts) > len(retryDelays) || d.Event.Type == model.WebhookTest || attempt.StatusCode == http.StatusGone:
 		d.Status = model.DeliveryFailed
 	default:
-		wait := retryWaits[len(d.Attempts)-1]
+		wait := retryDelays[len(d.Attempts)-1]
 		// The jitter keeps deliveries that failed together from being retried together.
 		jitter := rand.N(wait / 5).Truncate(time.Millisecond)
 		d.DueAt = attempt.At.Add(max(wait, attempt.RetryAt.Sub(attempt.At)) + jitter)
 	}
 }
 
-// parseRetryAfter reads seconds or an HTTP date, and returns the zero time if the
-// header asks for no pause or is malformed.
+// parseRetryAfter parses seconds or an HTTP date. It returns the zero time if the header is
+// malformed or asks for no pause.
 func parseRetryAfter(header string, now time.Time) time.Time {
 	var wait time.Duration
 	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {

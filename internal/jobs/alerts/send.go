@@ -21,7 +21,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-const answerTimeout = 15 * time.Second
+const responseTimeout = 15 * time.Second
 
 // newClient returns a client that follows no redirect. It uses no proxy either,
 // since checkAddress would then see only the proxy's address.
@@ -35,13 +35,13 @@ func newClient(checkAddress func(netip.Addr) error) *http.Client {
 		return checkAddress(resolved.Addr())
 	}}
 	return &http.Client{
-		Timeout:       answerTimeout,
+		Timeout:       responseTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10},
 	}
 }
 
-func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
+func attemptDelivery(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
 	began := now().UTC().Truncate(time.Second)
 	status, header, err := send(ctx, client, claim, began)
 	result := model.Attempt{At: began, StatusCode: status}
@@ -50,7 +50,7 @@ func attempt(ctx context.Context, client *http.Client, claim *postgres.Claim, no
 	}
 	switch {
 	case err != nil:
-		result.Error = explain(err)
+		result.Error = describeError(err)
 	case status/100 == 3:
 		result.Error = fmt.Sprintf("the answer was %d, a redirect, and those are not followed", status)
 	case status/100 != 2:
@@ -89,9 +89,9 @@ func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now t
 	return response.StatusCode, response.Header, nil
 }
 
-// explain leaves out the URL, which may hold a credential. What remains can quote
-// the receiver, so it is cut short and cleared of what Postgres refuses.
-func explain(err error) string {
+// describeError omits the URL, which may hold a credential. The rest can quote the receiver, so it
+// is truncated and stripped of NUL bytes, which Postgres rejects.
+func describeError(err error) string {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		if failure.Timeout() {
 			return "there was no answer in time"

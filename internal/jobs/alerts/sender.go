@@ -14,8 +14,8 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// lease outlasts an attempt and its saving, with room for clocks that differ.
-const lease = 2 * time.Minute
+// claimLease is longer than making and saving an attempt, with a margin for clock skew.
+const claimLease = 2 * time.Minute
 
 // Sender delivers events to webhooks, each at least once.
 type Sender struct {
@@ -26,66 +26,68 @@ type Sender struct {
 	Log          *slog.Logger
 }
 
-// Run delivers until ctx ends, and then finishes the attempts in hand. Each
-// webhook has a goroutine to itself, so a slow one holds up no other.
-func (c *Sender) Run(ctx context.Context) {
+// Run delivers events until ctx ends, and then finishes the attempts in progress. Each webhook has
+// its own goroutine, so a slow webhook delays no other.
+func (s *Sender) Run(ctx context.Context) {
 	var (
-		client  = newClient(c.CheckAddress)
+		client  = newClient(s.CheckAddress)
 		workers sync.WaitGroup
 		busy    sync.Map
 	)
 	defer client.CloseIdleConnections()
 	defer workers.Wait()
 	dispatch := func(ctx context.Context) error {
-		due, err := c.DB.WebhooksDue(ctx, c.Now())
+		due, err := s.DB.WebhooksDue(ctx, s.Now())
 		for _, webhookID := range due {
-			if _, taken := busy.LoadOrStore(webhookID, true); !taken {
+			if _, running := busy.LoadOrStore(webhookID, true); !running {
 				workers.Go(func() {
 					defer busy.Delete(webhookID)
-					c.drain(ctx, client, webhookID)
+					s.drain(ctx, client, webhookID)
 				})
 			}
 		}
 		return err
 	}
-	periodic.Job{Do: dispatch, ErrorMessage: "cannot look for deliveries"}.Run(ctx, c.Log)
+	periodic.Job{Do: dispatch, ErrorMessage: "cannot list due deliveries"}.Run(ctx, s.Log)
 }
 
-func (c *Sender) drain(ctx context.Context, client *http.Client, webhookID int64) {
-	for more := true; more && ctx.Err() == nil; {
-		var err error
-		if more, err = c.deliverNext(context.WithoutCancel(ctx), client, webhookID); err != nil {
-			c.Log.Error("cannot keep track of a delivery; it will be tried again", "cause", err)
+func (s *Sender) drain(ctx context.Context, client *http.Client, webhookID int64) {
+	for ctx.Err() == nil {
+		found, err := s.deliverNext(context.WithoutCancel(ctx), client, webhookID)
+		if err != nil {
+			s.Log.Error("cannot update a delivery; it will be retried", "cause", err)
+		}
+		if err != nil || !found {
 			return
 		}
 	}
 }
 
-func (c *Sender) deliverNext(ctx context.Context, client *http.Client, webhookID int64) (found bool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*answerTimeout)
+func (s *Sender) deliverNext(ctx context.Context, client *http.Client, webhookID int64) (found bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*responseTimeout)
 	defer cancel()
-	claim, err := c.DB.ClaimDelivery(ctx, webhookID, c.Now(), lease)
+	claim, err := s.DB.ClaimDelivery(ctx, webhookID, s.Now(), claimLease)
 	if claim == nil || err != nil {
 		return false, err
 	}
-	result := attempt(ctx, client, claim, c.Now)
+	result := attemptDelivery(ctx, client, claim, s.Now)
 	switch {
 	case result.StatusCode == http.StatusGone:
-		err = c.disable(ctx, claim)
+		err = s.disable(ctx, claim)
 	case !result.RetryAt.IsZero():
-		err = c.DB.PauseWebhook(ctx, claim, result.RetryAt)
+		err = s.DB.PauseWebhook(ctx, claim, result.RetryAt)
 	}
 	if err != nil {
 		return true, err
 	}
 	recordAttempt(&claim.Delivery, result)
-	return true, c.DB.SaveAttempt(ctx, claim)
+	return true, s.DB.SaveAttempt(ctx, claim)
 }
 
-// disable disables a claim's webhook, unless an operator has changed it during the attempt.
-// It does not wait for older instances to leave: they only go on getting 410.
-func (c *Sender) disable(ctx context.Context, claim *postgres.Claim) error {
-	return c.DB.Write(ctx, func(tx *postgres.Tx) error {
+// disable disables a claim's webhook, unless an operator has changed it during the attempt. It does not
+// wait until every instance supports disabled webhooks, because an older instance merely keeps getting 410.
+func (s *Sender) disable(ctx context.Context, claim *postgres.Claim) error {
+	return s.DB.Write(ctx, func(tx *postgres.Tx) error {
 		stored, err := tx.Webhook(ctx, claim.Webhook)
 		switch {
 		case errors.Is(err, model.ErrNotFound):
@@ -99,8 +101,8 @@ func (c *Sender) disable(ctx context.Context, claim *postgres.Claim) error {
 		if err := tx.SaveWebhook(ctx, stored.Webhook); err != nil {
 			return err
 		}
-		c.Log.Warn("a webhook answered 410 Gone, and is disabled", "webhook", stored.Name)
-		return tx.Audit(ctx, model.Actor{Name: "Quotaline"}, c.Now().UTC().Truncate(time.Second), []model.Change{{
+		s.Log.Warn("a webhook answered 410 Gone, and is disabled", "webhook", stored.Name)
+		return tx.Audit(ctx, model.Actor{Name: "Quotaline"}, s.Now().UTC().Truncate(time.Second), []model.Change{{
 			Action: model.Update, Kind: model.KindWebhook, Name: stored.Name,
 			Fields: []model.FieldChange{{Field: "disabled", To: "yes, since it answered 410 Gone"}},
 		}})

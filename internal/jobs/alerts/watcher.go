@@ -1,6 +1,6 @@
-// Package alerts raises events from what has been flushed and counted, and
-// delivers them to webhooks. It adds nothing to a check's path. Every instance
-// runs it, and Postgres sees to it that each piece of work is done by one.
+// Package alerts raises events from stored usage and live counters, and delivers them to webhooks.
+// It adds nothing to a check's path. Every instance runs it, and Postgres ensures that only one
+// does each piece of work.
 package alerts
 
 import (
@@ -17,20 +17,20 @@ import (
 )
 
 const (
-	// A scan reads the counters of each active key at most once, so the pause
-	// holds the whole fleet to about a thousand reads a second.
-	pausePerKey   = time.Millisecond
-	shortestPause = 900 * time.Millisecond
-	longestPause  = time.Minute
-	scanTimeout   = 90 * time.Second
+	// A scan reads the counters of each active key at most once, so pausePerKey limits the whole
+	// fleet to about a thousand reads a second.
+	pausePerKey = time.Millisecond
+	minPause    = 900 * time.Millisecond
+	maxPause    = time.Minute
+	scanTimeout = 90 * time.Second
 
-	// lookBack covers usage that was flushed after the last scan, and clocks that differ.
+	// lookBack covers usage that was flushed after the last scan, and clock skew.
 	lookBack = time.Minute
-	// fewestRefusals keeps a key that is hardly used from raising an event.
-	fewestRefusals = 10
+	// minRefusals keeps a key that is hardly used from raising an event.
+	minRefusals = 10
 )
 
-// Watcher raises the events of quotas and of 429 rates.
+// Watcher raises events when a quota crosses a threshold or a key's 429 rate is high.
 type Watcher struct {
 	DB       *postgres.DB
 	Catalog  *catalog.Catalog
@@ -39,9 +39,9 @@ type Watcher struct {
 	Log      *slog.Logger
 }
 
-// Run takes turns with the other instances until ctx ends.
+// Run scans periodically until ctx ends. Only one instance scans at a time.
 func (w *Watcher) Run(ctx context.Context) {
-	periodic.Job{Do: w.scanIfDue, ErrorMessage: "cannot look for events"}.Run(ctx, w.Log)
+	periodic.Job{Do: w.scanIfDue, ErrorMessage: "cannot scan for events"}.Run(ctx, w.Log)
 }
 
 func (w *Watcher) scanIfDue(ctx context.Context) error {
@@ -59,7 +59,7 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if err != nil {
 		return err
 	}
-	scan.Pause = min(max(time.Duration(len(active))*pausePerKey, shortestPause), longestPause)
+	scan.Pause = min(max(time.Duration(len(active))*pausePerKey, minPause), maxPause)
 	settings, err := scan.Settings(ctx)
 	if err != nil {
 		return err
@@ -72,14 +72,16 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	switch {
 	case err == nil:
 		scan.ScannedAt = now
-	case !errors.Is(err, model.ErrUnavailable): // without Redis, a later scan covers this stretch too
+	case !errors.Is(err, model.ErrUnavailable): // if Redis is unavailable, a later scan covers this period
 		return err
 	}
 	return scan.RaiseEvents(ctx, append(crossings, refusals...))
 }
 
-// highRefusals looks at the last whole minutes.
-func (w *Watcher) highRefusals(ctx context.Context, scan *postgres.Scan, settings model.AlertSettings, now time.Time) (findings []model.EventCandidate, _ error) {
+// highRefusals finds the keys whose 429 rate was high in each of the last complete minutes.
+func (w *Watcher) highRefusals(
+	ctx context.Context, scan *postgres.Scan, settings model.AlertSettings, now time.Time,
+) (candidates []model.EventCandidate, _ error) {
 	if settings.RefusalPercent == 0 {
 		return nil, nil
 	}
@@ -87,9 +89,9 @@ func (w *Watcher) highRefusals(ctx context.Context, scan *postgres.Scan, setting
 	period := model.Period{Start: end.Add(-time.Duration(settings.RefusalMinutes) * time.Minute), End: end}
 	keys, err := scan.KeysRefusedThroughout(ctx, period, settings.RefusalPercent)
 	for _, key := range keys {
-		if subject, exists := w.Catalog.ByScope(model.Scope{AccountID: key.AccountID, KeyID: key.KeyID}); exists && key.Refused >= fewestRefusals {
-			findings = append(findings, RefusalsEvent(model.HighRefusals{Period: period, Tally: key.Tally}, subject.Key(), now))
+		if subject, exists := w.Catalog.ByScope(model.Scope{AccountID: key.AccountID, KeyID: key.KeyID}); exists && key.Refused >= minRefusals {
+			candidates = append(candidates, RefusalsEvent(model.HighRefusals{Period: period, Tally: key.Tally}, subject.Key(), now))
 		}
 	}
-	return findings, err
+	return candidates, err
 }

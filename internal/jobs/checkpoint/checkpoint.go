@@ -1,6 +1,5 @@
-// Package checkpoint keeps copies of quotas in Postgres, and brings them back
-// when Redis has lost them. It also keeps the charges that an instance could not
-// give to Redis before it stopped.
+// Package checkpoint saves checkpoints of quota counters in Postgres, and restores them when Redis has lost
+// data. It also stores the pending charges that an instance could not apply to Redis before it stopped.
 package checkpoint
 
 import (
@@ -21,15 +20,15 @@ import (
 )
 
 const (
-	// maxWaiting bounds what waits while Postgres is away, at about 150 MB.
-	maxWaiting = 500_000
+	// maxUnsaved limits the buffer to about 150 MB while Postgres is unavailable.
+	maxUnsaved = 500_000
 
-	// As with usage, the more there is to save, the longer the pause before it.
-	pausePerCopy = 250 * time.Microsecond
-	longestPause = 2500 * time.Millisecond
+	// As in package usage, the pause before a save grows with the number of checkpoints to save.
+	pausePerCheckpoint = 250 * time.Microsecond
+	maxPause           = 2500 * time.Millisecond
 
-	// partSize lets a large backlog land bit by bit, each within saveTimeout.
-	partSize    = 10_000
+	// batchSize splits a large backlog, so that each batch is saved within saveTimeout.
+	batchSize   = 10_000
 	saveTimeout = time.Minute
 )
 
@@ -43,102 +42,103 @@ type Manager struct {
 	Log     *slog.Logger
 
 	mu      sync.Mutex
-	waiting map[limiter.Quota]*copied
-	dropped int64               // copies that found no room
-	saving  *semaphore.Weighted // a lock that a caller can give up on
+	unsaved map[limiter.Quota]*entry
+	dropped int64               // checkpoints dropped because the buffer was full
+	saving  *semaphore.Weighted // a mutex whose wait can be cancelled
 }
 
-// copied is the largest totals seen of a quota.
-type copied struct {
+// entry holds the largest totals seen for a quota.
+type entry struct {
 	limiter.Checkpoint
-	// fell says that a later copy had less, so Redis has lost something.
-	fell bool
+	// regressed is true if a later checkpoint had lower totals, which means that Redis has lost data.
+	regressed bool
 }
 
-// Add is for [limiter.WithCheckpoints].
-func (k *Manager) Add(c limiter.Checkpoint) {
+// Add buffers a checkpoint until the next save. Pass it to [limiter.WithCheckpoints].
+func (m *Manager) Add(c limiter.Checkpoint) {
 	c.Rule = strings.ToLower(c.Rule)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.merge(copied{Checkpoint: c})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.merge(entry{Checkpoint: c})
 }
 
-func (k *Manager) merge(c copied) {
-	kept := k.waiting[c.Quota]
-	if kept == nil {
-		if k.waiting == nil {
-			k.waiting = map[limiter.Quota]*copied{}
+func (m *Manager) merge(c entry) {
+	existing := m.unsaved[c.Quota]
+	if existing == nil {
+		if m.unsaved == nil {
+			m.unsaved = map[limiter.Quota]*entry{}
 		}
-		if len(k.waiting) < maxWaiting {
-			k.waiting[c.Quota] = new(c)
+		if len(m.unsaved) < maxUnsaved {
+			m.unsaved[c.Quota] = new(c)
 		} else {
-			k.dropped++
+			m.dropped++
 		}
 		return
 	}
-	if c.At.Before(kept.At) {
-		c, *kept = *kept, c
+	if c.At.Before(existing.At) {
+		c, *existing = *existing, c
 	}
-	kept.fell = kept.fell || c.fell || (c.At.After(kept.At) && (c.Charged < kept.Charged || c.Refunded < kept.Refunded))
-	kept.Charged, kept.Refunded = max(kept.Charged, c.Charged), max(kept.Refunded, c.Refunded)
-	kept.At, kept.Limit, kept.Shadow = c.At, c.Limit, c.Shadow
+	decreased := c.At.After(existing.At) && (c.Charged < existing.Charged || c.Refunded < existing.Refunded)
+	existing.regressed = existing.regressed || c.regressed || decreased
+	existing.Charged, existing.Refunded = max(existing.Charged, c.Charged), max(existing.Refunded, c.Refunded)
+	existing.At, existing.Limit, existing.Shadow = c.At, c.Limit, c.Shadow
 }
 
-// Backlog returns the number of quotas whose latest copy is not yet saved.
-func (k *Manager) Backlog() int {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return len(k.waiting)
+// Backlog returns the number of quotas whose latest checkpoint is not yet saved.
+func (m *Manager) Backlog() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.unsaved)
 }
 
-// Dropped returns how many copies were not kept, because too many quotas waited.
-func (k *Manager) Dropped() int64 {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.dropped
+// Dropped returns how many checkpoints were dropped because the buffer was full.
+func (m *Manager) Dropped() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.dropped
 }
 
 // Run saves, restores and applies pending charges until ctx ends.
 // After the last check, call [Manager.SavePending] and [Manager.Save].
-func (k *Manager) Run(ctx context.Context) {
+func (m *Manager) Run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
-	jobs.Go(func() { periodic.Job{Do: k.Recover, ErrorMessage: "cannot restore quotas"}.Run(ctx, k.Log) })
+	jobs.Go(func() { periodic.Job{Do: m.Recover, ErrorMessage: "cannot restore quotas"}.Run(ctx, m.Log) })
 	jobs.Go(func() {
-		periodic.Job{Do: k.ApplyPending, ErrorMessage: "cannot apply pending quota charges"}.Run(ctx, k.Log)
+		periodic.Job{Do: m.ApplyPending, ErrorMessage: "cannot apply pending quota charges"}.Run(ctx, m.Log)
 	})
-	periodic.Job{Do: k.Save, Pause: k.pause, ErrorMessage: "cannot save quotas; they wait in memory"}.Run(ctx, k.Log)
+	periodic.Job{Do: m.Save, Pause: m.pause, ErrorMessage: "cannot save quotas; they wait in memory"}.Run(ctx, m.Log)
 }
 
-func (k *Manager) pause() time.Duration {
-	return min(time.Duration(k.Backlog())*pausePerCopy, longestPause)
+func (m *Manager) pause() time.Duration {
+	return min(time.Duration(m.Backlog())*pausePerCheckpoint, maxPause)
 }
 
-// Save stores the copies that wait. It restores at once any quota that they show
-// to have fallen, so one in use waits for no [Manager.Recover], and survives eviction.
-// So it does those with a refund, which a restore may have missed while they waited.
-func (k *Manager) Save(ctx context.Context) error {
-	k.mu.Lock()
-	if k.saving == nil {
-		k.saving = semaphore.NewWeighted(1)
+// Save stores the buffered checkpoints. It immediately restores any quota whose counter has regressed,
+// so a quota in use survives eviction without waiting for [Manager.Recover]. It also restores quotas
+// with a refund, because an earlier restore may have missed the refund while it was buffered.
+func (m *Manager) Save(ctx context.Context) error {
+	m.mu.Lock()
+	if m.saving == nil {
+		m.saving = semaphore.NewWeighted(1)
 	}
-	k.mu.Unlock()
-	if err := k.saving.Acquire(ctx, 1); err != nil {
+	m.mu.Unlock()
+	if err := m.saving.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer k.saving.Release(1)
-	k.mu.Lock()
-	waiting := k.waiting
-	k.waiting = make(map[limiter.Quota]*copied, len(waiting))
-	k.mu.Unlock()
+	defer m.saving.Release(1)
+	m.mu.Lock()
+	unsaved := m.unsaved
+	m.unsaved = make(map[limiter.Quota]*entry, len(unsaved))
+	m.mu.Unlock()
 
-	taken := slices.Collect(maps.Values(waiting))
-	for first := 0; first < len(taken); first += partSize {
-		if err := k.savePart(ctx, taken[first:min(first+partSize, len(taken))]); err != nil {
-			k.mu.Lock()
-			defer k.mu.Unlock()
-			for _, c := range taken[first:] {
-				k.merge(*c)
+	entries := slices.Collect(maps.Values(unsaved))
+	for first := 0; first < len(entries); first += batchSize {
+		if err := m.saveBatch(ctx, entries[first:min(first+batchSize, len(entries))]); err != nil {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			for _, c := range entries[first:] {
+				m.merge(*c)
 			}
 			return err
 		}
@@ -146,26 +146,27 @@ func (k *Manager) Save(ctx context.Context) error {
 	return nil
 }
 
-func (k *Manager) savePart(ctx context.Context, part []*copied) error {
+func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	var rows, doubtful []postgres.Checkpoint
-	for _, c := range part {
-		row := rowOf(&c.Checkpoint)
-		if rows = append(rows, row); c.fell || c.Refunded > 0 {
-			doubtful = append(doubtful, row)
+	var rows, toRestore []postgres.Checkpoint
+	for _, c := range batch {
+		row := toRow(&c.Checkpoint)
+		rows = append(rows, row)
+		if c.regressed || c.Refunded > 0 {
+			toRestore = append(toRestore, row)
 		}
 	}
-	ahead, err := k.DB.SaveCheckpoints(ctx, rows)
+	ahead, err := m.DB.SaveCheckpoints(ctx, rows)
 	if err != nil {
 		return err
 	}
-	_ = k.restore(ctx, append(doubtful, ahead...)) // the quota's next copy shows it again
+	_ = m.restore(ctx, append(toRestore, ahead...)) // if this fails, the quota's next checkpoint retries it
 	return nil
 }
 
-// rowOf relies on the catalog naming subjects by their ids.
-func rowOf(c *limiter.Checkpoint) postgres.Checkpoint {
+// toRow relies on the catalog giving the limiter decimal ids as account and key.
+func toRow(c *limiter.Checkpoint) postgres.Checkpoint {
 	account, _ := strconv.ParseInt(c.Account, 10, 64)
 	key, _ := strconv.ParseInt(c.Key, 10, 64)
 	return postgres.Checkpoint{

@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// A claim only spares other instances the same work. The limiter counts a charge
-	// once however often it is applied, so the lease can be short.
+	// A claim only saves other instances from repeating the work. The limiter counts a charge once
+	// however often it is applied, so the lease can be short.
 	claimLease = 2 * time.Second
 	claimSize  = 5000
 )
 
-// SavePending applies what quotas have admitted without Redis, and leaves in Postgres
-// what Redis does not take. Call it after the last check, and then [Manager.Save].
-func (k *Manager) SavePending(ctx context.Context) error {
-	charges := k.Limiter.TakePending()
+// SavePending applies the quota charges of checks that were allowed without Redis, and stores in
+// Postgres any that Redis does not accept. Call it after the last check, and then call [Manager.Save].
+func (m *Manager) SavePending(ctx context.Context) error {
+	charges := m.Limiter.TakePending()
 	var rows []postgres.PendingCharge
-	for i, err := range k.Limiter.ApplyPending(ctx, charges) {
+	for i, err := range m.Limiter.ApplyPending(ctx, charges) {
 		if err != nil {
-			account, _ := strconv.ParseInt(charges[i].Account, 10, 64) // 0 without one
+			account, _ := strconv.ParseInt(charges[i].Account, 10, 64) // 0 if there is no account
 			rows = append(rows, postgres.PendingCharge{AccountID: account, Data: charges[i].Data})
 		}
 	}
@@ -34,27 +34,27 @@ func (k *Manager) SavePending(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	if err := k.DB.AddPendingCharges(ctx, rows); err != nil {
+	if err := m.DB.AddPendingCharges(ctx, rows); err != nil {
 		return fmt.Errorf("neither Redis nor Postgres took the pending charges of %d quotas: %w", len(rows), err)
 	}
-	k.Log.Warn("Redis is unavailable, so pending quota charges were stored in Postgres", "quotas", len(rows))
+	m.Log.Warn("Redis is unavailable, so pending quota charges were stored in Postgres", "quotas", len(rows))
 	return nil
 }
 
 // ApplyPending applies the charges that stopped instances have left in Postgres.
-func (k *Manager) ApplyPending(ctx context.Context) error {
+func (m *Manager) ApplyPending(ctx context.Context) error {
 	for {
-		claimed, err := k.applyNextPending(ctx)
+		claimed, err := m.applyNextPending(ctx)
 		if err != nil || claimed < claimSize {
 			return err
 		}
 	}
 }
 
-func (k *Manager) applyNextPending(ctx context.Context) (claimed int, _ error) {
+func (m *Manager) applyNextPending(ctx context.Context) (claimed int, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	rows, err := k.DB.ClaimPendingCharges(ctx, claimSize, claimLease)
+	rows, err := m.DB.ClaimPendingCharges(ctx, claimSize, claimLease)
 	if err != nil {
 		return 0, err
 	}
@@ -66,27 +66,27 @@ func (k *Manager) applyNextPending(ctx context.Context) (claimed int, _ error) {
 		}
 	}
 	var applied []int64
-	errs := k.Limiter.ApplyPending(ctx, charges)
+	errs := m.Limiter.ApplyPending(ctx, charges)
 	for i, err := range errs {
 		if err == nil {
 			applied = append(applied, rows[i].ID)
 		}
 	}
-	return len(rows), cmp.Or(k.deleteApplied(ctx, applied), cmp.Or(errs...))
+	return len(rows), cmp.Or(m.deleteApplied(ctx, applied), cmp.Or(errs...))
 }
 
 // deleteApplied saves the checkpoints first, so that Postgres always holds a charge
 // in one form or the other.
-func (k *Manager) deleteApplied(ctx context.Context, ids []int64) error {
+func (m *Manager) deleteApplied(ctx context.Context, ids []int64) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	if err := k.Save(ctx); err != nil {
+	if err := m.Save(ctx); err != nil {
 		return err
 	}
-	if err := k.DB.DeletePendingCharges(ctx, ids); err != nil {
+	if err := m.DB.DeletePendingCharges(ctx, ids); err != nil {
 		return err
 	}
-	k.Log.Info("applied pending quota charges", "quotas", len(ids))
+	m.Log.Info("applied pending quota charges", "quotas", len(ids))
 	return nil
 }

@@ -9,50 +9,49 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// clockSlack covers a Redis whose clock is behind this machine's.
-const clockSlack = time.Hour
+// maxClockSkew allows for a Redis whose clock is behind this machine's.
+const maxClockSkew = time.Hour
 
-// Store is where the counters are, as far as it can tell a loss. See redisstore.
+// Store is a counter store that can detect the loss of its data. Package redisstore implements it.
 type Store interface {
 	MayHaveLost(ctx context.Context) bool
 	Recover(ctx context.Context, restore func(context.Context) error) error
 }
 
-// Recover restores every running quota if the store may have lost any. Of several
-// instances that notice, one does the work.
-func (k *Manager) Recover(ctx context.Context) error {
-	if !k.Store.MayHaveLost(ctx) {
+// Recover restores every quota whose period has not ended, if the store may have lost data. If
+// several instances notice the loss, only one does the work.
+func (m *Manager) Recover(ctx context.Context) error {
+	if !m.Store.MayHaveLost(ctx) {
 		return nil
 	}
-	if err := k.Save(ctx); err != nil {
+	if err := m.Save(ctx); err != nil {
 		return err
 	}
-	return k.DB.Restoring(ctx, func(q postgres.Queries) error {
-		return k.Store.Recover(ctx, func(ctx context.Context) error {
+	return m.DB.Restoring(ctx, func(q postgres.Queries) error {
+		return m.Store.Recover(ctx, func(ctx context.Context) error {
 			var quotas int
-			err := q.EachCheckpoint(ctx, k.Now().Add(-clockSlack), func(rows []postgres.Checkpoint) {
+			err := q.EachCheckpoint(ctx, m.Now().Add(-maxClockSkew), func(rows []postgres.Checkpoint) {
 				quotas += len(rows)
-				_ = k.restore(ctx, rows) // the store knows which of its servers failed
+				_ = m.restore(ctx, rows) // the store tracks which of its servers failed
 			})
 			if err == nil && quotas > 0 {
-				k.Log.Info("restored quotas from their checkpoints", "quotas", quotas)
+				m.Log.Info("restored quotas from their checkpoints", "quotas", quotas)
 			}
 			return err
 		})
 	})
 }
 
-// RestoreAccounts brings back some accounts' quotas, so that setting one cannot be
-// undone by a restore that was still to come.
-func (k *Manager) RestoreAccounts(ctx context.Context, q postgres.Queries, accountIDs []int64) error {
-	rows, err := q.CheckpointsOf(ctx, accountIDs, k.Now().Add(-clockSlack))
+// RestoreAccounts restores some accounts' quotas now, so that a later restore cannot undo setting a counter.
+func (m *Manager) RestoreAccounts(ctx context.Context, q postgres.Queries, accountIDs []int64) error {
+	rows, err := q.CheckpointsOf(ctx, accountIDs, m.Now().Add(-maxClockSkew))
 	if err != nil {
 		return err
 	}
-	return k.restore(ctx, rows)
+	return m.restore(ctx, rows)
 }
 
-func (k *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error {
+func (m *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error {
 	checkpoints := make([]limiter.Checkpoint, len(rows))
 	for i, row := range rows {
 		quota := limiter.Quota{
@@ -64,7 +63,7 @@ func (k *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error
 		}
 		checkpoints[i] = limiter.Checkpoint{Quota: quota, Charged: row.Charged, Refunded: row.Refunded}
 	}
-	return k.Limiter.Restore(ctx, checkpoints)
+	return m.Limiter.Restore(ctx, checkpoints)
 }
 
 // Memory is the [Store] of a process that counts in its own memory, which is

@@ -1,4 +1,4 @@
-// Package fleet lets the instances know of each other, through heartbeats in Postgres.
+// Package fleet tracks the live instances through heartbeats in Postgres.
 package fleet
 
 import (
@@ -14,11 +14,11 @@ import (
 
 const (
 	interval = time.Second
-	// HeartbeatTimeout is the silence after which an instance counts as gone.
+	// HeartbeatTimeout is the time without a heartbeat after which an instance counts as gone.
 	HeartbeatTimeout = 5 * interval
 )
 
-// Member is one instance. It keeps its limiter's share in step with the fleet.
+// Member is one instance. It tells its limiter the fleet's size, which sets the instance's share of a limit.
 type Member struct {
 	DB      *postgres.DB
 	Name    string
@@ -26,7 +26,7 @@ type Member struct {
 	// Degraded counts the checks that the instance has decided without Redis.
 	Degraded func() int64
 	Warnings func() []model.Warning
-	// Checks counts the checks that it has allowed, or answered with a 429.
+	// Checks counts the checks that the instance has allowed or refused.
 	Checks func() int64
 	Now    func() time.Time
 
@@ -57,34 +57,36 @@ func (m *Member) resize(rank, size int) {
 	m.size.Store(int64(size))
 }
 
-// Size returns the number of live instances, as last heard.
+// Size returns the last known number of live instances.
 func (m *Member) Size() int64 {
 	return m.size.Load()
 }
 
-// Run sends heartbeats until ctx ends. While they fail, the share stays as it is:
-// the catalog reports the outage.
+// Run sends heartbeats until ctx ends. While they fail, the instance keeps its share. Failures are
+// not logged here, because the catalog logs the outage.
 func (m *Member) Run(ctx context.Context) {
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
-	// Just after an outage of Postgres, the others are overdue through no fault of theirs.
-	const beatsToSettle = 2
-	for last, steady := time.Now(), beatsToSettle; ; {
+	// Just after a Postgres outage, live instances look overdue, so the first heartbeats do not
+	// resize the fleet.
+	const beatsBeforeResize = 2
+	for lastSuccess, consecutive := time.Now(), beatsBeforeResize; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 		}
-		if time.Since(last) > HeartbeatTimeout-2*interval {
-			steady = 0
+		if time.Since(lastSuccess) > HeartbeatTimeout-2*interval {
+			consecutive = 0
 		}
-		if m.beat(ctx, steady >= beatsToSettle) == nil {
-			last, steady = time.Now(), steady+1
+		if m.sendHeartbeat(ctx, consecutive >= beatsBeforeResize) == nil {
+			lastSuccess = time.Now()
+			consecutive++
 		}
 	}
 }
 
-func (m *Member) beat(ctx context.Context, resize bool) error {
+func (m *Member) sendHeartbeat(ctx context.Context, resize bool) error {
 	ctx, cancel := context.WithTimeout(ctx, HeartbeatTimeout)
 	defer cancel()
 	rank, size, err := m.DB.SaveHeartbeat(ctx, m.heartbeat(), HeartbeatTimeout)
@@ -94,7 +96,7 @@ func (m *Member) beat(ctx context.Context, resize bool) error {
 	return err
 }
 
-// Leave hands the instance's share to the others sooner than its silence would.
+// Leave deregisters the instance, so that the others take over its share without waiting for the timeout.
 func (m *Member) Leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), interval)
 	defer cancel()

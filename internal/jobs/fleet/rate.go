@@ -5,8 +5,7 @@ import "time"
 // rateWindow is long enough to smooth a rate, and short enough to follow a change.
 const rateWindow = 3 * time.Second
 
-// rateMeter turns the readings of a growing total into its recent rate. The zero
-// value is ready.
+// rateMeter computes the recent rate of a growing total. The zero value is ready to use.
 type rateMeter struct {
 	readings []reading // oldest first
 }
@@ -16,8 +15,8 @@ type reading struct {
 	total int64
 }
 
-// perSecond takes a reading. It returns the rate since the latest one that is
-// rateWindow old, or else since the first.
+// perSecond records a reading. It returns the rate since the latest reading that is at least
+// rateWindow old, or since the first reading if none is that old.
 func (m *rateMeter) perSecond(now time.Time, total int64) float64 {
 	if len(m.readings) == 0 || now.After(m.readings[len(m.readings)-1].at) {
 		m.readings = append(m.readings, reading{now, total})

@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// probeInterval is how long work goes on before Postgres is asked whether it lives.
+// probeInterval is how long an operation runs before each probe of Postgres.
 const probeInterval = 3 * time.Second
 
-// ErrUnresponsive is the cause of a context that a [Watchdog] has ended.
+// ErrUnresponsive is the cause of a context that a [Watchdog] has cancelled.
 var ErrUnresponsive = errors.New("postgres has stopped answering")
 
-// Watchdog tells a Postgres that is frozen or cut off from one that is only slow.
-// A timeout could not: a large export may rightly take minutes.
+// Watchdog distinguishes a Postgres that is frozen or unreachable from one that is only slow. A
+// timeout cannot do that, because a large export may legitimately take minutes.
 type Watchdog struct {
 	DB *DB
 
@@ -28,7 +28,7 @@ func (w *Watchdog) Watch(ctx context.Context) (context.Context, context.CancelFu
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(probeInterval, func() {
 		for ctx.Err() == nil {
-			if w.isSilent() {
+			if w.isUnresponsive() {
 				cancel(ErrUnresponsive)
 			}
 			select {
@@ -43,11 +43,11 @@ func (w *Watchdog) Watch(ctx context.Context) (context.Context, context.CancelFu
 	}
 }
 
-// isSilent opens a connection of its own, since those of the pool may all be busy.
-// A refusal, as for too many connections, is an answer too.
-func (w *Watchdog) isSilent() bool {
+// isUnresponsive opens its own connection, because the pool's connections may all be busy. An error
+// from the server, such as "too many connections", counts as a response.
+func (w *Watchdog) isUnresponsive() bool {
 	_, err, _ := w.probes.Do("", func() (any, error) {
-		ctx := context.Background() // the configuration has a timeout
+		ctx := context.Background() // the connection's configuration sets a timeout
 		conn, err := pgconn.ConnectConfig(ctx, &w.DB.pool.Config().ConnConfig.Config)
 		if err != nil {
 			return nil, err

@@ -15,9 +15,9 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// claim is a reservation as its caller holds it. It names its own subject, and
-// is signed, so it can be neither forged nor settled for another.
-type claim struct {
+// reservationToken is the form in which a caller holds a reservation. It names its subject and is
+// signed, so it can be neither forged nor settled for another subject.
+type reservationToken struct {
 	AccountID int64      `json:"a,omitempty"`
 	KeyID     int64      `json:"k,omitempty"`
 	Plan      string     `json:"p,omitempty"`
@@ -31,29 +31,29 @@ type claim struct {
 	Cost    int64 `json:"c"`
 }
 
-func claimOf(subject catalog.Subject, d *limiter.Decision) claim {
+func newReservationToken(subject catalog.Subject, d *limiter.Decision) reservationToken {
 	scope, r := subject.Scope(), d.Reservation
-	return claim{
+	return reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
 		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: d.Cost,
 	}
 }
 
-func (c *claim) scope() model.Scope {
-	return model.Scope{AccountID: c.AccountID, KeyID: c.KeyID, Plan: c.Plan}
+func (t *reservationToken) scope() model.Scope {
+	return model.Scope{AccountID: t.AccountID, KeyID: t.KeyID, Plan: t.Plan}
 }
 
-// reservation restores the reservation, under the rules that are now in force.
-func (c *claim) reservation(subject catalog.Subject, now time.Time) *limiter.Reservation {
-	request := requestFor(subject, model.Caller{User: c.User, IP: c.IP}, now)
+// reservation rebuilds the limiter's reservation with the subject's current rules.
+func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *limiter.Reservation {
+	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
 	return &limiter.Reservation{
 		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
-		ID: c.ID, At: time.UnixMilli(c.At), Expires: time.UnixMilli(c.Expires), Local: c.Local,
+		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local,
 	}
 }
 
-func (e *Enforcer) sign(c claim) string {
-	text, _ := json.Marshal(c) // cannot fail for this type
+func (e *Enforcer) sign(t reservationToken) string {
+	text, _ := json.Marshal(t) // cannot fail for this type
 	payload := base64.RawURLEncoding.EncodeToString(text)
 	return payload + "." + e.signature(payload)
 }
@@ -64,18 +64,18 @@ func (e *Enforcer) signature(payload string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func (e *Enforcer) verify(signed string) (c claim, err error) {
+func (e *Enforcer) verify(signed string) (t reservationToken, err error) {
 	payload, signature, _ := strings.Cut(signed, ".")
 	switch {
 	case signed == "":
-		return c, errors.New("is required")
+		return t, errors.New("is required")
 	case !hmac.Equal([]byte(signature), []byte(e.signature(payload))):
-		return c, errors.New("was not issued here; send it exactly as the check's answer gave it")
+		return t, errors.New("was not issued here; send it exactly as the check's answer gave it")
 	}
 	text, err := base64.RawURLEncoding.DecodeString(payload)
 	if err != nil {
-		return c, err
+		return t, err
 	}
-	err = json.Unmarshal(text, &c)
-	return c, err
+	err = json.Unmarshal(text, &t)
+	return t, err
 }
