@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/preview"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/write/control"
 )
@@ -76,15 +77,15 @@ func (h *Handler) registerPlans() {
 		})
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
-		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[report.Preview], error) {
+		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[preview.Preview], error) {
 			if err := in.name(&in.Body.Plan); err != nil {
 				return nil, err
 			}
-			preview, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)
-			for _, affected := range preview.Accounts {
+			estimate, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)
+			for _, affected := range estimate.Accounts {
 				h.Control.Mention(ctx, affected.Account)
 			}
-			return replyWith(preview, err)
+			return replyWith(estimate, err)
 		})
 
 	handle(h, admins, operation("DELETE /plans/{plan}", "delete-plan", "Delete a plan that no account is on"),

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/read/preview"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
@@ -19,12 +19,12 @@ func TestPreviewAllowsForBursts(t *testing.T) {
 	for i, test := range []struct {
 		algorithm string
 		bursts    []int // the second comes a second after the first, in the next minute
-		want      report.Range
+		want      preview.Range
 	}{
-		{"token_bucket", []int{90}, report.Range{Low: 0, High: 40}},
-		{"token_bucket", []int{40, 40}, report.Range{Low: 0, High: 30}},
-		{"sliding_window", []int{40, 40}, report.Range{Low: 0, High: 30}},
-		{"sliding_log", []int{40, 40}, report.Range{Low: 0, High: 30}},
+		{"token_bucket", []int{90}, preview.Range{Low: 0, High: 40}},
+		{"token_bucket", []int{40, 40}, preview.Range{Low: 0, High: 30}},
+		{"sliding_window", []int{40, 40}, preview.Range{Low: 0, High: 30}},
+		{"sliding_log", []int{40, 40}, preview.Range{Low: 0, High: 30}},
 	} {
 		rules := func(limit int) string {
 			return fmt.Sprintf(`"rules": [{"name": "r", "limit": %d, "window": "1m", "algorithm": %q}]`, limit, test.algorithm)
@@ -39,8 +39,8 @@ func TestPreviewAllowsForBursts(t *testing.T) {
 			q.Clock.Advance(time.Second)
 		}
 
-		estimate := preview(q, "{"+rules(50)+"}").Proposed
-		assert.Equal(t, report.PreviewTotals{Accounts: report.Range{Low: 0, High: 1}, Refused: test.want}, estimate, test)
+		estimate := previewOf(q, "{"+rules(50)+"}").Proposed
+		assert.Equal(t, preview.PreviewTotals{Accounts: preview.Range{Low: 0, High: 1}, Refused: test.want}, estimate, test)
 		assert.InDelta(t, refused, estimate.Refused.High, 1, test)
 	}
 }
@@ -52,8 +52,8 @@ accounts: [{name: acme, plan: basic, overrides: [{rule: daily, limit: 10}]}]`)
 	require.Equal(t, 5, q.Passes(5, `{"account": "acme"}`))
 	const rules = `"rules": [{"name": "quota", "limit": 2, "window": "day"}, {"name": "tight", "limit": 1, "window": "day", "mode": "shadow"}]`
 
-	p := preview(q, `{`+rules+`}`)
-	assert.Equal(t, []report.LeftOut{{Rule: "tight", Reason: "it is in shadow, and refuses nothing", Changed: true}}, p.LeftOut)
+	p := previewOf(q, `{`+rules+`}`)
+	assert.Equal(t, []preview.LeftOut{{Rule: "tight", Reason: "it is in shadow, and refuses nothing", Changed: true}}, p.LeftOut)
 	assert.Equal(t, exactly(3), p.Proposed.Refused)
-	assert.Equal(t, exactly(0), preview(q, `{"renamed_rules": {"daily": "quota"}, `+rules+`}`).Proposed.Refused)
+	assert.Equal(t, exactly(0), previewOf(q, `{"renamed_rules": {"daily": "quota"}, `+rules+`}`).Proposed.Refused)
 }

@@ -17,7 +17,7 @@ import (
 
 	recorder "github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/read/preview"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
@@ -151,12 +151,12 @@ accounts:
 		slidingMinute + `, {"name": "daily", "limit": 1000, "window": "day"}`,
 	} {
 		proposed := `{` + costs + `, "rules": [` + rules + `]}`
-		refused, estimates := refusals(proposed), map[string]report.AccountPreview{}
-		for _, account := range preview(q, proposed).Accounts {
+		refused, estimates := refusals(proposed), map[string]preview.AccountPreview{}
+		for _, account := range previewOf(q, proposed).Accounts {
 			estimates[account.Account] = account
 		}
 		for name := range habits {
-			agree := func(truth int64, estimate report.Range, plan string) {
+			agree := func(truth int64, estimate preview.Range, plan string) {
 				if !strings.Contains(plan, slidingMinute) { // bursts would exceed it, and history cannot rule them out
 					assert.Equal(t, truth > 0, estimate.High > 0, "%s under %s", name, plan)
 				}

@@ -9,17 +9,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/read/preview"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-func preview(q *apptest.Instance, plan string) report.Preview {
-	return apptest.Decode[report.Preview](q.API("POST /plans/basic/preview", plan).Expect(http.StatusOK))
+func previewOf(q *apptest.Instance, plan string) preview.Preview {
+	return apptest.Decode[preview.Preview](q.API("POST /plans/basic/preview", plan).Expect(http.StatusOK))
 }
 
-func exactly(n int64) report.Range {
-	return report.Range{Low: n, High: n}
+func exactly(n int64) preview.Range {
+	return preview.Range{Low: n, High: n}
 }
 
 func TestPreviewComparesWithTodaysLimits(t *testing.T) {
@@ -35,25 +35,25 @@ accounts:
 		q.Passes(times, `{"account": "`+account+`"}`)
 	}
 	const lower = `{"rules": [{"name": "minute", "limit": 5, "window": "1m"}]}`
-	want := report.Preview{
-		From: testenv.Time("2026-03-03T12:00:00Z"), To: q.Clock.Now(), Estimated: []string{"minute"}, LeftOut: []report.LeftOut{},
+	want := preview.Preview{
+		From: testenv.Time("2026-03-03T12:00:00Z"), To: q.Clock.Now(), Estimated: []string{"minute"}, LeftOut: []preview.LeftOut{},
 		Active: 4, NearLimit: 4, Replayed: 4,
-		Current:  report.PreviewTotals{Accounts: exactly(1), Refused: exactly(2)},
-		Proposed: report.PreviewTotals{Accounts: exactly(2), Refused: exactly(6)},
-		Accounts: []report.AccountPreview{
+		Current:  preview.PreviewTotals{Accounts: exactly(1), Refused: exactly(2)},
+		Proposed: preview.PreviewTotals{Accounts: exactly(2), Refused: exactly(6)},
+		Accounts: []preview.AccountPreview{
 			{Account: "busy", Requests: 10, Current: exactly(2), Proposed: exactly(5), Rule: "minute"},
 			{Account: "modest", Requests: 6, Proposed: exactly(1), Rule: "minute"},
 		},
 	}
-	assert.Equal(t, want, preview(q, lower))
+	assert.Equal(t, want, previewOf(q, lower))
 	assert.Contains(t, q.API("GET /plans/basic", "").Body, `"version":1`)
-	assert.Equal(t, exactly(0), preview(q, `{"rules": [{"name": "minute", "limit": 10, "window": "1m"}]}`).Proposed.Refused)
-	assert.Equal(t, exactly(21), preview(q, `{"rules": [{"name": "minute", "limit": 0, "window": "1m"}]}`).Proposed.Refused)
+	assert.Equal(t, exactly(0), previewOf(q, `{"rules": [{"name": "minute", "limit": 10, "window": "1m"}]}`).Proposed.Refused)
+	assert.Equal(t, exactly(21), previewOf(q, `{"rules": [{"name": "minute", "limit": 0, "window": "1m"}]}`).Proposed.Refused)
 
 	q.Clock.Advance(6 * 24 * time.Hour)
-	assert.Equal(t, want.Accounts, preview(q, lower).Accounts, "an hour remembers its busiest minute")
+	assert.Equal(t, want.Accounts, previewOf(q, lower).Accounts, "an hour remembers its busiest minute")
 	q.Clock.Advance(25 * time.Hour)
-	assert.Empty(t, preview(q, lower).Accounts)
+	assert.Empty(t, previewOf(q, lower).Accounts)
 
 	assert.Contains(t, q.API("POST /plans/basic/preview", `{"rules": [{"name": "r", "limit": 1}]}`).Expect(http.StatusUnprocessableEntity).Detail(), "rules[0].window")
 	q.API("POST /plans/basic/preview", `{"name": "other"}`).Expect(http.StatusUnprocessableEntity)
@@ -80,7 +80,7 @@ accounts: [{name: acme, plan: basic}]`)
 		`"window": "1m", "algorithm": "token_bucket", "burst": 1`: "less than a minute of traffic",
 		`"window": "day"`:                                         "the costs change",
 	} {
-		p := preview(q, `{"costs": [{"route": "/a", "cost": 2}], "rules": [{"name": "new", "limit": 2, `+fields+`}, `+kept+`]}`)
+		p := previewOf(q, `{"costs": [{"route": "/a", "cost": 2}], "rules": [{"name": "new", "limit": 2, `+fields+`}, `+kept+`]}`)
 		assert.Equal(t, []string{"hour"}, p.Estimated, fields)
 		require.Len(t, p.LeftOut, 2, fields)
 		assert.Contains(t, p.LeftOut[0].Reason, reason)
@@ -88,19 +88,19 @@ accounts: [{name: acme, plan: basic}]`)
 		assert.Equal(t, exactly(1), p.Proposed.Refused, "what the rule of a second refused does not reach the hour")
 	}
 
-	p := preview(q, `{"rules": [`+kept+`]}`)
+	p := previewOf(q, `{"rules": [`+kept+`]}`)
 	assert.False(t, p.LeftOut[0].Changed)
 	assert.True(t, p.WithoutAccount)
-	assert.Contains(t, preview(q, `{"rules": [{"name": "second", "limit": 1, "window": "1m"}]}`).LeftOut[0].Reason, "as it stands, its window is under a minute")
-	p = preview(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1s"}]}`)
+	assert.Contains(t, previewOf(q, `{"rules": [{"name": "second", "limit": 1, "window": "1m"}]}`).LeftOut[0].Reason, "as it stands, its window is under a minute")
+	p = previewOf(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1s"}]}`)
 	assert.Empty(t, p.Estimated, "a rule that only today's side could judge would fake an improvement")
 	assert.Empty(t, p.Accounts)
 }
 
 func TestPreviewKeepsToTheHistoryThatIsKept(t *testing.T) {
 	q := apptest.Start(t, "plans: [{name: basic}]", func(i *apptest.Instance) { i.Config.UsageDays = 7 })
-	p := preview(q, `{"rules": [{"name": "daily", "limit": 5, "window": "day"}, {"name": "monthly", "limit": 50, "window": "month"}]}`)
-	assert.Equal(t, []report.LeftOut{{Rule: "monthly", Reason: "it remembers for longer than history is kept", Changed: true}}, p.LeftOut)
+	p := previewOf(q, `{"rules": [{"name": "daily", "limit": 5, "window": "day"}, {"name": "monthly", "limit": 50, "window": "month"}]}`)
+	assert.Equal(t, []preview.LeftOut{{Rule: "monthly", Reason: "it remembers for longer than history is kept", Changed: true}}, p.LeftOut)
 	assert.Equal(t, testenv.Time("2026-03-04T12:00:00Z"), p.From, "the day before must be known too")
 }
 
@@ -114,11 +114,11 @@ func TestPreviewOfManyAccountsTakesTheNearestAndSaysSo(t *testing.T) {
 		generate_series(timestamptz '2026-03-03Z', '2026-03-08 23:00Z', '%d hours') start`
 	testenv.Execute(t, q.Config.DatabaseURL, fmt.Sprintf(fill, "usage_hours", 1, 1), fmt.Sprintf(fill, "usage_days", 24, 24))
 
-	p := preview(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1h", "algorithm": "fixed_window"}]}`)
+	p := previewOf(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1h", "algorithm": "fixed_window"}]}`)
 	assert.EqualValues(t, 400, p.NearLimit)
 	assert.Less(t, p.Replayed, p.NearLimit)
 	require.Len(t, p.Accounts, int(p.Replayed))
 	const hours = 6*24 - 12
-	assert.Equal(t, report.AccountPreview{Account: "a400", Requests: 400 * hours, Proposed: exactly(399 * hours), Rule: "hour"}, p.Accounts[0])
+	assert.Equal(t, preview.AccountPreview{Account: "a400", Requests: 400 * hours, Proposed: exactly(399 * hours), Rule: "hour"}, p.Accounts[0])
 	assert.Equal(t, fmt.Sprint("a", 401-p.Replayed), p.Accounts[p.Replayed-1].Account)
 }

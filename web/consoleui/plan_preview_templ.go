@@ -13,7 +13,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/internal/read/preview"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -21,22 +21,22 @@ const previewedAccounts = 15
 
 // PlanPreview is whom a change would have refused, or why that is not known.
 type PlanPreview struct {
-	report.Preview
+	preview.Preview
 	Failure error
 }
 
 func (p *PlanPreview) missesAChange() bool {
-	return slices.ContainsFunc(p.LeftOut, func(rule report.LeftOut) bool { return rule.Changed })
+	return slices.ContainsFunc(p.LeftOut, func(rule preview.LeftOut) bool { return rule.Changed })
 }
 
-func span(r report.Range) string {
+func span(r preview.Range) string {
 	if r.Low == r.High {
 		return ui.Number(r.Low)
 	}
 	return ui.Number(r.Low) + "–" + ui.Number(r.High)
 }
 
-func newlyRefused(refused report.Range) string {
+func newlyRefused(refused preview.Range) string {
 	if refused.Low == 0 {
 		return "May be refused"
 	}
@@ -44,7 +44,7 @@ func newlyRefused(refused report.Range) string {
 }
 
 // roughly keeps two digits, which is all that an estimate has.
-func roughly(r report.Range) string {
+func roughly(r preview.Range) string {
 	round := func(n int64) int64 {
 		unit := int64(1)
 		for n/unit >= 100 {
@@ -52,7 +52,7 @@ func roughly(r report.Range) string {
 		}
 		return (n + unit/2) / unit * unit
 	}
-	return span(report.Range{Low: round(r.Low), High: round(r.High)})
+	return span(preview.Range{Low: round(r.Low), High: round(r.High)})
 }
 
 func (p *PlanPreview) section() templ.Component {

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/preview"
 )
 
 // Plans lists the plans by name.
@@ -41,4 +43,20 @@ func (r *Report) AccountsByPlan(ctx context.Context, actor model.Actor) (map[str
 		return nil, err
 	}
 	return r.DB.AccountsByPlan(ctx)
+}
+
+// PreviewPlan estimates which accounts a proposed version of a plan would have refused.
+func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (preview.Preview, error) {
+	current, err := r.Plan(ctx, actor, proposed.Name)
+	if err != nil {
+		return preview.Preview{}, err
+	}
+	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
+		return preview.Preview{}, err
+	}
+	if err := r.Recorder.FlushForRead(ctx); err != nil {
+		return preview.Preview{}, err
+	}
+	estimator := preview.Estimator{DB: r.DB, Catalog: r.Catalog, Now: r.Now, Retention: r.Retention}
+	return estimator.Estimate(ctx, &current.Plan, &proposed, renames)
 }

@@ -1,4 +1,5 @@
-package report
+// Package preview estimates, from recorded usage, which accounts a changed plan would have refused.
+package preview
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
@@ -69,40 +71,39 @@ func (a *AccountPreview) change() int64 {
 	return max(difference, -difference)
 }
 
-// PreviewPlan compares a plan with its current version over the last seven days.
-func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (Preview, error) {
-	current, err := r.Plan(ctx, actor, proposed.Name)
-	if err != nil {
-		return Preview{}, err
-	}
-	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
-		return Preview{}, err
-	}
-	if err := r.Recorder.FlushForRead(ctx); err != nil {
-		return Preview{}, err
-	}
+// Estimator makes previews. It does not authorise its caller.
+type Estimator struct {
+	DB      *postgres.DB
+	Catalog *catalog.Catalog
+	Now     func() time.Time
+	// Retention is how long usage is kept.
+	Retention time.Duration
+}
+
+// Estimate compares two normalized versions of a plan over the last seven days.
+func (e Estimator) Estimate(ctx context.Context, current, proposed *model.Plan, renames model.Renames) (Preview, error) {
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 	defer cancel()
-	preview, err := r.preview(ctx, compare(&current.Plan, &proposed, renames, r.Retention))
+	preview, err := e.preview(ctx, compare(current, proposed, renames, e.Retention))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = model.NewError(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
 	}
 	return preview, err
 }
 
-func (r *Report) preview(ctx context.Context, c *comparison) (Preview, error) {
-	now := r.Now().UTC()
+func (e Estimator) preview(ctx context.Context, c *comparison) (Preview, error) {
+	now := e.Now().UTC()
 	p := Preview{
-		From: now.Add(-min(previewLength, r.Retention-c.memory)).Truncate(time.Hour), To: now,
+		From: now.Add(-min(previewLength, e.Retention-c.memory)).Truncate(time.Hour), To: now,
 		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
 	}
 	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}
-	withoutAccount, err := r.DB.Series(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days, day)
+	withoutAccount, err := e.DB.Series(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days, day)
 	if p.WithoutAccount = len(withoutAccount) > 0; err != nil || len(c.estimated) == 0 {
 		return p, err
 	}
 
-	chosen, rows, err := r.readDemand(ctx, c, &p)
+	chosen, rows, err := e.readDemand(ctx, c, &p)
 	if err != nil {
 		return p, err
 	}

@@ -1,4 +1,4 @@
-package report
+package preview
 
 import (
 	"cmp"
@@ -27,15 +27,15 @@ type candidate struct {
 
 // readDemand picks the accounts to replay and reads their usage, from as long
 // before the preview as the rules remember. It counts the accounts into p.
-func (r *Report) readDemand(ctx context.Context, c *comparison, p *Preview) (map[int64]*candidate, []postgres.DemandRow, error) {
+func (e Estimator) readDemand(ctx context.Context, c *comparison, p *Preview) (map[int64]*candidate, []postgres.DemandRow, error) {
 	daysFrom, hoursFrom := p.From.Add(-c.memory).Truncate(day), p.From.Add(-min(c.memory, day)).Truncate(day)
 	minutesFrom, end := p.To.Add(time.Hour-day).Truncate(time.Hour), p.To.Add(time.Minute)
-	ceilings, err := r.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-c.sliding))
+	ceilings, err := e.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-c.sliding))
 	if err != nil {
 		return nil, nil, err
 	}
 
-	near := r.nearLimit(c, ceilings, p.To)
+	near := e.nearLimit(c, ceilings, p.To)
 	chosen, rows, minuteRows := map[int64]*candidate{}, int64(0), int64(0)
 	for _, account := range near {
 		if size := account.HourRows + account.Series*int64(hoursFrom.Sub(daysFrom)/day); rows+size <= previewRows {
@@ -46,7 +46,7 @@ func (r *Report) readDemand(ctx context.Context, c *comparison, p *Preview) (map
 	if rows+minuteRows > previewRows { // more accounts matter more than a finer last day
 		minutesFrom = end
 	}
-	demand, err := r.DB.Demand(ctx, slices.Collect(maps.Keys(chosen)), []postgres.Span{
+	demand, err := e.DB.Demand(ctx, slices.Collect(maps.Keys(chosen)), []postgres.Span{
 		{Grain: postgres.Days, Period: model.Period{Start: daysFrom, End: hoursFrom}},
 		{Grain: postgres.Hours, Period: model.Period{Start: hoursFrom, End: minutesFrom}},
 		{Grain: postgres.Minutes, Period: model.Period{Start: minutesFrom, End: end}},
@@ -56,9 +56,9 @@ func (r *Report) readDemand(ctx context.Context, c *comparison, p *Preview) (map
 
 // nearLimit drops the accounts that no rule can have refused. Those that a
 // changed rule presses hardest come first.
-func (r *Report) nearLimit(c *comparison, ceilings []postgres.DemandCeiling, now time.Time) (near []*candidate) {
+func (e Estimator) nearLimit(c *comparison, ceilings []postgres.DemandCeiling, now time.Time) (near []*candidate) {
 	for _, ceiling := range ceilings {
-		subject, found := r.Catalog.ByScope(model.Scope{AccountID: ceiling.AccountID})
+		subject, found := e.Catalog.ByScope(model.Scope{AccountID: ceiling.AccountID})
 		if !found {
 			continue
 		}
