@@ -1,16 +1,16 @@
--- The answers to requests that came with an idempotency key. Only the caller's
--- secret, which is not stored, can find a row, test its fingerprint or read its answer.
+-- The answers to requests that had an idempotency key. Finding a row, testing its fingerprint and
+-- reading its answer all need the caller's secret, which is not stored.
 CREATE TABLE idempotency_records (
     id          bytea PRIMARY KEY,
     fingerprint bytea       NOT NULL,
-    answer      bytea,    -- null once an account that it mentions is deleted
-    account_ids bigint[], -- the accounts that it mentions
+    answer      bytea,    -- null once one of account_ids is deleted
+    account_ids bigint[], -- the accounts that the answer mentions
     expires_at  timestamptz NOT NULL
 );
 CREATE INDEX ON idempotency_records (expires_at);
 
--- The row stays, so that a repeat does not create the account again. This is a
--- trigger because an instance that does not know the table may delete the account.
+-- The row is kept, so that a retry does not create the account again. This is a trigger because an
+-- older instance that does not know the table may delete the account.
 CREATE FUNCTION erase_idempotent_answers() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE idempotency_records SET answer = NULL, account_ids = NULL

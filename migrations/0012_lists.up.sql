@@ -1,12 +1,12 @@
--- What was done, in the words that the audit log shows, and further words that find
--- it. Version 0.1.0 leaves both null, and a newer instance fills them in.
+-- summary is the description that the audit log shows, and keywords has more words to search by.
+-- The first release leaves both null, and a newer instance fills them in.
 ALTER TABLE audit
     ADD summary  text,
     ADD keywords text;
 CREATE INDEX ON audit (id) WHERE summary IS NULL;
 
--- Both tell of the fields, so they go when those are erased. This is a trigger because
--- an instance that does not know them may erase the entry.
+-- Both columns describe the fields, so they are erased together with the fields. This is a trigger
+-- because an older instance that does not know the columns may erase the entry.
 CREATE FUNCTION erase_audit_summary() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     NEW.summary = NULL;
@@ -17,11 +17,11 @@ END $$;
 CREATE TRIGGER erase_audit_summary BEFORE UPDATE OF fields ON audit
     FOR EACH ROW EXECUTE FUNCTION erase_audit_summary();
 
--- The plan that the account was on when it asked. Version 0.1.0 leaves it null.
+-- The plan that the account was on when it made the request. The first release leaves it null.
 ALTER TABLE requests ADD from_plan text;
 
--- Over the seconds before the heartbeat. Version 0.1.0 leaves it null.
+-- The rate over the last seconds before the heartbeat. The first release leaves it null.
 ALTER TABLE instances ADD checks_per_second double precision;
 
--- Finds a webhook's latest attempt. The times are whole seconds in UTC, so they sort as text.
+-- This index finds a webhook's latest attempt. The times are whole seconds in UTC, so they sort as text.
 CREATE INDEX ON deliveries (webhook_id, (attempts -> -1 ->> 'at') COLLATE "C", event_id) WHERE attempts <> '[]';
