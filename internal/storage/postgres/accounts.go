@@ -24,22 +24,22 @@ func scanAccount(row pgx.CollectableRow) (a model.Account, err error) {
 	return a, err
 }
 
-// AllAccounts returns the accounts by name.
+// AllAccounts returns all accounts, ordered by name.
 func (q Queries) AllAccounts(ctx context.Context) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"ORDER BY lower(a.name)")
 }
 
-// AccountsAfter returns the next accounts by name, from the start if the name is empty.
+// AccountsAfter returns up to limit accounts that sort after name. An empty name starts at the first.
 func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) > lower($1) ORDER BY lower(a.name) LIMIT $2", name, limit)
 }
 
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
-// Accounts lists the accounts whose name, display name or plan matches: by
-// name, or by "newest", "plan" or "cost". It filters by plan and by account.
+// Accounts lists the accounts whose name, display name or plan matches the search, filtered by plan
+// and by account. The order is by name, unless page.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) ([]model.AccountSummary, error) {
-	search := searchOf(page)
+	search := parseSearch(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
@@ -52,11 +52,11 @@ func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) (
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
 		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+limitClause(page),
-		search.patterns(), now, matched, filterOf(page.Plan), filterOf(page.Account), strings.Join(search.words, " "))
+		search.patterns(), now, matched, foldFilter(page.Plan), foldFilter(page.Account), strings.Join(search.words, " "))
 }
 
-// accountMatches is the condition that a search finds the account a. Its parameters
-// take the search's patterns, and the result of [Queries.matchAccentedAccounts].
+// accountMatches returns the SQL condition that the account aliased a matches a search. Its arguments
+// are the placeholders for the search's patterns and for the result of [Queries.matchAccentedAccounts].
 func accountMatches(patterns, matched string) string {
 	return "(" + likeAll(`lower(a.name || ' ' || a.display_name COLLATE "C")`, patterns) + " OR a.id = ANY(" + matched + "))"
 }
@@ -81,7 +81,7 @@ func (q Queries) matchAccentedAccounts(ctx context.Context, s search) (ids []int
 	return ids, err
 }
 
-// AccountNamesOfLength returns the names that have from shortest to longest characters, in order.
+// AccountNamesOfLength returns, in order, the account names whose length is within the given bounds.
 func (q Queries) AccountNamesOfLength(ctx context.Context, shortest, longest int) ([]string, error) {
 	return collect(ctx, q, pgx.RowTo[string], "SELECT name FROM accounts WHERE length(name) BETWEEN $1 AND $2 ORDER BY name", shortest, longest)
 }
@@ -89,16 +89,16 @@ func (q Queries) AccountNamesOfLength(ctx context.Context, shortest, longest int
 // Account returns the account of that name.
 func (q Queries) Account(ctx context.Context, name string) (model.Account, error) {
 	accounts, err := q.AccountsNamed(ctx, []string{name})
-	return only(accounts, err, model.KindAccount, name)
+	return firstOrNotFound(accounts, err, model.KindAccount, name)
 }
 
-// AccountsNamed returns those of the named accounts that exist.
+// AccountsNamed returns the accounts with the given names, and skips unknown names.
 func (q Queries) AccountsNamed(ctx context.Context, names []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) = ANY($1)",
 		column(names, func(name *string) string { return idOf(*name) }))
 }
 
-// AccountsWithOverrides returns the accounts on those plans that have any.
+// AccountsWithOverrides returns the accounts on the given plans that have overrides.
 func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
 		column(plans, func(name *string) string { return idOf(*name) }))
@@ -106,10 +106,10 @@ func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]m
 
 // SaveAccounts creates or replaces accounts.
 func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error {
-	if err := tx.noteFormerZones(ctx, accounts); err != nil {
+	if err := tx.recordFormerZones(ctx, accounts); err != nil {
 		return err
 	}
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH renamed AS (
 			UPDATE keys k SET path = lower(a.name || '/' || k.name) FROM unnest($1::bigint[], $2::text[]) a (id, name)
 			WHERE k.account_id = a.id AND NOT starts_with(k.path, lower(a.name) || '/')
@@ -128,8 +128,7 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) string { return a.TimeZone }),
 		column(accounts, func(a *model.Account) string { return string(a.BillingAnchor) }),
 		column(accounts, func(a *model.Account) bool { return a.Suspended }),
-		column(accounts, func(a *model.Account) []byte { return jsonOf(a.Overrides) }),
+		column(accounts, func(a *model.Account) []byte { return marshalList(a.Overrides) }),
 		column(accounts, func(a *model.Account) time.Time { return a.CreatedAt }),
 		tx.Revision)
-	return err
 }

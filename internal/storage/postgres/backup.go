@@ -15,8 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// ProgramFinder returns the path of one of Postgres's programs, of a server's
-// major version if that is installed.
+// ProgramFinder returns the path of a Postgres program such as pg_dump, preferring the given major version.
 type ProgramFinder func(ctx context.Context, name, major string) (string, error)
 
 // Backup writes a snapshot in pg_dump's custom format.
@@ -27,13 +26,12 @@ func Backup(ctx context.Context, databaseURL string, find ProgramFinder, to io.W
 	}
 	defer c.conn.Close(ctx)
 	if !c.installed {
-		return errors.New("the database holds no data of Quotaline's")
+		return errors.New("the database holds no data from Quotaline")
 	}
 	return c.run(ctx, nil, to, "pg_dump", "--format=custom")
 }
 
-// Restore reads a [Backup] into a database that Quotaline has never used, whole
-// or not at all.
+// Restore atomically loads a [Backup] into a database that Quotaline has never used.
 func Restore(ctx context.Context, databaseURL string, find ProgramFinder, from io.Reader) error {
 	c, err := connectClient(ctx, databaseURL, find)
 	if err != nil {
@@ -41,12 +39,12 @@ func Restore(ctx context.Context, databaseURL string, find ProgramFinder, from i
 	}
 	defer c.conn.Close(ctx)
 	if c.installed {
-		return errors.New("the database is in use, or has been; restore into an empty one, or a new --data-dir")
+		return errors.New("the database already contains Quotaline data; restore into an empty one, or a new --data-dir")
 	}
 	if err := c.run(ctx, from, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges", "--no-comments"); err != nil {
 		return err
 	}
-	// Redis may hold counters under ids that were given out after the backup.
+	// Redis may hold counters for ids that were assigned after the backup, so those ids must not be reused.
 	_, err = c.conn.Exec(ctx, "UPDATE installation SET incarnation = DEFAULT, last_id = greatest(last_id, extract(epoch FROM now()) * 1000); ANALYZE")
 	return err
 }
@@ -62,7 +60,8 @@ type client struct {
 
 func connectClient(ctx context.Context, databaseURL string, find ProgramFinder) (_ *client, err error) {
 	c := &client{find: find}
-	if c.address, err = url.Parse(databaseURL); err != nil || c.address.Scheme == "" {
+	c.address, err = url.Parse(databaseURL)
+	if err != nil || c.address.Scheme == "" {
 		return nil, errBadURL
 	}
 	config, err := parseURL(databaseURL)
@@ -86,12 +85,12 @@ func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name stri
 	if err != nil {
 		return err
 	}
-	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname", c.publicURL())...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &complaint
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname", c.commandLineURL())...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &stderr
 	cmd.Env = append(os.Environ(), "PGPASSWORD="+c.conn.Config().Password)
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", name, err, strings.TrimSpace(complaint.String()))
+		return fmt.Errorf("%s: %w\n%s", name, err, strings.TrimSpace(stderr.String()))
 	}
 	return nil
 }
@@ -99,15 +98,15 @@ func (c *client) run(ctx context.Context, in io.Reader, out io.Writer, name stri
 // pgxSetting matches the settings of a URL that only pgx knows.
 var pgxSetting = regexp.MustCompile(`^(pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
 
-// publicURL leaves out the password, since anyone can read a command line, and
-// what libpq would refuse: pgx's own settings, and the server's outside options.
-func (c *client) publicURL() string {
+// commandLineURL omits the password, because any local user can read a command line. It also omits
+// what libpq would reject: pgx's own settings, and server settings other than "options".
+func (c *client) commandLineURL() string {
 	address, settings, config := *c.address, c.address.Query(), c.conn.Config()
 	maps.DeleteFunc(settings, func(name string, _ []string) bool {
-		_, ofServer := config.RuntimeParams[name]
-		return name == "password" || pgxSetting.MatchString(name) || (ofServer && name != "options")
+		_, isServerSetting := config.RuntimeParams[name]
+		return name == "password" || pgxSetting.MatchString(name) || (isServerSetting && name != "options")
 	})
 	address.User = url.User(config.User)
-	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // to libpq, a plus is no space
+	address.RawQuery = strings.ReplaceAll(settings.Encode(), "+", "%20") // libpq does not decode "+" as a space
 	return address.String()
 }

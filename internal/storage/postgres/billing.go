@@ -2,13 +2,15 @@ package postgres
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// BilledPeriods returns, by account, the billing periods that overlap a stretch.
+// BilledPeriods returns the billing periods that overlap within, by account id.
 func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[int64][]model.BilledPeriod, error) {
 	var (
 		periods   = map[int64][]model.BilledPeriod{}
@@ -25,8 +27,8 @@ func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[in
 	return periods, err
 }
 
-// CountedQuotas returns, by account and in the order of their last use, the monthly
-// quotas whose period ends within a stretch. Keys' budgets are left out.
+// CountedQuotas returns the monthly quotas whose period ends in within, by account id and in the
+// order of their last use. Keys' budgets are left out.
 func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[int64][]model.CountedQuota, error) {
 	var (
 		quotas    = map[int64][]model.CountedQuota{}
@@ -45,9 +47,9 @@ func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[in
 	return quotas, err
 }
 
-// noteFormerZones marks the billing periods of accounts that are about to change
-// their time zone, which could otherwise move a period's start into another month.
-func (tx *Tx) noteFormerZones(ctx context.Context, accounts []model.Account) error {
+// recordFormerZones stores the current time zone on the billing periods of accounts that are about
+// to change it. Otherwise the new zone could move a period's start into another month.
+func (tx *Tx) recordFormerZones(ctx context.Context, accounts []model.Account) error {
 	moving, err := collect(ctx, tx.Queries, pgx.RowTo[int64], `
 		SELECT id FROM unnest($1::bigint[], $2::text[]) changed (id, time_zone) JOIN accounts stored USING (id)
 		WHERE stored.time_zone <> changed.time_zone`,
@@ -59,7 +61,17 @@ func (tx *Tx) noteFormerZones(ctx context.Context, accounts []model.Account) err
 	if err := tx.lockUsage(ctx); err != nil {
 		return err
 	}
-	_, err = tx.conn.Exec(ctx, `UPDATE billing_totals t SET time_zone = a.time_zone FROM accounts a
+	return tx.exec(ctx, `UPDATE billing_totals t SET time_zone = a.time_zone FROM accounts a
 		WHERE a.id = ANY($1) AND t.account_id = a.id AND t.time_zone IS NULL`, moving)
-	return err
+}
+
+// FormerPeriodEnd finds an account's unfinished months that do not end at calendarEnd, among its billing
+// periods and its quotas with usage. It returns the latest end, or the zero time if there is none.
+func (q Queries) FormerPeriodEnd(ctx context.Context, accountID int64, now, calendarEnd time.Time) (end time.Time, _ error) {
+	err := q.conn.QueryRow(ctx, `
+		SELECT max(ends_at) FROM (
+			SELECT ends_at FROM billing_totals WHERE account_id = $1 AND starts_at <= $2
+			UNION ALL SELECT ends_at FROM quota_checkpoints WHERE account_id = $1 AND period = 'month' AND charged > refunded
+		) months WHERE ends_at > $2 AND ends_at <> $3`, accountID, now, calendarEnd).Scan((*zeronull.Timestamptz)(&end))
+	return end.UTC(), err
 }

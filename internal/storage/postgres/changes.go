@@ -10,26 +10,25 @@ import (
 
 const changesChannel = "quotaline_changes"
 
-// Changes bring a catalog from one revision to another. Deletions apply first.
+// Changes update a catalog from one revision to another. Deletions must be applied first.
 type Changes struct {
 	Revision int64
-	// Full says that they start from nothing.
+	// Full is true if the changes replace the whole catalog.
 	Full      bool
 	Deletions []model.Scope
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
-	Tokens    []model.Token // always all of them
+	Tokens    []model.Token // all tokens, changed or not
 }
 
-// ChangesSince returns what has changed after a revision, or nil if nothing has.
-// It returns everything for a negative revision, and for one that the database
-// has not reached, as after a restore from backup. Keys are too many to return,
-// so it shows each to changedKey, in memory that it reuses.
+// ChangesSince returns what has changed after a revision, or nil if nothing has. It returns everything
+// if the revision is negative or ahead of the database, as after a restore from backup. There can be
+// too many keys to return, so it passes each one to changedKey, and reuses the key's memory afterwards.
 func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(*model.Key)) (*Changes, error) {
-	// The changes may take long to read, but this shows a server that has gone silent.
-	asking, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	// Reading the changes may take long, so this quick query is what detects an unresponsive server.
+	probeCtx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
-	if current, err := db.Installation(asking); err != nil || current.Revision == revision {
+	if current, err := db.Installation(probeCtx); err != nil || current.Revision == revision {
 		return nil, err
 	}
 	var c Changes
@@ -38,7 +37,9 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if err != nil {
 			return err
 		}
-		if c.Revision, c.Full = current.Revision, revision < 0 || revision > current.Revision; c.Full {
+		c.Revision = current.Revision
+		c.Full = revision < 0 || revision > current.Revision
+		if c.Full {
 			revision = 0
 		} else if c.Deletions, err = collect(ctx, q, pgx.RowToStructByPos[model.Scope],
 			"SELECT account_id, key_id, plan_id FROM deletions WHERE revision > $1", revision); err != nil {
@@ -68,8 +69,10 @@ func (db *DB) Listen(ctx context.Context, changed func()) error {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	for _, err = conn.Exec(ctx, "LISTEN "+changesChannel); err == nil; _, err = conn.WaitForNotification(ctx) {
+	_, err = conn.Exec(ctx, "LISTEN "+changesChannel)
+	for err == nil {
 		changed()
+		_, err = conn.WaitForNotification(ctx)
 	}
 	return err
 }

@@ -18,9 +18,9 @@ type Checkpoint struct {
 	Shadow            bool
 }
 
-// SaveCheckpoints raises the stored totals to these. It returns the stored
-// checkpoints that are ahead of the latest copy, which shows a loss in Redis.
-func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahead []Checkpoint, _ error) {
+// SaveCheckpoints raises the stored totals to the given ones. It returns the stored checkpoints
+// whose totals exceed those of the newest checkpoint, which means that Redis has lost data.
+func (q Queries) SaveCheckpoints(ctx context.Context, checkpoints []Checkpoint) (ahead []Checkpoint, _ error) {
 	return collect(ctx, q, pgx.RowToStructByPos[Checkpoint], `
 		WITH batch AS (
 			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bigint[], $5::bigint[],
@@ -29,7 +29,7 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 		), saved AS (
 			INSERT INTO quota_checkpoints AS c
 			SELECT * FROM batch WHERE account_id IN (SELECT id FROM accounts)
-			ORDER BY account_id, key_id, ends_at, rule, period, per -- or two instances could deadlock
+			ORDER BY account_id, key_id, ends_at, rule, period, per -- a fixed order prevents deadlocks between instances
 			ON CONFLICT (account_id, key_id, ends_at, rule, period, per) DO UPDATE
 			SET charged = greatest(c.charged, excluded.charged), refunded = greatest(c.refunded, excluded.refunded),
 				seen_at = greatest(c.seen_at, excluded.seen_at),
@@ -39,51 +39,52 @@ func (q Queries) SaveCheckpoints(ctx context.Context, copies []Checkpoint) (ahea
 		)
 		SELECT saved.* FROM saved JOIN batch USING (account_id, key_id, ends_at, seen_at, rule, period, per)
 		WHERE saved.charged > batch.charged OR saved.refunded > batch.refunded`,
-		column(copies, func(c *Checkpoint) int64 { return c.AccountID }),
-		column(copies, func(c *Checkpoint) int64 { return c.KeyID }),
-		column(copies, func(c *Checkpoint) time.Time { return c.EndsAt }),
-		column(copies, func(c *Checkpoint) int64 { return c.Charged }),
-		column(copies, func(c *Checkpoint) int64 { return c.Refunded }),
-		column(copies, func(c *Checkpoint) int64 { return c.Limit }),
-		column(copies, func(c *Checkpoint) time.Time { return c.SeenAt }),
-		column(copies, func(c *Checkpoint) string { return c.Rule }),
-		column(copies, func(c *Checkpoint) string { return c.Period }),
-		column(copies, func(c *Checkpoint) string { return c.Per }),
-		column(copies, func(c *Checkpoint) bool { return c.Shadow }))
+		column(checkpoints, func(c *Checkpoint) int64 { return c.AccountID }),
+		column(checkpoints, func(c *Checkpoint) int64 { return c.KeyID }),
+		column(checkpoints, func(c *Checkpoint) time.Time { return c.EndsAt }),
+		column(checkpoints, func(c *Checkpoint) int64 { return c.Charged }),
+		column(checkpoints, func(c *Checkpoint) int64 { return c.Refunded }),
+		column(checkpoints, func(c *Checkpoint) int64 { return c.Limit }),
+		column(checkpoints, func(c *Checkpoint) time.Time { return c.SeenAt }),
+		column(checkpoints, func(c *Checkpoint) string { return c.Rule }),
+		column(checkpoints, func(c *Checkpoint) string { return c.Period }),
+		column(checkpoints, func(c *Checkpoint) string { return c.Per }),
+		column(checkpoints, func(c *Checkpoint) bool { return c.Shadow }))
 }
 
-// CheckpointsOf returns those of some accounts and their keys whose period ends after a time.
+// CheckpointsOf returns the checkpoints of the accounts and their keys whose period ends after a time.
 func (q Queries) CheckpointsOf(ctx context.Context, accountIDs []int64, after time.Time) ([]Checkpoint, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[Checkpoint],
 		"SELECT * FROM quota_checkpoints WHERE account_id = ANY($1) AND ends_at > $2", accountIDs, after)
 }
 
-// EachCheckpoint streams all whose period ends after a time, a part at a time.
+// EachCheckpoint passes all checkpoints whose period ends after a time to use, in batches.
 func (q Queries) EachCheckpoint(ctx context.Context, after time.Time, use func([]Checkpoint)) error {
-	const partSize = 5000
+	const batchSize = 5000
 	rows, _ := q.conn.Query(ctx, "SELECT * FROM quota_checkpoints WHERE ends_at > $1", after) // Err reports the error
 	defer rows.Close()
-	var part []Checkpoint
+	var batch []Checkpoint
 	for rows.Next() {
 		checkpoint, err := pgx.RowToStructByPos[Checkpoint](rows)
 		if err != nil {
 			return err
 		}
-		if part = append(part, checkpoint); len(part) == partSize {
-			use(part)
-			part = part[:0]
+		batch = append(batch, checkpoint)
+		if len(batch) == batchSize {
+			use(batch)
+			batch = batch[:0]
 		}
 	}
-	use(part)
+	use(batch)
 	return rows.Err()
 }
 
-// Restoring runs restore while no other instance does.
+// Restoring runs restore under a lock, so that only one instance restores at a time.
 func (db *DB) Restoring(ctx context.Context, restore func(Queries) error) error {
-	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline restore'))"); err != nil {
+	return db.ownTransaction(ctx, func(q Queries) error {
+		if err := q.exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline restore'))"); err != nil {
 			return err
 		}
-		return restore(Queries{tx})
+		return restore(q)
 	})
 }

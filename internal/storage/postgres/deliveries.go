@@ -27,10 +27,10 @@ func (q Queries) Deliveries(ctx context.Context, webhookID int64, page model.Pag
 		return d, err
 	}, "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
 		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+limitClause(page),
-		webhookID, searchOf(page).patterns())
+		webhookID, parseSearch(page).patterns())
 }
 
-// QueueTest queues an event of no account for one webhook, and returns its id.
+// QueueTest queues a test event, which belongs to no account, for one webhook. It returns the event's id.
 func (tx *Tx) QueueTest(ctx context.Context, webhookID int64, e model.Event) (id string, err error) {
 	err = tx.conn.QueryRow(ctx, `
 		WITH test AS (INSERT INTO events (type, at, data, lasts_until) VALUES ($2, $3, $4, $3) RETURNING id, public_id),
@@ -45,7 +45,7 @@ func (q Queries) WebhooksDue(ctx context.Context, now time.Time) ([]int64, error
 		"SELECT id FROM webhooks w WHERE NOT disabled AND (SELECT min(due_at) FROM deliveries WHERE webhook_id = w.id) <= $1", now)
 }
 
-// Claim is a delivery that one instance has taken on.
+// Claim is a delivery that one instance has leased for an attempt.
 type Claim struct {
 	model.Delivery
 	// Webhook is the name of the webhook.
@@ -54,8 +54,8 @@ type Claim struct {
 	webhookID, eventID int64
 }
 
-// ClaimDelivery takes a webhook's longest due delivery, or returns nil. Unless
-// an attempt is saved, the delivery falls due again when the lease ends.
+// ClaimDelivery leases a webhook's most overdue delivery, or returns nil if none is due. Unless an
+// attempt is saved, the delivery becomes due again when the lease ends.
 func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Time, lease time.Duration) (*Claim, error) {
 	c := &Claim{webhookID: webhookID}
 	err := q.conn.QueryRow(ctx, `
@@ -74,21 +74,19 @@ func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Ti
 	return c, err
 }
 
-// PauseWebhook puts off the pending and coming deliveries of a claim's webhook,
-// unless its URL has changed since.
+// PauseWebhook postpones the pending and future deliveries of a claim's webhook, unless the
+// webhook's URL has changed since the claim.
 func (q Queries) PauseWebhook(ctx context.Context, c *Claim, until time.Time) error {
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH paused AS (UPDATE webhooks SET retry_at = greatest(retry_at, $3) WHERE id = $1 AND url = $2 RETURNING id)
 		UPDATE deliveries d SET due_at = $3 FROM paused w WHERE d.webhook_id = w.id AND d.due_at < $3`, c.webhookID, c.URL, until)
-	return err
 }
 
 // SaveAttempt stores a claim with its one new attempt, unless the lease ran out
 // and another instance has saved one first.
 func (q Queries) SaveAttempt(ctx context.Context, c *Claim) error {
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		UPDATE deliveries SET status = $3, attempts = $4, due_at = $5
 		WHERE webhook_id = $1 AND event_id = $2 AND jsonb_array_length(attempts) < jsonb_array_length($4)`,
 		c.webhookID, c.eventID, c.Status, c.Attempts, zeronull.Timestamptz(c.DueAt))
-	return err
 }

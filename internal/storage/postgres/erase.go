@@ -7,12 +7,11 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// sweepDelays say when to look again for what a deleted account has left. Until an
-// instance hears of the deletion it goes on counting: usually for a moment, and
-// for longer if it has lost Postgres.
+// sweepDelays say when to delete a deleted account's usage again. An instance keeps counting until it
+// loads the deletion, which usually takes a moment, but longer if the instance cannot reach Postgres.
 var sweepDelays = []time.Duration{time.Minute, 24 * time.Hour}
 
-// DeleteAccounts deletes accounts with all that is theirs.
+// DeleteAccounts deletes accounts and all of their data.
 func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64, now time.Time) error {
 	if len(ids) == 0 {
 		return nil
@@ -20,34 +19,32 @@ func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64, now time.Time) er
 	if err := tx.deleteUsage(ctx, ids); err != nil {
 		return err
 	}
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH deleted AS (DELETE FROM accounts WHERE id = ANY($1)),
 			due AS (INSERT INTO sweeps SELECT id, $3::timestamptz + delay FROM unnest($1::bigint[]) id, unnest($4::interval[]) delay)
 		INSERT INTO deletions (revision, account_id, key_id)
 		SELECT $2::bigint, id, 0 FROM unnest($1::bigint[]) id
 		UNION ALL SELECT $2, 0, id FROM keys WHERE account_id = ANY($1)`, ids, tx.Revision, now, sweepDelays)
-	return err
 }
 
-// EraseFromAudit leaves of the entries about some accounts only who acted, when,
-// and on what kind of thing.
+// EraseFromAudit anonymizes the entries about the accounts. It keeps only who acted, when, and on
+// what kind of object.
 func (tx *Tx) EraseFromAudit(ctx context.Context, accountIDs []int64) error {
 	if len(accountIDs) == 0 {
 		return nil
 	}
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		UPDATE audit SET name = '#' || account_id, fields = NULL,
 			actor = CASE WHEN by_customer THEN 'its customer' ELSE actor END
 		WHERE account_id = ANY($1)`, accountIDs)
-	return err
 }
 
-// deleteUsage covers the tables that are written too often to afford a foreign key.
+// deleteUsage deletes from the tables that are written too often to afford a foreign key.
 func (q Queries) deleteUsage(ctx context.Context, accountIDs []int64) error {
 	if err := q.lockUsage(ctx); err != nil {
 		return err
 	}
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH minutes AS (DELETE FROM usage_minutes WHERE account_id = ANY($1)),
 			hours AS (DELETE FROM usage_hours WHERE account_id = ANY($1)),
 			days AS (DELETE FROM usage_days WHERE account_id = ANY($1)),
@@ -56,14 +53,12 @@ func (q Queries) deleteUsage(ctx context.Context, accountIDs []int64) error {
 			quotas AS (DELETE FROM quota_checkpoints WHERE account_id = ANY($1)),
 			refused AS (DELETE FROM refusals WHERE account_id = ANY($1))
 		DELETE FROM billing_totals WHERE account_id = ANY($1)`, accountIDs)
-	return err
 }
 
-// Sweep deletes the usage that has landed since accounts were deleted, and calls
-// forget for their counters. If either fails, the sweep stays due.
+// Sweep deletes the usage that was stored after accounts were deleted, and calls forget to delete
+// their counters. If either step fails, the sweep stays due.
 func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs []int64) error) error {
-	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-		q := Queries{tx}
+	return db.ownTransaction(ctx, func(q Queries) error {
 		ids, err := collect(ctx, q, pgx.RowTo[int64], `
 			DELETE FROM sweeps WHERE (account_id, due_at) IN (SELECT * FROM sweeps WHERE due_at <= $1 FOR UPDATE SKIP LOCKED)
 			RETURNING account_id`, now)

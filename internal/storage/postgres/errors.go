@@ -20,7 +20,7 @@ func IsDiskFull(err error) bool {
 	return hasCode(err, pgerrcode.DiskFull)
 }
 
-// IsReadOnly reports whether a write went to a standby, or a server that takes none.
+// IsReadOnly reports whether a write went to a standby or another read-only server.
 func IsReadOnly(err error) bool {
 	return hasCode(err, pgerrcode.ReadOnlySQLTransaction)
 }

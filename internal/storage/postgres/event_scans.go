@@ -10,39 +10,36 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Scan is one instance's turn at looking for events. Changes to its fields are
-// saved with it.
+// Scan is the transaction in which one instance looks for events. Changes to its fields are saved on commit.
 type Scan struct {
 	Queries
-	// ScannedAt is when the quotas were last looked at.
+	// ScannedAt is when the quotas were last scanned.
 	ScannedAt time.Time
-	// Pause is how long it will be until anyone's next turn.
+	// Pause is the time until the next scan by any instance.
 	Pause time.Duration
 }
 
-// ScanIfDue runs scan in a transaction, unless it is too early or another
-// instance is at it.
-func (db *DB) ScanIfDue(ctx context.Context, scan func(*Scan) error) error {
-	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-		turn := &Scan{Queries: Queries{tx}}
-		err := tx.QueryRow(ctx, "SELECT scanned_at FROM event_scans WHERE due_at <= now() FOR UPDATE SKIP LOCKED").Scan(&turn.ScannedAt)
+// ScanIfDue calls run in a transaction, unless no scan is due or another instance is scanning.
+func (db *DB) ScanIfDue(ctx context.Context, run func(*Scan) error) error {
+	return db.ownTransaction(ctx, func(q Queries) error {
+		scan := &Scan{Queries: q}
+		err := q.conn.QueryRow(ctx, "SELECT scanned_at FROM event_scans WHERE due_at <= now() FOR UPDATE SKIP LOCKED").Scan(&scan.ScannedAt)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := scan(turn); err != nil {
+		if err := run(scan); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, "UPDATE event_scans SET scanned_at = $1, due_at = clock_timestamp() + $2::interval", turn.ScannedAt, turn.Pause)
-		return err
+		return q.exec(ctx, "UPDATE event_scans SET scanned_at = $1, due_at = clock_timestamp() + $2::interval", scan.ScannedAt, scan.Pause)
 	})
 }
 
-// ActiveSince lists the keys, and the accounts without a key, that have usage in
-// the minute of a time or later. Those of one account are neighbours.
+// ActiveSince lists the scopes (keys, and accounts checked without a key) that have usage in the
+// minute of since or later, ordered by account.
 func (q Queries) ActiveSince(ctx context.Context, since time.Time) ([]model.Scope, error) {
-	// Materialized, or the planner could walk everyone's minutes for their order.
+	// Without MATERIALIZED, the planner might scan all of usage_minutes to get the rows in order.
 	return collect(ctx, q, pgx.RowToStructByPos[model.Scope], `
 		WITH recent AS MATERIALIZED (SELECT account_id, key_id FROM usage_minutes WHERE start >= $1)
 		SELECT DISTINCT account_id, key_id, '' FROM recent WHERE account_id <> 0 ORDER BY 1, 2`, since.Truncate(time.Minute))
@@ -54,8 +51,7 @@ type RefusedKey struct {
 	model.Tally
 }
 
-// KeysRefusedThroughout lists the keys that had a 429 rate of that many percent
-// or more in every minute of a period.
+// KeysRefusedThroughout lists the keys whose 429 rate was at least percent in every minute of a period.
 func (q Queries) KeysRefusedThroughout(ctx context.Context, period model.Period, percent int64) ([]RefusedKey, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[RefusedKey], `
 		SELECT account_id, key_id, sum(allowed)::bigint, sum(refused)::bigint, least(sum(cost), $5::bigint)::bigint

@@ -9,19 +9,19 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// eventColumns need events e and, left joined, accounts a. An event follows its
-// account through a change of name.
+// eventColumns needs events aliased e, and accounts left-joined as a. An event shows its account's
+// current name.
 const eventColumns = "e.public_id, e.type, e.at, e.data, coalesce(a.name, '')"
 
 func eventFields(e *model.Event) []any {
-	// Scanning JSON empties its target, so the account's name comes after it.
+	// Scanning JSON resets e.Data, so the account's name must be scanned after it.
 	return []any{&e.ID, &e.Type, &e.At, &e.Data, &e.Data.Account}
 }
 
-// Events lists an account's events, or for the id 0 everyone's, newest first. It
-// searches and filters by account.
+// Events lists an account's events, newest first, or all events if accountID is 0. It searches and
+// filters by account.
 func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) ([]model.Event, error) {
-	search := searchOf(page)
+	search := parseSearch(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
@@ -31,16 +31,16 @@ func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) (
 		return e, err
 	}, "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
 		WHERE ($1::bigint = 0 OR a.id = $1) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY e.id DESC`+limitClause(page), accountID, filterOf(page.Account), search.patterns(), matched)
+		ORDER BY e.id DESC`+limitClause(page), accountID, foldFilter(page.Account), search.patterns(), matched)
 }
 
-// RaiseEvents stores an event for each finding that no earlier one covers, and queues
-// it for every enabled webhook. Callers that could find the same thing must take turns.
-func (q Queries) RaiseEvents(ctx context.Context, findings []model.EventCandidate) error {
-	if len(findings) == 0 {
+// RaiseEvents stores an event for each candidate that no earlier event covers, and queues it for
+// every enabled webhook. Callers that could find the same candidate must not run concurrently.
+func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandidate) error {
+	if len(candidates) == 0 {
 		return nil
 	}
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH found AS (
 			SELECT f.*, (SELECT max(id) FROM events e WHERE e.account_id = f.account_id AND e.topic = f.topic
 				AND e.lasts_until > f.since AND e.level >= f.mark) AS covered_by
@@ -58,14 +58,13 @@ func (q Queries) RaiseEvents(ctx context.Context, findings []model.EventCandidat
 		)
 		INSERT INTO deliveries (webhook_id, event_id, due_at)
 		SELECT w.id, e.id, greatest(e.at, w.retry_at) FROM raised e, webhooks w WHERE NOT w.disabled`,
-		column(findings, func(f *model.EventCandidate) int64 { return f.AccountID }),
-		column(findings, func(f *model.EventCandidate) string { return string(f.Type) }),
-		column(findings, func(f *model.EventCandidate) time.Time { return f.At }),
-		column(findings, func(f *model.EventCandidate) model.EventData { return f.Data }),
-		column(findings, func(f *model.EventCandidate) string { return f.Topic }),
-		column(findings, func(f *model.EventCandidate) time.Time { return f.Since }),
-		column(findings, func(f *model.EventCandidate) time.Time { return f.Until }),
-		column(findings, func(f *model.EventCandidate) int64 { return f.Level }),
-		column(findings, func(f *model.EventCandidate) int64 { return f.MinLevel }))
-	return err
+		column(candidates, func(f *model.EventCandidate) int64 { return f.AccountID }),
+		column(candidates, func(f *model.EventCandidate) string { return string(f.Type) }),
+		column(candidates, func(f *model.EventCandidate) time.Time { return f.At }),
+		column(candidates, func(f *model.EventCandidate) model.EventData { return f.Data }),
+		column(candidates, func(f *model.EventCandidate) string { return f.Topic }),
+		column(candidates, func(f *model.EventCandidate) time.Time { return f.Since }),
+		column(candidates, func(f *model.EventCandidate) time.Time { return f.Until }),
+		column(candidates, func(f *model.EventCandidate) int64 { return f.Level }),
+		column(candidates, func(f *model.EventCandidate) int64 { return f.MinLevel }))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Expire deletes usage and events past their retention, and sessions, links and
-// idempotency records that have ended. Billing totals and the audit log stay.
+// Expire deletes usage and events past their retention, and expired sessions, links and idempotency
+// records. Billing totals and the audit log are kept.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	for _, expired := range []struct {
 		rows string

@@ -10,10 +10,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// UseFeature records that a write uses a feature. It refuses the first use while
-// an instance that lacks the feature may still be serving.
+// UseFeature records that a write uses a feature. The first use fails while an instance that lacks
+// the feature may still be serving.
 func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
-	// The insert comes first: its lock orders this write with [DB.Join].
+	// The insert comes first, because its lock serializes this write with [DB.Join].
 	added, err := tx.conn.Exec(ctx, "INSERT INTO features VALUES ($1, $2) ON CONFLICT DO NOTHING", feature.Name, feature.Description)
 	if err != nil || added.RowsAffected() == 0 {
 		return err
@@ -32,18 +32,19 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 func (q Queries) InstancesLacking(ctx context.Context, feature model.Feature) ([]string, error) {
 	return collect(ctx, q, pgx.RowTo[string],
 		"SELECT DISTINCT name FROM instances WHERE $1 <> ALL (features) AND seen_at > now() - $2::interval ORDER BY name LIMIT 5",
-		feature.Name, forgetAfter)
+		feature.Name, instanceRetention)
 }
 
-// requireFeatures fails if a feature is in use that is not among those understood.
-func (q Queries) requireFeatures(ctx context.Context, understood []model.Feature) error {
-	unknown, err := collect(ctx, q, pgx.RowTo[string], "SELECT description FROM features WHERE name <> ALL ($1) ORDER BY name", namesOf(understood))
+// requireFeatures fails if the database uses a feature that is not in supported.
+func (q Queries) requireFeatures(ctx context.Context, supported []model.Feature) error {
+	unknown, err := collect(ctx, q, pgx.RowTo[string],
+		"SELECT description FROM features WHERE name <> ALL ($1) ORDER BY name", featureNames(supported))
 	if err != nil || len(unknown) == 0 {
 		return err
 	}
 	return fmt.Errorf("the database needs a newer Quotaline, since it uses %s", strings.Join(unknown, ", and "))
 }
 
-func namesOf(features []model.Feature) []string {
+func featureNames(features []model.Feature) []string {
 	return column(features, func(f *model.Feature) string { return f.Name })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// IdempotencyRecord is the answer to a request that may be repeated.
+// IdempotencyRecord stores the answer to a request that may be retried.
 type IdempotencyRecord struct {
 	ID          []byte
 	Fingerprint []byte
@@ -28,7 +28,7 @@ func (q Queries) IdempotencyRecord(ctx context.Context, id []byte, now time.Time
 	return record, err == nil, err
 }
 
-// AddIdempotencyRecord adds a record, unless one that has not expired has its ID.
+// AddIdempotencyRecord adds a record, unless an unexpired record has the same ID.
 func (q Queries) AddIdempotencyRecord(ctx context.Context, record IdempotencyRecord, now time.Time) (added bool, err error) {
 	tag, err := q.conn.Exec(ctx, `
 		INSERT INTO idempotency_records AS stored (id, fingerprint, answer, account_ids, expires_at) VALUES ($1, $2, $3, $4, $5)
@@ -38,8 +38,7 @@ func (q Queries) AddIdempotencyRecord(ctx context.Context, record IdempotencyRec
 	return tag.RowsAffected() > 0, err
 }
 
-// DeleteIdempotencyRecord lets a request be served again.
+// DeleteIdempotencyRecord deletes a record, so that its request can run again.
 func (q Queries) DeleteIdempotencyRecord(ctx context.Context, id []byte) error {
-	_, err := q.conn.Exec(ctx, "DELETE FROM idempotency_records WHERE id = $1", id)
-	return err
+	return q.exec(ctx, "DELETE FROM idempotency_records WHERE id = $1", id)
 }

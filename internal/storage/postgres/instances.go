@@ -9,27 +9,26 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// forgetAfter is how long a silent instance may still be serving, cut off from Postgres.
-const forgetAfter = time.Hour
+// instanceRetention is how long an instance without heartbeats may still be serving, cut off from Postgres.
+const instanceRetention = time.Hour
 
-// Heartbeat is what an instance says about itself.
+// Heartbeat is the status that an instance reports.
 type Heartbeat struct {
 	ID, Name string
-	// Features are those that it understands.
+	// Features lists the features that the instance supports.
 	Features []model.Feature
-	// Degraded counts the checks that it has decided without Redis.
+	// Degraded counts the checks that the instance has decided without Redis.
 	Degraded int64
 	Warnings []model.Warning
-	// ChecksPerSecond is its recent rate of allowed checks and 429s.
+	// ChecksPerSecond is the recent rate of allowed and refused checks.
 	ChecksPerSecond float64
 }
 
-// Join is an instance's first [Queries.SaveHeartbeat]. It fails if a feature is in use that
-// the instance lacks, and otherwise keeps such features from coming into use.
+// Join saves an instance's first heartbeat. It fails if the database uses a feature that the
+// instance lacks. After it succeeds, [Tx.UseFeature] rejects the first use of such a feature.
 func (db *DB) Join(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
-	err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-		q := Queries{tx}
-		if _, err := tx.Exec(ctx, "LOCK TABLE features IN SHARE MODE"); err != nil {
+	err = db.ownTransaction(ctx, func(q Queries) error {
+		if err := q.exec(ctx, "LOCK TABLE features IN SHARE MODE"); err != nil {
 			return err
 		}
 		if err := q.requireFeatures(ctx, beat.Features); err != nil {
@@ -41,8 +40,8 @@ func (db *DB) Join(ctx context.Context, beat Heartbeat, overdueAfter time.Durati
 	return rank, size, err
 }
 
-// SaveHeartbeat says that an instance lives, and forgets those silent for an hour. It
-// returns how many are alive, and the instance's place among them, from 0.
+// SaveHeartbeat records that an instance is alive, and deletes the instances that have been silent
+// for an hour. It returns the instance's zero-based rank among the live instances, and their number.
 func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter time.Duration) (rank, size int, err error) {
 	err = q.conn.QueryRow(ctx, `
 		WITH forgotten AS (
@@ -54,20 +53,20 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 				degraded = $4, degraded_at = CASE WHEN $4 > i.degraded THEN now() ELSE i.degraded_at END
 		)
 		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $6::interval`,
-		beat.ID, beat.Name, namesOf(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, forgetAfter, beat.ChecksPerSecond).Scan(&rank, &size)
+		beat.ID, beat.Name, featureNames(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, instanceRetention, beat.ChecksPerSecond,
+	).Scan(&rank, &size)
 	return rank, size, err
 }
 
-// ForgetInstances is for a private database, whose earlier instances must all have ended.
+// ForgetInstances deletes all instances. It is for a private database, whose earlier instances have
+// all stopped.
 func (q Queries) ForgetInstances(ctx context.Context) error {
-	_, err := q.conn.Exec(ctx, "DELETE FROM instances")
-	return err
+	return q.exec(ctx, "DELETE FROM instances")
 }
 
-// Leave forgets an instance that stops in good order.
+// Leave deletes an instance that is shutting down cleanly.
 func (q Queries) Leave(ctx context.Context, id string) error {
-	_, err := q.conn.Exec(ctx, "DELETE FROM instances WHERE id = $1", id)
-	return err
+	return q.exec(ctx, "DELETE FROM instances WHERE id = $1", id)
 }
 
 // Instances lists the instances by name.

@@ -9,18 +9,17 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// RecentlyRefusedKeys returns the ids of an account's keys that were refused last.
-// It reads a bounded number of rows.
+// RecentlyRefusedKeys returns the ids of an account's most recently refused keys. It reads a
+// bounded number of rows.
 func (q Queries) RecentlyRefusedKeys(ctx context.Context, accountID int64, count int) ([]int64, error) {
 	return collect(ctx, q, pgx.RowTo[int64], `
 		SELECT key_id FROM (SELECT key_id, at FROM refusals WHERE account_id = $1 AND key_id <> 0 ORDER BY at DESC LIMIT $2) latest
 		GROUP BY 1 ORDER BY max(at) DESC, 1 LIMIT $3`, accountID, count*refusalsPerKey, count)
 }
 
-// HeaviestKeys returns the ids of an account's active keys that may be at a limit:
-// up to count each of those whose checkpoints are nearest to one of the quotas or
-// to their budget, those whose budget is 0, and the busiest in a span. Its cost
-// grows with the account's keys.
+// HeaviestKeys returns the ids of an account's active keys that may be at a limit. It takes up to count keys
+// from each of three groups: those whose checkpoints are nearest to one of the quotas or to their budget,
+// those whose budget is 0, and the busiest in a span. Its cost grows with the number of the account's keys.
 func (q Queries) HeaviestKeys(ctx context.Context, accountID int64, quotas []model.Rule, busy Span, now time.Time, count int) ([]int64, error) {
 	args := busy.args(model.Scope{AccountID: accountID})
 	args["now"], args["count"], args["budget"] = now, count, model.BudgetRule

@@ -15,7 +15,7 @@ const (
 	keyColumns = `k.id, k.account_id, k.name, k.hash, k.hint, k.budget, k.expires_at, k.created_at,
 		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision, ` + olderSecrets
 	selectKeys = "SELECT " + keyColumns + " FROM keys k "
-	// searchedHint is a key's hint as pages show it, folded.
+	// searchedHint is the SQL for a key's hint as pages show it, in lower case.
 	searchedHint = "' " + hintPrefix + `' || lower(hint COLLATE "C")`
 )
 
@@ -54,12 +54,12 @@ func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
 	return k, err
 }
 
-// KeysOf lists the keys of accounts, by account and name, the revoked ones last.
+// KeysOf lists the keys of the accounts, ordered by account and name, with each account's revoked keys last.
 func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page model.Page) ([]model.Key, error) {
 	return collect(ctx, q, scanKey,
 		selectKeys+"WHERE account_id = ANY($1) AND lower(name) || "+searchedHint+` LIKE ALL($2)
 		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+limitClause(page),
-		accountIDs, keySearchOf(page).patterns())
+		accountIDs, parseKeySearch(page).patterns())
 }
 
 // KeysByAccount returns all keys of the accounts, by the account's id.
@@ -80,7 +80,7 @@ func (q Queries) KeyNames(ctx context.Context, accountID int64) ([]string, error
 // Key returns an account's key of that name.
 func (q Queries) Key(ctx context.Context, accountID int64, name string) (model.Key, error) {
 	keys, err := collect(ctx, q, scanKey, selectKeys+"WHERE account_id = $1 AND lower(name) = $2", accountID, idOf(name))
-	return only(keys, err, model.KindKey, name)
+	return firstOrNotFound(keys, err, model.KindKey, name)
 }
 
 // OwnedKey is a key with the names of its account and plan.
@@ -98,8 +98,8 @@ func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
 	return k, err
 }
 
-// Keys lists every account's keys: by account and name, or by "newest". It searches
-// those names and the hint, and filters by account and by key.
+// Keys lists the keys of all accounts, ordered by account and name unless page.Sort is "newest". It
+// searches both names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) {
 	order := " ORDER BY k.path"
 	if page.Sort == "newest" {
@@ -108,10 +108,10 @@ func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) 
 	return collect(ctx, q, scanOwnedKey, selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
 		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
 			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(page)+"))"+order,
-		keySearchOf(page).patterns(), filterOf(page.Account), filterOf(page.Key))
+		parseKeySearch(page).patterns(), foldFilter(page.Account), foldFilter(page.Key))
 }
 
-// KeyWithSecret is a key that has or had a secret.
+// KeyWithSecret is a key with the hash of one of its current or former secrets.
 type KeyWithSecret struct {
 	model.Key
 	Account string
@@ -128,15 +128,14 @@ func (q Queries) KeysBySecret(ctx context.Context, hashes []model.Hash) ([]KeyWi
 		JOIN keys k USING (id) JOIN accounts a ON a.id = k.account_id WHERE held.hash = ANY($1)`, column(hashes, hashOrNull))
 }
 
-// RetireSecret remembers a key's present secret, which is about to be replaced.
+// RetireSecret records a key's current secret, which is about to be replaced.
 func (tx *Tx) RetireSecret(ctx context.Context, key *model.Key) error {
-	_, err := tx.conn.Exec(ctx, "INSERT INTO retired_secrets VALUES ($1, $2)", key.Hash[:], key.ID)
-	return err
+	return tx.exec(ctx, "INSERT INTO retired_secrets VALUES ($1, $2)", key.Hash[:], key.ID)
 }
 
 // SaveKeys creates or replaces keys.
 func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		INSERT INTO keys (id, account_id, name, hash, hint, budget, expires_at, created_at, revoked_at,
 			former_hash, overlap_ends_at, older_secrets, older_secrets_for, revision, path)
 		SELECT k.*, CASE WHEN k.older_secrets IS NOT NULL THEN k.hash END, $13::bigint, lower(a.name || '/' || k.name)
@@ -162,5 +161,4 @@ func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.OverlapEndsAt) }),
 		column(keys, olderSecretsOrNull),
 		tx.Revision)
-	return err
 }

@@ -18,31 +18,31 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// migrateUp applies the missing migrations, and leaves a newer schema as it is.
-// Instances that start together take turns, and wait for as long as ctx lasts.
+// migrateUp applies the missing migrations, and leaves a newer schema unchanged. Instances that
+// start together migrate one at a time, and each waits until ctx ends if necessary.
 func migrateUp(ctx context.Context, config pgx.ConnConfig, files fs.FS) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	handle := stdlib.OpenDB(config, stdlib.OptionAfterConnect(func(_ context.Context, conn *pgx.Conn) error {
+	db := stdlib.OpenDB(config, stdlib.OptionAfterConnect(func(_ context.Context, conn *pgx.Conn) error {
 		socket := conn.PgConn().Conn()
 		context.AfterFunc(ctx, func() { _ = socket.Close() }) // the driver takes no context
 		return nil
 	}))
-	defer handle.Close()
+	defer db.Close()
 
-	plain, err := driver.WithInstance(handle, &driver.Config{MigrationsTable: "quotaline_migrations"})
+	baseDriver, err := driver.WithInstance(db, &driver.Config{MigrationsTable: "quotaline_migrations"})
 	if err != nil {
 		return fmt.Errorf("prepare migrations: %w", err)
 	}
-	defer plain.Close()
-	if err := plain.Lock(); err != nil { // it ends with the connection
+	defer baseDriver.Close()
+	if err := baseDriver.Lock(); err != nil { // closing the connection releases the lock
 		return fmt.Errorf("wait for another instance's migration: %w", err)
 	}
 	source, err := iofs.New(files, ".")
 	if err != nil {
 		return err
 	}
-	migrator, err := migrate.NewWithInstance("iofs", source, "pgx5", &atomicDriver{Driver: plain})
+	migrator, err := migrate.NewWithInstance("iofs", source, "pgx5", &atomicDriver{Driver: baseDriver})
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func migrateUp(ctx context.Context, config pgx.ConnConfig, files fs.FS) error {
 // flag first, which only a person can clear.
 type atomicDriver struct {
 	database.Driver
-	// running is the version of the migration in hand.
+	// running is the version of the migration being applied.
 	running int
 	// interrupted is the version that the first release left dirty, if any.
 	interrupted int
@@ -69,7 +69,7 @@ func (*atomicDriver) Lock() error { return nil }
 
 func (*atomicDriver) Unlock() error { return nil }
 
-// Version has a dirty migration run again.
+// Version reports the version before a dirty migration, so that the migration runs again.
 func (d *atomicDriver) Version() (version int, dirty bool, err error) {
 	version, dirty, err = d.Driver.Version()
 	if err != nil || !dirty {
@@ -94,20 +94,20 @@ func (d *atomicDriver) Run(migration io.Reader) error {
 	}
 	err = d.commit(string(statements))
 	if d.running == d.interrupted && hasCode(err, pgerrcode.DuplicateTable, pgerrcode.DuplicateColumn) {
-		return d.commit("") // a migration is one transaction, so all of this one is there
+		return d.commit("") // a migration is one transaction, so this one was applied in full
 	}
 	return err
 }
 
-// commit waits only briefly for a table, and then tries again. While it waits,
-// the queries of the instances that are serving queue up behind it.
+// commit waits only briefly for a table's lock and then retries, because the queries of serving
+// instances queue behind a waiting migration.
 func (d *atomicDriver) commit(statements string) error {
 	const pause = 500 * time.Millisecond
 	script := fmt.Sprintf("SET LOCAL lock_timeout = '500ms'; %s\n;"+
 		"DELETE FROM quotaline_migrations; INSERT INTO quotaline_migrations VALUES (%d, false)", statements, d.running)
 	for {
 		err := d.Driver.Run(strings.NewReader(script))
-		if failure, ok := errors.AsType[database.Error](err); ok { // it does not unwrap, and prints the whole script
+		if failure, ok := errors.AsType[database.Error](err); ok { // database.Error has no Unwrap, and prints the whole script
 			err = fmt.Errorf("migration %d: %w", d.running, failure.OrigErr)
 		}
 		if !hasCode(err, pgerrcode.LockNotAvailable, pgerrcode.DeadlockDetected) {

@@ -9,8 +9,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// olderSecrets selects the column of keys k, unless a version that does not know
-// it has rotated the key since it was written.
+// olderSecrets selects older_secrets from keys aliased k. It yields NULL if the key has since been
+// rotated by a release that does not know the column.
 const olderSecrets = "CASE WHEN k.older_secrets_for = k.hash THEN k.older_secrets END"
 
 // storedSecret is a [model.OldSecret] with its hash, which the model keeps out of JSON.

@@ -12,22 +12,23 @@ const selectOperators = "SELECT id, email, role, password_hash, password_hash <>
 
 var scanOperator = pgx.RowToStructByPos[model.Operator]
 
-// Operators lists the operators by address.
+// Operators lists the operators by email address.
 func (q Queries) Operators(ctx context.Context, page model.Page) ([]model.Operator, error) {
-	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+limitClause(page), searchOf(page).emailPatterns())
+	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+limitClause(page),
+		parseSearch(page).emailPatterns())
 }
 
-// Operator returns the operator with that address.
+// Operator returns the operator with that email address.
 func (q Queries) Operator(ctx context.Context, email string) (model.Operator, error) {
-	_ = model.CleanEmail(&email) // what is no address matches nobody
-	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE email = $1", storable(email))
-	return only(operators, err, model.KindOperator, email)
+	_ = model.CleanEmail(&email) // an invalid address matches no operator
+	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE email = $1", sanitizeText(email))
+	return firstOrNotFound(operators, err, model.KindOperator, email)
 }
 
 // OperatorByID returns the operator with that id.
 func (q Queries) OperatorByID(ctx context.Context, id int64) (model.Operator, error) {
 	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE id = $1", id)
-	return only(operators, err, model.KindOperator, "")
+	return firstOrNotFound(operators, err, model.KindOperator, "")
 }
 
 // CountAdmins counts the admins who have set a password.
@@ -52,16 +53,14 @@ func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (id int64, err
 	return id, err
 }
 
-// SetPassword also ends the operator's sessions.
+// SetPassword stores an operator's password hash and ends their sessions.
 func (tx *Tx) SetPassword(ctx context.Context, operatorID int64, hash string) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH ended AS (DELETE FROM sessions WHERE operator_id = $1)
 		UPDATE operators SET password_hash = $2 WHERE id = $1`, operatorID, hash)
-	return err
 }
 
 // DeleteOperator deletes an operator with their sessions and links.
 func (tx *Tx) DeleteOperator(ctx context.Context, id int64) error {
-	_, err := tx.conn.Exec(ctx, "DELETE FROM operators WHERE id = $1", id)
-	return err
+	return tx.exec(ctx, "DELETE FROM operators WHERE id = $1", id)
 }

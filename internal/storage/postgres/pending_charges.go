@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// PendingCharge is what a quota admitted while Redis was down.
+// PendingCharge is a quota's usage from a Redis outage that has not yet been applied to Redis.
 type PendingCharge struct {
 	ID int64
 	// AccountID is 0 for a subject without an account.
@@ -17,18 +17,17 @@ type PendingCharge struct {
 
 // AddPendingCharges stores charges, except those of accounts that have been deleted.
 func (q Queries) AddPendingCharges(ctx context.Context, charges []PendingCharge) error {
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH live AS (SELECT id FROM accounts WHERE id = ANY($1) FOR KEY SHARE)
 		INSERT INTO pending_charges (account_id, data)
 		SELECT live.id, c.data FROM unnest($1::bigint[], $2::bytea[]) c (account_id, data)
 		LEFT JOIN live ON live.id = c.account_id WHERE c.account_id = 0 OR live.id IS NOT NULL`,
 		column(charges, func(c *PendingCharge) int64 { return c.AccountID }),
 		column(charges, func(c *PendingCharge) []byte { return c.Data }))
-	return err
 }
 
-// ClaimPendingCharges takes up to limit charges, the longest due first. Those that
-// are not deleted fall due again when the lease ends.
+// ClaimPendingCharges leases up to limit charges, the most overdue first. Charges that are not
+// deleted become due again when the lease ends.
 func (q Queries) ClaimPendingCharges(ctx context.Context, limit int, lease time.Duration) ([]PendingCharge, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[PendingCharge], `
 		UPDATE pending_charges SET due_at = now() + $2::interval
@@ -38,6 +37,5 @@ func (q Queries) ClaimPendingCharges(ctx context.Context, limit int, lease time.
 
 // DeletePendingCharges deletes charges that have been applied.
 func (q Queries) DeletePendingCharges(ctx context.Context, ids []int64) error {
-	_, err := q.conn.Exec(ctx, "DELETE FROM pending_charges WHERE id = ANY($1)", ids)
-	return err
+	return q.exec(ctx, "DELETE FROM pending_charges WHERE id = ANY($1)", ids)
 }

@@ -16,8 +16,8 @@ const (
 	selectPlans = selectVersions + "AND v.version = p.version "
 )
 
-// scanPlan does not fail on a plan that it cannot decode, which would stop every
-// list and every write.
+// scanPlan reports an undecodable plan in DecodeError, because failing would break every list and
+// every write.
 func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
 	var document []byte
 	if err := row.Scan(&p.Name, &document, &p.Version, &p.SavedAt, &p.SavedBy, &p.Revision, &p.ID, &p.Tallied); err != nil {
@@ -30,13 +30,13 @@ func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
 // Plans lists the plans by name. It filters by plan.
 func (q Queries) Plans(ctx context.Context, page model.Page) ([]model.PlanVersion, error) {
 	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.id LIKE ALL($1) AND $2 IN ('', p.id) ORDER BY p.id"+limitClause(page),
-		searchOf(page).patterns(), filterOf(page.Plan))
+		parseSearch(page).patterns(), foldFilter(page.Plan))
 }
 
 // Plan returns a plan's current version.
 func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, error) {
 	plans, err := collect(ctx, q, scanPlan, selectPlans+"WHERE p.id = $1", idOf(name))
-	return only(plans, err, model.KindPlan, name)
+	return firstOrNotFound(plans, err, model.KindPlan, name)
 }
 
 // PlanVersions lists a plan's versions, newest first.
@@ -47,10 +47,10 @@ func (q Queries) PlanVersions(ctx context.Context, name string, page model.Page)
 // PlanVersion returns one version of a plan.
 func (q Queries) PlanVersion(ctx context.Context, name string, version int64) (model.PlanVersion, error) {
 	plans, err := collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 AND v.version = $2", idOf(name), version)
-	return only(plans, err, model.KindVersion, strconv.FormatInt(version, 10))
+	return firstOrNotFound(plans, err, model.KindVersion, strconv.FormatInt(version, 10))
 }
 
-// AccountsByPlan counts the accounts of each plan, by its folded name.
+// AccountsByPlan returns the number of accounts on each plan, by the plan's folded name.
 func (q Queries) AccountsByPlan(ctx context.Context) (map[string]int64, error) {
 	var (
 		plan     string
@@ -67,25 +67,23 @@ func (q Queries) AccountsByPlan(ctx context.Context) (map[string]int64, error) {
 
 // SavePlan adds a version of a plan and makes it the current one.
 func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH current AS (
 			INSERT INTO plans VALUES ($1, $2, $3, $4)
 			ON CONFLICT (id) DO UPDATE SET name = $2, version = $3, revision = $4
 		)
 		INSERT INTO plan_versions (plan_id, version, plan, saved_at, saved_by, tallied) VALUES ($1, $3, $5, $6, $7, true)`,
 		idOf(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
-	return err
 }
 
-// DeletePlan deletes a plan that no account is on, with its versions and the
-// figures that a later plan of its name would inherit.
+// DeletePlan deletes a plan that no account is on. It also deletes the plan's versions, and the
+// shadow statistics that a later plan with the same name would inherit.
 func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
 	if err := tx.lockUsage(ctx); err != nil {
 		return err
 	}
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH deleted AS (DELETE FROM plans WHERE id = $1),
 			shadowed AS (DELETE FROM shadow_refusals WHERE plan_id = $1)
 		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, idOf(name), tx.Revision)
-	return err
 }

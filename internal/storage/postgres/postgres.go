@@ -1,4 +1,5 @@
-// Package postgres holds all of Quotaline's SQL.
+// Package postgres holds all of Quotaline's SQL. [Queries] has the statements that run in or outside a
+// transaction, and [Tx] has those that must be part of a [DB.Write]. No check waits for this package.
 package postgres
 
 import (
@@ -23,12 +24,12 @@ const (
 	poolSize       = 8
 )
 
-// sessionSettings are sent as statements, since PgBouncer refuses them at start-up.
+// sessionSettings are sent as statements, because PgBouncer rejects them as startup parameters.
 const sessionSettings = `
-	-- Compiling, or starting workers, takes longer than our queries. A plan made
-	-- without the arguments cannot tell a list of one from a list of a million.
+	-- JIT compilation and starting parallel workers both take longer than our queries. A generic
+	-- plan ignores the arguments, so it cannot tell an array of one from an array of a million.
 	SET jit = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan; SET work_mem = '16MB';
-	-- An instance that vanishes must not keep the others from its locks for the hours that TCP waits.
+	-- An instance that disappears must not hold its locks for the hours that TCP would wait by default.
 	SET idle_in_transaction_session_timeout = '2min'; SET tcp_user_timeout = '2min';
 	SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6`
 
@@ -39,7 +40,7 @@ type DB struct {
 	writing *semaphore.Weighted // held while a write has a connection
 }
 
-// Queries are the statements that run alike in a transaction and outside one.
+// Queries holds the statements that work both inside and outside a transaction.
 type Queries struct {
 	conn interface {
 		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
@@ -53,7 +54,7 @@ var errBadURL = errors.New("invalid Postgres URL: write it as postgres://user:pa
 
 func parseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil { // its text may repeat the password
+	if err != nil { // the error's text may contain the password
 		return nil, errBadURL
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
@@ -62,14 +63,13 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Open connects and brings the schema up to date. It refuses a database that
-// uses a feature which this build lacks.
+// Open connects and migrates the schema. It fails if the database uses a feature that this build lacks.
 func Open(ctx context.Context, url string) (*DB, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
 	}
-	if config.PingTimeout == 0 { // or each idle connection to a server that vanished would use up a caller's time
+	if config.PingTimeout == 0 { // otherwise each idle connection to a dead server would stall a caller
 		config.PingTimeout = connectTimeout
 	}
 	if !strings.Contains(url, "pool_max_conns") {
@@ -81,7 +81,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		})
 		return nil
 	}
-	if err := requireSessions(ctx, config.ConnConfig); err != nil {
+	if err := requireSessionPooling(ctx, config.ConnConfig); err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
@@ -112,15 +112,20 @@ func (db *DB) Ping(ctx context.Context) error {
 	return db.pool.Ping(ctx)
 }
 
-// Snapshot runs queries that all see the same moment.
+// Snapshot runs read in a read-only transaction, so that all of its queries see the same data.
 func (db *DB) Snapshot(ctx context.Context, read func(Queries) error) error {
 	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	return pgx.BeginTxFunc(ctx, db.pool, options, func(tx pgx.Tx) error { return read(Queries{tx}) })
 }
 
-// storable replaces what Postgres refuses in text.
-func storable(text string) string {
+// sanitizeText replaces NUL bytes and invalid UTF-8, which Postgres rejects in text.
+func sanitizeText(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+func (q Queries) exec(ctx context.Context, sql string, args ...any) error {
+	_, err := q.conn.Exec(ctx, sql, args...)
+	return err
 }
 
 func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
@@ -128,19 +133,19 @@ func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql s
 	return pgx.CollectRows(rows, scan)
 }
 
-// only returns the thing that a look-up by name found.
-func only[T any](found []T, err error, kind model.Kind, name string) (thing T, _ error) {
+// firstOrNotFound returns the row that a lookup by name found, or a not-found error.
+func firstOrNotFound[T any](found []T, err error, kind model.Kind, name string) (row T, _ error) {
 	switch {
 	case err != nil:
-		return thing, err
+		return row, err
 	case len(found) == 0:
-		return thing, model.NotFound(kind, name)
+		return row, model.NotFound(kind, name)
 	}
 	return found[0], nil
 }
 
-// idOf is the folded form of a name. Text that is no name, which Postgres might
-// reject, becomes one that matches nothing.
+// idOf returns the folded form of a name. For an invalid name, which Postgres might reject, it
+// returns "", which matches nothing.
 func idOf(name string) string {
 	if !model.IsName(name) {
 		return ""
@@ -148,7 +153,7 @@ func idOf(name string) string {
 	return model.Fold(name)
 }
 
-// column lists one field of many rows, for unnest.
+// column returns one field of each row, as an array argument for unnest.
 func column[Row, Field any](rows []Row, field func(*Row) Field) []Field {
 	fields := make([]Field, len(rows))
 	for i := range rows {

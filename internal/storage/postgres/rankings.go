@@ -27,9 +27,8 @@ type PlanQuota struct {
 	Limit int64
 }
 
-// HeaviestSpenders returns the accounts whose recorded usage is the largest
-// share of their plan's quotas, and those that were refused last. Only their
-// live counters can say how close they really are.
+// HeaviestSpenders returns the accounts whose recorded usage is the largest share of their plan's quotas,
+// and the most recently refused accounts. They are candidates: only live counters give the exact usage.
 func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now time.Time, count int) ([]int64, error) {
 	return collect(ctx, q, pgx.RowTo[int64], `
 		WITH quota AS (SELECT * FROM unnest($1::text[], $2::boolean[], $3::bigint[]) q (plan_id, daily, size)),
@@ -53,14 +52,14 @@ type KeyQuota struct {
 	Limit              int64
 }
 
-// FullestKeys returns the working keys whose checkpoints are the largest share of
-// such a quota or of their budget, and at most perAccount of an account. Only their
-// live counters can say how close they really are.
+// FullestKeys returns the active keys whose checkpoints are the largest share of one of the quotas
+// or of their budget, at most perAccount for each account. They are candidates: only live counters
+// give the exact usage.
 func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Time, perAccount, count int) ([]model.Scope, error) {
 	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
 		WITH quota AS (SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) q (plan_id, rule, period, size)),
 		shares AS (
-			-- A checkpoint's own limit has the overrides, but may be out of date.
+			-- A checkpoint's own limit includes the overrides, but may be out of date.
 			SELECT c.account_id, c.key_id, (c.charged - c.refunded)::float8 / nullif(CASE
 				WHEN c.rule = $5 THEN k.budget
 				WHEN quota.size IS NOT NULL AND a.overrides <> 'null' THEN least(c.rule_limit, quota.size)
@@ -69,7 +68,7 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Ti
 			LEFT JOIN quota ON (quota.plan_id, quota.rule, quota.period) = (a.plan_id, c.rule, c.period)
 			WHERE c.ends_at > $6 AND c.key_id <> 0 AND k.revoked_at IS NULL AND (k.expires_at > $6) IS NOT FALSE
 		), ranked AS (
-			-- Checkpoints lag, so half is enough to be a candidate.
+			-- Checkpoints lag behind the counters, so a key at half of its limit is a candidate.
 			SELECT account_id, key_id, max(share) AS share, row_number() OVER (PARTITION BY account_id ORDER BY max(share) DESC, key_id) AS place
 			FROM shares WHERE share >= 0.5 GROUP BY 1, 2
 		)
@@ -81,7 +80,7 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Ti
 		model.BudgetRule, now, perAccount, count)
 }
 
-// SetupProgress says what exists so far.
+// SetupProgress reports whether any plan, account, key and usage exists.
 func (q Queries) SetupProgress(ctx context.Context) (p model.SetupProgress, err error) {
 	err = q.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM plans), EXISTS (SELECT FROM accounts),
 		EXISTS (SELECT FROM keys), EXISTS (SELECT FROM usage_days)`).Scan(&p.HasPlan, &p.HasAccount, &p.HasKey, &p.HasUsage)

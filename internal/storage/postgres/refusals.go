@@ -18,7 +18,7 @@ const (
 	maxDescription = 300
 )
 
-// refusalDetails is the column details.
+// refusalDetails is the JSON in the column refusals.details.
 type refusalDetails struct {
 	Exceeded *model.ExceededRule `json:"exceeded"`
 	Amounts  *model.CheckAmounts `json:"amounts,omitempty"`
@@ -39,7 +39,7 @@ func (r *UsageRow) refusalDetails() refusalDetails {
 	return details
 }
 
-// addRefusals adds a flush's samples, and drops the ones that they displace.
+// addRefusals stores a flush's refusal samples, and deletes all but the newest refusalsPerKey of each key.
 func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
 	var sampled []UsageRow
 	for i := range rows {
@@ -60,19 +60,18 @@ func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[], $7::jsonb[])`,
 		accounts, keys,
 		column(sampled, func(r *UsageRow) time.Time { return r.Latest.At }),
-		column(sampled, func(r *UsageRow) string { return storable(r.Latest.Route) }),
+		column(sampled, func(r *UsageRow) string { return sanitizeText(r.Latest.Route) }),
 		column(sampled, func(r *UsageRow) string { return r.Rule }),
 		column(sampled, func(r *UsageRow) int64 { return r.Latest.RetryAfter.Milliseconds() }),
 		column(sampled, (*UsageRow).refusalDetails))
 	if err != nil {
 		return err
 	}
-	_, err = q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		DELETE FROM refusals WHERE id = ANY(ARRAY(
 			SELECT old.id FROM unnest($1::bigint[], $2::bigint[]) k (account_id, key_id), LATERAL (
 				SELECT id FROM refusals r WHERE r.account_id = k.account_id AND r.key_id = k.key_id ORDER BY at DESC, id DESC OFFSET $3
 			) old))`, accounts, keys, refusalsPerKey)
-	return err
 }
 
 // LatestRefusals returns a sample of a key's or an account's 429s, newest first.

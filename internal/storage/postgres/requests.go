@@ -20,23 +20,23 @@ func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
 	return r, err
 }
 
-// Requests lists an account's requests, or for the id 0 everyone's: the pending
-// ones first, and the newest first among each. It searches and filters by account.
+// Requests lists an account's requests, or all requests if accountID is 0. Pending requests come
+// first, and each group is ordered newest first. It searches and filters by account.
 func (q Queries) Requests(ctx context.Context, accountID int64, page model.Page) ([]model.Request, error) {
-	search := searchOf(page)
+	search := parseSearch(page)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, q, scanRequest, selectRequests+`
 		WHERE $1::bigint IN (a.id, 0) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY r.status <> 'pending', r.id DESC`+limitClause(page), accountID, filterOf(page.Account), search.patterns(), matched)
+		ORDER BY r.status <> 'pending', r.id DESC`+limitClause(page), accountID, foldFilter(page.Account), search.patterns(), matched)
 }
 
 // Request returns the request with that id.
 func (q Queries) Request(ctx context.Context, id int64) (model.Request, error) {
 	requests, err := collect(ctx, q, scanRequest, selectRequests+"WHERE r.id = $1", id)
-	return only(requests, err, model.KindRequest, strconv.FormatInt(id, 10))
+	return firstOrNotFound(requests, err, model.KindRequest, strconv.FormatInt(id, 10))
 }
 
 // CountPendingRequests counts the requests that wait for an operator.
@@ -54,8 +54,23 @@ func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) 
 	return id, err
 }
 
-// SaveDecision stores what became of a request.
+// SaveDecision stores a request's status and the time of the decision.
 func (tx *Tx) SaveDecision(ctx context.Context, r model.Request) error {
-	_, err := tx.conn.Exec(ctx, "UPDATE requests SET status = $2, decided_at = $3 WHERE id = $1", r.ID, r.Status, r.DecidedAt)
-	return err
+	return tx.exec(ctx, "UPDATE requests SET status = $2, decided_at = $3 WHERE id = $1", r.ID, r.Status, r.DecidedAt)
+}
+
+// RenameRequestedRules applies the renames of a plan's quotas to the pending requests of its accounts.
+func (tx *Tx) RenameRequestedRules(ctx context.Context, plan model.Plan, renames model.Renames) error {
+	if len(renames) == 0 {
+		return nil
+	}
+	var formerNames, names []string
+	for from, to := range renames {
+		formerNames = append(formerNames, model.Fold(from))
+		names = append(names, plan.Rule(to).Name)
+	}
+	return tx.exec(ctx, `
+		UPDATE requests r SET rule = renamed.name FROM accounts a, unnest($2::text[], $3::text[]) renamed (former_name, name)
+		WHERE r.status = 'pending' AND a.id = r.account_id AND a.plan_id = $1 AND lower(r.rule) = renamed.former_name`,
+		idOf(plan.Name), formerNames, names)
 }

@@ -1,33 +1,34 @@
 package postgres
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/quotaline/quotaline/internal/model"
-
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/quotaline/quotaline/internal/model"
 )
 
-// search is the words that a row must all contain, in any order. Postgres folds
-// case by the database's locale, which may know only ASCII, or may lower "I" to a
-// dotless "ı". So words are folded in Go, and columns under the collation "C".
+// search holds the words that a row must contain, in any order. Postgres folds case by the
+// database's locale, which may know only ASCII, or may lower "I" to a dotless "ı". So words are
+// folded in Go, and columns are folded under the collation "C".
 //
-// No part of the text may be ignored. Pages rely on it: a text that has found a
-// row is made of stored names, so it is no secret.
+// No part of the search text may be ignored. Pages rely on that: a text that matches a row consists
+// of stored names, so it cannot be a secret.
 type search struct {
 	words []string
-	// accented are the words in lower case alone, as email addresses are stored.
+	// accented holds the words in lower case with their accents, which is how email addresses are stored.
 	accented []string
 }
 
 var (
 	spacedSlash = regexp.MustCompile(`[\s\p{Z}]*/[\s\p{Z}]*`)
-	// mask stands for the hidden part of a secret, as in "****6aqq".
+	// mask matches the hidden part of a secret, as in "****6aqq".
 	mask = regexp.MustCompile(`[*•]{2,}`)
-	// plainLetters has the letters that Unicode does not decompose.
+	// plainLetters transliterates the letters that Unicode does not decompose.
 	plainLetters = strings.NewReplacer("ß", "ss", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe")
 	likeEscapes  = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 )
@@ -35,18 +36,18 @@ var (
 // hintPrefix is the folded form of the ellipsis that pages put before a key's hint.
 const hintPrefix = "..."
 
-func searchOf(p model.Page) search {
-	text := storable(p.Search)
-	return search{words: wordsOf(fold(text)), accented: wordsOf(norm.NFC.String(strings.ToLower(text)))}
+func parseSearch(p model.Page) search {
+	text := sanitizeText(p.Search)
+	return search{words: uniqueWords(fold(text)), accented: uniqueWords(norm.NFC.String(strings.ToLower(text)))}
 }
 
-// keySearchOf also reads a key's name and hint as pages and other products write them.
-func keySearchOf(p model.Page) search {
+// parseKeySearch also accepts a key's name and hint in the forms that pages and other products show.
+func parseKeySearch(p model.Page) search {
 	p.Search = spacedSlash.ReplaceAllString(mask.ReplaceAllString(p.Search, hintPrefix), "/")
-	return searchOf(p)
+	return parseSearch(p)
 }
 
-func wordsOf(text string) []string {
+func uniqueWords(text string) []string {
 	return slices.Compact(slices.Sorted(strings.FieldsSeq(text)))
 }
 
@@ -62,29 +63,38 @@ func fold(text string) string {
 	return plainLetters.Replace(plain)
 }
 
-// matches is the search for text that SQL cannot fold.
+// matches applies the search in Go, for text that SQL cannot fold.
 func (s search) matches(text string) bool {
 	text = fold(text)
 	return !slices.ContainsFunc(s.words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// likeAll is the condition that a text matches all the patterns in a parameter. The
-// coalesce hides it from the planner. That has no statistics of the text, would expect
-// few matches, and so would read and sort every row when the first ones fill the page.
+// likeAll returns the SQL condition that a text matches all the patterns in a parameter. The
+// coalesce hides the condition from the planner, which has no statistics for the text. It would
+// expect few matches, and so would read and sort every row even when the first rows fill the page.
 func likeAll(text, patterns string) string {
 	return "coalesce(" + text + " LIKE ALL(" + patterns + "), false)"
 }
 
-// patterns are the words for LIKE ALL. Without any, every row matches.
+// patterns returns the words as patterns for LIKE ALL. With no words, every row matches.
 func (s search) patterns() []string {
 	return likePatterns(s.words)
 }
 
-// emailPatterns are for a second LIKE ALL, on text that may hold an email address.
+// emailPatterns returns the patterns for a text that may hold an email address.
 func (s search) emailPatterns() []string {
 	return likePatterns(s.accented)
 }
 
 func likePatterns(words []string) []string {
 	return column(words, func(word *string) string { return "%" + likeEscapes.Replace(*word) + "%" })
+}
+
+func limitClause(p model.Page) string {
+	return fmt.Sprintf(" LIMIT nullif(%d, 0) OFFSET %d", p.Limit, p.Offset)
+}
+
+// foldFilter normalizes a filter of a [model.Page] for comparison in a query.
+func foldFilter(name string) string {
+	return model.Fold(sanitizeText(strings.TrimSpace(name)))
 }

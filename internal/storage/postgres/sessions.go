@@ -10,40 +10,38 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// AddLink stores a link. It replaces an operator's earlier ones.
+// AddLink stores a link. A link for an operator replaces that operator's earlier links.
 func (q Queries) AddLink(ctx context.Context, link model.Link) error {
 	hash := model.HashOf(link.Secret)
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH replaced AS (DELETE FROM links WHERE operator_id = $3::bigint)
 		INSERT INTO links (hash, purpose, operator_id, account_id, expires_at, issuer_operator_id, issuer_token_hash)
 		VALUES ($1, $2, nullif($3, 0), nullif($4::bigint, 0), $5, nullif($6::bigint, 0), $7)`,
 		hash[:], link.Purpose, link.OperatorID, link.AccountID, link.ExpiresAt, link.Issuer.OperatorID, hashOrNull(&link.Issuer.TokenHash))
-	return err
 }
 
-// RevokeLinksIssuedBy ends the links that an operator issued, and the portal
-// sessions that those opened. Deleting an operator or a token does the same.
+// RevokeLinksIssuedBy deletes the links that an operator issued, and the portal sessions that were
+// opened with them. Deleting an operator or a token does the same.
 func (tx *Tx) RevokeLinksIssuedBy(ctx context.Context, operatorID int64) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH ended AS (DELETE FROM sessions WHERE issuer_operator_id = $1)
 		DELETE FROM links WHERE issuer_operator_id = $1`, operatorID)
-	return err
 }
 
 const (
 	linkColumns = "purpose, coalesce(operator_id, 0), coalesce(account_id, 0), expires_at, coalesce(issuer_operator_id, 0), issuer_token_hash"
-	linkIsGood  = `hash = $1 AND expires_at > $2 AND purpose = ANY($3)
+	linkIsValid = `hash = $1 AND expires_at > $2 AND purpose = ANY($3)
 		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT FROM operators WHERE role = 'admin' AND password_hash <> ''))`
 )
 
-// Link returns a link that still works for one of the purposes.
+// Link returns the link with that secret, if it is still valid for one of the purposes.
 func (q Queries) Link(ctx context.Context, secret string, now time.Time, purposes ...model.LinkPurpose) (model.Link, error) {
-	return q.link(ctx, "SELECT "+linkColumns+" FROM links WHERE "+linkIsGood, secret, now, purposes)
+	return q.link(ctx, "SELECT "+linkColumns+" FROM links WHERE "+linkIsValid, secret, now, purposes)
 }
 
-// ConsumeLink is [Queries.Link], and uses the link up.
+// ConsumeLink is like [Queries.Link], but also deletes the link.
 func (q Queries) ConsumeLink(ctx context.Context, secret string, now time.Time, purposes ...model.LinkPurpose) (model.Link, error) {
-	return q.link(ctx, "DELETE FROM links WHERE "+linkIsGood+" RETURNING "+linkColumns, secret, now, purposes)
+	return q.link(ctx, "DELETE FROM links WHERE "+linkIsValid+" RETURNING "+linkColumns, secret, now, purposes)
 }
 
 func (q Queries) link(ctx context.Context, sql, secret string, now time.Time, purposes []model.LinkPurpose) (l model.Link, err error) {
@@ -56,28 +54,27 @@ func (q Queries) link(ctx context.Context, sql, secret string, now time.Time, pu
 	return l, err
 }
 
-// Session is who has signed in. The role says which other fields are set.
+// Session describes who has signed in. The role determines which other fields are set.
 type Session struct {
 	Role       model.Role
 	OperatorID int64
 	AccountID  int64
 	KeyHash    model.Hash
 	ExpiresAt  time.Time
-	// Issuer is that of the link which opened a customer's session.
+	// Issuer is who issued the link that opened a customer's session.
 	Issuer model.Principal
 }
 
 // AddSession stores a session.
 func (q Queries) AddSession(ctx context.Context, hash model.Hash, s Session) error {
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		INSERT INTO sessions (hash, role, operator_id, account_id, key_hash, expires_at, issuer_operator_id, issuer_token_hash)
 		VALUES ($1, $2, nullif($3::bigint, 0), nullif($4::bigint, 0), $5, $6, nullif($7::bigint, 0), $8)`,
 		hash[:], s.Role, s.OperatorID, s.AccountID, hashOrNull(&s.KeyHash), s.ExpiresAt, s.Issuer.OperatorID, hashOrNull(&s.Issuer.TokenHash))
-	return err
 }
 
-// SessionActor returns whose session it is: nobody's, if it has ended. A key
-// holder's ends when the secret that opened it stops working.
+// SessionActor returns the actor of a session, or the zero Actor if the session has ended. A key
+// holder's session ends when the secret that opened it stops working.
 func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.Time) (a model.Actor, err error) {
 	err = q.conn.QueryRow(ctx, `
 		SELECT coalesce(o.email, s.role || ' ' || a.name, 'demo'), coalesce(o.role, s.role), coalesce(o.id, 0),
@@ -99,6 +96,5 @@ func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.
 
 // DeleteSession ends a session.
 func (q Queries) DeleteSession(ctx context.Context, session model.Hash) error {
-	_, err := q.conn.Exec(ctx, "DELETE FROM sessions WHERE hash = $1", session[:])
-	return err
+	return q.exec(ctx, "DELETE FROM sessions WHERE hash = $1", session[:])
 }

@@ -13,7 +13,7 @@ func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
 	return s, err
 }
 
-// Logo returns the portal's logo, or nothing.
+// Logo returns the portal's logo, or nil.
 func (q Queries) Logo(ctx context.Context) (logo []byte, err error) {
 	err = q.conn.QueryRow(ctx, "SELECT logo FROM settings").Scan(&logo)
 	return logo, err
@@ -21,9 +21,8 @@ func (q Queries) Logo(ctx context.Context) (logo []byte, err error) {
 
 // SaveSettings stores the settings, and the logo if one is given.
 func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Optional[[]byte]) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
 			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7`,
 		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes)
-	return err
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Two tables hold the figures of shadow rules. shadow_tallies counts allowed checks
-// by plan version, and is the one to read. shadow_refusals is the first release's,
-// which knows a rule only by its name. It is written for that release's instances,
-// and read only for the untallied refusals that they added.
+// Two tables hold the statistics of shadow rules. shadow_tallies counts allowed checks by plan
+// version, and is the primary source. shadow_refusals comes from the first release, and identifies
+// a rule only by its name. It is still written for that release's instances, and is read only for
+// the untallied refusals that they added.
 
-// addShadowTallies adds the rows that a plan with shadow rules allowed.
+// addShadowTallies counts the allowed checks of plans that have shadow rules.
 func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 	var rows []UsageRow
 	for _, row := range all {
@@ -28,7 +28,7 @@ func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	_, err := q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		WITH batch AS (
 			SELECT b.*, grain, date_bin(grain, minute, 'epoch') AS start
 			FROM unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])
@@ -50,11 +50,10 @@ func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 		column(rows, func(r *UsageRow) int64 { return int64(r.WouldRefuse) }),
 		column(rows, func(r *UsageRow) string { return idOf(r.Version.Name) }),
 		column(rows, (*UsageRow).firstRefusingShadow))
-	return err
 }
 
-// firstRefusingShadow returns the folded name of one rule or none, since the first
-// release sums its rows and must count each check once.
+// firstRefusingShadow returns the folded name of the first shadow rule that would have refused, or "".
+// The first release sums the rows of shadow_refusals, so each check must appear under only one rule.
 func (r *UsageRow) firstRefusingShadow() string {
 	if r.WouldRefuse == 0 {
 		return ""
@@ -62,8 +61,8 @@ func (r *UsageRow) firstRefusingShadow() string {
 	return model.Fold(r.Version.Rules[bits.TrailingZeros32(uint32(r.WouldRefuse))].Name)
 }
 
-// ShadowStep counts an account's allowed checks in one step of a series, of those
-// that one plan version decided and that the same shadow rules would have refused.
+// ShadowStep counts an account's allowed checks for one step of a series, one plan version, and one
+// set of shadow rules that would have refused them.
 type ShadowStep struct {
 	Start       time.Time
 	VersionID   int64
@@ -79,7 +78,7 @@ func (q Queries) ShadowSeries(ctx context.Context, accountID int64, span Span, s
 		accountID, time.Duration(span.Grain), span.Start, span.End, step)
 }
 
-// UntalliedStep is what one shadow rule would have refused an account in one step
+// UntalliedStep counts the checks of an account that one shadow rule would have refused in one step
 // of a series, on instances of the first release.
 type UntalliedStep struct {
 	Start       time.Time
@@ -101,10 +100,10 @@ func (q Queries) UntalliedSeries(
 		column(runs, func(r *model.ShadowRun) time.Time { return r.FirstRowStart(grain) }))
 }
 
-// ShadowRule sums up what a rule of a plan would have refused in a span, and
-// lists up to so many accounts. Where the first release may have allowed checks
-// without tallying them, the account's usage stands in for their number.
-func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, listed int) (model.ShadowRule, error) {
+// ShadowRule summarizes what a shadow rule would have refused in a span, and lists at most
+// maxAccounts accounts. Where the first release may have allowed checks without tallying them, it
+// counts the account's usage instead.
+func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, maxAccounts int) (model.ShadowRule, error) {
 	summary := model.ShadowRule{Rule: run.Rule, Since: run.Since}
 	versions, grain := slices.Collect(maps.Keys(run.Versions)), time.Duration(span.Grain)
 	accounts, err := collect(ctx, q, func(row pgx.CollectableRow) (a model.ShadowedAccount, err error) {
@@ -135,7 +134,7 @@ func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowR
 		pgx.NamedArgs{
 			"plan": idOf(plan), "rule": model.Fold(run.Rule), "since": run.FirstRowStart(grain), "tallied": run.Tallied,
 			"versions": versions, "bits": column(versions, func(id *int64) int64 { return int64(run.Versions[*id]) }),
-			"grain": grain, "from": span.Start, "to": span.End, "listed": listed,
+			"grain": grain, "from": span.Start, "to": span.End, "listed": maxAccounts,
 		})
 	summary.Accounts = accounts
 	return summary, err

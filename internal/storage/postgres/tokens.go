@@ -18,13 +18,13 @@ func scanToken(row pgx.CollectableRow) (t model.Token, err error) {
 // Tokens lists the tokens by name.
 func (q Queries) Tokens(ctx context.Context, page model.Page) ([]model.Token, error) {
 	return collect(ctx, q, scanToken,
-		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page), searchOf(page).patterns())
+		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page), parseSearch(page).patterns())
 }
 
 // Token returns the token of that name.
 func (q Queries) Token(ctx context.Context, name string) (model.Token, error) {
 	tokens, err := collect(ctx, q, scanToken, "SELECT "+tokenColumns+" FROM tokens WHERE lower(name) = $1", idOf(name))
-	return only(tokens, err, model.KindToken, name)
+	return firstOrNotFound(tokens, err, model.KindToken, name)
 }
 
 // AddToken adds a token, unless its name is taken.
@@ -37,5 +37,5 @@ func (tx *Tx) AddToken(ctx context.Context, t model.Token) (added bool, err erro
 // DeleteToken deletes a token and returns it.
 func (tx *Tx) DeleteToken(ctx context.Context, name string) (model.Token, error) {
 	tokens, err := collect(ctx, tx.Queries, scanToken, "DELETE FROM tokens WHERE lower(name) = $1 RETURNING "+tokenColumns, idOf(name))
-	return only(tokens, err, model.KindToken, name)
+	return firstOrNotFound(tokens, err, model.KindToken, name)
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Grain is the stretch of time that one row of usage sums.
+// Grain is the length of time that one row of usage covers.
 type Grain time.Duration
 
-// The grains. Days are UTC's.
+// The grains of the usage tables. Days are in UTC.
 const (
 	Minutes = Grain(time.Minute)
 	Hours   = Grain(time.Hour)
@@ -33,9 +33,8 @@ var tallyColumns = fmt.Sprintf(`
 	coalesce(sum(requests) FILTER (WHERE rule <> ''), 0)::bigint AS refused,
 	least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), %d)::bigint AS cost`, int64(model.MaxCost))
 
-// rows is a FROM and WHERE that takes [Span.args]. An account's scope covers its
-// keys. The subquery hides a large account from the planner, which would scan
-// everyone's rows by time.
+// rows returns FROM and WHERE clauses that take [Span.args]. An account's scope includes its keys. The
+// subquery hides the account's id from the planner, which for a large account would scan all rows by time.
 func (s Span) rows() string {
 	return " FROM " + usageTables[s.Grain] + ` WHERE start >= @from AND start < @to
 		AND account_id = (SELECT @account::bigint) AND (key_id = @key OR (@key = 0 AND @account <> 0)) AND plan_id = @plan `
@@ -54,7 +53,7 @@ func (q Queries) Series(ctx context.Context, scope model.Scope, span Span, step 
 		"SELECT date_bin(@step, start, 'epoch'),"+tallyColumns+span.rows()+"GROUP BY 1 ORDER BY 1", args)
 }
 
-// RefusalsByRule counts the 429s of a span by the rule that bound, most first.
+// RefusalsByRule counts the refusals in a span by the rule that refused, largest count first.
 func (q Queries) RefusalsByRule(ctx context.Context, scope model.Scope, span Span) ([]model.RuleRefusals, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[model.RuleRefusals],
 		"SELECT rule, sum(requests)::bigint"+span.rows()+"AND rule <> '' GROUP BY 1 ORDER BY 2 DESC, 1", span.args(scope))

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -14,52 +12,51 @@ import (
 type UsageRow struct {
 	model.Scope
 	Minute time.Time
-	// Rule is the rule that refused, or empty for what was allowed.
+	// Rule names the rule that refused the checks, or is empty if they were allowed.
 	Rule     string
-	Billing  model.Period // of an account
+	Billing  model.Period // zero without an account
 	Requests int64
-	Cost     int64               // below zero where refunds outweigh charges
-	Latest   model.RefusalSample // of a row of refusals
-	// Version is that of the plan which decided. WouldRefuse holds those of its
-	// shadow rules that would have refused what was allowed.
+	Cost     int64               // negative if refunds exceed charges
+	Latest   model.RefusalSample // set only if the checks were refused
+	// Version is the plan version that decided the checks. WouldRefuse holds that version's shadow
+	// rules that would have refused allowed checks.
 	Version     *model.PlanVersion
 	WouldRefuse model.RuleSet
 }
 
-// UsageBatch is one flush. A writer numbers its batches upward, and sends each
-// until it has landed.
+// UsageBatch is one flush. A writer numbers its batches in increasing order, and resends each until
+// it is stored.
 type UsageBatch struct {
 	Writer   string
 	Sequence int64
 	Rows     []UsageRow
 }
 
-// lockUsage makes writers of usage take turns. They would meet on the same rows
-// anyway, and this way they cannot deadlock.
+// lockUsage serializes the writers of usage. They would contend for the same rows anyway, and a
+// single lock prevents deadlocks.
 func (q Queries) lockUsage(ctx context.Context) error {
-	_, err := q.conn.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline usage'))")
-	return err
+	return q.exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline usage'))")
 }
 
-// AddUsage adds a batch to the minutes, hours, days and billing totals at once,
-// unless it has landed before.
+// AddUsage atomically adds a batch to the minutes, hours, days and billing totals, unless it was
+// added before.
 func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 	rows := batch.Rows
-	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-		if err := (Queries{tx}).lockUsage(ctx); err != nil {
+	return db.ownTransaction(ctx, func(q Queries) error {
+		if err := q.lockUsage(ctx); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, "SET LOCAL work_mem = '64MB'"); err != nil { // keeps a large batch off the disk
+		if err := q.exec(ctx, "SET LOCAL work_mem = '64MB'"); err != nil { // keeps a large batch off the disk
 			return err
 		}
-		tag, err := tx.Exec(ctx, `
+		tag, err := q.conn.Exec(ctx, `
 			INSERT INTO usage_flushes AS f VALUES ($1, $2)
 			ON CONFLICT (writer) DO UPDATE SET sequence = $2, flushed_at = now() WHERE f.sequence < $2`,
 			batch.Writer, batch.Sequence)
 		if err != nil || tag.RowsAffected() == 0 {
 			return err
 		}
-		_, err = tx.Exec(ctx, addUsage,
+		err = q.exec(ctx, addUsage,
 			column(rows, func(r *UsageRow) int64 { return r.AccountID }),
 			column(rows, func(r *UsageRow) int64 { return r.KeyID }),
 			column(rows, func(r *UsageRow) string { return r.Plan }),
@@ -73,10 +70,10 @@ func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
 		if err != nil {
 			return err
 		}
-		if err := (Queries{tx}).addShadowTallies(ctx, rows); err != nil {
+		if err := q.addShadowTallies(ctx, rows); err != nil {
 			return err
 		}
-		return Queries{tx}.addRefusals(ctx, rows)
+		return q.addRefusals(ctx, rows)
 	})
 }
 
@@ -116,7 +113,7 @@ var addUsage = `
 			WHERE t.account_id = b.account_id AND t.starts_at <= b.at ORDER BY starts_at DESC LIMIT 1
 		) latest ON true
 	), billed AS (
-		-- So does one that begins in this very batch.
+		-- The same holds for a period that begins within this batch.
 		SELECT account_id, rule, requests, cost,
 			CASE WHEN on_record OR at < first_start THEN starts_at WHEN at < first_end THEN first_start ELSE greatest(starts_at, first_end) END AS starts_at,
 			CASE WHEN on_record OR at < first_start OR at >= first_end THEN ends_at ELSE first_end END AS ends_at

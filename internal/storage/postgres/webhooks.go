@@ -23,13 +23,13 @@ func scanWebhook(row pgx.CollectableRow) (w model.WebhookSummary, err error) {
 // Webhooks lists the webhooks by name.
 func (q Queries) Webhooks(ctx context.Context, page model.Page) ([]model.WebhookSummary, error) {
 	return collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page),
-		searchOf(page).patterns())
+		parseSearch(page).patterns())
 }
 
 // Webhook returns the webhook of that name.
 func (q Queries) Webhook(ctx context.Context, name string) (model.WebhookSummary, error) {
 	webhooks, err := collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) = $1", idOf(name))
-	return only(webhooks, err, model.KindWebhook, name)
+	return firstOrNotFound(webhooks, err, model.KindWebhook, name)
 }
 
 // AddWebhook adds a webhook, unless its name is taken.
@@ -39,22 +39,20 @@ func (tx *Tx) AddWebhook(ctx context.Context, w model.Webhook, secret string) (a
 	return tag.RowsAffected() > 0, err
 }
 
-// SaveWebhook stores a changed webhook. A new URL ends a pause that the old one
-// asked for, and disabling it gives up its pending deliveries. So does enabling it, since
-// an older instance may have queued some meanwhile.
+// SaveWebhook stores a changed webhook. A new URL ends any pause that the old URL asked for.
+// Disabling the webhook fails its pending deliveries. So does re-enabling it, because an older
+// instance may have queued deliveries while it was disabled.
 func (tx *Tx) SaveWebhook(ctx context.Context, w model.Webhook) error {
-	_, err := tx.conn.Exec(ctx, `
+	return tx.exec(ctx, `
 		WITH saved AS (
 			UPDATE webhooks SET url = $2, disabled = $3, retry_at = CASE WHEN url = $2 THEN retry_at END
 			WHERE id = $1 RETURNING id, disabled OR (SELECT disabled FROM webhooks WHERE id = $1) AS disabled
 		)
 		UPDATE deliveries d SET status = 'failed', due_at = NULL
 		FROM saved w WHERE d.webhook_id = w.id AND w.disabled AND d.due_at IS NOT NULL`, w.ID, w.URL, w.Disabled)
-	return err
 }
 
 // DeleteWebhook deletes a webhook with its deliveries.
 func (tx *Tx) DeleteWebhook(ctx context.Context, id int64) error {
-	_, err := tx.conn.Exec(ctx, "DELETE FROM webhooks WHERE id = $1", id)
-	return err
+	return tx.exec(ctx, "DELETE FROM webhooks WHERE id = $1", id)
 }

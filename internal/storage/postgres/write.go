@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Installation is what a database knows about itself.
+// Installation is the single row of state that describes a database.
 type Installation struct {
 	RedisPrefix string
 	// Incarnation changes when the database is restored from a backup.
@@ -16,7 +16,7 @@ type Installation struct {
 	// LastID is the highest id that an account or key has had.
 	LastID int64
 	Demo   bool
-	// ConfigHash is that of the config file last applied at start.
+	// ConfigHash is the hash of the config file that was last applied at startup.
 	ConfigHash string
 }
 
@@ -27,20 +27,20 @@ func (q Queries) installation(ctx context.Context, sql string) (i Installation, 
 	return i, err
 }
 
-// Installation returns what the database knows about itself.
+// Installation reads the database's [Installation].
 func (q Queries) Installation(ctx context.Context) (Installation, error) {
 	return q.installation(ctx, "SELECT "+installationColumns+" FROM installation")
 }
 
-// ReservationSecret returns the secret with which every instance signs
-// reservations. It is no part of [Installation], so that nothing prints it.
+// ReservationSecret returns the secret with which every instance signs reservations. It is kept out
+// of [Installation], so that nothing prints it.
 func (q Queries) ReservationSecret(ctx context.Context) (secret []byte, err error) {
 	err = q.conn.QueryRow(ctx, "SELECT reservation_secret FROM installation").Scan(&secret)
 	return secret, err
 }
 
-// Tx is a write. Only one runs at a time, so what it reads stays true until it
-// ends. Changes to its Installation are saved with it.
+// Tx is the transaction of a write. Only one runs at a time, so what it reads stays true until it
+// ends. Changes to its Installation are saved on commit.
 type Tx struct {
 	Queries
 	Installation
@@ -52,14 +52,14 @@ func (tx *Tx) NewID() int64 {
 	return tx.LastID
 }
 
-// KeepRevision gives the next revision back, for a write that changes nothing which
-// has one. Otherwise it would make the config's ETag stale.
+// KeepRevision undoes the increment of the revision, for a write that changes no plan, account, key
+// or token. Otherwise the write would make the config's ETag stale.
 func (tx *Tx) KeepRevision() {
 	tx.Revision--
 }
 
-// Write runs write under the next revision. Unless it fails, it commits and
-// tells every instance. Within [DB.Atomically], that waits for its end.
+// Write runs write under the next revision. If write succeeds, Write commits and notifies every
+// instance. Within [DB.Atomically], both happen when Atomically ends.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	return db.writeTransaction(ctx, func(conn pgx.Tx) (err error) {
 		tx := &Tx{Queries: Queries{conn}}

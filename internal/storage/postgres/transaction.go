@@ -13,10 +13,10 @@ import (
 // transactionKey is the context key of a [sharedTx].
 type transactionKey struct{}
 
-// commitTimeout bounds a commit that no longer follows its caller's context.
+// commitTimeout bounds a commit, which ignores the cancellation of its caller's context.
 const commitTimeout = 10 * time.Second
 
-// sharedTx holds the transaction of [DB.Atomically] while that is open.
+// sharedTx holds the transaction of [DB.Atomically] while it is open.
 type sharedTx struct {
 	open atomic.Pointer[pgx.Tx]
 	// release is called when the open transaction has ended.
@@ -48,20 +48,25 @@ func (db *DB) Atomically(ctx context.Context, do func(context.Context) error) er
 	if tx == nil {
 		return nil
 	}
-	// A caller that left now would leave it unknown whether the commit happened.
+	// Cancelling now would leave it unknown whether the commit happened.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	return (*tx).Commit(ctx)
 }
 
-// Transaction runs do in a transaction that, unlike a [DB.Write], waits for no other.
+// Transaction runs do in a transaction. Unlike [DB.Write], it does not wait for other writes.
 func (db *DB) Transaction(ctx context.Context, do func(Queries) error) error {
 	return db.transact(ctx, func() {}, func(tx pgx.Tx) error { return do(Queries{tx}) })
 }
 
-// writeTransaction queues for db.writing before it takes a connection. Only one
-// write can hold the lock in Postgres anyway, and if the others filled the pool while
-// they waited, they would stall every read, including those that the first is waiting for.
+// ownTransaction runs do in a new transaction, even within [DB.Atomically].
+func (db *DB) ownTransaction(ctx context.Context, do func(Queries) error) error {
+	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error { return do(Queries{tx}) })
+}
+
+// writeTransaction acquires db.writing before it takes a connection. Only one write can hold the
+// lock in Postgres anyway. If waiting writes filled the pool, they would stall every read,
+// including the reads that the running write needs.
 func (db *DB) writeTransaction(ctx context.Context, write func(pgx.Tx) error) error {
 	if Uncommitted(ctx) {
 		return db.transact(ctx, func() {}, write)
@@ -72,8 +77,8 @@ func (db *DB) writeTransaction(ctx context.Context, write func(pgx.Tx) error) er
 	return db.transact(ctx, func() { db.writing.Release(1) }, write)
 }
 
-// transact runs do in a transaction, which within [DB.Atomically] is the shared one.
-// If it begins that transaction, it calls release when it ends.
+// transact runs do in a transaction, which is the shared one within [DB.Atomically]. If transact
+// begins the transaction, release is called when the transaction ends.
 func (db *DB) transact(ctx context.Context, release func(), do func(pgx.Tx) error) error {
 	if tx := openTransaction(ctx); tx != nil {
 		return pgx.BeginFunc(ctx, tx, do) // a savepoint
