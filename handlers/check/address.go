@@ -9,46 +9,47 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// ClientAddress returns the nearest hop that is not a trusted proxy.
+// ClientAddress returns the address of the nearest hop that is not a trusted proxy.
 func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
-	address, _ := nearestUntrusted(peerOf(r), r.Header.Values("X-Forwarded-For"), trusted)
+	address, _ := nearestUntrusted(peerAddress(r), r.Header.Values("X-Forwarded-For"), trusted)
 	return address
 }
 
-// clientOf returns the client's address, with a warning if that looks like a proxy's.
-func (h *Handler) clientOf(r *request) (netip.Addr, model.WarningKind) {
+// clientAddress returns the client's address, and a warning if the address looks like a proxy's.
+func (h *Handler) clientAddress(r *request) (netip.Addr, model.WarningKind) {
 	forwardedFor := r.header.Values("X-Forwarded-For")
-	address, beyond := nearestUntrusted(r.peer, forwardedFor, h.TrustedProxies)
-	isPeer, trusted := address == r.peer, isTrusted(address, h.TrustedProxies)
+	address, remaining := nearestUntrusted(r.peer, forwardedFor, h.TrustedProxies)
+	isPeer := address == r.peer
+	trusted := isTrusted(address, h.TrustedProxies)
 	switch {
-	case trusted && beyond != "": // what it forwards for is no address
+	case trusted && remaining != "": // the hop before a trusted proxy is not a valid address
 		return address, model.WarnAddressMissing
-	case beyond != "" && (isPeer || address.IsPrivate() || address.IsLoopback()):
-		// Behind a trusted proxy, a public address may just be a client that invents hops.
+	case remaining != "" && (isPeer || address.IsPrivate() || address.IsLoopback()):
+		// A public address behind a trusted proxy gets no warning: it may be a client that forges hops.
 		return address, model.WarnProxyUntrusted
-	case isPeer && len(forwardedFor) == 0 && (trusted || namesClientOtherwise(r.header)):
+	case isPeer && len(forwardedFor) == 0 && (trusted || hasOtherProxyHeader(r.header)):
 		return address, model.WarnAddressMissing
 	}
 	return address, ""
 }
 
-func namesClientOtherwise(h header) bool {
+func hasOtherProxyHeader(h header) bool {
 	return len(h.Values("Forwarded")) > 0 || len(h.Values("X-Real-Ip")) > 0
 }
 
-// nearestUntrusted walks X-Forwarded-For from its end. Each proxy appends its peer,
-// so the hops beyond the first untrusted one, which it also returns, may be invented.
-func nearestUntrusted(peer netip.Addr, forwardedFor []string, trusted []netip.Prefix) (address netip.Addr, beyond string) {
-	address, beyond = peer, strings.Join(forwardedFor, ",")
-	for beyond != "" && isTrusted(address, trusted) {
-		comma := strings.LastIndexByte(beyond, ',')
-		hop, err := model.ParseAddress(beyond[comma+1:])
+// nearestUntrusted walks X-Forwarded-For from its end to the first untrusted address. It also
+// returns the remaining hops. Each proxy appends only its own peer, so those hops may be forged.
+func nearestUntrusted(peer netip.Addr, forwardedFor []string, trusted []netip.Prefix) (address netip.Addr, remaining string) {
+	address, remaining = peer, strings.Join(forwardedFor, ",")
+	for remaining != "" && isTrusted(address, trusted) {
+		comma := strings.LastIndexByte(remaining, ',')
+		hop, err := model.ParseAddress(remaining[comma+1:])
 		if err != nil {
 			break
 		}
-		address, beyond = hop, beyond[:max(comma, 0)]
+		address, remaining = hop, remaining[:max(comma, 0)]
 	}
-	return address, beyond
+	return address, remaining
 }
 
 func isTrusted(address netip.Addr, trusted []netip.Prefix) bool {

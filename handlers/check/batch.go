@@ -10,11 +10,11 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// batchLanes bounds how many checks of one batch wait for Redis at once.
-const batchLanes = 32
+// batchWorkers bounds how many checks of one batch wait for Redis at once.
+const batchWorkers = 32
 
-// item is one check of a batch.
-type item struct {
+// batchItem is one check of a batch, with its result.
+type batchItem struct {
 	wire.Check
 	*enforce.Result
 }
@@ -33,9 +33,9 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 		send(w, result)
 		return
 	}
-	results.Put(result)
+	resultPool.Put(result)
 
-	// The body is not pooled: in time, every one in the pool would be of a whole batch's size.
+	// The body is not pooled, because every buffer in the pool would eventually grow to the size of a batch.
 	const typicalAnswerBytes = 256
 	body := append(make([]byte, 0, typicalAnswerBytes*len(batch.Checks)), `{"results":[`...)
 	for i, decided := range h.decideAll(ctx, batch.Checks) {
@@ -43,63 +43,64 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 			body = append(body, ',')
 		}
 		body = decided.AppendJSON(body)
-		results.Put(decided.Result)
+		resultPool.Put(decided.Result)
 	}
 	w.PutHeader("Content-Type", []byte("application/json"))
 	w.PutHeader("Cache-Control", []byte("no-store"))
 	w.Send(http.StatusOK, append(body, "]}\n"...))
 }
 
-// decideAll keeps an account's checks in order, so that the earlier ones get what
-// is left. Accounts share no counter, so they share round trips instead.
-func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []item {
+// decideAll decides each account's checks in order, so that earlier checks get the remaining capacity first.
+// Accounts share no counters, so different accounts are decided concurrently and share round trips to Redis.
+func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []batchItem {
 	var (
-		items    = make([]item, len(checks))
-		lanes    [batchLanes][]*item
-		laneOf   = make(map[int64]int, len(checks))
-		deciding sync.WaitGroup
+		items    = make([]batchItem, len(checks))
+		queues   [batchWorkers][]*batchItem
+		workerOf = make(map[int64]int, len(checks))
+		workers  sync.WaitGroup
 	)
 	for i, text := range checks {
-		if it := &items[i]; it.read(text) {
-			account := h.Enforcer.AccountOf(&it.Check)
-			lane, known := laneOf[account]
+		if item := &items[i]; item.read(text) {
+			account := h.Enforcer.AccountOf(&item.Check)
+			worker, known := workerOf[account]
 			if !known {
-				lane = len(laneOf) % batchLanes
-				laneOf[account] = lane
+				worker = len(workerOf) % batchWorkers
+				workerOf[account] = worker
 			}
-			lanes[lane] = append(lanes[lane], it)
+			queues[worker] = append(queues[worker], item)
 		}
 	}
-	for _, lane := range lanes[:min(len(laneOf), batchLanes)] {
-		deciding.Go(func() { h.decideInTurn(ctx, lane) })
+	for _, queue := range queues[:min(len(workerOf), batchWorkers)] {
+		workers.Go(func() { h.decideInOrder(ctx, queue) })
 	}
-	deciding.Wait()
+	workers.Wait()
 	return items
 }
 
-func (it *item) read(text json.RawMessage) bool {
-	it.Result = newResult()
+func (item *batchItem) read(text json.RawMessage) bool {
+	item.Result = newResult()
 	if len(text) > wire.MaxCheckBytes {
-		refuseSize(&it.Answer, "the check", wire.MaxCheckBytes)
-	} else if err := wire.Decode(text, &it.Check); err != nil {
-		it.Refuse(wire.BadRequest, err.Error())
+		refuseTooLarge(&item.Answer, "the check", wire.MaxCheckBytes)
+	} else if err := wire.Decode(text, &item.Check); err != nil {
+		item.Refuse(wire.BadRequest, err.Error())
 	}
-	return it.Problem == nil
+	return item.Problem == nil
 }
 
-// decideInTurn does so until Redis fails. The rest then wait for it together.
-func (h *Handler) decideInTurn(ctx context.Context, items []*item) {
+// decideInOrder decides checks one at a time until Redis fails. It decides the rest concurrently,
+// so that their timeouts overlap.
+func (h *Handler) decideInOrder(ctx context.Context, items []*batchItem) {
 	var (
-		degraded bool
-		together sync.WaitGroup
+		degraded   bool
+		concurrent sync.WaitGroup
 	)
-	for _, it := range items {
+	for _, item := range items {
 		if degraded {
-			together.Go(func() { h.Enforcer.Check(ctx, &it.Check, it.Result) })
+			concurrent.Go(func() { h.Enforcer.Check(ctx, &item.Check, item.Result) })
 		} else {
-			h.Enforcer.Check(ctx, &it.Check, it.Result)
-			degraded = it.Degraded
+			h.Enforcer.Check(ctx, &item.Check, item.Result)
+			degraded = item.Degraded
 		}
 	}
-	together.Wait()
+	concurrent.Wait()
 }

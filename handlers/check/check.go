@@ -1,5 +1,10 @@
-// Package check serves /check and the paths below it. [Handler] knows no HTTP
-// server: net/http and fasthttp each reach it through a thin adapter.
+// Package check serves /check and the paths below it. It is the first stop of every check:
+//
+//  1. [Handler.NetHTTP] or [Handler.FastHTTP] adapts the server's request, and Handler.serve routes it.
+//  2. gateway.go reads a gateway's check from the headers. trusted.go and batch.go read JSON from
+//     the operator's own servers, which must send a token.
+//  3. [enforce.Enforcer] decides the check. Package internal/check/enforce is the next stop.
+//  4. send writes the [wire.Answer] as the status, headers and body.
 package check
 
 import (
@@ -20,21 +25,21 @@ import (
 type Handler struct {
 	Enforcer *enforce.Enforcer
 	Auth     *auth.Auth
-	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	// TrustedProxies are the peers whose X-Forwarded-For header is trusted.
 	TrustedProxies []netip.Prefix
 }
 
 // request is an HTTP request, whichever server read it.
 type request struct {
 	method string
-	// path is as the client wrote it, neither decoded nor cleaned.
+	// path is exactly as the client sent it, neither decoded nor cleaned.
 	path   string
 	header header
 	peer   netip.Addr
 	body   io.Reader
 }
 
-// header gives every value of a request's header, by its canonical name.
+// header returns all values of a request header, given its canonical name.
 type header interface {
 	Values(name string) []string
 }
@@ -46,9 +51,9 @@ type responseWriter interface {
 	Send(status int, body []byte)
 }
 
-// pathOf returns the path of a request target, with its escapes as they are.
-func pathOf(target string) string {
-	if !strings.HasPrefix(target, "/") { // a client that takes us for a proxy sends a whole URL
+// rawPath returns the path of a request target without decoding it.
+func rawPath(target string) string {
+	if !strings.HasPrefix(target, "/") { // a client that treats this server as a proxy sends an absolute URL
 		if absolute, err := url.ParseRequestURI(target); err == nil {
 			return absolute.EscapedPath()
 		}
@@ -61,11 +66,11 @@ func isCheckPath(path string) bool {
 	return path == "/check" || strings.HasPrefix(path, "/check/")
 }
 
-// serve answers a request whose path [isCheckPath].
+// serve routes and answers a request to /check or a path below it.
 func (h *Handler) serve(ctx context.Context, w responseWriter, r *request) {
 	rest := strings.TrimPrefix(strings.TrimPrefix(r.path, "/check"), "/")
 	gateway, isGateway := parseGateway(rest)
-	isCall := rest == "batch" || rest == "settle" || rest == "extend"
+	isTrustedCall := rest == "batch" || rest == "settle" || rest == "extend"
 	switch {
 	case rest == "" && r.method == http.MethodPost:
 		serveTrusted(ctx, h, w, r, h.Enforcer.Check)
@@ -73,7 +78,7 @@ func (h *Handler) serve(ctx context.Context, w responseWriter, r *request) {
 		refuseMethod(w, r, "GET, HEAD, POST")
 	case isGateway:
 		h.serveForwarded(ctx, w, r, gateway)
-	case !isCall:
+	case !isTrustedCall:
 		refuseRequest(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
 	case r.method != http.MethodPost:
 		refuseMethod(w, r, http.MethodPost)
@@ -98,24 +103,25 @@ func refuseRequest(w responseWriter, status int, detail string) {
 	send(w, result)
 }
 
-// results are the memory of one check each, reused by the next.
-var results = sync.Pool{New: func() any { return new(enforce.Result) }}
+// resultPool reuses the memory of a check for later checks.
+var resultPool = sync.Pool{New: func() any { return new(enforce.Result) }}
 
 func newResult() *enforce.Result {
-	result := results.Get().(*enforce.Result)
+	result := resultPool.Get().(*enforce.Result)
 	result.Reset()
 	return result
 }
 
-// bodies are apart from results, which leave the CPU's cache while they wait for Redis.
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
+// bodyPool is separate from resultPool, because a result drops out of the CPU's cache while it
+// waits for Redis.
+var bodyPool = sync.Pool{New: func() any { return new([]byte) }}
 
-// send writes the answer and gives the result up.
+// send writes the answer and returns the result to its pool.
 func send(w responseWriter, result *enforce.Result) {
 	result.WriteHeaders(w)
-	body := bodies.Get().(*[]byte)
+	body := bodyPool.Get().(*[]byte)
 	*body = append(result.AppendJSON((*body)[:0]), '\n')
 	w.Send(result.StatusCode(), *body)
-	bodies.Put(body)
-	results.Put(result)
+	bodyPool.Put(body)
+	resultPool.Put(result)
 }

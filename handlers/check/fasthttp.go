@@ -19,7 +19,7 @@ const maxDiscardedBytes = 16 << 20
 func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler {
 	return func(c *fasthttp.RequestCtx) {
 		r := request{
-			method: string(c.Method()), path: pathOf(string(c.Request.Header.RequestURI())),
+			method: string(c.Method()), path: rawPath(string(c.Request.Header.RequestURI())),
 			header: (*fastHeader)(&c.Request.Header), body: c.RequestBodyStream(),
 		}
 		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
@@ -28,38 +28,41 @@ func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler
 		if r.body == nil {
 			r.body = http.NoBody
 		} else if length := c.Request.Header.ContentLength(); length > 0 {
-			r.body = &wholeBody{body: r.body, missing: length}
+			r.body = &fixedLengthBody{body: r.body, missing: length}
 		}
 
-		if _, err := url.PathUnescape(r.path); err != nil { // net/http refuses these before any handler
+		if _, err := url.PathUnescape(r.path); err != nil { // net/http rejects such paths before any handler runs
 			c.Error("400 Bad Request", http.StatusBadRequest)
 			c.SetConnectionClose()
 		} else if isCheckPath(r.path) {
-			// The request's names were normalized as it was parsed, and ours are canonical.
+			// The request's header names were normalized during parsing, and the response's are
+			// already canonical.
 			c.Request.Header.DisableNormalizing()
 			c.Response.Header.DisableNormalizing()
-			// The request's own context ends when the server stops, not when its caller leaves.
+			// fasthttp's context ends when the server stops, not when the client disconnects, so it
+			// is not used.
 			h.serve(context.Background(), (*fastResponse)(&c.Response), &r)
 		} else {
 			next(c)
 		}
 		if c.Request.IsBodyStream() {
-			// Closing a connection with much unread resets it, and a client that is
-			// still sending would lose the answer.
+			// Closing a connection with much unread data resets it, and a client that is still
+			// sending would lose the answer.
 			_, _ = io.CopyN(io.Discard, r.body, maxDiscardedBytes)
 		}
 	}
 }
 
-// wholeBody fails if a body ends before its stated length, which fasthttp lets pass.
-type wholeBody struct {
+// fixedLengthBody fails if a body is shorter than its Content-Length, which fasthttp does not check.
+type fixedLengthBody struct {
 	body    io.Reader
 	missing int
 }
 
-func (b *wholeBody) Read(p []byte) (int, error) {
+func (b *fixedLengthBody) Read(p []byte) (int, error) {
 	n, err := b.body.Read(p)
-	if b.missing -= n; b.missing > 0 && errors.Is(err, io.EOF) {
+	b.missing -= n
+	if b.missing > 0 && errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err
@@ -71,7 +74,7 @@ func (h *fastHeader) Values(name string) []string {
 	found := (*fasthttp.RequestHeader)(h).PeekAll(name)
 	values := make([]string, len(found))
 	for i, value := range found {
-		values[i] = string(value) // fasthttp reuses the bytes, and usage keeps a route for longer
+		values[i] = string(value) // copied, because fasthttp reuses the bytes and package usage retains the route
 	}
 	return values
 }

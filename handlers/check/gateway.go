@@ -13,17 +13,18 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// gateway is what a path below /check says about who is asking.
+// gateway holds the options that a gateway selects with the path below /check.
 type gateway struct {
 	edgePlan string
 	nginx    bool
-	// envoyPath is the client's path, which Envoy appends to ours.
+	// envoyPath is the client's path, which Envoy appends to the path of the check.
 	envoyPath string
 }
 
 func parseGateway(rest string) (g gateway, known bool) {
 	if edge, ok := strings.CutPrefix(rest, "ip/"); ok {
-		if g.edgePlan, rest, _ = strings.Cut(edge, "/"); g.edgePlan == "" {
+		g.edgePlan, rest, _ = strings.Cut(edge, "/")
+		if g.edgePlan == "" {
 			return g, false
 		}
 	}
@@ -41,7 +42,7 @@ func parseGateway(rest string) (g gateway, known bool) {
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	result := newResult()
 	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan, Peer: r.peer}
-	forwarded.IP, forwarded.AddressWarning = h.clientOf(r)
+	forwarded.IP, forwarded.AddressWarning = h.clientAddress(r)
 	if readKeys(r, &forwarded, &result.Answer) && readRoute(r, g, &forwarded, &result.Answer) {
 		h.Enforcer.CheckForwarded(ctx, &forwarded, result)
 	}
@@ -77,7 +78,7 @@ func readRoute(r *request, g gateway, f *enforce.Forwarded, a *wire.Answer) bool
 	case strings.ContainsAny(method, "/ \t"):
 		a.Refuse(wire.BadRequest, "X-Forwarded-Method: must be one HTTP method")
 	case method != "" && uri == "":
-		a.Refuse(wire.BadRequest, "X-Forwarded-Uri: is required beside X-Forwarded-Method")
+		a.Refuse(wire.BadRequest, "X-Forwarded-Uri: is required with X-Forwarded-Method")
 	case uri != "":
 		f.Route, f.MethodAssumed = cmp.Or(method, r.method)+" "+uri, method == ""
 	}
@@ -91,7 +92,7 @@ func first(values []string) string {
 	return values[0]
 }
 
-// serveDelay waits, since a gateway will not, and moves the answer on by as much.
+// serveDelay waits out the answer's delay, because a gateway will not, and updates the answer to match.
 func serveDelay(ctx context.Context, a *wire.Answer) {
 	select {
 	case <-time.After(time.Duration(a.Delay) * time.Millisecond):

@@ -9,22 +9,21 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// NetHTTP serves checks, and passes other requests to next. It goes ahead of any
-// router, which would clean, redirect or reject the client paths and methods that
-// Envoy passes on.
+// NetHTTP serves checks, and passes other requests to next. It must run before any router, which
+// would clean, redirect or reject the client paths and methods that Envoy passes on.
 func (h *Handler) NetHTTP(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		path := pathOf(r.RequestURI)
+		path := rawPath(r.RequestURI)
 		if !isCheckPath(path) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		h.serve(r.Context(), netResponse{w}, &request{method: r.Method, path: path, header: r.Header, peer: peerOf(r), body: r.Body})
+		h.serve(r.Context(), netResponse{w}, &request{method: r.Method, path: path, header: r.Header, peer: peerAddress(r), body: r.Body})
 	})
 }
 
-func peerOf(r *http.Request) netip.Addr {
-	peer, _ := model.ParseAddress(r.RemoteAddr) // net/http wrote it
+func peerAddress(r *http.Request) netip.Addr {
+	peer, _ := model.ParseAddress(r.RemoteAddr) // net/http always sets a valid address
 	return peer
 }
 
@@ -37,7 +36,7 @@ func (w netResponse) PutHeader(name string, value []byte) {
 }
 
 func (w netResponse) Send(status int, body []byte) {
-	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // or a long body would be chunked
+	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // otherwise a long body would be chunked
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // a caller that has left needs no answer
+	_, _ = w.Write(body) // fails only if the client has disconnected
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// serveTrusted answers one of the operator's own servers.
+// serveTrusted answers a JSON request from one of the operator's own servers.
 func serveTrusted[Body any](ctx context.Context, h *Handler, w responseWriter, r *request, decide func(context.Context, *Body, *enforce.Result)) {
 	result := newResult()
 	var body Body
@@ -34,9 +34,9 @@ func readBody[Body any](r *request, limit int, body *Body, a *wire.Answer) bool 
 	text, err := io.ReadAll(io.LimitReader(r.body, int64(limit)+1))
 	switch {
 	case err != nil:
-		a.Refuse(wire.BadRequest, "the body did not arrive whole")
+		a.Refuse(wire.BadRequest, "the request body is incomplete")
 	case len(text) > limit:
-		refuseSize(a, "the body", limit)
+		refuseTooLarge(a, "the body", limit)
 	default:
 		if err := wire.Decode(text, body); err != nil {
 			a.Refuse(wire.BadRequest, err.Error())
@@ -45,7 +45,7 @@ func readBody[Body any](r *request, limit int, body *Body, a *wire.Answer) bool 
 	return a.Problem == nil
 }
 
-func refuseSize(a *wire.Answer, what string, limit int) {
+func refuseTooLarge(a *wire.Answer, what string, limit int) {
 	a.Refuse(wire.BadRequest, what+" is larger than "+humanize.IBytes(uint64(limit)))
 	a.SetStatus(http.StatusRequestEntityTooLarge)
 }

@@ -19,7 +19,7 @@ type Handler struct {
 	Report  *report.Report
 	Auth    *auth.Auth
 	Metrics http.Handler
-	// Stopping ends when the instance has been told to stop.
+	// Stopping is cancelled when the instance begins to shut down.
 	Stopping context.Context
 }
 
@@ -28,18 +28,18 @@ func (h *Handler) Register(router gin.IRoutes) {
 	for path, probe := range h.probes() {
 		router.Match([]string{http.MethodGet, http.MethodHead}, path, func(c *gin.Context) { c.Data(probe(c.Request.Context())) })
 	}
-	router.GET("/metrics", h.admit(func(model.Actor) error { return nil }), gin.WrapH(h.Metrics))
-	// Not all of pprof: its cmdline would show the flags, which may hold secrets.
-	router.GET("/debug/pprof/profile", h.admit(model.Actor.MayAdminister), gin.WrapF(pprof.Profile))
-	router.GET("/debug/pprof/heap", h.admit(model.Actor.MayAdminister), gin.WrapH(pprof.Handler("heap")))
+	router.GET("/metrics", h.requireToken(func(model.Actor) error { return nil }), gin.WrapH(h.Metrics))
+	// The rest of pprof is left out, because its cmdline would show the flags, which may hold secrets.
+	router.GET("/debug/pprof/profile", h.requireToken(model.Actor.MayAdminister), gin.WrapF(pprof.Profile))
+	router.GET("/debug/pprof/heap", h.requireToken(model.Actor.MayAdminister), gin.WrapH(pprof.Handler("heap")))
 }
 
-func (h *Handler) admit(may func(model.Actor) error) gin.HandlerFunc {
+func (h *Handler) requireToken(authorize func(model.Actor) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if actor, known := h.Auth.TokenActor(c.GetHeader("Authorization")); !known {
 			c.Header("WWW-Authenticate", "Bearer")
 			api.WriteProblem(c, http.StatusUnauthorized, "send a token as a bearer token")
-		} else if err := may(actor); err != nil {
+		} else if err := authorize(actor); err != nil {
 			api.WriteProblem(c, http.StatusForbidden, err.Error())
 		}
 	}

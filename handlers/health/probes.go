@@ -21,10 +21,11 @@ func alive(context.Context) (status int, contentType string, body []byte) {
 	return http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n")
 }
 
-// ready says yes until the instance stops. It starts only once its catalog is
-// loaded, and checks go on without Postgres or Redis.
+// ready succeeds until the instance begins to shut down. An instance listens only after its catalog
+// is loaded, and it keeps answering checks without Postgres or Redis.
 func (h *Handler) ready(ctx context.Context) (status int, contentType string, body []byte) {
-	health, status := h.Report.Health(ctx), http.StatusOK
+	health := h.Report.Health(ctx)
+	status = http.StatusOK
 	if h.Stopping.Err() != nil {
 		status = http.StatusServiceUnavailable
 	}
@@ -35,7 +36,7 @@ func (h *Handler) ready(ctx context.Context) (status int, contentType string, bo
 	return status, "application/json; charset=utf-8", body
 }
 
-// FastHTTP serves the probes on the check port, and refuses all else.
+// FastHTTP serves the probes on the check port, and rejects all other requests.
 func (h *Handler) FastHTTP() fasthttp.RequestHandler {
 	probes := h.probes()
 	return func(c *fasthttp.RequestCtx) {

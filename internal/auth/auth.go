@@ -1,4 +1,4 @@
-// Package auth says who holds a token or a session.
+// Package auth authenticates tokens, passwords, links and sessions.
 package auth
 
 import (
@@ -12,7 +12,7 @@ import (
 // Auth is safe for concurrent use.
 type Auth struct {
 	DB *postgres.DB
-	// Tokens returns whose token a hash is: nobody's, if it is unknown.
+	// Tokens returns the actor of the token with that hash, or the zero Actor if there is none.
 	Tokens func(model.Hash) model.Actor
 	Now    func() time.Time
 	// AdminToken is the hash of --admin-token, which is stored nowhere else.
@@ -30,7 +30,7 @@ func Bearer(header string) string {
 	return strings.TrimSpace(credential)
 }
 
-// TokenActor returns whose token an Authorization header holds, without a query.
+// TokenActor returns the actor of the token in an Authorization header. It does not query Postgres.
 func (a *Auth) TokenActor(header string) (_ model.Actor, known bool) {
 	hash := model.HashOf(Bearer(header))
 	if hash == a.AdminToken {

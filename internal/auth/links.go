@@ -7,8 +7,8 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// StartLink returns the link that a starting server prints: into a demo, or to
-// create the first operator. Once an admin has joined there is none.
+// StartLink returns the link that the server prints at startup, which opens a demo or creates the
+// first operator. Outside a demo, no link is needed once an admin has set a password.
 func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed bool, _ error) {
 	link := model.NewLink(model.ForDemo, a.Now())
 	if !demo {
@@ -20,7 +20,7 @@ func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed b
 	return link, true, a.DB.AddLink(ctx, link)
 }
 
-// RedeemLink uses up a link to a demo or a portal, and returns the secret of a session.
+// RedeemLink consumes a link to a demo or a portal, and returns the secret of a new session.
 func (a *Auth) RedeemLink(ctx context.Context, secret string, purpose model.LinkPurpose) (session string, _ error) {
 	err := a.DB.Transaction(ctx, func(q postgres.Queries) error {
 		link, err := q.ConsumeLink(ctx, secret, a.Now(), purpose)
@@ -36,8 +36,8 @@ func (a *Auth) RedeemLink(ctx context.Context, secret string, purpose model.Link
 	return session, err
 }
 
-// Invitee returns whose password a link sets, without using it up. For the
-// first operator, who is yet to be named, that is the zero Operator.
+// Invitee returns the operator whose password a link sets, without consuming the link. For the link
+// that creates the first operator, it returns the zero Operator.
 func (a *Auth) Invitee(ctx context.Context, secret string) (model.Operator, error) {
 	link, err := a.DB.Link(ctx, secret, a.Now(), model.ForFirstOperator, model.ForPassword)
 	if err != nil || link.Purpose == model.ForFirstOperator {

@@ -15,7 +15,7 @@ const MinPasswordLength = 12
 
 // Passwords hashes and verifies operators' passwords.
 type Passwords struct {
-	// Cost is bcrypt's. Zero selects its default, and only tests set a lower one.
+	// Cost is the bcrypt cost. Zero selects the default, and only tests set a lower one.
 	Cost int
 }
 
@@ -31,8 +31,8 @@ func (p Passwords) Hash(password string) (string, error) {
 	return string(hash), err
 }
 
-// matches takes just as long for an empty hash, so that the time of a sign-in does
-// not reveal which addresses belong to operators.
+// matches takes just as long for an empty hash, so that the duration of a sign-in does not reveal
+// which email addresses belong to operators.
 func (p Passwords) matches(hash, password string) bool {
 	if hash == "" {
 		_, _ = bcrypt.GenerateFromPassword(nil, p.Cost)

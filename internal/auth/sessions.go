@@ -23,7 +23,7 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	if err := model.CleanEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
 	}
-	refund, err := a.SignIns.take(ctx, email, from)
+	refund, err := a.SignIns.reserveAttempt(ctx, email, from)
 	if err != nil {
 		return "", err
 	}
@@ -38,17 +38,17 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 	return a.StartSession(ctx, operator)
 }
 
-// StartSession returns the secret of a new session for an operator who has proved who
-// they are, and forgives their failed attempts.
+// StartSession returns the secret of a new session for an authenticated operator, and resets their
+// count of failed sign-ins.
 func (a *Auth) StartSession(ctx context.Context, operator model.Operator) (session string, _ error) {
-	a.SignIns.forgive(ctx, operator.Email)
-	return a.open(ctx, postgres.Session{Role: operator.Role, OperatorID: operator.ID}, ConsoleLifetime)
+	a.SignIns.resetAttempts(ctx, operator.Email)
+	return a.createSession(ctx, postgres.Session{Role: operator.Role, OperatorID: operator.ID}, ConsoleLifetime)
 }
 
-// SignInWithKey returns the secret of a session that reads one key.
+// SignInWithKey returns the secret of a new session that can view one key.
 func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr) (session string, _ error) {
 	secret = strings.TrimSpace(secret)
-	refund, err := a.SignIns.take(ctx, secret, from)
+	refund, err := a.SignIns.reserveAttempt(ctx, secret, from)
 	if err != nil {
 		return "", err
 	}
@@ -62,14 +62,14 @@ func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr
 	}
 	refund()
 	holder := model.Actor{Scope: model.Scope{AccountID: keys[0].AccountID, KeyID: keys[0].ID}}
-	if err := a.Throttle(ctx, holder, http.MethodPost); err != nil { // each session is a row
+	if err := a.Throttle(ctx, holder, http.MethodPost); err != nil { // each session adds a row to the database
 		return "", err
 	}
-	return a.open(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)
+	return a.createSession(ctx, postgres.Session{Role: model.RoleKeyHolder, AccountID: keys[0].AccountID, KeyHash: hash}, PortalLifetime)
 }
 
-// open uses a transaction, so that a sign-in which loses to its own repeat leaves no session.
-func (a *Auth) open(ctx context.Context, session postgres.Session, lifetime time.Duration) (secret string, _ error) {
+// createSession uses a transaction, so that a sign-in that loses a race with its own retry leaves no session.
+func (a *Auth) createSession(ctx context.Context, session postgres.Session, lifetime time.Duration) (secret string, _ error) {
 	err := a.DB.Transaction(ctx, func(q postgres.Queries) (err error) {
 		secret, err = a.addSession(ctx, q, session, lifetime)
 		return err
@@ -83,7 +83,7 @@ func (a *Auth) addSession(ctx context.Context, q postgres.Queries, session postg
 	return secret, q.AddSession(ctx, model.HashOf(secret), session)
 }
 
-// SessionActor returns whose session it is: nobody's, if it has ended.
+// SessionActor returns the actor of a session, or the zero Actor if the session has ended.
 func (a *Auth) SessionActor(ctx context.Context, session string) (model.Actor, error) {
 	return a.DB.SessionActor(ctx, model.HashOf(session), a.Now())
 }

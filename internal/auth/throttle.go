@@ -12,14 +12,13 @@ import (
 
 func newPortalPlan() (*limiter.Plan, error) {
 	return limiter.NewPlan("quotaline:portal", []limiter.Rule{
-		{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // 20 live tabs
+		{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // enough for 20 live tabs
 		{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}},
 	})
 }
 
-// Throttle keeps one of the portal's visitors from filling the database or taking
-// this instance's connections to it. A key's holders count apart from their
-// account's customer, who must be able to rotate a key that has leaked.
+// Throttle keeps a portal visitor from filling the database or using up this instance's connections. A key's
+// holders are counted separately from the account's customer, who must be able to rotate a leaked key.
 func (a *Auth) Throttle(ctx context.Context, actor model.Actor, method string) error {
 	if actor.Scope.AccountID == 0 {
 		return nil
@@ -29,9 +28,9 @@ func (a *Auth) Throttle(ctx context.Context, actor model.Actor, method string) e
 	if err != nil || decision.Allowed {
 		return err
 	}
-	return tooMany(decision.Binding().Rule.Name, decision)
+	return tooManyError(decision.Binding().Rule.Name, decision)
 }
 
-func tooMany(what string, refusal *limiter.Decision) error {
+func tooManyError(what string, refusal *limiter.Decision) error {
 	return model.NewError(model.ErrTooMany, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
 }
