@@ -63,7 +63,7 @@ func (d *decoder) decode(node yamltree.Node, target reflect.Value) {
 	switch kind := target.Kind(); {
 	case d.problems.Full():
 	case kind == reflect.Struct && strings.HasPrefix(target.Type().Name(), "Optional["):
-		target.FieldByName("Given").SetBool(true)
+		target.FieldByName("Present").SetBool(true)
 		d.decode(node, target.FieldByName("Value"))
 	case node.Kind == yamltree.Null:
 	case kind == reflect.Pointer:
