@@ -8,29 +8,29 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listAccounts(v *page.Visit) (page.List, error) {
-	accounts, err := c.Report.Accounts(v, v.Actor, v.Listing())
-	return page.ListOf(v, accounts, consoleui.AccountList), err
+func (c console) listAccounts(req *page.Visit) (page.List, error) {
+	accounts, err := c.Report.Accounts(req, req.Actor, req.ListParams())
+	return page.NewList(req, accounts, consoleui.AccountList), err
 }
 
-func (c console) showAccount(v *page.Visit) (templ.Component, error) {
-	activity, err := v.Activity(nameOf(v))
-	view := consoleui.Account{Frame: v.Frame, Activity: activity}
+func (c console) showAccount(req *page.Visit) (templ.Component, error) {
+	activity, err := req.Activity(subjectName(req))
+	view := consoleui.Account{Layout: req.Layout, Activity: activity}
 	if err == nil && len(activity.Meters.Shadows) > 0 {
-		view.Shadowed, err = c.Report.ShadowHistory(v, v.Actor, activity.Subject, activity.History)
+		view.ShadowHistory, err = c.Report.ShadowHistory(req, req.Actor, activity.Subject, activity.History)
 	}
 	return view.Page(), err
 }
 
-func exportUsage(v *page.Visit) error {
-	return v.SendCSV(nameOf(v))
+func exportUsage(req *page.Visit) error {
+	return req.DownloadUsageCSV(subjectName(req))
 }
 
-func (c console) portalLink(v *page.Visit) (page.Done, error) {
-	link, err := c.Control.PortalLink(v, v.Actor, v.Param("account"), "")
-	return page.Done{Reveal: &ui.Revelation{
-		Title: "Portal link for " + v.Param("account"), Secret: link.URL(v.PublicURL),
+func (c console) createPortalLink(req *page.Visit) (page.Result, error) {
+	link, err := c.Control.PortalLink(req, req.Actor, req.Param("account"), "")
+	return page.Result{SecretPage: &ui.SecretPage{
+		Title: "Portal link for " + req.Param("account"), Secret: link.URL(req.PublicURL),
 		Advice: "It opens the account's portal once, within 15 minutes. Your own app can make such links through the API.",
-		Next:   ui.Link{Label: "Back to the account", URL: consoleui.AccountURL(v.Param("account"))},
+		Next:   ui.Link{Label: "Back to the account", URL: consoleui.AccountURL(req.Param("account"))},
 	}}, err
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) auditLog(v *page.Visit) (page.List, error) {
-	entries, err := c.Report.AuditLog(v, v.Actor, v.Listing())
-	return page.ListOf(v, entries, consoleui.AuditLog), err
+func (c console) listAuditLog(req *page.Visit) (page.List, error) {
+	entries, err := c.Report.AuditLog(req, req.Actor, req.ListParams())
+	return page.NewList(req, entries, consoleui.AuditLog), err
 }

@@ -8,18 +8,18 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) showBilling(v *page.Visit) (templ.Component, error) {
-	return consoleui.BillingExport(v.Frame, c.Report.Now()), nil
+func (c console) showBilling(req *page.Visit) (templ.Component, error) {
+	return consoleui.BillingExport(req.Layout, c.Report.Now()), nil
 }
 
-func (c console) exportBilling(v *page.Visit) error {
-	billing, err := c.Report.Billing(v, v.Actor, v.Query("period"))
+func (c console) exportBilling(req *page.Visit) error {
+	billing, err := c.Report.Billing(req, req.Actor, req.Query("period"))
 	if err != nil {
 		return err
 	}
-	file, err := download.Billing(billing, v.Query("format"))
+	file, err := download.Billing(billing, req.Query("format"))
 	if err == nil {
-		v.Download(file)
+		req.Download(file)
 	}
 	return err
 }

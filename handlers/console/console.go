@@ -1,4 +1,9 @@
-// Package console serves the operators' pages under /console.
+// Package console serves the operators' pages under /console. Handlers read through package report and
+// make changes through package control.
+//
+// To add a page, write its handler in the file for its subject and its view in web/consoleui, and add
+// the route in registerViewerRoutes or registerAdminRoutes. Package page describes the kinds of route.
+// A link in the navigation goes in setLayout. token.go is a short example.
 package console
 
 import (
@@ -6,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/quotaline/quotaline/handlers/keytasks"
+	"github.com/quotaline/quotaline/handlers/keyforms"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
@@ -23,24 +28,24 @@ type console struct {
 func Register(router *gin.Engine, services page.Services) {
 	c := console{services}
 	site := &page.Site{
-		Services: services, Home: consoleui.Home, Lifetime: auth.ConsoleLifetime, Dress: c.dress,
-		Admits: func(actor model.Actor) bool { return actor.MayView() == nil },
-		WithoutPostgres: "Postgres is not answering, so the console cannot show or change anything. " +
+		Services: services, Home: consoleui.Home, SessionLifetime: auth.ConsoleLifetime, Dress: c.setLayout,
+		AcceptsActor: func(actor model.Actor) bool { return actor.MayView() == nil },
+		PostgresDownMessage: "Postgres is not answering, so the console cannot show or change anything. " +
 			"Checks go on, and their usage is stored when it is back.",
 	}
 	site.Mount(router)
-	router.GET("/", func(request *gin.Context) { request.Redirect(http.StatusSeeOther, consoleui.Home) })
+	router.GET("/", func(ctx *gin.Context) { ctx.Redirect(http.StatusSeeOther, consoleui.Home) })
 
 	public := site.Public()
-	public.Enter(model.ForDemo)
-	public.Task("/sign-in", c.signIn)
-	public.Task("/join/:link", c.join)
-	c.registerPages(site.For(model.Actor.MayView))
-	c.registerChanges(site.For(model.Actor.MayAdminister))
+	public.SignInLink(model.ForDemo)
+	public.Form("/sign-in", c.signIn)
+	public.Form("/join/:link", c.acceptInvitation)
+	c.registerViewerRoutes(site.Authorized(model.Actor.MayView))
+	c.registerAdminRoutes(site.Authorized(model.Actor.MayAdminister))
 }
 
-func (c console) registerPages(viewers page.Routes) {
-	viewers.Live("", c.overview)
+func (c console) registerViewerRoutes(viewers page.Routes) {
+	viewers.Live("", c.showOverview)
 	viewers.List("/plans", c.listPlans, ui.ByPlan)
 	viewers.Page("/plans/:plan", c.showPlan)
 	viewers.Page("/plans/:plan/compare", c.comparePlan)
@@ -55,78 +60,81 @@ func (c console) registerPages(viewers page.Routes) {
 	viewers.List("/events", c.listEvents, ui.ByAccount)
 	viewers.List("/requests", c.listRequests, ui.ByAccount)
 	viewers.Get("/try", c.openTrial)
-	viewers.Query("/try", c.sendTrial)
+	viewers.Post("/try", c.submitTrial)
 	viewers.Page("/tokens", c.listTokens)
 	viewers.Page("/operators", c.listOperators)
-	viewers.List("/audit", c.auditLog, ui.ByAccount)
+	viewers.List("/audit", c.listAuditLog, ui.ByAccount)
 }
 
-func (c console) registerChanges(admins page.Routes) {
+func (c console) registerAdminRoutes(admins page.Routes) {
 	for _, path := range []string{"/new/plan", "/plans/:plan/edit"} {
 		admins.Page(path, c.openEditor)
-		admins.Act(path, c.editPlan)
+		admins.Action(path, c.editPlan)
 	}
-	admins.Task("/plans/:plan/delete", c.deletePlan)
-	admins.Act("/plans/:plan/rules/:rule/enforce", c.enforceRule)
+	admins.Form("/plans/:plan/delete", c.deletePlan)
+	admins.Action("/plans/:plan/rules/:rule/enforce", c.enforceRule)
 
-	admins.Task("/new/account", c.createAccount)
-	admins.Task("/accounts/:account/edit", c.ofAccount(c.editAccount))
-	admins.Task("/accounts/:account/suspend", c.ofAccount(c.suspendAccount))
-	admins.Act("/accounts/:account/resume", c.resumeAccount)
-	admins.Task("/accounts/:account/delete", c.ofAccount(c.deleteAccount))
-	admins.Act("/accounts/:account/portal-link", c.portalLink)
-	admins.Task("/accounts/:account/new-override", c.ofAccount(c.addOverride))
-	admins.Act("/accounts/:account/remove-override", c.removeOverride)
-	admins.Act("/accounts/:account/top-up", c.topUp)
-	admins.Task("/accounts/:account/counter", c.ofAccount(c.setCounter))
-	keytasks.Tasks{
-		Services: c.Services, Name: nameOf, KeyURL: consoleui.KeyURL,
-		Trail: func(account string) []ui.Link { return consoleui.AccountTrail(account) },
+	admins.Form("/new/account", c.createAccount)
+	admins.Form("/accounts/:account/edit", c.withAccount(c.editAccount))
+	admins.Form("/accounts/:account/suspend", c.withAccount(c.suspendAccount))
+	admins.Action("/accounts/:account/resume", c.resumeAccount)
+	admins.Form("/accounts/:account/delete", c.withAccount(c.deleteAccount))
+	admins.Action("/accounts/:account/portal-link", c.createPortalLink)
+	admins.Form("/accounts/:account/new-override", c.withAccount(c.addOverride))
+	admins.Action("/accounts/:account/remove-override", c.removeOverride)
+	admins.Action("/accounts/:account/top-up", c.topUp)
+	admins.Form("/accounts/:account/counter", c.withAccount(c.setCounter))
+	keyforms.Forms{
+		Services: c.Services, SubjectName: subjectName, KeyURL: consoleui.KeyURL,
+		Breadcrumbs: func(account string) []ui.Link { return consoleui.AccountBreadcrumbs(account) },
 	}.Register(admins, "/accounts/:account/new-key", "/accounts/:account/keys/:key")
 
 	admins.Page("/requests/:id/grant", c.confirmGrant)
-	admins.Act("/requests/:id/grant", c.grant)
-	admins.Act("/requests/:id/decline", c.decline)
-	admins.Task("/new/token", c.createToken)
-	admins.Task("/tokens/:token/delete", c.deleteToken)
-	admins.Task("/new/operator", c.invite)
-	admins.Task("/operators/role", c.changeRole)
-	admins.Act("/operators/link", c.passwordLink)
-	admins.Task("/operators/remove", c.removeOperator)
-	admins.Task("/settings", c.editSettings)
-	admins.Task("/events/thresholds", c.editThresholds)
+	admins.Action("/requests/:id/grant", c.grantRequest)
+	admins.Action("/requests/:id/decline", c.declineRequest)
+	admins.Form("/new/token", c.createToken)
+	admins.Form("/tokens/:token/delete", c.deleteToken)
+	admins.Form("/new/operator", c.inviteOperator)
+	admins.Form("/operators/role", c.changeRole)
+	admins.Action("/operators/link", c.createPasswordLink)
+	admins.Form("/operators/remove", c.removeOperator)
+	admins.Form("/settings", c.editSettings)
+	admins.Form("/events/thresholds", c.editThresholds)
 	c.registerWebhooks(admins)
 }
 
-func (c console) dress(v *page.Visit) (err error) {
-	v.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
-	if v.Demo, err = c.Report.IsDemo(v); err != nil || v.Actor == (model.Actor{}) {
+func (c console) setLayout(req *page.Visit) (err error) {
+	req.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
+	req.IsDemo, err = c.Report.IsDemo(req)
+	if err != nil || req.Actor == (model.Actor{}) {
 		return err
 	}
-	requests := v.Section("Requests", consoleui.Requests)
-	if requests.Waiting, err = c.Report.PendingRequests(v, v.Actor); err != nil {
+	requests := req.NavLink("Requests", consoleui.Requests)
+	requests.Waiting, err = c.Report.PendingRequests(req, req.Actor)
+	if err != nil {
 		return err
 	}
-	events := v.Section("Events", consoleui.Events, consoleui.New+"/webhook")
-	events.Current = events.Current || v.Section("", consoleui.Webhooks).Current
-	v.Who, v.Sections = v.Actor.Name, []ui.Link{
-		v.Section("Overview", consoleui.Home),
-		v.Section("Plans", consoleui.Plans, consoleui.New+"/plan"),
-		v.Section("Accounts", consoleui.Accounts, consoleui.New+"/account", consoleui.Billing),
-		v.Section("Keys", consoleui.Keys),
+	events := req.NavLink("Events", consoleui.Events, consoleui.New+"/webhook")
+	events.Current = events.Current || req.NavLink("", consoleui.Webhooks).Current
+	req.ViewerName = req.Actor.Name
+	req.NavLinks = []ui.Link{
+		req.NavLink("Overview", consoleui.Home),
+		req.NavLink("Plans", consoleui.Plans, consoleui.New+"/plan"),
+		req.NavLink("Accounts", consoleui.Accounts, consoleui.New+"/account", consoleui.Billing),
+		req.NavLink("Keys", consoleui.Keys),
 		events,
 		requests,
-		v.Section("Try a check", consoleui.Try),
-		v.Section("Tokens", consoleui.Tokens, consoleui.New+"/token"),
-		v.Section("Operators", consoleui.Operators, consoleui.New+"/operator"),
-		v.Section("Audit log", consoleui.Audit),
+		req.NavLink("Try a check", consoleui.Try),
+		req.NavLink("Tokens", consoleui.Tokens, consoleui.New+"/token"),
+		req.NavLink("Operators", consoleui.Operators, consoleui.New+"/operator"),
+		req.NavLink("Audit log", consoleui.Audit),
 	}
-	if v.Admin() {
-		v.Sections = append(v.Sections, v.Section("Settings", consoleui.Settings))
+	if req.IsAdmin() {
+		req.NavLinks = append(req.NavLinks, req.NavLink("Settings", consoleui.Settings))
 	}
 	return nil
 }
 
-func nameOf(v *page.Visit) model.KeyName {
-	return model.KeyName{Account: v.Param("account"), Key: v.Param("key")}
+func subjectName(req *page.Visit) model.KeyName {
+	return model.KeyName{Account: req.Param("account"), Key: req.Param("key")}
 }

@@ -7,12 +7,12 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) listKeys(v *page.Visit) (page.List, error) {
-	keys, err := c.Report.Keys(v, v.Actor, v.Listing())
-	return page.ListOf(v, keys, consoleui.KeyList), err
+func (c console) listKeys(req *page.Visit) (page.List, error) {
+	keys, err := c.Report.Keys(req, req.Actor, req.ListParams())
+	return page.NewList(req, keys, consoleui.KeyList), err
 }
 
-func showKey(v *page.Visit) (templ.Component, error) {
-	activity, err := v.Activity(nameOf(v))
-	return consoleui.Key{Frame: v.Frame, Activity: activity}.Page(), err
+func showKey(req *page.Visit) (templ.Component, error) {
+	activity, err := req.Activity(subjectName(req))
+	return consoleui.Key{Layout: req.Layout, Activity: activity}.Page(), err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) overview(v *page.Visit) (templ.Component, error) {
-	overview, err := c.Report.Overview(v, v.Actor, ui.RangeOf(v.URL).Length)
-	return consoleui.Overview{Frame: v.Frame, Overview: overview}.Page(), err
+func (c console) showOverview(req *page.Visit) (templ.Component, error) {
+	overview, err := c.Report.Overview(req, req.Actor, ui.SelectedRange(req.URL).Length)
+	return consoleui.Overview{Layout: req.Layout, Overview: overview}.Page(), err
 }

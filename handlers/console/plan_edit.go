@@ -13,58 +13,60 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func editorOf(v *page.Visit, form planForm) consoleui.PlanEditor {
-	typed, _ := form.asTyped() // the sentences say what is unreadable
+func newPlanEditor(req *page.Visit, form planForm) consoleui.PlanEditor {
+	plan, _ := form.rawPlan() // the rule descriptions report the fields that cannot be parsed
 	return consoleui.PlanEditor{
-		Frame: v.Frame, Form: form.flat(), Name: v.Param("plan"),
-		Sentences: form.sentences(), Warnings: typed.Warnings(), Costs: len(form.lists["costs"]),
+		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"),
+		RuleDescriptions: form.ruleDescriptions(), Warnings: plan.Warnings(), CostCount: len(form.lists["costs"]),
 	}
 }
 
-// openEditor starts a new plan, edits the current version, or reviews a roll-back.
-func (c console) openEditor(v *page.Visit) (templ.Component, error) {
-	if v.Param("plan") == "" {
-		form := planFormOf(url.Values{})
-		form.rearrange("add rule")
-		form.rearrange("add quota")
-		editor := editorOf(v, form)
+// openEditor opens the editor on a new plan or on the current version. If the query names a version,
+// it shows the review of a rollback to that version.
+func (c console) openEditor(req *page.Visit) (templ.Component, error) {
+	if req.Param("plan") == "" {
+		form := parsePlanForm(url.Values{})
+		form.editList("add rule")
+		form.editList("add quota")
+		editor := newPlanEditor(req, form)
 		editor.Focus = "name"
 		return editor.Page(), nil
 	}
-	current, err := c.version(v, "")
+	current, err := c.planVersion(req, "")
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := c.version(v, v.Query("version"))
+	wanted, err := c.planVersion(req, req.Query("version"))
 	if err != nil {
 		return nil, err
 	}
-	form := typedPlan(&wanted.Plan)
-	form.baseOn(&current, planmerge.FormerNames(&current.Plan, &wanted.Plan))
-	if v.Query("version") == "" {
-		return editorOf(v, form).Page(), nil
+	form := newPlanForm(&wanted.Plan)
+	form.setBase(&current, planmerge.FormerNames(&current.Plan, &wanted.Plan))
+	if req.Query("version") == "" {
+		return newPlanEditor(req, form).Page(), nil
 	}
-	_, review := c.reviewPlan(v, form) // a version that cannot be saved opens in the editor
+	_, review := c.reviewPlan(req, form) // a version that cannot be saved opens in the editor
 	return review, nil
 }
 
-func (c console) editPlan(v *page.Visit) (page.Done, error) {
-	form := planFormOf(v.Form.Values)
-	// The editor sends no more, and one field can name a thousandth rule, which takes megabytes to show.
+func (c console) editPlan(req *page.Visit) (page.Result, error) {
+	form := parsePlanForm(req.Form.Values)
+	// The editor never exceeds these limits, but a single crafted field such as rules[999].name would
+	// make it render megabytes of empty rules.
 	if len(form.lists["rules"]) > model.MaxRules || len(form.lists["costs"]) > model.MaxCosts {
-		return page.Done{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
+		return page.Result{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
 	}
-	switch action := v.Form.Get("do"); action {
+	switch action := req.Form.Get("do"); action {
 	case "read":
-		return page.Done{}, page.Redisplay(http.StatusOK, editorOf(v, form).Reading())
+		return page.Result{}, page.Redisplay(http.StatusOK, newPlanEditor(req, form).DescriptionsFragment())
 	case "review":
-		return page.Done{}, page.Redisplay(c.reviewPlan(v, form))
+		return page.Result{}, page.Redisplay(c.reviewPlan(req, form))
 	case "save":
-		return c.savePlan(v, form)
+		return c.savePlan(req, form)
 	default:
-		focus := form.rearrange(action)
-		editor := editorOf(v, form)
+		focus := form.editList(action)
+		editor := newPlanEditor(req, form)
 		editor.Focus = focus
-		return page.Done{}, page.Redisplay(http.StatusOK, editor.Page())
+		return page.Result{}, page.Redisplay(http.StatusOK, editor.Page())
 	}
 }

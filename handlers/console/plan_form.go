@@ -16,18 +16,19 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// planForm is a plan as it was typed: its own fields, and those of each rule and cost.
+// planForm holds the plan editor's raw input: the plan's own fields, and the fields of each item in
+// the lists "rules" and "costs".
 type planForm struct {
 	fields url.Values
 	lists  map[string][]url.Values
 }
 
-var itemField = regexp.MustCompile(`^(rules|costs)\[(\d{1,3})\]\.(\w+)$`)
+var itemFieldPattern = regexp.MustCompile(`^(rules|costs)\[(\d{1,3})\]\.(\w+)$`)
 
-func planFormOf(values url.Values) planForm {
+func parsePlanForm(values url.Values) planForm {
 	form := planForm{fields: url.Values{}, lists: map[string][]url.Values{}}
 	for name, value := range values {
-		item := itemField.FindStringSubmatch(name)
+		item := itemFieldPattern.FindStringSubmatch(name)
 		if item == nil {
 			form.fields[name] = value
 			continue
@@ -42,8 +43,8 @@ func planFormOf(values url.Values) planForm {
 	return form
 }
 
-// flat is the inverse of planFormOf.
-func (f planForm) flat() *ui.Form {
+// flatten is the inverse of parsePlanForm.
+func (f planForm) flatten() *ui.Form {
 	values := maps.Clone(f.fields)
 	for list, items := range f.lists {
 		for index, item := range items {
@@ -55,8 +56,8 @@ func (f planForm) flat() *ui.Form {
 	return &ui.Form{Values: values}
 }
 
-// baseOn notes which version the form is an edit of, and what each rule is called there.
-func (f planForm) baseOn(version *model.PlanVersion, formerNames []string) {
+// setBase records which version the form edits, and the name that each rule has in that version.
+func (f planForm) setBase(version *model.PlanVersion, formerNames []string) {
 	f.fields.Set("name", version.Name)
 	f.fields.Set("version", strconv.FormatInt(version.Version, 10))
 	f.fields.Set("saved_at", strconv.FormatInt(version.SavedAt.Unix(), 10))
@@ -65,8 +66,8 @@ func (f planForm) baseOn(version *model.PlanVersion, formerNames []string) {
 	}
 }
 
-// isBasedOn goes by the time too, since a plan that is deleted and made again repeats
-// its numbers. A page of an older instance does not send the time.
+// isBasedOn reports whether the form edits the given version. It also compares the save time, because
+// a deleted and recreated plan reuses version numbers. Pages from older instances omit the time.
 func (f planForm) isBasedOn(version *model.PlanVersion) bool {
 	savedAt := f.fields.Get("saved_at")
 	return f.fields.Get("version") == strconv.FormatInt(version.Version, 10) &&
@@ -83,15 +84,15 @@ func (f planForm) renames() model.Renames {
 	return renames
 }
 
-// rearrange carries out "add rule" or "up costs 2", and returns the field to go on with.
-func (f planForm) rearrange(action string) (focus string) {
+// editList applies an action such as "add rule" or "up costs 2", and returns the field to focus.
+func (f planForm) editList(action string) (focus string) {
 	verb, target, _ := strings.Cut(action, " ")
 	list, number, _ := strings.Cut(target, " ")
 	index, _ := strconv.Atoi(number)
 	items := f.lists[list]
 	switch {
 	case verb == "add":
-		list, items = f.add(target)
+		list, items = f.appendItem(target)
 		index = len(items) - 1
 	case index < 0 || index >= len(items):
 		return ""
@@ -109,31 +110,31 @@ func (f planForm) rearrange(action string) (focus string) {
 	return model.ItemPath(list, index) + map[string]string{"rules": ".limit", "costs": ".route"}[list]
 }
 
-func (f planForm) add(what string) (list string, items []url.Values) {
-	if what == "cost" {
+func (f planForm) appendItem(kind string) (list string, items []url.Values) {
+	if kind == "cost" {
 		return "costs", append(f.lists["costs"], url.Values{"route": {""}, "cost": {"5"}})
 	}
-	stem, rule := "rate", url.Values{"limit": {"100"}, "window": {"minute"}, "per": {"key"}}
-	if what == "quota" {
-		stem, rule = "monthly", url.Values{"limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
+	baseName, rule := "rate", url.Values{"limit": {"100"}, "window": {"minute"}, "per": {"key"}}
+	if kind == "quota" {
+		baseName, rule = "monthly", url.Values{"limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
 	}
 	taken := func(other url.Values) bool { return strings.EqualFold(other.Get("name"), rule.Get("name")) }
-	rule.Set("name", stem)
+	rule.Set("name", baseName)
 	for n := 2; slices.ContainsFunc(f.lists["rules"], taken); n++ {
-		rule.Set("name", stem+"-"+strconv.Itoa(n))
+		rule.Set("name", baseName+"-"+strconv.Itoa(n))
 	}
 	return "rules", append(f.lists["rules"], rule)
 }
 
-// asTyped returns the plan before it is normalized, and the fields that are unreadable.
-func (f planForm) asTyped() (model.Plan, model.Problems) {
+// rawPlan returns the plan before normalization, and the problems of fields that cannot be parsed.
+func (f planForm) rawPlan() (model.Plan, model.Problems) {
 	form := &ui.Form{Values: f.fields}
 	plan := model.Plan{
 		Name: form.Get("name"), Description: form.Get("description"), UpgradeURL: form.Get("upgrade_url"),
 		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), MaxKeys: form.OptionalAmount("max_keys"),
 	}
 	for i, fields := range f.lists["rules"] {
-		rule, err := ruleOf(fields)
+		rule, err := parseRule(fields)
 		plan.Rules = append(plan.Rules, rule)
 		form.Problems.Add(model.ItemPath("rules", i), err)
 	}
@@ -145,11 +146,11 @@ func (f planForm) asTyped() (model.Plan, model.Problems) {
 	return plan, form.Problems
 }
 
-// plan returns the normalized plan. The error is [model.Problems], named as the form's fields.
-func (f planForm) plan() (model.Plan, error) {
-	plan, problems := f.asTyped()
+// normalizedPlan returns the validated plan, or [model.Problems] under the form's field names.
+func (f planForm) normalizedPlan() (model.Plan, error) {
+	plan, problems := f.rawPlan()
 	problems.Add("", plan.Normalize())
-	for i, problem := range problems { // a rule's routes share one field
+	for i, problem := range problems { // all of a rule's routes are edited in one field
 		if rule, _, isRoute := strings.Cut(problem.Field, ".routes["); isRoute {
 			problems[i].Field, problems[i].Message = rule+".routes", "a route "+problem.Message
 		}
@@ -157,8 +158,8 @@ func (f planForm) plan() (model.Plan, error) {
 	return plan, problems.Err()
 }
 
-// ruleOf leaves out the fields that the editor hides under the rule's other choices.
-func ruleOf(fields url.Values) (model.Rule, error) {
+// parseRule ignores the fields that the editor hides for the rule's algorithm or unit.
+func parseRule(fields url.Values) (model.Rule, error) {
 	form := &ui.Form{Values: fields}
 	rule := model.Rule{
 		Name: form.Get("name"), Limit: form.Amount("limit"), Window: model.Window(form.Get("window")),
@@ -179,39 +180,43 @@ func ruleOf(fields url.Values) (model.Rule, error) {
 		form.Problems.Add("unit", model.CleanName(&rule.Counts))
 	}
 	for route := range strings.Lines(form.Get("routes")) {
-		if route = strings.TrimSpace(route); route != "" {
+		route = strings.TrimSpace(route)
+		if route != "" {
 			rule.Routes = append(rule.Routes, route)
 		}
 	}
 	return rule, form.Problems.Err()
 }
 
-// sentences reads each rule aloud, as far as it can be read yet.
-func (f planForm) sentences() (sentences []string) {
-	priced := model.Plan{Costs: make([]model.Cost, len(f.lists["costs"]))}
+// ruleDescriptions returns a sentence for each rule: its description, or its first problem.
+func (f planForm) ruleDescriptions() (descriptions []string) {
+	withCosts := model.Plan{Costs: make([]model.Cost, len(f.lists["costs"]))}
 	for _, fields := range f.lists["rules"] {
-		rule, err := ruleOf(fields)
+		rule, err := parseRule(fields)
 		rule.Name = "rule"
-		alone := model.Plan{Name: "plan", Rules: []model.Rule{rule}}
-		if err := cmp.Or(err, alone.Normalize()); err != nil {
-			sentences = append(sentences, "Not yet a rule. "+ui.Capitalize(strings.TrimPrefix(strings.Split(err.Error(), "\n")[0], "rules[0].")))
-		} else if alone.Rules[0].InShadow() {
-			sentences = append(sentences, describe.Rule(&priced, &alone.Rules[0])+", in shadow")
-		} else {
-			sentences = append(sentences, describe.Rule(&priced, &alone.Rules[0]))
+		single := model.Plan{Name: "plan", Rules: []model.Rule{rule}}
+		if err := cmp.Or(err, single.Normalize()); err != nil {
+			firstProblem, _, _ := strings.Cut(err.Error(), "\n")
+			descriptions = append(descriptions, "Not yet a rule. "+ui.Capitalize(strings.TrimPrefix(firstProblem, "rules[0].")))
+			continue
 		}
+		description := describe.Rule(&withCosts, &single.Rules[0])
+		if single.Rules[0].InShadow() {
+			description += ", in shadow"
+		}
+		descriptions = append(descriptions, description)
 	}
-	return sentences
+	return descriptions
 }
 
-// typedPlan is the inverse of planForm.plan.
-func typedPlan(plan *model.Plan) planForm {
+// newPlanForm fills a form from a plan. It is the inverse of [planForm.normalizedPlan].
+func newPlanForm(plan *model.Plan) planForm {
 	form := planForm{lists: map[string][]url.Values{}, fields: url.Values{
 		"description": {plan.Description}, "upgrade_url": {plan.UpgradeURL}, "max_keys": {model.FormatOptionalAmount(plan.MaxKeys)},
-		"listed": {ui.CheckedText(plan.Listed)}, "anonymous": {ui.CheckedText(plan.Anonymous)},
+		"listed": {ui.CheckboxValue(plan.Listed)}, "anonymous": {ui.CheckboxValue(plan.Anonymous)},
 	}}
 	for _, rule := range plan.Rules {
-		form.lists["rules"] = append(form.lists["rules"], typedRule(rule))
+		form.lists["rules"] = append(form.lists["rules"], ruleValues(rule))
 	}
 	for _, cost := range plan.Costs {
 		form.lists["costs"] = append(form.lists["costs"], url.Values{"route": {cost.Route}, "cost": {ui.Number(cost.Cost)}})
@@ -219,18 +224,18 @@ func typedPlan(plan *model.Plan) planForm {
 	return form
 }
 
-var windowFillers = regexp.MustCompile(`^(an?|every) |,`)
+var windowFillerWords = regexp.MustCompile(`^(an?|every) |,`)
 
-func typedRule(rule model.Rule) url.Values {
+func ruleValues(rule model.Rule) url.Values {
 	fields := url.Values{
 		"name": {rule.Name}, "limit": {ui.Number(rule.Limit)}, "per": {string(rule.Per)}, "routes": {strings.Join(rule.Routes, "\n")},
 		"counts": {rule.Counts}, "burst": {model.FormatOptionalAmount(rule.Burst)}, "max_delay": {rule.MaxDelay},
 		"on_failure": {string(rule.OnFailure)}, "mode": {string(rule.Mode)}, "consistency": {string(rule.Consistency)},
 	}
 	if rule.Window != "" {
-		fields.Set("window", windowFillers.ReplaceAllString(describe.Window(rule.Window), ""))
+		fields.Set("window", windowFillerWords.ReplaceAllString(describe.Window(rule.Window), ""))
 	}
-	// A default stays unsaid, so that it can follow a new window.
+	// The default algorithm is left blank, so that it adapts when the operator changes the window.
 	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {
 		fields.Set("algorithm", string(rule.Algorithm))
 	}

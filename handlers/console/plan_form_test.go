@@ -9,7 +9,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
-func TestTheEditorGivesBackThePlanThatItWasGiven(t *testing.T) {
+func TestPlanFormRoundTrip(t *testing.T) {
 	file, err := configfile.Parse([]byte(`
 plans:
   - name: all
@@ -27,10 +27,10 @@ plans:
       - {name: f, limit: 5, algorithm: concurrency, per: account}
     costs: [{route: /a, cost: 0}, {route: /b, cost: 10000}]`))
 	require.NoError(t, err)
-	form := planFormOf(typedPlan(&file.Plans[0]).flat().Values)
+	form := parsePlanForm(newPlanForm(&file.Plans[0]).flatten().Values)
 	form.fields.Set("name", "all")
 
-	plan, err := form.plan()
+	plan, err := form.normalizedPlan()
 	require.NoError(t, err)
 	assert.Equal(t, file.Plans[0], plan)
 }

@@ -14,49 +14,49 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) listRequests(v *page.Visit) (page.List, error) {
-	requests, err := c.Report.Requests(v, v.Actor, "", v.Listing())
-	return page.ListOf(v, requests, consoleui.RequestList), err
+func (c console) listRequests(req *page.Visit) (page.List, error) {
+	requests, err := c.Report.Requests(req, req.Actor, "", req.ListParams())
+	return page.NewList(req, requests, consoleui.RequestList), err
 }
 
-// grant asks first if the account is not on the plan that the operator has in mind,
-// or if it would lose overrides that they have not been shown.
-func (c console) grant(v *page.Visit) (page.Done, error) {
-	request, err := c.Report.Request(v, v.Actor, requestID(v))
+// grantRequest grants an upgrade request. It first asks for confirmation if the account is not on the
+// plan that the operator saw, or would lose overrides that the operator has not reviewed.
+func (c console) grantRequest(req *page.Visit) (page.Result, error) {
+	request, err := c.Report.Request(req, req.Actor, requestID(req))
 	if err != nil {
-		return page.Done{}, err
+		return page.Result{}, err
 	}
-	seen := v.Form.Get(consoleui.CurrentPlanField)
-	if seen != "" || !request.NeedsConfirmation() {
-		options := control.GrantOptions{CurrentPlan: cmp.Or(seen, request.CurrentPlan), Reviewed: new(v.Form.Get(consoleui.ReviewedField))}
-		request, _, err = c.Control.Grant(v, v.Actor, request.ID, options)
+	confirmedPlan := req.Form.Get(consoleui.CurrentPlanField)
+	if confirmedPlan != "" || !request.NeedsConfirmation() {
+		options := control.GrantOptions{CurrentPlan: cmp.Or(confirmedPlan, request.CurrentPlan), Reviewed: new(req.Form.Get(consoleui.ReviewedField))}
+		request, _, err = c.Control.Grant(req, req.Actor, request.ID, options)
 		if !errors.Is(err, model.ErrStale) {
-			return decided(request), err
+			return decisionResult(request), err
 		}
 	}
-	question, err := c.confirmGrant(v)
-	return page.Done{}, cmp.Or(err, page.Redisplay(http.StatusOK, question))
+	confirmation, err := c.confirmGrant(req)
+	return page.Result{}, cmp.Or(err, page.Redisplay(http.StatusOK, confirmation))
 }
 
-func (c console) confirmGrant(v *page.Visit) (templ.Component, error) {
-	request, err := c.Report.Request(v, v.Actor, requestID(v))
+func (c console) confirmGrant(req *page.Visit) (templ.Component, error) {
+	request, err := c.Report.Request(req, req.Actor, requestID(req))
 	if err != nil {
 		return nil, err
 	}
-	_, effects, err := c.Control.Grant(v, v.Actor, request.ID, control.GrantOptions{DryRun: true})
-	return consoleui.ConfirmGrant(v.Frame, request, &effects), err
+	_, effects, err := c.Control.Grant(req, req.Actor, request.ID, control.GrantOptions{DryRun: true})
+	return consoleui.ConfirmGrant(req.Layout, request, &effects), err
 }
 
-func (c console) decline(v *page.Visit) (page.Done, error) {
-	request, err := c.Control.Decline(v, v.Actor, requestID(v))
-	return decided(request), err
+func (c console) declineRequest(req *page.Visit) (page.Result, error) {
+	request, err := c.Control.Decline(req, req.Actor, requestID(req))
+	return decisionResult(request), err
 }
 
-func requestID(v *page.Visit) int64 {
-	id, _ := strconv.ParseInt(v.Param("id"), 10, 64) // no request has the id 0
+func requestID(req *page.Visit) int64 {
+	id, _ := strconv.ParseInt(req.Param("id"), 10, 64) // an invalid ID reads as 0, which is never found
 	return id
 }
 
-func decided(request model.Request) page.Done {
-	return page.Done{Next: consoleui.Requests, Message: "The request of " + request.Account + " is " + string(request.Status) + "."}
+func decisionResult(request model.Request) page.Result {
+	return page.Result{Next: consoleui.Requests, Message: "The request of " + request.Account + " is " + string(request.Status) + "."}
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// seenLogo stands in for the logo's former value, which a file field cannot hold.
-var seenLogo = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
+// seenLogoField holds the logo's hash when the form was opened, since a file input has no value.
+var seenLogoField = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
 
-func (c console) editSettings(v *page.Visit) (page.Task, error) {
-	settings, err := c.Report.Settings(v)
+func (c console) editSettings(req *page.Visit) (page.FormPage, error) {
+	settings, err := c.Report.Settings(req)
 	fields := []ui.Field{
 		{Name: "product_name", Label: "Product name", Optional: true},
 		{Name: "logo", Label: "Logo", Kind: ui.File, Optional: true, Help: "A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB."},
@@ -23,51 +23,51 @@ func (c console) editSettings(v *page.Visit) (page.Task, error) {
 	if settings.LogoHash != "" {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
-	return page.Task{
-		Task:    ui.Task{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + v.PublicURL + "/portal.", Fields: append(fields, seenLogo, page.Revision), Submit: "Save"},
-		Initial: url.Values{"product_name": {settings.ProductName}, seenLogo.Name: {settings.LogoHash}, page.Revision.Name: {model.ETag(settings.Revision())}},
-		Run: func(form *ui.Form) (page.Done, error) {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + req.PublicURL + "/portal.", Fields: append(fields, seenLogoField, page.RevisionField), SubmitLabel: "Save"},
+		Initial:  url.Values{"product_name": {settings.ProductName}, seenLogoField.Name: {settings.LogoHash}, page.RevisionField.Name: {model.ETag(settings.Revision())}},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
-				if form.Has(seenLogo.Name) && form.Get(seenLogo.Name) != settings.LogoHash {
-					form.Set(seenLogo.Name, settings.LogoHash)
-					return page.Done{}, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
+				if form.Has(seenLogoField.Name) && form.Get(seenLogoField.Name) != settings.LogoHash {
+					form.Set(seenLogoField.Name, settings.LogoHash)
+					return page.Result{}, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
 				}
 				change.Logo = model.Present([]byte(logo))
 			}
-			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))
-			return page.Done{Next: consoleui.Settings, Message: "The settings are saved."}, err
+			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
+			return page.Result{Next: consoleui.Settings, Message: "The settings are saved."}, err
 		},
 	}, err
 }
 
-func (c console) editThresholds(v *page.Visit) (page.Task, error) {
-	settings, err := c.Report.Settings(v)
-	return page.Task{
-		Task: ui.Task{Title: "Thresholds", Trail: consoleui.EventTrail(), Intro: "These say what raises an event, for all accounts.", Submit: "Save", Fields: []ui.Field{
+func (c console) editThresholds(req *page.Visit) (page.FormPage, error) {
+	settings, err := c.Report.Settings(req)
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "Thresholds", Breadcrumbs: consoleui.EventBreadcrumbs(), Intro: "These say what raises an event, for all accounts.", SubmitLabel: "Save", Fields: []ui.Field{
 			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Optional: true, Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
 			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's checks that are refused. 0 turns these events off."},
 			{Name: "refusal_minutes", Label: "Minutes in a row", Help: "How long the 429 rate must stay high, from 1 to 60."},
-			page.Revision,
+			page.RevisionField,
 		}},
 		Initial: url.Values{
-			"quota_thresholds": {describe.Thresholds(settings.QuotaThresholds)},
-			"refusal_percent":  {ui.Number(settings.RefusalPercent)},
-			"refusal_minutes":  {ui.Number(settings.RefusalMinutes)},
-			page.Revision.Name: {model.ETag(settings.Revision())},
+			"quota_thresholds":      {describe.Thresholds(settings.QuotaThresholds)},
+			"refusal_percent":       {ui.Number(settings.RefusalPercent)},
+			"refusal_minutes":       {ui.Number(settings.RefusalMinutes)},
+			page.RevisionField.Name: {model.ETag(settings.Revision())},
 		},
-		Run: func(form *ui.Form) (page.Done, error) {
-			change := model.SettingsChange{AlertSettingsChange: readThresholds(form)}
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			change := model.SettingsChange{AlertSettingsChange: parseThresholds(form)}
 			if err := form.Problems.Err(); err != nil {
-				return page.Done{}, err
+				return page.Result{}, err
 			}
-			_, err := c.Control.UpdateSettings(v, v.Actor, change, page.Expected(form))
-			return page.Done{Next: consoleui.Events, Message: "The thresholds are saved."}, err
+			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
+			return page.Result{Next: consoleui.Events, Message: "The thresholds are saved."}, err
 		},
 	}, err
 }
 
-func readThresholds(form *ui.Form) model.AlertSettingsChange {
+func parseThresholds(form *ui.Form) model.AlertSettingsChange {
 	thresholds, err := model.ParseThresholds(form.Get("quota_thresholds"))
 	form.Problems.Add("quota_thresholds", err)
 	form.Set("refusal_percent", strings.TrimRight(form.Get("refusal_percent"), "% "))

@@ -8,36 +8,38 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-var emailField = ui.Field{Name: "email", Label: "Email address", Kind: "email", Autocomplete: "username", Focus: true}
+var emailField = ui.Field{Name: "email", Label: "Email address", Kind: "email", Autocomplete: "username", Autofocus: true}
 
-func (c console) signIn(v *page.Visit) (page.Task, error) {
-	return page.Task{
-		Task: ui.Task{
-			Title: "Sign in", Submit: "Sign in",
+func (c console) signIn(req *page.Visit) (page.FormPage, error) {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Sign in", SubmitLabel: "Sign in",
 			Fields:   []ui.Field{emailField, {Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "current-password"}},
 			Footnote: "No password? Open the link that Quotaline printed at its start, ask an admin for one, or run “quotaline password-link” on the server.",
 		},
-		Run: func(form *ui.Form) (page.Done, error) {
-			return v.SignedIn(c.Auth.SignIn(v, form.Get("email"), form.Get("password"), v.Address()))
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			return req.SignInResult(c.Auth.SignIn(req, form.Get("email"), form.Get("password"), req.ClientAddress()))
 		},
 	}, nil
 }
 
-func (c console) join(v *page.Visit) (page.Task, error) {
-	invitee, err := c.Auth.Invitee(v, v.Param("link"))
+func (c console) acceptInvitation(req *page.Visit) (page.FormPage, error) {
+	invitee, err := c.Auth.Invitee(req, req.Param("link"))
 	password := ui.Field{
 		Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "new-password",
-		Help: fmt.Sprintf("At least %d characters.", auth.MinPasswordLength), Focus: invitee.Email != "",
+		Help: fmt.Sprintf("At least %d characters.", auth.MinPasswordLength), Autofocus: invitee.Email != "",
 	}
-	task := ui.Task{Title: "Choose a password", Intro: "You will sign in as " + invitee.Email + ".", Fields: []ui.Field{password}, Submit: "Save and sign in"}
+	spec := ui.FormSpec{Title: "Choose a password", Intro: "You will sign in as " + invitee.Email + ".", Fields: []ui.Field{password}, SubmitLabel: "Save and sign in"}
 	if invitee.Email == "" {
-		task.Title, task.Intro, task.Fields = "Welcome", "Create the first operator. You can invite others later.", []ui.Field{emailField, password}
+		spec.Title = "Welcome"
+		spec.Intro = "Create the first operator. You can invite others later."
+		spec.Fields = []ui.Field{emailField, password}
 	}
-	return page.Task{Task: task, Run: func(form *ui.Form) (page.Done, error) {
-		operator, err := c.Control.AcceptInvitation(v, v.Param("link"), form.Get("email"), form.Get("password"))
+	return page.FormPage{FormSpec: spec, OnSubmit: func(form *ui.Form) (page.Result, error) {
+		operator, err := c.Control.AcceptInvitation(req, req.Param("link"), form.Get("email"), form.Get("password"))
 		if err != nil {
-			return page.Done{}, err
+			return page.Result{}, err
 		}
-		return v.SignedIn(c.Auth.StartSession(v, operator))
+		return req.SignInResult(c.Auth.StartSession(req, operator))
 	}}, err
 }

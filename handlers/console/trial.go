@@ -9,29 +9,30 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// openTrial tries the check that a link describes, if it describes one.
-func (c console) openTrial(v *page.Visit) error {
-	form := &ui.Form{Values: v.URL.Query()}
+// openTrial shows the form, and runs the trial at once if the query describes a check.
+func (c console) openTrial(req *page.Visit) error {
+	form := &ui.Form{Values: req.URL.Query()}
 	if len(form.Values) == 0 {
-		return v.Render(http.StatusOK, consoleui.Trial(v.Frame, form, nil))
+		return req.Render(http.StatusOK, consoleui.Trial(req.Layout, form, nil))
 	}
-	return c.try(v, form)
+	return c.runTrial(req, form)
 }
 
-func (c console) sendTrial(v *page.Visit) error {
-	return c.try(v, v.Form)
+func (c console) submitTrial(req *page.Visit) error {
+	return c.runTrial(req, req.Form)
 }
 
-// try also takes a key's secret, which must stay out of pages.
-func (c console) try(v *page.Visit, form *ui.Form) error {
-	verdict, name, err := c.Report.TryPasted(v, v.Actor, report.Trial{
+// runTrial does a dry run of a check. The subject may be a key's secret, so it is replaced with the
+// key's name before the form is rendered.
+func (c console) runTrial(req *page.Visit, form *ui.Form) error {
+	result, name, err := c.Report.TryPasted(req, req.Actor, report.Trial{
 		Subject: form.Get("subject"), Route: form.Get("route"), Cost: form.Get("cost"),
 		Units: form.Get("units"), User: form.Get("user"), IP: form.Get("ip"),
 	})
 	form.Set("subject", name)
 	form.Truncate()
 	if err != nil {
-		return v.Render(v.Note(form, err, ""), consoleui.Trial(v.Frame, form, nil))
+		return req.Render(req.AddFormError(form, err, ""), consoleui.Trial(req.Layout, form, nil))
 	}
-	return v.Render(http.StatusOK, consoleui.Trial(v.Frame, form, &verdict))
+	return req.Render(http.StatusOK, consoleui.Trial(req.Layout, form, &result))
 }

@@ -24,38 +24,38 @@ var webhookDisabledField = ui.Field{
 
 func (c console) registerWebhooks(admins page.Routes) {
 	admins.Page("/webhooks", c.listWebhooks)
-	admins.Task("/new/webhook", c.createWebhook)
+	admins.Form("/new/webhook", c.createWebhook)
 	admins.Live("/webhooks/:webhook", c.showWebhook)
-	admins.Task("/webhooks/:webhook/edit", c.editWebhook)
-	admins.Task("/webhooks/:webhook/delete", c.deleteWebhook)
-	admins.Act("/webhooks/:webhook/test", c.testWebhook)
+	admins.Form("/webhooks/:webhook/edit", c.editWebhook)
+	admins.Form("/webhooks/:webhook/delete", c.deleteWebhook)
+	admins.Action("/webhooks/:webhook/test", c.testWebhook)
 }
 
-func (c console) listWebhooks(v *page.Visit) (templ.Component, error) {
-	webhooks, err := c.Report.Webhooks(v, v.Actor, v.Listing())
-	return page.ListOf(v, webhooks, consoleui.WebhookList).View, err
+func (c console) listWebhooks(req *page.Visit) (templ.Component, error) {
+	webhooks, err := c.Report.Webhooks(req, req.Actor, req.ListParams())
+	return page.NewList(req, webhooks, consoleui.WebhookList).View, err
 }
 
-func (c console) showWebhook(v *page.Visit) (templ.Component, error) {
-	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
+func (c console) showWebhook(req *page.Visit) (templ.Component, error) {
+	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
 	if err != nil {
 		return nil, err
 	}
-	deliveries, err := c.Report.Deliveries(v, v.Actor, webhook.Name, v.Listing())
+	deliveries, err := c.Report.Deliveries(req, req.Actor, webhook.Name, req.ListParams())
 	return consoleui.Webhook{
-		Frame: v.Frame, Webhook: webhook.Webhook, Listing: ui.ListingOf(v.URL, v.Listing(), deliveries), Deliveries: deliveries.Items,
+		Layout: req.Layout, Webhook: webhook.Webhook, Listing: ui.NewListing(req.URL, req.ListParams(), deliveries), Deliveries: deliveries.Items,
 	}.Page(), err
 }
 
-func (c console) createWebhook(v *page.Visit) (page.Task, error) {
-	return page.Task{
-		Task: ui.Task{Title: "New webhook", Trail: consoleui.WebhookTrail(), Submit: "Create the webhook", Fields: []ui.Field{
-			{Name: "name", Label: "Name", Placeholder: "support-desk", Focus: true}, webhookURLField,
+func (c console) createWebhook(req *page.Visit) (page.FormPage, error) {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "New webhook", Breadcrumbs: consoleui.WebhookBreadcrumbs(), SubmitLabel: "Create the webhook", Fields: []ui.Field{
+			{Name: "name", Label: "Name", Placeholder: "support-desk", Autofocus: true}, webhookURLField,
 		}},
-		Unique: "name",
-		Run: func(form *ui.Form) (page.Done, error) {
-			webhook, secret, err := c.Control.CreateWebhook(v, v.Actor, form.Get("name"), form.Get("url"))
-			return page.Done{Reveal: &ui.Revelation{
+		UniqueField: "name",
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			webhook, secret, err := c.Control.CreateWebhook(req, req.Actor, form.Get("name"), form.Get("url"))
+			return page.Result{SecretPage: &ui.SecretPage{
 				Title: "The webhook " + webhook.Name + " is ready", Secret: secret,
 				Advice: "Give it to a Standard Webhooks library in your receiver, to verify each delivery.",
 				Next:   ui.Link{Label: "Go to the webhook", URL: consoleui.WebhookURL(webhook.Name)},
@@ -64,41 +64,41 @@ func (c console) createWebhook(v *page.Visit) (page.Task, error) {
 	}, nil
 }
 
-func (c console) editWebhook(v *page.Visit) (page.Task, error) {
-	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
-	return page.Task{
-		Task: ui.Task{
-			Title: "Edit the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Submit: "Save",
-			Fields: []ui.Field{webhookURLField, webhookDisabledField, page.Revision},
+func (c console) editWebhook(req *page.Visit) (page.FormPage, error) {
+	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Edit the webhook", Breadcrumbs: consoleui.WebhookBreadcrumbs(webhook.Name), SubmitLabel: "Save",
+			Fields: []ui.Field{webhookURLField, webhookDisabledField, page.RevisionField},
 			Intro:  "Its secret stays, and pending deliveries go to the new URL.",
 		},
 		TargetID: fmt.Sprint(webhook.ID),
 		Initial: url.Values{
-			"url": {webhook.URL}, "disabled": {ui.CheckedText(webhook.Disabled)}, page.Revision.Name: {model.ETag(webhook.Revision())},
+			"url": {webhook.URL}, "disabled": {ui.CheckboxValue(webhook.Disabled)}, page.RevisionField.Name: {model.ETag(webhook.Revision())},
 		},
-		Run: func(form *ui.Form) (page.Done, error) {
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.WebhookChange{URL: model.Present(form.Get("url")), Disabled: model.Present(form.Checked("disabled"))}
-			_, err := c.Control.UpdateWebhook(v, v.Actor, webhook.Name, change, page.Expected(form))
-			return page.Done{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
+			_, err := c.Control.UpdateWebhook(req, req.Actor, webhook.Name, change, page.Precondition(form))
+			return page.Result{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
 		},
 	}, err
 }
 
-func (c console) deleteWebhook(v *page.Visit) (page.Task, error) {
-	webhook, err := c.Report.Webhook(v, v.Actor, v.Param("webhook"))
-	return page.Task{
-		Task: ui.Task{
-			Title: "Delete the webhook", Trail: consoleui.WebhookTrail(webhook.Name), Submit: "Delete " + webhook.Name, Danger: true,
+func (c console) deleteWebhook(req *page.Visit) (page.FormPage, error) {
+	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Delete the webhook", Breadcrumbs: consoleui.WebhookBreadcrumbs(webhook.Name), SubmitLabel: "Delete " + webhook.Name, Danger: true,
 			Intro: "Its delivery log goes with it, and pending deliveries are never sent. The events stay.",
 		},
 		TargetID: fmt.Sprint(webhook.ID),
-		Run: func(*ui.Form) (page.Done, error) {
-			return page.Done{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(v, v.Actor, webhook.Name, "")
+		OnSubmit: func(*ui.Form) (page.Result, error) {
+			return page.Result{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(req, req.Actor, webhook.Name, "")
 		},
 	}, err
 }
 
-func (c console) testWebhook(v *page.Visit) (page.Done, error) {
-	_, err := c.Control.TestWebhook(v, v.Actor, v.Param("webhook"), "")
-	return page.Done{Next: consoleui.WebhookURL(v.Param("webhook")), Message: "You sent a test. Its result shows below."}, err
+func (c console) testWebhook(req *page.Visit) (page.Result, error) {
+	_, err := c.Control.TestWebhook(req, req.Actor, req.Param("webhook"), "")
+	return page.Result{Next: consoleui.WebhookURL(req.Param("webhook")), Message: "You sent a test. Its result shows below."}, err
 }

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	pageSize = 50
-	lastPage = 1_000_000
+	pageSize      = 50
+	maxPageNumber = 1_000_000
 )
 
 // List is a page with a search box.
@@ -28,62 +28,62 @@ type List struct {
 	View    templ.Component
 }
 
-// ListOf shows the rows that were read for [Visit.Listing] with a view.
-func ListOf[T any](v *Visit, rows report.List[T], view func(ui.Frame, ui.Listing, []T) templ.Component) List {
-	listing := ui.ListingOf(v.URL, v.Listing(), rows)
-	return List{Listing: listing, View: view(v.Frame, listing, rows.Items)}
+// NewList builds a List from a view and the rows that were loaded for [Request.ListParams].
+func NewList[T any](req *Visit, rows report.List[T], view func(ui.Layout, ui.Listing, []T) templ.Component) List {
+	listing := ui.NewListing(req.URL, req.ListParams(), rows)
+	return List{Listing: listing, View: view(req.Layout, listing, rows.Items)}
 }
 
-// List registers a page with a search box, and the filters that it takes. The box
-// posts its text, since that may be a secret. A search for a key's secret leads to
-// the first of the filters.
+// List registers a page with a search box and the given filters. The box uses POST, because its text
+// may be a secret. A search for a key's secret redirects to the list with the first filter applied.
 func (r Routes) List(path string, load func(*Visit) (List, error), filters ...ui.Filter) {
-	serve := func(v *Visit) error {
-		v.filters = filters
-		if utf8.RuneCountInString(v.Listing().Search) > ui.MaxSearchLength {
+	serve := func(req *Visit) error {
+		req.filters = filters
+		if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
 			return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
 		}
-		if found, err := v.filterBySecret(); found || err != nil {
+		if found, err := req.redirectIfKeySecret(); found || err != nil {
 			return err
 		}
-		list, err := load(v)
+		list, err := load(req)
 		if err != nil {
 			return err
 		}
-		v.gin.Header("HX-Replace-Url", list.Listing.URL.RequestURI())
-		return v.Render(http.StatusOK, list.View)
+		req.gin.Header("HX-Replace-Url", list.Listing.URL.RequestURI())
+		return req.Render(http.StatusOK, list.View)
 	}
 	r.Get(path, serve)
-	r.Query(path, serve)
+	r.Post(path, serve)
 }
 
-// Listing reads a list's filters, search, order and page number.
-func (v *Visit) Listing() model.Page {
-	values := v.URL.Query()
-	if v.Form != nil {
-		values = url.Values{"search": v.Form.Values["search"], "sort": v.Form.Values["sort"]}
+// ListParams returns the filters, search text, sort order and page number that were requested.
+func (req *Visit) ListParams() model.Page {
+	values := req.URL.Query()
+	if req.Form != nil {
+		values = url.Values{"search": req.Form.Values["search"], "sort": req.Form.Values["sort"]}
 	}
-	number, _ := strconv.Atoi(values.Get("page")) // anything else is the first
+	number, _ := strconv.Atoi(values.Get("page")) // an invalid number means the first page
 	return model.Page{
-		Filter: model.Filter{Plan: v.filter(ui.ByPlan), Account: v.filter(ui.ByAccount), Key: v.filter(ui.ByKey)},
-		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), lastPage) - 1) * pageSize, Limit: pageSize,
+		Filter: model.Filter{Plan: req.filterValue(ui.ByPlan), Account: req.filterValue(ui.ByAccount), Key: req.filterValue(ui.ByKey)},
+		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), maxPageNumber) - 1) * pageSize, Limit: pageSize,
 	}
 }
 
-func (v *Visit) filter(filter ui.Filter) string {
-	if !slices.Contains(v.filters, filter) {
+func (req *Visit) filterValue(filter ui.Filter) string {
+	if !slices.Contains(req.filters, filter) {
 		return ""
 	}
-	return strings.TrimSpace(v.Query(string(filter)))
+	return strings.TrimSpace(req.Query(string(filter)))
 }
 
-// filterBySecret answers a search for a key's secret with the list of what belongs to it.
-func (v *Visit) filterBySecret() (found bool, _ error) {
-	search := v.Listing().Search
+// redirectIfKeySecret checks whether the search text is a key's secret. If so, it redirects to the
+// list filtered by that key, or by its account or plan.
+func (req *Visit) redirectIfKeySecret() (found bool, _ error) {
+	search := req.ListParams().Search
 	if search == "" {
 		return false, nil
 	}
-	owner, err := v.site.Report.KeyBySecret(v, v.Actor, search)
+	owner, err := req.site.Report.KeyBySecret(req, req.Actor, search)
 	if errors.Is(err, model.ErrNotFound) {
 		return false, nil
 	} else if err != nil {
@@ -93,19 +93,19 @@ func (v *Visit) filterBySecret() (found bool, _ error) {
 	if owner.RotatedAway {
 		message = "That was a secret of the key " + owner.Name().String() + ", but it was rotated away and no longer works."
 	}
-	v.setCookie(flashCookie, message, time.Minute)
+	req.setCookie(flashCookie, message, time.Minute)
 
 	names := map[ui.Filter]string{ui.ByPlan: owner.Plan, ui.ByAccount: owner.Account, ui.ByKey: owner.Name().String()}
-	filtered := v.filters[0].URL(v.URL.Path, names[v.filters[0]])
-	if v.isPartial() { // a whole new page also empties the box
-		v.gin.Header("HX-Redirect", filtered)
+	filtered := req.filters[0].URL(req.URL.Path, names[req.filters[0]])
+	if req.isHTMX() { // a full page load also clears the secret from the search box
+		req.gin.Header("HX-Redirect", filtered)
 	} else {
-		v.gin.Redirect(http.StatusSeeOther, filtered)
+		req.gin.Redirect(http.StatusSeeOther, filtered)
 	}
 	return true, nil
 }
 
 // isSearch reports whether the request comes from a list's search box.
-func (v *Visit) isSearch() bool {
-	return v.gin.GetHeader("HX-Target") == "results"
+func (req *Visit) isSearch() bool {
+	return req.gin.GetHeader("HX-Target") == "results"
 }

@@ -10,40 +10,40 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// A browser has one portal session for all of its tabs. So each address that the
-// portal hands out names the account or key that it was made for, its owner, and
-// is refused once the session is another's.
+// ownerParam is the query parameter that identifies the account or key that a portal URL was made for,
+// its owner. All tabs of a browser share one portal session, so a URL is rejected once the session
+// belongs to a different owner.
 const ownerParam = "for"
 
 var errOtherOwner = model.NewError(model.ErrForbidden, "this page belongs to another account or key")
 
-// ownerOf returns "" for an operator.
-func ownerOf(actor model.Actor) string {
+// ownerID identifies the actor's account or key. It returns "" for an operator.
+func ownerID(actor model.Actor) string {
 	if actor.Scope.AccountID == 0 {
 		return ""
 	}
-	return labelOf(fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID))
+	return opaqueID(fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID))
 }
 
-// labelOf stands for an internal id in a page. It grants nothing.
-func labelOf(id string) string {
+// opaqueID hashes an internal ID for use in a page. Knowing it grants no access.
+func opaqueID(id string) string {
 	const length = 12
 	return model.HashOf(id).String()[:length]
 }
 
-// checkOwner accepts an address without an owner, such as one that was typed.
-func (v *Visit) checkOwner() error {
-	if owner := v.Query(ownerParam); owner != "" && owner != ownerOf(v.Actor) {
+// checkOwner rejects a URL that was made for another owner. A typed URL has no owner and is accepted.
+func (req *Visit) checkOwner() error {
+	if owner := req.Query(ownerParam); owner != "" && owner != ownerID(req.Actor) {
 		return errOtherOwner
 	}
 	return nil
 }
 
-// withOwner names the visitor as the owner of one of the site's addresses, unless it has one.
-func (v *Visit) withOwner(address string) string {
-	owner := ownerOf(v.Actor)
+// withOwner adds the signed-in owner to a URL of this site, unless the URL already has one.
+func (req *Visit) withOwner(address string) string {
+	owner := ownerID(req.Actor)
 	parsed, err := url.Parse(address)
-	if err != nil || owner == "" || !strings.HasPrefix(address, v.site.Home) || parsed.Query().Has(ownerParam) {
+	if err != nil || owner == "" || !strings.HasPrefix(address, req.site.Home) || parsed.Query().Has(ownerParam) {
 		return address
 	}
 	if parsed.RawQuery != "" {
@@ -53,16 +53,16 @@ func (v *Visit) withOwner(address string) string {
 	return parsed.String()
 }
 
-// localAddress cannot match within users' text, whose quotation marks templ escapes.
-var localAddress = regexp.MustCompile(` (?:href|action)="/[^"]*`)
+// localURLAttribute cannot match inside user-supplied text, because templ escapes quotation marks.
+var localURLAttribute = regexp.MustCompile(` (?:href|action)="/[^"]*`)
 
-// withOwnerInLinks applies [Visit.withOwner] to a whole page, so that no view can forget it.
-func (v *Visit) withOwnerInLinks(page string) string {
-	if ownerOf(v.Actor) == "" {
+// withOwnerInLinks applies [Request.withOwner] to a whole page, so that no view can forget it.
+func (req *Visit) withOwnerInLinks(page string) string {
+	if ownerID(req.Actor) == "" {
 		return page
 	}
-	return localAddress.ReplaceAllStringFunc(page, func(attribute string) string {
+	return localURLAttribute.ReplaceAllStringFunc(page, func(attribute string) string {
 		name, address, _ := strings.Cut(attribute, `"`)
-		return name + `"` + html.EscapeString(v.withOwner(html.UnescapeString(address)))
+		return name + `"` + html.EscapeString(req.withOwner(html.UnescapeString(address)))
 	})
 }

@@ -1,5 +1,13 @@
-// Package page is the HTTP that the console and the portal share: sessions,
-// protective headers, forms, live streams and the meaning of errors.
+// Package page is the HTTP framework that the console and the portal share. It handles sessions,
+// security headers, forms, live updates and error pages. A handler receives a [Request], loads data
+// and returns a view; if it returns an error instead, the visitor gets an error page.
+//
+// A [Site] gives out [Routes], which has a method to register each kind of page:
+//   - [Routes.Page] only shows something, and [Routes.Live] also refreshes it with server-sent events.
+//   - [Routes.List] is a list with a search box and filters.
+//   - [Routes.Form] is a page that consists of one form, described by a [FormPage].
+//   - [Routes.Action] is a POST that makes a change, such as from a [ui.PostButton].
+//   - [Routes.Get] and [Routes.Post] take handlers that write their own response.
 package page
 
 import (
@@ -22,62 +30,62 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// welcomeTimeout bounds the first queries of a visit, so that a silent Postgres
-// gets a page that says so.
-const welcomeTimeout = 10 * time.Second
+// prepareTimeout bounds the queries that run before a handler, so that an unresponsive Postgres
+// results in an error page instead of a hang.
+const prepareTimeout = 10 * time.Second
 
-// Services are what pages are served from.
+// Services are the dependencies of the page handlers.
 type Services struct {
 	Control   *control.Control
 	Report    *report.Report
 	Auth      *auth.Auth
 	PublicURL string
-	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	// TrustedProxies are the peers whose X-Forwarded-For header is trusted.
 	TrustedProxies []netip.Prefix
-	// Stopping ends the live streams, which would hold up a shutdown.
+	// Stopping is canceled at shutdown. It ends the live streams, which would otherwise delay it.
 	Stopping context.Context
 	Log      *slog.Logger
 }
 
-// Site is the pages below one path, which share a session.
+// Site is a group of pages that share a path prefix and a session cookie.
 type Site struct {
 	Services
-	Home     string
-	Lifetime time.Duration
-	// Admits says whether an actor's sessions belong here.
-	Admits func(model.Actor) bool
-	// Dress fills in the visit's brand and, if it has an actor, its sections.
+	Home            string
+	SessionLifetime time.Duration
+	// AcceptsActor reports whether an actor's session is valid on this site.
+	AcceptsActor func(model.Actor) bool
+	// SetLayout fills in the request's brand and, if someone is signed in, its navigation.
 	Dress func(*Visit) error
-	// WithoutPostgres is what visitors are told while it is down.
-	WithoutPostgres string
+	// PostgresDownMessage is shown to visitors while Postgres is down.
+	PostgresDownMessage string
 
 	pages *gin.RouterGroup
-	// largeForms holds a value for each large form that is being served.
-	largeForms chan struct{}
+	// largeFormSlots is a semaphore that limits how many large forms are served at once.
+	largeFormSlots chan struct{}
 }
 
-// Mount adds the site to a router, with the page that signs out and the one for
-// its unknown paths.
+// Mount adds the site to a router, along with its sign-out route and its 404 page.
 func (s *Site) Mount(router *gin.Engine) {
-	s.pages, s.largeForms = router.Group(s.Home, protect), make(chan struct{}, largeFormsAtOnce)
-	missing := s.Public().handler(func(*Visit) error { return errNoPage })
+	s.pages = router.Group(s.Home, securityMiddleware)
+	s.largeFormSlots = make(chan struct{}, maxConcurrentLargeForms)
+	notFound := s.Public().handler(func(*Visit) error { return errPageNotFound })
 	router.Use(func(c *gin.Context) { // gin has no NoRoute for a group
 		if c.Writer.Status() == http.StatusNotFound && strings.HasPrefix(c.Request.URL.Path, s.Home+"/") {
-			setProtectiveHeaders(c)
-			missing(c)
+			setSecurityHeaders(c)
+			notFound(c)
 			c.Abort()
 		}
 	})
-	s.Public().Query("/sign-out", func(v *Visit) error {
-		v.setCookie(sessionCookie, "", -time.Second)
-		if err := s.Auth.SignOut(v, v.cookie(sessionCookie)); err != nil {
+	s.Public().Post("/sign-out", func(req *Visit) error {
+		req.setCookie(sessionCookie, "", -time.Second)
+		if err := s.Auth.SignOut(req, req.cookie(sessionCookie)); err != nil {
 			return err
 		}
-		return v.finish(Done{Next: s.Home + "/sign-in"})
+		return req.respond(Result{Next: s.Home + "/sign-in"})
 	})
 }
 
-// Routes registers pages that have the same guard.
+// Routes registers pages that share an authorization check.
 type Routes struct {
 	site *Site
 	// guard is nil for pages that need no session.
@@ -89,90 +97,92 @@ func (s *Site) Public() Routes {
 	return Routes{site: s}
 }
 
-// For returns the routes of signed-in actors whom the guard lets through. It
-// only hides forms that could not be sent: control and report decide the rest.
-func (s *Site) For(guard func(model.Actor) error) Routes {
+// Authorized returns the routes for signed-in actors that pass guard. The guard only hides forms that
+// would be rejected anyway: packages control and report enforce the permissions.
+func (s *Site) Authorized(guard func(model.Actor) error) Routes {
 	return Routes{site: s, guard: guard}
 }
 
 var errSignedOut = model.NewError(model.ErrForbidden, "sign in first")
 
+// newRequest builds the request and, unless the routes are public, authenticates and authorizes it.
+// The request is returned with an error too, so that an error page can be rendered.
 func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
-	v := &Visit{Context: ctx, gin: c, site: r.site, Frame: ui.Frame{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
-	v.Posted = !v.isRead()
+	req := &Visit{Context: ctx, gin: c, site: r.site, Layout: ui.Layout{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
+	req.IsPost = !req.isGet()
 	if r.guard == nil {
-		return v, nil
+		return req, nil
 	}
-	actor, err := r.site.Auth.SessionActor(ctx, v.cookie(sessionCookie))
+	actor, err := r.site.Auth.SessionActor(ctx, req.cookie(sessionCookie))
 	if err != nil {
-		return v, err
+		return req, err
 	}
-	if !r.site.Admits(actor) {
-		return v, errSignedOut
+	if !r.site.AcceptsActor(actor) {
+		return req, errSignedOut
 	}
-	v.Actor = actor
-	return v, cmp.Or(v.checkOwner(), r.guard(actor), r.site.Auth.Throttle(ctx, actor, c.Request.Method))
+	req.Actor = actor
+	return req, cmp.Or(req.checkOwner(), r.guard(actor), r.site.Auth.Throttle(ctx, actor, c.Request.Method))
 }
 
-// Get registers a handler that writes its own answer, unless it fails.
+// Get registers a GET handler that writes its own response, unless it returns an error.
 func (r Routes) Get(path string, serve func(*Visit) error) {
 	r.site.pages.GET(path, r.handler(serve))
 }
 
-// welcome returns a visit that is ready to show a page, if only of its error.
-func (r Routes) welcome(c *gin.Context) (*Visit, error) {
-	ctx, cancel := context.WithTimeout(c.Request.Context(), welcomeTimeout)
+// prepare returns a request whose layout is filled in, even if there is an error to show.
+func (r Routes) prepare(c *gin.Context) (*Visit, error) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), prepareTimeout)
 	defer cancel()
-	v, err := r.visit(ctx, c)
-	err = cmp.Or(err, r.site.Dress(v))
-	v.Context = c.Request.Context()
-	return v, err
+	req, err := r.visit(ctx, c)
+	err = cmp.Or(err, r.site.Dress(req))
+	req.Context = c.Request.Context()
+	return req, err
 }
 
-var errNoPage = model.NewError(model.ErrNotFound, "there is no such page")
+var errPageNotFound = model.NewError(model.ErrNotFound, "there is no such page")
 
 func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		v, err := r.welcome(c)
-		if slices.ContainsFunc(c.Params, func(p gin.Param) bool { return p.Value == "" }) { // gin matches /keys//edit
-			err = cmp.Or(err, errNoPage)
+		req, err := r.prepare(c)
+		if slices.ContainsFunc(c.Params, func(p gin.Param) bool { return p.Value == "" }) { // gin matches an empty parameter, as in /keys//edit
+			err = cmp.Or(err, errPageNotFound)
 		}
 		if err == nil {
-			v.Flash = v.takeFlash()
-			err = v.serveInTurn(serve)
+			req.Flash = req.takeFlash()
+			err = req.serveLimitingLargeForms(serve)
 		}
 		if err != nil {
-			v.fail(err)
+			req.renderError(err)
 		}
 	}
 }
 
-// Page registers a page.
+// Page registers a page that renders the view that load returns.
 func (r Routes) Page(path string, load func(*Visit) (templ.Component, error)) {
 	r.Get(path, show(load))
 }
 
 func show(load func(*Visit) (templ.Component, error)) func(*Visit) error {
-	return func(v *Visit) error {
-		view, err := load(v)
+	return func(req *Visit) error {
+		view, err := load(req)
 		if err != nil {
 			return err
 		}
-		return v.Render(http.StatusOK, view)
+		return req.Render(http.StatusOK, view)
 	}
 }
 
-// Render answers with a page.
-func (v *Visit) Render(status int, view templ.Component) error {
-	html, err := v.html(view)
+// Render responds with a view.
+func (req *Visit) Render(status int, view templ.Component) error {
+	html, err := req.html(view)
 	if err == nil {
-		v.gin.Data(status, "text/html; charset=utf-8", []byte(html))
+		req.gin.Data(status, "text/html; charset=utf-8", []byte(html))
 	}
 	return err
 }
 
-func (v *Visit) html(view templ.Component) (string, error) {
+func (req *Visit) html(view templ.Component) (string, error) {
 	var html strings.Builder
-	err := view.Render(context.WithoutCancel(v), &html) // the page may be about why it ended
-	return v.withOwnerInLinks(html.String()), err
+	err := view.Render(context.WithoutCancel(req), &html) // an error page must render after a timeout too
+	return req.withOwnerInLinks(html.String()), err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/web/portalui"
 )
 
-func (p portal) listEvents(v *page.Visit) (templ.Component, error) {
-	events, err := p.Report.Events(v, v.Actor, v.Actor.ScopeName.Account, v.Listing())
-	return page.ListOf(v, events, portalui.EventList).View, err
+func (p portal) listEvents(req *page.Visit) (templ.Component, error) {
+	events, err := p.Report.Events(req, req.Actor, req.Actor.ScopeName.Account, req.ListParams())
+	return page.NewList(req, events, portalui.EventList).View, err
 }

@@ -12,73 +12,74 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-const shownRequests = 20
+const maxListedRequests = 20
 
 var (
-	planTrail    = []ui.Link{{Label: "Plan", URL: portalui.Plan}}
-	messageField = ui.Field{Name: "message", Label: "Message", Kind: ui.Lines, Optional: true}
+	planBreadcrumbs = []ui.Link{{Label: "Plan", URL: portalui.Plan}}
+	messageField    = ui.Field{Name: "message", Label: "Message", Kind: ui.Textarea, Optional: true}
 )
 
-func (p portal) showPlans(v *page.Visit) (templ.Component, error) {
-	account, err := p.Report.Subject(v, v.Actor, nameOf(v))
+func (p portal) showPlans(req *page.Visit) (templ.Component, error) {
+	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return nil, err
 	}
-	offers, err := p.Report.ListedPlans(v, account)
+	listed, err := p.Report.ListedPlans(req, account)
 	if err != nil {
 		return nil, err
 	}
-	requests, err := p.Report.Requests(v, v.Actor, account.Account().Name, model.Page{Limit: shownRequests})
-	return portalui.Plans{Frame: v.Frame, Current: account.EffectivePlan(p.Report.Now()), Offers: offers, Requests: requests.Items}.Page(), err
+	requests, err := p.Report.Requests(req, req.Actor, account.Account().Name, model.Page{Limit: maxListedRequests})
+	return portalui.Plans{Layout: req.Layout, Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items}.Page(), err
 }
 
-func (p portal) ask(v *page.Visit, form *ui.Form, wish model.UpgradeRequest) (page.Done, error) {
+func (p portal) createRequest(req *page.Visit, form *ui.Form, upgrade model.UpgradeRequest) (page.Result, error) {
 	if err := form.Problems.Err(); err != nil {
-		return page.Done{}, err
+		return page.Result{}, err
 	}
-	wish.Message = form.Get(messageField.Name)
-	_, err := p.Control.CreateRequest(v, v.Actor, v.Actor.ScopeName.Account, wish, "")
-	return page.Done{Next: portalui.Plan, Message: "Your request is sent. The answer will show on this page."}, err
+	upgrade.Message = form.Get(messageField.Name)
+	_, err := p.Control.CreateRequest(req, req.Actor, req.Actor.ScopeName.Account, upgrade, "")
+	return page.Result{Next: portalui.Plan, Message: "Your request is sent. The answer will show on this page."}, err
 }
 
-func (p portal) askForPlan(v *page.Visit) (page.Task, error) {
-	account, err := p.Report.Subject(v, v.Actor, nameOf(v))
+func (p portal) requestPlan(req *page.Visit) (page.FormPage, error) {
+	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
-		return page.Task{}, err
+		return page.FormPage{}, err
 	}
-	offers, err := p.Report.ListedPlans(v, account)
+	listed, err := p.Report.ListedPlans(req, account)
 	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
-	for _, offer := range offers {
-		if offer.Name != account.Plan().Name && offer.UpgradeURL == "" {
-			plan.Options = append(plan.Options, ui.Option{Value: offer.Name, Label: offer.Name})
+	for _, candidate := range listed {
+		if candidate.Name != account.Plan().Name && candidate.UpgradeURL == "" {
+			plan.Options = append(plan.Options, ui.Option{Value: candidate.Name, Label: candidate.Name})
 		}
 	}
-	return page.Task{
-		Task:    ui.Task{Title: "Ask for another plan", Trail: planTrail, Fields: []ui.Field{plan, messageField}, Submit: "Send the request"},
-		Initial: url.Values{"plan": {v.Query("plan")}},
-		Run: func(form *ui.Form) (page.Done, error) {
-			return p.ask(v, form, model.UpgradeRequest{Plan: form.Get("plan")})
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "Ask for another plan", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{plan, messageField}, SubmitLabel: "Send the request"},
+		Initial:  url.Values{"plan": {req.Query("plan")}},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			return p.createRequest(req, form, model.UpgradeRequest{Plan: form.Get("plan")})
 		},
 	}, err
 }
 
-func (p portal) askForMore(v *page.Visit) (page.Task, error) {
-	account, err := p.Report.Subject(v, v.Actor, nameOf(v))
+func (p portal) requestQuota(req *page.Visit) (page.FormPage, error) {
+	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
-		return page.Task{}, err
+		return page.FormPage{}, err
 	}
-	quota, plan := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}, account.EffectivePlan(p.Report.Now())
+	quota := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}
+	plan := account.EffectivePlan(p.Report.Now())
 	for _, rule := range plan.Rules {
 		if rule.IsQuota() {
 			quota.Options = append(quota.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + describe.Rule(plan, &rule)})
 		}
 	}
-	amount := ui.Field{Name: "amount", Label: "How much more", Help: "It is added until the current day or billing period ends.", Focus: true}
-	return page.Task{
-		Task:    ui.Task{Title: "Ask for more quota", Trail: planTrail, Fields: []ui.Field{quota, amount, messageField}, Submit: "Send the request"},
-		Initial: url.Values{"rule": {v.Query("rule")}},
-		Run: func(form *ui.Form) (page.Done, error) {
-			return p.ask(v, form, model.UpgradeRequest{Rule: form.Get("rule"), Amount: form.Amount("amount")})
+	amount := ui.Field{Name: "amount", Label: "How much more", Help: "It is added until the current day or billing period ends.", Autofocus: true}
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "Ask for more quota", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{quota, amount, messageField}, SubmitLabel: "Send the request"},
+		Initial:  url.Values{"rule": {req.Query("rule")}},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			return p.createRequest(req, form, model.UpgradeRequest{Rule: form.Get("rule"), Amount: form.Amount("amount")})
 		},
 	}, nil
 }

@@ -1,4 +1,8 @@
-// Package portal serves the customers' pages under /portal.
+// Package portal serves the customers' pages under /portal. The session decides which account or key a
+// page shows, so no path names an account.
+//
+// To add a page, write a handler here and a view in web/portalui, add the route in [Register], and add
+// any navigation link in setLayout. Package page describes the kinds of route.
 package portal
 
 import (
@@ -7,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/quotaline/quotaline/handlers/keytasks"
+	"github.com/quotaline/quotaline/handlers/keyforms"
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
@@ -17,7 +21,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-const withoutPostgres = "The database behind these pages is not answering. Your keys and limits work as usual."
+const postgresDownMessage = "The database behind these pages is not answering. Your keys and limits work as usual."
 
 type portal struct {
 	page.Services
@@ -27,82 +31,86 @@ type portal struct {
 func Register(router *gin.Engine, services page.Services) {
 	p := portal{services}
 	site := &page.Site{
-		Services: services, Home: portalui.Home, Lifetime: auth.PortalLifetime, Dress: p.dress,
-		Admits:          func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
-		WithoutPostgres: withoutPostgres,
+		Services: services, Home: portalui.Home, SessionLifetime: auth.PortalLifetime, Dress: p.setLayout,
+		AcceptsActor:        func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
+		PostgresDownMessage: postgresDownMessage,
 	}
 	site.Mount(router)
 
 	public := site.Public()
-	public.Enter(model.ForPortal)
-	public.Task("/sign-in", p.signIn)
-	router.GET(portalui.Logo, p.logo)
+	public.SignInLink(model.ForPortal)
+	public.Form("/sign-in", p.signIn)
+	router.GET(portalui.Logo, p.serveLogo)
 
-	readers := site.For(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
+	readers := site.Authorized(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
 	for _, path := range []string{"", "/keys/:key"} {
 		readers.Live(path, showUsage)
 		readers.Get(path+"/usage.csv", exportUsage)
 	}
 
-	customers := site.For(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
+	customers := site.Authorized(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
 	customers.Page("/keys", p.listKeys)
 	customers.Page("/events", p.listEvents)
 	customers.Live("/plan", p.showPlans)
-	customers.Task("/ask-for-plan", p.askForPlan)
-	customers.Task("/ask-for-more", p.askForMore)
-	keytasks.Tasks{
-		Services: services, Name: nameOf, KeyURL: portalui.KeyURL,
-		Trail: func(string) []ui.Link { return []ui.Link{{Label: "Keys", URL: portalui.Keys}} },
+	customers.Form("/ask-for-plan", p.requestPlan)
+	customers.Form("/ask-for-more", p.requestQuota)
+	keyforms.Forms{
+		Services: services, SubjectName: subjectName, KeyURL: portalui.KeyURL,
+		Breadcrumbs: func(string) []ui.Link { return []ui.Link{{Label: "Keys", URL: portalui.Keys}} },
 	}.Register(customers, "/new-key", "/keys/:key")
 }
 
-func (p portal) dress(v *page.Visit) error {
-	brand, err := p.Report.Brand(v)
-	v.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
+func (p portal) setLayout(req *page.Visit) error {
+	brand, err := p.Report.Brand(req)
+	req.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
 	if brand.LogoHash != "" {
-		v.Brand.Logo = portalui.Logo + "?v=" + brand.LogoHash
+		req.Brand.Logo = portalui.Logo + "?v=" + brand.LogoHash
 	}
-	if err != nil || v.Actor == (model.Actor{}) {
+	if err != nil || req.Actor == (model.Actor{}) {
 		return err
 	}
-	v.Who, v.Sections = "Read-only view of one key", []ui.Link{v.Section("Usage", portalui.Home)}
-	if v.Actor.Role == model.RoleCustomer {
-		v.Who = v.Actor.ScopeName.Account
-		v.Sections = append(v.Sections, v.Section("Keys", portalui.Keys, portalui.NewKey), v.Section("Plan", portalui.Plan, portalui.AskPlan, portalui.AskMore))
-		v.Sections = append(v.Sections, v.Section("Events", portalui.Events))
+	req.ViewerName = "Read-only view of one key"
+	req.NavLinks = []ui.Link{req.NavLink("Usage", portalui.Home)}
+	if req.Actor.Role == model.RoleCustomer {
+		req.ViewerName = req.Actor.ScopeName.Account
+		req.NavLinks = append(req.NavLinks,
+			req.NavLink("Keys", portalui.Keys, portalui.NewKey),
+			req.NavLink("Plan", portalui.Plan, portalui.RequestPlan, portalui.RequestQuota),
+			req.NavLink("Events", portalui.Events),
+		)
 	}
-	v.Demo, err = p.Report.IsDemo(v)
+	req.IsDemo, err = p.Report.IsDemo(req)
 	return err
 }
 
-// nameOf returns the session's own account or key, unless the path names a key.
-func nameOf(v *page.Visit) model.KeyName {
-	return model.KeyName{Account: v.Actor.ScopeName.Account, Key: cmp.Or(v.Param("key"), v.Actor.ScopeName.Key)}
+// subjectName returns the session's account, with the key from the path or else from the session.
+func subjectName(req *page.Visit) model.KeyName {
+	return model.KeyName{Account: req.Actor.ScopeName.Account, Key: cmp.Or(req.Param("key"), req.Actor.ScopeName.Key)}
 }
 
-func (p portal) signIn(v *page.Visit) (page.Task, error) {
-	return page.Task{
-		Task: ui.Task{
-			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were refused.", Submit: "Show the usage",
-			Fields:   []ui.Field{{Name: "key", Label: "API key", Kind: ui.Password, Focus: true}},
+func (p portal) signIn(req *page.Visit) (page.FormPage, error) {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were refused.", SubmitLabel: "Show the usage",
+			Fields:   []ui.Field{{Name: "key", Label: "API key", Kind: ui.Password, Autofocus: true}},
 			Footnote: "To manage keys or change plan, come here through the link in your account.",
 		},
-		Run: func(form *ui.Form) (page.Done, error) {
-			session, err := p.Auth.SignInWithKey(v, form.Get("key"), v.Address())
-			return page.Done{Next: portalui.Home, Session: session}, err // a key's holder has no other page
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			session, err := p.Auth.SignInWithKey(req, form.Get("key"), req.ClientAddress())
+			return page.Result{Next: portalui.Home, Session: session}, err // a key holder can see no other page
 		},
 	}, nil
 }
 
-// logo does not wait for Postgres if it has the version asked for, so that the page
-// about an outage has it too.
-func (p portal) logo(c *gin.Context) {
+// serveLogo does not query Postgres if the requested version is cached, so that the logo also appears
+// on the page that reports an outage.
+func (p portal) serveLogo(c *gin.Context) {
 	brand := p.Report.CachedBrand()
 	if brand.LogoHash == "" || brand.LogoHash != c.Query("v") {
 		var err error
 		brand, err = p.Report.Brand(c.Request.Context())
 		if err != nil {
-			c.String(http.StatusServiceUnavailable, withoutPostgres)
+			c.String(http.StatusServiceUnavailable, postgresDownMessage)
 			return
 		}
 	}
@@ -110,7 +118,7 @@ func (p portal) logo(c *gin.Context) {
 		c.String(http.StatusNotFound, "There is no logo.")
 		return
 	}
-	// An SVG that is opened on its own must not act as one of our pages.
+	// An SVG that is opened directly must not run scripts with this site's origin.
 	c.Header("Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'")
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Header("Cache-Control", "max-age=3600")

@@ -10,24 +10,24 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func showUsage(v *page.Visit) (templ.Component, error) {
-	activity, err := v.Activity(nameOf(v))
-	return portalui.Usage{Frame: v.Frame, Activity: activity}.Page(), err
+func showUsage(req *page.Visit) (templ.Component, error) {
+	activity, err := req.Activity(subjectName(req))
+	return portalui.Usage{Layout: req.Layout, Activity: activity}.Page(), err
 }
 
-func exportUsage(v *page.Visit) error {
-	return v.SendCSV(nameOf(v))
+func exportUsage(req *page.Visit) error {
+	return req.DownloadUsageCSV(subjectName(req))
 }
 
-func (p portal) listKeys(v *page.Visit) (templ.Component, error) {
-	account, err := p.Report.Subject(v, v.Actor, nameOf(v))
+func (p portal) listKeys(req *page.Visit) (templ.Component, error) {
+	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return nil, err
 	}
-	keys, err := p.Report.KeysOf(v, account, 24*time.Hour, v.Listing())
+	keys, err := p.Report.KeysOf(req, account, 24*time.Hour, req.ListParams())
 	if err != nil {
 		return nil, err
 	}
-	places, err := p.Report.KeyCount(v, account)
-	return portalui.KeyList(v.Frame, ui.ListingOf(v.URL, v.Listing(), keys), keys.Items, places), err
+	count, err := p.Report.KeyCount(req, account)
+	return portalui.KeyList(req.Layout, ui.NewListing(req.URL, req.ListParams(), keys), keys.Items, count), err
 }

@@ -14,13 +14,11 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// EventTrail leads to the list of events.
-func EventTrail() []ui.Link {
-	return []ui.Link{{Label: "Events", URL: Events}}
+func EventBreadcrumbs() []ui.Link {
+	return breadcrumbs("Events", Events, nil)
 }
 
-// EventList is the events of all accounts.
-func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Component {
+func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -61,23 +59,23 @@ func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Compo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if f.Admin() {
-					templ_7745c5c3_Err = ui.Button("thresholds", "", "Thresholds", Events+"/thresholds").Render(ctx, templ_7745c5c3_Buffer)
+				if layout.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("thresholds", "", "Thresholds", Events+"/thresholds").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Button("webhooks", "", "Webhooks", Webhooks).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("webhooks", "", "Webhooks", Webhooks).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Events", nil, ui.Text("Quotas that run low, keys that keep being refused, and what customers ask for.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that run low, keys that keep being refused, and what customers ask for.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Search(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -99,13 +97,13 @@ func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Compo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.Empty("No events yet", "Each will appear here and in its account's portal, and go to your webhooks.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.EmptyState("No events yet", "Each will appear here and in its account's portal, and go to your webhooks.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Events").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Events").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -14,8 +14,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// KeyList is every account's keys.
-func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary) templ.Component {
+func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -44,11 +43,11 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary) templ.Com
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text("The accounts' keys, with their last 24 hours.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Keys", nil, ui.Text("The accounts' keys, with their last 24 hours.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Search(listing, "Search by name, key ending or secret", keyOrders...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search by name, key ending or secret", keySortOptions...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -76,7 +75,7 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary) templ.Com
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Keys").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Keys").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -120,7 +119,7 @@ func noKeys() templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Accounts).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/key_list.templ`, Line: 21, Col: 20}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/key_list.templ`, Line: 20, Col: 20}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -132,7 +131,7 @@ func noKeys() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Empty("No keys yet", "Keys appear here with their traffic. Each belongs to an account, and is created there.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.EmptyState("No keys yet", "Keys appear here with their traffic. Each belongs to an account, and is created there.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

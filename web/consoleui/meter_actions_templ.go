@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// topUps offers a tenth and a half of the plan's limit.
+// topUps returns the top-up amounts to offer for a quota: a tenth and a half of the plan's limit.
 func topUps(a report.Activity, m report.Meter) (amounts []int64) {
 	if rule := a.Plan().Rule(m.Rule.Name); rule != nil && rule.IsQuota() && rule.Limit > 0 {
 		amounts = slices.Compact([]int64{max(rule.Limit/10, 1), max(rule.Limit/2, 1)})
@@ -25,16 +25,16 @@ func topUps(a report.Activity, m report.Meter) (amounts []int64) {
 	return amounts
 }
 
-func meterActions(f ui.Frame, a report.Activity) func(report.Meter) templ.Component {
-	if !f.Admin() {
+func meterActions(layout ui.Layout, a report.Activity) func(report.Meter) templ.Component {
+	if !layout.IsAdmin() {
 		return nil
 	}
 	return func(m report.Meter) templ.Component {
-		return meterButtons(AccountURL(a.Account().Name), f.URL.RequestURI(), m, topUps(a, m))
+		return meterButtons(AccountURL(a.Account().Name), layout.URL.RequestURI(), m, topUps(a, m))
 	}
 }
 
-func meterButtons(account, back string, m report.Meter, topUps []int64) templ.Component {
+func meterButtons(accountURL, returnURL string, m report.Meter, topUps []int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -52,7 +52,7 @@ func meterButtons(account, back string, m report.Meter, topUps []int64) templ.Co
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		for _, amount := range topUps {
-			templ_7745c5c3_Err = ui.Post(account+"/top-up", "plain top-up", "Top up "+ui.Number(amount), "rule", m.Rule.Name, "amount", fmt.Sprint(amount), "next", back).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PostButton(accountURL+"/top-up", "plain top-up", "Top up "+ui.Number(amount), "rule", m.Rule.Name, "amount", fmt.Sprint(amount), "next", returnURL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -62,9 +62,9 @@ func meterButtons(account, back string, m report.Meter, topUps []int64) templ.Co
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(account + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key).ResolveURL(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(accountURL + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 89}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 92}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -77,7 +77,7 @@ func meterButtons(account, back string, m report.Meter, topUps []int64) templ.Co
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Reset " + ui.RuleName(m.Rule.Name)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 140}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 143}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {

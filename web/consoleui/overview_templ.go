@@ -20,20 +20,21 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// Overview is the console's first page.
+// Overview is the console's home page.
 type Overview struct {
-	ui.Frame
+	ui.Layout
 	report.Overview
 }
 
-func perSecond(rate float64) string {
+func formatRate(rate float64) string {
 	if rate > 0 && rate < 10 {
 		return fmt.Sprintf("%.2g", max(rate, 0.01))
 	}
 	return ui.Number(int64(math.Round(rate)))
 }
 
-func (o Overview) degrading() (instances int64) {
+// degradedInstances counts the live instances that decided a check without Redis in the last minute.
+func (o Overview) degradedInstances() (instances int64) {
 	for _, instance := range o.Instances {
 		if instance.Alive && instance.DegradedAt != nil && instance.SeenAt.Sub(*instance.DegradedAt) < time.Minute {
 			instances++
@@ -42,7 +43,7 @@ func (o Overview) degrading() (instances int64) {
 	return instances
 }
 
-// warnings returns those of the live instances, each once.
+// warnings returns the distinct warnings of the live instances.
 func (o Overview) warnings() (warnings []model.Warning) {
 	for _, instance := range o.Instances {
 		for _, warning := range instance.Warnings {
@@ -54,7 +55,6 @@ func (o Overview) warnings() (warnings []model.Warning) {
 	return warnings
 }
 
-// Page is the whole page.
 func (o Overview) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -96,30 +96,30 @@ func (o Overview) Page() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.StreamState().Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.LiveIndicator().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Overview", nil, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Overview", nil, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if o.Health.Redis == report.Down {
-				templ_7745c5c3_Err = ui.RedisDown().Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.RedisDownNotice().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if degrading := o.degrading(); degrading > 0 {
+			} else if degraded := o.degradedInstances(); degraded > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p id=\"degrading\" class=\"notice warn\"><strong>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(degrading, "instance"))
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(degraded, "instance"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 58, Col: 45}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 58, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -166,7 +166,7 @@ func (o Overview) Page() templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Stat("per-second", "Requests per second", perSecond(o.ChecksPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Stat("per-second", "Requests per second", formatRate(o.ChecksPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -218,7 +218,7 @@ func (o Overview) Page() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = o.Shell("Overview").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = o.WithNavigation("Overview").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -271,8 +271,8 @@ func (o Overview) firstSteps() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if o.Admin() {
-					templ_7745c5c3_Err = ui.Button("next-step", "primary", "Create a plan", New+"/plan").Render(ctx, templ_7745c5c3_Buffer)
+				if o.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("next-step", "primary", "Create a plan", New+"/plan").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -295,13 +295,13 @@ func (o Overview) firstSteps() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if o.Admin() && o.Progress.HasAccount {
-					templ_7745c5c3_Err = ui.Button("next-step", "primary", "Choose an account for a key", Accounts).Render(ctx, templ_7745c5c3_Buffer)
+				if o.IsAdmin() && o.Progress.HasAccount {
+					templ_7745c5c3_Err = ui.LinkButton("next-step", "primary", "Choose an account for a key", Accounts).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				} else if o.Admin() && o.Progress.HasPlan {
-					templ_7745c5c3_Err = ui.Button("next-step", "primary", "Create an account", New+"/account").Render(ctx, templ_7745c5c3_Buffer)
+				} else if o.IsAdmin() && o.Progress.HasPlan {
+					templ_7745c5c3_Err = ui.LinkButton("next-step", "primary", "Create an account", New+"/account").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -325,7 +325,7 @@ func (o Overview) firstSteps() templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if o.Progress.HasKey {
-					templ_7745c5c3_Err = ui.Copy(o.Curl("YOUR_KEY")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Copyable(o.CurlCommand("YOUR_KEY")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -491,7 +491,7 @@ func (o Overview) since() templ.Component {
 	})
 }
 
-func (o Overview) ranking(id, title string, keys []report.RankedKey, nothing string) templ.Component {
+func (o Overview) ranking(id, title string, keys []report.RankedKey, emptyText string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -526,9 +526,9 @@ func (o Overview) ranking(id, title string, keys []report.RankedKey, nothing str
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(nothing)
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(emptyText)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 137, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 137, Col: 35}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -647,7 +647,7 @@ func (o Overview) ranking(id, title string, keys []report.RankedKey, nothing str
 	})
 }
 
-func spenderOf(near report.NearQuota) ui.Link {
+func subjectLink(near report.NearQuota) ui.Link {
 	if near.Key == "" {
 		return ui.Link{Label: near.Account, URL: AccountURL(near.Account)}
 	}
@@ -699,13 +699,13 @@ func (o Overview) nearQuota() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, near := range o.NearQuota {
-				spender := spenderOf(near)
+				subject := subjectLink(near)
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<li><div class=\"row apart\"><span><a class=\"plain\" href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var29 string
-				templ_7745c5c3_Var29, templ_7745c5c3_Err = templruntime.NewAttributeExpression(spender.URL).ResolveURL(ctx)
+				templ_7745c5c3_Var29, templ_7745c5c3_Err = templruntime.NewAttributeExpression(subject.URL).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 180, Col: 47}
 				}
@@ -718,7 +718,7 @@ func (o Overview) nearQuota() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var30 string
-				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(spender.Label)
+				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(subject.Label)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/overview.templ`, Line: 180, Col: 65}
 				}
@@ -770,12 +770,12 @@ func (o Overview) nearQuota() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if near.Used >= near.Limit {
-					templ_7745c5c3_Err = ui.Bar(ui.Bad, near.Used, near.Limit, spender.Label).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.ProgressBar(ui.Bad, near.Used, near.Limit, subject.Label).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = ui.Bar(ui.Warn, near.Used, near.Limit, spender.Label).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.ProgressBar(ui.Warn, near.Used, near.Limit, subject.Label).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -832,11 +832,11 @@ func (o Overview) system() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = server("Postgres", o.Health.Postgres == report.Up).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = serverStatus("Postgres", o.Health.Postgres == report.Up).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = server("Redis", o.Health.Redis == report.Up).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = serverStatus("Redis", o.Health.Redis == report.Up).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -905,7 +905,7 @@ func (o Overview) system() templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = server(instance.Name, instance.Alive).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = serverStatus(instance.Name, instance.Alive).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -924,7 +924,7 @@ func (o Overview) system() templ.Component {
 	})
 }
 
-func server(name string, up bool) templ.Component {
+func serverStatus(name string, up bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

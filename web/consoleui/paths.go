@@ -1,4 +1,4 @@
-// Package consoleui is the pages of the console.
+// Package consoleui has the views for handlers/console, with one .templ file for each page.
 package consoleui
 
 import (
@@ -8,8 +8,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// The console's sections. A page that creates something lives under /new,
-// where no name can collide with it.
+// The paths of the console's sections. Pages that create something are under /new, so that they cannot
+// collide with a resource's name.
 const (
 	Home      = "/console"
 	Plans     = Home + "/plans"
@@ -36,24 +36,25 @@ func AccountURL(account string) string { return Accounts + "/" + account }
 // KeyURL is the path of a key's page.
 func KeyURL(name model.KeyName) string { return AccountURL(name.Account) + "/keys/" + name.Key }
 
-func operatorURL(task, email string) string {
-	return Operators + "/" + task + "?email=" + url.QueryEscape(email)
+func operatorURL(action, email string) string {
+	return Operators + "/" + action + "?email=" + url.QueryEscape(email)
 }
 
-// PlanTrail leads to the list of plans and, given a name, on to that plan.
-func PlanTrail(plan ...string) []ui.Link {
-	trail := []ui.Link{{Label: "Plans", URL: Plans}}
-	for _, name := range plan {
-		trail = append(trail, ui.Link{Label: name, URL: PlanURL(name)})
-	}
-	return trail
+// PlanBreadcrumbs links to the list of plans and, if a name is given, to that plan.
+func PlanBreadcrumbs(plan ...string) []ui.Link {
+	return breadcrumbs("Plans", Plans, plan)
 }
 
-// AccountTrail leads to the list of accounts and, given a name, on to that account.
-func AccountTrail(account ...string) []ui.Link {
-	trail := []ui.Link{{Label: "Accounts", URL: Accounts}}
-	for _, name := range account {
-		trail = append(trail, ui.Link{Label: name, URL: AccountURL(name)})
+// AccountBreadcrumbs links to the list of accounts and, if a name is given, to that account.
+func AccountBreadcrumbs(account ...string) []ui.Link {
+	return breadcrumbs("Accounts", Accounts, account)
+}
+
+// breadcrumbs returns a link to a list, followed by a link to each named item's page.
+func breadcrumbs(label, listURL string, names []string) []ui.Link {
+	links := []ui.Link{{Label: label, URL: listURL}}
+	for _, name := range names {
+		links = append(links, ui.Link{Label: name, URL: listURL + "/" + name})
 	}
-	return trail
+	return links
 }

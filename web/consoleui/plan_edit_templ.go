@@ -18,21 +18,21 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// PlanEditor is a plan being edited. Every button sends the whole form, with
-// what to do in the field "do", so nothing is kept on the server.
+// PlanEditor is the page that edits a plan. Every button submits the whole form, with its action in
+// the field "do", so the server keeps no state between submissions.
 type PlanEditor struct {
-	ui.Frame
+	ui.Layout
 	*ui.Form
-	// Name is that of the stored plan, or empty for a new one.
+	// Name is the stored plan's name, or empty for a new plan.
 	Name string
-	// Sentences has one for each rule.
-	Sentences []string
-	Warnings  []model.InputWarning
-	Costs     int
-	// Focus is the field, or the list's item, that the last action moved to.
+	// RuleDescriptions has one sentence for each rule.
+	RuleDescriptions []string
+	Warnings         []model.InputWarning
+	CostCount        int
+	// Focus is the name of the field that gets the keyboard focus.
 	Focus string
-	// Overtaken is set if the form has just been merged with a newer version.
-	Overtaken *Overtaken
+	// ConcurrentEdit is set if the form has just been merged with a newer version.
+	ConcurrentEdit *ConcurrentEdit
 }
 
 func (e PlanEditor) title() string {
@@ -42,19 +42,18 @@ func (e PlanEditor) title() string {
 	return "Edit " + e.Name
 }
 
-func (e PlanEditor) trail() []ui.Link {
+func (e PlanEditor) breadcrumbs() []ui.Link {
 	if e.Name == "" {
-		return PlanTrail()
+		return PlanBreadcrumbs()
 	}
-	return PlanTrail(e.Name)
+	return PlanBreadcrumbs(e.Name)
 }
 
-// troubled reports whether folded fields must show, for their problems.
-func (e PlanEditor) troubled(prefix string, fields []ui.Field) bool {
+// hasErrors reports whether a collapsed section must open because one of its fields has a problem.
+func (e PlanEditor) hasErrors(prefix string, fields []ui.Field) bool {
 	return slices.ContainsFunc(fields, func(field ui.Field) bool { return e.Problems.For(prefix+field.Name) != "" })
 }
 
-// Page is the whole page.
 func (e PlanEditor) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -84,11 +83,11 @@ func (e PlanEditor) Page() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(e.trail(), e.title(), nil, nil).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(e.breadcrumbs(), e.title(), nil, nil).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = e.Overtaken.section().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.ConcurrentEdit.section().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -99,7 +98,7 @@ func (e PlanEditor) Page() templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.URL.Path).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 53, Col: 67}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 52, Col: 67}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -112,7 +111,7 @@ func (e PlanEditor) Page() templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.URL.Path).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 53, Col: 112}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 52, Col: 112}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -130,7 +129,7 @@ func (e PlanEditor) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = e.Summary(planLabel).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.ErrorSummary(planFieldLabel).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -144,7 +143,7 @@ func (e PlanEditor) Page() templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = e.input(aboutField).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.input(descriptionField).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -152,7 +151,7 @@ func (e PlanEditor) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if e.troubled("", planOptions) {
+			if e.hasErrors("", planOptions) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " open")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -172,7 +171,7 @@ func (e PlanEditor) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for i := range e.Sentences {
+			for i := range e.RuleDescriptions {
 				templ_7745c5c3_Err = e.rule(i).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -182,7 +181,7 @@ func (e PlanEditor) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(e.Sentences) >= model.MaxRules {
+			if len(e.RuleDescriptions) >= model.MaxRules {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " disabled")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -192,7 +191,7 @@ func (e PlanEditor) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(e.Sentences) >= model.MaxRules {
+			if len(e.RuleDescriptions) >= model.MaxRules {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, " disabled")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -214,7 +213,7 @@ func (e PlanEditor) Page() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				for i := range e.Costs {
+				for i := range e.CostCount {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<div class=\"cost\" role=\"group\" aria-label=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -222,7 +221,7 @@ func (e PlanEditor) Page() templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("Cost ", i+1)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 88, Col: 73}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 87, Col: 73}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -233,12 +232,12 @@ func (e PlanEditor) Page() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					for _, field := range costFields {
-						templ_7745c5c3_Err = e.input(within("costs", i, field)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = e.input(listItemField("costs", i, field)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = e.arrange("costs", "cost", i, e.Costs).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = e.itemButtons("costs", "cost", i, e.CostCount).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -251,7 +250,7 @@ func (e PlanEditor) Page() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if e.Costs >= model.MaxCosts {
+				if e.CostCount >= model.MaxCosts {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, " disabled")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -272,9 +271,9 @@ func (e PlanEditor) Page() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.trail()[len(e.trail())-1].URL).ResolveURL(ctx)
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.breadcrumbs()[len(e.breadcrumbs())-1].URL).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 99, Col: 60}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 98, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
@@ -286,7 +285,7 @@ func (e PlanEditor) Page() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = e.Shell(e.title()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = e.WithNavigation(e.title()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -311,7 +310,7 @@ func (e PlanEditor) input(field ui.Field) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		field.Focus = field.Name == e.Focus
+		field.Autofocus = field.Name == e.Focus
 		templ_7745c5c3_Err = e.Input(field).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -344,7 +343,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("Rule ", i+1)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 111, Col: 86}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 110, Col: 86}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 		if templ_7745c5c3_Err != nil {
@@ -354,7 +353,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = e.Input(within("rules", i, ui.Field{Name: "former_name", Kind: ui.Hidden})).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = e.Input(listItemField("rules", i, ui.Field{Name: "former_name", Kind: ui.Hidden})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -365,7 +364,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("sentence-", i)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 114, Col: 37}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 113, Col: 37}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 		if templ_7745c5c3_Err != nil {
@@ -376,9 +375,9 @@ func (e PlanEditor) rule(i int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var12 string
-		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(e.Sentences[i])
+		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(e.RuleDescriptions[i])
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 114, Col: 73}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 113, Col: 80}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 		if templ_7745c5c3_Err != nil {
@@ -388,7 +387,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = e.arrange("rules", "rule", i, len(e.Sentences)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = e.itemButtons("rules", "rule", i, len(e.RuleDescriptions)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -397,7 +396,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, field := range ruleFields {
-			templ_7745c5c3_Err = e.input(within("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.input(listItemField("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -409,7 +408,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("warnings-", i)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 122, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 121, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 		if templ_7745c5c3_Err != nil {
@@ -427,7 +426,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.troubled(model.ItemPath("rules", i)+".", slices.Concat(ruleOptions, algorithmOptions, []ui.Field{algorithmField})) {
+		if e.hasErrors(model.ItemPath("rules", i)+".", slices.Concat(ruleOptions, algorithmOptions, []ui.Field{algorithmField})) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -438,7 +437,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, field := range ruleOptions {
-			templ_7745c5c3_Err = e.input(within("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.input(listItemField("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -447,12 +446,12 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = e.Choices(within("rules", i, algorithmField)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = e.RadioGroup(listItemField("rules", i, algorithmField)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		for _, field := range algorithmOptions {
-			templ_7745c5c3_Err = e.input(within("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.input(listItemField("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -461,7 +460,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.troubled(model.ItemPath("rules", i)+".", enforcementFields) {
+		if e.hasErrors(model.ItemPath("rules", i)+".", enforcementFields) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -472,7 +471,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, field := range enforcementFields {
-			templ_7745c5c3_Err = e.Choices(within("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = e.RadioGroup(listItemField("rules", i, field)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -485,7 +484,7 @@ func (e PlanEditor) rule(i int) templ.Component {
 	})
 }
 
-func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
+func (e PlanEditor) itemButtons(list, noun string, i, count int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -509,7 +508,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("up ", list, " ", i)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 152, Col: 73}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 151, Col: 73}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -532,7 +531,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("Move ", noun, " ", i+1, " up")).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 152, Col: 152}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 151, Col: 152}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 		if templ_7745c5c3_Err != nil {
@@ -545,7 +544,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("down ", list, " ", i)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 153, Col: 75}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 152, Col: 75}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 		if templ_7745c5c3_Err != nil {
@@ -568,7 +567,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var18 string
 		templ_7745c5c3_Var18, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("Move ", noun, " ", i+1, " down")).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 153, Col: 162}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 152, Col: 162}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var18)
 		if templ_7745c5c3_Err != nil {
@@ -581,7 +580,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var19 string
 		templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("remove ", list, " ", i)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 154, Col: 77}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 153, Col: 77}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 		if templ_7745c5c3_Err != nil {
@@ -594,7 +593,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 		var templ_7745c5c3_Var20 string
 		templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("Remove ", noun, " ", i+1)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 154, Col: 130}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 153, Col: 130}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var20)
 		if templ_7745c5c3_Err != nil {
@@ -608,7 +607,7 @@ func (e PlanEditor) arrange(list, noun string, i, count int) templ.Component {
 	})
 }
 
-// warnings shows those about the fields that start with a prefix.
+// warnings shows the warnings about fields whose names start with prefix.
 func (e PlanEditor) warnings(prefix string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -643,7 +642,7 @@ func (e PlanEditor) warnings(prefix string) templ.Component {
 					var templ_7745c5c3_Var23 string
 					templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(warning.Message)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 163, Col: 21}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 162, Col: 21}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 					if templ_7745c5c3_Err != nil {
@@ -661,8 +660,8 @@ func (e PlanEditor) warnings(prefix string) templ.Component {
 	})
 }
 
-// Reading brings the sentences and the warnings up to date while the operator types.
-func (e PlanEditor) Reading() templ.Component {
+// DescriptionsFragment updates the rule descriptions and warnings through htmx as the operator types.
+func (e PlanEditor) DescriptionsFragment() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -679,7 +678,7 @@ func (e PlanEditor) Reading() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		for i, sentence := range e.Sentences {
+		for i, sentence := range e.RuleDescriptions {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<p id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -687,7 +686,7 @@ func (e PlanEditor) Reading() templ.Component {
 			var templ_7745c5c3_Var25 string
 			templ_7745c5c3_Var25, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("sentence-", i)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 172, Col: 36}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 171, Col: 36}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var25)
 			if templ_7745c5c3_Err != nil {
@@ -700,7 +699,7 @@ func (e PlanEditor) Reading() templ.Component {
 			var templ_7745c5c3_Var26 string
 			templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(sentence)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 172, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 171, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 			if templ_7745c5c3_Err != nil {
@@ -713,7 +712,7 @@ func (e PlanEditor) Reading() templ.Component {
 			var templ_7745c5c3_Var27 string
 			templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("warnings-", i)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 173, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_edit.templ`, Line: 172, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var27)
 			if templ_7745c5c3_Err != nil {

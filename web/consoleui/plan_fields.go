@@ -10,12 +10,12 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// CountsUnit is the choice that makes a rule count the unit named beside it.
+// CountsUnit is the option of the "counts" field that makes a rule count the unit in the "unit" field.
 const CountsUnit = "unit"
 
 var (
-	nameField  = ui.Field{Name: "name", Label: "Name", Placeholder: "free", Help: "Letters, digits, dots and dashes. It cannot be changed later."}
-	aboutField = ui.Field{Name: "description", Label: "Description", Kind: ui.Lines, Optional: true, Help: "Customers see it in the portal."}
+	nameField        = ui.Field{Name: "name", Label: "Name", Placeholder: "free", Help: "Letters, digits, dots and dashes. It cannot be changed later."}
+	descriptionField = ui.Field{Name: "description", Label: "Description", Kind: ui.Textarea, Optional: true, Help: "Customers see it in the portal."}
 
 	planOptions = []ui.Field{
 		{Name: "max_keys", Label: "Keys that a customer may hold", Placeholder: "10"},
@@ -34,7 +34,7 @@ var (
 	}
 
 	ruleOptions = []ui.Field{
-		{Name: "routes", Label: "Routes", Kind: ui.Lines, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."},
+		{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."},
 		{Name: "counts", Label: "Counts", Kind: ui.Select, Help: "A request costs 1 unless a route cost says otherwise.", Options: []ui.Option{
 			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
 		}},
@@ -75,11 +75,11 @@ var (
 	costFields = []ui.Field{{Name: "route", Label: "Route", Placeholder: "POST /links"}, {Name: "cost", Label: "Cost"}}
 )
 
-var itemField = regexp.MustCompile(`^(rule|cost)s\[(\d+)\]\.(\w+)$`)
+var itemFieldPattern = regexp.MustCompile(`^(rule|cost)s\[(\d+)\]\.(\w+)$`)
 
-// planLabel names a field in the summary of problems: "Rule 2, limit".
-func planLabel(name string) string {
-	item := itemField.FindStringSubmatch(name)
+// planFieldLabel returns a field's label for the error summary, such as "Rule 2, limit".
+func planFieldLabel(name string) string {
+	item := itemFieldPattern.FindStringSubmatch(name)
 	if item == nil {
 		if name == "rules" || name == "costs" {
 			return ""
@@ -90,8 +90,8 @@ func planLabel(name string) string {
 	return fmt.Sprintf("%s%s %d, %s", strings.ToUpper(item[1][:1]), item[1][1:], index+1, strings.ReplaceAll(item[3], "_", " "))
 }
 
-// within names a field of a list's item.
-func within(list string, index int, field ui.Field) ui.Field {
+// listItemField returns the field with its name prefixed for one item of a list, as in rules[0].limit.
+func listItemField(list string, index int, field ui.Field) ui.Field {
 	field.Name = model.ItemPath(list, index) + "." + field.Name
 	return field
 }

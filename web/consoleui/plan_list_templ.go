@@ -15,8 +15,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// PlanList is the plans, with how many accounts each has, by its folded name.
-func PlanList(f ui.Frame, listing ui.Listing, plans []model.PlanVersion, accounts map[string]int64) templ.Component {
+// PlanList lists plans. accounts maps each plan's case-folded name to its number of accounts.
+func PlanList(layout ui.Layout, listing ui.Listing, plans []model.PlanVersion, accounts map[string]int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -57,19 +57,19 @@ func PlanList(f ui.Frame, listing ui.Listing, plans []model.PlanVersion, account
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if f.Admin() {
-					templ_7745c5c3_Err = ui.Button("new", "primary", "New plan", New+"/plan").Render(ctx, templ_7745c5c3_Buffer)
+				if layout.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("new", "primary", "New plan", New+"/plan").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Plans", nil, ui.Text("A plan is a named list of rules and route costs.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Plans", nil, ui.Text("A plan is a named list of rules and route costs.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Search(listing, "Search plans").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search plans").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -224,13 +224,13 @@ func PlanList(f ui.Frame, listing ui.Listing, plans []model.PlanVersion, account
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(plans), ui.Empty("No plans yet", "Create one, such as a free tier, and then put accounts on it.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(plans), ui.EmptyState("No plans yet", "Create one, such as a free tier, and then put accounts on it.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Plans").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Plans").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

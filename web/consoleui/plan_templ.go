@@ -18,8 +18,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// Plan is a plan and a page of its versions.
-func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.PlanShadows, listing ui.Listing, versions []model.PlanVersion) templ.Component {
+// Plan is a plan's page, with its version history.
+func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows report.PlanShadows, listing ui.Listing, versions []model.PlanVersion) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -60,23 +60,23 @@ func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.Pla
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if f.Admin() {
-					templ_7745c5c3_Err = ui.Button("delete", "", "Delete", PlanURL(plan.Name)+"/delete").Render(ctx, templ_7745c5c3_Buffer)
+				if layout.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("delete", "", "Delete", PlanURL(plan.Name)+"/delete").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Button("add-account", "", "Add an account", New+"/account?plan="+plan.Name).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("add-account", "", "Add an account", New+"/account?plan="+plan.Name).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Button("edit", "primary", "Edit", PlanURL(plan.Name)+"/edit").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("edit", "primary", "Edit", PlanURL(plan.Name)+"/edit").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(PlanTrail(), plan.Name, planBadges(&plan.Plan), ui.Multiline(plan.Description)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(PlanBreadcrumbs(), plan.Name, planBadges(&plan.Plan), ui.Multiline(plan.Description)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -144,11 +144,11 @@ func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.Pla
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("rules", "Rules", false, planFacts(&plan.Plan, accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("rules", "Rules", false, planDetails(&plan.Plan, accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = planShadows(f, plan, shadows).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = planShadows(layout, plan, shadows).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -259,7 +259,7 @@ func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.Pla
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							if f.Admin() {
+							if layout.IsAdmin() {
 								templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<a class=\"roll-back\" href=\"")
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
@@ -302,7 +302,7 @@ func Plan(f ui.Frame, plan model.PlanVersion, accounts int64, shadows report.Pla
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell(plan.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation(plan.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -314,7 +314,7 @@ func rollBackURL(version model.PlanVersion) string {
 	return fmt.Sprint(PlanURL(version.Name), "/edit?version=", version.Version)
 }
 
-func planFacts(plan *model.Plan, accounts int64) templ.Component {
+func planDetails(plan *model.Plan, accounts int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -384,8 +384,8 @@ func planFacts(plan *model.Plan, accounts int64) templ.Component {
 	})
 }
 
-// PlanComparison is the difference between two versions. The form holds their numbers.
-func PlanComparison(f ui.Frame, from, to model.PlanVersion, form *ui.Form) templ.Component {
+// PlanComparison is the page that compares two versions. The form holds their numbers.
+func PlanComparison(layout ui.Layout, from, to model.PlanVersion, form *ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -426,15 +426,15 @@ func PlanComparison(f ui.Frame, from, to model.PlanVersion, form *ui.Form) templ
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if f.Admin() {
-					templ_7745c5c3_Err = ui.Button("roll-back", "", fmt.Sprint("Roll back to version ", from.Version), rollBackURL(from)).Render(ctx, templ_7745c5c3_Buffer)
+				if layout.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("roll-back", "", fmt.Sprint("Roll back to version ", from.Version), rollBackURL(from)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(PlanTrail(to.Name), "Compare versions", nil, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(PlanBreadcrumbs(to.Name), "Compare versions", nil, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -455,7 +455,7 @@ func PlanComparison(f ui.Frame, from, to model.PlanVersion, form *ui.Form) templ
 				return templ_7745c5c3_Err
 			}
 			if changes := describe.Diff(&from.Plan, &to.Plan); len(changes) > 0 {
-				templ_7745c5c3_Err = ui.Differences(changes).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Diff(changes).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -471,7 +471,7 @@ func PlanComparison(f ui.Frame, from, to model.PlanVersion, form *ui.Form) templ
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Compare versions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Compare versions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

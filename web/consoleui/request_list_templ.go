@@ -17,14 +17,14 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func planNow(request model.Request) string {
+func currentPlanPhrase(request model.Request) string {
 	if !request.PlanChanged() {
 		return "on the plan " + request.CurrentPlan
 	}
 	return "now on the plan " + request.CurrentPlan + ", but on " + request.FromPlan + " when it asked"
 }
 
-// acceptedPlan is the plan on which one click grants a request. With none, it asks first.
+// acceptedPlan returns the Grant button's [CurrentPlanField], or "" if the grant needs confirmation.
 func acceptedPlan(request model.Request) string {
 	if request.NeedsConfirmation() {
 		return ""
@@ -32,8 +32,7 @@ func acceptedPlan(request model.Request) string {
 	return request.CurrentPlan
 }
 
-// RequestList is what customers have asked for.
-func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ.Component {
+func RequestList(layout ui.Layout, listing ui.Listing, requests []model.Request) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -62,11 +61,11 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(nil, "Requests", nil, ui.Text("Granting one carries it out. More quota lasts until the current period ends.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Requests", nil, ui.Text("Granting one carries it out. More quota lasts until the current period ends.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Search(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -94,7 +93,7 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Upgrade(request.UpgradeRequest))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 37, Col: 58}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 36, Col: 58}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -107,7 +106,7 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AccountURL(request.Account)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 39, Col: 46}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 38, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -120,7 +119,7 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(request.Account)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 39, Col: 66}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 38, Col: 66}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -132,9 +131,9 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 					}
 					if request.Status == model.Pending {
 						var templ_7745c5c3_Var7 string
-						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(planNow(request))
+						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(currentPlanPhrase(request))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 41, Col: 28}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 40, Col: 38}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -153,12 +152,12 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if request.Status == model.Pending && f.Admin() {
-						templ_7745c5c3_Err = ui.Post(fmt.Sprint(Requests, "/", request.ID, "/decline"), "decline", "Decline").Render(ctx, templ_7745c5c3_Buffer)
+					if request.Status == model.Pending && layout.IsAdmin() {
+						templ_7745c5c3_Err = ui.PostButton(fmt.Sprint(Requests, "/", request.ID, "/decline"), "decline", "Decline").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.Post(fmt.Sprint(Requests, "/", request.ID, "/grant"), "primary grant", "Grant", CurrentPlanField, acceptedPlan(request)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.PostButton(fmt.Sprint(Requests, "/", request.ID, "/grant"), "primary grant", "Grant", CurrentPlanField, acceptedPlan(request)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -180,7 +179,7 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(request.Message)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 56, Col: 41}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 55, Col: 41}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -202,13 +201,13 @@ func RequestList(f ui.Frame, listing ui.Listing, requests []model.Request) templ
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(requests), ui.Empty("No requests yet", "When a customer asks in the portal for another plan or for more quota, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(requests), ui.EmptyState("No requests yet", "When a customer asks in the portal for another plan or for more quota, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Requests").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Requests").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -20,25 +20,25 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func shareOf(part, whole int64) string {
-	return ui.Percent(float64(part) / float64(max(whole, part, 1)))
+func formatShare(part, total int64) string {
+	return ui.Percent(float64(part) / float64(max(total, part, 1)))
 }
 
 func shadowChart(h report.ShadowHistory) ui.Chart {
-	chart := ui.Chart{Step: h.StepSeconds, Passed: "Would pass", Stopped: "Would be refused", Tone: ui.Warn}
+	chart := ui.Chart{StepSeconds: h.StepSeconds, AllowedLabel: "Would pass", RefusedLabel: "Would be refused", Tone: ui.Warn}
 	for _, point := range h.Series {
 		chart.Add(point.Start, point.Allowed-point.WouldRefuse, point.WouldRefuse)
 	}
 	return chart
 }
 
-// shadowPeriod says over what time the figures of a page's range run: all of it, or
-// only since their rule became as it is.
-func shadowPeriod(since, rangeStart time.Time, page *url.URL) templ.Component {
+// shadowPeriod describes the period that a shadow rule's figures cover: the page's whole time range,
+// or only the time since the rule last changed.
+func shadowPeriod(since, rangeStart time.Time, pageURL *url.URL) templ.Component {
 	if since.After(rangeStart) {
 		return templ.Join(ui.Text(" since"), ui.Time(since, ui.Minute))
 	}
-	return ui.Text(" in " + ui.RangeOf(page).Phrase)
+	return ui.Text(" in " + ui.SelectedRange(pageURL).Phrase)
 }
 
 func (a Account) shadows() templ.Component {
@@ -74,11 +74,11 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("would-refuse", "Would be refused", ui.Number(a.Shadowed.WouldRefuse)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("would-refuse", "Would be refused", ui.Number(a.ShadowHistory.WouldRefuse)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("would-refuse-rate", "Of allowed requests", shareOf(a.Shadowed.WouldRefuse, a.Shadowed.Allowed)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("would-refuse-rate", "Of allowed requests", formatShare(a.ShadowHistory.WouldRefuse, a.ShadowHistory.Allowed)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -86,7 +86,7 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(a.Shadowed.Since, a.Shadowed.From, a.URL)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(a.ShadowHistory.Since, a.ShadowHistory.From, a.URL)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -94,7 +94,7 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = shadowChart(a.Shadowed).Figure("shadow-chart", a.URL).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = shadowChart(a.ShadowHistory).Figure("shadow-chart", a.URL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -137,9 +137,9 @@ func (a Account) shadows() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PlanURL(a.Plan().Name) + "?range=" + ui.RangeOf(a.URL).ID + "#shadows").ResolveURL(ctx)
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PlanURL(a.Plan().Name) + "?range=" + ui.SelectedRange(a.URL).ID + "#shadows").ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 50, Col: 107}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 50, Col: 113}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -150,9 +150,9 @@ func (a Account) shadows() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(a.Shadowed.ByRule[m.Rule.Name]))
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(a.ShadowHistory.ByRule[m.Rule.Name]))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 51, Col: 69}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 51, Col: 74}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -162,7 +162,7 @@ func (a Account) shadows() templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = shadowPeriod(a.Shadowed.SinceByRule[m.Rule.Name], a.Shadowed.From, a.URL).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = shadowPeriod(a.ShadowHistory.SinceByRule[m.Rule.Name], a.ShadowHistory.From, a.URL).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -195,7 +195,7 @@ func (a Account) shadows() templ.Component {
 	})
 }
 
-func planShadows(f ui.Frame, plan model.PlanVersion, shadows report.PlanShadows) templ.Component {
+func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanShadows) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -217,7 +217,7 @@ func planShadows(f ui.Frame, plan model.PlanVersion, shadows report.PlanShadows)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.RangeTabs(f.URL).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.RangeTabs(layout.URL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -292,7 +292,7 @@ func planShadows(f ui.Frame, plan model.PlanVersion, shadows report.PlanShadows)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(shadow.Since, shadows.From, f.URL)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(shadow.Since, shadows.From, layout.URL)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -300,8 +300,8 @@ func planShadows(f ui.Frame, plan model.PlanVersion, shadows report.PlanShadows)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if f.Admin() {
-				templ_7745c5c3_Err = ui.Post(PlanURL(plan.Name)+"/rules/"+shadow.Rule+"/enforce", "enforce", "Enforce", "revision", model.ETag(plan.Revision)).Render(ctx, templ_7745c5c3_Buffer)
+			if layout.IsAdmin() {
+				templ_7745c5c3_Err = ui.PostButton(PlanURL(plan.Name)+"/rules/"+shadow.Rule+"/enforce", "enforce", "Enforce", "revision", model.ETag(plan.Revision)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -311,7 +311,7 @@ func planShadows(f ui.Frame, plan model.PlanVersion, shadows report.PlanShadows)
 				return templ_7745c5c3_Err
 			}
 			if len(shadow.Accounts) > 0 {
-				templ_7745c5c3_Err = shadowedAccounts(shadow, ui.RangeOf(f.URL)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = shadowAccountTable(shadow, ui.SelectedRange(layout.URL)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -338,7 +338,7 @@ func shadowOutcome(shadow model.ShadowRule) string {
 	return outcome
 }
 
-func shadowedAccounts(shadow model.ShadowRule, within ui.Range) templ.Component {
+func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -387,9 +387,9 @@ func shadowedAccounts(shadow model.ShadowRule, within ui.Range) templ.Component 
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var15 string
-					templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AccountURL(account.Account) + "?range=" + within.ID + "#shadows").ResolveURL(ctx)
+					templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AccountURL(account.Account) + "?range=" + timeRange.ID + "#shadows").ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 124, Col: 81}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 124, Col: 84}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 					if templ_7745c5c3_Err != nil {
@@ -402,7 +402,7 @@ func shadowedAccounts(shadow model.ShadowRule, within ui.Range) templ.Component 
 					var templ_7745c5c3_Var16 string
 					templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(account.Account)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 124, Col: 101}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 124, Col: 104}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 					if templ_7745c5c3_Err != nil {
@@ -444,9 +444,9 @@ func shadowedAccounts(shadow model.ShadowRule, within ui.Range) templ.Component 
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var19 string
-				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(shareOf(account.WouldRefuse, account.Allowed))
+				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(formatShare(account.WouldRefuse, account.Allowed))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 129, Col: 71}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 129, Col: 75}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {

@@ -14,8 +14,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// TokenList is the credentials of the operator's own programs.
-func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Component {
+func TokenList(layout ui.Layout, listing ui.Listing, tokens []model.Token) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -56,15 +55,15 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if f.Admin() {
-					templ_7745c5c3_Err = ui.Button("new", "primary", "New token", New+"/token").Render(ctx, templ_7745c5c3_Buffer)
+				if layout.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("new", "primary", "New token", New+"/token").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Tokens", nil, ui.Text("What your own programs send to POST /check and to the admin API.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Tokens", nil, ui.Text("What your own programs send to POST /check and to the admin API.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -104,13 +103,13 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(token.Name)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 30, Col: 20}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 29, Col: 20}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.Hint(token.Hint).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.SecretHint(token.Hint).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -121,7 +120,7 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(string(token.Role))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 33, Col: 31}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 32, Col: 31}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -139,7 +138,7 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if f.Admin() {
+						if layout.IsAdmin() {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<a class=\"delete\" href=\"")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -147,7 +146,7 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 							var templ_7745c5c3_Var8 string
 							templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Tokens + "/" + token.Name + "/delete").ResolveURL(ctx)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 39, Col: 71}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/token_list.templ`, Line: 38, Col: 71}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 							if templ_7745c5c3_Err != nil {
@@ -175,13 +174,13 @@ func TokenList(f ui.Frame, listing ui.Listing, tokens []model.Token) templ.Compo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(tokens), ui.Empty("No tokens yet", "A gateway that calls GET /check needs none. Create one for a service or a script.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(tokens), ui.EmptyState("No tokens yet", "A gateway that calls GET /check needs none. Create one for a service or a script.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Tokens").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Tokens").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -29,8 +29,8 @@ var trialFields = []ui.Field{
 	{Name: "ip", Label: "IP address", Optional: true},
 }
 
-// Trial is the form of a check to try and, once it is sent, the verdict.
-func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Component {
+// Trial is the page that does a dry run of a check. result is nil until a check has been tried.
+func Trial(layout ui.Layout, form *ui.Form, result *report.TrialResult) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -59,7 +59,7 @@ func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Compone
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(nil, "Try a check", nil, ui.Text("See which rules cover a request and what they would answer. Nothing is charged.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Try a check", nil, ui.Text("See which rules cover a request and what they would answer. Nothing is charged.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -88,8 +88,8 @@ func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Compone
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if verdict != nil {
-				templ_7745c5c3_Err = trialVerdict(verdict).Render(ctx, templ_7745c5c3_Buffer)
+			if result != nil {
+				templ_7745c5c3_Err = trialResult(result).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -100,7 +100,7 @@ func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Compone
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Try a check").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Try a check").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -108,7 +108,7 @@ func Trial(f ui.Frame, form *ui.Form, verdict *report.TrialResult) templ.Compone
 	})
 }
 
-func trialVerdict(v *report.TrialResult) templ.Component {
+func trialResult(result *report.TrialResult) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -137,7 +137,7 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if v.Answer.Problem != nil {
+			if result.Answer.Problem != nil {
 				templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -155,9 +155,9 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var7 string
-					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capitalize(v.Answer.Detail))
+					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capitalize(result.Answer.Detail))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/trial.templ`, Line: 43, Col: 62}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/trial.templ`, Line: 43, Col: 67}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -186,15 +186,15 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if v.Answer.Delay > 0 {
+					if result.Answer.Delay > 0 {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "It would first wait ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var9 string
-						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(wire.FormatWait(time.Duration(v.Answer.Delay) * time.Millisecond))
+						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(wire.FormatWait(time.Duration(result.Answer.Delay) * time.Millisecond))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/trial.templ`, Line: 49, Col: 92}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/trial.templ`, Line: 49, Col: 97}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -209,7 +209,7 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if v.Answer.Degraded {
+					if result.Answer.Degraded {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "Redis is not answering, so nothing was counted.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -226,12 +226,12 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !v.Answer.Degraded && (v.Answer.Allowed || v.Status == http.StatusTooManyRequests) {
+			if !result.Answer.Degraded && (result.Answer.Allowed || result.Status == http.StatusTooManyRequests) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<ul class=\"events\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, m := range v.Rules {
+				for _, m := range result.Rules {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<li id=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -272,7 +272,7 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-					} else if v.Answer.Problem != nil && slices.Contains(v.Answer.Violated, m.Rule.Name) {
+					} else if result.Answer.Problem != nil && slices.Contains(result.Answer.Violated, m.Rule.Name) {
 						templ_7745c5c3_Err = ui.Badge(ui.Bad, "Refuses: "+ui.Number(m.Standing.Remaining)+" left").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -308,7 +308,7 @@ func trialVerdict(v *report.TrialResult) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("verdict", fmt.Sprint(v.Status, " ", http.StatusText(v.Status)), false, ui.Text("Costs "+ui.Number(v.Cost))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("verdict", fmt.Sprint(result.Status, " ", http.StatusText(result.Status)), false, ui.Text("Costs "+ui.Number(result.Cost))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

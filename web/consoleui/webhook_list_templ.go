@@ -14,20 +14,14 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// WebhookURL is the path of a webhook's page.
 func WebhookURL(webhook string) string { return Webhooks + "/" + webhook }
 
-// WebhookTrail leads to the list of webhooks and, given a name, on to that webhook.
-func WebhookTrail(webhook ...string) []ui.Link {
-	trail := append(EventTrail(), ui.Link{Label: "Webhooks", URL: Webhooks})
-	for _, name := range webhook {
-		trail = append(trail, ui.Link{Label: name, URL: WebhookURL(name)})
-	}
-	return trail
+// WebhookBreadcrumbs links to the list of webhooks and, if a name is given, to that webhook.
+func WebhookBreadcrumbs(webhook ...string) []ui.Link {
+	return append(EventBreadcrumbs(), breadcrumbs("Webhooks", Webhooks, webhook)...)
 }
 
-// WebhookList is where events are sent.
-func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary) templ.Component {
+func WebhookList(layout ui.Layout, listing ui.Listing, webhooks []model.WebhookSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -68,13 +62,13 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Button("new", "primary", "New webhook", New+"/webhook").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.LinkButton("new", "primary", "New webhook", New+"/webhook").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(EventTrail(), "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for about three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(EventBreadcrumbs(), "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for about three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -114,7 +108,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(WebhookURL(webhook.Name)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 39, Col: 57}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 33, Col: 57}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 						if templ_7745c5c3_Err != nil {
@@ -127,7 +121,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(webhook.Name)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 39, Col: 74}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 33, Col: 74}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -140,7 +134,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(webhook.Host())
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 40, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 34, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -161,7 +155,7 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(webhook.Pending))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 44, Col: 54}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/webhook_list.templ`, Line: 38, Col: 54}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -184,13 +178,13 @@ func WebhookList(f ui.Frame, listing ui.Listing, webhooks []model.WebhookSummary
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(webhooks), ui.Empty("No webhooks yet", "Add one to hear in your own systems when a customer is about to run out.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(webhooks), ui.EmptyState("No webhooks yet", "Add one to hear in your own systems when a customer is about to run out.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Webhooks").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Webhooks").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

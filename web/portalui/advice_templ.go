@@ -10,16 +10,14 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"slices"
-
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// advise says what the reader can do about the limit that refuses now. A rate limit
-// or a concurrency limit will refuse again, so its advice stands while it has room too.
-func (u Usage) advise(refusal report.Refusal) templ.Component {
+// refusalAdvice says what the viewer can do about a refusal. A rate or concurrency limit is likely to
+// refuse again, so its advice is shown even if the request would pass now.
+func (u Usage) refusalAdvice(refusal report.Refusal) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -38,16 +36,16 @@ func (u Usage) advise(refusal report.Refusal) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch refusal.Now.Outcome {
 		case report.RecheckRefused:
-			templ_7745c5c3_Err = u.remedy(refusal).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = u.stillRefusedAdvice(refusal).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case report.RecheckAllowed, report.RecheckUnknown:
-			if rule := u.ruleInForce(refusal.Rule); rule != nil && refusal.RetryAfter > 0 {
+			if rule := u.EffectivePlan(u.Now).Rule(refusal.Rule); rule != nil && refusal.RetryAfter > 0 {
 				var templ_7745c5c3_Var2 string
-				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(pacing(rule))
+				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(retryAdvice(rule))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 19, Col: 18}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 17, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 				if templ_7745c5c3_Err != nil {
@@ -59,15 +57,8 @@ func (u Usage) advise(refusal report.Refusal) templ.Component {
 	})
 }
 
-func (u Usage) ruleInForce(name string) *model.Rule {
-	if i := slices.IndexFunc(u.Meters.Rules, func(m report.Meter) bool { return m.Rule.Name == name }); i >= 0 {
-		return &u.Meters.Rules[i].Rule
-	}
-	return nil
-}
-
-// pacing says how to stay within a limit that comes back soon, and nothing of a quota.
-func pacing(rule *model.Rule) string {
+// retryAdvice says how to stay within a rate or concurrency limit. It returns "" for a quota.
+func retryAdvice(rule *model.Rule) string {
 	switch {
 	case rule.IsQuota():
 		return ""
@@ -77,8 +68,8 @@ func pacing(rule *model.Rule) string {
 	return "Wait as long as the Retry-After header says, and spread requests out."
 }
 
-// remedy offers a key's holder nothing that only the account's owner can do.
-func (u Usage) remedy(refusal report.Refusal) templ.Component {
+// stillRefusedAdvice links to an action only if the viewer is allowed to take it.
+func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -95,9 +86,10 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		m, tooLarge := refusal.Now.Meter, refusal.Now.RetryAt.IsZero()
+		m := refusal.Now.Meter
+		tooLarge := refusal.Now.RetryAt.IsZero()
 		switch {
-		case m.Rule.Name == model.BudgetRule && u.manages():
+		case m.Rule.Name == model.BudgetRule && u.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -105,7 +97,7 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(KeyURL(model.KeyName{Key: refusal.Key}) + "/edit").ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 47, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 39, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -125,15 +117,15 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.Rule.IsQuota() && u.manages():
+		case m.Rule.IsQuota() && u.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AskMore + "?rule=" + m.Rule.Name).ResolveURL(ctx)
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RequestQuota + "?rule=" + m.Rule.Name).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 53, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 45, Col: 50}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 			if templ_7745c5c3_Err != nil {
@@ -146,7 +138,7 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Plan).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 53, Col: 82}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 45, Col: 87}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -161,7 +153,7 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.Rule.Limit == 0 && u.manages():
+		case m.Rule.Limit == 0 && u.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -169,7 +161,7 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Plan).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 57, Col: 17}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 49, Col: 17}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
@@ -191,9 +183,9 @@ func (u Usage) remedy(refusal report.Refusal) templ.Component {
 			}
 		default:
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(pacing(&m.Rule))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(retryAdvice(&m.Rule))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 63, Col: 20}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 55, Col: 25}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {

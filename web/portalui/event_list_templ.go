@@ -14,8 +14,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// EventList is the account's own events.
-func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Component {
+func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -44,7 +43,7 @@ func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Compo
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Head(nil, "Events", nil, ui.Text("Quotas that ran low, keys that kept being refused, and what you asked for.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that ran low, keys that kept being refused, and what you asked for.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -66,13 +65,13 @@ func EventList(f ui.Frame, listing ui.Listing, events []model.Event) templ.Compo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.Empty("No events yet", "If a quota runs low or a key keeps being refused, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.EmptyState("No events yet", "If a quota runs low or a key keeps being refused, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Events").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Events").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

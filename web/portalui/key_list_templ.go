@@ -15,8 +15,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// KeyList is the account's keys, and the room for more.
-func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places model.KeyCount) templ.Component {
+// KeyList is the page that lists the account's keys and how many more it may create.
+func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, count model.KeyCount) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -57,29 +57,29 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places mo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if !places.AtLimit() {
-					templ_7745c5c3_Err = ui.Button("new", "primary", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
+				if !count.AtLimit() {
+					templ_7745c5c3_Err = ui.LinkButton("new", "primary", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Head(nil, "Keys", nil, ui.Text(ui.Number(places.Active+places.StillCounted)+" of "+ui.Count(places.Max, "place")+" taken. Figures are for the last 24 hours.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Keys", nil, ui.Text(ui.Number(count.Active+count.StillCounted)+" of "+ui.Count(count.Max, "place")+" taken. Figures are for the last 24 hours.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if places.AtLimit() {
+			if count.AtLimit() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p id=\"full\" class=\"notice\"><strong>Every place is taken.</strong> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if places.StillCounted > 0 {
+				if count.StillCounted > 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "A revoked or expired key keeps its place until its limits have run out. The next is free from")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.FullStop(ui.Time(places.NextFree, ui.Second)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.FullStop(ui.Time(count.NextFree, ui.Second)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -115,13 +115,13 @@ func KeyList(f ui.Frame, listing ui.Listing, keys []report.KeySummary, places mo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(keys), ui.Empty("No keys yet", "A key is the secret that your program sends with each request.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(keys), ui.EmptyState("No keys yet", "A key is the secret that your program sends with each request.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = f.Shell("Keys").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Keys").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

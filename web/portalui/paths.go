@@ -1,20 +1,18 @@
-// Package portalui is the pages of the portal.
+// Package portalui has the views for handlers/portal, with one .templ file for each page.
 package portalui
 
-import (
-	"github.com/quotaline/quotaline/internal/model"
-)
+import "github.com/quotaline/quotaline/internal/model"
 
-// The portal's pages. The session decides whose they are.
+// The paths of the portal's pages. The session decides which account they show.
 const (
-	Home    = "/portal"
-	Keys    = Home + "/keys"
-	NewKey  = Home + "/new-key"
-	Plan    = Home + "/plan"
-	AskPlan = Home + "/ask-for-plan"
-	AskMore = Home + "/ask-for-more"
-	Events  = Home + "/events"
-	Logo    = Home + "/logo"
+	Home         = "/portal"
+	Keys         = Home + "/keys"
+	NewKey       = Home + "/new-key"
+	Plan         = Home + "/plan"
+	RequestPlan  = Home + "/ask-for-plan"
+	RequestQuota = Home + "/ask-for-more"
+	Events       = Home + "/events"
+	Logo         = Home + "/logo"
 )
 
 // KeyURL is the path of a key's page.

@@ -17,11 +17,11 @@ import (
 
 // Usage is the page of an account or of one key.
 type Usage struct {
-	ui.Frame
+	ui.Layout
 	report.Activity
 }
 
-func (u Usage) manages() bool {
+func (u Usage) canManage() bool {
 	return u.Actor.MayManage(u.Account().ID) == nil
 }
 
@@ -32,14 +32,13 @@ func (u Usage) path() string {
 	return KeyURL(u.Name())
 }
 
-func (u Usage) trail() []ui.Link {
-	if !u.manages() {
+func (u Usage) breadcrumbs() []ui.Link {
+	if !u.canManage() {
 		return nil
 	}
 	return []ui.Link{{Label: "Keys", URL: Keys}}
 }
 
-// Page is the whole page.
 func (u Usage) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -70,7 +69,7 @@ func (u Usage) Page() templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if u.Key() == nil {
-				templ_7745c5c3_Err = ui.Head(nil, u.Account().Title(), ui.StreamState(), u.facts()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PageHeader(nil, u.Account().Title(), ui.LiveIndicator(), u.details()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -87,7 +86,7 @@ func (u Usage) Page() templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if u.manages() {
+					if u.canManage() {
 						templ_7745c5c3_Err = ui.KeyActions(u.Key(), u.path()).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -95,7 +94,7 @@ func (u Usage) Page() templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Head(u.trail(), u.Key().Name, templ.Join(ui.KeyStatus(u.Key().Status(u.Now)), ui.StreamState()), u.facts()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PageHeader(u.breadcrumbs(), u.Key().Name, templ.Join(ui.KeyStatus(u.Key().Status(u.Now)), ui.LiveIndicator()), u.details()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -104,11 +103,11 @@ func (u Usage) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Trouble(u.Frame, u.Activity).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.StatusNotices(u.Layout, u.Activity).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Meters(u.Activity, u.offerMore).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Meters(u.Activity, u.requestQuotaLink).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -129,13 +128,13 @@ func (u Usage) Page() templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Button("new-key", "small", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("new-key", "small", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.AccountKeys(u.Frame, u.Keys, KeyURL, Keys).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.AccountKeys(u.Layout, u.Keys, KeyURL, Keys).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -148,13 +147,13 @@ func (u Usage) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LatestRefusals(u.Activity, u.advise).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LatestRefusals(u.Activity, u.refusalAdvice).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = u.Shell("Usage").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = u.WithNavigation("Usage").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -162,7 +161,7 @@ func (u Usage) Page() templ.Component {
 	})
 }
 
-func (u Usage) facts() templ.Component {
+func (u Usage) details() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -180,7 +179,7 @@ func (u Usage) facts() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if u.Key() != nil {
-			templ_7745c5c3_Err = ui.KeyFacts(u.Key(), u.Now).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.KeyDetails(u.Key(), u.Now).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -196,7 +195,7 @@ func (u Usage) facts() templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(u.Plan().Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/usage.templ`, Line: 63, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/usage.templ`, Line: 62, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -210,7 +209,7 @@ func (u Usage) facts() templ.Component {
 	})
 }
 
-func (u Usage) offerMore(m report.Meter) templ.Component {
+func (u Usage) requestQuotaLink(m report.Meter) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -227,15 +226,15 @@ func (u Usage) offerMore(m report.Meter) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if u.manages() && m.Rule.IsQuota() && m.Rule.Name != model.BudgetRule {
+		if u.canManage() && m.Rule.IsQuota() && m.Rule.Name != model.BudgetRule {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a class=\"plain ask\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AskMore + "?rule=" + m.Rule.Name).ResolveURL(ctx)
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RequestQuota + "?rule=" + m.Rule.Name).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/usage.templ`, Line: 69, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/usage.templ`, Line: 68, Col: 67}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {

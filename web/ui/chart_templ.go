@@ -19,34 +19,35 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Chart is bars of the requests that passed, with those that were stopped on
-// top. Its JSON is what static/js/chart.js reads.
+// Chart is a stacked bar chart of allowed and refused requests. static/js/chart.js reads its JSON.
 type Chart struct {
-	Step int64 `json:"step"` // in seconds
-	// Passed and Stopped name the two parts, and Tone colours the second.
-	Passed  string `json:"passedLabel"`
-	Stopped string `json:"stoppedLabel"`
-	Tone    Tone   `json:"tone"`
+	StepSeconds int64 `json:"step"`
+	// AllowedLabel and RefusedLabel name the two series. Tone is the colour of the refused series.
+	AllowedLabel string `json:"passedLabel"`
+	RefusedLabel string `json:"stoppedLabel"`
+	Tone         Tone   `json:"tone"`
 
-	Starts []int64 `json:"starts"`
-	Lower  []int64 `json:"passed"`
-	Upper  []int64 `json:"stopped"`
+	Starts  []int64 `json:"starts"`
+	Allowed []int64 `json:"passed"`
+	Refused []int64 `json:"stopped"`
 
-	passed, stopped int64
+	totalAllowed, totalRefused int64
 }
 
-// Add appends a bar.
-func (c *Chart) Add(start time.Time, passed, stopped int64) {
-	c.Starts, c.Lower, c.Upper = append(c.Starts, start.Unix()), append(c.Lower, passed), append(c.Upper, stopped)
-	c.passed, c.stopped = c.passed+passed, c.stopped+stopped
+func (c *Chart) Add(start time.Time, allowed, refused int64) {
+	c.Starts = append(c.Starts, start.Unix())
+	c.Allowed = append(c.Allowed, allowed)
+	c.Refused = append(c.Refused, refused)
+	c.totalAllowed += allowed
+	c.totalRefused += refused
 }
 
-func (c Chart) summary(within Range) string {
-	return strings.ToLower(fmt.Sprintf("%s %s and %s %s in %s", Number(c.passed), c.Passed, Number(c.stopped), c.Stopped, within.Phrase))
+func (c Chart) summary(timeRange TimeRange) string {
+	return strings.ToLower(fmt.Sprintf("%s %s and %s %s in %s", Number(c.totalAllowed), c.AllowedLabel, Number(c.totalRefused), c.RefusedLabel, timeRange.Phrase))
 }
 
-// Figure shows the chart of a page's range. Its children end the caption.
-func (c Chart) Figure(id string, page *url.URL) templ.Component {
+// Figure renders the chart for the page's time range. Its children are appended to the caption.
+func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -71,7 +72,7 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(id).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 42, Col: 22}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 22}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -84,7 +85,7 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.JSONString(c)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 42, Col: 53}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 53}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -95,9 +96,9 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var4 string
-		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.summary(RangeOf(page))).Resolve(ctx)
+		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.summary(SelectedRange(pageURL))).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 42, Col: 104}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 113}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {
@@ -107,15 +108,15 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.passed+c.stopped == 0 {
+		if c.totalAllowed+c.totalRefused == 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p class=\"chart-empty muted\">No requests in ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(RangeOf(page).Phrase)
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(SelectedRange(pageURL).Phrase)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 44, Col: 69}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 45, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -131,9 +132,9 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.Passed)
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.AllowedLabel)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 47, Col: 34}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 48, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -184,9 +185,9 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var9 string
-		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(c.Stopped)
+		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(c.RefusedLabel)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 48, Col: 55}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 49, Col: 60}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -197,9 +198,9 @@ func (c Chart) Figure(id string, page *url.URL) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var10 string
-		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Window(model.Window(fmt.Sprint(c.Step, "s"))))
+		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Window(model.Window(fmt.Sprint(c.StepSeconds, "s"))))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 49, Col: 73}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 50, Col: 80}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Form is what a form holds, as it was typed, and what is wrong with it. Its
-// fields are named as the model names them, so that problems find their place.
+// Form holds a form's raw input and its validation problems. Fields have the same names as in the
+// model, so that each problem is shown beside its field.
 type Form struct {
 	url.Values
 	Problems model.Problems
@@ -22,14 +22,14 @@ func (f *Form) Checked(name string) bool {
 	return f.Get(name) != ""
 }
 
-// Amount reads a required whole number, or notes the problem.
+// Amount parses a required integer. If that fails, it records a problem.
 func (f *Form) Amount(name string) int64 {
 	amount, err := model.ParseAmount(f.Get(name))
 	f.Problems.Add(name, err)
 	return amount
 }
 
-// OptionalAmount is [Form.Amount], and nil for a field that is empty or wrong.
+// OptionalAmount is like [Form.Amount], but returns nil if the field is empty or invalid.
 func (f *Form) OptionalAmount(name string) *int64 {
 	if strings.TrimSpace(f.Get(name)) == "" {
 		return nil
@@ -40,56 +40,55 @@ func (f *Form) OptionalAmount(name string) *int64 {
 	return nil
 }
 
-// Truncate keeps a huge form from coming back as a page several times its size. It
-// leaves a form of ordinary size whole, and otherwise cuts each value to the longest
-// that a line or message may be.
+// Truncate keeps a huge form from being rendered back as a page several times its size. It leaves a
+// form of ordinary size alone, and otherwise cuts each value to the longest valid length of any field.
 func (f *Form) Truncate() {
-	const ordinaryBytes, longestValue = 16 << 10, 2000
+	const maxUntruncatedBytes, maxValueLength = 16 << 10, 2000
 	size := 0
 	for name := range f.Values {
 		size += len(f.Get(name))
 	}
-	if size <= ordinaryBytes {
+	if size <= maxUntruncatedBytes {
 		return
 	}
 	for name := range f.Values {
-		f.Set(name, fmt.Sprintf("%.*s", longestValue, f.Get(name)))
+		f.Set(name, fmt.Sprintf("%.*s", maxValueLength, f.Get(name)))
 	}
 }
 
-// CheckedText is the inverse of [Form.Checked].
-func CheckedText(checked bool) string {
+// CheckboxValue is the inverse of [Form.Checked].
+func CheckboxValue(checked bool) string {
 	if checked {
 		return "on"
 	}
 	return ""
 }
 
-// Kind is a sort of field. Those not named here are types of <input>.
-type Kind string
+// FieldKind selects a field's control. Any value not listed here is used as the type of an <input>.
+type FieldKind string
 
-// The kinds. The zero Kind is a line of text.
+// The field kinds. The zero value is a single-line text input.
 const (
-	Select   Kind = "select"
-	Lines    Kind = "lines"
-	Checkbox Kind = "checkbox"
-	Hidden   Kind = "hidden"
-	Password Kind = "password"
-	Day      Kind = "date"
-	File     Kind = "file"
+	Select    FieldKind = "select"
+	Textarea  FieldKind = "lines"
+	Checkbox  FieldKind = "checkbox"
+	Hidden    FieldKind = "hidden"
+	Password  FieldKind = "password"
+	DateInput FieldKind = "date"
+	File      FieldKind = "file"
 )
 
 // Field describes one field of a form.
 type Field struct {
 	Name, Label, Help string
-	Kind              Kind
+	Kind              FieldKind
 	Options           []Option
 	Placeholder       string
 	Autocomplete      string
 	Optional          bool
-	// Zones offers the browser's time zones as the reader types.
-	Zones bool
-	Focus bool
+	// SuggestTimeZones autocompletes the field with the time zones that the browser knows.
+	SuggestTimeZones bool
+	Autofocus        bool
 }
 
 // Option is one choice of a field.
@@ -97,28 +96,28 @@ type Option struct {
 	Value, Label, Help string
 }
 
-var notInID = regexp.MustCompile(`[^a-z0-9_]+`)
+var invalidIDChars = regexp.MustCompile(`[^a-z0-9_]+`)
 
-// FieldID returns the id of a field's control.
-func FieldID(name string) string {
-	return "field-" + strings.Trim(notInID.ReplaceAllString(name, "-"), "-")
+// fieldID returns the HTML id of a field's control.
+func fieldID(name string) string {
+	return "field-" + strings.Trim(invalidIDChars.ReplaceAllString(name, "-"), "-")
 }
 
-// Task describes a page that is one form.
-type Task struct {
-	Title  string
-	Trail  []Link
-	Intro  string
-	Fields []Field
-	// Submit labels the button. Without it, the page only explains.
-	Submit string
-	// Danger marks what cannot be undone.
+// FormSpec describes how a page that consists of one form looks.
+type FormSpec struct {
+	Title       string
+	Breadcrumbs []Link
+	Intro       string
+	Fields      []Field
+	// SubmitLabel is the button's text. If it is empty, the page has no button.
+	SubmitLabel string
+	// Danger styles the button as a destructive action.
 	Danger bool
-	// Footnote follows the form.
+	// Footnote is shown below the form.
 	Footnote string
 }
 
-func labelIn(fields []Field) func(string) string {
+func labelLookup(fields []Field) func(string) string {
 	return func(name string) string {
 		for _, field := range fields {
 			if field.Name == name {
@@ -129,6 +128,6 @@ func labelIn(fields []Field) func(string) string {
 	}
 }
 
-func postID(action string, values []string) string {
+func postButtonID(action string, values []string) string {
 	return fmt.Sprintf("post-%08x", crc32.ChecksumIEEE(fmt.Append(nil, action, values)))
 }

@@ -1,4 +1,3 @@
-// Package ui is the components that all pages are built from.
 package ui
 
 import (
@@ -8,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Tone is what a colour says. The words beside it must say the same.
+// Tone is an element's status colour. The text beside it must convey the same status.
 type Tone string
 
 // The tones.
@@ -19,12 +18,12 @@ const (
 	Bad     Tone = "bad"
 )
 
-// Number writes 10000 as "10,000".
+// Number formats 10000 as "10,000".
 func Number(n int64) string {
 	return model.FormatAmount(n)
 }
 
-// Count writes a number with its noun: "1 key", "2 keys".
+// Count formats a number with its noun: "1 key", "2 keys".
 func Count(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -32,7 +31,7 @@ func Count(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Percent writes a share, and never rounds some to none or most to all.
+// Percent formats a fraction as a percentage. It never rounds to 0% or to 100%.
 func Percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.001:
@@ -51,7 +50,7 @@ func Capitalize(message string) string {
 	return strings.ToUpper(message[:1]) + strings.TrimSuffix(message[1:], ".") + "."
 }
 
-// RuleName returns a rule's name as people read it.
+// RuleName returns a rule's display name.
 func RuleName(name string) string {
 	if name == model.BudgetRule {
 		return "key budget"

@@ -8,11 +8,10 @@ import (
 	"github.com/quotaline/quotaline/internal/read/report"
 )
 
-// MaxSearchLength leaves room for any secret.
+// MaxSearchLength is long enough for any key's secret.
 const MaxSearchLength = 1000
 
-// Filter is a parameter of a list's address. It keeps the rows that belong to the
-// thing with exactly that name.
+// Filter is a query parameter that restricts a list to the plan, account or key with that exact name.
 type Filter string
 
 // The filters.
@@ -22,34 +21,32 @@ const (
 	ByKey     Filter = "key"
 )
 
-// URL returns the address of a list with this filter.
+// URL returns the URL of a list with this filter applied.
 func (f Filter) URL(list, name string) string {
 	return list + "?" + url.Values{string(f): {name}}.Encode()
 }
 
-// Listing is the page of a list that is being shown.
+// Listing describes which page of a list is shown.
 type Listing struct {
-	// URL is the address that shows it again.
+	// URL reloads the same page of the list.
 	URL *url.URL
 	model.Page
-	More bool
+	HasNext bool
 }
 
-// ListingOf describes the page of a list that a visit asked for. A search enters its
-// address only once it has found something. It is then made of stored names, while
-// any other text could be a secret.
-func ListingOf[T any](address *url.URL, page model.Page, list report.List[T]) Listing {
+// NewListing describes the requested page of a list. The search text goes into the URL only if it
+// matched something: it then consists of stored names, whereas other text could be a secret.
+func NewListing[T any](address *url.URL, page model.Page, list report.List[T]) Listing {
 	search := page.Search
 	if len(list.Items) == 0 && page.Offset == 0 {
 		search = ""
 	}
-	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", page.Sort), Page: page, More: list.NextOffset > 0}
+	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", page.Sort), Page: page, HasNext: list.NextOffset > 0}
 }
 
-// WithQuery returns the address of a list's first page with one parameter changed,
-// or with an empty value removed.
-func WithQuery(page *url.URL, name, value string) string {
-	return withParameter(withParameter(page, "page", ""), name, value).RequestURI()
+// WithQuery returns the URL of a list's first page with one parameter set, or removed if it is empty.
+func WithQuery(address *url.URL, name, value string) string {
+	return withParameter(withParameter(address, "page", ""), name, value).RequestURI()
 }
 
 func withParameter(address *url.URL, name, value string) *url.URL {
@@ -62,7 +59,7 @@ func withParameter(address *url.URL, name, value string) *url.URL {
 	return &url.URL{Path: address.Path, RawQuery: query.Encode()}
 }
 
-func (l Listing) number() int {
+func (l Listing) pageNumber() int {
 	return l.Offset/l.Limit + 1
 }
 
@@ -70,12 +67,11 @@ func (l Listing) pageURL(number int) string {
 	return WithQuery(l.URL, "page", strconv.Itoa(number))
 }
 
-// searchURL is where the search box posts to: the list with its filters alone.
+// searchURL is the URL that the search box posts to. It keeps only the list's filters.
 func (l Listing) searchURL() string {
 	return WithQuery(withParameter(l.URL, "sort", ""), "search", "")
 }
 
-// activeFilter is a filter with the name that it keeps.
 type activeFilter struct {
 	Filter
 	name string

@@ -11,9 +11,11 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/quotaline/quotaline/internal/read/report"
@@ -21,8 +23,9 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-func judge(m report.Meter) (Tone, string) {
-	switch usedUp := m.Standing != nil && m.Standing.Remaining == 0; {
+func meterStatus(m report.Meter) (Tone, string) {
+	usedUp := m.Standing != nil && m.Standing.Remaining == 0
+	switch {
 	case usedUp && m.Rule.InShadow():
 		return Warn, "Would refuse"
 	case usedUp:
@@ -33,7 +36,7 @@ func judge(m report.Meter) (Tone, string) {
 	return Neutral, ""
 }
 
-// usedPhrase follows "3 of 10". Slots, unlike the rest, come back when they are freed.
+// usedPhrase returns the words that follow "3 of 10". Concurrency slots are held rather than used up.
 func usedPhrase(m report.Meter) string {
 	if m.Rule.Algorithm == limiter.Concurrency {
 		return "in progress"
@@ -56,27 +59,42 @@ func resetPhrase(m report.Meter) string {
 	return " · whole again in " + wait
 }
 
-var countedApart = map[limiter.Per]string{
+var separateCounterNotes = map[limiter.Per]string{
 	limiter.PerKey:  "Each key has its own",
 	limiter.PerUser: "Each user has their own",
 	limiter.PerIP:   "Each address has its own",
 }
 
-// namedKeys bounds the blocked keys that a page names for one limit.
-const namedKeys = 5
+// maxNamedKeys limits how many blocked keys a page names for one limit.
+const maxNamedKeys = 5
 
-// keyNames writes "the key a", or "the keys a, b, c, d, e and 2 more".
+// keyNames returns "the key a", or "the keys a, b, c, d, e and 2 more".
 func keyNames(names []string) string {
 	if len(names) == 1 {
 		return "the key " + names[0]
 	}
-	if len(names) > namedKeys {
-		names = append(slices.Clone(names[:namedKeys]), Number(int64(len(names)-namedKeys))+" more")
+	if len(names) > maxNamedKeys {
+		names = append(slices.Clone(names[:maxNamedKeys]), Number(int64(len(names)-maxNamedKeys))+" more")
 	}
 	return "the keys " + english.WordSeries(names, "and")
 }
 
-// Meters shows a live bar for each rule. The actions, if any, follow its sentence.
+// forecast describes whether and when a quota will run out, in the account's time zone.
+func forecast(m report.Meter, a report.Activity) (Tone, string) {
+	f, known := m.Forecast(a.Now)
+	runsOut := f.RunsOutAt.In(a.Account().Calendar().Location)
+	switch {
+	case !known:
+		return Neutral, ""
+	case f.RunsOutAt.IsZero():
+		return Neutral, "At this pace it lasts, ending at about " + Percent(math.Ceil(float64(f.Used)/float64(m.Standing.Limit)*100)/100) + "."
+	case f.RunsOutAt.Sub(a.Now) < 24*time.Hour:
+		return Warn, "At this pace it runs out in " + wire.FormatWait(f.RunsOutAt.Sub(a.Now).Round(time.Minute)+time.Minute) + "."
+	}
+	return Warn, "At this pace it runs out on the " + humanize.Ordinal(runsOut.Day()) + "."
+}
+
+// Meters shows a live usage bar for each rule. The optional actions follow each rule's description.
 func Meters(a report.Activity, actions func(report.Meter) templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -124,7 +142,7 @@ func Meters(a report.Activity, actions func(report.Meter) templ.Component) templ
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression("rule-" + m.Rule.Name).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 78, Col: 34}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 96, Col: 34}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -202,7 +220,7 @@ func Meters(a report.Activity, actions func(report.Meter) templ.Component) templ
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 85, Col: 56}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 103, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -230,7 +248,7 @@ func Meters(a report.Activity, actions func(report.Meter) templ.Component) templ
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(Count(int64(a.Meters.KeysChecked), "key"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 92, Col: 88}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 110, Col: 88}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -251,8 +269,8 @@ func Meters(a report.Activity, actions func(report.Meter) templ.Component) templ
 	})
 }
 
-// Meter shows where a subject stands with one rule. Its children follow the rule's sentence.
-func Meter(m report.Meter, ofAccount bool) templ.Component {
+// Meter shows how much of a rule's limit is used. Its children follow the rule's description.
+func Meter(m report.Meter, forAccount bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -270,7 +288,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var9 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		tone, verdict := judge(m)
+		tone, status := meterStatus(m)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<div class=\"row apart\"><span class=\"row\"><strong>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -278,7 +296,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(RuleName(m.Rule.Name))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 104, Col: 34}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 122, Col: 34}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {
@@ -288,7 +306,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if ofAccount && len(m.BlockedKeys) > 0 && m.Rule.Limit > 0 && !m.Rule.InShadow() {
+		if forAccount && len(m.BlockedKeys) > 0 && m.Rule.Limit > 0 && !m.Rule.InShadow() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<span class=\"small muted\">blocked: ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -296,7 +314,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(keyNames(m.BlockedKeys))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 106, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 124, Col: 64}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -306,7 +324,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if ofAccount && m.Key != "" && m.Standing.Used > 0 {
+		} else if forAccount && m.Key != "" && m.Standing.Used > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<span class=\"small muted\">busiest key: ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -314,7 +332,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(m.Key)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 108, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 126, Col: 50}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -331,8 +349,8 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if verdict != "" {
-			templ_7745c5c3_Err = Badge(tone, verdict).Render(ctx, templ_7745c5c3_Buffer)
+		if status != "" {
+			templ_7745c5c3_Err = Badge(tone, status).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -349,7 +367,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(Number(m.Standing.Used))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 118, Col: 54}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 136, Col: 54}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {
@@ -362,7 +380,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(Number(m.Standing.Limit))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 118, Col: 86}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 136, Col: 86}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -375,7 +393,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(usedPhrase(m))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 118, Col: 104}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 136, Col: 104}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -391,9 +409,9 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var16 string
-			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(countedApart[m.Rule.Per])
+			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(separateCounterNotes[m.Rule.Per])
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 120, Col: 55}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 138, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -409,7 +427,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if m.Standing != nil {
-			templ_7745c5c3_Err = Bar(tone, m.Standing.Used, m.Standing.Limit, RuleName(m.Rule.Name)+" used").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ProgressBar(tone, m.Standing.Used, m.Standing.Limit, RuleName(m.Rule.Name)+" used").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -421,7 +439,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(m.Sentence)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 128, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 146, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 		if templ_7745c5c3_Err != nil {
@@ -447,7 +465,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(Number(m.Standing.Remaining))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 132, Col: 78}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 150, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -460,7 +478,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(resetPhrase(m))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 132, Col: 108}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 150, Col: 108}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {
@@ -479,8 +497,7 @@ func Meter(m report.Meter, ofAccount bool) templ.Component {
 	})
 }
 
-// Bar shows a part of a whole.
-func Bar(tone Tone, part, whole int64, label string) templ.Component {
+func ProgressBar(tone Tone, value, total int64, label string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -524,9 +541,9 @@ func Bar(tone Tone, part, whole int64, label string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var23 string
-			templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(part)).Resolve(ctx)
+			templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(value)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 139, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 156, Col: 59}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var23)
 			if templ_7745c5c3_Err != nil {
@@ -537,9 +554,9 @@ func Bar(tone Tone, part, whole int64, label string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var24 string
-			templ_7745c5c3_Var24, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(max(whole, 1))).Resolve(ctx)
+			templ_7745c5c3_Var24, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(max(total, 1))).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 139, Col: 92}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 156, Col: 93}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var24)
 			if templ_7745c5c3_Err != nil {
@@ -552,7 +569,7 @@ func Bar(tone Tone, part, whole int64, label string) templ.Component {
 			var templ_7745c5c3_Var25 string
 			templ_7745c5c3_Var25, templ_7745c5c3_Err = templruntime.NewAttributeExpression(label).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 139, Col: 113}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/meters.templ`, Line: 156, Col: 114}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var25)
 			if templ_7745c5c3_Err != nil {

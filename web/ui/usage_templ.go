@@ -17,13 +17,13 @@ import (
 	"github.com/quotaline/quotaline/internal/read/report"
 )
 
-// Range is a stretch of history that ends now.
-type Range struct {
+// TimeRange is a period of history that ends now.
+type TimeRange struct {
 	ID, Label, Phrase string
 	Length            time.Duration
 }
 
-var ranges = []Range{
+var timeRanges = []TimeRange{
 	{"1h", "1 hour", "the last hour", time.Hour},
 	{"24h", "24 hours", "the last 24 hours", 24 * time.Hour},
 	{"7d", "7 days", "the last 7 days", 7 * 24 * time.Hour},
@@ -31,42 +31,42 @@ var ranges = []Range{
 	{"90d", "90 days", "the last 90 days", 90 * 24 * time.Hour},
 }
 
-// RangeOf returns the range that a page's address asks for: by default, the first.
-func RangeOf(page *url.URL) Range {
-	for _, r := range ranges {
-		if r.ID == page.Query().Get("range") {
+// SelectedRange returns the time range that a page's URL selects. The default is the last hour.
+func SelectedRange(pageURL *url.URL) TimeRange {
+	for _, r := range timeRanges {
+		if r.ID == pageURL.Query().Get("range") {
 			return r
 		}
 	}
-	return ranges[0]
+	return timeRanges[0]
 }
 
-// RangeByDefault returns a page's address with a range, unless it asks for one.
-func RangeByDefault(page *url.URL, id string) *url.URL {
-	address, query := *page, page.Query()
+// WithDefaultRange returns the URL with the given time range, unless it already selects one.
+func WithDefaultRange(pageURL *url.URL, id string) *url.URL {
+	query := pageURL.Query()
 	query.Set("range", cmp.Or(query.Get("range"), id))
+	address := *pageURL
 	address.RawQuery = query.Encode()
 	return &address
 }
 
-// RangeTabs switches between the ranges of a page.
-func RangeTabs(page *url.URL) templ.Component {
+func RangeTabs(pageURL *url.URL) templ.Component {
 	var tabs []Link
-	for _, r := range ranges {
-		tabs = append(tabs, Link{Label: r.Label, URL: WithQuery(page, "range", r.ID), Current: r == RangeOf(page)})
+	for _, r := range timeRanges {
+		tabs = append(tabs, Link{Label: r.Label, URL: WithQuery(pageURL, "range", r.ID), Current: r == SelectedRange(pageURL)})
 	}
 	return Tabs("Range", tabs)
 }
 
 func usageChart(h report.History) Chart {
-	chart := Chart{Step: h.StepSeconds, Passed: "Allowed", Stopped: "Refused", Tone: Bad}
+	chart := Chart{StepSeconds: h.StepSeconds, AllowedLabel: "Allowed", RefusedLabel: "Refused", Tone: Bad}
 	for _, point := range h.Series {
 		chart.Add(point.Start, point.Allowed, point.Refused)
 	}
 	return chart
 }
 
-// Stat is one headline figure, within a list of the class "stats".
+// Stat is one headline figure. It belongs in a <dl class="stats">.
 func Stat(id, label, value string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -131,9 +131,9 @@ func Stat(id, label, value string) templ.Component {
 	})
 }
 
-// Usage shows the headline figures and the chart of a range, with a link to the
-// CSV if there is one. Its children are further figures.
-func Usage(page *url.URL, h report.History, csv string) templ.Component {
+// Usage shows the headline figures and the chart for the page's time range, with an export link if
+// csvURL is not empty. Its children are additional figures.
+func Usage(pageURL *url.URL, h report.History, csvURL string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -203,15 +203,15 @@ func Usage(page *url.URL, h report.History, csv string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if csv != "" {
+				if csvURL != "" {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<a id=\"csv\" class=\"at-end\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var8 string
-					templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(csv + "?range=" + RangeOf(page).ID).ResolveURL(ctx)
+					templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(csvURL + "?range=" + SelectedRange(pageURL).ID).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/usage.templ`, Line: 81, Col: 72}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/usage.templ`, Line: 81, Col: 84}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 					if templ_7745c5c3_Err != nil {
@@ -224,13 +224,13 @@ func Usage(page *url.URL, h report.History, csv string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = usageChart(h).Figure("chart", page).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = usageChart(h).Figure("chart", pageURL).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Section("usage", "Usage", false, RangeTabs(page)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Section("usage", "Usage", false, RangeTabs(pageURL)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,0 +1,172 @@
+// Package keyforms has the console's and portal's forms that create, edit, rotate and revoke a key.
+package keyforms
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+// Forms adapts the key forms to one site.
+type Forms struct {
+	page.Services
+	// SubjectName returns the account that a request is about, and the key if the path names one.
+	SubjectName func(*page.Visit) model.KeyName
+	// Breadcrumbs returns the links that lead to the list of an account's keys.
+	Breadcrumbs func(account string) []ui.Link
+	KeyURL      func(model.KeyName) string
+}
+
+// Register adds the form that creates a key at newKeyPath, and the other forms below keyPath.
+func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
+	withSubject := func(build func(*page.Visit, report.Subject) page.FormPage) func(*page.Visit) (page.FormPage, error) {
+		return func(req *page.Visit) (page.FormPage, error) {
+			subject, err := f.Report.Subject(req, req.Actor, f.SubjectName(req))
+			if err != nil {
+				return page.FormPage{}, err
+			}
+			formPage := build(req, subject)
+			formPage.Breadcrumbs = f.Breadcrumbs(subject.Account().Name)
+			formPage.TargetID = fmt.Sprint(subject.Account().ID)
+			if subject.Key() != nil {
+				formPage.TargetID = fmt.Sprint(subject.Key().ID)
+				formPage.Breadcrumbs = append(formPage.Breadcrumbs, ui.Link{Label: subject.Key().Name, URL: f.KeyURL(subject.Name())})
+			}
+			return formPage, nil
+		}
+	}
+	routes.Form(newKeyPath, withSubject(f.create))
+	routes.Form(keyPath+"/edit", withSubject(f.edit))
+	routes.Form(keyPath+"/rotate", withSubject(f.rotate))
+	routes.Form(keyPath+"/revoke", withSubject(f.revoke))
+}
+
+func keyFields(req *page.Visit, subject report.Subject) []ui.Field {
+	fields := []ui.Field{
+		{Name: "name", Label: "Name", Placeholder: "production", Help: "Where it will be used. Letters, digits, dots and dashes.", Autofocus: true},
+		{Name: "budget", Label: "Monthly budget", Optional: true, Help: "The most cost that this key alone may spend in a billing period, counted from when it is set."},
+	}
+	if req.IsAdmin() {
+		help := "A date or a date and time, in " + subject.Account().TimeZone + "."
+		fields = append(fields, ui.Field{Name: "expires_at", Label: "Expires", Optional: true, Placeholder: "2030-01-31", Help: help})
+	}
+	return fields
+}
+
+func parseKeyChange(req *page.Visit, form *ui.Form) (model.KeyChange, error) {
+	change := model.KeyChange{Name: form.Get("name"), Budget: model.Present(form.OptionalAmount("budget"))}
+	if req.IsAdmin() {
+		change.ExpiresAt = model.Present(model.DateTime(form.Get("expires_at")))
+	}
+	return change, form.Problems.Err()
+}
+
+func (f Forms) create(req *page.Visit, account report.Subject) page.FormPage {
+	return page.FormPage{
+		FormSpec:    ui.FormSpec{Title: "New key", Fields: keyFields(req, account), SubmitLabel: "Create the key"},
+		UniqueField: "name",
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			if req.IsAdmin() {
+				form.Problems.Add("expires_at", f.checkExpiry(model.DateTime(form.Get("expires_at")), account))
+			}
+			change, err := parseKeyChange(req, form)
+			if err != nil {
+				return page.Result{}, err
+			}
+			key, secret, err := f.Control.CreateKey(req, req.Actor, account.Account().Name, change, "")
+			return f.secretResult(req, "The key "+key.Name+" is ready", model.KeyName{Account: account.Account().Name, Key: key.Name}, secret), err
+		},
+	}
+}
+
+// checkExpiry rejects an expiry in the past, so that the form never shows a secret that does not work.
+// The API and config files accept such a key, because they may be copying an existing one.
+func (f Forms) checkExpiry(expiresAt model.DateTime, account report.Subject) error {
+	expiry, err := expiresAt.In(account.Account().Calendar().Location)
+	if err == nil && !expiry.IsZero() && !expiry.After(f.Report.Now()) {
+		return errors.New("must be in the future")
+	}
+	return err
+}
+
+func (f Forms) edit(req *page.Visit, subject report.Subject) page.FormPage {
+	key := subject.Key()
+	initial := url.Values{"name": {key.Name}, "budget": {model.FormatOptionalAmount(key.Budget)}, page.RevisionField.Name: {model.ETag(key.Revision)}}
+	if !key.ExpiresAt.IsZero() {
+		initial.Set("expires_at", key.ExpiresAt.In(subject.Account().Calendar().Location).Format("2006-01-02 15:04:05"))
+	}
+	return page.FormPage{
+		FormSpec: ui.FormSpec{Title: "Edit the key", Fields: append(keyFields(req, subject), page.RevisionField), SubmitLabel: "Save"},
+		Initial:  initial, UniqueField: "name",
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			change, err := parseKeyChange(req, form)
+			if err != nil {
+				return page.Result{}, err
+			}
+			saved, err := f.Control.UpdateKey(req, req.Actor, subject.Name(), change, page.Precondition(form))
+			return page.Result{Next: f.KeyURL(model.KeyName{Account: subject.Account().Name, Key: saved.Name}), Message: "The key is saved."}, err
+		},
+	}
+}
+
+var overlapField = ui.Field{Name: "overlap_seconds", Label: "The old secret stops working", Kind: ui.Select, Options: []ui.Option{
+	{Value: "0", Label: "At once"}, {Value: "3600", Label: "In an hour"}, {Value: "86400", Label: "In a day"}, {Value: "604800", Label: "In a week"},
+}, Help: "Leave time to put the new one in place, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they keep their time."}
+
+func (f Forms) rotate(req *page.Visit, subject report.Subject) page.FormPage {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Rotate the key", Intro: "The key gets a new secret. Its limits, its spending and its history stay.",
+			Fields: []ui.Field{overlapField, page.RevisionField}, SubmitLabel: "Rotate",
+		},
+		StaleMessage: "the key has changed since you opened this page, and someone may have rotated it; look at it before you rotate again",
+		Initial:      url.Values{overlapField.Name: {"86400"}, page.RevisionField.Name: {model.ETag(subject.Key().Revision)}},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			switch subject.Key().Status(f.Report.Now()) {
+			case model.KeyExpired:
+				return page.Result{}, errExpired(req)
+			case model.KeyRevoked:
+				return page.Result{}, model.NewError(model.ErrConflict, "the key is revoked; create another")
+			case model.KeyActive:
+			}
+			seconds := form.Amount(overlapField.Name)
+			if err := form.Problems.Err(); err != nil {
+				return page.Result{}, err
+			}
+			key, secret, err := f.Control.RotateKey(req, req.Actor, subject.Name(), seconds, page.Precondition(form))
+			return f.secretResult(req, "The key "+key.Name+" has a new secret", subject.Name(), secret), err
+		},
+	}
+}
+
+func errExpired(req *page.Visit) error {
+	remedy := "create another key"
+	if req.IsAdmin() {
+		remedy = "edit its expiry first"
+	}
+	return model.NewError(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
+}
+
+func (f Forms) revoke(req *page.Visit, subject report.Subject) page.FormPage {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Revoke the key", SubmitLabel: "Revoke " + subject.Key().Name, Danger: true,
+			Intro:    "Every request with this key will be refused, for good. Its history stays.",
+			Footnote: "To replace a secret, rotate the key instead. A revoked key keeps its place among the plan's keys until its limits have run out.",
+		},
+		OnSubmit: func(*ui.Form) (page.Result, error) {
+			return page.Result{Next: f.KeyURL(subject.Name()), Message: "The key is revoked."}, f.Control.RevokeKey(req, req.Actor, subject.Name(), "")
+		},
+	}
+}
+
+func (f Forms) secretResult(req *page.Visit, title string, name model.KeyName, secret string) page.Result {
+	return page.Result{SecretPage: &ui.SecretPage{
+		Title: title, Secret: secret, Command: req.CurlCommand(secret), Next: ui.Link{Label: "Watch its usage", URL: f.KeyURL(name)},
+	}}
+}

@@ -1,0 +1,66 @@
+// Package ui has the templ components that the console and the portal share: the page layout, forms,
+// lists, charts and formatting. The pages themselves are in web/consoleui and web/portalui.
+//
+// A page takes a [Layout], wraps its content in [Layout.WithNavigation] and starts with [PageHeader].
+// A page that is only a form needs no template: describe it with a [FormSpec]. Views only render the
+// data that they are given. After editing a .templ file, run make generate.
+package ui
+
+import (
+	"net/url"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Link is a link in the navigation, in breadcrumbs or in tabs.
+type Link struct {
+	Label string
+	URL   string
+	// Current marks the link to the current page or section.
+	Current bool
+	// Waiting is the number of items that need attention there. It is shown as a badge.
+	Waiting int64
+}
+
+// Brand is the product name, logo and home link in a page's header.
+type Brand struct {
+	Name string
+	Logo string
+	Home string
+}
+
+// Layout is the data that every page needs.
+type Layout struct {
+	Actor model.Actor
+	URL   *url.URL
+	// PublicURL is the base of the links and commands that a page offers to copy.
+	PublicURL string
+	Brand     Brand
+	NavLinks  []Link
+	// ViewerName is shown beside the sign-out button.
+	ViewerName string
+	// Flash is a one-time message about the viewer's last action.
+	Flash  string
+	IsDemo bool
+	// IsPost is true if the page is the response to a form submission.
+	IsPost bool
+}
+
+// IsAdmin reports whether the viewer has the admin role.
+func (l Layout) IsAdmin() bool {
+	return l.Actor.MayAdminister() == nil
+}
+
+// CurlCommand returns a command that makes a check with a key's secret.
+func (l Layout) CurlCommand(secret string) string {
+	return "curl -i -H 'X-API-Key: " + secret + "' " + l.PublicURL + "/check"
+}
+
+// canonicalURL returns the URL of a portal page, and "" for a console page. Package page adds the
+// owner parameter to it, as it does to every link.
+func (l Layout) canonicalURL() string {
+	if l.Actor.Scope.AccountID == 0 {
+		return ""
+	}
+	return l.URL.RequestURI()
+}
