@@ -6,7 +6,7 @@ import (
 	"github.com/quotaline/quotaline/internal/app"
 )
 
-// database is for the commands that need no token and no running server.
+// database holds the flags of the commands that connect to Postgres directly, without a running server.
 type database struct {
 	DatabaseURL string `placeholder:"URL" help:"As for serve."`
 	DataDir     string `placeholder:"DIR" help:"As for serve."`

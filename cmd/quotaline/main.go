@@ -35,7 +35,7 @@ var environment = app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHand
 func main() {
 	limitHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	command := kong.Parse(new(commands),
 		kong.Name("quotaline"),
 		kong.Description("A distributed rate limiter with an operator console."),

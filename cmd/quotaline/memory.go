@@ -7,10 +7,10 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// The heap's shares of a limit leave room for thread stacks and for fragmentation.
+// The heap gets these fractions of a limit, which leaves room for thread stacks and fragmentation.
 const (
 	containerShare = 0.8
-	// dataShare is lower, since pages that Go has given back still count against ulimit -d.
+	// dataShare is lower, because pages that Go has released still count against ulimit -d.
 	dataShare = 0.6
 )
 
@@ -18,7 +18,7 @@ const (
 // GOMEMLIMIT is set. Go would otherwise let the heap grow to twice what is in use.
 func limitHeap() {
 	provider := memlimit.ApplyFallback(memlimit.ApplyRatio(dataLimit, dataShare), memlimit.ApplyRatio(memlimit.FromCgroup, containerShare))
-	_, _ = memlimit.Set(memlimit.WithProvider(provider), memlimit.WithRatio(1)) // without cgroups there is no limit to find
+	_, _ = memlimit.Set(memlimit.WithProvider(provider), memlimit.WithRatio(1)) // An error means that no limit was found.
 }
 
 func dataLimit() (uint64, error) {

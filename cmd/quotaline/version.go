@@ -6,12 +6,11 @@ import (
 	"runtime/debug"
 )
 
-// version describes this build. Go stamps it with the tag of the clone that it
-// was built in, or else with the commit's time and hash.
+// version returns the Git tag of this build or, if it has none, the commit's time and hash.
 func version() string {
-	stamp := "(devel)"
+	moduleVersion := "(devel)"
 	if build, ok := debug.ReadBuildInfo(); ok {
-		stamp = build.Main.Version
+		moduleVersion = build.Main.Version
 	}
-	return fmt.Sprintf("quotaline %s %s %s/%s", stamp, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("quotaline %s %s %s/%s", moduleVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

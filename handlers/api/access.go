@@ -12,8 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// permission returns an error that names the roles an operation needs, unless
-// the actor has one of them.
+// permission returns an error that names the required roles, unless the actor has one of them.
 type permission func(model.Actor) error
 
 var (
@@ -34,7 +33,7 @@ func (h *Handler) authenticate(c *gin.Context) {
 		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"`)
 		return
 	}
-	// JSON is all that is read, and curl -d calls it a form.
+	// Every body is read as JSON, even though curl -d labels it as a form.
 	c.Request.Header.Set("Content-Type", "application/json")
 	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
 }
@@ -49,7 +48,7 @@ func (p permission) authorize(ctx huma.Context, next func(huma.Context)) {
 	next(ctx)
 }
 
-// describe names the roles for the OpenAPI document.
+// describe returns a sentence for the OpenAPI document that names the required roles.
 func (p permission) describe() string {
 	var roles []string
 	for _, role := range []model.Role{model.RoleAdmin, model.RoleViewer, model.RoleCheck} {

@@ -29,7 +29,7 @@ type updateAccountInput struct {
 	Body model.AccountChange
 }
 
-type deleteAccountInput struct {
+type accountWriteInput struct {
 	AccountPath
 	Conditional
 }
@@ -44,16 +44,16 @@ type topUpInput struct {
 	AccountPath
 	Conditional
 	Body struct {
-		Rule   string `json:"rule" doc:"A daily or monthly quota"`
+		Rule   string `json:"rule" doc:"The name of a daily or monthly quota"`
 		Amount int64  `json:"amount"`
 	}
 }
 
 type accountDetail struct {
 	model.Account
-	AnchorPendingUntil time.Time           `json:"anchor_pending_until,omitzero" doc:"Set while the bill or a quota keeps a month that began under a former billing anchor or time zone"`
-	Keys               []report.Key        `json:"keys" doc:"The first 100; the account's list of keys has all"`
-	Secrets            []control.NewSecret `json:"secrets,omitempty" doc:"Of the keys that this call created without one; shown this once"`
+	AnchorPendingUntil time.Time           `json:"anchor_pending_until,omitzero" doc:"Set while billing or a quota is still in a month that began under a previous billing anchor or time zone"`
+	Keys               []report.Key        `json:"keys" doc:"The account's first 100 keys; list the account's keys to get all of them"`
+	Secrets            []control.NewSecret `json:"secrets,omitempty" doc:"The secrets that this call generated for new keys; they are shown only once"`
 }
 
 func (h *Handler) registerAccounts() {
@@ -62,49 +62,50 @@ func (h *Handler) registerAccounts() {
 			return replyWith(h.Report.Accounts(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, creation("POST /accounts", "create-account", "Create an account"),
+	handle(h, admins, createOperation("POST /accounts", "create-account", "Create an account"),
 		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*tagged[accountDetail], error) {
 			account, secrets, err := h.Control.CreateAccount(ctx, actor, in.Body)
-			return h.detail(ctx, actor, account, secrets, err)
+			return h.accountReply(ctx, actor, account, secrets, err)
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}", "get-account", "Read an account"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*tagged[accountDetail], error) {
 			account, err := h.Report.Account(ctx, actor, in.Account)
-			return h.detail(ctx, actor, account, nil, err)
+			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
-			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present { // the latest checks may keep the change pending
+			// Usage that is not yet flushed may decide whether the change has to wait for the month to end.
+			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present {
 				if err := h.Report.Recorder.FlushForRead(ctx); err != nil {
 					return nil, err
 				}
 			}
 			account, secrets, err := h.Control.UpdateAccount(ctx, actor, in.Account, in.Body, in.IfMatch)
-			return h.detail(ctx, actor, account, secrets, err)
+			return h.accountReply(ctx, actor, account, secrets, err)
 		})
 
-	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override to the account's others"),
+	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
 		func(ctx context.Context, actor model.Actor, in *overrideInput) (*tagged[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
-			return h.detail(ctx, actor, account, nil, err)
+			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
 		func(ctx context.Context, actor model.Actor, in *topUpInput) (*tagged[accountDetail], error) {
 			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body.Rule, in.Body.Amount, in.IfMatch)
-			return h.detail(ctx, actor, account, nil, err)
+			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("DELETE /accounts/{account}", "delete-account", "Delete an account with its keys and usage"),
-		func(ctx context.Context, actor model.Actor, in *deleteAccountInput) (*struct{}, error) {
+		func(ctx context.Context, actor model.Actor, in *accountWriteInput) (*struct{}, error) {
 			return nil, h.Control.DeleteAccount(ctx, actor, in.Account, in.IfMatch)
 		})
 }
 
-// detail adds its keys and any pending anchor to an account that was read or written without error.
-func (h *Handler) detail(
+// accountReply adds the keys and any pending anchor to an account. It passes on a non-nil err.
+func (h *Handler) accountReply(
 	ctx context.Context, actor model.Actor, account model.Account, secrets []control.NewSecret, err error,
 ) (*tagged[accountDetail], error) {
 	if err != nil {

@@ -36,8 +36,8 @@ type Handler struct {
 // Register adds the API to the router.
 func (h *Handler) Register(router *gin.Engine) {
 	config := huma.DefaultConfig("Quotaline admin API", "1")
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load a CDN's scripts
-	config.OpenAPIPath = ""                                               // see serveDocument
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // The docs page would load scripts from a CDN.
+	config.OpenAPIPath = ""                                               // serveDocument serves the document instead.
 	config.Formats = map[string]huma.Format{"application/json": boundedJSON, "json": boundedJSON}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.RejectUnknownQueryParameters = true
@@ -53,7 +53,8 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[model.DateTime](config)
 	describeOptional[[]model.Override](config)
 
-	h.api, h.bodies = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config), newBodyBudget()
+	h.api = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config)
+	h.bodies = newBodyBudget()
 	h.registerConfig()
 	h.registerPlans()
 	h.registerAccounts()
@@ -81,8 +82,8 @@ func noStore(c *gin.Context) {
 	c.Header("Cache-Control", "no-store")
 }
 
-// refuseEmptySwitches keeps a bare ?dry_run from being read as false.
-func refuseEmptySwitches(ctx huma.Context, next func(huma.Context)) {
+// rejectEmptyBooleans rejects a bare parameter such as ?dry_run, which would be read as false.
+func rejectEmptyBooleans(ctx huma.Context, next func(huma.Context)) {
 	c := humagin.Unwrap(ctx)
 	for _, parameter := range ctx.Operation().Parameters {
 		if value, given := c.GetQuery(parameter.Name); given && value == "" && parameter.Schema.Type == huma.TypeBoolean {
@@ -99,31 +100,32 @@ func operation(route, id, summary string) huma.Operation {
 	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, Tags: []string{strings.Split(path, "/")[1]}}
 }
 
-func creation(route, id, summary string) huma.Operation {
+func createOperation(route, id, summary string) huma.Operation {
 	op := operation(route, id, summary)
 	op.DefaultStatus = http.StatusCreated
 	return op
 }
 
-// handle serves an operation as the request's actor, who must have the permission.
-func handle[In, Out any](h *Handler, needs permission, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
-	op.Description = needs.describe()
-	op.Middlewares = append(huma.Middlewares{needs.authorize, refuseEmptySwitches, refuseUncheckedIfMatch, h.bodies.wait}, op.Middlewares...)
+// handle registers an operation. It calls serve only if the request's actor has the permission.
+func handle[In, Out any](h *Handler, required permission, op huma.Operation, serve func(context.Context, model.Actor, *In) (*Out, error)) {
+	op.Description = required.describe()
+	op.Middlewares = append(huma.Middlewares{required.authorize, rejectEmptyBooleans, rejectUnsupportedIfMatch, h.bodies.wait}, op.Middlewares...)
 	if op.Method == http.MethodPost {
-		op.Parameters, op.Middlewares = append(op.Parameters, idempotencyKey), append(op.Middlewares, h.serveOnce)
+		op.Parameters = append(op.Parameters, idempotencyKey)
+		op.Middlewares = append(op.Middlewares, h.serveIdempotently)
 	}
 	huma.Register(h.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := serve(ctx, actorOf(ctx), in)
 		if err != nil {
-			return nil, h.problemOf(ctx, err)
+			return nil, h.toProblem(ctx, err)
 		}
 		return out, nil
 	})
 }
 
-// Conditional makes a write depend on what its caller last read.
+// Conditional adds the If-Match header to the input of a write.
 type Conditional struct {
-	IfMatch control.Precondition `header:"If-Match" doc:"An ETag; if it is no longer current, the answer is 412"`
+	IfMatch control.Precondition `header:"If-Match" doc:"The ETag from an earlier read; if the resource has changed since, the response is 412"`
 }
 
 type reply[Body any] struct {

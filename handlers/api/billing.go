@@ -12,7 +12,7 @@ import (
 
 type billingInput struct {
 	Period string `query:"period" doc:"current (the default), previous, or the month in which the periods start" example:"2026-03"`
-	Format string `query:"format" doc:"json (the default) or csv"`
+	Format string `query:"format" doc:"The response format: json (the default) or csv"`
 }
 
 func (h *Handler) registerBilling() {

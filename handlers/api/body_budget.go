@@ -8,31 +8,31 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// budgetBytes has room for the largest body of an ordinary route, and for usual ones beside it.
-const budgetBytes = smallBodyBytes + smallBodyBytes/4
+// budgetBytes fits one body of the default maximum size, plus several of a typical size.
+const budgetBytes = defaultMaxBodyBytes + defaultMaxBodyBytes/4
 
-// bodyBudget bounds the bytes of JSON that ordinary routes serve at once. Validation
-// builds a tree of a body and lists every error in it, which can take a few hundred
-// times its size. Viewers have their own budget, so that they cannot hold up a write.
+// bodyBudget limits the total size of the JSON bodies that are processed at once. Validation builds a
+// tree of the body and lists every error in it, which can take a few hundred times the body's size.
+// Viewers have a separate budget, so that they cannot delay a write.
 type bodyBudget struct {
 	admins, viewers func(huma.Context, func(huma.Context))
 }
 
 func newBodyBudget() bodyBudget {
-	return bodyBudget{admins: limitTotal(budgetBytes, bodyBytes), viewers: limitTotal(budgetBytes, bodyBytes)}
+	return bodyBudget{admins: limitInFlight(budgetBytes, bodyBytes), viewers: limitInFlight(budgetBytes, bodyBytes)}
 }
 
 func bodyBytes(request *http.Request) int64 {
-	if request.ContentLength < 0 { // unknown
-		return smallBodyBytes
+	if request.ContentLength < 0 { // The length is unknown.
+		return defaultMaxBodyBytes
 	}
-	return min(request.ContentLength, smallBodyBytes)
+	return min(request.ContentLength, defaultMaxBodyBytes)
 }
 
-// wait holds a request back, with its body unread, until the budget has room.
+// wait blocks a request, before its body is read, until the body fits in the budget.
 func (b bodyBudget) wait(ctx huma.Context, next func(huma.Context)) {
 	switch {
-	case ctx.Operation().MaxBodyBytes > smallBodyBytes: // it has a budget of its own
+	case ctx.Operation().MaxBodyBytes > defaultMaxBodyBytes: // handleRaw gives such a route its own budget.
 		next(ctx)
 	case actorOf(ctx.Context()).Role == model.RoleAdmin:
 		b.admins(ctx, next)

@@ -7,8 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// maxItems is more than a valid body of an ordinary route can hold. Of the shortest
-// invalid items there is room for half a million, which take 400 MB to refuse one by one.
+// maxItems is more than any valid body of the default maximum size contains. An invalid body could hold
+// half a million short items, and reporting an error for each would take 400 MB.
 const maxItems = 120_000
 
 var errTooManyItems = errors.New("has more than 120,000 list items and fields")
@@ -23,7 +23,7 @@ var boundedJSON = huma.Format{
 	},
 }
 
-// countCommas counts those outside strings.
+// countCommas counts the commas outside of JSON strings.
 func countCommas(text []byte) (commas int) {
 	inString := false
 	for i := 0; i < len(text); i++ {

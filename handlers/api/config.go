@@ -16,15 +16,15 @@ import (
 
 type applyInput struct {
 	Conditional
-	DryRun bool `query:"dry_run" doc:"Say what would change, and change nothing"`
-	Prune  bool `query:"prune" doc:"Delete what the file's sections leave out"`
+	DryRun bool `query:"dry_run" doc:"Report what would change, without changing anything"`
+	Prune  bool `query:"prune" doc:"Delete plans and accounts, and revoke keys, that are missing from the file's lists"`
 }
 
 type exportInput struct {
-	Hashes bool `query:"hashes" doc:"Include the hashes of keys; needs the role admin"`
+	Hashes bool `query:"hashes" doc:"Include the hashes of the keys' secrets; requires the admin role"`
 }
 
-type exported struct {
+type exportReply struct {
 	ContentType string `header:"Content-Type"`
 	ETag        string `header:"ETag"`
 	Body        []byte
@@ -40,22 +40,22 @@ func (h *Handler) registerConfig() {
 		"application/json": {Schema: schemaOf[control.Outcome](h.api.OpenAPI())},
 	}}}
 	handleRaw(h, admins, apply, file, func(ctx context.Context, actor model.Actor, in *applyInput, text []byte) (*huma.StreamResponse, error) {
-		outcome, err := h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Expect: in.IfMatch})
+		outcome, err := h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Precondition: in.IfMatch})
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			ctx.SetHeader("Content-Type", "application/json")
-			_ = writeOutcome(ctx.BodyWriter(), outcome) // only a caller that has left fails it
+			_ = writeOutcome(ctx.BodyWriter(), outcome) // This fails only if the client has disconnected.
 		}}, err
 	})
 
 	handle(h, viewers, operation("GET /config", "export-config", "Export the config as YAML"),
-		func(ctx context.Context, actor model.Actor, in *exportInput) (*exported, error) {
+		func(ctx context.Context, actor model.Actor, in *exportInput) (*exportReply, error) {
 			text, revision, err := h.Report.Export(ctx, actor, in.Hashes)
-			return &exported{ContentType: "application/yaml", ETag: model.ETag(revision), Body: text}, err
+			return &exportReply{ContentType: "application/yaml", ETag: model.ETag(revision), Body: text}, err
 		})
 }
 
-// writeOutcome encodes the changes one by one. Together they are several times the size
-// of the file, and an encoder holds all of a value in memory.
+// writeOutcome encodes the changes one at a time. Together they are several times the size of the
+// config file, and a JSON encoder buffers each value completely.
 func writeOutcome(w io.Writer, outcome control.Outcome) error {
 	const opening = `{"changes":[`
 	changes := outcome.Changes
@@ -64,7 +64,7 @@ func writeOutcome(w io.Writer, outcome control.Outcome) error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
+	out := bufio.NewWriterSize(w, 64<<10) // Flush returns the first write error.
 	_, _ = out.WriteString(opening)
 	for i := range changes {
 		text, err := json.Marshal(&changes[i])

@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-// CounterInput names the rule of a counter that is set alone.
+// CounterInput holds the parameters that the operations on a single counter share.
 type CounterInput struct {
 	Conditional
 	Rule string `path:"rule"`
@@ -31,7 +31,7 @@ type planCounterInput struct {
 }
 
 type counterBody struct {
-	Used int64  `json:"used" doc:"0 resets the counter"`
+	Used int64  `json:"used" doc:"The counter's new usage; 0 resets it"`
 	Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
 	User string `json:"user,omitempty"`
 	IP   string `json:"ip,omitempty"`
@@ -46,18 +46,18 @@ type countersSet struct {
 }
 
 func (h *Handler) registerCounters() {
-	one := jsonBody[counterBody](h, smallBodyBytes)
-	handleRaw(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Reset a counter, or bring spending over"), one,
+	single := jsonBody[counterBody](h, defaultMaxBodyBytes)
+	handleRaw(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Set or reset the usage of an account's counter"), single,
 		func(ctx context.Context, actor model.Actor, in *accountCounterInput, text []byte) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput, text)
 		})
 
-	handleRaw(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"), one,
+	handleRaw(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"), single,
 		func(ctx context.Context, actor model.Actor, in *planCounterInput, text []byte) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput, text)
 		})
 
-	handleRaw(h, admins, operation("PUT /counters", "set-counters", "Bring the spending of many accounts over"), jsonBody[countersBody](h, 32<<20),
+	handleRaw(h, admins, operation("PUT /counters", "set-counters", "Import the usage of many counters"), jsonBody[countersBody](h, 32<<20),
 		func(ctx context.Context, actor model.Actor, _ *struct{}, text []byte) (*reply[countersSet], error) {
 			body, source, err := decodeBody[countersBody](text)
 			if err != nil {
@@ -81,8 +81,8 @@ func jsonBody[Body any](h *Handler, maxBytes int64) rawBody {
 	return rawBody{contentType: "application/json", schema: schemaOf[Body](h.api.OpenAPI()), maxBytes: maxBytes, timeout: time.Minute}
 }
 
-// decodeBody reads values as a config file's are read. A body that fails and is not
-// even JSON gets a 400, as on other routes.
+// decodeBody decodes a body with the lenient rules of config files. If that fails and the body is not
+// valid JSON, the response is 400, as on other routes.
 func decodeBody[Body any](text []byte) (Body, configfile.Source, error) {
 	body, source, err := configfile.Decode[Body](text)
 	switch {

@@ -13,13 +13,13 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// WriteProblem ends a request with a problem document.
+// WriteProblem aborts a request with an application/problem+json response.
 func WriteProblem(c *gin.Context, status int, detail string) {
 	c.Header("Content-Type", "application/problem+json")
 	c.AbortWithStatusJSON(status, huma.NewError(status, detail))
 }
 
-func (h *Handler) problemOf(ctx context.Context, err error) *huma.ErrorModel {
+func (h *Handler) toProblem(ctx context.Context, err error) *huma.ErrorModel {
 	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		return problem
 	}
@@ -32,14 +32,14 @@ func (h *Handler) problemOf(ctx context.Context, err error) *huma.ErrorModel {
 	return problem
 }
 
-// These keep a problem document under 100 KB, even if JSON escapes every character.
+// These limits keep a problem document under 100 KB, even if JSON escapes every character.
 const (
 	maxErrors        = 20
 	maxLocationBytes = 200
 )
 
-// summarizeErrors bounds a problem document, and makes huma's own errors read like
-// ours: the detail names the field, and no value, which may be a secret, is repeated.
+// summarizeErrors limits the size of a problem document, and formats huma's validation errors like the
+// model's: the detail names the field, and values are omitted because they may be secrets.
 func summarizeErrors(_ huma.Context, _ string, body any) (any, error) {
 	problem, ok := body.(*huma.ErrorModel)
 	if !ok {

@@ -21,19 +21,19 @@ import (
 
 var idempotencyKey = &huma.Param{
 	Name: "Idempotency-Key", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
-	Description: "Any unique text. For 24 hours, a repeat with the same token gets the first successful answer and changes nothing. " +
-		"With another path, query or body it gets 422.",
+	Description: "Any unique text. For 24 hours, a retry with the same token gets the first successful response and changes nothing. " +
+		"Reusing the key with a different path, query or body gets 422.",
 }
 
-// ordinaryBody has the limits with which huma reads a body.
-var ordinaryBody = rawBody{maxBytes: smallBodyBytes, timeout: 5 * time.Second}
+// defaultBody has the size limit and timeout that huma applies by default.
+var defaultBody = rawBody{maxBytes: defaultMaxBodyBytes, timeout: 5 * time.Second}
 
-// errNotSuccessful keeps a response from being stored.
+// errNotSuccessful prevents a failed request's response from being stored.
 var errNotSuccessful = errors.New("the request was not successful")
 
-// serveOnce honours Idempotency-Key. It holds the response back until that has
-// been committed with the request's changes.
-func (h *Handler) serveOnce(ctx huma.Context, next func(huma.Context)) {
+// serveIdempotently implements the Idempotency-Key header. It buffers the response, and sends it only
+// after it has been committed together with the request's changes.
+func (h *Handler) serveIdempotently(ctx huma.Context, next func(huma.Context)) {
 	key := ctx.Header(idempotencyKey.Name)
 	if key == "" {
 		next(ctx)
@@ -41,7 +41,7 @@ func (h *Handler) serveOnce(ctx huma.Context, next func(huma.Context)) {
 	}
 	body, isRead := ctx.Context().Value(rawBodyKey{}).([]byte)
 	if !isRead {
-		ordinaryBody.read(ctx, func(ctx huma.Context) { h.serveOnce(ctx, next) })
+		defaultBody.read(ctx, func(ctx huma.Context) { h.serveIdempotently(ctx, next) })
 		return
 	}
 	c := humagin.Unwrap(ctx)
@@ -50,8 +50,8 @@ func (h *Handler) serveOnce(ctx huma.Context, next func(huma.Context)) {
 		Target: c.Request.URL.EscapedPath() + "?" + c.Request.URL.Query().Encode(), Body: body,
 	}
 	var failure response
-	stored, err := h.Control.Once(ctx.Context(), request, func(once context.Context) ([]byte, error) {
-		served := record(c, body, func() { next(huma.WithContext(ctx, once)) })
+	stored, err := h.Control.Once(ctx.Context(), request, func(txCtx context.Context) ([]byte, error) {
+		served := record(c, body, func() { next(huma.WithContext(ctx, txCtx)) })
 		if served.Status >= http.StatusMultipleChoices {
 			failure = served
 			return nil, errNotSuccessful
@@ -67,7 +67,7 @@ func (h *Handler) serveOnce(ctx huma.Context, next func(huma.Context)) {
 		first, err = decodeResponse(stored)
 	}
 	if err != nil {
-		problem := h.problemOf(ctx.Context(), err)
+		problem := h.toProblem(ctx.Context(), err)
 		WriteProblem(c, problem.Status, problem.Detail)
 		return
 	}
@@ -96,10 +96,10 @@ func decodeResponse(stored []byte) (response, error) {
 func (r response) send(c *gin.Context) {
 	maps.Copy(c.Writer.Header(), r.Header)
 	c.Status(r.Status)
-	_, _ = c.Writer.Write(r.Body) // a caller that has left can repeat the request
+	_, _ = c.Writer.Write(r.Body) // A client that has disconnected can retry the request.
 }
 
-// record runs serve with a body that has been read already, and returns its response unsent.
+// record runs serve with a body that was already read, and returns the response without sending it.
 func record(c *gin.Context, body []byte, serve func()) response {
 	writer, request := c.Writer, c.Request
 	defer func() { c.Writer, c.Request = writer, request }()
@@ -112,7 +112,7 @@ func record(c *gin.Context, body []byte, serve func()) response {
 	return recorded.response
 }
 
-// recorder is a [gin.ResponseWriter] that sends nothing.
+// recorder is a [gin.ResponseWriter] that buffers the response.
 type recorder struct {
 	gin.ResponseWriter
 	response response

@@ -9,14 +9,13 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 )
 
-// refuseUncheckedIfMatch fails a write that sends an ETag to an operation without
-// [Conditional]. Its target has no ETag, so none can match, and its caller must not
-// be left to believe that the write was guarded.
-func refuseUncheckedIfMatch(ctx huma.Context, next func(huma.Context)) {
+// rejectUnsupportedIfMatch responds with 412 to a write that sends an ETag to an operation without
+// [Conditional]. Ignoring the header would let the caller believe that the write was conditional.
+func rejectUnsupportedIfMatch(ctx huma.Context, next func(huma.Context)) {
 	isIfMatch := func(parameter *huma.Param) bool { return parameter.Name == "If-Match" }
 	sent := strings.TrimSpace(ctx.Header("If-Match"))
 	if sent != "" && sent != "*" && isWrite(ctx.Operation()) && !slices.ContainsFunc(ctx.Operation().Parameters, isIfMatch) {
-		WriteProblem(humagin.Unwrap(ctx), http.StatusPreconditionFailed, "If-Match: what this call changes has no ETag; leave the header out")
+		WriteProblem(humagin.Unwrap(ctx), http.StatusPreconditionFailed, "If-Match: this resource has no ETag; omit the header")
 		return
 	}
 	next(ctx)

@@ -26,7 +26,7 @@ type updateKeyInput struct {
 }
 
 type rotation struct {
-	OverlapSeconds int64 `json:"overlap_seconds,omitempty" doc:"How long the old secret goes on working"`
+	OverlapSeconds int64 `json:"overlap_seconds,omitempty" doc:"How many seconds the old secret keeps working"`
 }
 
 type rotateKeyInput struct {
@@ -48,7 +48,7 @@ type lookUpKeyInput struct {
 
 type keyWithSecret struct {
 	report.Key
-	Secret string `json:"secret,omitempty" doc:"Shown this once"`
+	Secret string `json:"secret,omitempty" doc:"The key's secret, if one was generated; it is shown only once"`
 }
 
 func (h *Handler) registerKeys() {
@@ -69,7 +69,7 @@ func (h *Handler) registerKeys() {
 			return replyWith(h.Report.AccountKeys(ctx, actor, in.Account, in.page()))
 		})
 
-	handle(h, admins, creation("POST /accounts/{account}/keys", "create-key", "Create a key"),
+	handle(h, admins, createOperation("POST /accounts/{account}/keys", "create-key", "Create a key"),
 		func(ctx context.Context, actor model.Actor, in *createKeyInput) (*tagged[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err

@@ -13,11 +13,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// serveDocument serves the OpenAPI document in both versions and formats. huma's own
-// routes would leave the webhooks in version 3.0, which has no such field.
+// serveDocument serves the OpenAPI document in versions 3.1 and 3.0, as JSON and YAML. It replaces
+// huma's own routes, which would keep the webhooks field although version 3.0 does not have it.
 func serveDocument(routes gin.IRoutes, document *huma.OpenAPI) {
 	downgraded := *document
-	downgraded.Webhooks, downgraded.Extensions = nil, map[string]any{"x-webhooks": document.Webhooks}
+	downgraded.Webhooks = nil
+	downgraded.Extensions = map[string]any{"x-webhooks": document.Webhooks}
 	for path, format := range map[string]struct {
 		contentType string
 		encode      func() ([]byte, error)
@@ -39,7 +40,7 @@ func serveDocument(routes gin.IRoutes, document *huma.OpenAPI) {
 	}
 }
 
-// describeDeliveries adds a webhook for each type of event.
+// describeDeliveries documents the webhook request for each type of event.
 func describeDeliveries(document *huma.OpenAPI) {
 	event := schemaOf[model.Event](document)
 	document.Webhooks = map[string]*huma.PathItem{}
@@ -50,9 +51,9 @@ func describeDeliveries(document *huma.OpenAPI) {
 			Description: "Signed as in the Standard Webhooks specification. An event may arrive more than once.",
 			Security:    noSecurity,
 			Parameters: []*huma.Param{
-				required(textHeader(standardwebhooks.HeaderWebhookID, "The event's id, which is the same in every attempt")),
-				required(textHeader(standardwebhooks.HeaderWebhookTimestamp, "The time of this attempt, in epoch seconds")),
-				required(textHeader(standardwebhooks.HeaderWebhookSignature, `"v1," and the base64 HMAC-SHA256 of id.timestamp.body`)),
+				requiredParam(textHeader(standardwebhooks.HeaderWebhookID, "The event's id, which is the same in every attempt")),
+				requiredParam(textHeader(standardwebhooks.HeaderWebhookTimestamp, "The time of this attempt, in epoch seconds")),
+				requiredParam(textHeader(standardwebhooks.HeaderWebhookSignature, `"v1," and the base64 HMAC-SHA256 of id.timestamp.body`)),
 			},
 			RequestBody: jsonRequest(event),
 			Responses: map[string]*huma.Response{
@@ -64,7 +65,7 @@ func describeDeliveries(document *huma.OpenAPI) {
 	}
 }
 
-// noSecurity overrides the document's default of a token.
+// noSecurity marks an operation as needing no token, which the document requires by default.
 var noSecurity = []map[string][]string{}
 
 func schemaOf[T any](document *huma.OpenAPI) *huma.Schema {
@@ -79,7 +80,7 @@ func textHeader(name, description string) *huma.Param {
 	return &huma.Param{Name: name, In: "header", Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
-func required(parameter *huma.Param) *huma.Param {
+func requiredParam(parameter *huma.Param) *huma.Param {
 	parameter.Required = true
 	return parameter
 }

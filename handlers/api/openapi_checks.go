@@ -20,7 +20,7 @@ type checkResults struct {
 	Results []wire.Answer `json:"results" nullable:"false" doc:"An answer for each check, in order"`
 }
 
-// describeChecks adds /check, which package check serves outside the API's prefix.
+// describeChecks documents the /check routes, which package check serves outside the API's prefix.
 func describeChecks(document *huma.OpenAPI) {
 	for _, op := range slices.Concat(tokenChecks(document), gatewayChecks(document)) {
 		document.AddOperation(&op)
@@ -28,15 +28,15 @@ func describeChecks(document *huma.OpenAPI) {
 	}
 }
 
-// tokenChecks describes the calls of the operator's own servers.
+// tokenChecks describes the routes that the operator's own servers call with a token.
 func tokenChecks(document *huma.OpenAPI) []huma.Operation {
-	call := func(route, id, summary string, body *huma.Schema, refusals ...int) huma.Operation {
+	call := func(route, id, summary string, body *huma.Schema, errorStatuses ...int) huma.Operation {
 		op := operation(route, id, summary)
 		op.Description, op.RequestBody = permission(model.Actor.MayCheck).describe(), jsonRequest(body)
-		op.Responses = checkResponses(document, append(refusals, http.StatusBadRequest, http.StatusUnauthorized, http.StatusRequestEntityTooLarge)...)
+		op.Responses = checkResponses(document, append(errorStatuses, http.StatusBadRequest, http.StatusUnauthorized, http.StatusRequestEntityTooLarge)...)
 		return op
 	}
-	batch := call("POST /check/batch", "check-batch", "Decide many checks, each by itself", schemaOf[checkBatch](document))
+	batch := call("POST /check/batch", "check-batch", "Decide many checks independently", schemaOf[checkBatch](document))
 	batch.Responses["200"] = &huma.Response{Description: "Every check was answered", Content: jsonRequest(schemaOf[checkResults](document)).Content}
 	return []huma.Operation{
 		call("POST /check", "check", "Decide whether a request may go ahead, and charge it", schemaOf[wire.Check](document),
@@ -49,12 +49,11 @@ func tokenChecks(document *huma.OpenAPI) []huma.Operation {
 	}
 }
 
-// gatewayChecks describes the check by key and the check by address, each in the
-// form for any gateway, for nginx and for Envoy.
+// gatewayChecks describes the checks by key and by address, with their nginx and Envoy variants.
 func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 	document.Components.SecuritySchemes["key"] = &huma.SecurityScheme{Type: "apiKey", In: "header", Name: "X-API-Key", Description: "A customer's key"}
 	document.Components.SecuritySchemes["bearerKey"] = &huma.SecurityScheme{Type: "http", Scheme: "bearer", Description: "A customer's key"}
-	address := textHeader("X-Forwarded-For", "The client's address; believed only from --trusted-proxies")
+	address := textHeader("X-Forwarded-For", "The client's address; trusted only from --trusted-proxies")
 	forwarded := []*huma.Param{
 		address, textHeader("X-Forwarded-Method", "The client's method; GET by default"), textHeader("X-Forwarded-Uri", "The client's path"),
 	}
@@ -67,7 +66,7 @@ func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 	byAddress.Security, byAddress.Parameters = noSecurity, []*huma.Param{pathParameter("plan", "A plan whose rules are all per address")}
 
 	for _, base := range []huma.Operation{byKey, byAddress} {
-		for _, form := range []struct {
+		for _, variant := range []struct {
 			path, id, description string
 			parameters            []*huma.Param
 			responses             map[string]*huma.Response
@@ -81,8 +80,8 @@ func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 			},
 		} {
 			op := base
-			op.Path, op.OperationID, op.Description = base.Path+form.path, base.OperationID+form.id, form.description
-			op.Parameters, op.Responses = slices.Concat(base.Parameters, form.parameters), form.responses
+			op.Path, op.OperationID, op.Description = base.Path+variant.path, base.OperationID+variant.id, variant.description
+			op.Parameters, op.Responses = slices.Concat(base.Parameters, variant.parameters), variant.responses
 			ops = append(ops, op)
 		}
 	}
@@ -93,12 +92,12 @@ func pathParameter(name, description string) *huma.Param {
 	return &huma.Param{Name: name, In: "path", Required: true, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
-func checkResponses(document *huma.OpenAPI, refusals ...int) map[string]*huma.Response {
+func checkResponses(document *huma.OpenAPI, errorStatuses ...int) map[string]*huma.Response {
 	answer := &huma.MediaType{Schema: schemaOf[wire.Answer](document)}
 	responses := map[string]*huma.Response{
 		"200": {Description: "Allowed", Headers: answerHeaders(document), Content: map[string]*huma.MediaType{"application/json": answer}},
 	}
-	for _, status := range refusals {
+	for _, status := range errorStatuses {
 		responses[strconv.Itoa(status)] = &huma.Response{
 			Description: http.StatusText(status), Headers: answerHeaders(document), Content: map[string]*huma.MediaType{"application/problem+json": answer},
 		}
@@ -106,24 +105,24 @@ func checkResponses(document *huma.OpenAPI, refusals ...int) map[string]*huma.Re
 	return responses
 }
 
-// answerHeaders describes the headers of an answer once, and returns references to them.
+// answerHeaders adds the response headers of a check to the components, and returns references to them.
 func answerHeaders(document *huma.OpenAPI) map[string]*huma.Header {
 	references := map[string]*huma.Header{}
 	document.Components.Headers = map[string]*huma.Header{}
 	for _, header := range []struct{ name, schemaType, description string }{
-		{wire.HeaderLimit, huma.TypeInteger, "The limit of the rule that binds"},
-		{wire.HeaderRemaining, huma.TypeInteger, "What is left of it"},
-		{wire.HeaderUsed, huma.TypeInteger, "What is used of it"},
-		{wire.HeaderReset, huma.TypeInteger, "Its reset, in epoch seconds"},
-		{wire.HeaderResource, huma.TypeString, "Its name"},
-		{wire.HeaderRateLimit, huma.TypeString, "The rule that binds, as in the IETF's draft of rate limit headers"},
-		{wire.HeaderPolicy, huma.TypeString, "The matching rules, as in the same draft"},
-		{wire.HeaderRetryAfter, huma.TypeInteger, "On a denial that waiting can help: whole seconds"},
+		{wire.HeaderLimit, huma.TypeInteger, "The limit of the most restrictive rule"},
+		{wire.HeaderRemaining, huma.TypeInteger, "The remaining amount of the most restrictive rule"},
+		{wire.HeaderUsed, huma.TypeInteger, "The used amount of the most restrictive rule"},
+		{wire.HeaderReset, huma.TypeInteger, "When the most restrictive rule resets, in epoch seconds"},
+		{wire.HeaderResource, huma.TypeString, "The name of the most restrictive rule"},
+		{wire.HeaderRateLimit, huma.TypeString, "The most restrictive rule, as in the IETF's draft of rate limit headers"},
+		{wire.HeaderPolicy, huma.TypeString, "The matching rules, as in the IETF's draft of rate limit headers"},
+		{wire.HeaderRetryAfter, huma.TypeInteger, "Seconds until a retry can succeed; absent if waiting cannot help"},
 		{wire.HeaderAccount, huma.TypeString, "When allowed: the account's name, or empty"},
 		{wire.HeaderPlan, huma.TypeString, "When allowed: the plan's name"},
 		{wire.HeaderKey, huma.TypeString, "When allowed: the key's name, or empty"},
 		{wire.HeaderReason, huma.TypeString, "On a denial: the reason"},
-		{wire.HeaderStatus, huma.TypeInteger, "For nginx: the true status"},
+		{wire.HeaderStatus, huma.TypeInteger, "For nginx: the status that the 403 replaces"},
 	} {
 		document.Components.Headers[header.name] = &huma.Header{Description: header.description, Schema: &huma.Schema{Type: header.schemaType}}
 		references[header.name] = &huma.Header{Ref: "#/components/headers/" + header.name}

@@ -28,12 +28,12 @@ type operatorRoleInput struct {
 }
 
 type link struct {
-	URL       string    `json:"url" doc:"Works once"`
+	URL       string    `json:"url" doc:"A URL that can be used only once"`
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
-func (h *Handler) replyWithLink(made model.Link, err error) (*reply[link], error) {
-	return replyWith(link{made.URL(h.PublicURL), made.ExpiresAt}, err)
+func (h *Handler) replyWithLink(created model.Link, err error) (*reply[link], error) {
+	return replyWith(link{created.URL(h.PublicURL), created.ExpiresAt}, err)
 }
 
 func (h *Handler) registerOperators() {
@@ -42,7 +42,7 @@ func (h *Handler) registerOperators() {
 			return replyWith(h.Report.Operators(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, creation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),
+	handle(h, admins, createOperation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),
 		func(ctx context.Context, actor model.Actor, in *inviteInput) (*reply[link], error) {
 			return h.replyWithLink(h.Control.InviteOperator(ctx, actor, in.Body.Email, in.Body.Role))
 		})
@@ -52,7 +52,7 @@ func (h *Handler) registerOperators() {
 			return replyWith(h.Control.SetOperatorRole(ctx, actor, in.Email, in.Body.Role))
 		})
 
-	handle(h, admins, creation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password"),
+	handle(h, admins, createOperation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password"),
 		func(ctx context.Context, actor model.Actor, in *OperatorPath) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PasswordLink(ctx, actor, in.Email))
 		})

@@ -14,7 +14,7 @@ func (h *Handler) registerOverview() {
 			return replyWith(h.Report.Overview(ctx, actor, time.Hour))
 		})
 
-	handle(h, viewers, operation("GET /try", "try-check", "Answer a check for a key by its name, and charge nothing"),
+	handle(h, viewers, operation("GET /try", "try-check", "Test a check for a named key, without charging it"),
 		func(ctx context.Context, actor model.Actor, in *report.Trial) (*reply[report.TrialResult], error) {
 			return replyWith(h.Report.Try(ctx, actor, *in))
 		})

@@ -1,13 +1,11 @@
 package api
 
-import (
-	"github.com/quotaline/quotaline/internal/model"
-)
+import "github.com/quotaline/quotaline/internal/model"
 
 // Paging selects a page of a list.
 type Paging struct {
-	Search string `query:"search" maxLength:"256" doc:"Words that are each a part of a name, in any case. Never send a secret here."`
-	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"For accounts; keys have only name and newest"`
+	Search string `query:"search" maxLength:"256" doc:"Words that must each occur in a name, ignoring case. Never send a secret here."`
+	Sort   string `query:"sort" enum:"name,newest,plan,cost" doc:"The sort order of accounts or keys; keys support only name and newest"`
 	Offset int    `query:"offset" minimum:"0" maximum:"1000000000"`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
@@ -18,7 +16,7 @@ func (p *Paging) page() model.Page {
 
 type accountFilterInput struct {
 	Paging
-	Account string `query:"account" maxLength:"64" doc:"Only those of the account with exactly this name"`
+	Account string `query:"account" maxLength:"64" doc:"Return only the items of the account with exactly this name"`
 }
 
 func (in *accountFilterInput) page() model.Page {
@@ -29,7 +27,7 @@ func (in *accountFilterInput) page() model.Page {
 
 type planFilterInput struct {
 	Paging
-	Plan string `query:"plan" maxLength:"64" doc:"Only those on the plan with exactly this name"`
+	Plan string `query:"plan" maxLength:"64" doc:"Return only the accounts on the plan with exactly this name"`
 }
 
 func (in *planFilterInput) page() model.Page {

@@ -8,12 +8,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-type portalLinkInput struct {
-	AccountPath
-	Conditional
-}
-
-type askInput struct {
+type createRequestInput struct {
 	AccountPath
 	Conditional
 	Body model.UpgradeRequest
@@ -25,7 +20,7 @@ type requestPath struct {
 
 type grantInput struct {
 	ID          int64  `path:"id"`
-	CurrentPlan string `query:"current_plan" maxLength:"64" doc:"If the account is on another plan, the answer is 412"`
+	CurrentPlan string `query:"current_plan" maxLength:"64" doc:"The plan that the account is expected to be on; if it is on another, the response is 412"`
 }
 
 type settingsInput struct {
@@ -34,33 +29,33 @@ type settingsInput struct {
 }
 
 func (h *Handler) registerPortal() {
-	handle(h, admins, creation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
-		func(ctx context.Context, actor model.Actor, in *portalLinkInput) (*reply[link], error) {
+	handle(h, admins, createOperation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
+		func(ctx context.Context, actor model.Actor, in *accountWriteInput) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, in.IfMatch))
 		})
 
-	handle(h, viewers, operation("GET /requests", "list-requests", "List what customers have asked for, the pending first"),
+	handle(h, viewers, operation("GET /requests", "list-requests", "List the upgrade requests, pending ones first"),
 		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[model.Request]], error) {
 			return replyWith(h.Report.Requests(ctx, actor, "", in.page()))
 		})
 
-	handle(h, admins, creation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
-		func(ctx context.Context, actor model.Actor, in *askInput) (*reply[model.Request], error) {
+	handle(h, admins, createOperation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
+		func(ctx context.Context, actor model.Actor, in *createRequestInput) (*reply[model.Request], error) {
 			return replyWith(h.Control.CreateRequest(ctx, actor, in.Account, in.Body, in.IfMatch))
 		})
 
-	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Have a pending request granted"),
+	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Grant a pending request"),
 		func(ctx context.Context, actor model.Actor, in *grantInput) (*reply[model.Request], error) {
 			request, _, err := h.Control.Grant(ctx, actor, in.ID, control.GrantOptions{CurrentPlan: in.CurrentPlan})
 			return replyWith(request, err)
 		})
 
-	handle(h, admins, operation("POST /requests/{id}/decline", "decline-request", "Have a pending request declined"),
+	handle(h, admins, operation("POST /requests/{id}/decline", "decline-request", "Decline a pending request"),
 		func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
 			return replyWith(h.Control.Decline(ctx, actor, in.ID))
 		})
 
-	handle(h, viewers, operation("GET /settings", "get-settings", "Read how the portal presents itself, and what raises an event"),
+	handle(h, viewers, operation("GET /settings", "get-settings", "Read the portal's branding and the thresholds of events"),
 		func(ctx context.Context, _ model.Actor, _ *struct{}) (*tagged[model.Settings], error) {
 			settings, err := h.Report.Settings(ctx)
 			return tag(settings, settings.Revision()), err

@@ -20,7 +20,7 @@ type tokenPath struct {
 
 type tokenWithSecret struct {
 	model.Token
-	Secret string `json:"secret" doc:"Shown this once"`
+	Secret string `json:"secret" doc:"The token's secret; it is shown only once"`
 }
 
 func (h *Handler) registerTokens() {
@@ -29,7 +29,7 @@ func (h *Handler) registerTokens() {
 			return replyWith(h.Report.Tokens(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, creation("POST /tokens", "create-token", "Create a token"),
+	handle(h, admins, createOperation("POST /tokens", "create-token", "Create a token"),
 		func(ctx context.Context, actor model.Actor, in *createTokenInput) (*reply[tokenWithSecret], error) {
 			token, secret, err := h.Control.CreateToken(ctx, actor, in.Body.Name, in.Body.Role)
 			return replyWith(tokenWithSecret{token, secret}, err)

@@ -11,23 +11,23 @@ import (
 
 // PeriodQuery selects a period.
 type PeriodQuery struct {
-	From model.DateTime `query:"from" doc:"A date or timestamp; by default 24 hours before to"`
-	To   model.DateTime `query:"to" doc:"A date or timestamp, not included; by default now"`
+	From model.DateTime `query:"from" doc:"The start of the period, as a date or timestamp; by default 24 hours before its end"`
+	To   model.DateTime `query:"to" doc:"The exclusive end of the period, as a date or timestamp; by default now"`
 }
 
 // UsageQuery selects a period, and whose live counters are read.
 type UsageQuery struct {
 	PeriodQuery
-	User string `query:"user" doc:"Whose counters the rules per user show"`
-	IP   string `query:"ip" doc:"Whose counters the rules per address show"`
+	User string `query:"user" doc:"The user whose counters are shown for rules per user"`
+	IP   string `query:"ip" doc:"The IP address whose counters are shown for rules per ip"`
 }
 
 type usage struct {
 	report.History
-	Refusals []report.Refusal `json:"latest_refusals" doc:"A sample, whatever the period"`
-	Rules    []wire.Standing  `json:"rules" doc:"Live, as in a decision"`
-	Shadows  []wire.Standing  `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which are not for customers"`
-	Degraded bool             `json:"degraded,omitempty" doc:"Redis failed, so rules is empty"`
+	Refusals []report.Refusal `json:"latest_refusals" doc:"A sample of the latest refusals, regardless of the period"`
+	Rules    []wire.Standing  `json:"rules" doc:"The live counters of the enforced rules, in the same form as in the response to a check"`
+	Shadows  []wire.Standing  `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which should not be shown to customers"`
+	Degraded bool             `json:"degraded,omitempty" doc:"True if Redis was unavailable, in which case rules is empty"`
 }
 
 type accountUsageInput struct {
@@ -70,7 +70,7 @@ func (h *Handler) registerUsage() {
 		})
 }
 
-// usage reports on a subject that was found without error.
+// usage returns err if it is set, and otherwise the subject's usage.
 func (h *Handler) usage(ctx context.Context, subject report.Subject, query UsageQuery, err error) (*reply[usage], error) {
 	if err != nil {
 		return nil, err
@@ -91,7 +91,8 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 		return nil, err
 	}
 	enforced, shadows, err := h.Report.Standings(ctx, subject, caller)
-	if u.Rules, u.Shadows = append([]wire.Standing{}, enforced...), shadows; errors.Is(err, model.ErrUnavailable) {
+	u.Rules, u.Shadows = append([]wire.Standing{}, enforced...), shadows
+	if errors.Is(err, model.ErrUnavailable) {
 		u.Degraded, err = true, nil
 	}
 	return replyWith(u, err)

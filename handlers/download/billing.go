@@ -25,32 +25,33 @@ func Billing(billing report.Billing, format string) (File, error) {
 	return File{}, model.Invalid("format", "must be json or csv")
 }
 
-// billingRows gives each quota two columns, so that a line stays one row and
-// summing a column counts nothing twice.
+// billingRows gives each quota two columns, so that each billing line is one row and the sum of a
+// column counts nothing twice.
 func billingRows(lines []model.BillingLine) [][]string {
-	named := map[string]bool{}
+	quotaNames := map[string]bool{}
 	for _, line := range lines {
 		for _, quota := range line.Quotas {
-			named[model.Fold(quota.Rule)] = true
+			quotaNames[model.Fold(quota.Rule)] = true
 		}
 	}
-	quotas := slices.Sorted(maps.Keys(named))
+	quotas := slices.Sorted(maps.Keys(quotaNames))
 	header := []string{"account", "display_name", "plan", "time_zone", "start", "end", "allowed", "refused", "cost"}
 	for _, name := range quotas {
-		header = append(header, cell(name+"_limit"), cell(name+"_used"))
+		header = append(header, escapeFormula(name+"_limit"), escapeFormula(name+"_used"))
 	}
 	rows := [][]string{header}
 	for _, line := range lines {
 		row := []string{
-			cell(line.Account), cell(line.DisplayName), cell(line.Plan), line.TimeZone, line.Start.Format(time.RFC3339), line.End.Format(time.RFC3339),
+			escapeFormula(line.Account), escapeFormula(line.DisplayName), escapeFormula(line.Plan), line.TimeZone,
+			line.Start.Format(time.RFC3339), line.End.Format(time.RFC3339),
 			strconv.FormatInt(line.Allowed, 10), strconv.FormatInt(line.Refused, 10), strconv.FormatInt(line.Cost, 10),
 		}
-		figures := make([]string, 2*len(quotas))
+		quotaColumns := make([]string, 2*len(quotas))
 		for _, quota := range line.Quotas {
 			i, _ := slices.BinarySearch(quotas, model.Fold(quota.Rule))
-			figures[2*i], figures[2*i+1] = strconv.FormatInt(quota.Limit, 10), strconv.FormatInt(quota.Used, 10)
+			quotaColumns[2*i], quotaColumns[2*i+1] = strconv.FormatInt(quota.Limit, 10), strconv.FormatInt(quota.Used, 10)
 		}
-		rows = append(rows, append(row, figures...))
+		rows = append(rows, append(row, quotaColumns...))
 	}
 	return rows
 }

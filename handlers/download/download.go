@@ -28,8 +28,8 @@ func attachment(fileName string) string {
 	return mime.FormatMediaType("attachment", map[string]string{"filename": fileName})
 }
 
-// cell keeps a spreadsheet from running text as a formula.
-func cell(text string) string {
+// escapeFormula prevents a spreadsheet from evaluating text as a formula (CSV injection).
+func escapeFormula(text string) string {
 	if strings.IndexAny(text, "=+-@\t\r") == 0 {
 		return "'" + text
 	}

@@ -38,8 +38,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// Explain returns an error's status, and what its caller may be told. An error
-// that is not the caller's is logged instead.
+// Explain returns the HTTP status for an error, and a message that is safe to show to the caller. It
+// logs an internal error, and returns only a general diagnosis of it.
 func Explain(ctx context.Context, err error, log *slog.Logger) (status int, message string) {
 	if status := statusOf(err); status != 0 {
 		return status, err.Error()

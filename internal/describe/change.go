@@ -8,15 +8,15 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Summary says what a change did. It contains no names or values.
+// Summary says what a change did, without any names or values.
 type Summary struct {
 	// Text goes between the actor and the name, as in "suspended the account".
 	Text string
-	// Keywords are further words that a person may search for.
+	// Keywords are additional search value for the audit log.
 	Keywords string
 }
 
-// verb is one thing that a change did. Its phrase is followed by "the" and the kind.
+// verb describes one operation within a change. Its phrase is followed by "the" and the kind.
 type verb struct {
 	phrase, keywords string
 }
@@ -35,13 +35,14 @@ func Change(c *model.Change, at time.Time) Summary {
 	return summarize(c, at, true)
 }
 
-// LegacyEntry summarizes an audit entry of the first release, which does not mark top-ups.
+// LegacyEntry summarizes an audit entry written by the first release, which did not mark top-ups.
 func LegacyEntry(e *model.AuditEntry) Summary {
 	return summarize(&e.Change, e.At, false)
 }
 
 func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
-	kind, verbs := c.Kind, []verb(nil)
+	var verbs []verb
+	kind := c.Kind
 	switch {
 	case c.Kind == model.KindRequest:
 		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
@@ -49,7 +50,7 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 		for _, field := range c.Fields {
 			if field.Field == "overrides" {
 				verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
-			} else if v, named := fieldVerb(c.Kind, field); named {
+			} else if v, ok := fieldVerb(c.Kind, field); ok {
 				verbs = append(verbs, v)
 			}
 		}
@@ -59,7 +60,8 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 	}
 	phrases, keywords := make([]string, len(verbs)), []string{string(c.Action)}
 	for i, v := range verbs {
-		phrases[i], keywords = v.phrase, append(keywords, v.keywords)
+		phrases[i] = v.phrase
+		keywords = append(keywords, v.keywords)
 	}
 	return Summary{Text: strings.Join(phrases, " and ") + " the " + string(kind), Keywords: strings.Join(keywords, " ")}
 }
@@ -68,14 +70,14 @@ func requestVerb(c *model.Change) verb {
 	switch {
 	case c.Action == model.Create:
 		return verb{"made a request for", "requested asked"}
-	case len(c.Fields) == 0: // they were erased with the account
+	case len(c.Fields) == 0: // The fields were erased when the account was deleted.
 		return verb{"decided a request of", ""}
 	}
 	return verb{c.Fields[0].To + " a request of", ""}
 }
 
-// fieldVerb names the changes of a field that are operations of their own.
-func fieldVerb(kind model.Kind, field model.FieldChange) (_ verb, named bool) {
+// fieldVerb returns the verb for a field whose change is an operation in itself, such as a suspension.
+func fieldVerb(kind model.Kind, field model.FieldChange) (verb, bool) {
 	isSet := field.To != ""
 	switch {
 	case field.Field == "name":
@@ -104,53 +106,53 @@ func fieldVerb(kind model.Kind, field model.FieldChange) (_ verb, named bool) {
 	return verb{}, false
 }
 
-// overrideVerbs compares two lists of overrides, as [auditFields] writes them.
+// overrideVerbs compares the old and new lists of overrides, in the text form of [auditFields].
 func overrideVerbs(field model.FieldChange, at time.Time, marksTopUps bool) (verbs []verb) {
-	before, after := loggedOverrides(field.From, at), loggedOverrides(field.To, at)
+	before, after := parseLoggedOverrides(field.From, at), parseLoggedOverrides(field.To, at)
 	added, removed := without(after, before), without(before, after)
-	for _, sort := range []struct {
+	for _, category := range []struct {
 		noun, keywords string
-		is             func(loggedOverride) bool
+		matches        func(loggedOverride) bool
 	}{
-		{"a top-up", "top-ups topups topped up", func(o loggedOverride) bool { return o.topUp }},
-		{"a top-up or override", "top-ups topups topped up overrides", func(o loggedOverride) bool { return !marksTopUps && o.likeTopUp }},
-		{"an override", "overrides", func(o loggedOverride) bool { return !o.topUp && (marksTopUps || !o.likeTopUp) }},
+		{"a top-up", "top-ups topups topped up", func(o loggedOverride) bool { return o.isTopUp }},
+		{"a top-up or override", "top-ups topups topped up overrides", func(o loggedOverride) bool { return !marksTopUps && o.maybeTopUp }},
+		{"an override", "overrides", func(o loggedOverride) bool { return !o.isTopUp && (marksTopUps || !o.maybeTopUp) }},
 	} {
-		switch adds, removes := slices.ContainsFunc(added, sort.is), slices.ContainsFunc(removed, sort.is); {
+		switch adds, removes := slices.ContainsFunc(added, category.matches), slices.ContainsFunc(removed, category.matches); {
 		case adds && removes:
-			verbs = append(verbs, verb{"changed " + sort.noun + " of", sort.keywords})
+			verbs = append(verbs, verb{"changed " + category.noun + " of", category.keywords})
 		case adds:
-			verbs = append(verbs, verb{"added " + sort.noun + " to", sort.keywords})
+			verbs = append(verbs, verb{"added " + category.noun + " to", category.keywords})
 		case removes:
-			verbs = append(verbs, verb{"removed " + sort.noun + " from", sort.keywords})
+			verbs = append(verbs, verb{"removed " + category.noun + " from", category.keywords})
 		}
 	}
 	return verbs
 }
 
-// loggedOverride is what [model.Override.String] says of an override.
+// loggedOverride is an override parsed from the output of [model.Override.String].
 type loggedOverride struct {
-	// terms leave out the rule, since an override stays the same one when its rule is renamed.
-	terms string
-	topUp bool
-	// likeTopUp says that it is not marked as one, but is an extra that expires.
-	likeTopUp bool
+	// value is the text after the rule's name, so that renaming a rule does not change it.
+	value   string
+	isTopUp bool
+	// maybeTopUp is true for an expiring extra that is not marked as a top-up.
+	maybeTopUp bool
 }
 
-// loggedOverrides leaves out those that had expired, which any save drops.
-func loggedOverrides(text string, at time.Time) (active []loggedOverride) {
+// parseLoggedOverrides skips overrides that had expired at the given time, since every save drops them.
+func parseLoggedOverrides(text string, at time.Time) (active []loggedOverride) {
 	for item := range strings.SplitSeq(text, "; ") {
-		_, terms, _ := strings.Cut(item, " ")
-		unmarked, topUp := strings.CutSuffix(terms, " (top-up)")
+		_, value, _ := strings.Cut(item, " ")
+		unmarked, isTopUp := strings.CutSuffix(value, " (top-up)")
 		_, until, expires := strings.Cut(unmarked, " until ")
 		if item != "" && !(model.Override{ExpiresAt: model.DateTime(until)}).HasExpired(at) {
-			active = append(active, loggedOverride{terms: terms, topUp: topUp, likeTopUp: !topUp && expires && strings.HasPrefix(terms, "+")})
+			active = append(active, loggedOverride{value: value, isTopUp: isTopUp, maybeTopUp: !isTopUp && expires && strings.HasPrefix(value, "+")})
 		}
 	}
 	return active
 }
 
-// without removes one item of the list for each of the others.
+// without returns the multiset difference of list and others.
 func without(list, others []loggedOverride) []loggedOverride {
 	list = slices.Clone(list)
 	for _, other := range others {

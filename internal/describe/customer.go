@@ -6,7 +6,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Upgrade says in a few words what a customer requests.
+// Upgrade summarizes a customer's upgrade request.
 func Upgrade(request model.UpgradeRequest) string {
 	if request.Plan != "" {
 		return "Move to the plan " + request.Plan

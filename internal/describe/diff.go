@@ -24,7 +24,7 @@ func Compare[T Audited](before, after *T) (fields []model.FieldChange, changed b
 	return Diff(before, after), true
 }
 
-// Diff returns the fields that differ. Before is nil for a creation, and after for a deletion.
+// Diff returns the fields that differ. For a creation before is nil, and for a deletion after is nil.
 func Diff[T Audited](before, after *T) (changes []model.FieldChange) {
 	oldFields, newFields := auditFields(before), auditFields(after)
 	for _, field := range newFields {
@@ -94,7 +94,7 @@ func auditFields[T Audited](value *T) []auditField {
 			{"refusal_minutes", model.FormatAmount(v.RefusalMinutes)},
 		}
 	}
-	panic("describe: auditFields lacks a case for " + reflect.TypeFor[T]().String())
+	panic("describe: auditFields has no case for " + reflect.TypeFor[T]().String())
 }
 
 func planFields(p *model.Plan) []auditField {
@@ -119,7 +119,7 @@ func Thresholds(percentages []int64) string {
 	return join(percentages, ", ", model.FormatAmount)
 }
 
-// Flag returns "yes" or, like any field that is not set, "".
+// Flag returns "yes" for true. For false it returns "", like any other unset field.
 func Flag(set bool) string {
 	if set {
 		return "yes"

@@ -8,19 +8,19 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Keyless says what a change of a plan means for requests without a key, if anything.
+// Keyless says how a plan change affects requests without a key. It returns "" if it does not.
 func Keyless(p *model.PlanEffect) string {
-	covered, covers := strings.EqualFold(p.KeylessBefore, p.Plan), strings.EqualFold(p.KeylessAfter, p.Plan)
+	appliedBefore, appliesAfter := strings.EqualFold(p.KeylessBefore, p.Plan), strings.EqualFold(p.KeylessAfter, p.Plan)
 	switch {
-	case covered && covers:
+	case appliedBefore && appliesAfter:
 		return "It applies to all requests without a key."
-	case covers && p.KeylessBefore == "":
+	case appliesAfter && p.KeylessBefore == "":
 		return "It starts to apply to all requests without a key, which were refused with 401."
-	case covers:
+	case appliesAfter:
 		return "It starts to apply to all requests without a key, in place of the plan " + p.KeylessBefore + "."
-	case covered && p.KeylessAfter == "":
+	case appliedBefore && p.KeylessAfter == "":
 		return "It stops applying to requests without a key: all of them will be refused with 401."
-	case covered:
+	case appliedBefore:
 		return "It stops applying to requests without a key: all of them move to the plan " + p.KeylessAfter + "."
 	}
 	return ""
@@ -74,13 +74,13 @@ func counterEffect(c model.CounterEffect) string {
 	return text
 }
 
-// Losses counts the overrides that a change deletes or cuts, and warns that this is final.
+// Losses counts the overrides that a change deletes or lowers, and warns that this is permanent.
 func Losses(e *model.Effects) string {
 	return fmt.Sprintf("Overrides and top-ups: %s deleted, %s cut. Rolling the plan back does not restore one that is deleted or lowered.",
 		model.FormatAmount(int64(e.OverridesDeleted)), model.FormatAmount(int64(e.OverridesCut)))
 }
 
-// LossWarnings says what will become of each override, for a change to one account.
+// LossWarnings returns a warning for each override that a change to one account deletes or lowers.
 func LossWarnings(e *model.Effects) (warnings []string) {
 	for _, loss := range e.Overrides {
 		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override, LossResult(loss)))

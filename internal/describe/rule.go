@@ -32,8 +32,8 @@ func Rule(plan *model.Plan, r *model.Rule) string {
 	return text
 }
 
-// unit returns what a rule counts. In a plan that prices no route every request
-// costs 1, so cost and requests are the same.
+// unit returns the noun for what a rule counts. In a plan without route costs every request costs 1, so
+// its cost is described as requests.
 func unit(plan *model.Plan, r *model.Rule) string {
 	noun := "request"
 	switch {
@@ -48,7 +48,7 @@ func unit(plan *model.Plan, r *model.Rule) string {
 	return noun
 }
 
-// RuleInFull adds to [Rule] every field that it leaves out, except the name.
+// RuleInFull is like [Rule], but includes every field except the name.
 func RuleInFull(plan *model.Plan, r *model.Rule) string {
 	details := strings.ReplaceAll(string(r.Algorithm), "_", " ")
 	if r.MaxDelay != "" {
@@ -69,8 +69,8 @@ func RuleInFull(plan *model.Plan, r *model.Rule) string {
 	return fmt.Sprintf("%s (%s)", Rule(plan, r), details)
 }
 
-// RuleWithLimit is [Rule] for the named rule of the plan, or for a key's budget, with
-// the limit and burst that applied after overrides.
+// RuleWithLimit is like [Rule] for the plan's named rule or a key's budget, but shows the given limit
+// and burst, which include overrides.
 func RuleWithLimit(plan *model.Plan, name string, limit, burst int64) string {
 	rules := plan.RulesFor(nil, &limit)
 	rule := rules[slices.IndexFunc(rules, func(r model.Rule) bool { return r.Name == name })]
@@ -81,7 +81,7 @@ func RuleWithLimit(plan *model.Plan, name string, limit, burst int64) string {
 	return Rule(plan, &rule)
 }
 
-// Window returns a window as it follows an amount: "a minute", "every 5 minutes".
+// Window returns the phrase that follows an amount, such as "a minute" or "every 5 minutes".
 func Window(w model.Window) string {
 	length, period, _ := w.Parse()
 	if period != "" {

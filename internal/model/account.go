@@ -23,20 +23,20 @@ type Account struct {
 	Revision int64 `json:"-"`
 }
 
-// AccountChange creates an account, or changes the fields that it gives.
+// AccountChange creates an account, or updates the fields that are present.
 type AccountChange struct {
 	Name          string               `json:"name,omitempty"`
 	DisplayName   Optional[string]     `json:"display_name,omitzero"`
 	Plan          Optional[string]     `json:"plan,omitzero"`
-	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA name; UTC by default"`
-	BillingAnchor Optional[DateTime]   `json:"billing_anchor,omitzero" doc:"A date or timestamp whose day and time start each month"`
+	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA time zone name; UTC by default"`
+	BillingAnchor Optional[DateTime]   `json:"billing_anchor,omitzero" doc:"A date or timestamp; each billing month starts on its day of the month and at its time"`
 	Suspended     Optional[bool]       `json:"suspended,omitzero"`
-	Overrides     Optional[[]Override] `json:"overrides,omitzero" doc:"Replaces the whole list"`
-	Keys          []KeyChange          `json:"keys,omitempty" doc:"Creates or changes these keys, and keeps the others"`
+	Overrides     Optional[[]Override] `json:"overrides,omitzero" doc:"Replaces all of the account's overrides"`
+	Keys          []KeyChange          `json:"keys,omitempty" doc:"Keys to create or update; the account's other keys are left unchanged"`
 }
 
-// WithChange returns the account after a change, checked against its plan. Plans
-// are keyed by folded name. The error is [Problems].
+// WithChange returns the account with the change applied and validated against its plan. The plans are
+// keyed by [Fold] of their names. The error is [Problems].
 func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
 	var problems Problems
 	formerPlan := a.Plan
@@ -53,7 +53,7 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 	problems.Add("time_zone", err)
 	zone = cmp.Or(zone, time.UTC)
 	a.TimeZone = zone.String()
-	problems.Add("billing_anchor", a.cleanAnchor(zone))
+	problems.Add("billing_anchor", a.normalizeAnchor(zone))
 
 	problems.Add("plan", CleanName(&a.Plan))
 	plan, known := plans[Fold(a.Plan)]
@@ -63,17 +63,16 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 	}
 	a.Plan = plan.Name
 	if change.Overrides.Present {
-		a.Overrides, err = cleanOverrides(change.Overrides.Value, &plan.Plan, zone, now)
+		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, zone, now)
 		problems.Add("", err)
 	} else {
-		a.Overrides = keptOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(formerPlan, a.Plan), now)
+		a.Overrides = retainedOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(formerPlan, a.Plan), now)
 	}
 	return a, problems.Err()
 }
 
-// cleanAnchor keeps a date as a date, so that it stays at midnight when the
-// time zone changes.
-func (a *Account) cleanAnchor(zone *time.Location) error {
+// normalizeAnchor stores a date without a time, so that it still means midnight in a new time zone.
+func (a *Account) normalizeAnchor(zone *time.Location) error {
 	anchor, err := a.BillingAnchor.In(zone)
 	switch {
 	case err != nil:
@@ -83,7 +82,7 @@ func (a *Account) cleanAnchor(zone *time.Location) error {
 	case strings.Contains(string(a.BillingAnchor), ":"):
 		a.BillingAnchor = DateTimeOf(anchor)
 	default:
-		date, _ := a.BillingAnchor.In(time.UTC) // in the zone, that midnight may not exist
+		date, _ := a.BillingAnchor.In(time.UTC) // Daylight saving may skip this midnight in the account's zone.
 		a.BillingAnchor = DateTime(date.Format(time.DateOnly))
 	}
 	return nil
@@ -92,12 +91,12 @@ func (a *Account) cleanAnchor(zone *time.Location) error {
 // Calendar returns when the account's days and months begin.
 func (a *Account) Calendar() limiter.Calendar {
 	zone, err := LoadZone(a.TimeZone)
-	if err != nil { // stored by an instance with newer zone data
+	if err != nil { // An instance with newer zone data stored this name.
 		zone = time.UTC
 	}
 	calendar := limiter.Calendar{Location: zone}
 	if date, err := time.Parse(time.DateOnly, string(a.BillingAnchor)); err == nil {
-		// Only the day matters, and every zone had a midnight on each of these.
+		// Only the day of the month matters, and no zone skipped a midnight in January 2015.
 		calendar.Anchor = time.Date(2015, time.January, date.Day(), 0, 0, 0, 0, zone)
 	} else {
 		calendar.Anchor, _ = time.Parse(time.RFC3339, string(a.BillingAnchor))
@@ -105,7 +104,7 @@ func (a *Account) Calendar() limiter.Calendar {
 	return calendar
 }
 
-// Title returns the name to show.
+// Title returns the display name, or the name if there is none.
 func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
@@ -123,7 +122,7 @@ func (a *Account) AsChange() AccountChange {
 	}
 }
 
-// AccountSummary is an account with its tally of the current billing period.
+// AccountSummary is an account with its usage in the current billing period.
 type AccountSummary struct {
 	Account
 	Tally

@@ -13,31 +13,32 @@ import (
 )
 
 var (
-	errAmount = errors.New("must be a whole number from 0 to 1,000,000,000,000")
+	errInvalidAmount = errors.New("must be a whole number from 0 to 1,000,000,000,000")
 
 	groupedDigits = regexp.MustCompile(`^\+?[1-9]\d{0,2}(([,_'’ \x{a0}\x{202f}]\d{3})+|(\.\d{3}){2,}|(,\d\d)+,\d{3})$`)
-	pointOrGroup  = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+	ambiguousDot  = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	plainNumber   = regexp.MustCompile(`^\+?\d{1,20}(\.\d{1,20})?(e\+?\d\d?)?$`)
 	notDigits     = regexp.MustCompile(`\D`)
 )
 
-// ParseAmount reads a whole number as people type it: "10,000", "10 000",
-// "10_000" or "1e4". "10.000" is refused, since it means two things.
+// ParseAmount parses a whole number such as "10,000", "10 000", "10_000" or "1e4". It rejects "10.000",
+// in which the dot could be a decimal point or a thousands separator.
 func ParseAmount(text string) (int64, error) {
-	switch text = Fold(strings.TrimSpace(text)); {
+	text = Fold(strings.TrimSpace(text))
+	switch {
 	case text == "":
 		return 0, errors.New("is required")
-	case pointOrGroup.MatchString(text):
+	case ambiguousDot.MatchString(text):
 		return 0, fmt.Errorf("%s could be a decimal or have a thousands separator; write digits only", text)
 	case groupedDigits.MatchString(text):
 		text = notDigits.ReplaceAllString(text, "")
 	}
 	if !plainNumber.MatchString(text) {
-		return 0, errAmount
+		return 0, errInvalidAmount
 	}
 	number, _ := new(big.Rat).SetString(text)
 	if !number.IsInt() || !number.Num().IsInt64() {
-		return 0, errAmount
+		return 0, errInvalidAmount
 	}
 	return number.Num().Int64(), checkAmount(number.Num().Int64())
 }
@@ -49,7 +50,7 @@ func FormatAmount(amount int64) string {
 
 func checkAmount(amount int64) error {
 	if amount < 0 || amount > limiter.MaxAmount {
-		return errAmount
+		return errInvalidAmount
 	}
 	return nil
 }
@@ -61,7 +62,7 @@ func checkOptionalAmount(amount *int64) error {
 	return checkAmount(*amount)
 }
 
-// FormatOptionalAmount is [FormatAmount], and "" for nil.
+// FormatOptionalAmount is like [FormatAmount], but returns "" for nil.
 func FormatOptionalAmount(amount *int64) string {
 	if amount == nil {
 		return ""

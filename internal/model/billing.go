@@ -13,24 +13,23 @@ import (
 type BillingLine struct {
 	Account     string `json:"account"`
 	DisplayName string `json:"display_name,omitempty"`
-	Plan        string `json:"plan" doc:"The one that it is on now"`
+	Plan        string `json:"plan" doc:"The account's current plan, which may differ from its plan during the period"`
 	TimeZone    string `json:"time_zone"`
 	BillingTotal
 	Quotas []QuotaTotal `json:"quotas"`
 }
 
-// BilledPeriod is a period on record. Its TimeZone is empty unless the account
-// has since moved to another.
+// BilledPeriod is a recorded billing period. TimeZone is set only if the account changed zones.
 type BilledPeriod struct {
 	BillingTotal
 	TimeZone string
 }
 
-// BillingChoice picks billing periods, whose bounds differ between accounts:
-// [CurrentPeriod], [PreviousPeriod], or those that start in a month, as in "2026-03".
+// BillingChoice selects billing periods, whose bounds differ between accounts. It is [CurrentPeriod],
+// [PreviousPeriod], or a month such as "2026-03" for the periods that start in it.
 type BillingChoice string
 
-// The choices that are not a month.
+// The choices that are relative to the current time.
 const (
 	CurrentPeriod  BillingChoice = "current"
 	PreviousPeriod BillingChoice = "previous"
@@ -38,12 +37,12 @@ const (
 
 const monthLayout = "2006-01"
 
-// MonthOf returns the choice of the month that a time shows.
+// MonthOf returns the choice for the month of t, in t's location.
 func MonthOf(t time.Time) BillingChoice {
 	return BillingChoice(t.Format(monthLayout))
 }
 
-// ParseBillingChoice reads a choice as people write it. The error is [Problems].
+// ParseBillingChoice parses "current", "previous" or a month. The error is [Problems].
 func ParseBillingChoice(text string) (BillingChoice, error) {
 	text = cmp.Or(Fold(strings.TrimSpace(text)), string(CurrentPeriod))
 	if choice := BillingChoice(text); choice == CurrentPeriod || choice == PreviousPeriod {
@@ -57,7 +56,7 @@ func ParseBillingChoice(text string) (BillingChoice, error) {
 	return "", Invalid("period", "must be current, previous, or the month in which the periods start, such as 2026-03")
 }
 
-// SearchRange returns a stretch that holds the chosen periods and their neighbours.
+// SearchRange returns a time range that contains the chosen periods and the adjacent ones.
 func (c BillingChoice) SearchRange(now time.Time) Period {
 	around, err := time.Parse(monthLayout, string(c))
 	if err != nil {
@@ -66,34 +65,34 @@ func (c BillingChoice) SearchRange(now time.Time) Period {
 	return Period{Start: around.Add(-70 * day), End: around.Add(70 * day)}
 }
 
-// Select returns an account's chosen periods, given those on record within
-// [BillingChoice.SearchRange]. A period without usage is included if the account
-// existed in it. After a change of anchor, a month may have two periods or none,
-// but every period belongs to exactly one month.
-func (c BillingChoice) Select(account *Account, recorded []BilledPeriod, now time.Time) (picked []BilledPeriod) {
+// Select returns an account's chosen periods, given those recorded within [BillingChoice.SearchRange].
+// A period without usage is included if the account existed during it. After a change of billing anchor
+// a month may have two periods or none, but every period belongs to exactly one month.
+func (c BillingChoice) Select(account *Account, recorded []BilledPeriod, now time.Time) (selected []BilledPeriod) {
 	calendar := account.Calendar()
 	at := func(t time.Time) BilledPeriod { return periodAt(t, calendar, recorded) }
 	switch c {
 	case CurrentPeriod:
-		picked = append(picked, at(now))
+		selected = append(selected, at(now))
 	case PreviousPeriod:
-		picked = append(picked, at(at(now).Start.Add(-time.Second)))
+		selected = append(selected, at(at(now).Start.Add(-time.Second)))
 	default:
 		month, _ := time.Parse(monthLayout, string(c))
 		for period := at(month.Add(-day)); period.Start.Before(month.AddDate(0, 1, 1)); period = at(period.End) {
 			zone, _ := LoadZone(cmp.Or(period.TimeZone, account.TimeZone))
 			if MonthOf(period.Start.In(cmp.Or(zone, time.UTC))) == c {
-				picked = append(picked, period)
+				selected = append(selected, period)
 			}
 		}
 	}
-	return slices.DeleteFunc(picked, func(p BilledPeriod) bool {
+	return slices.DeleteFunc(selected, func(p BilledPeriod) bool {
 		return p.Tally == Tally{} && (p.Start.After(now) || !p.End.After(account.CreatedAt))
 	})
 }
 
-// periodAt returns the period on record, or else the calendar's, cut to fit between those.
-func periodAt(t time.Time, calendar limiter.Calendar, recorded []BilledPeriod) (idle BilledPeriod) {
+// periodAt returns the recorded period that contains t. If there is none, it returns the calendar's
+// period, trimmed so that it overlaps no recorded one.
+func periodAt(t time.Time, calendar limiter.Calendar, recorded []BilledPeriod) (empty BilledPeriod) {
 	start, end := calendar.Bounds(limiter.Month, t)
 	for _, period := range recorded {
 		switch {
@@ -105,6 +104,6 @@ func periodAt(t time.Time, calendar limiter.Calendar, recorded []BilledPeriod) (
 			start = period.End
 		}
 	}
-	idle.Period = Period{Start: start.UTC(), End: end.UTC()}
-	return idle
+	empty.Period = Period{Start: start.UTC(), End: end.UTC()}
+	return empty
 }

@@ -8,15 +8,16 @@ import (
 
 const maxUserBytes = 256
 
-// Caller is the user and address behind a check. Either may be missing.
+// Caller is the end user and IP address that a check is made for. Either may be unset.
 type Caller struct {
 	User string
 	IP   netip.Addr
 }
 
-// ParseCaller checks a user and an address. The error is [Problems].
+// ParseCaller validates a user and parses an optional IP address. The error is [Problems].
 func ParseCaller(user, ip string) (caller Caller, err error) {
-	if caller.User = user; len(user) > maxUserBytes {
+	caller.User = user
+	if len(user) > maxUserBytes {
 		return caller, Invalid("user", "must be at most 256 bytes")
 	}
 	if ip != "" {
@@ -27,7 +28,7 @@ func ParseCaller(user, ip string) (caller Caller, err error) {
 	return caller, nil
 }
 
-var errAddress = errors.New("must be one IPv4 or IPv6 address, such as 198.51.100.7")
+var errInvalidAddress = errors.New("must be one IPv4 or IPv6 address, such as 198.51.100.7")
 
 // ParseAddress reads an IP address, with or without a port or brackets.
 func ParseAddress(text string) (netip.Addr, error) {
@@ -39,7 +40,7 @@ func ParseAddress(text string) (netip.Addr, error) {
 	}
 	address, err := netip.ParseAddr(text)
 	if err != nil {
-		return address, errAddress
+		return address, errInvalidAddress
 	}
 	return address.Unmap().WithZone(""), nil
 }

@@ -1,14 +1,10 @@
 package model
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/json"
-	"strconv"
 	"time"
 )
 
-// Kind is a sort of thing that can be changed.
+// Kind is a type of resource that can be changed.
 type Kind string
 
 // The kinds.
@@ -28,20 +24,7 @@ const (
 	KindPortalLink Kind = "portal link"
 )
 
-// ETag returns the HTTP entity tag of a thing at a revision.
-func ETag(revision int64) string {
-	return `"` + strconv.FormatInt(revision, 10) + `"`
-}
-
-// fingerprint stands in for the revision of a thing that is stored without one.
-// It is never 0, which means that a thing does not exist.
-func fingerprint[T Settings | Webhook](value *T) int64 {
-	text, _ := json.Marshal(value) // cannot fail for these types
-	sum := sha256.Sum256(text)
-	return int64(binary.BigEndian.Uint64(sum[:])>>1 | 1)
-}
-
-// Action is what was done to a thing.
+// Action is the operation that was performed on a resource.
 type Action string
 
 // The actions.
@@ -54,17 +37,17 @@ const (
 	Test   Action = "test"
 )
 
-// Change is what a write did to one thing.
+// Change records what a write did to one resource.
 type Change struct {
 	Action Action        `json:"action"`
 	Kind   Kind          `json:"kind"`
-	Name   string        `json:"name" doc:"For a key, account/key"`
+	Name   string        `json:"name" doc:"The name of the changed resource; for a key it has the form account/key"`
 	Fields []FieldChange `json:"fields,omitempty"`
-	// AccountID is that of the account that the thing belongs to, if any.
+	// AccountID identifies the account that owns the resource, if any.
 	AccountID int64 `json:"-"`
 }
 
-// FieldChange is one difference. An empty side means "not set".
+// FieldChange is the old and new value of one field. An empty value means that it is not set.
 type FieldChange struct {
 	Field string `json:"field"`
 	From  string `json:"from,omitempty"`
@@ -77,5 +60,5 @@ type AuditEntry struct {
 	At    time.Time `json:"at"`
 	Actor string    `json:"actor"`
 	Change
-	Summary string `json:"summary" doc:"What was done, for people. It reads between the actor and the name."`
+	Summary string `json:"summary" doc:"A human-readable phrase that fits between the actor and the name"`
 }

@@ -7,24 +7,24 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // for machines without zone files
+	_ "time/tzdata" // The host may have no zone files.
 )
 
-// DateTime is a date or a timestamp as people write it. One without an offset is
-// in its account's time zone.
+// DateTime is a date or timestamp in one of several common formats. Without a UTC offset, it is
+// interpreted in the account's time zone.
 type DateTime string
 
 var (
-	dateTimeLayouts = layoutsOf(
+	dateTimeLayouts = combineLayouts(
 		[]string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 January 2006", "2 Jan 2006", "January 2, 2006", "Jan 2, 2006"},
 		[]string{"", " 15:04", " 15:04:05"},
 		[]string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"},
 	)
-	isoSeparator = regexp.MustCompile(`(\d)T(\d)`)
-	slashedDate  = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d+`)
+	isoSeparator  = regexp.MustCompile(`(\d)T(\d)`)
+	ambiguousDate = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d+`)
 )
 
-func layoutsOf(dates, clocks, offsets []string) (layouts []string) {
+func combineLayouts(dates, clocks, offsets []string) (layouts []string) {
 	for _, date := range dates {
 		for _, clock := range clocks {
 			for _, offset := range offsets {
@@ -35,14 +35,14 @@ func layoutsOf(dates, clocks, offsets []string) (layouts []string) {
 	return layouts
 }
 
-// DateTimeOf writes an instant as a Moment.
+// DateTimeOf formats t as RFC 3339 in UTC.
 func DateTimeOf(t time.Time) DateTime {
 	return DateTime(t.UTC().Format(time.RFC3339))
 }
 
-// In returns the instant, to the second. An empty Moment is the zero time.
-func (m DateTime) In(zone *time.Location) (time.Time, error) {
-	text := strings.ToUpper(strings.TrimSpace(string(m)))
+// In returns the instant, truncated to the second. An empty DateTime gives the zero time.
+func (d DateTime) In(zone *time.Location) (time.Time, error) {
+	text := strings.ToUpper(strings.TrimSpace(string(d)))
 	if text == "" {
 		return time.Time{}, nil
 	}
@@ -52,16 +52,16 @@ func (m DateTime) In(zone *time.Location) (time.Time, error) {
 			return t.Truncate(time.Second), nil
 		}
 	}
-	if slashedDate.MatchString(text) {
+	if ambiguousDate.MatchString(text) {
 		return time.Time{}, errors.New("could have the day or the month first; write the year first, as in 2026-01-31")
 	}
 	return time.Time{}, errors.New("must be a real date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
 }
 
-// zones lets all accounts in a time zone share one copy of its rules.
+// zones caches loaded zones, so that all accounts in a time zone share one copy of its rules.
 var zones sync.Map
 
-// LoadZone returns an IANA time zone, whatever the case of its name.
+// LoadZone loads an IANA time zone. The name is case-insensitive.
 func LoadZone(name string) (*time.Location, error) {
 	folded := strings.ReplaceAll(Fold(strings.TrimSpace(name)), " ", "_")
 	if zone, known := zones.Load(folded); known {

@@ -1,10 +1,8 @@
 package model
 
-import (
-	"time"
-)
+import "time"
 
-// DeliveryStatus is how far a delivery has come.
+// DeliveryStatus is the state of a [Delivery].
 type DeliveryStatus string
 
 // The statuses.
@@ -14,18 +12,18 @@ const (
 	DeliveryFailed  DeliveryStatus = "failed"
 )
 
-// Delivery is one event on its way to one webhook.
+// Delivery tracks the sending of one event to one webhook.
 type Delivery struct {
 	Event    Event          `json:"event"`
 	Status   DeliveryStatus `json:"status" enum:"pending,delivered,failed"`
-	Attempts []Attempt      `json:"attempts" doc:"Oldest first"`
+	Attempts []Attempt      `json:"attempts" doc:"The attempts so far, oldest first"`
 	DueAt    time.Time      `json:"next_attempt_at,omitzero"`
 }
 
-// Attempt is one try at a delivery.
+// Attempt is one HTTP request of a delivery.
 type Attempt struct {
 	At         time.Time `json:"at"`
-	StatusCode int       `json:"status_code,omitempty" doc:"Absent if there was no answer"`
-	Error      string    `json:"error,omitempty" doc:"Absent if the answer was a 2xx"`
-	RetryAt    time.Time `json:"retry_at,omitzero" doc:"Until when a 429 or 503 asked for a pause, up to a day"`
+	StatusCode int       `json:"status_code,omitempty" doc:"The HTTP status of the response; absent if there was no response"`
+	Error      string    `json:"error,omitempty" doc:"Why the attempt failed; absent if the response was a 2xx"`
+	RetryAt    time.Time `json:"retry_at,omitzero" doc:"The time given by the Retry-After header of a 429 or 503 response, at most a day later"`
 }

@@ -14,10 +14,10 @@ import (
 
 const day = 24 * time.Hour
 
-// DurationUnit is a unit of time, with the ways in which people write it.
+// DurationUnit is a unit of time with its accepted spellings.
 type DurationUnit struct {
 	length    time.Duration
-	spellings []string // the symbol, the name, then others
+	spellings []string // The symbol comes first, and the singular name second.
 }
 
 // Name returns the unit's name in the singular.
@@ -25,7 +25,7 @@ func (u DurationUnit) Name() string {
 	return u.spellings[1]
 }
 
-// durationUnits runs from the largest to the smallest.
+// durationUnits is ordered from the largest unit to the smallest.
 var durationUnits = []DurationUnit{
 	{7 * day, []string{"w", "week", "weeks", "wk", "weekly"}},
 	{day, []string{"d", "day", "days"}},
@@ -36,8 +36,8 @@ var durationUnits = []DurationUnit{
 }
 
 var (
-	durationTerm = regexp.MustCompile(`^(\d{1,12}(?:\.\d{1,6})?)?\s*([A-Za-z]+)\s*`)
-	errDuration  = errors.New(`must be a number with a unit, such as "30s", "5 minutes", "24h" or "7d"`)
+	durationTerm       = regexp.MustCompile(`^(\d{1,12}(?:\.\d{1,6})?)?\s*([A-Za-z]+)\s*`)
+	errInvalidDuration = errors.New(`must be a number with a unit, such as "30s", "5 minutes", "24h" or "7d"`)
 )
 
 // ParseDuration reads "90s", "1h30m", "1.5 hours" or "minute".
@@ -50,14 +50,14 @@ func ParseDuration(text string) (time.Duration, error) {
 	for first := true; first || text != ""; first = false {
 		term := durationTerm.FindStringSubmatch(text)
 		if term == nil || (term[1] == "" && !first) {
-			return 0, errDuration
+			return 0, errInvalidDuration
 		}
 		if term[2] == "M" {
 			return 0, errors.New(`"M" could be minutes or months; write "m" or "month"`)
 		}
 		unit := slices.IndexFunc(durationUnits, func(u DurationUnit) bool { return slices.Contains(u.spellings, Fold(term[2])) })
 		if unit < 0 {
-			return 0, errDuration
+			return 0, errInvalidDuration
 		}
 		count := big.NewRat(1, 1)
 		if term[1] != "" {
@@ -98,12 +98,12 @@ func FormatDuration(d time.Duration) string {
 // Window is a rule's window: a duration, or the calendar's "day" or "month".
 type Window string
 
-// Parse returns the window's length or its calendar period.
+// Parse returns either the window's length or its calendar period.
 func (w Window) Parse() (time.Duration, limiter.Period, error) {
 	text := strings.TrimSpace(string(w))
-	for _, filler := range []string{"per ", "every ", "a ", "an ", "/"} {
-		if strings.HasPrefix(Fold(text), filler) {
-			text = strings.TrimSpace(text[len(filler):])
+	for _, prefix := range []string{"per ", "every ", "a ", "an ", "/"} {
+		if strings.HasPrefix(Fold(text), prefix) {
+			text = strings.TrimSpace(text[len(prefix):])
 		}
 	}
 	switch Fold(text) {
@@ -115,7 +115,7 @@ func (w Window) Parse() (time.Duration, limiter.Period, error) {
 		return 0, limiter.Month, nil
 	}
 	length, err := ParseDuration(text)
-	if errors.Is(err, errDuration) {
+	if errors.Is(err, errInvalidDuration) {
 		err = fmt.Errorf(`%w, or the calendar's "day" or "month"`, err)
 	}
 	return length, "", err

@@ -5,23 +5,23 @@ import (
 	"fmt"
 )
 
-// maxListedLosses keeps the effects of a change to many accounts readable.
+// maxListedLosses keeps the response readable when a change affects many accounts.
 const maxListedLosses = 100
 
-// Effects is what a change does besides changing fields.
+// Effects are the side effects of a change on counters, overrides and checks without a key.
 type Effects struct {
-	Plans []PlanEffect `json:"plans,omitempty" doc:"Of the plans that are changed or deleted, and of a new anonymous one"`
+	Plans []PlanEffect `json:"plans,omitempty" doc:"One entry for each changed or deleted plan, and for a newly created anonymous plan"`
 
-	Overrides        []OverrideLoss `json:"overrides,omitempty" doc:"The overrides and top-ups that are deleted or cut; the first 100"`
+	Overrides        []OverrideLoss `json:"overrides,omitempty" doc:"The first 100 overrides and top-ups that are deleted or lowered"`
 	OverridesDeleted int            `json:"overrides_deleted,omitempty"`
 	OverridesCut     int            `json:"overrides_cut,omitempty"`
-	OverridesRenamed int            `json:"overrides_renamed,omitempty" doc:"How many follow a rule to its new name"`
+	OverridesRenamed int            `json:"overrides_renamed,omitempty" doc:"The number of overrides that move to a rule's new name"`
 
-	// lossesHash covers every loss, listed or not.
+	// lossesHash covers every loss, including those that Overrides omits.
 	lossesHash Hash
 }
 
-// AddLosses counts the losses, and lists those that there is room for.
+// AddLosses counts the losses, and appends them to Overrides until that list is full.
 func (e *Effects) AddLosses(losses []OverrideLoss) {
 	for _, loss := range losses {
 		if loss.CutTo == nil {
@@ -36,8 +36,7 @@ func (e *Effects) AddLosses(losses []OverrideLoss) {
 	}
 }
 
-// LossesDigest is equal for two changes exactly if they delete and cut the same
-// overrides. It is empty if there are none.
+// LossesDigest identifies the exact set of override losses. It is empty if there are none.
 func (e *Effects) LossesDigest() string {
 	if len(e.Overrides) == 0 {
 		return ""
@@ -45,33 +44,33 @@ func (e *Effects) LossesDigest() string {
 	return e.lossesHash.String()
 }
 
-// UnlistedLosses counts those that Overrides has no room for.
+// UnlistedLosses returns the number of losses that did not fit in Overrides.
 func (e *Effects) UnlistedLosses() int {
 	return e.OverridesDeleted + e.OverridesCut - len(e.Overrides)
 }
 
-// PlanEffect is whom the change of a plan affects, and what becomes of its counters.
+// PlanEffect describes whom a plan change affects, and what happens to the plan's counters.
 type PlanEffect struct {
 	Plan          string          `json:"plan"`
-	Accounts      int64           `json:"accounts" doc:"How many are on the plan afterwards"`
-	KeylessBefore string          `json:"keyless_before,omitempty" doc:"The plan that covered all checks without a key, if any"`
-	KeylessAfter  string          `json:"keyless_after,omitempty" doc:"The plan that covers them afterwards; without one they get 401"`
-	Counters      []CounterEffect `json:"counters,omitempty" doc:"One for each rule, or two where callers without an account fare differently"`
+	Accounts      int64           `json:"accounts" doc:"The number of accounts on the plan after the change"`
+	KeylessBefore string          `json:"keyless_before,omitempty" doc:"The plan that applied to checks without a key before the change, if any"`
+	KeylessAfter  string          `json:"keyless_after,omitempty" doc:"The plan that applies to checks without a key after the change; if absent, they get 401"`
+	Counters      []CounterEffect `json:"counters,omitempty" doc:"One entry for each rule, or two if the result differs for callers without an account"`
 }
 
-// CounterResult is what becomes of what was spent under a rule.
+// CounterResult says what happens to a counter's usage when its plan changes.
 type CounterResult string
 
 // The results.
 const (
 	CounterKept  CounterResult = "kept"
 	CounterReset CounterResult = "reset"
-	// CounterResumed goes on from what is left of an earlier count. That differs from
-	// caller to caller, and may be nothing.
+	// CounterResumed means that the counter continues from whatever remains of an earlier version's
+	// count. That amount differs between callers, and may be zero.
 	CounterResumed CounterResult = "resumed"
 )
 
-// Callers are those of a plan's callers whose counters fare alike.
+// Callers is a group of a plan's callers whose counters a change affects in the same way.
 type Callers string
 
 // The groups of callers.
@@ -85,8 +84,8 @@ const (
 type CounterEffect struct {
 	Rule    string        `json:"rule"`
 	Callers Callers       `json:"callers" enum:"all,with_account,without_account"`
-	Result  CounterResult `json:"result" enum:"kept,reset,resumed" doc:"resumed goes on from what is left of an earlier count, which may be nothing"`
-	Version int64         `json:"version,omitempty" doc:"The latest version whose count is resumed"`
-	Counted string        `json:"counted,omitempty" doc:"What the kept or resumed amount is of, if the rule now counts something else"`
-	Delayed bool          `json:"delayed,omitempty" doc:"The rule becomes synced, so each instance takes up to a second to learn the count"`
+	Result  CounterResult `json:"result" enum:"kept,reset,resumed" doc:"resumed means that the counter continues from what remains of an earlier version's count, which may be zero"`
+	Version int64         `json:"version,omitempty" doc:"The latest plan version whose count is resumed"`
+	Counted string        `json:"counted,omitempty" doc:"What the rule used to count, if the kept or resumed amount is in a different unit"`
+	Delayed bool          `json:"delayed,omitempty" doc:"True if the rule becomes synced, so that each instance takes up to a second to load the count"`
 }

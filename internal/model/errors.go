@@ -1,5 +1,5 @@
-// Package model defines plans, accounts, keys and tokens, and all of their
-// validation. Every way in (file, API, page) gets the same answer from it.
+// Package model defines plans, accounts, keys and tokens, and all of their validation. Config files,
+// the API and the console share it, so they accept and reject the same input.
 package model
 
 import (
@@ -20,8 +20,8 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 )
 
-// Error is a failure whose message is written for the caller, as is that of [Problems].
-// Any other error is internal: it is logged, and its text is not shown.
+// Error is a failure whose message is meant for the caller, like the message of [Problems]. Any other
+// error is internal: it is logged, and its text is not shown.
 type Error struct {
 	Kind    error
 	Message string
@@ -35,16 +35,16 @@ func NewError(kind error, message string) error {
 	return &Error{Kind: kind, Message: message}
 }
 
-// NotFound says that there is no such thing.
+// NotFound returns an [ErrNotFound] error that names the missing resource.
 func NotFound(kind Kind, name string) error {
 	return NewError(ErrNotFound, fmt.Sprintf("there is no %s named %.80q", kind, name))
 }
 
-// Problem is what is wrong with one field.
+// Problem is a validation error in one field.
 type Problem struct {
-	Field   string // a path such as "rules[2].limit"
+	Field   string // Field is a path such as "rules[2].limit"
 	Message string
-	Line    int // in the config file, if the field came from one
+	Line    int // Line is 0 unless the field came from a config file.
 }
 
 func (p Problem) String() string {
@@ -58,7 +58,7 @@ func (p Problem) String() string {
 	return text
 }
 
-// maxProblems keeps the answer to a large, bad file readable.
+// maxProblems keeps the response to a large invalid file readable.
 const maxProblems = 20
 
 // Problems is the error for invalid input.
@@ -77,8 +77,8 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Add notes an error, if there is one, under a field. The fields of nested
-// problems are appended to the path.
+// Add records err under a field, unless err is nil. If err is itself [Problems], the fields of those
+// problems are appended to the path. Only the first problem of each field is kept.
 func (ps *Problems) Add(field string, err error) {
 	if err == nil {
 		return

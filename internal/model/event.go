@@ -1,10 +1,8 @@
 package model
 
-import (
-	"time"
-)
+import "time"
 
-// EventType is what happened.
+// EventType identifies what an event reports.
 type EventType string
 
 // The types.
@@ -15,8 +13,7 @@ const (
 	WebhookTest    EventType = "webhook.test"
 )
 
-// Event is something that an operator should hear of. Its JSON is the body of
-// a webhook.
+// Event is a notification for operators. Its JSON is the body of a webhook delivery.
 type Event struct {
 	ID   string    `json:"id"`
 	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,webhook.test"`
@@ -24,7 +21,7 @@ type Event struct {
 	Data EventData `json:"data"`
 }
 
-// EventData has the one of Quota, Refusals and Request that the type calls for.
+// EventData is an event's payload. Its type decides whether Quota, Refusals or Request is set.
 type EventData struct {
 	Account  string          `json:"account,omitempty"`
 	Key      string          `json:"key,omitempty"`
@@ -34,13 +31,13 @@ type EventData struct {
 	Request  *CreatedRequest `json:"request,omitempty"`
 }
 
-// Crossing is a quota that has reached a threshold.
+// Crossing reports that the usage of a quota has reached a threshold.
 type Crossing struct {
 	Rule      string    `json:"rule"`
-	Window    Window    `json:"window" doc:"day or month"`
-	Threshold int64     `json:"threshold" doc:"A percentage of the limit"`
+	Window    Window    `json:"window" doc:"The quota's period: day or month"`
+	Threshold int64     `json:"threshold" doc:"The threshold that was reached, as a percentage of the limit"`
 	Limit     int64     `json:"limit"`
-	Used      int64     `json:"used" doc:"When the crossing was noticed"`
+	Used      int64     `json:"used" doc:"The usage at the time when the crossing was detected"`
 	ResetsAt  time.Time `json:"resets_at"`
 }
 
@@ -50,16 +47,15 @@ type HighRefusals struct {
 	Tally
 }
 
-// CreatedRequest is a request as it was made.
+// CreatedRequest is an upgrade request as it was when the customer submitted it.
 type CreatedRequest struct {
 	ID int64 `json:"id"`
 	UpgradeRequest
 }
 
-// EventCandidate is a state of affairs that deserves one event, however often it is
-// found. An earlier event covers it if it has the same account and Topic, lasts
-// beyond Since, and has a Level of Mark or more. That event then lasts Until, and
-// rises to this Level.
+// EventCandidate is a condition that raises only one event, however often it is detected. It is a
+// duplicate of an earlier event that has the same account and Topic, lasts beyond Since, and has a
+// level of at least MinLevel. That event is then extended to Until and raised to Level.
 type EventCandidate struct {
 	Event
 	AccountID       int64

@@ -6,13 +6,13 @@ import (
 	"github.com/quotaline/quotaline/internal/route"
 )
 
-// Feature is something that can be stored, and that an older instance would
-// misread or ignore. A write cannot be the first to use one while such an instance
-// runs, and once it is in use such an instance refuses to start.
+// Feature is a kind of stored data that an older instance would misread or ignore. A write may not be
+// the first to use a feature while such an instance is running, and once the feature is in use, such an
+// instance refuses to start.
 type Feature struct {
-	// Name is stored, so it never changes.
+	// Name is stored in the database, so it must never change.
 	Name string
-	// Description completes "This change uses …".
+	// Description completes the sentence "This change uses …".
 	Description string
 }
 
@@ -24,14 +24,14 @@ var (
 	stackedLimits    = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
 	olderSecrets     = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
 	disabledWebhooks = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
-	// SeparateTopUps is lost on a release that keeps one top-up for each rule and period.
+	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
 	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
 )
 
-// Features lists all that this build understands.
+// Features lists every feature that this build supports.
 var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps}
 
-// Features returns those that the plan uses.
+// Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {
 	if slices.ContainsFunc(p.routePatterns(), hasPartialPlaceholder) {
 		used = append(used, partialPlaceholders)
@@ -54,20 +54,20 @@ func hasPartialPlaceholder(text string) bool {
 	return err == nil && pattern.HasPartialPlaceholder()
 }
 
-// Features returns those that the account uses.
+// Features returns the features that the account uses.
 func (a *Account) Features() (used []Feature) {
 	for i, override := range a.Overrides {
 		if IsSuperseded(a.Overrides, i) {
 			used = append(used, stackedLimits)
 		}
-		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.mergesWith) {
+		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.canMergeWith) {
 			used = append(used, SeparateTopUps)
 		}
 	}
 	return used
 }
 
-// Features returns those that the key uses.
+// Features returns the features that the key uses.
 func (k *Key) Features() (used []Feature) {
 	if len(k.OlderSecrets) > 0 {
 		used = append(used, olderSecrets)
@@ -75,7 +75,7 @@ func (k *Key) Features() (used []Feature) {
 	return used
 }
 
-// Features returns those that the webhook uses.
+// Features returns the features that the webhook uses.
 func (w *Webhook) Features() (used []Feature) {
 	if w.Disabled {
 		used = append(used, disabledWebhooks)

@@ -7,22 +7,22 @@ import (
 	"strings"
 )
 
-// MaxWarnings keeps the answer to a large file readable.
+// MaxWarnings keeps the response to a large file readable.
 const MaxWarnings = 100
 
 // InputWarning points out valid input that may not mean what its writer intended.
 type InputWarning struct {
 	Field   string `json:"field" example:"plans[0].rules[1].window"`
 	Message string `json:"message"`
-	Line    int    `json:"line,omitempty" doc:"In the config file, if the field came from one"`
+	Line    int    `json:"line,omitempty" doc:"The line in the config file, if the field came from one"`
 }
 
 func (w InputWarning) String() string {
 	return Problem(w).String()
 }
 
-// Warnings returns the warnings about a plan as it was written, so call it before
-// [Plan.Normalize], which forgets the spelling. It skips the rules that are invalid.
+// Warnings returns warnings about the plan as it was written, and skips invalid rules. Call it before
+// [Plan.Normalize], which replaces the original spelling.
 func (p *Plan) Warnings() (warnings []InputWarning) {
 	for i, rule := range p.Rules[:min(len(p.Rules), MaxRules)] {
 		if message := rule.windowWarning(); message != "" {
@@ -38,8 +38,9 @@ var lastWord = regexp.MustCompile(`[a-z]+$`)
 // calendar period but is a duration.
 func (r Rule) windowWarning() string {
 	written := strings.TrimSpace(string(r.Window))
-	length, _, _ := r.Window.Parse() // 0 for a calendar period, or if it is invalid
-	unit, weeks, days := lastWord.FindString(Fold(written)), durationUnits[0], durationUnits[1]
+	length, _, _ := r.Window.Parse() // The length is 0 for a calendar period or an invalid window.
+	unit := lastWord.FindString(Fold(written))
+	weeks, days := durationUnits[0], durationUnits[1]
 	soundsLikeCalendar := slices.Contains(weeks.spellings, unit) || (slices.Contains(days.spellings, unit) && length == day)
 	if !soundsLikeCalendar || r.Normalize() != nil {
 		return ""

@@ -2,19 +2,18 @@ package model
 
 import "time"
 
-// Instance is a process that has sent heartbeats. Postgres's clock times them.
+// Instance is a server process that has sent heartbeats. Its times come from Postgres's clock.
 type Instance struct {
-	Name      string    `json:"name"`
-	StartedAt time.Time `json:"started_at"`
-	SeenAt    time.Time `json:"seen_at"`
-	Alive     bool      `json:"alive" doc:"Its heartbeat is not overdue"`
-	// Degraded counts since it started.
-	Degraded   int64      `json:"degraded" doc:"The checks that it has decided without Redis"`
-	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When it last did"`
+	Name       string     `json:"name"`
+	StartedAt  time.Time  `json:"started_at"`
+	SeenAt     time.Time  `json:"seen_at"`
+	Alive      bool       `json:"alive" doc:"True unless the instance's heartbeat is overdue"`
+	Degraded   int64      `json:"degraded" doc:"The number of checks that the instance has decided without Redis since it started"`
+	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When the instance last decided a check without Redis"`
 
 	Warnings []Warning `json:"warnings,omitempty"`
-	// ChecksPerSecond is nil for version 0.1.0.
-	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"Over the few seconds before its heartbeat"`
+	// ChecksPerSecond is nil for an instance of the first release.
+	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"The instance's rate of checks in the few seconds before its last heartbeat"`
 }
 
 // WarningKind says what a [Warning] is about.
@@ -22,13 +21,13 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	// WarnRouteMissing is for a gateway that does not say which route was requested.
+	// WarnRouteMissing means that a gateway does not send the requested route.
 	WarnRouteMissing WarningKind = "route_missing"
-	// WarnProxyUntrusted is for a proxy that --trusted-proxies leaves out.
+	// WarnProxyUntrusted means that a proxy is not listed in --trusted-proxies.
 	WarnProxyUntrusted WarningKind = "proxy_untrusted"
-	// WarnAddressMissing is for a proxy that sends no X-Forwarded-For.
+	// WarnAddressMissing means that a proxy sends no X-Forwarded-For header.
 	WarnAddressMissing WarningKind = "address_missing"
-	// WarnPlanStale is for a plan whose latest version cannot be enforced.
+	// WarnPlanStale means that the latest version of a plan cannot be enforced.
 	WarnPlanStale WarningKind = "plan_stale"
 )
 

@@ -18,16 +18,16 @@ type Key struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
-	// FormerHash, from before the last rotation, works until OverlapEndsAt.
+	// FormerHash is the hash of the secret that the last rotation replaced. It works until OverlapEndsAt.
 	FormerHash    Hash      `json:"-"`
-	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"Until when the secret from before the last rotation works"`
+	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"When the secret that the last rotation replaced stops working"`
 	// OlderSecrets is never changed in place, so copies of a Key may share it.
-	OlderSecrets []OldSecret `json:"older_secrets,omitempty" doc:"The secrets from before that one whose overlaps outlasted the last rotation"`
+	OlderSecrets []OldSecret `json:"older_secrets,omitempty" doc:"Secrets replaced by earlier rotations that were still working at the last rotation"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
 }
 
-// KeyName addresses a key.
+// KeyName identifies a key by its account's name and its own.
 type KeyName struct {
 	Account, Key string
 }
@@ -36,19 +36,18 @@ func (n KeyName) String() string {
 	return n.Account + "/" + n.Key
 }
 
-// KeyChange creates a key, or changes the fields that it gives. The secret is
-// read only on creation; without one, a secret is made.
+// KeyChange creates a key, or updates the fields that are present. The secret is read only on creation;
+// if none is supplied, one is generated.
 type KeyChange struct {
 	Name         string             `json:"name,omitempty"`
 	ExpiresAt    Optional[DateTime] `json:"expires_at,omitzero"`
-	Budget       Optional[*int64]   `json:"budget,omitzero" doc:"The key's own cap on cost per billing month"`
-	Secret       string             `json:"secret,omitempty" doc:"Brings an existing key"`
-	SecretSHA256 string             `json:"secret_sha256,omitempty" doc:"Brings an existing key by its hash, in hex"`
+	Budget       Optional[*int64]   `json:"budget,omitzero" doc:"The maximum cost that this key may use per billing month"`
+	Secret       string             `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
+	SecretSHA256 string             `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
 }
 
-// WithChange returns the key after a change and, if it made one, the secret. The
-// error is [Problems].
-func (k Key) WithChange(change KeyChange, zone *time.Location) (_ Key, madeSecret string, _ error) {
+// WithChange returns the changed key, and the secret if it generated one. The error is [Problems].
+func (k Key) WithChange(change KeyChange, zone *time.Location) (_ Key, generatedSecret string, _ error) {
 	var problems Problems
 	k.Name = cmp.Or(change.Name, k.Name)
 	change.Budget.applyTo(&k.Budget)
@@ -63,18 +62,18 @@ func (k Key) WithChange(change KeyChange, zone *time.Location) (_ Key, madeSecre
 	hash, hint, err := change.importedSecret()
 	problems.Add("", err)
 	switch {
-	case k.Hash != Hash{}:
+	case k.Hash != Hash{}: // An existing key keeps its secret.
 	case hash != Hash{}:
 		k.Hash, k.Hint = hash, hint
 	default:
-		madeSecret = k.newSecret()
+		generatedSecret = k.newSecret()
 	}
-	return k, madeSecret, problems.Err()
+	return k, generatedSecret, problems.Err()
 }
 
-// ImportedHash returns that of the secret which the change brings, or the zero Hash.
+// ImportedHash returns the hash of the secret that the change imports, or the zero Hash.
 func (c *KeyChange) ImportedHash() Hash {
-	hash, _, _ := c.importedSecret() // Changed reports the error
+	hash, _, _ := c.importedSecret() // Key.WithChange reports the error.
 	return hash
 }
 
@@ -82,9 +81,10 @@ func (c *KeyChange) importedSecret() (hash Hash, hint string, _ error) {
 	var problems Problems
 	switch secret := strings.TrimSpace(c.Secret); {
 	case c.Secret != "" && c.SecretSHA256 != "":
-		problems.Add("secret", errors.New("cannot be set beside secret_sha256"))
+		problems.Add("secret", errors.New("cannot be set together with secret_sha256"))
 	case c.Secret != "":
-		if problems.Add("secret", CheckSecret(secret)); len(problems) == 0 {
+		problems.Add("secret", CheckSecret(secret))
+		if len(problems) == 0 {
 			hash, hint = HashOf(secret), HintOf(secret)
 		}
 	case c.SecretSHA256 != "":
@@ -95,7 +95,7 @@ func (c *KeyChange) importedSecret() (hash Hash, hint string, _ error) {
 	return hash, hint, problems.Err()
 }
 
-// KeyStatus is whether a key works.
+// KeyStatus says whether a key is usable, and if not, why.
 type KeyStatus string
 
 // The statuses.
@@ -110,7 +110,7 @@ func (k *Key) Status(now time.Time) KeyStatus {
 	switch {
 	case !k.RevokedAt.IsZero():
 		return KeyRevoked
-	case hasPassed(k.ExpiresAt, now):
+	case deadlinePassed(k.ExpiresAt, now):
 		return KeyExpired
 	}
 	return KeyActive

@@ -6,46 +6,48 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// KeyCount is how many of its plan's max_keys an account fills.
+// KeyCount is the number of an account's keys that count towards its plan's max_keys.
 type KeyCount struct {
 	Max    int64
 	Active int64
-	// StillCounted counts stopped keys whose counters still run. Were their places free,
-	// revoking and creating keys would mint fresh allowance.
+	// StillCounted is the number of revoked or expired keys whose counters have not expired. If they did
+	// not count, a customer could reset their limits by replacing keys. NextFree is when the first of
+	// them stops counting.
 	StillCounted int64
 	NextFree     time.Time
 }
 
 // AtLimit reports whether a customer may not create a key.
-func (p KeyCount) AtLimit() bool {
-	return p.Active+p.StillCounted >= p.Max
+func (c KeyCount) AtLimit() bool {
+	return c.Active+c.StillCounted >= c.Max
 }
 
 // CountKeys counts an account's keys against its plan.
 func CountKeys(account *Account, plan *Plan, keys []Key, now time.Time) KeyCount {
-	places := KeyCount{Max: *plan.MaxKeys}
+	count := KeyCount{Max: *plan.MaxKeys}
 	overrides, _ := ActiveOverrides(account.Overrides, now)
 	rules, calendar := plan.Enforced().RulesFor(overrides, nil), account.Calendar()
 	for i := range keys {
 		if keys[i].Status(now) == KeyActive {
-			places.Active++
+			count.Active++
 		} else if until := keys[i].countedUntil(rules, calendar); until.After(now) {
-			if places.StillCounted++; places.NextFree.IsZero() || until.Before(places.NextFree) {
-				places.NextFree = until
+			count.StillCounted++
+			if count.NextFree.IsZero() || until.Before(count.NextFree) {
+				count.NextFree = until
 			}
 		}
 	}
-	return places
+	return count
 }
 
-// countedUntil returns when all that a stopped key could have spent is forgotten.
+// countedUntil returns when the last counter of a revoked or expired key expires.
 func (k *Key) countedUntil(rules []Rule, calendar limiter.Calendar) (until time.Time) {
 	stopped := k.RevokedAt
-	if stopped.IsZero() || hasPassed(k.ExpiresAt, stopped) {
+	if stopped.IsZero() || deadlinePassed(k.ExpiresAt, stopped) {
 		stopped = k.ExpiresAt
 	}
 	for _, rule := range rules {
-		// Checks without a user or address count under their key.
+		// Rules per user or address matter too, since a check without either counts under its key.
 		if end := rule.counterExpiry(stopped, calendar); rule.Per != limiter.PerAccount && end.After(until) {
 			until = end
 		}
@@ -53,19 +55,19 @@ func (k *Key) countedUntil(rules []Rule, calendar limiter.Calendar) (until time.
 	return until
 }
 
-func (r *Rule) counterExpiry(spent time.Time, calendar limiter.Calendar) time.Time {
+func (r *Rule) counterExpiry(lastCharge time.Time, calendar limiter.Calendar) time.Time {
 	window, period, _ := r.Window.Parse()
 	switch {
 	case period != "":
-		_, end := calendar.Bounds(period, spent)
+		_, end := calendar.Bounds(period, lastCharge)
 		return end
-	case r.Algorithm == limiter.Concurrency: // unless they are extended, its slots expire
+	case r.Algorithm == limiter.Concurrency: // Slots expire unless they are extended.
 		window = limiter.DefaultTTL
-	case r.Algorithm == limiter.SlidingWindow: // it weighs on the next window too
+	case r.Algorithm == limiter.SlidingWindow: // A window's count also weighs on the next window.
 		window *= 2
 	case r.Burst != nil:
 		refills := float64(*r.Burst) / float64(max(r.Limit, 1))
 		window = time.Duration(min(float64(window)*refills, float64(limiter.MaxWindow)))
 	}
-	return spent.Add(window + time.Second) // times of revocation are rounded down
+	return lastCharge.Add(window + time.Second) // Revocation times are truncated to the second.
 }

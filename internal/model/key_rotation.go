@@ -5,18 +5,18 @@ import (
 	"time"
 )
 
-// MaxOldSecrets bounds the secrets that work beside a key's current one.
+// MaxOldSecrets limits the secrets that remain valid in addition to a key's current one.
 const MaxOldSecrets = 8
 
-// OldSecret is a secret that was rotated away, and works until its overlap ends.
+// OldSecret is a secret that a rotation replaced. It remains valid until its overlap ends.
 type OldSecret struct {
 	Hash      Hash      `json:"-"`
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
-// Rotate gives the key a new secret and returns it. With an overlap, the replaced
-// secret works for that long and the older ones keep their own ends; past
-// [MaxOldSecrets], the one nearest its end stops early. Without, they all stop.
+// Rotate gives the key a new secret and returns it. With an overlap, the replaced secret remains valid
+// for that long and older secrets keep their expiry times; beyond [MaxOldSecrets], the one that would
+// expire first is dropped. Without an overlap, all old secrets stop working at once.
 func (k *Key) Rotate(now time.Time, overlap time.Duration) (secret string) {
 	older := k.WorkingOldSecrets(now)
 	if len(older) == MaxOldSecrets {
@@ -37,7 +37,7 @@ func (k *Key) newSecret() string {
 	return secret
 }
 
-// OldSecrets returns the secrets that were given an overlap, oldest first, ended or not.
+// OldSecrets returns the secrets that were given an overlap, oldest first, including expired ones.
 func (k *Key) OldSecrets() []OldSecret {
 	if k.OverlapEndsAt.IsZero() {
 		return nil
@@ -55,7 +55,7 @@ func (k *Key) WorkingOldSecrets(now time.Time) (working []OldSecret) {
 	return working
 }
 
-// Accepts reports whether the secret with that hash opens the key. It does not allocate.
+// Accepts reports whether the secret with this hash is valid for the key. It does not allocate.
 func (k *Key) Accepts(hash Hash, now time.Time) bool {
 	switch {
 	case k.Status(now) != KeyActive:

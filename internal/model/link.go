@@ -2,12 +2,12 @@ package model
 
 import "time"
 
-// LinkPurpose is what a one-use link does.
+// LinkPurpose is what a one-time link does.
 type LinkPurpose string
 
 // The purposes.
 const (
-	ForFirstOperator LinkPurpose = "first-operator" // creates an admin, while none has joined
+	ForFirstOperator LinkPurpose = "first-operator" // creates the first admin, as long as none has joined
 	ForPassword      LinkPurpose = "password"       // sets an operator's password
 	ForDemo          LinkPurpose = "demo"           // opens the console of a demo
 	ForPortal        LinkPurpose = "portal"         // opens an account's portal
@@ -19,28 +19,28 @@ type Principal struct {
 	TokenHash  Hash
 }
 
-// Link is a one-use link.
+// Link is a one-time link.
 type Link struct {
-	// Secret is known only when the link is made.
+	// Secret is set only on a newly created link, since only its hash is stored.
 	Secret     string
 	Purpose    LinkPurpose
 	OperatorID int64
 	AccountID  int64
 	ExpiresAt  time.Time
-	// Issuer is who made the link. It ends when they are removed or demoted.
+	// Issuer created the link. The link stops working when the issuer is removed or demoted.
 	Issuer Principal
 }
 
-// NewLink returns a link that lasts as long as its purpose needs.
+// NewLink returns a link with a new secret and a lifetime that depends on its purpose.
 func NewLink(purpose LinkPurpose, now time.Time) Link {
 	lifetime := 15 * time.Minute
-	if purpose == ForPassword || purpose == ForFirstOperator { // these wait for a person
+	if purpose == ForPassword || purpose == ForFirstOperator { // A person may take days to open these.
 		lifetime = 3 * day
 	}
 	return Link{Secret: NewSecret(""), Purpose: purpose, ExpiresAt: now.Add(lifetime)}
 }
 
-// URL returns the link's address below a base.
+// URL returns the link's URL under the given base URL.
 func (l Link) URL(base string) string {
 	switch l.Purpose {
 	case ForPortal:

@@ -13,15 +13,16 @@ type Operator struct {
 	Email        string    `json:"email"`
 	Role         Role      `json:"role"`
 	PasswordHash string    `json:"-"`
-	Joined       bool      `json:"joined" doc:"Has set a password"`
+	Joined       bool      `json:"joined" doc:"True once the operator has set a password"`
 	CreatedAt    time.Time `json:"created_at"`
 }
 
-// Normalize checks the address and the role. The error is [Problems].
+// Normalize normalizes and validates the email address and the role. The error is [Problems].
 func (o *Operator) Normalize() error {
 	var problems Problems
 	problems.Add("email", CleanEmail(&o.Email))
-	if cleanChoice(&o.Role); o.Role != RoleAdmin && o.Role != RoleViewer {
+	normalizeEnum(&o.Role)
+	if o.Role != RoleAdmin && o.Role != RoleViewer {
 		problems.Add("role", fmt.Errorf("must be admin or viewer, not %.80q", o.Role))
 	}
 	return problems.Err()

@@ -2,26 +2,26 @@ package model
 
 import "encoding/json"
 
-// Optional is a field of a change. Left out, it keeps the stored value; given
-// as null, it restores the default.
+// Optional is a field of a partial update. If it is omitted, the stored value is kept. If it is null,
+// the default is restored.
 type Optional[T any] struct {
 	Value   T
 	Present bool
 }
 
-// Present returns an Optional that is given.
+// Present returns an Optional that holds the value.
 func Present[T any](value T) Optional[T] {
 	return Optional[T]{Value: value, Present: true}
 }
 
-func presentIf[T any](given bool, value T) Optional[T] {
-	if !given {
+func presentIf[T any](present bool, value T) Optional[T] {
+	if !present {
 		return Optional[T]{}
 	}
 	return Present(value)
 }
 
-// IsZero makes omitzero leave out what is not given.
+// IsZero makes the omitzero option omit a field that is not present.
 func (o Optional[T]) IsZero() bool { return !o.Present }
 
 // MarshalJSON implements [json.Marshaler].

@@ -12,10 +12,10 @@ const maxOverrides = 128
 // Override changes one rule for one account.
 type Override struct {
 	Rule      string   `json:"rule"`
-	Limit     *int64   `json:"limit,omitempty" doc:"Replaces the rule's limit, until the plan changes. Of several, the first to expire applies."`
-	Extra     *int64   `json:"extra,omitempty" doc:"Is added to the limit"`
+	Limit     *int64   `json:"limit,omitempty" doc:"Replaces the rule's limit until the account changes plan. If a rule has several, the one that expires first applies."`
+	Extra     *int64   `json:"extra,omitempty" doc:"An amount added to the rule's limit"`
 	ExpiresAt DateTime `json:"expires_at,omitempty"`
-	TopUp     bool     `json:"top_up,omitempty" doc:"It was granted as a top-up, which a config file keeps unless it prunes"`
+	TopUp     bool     `json:"top_up,omitempty" doc:"True if the override was granted as a top-up. Applying a config file keeps top-ups unless it prunes."`
 }
 
 // Expiry returns when a stored override ends, or the zero time.
@@ -24,9 +24,9 @@ func (o Override) Expiry() time.Time {
 	return expiry
 }
 
-// HasExpired reports whether a stored override has ended by the given time.
+// HasExpired reports whether a stored override has ended by the input time.
 func (o Override) HasExpired(now time.Time) bool {
-	return hasPassed(o.Expiry(), now)
+	return deadlinePassed(o.Expiry(), now)
 }
 
 func (o Override) String() string {
@@ -43,11 +43,11 @@ func (o Override) String() string {
 	return text
 }
 
-// ActiveOverrides returns those that have not expired, and when the next does.
+// ActiveOverrides returns the unexpired overrides, and the earliest time at which one of them expires.
 func ActiveOverrides(overrides []Override, now time.Time) (active []Override, until time.Time) {
 	for _, override := range overrides {
 		expiry := override.Expiry()
-		if hasPassed(expiry, now) {
+		if deadlinePassed(expiry, now) {
 			continue
 		}
 		active = append(active, override)
@@ -58,32 +58,32 @@ func ActiveOverrides(overrides []Override, now time.Time) (active []Override, un
 	return active, until
 }
 
-// hasPassed takes the zero time for "never".
-func hasPassed(deadline, now time.Time) bool {
+// deadlinePassed treats the zero time as no deadline.
+func deadlinePassed(deadline, now time.Time) bool {
 	return !deadline.IsZero() && !now.Before(deadline)
 }
 
-func cleanOverrides(given []Override, plan *Plan, zone *time.Location, now time.Time) ([]Override, error) {
-	if len(given) > maxOverrides {
-		return nil, Invalid("overrides", fmt.Sprintf("must number at most %d", maxOverrides))
+func normalizeOverrides(input []Override, plan *Plan, zone *time.Location, now time.Time) ([]Override, error) {
+	if len(input) > maxOverrides {
+		return nil, Invalid("overrides", fmt.Sprintf("at most %d overrides are allowed", maxOverrides))
 	}
 	var (
-		problems  Problems
-		overrides []Override
-		limited   = uniqueNames{}
+		problems   Problems
+		overrides  []Override
+		seenLimits = uniqueNames{}
 	)
-	for i, override := range given {
+	for i, override := range input {
 		problems.Add(ItemPath("overrides", i), override.Normalize(plan, zone))
 		if override.HasExpired(now) {
 			continue
 		}
-		if override.Limit != nil && limited.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
+		if override.Limit != nil && seenLimits.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
 			problems.Add(ItemPath("overrides", i)+".limit",
 				fmt.Errorf("the rule %q already has an override with a limit and the same expires_at", override.Rule))
 		}
 		overrides = append(overrides, override)
 	}
-	stackLimits(overrides)
+	sortLimits(overrides)
 	return overrides, problems.Err()
 }
 
@@ -97,12 +97,16 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	}
 	if rule := plan.Rule(strings.TrimSpace(o.Rule)); rule == nil {
 		problems.Add("rule", fmt.Errorf("the plan %q has no rule named %.80q", plan.Name, o.Rule))
-	} else if o.Rule = rule.Name; o.Limit != nil && *o.Limit > rule.maxLimit() {
-		problems.Add("limit", fmt.Errorf("must be at most %s for %s", FormatAmount(rule.maxLimit()), rule.Algorithm))
+	} else {
+		o.Rule = rule.Name
+		if o.Limit != nil && *o.Limit > rule.maxLimit() {
+			problems.Add("limit", fmt.Errorf("must be at most %s for %s", FormatAmount(rule.maxLimit()), rule.Algorithm))
+		}
 	}
 	expiry, err := o.ExpiresAt.In(zone)
 	problems.Add("expires_at", err)
-	if o.ExpiresAt = ""; !expiry.IsZero() {
+	o.ExpiresAt = ""
+	if !expiry.IsZero() {
 		o.ExpiresAt = DateTimeOf(expiry)
 	}
 	return problems.Err()
@@ -110,14 +114,14 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 
 // MigrateOverrides returns the overrides that an account keeps under a new version of its plan.
 func MigrateOverrides(stored []Override, plan *Plan, renames Renames, now time.Time) []Override {
-	return keptOverrides(renames.Apply(stored), plan, false, now)
+	return retainedOverrides(renames.Apply(stored), plan, false, now)
 }
 
-// keptOverrides drops what has expired, what names no rule of the plan, and on
-// a move to another plan, the limits that were agreed for the old one.
-func keptOverrides(stored []Override, plan *Plan, moved bool, now time.Time) (kept []Override) {
+// retainedOverrides drops overrides that have expired or whose rule is not in the plan. If the account
+// changed plans, it also drops limits, which were agreed for the old plan.
+func retainedOverrides(stored []Override, plan *Plan, changedPlan bool, now time.Time) (kept []Override) {
 	for _, override := range stored {
-		if rule := plan.Rule(override.Rule); rule != nil && !override.HasExpired(now) && (!moved || override.Limit == nil) {
+		if rule := plan.Rule(override.Rule); rule != nil && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
 			override.Rule = rule.Name
 			if override.Limit != nil {
 				override.Limit = new(min(*override.Limit, rule.maxLimit()))

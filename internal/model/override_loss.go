@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// OverrideLoss is an override or top-up that a change deletes or cuts.
+// OverrideLoss is an override or top-up that a change deletes or lowers.
 type OverrideLoss struct {
 	Account  string   `json:"account"`
-	Override Override `json:"override" doc:"As it was"`
-	CutTo    *int64   `json:"cut_to,omitempty" doc:"The limit that it sets now, or the amount that it still adds; absent if it is deleted"`
-	// AccountID lets a stored answer that lists the loss be erased with the account.
+	Override Override `json:"override" doc:"The override before the change"`
+	CutTo    *int64   `json:"cut_to,omitempty" doc:"The override's new limit, or the extra amount that it still adds; absent if it is deleted"`
+	// AccountID lets an idempotency record that lists the loss be erased with the account.
 	AccountID int64 `json:"-"`
 }
 
@@ -21,8 +21,8 @@ type AccountLimits struct {
 	Overrides []Override
 }
 
-// OverrideLosses compares an account's limits before and after a change. It knows
-// nothing of why an override goes, and so cannot disagree with the code that does.
+// OverrideLosses compares an account's limits before and after a change. It looks only at the two
+// results, so it cannot disagree with the code that drops or lowers overrides.
 func OverrideLosses(account *Account, before, after AccountLimits, renames Renames) (losses []OverrideLoss) {
 	for i, successor := range successors(renames.Apply(before.Overrides), after.Overrides) {
 		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i]}
@@ -36,27 +36,27 @@ func OverrideLosses(account *Account, before, after AccountLimits, renames Renam
 	return losses
 }
 
-// successors returns for each former override the index of the one that stands for
-// it now, or -1: an equal one, or else one with another amount. Several extras may
-// have been merged into that one.
+// successors returns, for each former override, the index of the matching current one, or -1. It
+// prefers an identical override to one with a different amount. Several former extras may match the
+// same current one, since they may have been merged.
 func successors(former, current []Override) []int {
 	indexes, unmatched := make([]int, len(former)), slices.Clone(current)
 	for i, override := range former {
-		indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.replaces(override) && o.amount() == override.amount() })
+		indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.equalExceptAmount(override) && o.amount() == override.amount() })
 		if indexes[i] >= 0 {
 			unmatched[indexes[i]] = Override{}
 		}
 	}
 	for i, override := range former {
 		if indexes[i] < 0 {
-			indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.replaces(override) })
+			indexes[i] = slices.IndexFunc(unmatched, func(o Override) bool { return o.equalExceptAmount(override) })
 		}
 	}
 	return indexes
 }
 
-// replaces reports whether two overrides differ in their amount at most.
-func (o Override) replaces(other Override) bool {
+// equalExceptAmount reports whether two overrides differ in their amount at most.
+func (o Override) equalExceptAmount(other Override) bool {
 	return o.Rule != "" && strings.EqualFold(o.Rule, other.Rule) &&
 		(o.Limit == nil) == (other.Limit == nil) && o.ExpiresAt == other.ExpiresAt && o.TopUp == other.TopUp
 }
@@ -65,8 +65,8 @@ func (o Override) amount() int64 {
 	return *cmp.Or(o.Limit, o.Extra)
 }
 
-// effectiveAmount returns the limit that an override sets, or what an extra adds. That is less
-// than its amount once the rule has reached the highest limit of its algorithm.
+// effectiveAmount returns the limit that an override sets, or the amount that an extra really adds. An
+// extra adds less than its amount once the rule reaches its algorithm's maximum limit.
 func (l AccountLimits) effectiveAmount(index int) int64 {
 	override := l.Overrides[index]
 	rule := l.Plan.Rule(override.Rule)

@@ -3,16 +3,16 @@ package model
 // Page selects part of a list.
 type Page struct {
 	Filter
-	Search string // words that are each a part of a name, in any case
-	Sort   string // one of the list's orders; anything else is its usual one
+	Search string // Every word must occur in a name, ignoring case.
+	Sort   string // An unknown order selects the list's default order.
 	Offset int
-	Limit  int // 0 for all
+	Limit  int // 0 means no limit.
 }
 
-// Filter keeps the rows that belong to the things with exactly these names, in any
-// case. An empty name keeps all. Each list says which of the fields it reads.
+// Filter selects the rows that belong to the named plan, account or key. Names must match exactly,
+// ignoring case, and an empty name matches all rows. Each list documents which fields it uses.
 type Filter struct {
 	Plan    string
 	Account string
-	Key     string // account/key
+	Key     string // The form is account/key.
 }

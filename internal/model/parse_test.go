@@ -43,25 +43,25 @@ func TestWindowsAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
-func TestMomentsAsPeopleTypeThem(t *testing.T) {
+func TestDateTimesAsPeopleTypeThem(t *testing.T) {
 	berlin, err := model.LoadZone(" europe/berlin ")
 	require.NoError(t, err)
-	for moment, want := range map[model.DateTime]model.DateTime{
+	for input, want := range map[model.DateTime]model.DateTime{
 		"2026-01-31": "2026-01-30T23:00:00Z", "2026/1/31": "2026-01-30T23:00:00Z", "31.01.2026": "2026-01-30T23:00:00Z",
 		"31 Jan 2026": "2026-01-30T23:00:00Z", "August 1, 2026": "2026-07-31T22:00:00Z", "2026-01-31T14:30": "2026-01-31T13:30:00Z",
 		"2026-01-31 14:30:05 UTC": "2026-01-31T14:30:05Z", "2026-01-31t14:30:05.25-05:00": "2026-01-31T19:30:05Z",
 	} {
-		got, err := moment.In(berlin)
-		require.NoError(t, err, moment)
-		assert.Equal(t, want, model.DateTimeOf(got), moment)
+		got, err := input.In(berlin)
+		require.NoError(t, err, input)
+		assert.Equal(t, want, model.DateTimeOf(got), input)
 	}
-	for _, moment := range []model.DateTime{"01/02/2026", "2026-02-30", "tomorrow", "0001-01-01"} {
-		_, err := moment.In(berlin)
-		assert.Error(t, err, moment)
+	for _, input := range []model.DateTime{"01/02/2026", "2026-02-30", "tomorrow", "0001-01-01"} {
+		_, err := input.In(berlin)
+		assert.Error(t, err, input)
 	}
 }
 
-func TestZonesThatDependOnTheMachineAreRefused(t *testing.T) {
+func TestZonesThatDependOnTheMachineAreRejected(t *testing.T) {
 	for _, name := range []string{"", "Local", "localtime", "../etc/passwd", "Berlin"} {
 		_, err := model.LoadZone(name)
 		assert.Error(t, err, name)
@@ -79,7 +79,7 @@ func TestAnAnchorOnADayWithoutMidnight(t *testing.T) {
 	assert.Equal(t, "2026-10-06T00:00:00-03:00", start.Format(time.RFC3339))
 }
 
-func TestTextThatAnExportCouldNotHoldIsRefused(t *testing.T) {
+func TestTextThatCannotBeExportedIsRejected(t *testing.T) {
 	for _, text := range []string{"a\x00b", "a\uffffb", "a\xffb"} {
 		assert.Error(t, model.CleanText(&text, 10), "%q", text)
 	}

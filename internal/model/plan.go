@@ -1,9 +1,7 @@
 package model
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -11,27 +9,26 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// The bounds of a plan.
+// The size limits of a plan, and its default max_keys.
 const (
 	MaxRules       = 32
 	MaxCosts       = 256
 	DefaultMaxKeys = 10
 )
 
-// BudgetRule names the rule that a key's budget adds. No plan can have a rule
-// of this name, since it has a colon.
+// BudgetRule names the rule that a key's budget adds. The colon keeps it apart from a plan's rules.
 const BudgetRule = "key:budget"
 
 // Plan is a named list of rules and route costs.
 type Plan struct {
 	Name        string `json:"name" required:"false"`
 	Description string `json:"description,omitempty"`
-	Anonymous   bool   `json:"anonymous,omitempty" doc:"Covers every check that brings no key"`
-	Listed      bool   `json:"listed,omitempty" doc:"The portal offers it"`
+	Anonymous   bool   `json:"anonymous,omitempty" doc:"True if the plan applies to all checks without a key"`
+	Listed      bool   `json:"listed,omitempty" doc:"True if customers can see and request the plan in the portal"`
 	UpgradeURL  string `json:"upgrade_url,omitempty"`
 	MaxKeys     *int64 `json:"max_keys,omitempty" doc:"How many keys a customer may hold; 10 by default"`
 	Rules       []Rule `json:"rules,omitempty"`
-	Costs       []Cost `json:"costs,omitempty" doc:"The first match wins; otherwise a request costs 1"`
+	Costs       []Cost `json:"costs,omitempty" doc:"The costs of routes. The first match wins, and a request without a match costs 1."`
 }
 
 // Cost prices the requests that match a route.
@@ -40,7 +37,7 @@ type Cost struct {
 	Cost  int64  `json:"cost"`
 }
 
-// PlanVersion is one save of a plan.
+// PlanVersion is one saved version of a plan.
 type PlanVersion struct {
 	Plan
 	Version int64     `json:"version" required:"false" readOnly:"true"`
@@ -48,17 +45,16 @@ type PlanVersion struct {
 	SavedBy string    `json:"saved_by" required:"false" readOnly:"true"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
-	// ID tells the version from all others, even those of a deleted plan of its name.
+	// ID is unique among all versions, including those of a deleted plan with the same name.
 	ID int64 `json:"-"`
-	// Tallied is false for a version that the first release saved. That release does
-	// not count the checks that shadow rules let pass.
+	// Tallied is false for a version that the first release saved, because that release did not count the
+	// checks that shadow rules allowed.
 	Tallied bool `json:"-"`
 	// DecodeError is set if this build could read only a part of the stored plan.
 	DecodeError error `json:"-"`
 }
 
-// Normalize checks the plan, and rewrites it in its one spelling with every
-// default filled in. The error is [Problems].
+// Normalize validates the plan, canonicalizes it and fills in defaults. The error is [Problems].
 func (p *Plan) Normalize() error {
 	var problems Problems
 	problems.Add("name", CleanName(&p.Name))
@@ -69,10 +65,10 @@ func (p *Plan) Normalize() error {
 		p.MaxKeys = new(int64(DefaultMaxKeys))
 	}
 	if len(p.Rules) > MaxRules {
-		return Invalid("rules", fmt.Sprintf("must number at most %d", MaxRules))
+		return Invalid("rules", fmt.Sprintf("at most %d rules are allowed", MaxRules))
 	}
 	if len(p.Costs) > MaxCosts {
-		return Invalid("costs", fmt.Sprintf("must number at most %d", MaxCosts))
+		return Invalid("costs", fmt.Sprintf("at most %d costs are allowed", MaxCosts))
 	}
 
 	p.Rules, p.Costs = append([]Rule(nil), p.Rules...), append([]Cost(nil), p.Costs...)
@@ -89,18 +85,6 @@ func (p *Plan) Normalize() error {
 		problems.Add("", err)
 	}
 	return problems.Err()
-}
-
-// CleanURL trims an optional link and checks that it leads to a web page.
-func CleanURL(link *string) error {
-	if err := CleanText(link, 2000); err != nil || *link == "" {
-		return err
-	}
-	parsed, err := url.Parse(*link)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
-		return errors.New(`must be a full address, such as "https://example.com/pricing"`)
-	}
-	return nil
 }
 
 // Rule returns the rule of that name, or nil.
@@ -134,32 +118,7 @@ func (p *Plan) RulesFor(overrides []Override, budget *int64) []Rule {
 	return rules
 }
 
-func (r Rule) withOverrides(overrides []Override) Rule {
-	var extra int64
-	for _, override := range overrides {
-		switch {
-		case !strings.EqualFold(override.Rule, r.Name):
-		case override.Limit != nil:
-			r.Limit = *override.Limit
-		default:
-			extra += *override.Extra
-		}
-	}
-	r.Limit = min(r.Limit+extra, r.maxLimit())
-	if r.Burst != nil {
-		r.Burst = new(min(*r.Burst+extra, limiter.MaxAmount))
-	}
-	return r
-}
-
-func (r *Rule) maxLimit() int64 {
-	if r.Algorithm == limiter.SlidingLog {
-		return limiter.MaxLogLimit
-	}
-	return limiter.MaxAmount
-}
-
-// Compile returns [Plan.RulesFor] and the costs, ready for the limiter.
+// Compile returns the limiter's form of the plan: the rules of [Plan.RulesFor], and the costs.
 func (p *Plan) Compile(overrides []Override, budget *int64) (*limiter.Plan, error) {
 	var rules []limiter.Rule
 	for _, rule := range p.RulesFor(overrides, budget) {

@@ -13,34 +13,35 @@ import (
 type QuotaTotal struct {
 	Rule  string      `json:"rule"`
 	Per   limiter.Per `json:"per" enum:"account,key"`
-	Limit int64       `json:"limit" doc:"With overrides and top-ups; for a quota per key, each key's"`
-	Used  int64       `json:"used" doc:"For a quota per key, summed over the keys"`
+	Limit int64       `json:"limit" doc:"The limit including overrides and top-ups; for a quota per key, the limit of each key"`
+	Used  int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys"`
 }
 
-// CountedQuota is a quota's total on record, with the end of its period.
+// CountedQuota is a quota's recorded total, with the end of its period.
 type CountedQuota struct {
 	QuotaTotal
 	End time.Time
-	// Shadow says that it was a shadow rule when it was last charged.
+	// Shadow is true if the quota was a shadow rule when it was last charged.
 	Shadow bool
 }
 
-// QuotaTotals returns, by name, an account's monthly quotas in a period: those
-// that were counted in it, which are given in the order of their last use, and
-// the others of its plan. Shadow rules are left out.
+// QuotaTotals returns an account's monthly quotas in a period, sorted by name. It includes the quotas
+// that were counted in the period and the plan's other monthly quotas, but no shadow rules. The counted
+// quotas must be ordered by their last use.
 func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQuota, now time.Time) []QuotaTotal {
 	byName, shadows := map[string]QuotaTotal{}, map[string]bool{}
 	for _, quota := range counted {
 		if quota.End.After(period.Start) && !quota.End.After(period.End) {
-			if earlier := byName[quota.Rule]; earlier.Per == quota.Per { // after a change of anchor, keys' periods can end apart
+			// After a change of billing anchor, the periods of different keys can end at different times.
+			if earlier := byName[quota.Rule]; earlier.Per == quota.Per {
 				quota.Used += earlier.Used
 			}
 			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
 		}
 	}
-	running := period.Contains(now)
+	isCurrent := period.Contains(now)
 	overrides, _ := ActiveOverrides(account.Overrides, now)
-	if !running { // today's top-ups say nothing of it
+	if !isCurrent { // Temporary overrides that are active now did not apply to another period.
 		overrides = slices.DeleteFunc(overrides, func(o Override) bool { return o.ExpiresAt != "" })
 	}
 	for _, rule := range plan.RulesFor(overrides, nil) {
@@ -48,12 +49,12 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 		switch {
 		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
 			continue
-		case !wasCounted || (running && total.Per != rule.Per):
+		case !wasCounted || (isCurrent && total.Per != rule.Per):
 			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
-		case running:
+		case isCurrent:
 			total.Limit = rule.Limit
 		}
-		if running || !wasCounted {
+		if isCurrent || !wasCounted {
 			shadows[Fold(rule.Name)] = rule.InShadow()
 		}
 		total.Rule = rule.Name

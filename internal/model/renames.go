@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// Renames maps the names that rules have to those that a change gives them.
+// Renames maps the current names of rules to their new names.
 type Renames map[string]string
 
-// Check returns what keeps the renames from leading from one version of a plan to
-// the next. The error is [Problems].
+// Check verifies that each rename leads from a rule of the former version to a rule of the new one, and
+// that no rule appears twice. The error is [Problems].
 func (r Renames) Check(former, plan *Plan) error {
 	var problems Problems
 	sources, targets := uniqueNames{}, uniqueNames{}
@@ -29,8 +29,7 @@ func (r Renames) Check(former, plan *Plan) error {
 	return problems.Err()
 }
 
-// NewName returns what a rule is called afterwards. It is empty if another rule
-// takes the name over, and this one gets no other.
+// NewName returns a rule's new name, or "" if it is not renamed and another rule takes its name.
 func (r Renames) NewName(rule string) string {
 	name := rule
 	for from, to := range r {

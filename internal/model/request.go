@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// RequestStatus is what became of a request.
+// RequestStatus is the state of a [Request].
 type RequestStatus string
 
 // The statuses.
@@ -17,8 +17,7 @@ const (
 	Declined RequestStatus = "declined"
 )
 
-// UpgradeRequest is what a customer asks for: another plan, or an amount more of a quota
-// for the current period.
+// UpgradeRequest asks either for another plan or for more of a quota in the current period.
 type UpgradeRequest struct {
 	Plan    string `json:"plan,omitempty"`
 	Rule    string `json:"rule,omitempty"`
@@ -26,7 +25,7 @@ type UpgradeRequest struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Request is a wish that an operator grants or declines.
+// Request is a stored [UpgradeRequest], which an operator grants or declines.
 type Request struct {
 	ID      int64  `json:"id"`
 	Account string `json:"account"`
@@ -35,14 +34,14 @@ type Request struct {
 	CreatedAt time.Time     `json:"created_at"`
 	DecidedAt time.Time     `json:"decided_at,omitzero"`
 
-	FromPlan    string `json:"from_plan,omitempty" doc:"The account's plan when it asked. Absent if version 0.1.0 took the request."`
-	CurrentPlan string `json:"current_plan" doc:"The account's plan now"`
+	FromPlan    string `json:"from_plan,omitempty" doc:"The account's plan when the request was made. Absent if version 0.1.0 recorded the request."`
+	CurrentPlan string `json:"current_plan" doc:"The account's current plan"`
 }
 
-// CheckPending refuses a request that has been decided.
+// CheckPending returns an [ErrConflict] error if the request has already been granted or declined.
 func (r *Request) CheckPending() error {
 	if r.Status != Pending {
-		return NewError(ErrConflict, fmt.Sprintf("the request has been %s already", r.Status))
+		return NewError(ErrConflict, fmt.Sprintf("the request has already been %s", r.Status))
 	}
 	return nil
 }
@@ -57,34 +56,30 @@ func (r *Request) NeedsConfirmation() bool {
 	return r.Status == Pending && r.Plan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan) && !strings.EqualFold(r.Plan, r.CurrentPlan)
 }
 
-// Normalize checks a wish of an account on the current plan. Plans are keyed by
-// folded name. The error is [Problems].
-func (w *UpgradeRequest) Normalize(current *Plan, plans map[string]PlanVersion) error {
+// Normalize validates the request, given the account's current plan and all plans by folded name. The
+// error is [Problems].
+func (u *UpgradeRequest) Normalize(current *Plan, plans map[string]PlanVersion) error {
 	var problems Problems
-	problems.Add("message", CleanText(&w.Message, 1000))
-	if w.Plan == "" {
-		problems.Add("", w.normalizeTopUp(current.Enforced()))
+	problems.Add("message", CleanText(&u.Message, 1000))
+	if u.Plan == "" {
+		quota, err := current.Enforced().Quota(u.Rule, u.Amount)
+		if err == nil {
+			u.Rule = quota.Name
+		}
+		problems.Add("", err)
 		return problems.Err()
 	}
-	switch wanted := plans[Fold(strings.TrimSpace(w.Plan))]; {
-	case w.Rule != "" || w.Amount != 0:
-		problems.Add("plan", errors.New("cannot be asked for beside more quota"))
+	switch wanted := plans[Fold(strings.TrimSpace(u.Plan))]; {
+	case u.Rule != "" || u.Amount != 0:
+		problems.Add("plan", errors.New("cannot be requested together with more quota"))
 	case !wanted.Listed:
-		problems.Add("plan", fmt.Errorf("%.80q is not on offer", w.Plan))
+		problems.Add("plan", fmt.Errorf("%.80q is not a listed plan", u.Plan))
 	case wanted.Name == current.Name:
 		problems.Add("plan", errors.New("is the current plan"))
 	default:
-		w.Plan = wanted.Name
+		u.Plan = wanted.Name
 	}
 	return problems.Err()
-}
-
-func (w *UpgradeRequest) normalizeTopUp(plan *Plan) error {
-	quota, err := plan.Quota(w.Rule, w.Amount)
-	if err == nil {
-		w.Rule = quota.Name
-	}
-	return err
 }
 
 // Quota returns the named quota, if it can be topped up by the amount.
@@ -94,7 +89,8 @@ func (p *Plan) Quota(name string, amount int64) (*Rule, error) {
 	if rule == nil || !rule.IsQuota() {
 		problems.Add("rule", fmt.Errorf("the plan %q has no daily or monthly quota named %.80q", p.Name, name))
 	}
-	if problems.Add("amount", checkAmount(amount)); amount == 0 {
+	problems.Add("amount", checkAmount(amount))
+	if amount == 0 {
 		problems.Add("amount", errors.New("must be at least 1"))
 	}
 	return rule, problems.Err()

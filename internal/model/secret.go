@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The bounds of a secret that a user brings.
+// The length limits of a user-supplied secret.
 const (
 	MinSecretLength = 16
 	MaxSecretLength = 256
@@ -19,7 +19,7 @@ type Hash [sha256.Size]byte
 
 // HashOf hashes a secret.
 func HashOf(secret string) Hash {
-	var buffer [MaxSecretLength]byte // keeps the copy off the heap
+	var buffer [MaxSecretLength]byte // A stack buffer avoids a heap allocation.
 	return sha256.Sum256(append(buffer[:0], secret...))
 }
 
@@ -35,23 +35,23 @@ func parseHash(text string) (Hash, error) {
 	return Hash(raw), nil
 }
 
-// NewSecret returns 130 random bits after a prefix that says what they open.
+// NewSecret returns 130 random bits after a prefix that identifies the type of secret.
 func NewSecret(prefix string) string {
 	return prefix + strings.ToLower(rand.Text())
 }
 
-// HintOf returns just enough of a secret to tell it from its owner's others.
+// HintOf returns a secret's last four characters, which tell it from its owner's other secrets.
 func HintOf(secret string) string {
 	return secret[len(secret)-4:]
 }
 
-// CheckSecret checks a secret that a user brings.
+// CheckSecret validates a user-supplied secret.
 func CheckSecret(secret string) error {
 	switch {
 	case len(secret) < MinSecretLength || len(secret) > MaxSecretLength:
 		return errors.New("must be 16 to 256 characters")
 	case strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return errors.New("must be printable ASCII without spaces, so that it fits a header")
+		return errors.New("must be printable ASCII without spaces, so that it can be sent in an HTTP header")
 	}
 	return nil
 }

@@ -1,26 +1,25 @@
 package model
 
-// Settings are how the portal presents itself, and what raises an event.
+// Settings are the portal's branding and the alert thresholds.
 type Settings struct {
 	PortalSettings
 	AlertSettings
 }
 
-// PortalSettings are how the portal presents itself.
+// PortalSettings are the portal's branding.
 type PortalSettings struct {
 	ProductName string `json:"product_name"`
-	LogoHash    string `json:"logo_sha256,omitempty" doc:"Of the logo at /portal/logo, if there is one"`
+	LogoHash    string `json:"logo_sha256,omitempty" doc:"The SHA-256 hash of the logo at /portal/logo, if there is one"`
 }
 
-// SettingsChange changes the settings that it gives.
+// SettingsChange updates the settings that are present.
 type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
 	AlertSettingsChange
 }
 
-// WithChange returns the settings after a change. It does not validate the logo's image.
-// The error is [Problems].
+// WithChange returns the changed settings, without validating the logo. The error is [Problems].
 func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	var problems Problems
 	change.ProductName.applyTo(&s.ProductName)
@@ -36,7 +35,7 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	return s, problems.Err()
 }
 
-// AsChange returns the change that gives the settings which are not at their defaults.
+// AsChange returns a change that contains only the settings that differ from their defaults.
 func (s *Settings) AsChange(logo []byte) SettingsChange {
 	return SettingsChange{
 		ProductName:         presentIf(s.ProductName != "", s.ProductName),
@@ -45,15 +44,7 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 	}
 }
 
-// Revision changes when the settings do.
+// Revision returns a number that changes whenever the settings do.
 func (s *Settings) Revision() int64 {
-	return fingerprint(s)
-}
-
-// SetupProgress is how far an installation has come on the way to its first check.
-type SetupProgress struct {
-	HasPlan    bool
-	HasAccount bool
-	HasKey     bool
-	HasUsage   bool
+	return contentRevision(s)
 }

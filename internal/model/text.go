@@ -3,65 +3,60 @@ package model
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
-
-// Fold returns the form in which names are compared.
-func Fold(name string) string {
-	return strings.ToLower(name)
-}
-
-// IsName reports whether text could be a name, and so is safe to look up.
-func IsName(text string) bool {
-	// "." and ".." could not be addressed in a URL.
-	return namePattern.MatchString(text) && text != "." && text != ".."
-}
-
-// CleanName trims a name and checks it.
-func CleanName(name *string) error {
-	switch *name = strings.TrimSpace(*name); {
-	case *name == "":
-		return errors.New("is required")
-	case !IsName(*name):
-		return errors.New(`must be 1 to 64 letters, digits, ".", "_" or "-", as in "acme-inc"`)
-	}
-	return nil
-}
-
 // CleanText trims free text and checks that it can be stored and shown.
-func CleanText(text *string, longest int) error {
+func CleanText(text *string, maxLength int) error {
 	*text = strings.TrimSpace(strings.ReplaceAll(*text, "\r\n", "\n"))
 	switch {
 	case !utf8.ValidString(*text):
 		return errors.New("must be UTF-8 text")
 	case strings.ContainsFunc(*text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }),
-		strings.ContainsAny(*text, "\ufffe\uffff"): // which YAML cannot hold
+		strings.ContainsAny(*text, "\ufffe\uffff"): // YAML cannot represent these two.
 		return errors.New("cannot contain control characters")
-	case utf8.RuneCountInString(*text) > longest:
-		return fmt.Errorf("must be at most %s characters", FormatAmount(int64(longest)))
+	case utf8.RuneCountInString(*text) > maxLength:
+		return fmt.Errorf("must be at most %s characters", FormatAmount(int64(maxLength)))
 	}
 	return nil
 }
 
-var choiceSeparators = strings.NewReplacer(" ", "_", "-", "_")
-
-// cleanChoice makes "Token Bucket" and "token-bucket" read as "token_bucket".
-func cleanChoice[T ~string](choice *T) {
-	*choice = T(choiceSeparators.Replace(Fold(strings.TrimSpace(string(*choice)))))
+// CleanURL trims a URL and, unless it is empty, checks that it is an absolute HTTP(S) URL.
+func CleanURL(rawURL *string) error {
+	if err := CleanText(rawURL, 2000); err != nil || *rawURL == "" {
+		return err
+	}
+	parsed, err := url.Parse(*rawURL)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
+		return errors.New(`must be a full address, such as "https://example.com/pricing"`)
+	}
+	return nil
 }
 
-// uniqueNames finds the second use of a name in a list.
-type uniqueNames map[string]bool
+var enumSeparators = strings.NewReplacer(" ", "_", "-", "_")
 
-func (seen uniqueNames) add(name string) error {
-	if seen[Fold(name)] && name != "" {
-		return fmt.Errorf("%q appears twice; names are compared without case", name)
+// normalizeEnum makes "Token Bucket" and "token-bucket" read as "token_bucket".
+func normalizeEnum[T ~string](choice *T) {
+	*choice = T(enumSeparators.Replace(Fold(strings.TrimSpace(string(*choice)))))
+}
+
+// MaxMessageBytes is exceeded only by a message that quotes a huge value.
+const MaxMessageBytes = 400
+
+// Shorten replaces unprintable characters, and truncates the line to about maxBytes. It removes the
+// middle, because a message that quotes a long value has its explanation at either end.
+func Shorten(line string, maxBytes int) string {
+	line = strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, line)
+	if len(line) <= maxBytes {
+		return line
 	}
-	seen[Fold(name)] = true
-	return nil
+	return strings.ToValidUTF8(line[:maxBytes/2]+"…"+line[len(line)-maxBytes/2:], "")
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Token is a credential of the operator's own programs.
+// Token is a credential with which the operator's own programs call the API.
 type Token struct {
 	Name      string    `json:"name"`
 	Role      Role      `json:"role"`
@@ -18,7 +18,8 @@ type Token struct {
 func NewToken(name string, role Role, now time.Time) (Token, string, error) {
 	var problems Problems
 	problems.Add("name", CleanName(&name))
-	if cleanChoice(&role); role != RoleAdmin && role != RoleViewer && role != RoleCheck {
+	normalizeEnum(&role)
+	if role != RoleAdmin && role != RoleViewer && role != RoleCheck {
 		problems.Add("role", fmt.Errorf("must be one of admin, viewer, check, not %.80q", role))
 	}
 	secret := NewSecret("qlt_")

@@ -2,27 +2,27 @@ package model
 
 import "time"
 
-// Scope is whose usage is meant: a key's, an account's, that of a plan's
-// subjects without an account, or with no field set, everyone's.
+// Scope selects whose usage is meant: a key, an account, or a plan's subjects without an account. The
+// zero Scope selects everyone.
 type Scope struct {
 	AccountID int64
 	KeyID     int64
-	Plan      string // folded
+	Plan      string // The name is folded; see Fold.
 }
 
-// Tally sums up decisions. Cost is that of the allowed ones.
+// Tally counts allowed and refused checks. Cost is the total cost of the allowed checks.
 type Tally struct {
 	Allowed int64 `json:"allowed"`
 	Refused int64 `json:"refused"`
 	Cost    int64 `json:"cost"`
 }
 
-// Total returns the number of decisions.
+// Total returns the number of checks.
 func (t Tally) Total() int64 {
 	return t.Allowed + t.Refused
 }
 
-// RefusalRate returns the share of decisions that were 429s, from 0 to 1.
+// RefusalRate returns the fraction of checks that were refused, from 0 to 1.
 func (t Tally) RefusalRate() float64 {
 	return float64(t.Refused) / float64(max(t.Total(), 1))
 }
@@ -37,7 +37,7 @@ func (t *Tally) Add(other Tally) {
 // MaxCost caps sums of cost, so that adding two never overflows.
 const MaxCost = 4_000_000_000_000_000_000
 
-// AddCost adds two sums of cost.
+// AddCost returns a+b, capped at [MaxCost].
 func AddCost(a, b int64) int64 {
 	return min(a+b, MaxCost)
 }
@@ -48,7 +48,7 @@ type Point struct {
 	Tally
 }
 
-// Period is a stretch of time that includes Start but not End.
+// Period is a time range that includes Start but not End.
 type Period struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
@@ -65,7 +65,7 @@ type BillingTotal struct {
 	Tally
 }
 
-// How long the finer grains of usage are kept. That of days is a setting.
+// The retention of per-minute and per-hour usage. The retention of daily usage is configurable.
 const (
 	MinuteRetention = 25 * time.Hour
 	HourRetention   = 35 * day

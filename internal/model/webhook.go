@@ -8,19 +8,19 @@ import (
 	"time"
 )
 
-// MaxWebhooks bounds the deliveries of one event.
+// MaxWebhooks limits the number of webhooks, and thus the deliveries of one event.
 const MaxWebhooks = 20
 
-// Webhook is an address of the operator's that is sent every event.
+// Webhook is a URL to which every event is sent.
 type Webhook struct {
 	ID        int64     `json:"-"`
 	Name      string    `json:"name"`
 	URL       string    `json:"url"`
-	Disabled  bool      `json:"disabled" doc:"It is sent nothing. An answer of 410 disables it."`
+	Disabled  bool      `json:"disabled" doc:"True if no events are sent to the webhook. A 410 response disables it."`
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// WebhookChange changes the fields that it gives.
+// WebhookChange updates the fields that are present.
 type WebhookChange struct {
 	URL      Optional[string] `json:"url,omitzero" doc:"A new URL also enables the webhook, unless disabled is given"`
 	Disabled Optional[bool]   `json:"disabled,omitzero"`
@@ -29,24 +29,23 @@ type WebhookChange struct {
 // WithChange returns the webhook after a change. The error is [Problems].
 func (w Webhook) WithChange(change WebhookChange, checkAddress func(netip.Addr) error) (Webhook, error) {
 	var problems Problems
-	if link := change.URL.Value; change.URL.Present {
-		problems.Add("url", cleanWebhookURL(&link, checkAddress))
-		if link != w.URL {
-			w.URL, w.Disabled = link, false
+	if rawURL := change.URL.Value; change.URL.Present {
+		problems.Add("url", cleanWebhookURL(&rawURL, checkAddress))
+		if rawURL != w.URL {
+			w.URL, w.Disabled = rawURL, false
 		}
 	}
 	change.Disabled.applyTo(&w.Disabled)
 	return w, problems.Err()
 }
 
-// Revision changes when the webhook does.
+// Revision returns a number that changes whenever the webhook does.
 func (w *Webhook) Revision() int64 {
-	return fingerprint(w)
+	return contentRevision(w)
 }
 
-// Normalize checks the webhook. An address that is plainly private is refused
-// at once, but what a name resolves to is known only when it is dialled. The
-// error is [Problems].
+// Normalize validates the webhook. A private IP address in the URL is rejected here, but a host name
+// can be checked only when it is dialled. The error is [Problems].
 func (w *Webhook) Normalize(checkAddress func(netip.Addr) error) error {
 	var problems Problems
 	problems.Add("name", CleanName(&w.Name))
@@ -54,16 +53,16 @@ func (w *Webhook) Normalize(checkAddress func(netip.Addr) error) error {
 	return problems.Err()
 }
 
-func cleanWebhookURL(link *string, checkAddress func(netip.Addr) error) error {
-	if err := CleanText(link, 2000); err != nil {
+func cleanWebhookURL(rawURL *string, checkAddress func(netip.Addr) error) error {
+	if err := CleanText(rawURL, 2000); err != nil {
 		return err
 	}
-	parsed, err := url.Parse(*link)
+	parsed, err := url.Parse(*rawURL)
 	if err != nil || parsed.Hostname() == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
 		return errors.New(`must be a full address, such as "https://example.com/hooks/quotaline"`)
 	}
 	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
-		return errors.New("has a port above 65535")
+		return errors.New("the port must be at most 65535")
 	}
 	if address, err := netip.ParseAddr(parsed.Hostname()); err == nil {
 		return checkAddress(address)
@@ -71,7 +70,7 @@ func cleanWebhookURL(link *string, checkAddress func(netip.Addr) error) error {
 	return nil
 }
 
-// Host returns the part of the URL that can hold no credential.
+// Host returns the URL's host, which unlike the rest of the URL cannot contain a credential.
 func (w *Webhook) Host() string {
 	parsed, err := url.Parse(w.URL)
 	if err != nil {
@@ -83,7 +82,7 @@ func (w *Webhook) Host() string {
 // WebhookSummary is a webhook with the state of its deliveries.
 type WebhookSummary struct {
 	Webhook
-	Pending int64 `json:"pending" doc:"How many deliveries wait"`
+	Pending int64 `json:"pending" doc:"The number of pending deliveries"`
 	// Latest is nil until something has been sent.
-	Latest *Attempt `json:"latest_attempt,omitempty" doc:"The one that began last, of any delivery"`
+	Latest *Attempt `json:"latest_attempt,omitempty" doc:"The most recently started attempt of any delivery"`
 }

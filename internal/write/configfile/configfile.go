@@ -4,21 +4,23 @@ package configfile
 
 import (
 	"errors"
+	"io"
+	"os"
 	"reflect"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
-// MaxBytes bounds a file, with its aliases expanded.
+// MaxBytes limits the size of a file, measured with its aliases expanded.
 const MaxBytes = 64 << 20
 
 // ErrEmpty is what [Decode] returns for text that holds no value.
 var ErrEmpty = errors.New("the text is empty")
 
-var errTooLarge = model.Invalid("", "the file is larger than 64 MiB, counting each alias as what it stands for")
+var errTooLarge = model.Invalid("", "the file is larger than 64 MiB, counting each alias at its expanded size")
 
-// File is a checked config that remembers where its fields stood.
+// File is a validated config, with the source positions of its fields.
 type File struct {
 	model.Config
 	Source
@@ -51,8 +53,25 @@ func Decode[T any](text []byte) (value T, _ Source, _ error) {
 	}
 	d := decoder{reader: reader{document: document}, fields: map[reflect.Type][]field{}}
 	d.decode(document.Root, reflect.ValueOf(&value).Elem())
-	if err := d.err(); err != nil { // any problems may be only its consequence
+	if err := d.err(); err != nil { // This error may have caused the problems, so it wins.
 		return value, Source{}, err
 	}
 	return value, Source{document: document, Warnings: d.warnings}, d.problems.Err()
+}
+
+// Read returns the content of a file, or of standard input for "-". It fails beyond [MaxBytes].
+func Read(path string) ([]byte, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if len(text) > MaxBytes {
+		return nil, errTooLarge
+	}
+	return text, err
 }

@@ -91,7 +91,7 @@ func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
 
 func TestAMistypedSecretIsNotRepeated(t *testing.T) {
 	_, err := configfile.Parse([]byte("accounts: [{name: a, keys: [{name: k, secret:a-very-secret-value}]}]"))
-	require.ErrorContains(t, err, `a field lacks its ": "`)
+	require.ErrorContains(t, err, `a field is missing its ": "`)
 	assert.NotContains(t, err.Error(), "very-secret")
 }
 

@@ -12,26 +12,26 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
-// These bounds are far above what any field allows. They stop the reading early;
-// the model has the exact ones.
+// These limits are far above what any field allows, and only serve to stop decoding early. Package
+// model enforces the exact limits.
 const (
 	maxValueBytes = 64 << 10
 	maxListItems  = 1000
 )
 
-// decoder fills the model's types from nodes by their json tags. It differs from
-// the YAML library's in that a value's type comes from its field (a plan may be
-// named "no" or 2024), and in that each problem has a line, a path and a fix.
+// decoder fills structs from YAML nodes according to their json tags. Unlike the YAML library's
+// decoder, it takes a value's type from the target field (so a plan may be named "no" or 2024), and
+// reports each problem with a line, a path and a fix.
 type decoder struct {
 	reader
-	path     []step
+	path     []pathStep
 	fields   map[reflect.Type][]field
 	problems model.Problems
 	warnings []model.InputWarning
 }
 
-// step is a field or, without one, a list's index.
-type step struct {
+// pathStep is one element of a path: a struct field or, if field is unset, a list index.
+type pathStep struct {
 	field field
 	index int
 }
@@ -53,7 +53,7 @@ func (d *decoder) pathText() (path string) {
 	return path
 }
 
-func (d *decoder) within(s step, do func()) {
+func (d *decoder) within(s pathStep, do func()) {
 	d.path = append(d.path, s)
 	do()
 	d.path = d.path[:len(d.path)-1]
@@ -105,7 +105,7 @@ func (d *decoder) decodeScalar(node yamltree.Node, target reflect.Value) {
 	}
 }
 
-// decodeBytes reads base64, as JSON has it. It may be wrapped over several lines.
+// decodeBytes decodes base64, as encoding/json does. The text may be wrapped over several lines.
 func (d *decoder) decodeBytes(node yamltree.Node, target reflect.Value) {
 	content, err := base64.StdEncoding.DecodeString(strings.ReplaceAll(node.Value, " ", ""))
 	if err != nil || node.Kind == yamltree.List || node.Kind == yamltree.Mapping {
@@ -115,8 +115,7 @@ func (d *decoder) decodeBytes(node yamltree.Node, target reflect.Value) {
 	target.SetBytes(content)
 }
 
-// decodeList checks or counts each item as it comes, so that a long list of bad ones
-// is never held in memory.
+// decodeList validates or counts each item at once, so that it never holds a long invalid list.
 func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 	itemType := target.Type().Elem()
 	if node.Kind == yamltree.Mapping || (node.Kind != yamltree.List && itemType.Kind() != reflect.String) {
@@ -125,7 +124,7 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 	}
 	target.Set(reflect.MakeSlice(target.Type(), 0, 0))
 	var checker model.ListChecker
-	for item := range d.itemsOf(node) {
+	for item := range d.listItems(node) {
 		index := target.Len()
 		if d.problems.Full() || !d.memory.add(itemType, d.size) {
 			return
@@ -136,20 +135,20 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 		if !isCheckable && !d.checkLength(node, index+1) {
 			return
 		}
-		d.within(step{index: index}, func() {
+		d.within(pathStep{index: index}, func() {
 			earlier := len(d.problems)
 			d.decode(item, target.Index(index))
 			if isCheckable && len(d.problems) == earlier {
 				if plan, isPlan := checkable.(*model.Plan); isPlan {
-					d.warnBelow(item, plan.Warnings())
+					d.addNestedWarnings(item, plan.Warnings())
 				}
-				d.failBelow(item, checker.Check(checkable))
+				d.addNestedProblems(item, checker.Check(checkable))
 			}
 		})
 	}
 }
 
-// checkLength reports whether the list that is being read may be so long.
+// checkLength reports whether the current list may have this length, and records a problem if not.
 func (d *decoder) checkLength(list yamltree.Node, length int) bool {
 	switch maxItems := d.path[len(d.path)-1].field.maxItems; {
 	case maxItems > 0 && length > maxItems:
@@ -162,8 +161,8 @@ func (d *decoder) checkLength(list yamltree.Node, length int) bool {
 	return false
 }
 
-// failBelow notes the problems of a node's fields.
-func (d *decoder) failBelow(node yamltree.Node, err error) {
+// addNestedProblems records problems whose paths are relative to node.
+func (d *decoder) addNestedProblems(node yamltree.Node, err error) {
 	problems, _ := errors.AsType[model.Problems](err)
 	for _, problem := range problems {
 		problem.Line = Source{document: d.document}.lineOf(node, problem.Field)
@@ -171,8 +170,8 @@ func (d *decoder) failBelow(node yamltree.Node, err error) {
 	}
 }
 
-// warnBelow notes the warnings about a node's fields.
-func (d *decoder) warnBelow(node yamltree.Node, warnings []model.InputWarning) {
+// addNestedWarnings records warnings whose paths are relative to node.
+func (d *decoder) addNestedWarnings(node yamltree.Node, warnings []model.InputWarning) {
 	for _, warning := range warnings[:min(len(warnings), model.MaxWarnings-len(d.warnings))] {
 		warning.Line = Source{document: d.document}.lineOf(node, warning.Field)
 		warning.Field = d.pathText() + "." + warning.Field
@@ -183,34 +182,34 @@ func (d *decoder) warnBelow(node yamltree.Node, warnings []model.InputWarning) {
 func (d *decoder) decodeStruct(node yamltree.Node, target reflect.Value) {
 	fields := d.fields[target.Type()]
 	if fields == nil {
-		fields = fieldsOf(target.Type())
+		fields = structFields(target.Type())
 		d.fields[target.Type()] = fields
 	}
 	if node.Kind != yamltree.Mapping {
-		d.fail(node, `must have fields, written as "name: value"; they are `+namesOf(fields))
+		d.fail(node, `must have fields, written as "name: value"; they are `+joinNames(fields))
 		return
 	}
-	entries, err := d.entriesOf(node)
+	entries, err := d.mappingEntries(node)
 	if err != nil {
 		d.fail(node, err.Error())
 		return
 	}
-	given := make([]*yamltree.Node, len(fields))
+	values := make([]*yamltree.Node, len(fields))
 	for n := 0; n < len(entries) && !d.problems.Full(); n++ {
 		e := &entries[n]
 		switch i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.name }); {
 		case i < 0:
-			d.fail(e.key, explainUnknown(*e, fields))
-		case given[i] == nil:
-			given[i] = &e.value
-			d.within(step{field: fields[i]}, func() { d.decode(e.value, target.FieldByIndex(fields[i].index)) })
+			d.fail(e.key, unknownFieldMessage(*e, fields))
+		case values[i] == nil:
+			values[i] = &e.value
+			d.within(pathStep{field: fields[i]}, func() { d.decode(e.value, target.FieldByIndex(fields[i].index)) })
 		case !e.merged:
-			d.within(step{field: fields[i]}, func() { d.fail(e.key, fmt.Sprintf("is also set on line %d; keep one", given[i].Line)) })
+			d.within(pathStep{field: fields[i]}, func() { d.fail(e.key, fmt.Sprintf("is also set on line %d; keep one", values[i].Line)) })
 		}
 	}
 	for i, f := range fields {
-		if f.required && (given[i] == nil || given[i].Kind == yamltree.Null) {
-			d.within(step{field: f}, func() { d.fail(node, "is required") })
+		if f.required && (values[i] == nil || values[i].Kind == yamltree.Null) {
+			d.within(pathStep{field: f}, func() { d.fail(node, "is required") })
 		}
 	}
 }

@@ -13,15 +13,15 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
-// field is what a struct's tags say about one of its fields.
+// field describes a struct field, as its tags declare it.
 type field struct {
 	name     string
 	index    []int
 	required bool
-	maxItems int // 0 if the tag is absent
+	maxItems int // maxItems is 0 if the tag is absent.
 }
 
-func fieldsOf(t reflect.Type) (fields []field) {
+func structFields(t reflect.Type) (fields []field) {
 	for _, f := range reflect.VisibleFields(t) {
 		if f.Anonymous {
 			continue
@@ -33,29 +33,29 @@ func fieldsOf(t reflect.Type) (fields []field) {
 	return fields
 }
 
-var thousands = regexp.MustCompile(`^\d{3}$`)
+var thousandsGroup = regexp.MustCompile(`^\d{3}$`)
 
-func explainUnknown(e entry, fields []field) string {
-	const longestTypo = 2
+func unknownFieldMessage(e entry, fields []field) string {
+	const maxTypoDistance = 2
 	lacksValue := e.value.Kind == yamltree.Null
 	switch {
 	case e.key.Kind == yamltree.List, e.key.Kind == yamltree.Mapping:
-		return "a field's name must be a single word; the fields here are " + namesOf(fields)
-	case lacksValue && thousands.MatchString(e.name):
+		return "a field's name must be a single word; the fields here are " + joinNames(fields)
+	case lacksValue && thousandsGroup.MatchString(e.name):
 		return "a comma inside braces ends the value; write the number without commas, or quote it"
-	case lacksValue && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // perhaps a secret
-		return `a field lacks its ": "; write it as "name: value", with the space`
+	case lacksValue && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // Do not echo a possible secret.
+		return `a field is missing its ": "; write it as "name: value", with the space`
 	case len(e.name) <= 64:
 		for _, f := range fields {
-			if levenshtein.ComputeDistance(e.name, f.name) <= longestTypo {
+			if levenshtein.ComputeDistance(e.name, f.name) <= maxTypoDistance {
 				return fmt.Sprintf("unknown field %.64q; did you mean %q?", e.key.Value, f.name)
 			}
 		}
 	}
-	return fmt.Sprintf("unknown field %.64q; the fields here are %s", e.key.Value, namesOf(fields))
+	return fmt.Sprintf("unknown field %.64q; the fields here are %s", e.key.Value, joinNames(fields))
 }
 
-func namesOf(fields []field) string {
+func joinNames(fields []field) string {
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.name

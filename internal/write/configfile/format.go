@@ -26,7 +26,7 @@ func Format(config model.Config) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// AppendAccounts continues what [Format] wrote for a config with at least one account.
+// AppendAccounts appends accounts to the output of [Format], which must already have at least one.
 func AppendAccounts(text []byte, accounts []model.AccountChange) ([]byte, error) {
 	out := bytes.NewBuffer(text)
 	err := writeItems(out, accounts)
@@ -42,8 +42,7 @@ func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name st
 	return writeItems(out, items)
 }
 
-// writeItems goes item by item, since the encoder holds a whole document in
-// memory many times over.
+// writeItems encodes one item at a time, since the encoder holds many copies of a document.
 func writeItems[T model.Plan | model.AccountChange](out *bytes.Buffer, items []T) error {
 	for i := range items {
 		if err := writeValue(out, items[i:i+1], 0); err != nil {
@@ -53,7 +52,7 @@ func writeItems[T model.Plan | model.AccountChange](out *bytes.Buffer, items []T
 	return nil
 }
 
-// writeValue goes through JSON for the model's tags. The depth is as for [restyle].
+// writeValue converts through JSON so that the model's json tags apply. It passes depth to [restyle].
 func writeValue(out *bytes.Buffer, value any, depth int) error {
 	text, err := json.Marshal(value)
 	if err != nil {
@@ -73,8 +72,8 @@ func writeValue(out *bytes.Buffer, value any, depth int) error {
 	return encoder.Close()
 }
 
-// restyle drops JSON's quotes, and its braces down to the rules, costs, keys and
-// overrides, which keep to one line each.
+// restyle removes JSON's quotes and switches the outer levels to block style. Rules, costs, keys and
+// overrides stay in flow style, on one line each.
 func restyle(node *yaml.Node, depth int) {
 	const lineDepth = 3
 	if depth < lineDepth || node.Kind == yaml.ScalarNode {

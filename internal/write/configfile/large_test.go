@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
-// numbered repeats a text, with each "N" replaced by the count so far.
+// numbered repeats text count times, and replaces each "N" with the index of the repetition.
 func numbered(count int, text string) string {
 	var out strings.Builder
 	for n := range count {
@@ -21,7 +21,7 @@ func numbered(count int, text string) string {
 	return out.String()
 }
 
-// longFile has lists of several chunks. Account N is on line 2+2N.
+// longFile has lists that are long enough to be parsed in several chunks. Account N is on line 2+2N.
 var longFile = "accounts:\n" + numbered(2000, "- &aN {name: aN, plan: pN,\n   time_zone: UTC}\n") +
 	"- <<: [{name: first}, *a7, *a1999]\n" +
 	"  keys: &keys [" + numbered(2000, "{name: kN}, ") + "\n    {name: &last last}]\n" +
@@ -67,21 +67,21 @@ func TestLimits(t *testing.T) {
 	}
 	longText := strings.Repeat("x", 60_000)
 	for want, text := range map[string]string{
-		"larger than 64 MiB":             "accounts: [{name: a, plan: &p " + longText + "}," + numbered(1200, "{name: aN, plan: *p},") + "]",
-		"merges more than 10,000 fields": merges.String(),
-		"nested more than 100 deep":      strings.Repeat("- ", 200),
-		"outside any list":               "accounts:\n" + numbered(20_000, "  aN: {plan: p}\n"),
-		"is far too long":                "plans: [{name: " + longText + longText + "}]",
-		"routes: has over 1,000 items":   "plans: [{name: p, rules: [{name: r, limit: 1, routes: [" + strings.Repeat("/a,", 1001) + "]}]}]",
-		"rules: must number at most 32":  "plans: [{name: p, rules: [" + strings.Repeat("{name: r, limit: 1},", 33) + "]}]",
-		"costs: must number at most 256": "plans: [{name: p, costs: [" + strings.Repeat("{route: /, cost: 1},", 257) + "]}]",
+		"larger than 64 MiB":                   "accounts: [{name: a, plan: &p " + longText + "}," + numbered(1200, "{name: aN, plan: *p},") + "]",
+		"merges more than 10,000 fields":       merges.String(),
+		"nested more than 100 deep":            strings.Repeat("- ", 200),
+		"outside any list":                     "accounts:\n" + numbered(20_000, "  aN: {plan: p}\n"),
+		"is far too long":                      "plans: [{name: " + longText + longText + "}]",
+		"routes: has over 1,000 items":         "plans: [{name: p, rules: [{name: r, limit: 1, routes: [" + strings.Repeat("/a,", 1001) + "]}]}]",
+		"rules: at most 32 rules are allowed":  "plans: [{name: p, rules: [" + strings.Repeat("{name: r, limit: 1},", 33) + "]}]",
+		"costs: at most 256 costs are allowed": "plans: [{name: p, costs: [" + strings.Repeat("{route: /, cost: 1},", 257) + "]}]",
 	} {
 		_, err := configfile.Parse([]byte(text))
 		require.ErrorContains(t, err, want)
 	}
 }
 
-func TestALongValueIsNotRepeatedWhole(t *testing.T) {
+func TestALongValueIsTruncatedInErrors(t *testing.T) {
 	rule := "{name: r, limit: 1, window: 1m, algorithm: " + strings.Repeat("x", 60_000) + "}"
 	_, err := configfile.Parse([]byte("plans: [" + numbered(30, "{name: pN, rules: ["+rule+"]},") + "]"))
 	require.ErrorContains(t, err, "plans[19].rules[0].algorithm: must be one of")

@@ -13,11 +13,11 @@ import (
 // Source is the text that a value was decoded from.
 type Source struct {
 	document *yamltree.Document
-	// Warnings are about how the text was written.
+	// Warnings point out valid text that may not mean what its author intended.
 	Warnings []model.InputWarning
 }
 
-// Locate adds to [model.Problems] the lines of their fields. Other errors pass.
+// Locate adds line numbers to [model.Problems]. It returns any other error unchanged.
 func (s Source) Locate(err error) error {
 	problems, ok := errors.AsType[model.Problems](err)
 	if !ok {
@@ -29,7 +29,7 @@ func (s Source) Locate(err error) error {
 	return problems
 }
 
-// lineOf returns the line of a field below a node or, if it was left out, of what holds it.
+// lineOf returns the line of the field at a path under node or, if the field is absent, of its parent.
 func (s Source) lineOf(node yamltree.Node, path string) int {
 	r := reader{document: s.document}
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
@@ -39,7 +39,7 @@ func (s Source) lineOf(node yamltree.Node, path string) int {
 				node = item
 			}
 		} else if node.Kind == yamltree.Mapping {
-			entries, _ := r.entriesOf(node) // it has been decoded
+			entries, _ := r.mappingEntries(node) // Decoding has already reported any error.
 			if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == step }); i >= 0 {
 				node = entries[i].value
 			}

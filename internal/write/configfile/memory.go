@@ -12,20 +12,20 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Applying a list's item takes about itemOverhead bytes, and copies of the item and of
-// its text: in the draft, the audit log, the catalog and the answer.
+// Applying a list item takes about itemOverhead bytes, plus several copies of the item and its text,
+// which are held by the draft, the audit log, the catalog and the response.
 const (
 	itemOverhead = 400
 	copies       = 3
-	// alwaysAffordable spares ordinary files a garbage collection.
-	alwaysAffordable = 64 << 20
+	// minBudget is allowed without measuring free memory, which needs a garbage collection.
+	minBudget = 64 << 20
 )
 
-// memoryBudget refuses a valid file that would take a process past its memory limit. A
-// few kilobytes of aliases can stand for millions of keys.
+// memoryBudget rejects a valid file that would make the process exceed its memory limit. A few
+// kilobytes of aliases can expand to millions of keys.
 type memoryBudget struct {
 	itemBytes int64
-	available int64 // 0 until it is needed
+	available int64 // available is 0 until it has been measured.
 	err       error
 }
 
@@ -33,21 +33,21 @@ type memoryBudget struct {
 func (b *memoryBudget) add(item reflect.Type, textSize int) bool {
 	b.itemBytes += itemOverhead + copies*int64(item.Size())
 	needed := b.itemBytes + copies*int64(textSize)
-	if needed <= alwaysAffordable {
+	if needed <= minBudget {
 		return true
 	}
 	if b.available == 0 {
-		b.available = max(availableMemory(), alwaysAffordable)
+		b.available = max(availableMemory(), minBudget)
 	}
 	if needed > b.available && b.err == nil {
-		b.err = model.Invalid("", fmt.Sprintf("there are too many items for the %s of memory that is free; "+
+		b.err = model.Invalid("", fmt.Sprintf("there are too many items for the %s of free memory; "+
 			"send them in parts, or raise the process's memory limit", humanize.Bytes(uint64(b.available))))
 	}
 	return b.err == nil
 }
 
 func availableMemory() int64 {
-	limit := debug.SetMemoryLimit(-1) // only reads it
+	limit := debug.SetMemoryLimit(-1) // A negative value reads the limit without changing it.
 	if limit == math.MaxInt64 {
 		return limit
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
-// maxMerged bounds the mappings and fields that one mapping takes in through "<<".
-// Merges of merges multiply, so a few hundred bytes can stand for millions.
+// maxMerged limits the mappings and fields that one mapping merges through "<<". Nested merges
+// multiply, so a few hundred bytes can expand to millions of fields.
 const maxMerged = 10_000
 
 var errTooManyMerges = errors.New(`merges more than 10,000 fields through "<<"; merge each anchor only once`)
 
-// reader walks a document as a config file means it, and stops once the document
-// with its aliases expanded has passed [MaxBytes] or the memory that is free.
+// reader walks a document and resolves its merge keys. It stops once the expanded document exceeds
+// [MaxBytes] or the free memory.
 type reader struct {
 	document *yamltree.Document
 	size     int
@@ -39,9 +39,8 @@ func (r *reader) count(node yamltree.Node) bool {
 	return r.size <= MaxBytes && r.memory.err == nil
 }
 
-// itemsOf returns a list's items, without those that are only a dash. Any other
-// value reads as a list of one.
-func (r *reader) itemsOf(node yamltree.Node) iter.Seq[yamltree.Node] {
+// listItems returns a list's non-null items. Any other value is treated as a list of one item.
+func (r *reader) listItems(node yamltree.Node) iter.Seq[yamltree.Node] {
 	return func(yield func(yamltree.Node) bool) {
 		if node.Kind != yamltree.List {
 			yield(node)
@@ -58,11 +57,11 @@ func (r *reader) itemsOf(node yamltree.Node) iter.Seq[yamltree.Node] {
 type entry struct {
 	name       string
 	key, value yamltree.Node
-	merged     bool // came through "<<", and so gives way
+	merged     bool // An entry merged through "<<" has lower precedence.
 }
 
-// entriesOf returns a mapping's own entries, then those that it merges in.
-func (r *reader) entriesOf(mapping yamltree.Node) ([]entry, error) {
+// mappingEntries returns a mapping's own entries, then those that it merges in.
+func (r *reader) mappingEntries(mapping yamltree.Node) ([]entry, error) {
 	m := merger{reader: r}
 	err := m.add(mapping, false)
 	return m.entries, err
@@ -79,7 +78,7 @@ func (m *merger) add(mapping yamltree.Node, merged bool) error {
 	var sources []yamltree.Node
 	for key, value := range m.document.Entries(mapping) {
 		if !m.count(key) || !m.count(value) {
-			return nil // the reader has the error
+			return nil // reader.err reports the error.
 		}
 		if key.Kind == yamltree.MergeKey {
 			sources = append(sources, value)
@@ -100,7 +99,7 @@ func (m *merger) add(mapping yamltree.Node, merged bool) error {
 
 // merge adds the value of a "<<", which is a mapping or a list of them.
 func (m *merger) merge(value yamltree.Node) error {
-	for source := range m.itemsOf(value) {
+	for source := range m.listItems(value) {
 		m.merged++
 		if m.merged > maxMerged {
 			return errTooManyMerges

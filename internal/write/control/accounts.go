@@ -11,8 +11,8 @@ import (
 
 // CreateAccount creates an account, with any keys that the change lists.
 func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change model.AccountChange) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.write(ctx, actor, func(d *draft) (err error) {
-		if err := d.checkNameFree(ctx, change.Name, 0); err != nil {
+	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) (err error) {
+		if err := d.checkAccountNameFree(ctx, change.Name, 0); err != nil {
 			return err
 		}
 		saved, err = d.putAccount(model.Account{}, change, nil, "")
@@ -21,32 +21,32 @@ func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change m
 	return saved, outcome.Secrets, err
 }
 
-// UpdateAccount changes the fields and keys that the change gives.
+// UpdateAccount updates the fields and keys that are present in the change.
 func (c *Control) UpdateAccount(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, precondition Precondition,
 ) (model.Account, []NewSecret, error) {
-	return c.updateAccount(ctx, actor, name, change, expect, nil)
+	return c.updateAccount(ctx, actor, name, change, precondition, nil)
 }
 
-// UpdateAccountAsReviewed is [Control.UpdateAccount], but returns an [*UnreviewedError]
-// unless reviewed is the change's [model.Effects.LossesDigest].
+// UpdateAccountAsReviewed is like [Control.UpdateAccount], but returns an [*UnreviewedError] if the
+// change has losses whose [model.Effects.LossesDigest] differs from reviewed.
 func (c *Control) UpdateAccountAsReviewed(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition, reviewed string,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, precondition Precondition, reviewed string,
 ) (model.Account, error) {
-	saved, _, err := c.updateAccount(ctx, actor, name, change, expect, &reviewed)
+	saved, _, err := c.updateAccount(ctx, actor, name, change, precondition, &reviewed)
 	return saved, err
 }
 
 func (c *Control) updateAccount(
-	ctx context.Context, actor model.Actor, name string, change model.AccountChange, expect Precondition, reviewed *string,
+	ctx context.Context, actor model.Actor, name string, change model.AccountChange, precondition Precondition, reviewed *string,
 ) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.write(ctx, actor, func(d *draft) error {
-		d.reviewed = reviewed
-		account, err := d.account(ctx, name, expect)
+	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		d.reviewedDigest = reviewed
+		account, err := d.account(ctx, name, precondition)
 		if err != nil {
 			return err
 		}
-		if err := d.checkNameFree(ctx, change.Name, account.ID); err != nil {
+		if err := d.checkAccountNameFree(ctx, change.Name, account.ID); err != nil {
 			return err
 		}
 		var keys []model.Key
@@ -62,37 +62,38 @@ func (c *Control) updateAccount(
 }
 
 // DeleteAccount deletes an account with its keys and usage.
-func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, name, expect)
+func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		account, err := d.account(ctx, name, precondition)
 		d.deleteAccount(account)
 		return err
 	})
 	return err
 }
 
-func (d *draft) account(ctx context.Context, name string, expect Precondition) (model.Account, error) {
+func (d *draft) account(ctx context.Context, name string, precondition Precondition) (model.Account, error) {
 	account, err := d.tx.Account(ctx, name)
 	if err != nil {
 		return account, err
 	}
-	return account, expect.check(model.KindAccount, account.Revision)
+	return account, precondition.check(model.KindAccount, account.Revision)
 }
 
-func (d *draft) checkNameFree(ctx context.Context, name string, ownID int64) error {
-	holders, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
-	if len(holders) > 0 && holders[0].ID != ownID {
-		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q exists", holders[0].Name))
+func (d *draft) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {
+	existing, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
+	if len(existing) > 0 && existing[0].ID != ownID {
+		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q exists", existing[0].Name))
 	}
 	return err
 }
 
-// putAccount applies a change to a stored account and its keys, or to the zero
-// Account for a new one. The path is that of the change within its request.
+// putAccount applies a change to a stored account and its keys, or to the zero Account to create one.
+// The path locates the change within its request, for error messages.
 func (d *draft) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
 	account, err := stored.WithChange(change, d.plans, d.now)
-	if problems.Add(path, err); d.keepsTopUps {
+	problems.Add(path, err)
+	if d.keepTopUps {
 		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
 	}
 
@@ -103,7 +104,7 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 		account = d.saveAccount(model.Update, account, fields)
 	}
 	if len(problems) == 0 {
-		d.noteLosses(&stored, &account)
+		d.addLosses(&stored, &account)
 	}
 	problems.Add("", d.putKeys(&account, keys, change.Keys, path))
 	return account, problems.Err()
@@ -112,11 +113,11 @@ func (d *draft) putAccount(stored model.Account, change model.AccountChange, key
 func (d *draft) saveAccount(action model.Action, account model.Account, fields []model.FieldChange) model.Account {
 	account.Revision = d.tx.Revision
 	d.savedAccounts = append(d.savedAccounts, account)
-	d.recordOf(account.ID, action, model.KindAccount, account.Name, fields)
+	d.recordForAccount(account.ID, action, model.KindAccount, account.Name, fields)
 	return account
 }
 
 func (d *draft) deleteAccount(account model.Account) {
-	d.recordOf(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
+	d.recordForAccount(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
 	d.deletedAccounts = append(d.deletedAccounts, account.ID)
 }

@@ -15,17 +15,17 @@ import (
 // ApplyOptions say how a config file is applied.
 type ApplyOptions struct {
 	DryRun bool
-	// Prune deletes the plans and accounts that the file's sections leave out, and
-	// revokes the keys that an account's list leaves out.
-	Prune  bool
-	Expect Precondition
+	// Prune deletes the plans and accounts that are missing from the file's sections, and revokes the
+	// keys that are missing from an account's list.
+	Prune        bool
+	Precondition Precondition
 }
 
 // Apply applies a config file in one transaction.
 func (c *Control) Apply(ctx context.Context, actor model.Actor, text []byte, options ApplyOptions) (Outcome, error) {
 	outcome, err := c.applyFile(ctx, actor, text, options.Prune, func(d *draft) (bool, error) {
 		d.dryRun = options.DryRun
-		return true, options.Expect.check(model.KindConfig, d.tx.Revision-1)
+		return true, options.Precondition.check(model.KindConfig, d.tx.Revision-1)
 	})
 	if options.DryRun {
 		outcome.Secrets = nil
@@ -33,12 +33,12 @@ func (c *Control) Apply(ctx context.Context, actor model.Actor, text []byte, opt
 	return outcome, err
 }
 
-// ApplyAtStart applies a file unless it is the one last applied this way, so
-// that a restart undoes no edit.
+// ApplyAtStart applies the --config file, unless it is unchanged since it was last applied at start. A
+// restart therefore does not undo edits made in the meantime.
 func (c *Control) ApplyAtStart(ctx context.Context, text []byte) (Outcome, error) {
 	hash := model.Hash(sha256.Sum256(text)).String()
 	if installation, err := c.DB.Installation(ctx); err != nil || installation.ConfigHash == hash {
-		return Outcome{}, err // saves parsing a large file
+		return Outcome{}, err // This early check avoids parsing a large file.
 	}
 	return c.applyFile(ctx, model.Actor{Name: "--config", Role: model.RoleAdmin}, text, false, func(d *draft) (bool, error) {
 		differs := d.tx.ConfigHash != hash
@@ -47,8 +47,8 @@ func (c *Control) ApplyAtStart(ctx context.Context, text []byte) (Outcome, error
 	})
 }
 
-// ApplyDemo applies sample data to an empty database, and marks it as a demo's.
-// It leaves an earlier demo as it is, and refuses any other database.
+// ApplyDemo applies sample data to an empty database, and marks the database as a demo. It leaves an
+// existing demo unchanged, and fails on any other database.
 func (c *Control) ApplyDemo(ctx context.Context, text []byte) (Outcome, error) {
 	return c.applyFile(ctx, model.Actor{Name: "--demo", Role: model.RoleAdmin}, text, false, func(d *draft) (bool, error) {
 		if d.tx.Demo {
@@ -63,7 +63,9 @@ func (c *Control) ApplyDemo(ctx context.Context, text []byte) (Outcome, error) {
 	})
 }
 
-func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte, prune bool, wanted func(*draft) (bool, error)) (Outcome, error) {
+func (c *Control) applyFile(
+	ctx context.Context, actor model.Actor, text []byte, prune bool, shouldApply func(*draft) (bool, error),
+) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
 	}
@@ -72,10 +74,11 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 		return Outcome{}, err
 	}
 	outcome, err := c.commit(ctx, actor, func(d *draft) error {
-		if proceed, err := wanted(d); err != nil || !proceed {
+		if proceed, err := shouldApply(d); err != nil || !proceed {
 			return err
 		}
-		d.keepsTopUps, d.Warnings = !prune, file.Warnings
+		d.keepTopUps = !prune
+		d.Warnings = file.Warnings
 		if err := d.applySettings(ctx, file.Settings); err != nil {
 			return err
 		}
@@ -83,21 +86,21 @@ func (c *Control) applyFile(ctx context.Context, actor model.Actor, text []byte,
 			return err
 		}
 		accounts := file.Accounts
-		file.Accounts = nil // so that their memory is free for the saving
+		file.Accounts = nil // Let them be garbage collected before the draft is saved.
 		return d.applyAccounts(ctx, accounts, prune)
 	})
 	return outcome, file.Locate(err)
 }
 
 func (d *draft) applyPlans(plans []model.Plan, prune bool) error {
-	leftOut := maps.Clone(d.plans)
+	omitted := maps.Clone(d.plans)
 	for _, plan := range plans {
 		d.putPlan(plan)
-		delete(leftOut, model.Fold(plan.Name))
+		delete(omitted, model.Fold(plan.Name))
 	}
 	if prune && plans != nil {
-		for _, id := range slices.Sorted(maps.Keys(leftOut)) {
-			d.deletePlan(leftOut[id].Plan)
+		for _, id := range slices.Sorted(maps.Keys(omitted)) {
+			d.deletePlan(omitted[id].Plan)
 		}
 	}
 	var problems model.Problems
@@ -119,32 +122,32 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 	if err != nil {
 		return err
 	}
-	if err := d.findHolders(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
+	if err := d.loadKeyIDsBySecret(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
 		return err
 	}
-	d.reserve(changes, stored)
+	d.preallocate(changes, stored)
 	var problems model.Problems
 	for i, change := range changes {
-		changes[i] = model.AccountChange{} // so that its keys are freed as the draft grows
+		changes[i] = model.AccountChange{} // Let its keys be garbage collected as the draft grows.
 		former := stored[model.Fold(change.Name)]
 		delete(stored, model.Fold(change.Name))
 		account, err := d.putAccount(former, change, keys[former.ID], model.ItemPath("accounts", i))
-		if problems.Add("", err); problems.Full() {
+		problems.Add("", err)
+		if problems.Full() {
 			break
 		}
 		if prune && change.Keys != nil {
 			d.pruneKeys(&account, keys[former.ID], change.Keys)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(stored)) { // only pruning read any that are left
+	for _, name := range slices.Sorted(maps.Keys(stored)) { // Accounts remain here only when pruning.
 		d.deleteAccount(stored[name])
 	}
 	return problems.Err()
 }
 
-// reserve makes room for the new accounts and their keys at once, since growing a long
-// list holds it twice.
-func (d *draft) reserve(changes []model.AccountChange, stored map[string]model.Account) {
+// preallocate sizes the draft's lists in advance, since growing a slice briefly doubles its memory.
+func (d *draft) preallocate(changes []model.AccountChange, stored map[string]model.Account) {
 	var accounts, keys int
 	for i := range changes {
 		if _, exists := stored[model.Fold(changes[i].Name)]; !exists {
@@ -157,7 +160,7 @@ func (d *draft) reserve(changes []model.AccountChange, stored map[string]model.A
 	d.Changes = slices.Grow(d.Changes, accounts+keys)
 }
 
-// readAccounts returns the named accounts, or all, by folded name, and their keys.
+// readAccounts returns the named (or all) accounts by folded name, and their keys by account ID.
 func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map[string]model.Account, map[int64][]model.Key, error) {
 	var (
 		accounts []model.Account
@@ -172,10 +175,10 @@ func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map
 	if err := errors.Join(err, keysErr); err != nil {
 		return nil, nil, fmt.Errorf("read accounts: %w", err)
 	}
-	return byFoldedName(accounts), keys, nil
+	return accountsByName(accounts), keys, nil
 }
 
-func byFoldedName(accounts []model.Account) map[string]model.Account {
+func accountsByName(accounts []model.Account) map[string]model.Account {
 	byName := make(map[string]model.Account, len(accounts))
 	for _, account := range accounts {
 		byName[model.Fold(account.Name)] = account
@@ -185,7 +188,7 @@ func byFoldedName(accounts []model.Account) map[string]model.Account {
 
 func (d *draft) pruneKeys(account *model.Account, stored []model.Key, listed []model.KeyChange) {
 	kept := make(map[int64]bool, len(listed))
-	for _, key := range d.keysMeant(stored, listed) {
+	for _, key := range d.matchKeys(stored, listed) {
 		kept[key.ID] = true
 	}
 	for _, key := range stored {

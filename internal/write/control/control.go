@@ -1,6 +1,5 @@
-// Package control makes every change. Each method authorises its actor,
-// validates, commits with an audit entry, and updates this instance's catalog
-// before it returns.
+// Package control performs all writes. Each method authorises its actor, validates the input, commits
+// the change with an audit entry, and updates this instance's catalog before it returns.
 package control
 
 import (
@@ -34,40 +33,40 @@ type Control struct {
 	CheckWebhookAddress func(netip.Addr) error
 }
 
-// Precondition is what a writer last saw of the thing it changes, as in an If-Match
-// header. Empty expects nothing.
+// Precondition is the value of an If-Match header: the ETags that a writer accepts as the current state
+// of a resource. The empty Precondition always holds.
 type Precondition string
 
-// MustNotExist expects that the thing does not exist.
+// MustNotExist is the precondition that the resource does not exist yet.
 const MustNotExist Precondition = "new"
 
-// check takes revision 0 for a thing that does not exist.
-func (e Precondition) check(kind model.Kind, revision int64) error {
+// check returns an error unless the precondition holds. Revision 0 means a missing resource.
+func (p Precondition) check(kind model.Kind, revision int64) error {
 	matches := func(tag string) bool {
 		tag = strings.TrimSpace(tag)
 		return tag == model.ETag(revision) || (tag == "*" && revision != 0)
 	}
 	switch {
-	case e == MustNotExist && revision != 0:
+	case p == MustNotExist && revision != 0:
 		return model.NewError(model.ErrConflict, "a "+string(kind)+" of this name exists")
-	case e == "", e == MustNotExist, slices.ContainsFunc(strings.Split(string(e), ","), matches):
+	case p == "", p == MustNotExist, slices.ContainsFunc(strings.Split(string(p), ","), matches):
 		return nil
 	}
 	return model.NewError(model.ErrStale, "the "+string(kind)+" changed after your last read; read again and retry")
 }
 
-var errRollBack = errors.New("nothing to commit")
+var errNothingToCommit = errors.New("nothing to commit")
 
-// write runs an edit that only an admin may make.
-func (c *Control) write(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
+// writeAsAdmin runs an edit that only an admin may make.
+func (c *Control) writeAsAdmin(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
 	}
 	return c.commit(ctx, actor, edit)
 }
 
-// manage runs an edit of an account that its customer may make too.
-func (c *Control) manage(ctx context.Context, actor model.Actor, accountName string, edit func(*draft, *model.Account) error) (Outcome, error) {
+// writeAsOwner runs an edit of an account that an admin or the account's own customer may make.
+func (c *Control) writeAsOwner(ctx context.Context, actor model.Actor, accountName string, edit func(*draft, *model.Account) error) (Outcome, error) {
 	if err := actor.MayManage(actor.Scope.AccountID); err != nil {
 		return Outcome{}, err
 	}
@@ -80,10 +79,10 @@ func (c *Control) manage(ctx context.Context, actor model.Actor, accountName str
 	})
 }
 
-// commit runs an edit whose actor has been authorised.
+// commit runs an edit in a transaction. The caller must already have authorised the actor.
 func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
 	d := &draft{actor: actor, enforcer: c.Enforcer, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
-	// An edit may look in the catalog for what another instance has just made.
+	// The edit may look in the catalog for something that another instance has just created.
 	if err := c.Catalog.Sync(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -99,31 +98,31 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draf
 			return err
 		}
 		if d.dryRun || (len(d.Changes) == 0 && tx.Installation == installation) {
-			return errRollBack
+			return errNothingToCommit
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, errRollBack) {
+	if err != nil && !errors.Is(err, errNothingToCommit) {
 		return Outcome{}, err
 	}
 	for _, change := range d.Changes {
-		mention(ctx, change.AccountID)
+		linkResponseToAccount(ctx, change.AccountID)
 	}
 	for _, loss := range d.Effects.Overrides {
-		mention(ctx, loss.AccountID)
+		linkResponseToAccount(ctx, loss.AccountID)
 	}
-	// Also after no change: another instance may have just made the same one.
-	c.enforce(ctx)
+	// Sync even if nothing changed, since another instance may have just made the same change.
+	c.syncCatalog(ctx)
 	return d.Outcome, nil
 }
 
-// enforce brings this instance's catalog up to what has been committed. A write
-// within [Control.Once] has not been yet, so Once calls this again at its end.
-func (c *Control) enforce(ctx context.Context) {
+// syncCatalog loads the committed changes into this instance's catalog. Within [Control.Once] nothing
+// is committed yet, so it does nothing, and is called again after the commit.
+func (c *Control) syncCatalog(ctx context.Context) {
 	if postgres.Uncommitted(ctx) {
 		return
 	}
 	if err := c.Catalog.Sync(context.WithoutCancel(ctx)); err != nil {
-		c.Log.Error("a change is stored but not yet enforced here", "cause", err)
+		c.Log.Error("a change is committed, but this instance has not loaded it yet", "cause", err)
 	}
 }

@@ -12,11 +12,11 @@ import (
 
 const (
 	versionsPerRead = 100
-	// propagation is more than it takes every instance to stop enforcing a version.
-	propagation = 5 * time.Second
+	// maxPropagationDelay is an upper bound on how long any instance enforces a replaced version.
+	maxPropagationDelay = 5 * time.Second
 )
 
-// sampleCallers has a subject for each way in which the limiter names counters.
+// sampleCallers has one example subject for each of the limiter's schemes for naming counters.
 var sampleCallers = []struct {
 	callers model.Callers
 	subject limiter.Subject
@@ -32,8 +32,7 @@ type locatedCounter struct {
 	callers model.Callers
 }
 
-// locateCounters asks the limiter where it keeps a version's counters. There are
-// none for a version that this build cannot enforce.
+// locateCounters returns where the limiter stores a version's counters, if it is enforceable.
 func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
 	compiled, err := version.Compile(nil, nil)
 	if err != nil || version.DecodeError != nil {
@@ -47,50 +46,52 @@ func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCo
 	return counters, true
 }
 
-// counterEffects works out what a saved version does to each counter, by looking for
-// the latest earlier version that charged the same one.
+// counterEffects determines what a saved version does to each counter, by finding the latest earlier
+// version that charged the same counter.
 func (d *draft) counterEffects(ctx context.Context, saved *model.PlanVersion) ([]model.CounterEffect, error) {
 	counters, _ := d.locateCounters(saved)
 	effects := make([]model.CounterEffect, len(counters))
 	for i, counter := range counters {
-		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset, Delayed: counter.Shared && counter.Local}
+		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset}
+		effects[i].Delayed = counter.Shared && counter.Local
 	}
-	var age time.Duration // since the version at hand was replaced
+	var age time.Duration // age is the time since the version being examined was replaced.
 	mayResume := func(i int) bool {
-		return effects[i].Result == model.CounterReset && age-propagation < counters[i].Lifetime
+		return effects[i].Result == model.CounterReset && age-maxPropagationDelay < counters[i].Lifetime
 	}
-	current := true
+	wasInForce := true
 	for version, err := range d.earlierVersions(ctx, saved.Name) {
 		if err != nil {
 			return nil, err
 		}
 		earlier, enforceable := d.locateCounters(&version)
-		if !enforceable { // the version before it stayed in force
+		if !enforceable { // Instances kept enforcing the version before this one.
 			continue
 		}
 		searching := false
 		for i := range counters {
 			if mayResume(i) {
-				inherit(&effects[i], counters[i], earlier, version.Version, current)
+				markInherited(&effects[i], counters[i], earlier, version.Version, wasInForce)
 			}
 			searching = searching || mayResume(i)
 		}
 		if !searching {
 			break
 		}
-		age, current = d.now.Sub(version.SavedAt), false
+		age = d.now.Sub(version.SavedAt)
+		wasInForce = false
 	}
 	return combineCallers(effects), nil
 }
 
-// inherit notes in the effect whether a counter goes on from one of an earlier version.
-func inherit(effect *model.CounterEffect, counter locatedCounter, earlier []locatedCounter, version int64, current bool) {
+// markInherited updates effect if the counter continues from a counter of the given earlier version.
+func markInherited(effect *model.CounterEffect, counter locatedCounter, earlier []locatedCounter, version int64, wasInForce bool) {
 	for _, source := range earlier {
 		if !counter.Reads(source.Location) {
 			continue
 		}
-		// From synced to divided, each instance has only the count that it last saw.
-		if current && counter.Shared == source.Shared {
+		// When a rule goes from synced to divided, each instance keeps only the count that it last saw.
+		if wasInForce && counter.Shared == source.Shared {
 			effect.Result, effect.Delayed = model.CounterKept, effect.Delayed && !source.Local
 		} else {
 			effect.Result, effect.Version = model.CounterResumed, version
@@ -122,8 +123,8 @@ func (d *draft) earlierVersions(ctx context.Context, plan string) iter.Seq2[mode
 	}
 }
 
-// combineCallers takes the effects for callers with an account, followed by those for
-// callers without, and makes one of each pair that agrees.
+// combineCallers merges a rule's two effects into one if they are the same. The input has the effects
+// for callers with an account first, followed by those for callers without one.
 func combineCallers(effects []model.CounterEffect) (combined []model.CounterEffect) {
 	rules := len(effects) / len(sampleCallers)
 	for i := range rules {

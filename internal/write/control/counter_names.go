@@ -11,10 +11,10 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Counter names a rule of an account or, without one, of a plan, and whom it counts.
+// Counter identifies a counter by its account (or its plan, if it has no account), rule and subject.
 type Counter struct {
 	Account string `json:"account,omitempty"`
-	Plan    string `json:"plan,omitempty" doc:"For a subject without an account"`
+	Plan    string `json:"plan,omitempty" doc:"The plan's name, instead of account, for a subject without an account"`
 	Rule    string `json:"rule"`
 	Key     string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
 	User    string `json:"user,omitempty"`
@@ -23,15 +23,15 @@ type Counter struct {
 
 func (c Counter) String() string {
 	parts := []string{c.Account + c.Plan + "/" + c.Rule}
-	for _, who := range [][2]string{{"key", c.Key}, {"user", c.User}, {"ip", c.IP}} {
-		if who[1] != "" {
-			parts = append(parts, fmt.Sprintf("%s %q", who[0], who[1]))
+	for _, subject := range [][2]string{{"key", c.Key}, {"user", c.User}, {"ip", c.IP}} {
+		if subject[1] != "" {
+			parts = append(parts, fmt.Sprintf("%s %q", subject[0], subject[1]))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-// trimmed drops the padding around names. A user is compared exactly, as in a check.
+// trimmed trims the whitespace around names. User is left as it is, because checks compare it exactly.
 func (c Counter) trimmed() Counter {
 	for _, name := range []*string{&c.Account, &c.Plan, &c.Rule, &c.Key, &c.IP} {
 		*name = strings.TrimSpace(*name)
@@ -39,7 +39,7 @@ func (c Counter) trimmed() Counter {
 	return c
 }
 
-// canonical is the same for updates of one counter, however they name it.
+// canonical returns the same value for all updates of one counter, however they identify it.
 func (u *counterUpdate) canonical() Counter {
 	counter := Counter{Account: model.Fold(u.Account), Plan: model.Fold(u.Plan), Rule: u.rule.Name}
 	switch per := u.rule.Per; {
@@ -53,7 +53,7 @@ func (u *counterUpdate) canonical() Counter {
 	return counter
 }
 
-func (c Counter) ruleIn(rules []model.Rule) (model.Rule, error) {
+func (c Counter) findRule(rules []model.Rule) (model.Rule, error) {
 	i := slices.IndexFunc(rules, func(r model.Rule) bool { return strings.EqualFold(r.Name, c.Rule) })
 	if i < 0 {
 		return model.Rule{}, model.NotFound(model.KindRule, c.Rule)
@@ -62,12 +62,12 @@ func (c Counter) ruleIn(rules []model.Rule) (model.Rule, error) {
 	case per == limiter.PerUser && c.User == "", per == limiter.PerIP && c.IP == "", per == limiter.PerKey && c.Account != "" && c.Key == "":
 		return model.Rule{}, model.Invalid(string(per), fmt.Sprintf("is required, since the rule %q counts per %s", rules[i].Name, per))
 	case c.Account == "" && c.User == "" && c.IP == "":
-		return model.Rule{}, model.Invalid("user", "give user or ip, to say whose counter is meant")
+		return model.Rule{}, model.Invalid("user", "either user or ip is required to identify the counter")
 	}
 	return rules[i], nil
 }
 
-// counterOwners are the plans, accounts and keys that counters name, by folded name.
+// counterOwners holds the plans, accounts and keys that a list of counters refers to, by folded name.
 type counterOwners struct {
 	plans    map[string]model.PlanVersion
 	accounts map[string]model.Account
@@ -79,8 +79,8 @@ type keyOfAccount struct {
 	name      string
 }
 
-// ownersOf reads a list's owners, and brings the catalog up to date with them.
-func (c *Control) ownersOf(ctx context.Context, list []CounterValue) (counterOwners, error) {
+// loadOwners reads the owners of the counters, and then syncs the catalog so that it has them too.
+func (c *Control) loadOwners(ctx context.Context, list []CounterValue) (counterOwners, error) {
 	names := make([]string, len(list))
 	for i := range list {
 		names[i] = list[i].Account
@@ -98,8 +98,14 @@ func (c *Control) ownersOf(ctx context.Context, list []CounterValue) (counterOwn
 		if err != nil {
 			return err
 		}
-		owners.accounts = byFoldedName(accounts)
-		keys, err := q.KeysOf(ctx, owners.accountsWithKeysNamed(list), model.Page{})
+		owners.accounts = accountsByName(accounts)
+		var accountIDs []int64
+		for _, value := range list {
+			if value.Key != "" {
+				accountIDs = append(accountIDs, owners.accounts[model.Fold(value.Account)].ID)
+			}
+		}
+		keys, err := q.KeysOf(ctx, accountIDs, model.Page{})
 		for _, key := range keys {
 			owners.keyIDs[keyOfAccount{key.AccountID, model.Fold(key.Name)}] = key.ID
 		}
@@ -111,36 +117,27 @@ func (c *Control) ownersOf(ctx context.Context, list []CounterValue) (counterOwn
 	return owners, c.Catalog.Sync(ctx)
 }
 
-func (o counterOwners) accountsWithKeysNamed(list []CounterValue) (ids []int64) {
-	for _, spending := range list {
-		if spending.Key != "" {
-			ids = append(ids, o.accounts[model.Fold(spending.Account)].ID)
-		}
-	}
-	return ids
-}
-
-func (o counterOwners) scopeOf(c Counter, expect Precondition) (model.Scope, error) {
+func (o counterOwners) scopeOf(c Counter, precondition Precondition) (model.Scope, error) {
 	if c.Account == "" {
-		return o.planScope(c, expect)
+		return o.planScope(c, precondition)
 	}
-	return o.accountScope(c, expect)
+	return o.accountScope(c, precondition)
 }
 
-func (o counterOwners) planScope(c Counter, expect Precondition) (model.Scope, error) {
+func (o counterOwners) planScope(c Counter, precondition Precondition) (model.Scope, error) {
 	plan, exists := o.plans[model.Fold(c.Plan)]
 	switch {
 	case c.Plan == "":
-		return model.Scope{}, model.Invalid("account", "is required, or else plan")
+		return model.Scope{}, model.Invalid("account", "is required unless plan is set")
 	case !exists:
 		return model.Scope{}, model.NotFound(model.KindPlan, c.Plan)
 	case c.Key != "":
 		return model.Scope{}, model.Invalid("key", "belongs to an account; use that account's counters")
 	}
-	return model.Scope{Plan: model.Fold(plan.Name)}, expect.check(model.KindPlan, plan.Revision)
+	return model.Scope{Plan: model.Fold(plan.Name)}, precondition.check(model.KindPlan, plan.Revision)
 }
 
-func (o counterOwners) accountScope(c Counter, expect Precondition) (model.Scope, error) {
+func (o counterOwners) accountScope(c Counter, precondition Precondition) (model.Scope, error) {
 	account, exists := o.accounts[model.Fold(c.Account)]
 	keyID, keyExists := o.keyIDs[keyOfAccount{account.ID, model.Fold(c.Key)}]
 	switch {
@@ -151,5 +148,5 @@ func (o counterOwners) accountScope(c Counter, expect Precondition) (model.Scope
 	case c.Key != "" && !keyExists:
 		return model.Scope{}, model.NotFound(model.KindKey, c.Key)
 	}
-	return model.Scope{AccountID: account.ID, KeyID: keyID}, expect.check(model.KindAccount, account.Revision)
+	return model.Scope{AccountID: account.ID, KeyID: keyID}, precondition.check(model.KindAccount, account.Revision)
 }

@@ -14,47 +14,45 @@ import (
 )
 
 const (
-	// counterBatch is how many counters one write records. Other writes get their turn
-	// between batches.
+	// counterBatch is the number of counters per transaction. Other writes can run between batches.
 	counterBatch = 2000
-	// concurrentRedisCalls lets a long list share its round trips to Redis, and leaves
-	// most of the store's queue to the checks.
+	// concurrentRedisCalls lets the calls for a long list be pipelined, while leaving most of the store's
+	// queue free for checks.
 	concurrentRedisCalls = 256
 )
 
-// CounterValue is what has been used of a counter.
+// CounterValue is a counter with the usage to set it to.
 type CounterValue struct {
 	Counter
 	Used int64 `json:"used"`
 }
 
-// counterUpdate is a spending that has been checked.
+// counterUpdate is a validated [CounterValue], with its subject and rule resolved.
 type counterUpdate struct {
 	CounterValue
 	subject catalog.Subject
 	caller  model.Caller
 	rule    model.Rule
-	// formerlyUsed is for the audit log.
-	formerlyUsed int64
+	// previousUsed is for the audit log.
+	previousUsed int64
 }
 
-// SetCounter makes used what has been spent of a rule, and returns the standing.
-// Within [Control.Once] the counter is set at the commit, so the standing is zero, and
-// the checkpoint is left to the background.
-func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, expect Precondition) (wire.Standing, error) {
+// SetCounter sets a counter's usage and returns its new standing. Within [Control.Once] the counter is
+// not set until the commit, so the standing is zero and the checkpoint is saved in the background.
+func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, precondition Precondition) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return wire.Standing{}, err
 	}
-	spending := CounterValue{counter.trimmed(), used}
-	owners, err := c.ownersOf(ctx, []CounterValue{spending})
+	value := CounterValue{counter.trimmed(), used}
+	owners, err := c.loadOwners(ctx, []CounterValue{value})
 	if err != nil {
 		return wire.Standing{}, err
 	}
-	update, err := c.checkSpending(spending, owners, expect)
+	update, err := c.resolveCounter(value, owners, precondition)
 	if err != nil {
 		return wire.Standing{}, err
 	}
-	if err := c.setBatch(ctx, actor, []counterUpdate{update}, expect); err != nil || postgres.Uncommitted(ctx) {
+	if err := c.setBatch(ctx, actor, []counterUpdate{update}, precondition); err != nil || postgres.Uncommitted(ctx) {
 		return wire.Standing{}, err
 	}
 	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)
@@ -64,13 +62,13 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 	return standing, c.Checkpoints.Save(ctx)
 }
 
-// SetCounters is [Control.SetCounter] for a list, of which one bad item sets
-// nothing. After any other failure some may be set, and it is safe to repeat.
+// SetCounters is like [Control.SetCounter] for a list. If any item is invalid, nothing is set. After
+// any other failure some counters may have been set, and it is safe to retry.
 func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []CounterValue) error {
 	if err := actor.MayAdminister(); err != nil {
 		return err
 	}
-	updates, err := c.checkSpendings(ctx, list)
+	updates, err := c.resolveCounters(ctx, list)
 	if err != nil {
 		return err
 	}
@@ -82,23 +80,23 @@ func (c *Control) SetCounters(ctx context.Context, actor model.Actor, list []Cou
 	return c.Checkpoints.Save(ctx)
 }
 
-func (c *Control) checkSpendings(ctx context.Context, list []CounterValue) ([]counterUpdate, error) {
+func (c *Control) resolveCounters(ctx context.Context, list []CounterValue) ([]counterUpdate, error) {
 	list = slices.Clone(list)
 	for i := range list {
 		list[i].Counter = list[i].trimmed()
 	}
-	owners, err := c.ownersOf(ctx, list)
+	owners, err := c.loadOwners(ctx, list)
 	if err != nil {
 		return nil, err
 	}
 	var problems model.Problems
 	updates, seen := make([]counterUpdate, len(list)), make(map[Counter]int, len(list))
 	for i := 0; i < len(list) && !problems.Full(); i++ {
-		updates[i], err = c.checkSpending(list[i], owners, "")
+		updates[i], err = c.resolveCounter(list[i], owners, "")
 		if err == nil {
 			counter := updates[i].canonical()
 			if first, twice := seen[counter]; twice {
-				err = fmt.Errorf("is the same counter as counters[%d]; add the two up", first)
+				err = fmt.Errorf("is the same counter as counters[%d]; combine the two into one item", first)
 			}
 			seen[counter] = i
 		}
@@ -107,44 +105,45 @@ func (c *Control) checkSpendings(ctx context.Context, list []CounterValue) ([]co
 	return updates, problems.Err()
 }
 
-func (c *Control) checkSpending(spending CounterValue, owners counterOwners, expect Precondition) (u counterUpdate, err error) {
-	u.CounterValue = spending
+func (c *Control) resolveCounter(value CounterValue, owners counterOwners, precondition Precondition) (u counterUpdate, err error) {
+	u.CounterValue = value
 	if u.caller, err = model.ParseCaller(u.User, u.IP); err != nil {
 		return u, err
 	}
-	scope, err := owners.scopeOf(u.Counter, expect)
+	scope, err := owners.scopeOf(u.Counter, precondition)
 	if err != nil {
 		return u, err
 	}
 	if u.subject, err = c.subjectOf(scope); err != nil {
 		return u, err
 	}
-	if u.rule, err = u.ruleIn(u.subject.Rules(c.Now())); err != nil {
+	if u.rule, err = u.findRule(u.subject.Rules(c.Now())); err != nil {
 		return u, err
 	}
 	return u, u.rule.CheckSettable(u.Used)
 }
 
-// setBatch commits the audit entries before it sets the counters, so that none is set
-// without one. Redis is never called under the write lock, which revocations need.
-func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []counterUpdate, expect Precondition) error {
-	if err := c.readFormerValues(ctx, updates); err != nil {
+// setBatch commits the audit entries before it sets the counters, so that no counter is set without an
+// entry. It never calls Redis while holding the write lock, which would delay key revocations.
+func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []counterUpdate, precondition Precondition) error {
+	if err := c.readPreviousValues(ctx, updates); err != nil {
 		return err
 	}
-	if _, err := c.write(ctx, actor, func(d *draft) error { return d.recordCounters(ctx, updates, expect) }); err != nil {
+	if _, err := c.writeAsAdmin(ctx, actor, func(d *draft) error { return d.recordCounters(ctx, updates, precondition) }); err != nil {
 		return err
 	}
 	return afterCommit(ctx, func(ctx context.Context) error {
-		// What the log says is done even if the caller has left. The store bounds each call.
+		// The audit entries are committed, so finish even if the caller has gone. The store has its own
+		// timeouts.
 		return forEachUpdate(context.WithoutCancel(ctx), updates, func(ctx context.Context, u *counterUpdate) error {
 			return c.Enforcer.Set(ctx, u.subject, u.caller, u.rule.Name, u.Used)
 		})
 	})
 }
 
-// readFormerValues first restores any quotas that Redis has lost, or a later restore
-// would undo what is set.
-func (c *Control) readFormerValues(ctx context.Context, updates []counterUpdate) error {
+// readPreviousValues fills in previousUsed. It first restores any quotas that Redis has lost, because a
+// later restore would overwrite the new values.
+func (c *Control) readPreviousValues(ctx context.Context, updates []counterUpdate) error {
 	accountIDs := make([]int64, len(updates))
 	for i := range updates {
 		accountIDs[i] = updates[i].subject.Scope().AccountID
@@ -154,14 +153,14 @@ func (c *Control) readFormerValues(ctx context.Context, updates []counterUpdate)
 	}
 	return forEachUpdate(ctx, updates, func(ctx context.Context, u *counterUpdate) error {
 		standing, err := c.standing(ctx, u.subject, u.caller, u.rule.Name)
-		u.formerlyUsed = standing.Used
+		u.previousUsed = standing.Used
 		return err
 	})
 }
 
-// recordCounters checks each counter's account or plan again, since it was read before
-// the lock was taken. An entry for a deleted account would never be erased.
-func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, expect Precondition) error {
+// recordCounters adds the audit entries. It checks each account or plan again, because they were read
+// before the write lock was taken, and an entry for a deleted account would never be erased.
+func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, precondition Precondition) error {
 	names := make([]string, len(updates))
 	for i := range updates {
 		names[i] = updates[i].Account
@@ -170,18 +169,18 @@ func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, exp
 	if err != nil {
 		return err
 	}
-	owners := counterOwners{plans: d.plans, accounts: byFoldedName(accounts)}
+	owners := counterOwners{plans: d.plans, accounts: accountsByName(accounts)}
 	for i := range updates {
 		u := &updates[i]
-		scope, err := owners.scopeOf(Counter{Account: u.Account, Plan: u.Plan}, expect)
+		scope, err := owners.scopeOf(Counter{Account: u.Account, Plan: u.Plan}, precondition)
 		if err != nil {
 			return err
 		}
 		if scope.AccountID != u.subject.Scope().AccountID {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
 		}
-		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.formerlyUsed), To: model.FormatAmount(u.Used)}
-		d.recordOf(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
+		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.previousUsed), To: model.FormatAmount(u.Used)}
+		d.recordForAccount(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
 	}
 	return nil
 }

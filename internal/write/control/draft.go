@@ -15,12 +15,12 @@ import (
 // Outcome is what a write changed.
 type Outcome struct {
 	Changes  []model.Change       `json:"changes"`
-	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"Of the keys that were created without one; shown this once"`
-	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"What is valid, but may not mean what was intended; the first 100"`
-	Effects  model.Effects        `json:"effects,omitzero" doc:"What becomes of counters, overrides and checks without a key"`
+	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"The secrets that were generated for new keys; they are shown only once"`
+	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"The first 100 warnings about input that is valid but may not mean what was intended"`
+	Effects  model.Effects        `json:"effects,omitzero" doc:"The side effects on counters, overrides and checks without a key"`
 }
 
-// NewSecret is the secret that was made for a key.
+// NewSecret is the secret that was generated for a new key.
 type NewSecret struct {
 	Account string `json:"account"`
 	Key     string `json:"key"`
@@ -31,57 +31,59 @@ func (s NewSecret) String() string {
 	return fmt.Sprintf("The secret of the new key %s/%s, shown this once: %s", s.Account, s.Key, s.Secret)
 }
 
-// draft gathers a write's changes, so that one key and a million are checked by
-// the same code and saved by the same statements.
+// draft collects the changes of one write, so that the same code saves one key or a million.
 type draft struct {
 	Outcome
 	tx     *postgres.Tx
 	actor  model.Actor
 	now    time.Time
 	dryRun bool
-	// enforcer is only asked where it keeps counters. A command that saves no plan has none.
+	// enforcer is used only to locate counters. It may be nil if the write saves no plan.
 	enforcer *enforce.Enforcer
-	// reviewed, if set, is the [model.Effects.LossesDigest] that the write must have.
-	reviewed *string
-	// renames are those of the one plan that the write saves.
+	// reviewedDigest, if set, is the [model.Effects.LossesDigest] that the write must have.
+	reviewedDigest *string
+	// renames are the rule renames of a write that saves a single plan.
 	renames model.Renames
-	// keepsTopUps exempts those when a list of overrides is replaced.
-	keepsTopUps bool
+	// keepTopUps preserves the stored top-ups when a list of overrides is replaced.
+	keepTopUps bool
 
-	// These hold all the plans by folded name, as they were and as they will be.
+	// formerPlans and plans hold all plans by folded name, before and after the write.
 	formerPlans, plans map[string]model.PlanVersion
-	// fitted has the ids of the accounts whose overrides suit the plans as they will be.
-	fitted map[int64]bool
+	// migrated has the IDs of the accounts whose overrides already match the new plans.
+	migrated map[int64]bool
 
 	savedPlans      []string
 	savedAccounts   []model.Account
 	savedKeys       []model.Key
 	deletedPlans    []string
 	deletedAccounts []int64
-	// broughtHashes names the field that brought each new key's secret.
-	broughtHashes map[model.Hash]string
-	// holders has the ids of the keys that have or had the secrets which a file brings.
-	holders map[model.Hash]int64
+	// importedHashes maps the hash of each imported secret to the path of the field that supplied it.
+	importedHashes map[model.Hash]string
+	// keyIDsBySecret maps the hash of an imported secret to the stored key that has or had it.
+	keyIDsBySecret map[model.Hash]int64
 }
 
 func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
 	plans, err := tx.Plans(ctx, model.Page{})
-	d.tx, d.plans, d.broughtHashes = tx, map[string]model.PlanVersion{}, map[model.Hash]string{}
+	d.tx = tx
+	d.importedHashes = map[model.Hash]string{}
+	d.migrated = map[int64]bool{}
+	d.plans = map[string]model.PlanVersion{}
 	for _, plan := range plans {
 		d.plans[model.Fold(plan.Name)] = plan
 	}
-	d.formerPlans, d.fitted = maps.Clone(d.plans), map[int64]bool{}
+	d.formerPlans = maps.Clone(d.plans)
 	return err
 }
 
 // record adds a change to the outcome and the audit log. A write that records
 // none is rolled back.
 func (d *draft) record(action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
-	d.recordOf(0, action, kind, name, fields)
+	d.recordForAccount(0, action, kind, name, fields)
 }
 
-// recordOf is record for what belongs to an account, and so is erased with it.
-func (d *draft) recordOf(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
+// recordForAccount is like record, but the audit entry is erased when the account is deleted.
+func (d *draft) recordForAccount(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
 	d.Changes = append(d.Changes, model.Change{Action: action, Kind: kind, Name: name, Fields: fields, AccountID: accountID})
 }
 
@@ -94,19 +96,19 @@ func (d *draft) save(ctx context.Context) error {
 		d.savePlans,
 		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
 		func(ctx context.Context) error { return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts) },
-		d.fitOverrides,
+		d.migrateOverrides,
 		d.checkReviewed,
-		d.checkBroughtHashes,
+		d.checkImportedHashes,
 		func(ctx context.Context) error { return inBatches(ctx, d.savedKeys, d.tx.SaveKeys) },
 		d.deletePlans,
-		d.notePlanEffects,
+		d.addPlanEffects,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	// The catalog is about to hold its own copy of these.
-	d.savedAccounts, d.savedKeys, d.broughtHashes = nil, nil, nil
+	// Free this memory before the catalog loads its own copy.
+	d.savedAccounts, d.savedKeys, d.importedHashes = nil, nil, nil
 	audit := func(ctx context.Context, changes []model.Change) error {
 		return d.tx.Audit(ctx, d.actor, d.now, changes)
 	}
@@ -116,7 +118,7 @@ func (d *draft) save(ctx context.Context) error {
 	return d.tx.EraseFromAudit(ctx, d.deletedAccounts)
 }
 
-// inBatches bounds a statement, whose arguments the driver copies several times.
+// inBatches limits the size of each statement, because the driver copies its arguments several times.
 func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Context, []Row) error) error {
 	const batchRows = 10_000
 	for batch := range slices.Chunk(rows, batchRows) {
@@ -127,16 +129,16 @@ func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Conte
 	return nil
 }
 
-func (d *draft) checkBroughtHashes(ctx context.Context) error {
-	return inBatches(ctx, slices.Collect(maps.Keys(d.broughtHashes)), func(ctx context.Context, hashes []model.Hash) error {
-		holders, err := d.tx.KeysBySecret(ctx, hashes)
+func (d *draft) checkImportedHashes(ctx context.Context) error {
+	return inBatches(ctx, slices.Collect(maps.Keys(d.importedHashes)), func(ctx context.Context, hashes []model.Hash) error {
+		owners, err := d.tx.KeysBySecret(ctx, hashes)
 		if err != nil {
 			return err
 		}
 		var problems model.Problems
-		for _, holder := range holders {
-			problems.Add(d.broughtHashes[holder.Secret],
-				fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", holder.Status(d.now), holder.Account, holder.Name))
+		for _, owner := range owners {
+			problems.Add(d.importedHashes[owner.Secret],
+				fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", owner.Status(d.now), owner.Account, owner.Name))
 		}
 		return problems.Err()
 	})

@@ -8,14 +8,13 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// UnreviewedError refuses a write that would delete or cut other overrides than
-// those that its sender has reviewed. It is a [model.ErrStale].
+// UnreviewedError is a [model.ErrStale] for a write whose losses differ from the reviewed ones.
 type UnreviewedError struct {
 	Effects model.Effects
 }
 
 func (e *UnreviewedError) Error() string {
-	return "the change deletes or cuts other overrides than were reviewed"
+	return "the overrides that this change deletes or lowers differ from those that were reviewed"
 }
 
 func (e *UnreviewedError) Unwrap() error {
@@ -23,27 +22,28 @@ func (e *UnreviewedError) Unwrap() error {
 }
 
 func (d *draft) checkReviewed(context.Context) error {
-	if digest := d.Effects.LossesDigest(); d.reviewed != nil && digest != "" && digest != *d.reviewed {
+	if digest := d.Effects.LossesDigest(); d.reviewedDigest != nil && digest != "" && digest != *d.reviewedDigest {
 		return &UnreviewedError{Effects: d.Effects}
 	}
 	return nil
 }
 
-// noteLosses adds to the effects what an account's overrides lose in this write.
-func (d *draft) noteLosses(stored, account *model.Account) {
+// addLosses adds to the effects any of the account's overrides that this write deletes or lowers.
+func (d *draft) addLosses(stored, account *model.Account) {
 	if len(stored.Overrides)+len(account.Overrides) == 0 {
 		return
 	}
 	formerPlan := d.formerPlans[model.Fold(stored.Plan)]
 	active, _ := model.ActiveOverrides(stored.Overrides, d.now)
-	before, after := model.AccountLimits{Plan: &formerPlan.Plan, Overrides: active}, model.AccountLimits{Plan: d.planOf(account), Overrides: account.Overrides}
+	before := model.AccountLimits{Plan: &formerPlan.Plan, Overrides: active}
+	after := model.AccountLimits{Plan: d.planOf(account), Overrides: account.Overrides}
 	d.Effects.AddLosses(model.OverrideLosses(account, before, after, d.renames))
-	d.fitted[account.ID] = true
+	d.migrated[account.ID] = true
 }
 
-// notePlanEffects runs after the accounts are saved, so that it counts those that move.
-func (d *draft) notePlanEffects(ctx context.Context) error {
-	keylessBefore, keylessAfter := anonymousOf(d.formerPlans), anonymousOf(d.plans)
+// addPlanEffects runs after the accounts are saved, so that it counts them under their new plans.
+func (d *draft) addPlanEffects(ctx context.Context) error {
+	keylessBefore, keylessAfter := anonymousPlanName(d.formerPlans), anonymousPlanName(d.plans)
 	var accounts map[string]int64
 	for _, name := range slices.Concat(d.savedPlans, d.deletedPlans) {
 		former, existed := d.formerPlans[model.Fold(name)]
@@ -70,7 +70,7 @@ func (d *draft) notePlanEffects(ctx context.Context) error {
 	return nil
 }
 
-func anonymousOf(plans map[string]model.PlanVersion) (name string) {
+func anonymousPlanName(plans map[string]model.PlanVersion) string {
 	for _, plan := range plans {
 		if plan.Anonymous {
 			return plan.Name

@@ -7,10 +7,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// useFeatures refuses a write that an older instance would misread.
+// useFeatures records the features that the write uses. It fails if a running instance lacks one.
 func (d *draft) useFeatures(ctx context.Context) error {
 	var used []model.Feature
-	note := func(features []model.Feature) {
+	add := func(features []model.Feature) {
 		for _, feature := range features {
 			if !slices.Contains(used, feature) {
 				used = append(used, feature)
@@ -19,13 +19,13 @@ func (d *draft) useFeatures(ctx context.Context) error {
 	}
 	for _, id := range d.savedPlans {
 		plan := d.plans[id]
-		note(plan.Features())
+		add(plan.Features())
 	}
 	for i := range d.savedAccounts {
-		note(d.savedAccounts[i].Features())
+		add(d.savedAccounts[i].Features())
 	}
 	for i := range d.savedKeys {
-		note(d.savedKeys[i].Features())
+		add(d.savedKeys[i].Features())
 	}
 	for _, feature := range used {
 		if err := d.tx.UseFeature(ctx, feature); err != nil {

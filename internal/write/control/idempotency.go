@@ -15,27 +15,27 @@ const idempotencyLifetime = 24 * time.Hour
 
 // IdempotentRequest is a request that must take effect once, however often it is sent.
 type IdempotentRequest struct {
-	// Secret is the token or session secret as the caller presented it. It scopes
-	// the Key and encrypts the answer, so it must not be the stored hash.
+	// Secret is the token or session secret as the caller presented it. It scopes the Key and encrypts
+	// the response, so it must not be the stored hash.
 	Secret string
 	Key    string
-	// Target and Body are what is asked. A repeat must have the same.
+	// Target (the path and query) and Body must be the same in a retry.
 	Target string
 	Body   []byte
 }
 
 var (
-	errKeyReused = model.Invalid("", "this Idempotency-Key was used for another path, query or body; use a new key for each request")
-	errErased    = model.NewError(model.ErrNotFound, "this request was carried out before, but its answer was erased with an account that it mentioned")
-	errKeyTaken  = errors.New("a concurrent request with the same idempotency key committed first")
+	errKeyReused      = model.Invalid("", "this Idempotency-Key was used for another path, query or body; use a new key for each request")
+	errResponseErased = model.NewError(model.ErrNotFound, "this request was carried out before, but its answer was erased with an account that it mentioned")
+	errKeyTaken       = errors.New("a concurrent request with the same idempotency key committed first")
 )
 
-// Once returns the first answer to a request. If there is none yet it calls serve,
-// and stores the answer in the same transaction as the changes that serve makes
-// with its context. When serve fails, neither is stored.
+// Once returns the stored response to a request. If there is none, it calls serve and stores the
+// response in the same transaction as the changes that serve makes with its context. If serve fails,
+// neither is stored.
 //
-// Concurrent repeats may each call serve, but only one commits, and all return its
-// answer. What serve changes outside Postgres must therefore go through afterCommit.
+// Concurrent retries may each call serve, but only one commits, and all return its response. Any change
+// that serve makes outside Postgres must therefore go through afterCommit.
 func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve func(context.Context) ([]byte, error)) ([]byte, error) {
 	keys, err := deriveRecordKeys(request)
 	if err != nil {
@@ -50,12 +50,12 @@ func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve fun
 	}
 
 	state := new(requestState)
-	answer, serveErr := c.serveAndRecord(ctx, keys, state, serve)
+	response, serveErr := c.serveAndRecord(ctx, keys, state, serve)
 	if serveErr == nil {
-		c.enforce(ctx)
-		return answer, c.runAfterCommit(context.WithoutCancel(ctx), keys, state.afterCommit)
+		c.syncCatalog(ctx)
+		return response, c.runAfterCommit(context.WithoutCancel(ctx), keys, state.afterCommit)
 	}
-	// Losing to a concurrent repeat can look like any failure, such as a name that is taken.
+	// Losing the race to a concurrent retry can cause any error, such as a name conflict.
 	if record, found, _ := c.DB.IdempotencyRecord(ctx, keys.id, c.Now()); found {
 		return c.replay(ctx, keys, record)
 	}
@@ -64,16 +64,16 @@ func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve fun
 
 func (c *Control) serveAndRecord(
 	ctx context.Context, keys recordKeys, state *requestState, serve func(context.Context) ([]byte, error),
-) (answer []byte, err error) {
+) (response []byte, err error) {
 	err = c.DB.Atomically(context.WithValue(ctx, requestStateKey{}, state), func(ctx context.Context) error {
-		answer, err = serve(ctx)
+		response, err = serve(ctx)
 		if err != nil {
 			return err
 		}
 		slices.Sort(state.accountIDs)
 		now := c.Now()
 		added, err := c.DB.AddIdempotencyRecord(ctx, postgres.IdempotencyRecord{
-			ID: keys.id, Fingerprint: keys.fingerprint, Answer: keys.encrypt(answer),
+			ID: keys.id, Fingerprint: keys.fingerprint, Answer: keys.encrypt(response),
 			AccountIDs: slices.Compact(state.accountIDs), ExpiresAt: now.Add(idempotencyLifetime),
 		}, now)
 		if err == nil && !added {
@@ -81,10 +81,10 @@ func (c *Control) serveAndRecord(
 		}
 		return err
 	})
-	return answer, err
+	return response, err
 }
 
-// runAfterCommit forgets the answer if a step fails, so that a repeat tries again.
+// runAfterCommit deletes the idempotency record if a step fails, so that a retry starts afresh.
 func (c *Control) runAfterCommit(ctx context.Context, keys recordKeys, steps []func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -99,22 +99,22 @@ func (c *Control) replay(ctx context.Context, keys recordKeys, record postgres.I
 		return nil, errKeyReused
 	}
 	if record.Answer == nil {
-		return nil, errErased
+		return nil, errResponseErased
 	}
-	c.enforce(ctx) // another instance may have made the change a moment ago
+	c.syncCatalog(ctx) // Another instance may have just made the change.
 	return keys.decrypt(record.Answer)
 }
 
-// requestState is what serving a request within [Control.Once] leaves for its end.
+// requestState collects what [Control.Once] needs after serve has returned.
 type requestState struct {
-	// accountIDs are the accounts that the answer mentions.
+	// accountIDs are the accounts that the response mentions.
 	accountIDs  []int64
 	afterCommit []func(context.Context) error
 }
 
 type requestStateKey struct{}
 
-// afterCommit runs a step at once or, within [Control.Once], when that has committed.
+// afterCommit runs step immediately or, within [Control.Once], after the transaction has committed.
 func afterCommit(ctx context.Context, step func(context.Context) error) error {
 	if state, ok := ctx.Value(requestStateKey{}).(*requestState); ok {
 		state.afterCommit = append(state.afterCommit, step)
@@ -123,16 +123,15 @@ func afterCommit(ctx context.Context, step func(context.Context) error) error {
 	return step(ctx)
 }
 
-// Mention notes that the answer within [Control.Once] says something about an
-// account, so that it is erased with the account. Those that the request changed
-// are noted already.
+// Mention records that the response within [Control.Once] contains data of an account, so that it is
+// erased with the account. Accounts that the request changed are recorded automatically.
 func (c *Control) Mention(ctx context.Context, accountName string) {
 	if subject, found := c.Catalog.ByAccount(accountName); found {
-		mention(ctx, subject.Scope().AccountID)
+		linkResponseToAccount(ctx, subject.Scope().AccountID)
 	}
 }
 
-func mention(ctx context.Context, accountID int64) {
+func linkResponseToAccount(ctx context.Context, accountID int64) {
 	if state, ok := ctx.Value(requestStateKey{}).(*requestState); ok && accountID != 0 {
 		state.accountIDs = append(state.accountIDs, accountID)
 	}

@@ -12,9 +12,9 @@ import (
 	"io"
 )
 
-// recordKeys find, match and encrypt the record of one [IdempotentRequest]. All
-// come from the caller's secret, so a copy of the database reveals no answer, and
-// cannot confirm a guess at a secret in the request.
+// recordKeys identify, authenticate and encrypt the record of one [IdempotentRequest]. They are derived
+// from the caller's secret, so a copy of the database reveals no response, and cannot be used to verify
+// a guess at a secret in the request.
 type recordKeys struct {
 	id          []byte
 	fingerprint []byte
@@ -23,7 +23,8 @@ type recordKeys struct {
 
 func deriveRecordKeys(request IdempotentRequest) (recordKeys, error) {
 	const size = 32
-	// A plain HMAC would not do: it replaces a long key with its SHA-256, which is stored.
+	// A plain HMAC would be unsafe: it replaces a long key with the key's SHA-256, which is in the
+	// database.
 	derived, err := hkdf.Key(sha256.New, []byte(request.Secret), nil, "quotaline idempotency "+request.Key, 3*size)
 	if err != nil {
 		return recordKeys{}, err
@@ -42,12 +43,12 @@ func deriveRecordKeys(request IdempotentRequest) (recordKeys, error) {
 	return recordKeys{id: id, fingerprint: mac.Sum(nil), cipher: aead}, err
 }
 
-// encrypt compresses first, since the answer to a large config file is tens of megabytes.
-func (k recordKeys) encrypt(answer []byte) []byte {
-	// The level is valid and a buffer takes every write, so none of this can fail.
+// encrypt compresses first, since the response to a large config file is tens of megabytes.
+func (k recordKeys) encrypt(response []byte) []byte {
+	// None of these calls can fail: the level is valid, and writes to a buffer always succeed.
 	var compressed bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&compressed, gzip.BestSpeed)
-	_, _ = writer.Write(answer)
+	_, _ = writer.Write(response)
 	_ = writer.Close()
 	return k.cipher.Seal(nil, nil, compressed.Bytes(), k.fingerprint)
 }
@@ -55,7 +56,7 @@ func (k recordKeys) encrypt(answer []byte) []byte {
 func (k recordKeys) decrypt(encrypted []byte) ([]byte, error) {
 	compressed, err := k.cipher.Open(nil, nil, encrypted, k.fingerprint)
 	if err != nil {
-		return nil, fmt.Errorf("decrypt a stored answer: %w", err)
+		return nil, fmt.Errorf("decrypt a stored response: %w", err)
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(compressed))
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 func (d *draft) putKeys(account *model.Account, stored []model.Key, changes []model.KeyChange, accountPath string) error {
 	var problems model.Problems
 	seen := make(map[string]bool, len(changes))
-	for i, key := range d.keysMeant(stored, changes) {
-		path, name := model.ItemPath(accountPath+".keys", i), nameOf(&changes[i])
+	for i, key := range d.matchKeys(stored, changes) {
+		path, name := model.ItemPath(accountPath+".keys", i), foldedName(&changes[i])
 		if seen[name] && name != "" {
 			problems.Add(path+".name", fmt.Errorf("%q appears twice; names are compared without case", changes[i].Name))
 		} else if key.RevokedAt.IsZero() {
@@ -28,51 +28,50 @@ func (d *draft) putKeys(account *model.Account, stored []model.Key, changes []mo
 	return problems.Err()
 }
 
-// keysMeant returns each change's stored key, or the zero Key. A key that has been
-// renamed is known by its secret, or its old name would bring that back.
-func (d *draft) keysMeant(stored []model.Key, changes []model.KeyChange) []*model.Key {
-	byName, unclaimed := make(map[string]*model.Key, len(stored)), make(map[int64]*model.Key, len(stored))
+// matchKeys returns the stored key for each change, or the zero Key if there is none. It matches by
+// name and then by secret, so that a file with a key's old name does not create that key again.
+func (d *draft) matchKeys(stored []model.Key, changes []model.KeyChange) []*model.Key {
+	byName, unmatched := make(map[string]*model.Key, len(stored)), make(map[int64]*model.Key, len(stored))
 	for i := range stored {
-		byName[model.Fold(stored[i].Name)], unclaimed[stored[i].ID] = &stored[i], &stored[i]
+		byName[model.Fold(stored[i].Name)], unmatched[stored[i].ID] = &stored[i], &stored[i]
 	}
-	meant, none := make([]*model.Key, len(changes)), new(model.Key)
+	matched, none := make([]*model.Key, len(changes)), new(model.Key)
 	for i := range changes {
-		meant[i] = cmp.Or(byName[nameOf(&changes[i])], none)
-		delete(unclaimed, meant[i].ID)
+		matched[i] = cmp.Or(byName[foldedName(&changes[i])], none)
+		delete(unmatched, matched[i].ID)
 	}
 	for i := range changes {
-		if meant[i] == none && len(unclaimed) > 0 {
-			meant[i] = cmp.Or(unclaimed[d.holders[changes[i].ImportedHash()]], none)
-			delete(unclaimed, meant[i].ID)
+		if matched[i] == none && len(unmatched) > 0 {
+			matched[i] = cmp.Or(unmatched[d.keyIDsBySecret[changes[i].ImportedHash()]], none)
+			delete(unmatched, matched[i].ID)
 		}
 	}
-	return meant
+	return matched
 }
 
-// findHolders looks up the secrets that the changes bring under names which their
-// accounts lack.
-func (d *draft) findHolders(ctx context.Context, changes []model.AccountChange, keysOf func(account string) []model.Key) error {
+// loadKeyIDsBySecret looks up the imported secrets of the changes that match no stored key by name.
+func (d *draft) loadKeyIDsBySecret(ctx context.Context, changes []model.AccountChange, keysOf func(account string) []model.Key) error {
 	var hashes []model.Hash
 	for _, change := range changes {
 		stored := keysOf(change.Name)
 		if len(stored) == 0 {
 			continue
 		}
-		for i, key := range d.keysMeant(stored, change.Keys) {
+		for i, key := range d.matchKeys(stored, change.Keys) {
 			if key.ID == 0 {
 				hashes = append(hashes, change.Keys[i].ImportedHash())
 			}
 		}
 	}
-	holders, err := d.tx.KeysBySecret(ctx, hashes)
-	d.holders = make(map[model.Hash]int64, len(holders))
-	for _, holder := range holders {
-		d.holders[holder.Secret] = holder.ID
+	owners, err := d.tx.KeysBySecret(ctx, hashes)
+	d.keyIDsBySecret = make(map[model.Hash]int64, len(owners))
+	for _, owner := range owners {
+		d.keyIDsBySecret[owner.Secret] = owner.ID
 	}
 	return err
 }
 
-func nameOf(change *model.KeyChange) string {
+func foldedName(change *model.KeyChange) string {
 	return model.Fold(strings.TrimSpace(change.Name))
 }
 
@@ -80,7 +79,8 @@ func nameOf(change *model.KeyChange) string {
 func (d *draft) putKey(account *model.Account, stored model.Key, change model.KeyChange, path string) (model.Key, error) {
 	var problems model.Problems
 	key, secret, err := stored.WithChange(change, account.Calendar().Location)
-	if problems.Add(path, err); err != nil {
+	if err != nil {
+		problems.Add(path, err)
 		return key, problems
 	}
 	if stored.ID != 0 {
@@ -103,10 +103,10 @@ func (d *draft) putKey(account *model.Account, stored model.Key, change model.Ke
 		if change.Secret == "" {
 			field += "_sha256"
 		}
-		if other, twice := d.broughtHashes[key.Hash]; twice {
+		if other, twice := d.importedHashes[key.Hash]; twice {
 			problems.Add(field, fmt.Errorf("is the same as %s; each key needs its own", strings.TrimPrefix(other, ".")))
 		}
-		d.broughtHashes[key.Hash] = field
+		d.importedHashes[key.Hash] = field
 	}
 	key.ID, key.AccountID, key.CreatedAt = d.tx.NewID(), account.ID, d.now
 	return d.saveKey(model.Create, account, key, describe.Diff(nil, &key)), problems.Err()
@@ -123,6 +123,6 @@ func (d *draft) saveKey(action model.Action, account *model.Account, key model.K
 	key.Revision = d.tx.Revision
 	d.savedKeys = append(d.savedKeys, key)
 	name := model.KeyName{Account: account.Name, Key: key.Name}
-	d.recordOf(account.ID, action, model.KindKey, name.String(), fields)
+	d.recordForAccount(account.ID, action, model.KindKey, name.String(), fields)
 	return key
 }

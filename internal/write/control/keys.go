@@ -14,13 +14,13 @@ import (
 
 const maxOverlap = 366 * 24 * time.Hour
 
-// CreateKey creates a key. It returns the secret, unless the change brought one.
+// CreateKey creates a key. It returns the generated secret, or "" if the change imported one.
 func (c *Control) CreateKey(
-	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, expect Precondition,
+	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, secret string, _ error) {
-	outcome, err := c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
+	outcome, err := c.writeAsOwner(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
 		if err := cmp.Or(
-			expect.check(model.KindAccount, account.Revision),
+			precondition.check(model.KindAccount, account.Revision),
 			d.checkSelfService(ctx, account, change, true),
 			d.checkKeyNameFree(ctx, account.ID, change.Name, 0),
 		); err != nil {
@@ -37,9 +37,9 @@ func (c *Control) CreateKey(
 
 // UpdateKey changes a key's name, budget or expiry.
 func (c *Control) UpdateKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, expect Precondition,
+	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, err error) {
-	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+	err = c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
 		if change.Secret != "" || change.SecretSHA256 != "" {
 			return model.Invalid("secret", "is read only when a key is created; rotate the key instead")
 		}
@@ -57,9 +57,9 @@ func (c *Control) UpdateKey(
 // RotateKey gives a key a new secret, and keeps its counters and history. See
 // [model.Key.Rotate] for what becomes of the old secrets.
 func (c *Control) RotateKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, expect Precondition,
+	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, precondition Precondition,
 ) (saved model.Key, secret string, err error) {
-	err = c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+	err = c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
 		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
 			return model.Invalid("overlap_seconds", "must be from 0 to 366 days")
 		}
@@ -74,23 +74,23 @@ func (c *Control) RotateKey(
 	return saved, secret, err
 }
 
-// RevokeKey stops a key for good. Its history stays.
-func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, expect Precondition) error {
-	return c.writeKey(ctx, actor, name, expect, func(d *draft, account *model.Account, key model.Key) error {
+// RevokeKey permanently disables a key. Its history is kept.
+func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, precondition Precondition) error {
+	return c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
 		d.revokeKey(account, key)
 		return nil
 	})
 }
 
 func (c *Control) writeKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, expect Precondition, edit func(*draft, *model.Account, model.Key) error,
+	ctx context.Context, actor model.Actor, name model.KeyName, precondition Precondition, edit func(*draft, *model.Account, model.Key) error,
 ) error {
-	_, err := c.manage(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
+	_, err := c.writeAsOwner(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
 		key, err := d.tx.Key(ctx, account.ID, name.Key)
 		if err != nil {
 			return err
 		}
-		if err := expect.check(model.KindKey, key.Revision); err != nil {
+		if err := precondition.check(model.KindKey, key.Revision); err != nil {
 			return err
 		}
 		return edit(d, account, key)
@@ -98,8 +98,8 @@ func (c *Control) writeKey(
 	return err
 }
 
-// checkSelfService keeps a customer within max_keys, and from the fields that
-// would probe others' secrets or revive an expired key.
+// checkSelfService keeps a customer within max_keys. It also stops a customer from importing a secret,
+// which could probe for other accounts' secrets, and from setting the expiry, which could revive a key.
 func (d *draft) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
 	if d.actor.MayAdminister() == nil {
 		return nil
@@ -111,8 +111,8 @@ func (d *draft) checkSelfService(ctx context.Context, account *model.Account, ch
 		return nil
 	}
 	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{})
-	if places := model.CountKeys(account, d.planOf(account), keys, d.now); places.AtLimit() {
-		return model.NewError(model.ErrConflict, describe.KeyLimit(places))
+	if count := model.CountKeys(account, d.planOf(account), keys, d.now); count.AtLimit() {
+		return model.NewError(model.ErrConflict, describe.KeyLimit(count))
 	}
 	return err
 }
@@ -125,14 +125,14 @@ func checkNotRevoked(key model.Key) error {
 }
 
 func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name string, ownID int64) error {
-	holder, err := d.tx.Key(ctx, accountID, strings.TrimSpace(name))
+	existing, err := d.tx.Key(ctx, accountID, strings.TrimSpace(name))
 	switch {
-	case errors.Is(err, model.ErrNotFound), err == nil && holder.ID == ownID:
+	case errors.Is(err, model.ErrNotFound), err == nil && existing.ID == ownID:
 		return nil
 	case err != nil:
 		return err
-	case holder.Status(d.now) == model.KeyRevoked:
-		return model.NewError(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", holder.Name))
+	case existing.Status(d.now) == model.KeyRevoked:
+		return model.NewError(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", existing.Name))
 	}
-	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q exists", holder.Name))
+	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q exists", existing.Name))
 }

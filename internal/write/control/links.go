@@ -7,17 +7,17 @@ import (
 )
 
 // PortalLink returns a link that opens an account's portal.
-func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName string, expect Precondition) (link model.Link, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, accountName, expect)
+func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName string, precondition Precondition) (link model.Link, err error) {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		account, err := d.account(ctx, accountName, precondition)
 		if err != nil {
 			return err
 		}
 		d.tx.KeepRevision()
-		d.recordOf(account.ID, model.Create, model.KindPortalLink, account.Name, nil)
+		d.recordForAccount(account.ID, model.Create, model.KindPortalLink, account.Name, nil)
 		link = model.NewLink(model.ForPortal, d.now)
 		link.AccountID = account.ID
-		return d.issue(ctx, link)
+		return d.issueLink(ctx, link)
 	})
 	return link, err
 }
@@ -35,12 +35,12 @@ func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email str
 func (d *draft) passwordLink(ctx context.Context, operator model.Operator) (model.Link, error) {
 	link := model.NewLink(model.ForPassword, d.now)
 	link.OperatorID = operator.ID
-	return link, d.issue(ctx, link)
+	return link, d.issueLink(ctx, link)
 }
 
-// issue stores a link that lasts only while the actor is an admin. The actor may
-// have lost that role while this write waited for its turn.
-func (d *draft) issue(ctx context.Context, link model.Link) error {
+// issueLink stores a link that is valid only while the actor is an admin. It checks the role again,
+// because the actor may have lost it while this write waited for the lock.
+func (d *draft) issueLink(ctx context.Context, link model.Link) error {
 	link.Issuer = d.actor.Principal
 	if link.Issuer != (model.Principal{}) {
 		admin, err := d.tx.IsAdmin(ctx, link.Issuer)

@@ -11,13 +11,13 @@ import (
 
 // InviteOperator creates an operator, and returns the link that sets their password.
 func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email string, role model.Role) (link model.Link, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		operator := model.Operator{Email: email, Role: role, CreatedAt: d.now}
 		if err := operator.Normalize(); err != nil {
 			return err
 		}
 		if _, err := d.tx.Operator(ctx, operator.Email); err == nil {
-			return model.NewError(model.ErrConflict, fmt.Sprintf("%s is an operator already", operator.Email))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("%s is already an operator", operator.Email))
 		} else if !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
@@ -31,11 +31,12 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 	return link, err
 }
 
-// SetOperatorRole takes effect in the operator's open sessions too. An admin who
-// is demoted loses the links that they issued.
+// SetOperatorRole changes an operator's role, also in their open sessions. Demoting an admin revokes
+// the links that they issued.
 func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
 	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		saved, saved.Role = operator, role
+		saved = operator
+		saved.Role = role
 		if err := saved.Normalize(); err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email 
 	return saved, err
 }
 
-// DeleteOperator also ends the operator's sessions, and the links that they issued.
+// DeleteOperator deletes an operator with their sessions and the links that they issued.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
 	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
 		d.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
@@ -58,9 +59,9 @@ func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email s
 	})
 }
 
-// writeOperator refuses an edit that takes away the last admin.
+// writeOperator runs an edit of an operator, and fails if the edit removes the last admin.
 func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email string, edit func(*draft, model.Operator) error) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		operator, err := d.tx.Operator(ctx, email)
 		if err != nil {
 			return err
@@ -77,8 +78,8 @@ func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email st
 	return err
 }
 
-// AcceptInvitation uses up a link to set a password, which is all the authority it needs.
-// The address is read only for the first operator.
+// AcceptInvitation consumes a link and sets the operator's password. The link is the only authorisation
+// needed. The email address is used only when the link creates the first operator.
 func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
 	_, err := c.commit(ctx, model.Actor{}, func(d *draft) error {
 		link, err := d.tx.ConsumeLink(ctx, secret, d.now, model.ForFirstOperator, model.ForPassword)
@@ -93,7 +94,8 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 			return err
 		}
 		hash, err := c.Passwords.Hash(password)
-		if problems.Add("", err); len(problems) > 0 {
+		problems.Add("", err)
+		if len(problems) > 0 {
 			return problems
 		}
 		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {

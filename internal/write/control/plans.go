@@ -14,20 +14,20 @@ import (
 // PlanOptions say how a plan is saved.
 type PlanOptions struct {
 	Expect Precondition
-	// DryRun makes the whole write, and rolls it back.
+	// DryRun performs the write and then rolls it back.
 	DryRun bool
-	// Renames makes overrides, top-ups and pending requests follow their rules.
+	// Renames moves overrides, top-ups and pending requests to the new names of their rules.
 	Renames model.Renames
-	// Reviewed, if set, is the [model.Effects.LossesDigest] of a dry run. If the write
-	// has another by now, the error is an [*UnreviewedError].
+	// Reviewed, if set, is the [model.Effects.LossesDigest] of an earlier dry run. If the write now has
+	// different losses, it fails with an [*UnreviewedError].
 	Reviewed *string
 }
 
-// PutPlan creates a plan or replaces it whole. Saving it unchanged makes no version.
-// After a dry run, the version has the Revision that the stored plan still has.
+// PutPlan creates or replaces a plan. Saving an unchanged plan creates no new version. After a dry run,
+// the returned version has the Revision of the stored plan.
 func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Plan, options PlanOptions) (saved model.PlanVersion, _ model.Effects, _ error) {
-	outcome, err := c.write(ctx, actor, func(d *draft) error {
-		d.dryRun, d.renames, d.reviewed = options.DryRun, options.Renames, options.Reviewed
+	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		d.dryRun, d.renames, d.reviewedDigest = options.DryRun, options.Renames, options.Reviewed
 		former := d.plans[model.Fold(strings.TrimSpace(plan.Name))]
 		if err := cmp.Or(plan.Normalize(), options.Expect.check(model.KindPlan, former.Revision), d.renames.Check(&former.Plan, &plan)); err != nil {
 			return err
@@ -41,10 +41,12 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 	return saved, outcome.Effects, err
 }
 
-// EnforceRule takes a rule out of shadow, with what it has counted so far.
-func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, ruleName string, expect Precondition) (saved model.PlanVersion, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
-		plan, err := d.plan(planName, expect)
+// EnforceRule starts enforcing a shadow rule. Its counters keep their usage.
+func (c *Control) EnforceRule(
+	ctx context.Context, actor model.Actor, planName, ruleName string, precondition Precondition,
+) (saved model.PlanVersion, err error) {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		plan, err := d.plan(planName, precondition)
 		if err != nil {
 			return err
 		}
@@ -61,9 +63,9 @@ func (c *Control) EnforceRule(ctx context.Context, actor model.Actor, planName, 
 }
 
 // DeletePlan deletes a plan that no account is on.
-func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
-		plan, err := d.plan(name, expect)
+func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		plan, err := d.plan(name, precondition)
 		if err == nil {
 			d.deletePlan(plan)
 		}
@@ -72,12 +74,12 @@ func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string
 	return err
 }
 
-func (d *draft) plan(name string, expect Precondition) (model.Plan, error) {
+func (d *draft) plan(name string, precondition Precondition) (model.Plan, error) {
 	plan, exists := d.plans[model.Fold(name)]
 	if !exists {
 		return model.Plan{}, model.NotFound(model.KindPlan, name)
 	}
-	return plan.Plan, expect.check(model.KindPlan, plan.Revision)
+	return plan.Plan, precondition.check(model.KindPlan, plan.Revision)
 }
 
 func (d *draft) putPlan(plan model.Plan) model.PlanVersion {
@@ -122,9 +124,9 @@ func (d *draft) savePlans(ctx context.Context) error {
 	return nil
 }
 
-// fitOverrides makes overrides follow a renamed rule, drops those of rules that a saved
-// plan no longer has, and lowers those past what a rule now allows.
-func (d *draft) fitOverrides(ctx context.Context) error {
+// migrateOverrides adapts overrides to the saved plans. It applies rule renames, drops the overrides of
+// removed rules, and lowers limits that exceed a rule's new maximum.
+func (d *draft) migrateOverrides(ctx context.Context) error {
 	if len(d.savedPlans) == 0 {
 		return nil
 	}
@@ -134,18 +136,18 @@ func (d *draft) fitOverrides(ctx context.Context) error {
 	}
 	d.savedAccounts = nil
 	for _, stored := range accounts {
-		if !d.fitted[stored.ID] {
-			d.fitAccount(stored)
+		if !d.migrated[stored.ID] {
+			d.migrateAccount(stored)
 		}
 	}
 	return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts)
 }
 
-func (d *draft) fitAccount(stored model.Account) {
-	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, d.now) // that one has expired is no reason to save
+func (d *draft) migrateAccount(stored model.Account) {
+	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, d.now) // An expired override alone should not cause a save.
 	account := stored
 	account.Overrides = model.MigrateOverrides(stored.Overrides, d.planOf(&stored), d.renames, d.now)
-	d.noteLosses(&stored, &account)
+	d.addLosses(&stored, &account)
 	for _, override := range stored.Overrides {
 		if name := d.renames.NewName(override.Rule); name != "" && name != override.Rule {
 			d.Effects.OverridesRenamed++

@@ -9,14 +9,16 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// CreateRequest files a customer's request. One for a plan, and one for each quota, can
-// be pending at a time.
-func (c *Control) CreateRequest(ctx context.Context, actor model.Actor, accountName string, wish model.UpgradeRequest, expect Precondition) (request model.Request, err error) {
-	_, err = c.manage(ctx, actor, accountName, func(d *draft, account *model.Account) error {
-		if err := expect.check(model.KindAccount, account.Revision); err != nil {
+// CreateRequest stores a customer's upgrade request. An account can have one pending request for a
+// plan, and one for each quota.
+func (c *Control) CreateRequest(
+	ctx context.Context, actor model.Actor, accountName string, upgrade model.UpgradeRequest, precondition Precondition,
+) (request model.Request, err error) {
+	_, err = c.writeAsOwner(ctx, actor, accountName, func(d *draft, account *model.Account) error {
+		if err := precondition.check(model.KindAccount, account.Revision); err != nil {
 			return err
 		}
-		if err := wish.Normalize(d.planOf(account), d.plans); err != nil {
+		if err := upgrade.Normalize(d.planOf(account), d.plans); err != nil {
 			return err
 		}
 		earlier, err := d.tx.Requests(ctx, account.ID, model.Page{Limit: model.MaxRules + 1})
@@ -24,12 +26,12 @@ func (c *Control) CreateRequest(ctx context.Context, actor model.Actor, accountN
 			return err
 		}
 		for _, other := range earlier {
-			if other.Status == model.Pending && other.Rule == wish.Rule {
-				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still waiting for an answer (%s)", describe.Upgrade(other.UpgradeRequest)))
+			if other.Status == model.Pending && other.Rule == upgrade.Rule {
+				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending (%s)", describe.Upgrade(other.UpgradeRequest)))
 			}
 		}
-		request = model.Request{Account: account.Name, UpgradeRequest: wish, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
-		d.recordOf(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(wish)}})
+		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
+		d.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(upgrade)}})
 		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
@@ -59,23 +61,23 @@ type GrantOptions struct {
 	Reviewed *string
 }
 
-// Grant grants a pending request, which also carries it out.
+// Grant grants a pending request, and applies its plan change or top-up.
 func (c *Control) Grant(ctx context.Context, actor model.Actor, id int64, options GrantOptions) (model.Request, model.Effects, error) {
-	return c.decide(ctx, actor, id, model.Granted, options)
+	return c.decideRequest(ctx, actor, id, model.Granted, options)
 }
 
 // Decline declines a pending request.
 func (c *Control) Decline(ctx context.Context, actor model.Actor, id int64) (model.Request, error) {
-	request, _, err := c.decide(ctx, actor, id, model.Declined, GrantOptions{})
+	request, _, err := c.decideRequest(ctx, actor, id, model.Declined, GrantOptions{})
 	return request, err
 }
 
-func (c *Control) decide(
+func (c *Control) decideRequest(
 	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, options GrantOptions,
 ) (request model.Request, _ model.Effects, _ error) {
 	currentPlan := strings.TrimSpace(options.CurrentPlan)
-	outcome, err := c.write(ctx, actor, func(d *draft) (err error) {
-		d.dryRun, d.reviewed = options.DryRun, options.Reviewed
+	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) (err error) {
+		d.dryRun, d.reviewedDigest = options.DryRun, options.Reviewed
 		if request, err = d.tx.Request(ctx, id); err != nil {
 			return err
 		}
@@ -90,10 +92,10 @@ func (c *Control) decide(
 			return model.NewError(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
 		}
 		request.Status, request.DecidedAt = status, d.now
-		d.recordOf(account.ID, model.Update, model.KindRequest, request.Account,
+		d.recordForAccount(account.ID, model.Update, model.KindRequest, request.Account,
 			[]model.FieldChange{{Field: describe.Upgrade(request.UpgradeRequest), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
-			if err := c.carryOut(ctx, d, account, &request); err != nil {
+			if err := c.applyRequest(ctx, d, account, &request); err != nil {
 				return err
 			}
 		}
@@ -102,7 +104,7 @@ func (c *Control) decide(
 	return request, outcome.Effects, err
 }
 
-func (c *Control) carryOut(ctx context.Context, d *draft, account model.Account, request *model.Request) error {
+func (c *Control) applyRequest(ctx context.Context, d *draft, account model.Account, request *model.Request) error {
 	if request.Plan == "" {
 		if rule := d.planOf(&account).Rule(request.Rule); rule == nil || !rule.IsQuota() {
 			return model.Invalid("", fmt.Sprintf("the account's plan %q has no quota named %q now, so the request can only be declined",

@@ -9,16 +9,18 @@ import (
 	"github.com/quotaline/quotaline/internal/write/logo"
 )
 
-// UpdateSettings changes the settings that the change gives.
-func (c *Control) UpdateSettings(ctx context.Context, actor model.Actor, change model.SettingsChange, expect Precondition) (saved model.Settings, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
-		saved, err = d.putSettings(ctx, change, expect)
+// UpdateSettings updates the settings that are present in the change.
+func (c *Control) UpdateSettings(
+	ctx context.Context, actor model.Actor, change model.SettingsChange, precondition Precondition,
+) (saved model.Settings, err error) {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		saved, err = d.putSettings(ctx, change, precondition)
 		return err
 	})
 	return saved, err
 }
 
-// applySettings applies a config file's section, and names its problems by their path there.
+// applySettings applies a config file's settings, and reports problems under the path "settings".
 func (d *draft) applySettings(ctx context.Context, change model.SettingsChange) error {
 	_, err := d.putSettings(ctx, change, "")
 	if _, invalid := errors.AsType[model.Problems](err); invalid {
@@ -29,12 +31,12 @@ func (d *draft) applySettings(ctx context.Context, change model.SettingsChange) 
 	return err
 }
 
-func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, expect Precondition) (model.Settings, error) {
+func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, precondition Precondition) (model.Settings, error) {
 	stored, err := d.tx.Settings(ctx)
 	if err != nil {
 		return stored, err
 	}
-	if err := expect.check(model.KindSettings, stored.Revision()); err != nil {
+	if err := precondition.check(model.KindSettings, stored.Revision()); err != nil {
 		return stored, err
 	}
 	var problems model.Problems

@@ -10,7 +10,7 @@ import (
 
 // CreateToken creates a token and returns its secret.
 func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name string, role model.Role) (token model.Token, secret string, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		if token, secret, err = model.NewToken(name, role, d.now); err != nil {
 			return err
 		}
@@ -24,9 +24,9 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 	return token, secret, err
 }
 
-// DeleteToken stops a token for good, and the links that it issued.
+// DeleteToken deletes a token, and revokes the links that it issued.
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		token, err := d.tx.DeleteToken(ctx, name)
 		d.record(model.Delete, model.KindToken, token.Name, describe.Diff(&token, nil))
 		return err

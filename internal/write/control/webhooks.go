@@ -10,10 +10,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// CreateWebhook creates a webhook and returns its signing secret. It is sent the
-// events from now on.
+// CreateWebhook creates a webhook, which receives only later events, and returns its signing secret.
 func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, url string) (webhook model.Webhook, secret string, err error) {
-	_, err = c.write(ctx, actor, func(d *draft) error {
+	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: d.now}, newSigningSecret()
 		if err := webhook.Normalize(c.CheckWebhookAddress); err != nil {
 			return err
@@ -23,7 +22,7 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 			return err
 		}
 		if len(others) >= model.MaxWebhooks {
-			return model.Invalid("", fmt.Sprintf("there can be at most %d webhooks; delete one first", model.MaxWebhooks))
+			return model.Invalid("", fmt.Sprintf("at most %d webhooks are allowed; delete one first", model.MaxWebhooks))
 		}
 		added, err := d.tx.AddWebhook(ctx, webhook, secret)
 		if err == nil && !added {
@@ -38,9 +37,9 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 // UpdateWebhook changes a webhook's URL, for its pending deliveries too, or
 // enables or disables it.
 func (c *Control) UpdateWebhook(
-	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, expect Precondition,
+	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, precondition Precondition,
 ) (saved model.Webhook, err error) {
-	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, stored model.Webhook) error {
+	err = c.writeWebhook(ctx, actor, name, precondition, func(d *draft, stored model.Webhook) error {
 		if saved, err = stored.WithChange(change, c.CheckWebhookAddress); err != nil {
 			return err
 		}
@@ -60,17 +59,16 @@ func (c *Control) UpdateWebhook(
 }
 
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
-func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition) error {
-	return c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) error {
+func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
+	return c.writeWebhook(ctx, actor, name, precondition, func(d *draft, webhook model.Webhook) error {
 		d.record(model.Delete, model.KindWebhook, webhook.Name, describe.Diff(&webhook, nil))
 		return d.tx.DeleteWebhook(ctx, webhook.ID)
 	})
 }
 
-// TestWebhook queues an event for this webhook alone. It takes the way of any
-// other, and the delivery log tells what came of it.
-func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition) (test model.Event, err error) {
-	err = c.writeWebhook(ctx, actor, name, expect, func(d *draft, webhook model.Webhook) (err error) {
+// TestWebhook queues a test event for this webhook only. The result appears in the delivery log.
+func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, precondition Precondition) (test model.Event, err error) {
+	err = c.writeWebhook(ctx, actor, name, precondition, func(d *draft, webhook model.Webhook) (err error) {
 		if webhook.Disabled {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
 		}
@@ -82,13 +80,15 @@ func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name strin
 	return test, err
 }
 
-func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name string, expect Precondition, edit func(*draft, model.Webhook) error) error {
-	_, err := c.write(ctx, actor, func(d *draft) error {
+func (c *Control) writeWebhook(
+	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*draft, model.Webhook) error,
+) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		stored, err := d.tx.Webhook(ctx, name)
 		if err != nil {
 			return err
 		}
-		if err := expect.check(model.KindWebhook, stored.Revision()); err != nil {
+		if err := precondition.check(model.KindWebhook, stored.Revision()); err != nil {
 			return err
 		}
 		return edit(d, stored.Webhook)
@@ -96,7 +96,7 @@ func (c *Control) writeWebhook(ctx context.Context, actor model.Actor, name stri
 	return err
 }
 
-// newSigningSecret returns a secret in the form of Standard Webhooks.
+// newSigningSecret returns a secret in the format of the Standard Webhooks specification.
 func newSigningSecret() string {
 	key := make([]byte, 32)
 	rand.Read(key)

@@ -11,7 +11,7 @@ import (
 // MaxBytes bounds the size of a logo.
 const MaxBytes = 256 << 10
 
-// Check returns an error unless the content is an image that may be used, or is empty.
+// Check returns an error unless content is empty or a supported image of at most [MaxBytes].
 func Check(content []byte) error {
 	switch {
 	case len(content) > MaxBytes:

@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// keyedList is a list whose items can be recognised in its other versions.
+// keyedList is an ordered list whose items have keys that identify them across versions.
 type keyedList[T model.Rule | model.Cost] struct {
 	keys  []string
 	items map[string]T
@@ -18,7 +18,8 @@ func (l *keyedList[T]) add(key string, item T) {
 	if l.items == nil {
 		l.items = map[string]T{}
 	}
-	l.keys, l.items[key] = append(l.keys, key), item
+	l.keys = append(l.keys, key)
+	l.items[key] = item
 }
 
 // find returns the item with that key, or nil.
@@ -48,7 +49,7 @@ func (m listMerger[T]) merge(base, theirs, mine keyedList[T]) (merged keyedList[
 	return merged, conflicts
 }
 
-// mergeItem takes and returns nil for an item that is absent.
+// mergeItem merges one item. A nil argument or result means that the item is absent from that version.
 func (m listMerger[T]) mergeItem(base, theirs, mine *T) (*T, []Conflict) {
 	switch {
 	case reflect.DeepEqual(mine, base):
@@ -68,9 +69,9 @@ func (m listMerger[T]) mergeItem(base, theirs, mine *T) (*T, []Conflict) {
 	return mine, []Conflict{{Field: m.label(mine), Theirs: m.describe(theirs), Mine: m.describe(mine)}}
 }
 
-// mergeOrder returns the keys of both sides, in the order of the side that changed it.
-// Each that only the other side has follows the one that it followed there, and the
-// first side's additions at that place.
+// mergeOrder returns the keys of both sides, in the order of the side that reordered them (the leader).
+// A key that only the follower has is inserted after its predecessor in the follower's list, and after
+// any keys that the leader added at that position.
 func (m listMerger[T]) mergeOrder(base, theirs, mine keyedList[T]) (order []string, conflicts []Conflict) {
 	leader, follower := theirs, mine
 	if !sameOrder(base, mine) {

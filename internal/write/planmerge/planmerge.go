@@ -10,11 +10,11 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Result is an edit of a plan, carried over to a version that was saved meanwhile.
+// Result is an edit of a plan, rebased onto a version that someone else saved in the meantime.
 type Result struct {
 	// Plan may be invalid, as when both sides added a rule of the same name.
 	Plan model.Plan
-	// FormerNames has each rule's name in the version saved meanwhile, or "" if it is not there.
+	// FormerNames has each rule's name in that other version, or "" if the rule is not in it.
 	FormerNames []string
 	Conflicts   []Conflict
 }
@@ -25,8 +25,8 @@ type Conflict struct {
 	Field, Theirs, Mine string
 }
 
-// Merge is a three-way merge of normalized plans: mine, with its renames, and
-// theirs are both edits of base. It goes field by field, and in a conflict takes mine.
+// Merge does a three-way merge of normalized plans. Both mine (with its renames) and theirs are edits
+// of base. It merges field by field, and mine wins a conflict.
 func Merge(base, theirs, mine *model.Plan, renames model.Renames) Result {
 	var m Result
 	withoutLists := func(plan model.Plan) model.Plan {
@@ -41,7 +41,7 @@ func Merge(base, theirs, mine *model.Plan, renames model.Renames) Result {
 
 func (m *Result) mergeRules(base, theirs, mine *model.Plan, renames model.Renames) {
 	theirRenames := inferRenames(base, theirs)
-	for from, to := range renames { // both may have made the same one, along with other changes
+	for from, to := range renames { // inferRenames misses a rename that both sides made if theirs also edited the rule.
 		removed := theirs.Rule(from) == nil && theirRenames.NewName(from) == from
 		added := theirs.Rule(to) != nil && base.Rule(theirRenames.FormerName(to)) == nil
 		if removed && added {
@@ -56,13 +56,14 @@ func (m *Result) mergeRules(base, theirs, mine *model.Plan, renames model.Rename
 		valid:    func(r model.Rule) bool { return r.Normalize() == nil },
 	}.merge(keyRules(base, base, nil), theirRules, keyRules(base, mine, renames))
 	for _, key := range rules.keys {
-		m.Plan.Rules, m.FormerNames = append(m.Plan.Rules, rules.items[key]), append(m.FormerNames, theirRules.items[key].Name)
+		m.Plan.Rules = append(m.Plan.Rules, rules.items[key])
+		m.FormerNames = append(m.FormerNames, theirRules.items[key].Name)
 	}
 	m.Conflicts = append(m.Conflicts, conflicts...)
 }
 
-// keyRules knows a rule by its name in base. One that was added is known by all of its
-// fields, so that two of one name both stay unless they are the same.
+// keyRules keys each rule by its name in base. An added rule is keyed by all of its fields, so that if
+// both sides add different rules of the same name, both are kept.
 func keyRules(base, plan *model.Plan, renames model.Renames) (list keyedList[model.Rule]) {
 	for _, rule := range plan.Rules {
 		if former := base.Rule(renames.FormerName(rule.Name)); former != nil {
@@ -87,7 +88,7 @@ func (m *Result) mergeCosts(base, theirs, mine *model.Plan) {
 	m.Conflicts = append(m.Conflicts, conflicts...)
 }
 
-// keyCosts knows a cost by its route, and by how often that came before.
+// keyCosts keys each cost by its route and by the number of times that route has occurred so far.
 func keyCosts(plan *model.Plan) (list keyedList[model.Cost]) {
 	seen := map[string]int{}
 	for _, cost := range plan.Costs {

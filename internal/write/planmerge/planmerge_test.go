@@ -93,13 +93,13 @@ func TestMergingPlans(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			merge := planmerge.Merge(planOf(t, test.base), planOf(t, test.theirs), planOf(t, test.mine), test.renames)
-			assert.Equal(t, planmerge.Result{Plan: *planOf(t, test.want), FormerNames: test.formerNames, Conflicts: test.conflicts}, merge)
+			merge := planmerge.Merge(parsePlan(t, test.base), parsePlan(t, test.theirs), parsePlan(t, test.mine), test.renames)
+			assert.Equal(t, planmerge.Result{Plan: *parsePlan(t, test.want), FormerNames: test.formerNames, Conflicts: test.conflicts}, merge)
 		})
 	}
 }
 
-func planOf(t *testing.T, fields string) *model.Plan {
+func parsePlan(t *testing.T, fields string) *model.Plan {
 	t.Helper()
 	file, err := configfile.Parse([]byte("plans: [{name: plan, " + fields + "}]"))
 	require.NoError(t, err)

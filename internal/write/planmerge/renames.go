@@ -18,9 +18,8 @@ func FormerNames(former, plan *model.Plan) []string {
 	return names
 }
 
-// inferRenames finds the rules that differ between two versions in their name alone.
-// Versions do not record renames, so one that came with another change of the rule
-// looks like a removal and an addition.
+// inferRenames finds the rules that differ between two versions only in their names. Versions do not
+// record renames, so a rule that was both renamed and edited looks like a removal and an addition.
 func inferRenames(former, plan *model.Plan) model.Renames {
 	renames := model.Renames{}
 	added := slices.DeleteFunc(slices.Clone(plan.Rules), func(r model.Rule) bool { return former.Rule(r.Name) != nil })

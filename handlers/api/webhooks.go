@@ -38,7 +38,7 @@ type webhookPageInput struct {
 
 type webhookWithSecret struct {
 	model.Webhook
-	Secret string `json:"secret" doc:"Signs the deliveries; shown this once"`
+	Secret string `json:"secret" doc:"The key that signs the deliveries; it is shown only once"`
 }
 
 func (h *Handler) registerEvents() {
@@ -59,7 +59,7 @@ func (h *Handler) registerWebhooks() {
 			return replyWith(h.Report.Webhooks(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, creation("POST /webhooks", "create-webhook", "Create a webhook"),
+	handle(h, admins, createOperation("POST /webhooks", "create-webhook", "Create a webhook"),
 		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*tagged[webhookWithSecret], error) {
 			webhook, secret, err := h.Control.CreateWebhook(ctx, actor, in.Body.Name, in.Body.URL)
 			return tag(webhookWithSecret{webhook, secret}, webhook.Revision()), err
@@ -82,7 +82,7 @@ func (h *Handler) registerWebhooks() {
 			return nil, h.Control.DeleteWebhook(ctx, actor, in.Webhook, in.IfMatch)
 		})
 
-	test := operation("POST /webhooks/{webhook}/test", "test-webhook", "Send a test event; the deliveries show what came of it")
+	test := operation("POST /webhooks/{webhook}/test", "test-webhook", "Send a test event; the list of deliveries shows the result")
 	test.DefaultStatus = http.StatusAccepted
 	handle(h, admins, test, func(ctx context.Context, actor model.Actor, in *webhookWriteInput) (*reply[model.Event], error) {
 		return replyWith(h.Control.TestWebhook(ctx, actor, in.Webhook, in.IfMatch))

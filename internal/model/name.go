@@ -1,0 +1,44 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
+
+// Fold returns the canonical form of a name. Names are compared case-insensitively.
+func Fold(name string) string {
+	return strings.ToLower(name)
+}
+
+// IsName reports whether text is a valid name, and is therefore safe to look up.
+func IsName(text string) bool {
+	// "." and ".." cannot be used as URL path segments.
+	return namePattern.MatchString(text) && text != "." && text != ".."
+}
+
+// CleanName trims a name and validates it.
+func CleanName(name *string) error {
+	*name = strings.TrimSpace(*name)
+	switch {
+	case *name == "":
+		return errors.New("is required")
+	case !IsName(*name):
+		return errors.New(`must be 1 to 64 letters, digits, ".", "_" or "-", as in "acme-inc"`)
+	}
+	return nil
+}
+
+// uniqueNames detects duplicate names in a list.
+type uniqueNames map[string]bool
+
+func (seen uniqueNames) add(name string) error {
+	if seen[Fold(name)] && name != "" {
+		return fmt.Errorf("%q appears twice; names are compared without case", name)
+	}
+	seen[Fold(name)] = true
+	return nil
+}
