@@ -81,7 +81,7 @@ func (c *KeyChange) importedSecret() (hash Hash, hint string, _ error) {
 	var problems Problems
 	switch secret := strings.TrimSpace(c.Secret); {
 	case c.Secret != "" && c.SecretSHA256 != "":
-		problems.Add("secret", errors.New("cannot be set together with secret_sha256"))
+		problems.Add("secret", errors.New("cannot be combined with secret_sha256"))
 	case c.Secret != "":
 		problems.Add("secret", CheckSecret(secret))
 		if len(problems) == 0 {
