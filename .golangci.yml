@@ -30,11 +30,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way. docs/architecture.md draws the layers.
+    # Imports point one way. docs/architecture.md lists the layers.
     depguard:
       rules:
         standard-library-only:
-          files: ["**/internal/route/*", "**/internal/jobs/periodic/*", "!$test"]
+          files: ["**/internal/route/*", "**/internal/periodic/*", "!$test"]
           list-mode: strict
           allow: [$gostd]
         wire:
@@ -45,58 +45,89 @@ linters:
           files: ["**/limiter/**", "!$test", "!**/storetest/*"]
           list-mode: lax
           deny:
-            - {pkg: github.com/quotaline/quotaline, desc: the library stands without the server}
-            - {pkg: github.com/jackc/pgx, desc: the library stands without Postgres}
+            - {pkg: github.com/quotaline/quotaline, desc: the library must not depend on the server}
+            - {pkg: github.com/jackc/pgx, desc: the library must not depend on Postgres}
           allow:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/route
-        http:
-          files: ["**/handlers/**", "**/web/**", "!$test"]
-          deny:
-            - {pkg: github.com/quotaline/quotaline/internal/storage/postgres, desc: go through control or report}
-            - {pkg: github.com/quotaline/quotaline/internal/app, desc: app wires the handlers}
-            - {pkg: github.com/jackc/pgx, desc: go through control or report}
-            - {pkg: github.com/redis/go-redis, desc: go through enforce}
         model:
-          files: ["**/internal/model/*", "!$test"]
+          files: ["**/internal/model/*", "**/internal/describe/*", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/dustin/go-humanize
+            - github.com/quotaline/quotaline/limiter$
+            - github.com/quotaline/quotaline/internal/route
+            - github.com/quotaline/quotaline/internal/model
+          deny:
+            - {pkg: net/http, desc: the domain does not know HTTP}
+        storage:
+          files: ["**/internal/storage/**", "!$test"]
           list-mode: lax
           deny: &project
             - {pkg: github.com/quotaline/quotaline, desc: a package imports only the layers below it}
           allow:
-            - github.com/quotaline/quotaline/limiter
-            - github.com/quotaline/quotaline/internal/route
-            - github.com/quotaline/quotaline/internal/wire
-        storage:
-          files: ["**/internal/storage/postgres/*", "**/internal/write/configfile/**", "**/internal/storage/embedded/*", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
             - github.com/quotaline/quotaline/migrations
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/write/configfile/yamltree
-        access-logs:
-          files: ["**/internal/cli/accesslog/*", "**/internal/cli/simulate/*", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/quotaline/quotaline/limiter
-            - github.com/quotaline/quotaline/internal/route
-            - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/wire
-            - github.com/quotaline/quotaline/internal/cli/accesslog
-        live-state:
-          files: ["**/internal/check/catalog/*", "**/internal/check/usage/*", "**/internal/auth/*", "**/internal/jobs/fleet/*", "**/internal/check/metrics/*", "**/internal/jobs/checkpoint/*", "!$test"]
+            - github.com/quotaline/quotaline/internal/describe
+        check-path:
+          files: ["**/internal/check/**", "!$test"]
           list-mode: lax
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
             - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/jobs/periodic
             - github.com/quotaline/quotaline/internal/storage/postgres
-        deciding:
+            - github.com/quotaline/quotaline/internal/check
+        checks-never-query:
           files: ["**/internal/check/enforce/*", "!$test"]
+          deny:
+            - {pkg: github.com/quotaline/quotaline/internal/storage, desc: a check reads only the catalog and the limiter}
+        jobs-and-auth:
+          files: ["**/internal/jobs/**", "**/internal/auth/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/periodic
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/storage/postgres
+            - github.com/quotaline/quotaline/internal/check
+        write-path:
+          files: ["**/internal/write/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/describe
+            - github.com/quotaline/quotaline/internal/storage/postgres
+            - github.com/quotaline/quotaline/internal/check
+            - github.com/quotaline/quotaline/internal/jobs
+            - github.com/quotaline/quotaline/internal/auth
+            - github.com/quotaline/quotaline/internal/write
+        read-path:
+          files: ["**/internal/read/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/wire
+            - github.com/quotaline/quotaline/internal/periodic
+            - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/describe
+            - github.com/quotaline/quotaline/internal/storage/postgres
+            - github.com/quotaline/quotaline/internal/check
+            - github.com/quotaline/quotaline/internal/jobs
+            - github.com/quotaline/quotaline/internal/write/configfile
+            - github.com/quotaline/quotaline/internal/read
+        command-line:
+          files: ["**/internal/cli/**", "!$test"]
           list-mode: lax
           deny: *project
           allow:
@@ -104,29 +135,25 @@ linters:
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/check/catalog
-            - github.com/quotaline/quotaline/internal/check/usage
-            - github.com/quotaline/quotaline/internal/check/metrics
-        alerts:
-          files: ["**/internal/jobs/alerts/*", "!$test"]
-          list-mode: lax
-          deny: *project
-          allow:
-            - github.com/quotaline/quotaline/limiter
-            - github.com/quotaline/quotaline/internal/wire
-            - github.com/quotaline/quotaline/internal/model
-            - github.com/quotaline/quotaline/internal/jobs/periodic
-            - github.com/quotaline/quotaline/internal/storage/postgres
-            - github.com/quotaline/quotaline/internal/check/catalog
-            - github.com/quotaline/quotaline/internal/check/enforce
-        reads-and-writes:
-          files: ["**/internal/write/control/*", "**/internal/read/report/*", "!$test"]
+            - github.com/quotaline/quotaline/internal/describe
+            - github.com/quotaline/quotaline/internal/write/control
+            - github.com/quotaline/quotaline/internal/cli
+        http:
+          files: ["**/handlers/**", "**/web/**", "!$test"]
           deny:
-            - {pkg: github.com/quotaline/quotaline/internal/write/control, desc: control and report stand side by side}
-            - {pkg: github.com/quotaline/quotaline/internal/read/report, desc: control and report stand side by side}
-            - {pkg: github.com/quotaline/quotaline/internal/app/demo, desc: a package imports only the layers below it}
-            - {pkg: github.com/quotaline/quotaline/handlers, desc: a package imports only the layers below it}
-            - {pkg: github.com/quotaline/quotaline/web, desc: a package imports only the layers below it}
+            - {pkg: github.com/quotaline/quotaline/internal/storage, desc: go through control or report}
+            - {pkg: github.com/quotaline/quotaline/internal/app, desc: app wires the handlers}
+            - {pkg: github.com/jackc/pgx, desc: go through control or report}
+            - {pkg: github.com/redis/go-redis, desc: go through enforce}
+        no-html:
+          files: ["**/handlers/api/*", "**/handlers/check/*", "**/handlers/health/*", "**/handlers/httperr/*", "**/handlers/download/*", "!$test"]
+          deny:
+            - {pkg: github.com/quotaline/quotaline/handlers/page, desc: only the console and the portal render HTML}
+            - {pkg: github.com/quotaline/quotaline/web, desc: only the console and the portal render HTML}
+        test-support:
+          files: ["$all", "!**/internal/testing/**", "!**/storetest/*", "!$test"]
+          deny:
+            - {pkg: github.com/quotaline/quotaline/internal/testing, desc: it is only for tests}
   exclusions:
     presets: [std-error-handling]
 
