@@ -23,21 +23,16 @@ type createAccountInput struct {
 	Body model.AccountChange
 }
 
-type updateAccountInput struct {
-	AccountPath
-	Conditional
-	Body model.AccountChange
-}
-
 type accountWriteInput struct {
 	AccountPath
 	Conditional
 }
 
-type overrideInput struct {
+// accountBodyInput is the input of a write that sends a body to an account's route.
+type accountBodyInput[Body any] struct {
 	AccountPath
 	Conditional
-	Body model.Override
+	Body Body
 }
 
 type topUpInput struct {
@@ -75,7 +70,7 @@ func (h *Handler) registerAccounts() {
 		})
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
-		func(ctx context.Context, actor model.Actor, in *updateAccountInput) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*tagged[accountDetail], error) {
 			// Usage that is not yet flushed may decide whether the change has to wait for the month to end.
 			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present {
 				if err := h.Report.Recorder.FlushForRead(ctx); err != nil {
@@ -87,7 +82,7 @@ func (h *Handler) registerAccounts() {
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
-		func(ctx context.Context, actor model.Actor, in *overrideInput) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.Override]) (*tagged[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})

@@ -12,15 +12,13 @@ import (
 // rejectUnsupportedIfMatch responds with 412 to a write that sends an ETag to an operation without
 // [Conditional]. Ignoring the header would let the caller believe that the write was conditional.
 func rejectUnsupportedIfMatch(ctx huma.Context, next func(huma.Context)) {
+	op := ctx.Operation()
+	isWrite := op.Method != http.MethodGet && op.OperationID != "preview-plan"
 	isIfMatch := func(parameter *huma.Param) bool { return parameter.Name == "If-Match" }
 	sent := strings.TrimSpace(ctx.Header("If-Match"))
-	if sent != "" && sent != "*" && isWrite(ctx.Operation()) && !slices.ContainsFunc(ctx.Operation().Parameters, isIfMatch) {
+	if sent != "" && sent != "*" && isWrite && !slices.ContainsFunc(op.Parameters, isIfMatch) {
 		WriteProblem(humagin.Unwrap(ctx), http.StatusPreconditionFailed, "If-Match: this resource has no ETag; omit the header")
 		return
 	}
 	next(ctx)
-}
-
-func isWrite(op *huma.Operation) bool {
-	return op.Method != http.MethodGet && op.OperationID != "preview-plan"
 }

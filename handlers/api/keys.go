@@ -13,26 +13,15 @@ type KeyPath struct {
 	Key     string `path:"key"`
 }
 
-type createKeyInput struct {
-	AccountPath
-	Conditional
-	Body model.KeyChange
-}
-
-type updateKeyInput struct {
+// keyBodyInput is the input of a write that sends a body to a key's route.
+type keyBodyInput[Body any] struct {
 	KeyPath
 	Conditional
-	Body model.KeyChange
+	Body Body
 }
 
 type rotation struct {
 	OverlapSeconds int64 `json:"overlap_seconds,omitempty" doc:"How many seconds the old secret keeps working"`
-}
-
-type rotateKeyInput struct {
-	KeyPath
-	Conditional
-	Body *rotation
 }
 
 type revokeKeyInput struct {
@@ -70,7 +59,7 @@ func (h *Handler) registerKeys() {
 		})
 
 	handle(h, admins, createOperation("POST /accounts/{account}/keys", "create-key", "Create a key"),
-		func(ctx context.Context, actor model.Actor, in *createKeyInput) (*tagged[keyWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.KeyChange]) (*tagged[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
@@ -82,13 +71,13 @@ func (h *Handler) registerKeys() {
 		})
 
 	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
-		func(ctx context.Context, actor model.Actor, in *updateKeyInput) (*tagged[report.Key], error) {
+		func(ctx context.Context, actor model.Actor, in *keyBodyInput[model.KeyChange]) (*tagged[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
 			return tag(h.Report.KeyWithStatus(key), key.Revision), err
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
-		func(ctx context.Context, actor model.Actor, in *rotateKeyInput) (*tagged[keyWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *keyBodyInput[*rotation]) (*tagged[keyWithSecret], error) {
 			if in.Body == nil {
 				in.Body = new(rotation)
 			}

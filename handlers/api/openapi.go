@@ -51,9 +51,9 @@ func describeDeliveries(document *huma.OpenAPI) {
 			Description: "Signed as in the Standard Webhooks specification. An event may arrive more than once.",
 			Security:    noSecurity,
 			Parameters: []*huma.Param{
-				requiredParam(textHeader(standardwebhooks.HeaderWebhookID, "The event's id, which is the same in every attempt")),
-				requiredParam(textHeader(standardwebhooks.HeaderWebhookTimestamp, "The time of this attempt, in epoch seconds")),
-				requiredParam(textHeader(standardwebhooks.HeaderWebhookSignature, `"v1," and the base64 HMAC-SHA256 of id.timestamp.body`)),
+				requiredParam("header", standardwebhooks.HeaderWebhookID, "The event's id, which is the same in every attempt"),
+				requiredParam("header", standardwebhooks.HeaderWebhookTimestamp, "The time of this attempt, in epoch seconds"),
+				requiredParam("header", standardwebhooks.HeaderWebhookSignature, `"v1," and the base64 HMAC-SHA256 of id.timestamp.body`),
 			},
 			RequestBody: jsonRequest(event),
 			Responses: map[string]*huma.Response{
@@ -80,7 +80,6 @@ func textHeader(name, description string) *huma.Param {
 	return &huma.Param{Name: name, In: "header", Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
-func requiredParam(parameter *huma.Param) *huma.Param {
-	parameter.Required = true
-	return parameter
+func requiredParam(in, name, description string) *huma.Param {
+	return &huma.Param{Name: name, In: in, Required: true, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }

@@ -63,7 +63,7 @@ func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 	byKey := operation("GET /check", "check-key", "Check a gateway's request by its key, or without one on the anonymous plan")
 	byKey.Security = []map[string][]string{{"key": {}}, {"bearerKey": {}}, {}}
 	byAddress := operation("GET /check/ip/{plan}", "check-address", "Check a gateway's request by its address alone")
-	byAddress.Security, byAddress.Parameters = noSecurity, []*huma.Param{pathParameter("plan", "A plan whose rules are all per address")}
+	byAddress.Security, byAddress.Parameters = noSecurity, []*huma.Param{requiredParam("path", "plan", "A plan whose rules are all per address")}
 
 	for _, base := range []huma.Operation{byKey, byAddress} {
 		for _, variant := range []struct {
@@ -75,7 +75,7 @@ func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 			{"/nginx", "-nginx", "For nginx: every denial is a 403.", forwarded, checkResponses(document, http.StatusForbidden)},
 			{
 				"/envoy/{path}", "-envoy", "For Envoy. It takes any method, which it reads as the client's.",
-				[]*huma.Param{pathParameter("path", "The client's path, which may hold slashes"), address},
+				[]*huma.Param{requiredParam("path", "path", "The client's path, which may hold slashes"), address},
 				responses,
 			},
 		} {
@@ -86,10 +86,6 @@ func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 		}
 	}
 	return ops
-}
-
-func pathParameter(name, description string) *huma.Param {
-	return &huma.Param{Name: name, In: "path", Required: true, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
 func checkResponses(document *huma.OpenAPI, errorStatuses ...int) map[string]*huma.Response {

@@ -8,12 +8,6 @@ import (
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-type createRequestInput struct {
-	AccountPath
-	Conditional
-	Body model.UpgradeRequest
-}
-
 type requestPath struct {
 	ID int64 `path:"id"`
 }
@@ -40,7 +34,7 @@ func (h *Handler) registerPortal() {
 		})
 
 	handle(h, admins, createOperation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
-		func(ctx context.Context, actor model.Actor, in *createRequestInput) (*reply[model.Request], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.UpgradeRequest]) (*reply[model.Request], error) {
 			return replyWith(h.Control.CreateRequest(ctx, actor, in.Account, in.Body, in.IfMatch))
 		})
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -17,8 +18,5 @@ var releasedSchemaNames = map[string]string{
 
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
-	if released, renamed := releasedSchemaNames[name]; renamed {
-		return released
-	}
-	return name
+	return cmp.Or(releasedSchemaNames[name], name)
 }

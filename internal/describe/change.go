@@ -12,7 +12,7 @@ import (
 type Summary struct {
 	// Text goes between the actor and the name, as in "suspended the account".
 	Text string
-	// Keywords are additional search value for the audit log.
+	// Keywords are additional search terms for the audit log.
 	Keywords string
 }
 

@@ -113,12 +113,12 @@ func (a *Account) Title() string {
 func (a *Account) AsChange() AccountChange {
 	return AccountChange{
 		Name:          a.Name,
-		DisplayName:   Optional[string]{a.DisplayName, a.DisplayName != ""},
+		DisplayName:   presentIf(a.DisplayName != "", a.DisplayName),
 		Plan:          Present(a.Plan),
 		TimeZone:      Present(a.TimeZone),
-		BillingAnchor: Optional[DateTime]{a.BillingAnchor, a.BillingAnchor != ""},
-		Suspended:     Optional[bool]{a.Suspended, a.Suspended},
-		Overrides:     Optional[[]Override]{a.Overrides, len(a.Overrides) > 0},
+		BillingAnchor: presentIf(a.BillingAnchor != "", a.BillingAnchor),
+		Suspended:     presentIf(a.Suspended, true),
+		Overrides:     presentIf(len(a.Overrides) > 0, a.Overrides),
 	}
 }
 

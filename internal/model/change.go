@@ -1,8 +1,6 @@
 package model
 
-import (
-	"time"
-)
+import "time"
 
 // Kind is a type of resource that can be changed.
 type Kind string

@@ -33,20 +33,12 @@ var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disab
 
 // Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {
-	if slices.ContainsFunc(p.routePatterns(), hasPartialPlaceholder) {
+	inRule := func(r Rule) bool { return slices.ContainsFunc(r.Routes, hasPartialPlaceholder) }
+	inCost := func(c Cost) bool { return hasPartialPlaceholder(c.Route) }
+	if slices.ContainsFunc(p.Rules, inRule) || slices.ContainsFunc(p.Costs, inCost) {
 		used = append(used, partialPlaceholders)
 	}
 	return used
-}
-
-func (p *Plan) routePatterns() (patterns []string) {
-	for i := range p.Rules {
-		patterns = append(patterns, p.Rules[i].Routes...)
-	}
-	for _, cost := range p.Costs {
-		patterns = append(patterns, cost.Route)
-	}
-	return patterns
 }
 
 func hasPartialPlaceholder(text string) bool {

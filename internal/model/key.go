@@ -118,7 +118,7 @@ func (k *Key) Status(now time.Time) KeyStatus {
 
 // AsChange returns the change that creates a key like this one.
 func (k *Key) AsChange(withHash bool) KeyChange {
-	change := KeyChange{Name: k.Name, Budget: Optional[*int64]{k.Budget, k.Budget != nil}}
+	change := KeyChange{Name: k.Name, Budget: presentIf(k.Budget != nil, k.Budget)}
 	if !k.ExpiresAt.IsZero() {
 		change.ExpiresAt = Present(DateTimeOf(k.ExpiresAt))
 	}

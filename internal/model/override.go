@@ -24,7 +24,7 @@ func (o Override) Expiry() time.Time {
 	return expiry
 }
 
-// HasExpired reports whether a stored override has ended by the input time.
+// HasExpired reports whether a stored override has ended by the given time.
 func (o Override) HasExpired(now time.Time) bool {
 	return deadlinePassed(o.Expiry(), now)
 }

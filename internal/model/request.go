@@ -38,14 +38,6 @@ type Request struct {
 	CurrentPlan string `json:"current_plan" doc:"The account's current plan"`
 }
 
-// CheckPending returns an [ErrConflict] error if the request has already been granted or declined.
-func (r *Request) CheckPending() error {
-	if r.Status != Pending {
-		return NewError(ErrConflict, fmt.Sprintf("the request has already been %s", r.Status))
-	}
-	return nil
-}
-
 // PlanChanged reports whether the account is known to have changed plans since it asked.
 func (r *Request) PlanChanged() bool {
 	return r.FromPlan != "" && !strings.EqualFold(r.FromPlan, r.CurrentPlan)

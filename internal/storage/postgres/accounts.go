@@ -19,10 +19,7 @@ func accountFields(a *model.Account) []any {
 	return []any{&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision}
 }
 
-func scanAccount(row pgx.CollectableRow) (a model.Account, err error) {
-	err = row.Scan(accountFields(&a)...)
-	return a, err
-}
+var scanAccount = scanInto(accountFields)
 
 // AllAccounts returns all accounts, ordered by name.
 func (q Queries) AllAccounts(ctx context.Context) ([]model.Account, error) {
@@ -44,10 +41,10 @@ func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) (
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, q, func(row pgx.CollectableRow) (a model.AccountSummary, err error) {
-		err = row.Scan(append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)...)
-		return a, err
-	}, "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
+	fields := func(a *model.AccountSummary) []any {
+		return append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)
+	}
+	return collect(ctx, q, scanInto(fields), "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
 		FROM accounts a JOIN plans p ON p.id = a.plan_id
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)

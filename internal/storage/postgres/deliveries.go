@@ -22,21 +22,17 @@ func deliveryFields(d *model.Delivery) []any {
 
 // Deliveries lists a webhook's deliveries, newest first.
 func (q Queries) Deliveries(ctx context.Context, webhookID int64, page model.Page) ([]model.Delivery, error) {
-	return collect(ctx, q, func(row pgx.CollectableRow) (d model.Delivery, err error) {
-		err = row.Scan(deliveryFields(&d)...)
-		return d, err
-	}, "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
+	return collect(ctx, q, scanInto(deliveryFields), "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
 		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+limitClause(page),
 		webhookID, parseSearch(page).patterns())
 }
 
 // QueueTest queues a test event, which belongs to no account, for one webhook. It returns the event's id.
-func (tx *Tx) QueueTest(ctx context.Context, webhookID int64, e model.Event) (id string, err error) {
-	err = tx.conn.QueryRow(ctx, `
+func (tx *Tx) QueueTest(ctx context.Context, webhookID int64, e model.Event) (string, error) {
+	return queryValue[string](ctx, tx.Queries, `
 		WITH test AS (INSERT INTO events (type, at, data, lasts_until) VALUES ($2, $3, $4, $3) RETURNING id, public_id),
 			queued AS (INSERT INTO deliveries (webhook_id, event_id, due_at) SELECT $1, id, $3 FROM test)
-		SELECT public_id FROM test`, webhookID, e.Type, e.At, e.Data).Scan(&id)
-	return id, err
+		SELECT public_id FROM test`, webhookID, e.Type, e.At, e.Data)
 }
 
 // WebhooksDue returns the ids of the webhooks that have a delivery to attempt.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -26,10 +24,7 @@ func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) (
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, q, func(row pgx.CollectableRow) (e model.Event, err error) {
-		err = row.Scan(eventFields(&e)...)
-		return e, err
-	}, "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
+	return collect(ctx, q, scanInto(eventFields), "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
 		WHERE ($1::bigint = 0 OR a.id = $1) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
 		ORDER BY e.id DESC`+limitClause(page), accountID, foldFilter(page.Account), search.patterns(), matched)
 }

@@ -31,7 +31,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"sessions WHERE expires_at", 0},
 		{"links WHERE expires_at", 0},
 	} {
-		if _, err := db.conn.Exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
+		if err := db.exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
 			return err
 		}
 	}

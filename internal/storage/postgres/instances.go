@@ -71,10 +71,7 @@ func (q Queries) Leave(ctx context.Context, id string) error {
 
 // Instances lists the instances by name.
 func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]model.Instance, error) {
-	return collect(ctx, q, func(row pgx.CollectableRow) (i model.Instance, err error) {
-		err = row.Scan(&i.Name, &i.StartedAt, &i.SeenAt, &i.Alive, &i.Degraded, &i.DegradedAt, &i.Warnings, &i.ChecksPerSecond)
-		return i, err
-	},
+	return collect(ctx, q, pgx.RowToStructByPos[model.Instance],
 		`SELECT name, started_at, seen_at, seen_at > now() - $1::interval, degraded, degraded_at, warnings, checks_per_second
 		FROM instances ORDER BY name, started_at`, overdueAfter)
 }

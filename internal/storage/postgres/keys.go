@@ -49,10 +49,7 @@ func keyFields(k *model.Key) []any {
 	}
 }
 
-func scanKey(row pgx.CollectableRow) (k model.Key, err error) {
-	err = row.Scan(keyFields(&k)...)
-	return k, err
-}
+var scanKey = scanInto(keyFields)
 
 // KeysOf lists the keys of the accounts, ordered by account and name, with each account's revoked keys last.
 func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page model.Page) ([]model.Key, error) {
@@ -93,11 +90,6 @@ type OwnedKey struct {
 const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
 	FROM keys k JOIN accounts a ON a.id = k.account_id JOIN plans p ON p.id = a.plan_id `
 
-func scanOwnedKey(row pgx.CollectableRow) (k OwnedKey, err error) {
-	err = row.Scan(append(keyFields(&k.Key), &k.Account, &k.Plan)...)
-	return k, err
-}
-
 // Keys lists the keys of all accounts, ordered by account and name unless page.Sort is "newest". It
 // searches both names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) {
@@ -105,7 +97,8 @@ func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) 
 	if page.Sort == "newest" {
 		order = " ORDER BY k.id DESC"
 	}
-	return collect(ctx, q, scanOwnedKey, selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
+	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
+	return collect(ctx, q, scanInto(fields), selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
 		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
 			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(page)+"))"+order,
 		parseKeySearch(page).patterns(), foldFilter(page.Account), foldFilter(page.Key))
@@ -120,10 +113,8 @@ type KeyWithSecret struct {
 
 // KeysBySecret returns the keys that have, or ever had, one of the hashes.
 func (q Queries) KeysBySecret(ctx context.Context, hashes []model.Hash) ([]KeyWithSecret, error) {
-	return collect(ctx, q, func(row pgx.CollectableRow) (s KeyWithSecret, err error) {
-		err = row.Scan(append(keyFields(&s.Key), &s.Account, (*hashColumn)(&s.Secret))...)
-		return s, err
-	}, "SELECT "+keyColumns+`, a.name, held.hash
+	fields := func(k *KeyWithSecret) []any { return append(keyFields(&k.Key), &k.Account, (*hashColumn)(&k.Secret)) }
+	return collect(ctx, q, scanInto(fields), "SELECT "+keyColumns+`, a.name, held.hash
 		FROM (SELECT hash, id FROM keys UNION ALL SELECT hash, key_id FROM retired_secrets) held
 		JOIN keys k USING (id) JOIN accounts a ON a.id = k.account_id WHERE held.hash = ANY($1)`, column(hashes, hashOrNull))
 }

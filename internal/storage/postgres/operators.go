@@ -32,25 +32,22 @@ func (q Queries) OperatorByID(ctx context.Context, id int64) (model.Operator, er
 }
 
 // CountAdmins counts the admins who have set a password.
-func (q Queries) CountAdmins(ctx context.Context) (admins int64, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT count(*) FROM operators WHERE role = 'admin' AND password_hash <> ''").Scan(&admins)
-	return admins, err
+func (q Queries) CountAdmins(ctx context.Context) (int64, error) {
+	return queryValue[int64](ctx, q, "SELECT count(*) FROM operators WHERE role = 'admin' AND password_hash <> ''")
 }
 
 // IsAdmin reports whether an operator or a token exists and has the role admin.
-func (q Queries) IsAdmin(ctx context.Context, p model.Principal) (admin bool, err error) {
-	err = q.conn.QueryRow(ctx, `
+func (q Queries) IsAdmin(ctx context.Context, p model.Principal) (bool, error) {
+	return queryValue[bool](ctx, q, `
 		SELECT EXISTS (SELECT FROM operators WHERE id = $1 AND role = 'admin')
-			OR EXISTS (SELECT FROM tokens WHERE hash = $2 AND role = 'admin')`, p.OperatorID, p.TokenHash[:]).Scan(&admin)
-	return admin, err
+			OR EXISTS (SELECT FROM tokens WHERE hash = $2 AND role = 'admin')`, p.OperatorID, p.TokenHash[:])
 }
 
 // SaveOperator creates an operator or sets their role, and returns their id.
-func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (id int64, err error) {
-	err = tx.conn.QueryRow(ctx, `
+func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (int64, error) {
+	return queryValue[int64](ctx, tx.Queries, `
 		INSERT INTO operators (email, role, created_at) VALUES ($1, $2, $3)
-		ON CONFLICT (email) DO UPDATE SET role = $2 RETURNING id`, o.Email, o.Role, o.CreatedAt).Scan(&id)
-	return id, err
+		ON CONFLICT (email) DO UPDATE SET role = $2 RETURNING id`, o.Email, o.Role, o.CreatedAt)
 }
 
 // SetPassword stores an operator's password hash and ends their sessions.

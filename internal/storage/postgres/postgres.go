@@ -133,6 +133,20 @@ func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql s
 	return pgx.CollectRows(rows, scan)
 }
 
+// queryValue runs a query that returns a single value.
+func queryValue[T any](ctx context.Context, q Queries, sql string, args ...any) (value T, err error) {
+	err = q.conn.QueryRow(ctx, sql, args...).Scan(&value)
+	return value, err
+}
+
+// scanInto returns a scanner that stores a row's columns in the targets that fields lists.
+func scanInto[T any](fields func(*T) []any) pgx.RowToFunc[T] {
+	return func(row pgx.CollectableRow) (value T, err error) {
+		err = row.Scan(fields(&value)...)
+		return value, err
+	}
+}
+
 // firstOrNotFound returns the row that a lookup by name found, or a not-found error.
 func firstOrNotFound[T any](found []T, err error, kind model.Kind, name string) (row T, _ error) {
 	switch {

@@ -55,7 +55,7 @@ func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
 
 	accounts := column(sampled, func(r *UsageRow) int64 { return r.AccountID })
 	keys := column(sampled, func(r *UsageRow) int64 { return r.KeyID })
-	_, err := q.conn.Exec(ctx, `
+	err := q.exec(ctx, `
 		INSERT INTO refusals (account_id, key_id, at, route, rule, retry_after_ms, details)
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[], $7::jsonb[])`,
 		accounts, keys,

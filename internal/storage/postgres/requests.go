@@ -40,18 +40,16 @@ func (q Queries) Request(ctx context.Context, id int64) (model.Request, error) {
 }
 
 // CountPendingRequests counts the requests that wait for an operator.
-func (q Queries) CountPendingRequests(ctx context.Context) (pending int64, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT count(*) FROM requests WHERE status = 'pending'").Scan(&pending)
-	return pending, err
+func (q Queries) CountPendingRequests(ctx context.Context) (int64, error) {
+	return queryValue[int64](ctx, q, "SELECT count(*) FROM requests WHERE status = 'pending'")
 }
 
 // AddRequest stores a request and returns its id.
-func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) (id int64, err error) {
-	err = tx.conn.QueryRow(ctx, `
+func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) (int64, error) {
+	return queryValue[int64](ctx, tx.Queries, `
 		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at, from_plan)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt, r.FromPlan).Scan(&id)
-	return id, err
+		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt, r.FromPlan)
 }
 
 // SaveDecision stores a request's status and the time of the decision.

@@ -14,9 +14,8 @@ func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
 }
 
 // Logo returns the portal's logo, or nil.
-func (q Queries) Logo(ctx context.Context) (logo []byte, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT logo FROM settings").Scan(&logo)
-	return logo, err
+func (q Queries) Logo(ctx context.Context) ([]byte, error) {
+	return queryValue[[]byte](ctx, q, "SELECT logo FROM settings")
 }
 
 // SaveSettings stores the settings, and the logo if one is given.

@@ -3,17 +3,14 @@ package postgres
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/quotaline/quotaline/internal/model"
 )
 
 const tokenColumns = "hash, name, role, hint, created_at"
 
-func scanToken(row pgx.CollectableRow) (t model.Token, err error) {
-	err = row.Scan((*hashColumn)(&t.Hash), &t.Name, &t.Role, &t.Hint, &t.CreatedAt)
-	return t, err
-}
+var scanToken = scanInto(func(t *model.Token) []any {
+	return []any{(*hashColumn)(&t.Hash), &t.Name, &t.Role, &t.Hint, &t.CreatedAt}
+})
 
 // Tokens lists the tokens by name.
 func (q Queries) Tokens(ctx context.Context, page model.Page) ([]model.Token, error) {

@@ -15,10 +15,7 @@ const selectWebhooks = `
 			ORDER BY (attempts -> -1 ->> 'at') COLLATE "C" DESC, event_id DESC LIMIT 1)
 	FROM webhooks w `
 
-func scanWebhook(row pgx.CollectableRow) (w model.WebhookSummary, err error) {
-	err = row.Scan(&w.ID, &w.Name, &w.URL, &w.Disabled, &w.CreatedAt, &w.Pending, &w.Latest)
-	return w, err
-}
+var scanWebhook = pgx.RowToStructByPos[model.WebhookSummary]
 
 // Webhooks lists the webhooks by name.
 func (q Queries) Webhooks(ctx context.Context, page model.Page) ([]model.WebhookSummary, error) {

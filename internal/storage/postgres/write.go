@@ -34,9 +34,8 @@ func (q Queries) Installation(ctx context.Context) (Installation, error) {
 
 // ReservationSecret returns the secret with which every instance signs reservations. It is kept out
 // of [Installation], so that nothing prints it.
-func (q Queries) ReservationSecret(ctx context.Context) (secret []byte, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT reservation_secret FROM installation").Scan(&secret)
-	return secret, err
+func (q Queries) ReservationSecret(ctx context.Context) ([]byte, error) {
+	return queryValue[[]byte](ctx, q, "SELECT reservation_secret FROM installation")
 }
 
 // Tx is the transaction of a write. Only one runs at a time, so what it reads stays true until it
@@ -70,8 +69,7 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 		if err := write(tx); err != nil {
 			return err
 		}
-		_, err = conn.Exec(ctx, "UPDATE installation SET last_id = $1, demo = $2, config_hash = $3, revision = $4 RETURNING pg_notify($5, '')",
+		return tx.exec(ctx, "UPDATE installation SET last_id = $1, demo = $2, config_hash = $3, revision = $4 RETURNING pg_notify($5, '')",
 			tx.LastID, tx.Demo, tx.ConfigHash, tx.Revision, changesChannel)
-		return err
 	})
 }

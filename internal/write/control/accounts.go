@@ -40,12 +40,8 @@ func (c *Control) UpdateAccountAsReviewed(
 func (c *Control) updateAccount(
 	ctx context.Context, actor model.Actor, name string, change model.AccountChange, precondition Precondition, reviewed *string,
 ) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
+	outcome, err := c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) (err error) {
 		d.reviewedDigest = reviewed
-		account, err := d.account(ctx, name, precondition)
-		if err != nil {
-			return err
-		}
 		if err := d.checkAccountNameFree(ctx, change.Name, account.ID); err != nil {
 			return err
 		}
@@ -63,20 +59,27 @@ func (c *Control) updateAccount(
 
 // DeleteAccount deletes an account with its keys and usage.
 func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, name, precondition)
+	_, err := c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
 		d.deleteAccount(account)
-		return err
+		return nil
 	})
 	return err
 }
 
-func (d *draft) account(ctx context.Context, name string, precondition Precondition) (model.Account, error) {
-	account, err := d.tx.Account(ctx, name)
-	if err != nil {
-		return account, err
-	}
-	return account, precondition.check(model.KindAccount, account.Revision)
+// writeAccount runs an admin's edit of a stored account, if the precondition holds.
+func (c *Control) writeAccount(
+	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*draft, model.Account) error,
+) (Outcome, error) {
+	return c.writeAsAdmin(ctx, actor, func(d *draft) error {
+		account, err := d.tx.Account(ctx, name)
+		if err != nil {
+			return err
+		}
+		if err := precondition.check(model.KindAccount, account.Revision); err != nil {
+			return err
+		}
+		return edit(d, account)
+	})
 }
 
 func (d *draft) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {

@@ -79,7 +79,7 @@ func (c *Control) applyFile(
 		}
 		d.keepTopUps = !prune
 		d.Warnings = file.Warnings
-		if err := d.applySettings(ctx, file.Settings); err != nil {
+		if _, err := d.putSettings(ctx, file.Settings, "", "settings"); err != nil {
 			return err
 		}
 		if err := d.applyPlans(file.Plans, prune); err != nil {

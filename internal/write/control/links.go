@@ -8,11 +8,7 @@ import (
 
 // PortalLink returns a link that opens an account's portal.
 func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName string, precondition Precondition) (link model.Link, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, accountName, precondition)
-		if err != nil {
-			return err
-		}
+	_, err = c.writeAccount(ctx, actor, accountName, precondition, func(d *draft, account model.Account) error {
 		d.tx.KeepRevision()
 		d.recordForAccount(account.ID, model.Create, model.KindPortalLink, account.Name, nil)
 		link = model.NewLink(model.ForPortal, d.now)

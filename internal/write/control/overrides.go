@@ -10,27 +10,20 @@ import (
 // AddOverride adds an override to an account's existing ones.
 func (c *Control) AddOverride(
 	ctx context.Context, actor model.Actor, name string, override model.Override, precondition Precondition,
-) (model.Account, error) {
-	return c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) (model.Account, error) {
-		return d.addOverride(ctx, account, override)
+) (saved model.Account, err error) {
+	_, err = c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
+		saved, err = d.addOverride(ctx, account, override)
+		return err
 	})
+	return saved, err
 }
 
 // TopUp adds an amount to a quota until its current period ends.
-func (c *Control) TopUp(ctx context.Context, actor model.Actor, name, rule string, amount int64, precondition Precondition) (model.Account, error) {
-	return c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) (model.Account, error) {
-		return c.topUp(ctx, d, account, rule, amount)
-	})
-}
-
-func (c *Control) writeAccount(
-	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*draft, model.Account) (model.Account, error),
-) (saved model.Account, _ error) {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		account, err := d.account(ctx, name, precondition)
-		if err == nil {
-			saved, err = edit(d, account)
-		}
+func (c *Control) TopUp(
+	ctx context.Context, actor model.Actor, name, rule string, amount int64, precondition Precondition,
+) (saved model.Account, err error) {
+	_, err = c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
+		saved, err = c.topUp(ctx, d, account, rule, amount)
 		return err
 	})
 	return saved, err

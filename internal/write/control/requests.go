@@ -81,8 +81,8 @@ func (c *Control) decideRequest(
 		if request, err = d.tx.Request(ctx, id); err != nil {
 			return err
 		}
-		if err := request.CheckPending(); err != nil {
-			return err
+		if request.Status != model.Pending {
+			return model.NewError(model.ErrConflict, fmt.Sprintf("the request has already been %s", request.Status))
 		}
 		account, err := d.tx.Account(ctx, request.Account)
 		if err != nil {

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -14,24 +13,14 @@ func (c *Control) UpdateSettings(
 	ctx context.Context, actor model.Actor, change model.SettingsChange, precondition Precondition,
 ) (saved model.Settings, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		saved, err = d.putSettings(ctx, change, precondition)
+		saved, err = d.putSettings(ctx, change, precondition, "")
 		return err
 	})
 	return saved, err
 }
 
-// applySettings applies a config file's settings, and reports problems under the path "settings".
-func (d *draft) applySettings(ctx context.Context, change model.SettingsChange) error {
-	_, err := d.putSettings(ctx, change, "")
-	if _, invalid := errors.AsType[model.Problems](err); invalid {
-		var problems model.Problems
-		problems.Add("settings", err)
-		return problems
-	}
-	return err
-}
-
-func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, precondition Precondition) (model.Settings, error) {
+// putSettings applies a change. The path locates the change within its request, for error messages.
+func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, precondition Precondition, path string) (model.Settings, error) {
 	stored, err := d.tx.Settings(ctx)
 	if err != nil {
 		return stored, err
@@ -41,8 +30,8 @@ func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, pr
 	}
 	var problems model.Problems
 	saved, err := stored.WithChange(change)
-	problems.Add("", err)
-	problems.Add("logo", logo.Check(change.Logo.Value))
+	problems.Add(path, err)
+	problems.Add(path+".logo", logo.Check(change.Logo.Value))
 	if len(problems) > 0 {
 		return stored, problems
 	}
