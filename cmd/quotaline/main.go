@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -44,6 +46,15 @@ func main() {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	command.FatalIfErrorf(command.Run())
+}
+
+// version returns the Git tag of this build or, if it has none, the commit's time and hash.
+func version() string {
+	moduleVersion := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		moduleVersion = build.Main.Version
+	}
+	return fmt.Sprintf("quotaline %s %s %s/%s", moduleVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 type serve struct {

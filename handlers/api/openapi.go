@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"reflect"
@@ -82,4 +83,18 @@ func textHeader(name, description string) *huma.Param {
 
 func requiredParam(in, name, description string) *huma.Param {
 	return &huma.Param{Name: name, In: in, Required: true, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
+}
+
+// releasedSchemaNames maps the name of a renamed Go type to the schema name under which
+// it was released. Generated clients name their types after schemas, so those must not change.
+var releasedSchemaNames = map[string]string{
+	"UpgradeRequest": "Wish",
+	"CreatedRequest": "FiledWish",
+	"CounterValue":   "Spending",
+	"TrialResult":    "Verdict",
+}
+
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	return cmp.Or(releasedSchemaNames[name], name)
 }
