@@ -12,89 +12,95 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// previewRows bounds the usage that a preview replays.
-const previewRows = 50_000
+// maxRows is the most rows of usage that a preview replays.
+const maxRows = 50_000
 
 // candidate is an account that may have reached a limit.
 type candidate struct {
 	postgres.DemandCeiling
 	account *model.Account
-	rations [2][]ration
-	// These are the most that it can have used of any rule and, if that passes
-	// 1, of a changed one.
-	share, changedShare float64
+	rules   rulesByVersion
+	// utilization is the highest ratio of demand to limit that the account can have reached under
+	// any rule. changedUtilization is the same for the changed rules, or 0 if it is not above 1.
+	utilization, changedUtilization float64
 }
 
-// readDemand picks the accounts to replay and reads their usage, from as long
-// before the preview as the rules remember. It counts the accounts into p.
+// readDemand selects the accounts to replay, records their numbers in p, and reads their usage.
+// The usage starts before p.From, so that the counters are already filled when the preview begins.
 func (e Estimator) readDemand(ctx context.Context, c *comparison, p *Preview) (map[int64]*candidate, []postgres.DemandRow, error) {
-	daysFrom, hoursFrom := p.From.Add(-c.memory).Truncate(day), p.From.Add(-min(c.memory, day)).Truncate(day)
-	minutesFrom, end := p.To.Add(time.Hour-day).Truncate(time.Hour), p.To.Add(time.Minute)
-	ceilings, err := e.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-c.sliding))
+	daysFrom := p.From.Add(-c.lookback).Truncate(day)
+	hoursFrom := p.From.Add(-min(c.lookback, day)).Truncate(day)
+	minutesFrom := p.To.Add(time.Hour - day).Truncate(time.Hour)
+	end := p.To.Add(time.Minute)
+	ceilings, err := e.DB.DemandCeilings(ctx, c.current.Name, hoursFrom, minutesFrom, p.From.Add(-c.rateLimitLookback))
 	if err != nil {
 		return nil, nil, err
 	}
 
-	near := e.nearLimit(c, ceilings, p.To)
-	chosen, rows, minuteRows := map[int64]*candidate{}, int64(0), int64(0)
-	for _, account := range near {
-		if size := account.HourRows + account.Series*int64(hoursFrom.Sub(daysFrom)/day); rows+size <= previewRows {
-			chosen[account.AccountID], rows, minuteRows = account, rows+size, minuteRows+account.MinuteRows
+	candidates := e.accountsNearLimit(c, ceilings, p.To)
+	selected := map[int64]*candidate{}
+	var rows, minuteRows int64
+	for _, account := range candidates {
+		if size := account.HourRows + account.Series*int64(hoursFrom.Sub(daysFrom)/day); rows+size <= maxRows {
+			selected[account.AccountID] = account
+			rows += size
+			minuteRows += account.MinuteRows
 		}
 	}
-	p.Active, p.NearLimit, p.Replayed = int64(len(ceilings)), int64(len(near)), int64(len(chosen))
-	if rows+minuteRows > previewRows { // more accounts matter more than a finer last day
+	p.Active, p.NearLimit, p.Replayed = int64(len(ceilings)), int64(len(candidates)), int64(len(selected))
+	if rows+minuteRows > maxRows { // Covering more accounts matters more than reading the last day by the minute.
 		minutesFrom = end
 	}
-	demand, err := e.DB.Demand(ctx, slices.Collect(maps.Keys(chosen)), []postgres.Span{
+	demand, err := e.DB.Demand(ctx, slices.Collect(maps.Keys(selected)), []postgres.Span{
 		{Grain: postgres.Days, Period: model.Period{Start: daysFrom, End: hoursFrom}},
 		{Grain: postgres.Hours, Period: model.Period{Start: hoursFrom, End: minutesFrom}},
 		{Grain: postgres.Minutes, Period: model.Period{Start: minutesFrom, End: end}},
 	})
-	return chosen, demand, err
+	return selected, demand, err
 }
 
-// nearLimit drops the accounts that no rule can have refused. Those that a
-// changed rule presses hardest come first.
-func (e Estimator) nearLimit(c *comparison, ceilings []postgres.DemandCeiling, now time.Time) (near []*candidate) {
+// accountsNearLimit returns the accounts that a rule may have refused. The accounts that exceed a
+// changed rule the most come first.
+func (e Estimator) accountsNearLimit(c *comparison, ceilings []postgres.DemandCeiling, now time.Time) (candidates []*candidate) {
 	for _, ceiling := range ceilings {
 		subject, found := e.Catalog.ByScope(model.Scope{AccountID: ceiling.AccountID})
 		if !found {
 			continue
 		}
-		account := &candidate{DemandCeiling: ceiling, account: subject.Account(), rations: c.rationsFor(subject.Account(), now)}
-		for _, rule := range slices.Concat(account.rations[:]...) {
-			share := rule.mostAsked(&ceiling) / max(min(rule.limit, rule.size), 0.5) // a limit may be 0
-			if account.share = max(account.share, share); rule.changed && share > 1 {
-				account.changedShare = max(account.changedShare, share)
+		account := &candidate{DemandCeiling: ceiling, account: subject.Account(), rules: c.rulesFor(subject.Account(), now)}
+		for _, rule := range slices.Concat(account.rules[:]...) {
+			utilization := rule.maxDemand(&ceiling) / max(min(rule.limit, rule.capacity), 0.5) // A limit may be 0.
+			account.utilization = max(account.utilization, utilization)
+			if rule.changed && utilization > 1 {
+				account.changedUtilization = max(account.changedUtilization, utilization)
 			}
 		}
-		if account.share > 1 {
-			near = append(near, account)
+		if account.utilization > 1 {
+			candidates = append(candidates, account)
 		}
 	}
-	slices.SortFunc(near, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(b.changedShare, a.changedShare), cmp.Compare(b.share, a.share), cmp.Compare(a.AccountID, b.AccountID))
+	slices.SortFunc(candidates, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(b.changedUtilization, a.changedUtilization), cmp.Compare(b.utilization, a.utilization), cmp.Compare(a.AccountID, b.AccountID))
 	})
-	return near
+	return candidates
 }
 
-// mostAsked returns a ceiling on what an account asked of the rule in one window.
-func (r *ration) mostAsked(c *postgres.DemandCeiling) float64 {
-	if r.isLong() {
-		price := max(c.Day.Cost/max(c.Day.Requests, 1), 1)
-		return r.amountOf(postgres.Load{Requests: c.Billed.Requests, Cost: c.Billed.Cost + c.Refused*price})
+// maxDemand returns an upper bound on what an account requested in one window of the rule.
+func (r *estimatedRule) maxDemand(c *postgres.DemandCeiling) float64 {
+	if r.isMultiDay() {
+		averageCost := max(c.Day.Cost/max(c.Day.Requests, 1), 1)
+		return r.amountOf(postgres.Load{Requests: c.Billed.Requests, Cost: c.Billed.Cost + c.Refused*averageCost})
 	}
 	minute := c.KeyMinute
 	if r.perAccount {
 		minute = c.Minute
 	}
-	days := 2.0 // a window may lie across midnight
-	if r.algorithm == limiter.SlidingWindow && r.memory() > day {
+	days := 2.0 // A window may span midnight.
+	if r.algorithm == limiter.SlidingWindow && r.lookback() > day {
 		days++
 	}
-	minutes := float64(r.minutes)
-	if r.algorithm != limiter.FixedWindow { // its window need not start with a minute
+	minutes := float64(r.windowMinutes)
+	if r.algorithm != limiter.FixedWindow { // The window may start in the middle of a minute.
 		minutes++
 	}
 	return min(minutes*r.amountOf(minute), days*r.amountOf(c.Day))

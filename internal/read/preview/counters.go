@@ -10,174 +10,176 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// flow is the limiter for traffic that is known only by the minute. It admits the
-// share of a minute's requests that every rule has room for. Spread, they come
-// evenly. Packed, they come at once, right after those of the minute before.
-// Times are Unix minutes.
-type flow struct {
-	rules    []ration
+// approxLimiter approximates the limiter for one account, whose traffic is known only by the minute.
+// It allows the fraction of a minute's requests that fits every rule. Times are Unix minutes.
+type approxLimiter struct {
+	rules    []estimatedRule
 	calendar limiter.Calendar
-	shape    shape
-	shared   []meter // of the rules per account
-	byKey    map[int64][]*meter
-	refused  []float64 // requests, for each rule
-	// dearest, if set, is the cost of the requests that are refused first.
-	dearest float64
+	pattern  arrivalPattern
+	maxCost  float64 // the highest cost of a route
+	// counters holds each key's counter for each rule. All keys share the counter of a rule per account.
+	counters map[int64][]*counter
+	shared   []*counter
+	refused  []float64 // the number of requests that each rule refused
 }
 
-func newFlow(rules []ration, calendar limiter.Calendar, guess shape) *flow {
-	return &flow{
-		rules: rules, calendar: calendar, shape: guess,
-		shared: make([]meter, len(rules)), byKey: map[int64][]*meter{}, refused: make([]float64, len(rules)),
+func newApproxLimiter(rules []estimatedRule, calendar limiter.Calendar, pattern arrivalPattern, maxCost float64) *approxLimiter {
+	l := &approxLimiter{
+		rules: rules, calendar: calendar, pattern: pattern, maxCost: maxCost,
+		counters: map[int64][]*counter{}, refused: make([]float64, len(rules)),
 	}
+	for i := range rules {
+		l.shared = append(l.shared, &counter{rule: &rules[i]})
+	}
+	return l
 }
 
-func (f *flow) rule(name string) *ration {
-	for i := range f.rules {
-		if strings.EqualFold(f.rules[i].name, name) {
-			return &f.rules[i]
-		}
+func (l *approxLimiter) rule(name string) *estimatedRule {
+	if i := slices.IndexFunc(l.rules, func(rule estimatedRule) bool { return strings.EqualFold(rule.name, name) }); i >= 0 {
+		return &l.rules[i]
 	}
 	return nil
 }
 
-// metersOf returns a key's meter for each rule.
-func (f *flow) metersOf(key int64) []*meter {
-	meters, known := f.byKey[key]
-	if !known {
-		for i := range f.rules {
-			if meters = append(meters, &f.shared[i]); !f.rules[i].perAccount {
-				meters[i] = new(meter)
+func (l *approxLimiter) countersOf(keyID int64) []*counter {
+	counters, exists := l.counters[keyID]
+	if !exists {
+		for _, c := range l.shared {
+			if !c.rule.perAccount {
+				c = &counter{rule: c.rule}
 			}
+			counters = append(counters, c)
 		}
-		f.byKey[key] = meters
+		l.counters[keyID] = counters
 	}
-	return meters
+	return counters
 }
 
-// offer admits what it can of one minute's load.
-func (f *flow) offer(meters []*meter, minute int64, load postgres.Load, counted bool) {
-	admitted, binding := 1.0, 0
-	for i, m := range meters {
-		rule := &f.rules[i]
-		if room, amount := m.room(rule, f.calendar, minute, f.shape), rule.amountOf(load); room < admitted*amount {
-			admitted, binding = room/amount, i
+// check charges a key's counters as much of one minute's load as fits, and counts the rest as refused.
+func (l *approxLimiter) check(counters []*counter, minute int64, load postgres.Load) {
+	allowedFraction, binding := 1.0, 0
+	for i, c := range counters {
+		if remaining, amount := c.remaining(minute, l.calendar, l.pattern), c.rule.amountOf(load); remaining < allowedFraction*amount {
+			allowedFraction, binding = remaining/amount, i
 		}
 	}
-	for i, m := range meters {
-		m.charge(&f.rules[i], minute, admitted*f.rules[i].amountOf(load))
+	for _, c := range counters {
+		c.charge(minute, allowedFraction*c.rule.amountOf(load))
 	}
-	if counted && admitted < 1 {
-		f.refused[binding] += f.requestsIn(1-admitted, load, &f.rules[binding])
+	if allowedFraction < 1 {
+		l.refused[binding] += l.refusedRequests(1-allowedFraction, load, &l.rules[binding])
 	}
 }
 
-// requestsIn returns how many requests a refused share of a load is. Room that
-// comes back little by little goes to cheap requests, so fewer may be refused
-// than the share suggests.
-func (f *flow) requestsIn(share float64, load postgres.Load, rule *ration) float64 {
-	average := share * load.Requests
-	if f.dearest <= 1 || !rule.countsCost || rule.algorithm == limiter.FixedWindow {
+// refusedRequests converts the refused fraction of a load to a number of requests. When capacity
+// returns gradually, cheap requests take it first, so fewer but more expensive requests are refused.
+func (l *approxLimiter) refusedRequests(fraction float64, load postgres.Load, rule *estimatedRule) float64 {
+	average := fraction * load.Requests
+	if l.pattern == bursty || l.maxCost <= 1 || !rule.countsCost || rule.algorithm == limiter.FixedWindow {
 		return average
 	}
-	fewest := share * load.Cost / f.dearest
-	if !rule.perAccount || len(f.byKey) == 1 { // no other key's room could have been this one's
-		fewest = max(fewest, load.Requests-(1-share)*load.Cost)
+	fewest := fraction * load.Cost / l.maxCost
+	if !rule.perAccount || len(l.counters) == 1 { // No other key competes for this capacity.
+		fewest = max(fewest, load.Requests-(1-fraction)*load.Cost)
 	}
 	return min(average, fewest)
 }
 
-// fill charges the long rules what fits of one day's load.
-func (f *flow) fill(key, minute int64, load postgres.Load) {
-	for i, m := range f.metersOf(key) {
-		if rule := &f.rules[i]; rule.isLong() {
-			m.charge(rule, minute, min(m.room(rule, f.calendar, minute, f.shape), rule.amountOf(load)))
+// chargeDay charges a key's multi-day rules as much of one day's load as fits.
+func (l *approxLimiter) chargeDay(keyID, minute int64, load postgres.Load) {
+	for _, c := range l.countersOf(keyID) {
+		if c.rule.isMultiDay() {
+			c.charge(minute, min(c.remaining(minute, l.calendar, l.pattern), c.rule.amountOf(load)))
 		}
 	}
 }
 
-func (f *flow) total() int64 {
+func (l *approxLimiter) totalRefused() int64 {
 	var total float64
-	for _, refused := range f.refused {
+	for _, refused := range l.refused {
 		total += refused
 	}
 	return int64(math.Round(total))
 }
 
-// strictest names the rule that has refused the most, if any has.
-func (f *flow) strictest() string {
-	if f.total() == 0 {
+// strictestRule names the rule that refused the most, or returns "" if nothing was refused.
+func (l *approxLimiter) strictestRule() string {
+	if l.totalRefused() == 0 {
 		return ""
 	}
-	return f.rules[slices.Index(f.refused, slices.Max(f.refused))].name
+	return l.rules[slices.Index(l.refused, slices.Max(l.refused))].name
 }
 
-// meter is one counter of a flow.
-type meter struct {
-	end            int64 // of the window, or of a bucket's last minute
-	used, previous float64
-	latest         float64 // what a bucket was charged in its last minute
-	log            []charge
+// counter approximates one counter of the real limiter.
+type counter struct {
+	rule           *estimatedRule
+	end            int64   // the end of the window, or of the last minute in which a bucket was used
+	used, previous float64 // in the current window, and in the window before it
+	lastMinuteUsed float64 // only buckets read it
+	log            []logEntry
 }
 
-type charge struct {
+type logEntry struct {
 	minute int64
 	amount float64
 }
 
-// room returns how much more fits in a minute: by its end if the requests are spread,
-// and at its start if they are packed.
-func (m *meter) room(rule *ration, calendar limiter.Calendar, minute int64, guess shape) float64 {
+// remaining advances the counter to a minute and returns how much more fits. Even traffic can use
+// what is free by the end of the minute, and a burst only what is free at its start.
+func (c *counter) remaining(minute int64, calendar limiter.Calendar, pattern arrivalPattern) float64 {
 	now := minute + 1
-	if guess == packed {
+	if pattern == bursty {
 		now = minute
 	}
-	switch rule.algorithm {
-	case limiter.TokenBucket:
-		if minute >= m.end {
-			m.refill(rule, minute, guess)
+	switch {
+	case c.rule.algorithm == limiter.SlidingLog:
+		for len(c.log) > 0 && c.log[0].minute < now-c.rule.windowMinutes {
+			c.used -= c.log[0].amount
+			c.log = c.log[1:]
 		}
-	case limiter.SlidingLog:
-		for len(m.log) > 0 && m.log[0].minute < now-rule.minutes {
-			m.used, m.log = m.used-m.log[0].amount, m.log[1:]
-		}
+	case minute < c.end: // The counter is up to date.
+	case c.rule.algorithm == limiter.TokenBucket:
+		c.refill(minute, pattern)
 	default:
-		if minute >= m.end {
-			m.turn(rule, calendar, minute)
-		}
+		c.startWindow(minute, calendar)
 	}
-	level := m.used
-	if m.previous > 0 {
-		level += m.previous * float64(m.end-now) / float64(rule.minutes)
+	used := c.used
+	if c.previous > 0 {
+		used += c.previous * float64(c.end-now) / float64(c.rule.windowMinutes)
 	}
-	return max(rule.size-level, 0)
+	return max(c.rule.capacity-used, 0)
 }
 
-// refill brings a bucket from its last minute to a later one.
-func (m *meter) refill(rule *ration, minute int64, guess shape) {
-	rate, idle := rule.limit/float64(rule.minutes), float64(minute-m.end)
-	if guess == spread { // the minute's own refill is there to spend, even in a bucket that starts it full
-		m.used = max(m.used-rate*idle, 0) - rate
-	} else { // the last burst came at the end of its minute, too late for that minute's refill
-		m.used = max(max(m.used-rate, m.latest)-rate*idle, 0)
+func (c *counter) refill(minute int64, pattern arrivalPattern) {
+	perMinute := c.rule.limit / float64(c.rule.windowMinutes)
+	idleMinutes := float64(minute - c.end)
+	if pattern == even { // This minute's refill can be spent too, even if the bucket starts the minute full.
+		c.used = max(c.used-perMinute*idleMinutes, 0) - perMinute
+	} else { // The last burst came at the end of its minute, so that minute's refill did not offset it.
+		c.used = max(max(c.used-perMinute, c.lastMinuteUsed)-perMinute*idleMinutes, 0)
 	}
-	m.latest, m.end = 0, minute+1
+	c.lastMinuteUsed = 0
+	c.end = minute + 1
 }
 
-func (m *meter) turn(rule *ration, calendar limiter.Calendar, minute int64) {
-	if m.previous = 0; rule.algorithm == limiter.SlidingWindow && minute < m.end+rule.minutes {
-		m.previous = m.used
+func (c *counter) startWindow(minute int64, calendar limiter.Calendar) {
+	window := c.rule.windowMinutes
+	c.previous = 0
+	if c.rule.algorithm == limiter.SlidingWindow && minute < c.end+window {
+		c.previous = c.used
 	}
-	m.used, m.end = 0, minute-minute%rule.minutes+rule.minutes
-	if rule.period != "" {
-		_, end := calendar.Bounds(rule.period, time.Unix(minute*int64(time.Minute.Seconds()), 0))
-		m.end = minuteOf(end.Add(time.Minute - 1))
+	c.used = 0
+	c.end = minute - minute%window + window
+	if c.rule.period != "" {
+		_, end := calendar.Bounds(c.rule.period, time.Unix(minute*secondsPerMinute, 0))
+		c.end = unixMinute(end.Add(time.Minute - 1))
 	}
 }
 
-func (m *meter) charge(rule *ration, minute int64, amount float64) {
-	m.used, m.latest = m.used+amount, m.latest+amount
-	if rule.algorithm == limiter.SlidingLog && amount != 0 {
-		m.log = append(m.log, charge{minute, amount})
+func (c *counter) charge(minute int64, amount float64) {
+	c.used += amount
+	c.lastMinuteUsed += amount
+	if c.rule.algorithm == limiter.SlidingLog && amount != 0 {
+		c.log = append(c.log, logEntry{minute, amount})
 	}
 }

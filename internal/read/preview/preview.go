@@ -1,4 +1,13 @@
 // Package preview estimates, from recorded usage, which accounts a changed plan would have refused.
+//
+// It compares the rules of the two versions (rules.go), selects the accounts that may have reached
+// a limit (accounts.go), and replays their usage minute by minute (replay.go) through an
+// approximation of the limiter (counters.go).
+//
+// The real limiter is too slow for this. The largest preview replays 50,000 hours × 60 minutes × 2
+// versions × 2 arrival patterns. Even one check per minute makes 12 million checks, which at 0.5 to
+// 1.1 µs each (memstore, 2 GHz Xeon) exceed the 5 s timeout. The approximation takes 0.8 s. The
+// preview tests in handlers/api compare it with the real limiter for each algorithm.
 package preview
 
 import (
@@ -15,16 +24,15 @@ import (
 )
 
 const (
-	previewLength  = 7 * day
-	previewTimeout = 5 * time.Second
-	day            = 24 * time.Hour
+	day       = 24 * time.Hour
+	maxPeriod = 7 * day
+	timeout   = 5 * time.Second
 )
 
-// Preview estimates, from recorded usage, whom a plan would have refused.
+// Preview compares what the current and the proposed version of a plan would have refused.
 type Preview struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
-	// Estimated names the rules that the figures cover. With none, there are no figures.
+	From           time.Time `json:"from"`
+	To             time.Time `json:"to"`
 	Estimated      []string  `json:"estimated" doc:"The rules that the figures cover"`
 	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse, and those in shadow"`
 	WithoutAccount bool      `json:"without_account" doc:"The plan also had checks without an account, which the figures leave out"`
@@ -38,21 +46,20 @@ type Preview struct {
 	Accounts []AccountPreview `json:"accounts" doc:"Those that either plan may refuse, the largest change first"`
 }
 
-// Range is an estimate. It is wide where the result depends on how requests were
-// spread within a minute, or within an hour of which only the total and the busiest
-// minute are known.
+// Range is an estimate. It is wide when the result depends on whether requests arrived evenly or
+// in bursts, which recorded usage does not show.
 type Range struct {
 	Low  int64 `json:"low"`
 	High int64 `json:"high"`
 }
 
 // PreviewTotals is what one version of a plan would have refused.
-type PreviewTotals struct {
+type PreviewTotals struct { //nolint:revive // the name is also an OpenAPI schema name
 	Accounts Range `json:"accounts"`
 	Refused  Range `json:"refused"`
 }
 
-func (t *PreviewTotals) add(refused Range) {
+func (t *PreviewTotals) addAccount(refused Range) {
 	t.Accounts = Range{t.Accounts.Low + min(refused.Low, 1), t.Accounts.High + min(refused.High, 1)}
 	t.Refused = Range{t.Refused.Low + refused.Low, t.Refused.High + refused.High}
 }
@@ -66,66 +73,67 @@ type AccountPreview struct {
 	Rule     string `json:"rule,omitempty" doc:"The proposed rule that refuses the most"`
 }
 
-func (a *AccountPreview) change() int64 {
+func (a *AccountPreview) impact() int64 {
 	difference := a.Proposed.Low + a.Proposed.High - a.Current.Low - a.Current.High
 	return max(difference, -difference)
 }
 
 // Estimator makes previews. It does not authorise its caller.
 type Estimator struct {
-	DB      *postgres.DB
-	Catalog *catalog.Catalog
-	Now     func() time.Time
-	// Retention is how long usage is kept.
-	Retention time.Duration
+	DB        *postgres.DB
+	Catalog   *catalog.Catalog
+	Now       func() time.Time
+	Retention time.Duration // how long usage is kept
 }
 
-// Estimate compares two normalized versions of a plan over the last seven days.
+// Estimate compares two normalized versions of a plan over the last seven days. If that takes too
+// long, the error is [model.ErrUnavailable].
 func (e Estimator) Estimate(ctx context.Context, current, proposed *model.Plan, renames model.Renames) (Preview, error) {
-	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	preview, err := e.preview(ctx, compare(current, proposed, renames, e.Retention))
+	preview, err := e.estimate(ctx, compare(current, proposed, renames, e.Retention))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = model.NewError(model.ErrUnavailable, "the usage history took too long to read, so there is no estimate")
 	}
 	return preview, err
 }
 
-func (e Estimator) preview(ctx context.Context, c *comparison) (Preview, error) {
+func (e Estimator) estimate(ctx context.Context, c *comparison) (Preview, error) {
 	now := e.Now().UTC()
 	p := Preview{
-		From: now.Add(-min(previewLength, e.Retention-c.memory)).Truncate(time.Hour), To: now,
+		From: now.Add(-min(maxPeriod, e.Retention-c.lookback)).Truncate(time.Hour), To: now,
 		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
 	}
 	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}
 	withoutAccount, err := e.DB.Series(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days, day)
-	if p.WithoutAccount = len(withoutAccount) > 0; err != nil || len(c.estimated) == 0 {
+	p.WithoutAccount = len(withoutAccount) > 0
+	if err != nil || len(c.estimated) == 0 {
 		return p, err
 	}
 
-	chosen, rows, err := e.readDemand(ctx, c, &p)
+	selected, rows, err := e.readDemand(ctx, c, &p)
 	if err != nil {
 		return p, err
 	}
 	for len(rows) > 0 {
 		id := rows[0].AccountID
-		own := takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.AccountID == id })
-		if account := c.estimate(chosen[id], own, p.From); account.Current.High+account.Proposed.High > 0 {
-			p.Current.add(account.Current)
-			p.Proposed.add(account.Proposed)
+		accountRows := takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.AccountID == id })
+		if account := c.estimateAccount(selected[id], accountRows, p.From); account.Current.High+account.Proposed.High > 0 {
+			p.Current.addAccount(account.Current)
+			p.Proposed.addAccount(account.Proposed)
 			p.Accounts = append(p.Accounts, account)
 		}
 	}
 	slices.SortFunc(p.Accounts, func(a, b AccountPreview) int {
-		return cmp.Or(cmp.Compare(b.change(), a.change()), cmp.Compare(b.Proposed.High, a.Proposed.High), strings.Compare(a.Account, b.Account))
+		return cmp.Or(cmp.Compare(b.impact(), a.impact()), cmp.Compare(b.Proposed.High, a.Proposed.High), strings.Compare(a.Account, b.Account))
 	})
 	return p, nil
 }
 
-// takeWhile cuts the rows that belong together off the front.
-func takeWhile(rows *[]postgres.DemandRow, belongs func(*postgres.DemandRow) bool) []postgres.DemandRow {
+// takeWhile removes the leading rows that match, and returns them.
+func takeWhile(rows *[]postgres.DemandRow, matches func(*postgres.DemandRow) bool) []postgres.DemandRow {
 	all, count := *rows, 0
-	for count < len(all) && belongs(&all[count]) {
+	for count < len(all) && matches(&all[count]) {
 		count++
 	}
 	*rows = all[count:]

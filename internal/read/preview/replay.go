@@ -9,168 +9,168 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// shape is a guess at a minute, and at an hour of which only the total and the busiest
-// minute are known. The truth lies about between the two.
-type shape int
-
 const (
-	spread shape = iota // the rest came evenly, and so did each minute's requests
-	packed              // the rest came in minutes as busy as that one, each in a burst
+	secondsPerMinute = 60
+	minutesPerHour   = 60
+	minutesPerDay    = 24 * minutesPerHour
 )
 
-const minutesPerHour = 60
+// arrivalPattern is an assumption about when requests arrived. Usage records only the total of a
+// minute, or the total and the peak minute of an hour. The truth lies roughly between the two patterns.
+type arrivalPattern int
 
-// estimate plays an account's rows, which are in order of time, in both shapes
-// against both versions of the plan.
-func (c *comparison) estimate(account *candidate, rows []postgres.DemandRow, from time.Time) AccountPreview {
+const (
+	// even spreads the rest of an hour over its other minutes, and each minute's requests over the minute.
+	even arrivalPattern = iota
+	// bursty packs the rest of an hour into minutes as busy as the peak. Each minute's requests arrive
+	// at once, right after the previous minute's.
+	bursty
+)
+
+// estimateAccount replays an account's rows, which are sorted by time, in both arrival patterns.
+func (c *comparison) estimateAccount(account *candidate, rows []postgres.DemandRow, from time.Time) AccountPreview {
 	rows = slices.DeleteFunc(rows, func(row postgres.DemandRow) bool { return row.Rule != "" && c.ignored[model.Fold(row.Rule)] })
-	var plays [2]*play
-	for _, guess := range []shape{spread, packed} {
-		plays[guess] = c.newPlay(account, guess, minuteOf(from))
-		plays[guess].run(rows)
-	}
-	rangeOf := func(side int) Range {
-		a, b := plays[spread].sides[side].total(), plays[packed].sides[side].total()
+	evenly, inBursts := c.replay(account, rows, even, from), c.replay(account, rows, bursty, from)
+	refusedBy := func(version int) Range {
+		a, b := evenly.limiters[version].totalRefused(), inBursts.limiters[version].totalRefused()
 		return Range{Low: min(a, b), High: max(a, b)}
 	}
 	return AccountPreview{
-		Account: account.account.Name, Requests: int64(math.Round(plays[spread].requests)),
-		Current: rangeOf(0), Proposed: rangeOf(1), Rule: plays[packed].sides[1].strictest(),
+		Account: account.account.Name, Requests: int64(math.Round(evenly.requests)),
+		Current: refusedBy(currentVersion), Proposed: refusedBy(proposedVersion), Rule: inBursts.limiters[proposedVersion].strictestRule(),
 	}
 }
 
-func minuteOf(t time.Time) int64 {
-	return t.Unix() / int64(time.Minute.Seconds())
-}
-
-// play is one pass over an account's usage. Times are Unix minutes.
-type play struct {
-	shape    shape
-	from     int64 // what comes before it only fills the counters
-	sides    [2]*flow
+// replay is one pass over an account's usage, against both versions of the plan.
+type replay struct {
+	pattern  arrivalPattern
+	limiters [2]*approxLimiter // indexed like rulesByVersion
 	requests float64
-	hour     []keyHour
+	keyHours []keyHour // a buffer that every hour reuses
 }
 
-// keyHour is what one key asked for in one hour.
+func (c *comparison) replay(account *candidate, rows []postgres.DemandRow, pattern arrivalPattern, from time.Time) *replay {
+	r := &replay{pattern: pattern}
+	for version, rules := range account.rules {
+		r.limiters[version] = newApproxLimiter(rules, account.account.Calendar(), pattern, c.maxCost)
+	}
+	// Usage from before the preview only fills the counters, so its results are discarded.
+	r.run(takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.Start.Before(from) }))
+	r.requests = 0
+	for _, l := range r.limiters {
+		clear(l.refused)
+	}
+	r.run(rows)
+	return r
+}
+
+func (r *replay) run(rows []postgres.DemandRow) {
+	for len(rows) > 0 {
+		start := rows[0].Start.Truncate(time.Hour)
+		group := takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.Start.Sub(start) < time.Hour })
+		if group[0].Grain == postgres.Days {
+			r.runDay(unixMinute(start), group)
+		} else {
+			r.runHour(unixMinute(start), group)
+		}
+	}
+}
+
+// runDay fills the counters of multi-day rules. Requests that a shorter rule refused never reached them.
+func (r *replay) runDay(startMinute int64, rows []postgres.DemandRow) {
+	// If a period starts during the day, one pattern puts the day's usage before that and the other after.
+	if r.pattern == bursty {
+		startMinute += minutesPerDay - 1
+	}
+	for _, row := range rows {
+		if rule := r.limiters[currentVersion].rule(row.Rule); rule == nil || rule.isMultiDay() {
+			r.limiters[currentVersion].chargeDay(row.KeyID, startMinute, row.Total)
+			r.limiters[proposedVersion].chargeDay(row.KeyID, startMinute, row.Total)
+		}
+	}
+}
+
+// keyHour is what one key requested in one hour.
 type keyHour struct {
-	key         int64
+	counters    [2][]*counter // indexed like rulesByVersion
 	total, peak postgres.Load
-	apart       postgres.Load // the peak of refusals that need not add to peak
+	otherPeak   postgres.Load // the highest peak of refusals that may lie in a different minute
 	minutes     [minutesPerHour]postgres.Load
 }
 
-func (c *comparison) newPlay(account *candidate, guess shape, from int64) *play {
-	p := &play{shape: guess, from: from}
-	for side, rules := range account.rations {
-		p.sides[side] = newFlow(rules, account.account.Calendar(), guess)
-		if guess == spread {
-			p.sides[side].dearest = c.dearest
-		}
-	}
-	return p
-}
-
-func (p *play) run(rows []postgres.DemandRow) {
-	for len(rows) > 0 {
-		start, grain := rows[0].Start.Truncate(time.Hour), rows[0].Grain
-		together := takeWhile(&rows, func(row *postgres.DemandRow) bool { return row.Start.Sub(start) < time.Hour })
-		if grain == postgres.Days {
-			p.playDay(minuteOf(start), together)
-		} else {
-			p.playHour(minuteOf(start), together)
-		}
-	}
-}
-
-// playDay fills the counters of long rules. What short rules refused then never reached them.
-func (p *play) playDay(start int64, rows []postgres.DemandRow) {
-	// Where a period starts within the day, one shape puts the day before it and one after.
-	if p.shape == packed {
-		start += minutesPerDay - 1
-	}
+func (r *replay) runHour(startMinute int64, rows []postgres.DemandRow) {
+	current, proposed := r.limiters[currentVersion], r.limiters[proposedVersion]
+	r.keyHours = r.keyHours[:0]
+	indexByKey := map[int64]int{}
 	for _, row := range rows {
-		if rule := p.sides[0].rule(row.Rule); rule == nil || rule.isLong() {
-			p.sides[0].fill(row.KeyID, start, row.Total)
-			p.sides[1].fill(row.KeyID, start, row.Total)
+		if _, seen := indexByKey[row.KeyID]; !seen {
+			indexByKey[row.KeyID] = len(r.keyHours)
+			r.keyHours = append(r.keyHours, keyHour{counters: [2][]*counter{current.countersOf(row.KeyID), proposed.countersOf(row.KeyID)}})
 		}
+		r.addRow(&r.keyHours[indexByKey[row.KeyID]], &row, startMinute)
 	}
-}
-
-func (p *play) playHour(start int64, rows []postgres.DemandRow) {
-	p.hour = p.hour[:0]
-	places := map[int64]int{}
-	for _, row := range rows {
-		place, known := places[row.KeyID]
-		if !known {
-			place, places[row.KeyID], p.hour = len(p.hour), len(p.hour), append(p.hour, keyHour{key: row.KeyID})
-		}
-		p.addRow(&p.hour[place], &row, start)
+	for i := range r.keyHours {
+		r.keyHours[i].distribute(r.pattern, i)
 	}
-	meters := make([][2][]*meter, len(p.hour))
-	for i := range p.hour {
-		p.hour[i].layOut(p.shape, i)
-		meters[i] = [2][]*meter{p.sides[0].metersOf(p.hour[i].key), p.sides[1].metersOf(p.hour[i].key)}
-	}
-	counted := start >= p.from
 	for minute := range int64(minutesPerHour) {
-		for i := range p.hour {
-			load := p.hour[i].minutes[minute]
-			if load.Requests <= 0 {
-				continue
-			}
-			if counted {
-				p.requests += load.Requests
-			}
-			for side, f := range p.sides {
-				f.offer(meters[i][side], start+minute, load, counted)
+		for i := range r.keyHours {
+			h := &r.keyHours[i]
+			if load := h.minutes[minute]; load.Requests > 0 {
+				r.requests += load.Requests
+				current.check(h.counters[currentVersion], startMinute+minute, load)
+				proposed.check(h.counters[proposedVersion], startMinute+minute, load)
 			}
 		}
 	}
 }
 
-func (p *play) addRow(h *keyHour, row *postgres.DemandRow, start int64) {
+func (r *replay) addRow(h *keyHour, row *postgres.DemandRow, startMinute int64) {
 	if row.Grain == postgres.Minutes {
-		minute := &h.minutes[minuteOf(row.Start)-start]
+		minute := &h.minutes[unixMinute(row.Start)-startMinute]
 		*minute = sum(*minute, row.Total)
 		return
 	}
 	h.total = sum(h.total, row.Total)
-	// A rule of one minute refuses only in the busiest minutes. The peak of another's refusals may lie apart.
-	if rule := p.sides[0].rule(row.Rule); p.shape == packed || row.Rule == "" || (rule != nil && rule.minutes == 1) {
+	// A one-minute rule refuses only in the busiest minutes. Other rules' refusals may peak at another time.
+	if rule := r.limiters[currentVersion].rule(row.Rule); r.pattern == bursty || row.Rule == "" || (rule != nil && rule.windowMinutes == 1) {
 		h.peak = sum(h.peak, row.Peak)
 	} else {
-		h.apart = postgres.Load{Requests: max(h.apart.Requests, row.Peak.Requests), Cost: max(h.apart.Cost, row.Peak.Cost)}
+		h.otherPeak = postgres.Load{Requests: max(h.otherPeak.Requests, row.Peak.Requests), Cost: max(h.otherPeak.Cost, row.Peak.Cost)}
 	}
 }
 
-// layOut deals the hour's total to its minutes. Spread out, each key has its
-// peak in another minute.
-func (h *keyHour) layOut(guess shape, place int) {
+// distribute divides the hour's total among its minutes. In the even pattern, each key peaks in a
+// different minute.
+func (h *keyHour) distribute(pattern arrivalPattern, keyIndex int) {
 	// A refund can leave a total below its peak.
 	peak := postgres.Load{
-		Requests: min(max(h.peak.Requests, h.apart.Requests), h.total.Requests),
-		Cost:     min(max(h.peak.Cost, h.apart.Cost), h.total.Cost),
+		Requests: min(max(h.peak.Requests, h.otherPeak.Requests), h.total.Requests),
+		Cost:     min(max(h.peak.Cost, h.otherPeak.Cost), h.total.Cost),
 	}
 	if peak.Requests <= 0 {
 		return
 	}
-	rest := sum(h.total, scaled(peak, -1))
-	busy, first := min(rest.Requests, minutesPerHour-1), place
-	stride := (minutesPerHour - 1) / max(busy, 1)
-	if guess == packed {
-		busy, first, stride = min(max(rest.Requests/peak.Requests, rest.Cost/max(peak.Cost, 1)), busy), 0, 1
+	rest := sum(h.total, scale(peak, -1))
+	busyMinutes := min(rest.Requests, minutesPerHour-1)
+	peakMinute, stride := keyIndex, (minutesPerHour-1)/max(busyMinutes, 1)
+	if pattern == bursty {
+		busyMinutes = min(max(rest.Requests/peak.Requests, rest.Cost/max(peak.Cost, 1)), busyMinutes)
+		peakMinute, stride = 0, 1
 	}
-	h.minutes[first%minutesPerHour] = peak
-	for i := 0.0; i < busy; i++ {
-		h.minutes[(first+1+int(i*stride))%minutesPerHour] = scaled(rest, min(busy-i, 1)/busy)
+	h.minutes[peakMinute%minutesPerHour] = peak
+	for i := 0.0; i < busyMinutes; i++ {
+		h.minutes[(peakMinute+1+int(i*stride))%minutesPerHour] = scale(rest, min(busyMinutes-i, 1)/busyMinutes)
 	}
+}
+
+func unixMinute(t time.Time) int64 {
+	return t.Unix() / secondsPerMinute
 }
 
 func sum(a, b postgres.Load) postgres.Load {
 	return postgres.Load{Requests: a.Requests + b.Requests, Cost: a.Cost + b.Cost}
 }
 
-func scaled(load postgres.Load, factor float64) postgres.Load {
+func scale(load postgres.Load, factor float64) postgres.Load {
 	return postgres.Load{Requests: load.Requests * factor, Cost: load.Cost * factor}
 }

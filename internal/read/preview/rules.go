@@ -17,20 +17,24 @@ type LeftOut struct {
 	Changed bool   `json:"changed" doc:"It is added, removed or changed, so the figures miss part of the difference"`
 }
 
-// comparison is two versions of a plan, cut down to the rules that history can
-// judge in both. One that it could judge in only one would fake a difference.
+// rulesByVersion is indexed by currentVersion and proposedVersion.
+type rulesByVersion [2][]estimatedRule
+
+const currentVersion, proposedVersion = 0, 1
+
+// comparison holds two versions of a plan. It covers only the rules that can be estimated in both,
+// because a rule that was estimated in one version alone would show a false difference.
 type comparison struct {
 	current, proposed model.Plan
 	renames           model.Renames
 	estimated         []string
 	leftOut           []LeftOut
-	changed           map[string]bool // by folded name
-	// ignored holds the rules whose refusals are taken to stay as they were.
-	ignored map[string]bool
-	dearest float64     // of the current costs
-	usual   [2][]ration // of an account without overrides
-	// memory is the longest of those rules', and sliding of those that are not quotas.
-	memory, sliding time.Duration
+	// Both maps are keyed by folded rule name. An ignored rule is assumed to refuse what it did before.
+	changed, ignored map[string]bool
+	maxCost          float64        // the highest cost of a route in the current version
+	defaultRules     rulesByVersion // for accounts without overrides
+	// lookback is the longest lookback of the default rules. rateLimitLookback leaves out quotas.
+	lookback, rateLimitLookback time.Duration
 }
 
 func compare(current, proposed *model.Plan, renames model.Renames, retention time.Duration) *comparison {
@@ -38,19 +42,20 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 		current: *current.Enforced(), proposed: *proposed.Enforced(), renames: renames, estimated: []string{}, leftOut: []LeftOut{},
 		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true},
 	}
-	repriced := !slices.Equal(current.Costs, proposed.Costs)
+	costsChanged := !slices.Equal(current.Costs, proposed.Costs)
 	for _, rule := range slices.Concat(c.proposed.Rules, c.current.Rules) {
 		name := model.Fold(rule.Name)
 		if _, seen := c.changed[name]; seen {
 			continue
 		}
 		before, after := c.current.Rule(name), c.proposed.Rule(name)
-		c.changed[name] = !reflect.DeepEqual(before, after) || (repriced && rule.Counts == limiter.CountsCost)
-		reason := tooCoarseFor(after, repriced, retention)
-		if already := tooCoarseFor(before, false, retention); reason == "" && already != "" {
-			reason = "as it stands, " + already
+		c.changed[name] = !reflect.DeepEqual(before, after) || (costsChanged && rule.Counts == limiter.CountsCost)
+		reason := reasonToLeaveOut(after, costsChanged, retention)
+		if currentReason := reasonToLeaveOut(before, false, retention); reason == "" && currentReason != "" {
+			reason = "as it stands, " + currentReason
 		}
-		if c.ignored[name] = reason != ""; reason == "" {
+		c.ignored[name] = reason != ""
+		if reason == "" {
 			c.estimated = append(c.estimated, rule.Name)
 		} else {
 			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: reason, Changed: c.changed[name]})
@@ -63,19 +68,24 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 		}
 	}
 	for _, cost := range current.Costs {
-		c.dearest = max(c.dearest, float64(cost.Cost))
+		c.maxCost = max(c.maxCost, float64(cost.Cost))
 	}
-	c.usual = c.rationsUnder(nil)
-	for _, rule := range slices.Concat(c.usual[:]...) {
-		if c.memory = max(c.memory, rule.memory()); rule.period == "" {
-			c.sliding = max(c.sliding, rule.memory())
+	c.defaultRules = c.rulesWithOverrides(nil)
+	for _, rule := range slices.Concat(c.defaultRules[:]...) {
+		c.lookback = max(c.lookback, rule.lookback())
+		if rule.period == "" {
+			c.rateLimitLookback = max(c.rateLimitLookback, rule.lookback())
 		}
 	}
 	return c
 }
 
-// tooCoarseFor says why recorded usage cannot judge a rule, or nothing.
-func tooCoarseFor(rule *model.Rule, repriced bool, retention time.Duration) string {
+// supportedAlgorithms are the algorithms that [counter] approximates.
+var supportedAlgorithms = []limiter.Algorithm{limiter.FixedWindow, limiter.SlidingWindow, limiter.SlidingLog, limiter.TokenBucket}
+
+// reasonToLeaveOut says why a rule cannot be estimated from recorded usage, or returns "". A test
+// fails if a field of [model.Rule] is handled neither here nor in newEstimatedRule.
+func reasonToLeaveOut(rule *model.Rule, costsChanged bool, retention time.Duration) string {
 	if rule == nil {
 		return ""
 	}
@@ -83,10 +93,10 @@ func tooCoarseFor(rule *model.Rule, repriced bool, retention time.Duration) stri
 	switch {
 	case rule.Algorithm == limiter.Concurrency:
 		return "it caps the requests in progress, and history has no durations"
-	case rule.Per == limiter.PerUser:
-		return "it counts each user, and history is kept by key"
 	case rule.Per == limiter.PerIP:
 		return "it counts each address, and history is kept by key"
+	case rule.Per != limiter.PerKey && rule.Per != limiter.PerAccount:
+		return "it counts each " + string(rule.Per) + ", and history is kept by key"
 	case len(rule.Routes) > 0:
 		return "it covers some routes, and history has no routes"
 	case rule.Counts != limiter.CountsCost && rule.Counts != limiter.CountsRequests:
@@ -97,82 +107,82 @@ func tooCoarseFor(rule *model.Rule, repriced bool, retention time.Duration) stri
 		return "its window is not whole minutes, and history is kept by the minute"
 	case rule.Algorithm == limiter.LeakyBucket, rule.Burst != nil && float64(*rule.Burst)*window.Minutes() < float64(rule.Limit):
 		return "its bucket holds less than a minute of traffic, and history is kept by the minute"
-	case repriced && rule.Counts == limiter.CountsCost:
+	case !slices.Contains(supportedAlgorithms, rule.Algorithm):
+		return "the estimate does not support its algorithm"
+	case costsChanged && rule.Counts == limiter.CountsCost:
 		return "the costs change, and history has no routes to price again"
-	case new(rationOf(rule, false)).memory() >= retention:
+	case new(newEstimatedRule(rule, false)).lookback() >= retention:
 		return "it remembers for longer than history is kept"
 	}
 	return ""
 }
 
-// ration is a rule as the estimate applies it.
-type ration struct {
-	name       string
-	changed    bool
-	algorithm  limiter.Algorithm
-	period     limiter.Period
-	minutes    int64 // of the window, or of the period at its longest
-	limit      float64
-	size       float64 // of a bucket, and otherwise the limit
-	perAccount bool
-	countsCost bool
-}
-
-const minutesPerDay = 24 * 60
-
-// rationsFor returns the current rules and the proposed, under an account's overrides.
-func (c *comparison) rationsFor(account *model.Account, now time.Time) [2][]ration {
+// rulesFor returns the rules to estimate for an account, with its active overrides applied.
+func (c *comparison) rulesFor(account *model.Account, now time.Time) rulesByVersion {
 	if overrides, _ := model.ActiveOverrides(account.Overrides, now); len(overrides) > 0 {
-		return c.rationsUnder(overrides)
+		return c.rulesWithOverrides(overrides)
 	}
-	return c.usual
+	return c.defaultRules
 }
 
-func (c *comparison) rationsUnder(overrides []model.Override) (sides [2][]ration) {
-	for side, rules := range [][]model.Rule{c.current.RulesFor(overrides, nil), c.proposed.RulesFor(c.renames.Apply(overrides), nil)} {
+func (c *comparison) rulesWithOverrides(overrides []model.Override) (estimated rulesByVersion) {
+	for version, rules := range [][]model.Rule{c.current.RulesFor(overrides, nil), c.proposed.RulesFor(c.renames.Apply(overrides), nil)} {
 		for _, rule := range rules {
 			if name := model.Fold(rule.Name); !c.ignored[name] {
-				sides[side] = append(sides[side], rationOf(&rule, c.changed[name]))
+				estimated[version] = append(estimated[version], newEstimatedRule(&rule, c.changed[name]))
 			}
 		}
 	}
-	return sides
+	return estimated
 }
 
-func rationOf(rule *model.Rule, changed bool) ration {
+// estimatedRule is a rule in the form that the estimate uses.
+type estimatedRule struct {
+	name          string
+	changed       bool
+	algorithm     limiter.Algorithm
+	period        limiter.Period
+	windowMinutes int64 // for a quota, the length of its longest period
+	limit         float64
+	capacity      float64 // a bucket's burst, or else the limit
+	perAccount    bool
+	countsCost    bool
+}
+
+func newEstimatedRule(rule *model.Rule, changed bool) estimatedRule {
 	window, period, _ := rule.Window.Parse()
-	r := ration{
+	r := estimatedRule{
 		name: rule.Name, changed: changed, algorithm: rule.Algorithm, period: period,
-		minutes: int64(window / time.Minute), limit: float64(rule.Limit), size: float64(rule.Limit),
+		windowMinutes: int64(window / time.Minute), limit: float64(rule.Limit), capacity: float64(rule.Limit),
 		perAccount: rule.Per == limiter.PerAccount, countsCost: rule.Counts == limiter.CountsCost,
 	}
 	switch {
 	case period == limiter.Day:
-		r.minutes = minutesPerDay
+		r.windowMinutes = minutesPerDay
 	case period == limiter.Month:
-		r.minutes = 31 * minutesPerDay
+		r.windowMinutes = 31 * minutesPerDay
 	case rule.Burst != nil && rule.Limit > 0:
-		r.size = float64(*rule.Burst)
+		r.capacity = float64(*rule.Burst)
 	}
 	return r
 }
 
-func (r *ration) amountOf(load postgres.Load) float64 {
+func (r *estimatedRule) amountOf(load postgres.Load) float64 {
 	if r.countsCost {
 		return load.Cost
 	}
 	return load.Requests
 }
 
-// isLong reports whether whole days are fine enough for the rule.
-func (r *ration) isLong() bool {
-	return r.minutes > minutesPerDay
+// isMultiDay reports whether the window is long enough for daily totals to fill the rule's counters.
+func (r *estimatedRule) isMultiDay() bool {
+	return r.windowMinutes > minutesPerDay
 }
 
-// memory returns for how long what was spent weighs on the rule.
-func (r *ration) memory() time.Duration {
+// lookback returns how long a charge keeps counting against the rule.
+func (r *estimatedRule) lookback() time.Duration {
 	if r.algorithm == limiter.SlidingWindow {
-		return 2 * time.Duration(r.minutes) * time.Minute
+		return 2 * time.Duration(r.windowMinutes) * time.Minute
 	}
-	return time.Duration(r.minutes) * time.Minute
+	return time.Duration(r.windowMinutes) * time.Minute
 }
