@@ -16,9 +16,10 @@ type PlanPath struct {
 	Plan string `path:"plan"`
 }
 
-// name gives a plan the name in the path, unless it has another.
-func (p PlanPath) name(plan *model.Plan) error {
-	if plan.Name = cmp.Or(plan.Name, p.Plan); !strings.EqualFold(plan.Name, p.Plan) {
+// applyName gives a plan the name in the path. It fails if the plan has a different name.
+func (p PlanPath) applyName(plan *model.Plan) error {
+	plan.Name = cmp.Or(plan.Name, p.Plan)
+	if !strings.EqualFold(plan.Name, p.Plan) {
 		return model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
 	}
 	return nil
@@ -29,7 +30,7 @@ type planPageInput struct {
 	Paging
 }
 
-// savedPlan is a request's body too, so that an answer can be edited and sent back.
+// savedPlan is both the request and the response body, so that a response can be edited and sent back.
 type savedPlan struct {
 	model.PlanVersion
 	Renames  model.Renames        `json:"renamed_rules,omitempty" writeOnly:"true" doc:"From a rule's current name to its new one, so that its overrides and top-ups follow it"`
@@ -68,7 +69,7 @@ func (h *Handler) registerPlans() {
 
 	handle(h, admins, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
 		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[savedPlan], error) {
-			if err := in.name(&in.Body.Plan); err != nil {
+			if err := in.applyName(&in.Body.Plan); err != nil {
 				return nil, err
 			}
 			options := control.PlanOptions{Expect: in.IfMatch, DryRun: in.DryRun, Renames: in.Body.Renames}
@@ -78,7 +79,7 @@ func (h *Handler) registerPlans() {
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
 		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[preview.Preview], error) {
-			if err := in.name(&in.Body.Plan); err != nil {
+			if err := in.applyName(&in.Body.Plan); err != nil {
 				return nil, err
 			}
 			estimate, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)

@@ -13,12 +13,12 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
-// A twin account sends the same bursts under the proposed rule, and so has the true count.
+// A twin account sends the same bursts under the proposed rule, which gives the true number of refusals.
 func TestPreviewAllowsForBursts(t *testing.T) {
 	q := apptest.Start(t, "")
 	for i, test := range []struct {
 		algorithm string
-		bursts    []int // the second comes a second after the first, in the next minute
+		bursts    []int // A second burst comes one second after the first, in the next minute.
 		want      preview.Range
 	}{
 		{"token_bucket", []int{90}, preview.Range{Low: 0, High: 40}},

@@ -25,8 +25,8 @@ import (
 	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
-// sent is one request of made-up traffic.
-type sent struct {
+// generatedRequest is one request of generated traffic.
+type generatedRequest struct {
 	at       time.Time
 	account  *model.Account
 	calendar limiter.Calendar
@@ -34,24 +34,24 @@ type sent struct {
 	cost     int64
 }
 
-// habits says how many requests a key sends in a minute, on average.
-var habits = map[string]func(at time.Time) int{
-	"office": func(at time.Time) int { return 4 * between(at.Hour(), 9, 11) },
-	"batch":  func(at time.Time) int { return 30 * between(at.Hour(), 2, 2) * between(at.Minute(), 10, 19) },
-	"pair":   func(at time.Time) int { return 3 * between(at.Hour(), 22, 23) },
-	"quiet":  func(at time.Time) int { return between(at.Minute(), 0, 0) },
+// trafficProfiles says, for each account, how many requests a key sends in a minute on average.
+var trafficProfiles = map[string]func(at time.Time) int{
+	"office": func(at time.Time) int { return 4 * oneIfBetween(at.Hour(), 9, 11) },
+	"batch":  func(at time.Time) int { return 30 * oneIfBetween(at.Hour(), 2, 2) * oneIfBetween(at.Minute(), 10, 19) },
+	"pair":   func(at time.Time) int { return 3 * oneIfBetween(at.Hour(), 22, 23) },
+	"quiet":  func(at time.Time) int { return oneIfBetween(at.Minute(), 0, 0) },
 }
 
-func between(n, first, last int) int {
+// oneIfBetween returns 1 if n is from first to last, and 0 otherwise.
+func oneIfBetween(n, first, last int) int {
 	if n < first || n > last {
 		return 0
 	}
 	return 1
 }
 
-// invent returns twelve days of traffic in order of time, which leaves five
-// before the preview.
-func invent(t *testing.T, db *postgres.DB, url string, now time.Time) (traffic []sent) {
+// generateTraffic returns twelve days of traffic, sorted by time. The first five lie before the preview.
+func generateTraffic(t *testing.T, db *postgres.DB, url string, now time.Time) (traffic []generatedRequest) {
 	t.Helper()
 	accounts, err := db.AllAccounts(t.Context())
 	require.NoError(t, err)
@@ -60,20 +60,20 @@ func invent(t *testing.T, db *postgres.DB, url string, now time.Time) (traffic [
 		calendar := account.Calendar()
 		for _, id := range testenv.Query[int64](t, url, fmt.Sprint("SELECT id FROM keys WHERE account_id = ", account.ID, " ORDER BY id")) {
 			for minute := now.AddDate(0, 0, -12); minute.Before(now); minute = minute.Add(time.Minute) {
-				mean := habits[account.Name](minute)
+				mean := trafficProfiles[account.Name](minute)
 				for range random.IntN(mean+1) + random.IntN(mean+1) {
 					at := minute.Add(time.Duration(random.IntN(60_000)) * time.Millisecond)
-					traffic = append(traffic, sent{at: at, account: &account, calendar: calendar, key: id, cost: 1 + 4*int64(random.IntN(4)/3)})
+					traffic = append(traffic, generatedRequest{at: at, account: &account, calendar: calendar, key: id, cost: 1 + 4*int64(random.IntN(4)/3)})
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(traffic, func(a, b sent) int { return a.at.Compare(b.at) })
+	slices.SortStableFunc(traffic, func(a, b generatedRequest) int { return a.at.Compare(b.at) })
 	return traffic
 }
 
-// replay sends the traffic through a real limiter, and tells decided which rule refused each request, if any.
-func replay(t *testing.T, planJSON string, traffic []sent, decided func(request *sent, refusedBy string)) {
+// replay sends the traffic through a real limiter. It calls onDecision with each request and the rule that refused it, if any.
+func replay(t *testing.T, planJSON string, traffic []generatedRequest, onDecision func(request *generatedRequest, refusedBy string)) {
 	t.Helper()
 	plan := model.Plan{Name: "basic"}
 	require.NoError(t, json.Unmarshal([]byte(planJSON), &plan))
@@ -91,16 +91,16 @@ func replay(t *testing.T, planJSON string, traffic []sent, decided func(request 
 		request.Account, request.Key = s.account.Name, strconv.FormatInt(s.key, 10)
 		require.NoError(t, limits.CheckInto(t.Context(), &request, &decision))
 		if decision.Allowed {
-			decided(s, "")
+			onDecision(s, "")
 		} else {
-			decided(s, decision.Binding().Rule.Name)
+			onDecision(s, decision.Binding().Rule.Name)
 		}
 	}
 }
 
 // The estimate names every account that is refused, and the true count lies within 5% of its range.
 func TestPreviewAgreesWithAReplayOfTheSameTraffic(t *testing.T) {
-	const costs = `"costs": [{"route": "/dear", "cost": 5}]`
+	const costs = `"costs": [{"route": "/expensive", "cost": 5}]`
 	const today = `{` + costs + `, "rules": [{"name": "minute", "limit": 35, "window": "1m", "algorithm": "fixed_window", "counts": "requests"},
 		{"name": "monthly", "limit": 11000, "window": "month"}]}`
 	q := apptest.Start(t, `
@@ -115,8 +115,9 @@ accounts:
 	require.NoError(t, err)
 	defer db.Close()
 
-	traffic, history := invent(t, db, q.Config.DatabaseURL, q.Clock.Now()), recorder.NewRecorder(db, slog.Default())
-	replay(t, today, traffic, func(s *sent, refusedBy string) {
+	traffic := generateTraffic(t, db, q.Config.DatabaseURL, q.Clock.Now())
+	history := recorder.NewRecorder(db, slog.Default())
+	replay(t, today, traffic, func(s *generatedRequest, refusedBy string) {
 		d := recorder.Decision{Scope: model.Scope{AccountID: s.account.ID, KeyID: s.key}, At: s.at, Cost: s.cost, RefusedBy: refusedBy}
 		d.Billing.Start, d.Billing.End = s.calendar.Bounds(limiter.Month, s.at)
 		history.Record(&d)
@@ -125,8 +126,9 @@ accounts:
 	require.NoError(t, db.Expire(t.Context(), q.Clock.Now(), 400*24*time.Hour))
 
 	refusals := func(plan string) map[string]int64 {
-		refused, from := map[string]int64{}, q.Clock.Now().AddDate(0, 0, -7)
-		replay(t, plan, traffic, func(s *sent, refusedBy string) {
+		refused := map[string]int64{}
+		from := q.Clock.Now().AddDate(0, 0, -7)
+		replay(t, plan, traffic, func(s *generatedRequest, refusedBy string) {
 			if refusedBy != "" && !s.at.Before(from) {
 				refused[s.account.Name]++
 			}
@@ -151,20 +153,21 @@ accounts:
 		slidingMinute + `, {"name": "daily", "limit": 1000, "window": "day"}`,
 	} {
 		proposed := `{` + costs + `, "rules": [` + rules + `]}`
-		refused, estimates := refusals(proposed), map[string]preview.AccountPreview{}
+		refused := refusals(proposed)
+		estimates := map[string]preview.AccountPreview{}
 		for _, account := range previewOf(q, proposed).Accounts {
 			estimates[account.Account] = account
 		}
-		for name := range habits {
-			agree := func(truth int64, estimate preview.Range, plan string) {
-				if !strings.Contains(plan, slidingMinute) { // bursts would exceed it, and history cannot rule them out
+		for name := range trafficProfiles {
+			assertAgrees := func(truth int64, estimate preview.Range, plan string) {
+				if !strings.Contains(plan, slidingMinute) { // Bursts would exceed that rule, and history cannot rule them out.
 					assert.Equal(t, truth > 0, estimate.High > 0, "%s under %s", name, plan)
 				}
 				nearest := min(max(truth, estimate.Low), estimate.High)
 				assert.InDelta(t, truth, nearest, 0.05*float64(truth), "%s under %s", name, plan)
 			}
-			agree(refusedToday[name], estimates[name].Current, "today's")
-			agree(refused[name], estimates[name].Proposed, rules)
+			assertAgrees(refusedToday[name], estimates[name].Current, "today's")
+			assertAgrees(refused[name], estimates[name].Proposed, rules)
 		}
 	}
 }

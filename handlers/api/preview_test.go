@@ -51,7 +51,7 @@ accounts:
 	assert.Equal(t, exactly(21), previewOf(q, `{"rules": [{"name": "minute", "limit": 0, "window": "1m"}]}`).Proposed.Refused)
 
 	q.Clock.Advance(6 * 24 * time.Hour)
-	assert.Equal(t, want.Accounts, previewOf(q, lower).Accounts, "an hour remembers its busiest minute")
+	assert.Equal(t, want.Accounts, previewOf(q, lower).Accounts, "hourly usage keeps its peak minute")
 	q.Clock.Advance(25 * time.Hour)
 	assert.Empty(t, previewOf(q, lower).Accounts)
 
@@ -85,7 +85,7 @@ accounts: [{name: acme, plan: basic}]`)
 		require.Len(t, p.LeftOut, 2, fields)
 		assert.Contains(t, p.LeftOut[0].Reason, reason)
 		assert.True(t, p.LeftOut[0].Changed, fields)
-		assert.Equal(t, exactly(1), p.Proposed.Refused, "what the rule of a second refused does not reach the hour")
+		assert.Equal(t, exactly(1), p.Proposed.Refused, "requests that the one-second rule refused are not charged to the hourly rule")
 	}
 
 	p := previewOf(q, `{"rules": [`+kept+`]}`)
@@ -93,7 +93,7 @@ accounts: [{name: acme, plan: basic}]`)
 	assert.True(t, p.WithoutAccount)
 	assert.Contains(t, previewOf(q, `{"rules": [{"name": "second", "limit": 1, "window": "1m"}]}`).LeftOut[0].Reason, "as it stands, its window is under a minute")
 	p = previewOf(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1s"}]}`)
-	assert.Empty(t, p.Estimated, "a rule that only today's side could judge would fake an improvement")
+	assert.Empty(t, p.Estimated, "a rule estimated only in the current version would show a false improvement")
 	assert.Empty(t, p.Accounts)
 }
 

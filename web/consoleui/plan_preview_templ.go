@@ -17,34 +17,34 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-const previewedAccounts = 15
+const maxPreviewAccounts = 15
 
-// PlanPreview is whom a change would have refused, or why that is not known.
+// PlanPreview is the estimated impact of a change to a plan, or the error that prevented an estimate.
 type PlanPreview struct {
 	preview.Preview
 	Failure error
 }
 
-func (p *PlanPreview) missesAChange() bool {
+func (p *PlanPreview) leavesOutChangedRule() bool {
 	return slices.ContainsFunc(p.LeftOut, func(rule preview.LeftOut) bool { return rule.Changed })
 }
 
-func span(r preview.Range) string {
+func formatRange(r preview.Range) string {
 	if r.Low == r.High {
 		return ui.Number(r.Low)
 	}
 	return ui.Number(r.Low) + "–" + ui.Number(r.High)
 }
 
-func newlyRefused(refused preview.Range) string {
+func newlyRefusedLabel(refused preview.Range) string {
 	if refused.Low == 0 {
 		return "May be refused"
 	}
 	return "Newly refused"
 }
 
-// roughly keeps two digits, which is all that an estimate has.
-func roughly(r preview.Range) string {
+// formatRounded keeps two significant digits, because an estimate is no more precise than that.
+func formatRounded(r preview.Range) string {
 	round := func(n int64) int64 {
 		unit := int64(1)
 		for n/unit >= 100 {
@@ -52,7 +52,7 @@ func roughly(r preview.Range) string {
 		}
 		return (n + unit/2) / unit * unit
 	}
-	return span(preview.Range{Low: round(r.Low), High: round(r.High)})
+	return formatRange(preview.Range{Low: round(r.Low), High: round(r.High)})
 }
 
 func (p *PlanPreview) section() templ.Component {
@@ -136,7 +136,7 @@ func (p *PlanPreview) section() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = p.gaps().Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = p.leftOut().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -168,7 +168,7 @@ func (p *PlanPreview) warnings() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if p.missesAChange() && len(p.Estimated) > 0 && p.Active > 0 {
+		if p.leavesOutChangedRule() && len(p.Estimated) > 0 && p.Active > 0 {
 			templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -263,19 +263,19 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts refused, today's limits", span(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts refused, today's limits", formatRange(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts refused, new limits", span(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts refused, new limits", formatRange(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, today's limits", roughly(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, today's limits", formatRounded(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new limits", roughly(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new limits", formatRounded(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -293,7 +293,7 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if more := len(p.Accounts) - previewedAccounts; more > 0 {
+		if more := len(p.Accounts) - maxPreviewAccounts; more > 0 {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(int64(more), "more account"))
 			if templ_7745c5c3_Err != nil {
@@ -370,7 +370,7 @@ func (p *PlanPreview) accounts() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, account := range p.Accounts[:min(len(p.Accounts), previewedAccounts)] {
+			for _, account := range p.Accounts[:min(len(p.Accounts), maxPreviewAccounts)] {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<tr><th scope=\"row\"><a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -415,9 +415,9 @@ func (p *PlanPreview) accounts() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(roughly(account.Current))
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(formatRounded(account.Current))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_preview.templ`, Line: 123, Col: 50}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_preview.templ`, Line: 123, Col: 56}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -428,9 +428,9 @@ func (p *PlanPreview) accounts() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var18 string
-				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(roughly(account.Proposed))
+				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(formatRounded(account.Proposed))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_preview.templ`, Line: 124, Col: 51}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan_preview.templ`, Line: 124, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -463,7 +463,7 @@ func (p *PlanPreview) accounts() templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Badge(ui.Warn, newlyRefused(account.Proposed)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Badge(ui.Warn, newlyRefusedLabel(account.Proposed)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -487,7 +487,7 @@ func (p *PlanPreview) accounts() templ.Component {
 	})
 }
 
-func (p *PlanPreview) gaps() templ.Component {
+func (p *PlanPreview) leftOut() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

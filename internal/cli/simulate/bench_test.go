@@ -40,9 +40,9 @@ func traffic(line func(at time.Time, address string) string) []byte {
 	return log.Bytes()
 }
 
-// like returns lines like the first that a real server wrote, with the time
-// between two marks.
-func like(b *testing.B, server, before, after string, format func(time.Time) string) func(time.Time, string) string {
+// lineTemplate returns a function that copies the first line of a real server's log, with a new
+// address and a new time. The time lies between the strings before and after.
+func lineTemplate(b *testing.B, server, before, after string, format func(time.Time) string) func(time.Time, string) string {
 	text, err := os.ReadFile("../accesslog/testdata/" + server + ".log")
 	require.NoError(b, err)
 	first, _, _ := strings.Cut(string(text), "\n")
@@ -54,9 +54,9 @@ func like(b *testing.B, server, before, after string, format func(time.Time) str
 }
 
 func BenchmarkReplay(b *testing.B) {
-	nginx := like(b, "nginx", "[", "]", func(t time.Time) string { return t.Format("02/Jan/2006:15:04:05 -0700") })
-	caddy := like(b, "caddy", `"ts":`, ",", func(t time.Time) string { return strconv.FormatFloat(float64(t.UnixMilli())/1000, 'f', 7, 64) })
-	traefik := like(b, "traefik", `"StartLocal":"`, `"`, func(t time.Time) string { return t.Format(time.RFC3339Nano) })
+	nginx := lineTemplate(b, "nginx", "[", "]", func(t time.Time) string { return t.Format("02/Jan/2006:15:04:05 -0700") })
+	caddy := lineTemplate(b, "caddy", `"ts":`, ",", func(t time.Time) string { return strconv.FormatFloat(float64(t.UnixMilli())/1000, 'f', 7, 64) })
+	traefik := lineTemplate(b, "traefik", `"StartLocal":"`, `"`, func(t time.Time) string { return t.Format(time.RFC3339Nano) })
 	row := func(at time.Time, address string) string {
 		return at.Format(time.DateTime) + "," + address + ",POST /links\n"
 	}
@@ -83,11 +83,11 @@ func BenchmarkReplay(b *testing.B) {
 }
 
 func gzipped(text []byte) []byte {
-	var packed bytes.Buffer
-	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	var compressed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&compressed, gzip.BestSpeed)
 	_, _ = writer.Write(text)
 	_ = writer.Close()
-	return packed.Bytes()
+	return compressed.Bytes()
 }
 
 // heapAtEnd returns the live heap while a replay reads the last of its lines,
@@ -99,7 +99,8 @@ func heapAtEnd(tb testing.TB, rules string, lines, subjects int) (megabytes floa
 		defer writer.Close()
 		chunk := []byte("time,subject,route\n")
 		for i := range lines {
-			if chunk = fmt.Appendf(chunk, "%d,user%d,POST /links\n", noon*1000+i, i%subjects); i%1000 == 999 {
+			chunk = fmt.Appendf(chunk, "%d,user%d,POST /links\n", noon*1000+i, i%subjects)
+			if i%1000 == 999 {
 				_, _ = writer.Write(chunk)
 				chunk = chunk[:0]
 			}

@@ -13,17 +13,16 @@ import (
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 )
 
-// Files is logs that are open.
+// Files is a set of open logs.
 type Files struct {
 	Logs []accesslog.Log
 
 	opened []*os.File
-	size   int64 // or -1, if one is a pipe
+	size   int64 // the total in bytes, or -1 if a log is a pipe
 	bar    *progressbar.ProgressBar
 }
 
-// Open opens logs, and for "-" standard input. If progress is a terminal, it
-// shows how far they have been read.
+// Open opens logs. The path "-" means standard input. If progress is a terminal, it shows a progress bar.
 func Open(paths []string, progress *os.File) (*Files, error) {
 	files := new(Files)
 	for _, path := range paths {
@@ -38,7 +37,7 @@ func Open(paths []string, progress *os.File) (*Files, error) {
 			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetWidth(20),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 		for i := range files.Logs {
-			files.Logs[i].Reader = io.TeeReader(files.Logs[i].Reader, forgiving{files.bar})
+			files.Logs[i].Reader = io.TeeReader(files.Logs[i].Reader, progressWriter{files.bar})
 		}
 	}
 	return files, nil
@@ -52,10 +51,11 @@ func (f *Files) add(path string) (err error) {
 		}
 		name = path
 	} else if term.IsTerminal(int(file.Fd())) {
-		return errors.New("name a log, or pipe one in")
+		return errors.New("no log was given; pass a file name, or pipe a log to standard input")
 	}
 	earlier := f.opened
-	f.opened, f.Logs = append(f.opened, file), append(f.Logs, accesslog.Log{Name: name, Reader: file})
+	f.opened = append(f.opened, file)
+	f.Logs = append(f.Logs, accesslog.Log{Name: name, Reader: file})
 
 	info, err := file.Stat()
 	switch {
@@ -76,7 +76,7 @@ func (f *Files) add(path string) (err error) {
 	return nil
 }
 
-// Close closes the logs, and clears the progress bar away.
+// Close closes the logs, and clears the progress bar.
 func (f *Files) Close() {
 	if f.bar != nil {
 		_ = f.bar.Finish()
@@ -86,11 +86,10 @@ func (f *Files) Close() {
 	}
 }
 
-// forgiving keeps a bar from failing a read, as it would once a live log has
-// grown past its size.
-type forgiving struct{ bar *progressbar.ProgressBar }
+// progressWriter ignores the bar's errors, which would otherwise fail the read of a log that has grown.
+type progressWriter struct{ bar *progressbar.ProgressBar }
 
-func (f forgiving) Write(read []byte) (int, error) {
-	_ = f.bar.Add(len(read))
-	return len(read), nil
+func (w progressWriter) Write(data []byte) (int, error) {
+	_ = w.bar.Add(len(data))
+	return len(data), nil
 }

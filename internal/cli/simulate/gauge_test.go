@@ -2,18 +2,21 @@ package simulate_test
 
 import (
 	"fmt"
+	"reflect"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 	"github.com/quotaline/quotaline/internal/cli/simulate"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// The limiter itself is the judge: it refuses nothing at the limit that a
-// subject is said to need, and something at one less.
+// The real limiter must refuse nothing at the reported limit, and something at one less.
 func TestTheLimitThatASubjectNeedsIsTheSmallest(t *testing.T) {
 	for _, rule := range []string{
 		"window: day", "window: 1s, algorithm: fixed_window", "window: 1s", "window: 1s, algorithm: sliding_log",
@@ -23,30 +26,40 @@ func TestTheLimitThatASubjectNeedsIsTheSmallest(t *testing.T) {
 		t.Run(rule, func(t *testing.T) {
 			plan := planOf(t, "costs: [{route: /free, cost: 0}], rules: [{name: r, limit: 1, "+rule+"}]")
 			rapid.Check(t, func(t *rapid.T) {
-				log, now := []byte("time,subject,cost,path\n"), int64(noon+12*60*60-5)*1000
+				log := []byte("time,subject,cost,path\n")
+				now := int64(noon+12*60*60-5) * 1000
 				for i := range rapid.IntRange(1, 60).Draw(t, "requests") {
 					now += rapid.OneOf(rapid.Int64Range(0, 400), rapid.SampledFrom([]int64{0, 500, 1000, 2500})).Draw(t, "gap")
-					priced := rapid.SampledFrom([]string{",/free", "0,/", "1,/", "2,/", "3,/", "4,/", "5,/"}).Draw(t, "cost and path")
-					// The passers-by make the replay drop idle gauges.
-					log = fmt.Appendf(log, "%d,a,%s\n%[1]d,passer%[3]d,0,/\n", now, priced, i)
+					costAndPath := rapid.SampledFrom([]string{",/free", "0,/", "1,/", "2,/", "3,/", "4,/", "5,/"}).Draw(t, "cost and path")
+					// The one-time subjects make the replay drop idle gauges.
+					log = fmt.Appendf(log, "%d,a,%s\n%[1]d,other%[3]d,0,/\n", now, costAndPath, i)
 				}
-				figuresAt := func(limit int64) simulate.Figures {
+				statsAt := func(limit int64) simulate.RuleStats {
 					plan.Rules[0].Limit = limit
 					for _, subject := range run(t, plan, string(log), accesslog.Options{}).Subjects {
 						if subject.Name == "a" {
 							return subject.Rules[0]
 						}
 					}
-					return simulate.Figures{}
+					return simulate.RuleStats{}
 				}
-				needs := figuresAt(1).Needs
-				if needs == simulate.NoLimit {
-					require.Positive(t, figuresAt(limiter.MaxAmount).Refused)
+				minLimit := statsAt(1).MinLimit
+				if minLimit == simulate.Unattainable {
+					require.Positive(t, statsAt(limiter.MaxAmount).Refused)
 					return
 				}
-				require.Zero(t, figuresAt(needs).Refused)
-				require.Positive(t, figuresAt(needs-1).Refused)
+				require.Zero(t, statsAt(minLimit).Refused)
+				require.Positive(t, statsAt(minLimit-1).Refused)
 			})
 		})
+	}
+}
+
+// The limiter applies a new field by itself, but the gauge would ignore it.
+func TestEveryRuleFieldIsHandled(t *testing.T) {
+	handled := strings.Fields("Name Limit Window Algorithm Burst MaxDelay Per Routes Counts Mode OnFailure Consistency")
+	for field := range reflect.TypeFor[model.Rule]().Fields() {
+		assert.Contains(t, handled, field.Name, "if a log cannot show what the field needs, leave its rules out in newReplay; "+
+			"if it changes what a limit allows, apply it in gauge.add and add a rule to the test above; then list it here")
 	}
 }

@@ -8,32 +8,32 @@ import (
 )
 
 type subjectJSON struct {
-	Subject  string        `json:"subject"`
-	Requests int64         `json:"requests"`
-	Refused  int64         `json:"refused"`
-	Rules    []figuresJSON `json:"rules"`
+	Subject  string          `json:"subject"`
+	Requests int64           `json:"requests"`
+	Refused  int64           `json:"refused"`
+	Rules    []ruleStatsJSON `json:"rules"`
 }
 
-type figuresJSON struct {
-	Name    string `json:"name"`
-	Refused int64  `json:"refused"`
-	Peak    int64  `json:"peak"`
-	Needs   Limit  `json:"needs"`
+type ruleStatsJSON struct {
+	Name     string `json:"name"`
+	Refused  int64  `json:"refused"`
+	Peak     int64  `json:"peak"`
+	MinLimit Limit  `json:"needs"`
 }
 
-// WriteJSON writes the report with its first subjects. They may be millions, so
-// each is encoded on its own, as one line.
-func (r *Report) WriteJSON(w io.Writer, subjects int) error {
+// WriteJSON writes the report with at most maxSubjects subjects. There may be millions, so each
+// subject is encoded separately, on one line.
+func (r *Report) WriteJSON(w io.Writer, maxSubjects int) error {
 	head, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w) // it keeps the first error for Flush
+	out := bufio.NewWriter(w) // Flush returns the first write error.
 	_, _ = out.Write(bytes.TrimSuffix(head, []byte("\n}")))
 	_, _ = out.WriteString(",\n  \"subjects\": [")
 	separator := "\n    "
-	for _, subject := range r.Subjects[:min(subjects, len(r.Subjects))] {
-		line, err := json.Marshal(r.jsonOf(subject))
+	for _, subject := range r.Subjects[:min(maxSubjects, len(r.Subjects))] {
+		line, err := json.Marshal(r.subjectToJSON(subject))
 		if err != nil {
 			return err
 		}
@@ -44,11 +44,11 @@ func (r *Report) WriteJSON(w io.Writer, subjects int) error {
 	return out.Flush()
 }
 
-func (r *Report) jsonOf(subject *Subject) subjectJSON {
-	out := subjectJSON{Subject: subject.Name, Requests: subject.Requests, Refused: subject.Refused, Rules: []figuresJSON{}}
-	for i, figures := range subject.Rules {
-		if figures.Needs > 0 {
-			out.Rules = append(out.Rules, figuresJSON{r.Rules[i].Name, figures.Refused, figures.Peak, Limit(figures.Needs)})
+func (r *Report) subjectToJSON(subject *Subject) subjectJSON {
+	out := subjectJSON{Subject: subject.Name, Requests: subject.Requests, Refused: subject.Refused, Rules: []ruleStatsJSON{}}
+	for i, stats := range subject.Rules {
+		if stats.MinLimit > 0 {
+			out.Rules = append(out.Rules, ruleStatsJSON{r.Rules[i].Name, stats.Refused, stats.Peak, Limit(stats.MinLimit)})
 		}
 	}
 	return out

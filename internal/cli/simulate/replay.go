@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
-// replay is a simulation under way.
+// replay is the state of a running simulation.
 type replay struct {
 	report    Report
 	limiter   *limiter.Limiter
@@ -20,26 +20,26 @@ type replay struct {
 	decision  limiter.Decision
 	rules     []limiter.Rule
 	subjects  map[string]*Subject
-	bySubject *gauges[*Subject]
-	byOrigin  *gauges[origin] // for rules per address
-	// tick is the coarsest of a minute, second and millisecond that every time fits.
-	tick time.Duration
-	// lacksAddresses says that a subject came without one, and is none itself.
+	bySubject *gaugeSet[*Subject]
+	byOrigin  *gaugeSet[origin] // for rules per address
+	// resolution is the precision of the logs' times: a minute, a second or a millisecond.
+	resolution time.Duration
+	// lacksAddresses is set if the log gave no address for some subject.
 	lacksAddresses bool
 }
 
 func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
-	r := &replay{report: Report{Plan: plan.Name, Notes: []string{}, Rules: []Rule{}}, subjects: map[string]*Subject{}, tick: time.Minute}
+	r := &replay{report: Report{Plan: plan.Name, Notes: []string{}, Rules: []Rule{}}, subjects: map[string]*Subject{}, resolution: time.Minute}
 	replayed := plan
 	replayed.Rules = nil
 	for _, rule := range plan.Rules {
 		switch {
 		case rule.Algorithm == limiter.Concurrency:
-			r.report.note("The rule %q is left out: it caps the requests in progress, which a replay does not follow.", rule.Name)
+			r.report.addNote("The rule %q is left out: it caps the requests in progress, which a replay does not follow.", rule.Name)
 		case rule.Counts != limiter.CountsCost && rule.Counts != limiter.CountsRequests:
-			r.report.note("The rule %q is left out: it counts %s, which a log does not have.", rule.Name, rule.Counts)
+			r.report.addNote("The rule %q is left out: it counts %s, which a log does not have.", rule.Name, rule.Counts)
 		default:
-			rule.Mode, rule.Consistency = "", "" // the point is to see whom it would refuse
+			rule.Mode, rule.Consistency = "", "" // Replay every rule as enforced and exact, to see what it would refuse.
 			replayed.Rules = append(replayed.Rules, rule)
 			r.report.Rules = append(r.report.Rules, Rule{Name: rule.Name, Description: describe.Rule(&plan, &rule), Limit: rule.Limit})
 		}
@@ -50,8 +50,8 @@ func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
 	}
 	r.request = limiter.Request{Plan: compiled, Calendar: limiter.Calendar{Location: zone}}
 	r.rules = compiled.Rules()
-	r.bySubject, r.byOrigin = newGauges[*Subject](len(r.rules)), newGauges[origin](len(r.rules))
-	// A store that evicted would forget what was spent.
+	r.bySubject, r.byOrigin = newGaugeSet[*Subject](len(r.rules)), newGaugeSet[origin](len(r.rules))
+	// The capacity is unlimited, because evicting a counter would lose its usage.
 	store := memstore.New(memstore.WithCapacity(math.MaxInt))
 	r.limiter = limiter.New(store, limiter.WithClock(func() time.Time { return r.report.To }))
 	return r, nil
@@ -65,7 +65,7 @@ func (r *replay) check(ctx context.Context, entry *accesslog.Entry) error {
 	}
 	subject := r.subjects[entry.Subject]
 	if subject == nil {
-		subject = &Subject{Name: entry.Subject, Rules: make([]Figures, len(r.rules))}
+		subject = &Subject{Name: entry.Subject, Rules: make([]RuleStats, len(r.rules))}
 		r.subjects[entry.Subject] = subject
 		r.lacksAddresses = r.lacksAddresses || !entry.HasAddress
 	}
@@ -78,46 +78,50 @@ func (r *replay) check(ctx context.Context, entry *accesslog.Entry) error {
 }
 
 func (r *replay) advanceClock(to time.Time) {
-	if r.report.To = to; r.report.From.IsZero() {
+	r.report.To = to
+	if r.report.From.IsZero() {
 		r.report.From = to
 	}
 	switch now := to.UnixMilli(); {
 	case now%time.Second.Milliseconds() != 0:
-		r.tick = time.Millisecond
+		r.resolution = time.Millisecond
 	case now%time.Minute.Milliseconds() != 0:
-		r.tick = min(r.tick, time.Second)
+		r.resolution = min(r.resolution, time.Second)
 	}
 }
 
 // measure adds the decision to the subject's figures for each rule that matched.
 func (r *replay) measure(subject *Subject, entry *accesslog.Entry) {
-	d, now, index := &r.decision, entry.Time.UnixMilli(), 0
+	d := &r.decision
+	now := entry.Time.UnixMilli()
 	var refusing *limiter.Standing
 	if !d.Allowed {
 		refusing = d.Binding()
 		subject.Refused++
 	}
-	own := r.bySubject.of(subject, now)
+	gauges := r.bySubject.get(subject, now)
+	index := 0
 	for i := range d.Rules {
 		standing := &d.Rules[i]
-		for r.rules[index].Name != standing.Rule.Name { // both are in the plan's order
+		for r.rules[index].Name != standing.Rule.Name { // Both lists are in the plan's order.
 			index++
 		}
-		rule, figures, amount := &r.rules[index], &subject.Rules[index], d.Cost
+		rule, stats := &r.rules[index], &subject.Rules[index]
+		amount := d.Cost
 		if rule.Counts == limiter.CountsRequests {
 			amount = 1
 		}
 		if standing == refusing {
-			figures.Refused++
+			stats.Refused++
 		}
-		if amount == 0 && entry.Cost == nil { // only a limit of 0 refuses a route that is priced at 0
-			figures.Needs = max(figures.Needs, 1)
+		if amount == 0 && entry.Cost == nil { // Only a limit of 0 refuses a route that costs 0.
+			stats.MinLimit = max(stats.MinLimit, 1)
 			continue
 		}
-		g := &own[index]
+		g := &gauges[index]
 		if rule.Per == limiter.PerIP && entry.Address.IsValid() {
-			g = &r.byOrigin.of(originOf(subject, entry.Address), now)[index]
+			g = &r.byOrigin.get(originOf(subject, entry.Address), now)[index]
 		}
-		g.add(rule, r.request.Calendar, now, amount, figures)
+		g.add(rule, r.request.Calendar, now, amount, stats)
 	}
 }

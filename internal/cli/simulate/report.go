@@ -35,14 +35,14 @@ type Report struct {
 	Subjects []*Subject `json:"-"`
 }
 
-// Rule is what one rule did. A refusal counts for the rule that binds.
+// Rule is what one rule did. A refusal is counted for its binding rule only.
 type Rule struct {
 	Name            string `json:"name"`
 	Description     string `json:"description"`
 	Limit           int64  `json:"limit"`
 	Refused         int64  `json:"refused"`
 	SubjectsRefused int64  `json:"subjects_refused"`
-	// SubjectsCovered made a request that the rule matches. The shares below are of them.
+	// SubjectsCovered counts the subjects that the rule matched. The percentiles below are over them.
 	SubjectsCovered int64 `json:"subjects_covered"`
 	Peak            int64 `json:"peak"`
 	LimitFor99      Limit `json:"limit_for_99"`
@@ -50,39 +50,37 @@ type Rule struct {
 	LimitForAll     Limit `json:"limit_for_all"`
 }
 
-// Subject is all that is kept of a subject once it is idle.
+// Subject holds one subject's results, which are kept after its gauges are dropped.
 type Subject struct {
 	Name              string
 	Requests, Refused int64
-	// Rules is in the order of [Report.Rules].
-	Rules []Figures
+	Rules             []RuleStats // in the order of [Report.Rules]
 }
 
-// Figures is how one subject fared with one rule.
-type Figures struct {
+// RuleStats holds one subject's results under one rule.
+type RuleStats struct {
 	Refused int64
-	// Peak is the most that it asked for in one window of the clock or calendar.
+	// Peak is the subject's highest demand in one fixed window or calendar period.
 	Peak int64
-	// Needs is the smallest limit at which the rule refuses it nothing, or 0 if
-	// the rule never covered it.
-	Needs int64
+	// MinLimit is the smallest limit that would refuse nothing, or 0 if the rule never matched.
+	MinLimit int64
 }
 
-// NoLimit stands where no limit would do, as when a burst is too small.
-const NoLimit = math.MaxInt64
+// Unattainable means that no limit is high enough, for example because the burst is too small.
+const Unattainable = math.MaxInt64
 
-// Limit is an amount or [NoLimit], which is null in JSON.
+// Limit is an amount or [Unattainable], which is null in JSON.
 type Limit int64
 
 // MarshalJSON implements [json.Marshaler].
 func (l Limit) MarshalJSON() ([]byte, error) {
-	if l == NoLimit {
+	if l == Unattainable {
 		return []byte("null"), nil
 	}
 	return strconv.AppendInt(nil, int64(l), 10), nil
 }
 
-func (r *Report) note(format string, args ...any) {
+func (r *Report) addNote(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
@@ -97,27 +95,28 @@ func (r *replay) finish(skips accesslog.Skips) *Report {
 		report.Refused += subject.Refused
 		report.SubjectsRefused += min(subject.Refused, 1)
 	}
-	report.Allowed, report.SubjectCount = report.Requests-report.Refused, int64(len(report.Subjects))
+	report.Allowed = report.Requests - report.Refused
+	report.SubjectCount = int64(len(report.Subjects))
 	for i, rule := range r.rules {
-		report.sumRule(i)
+		report.summarizeRule(i)
 		switch {
 		case report.Rules[i].SubjectsCovered == 0:
-			report.note("The rule %q matched the route of no request.", rule.Name)
+			report.addNote("The rule %q matched the route of no request.", rule.Name)
 		case rule.Per == limiter.PerUser:
-			report.note("The rule %q counts each user, and here takes each subject for one.", rule.Name)
+			report.addNote("The rule %q counts each user, and here takes each subject for one.", rule.Name)
 		case rule.Per == limiter.PerIP && r.lacksAddresses:
-			report.note("The rule %q counts each address, and takes the subject for one where the log has none.", rule.Name)
-		case r.tick > time.Millisecond && timingOf(&rule) < r.tick:
-			report.note("The rule %q may refuse less in truth: the log's times are whole %s, which bunches its requests.", rule.Name, tickNames[r.tick])
+			report.addNote("The rule %q counts each address, and takes the subject for one where the log has none.", rule.Name)
+		case r.resolution > time.Millisecond && requiredResolution(&rule) < r.resolution:
+			report.addNote("The rule %q may refuse less in truth: the log's times are whole %s, which bunches its requests.", rule.Name, resolutionNames[r.resolution])
 		}
 	}
 	return &report
 }
 
-var tickNames = map[time.Duration]string{time.Second: "seconds", time.Minute: "minutes"}
+var resolutionNames = map[time.Duration]string{time.Second: "seconds", time.Minute: "minutes"}
 
-// timingOf returns the shortest stretch of time that a rule can tell apart.
-func timingOf(rule *limiter.Rule) time.Duration {
+// requiredResolution returns how precise a log's times must be to replay a rule accurately.
+func requiredResolution(rule *limiter.Rule) time.Duration {
 	switch {
 	case rule.Period != "":
 		return 24 * time.Hour
@@ -129,20 +128,21 @@ func timingOf(rule *limiter.Rule) time.Duration {
 	return rule.Window
 }
 
-func (r *Report) sumRule(index int) {
+func (r *Report) summarizeRule(index int) {
 	rule := &r.Rules[index]
-	var needs []int64
+	var limits []int64
 	for _, subject := range r.Subjects {
-		if figures := subject.Rules[index]; figures.Needs > 0 {
-			rule.Refused += figures.Refused
-			rule.SubjectsRefused += min(figures.Refused, 1)
-			rule.Peak = max(rule.Peak, figures.Peak)
-			needs = append(needs, figures.Needs)
+		if stats := subject.Rules[index]; stats.MinLimit > 0 {
+			rule.Refused += stats.Refused
+			rule.SubjectsRefused += min(stats.Refused, 1)
+			rule.Peak = max(rule.Peak, stats.Peak)
+			limits = append(limits, stats.MinLimit)
 		}
 	}
-	if rule.SubjectsCovered = int64(len(needs)); len(needs) > 0 {
-		slices.Sort(needs)
-		last := len(needs) - 1
-		rule.LimitFor99, rule.LimitFor999, rule.LimitForAll = Limit(needs[last-len(needs)/100]), Limit(needs[last-len(needs)/1000]), Limit(needs[last])
+	rule.SubjectsCovered = int64(len(limits))
+	if len(limits) > 0 {
+		slices.Sort(limits)
+		last := len(limits) - 1
+		rule.LimitFor99, rule.LimitFor999, rule.LimitForAll = Limit(limits[last-len(limits)/100]), Limit(limits[last-len(limits)/1000]), Limit(limits[last])
 	}
 }

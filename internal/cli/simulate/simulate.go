@@ -24,7 +24,7 @@ func PlanIn(config *model.Config, name string) (model.Plan, error) {
 }
 
 // Run replays the logs against a normalized plan, as if each subject were an
-// account with one key. Quotas turn in the options' zone.
+// account with one key. Quotas reset in the time zone of the options.
 func Run(ctx context.Context, plan model.Plan, logs []accesslog.Log, options accesslog.Options) (*Report, error) {
 	r, err := newReplay(plan, options.Zone)
 	if err != nil {
@@ -33,8 +33,7 @@ func Run(ctx context.Context, plan model.Plan, logs []accesslog.Log, options acc
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	// Reading has a goroutine of its own. Nothing waits for it after an
-	// interrupt, since it may be blocked on a terminal.
+	// Run does not wait for the reading goroutine after an interrupt, since it may be blocked on a terminal.
 	var (
 		batches = make(chan []accesslog.Entry)
 		skips   accesslog.Skips

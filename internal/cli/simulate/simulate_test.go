@@ -52,7 +52,7 @@ func example(t *testing.T) *simulate.Report {
 		burst(1, 30, "\x1b[2Jglobex,GET /,7")+burst(1, 90, "initech,GET /"), accesslog.Options{})
 }
 
-func TestTheReportForAPerson(t *testing.T) {
+func TestTheReportAsText(t *testing.T) {
 	var text strings.Builder
 	require.NoError(t, example(t).WriteText(&text, 2))
 	assert.Equal(t, `Plan basic: 9 requests from 3 subjects, 2026-03-10 12:00:00 to 2026-03-10 12:01:30 UTC
@@ -112,7 +112,7 @@ func TestLimitsThatLeaveMostSubjectsUntouched(t *testing.T) {
 	assert.EqualValues(t, 25, rule.SubjectsRefused)
 }
 
-func TestQuotasTurnInTheGivenZone(t *testing.T) {
+func TestQuotasResetInTheGivenZone(t *testing.T) {
 	plan := planOf(t, "rules: [{name: daily, limit: 1, window: day}]")
 	const log = "time,subject\n2026-03-10T14:59:59Z,a\n2026-03-10T15:00:00Z,a\n"
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
@@ -126,7 +126,7 @@ func TestQuotasTurnInTheGivenZone(t *testing.T) {
 func TestARulePerAddressCountsAddressesWithinTheSubject(t *testing.T) {
 	report := run(t, planOf(t, "rules: [{name: ip, limit: 2, window: 1h, per: ip}, {name: all, limit: 9, window: 1h}]"),
 		"time,subject,ip\n"+burst(2, 0, "a,192.0.2.1")+burst(2, 0, "a,2001:db8::1")+burst(1, 0, "a,2001:db8::2"), accesslog.Options{})
-	assert.Equal(t, []simulate.Figures{{Refused: 1, Peak: 3, Needs: 3}, {Peak: 5, Needs: 5}}, report.Subjects[0].Rules)
+	assert.Equal(t, []simulate.RuleStats{{Refused: 1, Peak: 3, MinLimit: 3}, {Peak: 5, MinLimit: 5}}, report.Subjects[0].Rules)
 	assert.Empty(t, report.Notes)
 }
 

@@ -13,18 +13,18 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// WriteText writes the report for a person, with its first subjects.
-func (r *Report) WriteText(w io.Writer, subjects int) error {
-	out := bufio.NewWriter(w) // it keeps the first error for Flush
+// WriteText writes the report as tables, with at most maxSubjects subjects.
+func (r *Report) WriteText(w io.Writer, maxSubjects int) error {
+	out := bufio.NewWriter(w) // Flush returns the first write error.
 	fmt.Fprintf(out, "Plan %s: %s from %s, %s to %s UTC\n\n", r.Plan,
-		count(r.Requests, "request"), count(r.SubjectCount, "subject"), r.From.Format(time.DateTime), r.To.Format(time.DateTime))
+		pluralize(r.Requests, "request"), pluralize(r.SubjectCount, "subject"), r.From.Format(time.DateTime), r.To.Format(time.DateTime))
 	writeTable(out, r.totals())
 	if len(r.Rules) > 0 {
 		writeTable(out, r.ruleRows())
 		fmt.Fprint(out, "The smallest limit that leaves this share of a rule's subjects untouched:\n\n")
 		writeTable(out, r.limitRows())
 	}
-	if shown := r.Subjects[:min(subjects, len(r.Subjects))]; len(shown) > 0 {
+	if shown := r.Subjects[:min(maxSubjects, len(r.Subjects))]; len(shown) > 0 {
 		writeTable(out, r.subjectRows(shown))
 		if more := len(r.Subjects) - len(shown); more > 0 {
 			fmt.Fprintf(out, "And %s more; --top N lists N subjects.\n", number(int64(more)))
@@ -41,15 +41,15 @@ func (r *Report) WriteText(w io.Writer, subjects int) error {
 
 func (r *Report) totals() [][]string {
 	rows := [][]string{
-		{"Allowed", number(r.Allowed), share(r.Allowed, r.Requests)},
-		{"Refused", number(r.Refused), share(r.Refused, r.Requests)},
-		{"Subjects refused", number(r.SubjectsRefused), share(r.SubjectsRefused, r.SubjectCount)},
+		{"Allowed", number(r.Allowed), percentage(r.Allowed, r.Requests)},
+		{"Refused", number(r.Refused), percentage(r.Refused, r.Requests)},
+		{"Subjects refused", number(r.SubjectsRefused), percentage(r.SubjectsRefused, r.SubjectCount)},
 	}
 	if r.Delayed > 0 {
-		rows = append(rows, []string{"Allowed after a delay", number(r.Delayed), share(r.Delayed, r.Requests)})
+		rows = append(rows, []string{"Allowed after a delay", number(r.Delayed), percentage(r.Delayed, r.Requests)})
 	}
 	if r.Skipped > 0 {
-		rows = append(rows, []string{"Lines skipped", number(r.Skipped), share(r.Skipped, r.Requests+r.Skipped)})
+		rows = append(rows, []string{"Lines skipped", number(r.Skipped), percentage(r.Skipped, r.Requests+r.Skipped)})
 	}
 	return rows
 }
@@ -79,13 +79,14 @@ func (r *Report) subjectRows(subjects []*Subject) [][]string {
 	rows := [][]string{append(header, "REFUSED BY")}
 	for _, subject := range subjects {
 		row := []string{printable(subject.Name), number(subject.Requests), number(subject.Refused)}
-		var by []string
-		for i, figures := range subject.Rules {
-			if row = append(row, number(figures.Peak)); figures.Refused > 0 {
-				by = append(by, r.Rules[i].Name+" "+number(figures.Refused))
+		var refusedBy []string
+		for i, stats := range subject.Rules {
+			row = append(row, number(stats.Peak))
+			if stats.Refused > 0 {
+				refusedBy = append(refusedBy, r.Rules[i].Name+" "+number(stats.Refused))
 			}
 		}
-		rows = append(rows, append(row, cmp.Or(strings.Join(by, "; "), "-")))
+		rows = append(rows, append(row, cmp.Or(strings.Join(refusedBy, "; "), "-")))
 	}
 	return rows
 }
@@ -95,11 +96,11 @@ func writeTable(out io.Writer, rows [][]string) {
 	for _, row := range rows {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	_ = table.Flush() // out keeps the error
+	_ = table.Flush() // The caller's buffered writer keeps the error.
 	fmt.Fprintln(out)
 }
 
-// printable keeps what a client sent from steering the terminal.
+// printable quotes a name that has special characters, so that a client cannot control the terminal.
 func printable(name string) string {
 	if quoted := strconv.Quote(name); len(quoted) != len(name)+len(`""`) {
 		return quoted
@@ -111,7 +112,7 @@ func (l Limit) String() string {
 	switch l {
 	case 0:
 		return "-"
-	case NoLimit:
+	case Unattainable:
 		return "none"
 	}
 	return number(int64(l))
@@ -121,19 +122,19 @@ func number(n int64) string {
 	return model.FormatAmount(n)
 }
 
-func count(n int64, noun string) string {
+func pluralize(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return number(n) + " " + noun
 }
 
-// share never rounds some to none or most to all.
-func share(part, whole int64) string {
-	switch percent := 100 * float64(part) / float64(whole); {
+// percentage formats a percentage. It shows 0% and 100% only when they are exact.
+func percentage(part, total int64) string {
+	switch percent := 100 * float64(part) / float64(total); {
 	case part > 0 && percent < 0.1:
 		return "<0.1%"
-	case part < whole && percent > 99.9:
+	case part < total && percent > 99.9:
 		return ">99.9%"
 	default:
 		return fmt.Sprintf("%.1f%%", percent)

@@ -7,15 +7,14 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Accounts lists the accounts: by name, or by "newest", "plan" or "cost".
+// Accounts lists the accounts, sorted by name or by "newest", "plan" or "cost".
 func (r *Report) Accounts(ctx context.Context, actor model.Actor, page model.Page) (List[model.AccountSummary], error) {
 	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]model.AccountSummary, error) {
 		return r.DB.Accounts(ctx, r.Now(), page)
 	})
 }
 
-// Account returns the account of that name. Whether it exists is told only to
-// those who could read it.
+// Account returns the named account. Only an actor who may read it learns whether it exists.
 func (r *Report) Account(ctx context.Context, actor model.Actor, name string) (model.Account, error) {
 	account, err := r.DB.Account(ctx, name)
 	if err := cmp.Or(actor.MayRead(model.Scope{AccountID: account.ID}), err); err != nil {
@@ -24,10 +23,11 @@ func (r *Report) Account(ctx context.Context, actor model.Actor, name string) (m
 	return account, nil
 }
 
-// BillingTotals lists an account's billing periods that have usage, newest first.
-func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.BillingTotal], error) {
+// accountFilter returns the ID of the named account. For the name "" it returns 0, which selects all accounts.
+func (r *Report) accountFilter(ctx context.Context, actor model.Actor, name string) (int64, error) {
+	if name == "" {
+		return 0, actor.MayView()
+	}
 	account, err := r.Account(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.BillingTotal, error) {
-		return r.DB.BillingTotals(ctx, account.ID, page)
-	})
+	return account.ID, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // Billing is every account's usage in the chosen billing periods.
@@ -15,8 +16,8 @@ type Billing struct {
 	Lines  []model.BillingLine `json:"items" doc:"By account, then oldest first"`
 }
 
-// Billing returns the billing export for a period, as [model.ParseBillingChoice]
-// reads it. It includes all that this instance has decided.
+// Billing returns the billing export for a period in the format of [model.ParseBillingChoice].
+// It includes every check that this instance has decided.
 func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) (Billing, error) {
 	choice, err := model.ParseBillingChoice(period)
 	if err := cmp.Or(actor.MayView(), err); err != nil {
@@ -26,7 +27,7 @@ func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) 
 		return Billing{}, err
 	}
 	billing := Billing{Period: choice}
-	err = r.readEverything(ctx, func(q postgres.Queries) (err error) {
+	err = r.withExportSnapshot(ctx, func(q postgres.Queries) (err error) {
 		billing.Lines, err = billingLines(ctx, q, choice, r.Now())
 		return err
 	})
@@ -65,4 +66,37 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 		}
 	}
 	return lines, nil
+}
+
+// BillingTotals lists an account's billing periods that have usage, newest first.
+func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.BillingTotal], error) {
+	account, err := r.Account(ctx, actor, name)
+	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.BillingTotal, error) {
+		return r.DB.BillingTotals(ctx, account.ID, page)
+	})
+}
+
+// billingPeriod prefers the recorded period, because a new billing anchor does not move it.
+func (r *Report) billingPeriod(ctx context.Context, subject Subject) (model.Period, error) {
+	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, model.Page{Limit: 1})
+	if len(totals) > 0 && totals[0].Contains(r.Now()) {
+		return totals[0].Period, err
+	}
+	return subject.found.BillingPeriod(r.Now()), err
+}
+
+// AnchorPendingUntil returns when an account's billing anchor and time zone take full effect, or
+// the zero time if they already have. Until then, its bill or one of its quotas is still in a month
+// that began under the previous settings.
+func (r *Report) AnchorPendingUntil(ctx context.Context, actor model.Actor, account *model.Account) (time.Time, error) {
+	if err := actor.MayRead(model.Scope{AccountID: account.ID}); err != nil {
+		return time.Time{}, err
+	}
+	return r.anchorPendingUntil(ctx, account)
+}
+
+func (r *Report) anchorPendingUntil(ctx context.Context, account *model.Account) (time.Time, error) {
+	now := r.Now()
+	_, end := account.Calendar().Bounds(limiter.Month, now)
+	return r.DB.FormerPeriodEnd(ctx, account.ID, now, end)
 }

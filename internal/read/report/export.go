@@ -8,19 +8,20 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
-// exportBatch is how many accounts are read at a time. Their text is far smaller.
-const exportBatch = 5000
+// exportBatchSize bounds the accounts held in memory at once, since they are far larger than their YAML.
+const exportBatchSize = 5000
 
 // Export returns the config as a YAML file, and its revision. Revoked keys are
-// left out, so that applying it elsewhere revives none.
+// left out, so that applying the file elsewhere cannot reactivate them.
 func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool) (text []byte, revision int64, err error) {
-	if err = actor.MayView(); err == nil && withHashes {
+	err = actor.MayView()
+	if err == nil && withHashes {
 		err = actor.MayAdminister()
 	}
 	if err != nil {
 		return nil, 0, err
 	}
-	err = r.readEverything(ctx, func(q postgres.Queries) error {
+	err = r.withExportSnapshot(ctx, func(q postgres.Queries) error {
 		installation, err := q.Installation(ctx)
 		if err != nil {
 			return err
@@ -32,11 +33,11 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 	return text, revision, err
 }
 
-// readEverything takes a snapshot for an export. Those take turns, since each needs
-// memory for every account.
-func (r *Report) readEverything(ctx context.Context, read func(postgres.Queries) error) error {
-	r.exporting.Lock()
-	defer r.exporting.Unlock()
+// withExportSnapshot runs read on a database snapshot. Only one export runs at a time, because
+// each needs memory for every account.
+func (r *Report) withExportSnapshot(ctx context.Context, read func(postgres.Queries) error) error {
+	r.exportMu.Lock()
+	defer r.exportMu.Unlock()
 	return r.DB.Snapshot(ctx, read)
 }
 
@@ -56,8 +57,9 @@ func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (tex
 		return nil, err
 	}
 	text, err = configfile.Format(config)
-	for batch := config.Accounts; err == nil && len(batch) == exportBatch; {
-		if batch, err = exportAccounts(ctx, q, batch[len(batch)-1].Name, withHashes); err == nil {
+	for batch := config.Accounts; err == nil && len(batch) == exportBatchSize; {
+		batch, err = exportAccounts(ctx, q, batch[len(batch)-1].Name, withHashes)
+		if err == nil {
 			text, err = configfile.AppendAccounts(text, batch)
 		}
 	}
@@ -74,7 +76,7 @@ func exportSettings(ctx context.Context, q postgres.Queries) (model.SettingsChan
 }
 
 func exportAccounts(ctx context.Context, q postgres.Queries, after string, withHashes bool) ([]model.AccountChange, error) {
-	accounts, err := q.AccountsAfter(ctx, after, exportBatch)
+	accounts, err := q.AccountsAfter(ctx, after, exportBatchSize)
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ const (
 
 var steps = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 3 * time.Hour, 24 * time.Hour}
 
-// History is the usage of a period, widened to whole minutes or, where those
-// are no longer kept, hours or days.
+// History is the usage of a period. The period is widened to whole minutes, or to whole hours or
+// days if finer usage is no longer kept.
 type History struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
@@ -34,7 +34,7 @@ func (r *Report) PeriodOfLast(length time.Duration) model.Period {
 	return model.Period{Start: end.Add(-length), End: end}
 }
 
-// ParsePeriod reads the optional ends of a period, by default the last 24 hours.
+// ParsePeriod parses the optional start and end of a period. The default is the last 24 hours.
 // Dates without an offset are in the subject's time zone.
 func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Period, error) {
 	zone := time.UTC
@@ -61,8 +61,7 @@ func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Pe
 	return model.Period{Start: start.UTC(), End: end.UTC()}, nil
 }
 
-// FreshHistory is [Report.History], with this instance's latest checks included
-// unless it is busy.
+// FreshHistory is like [Report.History], but first flushes this instance's usage unless it is busy.
 func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model.Period) (History, error) {
 	if err := r.Recorder.FlushForRead(ctx); err != nil {
 		return History{}, err
@@ -95,14 +94,14 @@ func (r *Report) history(ctx context.Context, scope model.Scope, period model.Pe
 	return h, err
 }
 
-// spanOf picks the finest grain that is still kept for the whole period, and
-// cuts off what cannot have usage.
+// spanOf clamps a period to the times that can have usage, and picks the finest grain kept for all of it.
 func (r *Report) spanOf(period model.Period) postgres.Span {
 	now := r.Now().UTC()
 	clamp := func(t time.Time) time.Time {
 		return now.Add(min(max(t.Sub(now), -r.Retention), 24*time.Hour))
 	}
-	start, end, grain := clamp(period.Start), clamp(period.End), postgres.Days
+	start, end := clamp(period.Start), clamp(period.End)
+	grain := postgres.Days
 	if age := now.Sub(start); age <= model.MinuteRetention {
 		grain = postgres.Minutes
 	} else if age <= model.HourRetention {
@@ -119,4 +118,8 @@ func stepFor(span postgres.Span) (step time.Duration) {
 		}
 	}
 	return step
+}
+
+func (h *History) step() time.Duration {
+	return time.Duration(h.StepSeconds) * time.Second
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// Key is a key and whether it works.
+// Key is a key with its current status.
 type Key struct {
 	model.Key
 	Status model.KeyStatus `json:"status" enum:"active,expired,revoked"`
@@ -46,13 +46,13 @@ func (o SecretOwner) Name() model.KeyName {
 	return model.KeyName{Account: o.Account, Key: o.Key}
 }
 
-// KeyBySecret finds the key that has or ever had a secret, even a revoked or expired
-// one. If there is none, the error is [model.ErrNotFound].
+// KeyBySecret finds the key that has or ever had a secret, even if the key is revoked or expired.
+// If no key matches, the error is [model.ErrNotFound].
 func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret string) (SecretOwner, error) {
 	if err := actor.MayView(); err != nil {
 		return SecretOwner{}, err
 	}
-	hash := model.HashOf(strings.TrimFunc(secret, isPadding))
+	hash := model.HashOf(strings.TrimFunc(secret, isInvisible))
 	keys, err := r.DB.KeysBySecret(ctx, []model.Hash{hash})
 	if len(keys) == 0 {
 		return SecretOwner{}, cmp.Or(err, model.NewError(model.ErrNotFound, "no key has that secret"))
@@ -62,8 +62,8 @@ func (r *Report) KeyBySecret(ctx context.Context, actor model.Actor, secret stri
 	return SecretOwner{Account: account.Name, Key: key.Name, Plan: account.Plan, RotatedAway: hash != key.Hash && !key.Accepts(hash, r.Now())}, err
 }
 
-// isPadding reports whether a character is an invisible one, as copying brings along.
-func isPadding(r rune) bool {
+// isInvisible reports whether r is one of the invisible characters that copying and pasting can add.
+func isInvisible(r rune) bool {
 	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
 }
 
@@ -80,7 +80,7 @@ func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string
 	})
 }
 
-// KeySummary is a key with its owner and its tally of some period.
+// KeySummary is a key with its owner and its usage in some period.
 type KeySummary struct {
 	Key
 	Account string `json:"account"`
@@ -88,8 +88,7 @@ type KeySummary struct {
 	model.Tally
 }
 
-// Keys lists every account's keys with their last 24 hours: by account and name,
-// or by "newest".
+// Keys lists all keys with their usage of the last 24 hours, sorted by account and name or by "newest".
 func (r *Report) Keys(ctx context.Context, actor model.Actor, page model.Page) (List[KeySummary], error) {
 	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
 		keys, err := r.DB.Keys(ctx, page)
@@ -100,7 +99,7 @@ func (r *Report) Keys(ctx context.Context, actor model.Actor, page model.Page) (
 	})
 }
 
-// KeysOf lists an account's keys by name, with their usage of that length.
+// KeysOf lists an account's keys by name, with their usage in the latest period of that length.
 func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page model.Page) (List[KeySummary], error) {
 	return list(ctx, nil, page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
 		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, page)
@@ -126,4 +125,10 @@ func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length
 		summaries[i] = KeySummary{Key: r.KeyWithStatus(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
 	}
 	return summaries, err
+}
+
+// KeyCount counts an account's keys against its plan's max_keys.
+func (r *Report) KeyCount(ctx context.Context, account Subject) (model.KeyCount, error) {
+	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, model.Page{})
+	return model.CountKeys(account.Account(), account.Plan(), keys, r.Now()), err
 }

@@ -23,31 +23,34 @@ type Overview struct {
 	Progress        model.SetupProgress `json:"-"`
 }
 
-// Overview returns the installation's state, with its usage of that length.
+// Overview returns the installation's state, with its usage in the latest period of that length.
 func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Duration) (Overview, error) {
 	if err := actor.MayView(); err != nil {
 		return Overview{}, err
 	}
-	listed, err := r.shortlist.get(ctx, r.readShortlist)
+	candidates, err := r.rankingCandidates.get(ctx, r.findRankingCandidates)
 	if err != nil {
 		return Overview{}, err
 	}
 	today := r.today()
 	o := Overview{RankedSince: today.Start}
-	reading, ctx := errgroup.WithContext(ctx)
-	read := func(part func() error) { reading.Go(part) }
-	read(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, listed.spenders); return err })
-	read(func() (err error) { o.Busiest, o.MostRefused, err = r.rankKeys(ctx, listed.keys, today); return err })
-	read(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.PeriodOfLast(length)); return err })
-	read(func() (err error) {
-		if o.Instances, err = r.DB.Instances(ctx, fleet.HeartbeatTimeout); err == nil {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, candidates.nearQuota); return err })
+	group.Go(func() (err error) {
+		o.Busiest, o.MostRefused, err = r.rankKeys(ctx, candidates.keys, today)
+		return err
+	})
+	group.Go(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.PeriodOfLast(length)); return err })
+	group.Go(func() (err error) {
+		o.Instances, err = r.DB.Instances(ctx, fleet.HeartbeatTimeout)
+		if err == nil {
 			o.ChecksPerSecond, err = r.checksPerSecond(ctx, o.Instances)
 		}
 		return err
 	})
-	read(func() (err error) { o.Progress, err = r.DB.SetupProgress(ctx); return err })
+	group.Go(func() (err error) { o.Progress, err = r.DB.SetupProgress(ctx); return err })
 	o.Health = r.Health(ctx)
-	err = reading.Wait()
+	err = group.Wait()
 	return o, err
 }
 
@@ -65,8 +68,8 @@ func (r *Report) checksPerSecond(ctx context.Context, instances []model.Instance
 	return sum, nil
 }
 
-// recordedChecksPerSecond covers the last one to two minutes. It serves while an
-// older instance lives, which reports no rate.
+// recordedChecksPerSecond averages the recorded usage of the last one to two minutes. It is the
+// fallback while an older instance, which reports no rate, is running.
 func (r *Report) recordedChecksPerSecond(ctx context.Context) (float64, error) {
 	recent, err := r.history(ctx, model.Scope{}, r.PeriodOfLast(2*time.Minute))
 	return float64(recent.Total()) / r.Now().Sub(recent.From).Seconds(), err

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/preview"
@@ -59,4 +60,14 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	}
 	estimator := preview.Estimator{DB: r.DB, Catalog: r.Catalog, Now: r.Now, Retention: r.Retention}
 	return estimator.Estimate(ctx, &current.Plan, &proposed, renames)
+}
+
+// ListedPlans returns the plans that the portal offers, without their shadow rules.
+// Anyone who may read an account may see them.
+func (r *Report) ListedPlans(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
+	plans, err := r.DB.Plans(ctx, model.Page{})
+	for i := range plans {
+		plans[i].Plan = *plans[i].Enforced()
+	}
+	return slices.DeleteFunc(plans, func(p model.PlanVersion) bool { return !p.Listed }), err
 }

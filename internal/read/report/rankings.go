@@ -13,21 +13,21 @@ import (
 )
 
 const (
-	ranked          = 5
+	rankingSize     = 5
 	keyCandidates   = 15
 	quotaCandidates = 40
-	// keysPerAccount keeps one account's keys from filling the list of those near a quota.
+	// keysPerAccount keeps one account's keys from filling the near-quota list.
 	keysPerAccount = 3
 )
 
-// RankedKey is a key with its tally of one day.
+// RankedKey is a key with its usage in one day.
 type RankedKey struct {
 	Account string `json:"account"`
 	Key     string `json:"key"`
 	model.Tally
 }
 
-// NearQuota is an account or key that has used four fifths of a quota or budget, or more.
+// NearQuota is an account or key that has used at least 80% of a quota or budget.
 type NearQuota struct {
 	Account string `json:"account"`
 	Key     string `json:"key,omitempty" doc:"For a quota per key, or a key's budget"`
@@ -41,35 +41,34 @@ func (n NearQuota) Share() float64 {
 	return float64(n.Used) / float64(n.Limit)
 }
 
-// shortlist is who may be in the overview's rankings. Finding them reads all of
-// today's usage, so it may be old; their figures are read afresh for each view.
-type shortlist struct {
-	keys []model.Scope
-	// spenders are the accounts and keys that may be near a quota.
-	spenders []model.Scope
+// rankingCandidates are the subjects that may appear in the overview's rankings. Finding them reads
+// all of today's usage, so they are cached. Their figures are read again for each view.
+type rankingCandidates struct {
+	keys      []model.Scope
+	nearQuota []model.Scope // the accounts and keys that may be near a quota
 }
 
-// RefreshRankings keeps the overview quick, however many keys there are, until ctx ends.
+// RefreshRankings refreshes the candidates until ctx ends, which keeps the overview fast with many keys.
 func (r *Report) RefreshRankings(ctx context.Context) {
-	r.shortlist.keep(ctx, r.readShortlist)
+	r.rankingCandidates.refreshLoop(ctx, r.findRankingCandidates)
 }
 
-func (r *Report) readShortlist(ctx context.Context) (listed shortlist, _ error) {
+func (r *Report) findRankingCandidates(ctx context.Context) (candidates rankingCandidates, _ error) {
 	plans, err := r.DB.Plans(ctx, model.Page{})
 	if err != nil {
-		return listed, err
+		return candidates, err
 	}
-	if listed.keys, err = r.DB.TopKeys(ctx, r.today().Start, keyCandidates); err != nil {
-		return listed, err
+	if candidates.keys, err = r.DB.TopKeys(ctx, r.today().Start, keyCandidates); err != nil {
+		return candidates, err
 	}
-	if listed.spenders, err = r.DB.FullestKeys(ctx, keyQuotas(plans), r.Now(), keysPerAccount, quotaCandidates); err != nil {
-		return listed, err
+	if candidates.nearQuota, err = r.DB.FullestKeys(ctx, keyQuotas(plans), r.Now(), keysPerAccount, quotaCandidates); err != nil {
+		return candidates, err
 	}
 	accounts, err := r.DB.HeaviestSpenders(ctx, smallestQuotas(plans), r.Now(), quotaCandidates)
 	for _, id := range accounts {
-		listed.spenders = append(listed.spenders, model.Scope{AccountID: id})
+		candidates.nearQuota = append(candidates.nearQuota, model.Scope{AccountID: id})
 	}
-	return listed, err
+	return candidates, err
 }
 
 func (r *Report) today() postgres.Span {
@@ -89,22 +88,22 @@ func (r *Report) rankKeys(ctx context.Context, candidates []model.Scope, day pos
 	top := func(score func(RankedKey) int64) []RankedKey {
 		scored := slices.DeleteFunc(append([]RankedKey{}, keys...), func(key RankedKey) bool { return score(key) == 0 })
 		slices.SortStableFunc(scored, func(a, b RankedKey) int { return cmp.Compare(score(b), score(a)) })
-		return scored[:min(len(scored), ranked)]
+		return scored[:min(len(scored), rankingSize)]
 	}
 	return top(func(key RankedKey) int64 { return key.Allowed }), top(func(key RankedKey) int64 { return key.Refused }), err
 }
 
-// nearQuota lets the spenders' live counters decide.
-func (r *Report) nearQuota(ctx context.Context, spenders []model.Scope) ([]NearQuota, error) {
+// nearQuota returns the scopes whose live counters show them to be near a quota, the nearest first.
+func (r *Report) nearQuota(ctx context.Context, scopes []model.Scope) ([]NearQuota, error) {
 	var candidates []Subject
-	for _, scope := range spenders {
+	for _, scope := range scopes {
 		if found, exists := r.Catalog.ByScope(scope); exists {
 			candidates = append(candidates, Subject{found})
 		}
 	}
 	near := []NearQuota{}
 	standings, err := r.standingsOfAll(ctx, candidates)
-	if errors.Is(err, model.ErrUnavailable) { // the overview's health says so
+	if errors.Is(err, model.ErrUnavailable) { // The overview's Health reports the outage.
 		return near, nil
 	}
 	for i, candidate := range candidates {
@@ -118,10 +117,10 @@ func (r *Report) nearQuota(ctx context.Context, spenders []model.Scope) ([]NearQ
 	slices.SortFunc(near, func(a, b NearQuota) int {
 		return cmp.Or(cmp.Compare(b.Share(), a.Share()), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Rule, b.Rule))
 	})
-	return near[:min(len(near), 2*ranked)], err
+	return near[:min(len(near), 2*rankingSize)], err
 }
 
-// hasQuota reports whether the named rule is a quota with a counter of the subject's own.
+// hasQuota reports whether the named rule is a quota or budget that is counted for this subject.
 func hasQuota(subject Subject, name string) bool {
 	rule := subject.Plan().Rule(name)
 	if subject.Key() == nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Refusal is a 429 as it was, and what the same check would be answered now.
+// Refusal is a recorded 429, with the answer that the same check would get now.
 type Refusal struct {
 	model.RefusedCheck
 	Now Recheck `json:"now" doc:"What the same check would be answered now, by the live counters"`
@@ -38,24 +38,23 @@ type Recheck struct {
 	Detail  string         `json:"detail,omitempty" doc:"Why the outcome is unknown, or the key invalid"`
 	Rule    string         `json:"rule,omitempty" doc:"The rule that would refuse"`
 	RetryAt time.Time      `json:"retry_at,omitzero" doc:"Absent if waiting cannot help"`
-	// Meter is that of Rule.
-	Meter Meter `json:"-"`
+	Meter   Meter          `json:"-"` // the meter of Rule
 }
 
 // LatestRefusals returns a sample of a key's or an account's 429s, newest first.
 func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal, error) {
 	checks, err := r.DB.LatestRefusals(ctx, subject.found.Scope())
 	refusals := make([]Refusal, len(checks))
-	var asking sync.WaitGroup // side by side, so that the questions share a call to Redis
+	var group sync.WaitGroup // Concurrent checks share a Redis pipeline.
 	for i, check := range checks {
-		asking.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.Account().ID, check)} })
+		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.Account().ID, check)} })
 	}
-	asking.Wait()
+	group.Wait()
 	return refusals, err
 }
 
 func (r *Report) recheck(ctx context.Context, accountID int64, check model.RefusedCheck) Recheck {
-	sender, exists := r.Catalog.ByScope(model.Scope{AccountID: accountID, KeyID: check.KeyID})
+	subject, exists := r.Catalog.ByScope(model.Scope{AccountID: accountID, KeyID: check.KeyID})
 	if !exists {
 		return Recheck{Outcome: RecheckKeyEnded, Detail: "the key is deleted"}
 	}
@@ -63,41 +62,43 @@ func (r *Report) recheck(ctx context.Context, accountID int64, check model.Refus
 	if check.Amounts != nil {
 		trial.Cost, trial.Units = check.Amounts.Cost, check.Amounts.Units
 	}
-	answer, _, _ := r.Enforcer.Try(ctx, sender, trial) // an invalid field is in the answer too
+	answer, _, _ := r.Enforcer.Try(ctx, subject, trial) // The answer also reports any error.
 	switch {
 	case answer.Problem != nil && answer.Reason == wire.KeyInvalid:
 		return Recheck{Outcome: RecheckKeyEnded, Detail: answer.Detail}
 	case answer.Problem != nil && answer.Reason == wire.AccountSuspended:
 		return Recheck{Outcome: RecheckSuspended}
 	case check.Amounts == nil:
-		return unknown("too little of the request was recorded")
+		return unknownOutcome("too little of the request was recorded")
 	case answer.Degraded || (!answer.Allowed && len(answer.Violated) == 0):
-		return unknown("the live counters cannot be read")
+		return unknownOutcome("the live counters cannot be read")
 	}
-	return r.interpret(sender, answer)
+	return r.interpret(subject, answer)
 }
 
-// interpret believes an answer only as far as its rules have counted the sender.
-func (r *Report) interpret(sender catalog.Subject, answer *wire.Answer) Recheck {
-	doubt := ""
-	for _, meter := range metersOf(Subject{sender}, r.Now(), answer.Rules) {
-		if meter.Standing == nil { // the rule does not cover the route
+// interpret turns a trial's answer into an outcome. The outcome is unknown if it depends on a counter
+// that the trial could not read.
+func (r *Report) interpret(subject catalog.Subject, answer *wire.Answer) Recheck {
+	unknownReason := ""
+	for _, meter := range metersOf(Subject{subject}, r.Now(), answer.Rules) {
+		if meter.Standing == nil { // The rule does not cover the route.
 			continue
 		}
 		unreadable := whyUnreadable(meter.Rule)
 		binds := !answer.Allowed && meter.Rule.Name == answer.Rule
-		if binds && (unreadable == "" || answer.RetryAfter == 0 || meter.Rule.Limit == 0) { // those two need no counter
+		neverFits := answer.RetryAfter == 0 || meter.Rule.Limit == 0 // whatever the counter holds
+		if binds && (unreadable == "" || neverFits) {
 			return refusedBy(meter, answer)
 		}
-		doubt = cmp.Or(doubt, unreadable)
+		unknownReason = cmp.Or(unknownReason, unreadable)
 	}
-	if doubt != "" || !answer.Allowed {
-		return unknown(cmp.Or(doubt, "the limits have just changed"))
+	if unknownReason != "" || !answer.Allowed {
+		return unknownOutcome(cmp.Or(unknownReason, "the limits have just changed"))
 	}
 	return Recheck{Outcome: RecheckAllowed}
 }
 
-// whyUnreadable says why a rule's counter for a sampled check cannot be read, if it cannot.
+// whyUnreadable says why a sampled check's counter for a rule cannot be read, or returns "".
 func whyUnreadable(rule model.Rule) string {
 	switch {
 	case rule.Per == limiter.PerUser:
@@ -118,6 +119,6 @@ func refusedBy(meter Meter, answer *wire.Answer) Recheck {
 	return refused
 }
 
-func unknown(why string) Recheck {
+func unknownOutcome(why string) Recheck {
 	return Recheck{Outcome: RecheckUnknown, Detail: why}
 }

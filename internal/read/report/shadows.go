@@ -2,14 +2,16 @@ package report
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// versionsSearched bounds how far back the figures of a shadow rule can reach.
-const versionsSearched = 100
+// maxShadowVersions is how many plan versions back a shadow rule's figures can reach.
+const maxShadowVersions = 100
 
 // PlanShadows is what each of a plan's shadow rules would have refused in a period.
 type PlanShadows struct {
@@ -18,8 +20,8 @@ type PlanShadows struct {
 	Rules []model.ShadowRule `json:"rules"`
 }
 
-// PlanShadows lists up to so many accounts for each of a plan's shadow rules.
-func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model.Plan, period model.Period, listed int) (PlanShadows, error) {
+// PlanShadows summarizes each of a plan's shadow rules, and lists at most maxAccounts accounts for each.
+func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model.Plan, period model.Period, maxAccounts int) (PlanShadows, error) {
 	if err := actor.MayView(); err != nil {
 		return PlanShadows{}, err
 	}
@@ -33,7 +35,7 @@ func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model
 	span := r.spanOf(period)
 	shadows := PlanShadows{From: span.Start, To: span.End, Rules: []model.ShadowRule{}}
 	for i := range runs {
-		summary, err := r.DB.ShadowRule(ctx, plan.Name, &runs[i], span, listed)
+		summary, err := r.DB.ShadowRule(ctx, plan.Name, &runs[i], span, maxAccounts)
 		if err != nil {
 			return shadows, err
 		}
@@ -46,6 +48,141 @@ func (r *Report) shadowRuns(ctx context.Context, plan *model.Plan) ([]model.Shad
 	if !slices.ContainsFunc(plan.Rules, model.Rule.InShadow) {
 		return nil, nil
 	}
-	versions, err := r.DB.PlanVersions(ctx, plan.Name, model.Page{Limit: versionsSearched})
+	versions, err := r.DB.PlanVersions(ctx, plan.Name, model.Page{Limit: maxShadowVersions})
 	return plan.ShadowRuns(versions), err
+}
+
+// ShadowTally counts the allowed checks, and those among them that a shadow rule would have refused.
+type ShadowTally struct {
+	Allowed     int64 `json:"allowed"`
+	WouldRefuse int64 `json:"would_refuse"`
+}
+
+// ShadowPoint is the tally of one step of a series.
+type ShadowPoint struct {
+	Start time.Time `json:"start"`
+	ShadowTally
+}
+
+// ShadowHistory counts an account's checks that its plan's shadow rules would have refused.
+type ShadowHistory struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	ShadowTally
+	StepSeconds int64                `json:"step_seconds"`
+	Series      []ShadowPoint        `json:"series"`
+	ByRule      map[string]int64     `json:"would_refuse_by_rule" doc:"A check counts for every rule that would have refused it"`
+	Since       time.Time            `json:"since,omitzero" doc:"The earliest of since_by_rule. Earlier checks do not count."`
+	SinceByRule map[string]time.Time `json:"since_by_rule" doc:"When each rule became as it is"`
+}
+
+// ShadowHistory returns what the current shadow rules would have refused in each step of a history.
+func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account Subject, usage History) (ShadowHistory, error) {
+	if err := actor.MayView(); err != nil {
+		return ShadowHistory{}, err
+	}
+	runs, err := r.shadowRuns(ctx, account.Plan())
+	if err != nil {
+		return ShadowHistory{}, err
+	}
+	tallied, err := r.DB.ShadowSeries(ctx, account.Account().ID, usage.span, usage.step())
+	if err != nil {
+		return ShadowHistory{}, err
+	}
+	untallied, err := r.DB.UntalliedSeries(ctx, account.Account().ID, account.Plan().Name, runs, usage.span, usage.step())
+	if err != nil {
+		return ShadowHistory{}, err
+	}
+
+	h := newShadowHistory(usage, runs)
+	for _, step := range tallied {
+		h.addTallied(step, runs)
+	}
+	for _, step := range untallied {
+		h.tallyAt(step.Start).WouldRefuse += step.WouldRefuse
+		h.ByRule[step.Rule] += step.WouldRefuse
+	}
+	// The first release does not count the checks that shadow rules allow, so fall back on the account's usage.
+	if len(runs) == 0 || len(untallied) > 0 || slices.ContainsFunc(runs, func(run model.ShadowRun) bool { return !run.Tallied }) {
+		points, err := r.usageSinceFirstRun(ctx, account, usage, runs)
+		if err != nil {
+			return ShadowHistory{}, err
+		}
+		for _, point := range points {
+			tally := h.tallyAt(point.Start)
+			tally.Allowed = max(tally.Allowed, point.Allowed)
+		}
+	}
+	h.computeTotals()
+	return h, nil
+}
+
+// usageSinceFirstRun returns the points of an account's history since the first of the runs began.
+func (r *Report) usageSinceFirstRun(ctx context.Context, account Subject, usage History, runs []model.ShadowRun) ([]model.Point, error) {
+	var starts []time.Time
+	for _, run := range runs {
+		starts = append(starts, run.FirstRowStart(time.Duration(usage.span.Grain)))
+	}
+	span := usage.span
+	span.Start = earliest(starts)
+	if !span.Start.After(usage.span.Start) {
+		return usage.Series, nil
+	}
+	return r.DB.Series(ctx, account.found.Scope(), span, usage.step())
+}
+
+// earliest returns the zero time for an empty list.
+func earliest(times []time.Time) time.Time {
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+func newShadowHistory(usage History, runs []model.ShadowRun) ShadowHistory {
+	h := ShadowHistory{
+		From: usage.From, To: usage.To, StepSeconds: usage.StepSeconds,
+		Series: make([]ShadowPoint, len(usage.Series)), ByRule: map[string]int64{}, SinceByRule: map[string]time.Time{},
+	}
+	for i, point := range usage.Series {
+		h.Series[i].Start = point.Start
+	}
+	for _, run := range runs {
+		h.SinceByRule[run.Rule] = run.Since
+	}
+	h.Since = earliest(slices.Collect(maps.Values(h.SinceByRule)))
+	return h
+}
+
+// tallyAt returns the tally of the step that begins at start.
+func (h *ShadowHistory) tallyAt(start time.Time) *ShadowTally {
+	index := int64(start.Sub(h.Series[0].Start).Seconds()) / h.StepSeconds
+	return &h.Series[index].ShadowTally
+}
+
+// addTallied counts a step's checks for the rules whose runs include its version.
+func (h *ShadowHistory) addTallied(step postgres.ShadowStep, runs []model.ShadowRun) {
+	var evaluated model.RuleSet
+	for _, run := range runs {
+		rule := run.Versions[step.VersionID]
+		evaluated |= rule
+		if step.WouldRefuse&rule != 0 {
+			h.ByRule[run.Rule] += step.Requests
+		}
+	}
+	if evaluated != 0 {
+		h.tallyAt(step.Start).Allowed += step.Requests
+	}
+	if step.WouldRefuse&evaluated != 0 {
+		h.tallyAt(step.Start).WouldRefuse += step.Requests
+	}
+}
+
+func (h *ShadowHistory) computeTotals() {
+	for i := range h.Series {
+		point := &h.Series[i]
+		point.Allowed = max(point.Allowed, point.WouldRefuse) // A flush may have happened between the reads.
+		h.Allowed += point.Allowed
+		h.WouldRefuse += point.WouldRefuse
+	}
 }

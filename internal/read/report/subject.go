@@ -3,14 +3,19 @@ package report
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Subject is a key, account or plan that an actor has been found fit to read.
+// Subject is a key, account or plan that an actor has been authorised to read.
 type Subject struct {
 	found catalog.Subject
 }
@@ -55,7 +60,7 @@ func (r *Report) Subject(ctx context.Context, actor model.Actor, name model.KeyN
 	return r.subjectOf(ctx, scope)
 }
 
-// PlanSubject finds a plan, which stands for its callers without an account.
+// PlanSubject finds a plan, as the subject of the checks that have no account.
 func (r *Report) PlanSubject(ctx context.Context, actor model.Actor, name string) (Subject, error) {
 	if _, err := r.Plan(ctx, actor, name); err != nil {
 		return Subject{}, err
@@ -63,20 +68,19 @@ func (r *Report) PlanSubject(ctx context.Context, actor model.Actor, name string
 	return r.subjectOf(ctx, model.Scope{Plan: model.Fold(name)})
 }
 
-// subjectOf syncs first, so that a change made through another instance shows at once.
+// subjectOf syncs the catalog first, so that a change made through another instance shows at once.
 func (r *Report) subjectOf(ctx context.Context, scope model.Scope) (Subject, error) {
 	if err := r.Catalog.Sync(ctx); err != nil {
 		return Subject{}, err
 	}
 	found, exists := r.Catalog.ByScope(scope)
 	if !exists {
-		return Subject{}, model.NewError(model.ErrNotFound, "it has just been deleted")
+		return Subject{}, model.NewError(model.ErrNotFound, "the key, account or plan has just been deleted")
 	}
 	return Subject{found}, nil
 }
 
-// Standings reads the counters that a check by the subject and caller would
-// meet, those of shadow rules apart.
+// Standings reads the counters that would apply to a check by the subject and caller.
 func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Caller) (enforced, shadows []wire.Standing, _ error) {
 	if subject.Account() == nil && caller == (model.Caller{}) {
 		return nil, nil, nil
@@ -90,4 +94,94 @@ func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Ca
 		}
 	}
 	return enforced, shadows, err
+}
+
+// errUnknownSubject means that the text matches no name, and is not a typo of one either.
+var errUnknownSubject = errors.New("no account has that name")
+
+// findSubject finds a subject by its name. The text may be a secret, so errors never repeat it.
+// They suggest the closest stored name instead.
+func (r *Report) findSubject(ctx context.Context, actor model.Actor, text string) (Subject, error) {
+	if text == "" {
+		return Subject{}, model.Invalid("subject", "is required")
+	}
+	if len(text) > model.MaxSecretLength {
+		return Subject{}, model.Invalid("subject", "is too long to be a secret or a name")
+	}
+	if plan, isPlan := strings.CutPrefix(model.Fold(text), "plan:"); isPlan {
+		plan = strings.TrimSpace(plan)
+		subject, err := r.PlanSubject(ctx, actor, plan)
+		if errors.Is(err, model.ErrNotFound) {
+			err = r.unknownPlanError(ctx, plan)
+		}
+		return subject, err
+	}
+	account, key, _ := strings.Cut(text, "/")
+	name := model.KeyName{Account: strings.TrimSpace(account), Key: strings.TrimSpace(key)}
+	subject, err := r.Subject(ctx, actor, name)
+	if errors.Is(err, model.ErrNotFound) {
+		err = r.unknownAccountOrKeyError(ctx, name)
+	}
+	return subject, err
+}
+
+func (r *Report) unknownPlanError(ctx context.Context, name string) error {
+	plans, err := r.DB.Plans(ctx, model.Page{})
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(plans))
+	for i := range plans {
+		names[i] = plans[i].Name
+	}
+	return model.Invalid("subject", "no plan has that name"+didYouMean("plan:", closestName(name, names)))
+}
+
+func (r *Report) unknownAccountOrKeyError(ctx context.Context, name model.KeyName) error {
+	account, err := r.DB.Account(ctx, name.Account)
+	if errors.Is(err, model.ErrNotFound) {
+		return r.unknownAccountError(ctx, name.Account)
+	} else if err != nil {
+		return err
+	}
+	names, err := r.DB.KeyNames(ctx, account.ID)
+	if err != nil {
+		return err
+	}
+	return model.Invalid("subject",
+		fmt.Sprintf("the account %q has no key of that name%s", account.Name, didYouMean(account.Name+"/", closestName(name.Key, names))))
+}
+
+func (r *Report) unknownAccountError(ctx context.Context, name string) error {
+	names, err := r.DB.AccountNamesOfLength(ctx, len(name)-maxEditDistance, len(name)+maxEditDistance)
+	if err != nil {
+		return err
+	}
+	closest := closestName(name, names)
+	if closest == "" {
+		return errUnknownSubject
+	}
+	return model.Invalid("subject", errUnknownSubject.Error()+didYouMean("", closest))
+}
+
+// maxEditDistance is the most characters that can be wrong, missing or extra in a typo.
+const maxEditDistance = 2
+
+// closestName returns the name that the text is most likely a typo of, or "".
+func closestName(text string, names []string) (closest string) {
+	text = model.Fold(text)
+	shortest := maxEditDistance + 1
+	for _, name := range names {
+		if distance := levenshtein.ComputeDistance(text, model.Fold(name)); distance < shortest {
+			closest, shortest = name, distance
+		}
+	}
+	return closest
+}
+
+func didYouMean(prefix, name string) string {
+	if name == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", prefix+name)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Trial is a check to try, as a person types it.
+// Trial is a dry-run check, with its fields as a person typed them.
 type Trial struct {
 	Subject string `query:"subject" doc:"account/key, an account, or plan:NAME"`
 	Route   string `query:"route"`
@@ -20,30 +20,30 @@ type Trial struct {
 	IP      string `query:"ip"`
 }
 
-// TrialResult is what a check would be answered.
+// TrialResult is the answer that a check would get.
 type TrialResult struct {
 	Status int          `json:"status"`
 	Cost   int64        `json:"cost"`
 	Answer *wire.Answer `json:"answer"`
-	// Rules are all in force. Shadow rules, and those that do not match, have no standing.
+	// Rules has all of the subject's rules. Shadow rules and rules that do not match have no standing.
 	Rules []Meter `json:"-"`
 }
 
-// Try answers a check for a subject by its name, and charges nothing.
-func (r *Report) Try(ctx context.Context, actor model.Actor, typed Trial) (TrialResult, error) {
-	subject, err := r.typedSubject(ctx, actor, strings.TrimSpace(typed.Subject))
+// Try answers a check for a named subject, and charges nothing.
+func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (TrialResult, error) {
+	subject, err := r.findSubject(ctx, actor, strings.TrimSpace(input.Subject))
 	if errors.Is(err, errUnknownSubject) {
 		return TrialResult{}, model.Invalid("subject", err.Error())
 	} else if err != nil {
 		return TrialResult{}, err
 	}
-	return r.try(ctx, subject, typed)
+	return r.try(ctx, subject, input)
 }
 
-// TryPasted is [Report.Try] for a subject that may be a key's secret. It also returns
-// what may be shown in the subject's place: its name, or nothing if it was not found.
-func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) (_ TrialResult, name string, _ error) {
-	name = strings.TrimSpace(typed.Subject)
+// TryPasted is like [Report.Try], but the subject may also be a key's secret. It returns the
+// subject's name, which is safe to display, or "" if the subject was not found.
+func (r *Report) TryPasted(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
+	name = strings.TrimSpace(input.Subject)
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
@@ -53,15 +53,15 @@ func (r *Report) TryPasted(ctx context.Context, actor model.Actor, typed Trial) 
 	default:
 		name = owner.Name().String()
 	}
-	subject, err := r.typedSubject(ctx, actor, name)
+	subject, err := r.findSubject(ctx, actor, name)
 	if errors.Is(err, errUnknownSubject) {
 		return invalidKey("no key has this secret. It may be incomplete, or belong to a deleted account or another installation. " +
 			"If you meant a name, no account has it"), "", nil
 	} else if err != nil {
 		return TrialResult{}, "", err
 	}
-	verdict, err := r.try(ctx, subject, typed)
-	return verdict, name, err
+	result, err := r.try(ctx, subject, input)
+	return result, name, err
 }
 
 func invalidKey(detail string) TrialResult {
@@ -70,8 +70,8 @@ func invalidKey(detail string) TrialResult {
 	return TrialResult{Status: answer.Status, Answer: answer}
 }
 
-func (r *Report) try(ctx context.Context, subject Subject, typed Trial) (TrialResult, error) {
-	trial, err := typed.parse()
+func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialResult, error) {
+	trial, err := input.parse()
 	if err != nil {
 		return TrialResult{}, err
 	}

@@ -14,21 +14,21 @@ type Load struct {
 	Requests, Cost float64
 }
 
-// DemandCeiling is the most that an account can have asked for.
+// DemandCeiling holds upper bounds on an account's traffic.
 type DemandCeiling struct {
 	AccountID int64
-	// KeyMinute is that of any one key in a minute; Minute and Day are of all together.
+	// KeyMinute bounds any single key's load in a minute. Minute and Day bound all keys together.
 	KeyMinute, Minute, Day Load
-	// Billed sums its billing periods, and lacks the cost of the Refused.
+	// Billed sums the account's billing periods. Its Cost leaves out the Refused requests.
 	Billed  Load
 	Refused float64
-	// Series counts its keys times their outcomes. HourRows and MinuteRows are
-	// the most that those tables can hold of it.
+	// Series counts the combinations of key and outcome. HourRows and MinuteRows bound the
+	// account's rows in usage_hours and usage_minutes.
 	Series, HourRows, MinuteRows int64
 }
 
-// DemandCeilings sums up each of a plan's accounts that has usage since a UTC
-// day, in one pass over the days. Billing periods count if they end after billedSince.
+// DemandCeilings returns the bounds for each of a plan's accounts that has usage since a UTC day.
+// It makes one pass over usage_days. Billing periods count if they end after billedSince.
 func (q Queries) DemandCeilings(ctx context.Context, plan string, since, minutesSince, billedSince time.Time) ([]DemandCeiling, error) {
 	return collect(ctx, q, func(row pgx.CollectableRow) (c DemandCeiling, err error) {
 		err = row.Scan(&c.AccountID, &c.KeyMinute.Requests, &c.KeyMinute.Cost, &c.Minute.Requests, &c.Minute.Cost, &c.Day.Requests, &c.Day.Cost,
@@ -61,15 +61,14 @@ type DemandRow struct {
 	AccountID, KeyID int64
 	Start            time.Time
 	Grain            Grain
-	// Rule is the rule that refused, or empty for what was allowed.
-	Rule string
-	// Peak is the busiest minute.
-	Total, Peak Load
+	Rule             string // the rule that refused, or "" for allowed requests
+	Total, Peak      Load   // Peak is the load of the busiest minute.
 }
 
-// Demand returns the accounts' rows in the spans, by account and then by time.
+// Demand returns the accounts' rows in the spans, sorted by account and then by time.
 func (q Queries) Demand(ctx context.Context, accountIDs []int64, spans []Span) ([]DemandRow, error) {
-	args, selects := []any{accountIDs}, []string(nil)
+	args := []any{accountIDs}
+	var selects []string
 	for _, span := range spans {
 		peaks := "peak_requests, peak_cost"
 		if span.Grain == Minutes {

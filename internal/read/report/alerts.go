@@ -6,26 +6,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// shownEvents bounds the events on an account's page.
-const shownEvents = 3
-
-// Events lists an account's events, or for the name "" everyone's, newest first.
+// Events lists an account's events, newest first. The name "" selects all accounts.
 func (r *Report) Events(ctx context.Context, actor model.Actor, accountName string, page model.Page) (List[model.Event], error) {
-	account, err := model.Account{}, actor.MayView()
-	if accountName != "" {
-		account, err = r.Account(ctx, actor, accountName)
-	}
+	accountID, err := r.accountFilter(ctx, actor, accountName)
 	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.Event, error) {
-		return r.DB.Events(ctx, account.ID, page)
+		return r.DB.Events(ctx, accountID, page)
 	})
-}
-
-// latestEvents returns none for a key, whose holder must not learn of the others.
-func (r *Report) latestEvents(ctx context.Context, subject Subject) ([]model.Event, error) {
-	if subject.Key() != nil {
-		return nil, nil
-	}
-	return r.DB.Events(ctx, subject.Account().ID, model.Page{Limit: shownEvents})
 }
 
 // Webhooks lists the webhooks by name. A URL may hold a credential, so only

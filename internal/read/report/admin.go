@@ -1,0 +1,38 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Tokens lists the tokens by name.
+func (r *Report) Tokens(ctx context.Context, actor model.Actor, page model.Page) (List[model.Token], error) {
+	return list(ctx, actor.MayView(), page, r.DB.Tokens)
+}
+
+// Token returns the token of that name.
+func (r *Report) Token(ctx context.Context, actor model.Actor, name string) (model.Token, error) {
+	if err := actor.MayView(); err != nil {
+		return model.Token{}, err
+	}
+	return r.DB.Token(ctx, name)
+}
+
+// AuditLog lists the changes, newest first.
+func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page model.Page) (List[model.AuditEntry], error) {
+	return list(ctx, actor.MayView(), page, r.DB.AuditLog)
+}
+
+// Operators lists the operators by email address.
+func (r *Report) Operators(ctx context.Context, actor model.Actor, page model.Page) (List[model.Operator], error) {
+	return list(ctx, actor.MayView(), page, r.DB.Operators)
+}
+
+// Operator returns the operator with that email address.
+func (r *Report) Operator(ctx context.Context, actor model.Actor, email string) (model.Operator, error) {
+	if err := actor.MayView(); err != nil {
+		return model.Operator{}, err
+	}
+	return r.DB.Operator(ctx, email)
+}
