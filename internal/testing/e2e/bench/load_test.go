@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
 
 // turn is what a server got through.
@@ -38,7 +40,7 @@ func (w work) generate(b *testing.B, address string) turn {
 		conn, err := new(net.Dialer).DialContext(b.Context(), "tcp", address)
 		require.NoError(b, err)
 		defer conn.Close()
-		require.NoError(b, conn.SetDeadline(time.Now().Add(scaled(w.length)+patience)))
+		require.NoError(b, conn.SetDeadline(time.Now().Add(scaled(w.length)+launch.HangTimeout)))
 		conns[n] = conn
 	}
 	var clients errgroup.Group

@@ -15,9 +15,6 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// patience turns a hang into a failure.
-const patience = 2 * time.Minute
-
 // server is a process that answers checks.
 type server struct {
 	*launch.Process
@@ -31,7 +28,7 @@ type server struct {
 
 func start(b *testing.B, program string, args ...string) *server {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	ctx, cancel := context.WithTimeout(b.Context(), launch.HangTimeout)
 	defer cancel()
 	cmd, began := exec.CommandContext(b.Context(), program, args...), time.Now()
 	cmd.Env = launch.Environ()

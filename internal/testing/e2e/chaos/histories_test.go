@@ -77,7 +77,7 @@ plans:
 accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, rig.LongWindow(), kind.consistency, account(name, kind.name, "other")))
 
 				history := recordHistory(t, fleet, [2]string{secretOf(name), secretOf(name + "-other")}, kind.refunds)
-				verdict := porcupine.CheckOperationsTimeout(oneCounter, history, rig.Patience)
+				verdict := porcupine.CheckOperationsTimeout(oneCounter, history, rig.HangTimeout)
 				require.NotEqual(t, porcupine.Unknown, verdict)
 				if operations += len(history); verdict == porcupine.Ok {
 					linearizable++

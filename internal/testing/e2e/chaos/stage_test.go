@@ -66,7 +66,7 @@ func (s *stage) start(redisURL string) {
 		s.databaseURL = testenv.Database(t)
 	}
 	s.serve = rig.Serve(append(s.flags, "--database-url", s.databaseURL, "--redis-url", redisURL, "--config", rig.File(t, stageConfig()),
-		"--redis-timeout", sized(redisTimeout, rig.Patience).String())...)
+		"--redis-timeout", sized(redisTimeout, rig.HangTimeout).String())...)
 	fleet := s.serve.StartMany(t, fleetSize)
 	s.rotation.Store(&fleet)
 	for _, instance := range fleet {

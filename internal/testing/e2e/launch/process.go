@@ -13,11 +13,12 @@ import (
 	"time"
 )
 
-const (
-	pollInterval = 10 * time.Millisecond
-	// stopTimeout outlasts the longest that a server drains.
-	stopTimeout = time.Minute
-)
+// HangTimeout is the deadline for anything that should simply finish, such as a command, a request
+// or a server's start. It only turns a hang into a failure. It is longer than the whole suite
+// takes on two slow cores, so that a single step cannot reach it by being slow.
+const HangTimeout = 10 * time.Minute
+
+const pollInterval = 10 * time.Millisecond
 
 // Process is a child whose output is kept. It is safe for concurrent use.
 type Process struct {
@@ -75,7 +76,7 @@ func (p *Process) Wait() error {
 // Stop sends SIGTERM and is then [Process.Wait]. A process that hangs is killed.
 func (p *Process) Stop() error {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
-	defer time.AfterFunc(stopTimeout, p.Kill).Stop()
+	defer time.AfterFunc(HangTimeout, p.Kill).Stop()
 	return p.Wait()
 }
 

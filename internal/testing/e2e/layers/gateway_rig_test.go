@@ -128,8 +128,8 @@ func send(ctx context.Context, from, route, body string, headers ...string) (res
 		request.Header.Add(name, value)
 	}
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
-	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: rig.Patience}
-	client := &http.Client{Timeout: rig.Patience, Transport: transport}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: rig.HangTimeout}
+	client := &http.Client{Timeout: rig.HangTimeout, Transport: transport}
 	answer, err := client.Do(request)
 	if err != nil {
 		return response{}, err

@@ -167,7 +167,7 @@ func testWebSocket(t *testing.T, d *deployment) {
 	conn, err := config.DialContext(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(rig.HangTimeout)))
 
 	var echo string
 	require.NoError(t, websocket.Message.Send(conn, "hello"))

@@ -64,10 +64,11 @@ func TestTheQuickStart(t *testing.T) {
 	term.save("limits.yaml", page.Code(t, "yaml"))
 	term.serve(blocks[0])
 
-	rig.WaitFor(t, "the month to have time left", true, func() bool { // the page's account has no anchor
-		now := time.Now().UTC()
-		return now.Month() == now.Add(rig.Patience/2).Month()
-	})
+	// The page's account has no billing anchor, so its quota resets with the calendar month.
+	now := time.Now().UTC()
+	if left := time.Until(time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)); left < rig.HangTimeout {
+		time.Sleep(left)
+	}
 	output := term.run(strings.Join(blocks[1:], ""))
 	assert.Equal(t, "200 200 200 429", statusesIn(output))
 	assert.Contains(t, output, "Retry-After: ")

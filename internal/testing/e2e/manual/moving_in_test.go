@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,6 +29,7 @@ func oldKey(n int) string { return fmt.Sprint("sk_old_service_key_", n) }
 
 func TestMovingIn(t *testing.T) {
 	term, old, stores := newTerminal(t), testenv.Database(t), rig.NewStores(t)
+	term.useBinary(rig.PlainBinary(t)) // the race detector makes 40,000 changes many times slower
 	page := term.page("docs/moving-in.md")
 	testenv.Execute(t, old, page.Code(t, "sql"), oldCustomers)
 	term.env = append(term.env, "OLD_DATABASE="+old, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL)
@@ -62,12 +64,13 @@ func TestMovingIn(t *testing.T) {
 	step("6. Enforce")
 	assert.Equal(t, wire.QuotaExceeded, term.server.Check(t, oldKey(nearlyOut)).Reason)
 	for n := 1; n < 20000; n += 1999 {
+		peekedAt := time.Now()
 		monthly := term.server.Peek(t, oldKey(n)).Rules[1]
 		assert.EqualValues(t, n%1001, monthly.Used, "customer %d", n)
 		resetsIn := testenv.Query[float64](t, old, fmt.Sprintf(`
 			SELECT extract(epoch FROM (subscribed_at AT TIME ZONE time_zone + interval '1 month') AT TIME ZONE time_zone - now())::float8
 			FROM customers WHERE id = %d`, n))
 		// A clock change may fall on the anchor's hour, which Go and Postgres resolve differently.
-		require.InDelta(t, resetsIn[0], float64(monthly.ResetAfter)/1000, 3600+rig.Patience.Seconds(), "customer %d", n)
+		require.InDelta(t, resetsIn[0], float64(monthly.ResetAfter)/1000, (time.Hour + time.Minute + time.Since(peekedAt)).Seconds(), "customer %d", n)
 	}
 }

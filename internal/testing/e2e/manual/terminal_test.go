@@ -29,14 +29,21 @@ type terminal struct {
 func newTerminal(t *testing.T) *terminal {
 	t.Helper()
 	t.Parallel()
+	folder := testenv.Folder(t)
+	term := &terminal{T: t, folder: folder, env: []string{
+		"XDG_DATA_HOME=" + folder, "QUOTALINE_ADMIN_TOKEN=" + rig.AdminToken,
+		"QUOTALINE_REDIS_TIMEOUT=" + rig.HangTimeout.String(), "QUOTALINE_SHUTDOWN_DELAY=0s",
+	}}
+	term.useBinary(rig.Binary())
+	return term
+}
+
+// useBinary makes the command `quotaline` run the given binary.
+func (t *terminal) useBinary(path string) {
+	t.Helper()
 	psql, err := embedded.PostgresProgram(t.Context(), "psql", "")
 	require.NoError(t, err)
-	folder := testenv.Folder(t)
-	return &terminal{T: t, folder: folder, env: []string{
-		"PATH=" + strings.Join([]string{filepath.Dir(rig.Binary()), os.Getenv("PATH"), filepath.Dir(psql)}, ":"),
-		"XDG_DATA_HOME=" + folder, "QUOTALINE_ADMIN_TOKEN=" + rig.AdminToken,
-		"QUOTALINE_REDIS_TIMEOUT=" + rig.Patience.String(), "QUOTALINE_SHUTDOWN_DELAY=0s",
-	}}
+	t.env = append(t.env, "PATH="+strings.Join([]string{filepath.Dir(path), os.Getenv("PATH"), filepath.Dir(psql)}, ":"))
 }
 
 func (t *terminal) page(path string) rig.Page {

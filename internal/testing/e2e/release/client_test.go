@@ -36,7 +36,7 @@ func newClient(t *testing.T, instance *rig.Instance) client {
 	t.Helper()
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
-	return client{t, instance.URL, &http.Client{Jar: jar, Timeout: rig.Patience, Transport: &http.Transport{DisableKeepAlives: true}}}
+	return client{t, instance.URL, &http.Client{Jar: jar, Timeout: rig.HangTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
 }
 
 // send sends a request such as "GET /check", with headers such as "X-API-Key: secret".

@@ -227,7 +227,7 @@ func (s *session) receive(deliveries <-chan response) {
 		"a request for a plan": `"premium"`,
 		"a test":               `"webhook.test"`,
 	}
-	for deadline := time.After(rig.Patience); len(awaited) > 0; {
+	for deadline := time.After(rig.HangTimeout); len(awaited) > 0; {
 		select {
 		case delivery := <-deliveries:
 			for name, mark := range awaited {

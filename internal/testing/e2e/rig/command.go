@@ -84,7 +84,7 @@ func (c Command) Stdin(text string) Command {
 func (c Command) Run(tb testing.TB) Result {
 	tb.Helper()
 	process, cmd := c.start(tb)
-	defer time.AfterFunc(Patience, process.Kill).Stop()
+	defer time.AfterFunc(HangTimeout, process.Kill).Stop()
 	err := process.Wait()
 	require.True(tb, cmd.ProcessState.Exited(), "%v did not end by itself: %v\n%s", c.args, err, process.Stderr())
 	return Result{Stdout: process.Stdout(), Stderr: process.Stderr(), ExitCode: cmd.ProcessState.ExitCode()}

@@ -36,7 +36,7 @@ type Instance struct {
 // other stores, it runs its embedded ones in a temporary folder.
 func Serve(flags ...string) Command {
 	return Quotaline(append([]string{"serve"}, flags...)...).
-		Env("QUOTALINE_ADMIN_TOKEN="+AdminToken, "QUOTALINE_REDIS_TIMEOUT="+Patience.String(), "QUOTALINE_SHUTDOWN_DELAY=0s")
+		Env("QUOTALINE_ADMIN_TOKEN="+AdminToken, "QUOTALINE_REDIS_TIMEOUT="+HangTimeout.String(), "QUOTALINE_SHUTDOWN_DELAY=0s")
 }
 
 // Start starts a server, and waits until it listens.
@@ -77,7 +77,7 @@ func (i *Instance) Stop() error {
 
 func (i *Instance) printed(tb testing.TB, pattern *regexp.Regexp) string {
 	tb.Helper()
-	ctx, cancel := context.WithTimeout(tb.Context(), Patience)
+	ctx, cancel := context.WithTimeout(tb.Context(), HangTimeout)
 	defer cancel()
 	text, err := i.Await(ctx, pattern)
 	require.NoError(tb, err)
@@ -85,7 +85,7 @@ func (i *Instance) printed(tb testing.TB, pattern *regexp.Regexp) string {
 }
 
 func newClient(tb testing.TB) *http.Client {
-	client := &http.Client{Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
+	client := &http.Client{Timeout: HangTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
 	tb.Cleanup(client.CloseIdleConnections)
 	return client
 }

@@ -23,14 +23,20 @@ var plainBinary = sync.OnceValues(func() (string, error) {
 	return launch.Build(context.Background(), filepath.Join(filepath.Dir(binary), "plain"))
 })
 
+// PlainBinary returns the path of a build without the race detector, for tests of large inputs.
+func PlainBinary(tb testing.TB) string {
+	tb.Helper()
+	path, err := plainBinary()
+	require.NoError(tb, err)
+	return path
+}
+
 // Capped makes a command of the binary fail any allocation past so many bytes. It limits
 // the data segment and not the address space, of which an idle Go server reserves 1.9 GB.
 func (c Command) Capped(tb testing.TB, bytes int) Command {
 	tb.Helper()
-	program, err := plainBinary()
-	require.NoError(tb, err)
 	script := fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, bytes>>10)
-	c.program, c.args = "/bin/sh", append([]string{"-c", script, program}, c.args...)
+	c.program, c.args = "/bin/sh", append([]string{"-c", script, PlainBinary(tb)}, c.args...)
 	return c
 }
 

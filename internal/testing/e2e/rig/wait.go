@@ -3,21 +3,31 @@ package rig
 import (
 	"testing"
 	"time"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
 
-// Patience bounds every wait. It turns a hang into a failure, and is far too
-// long to be a claim about speed.
-const Patience = time.Minute
+// HangTimeout turns a hang into a failure. See [launch.HangTimeout].
+const HangTimeout = launch.HangTimeout
 
-const pollInterval = 20 * time.Millisecond
+// A wait is limited by its number of polls instead of by the clock. A wrong expectation then fails
+// after about two minutes on an idle machine, and the wait gets longer as the machine gets slower.
+const (
+	pollInterval = 20 * time.Millisecond
+	maxPolls     = 6000
+)
 
 // WaitFor reads a value until it is the wanted one. Unlike testify's Eventually
 // it reads on the test's goroutine, so read may use the rig's helpers.
 func WaitFor[T comparable](tb testing.TB, what string, want T, read func() T) {
 	tb.Helper()
-	deadline := time.Now().Add(Patience)
-	for got := read(); got != want; got = read() {
-		if time.Now().After(deadline) {
+	deadline := time.Now().Add(HangTimeout)
+	for polls := 1; ; polls++ {
+		got := read()
+		if got == want {
+			return
+		}
+		if polls == maxPolls || time.Now().After(deadline) {
 			tb.Fatalf("gave up waiting for %s: got %+v, want %+v", what, got, want)
 		}
 		time.Sleep(pollInterval)

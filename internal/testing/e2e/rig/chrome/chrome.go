@@ -55,7 +55,7 @@ func options(tb testing.TB) []chromedp.ExecAllocatorOption {
 	return append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(find(tb)),
 		chromedp.WindowSize(1280, 900),
-		chromedp.WSURLReadTimeout(rig.Patience),
+		chromedp.WSURLReadTimeout(rig.HangTimeout),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has none for root
 		// The browser talks to the test's servers and to nothing else.
 		chromedp.Flag("disable-background-networking", true),
@@ -80,7 +80,7 @@ func find(tb testing.TB) string {
 }
 
 func try[T any](t *Tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(t.ctx, rig.HangTimeout)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }

@@ -55,7 +55,7 @@ func (t *Tab) watch() {
 	})
 
 	t.tb.Cleanup(func() {
-		defer time.AfterFunc(rig.Patience, stop).Stop()
+		defer time.AfterFunc(rig.HangTimeout, stop).Stop()
 		if _, err := try(t, chromedp.Evaluate[chromedp.Void]("console.debug("+quote(lastWords)+")")); err != nil {
 			stop()
 		}
