@@ -34,7 +34,7 @@ func startQuotaline(b *testing.B, rules string) *quotaline {
 
 func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.Node) *quotaline {
 	b.Helper()
-	binary, err := launch.Build(b.Context(), b.TempDir())
+	binary, err := launch.Build(b.Context())
 	require.NoError(b, err)
 	return serve(b, binary, rules, redisURL, redis, "--check-listen", "127.0.0.1:0")
 }

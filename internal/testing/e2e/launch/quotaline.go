@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Listening matches the line in which a server prints its URL.
@@ -26,19 +27,36 @@ func Root(ctx context.Context) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// Build builds quotaline into a folder, with the main module's own
-// dependencies, and returns its path.
-func Build(ctx context.Context, folder string, flags ...string) (string, error) {
+// Build builds quotaline with the main module's own dependencies, and returns the binary's path.
+//
+// The binary is kept under the repository's bin/e2e. Since `go build` leaves an up-to-date binary
+// alone, only the first of the test packages pays for the link.
+func Build(ctx context.Context) (string, error) { return build(ctx, "plain") }
+
+// BuildWithRace is [Build] with the race detector.
+func BuildWithRace(ctx context.Context) (string, error) { return build(ctx, "race", "-race") }
+
+func build(ctx context.Context, variant string, flags ...string) (string, error) {
 	root, err := Root(ctx)
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(folder, "quotaline")
-	arguments := slices.Concat([]string{"-C", root, "build", "-buildvcs=false", "-o", binary}, flags, []string{"./cmd/quotaline"})
-	if out, err := exec.CommandContext(ctx, "go", arguments...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build quotaline: %w\n%s", err, out)
+	folder := filepath.Join(root, "bin", "e2e", variant)
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return "", err
 	}
-	return binary, nil
+	// Test packages are separate processes, so they exclude each other by locking the folder.
+	lock, err := os.Open(folder)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", fmt.Errorf("lock %s: %w", folder, err)
+	}
+	binary := filepath.Join(folder, "quotaline")
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, flags, []string{"./cmd/quotaline"})
+	return binary, run(ctx, root, "go", args...)
 }
 
 // Environ returns this process's environment without the settings that would

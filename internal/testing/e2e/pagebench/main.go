@@ -96,7 +96,7 @@ func run(ctx context.Context) error {
 }
 
 func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch.Process, link string, _ error) {
-	binary, err := launch.Build(ctx, folder)
+	binary, err := launch.Build(ctx)
 	if err != nil {
 		return nil, "", err
 	}

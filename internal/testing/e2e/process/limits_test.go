@@ -33,8 +33,8 @@ func TestAStartOnAFullDiskNamesTheSpace(t *testing.T) {
 			if strings.Contains(prepare, "$DATA") {
 				require.NoError(t, rig.Serve("--data-dir", data).Start(t).Stop())
 			}
-			result := rig.Shell(fmt.Sprintf("%s sh -ec '%s; exec %s serve --data-dir $DISK'", unshare, prepare, rig.Binary())).
-				Env("DATA="+data, "DISK="+disk).Run(t)
+			result := rig.Shell(fmt.Sprintf("%s sh -ec '%s; exec \"$BINARY\" serve --data-dir $DISK'", unshare, prepare)).
+				Env("BINARY="+rig.Binary(), "DATA="+data, "DISK="+disk).Run(t)
 			assert.Equal(t, 1, result.ExitCode)
 			assert.Regexp(t, "the disk that holds "+disk+`\S* has only .*B of space left`, result.Stderr)
 		})
@@ -45,7 +45,7 @@ func TestBothPortsOutliveALackOfFileDescriptors(t *testing.T) {
 	t.Parallel()
 	const descriptors = 100
 	stores := rig.NewStores(t)
-	server := rig.Shell(fmt.Sprintf("ulimit -n %d; exec %s serve --check-listen 127.0.0.1:0 --shutdown-delay 0s", descriptors, rig.Binary())).
+	server := rig.Shell(fmt.Sprintf("ulimit -n %d; exec %q serve --check-listen 127.0.0.1:0 --shutdown-delay 0s", descriptors, rig.Binary())).
 		Env("QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL).Start(t)
 
 	var conns []net.Conn

@@ -12,9 +12,6 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
 
-// Binary returns the path of the program under test.
-func Binary() string { return binary }
-
 // Source returns the text of a file of the repository.
 func Source(tb testing.TB, path string) string {
 	tb.Helper()

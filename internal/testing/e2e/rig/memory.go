@@ -1,35 +1,14 @@
 package rig
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
-
-// plainBinary is built without the race detector, which multiplies a program's memory.
-var plainBinary = sync.OnceValues(func() (string, error) {
-	if raceFlags() == nil {
-		return binary, nil
-	}
-	return launch.Build(context.Background(), filepath.Join(filepath.Dir(binary), "plain"))
-})
-
-// PlainBinary returns the path of a build without the race detector, for tests of large inputs.
-func PlainBinary(tb testing.TB) string {
-	tb.Helper()
-	path, err := plainBinary()
-	require.NoError(tb, err)
-	return path
-}
 
 // Capped makes a command of the binary fail any allocation past so many bytes. It limits
 // the data segment and not the address space, of which an idle Go server reserves 1.9 GB.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,35 +19,35 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// binary is the path of the program under test.
-var binary string
+var (
+	binary      string
+	plainBinary = sync.OnceValues(func() (string, error) { return launch.Build(context.Background()) })
+)
 
 // Main builds the binary, runs a package's tests and cleans up. A package that
 // uses the rig calls it from TestMain.
 func Main(m *testing.M) {
-	if err := buildAndRun(m); err != nil {
+	build := launch.Build
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		build = launch.BuildWithRace
+	}
+	var err error
+	if binary, err = build(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-}
-
-func buildAndRun(m *testing.M) error {
-	folder, err := os.MkdirTemp("", "quotaline-e2e-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	if binary, err = launch.Build(context.Background(), folder, raceFlags()...); err != nil {
-		return err
-	}
 	testenv.Main(m)
-	return nil
 }
 
-func raceFlags() []string {
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return []string{"-race"}
-	}
-	return nil
+// Binary returns the path of the program under test.
+func Binary() string { return binary }
+
+// PlainBinary returns the path of a build without the race detector, which multiplies a
+// program's memory and running time. Tests of large inputs use it.
+func PlainBinary(tb testing.TB) string {
+	tb.Helper()
+	path, err := plainBinary()
+	require.NoError(tb, err)
+	return path
 }
 
 // Example returns the path of a file in the repository's examples folder.
