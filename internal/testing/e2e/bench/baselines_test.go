@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The baselines.
+// These are the names of the baseline servers.
 const (
 	bareGin   = "gin"
 	redisRate = "redis_rate"

@@ -13,27 +13,27 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
 
-// turn is what a server got through.
-type turn struct {
+// trial is the result of one timed run of a workload against a server.
+type trial struct {
 	decisions int
 	elapsed   time.Duration
 	latencies []time.Duration // sorted
-	// redis is what its Redis servers did meanwhile.
+	// redis is the work that the server's Redis nodes did during the trial.
 	redis redisWork
 }
 
-func (t turn) rate() float64 { return float64(t.decisions) / t.elapsed.Seconds() }
+func (t trial) rate() float64 { return float64(t.decisions) / t.elapsed.Seconds() }
 
 // redisTime is Redis's CPU time for each decision, in microseconds.
-func (t turn) redisTime() float64 { return t.redis.seconds * 1e6 / float64(t.decisions) }
+func (t trial) redisTime() float64 { return t.redis.seconds * 1e6 / float64(t.decisions) }
 
-// percentile returns a figure that reads a latency, in microseconds.
-func percentile(share float64) func(turn) float64 {
-	return func(t turn) float64 { return t.latencies[int(share/100*float64(len(t.latencies)-1))].Seconds() * 1e6 }
+// percentile returns a function that reads a trial's latency at that percentile, in microseconds.
+func percentile(share float64) func(trial) float64 {
+	return func(t trial) float64 { return t.latencies[int(share/100*float64(len(t.latencies)-1))].Seconds() * 1e6 }
 }
 
-// generate keeps at most one request in flight on each connection.
-func (w work) generate(b *testing.B, address string) turn {
+// generate sends the workload to an address, with at most one request in flight on each connection.
+func (w workload) generate(b *testing.B, address string) trial {
 	b.Helper()
 	conns := make([]net.Conn, w.connections)
 	for n := range conns {
@@ -52,15 +52,15 @@ func (w work) generate(b *testing.B, address string) turn {
 		})
 	}
 	require.NoError(b, clients.Wait())
-	t := turn{elapsed: time.Since(start), latencies: slices.Concat(latencies...)}
+	t := trial{elapsed: time.Since(start), latencies: slices.Concat(latencies...)}
 	t.decisions = len(t.latencies) * w.decisions
 	slices.Sort(t.latencies)
 	return t
 }
 
-// send is the n-th client. A latency counts from when its request was due, so a
-// server that stalls cannot hide the requests that it held up.
-func (w work) send(conn net.Conn, n int, start time.Time) (latencies []time.Duration, _ error) {
+// send runs the n-th client. Latency is measured from when a request was due, so a server that
+// stalls cannot hide the requests that it delayed.
+func (w workload) send(conn net.Conn, n int, start time.Time) (latencies []time.Duration, _ error) {
 	buffer := make([]byte, 4096*w.decisions)
 	for {
 		due := time.Since(start)

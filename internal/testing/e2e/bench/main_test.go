@@ -8,17 +8,17 @@ import (
 )
 
 var (
-	rounds  = flag.Int("rounds", 3, "turns that each server gets")
-	pace    = flag.Float64("pace", 1, "scales the length of every turn")
-	profile = flag.String("profile", "", "write Quotaline's CPU profile of an extra turn to this file")
+	rounds  = flag.Int("rounds", 3, "the number of trials for each server")
+	pace    = flag.Float64("pace", 1, "scales the duration of every trial")
+	profile = flag.String("profile", "", "write Quotaline's CPU profile of an extra trial to this file")
 
 	baseline      = flag.String("baseline", "", "serve this baseline instead; the benchmarks pass it to themselves")
 	baselineRedis = flag.String("redis", "", "the Redis of -baseline")
 )
 
-// The lengths of turns.
+// These are the durations of trials.
 const (
-	brief = 4 * time.Second
+	shortTrial = 4 * time.Second
 	// twoFlushes is for many active keys, whose usage is flushed every 7 s.
 	twoFlushes = 15 * time.Second
 )
@@ -28,7 +28,8 @@ func scaled(length time.Duration) time.Duration {
 }
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); *baseline != "" {
+	flag.Parse()
+	if *baseline != "" {
 		log.Fatal(serveBaseline(*baseline, *baselineRedis))
 	}
 	m.Run()

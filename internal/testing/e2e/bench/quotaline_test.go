@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -39,7 +39,7 @@ func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.No
 	return serve(b, binary, rules, redisURL, redis, "--check-listen", "127.0.0.1:0")
 }
 
-// startRelease starts the latest release, as it is by default.
+// startRelease starts the latest release with its default settings.
 func startRelease(b *testing.B, rules string) *quotaline {
 	b.Helper()
 	root, err := launch.Root(b.Context())
@@ -55,21 +55,21 @@ func serve(b *testing.B, binary, rules, redisURL string, redis []*testenv.Node, 
 	postgres := testenv.StartPostgres(b)
 	s := start(b, binary, append([]string{
 		"serve", "--listen", "127.0.0.1:0", "--admin-token", token,
-		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", rig.File(b, config(rules)),
+		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", harness.WriteTempFile(b, config(rules)),
 	}, flags...)...)
 	s.redis = redis
 	return &quotaline{server: s, database: postgres.URL}
 }
 
-// play ends once Postgres has counted every decision and has nothing left to do,
-// since work that spilled into a baseline's turn would flatter the ratios.
-func (q *quotaline) play(b *testing.B, w work) turn {
+// run returns only once Postgres has stored every decision and is idle. Work that spilled into a
+// baseline's trial would make the ratios look better than they are.
+func (q *quotaline) run(b *testing.B, w workload) trial {
 	b.Helper()
-	t := q.server.play(b, w)
+	t := q.server.run(b, w)
 	if w.status != unknown {
 		q.decided += int64(t.decisions)
 	}
-	rig.WaitFor(b, "the usage to be stored", q.decided, func() int64 { return q.stored(b) })
+	harness.WaitFor(b, "the usage to be stored", q.decided, func() int64 { return q.stored(b) })
 	testenv.Execute(b, q.database, "VACUUM ANALYZE usage_minutes, usage_hours, usage_days, billing_totals", "CHECKPOINT")
 	return t
 }
@@ -102,8 +102,8 @@ func (q *quotaline) metric(b *testing.B, name string) float64 {
 	return value
 }
 
-// profile serves the -profile flag.
-func (q *quotaline) profile(b *testing.B, w work) {
+// profile writes the CPU profile of one more trial, if the -profile flag is set.
+func (q *quotaline) profile(b *testing.B, w workload) {
 	b.Helper()
 	if *profile == "" {
 		return
@@ -114,5 +114,5 @@ func (q *quotaline) profile(b *testing.B, w work) {
 		recorded := q.get(b, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", scaled(w.length).Seconds()))
 		assert.NoError(b, os.WriteFile(*profile, recorded, 0o600))
 	})
-	q.play(b, w)
+	q.run(b, w)
 }

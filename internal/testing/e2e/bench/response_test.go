@@ -12,9 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// readResponse reads one response, which must have the status and hold that many
-// decisions, none of them degraded. It shares the CPUs with the server, so it
-// does without net/http.
+// readResponse reads one response, which must have the given status and number of decisions, none
+// of them degraded. It avoids net/http, because the client shares the CPUs with the server.
 func readResponse(conn io.Reader, buffer []byte, status string, decisions int) error {
 	for filled := 0; filled < len(buffer); {
 		n, err := conn.Read(buffer[filled:])
@@ -22,8 +21,8 @@ func readResponse(conn io.Reader, buffer []byte, status string, decisions int) e
 			return err
 		}
 		filled += n
-		head, body, whole := bytes.Cut(buffer[:filled], []byte("\r\n\r\n"))
-		if !whole {
+		head, body, hasHead := bytes.Cut(buffer[:filled], []byte("\r\n\r\n"))
+		if !hasHead {
 			continue
 		}
 		length, err := contentLength(head)
@@ -32,7 +31,7 @@ func readResponse(conn io.Reader, buffer []byte, status string, decisions int) e
 			continue
 		case err != nil, !bytes.HasPrefix(head[len("HTTP/1.1 "):], []byte(status)), bytes.Contains(body, []byte(`degraded"`)),
 			status == allowed && bytes.Count(body, []byte(`wed":true`)) != decisions:
-			return fmt.Errorf("not a plain %s:\n%s", status, buffer[:filled])
+			return fmt.Errorf("want a %s response with no degraded decision, got:\n%s", status, buffer[:filled])
 		}
 		return nil
 	}
@@ -45,7 +44,7 @@ func contentLength(head []byte) (int, error) {
 	return strconv.Atoi(string(digits))
 }
 
-func TestOnlyAWholePlainAnswerCounts(t *testing.T) {
+func TestOnlyACompleteUndegradedResponseCounts(t *testing.T) {
 	t.Parallel()
 	response := func(status, body string) string {
 		return fmt.Sprintf("HTTP/1.1 %s\r\nContent-Length: %d\r\n\r\n%s", status, len(body), body)

@@ -7,42 +7,42 @@ import (
 	"time"
 )
 
-type player interface {
-	play(b *testing.B, w work) turn
+type runner interface {
+	run(b *testing.B, w workload) trial
 }
 
-// entry is a server and its work.
+// entry is a server and the workload to send to it.
 type entry struct {
-	player
-	work
+	runner
+	workload
 }
 
-// turns are one entry's, a round each.
-type turns []turn
+// trials holds the results of one entry, with one trial for each round.
+type trials []trial
 
-// alternate plays the entries in turn, after a round that only warms them up.
-func alternate(b *testing.B, entries ...entry) []turns {
+// alternate runs the entries one after another in each round, after a warm-up round.
+func alternate(b *testing.B, entries ...entry) []trials {
 	b.Helper()
 	for _, e := range entries {
 		e.length = time.Second
-		e.play(b, e.work)
+		e.run(b, e.workload)
 	}
-	played := make([]turns, len(entries))
+	results := make([]trials, len(entries))
 	for range *rounds {
 		for i, e := range entries {
-			played[i] = append(played[i], e.play(b, e.work))
+			results[i] = append(results[i], e.run(b, e.workload))
 		}
 	}
-	return played
+	return results
 }
 
-// againstGin plays some work beside bare gin, and shows the ratio of their rates.
-func againstGin(b *testing.B, q *quotaline, w work, goal goal) turns {
+// compareWithGin alternates a workload with bare gin, and prints the ratio of their rates.
+func compareWithGin(b *testing.B, q *quotaline, w workload, goal goal) trials {
 	b.Helper()
-	played := alternate(b, entry{startGin(b), allKeys(brief)}, entry{q, w})
-	showRatio("decisions a second, over bare gin's requests", played[1], played[0], turn.rate, goal)
+	results := alternate(b, entry{startGin(b), allKeys(shortTrial)}, entry{q, w})
+	printRatio("decisions a second, over bare gin's requests", results[1], results[0], trial.rate, goal)
 	q.profile(b, w)
-	return played[1]
+	return results[1]
 }
 
 func median(values []float64) float64 {
@@ -50,7 +50,7 @@ func median(values []float64) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-func (ts turns) median(figure func(turn) float64) float64 {
+func (ts trials) median(figure func(trial) float64) float64 {
 	values := make([]float64, len(ts))
 	for n, t := range ts {
 		values[n] = figure(t)
@@ -58,36 +58,36 @@ func (ts turns) median(figure func(turn) float64) float64 {
 	return median(values)
 }
 
-// goal says whether a figure is good enough.
+// goal returns a text that says whether a figure meets its target.
 type goal func(figure float64) string
 
 func noGoal(float64) string { return "" }
 
 func atLeast(bound float64) goal {
-	return func(figure float64) string { return verdict(figure >= bound, "at least", bound) }
+	return func(figure float64) string { return formatGoal(figure >= bound, "at least", bound) }
 }
 
 func atMost(bound float64) goal {
-	return func(figure float64) string { return verdict(figure <= bound, "at most", bound) }
+	return func(figure float64) string { return formatGoal(figure <= bound, "at most", bound) }
 }
 
-func verdict(met bool, side string, bound float64) string {
+func formatGoal(met bool, side string, bound float64) string {
 	if met {
 		return fmt.Sprintf("met: %s %g", side, bound)
 	}
 	return fmt.Sprintf("MISSED: %s %g", side, bound)
 }
 
-func show(what string, figure float64, goal goal) {
+func printFigure(what string, figure float64, goal goal) {
 	fmt.Printf("    %-48s %9.2f  %s\n", what, figure, goal(figure))
 }
 
-// showRatio shows the median of the rounds' ratios, and what it was made of.
-func showRatio(what string, ours, theirs turns, figure func(turn) float64, goal goal) {
+// printRatio prints the median of the rounds' ratios, and the figures behind it.
+func printRatio(what string, ours, theirs trials, figure func(trial) float64, goal goal) {
 	ratios := make([]float64, len(ours))
 	for n := range ratios {
 		ratios[n] = figure(ours[n]) / figure(theirs[n])
 	}
-	show(what, median(ratios), goal)
+	printFigure(what, median(ratios), goal)
 	fmt.Printf("      medians %.1f and %.1f; rounds %.2f\n", ours.median(figure), theirs.median(figure), ratios)
 }

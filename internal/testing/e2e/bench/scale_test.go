@@ -12,16 +12,16 @@ import (
 
 func BenchmarkAMillionKeys(b *testing.B) {
 	small, large := startWithKeys(b, 100_000), startWithKeys(b, 1_000_000)
-	played := alternate(b, entry{small, allKeys(twoFlushes)}, entry{large, allKeys(twoFlushes)})
-	showRatio("checks a second, over those with 100,000", played[1], played[0], turn.rate, atLeast(0.85))
-	show("seconds to start", large.startUp.Seconds(), noGoal)
-	show("that, over the seconds with 100,000", large.startUp.Seconds()/small.startUp.Seconds(), atMost(12))
+	results := alternate(b, entry{small, allKeys(twoFlushes)}, entry{large, allKeys(twoFlushes)})
+	printRatio("checks a second, over those with 100,000", results[1], results[0], trial.rate, atLeast(0.85))
+	printFigure("seconds to start", large.startupTime.Seconds(), noGoal)
+	printFigure("that, over the seconds with 100,000", large.startupTime.Seconds()/small.startupTime.Seconds(), atMost(12))
 	large.profile(b, allKeys(twoFlushes))
-	show("MB of the process at its peak", large.killAndWeigh()/1e6, atMost(500))
+	printFigure("MB of the process at its peak", large.killAndReadPeakMemory()/1e6, atMost(500))
 }
 
-// startWithKeys starts an instance that has idle keys beside the active ones. A
-// config file would be too large for them.
+// startWithKeys starts an instance that has idle keys in addition to the active ones. They are
+// inserted with SQL, because a config file with all of them would be too large.
 func startWithKeys(b *testing.B, keys int) *quotaline {
 	b.Helper()
 	q := startQuotaline(b, rules(1))
@@ -38,8 +38,8 @@ func startWithKeys(b *testing.B, keys int) *quotaline {
 	return q
 }
 
-// killAndWeigh returns the most bytes that the process ever had resident.
-func (s *server) killAndWeigh() float64 {
+// killAndReadPeakMemory kills the process, and returns its peak resident memory in bytes.
+func (s *server) killAndReadPeakMemory() float64 {
 	s.Kill()
 	peak := float64(s.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS == "linux" {
@@ -53,10 +53,10 @@ func BenchmarkSoak(b *testing.B) {
 	q := startQuotaline(b, rules(10))
 	fmt.Println("    minute  checks/s  MB resident  goroutines  seconds of usage not yet stored")
 	for minute := range 10 {
-		t := q.server.play(b, allKeys(time.Minute))
+		t := q.server.run(b, allKeys(time.Minute))
 		q.decided += int64(t.decisions)
 		fmt.Printf("    %6d  %8.0f  %11.0f  %10.0f  %5.1f\n", minute+1, t.rate(),
 			q.metric(b, "process_resident_memory_bytes")/1e6, q.metric(b, "go_goroutines"), float64(q.decided-q.stored(b))/t.rate())
 	}
-	q.play(b, allKeys(time.Second))
+	q.run(b, allKeys(time.Second))
 }

@@ -19,29 +19,31 @@ import (
 type server struct {
 	*launch.Process
 	cmd *exec.Cmd
-	// address gets the checks. It is mainAddress unless there is a check port.
+	// address receives the checks. It equals mainAddress unless there is a check port.
 	address, mainAddress string
-	// startUp is how long it took to listen.
-	startUp time.Duration
-	redis   []*testenv.Node
+	// startupTime is how long the process took to start listening.
+	startupTime time.Duration
+	redis       []*testenv.Node
 }
 
 func start(b *testing.B, program string, args ...string) *server {
 	b.Helper()
 	ctx, cancel := context.WithTimeout(b.Context(), launch.HangTimeout)
 	defer cancel()
-	cmd, began := exec.CommandContext(b.Context(), program, args...), time.Now()
+	began := time.Now()
+	cmd := exec.CommandContext(b.Context(), program, args...)
 	cmd.Env = launch.Environ()
 	process, err := launch.Start(cmd)
 	require.NoError(b, err)
 	b.Cleanup(func() {
-		if process.Kill(); b.Failed() {
+		process.Kill()
+		if b.Failed() {
 			b.Log(process.Stderr())
 		}
 	})
 	url, err := process.Await(ctx, launch.Listening)
 	require.NoError(b, err)
-	s := &server{Process: process, cmd: cmd, mainAddress: strings.TrimPrefix(url, "http://"), startUp: time.Since(began)}
+	s := &server{Process: process, cmd: cmd, mainAddress: strings.TrimPrefix(url, "http://"), startupTime: time.Since(began)}
 	if match := launch.CheckPort.FindStringSubmatch(process.Stdout()); match != nil {
 		url = match[1]
 	}
@@ -62,7 +64,7 @@ func startRedisRate(b *testing.B) *server {
 	return s
 }
 
-func (s *server) play(b *testing.B, w work) turn {
+func (s *server) run(b *testing.B, w workload) trial {
 	b.Helper()
 	before := s.redisWork(b)
 	address := s.address
@@ -75,7 +77,7 @@ func (s *server) play(b *testing.B, w work) turn {
 	return t
 }
 
-// redisWork is CPU time and script calls.
+// redisWork is the CPU time and the number of script calls that Redis has used.
 type redisWork struct {
 	seconds, calls float64
 }

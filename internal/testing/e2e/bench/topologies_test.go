@@ -14,26 +14,27 @@ import (
 
 func BenchmarkCluster(b *testing.B) {
 	cluster := testenv.StartCluster(b, nil)
-	played := againstGin(b, startQuotalineOn(b, rules(1), cluster.URL, cluster.Primaries...), allKeys(twoFlushes), noGoal)
-	show("µs of Redis CPU a check", played.median(turn.redisTime), noGoal)
+	results := compareWithGin(b, startQuotalineOn(b, rules(1), cluster.URL, cluster.Primaries...), allKeys(twoFlushes), noGoal)
+	printFigure("µs of Redis CPU a check", results.median(trial.redisTime), noGoal)
 }
 
 func BenchmarkRedisAMillisecondAway(b *testing.B) {
 	redis := testenv.StartNode(b, nil)
-	far := startQuotalineOn(b, rules(1), "redis://"+delay(b, redis.Address, time.Millisecond), redis)
+	far := startQuotalineOn(b, rules(1), "redis://"+startDelayProxy(b, redis.Address, time.Millisecond), redis)
 	near := startQuotaline(b, rules(1))
-	// Each connection waits for its answer, so few of them measure the delay and not the capacity.
+	// Each connection waits for its response, so a run with few connections measures latency, not
+	// capacity.
 	for _, count := range []int{connections, 8 * connections} {
 		w := allKeys(twoFlushes)
 		w.connections = count
-		played := alternate(b, entry{near, w}, entry{far, w})
-		showRatio(fmt.Sprintf("checks a second on %d connections, over near", count), played[1], played[0], turn.rate, noGoal)
+		results := alternate(b, entry{near, w}, entry{far, w})
+		printRatio(fmt.Sprintf("checks a second on %d connections, over near", count), results[1], results[0], trial.rate, noGoal)
 	}
 }
 
-// delay returns an address that passes everything on to target that much later.
-// Like a long wire, it holds many requests at once.
-func delay(b *testing.B, target string, by time.Duration) string {
+// startDelayProxy returns the address of a proxy that forwards data to target after a delay. Like a
+// long network link, it has many requests in transit at once.
+func startDelayProxy(b *testing.B, target string, by time.Duration) string {
 	b.Helper()
 	listener, err := new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(b, err)
@@ -45,7 +46,7 @@ func delay(b *testing.B, target string, by time.Duration) string {
 				return
 			}
 			if server, err := new(net.Dialer).DialContext(b.Context(), "tcp", target); err == nil {
-				go copyLate(server, client, by)
+				go copyDelayed(server, client, by)
 				go func() { _, _ = io.Copy(client, server) }()
 			}
 		}
@@ -53,7 +54,7 @@ func delay(b *testing.B, target string, by time.Duration) string {
 	return listener.Addr().String()
 }
 
-func copyLate(to io.WriteCloser, from io.Reader, by time.Duration) {
+func copyDelayed(to io.WriteCloser, from io.Reader, by time.Duration) {
 	type packet struct {
 		due  time.Time
 		data []byte

@@ -26,10 +26,11 @@ var windows = []struct {
 	{"hour", 10_000, time.Hour},
 }
 
-// rules returns the three windows, with their limits multiplied and more fields.
-func rules(times int, fields ...string) (lines string) {
+// rules returns the YAML rules for the three windows, with their limits multiplied and any extra
+// fields.
+func rules(multiplier int, fields ...string) (lines string) {
 	for _, w := range windows {
-		lines += fmt.Sprintf("      - {name: %s, limit: %d, window: %.0fs, %s}\n", w.name, w.limit*times, w.length.Seconds(), strings.Join(fields, ", "))
+		lines += fmt.Sprintf("      - {name: %s, limit: %d, window: %.0fs, %s}\n", w.name, w.limit*multiplier, w.length.Seconds(), strings.Join(fields, ", "))
 	}
 	return lines
 }
@@ -49,9 +50,10 @@ func config(rules string) string {
 	return text.String()
 }
 
-// work is what a server is asked in a turn.
-type work struct {
-	// requests are picked from at random, and each holds that many decisions.
+// workload describes the requests that a server is sent in a trial.
+type workload struct {
+	// The clients pick from requests at random. Each request asks for the given number of
+	// decisions.
 	requests    [][]byte
 	decisions   int
 	status      string
@@ -59,24 +61,24 @@ type work struct {
 	length      time.Duration
 	// rate, if set, is the requests a second that arrive whether or not the server keeps up.
 	rate float64
-	// onMainPort passes over the check port.
+	// onMainPort sends the requests to the main port instead of the check port.
 	onMainPort bool
 }
 
-// checks is GET /check with that many keys, from the first.
-func checks(first, keys int, status string, length time.Duration) work {
-	w := work{decisions: 1, status: status, connections: connections, length: length}
+// checks returns a workload of GET /check with consecutive keys, starting at first.
+func checks(first, keys int, status string, length time.Duration) workload {
+	w := workload{decisions: 1, status: status, connections: connections, length: length}
 	for key := range keys {
 		w.requests = append(w.requests, fmt.Appendf(nil, "GET /check HTTP/1.1\r\nHost: localhost\r\nX-API-Key: %s\r\n\r\n", secret(first+key)))
 	}
 	return w
 }
 
-func allKeys(length time.Duration) work { return checks(0, activeKeys, allowed, length) }
+func allKeys(length time.Duration) workload { return checks(0, activeKeys, allowed, length) }
 
-// batches is POST /check/batch, each with keys of that many accounts.
-func batches(size int) work {
-	w := work{decisions: size, status: allowed, connections: connections, length: twoFlushes}
+// batches returns a workload of POST /check/batch, in which each batch has keys of size accounts.
+func batches(size int) workload {
+	w := workload{decisions: size, status: allowed, connections: connections, length: twoFlushes}
 	count := activeKeys / size
 	for batch := range count {
 		items := make([]string, size)

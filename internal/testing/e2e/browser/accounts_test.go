@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
-func TestLookingAfterAnAccount(t *testing.T) {
+func TestManagingAnAccount(t *testing.T) {
 	server := serve(t)
 	var others strings.Builder
 	for n := range 50 {
@@ -20,18 +20,18 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	server.Apply(t, "accounts: ["+others.String()+"]")
 	tab := join(t, server.Link, "first@example.com")
 
-	section(tab, "/console/accounts")
+	openSection(tab, "/console/accounts")
 	tab.Follow(`[rel="next"]`)
 	tab.WaitText("tbody th", "other-49")
 	tab.Type(`[name="search"]`, "OTHER-1")
 	tab.WaitText("tbody th", "other-10")
 	tab.Choose(`[name="sort"]`, "newest")
 	tab.WaitText("tbody th", "other-19")
-	tab.Inspect("accounts")
+	tab.CheckAccessibility("accounts")
 	tab.Type(`[name="search"]`, "nobody")
 	tab.WaitContains("#results", "No matches")
 
-	tab.Visit(server.URL + "/console/accounts/acme")
+	tab.Navigate(server.URL + "/console/accounts/acme")
 	for range 4 {
 		server.CheckRoute(t, secret, "POST /links")
 	}
@@ -47,43 +47,43 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	tab.Choose("#field-rule", "monthly")
 	tab.Choose("#field-kind", "limit")
 	tab.Type("#field-amount", "2,000")
-	chrome.Eval[string](tab, `document.querySelector("#field-expires_at").value = "2090-01-15"`) // its keys differ by locale
-	tab.Inspect("override-new")
+	chrome.Eval[string](tab, `document.querySelector("#field-expires_at").value = "2090-01-15"`) // the keys to type differ by locale
+	tab.CheckAccessibility("override-new")
 	tab.Follow("#submit")
 	tab.WaitContains("#rule-monthly", "3 of 2,001 used")
 	tab.WaitContains("#overrides", "Top-up", "set to 2,000 until Jan 1")
-	tab.Inspect("account")
+	tab.CheckAccessibility("account")
 	tab.Follow("#overrides li button")
 	tab.WaitContains("#rule-monthly", "3 of 2,000 used")
 
-	section(tab, "/console/try")
+	openSection(tab, "/console/try")
 	tab.Type("#field-subject", "acme/main")
 	tab.Follow("#submit")
 	tab.WaitContains("#verdict", "200 OK", "hour Does not match", "monthly Allows: 1,997 left")
 	tab.Type("#field-route", "POST /links")
 	tab.Follow("#submit")
 	tab.WaitContains("#verdict", "429 Too Many Requests", "hour Refuses: 0 left")
-	tab.Inspect("try")
+	tab.CheckAccessibility("try")
 
-	section(tab, "/console/keys")
-	tab.Inspect("keys")
+	openSection(tab, "/console/keys")
+	tab.CheckAccessibility("keys")
 	tab.Follow("tbody a")
 	tab.Follow(`.tabs a[href$="90d"]`)
 	tab.WaitText("#allowed", "3")
-	tab.Inspect("key")
+	tab.CheckAccessibility("key")
 	tab.Follow("#rule-hour .reset")
 	tab.Follow("#submit")
 	assert.Equal(t, http.StatusOK, server.CheckRoute(t, secret, "POST /links").Code)
 
 	tab.Follow("#edit")
 	tab.Choose("#field-plan", "pro")
-	tab.Tolerate("status of 422")
+	tab.AllowConsoleError("status of 422")
 	tab.Follow("#submit")
 	tab.WaitContains("#problems", "monthly = 2,000", "will be deleted")
 	tab.Follow("#submit")
 	tab.WaitContains("#rule-monthly", "4 of 1,000 used")
 	tab.Follow("#suspend")
-	tab.Inspect("account-suspend")
+	tab.CheckAccessibility("account-suspend")
 	tab.Follow("#submit")
 	assert.Equal(t, http.StatusForbidden, server.Check(t, secret).Code)
 	tab.Follow(".resume")
@@ -99,9 +99,9 @@ func TestLookingAfterAnAccount(t *testing.T) {
 	tab.Follow("#submit")
 	assert.Equal(t, http.StatusUnauthorized, server.Check(t, rotated).Code)
 
-	section(tab, "/console/audit")
+	openSection(tab, "/console/audit")
 	tab.WaitContains(".events li", "first@example.com revoked the key acme/main")
 	tab.Type(`[name="search"]`, "first@")
 	tab.WaitContains(".events", "Plan From basic To pro")
-	tab.Inspect("audit")
+	tab.CheckAccessibility("audit")
 }

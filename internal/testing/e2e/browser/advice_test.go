@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 func TestAdviceOnAnOpenPageFollowsAGrantedTopUp(t *testing.T) {
-	const asItWas = "It was over the limit of 10 requests a month per account."
+	const originalReason = "It was over the limit of 10 requests a month per account."
 	server := serve(t)
 	operator := join(t, server.Link, "first@example.com")
-	operator.Visit(server.URL + "/console/accounts/acme")
+	operator.Navigate(server.URL + "/console/accounts/acme")
 	operator.Follow(".portal-link")
 	customer := chrome.Open(t, operator.Text("#secret code"))
 	customer.WaitText("h1", "Acme")
@@ -25,19 +25,19 @@ func TestAdviceOnAnOpenPageFollowsAGrantedTopUp(t *testing.T) {
 		server.Check(t, secret)
 	}
 	assert.Equal(t, http.StatusTooManyRequests, server.Check(t, secret).Code)
-	customer.WaitContains("#refusals", asItWas, "still refused", "Ask for more")
-	customer.Inspect("portal-refused")
+	customer.WaitContains("#refusals", originalReason, "still refused", "Ask for more")
+	customer.CheckAccessibility("portal-refused")
 	customer.Follow("#refusals .advice a")
 	customer.Type("#field-amount", "1,000")
 	customer.Follow("#submit")
 	customer.Follow("header nav a") // Usage
 	customer.WaitContains("#used-up-monthly", "refused until")
 
-	section(operator, "/console/requests")
+	openSection(operator, "/console/requests")
 	operator.Follow(".grant")
-	customer.WaitText("#refusals .advice", asItWas+" Such a request passes now.")
+	customer.WaitText("#refusals .advice", originalReason+" Such a request passes now.")
 	customer.WaitGone("#used-up-monthly")
 	customer.WaitContains("#rule-monthly", "10 of 1,010 used")
-	customer.Inspect("portal-topped-up")
+	customer.CheckAccessibility("portal-topped-up")
 	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 }

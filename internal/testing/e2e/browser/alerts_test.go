@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
-func TestAnOperatorHearsThatACustomerRunsOutAndBillsThem(t *testing.T) {
+func TestAnOperatorIsAlertedToAUsedUpQuotaAndBillsTheCustomer(t *testing.T) {
 	t.Parallel()
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/gone" {
@@ -21,16 +21,16 @@ func TestAnOperatorHearsThatACustomerRunsOutAndBillsThem(t *testing.T) {
 		}
 	}))
 	t.Cleanup(receiver.Close)
-	server := rig.NewStores(t).Serve("--allow-private-webhooks").Start(t)
+	server := harness.NewStores(t).Serve("--allow-private-webhooks").Start(t)
 	server.Apply(t, `
 plans: [{name: basic, rules: [{name: monthly, limit: 10, window: month}]}]
-accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, keys: [{name: main, secret: `+secret+`}]}]`)
+accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+`, keys: [{name: main, secret: `+secret+`}]}]`)
 
 	tab := join(t, server.Link, "first@example.com")
-	section(tab, "/console/events")
+	openSection(tab, "/console/events")
 	tab.Follow("#thresholds")
 	tab.Type("#field-quota_thresholds", "50%, 100%")
-	tab.Inspect("thresholds")
+	tab.CheckAccessibility("thresholds")
 	tab.Follow("#submit")
 	tab.Follow("#webhooks")
 	tab.Follow("#new")
@@ -41,7 +41,7 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, k
 	tab.Follow("#next")
 	tab.Follow(".test")
 	tab.WaitVisible("#enable")
-	tab.Inspect("webhook-disabled")
+	tab.CheckAccessibility("webhook-disabled")
 	tab.Follow("#enable")
 	tab.Type("#field-url", receiver.URL+"/hoks")
 	tab.Click("#field-disabled")
@@ -49,7 +49,7 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, k
 
 	server.Admin(t, http.MethodPost, "/accounts/acme/requests", `{"rule": "monthly", "amount": 500, "message": "We launch today."}`)
 	tab.WaitContains("#results", "Retrying", "The answer was 404 Not Found", "Planned for")
-	tab.Inspect("webhook")
+	tab.CheckAccessibility("webhook")
 	tab.Follow("#edit")
 	tab.Type("#field-url", receiver.URL+"/hooks")
 	tab.Follow("#submit")
@@ -61,26 +61,26 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, k
 	tab.WaitContains("#results li", "Used up the quota monthly", "Delivered")
 	tab.Follow(`.trail a[href="/console/webhooks"]`)
 	tab.WaitContains("#results", "Working")
-	tab.Inspect("webhooks")
-	section(tab, "/console/events")
+	tab.CheckAccessibility("webhooks")
+	openSection(tab, "/console/events")
 	tab.WaitContains("#results", "Reached 50% of the quota monthly", "10 of 10", "We launch today.")
-	tab.Inspect("events")
+	tab.CheckAccessibility("events")
 
-	section(tab, "/console/accounts")
+	openSection(tab, "/console/accounts")
 	tab.Follow("#billing")
-	tab.Inspect("billing")
+	tab.CheckAccessibility("billing")
 	assert.Contains(t, chrome.Eval[string](tab, `{
 		const button = document.querySelector("#csv"), download = new XMLHttpRequest();
 		download.open("GET", button.form.action + "?" + new URLSearchParams(new FormData(button.form, button)), false);
 		download.send();
 		download.responseText}`), "Z,10,1,10,10,10")
 
-	tab.Visit(server.URL + "/console/accounts/acme")
-	tab.Inspect("account-events")
+	tab.Navigate(server.URL + "/console/accounts/acme")
+	tab.CheckAccessibility("account-events")
 	tab.Follow(".portal-link")
-	tab.Visit(tab.Text("#secret code"))
+	tab.Navigate(tab.Text("#secret code"))
 	tab.WaitContains("#events", "Used up the quota monthly")
 	tab.Follow("#all-events")
 	tab.WaitContains("#results", "Asked for 500 more on the quota monthly")
-	tab.Inspect("portal-events")
+	tab.CheckAccessibility("portal-events")
 }

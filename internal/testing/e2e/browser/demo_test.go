@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	t.Parallel()
-	server := rig.Serve("--demo").Start(t)
-	server.Admin(t, http.MethodPatch, "/accounts/you", `{"billing_anchor": "`+rig.MidmonthAnchor()+`"}`)
+	server := harness.Serve("--demo").Start(t)
+	server.Admin(t, http.MethodPatch, "/accounts/you", `{"billing_anchor": "`+harness.MidmonthAnchor()+`"}`)
 
 	tab := chrome.Open(t, server.Link)
 	tab.WaitText(".stream-state", "Live")
@@ -23,29 +23,29 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	chrome.Eval[bool](tab, "window.neverReloaded = true")
 
 	for range 5 {
-		assert.Contains(t, rig.Shell(server.Curl).Output(t), "200 OK")
+		assert.Contains(t, harness.Shell(server.Curl).Output(t), "200 OK")
 	}
-	assert.Contains(t, rig.Shell(server.Curl).Output(t), "429 Too Many Requests")
+	assert.Contains(t, harness.Shell(server.Curl).Output(t), "429 Too Many Requests")
 
 	tab.WaitText("#allowed", "5")
 	tab.WaitText("#rule-monthly .remaining", "995 left")
 	tab.WaitText("#refusal-rate", "16.7%")
 	assert.True(t, chrome.Eval[bool](tab, "window.neverReloaded === true"))
 
-	tab.Visit(server.URL + "/console?range=30d")
+	tab.Navigate(server.URL + "/console?range=30d")
 	tab.WaitContains("#near-quota", "sample-farms")
-	tab.Inspect("overview")
-	tab.Visit(server.URL + "/console/accounts/sample-travel?range=24h")
+	tab.CheckAccessibility("overview")
+	tab.Navigate(server.URL + "/console/accounts/sample-travel?range=24h")
 	tab.WaitText(".identity .badge", "Demo data")
-	tab.Inspect("demo-account")
+	tab.CheckAccessibility("demo-account")
 	tab.Follow("#shadow-tighter .review")
 	tab.WaitContains("#shadow-tighter", "sample-airline", "sample-travel")
-	tab.Inspect("demo-plan")
-	tab.Visit(server.URL + "/console/accounts/sample-farms")
+	tab.CheckAccessibility("demo-plan")
+	tab.Navigate(server.URL + "/console/accounts/sample-farms")
 	tab.Follow(".portal-link")
-	tab.Visit(tab.Text("#secret code") + "?next=/portal/plan")
+	tab.Navigate(tab.Text("#secret code") + "?next=/portal/plan")
 	tab.WaitContains("#requests", "500,000 more")
-	tab.Visit(server.URL + "/portal?range=30d")
+	tab.Navigate(server.URL + "/portal?range=30d")
 	tab.WaitContains("#rule-monthly", "Near limit")
-	tab.Inspect("demo-portal")
+	tab.CheckAccessibility("demo-portal")
 }

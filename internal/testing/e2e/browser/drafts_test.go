@@ -6,34 +6,34 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
-func TestTypedWorkOutlivesBackAReloadAndTheSession(t *testing.T) {
+func TestADraftSurvivesBackAReloadAndSigningOut(t *testing.T) {
 	server := serve(t)
 	tab := join(t, server.Link, "first@example.com")
 	assertKept := func(when string) {
 		tab.WaitVisible("#draft")
 		assert.Equal(t, []string{"7", "42"}, []string{tab.Value("#field-rules-0-limit"), tab.Value("#field-rules-2-limit")}, when)
 	}
-	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.Navigate(server.URL + "/console/plans/basic/edit")
 	tab.Type("#field-rules-0-limit", "7")
 	tab.Follow("#add-rule")
 	tab.Type("#field-rules-2-limit", "42")
 	tab.Follow("#review")
 	tab.Back()
 	assertKept("after Back")
-	tab.Inspect("plan-draft")
+	tab.CheckAccessibility("plan-draft")
 	tab.Reload()
 	assertKept("after a reload")
 
 	tab.Follow("#review")
 	other := tab.NewTab(server.URL + "/console/plans")
 	other.Follow("#sign-out")
-	tab.Show()
+	tab.BringToFront()
 	tab.Follow("#save")
 	tab.WaitContains("main", "Your session has ended, so nothing was changed.")
-	tab.Inspect("session-ended")
+	tab.CheckAccessibility("session-ended")
 	tab.Type("#field-email", "first@example.com")
 	tab.Type("#field-password", password)
 	tab.Follow("#submit")
@@ -52,7 +52,7 @@ func TestADraftEndsWhenItIsSavedOrDiscarded(t *testing.T) {
 	server := serve(t)
 	tab := join(t, server.Link, "first@example.com")
 	hasDraft := func() bool { return chrome.Eval[bool](tab, `Boolean(document.getElementById("draft"))`) }
-	tab.Visit(server.URL + "/console/accounts/acme/edit")
+	tab.Navigate(server.URL + "/console/accounts/acme/edit")
 	tab.Type("#field-display_name", "A slip")
 	tab.Reload()
 	assert.Equal(t, "A slip", tab.Value("#field-display_name"))
@@ -75,11 +75,11 @@ func TestACustomersDraftOutlivesTheirSession(t *testing.T) {
 	tab.Follow("#rule-monthly .ask")
 	tab.Type("#field-message", "We launch today.")
 	tab.NewTab(server.URL + "/portal").Follow("#sign-out")
-	tab.Show()
+	tab.BringToFront()
 	tab.Follow("#submit")
 	tab.WaitContains("main", "Your session has ended")
 
-	tab.Visit(portalLink(t, server, "acme"))
+	tab.Navigate(portalLink(t, server, "acme"))
 	tab.Follow("#rule-monthly .ask")
 	assert.Equal(t, "We launch today.", tab.Value("#field-message"))
 }

@@ -6,41 +6,41 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 func TestFromAnEmptyConsoleToAFirstCheckByKeyboardAlone(t *testing.T) {
 	t.Parallel()
-	server := rig.NewStores(t).Serve().Start(t)
+	server := harness.NewStores(t).Serve().Start(t)
 	tab := chrome.Open(t, server.Link)
 	enter := func(selector, text string) {
 		tab.TabTo(selector)
-		tab.Leave(func() { tab.Press(text + kb.Enter) })
+		tab.ExpectNavigation(func() { tab.Press(text + kb.Enter) })
 	}
 
-	tab.Inspect("welcome")
+	tab.CheckAccessibility("welcome")
 	tab.TabTo("#field-email")
 	tab.Press("first@example.com")
 	enter("#field-password", password)
-	tab.Inspect("overview-empty")
+	tab.CheckAccessibility("overview-empty")
 	for _, name := range []string{"plans", "accounts", "keys", "requests", "tokens"} {
-		tab.Visit(server.URL + "/console/" + name)
+		tab.Navigate(server.URL + "/console/" + name)
 		tab.WaitContains(".empty", "No "+name+" yet")
-		tab.Inspect(name + "-empty")
+		tab.CheckAccessibility(name + "-empty")
 	}
 
-	tab.Visit(server.URL + "/console")
+	tab.Navigate(server.URL + "/console")
 	enter("#next-step", "")
-	tab.Inspect("plan-new")
+	tab.CheckAccessibility("plan-new")
 	enter("#field-name", "free")
 	tab.WaitContains("#differences", "100 requests a minute per key", "10,000 requests a month per account")
 	enter("#save", "")
 	enter("#add-account", "")
-	tab.Inspect("account-new")
+	tab.CheckAccessibility("account-new")
 	enter("#field-name", "acme")
 	enter("#field-name", "production")
-	tab.Inspect("key-secret")
+	tab.CheckAccessibility("key-secret")
 	command, shown := tab.Text("#command code"), tab.Text("#secret code")
 	tab.TabTo("#secret button")
 	tab.Press(kb.Enter)
@@ -48,10 +48,10 @@ func TestFromAnEmptyConsoleToAFirstCheckByKeyboardAlone(t *testing.T) {
 
 	enter("#next", "")
 	assert.NotContains(t, tab.Text("body"), shown)
-	tab.Inspect("key-empty")
+	tab.CheckAccessibility("key-empty")
 	enter(`header nav a[href="/console"]`, "")
 	tab.WaitContains("#first-steps", "curl -i")
-	assert.Contains(t, rig.Shell(command).Output(t), "200 OK")
+	assert.Contains(t, harness.Shell(command).Output(t), "200 OK")
 	tab.WaitContains("#busiest", "acme / production")
 	tab.WaitContains("#system", "Postgres Up", "Redis Up", "instance, started")
 }

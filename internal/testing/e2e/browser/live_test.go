@@ -8,12 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// setHidden tells a page whether its tab is hidden, since a headless browser shows them all.
+// setHidden tells a page whether its tab is hidden, since a headless browser treats every tab as
+// visible.
 func setHidden(tab *chrome.Tab, hidden bool) {
 	chrome.Eval[bool](tab, `Object.defineProperty(document, "hidden", { value: `+strconv.FormatBool(hidden)+`, configurable: true });
 		document.dispatchEvent(new Event("visibilitychange"))`)
@@ -21,14 +22,14 @@ func setHidden(tab *chrome.Tab, hidden bool) {
 
 func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	t.Parallel()
-	stores, address := rig.NewStores(t), testenv.FreeAddress(t)
+	stores, address := harness.NewStores(t), testenv.FreeAddress(t)
 	server, peer := stores.Serve("--listen", address).Start(t), stores.Serve().Start(t)
 	server.Apply(t, "{plans: [{name: free}], accounts: [{name: acme, plan: free, keys: [{name: main, secret: "+secret+"}]}]}")
 	server.Admin(t, http.MethodPatch, "/accounts/acme/keys/main", `{"expires_at": "2090-01-01T00:00:00Z"}`)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Tolerate("net::ERR_")
-	tab.SetZone("Asia/Tokyo")
-	tab.Visit(server.URL + "/console/accounts/acme/keys/main")
+	tab.AllowConsoleError("net::ERR_")
+	tab.SetTimeZone("Asia/Tokyo")
+	tab.Navigate(server.URL + "/console/accounts/acme/keys/main")
 	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 09:00 GMT+9")
 	tab.WaitText(".stream-state", "Live")
 
@@ -56,11 +57,11 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 
 func TestAChangeThroughOneInstanceShowsOnAllOfAnothersPage(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	server, peer := stores.Serve().Start(t), stores.Serve().Start(t)
 	server.Apply(t, "{plans: [{name: free}, {name: pro}], accounts: [{name: acme, plan: free, keys: [{name: main}]}]}")
 	tab := join(t, server.Link, "first@example.com")
-	tab.Visit(server.URL + "/console/accounts/acme/keys/main")
+	tab.Navigate(server.URL + "/console/accounts/acme/keys/main")
 	tab.WaitContains("#page-head", "Active", "Plan free", "Rotate", "Live")
 	customer := chrome.Open(t, portalLink(t, server, "acme"))
 	customer.WaitText("h1", "acme")

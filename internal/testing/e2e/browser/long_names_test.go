@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
-// outOfSight lists what reaches past the screen or its card, without being part of
-// something that scrolls.
-const outOfSight = `[...document.querySelectorAll("body *:not(header nav *, .scroll *, usage-chart *, option, .unseen)")].filter((element) => {
+// overflowingElementsJS lists the elements that extend past the viewport or their card, except
+// inside a scrolling container.
+const overflowingElementsJS = `[...document.querySelectorAll("body *:not(header nav *, .scroll *, usage-chart *, option, .unseen)")].filter((element) => {
 	const edge = element.parentElement.closest(".card")?.getBoundingClientRect().right ?? document.documentElement.clientWidth;
 	const contents = document.createRange();
 	contents.selectNodeContents(element);
@@ -21,11 +21,11 @@ const outOfSight = `[...document.querySelectorAll("body *:not(header nav *, .scr
 	return Math.max(element.getBoundingClientRect().right, shown.getBoundingClientRect().right) > edge + 1;
 }).slice(0, 3).map((element) => element.outerHTML.slice(0, 100))`
 
-const pageLinks = `[...document.querySelectorAll("a[href^='/']:not([download], [href*='.csv'])")].map((link) => link.pathname + link.search)`
+const pageLinksJS = `[...document.querySelectorAll("a[href^='/']:not([download], [href*='.csv'])")].map((link) => link.pathname + link.search)`
 
 func TestTheLongestNamesAndADarkLogoFitAPhoneInTheDark(t *testing.T) {
 	t.Parallel()
-	server := rig.NewStores(t).Serve("--allow-private-webhooks").Start(t)
+	server := harness.NewStores(t).Serve("--allow-private-webhooks").Start(t)
 	long := strings.Repeat("W", 64)
 	withLongNames := strings.NewReplacer("LONG", long, "OTHER", long[1:]+"2").Replace
 	server.Apply(t, withLongNames(`
@@ -45,8 +45,8 @@ accounts: [{name: LONG, plan: LONG, overrides: [{rule: LONG, extra: 1}], keys: [
 	server.Usage(t, long)
 
 	tab := join(t, server.Link, long+"@example.com")
-	tab.SetScreen(375, chrome.Dark)
-	tab.Visit(portalLink(t, server, long))
+	tab.SetViewport(375, chrome.Dark)
+	tab.Navigate(portalLink(t, server, long))
 	tab.WaitVisible("#limits")
 	assert.Equal(t, "rgb(255, 255, 255)", chrome.Eval[string](tab, `getComputedStyle(document.querySelector(".brand img")).backgroundColor`))
 
@@ -54,14 +54,14 @@ accounts: [{name: LONG, plan: LONG, overrides: [{rule: LONG, extra: 1}], keys: [
 	for addresses := []string{"/portal", "/console"}; len(addresses) > 0; addresses = addresses[1:] {
 		if path, _, _ := strings.Cut(addresses[0], "?"); !seen[path] {
 			seen[path] = true
-			tab.Visit(server.URL + addresses[0])
-			assert.Empty(t, chrome.Eval[[]string](tab, outOfSight), strings.ReplaceAll(path, long, "LONG"))
-			addresses = append(addresses, chrome.Eval[[]string](tab, pageLinks)...)
+			tab.Navigate(server.URL + addresses[0])
+			assert.Empty(t, chrome.Eval[[]string](tab, overflowingElementsJS), strings.ReplaceAll(path, long, "LONG"))
+			addresses = append(addresses, chrome.Eval[[]string](tab, pageLinksJS)...)
 		}
 	}
 	assert.Greater(t, len(seen), 40)
 	for name, path := range map[string]string{"portal": "/portal", "account": "/console/accounts/" + long, "accounts": "/console/accounts"} {
-		tab.Visit(server.URL + path)
-		tab.Inspect("long-names-" + name)
+		tab.Navigate(server.URL + path)
+		tab.CheckAccessibility("long-names-" + name)
 	}
 }

@@ -4,22 +4,23 @@ package browser_test
 import (
 	"testing"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
 const (
 	password = "the-password-of-tests"
 	secret   = "the-main-key-of-acme"
 )
 
-// serve starts an instance whose account acme has the key main, on the plan basic.
-func serve(t *testing.T) *rig.Instance {
+// serve marks the test as parallel and starts an instance. Its account acme is on the plan basic
+// and has the key main.
+func serve(t *testing.T) *harness.Instance {
 	t.Helper()
 	t.Parallel()
-	server := rig.NewStores(t).Serve().Start(t)
+	server := harness.NewStores(t).Serve().Start(t)
 	server.Apply(t, `
 plans:
   - name: basic
@@ -30,11 +31,12 @@ plans:
   - {name: pro, listed: true, description: For products in production., rules: [{name: monthly, limit: 1000, window: month}]}
   - {name: enterprise, listed: true, upgrade_url: "https://example.com/sales"}
 accounts:
-  - {name: acme, display_name: Acme, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, keys: [{name: main, secret: `+secret+`}]}`)
+  - {name: acme, display_name: Acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+`, keys: [{name: main, secret: `+secret+`}]}`)
 	return server
 }
 
-// join follows a link that sets a password. The first operator also gives an address.
+// join opens a link that sets an operator's password. Only the first operator enters an email
+// address.
 func join(t *testing.T, link, email string) *chrome.Tab {
 	t.Helper()
 	tab := chrome.Open(t, link)
@@ -46,6 +48,6 @@ func join(t *testing.T, link, email string) *chrome.Tab {
 	return tab
 }
 
-func section(tab *chrome.Tab, path string) {
+func openSection(tab *chrome.Tab, path string) {
 	tab.Follow(`header nav a:is([href="` + path + `"], [href^="` + path + `?"])`)
 }

@@ -6,45 +6,45 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestOperatorsAndTokens(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	server := rig.Serve("--data-dir", data).Start(t)
+	server := harness.Serve("--data-dir", data).Start(t)
 	admin := join(t, server.Link, "first@example.com")
 
-	section(admin, "/console/tokens")
+	openSection(admin, "/console/tokens")
 	admin.Follow("#new")
 	admin.Type("#field-name", "deploy")
 	admin.Choose("#field-role", "admin")
 	admin.Follow("#submit")
-	export := rig.Quotaline("export", "--url", server.URL, "--token", admin.Text("#secret code"))
+	export := harness.Quotaline("export", "--url", server.URL, "--token", admin.Text("#secret code"))
 	assert.Contains(t, export.Output(t), "plans:")
 	admin.Follow("#next")
-	admin.Inspect("tokens")
+	admin.CheckAccessibility("tokens")
 	admin.Follow(".delete")
 	admin.Follow("#submit")
 	assert.Contains(t, export.Run(t).Stderr, "does not know this token")
 
-	section(admin, "/console/operators")
+	openSection(admin, "/console/operators")
 	admin.Follow("#new")
 	admin.Type("#field-email", "second@example.com")
 	admin.Follow("#submit")
 	viewer := join(t, admin.Text("#secret code"), "")
-	viewer.Tolerate("status of 422")
+	viewer.AllowConsoleError("status of 422")
 	viewer.WaitText("h1", "Overview")
 	viewer.WaitGone("#next-step")
 	admin.Follow("#next")
-	admin.Inspect("operators")
+	admin.CheckAccessibility("operators")
 
 	viewer.Follow("#sign-out")
 	viewer.Type("#field-email", "second@example.com")
 	viewer.Type("#field-password", "a forgotten password")
 	viewer.Follow("#submit")
 	viewer.WaitContains("#problems", "The email address or the password is wrong.")
-	viewer.Inspect("sign-in")
+	viewer.CheckAccessibility("sign-in")
 	viewer.Type("#field-password", password)
 	viewer.Follow("#submit")
 	viewer.WaitText(".stream-state", "Live")
@@ -53,8 +53,8 @@ func TestOperatorsAndTokens(t *testing.T) {
 	admin.Follow("#submit")
 	viewer.WaitText("h1", "Sign in")
 
-	rescue := rig.Quotaline("password-link", "First@example.com", "--data-dir", data, "--public-url", server.URL).Output(t)
-	viewer.Visit(strings.TrimSpace(rescue))
+	resetLink := harness.Quotaline("password-link", "First@example.com", "--data-dir", data, "--public-url", server.URL).Output(t)
+	viewer.Navigate(strings.TrimSpace(resetLink))
 	viewer.Type("#field-password", "another long password")
 	viewer.Follow("#submit")
 	viewer.WaitText(".who", "first@example.com")

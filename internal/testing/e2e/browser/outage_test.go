@@ -6,48 +6,48 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestPagesSayWhatIsDownAndRecover(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	server := stores.Serve().Start(t)
 	server.Apply(t, `
 plans: [{name: free, rules: [{name: hour, limit: 9, window: 1h}, {name: monthly, limit: 100, window: month}]}]
 accounts: [{name: acme, plan: free, keys: [{name: main, secret: `+secret+`}]}]`)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Tolerate("status of 503")
+	tab.AllowConsoleError("status of 503")
 
 	stores.Redis.Stop()
 	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 	tab.WaitContains("#redis-down", "Redis is not answering")
 	tab.WaitContains("#system .degraded", "1 degraded check")
-	tab.Inspect("outage-overview")
-	tab.Visit(server.URL + "/console/accounts/acme")
-	tab.Inspect("outage-account")
+	tab.CheckAccessibility("outage-overview")
+	tab.Navigate(server.URL + "/console/accounts/acme")
+	tab.CheckAccessibility("outage-account")
 	tab.Follow(".portal-link")
-	tab.Visit(tab.Text("#secret code"))
+	tab.Navigate(tab.Text("#secret code"))
 	tab.WaitContains("#redis-down", "The live counters cannot be reached")
-	tab.Inspect("outage-portal")
+	tab.CheckAccessibility("outage-portal")
 	stores.Redis.Start(t)
 	tab.WaitGone("#redis-down")
 
 	restore := testenv.CutOff(t, stores.DatabaseURL)
 	tab.WaitContains("#stalled", "Your keys and limits work as usual")
 	tab.WaitText(".stream-state", "Not updating")
-	tab.Inspect("outage-stalled")
+	tab.CheckAccessibility("outage-stalled")
 	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 	restore()
 	tab.WaitText("#allowed", "2")
 	tab.WaitGone("#stalled")
 
-	tab.Visit(server.URL + "/console/accounts")
+	tab.Navigate(server.URL + "/console/accounts")
 	restore = testenv.CutOff(t, stores.DatabaseURL)
 	tab.Type(".search input", "a")
 	tab.WaitContains("main", "Postgres is not answering")
-	tab.Inspect("outage-console")
+	tab.CheckAccessibility("outage-console")
 	restore()
 	tab.Follow(".card a")
 	tab.WaitContains("#results", "acme")

@@ -6,20 +6,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestEditingAPlan(t *testing.T) {
 	server := serve(t)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Tolerate("status of 422")
-	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.AllowConsoleError("status of 422")
+	tab.Navigate(server.URL + "/console/plans/basic/edit")
 
 	tab.Follow("#add-rule")
 	tab.Type("#field-rules-2-limit", " 10,000 ")
 	tab.Type("#field-rules-2-window", "week")
 	tab.WaitContains("#warnings-2", "a sliding window of 7d, counted per key")
-	tab.Inspect("plan-warning")
+	tab.CheckAccessibility("plan-warning")
 	tab.Type("#field-rules-2-window", "5 Minutes")
 	tab.WaitText("#sentence-2", "10,000 requests every 5 minutes per key")
 	tab.Follow(`[aria-label="Move rule 3 up"]`)
@@ -38,7 +38,7 @@ func TestEditingAPlan(t *testing.T) {
 	tab.WaitContains("#problems", "Rule 1, burst", "Rule 1, routes")
 	tab.WaitContains("#field-rules-0-burst-problem", "1.000 could be a decimal")
 	assert.Equal(t, " 10,000 ", tab.Value("#field-rules-0-limit"))
-	tab.Inspect("plan-errors")
+	tab.CheckAccessibility("plan-errors")
 	tab.Type("#field-rules-0-burst", "1,000")
 	tab.Type("#field-rules-0-routes", "POST /links")
 	tab.Follow("#review")
@@ -49,14 +49,14 @@ func TestEditingAPlan(t *testing.T) {
 	tab.Follow("#save")
 	tab.WaitContains("#overtaken", "saved version 2 while you were editing", "Theirs")
 	assert.Contains(t, string(server.Admin(t, http.MethodGet, "/plans/basic", "")), "Theirs")
-	tab.Inspect("plan-review")
+	tab.CheckAccessibility("plan-review")
 	tab.Follow("#save")
 	tab.WaitText("#flash", "Version 3 is in force.")
-	tab.Inspect("plan")
+	tab.CheckAccessibility("plan")
 
 	tab.Follow("#version-1 .compare")
 	tab.WaitContains("#differences", "3 requests an hour per key on POST /links")
-	tab.Inspect("plan-compare")
+	tab.CheckAccessibility("plan-compare")
 	tab.Follow("#roll-back")
 	tab.Follow("#save")
 	tab.WaitContains("#rules", "3 requests an hour per key on POST /links")
@@ -64,22 +64,22 @@ func TestEditingAPlan(t *testing.T) {
 	tab.Follow("#delete")
 	tab.WaitContains("main", "A plan in use cannot be deleted")
 	tab.WaitGone("#submit")
-	tab.Visit(server.URL + "/console/plans/pro/delete")
+	tab.Navigate(server.URL + "/console/plans/pro/delete")
 	tab.Follow("#submit")
 	assert.NotContains(t, tab.Text("#results"), "pro")
-	tab.Inspect("plans")
+	tab.CheckAccessibility("plans")
 }
 
 func TestPreviewingNewLimits(t *testing.T) {
 	server := serve(t)
-	server.Apply(t, `accounts: [{name: globex, plan: basic, billing_anchor: `+rig.MidmonthAnchor()+`, keys: [{name: main, secret: the-main-key-of-globex}]}]`)
+	server.Apply(t, `accounts: [{name: globex, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+`, keys: [{name: main, secret: the-main-key-of-globex}]}]`)
 	for key, times := range map[string]int{secret: 12, "the-main-key-of-globex": 7} {
 		for range times {
 			server.Check(t, key)
 		}
 	}
 	tab := join(t, server.Link, "first@example.com")
-	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.Navigate(server.URL + "/console/plans/basic/edit")
 	tab.Type("#field-rules-0-limit", "2")
 	tab.Type("#field-rules-1-limit", "4")
 	tab.Follow("#review")
@@ -90,5 +90,5 @@ func TestPreviewingNewLimits(t *testing.T) {
 	tab.WaitText("#refused-new", "11")
 	tab.WaitContains("#preview tbody tr:last-child", "globex", "Newly refused", "monthly")
 	tab.WaitContains("#left-out", "hour: it covers some routes")
-	tab.Inspect("plan-preview")
+	tab.CheckAccessibility("plan-preview")
 }

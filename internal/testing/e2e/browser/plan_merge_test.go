@@ -7,20 +7,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 func TestTwoOperatorsEditDifferentRules(t *testing.T) {
 	server := serve(t)
 	first := join(t, server.Link, "first@example.com")
-	first.Visit(server.URL + "/console/new/operator")
+	first.Navigate(server.URL + "/console/new/operator")
 	first.Type("#field-email", "second@example.com")
 	first.Choose("#field-role", "admin")
 	first.Follow("#submit")
 	second := join(t, first.Text("#secret code"), "")
 	for _, tab := range []*chrome.Tab{first, second} {
 		tab.AddLatency(250 * time.Millisecond)
-		tab.Visit(server.URL + "/console/plans/basic/edit")
+		tab.Navigate(server.URL + "/console/plans/basic/edit")
 	}
 
 	first.Type("#field-rules-0-limit", "7")
@@ -47,32 +47,32 @@ func TestReviewingLossesAndConflicts(t *testing.T) {
 	server := serve(t)
 	server.Apply(t, `accounts: [{name: acme, overrides: [{rule: hour, extra: 5}, {rule: monthly, limit: 50}]}]`)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Tolerate("status of 422")
-	tab.Visit(server.URL + "/console/plans/pro/edit")
+	tab.AllowConsoleError("status of 422")
+	tab.Navigate(server.URL + "/console/plans/pro/edit")
 	tab.Type("#field-description", "One\nTwo")
 	tab.Click("#editor summary")
 	tab.Click("#field-anonymous")
-	tab.Inspect("plan-description")
+	tab.CheckAccessibility("plan-description")
 	server.Admin(t, http.MethodPut, "/plans/pro", `{"description": "Theirs", "rules": [{"name": "monthly", "limit": 2000, "window": "month"}]}`)
 	tab.Follow("#review")
 	tab.WaitContains("#conflicts", "description", "Theirs", "Two")
-	tab.Inspect("plan-conflict")
+	tab.CheckAccessibility("plan-conflict")
 	tab.Follow("#save")
-	tab.Inspect("plan-anonymous")
-	section(tab, "/console/plans")
-	tab.Inspect("plans-anonymous")
+	tab.CheckAccessibility("plan-anonymous")
+	openSection(tab, "/console/plans")
+	tab.CheckAccessibility("plans-anonymous")
 
-	tab.Visit(server.URL + "/console/accounts/acme/edit")
+	tab.Navigate(server.URL + "/console/accounts/acme/edit")
 	tab.Choose("#field-plan", "pro")
 	tab.Follow("#submit")
 	tab.WaitContains("#problems", "hour + 5 will be deleted", "monthly = 50 will be deleted")
-	tab.Inspect("account-move")
+	tab.CheckAccessibility("account-move")
 
-	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.Navigate(server.URL + "/console/plans/basic/edit")
 	tab.Type("#field-rules-1-name", "quota")
 	tab.Follow(`[aria-label="Remove rule 1"]`)
 	tab.Follow("#review")
 	tab.WaitContains("#losses", "acme: hour + 5 is deleted")
 	tab.WaitContains("#impact", "follow a rule to its new name: 1.")
-	tab.Inspect("plan-losses")
+	tab.CheckAccessibility("plan-losses")
 }

@@ -7,25 +7,25 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	server := serve(t)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Visit(server.URL + "/console/plans/basic/edit")
+	tab.Navigate(server.URL + "/console/plans/basic/edit")
 	tab.Follow("#add-rule")
 	tab.Type("#field-rules-2-limit", "2")
 	tab.Type("#field-rules-2-window", "day")
 	tab.Click(`[aria-label="Rule 3"] .enforcement summary`)
 	tab.Click(`[name="rules[2].consistency"][value="divided"]`)
 	tab.WaitContains("#sentence-2", "must be exact for a calendar day")
-	days := strings.TrimSuffix(rig.LongWindow(), "d") + " days"
+	days := strings.TrimSuffix(harness.LongWindow(), "d") + " days"
 	tab.Type("#field-rules-2-window", days)
 	tab.Click(`[name="rules[2].mode"][value="shadow"]`)
 	tab.Click(`[name="rules[2].on_failure"][value="local"]`)
 	tab.WaitText("#sentence-2", "2 requests every "+days+" per key, in shadow")
-	tab.Inspect("plan-enforcement")
+	tab.CheckAccessibility("plan-enforcement")
 	tab.Follow("#review")
 	tab.WaitContains("#differences", "fails local, divided, in shadow")
 	tab.Follow("#save")
@@ -34,16 +34,16 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	for range 5 {
 		assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 	}
-	tab.Visit(server.URL + "/console/accounts/acme")
+	tab.Navigate(server.URL + "/console/accounts/acme")
 	tab.WaitText("#would-refuse", "3")
 	tab.WaitText("#would-refuse-rate", "60%")
 	tab.WaitVisible("#shadow-chart canvas")
 	tab.WaitContains("#shadow-rate", "Would refuse", "2 of 2 used")
-	tab.Inspect("account-shadows")
+	tab.CheckAccessibility("account-shadows")
 
 	tab.Follow("#shadow-rate .review")
 	tab.WaitText("#shadow-rate tbody tr", "acme 5 3 60%")
-	tab.Inspect("plan-shadows")
+	tab.CheckAccessibility("plan-shadows")
 	tab.Follow(".enforce")
 	tab.WaitText("#flash", "The rule rate is enforced, as version 3.")
 	tab.WaitGone("#shadows")

@@ -13,186 +13,187 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// fault is something that goes wrong under load, and the harm that it may do.
+// fault is a failure that is injected under load, with the effects that it is allowed to have.
 type fault struct {
 	name, title string
-	strike      func(*stage)
-	may         harm
-	// timed faults are noticed by a timeout, and so are left to the full run.
-	timed bool
+	inject      func(*fixture)
+	tolerated   effects
+	// fullOnly is set for faults that only a timeout detects, which are too slow for a quick run.
+	fullOnly bool
 }
 
 var faults = []fault{
-	{name: "frozen", title: "Redis frozen", strike: freezeRedis, may: degrade | loseCalls, timed: true},
-	{name: "killed", title: "Redis killed, back empty", strike: killRedis, may: degrade | loseCounters},
-	{name: "flushed", title: "Redis flushed", strike: flushRedis, may: loseCounters},
-	{name: "memory", title: "Redis out of memory", strike: exhaustMemory, may: degrade},
-	{name: "replies", title: "Replies dropped", strike: dropReplies, may: degrade | loseCalls},
-	{name: "sentinel", title: "Sentinel failover", strike: failOver, may: degrade | loseCounters},
-	{name: "silent", title: "The same, primary frozen", strike: failOverFromSilence, may: degrade | loseCounters, timed: true},
-	{name: "stale", title: "Failover to a stale replica", strike: failOverToStaleReplica, may: degrade | loseCounters, timed: true},
-	{name: "shard", title: "Cluster primary killed", strike: killShard, may: degrade | loseCounters, timed: true},
-	{name: "slots", title: "Slot moved", strike: moveSlot},
-	{name: "postgres", title: "Postgres stopped for a minute", strike: stopPostgres},
-	{name: "instance", title: "Instance killed with -9", strike: killInstance, may: loseInstance},
-	{name: "rolling", title: "Rolling restart", strike: restartInTurn},
+	{name: "frozen", title: "Redis frozen", inject: freezeRedis, tolerated: degrade | loseCalls, fullOnly: true},
+	{name: "killed", title: "Redis killed, back empty", inject: killRedis, tolerated: degrade | loseCounters},
+	{name: "flushed", title: "Redis flushed", inject: flushRedis, tolerated: loseCounters},
+	{name: "memory", title: "Redis out of memory", inject: exhaustMemory, tolerated: degrade},
+	{name: "replies", title: "Replies dropped", inject: dropReplies, tolerated: degrade | loseCalls},
+	{name: "sentinel", title: "Sentinel failover", inject: failOver, tolerated: degrade | loseCounters},
+	{name: "silent", title: "The same, primary frozen", inject: failOverFromFrozen, tolerated: degrade | loseCounters, fullOnly: true},
+	{name: "stale", title: "Failover to a stale replica", inject: failOverToStaleReplica, tolerated: degrade | loseCounters, fullOnly: true},
+	{name: "shard", title: "Cluster primary killed", inject: killShard, tolerated: degrade | loseCounters, fullOnly: true},
+	{name: "slots", title: "Slot moved", inject: moveSlot},
+	{name: "postgres", title: "Postgres stopped for a minute", inject: stopPostgres},
+	{name: "instance", title: "Instance killed with -9", inject: killInstance, tolerated: loseInstance},
+	{name: "rolling", title: "Rolling restart", inject: rollingRestart},
 }
 
 func TestFaults(t *testing.T) {
-	shareTheMachine(t)
+	parallelUnlessFull(t)
 	for _, f := range faults {
-		if f.timed && !*full {
+		if f.fullOnly && !*full {
 			continue
 		}
 		t.Run(f.name, func(t *testing.T) {
-			shareTheMachine(t)
-			s := &stage{t: t}
-			f.strike(s)
-			s.judge(f)
+			parallelUnlessFull(t)
+			fx := &fixture{t: t}
+			f.inject(fx)
+			fx.verify(f)
 		})
 	}
 }
 
-func (s *stage) startOnOneRedis() *testenv.Node {
-	redis := testenv.StartNode(s.t, nil)
-	s.start("redis://" + redis.Address)
+func (fx *fixture) startOnOneRedis() *testenv.Node {
+	redis := testenv.StartNode(fx.t, nil)
+	fx.start("redis://" + redis.Address)
 	return redis
 }
 
-func freezeRedis(s *stage) {
-	redis := s.startOnOneRedis()
-	redis.Freeze(s.t, true)
-	s.outage()
-	redis.Freeze(s.t, false)
-	s.over()
+func freezeRedis(fx *fixture) {
+	redis := fx.startOnOneRedis()
+	redis.Freeze(fx.t, true)
+	fx.holdFault()
+	redis.Freeze(fx.t, false)
+	fx.markRecovered()
 }
 
-func killRedis(s *stage) {
-	redis := s.startOnOneRedis()
+func killRedis(fx *fixture) {
+	redis := fx.startOnOneRedis()
 	redis.Kill()
-	s.outage()
-	redis.Start(s.t)
-	s.over()
+	fx.holdFault()
+	redis.Start(fx.t)
+	fx.markRecovered()
 }
 
-func flushRedis(s *stage) {
-	require.NoError(s.t, s.startOnOneRedis().Client.FlushAll(s.t.Context()).Err())
-	s.over()
+func flushRedis(fx *fixture) {
+	require.NoError(fx.t, fx.startOnOneRedis().Client.FlushAll(fx.t.Context()).Err())
+	fx.markRecovered()
 }
 
-func exhaustMemory(s *stage) {
-	redis := s.startOnOneRedis()
-	require.NoError(s.t, redis.Client.ConfigSet(s.t.Context(), "maxmemory", "1").Err())
-	s.outage()
-	require.NoError(s.t, redis.Client.ConfigSet(s.t.Context(), "maxmemory", "0").Err())
-	s.over()
+func exhaustMemory(fx *fixture) {
+	redis := fx.startOnOneRedis()
+	require.NoError(fx.t, redis.Client.ConfigSet(fx.t.Context(), "maxmemory", "1").Err())
+	fx.holdFault()
+	require.NoError(fx.t, redis.Client.ConfigSet(fx.t.Context(), "maxmemory", "0").Err())
+	fx.markRecovered()
 }
 
-func dropReplies(s *stage) {
-	sized(silenceReplies, cutReplies)(s)
+func dropReplies(fx *fixture) {
+	fullOrQuick(silenceReplies, cutReplies)(fx)
 }
 
-// cutReplies closes the connection in place of a reply, which needs no timeout to notice.
-func cutReplies(s *stage) {
-	proxy := testenv.StartProxy(s.t, "redis.sock", testenv.StartRedis(s.t).Socket())
-	s.start("unix://" + proxy.Socket)
-	rig.WaitUntil(s.t, "the meter to lose a reply", func() bool {
+// cutReplies closes the connection instead of replying, which an instance detects without a
+// timeout.
+func cutReplies(fx *fixture) {
+	proxy := testenv.StartProxy(fx.t, "redis.sock", testenv.StartRedis(fx.t).Socket())
+	fx.start("unix://" + proxy.Socket)
+	harness.WaitUntil(fx.t, "the meter to lose a reply", func() bool {
 		proxy.DropNextReply()
-		s.runFor(time.Second)
-		return count(s.load.soFar(), func(c sample) bool { return c.is(meter) && c.degraded() }) > 0
+		fx.runFor(time.Second)
+		return count(fx.load.completed(), func(c sample) bool { return c.is(meter) && c.degraded() }) > 0
 	})
-	s.over()
+	fx.markRecovered()
 }
 
-func silenceReplies(s *stage) {
-	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	proxy := toxiproxy.NewProxy(owner, "redis", "127.0.0.1:0", testenv.StartNode(s.t, nil).Address)
-	require.NoError(s.t, proxy.Start())
-	s.t.Cleanup(proxy.Stop)
-	s.start("redis://" + proxy.Listen)
+func silenceReplies(fx *fixture) {
+	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	proxy := toxiproxy.NewProxy(api, "redis", "127.0.0.1:0", testenv.StartNode(fx.t, nil).Address)
+	require.NoError(fx.t, proxy.Start())
+	fx.t.Cleanup(proxy.Stop)
+	fx.start("redis://" + proxy.Listen)
 
 	_, err := proxy.Toxics.AddToxicJson(strings.NewReader(`{"name": "drop", "type": "timeout", "stream": "downstream"}`))
-	require.NoError(s.t, err)
-	s.outage()
-	require.NoError(s.t, proxy.Toxics.RemoveToxic(s.t.Context(), "drop"))
-	s.over()
+	require.NoError(fx.t, err)
+	fx.holdFault()
+	require.NoError(fx.t, proxy.Toxics.RemoveToxic(fx.t.Context(), "drop"))
+	fx.markRecovered()
 }
 
-func failOver(s *stage) {
-	sized(failOverByTimeout, failOverByCommand)(s)
+func failOver(fx *fixture) {
+	fullOrQuick(failOverByTimeout, failOverByCommand)(fx)
 }
 
-func failOverByCommand(s *stage) {
-	redis := testenv.StartManualSentinel(s.t)
-	s.start(redis.URL)
+func failOverByCommand(fx *fixture) {
+	redis := testenv.StartManualSentinel(fx.t)
+	fx.start(redis.URL)
 	redis.Primary.Kill()
-	s.outage()
-	redis.FailOver(s.t)
-	s.awaitPromotion(redis.Replica)
+	fx.holdFault()
+	redis.FailOver(fx.t)
+	fx.awaitPromotion(redis.Replica)
 }
 
-func failOverByTimeout(s *stage) {
-	redis := testenv.StartSentinel(s.t, nil)
-	s.start(redis.URL)
+func failOverByTimeout(fx *fixture) {
+	redis := testenv.StartSentinel(fx.t, nil)
+	fx.start(redis.URL)
 	redis.Primary.Kill()
-	s.awaitPromotion(redis.Replica)
+	fx.awaitPromotion(redis.Replica)
 }
 
-// failOverFromSilence leaves a former primary that does not know it is one.
-func failOverFromSilence(s *stage) {
-	redis := testenv.StartSentinel(s.t, nil)
-	s.start(redis.URL)
-	redis.Primary.Freeze(s.t, true)
-	s.awaitPromotion(redis.Replica)
-	redis.Primary.Freeze(s.t, false)
+// failOverFromFrozen leaves a former primary that still believes it is the primary.
+func failOverFromFrozen(fx *fixture) {
+	redis := testenv.StartSentinel(fx.t, nil)
+	fx.start(redis.URL)
+	redis.Primary.Freeze(fx.t, true)
+	fx.awaitPromotion(redis.Replica)
+	redis.Primary.Freeze(fx.t, false)
 }
 
-func failOverToStaleReplica(s *stage) {
-	redis, ctx := testenv.StartSentinel(s.t, nil), s.t.Context()
-	s.start(redis.URL)
-	require.NoError(s.t, redis.Replica.Client.ConfigSet(ctx, "masterauth", "keeps it from linking up again").Err())
-	require.NoError(s.t, redis.Primary.Client.ClientKillByFilter(ctx, "TYPE", "replica").Err())
-	s.outage()
-	require.Equal(s.t, "down", redis.Replica.Client.InfoMap(ctx, "replication").Item("Replication", "master_link_status"))
+func failOverToStaleReplica(fx *fixture) {
+	redis, ctx := testenv.StartSentinel(fx.t, nil), fx.t.Context()
+	fx.start(redis.URL)
+	require.NoError(fx.t, redis.Replica.Client.ConfigSet(ctx, "masterauth", "keeps it from linking up again").Err())
+	require.NoError(fx.t, redis.Primary.Client.ClientKillByFilter(ctx, "TYPE", "replica").Err())
+	fx.holdFault()
+	require.Equal(fx.t, "down", redis.Replica.Client.InfoMap(ctx, "replication").Item("Replication", "master_link_status"))
 	redis.Primary.Kill()
-	s.awaitPromotion(redis.Replica)
+	fx.awaitPromotion(redis.Replica)
 }
 
-func killShard(s *stage) {
-	cluster := testenv.StartReplicatedCluster(s.t)
-	s.start(cluster.URL)
-	victim := cluster.Owner(s.slotOf(cluster, "acme"))
-	require.NotSame(s.t, victim, cluster.Owner(s.slotOf(cluster, "bystander")))
+func killShard(fx *fixture) {
+	cluster := testenv.StartReplicatedCluster(fx.t)
+	fx.start(cluster.URL)
+	victim := cluster.Owner(fx.slotOf(cluster, "acme"))
+	require.NotSame(fx.t, victim, cluster.Owner(fx.slotOf(cluster, "bystander")))
 	victim.Kill()
-	s.awaitPromotion(cluster.Replicas[slices.Index(cluster.Primaries, victim)])
-	s.awaitExact()
-	assert.Zero(s.t, count(s.load.soFar(), func(c sample) bool { return c.is(bystander) && c.degraded() }), "checks degraded on another shard")
+	fx.awaitPromotion(cluster.Replicas[slices.Index(cluster.Primaries, victim)])
+	fx.awaitExact()
+	assert.Zero(fx.t, count(fx.load.completed(), func(c sample) bool { return c.is(bystander) && c.degraded() }), "checks degraded on another shard")
 }
 
-func moveSlot(s *stage) {
-	cluster := testenv.StartCluster(s.t, nil)
-	s.start(cluster.URL)
-	slot := s.slotOf(cluster, "acme")
+func moveSlot(fx *fixture) {
+	cluster := testenv.StartCluster(fx.t, nil)
+	fx.start(cluster.URL)
+	slot := fx.slotOf(cluster, "acme")
 	first := slices.Index(cluster.Primaries, cluster.Owner(slot))
 	for move := range cluster.Primaries {
 		from, to := cluster.Primaries[(first+move)%3], cluster.Primaries[(first+move+1)%3]
-		cluster.MoveSlot(s.t, slot, from, to, func() { s.runFor(500 * time.Millisecond) })
+		cluster.MoveSlot(fx.t, slot, from, to, func() { fx.runFor(500 * time.Millisecond) })
 	}
-	s.over()
+	fx.markRecovered()
 }
 
-func stopPostgres(s *stage) {
-	t, postgres := s.t, testenv.StartPostgres(s.t)
-	s.databaseURL = postgres.URL
-	s.startOnOneRedis()
+func stopPostgres(fx *fixture) {
+	t, postgres := fx.t, testenv.StartPostgres(fx.t)
+	fx.databaseURL = postgres.URL
+	fx.startOnOneRedis()
 	postgres.Stop()
-	s.runFor(time.Minute)
+	fx.runFor(time.Minute)
 
-	// A change is made where the fleet cannot hear of it.
+	// Postgres restarts in another folder, so that the fleet misses a change to the catalog.
 	moveTo := func(folder string) {
 		require.NoError(t, os.Rename(postgres.Folder, folder))
 		postgres.Folder = folder
@@ -200,49 +201,49 @@ func stopPostgres(s *stage) {
 	}
 	home := postgres.Folder
 	moveTo(home + "-aside")
-	outsider := rig.Serve("--database-url", postgres.URL, "--redis-url", "memory").Start(t)
-	outsider.Apply(t, "accounts: ["+account("newcomer", "basic")+"]")
-	require.NoError(t, outsider.Stop())
+	isolated := harness.Serve("--database-url", postgres.URL, "--redis-url", "memory").Start(t)
+	isolated.Apply(t, "accounts: ["+account("newcomer", "basic")+"]")
+	require.NoError(t, isolated.Stop())
 	postgres.Stop()
-	require.Equal(t, http.StatusUnauthorized, s.fleet()[0].Peek(t, secretOf("newcomer")).Code)
+	require.Equal(t, http.StatusUnauthorized, fx.fleet()[0].Peek(t, secretOf("newcomer")).Code)
 
 	moveTo(home)
-	s.over()
-	for _, instance := range s.fleet() {
+	fx.markRecovered()
+	for _, instance := range fx.fleet() {
 		instance.AwaitKey(t, secretOf("newcomer"))
 	}
-	assert.True(t, !*full || time.Since(s.back) < recoveryTime, "a missed change took %s to arrive", time.Since(s.back))
+	assert.True(t, !*full || time.Since(fx.recoveredAt) < maxRecoveryTime, "a missed change took %s to arrive", time.Since(fx.recoveredAt))
 }
 
-func killInstance(s *stage) {
-	s.startOnOneRedis()
-	victim := s.fleet()[0]
+func killInstance(fx *fixture) {
+	fx.startOnOneRedis()
+	victim := fx.fleet()[0]
 	victim.Kill()
-	s.replace(victim)
-	s.over()
-	for _, instance := range s.fleet() {
-		instance.AwaitMetric(s.t, "quotaline_fleet_size 2")
+	fx.replace(victim)
+	fx.markRecovered()
+	for _, instance := range fx.fleet() {
+		instance.AwaitMetric(fx.t, "quotaline_fleet_size 2")
 	}
 }
 
-func restartInTurn(s *stage) {
-	// A quick run's load balancer may be slow to react, so its instances wait longer for it.
-	s.flags = []string{"--shutdown-delay", sized("2s", "10s")}
-	s.startOnOneRedis()
-	for _, old := range s.fleet()[:sized(fleetSize, 1)] {
+func rollingRestart(fx *fixture) {
+	// In a quick run the load balancer may react slowly, so the instances wait longer for it.
+	fx.flags = []string{"--shutdown-delay", fullOrQuick("2s", "10s")}
+	fx.startOnOneRedis()
+	for _, old := range fx.fleet()[:fullOrQuick(fleetSize, 1)] {
 		stopped := make(chan error, 1)
 		go func() { stopped <- old.Process.Stop() }()
-		rig.WaitFor(s.t, "readiness to drop", http.StatusServiceUnavailable, func() int {
-			status, _ := old.Call(s.t, http.MethodGet, "/readyz", "")
+		harness.WaitFor(fx.t, "readiness to drop", http.StatusServiceUnavailable, func() int {
+			status, _ := old.Call(fx.t, http.MethodGet, "/readyz", "")
 			return status
 		})
-		s.runFor(time.Second) // until the load balancer's next probe
-		s.replace(old)
-		require.NoError(s.t, <-stopped)
-		s.replace(old, s.serve.Start(s.t))
+		fx.runFor(time.Second) // until the load balancer's next probe
+		fx.replace(old)
+		require.NoError(fx.t, <-stopped)
+		fx.replace(old, fx.serve.Start(fx.t))
 	}
-	s.over()
-	for _, instance := range s.fleet() {
-		s.t.Cleanup(instance.Kill) // spares the delay
+	fx.markRecovered()
+	for _, instance := range fx.fleet() {
+		fx.t.Cleanup(instance.Kill) // skips the shutdown delay
 	}
 }

@@ -12,19 +12,19 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
 const (
-	accountLimit, keyLimit = 150, 90
-	clients, checksEach    = 8, 20
+	accountLimit, keyLimit   = 150, 90
+	clients, checksPerClient = 8, 20
 )
 
 var historiesTable = table{columns: []string{"Histories", "Run", "Operations", "Refused", "Linearizable"}}
 
-// spending is what an account and its two keys have used.
-type spending struct {
+// usage is what an account and its two keys have used.
+type usage struct {
 	account int64
 	keys    [2]int64
 }
@@ -35,11 +35,11 @@ type step struct {
 	cost int64
 }
 
-// oneCounter is what a single process would answer, taking one step at a time.
-var oneCounter = porcupine.Model{
-	Init: func() any { return spending{} },
+// sequentialModel describes what a single process would answer, taking one step at a time.
+var sequentialModel = porcupine.Model{
+	Init: func() any { return usage{} },
 	Step: func(state, input, output any) (bool, any) {
-		after, step, answer := state.(spending), input.(step), output.(*rig.Answer)
+		after, step, answer := state.(usage), input.(step), output.(*harness.CheckResponse)
 		after.account += step.cost
 		after.keys[step.key] += step.cost
 		switch {
@@ -53,19 +53,19 @@ var oneCounter = porcupine.Model{
 }
 
 func TestHistories(t *testing.T) {
-	shareTheMachine(t)
-	fleet := rig.NewStores(t).Serve().StartMany(t, 4)
+	parallelUnlessFull(t)
+	fleet := harness.NewStores(t).Serve().StartMany(t, 4)
 	for _, kind := range []struct {
 		name, title, consistency string
 		refunds                  bool
 	}{
 		{name: "checks", title: "Checks", consistency: "exact"},
 		{name: "refunds", title: "Checks and refunds", consistency: "exact", refunds: true},
-		{name: "divided", title: "Checks, `divided`", consistency: "divided"}, // shows that the model can object
+		{name: "divided", title: "Checks, `divided`", consistency: "divided"}, // shows that the model detects violations
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			var operations, refused, linearizable int
-			runs := sized(50, 3)
+			runs := fullOrQuick(50, 3)
 			for run := range runs {
 				name := fmt.Sprint(kind.name, run)
 				fleet[0].Apply(t, fmt.Sprintf(`
@@ -74,16 +74,17 @@ plans:
     rules:
       - {name: account, limit: %[2]d, window: month}
       - {name: key, limit: %[3]d, window: %[4]s, algorithm: fixed_window, consistency: %[5]s}
-accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, rig.LongWindow(), kind.consistency, account(name, kind.name, "other")))
+accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, harness.LongWindow(), kind.consistency, account(name, kind.name, "other")))
 
 				history := recordHistory(t, fleet, [2]string{secretOf(name), secretOf(name + "-other")}, kind.refunds)
-				verdict := porcupine.CheckOperationsTimeout(oneCounter, history, rig.HangTimeout)
-				require.NotEqual(t, porcupine.Unknown, verdict)
-				if operations += len(history); verdict == porcupine.Ok {
+				result := porcupine.CheckOperationsTimeout(sequentialModel, history, harness.HangTimeout)
+				require.NotEqual(t, porcupine.Unknown, result)
+				operations += len(history)
+				if result == porcupine.Ok {
 					linearizable++
 				}
 				for _, operation := range history {
-					if operation.Output.(*rig.Answer).Code == http.StatusTooManyRequests {
+					if operation.Output.(*harness.CheckResponse).Code == http.StatusTooManyRequests {
 						refused++
 					}
 				}
@@ -96,13 +97,14 @@ accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, rig.LongWindow(), kind.co
 }
 
 // recordHistory has several clients spend two keys at once, each check on any instance.
-func recordHistory(t *testing.T, fleet []*rig.Instance, keys [2]string, refunds bool) (history []porcupine.Operation) {
+func recordHistory(t *testing.T, fleet []*harness.Instance, keys [2]string, refunds bool) (history []porcupine.Operation) {
 	t.Helper()
 	for _, instance := range fleet {
 		instance.AwaitKey(t, keys[0])
 	}
-	began, done := time.Now(), make(chan porcupine.Operation, 2*clients*checksEach)
-	perform := func(s step, path string, body any) (*rig.Answer, error) {
+	began := time.Now()
+	done := make(chan porcupine.Operation, 2*clients*checksPerClient)
+	perform := func(s step, path string, body any) (*harness.CheckResponse, error) {
 		call := time.Since(began)
 		answer, err := fleet[rand.IntN(len(fleet))].TryPost(t.Context(), path, body)
 		if err == nil && answer.Code != http.StatusOK && answer.Code != http.StatusTooManyRequests {
@@ -115,11 +117,12 @@ func recordHistory(t *testing.T, fleet []*rig.Instance, keys [2]string, refunds 
 	var running errgroup.Group
 	for client := range clients {
 		running.Go(func() error {
-			for n := range checksEach {
+			for n := range checksPerClient {
 				s := step{key: rand.IntN(len(keys)), cost: 1 + rand.Int64N(5)}
 				check := wire.Check{Key: keys[s.key], Cost: new(wire.Amount(s.cost))}
-				if refunds { // a remembered refusal may miss a refund, but is not used for an idempotent check
-					check.Reserve, check.IdempotencyKey = true, fmt.Sprint(client, "-", n)
+				if refunds { // a cached refusal may miss a refund, but idempotent checks bypass that cache
+					check.Reserve = true
+					check.IdempotencyKey = fmt.Sprint(client, "-", n)
 				}
 				answer, err := perform(s, "/check", check)
 				if err == nil && refunds && answer.Allowed && n%2 == 0 {

@@ -6,19 +6,19 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// sample is one check as its caller saw it. Without an answer, it has an error.
+// sample is one check as its caller saw it. It has either an answer or an error.
 type sample struct {
 	wire.Check
 	sent, answered time.Time
-	answer         *rig.Answer
+	answer         *harness.CheckResponse
 	err            error
 }
 
-func ask(instance *rig.Instance, check wire.Check) sample {
+func sendCheck(instance *harness.Instance, check wire.Check) sample {
 	s := sample{Check: check, sent: time.Now()}
 	s.answer, s.err = instance.TryPost(context.Background(), "/check", check)
 	s.answered = time.Now()
@@ -34,12 +34,13 @@ type load struct {
 	samples []sample // in the order of their answers
 }
 
-func checksPerSecond() int { return sized(1000, 200) }
+func checksPerSecond() int { return fullOrQuick(1000, 200) }
 
-// startLoad asks next for each check in turn, until it names no instance.
-func startLoad(next func(n int) (*rig.Instance, wire.Check)) *load {
-	const mostInFlight = 500 // only a machine that cannot keep up reaches it
-	l, inFlight := &load{stopping: make(chan struct{})}, make(chan struct{}, mostInFlight)
+// startLoad sends the checks that next returns, until next returns a nil instance.
+func startLoad(next func(n int) (*harness.Instance, wire.Check)) *load {
+	const maxInFlight = 500 // only a machine that cannot keep up reaches it
+	l := &load{stopping: make(chan struct{})}
+	inFlight := make(chan struct{}, maxInFlight)
 	l.running.Go(func() {
 		for n, due := 0, time.Now(); ; n, due = n+1, due.Add(time.Second/time.Duration(checksPerSecond())) {
 			select {
@@ -53,7 +54,7 @@ func startLoad(next func(n int) (*rig.Instance, wire.Check)) *load {
 				return
 			}
 			l.running.Go(func() {
-				s := ask(instance, check)
+				s := sendCheck(instance, check)
 				<-inFlight
 				l.mu.Lock()
 				defer l.mu.Unlock()
@@ -64,8 +65,8 @@ func startLoad(next func(n int) (*rig.Instance, wire.Check)) *load {
 	return l
 }
 
-// soFar returns the checks that have ended.
-func (l *load) soFar() []sample {
+// completed returns the checks that have finished so far.
+func (l *load) completed() []sample {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clip(l.samples)
@@ -77,7 +78,7 @@ func (l *load) wait() []sample {
 	return l.samples
 }
 
-// stop sends no more. Only one goroutine may call it.
+// stop ends the load and returns all the checks. Only one goroutine may call it.
 func (l *load) stop() []sample {
 	select {
 	case <-l.stopping:
@@ -87,15 +88,15 @@ func (l *load) stop() []sample {
 	return l.wait()
 }
 
-func count(samples []sample, counts func(sample) bool) (total int64) {
+func count(samples []sample, matches func(sample) bool) (total int64) {
 	for _, s := range samples {
-		if counts(s) {
+		if matches(s) {
 			total++
 		}
 	}
 	return total
 }
 
-func (s sample) lost() bool     { return s.err != nil }
-func (s sample) allowed() bool  { return !s.lost() && s.answer.Allowed }
-func (s sample) degraded() bool { return !s.lost() && s.answer.Degraded }
+func (s sample) isUnanswered() bool { return s.err != nil }
+func (s sample) allowed() bool      { return !s.isUnanswered() && s.answer.Allowed }
+func (s sample) degraded() bool     { return !s.isUnanswered() && s.answer.Degraded }

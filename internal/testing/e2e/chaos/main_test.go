@@ -1,7 +1,8 @@
-// Package chaos_test holds real processes to what docs/failures.md promises.
+// Package chaos_test injects faults into real processes, and verifies what docs/failures.md
+// promises.
 //
-// With -full it times them too, and prints that page's tables. Without it the
-// runs are short, and assert nothing that a slow machine could break.
+// With -full it also asserts the time bounds and prints that page's tables. Without -full the runs
+// are short, and assert nothing that a slow machine could break.
 package chaos_test
 
 import (
@@ -11,13 +12,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 var full = flag.Bool("full", false, "run every row at its full size, assert the timed promises and print the tables")
 
 func TestMain(m *testing.M) {
-	rig.Main(m)
+	harness.Main(m)
 	for _, t := range []*table{&modesTable, &historiesTable, &faultsTable} {
 		if *full && len(t.rows) > 0 {
 			fmt.Println(t)
@@ -25,16 +26,16 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// sized chooses between the values for a full run and a quick one.
-func sized[T any](whenFull, whenQuick T) T {
+// fullOrQuick returns its first argument in a full run, and its second in a quick run.
+func fullOrQuick[T any](whenFull, whenQuick T) T {
 	if *full {
 		return whenFull
 	}
 	return whenQuick
 }
 
-// shareTheMachine lets a test run beside others, unless it is being timed.
-func shareTheMachine(t *testing.T) {
+// parallelUnlessFull marks a test as parallel, except in a full run, which measures time.
+func parallelUnlessFull(t *testing.T) {
 	if !*full {
 		t.Parallel()
 	}
@@ -42,14 +43,14 @@ func shareTheMachine(t *testing.T) {
 
 func secretOf(name string) string { return "the-secret-key-of-" + name }
 
-// account returns an entry for a config file's list, far from the end of its month.
-// It has the key "main", and any others named.
+// account returns an entry for a config file's list of accounts, far from the end of its billing
+// month. The account has the key "main" and any otherKeys.
 func account(name, plan string, otherKeys ...string) string {
 	keys := fmt.Sprintf("{name: main, secret: %s}", secretOf(name))
 	for _, key := range otherKeys {
 		keys += fmt.Sprintf(", {name: %s, secret: %s}", key, secretOf(name+"-"+key))
 	}
-	return fmt.Sprintf("{name: %s, plan: %s, billing_anchor: %s, keys: [%s]}", name, plan, rig.MidmonthAnchor(), keys)
+	return fmt.Sprintf("{name: %s, plan: %s, billing_anchor: %s, keys: [%s]}", name, plan, harness.MidmonthAnchor(), keys)
 }
 
 // table prints as Markdown.

@@ -1,5 +1,5 @@
-// Package launch builds the binary and runs child processes, for the tests and
-// the benchmark alike.
+// Package launch builds the binary and runs child processes. Both the tests and the benchmarks use
+// it.
 package launch
 
 import (
@@ -20,12 +20,12 @@ const HangTimeout = 10 * time.Minute
 
 const pollInterval = 10 * time.Millisecond
 
-// Process is a child whose output is kept. It is safe for concurrent use.
+// Process is a child process whose output is captured. It is safe for concurrent use.
 type Process struct {
 	cmd            *exec.Cmd
-	stdout, stderr transcript
+	stdout, stderr syncBuffer
 	exited         chan struct{}
-	outcome        error // set once exited is closed
+	waitErr        error // set once exited is closed
 }
 
 // Start starts a command.
@@ -36,11 +36,14 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		return nil, err
 	}
 	go func() {
-		p.outcome = cmd.Wait()
+		p.waitErr = cmd.Wait()
 		close(p.exited)
 	}()
 	return p, nil
 }
+
+// PID returns the process ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Stdout returns the standard output so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
@@ -48,9 +51,10 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 // Stderr returns the standard error so far.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
-// Await waits for a pattern in the standard output, and returns its last group.
+// Await waits until the standard output matches a pattern, and returns the last capture group.
 func (p *Process) Await(ctx context.Context, pattern *regexp.Regexp) (string, error) {
-	for ended := error(nil); ; {
+	var ended error // the output is read once more after this is set
+	for {
 		if match := pattern.FindStringSubmatch(p.Stdout()); match != nil {
 			return match[len(match)-1], nil
 		}
@@ -59,7 +63,7 @@ func (p *Process) Await(ctx context.Context, pattern *regexp.Regexp) (string, er
 		}
 		select {
 		case <-p.exited:
-			ended = fmt.Errorf("it ended with %s", p.cmd.ProcessState)
+			ended = fmt.Errorf("the process ended with %s", p.cmd.ProcessState)
 		case <-ctx.Done():
 			ended = ctx.Err()
 		case <-time.After(pollInterval):
@@ -70,10 +74,10 @@ func (p *Process) Await(ctx context.Context, pattern *regexp.Regexp) (string, er
 // Wait waits for the process to end, and returns nil if its status was 0.
 func (p *Process) Wait() error {
 	<-p.exited
-	return p.outcome
+	return p.waitErr
 }
 
-// Stop sends SIGTERM and is then [Process.Wait]. A process that hangs is killed.
+// Stop sends SIGTERM and then waits, as [Process.Wait] does. It kills a process that hangs.
 func (p *Process) Stop() error {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
 	defer time.AfterFunc(HangTimeout, p.Kill).Stop()
@@ -86,20 +90,20 @@ func (p *Process) Kill() {
 	<-p.exited
 }
 
-// transcript is output that can be read while it is written.
-type transcript struct {
+// syncBuffer is a buffer that can be read while another goroutine writes to it.
+type syncBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (t *transcript) Write(text []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.Write(text)
+func (b *syncBuffer) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(text)
 }
 
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.String()
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }

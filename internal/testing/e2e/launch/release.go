@@ -19,15 +19,15 @@ var Releases = []Release{
 	{Version: "v0.1.0", Commit: "f1d56022eac292c965fb1f2556680816e9bc2188"},
 }
 
-// building keeps parallel tests from building the same commit.
-var building sync.Mutex
+// buildMu keeps parallel tests from building the same commit.
+var buildMu sync.Mutex
 
-// Build returns a folder with the release's files, and its binary as bin/quotaline.
-// The folder is kept under the repository's .tools.
+// Build returns a folder that holds the release's source, and its binary at bin/quotaline. The
+// folder is cached under the repository's .tools.
 func (r Release) Build(ctx context.Context, repository string) (folder string, _ error) {
 	folder = filepath.Join(repository, ".tools", "quotaline-"+r.Commit)
-	building.Lock()
-	defer building.Unlock()
+	buildMu.Lock()
+	defer buildMu.Unlock()
 	if _, err := os.Stat(folder); err == nil {
 		return folder, nil
 	}

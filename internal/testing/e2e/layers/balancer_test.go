@@ -31,7 +31,7 @@ func (d *deployment) startBalancer(t *testing.T, behind listeners) listeners {
 	return front
 }
 
-// testBehindABalancer needs the rule on POST /links to be used up.
+// testBehindABalancer expects that the limit on POST /links is already used up.
 func testBehindABalancer(t *testing.T, d *deployment) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has more than one loopback address")
@@ -45,19 +45,19 @@ func testBehindABalancer(t *testing.T, d *deployment) {
 
 	for client, edge := range map[string]string{"127.0.0.11": balanced.edge, "127.0.0.12": balanced.edge, "127.0.0.13": direct.edge} {
 		var statuses []int
-		for invented := range 4 {
-			r, err := send(t.Context(), client, "GET "+edge+"/page", "", append(forgeries, fmt.Sprint("X-Forwarded-For: 203.0.113.", invented))...)
+		for forgedHost := range 4 {
+			r, err := send(t.Context(), client, "GET "+edge+"/page", "", append(forgedHeaders, fmt.Sprint("X-Forwarded-For: 203.0.113.", forgedHost))...)
 			require.NoError(t, err)
 			statuses = append(statuses, r.status)
 		}
 		assert.Equal(t, []int{200, 200, 200, 429}, statuses, client)
 	}
-	assert.Len(t, d.takeSeen(), 9)
+	assert.Len(t, d.takeRequests(), 9)
 
 	for _, forgery := range []string{"X-Forwarded-Method: GET", "X-Forwarded-Uri: /free"} {
 		r, err := send(t.Context(), "127.0.0.11", "POST "+balanced.api+"/links", "", withKey, forgery)
 		require.NoError(t, err)
 		assert.Equal(t, http.StatusTooManyRequests, r.status, forgery)
 	}
-	assert.Empty(t, d.takeSeen())
+	assert.Empty(t, d.takeRequests())
 }

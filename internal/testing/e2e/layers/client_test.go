@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/client"
 	"github.com/quotaline/quotaline/limiter/memstore"
@@ -17,7 +17,7 @@ import (
 
 func TestAPacedClientsCallerSeesNo429(t *testing.T) {
 	t.Parallel()
-	server := rig.NewStores(t).Serve("--config", acmeOn(t, "[{name: basic, rules: [{name: second, limit: 50, window: 1s}]}]")).Start(t)
+	server := harness.NewStores(t).Serve("--config", writeConfig(t, "[{name: basic, rules: [{name: second, limit: 50, window: 1s}]}]")).Start(t)
 	plan, err := limiter.NewPlan("basic", []limiter.Rule{{Name: "second", Limit: 50, Window: time.Second}})
 	require.NoError(t, err)
 	pacing := client.WithPacing(limiter.New(memstore.New()), limiter.Request{Plan: plan})
@@ -38,5 +38,5 @@ func TestAPacedClientsCallerSeesNo429(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	rig.WaitFor(t, "the usage", 200, func() int64 { return server.Usage(t, "acme").Allowed })
+	harness.WaitFor(t, "the usage", 200, func() int64 { return server.Usage(t, "acme").Allowed })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 // debianSystem is a folder into which the package's files are unpacked. Its
@@ -25,7 +25,7 @@ func unpackDebian(t *testing.T) debianSystem {
 	s := debianSystem{root: t.TempDir(), stubs: t.TempDir()}
 	require.NoError(t, os.CopyFS(s.root, os.DirFS(filepath.Join(root(t), "packaging", "debian"))))
 	for _, program := range []string{"getent", "useradd", "install", "systemctl"} {
-		require.NoError(t, os.Symlink(rig.Program(t, "true"), filepath.Join(s.stubs, program)))
+		require.NoError(t, os.Symlink(harness.FindProgram(t, "true"), filepath.Join(s.stubs, program)))
 	}
 	return s
 }
@@ -33,7 +33,7 @@ func unpackDebian(t *testing.T) debianSystem {
 // run runs a maintainer script with its arguments.
 func (s debianSystem) run(t *testing.T, script string) {
 	t.Helper()
-	rig.Shell(`"$DPKG_ROOT"/DEBIAN/`+script).Env("DPKG_ROOT="+s.root, "PATH="+s.stubs+":"+os.Getenv("PATH")).Output(t)
+	harness.Shell(`"$DPKG_ROOT"/DEBIAN/`+script).Env("DPKG_ROOT="+s.root, "PATH="+s.stubs+":"+os.Getenv("PATH")).Output(t)
 }
 
 var environmentLine = regexp.MustCompile(`(?m)^Environment(File=-|=)(.+)$`)
@@ -42,14 +42,14 @@ var environmentLine = regexp.MustCompile(`(?m)^Environment(File=-|=)(.+)$`)
 func (s debianSystem) checkListen(t *testing.T) string {
 	t.Helper()
 	var script string
-	for _, line := range environmentLine.FindAllStringSubmatch(rig.Source(t, "packaging/debian/usr/lib/systemd/system/quotaline.service"), -1) {
+	for _, line := range environmentLine.FindAllStringSubmatch(harness.ReadRepoFile(t, "packaging/debian/usr/lib/systemd/system/quotaline.service"), -1) {
 		if line[1] == "=" {
 			script += line[2] + "\n"
 		} else {
 			script += fmt.Sprintf("[ ! -e %[1]q ] || . %[1]q\n", s.root+line[2])
 		}
 	}
-	return rig.Shell(script + `printf %s "$QUOTALINE_CHECK_LISTEN"`).Output(t)
+	return harness.Shell(script + `printf %s "$QUOTALINE_CHECK_LISTEN"`).Output(t)
 }
 
 func TestAFirstInstallOfThePackageOpensTheCheckPort(t *testing.T) {
@@ -79,6 +79,6 @@ func TestUpgradingThePackageOpensNoPortAndAsksNothing(t *testing.T) {
 	assert.Empty(t, s.checkListen(t))
 
 	const released = "d39dfb755f1eb4f2e7076a584ebe750a2f98b960c56e993eb54363150a8a2348"
-	conffile := sha256.Sum256([]byte(rig.Source(t, "packaging/debian/etc/default/quotaline")))
+	conffile := sha256.Sum256([]byte(harness.ReadRepoFile(t, "packaging/debian/etc/default/quotaline")))
 	assert.Equal(t, released, fmt.Sprintf("%x", conffile), "dpkg stops to ask about a conffile that both the package and the operator have changed")
 }

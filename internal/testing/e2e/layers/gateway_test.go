@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/websocket"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 var nginx = gateway{
@@ -25,9 +25,9 @@ var nginx = gateway{
 		}`,
 	command: []string{"nginx", "-p", ".", "-c", "main", "-e", "stderr"},
 	listen:  "listen %d", listenAt: "listen %s",
-	balancerLines: []string{"set_real_ip_from 10.0.0.0/24;", "real_ip_header", "real_ip_recursive"},
-	cookieBytes:   7 << 10,
-	unanswered:    http.StatusServiceUnavailable, headersWhenAllowed: true,
+	balancerLines:  []string{"set_real_ip_from 10.0.0.0/24;", "real_ip_header", "real_ip_recursive"},
+	cookieBytes:    7 << 10,
+	statusWhenDown: http.StatusServiceUnavailable, headersWhenAllowed: true,
 }
 
 func TestNginx(t *testing.T) { testGateway(t, nginx) }
@@ -38,9 +38,9 @@ func TestCaddy(t *testing.T) {
 		main:    "{\n admin off\n default_bind 127.0.0.1\n}\nimport Caddyfile\n",
 		command: []string{"caddy", "run", "--adapter", "caddyfile", "--config", "main"},
 		listen:  "\n:%d", listenAt: "\nhttp://%s",
-		balancerLines: []string{"trusted_proxies 10.0.0.0/24"},
-		cookieBytes:   100 << 10,
-		unanswered:    http.StatusBadGateway, headersWhenAllowed: true,
+		balancerLines:  []string{"trusted_proxies 10.0.0.0/24"},
+		cookieBytes:    100 << 10,
+		statusWhenDown: http.StatusBadGateway, headersWhenAllowed: true,
 	})
 }
 
@@ -59,7 +59,7 @@ const (
 `
 )
 
-var forgeries = []string{
+var forgedHeaders = []string{
 	"X-Quotaline-Account: forged", "X-Quotaline-Plan: forged", "X-Quotaline-Key: forged", "X-Quotaline-Status: 200",
 	"X-Forwarded-Method: GET", "X-Forwarded-Uri: /free",
 	"Connection: X-Quotaline-Account, X-Forwarded-Uri", // asks a proxy to drop them
@@ -67,7 +67,7 @@ var forgeries = []string{
 
 func testGateway(t *testing.T, g gateway) {
 	t.Parallel()
-	d := deploy(t, g, acmeOn(t, gatewayPlans))
+	d := deploy(t, g, writeConfig(t, gatewayPlans))
 	expect := func(t *testing.T, status int, route, body string, headers ...string) response {
 		t.Helper()
 		r, err := send(t.Context(), "127.0.0.1", strings.Replace(route, " ", " "+d.api, 1), body, headers...)
@@ -77,8 +77,8 @@ func testGateway(t *testing.T, g gateway) {
 	}
 
 	t.Run("the upstream gets an allowed request whole, and learns whose it is", func(t *testing.T) {
-		allowed := expect(t, http.StatusOK, "POST /links?cost=0", "a link", append(forgeries, withKey)...)
-		seen := d.takeSeen()
+		allowed := expect(t, http.StatusOK, "POST /links?cost=0", "a link", append(forgedHeaders, withKey)...)
+		seen := d.takeRequests()
 		require.Len(t, seen, 1)
 		assert.Equal(t, []string{"POST /links?cost=0", "a link"}, []string{seen[0].route, seen[0].body})
 		assert.Equal(t, "acme basic main", callerIn(seen[0].header))
@@ -87,25 +87,25 @@ func testGateway(t *testing.T, g gateway) {
 			assert.Equal(t, `"links";q=1;w=3600`, allowed.header.Get("RateLimit-Policy"))
 		}
 		assert.Empty(t, expect(t, http.StatusOK, "GET /free", "", withKey).header.Values("X-RateLimit-Limit"), "no rule matches")
-		d.takeSeen()
+		d.takeRequests()
 	})
 
 	t.Run("a refusal is a 429 with Retry-After", func(t *testing.T) {
 		for _, route := range []string{"POST /links", "POST /%6cinks/?a.html", "POST /LINKS", "POST /links;jsessionid=1", "POST /a/..;/links.json"} {
-			refused := expect(t, http.StatusTooManyRequests, route, "a link", append(forgeries, "Authorization: Bearer "+secret)...)
+			refused := expect(t, http.StatusTooManyRequests, route, "a link", append(forgedHeaders, "Authorization: Bearer "+secret)...)
 			assert.Regexp(t, `^3\d\d\d$`, refused.header.Get("Retry-After"))
 			assert.Equal(t, "links", refused.header.Get("X-RateLimit-Resource"))
 			assert.Equal(t, "application/problem+json", refused.header.Get("Content-Type"))
-			assert.Equal(t, "rate_limited", rig.Decode[struct{ Reason string }](t, []byte(refused.body)).Reason)
+			assert.Equal(t, "rate_limited", harness.Decode[struct{ Reason string }](t, []byte(refused.body)).Reason)
 		}
-		assert.Empty(t, d.takeSeen())
+		assert.Empty(t, d.takeRequests())
 	})
 
 	t.Run("a bad key is a 401", func(t *testing.T) {
-		assert.Equal(t, "Bearer", expect(t, http.StatusUnauthorized, "GET /", "", forgeries...).header.Get("WWW-Authenticate"))
+		assert.Equal(t, "Bearer", expect(t, http.StatusUnauthorized, "GET /", "", forgedHeaders...).header.Get("WWW-Authenticate"))
 		expect(t, http.StatusUnauthorized, "GET /", "", "X-API-Key: unknown")
 		expect(t, http.StatusUnauthorized, "GET /", "", withKey, "X-API-Key: another")
-		assert.Empty(t, d.takeSeen())
+		assert.Empty(t, d.takeRequests())
 	})
 
 	t.Run("a delay is waited out", func(t *testing.T) {
@@ -114,7 +114,7 @@ func testGateway(t *testing.T, g gateway) {
 			expect(t, http.StatusOK, "GET /paced", "", withKey)
 		}
 		assert.Greater(t, time.Since(began), 590*time.Millisecond, "the third is due two windows after the first")
-		assert.Len(t, d.takeSeen(), 3)
+		assert.Len(t, d.takeRequests(), 3)
 	})
 
 	t.Run("the edge counts the true address", func(t *testing.T) { testEdge(t, d) })
@@ -125,7 +125,7 @@ func testGateway(t *testing.T, g gateway) {
 
 	t.Run("large cookies pass", func(t *testing.T) {
 		expect(t, http.StatusOK, "GET /", "", withKey, "Cookie: a="+strings.Repeat("a", g.cookieBytes))
-		seen := d.takeSeen()
+		seen := d.takeRequests()
 		require.Len(t, seen, 1)
 		assert.Len(t, seen[0].header.Get("Cookie"), len("a=")+g.cookieBytes)
 	})
@@ -134,29 +134,29 @@ func testGateway(t *testing.T, g gateway) {
 		d.stores.Redis.Stop()
 		assert.Equal(t, "1", expect(t, http.StatusServiceUnavailable, "GET /strict", "", withKey).header.Get("Retry-After"))
 		d.quotaline.Kill()
-		expect(t, g.unanswered, "GET /", "", withKey)
-		assert.Empty(t, d.takeSeen())
+		expect(t, g.statusWhenDown, "GET /", "", withKey)
+		assert.Empty(t, d.takeRequests())
 	})
 }
 
 func testEdge(t *testing.T, d *deployment) {
-	visit := func(from string, headers ...string) int {
+	getPage := func(from string, headers ...string) int {
 		r, err := send(t.Context(), from, "GET "+d.edge+"/page", "", headers...)
 		require.NoError(t, err)
 		return r.status
 	}
 	var statuses []int
-	for invented := range 5 {
-		statuses = append(statuses, visit("127.0.0.1", append(forgeries, fmt.Sprint("X-Forwarded-For: 203.0.113.", invented))...))
+	for forgedHost := range 5 {
+		statuses = append(statuses, getPage("127.0.0.1", append(forgedHeaders, fmt.Sprint("X-Forwarded-For: 203.0.113.", forgedHost))...))
 	}
 	assert.Equal(t, []int{200, 200, 200, 429, 429}, statuses)
-	seen := d.takeSeen()
+	seen := d.takeRequests()
 	require.Len(t, seen, 3)
 	assert.Equal(t, " edge ", callerIn(seen[0].header))
 
 	if runtime.GOOS == "linux" { // where all of 127.0.0.0/8 is loopback
-		assert.Equal(t, http.StatusOK, visit("127.0.0.2"))
-		d.takeSeen()
+		assert.Equal(t, http.StatusOK, getPage("127.0.0.2"))
+		d.takeRequests()
 	}
 }
 
@@ -167,7 +167,7 @@ func testWebSocket(t *testing.T, d *deployment) {
 	conn, err := config.DialContext(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(rig.HangTimeout)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.HangTimeout)))
 
 	var echo string
 	require.NoError(t, websocket.Message.Send(conn, "hello"))
@@ -182,13 +182,13 @@ func testWebSocket(t *testing.T, d *deployment) {
 	_, err = send(t.Context(), "127.0.0.1", "GET "+d.api+"/", "", withKey, "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AA")
 	require.NoError(t, err)
 
-	seen := d.takeSeen()
+	seen := d.takeRequests()
 	require.Len(t, seen, 2)
 	assert.Equal(t, "acme basic main", callerIn(seen[0].header))
 	assert.False(t, seen[1].header.Get("Upgrade") == "h2c" && seen[1].header.Get("HTTP2-Settings") != "", "the upstream may switch to HTTP/2")
 }
 
-// testUpload needs the rule on POST /links to be used up.
+// testUpload expects that the limit on POST /links is already used up.
 func testUpload(t *testing.T, d *deployment) {
 	// Only nginx limits a body by default, to 1 MB.
 	api := d.api
@@ -205,7 +205,7 @@ func testUpload(t *testing.T, d *deployment) {
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusTooManyRequests, refused.status)
 
-	seen := d.takeSeen()
+	seen := d.takeRequests()
 	require.Len(t, seen, 1)
 	assert.Equal(t, len(upload), len(seen[0].body)) //nolint:testifylint // Len would print the body
 }

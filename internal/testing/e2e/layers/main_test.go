@@ -7,18 +7,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
 const secret = "the-secret-key-of-acme"
 
-// acmeOn returns a config in which the account acme, with the key main, is on the plan basic.
-func acmeOn(t *testing.T, plans string) string {
+// writeConfig writes a config with the given plans and returns its path. Its account acme is on the
+// plan basic and has the key main.
+func writeConfig(t *testing.T, plans string) string {
 	t.Helper()
-	return rig.File(t, "accounts: [{name: acme, plan: basic, keys: [{name: main, secret: "+secret+"}]}]\nplans: "+plans)
+	return harness.WriteTempFile(t, "accounts: [{name: acme, plan: basic, keys: [{name: main, secret: "+secret+"}]}]\nplans: "+plans)
 }
 
 func root(t *testing.T) string {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -28,15 +28,15 @@ func TestSimulatingWhatCaddyLogs(t *testing.T) {
 		"Caddyfile", "caddy", "run")
 }
 
-// testSimulating runs a server whose config has a place for its
-// address, and replays the access.log that it writes.
+// testSimulating runs a web server and replays the access.log that it writes. The config has a %s
+// for the server's address.
 func testSimulating(t *testing.T, config, file string, command ...string) {
 	t.Parallel()
 	folder, address := testenv.Folder(t), testenv.FreeAddress(t)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, file), fmt.Appendf(nil, config, address), 0o600))
 	startProgram(t, folder, command...)
 	log, text := filepath.Join(folder, "access.log"), []byte(nil)
-	rig.WaitUntil(t, command[0]+" to log", func() bool {
+	harness.WaitUntil(t, command[0]+" to log", func() bool {
 		_, _ = send(t.Context(), "127.0.0.1", "GET "+address+"/ready", "")
 		text, _ = os.ReadFile(log)
 		return len(text) > 0
@@ -51,19 +51,19 @@ func testSimulating(t *testing.T, config, file string, command ...string) {
 			require.NoError(t, err)
 		}
 	}
-	rig.WaitUntil(t, "every request to be logged", func() bool {
+	harness.WaitUntil(t, "every request to be logged", func() bool {
 		text, _ = os.ReadFile(log)
 		return strings.Count(string(text), "POST") == 7 && text[len(text)-1] == '\n'
 	})
 
-	plans := rig.File(t, `plans: [{name: edge, rules: [{name: links, limit: 3, window: 1h, algorithm: sliding_log, routes: [POST /links]}]}]`)
-	output := rig.Quotaline("simulate", "--config", plans, "--plan", "edge", "--json", log).Output(t)
+	plans := harness.WriteTempFile(t, `plans: [{name: edge, rules: [{name: links, limit: 3, window: 1h, algorithm: sliding_log, routes: [POST /links]}]}]`)
+	output := harness.Quotaline("simulate", "--config", plans, "--plan", "edge", "--json", log).Output(t)
 	var report struct{ Requests, Allowed, Refused, Skipped int }
 	require.NoError(t, json.Unmarshal([]byte(output), &report))
 	lines := strings.Count(string(text), "\n")
 	assert.Equal(t, []int{lines, lines - 2, 2, 0}, []int{report.Requests, report.Allowed, report.Refused, report.Skipped})
 
-	piped := rig.Quotaline("simulate", "--config", plans, "--plan", "edge", "-").Stdin(string(text)).Run(t)
+	piped := harness.Quotaline("simulate", "--config", plans, "--plan", "edge", "-").Stdin(string(text)).Run(t)
 	assert.Regexp(t, `127\.0\.0\.2 +6 +2 +\d +links 2\n`, piped.Stdout)
 	assert.Empty(t, piped.Stderr, "only a terminal gets a progress bar")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -22,16 +22,16 @@ const (
 	slots   = 20
 )
 
-// crew is workers that spread their calls over a fleet.
-type crew struct {
+// workerPool is a set of workers that spread their calls over a fleet.
+type workerPool struct {
 	t      *testing.T
-	fleet  []*rig.Instance
+	fleet  []*harness.Instance
 	client *http.Client
 }
 
-func (c *crew) call(instance int, path, body string) (answer wire.Answer) {
+func (c *workerPool) call(instance int, path, body string) (answer wire.Answer) {
 	request, _ := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.fleet[instance%len(c.fleet)].URL+path, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
+	request.Header.Set("Authorization", "Bearer "+harness.AdminToken)
 	if response, err := c.client.Do(request); assert.NoError(c.t, err) {
 		defer response.Body.Close()
 		assert.NoError(c.t, json.NewDecoder(response.Body).Decode(&answer))
@@ -40,8 +40,8 @@ func (c *crew) call(instance int, path, body string) (answer wire.Answer) {
 	return answer
 }
 
-// work has every worker ask for a slot, and returns how many got one.
-func (c *crew) work(tries int, ttl time.Duration, job func(worker int, reservation string)) int {
+// run makes every worker ask for a slot, and returns how many slots were granted.
+func (c *workerPool) run(tries int, ttl time.Duration, job func(worker int, reservation string)) int {
 	var admitted atomic.Int64
 	var running sync.WaitGroup
 	for worker := range workers {
@@ -59,9 +59,9 @@ func (c *crew) work(tries int, ttl time.Duration, job func(worker int, reservati
 }
 
 func TestAThousandWorkersNeverHoldMoreThanTheCap(t *testing.T) {
-	config := acmeOn(t, fmt.Sprintf("[{name: basic, rules: [{name: slots, limit: %d, algorithm: concurrency}]}]", slots))
-	serve := rig.NewStores(t).Serve("--config", config)
-	c := &crew{t: t, fleet: serve.StartMany(t, 3), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}}
+	config := writeConfig(t, fmt.Sprintf("[{name: basic, rules: [{name: slots, limit: %d, algorithm: concurrency}]}]", slots))
+	serve := harness.NewStores(t).Serve("--config", config)
+	c := &workerPool{t: t, fleet: serve.StartMany(t, 3), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}}
 	defer c.client.CloseIdleConnections()
 	for _, instance := range c.fleet {
 		instance.AwaitKey(t, secret)
@@ -69,7 +69,7 @@ func TestAThousandWorkersNeverHoldMoreThanTheCap(t *testing.T) {
 	held := func() int64 { return c.fleet[0].Peek(t, secret).Rules[0].Used }
 
 	var holding atomic.Int64
-	admitted := c.work(3, time.Hour, func(worker int, reservation string) {
+	admitted := c.run(3, time.Hour, func(worker int, reservation string) {
 		assert.LessOrEqual(t, holding.Add(1), int64(slots))
 		assert.True(t, c.call(worker+1, "/check/extend", reservation).Allowed)
 		holding.Add(-1)
@@ -80,11 +80,11 @@ func TestAThousandWorkersNeverHoldMoreThanTheCap(t *testing.T) {
 
 	// Now every worker dies with its slot, and so does every instance.
 	die := func(int, string) {}
-	require.GreaterOrEqual(t, c.work(1, 2*time.Second, die), slots)
+	require.GreaterOrEqual(t, c.run(1, 2*time.Second, die), slots)
 	for _, instance := range c.fleet {
 		instance.Kill()
 	}
 	c.fleet = serve.StartMany(t, 3)
-	rig.WaitFor(t, "every slot to return", 0, held)
-	assert.Equal(t, slots, c.work(1, time.Hour, die))
+	harness.WaitFor(t, "every slot to return", 0, held)
+	assert.Equal(t, slots, c.run(1, time.Hour, die))
 }

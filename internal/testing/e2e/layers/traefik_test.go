@@ -12,9 +12,9 @@ func TestTraefik(t *testing.T) {
 		name:    "traefik",
 		command: []string{"traefik", "--configFile=traefik.yaml"},
 		listen:  `":%d"`, listenAt: `"%s"`,
-		balancerLines: []string{"forwardedHeaders: {trustedIPs: [10.0.0.0/24]}"},
-		cookieBytes:   100 << 10,
-		unanswered:    http.StatusInternalServerError,
+		balancerLines:  []string{"forwardedHeaders: {trustedIPs: [10.0.0.0/24]}"},
+		cookieBytes:    100 << 10,
+		statusWhenDown: http.StatusInternalServerError,
 	})
 }
 

@@ -16,10 +16,10 @@ type upstream struct {
 	address string
 
 	mu   sync.Mutex
-	seen []seenRequest
+	seen []recordedRequest
 }
 
-type seenRequest struct {
+type recordedRequest struct {
 	route, body string
 	header      http.Header
 }
@@ -36,15 +36,15 @@ func startUpstream(t *testing.T) *upstream {
 func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	u.mu.Lock()
-	u.seen = append(u.seen, seenRequest{r.Method + " " + r.RequestURI, string(body), r.Header})
+	u.seen = append(u.seen, recordedRequest{r.Method + " " + r.RequestURI, string(body), r.Header})
 	u.mu.Unlock()
 	if r.URL.Path == "/socket" {
 		websocket.Handler(func(conn *websocket.Conn) { _, _ = io.Copy(conn, conn) }).ServeHTTP(w, r)
 	}
 }
 
-// takeSeen returns what has reached the upstream since the last call.
-func (u *upstream) takeSeen() (seen []seenRequest) {
+// takeRequests returns what has reached the upstream since the last call.
+func (u *upstream) takeRequests() (seen []recordedRequest) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	seen, u.seen = u.seen, nil

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 )
 
 func statusesIn(output string) string {
@@ -23,21 +23,21 @@ func statusesIn(output string) string {
 	return strings.Join(statuses, " ")
 }
 
-// inClone returns a terminal in what stands for a clone that has been built.
-func inClone(t *testing.T) *terminal {
+// newTerminalInClone returns a terminal whose folder imitates a clone after `make build`.
+func newTerminalInClone(t *testing.T) *terminal {
 	t.Helper()
 	term := newTerminal(t)
 	root, err := launch.Root(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, os.Mkdir(filepath.Join(term.folder, "bin"), 0o700))
-	for name, target := range map[string]string{"Makefile": root + "/Makefile", "scripts": root + "/scripts", "bin/quotaline": rig.Binary()} {
+	for name, target := range map[string]string{"Makefile": root + "/Makefile", "scripts": root + "/scripts", "bin/quotaline": harness.Binary()} {
 		require.NoError(t, os.Symlink(target, filepath.Join(term.folder, name)))
 	}
 	return term
 }
 
 func TestTheReadmesDemo(t *testing.T) {
-	term := inClone(t)
+	term := newTerminalInClone(t)
 	blocks := term.page("README.md").Blocks(t, "sh")
 	assert.Contains(t, term.run("make --dry-run run"), "--check-listen 127.0.0.1:8081\n")
 	term.serve(strings.Replace(blocks[0], "make ", "exec make --old-file=build CHECK_LISTEN=127.0.0.1:0 ", 1))
@@ -46,7 +46,7 @@ func TestTheReadmesDemo(t *testing.T) {
 }
 
 func TestTheReadmesOwnLimits(t *testing.T) {
-	term := inClone(t)
+	term := newTerminalInClone(t)
 	section := term.page("README.md").Section(t, "Your own limits")
 	term.save("limits.yaml", section.Code(t, "yaml"))
 	term.serve(section.Code(t, "sh"))
@@ -66,7 +66,7 @@ func TestTheQuickStart(t *testing.T) {
 
 	// The page's account has no billing anchor, so its quota resets with the calendar month.
 	now := time.Now().UTC()
-	if left := time.Until(time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)); left < rig.HangTimeout {
+	if left := time.Until(time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)); left < harness.HangTimeout {
 		time.Sleep(left)
 	}
 	output := term.run(strings.Join(blocks[1:], ""))

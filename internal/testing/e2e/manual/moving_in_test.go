@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Every tenth customer is on pro. Customer n has used n mod 1,001, and has the key
-// n; the first hundred have a revoked one too.
+// Every tenth customer is on the plan pro. Customer n has used n mod 1,001 and owns key n. The
+// first hundred customers also have a revoked key.
 const oldCustomers = `
 	INSERT INTO customers
 	SELECT n, 'Søn & "Co" ' || n, CASE n % 10 WHEN 0 THEN 'pro' ELSE 'free' END, (ARRAY['UTC', 'Asia/Tokyo', 'America/Chicago'])[n % 3 + 1],
@@ -28,8 +28,8 @@ const oldCustomers = `
 func oldKey(n int) string { return fmt.Sprint("sk_old_service_key_", n) }
 
 func TestMovingIn(t *testing.T) {
-	term, old, stores := newTerminal(t), testenv.Database(t), rig.NewStores(t)
-	term.useBinary(rig.PlainBinary(t)) // the race detector makes 40,000 changes many times slower
+	term, old, stores := newTerminal(t), testenv.Database(t), harness.NewStores(t)
+	term.useBinary(harness.PlainBinary(t)) // the race detector makes 40,000 changes many times slower
 	page := term.page("docs/moving-in.md")
 	testenv.Execute(t, old, page.Code(t, "sql"), oldCustomers)
 	term.env = append(term.env, "OLD_DATABASE="+old, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL)
@@ -43,7 +43,7 @@ func TestMovingIn(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, term.server.Check(t, oldKey(20001)).Code, "it was revoked")
 
 	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = NULL WHERE id = 2")
-	term.expectRefusal(page.Section(t, "2. Bring the accounts and keys").Code(t, "sh"), "keys[0].name: is required")
+	term.expectFailure(page.Section(t, "2. Bring the accounts and keys").Code(t, "sh"), "keys[0].name: is required")
 	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = encode(sha256('the_replaced_secret_of_2'), 'hex') WHERE id = 2")
 	step("2. Bring the accounts and keys")
 	assert.Equal(t, "customer-2", term.server.Check(t, "the_replaced_secret_of_2").Account)
@@ -55,14 +55,14 @@ func TestMovingIn(t *testing.T) {
 		testenv.Query[string](t, old, "SELECT count(*) || ' ' || sum(used_this_month) FROM customers WHERE used_this_month > 0"),
 		testenv.Query[string](t, stores.DatabaseURL, everyQuota))
 
-	const nearlyOut = 999
+	const nearQuota = 999
 	for range 3 {
-		assert.True(t, term.server.Check(t, oldKey(nearlyOut)).Allowed, "in shadow")
+		assert.True(t, term.server.Check(t, oldKey(nearQuota)).Allowed, "in shadow")
 	}
 	assert.Contains(t, step("5. See who would be refused"), `{"account":"customer-999","allowed":3,"would_refuse":2}`)
 
 	step("6. Enforce")
-	assert.Equal(t, wire.QuotaExceeded, term.server.Check(t, oldKey(nearlyOut)).Reason)
+	assert.Equal(t, wire.QuotaExceeded, term.server.Check(t, oldKey(nearQuota)).Reason)
 	for n := 1; n < 20000; n += 1999 {
 		peekedAt := time.Now()
 		monthly := term.server.Peek(t, oldKey(n)).Rules[1]

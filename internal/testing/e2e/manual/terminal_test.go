@@ -1,5 +1,5 @@
-// Package manual_test runs the commands of the README and the manual, as they
-// stand on the page but for the server's port.
+// Package manual_test runs the commands of the README and the manual as they are written, except
+// for the server's port.
 package manual_test
 
 import (
@@ -12,18 +12,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/storage/embedded"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
-// terminal is a reader's folder, environment and latest server.
+// terminal is a reader's shell session: a working folder, an environment and the last server
+// started.
 type terminal struct {
 	*testing.T
 	folder string
 	env    []string
-	server *rig.Instance
+	server *harness.Instance
 }
 
 func newTerminal(t *testing.T) *terminal {
@@ -31,10 +32,10 @@ func newTerminal(t *testing.T) *terminal {
 	t.Parallel()
 	folder := testenv.Folder(t)
 	term := &terminal{T: t, folder: folder, env: []string{
-		"XDG_DATA_HOME=" + folder, "QUOTALINE_ADMIN_TOKEN=" + rig.AdminToken,
-		"QUOTALINE_REDIS_TIMEOUT=" + rig.HangTimeout.String(), "QUOTALINE_SHUTDOWN_DELAY=0s",
+		"XDG_DATA_HOME=" + folder, "QUOTALINE_ADMIN_TOKEN=" + harness.AdminToken,
+		"QUOTALINE_REDIS_TIMEOUT=" + harness.HangTimeout.String(), "QUOTALINE_SHUTDOWN_DELAY=0s",
 	}}
-	term.useBinary(rig.Binary())
+	term.useBinary(harness.Binary())
 	return term
 }
 
@@ -46,9 +47,9 @@ func (t *terminal) useBinary(path string) {
 	t.env = append(t.env, "PATH="+strings.Join([]string{filepath.Dir(path), os.Getenv("PATH"), filepath.Dir(psql)}, ":"))
 }
 
-func (t *terminal) page(path string) rig.Page {
+func (t *terminal) page(path string) harness.Markdown {
 	t.Helper()
-	return rig.Page(rig.Source(t, path))
+	return harness.Markdown(harness.ReadRepoFile(t, path))
 }
 
 func (t *terminal) save(name, text string) {
@@ -56,14 +57,14 @@ func (t *terminal) save(name, text string) {
 	require.NoError(t, os.WriteFile(filepath.Join(t.folder, name), []byte(text), 0o600))
 }
 
-func (t *terminal) command(script string) rig.Command {
+func (t *terminal) command(script string) harness.Command {
 	if t.server != nil {
 		script = strings.NewReplacer("http://127.0.0.1:8080", t.server.URL, "http://127.0.0.1:8081", t.server.CheckURL).Replace(script)
 	}
-	return rig.Shell("set -e; cd " + t.folder + "\n" + script).Env(t.env...)
+	return harness.Shell("set -e; cd " + t.folder + "\n" + script).Env(t.env...)
 }
 
-// run returns the output of a script, which must succeed without a complaint.
+// run returns the output of a script, which must succeed and print no error.
 func (t *terminal) run(script string) string {
 	t.Helper()
 	result := t.command(script).Run(t)
@@ -78,11 +79,11 @@ var serveCommand = regexp.MustCompile(`\S*quotaline serve`)
 func (t *terminal) serve(script string) {
 	t.Helper()
 	t.server = t.command(serveCommand.ReplaceAllString(script, "exec $0")).Start(t)
-	t.env = append(t.env, "QUOTALINE_URL="+t.server.URL, "QUOTALINE_TOKEN="+rig.AdminToken)
+	t.env = append(t.env, "QUOTALINE_URL="+t.server.URL, "QUOTALINE_TOKEN="+harness.AdminToken)
 }
 
-// runWithAPI is run for the pages that borrow the quick start's function.
+// runWithAPI is like run, but first defines the shell function api from the quick start.
 func (t *terminal) runWithAPI(script string) string {
 	t.Helper()
-	return t.run(regexp.MustCompile(`(?m)^api\(\).*\n`).FindString(rig.Source(t, "docs/quick-start.md")) + script)
+	return t.run(regexp.MustCompile(`(?m)^api\(\).*\n`).FindString(harness.ReadRepoFile(t, "docs/quick-start.md")) + script)
 }

@@ -13,7 +13,7 @@ import (
 // client is signed in to the console, and to the large account's portal.
 type client struct {
 	http.Client
-	base string
+	baseURL string
 }
 
 func signIn(ctx context.Context, joinLink string) (*client, error) {
@@ -22,12 +22,12 @@ func signIn(ctx context.Context, joinLink string) (*client, error) {
 		return nil, err
 	}
 	c := &client{Client: http.Client{Jar: jar}}
-	c.base, _, _ = strings.Cut(joinLink, "/console")
+	c.baseURL, _, _ = strings.Cut(joinLink, "/console")
 	if _, err := c.fetch(ctx, "POST", joinLink, "email=bench@example.com&password="+token); err != nil {
 		return nil, err
 	}
 	var link struct{ URL string }
-	body, err := c.fetch(ctx, "POST", c.base+"/api/v1/accounts/large/portal-links", "")
+	body, err := c.fetch(ctx, "POST", c.baseURL+"/api/v1/accounts/large/portal-links", "")
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +65,6 @@ func (c *client) fetch(ctx context.Context, method, url, body string) ([]byte, e
 }
 
 func (c *client) check(ctx context.Context, secret string) error {
-	_, err := c.fetch(ctx, "POST", c.base+"/check", `{"key": "`+secret+`"}`)
+	_, err := c.fetch(ctx, "POST", c.baseURL+"/check", `{"key": "`+secret+`"}`)
 	return err
 }

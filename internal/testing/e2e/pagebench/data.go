@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	keysEach  = 5
-	largeKeys = 25 // of the one account whose pages are timed
+	keysPerAccount = 5
+	largeKeys      = 25 // the keys of the account "large", whose pages are timed
 )
 
 var (
@@ -44,16 +44,15 @@ accounts:
 	}
 	add("large", "basic", largeKeys)
 	for n := range *accounts {
-		add(accountName(n), []string{"basic", "daily"}[n%2], keysEach)
+		add(accountName(n), []string{"basic", "daily"}[n%2], keysPerAccount)
 	}
 	return text
 }
 
-// Every key has its days of usage, and a tenth of them hours and minutes too;
-// one key in ten is also refused. The large account's keys and the totals
-// have a row for all of every grain's retention. Rows lie in order of time, as
-// flushes leave them.
-const fill = `
+// Every key gets daily usage, and a tenth of the keys also get hourly and per-minute usage. One key
+// in ten has refusals. The large account's keys and the totals have rows for each table's full
+// retention. Rows are inserted in time order, as flushes would write them.
+const insertUsageSQL = `
 	INSERT INTO %s
 	SELECT account_id, key_id, date_bin($1, now(), 'epoch') - age * $1::interval, amount, amount, '', rule %s
 	FROM generate_series($2::int - 1, 0, -1) age, LATERAL (
@@ -70,15 +69,16 @@ func fillUsage(ctx context.Context, databaseURL string) (rows int64, _ error) {
 	}
 	defer conn.Close(ctx)
 	const largeID, peaks = 1, ", amount, amount"
-	for _, grain := range []struct {
-		table, extra, length   string
-		kept, recent, everyNth int
+	for _, resolution := range []struct {
+		table, extra, length       string
+		retained, recent, everyNth int
 	}{
 		{"usage_days", peaks, "1 day", 400, *days, 1},
 		{"usage_hours", peaks, "1 hour", 35 * 24, *days * 8, 10},
 		{"usage_minutes", "", "1 minute", 25 * 60, *days * 5, 10},
 	} {
-		tag, err := conn.Exec(ctx, fmt.Sprintf(fill, grain.table, grain.extra), grain.length, grain.kept, grain.recent, grain.everyNth, largeID)
+		insert := fmt.Sprintf(insertUsageSQL, resolution.table, resolution.extra)
+		tag, err := conn.Exec(ctx, insert, resolution.length, resolution.retained, resolution.recent, resolution.everyNth, largeID)
 		if err != nil {
 			return 0, err
 		}

@@ -19,13 +19,14 @@ var (
 	remainingFigure = regexp.MustCompile(`id="rule-monthly".*?class="remaining">([^<]+)<`)
 )
 
-// timeFreshness measures from a check until a key's open page shows it: on a
-// quiet instance, and while 10,000 keys take turns to send checks.
+// timeFreshness measures the time from a check until the key's open page shows it. It does so on an
+// idle instance, and again while 10,000 keys send checks in turn.
 func timeFreshness(ctx context.Context, c *client) error {
 	if err := probe(ctx, c, "quiet"); err != nil {
 		return err
 	}
-	activeKeys, done := min(*accounts, 10_000), make(chan struct{})
+	activeKeys := min(*accounts, 10_000)
+	done := make(chan struct{})
 	busy, ctx := errgroup.WithContext(ctx)
 	busy.Go(func() error {
 		for n := 0; ; n = (n + 1) % activeKeys {
@@ -46,10 +47,10 @@ func timeFreshness(ctx context.Context, c *client) error {
 	return busy.Wait()
 }
 
-// probe checks straight after an event, and then straight after the flush that
-// showed the check before: the worst moments.
+// probe sends checks at the worst moments: first right after a stream event, and then right after
+// the flush that showed the previous check.
 func probe(ctx context.Context, c *client, label string) error {
-	stream, err := c.open(ctx, "GET", c.base+"/console/accounts/large/keys/key-0?range=90d", "", "text/event-stream")
+	stream, err := c.open(ctx, "GET", c.baseURL+"/console/accounts/large/keys/key-0?range=90d", "", "text/event-stream")
 	if err != nil {
 		return err
 	}
@@ -70,8 +71,9 @@ func probe(ctx context.Context, c *client, label string) error {
 	for i := 0; i < probes && err == nil; i++ {
 		err = c.check(ctx, secretOf("large", 0))
 		for checked, before := time.Now(), allowed; err == nil && allowed == before; {
-			formerRemaining := remaining
-			if allowed, remaining, err = next(); remaining != formerRemaining {
+			previousRemaining := remaining
+			allowed, remaining, err = next()
+			if remaining != previousRemaining {
 				remainingLag = max(remainingLag, time.Since(checked))
 			}
 			countLag = max(countLag, time.Since(checked))

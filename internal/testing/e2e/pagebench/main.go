@@ -1,5 +1,5 @@
-// Pagebench times every page that reads usage or lists things, on a database of
-// 100,000 keys and ten million usage rows, and then how late a live page is.
+// Pagebench times every page that reads usage or shows a list, on a database of 100,000 keys and
+// ten million usage rows. It then measures how far a live page lags behind a check.
 package main
 
 import (
@@ -81,7 +81,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", *accounts*keysEach+largeKeys, rows, samples)
+	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", *accounts*keysPerAccount+largeKeys, rows, samples)
 	client, err := signIn(ctx, link)
 	if err != nil {
 		return err
@@ -115,11 +115,11 @@ func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch
 	return server, link, err
 }
 
-// awaitRankings waits until the server has noticed the usage that was written
-// behind its back, since an overview without rankings would be too quick.
+// awaitRankings waits until the server has ranked the usage that was inserted directly into
+// Postgres. An overview without rankings would be unrealistically fast.
 func awaitRankings(ctx context.Context, c *client) error {
 	for {
-		overview, err := c.fetch(ctx, "GET", c.base+"/api/v1/overview", "")
+		overview, err := c.fetch(ctx, "GET", c.baseURL+"/api/v1/overview", "")
 		if err != nil || bytes.Contains(overview, []byte(`"busiest_keys":[{`)) {
 			return err
 		}
@@ -133,11 +133,11 @@ func timePages(ctx context.Context, c *client) error {
 	for _, page := range pages {
 		times := make([]time.Duration, samples)
 		for i := range times {
-			asked := time.Now()
-			if _, err := c.fetch(ctx, "GET", c.base+page, ""); err != nil {
+			start := time.Now()
+			if _, err := c.fetch(ctx, "GET", c.baseURL+page, ""); err != nil {
 				return err
 			}
-			times[i] = time.Since(asked).Round(time.Millisecond)
+			times[i] = time.Since(start).Round(time.Millisecond)
 		}
 		slices.Sort(times)
 		worst = max(worst, times[samples/2])

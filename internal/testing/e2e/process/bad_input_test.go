@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
-	server := stores.Serve("--config", rig.File(t, oneKey("acme", monthlyHundred))).Start(t)
+	stores := harness.NewStores(t)
+	server := stores.Serve("--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyHundred))).Start(t)
 	before := server.CLI("export", "--hashes").Output(t)
 
 	const password = "hunter2"
@@ -23,17 +23,17 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		socket  = filepath.Join(empty, "redis.sock")
 		missing = filepath.Join(empty, "missing.yaml")
 		address = strings.TrimPrefix(server.URL, "http://")
-		valid   = rig.File(t, oneKey("other", monthlyHundred))
-		invalid = rig.File(t, "plans:\n  - name: other\n    rules:\n      - {name: minute, limt: 5, window: 1m}\n")
+		valid   = harness.WriteTempFile(t, singleKeyConfig("other", monthlyHundred))
+		invalid = harness.WriteTempFile(t, "plans:\n  - name: other\n    rules:\n      - {name: minute, limt: 5, window: 1m}\n")
 	)
-	withDatabase := func(url string) rig.Command { return rig.Serve("--database-url", url, "--redis-url", "memory") }
-	withRedis := func(url string) rig.Command {
-		return rig.Serve("--database-url", stores.DatabaseURL, "--redis-url", url, "--config", valid)
+	withDatabase := func(url string) harness.Command { return harness.Serve("--database-url", url, "--redis-url", "memory") }
+	withRedis := func(url string) harness.Command {
+		return harness.Serve("--database-url", stores.DatabaseURL, "--redis-url", url, "--config", valid)
 	}
 
 	for _, c := range []struct {
 		name    string
-		command rig.Command
+		command harness.Command
 		want    []string
 	}{
 		{"port in use", stores.Serve("--listen", address, "--config", valid), []string{"--listen", address, "already in use"}},
@@ -41,7 +41,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"unreachable database", withDatabase("postgres://app:" + password + "@/app?host=" + empty), []string{"postgres", empty}},
 		{"malformed Redis URL", withRedis("unix://app:" + password + "%zz@" + socket), []string{"--redis-url", "invalid Redis URL"}},
 		{"unreachable Redis", withRedis("unix://app:" + password + "@" + socket), []string{"redis at " + socket}},
-		{"database without Redis", rig.Serve("--database-url", stores.DatabaseURL), []string{"--database-url needs --redis-url"}},
+		{"database without Redis", harness.Serve("--database-url", stores.DatabaseURL), []string{"--database-url needs --redis-url"}},
 		{"short admin token", stores.Serve("--admin-token", password), []string{"--admin-token", "16"}},
 		{"demo on other data", stores.Serve("--demo"), []string{"--demo", "holds other data"}},
 		{"serve a bad config", stores.Serve("--config", invalid), []string{invalid, "line 4", "limt", "limit"}},

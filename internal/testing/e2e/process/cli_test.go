@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/internal/wire"
 )
@@ -16,7 +16,7 @@ const snipKey = "sample-acme-production-key"
 
 func TestServeEnforcesAConfigFileOnEmbeddedServers(t *testing.T) {
 	t.Parallel()
-	server := rig.Serve("--config", rig.Example(t, "snip.yaml")).Start(t)
+	server := harness.Serve("--config", harness.ExamplePath(t, "snip.yaml")).Start(t)
 
 	// The minute slides on the real clock, so a few more than its 100 may pass.
 	var allowed int64
@@ -30,14 +30,14 @@ func TestServeEnforcesAConfigFileOnEmbeddedServers(t *testing.T) {
 	assert.Equal(t, "links", answer.Rule)
 	assert.EqualValues(t, 100, answer.Limit)
 	assert.GreaterOrEqual(t, allowed, answer.Limit)
-	assert.Equal(t, rig.Tally{Allowed: allowed, Refused: 1, Cost: 5 * allowed}, server.Usage(t, "acme").Tally)
+	assert.Equal(t, harness.Totals{Allowed: allowed, Refused: 1, Cost: 5 * allowed}, server.Usage(t, "acme").Totals)
 	assert.True(t, server.CheckRoute(t, snipKey, "GET /links/1").Allowed, "other routes are not held up")
 }
 
 func TestApplyAndExport(t *testing.T) {
 	t.Parallel()
-	server := rig.NewStores(t).Serve().Start(t)
-	snip := rig.Example(t, "snip.yaml")
+	server := harness.NewStores(t).Serve().Start(t)
+	snip := harness.ExamplePath(t, "snip.yaml")
 
 	output := server.CLI("apply", snip, "--dry-run").Output(t)
 	assert.Contains(t, output, "create plan basic\n")
@@ -56,7 +56,7 @@ func TestApplyAndExport(t *testing.T) {
 		assert.Equal(t, "No changes.\n", server.CLI("apply", "--prune", "-").Stdin(exported).Output(t))
 	}
 
-	other := oneKey("other", monthlyHundred)
+	other := singleKeyConfig("other", monthlyHundred)
 	assert.Contains(t, server.CLI("apply", "-").Stdin(other).Output(t), "create account other\n")
 	assert.True(t, server.Check(t, snipKey).Allowed, "nothing goes without --prune")
 	assert.Contains(t, server.CLI("apply", "--prune", "-").Stdin(other).Output(t), "delete account acme\n")
@@ -67,19 +67,19 @@ func TestApplyAndExport(t *testing.T) {
 func TestFlagsWorkAsEnvironmentVariables(t *testing.T) {
 	t.Parallel()
 	const token = "token-from-the-environment"
-	server := rig.Quotaline("serve").Env(
+	server := harness.Quotaline("serve").Env(
 		"QUOTALINE_LISTEN=127.0.0.1:0",
 		"QUOTALINE_DATABASE_URL="+testenv.Database(t),
 		"QUOTALINE_REDIS_URL=memory",
 		"QUOTALINE_ADMIN_TOKEN="+token,
-		"QUOTALINE_CONFIG="+rig.Example(t, "snip.yaml"),
+		"QUOTALINE_CONFIG="+harness.ExamplePath(t, "snip.yaml"),
 	).Start(t)
 	assert.True(t, server.Check(t, snipKey).Allowed)
 
-	apply := rig.Quotaline("apply", "-").Stdin(oneKey("other", monthlyHundred)).
+	apply := harness.Quotaline("apply", "-").Stdin(singleKeyConfig("other", monthlyHundred)).
 		Env("QUOTALINE_URL="+server.URL, "QUOTALINE_ADMIN_TOKEN="+token, "QUOTALINE_DRY_RUN=true")
 	assert.Contains(t, apply.Output(t), "Dry run")
 
-	export := rig.Quotaline("export", "--url", server.URL, "--token", token).Env("QUOTALINE_TOKEN=a-flag-wins-over-this")
+	export := harness.Quotaline("export", "--url", server.URL, "--token", token).Env("QUOTALINE_TOKEN=a-flag-wins-over-this")
 	assert.Contains(t, export.Output(t), "acme")
 }

@@ -10,15 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
 func TestThreeInstancesAdmitExactlyTheLimit(t *testing.T) {
 	t.Parallel()
-	fleet := rig.NewStores(t).Serve().StartMany(t, 3) // all three race to migrate
+	fleet := harness.NewStores(t).Serve().StartMany(t, 3) // all three race to migrate
 
-	long := "window: " + rig.LongWindow()
+	long := "window: " + harness.LongWindow()
 	for name, rule := range map[string]string{
 		"fixed_window":   long + ", algorithm: fixed_window",
 		"sliding_window": long + ", algorithm: sliding_window",
@@ -28,20 +28,20 @@ func TestThreeInstancesAdmitExactlyTheLimit(t *testing.T) {
 		"month":          "window: month",
 	} {
 		t.Run(name, func(t *testing.T) {
-			config := oneKey(name, fmt.Sprintf("{name: cap, limit: 100, %s}", rule))
+			config := singleKeyConfig(name, fmt.Sprintf("{name: cap, limit: 100, %s}", rule))
 			fleet[0].Apply(t, config)
 			for _, instance := range fleet {
 				instance.AwaitKey(t, secretOf(name))
 			}
 
 			statuses := map[int]int{}
-			for _, answer := range checkAtOnce(t, fleet, secretOf(name), 1000) {
+			for _, answer := range checkConcurrently(t, fleet, secretOf(name), 1000) {
 				require.False(t, answer.Degraded)
 				statuses[answer.Code]++
 			}
 			require.Equal(t, map[int]int{http.StatusOK: 100, http.StatusTooManyRequests: 900}, statuses)
-			rig.WaitFor(t, "the usage", rig.Tally{Allowed: 100, Refused: 900, Cost: 100}, func() rig.Tally {
-				return fleet[1].Usage(t, name).Tally
+			harness.WaitFor(t, "the usage", harness.Totals{Allowed: 100, Refused: 900, Cost: 100}, func() harness.Totals {
+				return fleet[1].Usage(t, name).Totals
 			})
 		})
 	}
@@ -49,7 +49,7 @@ func TestThreeInstancesAdmitExactlyTheLimit(t *testing.T) {
 
 func TestARevokedKeyIsRefusedByEveryInstance(t *testing.T) {
 	t.Parallel()
-	fleet := rig.NewStores(t).Serve("--config", rig.File(t, oneKey("acme", monthlyHundred))).StartMany(t, 3)
+	fleet := harness.NewStores(t).Serve("--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyHundred))).StartMany(t, 3)
 	key := secretOf("acme")
 	for _, instance := range fleet {
 		instance.AwaitKey(t, key)
@@ -62,14 +62,14 @@ func TestARevokedKeyIsRefusedByEveryInstance(t *testing.T) {
 	require.Equal(t, http.StatusUnauthorized, answer.Code)
 	assert.Equal(t, wire.KeyInvalid, answer.Reason)
 	for _, other := range fleet[1:] {
-		rig.WaitFor(t, "a refusal", http.StatusUnauthorized, func() int { return other.Check(t, key).Code })
+		harness.WaitFor(t, "a refusal", http.StatusUnauthorized, func() int { return other.Check(t, key).Code })
 	}
 }
 
-// checkAtOnce spreads checks over the instances, and lets them all go together.
-func checkAtOnce(t *testing.T, fleet []*rig.Instance, key string, count int) []*rig.Answer {
+// checkConcurrently spreads checks over the instances, and sends them all at the same moment.
+func checkConcurrently(t *testing.T, fleet []*harness.Instance, key string, count int) []*harness.CheckResponse {
 	t.Helper()
-	answers, failures, gate := make([]*rig.Answer, count), make([]error, count), make(chan struct{})
+	answers, failures, gate := make([]*harness.CheckResponse, count), make([]error, count), make(chan struct{})
 	var checks sync.WaitGroup
 	for n := range count {
 		checks.Go(func() {

@@ -12,13 +12,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-func TestAStartOnAFullDiskNamesTheSpace(t *testing.T) {
+func TestAStartOnAFullDiskReportsTheFreeSpace(t *testing.T) {
 	t.Parallel()
-	// The small disk is mounted in a namespace of the command's own, and goes with it.
+	// The small disk is mounted in the command's own namespace, so it disappears when the command
+	// ends.
 	unshare := "unshare --mount"
 	if os.Geteuid() != 0 {
 		unshare = "unshare --mount --map-current-user --keep-caps"
@@ -31,10 +32,10 @@ func TestAStartOnAFullDiskNamesTheSpace(t *testing.T) {
 			t.Parallel()
 			data, disk := testenv.Folder(t), testenv.Folder(t)
 			if strings.Contains(prepare, "$DATA") {
-				require.NoError(t, rig.Serve("--data-dir", data).Start(t).Stop())
+				require.NoError(t, harness.Serve("--data-dir", data).Start(t).Stop())
 			}
-			result := rig.Shell(fmt.Sprintf("%s sh -ec '%s; exec \"$BINARY\" serve --data-dir $DISK'", unshare, prepare)).
-				Env("BINARY="+rig.Binary(), "DATA="+data, "DISK="+disk).Run(t)
+			result := harness.Shell(fmt.Sprintf("%s sh -ec '%s; exec \"$BINARY\" serve --data-dir $DISK'", unshare, prepare)).
+				Env("BINARY="+harness.Binary(), "DATA="+data, "DISK="+disk).Run(t)
 			assert.Equal(t, 1, result.ExitCode)
 			assert.Regexp(t, "the disk that holds "+disk+`\S* has only .*B of space left`, result.Stderr)
 		})
@@ -44,8 +45,8 @@ func TestAStartOnAFullDiskNamesTheSpace(t *testing.T) {
 func TestBothPortsOutliveALackOfFileDescriptors(t *testing.T) {
 	t.Parallel()
 	const descriptors = 100
-	stores := rig.NewStores(t)
-	server := rig.Shell(fmt.Sprintf("ulimit -n %d; exec %q serve --check-listen 127.0.0.1:0 --shutdown-delay 0s", descriptors, rig.Binary())).
+	stores := harness.NewStores(t)
+	server := harness.Shell(fmt.Sprintf("ulimit -n %d; exec %q serve --check-listen 127.0.0.1:0 --shutdown-delay 0s", descriptors, harness.Binary())).
 		Env("QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL).Start(t)
 
 	var conns []net.Conn
@@ -56,13 +57,13 @@ func TestBothPortsOutliveALackOfFileDescriptors(t *testing.T) {
 			conns = append(conns, conn)
 		}
 	}
-	rig.WaitUntil(t, "the descriptors to run out", func() bool { return strings.Contains(server.Stderr(), "too many open files") })
+	harness.WaitUntil(t, "the descriptors to run out", func() bool { return strings.Contains(server.Stderr(), "too many open files") })
 	for _, conn := range conns {
 		require.NoError(t, conn.Close())
 	}
 
 	for _, url := range []string{server.CheckURL, server.URL} {
-		assert.Equal(t, "ok\n", rig.Shell("curl -sS "+url+"/healthz").Output(t))
+		assert.Equal(t, "ok\n", harness.Shell("curl -sS "+url+"/healthz").Output(t))
 	}
 	require.NoError(t, server.Stop())
 }

@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
-// oneKey returns a config in which a plan and an account share a name. The
-// account has the key "main", and is far from the end of its day and month.
-func oneKey(name, rules string) string {
+// singleKeyConfig returns a config in which a plan and an account share a name. The account has the
+// key "main", and is far from the end of its day and month.
+func singleKeyConfig(name, rules string) string {
 	return fmt.Sprintf(`
 plans:
   - {name: %[1]s, rules: [%[2]s]}
 accounts:
   - {name: %[1]s, plan: %[1]s, time_zone: %[3]s, billing_anchor: %[4]s, keys: [{name: main, secret: %[5]s}]}
-`, name, rules, rig.MiddayZone(), rig.MidmonthAnchor(), secretOf(name))
+`, name, rules, harness.MiddayZone(), harness.MidmonthAnchor(), secretOf(name))
 }
 
 func secretOf(account string) string { return "the-secret-key-of-" + account }

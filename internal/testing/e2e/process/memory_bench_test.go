@@ -9,25 +9,26 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 const (
-	largestFile = 64 << 20
-	benchPlan   = "plans: [{name: p, rules: [{name: monthly, limit: 1000, window: month}]}]\n"
-	// usualAccount is like those that moving in brings, at 130 bytes.
-	usualAccount = "- {name: customer-#, display_name: Customer #, plan: p, keys: [{name: main, secret: the-secret-of-customer-number-#}]}\n"
-	jsonAccount  = `{"name":"customer-#","plan":"p","keys":[{"name":"main","secret":"the-secret-of-customer-number-#"}]},`
+	maxFileBytes = 64 << 20
+	benchPlan    = "plans: [{name: p, rules: [{name: monthly, limit: 1000, window: month}]}]\n"
+	// typicalAccount takes 130 bytes, and resembles the accounts that docs/moving-in.md imports.
+	typicalAccount = "- {name: customer-#, display_name: Customer #, plan: p, keys: [{name: main, secret: the-secret-of-customer-number-#}]}\n"
+	jsonAccount    = `{"name":"customer-#","plan":"p","keys":[{"name":"main","secret":"the-secret-of-customer-number-#"}]},`
 )
 
-// largest returns a head, as many numbered items as a file has room for, and a tail.
+// largest returns a generator of a head, as many numbered items as fit in the largest file, and a
+// tail.
 func largest(head, item, tail string) func() string {
 	return func() string {
 		var out strings.Builder
 		out.WriteString(head)
 		for n := 0; ; n++ {
 			next := strings.ReplaceAll(item, "#", strconv.Itoa(n))
-			if out.Len()+len(next)+len(tail) > largestFile {
+			if out.Len()+len(next)+len(tail) > maxFileBytes {
 				return out.String() + tail
 			}
 			out.WriteString(next)
@@ -38,7 +39,7 @@ func largest(head, item, tail string) func() string {
 // BenchmarkValidInput reports a new server's peak memory under the cap, for the largest
 // input of each kind.
 func BenchmarkValidInput(b *testing.B) {
-	accounts := benchPlan + "accounts:\n" + numbered(100_000, usualAccount)
+	accounts := benchPlan + "accounts:\n" + numbered(100_000, typicalAccount)
 	counters := `{"counters": [` + strings.TrimSuffix(numbered(100_000, `{"account": "customer-#", "rule": "monthly", "used": 7},`), ",") + "]}"
 	for _, c := range []struct {
 		name, config, route string
@@ -46,12 +47,12 @@ func BenchmarkValidInput(b *testing.B) {
 	}{
 		{"100k accounts", "", applyRoute, fixed(accounts)},
 		{"100k counters", accounts, countersRoute, fixed(counters)},
-		{"accounts", "", applyRoute, largest(benchPlan+"accounts:\n", usualAccount, "")},
+		{"accounts", "", applyRoute, largest(benchPlan+"accounts:\n", typicalAccount, "")},
 		{"JSON", benchPlan, applyRoute, largest(`{"accounts":[`, jsonAccount, `{"name":"last","plan":"p"}]}`)},
 		{"keys", "", applyRoute, largest(benchPlan+"accounts:\n- name: a\n  plan: p\n  keys:\n", "  - {name: key-#, secret: the-secret-of-key-number-#}\n", "")},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			stores := rig.NewStores(b)
+			stores := harness.NewStores(b)
 			if c.config != "" {
 				earlier := stores.Serve().Start(b)
 				status, answer, err := send(b, earlier, applyRoute, c.config)
@@ -59,22 +60,22 @@ func BenchmarkValidInput(b *testing.B) {
 				require.Equal(b, http.StatusOK, status, "%.1000s", answer)
 				require.NoError(b, earlier.Stop())
 			}
-			measure(b, stores.Serve().Capped(b, memoryCap).Start(b), c.route, c.body(), http.StatusOK)
+			measure(b, stores.Serve().WithMemoryLimit(b, memoryLimitBytes).Start(b), c.route, c.body(), http.StatusOK)
 		})
 	}
 }
 
 // BenchmarkHostileInput reports how long each refusal takes, and at what peak of memory.
 func BenchmarkHostileInput(b *testing.B) {
-	stores := rig.NewStores(b)
+	stores := harness.NewStores(b)
 	for _, input := range hostileInputs {
 		b.Run(input.name, func(b *testing.B) {
-			measure(b, stores.Serve().Capped(b, memoryCap).Start(b), input.route, input.body(), input.status)
+			measure(b, stores.Serve().WithMemoryLimit(b, memoryLimitBytes).Start(b), input.route, input.body(), input.status)
 		})
 	}
 }
 
-func measure(b *testing.B, server *rig.Instance, route, body string, wantStatus int) {
+func measure(b *testing.B, server *harness.Instance, route, body string, wantStatus int) {
 	b.Helper()
 	start := time.Now()
 	status, answer, err := send(b, server, route, body)

@@ -12,18 +12,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 const (
-	memoryCap      = 2 << 30
-	longestRefusal = 100_000
+	memoryLimitBytes = 2 << 30
+	maxErrorBytes    = 100_000
 
 	applyRoute    = "POST /config/apply"
 	countersRoute = "PUT /counters"
 )
 
-// filled returns about so many megabytes: a head, an item repeated, and a tail.
+// filled returns a generator of about that many megabytes: a head, a repeated item and a tail.
 func filled(megabytes int, head, item, tail string) func() string {
 	return func() string { return head + strings.Repeat(item, megabytes*1e6/len(item)) + tail }
 }
@@ -41,7 +41,7 @@ func fixed(text string) func() string {
 	return func() string { return text }
 }
 
-// nested returns a list in which each item holds aliases of the one before, at "…".
+// nested returns a list in which each item holds aliases of the previous item, in place of "…".
 func nested(first, item string, levels, aliases int) string {
 	text := "accounts:\n- &a0 " + first + "\n"
 	for level := range levels {
@@ -51,7 +51,8 @@ func nested(first, item string, levels, aliases int) string {
 	return text
 }
 
-// hostileInput is within the stated limits, unless its status is 413.
+// hostileInput is a request that must be rejected. It is within the documented size limits, unless
+// its status is 413.
 type hostileInput struct {
 	name, route string
 	body        func() string
@@ -108,23 +109,23 @@ var hostileInputs = []hostileInput{
 	},
 }
 
-// send makes a call as an admin, however long it takes, and returns the start of its answer.
-func send(tb testing.TB, server *rig.Instance, route, body string) (status int, answer string, _ error) {
+// send makes a request as an admin, with no timeout, and returns the start of the response body.
+func send(tb testing.TB, server *harness.Instance, route, body string) (status int, answer string, _ error) {
 	tb.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(tb.Context(), method, server.URL+"/api/v1"+path, strings.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
-	request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
-	request.Header.Set("Expect", "100-continue") // so that an early refusal is no broken pipe
+	request.Header.Set("Authorization", "Bearer "+harness.AdminToken)
+	request.Header.Set("Expect", "100-continue") // so that an early rejection does not break the pipe
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0, "", err
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, longestRefusal))
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	if err == nil {
 		_, err = io.Copy(io.Discard, response.Body)
 	}
@@ -133,7 +134,7 @@ func send(tb testing.TB, server *rig.Instance, route, body string) (status int, 
 
 func TestHostileInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	server := rig.NewStores(t).Serve("--config", rig.File(t, oneKey("acme", monthlyHundred))).Capped(t, memoryCap).Start(t)
+	server := harness.NewStores(t).Serve("--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyHundred))).WithMemoryLimit(t, memoryLimitBytes).Start(t)
 	before := server.Admin(t, http.MethodGet, "/config", "")
 
 	var senders sync.WaitGroup
@@ -143,7 +144,7 @@ func TestHostileInputIsRefusedUnderAMemoryCap(t *testing.T) {
 			if assert.NoError(t, err, input.name) {
 				assert.Equal(t, input.status, status, input.name)
 				assert.Contains(t, answer, input.want, input.name)
-				assert.Less(t, len(answer), longestRefusal, input.name)
+				assert.Less(t, len(answer), maxErrorBytes, input.name)
 			}
 		})
 	}
@@ -153,16 +154,16 @@ func TestHostileInputIsRefusedUnderAMemoryCap(t *testing.T) {
 
 func TestCommandsRefuseADenseFileUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
-	file := rig.File(t, filled(30, "accounts: [", "0,", "]")())
-	for _, command := range []rig.Command{
+	stores := harness.NewStores(t)
+	file := harness.WriteTempFile(t, filled(30, "accounts: [", "0,", "]")())
+	for _, command := range []harness.Command{
 		stores.Serve("--config", file),
-		stores.Serve().Capped(t, memoryCap).Start(t).CLI("apply", file),
-		rig.Quotaline("simulate", "--config", file, "--plan", "p"),
+		stores.Serve().WithMemoryLimit(t, memoryLimitBytes).Start(t).CLI("apply", file),
+		harness.Quotaline("simulate", "--config", file, "--plan", "p"),
 	} {
-		result := command.Capped(t, memoryCap).Run(t)
+		result := command.WithMemoryLimit(t, memoryLimitBytes).Run(t)
 		require.Equal(t, 1, result.ExitCode, result.Stderr)
 		assert.Contains(t, result.Stderr, "line 1: accounts[0]: must have fields")
-		assert.Less(t, len(result.Stderr), longestRefusal)
+		assert.Less(t, len(result.Stderr), maxErrorBytes)
 	}
 }

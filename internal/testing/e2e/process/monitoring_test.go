@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 )
 
 func TestTheManualAndTheAlertRulesNameTheMetricsThatAreServed(t *testing.T) {
 	t.Parallel()
-	config := oneKey("acme", monthlyHundred+", {name: trial, limit: 1, window: month, mode: shadow}")
-	server := rig.NewStores(t).Serve("--config", rig.File(t, config)).Start(t)
+	config := singleKeyConfig("acme", monthlyHundred+", {name: trial, limit: 1, window: month, mode: shadow}")
+	server := harness.NewStores(t).Serve("--config", harness.WriteTempFile(t, config)).Start(t)
 	for range 2 { // a metric with labels appears when it first counts
 		require.True(t, server.Check(t, secretOf("acme")).Allowed)
 	}

@@ -6,16 +6,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 const monthlyMillion = "{name: monthly, limit: 1000000, window: month}"
 
-func TestWhatAnInstanceAdmittedOutlivesItsStopWhileRedisIsFrozen(t *testing.T) {
+func TestPendingChargesSurviveAStopWhileRedisIsFrozen(t *testing.T) {
 	t.Parallel()
 	redis, database := testenv.StartNode(t, nil), testenv.Database(t)
-	serve := rig.Serve("--database-url", database, "--redis-url", "redis://"+redis.Address, "--config", rig.File(t, oneKey("acme", monthlyMillion)))
+	serve := harness.Serve("--database-url", database, "--redis-url", "redis://"+redis.Address,
+		"--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyMillion)))
 	server := serve.Env("QUOTALINE_REDIS_TIMEOUT=500ms").Start(t)
 
 	redis.Freeze(t, true)
@@ -25,7 +26,7 @@ func TestWhatAnInstanceAdmittedOutlivesItsStopWhileRedisIsFrozen(t *testing.T) {
 	redis.Freeze(t, false)
 
 	successor := serve.StartMany(t, 2)[0]
-	rig.WaitUntil(t, "the charge to be applied", func() bool {
+	harness.WaitUntil(t, "the charge to be applied", func() bool {
 		return len(testenv.Query[int64](t, database, "SELECT id FROM pending_charges")) == 0
 	})
 	const sentBeforeTheBreakerOpens = 3 // these are charged once or not at all
@@ -34,10 +35,10 @@ func TestWhatAnInstanceAdmittedOutlivesItsStopWhileRedisIsFrozen(t *testing.T) {
 	assert.GreaterOrEqual(t, used, allowed-sentBeforeTheBreakerOpens)
 }
 
-func TestAnInstanceThatCanKeepItsChargesNowhereExitsWithAnError(t *testing.T) {
+func TestAnInstanceThatCannotSavePendingChargesExitsWithAnError(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
-	server := stores.Serve("--config", rig.File(t, oneKey("acme", monthlyMillion))).Start(t)
+	stores := harness.NewStores(t)
+	server := stores.Serve("--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyMillion))).Start(t)
 	stores.Redis.Stop()
 	for range 3 {
 		require.True(t, server.Check(t, secretOf("acme")).Degraded)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -16,7 +16,7 @@ func TestAClusterNamedAsOneServerStopsTheStart(t *testing.T) {
 	t.Parallel()
 	node := testenv.StartNode(t, nil, "cluster-enabled yes", "cluster-port "+testenv.FreePort(t))
 	require.NoError(t, node.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-	result := rig.Serve("--database-url", testenv.Database(t), "--redis-url", "redis://"+node.Address).Run(t)
+	result := harness.Serve("--database-url", testenv.Database(t), "--redis-url", "redis://"+node.Address).Run(t)
 	assert.NotZero(t, result.ExitCode)
 	assert.Contains(t, result.Stderr, "use redis+cluster://"+node.Address)
 }
@@ -27,7 +27,7 @@ func TestAClusterNodeIsVerifiedUnderItsOwnNameOrASeeds(t *testing.T) {
 	authority := testenv.NewCertificate(t) // for the seeds, which the URL names by address
 	cluster := testenv.StartCluster(t, authority)
 	cluster.Announce(t, "localhost")
-	serve := rig.Serve("--database-url", testenv.Database(t), "--redis-url", cluster.URL, "--shutdown-delay", "0s").Env("SSL_CERT_FILE=" + authority.File)
+	serve := harness.Serve("--database-url", testenv.Database(t), "--redis-url", cluster.URL, "--shutdown-delay", "0s").Env("SSL_CERT_FILE=" + authority.File)
 	logWith := func(certificate *testenv.Certificate) string {
 		cluster.Primaries[2].Present(t, certificate)
 		server := serve.Start(t)

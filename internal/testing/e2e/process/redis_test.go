@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -35,11 +35,11 @@ func TestRedisWithTLSAndAnACLUser(t *testing.T) {
 			t.Parallel()
 			certificate, key := testenv.NewCertificate(t), secretOf("acme")
 			url, primaries := start(t, certificate)
-			untrusting := rig.Serve("--database-url", testenv.Database(t), "--config", rig.File(t, oneKey("acme", monthlyHundred))).
+			untrusting := harness.Serve("--database-url", testenv.Database(t), "--config", harness.WriteTempFile(t, singleKeyConfig("acme", monthlyHundred))).
 				Env("QUOTALINE_REDIS_URL=" + url)
 			serve := untrusting.Env("SSL_CERT_FILE=" + certificate.File)
 
-			for cause, command := range map[string]rig.Command{
+			for cause, command := range map[string]harness.Command{
 				"certificate": untrusting,
 				"WRONGPASS":   serve.Env("QUOTALINE_REDIS_URL=" + strings.Replace(url, testenv.RedisPassword, testenv.RedisPassword+"x", 1)),
 			} {
@@ -53,13 +53,13 @@ func TestRedisWithTLSAndAnACLUser(t *testing.T) {
 			require.NoError(t, primaries[0].Client.ConfigSet(t.Context(), "maxmemory-policy", "volatile-lru").Err())
 			server := serve.Start(t)
 			assert.Contains(t, server.Stderr(), "maxmemory-policy is volatile-lru; set it to noeviction")
-			for _, answer := range checkAtOnce(t, []*rig.Instance{server}, key, 100) {
+			for _, answer := range checkConcurrently(t, []*harness.Instance{server}, key, 100) {
 				require.True(t, answer.Allowed && !answer.Degraded)
 			}
 			for _, primary := range primaries {
 				require.NoError(t, primary.Client.FlushAll(t.Context()).Err())
 			}
-			rig.WaitFor(t, "the quota to come back", http.StatusTooManyRequests, func() int { return server.Peek(t, key).Code })
+			harness.WaitFor(t, "the quota to come back", http.StatusTooManyRequests, func() int { return server.Peek(t, key).Code })
 			assert.NotContains(t, server.Stderr(), "level=ERROR")
 		})
 	}

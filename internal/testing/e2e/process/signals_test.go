@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestSIGTERMFlushesUsageAndExitsCleanly(t *testing.T) {
 	t.Parallel()
-	serve := rig.NewStores(t).Serve("--config", rig.File(t, oneKey("acme", "{name: monthly, limit: 1000000000, window: month}")))
+	serve := harness.NewStores(t).Serve("--config", harness.WriteTempFile(t, singleKeyConfig("acme", "{name: monthly, limit: 1000000000, window: month}")))
 	server := serve.Start(t)
 
 	// With checks up to the last moment, no periodic flush can have stored them all.
@@ -26,12 +26,12 @@ func TestSIGTERMFlushesUsageAndExitsCleanly(t *testing.T) {
 	require.NoError(t, server.Stop())
 	allowed := load.wait()
 
-	assert.Equal(t, rig.Tally{Allowed: allowed, Cost: allowed}, serve.Start(t).Usage(t, "acme").Tally)
+	assert.Equal(t, harness.Totals{Allowed: allowed, Cost: allowed}, serve.Start(t).Usage(t, "acme").Totals)
 }
 
 func TestSIGKILLLeavesNoRedisKeyWithoutAnExpiry(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	server := stores.Serve().Start(t)
 	rules := []string{"{name: daily, limit: 1000000, window: day}", "{name: monthly, limit: 1000000, window: month}"}
 	for _, algorithm := range []string{"fixed_window", "sliding_window", "sliding_log", "token_bucket"} {
@@ -41,7 +41,7 @@ func TestSIGKILLLeavesNoRedisKeyWithoutAnExpiry(t *testing.T) {
 	var keys []string
 	for n := range 8 {
 		account := fmt.Sprint("account", n)
-		server.Apply(t, oneKey(account, strings.Join(rules, ", ")))
+		server.Apply(t, singleKeyConfig(account, strings.Join(rules, ", ")))
 		keys = append(keys, secretOf(account))
 	}
 
@@ -63,32 +63,32 @@ func TestSIGKILLLeavesNoRedisKeyWithoutAnExpiry(t *testing.T) {
 func TestEmbeddedServersStopWithAKilledParentAndRecover(t *testing.T) {
 	t.Parallel()
 	data := testenv.Folder(t)
-	serve := rig.Serve("--data-dir", data)
+	serve := harness.Serve("--data-dir", data)
 	server := serve.Start(t)
-	server.Apply(t, oneKey("acme", monthlyHundred))
+	server.Apply(t, singleKeyConfig("acme", monthlyHundred))
 	for range 7 {
 		require.True(t, server.Check(t, secretOf("acme")).Allowed)
 	}
-	spent := rig.Tally{Allowed: 7, Cost: 7}
-	rig.WaitFor(t, "the usage", spent, func() rig.Tally { return server.Usage(t, "acme").Tally })
+	spent := harness.Totals{Allowed: 7, Cost: 7}
+	harness.WaitFor(t, "the usage", spent, func() harness.Totals { return server.Usage(t, "acme").Totals })
 	sockets := []string{filepath.Join(data, "postgres", ".s.PGSQL.5432"), filepath.Join(data, "redis", "redis.sock")}
 	for _, socket := range sockets {
-		require.True(t, listens(t, socket), socket)
+		require.True(t, isListening(t, socket), socket)
 	}
 
 	server.Kill()
 	for _, socket := range sockets {
-		rig.WaitUntil(t, socket+" to close", func() bool { return !listens(t, socket) })
+		harness.WaitUntil(t, socket+" to close", func() bool { return !isListening(t, socket) })
 	}
 
 	server = serve.Start(t)
-	assert.Equal(t, spent, server.Usage(t, "acme").Tally)
+	assert.Equal(t, spent, server.Usage(t, "acme").Totals)
 	answer := server.Check(t, secretOf("acme"))
 	require.True(t, answer.Allowed)
 	assert.EqualValues(t, 92, answer.Remaining)
 }
 
-func listens(t *testing.T, socket string) bool {
+func isListening(t *testing.T, socket string) bool {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "unix", socket)
 	if err == nil {
 		_ = conn.Close()
@@ -96,14 +96,14 @@ func listens(t *testing.T, socket string) bool {
 	return err == nil
 }
 
-// traffic is a client for each key, which checks until the server is gone.
+// traffic runs one client for each key, which sends checks until the server stops.
 type traffic struct {
 	clients sync.WaitGroup
 	allowed atomic.Int64
 }
 
 // startTraffic returns once the traffic is steady.
-func startTraffic(t *testing.T, server *rig.Instance, keys []string) *traffic {
+func startTraffic(t *testing.T, server *harness.Instance, keys []string) *traffic {
 	t.Helper()
 	load := new(traffic)
 	for _, key := range keys {
@@ -119,7 +119,7 @@ func startTraffic(t *testing.T, server *rig.Instance, keys []string) *traffic {
 			}
 		})
 	}
-	rig.WaitUntil(t, "steady traffic", func() bool { return load.allowed.Load() >= 200 })
+	harness.WaitUntil(t, "steady traffic", func() bool { return load.allowed.Load() >= 200 })
 	return load
 }
 

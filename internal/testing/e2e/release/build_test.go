@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 )
 
 type release launch.Release
@@ -28,14 +28,14 @@ func (r release) binary(t *testing.T) string {
 }
 
 // serve starts an instance of the release.
-func (r release) serve(t *testing.T, stores rig.Stores) *rig.Instance {
+func (r release) serve(t *testing.T, stores harness.Stores) *harness.Instance {
 	t.Helper()
 	return serve(t, r.binary(t), stores)
 }
 
-func serve(t *testing.T, binary string, stores rig.Stores) *rig.Instance {
+func serve(t *testing.T, binary string, stores harness.Stores) *harness.Instance {
 	t.Helper()
-	return stores.Serve("--allow-private-webhooks", "--trusted-proxies", "127.0.0.1").Using(binary).Start(t)
+	return stores.Serve("--allow-private-webhooks", "--trusted-proxies", "127.0.0.1").WithProgram(binary).Start(t)
 }
 
 // root returns the folder of this build's files.

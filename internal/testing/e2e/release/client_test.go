@@ -10,13 +10,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-const asAdmin = "Authorization: Bearer " + rig.AdminToken
+const asAdmin = "Authorization: Bearer " + harness.AdminToken
 
-// client sends requests as text. Unlike the rig's helpers, it does not use this
-// build's types, so it still speaks the released protocol if those change.
+// client sends requests as text. Unlike the harness, it does not use this build's types, so it
+// still speaks the released protocol if those types change.
 type client struct {
 	t    *testing.T
 	url  string
@@ -27,16 +27,16 @@ type response struct {
 	status int
 	header http.Header
 	body   []byte
-	// path is where redirects led.
+	// path is the final path, after any redirects.
 	path string
 }
 
 // newClient returns a client that keeps cookies and follows redirects.
-func newClient(t *testing.T, instance *rig.Instance) client {
+func newClient(t *testing.T, instance *harness.Instance) client {
 	t.Helper()
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
-	return client{t, instance.URL, &http.Client{Jar: jar, Timeout: rig.HangTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
+	return client{t, instance.URL, &http.Client{Jar: jar, Timeout: harness.HangTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
 }
 
 // send sends a request such as "GET /check", with headers such as "X-API-Key: secret".
@@ -71,15 +71,15 @@ func (c client) admin(route, body string) response {
 	return answer
 }
 
-// field returns a text field of a JSON answer, which must have it.
+// field returns a string field of a JSON response, and fails the test if the field is missing.
 func (c client) field(answer response, name string) string {
 	c.t.Helper()
-	text, _ := rig.Decode[map[string]any](c.t, answer.body)[name].(string)
+	text, _ := harness.Decode[map[string]any](c.t, answer.body)[name].(string)
 	require.NotEmpty(c.t, text, "no %s in %s", name, answer.body)
 	return text
 }
 
-// follow submits the form of the one-use link in an answer, which signs the client in.
+// follow submits the form behind the single-use link in a response, which signs the client in.
 func (c client) follow(answer response, form string) {
 	c.t.Helper()
 	link, err := url.Parse(c.field(answer, "url"))

@@ -10,19 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestConfigFilesMeanTheSame(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		released, current := r.serve(t, rig.NewStores(t)), serve(t, rig.Binary(), rig.NewStores(t))
+		released, current := r.serve(t, harness.NewStores(t)), serve(t, harness.Binary(), harness.NewStores(t))
 		for name, text := range r.configFiles(t) {
 			t.Run(name, func(t *testing.T) {
-				meaning := meaningOf(t, r, released, text)
-				assertCompatible(t, r, meaning.changesIn(meaningOf(t, r, current, text)))
+				meaning := applyAndSnapshot(t, r, released, text)
+				assertCompatible(t, r, meaning.changesIn(applyAndSnapshot(t, r, current, text)))
 
-				exported := released.CLI("export", "--hashes").Using(r.binary(t)).Output(t)
-				assertCompatible(t, r, meaningOf(t, r, released, exported).changesIn(meaningOf(t, r, current, exported)))
+				exported := released.CLI("export", "--hashes").WithProgram(r.binary(t)).Output(t)
+				assertCompatible(t, r, applyAndSnapshot(t, r, released, exported).changesIn(applyAndSnapshot(t, r, current, exported)))
 			})
 		}
 	})
@@ -47,15 +47,15 @@ func (r release) configFiles(t *testing.T) map[string]string {
 
 var secretField = regexp.MustCompile(`secret: ([\w-]+)`)
 
-// meaningOf replaces an instance's config with a file, using the release's command
-// line. It returns what is exported afterwards, and what each key of the file is told.
-func meaningOf(t *testing.T, r release, instance *rig.Instance, file string) snapshot {
+// applyAndSnapshot replaces an instance's config with a file, using the release's command line. It
+// returns the export that results, and the response to a check by each key in the file.
+func applyAndSnapshot(t *testing.T, r release, instance *harness.Instance, file string) snapshot {
 	t.Helper()
 	instance.Admin(t, http.MethodPost, "/config/apply?prune=true", "{plans: [], accounts: []}")
-	instance.CLI("apply", "-").Using(r.binary(t)).Stdin(file).Output(t)
+	instance.CLI("apply", "-").WithProgram(r.binary(t)).Stdin(file).Output(t)
 
 	var exported map[string]any
-	require.NoError(t, yaml.Unmarshal([]byte(instance.CLI("export").Using(r.binary(t)).Output(t)), &exported))
+	require.NoError(t, yaml.Unmarshal([]byte(instance.CLI("export").WithProgram(r.binary(t)).Output(t)), &exported))
 	require.NotEmpty(t, exported)
 	meaning := snapshot{}
 	meaning.addDocument("export", exported)
@@ -70,8 +70,8 @@ func meaningOf(t *testing.T, r release, instance *rig.Instance, file string) sna
 func TestAChangedMeaningIsDetected(t *testing.T) {
 	t.Parallel()
 	r := firstRelease
-	instance, file := r.serve(t, rig.NewStores(t)), r.configFiles(t)["every_field.yaml"]
-	released := meaningOf(t, r, instance, file)
+	instance, file := r.serve(t, harness.NewStores(t)), r.configFiles(t)["every_field.yaml"]
+	released := applyAndSnapshot(t, r, instance, file)
 	// Each edit has the effect that a build would have if it misread the original.
 	for _, change := range []struct{ name, from, to, want string }{
 		{"an ignored field", "    max_keys: 7\n", "", "export.plans[0].max_keys"},
@@ -80,7 +80,7 @@ func TestAChangedMeaningIsDetected(t *testing.T) {
 		{"a misread hash", "secret_sha256: ", "budget: 1 # ", "a check by the-hashed-secret-of-acme.allowed"},
 	} {
 		t.Run(change.name, func(t *testing.T) {
-			changed := meaningOf(t, r, instance, replace(t, file, change.from, change.to))
+			changed := applyAndSnapshot(t, r, instance, replace(t, file, change.from, change.to))
 			assertDetected(t, change.want, released.changesIn(changed))
 		})
 	}

@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-// The oldest release understands none of the features that the upgrade gate knows.
+// The first release supports none of the features that the upgrade gate holds back.
 func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	released := firstRelease.serve(t, stores)
-	current := serve(t, rig.Binary(), stores)
+	current := serve(t, harness.Binary(), stores)
 	a := newAccount(t, monthlyHundred, released, current)
 	rotate, overlap := "/accounts/"+a.name+"/keys/main/rotate", `{"overlap_seconds": 3600}`
 	overrides := "/accounts/" + a.name + "/overrides"
@@ -50,9 +50,9 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 // When it applies a list of overrides, the release keeps one top-up for each rule and period.
 func TestTopUpsMergeUntilTheReleaseHasStopped(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	released := firstRelease.serve(t, stores)
-	current := serve(t, rig.Binary(), stores)
+	current := serve(t, harness.Binary(), stores)
 	a := newAccount(t, monthlyHundred, released, current)
 	topUp := func(amount string) string {
 		return string(current.Admin(t, http.MethodPost, "/accounts/"+a.name+"/top-ups", `{"rule": "monthly", "amount": `+amount+`}`))

@@ -9,12 +9,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestTheCommandLineIsCompatible(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		released, current := helpOf(t, r.binary(t)), helpOf(t, rig.Binary())
+		released, current := helpOf(t, r.binary(t)), helpOf(t, harness.Binary())
 		for command, help := range released {
 			require.Contains(t, current, command, "the subcommand was removed")
 			assertCompatible(t, r, commandBreaks(command, help, current[command]))
@@ -35,7 +35,7 @@ func helpOf(t *testing.T, binary string) map[string]string {
 	t.Helper()
 	help := func(args ...string) string {
 		// A wide terminal keeps each flag on one line.
-		return rig.Quotaline(append(args, "--help")...).Using(binary).Env("COLUMNS=10000").Output(t)
+		return harness.Quotaline(append(args, "--help")...).WithProgram(binary).Env("COLUMNS=10000").Output(t)
 	}
 	commands := map[string]string{}
 	for _, match := range commandLine.FindAllStringSubmatch(help(), -1) {
@@ -46,9 +46,9 @@ func helpOf(t *testing.T, binary string) map[string]string {
 }
 
 func commandBreaks(command, released, current string) []string {
-	breaks := acceptedBy(command, released).changesIn(acceptedBy(command, current))
-	wasRequired := requiredBy(released)
-	for _, name := range requiredBy(current) {
+	breaks := acceptedInputs(command, released).changesIn(acceptedInputs(command, current))
+	wasRequired := requiredInputs(released)
+	for _, name := range requiredInputs(current) {
 		if !slices.Contains(wasRequired, name) {
 			breaks = append(breaks, command+" "+name+": newly required")
 		}
@@ -56,8 +56,9 @@ func commandBreaks(command, released, current string) []string {
 	return breaks
 }
 
-// acceptedBy returns a command's arguments and flags, with their defaults, choices and variables.
-func acceptedBy(command, help string) snapshot {
+// acceptedInputs returns a command's arguments and flags, with their defaults, choices and
+// variables.
+func acceptedInputs(command, help string) snapshot {
 	accepted := snapshot{}
 	for _, word := range usageOf(help) {
 		accepted[command+" "+strings.Trim(word, "[]")] = ""
@@ -85,7 +86,7 @@ func acceptedBy(command, help string) snapshot {
 	return accepted
 }
 
-func requiredBy(help string) []string {
+func requiredInputs(help string) []string {
 	return slices.DeleteFunc(usageOf(help), func(word string) bool { return strings.HasPrefix(word, "[") })
 }
 

@@ -1,5 +1,5 @@
-// Package release_test holds this build to what each release promised: it builds
-// the release's commit, compares the two, and runs them side by side.
+// Package release_test verifies that this build is compatible with each release. It builds the
+// release's commit, compares the two builds, and runs them side by side.
 package release_test
 
 import (
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
 )
 
 var firstRelease = release(launch.Releases[0])
@@ -23,7 +23,7 @@ var corrections = map[string][]string{
 	},
 }
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
 // forEachRelease runs a parallel subtest for each release.
 func forEachRelease(t *testing.T, test func(*testing.T, release)) {
@@ -48,8 +48,8 @@ func assertCompatible(t *testing.T, r release, differences []string) {
 	}
 }
 
-// assertDetected checks a guard that was fed a change. It must report a difference
-// that contains want, or none at all if want is empty.
+// assertDetected tests a compatibility guard that was given a deliberate change. The differences
+// must contain want, or be empty if want is empty.
 func assertDetected(t *testing.T, want string, differences []string) {
 	t.Helper()
 	report := strings.Join(differences, "\n")
@@ -60,7 +60,7 @@ func assertDetected(t *testing.T, want string, differences []string) {
 	}
 }
 
-// replace replaces every occurrence of a text, of which there must be one.
+// replace replaces every occurrence of a text, and fails the test if there is none.
 func replace(t *testing.T, text, from, to string) string {
 	t.Helper()
 	if !strings.Contains(text, from) {

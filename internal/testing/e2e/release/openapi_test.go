@@ -11,27 +11,27 @@ import (
 	"github.com/oasdiff/oasdiff/load"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestTheAdminAPIIsCompatible(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		released, current := openAPIOf(t, r.binary(t)), openAPIOf(t, rig.Binary())
+		released, current := openAPIOf(t, r.binary(t)), openAPIOf(t, harness.Binary())
 		assertCompatible(t, r, apiBreaks(t, released, current))
 	})
 }
 
 func openAPIOf(t *testing.T, binary string) string {
 	t.Helper()
-	return string(serve(t, binary, rig.NewStores(t)).Admin(t, http.MethodGet, "/openapi.json", ""))
+	return string(serve(t, binary, harness.NewStores(t)).Admin(t, http.MethodGet, "/openapi.json", ""))
 }
 
-// severities is where our promise differs from oasdiff's defaults.
+// severities lists the checks in which our compatibility promise differs from oasdiff's defaults.
 var severities = map[string]checker.Level{
 	// Optional mostly means that a field is left out when it is empty, so programs do rely on it.
 	checker.ResponseOptionalPropertyRemovedId: checker.ERR,
 	checker.OptionalResponseHeaderRemovedId:   checker.ERR,
-	// A call that leaves a value out must go on meaning the same.
+	// A request that omits a value must keep its meaning.
 	checker.RequestParameterDefaultValueChangedId: checker.ERR,
 	checker.RequestPropertyDefaultValueChangedId:  checker.ERR,
 	// New roles, reasons and types of event are additions.

@@ -16,26 +16,27 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 // The OpenAPI document of v0.1.0 leaves out /check, the probes, pages, metrics, CSV
 // and webhooks, so these are compared by giving both builds the same session.
 func TestRoutesAnswerAlike(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		released := runSession(t, r.serve(t, rig.NewStores(t)), nil)
-		current := runSession(t, serve(t, rig.Binary(), rig.NewStores(t)), released.pages)
-		assertCompatible(t, r, released.seen.changesIn(current.seen))
+		released := runSession(t, r.serve(t, harness.NewStores(t)), nil)
+		current := runSession(t, serve(t, harness.Binary(), harness.NewStores(t)), released.pages)
+		assertCompatible(t, r, released.observed.changesIn(current.observed))
 	})
 }
 
 var (
 	// variableField matches the fields that differ between runs or are prose. Only their types are compared.
 	variableField = regexp.MustCompile(`(_ms|_at|\.(id|timestamp|reservation|detail|summary))$`)
-	// variableHeader matches the headers that count seconds, and seconds the numbers in them.
+	// variableHeader matches the headers that count seconds, and seconds matches the numbers in
+	// them.
 	variableHeader = regexp.MustCompile(`^(Ratelimit|X-Ratelimit-Reset|Retry-After)$`)
 	seconds        = regexp.MustCompile(`(^|;[tw]=)\d+`)
-	// transportHeader matches the headers that are the HTTP server's own business.
+	// transportHeader matches the headers that the HTTP server sets by itself.
 	transportHeader = regexp.MustCompile(`^(Date|Content-Length|Connection)$`)
 )
 
@@ -61,7 +62,7 @@ func (s snapshot) addResponse(t *testing.T, name string, answer response) {
 func (s snapshot) addBody(t *testing.T, name string, body []byte) {
 	t.Helper()
 	fields := snapshot{}
-	fields.addDocument(name, rig.Decode[any](t, body))
+	fields.addDocument(name, harness.Decode[any](t, body))
 	for path, value := range fields {
 		if variableField.MatchString(path) {
 			value, _, _ = strings.Cut(value, " ")
@@ -100,11 +101,11 @@ func (s snapshot) addMetrics(exposition string) {
 func TestABreakOfARouteIsDetected(t *testing.T) {
 	t.Parallel()
 	r := firstRelease
-	released := runSession(t, r.serve(t, rig.NewStores(t)), nil)
+	released := runSession(t, r.serve(t, harness.NewStores(t)), nil)
 
-	broken := r.serve(t, rig.NewStores(t))
-	broken.URL = withBreaks(t, broken.URL)
-	changes := released.seen.changesIn(runSession(t, broken, released.pages).seen)
+	broken := r.serve(t, harness.NewStores(t))
+	broken.URL = startBreakingProxy(t, broken.URL)
+	changes := released.observed.changesIn(runSession(t, broken, released.pages).observed)
 
 	for _, want := range []string{
 		"a gateway's check: header X-Ratelimit-Used: removed",
@@ -121,8 +122,9 @@ func TestABreakOfARouteIsDetected(t *testing.T) {
 	}
 }
 
-// withBreaks returns the URL of a proxy that makes a server look like an incompatible build.
-func withBreaks(t *testing.T, serverURL string) string {
+// startBreakingProxy returns the URL of a proxy that makes a server look like an incompatible
+// build.
+func startBreakingProxy(t *testing.T, serverURL string) string {
 	t.Helper()
 	target, err := url.Parse(serverURL)
 	require.NoError(t, err)
@@ -131,7 +133,7 @@ func withBreaks(t *testing.T, serverURL string) string {
 	answers := strings.NewReplacer(`"remaining"`, `"left"`, `"postgres"`, `"database"`, "fleet_size", "instances",
 		`outcome="`, `result="`, "account,display_name", "account,id,display_name")
 	rewrite := func(body io.Reader, replacer *strings.Replacer) io.ReadCloser {
-		text, _ := io.ReadAll(body) // a part of a body fails the session
+		text, _ := io.ReadAll(body) // a truncated body makes the session fail
 		return io.NopCloser(strings.NewReader(replacer.Replace(string(text))))
 	}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{

@@ -9,31 +9,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// This build migrates and leaves, so that whatever is written afterwards is the release's work.
+// This build migrates the schema and then stops, so that every later write comes from the release.
 func TestTheReleaseWorksOnTheMigratedSchema(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		want := runSession(t, r.serve(t, rig.NewStores(t)), nil)
+		want := runSession(t, r.serve(t, harness.NewStores(t)), nil)
 
-		stores := rig.NewStores(t)
+		stores := harness.NewStores(t)
 		released := r.serve(t, stores)
 		tables := tablesOf(t, stores)
 		before := schemaOf(t, stores, tables)
-		require.NoError(t, serve(t, rig.Binary(), stores).Stop())
+		require.NoError(t, serve(t, harness.Binary(), stores).Stop())
 		assertCompatible(t, r, before.changesIn(schemaOf(t, stores, tables)))
 
 		migratedAt := query(t, stores, "SELECT pg_current_xact_id()::xid::text")[0]
-		assertCompatible(t, r, want.seen.changesIn(runSession(t, released, want.pages).seen))
+		assertCompatible(t, r, want.observed.changesIn(runSession(t, released, want.pages).observed))
 		for _, table := range tables {
 			written := fmt.Sprintf("SELECT 'yes' FROM %s WHERE age(xmin) < age('%s'::xid) LIMIT 1", table, migratedAt)
-			rig.WaitUntil(t, "the release writes to "+table, func() bool { return len(query(t, stores, written)) > 0 })
+			harness.WaitUntil(t, "the release writes to "+table, func() bool { return len(query(t, stores, written)) > 0 })
 		}
 
 		require.NoError(t, stores.Redis.Client.FlushAll(t.Context()).Err())
-		rig.WaitUntil(t, "the release restores quotas", func() bool {
+		harness.WaitUntil(t, "the release restores quotas", func() bool {
 			return strings.Contains(released.Stderr(), "restored quotas from their checkpoints")
 		})
 		require.NoError(t, released.Stop())
@@ -41,25 +41,25 @@ func TestTheReleaseWorksOnTheMigratedSchema(t *testing.T) {
 	})
 }
 
-func query(t *testing.T, stores rig.Stores, sql string) []string {
+func query(t *testing.T, stores harness.Stores, sql string) []string {
 	t.Helper()
 	return testenv.Query[string](t, stores.DatabaseURL, sql)
 }
 
 var errorLine = regexp.MustCompile(`(?m)^.* level=(ERROR|WARN) .*$`)
 
-func errorsIn(instance *rig.Instance) []string {
+func errorsIn(instance *harness.Instance) []string {
 	return errorLine.FindAllString(instance.Stderr(), -1)
 }
 
-func tablesOf(t *testing.T, stores rig.Stores) []string {
+func tablesOf(t *testing.T, stores harness.Stores) []string {
 	t.Helper()
 	return query(t, stores, "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'quotaline_migrations'")
 }
 
-// schemaOf describes some tables. It covers the SQL that a session cannot make the
-// release run, such as that which deletes old rows, or deletes a row that a new table refers to.
-func schemaOf(t *testing.T, stores rig.Stores, tables []string) snapshot {
+// schemaOf takes a snapshot of the tables' definitions. It protects the SQL that a session cannot
+// make the release run, such as deleting old rows, or deleting a row that a new table refers to.
+func schemaOf(t *testing.T, stores harness.Stores, tables []string) snapshot {
 	t.Helper()
 	schema := snapshot{}
 	for _, table := range tables {
@@ -81,7 +81,7 @@ func schemaOf(t *testing.T, stores rig.Stores, tables []string) snapshot {
 
 func TestABreakOfTheSchemaIsDetected(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	require.NoError(t, firstRelease.serve(t, stores).Stop())
 	tables := tablesOf(t, stores)
 	before := schemaOf(t, stores, tables)
@@ -102,11 +102,11 @@ func TestABreakOfTheSchemaIsDetected(t *testing.T) {
 // The release reads this table by position, so even a column that may be null breaks it.
 func TestABreakOfTheReleasesSQLShowsInItsLog(t *testing.T) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores := harness.NewStores(t)
 	released := firstRelease.serve(t, stores)
 	testenv.Execute(t, stores.DatabaseURL, "ALTER TABLE quota_checkpoints ADD note text")
 	released.Apply(t, sessionConfig)
 	released.Check(t, "the-main-secret-of-acme")
 	require.NoError(t, stores.Redis.Client.FlushAll(t.Context()).Err())
-	rig.WaitUntil(t, "an error is logged", func() bool { return len(errorsIn(released)) > 0 })
+	harness.WaitUntil(t, "an error is logged", func() bool { return len(errorsIn(released)) > 0 })
 }

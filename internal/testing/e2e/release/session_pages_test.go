@@ -33,7 +33,7 @@ func (s *session) openPages() {
 	}
 }
 
-// crawl follows every link, but for those that differ from another only in the values of the query.
+// crawl follows every link, except links that differ from a visited one only in their query values.
 func (s *session) crawl(addresses ...string) {
 	visited := map[string]bool{}
 	for ; len(addresses) > 0; addresses = addresses[1:] {
@@ -51,14 +51,15 @@ func (s *session) crawl(addresses ...string) {
 	}
 }
 
-// open records what kind of page an address leads to. A redirect to another page will do, unless that is the sign-in.
+// open records what kind of page an address leads to. A redirect counts as the same result, unless
+// it leads to the sign-in page.
 func (s *session) open(address string) []byte {
 	page := s.send("GET "+address, "")
 	mediaType, _, _ := mime.ParseMediaType(page.header.Get("Content-Type")) // an error shows as a change of type
-	s.seen["page "+address] = fmt.Sprintf("%d %s, sign-in: %t", page.status, mediaType, strings.HasSuffix(page.path, "/sign-in"))
+	s.observed["page "+address] = fmt.Sprintf("%d %s, sign-in: %t", page.status, mediaType, strings.HasSuffix(page.path, "/sign-in"))
 	if mediaType == "text/csv" {
 		// A download may have a byte-order mark, since it is for spreadsheets.
-		s.seen.addColumns(s.t, "page "+address, bytes.TrimPrefix(page.body, []byte("\uFEFF")))
+		s.observed.addColumns(s.t, "page "+address, bytes.TrimPrefix(page.body, []byte("\uFEFF")))
 	}
 	return page.body
 }

@@ -12,13 +12,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-// These keep counters from starting afresh during a test. They are fixed once, so that every instance gets the same.
+// These settings keep counters from resetting during a test. They are computed once, so that every
+// instance gets the same values.
 var (
-	longWindow = rig.LongWindow()
-	calendar   = fmt.Sprintf("time_zone: %s, billing_anchor: %s", rig.MiddayZone(), rig.MidmonthAnchor())
+	longWindow = harness.LongWindow()
+	calendar   = fmt.Sprintf("time_zone: %s, billing_anchor: %s", harness.MiddayZone(), harness.MidmonthAnchor())
 )
 
 var sessionConfig = fmt.Sprintf(`
@@ -43,19 +44,19 @@ accounts:
   - {name: departing, plan: basic, keys: [{name: main}]}
 `, longWindow, calendar)
 
-// session uses all that v0.1.0 offers over HTTP, and so writes to each of its tables.
+// session exercises everything that v0.1.0 offers over HTTP, and so writes to each of its tables.
 type session struct {
 	client
-	seen snapshot
+	observed snapshot
 	// pages holds the addresses of the pages that were opened.
 	pages []string
 }
 
-// runSession runs a session on an empty installation. It opens the given pages or,
-// without any, all those that it finds links to.
-func runSession(t *testing.T, instance *rig.Instance, pages []string) *session {
+// runSession runs a session on an empty installation. It opens the given pages, or crawls all
+// linked pages if pages is nil.
+func runSession(t *testing.T, instance *harness.Instance, pages []string) *session {
 	t.Helper()
-	s := &session{client: newClient(t, instance), seen: snapshot{}, pages: pages}
+	s := &session{client: newClient(t, instance), observed: snapshot{}, pages: pages}
 	s.admin("POST /config/apply", sessionConfig)
 	deliveries := s.addWebhook()
 	s.checkAsGateway()
@@ -72,7 +73,7 @@ func runSession(t *testing.T, instance *rig.Instance, pages []string) *session {
 
 func (s *session) record(name string, answer response) response {
 	s.t.Helper()
-	s.seen.addResponse(s.t, name, answer)
+	s.observed.addResponse(s.t, name, answer)
 	return answer
 }
 
@@ -179,7 +180,7 @@ func (s *session) write() {
 		{"PATCH /settings", `{"logo": "` + base64.StdEncoding.EncodeToString([]byte(logo)) + `"}`},
 		{"POST /webhooks/desk/test", ""},
 	} {
-		s.seen[call[0]+": status"] = strconv.Itoa(s.admin(call[0], call[1]).status)
+		s.observed[call[0]+": status"] = strconv.Itoa(s.admin(call[0], call[1]).status)
 	}
 }
 
@@ -190,10 +191,10 @@ func (s *session) read() {
 		/accounts /accounts/acme /accounts/acme/usage /accounts/acme/billing-periods /accounts/acme/events
 		/accounts/acme/shadow-refusals /accounts/acme/keys /accounts/acme/keys/main /accounts/acme/keys/main/usage
 		/billing /billing?period=previous /webhooks /webhooks/desk /webhooks/desk/deliveries`) {
-		s.seen["GET "+path+": type"] = s.admin("GET "+path, "").header.Get("Content-Type")
+		s.observed["GET "+path+": type"] = s.admin("GET "+path, "").header.Get("Content-Type")
 	}
 	const export = "GET /billing?format=csv"
-	s.seen.addColumns(s.t, export, s.admin(export, "").body)
+	s.observed.addColumns(s.t, export, s.admin(export, "").body)
 }
 
 func (s *session) monitor() {
@@ -201,12 +202,12 @@ func (s *session) monitor() {
 		s.record(route, s.send(route, ""))
 	}
 	for _, route := range []string{"GET /debug/pprof/heap", "GET /debug/pprof/profile?seconds=1"} {
-		s.seen[route+": status"] = strconv.Itoa(s.send(route, "", asAdmin).status)
+		s.observed[route+": status"] = strconv.Itoa(s.send(route, "", asAdmin).status)
 	}
-	s.seen.addMetrics(string(s.send("GET /metrics", "", asAdmin).body))
+	s.observed.addMetrics(string(s.send("GET /metrics", "", asAdmin).body))
 }
 
-// addWebhook returns the requests that a new webhook gets.
+// addWebhook creates a webhook, and returns a channel of the requests that it receives.
 func (s *session) addWebhook() <-chan response {
 	deliveries := make(chan response, 100)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -227,7 +228,7 @@ func (s *session) receive(deliveries <-chan response) {
 		"a request for a plan": `"premium"`,
 		"a test":               `"webhook.test"`,
 	}
-	for deadline := time.After(rig.HangTimeout); len(awaited) > 0; {
+	for deadline := time.After(harness.HangTimeout); len(awaited) > 0; {
 		select {
 		case delivery := <-deliveries:
 			for name, mark := range awaited {
@@ -243,11 +244,11 @@ func (s *session) receive(deliveries <-chan response) {
 }
 
 func (s *session) recordDelivery(name string, delivery response) {
-	s.seen.addBody(s.t, name+": body", delivery.body)
-	s.seen[name+": type"] = delivery.header.Get("Content-Type")
+	s.observed.addBody(s.t, name+": body", delivery.body)
+	s.observed[name+": type"] = delivery.header.Get("Content-Type")
 	for header := range delivery.header {
 		if strings.HasPrefix(header, "Webhook-") {
-			s.seen[name+": header "+header] = ""
+			s.observed[name+": header "+header] = ""
 		}
 	}
 }

@@ -7,19 +7,19 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// testOneHistory has both builds write, and then read, refusals and a shadow rule's figures.
-func testOneHistory(t *testing.T, first, second *rig.Instance) {
+// testSharedHistory has both builds write, and then read, refusals and a shadow rule's figures.
+func testSharedHistory(t *testing.T, first, second *harness.Instance) {
 	t.Helper()
 	a := newAccount(t, "{name: monthly, limit: 6, window: month}, {name: tried, limit: 1, window: month, mode: shadow}", first, second)
-	instances := []*rig.Instance{first, second}
+	instances := []*harness.Instance{first, second}
 	for i := range 8 {
 		instances[i%2].Check(t, a.secret)
 	}
-	a.awaitUsage(t, rig.Tally{Allowed: 6, Refused: 2, Cost: 6}, instances...)
+	a.awaitUsage(t, harness.Totals{Allowed: 6, Refused: 2, Cost: 6}, instances...)
 	for _, instance := range instances {
 		read := func(path string) string {
 			status, body := instance.Call(t, http.MethodGet, "/api/v1"+fmt.Sprintf(path, a.name), "")
@@ -28,18 +28,19 @@ func testOneHistory(t *testing.T, first, second *rig.Instance) {
 		}
 		assert.Contains(t, read("/plans/%s/shadow-refusals"), `"allowed":6,"would_refuse":5`)
 		assert.Contains(t, read("/accounts/%s/shadow-refusals"), `"allowed":6,"would_refuse":5,"step_seconds"`)
-		assert.Len(t, rig.Decode[struct {
+		assert.Len(t, harness.Decode[struct {
 			Refusals []struct{} `json:"latest_refusals"`
 		}](t, []byte(read("/accounts/%s/usage"))).Refusals, 2)
 	}
 }
 
-// testErasure has the release delete an account with data in columns and tables that it does not know.
-func testErasure(t *testing.T, stores rig.Stores, released, current *rig.Instance) {
+// testErasure has the release delete an account that has data in columns and tables newer than the
+// release.
+func testErasure(t *testing.T, stores harness.Stores, released, current *harness.Instance) {
 	t.Helper()
 	a := newAccount(t, "{name: tried, limit: 1, window: month, mode: shadow}", current, released)
 	current.Check(t, a.secret)
-	a.awaitUsage(t, rig.Tally{Allowed: 1, Cost: 1}, current)
+	a.awaitUsage(t, harness.Totals{Allowed: 1, Cost: 1}, current)
 	current.Admin(t, http.MethodPatch, "/accounts/"+a.name, `{"suspended": true}`)
 	id := testenv.Query[int64](t, stores.DatabaseURL, "SELECT id FROM accounts WHERE name = '"+a.name+"'")[0]
 	traces := func() []bool {

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestSimulateReportsAlike(t *testing.T) {
@@ -15,10 +15,10 @@ func TestSimulateReportsAlike(t *testing.T) {
 not a time,globex,GET /links,1
 `
 	forEachRelease(t, func(t *testing.T, r release) {
-		simulate := rig.Quotaline("simulate", "--config", filepath.Join(r.source(t), "examples", "snip.yaml"), "--plan", "basic",
+		simulate := harness.Quotaline("simulate", "--config", filepath.Join(r.source(t), "examples", "snip.yaml"), "--plan", "basic",
 			"--subject", "customer", "--time-zone", "Europe/Berlin", "--date-order", "dmy", "--top", "5", "--json").Stdin(log)
 		released, current := snapshot{}, snapshot{}
-		released.addBody(t, "report", []byte(simulate.Using(r.binary(t)).Output(t)))
+		released.addBody(t, "report", []byte(simulate.WithProgram(r.binary(t)).Output(t)))
 		current.addBody(t, "report", []byte(simulate.Output(t)))
 		assertCompatible(t, r, released.changesIn(current))
 	})

@@ -14,7 +14,8 @@ import (
 // default of a flag or a field of an answer.
 type snapshot map[string]string
 
-// changesIn lists the values that a later snapshot lacks or has changed. What it adds is no change.
+// changesIn lists the values that a later snapshot lacks or has changed. Added values are not
+// listed.
 func (s snapshot) changesIn(later snapshot) (changes []string) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		if value, found := later[name]; !found {

@@ -12,30 +12,30 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 func TestARollingUpgrade(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		stores := rig.NewStores(t)
+		stores := harness.NewStores(t)
 		released := r.serve(t, stores)
 		current := startUnderLoad(t, stores, released)
 		released.AwaitMetric(t, "quotaline_fleet_size 2")
 		current.AwaitMetric(t, "quotaline_fleet_size 2")
 
-		t.Run("one count", func(t *testing.T) { testOneCount(t, released, current) })
-		for name, test := range map[string]func(t *testing.T, first, second *rig.Instance){
+		t.Run("one count", func(t *testing.T) { testSharedCounters(t, released, current) })
+		for name, test := range map[string]func(t *testing.T, first, second *harness.Instance){
 			"reservations": testReservations,
-			"repeats":      testRepeats,
+			"repeats":      testIdempotency,
 			"limits":       testChangedLimits,
 			"secrets":      testChangedSecrets,
-			"history":      testOneHistory,
+			"history":      testSharedHistory,
 		} {
 			t.Run(name+" from the release", func(t *testing.T) { test(t, released, current) })
 			t.Run(name+" from this build", func(t *testing.T) { test(t, current, released) })
 		}
 		t.Run("erasure", func(t *testing.T) { testErasure(t, stores, released, current) })
-		t.Run("one bill", func(t *testing.T) { testOneBill(t, r, released, current) })
+		t.Run("one bill", func(t *testing.T) { testSharedBilling(t, r, released, current) })
 		t.Run("checkpoints", func(t *testing.T) { testCheckpoints(t, stores, released, current) })
 
 		require.NoError(t, released.Stop())
@@ -50,7 +50,7 @@ type account struct{ name, secret string }
 var accounts atomic.Int64
 
 // newAccount creates an account on the first instance, and waits until the others know it.
-func newAccount(t *testing.T, rules string, instances ...*rig.Instance) account {
+func newAccount(t *testing.T, rules string, instances ...*harness.Instance) account {
 	t.Helper()
 	name := fmt.Sprint("account-", accounts.Add(1))
 	a := account{name, "the-secret-of-" + name}
@@ -64,42 +64,43 @@ accounts: [{name: %[1]s, plan: %[1]s, %[3]s, keys: [{name: main, secret: %[4]s}]
 }
 
 // check sends POST /check with the account's key and further fields.
-func (a account) check(t *testing.T, instance *rig.Instance, fields string) rig.Answer {
+func (a account) check(t *testing.T, instance *harness.Instance, fields string) harness.CheckResponse {
 	t.Helper()
 	return post(t, instance, "/check", `{"key": "`+a.secret+`", `+fields+`}`)
 }
 
 // used returns the counter of the account's first rule.
-func (a account) used(t *testing.T, instance *rig.Instance) int64 {
+func (a account) used(t *testing.T, instance *harness.Instance) int64 {
 	t.Helper()
 	return instance.Usage(t, a.name).Rules[0].Used
 }
 
 // awaitUsage waits until every instance reports the same history.
-func (a account) awaitUsage(t *testing.T, want rig.Tally, instances ...*rig.Instance) {
+func (a account) awaitUsage(t *testing.T, want harness.Totals, instances ...*harness.Instance) {
 	t.Helper()
 	for _, instance := range instances {
-		rig.WaitFor(t, "the usage", want, func() rig.Tally { return instance.Usage(t, a.name).Tally })
+		harness.WaitFor(t, "the usage", want, func() harness.Totals { return instance.Usage(t, a.name).Totals })
 	}
 }
 
-func post(t *testing.T, instance *rig.Instance, path, body string) rig.Answer {
+func post(t *testing.T, instance *harness.Instance, path, body string) harness.CheckResponse {
 	t.Helper()
 	status, text := instance.Call(t, http.MethodPost, path, body)
-	answer := rig.Decode[rig.Answer](t, text)
+	answer := harness.Decode[harness.CheckResponse](t, text)
 	answer.Code = status
 	return answer
 }
 
 const monthlyHundred = "{name: monthly, limit: 100, window: month}"
 
-// startUnderLoad starts this build, which migrates while the release answers checks. None may be lost.
-func startUnderLoad(t *testing.T, stores rig.Stores, released *rig.Instance) *rig.Instance {
+// startUnderLoad starts this build, which migrates the schema while the release answers checks. It
+// asserts that none of those checks is lost.
+func startUnderLoad(t *testing.T, stores harness.Stores, released *harness.Instance) *harness.Instance {
 	t.Helper()
 	a := newAccount(t, "{name: monthly, limit: 1000000000, window: month}", released)
 	// The release prepares its statements for usage and checkpoints on the old schema.
 	require.True(t, released.Check(t, a.secret).Allowed)
-	a.awaitUsage(t, rig.Tally{Allowed: 1, Cost: 1}, released)
+	a.awaitUsage(t, harness.Totals{Allowed: 1, Cost: 1}, released)
 
 	allowed := int64(1)
 	starting, started := context.WithCancel(t.Context())
@@ -115,16 +116,16 @@ func startUnderLoad(t *testing.T, stores rig.Stores, released *rig.Instance) *ri
 		}
 		return nil
 	})
-	current := serve(t, rig.Binary(), stores)
+	current := serve(t, harness.Binary(), stores)
 	started()
 	require.NoError(t, load.Wait())
 
 	assert.Equal(t, allowed, a.used(t, current))
-	a.awaitUsage(t, rig.Tally{Allowed: allowed, Cost: allowed}, released, current)
+	a.awaitUsage(t, harness.Totals{Allowed: allowed, Cost: allowed}, released, current)
 	return current
 }
 
-func testOneCount(t *testing.T, instances ...*rig.Instance) {
+func testSharedCounters(t *testing.T, instances ...*harness.Instance) {
 	const limit, checks = 100, 300
 	rules := []string{
 		"window: day", "window: month", "algorithm: fixed_window, window: " + longWindow, "algorithm: sliding_window, window: " + longWindow,
@@ -152,39 +153,39 @@ func testOneCount(t *testing.T, instances ...*rig.Instance) {
 		assert.EqualValues(t, limit-len(instances), allowed.Load(), rule)
 	}
 	for _, a := range used {
-		a.awaitUsage(t, rig.Tally{Allowed: limit, Refused: checks - limit, Cost: limit}, instances...)
+		a.awaitUsage(t, harness.Totals{Allowed: limit, Refused: checks - limit, Cost: limit}, instances...)
 	}
 }
 
-func testReservations(t *testing.T, maker, settler *rig.Instance) {
+func testReservations(t *testing.T, reserver, settler *harness.Instance) {
 	a := newAccount(t, monthlyHundred+`, {name: tokens, limit: 5000, window: month, counts: tokens},
-		{name: slot, limit: 1, algorithm: concurrency}`, maker, settler)
+		{name: slot, limit: 1, algorithm: concurrency}`, reserver, settler)
 	const hour = 3_600_000
-	made := a.check(t, maker, `"cost": 10, "units": {"tokens": 900}, "ttl_ms": 600000`)
+	made := a.check(t, reserver, `"cost": 10, "units": {"tokens": 900}, "ttl_ms": 600000`)
 	reservation := `{"reservation": "` + made.Reservation + `", `
 	require.Equal(t, http.StatusTooManyRequests, a.check(t, settler, `"cost": 1`).Code, "the slot is taken")
 
 	extended := post(t, settler, "/check/extend", reservation+fmt.Sprintf(`"ttl_ms": %d}`, hour))
 	require.Equal(t, http.StatusOK, extended.Code)
-	assert.Greater(t, post(t, maker, "/check/extend", reservation+`"ttl_ms": 1000}`).TTL, int64(hour/2), "the maker sees the extension")
+	assert.Greater(t, post(t, reserver, "/check/extend", reservation+`"ttl_ms": 1000}`).TTL, int64(hour/2), "the maker sees the extension")
 
 	final := reservation + `"cost": 4, "units": {"tokens": 1200}}`
 	settled := post(t, settler, "/check/settle", final)
 	require.Equal(t, http.StatusOK, settled.Code)
 	assert.False(t, settled.Replayed)
-	assert.True(t, post(t, maker, "/check/settle", final).Replayed)
-	for _, instance := range []*rig.Instance{maker, settler} {
+	assert.True(t, post(t, reserver, "/check/settle", final).Replayed)
+	for _, instance := range []*harness.Instance{reserver, settler} {
 		used := map[string]int64{}
 		for _, rule := range instance.Usage(t, a.name).Rules {
 			used[rule.Name] = rule.Used
 		}
 		assert.Subset(t, used, map[string]int64{"monthly": 4, "tokens": 1200})
 	}
-	assert.True(t, a.check(t, maker, `"cost": 1`).Allowed, "the slot is free")
-	a.awaitUsage(t, rig.Tally{Allowed: 2, Refused: 1, Cost: 5}, maker, settler)
+	assert.True(t, a.check(t, reserver, `"cost": 1`).Allowed, "the slot is free")
+	a.awaitUsage(t, harness.Totals{Allowed: 2, Refused: 1, Cost: 5}, reserver, settler)
 }
 
-func testRepeats(t *testing.T, first, second *rig.Instance) {
+func testIdempotency(t *testing.T, first, second *harness.Instance) {
 	a := newAccount(t, monthlyHundred, first, second)
 	const fields = `"idempotency_key": "order-1", "route": "POST /orders", "units": {"tokens": 5}, "reserve": true, "cost": `
 	original, repeat := a.check(t, first, fields+"7"), a.check(t, second, fields+"7")
@@ -195,7 +196,7 @@ func testRepeats(t *testing.T, first, second *rig.Instance) {
 	assert.EqualValues(t, 7, a.used(t, second))
 }
 
-func testChangedLimits(t *testing.T, writer, other *rig.Instance) {
+func testChangedLimits(t *testing.T, writer, other *harness.Instance) {
 	a := newAccount(t, monthlyHundred, writer, other)
 	for _, write := range []struct {
 		method, path, body string
@@ -209,8 +210,8 @@ func testChangedLimits(t *testing.T, writer, other *rig.Instance) {
 		{http.MethodPatch, "/accounts/%s/keys/main", `{"budget": 9}`, 9},
 	} {
 		writer.Admin(t, write.method, fmt.Sprintf(write.path, a.name), write.body)
-		for _, instance := range []*rig.Instance{writer, other} {
-			rig.WaitFor(t, write.path+" "+write.body, write.remaining, func() int64 {
+		for _, instance := range []*harness.Instance{writer, other} {
+			harness.WaitFor(t, write.path+" "+write.body, write.remaining, func() int64 {
 				rules := instance.Peek(t, a.secret).Rules
 				return rules[len(rules)-1].Remaining // a budget comes last
 			})
@@ -218,13 +219,13 @@ func testChangedLimits(t *testing.T, writer, other *rig.Instance) {
 	}
 }
 
-func testChangedSecrets(t *testing.T, writer, other *rig.Instance) {
+func testChangedSecrets(t *testing.T, writer, other *harness.Instance) {
 	a := newAccount(t, monthlyHundred, writer, other)
 	write := func(method, path, body string) []byte { return writer.Admin(t, method, "/accounts/"+a.name+path, body) }
-	secretIn := func(body []byte) string { return rig.Decode[struct{ Secret string }](t, body).Secret }
+	secretIn := func(body []byte) string { return harness.Decode[struct{ Secret string }](t, body).Secret }
 	await := func(what, secret string, status int) {
-		for _, instance := range []*rig.Instance{writer, other} {
-			rig.WaitFor(t, what, status, func() int { return instance.Peek(t, secret).Code })
+		for _, instance := range []*harness.Instance{writer, other} {
+			harness.WaitFor(t, what, status, func() int { return instance.Peek(t, secret).Code })
 		}
 	}
 
@@ -247,8 +248,8 @@ func testChangedSecrets(t *testing.T, writer, other *rig.Instance) {
 	write(http.MethodDelete, "/keys/main", "")
 	await("the revocation", third, http.StatusUnauthorized)
 
-	require.True(t, other.Check(t, spare).Allowed) // the deletion must take the other's rows too
-	a.awaitUsage(t, rig.Tally{Allowed: 1, Cost: 1}, writer)
+	require.True(t, other.Check(t, spare).Allowed) // the deletion must also remove the other instance's rows
+	a.awaitUsage(t, harness.Totals{Allowed: 1, Cost: 1}, writer)
 	write(http.MethodDelete, "", "")
 	await("the deletion", spare, http.StatusUnauthorized)
 }
@@ -264,7 +265,7 @@ type quotaTotal struct {
 	Limit, Used int64
 }
 
-func testOneBill(t *testing.T, r release, released, current *rig.Instance) {
+func testSharedBilling(t *testing.T, r release, released, current *harness.Instance) {
 	a := newAccount(t, monthlyHundred, released, current)
 	require.True(t, a.check(t, released, `"cost": 20`).Allowed)
 	require.True(t, a.check(t, current, `"cost": 30`).Allowed)
@@ -274,11 +275,11 @@ func testOneBill(t *testing.T, r release, released, current *rig.Instance) {
 	require.False(t, a.check(t, current, `"cost": 41`).Allowed)
 
 	// An export first stores what its own instance has counted, so the last two are complete.
-	export := func(instance *rig.Instance) []byte { return instance.Admin(t, http.MethodGet, "/billing", "") }
+	export := func(instance *harness.Instance) []byte { return instance.Admin(t, http.MethodGet, "/billing", "") }
 	export(current)
 	releasedBill, currentBill := export(released), export(current)
 
-	assert.Contains(t, rig.Decode[struct{ Items []billingLine }](t, releasedBill).Items, billingLine{
+	assert.Contains(t, harness.Decode[struct{ Items []billingLine }](t, releasedBill).Items, billingLine{
 		Account: a.name, Allowed: 3, Refused: 2, Cost: 60, Quotas: []quotaTotal{{Rule: "monthly", Limit: 100, Used: 60}},
 	})
 	want, got := snapshot{}, snapshot{}
@@ -287,8 +288,9 @@ func testOneBill(t *testing.T, r release, released, current *rig.Instance) {
 	assertCompatible(t, r, want.changesIn(got))
 }
 
-// testCheckpoints loses Redis's data. Each account is charged by one instance, so only that one can have saved its quota.
-func testCheckpoints(t *testing.T, stores rig.Stores, instances ...*rig.Instance) {
+// testCheckpoints flushes Redis. Each account is charged by one instance, so only that instance can
+// have saved its checkpoint.
+func testCheckpoints(t *testing.T, stores harness.Stores, instances ...*harness.Instance) {
 	var charged []account
 	for _, instance := range instances {
 		a := newAccount(t, monthlyHundred, instance)
@@ -300,7 +302,7 @@ func testCheckpoints(t *testing.T, stores rig.Stores, instances ...*rig.Instance
 	for _, a := range charged {
 		for _, instance := range instances {
 			instance.AwaitKey(t, a.secret)
-			rig.WaitFor(t, "the restored quota", 42, func() int64 { return a.used(t, instance) })
+			harness.WaitFor(t, "the restored quota", 42, func() int64 { return a.used(t, instance) })
 		}
 	}
 }

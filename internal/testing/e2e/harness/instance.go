@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 )
 
 // AdminToken is the token of every server that [Serve] describes.
-const AdminToken = "admin-token-of-the-rig"
+const AdminToken = "admin-token-of-the-harness"
 
 var (
 	linkLine = regexp.MustCompile(`(\S+/console\S*)\n`)
@@ -22,18 +22,18 @@ var (
 // Instance is a running `quotaline serve`.
 type Instance struct {
 	*launch.Process
-	// URL, Link and Curl are what it printed: its address, a link to the console,
-	// and a command line that makes a check.
+	// URL, Link and Curl are what the server printed at startup: its address, a link to the
+	// console, and a command line that makes a check.
 	URL, Link, Curl string
-	// CheckURL is that of its check port if it has one, and otherwise URL.
+	// CheckURL is the URL of the check port, or equals URL if the server has no check port.
 	CheckURL string
 
 	client *http.Client
 }
 
-// Serve returns the command of a server on a free port, which has [AdminToken]
-// and does not degrade its answers on a slow machine. Without flags that name
-// other stores, it runs its embedded ones in a temporary folder.
+// Serve returns a command that starts a server on a free port. The server accepts [AdminToken], and
+// its Redis timeout is long enough that a slow machine causes no degraded checks. Unless flags name
+// other stores, it runs the embedded ones in a temporary folder.
 func Serve(flags ...string) Command {
 	return Quotaline(append([]string{"serve"}, flags...)...).
 		Env("QUOTALINE_ADMIN_TOKEN="+AdminToken, "QUOTALINE_REDIS_TIMEOUT="+HangTimeout.String(), "QUOTALINE_SHUTDOWN_DELAY=0s")
@@ -54,7 +54,9 @@ func (c Command) StartMany(tb testing.TB, count int) []*Instance {
 		instances[n] = &Instance{Process: process, client: newClient(tb)}
 	}
 	for _, i := range instances {
-		i.URL, i.Link, i.Curl = i.printed(tb, launch.Listening), i.printed(tb, linkLine), i.printed(tb, curlLine)
+		i.URL = i.awaitOutput(tb, launch.Listening)
+		i.Link = i.awaitOutput(tb, linkLine)
+		i.Curl = i.awaitOutput(tb, curlLine)
 		i.CheckURL = i.URL
 		if match := launch.CheckPort.FindStringSubmatch(i.Stdout()); match != nil {
 			i.CheckURL = match[1]
@@ -63,19 +65,19 @@ func (c Command) StartMany(tb testing.TB, count int) []*Instance {
 	return instances
 }
 
-// CLI returns a command, such as apply or export, that is aimed at the instance.
+// CLI returns a command, such as apply or export, that connects to the instance.
 func (i *Instance) CLI(args ...string) Command {
 	return Quotaline(args...).Env("QUOTALINE_URL="+i.URL, "QUOTALINE_TOKEN="+AdminToken)
 }
 
-// Stop closes the test's idle connections and then sends SIGTERM, since a server
-// gives a connection that has sent nothing yet five seconds to do so.
+// Stop closes the test's idle connections and then sends SIGTERM. Otherwise the server would wait
+// five seconds for any connection that has not sent a request yet.
 func (i *Instance) Stop() error {
 	i.client.CloseIdleConnections()
 	return i.Process.Stop()
 }
 
-func (i *Instance) printed(tb testing.TB, pattern *regexp.Regexp) string {
+func (i *Instance) awaitOutput(tb testing.TB, pattern *regexp.Regexp) string {
 	tb.Helper()
 	ctx, cancel := context.WithTimeout(tb.Context(), HangTimeout)
 	defer cancel()

@@ -19,8 +19,8 @@ const (
 	Dark  Scheme = "dark"
 )
 
-// SetScreen sets the window's width and scheme, and lets the page redraw.
-func (t *Tab) SetScreen(width int64, scheme Scheme) {
+// SetViewport sets the window's width and scheme, and lets the page redraw.
+func (t *Tab) SetViewport(width int64, scheme Scheme) {
 	t.tb.Helper()
 	const height = 900
 	must(t, chromedp.EmulateViewport(width, height))
@@ -30,12 +30,12 @@ func (t *Tab) SetScreen(width int64, scheme Scheme) {
 		})
 		return err
 	}))
-	// Observers hear of the change in one frame, and their work shows in the next.
+	// Observers are notified of the change in one frame, and their updates are drawn in the next.
 	Eval[chromedp.Void](t, "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 }
 
-// SetZone puts the viewer in an IANA time zone.
-func (t *Tab) SetZone(zone string) {
+// SetTimeZone sets the browser's IANA time zone.
+func (t *Tab) SetTimeZone(zone string) {
 	t.tb.Helper()
 	must(t, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
 		_, err := cdp.Call(ctx, target, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone})
@@ -43,10 +43,10 @@ func (t *Tab) SetZone(zone string) {
 	}))
 }
 
-// Screenshot writes the whole page to a PNG file, after [Tab.SetScreen].
+// Screenshot writes the whole page to a PNG file, after [Tab.SetViewport].
 func (t *Tab) Screenshot(path string, width int64, scheme Scheme) {
 	t.tb.Helper()
-	t.SetScreen(width, scheme)
+	t.SetViewport(width, scheme)
 	const lossless = 100
 	require.NoError(t.tb, os.WriteFile(path, must(t, chromedp.FullScreenshot(lossless)), 0o644))
 }

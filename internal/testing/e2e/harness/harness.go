@@ -1,7 +1,9 @@
-// Package rig runs the real binary for tests, with the race detector if they have it.
-// What a test starts ends with it, and a helper that cannot do its job fails the
-// test, so only those that return an error may be called off its goroutine.
-package rig
+// Package harness runs the real binary for tests. The binary is built with the race detector if the
+// tests are.
+//
+// Whatever a test starts is stopped when the test ends. Most helpers fail the test on an error, so
+// only the helpers that return an error may be called from other goroutines.
+package harness
 
 import (
 	"context"
@@ -25,7 +27,7 @@ var (
 )
 
 // Main builds the binary, runs a package's tests and cleans up. A package that
-// uses the rig calls it from TestMain.
+// uses the harness calls it from TestMain.
 func Main(m *testing.M) {
 	build := launch.Build
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
@@ -50,16 +52,16 @@ func PlainBinary(tb testing.TB) string {
 	return path
 }
 
-// Example returns the path of a file in the repository's examples folder.
-func Example(tb testing.TB, name string) string {
+// ExamplePath returns the path of a file in the repository's examples folder.
+func ExamplePath(tb testing.TB, name string) string {
 	tb.Helper()
 	root, err := launch.Root(tb.Context())
 	require.NoError(tb, err)
 	return filepath.Join(root, "examples", name)
 }
 
-// File writes a temporary config file, and returns its path.
-func File(tb testing.TB, text string) string {
+// WriteTempFile writes text, usually a config, to a temporary file and returns the file's path.
+func WriteTempFile(tb testing.TB, text string) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "config.yaml")
 	require.NoError(tb, os.WriteFile(path, []byte(text), 0o600))

@@ -15,35 +15,37 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// gateway says how to run one of the folders of docs/gateways.
+// gateway describes how to run one of the configurations in docs/gateways.
 type gateway struct {
 	name string
-	// main is a file that keeps the program within its folder, and includes the documented one.
+	// main is a config file that confines the program to its folder and includes the documented
+	// file.
 	main    string
 	command []string
-	// listen is how the documented files spell a port to listen on, and listenAt an address.
+	// listen is the format of a listening port in the documented files, and listenAt that of a full
+	// address.
 	listen, listenAt string
-	// balancerLines are the settings that the files have as comments, for use behind a load balancer.
+	// balancerLines are the commented-out settings in the files, for use behind a load balancer.
 	balancerLines []string
-	// cookieBytes is a size of cookies that the gateway accepts, and that is large for it.
+	// cookieBytes is a cookie size that is large for this gateway, but that it accepts.
 	cookieBytes int
-	// unanswered is the status that a client sees when Quotaline is down.
-	unanswered int
+	// statusWhenDown is the status that a client sees when Quotaline is down.
+	statusWhenDown int
 	// headersWhenAllowed says that allowed responses carry the rate limit headers.
 	headersWhenAllowed bool
 }
 
-// deployment is a gateway in front of an upstream, asking a Quotaline.
+// deployment is a gateway in front of an upstream, which checks each request with Quotaline.
 type deployment struct {
 	*upstream
 	listeners
 	gateway   gateway
-	stores    rig.Stores
-	quotaline *rig.Instance
+	stores    harness.Stores
+	quotaline *harness.Instance
 }
 
 // listeners are a gateway's addresses.
@@ -54,16 +56,17 @@ type listeners struct {
 // deploy runs the documented files with nothing changed but their addresses.
 func deploy(t *testing.T, g gateway, config string) *deployment {
 	t.Helper()
-	d := &deployment{gateway: g, stores: rig.NewStores(t), upstream: startUpstream(t)}
+	d := &deployment{gateway: g, stores: harness.NewStores(t), upstream: startUpstream(t)}
 	d.quotaline = d.stores.Serve("--config", config, "--check-listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1,"+balancerAddress).Start(t)
 	d.listeners = d.startGateway(t)
 	return d
 }
 
-// startGateway runs the documented files, after edits: pairs of old and new text.
+// startGateway runs the documented files after applying edits, which are pairs of old and new text.
 func (d *deployment) startGateway(t *testing.T, edits ...string) listeners {
 	t.Helper()
-	g, folder, l := d.gateway, testenv.Folder(t), listeners{api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
+	g, folder := d.gateway, testenv.Folder(t)
+	l := listeners{api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
 	copyReplacing(t, folder, filepath.Join(root(t), "docs", "gateways", g.name), strings.NewReplacer(append(edits,
 		"127.0.0.1:8081", strings.TrimPrefix(d.quotaline.CheckURL, "http://"),
 		"127.0.0.1:3000", d.address, "127.0.0.1:3001", d.address,
@@ -79,12 +82,12 @@ func (d *deployment) startGateway(t *testing.T, edits ...string) listeners {
 func (d *deployment) await(t *testing.T, l listeners) {
 	t.Helper()
 	for address, want := range map[string]int{l.api: http.StatusUnauthorized, l.edge: http.StatusOK} {
-		rig.WaitFor(t, address+" to serve", want, func() int {
+		harness.WaitFor(t, address+" to serve", want, func() int {
 			answer, _ := send(t.Context(), "127.0.0.1", "GET "+address+"/ready", "")
 			return answer.status
 		})
 	}
-	d.takeSeen()
+	d.takeRequests()
 }
 
 // startNginx runs nginx in a folder, with the text as its http block.
@@ -128,8 +131,8 @@ func send(ctx context.Context, from, route, body string, headers ...string) (res
 		request.Header.Add(name, value)
 	}
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
-	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: rig.HangTimeout}
-	client := &http.Client{Timeout: rig.HangTimeout, Transport: transport}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ExpectContinueTimeout: harness.HangTimeout}
+	client := &http.Client{Timeout: harness.HangTimeout, Transport: transport}
 	answer, err := client.Do(request)
 	if err != nil {
 		return response{}, err
@@ -141,7 +144,7 @@ func send(ctx context.Context, from, route, body string, headers ...string) (res
 
 func startProgram(t *testing.T, folder string, command ...string) {
 	t.Helper()
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), rig.Program(t, command[0]), command[1:]...)
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), harness.FindProgram(t, command[0]), command[1:]...)
 	cmd.Dir, cmd.Env = folder, []string{"HOME=" + folder}
-	rig.Background(t, cmd)
+	harness.StartBackground(t, cmd)
 }

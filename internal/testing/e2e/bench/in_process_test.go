@@ -11,8 +11,8 @@ import (
 	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
-// BenchmarkInProcess sets one rule on the in-memory store beside x/time/rate,
-// which is one bucket and looks up no subject.
+// BenchmarkInProcess compares one rule on the in-memory store with x/time/rate, which is a single
+// bucket and looks up no subject.
 func BenchmarkInProcess(b *testing.B) {
 	const limit = 1_000_000_000
 	plan, err := limiter.NewPlan("bench", []limiter.Rule{{Name: "second", Limit: limit, Window: time.Second}})
@@ -23,15 +23,15 @@ func BenchmarkInProcess(b *testing.B) {
 		decision limiter.Decision
 	)
 	ours := func() bool { return l.CheckInto(ctx, &request, &decision) == nil && decision.Allowed }
-	played := alternate(b, entry{player: call(ours)}, entry{player: call(rate.NewLimiter(limit, limit).Allow)})
-	showRatio("ns a call, over x/time/rate's", played[0], played[1], func(t turn) float64 { return 1e9 / t.rate() }, atMost(3))
-	show("allocations a call", testing.AllocsPerRun(1000, func() { ours() }), atMost(0))
+	results := alternate(b, entry{runner: inProcess(ours)}, entry{runner: inProcess(rate.NewLimiter(limit, limit).Allow)})
+	printRatio("ns a call, over x/time/rate's", results[0], results[1], func(t trial) float64 { return 1e9 / t.rate() }, atMost(3))
+	printFigure("allocations a call", testing.AllocsPerRun(1000, func() { ours() }), atMost(0))
 }
 
-// call is a player that needs no server.
-type call func() (allowed bool)
+// inProcess is a runner that calls a function instead of a server.
+type inProcess func() (allowed bool)
 
-func (c call) play(b *testing.B, _ work) turn {
+func (c inProcess) run(b *testing.B, _ workload) trial {
 	b.Helper()
 	const calls = 3_000_000
 	start := time.Now()
@@ -40,5 +40,5 @@ func (c call) play(b *testing.B, _ work) turn {
 			b.Fatal("a call was refused")
 		}
 	}
-	return turn{decisions: calls, elapsed: time.Since(start)}
+	return trial{decisions: calls, elapsed: time.Since(start)}
 }

@@ -1,12 +1,12 @@
-package rig
+package harness
 
 import (
 	"fmt"
 	"time"
 )
 
-// A real process runs on the real clock. These settings keep its counters from
-// starting afresh during a test, whenever that runs.
+// A real process runs on the real clock. These helpers choose settings that keep its counters from
+// resetting during a test, whatever the time of the run.
 
 // LongWindow returns a window of about a year whose end, aligned to the epoch,
 // is more than an hour away.

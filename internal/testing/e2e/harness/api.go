@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"encoding/json"
@@ -12,18 +12,18 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Tally is the totals of a usage report.
-type Tally struct {
+// Totals holds the totals of a usage report.
+type Totals struct {
 	Allowed, Refused, Cost int64
 }
 
 // Usage is the usage of the last 24 hours, and the live counters.
 type Usage struct {
-	Tally
+	Totals
 	Rules []wire.Standing
 }
 
-// Admin makes a call below /api/v1 that must succeed, and returns its body.
+// Admin sends a request to a path under /api/v1, requires it to succeed, and returns the body.
 func (i *Instance) Admin(tb testing.TB, method, path, body string) []byte {
 	tb.Helper()
 	status, text := i.Call(tb, method, "/api/v1"+path, body)

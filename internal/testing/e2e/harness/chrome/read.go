@@ -7,7 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 // Eval returns the value of a JavaScript expression, or of the promise it makes.
@@ -31,14 +31,14 @@ func (t *Tab) Text(selector string) string {
 // WaitText waits until an element's text is exactly the wanted one.
 func (t *Tab) WaitText(selector, want string) {
 	t.tb.Helper()
-	rig.WaitFor(t.tb, "the text of "+selector, want, func() string { return t.Text(selector) })
+	harness.WaitFor(t.tb, "the text of "+selector, want, func() string { return t.Text(selector) })
 }
 
 // WaitContains waits until an element's text includes each of the parts.
 func (t *Tab) WaitContains(selector string, parts ...string) {
 	t.tb.Helper()
 	for _, part := range parts {
-		rig.WaitFor(t.tb, "the text of "+selector, part, func() string {
+		harness.WaitFor(t.tb, "the text of "+selector, part, func() string {
 			if text := t.Text(selector); !strings.Contains(text, part) {
 				return text
 			}
@@ -47,30 +47,30 @@ func (t *Tab) WaitContains(selector string, parts ...string) {
 	}
 }
 
-// Value returns what a field holds.
+// Value returns the value of a form field.
 func (t *Tab) Value(selector string) string {
 	t.tb.Helper()
 	return await[string](t, selector, visible(selector)+"?.value")
 }
 
-// WaitVisible waits until an element shows.
+// WaitVisible waits until an element is visible.
 func (t *Tab) WaitVisible(selector string) {
 	t.tb.Helper()
 	await[bool](t, selector, visible(selector)+" && true")
 }
 
-// WaitGone waits until no such element shows.
+// WaitGone waits until no matching element is visible.
 func (t *Tab) WaitGone(selector string) {
 	t.tb.Helper()
 	await[bool](t, selector+" to go", visible(selector)+" ? null : true")
 }
 
-// await evaluates an expression until it has a value. It holds on to no node
-// and outlasts errors, so that a navigation or a live update cannot upset it.
+// await evaluates an expression until it is neither null nor undefined. It keeps no reference to a
+// node and retries on errors, so a navigation or a live update cannot break it.
 func await[T any](t *Tab, what, expression string) T {
 	t.tb.Helper()
 	var value T
-	rig.WaitFor(t.tb, what, nil, func() (err error) {
+	harness.WaitFor(t.tb, what, nil, func() (err error) {
 		// Until a page has loaded, its scripts may not be listening.
 		value, err = try(t, chromedp.Evaluate[T](`document.readyState === "complete" ? (`+expression+`) : null`))
 		return err
@@ -78,7 +78,7 @@ func await[T any](t *Tab, what, expression string) T {
 	return value
 }
 
-// visible is JavaScript for the first match that shows, or else undefined.
+// visible returns JavaScript that evaluates to the first visible match, or to undefined.
 func visible(selector string) string {
 	return fmt.Sprintf("[...document.querySelectorAll(%s)].find((e) => e.checkVisibility())", quote(selector))
 }

@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"testing"
@@ -17,8 +17,8 @@ const (
 	maxPolls     = 6000
 )
 
-// WaitFor reads a value until it is the wanted one. Unlike testify's Eventually
-// it reads on the test's goroutine, so read may use the rig's helpers.
+// WaitFor polls read until it returns want. Unlike testify's Eventually, it calls read on the
+// test's goroutine, so read may use this package's helpers.
 func WaitFor[T comparable](tb testing.TB, what string, want T, read func() T) {
 	tb.Helper()
 	deadline := time.Now().Add(HangTimeout)
@@ -35,7 +35,7 @@ func WaitFor[T comparable](tb testing.TB, what string, want T, read func() T) {
 }
 
 // WaitUntil waits for a condition to hold.
-func WaitUntil(tb testing.TB, what string, holds func() bool) {
+func WaitUntil(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
-	WaitFor(tb, what, true, holds)
+	WaitFor(tb, what, true, condition)
 }

@@ -5,16 +5,16 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// centre finds the point at which a click reaches an element, if there is one.
-const centre = `((element) => {
+// clickPointJS returns the centre of an element, or null if a click there would not reach it.
+const clickPointJS = `((element) => {
 	if (!element || element.disabled) return null;
 	element.scrollIntoView({ block: "center", behavior: "instant" });
 	const box = element.getClientRects()[0], x = box.x + box.width / 2, y = box.y + box.height / 2;
 	return element.contains(document.elementFromPoint(x, y)) ? { x, y } : null;
 })`
 
-// Visit goes to a URL. The page may then move on by itself, as a sign-in link does.
-func (t *Tab) Visit(url string) {
+// Navigate opens a URL. The page may then redirect by itself, as a sign-in link does.
+func (t *Tab) Navigate(url string) {
 	t.tb.Helper()
 	must(t, chromedp.Navigate(url))
 }
@@ -25,7 +25,7 @@ func (t *Tab) Click(selector string) {
 	t.click(selector, 1)
 }
 
-// ClickAgain is the second click of a double click, whose first was on the page before.
+// ClickAgain sends the second click of a double click whose first click hit the previous page.
 func (t *Tab) ClickAgain(selector string) {
 	t.tb.Helper()
 	t.click(selector, 2)
@@ -33,7 +33,7 @@ func (t *Tab) ClickAgain(selector string) {
 
 func (t *Tab) click(selector string, count int) {
 	t.tb.Helper()
-	point := await[struct{ X, Y float64 }](t, selector+" to be clickable", centre+"("+visible(selector)+")")
+	point := await[struct{ X, Y float64 }](t, selector+" to be clickable", clickPointJS+"("+visible(selector)+")")
 	must(t, chromedp.MouseClickXY(point.X, point.Y, chromedp.ClickCount(count)))
 }
 
@@ -54,14 +54,14 @@ func (t *Tab) Press(keys string) {
 // Follow clicks a link or a button, and waits for the page that it leads to.
 func (t *Tab) Follow(selector string) {
 	t.tb.Helper()
-	t.Leave(func() { t.Click(selector) })
+	t.ExpectNavigation(func() { t.Click(selector) })
 }
 
-// Leave does something that leads to another page, and waits for that page.
-func (t *Tab) Leave(act func()) {
+// ExpectNavigation runs an action that leads to another page, and waits for that page.
+func (t *Tab) ExpectNavigation(action func()) {
 	t.tb.Helper()
 	await[bool](t, "the page", "window.leaving = true")
-	act()
+	action()
 	await[bool](t, "the next page", "window.leaving ? null : true")
 }
 
@@ -77,9 +77,9 @@ func (t *Tab) Choose(selector, value string) {
 // TabTo presses Tab until an element has the focus.
 func (t *Tab) TabTo(selector string) {
 	t.tb.Helper()
-	const stops = 100
+	const maxTabStops = 100
 	t.WaitVisible(selector)
-	for range stops {
+	for range maxTabStops {
 		if Eval[bool](t, "document.activeElement.matches("+quote(selector)+")") {
 			return
 		}
@@ -88,7 +88,7 @@ func (t *Tab) TabTo(selector string) {
 	t.tb.Fatalf("the keyboard does not reach %s", selector)
 }
 
-// Upload gives a file field a file.
+// Upload attaches a file to a file input.
 func (t *Tab) Upload(selector, name, content string) {
 	t.tb.Helper()
 	await[bool](t, selector, `((field, files) => {
@@ -97,11 +97,11 @@ func (t *Tab) Upload(selector, name, content string) {
 	})(`+visible(selector)+`, new DataTransfer())`)
 }
 
-// DoubleClick clicks a button twice, at a hurried user's pace, and waits for the page
-// that it leads to. The page times the second click, so that it cannot hit the next one.
+// DoubleClick clicks a button twice, 120 ms apart, and waits for the page that it leads to. A timer
+// in the page sends the second click, so that the click cannot hit the next page.
 func (t *Tab) DoubleClick(selector string) {
 	t.tb.Helper()
-	t.Leave(func() {
+	t.ExpectNavigation(func() {
 		await[bool](t, selector, `((button) => button && (button.click(), setTimeout(() => button.click(), 120), true))(`+visible(selector)+`)`)
 	})
 }

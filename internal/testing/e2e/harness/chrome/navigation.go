@@ -16,8 +16,8 @@ func (t *Tab) NewTab(url string) *Tab {
 	return openTab(t.ctx, t.tb, url)
 }
 
-// Show switches to the tab. A live page pauses while it is hidden.
-func (t *Tab) Show() {
+// BringToFront switches to the tab. A live page pauses while it is hidden.
+func (t *Tab) BringToFront() {
 	t.tb.Helper()
 	must(t, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
 		_, err := cdp.Call(ctx, target, page.BringToFront, cdp.Empty{})
@@ -25,7 +25,7 @@ func (t *Tab) Show() {
 	}))
 }
 
-// AddLatency holds back the answer to each of the tab's requests.
+// AddLatency delays the response to each of the tab's requests.
 func (t *Tab) AddLatency(latency time.Duration) {
 	t.tb.Helper()
 	const unlimited = -1
@@ -39,13 +39,13 @@ func (t *Tab) AddLatency(latency time.Duration) {
 	}))
 }
 
-// Back goes to the page before, and waits for it.
+// Back goes to the previous page, and waits for it to load.
 func (t *Tab) Back() {
 	t.tb.Helper()
-	t.Leave(func() { Eval[chromedp.Void](t, "history.back()") })
+	t.ExpectNavigation(func() { Eval[chromedp.Void](t, "history.back()") })
 }
 
-// Reload loads the page again. If a form led to it, that is sent again.
+// Reload loads the page again. If a form led to the page, the form is submitted again.
 func (t *Tab) Reload() {
 	t.tb.Helper()
 	must(t, chromedp.Reload())

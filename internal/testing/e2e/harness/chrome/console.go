@@ -10,20 +10,21 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-// lastWords goes through the console after all that a test has caused.
-const lastWords = "the test is over"
+// endMarker is logged to the console when the test ends. Once it is read, so is every earlier
+// message.
+const endMarker = "the test is over"
 
-// Tolerate excuses the console errors that contain a text. Chromium logs one for
-// each failed request, so a test of a refused form tolerates "status of 422".
-func (t *Tab) Tolerate(text string) {
-	t.tolerated = append(t.tolerated, text)
+// AllowConsoleError ignores the console errors that contain a text. Chromium logs an error for each
+// failed request, so a test of an invalid form allows "status of 422".
+func (t *Tab) AllowConsoleError(text string) {
+	t.allowedErrors = append(t.allowedErrors, text)
 }
 
-// watch reports, when the test ends, what went wrong in the browser.
-func (t *Tab) watch() {
+// watchConsole collects console errors and native dialogs, and reports them when the test ends.
+func (t *Tab) watchConsole() {
 	ctx, stop := context.WithCancel(t.ctx)
 	messages, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
 
@@ -34,7 +35,7 @@ func (t *Tab) watch() {
 	watchers.Go(func() {
 		defer stop()
 		for message, err := range messages {
-			if err != nil || message.Text == lastWords {
+			if err != nil || message.Text == endMarker {
 				return
 			}
 			// Violations of the content security policy are errors here too.
@@ -49,19 +50,19 @@ func (t *Tab) watch() {
 				return
 			}
 			opened = append(opened, "native dialog: "+dialog.Message)
-			// Left open, it would block the page.
+			// An open dialog would block the page.
 			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{})
 		}
 	})
 
 	t.tb.Cleanup(func() {
-		defer time.AfterFunc(rig.HangTimeout, stop).Stop()
-		if _, err := try(t, chromedp.Evaluate[chromedp.Void]("console.debug("+quote(lastWords)+")")); err != nil {
+		defer time.AfterFunc(harness.HangTimeout, stop).Stop()
+		if _, err := try(t, chromedp.Evaluate[chromedp.Void]("console.debug("+quote(endMarker)+")")); err != nil {
 			stop()
 		}
 		watchers.Wait()
 		for _, problem := range slices.Concat(logged, opened) {
-			if !slices.ContainsFunc(t.tolerated, func(text string) bool { return strings.Contains(problem, text) }) {
+			if !slices.ContainsFunc(t.allowedErrors, func(text string) bool { return strings.Contains(problem, text) }) {
 				t.tb.Errorf("in the browser: %s", problem)
 			}
 		}

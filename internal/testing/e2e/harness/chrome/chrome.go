@@ -11,10 +11,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-var programs = []string{
+var browserPrograms = []string{
 	"chromium", "chromium-browser", "google-chrome",
 	"/Applications/Chromium.app/Contents/MacOS/Chromium",
 	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -24,16 +24,16 @@ var programs = []string{
 type Tab struct {
 	tb  testing.TB
 	ctx context.Context
-	// tolerated is parts of the console errors that the test expects.
-	tolerated []string
+	// allowedErrors holds substrings of the console errors that the test expects.
+	allowedErrors []string
 }
 
 // Open starts a browser at a URL. The test fails if a page logs an error,
 // throws, breaks its content security policy or opens a native dialog.
 func Open(tb testing.TB, url string) *Tab {
 	tb.Helper()
-	// The test's context ends before the console has been read to its end.
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(tb.Context()), options(tb)...)
+	// The browser must outlive the test's context, because a cleanup still reads its console.
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(tb.Context()), browserOptions(tb)...)
 	tb.Cleanup(stopBrowser)
 	return openTab(ctx, tb, url)
 }
@@ -45,18 +45,18 @@ func openTab(ctx context.Context, tb testing.TB, url string) *Tab {
 	require.NoError(tb, chromedp.Do(ctx), "open a tab")
 
 	t := &Tab{tb: tb, ctx: ctx}
-	t.watch()
-	t.Visit(url)
+	t.watchConsole()
+	t.Navigate(url)
 	return t
 }
 
-func options(tb testing.TB) []chromedp.ExecAllocatorOption {
+func browserOptions(tb testing.TB) []chromedp.ExecAllocatorOption {
 	tb.Helper()
 	return append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(find(tb)),
+		chromedp.ExecPath(findBrowser(tb)),
 		chromedp.WindowSize(1280, 900),
-		chromedp.WSURLReadTimeout(rig.HangTimeout),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has none for root
+		chromedp.WSURLReadTimeout(harness.HangTimeout),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium's sandbox does not work as root
 		// The browser talks to the test's servers and to nothing else.
 		chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true),
@@ -68,9 +68,9 @@ func options(tb testing.TB) []chromedp.ExecAllocatorOption {
 	)
 }
 
-func find(tb testing.TB) string {
+func findBrowser(tb testing.TB) string {
 	tb.Helper()
-	for _, program := range programs {
+	for _, program := range browserPrograms {
 		if path, err := exec.LookPath(program); err == nil {
 			return path
 		}
@@ -80,7 +80,7 @@ func find(tb testing.TB) string {
 }
 
 func try[T any](t *Tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, rig.HangTimeout)
+	ctx, cancel := context.WithTimeout(t.ctx, harness.HangTimeout)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }

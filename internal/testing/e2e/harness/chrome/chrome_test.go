@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 func servePage(t *testing.T, body string) string {
@@ -50,25 +50,27 @@ func TestATabActsAsAUser(t *testing.T) {
 	assert.Less(t, red, uint32(0x8000), "the background is dark")
 }
 
-// witness keeps the errors that would fail a test.
-type witness struct {
+// errorRecorder records errors instead of failing the test.
+type errorRecorder struct {
 	testing.TB
 	errors strings.Builder
 }
 
-func (w *witness) Errorf(format string, args ...any) { fmt.Fprintf(&w.errors, format+"\n", args...) }
+func (w *errorRecorder) Errorf(format string, args ...any) {
+	fmt.Fprintf(&w.errors, format+"\n", args...)
+}
 
-func TestTroubleInAPageFailsTheTest(t *testing.T) {
+func TestAnErrorInAPageFailsTheTest(t *testing.T) {
 	t.Parallel()
-	w := &witness{TB: t}
-	t.Cleanup(func() { // runs after the tab's own
-		for _, trouble := range []string{"logged", "thrown", "Content Security Policy", "native dialog: asked"} {
-			assert.Contains(t, w.errors.String(), trouble)
+	w := &errorRecorder{TB: t}
+	t.Cleanup(func() { // runs after the tab's cleanup
+		for _, problem := range []string{"logged", "thrown", "Content Security Policy", "native dialog: asked"} {
+			assert.Contains(t, w.errors.String(), problem)
 		}
 		assert.NotContains(t, w.errors.String(), "expected")
 	})
 
 	tab := chrome.Open(w, servePage(t, `<style>p {}</style>
 		<script>confirm("asked"); console.error("logged"); console.error("expected"); throw new Error("thrown")</script>`))
-	tab.Tolerate("expected")
+	tab.AllowConsoleError("expected")
 }

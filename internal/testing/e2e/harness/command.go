@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"context"
@@ -23,24 +23,24 @@ type Command struct {
 	stdin   string
 }
 
-// Result is what a command left behind.
+// Result is the output and exit code of a finished command.
 type Result struct {
 	Stdout, Stderr string
 	ExitCode       int
 }
 
-// Quotaline returns a command of the binary.
+// Quotaline returns a command that runs the binary under test.
 func Quotaline(args ...string) Command {
 	return Command{program: binary, args: args}
 }
 
-// Shell returns a line as a user would paste it into a terminal.
+// Shell returns a command that runs a line as if a user had pasted it into a terminal.
 func Shell(line string) Command {
 	return Command{program: "/bin/sh", args: []string{"-c", line}}
 }
 
-// Program returns the path of an installed program.
-func Program(tb testing.TB, name string) string {
+// FindProgram returns the path of an installed program.
+func FindProgram(tb testing.TB, name string) string {
 	tb.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil { // Debian keeps servers off an ordinary user's PATH
@@ -50,13 +50,14 @@ func Program(tb testing.TB, name string) string {
 	return path
 }
 
-// Background runs another program until the test ends, and shows its output if the test fails.
-func Background(tb testing.TB, cmd *exec.Cmd) {
+// StartBackground runs another program until the test ends, and shows its output if the test fails.
+func StartBackground(tb testing.TB, cmd *exec.Cmd) {
 	tb.Helper()
 	process, err := launch.Start(cmd)
 	require.NoError(tb, err)
 	tb.Cleanup(func() {
-		if process.Kill(); tb.Failed() {
+		process.Kill()
+		if tb.Failed() {
 			tb.Log(process.Stdout(), process.Stderr())
 		}
 	})
@@ -68,8 +69,8 @@ func (c Command) Env(entries ...string) Command {
 	return c
 }
 
-// Using replaces the program, as with an earlier release's binary.
-func (c Command) Using(program string) Command {
+// WithProgram makes the command run another program, such as an earlier release's binary.
+func (c Command) WithProgram(program string) Command {
 	c.program = program
 	return c
 }
@@ -86,7 +87,7 @@ func (c Command) Run(tb testing.TB) Result {
 	process, cmd := c.start(tb)
 	defer time.AfterFunc(HangTimeout, process.Kill).Stop()
 	err := process.Wait()
-	require.True(tb, cmd.ProcessState.Exited(), "%v did not end by itself: %v\n%s", c.args, err, process.Stderr())
+	require.True(tb, cmd.ProcessState.Exited(), "%v hung or was killed by a signal: %v\n%s", c.args, err, process.Stderr())
 	return Result{Stdout: process.Stdout(), Stderr: process.Stderr(), ExitCode: cmd.ProcessState.ExitCode()}
 }
 
@@ -103,7 +104,7 @@ func (c Command) start(tb testing.TB) (*launch.Process, *exec.Cmd) {
 	// The test's context would kill a server before its clean stop below.
 	cmd := exec.CommandContext(context.WithoutCancel(tb.Context()), c.program, c.args...)
 	cmd.Stdin = strings.NewReader(c.stdin)
-	// No default may lead to a developer's own data, port, proxy or curlrc.
+	// A temporary home keeps the command away from a developer's own data, port, proxy and curlrc.
 	home := testenv.Folder(tb)
 	cmd.Env = slices.Concat(launch.Environ(), []string{
 		"HOME=" + home, "XDG_DATA_HOME=" + home, "no_proxy=*",
@@ -113,7 +114,7 @@ func (c Command) start(tb testing.TB) (*launch.Process, *exec.Cmd) {
 	process, err := launch.Start(cmd)
 	require.NoError(tb, err)
 	tb.Cleanup(func() {
-		_ = process.Stop() // a test that cares about the status has asked for it
+		_ = process.Stop() // a test that cares about the exit status calls Stop itself
 		assert.NotRegexp(tb, `DATA RACE|panic`, process.Stderr())
 		if tb.Failed() && process.Stderr() != "" {
 			tb.Logf("standard error of %v:\n%s", c.args, process.Stderr())

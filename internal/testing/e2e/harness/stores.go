@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"testing"
@@ -6,8 +6,8 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// Stores is a database and a Redis that instances share. They start much faster
-// than the embedded servers.
+// Stores is a database and a Redis that instances share. Both start much faster than the embedded
+// servers.
 type Stores struct {
 	DatabaseURL string
 	Redis       *testenv.Redis

@@ -8,15 +8,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig"
-	"github.com/quotaline/quotaline/internal/testing/e2e/rig/chrome"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 const slowNetwork = 250 * time.Millisecond
 
-// sendTwice double-clicks a button past the page's own script, which would drop the
-// second click, so that the server gets both.
-func sendTwice(tab *chrome.Tab, button string) {
+// submitTwice double-clicks a button so that the server gets both submissions. It bypasses the
+// page's own script, which would drop the second click.
+func submitTwice(tab *chrome.Tab, button string) {
 	tab.WaitVisible(button)
 	chrome.Eval[bool](tab, `addEventListener("submit", (event) => event.stopPropagation(), true), true`)
 	tab.DoubleClick(button)
@@ -28,9 +28,9 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 	tab.AddLatency(slowNetwork)
 	entries := func() int { return strings.Count(string(server.Admin(t, http.MethodGet, "/audit", "")), `"actor"`) }
 
-	for name, doubleClick := range map[string]func(string){"script": tab.DoubleClick, "server": func(button string) { sendTwice(tab, button) }} {
+	for name, doubleClick := range map[string]func(string){"script": tab.DoubleClick, "server": func(button string) { submitTwice(tab, button) }} {
 		before := entries()
-		revealsOneSecret := func() {
+		assertOneSecret := func() {
 			doubleClick("#submit")
 			shown := tab.Text("#secret code")
 			tab.Reload()
@@ -38,15 +38,15 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 			assert.Equal(t, http.StatusOK, server.Check(t, shown).Code)
 		}
 
-		tab.Visit(server.URL + "/console/accounts/acme/new-key")
+		tab.Navigate(server.URL + "/console/accounts/acme/new-key")
 		tab.Type("#field-name", name)
-		revealsOneSecret()
+		assertOneSecret()
 
-		tab.Visit(server.URL + "/console/accounts/acme/keys/" + name + "/rotate")
+		tab.Navigate(server.URL + "/console/accounts/acme/keys/" + name + "/rotate")
 		tab.Choose("#field-overlap_seconds", "0")
-		revealsOneSecret()
+		assertOneSecret()
 
-		tab.Visit(server.URL + "/console/accounts/acme")
+		tab.Navigate(server.URL + "/console/accounts/acme")
 		doubleClick("#rule-monthly .top-up")
 		tab.WaitText("#flash", "You added 1 to the quota monthly for this period.")
 		tab.Reload()
@@ -55,10 +55,10 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 	tab.WaitText("#rule-monthly .used", "4 of 12 used")
 }
 
-func TestAClickOrAKeyDoesNotReachWhatHasTakenAButtonsPlace(t *testing.T) {
+func TestInputDoesNotReachAButtonsReplacement(t *testing.T) {
 	server := serve(t)
 	tab := join(t, server.Link, "first@example.com")
-	tab.Visit(server.URL + "/console/accounts/acme/keys/main/rotate")
+	tab.Navigate(server.URL + "/console/accounts/acme/keys/main/rotate")
 	tab.Follow("#submit")
 	chrome.Eval[bool](tab, `addEventListener("click", (event) => (window.ignored = event.defaultPrevented)), true`)
 	tab.ClickAgain("#next")
@@ -66,7 +66,7 @@ func TestAClickOrAKeyDoesNotReachWhatHasTakenAButtonsPlace(t *testing.T) {
 	tab.WaitVisible("#secret")
 
 	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "hour", "extra": 5}, {"rule": "monthly", "limit": 500}]}`)
-	tab.Visit(server.URL + "/console/accounts/acme")
+	tab.Navigate(server.URL + "/console/accounts/acme")
 	tab.TabTo("#overrides li button")
 	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "monthly", "limit": 500}]}`)
 	tab.WaitText("#overrides ul", "monthly set to 500 Remove")
@@ -77,7 +77,7 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	server := serve(t)
 	server.Apply(t, "accounts: [{name: globex, plan: basic, keys: [{name: main, secret: the-main-key-of-globex}]}]")
 	enter := func(tab *chrome.Tab, title string) *chrome.Tab {
-		tab.Tolerate("status of 403")
+		tab.AllowConsoleError("status of 403")
 		tab.AddLatency(slowNetwork)
 		tab.WaitText("h1", title)
 		return tab
@@ -90,30 +90,30 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	form := enter(live.NewTab(server.URL+"/portal/keys/main/revoke"), "Revoke the key")
 	newer := enter(live.NewTab(portalLink(t, server, "globex")), "globex")
 
-	form.Show()
+	form.BringToFront()
 	form.Follow("#submit")
 	form.WaitText("h1", refusal)
-	form.Inspect("portal-other-account")
-	list.Show()
+	form.CheckAccessibility("portal-other-account")
+	list.BringToFront()
 	list.Follow("tbody a")
 	list.WaitText("h1", refusal)
-	live.Show()
+	live.BringToFront()
 	setHidden(live, false)
 	live.WaitText("h1", refusal)
 	for _, key := range []string{secret, "the-main-key-of-globex"} {
 		assert.Equal(t, http.StatusOK, server.Check(t, key).Code)
 	}
-	newer.Show()
+	newer.BringToFront()
 	newer.WaitText("#allowed", "1")
 
-	newer.Visit(portalLink(t, server, "acme"))
+	newer.Navigate(portalLink(t, server, "acme"))
 	newer.WaitText("h1", "Acme")
-	list.Show()
+	list.BringToFront()
 	list.Reload()
 	list.WaitText("h1", "main")
 }
 
-func portalLink(t *testing.T, server *rig.Instance, account string) string {
+func portalLink(t *testing.T, server *harness.Instance, account string) string {
 	t.Helper()
-	return rig.Decode[struct{ URL string }](t, server.Admin(t, http.MethodPost, "/accounts/"+account+"/portal-links", "")).URL
+	return harness.Decode[struct{ URL string }](t, server.Admin(t, http.MethodPost, "/accounts/"+account+"/portal-links", "")).URL
 }
