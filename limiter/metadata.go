@@ -55,7 +55,7 @@ func (op *operation) addMetadataRecord(r *Request, prefix string, name []byte) u
 // releases compare fingerprints in one store, so the hashed text must never change.
 func (r *Request) fingerprint(cost int64) int64 {
 	parsed, _ := route.Parse(r.Route) // matchRules has already validated the route.
-	text := fmt.Appendf(nil, "%q %d %t", parsed, cost, r.Reserve)
+	text := fmt.Appendf(nil, "%q %d %t", parsed.String(), cost, r.Reserve)
 	for _, unit := range slices.Sorted(maps.Keys(r.Units)) {
 		if amount := r.Units[unit]; amount != 0 {
 			text = fmt.Appendf(text, " %q %d", unit, amount)

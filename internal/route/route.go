@@ -52,7 +52,8 @@ func New(method, target string) (Route, error) {
 	return r, nil
 }
 
-// String returns the canonical form, such as "POST /links".
+// String returns the canonical form, such as "POST /links". The limiter hashes it into idempotency
+// fingerprints that other releases compare, so a route's canonical form must not change.
 func (r Route) String() string {
 	return strings.TrimPrefix(r.method+" "+r.path, " ")
 }
