@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
-	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
 // LimitChange is the Limit and Burst that a rule will have from a time on.
@@ -60,7 +59,7 @@ func (p *Plan) addChange(change LimitChange) *FieldError {
 type forecast struct {
 	*evaluation
 	now         time.Time // by this machine's clock, which the caller uses to switch plans
-	fleet       *local.Fleet
+	fleet       *fleet
 	storeFailed bool
 }
 
@@ -136,7 +135,7 @@ func (f forecast) waitWithLimit(i int, changed kernel.Counter) (_ time.Duration,
 		return 0, true
 	}
 	if op == &f.local && rule.isDivided(f.storeFailed) {
-		f.fleet.Divide(&changed)
+		f.fleet.divide(&changed)
 	}
 	state := op.States[n]
 	if changed.Allows(state, op.Now) {

@@ -3,6 +3,7 @@ package limiter
 import (
 	"context"
 	"errors"
+	"hash/maphash"
 	"sync/atomic"
 	"time"
 
@@ -36,7 +37,7 @@ type Limiter struct {
 	remote   kernel.Remote // nil for a memstore
 	refusals *refusalCache // nil for a memstore
 	local    *local.Counters
-	fleet    atomic.Pointer[local.Fleet]
+	fleet    atomic.Pointer[fleet]
 }
 
 // Option configures a [Limiter].
@@ -53,12 +54,13 @@ func New(store Store, options ...Option) *Limiter {
 	l.SetFleet(0, 1)
 	if remote, ok := store.(interface{ Attach(to *kernel.Remote) }); ok {
 		remote.Attach(&l.remote)
-		l.refusals = newRefusalCache()
+		l.refusals = &refusalCache{seed: maphash.MakeSeed()}
 	}
 	for _, option := range options {
 		option(l)
 	}
-	l.local = local.New(localBackend{l}, l.now, !l.customClock)
+	backend := local.Backend{ApplyAll: l.applyAll, Restored: l.restoredRecords, QuotaCharged: l.checkpointPending}
+	l.local = local.New(backend, l.now, !l.customClock)
 	return l
 }
 

@@ -2,18 +2,36 @@ package limiter
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
-	"github.com/quotaline/quotaline/limiter/internal/local"
 )
+
+// fleet holds the arguments of [Limiter.SetFleet].
+type fleet struct {
+	rank, size int64
+}
 
 // SetFleet says that size limiters divide the limits among them, and that this one
 // has the given rank, from 0. By default a limiter is alone. When a limit does not
 // divide evenly, the lowest ranks get the remainder.
 func (l *Limiter) SetFleet(rank, size int) {
-	l.fleet.Store(&local.Fleet{Rank: int64(max(rank, 0)), Size: int64(max(size, 1))})
+	l.fleet.Store(&fleet{rank: int64(max(rank, 0)), size: int64(max(size, 1))})
+}
+
+// divide reduces a counter to this instance's share. The share always fits one check,
+// because a smaller one would permanently refuse a subject that has spent nothing.
+func (f *fleet) divide(counter *kernel.Counter) {
+	counter.Limit = max(f.share(counter.Limit), 1)
+	counter.Capacity = max(f.share(counter.Capacity), counter.Required())
+}
+
+// share divides a total equally, and gives the remainder to the lowest ranks.
+func (f *fleet) share(total int64) int64 {
+	if f.rank < total%f.size {
+		return total/f.size + 1
+	}
+	return total / f.size
 }
 
 // countsLocally reports whether a rule is counted in this limiter's memory.
@@ -66,7 +84,7 @@ func (r *Rule) isDivided(storeFailed bool) bool {
 func (l *Limiter) divideLimits(e *evaluation, op *operation, storeFailed bool) {
 	for i, index := range op.ruleIndexes {
 		if e.rules[index].isDivided(storeFailed) && !e.standings[index].Refuses {
-			l.fleet.Load().Divide(&op.Counters[i])
+			l.fleet.Load().divide(&op.Counters[i])
 		}
 	}
 }
@@ -75,7 +93,7 @@ func (l *Limiter) divideLimits(e *evaluation, op *operation, storeFailed bool) {
 // reports its full limit, as if every other limiter had spent as much as this one.
 func (l *Limiter) readLocalStates(e *evaluation, charged, storeFailed bool) {
 	e.readStates(&e.local, charged)
-	size := l.fleet.Load().Size
+	size := l.fleet.Load().size
 	for _, index := range e.local.ruleIndexes {
 		if s := &e.standings[index]; size > 1 && s.Rule.isDivided(storeFailed) {
 			s.Remaining = max(min(s.Remaining*size, s.Limit-s.Used), 0)
@@ -105,73 +123,4 @@ func (l *Limiter) refreshSynced(e *evaluation) {
 // the background; call Flush before exiting.
 func (l *Limiter) Flush(ctx context.Context) error {
 	return l.local.Flush(ctx)
-}
-
-// PendingCharge is what one quota allowed while the store was down, in a form
-// that can outlive the process.
-type PendingCharge struct {
-	// Account is the subject's account, if it has one.
-	Account string
-	// Data is opaque, and later versions can read it. It holds the subject unencrypted.
-	Data []byte
-}
-
-// TakePending removes and returns the quota charges that have not reached the store,
-// including unsettled reservations. Call it after the last check, and keep the
-// charges until [Limiter.ApplyPending] succeeds, in this process or another.
-func (l *Limiter) TakePending() (charges []PendingCharge) {
-	for _, saved := range l.local.TakePending() {
-		charges = append(charges, PendingCharge(saved))
-	}
-	return charges
-}
-
-// ApplyPending adds charges to their quotas, even past the limit, and returns an error
-// or nil for each. The store remembers a charge until its period ends, so it counts once
-// however many limiters apply it. After the period, applying it succeeds and does nothing.
-//
-// With [WithCheckpoints], a charge fails while its quota awaits a restore, which
-// would overwrite it.
-func (l *Limiter) ApplyPending(ctx context.Context, charges []PendingCharge) []error {
-	saved := make([]local.SavedCharge, len(charges))
-	for i, charge := range charges {
-		saved[i] = local.SavedCharge(charge)
-	}
-	errs := l.local.ApplyPending(ctx, saved)
-	for i, err := range errs {
-		if errors.Is(err, local.ErrInvalidCharge) {
-			errs[i] = fieldError("data", err.Error())
-		}
-	}
-	return errs
-}
-
-// localBackend implements [local.Backend] without adding public methods to Limiter.
-type localBackend struct{ *Limiter }
-
-func (b localBackend) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
-	return b.applyAll(ctx, ops)
-}
-
-func (b localBackend) Restored(ctx context.Context) func(record []byte) bool {
-	if b.remote == nil || b.onCheckpoint == nil {
-		return func([]byte) bool { return true }
-	}
-	return b.remote.Restored(ctx)
-}
-
-func (localBackend) QuotaCounter(quota local.Quota) kernel.Counter {
-	return newCounter(fromLocalQuota(quota))
-}
-
-func (b localBackend) QuotaCharged(quota local.Quota, state kernel.State, now int64) {
-	b.checkpointQuota(&Subject{Account: quota.Account, Key: quota.Key}, fromLocalQuota(quota), state, now)
-}
-
-func toLocalQuota(s *Subject, r *Rule) local.Quota {
-	return local.Quota{Account: s.Account, Key: s.Key, Rule: r.Name, Period: string(r.Period), Per: string(r.Per), Limit: r.Limit, Shadow: r.Shadow}
-}
-
-func fromLocalQuota(q local.Quota) *Rule {
-	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), Limit: q.Limit, Shadow: q.Shadow}
 }

@@ -43,10 +43,6 @@ type refusalLookup struct {
 	askedAt time.Time
 }
 
-func newRefusalCache() *refusalCache {
-	return &refusalCache{seed: maphash.MakeSeed()}
-}
-
 func (c *refusalCache) lookup(op *kernel.Op, now time.Time) refusalLookup {
 	var hash, version uint64
 	for _, name := range op.Records {

@@ -42,7 +42,7 @@ type Option func(*Transport)
 // attempt's route. If request has no subject, the attempt's host is used as the account. A concurrency
 // slot is held until the response body is closed. Processes that share a store are paced together.
 func WithPacing(limits *limiter.Limiter, request limiter.Request) Option {
-	return func(t *Transport) { t.pacer = newPacer(limits, request) }
+	return func(t *Transport) { t.pacer = &pacer{limits: limits, template: request, freed: make(chan struct{})} }
 }
 
 // WithRetries sets the maximum number of retries of one request. The default is 4.

@@ -23,10 +23,6 @@ type pacer struct {
 	freed chan struct{} // closed and replaced when a slot is freed
 }
 
-func newPacer(limits *limiter.Limiter, template limiter.Request) *pacer {
-	return &pacer{limits: limits, template: template, freed: make(chan struct{})}
-}
-
 // permit is the permission to make one attempt.
 type permit struct {
 	// release frees the attempt's concurrency slots. It is nil if the attempt holds none.

@@ -66,8 +66,12 @@ func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 	s.evaluate(op)
 	switch {
 	case op.Verdict == kernel.WrongPeriod:
+	case op.Verb == kernel.Settle:
+		op.Verdict = s.settle(op)
+	case op.Verb == kernel.Extend:
+		op.Verdict = s.extend(op)
 	case op.HasMetadata():
-		op.Verdict = s.applyWithMetadata(op)
+		op.Verdict = s.takeOnce(op)
 	case op.WasCharged():
 		s.take(op)
 	case !op.Verb.IsCheck():

@@ -10,18 +10,6 @@ type metadata struct {
 	settled     bool
 }
 
-// applyWithMetadata completes an evaluated operation that has metadata, and returns its verdict.
-func (s *Store) applyWithMetadata(op *kernel.Op) kernel.Verdict {
-	switch op.Verb {
-	case kernel.Settle:
-		return s.settle(op)
-	case kernel.Extend:
-		return s.extend(op)
-	default:
-		return s.takeOnce(op)
-	}
-}
-
 // loadMetadata takes a record number from [kernel.Metadata]. It returns nil if that
 // record is missing or has expired.
 func (s *Store) loadMetadata(number uint8, now int64) *metadata {

@@ -42,12 +42,6 @@ type destination struct {
 
 var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan error, 1)} }}
 
-func newWaiter(ctx context.Context, op *kernel.Op, slot uint16) *waiter {
-	w := waiters.Get().(*waiter)
-	w.ctx, w.op, w.slot = ctx, op, slot
-	return w
-}
-
 func (w *waiter) wait() error {
 	err := <-w.done
 	*w = waiter{done: w.done}

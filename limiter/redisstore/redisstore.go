@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -112,7 +113,48 @@ func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
 
 func (s *Store) enqueue(ctx context.Context, op *kernel.Op) *waiter {
 	sh, slot := s.servers.route(op.Records[0])
-	w := newWaiter(ctx, op, slot)
+	w := waiters.Get().(*waiter)
+	w.ctx, w.op, w.slot = ctx, op, slot
 	sh.queue.push(w)
 	return w
+}
+
+// Attach gives a limiter the store's internal methods. Like [Store.Apply], it takes an
+// internal type, so only a limiter can call it.
+func (s *Store) Attach(to *kernel.Remote) {
+	*to = remote{s}
+}
+
+// remote keeps what only a limiter needs out of the store's public methods.
+type remote struct {
+	*Store
+}
+
+func (r remote) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
+	started := make([]*waiter, len(ops))
+	for i, op := range ops {
+		started[i] = r.enqueue(ctx, op)
+	}
+	errs := make([]error, len(ops))
+	for i, w := range started {
+		errs[i] = w.wait()
+		if errs[i] != nil {
+			sh, _ := r.servers.route(ops[i].Records[0])
+			sh.failures.Add(1)
+		}
+	}
+	return errs
+}
+
+func (r remote) Down(record []byte) error {
+	sh, _ := r.servers.route(record)
+	return sh.queue.downError()
+}
+
+func (r remote) Restored(ctx context.Context) func(record []byte) bool {
+	markers := r.readMarkers(ctx)
+	return func(record []byte) bool {
+		owner, _ := r.servers.route(record)
+		return slices.ContainsFunc(markers, func(m restoreMarker) bool { return m.shard == owner && !m.needsRestore })
+	}
 }

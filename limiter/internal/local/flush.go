@@ -24,7 +24,8 @@ const (
 	skewToleranceMillis = 100
 )
 
-var errNotRestored = errors.New("the store is down, or its quotas have yet to be restored")
+// ErrNotRestored means that a quota cannot be charged yet: see [Backend].
+var ErrNotRestored = errors.New("the store is down, or its quotas have yet to be restored")
 
 // Flush sends every pending charge now, including those of unsettled reservations.
 func (c *Counters) Flush(ctx context.Context) error {
@@ -90,7 +91,7 @@ func (c *Counters) postponeUnrestored(ctx context.Context, records map[string][]
 		if slices.ContainsFunc(charges, charge.isQuota) && !restored()([]byte(name)) {
 			c.requeueQuotas([]byte(name), charges)
 			removeQuotas(records, name)
-			err = errNotRestored
+			err = ErrNotRestored
 		}
 	}
 	return err

@@ -2,18 +2,19 @@
 // what was allowed there. It works on kernel operations, and knows nothing of plans,
 // requests or decisions. The limiter uses it in three cases:
 //
-//   - A divided rule is counted only here, against this instance's share: see [Fleet].
+//   - A divided rule is counted only here, against this instance's share.
 //   - A synced rule is counted here, and its amounts become pending charges. A
 //     background flush adds them to the store and copies the store's totals back.
 //   - During an outage, the amounts that quotas allow become pending charges too.
 //     Requests allowed during an outage are not charged to other rules afterwards.
 //
 // An instance that stops during an outage hands over its quotas' pending charges
-// with [Counters.TakePending]. Times are Unix milliseconds.
+// with [Counters.TakeQuotaCharges]. Times are Unix milliseconds.
 package local
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,20 +28,18 @@ import (
 const Capacity = 250_000
 
 // Backend is how [Counters] reaches the shared store.
-type Backend interface {
+type Backend struct {
 	// ApplyAll applies operations to the store, and returns an error or nil for each.
-	ApplyAll(ctx context.Context, ops []*kernel.Op) []error
+	ApplyAll func(ctx context.Context, ops []*kernel.Op) []error
 	// Restored returns a function that reports whether a record's quotas may be charged.
 	// A charge made before a restore would be lost, since a restore keeps the larger total.
-	Restored(ctx context.Context) func(record []byte) bool
-	// QuotaCounter returns a quota's counter, without its period's bounds or an amount.
-	QuotaCounter(quota Quota) kernel.Counter
+	Restored func(ctx context.Context) func(record []byte) bool
 	// QuotaCharged receives a quota's state after a pending charge has reached the store.
-	QuotaCharged(quota Quota, state kernel.State, now int64)
+	QuotaCharged func(quota Quota, state kernel.State, now int64)
 }
 
 // Quota describes a quota's subject and rule. This package only stores it and passes
-// it back to the [Backend].
+// it back. Its JSON is part of a saved pending charge.
 type Quota struct {
 	Account string `json:"-"`
 	Key     string `json:"key,omitempty"`
@@ -153,6 +152,24 @@ func (c *Counters) AddQuotaCharge(record []byte, counter kernel.Counter, quota Q
 		c.pending.add(record, pending)
 	}
 	c.scheduleFlush(minFlushInterval)
+}
+
+// TakeQuotaCharges removes the quotas' pending charges, including those of unsettled
+// reservations, and passes each to take.
+func (c *Counters) TakeQuotaCharges(take func(record []byte, counter kernel.Counter, quota Quota)) {
+	c.flushMu.Lock() // A flush in progress may still requeue some charges.
+	defer c.flushMu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending.finalizeExpired(math.MaxInt64)
+	for name, charges := range c.pending.records {
+		for _, pending := range charges {
+			if pending.isQuota() && pending.Amount > 0 {
+				take([]byte(name), pending.Counter, pending.quota)
+			}
+		}
+		removeQuotas(c.pending.records, name)
+	}
 }
 
 // Len returns the number of records in memory, and of pending records and reservations.
