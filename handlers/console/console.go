@@ -100,7 +100,13 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Form("/operators/remove", c.removeOperator)
 	admins.Form("/settings", c.editSettings)
 	admins.Form("/events/thresholds", c.editThresholds)
-	c.registerWebhooks(admins)
+
+	admins.Page("/webhooks", c.listWebhooks)
+	admins.Form("/new/webhook", c.createWebhook)
+	admins.Live("/webhooks/:webhook", c.showWebhook)
+	admins.Form("/webhooks/:webhook/edit", c.editWebhook)
+	admins.Form("/webhooks/:webhook/delete", c.deleteWebhook)
+	admins.Action("/webhooks/:webhook/test", c.testWebhook)
 }
 
 func (c console) setLayout(req *page.Visit) (err error) {

@@ -22,15 +22,6 @@ var webhookDisabledField = ui.Field{
 	Help: "It is sent nothing, and its pending deliveries are given up. Clear this to enable it again.",
 }
 
-func (c console) registerWebhooks(admins page.Routes) {
-	admins.Page("/webhooks", c.listWebhooks)
-	admins.Form("/new/webhook", c.createWebhook)
-	admins.Live("/webhooks/:webhook", c.showWebhook)
-	admins.Form("/webhooks/:webhook/edit", c.editWebhook)
-	admins.Form("/webhooks/:webhook/delete", c.deleteWebhook)
-	admins.Action("/webhooks/:webhook/test", c.testWebhook)
-}
-
 func (c console) listWebhooks(req *page.Visit) (templ.Component, error) {
 	webhooks, err := c.Report.Webhooks(req, req.Actor, req.ListParams())
 	return page.NewList(req, webhooks, consoleui.WebhookList).View, err

@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/check"
+	"github.com/quotaline/quotaline/handlers/download"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
@@ -114,4 +115,26 @@ func (req *Visit) Activity(name model.KeyName) (report.Activity, error) {
 		return report.Activity{}, err
 	}
 	return req.site.Report.Activity(req, subject, ui.SelectedRange(req.URL).Length)
+}
+
+// Download responds with a file. A CSV gets a byte-order mark, which Excel needs to read it as UTF-8.
+func (req *Visit) Download(file download.File) {
+	if file.ContentType == download.CSV {
+		file.Body = append([]byte("\uFEFF"), file.Body...)
+	}
+	req.gin.Header("Content-Disposition", file.Disposition)
+	req.gin.Data(http.StatusOK, file.ContentType, file.Body)
+}
+
+// DownloadUsageCSV responds with the usage history of a key or account as a CSV file.
+func (req *Visit) DownloadUsageCSV(name model.KeyName) error {
+	activity, err := req.Activity(name)
+	if err != nil {
+		return err
+	}
+	file, err := download.Usage(&activity, ui.SelectedRange(req.URL).ID)
+	if err == nil {
+		req.Download(file)
+	}
+	return err
 }

@@ -81,11 +81,6 @@ func (s *Skips) add(file string, line int64, reason error) {
 	}
 }
 
-func (s *Skips) merge(other Skips) {
-	s.Count += other.Count
-	s.First = append(s.First, other.First[:min(len(other.First), maxSkipsKept-len(s.First))]...)
-}
-
 // Read merges the logs and passes their requests to emit in batches, oldest first. The callback may
 // keep a batch. It is an error if a non-empty log has no readable line, or if all logs are empty.
 func Read(logs []Log, options Options, emit func([]Entry) error) (Skips, error) {
@@ -111,7 +106,9 @@ func Read(logs []Log, options Options, emit func([]Entry) error) (Skips, error) 
 
 	var skips Skips
 	for _, f := range files {
-		skips.merge(f.skips)
+		skips.Count += f.skips.Count
+		skips.First = append(skips.First, f.skips.First...)
 	}
+	skips.First = skips.First[:min(len(skips.First), maxSkipsKept)]
 	return skips, err
 }

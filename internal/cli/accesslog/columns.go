@@ -40,8 +40,12 @@ func findColumns(header []string, options Options, defaultSubjects ...role) *col
 		}
 		return indexOfAny(normalized, name, "http"+name) // nginx logs the header Name as $http_name
 	}
+	given := options.Fields
+	givenNames := map[role]string{
+		roleTime: given.Time, roleAddress: given.Address, roleMethod: given.Method, roleRoute: given.Route, roleCost: given.Cost,
+	}
 	findByRole := func(r role) int {
-		if name := options.Fields.forRole(r); name != "" {
+		if name := givenNames[r]; name != "" {
 			return findByName(name)
 		}
 		return indexOfAny(normalized, usualNames[r]...)
@@ -51,7 +55,7 @@ func findColumns(header []string, options Options, defaultSubjects ...role) *col
 		time: findByRole(roleTime), date: findByRole(roleDate), address: findByRole(roleAddress),
 		method: findByRole(roleMethod), route: findByRole(roleRoute), cost: findByRole(roleCost),
 	}
-	if c.time < 0 && options.Fields.Time == "" {
+	if c.time < 0 && given.Time == "" {
 		c.time = c.date
 	}
 

@@ -76,24 +76,6 @@ func roleOf(name string) role {
 	return roleOther
 }
 
-// forRole returns the name that the user gave for a role, or "".
-func (n FieldNames) forRole(r role) string {
-	switch r {
-	case roleTime:
-		return n.Time
-	case roleAddress:
-		return n.Address
-	case roleMethod:
-		return n.Method
-	case roleRoute:
-		return n.Route
-	case roleCost:
-		return n.Cost
-	default:
-		return ""
-	}
-}
-
 // subjectField is the field that identifies the subject.
 type subjectField struct {
 	name string

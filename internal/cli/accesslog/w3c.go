@@ -38,7 +38,10 @@ func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
 	name, value, _ := strings.Cut(text, ":")
 	switch strings.ToLower(name) {
 	case "#fields":
-		w.readFields(strings.Fields(value))
+		names := strings.Fields(value)
+		w.columns = findColumns(names, w.options, roleAddress, roleForwardedFor)
+		w.cloudFront = slices.Contains(names, "x-edge-location")
+		w.times.zone = time.UTC // W3C times are always in UTC
 		w.prefixParts = prefixParts
 	case "#date":
 		w.date, _, _ = strings.Cut(strings.TrimSpace(value), " ")
@@ -47,12 +50,6 @@ func (w *w3cFormat) readDirective(text string, prefixParts int) bool {
 		return false
 	}
 	return true
-}
-
-func (w *w3cFormat) readFields(names []string) {
-	w.columns = findColumns(names, w.options, roleAddress, roleForwardedFor)
-	w.cloudFront = slices.Contains(names, "x-edge-location")
-	w.times.zone = time.UTC // W3C times are always in UTC
 }
 
 func (w *w3cFormat) parseRow(text string) (fields, error) {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/describe"
@@ -116,10 +115,8 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	}
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
 	response, err := http.DefaultClient.Do(request)
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, urlErr.Err)
-	} else if err != nil {
-		return nil, err
+	if err != nil { // always a *url.Error, whose own text would repeat the URL
+		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
