@@ -40,7 +40,7 @@ func TestRefusalsStaySmall(t *testing.T) {
 	d := apptest.Decode[struct {
 		Paths map[string]map[string]any
 	}](q.Do("GET /api/v1/openapi.json", ""))
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		method, path, _ := strings.Cut(route, " /api/v1")
 		op, _ := d.Paths[parameter.ReplaceAllString(path, "{$1}")][strings.ToLower(method)].(map[string]any)
 		if op["requestBody"] == nil {

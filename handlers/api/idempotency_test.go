@@ -105,7 +105,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		}
 		assert.Equal(t, before, written(t, q), route)
 	}
-	assert.ElementsMatch(t, covered, slices.DeleteFunc(q.Routes, func(route string) bool { return !strings.HasPrefix(route, "POST /api/v1/") }))
+	assert.ElementsMatch(t, covered, slices.DeleteFunc(q.Routes(), func(route string) bool { return !strings.HasPrefix(route, "POST /api/v1/") }))
 	assert.Empty(t, q.Log.String()+peer.Log.String())
 }
 

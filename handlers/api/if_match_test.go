@@ -36,7 +36,7 @@ func TestNoWriteIgnoresAStaleIfMatch(t *testing.T) {
 		"PUT /plans/basic/counters/monthly":   `{"used": 1, "user": "ann"}`,
 	}
 	before, writes := latestAuditEntry(q), 0
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		if !strings.Contains(route, " /api/v1/") || strings.HasPrefix(route, "GET ") || strings.HasSuffix(route, "/preview") {
 			continue
 		}

@@ -22,7 +22,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: main}]}]`
 // pagesBelow returns the path of every page of a site.
 func pagesBelow(q *apptest.Instance, home string) (paths []string) {
 	names := strings.NewReplacer(":account", "acme", ":key", "main", ":plan", "basic")
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		if path, isPage := strings.CutPrefix(route, "GET "+home); isPage {
 			paths = append(paths, home+names.Replace(path))
 		}

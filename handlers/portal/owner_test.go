@@ -14,7 +14,7 @@ import (
 
 // addressesIn returns where the links and forms of every portal page lead.
 func addressesIn(q *apptest.Instance, visitor *apptest.Visitor) (links, forms []string) {
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		path, isPage := strings.CutPrefix(strings.Replace(route, ":key", "main", 1), "GET /portal")
 		if !isPage || path == "/sign-in" || path == "/enter/:link" { // these have no account yet
 			continue

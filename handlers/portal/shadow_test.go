@@ -40,19 +40,23 @@ accounts: [{name: acme, plan: basic, keys: [{name: main, secret: %[2]s}]}]`, ext
 		view[what] = strings.ReplaceAll(fmt.Sprint(r.Status, r.Header, formID.ReplaceAllString(r.Body, "")), q.URL, "")
 	}
 
+	// Each flush of usage samples one refusal. Flushing after every check keeps the sample independent of timing.
+	flushUsage := func() { q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK) }
+
 	for i, route := range []string{"/", "/", "/", "/closed", "/", "/"} {
 		see(fmt.Sprint("check ", i), q.Do("GET /check", "", "X-API-Key: "+secret, "X-Forwarded-Method: GET", "X-Forwarded-Uri: "+route))
+		flushUsage()
 	}
 	see("nginx", q.Do("GET /check/nginx", "", "X-API-Key: "+secret))
 	see("edge", q.Do("GET /check/ip/edge", "").Expect(http.StatusOK))
 	apptest.Eventually(t, "the quota's events are raised", func() bool {
 		return strings.Contains(q.API("GET /events", "").Body, "Used up the quota monthly")
 	})
-	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
+	flushUsage()
 
 	customer, holder := q.Customer("acme"), q.KeyHolder(secret)
 	paths := strings.NewReplacer(":key", "main", ":link", "unknown")
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		if path, isPage := strings.CutPrefix(paths.Replace(route), "GET "); isPage && strings.HasPrefix(path, "/portal") {
 			see("customer "+path, customer.Get(path))
 			see("holder "+path, holder.Get(path))

@@ -156,7 +156,7 @@ accounts:
 		}
 	}
 
-	require.ElementsMatch(t, expected, q.Routes, "every route needs an expectation")
+	require.ElementsMatch(t, expected, q.Routes(), "every route needs an expectation")
 	assert.Equal(t, audit, q.API("GET /audit", "").Body)
 	q.Do("GET /api/v1/config?hashes=true", "", credentials[reader]).Expect(http.StatusForbidden)
 	assert.Empty(t, q.Log.String())
@@ -188,7 +188,7 @@ func TestTheAPINamesTheMissingRoleBeforeItReadsABody(t *testing.T) {
 	for _, role := range []string{"check", "viewer"} {
 		tokens[role] = "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
 	}
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		if !strings.Contains(route, " /api/v1/") || slices.Contains(servedBy(route), nobody) {
 			continue
 		}
@@ -212,7 +212,7 @@ func TestFormsAreAuthorizedBeforeTheyAreRead(t *testing.T) {
 plans: [{name: basic}]
 accounts: [{name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}]`)
 	sessions := map[string]string{nobody: "X-Nothing: 1", viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie()}
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		refusals := []int{http.StatusSeeOther, http.StatusForbidden}
 		if strings.HasSuffix(route, "/:link") { // anyone may send these a small form
 			refusals = []int{http.StatusUnprocessableEntity}

@@ -140,7 +140,7 @@ func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 // formRoutes returns the path of every form that needs the guard, those that delete last.
 func formRoutes(q *apptest.Instance) []string {
 	var routes, deleting []string
-	for _, route := range slices.Sorted(slices.Values(q.Routes)) {
+	for _, route := range slices.Sorted(slices.Values(q.Routes())) {
 		method, path, _ := strings.Cut(route, " ")
 		switch {
 		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(harmlessForms, path):

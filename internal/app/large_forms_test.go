@@ -30,7 +30,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}]}]`)
 	}
 
 	refused := 0
-	for _, route := range q.Routes {
+	for _, route := range q.Routes() {
 		path, isPost := strings.CutPrefix(paths.Replace(route), "POST ")
 		if !isPost || strings.HasPrefix(path, "/api/") || strings.Contains(path, "/plan") {
 			continue

@@ -33,7 +33,7 @@ func TestTheCheckPortServesNothingElse(t *testing.T) {
 	mainPort.CheckPortURL, checkPort.URL = "", q.CheckPortURL
 	assert.Contains(t, q.Out.String(), "' "+q.CheckPortURL+"/check\n")
 
-	for _, route := range append(q.Routes, "GET /check/../metrics", "GET /healthz/../metrics") {
+	for _, route := range append(q.Routes(), "GET /check/../metrics", "GET /healthz/../metrics") {
 		response := checkPort.Do(route, "", "Authorization: Bearer "+apptest.Token)
 		if strings.HasSuffix(route, "/healthz") || strings.HasSuffix(route, "/readyz") {
 			assert.Equal(t, mainPort.Do(route, "").Body, response.Expect(http.StatusOK).Body)

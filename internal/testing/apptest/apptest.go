@@ -1,5 +1,5 @@
-// Package apptest runs whole instances inside a test, on a real Postgres and
-// Redis and a clock that the test moves. Its users call testenv.Main.
+// Package apptest runs complete instances inside a test, on a real Postgres and Redis and a fake
+// clock. A package that uses it must call [testenv.Main] from its TestMain.
 package apptest
 
 import (
@@ -17,8 +17,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/quotaline/quotaline/internal/app"
+	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -28,20 +30,19 @@ const Token = "the-admin-token-of-tests"
 // Instance is a running server.
 type Instance struct {
 	URL string
-	// CheckPortURL is empty unless it has a check port, which then gets the checks.
+	// CheckPortURL is empty without a check port. If it is set, [Instance.Do] sends checks to it.
 	CheckPortURL string
 
 	Config app.Config
 	Clock  *testenv.Clock
 	Redis  *testenv.Redis
-	// Out is what it printed, and Log what it logged.
+	// Out holds what the instance has printed, and Log what it has logged.
 	Out, Log *Buffer
-	// Routes lists what it serves.
-	Routes []string
-	// Stop shuts it down, as the end of the test does.
+	// Stop shuts the instance down. It is also called when the test ends.
 	Stop func()
 
-	tb testing.TB
+	server *app.Server
+	tb     testing.TB
 }
 
 // Option changes an instance before it starts.
@@ -61,7 +62,7 @@ func Start(tb testing.TB, configFile string, options ...Option) *Instance {
 	tb.Helper()
 	first := &Instance{Clock: testenv.NewClock("2026-03-10T12:00:00Z"), Redis: testenv.StartRedis(tb), tb: tb}
 	first.Config = app.Config{
-		Listen: "127.0.0.1:0", DatabaseURL: testenv.Database(tb), RedisURL: first.Redis.URL,
+		Listen: "127.0.0.1:0", DatabaseURL: migratedDatabase(tb), RedisURL: first.Redis.URL,
 		RedisTimeout: time.Minute, AdminToken: Token, UsageDays: 400,
 	}
 	instance := first.Peer(slices.Concat(Defaults, options)...)
@@ -82,22 +83,29 @@ func (i *Instance) Peer(options ...Option) *Instance {
 	i.tb.Cleanup(cancel)
 	server, err := app.Open(ctx, peer.Config, app.Environment{
 		Out: peer.Out, Log: slog.New(slog.NewTextHandler(peer.Log, nil)), Now: peer.Clock.Now,
+		Passwords: auth.Passwords{Cost: bcrypt.MinCost},
 	})
 	require.NoError(i.tb, err)
 
 	if address := server.CheckAddress(); address != "" {
 		peer.CheckPortURL = "http://" + address
 	}
-	peer.Routes = server.Routes(ctx)
+	peer.server = server
 	stopped := make(chan error)
 	go func() { stopped <- server.Run(ctx) }()
-	peer.URL, peer.Stop = "http://"+server.Address(), sync.OnceFunc(func() {
-		http.DefaultClient.CloseIdleConnections() // a shutdown gives unused ones five seconds
+	peer.URL = "http://" + server.Address()
+	peer.Stop = sync.OnceFunc(func() {
+		http.DefaultClient.CloseIdleConnections() // a shutdown would wait five seconds for unused connections
 		cancel()
 		assert.NoError(i.tb, <-stopped)
 	})
 	i.tb.Cleanup(peer.Stop)
 	return peer
+}
+
+// Routes lists the routes that the instance serves, as in "GET /console/plans/:plan".
+func (i *Instance) Routes() []string {
+	return i.server.Routes(i.tb.Context())
 }
 
 // Example returns a file of the examples folder.
@@ -109,13 +117,13 @@ func Example(tb testing.TB, name string) string {
 	return string(text)
 }
 
-// Eventually waits for a condition. It calls it on the test's own goroutine, so
-// the condition may use the instance's helpers.
-func Eventually(tb testing.TB, what string, holds func() bool) {
+// Eventually waits for a condition. The condition runs on the test's own goroutine, so
+// it may use the instance's helpers.
+func Eventually(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
 	poll := time.NewTicker(10 * time.Millisecond)
 	defer poll.Stop()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); <-poll.C {
+	for deadline := time.Now().Add(30 * time.Second); !condition(); <-poll.C {
 		require.True(tb, time.Now().Before(deadline), "gave up waiting until %s", what)
 	}
 }

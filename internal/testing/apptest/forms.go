@@ -25,20 +25,20 @@ func (r Response) Find(selector string) *goquery.Selection {
 }
 
 // Form returns the form of the first button that matches a CSS selector, as that
-// button sends it. The typed fields alternate names and values.
-func (r Response) Form(button string, typed ...string) Form {
+// button sends it. The fields are filled in as by [Form.With].
+func (r Response) Form(button string, fields ...string) Form {
 	r.tb.Helper()
 	buttons := r.Find(button)
 	require.Positive(r.tb, buttons.Length(), "no %s in: %s", button, r.Text())
-	return FormOf(buttons.First()).With(typed...)
+	return FormOf(buttons.First()).With(fields...)
 }
 
 // FormOf returns a button's form, as that button sends it.
 func FormOf(button *goquery.Selection) Form {
 	element := button.Closest("form")
 	form := Form{Action: element.AttrOr("action", ""), Values: url.Values{}}
-	const sent = "input:not([type=checkbox], [type=radio], [type=file]), input[checked], textarea, select"
-	for _, field := range element.Find(sent).AddSelection(button).Filter("[name]").EachIter() {
+	const submitted = "input:not([type=checkbox], [type=radio], [type=file]), input[checked], textarea, select"
+	for _, field := range element.Find(submitted).AddSelection(button).Filter("[name]").EachIter() {
 		form.Values.Set(field.AttrOr("name", ""), valueOf(field))
 	}
 	return form
@@ -56,7 +56,7 @@ func valueOf(field *goquery.Selection) string {
 	return field.AttrOr("value", "")
 }
 
-// With returns the form after some typing. The fields alternate names and values.
+// With returns a copy of the form with the fields filled in. The fields alternate names and values.
 func (f Form) With(fields ...string) Form {
 	f.Values = maps.Clone(f.Values)
 	for field := range slices.Chunk(fields, 2) {

@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Response is an answer that has been read whole.
+// Response is an HTTP response whose body has been read.
 type Response struct {
 	Status int
 	Header http.Header
@@ -62,7 +62,7 @@ func (i *Instance) Check(body string) Response {
 	return i.Do("POST /check", body, "Authorization: Bearer "+Token)
 }
 
-// Passes sends a check again and again, and returns how often it was allowed.
+// Passes sends a check the given number of times, and returns how often it was allowed.
 // Every other answer must be a 429.
 func (i *Instance) Passes(times int, body string) (allowed int) {
 	i.tb.Helper()

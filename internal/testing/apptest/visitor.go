@@ -10,17 +10,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Password is that of every operator whom [Instance.SignIn] makes.
+// Password is the password of every operator that [Instance.SignIn] creates.
 const Password = "the-password-of-tests"
 
-// Visitor asks for pages, and keeps the cookie of its session.
+// Visitor requests pages and keeps its session cookie, as a browser does.
 type Visitor struct {
-	// At is the instance that it asks.
+	// At is the instance that receives the requests.
 	At      *Instance
 	session string
 }
 
-// Visitor returns somebody who has not signed in.
+// Visitor returns a visitor who has not signed in.
 func (i *Instance) Visitor() *Visitor {
 	return &Visitor{At: i}
 }
@@ -34,13 +34,13 @@ func (i *Instance) SignIn(role string) *Visitor {
 	return operator
 }
 
-// Customer returns somebody who has followed a link to an account's portal.
+// Customer returns a visitor who has followed a link to an account's portal.
 func (i *Instance) Customer(account string) *Visitor {
 	i.tb.Helper()
 	return i.Visitor().Enter(i.API("POST /accounts/"+account+"/portal-links", "").Link())
 }
 
-// KeyHolder returns somebody who has pasted a key into the portal.
+// KeyHolder returns a visitor who has pasted a key into the portal.
 func (i *Instance) KeyHolder(secret string) *Visitor {
 	i.tb.Helper()
 	holder := i.Visitor()
@@ -65,7 +65,7 @@ func (v *Visitor) Cookie() string {
 	return "Cookie: quotaline_console_session=" + v.session + "; quotaline_portal_session=" + v.session
 }
 
-// Get asks for a page.
+// Get requests a page.
 func (v *Visitor) Get(path string) Response {
 	v.At.tb.Helper()
 	return v.At.Do("GET "+path, "", v.Cookie())
@@ -90,10 +90,7 @@ func (v *Visitor) Send(form Form, headers ...string) Response {
 	return response
 }
 
-var (
-	linkPath = regexp.MustCompile(`/(console|portal)/(join|enter)/\w+`)
-	tag      = regexp.MustCompile(`<[^>]*>`)
-)
+var linkPath = regexp.MustCompile(`/(console|portal)/(join|enter)/\w+`)
 
 // LinkIn returns the path of the first one-use link in a text, or "".
 func LinkIn(text string) string {
@@ -107,7 +104,18 @@ func (r Response) Link() string {
 	return LinkIn(r.Body)
 }
 
-// Text returns a page's words.
+// Text returns a page's text, without tags.
 func (r Response) Text() string {
-	return html.UnescapeString(strings.Join(strings.Fields(tag.ReplaceAllString(r.Body, " ")), " "))
+	// A regular expression would be shorter, but is very slow under the race detector.
+	var words []string
+	for rest := r.Body; rest != ""; {
+		text, tag, _ := strings.Cut(rest, "<")
+		_, afterTag, closed := strings.Cut(tag, ">")
+		if !closed {
+			text = rest
+		}
+		words = append(words, strings.Fields(text)...)
+		rest = afterTag
+	}
+	return html.UnescapeString(strings.Join(words, " "))
 }

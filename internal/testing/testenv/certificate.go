@@ -25,7 +25,7 @@ type Certificate struct {
 	key      ed25519.PrivateKey
 }
 
-// NewCertificate makes one for 127.0.0.1, which is its own authority.
+// NewCertificate creates a self-signed CA certificate for 127.0.0.1.
 func NewCertificate(tb testing.TB) *Certificate {
 	tb.Helper()
 	return sign(tb, nil, &x509.Certificate{
@@ -33,13 +33,13 @@ func NewCertificate(tb testing.TB) *Certificate {
 	})
 }
 
-// Issue makes one for a host name alone, with this one as its authority.
+// Issue creates a certificate that is signed by c and valid only for the host name.
 func (c *Certificate) Issue(tb testing.TB, host string) *Certificate {
 	tb.Helper()
 	return sign(tb, c, &x509.Certificate{Subject: pkix.Name{CommonName: host}, DNSNames: []string{host}})
 }
 
-// sign makes a key, and a certificate for it. Without an authority it is self-signed.
+// sign creates a key and its certificate. Without an authority it is self-signed.
 func sign(tb testing.TB, authority *Certificate, template *x509.Certificate) *Certificate {
 	tb.Helper()
 	public, private, err := ed25519.GenerateKey(rand.Reader)

@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-// Clock is a clock that moves only when told to.
+// Clock is a fake clock that only the test moves. It is safe for concurrent use.
 type Clock struct {
 	mu  sync.Mutex
 	now time.Time
 }
 
-// NewClock returns a clock that stands at an RFC 3339 time.
+// NewClock returns a clock that is set to an RFC 3339 time.
 func NewClock(timestamp string) *Clock {
 	return &Clock{now: Time(timestamp)}
 }
@@ -32,7 +32,7 @@ func (c *Clock) Now() time.Time {
 	return c.now
 }
 
-// Advance moves the clock, backwards too.
+// Advance moves the clock by a duration, which may be negative.
 func (c *Clock) Advance(by time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

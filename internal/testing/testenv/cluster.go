@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Cluster is a Redis Cluster of three shards, which share the slots in order.
+// Cluster is a Redis Cluster of three shards, which hold equal, consecutive ranges of slots.
 type Cluster struct {
 	URL string
 	// Replicas, if there are any, are in the order of their primaries.
@@ -69,7 +69,7 @@ func (n *Node) id(tb testing.TB) string {
 	return n.Client.ClusterMyID(tb.Context()).Val()
 }
 
-// Announce makes the primaries send clients to a host name, and not to their address.
+// Announce makes the primaries redirect clients to a host name instead of their IP address.
 func (c *Cluster) Announce(tb testing.TB, host string) {
 	tb.Helper()
 	ctx := tb.Context()

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// How to sign in to a [Node] that is secured. Its user has only the rights that
-// the manual asks for.
+// These are the credentials of a [Node] that has a certificate. RedisUser has only the permissions
+// that the manual asks for.
 const (
 	RedisUser     = "quotaline"
 	RedisPassword = "hunter2"
@@ -28,7 +28,7 @@ const (
 // Node is a Redis or a Sentinel on a TCP port, which a test can kill and freeze.
 type Node struct {
 	Address string
-	// Client is for looking behind the code under test, and for causing faults.
+	// Client lets a test inspect the server directly and inject faults.
 	Client *redis.Client
 
 	folder  string
@@ -37,7 +37,7 @@ type Node struct {
 }
 
 // StartNode starts a server that keeps nothing on disk. With a certificate, it
-// takes only TLS, and only with a password. Settings are lines of its config file.
+// requires TLS and a password. Settings are lines of its config file.
 func StartNode(tb testing.TB, certificate *Certificate, settings ...string) *Node {
 	tb.Helper()
 	n := newNode(tb, certificate, append(settings, `save ""`, "repl-diskless-sync-delay 0"))
@@ -72,7 +72,7 @@ func newNode(tb testing.TB, certificate *Certificate, settings []string) *Node {
 // Start starts a killed server again.
 func (n *Node) Start(tb testing.TB) {
 	tb.Helper()
-	// However the test ends, its end of the pipe closes, and that ends the server.
+	// However the test process exits, its end of the pipe closes, and the script then kills the server.
 	const watchdog = `exec 9<&0; (read _ <&9; kill -9 $$) >/dev/null 2>&1 & exec "$(command -v redis-server || command -v valkey-server)" "$@" </dev/null 9<&-`
 	n.process = exec.Command("/bin/sh", append([]string{"-c", watchdog, "sh", filepath.Join(n.folder, "redis.conf")}, n.flags...)...) //nolint:noctx // Kill ends it
 	n.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -97,13 +97,13 @@ func (n *Node) Start(tb testing.TB) {
 // Kill ends the server at once.
 func (n *Node) Kill() {
 	if n.process != nil {
-		_ = syscall.Kill(-n.process.Process.Pid, syscall.SIGKILL) // with its watchdog
+		_ = syscall.Kill(-n.process.Process.Pid, syscall.SIGKILL) // the process group includes the watchdog
 		_ = n.process.Wait()
 		n.process = nil
 	}
 }
 
-// Freeze stops the server with its sockets open, or lets it go on.
+// Freeze suspends the server with its sockets open, or resumes it.
 func (n *Node) Freeze(tb testing.TB, frozen bool) {
 	tb.Helper()
 	signal := syscall.SIGCONT
@@ -113,7 +113,7 @@ func (n *Node) Freeze(tb testing.TB, frozen bool) {
 	require.NoError(tb, n.process.Process.Signal(signal))
 }
 
-// Present makes a secured server show another certificate to new connections.
+// Present makes a TLS server present another certificate to new connections.
 func (n *Node) Present(tb testing.TB, certificate *Certificate) {
 	tb.Helper()
 	require.NoError(tb, n.Client.Do(tb.Context(), "CONFIG", "SET", "tls-cert-file", certificate.File, "tls-key-file", certificate.keyFile).Err())
@@ -134,7 +134,7 @@ func (n *Node) awaitLink(tb testing.TB) {
 	})
 }
 
-func await(tb testing.TB, what string, holds func() bool) {
+func await(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
-	require.Eventually(tb, holds, time.Minute, 10*time.Millisecond, "gave up waiting until %s", what)
+	require.Eventually(tb, condition, time.Minute, 10*time.Millisecond, "gave up waiting until %s", what)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -25,7 +26,7 @@ var (
 )
 
 // Main runs a package's tests and then removes their Postgres. A package that
-// calls [Database] calls it from TestMain.
+// uses [Database] must call Main from its TestMain.
 func Main(m interface{ Run() int }) (exitCode int) {
 	defer func() { stopPostgres() }()
 	return m.Run()
@@ -33,7 +34,7 @@ func Main(m interface{ Run() int }) (exitCode int) {
 
 var sharedPostgres = sync.OnceValues(func() (string, error) {
 	ctx := context.Background()
-	folder, err := os.MkdirTemp("", "quotaline-test-")
+	folder, err := os.MkdirTemp(fastTempDir(), "quotaline-test-")
 	if err != nil {
 		return "", err
 	}
@@ -45,16 +46,51 @@ var sharedPostgres = sync.OnceValues(func() (string, error) {
 		server.Stop()
 		_ = os.RemoveAll(folder)
 	}
-	return server.URL, execute(ctx, server.URL, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
+	return server.URL, execute(ctx, server.URL, "ALTER SYSTEM SET fsync = off", "ALTER SYSTEM SET full_page_writes = off", "SELECT pg_reload_conf()")
 })
+
+// fastTempDir returns Linux's RAM disk if it has room, because each database is hundreds of files that
+// are slow to create and delete on a disk.
+func fastTempDir() string {
+	const ramDisk, minFreeBytes = "/dev/shm", 4 << 30
+	var stat syscall.Statfs_t
+	if syscall.Statfs(ramDisk, &stat) == nil && stat.Bavail*uint64(stat.Bsize) >= minFreeBytes {
+		return ramDisk
+	}
+	return os.TempDir()
+}
 
 // Database returns the URL of a new, empty database.
 func Database(tb testing.TB) string {
 	tb.Helper()
+	return createDatabase(tb, "template1")
+}
+
+// CopyDatabase returns the URL of a new copy of a [Database], which must have no open connections.
+// The copy is dropped when the test ends.
+func CopyDatabase(tb testing.TB, databaseURL string) string {
+	tb.Helper()
+	copyURL := createDatabase(tb, databaseName(tb, databaseURL))
+	serverURL, _ := sharedPostgres() // createDatabase has checked the error
+	tb.Cleanup(func() {
+		require.NoError(tb, execute(context.Background(), serverURL, "DROP DATABASE "+databaseName(tb, copyURL)+" WITH (FORCE)"))
+	})
+	return copyURL
+}
+
+func databaseName(tb testing.TB, databaseURL string) string {
+	tb.Helper()
+	config, err := pgx.ParseConfig(databaseURL)
+	require.NoError(tb, err)
+	return config.Database
+}
+
+func createDatabase(tb testing.TB, template string) string {
+	tb.Helper()
 	serverURL, err := sharedPostgres()
 	require.NoError(tb, err)
 	name := fmt.Sprintf("test%d", databases.Add(1))
-	Execute(tb, serverURL, "CREATE DATABASE "+name)
+	Execute(tb, serverURL, "CREATE DATABASE "+name+" TEMPLATE "+template+" STRATEGY FILE_COPY")
 	return strings.Replace(serverURL, "/postgres?", "/"+name+"?", 1)
 }
 
@@ -110,7 +146,7 @@ func LockTable(tb testing.TB, databaseURL, table string) {
 	require.NoError(tb, err)
 }
 
-// Query returns the one column of a query's rows.
+// Query runs a query that selects one column, and returns its values.
 func Query[T any](tb testing.TB, databaseURL, query string) []T {
 	tb.Helper()
 	conn, err := pgx.Connect(tb.Context(), databaseURL)
@@ -141,7 +177,7 @@ func CutOff(tb testing.TB, databaseURL string) (restore func()) {
 	tb.Helper()
 	serverURL, err := sharedPostgres()
 	require.NoError(tb, err)
-	name := Query[string](tb, databaseURL, "SELECT current_database()::text")[0]
+	name := databaseName(tb, databaseURL)
 	Execute(tb, serverURL, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false",
 		"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'")
 	return func() { Execute(tb, serverURL, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true") }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Proxy forwards one unix socket to another, and can misbehave.
+// Proxy forwards one unix socket to another, and can inject faults.
 type Proxy struct {
 	// Socket is the path to connect to.
 	Socket string
@@ -52,13 +52,13 @@ func startProxy(tb testing.TB, name, target string, send func(server io.Writer, 
 	return p
 }
 
-// Retarget sends new connections elsewhere. Open ones stay where they are.
+// Retarget sends new connections elsewhere. Open connections keep their target.
 func (p *Proxy) Retarget(target string) { p.target.Store(&target) }
 
 // DropNextReply closes the next connection that the server answers on.
 func (p *Proxy) DropNextReply() { p.dropReply.Store(true) }
 
-// Silence swallows the server's replies, or stops doing so.
+// Silence discards the server's replies, or stops doing so.
 func (p *Proxy) Silence(silent bool) { p.silent.Store(silent) }
 
 func (p *Proxy) forward(ctx context.Context, client net.Conn) {

@@ -13,7 +13,7 @@ import (
 // Redis is a server that belongs to one test.
 type Redis struct {
 	URL string
-	// Client is for looking behind the code under test, and for causing faults.
+	// Client lets a test inspect the server directly and inject faults.
 	Client *redis.Client
 
 	folder string

@@ -13,14 +13,14 @@ type Sentinel struct {
 	Watcher          *Node
 }
 
-// StartSentinel starts the three, to fail over after a second of silence. See
-// [StartNode] for the certificate.
+// StartSentinel starts a primary, a replica and a Sentinel that fails over after the primary has been
+// unresponsive for a second. See [StartNode] for the certificate.
 func StartSentinel(tb testing.TB, certificate *Certificate) *Sentinel {
 	tb.Helper()
 	return startSentinel(tb, certificate, "sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000")
 }
 
-// StartManualSentinel starts the three, to fail over only by [Sentinel.FailOver]. So a
+// StartManualSentinel is like [StartSentinel], but only [Sentinel.FailOver] fails over, so that a
 // slow machine cannot cause a failover.
 func StartManualSentinel(tb testing.TB) *Sentinel {
 	tb.Helper()
@@ -30,7 +30,7 @@ func StartManualSentinel(tb testing.TB) *Sentinel {
 // FailOver makes the Sentinel begin to promote the replica.
 func (s *Sentinel) FailOver(tb testing.TB) {
 	tb.Helper()
-	await(tb, "the replica is fit for promotion", func() bool {
+	await(tb, "the replica is eligible for promotion", func() bool {
 		return s.Watcher.Client.Do(tb.Context(), "SENTINEL", "FAILOVER", "main").Err() == nil
 	})
 }

@@ -8,12 +8,12 @@ import (
 	"testing"
 )
 
-// StartServerless puts a proxy before a Redis that refuses scripts without keys,
+// StartServerless starts a proxy in front of Redis that rejects scripts without keys,
 // as ElastiCache Serverless does.
 func StartServerless(tb testing.TB, redis *Redis) *Proxy {
 	tb.Helper()
-	// Redis itself sends the refusal, which keeps the replies in order.
-	refusal := []string{"EVAL", "return redis.error_reply('ERR scripts without keys are not supported')", "0"}
+	// Redis itself sends the error, which keeps the replies in order.
+	rejection := []string{"EVAL", "return redis.error_reply('ERR scripts without keys are not supported')", "0"}
 	return startProxy(tb, "redis.sock", redis.Socket(), func(server io.Writer, client io.Reader) {
 		for commands := bufio.NewReader(client); ; {
 			command, err := readCommand(commands)
@@ -21,7 +21,7 @@ func StartServerless(tb testing.TB, redis *Redis) *Proxy {
 				return
 			}
 			if strings.HasPrefix(strings.ToUpper(command[0]), "EVAL") && command[2] == "0" {
-				command = refusal
+				command = rejection
 			}
 			if _, err := server.Write(encodeCommand(command)); err != nil {
 				return
