@@ -21,8 +21,8 @@ const (
 	eventTimeout    = 10 * time.Second
 )
 
-// reloadNotice is an event without a name, which only a page of version 0.1.0 listens
-// to. Such a page cannot use the others.
+// reloadNotice is an event without a name, which only pages from the first release listen
+// to. Those pages cannot handle the named events.
 const reloadNotice = `data: <p class="notice">Reload this page to see it live again.</p>` + "\n\n"
 
 // IsStream reports whether a request asks for a page as a stream.
@@ -30,42 +30,42 @@ func IsStream(r *http.Request) bool {
 	return r.Method == http.MethodGet && r.Header.Get("Accept") == "text/event-stream"
 }
 
-// Live registers a page whose address also streams it. The stream checks the
-// session anew for every event.
+// Live registers a page that can also be streamed from the same URL. The stream checks the
+// session again for every event.
 func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
-	whole := r.handler(show(load))
+	fullPage := r.handler(show(load))
 	r.site.pages.GET(path, func(c *gin.Context) {
 		if !IsStream(c.Request) {
-			whole(c)
+			fullPage(c)
 			return
 		}
 		ctx, cancel := context.WithCancel(c.Request.Context())
 		defer cancel()
 		defer context.AfterFunc(r.site.Stopping, cancel)()
 		r.site.stream(ctx, c, func(ctx context.Context) (string, error) {
-			v, err := r.visit(ctx, c)
+			req, err := r.visit(ctx, c)
 			if err != nil {
 				return "", err
 			}
-			if err := r.site.Dress(v); err != nil {
+			if err := r.site.Dress(req); err != nil {
 				return "", err
 			}
-			view, err := load(v)
+			view, err := load(req)
 			if err != nil {
 				return "", err
 			}
-			return v.html(view)
+			return req.html(view)
 		})
 	})
 }
 
-// stream sends a page again and again, as server-sent events, until
-// ctx ends. If the viewer loses their right to it, the page is told to reload;
-// after another error, it is told the cause.
+// stream renders a page repeatedly and sends it as server-sent events, until ctx ends or an error
+// occurs. If the viewer has lost access to the page, a "gone" event makes the browser reload it. Any
+// other error is sent as a "stalled" event with its cause.
 func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.Context) (string, error)) {
 	c.Header("Content-Type", "text/event-stream")
-	c.Header("X-Accel-Buffering", "no")           // or nginx would hold events back
-	_, _ = io.WriteString(c.Writer, reloadNotice) // a lost client fails the next write too
+	c.Header("X-Accel-Buffering", "no")           // nginx would otherwise buffer the events
+	_, _ = io.WriteString(c.Writer, reloadNotice) // if the client is gone, the next write fails too
 	response := http.NewResponseController(c.Writer)
 	tick := time.NewTicker(refreshInterval)
 	defer tick.Stop()
@@ -73,12 +73,12 @@ func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.C
 		event, err := nextEvent(ctx, render)
 		switch {
 		case errors.Is(err, model.ErrForbidden), errors.Is(err, model.ErrNotFound):
-			event = "event: gone\n" + dataOf("")
+			event = "event: gone\n" + dataField("")
 		case err != nil && ctx.Err() == nil:
 			_, cause := s.explain(ctx, err)
-			event = "event: stalled\n" + dataOf(ui.Capitalize(cause))
+			event = "event: stalled\n" + dataField(ui.Capitalize(cause))
 		}
-		if _, lost := io.WriteString(c.Writer, event); lost != nil || response.Flush() != nil || err != nil {
+		if _, writeErr := io.WriteString(c.Writer, event); writeErr != nil || response.Flush() != nil || err != nil {
 			return
 		}
 		select {
@@ -91,7 +91,7 @@ func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.C
 
 var dataLines = strings.NewReplacer("\r\n", "\ndata: ", "\r", "\ndata: ", "\n", "\ndata: ")
 
-func dataOf(text string) string {
+func dataField(text string) string {
 	return "data: " + dataLines.Replace(text) + "\n\n"
 }
 
@@ -102,5 +102,5 @@ func nextEvent(ctx context.Context, render func(context.Context) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return "event: page\n" + dataOf(html), nil
+	return "event: page\n" + dataField(html), nil
 }

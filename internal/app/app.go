@@ -1,3 +1,5 @@
+// Package app wires Quotaline's parts into a server. [Open] builds the parts, and [Server.Run]
+// serves the routes in routes.go and runs the background jobs in jobs.go.
 package app
 
 import (
@@ -21,7 +23,7 @@ import (
 
 // Server is one instance of Quotaline.
 type Server struct {
-	// URL is the base of its links.
+	// URL is the base URL of the links that the server generates.
 	URL string
 
 	settings settings
@@ -33,7 +35,7 @@ type Server struct {
 	checkListener net.Listener
 
 	db          *postgres.DB
-	forget      func(ctx context.Context, accounts ...string) error
+	counters    counterStore
 	catalog     *catalog.Catalog
 	recorder    *usage.Recorder
 	limiter     *limiter.Limiter
@@ -46,16 +48,16 @@ type Server struct {
 	report      *report.Report
 }
 
-// Open takes the ports, starts or reaches the stores, migrates and loads the
-// catalog. Unless it fails, the server must be [Server.Run].
+// Open binds the ports, starts or connects to the stores, migrates the database and loads the
+// catalog. After a successful Open the caller must call [Server.Run], which releases the resources.
 func Open(ctx context.Context, config Config, env Environment) (*Server, error) {
-	settings, err := config.check()
+	settings, err := config.validate()
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{settings: settings, env: env, metrics: metrics.New()}
-	// The ports come first: a start that cannot serve must change nothing.
-	for _, step := range []func(context.Context) error{s.listen, s.wire, s.join, s.seed} {
+	// The ports are bound first, so that an instance that cannot serve changes no data.
+	for _, step := range []func(context.Context) error{s.listen, s.wire, s.restoreQuotas, s.joinFleet, s.seed, s.printWelcome} {
 		if err := step(ctx); err != nil {
 			s.close()
 			return nil, err
@@ -72,11 +74,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	counters, err := s.openCounters(ctx, installation)
-	if err != nil {
+	if s.counters, err = s.openCounterStore(ctx, installation); err != nil {
 		return err
 	}
-	s.forget = counters.forget
 	if s.catalog, err = catalog.Load(ctx, s.db); err != nil {
 		return err
 	}
@@ -85,55 +85,63 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		return err
 	}
 
-	now, log, options := time.Now, s.env.Log, []limiter.Option(nil)
+	now, log := time.Now, s.env.Log
+	var options []limiter.Option
 	if s.env.Now != nil {
-		now, options = s.env.Now, append(options, limiter.WithClock(s.env.Now))
+		now = s.env.Now
+		options = append(options, limiter.WithClock(now))
 	}
 	s.recorder = usage.NewRecorder(s.db, log)
-	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: counters.losses, Now: now, Log: log}
-	s.limiter = limiter.New(counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
+	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: s.counters.lossDetector, Now: now, Log: log}
+	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
 	s.checkpoints.Limiter = s.limiter
-	attempts, err := auth.NewSignInLimiter(s.limiter, now)
+	signIns, err := auth.NewSignInLimiter(s.limiter, now)
 	if err != nil {
 		return err
 	}
 	s.enforcer = &enforce.Enforcer{Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, Secret: secret, Now: now, Log: log}
 	s.auth = &auth.Auth{
-		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: attempts, Passwords: s.env.Passwords, Now: now,
+		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: signIns, Passwords: s.env.Passwords, Now: now,
 	}
 	s.control = &control.Control{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,
 		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Checkpoints: s.checkpoints, PingRedis: counters.ping,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil
 }
 
-// join makes the first check as right as any later one: it finds the quotas
-// restored, and the limits divided.
-func (s *Server) join(ctx context.Context) error {
+// restoreQuotas runs before the server answers, so that the first check sees the right quotas. A
+// failure does not stop the server, because the background jobs retry.
+func (s *Server) restoreQuotas(ctx context.Context) error {
 	if err := s.checkpoints.Recover(ctx); err != nil {
 		s.env.Log.Error("cannot restore quotas yet", "cause", err)
 	} else if err := s.checkpoints.ApplyPending(ctx); err != nil {
 		s.env.Log.Error("cannot apply pending quota charges yet", "cause", err)
 	}
-	if s.settings.DatabaseURL == "" { // or one that was killed would hold new features back for an hour
+	return nil
+}
+
+// joinFleet runs before the server answers, so that the first check uses this instance's share of a limit.
+func (s *Server) joinFleet(ctx context.Context) error {
+	// An embedded database has no other instances. The row of a killed one would block new features for an hour.
+	if s.settings.DatabaseURL == "" {
 		if err := s.db.ForgetInstances(ctx); err != nil {
 			return err
 		}
 	}
 	s.member = &fleet.Member{
-		DB: s.db, Name: s.name(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
+		DB: s.db, Name: s.instanceName(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
 		Checks: s.recorder.Checks, Now: s.report.Now,
 	}
 	if err := s.member.Join(ctx); err != nil {
 		return err
 	}
 	s.onClose(s.member.Leave)
-	s.measureJobs()
+	s.registerJobMetrics()
 	return nil
 }
 

@@ -12,9 +12,9 @@ import (
 )
 
 // Backup writes the database to a file that only its owner can read. It does not
-// migrate, so a new release can back up what an old one wrote.
+// migrate, so a new release can back up the database of an old one.
 func (d Database) Backup(ctx context.Context, path string, env Environment) error {
-	if earlier, err := os.Stat(path); path == "-" || (err == nil && !earlier.Mode().IsRegular()) {
+	if existing, err := os.Stat(path); path == "-" || (err == nil && !existing.Mode().IsRegular()) {
 		return fmt.Errorf("%s is not a file's name; give one such as quotaline.dump", path)
 	}
 	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
@@ -22,7 +22,7 @@ func (d Database) Backup(ctx context.Context, path string, env Environment) erro
 		return err
 	}
 	defer os.Remove(partial.Name())
-	err = d.visitExisting(ctx, env, func(url string) error {
+	err = d.withExistingURL(ctx, env, func(url string) error {
 		return postgres.Backup(ctx, url, embedded.PostgresProgram, partial)
 	})
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
@@ -31,7 +31,7 @@ func (d Database) Backup(ctx context.Context, path string, env Environment) erro
 	return os.Rename(partial.Name(), path)
 }
 
-// Restore reads a backup, or for "-" standard input, into an empty database.
+// Restore loads a backup into an empty database. The path "-" means standard input.
 func (d Database) Restore(ctx context.Context, path string, env Environment) (err error) {
 	file := os.Stdin
 	if path != "-" {
@@ -40,7 +40,7 @@ func (d Database) Restore(ctx context.Context, path string, env Environment) (er
 		}
 		defer file.Close()
 	}
-	return d.visit(ctx, env, func(url string) error {
+	return d.withURL(ctx, env, func(url string) error {
 		return postgres.Restore(ctx, url, embedded.PostgresProgram, file)
 	})
 }

@@ -12,17 +12,17 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// maxCheckHeaderBytes holds what nginx (32 KiB) and Envoy (60 KiB) accept from a client by default.
+// maxCheckHeaderBytes covers the headers that nginx (32 KiB) and Envoy (60 KiB) accept by default.
 const maxCheckHeaderBytes = 64 << 10
 
-// checkPort serves checks and probes, with fasthttp.
+// checkPort serves only checks and health probes, with fasthttp.
 func (s *Server) checkPort(stopping context.Context) port {
-	handler := s.checks().FastHTTP(s.health(stopping).FastHTTP())
+	handler := s.checkHandler().FastHTTP(s.healthHandler(stopping).FastHTTP())
 	server := &fasthttp.Server{
 		Handler: func(c *fasthttp.RequestCtx) {
 			defer s.recoverFromPanic(c)
 			handler(c)
-			if stopping.Err() != nil { // as on the main port
+			if stopping.Err() != nil { // see mainPort
 				c.SetConnectionClose()
 			}
 		},
@@ -40,7 +40,7 @@ func (s *Server) checkPort(stopping context.Context) port {
 		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,
-		// It would log malformed requests, which net/http does not, and keys with them.
+		// Unlike net/http, fasthttp would log malformed requests, including any keys in them.
 		Logger: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 	}
 	listener := wrappingListener{retryingListener{s.checkListener}, withLazyDeadlines}
@@ -56,8 +56,8 @@ func (s *Server) recoverFromPanic(c *fasthttp.RequestCtx) {
 	}
 }
 
-// retryingListener waits out a failure to accept, as net/http does by itself.
-// fasthttp would stop serving when the process runs out of file descriptors.
+// retryingListener retries a failed Accept, as net/http does by itself.
+// Without it, fasthttp would stop serving when the process runs out of file descriptors.
 type retryingListener struct {
 	net.Listener
 }

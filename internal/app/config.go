@@ -1,4 +1,3 @@
-// Package app wires Quotaline's parts into a server.
 package app
 
 import (
@@ -19,7 +18,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
-// Config is the flags of `quotaline serve`, which describes them.
+// Config holds the flags of `quotaline serve`, whose help describes them.
 type Config struct {
 	Listen         string
 	CheckListen    string
@@ -38,9 +37,9 @@ type Config struct {
 	AllowPrivateWebhooks bool
 }
 
-// Environment is what a server takes from around it.
+// Environment holds the dependencies that the caller provides to a server.
 type Environment struct {
-	// Out gets what the operator must read at start, secrets included.
+	// Out receives the startup messages for the operator, which can include secrets.
 	Out io.Writer
 	Log *slog.Logger
 	// Now, if set, replaces the clocks of this machine and of Redis.
@@ -48,7 +47,7 @@ type Environment struct {
 	Passwords auth.Passwords
 }
 
-// settings is a Config that has been checked.
+// settings is a validated Config, with its parsed values.
 type settings struct {
 	Config
 	configText []byte
@@ -56,7 +55,7 @@ type settings struct {
 	proxies    []netip.Prefix
 }
 
-func (c Config) check() (s settings, err error) {
+func (c Config) validate() (s settings, err error) {
 	s.Config = c
 	switch {
 	case c.DatabaseURL != "" && c.RedisURL == "":
@@ -107,7 +106,7 @@ func parsePublicURL(text string) (string, error) {
 func parseNetworks(lists []string) (networks []netip.Prefix, _ error) {
 	for text := range strings.FieldsSeq(strings.Join(lists, " ")) {
 		network, err := netip.ParsePrefix(text)
-		if address, notAddress := netip.ParseAddr(text); notAddress == nil {
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
 			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {

@@ -11,33 +11,33 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/embedded"
 )
 
-// Database says where a server's Postgres is, as that server's flags do. Reaching
-// it is the authority for each method, so none needs a token or a running server.
+// Database locates a server's Postgres by the same flags as the server. Access to the database is the
+// only authorization that its methods need, so they work without a token or a running server.
 type Database struct {
 	DatabaseURL string
 	DataDir     string
 }
 
-// folder returns that of the embedded Postgres.
-func (d Database) folder() (string, error) {
+// postgresDir returns the directory of the embedded Postgres.
+func (d Database) postgresDir() (string, error) {
 	if d.DataDir != "" {
 		return filepath.Join(d.DataDir, "postgres"), nil
 	}
-	usual, err := defaultDataDir(false)
-	return filepath.Join(usual, "postgres"), err
+	dataDir, err := defaultDataDir(false)
+	return filepath.Join(dataDir, "postgres"), err
 }
 
-// visit calls use with the database's URL. An embedded Postgres that is not
-// running is started for that long.
-func (d Database) visit(ctx context.Context, env Environment, use func(url string) error) error {
+// withURL calls use with the database's URL. An embedded Postgres that is not
+// running is started for the duration of the call.
+func (d Database) withURL(ctx context.Context, env Environment, use func(url string) error) error {
 	if d.DatabaseURL != "" {
 		return use(d.DatabaseURL)
 	}
-	folder, err := d.folder()
+	dir, err := d.postgresDir()
 	if err != nil {
 		return err
 	}
-	server, err := embedded.StartPostgres(ctx, folder, env.Log)
+	server, err := embedded.StartPostgres(ctx, dir, env.Log)
 	if running, ok := errors.AsType[*embedded.InUseError](err); ok {
 		return use(running.URL)
 	} else if err != nil {
@@ -47,15 +47,15 @@ func (d Database) visit(ctx context.Context, env Environment, use func(url strin
 	return use(server.URL)
 }
 
-// visitExisting is visit, except that it makes no embedded Postgres.
-func (d Database) visitExisting(ctx context.Context, env Environment, use func(url string) error) error {
+// withExistingURL is like withURL, but it fails instead of creating an embedded database.
+func (d Database) withExistingURL(ctx context.Context, env Environment, use func(url string) error) error {
 	if d.DatabaseURL == "" {
-		folder, err := d.folder()
-		if _, unseen := os.Stat(folder); errors.Is(unseen, os.ErrNotExist) {
-			return fmt.Errorf("%q holds no data; pass the --data-dir or --database-url that the server has", filepath.Dir(folder))
-		} else if err := cmp.Or(err, unseen); err != nil {
+		dir, err := d.postgresDir()
+		if _, statErr := os.Stat(dir); errors.Is(statErr, os.ErrNotExist) {
+			return fmt.Errorf("%q holds no data; pass the --data-dir or --database-url that the server has", filepath.Dir(dir))
+		} else if err := cmp.Or(err, statErr); err != nil {
 			return err
 		}
 	}
-	return d.visit(ctx, env, use)
+	return d.withURL(ctx, env, use)
 }

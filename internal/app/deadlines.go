@@ -23,9 +23,9 @@ func (l wrappingListener) Accept() (net.Conn, error) {
 	return l.wrap(conn), nil
 }
 
-// lazyDeadlineConn moves a deadline only when a read or write needs it moved.
-// fasthttp sets three for each request, and each one moves a timer in the runtime.
-// It is for one goroutine: a new deadline does not reach a call that is under way.
+// lazyDeadlineConn applies a deadline only at the next read or write, and only if it has changed by
+// more than deadlineSlack. fasthttp sets three deadlines per request, and each one resets a runtime timer.
+// It is not safe for concurrent use, because a new deadline does not affect a call in progress.
 type lazyDeadlineConn struct {
 	net.Conn
 	read, write deadline
@@ -71,14 +71,14 @@ func (d *deadline) apply(set func(time.Time) error) {
 	}
 }
 
-// halfCloser lets net/http deliver an early refusal to a client that is still sending.
+// halfCloser lets net/http deliver an early error response to a client that is still sending.
 type halfCloser interface {
 	net.Conn
 	CloseWrite() error
 }
 
 // writeTimeoutConn fails a write that makes no progress. net/http's own
-// WriteTimeout spans a whole request, so it would also cut live pages, large
+// WriteTimeout covers the entire request, so it would also cut live pages, large
 // downloads and delayed checks.
 type writeTimeoutConn struct {
 	halfCloser
@@ -89,10 +89,10 @@ func withWriteTimeout(conn net.Conn) net.Conn {
 }
 
 func (c writeTimeoutConn) Write(p []byte) (written int, _ error) {
-	const partSize = 32 << 10
-	for part := range slices.Chunk(p, partSize) {
+	const chunkSize = 32 << 10
+	for chunk := range slices.Chunk(p, chunkSize) {
 		_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // a broken connection fails the write
-		n, err := c.halfCloser.Write(part)
+		n, err := c.halfCloser.Write(chunk)
 		written += n
 		if err != nil {
 			return written, err

@@ -2,20 +2,29 @@ package app
 
 import (
 	"context"
+	"net/netip"
+	"strconv"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/app/demo"
+	"github.com/quotaline/quotaline/internal/jobs/alerts"
 	"github.com/quotaline/quotaline/internal/jobs/periodic"
 )
 
-const expiryInterval = 10 * time.Minute
+const (
+	expiryInterval = 10 * time.Minute
+	// cleanupInterval applies to the jobs that purge deleted accounts and backfill the audit log.
+	cleanupInterval = 2 * time.Second
+)
 
-// jobs run beside the server, each until its context ends.
+// jobs returns the background jobs. Each one runs until its context ends.
 func (s *Server) jobs() []func(context.Context) {
+	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: s.report.Now, Log: s.env.Log}
+	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
-		s.expire, s.sweep, s.describeAudit, s.alert, s.logWarnings,
+		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.backfillAudit, s.logWarnings,
 	}
 	if s.settings.Demo {
 		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })
@@ -23,8 +32,15 @@ func (s *Server) jobs() []func(context.Context) {
 	return jobs
 }
 
-// expire needs no leader: a second instance just finds nothing to delete.
-func (s *Server) expire(ctx context.Context) {
+func (s *Server) checkWebhookAddress(address netip.Addr) error {
+	if s.settings.AllowPrivateWebhooks {
+		return nil
+	}
+	return alerts.CheckPublic(address)
+}
+
+// deleteExpired enforces retention. It needs no leader, because a second instance finds nothing to delete.
+func (s *Server) deleteExpired(ctx context.Context) {
 	periodic.Every(ctx, expiryInterval, func() {
 		if err := s.db.Expire(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("cannot delete old usage", "cause", err)
@@ -32,8 +48,40 @@ func (s *Server) expire(ctx context.Context) {
 	})
 }
 
-// measureJobs shows in the metrics whether the jobs keep up.
-func (s *Server) measureJobs() {
+// purgeDeletedAccounts removes the rows and counters that deleted accounts have left behind.
+func (s *Server) purgeDeletedAccounts(ctx context.Context) {
+	periodic.Job{
+		Do: func(ctx context.Context) error {
+			return s.db.Sweep(ctx, s.report.Now(), func(ids []int64) error { return s.deleteCounters(ctx, ids) })
+		},
+		Pause:        func() time.Duration { return cleanupInterval },
+		ErrorMessage: "cannot purge the data of deleted accounts; will retry",
+	}.Run(ctx, s.env.Log)
+}
+
+// deleteCounters relies on the catalog using an account's ID as its name in the limiter.
+func (s *Server) deleteCounters(ctx context.Context, accountIDs []int64) error {
+	if s.counters.forget == nil {
+		return nil
+	}
+	accounts := make([]string, len(accountIDs))
+	for i, id := range accountIDs {
+		accounts[i] = strconv.FormatInt(id, 10)
+	}
+	return s.counters.forget(ctx, accounts...)
+}
+
+// backfillAudit makes the audit entries that older versions wrote searchable by their description.
+func (s *Server) backfillAudit(ctx context.Context) {
+	periodic.Job{
+		Do:           s.db.DescribeAudit,
+		Pause:        func() time.Duration { return cleanupInterval },
+		ErrorMessage: "cannot add descriptions to older audit entries; will retry",
+	}.Run(ctx, s.env.Log)
+}
+
+// registerJobMetrics adds the metrics that show whether the jobs keep up.
+func (s *Server) registerJobMetrics() {
 	s.metrics.Gauge("catalog_lag_seconds", "The age of the oldest change that this instance may have missed.", func() float64 {
 		return s.catalog.Lag().Seconds()
 	})
@@ -45,8 +93,8 @@ func (s *Server) measureJobs() {
 		return float64(rows)
 	})
 	s.metrics.Counter("usage_dropped_total", "Checks that usage history misses, since the backlog was full.", func() int64 {
-		_, missed := s.recorder.Backlog()
-		return missed
+		_, dropped := s.recorder.Backlog()
+		return dropped
 	})
 	s.metrics.Gauge("checkpoint_backlog_quotas", "Quotas whose latest spending waits for Postgres.", func() float64 {
 		return float64(s.checkpoints.Backlog())

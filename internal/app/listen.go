@@ -32,7 +32,7 @@ func (s *Server) openPort(ctx context.Context, address string) (net.Listener, er
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; write it as 127.0.0.1:8080 or :8080", err)
 	}
-	s.onClose(func() { _ = listener.Close() }) // a shutdown has closed it already
+	s.onClose(func() { _ = listener.Close() }) // it may already be closed by the shutdown
 	return listener, nil
 }
 
@@ -49,14 +49,14 @@ func (s *Server) CheckAddress() string {
 	return s.checkListener.Addr().String()
 }
 
-// name tells this instance from the others in the console.
-func (s *Server) name() string {
-	host, _ := os.Hostname() // the port alone will do
+// instanceName identifies this instance in the console.
+func (s *Server) instanceName() string {
+	host, _ := os.Hostname() // on failure, the port alone is the name
 	_, port, _ := net.SplitHostPort(s.Address())
 	return net.JoinHostPort(host, port)
 }
 
-// urlOf returns a way to reach a listener from this machine.
+// urlOf returns a URL that reaches the listener from this machine.
 func urlOf(listener net.Listener) string {
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
 	if address.Addr().IsUnspecified() {

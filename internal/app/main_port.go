@@ -6,12 +6,12 @@ import (
 	"net/http"
 )
 
-// mainPort serves everything, with net/http.
+// mainPort serves every route, with net/http.
 func (s *Server) mainPort(stopping context.Context) port {
-	handler := s.checks().NetHTTP(s.router(stopping))
+	handler := s.checkHandler().NetHTTP(s.router(stopping))
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			// Closing an idle connection instead could lose a request that is on its way.
+			// During shutdown the client is asked to close. Closing an idle connection could lose a request in transit.
 			if stopping.Err() != nil {
 				w.Header().Set("Connection", "close")
 			}

@@ -17,21 +17,22 @@ func (d Database) PasswordLink(ctx context.Context, publicURL, email string, env
 	if err != nil {
 		return fmt.Errorf("--public-url: %w", err)
 	}
-	return d.visitExisting(ctx, env, func(url string) error {
+	return d.withExistingURL(ctx, env, func(url string) error {
 		db, err := postgres.Open(ctx, url)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		known, err := catalog.Load(ctx, db)
+		loaded, err := catalog.Load(ctx, db)
 		if err != nil {
 			return err
 		}
-		changes := &control.Control{DB: db, Catalog: known, Now: time.Now, Log: env.Log}
-		link, err := changes.PasswordLink(ctx, model.Actor{Name: "the command line", Role: model.RoleAdmin}, email)
-		if err == nil {
-			_, err = fmt.Fprintln(env.Out, link.URL(base))
+		controller := &control.Control{DB: db, Catalog: loaded, Now: time.Now, Log: env.Log}
+		link, err := controller.PasswordLink(ctx, model.Actor{Name: "the command line", Role: model.RoleAdmin}, email)
+		if err != nil {
+			return err
 		}
+		_, err = fmt.Fprintln(env.Out, link.URL(base))
 		return err
 	})
 }

@@ -20,11 +20,12 @@ func init() {
 	gin.SetMode(gin.ReleaseMode)
 }
 
-// router leaves out gin's logger and recovery, which would print secrets;
-// net/http recovers from a panic by itself. Streams end with stopping.
+// router registers every route except the checks. It omits gin's logger and recovery, which would print
+// secrets; net/http recovers from a panic by itself. Live pages stop streaming when stopping ends.
 func (s *Server) router(stopping context.Context) *gin.Engine {
 	router := gin.New()
-	router.ForwardedByClientIP, router.HandleMethodNotAllowed = false, true
+	router.ForwardedByClientIP = false
+	router.HandleMethodNotAllowed = true
 	router.NoRoute(func(c *gin.Context) {
 		api.WriteProblem(c, http.StatusNotFound, "there is no such path; see /console, /check or /api/v1/openapi.json")
 	})
@@ -32,8 +33,8 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 		api.WriteProblem(c, http.StatusMethodNotAllowed, "this path takes "+c.Writer.Header().Get("Allow"))
 	})
 
-	s.health(stopping).Register(router)
-	router.Use(s.giveUpWithPostgres()) // for the routes below
+	s.healthHandler(stopping).Register(router)
+	router.Use(s.postgresWatchdog()) // applies only to the routes below
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
 	services := page.Services{
 		Control: s.control, Report: s.report, Auth: s.auth,
@@ -45,11 +46,11 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	return router
 }
 
-// giveUpWithPostgres ends a request that waits for a Postgres which has stopped answering.
-func (s *Server) giveUpWithPostgres() gin.HandlerFunc {
+// postgresWatchdog is middleware that cancels a request once Postgres has stopped answering.
+func (s *Server) postgresWatchdog() gin.HandlerFunc {
 	watchdog := &postgres.Watchdog{DB: s.db}
 	return func(c *gin.Context) {
-		if page.IsStream(c.Request) { // each of its events has a timeout
+		if page.IsStream(c.Request) { // each event of a stream has its own timeout
 			return
 		}
 		ctx, cancel := watchdog.Watch(c.Request.Context())
@@ -59,16 +60,16 @@ func (s *Server) giveUpWithPostgres() gin.HandlerFunc {
 	}
 }
 
-func (s *Server) checks() *check.Handler {
+func (s *Server) checkHandler() *check.Handler {
 	return &check.Handler{Enforcer: s.enforcer, Auth: s.auth, TrustedProxies: s.settings.proxies}
 }
 
-func (s *Server) health(stopping context.Context) *health.Handler {
+func (s *Server) healthHandler(stopping context.Context) *health.Handler {
 	return &health.Handler{Report: s.report, Auth: s.auth, Metrics: s.metrics.Handler(), Stopping: stopping}
 }
 
-// Routes lists what the router serves, as in "GET /console/plans/:plan". Checks
-// are served ahead of it.
+// Routes lists the router's routes, as in "GET /console/plans/:plan". The check routes are not
+// included, because they are served before the router.
 func (s *Server) Routes(ctx context.Context) (routes []string) {
 	for _, route := range s.router(ctx).Routes() {
 		routes = append(routes, route.Method+" "+route.Path)

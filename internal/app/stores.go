@@ -19,7 +19,7 @@ import (
 const redisStartTimeout = 5 * time.Second
 
 func init() {
-	logging.Disable() // go-redis would repeat, in its own format, failures that we report
+	logging.Disable() // go-redis would log failures that the server already reports
 }
 
 func (s *Server) openPostgres(ctx context.Context) (*postgres.DB, error) {
@@ -40,24 +40,24 @@ func (s *Server) openPostgres(ctx context.Context) (*postgres.DB, error) {
 	return db, nil
 }
 
-// counters is the store of the counters, and what else it can be asked.
-type counters struct {
-	store  limiter.Store
-	losses checkpoint.Store
-	ping   func(context.Context) error
-	// forget is nil for counters that end with the process.
+// counterStore is the limiter's store, Redis or memory, with the other operations that the server needs from it.
+type counterStore struct {
+	store        limiter.Store
+	lossDetector checkpoint.Store
+	ping         func(context.Context) error
+	// forget deletes accounts' counters. It is nil for the memory store, whose counters end with the process.
 	forget func(ctx context.Context, accounts ...string) error
 }
 
-func (s *Server) openCounters(ctx context.Context, installation postgres.Installation) (counters, error) {
+func (s *Server) openCounterStore(ctx context.Context, installation postgres.Installation) (counterStore, error) {
 	url := s.settings.RedisURL
 	switch url {
 	case "memory":
-		return counters{memstore.New(), new(checkpoint.Memory), func(context.Context) error { return nil }, nil}, nil
+		return counterStore{store: memstore.New(), lossDetector: new(checkpoint.Memory), ping: func(context.Context) error { return nil }}, nil
 	case "":
 		server, err := embedded.StartRedis(ctx, filepath.Join(s.settings.DataDir, "redis"), s.env.Log)
 		if err != nil {
-			return counters{}, err
+			return counterStore{}, err
 		}
 		s.onClose(server.Stop)
 		url = server.URL
@@ -65,21 +65,21 @@ func (s *Server) openCounters(ctx context.Context, installation postgres.Install
 	store, err := redisstore.Open(url, redisstore.WithTimeout(s.settings.RedisTimeout), redisstore.WithObserver(s.metrics.ObserveRedisCall),
 		redisstore.WithPrefix(installation.RedisPrefix), redisstore.WithCheckpointSource(installation.Incarnation))
 	if err != nil {
-		return counters{}, fmt.Errorf("--redis-url: %w", err)
+		return counterStore{}, fmt.Errorf("--redis-url: %w", err)
 	}
-	s.onClose(func() { _ = store.Close() }) // nothing is left to lose
+	s.onClose(func() { _ = store.Close() }) // everything has been flushed by then
 	s.metrics.WatchRedis(store)
-	return counters{store, store, store.Ping, store.Forget}, s.inspect(ctx, store)
+	return counterStore{store: store, lossDetector: store, ping: store.Ping, forget: store.Forget}, s.verifyRedis(ctx, store)
 }
 
-// inspect fails on what looks like a wrong URL, and warns of the rest.
-func (s *Server) inspect(ctx context.Context, store *redisstore.Store) error {
+// verifyRedis fails if no server answers, which suggests a wrong URL. It logs other problems as warnings.
+func (s *Server) verifyRedis(ctx context.Context, store *redisstore.Store) error {
 	ctx, cancel := context.WithTimeout(ctx, redisStartTimeout)
 	defer cancel()
-	eviction := make(chan error, 1) // asked side by side, since a silent shard takes all the time
+	eviction := make(chan error, 1) // checked concurrently, because an unresponsive shard uses up the timeout
 	go func() { eviction <- store.CheckEviction(ctx) }()
 	if err := store.Ping(ctx); err != nil {
-		if len(store.Servers()) == 1 { // a cluster that was reached has listed more
+		if len(store.Servers()) == 1 { // a cluster that answered would have listed more servers
 			return err
 		}
 		s.env.Log.Warn("a part of the Redis cluster is down", "cause", err)

@@ -9,12 +9,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// warnings returns why this instance may not enforce limits as they are written.
+// warnings returns the reasons why this instance may not enforce limits as they are written.
 func (s *Server) warnings() []model.Warning {
 	return slices.Concat(s.catalog.Warnings(), s.enforcer.Warnings())
 }
 
-// logWarnings logs each kind of warning when it begins, and again every hour.
+// logWarnings logs each kind of warning when it first appears, and again every hour.
 func (s *Server) logWarnings(ctx context.Context) {
 	loggedAt := map[model.WarningKind]time.Time{}
 	periodic.Job{

@@ -1,4 +1,4 @@
-// Package demo is sample data, and traffic that goes through real checks.
+// Package demo provides sample data, and generates traffic that goes through real checks.
 package demo
 
 import (
@@ -15,7 +15,7 @@ import (
 //go:embed demo.yaml
 var config []byte
 
-// The key that the demo leaves for its visitor to use up.
+// These identify the key that gets no generated traffic, so that a visitor can use up its limit.
 const (
 	Account = "you"
 	Key     = "curl"
@@ -27,11 +27,11 @@ const (
 	mapRoute      = "GET /maps/radar"
 )
 
-// client is a made-up customer's program.
+// client is a simulated customer's program.
 type client struct {
 	account, key string
 	perSecond    float64
-	mapShare     float64 // of its requests, which go to the costly route
+	mapShare     float64 // the fraction of its requests that go to mapRoute, which costs more
 }
 
 var clients = []client{
@@ -43,7 +43,7 @@ var clients = []client{
 	{"sample-newsroom", "widget", 1.3, 0.3},
 }
 
-// rateAt swells and ebbs over the week, the day and the hour.
+// rateAt returns the client's requests per second, which vary in weekly, daily and shorter cycles.
 func (c client) rateAt(t time.Time) float64 {
 	wave := func(period time.Duration) float64 {
 		return math.Sin(2*math.Pi*float64(t.Unix())/period.Seconds() + c.perSecond/6)

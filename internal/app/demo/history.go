@@ -20,13 +20,13 @@ const (
 var actor = model.Actor{Name: "--demo", Role: model.RoleAdmin}
 
 // daysIntoPeriod places each account in its billing month, so that on any date
-// one is near its quota and another is heading past it.
+// one is near its quota and another is on track to exceed it.
 var daysIntoPeriod = map[string]int{"sample-airline": 12, "sample-farms": 26, "sample-travel": 19, "sample-newsroom": 8}
 
-// Seed fills an empty database with the sample config, a made-up month of usage
-// and counters and events to match. It leaves an earlier demo as it is.
+// Seed fills an empty database with the sample config, a generated month of usage,
+// and matching counters and events. It leaves an earlier demo as it is.
 func Seed(ctx context.Context, c *control.Control) error {
-	// The plans are as old as the history, since a shadow rule's figures start with the rule.
+	// The plans are backdated, because a shadow rule's figures start when the rule was created.
 	backdated := *c
 	backdated.Now = func() time.Time { return c.Now().Add(-historyDays * day).Truncate(time.Hour) }
 	outcome, err := backdated.ApplyDemo(ctx, config)
@@ -44,38 +44,38 @@ func Seed(ctx context.Context, c *control.Control) error {
 	if err != nil {
 		return err
 	}
-	past := invent(c.Catalog, now)
-	findings := past.findings(c.Catalog, settings.AlertSettings, now)
+	past := generateHistory(c.Catalog, now)
+	events := past.events(c.Catalog, settings.AlertSettings, now)
 	if err := c.DB.AddUsage(ctx, &postgres.UsageBatch{Writer: "demo", Rows: past.rows}); err != nil {
 		return err
 	}
 	for name := range daysIntoPeriod {
 		subject, _ := c.Catalog.ByAccount(name)
-		spent := past.spent[spending{subject.Scope().AccountID, subject.BillingPeriod(now).Start.Unix()}]
+		spent := past.spent[accountPeriod{subject.Scope().AccountID, subject.BillingPeriod(now).Start.Unix()}]
 		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, spent, ""); err != nil {
 			return err
 		}
 	}
-	if err := c.DB.RaiseEvents(ctx, findings); err != nil {
+	if err := c.DB.RaiseEvents(ctx, events); err != nil {
 		return err
 	}
 	_, err = c.CreateRequest(ctx, actor, "sample-farms", model.UpgradeRequest{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
 	return err
 }
 
-type spending struct{ account, periodStart int64 }
+type accountPeriod struct{ account, periodStart int64 }
 
-// history is made-up usage that obeys the sample plans.
+// history is generated usage that obeys the sample plans.
 type history struct {
 	rows  []postgres.UsageRow
-	spent map[spending]int64
+	spent map[accountPeriod]int64
 }
 
-func invent(c *catalog.Catalog, now time.Time) history {
-	h := history{spent: map[spending]int64{}}
+func generateHistory(c *catalog.Catalog, now time.Time) history {
+	h := history{spent: map[accountPeriod]int64{}}
 	for at := now.Add(-historyDays * day).Truncate(time.Hour); at.Before(now); {
 		minutes := int64(1)
-		if now.Sub(at) > model.MinuteRetention+time.Hour { // only its hour would be kept
+		if now.Sub(at) > model.MinuteRetention+time.Hour { // older usage is kept only by the hour
 			minutes = 60
 		}
 		for _, client := range clients {
@@ -89,21 +89,22 @@ func invent(c *catalog.Catalog, now time.Time) history {
 
 func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes int64) {
 	plan, period := subject.Plan(), subject.BillingPeriod(at)
-	account := spending{subject.Scope().AccountID, period.Start.Unix()}
-	requests, cost := map[string]int64{}, int64(0) // by the rule that refused them
-	shadow, shadowed := slices.IndexFunc(plan.Rules, model.Rule.InShadow), int64(0)
+	account := accountPeriod{subject.Scope().AccountID, period.Start.Unix()}
+	requests := map[string]int64{} // by the rule that refused them, or "" if allowed
+	shadow := slices.IndexFunc(plan.Rules, model.Rule.InShadow)
+	var cost, shadowed int64
 	for minute := range minutes {
 		sent := c.rateAt(at.Add(time.Duration(minute)*time.Minute)) * 60 * (0.9 + 0.2*rand.Float64())
 		maps := int64(sent * c.mapShare)
 		allowedMaps := min(maps, plan.Rule("maps").Limit)
 		allowedOthers := min(int64(sent)-maps, plan.Rule("minute").Limit-allowedMaps)
-		price := allowedOthers + allowedMaps*plan.Costs[0].Cost
-		if h.spent[account]+price > plan.Rule("monthly").Limit {
+		minuteCost := allowedOthers + allowedMaps*plan.Costs[0].Cost
+		if h.spent[account]+minuteCost > plan.Rule("monthly").Limit {
 			requests["monthly"] += int64(sent)
 			continue
 		}
-		h.spent[account] += price
-		cost += price
+		h.spent[account] += minuteCost
+		cost += minuteCost
 		requests[""] += allowedOthers + allowedMaps
 		requests["maps"] += maps - allowedMaps
 		requests["minute"] += int64(sent) - maps - allowedOthers

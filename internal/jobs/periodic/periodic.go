@@ -10,13 +10,13 @@ import (
 // Tick is the shortest pause between two runs of a job.
 const Tick = 500 * time.Millisecond
 
-// Job is work that is tried again, however often it fails.
+// Job is work that runs repeatedly, whether or not it fails.
 type Job struct {
 	Do func(context.Context) error
-	// Pause, if set, is the wait before each run. It is asked at every tick, so it
-	// can grow with the work that gathers meanwhile.
+	// Pause, if set, returns the wait before the next run. It is called at every tick, so the
+	// wait can grow as work accumulates.
 	Pause func() time.Duration
-	// ErrorMessage is logged with the first of a run of failures.
+	// ErrorMessage is logged for the first of consecutive failures.
 	ErrorMessage string
 }
 
@@ -24,20 +24,24 @@ type Job struct {
 func (j Job) Run(ctx context.Context, log *slog.Logger) {
 	tick := time.NewTicker(Tick)
 	defer tick.Stop()
-	for paused, failing := time.Duration(0), false; ; {
+	var paused time.Duration
+	var failing bool
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 		}
-		if paused += Tick; j.Pause != nil && paused < j.Pause() {
+		paused += Tick
+		if j.Pause != nil && paused < j.Pause() {
 			continue
 		}
+		paused = 0
 		err := j.Do(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Error(j.ErrorMessage, "cause", err)
 		}
-		paused, failing = 0, err != nil
+		failing = err != nil
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/internal/jobs/periodic"
 )
 
-func TestAJobKeepsItsPauseAndComplainsOnceForEachOutage(t *testing.T) {
+func TestAJobKeepsItsPauseAndLogsOnceForEachOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
@@ -29,7 +29,8 @@ func TestAJobKeepsItsPauseAndComplainsOnceForEachOutage(t *testing.T) {
 			ErrorMessage: "cannot work",
 			Pause:        func() time.Duration { return time.Duration(len(ran)) * time.Second },
 			Do: func(context.Context) error {
-				if ran = append(ran, time.Since(began).Seconds()); len(ran) == len(results) {
+				ran = append(ran, time.Since(began).Seconds())
+				if len(ran) == len(results) {
 					stop()
 				}
 				return results[len(ran)-1]

@@ -9,7 +9,7 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-// seed applies the demo and the config file, and greets the operator.
+// seed applies the demo data and the config file.
 func (s *Server) seed(ctx context.Context) error {
 	if s.settings.Demo {
 		if err := demo.Seed(ctx, s.control); err != nil {
@@ -25,24 +25,27 @@ func (s *Server) seed(ctx context.Context) error {
 		for _, warning := range outcome.Warnings {
 			s.env.Log.Warn("the config file may not mean what was intended", "warning", warning.String())
 		}
-		for _, made := range outcome.Secrets {
-			fmt.Fprintln(s.env.Out, made)
+		for _, secret := range outcome.Secrets {
+			fmt.Fprintln(s.env.Out, secret)
 		}
 	}
-	return s.greet(ctx)
+	return nil
 }
 
-func (s *Server) greet(ctx context.Context) error {
-	link, needed, err := s.auth.StartLink(ctx, s.settings.Demo)
+// printWelcome tells the operator how to open the console and make a first check.
+func (s *Server) printWelcome(ctx context.Context) error {
+	link, needsFirstOperator, err := s.auth.StartLink(ctx, s.settings.Demo)
 	if err != nil {
 		return err
 	}
-	advice, address, key := "Sign in to the console", s.URL+consoleui.Home, "YOUR_KEY"
+	prompt, address := "Sign in to the console", s.URL+consoleui.Home
+	key := "YOUR_KEY"
 	if s.settings.Demo {
-		advice, key = "Open the console (the link works once, for 15 minutes)", demo.Secret
+		key = demo.Secret
+		prompt = "Open the console (the link works once, for 15 minutes)"
 		address = link.URL(s.URL) + "?next=" + consoleui.KeyURL(model.KeyName{Account: demo.Account, Key: demo.Key})
-	} else if needed {
-		advice, address = "Create the first operator (the link works once, for three days)", link.URL(s.URL)
+	} else if needsFirstOperator {
+		prompt, address = "Create the first operator (the link works once, for three days)", link.URL(s.URL)
 	}
 	listening, checkURL := s.URL, s.URL
 	if s.checkListener != nil {
@@ -58,6 +61,6 @@ Quotaline is listening on %s
 Make a check, and repeat it to reach a 429:
   curl -i -H 'X-API-Key: %s' %s/check
 
-`, listening, advice, address, key, checkURL)
+`, listening, prompt, address, key, checkURL)
 	return err
 }
