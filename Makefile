@@ -8,7 +8,11 @@ ROWS := .
 # The check port of the demo.
 CHECK_LISTEN := 127.0.0.1:8081
 
-.PHONY: run build dist fixture generate test test-compat chaos bench bench-pages bench-memory lint
+# Tests often wait for a server, so more packages run at once than there are cores. The race detector
+# would otherwise sleep for a second at the end of each package. `make lint` runs go vet.
+GO_TEST := GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 30m -p $$(($$(getconf _NPROCESSORS_ONLN) + 2))
+
+.PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-memory lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -33,10 +37,15 @@ generate: $(TEMPL)
 	$(TEMPL) fmt -log-level warn web
 	$(TEMPL) generate -log-level warn -path web
 
-# Runs every test against real servers, with the race detector.
+# Tests the library and complete instances on real Postgres and Redis.
 test:
+	@scripts/install postgres redis curl node python3
+	$(GO_TEST) ./...
+
+# Runs the slow suites: the check handlers' tests again on the check port, and the tests of the built binary.
+test-e2e:
 	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
-	go test -race -timeout 30m ./...
+	$(GO_TEST) ./handlers/check -check-port
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 

@@ -32,7 +32,7 @@ accounts:
   - {name: acme, plan: basic, keys: [{name: first, secret: ` + firstKey + `}, {name: second, secret: ` + secondKey + `}]}
   - {name: late, plan: basic, suspended: true}`
 
-// generator makes requests from a seed, well-formed as HTTP and anything as checks.
+// generator generates requests from a seed. They are valid HTTP, but may be invalid checks.
 type generator struct {
 	*rand.Rand
 	reservations []string
@@ -85,7 +85,7 @@ func (g generator) forwarded() (target, body string, headers []string) {
 	), g.pick("", "", "", "a body"), headers
 }
 
-// request returns the last one of a connection as any of those that close it.
+// request returns a random request. A connection's last request may be of a kind that closes it.
 func (g generator) request(last bool) (method, text string) {
 	method, makeRest := http.MethodPost, g.trusted
 	if g.IntN(2) == 0 {
@@ -93,7 +93,7 @@ func (g generator) request(last bool) (method, text string) {
 	}
 	target, body, headers := makeRest()
 	if target == "/healthz" && method != http.MethodHead {
-		method = http.MethodGet // gin words its own 405
+		method = http.MethodGet // gin's 405 has a different body
 	}
 	version := "HTTP/1.1"
 	switch ending := g.IntN(4); {
@@ -131,7 +131,7 @@ func split(random *rand.Rand, text string) (parts []string) {
 	return parts
 }
 
-// signed matches a reservation, which each installation numbers and signs its own way.
+// signed matches a reservation, whose ID and signature differ between installations.
 var signed = regexp.MustCompile(`"reservation":"[^"]+"`)
 
 // replay returns the requests that a seed makes, and their answers.
@@ -161,8 +161,8 @@ func replay(t *testing.T, q *apptest.Instance, seed uint64) (requests []string, 
 }
 
 func TestBothPortsAnswerAndChargeAlike(t *testing.T) {
-	if len(apptest.Defaults) > 0 {
-		return // the run on the main port has compared the two
+	if *useCheckPort {
+		t.Skip("the run on the main port compares the two ports")
 	}
 	t.Parallel()
 	trust := func(i *apptest.Instance) { i.Config.TrustedProxies = []string{"127.0.0.0/8"} }

@@ -1,8 +1,8 @@
 package check_test
 
 import (
+	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -10,19 +10,15 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
+// The Makefile runs this package's tests once with the flag and once without.
+var useCheckPort = flag.Bool("check-port", false, "send the checks to the check port instead of the main port")
+
 func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(onBothPorts{m}))
-}
-
-// onBothPorts runs every test of the package on the main port, and then on the check port.
-type onBothPorts struct{ *testing.M }
-
-func (m onBothPorts) Run() int {
-	fmt.Println("On the main port:")
-	onMain := m.M.Run()
-	fmt.Println("On the check port:")
-	apptest.Defaults = []apptest.Option{apptest.WithCheckPort}
-	return max(onMain, m.M.Run())
+	flag.Parse()
+	if *useCheckPort {
+		apptest.Defaults = []apptest.Option{apptest.WithCheckPort}
+	}
+	testenv.Main(m)
 }
 
 const (
@@ -50,7 +46,7 @@ func start(t *testing.T, rules ...string) *apptest.Instance {
 	return apptest.Start(t, planWith(rules...))
 }
 
-// with adds fields to the check by the first key.
+// with returns the body of a check by the first key, with more fields.
 func with(fields string) string {
 	return `{"key": "` + firstKey + `", ` + fields + `}`
 }
