@@ -37,7 +37,7 @@ var (
 	}{{8750 * time.Millisecond, 0, 15}, {11250 * time.Millisecond, 0, 15}, {21 * time.Second, 500 * time.Millisecond, 30}}
 )
 
-// outcome is what became of a request, at a time from the start of a window.
+// outcome is the decision for a request. Its time is relative to the start of a window.
 type outcome struct {
 	phase       int
 	sent, delay time.Duration

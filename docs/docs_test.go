@@ -1,4 +1,4 @@
-// Package docs_test holds the manual to the product. The tests that run its
+// Package docs_test checks the manual against the product. The tests that run its
 // commands are in internal/testing/e2e/manual.
 package docs_test
 

@@ -21,7 +21,7 @@ func prose(t *testing.T, page string) string {
 	return codeBlock.ReplaceAllString(read(t, page), "")
 }
 
-// anchorsOf names a page's headings as GitHub does.
+// anchorsOf returns the anchors that GitHub generates for a page's headings.
 func anchorsOf(t *testing.T, page string) (anchors []string) {
 	t.Helper()
 	for _, match := range heading.FindAllStringSubmatch(prose(t, page), -1) {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// The picture's measures, in pixels.
+// These are the picture's dimensions, in pixels.
 const (
 	width, left, top = 860, 130, 44
 	rowHeight        = 134
@@ -14,7 +14,7 @@ const (
 	markHeight       = 5
 )
 
-// picture is an SVG with a row for each algorithm. Requests that go ahead are
+// picture is an SVG with a row for each algorithm. Allowed requests are
 // stacked above a row's line, and refused ones below it.
 type picture struct{ strings.Builder }
 

@@ -61,8 +61,8 @@ func TestEachLanguageReservesAndSettles(t *testing.T) {
 	}
 }
 
-// cook runs the code under a heading of the recipes, then a script that uses it.
-func cook(t *testing.T, q *apptest.Instance, heading, script string) string {
+// runRecipe runs the code under a heading of the recipes, then a script that uses it.
+func runRecipe(t *testing.T, q *apptest.Instance, heading, script string) string {
 	t.Helper()
 	page, err := os.ReadFile("../docs/recipes.md")
 	require.NoError(t, err)
@@ -82,7 +82,7 @@ def outcome(call, *arguments):
 
 func TestRecipeForALanguageModel(t *testing.T) {
 	q := start(t, "llm.yaml")
-	assert.Equal(t, "50 streams tokens", cook(t, q, "A language model's API", `
+	assert.Equal(t, "50 streams tokens", runRecipe(t, q, "A language model's API", `
 def stream(max_tokens=1000):
     return complete("`+labKey+`", 100, max_tokens, lambda: "x" * 50)
 whole = len(list(stream()))
@@ -102,7 +102,7 @@ print(whole, crowded, outcome(next, stream(199_000)))`))
 }
 
 func TestRecipeForSignInAttempts(t *testing.T) {
-	assert.Equal(t, "10\n5 per-user\n50 per-address", cook(t, start(t, "llm.yaml"), "Sign-in attempts", `
+	assert.Equal(t, "10\n5 per-user\n50 per-address", runRecipe(t, start(t, "llm.yaml"), "Sign-in attempts", `
 print(sum(sign_in("ann", "198.51.100.1", lambda: True) for _ in range(10)))
 for guesses in (
     [outcome(sign_in, " Ann", f"203.0.113.{n}", lambda: False) for n in range(9)],
@@ -113,7 +113,7 @@ for guesses in (
 
 func TestRecipeForASharedCap(t *testing.T) {
 	q := start(t, "shared-cap.yaml")
-	assert.Equal(t, "0 6 4", cook(t, q, "A cap shared by all customers", `
+	assert.Equal(t, "0 6 4", runRecipe(t, q, "A cap shared by all customers", `
 print(*([outcome(admit, f"sample-{name}-main-key", 100) for _ in range(10)].count(None) for name in ("nobody", "north", "south")))`))
 	for account, want := range map[string]int64{"everyone": 1000, "north": 600, "south": 400} {
 		assert.Equal(t, []int64{want}, used(q, `"account": "`+account+`"`), account)

@@ -30,7 +30,7 @@ func TestAQuotaThatWasResetTakesANewAnchorAtOnce(t *testing.T) {
 	q.API("PATCH /accounts/acme", `{"billing_anchor": "2026-03-20"}`).Expect(http.StatusOK)
 	assert.Equal(t, untilThe20th.Milliseconds(), q.Check(check).Answer().ResetAfter)
 
-	// The checkpoint of the month that was left early must not undo the next one.
+	// The checkpoint of the month that ended early must not overwrite the next month's counter.
 	q.Clock.Advance(untilThe20th)
 	require.Equal(t, 2, q.Passes(2, check))
 	q.Stop()

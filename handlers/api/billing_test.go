@@ -20,45 +20,45 @@ func billingOf(q *apptest.Instance, period string) []model.BillingLine {
 	return apptest.Decode[report.Billing](q.API("GET /billing?period="+period, "").Expect(http.StatusOK)).Lines
 }
 
-// ledger spends for acme, and notes what its counter reads in each period.
-type ledger struct {
+// spender makes checks for acme, and records acme's counter in each billing period.
+type spender struct {
 	*apptest.Instance
 	counters map[time.Time]int64 // by the period's end
 	allowed  map[time.Time]int64
 }
 
-func (l *ledger) counter() (used int64, end time.Time) {
-	answer := l.Check(`{"account": "acme", "peek": true}`).Answer()
-	return answer.Rules[0].Used, l.Clock.Now().Add(time.Duration(answer.ResetAfter) * time.Millisecond)
+func (s *spender) counter() (used int64, end time.Time) {
+	answer := s.Check(`{"account": "acme", "peek": true}`).Answer()
+	return answer.Rules[0].Used, s.Clock.Now().Add(time.Duration(answer.ResetAfter) * time.Millisecond)
 }
 
-func (l *ledger) spend(cost int, reserve bool) wire.Answer {
-	answer := l.Check(fmt.Sprintf(`{"account": "acme", "cost": %d, "reserve": %t}`, cost, reserve)).Expect(http.StatusOK).Answer()
-	used, end := l.counter()
-	l.counters[end] = used
-	l.allowed[end]++
+func (s *spender) spend(cost int, reserve bool) wire.Answer {
+	answer := s.Check(fmt.Sprintf(`{"account": "acme", "cost": %d, "reserve": %t}`, cost, reserve)).Expect(http.StatusOK).Answer()
+	used, end := s.counter()
+	s.counters[end] = used
+	s.allowed[end]++
 	return answer
 }
 
-func (l *ledger) settle(reserved wire.Answer, cost int) {
+func (s *spender) settle(reserved wire.Answer, cost int) {
 	body := fmt.Sprintf(`{"reservation": %q, "cost": %d}`, reserved.Reservation, cost)
-	l.Do("POST /check/settle", body, "Authorization: Bearer "+apptest.Token).Expect(http.StatusOK)
-	used, end := l.counter()
-	l.counters[end] = used
+	s.Do("POST /check/settle", body, "Authorization: Bearer "+apptest.Token).Expect(http.StatusOK)
+	used, end := s.counter()
+	s.counters[end] = used
 }
 
-// liveThrough spends until the period's last second, and leaves the clock at the
-// next one's first.
-func (l *ledger) liveThrough() {
-	l.settle(l.spend(50, true), 20)
-	l.Check(`{"account": "acme", "cost": 1001}`).Expect(http.StatusTooManyRequests)
-	_, end := l.counter()
-	l.Clock.Advance(end.Sub(l.Clock.Now()) - time.Second)
-	l.spend(len(l.counters), false)
-	reserved := l.spend(7, true)
-	l.Clock.Advance(time.Second)
-	l.settle(reserved, 10) // the excess falls in the new period
-	l.spend(100, false)
+// spendThroughPeriod spends until the period's last second, and leaves the clock at the
+// start of the next period.
+func (s *spender) spendThroughPeriod() {
+	s.settle(s.spend(50, true), 20)
+	s.Check(`{"account": "acme", "cost": 1001}`).Expect(http.StatusTooManyRequests)
+	_, end := s.counter()
+	s.Clock.Advance(end.Sub(s.Clock.Now()) - time.Second)
+	s.spend(len(s.counters), false)
+	reserved := s.spend(7, true)
+	s.Clock.Advance(time.Second)
+	s.settle(reserved, 10) // the excess falls in the new period
+	s.spend(100, false)
 }
 
 func TestTheBilledCostEqualsTheQuotasCounterInEveryPeriod(t *testing.T) {
@@ -80,14 +80,14 @@ func TestTheBilledCostEqualsTheQuotasCounterInEveryPeriod(t *testing.T) {
 			q.Apply(`
 plans: [{name: basic, rules: [{name: monthly, limit: 1000, window: month}]}]
 accounts: [{name: acme, plan: basic, ` + c.account + `}]`)
-			l := &ledger{Instance: q, counters: map[time.Time]int64{}, allowed: map[time.Time]int64{}}
-			reserved := l.spend(30, true)
+			s := &spender{Instance: q, counters: map[time.Time]int64{}, allowed: map[time.Time]int64{}}
+			reserved := s.spend(30, true)
 			if c.change != "" {
 				q.API("PATCH /accounts/acme", c.change).Expect(http.StatusOK)
 			}
-			l.settle(reserved, 3)
+			s.settle(reserved, 3)
 			for range 4 {
-				l.liveThrough()
+				s.spendThroughPeriod()
 			}
 
 			var lines []model.BillingLine
@@ -97,8 +97,8 @@ accounts: [{name: acme, plan: basic, ` + c.account + `}]`)
 			require.Len(t, lines, 5)
 			assert.Equal(t, testenv.Time(c.firstEnd), lines[0].End)
 			for i, line := range lines {
-				assert.Equal(t, l.counters[line.End], line.Cost, line.Period)
-				assert.Equal(t, l.allowed[line.End], line.Allowed, line.Period)
+				assert.Equal(t, s.counters[line.End], line.Cost, line.Period)
+				assert.Equal(t, s.allowed[line.End], line.Allowed, line.Period)
 				assert.Equal(t, []model.QuotaTotal{{Rule: "monthly", Per: "account", Limit: 1000, Used: line.Cost}}, line.Quotas, line.Period)
 				if i > 0 {
 					assert.Equal(t, lines[i-1].End, line.Start)

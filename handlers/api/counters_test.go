@@ -32,7 +32,7 @@ accounts:
 	used := func(subject string, rule int) int64 {
 		return q.Check(`{"peek": true, ` + subject + `}`).Answer().Rules[rule].Used
 	}
-	for bad, complaint := range map[string]string{
+	for bad, wantDetail := range map[string]string{
 		`{"account": "nobody", "rule": "monthly", "used": 1}`:                `counters[1]: there is no account named "nobody"`,
 		`{"account": "acme", "rule": "weekly", "used": 1}`:                   `counters[1]: there is no rule named "weekly"`,
 		`{"account": "acme", "rule": "hour", "used": 1}`:                     "counters[1].key: is required",
@@ -48,7 +48,7 @@ accounts:
 		`{"account": "acme", "rule": "monthly", "amount": 1}`:                `counters[1]: unknown field "amount"`,
 		`{"rule": "monthly", "used": 1}`:                                     "counters[1].account: is required",
 	} {
-		assert.Contains(t, q.API("PUT /counters", `{"counters": [`+good+`, `+bad+`]}`).Expect(http.StatusUnprocessableEntity).Detail(), complaint)
+		assert.Contains(t, q.API("PUT /counters", `{"counters": [`+good+`, `+bad+`]}`).Expect(http.StatusUnprocessableEntity).Detail(), wantDetail)
 	}
 	assert.Zero(t, used(`"account": "acme"`, 0), "a bad list sets nothing")
 

@@ -53,7 +53,7 @@ func TestRefusalsStaySmall(t *testing.T) {
 		}
 	}
 
-	// These have the right shape, so the model refuses them.
+	// These bodies match the schema, so they reach the model's validation.
 	for route, body := range map[string]string{
 		"POST /accounts":                      `{"name": "HUGE", "plan": "basic", "time_zone": "HUGE", "billing_anchor": "HUGE", "keys": [{"name": "HUGE"}, {"name": "HUGE"}]}`,
 		"PUT /plans/basic":                    `{"rules": [{"name": "HUGE", "limit": 1, "window": "HUGE", "per": "HUGE"}, {"name": "HUGE", "limit": 1, "algorithm": "HUGE"}]}`,

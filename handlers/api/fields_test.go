@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
-// storedType says how to change each field of a stored type, and nothing else.
+// storedType describes how to change each field of a stored type in isolation.
 type storedType struct {
 	value reflect.Type
 	// route writes a value, which the same path reads back.
@@ -30,7 +30,7 @@ type storedType struct {
 
 type edit struct{ before, after string }
 
-// set edits a field of the JSON object whose other fields the template holds.
+// set returns an edit of one JSON field. The template holds the object's other fields.
 func set(template, field, before, after string) edit {
 	with := func(value string) string { return strings.Replace(template, "…", `"`+field+`": `+value, 1) }
 	return edit{with(before), with(after)}
@@ -179,7 +179,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: main}]}]`,
 func readBack(t *testing.T, q *apptest.Instance, stored storedType) string {
 	t.Helper()
 	_, path, _ := strings.Cut(stored.route, " ")
-	if strings.HasPrefix(path, "/operators/") { // which are only listed
+	if strings.HasPrefix(path, "/operators/") { // operators can only be read as a list
 		return q.API("GET /operators", "").Expect(http.StatusOK).Body
 	}
 	value := reflect.New(stored.value).Interface()

@@ -37,8 +37,8 @@ func startForRepeats(t *testing.T) *apptest.Instance {
 	return apptest.Start(t, repeatConfig, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
 }
 
-// written describes everything that a write changes: each takes a revision.
-func written(t *testing.T, q *apptest.Instance) []int64 {
+// writeMarkers returns values that every write changes, such as the revision.
+func writeMarkers(t *testing.T, q *apptest.Instance) []int64 {
 	t.Helper()
 	return testenv.Query[int64](t, q.Config.DatabaseURL, `
 		SELECT unnest(ARRAY[revision, (SELECT count(*) FROM audit), (SELECT count(*) FROM links), (SELECT count(*) FROM events)]) FROM installation`)
@@ -94,7 +94,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		route, key := "POST "+paths.Replace(post.path), "Idempotency-Key: "+post.path
 		first := q.API(route, post.body, key).Expect(post.status)
 		assert.Equal(t, "application/json", first.Header.Get("Content-Type"), route)
-		before := written(t, q)
+		before := writeMarkers(t, q)
 		q.Clock.Advance(time.Second)
 		assertSameResponse(t, first, q.API(route, post.body, key), route)
 		assertSameResponse(t, first, peer.API(route, post.body, key), route)
@@ -103,7 +103,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		} {
 			assert.Contains(t, other.Expect(http.StatusUnprocessableEntity).Detail(), "Idempotency-Key was used for another", route)
 		}
-		assert.Equal(t, before, written(t, q), route)
+		assert.Equal(t, before, writeMarkers(t, q), route)
 	}
 	assert.ElementsMatch(t, covered, slices.DeleteFunc(q.Routes(), func(route string) bool { return !strings.HasPrefix(route, "POST /api/v1/") }))
 	assert.Empty(t, q.Log.String()+peer.Log.String())
@@ -121,7 +121,7 @@ func TestAnIdempotentWriteAnswersAndTakesEffectLikeAnyOther(t *testing.T) {
 	assert.Equal(t, q.API("GET /accounts/fresh", "").Header.Get("ETag"), created.Header.Get("ETag"))
 }
 
-// More requests than the pool has connections, each with duplicates on both instances.
+// There are more requests than pooled connections, and each is duplicated on both instances.
 func TestConcurrentRepeatsGetOneAnswer(t *testing.T) {
 	const keys, repeats = 6, 4
 	q := startForRepeats(t)
@@ -186,13 +186,13 @@ func TestFailuresAreNotKept(t *testing.T) {
 
 func TestAWriteWhoseAnswerCannotBeStoredIsNotMade(t *testing.T) {
 	q := startForRepeats(t)
-	before := written(t, q)
+	before := writeMarkers(t, q)
 	testenv.Execute(t, q.Config.DatabaseURL, "ALTER TABLE idempotency_records ADD CONSTRAINT broken CHECK (false)")
 	failed := q.API("POST /accounts", newAccount, firstKey)
 	assert.GreaterOrEqual(t, failed.Status, http.StatusInternalServerError)
 	assert.Empty(t, failed.Header.Get("ETag"))
 	assert.GreaterOrEqual(t, q.API("POST /config/apply", `accounts: [`+newAccount+`]`, firstKey).Status, http.StatusInternalServerError)
-	assert.Equal(t, before, written(t, q))
+	assert.Equal(t, before, writeMarkers(t, q))
 	q.Check(`{"account": "fresh"}`).Expect(http.StatusBadRequest)
 
 	testenv.Execute(t, q.Config.DatabaseURL, "ALTER TABLE idempotency_records DROP CONSTRAINT broken")
@@ -202,11 +202,11 @@ func TestAWriteWhoseAnswerCannotBeStoredIsNotMade(t *testing.T) {
 func TestRequestsThatChangeNothingAreRepeatedToo(t *testing.T) {
 	q := startForRepeats(t)
 	const file = `accounts: [{name: acme, plan: basic, suspended: false}]`
-	before := written(t, q)
+	before := writeMarkers(t, q)
 	unchanged := q.API("POST /config/apply", file, firstKey).Expect(http.StatusOK)
 	dryRun := q.API("POST /config/apply?dry_run=true", `plans: [{name: gold}]`, "Idempotency-Key: dry").Expect(http.StatusOK)
 	assert.Contains(t, dryRun.Body, "gold")
-	assert.Equal(t, before, written(t, q))
+	assert.Equal(t, before, writeMarkers(t, q))
 
 	q.Apply(`{plans: [{name: gold}], accounts: [{name: acme, plan: basic, suspended: true}]}`)
 	assertSameResponse(t, unchanged, q.API("POST /config/apply", file, firstKey), "no change")
@@ -219,12 +219,12 @@ func TestStoredAnswersNeedTheToken(t *testing.T) {
 	secret := q.API("POST /accounts/acme/keys/main/rotate", "", firstKey).Secret()
 	row := testenv.Query[string](t, q.Config.DatabaseURL, "SELECT r::text FROM idempotency_records r")
 	require.Len(t, row, 1)
-	for _, plain := range []string{secret, "first", "\x1f\x8b\x08\x00\x00"} { // the last begins what is only compressed
+	for _, plain := range []string{secret, "first", "\x1f\x8b\x08\x00\x00"} { // the last is the gzip header, which would show unencrypted data
 		assert.NotContains(t, row[0], hex.EncodeToString([]byte(plain)))
 	}
 	assert.NotContains(t, row[0], model.HashOf(apptest.Token).String())
 
-	// The same request leaves nothing alike under another token, so no digest of it can be guessed.
+	// The same request is stored differently under another token, so its digest cannot be guessed.
 	other := "Authorization: Bearer " + q.API("POST /tokens", `{"name": "other", "role": "admin"}`).Secret()
 	q.Do("POST /api/v1/accounts/acme/keys/main/rotate", "", firstKey, other).Expect(http.StatusOK)
 	assert.Len(t, testenv.Query[string](t, q.Config.DatabaseURL, "SELECT DISTINCT fingerprint::text FROM idempotency_records"), 2)

@@ -57,7 +57,7 @@ func TestSettingsAndWebhooksHaveAnETag(t *testing.T) {
 	} {
 		read := q.API("GET "+path, "").Header.Get("ETag")
 		require.NotEmpty(t, read)
-		q.API("POST /accounts/acme/portal-links", "").Expect(http.StatusCreated) // which changes neither
+		q.API("POST /accounts/acme/portal-links", "").Expect(http.StatusCreated) // a portal link changes neither ETag
 		saved := q.API("PATCH "+path, bodies[0], "If-Match: "+read).Expect(http.StatusOK).Header.Get("ETag")
 
 		q.API("PATCH "+path, bodies[1], "If-Match: "+read).Expect(http.StatusPreconditionFailed)

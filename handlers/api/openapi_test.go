@@ -135,7 +135,7 @@ func TestTheDocumentDescribesRealDeliveries(t *testing.T) {
 	}
 	deliveries := make(chan delivery, 8)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // a short one fails below
+		body, _ := io.ReadAll(r.Body) // a truncated body fails the assertions below
 		deliveries <- delivery{r.Header, string(body)}
 	}))
 	defer receiver.Close()

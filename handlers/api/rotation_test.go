@@ -30,8 +30,8 @@ func rotate(q *apptest.Instance, overlap time.Duration) (secret string) {
 	return q.API("POST /accounts/acme/keys/main/rotate", body).Expect(http.StatusOK).Secret()
 }
 
-// working returns the indexes of the secrets that a check accepts.
-func working(q *apptest.Instance, secrets ...string) (indexes []int) {
+// acceptedSecrets returns the indexes of the secrets that a check accepts.
+func acceptedSecrets(q *apptest.Instance, secrets ...string) (indexes []int) {
 	for i, secret := range secrets {
 		if response := q.Check(`{"key": "` + secret + `"}`); response.Status == http.StatusOK {
 			indexes = append(indexes, i)
@@ -48,19 +48,19 @@ func TestARotationWithAnOverlapShortensNoEarlierOne(t *testing.T) {
 	secrets := []string{deployedSecret, rotate(q, time.Hour), rotate(q, 2*time.Hour), rotate(q, time.Minute)}
 	q.API("PATCH /accounts/acme/keys/main", `{"budget": 1000}`).Expect(http.StatusOK)
 	assert.Empty(t, changesOf(q.Apply(q.API("GET /config?hashes=true", "").Body)))
-	assert.Equal(t, []int{0, 1, 2, 3}, working(q, secrets...))
-	assert.Equal(t, []int{0, 1, 2, 3}, working(q.Peer(), secrets...), "on an instance that starts later")
+	assert.Equal(t, []int{0, 1, 2, 3}, acceptedSecrets(q, secrets...))
+	assert.Equal(t, []int{0, 1, 2, 3}, acceptedSecrets(q.Peer(), secrets...), "on an instance that starts later")
 	assert.Contains(t, q.API("GET /accounts/acme/keys/main", "").Body,
 		`"older_secrets":[{"expires_at":"2026-03-10T13:00:00Z"},{"expires_at":"2026-03-10T14:00:00Z"}]`)
 	assert.Contains(t, q.Customer("acme").Get("/portal/keys/main").Text(), "3 old secrets work")
 
 	q.Clock.Advance(time.Hour - time.Second)
-	assert.Equal(t, []int{0, 1, 3}, working(q, secrets...))
+	assert.Equal(t, []int{0, 1, 3}, acceptedSecrets(q, secrets...))
 	holder.Get("/portal").Expect(http.StatusOK)
 	q.KeyHolder(deployedSecret)
 
 	q.Clock.Advance(time.Second)
-	assert.Equal(t, []int{1, 3}, working(q, secrets...))
+	assert.Equal(t, []int{1, 3}, acceptedSecrets(q, secrets...))
 	holder.Get("/portal").Expect(http.StatusSeeOther)
 	q.API("POST /accounts/acme/keys", `{"name": "again", "secret": "`+deployedSecret+`"}`).Expect(http.StatusUnprocessableEntity)
 }
@@ -69,13 +69,13 @@ func TestARotationWithoutOverlapOrARevocationEndsEveryOldSecret(t *testing.T) {
 	q := startWithKey(t)
 	holder := q.KeyHolder(deployedSecret)
 	secrets := []string{deployedSecret, rotate(q, time.Hour), rotate(q, time.Hour), rotate(q, 0)}
-	assert.Equal(t, []int{3}, working(q, secrets...))
+	assert.Equal(t, []int{3}, acceptedSecrets(q, secrets...))
 	holder.Get("/portal").Expect(http.StatusSeeOther)
 
 	secrets = append(secrets, rotate(q, time.Hour), rotate(q, time.Hour))
-	assert.Equal(t, []int{3, 4, 5}, working(q, secrets...))
+	assert.Equal(t, []int{3, 4, 5}, acceptedSecrets(q, secrets...))
 	q.API("DELETE /accounts/acme/keys/main", "").Expect(http.StatusNoContent)
-	assert.Empty(t, working(q, secrets...))
+	assert.Empty(t, acceptedSecrets(q, secrets...))
 }
 
 func TestANinthOldSecretEndsTheOneNearestItsEnd(t *testing.T) {
@@ -84,9 +84,9 @@ func TestANinthOldSecretEndsTheOneNearestItsEnd(t *testing.T) {
 	for range model.MaxOldSecrets - 1 {
 		secrets = append(secrets, rotate(q, time.Hour))
 	}
-	assert.Len(t, working(q, secrets...), 9)
+	assert.Len(t, acceptedSecrets(q, secrets...), 9)
 	secrets = append(secrets, rotate(q, time.Hour))
-	assert.Equal(t, []int{0, 2, 3, 4, 5, 6, 7, 8, 9}, working(q, secrets...))
+	assert.Equal(t, []int{0, 2, 3, 4, 5, 6, 7, 8, 9}, acceptedSecrets(q, secrets...))
 }
 
 func TestARotationByAVersionThatKnowsOneOldSecretEndsTheOthers(t *testing.T) {
@@ -105,7 +105,7 @@ func TestARotationByAVersionThatKnowsOneOldSecretEndsTheOthers(t *testing.T) {
 
 	holder.Get("/portal").Expect(http.StatusSeeOther)
 	secrets = append(secrets, rotate(q, time.Hour))
-	assert.Equal(t, []int{3, 4}, working(q, secrets...))
+	assert.Equal(t, []int{3, 4}, acceptedSecrets(q, secrets...))
 }
 
 func TestAKeyThatHasExpiredIsRefusedByFormsAndShownSoByTheAPI(t *testing.T) {

@@ -30,7 +30,7 @@ func startWithRules(t *testing.T, rules string) *apptest.Instance {
 }
 
 // assertShadows compares acme's total and each rule's figures, as "refused/allowed",
-// in both routes and at every grain.
+// in both routes and at every granularity.
 func assertShadows(t *testing.T, q *apptest.Instance, total string, byRule map[string]string) {
 	t.Helper()
 	for _, from := range []string{"2026-03-10", "2026-03-01", "2025-12-01"} {
@@ -100,7 +100,7 @@ func TestAPlanThatIsMadeAgainInheritsNoFigures(t *testing.T) {
 	q := startWithRules(t, shadowOf("one", 1))
 	q.Passes(3, ofAcme)
 	assertShadows(t, q, "2/3", map[string]string{"one": "2/3"})
-	addAsTheRelease(t, q, 7)
+	addFirstReleaseUsage(t, q, 7)
 	q.Passes(2, ofAcme) // These may be flushed after the plan is back.
 
 	q.Apply("plans: [{name: other}]\naccounts: [{name: acme, plan: other}]")
@@ -109,8 +109,8 @@ func TestAPlanThatIsMadeAgainInheritsNoFigures(t *testing.T) {
 	assertShadows(t, q, "0/0", map[string]string{})
 }
 
-// addAsTheRelease stores refusals of the rule "one" as the first release does.
-func addAsTheRelease(t *testing.T, q *apptest.Instance, requests int) {
+// addFirstReleaseUsage stores refusals of the rule "one" as the first release does.
+func addFirstReleaseUsage(t *testing.T, q *apptest.Instance, requests int) {
 	t.Helper()
 	testenv.Execute(t, q.Config.DatabaseURL, fmt.Sprintf(`
 		INSERT INTO shadow_refusals AS s

@@ -33,7 +33,7 @@ accounts: [{name: small, plan: basic}, {name: mid, plan: basic}, {name: Large, p
 
 func TestWouldBeRefusalsAreListedByRuleAndChartedByAccount(t *testing.T) {
 	q := startShadowed(t)
-	// These read minutes, hours and days.
+	// These periods read the usage by minute, by hour and by day.
 	for _, from := range []string{"2026-03-10", "2026-03-01", "2025-12-01"} {
 		assert.Contains(t, q.API("GET /plans/basic/shadow-refusals?from="+from, "").Body, `"rules":[`+
 			`{"rule":"Daily","would_refuse":9,"account_count":2,"accounts":[{"account":"Large","allowed":9,"would_refuse":6},`+

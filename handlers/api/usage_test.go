@@ -71,7 +71,7 @@ func TestBillingTotalsAgreeWithTheQuota(t *testing.T) {
 	q.Clock.Advance(30 * time.Second)
 	q.Passes(3, byProduction)
 
-	// The running period keeps its end.
+	// The current period keeps its end.
 	q.API("PATCH /accounts/acme", `{"billing_anchor": "2026-01-20"}`).Expect(http.StatusOK)
 	usageOf(q, "/accounts/acme/usage")
 	q.Clock.Set("2026-03-25T00:00:00Z")

@@ -139,7 +139,7 @@ func TestBadChecksNameTheFieldAndChargeNothing(t *testing.T) {
 		with(`"cost": "many"`):                                        "cost: must be a whole number",
 		with(`"cost": 1000000000001`):                                 "cost: must be a whole number",
 		with(`"units": {"tokens": -1}`):                               "units.tokens: must be a whole number",
-		with(`"units": {"cost": 1}`):                                  `units: "cost" cannot be`,
+		with(`"units": {"cost": 1}`):                                  `units: "cost" is not a valid unit name`,
 		with(`"units": {"a": 1, "A": 2}`):                             `units: "a" appears twice`,
 		with(`"ip": "198.51.100"`):                                    "ip: must be one IPv4 or IPv6 address",
 		with(`"route": "links"`):                                      "route: needs a path",

@@ -58,7 +58,7 @@ func TestABadBatchChargesNothing(t *testing.T) {
 func TestABatchDoesNotWaitForASilentRedisOnceForEachCheck(t *testing.T) {
 	patient := start(t, "name: minute, limit: 2, window: 1m")
 	proxy := testenv.StartProxy(t, "redis.sock", patient.Redis.Socket())
-	// In turn, the checks would outlast the test binary's own timeout.
+	// If each check waited in turn, the batch would exceed the test binary's timeout.
 	q := patient.Peer(func(i *apptest.Instance) {
 		i.Config.RedisURL, i.Config.RedisTimeout = "unix://"+proxy.Socket, 700*time.Millisecond
 	})

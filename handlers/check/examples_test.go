@@ -50,11 +50,11 @@ func TestGitHubGivesItsNumbers(t *testing.T) {
 		read  = `{"key": "sample-example-ci-key-01", "route": "GET /user"}`
 	)
 	assert.Equal(t, 60, q.Passes(70, `{"ip": "198.51.100.7"}`))
-	assert.Equal(t, 180, completes(q, 190, write), "900 points at five each")
-	assert.Equal(t, 0, completes(q, 1, read), "the keys share the account's points")
+	assert.Equal(t, 180, passesAndSettles(q, 190, write), "900 points at five each")
+	assert.Equal(t, 0, passesAndSettles(q, 1, read), "the keys share the account's points")
 
 	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 900, completes(q, 910, read))
+	assert.Equal(t, 900, passesAndSettles(q, 910, read))
 	q.Clock.Advance(2 * time.Minute)
 	assert.Equal(t, 100, q.Passes(110, read), "at once")
 	q.Clock.Advance(2 * time.Minute)
@@ -72,20 +72,20 @@ func TestLLMGivesItsNumbers(t *testing.T) {
 	}
 	assert.Equal(t, 20, q.Passes(25, spend("")), "streams")
 	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 500, completes(q, 510, spend("")), "requests a minute")
+	assert.Equal(t, 500, passesAndSettles(q, 510, spend("")), "requests a minute")
 
 	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 4, completes(q, 5, spend(`"tokens": 50000`)))
+	assert.Equal(t, 4, passesAndSettles(q, 5, spend(`"tokens": 50000`)))
 	q.Clock.Advance(15 * time.Second)
-	assert.Equal(t, 1, completes(q, 5, spend(`"tokens": 50000`)), "a quarter of a minute's tokens")
+	assert.Equal(t, 1, passesAndSettles(q, 5, spend(`"tokens": 50000`)), "a quarter of a minute's tokens")
 
 	q.Clock.Advance(time.Minute)
 	dollars := spend(`"usd_micros": 10000000`)
-	assert.Equal(t, 10, completes(q, 12, dollars))
+	assert.Equal(t, 10, passesAndSettles(q, 12, dollars))
 	q.Clock.Set("2026-03-17T14:31:59Z")
 	assert.EqualValues(t, 1000, q.Check(dollars).Answer().RetryAfter)
 	q.Clock.Advance(time.Second)
-	assert.Equal(t, 10, completes(q, 12, dollars))
+	assert.Equal(t, 10, passesAndSettles(q, 12, dollars))
 
 	signIns := func(address string) (byOneUser, byAll int) {
 		passes := func(user int) bool {
@@ -103,18 +103,18 @@ func TestLLMGivesItsNumbers(t *testing.T) {
 	assert.Equal(t, []int{5, 50}, []int{perUser, perAddress})
 
 	q.Redis.Stop()
-	q.Clock.Advance(time.Second) // past the remembered refusals
+	q.Clock.Advance(time.Second) // so that the cached refusals expire
 	q.Check(dollars).Expect(http.StatusServiceUnavailable)
 	perUser, perAddress = signIns("198.51.100.8")
 	assert.Equal(t, []int{5, 50}, []int{perUser, perAddress}, "in this instance's memory")
 }
 
-// completes is Passes for work that ends, and frees its slot, before the next check.
-func completes(q *apptest.Instance, times int, body string) (allowed int) {
+// passesAndSettles is like Passes, but settles each reservation, which frees its slot for the next check.
+func passesAndSettles(q *apptest.Instance, times int, body string) (allowed int) {
 	for range times {
 		if response := q.Check(body); response.Status == http.StatusOK {
 			allowed++
-			post(q, "settle", about(response.Answer().Reservation)).Expect(http.StatusOK)
+			post(q, "settle", reservationBody(response.Answer().Reservation)).Expect(http.StatusOK)
 		} else {
 			response.Expect(http.StatusTooManyRequests)
 		}

@@ -15,9 +15,9 @@ import (
 )
 
 func TestWithoutRedisEachRuleSaysWhatHappens(t *testing.T) {
-	patient := start(t, "name: open, limit: 1, window: 1h", "name: closed, limit: 1, window: 1h, routes: [/pay], on_failure: closed")
-	proxy := testenv.StartProxy(t, "redis.sock", patient.Redis.Socket())
-	q := patient.Peer(func(i *apptest.Instance) {
+	direct := start(t, "name: open, limit: 1, window: 1h", "name: closed, limit: 1, window: 1h, routes: [/pay], on_failure: closed")
+	proxy := testenv.StartProxy(t, "redis.sock", direct.Redis.Socket())
+	q := direct.Peer(func(i *apptest.Instance) {
 		i.Config.RedisURL, i.Config.RedisTimeout = "unix://"+proxy.Socket, 100*time.Millisecond
 	})
 	proxy.Silence(true)
@@ -61,7 +61,7 @@ func TestASettlementDoesNotQueueBehindAHangingPostgres(t *testing.T) {
 		return len(testenv.Query[int32](t, database, "SELECT pid FROM pg_locks WHERE relation = 'deletions'::regclass AND NOT granted")) > 0
 	})
 
-	assert.Contains(t, post(q, "settle", about(held)).Expect(http.StatusServiceUnavailable).Detail(), "has not heard")
+	assert.Contains(t, post(q, "settle", reservationBody(held)).Expect(http.StatusServiceUnavailable).Detail(), "has not reached this instance")
 	assert.NotContains(t, q.Log.String(), "cannot read changes", "the catalog has not given up yet")
 }
 

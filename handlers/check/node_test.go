@@ -15,14 +15,14 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// fetched is a request for Node, with its status and a part of its body.
-type fetched struct {
+// fetchCase is a request for Node to send, with the expected status and a part of the expected body.
+type fetchCase struct {
 	route, body string
 	status      int
 	contains    string
 }
 
-func fetchWithNode(t *testing.T, q *apptest.Instance, cases []fetched) {
+func fetchWithNode(t *testing.T, q *apptest.Instance, cases []fetchCase) {
 	t.Helper()
 	type request struct {
 		URL     string            `json:"url"`
@@ -37,11 +37,11 @@ func fetchWithNode(t *testing.T, q *apptest.Instance, cases []fetched) {
 	}
 	input, err := json.Marshal(requests)
 	require.NoError(t, err)
-	var complaint strings.Builder
+	var stderr strings.Builder
 	node := exec.CommandContext(t.Context(), "node", "testdata/fetch.mjs")
-	node.Stdin, node.Stderr = bytes.NewReader(input), &complaint
+	node.Stdin, node.Stderr = bytes.NewReader(input), &stderr
 	output, err := node.Output()
-	require.NoError(t, err, complaint.String())
+	require.NoError(t, err, stderr.String())
 
 	var answers []rawAnswer
 	require.NoError(t, json.Unmarshal(output, &answers))
@@ -55,9 +55,9 @@ func fetchWithNode(t *testing.T, q *apptest.Instance, cases []fetched) {
 func TestNodeReadsEveryKindOfAnswer(t *testing.T) {
 	q := start(t, "name: hour, limit: 10, window: 1h", "name: pay, limit: 1, window: 1h, routes: [/pay], on_failure: closed")
 	q.Apply("accounts: [{name: late, plan: basic, suspended: true}]")
-	held := about(reserve(q, with(`"reserve": true`)))
+	held := reservationBody(reserve(q, with(`"reserve": true`)))
 
-	fetchWithNode(t, q, []fetched{
+	fetchWithNode(t, q, []fetchCase{
 		{"GET /check", "", 200, `"allowed":true`},
 		{"HEAD /check", "", 200, ""},
 		{"GET /check/nginx", "", 200, `"allowed":true`},
@@ -82,7 +82,7 @@ func TestNodeReadsEveryKindOfAnswer(t *testing.T) {
 		{"GET /readyz", "", 200, `"ready":true`},
 	})
 	q.Redis.Stop()
-	fetchWithNode(t, q, []fetched{
+	fetchWithNode(t, q, []fetchCase{
 		{"POST /check", bySecondKey, 200, `"degraded":true`},
 		{"POST /check", `{"key": "` + secondKey + `", "route": "GET /pay"}`, 503, "store_unavailable"},
 	})

@@ -19,7 +19,7 @@ import (
 
 const withToken = "Authorization: Bearer " + apptest.Token
 
-// checkURL returns the base of the port that is under test.
+// checkURL returns the base URL of the port that is under test.
 func checkURL(q *apptest.Instance) string {
 	return cmp.Or(q.CheckPortURL, q.URL)
 }
@@ -29,7 +29,7 @@ func rawPost(path, body string) string {
 	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: q\r\n%s\r\nContent-Length: %d\r\n\r\n%s", path, withToken, len(body), body)
 }
 
-// rawAnswer is a response without the headers that are each server's own.
+// rawAnswer is a response without the headers that differ between net/http and fasthttp.
 type rawAnswer struct {
 	Status int
 	Header http.Header

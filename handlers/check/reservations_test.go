@@ -29,8 +29,8 @@ func reserve(q *apptest.Instance, body string) string {
 	return q.Check(body).Expect(http.StatusOK).Answer().Reservation
 }
 
-// about returns a body that names a reservation, with more fields.
-func about(reservation string, fields ...string) string {
+// reservationBody returns a body that names a reservation, with more fields.
+func reservationBody(reservation string, fields ...string) string {
 	return "{" + strings.Join(append(fields, fmt.Sprintf(`"reservation": %q`, reservation)), ", ") + "}"
 }
 
@@ -50,11 +50,11 @@ func TestSettlingActsOnceFromAnyInstance(t *testing.T) {
 	peer := q.Peer()
 	refunded, exceeded := reserve(q, with(`"cost": 60, "reserve": true`)), reserve(q, with(`"cost": 30, "reserve": true`))
 
-	assert.False(t, post(peer, "settle", about(refunded, `"cost": 10`)).Expect(http.StatusOK).Answer().Replayed)
-	assert.True(t, post(q, "settle", about(refunded, `"cost": 0`)).Expect(http.StatusOK).Answer().Replayed)
+	assert.False(t, post(peer, "settle", reservationBody(refunded, `"cost": 10`)).Expect(http.StatusOK).Answer().Replayed)
+	assert.True(t, post(q, "settle", reservationBody(refunded, `"cost": 0`)).Expect(http.StatusOK).Answer().Replayed)
 	assert.EqualValues(t, 40, usedBy(q))
 
-	post(peer, "settle", about(exceeded, `"cost": 150`)).Expect(http.StatusOK)
+	post(peer, "settle", reservationBody(exceeded, `"cost": 150`)).Expect(http.StatusOK)
 	assert.EqualValues(t, 160, usedBy(q))
 	awaitUsage(t, q, `"allowed":2,"refused":0,"cost":160`)
 	assert.NotContains(t, q.Log.String()+peer.Log.String(), refunded)
@@ -67,8 +67,8 @@ func TestBillingAgreesWithTheQuotaAcrossAMonthsEnd(t *testing.T) {
 	q.Clock.Advance(time.Minute)
 	q.Check(with(`"cost": 70`)).Expect(http.StatusOK)
 
-	post(q, "settle", about(refunded, `"cost": 10`)).Expect(http.StatusOK)
-	post(q, "settle", about(exceeded, `"cost": 35`)).Expect(http.StatusOK)
+	post(q, "settle", reservationBody(refunded, `"cost": 10`)).Expect(http.StatusOK)
+	post(q, "settle", reservationBody(exceeded, `"cost": 35`)).Expect(http.StatusOK)
 	assert.EqualValues(t, 75, usedBy(q))
 	q.Stop()
 	assert.Equal(t, []int64{40, 75}, testenv.Query[int64](t, q.Config.DatabaseURL, "SELECT cost FROM billing_totals ORDER BY starts_at"))
@@ -84,22 +84,22 @@ func TestBadSettlementsNameTheFieldAndChangeNothing(t *testing.T) {
 	fromElsewhere := reserve(apptest.Start(t, planWith(monthly)), with(`"reserve": true`))
 
 	for body, want := range map[string]string{
-		`{"cost": 0}`:                                 "reservation: is required",
-		about("nonsense"):                             "reservation: was not issued here",
-		about(payload):                                "reservation: was not issued here",
-		about(forAnother, `"cost": 0`):                "reservation: was not issued here",
-		about(fromElsewhere, `"cost": 0`):             "reservation: was not issued here",
-		about(reservation, `"account": "other"`):      `unknown field "account"`,
-		about(reservation, `"cost": -1`):              "cost: must be a whole number",
-		about(reservation, `"units": {"tokens": .5}`): "not valid JSON",
-		about(reservation, `"units": {"a": 1.5}`):     "units.a: must be a whole number",
+		`{"cost": 0}`:                                           "reservation: is required",
+		reservationBody("nonsense"):                             "reservation: was not issued here",
+		reservationBody(payload):                                "reservation: was not issued here",
+		reservationBody(forAnother, `"cost": 0`):                "reservation: was not issued here",
+		reservationBody(fromElsewhere, `"cost": 0`):             "reservation: was not issued here",
+		reservationBody(reservation, `"account": "other"`):      `unknown field "account"`,
+		reservationBody(reservation, `"cost": -1`):              "cost: must be a whole number",
+		reservationBody(reservation, `"units": {"tokens": .5}`): "not valid JSON",
+		reservationBody(reservation, `"units": {"a": 1.5}`):     "units.a: must be a whole number",
 	} {
 		assert.Contains(t, post(q, "settle", body).Expect(http.StatusBadRequest).Detail(), want)
 	}
-	assert.Contains(t, post(q, "extend", about(reservation, `"ttl_ms": -1`)).Expect(http.StatusBadRequest).Detail(), "ttl_ms: must be")
-	q.Do("POST /check/settle", about(reservation, `"cost": 0`), withKey).Expect(http.StatusUnauthorized)
+	assert.Contains(t, post(q, "extend", reservationBody(reservation, `"ttl_ms": -1`)).Expect(http.StatusBadRequest).Detail(), "ttl_ms: must be")
+	q.Do("POST /check/settle", reservationBody(reservation, `"cost": 0`), withKey).Expect(http.StatusUnauthorized)
 	assert.EqualValues(t, 60, usedBy(q))
-	assert.False(t, post(q, "settle", about(reservation)).Expect(http.StatusOK).Answer().Replayed)
+	assert.False(t, post(q, "settle", reservationBody(reservation)).Expect(http.StatusOK).Answer().Replayed)
 }
 
 func TestASlotIsHeldUntilItIsSettledOrExpires(t *testing.T) {
@@ -113,27 +113,27 @@ func TestASlotIsHeldUntilItIsSettledOrExpires(t *testing.T) {
 	assert.Empty(t, q.Do("GET /check", "", withKey).Expect(http.StatusOK).Answer().Reservation, "a gateway takes no slot")
 
 	q.Clock.Advance(4 * time.Second)
-	assert.EqualValues(t, 60_000, post(q, "extend", about(first.Reservation)).Expect(http.StatusOK).Answer().TTL)
+	assert.EqualValues(t, 60_000, post(q, "extend", reservationBody(first.Reservation)).Expect(http.StatusOK).Answer().TTL)
 	q.Clock.Advance(59 * time.Second)
 	assert.Zero(t, q.Passes(1, bySecondKey))
 	q.Clock.Advance(time.Second)
-	assert.Equal(t, wire.ReservationExpired, post(q, "extend", about(first.Reservation)).Expect(http.StatusGone).Answer().Reason)
+	assert.Equal(t, wire.ReservationExpired, post(q, "extend", reservationBody(first.Reservation)).Expect(http.StatusGone).Answer().Reason)
 
-	post(q, "settle", about(reserve(q, bySecondKey))).Expect(http.StatusOK)
+	post(q, "settle", reservationBody(reserve(q, bySecondKey))).Expect(http.StatusOK)
 	assert.Equal(t, 1, q.Passes(2, byFirstKey))
 	q.Clock.Advance(time.Hour)
-	post(q, "settle", about(first.Reservation)).Expect(http.StatusGone)
+	post(q, "settle", reservationBody(first.Reservation)).Expect(http.StatusGone)
 }
 
 func TestAReservationOutlivesItsKeyButNotItsAccount(t *testing.T) {
 	q := start(t, monthly)
 	first, second := reserve(q, `{"key": "`+secondKey+`", "reserve": true}`), reserve(q, with(`"reserve": true`))
 	require.Less(t, q.API("DELETE /accounts/acme/keys/second", "").Status, http.StatusMultipleChoices)
-	post(q, "settle", about(first, `"cost": 9`)).Expect(http.StatusOK)
+	post(q, "settle", reservationBody(first, `"cost": 9`)).Expect(http.StatusOK)
 	assert.EqualValues(t, 10, usedBy(q))
 
 	require.Less(t, q.API("DELETE /accounts/acme", "").Status, http.StatusMultipleChoices)
-	assert.Contains(t, post(q, "settle", about(second)).Expect(http.StatusGone).Detail(), "deleted")
+	assert.Contains(t, post(q, "settle", reservationBody(second)).Expect(http.StatusGone).Detail(), "deleted")
 }
 
 func TestSettlingWithoutRedis(t *testing.T) {
@@ -142,10 +142,10 @@ func TestSettlingWithoutRedis(t *testing.T) {
 	q.Redis.Stop()
 	during := reserve(q, with(`"cost": 30, "reserve": true`))
 
-	assert.Equal(t, "1", post(q, "settle", about(before, `"cost": 1`)).Expect(http.StatusServiceUnavailable).Header.Get("Retry-After"))
-	assert.True(t, post(q, "settle", about(during, `"cost": 2`)).Expect(http.StatusOK).Answer().Degraded)
+	assert.Equal(t, "1", post(q, "settle", reservationBody(before, `"cost": 1`)).Expect(http.StatusServiceUnavailable).Header.Get("Retry-After"))
+	assert.True(t, post(q, "settle", reservationBody(during, `"cost": 2`)).Expect(http.StatusOK).Answer().Degraded)
 	q.Redis.Start(t)
-	apptest.Eventually(t, "it is settled", func() bool { return post(q, "settle", about(before, `"cost": 1`)).Status == http.StatusOK })
+	apptest.Eventually(t, "it is settled", func() bool { return post(q, "settle", reservationBody(before, `"cost": 1`)).Status == http.StatusOK })
 	awaitUsage(t, q, `"allowed":2,"refused":0,"cost":3`)
 }
 

@@ -50,7 +50,7 @@ plans:
 	assert.Len(t, summariesFound(q, "override"), 2)
 	assert.Contains(t, q.API("GET /audit?search=top-up", "").Body, `"action":"update","kind":"account"`)
 
-	q.Clock.Advance(31 * 24 * time.Hour) // any save now drops the top-ups, which is nobody's doing
+	q.Clock.Advance(31 * 24 * time.Hour) // any save now drops the top-ups, which is not an operator's change
 	q.API("PATCH /accounts/acme", `{"display_name": "Later"}`).Expect(http.StatusOK)
 	assert.Equal(t, "updated the account", summariesFound(q, "")[0])
 }

@@ -29,7 +29,7 @@ func TestAPortalLinkIsAuditedWithoutItsSecret(t *testing.T) {
 	assert.Contains(t, admin.Get("/console/audit").Text(), "admin@example.com created the portal link acme")
 }
 
-// issuer makes links, by the console or the API.
+// issuer creates links, through the console or the API.
 type issuer struct {
 	invitation, portalLink func() string
 }

@@ -50,7 +50,7 @@ type history struct {
 	seen map[string]bool
 }
 
-// callers maps the review's words for a group of callers to the fields of a check by one, and to its counters.
+// callers maps the review's name for a group of callers to the fields of their checks and to their counters.
 var callers = map[string]struct{ check, usage string }{
 	"for accounts": {
 		`"key": "the-main-key-of-acme", "user": "u", "ip": "192.0.2.1"`, "GET /accounts/acme/keys/main/usage?user=u&ip=192.0.2.1",
@@ -118,7 +118,7 @@ func (h *history) addOverride() {
 	h.q.API("POST /accounts/acme/overrides", `{"rule": "`+rule.Name+`", `+body+`}`).Expect(http.StatusOK)
 }
 
-// sendTraffic returns when every counter shows it, which for a synced rule takes a flush.
+// sendTraffic makes checks and waits until every counter shows them, which for a synced rule needs a flush.
 func (h *history) sendTraffic() {
 	before := h.counters()
 	amount := 2 + h.random.IntN(9)
@@ -136,7 +136,7 @@ func (h *history) sendTraffic() {
 	})
 }
 
-// reviewRandomChange returns the renames that it made, which a roll-back leaves nil.
+// reviewRandomChange returns the renames that it made, or nil for a rollback.
 func (h *history) reviewRandomChange() (apptest.Response, map[string]string) {
 	plan := h.plan()
 	if plan.Version > 1 && h.random.IntN(4) == 0 {

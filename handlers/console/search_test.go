@@ -41,8 +41,8 @@ func typeInto(viewer *apptest.Visitor, address, text string) apptest.Response {
 		"Content-Type: application/x-www-form-urlencoded", "HX-Request: true", "HX-Target: results").Expect(http.StatusOK)
 }
 
-// listed returns the names in one of the API's lists.
-func listed(q *apptest.Instance, list string) string {
+// listedNames returns the names in one of the API's lists.
+func listedNames(q *apptest.Instance, list string) string {
 	var names []string
 	for _, item := range apptest.Decode[report.List[struct{ Account, Name, Email string }]](q.API("GET "+list, "").Expect(http.StatusOK)).Items {
 		names = append(names, strings.Trim(item.Account+"/"+item.Name+item.Email, "/"))
@@ -50,7 +50,7 @@ func listed(q *apptest.Instance, list string) string {
 	return strings.Join(names, " ")
 }
 
-// addressOf returns where the page's first link or form with that text in its tag or label leads.
+// addressOf returns the target of the page's first link or form that has the text in its tag or label.
 func addressOf(t *testing.T, page apptest.Response, text string) string {
 	t.Helper()
 	element := regexp.MustCompile(`<(?:a|form) [^<]*` + regexp.QuoteMeta(text) + `[^<]*`).FindString(page.Body)
@@ -97,7 +97,7 @@ func TestSearchesDoNotDependOnTheDatabasesLocale(t *testing.T) {
 				{"/audit", "ACME / INTEGRATION", "Acme/Integration"},
 				{"/plans", " PROT ", "proton"},
 			} {
-				assert.Equal(t, search.want, listed(q, search.list+"?search="+url.QueryEscape(search.text)), "%s in %s", search.text, search.list)
+				assert.Equal(t, search.want, listedNames(q, search.list+"?search="+url.QueryEscape(search.text)), "%s in %s", search.text, search.list)
 			}
 			assert.Contains(t, q.API("GET /events?search=M%C3%9CLLER", "").Body, "cust-143")
 		})
@@ -163,12 +163,12 @@ func TestLinksFilterByTheWholeName(t *testing.T) {
 	assert.Equal(t, 10, strings.Count(second.Text(), "cust-143 / key-0"))
 	assert.Equal(t, "/console/keys?search=key-&sort=newest", addressOf(t, second, "Remove filter"))
 
-	assert.Equal(t, "Acme cust-143", listed(q, "/accounts?plan=PRO"))
-	assert.Equal(t, "cust-143/main", listed(q, "/keys?account=CUST-143&search=main"))
-	assert.Equal(t, "cust-143", listed(q, "/requests?account=cust-143"))
-	assert.Equal(t, "cust-143/main", listed(q, "/audit?account=cust-143&search=main"))
+	assert.Equal(t, "Acme cust-143", listedNames(q, "/accounts?plan=PRO"))
+	assert.Equal(t, "cust-143/main", listedNames(q, "/keys?account=CUST-143&search=main"))
+	assert.Equal(t, "cust-143", listedNames(q, "/requests?account=cust-143"))
+	assert.Equal(t, "cust-143/main", listedNames(q, "/audit?account=cust-143&search=main"))
 	assert.Equal(t, 1, strings.Count(q.API("GET /events?account=cust-143", "").Body, "request.created"))
 	for _, list := range []string{"/accounts?plan=", "/keys?account=", "/requests?account=", "/audit?account=", "/events?account="} {
-		assert.Empty(t, listed(q, list+"no%00%25"), list)
+		assert.Empty(t, listedNames(q, list+"no%00%25"), list)
 	}
 }

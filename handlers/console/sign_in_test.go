@@ -19,7 +19,7 @@ func TestTheFirstLinkMakesOneOperator(t *testing.T) {
 	q := start(t, func(i *apptest.Instance) { i.Config.PublicURL = "https://limits.example.com/" })
 	link, rival := apptest.LinkIn(q.Out.String()), apptest.LinkIn(q.Peer().Out.String())
 	first := q.Visitor()
-	q.SignIn("viewer") // invited through the API, and no reason to stop the link
+	q.SignIn("viewer") // an operator invited through the API does not invalidate the link
 
 	first.Get(link).Expect(http.StatusOK)
 	refused := first.Post(link, "email", "ann", "password", "short").Expect(http.StatusUnprocessableEntity)

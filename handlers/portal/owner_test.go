@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
-// addressesIn returns where the links and forms of every portal page lead.
+// addressesIn returns the targets of the links and forms on every portal page.
 func addressesIn(q *apptest.Instance, visitor *apptest.Visitor) (links, forms []string) {
 	for _, route := range q.Routes() {
 		path, isPage := strings.CutPrefix(strings.Replace(route, ":key", "main", 1), "GET /portal")

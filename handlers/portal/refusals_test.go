@@ -22,28 +22,28 @@ const (
 	notKnown     = "Whether such a request passes now is not known, since "
 )
 
-// refusalScene is an instance on which each case makes an account and a plan of its own.
-type refusalScene struct {
+// refusalFixture is an instance on which each case makes an account and a plan of its own.
+type refusalFixture struct {
 	*apptest.Instance
 	operator *apptest.Visitor
 }
 
-func startRefusals(t *testing.T) refusalScene {
+func startRefusals(t *testing.T) refusalFixture {
 	t.Helper()
 	t.Parallel()
 	q := apptest.Start(t, "plans: [{name: large, rules: [{name: monthly, limit: 5000, window: month}]}]")
-	return refusalScene{q, q.SignIn("viewer")}
+	return refusalFixture{q, q.SignIn("viewer")}
 }
 
 // add creates an account with the key main, on a plan of the same name.
-func (s refusalScene) add(name, rules, keyFields string) {
+func (s refusalFixture) add(name, rules, keyFields string) {
 	s.Apply(fmt.Sprintf(`
 plans: [{name: %[1]s, rules: [%[2]s]}]
 accounts: [{name: %[1]s, plan: %[1]s, keys: [{name: main, secret: the-main-secret-of-%[1]s, %[3]s}]}]`, name, rules, keyFields))
 }
 
 // refuse repeats a check until it is refused, and returns the refusal as the API shows it.
-func (s refusalScene) refuse(t *testing.T, account, fields string) report.Refusal {
+func (s refusalFixture) refuse(t *testing.T, account, fields string) report.Refusal {
 	t.Helper()
 	for s.Passes(1, `{"key": "the-main-secret-of-`+account+`"`+fields+`}`) == 1 {
 		continue
@@ -51,7 +51,7 @@ func (s refusalScene) refuse(t *testing.T, account, fields string) report.Refusa
 	return s.latest(t, account)
 }
 
-func (s refusalScene) latest(t *testing.T, account string) report.Refusal {
+func (s refusalFixture) latest(t *testing.T, account string) report.Refusal {
 	t.Helper()
 	refusals := apptest.Decode[struct {
 		Refusals []report.Refusal `json:"latest_refusals"`
@@ -61,7 +61,7 @@ func (s refusalScene) latest(t *testing.T, account string) report.Refusal {
 }
 
 // assertShown looks at the pages of the account and of its key, in the portal and the console.
-func (s refusalScene) assertShown(t *testing.T, account, want string) {
+func (s refusalFixture) assertShown(t *testing.T, account, want string) {
 	t.Helper()
 	customer := s.Customer(account)
 	for _, page := range []apptest.Response{

@@ -14,7 +14,7 @@ import (
 
 var formID = regexp.MustCompile(`name="form_id" value="\w+"`)
 
-// Were any of these enforced, the traffic below would use it up.
+// If any of these rules were enforced, the traffic below would use it up.
 const shadowRules = `,
       {name: trial-month, limit: 2, window: month, mode: shadow},
       {name: trial-key, limit: 2, window: day, per: key, mode: shadow},
@@ -22,7 +22,7 @@ const shadowRules = `,
       {name: trial-slots, limit: 1, algorithm: concurrency, mode: shadow},
       {name: trial-none, limit: 0, window: 1h, routes: [/closed], mode: shadow}`
 
-// customersView returns all that a customer gets from some traffic, from every
+// customersView returns every response that a customer gets from some traffic, from every
 // page of the portal, and from asking for more and replacing a key.
 func customersView(t *testing.T, extraRules string) map[string]string {
 	t.Helper()

@@ -20,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// Who asks. Every path names acme's key "private". The key holder has acme's
+// These are the callers. Every path names acme's key "private". The key holder has acme's
 // other key, and the stranger is the customer of another account.
 const (
 	nobody   = "nobody"
@@ -31,8 +31,8 @@ const (
 	stranger = "stranger"
 )
 
-// expectations says who gets anything but a refusal from each route. Routes for
-// admins alone have nobody listed, not even [nobody].
+// expectations lists the callers that may use each route. The list is empty for routes
+// that only admins may use.
 var expectations = []struct {
 	served []string
 	routes string
@@ -59,9 +59,9 @@ var expectations = []struct {
 	{[]string{stranger}, `
 		GET /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
 		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
-	// These need a link that works.
+	// These routes need a valid link.
 	{nil, `POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
-	// These are for the key's own customer.
+	// These routes are for the key's own customer.
 	{nil, `
 		GET /portal/keys/:key  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
 		GET /portal/keys/:key/rotate  POST /portal/keys/:key/rotate  GET /portal/keys/:key/revoke  POST /portal/keys/:key/revoke`},
@@ -105,7 +105,7 @@ var expectations = []struct {
 		GET /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/test
 		GET /api/v1/webhooks  POST /api/v1/webhooks  GET /api/v1/webhooks/:webhook  PATCH /api/v1/webhooks/:webhook
 		DELETE /api/v1/webhooks/:webhook  POST /api/v1/webhooks/:webhook/test  GET /api/v1/webhooks/:webhook/deliveries`},
-	// Signing out serves nobody a page, and comes last since it ends the sessions.
+	// Signing out returns no page, and comes last because it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }
 
@@ -227,7 +227,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}, {name: shared, secr
 	}
 }
 
-// servedBy returns whom the expectations list for a route.
+// servedBy returns the callers that the expectations list for a route.
 func servedBy(route string) []string {
 	for _, expectation := range expectations {
 		for words := range slices.Chunk(strings.Fields(expectation.routes), 2) {

@@ -20,13 +20,13 @@ var (
 	acmeByNumber = regexp.MustCompile(`"account_id": 1\b`)
 )
 
-// tracesOfAcme lists the tables and Redis keys that hold anything of acme's but
-// its number in the record of its deletion.
+// tracesOfAcme lists the tables and Redis keys that hold any of acme's data, other than
+// its ID in the record of its deletion.
 func tracesOfAcme(t *testing.T, q *apptest.Instance) (traces []string) {
 	t.Helper()
 	for _, table := range tablesOf(t, q) {
 		rows, recordsDeletion := rowsOf(t, q, table), table == "deletions" || table == "sweeps" || table == "audit"
-		for i := range rows { // the audit log's wording is nobody's data
+		for i := range rows { // the audit log's fixed wording is not customer data
 			rows[i] = strings.ReplaceAll(rows[i], "rotated the key", "")
 		}
 		if slices.ContainsFunc(rows, acmeInWords.MatchString) || (!recordsDeletion && slices.ContainsFunc(rows, acmeByNumber.MatchString)) {
@@ -40,7 +40,7 @@ func tracesOfAcme(t *testing.T, q *apptest.Instance) (traces []string) {
 
 func TestNothingRemainsOfADeletedAccount(t *testing.T) {
 	t.Parallel()
-	q, held := liveIn(t)
+	q, held := startPopulated(t)
 	q.API("POST /requests/1/decline", "").Expect(http.StatusOK)
 	q.API("PATCH /accounts/acme", `{"name": "renamed"}`).Expect(http.StatusOK)
 	bystander := q.API("GET /accounts/bystander/usage", "").Body
@@ -62,7 +62,7 @@ func TestNothingRemainsOfADeletedAccount(t *testing.T) {
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, `"actor":"--admin-token","action":"delete","kind":"account","name":"#1"`)
 	assert.Contains(t, q.API("GET /audit", "").Body, "bystander/main")
 
-	// As from an instance that was cut off from Postgres, and so heard of it late.
+	// This simulates an instance that was cut off from Postgres, and so learned of the deletion late.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO billing_totals VALUES (1, '2026-02-28', '2026-03-31', 1, 0, 1)")
 	q.Clock.Advance(24 * time.Hour)
 	apptest.Eventually(t, "acme is swept up again", func() bool { return len(tracesOfAcme(t, q))+len(rowsOf(t, q, "sweeps")) == 0 })
@@ -72,18 +72,18 @@ func TestNothingRemainsOfADeletedAccount(t *testing.T) {
 func TestRetention(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
-	q, _ := liveIn(t)
+	q, _ := startPopulated(t)
 	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
 	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
 		return slices.Contains([]string{"webhooks", "deliveries", "sweeps", "links", "sessions", "idempotency_records", "usage_flushes"}, table)
 	})
 	restartAfter := func(age time.Duration) {
 		q.Stop()
-		q.Clock.Set(livedUntil)
+		q.Clock.Set(populatedAt)
 		q.Clock.Advance(age)
 		q = q.Peer(func(i *apptest.Instance) { i.Config.UsageDays = 90 })
 	}
-	for _, stage := range []struct {
+	for _, step := range []struct {
 		age, grain time.Duration
 		tables     []string
 	}{
@@ -91,15 +91,15 @@ func TestRetention(t *testing.T) {
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
 		{90 * day, day, []string{"usage_days", "shadow_refusals", "shadow_tallies", "events"}},
 	} {
-		// A link that has just ended shows when the last statement of an expiry has run.
-		for _, age := range []time.Duration{stage.age - time.Second, stage.age + stage.grain + time.Second} {
+		// The expiry job deletes links last, so an expired link disappears once the job has finished.
+		for _, age := range []time.Duration{step.age - time.Second, step.age + step.grain + time.Second} {
 			testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES ('', 'demo', 'epoch')")
 			restartAfter(age)
 			apptest.Eventually(t, "old rows are deleted", func() bool { return len(rowsOf(t, q, "links")) == 0 })
-			if age > stage.age {
-				kept = slices.DeleteFunc(kept, func(table string) bool { return slices.Contains(stage.tables, table) })
+			if age > step.age {
+				kept = slices.DeleteFunc(kept, func(table string) bool { return slices.Contains(step.tables, table) })
 			}
-			for _, table := range slices.Concat(kept, stage.tables) {
+			for _, table := range slices.Concat(kept, step.tables) {
 				assert.Equal(t, slices.Contains(kept, table), len(rowsOf(t, q, table)) > 0, "%s after %s", table, age)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// What is named "a…" comes first in every list, so it is what the forms change and delete.
+// Names that start with "a" come first in every list, so the forms change and delete those items.
 const formsConfig = `
 plans:
   - {name: a-spare, listed: true}
@@ -28,13 +28,13 @@ accounts:
   - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
   - {name: paused, plan: basic, suspended: true}`
 
-// harmlessForms change nothing, or nothing more when repeated, and so have no guard.
+// harmlessForms are read-only or idempotent, so they need no guard against repeated submissions.
 var harmlessForms = []string{
 	"/console/try", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", // search boxes
 }
 
-// typedInto has what each form needs beyond the values that it comes with.
+// typedInto has the input that each form needs in addition to its default values.
 var typedInto = map[string][]string{
 	"/console/sign-in":                          {"email", "admin@example.com", "password", apptest.Password},
 	"/console/join/:link":                       {"password", apptest.Password},
@@ -60,7 +60,7 @@ var typedInto = map[string][]string{
 	"/portal/ask-for-more":                      {"amount", "5"},
 }
 
-// effects counts what a form can leave behind.
+// effects counts the records that a form can create.
 type effects struct{ auditEntries, sessions, answers int64 }
 
 // effectsOf has the forms whose effect is not one audit entry.
@@ -137,7 +137,7 @@ func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 	assert.Empty(t, q.Log.String()+peer.Log.String())
 }
 
-// formRoutes returns the path of every form that needs the guard, those that delete last.
+// formRoutes returns the path of every form that needs the guard, with the deleting forms last.
 func formRoutes(q *apptest.Instance) []string {
 	var routes, deleting []string
 	for _, route := range slices.Sorted(slices.Values(q.Routes())) {
@@ -154,7 +154,7 @@ func formRoutes(q *apptest.Instance) []string {
 	return append(routes, deleting...)
 }
 
-// describe returns all that an answer tells its reader.
+// describe returns everything in a response that a user can see.
 func describe(r apptest.Response) string {
 	return fmt.Sprint(r.Status, " ", r.Header["Location"], r.Header["Set-Cookie"], r.Find("#problems").Text(), " secret ", r.Find("#secret code").Text())
 }

@@ -34,7 +34,7 @@ accounts: [{name: acme, plan: basic}, {name: deleted-before, plan: basic}, {name
 	survivor.API("DELETE /accounts/deleted-after", "").Expect(http.StatusNoContent)
 	assert.ElementsMatch(t, []string{"acme", ""}, owners())
 
-	// Copies stand for an instance that dies between applying a charge and deleting it.
+	// The copies simulate an instance that dies between applying a charge and deleting it.
 	testenv.Execute(t, database, "INSERT INTO pending_charges (account_id, data) SELECT account_id, data FROM pending_charges")
 	require.NoError(t, q.Redis.Client.FlushAll(t.Context()).Err())
 	require.NoError(t, q.Redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())

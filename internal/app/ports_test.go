@@ -58,7 +58,7 @@ func TestClientsThatStallAreDisconnectedAndLivePagesGoOn(t *testing.T) {
 	events, err := http.ReadResponse(bufio.NewReader(live), nil)
 	require.NoError(t, err)
 	defer events.Body.Close()
-	defer live.Close() // or closing the body would read it to its end
+	defer live.Close() // closing the body would otherwise read the endless stream
 	const lastChange = "a-plan-made-afterwards"
 	sawLastChange := make(chan bool, 1)
 	lines := bufio.NewScanner(events.Body)
@@ -72,7 +72,7 @@ func TestClientsThatStallAreDisconnectedAndLivePagesGoOn(t *testing.T) {
 
 	endings := make(chan error, 4)
 	for _, url := range []string{q.URL, q.CheckPortURL} {
-		silent, deaf := dial(t, url), dial(t, url)
+		silent, notReading := dial(t, url), dial(t, url)
 		go func() {
 			_, err := io.ReadAll(silent)
 			endings <- err
@@ -82,7 +82,7 @@ func TestClientsThatStallAreDisconnectedAndLivePagesGoOn(t *testing.T) {
 			request := "POST /check HTTP/1.1\r\nHost: q\r\nAuthorization: Bearer " + apptest.Token +
 				"\r\nContent-Length: 50006\r\n\r\n{\"" + strings.Repeat("x", 50000) + "\":1}"
 			for {
-				if _, err := io.WriteString(deaf, request); err != nil {
+				if _, err := io.WriteString(notReading, request); err != nil {
 					endings <- err
 					return
 				}

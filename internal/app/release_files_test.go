@@ -71,7 +71,7 @@ func loadRedis(t *testing.T, q *apptest.Instance, path string) {
 		for i, member := range value.Members {
 			pipeline.ZAdd(ctx, key, redis.Z{Member: member, Score: value.Scores[i]})
 		}
-		pipeline.Expire(ctx, key, time.Hour) // by the real clock; the values hold their own ends
+		pipeline.Expire(ctx, key, time.Hour) // by the real clock; the values store their own expiry times
 	}
 	_, err := pipeline.Exec(ctx)
 	require.NoError(t, err)

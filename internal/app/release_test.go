@@ -32,9 +32,9 @@ var recordedReads = strings.Fields(`
 	/accounts/acme/billing-periods /billing?period=current /billing?period=previous
 	/events /webhooks /webhooks/desk/deliveries /audit`)
 
-// expectation is what a release's users held, and what its API told them.
+// expectation holds the secrets that a release issued and the responses that its API gave.
 type expectation struct {
-	Held    keepsakes
+	Held    userSecrets
 	Answers map[string]json.RawMessage
 }
 
@@ -57,7 +57,7 @@ func TestOpeningWhatThisBuildStores(t *testing.T) {
 		folder = filepath.Join(releases, *release)
 		require.NoError(t, os.MkdirAll(folder, 0o755))
 	}
-	q, held := liveIn(t)
+	q, held := startPopulated(t)
 	expected := expectation{Held: held, Answers: map[string]json.RawMessage{}}
 	for _, path := range recordedReads {
 		expected.Answers[path] = json.RawMessage(q.API("GET "+path, "").Expect(http.StatusOK).Body)
@@ -76,9 +76,10 @@ func openRelease(t *testing.T, folder string) {
 	receiver, delivered := receiveWebhooks(t, held.WebhookSecret)
 	moveWebhook := strings.NewReplacer(held.WebhookURL, receiver)
 	q := apptest.Start(t, "", allowPrivateWebhooks, func(i *apptest.Instance) {
-		i.Clock.Set(livedUntil)
+		i.Clock.Set(populatedAt)
 		script, err := os.ReadFile(filepath.Join(folder, "postgres.sql"))
 		require.NoError(t, err)
+		i.Config.DatabaseURL = testenv.Database(t) // the dump creates its own schema
 		testenv.Execute(t, i.Config.DatabaseURL, moveWebhook.Replace(string(script)))
 		loadRedis(t, i, filepath.Join(folder, "redis.json"))
 	})
@@ -96,7 +97,7 @@ func openRelease(t *testing.T, folder string) {
 	assert.NoError(t, <-delivered, "its signature")
 }
 
-func tryCounters(t *testing.T, q *apptest.Instance, held keepsakes) {
+func tryCounters(t *testing.T, q *apptest.Instance, held userSecrets) {
 	t.Helper()
 	used := func() string {
 		var figures []string
@@ -113,7 +114,7 @@ func tryCounters(t *testing.T, q *apptest.Instance, held keepsakes) {
 	assert.Equal(t, "fixed=12 sliding=18 log=19 token=19 leaky=18 slots=0 daily=19 monthly=19 tokens=1100 person=18 address=18 key:budget=19", used())
 }
 
-func tryCredentials(t *testing.T, q *apptest.Instance, held keepsakes) {
+func tryCredentials(t *testing.T, q *apptest.Instance, held userSecrets) {
 	t.Helper()
 	q.Do("GET /check", "", "X-API-Key: "+held.RotatedKey).Expect(http.StatusOK)
 	q.Check(`{"key": "the-former-secret-of-acme"}`).Expect(http.StatusOK)
@@ -140,7 +141,7 @@ func receiveWebhooks(t *testing.T, secret string) (url string, _ <-chan error) {
 	return receiver.URL + "/hook", verdicts
 }
 
-// assertCovers lets an answer gain fields, and change in no other way.
+// assertCovers asserts that a response has not changed, except for added fields.
 func assertCovers(t *testing.T, path string, then, now any) {
 	t.Helper()
 	switch then := then.(type) {

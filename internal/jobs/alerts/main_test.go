@@ -40,9 +40,9 @@ func eventsOf(q *apptest.Instance, account string) []model.Event {
 	return events
 }
 
-// scanned waits for a scan of all that the instance has decided, which it knows by
-// the event of a new account, and returns the summaries of acme's events.
-func scanned(t *testing.T, q *apptest.Instance) (summaries []string) {
+// awaitScan waits until all earlier checks have been scanned, and returns the summaries of acme's
+// events. It detects the scan by making a new account raise an event.
+func awaitScan(t *testing.T, q *apptest.Instance) (summaries []string) {
 	t.Helper()
 	canary := model.NewSecret("canary-")
 	q.API("POST /accounts", `{"name": "`+canary+`", "plan": "canary"}`).Expect(http.StatusCreated)

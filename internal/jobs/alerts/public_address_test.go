@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/jobs/alerts"
 )
 
-// The addresses are only judged here. None is connected to.
+// This test only classifies the addresses, and connects to none of them.
 func TestOnlyAddressesOfTheInternetArePublic(t *testing.T) {
 	for text := range strings.FieldsSeq(`
 		127.0.0.1 127.255.0.9 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 172.31.255.255 192.168.1.1 169.254.0.1 169.254.255.254

@@ -22,7 +22,7 @@ func deskIsDisabled(q *apptest.Instance) bool {
 	return apptest.Decode[model.Webhook](q.API("GET /webhooks/desk", "")).Disabled
 }
 
-// raise raises an event, as often as it is called.
+// raise raises a new event on every call.
 func raise(q *apptest.Instance) {
 	account := model.NewSecret("account-")
 	q.API("POST /accounts", `{"name": "`+account+`", "plan": "basic"}`).Expect(http.StatusCreated)
@@ -33,10 +33,10 @@ func TestA410DisablesAWebhookUntilItIsEnabledAgain(t *testing.T) {
 	q, r := start(t, ""), listen(t)
 	addWebhook(q, "desk", r.URL+"/500")
 	raise(q)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/410"}`).Expect(http.StatusOK)
 	raise(q)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 
 	assert.True(t, deskIsDisabled(q))
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, "410 Gone")
@@ -59,12 +59,12 @@ func TestA410DisablesAWebhookUntilItIsEnabledAgain(t *testing.T) {
 		enable()
 		assert.False(t, deskIsDisabled(q), way)
 		raise(q)
-		attempted(t, q, "desk", 1)
+		awaitAttempts(t, q, "desk", 1)
 		assert.True(t, deskIsDisabled(q))
 	}
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/204"}`).Expect(http.StatusOK)
 	raise(q)
-	assert.Equal(t, model.Delivered, attempted(t, q, "desk", 1).Status, "a new URL enables it")
+	assert.Equal(t, model.Delivered, awaitAttempts(t, q, "desk", 1).Status, "a new URL enables it")
 	assert.Len(t, r.received(), 5)
 }
 
@@ -75,7 +75,7 @@ func TestAnOperatorCannotDisableAWebhookThatAnOlderInstanceWouldGoOnCalling(t *t
 	assert.Contains(t, q.API("PATCH /webhooks/desk", `{"disabled": true}`).Expect(http.StatusConflict).Detail(), "old:8080")
 
 	raise(q)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	assert.True(t, deskIsDisabled(q), "its receiver can")
 
 	// The older instance goes on queueing.
@@ -103,7 +103,7 @@ func TestRetryAfterIsHonouredWithinABound(t *testing.T) {
 	raise(q)
 	for answer, wait := range waits {
 		earliest := q.Clock.Now().Add(wait)
-		assert.WithinRange(t, attempted(t, q, nameOf(answer), 1).DueAt, earliest, earliest.Add(time.Second), answer)
+		assert.WithinRange(t, awaitAttempts(t, q, nameOf(answer), 1).DueAt, earliest, earliest.Add(time.Second), answer)
 	}
 }
 
@@ -111,10 +111,10 @@ func TestRetryAfterHoldsBackTheWebhooksOtherDeliveries(t *testing.T) {
 	q, r := start(t, ""), listen(t)
 	addWebhook(q, "desk", r.URL+"/500")
 	raise(q)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/429?retry_after=600"}`).Expect(http.StatusOK)
 	raise(q)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	raise(q)
 
 	resumes := q.Clock.Now().Add(10 * time.Minute)
@@ -125,5 +125,5 @@ func TestRetryAfterHoldsBackTheWebhooksOtherDeliveries(t *testing.T) {
 	}
 	q.API("PATCH /webhooks/desk", `{"url": "`+r.URL+`/204"}`).Expect(http.StatusOK)
 	raise(q)
-	assert.Equal(t, model.Delivered, attempted(t, q, "desk", 1).Status, "the pause was the old URL's")
+	assert.Equal(t, model.Delivered, awaitAttempts(t, q, "desk", 1).Status, "the pause was the old URL's")
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // receiver is a server on the loopback address. It answers with the status that
-// the path names and the query's Retry-After, and at /slow not until it is released.
+// the path names and the Retry-After in the query. At /slow it waits until it is released.
 type receiver struct {
 	URL     string
 	release func()
@@ -67,12 +67,12 @@ func addWebhook(q *apptest.Instance, name, url string) (secret string) {
 	return q.API("POST /webhooks", `{"name": "`+name+`", "url": "`+url+`"}`).Expect(http.StatusCreated).Secret()
 }
 
-func ask(q *apptest.Instance) {
+func requestUpgrade(q *apptest.Instance) {
 	q.API("POST /accounts/acme/requests", `{"plan": "pro"}`).Expect(http.StatusCreated)
 }
 
-// attempted waits until a webhook's newest delivery has had that many attempts.
-func attempted(t *testing.T, q *apptest.Instance, webhook string, attempts int) (newest model.Delivery) {
+// awaitAttempts waits until a webhook's newest delivery has had that many attempts.
+func awaitAttempts(t *testing.T, q *apptest.Instance, webhook string, attempts int) (newest model.Delivery) {
 	t.Helper()
 	apptest.Eventually(t, "the delivery is attempted", func() bool {
 		newest = apptest.Decode[report.List[model.Delivery]](q.API("GET /webhooks/"+webhook+"/deliveries", "")).Items[0]
@@ -88,7 +88,7 @@ func TestEveryEventIsDeliveredOnceAndSigned(t *testing.T) {
 	q.Clock.Set(time.Now().Format(time.RFC3339)) // the library verifies by the real clock
 	secret := addWebhook(q, "desk", r.URL+"/204?token=the-token-of-the-desk")
 	q.API("PATCH /settings", `{"quota_thresholds": [10, 20, 30, 40, 50, 60, 70, 80, 90, 100]}`).Expect(http.StatusOK)
-	ask(q)
+	requestUpgrade(q)
 	q.Passes(10, byMain)
 	apptest.Eventually(t, "all are delivered", func() bool { return len(r.received()) >= 11 })
 	shown := q.API("GET /audit", "").Body
@@ -117,21 +117,21 @@ func TestEveryEventIsDeliveredOnceAndSigned(t *testing.T) {
 func TestADeliveryBacksOffAcrossRestarts(t *testing.T) {
 	q, r := start(t, ""), listen(t)
 	addWebhook(q, "desk", r.URL+"/503")
-	ask(q)
-	first := attempted(t, q, "desk", 1)
+	requestUpgrade(q)
+	first := awaitAttempts(t, q, "desk", 1)
 	assert.Equal(t, model.Attempt{At: q.Clock.Now(), StatusCode: 503, Error: "the answer was 503 Service Unavailable"}, first.Attempts[0])
 	assert.WithinRange(t, first.DueAt, q.Clock.Now().Add(5*time.Second), q.Clock.Now().Add(6*time.Second))
 
 	q.Stop()
 	q = q.Peer()
 	q.Clock.Advance(6 * time.Second)
-	second := attempted(t, q, "desk", 2)
+	second := awaitAttempts(t, q, "desk", 2)
 	assert.WithinRange(t, second.DueAt, q.Clock.Now().Add(time.Minute), q.Clock.Now().Add(72*time.Second))
 
 	q.API("PATCH /webhooks/DESK", `{"url": "`+r.URL+`/200"}`).Expect(http.StatusOK)
 	q.Clock.Advance(second.DueAt.Sub(q.Clock.Now()) - time.Second)
 	q.API("POST /webhooks/desk/test", "").Expect(http.StatusAccepted)
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	require.Len(t, r.received(), 3, "the retry is not due yet")
 	q.Clock.Advance(time.Second)
 	apptest.Eventually(t, "nothing is pending", func() bool {
@@ -146,12 +146,12 @@ func TestADeliveryBacksOffAcrossRestarts(t *testing.T) {
 func TestADeliveryIsGivenUpAfterTenAttempts(t *testing.T) {
 	q, r := start(t, ""), listen(t)
 	addWebhook(q, "desk", r.URL+"/500")
-	ask(q)
+	requestUpgrade(q)
 	began := q.Clock.Now()
 	for attempts := 1; attempts < 10; attempts++ {
-		q.Clock.Advance(attempted(t, q, "desk", attempts).DueAt.Sub(q.Clock.Now()))
+		q.Clock.Advance(awaitAttempts(t, q, "desk", attempts).DueAt.Sub(q.Clock.Now()))
 	}
-	last := attempted(t, q, "desk", 10)
+	last := awaitAttempts(t, q, "desk", 10)
 	assert.Equal(t, model.DeliveryFailed, last.Status)
 	assert.Zero(t, last.DueAt)
 	const scheduled = 65*time.Hour + 36*time.Minute + 5*time.Second
@@ -162,17 +162,17 @@ func TestAStuckAttemptHoldsUpNoOtherWebhookAndIsTakenOver(t *testing.T) {
 	q, slow, quick := start(t, ""), listen(t), listen(t)
 	addWebhook(q, "slow", slow.URL+"/slow")
 	addWebhook(q, "quick", quick.URL+"/200")
-	ask(q)
-	assert.Equal(t, model.Delivered, attempted(t, q, "quick", 1).Status)
+	requestUpgrade(q)
+	assert.Equal(t, model.Delivered, awaitAttempts(t, q, "quick", 1).Status)
 	apptest.Eventually(t, "the attempt has begun", func() bool { return len(slow.received()) == 1 })
 
 	q.API("PATCH /webhooks/slow", `{"url": "`+quick.URL+`/202"}`).Expect(http.StatusOK)
 	q.Clock.Advance(2 * time.Minute)
 	other := q.Peer()
-	attempted(t, other, "slow", 1)
+	awaitAttempts(t, other, "slow", 1)
 	slow.release()
 	q.Stop()
-	assert.Equal(t, http.StatusAccepted, attempted(t, other, "slow", 1).Attempts[0].StatusCode, "the late attempt overwrites nothing")
+	assert.Equal(t, http.StatusAccepted, awaitAttempts(t, other, "slow", 1).Attempts[0].StatusCode, "the late attempt overwrites nothing")
 }
 
 func TestATestIsTriedOnceAndFollowsNoRedirect(t *testing.T) {
@@ -180,7 +180,7 @@ func TestATestIsTriedOnceAndFollowsNoRedirect(t *testing.T) {
 	addWebhook(q, "other", r.URL+"/200")
 	addWebhook(q, "desk", r.URL+"/307")
 	test := apptest.Decode[model.Event](q.API("POST /webhooks/desk/test", "").Expect(http.StatusAccepted))
-	delivery := attempted(t, q, "desk", 1)
+	delivery := awaitAttempts(t, q, "desk", 1)
 	assert.Equal(t, test, delivery.Event)
 	assert.Equal(t, model.DeliveryFailed, delivery.Status)
 	assert.Contains(t, delivery.Attempts[0].Error, "redirect")
@@ -196,8 +196,8 @@ func TestAPrivateAddressNeedsTheFlagWhenSavedAndWhenDialled(t *testing.T) {
 
 	const advice = "127.0.0.1 is not a public address; to allow it, start the server with --allow-private-webhooks"
 	assert.Equal(t, "url: "+advice, q.API("POST /webhooks", `{"name": "new", "url": "`+r.URL+`"}`).Expect(http.StatusUnprocessableEntity).Detail())
-	ask(q)
-	failure := attempted(t, q, "desk", 1).Attempts[0].Error
+	requestUpgrade(q)
+	failure := awaitAttempts(t, q, "desk", 1).Attempts[0].Error
 	assert.Contains(t, failure, advice)
 	assert.NotContains(t, failure, "the-token-of-the-desk")
 	assert.Empty(t, r.received())

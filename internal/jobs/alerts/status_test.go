@@ -14,10 +14,10 @@ import (
 func TestAWebhooksStatusGoesByItsLatestAttempt(t *testing.T) {
 	q, r := start(t, ""), listen(t)
 	addWebhook(q, "desk", r.URL+"/500")
-	ask(q)
-	attempted(t, q, "desk", 1)
+	requestUpgrade(q)
+	awaitAttempts(t, q, "desk", 1)
 	q.API("POST /webhooks/desk/test", "").Expect(http.StatusAccepted) // a newer delivery, which is never tried again
-	attempted(t, q, "desk", 1)
+	awaitAttempts(t, q, "desk", 1)
 	admin := q.SignIn("admin")
 	assert.Contains(t, admin.Get("/console/webhooks").Text(), "Failing")
 

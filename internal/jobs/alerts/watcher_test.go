@@ -23,9 +23,9 @@ func TestEachThresholdRaisesOneEventAPeriodAcrossInstances(t *testing.T) {
 	second, third := q.Peer(), q.Peer()
 
 	q.Passes(8, byMain)
-	assert.Empty(t, scanned(t, q), "8 of 11 is under 80%")
+	assert.Empty(t, awaitScan(t, q), "8 of 11 is under 80%")
 	second.Passes(1, bySpare)
-	require.Equal(t, []string{nearlyUsed}, scanned(t, second))
+	require.Equal(t, []string{nearlyUsed}, awaitScan(t, second))
 	event := eventsOf(q, "acme")[0]
 	assert.Equal(t, model.Event{ID: event.ID, Type: "quota.threshold_crossed", At: q.Clock.Now(), Data: model.EventData{
 		Account: "acme", Summary: nearlyUsed,
@@ -35,51 +35,51 @@ func TestEachThresholdRaisesOneEventAPeriodAcrossInstances(t *testing.T) {
 	for _, instance := range []*apptest.Instance{q, second, third} {
 		instance.Passes(3, byMain)
 	}
-	assert.Equal(t, []string{nearlyUsed, usedUp}, scanned(t, third))
+	assert.Equal(t, []string{nearlyUsed, usedUp}, awaitScan(t, third))
 
 	q.Clock.Set("2026-03-31T23:59:59Z")
 	q.Stop()
 	q = q.Peer()
 	q.Passes(1, byMain)
-	assert.Equal(t, []string{nearlyUsed, usedUp}, scanned(t, q), "neither time nor a restart repeats them")
+	assert.Equal(t, []string{nearlyUsed, usedUp}, awaitScan(t, q), "neither time nor a restart repeats them")
 
 	q.Clock.Advance(time.Second)
 	q.Check(`{"account": "acme", "cost": 11}`).Expect(http.StatusOK)
-	assert.Equal(t, []string{nearlyUsed, usedUp, nearlyUsed, usedUp}, scanned(t, q))
+	assert.Equal(t, []string{nearlyUsed, usedUp, nearlyUsed, usedUp}, awaitScan(t, q))
 	assert.Empty(t, q.Log.String()+second.Log.String()+third.Log.String())
 }
 
 func TestATopUpRenewsOnlyTheThresholdsThatItUndoes(t *testing.T) {
 	q := start(t, "{name: monthly, limit: 10, window: month}")
 	q.Passes(8, byMain)
-	require.Equal(t, []string{nearlyUsed}, scanned(t, q))
+	require.Equal(t, []string{nearlyUsed}, awaitScan(t, q))
 	q.Passes(2, byMain)
-	require.Equal(t, []string{nearlyUsed, usedUp}, scanned(t, q))
+	require.Equal(t, []string{nearlyUsed, usedUp}, awaitScan(t, q))
 
 	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 2}`).Expect(http.StatusOK)
 	assert.Equal(t, 2, q.Passes(3, byMain))
-	assert.Equal(t, []string{nearlyUsed, usedUp, usedUp}, scanned(t, q))
+	assert.Equal(t, []string{nearlyUsed, usedUp, usedUp}, awaitScan(t, q))
 }
 
 func TestAMonthsEventDoesNotCoverTheDaysOfAQuotaWithItsName(t *testing.T) {
 	q := start(t, "{name: quota, limit: 100, window: month}")
 	q.API("PATCH /settings", `{"quota_thresholds": [100]}`).Expect(http.StatusOK)
 	q.Check(`{"account": "acme", "cost": 100}`).Expect(http.StatusOK)
-	require.Len(t, scanned(t, q), 1)
+	require.Len(t, awaitScan(t, q), 1)
 
 	q.Apply("plans: [{name: basic, rules: [{name: quota, limit: 1, window: day}]}]")
 	q.Passes(1, byMain)
-	assert.Len(t, scanned(t, q), 2)
+	assert.Len(t, awaitScan(t, q), 2)
 }
 
 func TestARefundDoesNotMakeAThresholdNewsAgain(t *testing.T) {
 	q := start(t, "{name: monthly, limit: 10, window: month}")
 	reservation := q.Check(`{"account": "acme", "cost": 8, "reserve": true}`).Answer().Reservation
-	require.Equal(t, []string{nearlyUsed}, scanned(t, q))
+	require.Equal(t, []string{nearlyUsed}, awaitScan(t, q))
 	q.Do("POST /check/settle", `{"reservation": "`+reservation+`", "cost": 1}`, "Authorization: Bearer "+apptest.Token).Expect(http.StatusOK)
-	scanned(t, q)
+	awaitScan(t, q)
 	q.Passes(8, byMain)
-	assert.Equal(t, []string{nearlyUsed}, scanned(t, q))
+	assert.Equal(t, []string{nearlyUsed}, awaitScan(t, q))
 }
 
 func TestQuotasOfKeysRaiseEventsAndOtherRulesDoNot(t *testing.T) {
@@ -92,16 +92,16 @@ func TestQuotasOfKeysRaiseEventsAndOtherRulesDoNot(t *testing.T) {
 	q.Passes(1, bySpare)
 	assert.Equal(t, []string{
 		"Reached 50% of the quota daily of the key main", "Reached 50% of the budget of the key spare", "Used up the budget of the key spare",
-	}, scanned(t, q))
+	}, awaitScan(t, q))
 }
 
 func TestWhatIsCrossedJustBeforeAShutdownIsRaisedAfterIt(t *testing.T) {
 	q := start(t, "{name: monthly, limit: 10, window: month}")
-	scanned(t, q)
+	awaitScan(t, q)
 	q.Passes(8, byMain)
 	q.Stop()
 	q.Clock.Advance(time.Hour)
-	assert.Equal(t, []string{nearlyUsed}, scanned(t, q.Peer()))
+	assert.Equal(t, []string{nearlyUsed}, awaitScan(t, q.Peer()))
 }
 
 func TestWhatIsCrossedBeforeRedisFailsIsRaisedWhenItReturns(t *testing.T) {
@@ -121,7 +121,7 @@ func TestWhatIsCrossedBeforeRedisFailsIsRaisedWhenItReturns(t *testing.T) {
 
 	q.Clock.Advance(time.Hour)
 	cutOff.Stop()
-	assert.Equal(t, []string{"The key spare keeps being refused", nearlyUsed}, scanned(t, q.Peer()))
+	assert.Equal(t, []string{"The key spare keeps being refused", nearlyUsed}, awaitScan(t, q.Peer()))
 }
 
 func TestAHigh429RateRaisesOneEventUntilItHasCalmedDown(t *testing.T) {
@@ -134,7 +134,7 @@ func TestAHigh429RateRaisesOneEventUntilItHasCalmedDown(t *testing.T) {
 			q.API("GET /accounts/acme/usage", "") // flushes the minute before it ends
 			q.Clock.Advance(time.Minute)
 		}
-		return scanned(t, q)
+		return awaitScan(t, q)
 	}
 	assert.Empty(t, send(40, 40, 7, 40), "one minute was under 50%")
 	require.Equal(t, []string{"The key main keeps being refused"}, send(8, 8))
@@ -157,7 +157,7 @@ func TestARequestRaisesAnEventThatOnlyItsAccountSees(t *testing.T) {
 	customer.Post("/portal/ask-for-more", "rule", "monthly", "amount", "1,000", "message", "<b>soon</b>").Expect(http.StatusSeeOther)
 	customer.Post("/portal/ask-for-more", "rule", "monthly", "amount", "5").Expect(http.StatusConflict)
 	customer.Post("/portal/ask-for-plan", "plan", "pro").Expect(http.StatusSeeOther)
-	assert.Equal(t, []string{"Asked for 1,000 more on the quota monthly", "Asked for the plan pro"}, scanned(t, q))
+	assert.Equal(t, []string{"Asked for 1,000 more on the quota monthly", "Asked for the plan pro"}, awaitScan(t, q))
 
 	for _, page := range []apptest.Response{customer.Get("/portal"), customer.Get("/portal/events")} {
 		assert.Contains(t, page.Text(), "<b>soon</b>")

@@ -26,26 +26,26 @@ func TestAResetThatWaitedDuringARestoreStaysInForce(t *testing.T) {
 	request := limiter.Request{Plan: plan, Subject: limiter.Subject{Account: "1"}, Cost: new(int64(90))}
 	noon := limiter.WithClock(func() time.Time { return testenv.Time("2026-03-10T12:00:00Z") })
 
-	keeper := &checkpoint.Manager{DB: db, Limiter: limiter.New(memstore.New(), noon)}
-	lost := limiter.New(memstore.New(), noon, limiter.WithCheckpoints(keeper.Add))
-	for _, l := range []*limiter.Limiter{lost, keeper.Limiter} { // the second is as restored, from before the reset
+	manager := &checkpoint.Manager{DB: db, Limiter: limiter.New(memstore.New(), noon)}
+	lost := limiter.New(memstore.New(), noon, limiter.WithCheckpoints(manager.Add))
+	for _, l := range []*limiter.Limiter{lost, manager.Limiter} { // the second has the restored state, from before the reset
 		_, err := l.Check(t.Context(), request)
 		require.NoError(t, err)
 	}
 	require.NoError(t, lost.Set(t.Context(), request, "day", 5))
 
-	require.NoError(t, keeper.Save(t.Context()))
-	standings, err := keeper.Limiter.Standings(t.Context(), request)
+	require.NoError(t, manager.Save(t.Context()))
+	standings, err := manager.Limiter.Standings(t.Context(), request)
 	require.NoError(t, err)
 	assert.EqualValues(t, 5, standings[0].Used)
 }
 
 func TestCopiesThatFindNoRoomAreCounted(t *testing.T) {
-	var keeper checkpoint.Manager
+	var manager checkpoint.Manager
 	for account := range 500_002 {
-		keeper.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
+		manager.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: strconv.Itoa(account)}})
 	}
-	keeper.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
-	assert.Equal(t, 500_000, keeper.Backlog())
-	assert.EqualValues(t, 2, keeper.Dropped())
+	manager.Add(limiter.Checkpoint{Quota: limiter.Quota{Account: "0"}})
+	assert.Equal(t, 500_000, manager.Backlog())
+	assert.EqualValues(t, 2, manager.Dropped())
 }

@@ -24,7 +24,7 @@ func join(t *testing.T, db *postgres.DB, beat postgres.Heartbeat) error {
 	return err
 }
 
-func useNovelty(t *testing.T, db *postgres.DB) error {
+func useNewFeature(t *testing.T, db *postgres.DB) error {
 	t.Helper()
 	return db.Write(t.Context(), func(tx *postgres.Tx) error { return tx.UseFeature(t.Context(), novelty) })
 }
@@ -40,13 +40,13 @@ func TestAFeatureWaitsUntilOlderInstancesAreGone(t *testing.T) {
 			require.NoError(t, join(t, db, newer))
 			testenv.Execute(t, url, "UPDATE instances SET seen_at = now() - interval '50 minutes'")
 
-			err := useNovelty(t, db)
+			err := useNewFeature(t, db)
 			require.ErrorIs(t, err, model.ErrConflict)
 			require.ErrorContains(t, err, "uses something new, which an older Quotaline at older:8080 does not understand")
 			assert.Empty(t, testenv.Query[string](t, url, "SELECT name FROM features"))
 
 			testenv.Execute(t, url, going)
-			require.NoError(t, useNovelty(t, db))
+			require.NoError(t, useNewFeature(t, db))
 			require.ErrorContains(t, join(t, db, older), "needs a newer Quotaline, since it uses something new")
 			require.NoError(t, join(t, db, newer))
 		})

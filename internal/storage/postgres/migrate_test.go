@@ -36,7 +36,7 @@ func inBackground(run func() error) <-chan error {
 	return done
 }
 
-// awaitWaiters waits until so many sessions of the database wait for a lock.
+// awaitWaiters waits until count sessions of the database wait for a lock.
 func awaitWaiters(t *testing.T, url string, count int) {
 	t.Helper()
 	const waiters = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
@@ -58,8 +58,8 @@ func connect(t *testing.T, url string, statements string) *pgx.Conn {
 	return conn
 }
 
-// heldUp is a migration that runs for as long as another session holds advisory lock 1.
-const heldUp = "CREATE TABLE second (); SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(1) -- and no line end"
+// blockedMigration is a migration that runs for as long as another session holds advisory lock 1.
+const blockedMigration = "CREATE TABLE second (); SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(1) -- and no line end"
 
 func TestInstancesMigrateTogether(t *testing.T) {
 	url := testenv.Database(t)
@@ -87,14 +87,14 @@ func TestAnInterruptedMigrationNeedsNoRepair(t *testing.T) {
 			holder := connect(t, url, "SELECT pg_advisory_lock(1)")
 			ctx, disconnect := context.WithCancel(t.Context())
 			defer disconnect()
-			first := inBackground(func() error { return migrateTo(ctx, url, "CREATE TABLE first ()", heldUp) })
+			first := inBackground(func() error { return migrateTo(ctx, url, "CREATE TABLE first ()", blockedMigration) })
 			awaitWaiters(t, url, 1)
 			interrupt(t, url, disconnect)
 			require.Error(t, <-first)
 			assert.Equal(t, []string{"(1,f)"}, versionOf(t, url))
 
 			require.NoError(t, holder.Close(t.Context()))
-			require.NoError(t, migrateTo(t.Context(), url, "CREATE TABLE first ()", heldUp, "DROP TABLE first, second"))
+			require.NoError(t, migrateTo(t.Context(), url, "CREATE TABLE first ()", blockedMigration, "DROP TABLE first, second"))
 			assert.Equal(t, []string{"(3,f)"}, versionOf(t, url))
 		})
 	}
@@ -134,7 +134,7 @@ func TestASecondInstanceWaitsForAMigrationUntilItIsStopped(t *testing.T) {
 	url := testenv.Database(t)
 	holder := connect(t, url, "SELECT pg_advisory_lock(1)")
 	start := func(ctx context.Context) <-chan error {
-		return inBackground(func() error { return migrateTo(ctx, url, heldUp) })
+		return inBackground(func() error { return migrateTo(ctx, url, blockedMigration) })
 	}
 	first := start(t.Context())
 	awaitWaiters(t, url, 1)

@@ -52,29 +52,29 @@ accounts:
 `
 
 const (
-	// livedUntil is when an installation stands still. Acme is its account 1.
-	livedUntil    = "2026-03-10T12:00:00Z"
+	// populatedAt is the clock's final time in a populated installation, where acme has the account ID 1.
+	populatedAt   = "2026-03-10T12:00:00Z"
 	byAcme        = `{"key": "the-main-secret-of-acme", "user": "u42", "ip": "198.51.100.7", `
 	repeatedCheck = byAcme + `"cost": 3, "idempotency_key": "order-1"}`
 )
 
-// keepsakes is what the users of an installation hold.
-type keepsakes struct {
+// userSecrets are the secrets, sessions and other values that the users of an installation hold.
+type userSecrets struct {
 	RotatedKey, Token, OperatorSession, CustomerSession, PortalLink string
 	Reservation, WebhookURL, WebhookSecret                          string
 }
 
 func allowPrivateWebhooks(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true }
 
-// liveIn returns an installation with rows in every table and every kind of value
+// startPopulated returns an installation with rows in every table and every kind of value
 // in Redis, all of it flushed.
-func liveIn(t *testing.T) (_ *apptest.Instance, held keepsakes) {
+func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	t.Helper()
 	q := apptest.Start(t, livedInConfig, allowPrivateWebhooks, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
 	q.Check(byAcme + `"cost": 40}`).Expect(http.StatusOK)
 	q.Clock.Set("2026-03-10T11:59:59Z") // so that the sliding windows have two halves
 	q.Check(byAcme + `"cost": 7}`).Expect(http.StatusOK)
-	q.Clock.Set(livedUntil)
+	q.Clock.Set(populatedAt)
 
 	q.Check(byAcme + `"route": "POST /links", "units": {"tokens": 100}}`).Expect(http.StatusOK)
 	q.Check(byAcme + `"route": "GET /closed"}`).Expect(http.StatusTooManyRequests)
@@ -104,13 +104,13 @@ func liveIn(t *testing.T) (_ *apptest.Instance, held keepsakes) {
 	})
 
 	q.Apply(`plans: [{name: formats, costs: [{route: "/login.{format}", cost: 2}]}]`) // records a feature
-	// A pending charge of acme's stays only while an instance has claimed it.
+	// A pending charge stays in the table only while an instance has claimed it.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
 
 	q.Stop()
 	q = q.Peer()
 	for _, table := range tablesOf(t, q) {
-		require.NotEmpty(t, rowsOf(t, q, table), "liveIn must put a row into %s", table)
+		require.NotEmpty(t, rowsOf(t, q, table), "startPopulated must put a row into %s", table)
 	}
 	return q, held
 }
