@@ -11,6 +11,12 @@ CHECK_LISTEN := 127.0.0.1:8081
 # Tests often wait for a server, so more packages run at once than there are cores. The race detector
 # would otherwise sleep for a second at the end of each package. `make lint` runs go vet.
 GO_TEST := GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 30m -p $$(($$(getconf _NPROCESSORS_ONLN) + 2))
+# These tests need very large inputs or thousands of requests, so test-e2e runs them instead of test.
+SLOW_TESTS := TestRefusalsStaySmall|TestRefusalsOfHugeForms|TestClientsThatStall|TestExportHasEveryAccount
+SLOW_TESTS := $(SLOW_TESTS)|TestPreviewAgreesWithAReplay|TestPreviewOfManyAccounts|TestGitHubGivesItsNumbers|TestLLMGivesItsNumbers
+SLOW_TESTS := $(SLOW_TESTS)|TestRequestsAreSortedByTime|TestLinesFarOutOfOrder|TestTheLimitThatASubjectNeeds
+SLOW_TESTS := $(SLOW_TESTS)|TestErrorsInALongFile|TestALongValueIsTruncated|TestASyntaxErrorNamesItsOwnLine
+SLOW_TESTS := $(SLOW_TESTS)|TestCopiesThatFindNoRoom|TestADividedRuleHoldsNothingMore|TestAFloodOfAddresses
 
 .PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-memory lint
 
@@ -37,14 +43,16 @@ generate: $(TEMPL)
 	$(TEMPL) fmt -log-level warn web
 	$(TEMPL) generate -log-level warn -path web
 
-# Tests the library and complete instances on real Postgres and Redis.
+# Tests the library and complete instances on real Postgres and Redis. The Redis store's tests mostly
+# wait, so they start first.
 test:
 	@scripts/install postgres redis curl node python3
-	$(GO_TEST) ./...
+	$(GO_TEST) -skip '$(SLOW_TESTS)' ./limiter/redisstore ./...
 
-# Runs the slow suites: the check handlers' tests again on the check port, and the tests of the built binary.
+# Runs SLOW_TESTS, the check handlers' tests again on the check port, and the tests of the built binary.
 test-e2e:
 	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
+	$(GO_TEST) -run '$(SLOW_TESTS)' ./...
 	$(GO_TEST) ./handlers/check -check-port
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
