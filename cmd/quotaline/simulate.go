@@ -76,5 +76,5 @@ func (s *simulation) plan() (model.Plan, error) {
 	if err != nil {
 		return model.Plan{}, err
 	}
-	return simulate.PlanIn(&file.Config, s.Plan)
+	return simulate.FindPlan(&file.Config, s.Plan)
 }

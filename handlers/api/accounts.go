@@ -58,19 +58,19 @@ func (h *Handler) registerAccounts() {
 		})
 
 	handle(h, admins, createOperation("POST /accounts", "create-account", "Create an account"),
-		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*replyWithETag[accountDetail], error) {
 			account, secrets, err := h.Control.CreateAccount(ctx, actor, in.Body)
 			return h.accountReply(ctx, actor, account, secrets, err)
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}", "get-account", "Read an account"),
-		func(ctx context.Context, actor model.Actor, in *AccountPath) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *AccountPath) (*replyWithETag[accountDetail], error) {
 			account, err := h.Report.Account(ctx, actor, in.Account)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
-		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*replyWithETag[accountDetail], error) {
 			// Usage that is not yet flushed may decide whether the change has to wait for the month to end.
 			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present {
 				if err := h.Report.Recorder.FlushForRead(ctx); err != nil {
@@ -82,13 +82,13 @@ func (h *Handler) registerAccounts() {
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
-		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.Override]) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.Override]) (*replyWithETag[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
-		func(ctx context.Context, actor model.Actor, in *topUpInput) (*tagged[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *topUpInput) (*replyWithETag[accountDetail], error) {
 			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body.Rule, in.Body.Amount, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
@@ -102,15 +102,15 @@ func (h *Handler) registerAccounts() {
 // accountReply adds the keys and any pending anchor to an account. It passes on a non-nil err.
 func (h *Handler) accountReply(
 	ctx context.Context, actor model.Actor, account model.Account, secrets []control.NewSecret, err error,
-) (*tagged[accountDetail], error) {
+) (*replyWithETag[accountDetail], error) {
 	if err != nil {
 		return nil, err
 	}
-	h.Control.Mention(ctx, account.Name)
+	h.Control.LinkResponseToAccount(ctx, account.Name)
 	pendingUntil, err := h.Report.AnchorPendingUntil(ctx, actor, &account)
 	if err != nil {
 		return nil, err
 	}
 	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, model.Page{Limit: 100})
-	return tag(accountDetail{Account: account, AnchorPendingUntil: pendingUntil, Keys: keys.Items, Secrets: secrets}, account.Revision), err
+	return withETag(accountDetail{Account: account, AnchorPendingUntil: pendingUntil, Keys: keys.Items, Secrets: secrets}, account.Revision), err
 }

@@ -151,11 +151,11 @@ func replyWith[Body any](body Body, err error) (*reply[Body], error) {
 	return &reply[Body]{body}, err
 }
 
-type tagged[Body any] struct {
+type replyWithETag[Body any] struct {
 	ETag string `header:"ETag"`
 	Body Body
 }
 
-func tag[Body any](body Body, revision int64) *tagged[Body] {
-	return &tagged[Body]{model.ETag(revision), body}
+func withETag[Body any](body Body, revision int64) *replyWithETag[Body] {
+	return &replyWithETag[Body]{model.ETag(revision), body}
 }

@@ -41,7 +41,7 @@ accounts:
 		`{"account": "acme", "key": "main", "rule": "slots", "used": 1}`:     "counters[1].used: must be 0",
 		`{"account": "acme", "key": "main", "rule": "split", "used": 1}`:     "counters[1].rule: is divided",
 		`{"account": "ACME", "key": "main", "rule": "Monthly", "used": 1}`:   "counters[1]: is the same counter as counters[0]",
-		`{"account": "acme", "plan": "basic", "rule": "monthly", "used": 1}`: "counters[1].plan: cannot be set beside account",
+		`{"account": "acme", "plan": "basic", "rule": "monthly", "used": 1}`: "counters[1].plan: cannot be combined with account",
 		`{"account": "acme", "rule": "monthly", "used": 1.5}`:                "line 1: counters[1].used: must be a whole number",
 		`{"account": "acme", "rule": "monthly", "used": "1.250"}`:            "counters[1].used: 1.250 could be a decimal",
 		`{"account": "acme", "rule": "monthly", "used": null}`:               "counters[1].used: is required",

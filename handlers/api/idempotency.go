@@ -50,7 +50,7 @@ func (h *Handler) serveIdempotently(ctx huma.Context, next func(huma.Context)) {
 		Target: c.Request.URL.EscapedPath() + "?" + c.Request.URL.Query().Encode(), Body: body,
 	}
 	var failure response
-	stored, err := h.Control.Once(ctx.Context(), request, func(txCtx context.Context) ([]byte, error) {
+	stored, err := h.Control.RunIdempotent(ctx.Context(), request, func(txCtx context.Context) ([]byte, error) {
 		served := record(c, body, func() { next(huma.WithContext(ctx, txCtx)) })
 		if served.Status >= http.StatusMultipleChoices {
 			failure = served

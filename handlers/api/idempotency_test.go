@@ -241,7 +241,7 @@ func TestAnAccountsAnswersAreErasedWithIt(t *testing.T) {
 
 	q.API("DELETE /accounts/fresh", "").Expect(http.StatusNoContent)
 	assert.Len(t, testenv.Query[bool](t, q.Config.DatabaseURL, "SELECT true FROM idempotency_records WHERE answer IS NOT NULL"), 1)
-	assert.Contains(t, q.API("POST /accounts", newAccount, firstKey).Expect(http.StatusNotFound).Detail(), "carried out before")
+	assert.Contains(t, q.API("POST /accounts", newAccount, firstKey).Expect(http.StatusNotFound).Detail(), "already succeeded")
 	q.API("GET /accounts/fresh", "").Expect(http.StatusNotFound)
 	assertSameResponse(t, kept, q.API("POST /accounts/acme/top-ups", topUp, "Idempotency-Key: kept"), "another account")
 }

@@ -49,7 +49,7 @@ func (h *Handler) registerKeys() {
 	handle(h, viewers, operation("POST /keys/lookup", "look-up-key", "Find the key that has or had a secret"),
 		func(ctx context.Context, actor model.Actor, in *lookUpKeyInput) (*reply[report.SecretOwner], error) {
 			owner, err := h.Report.KeyBySecret(ctx, actor, in.Body.Secret)
-			h.Control.Mention(ctx, owner.Account)
+			h.Control.LinkResponseToAccount(ctx, owner.Account)
 			return replyWith(owner, err)
 		})
 
@@ -59,30 +59,30 @@ func (h *Handler) registerKeys() {
 		})
 
 	handle(h, admins, createOperation("POST /accounts/{account}/keys", "create-key", "Create a key"),
-		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.KeyChange]) (*tagged[keyWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.KeyChange]) (*replyWithETag[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
-			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
+			return withETag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
 	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
-		func(ctx context.Context, actor model.Actor, in *KeyPath) (*tagged[report.Key], error) {
+		func(ctx context.Context, actor model.Actor, in *KeyPath) (*replyWithETag[report.Key], error) {
 			key, err := h.Report.Key(ctx, actor, model.KeyName(*in))
-			return tag(key, key.Revision), err
+			return withETag(key, key.Revision), err
 		})
 
 	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
-		func(ctx context.Context, actor model.Actor, in *keyBodyInput[model.KeyChange]) (*tagged[report.Key], error) {
+		func(ctx context.Context, actor model.Actor, in *keyBodyInput[model.KeyChange]) (*replyWithETag[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
-			return tag(h.Report.KeyWithStatus(key), key.Revision), err
+			return withETag(h.Report.KeyWithStatus(key), key.Revision), err
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
-		func(ctx context.Context, actor model.Actor, in *keyBodyInput[*rotation]) (*tagged[keyWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *keyBodyInput[*rotation]) (*replyWithETag[keyWithSecret], error) {
 			if in.Body == nil {
 				in.Body = new(rotation)
 			}
 			key, secret, err := h.Control.RotateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body.OverlapSeconds, in.IfMatch)
-			return tag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
+			return withETag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
 	handle(h, admins, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),

@@ -74,7 +74,7 @@ func TestAnUnexpectedErrorSaysWhatFailedAndLogsTheDetails(t *testing.T) {
 			admin.Post("/console/accounts/acme/suspend"), q.API("PATCH /accounts/acme", `{"suspended": true}`))
 	}
 	testenv.Execute(t, database, "DROP TRIGGER fail ON audit", `UPDATE audit SET fields = '7'`)
-	expect(http.StatusInternalServerError, "an error of its own", "cannot unmarshal", admin.Get("/console/audit"), q.API("GET /audit", ""))
+	expect(http.StatusInternalServerError, "an internal error", "cannot unmarshal", admin.Get("/console/audit"), q.API("GET /audit", ""))
 
 	q.Redis.Stop()
 	expect(http.StatusServiceUnavailable, "the counters cannot be reached", "redis.sock",

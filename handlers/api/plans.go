@@ -62,19 +62,19 @@ func (h *Handler) registerPlans() {
 		})
 
 	handle(h, viewers, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
-		func(ctx context.Context, actor model.Actor, in *PlanPath) (*tagged[model.PlanVersion], error) {
+		func(ctx context.Context, actor model.Actor, in *PlanPath) (*replyWithETag[model.PlanVersion], error) {
 			plan, err := h.Report.Plan(ctx, actor, in.Plan)
-			return tag(plan, plan.Revision), err
+			return withETag(plan, plan.Revision), err
 		})
 
 	handle(h, admins, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
-		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*tagged[savedPlan], error) {
+		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*replyWithETag[savedPlan], error) {
 			if err := in.applyName(&in.Body.Plan); err != nil {
 				return nil, err
 			}
-			options := control.PlanOptions{Expect: in.IfMatch, DryRun: in.DryRun, Renames: in.Body.Renames}
+			options := control.PlanOptions{Precondition: in.IfMatch, DryRun: in.DryRun, Renames: in.Body.Renames}
 			plan, effects, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, options)
-			return tag(savedPlan{PlanVersion: plan, Warnings: in.Body.Plan.Warnings(), Effects: effects}, plan.Revision), err
+			return withETag(savedPlan{PlanVersion: plan, Warnings: in.Body.Plan.Warnings(), Effects: effects}, plan.Revision), err
 		})
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
@@ -84,7 +84,7 @@ func (h *Handler) registerPlans() {
 			}
 			estimate, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)
 			for _, affected := range estimate.Accounts {
-				h.Control.Mention(ctx, affected.Account)
+				h.Control.LinkResponseToAccount(ctx, affected.Account)
 			}
 			return replyWith(estimate, err)
 		})

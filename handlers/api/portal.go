@@ -50,14 +50,14 @@ func (h *Handler) registerPortal() {
 		})
 
 	handle(h, viewers, operation("GET /settings", "get-settings", "Read the portal's branding and the thresholds of events"),
-		func(ctx context.Context, _ model.Actor, _ *struct{}) (*tagged[model.Settings], error) {
+		func(ctx context.Context, _ model.Actor, _ *struct{}) (*replyWithETag[model.Settings], error) {
 			settings, err := h.Report.Settings(ctx)
-			return tag(settings, settings.Revision()), err
+			return withETag(settings, settings.Revision()), err
 		})
 
 	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, or the thresholds of events"),
-		func(ctx context.Context, actor model.Actor, in *settingsInput) (*tagged[model.Settings], error) {
+		func(ctx context.Context, actor model.Actor, in *settingsInput) (*replyWithETag[model.Settings], error) {
 			settings, err := h.Control.UpdateSettings(ctx, actor, in.Body, in.IfMatch)
-			return tag(settings, settings.Revision()), err
+			return withETag(settings, settings.Revision()), err
 		})
 }

@@ -60,21 +60,21 @@ func (h *Handler) registerWebhooks() {
 		})
 
 	handle(h, admins, createOperation("POST /webhooks", "create-webhook", "Create a webhook"),
-		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*tagged[webhookWithSecret], error) {
+		func(ctx context.Context, actor model.Actor, in *createWebhookInput) (*replyWithETag[webhookWithSecret], error) {
 			webhook, secret, err := h.Control.CreateWebhook(ctx, actor, in.Body.Name, in.Body.URL)
-			return tag(webhookWithSecret{webhook, secret}, webhook.Revision()), err
+			return withETag(webhookWithSecret{webhook, secret}, webhook.Revision()), err
 		})
 
 	handle(h, admins, operation("GET /webhooks/{webhook}", "get-webhook", "Read a webhook"),
-		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*tagged[model.WebhookSummary], error) {
+		func(ctx context.Context, actor model.Actor, in *WebhookPath) (*replyWithETag[model.WebhookSummary], error) {
 			webhook, err := h.Report.Webhook(ctx, actor, in.Webhook)
-			return tag(webhook, webhook.Revision()), err
+			return withETag(webhook, webhook.Revision()), err
 		})
 
 	handle(h, admins, operation("PATCH /webhooks/{webhook}", "update-webhook", "Change a webhook's URL, or enable or disable it"),
-		func(ctx context.Context, actor model.Actor, in *updateWebhookInput) (*tagged[model.Webhook], error) {
+		func(ctx context.Context, actor model.Actor, in *updateWebhookInput) (*replyWithETag[model.Webhook], error) {
 			webhook, err := h.Control.UpdateWebhook(ctx, actor, in.Webhook, in.Body, in.IfMatch)
-			return tag(webhook, webhook.Revision()), err
+			return withETag(webhook, webhook.Revision()), err
 		})
 
 	handle(h, admins, operation("DELETE /webhooks/{webhook}", "delete-webhook", "Delete a webhook with its deliveries"),

@@ -27,7 +27,7 @@ func (h *Handler) serveBatch(ctx context.Context, w responseWriter, r *request) 
 	case batch.Checks == nil:
 		result.Refuse(wire.BadRequest, "checks: is required")
 	case len(batch.Checks) > wire.MaxBatchChecks:
-		result.Refuse(wire.BadRequest, "checks: must number at most 1,000")
+		result.Refuse(wire.BadRequest, "checks: at most 1,000 checks are allowed")
 	}
 	if result.Problem != nil {
 		send(w, result)

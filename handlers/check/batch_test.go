@@ -44,7 +44,7 @@ func TestABadBatchChargesNothing(t *testing.T) {
 	for body, want := range map[string]string{
 		`{}`:                                     "checks: is required",
 		`{"checks": {}}`:                         "checks: must be a list",
-		batchOf(append(thousand, byFirstKey)...): "checks: must number at most 1,000",
+		batchOf(append(thousand, byFirstKey)...): "checks: at most 1,000 checks are allowed",
 	} {
 		assert.Equal(t, want, post(q, "batch", body).Expect(http.StatusBadRequest).Detail())
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listAccounts(req *page.Visit) (page.List, error) {
+func (c console) listAccounts(req *page.Request) (page.List, error) {
 	accounts, err := c.Report.Accounts(req, req.Actor, req.ListParams())
 	return page.NewList(req, accounts, consoleui.AccountList), err
 }
 
-func (c console) showAccount(req *page.Visit) (templ.Component, error) {
+func (c console) showAccount(req *page.Request) (templ.Component, error) {
 	activity, err := req.Activity(subjectName(req))
 	view := consoleui.Account{Layout: req.Layout, Activity: activity}
 	if err == nil && len(activity.Meters.Shadows) > 0 {
@@ -22,11 +22,11 @@ func (c console) showAccount(req *page.Visit) (templ.Component, error) {
 	return view.Page(), err
 }
 
-func exportUsage(req *page.Visit) error {
+func exportUsage(req *page.Request) error {
 	return req.DownloadUsageCSV(subjectName(req))
 }
 
-func (c console) createPortalLink(req *page.Visit) (page.Result, error) {
+func (c console) createPortalLink(req *page.Request) (page.Result, error) {
 	link, err := c.Control.PortalLink(req, req.Actor, req.Param("account"), "")
 	return page.Result{SecretPage: &ui.SecretPage{
 		Title: "Portal link for " + req.Param("account"), Secret: link.URL(req.PublicURL),

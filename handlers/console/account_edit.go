@@ -18,8 +18,8 @@ import (
 const maxPlanOptions = 200
 
 // withAccount loads the account in the path for build, and sets the form's breadcrumbs and target.
-func (c console) withAccount(build func(*page.Visit, report.Subject) (page.FormPage, error)) func(*page.Visit) (page.FormPage, error) {
-	return func(req *page.Visit) (page.FormPage, error) {
+func (c console) withAccount(build func(*page.Request, report.Subject) (page.FormPage, error)) func(*page.Request) (page.FormPage, error) {
+	return func(req *page.Request) (page.FormPage, error) {
 		account, err := c.Report.Subject(req, req.Actor, subjectName(req))
 		if err != nil {
 			return page.FormPage{}, err
@@ -31,7 +31,7 @@ func (c console) withAccount(build func(*page.Visit, report.Subject) (page.FormP
 	}
 }
 
-func (c console) accountFields(req *page.Visit) ([]ui.Field, error) {
+func (c console) accountFields(req *page.Request) ([]ui.Field, error) {
 	plans, err := c.Report.Plans(req, req.Actor, model.Page{Limit: maxPlanOptions})
 	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
 	for _, choice := range plans.Items {
@@ -61,7 +61,7 @@ func parseAccountChange(form *ui.Form) model.AccountChange {
 	}
 }
 
-func (c console) createAccount(req *page.Visit) (page.FormPage, error) {
+func (c console) createAccount(req *page.Request) (page.FormPage, error) {
 	fields, err := c.accountFields(req)
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "New account", Breadcrumbs: consoleui.AccountBreadcrumbs(), Fields: fields, SubmitLabel: "Create the account"},
@@ -73,7 +73,7 @@ func (c console) createAccount(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (c console) editAccount(req *page.Visit, subject report.Subject) (page.FormPage, error) {
+func (c console) editAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	account := subject.Account()
 	fields, err := c.accountFields(req)
 	return page.FormPage{
@@ -108,12 +108,12 @@ func requireConfirmation(form *ui.Form, effects *model.Effects) error {
 	return form.Problems
 }
 
-func (c console) setSuspended(req *page.Visit, suspended bool, message string) (page.Result, error) {
+func (c console) setSuspended(req *page.Request, suspended bool, message string) (page.Result, error) {
 	saved, _, err := c.Control.UpdateAccount(req, req.Actor, req.Param("account"), model.AccountChange{Suspended: model.Present(suspended)}, "")
 	return page.Result{Next: consoleui.AccountURL(saved.Name), Message: message}, err
 }
 
-func (c console) suspendAccount(req *page.Visit, subject report.Subject) (page.FormPage, error) {
+func (c console) suspendAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Suspend the account", SubmitLabel: "Suspend " + subject.Account().Name, Danger: true,
@@ -123,11 +123,11 @@ func (c console) suspendAccount(req *page.Visit, subject report.Subject) (page.F
 	}, nil
 }
 
-func (c console) resumeAccount(req *page.Visit) (page.Result, error) {
+func (c console) resumeAccount(req *page.Request) (page.Result, error) {
 	return c.setSuspended(req, false, "You lifted the suspension.")
 }
 
-func (c console) deleteAccount(req *page.Visit, subject report.Subject) (page.FormPage, error) {
+func (c console) deleteAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	name := subject.Account().Name
 	return page.FormPage{
 		FormSpec: ui.FormSpec{

@@ -23,7 +23,7 @@ func ruleField(plan *model.Plan) ui.Field {
 	return field
 }
 
-func (c console) addOverride(req *page.Visit, subject report.Subject) (page.FormPage, error) {
+func (c console) addOverride(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	account := subject.Account()
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "Add an override", Intro: "It changes one rule for this account alone.", SubmitLabel: "Add the override", Fields: []ui.Field{
@@ -54,7 +54,7 @@ func (c console) addOverride(req *page.Visit, subject report.Subject) (page.Form
 	}, nil
 }
 
-func (c console) removeOverride(req *page.Visit) (page.Result, error) {
+func (c console) removeOverride(req *page.Request) (page.Result, error) {
 	account, err := c.Report.Account(req, req.Actor, req.Param("account"))
 	if err != nil {
 		return page.Result{}, err
@@ -69,7 +69,7 @@ func (c console) removeOverride(req *page.Visit) (page.Result, error) {
 	return page.Result{Next: consoleui.AccountURL(account.Name), Message: "You removed an override of " + rule + "."}, err
 }
 
-func (c console) topUp(req *page.Visit) (page.Result, error) {
+func (c console) topUp(req *page.Request) (page.Result, error) {
 	form := req.Form
 	amount := form.Amount("amount")
 	if err := form.Problems.Err(); err != nil {
@@ -79,7 +79,7 @@ func (c console) topUp(req *page.Visit) (page.Result, error) {
 	return page.Result{Next: req.SafeURL(form.Get("next")), Message: "You added " + ui.Number(amount) + " to the quota " + form.Get("rule") + " for this period."}, err
 }
 
-func (c console) setCounter(req *page.Visit, subject report.Subject) (page.FormPage, error) {
+func (c console) setCounter(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	account := subject.Account().Name
 	rule := ruleField(subject.Plan())
 	rule.Options = append(rule.Options, ui.Option{Value: model.BudgetRule, Label: "The key's budget"})

@@ -5,7 +5,7 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) listAuditLog(req *page.Visit) (page.List, error) {
+func (c console) listAuditLog(req *page.Request) (page.List, error) {
 	entries, err := c.Report.AuditLog(req, req.Actor, req.ListParams())
 	return page.NewList(req, entries, consoleui.AuditLog), err
 }

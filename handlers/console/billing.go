@@ -8,11 +8,11 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) showBilling(req *page.Visit) (templ.Component, error) {
+func (c console) showBilling(req *page.Request) (templ.Component, error) {
 	return consoleui.BillingExport(req.Layout, c.Report.Now()), nil
 }
 
-func (c console) exportBilling(req *page.Visit) error {
+func (c console) exportBilling(req *page.Request) error {
 	billing, err := c.Report.Billing(req, req.Actor, req.Query("period"))
 	if err != nil {
 		return err

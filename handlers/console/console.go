@@ -28,7 +28,7 @@ type console struct {
 func Register(router *gin.Engine, services page.Services) {
 	c := console{services}
 	site := &page.Site{
-		Services: services, Home: consoleui.Home, SessionLifetime: auth.ConsoleLifetime, Dress: c.setLayout,
+		Services: services, Home: consoleui.Home, SessionLifetime: auth.ConsoleLifetime, SetLayout: c.setLayout,
 		AcceptsActor: func(actor model.Actor) bool { return actor.MayView() == nil },
 		PostgresDownMessage: "Postgres is not answering, so the console cannot show or change anything. " +
 			"Checks go on, and their usage is stored when it is back.",
@@ -109,7 +109,7 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Action("/webhooks/:webhook/test", c.testWebhook)
 }
 
-func (c console) setLayout(req *page.Visit) (err error) {
+func (c console) setLayout(req *page.Request) (err error) {
 	req.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
 	req.IsDemo, err = c.Report.IsDemo(req)
 	if err != nil || req.Actor == (model.Actor{}) {
@@ -141,6 +141,6 @@ func (c console) setLayout(req *page.Visit) (err error) {
 	return nil
 }
 
-func subjectName(req *page.Visit) model.KeyName {
+func subjectName(req *page.Request) model.KeyName {
 	return model.KeyName{Account: req.Param("account"), Key: req.Param("key")}
 }

@@ -18,12 +18,12 @@ var (
 	}}
 )
 
-func (c console) listOperators(req *page.Visit) (templ.Component, error) {
+func (c console) listOperators(req *page.Request) (templ.Component, error) {
 	operators, err := c.Report.Operators(req, req.Actor, req.ListParams())
 	return page.NewList(req, operators, consoleui.OperatorList).View, err
 }
 
-func passwordLinkResult(req *page.Visit, email string, link model.Link) page.Result {
+func passwordLinkResult(req *page.Request, email string, link model.Link) page.Result {
 	return page.Result{SecretPage: &ui.SecretPage{
 		Title: "A link for " + email, Secret: link.URL(req.PublicURL),
 		Advice: "Send it to them yourself. It sets their password, once, within three days.",
@@ -31,7 +31,7 @@ func passwordLinkResult(req *page.Visit, email string, link model.Link) page.Res
 	}}
 }
 
-func (c console) inviteOperator(req *page.Visit) (page.FormPage, error) {
+func (c console) inviteOperator(req *page.Request) (page.FormPage, error) {
 	inviteeEmail := emailField
 	inviteeEmail.Autocomplete = ""
 	return page.FormPage{
@@ -44,12 +44,12 @@ func (c console) inviteOperator(req *page.Visit) (page.FormPage, error) {
 	}, nil
 }
 
-func (c console) createPasswordLink(req *page.Visit) (page.Result, error) {
+func (c console) createPasswordLink(req *page.Request) (page.Result, error) {
 	link, err := c.Control.PasswordLink(req, req.Actor, req.Query("email"))
 	return passwordLinkResult(req, req.Query("email"), link), err
 }
 
-func (c console) changeRole(req *page.Visit) (page.FormPage, error) {
+func (c console) changeRole(req *page.Request) (page.FormPage, error) {
 	operator, err := c.Report.Operator(req, req.Actor, req.Query("email"))
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
@@ -64,7 +64,7 @@ func (c console) changeRole(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (c console) removeOperator(req *page.Visit) (page.FormPage, error) {
+func (c console) removeOperator(req *page.Request) (page.FormPage, error) {
 	operator, err := c.Report.Operator(req, req.Actor, req.Query("email"))
 	return page.FormPage{
 		FormSpec: ui.FormSpec{

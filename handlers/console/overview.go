@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) showOverview(req *page.Visit) (templ.Component, error) {
+func (c console) showOverview(req *page.Request) (templ.Component, error) {
 	overview, err := c.Report.Overview(req, req.Actor, ui.SelectedRange(req.URL).Length)
 	return consoleui.Overview{Layout: req.Layout, Overview: overview}.Page(), err
 }

@@ -18,7 +18,7 @@ import (
 // maxShadowAccounts limits how many accounts are listed for a shadow rule.
 const maxShadowAccounts = 10
 
-func (c console) listPlans(req *page.Visit) (page.List, error) {
+func (c console) listPlans(req *page.Request) (page.List, error) {
 	plans, err := c.Report.Plans(req, req.Actor, req.ListParams())
 	if err != nil {
 		return page.List{}, err
@@ -29,7 +29,7 @@ func (c console) listPlans(req *page.Visit) (page.List, error) {
 }
 
 // planWithAccountCount returns the plan in the path, and how many accounts are on it.
-func (c console) planWithAccountCount(req *page.Visit) (model.PlanVersion, int64, error) {
+func (c console) planWithAccountCount(req *page.Request) (model.PlanVersion, int64, error) {
 	plan, err := c.Report.Plan(req, req.Actor, req.Param("plan"))
 	if err != nil {
 		return plan, 0, err
@@ -38,7 +38,7 @@ func (c console) planWithAccountCount(req *page.Visit) (model.PlanVersion, int64
 	return plan, accounts[model.Fold(plan.Name)], err
 }
 
-func (c console) showPlan(req *page.Visit) (templ.Component, error) {
+func (c console) showPlan(req *page.Request) (templ.Component, error) {
 	plan, accounts, err := c.planWithAccountCount(req)
 	if err != nil {
 		return nil, err
@@ -53,13 +53,13 @@ func (c console) showPlan(req *page.Visit) (templ.Component, error) {
 }
 
 // enforceRule takes a rule out of shadow mode, unless the plan has changed since the page was loaded.
-func (c console) enforceRule(req *page.Visit) (page.Result, error) {
+func (c console) enforceRule(req *page.Request) (page.Result, error) {
 	saved, err := c.Control.EnforceRule(req, req.Actor, req.Param("plan"), req.Param("rule"), page.Precondition(req.Form))
 	return page.Result{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("The rule %s is enforced, as version %d.", req.Param("rule"), saved.Version)}, err
 }
 
 // planVersion returns a version of the plan in the path. An empty number means the current version.
-func (c console) planVersion(req *page.Visit, number string) (model.PlanVersion, error) {
+func (c console) planVersion(req *page.Request, number string) (model.PlanVersion, error) {
 	number = strings.TrimSpace(number)
 	if number == "" {
 		return c.Report.Plan(req, req.Actor, req.Param("plan"))
@@ -71,14 +71,14 @@ func (c console) planVersion(req *page.Visit, number string) (model.PlanVersion,
 	return c.Report.PlanVersion(req, req.Actor, req.Param("plan"), version)
 }
 
-func (c console) comparePlan(req *page.Visit) (templ.Component, error) {
+func (c console) comparePlan(req *page.Request) (templ.Component, error) {
 	from, fromErr := c.planVersion(req, cmp.Or(req.Query("from"), "1"))
 	to, toErr := c.planVersion(req, req.Query("to"))
 	numbers := url.Values{"from": {strconv.FormatInt(from.Version, 10)}, "to": {strconv.FormatInt(to.Version, 10)}}
 	return consoleui.PlanComparison(req.Layout, from, to, &ui.Form{Values: numbers}), cmp.Or(toErr, fromErr)
 }
 
-func (c console) deletePlan(req *page.Visit) (page.FormPage, error) {
+func (c console) deletePlan(req *page.Request) (page.FormPage, error) {
 	plan, accounts, err := c.planWithAccountCount(req)
 	spec := ui.FormSpec{
 		Title: "Delete the plan", Breadcrumbs: consoleui.PlanBreadcrumbs(plan.Name), SubmitLabel: "Delete " + plan.Name, Danger: true,

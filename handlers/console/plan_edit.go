@@ -13,7 +13,7 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func newPlanEditor(req *page.Visit, form planForm) consoleui.PlanEditor {
+func newPlanEditor(req *page.Request, form planForm) consoleui.PlanEditor {
 	plan, _ := form.rawPlan() // the rule descriptions report the fields that cannot be parsed
 	return consoleui.PlanEditor{
 		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"),
@@ -23,7 +23,7 @@ func newPlanEditor(req *page.Visit, form planForm) consoleui.PlanEditor {
 
 // openEditor opens the editor on a new plan or on the current version. If the query names a version,
 // it shows the review of a rollback to that version.
-func (c console) openEditor(req *page.Visit) (templ.Component, error) {
+func (c console) openEditor(req *page.Request) (templ.Component, error) {
 	if req.Param("plan") == "" {
 		form := parsePlanForm(url.Values{})
 		form.editList("add rule")
@@ -49,7 +49,7 @@ func (c console) openEditor(req *page.Visit) (templ.Component, error) {
 	return review, nil
 }
 
-func (c console) editPlan(req *page.Visit) (page.Result, error) {
+func (c console) editPlan(req *page.Request) (page.Result, error) {
 	form := parsePlanForm(req.Form.Values)
 	// The editor never exceeds these limits, but a single crafted field such as rules[999].name would
 	// make it render megabytes of empty rules.

@@ -29,7 +29,7 @@ type planEdit struct {
 
 // mergeEdit merges a form with any versions that were saved since it was opened. Even after an error,
 // the returned edit holds the form to show.
-func (c console) mergeEdit(req *page.Visit, form planForm) (edit planEdit, err error) {
+func (c console) mergeEdit(req *page.Request, form planForm) (edit planEdit, err error) {
 	edit.form = form
 	if req.Param("plan") != "" {
 		edit.current, err = c.planVersion(req, "")
@@ -64,14 +64,14 @@ func (e *planEdit) isNew() bool {
 
 func (e *planEdit) options() control.PlanOptions {
 	if e.isNew() {
-		return control.PlanOptions{Expect: control.MustNotExist}
+		return control.PlanOptions{Precondition: control.MustNotExist}
 	}
-	return control.PlanOptions{Expect: control.Precondition(model.ETag(e.current.Revision)), Renames: e.form.renames()}
+	return control.PlanOptions{Precondition: control.Precondition(model.ETag(e.current.Revision)), Renames: e.form.renames()}
 }
 
 // savePlan saves only what the operator has reviewed. If the plan or the affected overrides have
 // changed since the review, it shows the review again.
-func (c console) savePlan(req *page.Visit, form planForm) (page.Result, error) {
+func (c console) savePlan(req *page.Request, form planForm) (page.Result, error) {
 	edit, err := c.mergeEdit(req, form)
 	if err != nil {
 		return page.Result{}, page.Redisplay(edit.editorWithError(req, err))
@@ -91,7 +91,7 @@ func (c console) savePlan(req *page.Visit, form planForm) (page.Result, error) {
 }
 
 // reviewPlan returns the review, or the editor with the reason why the plan cannot be saved.
-func (c console) reviewPlan(req *page.Visit, form planForm) (status int, _ templ.Component) {
+func (c console) reviewPlan(req *page.Request, form planForm) (status int, _ templ.Component) {
 	edit, err := c.mergeEdit(req, form)
 	if err != nil {
 		return edit.editorWithError(req, err)
@@ -106,7 +106,7 @@ func (c console) reviewPlan(req *page.Visit, form planForm) (status int, _ templ
 }
 
 // buildReview does a dry run of the save to find its effects, and adds a preview if the limits change.
-func (c console) buildReview(req *page.Visit, edit *planEdit) (review consoleui.PlanReview, err error) {
+func (c console) buildReview(req *page.Request, edit *planEdit) (review consoleui.PlanReview, err error) {
 	options := edit.options()
 	options.DryRun = true
 	_, review.Effects, err = c.Control.PutPlan(req, req.Actor, edit.plan, options)
@@ -127,13 +127,13 @@ func (c console) buildReview(req *page.Visit, edit *planEdit) (review consoleui.
 	return review, err
 }
 
-func (e *planEdit) editor(req *page.Visit) consoleui.PlanEditor {
+func (e *planEdit) editor(req *page.Request) consoleui.PlanEditor {
 	editor := newPlanEditor(req, e.form)
 	editor.ConcurrentEdit = e.concurrent
 	return editor
 }
 
-func (e *planEdit) editorWithError(req *page.Visit, err error) (status int, _ templ.Component) {
+func (e *planEdit) editorWithError(req *page.Request, err error) (status int, _ templ.Component) {
 	editor := e.editor(req)
 	status = req.AddFormError(editor.Form, err, "name")
 	return status, editor.Page()

@@ -198,7 +198,7 @@ func TestAnEditDoesNotReplaceAPlanThatWasMadeAgain(t *testing.T) {
 func TestATakenNameFailsAtTheReview(t *testing.T) {
 	admin := start(t).SignIn("admin")
 	editor := admin.Post("/console/new/plan", "do", "review", "name", " BASIC ").Expect(http.StatusConflict)
-	assert.Contains(t, editor.Text(), "Name : a plan of this name exists")
+	assert.Contains(t, editor.Text(), "Name : a plan with this name already exists")
 }
 
 func TestADescriptionKeepsItsLines(t *testing.T) {

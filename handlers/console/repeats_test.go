@@ -58,5 +58,5 @@ func TestTheAnswerToAFormThatChangedNothingGoesWithItsAccount(t *testing.T) {
 	form := admin.Get("/console/accounts/acme/edit").Form("#submit")
 	admin.Send(form).Expect(http.StatusSeeOther)
 	q.API("DELETE /accounts/acme", "").Expect(http.StatusNoContent)
-	assert.Contains(t, admin.Send(form).Expect(http.StatusNotFound).Text(), "its answer was erased")
+	assert.Contains(t, admin.Send(form).Expect(http.StatusNotFound).Text(), "its response was erased")
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) listRequests(req *page.Visit) (page.List, error) {
+func (c console) listRequests(req *page.Request) (page.List, error) {
 	requests, err := c.Report.Requests(req, req.Actor, "", req.ListParams())
 	return page.NewList(req, requests, consoleui.RequestList), err
 }
 
 // grantRequest grants an upgrade request. It first asks for confirmation if the account is not on the
 // plan that the operator saw, or would lose overrides that the operator has not reviewed.
-func (c console) grantRequest(req *page.Visit) (page.Result, error) {
+func (c console) grantRequest(req *page.Request) (page.Result, error) {
 	request, err := c.Report.Request(req, req.Actor, requestID(req))
 	if err != nil {
 		return page.Result{}, err
@@ -38,7 +38,7 @@ func (c console) grantRequest(req *page.Visit) (page.Result, error) {
 	return page.Result{}, cmp.Or(err, page.Redisplay(http.StatusOK, confirmation))
 }
 
-func (c console) confirmGrant(req *page.Visit) (templ.Component, error) {
+func (c console) confirmGrant(req *page.Request) (templ.Component, error) {
 	request, err := c.Report.Request(req, req.Actor, requestID(req))
 	if err != nil {
 		return nil, err
@@ -47,12 +47,12 @@ func (c console) confirmGrant(req *page.Visit) (templ.Component, error) {
 	return consoleui.ConfirmGrant(req.Layout, request, &effects), err
 }
 
-func (c console) declineRequest(req *page.Visit) (page.Result, error) {
+func (c console) declineRequest(req *page.Request) (page.Result, error) {
 	request, err := c.Control.Decline(req, req.Actor, requestID(req))
 	return decisionResult(request), err
 }
 
-func requestID(req *page.Visit) int64 {
+func requestID(req *page.Request) int64 {
 	id, _ := strconv.ParseInt(req.Param("id"), 10, 64) // an invalid ID reads as 0, which is never found
 	return id
 }

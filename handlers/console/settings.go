@@ -14,7 +14,7 @@ import (
 // seenLogoField holds the logo's hash when the form was opened, since a file input has no value.
 var seenLogoField = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
 
-func (c console) editSettings(req *page.Visit) (page.FormPage, error) {
+func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 	settings, err := c.Report.Settings(req)
 	fields := []ui.Field{
 		{Name: "product_name", Label: "Product name", Optional: true},
@@ -41,7 +41,7 @@ func (c console) editSettings(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (c console) editThresholds(req *page.Visit) (page.FormPage, error) {
+func (c console) editThresholds(req *page.Request) (page.FormPage, error) {
 	settings, err := c.Report.Settings(req)
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "Thresholds", Breadcrumbs: consoleui.EventBreadcrumbs(), Intro: "These say what raises an event, for all accounts.", SubmitLabel: "Save", Fields: []ui.Field{

@@ -10,7 +10,7 @@ import (
 
 var emailField = ui.Field{Name: "email", Label: "Email address", Kind: "email", Autocomplete: "username", Autofocus: true}
 
-func (c console) signIn(req *page.Visit) (page.FormPage, error) {
+func (c console) signIn(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Sign in", SubmitLabel: "Sign in",
@@ -23,7 +23,7 @@ func (c console) signIn(req *page.Visit) (page.FormPage, error) {
 	}, nil
 }
 
-func (c console) acceptInvitation(req *page.Visit) (page.FormPage, error) {
+func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 	invitee, err := c.Auth.Invitee(req, req.Param("link"))
 	password := ui.Field{
 		Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "new-password",

@@ -11,12 +11,12 @@ import (
 
 var tokenBreadcrumbs = []ui.Link{{Label: "Tokens", URL: consoleui.Tokens}}
 
-func (c console) listTokens(req *page.Visit) (templ.Component, error) {
+func (c console) listTokens(req *page.Request) (templ.Component, error) {
 	tokens, err := c.Report.Tokens(req, req.Actor, req.ListParams())
 	return page.NewList(req, tokens, consoleui.TokenList).View, err
 }
 
-func (c console) createToken(req *page.Visit) (page.FormPage, error) {
+func (c console) createToken(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "New token", Breadcrumbs: tokenBreadcrumbs, SubmitLabel: "Create the token", Fields: []ui.Field{
 			{Name: "name", Label: "Name", Placeholder: "backend", Help: "The audit log shows it.", Autofocus: true},
@@ -37,7 +37,7 @@ func (c console) createToken(req *page.Visit) (page.FormPage, error) {
 	}, nil
 }
 
-func (c console) deleteToken(req *page.Visit) (page.FormPage, error) {
+func (c console) deleteToken(req *page.Request) (page.FormPage, error) {
 	token, err := c.Report.Token(req, req.Actor, req.Param("token"))
 	return page.FormPage{
 		FormSpec: ui.FormSpec{

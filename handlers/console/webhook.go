@@ -22,12 +22,12 @@ var webhookDisabledField = ui.Field{
 	Help: "It is sent nothing, and its pending deliveries are given up. Clear this to enable it again.",
 }
 
-func (c console) listWebhooks(req *page.Visit) (templ.Component, error) {
+func (c console) listWebhooks(req *page.Request) (templ.Component, error) {
 	webhooks, err := c.Report.Webhooks(req, req.Actor, req.ListParams())
 	return page.NewList(req, webhooks, consoleui.WebhookList).View, err
 }
 
-func (c console) showWebhook(req *page.Visit) (templ.Component, error) {
+func (c console) showWebhook(req *page.Request) (templ.Component, error) {
 	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (c console) showWebhook(req *page.Visit) (templ.Component, error) {
 	}.Page(), err
 }
 
-func (c console) createWebhook(req *page.Visit) (page.FormPage, error) {
+func (c console) createWebhook(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "New webhook", Breadcrumbs: consoleui.WebhookBreadcrumbs(), SubmitLabel: "Create the webhook", Fields: []ui.Field{
 			{Name: "name", Label: "Name", Placeholder: "support-desk", Autofocus: true}, webhookURLField,
@@ -55,7 +55,7 @@ func (c console) createWebhook(req *page.Visit) (page.FormPage, error) {
 	}, nil
 }
 
-func (c console) editWebhook(req *page.Visit) (page.FormPage, error) {
+func (c console) editWebhook(req *page.Request) (page.FormPage, error) {
 	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
@@ -75,7 +75,7 @@ func (c console) editWebhook(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (c console) deleteWebhook(req *page.Visit) (page.FormPage, error) {
+func (c console) deleteWebhook(req *page.Request) (page.FormPage, error) {
 	webhook, err := c.Report.Webhook(req, req.Actor, req.Param("webhook"))
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
@@ -89,7 +89,7 @@ func (c console) deleteWebhook(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (c console) testWebhook(req *page.Visit) (page.Result, error) {
+func (c console) testWebhook(req *page.Request) (page.Result, error) {
 	_, err := c.Control.TestWebhook(req, req.Actor, req.Param("webhook"), "")
 	return page.Result{Next: consoleui.WebhookURL(req.Param("webhook")), Message: "You sent a test. Its result shows below."}, err
 }

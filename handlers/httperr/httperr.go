@@ -12,12 +12,12 @@ import (
 )
 
 var statuses = map[error]int{
-	model.ErrNotFound:    http.StatusNotFound,
-	model.ErrConflict:    http.StatusConflict,
-	model.ErrStale:       http.StatusPreconditionFailed,
-	model.ErrForbidden:   http.StatusForbidden,
-	model.ErrTooMany:     http.StatusTooManyRequests,
-	model.ErrUnavailable: http.StatusServiceUnavailable,
+	model.ErrNotFound:        http.StatusNotFound,
+	model.ErrConflict:        http.StatusConflict,
+	model.ErrStale:           http.StatusPreconditionFailed,
+	model.ErrForbidden:       http.StatusForbidden,
+	model.ErrTooManyAttempts: http.StatusTooManyRequests,
+	model.ErrUnavailable:     http.StatusServiceUnavailable,
 }
 
 // IsForCaller reports whether an error's message was written for the caller to read.

@@ -16,7 +16,7 @@ import (
 type Forms struct {
 	page.Services
 	// SubjectName returns the account that a request is about, and the key if the path names one.
-	SubjectName func(*page.Visit) model.KeyName
+	SubjectName func(*page.Request) model.KeyName
 	// Breadcrumbs returns the links that lead to the list of an account's keys.
 	Breadcrumbs func(account string) []ui.Link
 	KeyURL      func(model.KeyName) string
@@ -24,8 +24,8 @@ type Forms struct {
 
 // Register adds the form that creates a key at newKeyPath, and the other forms below keyPath.
 func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
-	withSubject := func(build func(*page.Visit, report.Subject) page.FormPage) func(*page.Visit) (page.FormPage, error) {
-		return func(req *page.Visit) (page.FormPage, error) {
+	withSubject := func(build func(*page.Request, report.Subject) page.FormPage) func(*page.Request) (page.FormPage, error) {
+		return func(req *page.Request) (page.FormPage, error) {
 			subject, err := f.Report.Subject(req, req.Actor, f.SubjectName(req))
 			if err != nil {
 				return page.FormPage{}, err
@@ -46,7 +46,7 @@ func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
 	routes.Form(keyPath+"/revoke", withSubject(f.revoke))
 }
 
-func keyFields(req *page.Visit, subject report.Subject) []ui.Field {
+func keyFields(req *page.Request, subject report.Subject) []ui.Field {
 	fields := []ui.Field{
 		{Name: "name", Label: "Name", Placeholder: "production", Help: "Where it will be used. Letters, digits, dots and dashes.", Autofocus: true},
 		{Name: "budget", Label: "Monthly budget", Optional: true, Help: "The most cost that this key alone may spend in a billing period, counted from when it is set."},
@@ -58,7 +58,7 @@ func keyFields(req *page.Visit, subject report.Subject) []ui.Field {
 	return fields
 }
 
-func parseKeyChange(req *page.Visit, form *ui.Form) (model.KeyChange, error) {
+func parseKeyChange(req *page.Request, form *ui.Form) (model.KeyChange, error) {
 	change := model.KeyChange{Name: form.Get("name"), Budget: model.Present(form.OptionalAmount("budget"))}
 	if req.IsAdmin() {
 		change.ExpiresAt = model.Present(model.DateTime(form.Get("expires_at")))
@@ -66,7 +66,7 @@ func parseKeyChange(req *page.Visit, form *ui.Form) (model.KeyChange, error) {
 	return change, form.Problems.Err()
 }
 
-func (f Forms) create(req *page.Visit, account report.Subject) page.FormPage {
+func (f Forms) create(req *page.Request, account report.Subject) page.FormPage {
 	return page.FormPage{
 		FormSpec:    ui.FormSpec{Title: "New key", Fields: keyFields(req, account), SubmitLabel: "Create the key"},
 		UniqueField: "name",
@@ -94,7 +94,7 @@ func (f Forms) checkExpiry(expiresAt model.DateTime, account report.Subject) err
 	return err
 }
 
-func (f Forms) edit(req *page.Visit, subject report.Subject) page.FormPage {
+func (f Forms) edit(req *page.Request, subject report.Subject) page.FormPage {
 	key := subject.Key()
 	initial := url.Values{"name": {key.Name}, "budget": {model.FormatOptionalAmount(key.Budget)}, page.RevisionField.Name: {model.ETag(key.Revision)}}
 	if !key.ExpiresAt.IsZero() {
@@ -118,7 +118,7 @@ var overlapField = ui.Field{Name: "overlap_seconds", Label: "The old secret stop
 	{Value: "0", Label: "At once"}, {Value: "3600", Label: "In an hour"}, {Value: "86400", Label: "In a day"}, {Value: "604800", Label: "In a week"},
 }, Help: "Leave time to put the new one in place, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they keep their time."}
 
-func (f Forms) rotate(req *page.Visit, subject report.Subject) page.FormPage {
+func (f Forms) rotate(req *page.Request, subject report.Subject) page.FormPage {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Rotate the key", Intro: "The key gets a new secret. Its limits, its spending and its history stay.",
@@ -144,7 +144,7 @@ func (f Forms) rotate(req *page.Visit, subject report.Subject) page.FormPage {
 	}
 }
 
-func errExpired(req *page.Visit) error {
+func errExpired(req *page.Request) error {
 	remedy := "create another key"
 	if req.IsAdmin() {
 		remedy = "edit its expiry first"
@@ -152,7 +152,7 @@ func errExpired(req *page.Visit) error {
 	return model.NewError(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
 }
 
-func (f Forms) revoke(req *page.Visit, subject report.Subject) page.FormPage {
+func (f Forms) revoke(req *page.Request, subject report.Subject) page.FormPage {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Revoke the key", SubmitLabel: "Revoke " + subject.Key().Name, Danger: true,
@@ -165,7 +165,7 @@ func (f Forms) revoke(req *page.Visit, subject report.Subject) page.FormPage {
 	}
 }
 
-func (f Forms) secretResult(req *page.Visit, title string, name model.KeyName, secret string) page.Result {
+func (f Forms) secretResult(req *page.Request, title string, name model.KeyName, secret string) page.Result {
 	return page.Result{SecretPage: &ui.SecretPage{
 		Title: title, Secret: secret, Command: req.CurlCommand(secret), Next: ui.Link{Label: "Watch its usage", URL: f.KeyURL(name)},
 	}}

@@ -51,8 +51,8 @@ func Redisplay(status int, view templ.Component) error {
 
 // Action registers a POST that makes a change. It is idempotent: a form that is submitted again with
 // the same values takes effect once, and every submission gets the first result.
-func (r Routes) Action(path string, action func(*Visit) (Result, error)) {
-	r.Post(path, func(req *Visit) error {
+func (r Routes) Action(path string, action func(*Request) (Result, error)) {
+	r.Post(path, func(req *Request) error {
 		first, err := req.runOnce(action)
 		if redisplay, ok := errors.AsType[*redisplayError](err); ok {
 			return req.Render(redisplay.status, redisplay.view)
@@ -70,8 +70,8 @@ func (r Routes) Action(path string, action func(*Visit) (Result, error)) {
 }
 
 // Post registers a POST that is safe to repeat. Unless it fails, the handler writes its own response.
-func (r Routes) Post(path string, serve func(*Visit) error) {
-	r.site.pages.POST(path, r.handler(func(req *Visit) (err error) {
+func (r Routes) Post(path string, serve func(*Request) error) {
+	r.site.pages.POST(path, r.handler(func(req *Request) (err error) {
 		req.Form, err = req.readForm()
 		if err != nil {
 			return err
@@ -81,7 +81,7 @@ func (r Routes) Post(path string, serve func(*Visit) error) {
 }
 
 // runOnce runs the action, or returns the stored result if the same form was submitted before.
-func (req *Visit) runOnce(action func(*Visit) (Result, error)) (storedResult, error) {
+func (req *Request) runOnce(action func(*Request) (Result, error)) (storedResult, error) {
 	id := req.Form.Get(ui.FormIDField)
 	req.Form.Del(ui.FormIDField)
 	if id == "" { // scripts and the pages of older instances send no form ID
@@ -93,9 +93,9 @@ func (req *Visit) runOnce(action func(*Visit) (Result, error)) (storedResult, er
 	if req.Actor != (model.Actor{}) {
 		idempotent.Secret += " " + req.cookie(sessionCookie)
 	}
-	stored, err := req.site.Control.Once(req, idempotent, func(ctx context.Context) ([]byte, error) {
+	stored, err := req.site.Control.RunIdempotent(req, idempotent, func(ctx context.Context) ([]byte, error) {
 		// The record must be erased with the account, even if the action changes nothing.
-		req.site.Control.Mention(ctx, cmp.Or(req.Param("account"), req.Actor.ScopeName.Account))
+		req.site.Control.LinkResponseToAccount(ctx, cmp.Or(req.Param("account"), req.Actor.ScopeName.Account))
 		inTx := *req
 		inTx.Context = ctx
 		result, err := action(&inTx)
@@ -111,7 +111,7 @@ func (req *Visit) runOnce(action func(*Visit) (Result, error)) (storedResult, er
 	return first, err
 }
 
-func (req *Visit) respond(result Result) error {
+func (req *Request) respond(result Result) error {
 	if result.Session != "" {
 		req.replaceSession(result.Session)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // renderError responds with an error page, or with a redirect if the visitor must sign in.
-func (req *Visit) renderError(err error) {
+func (req *Request) renderError(err error) {
 	if errors.Is(err, errSignedOut) {
 		req.redirectToSignIn()
 		return
@@ -52,14 +52,14 @@ func (req *Visit) renderError(err error) {
 }
 
 // referrer returns the URL of the referring page, or an empty URL.
-func (req *Visit) referrer() *url.URL {
+func (req *Request) referrer() *url.URL {
 	from, _ := url.Parse(req.gin.Request.Referer())
 	return cmp.Or(from, new(url.URL))
 }
 
 // redirectToSignIn redirects to the sign-in page, which afterwards returns to the requested page or to
 // the page of the submitted form.
-func (req *Visit) redirectToSignIn() {
+func (req *Request) redirectToSignIn() {
 	signIn := req.site.Home + "/sign-in"
 	next := req.URL.RequestURI()
 	if !req.isGet() {
@@ -76,11 +76,11 @@ func (req *Visit) redirectToSignIn() {
 	req.gin.Redirect(http.StatusSeeOther, signIn)
 }
 
-func (req *Visit) isGet() bool {
+func (req *Request) isGet() bool {
 	return req.gin.Request.Method == http.MethodGet
 }
 
-func (req *Visit) isHTMX() bool {
+func (req *Request) isHTMX() bool {
 	return req.gin.GetHeader("HX-Request") != ""
 }
 

@@ -27,7 +27,7 @@ const (
 )
 
 // serveLimitingLargeForms makes a large form wait for a free slot before its body is read.
-func (req *Visit) serveLimitingLargeForms(serve func(*Visit) error) error {
+func (req *Request) serveLimitingLargeForms(serve func(*Request) error) error {
 	length := req.gin.Request.ContentLength
 	isLarge := length > largeFormBytes || length < 0 // a negative length is unknown
 	if !isLarge || req.isGet() || req.Actor == (model.Actor{}) {
@@ -42,7 +42,7 @@ func (req *Visit) serveLimitingLargeForms(serve func(*Visit) error) error {
 	}
 }
 
-func (req *Visit) readForm() (*ui.Form, error) {
+func (req *Request) readForm() (*ui.Form, error) {
 	httpReq := req.gin.Request
 	limit, read := int64(maxFormBytes), readURLEncoded
 	switch {

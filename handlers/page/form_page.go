@@ -16,8 +16,8 @@ import (
 
 // SignInLink registers the page that redeems a single-use sign-in link.
 func (r Routes) SignInLink(purpose model.LinkPurpose) {
-	r.Page("/enter/:link", func(req *Visit) (templ.Component, error) { return ui.SignInLinkPage(req.Layout), nil })
-	r.Action("/enter/:link", func(req *Visit) (Result, error) {
+	r.Page("/enter/:link", func(req *Request) (templ.Component, error) { return ui.SignInLinkPage(req.Layout), nil })
+	r.Action("/enter/:link", func(req *Request) (Result, error) {
 		return req.SignInResult(r.site.Auth.RedeemLink(req, req.Param("link"), purpose))
 	})
 }
@@ -45,8 +45,8 @@ var (
 
 // Form registers GET and POST for a [FormPage]. If the submission fails, the form is shown again with
 // the user's input and the errors.
-func (r Routes) Form(path string, load func(*Visit) (FormPage, error)) {
-	r.Page(path, func(req *Visit) (templ.Component, error) {
+func (r Routes) Form(path string, load func(*Request) (FormPage, error)) {
+	r.Page(path, func(req *Request) (templ.Component, error) {
 		formPage, err := load(req)
 		form := &ui.Form{Values: url.Values{}}
 		maps.Copy(form.Values, formPage.Initial)
@@ -55,7 +55,7 @@ func (r Routes) Form(path string, load func(*Visit) (FormPage, error)) {
 		}
 		return formPage.view(req, form), err
 	})
-	r.Action(path, func(req *Visit) (Result, error) {
+	r.Action(path, func(req *Request) (Result, error) {
 		formPage, err := load(req)
 		if err != nil {
 			return Result{}, err
@@ -72,7 +72,7 @@ func (r Routes) Form(path string, load func(*Visit) (FormPage, error)) {
 	})
 }
 
-func (p FormPage) view(req *Visit, form *ui.Form) templ.Component {
+func (p FormPage) view(req *Request, form *ui.Form) templ.Component {
 	if form.Has(baseField.Name) {
 		p.Fields = append(p.Fields, baseField)
 	}
@@ -113,7 +113,7 @@ func (p FormPage) checkNotCleared(form *ui.Form) error {
 }
 
 // AddFormError records an error on a form and returns its HTTP status. A conflict goes on uniqueField.
-func (req *Visit) AddFormError(form *ui.Form, err error, uniqueField string) (status int) {
+func (req *Request) AddFormError(form *ui.Form, err error, uniqueField string) (status int) {
 	status, message := req.site.explain(req, err)
 	switch status {
 	case http.StatusUnprocessableEntity:

@@ -29,15 +29,15 @@ type List struct {
 }
 
 // NewList builds a List from a view and the rows that were loaded for [Request.ListParams].
-func NewList[T any](req *Visit, rows report.List[T], view func(ui.Layout, ui.Listing, []T) templ.Component) List {
+func NewList[T any](req *Request, rows report.List[T], view func(ui.Layout, ui.Listing, []T) templ.Component) List {
 	listing := ui.NewListing(req.URL, req.ListParams(), rows)
 	return List{Listing: listing, View: view(req.Layout, listing, rows.Items)}
 }
 
 // List registers a page with a search box and the given filters. The box uses POST, because its text
 // may be a secret. A search for a key's secret redirects to the list with the first filter applied.
-func (r Routes) List(path string, load func(*Visit) (List, error), filters ...ui.Filter) {
-	serve := func(req *Visit) error {
+func (r Routes) List(path string, load func(*Request) (List, error), filters ...ui.Filter) {
+	serve := func(req *Request) error {
 		req.filters = filters
 		if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
 			return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
@@ -57,7 +57,7 @@ func (r Routes) List(path string, load func(*Visit) (List, error), filters ...ui
 }
 
 // ListParams returns the filters, search text, sort order and page number that were requested.
-func (req *Visit) ListParams() model.Page {
+func (req *Request) ListParams() model.Page {
 	values := req.URL.Query()
 	if req.Form != nil {
 		values = url.Values{"search": req.Form.Values["search"], "sort": req.Form.Values["sort"]}
@@ -69,7 +69,7 @@ func (req *Visit) ListParams() model.Page {
 	}
 }
 
-func (req *Visit) filterValue(filter ui.Filter) string {
+func (req *Request) filterValue(filter ui.Filter) string {
 	if !slices.Contains(req.filters, filter) {
 		return ""
 	}
@@ -78,7 +78,7 @@ func (req *Visit) filterValue(filter ui.Filter) string {
 
 // redirectIfKeySecret checks whether the search text is a key's secret. If so, it redirects to the
 // list filtered by that key, or by its account or plan.
-func (req *Visit) redirectIfKeySecret() (found bool, _ error) {
+func (req *Request) redirectIfKeySecret() (found bool, _ error) {
 	search := req.ListParams().Search
 	if search == "" {
 		return false, nil
@@ -106,6 +106,6 @@ func (req *Visit) redirectIfKeySecret() (found bool, _ error) {
 }
 
 // isSearch reports whether the request comes from a list's search box.
-func (req *Visit) isSearch() bool {
+func (req *Request) isSearch() bool {
 	return req.gin.GetHeader("HX-Target") == "results"
 }

@@ -32,7 +32,7 @@ func opaqueID(id string) string {
 }
 
 // checkOwner rejects a URL that was made for another owner. A typed URL has no owner and is accepted.
-func (req *Visit) checkOwner() error {
+func (req *Request) checkOwner() error {
 	if owner := req.Query(ownerParam); owner != "" && owner != ownerID(req.Actor) {
 		return errOtherOwner
 	}
@@ -40,7 +40,7 @@ func (req *Visit) checkOwner() error {
 }
 
 // withOwner adds the signed-in owner to a URL of this site, unless the URL already has one.
-func (req *Visit) withOwner(address string) string {
+func (req *Request) withOwner(address string) string {
 	owner := ownerID(req.Actor)
 	parsed, err := url.Parse(address)
 	if err != nil || owner == "" || !strings.HasPrefix(address, req.site.Home) || parsed.Query().Has(ownerParam) {
@@ -57,7 +57,7 @@ func (req *Visit) withOwner(address string) string {
 var localURLAttribute = regexp.MustCompile(` (?:href|action)="/[^"]*`)
 
 // withOwnerInLinks applies [Request.withOwner] to a whole page, so that no view can forget it.
-func (req *Visit) withOwnerInLinks(page string) string {
+func (req *Request) withOwnerInLinks(page string) string {
 	if ownerID(req.Actor) == "" {
 		return page
 	}

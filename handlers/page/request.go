@@ -24,7 +24,7 @@ const (
 )
 
 // Request is one HTTP request for a page. It is also that request's context.
-type Visit struct {
+type Request struct {
 	context.Context
 	ui.Layout
 	// Form holds the posted values, and is nil for a GET. A file field's value is the file's content.
@@ -37,23 +37,23 @@ type Visit struct {
 }
 
 // Param returns a path parameter.
-func (req *Visit) Param(name string) string {
+func (req *Request) Param(name string) string {
 	return req.gin.Param(name)
 }
 
 // Query returns a query parameter.
-func (req *Visit) Query(name string) string {
+func (req *Request) Query(name string) string {
 	return req.gin.Query(name)
 }
 
 // ClientAddress returns the client's IP address.
-func (req *Visit) ClientAddress() netip.Addr {
+func (req *Request) ClientAddress() netip.Addr {
 	return check.ClientAddress(req.gin.Request, req.site.TrustedProxies)
 }
 
 // NavLink returns a link for the site's navigation. It is marked as current on the target page, on the
 // pages below it, and on the other pages given.
-func (req *Visit) NavLink(label, target string, others ...string) ui.Link {
+func (req *Request) NavLink(label, target string, others ...string) ui.Link {
 	link := ui.Link{Label: label, URL: target, Current: target != req.site.Home && strings.HasPrefix(req.URL.Path, target+"/")}
 	for _, page := range append(others, target) {
 		link.Current = link.Current || req.URL.Path == page
@@ -62,7 +62,7 @@ func (req *Visit) NavLink(label, target string, others ...string) ui.Link {
 }
 
 // SafeURL prevents open redirects: it returns next if that is on this site, or else the home page.
-func (req *Visit) SafeURL(next string) string {
+func (req *Request) SafeURL(next string) string {
 	parsed, err := url.Parse(next)
 	if err != nil || !strings.HasPrefix(next, req.site.Home+"/") || parsed.Path != path.Clean(parsed.Path) || strings.Contains(next, `\`) {
 		return req.site.Home
@@ -71,36 +71,36 @@ func (req *Visit) SafeURL(next string) string {
 }
 
 // SignInResult returns a result that sets the session cookie and redirects to the "next" parameter.
-func (req *Visit) SignInResult(session string, err error) (Result, error) {
+func (req *Request) SignInResult(session string, err error) (Result, error) {
 	return Result{Next: req.SafeURL(req.Query("next")), Session: session}, err
 }
 
 // replaceSession sets the session cookie and ends the browser's previous session. Otherwise an open
 // stream would keep using that session, and nobody could sign out of it.
-func (req *Visit) replaceSession(session string) {
+func (req *Request) replaceSession(session string) {
 	if previous := req.cookie(sessionCookie); previous != "" && previous != session {
 		_ = req.site.Auth.SignOut(req, previous) // if this fails, the session still expires
 	}
 	req.setCookie(sessionCookie, session, req.site.SessionLifetime)
 }
 
-func (req *Visit) cookieName(kind string) string {
+func (req *Request) cookieName(kind string) string {
 	return "quotaline_" + path.Base(req.site.Home) + "_" + kind
 }
 
-func (req *Visit) cookie(kind string) string {
+func (req *Request) cookie(kind string) string {
 	value, _ := req.gin.Cookie(req.cookieName(kind)) // a missing cookie reads as empty
 	return value
 }
 
-func (req *Visit) setCookie(kind, value string, lifetime time.Duration) {
+func (req *Request) setCookie(kind, value string, lifetime time.Duration) {
 	http.SetCookie(req.gin.Writer, &http.Cookie{
 		Name: req.cookieName(kind), Value: url.QueryEscape(value), Path: req.site.Home, MaxAge: int(lifetime.Seconds()),
 		Secure: strings.HasPrefix(req.PublicURL, "https:"), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
 }
 
-func (req *Visit) takeFlash() string {
+func (req *Request) takeFlash() string {
 	message := req.cookie(flashCookie)
 	if message != "" {
 		req.setCookie(flashCookie, "", -time.Second)
@@ -109,7 +109,7 @@ func (req *Visit) takeFlash() string {
 }
 
 // Activity loads the data for the page of a key or account, over the requested time range.
-func (req *Visit) Activity(name model.KeyName) (report.Activity, error) {
+func (req *Request) Activity(name model.KeyName) (report.Activity, error) {
 	subject, err := req.site.Report.Subject(req, req.Actor, name)
 	if err != nil {
 		return report.Activity{}, err
@@ -118,7 +118,7 @@ func (req *Visit) Activity(name model.KeyName) (report.Activity, error) {
 }
 
 // Download responds with a file. A CSV gets a byte-order mark, which Excel needs to read it as UTF-8.
-func (req *Visit) Download(file download.File) {
+func (req *Request) Download(file download.File) {
 	if file.ContentType == download.CSV {
 		file.Body = append([]byte("\uFEFF"), file.Body...)
 	}
@@ -127,7 +127,7 @@ func (req *Visit) Download(file download.File) {
 }
 
 // DownloadUsageCSV responds with the usage history of a key or account as a CSV file.
-func (req *Visit) DownloadUsageCSV(name model.KeyName) error {
+func (req *Request) DownloadUsageCSV(name model.KeyName) error {
 	activity, err := req.Activity(name)
 	if err != nil {
 		return err

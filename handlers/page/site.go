@@ -55,7 +55,7 @@ type Site struct {
 	// AcceptsActor reports whether an actor's session is valid on this site.
 	AcceptsActor func(model.Actor) bool
 	// SetLayout fills in the request's brand and, if someone is signed in, its navigation.
-	Dress func(*Visit) error
+	SetLayout func(*Request) error
 	// PostgresDownMessage is shown to visitors while Postgres is down.
 	PostgresDownMessage string
 
@@ -68,7 +68,7 @@ type Site struct {
 func (s *Site) Mount(router *gin.Engine) {
 	s.pages = router.Group(s.Home, securityMiddleware)
 	s.largeFormSlots = make(chan struct{}, maxConcurrentLargeForms)
-	notFound := s.Public().handler(func(*Visit) error { return errPageNotFound })
+	notFound := s.Public().handler(func(*Request) error { return errPageNotFound })
 	router.Use(func(c *gin.Context) { // gin has no NoRoute for a group
 		if c.Writer.Status() == http.StatusNotFound && strings.HasPrefix(c.Request.URL.Path, s.Home+"/") {
 			setSecurityHeaders(c)
@@ -76,7 +76,7 @@ func (s *Site) Mount(router *gin.Engine) {
 			c.Abort()
 		}
 	})
-	s.Public().Post("/sign-out", func(req *Visit) error {
+	s.Public().Post("/sign-out", func(req *Request) error {
 		req.setCookie(sessionCookie, "", -time.Second)
 		if err := s.Auth.SignOut(req, req.cookie(sessionCookie)); err != nil {
 			return err
@@ -107,8 +107,8 @@ var errSignedOut = model.NewError(model.ErrForbidden, "sign in first")
 
 // newRequest builds the request and, unless the routes are public, authenticates and authorizes it.
 // The request is returned with an error too, so that an error page can be rendered.
-func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
-	req := &Visit{Context: ctx, gin: c, site: r.site, Layout: ui.Layout{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
+func (r Routes) newRequest(ctx context.Context, c *gin.Context) (*Request, error) {
+	req := &Request{Context: ctx, gin: c, site: r.site, Layout: ui.Layout{URL: c.Request.URL, PublicURL: r.site.PublicURL}}
 	req.IsPost = !req.isGet()
 	if r.guard == nil {
 		return req, nil
@@ -125,23 +125,23 @@ func (r Routes) visit(ctx context.Context, c *gin.Context) (*Visit, error) {
 }
 
 // Get registers a GET handler that writes its own response, unless it returns an error.
-func (r Routes) Get(path string, serve func(*Visit) error) {
+func (r Routes) Get(path string, serve func(*Request) error) {
 	r.site.pages.GET(path, r.handler(serve))
 }
 
 // prepare returns a request whose layout is filled in, even if there is an error to show.
-func (r Routes) prepare(c *gin.Context) (*Visit, error) {
+func (r Routes) prepare(c *gin.Context) (*Request, error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), prepareTimeout)
 	defer cancel()
-	req, err := r.visit(ctx, c)
-	err = cmp.Or(err, r.site.Dress(req))
+	req, err := r.newRequest(ctx, c)
+	err = cmp.Or(err, r.site.SetLayout(req))
 	req.Context = c.Request.Context()
 	return req, err
 }
 
 var errPageNotFound = model.NewError(model.ErrNotFound, "there is no such page")
 
-func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
+func (r Routes) handler(serve func(*Request) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		req, err := r.prepare(c)
 		if slices.ContainsFunc(c.Params, func(p gin.Param) bool { return p.Value == "" }) { // gin matches an empty parameter, as in /keys//edit
@@ -158,12 +158,12 @@ func (r Routes) handler(serve func(*Visit) error) gin.HandlerFunc {
 }
 
 // Page registers a page that renders the view that load returns.
-func (r Routes) Page(path string, load func(*Visit) (templ.Component, error)) {
-	r.Get(path, show(load))
+func (r Routes) Page(path string, load func(*Request) (templ.Component, error)) {
+	r.Get(path, renderView(load))
 }
 
-func show(load func(*Visit) (templ.Component, error)) func(*Visit) error {
-	return func(req *Visit) error {
+func renderView(load func(*Request) (templ.Component, error)) func(*Request) error {
+	return func(req *Request) error {
 		view, err := load(req)
 		if err != nil {
 			return err
@@ -173,15 +173,15 @@ func show(load func(*Visit) (templ.Component, error)) func(*Visit) error {
 }
 
 // Render responds with a view.
-func (req *Visit) Render(status int, view templ.Component) error {
-	html, err := req.html(view)
+func (req *Request) Render(status int, view templ.Component) error {
+	html, err := req.renderHTML(view)
 	if err == nil {
 		req.gin.Data(status, "text/html; charset=utf-8", []byte(html))
 	}
 	return err
 }
 
-func (req *Visit) html(view templ.Component) (string, error) {
+func (req *Request) renderHTML(view templ.Component) (string, error) {
 	var html strings.Builder
 	err := view.Render(context.WithoutCancel(req), &html) // an error page must render after a timeout too
 	return req.withOwnerInLinks(html.String()), err

@@ -32,8 +32,8 @@ func IsStream(r *http.Request) bool {
 
 // Live registers a page that can also be streamed from the same URL. The stream checks the
 // session again for every event.
-func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
-	fullPage := r.handler(show(load))
+func (r Routes) Live(path string, load func(*Request) (templ.Component, error)) {
+	fullPage := r.handler(renderView(load))
 	r.site.pages.GET(path, func(c *gin.Context) {
 		if !IsStream(c.Request) {
 			fullPage(c)
@@ -43,18 +43,18 @@ func (r Routes) Live(path string, load func(*Visit) (templ.Component, error)) {
 		defer cancel()
 		defer context.AfterFunc(r.site.Stopping, cancel)()
 		r.site.stream(ctx, c, func(ctx context.Context) (string, error) {
-			req, err := r.visit(ctx, c)
+			req, err := r.newRequest(ctx, c)
 			if err != nil {
 				return "", err
 			}
-			if err := r.site.Dress(req); err != nil {
+			if err := r.site.SetLayout(req); err != nil {
 				return "", err
 			}
 			view, err := load(req)
 			if err != nil {
 				return "", err
 			}
-			return req.html(view)
+			return req.renderHTML(view)
 		})
 	})
 }

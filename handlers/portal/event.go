@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/web/portalui"
 )
 
-func (p portal) listEvents(req *page.Visit) (templ.Component, error) {
+func (p portal) listEvents(req *page.Request) (templ.Component, error) {
 	events, err := p.Report.Events(req, req.Actor, req.Actor.ScopeName.Account, req.ListParams())
 	return page.NewList(req, events, portalui.EventList).View, err
 }

@@ -19,7 +19,7 @@ var (
 	messageField    = ui.Field{Name: "message", Label: "Message", Kind: ui.Textarea, Optional: true}
 )
 
-func (p portal) showPlans(req *page.Visit) (templ.Component, error) {
+func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (p portal) showPlans(req *page.Visit) (templ.Component, error) {
 	return portalui.Plans{Layout: req.Layout, Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items}.Page(), err
 }
 
-func (p portal) createRequest(req *page.Visit, form *ui.Form, upgrade model.UpgradeRequest) (page.Result, error) {
+func (p portal) createRequest(req *page.Request, form *ui.Form, upgrade model.UpgradeRequest) (page.Result, error) {
 	if err := form.Problems.Err(); err != nil {
 		return page.Result{}, err
 	}
@@ -41,7 +41,7 @@ func (p portal) createRequest(req *page.Visit, form *ui.Form, upgrade model.Upgr
 	return page.Result{Next: portalui.Plan, Message: "Your request is sent. The answer will show on this page."}, err
 }
 
-func (p portal) requestPlan(req *page.Visit) (page.FormPage, error) {
+func (p portal) requestPlan(req *page.Request) (page.FormPage, error) {
 	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return page.FormPage{}, err
@@ -62,7 +62,7 @@ func (p portal) requestPlan(req *page.Visit) (page.FormPage, error) {
 	}, err
 }
 
-func (p portal) requestQuota(req *page.Visit) (page.FormPage, error) {
+func (p portal) requestQuota(req *page.Request) (page.FormPage, error) {
 	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return page.FormPage{}, err

@@ -31,7 +31,7 @@ type portal struct {
 func Register(router *gin.Engine, services page.Services) {
 	p := portal{services}
 	site := &page.Site{
-		Services: services, Home: portalui.Home, SessionLifetime: auth.PortalLifetime, Dress: p.setLayout,
+		Services: services, Home: portalui.Home, SessionLifetime: auth.PortalLifetime, SetLayout: p.setLayout,
 		AcceptsActor:        func(actor model.Actor) bool { return actor.Scope.AccountID != 0 },
 		PostgresDownMessage: postgresDownMessage,
 	}
@@ -60,7 +60,7 @@ func Register(router *gin.Engine, services page.Services) {
 	}.Register(customers, "/new-key", "/keys/:key")
 }
 
-func (p portal) setLayout(req *page.Visit) error {
+func (p portal) setLayout(req *page.Request) error {
 	brand, err := p.Report.Brand(req)
 	req.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
 	if brand.LogoHash != "" {
@@ -84,11 +84,11 @@ func (p portal) setLayout(req *page.Visit) error {
 }
 
 // subjectName returns the session's account, with the key from the path or else from the session.
-func subjectName(req *page.Visit) model.KeyName {
+func subjectName(req *page.Request) model.KeyName {
 	return model.KeyName{Account: req.Actor.ScopeName.Account, Key: cmp.Or(req.Param("key"), req.Actor.ScopeName.Key)}
 }
 
-func (p portal) signIn(req *page.Visit) (page.FormPage, error) {
+func (p portal) signIn(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were refused.", SubmitLabel: "Show the usage",

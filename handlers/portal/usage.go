@@ -10,16 +10,16 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func showUsage(req *page.Visit) (templ.Component, error) {
+func showUsage(req *page.Request) (templ.Component, error) {
 	activity, err := req.Activity(subjectName(req))
 	return portalui.Usage{Layout: req.Layout, Activity: activity}.Page(), err
 }
 
-func exportUsage(req *page.Visit) error {
+func exportUsage(req *page.Request) error {
 	return req.DownloadUsageCSV(subjectName(req))
 }
 
-func (p portal) listKeys(req *page.Visit) (templ.Component, error) {
+func (p portal) listKeys(req *page.Request) (templ.Component, error) {
 	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
 		return nil, err

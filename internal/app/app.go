@@ -129,7 +129,7 @@ func (s *Server) restoreQuotas(ctx context.Context) error {
 func (s *Server) joinFleet(ctx context.Context) error {
 	// An embedded database has no other instances. The row of a killed one would block new features for an hour.
 	if s.settings.DatabaseURL == "" {
-		if err := s.db.ForgetInstances(ctx); err != nil {
+		if err := s.db.DeleteAllInstances(ctx); err != nil {
 			return err
 		}
 	}

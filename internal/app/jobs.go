@@ -8,7 +8,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/app/demo"
 	"github.com/quotaline/quotaline/internal/jobs/alerts"
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const (

@@ -34,7 +34,7 @@ func (s *Server) seed(ctx context.Context) error {
 
 // printWelcome tells the operator how to open the console and make a first check.
 func (s *Server) printWelcome(ctx context.Context) error {
-	link, needsFirstOperator, err := s.auth.StartLink(ctx, s.settings.Demo)
+	link, needsFirstOperator, err := s.auth.StartupLink(ctx, s.settings.Demo)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 // warnings returns the reasons why this instance may not enforce limits as they are written.

@@ -7,9 +7,9 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// StartLink returns the link that the server prints at startup, which opens a demo or creates the
+// StartupLink returns the link that the server prints at startup, which opens a demo or creates the
 // first operator. Outside a demo, no link is needed once an admin has set a password.
-func (a *Auth) StartLink(ctx context.Context, demo bool) (_ model.Link, needed bool, _ error) {
+func (a *Auth) StartupLink(ctx context.Context, demo bool) (_ model.Link, needed bool, _ error) {
 	link := model.NewLink(model.ForDemo, a.Now())
 	if !demo {
 		if admins, err := a.DB.CountAdmins(ctx); err != nil || admins > 0 {

@@ -86,5 +86,5 @@ func (a *Auth) Throttle(ctx context.Context, actor model.Actor, method string) e
 }
 
 func tooManyError(what string, refusal *limiter.Decision) error {
-	return model.NewError(model.ErrTooMany, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
+	return model.NewError(model.ErrTooManyAttempts, "too many "+what+"; try again in "+wire.FormatWait(refusal.RetryAfter))
 }

@@ -107,7 +107,7 @@ func planFields(p *model.Plan) []auditField {
 		{"max_keys", model.FormatOptionalAmount(p.MaxKeys)},
 	}
 	for _, rule := range p.Rules {
-		fields = append(fields, auditField{"rule " + rule.Name, RuleInFull(p, &rule)})
+		fields = append(fields, auditField{"rule " + rule.Name, RuleWithDetails(p, &rule)})
 	}
 	return append(fields,
 		auditField{"rules", join(p.Rules, ", ", func(r model.Rule) string { return r.Name })},

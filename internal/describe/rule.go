@@ -48,8 +48,8 @@ func unit(plan *model.Plan, r *model.Rule) string {
 	return noun
 }
 
-// RuleInFull is like [Rule], but includes every field except the name.
-func RuleInFull(plan *model.Plan, r *model.Rule) string {
+// RuleWithDetails is like [Rule], but includes every field except the name.
+func RuleWithDetails(plan *model.Plan, r *model.Rule) string {
 	details := strings.ReplaceAll(string(r.Algorithm), "_", " ")
 	if r.MaxDelay != "" {
 		details += ", delays up to " + r.MaxDelay

@@ -55,7 +55,7 @@ func (d DateTime) In(zone *time.Location) (time.Time, error) {
 	if ambiguousDate.MatchString(text) {
 		return time.Time{}, errors.New("could have the day or the month first; write the year first, as in 2026-01-31")
 	}
-	return time.Time{}, errors.New("must be a real date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
+	return time.Time{}, errors.New("must be a valid date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
 }
 
 // zones caches loaded zones, so that all accounts in a time zone share one copy of its rules.

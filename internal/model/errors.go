@@ -12,12 +12,12 @@ import (
 
 // The kinds of [Error], for [errors.Is].
 var (
-	ErrNotFound    = errors.New("not found")
-	ErrConflict    = errors.New("conflict")
-	ErrStale       = errors.New("changed since it was read")
-	ErrForbidden   = errors.New("forbidden")
-	ErrTooMany     = errors.New("too many attempts")
-	ErrUnavailable = errors.New("unavailable")
+	ErrNotFound        = errors.New("not found")
+	ErrConflict        = errors.New("conflict")
+	ErrStale           = errors.New("changed since it was read")
+	ErrForbidden       = errors.New("forbidden")
+	ErrTooManyAttempts = errors.New("too many attempts")
+	ErrUnavailable     = errors.New("unavailable")
 )
 
 // Error is a failure whose message is meant for the caller, like the message of [Problems]. Any other
@@ -92,7 +92,7 @@ func (ps *Problems) Add(field string, err error) {
 	}
 	for _, problem := range nested {
 		problem.Field = strings.Trim(field+"."+problem.Field, ".")
-		if !ps.Full() && ps.For(problem.Field) == "" {
+		if !ps.Full() && ps.MessageFor(problem.Field) == "" {
 			problem.Message = Shorten(problem.Message, MaxMessageBytes)
 			*ps = append(*ps, problem)
 		}
@@ -104,8 +104,8 @@ func (ps Problems) Full() bool {
 	return len(ps) >= maxProblems
 }
 
-// For returns the message about a field, or "".
-func (ps Problems) For(field string) string {
+// MessageFor returns the message about a field, or "".
+func (ps Problems) MessageFor(field string) string {
 	for _, problem := range ps {
 		if problem.Field == field {
 			return problem.Message

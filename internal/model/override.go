@@ -93,7 +93,7 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	problems.Add("limit", checkOptionalAmount(o.Limit))
 	problems.Add("extra", checkOptionalAmount(o.Extra))
 	if (o.Limit == nil) == (o.Extra == nil) {
-		problems.Add("limit", errors.New("give either limit, which replaces the rule's, or extra, which adds to it"))
+		problems.Add("limit", errors.New("set exactly one of limit, which replaces the rule's limit, and extra, which adds to it"))
 	}
 	if rule := plan.Rule(strings.TrimSpace(o.Rule)); rule == nil {
 		problems.Add("rule", fmt.Errorf("the plan %q has no rule named %.80q", plan.Name, o.Rule))

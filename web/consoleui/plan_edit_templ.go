@@ -51,7 +51,7 @@ func (e PlanEditor) breadcrumbs() []ui.Link {
 
 // hasErrors reports whether a collapsed section must open because one of its fields has a problem.
 func (e PlanEditor) hasErrors(prefix string, fields []ui.Field) bool {
-	return slices.ContainsFunc(fields, func(field ui.Field) bool { return e.Problems.For(prefix+field.Name) != "" })
+	return slices.ContainsFunc(fields, func(field ui.Field) bool { return e.Problems.MessageFor(prefix+field.Name) != "" })
 }
 
 func (e PlanEditor) Page() templ.Component {

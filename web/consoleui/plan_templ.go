@@ -115,9 +115,9 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(describe.RuleInFull(&plan.Plan, &rule))
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(describe.RuleWithDetails(&plan.Plan, &rule))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 25, Col: 80}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 25, Col: 85}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {

@@ -112,7 +112,7 @@ func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.Rule.Limit == 0 && m.Adjusted:
+		case m.Rule.Limit == 0 && m.Overridden:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "Only the API's provider can change that.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

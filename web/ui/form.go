@@ -34,7 +34,7 @@ func (f *Form) OptionalAmount(name string) *int64 {
 	if strings.TrimSpace(f.Get(name)) == "" {
 		return nil
 	}
-	if amount := f.Amount(name); f.Problems.For(name) == "" {
+	if amount := f.Amount(name); f.Problems.MessageFor(name) == "" {
 		return &amount
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 func (f *Form) attributes(field Field) templ.Attributes {
 	id := fieldID(field.Name)
 	attributes := templ.Attributes{"id": id, "name": field.Name, "autofocus": field.Autofocus && len(f.Problems) == 0}
-	if f.Problems.For(field.Name) != "" {
+	if f.Problems.MessageFor(field.Name) != "" {
 		attributes["aria-invalid"], attributes["aria-describedby"] = "true", id+"-problem"
 	} else if field.Help != "" {
 		attributes["aria-describedby"] = id + "-help"
@@ -628,7 +628,7 @@ func (f *Form) fieldError(name string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if problem := f.Problems.For(name); problem != "" {
+		if problem := f.Problems.MessageFor(name); problem != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 51, "<p id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

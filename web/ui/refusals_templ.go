@@ -388,7 +388,7 @@ func recheck(result report.Recheck) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-		case report.RecheckKeyEnded:
+		case report.RecheckKeyInvalid:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "Now ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -451,18 +451,18 @@ func currentRefusalCause(result report.Recheck) string {
 	switch {
 	case m.Rule.Limit == 0 && isBudget:
 		return "the key's budget is 0"
-	case m.Rule.Limit == 0 && m.Adjusted:
+	case m.Rule.Limit == 0 && m.Overridden:
 		return "an override for this account sets the limit “" + m.Rule.Name + "” to 0"
 	case m.Rule.Limit == 0:
 		return "the plan allows none of these"
 	case tooLarge && isBudget:
 		return "it costs more than the key's whole budget of " + Number(m.Rule.Limit)
 	case tooLarge:
-		return "it needs more at once than the limit of " + m.Sentence
+		return "it needs more at once than the limit of " + m.Description
 	case isBudget:
 		return "it is over the key's budget of " + Number(m.Rule.Limit)
 	}
-	return "it is over the limit of " + m.Sentence
+	return "it is over the limit of " + m.Description
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
@@ -110,7 +110,7 @@ func (c *Catalog) Follow(ctx context.Context, log *slog.Logger) {
 		}
 		err := c.Sync(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			log.Error("cannot read changes; checks go on with what is known", "cause", err)
+			log.Error("cannot read changes; checks use the last known configuration", "cause", err)
 		} else if err == nil && failing {
 			log.Info("reading changes again")
 		}

@@ -62,9 +62,9 @@ func validate(c *wire.Check) error {
 	case len(c.IdempotencyKey) > maxIdempotencyKeyBytes:
 		return errors.New("idempotency_key: must be at most 256 bytes")
 	case c.Key != "" && c.Account != "":
-		return errors.New("account: cannot be set beside key, which names its account")
+		return errors.New("account: cannot be combined with key, which names its account")
 	case c.Plan != "" && (c.Key != "" || c.Account != ""):
-		return errors.New("plan: cannot be set beside key or account, which have their own")
+		return errors.New("plan: cannot be combined with key or account, which have their own")
 	case c.Plan != "" && c.User == "" && c.IP == "":
 		return errors.New("plan: needs user or ip to identify the subject")
 	}

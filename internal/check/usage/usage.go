@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
@@ -190,7 +190,7 @@ func (r *Recorder) swapBuffers() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.dropped > 0 {
-		r.log.Error("usage history misses checks, since its buffer was full", "checks", r.dropped)
+		r.log.Error("usage history dropped checks because its buffer was full", "checks", r.dropped)
 	}
 	r.droppedEarlier += r.dropped
 	r.dropped = 0

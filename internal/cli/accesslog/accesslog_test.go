@@ -177,7 +177,7 @@ func TestUnreadableLinesAreCountedAndTheFirstKept(t *testing.T) {
 	assert.Len(t, entries, 2)
 	assert.Equal(t, accesslog.Skips{Count: 6, First: []accesslog.Skip{
 		{File: "log1", Line: 3, Reason: `"\\x16\\x03\\x01" is not an HTTP request`},
-		{File: "log1", Line: 4, Reason: `the time "10/Mar/2026:25:00:00 +0000" is not a real time such as 2026-01-31T14:30:00Z, or a Unix time`},
+		{File: "log1", Line: 4, Reason: `the time "10/Mar/2026:25:00:00 +0000" is not a valid time such as 2026-01-31T14:30:00Z, or a Unix time`},
 		{File: "log1", Line: 5, Reason: "is longer than 1 MiB"},
 		{File: "log1", Line: 6, Reason: "is JSON, but not an access log entry; if it is one, use --route-field to name the field that holds the path"},
 		{File: "log1", Line: 7, Reason: "is truncated JSON; each line must hold one complete object"},

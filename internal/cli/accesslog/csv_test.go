@@ -76,8 +76,8 @@ func TestTimeFormats(t *testing.T) {
 
 func TestBadRowsNameTheirLineAndField(t *testing.T) {
 	for row, want := range map[string]string{
-		"12,a,/,1":               `the time "12" is not a real time`,
-		"NaN,a,/,1":              `the time "NaN" is not a real time`,
+		"12,a,/,1":               `the time "12" is not a valid time`,
+		"NaN,a,/,1":              `the time "NaN" is not a valid time`,
 		",a,/,1":                 "has no time",
 		"1773144000,,/,1":        `has no value for "subject"`,
 		"1773144000,1.23457E+11": `the subject "1.23457E+11" has lost digits`,

@@ -22,7 +22,7 @@ const (
 
 var (
 	errDateOrder  = errors.New("could have the day or the month first; set --date-order to dmy or mdy")
-	errTime       = errors.New("is not a real time such as 2026-01-31T14:30:00Z, or a Unix time")
+	errTime       = errors.New("is not a valid time such as 2026-01-31T14:30:00Z, or a Unix time")
 	errLostDigits = errors.New("has lost digits in a spreadsheet; format its column as a number")
 
 	dateLayouts = []string{

@@ -136,7 +136,7 @@ func responseError(response *http.Response, text []byte) error {
 	case json.Unmarshal(text, &problem) != nil || problem.Detail == "":
 		return fmt.Errorf("%w (%s)", errNotQuotaline, response.Status)
 	case response.StatusCode == http.StatusUnauthorized:
-		return errors.New("--token: the server does not know this token")
+		return errors.New("--token: the server rejected this token")
 	}
 	return errors.New(problem.Detail)
 }

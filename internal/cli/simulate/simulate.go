@@ -11,8 +11,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// PlanIn returns the named plan of a normalized config.
-func PlanIn(config *model.Config, name string) (model.Plan, error) {
+// FindPlan returns the named plan of a normalized config.
+func FindPlan(config *model.Config, name string) (model.Plan, error) {
 	var names []string
 	for _, plan := range config.Plans {
 		if strings.EqualFold(plan.Name, strings.TrimSpace(name)) {

@@ -24,7 +24,7 @@ const noon = 1773144000
 func planOf(t require.TestingT, fields string) model.Plan {
 	file, err := configfile.Parse([]byte("plans: [{name: basic, " + fields + "}]"))
 	require.NoError(t, err)
-	plan, err := simulate.PlanIn(&file.Config, "Basic")
+	plan, err := simulate.FindPlan(&file.Config, "Basic")
 	require.NoError(t, err)
 	return plan
 }
@@ -79,7 +79,7 @@ acme              7          3         5            35           links 2; daily 
 And 1 more; --top N lists N subjects.
 The rule "slots" is left out: it caps the requests in progress, which a replay does not follow.
 The rule "tokens" is left out: it counts tokens, which a log does not have.
-Skipped log, line 9: the time "soon" is not a real time such as 2026-01-31T14:30:00Z, or a Unix time
+Skipped log, line 9: the time "soon" is not a valid time such as 2026-01-31T14:30:00Z, or a Unix time
 `, text.String())
 }
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 

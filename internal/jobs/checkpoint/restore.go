@@ -27,7 +27,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 	if err := m.Save(ctx); err != nil {
 		return err
 	}
-	return m.DB.Restoring(ctx, func(q postgres.Queries) error {
+	return m.DB.WithRestoreLock(ctx, func(q postgres.Queries) error {
 		return m.Store.Recover(ctx, func(ctx context.Context) error {
 			var quotas int
 			err := q.EachCheckpoint(ctx, m.Now().Add(-maxClockSkew), func(rows []postgres.Checkpoint) {

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 // The caches in this file reuse only slow queries' results, so a small installation always sees

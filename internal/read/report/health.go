@@ -69,5 +69,5 @@ func Diagnose(ctx context.Context, err error) Diagnosis {
 	case isNetwork, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return Diagnosis{Message: "a connection to the database or the counters was lost", Outage: true}
 	}
-	return Diagnosis{Message: "the server ran into an error of its own"}
+	return Diagnosis{Message: "the server ran into an internal error"}
 }

@@ -32,8 +32,8 @@ type Meters struct {
 
 // Meter is a current rule, and how much of it a subject has used.
 type Meter struct {
-	Rule     model.Rule
-	Sentence string
+	Rule        model.Rule
+	Description string
 	// Standing is nil for a rule that counts each user or address on its own.
 	Standing *wire.Standing
 	// Key names the key that Standing belongs to, for a rule per key. On an account's page, it is
@@ -41,8 +41,8 @@ type Meter struct {
 	Key string
 	// BlockedKeys are the keys that have nothing left of a rule per key.
 	BlockedKeys []string
-	// Adjusted says that an override changes the plan's limit.
-	Adjusted bool
+	// Overridden says that an override changes the plan's limit.
+	Overridden bool
 }
 
 // NearLimit reports whether at least 80% of the limit is used.
@@ -81,7 +81,7 @@ func metersOf(subject Subject, now time.Time, standings []wire.Standing) (meters
 	plan := subject.Plan()
 	for i, rule := range subject.found.Rules(now) {
 		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		meters = append(meters, Meter{Rule: rule, Sentence: describe.Rule(plan, &rule), Standing: standingOf(standings, rule.Name), Adjusted: adjusted})
+		meters = append(meters, Meter{Rule: rule, Description: describe.Rule(plan, &rule), Standing: standingOf(standings, rule.Name), Overridden: adjusted})
 	}
 	return meters
 }

@@ -25,11 +25,11 @@ type RecheckOutcome string
 
 // The outcomes.
 const (
-	RecheckAllowed   RecheckOutcome = "allowed"
-	RecheckRefused   RecheckOutcome = "refused"
-	RecheckKeyEnded  RecheckOutcome = "key_invalid"
-	RecheckSuspended RecheckOutcome = "account_suspended"
-	RecheckUnknown   RecheckOutcome = "unknown"
+	RecheckAllowed    RecheckOutcome = "allowed"
+	RecheckRefused    RecheckOutcome = "refused"
+	RecheckKeyInvalid RecheckOutcome = "key_invalid"
+	RecheckSuspended  RecheckOutcome = "account_suspended"
+	RecheckUnknown    RecheckOutcome = "unknown"
 )
 
 // Recheck is the answer to a refused check that is tried again, at no charge.
@@ -56,7 +56,7 @@ func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal
 func (r *Report) recheck(ctx context.Context, accountID int64, check model.RefusedCheck) Recheck {
 	subject, exists := r.Catalog.ByScope(model.Scope{AccountID: accountID, KeyID: check.KeyID})
 	if !exists {
-		return Recheck{Outcome: RecheckKeyEnded, Detail: "the key is deleted"}
+		return Recheck{Outcome: RecheckKeyInvalid, Detail: "the key is deleted"}
 	}
 	trial := enforce.Trial{Route: check.Route}
 	if check.Amounts != nil {
@@ -65,7 +65,7 @@ func (r *Report) recheck(ctx context.Context, accountID int64, check model.Refus
 	answer, _, _ := r.Enforcer.Try(ctx, subject, trial) // The answer also reports any error.
 	switch {
 	case answer.Problem != nil && answer.Reason == wire.KeyInvalid:
-		return Recheck{Outcome: RecheckKeyEnded, Detail: answer.Detail}
+		return Recheck{Outcome: RecheckKeyInvalid, Detail: answer.Detail}
 	case answer.Problem != nil && answer.Reason == wire.AccountSuspended:
 		return Recheck{Outcome: RecheckSuspended}
 	case check.Amounts == nil:

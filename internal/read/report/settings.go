@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 const brandRefreshInterval = time.Minute

@@ -40,9 +40,9 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (Trial
 	return r.try(ctx, subject, input)
 }
 
-// TryPasted is like [Report.Try], but the subject may also be a key's secret. It returns the
+// TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret. It returns the
 // subject's name, which is safe to display, or "" if the subject was not found.
-func (r *Report) TryPasted(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
+func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
 	name = strings.TrimSpace(input.Subject)
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound):

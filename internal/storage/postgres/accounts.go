@@ -92,13 +92,13 @@ func (q Queries) Account(ctx context.Context, name string) (model.Account, error
 // AccountsNamed returns the accounts with the given names, and skips unknown names.
 func (q Queries) AccountsNamed(ctx context.Context, names []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) = ANY($1)",
-		column(names, func(name *string) string { return idOf(*name) }))
+		column(names, func(name *string) string { return foldName(*name) }))
 }
 
 // AccountsWithOverrides returns the accounts on the given plans that have overrides.
 func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
-		column(plans, func(name *string) string { return idOf(*name) }))
+		column(plans, func(name *string) string { return foldName(*name) }))
 }
 
 // SaveAccounts creates or replaces accounts.
@@ -121,7 +121,7 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) int64 { return a.ID }),
 		column(accounts, func(a *model.Account) string { return a.Name }),
 		column(accounts, func(a *model.Account) string { return a.DisplayName }),
-		column(accounts, func(a *model.Account) string { return idOf(a.Plan) }),
+		column(accounts, func(a *model.Account) string { return foldName(a.Plan) }),
 		column(accounts, func(a *model.Account) string { return a.TimeZone }),
 		column(accounts, func(a *model.Account) string { return string(a.BillingAnchor) }),
 		column(accounts, func(a *model.Account) bool { return a.Suspended }),

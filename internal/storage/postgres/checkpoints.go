@@ -79,8 +79,8 @@ func (q Queries) EachCheckpoint(ctx context.Context, after time.Time, use func([
 	return rows.Err()
 }
 
-// Restoring runs restore under a lock, so that only one instance restores at a time.
-func (db *DB) Restoring(ctx context.Context, restore func(Queries) error) error {
+// WithRestoreLock runs restore under a lock, so that only one instance restores at a time.
+func (db *DB) WithRestoreLock(ctx context.Context, restore func(Queries) error) error {
 	return db.ownTransaction(ctx, func(q Queries) error {
 		if err := q.exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline restore'))"); err != nil {
 			return err

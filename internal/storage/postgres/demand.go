@@ -53,7 +53,7 @@ func (q Queries) DemandCeilings(ctx context.Context, plan string, since, minutes
 			FROM billing_totals b WHERE b.account_id = ceilings.account_id AND ends_at > $4
 				AND starts_at > $4::timestamptz - interval '63 days' -- no period is longer
 		) billed`,
-		idOf(plan), since, minutesSince, billedSince)
+		foldName(plan), since, minutesSince, billedSince)
 }
 
 // DemandRow is a row of usage of any grain.

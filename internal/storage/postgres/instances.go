@@ -58,9 +58,9 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 	return rank, size, err
 }
 
-// ForgetInstances deletes all instances. It is for a private database, whose earlier instances have
+// DeleteAllInstances deletes all instances. It is for a private database, whose earlier instances have
 // all stopped.
-func (q Queries) ForgetInstances(ctx context.Context) error {
+func (q Queries) DeleteAllInstances(ctx context.Context) error {
 	return q.exec(ctx, "DELETE FROM instances")
 }
 

@@ -77,7 +77,7 @@ func (q Queries) KeyNames(ctx context.Context, accountID int64) ([]string, error
 
 // Key returns an account's key of that name.
 func (q Queries) Key(ctx context.Context, accountID int64, name string) (model.Key, error) {
-	keys, err := collect(ctx, q, scanKey, selectKeys+"WHERE account_id = $1 AND lower(name) = $2", accountID, idOf(name))
+	keys, err := collect(ctx, q, scanKey, selectKeys+"WHERE account_id = $1 AND lower(name) = $2", accountID, foldName(name))
 	return firstOrNotFound(keys, err, model.KindKey, name)
 }
 

@@ -35,18 +35,18 @@ func (q Queries) Plans(ctx context.Context, page model.Page) ([]model.PlanVersio
 
 // Plan returns a plan's current version.
 func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, error) {
-	plans, err := collect(ctx, q, scanPlan, selectPlans+"WHERE p.id = $1", idOf(name))
+	plans, err := collect(ctx, q, scanPlan, selectPlans+"WHERE p.id = $1", foldName(name))
 	return firstOrNotFound(plans, err, model.KindPlan, name)
 }
 
 // PlanVersions lists a plan's versions, newest first.
 func (q Queries) PlanVersions(ctx context.Context, name string, page model.Page) ([]model.PlanVersion, error) {
-	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(page), idOf(name))
+	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(page), foldName(name))
 }
 
 // PlanVersion returns one version of a plan.
 func (q Queries) PlanVersion(ctx context.Context, name string, version int64) (model.PlanVersion, error) {
-	plans, err := collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 AND v.version = $2", idOf(name), version)
+	plans, err := collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 AND v.version = $2", foldName(name), version)
 	return firstOrNotFound(plans, err, model.KindVersion, strconv.FormatInt(version, 10))
 }
 
@@ -73,7 +73,7 @@ func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
 			ON CONFLICT (id) DO UPDATE SET name = $2, version = $3, revision = $4
 		)
 		INSERT INTO plan_versions (plan_id, version, plan, saved_at, saved_by, tallied) VALUES ($1, $3, $5, $6, $7, true)`,
-		idOf(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
+		foldName(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
 }
 
 // DeletePlan deletes a plan that no account is on. It also deletes the plan's versions, and the
@@ -85,5 +85,5 @@ func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
 	return tx.exec(ctx, `
 		WITH deleted AS (DELETE FROM plans WHERE id = $1),
 			shadowed AS (DELETE FROM shadow_refusals WHERE plan_id = $1)
-		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, idOf(name), tx.Revision)
+		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, foldName(name), tx.Revision)
 }

@@ -158,9 +158,9 @@ func firstOrNotFound[T any](found []T, err error, kind model.Kind, name string) 
 	return found[0], nil
 }
 
-// idOf returns the folded form of a name. For an invalid name, which Postgres might reject, it
+// foldName returns the folded form of a name. For an invalid name, which Postgres might reject, it
 // returns "", which matches nothing.
-func idOf(name string) string {
+func foldName(name string) string {
 	if !model.IsName(name) {
 		return ""
 	}

@@ -40,7 +40,7 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		(SELECT s.account_id FROM spent s JOIN accounts a ON a.id = s.account_id JOIN quota USING (plan_id, daily)
 			ORDER BY s.amount / greatest(quota.size, 1) DESC LIMIT $5)
 		UNION (SELECT account_id FROM refusals ORDER BY id DESC LIMIT $5)`,
-		column(quotas, func(p *PlanQuota) string { return idOf(p.Plan) }),
+		column(quotas, func(p *PlanQuota) string { return foldName(p.Plan) }),
 		column(quotas, func(p *PlanQuota) bool { return p.Daily }),
 		column(quotas, func(p *PlanQuota) int64 { return p.Limit }),
 		now, count)
@@ -73,8 +73,8 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Ti
 			FROM shares WHERE share >= 0.5 GROUP BY 1, 2
 		)
 		SELECT account_id, key_id FROM ranked WHERE place <= $7 ORDER BY share DESC, key_id LIMIT $8`,
-		column(quotas, func(k *KeyQuota) string { return idOf(k.Plan) }),
-		column(quotas, func(k *KeyQuota) string { return idOf(k.Rule) }),
+		column(quotas, func(k *KeyQuota) string { return foldName(k.Plan) }),
+		column(quotas, func(k *KeyQuota) string { return foldName(k.Rule) }),
 		column(quotas, func(k *KeyQuota) string { return k.Period }),
 		column(quotas, func(k *KeyQuota) int64 { return k.Limit }),
 		model.BudgetRule, now, perAccount, count)

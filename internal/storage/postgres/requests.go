@@ -70,5 +70,5 @@ func (tx *Tx) RenameRequestedRules(ctx context.Context, plan model.Plan, renames
 	return tx.exec(ctx, `
 		UPDATE requests r SET rule = renamed.name FROM accounts a, unnest($2::text[], $3::text[]) renamed (former_name, name)
 		WHERE r.status = 'pending' AND a.id = r.account_id AND a.plan_id = $1 AND lower(r.rule) = renamed.former_name`,
-		idOf(plan.Name), formerNames, names)
+		foldName(plan.Name), formerNames, names)
 }

@@ -48,7 +48,7 @@ func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 		column(rows, func(r *UsageRow) int64 { return r.Requests }),
 		column(rows, func(r *UsageRow) int64 { return r.Version.ID }),
 		column(rows, func(r *UsageRow) int64 { return int64(r.WouldRefuse) }),
-		column(rows, func(r *UsageRow) string { return idOf(r.Version.Name) }),
+		column(rows, func(r *UsageRow) string { return foldName(r.Version.Name) }),
 		column(rows, (*UsageRow).firstRefusingShadow))
 }
 
@@ -95,7 +95,7 @@ func (q Queries) UntalliedSeries(
 		SELECT date_bin($6, start, 'epoch'), run.rule, sum(requests - tallied)::bigint
 		FROM shadow_refusals s JOIN unnest($7::text[], $8::timestamptz[]) AS run (rule, since) ON s.rule = lower(run.rule) AND start >= since
 		WHERE account_id = $1 AND plan_id = $2 AND grain = $3 AND start >= $4 AND start < $5 AND requests > tallied GROUP BY 1, 2`,
-		accountID, idOf(plan), grain, span.Start, span.End, step,
+		accountID, foldName(plan), grain, span.Start, span.End, step,
 		column(runs, func(r *model.ShadowRun) string { return r.Rule }),
 		column(runs, func(r *model.ShadowRun) time.Time { return r.FirstRowStart(grain) }))
 }
@@ -132,7 +132,7 @@ func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowR
 		))::bigint, refused, total, accounts
 		FROM ranked r ORDER BY refused DESC, account_id`,
 		pgx.NamedArgs{
-			"plan": idOf(plan), "rule": model.Fold(run.Rule), "since": run.FirstRowStart(grain), "tallied": run.Tallied,
+			"plan": foldName(plan), "rule": model.Fold(run.Rule), "since": run.FirstRowStart(grain), "tallied": run.Tallied,
 			"versions": versions, "bits": column(versions, func(id *int64) int64 { return int64(run.Versions[*id]) }),
 			"grain": grain, "from": span.Start, "to": span.End, "listed": maxAccounts,
 		})

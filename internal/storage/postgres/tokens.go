@@ -20,7 +20,7 @@ func (q Queries) Tokens(ctx context.Context, page model.Page) ([]model.Token, er
 
 // Token returns the token of that name.
 func (q Queries) Token(ctx context.Context, name string) (model.Token, error) {
-	tokens, err := collect(ctx, q, scanToken, "SELECT "+tokenColumns+" FROM tokens WHERE lower(name) = $1", idOf(name))
+	tokens, err := collect(ctx, q, scanToken, "SELECT "+tokenColumns+" FROM tokens WHERE lower(name) = $1", foldName(name))
 	return firstOrNotFound(tokens, err, model.KindToken, name)
 }
 
@@ -33,6 +33,6 @@ func (tx *Tx) AddToken(ctx context.Context, t model.Token) (added bool, err erro
 
 // DeleteToken deletes a token and returns it.
 func (tx *Tx) DeleteToken(ctx context.Context, name string) (model.Token, error) {
-	tokens, err := collect(ctx, tx.Queries, scanToken, "DELETE FROM tokens WHERE lower(name) = $1 RETURNING "+tokenColumns, idOf(name))
+	tokens, err := collect(ctx, tx.Queries, scanToken, "DELETE FROM tokens WHERE lower(name) = $1 RETURNING "+tokenColumns, foldName(name))
 	return firstOrNotFound(tokens, err, model.KindToken, name)
 }

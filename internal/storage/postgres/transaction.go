@@ -68,7 +68,7 @@ func (db *DB) ownTransaction(ctx context.Context, do func(Queries) error) error 
 // lock in Postgres anyway. If waiting writes filled the pool, they would stall every read,
 // including the reads that the running write needs.
 func (db *DB) writeTransaction(ctx context.Context, write func(pgx.Tx) error) error {
-	if Uncommitted(ctx) {
+	if InTransaction(ctx) {
 		return db.transact(ctx, func() {}, write)
 	}
 	if err := db.writing.Acquire(ctx, 1); err != nil {
@@ -102,9 +102,9 @@ func (db *DB) transact(ctx context.Context, release func(), do func(pgx.Tx) erro
 	return nil
 }
 
-// Uncommitted reports whether the context belongs to a [DB.Atomically] that has
+// InTransaction reports whether the context belongs to a [DB.Atomically] that has
 // begun its transaction.
-func Uncommitted(ctx context.Context) bool {
+func InTransaction(ctx context.Context) bool {
 	return openTransaction(ctx) != nil
 }
 

@@ -25,7 +25,7 @@ func (q Queries) Webhooks(ctx context.Context, page model.Page) ([]model.Webhook
 
 // Webhook returns the webhook of that name.
 func (q Queries) Webhook(ctx context.Context, name string) (model.WebhookSummary, error) {
-	webhooks, err := collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) = $1", idOf(name))
+	webhooks, err := collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) = $1", foldName(name))
 	return firstOrNotFound(webhooks, err, model.KindWebhook, name)
 }
 

@@ -82,7 +82,7 @@ func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
 		{"plan: basic", "<<: basic", `line 9: accounts[0]: "<<" must be followed by fields`},
 		{"plan: basic", "keys: [{name: a}, {name: A}]", `line 10: accounts[0].keys[1].name: "A" appears twice`},
 		{clean, "", "the file is empty"},
-		{clean, "plans: &p [*p]", "an alias cannot stand inside its own anchor"},
+		{clean, "plans: &p [*p]", "an alias cannot be used inside its own anchor"},
 	} {
 		_, err := configfile.Parse([]byte(strings.Replace(clean, c.replace, c.with, 1)))
 		require.ErrorContains(t, err, c.want)

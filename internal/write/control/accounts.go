@@ -85,7 +85,7 @@ func (c *Control) writeAccount(
 func (d *draft) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {
 	existing, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
 	if len(existing) > 0 && existing[0].ID != ownID {
-		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q exists", existing[0].Name))
+		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q already exists", existing[0].Name))
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func (p Precondition) check(kind model.Kind, revision int64) error {
 	}
 	switch {
 	case p == MustNotExist && revision != 0:
-		return model.NewError(model.ErrConflict, "a "+string(kind)+" of this name exists")
+		return model.NewError(model.ErrConflict, "a "+string(kind)+" with this name already exists")
 	case p == "", p == MustNotExist, slices.ContainsFunc(strings.Split(string(p), ","), matches):
 		return nil
 	}
@@ -116,10 +116,10 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draf
 	return d.Outcome, nil
 }
 
-// syncCatalog loads the committed changes into this instance's catalog. Within [Control.Once] nothing
+// syncCatalog loads the committed changes into this instance's catalog. Within [Control.RunIdempotent] nothing
 // is committed yet, so it does nothing, and is called again after the commit.
 func (c *Control) syncCatalog(ctx context.Context) {
-	if postgres.Uncommitted(ctx) {
+	if postgres.InTransaction(ctx) {
 		return
 	}
 	if err := c.Catalog.Sync(context.WithoutCancel(ctx)); err != nil {

@@ -142,7 +142,7 @@ func (o counterOwners) accountScope(c Counter, precondition Precondition) (model
 	keyID, keyExists := o.keyIDs[keyOfAccount{account.ID, model.Fold(c.Key)}]
 	switch {
 	case c.Plan != "":
-		return model.Scope{}, model.Invalid("plan", "cannot be set beside account")
+		return model.Scope{}, model.Invalid("plan", "cannot be combined with account")
 	case !exists:
 		return model.Scope{}, model.NotFound(model.KindAccount, c.Account)
 	case c.Key != "" && !keyExists:

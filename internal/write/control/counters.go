@@ -37,7 +37,7 @@ type counterUpdate struct {
 	previousUsed int64
 }
 
-// SetCounter sets a counter's usage and returns its new standing. Within [Control.Once] the counter is
+// SetCounter sets a counter's usage and returns its new standing. Within [Control.RunIdempotent] the counter is
 // not set until the commit, so the standing is zero and the checkpoint is saved in the background.
 func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, precondition Precondition) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
@@ -52,7 +52,7 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 	if err != nil {
 		return wire.Standing{}, err
 	}
-	if err := c.setBatch(ctx, actor, []counterUpdate{update}, precondition); err != nil || postgres.Uncommitted(ctx) {
+	if err := c.setBatch(ctx, actor, []counterUpdate{update}, precondition); err != nil || postgres.InTransaction(ctx) {
 		return wire.Standing{}, err
 	}
 	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)

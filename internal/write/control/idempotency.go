@@ -26,17 +26,17 @@ type IdempotentRequest struct {
 
 var (
 	errKeyReused      = model.Invalid("", "this Idempotency-Key was used for another path, query or body; use a new key for each request")
-	errResponseErased = model.NewError(model.ErrNotFound, "this request was carried out before, but its answer was erased with an account that it mentioned")
+	errResponseErased = model.NewError(model.ErrNotFound, "this request already succeeded, but its response was erased when an account in it was deleted")
 	errKeyTaken       = errors.New("a concurrent request with the same idempotency key committed first")
 )
 
-// Once returns the stored response to a request. If there is none, it calls serve and stores the
+// RunIdempotent returns the stored response to a request. If there is none, it calls serve and stores the
 // response in the same transaction as the changes that serve makes with its context. If serve fails,
 // neither is stored.
 //
 // Concurrent retries may each call serve, but only one commits, and all return its response. Any change
 // that serve makes outside Postgres must therefore go through afterCommit.
-func (c *Control) Once(ctx context.Context, request IdempotentRequest, serve func(context.Context) ([]byte, error)) ([]byte, error) {
+func (c *Control) RunIdempotent(ctx context.Context, request IdempotentRequest, serve func(context.Context) ([]byte, error)) ([]byte, error) {
 	keys, err := deriveRecordKeys(request)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (c *Control) replay(ctx context.Context, keys recordKeys, record postgres.I
 	return keys.decrypt(record.Answer)
 }
 
-// requestState collects what [Control.Once] needs after serve has returned.
+// requestState collects what [Control.RunIdempotent] needs after serve has returned.
 type requestState struct {
 	// accountIDs are the accounts that the response mentions.
 	accountIDs  []int64
@@ -114,7 +114,7 @@ type requestState struct {
 
 type requestStateKey struct{}
 
-// afterCommit runs step immediately or, within [Control.Once], after the transaction has committed.
+// afterCommit runs step immediately or, within [Control.RunIdempotent], after the transaction has committed.
 func afterCommit(ctx context.Context, step func(context.Context) error) error {
 	if state, ok := ctx.Value(requestStateKey{}).(*requestState); ok {
 		state.afterCommit = append(state.afterCommit, step)
@@ -123,9 +123,9 @@ func afterCommit(ctx context.Context, step func(context.Context) error) error {
 	return step(ctx)
 }
 
-// Mention records that the response within [Control.Once] contains data of an account, so that it is
+// LinkResponseToAccount records that the response within [Control.RunIdempotent] contains data of an account, so that it is
 // erased with the account. Accounts that the request changed are recorded automatically.
-func (c *Control) Mention(ctx context.Context, accountName string) {
+func (c *Control) LinkResponseToAccount(ctx context.Context, accountName string) {
 	if subject, found := c.Catalog.ByAccount(accountName); found {
 		linkResponseToAccount(ctx, subject.Scope().AccountID)
 	}

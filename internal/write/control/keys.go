@@ -134,5 +134,5 @@ func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name stri
 	case existing.Status(d.now) == model.KeyRevoked:
 		return model.NewError(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", existing.Name))
 	}
-	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q exists", existing.Name))
+	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q already exists", existing.Name))
 }

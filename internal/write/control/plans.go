@@ -13,7 +13,7 @@ import (
 
 // PlanOptions say how a plan is saved.
 type PlanOptions struct {
-	Expect Precondition
+	Precondition Precondition
 	// DryRun performs the write and then rolls it back.
 	DryRun bool
 	// Renames moves overrides, top-ups and pending requests to the new names of their rules.
@@ -29,7 +29,7 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
 		d.dryRun, d.renames, d.reviewedDigest = options.DryRun, options.Renames, options.Reviewed
 		former := d.plans[model.Fold(strings.TrimSpace(plan.Name))]
-		if err := cmp.Or(plan.Normalize(), options.Expect.check(model.KindPlan, former.Revision), d.renames.Check(&former.Plan, &plan)); err != nil {
+		if err := cmp.Or(plan.Normalize(), options.Precondition.check(model.KindPlan, former.Revision), d.renames.Check(&former.Plan, &plan)); err != nil {
 			return err
 		}
 		saved = d.putPlan(plan)

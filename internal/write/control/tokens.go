@@ -16,7 +16,7 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 		}
 		added, err := d.tx.AddToken(ctx, token)
 		if err == nil && !added {
-			return model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q exists", token.Name))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q already exists", token.Name))
 		}
 		d.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
 		return err

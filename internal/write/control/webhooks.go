@@ -26,7 +26,7 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 		}
 		added, err := d.tx.AddWebhook(ctx, webhook, secret)
 		if err == nil && !added {
-			return model.NewError(model.ErrConflict, fmt.Sprintf("a webhook named %q exists", webhook.Name))
+			return model.NewError(model.ErrConflict, fmt.Sprintf("a webhook named %q already exists", webhook.Name))
 		}
 		d.record(model.Create, model.KindWebhook, webhook.Name, describe.Diff(nil, &webhook))
 		return err

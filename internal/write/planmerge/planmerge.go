@@ -53,7 +53,7 @@ func (m *Result) mergeRules(base, theirs, mine *model.Plan, renames model.Rename
 	rules, conflicts := listMerger[model.Rule]{
 		name:     "rules",
 		label:    func(r *model.Rule) string { return "rule " + r.Name },
-		describe: func(r *model.Rule) string { return describe.RuleInFull(mine, r) },
+		describe: func(r *model.Rule) string { return describe.RuleWithDetails(mine, r) },
 		valid:    func(r model.Rule) bool { return r.Normalize() == nil },
 	}.merge(keyRules(base, base, nil), theirRules, keyRules(base, mine, renames))
 	for _, key := range rules.keys {
@@ -70,7 +70,7 @@ func keyRules(base, plan *model.Plan, renames model.Renames) (list keyedList[mod
 		if former := base.Rule(renames.FormerName(rule.Name)); former != nil {
 			list.add(former.Name, rule)
 		} else {
-			list.add(rule.Name+": "+describe.RuleInFull(plan, &rule), rule)
+			list.add(rule.Name+": "+describe.RuleWithDetails(plan, &rule), rule)
 		}
 	}
 	return list

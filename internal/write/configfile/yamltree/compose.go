@@ -33,7 +33,7 @@ func (c *composer) compose(parsed *yaml.Node) (Node, error) {
 	case m.kind == chunkMark:
 		return Node{Line: int32(line), chunk: c.document.chunks[m.index]}, nil
 	case c.document.anchors[m.index].composing:
-		return Node{}, errorAt(line, "an alias cannot stand inside its own anchor")
+		return Node{}, errorAt(line, "an alias cannot be used inside its own anchor")
 	}
 	return Node{Line: int32(line), alias: c.document.anchors[m.index]}, nil
 }

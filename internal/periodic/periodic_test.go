@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotaline/quotaline/internal/jobs/periodic"
+	"github.com/quotaline/quotaline/internal/periodic"
 )
 
 func TestAJobKeepsItsPauseAndLogsOnceForEachOutage(t *testing.T) {
