@@ -40,6 +40,7 @@ var ruleFields = map[string][]string{
 
 const newRuleFieldSteps = `Rule.%s is new. Handle it in each place that applies, then list those places in ruleFields:
   - rule.go: give it a default in withDefaults (which must also clone a slice or map), and check it in validate.
+  - evaluation.go, matchRules: if it decides which requests the rule covers. Compile it in plan.go.
   - plan.go, newCounter: if a store needs it, copy it to kernel.Counter, and mirror its arithmetic in redisstore/lua.
   - plan.go, newCounter: if changing it must start a new counter, add it to the ID's hash, but only when it is
     not zero. The IDs of existing rules must not change.

@@ -95,7 +95,8 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	if e.exceedsLimit || request.Peek {
 		verb = kernel.Peek // The store is still asked, for the standings.
 	}
-	// Only the store can settle or replay a check, so such a check's synced rules go there too.
+	// Only the store can settle or replay a check, so with a reservation or an idempotency
+	// key the synced rules go to the store too.
 	l.buildOperations(request, e, verb, !e.needsMetadata(request))
 
 	var failure error

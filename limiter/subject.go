@@ -11,8 +11,8 @@ import (
 // Subject is whom a request is counted for. At least one field must be set.
 // The values are stored unencrypted, so pass a key's id, never its secret.
 type Subject struct {
-	// Account scopes the other fields, and keeps its counters from plan to plan. Without
-	// an account, Key does the same. Without either, each plan has its own counters.
+	// Counters belong to Account, or to Key if there is no account, and survive a change
+	// of plan. With neither, they belong to the plan.
 	Account string
 	Key     string
 	User    string

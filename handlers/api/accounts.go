@@ -111,6 +111,6 @@ func (h *Handler) accountReply(
 	if err != nil {
 		return nil, err
 	}
-	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, model.Page{Limit: 100})
+	keys, err := h.Report.AccountKeys(ctx, actor, account.Name, model.ListParams{Limit: 100})
 	return withETag(accountDetail{Account: account, AnchorPendingUntil: pendingUntil, Keys: keys.Items, Secrets: secrets}, account.Revision), err
 }

@@ -10,8 +10,8 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-func (p *Paging) page() model.Page {
-	return model.Page{Search: p.Search, Sort: p.Sort, Offset: p.Offset, Limit: p.Limit}
+func (p *Paging) page() model.ListParams {
+	return model.ListParams{Search: p.Search, Sort: p.Sort, Offset: p.Offset, Limit: p.Limit}
 }
 
 type accountFilterInput struct {
@@ -19,7 +19,7 @@ type accountFilterInput struct {
 	Account string `query:"account" maxLength:"64" doc:"Return only the items of the account with exactly this name"`
 }
 
-func (in *accountFilterInput) page() model.Page {
+func (in *accountFilterInput) page() model.ListParams {
 	page := in.Paging.page()
 	page.Account = in.Account
 	return page
@@ -30,7 +30,7 @@ type planFilterInput struct {
 	Plan string `query:"plan" maxLength:"64" doc:"Return only the accounts on the plan with exactly this name"`
 }
 
-func (in *planFilterInput) page() model.Page {
+func (in *planFilterInput) page() model.ListParams {
 	page := in.Paging.page()
 	page.Plan = in.Plan
 	return page

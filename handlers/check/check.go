@@ -1,7 +1,7 @@
 // Package check serves /check and the paths below it. It is the first stop of every check:
 //
 //  1. [Handler.NetHTTP] or [Handler.FastHTTP] adapts the server's request, and Handler.serve routes it.
-//  2. gateway.go reads a gateway's check from the headers. trusted.go and batch.go read JSON from
+//  2. gateway.go reads a gateway's check from the headers. authenticated.go and batch.go read JSON from
 //     the operator's own servers, which must send a token.
 //  3. [enforce.Enforcer] decides the check. Package internal/check/enforce is the next stop.
 //  4. send writes the [wire.Answer] as the status, headers and body.
@@ -70,33 +70,33 @@ func isCheckPath(path string) bool {
 func (h *Handler) serve(ctx context.Context, w responseWriter, r *request) {
 	rest := strings.TrimPrefix(strings.TrimPrefix(r.path, "/check"), "/")
 	gateway, isGateway := parseGateway(rest)
-	isTrustedCall := rest == "batch" || rest == "settle" || rest == "extend"
+	needsToken := rest == "batch" || rest == "settle" || rest == "extend"
 	switch {
 	case rest == "" && r.method == http.MethodPost:
-		serveTrusted(ctx, h, w, r, h.Enforcer.Check)
+		serveAuthenticated(ctx, h, w, r, h.Enforcer.Check)
 	case r.path == "/check" && r.method != http.MethodGet && r.method != http.MethodHead:
-		refuseMethod(w, r, "GET, HEAD, POST")
+		rejectMethod(w, r, "GET, HEAD, POST")
 	case isGateway:
 		h.serveForwarded(ctx, w, r, gateway)
-	case !isTrustedCall:
-		refuseRequest(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
+	case !needsToken:
+		rejectRequest(w, http.StatusNotFound, "checks go to /check or /check/ip/{plan}, either followed by /nginx or /envoy/")
 	case r.method != http.MethodPost:
-		refuseMethod(w, r, http.MethodPost)
+		rejectMethod(w, r, http.MethodPost)
 	case rest == "settle":
-		serveTrusted(ctx, h, w, r, h.Enforcer.Settle)
+		serveAuthenticated(ctx, h, w, r, h.Enforcer.Settle)
 	case rest == "extend":
-		serveTrusted(ctx, h, w, r, h.Enforcer.Extend)
+		serveAuthenticated(ctx, h, w, r, h.Enforcer.Extend)
 	default:
 		h.serveBatch(ctx, w, r)
 	}
 }
 
-func refuseMethod(w responseWriter, r *request, allowed string) {
+func rejectMethod(w responseWriter, r *request, allowed string) {
 	w.PutHeader("Allow", []byte(allowed))
-	refuseRequest(w, http.StatusMethodNotAllowed, r.path+" takes "+allowed)
+	rejectRequest(w, http.StatusMethodNotAllowed, r.path+" takes "+allowed)
 }
 
-func refuseRequest(w responseWriter, status int, detail string) {
+func rejectRequest(w responseWriter, status int, detail string) {
 	result := newResult()
 	result.Refuse(wire.BadRequest, detail)
 	result.SetStatus(status)

@@ -15,16 +15,16 @@ import (
 
 // gateway holds the options that a gateway selects with the path below /check.
 type gateway struct {
-	edgePlan string
-	nginx    bool
+	ipPlan string
+	nginx  bool
 	// envoyPath is the client's path, which Envoy appends to the path of the check.
 	envoyPath string
 }
 
 func parseGateway(rest string) (g gateway, known bool) {
-	if edge, ok := strings.CutPrefix(rest, "ip/"); ok {
-		g.edgePlan, rest, _ = strings.Cut(edge, "/")
-		if g.edgePlan == "" {
+	if planPath, ok := strings.CutPrefix(rest, "ip/"); ok {
+		g.ipPlan, rest, _ = strings.Cut(planPath, "/")
+		if g.ipPlan == "" {
 			return g, false
 		}
 	}
@@ -41,13 +41,13 @@ func parseGateway(rest string) (g gateway, known bool) {
 
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	result := newResult()
-	forwarded := enforce.Forwarded{EdgePlan: g.edgePlan, Peer: r.peer}
+	forwarded := enforce.Forwarded{IPPlan: g.ipPlan, Peer: r.peer}
 	forwarded.IP, forwarded.AddressWarning = h.clientAddress(r)
 	if readKeys(r, &forwarded, &result.Answer) && readRoute(r, g, &forwarded, &result.Answer) {
 		h.Enforcer.CheckForwarded(ctx, &forwarded, result)
 	}
 	if result.Delay > 0 {
-		serveDelay(ctx, &result.Answer)
+		waitForDelay(ctx, &result.Answer)
 	}
 	if g.nginx {
 		w.PutHeader(wire.HeaderStatus, []byte(strconv.Itoa(result.StatusCode())))
@@ -60,7 +60,7 @@ func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *reque
 
 func readKeys(r *request, f *enforce.Forwarded, a *wire.Answer) bool {
 	keys, authorizations := r.header.Values("X-Api-Key"), r.header.Values("Authorization")
-	if f.EdgePlan == "" && (len(keys) > 1 || len(authorizations) > 1) {
+	if f.IPPlan == "" && (len(keys) > 1 || len(authorizations) > 1) {
 		a.Refuse(wire.KeyInvalid, "X-API-Key or Authorization is repeated")
 		return false
 	}
@@ -92,11 +92,11 @@ func first(values []string) string {
 	return values[0]
 }
 
-// serveDelay waits out the answer's delay, because a gateway will not, and updates the answer to match.
-func serveDelay(ctx context.Context, a *wire.Answer) {
+// waitForDelay waits out the answer's delay, because a gateway will not, and updates the answer to match.
+func waitForDelay(ctx context.Context, a *wire.Answer) {
 	select {
 	case <-time.After(time.Duration(a.Delay) * time.Millisecond):
 	case <-ctx.Done():
 	}
-	a.ServeDelay()
+	a.DeductDelay()
 }

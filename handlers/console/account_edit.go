@@ -32,7 +32,7 @@ func (c console) withAccount(build func(*page.Request, report.Subject) (page.For
 }
 
 func (c console) accountFields(req *page.Request) ([]ui.Field, error) {
-	plans, err := c.Report.Plans(req, req.Actor, model.Page{Limit: maxPlanOptions})
+	plans, err := c.Report.Plans(req, req.Actor, model.ListParams{Limit: maxPlanOptions})
 	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
 	for _, choice := range plans.Items {
 		plan.Options = append(plan.Options, ui.Option{Value: choice.Name, Label: choice.Name})

@@ -46,24 +46,24 @@ func Register(router *gin.Engine, services page.Services) {
 
 func (c console) registerViewerRoutes(viewers page.Routes) {
 	viewers.Live("", c.showOverview)
-	viewers.List("/plans", c.listPlans, ui.ByPlan)
+	viewers.SearchableList("/plans", c.listPlans, ui.ByPlan)
 	viewers.Page("/plans/:plan", c.showPlan)
 	viewers.Page("/plans/:plan/compare", c.comparePlan)
-	viewers.List("/accounts", c.listAccounts, ui.ByAccount, ui.ByPlan)
+	viewers.SearchableList("/accounts", c.listAccounts, ui.ByAccount, ui.ByPlan)
 	viewers.Live("/accounts/:account", c.showAccount)
 	viewers.Get("/accounts/:account/usage.csv", exportUsage)
 	viewers.Page("/billing", c.showBilling)
 	viewers.Get("/billing/export", c.exportBilling)
-	viewers.List("/keys", c.listKeys, ui.ByKey, ui.ByAccount)
+	viewers.SearchableList("/keys", c.listKeys, ui.ByKey, ui.ByAccount)
 	viewers.Live("/accounts/:account/keys/:key", showKey)
 	viewers.Get("/accounts/:account/keys/:key/usage.csv", exportUsage)
-	viewers.List("/events", c.listEvents, ui.ByAccount)
-	viewers.List("/requests", c.listRequests, ui.ByAccount)
+	viewers.SearchableList("/events", c.listEvents, ui.ByAccount)
+	viewers.SearchableList("/requests", c.listRequests, ui.ByAccount)
 	viewers.Get("/try", c.openTrial)
 	viewers.Post("/try", c.submitTrial)
 	viewers.Page("/tokens", c.listTokens)
 	viewers.Page("/operators", c.listOperators)
-	viewers.List("/audit", c.listAuditLog, ui.ByAccount)
+	viewers.SearchableList("/audit", c.listAuditLog, ui.ByAccount)
 }
 
 func (c console) registerAdminRoutes(admins page.Routes) {

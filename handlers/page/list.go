@@ -34,11 +34,11 @@ func NewList[T any](req *Request, rows report.List[T], view func(ui.Layout, ui.L
 	return List{Listing: listing, View: view(req.Layout, listing, rows.Items)}
 }
 
-// List registers a page with a search box and the given filters. The box uses POST, because its text
+// SearchableList registers a page with a search box and the given filters. The box uses POST, because its text
 // may be a secret. A search for a key's secret redirects to the list with the first filter applied.
-func (r Routes) List(path string, load func(*Request) (List, error), filters ...ui.Filter) {
+func (r Routes) SearchableList(path string, load func(*Request) (List, error), first ui.Filter, others ...ui.Filter) {
 	serve := func(req *Request) error {
-		req.filters = filters
+		req.filters = append([]ui.Filter{first}, others...)
 		if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
 			return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
 		}
@@ -57,13 +57,13 @@ func (r Routes) List(path string, load func(*Request) (List, error), filters ...
 }
 
 // ListParams returns the filters, search text, sort order and page number that were requested.
-func (req *Request) ListParams() model.Page {
+func (req *Request) ListParams() model.ListParams {
 	values := req.URL.Query()
 	if req.Form != nil {
 		values = url.Values{"search": req.Form.Values["search"], "sort": req.Form.Values["sort"]}
 	}
 	number, _ := strconv.Atoi(values.Get("page")) // an invalid number means the first page
-	return model.Page{
+	return model.ListParams{
 		Filter: model.Filter{Plan: req.filterValue(ui.ByPlan), Account: req.filterValue(ui.ByAccount), Key: req.filterValue(ui.ByKey)},
 		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), maxPageNumber) - 1) * pageSize, Limit: pageSize,
 	}

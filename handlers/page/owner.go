@@ -40,11 +40,11 @@ func (req *Request) checkOwner() error {
 }
 
 // withOwner adds the signed-in owner to a URL of this site, unless the URL already has one.
-func (req *Request) withOwner(address string) string {
+func (req *Request) withOwner(rawURL string) string {
 	owner := ownerID(req.Actor)
-	parsed, err := url.Parse(address)
-	if err != nil || owner == "" || !strings.HasPrefix(address, req.site.Home) || parsed.Query().Has(ownerParam) {
-		return address
+	parsed, err := url.Parse(rawURL)
+	if err != nil || owner == "" || !strings.HasPrefix(rawURL, req.site.Home) || parsed.Query().Has(ownerParam) {
+		return rawURL
 	}
 	if parsed.RawQuery != "" {
 		parsed.RawQuery += "&"

@@ -4,7 +4,7 @@
 //
 // A [Site] gives out [Routes], which has a method to register each kind of page:
 //   - [Routes.Page] only shows something, and [Routes.Live] also refreshes it with server-sent events.
-//   - [Routes.List] is a list with a search box and filters.
+//   - [Routes.SearchableList] is a list with a search box and filters.
 //   - [Routes.Form] is a page that consists of one form, described by a [FormPage].
 //   - [Routes.Action] is a POST that makes a change, such as from a [ui.PostButton].
 //   - [Routes.Get] and [Routes.Post] take handlers that write their own response.

@@ -28,7 +28,7 @@ func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	requests, err := p.Report.Requests(req, req.Actor, account.Account().Name, model.Page{Limit: maxListedRequests})
+	requests, err := p.Report.Requests(req, req.Actor, account.Account().Name, model.ListParams{Limit: maxListedRequests})
 	return portalui.Plans{Layout: req.Layout, Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items}.Page(), err
 }
 

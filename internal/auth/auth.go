@@ -9,7 +9,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// Auth is safe for concurrent use.
+// Auth authenticates requests. It is safe for concurrent use.
 type Auth struct {
 	DB *postgres.DB
 	// Tokens returns the actor of the token with that hash, or the zero Actor if there is none.

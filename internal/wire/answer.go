@@ -113,8 +113,8 @@ func (a *Answer) Bind(s Standing) {
 	a.Binding = &a.binding
 }
 
-// ServeDelay adjusts the answer's times for a caller that has already waited out Delay.
-func (a *Answer) ServeDelay() {
+// DeductDelay adjusts the answer's times for a caller that has already waited out Delay.
+func (a *Answer) DeductDelay() {
 	a.At = a.At.Add(time.Duration(a.Delay) * time.Millisecond)
 	a.ResetAfter = max(a.ResetAfter-a.Delay, 0)
 	for i := range a.Rules {

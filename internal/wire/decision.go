@@ -7,8 +7,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Describe fills in the answer from a decision. The caller sets Reservation and TTL.
-func (a *Answer) Describe(d *limiter.Decision) {
+// SetDecision fills in the answer from a decision. The caller sets Reservation and TTL.
+func (a *Answer) SetDecision(d *limiter.Decision) {
 	a.Allowed, a.Replayed, a.At = d.Allowed, d.Replayed, d.At
 	a.Degraded = d.Failure != nil && d.Reason != limiter.Overloaded
 	a.Delay, a.RetryAfter = d.Delay.Milliseconds(), d.RetryAfter.Milliseconds()

@@ -38,7 +38,7 @@ func TestARefusalAllocatesOnlyItsProblemDetailAndRules(t *testing.T) {
 	var answer wire.Answer
 	allocations := testing.AllocsPerRun(100, func() {
 		answer.Reset()
-		answer.Describe(decision)
+		answer.SetDecision(decision)
 	})
 	assert.Equal(t, "the rule 'monthly' has 0 of 10000 left; try again in about 5 days", answer.Detail)
 	assert.LessOrEqual(t, allocations, 3.0)

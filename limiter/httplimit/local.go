@@ -32,7 +32,7 @@ func Local(limits *limiter.Limiter, describe func(*http.Request) limiter.Request
 		if decision.Failure != nil {
 			m.warn("checks are degraded", decision.Failure)
 		}
-		result.Describe(decision)
+		result.SetDecision(decision)
 		result.WriteLimitHeaders(wire.HeaderMap(result.header))
 		if decision.Reservation != nil {
 			result.reservation = localReservation{limits, decision.Reservation}

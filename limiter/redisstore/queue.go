@@ -35,7 +35,7 @@ type waiter struct {
 
 // destination is what the operations of one script call must have in common.
 type destination struct {
-	slot uint16
+	slot uint16 // the cluster's hash slot
 	// asking says that the slot is migrating to this server, so the call needs ASKING.
 	asking bool
 }

@@ -30,18 +30,18 @@ func (f Filter) URL(list, name string) string {
 type Listing struct {
 	// URL reloads the same page of the list.
 	URL *url.URL
-	model.Page
+	model.ListParams
 	HasNext bool
 }
 
 // NewListing describes the requested page of a list. The search text goes into the URL only if it
 // matched something: it then consists of stored names, whereas other text could be a secret.
-func NewListing[T any](address *url.URL, page model.Page, list report.List[T]) Listing {
+func NewListing[T any](address *url.URL, page model.ListParams, list report.List[T]) Listing {
 	search := page.Search
 	if len(list.Items) == 0 && page.Offset == 0 {
 		search = ""
 	}
-	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", page.Sort), Page: page, HasNext: list.NextOffset > 0}
+	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", page.Sort), ListParams: page, HasNext: list.NextOffset > 0}
 }
 
 // WithQuery returns the URL of a list's first page with one parameter set, or removed if it is empty.

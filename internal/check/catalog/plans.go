@@ -19,7 +19,7 @@ func (c *Catalog) loadPlan(ctx context.Context, current model.PlanVersion) (*pla
 	if cause == nil {
 		return p, nil
 	}
-	versions, err := c.db.PlanVersions(ctx, current.Name, model.Page{Limit: maxVersionsTried})
+	versions, err := c.db.PlanVersions(ctx, current.Name, model.ListParams{Limit: maxVersionsTried})
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Subject is whom a check is counted for: a key, an account, or a plan for callers without an account.
-// It is a snapshot that shares memory with the catalog, so callers must not modify what it points to.
+// Subject is a check's plan, with its account and key if it has them. The user and address come from
+// the request. A Subject shares memory with the catalog, so callers must not modify what it points to.
 type Subject struct {
 	plan    *plan
 	account *account

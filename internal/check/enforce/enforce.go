@@ -77,7 +77,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	if d.Failure != nil {
 		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
 	}
-	r.Describe(d)
+	r.SetDecision(d)
 	if d.Reservation != nil {
 		r.Reservation = e.sign(newReservationToken(subject, d))
 		r.TTL = max(d.Reservation.Expires.Sub(d.At).Milliseconds(), 0)

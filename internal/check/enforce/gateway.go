@@ -15,9 +15,9 @@ import (
 type Forwarded struct {
 	// APIKey and Bearer are the two places where a client may put its key.
 	APIKey, Bearer string
-	// EdgePlan, if set, names the plan to apply to the client's address. Keys are then ignored.
-	EdgePlan string
-	Route    string
+	// IPPlan, if set, names the plan to apply to the client's address. Keys are then ignored.
+	IPPlan string
+	Route  string
 	// MethodAssumed is set if the gateway did not name the route's method.
 	MethodAssumed bool
 	// Peer is the gateway's address, and IP is the client's.
@@ -42,10 +42,10 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 
 func (e *Enforcer) identifyClient(f *Forwarded, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
 	switch {
-	case f.EdgePlan != "":
-		subject, found := e.byPlan(f.EdgePlan, a)
+	case f.IPPlan != "":
+		subject, found := e.byPlan(f.IPPlan, a)
 		if found && !subject.CountsOnlyAddresses() {
-			a.Refuse(wire.BadRequest, fmt.Sprintf(`plan: /check/ip needs a plan whose rules are all "per: ip", which %q is not`, f.EdgePlan))
+			a.Refuse(wire.BadRequest, fmt.Sprintf(`plan: /check/ip needs a plan whose rules are all "per: ip", which %q is not`, f.IPPlan))
 			return subject, false
 		}
 		return subject, found

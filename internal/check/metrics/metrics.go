@@ -16,7 +16,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// Metrics is safe for concurrent use.
+// Metrics holds an instance's Prometheus metrics. It is safe for concurrent use.
 type Metrics struct {
 	registry *prometheus.Registry
 	factory  promauto.Factory

@@ -32,8 +32,8 @@ const (
 	saveTimeout = time.Minute
 )
 
-// Manager is safe for concurrent use. Its fields must be set before it is used,
-// except that [Manager.Add] needs none.
+// Manager buffers, saves and restores checkpoints. It is safe for concurrent use. Its fields
+// must be set before it is used, except that [Manager.Add] needs none.
 type Manager struct {
 	DB      *postgres.DB
 	Limiter *limiter.Limiter

@@ -8,9 +8,9 @@ import (
 )
 
 // Accounts lists the accounts, sorted by name or by "newest", "plan" or "cost".
-func (r *Report) Accounts(ctx context.Context, actor model.Actor, page model.Page) (List[model.AccountSummary], error) {
-	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]model.AccountSummary, error) {
-		return r.DB.Accounts(ctx, r.Now(), page)
+func (r *Report) Accounts(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.AccountSummary], error) {
+	return list(ctx, actor.MayView(), params, func(ctx context.Context, params model.ListParams) ([]model.AccountSummary, error) {
+		return r.DB.Accounts(ctx, r.Now(), params)
 	})
 }
 

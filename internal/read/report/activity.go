@@ -25,7 +25,7 @@ type Activity struct {
 	AnchorPendingUntil time.Time // see [Report.AnchorPendingUntil]
 	Refusals           []Refusal
 	// Keys and Events are set only for an account, because a key's holder must not learn about other keys.
-	Keys   List[KeySummary] // the first page, with usage over the history's period
+	Keys   List[KeySummary] // the first params, with usage over the history's period
 	Events []model.Event    // the latest events
 }
 
@@ -50,7 +50,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	group.Go(func() (err error) {
 		if subject.Key() == nil {
-			if a.Keys, err = r.KeysOf(ctx, subject, length, model.Page{Limit: maxShownKeys}); err != nil {
+			if a.Keys, err = r.KeysOf(ctx, subject, length, model.ListParams{Limit: maxShownKeys}); err != nil {
 				return err
 			}
 		}
@@ -59,7 +59,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	group.Go(func() (err error) {
 		if subject.Key() == nil {
-			a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.Page{Limit: maxShownEvents})
+			a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})
 		}
 		return err
 	})

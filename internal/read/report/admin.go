@@ -7,8 +7,8 @@ import (
 )
 
 // Tokens lists the tokens by name.
-func (r *Report) Tokens(ctx context.Context, actor model.Actor, page model.Page) (List[model.Token], error) {
-	return list(ctx, actor.MayView(), page, r.DB.Tokens)
+func (r *Report) Tokens(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.Token], error) {
+	return list(ctx, actor.MayView(), params, r.DB.Tokens)
 }
 
 // Token returns the token of that name.
@@ -20,13 +20,13 @@ func (r *Report) Token(ctx context.Context, actor model.Actor, name string) (mod
 }
 
 // AuditLog lists the changes, newest first.
-func (r *Report) AuditLog(ctx context.Context, actor model.Actor, page model.Page) (List[model.AuditEntry], error) {
-	return list(ctx, actor.MayView(), page, r.DB.AuditLog)
+func (r *Report) AuditLog(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.AuditEntry], error) {
+	return list(ctx, actor.MayView(), params, r.DB.AuditLog)
 }
 
 // Operators lists the operators by email address.
-func (r *Report) Operators(ctx context.Context, actor model.Actor, page model.Page) (List[model.Operator], error) {
-	return list(ctx, actor.MayView(), page, r.DB.Operators)
+func (r *Report) Operators(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.Operator], error) {
+	return list(ctx, actor.MayView(), params, r.DB.Operators)
 }
 
 // Operator returns the operator with that email address.

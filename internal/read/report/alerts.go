@@ -7,17 +7,17 @@ import (
 )
 
 // Events lists an account's events, newest first. The name "" selects all accounts.
-func (r *Report) Events(ctx context.Context, actor model.Actor, accountName string, page model.Page) (List[model.Event], error) {
+func (r *Report) Events(ctx context.Context, actor model.Actor, accountName string, params model.ListParams) (List[model.Event], error) {
 	accountID, err := r.accountFilter(ctx, actor, accountName)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.Event, error) {
-		return r.DB.Events(ctx, accountID, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.Event, error) {
+		return r.DB.Events(ctx, accountID, params)
 	})
 }
 
 // Webhooks lists the webhooks by name. A URL may hold a credential, so only
 // admins read anything about webhooks.
-func (r *Report) Webhooks(ctx context.Context, actor model.Actor, page model.Page) (List[model.WebhookSummary], error) {
-	return list(ctx, actor.MayAdminister(), page, r.DB.Webhooks)
+func (r *Report) Webhooks(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.WebhookSummary], error) {
+	return list(ctx, actor.MayAdminister(), params, r.DB.Webhooks)
 }
 
 // Webhook returns the webhook of that name.
@@ -29,9 +29,9 @@ func (r *Report) Webhook(ctx context.Context, actor model.Actor, name string) (m
 }
 
 // Deliveries lists a webhook's deliveries, newest first.
-func (r *Report) Deliveries(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.Delivery], error) {
+func (r *Report) Deliveries(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[model.Delivery], error) {
 	webhook, err := r.Webhook(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.Delivery, error) {
-		return r.DB.Deliveries(ctx, webhook.ID, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.Delivery, error) {
+		return r.DB.Deliveries(ctx, webhook.ID, params)
 	})
 }

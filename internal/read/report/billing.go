@@ -39,7 +39,7 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 	if err != nil {
 		return nil, err
 	}
-	versions, err := q.Plans(ctx, model.Page{})
+	versions, err := q.Plans(ctx, model.ListParams{})
 	if err != nil {
 		return nil, err
 	}
@@ -69,16 +69,16 @@ func billingLines(ctx context.Context, q postgres.Queries, choice model.BillingC
 }
 
 // BillingTotals lists an account's billing periods that have usage, newest first.
-func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.BillingTotal], error) {
+func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[model.BillingTotal], error) {
 	account, err := r.Account(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.BillingTotal, error) {
-		return r.DB.BillingTotals(ctx, account.ID, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.BillingTotal, error) {
+		return r.DB.BillingTotals(ctx, account.ID, params)
 	})
 }
 
 // billingPeriod prefers the recorded period, because a new billing anchor does not move it.
 func (r *Report) billingPeriod(ctx context.Context, subject Subject) (model.Period, error) {
-	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, model.Page{Limit: 1})
+	totals, err := r.DB.BillingTotals(ctx, subject.Account().ID, model.ListParams{Limit: 1})
 	if len(totals) > 0 && totals[0].Contains(r.Now()) {
 		return totals[0].Period, err
 	}

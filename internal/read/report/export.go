@@ -46,7 +46,7 @@ func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (tex
 	if config.Settings, err = exportSettings(ctx, q); err != nil {
 		return nil, err
 	}
-	plans, err := q.Plans(ctx, model.Page{})
+	plans, err := q.Plans(ctx, model.ListParams{})
 	if err != nil {
 		return nil, err
 	}

@@ -68,10 +68,10 @@ func isInvisible(r rune) bool {
 }
 
 // AccountKeys lists an account's keys by name.
-func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, page model.Page) (List[Key], error) {
+func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[Key], error) {
 	account, err := r.Account(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]Key, error) {
-		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]Key, error) {
+		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, params)
 		keys := make([]Key, len(stored))
 		for i, key := range stored {
 			keys[i] = r.KeyWithStatus(key)
@@ -89,9 +89,9 @@ type KeySummary struct {
 }
 
 // Keys lists all keys with their usage of the last 24 hours, sorted by account and name or by "newest".
-func (r *Report) Keys(ctx context.Context, actor model.Actor, page model.Page) (List[KeySummary], error) {
-	return list(ctx, actor.MayView(), page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
-		keys, err := r.DB.Keys(ctx, page)
+func (r *Report) Keys(ctx context.Context, actor model.Actor, params model.ListParams) (List[KeySummary], error) {
+	return list(ctx, actor.MayView(), params, func(ctx context.Context, params model.ListParams) ([]KeySummary, error) {
+		keys, err := r.DB.Keys(ctx, params)
 		if err != nil {
 			return nil, err
 		}
@@ -100,9 +100,9 @@ func (r *Report) Keys(ctx context.Context, actor model.Actor, page model.Page) (
 }
 
 // KeysOf lists an account's keys by name, with their usage in the latest period of that length.
-func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, page model.Page) (List[KeySummary], error) {
-	return list(ctx, nil, page, func(ctx context.Context, page model.Page) ([]KeySummary, error) {
-		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, page)
+func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, params model.ListParams) (List[KeySummary], error) {
+	return list(ctx, nil, params, func(ctx context.Context, params model.ListParams) ([]KeySummary, error) {
+		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, params)
 		if err != nil {
 			return nil, err
 		}
@@ -129,6 +129,6 @@ func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length
 
 // KeyCount counts an account's keys against its plan's max_keys.
 func (r *Report) KeyCount(ctx context.Context, account Subject) (model.KeyCount, error) {
-	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, model.Page{})
+	keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, model.ListParams{})
 	return model.CountKeys(account.Account(), account.Plan(), keys, r.Now()), err
 }

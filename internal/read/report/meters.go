@@ -22,10 +22,10 @@ type Meters struct {
 	Shadows []Meter
 	// SpentBudgets has a meter for each of an account's keys that has none of its budget left.
 	SpentBudgets []Meter
-	// KeysChecked is how many of an account's active keys were read. If MoreKeys is set, the
+	// KeysRead is how many of an account's active keys were read. If MoreKeys is set, the
 	// account may have other keys that the meters do not cover.
-	KeysChecked int
-	MoreKeys    bool
+	KeysRead int
+	MoreKeys bool
 	// Degraded says that Redis failed, so no meter has a standing.
 	Degraded bool
 }
@@ -86,13 +86,13 @@ func metersOf(subject Subject, now time.Time, standings []wire.Standing) (meters
 	return meters
 }
 
-// meters reads a subject's live counters. For an account, it also reads those of [Report.keysToCheck].
+// meters reads a subject's live counters. For an account, it also reads those of [Report.keysToRead].
 func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySummary]) (Meters, error) {
-	keys, err := r.keysToCheck(ctx, subject, listed)
+	keys, err := r.keysToRead(ctx, subject, listed)
 	if err != nil {
 		return Meters{}, err
 	}
-	meters := Meters{KeysChecked: len(keys), MoreKeys: listed.NextOffset != 0}
+	meters := Meters{KeysRead: len(keys), MoreKeys: listed.NextOffset != 0}
 	for _, meter := range metersOf(subject, r.Now(), nil) {
 		if meter.Rule.InShadow() {
 			meters.Shadows = append(meters.Shadows, meter)
@@ -171,9 +171,9 @@ func standingOf(standings []wire.Standing, rule string) *wire.Standing {
 // candidatesPerSource is the most keys that each query in likelyBlockedKeys contributes.
 const candidatesPerSource = 20
 
-// keysToCheck returns the active keys whose live counters an account's page reads, sorted by name.
+// keysToRead returns the active keys whose live counters an account's page reads, sorted by name.
 // They are the listed keys and, if the account has more, the keys most likely to be blocked.
-func (r *Report) keysToCheck(ctx context.Context, account Subject, listed List[KeySummary]) ([]Subject, error) {
+func (r *Report) keysToRead(ctx context.Context, account Subject, listed List[KeySummary]) ([]Subject, error) {
 	var ids []int64
 	if listed.NextOffset != 0 {
 		var err error

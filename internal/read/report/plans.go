@@ -10,8 +10,8 @@ import (
 )
 
 // Plans lists the plans by name.
-func (r *Report) Plans(ctx context.Context, actor model.Actor, page model.Page) (List[model.PlanVersion], error) {
-	return list(ctx, actor.MayView(), page, r.DB.Plans)
+func (r *Report) Plans(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.PlanVersion], error) {
+	return list(ctx, actor.MayView(), params, r.DB.Plans)
 }
 
 // Plan returns a plan's current version.
@@ -23,10 +23,10 @@ func (r *Report) Plan(ctx context.Context, actor model.Actor, name string) (mode
 }
 
 // PlanVersions lists a plan's versions, newest first.
-func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name string, page model.Page) (List[model.PlanVersion], error) {
+func (r *Report) PlanVersions(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[model.PlanVersion], error) {
 	_, err := r.Plan(ctx, actor, name)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.PlanVersion, error) {
-		return r.DB.PlanVersions(ctx, name, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.PlanVersion, error) {
+		return r.DB.PlanVersions(ctx, name, params)
 	})
 }
 
@@ -65,7 +65,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 // ListedPlans returns the plans that the portal offers, without their shadow rules.
 // Anyone who may read an account may see them.
 func (r *Report) ListedPlans(ctx context.Context, _ Subject) ([]model.PlanVersion, error) {
-	plans, err := r.DB.Plans(ctx, model.Page{})
+	plans, err := r.DB.Plans(ctx, model.ListParams{})
 	for i := range plans {
 		plans[i].Plan = *plans[i].Enforced()
 	}

@@ -54,7 +54,7 @@ func (r *Report) RefreshRankings(ctx context.Context) {
 }
 
 func (r *Report) findRankingCandidates(ctx context.Context) (candidates rankingCandidates, _ error) {
-	plans, err := r.DB.Plans(ctx, model.Page{})
+	plans, err := r.DB.Plans(ctx, model.ListParams{})
 	if err != nil {
 		return candidates, err
 	}

@@ -36,19 +36,19 @@ type Report struct {
 // List is one page of a list.
 type List[T any] struct {
 	Items      []T `json:"items"`
-	NextOffset int `json:"next_offset,omitempty" doc:"The offset of the next page, if there is one"`
+	NextOffset int `json:"next_offset,omitempty" doc:"The offset of the next params, if there is one"`
 }
 
 // list reads a page unless accessErr is set. It reads one extra row to learn whether another page follows.
-func list[T any](ctx context.Context, accessErr error, page model.Page, read func(context.Context, model.Page) ([]T, error)) (List[T], error) {
+func list[T any](ctx context.Context, accessErr error, params model.ListParams, read func(context.Context, model.ListParams) ([]T, error)) (List[T], error) {
 	if accessErr != nil {
 		return List[T]{}, accessErr
 	}
-	size := page.Limit
-	page.Limit++
-	items, err := read(ctx, page)
+	size := params.Limit
+	params.Limit++
+	items, err := read(ctx, params)
 	if len(items) > size {
-		return List[T]{Items: items[:size], NextOffset: page.Offset + size}, err
+		return List[T]{Items: items[:size], NextOffset: params.Offset + size}, err
 	}
 	return List[T]{Items: items}, err
 }

@@ -8,10 +8,10 @@ import (
 
 // Requests lists an account's upgrade requests, pending first and then newest first. The name ""
 // selects all accounts.
-func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName string, page model.Page) (List[model.Request], error) {
+func (r *Report) Requests(ctx context.Context, actor model.Actor, accountName string, params model.ListParams) (List[model.Request], error) {
 	accountID, err := r.accountFilter(ctx, actor, accountName)
-	return list(ctx, err, page, func(ctx context.Context, page model.Page) ([]model.Request, error) {
-		return r.DB.Requests(ctx, accountID, page)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.Request, error) {
+		return r.DB.Requests(ctx, accountID, params)
 	})
 }
 

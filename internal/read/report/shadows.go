@@ -48,7 +48,7 @@ func (r *Report) shadowRuns(ctx context.Context, plan *model.Plan) ([]model.Shad
 	if !slices.ContainsFunc(plan.Rules, model.Rule.InShadow) {
 		return nil, nil
 	}
-	versions, err := r.DB.PlanVersions(ctx, plan.Name, model.Page{Limit: maxShadowVersions})
+	versions, err := r.DB.PlanVersions(ctx, plan.Name, model.ListParams{Limit: maxShadowVersions})
 	return plan.ShadowRuns(versions), err
 }
 

@@ -126,7 +126,7 @@ func (r *Report) findSubject(ctx context.Context, actor model.Actor, text string
 }
 
 func (r *Report) unknownPlanError(ctx context.Context, name string) error {
-	plans, err := r.DB.Plans(ctx, model.Page{})
+	plans, err := r.DB.Plans(ctx, model.ListParams{})
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_i
 
 // Accounts lists the accounts whose name, display name or plan matches the search, filtered by plan
 // and by account. The order is by name, unless page.Sort is "newest", "plan" or "cost".
-func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) ([]model.AccountSummary, error) {
-	search := parseSearch(page)
+func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.AccountSummary, error) {
+	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
@@ -48,8 +48,8 @@ func (q Queries) Accounts(ctx context.Context, now time.Time, page model.Page) (
 		FROM accounts a JOIN plans p ON p.id = a.plan_id
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
-		ORDER BY `+accountOrders[page.Sort]+"lower(a.name)"+limitClause(page),
-		search.patterns(), now, matched, foldFilter(page.Plan), foldFilter(page.Account), strings.Join(search.words, " "))
+		ORDER BY `+accountOrders[params.Sort]+"lower(a.name)"+limitClause(params),
+		search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "))
 }
 
 // accountMatches returns the SQL condition that the account aliased a matches a search. Its arguments

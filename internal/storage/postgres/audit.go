@@ -39,13 +39,13 @@ func (tx *Tx) Audit(ctx context.Context, actor model.Actor, at time.Time, change
 
 // AuditLog lists audit entries, newest first. It searches the actor, name and description, and
 // filters by account.
-func (q Queries) AuditLog(ctx context.Context, page model.Page) ([]model.AuditEntry, error) {
+func (q Queries) AuditLog(ctx context.Context, params model.ListParams) ([]model.AuditEntry, error) {
 	const text = `lower(actor || ' ' || name COLLATE "C") || coalesce(' ' || summary || ' ' || keywords, '')`
-	search := parseKeySearch(page)
+	search := parseKeySearch(params)
 	return collect(ctx, q, scanAuditEntry, selectAudit+`
 		WHERE ($3 = '' OR account_id = (SELECT id FROM accounts WHERE lower(name) = $3))
 			AND (`+likeAll(text, "$1")+` OR ($1 <> $2 AND `+likeAll(text, "$2")+`))
-		ORDER BY id DESC`+limitClause(page), search.patterns(), search.emailPatterns(), foldFilter(page.Account))
+		ORDER BY id DESC`+limitClause(params), search.patterns(), search.emailPatterns(), foldFilter(params.Account))
 }
 
 // DescribeAudit fills in the descriptions of one batch of entries that have none, newest first, so

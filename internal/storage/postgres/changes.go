@@ -56,7 +56,7 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if _, err = pgx.ForEachRow(rows, keyFields(&key), func() error { changedKey(&key); return nil }); err != nil {
 			return err
 		}
-		c.Tokens, err = q.Tokens(ctx, model.Page{})
+		c.Tokens, err = q.Tokens(ctx, model.ListParams{})
 		return err
 	})
 }

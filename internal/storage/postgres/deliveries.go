@@ -21,10 +21,10 @@ func deliveryFields(d *model.Delivery) []any {
 }
 
 // Deliveries lists a webhook's deliveries, newest first.
-func (q Queries) Deliveries(ctx context.Context, webhookID int64, page model.Page) ([]model.Delivery, error) {
+func (q Queries) Deliveries(ctx context.Context, webhookID int64, params model.ListParams) ([]model.Delivery, error) {
 	return collect(ctx, q, scanInto(deliveryFields), "SELECT "+deliveryColumns+" FROM deliveries d"+joinEvents+
-		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+limitClause(page),
-		webhookID, parseSearch(page).patterns())
+		"WHERE d.webhook_id = $1 AND lower(coalesce(a.name, '')) LIKE ALL($2) ORDER BY d.event_id DESC"+limitClause(params),
+		webhookID, parseSearch(params).patterns())
 }
 
 // QueueTest queues a test event, which belongs to no account, for one webhook. It returns the event's id.

@@ -21,15 +21,15 @@ func eventFields(e *model.Event) []any {
 
 // Events lists an account's events, newest first, or all events if accountID is 0. It searches and
 // filters by account.
-func (q Queries) Events(ctx context.Context, accountID int64, page model.Page) ([]model.Event, error) {
-	search := parseSearch(page)
+func (q Queries) Events(ctx context.Context, accountID int64, params model.ListParams) ([]model.Event, error) {
+	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, q, scanInto(eventFields), "SELECT "+eventColumns+` FROM events e JOIN accounts a ON a.id = e.account_id
 		WHERE ($1::bigint = 0 OR a.id = $1) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY e.id DESC`+limitClause(page), accountID, foldFilter(page.Account), search.patterns(), matched)
+		ORDER BY e.id DESC`+limitClause(params), accountID, foldFilter(params.Account), search.patterns(), matched)
 }
 
 // RaiseEvents stores an event for each candidate that no earlier event covers, and queues it for

@@ -53,16 +53,16 @@ func keyFields(k *model.Key) []any {
 var scanKey = scanInto(keyFields)
 
 // KeysOf lists the keys of the accounts, ordered by account and name, with each account's revoked keys last.
-func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, page model.Page) ([]model.Key, error) {
+func (q Queries) KeysOf(ctx context.Context, accountIDs []int64, params model.ListParams) ([]model.Key, error) {
 	return collect(ctx, q, scanKey,
 		selectKeys+"WHERE account_id = ANY($1) AND lower(name) || "+searchedHint+` LIKE ALL($2)
-		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+limitClause(page),
-		accountIDs, parseKeySearch(page).patterns())
+		ORDER BY account_id, revoked_at IS NOT NULL, lower(name)`+limitClause(params),
+		accountIDs, parseKeySearch(params).patterns())
 }
 
 // KeysByAccount returns all keys of the accounts, by the account's id.
 func (q Queries) KeysByAccount(ctx context.Context, accounts []model.Account) (map[int64][]model.Key, error) {
-	keys, err := q.KeysOf(ctx, column(accounts, func(a *model.Account) int64 { return a.ID }), model.Page{})
+	keys, err := q.KeysOf(ctx, column(accounts, func(a *model.Account) int64 { return a.ID }), model.ListParams{})
 	byAccount := make(map[int64][]model.Key, len(accounts))
 	for _, key := range keys {
 		byAccount[key.AccountID] = append(byAccount[key.AccountID], key)
@@ -93,16 +93,16 @@ const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
 
 // Keys lists the keys of all accounts, ordered by account and name unless page.Sort is "newest". It
 // searches both names and the hint, and filters by account and by key.
-func (q Queries) Keys(ctx context.Context, page model.Page) ([]OwnedKey, error) {
+func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey, error) {
 	order := " ORDER BY k.path"
-	if page.Sort == "newest" {
+	if params.Sort == "newest" {
 		order = " ORDER BY k.id DESC"
 	}
 	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
 	return collect(ctx, q, scanInto(fields), selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
 		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
-			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(page)+"))"+order,
-		parseKeySearch(page).patterns(), foldFilter(page.Account), foldFilter(page.Key))
+			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(params)+"))"+order,
+		parseKeySearch(params).patterns(), foldFilter(params.Account), foldFilter(params.Key))
 }
 
 // KeyWithSecret is a key with the hash of one of its current or former secrets.

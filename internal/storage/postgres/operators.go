@@ -13,9 +13,9 @@ const selectOperators = "SELECT id, email, role, password_hash, password_hash <>
 var scanOperator = pgx.RowToStructByPos[model.Operator]
 
 // Operators lists the operators by email address.
-func (q Queries) Operators(ctx context.Context, page model.Page) ([]model.Operator, error) {
-	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+limitClause(page),
-		parseSearch(page).emailPatterns())
+func (q Queries) Operators(ctx context.Context, params model.ListParams) ([]model.Operator, error) {
+	return collect(ctx, q, scanOperator, selectOperators+"WHERE email LIKE ALL($1) ORDER BY email"+limitClause(params),
+		parseSearch(params).emailPatterns())
 }
 
 // Operator returns the operator with that email address.

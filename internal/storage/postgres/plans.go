@@ -28,9 +28,9 @@ func scanPlan(row pgx.CollectableRow) (p model.PlanVersion, _ error) {
 }
 
 // Plans lists the plans by name. It filters by plan.
-func (q Queries) Plans(ctx context.Context, page model.Page) ([]model.PlanVersion, error) {
-	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.id LIKE ALL($1) AND $2 IN ('', p.id) ORDER BY p.id"+limitClause(page),
-		parseSearch(page).patterns(), foldFilter(page.Plan))
+func (q Queries) Plans(ctx context.Context, params model.ListParams) ([]model.PlanVersion, error) {
+	return collect(ctx, q, scanPlan, selectPlans+"WHERE p.id LIKE ALL($1) AND $2 IN ('', p.id) ORDER BY p.id"+limitClause(params),
+		parseSearch(params).patterns(), foldFilter(params.Plan))
 }
 
 // Plan returns a plan's current version.
@@ -40,8 +40,8 @@ func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, erro
 }
 
 // PlanVersions lists a plan's versions, newest first.
-func (q Queries) PlanVersions(ctx context.Context, name string, page model.Page) ([]model.PlanVersion, error) {
-	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(page), foldName(name))
+func (q Queries) PlanVersions(ctx context.Context, name string, params model.ListParams) ([]model.PlanVersion, error) {
+	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(params), foldName(name))
 }
 
 // PlanVersion returns one version of a plan.

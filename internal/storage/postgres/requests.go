@@ -22,15 +22,15 @@ func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
 
 // Requests lists an account's requests, or all requests if accountID is 0. Pending requests come
 // first, and each group is ordered newest first. It searches and filters by account.
-func (q Queries) Requests(ctx context.Context, accountID int64, page model.Page) ([]model.Request, error) {
-	search := parseSearch(page)
+func (q Queries) Requests(ctx context.Context, accountID int64, params model.ListParams) ([]model.Request, error) {
+	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, q, scanRequest, selectRequests+`
 		WHERE $1::bigint IN (a.id, 0) AND ($2 = '' OR lower(a.name) = $2) AND `+accountMatches("$3", "$4")+`
-		ORDER BY r.status <> 'pending', r.id DESC`+limitClause(page), accountID, foldFilter(page.Account), search.patterns(), matched)
+		ORDER BY r.status <> 'pending', r.id DESC`+limitClause(params), accountID, foldFilter(params.Account), search.patterns(), matched)
 }
 
 // Request returns the request with that id.

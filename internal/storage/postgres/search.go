@@ -36,13 +36,13 @@ var (
 // hintPrefix is the folded form of the ellipsis that pages put before a key's hint.
 const hintPrefix = "..."
 
-func parseSearch(p model.Page) search {
+func parseSearch(p model.ListParams) search {
 	text := sanitizeText(p.Search)
 	return search{words: uniqueWords(fold(text)), accented: uniqueWords(norm.NFC.String(strings.ToLower(text)))}
 }
 
 // parseKeySearch also accepts a key's name and hint in the forms that pages and other products show.
-func parseKeySearch(p model.Page) search {
+func parseKeySearch(p model.ListParams) search {
 	p.Search = spacedSlash.ReplaceAllString(mask.ReplaceAllString(p.Search, hintPrefix), "/")
 	return parseSearch(p)
 }
@@ -90,11 +90,11 @@ func likePatterns(words []string) []string {
 	return column(words, func(word *string) string { return "%" + likeEscapes.Replace(*word) + "%" })
 }
 
-func limitClause(p model.Page) string {
+func limitClause(p model.ListParams) string {
 	return fmt.Sprintf(" LIMIT nullif(%d, 0) OFFSET %d", p.Limit, p.Offset)
 }
 
-// foldFilter normalizes a filter of a [model.Page] for comparison in a query.
+// foldFilter normalizes a filter of a [model.ListParams] for comparison in a query.
 func foldFilter(name string) string {
 	return model.Fold(sanitizeText(strings.TrimSpace(name)))
 }

@@ -13,9 +13,9 @@ var scanToken = scanInto(func(t *model.Token) []any {
 })
 
 // Tokens lists the tokens by name.
-func (q Queries) Tokens(ctx context.Context, page model.Page) ([]model.Token, error) {
+func (q Queries) Tokens(ctx context.Context, params model.ListParams) ([]model.Token, error) {
 	return collect(ctx, q, scanToken,
-		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page), parseSearch(page).patterns())
+		"SELECT "+tokenColumns+" FROM tokens WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(params), parseSearch(params).patterns())
 }
 
 // Token returns the token of that name.

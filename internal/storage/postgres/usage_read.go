@@ -72,8 +72,8 @@ func (q Queries) KeyTallies(ctx context.Context, keys []model.Scope, span Span) 
 }
 
 // BillingTotals lists an account's billing periods that have usage, newest first.
-func (q Queries) BillingTotals(ctx context.Context, accountID int64, page model.Page) ([]model.BillingTotal, error) {
+func (q Queries) BillingTotals(ctx context.Context, accountID int64, params model.ListParams) ([]model.BillingTotal, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[model.BillingTotal], `
 		SELECT starts_at, ends_at, allowed, refused, cost FROM billing_totals
-		WHERE account_id = $1 ORDER BY starts_at DESC`+limitClause(page), accountID)
+		WHERE account_id = $1 ORDER BY starts_at DESC`+limitClause(params), accountID)
 }

@@ -18,9 +18,9 @@ const selectWebhooks = `
 var scanWebhook = pgx.RowToStructByPos[model.WebhookSummary]
 
 // Webhooks lists the webhooks by name.
-func (q Queries) Webhooks(ctx context.Context, page model.Page) ([]model.WebhookSummary, error) {
-	return collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(page),
-		parseSearch(page).patterns())
+func (q Queries) Webhooks(ctx context.Context, params model.ListParams) ([]model.WebhookSummary, error) {
+	return collect(ctx, q, scanWebhook, selectWebhooks+"WHERE lower(name) LIKE ALL($1) ORDER BY lower(name)"+limitClause(params),
+		parseSearch(params).patterns())
 }
 
 // Webhook returns the webhook of that name.

@@ -11,7 +11,7 @@ type Installation struct {
 	RedisPrefix string
 	// Incarnation changes when the database is restored from a backup.
 	Incarnation string
-	// Revision counts the writes to plans, accounts, keys and tokens.
+	// Revision rises with every committed [DB.Write], unless that calls [Tx.KeepRevision].
 	Revision int64
 	// LastID is the highest id that an account or key has had.
 	LastID int64
@@ -51,8 +51,8 @@ func (tx *Tx) NewID() int64 {
 	return tx.LastID
 }
 
-// KeepRevision undoes the increment of the revision, for a write that changes no plan, account, key
-// or token. Otherwise the write would make the config's ETag stale.
+// KeepRevision undoes the increment of the revision, so that issuing a link does not make the
+// config's ETag stale.
 func (tx *Tx) KeepRevision() {
 	tx.Revision--
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Applying a list item takes about itemOverhead bytes, plus several copies of the item and its text,
-// which are held by the draft, the audit log, the catalog and the response.
+// which are held by the change set, the audit log, the catalog and the response.
 const (
 	itemOverhead = 400
 	copies       = 3

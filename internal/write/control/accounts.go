@@ -11,11 +11,11 @@ import (
 
 // CreateAccount creates an account, with any keys that the change lists.
 func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change model.AccountChange) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) (err error) {
-		if err := d.checkAccountNameFree(ctx, change.Name, 0); err != nil {
+	outcome, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) (err error) {
+		if err := cs.checkAccountNameFree(ctx, change.Name, 0); err != nil {
 			return err
 		}
-		saved, err = d.putAccount(model.Account{}, change, nil, "")
+		saved, err = cs.putAccount(model.Account{}, change, nil, "")
 		return err
 	})
 	return saved, outcome.Secrets, err
@@ -40,18 +40,18 @@ func (c *Control) UpdateAccountAsReviewed(
 func (c *Control) updateAccount(
 	ctx context.Context, actor model.Actor, name string, change model.AccountChange, precondition Precondition, reviewed *string,
 ) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) (err error) {
-		d.reviewedDigest = reviewed
-		if err := d.checkAccountNameFree(ctx, change.Name, account.ID); err != nil {
+	outcome, err := c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) (err error) {
+		cs.reviewedDigest = reviewed
+		if err := cs.checkAccountNameFree(ctx, change.Name, account.ID); err != nil {
 			return err
 		}
 		var keys []model.Key
 		if len(change.Keys) > 0 {
-			if keys, err = d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{}); err != nil {
+			if keys, err = cs.tx.KeysOf(ctx, []int64{account.ID}, model.ListParams{}); err != nil {
 				return err
 			}
 		}
-		saved, err = d.putAccount(account, change, keys, "")
+		saved, err = cs.putAccount(account, change, keys, "")
 		return err
 	})
 	return saved, outcome.Secrets, err
@@ -59,8 +59,8 @@ func (c *Control) updateAccount(
 
 // DeleteAccount deletes an account with its keys and usage.
 func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
-	_, err := c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
-		d.deleteAccount(account)
+	_, err := c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
+		cs.deleteAccount(account)
 		return nil
 	})
 	return err
@@ -68,22 +68,22 @@ func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name str
 
 // writeAccount runs an admin's edit of a stored account, if the precondition holds.
 func (c *Control) writeAccount(
-	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*draft, model.Account) error,
+	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*changeSet, model.Account) error,
 ) (Outcome, error) {
-	return c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		account, err := d.tx.Account(ctx, name)
+	return c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		account, err := cs.tx.Account(ctx, name)
 		if err != nil {
 			return err
 		}
 		if err := precondition.check(model.KindAccount, account.Revision); err != nil {
 			return err
 		}
-		return edit(d, account)
+		return edit(cs, account)
 	})
 }
 
-func (d *draft) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {
-	existing, err := d.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
+func (cs *changeSet) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {
+	existing, err := cs.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
 	if len(existing) > 0 && existing[0].ID != ownID {
 		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q already exists", existing[0].Name))
 	}
@@ -92,35 +92,35 @@ func (d *draft) checkAccountNameFree(ctx context.Context, name string, ownID int
 
 // putAccount applies a change to a stored account and its keys, or to the zero Account to create one.
 // The path locates the change within its request, for error messages.
-func (d *draft) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
+func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
-	account, err := stored.WithChange(change, d.plans, d.now)
+	account, err := stored.WithChange(change, cs.plans, cs.now)
 	problems.Add(path, err)
-	if d.keepTopUps {
-		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, d.planOf(&account), d.now)
+	if cs.keepTopUps {
+		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, cs.planOf(&account), cs.now)
 	}
 
 	if stored.ID == 0 {
-		account.ID, account.CreatedAt = d.tx.NewID(), d.now
-		account = d.saveAccount(model.Create, account, describe.Diff(nil, &account))
+		account.ID, account.CreatedAt = cs.tx.NewID(), cs.now
+		account = cs.saveAccount(model.Create, account, describe.Diff(nil, &account))
 	} else if fields, changed := describe.Compare(&stored, &account); changed {
-		account = d.saveAccount(model.Update, account, fields)
+		account = cs.saveAccount(model.Update, account, fields)
 	}
 	if len(problems) == 0 {
-		d.addLosses(&stored, &account)
+		cs.addLosses(&stored, &account)
 	}
-	problems.Add("", d.putKeys(&account, keys, change.Keys, path))
+	problems.Add("", cs.putKeys(&account, keys, change.Keys, path))
 	return account, problems.Err()
 }
 
-func (d *draft) saveAccount(action model.Action, account model.Account, fields []model.FieldChange) model.Account {
-	account.Revision = d.tx.Revision
-	d.savedAccounts = append(d.savedAccounts, account)
-	d.recordForAccount(account.ID, action, model.KindAccount, account.Name, fields)
+func (cs *changeSet) saveAccount(action model.Action, account model.Account, fields []model.FieldChange) model.Account {
+	account.Revision = cs.tx.Revision
+	cs.savedAccounts = append(cs.savedAccounts, account)
+	cs.recordForAccount(account.ID, action, model.KindAccount, account.Name, fields)
 	return account
 }
 
-func (d *draft) deleteAccount(account model.Account) {
-	d.recordForAccount(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
-	d.deletedAccounts = append(d.deletedAccounts, account.ID)
+func (cs *changeSet) deleteAccount(account model.Account) {
+	cs.recordForAccount(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
+	cs.deletedAccounts = append(cs.deletedAccounts, account.ID)
 }

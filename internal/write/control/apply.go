@@ -23,9 +23,9 @@ type ApplyOptions struct {
 
 // Apply applies a config file in one transaction.
 func (c *Control) Apply(ctx context.Context, actor model.Actor, text []byte, options ApplyOptions) (Outcome, error) {
-	outcome, err := c.applyFile(ctx, actor, text, options.Prune, func(d *draft) (bool, error) {
-		d.dryRun = options.DryRun
-		return true, options.Precondition.check(model.KindConfig, d.tx.Revision-1)
+	outcome, err := c.applyFile(ctx, actor, text, options.Prune, func(cs *changeSet) (bool, error) {
+		cs.dryRun = options.DryRun
+		return true, options.Precondition.check(model.KindConfig, cs.tx.Revision-1)
 	})
 	if options.DryRun {
 		outcome.Secrets = nil
@@ -40,9 +40,9 @@ func (c *Control) ApplyAtStart(ctx context.Context, text []byte) (Outcome, error
 	if installation, err := c.DB.Installation(ctx); err != nil || installation.ConfigHash == hash {
 		return Outcome{}, err // This early check avoids parsing a large file.
 	}
-	return c.applyFile(ctx, model.Actor{Name: "--config", Role: model.RoleAdmin}, text, false, func(d *draft) (bool, error) {
-		differs := d.tx.ConfigHash != hash
-		d.tx.ConfigHash = hash
+	return c.applyFile(ctx, model.Actor{Name: "--config", Role: model.RoleAdmin}, text, false, func(cs *changeSet) (bool, error) {
+		differs := cs.tx.ConfigHash != hash
+		cs.tx.ConfigHash = hash
 		return differs, nil
 	})
 }
@@ -50,21 +50,21 @@ func (c *Control) ApplyAtStart(ctx context.Context, text []byte) (Outcome, error
 // ApplyDemo applies sample data to an empty database, and marks the database as a demo. It leaves an
 // existing demo unchanged, and fails on any other database.
 func (c *Control) ApplyDemo(ctx context.Context, text []byte) (Outcome, error) {
-	return c.applyFile(ctx, model.Actor{Name: "--demo", Role: model.RoleAdmin}, text, false, func(d *draft) (bool, error) {
-		if d.tx.Demo {
+	return c.applyFile(ctx, model.Actor{Name: "--demo", Role: model.RoleAdmin}, text, false, func(cs *changeSet) (bool, error) {
+		if cs.tx.Demo {
 			return false, nil
 		}
-		tokens, err := d.tx.Tokens(ctx, model.Page{Limit: 1})
-		if len(d.plans) > 0 || len(tokens) > 0 {
+		tokens, err := cs.tx.Tokens(ctx, model.ListParams{Limit: 1})
+		if len(cs.plans) > 0 || len(tokens) > 0 {
 			return false, model.NewError(model.ErrConflict, "the database holds other data; give the demo its own --data-dir or database")
 		}
-		d.tx.Demo = true
+		cs.tx.Demo = true
 		return true, err
 	})
 }
 
 func (c *Control) applyFile(
-	ctx context.Context, actor model.Actor, text []byte, prune bool, shouldApply func(*draft) (bool, error),
+	ctx context.Context, actor model.Actor, text []byte, prune bool, shouldApply func(*changeSet) (bool, error),
 ) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
@@ -73,44 +73,44 @@ func (c *Control) applyFile(
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := c.commit(ctx, actor, func(d *draft) error {
-		if proceed, err := shouldApply(d); err != nil || !proceed {
+	outcome, err := c.commit(ctx, actor, func(cs *changeSet) error {
+		if proceed, err := shouldApply(cs); err != nil || !proceed {
 			return err
 		}
-		d.keepTopUps = !prune
-		d.Warnings = file.Warnings
-		if _, err := d.putSettings(ctx, file.Settings, "", "settings"); err != nil {
+		cs.keepTopUps = !prune
+		cs.Warnings = file.Warnings
+		if _, err := cs.putSettings(ctx, file.Settings, "", "settings"); err != nil {
 			return err
 		}
-		if err := d.applyPlans(file.Plans, prune); err != nil {
+		if err := cs.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}
 		accounts := file.Accounts
-		file.Accounts = nil // Let them be garbage collected before the draft is saved.
-		return d.applyAccounts(ctx, accounts, prune)
+		file.Accounts = nil // Let them be garbage collected before the change set is saved.
+		return cs.applyAccounts(ctx, accounts, prune)
 	})
 	return outcome, file.Locate(err)
 }
 
-func (d *draft) applyPlans(plans []model.Plan, prune bool) error {
-	omitted := maps.Clone(d.plans)
+func (cs *changeSet) applyPlans(plans []model.Plan, prune bool) error {
+	omitted := maps.Clone(cs.plans)
 	for _, plan := range plans {
-		d.putPlan(plan)
+		cs.putPlan(plan)
 		delete(omitted, model.Fold(plan.Name))
 	}
 	if prune && plans != nil {
 		for _, id := range slices.Sorted(maps.Keys(omitted)) {
-			d.deletePlan(omitted[id].Plan)
+			cs.deletePlan(omitted[id].Plan)
 		}
 	}
 	var problems model.Problems
 	for i, plan := range plans {
-		problems.Add(model.ItemPath("plans", i), d.checkAnonymous(plan))
+		problems.Add(model.ItemPath("plans", i), cs.checkAnonymous(plan))
 	}
 	return problems.Err()
 }
 
-func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange, prune bool) error {
+func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountChange, prune bool) error {
 	if changes == nil {
 		return nil
 	}
@@ -118,36 +118,36 @@ func (d *draft) applyAccounts(ctx context.Context, changes []model.AccountChange
 	for i := range changes {
 		names[i] = changes[i].Name
 	}
-	stored, keys, err := d.readAccounts(ctx, names, prune)
+	stored, keys, err := cs.readAccounts(ctx, names, prune)
 	if err != nil {
 		return err
 	}
-	if err := d.loadKeyIDsBySecret(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
+	if err := cs.loadKeyIDsBySecret(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
 		return err
 	}
-	d.preallocate(changes, stored)
+	cs.preallocate(changes, stored)
 	var problems model.Problems
 	for i, change := range changes {
-		changes[i] = model.AccountChange{} // Let its keys be garbage collected as the draft grows.
+		changes[i] = model.AccountChange{} // Let its keys be garbage collected as the change set grows.
 		former := stored[model.Fold(change.Name)]
 		delete(stored, model.Fold(change.Name))
-		account, err := d.putAccount(former, change, keys[former.ID], model.ItemPath("accounts", i))
+		account, err := cs.putAccount(former, change, keys[former.ID], model.ItemPath("accounts", i))
 		problems.Add("", err)
 		if problems.Full() {
 			break
 		}
 		if prune && change.Keys != nil {
-			d.pruneKeys(&account, keys[former.ID], change.Keys)
+			cs.pruneKeys(&account, keys[former.ID], change.Keys)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored)) { // Accounts remain here only when pruning.
-		d.deleteAccount(stored[name])
+		cs.deleteAccount(stored[name])
 	}
 	return problems.Err()
 }
 
-// preallocate sizes the draft's lists in advance, since growing a slice briefly doubles its memory.
-func (d *draft) preallocate(changes []model.AccountChange, stored map[string]model.Account) {
+// preallocate sizes the change set's lists in advance, since growing a slice briefly doubles its memory.
+func (cs *changeSet) preallocate(changes []model.AccountChange, stored map[string]model.Account) {
 	var accounts, keys int
 	for i := range changes {
 		if _, exists := stored[model.Fold(changes[i].Name)]; !exists {
@@ -155,23 +155,23 @@ func (d *draft) preallocate(changes []model.AccountChange, stored map[string]mod
 			keys += len(changes[i].Keys)
 		}
 	}
-	d.savedAccounts = slices.Grow(d.savedAccounts, accounts)
-	d.savedKeys = slices.Grow(d.savedKeys, keys)
-	d.Changes = slices.Grow(d.Changes, accounts+keys)
+	cs.savedAccounts = slices.Grow(cs.savedAccounts, accounts)
+	cs.savedKeys = slices.Grow(cs.savedKeys, keys)
+	cs.Changes = slices.Grow(cs.Changes, accounts+keys)
 }
 
 // readAccounts returns the named (or all) accounts by folded name, and their keys by account ID.
-func (d *draft) readAccounts(ctx context.Context, names []string, all bool) (map[string]model.Account, map[int64][]model.Key, error) {
+func (cs *changeSet) readAccounts(ctx context.Context, names []string, all bool) (map[string]model.Account, map[int64][]model.Key, error) {
 	var (
 		accounts []model.Account
 		err      error
 	)
 	if all {
-		accounts, err = d.tx.AllAccounts(ctx)
+		accounts, err = cs.tx.AllAccounts(ctx)
 	} else {
-		accounts, err = d.tx.AccountsNamed(ctx, names)
+		accounts, err = cs.tx.AccountsNamed(ctx, names)
 	}
-	keys, keysErr := d.tx.KeysByAccount(ctx, accounts)
+	keys, keysErr := cs.tx.KeysByAccount(ctx, accounts)
 	if err := errors.Join(err, keysErr); err != nil {
 		return nil, nil, fmt.Errorf("read accounts: %w", err)
 	}
@@ -186,14 +186,14 @@ func accountsByName(accounts []model.Account) map[string]model.Account {
 	return byName
 }
 
-func (d *draft) pruneKeys(account *model.Account, stored []model.Key, listed []model.KeyChange) {
+func (cs *changeSet) pruneKeys(account *model.Account, stored []model.Key, listed []model.KeyChange) {
 	kept := make(map[int64]bool, len(listed))
-	for _, key := range d.matchKeys(stored, listed) {
+	for _, key := range cs.matchKeys(stored, listed) {
 		kept[key.ID] = true
 	}
 	for _, key := range stored {
 		if !kept[key.ID] {
-			d.revokeKey(account, key)
+			cs.revokeKey(account, key)
 		}
 	}
 }

@@ -1,5 +1,6 @@
-// Package control performs all writes. Each method authorises its actor, validates the input, commits
-// the change with an audit entry, and updates this instance's catalog before it returns.
+// Package control performs the changes that operators, tokens and customers request. Each method
+// authorises its actor, validates the input, commits the change with an audit entry, and updates this
+// instance's catalog before it returns. To follow a write, start at Control.commit.
 package control
 
 import (
@@ -20,7 +21,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// Control is safe for concurrent use.
+// Control applies changes. It is safe for concurrent use.
 type Control struct {
 	DB          *postgres.DB
 	Catalog     *catalog.Catalog
@@ -58,7 +59,7 @@ func (p Precondition) check(kind model.Kind, revision int64) error {
 var errNothingToCommit = errors.New("nothing to commit")
 
 // writeAsAdmin runs an edit that only an admin may make.
-func (c *Control) writeAsAdmin(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
+func (c *Control) writeAsAdmin(ctx context.Context, actor model.Actor, edit func(*changeSet) error) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
 	}
@@ -66,38 +67,38 @@ func (c *Control) writeAsAdmin(ctx context.Context, actor model.Actor, edit func
 }
 
 // writeAsOwner runs an edit of an account that an admin or the account's own customer may make.
-func (c *Control) writeAsOwner(ctx context.Context, actor model.Actor, accountName string, edit func(*draft, *model.Account) error) (Outcome, error) {
+func (c *Control) writeAsOwner(ctx context.Context, actor model.Actor, accountName string, edit func(*changeSet, *model.Account) error) (Outcome, error) {
 	if err := actor.MayManage(actor.Scope.AccountID); err != nil {
 		return Outcome{}, err
 	}
-	return c.commit(ctx, actor, func(d *draft) error {
-		account, err := d.tx.Account(ctx, accountName)
+	return c.commit(ctx, actor, func(cs *changeSet) error {
+		account, err := cs.tx.Account(ctx, accountName)
 		if err := cmp.Or(actor.MayManage(account.ID), err); err != nil {
 			return err
 		}
-		return edit(d, &account)
+		return edit(cs, &account)
 	})
 }
 
 // commit runs an edit in a transaction. The caller must already have authorised the actor.
-func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draft) error) (Outcome, error) {
-	d := &draft{actor: actor, enforcer: c.Enforcer, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
+func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*changeSet) error) (Outcome, error) {
+	cs := &changeSet{actor: actor, enforcer: c.Enforcer, now: c.Now().UTC().Truncate(time.Second), Outcome: Outcome{Changes: []model.Change{}}}
 	// The edit may look in the catalog for something that another instance has just created.
 	if err := c.Catalog.Sync(ctx); err != nil {
 		return Outcome{}, err
 	}
 	err := c.DB.Write(ctx, func(tx *postgres.Tx) error {
 		installation := tx.Installation
-		if err := d.begin(ctx, tx); err != nil {
+		if err := cs.begin(ctx, tx); err != nil {
 			return err
 		}
-		if err := edit(d); err != nil {
+		if err := edit(cs); err != nil {
 			return err
 		}
-		if err := d.save(ctx); err != nil {
+		if err := cs.save(ctx); err != nil {
 			return err
 		}
-		if d.dryRun || (len(d.Changes) == 0 && tx.Installation == installation) {
+		if cs.dryRun || (len(cs.Changes) == 0 && tx.Installation == installation) {
 			return errNothingToCommit
 		}
 		return nil
@@ -105,15 +106,15 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*draf
 	if err != nil && !errors.Is(err, errNothingToCommit) {
 		return Outcome{}, err
 	}
-	for _, change := range d.Changes {
+	for _, change := range cs.Changes {
 		linkResponseToAccount(ctx, change.AccountID)
 	}
-	for _, loss := range d.Effects.Overrides {
+	for _, loss := range cs.Effects.Overrides {
 		linkResponseToAccount(ctx, loss.AccountID)
 	}
 	// Sync even if nothing changed, since another instance may have just made the same change.
 	c.syncCatalog(ctx)
-	return d.Outcome, nil
+	return cs.Outcome, nil
 }
 
 // syncCatalog loads the committed changes into this instance's catalog. Within [Control.RunIdempotent] nothing

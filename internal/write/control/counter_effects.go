@@ -33,13 +33,13 @@ type locatedCounter struct {
 }
 
 // locateCounters returns where the limiter stores a version's counters, if it is enforceable.
-func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
+func (cs *changeSet) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
 	compiled, err := version.Compile(nil, nil)
 	if err != nil || version.DecodeError != nil {
 		return nil, false
 	}
 	for _, sample := range sampleCallers {
-		for i, location := range d.enforcer.Limiter.Locate(compiled, sample.subject) {
+		for i, location := range cs.enforcer.Limiter.Locate(compiled, sample.subject) {
 			counters = append(counters, locatedCounter{Location: location, rule: &version.Rules[i], callers: sample.callers})
 		}
 	}
@@ -48,8 +48,8 @@ func (d *draft) locateCounters(version *model.PlanVersion) (counters []locatedCo
 
 // counterEffects determines what a saved version does to each counter, by finding the latest earlier
 // version that charged the same counter.
-func (d *draft) counterEffects(ctx context.Context, saved *model.PlanVersion) ([]model.CounterEffect, error) {
-	counters, _ := d.locateCounters(saved)
+func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersion) ([]model.CounterEffect, error) {
+	counters, _ := cs.locateCounters(saved)
 	effects := make([]model.CounterEffect, len(counters))
 	for i, counter := range counters {
 		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset}
@@ -60,11 +60,11 @@ func (d *draft) counterEffects(ctx context.Context, saved *model.PlanVersion) ([
 		return effects[i].Result == model.CounterReset && age-maxPropagationDelay < counters[i].Lifetime
 	}
 	wasInForce := true
-	for version, err := range d.earlierVersions(ctx, saved.Name) {
+	for version, err := range cs.earlierVersions(ctx, saved.Name) {
 		if err != nil {
 			return nil, err
 		}
-		earlier, enforceable := d.locateCounters(&version)
+		earlier, enforceable := cs.locateCounters(&version)
 		if !enforceable { // Instances kept enforcing the version before this one.
 			continue
 		}
@@ -78,7 +78,7 @@ func (d *draft) counterEffects(ctx context.Context, saved *model.PlanVersion) ([
 		if !searching {
 			break
 		}
-		age = d.now.Sub(version.SavedAt)
+		age = cs.now.Sub(version.SavedAt)
 		wasInForce = false
 	}
 	return combineCallers(effects), nil
@@ -103,10 +103,10 @@ func markInherited(effect *model.CounterEffect, counter locatedCounter, earlier 
 }
 
 // earlierVersions yields the versions before the one that was just saved, newest first.
-func (d *draft) earlierVersions(ctx context.Context, plan string) iter.Seq2[model.PlanVersion, error] {
+func (cs *changeSet) earlierVersions(ctx context.Context, plan string) iter.Seq2[model.PlanVersion, error] {
 	return func(yield func(model.PlanVersion, error) bool) {
-		for page := (model.Page{Offset: 1, Limit: versionsPerRead}); ; page.Offset += page.Limit {
-			versions, err := d.tx.PlanVersions(ctx, plan, page)
+		for page := (model.ListParams{Offset: 1, Limit: versionsPerRead}); ; page.Offset += page.Limit {
+			versions, err := cs.tx.PlanVersions(ctx, plan, page)
 			if err != nil {
 				yield(model.PlanVersion{}, err)
 				return

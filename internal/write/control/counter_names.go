@@ -87,7 +87,7 @@ func (c *Control) loadOwners(ctx context.Context, list []CounterValue) (counterO
 	}
 	owners := counterOwners{plans: map[string]model.PlanVersion{}, keyIDs: map[keyOfAccount]int64{}}
 	err := c.DB.Snapshot(ctx, func(q postgres.Queries) error {
-		plans, err := q.Plans(ctx, model.Page{})
+		plans, err := q.Plans(ctx, model.ListParams{})
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (c *Control) loadOwners(ctx context.Context, list []CounterValue) (counterO
 				accountIDs = append(accountIDs, owners.accounts[model.Fold(value.Account)].ID)
 			}
 		}
-		keys, err := q.KeysOf(ctx, accountIDs, model.Page{})
+		keys, err := q.KeysOf(ctx, accountIDs, model.ListParams{})
 		for _, key := range keys {
 			owners.keyIDs[keyOfAccount{key.AccountID, model.Fold(key.Name)}] = key.ID
 		}

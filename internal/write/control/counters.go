@@ -129,7 +129,7 @@ func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []cou
 	if err := c.readPreviousValues(ctx, updates); err != nil {
 		return err
 	}
-	if _, err := c.writeAsAdmin(ctx, actor, func(d *draft) error { return d.recordCounters(ctx, updates, precondition) }); err != nil {
+	if _, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error { return cs.recordCounters(ctx, updates, precondition) }); err != nil {
 		return err
 	}
 	return afterCommit(ctx, func(ctx context.Context) error {
@@ -160,16 +160,16 @@ func (c *Control) readPreviousValues(ctx context.Context, updates []counterUpdat
 
 // recordCounters adds the audit entries. It checks each account or plan again, because they were read
 // before the write lock was taken, and an entry for a deleted account would never be erased.
-func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, precondition Precondition) error {
+func (cs *changeSet) recordCounters(ctx context.Context, updates []counterUpdate, precondition Precondition) error {
 	names := make([]string, len(updates))
 	for i := range updates {
 		names[i] = updates[i].Account
 	}
-	accounts, err := d.tx.AccountsNamed(ctx, names)
+	accounts, err := cs.tx.AccountsNamed(ctx, names)
 	if err != nil {
 		return err
 	}
-	owners := counterOwners{plans: d.plans, accounts: accountsByName(accounts)}
+	owners := counterOwners{plans: cs.plans, accounts: accountsByName(accounts)}
 	for i := range updates {
 		u := &updates[i]
 		scope, err := owners.scopeOf(Counter{Account: u.Account, Plan: u.Plan}, precondition)
@@ -180,7 +180,7 @@ func (d *draft) recordCounters(ctx context.Context, updates []counterUpdate, pre
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
 		}
 		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.previousUsed), To: model.FormatAmount(u.Used)}
-		d.recordForAccount(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
+		cs.recordForAccount(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
 	}
 	return nil
 }

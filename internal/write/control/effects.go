@@ -21,39 +21,39 @@ func (e *UnreviewedError) Unwrap() error {
 	return model.ErrStale
 }
 
-func (d *draft) checkReviewed(context.Context) error {
-	if digest := d.Effects.LossesDigest(); d.reviewedDigest != nil && digest != "" && digest != *d.reviewedDigest {
-		return &UnreviewedError{Effects: d.Effects}
+func (cs *changeSet) checkReviewed(context.Context) error {
+	if digest := cs.Effects.LossesDigest(); cs.reviewedDigest != nil && digest != "" && digest != *cs.reviewedDigest {
+		return &UnreviewedError{Effects: cs.Effects}
 	}
 	return nil
 }
 
 // addLosses adds to the effects any of the account's overrides that this write deletes or lowers.
-func (d *draft) addLosses(stored, account *model.Account) {
+func (cs *changeSet) addLosses(stored, account *model.Account) {
 	if len(stored.Overrides)+len(account.Overrides) == 0 {
 		return
 	}
-	formerPlan := d.formerPlans[model.Fold(stored.Plan)]
-	active, _ := model.ActiveOverrides(stored.Overrides, d.now)
+	formerPlan := cs.formerPlans[model.Fold(stored.Plan)]
+	active, _ := model.ActiveOverrides(stored.Overrides, cs.now)
 	before := model.AccountLimits{Plan: &formerPlan.Plan, Overrides: active}
-	after := model.AccountLimits{Plan: d.planOf(account), Overrides: account.Overrides}
-	d.Effects.AddLosses(model.OverrideLosses(account, before, after, d.renames))
-	d.migrated[account.ID] = true
+	after := model.AccountLimits{Plan: cs.planOf(account), Overrides: account.Overrides}
+	cs.Effects.AddLosses(model.OverrideLosses(account, before, after, cs.renames))
+	cs.migrated[account.ID] = true
 }
 
 // addPlanEffects runs after the accounts are saved, so that it counts them under their new plans.
-func (d *draft) addPlanEffects(ctx context.Context) error {
-	keylessBefore, keylessAfter := anonymousPlanName(d.formerPlans), anonymousPlanName(d.plans)
+func (cs *changeSet) addPlanEffects(ctx context.Context) error {
+	keylessBefore, keylessAfter := anonymousPlanName(cs.formerPlans), anonymousPlanName(cs.plans)
 	var accounts map[string]int64
-	for _, name := range slices.Concat(d.savedPlans, d.deletedPlans) {
-		former, existed := d.formerPlans[model.Fold(name)]
-		plan, exists := d.plans[model.Fold(name)]
+	for _, name := range slices.Concat(cs.savedPlans, cs.deletedPlans) {
+		former, existed := cs.formerPlans[model.Fold(name)]
+		plan, exists := cs.plans[model.Fold(name)]
 		if !existed && !plan.Anonymous {
 			continue
 		}
 		var err error
 		if accounts == nil {
-			if accounts, err = d.tx.AccountsByPlan(ctx); err != nil {
+			if accounts, err = cs.tx.AccountsByPlan(ctx); err != nil {
 				return err
 			}
 		}
@@ -61,11 +61,11 @@ func (d *draft) addPlanEffects(ctx context.Context) error {
 			Plan: cmp.Or(plan.Name, former.Name), Accounts: accounts[model.Fold(name)], KeylessBefore: keylessBefore, KeylessAfter: keylessAfter,
 		}
 		if existed && exists {
-			if effect.Counters, err = d.counterEffects(ctx, &plan); err != nil {
+			if effect.Counters, err = cs.counterEffects(ctx, &plan); err != nil {
 				return err
 			}
 		}
-		d.Effects.Plans = append(d.Effects.Plans, effect)
+		cs.Effects.Plans = append(cs.Effects.Plans, effect)
 	}
 	return nil
 }

@@ -18,15 +18,15 @@ const maxOverlap = 366 * 24 * time.Hour
 func (c *Control) CreateKey(
 	ctx context.Context, actor model.Actor, accountName string, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, secret string, _ error) {
-	outcome, err := c.writeAsOwner(ctx, actor, accountName, func(d *draft, account *model.Account) (err error) {
+	outcome, err := c.writeAsOwner(ctx, actor, accountName, func(cs *changeSet, account *model.Account) (err error) {
 		if err := cmp.Or(
 			precondition.check(model.KindAccount, account.Revision),
-			d.checkSelfService(ctx, account, change, true),
-			d.checkKeyNameFree(ctx, account.ID, change.Name, 0),
+			cs.checkSelfService(ctx, account, change, true),
+			cs.checkKeyNameFree(ctx, account.ID, change.Name, 0),
 		); err != nil {
 			return err
 		}
-		saved, err = d.putKey(account, model.Key{}, change, "")
+		saved, err = cs.putKey(account, model.Key{}, change, "")
 		return err
 	})
 	if len(outcome.Secrets) > 0 {
@@ -39,16 +39,16 @@ func (c *Control) CreateKey(
 func (c *Control) UpdateKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, err error) {
-	err = c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
+	err = c.writeKey(ctx, actor, name, precondition, func(cs *changeSet, account *model.Account, key model.Key) error {
 		if change.Secret != "" || change.SecretSHA256 != "" {
 			return model.Invalid("secret", "is read only when a key is created; rotate the key instead")
 		}
 		if err := cmp.Or(
-			checkNotRevoked(key), d.checkSelfService(ctx, account, change, false), d.checkKeyNameFree(ctx, account.ID, change.Name, key.ID),
+			checkNotRevoked(key), cs.checkSelfService(ctx, account, change, false), cs.checkKeyNameFree(ctx, account.ID, change.Name, key.ID),
 		); err != nil {
 			return err
 		}
-		saved, err = d.putKey(account, key, change, "")
+		saved, err = cs.putKey(account, key, change, "")
 		return err
 	})
 	return saved, err
@@ -59,16 +59,16 @@ func (c *Control) UpdateKey(
 func (c *Control) RotateKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, overlapSeconds int64, precondition Precondition,
 ) (saved model.Key, secret string, err error) {
-	err = c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
+	err = c.writeKey(ctx, actor, name, precondition, func(cs *changeSet, account *model.Account, key model.Key) error {
 		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
 			return model.Invalid("overlap_seconds", "must be from 0 to 366 days")
 		}
-		if err := d.tx.RetireSecret(ctx, &key); err != nil {
+		if err := cs.tx.RetireSecret(ctx, &key); err != nil {
 			return err
 		}
 		before := key
 		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
-		saved = d.saveKey(model.Rotate, account, key, describe.Diff(&before, &key))
+		saved = cs.saveKey(model.Rotate, account, key, describe.Diff(&before, &key))
 		return checkNotRevoked(key)
 	})
 	return saved, secret, err
@@ -76,42 +76,42 @@ func (c *Control) RotateKey(
 
 // RevokeKey permanently disables a key. Its history is kept.
 func (c *Control) RevokeKey(ctx context.Context, actor model.Actor, name model.KeyName, precondition Precondition) error {
-	return c.writeKey(ctx, actor, name, precondition, func(d *draft, account *model.Account, key model.Key) error {
-		d.revokeKey(account, key)
+	return c.writeKey(ctx, actor, name, precondition, func(cs *changeSet, account *model.Account, key model.Key) error {
+		cs.revokeKey(account, key)
 		return nil
 	})
 }
 
 func (c *Control) writeKey(
-	ctx context.Context, actor model.Actor, name model.KeyName, precondition Precondition, edit func(*draft, *model.Account, model.Key) error,
+	ctx context.Context, actor model.Actor, name model.KeyName, precondition Precondition, edit func(*changeSet, *model.Account, model.Key) error,
 ) error {
-	_, err := c.writeAsOwner(ctx, actor, name.Account, func(d *draft, account *model.Account) error {
-		key, err := d.tx.Key(ctx, account.ID, name.Key)
+	_, err := c.writeAsOwner(ctx, actor, name.Account, func(cs *changeSet, account *model.Account) error {
+		key, err := cs.tx.Key(ctx, account.ID, name.Key)
 		if err != nil {
 			return err
 		}
 		if err := precondition.check(model.KindKey, key.Revision); err != nil {
 			return err
 		}
-		return edit(d, account, key)
+		return edit(cs, account, key)
 	})
 	return err
 }
 
 // checkSelfService keeps a customer within max_keys. It also stops a customer from importing a secret,
 // which could probe for other accounts' secrets, and from setting the expiry, which could revive a key.
-func (d *draft) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
-	if d.actor.MayAdminister() == nil {
+func (cs *changeSet) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
+	if cs.actor.MayAdminister() == nil {
 		return nil
 	}
 	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Present {
-		return d.actor.MayAdminister()
+		return cs.actor.MayAdminister()
 	}
 	if !creating {
 		return nil
 	}
-	keys, err := d.tx.KeysOf(ctx, []int64{account.ID}, model.Page{})
-	if count := model.CountKeys(account, d.planOf(account), keys, d.now); count.AtLimit() {
+	keys, err := cs.tx.KeysOf(ctx, []int64{account.ID}, model.ListParams{})
+	if count := model.CountKeys(account, cs.planOf(account), keys, cs.now); count.AtLimit() {
 		return model.NewError(model.ErrConflict, describe.KeyLimit(count))
 	}
 	return err
@@ -124,14 +124,14 @@ func checkNotRevoked(key model.Key) error {
 	return nil
 }
 
-func (d *draft) checkKeyNameFree(ctx context.Context, accountID int64, name string, ownID int64) error {
-	existing, err := d.tx.Key(ctx, accountID, strings.TrimSpace(name))
+func (cs *changeSet) checkKeyNameFree(ctx context.Context, accountID int64, name string, ownID int64) error {
+	existing, err := cs.tx.Key(ctx, accountID, strings.TrimSpace(name))
 	switch {
 	case errors.Is(err, model.ErrNotFound), err == nil && existing.ID == ownID:
 		return nil
 	case err != nil:
 		return err
-	case existing.Status(d.now) == model.KeyRevoked:
+	case existing.Status(cs.now) == model.KeyRevoked:
 		return model.NewError(model.ErrConflict, fmt.Sprintf("a revoked key is named %q and keeps its history under that name; choose another", existing.Name))
 	}
 	return model.NewError(model.ErrConflict, fmt.Sprintf("a key named %q already exists", existing.Name))

@@ -11,21 +11,21 @@ import (
 
 // InviteOperator creates an operator, and returns the link that sets their password.
 func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email string, role model.Role) (link model.Link, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		operator := model.Operator{Email: email, Role: role, CreatedAt: d.now}
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		operator := model.Operator{Email: email, Role: role, CreatedAt: cs.now}
 		if err := operator.Normalize(); err != nil {
 			return err
 		}
-		if _, err := d.tx.Operator(ctx, operator.Email); err == nil {
+		if _, err := cs.tx.Operator(ctx, operator.Email); err == nil {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("%s is already an operator", operator.Email))
 		} else if !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
-		d.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
-		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
+		cs.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
+		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
 			return err
 		}
-		link, err = d.passwordLink(ctx, operator)
+		link, err = cs.passwordLink(ctx, operator)
 		return err
 	})
 	return link, err
@@ -34,42 +34,42 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 // SetOperatorRole changes an operator's role, also in their open sessions. Demoting an admin revokes
 // the links that they issued.
 func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
-	err = c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
+	err = c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
 		saved = operator
 		saved.Role = role
 		if err := saved.Normalize(); err != nil {
 			return err
 		}
 		if fields, changed := describe.Compare(&operator, &saved); changed {
-			d.record(model.Update, model.KindOperator, saved.Email, fields)
+			cs.record(model.Update, model.KindOperator, saved.Email, fields)
 		}
-		if _, err := d.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
+		if _, err := cs.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
 			return err
 		}
-		return d.tx.RevokeLinksIssuedBy(ctx, saved.ID)
+		return cs.tx.RevokeLinksIssuedBy(ctx, saved.ID)
 	})
 	return saved, err
 }
 
 // DeleteOperator deletes an operator with their sessions and the links that they issued.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
-	return c.writeOperator(ctx, actor, email, func(d *draft, operator model.Operator) error {
-		d.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
-		return d.tx.DeleteOperator(ctx, operator.ID)
+	return c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
+		cs.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
+		return cs.tx.DeleteOperator(ctx, operator.ID)
 	})
 }
 
 // writeOperator runs an edit of an operator, and fails if the edit removes the last admin.
-func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email string, edit func(*draft, model.Operator) error) error {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		operator, err := d.tx.Operator(ctx, email)
+func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email string, edit func(*changeSet, model.Operator) error) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		operator, err := cs.tx.Operator(ctx, email)
 		if err != nil {
 			return err
 		}
-		if err := edit(d, operator); err != nil {
+		if err := edit(cs, operator); err != nil {
 			return err
 		}
-		admins, err := d.tx.CountAdmins(ctx)
+		admins, err := cs.tx.CountAdmins(ctx)
 		if err == nil && admins == 0 && operator.Role == model.RoleAdmin && operator.Joined {
 			return model.NewError(model.ErrConflict, operator.Email+" is the only admin; another must join first")
 		}
@@ -81,16 +81,16 @@ func (c *Control) writeOperator(ctx context.Context, actor model.Actor, email st
 // AcceptInvitation consumes a link and sets the operator's password. The link is the only authorisation
 // needed. The email address is used only when the link creates the first operator.
 func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
-	_, err := c.commit(ctx, model.Actor{}, func(d *draft) error {
-		link, err := d.tx.ConsumeLink(ctx, secret, d.now, model.ForFirstOperator, model.ForPassword)
+	_, err := c.commit(ctx, model.Actor{}, func(cs *changeSet) error {
+		link, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator, model.ForPassword)
 		if err != nil {
 			return err
 		}
 		var problems model.Problems
 		if link.Purpose == model.ForFirstOperator {
-			operator = model.Operator{Email: email, Role: model.RoleAdmin, CreatedAt: d.now}
+			operator = model.Operator{Email: email, Role: model.RoleAdmin, CreatedAt: cs.now}
 			problems.Add("", operator.Normalize())
-		} else if operator, err = d.tx.OperatorByID(ctx, link.OperatorID); err != nil {
+		} else if operator, err = cs.tx.OperatorByID(ctx, link.OperatorID); err != nil {
 			return err
 		}
 		hash, err := c.Passwords.Hash(password)
@@ -98,12 +98,12 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 		if len(problems) > 0 {
 			return problems
 		}
-		if operator.ID, err = d.tx.SaveOperator(ctx, operator); err != nil {
+		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
 			return err
 		}
-		d.actor.Name = operator.Email
-		d.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password", To: "set"}})
-		return d.tx.SetPassword(ctx, operator.ID, hash)
+		cs.actor.Name = operator.Email
+		cs.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password", To: "set"}})
+		return cs.tx.SetPassword(ctx, operator.ID, hash)
 	})
 	return operator, err
 }

@@ -11,8 +11,8 @@ import (
 func (c *Control) AddOverride(
 	ctx context.Context, actor model.Actor, name string, override model.Override, precondition Precondition,
 ) (saved model.Account, err error) {
-	_, err = c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
-		saved, err = d.addOverride(ctx, account, override)
+	_, err = c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
+		saved, err = cs.addOverride(ctx, account, override)
 		return err
 	})
 	return saved, err
@@ -22,24 +22,24 @@ func (c *Control) AddOverride(
 func (c *Control) TopUp(
 	ctx context.Context, actor model.Actor, name, rule string, amount int64, precondition Precondition,
 ) (saved model.Account, err error) {
-	_, err = c.writeAccount(ctx, actor, name, precondition, func(d *draft, account model.Account) error {
-		saved, err = c.topUp(ctx, d, account, rule, amount)
+	_, err = c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
+		saved, err = c.topUp(ctx, cs, account, rule, amount)
 		return err
 	})
 	return saved, err
 }
 
-func (d *draft) addOverride(ctx context.Context, account model.Account, override model.Override) (model.Account, error) {
-	if err := override.Normalize(d.planOf(&account), account.Calendar().Location); err != nil {
+func (cs *changeSet) addOverride(ctx context.Context, account model.Account, override model.Override) (model.Account, error) {
+	if err := override.Normalize(cs.planOf(&account), account.Calendar().Location); err != nil {
 		return account, err
 	}
-	if override.HasExpired(d.now) {
+	if override.HasExpired(cs.now) {
 		return account, model.Invalid("expires_at", "must be in the future")
 	}
-	overrides := model.WithOverride(account.Overrides, override, d.now)
+	overrides := model.WithOverride(account.Overrides, override, cs.now)
 	// A top-up is paid for, so during a rolling upgrade it is merged with others instead of rejected.
 	if override.TopUp {
-		older, err := d.tx.InstancesLacking(ctx, model.SeparateTopUps)
+		older, err := cs.tx.InstancesLacking(ctx, model.SeparateTopUps)
 		if err != nil {
 			return account, err
 		}
@@ -47,13 +47,13 @@ func (d *draft) addOverride(ctx context.Context, account model.Account, override
 			overrides = model.MergeExtras(overrides)
 		}
 	}
-	return d.putAccount(account, model.AccountChange{Overrides: model.Present(overrides)}, nil, "")
+	return cs.putAccount(account, model.AccountChange{Overrides: model.Present(overrides)}, nil, "")
 }
 
 // topUp takes the end of the period from the counter, because the calendar gives a different time after
 // a change of billing anchor.
-func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, rule string, amount int64) (model.Account, error) {
-	quota, err := d.planOf(&account).Quota(rule, amount)
+func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Account, rule string, amount int64) (model.Account, error) {
+	quota, err := cs.planOf(&account).Quota(rule, amount)
 	if err != nil {
 		return account, err
 	}
@@ -66,7 +66,7 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 		return account, err
 	}
 	end := c.Now().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second)
-	checkpoints, err := d.tx.CheckpointsOf(ctx, []int64{account.ID}, end)
+	checkpoints, err := cs.tx.CheckpointsOf(ctx, []int64{account.ID}, end)
 	if err != nil {
 		return account, err
 	}
@@ -77,10 +77,10 @@ func (c *Control) topUp(ctx context.Context, d *draft, account model.Account, ru
 			end = saved.EndsAt
 		}
 	}
-	return d.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.DateTimeOf(end), TopUp: true})
+	return cs.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.DateTimeOf(end), TopUp: true})
 }
 
-func (d *draft) planOf(account *model.Account) *model.Plan {
-	plan := d.plans[model.Fold(account.Plan)]
+func (cs *changeSet) planOf(account *model.Account) *model.Plan {
+	plan := cs.plans[model.Fold(account.Plan)]
 	return &plan.Plan
 }

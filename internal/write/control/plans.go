@@ -26,17 +26,17 @@ type PlanOptions struct {
 // PutPlan creates or replaces a plan. Saving an unchanged plan creates no new version. After a dry run,
 // the returned version has the Revision of the stored plan.
 func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Plan, options PlanOptions) (saved model.PlanVersion, _ model.Effects, _ error) {
-	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		d.dryRun, d.renames, d.reviewedDigest = options.DryRun, options.Renames, options.Reviewed
-		former := d.plans[model.Fold(strings.TrimSpace(plan.Name))]
-		if err := cmp.Or(plan.Normalize(), options.Precondition.check(model.KindPlan, former.Revision), d.renames.Check(&former.Plan, &plan)); err != nil {
+	outcome, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		cs.dryRun, cs.renames, cs.reviewedDigest = options.DryRun, options.Renames, options.Reviewed
+		former := cs.plans[model.Fold(strings.TrimSpace(plan.Name))]
+		if err := cmp.Or(plan.Normalize(), options.Precondition.check(model.KindPlan, former.Revision), cs.renames.Check(&former.Plan, &plan)); err != nil {
 			return err
 		}
-		saved = d.putPlan(plan)
-		if d.dryRun {
+		saved = cs.putPlan(plan)
+		if cs.dryRun {
 			saved.Revision = former.Revision
 		}
-		return d.checkAnonymous(plan)
+		return cs.checkAnonymous(plan)
 	})
 	return saved, outcome.Effects, err
 }
@@ -45,8 +45,8 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 func (c *Control) EnforceRule(
 	ctx context.Context, actor model.Actor, planName, ruleName string, precondition Precondition,
 ) (saved model.PlanVersion, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		plan, err := d.plan(planName, precondition)
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		plan, err := cs.plan(planName, precondition)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (c *Control) EnforceRule(
 			return model.NotFound(model.KindRule, ruleName)
 		}
 		rule.Mode = model.Enforce
-		saved = d.putPlan(plan)
+		saved = cs.putPlan(plan)
 		return nil
 	})
 	return saved, err
@@ -64,47 +64,47 @@ func (c *Control) EnforceRule(
 
 // DeletePlan deletes a plan that no account is on.
 func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		plan, err := d.plan(name, precondition)
+	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		plan, err := cs.plan(name, precondition)
 		if err == nil {
-			d.deletePlan(plan)
+			cs.deletePlan(plan)
 		}
 		return err
 	})
 	return err
 }
 
-func (d *draft) plan(name string, precondition Precondition) (model.Plan, error) {
-	plan, exists := d.plans[model.Fold(name)]
+func (cs *changeSet) plan(name string, precondition Precondition) (model.Plan, error) {
+	plan, exists := cs.plans[model.Fold(name)]
 	if !exists {
 		return model.Plan{}, model.NotFound(model.KindPlan, name)
 	}
 	return plan.Plan, precondition.check(model.KindPlan, plan.Revision)
 }
 
-func (d *draft) putPlan(plan model.Plan) model.PlanVersion {
+func (cs *changeSet) putPlan(plan model.Plan) model.PlanVersion {
 	id := model.Fold(plan.Name)
-	former, existed := d.plans[id]
+	former, existed := cs.plans[id]
 	if !existed {
-		d.record(model.Create, model.KindPlan, plan.Name, describe.Diff(nil, &plan))
+		cs.record(model.Create, model.KindPlan, plan.Name, describe.Diff(nil, &plan))
 	} else if fields, changed := describe.Compare(&former.Plan, &plan); changed {
-		d.record(model.Update, model.KindPlan, plan.Name, fields)
+		cs.record(model.Update, model.KindPlan, plan.Name, fields)
 	} else {
 		return former
 	}
-	d.plans[id] = model.PlanVersion{Plan: plan, Version: former.Version + 1, SavedAt: d.now, SavedBy: d.actor.Name, Revision: d.tx.Revision}
-	d.savedPlans = append(d.savedPlans, id)
-	return d.plans[id]
+	cs.plans[id] = model.PlanVersion{Plan: plan, Version: former.Version + 1, SavedAt: cs.now, SavedBy: cs.actor.Name, Revision: cs.tx.Revision}
+	cs.savedPlans = append(cs.savedPlans, id)
+	return cs.plans[id]
 }
 
-func (d *draft) deletePlan(plan model.Plan) {
-	d.record(model.Delete, model.KindPlan, plan.Name, describe.Diff(&plan, nil))
-	delete(d.plans, model.Fold(plan.Name))
-	d.deletedPlans = append(d.deletedPlans, plan.Name)
+func (cs *changeSet) deletePlan(plan model.Plan) {
+	cs.record(model.Delete, model.KindPlan, plan.Name, describe.Diff(&plan, nil))
+	delete(cs.plans, model.Fold(plan.Name))
+	cs.deletedPlans = append(cs.deletedPlans, plan.Name)
 }
 
-func (d *draft) checkAnonymous(plan model.Plan) error {
-	for id, other := range d.plans {
+func (cs *changeSet) checkAnonymous(plan model.Plan) error {
+	for id, other := range cs.plans {
 		if plan.Anonymous && other.Anonymous && id != model.Fold(plan.Name) {
 			return model.Invalid("anonymous", fmt.Sprintf("the plan %q is anonymous too, and only one can be", other.Name))
 		}
@@ -112,12 +112,12 @@ func (d *draft) checkAnonymous(plan model.Plan) error {
 	return nil
 }
 
-func (d *draft) savePlans(ctx context.Context) error {
-	for _, id := range d.savedPlans {
-		if err := d.tx.SavePlan(ctx, d.plans[id]); err != nil {
+func (cs *changeSet) savePlans(ctx context.Context) error {
+	for _, id := range cs.savedPlans {
+		if err := cs.tx.SavePlan(ctx, cs.plans[id]); err != nil {
 			return err
 		}
-		if err := d.tx.RenameRequestedRules(ctx, d.plans[id].Plan, d.renames); err != nil {
+		if err := cs.tx.RenameRequestedRules(ctx, cs.plans[id].Plan, cs.renames); err != nil {
 			return err
 		}
 	}
@@ -126,52 +126,52 @@ func (d *draft) savePlans(ctx context.Context) error {
 
 // migrateOverrides adapts overrides to the saved plans. It applies rule renames, drops the overrides of
 // removed rules, and lowers limits that exceed a rule's new maximum.
-func (d *draft) migrateOverrides(ctx context.Context) error {
-	if len(d.savedPlans) == 0 {
+func (cs *changeSet) migrateOverrides(ctx context.Context) error {
+	if len(cs.savedPlans) == 0 {
 		return nil
 	}
-	accounts, err := d.tx.AccountsWithOverrides(ctx, d.savedPlans)
+	accounts, err := cs.tx.AccountsWithOverrides(ctx, cs.savedPlans)
 	if err != nil {
 		return err
 	}
-	d.savedAccounts = nil
+	cs.savedAccounts = nil
 	for _, stored := range accounts {
-		if !d.migrated[stored.ID] {
-			d.migrateAccount(stored)
+		if !cs.migrated[stored.ID] {
+			cs.migrateAccount(stored)
 		}
 	}
-	return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts)
+	return inBatches(ctx, cs.savedAccounts, cs.tx.SaveAccounts)
 }
 
-func (d *draft) migrateAccount(stored model.Account) {
-	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, d.now) // An expired override alone should not cause a save.
+func (cs *changeSet) migrateAccount(stored model.Account) {
+	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, cs.now) // An expired override alone should not cause a save.
 	account := stored
-	account.Overrides = model.MigrateOverrides(stored.Overrides, d.planOf(&stored), d.renames, d.now)
-	d.addLosses(&stored, &account)
+	account.Overrides = model.MigrateOverrides(stored.Overrides, cs.planOf(&stored), cs.renames, cs.now)
+	cs.addLosses(&stored, &account)
 	for _, override := range stored.Overrides {
-		if name := d.renames.NewName(override.Rule); name != "" && name != override.Rule {
-			d.Effects.OverridesRenamed++
+		if name := cs.renames.NewName(override.Rule); name != "" && name != override.Rule {
+			cs.Effects.OverridesRenamed++
 		}
 	}
 	if fields, changed := describe.Compare(&stored, &account); changed {
-		d.saveAccount(model.Update, account, fields)
+		cs.saveAccount(model.Update, account, fields)
 	}
 }
 
-func (d *draft) deletePlans(ctx context.Context) error {
-	if len(d.deletedPlans) == 0 {
+func (cs *changeSet) deletePlans(ctx context.Context) error {
+	if len(cs.deletedPlans) == 0 {
 		return nil
 	}
-	accounts, err := d.tx.AccountsByPlan(ctx)
+	accounts, err := cs.tx.AccountsByPlan(ctx)
 	if err != nil {
 		return err
 	}
-	for _, name := range d.deletedPlans {
+	for _, name := range cs.deletedPlans {
 		if count := accounts[model.Fold(name)]; count > 0 {
 			return model.NewError(model.ErrConflict,
 				fmt.Sprintf("the plan %q cannot be deleted while accounts are on it (%s); move them first", name, model.FormatAmount(count)))
 		}
-		if err := d.tx.DeletePlan(ctx, name); err != nil {
+		if err := cs.tx.DeletePlan(ctx, name); err != nil {
 			return err
 		}
 	}

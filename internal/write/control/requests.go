@@ -14,14 +14,14 @@ import (
 func (c *Control) CreateRequest(
 	ctx context.Context, actor model.Actor, accountName string, upgrade model.UpgradeRequest, precondition Precondition,
 ) (request model.Request, err error) {
-	_, err = c.writeAsOwner(ctx, actor, accountName, func(d *draft, account *model.Account) error {
+	_, err = c.writeAsOwner(ctx, actor, accountName, func(cs *changeSet, account *model.Account) error {
 		if err := precondition.check(model.KindAccount, account.Revision); err != nil {
 			return err
 		}
-		if err := upgrade.Normalize(d.planOf(account), d.plans); err != nil {
+		if err := upgrade.Normalize(cs.planOf(account), cs.plans); err != nil {
 			return err
 		}
-		earlier, err := d.tx.Requests(ctx, account.ID, model.Page{Limit: model.MaxRules + 1})
+		earlier, err := cs.tx.Requests(ctx, account.ID, model.ListParams{Limit: model.MaxRules + 1})
 		if err != nil {
 			return err
 		}
@@ -30,12 +30,12 @@ func (c *Control) CreateRequest(
 				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending (%s)", describe.Upgrade(other.UpgradeRequest)))
 			}
 		}
-		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: d.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
-		d.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(upgrade)}})
-		if request.ID, err = d.tx.AddRequest(ctx, account.ID, request); err != nil {
+		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: cs.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
+		cs.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(upgrade)}})
+		if request.ID, err = cs.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
-		return d.tx.RaiseEvents(ctx, []model.EventCandidate{requestEvent(&request, account.ID)})
+		return cs.tx.RaiseEvents(ctx, []model.EventCandidate{requestEvent(&request, account.ID)})
 	})
 	return request, err
 }
@@ -76,47 +76,47 @@ func (c *Control) decideRequest(
 	ctx context.Context, actor model.Actor, id int64, status model.RequestStatus, options GrantOptions,
 ) (request model.Request, _ model.Effects, _ error) {
 	currentPlan := strings.TrimSpace(options.CurrentPlan)
-	outcome, err := c.writeAsAdmin(ctx, actor, func(d *draft) (err error) {
-		d.dryRun, d.reviewedDigest = options.DryRun, options.Reviewed
-		if request, err = d.tx.Request(ctx, id); err != nil {
+	outcome, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) (err error) {
+		cs.dryRun, cs.reviewedDigest = options.DryRun, options.Reviewed
+		if request, err = cs.tx.Request(ctx, id); err != nil {
 			return err
 		}
 		if request.Status != model.Pending {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the request has already been %s", request.Status))
 		}
-		account, err := d.tx.Account(ctx, request.Account)
+		account, err := cs.tx.Account(ctx, request.Account)
 		if err != nil {
 			return err
 		}
 		if currentPlan != "" && !strings.EqualFold(currentPlan, account.Plan) {
 			return model.NewError(model.ErrStale, fmt.Sprintf("the account is now on the plan %q, not %.80q", account.Plan, currentPlan))
 		}
-		request.Status, request.DecidedAt = status, d.now
-		d.recordForAccount(account.ID, model.Update, model.KindRequest, request.Account,
+		request.Status, request.DecidedAt = status, cs.now
+		cs.recordForAccount(account.ID, model.Update, model.KindRequest, request.Account,
 			[]model.FieldChange{{Field: describe.Upgrade(request.UpgradeRequest), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
-			if err := c.applyRequest(ctx, d, account, &request); err != nil {
+			if err := c.applyRequest(ctx, cs, account, &request); err != nil {
 				return err
 			}
 		}
-		return d.tx.SaveDecision(ctx, request)
+		return cs.tx.SaveDecision(ctx, request)
 	})
 	return request, outcome.Effects, err
 }
 
-func (c *Control) applyRequest(ctx context.Context, d *draft, account model.Account, request *model.Request) error {
+func (c *Control) applyRequest(ctx context.Context, cs *changeSet, account model.Account, request *model.Request) error {
 	if request.Plan == "" {
-		if rule := d.planOf(&account).Rule(request.Rule); rule == nil || !rule.IsQuota() {
+		if rule := cs.planOf(&account).Rule(request.Rule); rule == nil || !rule.IsQuota() {
 			return model.Invalid("", fmt.Sprintf("the account's plan %q has no quota named %q now, so the request can only be declined",
 				account.Plan, request.Rule))
 		}
-		_, err := c.topUp(ctx, d, account, request.Rule, request.Amount)
+		_, err := c.topUp(ctx, cs, account, request.Rule, request.Amount)
 		return err
 	}
-	if _, exists := d.plans[model.Fold(request.Plan)]; !exists {
+	if _, exists := cs.plans[model.Fold(request.Plan)]; !exists {
 		return model.Invalid("", fmt.Sprintf("the plan %q has been deleted, so the request can only be declined", request.Plan))
 	}
-	moved, err := d.putAccount(account, model.AccountChange{Plan: model.Present(request.Plan)}, nil, "")
+	moved, err := cs.putAccount(account, model.AccountChange{Plan: model.Present(request.Plan)}, nil, "")
 	request.CurrentPlan = moved.Plan
 	return err
 }

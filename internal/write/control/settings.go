@@ -12,16 +12,16 @@ import (
 func (c *Control) UpdateSettings(
 	ctx context.Context, actor model.Actor, change model.SettingsChange, precondition Precondition,
 ) (saved model.Settings, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		saved, err = d.putSettings(ctx, change, precondition, "")
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		saved, err = cs.putSettings(ctx, change, precondition, "")
 		return err
 	})
 	return saved, err
 }
 
 // putSettings applies a change. The path locates the change within its request, for error messages.
-func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, precondition Precondition, path string) (model.Settings, error) {
-	stored, err := d.tx.Settings(ctx)
+func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChange, precondition Precondition, path string) (model.Settings, error) {
+	stored, err := cs.tx.Settings(ctx)
 	if err != nil {
 		return stored, err
 	}
@@ -36,10 +36,10 @@ func (d *draft) putSettings(ctx context.Context, change model.SettingsChange, pr
 		return stored, problems
 	}
 	if fields, changed := describe.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
-		d.record(model.Update, model.KindSettings, "portal", fields)
+		cs.record(model.Update, model.KindSettings, "portal", fields)
 	}
 	if fields, changed := describe.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
-		d.record(model.Update, model.KindSettings, "alerts", fields)
+		cs.record(model.Update, model.KindSettings, "alerts", fields)
 	}
-	return saved, d.tx.SaveSettings(ctx, saved, change.Logo)
+	return saved, cs.tx.SaveSettings(ctx, saved, change.Logo)
 }

@@ -10,15 +10,15 @@ import (
 
 // CreateToken creates a token and returns its secret.
 func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name string, role model.Role) (token model.Token, secret string, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		if token, secret, err = model.NewToken(name, role, d.now); err != nil {
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		if token, secret, err = model.NewToken(name, role, cs.now); err != nil {
 			return err
 		}
-		added, err := d.tx.AddToken(ctx, token)
+		added, err := cs.tx.AddToken(ctx, token)
 		if err == nil && !added {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q already exists", token.Name))
 		}
-		d.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
+		cs.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
 		return err
 	})
 	return token, secret, err
@@ -26,9 +26,9 @@ func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name strin
 
 // DeleteToken deletes a token, and revokes the links that it issued.
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		token, err := d.tx.DeleteToken(ctx, name)
-		d.record(model.Delete, model.KindToken, token.Name, describe.Diff(&token, nil))
+	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		token, err := cs.tx.DeleteToken(ctx, name)
+		cs.record(model.Delete, model.KindToken, token.Name, describe.Diff(&token, nil))
 		return err
 	})
 	return err

@@ -12,23 +12,23 @@ import (
 
 // CreateWebhook creates a webhook, which receives only later events, and returns its signing secret.
 func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, url string) (webhook model.Webhook, secret string, err error) {
-	_, err = c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: d.now}, newSigningSecret()
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		webhook, secret = model.Webhook{Name: name, URL: url, CreatedAt: cs.now}, newSigningSecret()
 		if err := webhook.Normalize(c.CheckWebhookAddress); err != nil {
 			return err
 		}
-		others, err := d.tx.Webhooks(ctx, model.Page{})
+		others, err := cs.tx.Webhooks(ctx, model.ListParams{})
 		if err != nil {
 			return err
 		}
 		if len(others) >= model.MaxWebhooks {
 			return model.Invalid("", fmt.Sprintf("at most %d webhooks are allowed; delete one first", model.MaxWebhooks))
 		}
-		added, err := d.tx.AddWebhook(ctx, webhook, secret)
+		added, err := cs.tx.AddWebhook(ctx, webhook, secret)
 		if err == nil && !added {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("a webhook named %q already exists", webhook.Name))
 		}
-		d.record(model.Create, model.KindWebhook, webhook.Name, describe.Diff(nil, &webhook))
+		cs.record(model.Create, model.KindWebhook, webhook.Name, describe.Diff(nil, &webhook))
 		return err
 	})
 	return webhook, secret, err
@@ -39,7 +39,7 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 func (c *Control) UpdateWebhook(
 	ctx context.Context, actor model.Actor, name string, change model.WebhookChange, precondition Precondition,
 ) (saved model.Webhook, err error) {
-	err = c.writeWebhook(ctx, actor, name, precondition, func(d *draft, stored model.Webhook) error {
+	err = c.writeWebhook(ctx, actor, name, precondition, func(cs *changeSet, stored model.Webhook) error {
 		if saved, err = stored.WithChange(change, c.CheckWebhookAddress); err != nil {
 			return err
 		}
@@ -48,50 +48,50 @@ func (c *Control) UpdateWebhook(
 			return nil
 		}
 		for _, feature := range saved.Features() {
-			if err := d.tx.UseFeature(ctx, feature); err != nil {
+			if err := cs.tx.UseFeature(ctx, feature); err != nil {
 				return err
 			}
 		}
-		d.record(model.Update, model.KindWebhook, saved.Name, fields)
-		return d.tx.SaveWebhook(ctx, saved)
+		cs.record(model.Update, model.KindWebhook, saved.Name, fields)
+		return cs.tx.SaveWebhook(ctx, saved)
 	})
 	return saved, err
 }
 
 // DeleteWebhook deletes a webhook with its deliveries, pending or not.
 func (c *Control) DeleteWebhook(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
-	return c.writeWebhook(ctx, actor, name, precondition, func(d *draft, webhook model.Webhook) error {
-		d.record(model.Delete, model.KindWebhook, webhook.Name, describe.Diff(&webhook, nil))
-		return d.tx.DeleteWebhook(ctx, webhook.ID)
+	return c.writeWebhook(ctx, actor, name, precondition, func(cs *changeSet, webhook model.Webhook) error {
+		cs.record(model.Delete, model.KindWebhook, webhook.Name, describe.Diff(&webhook, nil))
+		return cs.tx.DeleteWebhook(ctx, webhook.ID)
 	})
 }
 
 // TestWebhook queues a test event for this webhook only. The result appears in the delivery log.
 func (c *Control) TestWebhook(ctx context.Context, actor model.Actor, name string, precondition Precondition) (test model.Event, err error) {
-	err = c.writeWebhook(ctx, actor, name, precondition, func(d *draft, webhook model.Webhook) (err error) {
+	err = c.writeWebhook(ctx, actor, name, precondition, func(cs *changeSet, webhook model.Webhook) (err error) {
 		if webhook.Disabled {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the webhook %q is disabled; enable it first", webhook.Name))
 		}
-		d.record(model.Test, model.KindWebhook, webhook.Name, nil)
-		test = model.Event{Type: model.WebhookTest, At: d.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
-		test.ID, err = d.tx.QueueTest(ctx, webhook.ID, test)
+		cs.record(model.Test, model.KindWebhook, webhook.Name, nil)
+		test = model.Event{Type: model.WebhookTest, At: cs.now, Data: model.EventData{Summary: "A test of the webhook " + webhook.Name}}
+		test.ID, err = cs.tx.QueueTest(ctx, webhook.ID, test)
 		return err
 	})
 	return test, err
 }
 
 func (c *Control) writeWebhook(
-	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*draft, model.Webhook) error,
+	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*changeSet, model.Webhook) error,
 ) error {
-	_, err := c.writeAsAdmin(ctx, actor, func(d *draft) error {
-		stored, err := d.tx.Webhook(ctx, name)
+	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		stored, err := cs.tx.Webhook(ctx, name)
 		if err != nil {
 			return err
 		}
 		if err := precondition.check(model.KindWebhook, stored.Revision()); err != nil {
 			return err
 		}
-		return edit(d, stored.Webhook)
+		return edit(cs, stored.Webhook)
 	})
 	return err
 }

@@ -26,7 +26,7 @@ func TestOperatorsAndTokens(t *testing.T) {
 	admin.CheckAccessibility("tokens")
 	admin.Follow(".delete")
 	admin.Follow("#submit")
-	assert.Contains(t, export.Run(t).Stderr, "does not know this token")
+	assert.Contains(t, export.Run(t).Stderr, "rejected this token")
 
 	openSection(admin, "/console/operators")
 	admin.Follow("#new")

@@ -1,7 +1,7 @@
 package model
 
-// Page selects part of a list.
-type Page struct {
+// ListParams selects part of a list.
+type ListParams struct {
 	Filter
 	Search string // Every word must occur in a name, ignoring case.
 	Sort   string // An unknown order selects the list's default order.

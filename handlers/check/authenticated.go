@@ -11,8 +11,8 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// serveTrusted answers a JSON request from one of the operator's own servers.
-func serveTrusted[Body any](ctx context.Context, h *Handler, w responseWriter, r *request, decide func(context.Context, *Body, *enforce.Result)) {
+// serveAuthenticated answers a JSON request from one of the operator's own servers.
+func serveAuthenticated[Body any](ctx context.Context, h *Handler, w responseWriter, r *request, decide func(context.Context, *Body, *enforce.Result)) {
 	result := newResult()
 	var body Body
 	if h.authorize(r, &result.Answer) && readBody(r, wire.MaxCheckBytes, &body, &result.Answer) {

@@ -31,8 +31,8 @@ func (s NewSecret) String() string {
 	return fmt.Sprintf("The secret of the new key %s/%s, shown this once: %s", s.Account, s.Key, s.Secret)
 }
 
-// draft collects the changes of one write, so that the same code saves one key or a million.
-type draft struct {
+// changeSet collects the changes of one write, so that the same code saves one key or a million.
+type changeSet struct {
 	Outcome
 	tx     *postgres.Tx
 	actor  model.Actor
@@ -63,59 +63,59 @@ type draft struct {
 	keyIDsBySecret map[model.Hash]int64
 }
 
-func (d *draft) begin(ctx context.Context, tx *postgres.Tx) error {
-	plans, err := tx.Plans(ctx, model.Page{})
-	d.tx = tx
-	d.importedHashes = map[model.Hash]string{}
-	d.migrated = map[int64]bool{}
-	d.plans = map[string]model.PlanVersion{}
+func (cs *changeSet) begin(ctx context.Context, tx *postgres.Tx) error {
+	plans, err := tx.Plans(ctx, model.ListParams{})
+	cs.tx = tx
+	cs.importedHashes = map[model.Hash]string{}
+	cs.migrated = map[int64]bool{}
+	cs.plans = map[string]model.PlanVersion{}
 	for _, plan := range plans {
-		d.plans[model.Fold(plan.Name)] = plan
+		cs.plans[model.Fold(plan.Name)] = plan
 	}
-	d.formerPlans = maps.Clone(d.plans)
+	cs.formerPlans = maps.Clone(cs.plans)
 	return err
 }
 
 // record adds a change to the outcome and the audit log. A write that records
 // none is rolled back.
-func (d *draft) record(action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
-	d.recordForAccount(0, action, kind, name, fields)
+func (cs *changeSet) record(action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
+	cs.recordForAccount(0, action, kind, name, fields)
 }
 
 // recordForAccount is like record, but the audit entry is erased when the account is deleted.
-func (d *draft) recordForAccount(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
-	d.Changes = append(d.Changes, model.Change{Action: action, Kind: kind, Name: name, Fields: fields, AccountID: accountID})
+func (cs *changeSet) recordForAccount(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
+	cs.Changes = append(cs.Changes, model.Change{Action: action, Kind: kind, Name: name, Fields: fields, AccountID: accountID})
 }
 
-func (d *draft) save(ctx context.Context) error {
-	if len(d.Changes) == 0 {
+func (cs *changeSet) save(ctx context.Context) error {
+	if len(cs.Changes) == 0 {
 		return nil
 	}
 	for _, step := range []func(context.Context) error{
-		d.useFeatures,
-		d.savePlans,
-		func(ctx context.Context) error { return d.tx.DeleteAccounts(ctx, d.deletedAccounts, d.now) },
-		func(ctx context.Context) error { return inBatches(ctx, d.savedAccounts, d.tx.SaveAccounts) },
-		d.migrateOverrides,
-		d.checkReviewed,
-		d.checkImportedHashes,
-		func(ctx context.Context) error { return inBatches(ctx, d.savedKeys, d.tx.SaveKeys) },
-		d.deletePlans,
-		d.addPlanEffects,
+		cs.useFeatures,
+		cs.savePlans,
+		func(ctx context.Context) error { return cs.tx.DeleteAccounts(ctx, cs.deletedAccounts, cs.now) },
+		func(ctx context.Context) error { return inBatches(ctx, cs.savedAccounts, cs.tx.SaveAccounts) },
+		cs.migrateOverrides,
+		cs.checkReviewed,
+		cs.checkImportedHashes,
+		func(ctx context.Context) error { return inBatches(ctx, cs.savedKeys, cs.tx.SaveKeys) },
+		cs.deletePlans,
+		cs.addPlanEffects,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	// Free this memory before the catalog loads its own copy.
-	d.savedAccounts, d.savedKeys, d.importedHashes = nil, nil, nil
+	cs.savedAccounts, cs.savedKeys, cs.importedHashes = nil, nil, nil
 	audit := func(ctx context.Context, changes []model.Change) error {
-		return d.tx.Audit(ctx, d.actor, d.now, changes)
+		return cs.tx.Audit(ctx, cs.actor, cs.now, changes)
 	}
-	if err := inBatches(ctx, d.Changes, audit); err != nil {
+	if err := inBatches(ctx, cs.Changes, audit); err != nil {
 		return err
 	}
-	return d.tx.EraseFromAudit(ctx, d.deletedAccounts)
+	return cs.tx.EraseFromAudit(ctx, cs.deletedAccounts)
 }
 
 // inBatches limits the size of each statement, because the driver copies its arguments several times.
@@ -130,7 +130,7 @@ func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Conte
 }
 
 // useFeatures records the features that the write uses. It fails if a running instance lacks one.
-func (d *draft) useFeatures(ctx context.Context) error {
+func (cs *changeSet) useFeatures(ctx context.Context) error {
 	var used []model.Feature
 	add := func(features []model.Feature) {
 		for _, feature := range features {
@@ -139,34 +139,34 @@ func (d *draft) useFeatures(ctx context.Context) error {
 			}
 		}
 	}
-	for _, id := range d.savedPlans {
-		plan := d.plans[id]
+	for _, id := range cs.savedPlans {
+		plan := cs.plans[id]
 		add(plan.Features())
 	}
-	for i := range d.savedAccounts {
-		add(d.savedAccounts[i].Features())
+	for i := range cs.savedAccounts {
+		add(cs.savedAccounts[i].Features())
 	}
-	for i := range d.savedKeys {
-		add(d.savedKeys[i].Features())
+	for i := range cs.savedKeys {
+		add(cs.savedKeys[i].Features())
 	}
 	for _, feature := range used {
-		if err := d.tx.UseFeature(ctx, feature); err != nil {
+		if err := cs.tx.UseFeature(ctx, feature); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *draft) checkImportedHashes(ctx context.Context) error {
-	return inBatches(ctx, slices.Collect(maps.Keys(d.importedHashes)), func(ctx context.Context, hashes []model.Hash) error {
-		owners, err := d.tx.KeysBySecret(ctx, hashes)
+func (cs *changeSet) checkImportedHashes(ctx context.Context) error {
+	return inBatches(ctx, slices.Collect(maps.Keys(cs.importedHashes)), func(ctx context.Context, hashes []model.Hash) error {
+		owners, err := cs.tx.KeysBySecret(ctx, hashes)
 		if err != nil {
 			return err
 		}
 		var problems model.Problems
 		for _, owner := range owners {
-			problems.Add(d.importedHashes[owner.Secret],
-				fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", owner.Status(d.now), owner.Account, owner.Name))
+			problems.Add(cs.importedHashes[owner.Secret],
+				fmt.Errorf("belongs to the %s key %s/%s; each key needs its own", owner.Status(cs.now), owner.Account, owner.Name))
 		}
 		return problems.Err()
 	})
