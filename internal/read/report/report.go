@@ -36,7 +36,7 @@ type Report struct {
 // List is one page of a list.
 type List[T any] struct {
 	Items      []T `json:"items"`
-	NextOffset int `json:"next_offset,omitempty" doc:"The offset of the next params, if there is one"`
+	NextOffset int `json:"next_offset,omitempty" doc:"The offset of the next page, if there is one"`
 }
 
 // list reads a page unless accessErr is set. It reads one extra row to learn whether another page follows.
