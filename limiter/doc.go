@@ -26,17 +26,17 @@
 //
 //  1. matchRules (evaluation.go) finds the request's cost and the rules that cover its
 //     route. It starts an evaluation, which is the working state of one check.
-//  2. addCounter (operation.go) turns each rule into a counter of one kernel.Op, and
+//  2. buildOperations (operation.go) turns each rule into a counter of one kernel.Op, and
 //     names the record that stores the counter (subject.go). A record is one Redis value.
 //  3. checkStore (limiter.go) repeats a recent refusal from memory, or else passes
-//     the operation to the store's Apply method.
+//     the operation through checkStoreUncached and apply to the store's Apply method.
 //  4. redisstore queues the operation (queue.go) for the shard that holds its records.
 //     The shard's worker (shard.go) sends all waiting operations in one pipeline
 //     (pipeline.go), with a script call for each hash slot (batch.go).
 //  5. The script (redisstore/lua/main.lua) reads the counters, and charges all or none
 //     of them. It returns a verdict and each counter's state before the charge.
 //  6. readStates (operation.go) turns each state into a [Standing], with the arithmetic
-//     in internal/kernel. writeDecision (evaluation.go) then fills in the [Decision].
+//     in internal/kernel. finish (limiter.go) then fills in the [Decision].
 //
 // A check leaves this path in two cases: local.go handles rules that are counted in
 // memory, and failure.go handles a failing store. Both use package internal/local.

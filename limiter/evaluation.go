@@ -13,7 +13,7 @@ type evaluation struct {
 	standings []Standing // one for each of rules
 	// The rules are split between an operation for the store and one for local memory.
 	shared, local operation
-	// These sets are indexed like rules. An answered rule has a standing to report.
+	// These sets are indexed like rules. answered holds the rules that have a standing to report.
 	answered, shadows kernel.CounterSet
 
 	cost     int64

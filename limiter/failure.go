@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// failureRetryAfter is the wait suggested to a request that a failing store caused to be refused.
+// failureRetryAfter is the wait suggested when a store failure causes a refusal.
 const failureRetryAfter = time.Second
 
 // decideWithoutStore fills in the decision according to the rules' OnFailure.

@@ -44,7 +44,7 @@ const newRuleFieldSteps = `Rule.%s is new. Handle it in each place that applies,
   - plan.go, newCounter: if a store needs it, copy it to kernel.Counter, and mirror its arithmetic in redisstore/lua.
   - plan.go, newCounter: if changing it must start a new counter, add it to the ID's hash, but only when it is
     not zero. The IDs of existing rules must not change.
-  - local.go, toLocalQuota and fromLocalQuota; checkpoint.go, checkpointQuota and mergeOp: carry it if a quota can
+  - pending.go, toLocalQuota and fromLocalQuota; checkpoint.go, checkpointQuota and mergeOp: carry it if a quota can
     have it and it is part of the ID. Otherwise outage charges and restores go to another counter.
   - local.go, countsLocally; locate.go: if it changes where a counter is kept, or for how long.
   - limit_changes.go, LimitChange and addChange: if a scheduled change can set it.

@@ -62,7 +62,8 @@ func TestEveryRuleFieldIsInTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/plans.md")
 	require.NoError(t, err)
 	forEachRuleField(t, func(t *testing.T, name string, _ edit) {
-		assert.True(t, strings.Contains(string(manual), "\n| `"+name+"` |"), "add a row to the table of rules in docs/plans.md")
+		hasRow := strings.Contains(string(manual), "\n| `"+name+"` |") // assert.Contains would print the whole manual
+		assert.True(t, hasRow, "add a row to the table of rules in docs/plans.md")
 	})
 }
 

@@ -1,8 +1,8 @@
 // Package check serves /check and the paths below it. It is the first stop of every check:
 //
 //  1. [Handler.NetHTTP] or [Handler.FastHTTP] adapts the server's request, and Handler.serve routes it.
-//  2. gateway.go reads a gateway's check from the headers. authenticated.go and batch.go read JSON from
-//     the operator's own servers, which must send a token.
+//  2. serveForwarded (gateway.go) reads a gateway's check from the headers. authenticated.go and batch.go
+//     read JSON from the operator's own servers, which must send a token.
 //  3. [enforce.Enforcer] decides the check. Package internal/check/enforce is the next stop.
 //  4. send writes the [wire.Answer] as the status, headers and body.
 package check

@@ -116,7 +116,7 @@ func (c console) setLayout(req *page.Request) (err error) {
 		return err
 	}
 	requests := req.NavLink("Requests", consoleui.Requests)
-	requests.Waiting, err = c.Report.PendingRequests(req, req.Actor)
+	requests.BadgeCount, err = c.Report.PendingRequests(req, req.Actor)
 	if err != nil {
 		return err
 	}

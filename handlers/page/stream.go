@@ -21,7 +21,7 @@ const (
 	eventTimeout    = 10 * time.Second
 )
 
-// reloadNotice is an event without a name, which only pages from the first release listen
+// reloadNotice is an event without a name, which only pages from version 0.1.0 listen
 // to. Those pages cannot handle the named events.
 const reloadNotice = `data: <p class="notice">Reload this page to see it live again.</p>` + "\n\n"
 

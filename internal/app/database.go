@@ -7,8 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/write/control"
 )
 
 // Database locates a server's Postgres by the same flags as the server. Access to the database is the
@@ -58,4 +63,64 @@ func (d Database) withExistingURL(ctx context.Context, env Environment, use func
 		}
 	}
 	return d.withURL(ctx, env, use)
+}
+
+// Backup writes the database to a file that only its owner can read. It does not
+// migrate, so a new release can back up the database of an old one.
+func (d Database) Backup(ctx context.Context, path string, env Environment) error {
+	if existing, err := os.Stat(path); path == "-" || (err == nil && !existing.Mode().IsRegular()) {
+		return fmt.Errorf("%s is not a file's name; give one such as quotaline.dump", path)
+	}
+	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	err = d.withExistingURL(ctx, env, func(url string) error {
+		return postgres.Backup(ctx, url, embedded.PostgresProgram, partial)
+	})
+	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), path)
+}
+
+// Restore loads a backup into an empty database. The path "-" means standard input.
+func (d Database) Restore(ctx context.Context, path string, env Environment) (err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	return d.withURL(ctx, env, func(url string) error {
+		return postgres.Restore(ctx, url, embedded.PostgresProgram, file)
+	})
+}
+
+// PasswordLink prints a link that sets an operator's password.
+func (d Database) PasswordLink(ctx context.Context, publicURL, email string, env Environment) error {
+	base, err := parsePublicURL(publicURL)
+	if err != nil {
+		return fmt.Errorf("--public-url: %w", err)
+	}
+	return d.withExistingURL(ctx, env, func(url string) error {
+		db, err := postgres.Open(ctx, url)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		loaded, err := catalog.Load(ctx, db)
+		if err != nil {
+			return err
+		}
+		controller := &control.Control{DB: db, Catalog: loaded, Now: time.Now, Log: env.Log}
+		link, err := controller.PasswordLink(ctx, model.Actor{Name: "the command line", Role: model.RoleAdmin}, email)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(env.Out, link.URL(base))
+		return err
+	})
 }

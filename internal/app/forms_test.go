@@ -28,14 +28,14 @@ accounts:
   - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
   - {name: paused, plan: basic, suspended: true}`
 
-// harmlessForms are read-only or idempotent, so they need no guard against repeated submissions.
-var harmlessForms = []string{
+// unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
+var unguardedForms = []string{
 	"/console/try", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", // search boxes
 }
 
-// typedInto has the input that each form needs in addition to its default values.
-var typedInto = map[string][]string{
+// formInputs has the input that each form needs in addition to its default values.
+var formInputs = map[string][]string{
 	"/console/sign-in":                          {"email", "admin@example.com", "password", apptest.Password},
 	"/console/join/:link":                       {"password", apptest.Password},
 	"/console/new/plan":                         {"name", "new"},
@@ -106,7 +106,7 @@ func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 	for _, route := range formRoutes(q) {
 		sender, form, found := findForm(pages, route)
 		require.True(t, found, "no page has a form that is sent to %s", route)
-		for field := range slices.Chunk(typedInto[route], 2) {
+		for field := range slices.Chunk(formInputs[route], 2) {
 			form.Values.Set(field[0], strings.Replace(field[1], "RECEIVER", receiver.URL, 1))
 		}
 		if form.Values.Get("do") == "review" {
@@ -143,7 +143,7 @@ func formRoutes(q *apptest.Instance) []string {
 	for _, route := range slices.Sorted(slices.Values(q.Routes())) {
 		method, path, _ := strings.Cut(route, " ")
 		switch {
-		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(harmlessForms, path):
+		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(unguardedForms, path):
 		case regexp.MustCompile(`/(delete|remove|revoke)$`).MatchString(path):
 			deleting = append(deleting, path)
 		default:

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ func Change(c *model.Change, at time.Time) Summary {
 	return summarize(c, at, true)
 }
 
-// LegacyEntry summarizes an audit entry written by the first release, which did not mark top-ups.
+// LegacyEntry summarizes an audit entry written by version 0.1.0, which did not mark top-ups.
 func LegacyEntry(e *model.AuditEntry) Summary {
 	return summarize(&e.Change, e.At, false)
 }
@@ -161,4 +162,21 @@ func without(list, others []loggedOverride) []loggedOverride {
 		}
 	}
 	return list
+}
+
+// Upgrade summarizes a customer's upgrade request.
+func Upgrade(request model.UpgradeRequest) string {
+	if request.Plan != "" {
+		return "Move to the plan " + request.Plan
+	}
+	return fmt.Sprintf("%s more on the quota %s", model.FormatAmount(request.Amount), request.Rule)
+}
+
+// KeyLimit says why a customer cannot create a key, and what to do instead.
+func KeyLimit(keys model.KeyCount) string {
+	text := "the plan allows " + model.FormatAmount(keys.Max) + " keys, and every place is taken"
+	if keys.StillCounted > 0 {
+		text += "; a revoked or expired key keeps its place until its limits have run out"
+	}
+	return text + "; to replace a secret, rotate its key instead"
 }

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Role determines what an actor may do.
 type Role string
@@ -64,4 +67,25 @@ func (a Actor) requireRole(satisfied bool, roles string) error {
 		return nil
 	}
 	return NewError(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
+}
+
+// Token is a credential with which the operator's own programs call the API.
+type Token struct {
+	Name      string    `json:"name"`
+	Role      Role      `json:"role"`
+	Hash      Hash      `json:"-"`
+	Hint      string    `json:"hint" doc:"The secret's last four characters"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// NewToken returns a token and its secret. The error is [Problems].
+func NewToken(name string, role Role, now time.Time) (Token, string, error) {
+	var problems Problems
+	problems.Add("name", CleanName(&name))
+	normalizeEnum(&role)
+	if role != RoleAdmin && role != RoleViewer && role != RoleCheck {
+		problems.Add("role", fmt.Errorf("must be one of admin, viewer, check, not %.80q", role))
+	}
+	secret := NewSecret("qlt_")
+	return Token{Name: name, Role: role, Hash: HashOf(secret), Hint: HintOf(secret), CreatedAt: now}, secret, problems.Err()
 }

@@ -1,5 +1,3 @@
-// Package model defines plans, accounts, keys and tokens, and all of their validation. Config files,
-// the API and the console share it, so they accept and reject the same input.
 package model
 
 import (

@@ -12,7 +12,7 @@ type Instance struct {
 	DegradedAt *time.Time `json:"degraded_at,omitempty" doc:"When the instance last decided a check without Redis"`
 
 	Warnings []Warning `json:"warnings,omitempty"`
-	// ChecksPerSecond is nil for an instance of the first release.
+	// ChecksPerSecond is nil for an instance of version 0.1.0.
 	ChecksPerSecond *float64 `json:"checks_per_second,omitempty" doc:"The instance's rate of checks in the few seconds before its last heartbeat"`
 }
 
@@ -35,4 +35,12 @@ const (
 type Warning struct {
 	Kind    WarningKind `json:"kind" doc:"route_missing, proxy_untrusted, address_missing or plan_stale"`
 	Message string      `json:"message" doc:"What is wrong, and how to fix it"`
+}
+
+// SetupProgress records which steps towards its first check an installation has completed.
+type SetupProgress struct {
+	HasPlan    bool
+	HasAccount bool
+	HasKey     bool
+	HasUsage   bool
 }

@@ -1,3 +1,5 @@
+// Package model defines plans, accounts, keys and tokens, and all of their validation. Config files,
+// the API and the console share it, so they accept and reject the same input.
 package model
 
 import (
@@ -47,7 +49,7 @@ type PlanVersion struct {
 	Revision int64 `json:"-"`
 	// ID is unique among all versions, including those of a deleted plan with the same name.
 	ID int64 `json:"-"`
-	// Tallied is false for a version that the first release saved, because that release did not count the
+	// Tallied is false for a plan version that release 0.1.0 saved, because that release did not count the
 	// checks that shadow rules allowed.
 	Tallied bool `json:"-"`
 	// DecodeError is set if this build could read only a part of the stored plan.

@@ -119,7 +119,7 @@ func (s *Store) enqueue(ctx context.Context, op *kernel.Op) *waiter {
 	return w
 }
 
-// Attach gives a limiter the store's internal methods. Like [Store.Apply], it takes an
+// Attach hands the store's internal methods to limiter.New. Like [Store.Apply], it takes an
 // internal type, so only a limiter can call it.
 func (s *Store) Attach(to *kernel.Remote) {
 	*to = remote{s}

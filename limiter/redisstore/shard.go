@@ -28,7 +28,7 @@ type shard struct {
 	queue   *queue
 	// failures only grows, so that a long job can tell whether anything failed meanwhile.
 	failures atomic.Int64
-	unused   atomic.Bool // It had no slots at the cluster's last refresh.
+	unused   atomic.Bool // The server had no hash slots at the cluster's last refresh.
 
 	stop   context.CancelFunc
 	worker sync.WaitGroup

@@ -18,8 +18,8 @@ type Link struct {
 	URL   string
 	// Current marks the link to the current page or section.
 	Current bool
-	// Waiting is the number of items that need attention there. It is shown as a badge.
-	Waiting int64
+	// BadgeCount is the number of items that need attention there.
+	BadgeCount int64
 }
 
 // Brand is the product name, logo and home link in a page's header.

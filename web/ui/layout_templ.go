@@ -706,8 +706,8 @@ func links(all []Link) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if link.Waiting > 0 {
-				templ_7745c5c3_Err = Badge(Warn, Number(link.Waiting)).Render(ctx, templ_7745c5c3_Buffer)
+			if link.BadgeCount > 0 {
+				templ_7745c5c3_Err = Badge(Warn, Number(link.BadgeCount)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

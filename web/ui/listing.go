@@ -36,12 +36,12 @@ type Listing struct {
 
 // NewListing describes the requested page of a list. The search text goes into the URL only if it
 // matched something: it then consists of stored names, whereas other text could be a secret.
-func NewListing[T any](address *url.URL, page model.ListParams, list report.List[T]) Listing {
-	search := page.Search
-	if len(list.Items) == 0 && page.Offset == 0 {
+func NewListing[T any](address *url.URL, params model.ListParams, list report.List[T]) Listing {
+	search := params.Search
+	if len(list.Items) == 0 && params.Offset == 0 {
 		search = ""
 	}
-	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", page.Sort), ListParams: page, HasNext: list.NextOffset > 0}
+	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", params.Sort), ListParams: params, HasNext: list.NextOffset > 0}
 }
 
 // WithQuery returns the URL of a list's first page with one parameter set, or removed if it is empty.

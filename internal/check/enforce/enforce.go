@@ -2,7 +2,7 @@
 // operator's own servers and [Enforcer.CheckForwarded] for gateways. Both then take the same steps:
 //
 //  1. Find the subject in package catalog, which also supplies the subject's compiled rules.
-//  2. Call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
+//  2. In decide, call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
 //  3. Fill in the [wire.Answer], and count the outcome in packages usage and metrics.
 package enforce
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter/redisstore"
 )
 
 // Metrics holds an instance's Prometheus metrics. It is safe for concurrent use.
@@ -108,4 +109,44 @@ func (m *Metrics) Counter(name, help string, read func() int64) {
 // Gauge registers a gauge whose value is read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() float64) {
 	m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
+}
+
+// ObserveRedisCall records one round trip to Redis. Pass it to [redisstore.WithObserver].
+func (m *Metrics) ObserveRedisCall(call redisstore.Call) {
+	m.redisLatency.Observe(call.Took.Seconds())
+	m.redisBatchSize.Observe(float64(call.Operations))
+	if call.Err != nil {
+		m.redisErrors.Inc()
+	}
+}
+
+// WatchRedis registers gauges for the state of each of a store's servers.
+func (m *Metrics) WatchRedis(store *redisstore.Store) {
+	m.registry.MustRegister(serverCollector{store})
+}
+
+var (
+	breakerOpen = prometheus.NewDesc("quotaline_redis_breaker_open", "1 while a primary's checks fail without being sent.", []string{"server"}, nil)
+	queueLength = prometheus.NewDesc("quotaline_redis_queue_length", "Operations that wait to be sent to a primary.", []string{"server"}, nil)
+)
+
+// serverCollector lists the servers at each scrape, because a cluster's primaries change.
+type serverCollector struct {
+	store *redisstore.Store
+}
+
+func (serverCollector) Describe(out chan<- *prometheus.Desc) {
+	out <- breakerOpen
+	out <- queueLength
+}
+
+func (s serverCollector) Collect(out chan<- prometheus.Metric) {
+	for _, server := range s.store.Servers() {
+		var open float64
+		if server.Down != nil {
+			open = 1
+		}
+		out <- prometheus.MustNewConstMetric(breakerOpen, prometheus.GaugeValue, open, server.Name)
+		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, float64(server.Waiting), server.Name)
+	}
 }

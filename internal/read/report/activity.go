@@ -25,7 +25,7 @@ type Activity struct {
 	AnchorPendingUntil time.Time // see [Report.AnchorPendingUntil]
 	Refusals           []Refusal
 	// Keys and Events are set only for an account, because a key's holder must not learn about other keys.
-	Keys   List[KeySummary] // the first params, with usage over the history's period
+	Keys   List[KeySummary] // the first page, with usage over the history's period
 	Events []model.Event    // the latest events
 }
 

@@ -102,7 +102,7 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 		h.tallyAt(step.Start).WouldRefuse += step.WouldRefuse
 		h.ByRule[step.Rule] += step.WouldRefuse
 	}
-	// The first release does not count the checks that shadow rules allow, so fall back on the account's usage.
+	// Version 0.1.0 does not count the checks that shadow rules allow, so fall back on the account's usage.
 	if len(runs) == 0 || len(untallied) > 0 || slices.ContainsFunc(runs, func(run model.ShadowRun) bool { return !run.Tallied }) {
 		points, err := r.usageSinceFirstRun(ctx, account, usage, runs)
 		if err != nil {

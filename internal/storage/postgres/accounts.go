@@ -34,7 +34,7 @@ func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]m
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
 // Accounts lists the accounts whose name, display name or plan matches the search, filtered by plan
-// and by account. The order is by name, unless page.Sort is "newest", "plan" or "cost".
+// and by account. The order is by name, unless params.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.AccountSummary, error) {
 	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)

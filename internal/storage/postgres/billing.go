@@ -10,7 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// BilledPeriods returns the billing periods that overlap within, by account id.
+// BilledPeriods returns the billing periods that overlap the given period, by account id.
 func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[int64][]model.BilledPeriod, error) {
 	var (
 		periods   = map[int64][]model.BilledPeriod{}
@@ -27,7 +27,7 @@ func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[in
 	return periods, err
 }
 
-// CountedQuotas returns the monthly quotas whose period ends in within, by account id and in the
+// CountedQuotas returns the monthly quotas whose period ends in the given period, by account id and in the
 // order of their last use. Keys' budgets are left out.
 func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[int64][]model.CountedQuota, error) {
 	var (

@@ -93,8 +93,8 @@ func (db *DB) ScanIfDue(ctx context.Context, run func(*Scan) error) error {
 	})
 }
 
-// ActiveSince lists the scopes (keys, and accounts checked without a key) that have usage in the
-// minute of since or later, ordered by account.
+// ActiveSince lists the scopes (keys, and accounts checked without a key) that have usage from the
+// minute that contains since onwards, ordered by account.
 func (q Queries) ActiveSince(ctx context.Context, since time.Time) ([]model.Scope, error) {
 	// Without MATERIALIZED, the planner might scan all of usage_minutes to get the rows in order.
 	return collect(ctx, q, pgx.RowToStructByPos[model.Scope], `

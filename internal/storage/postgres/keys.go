@@ -91,7 +91,7 @@ type OwnedKey struct {
 const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
 	FROM keys k JOIN accounts a ON a.id = k.account_id JOIN plans p ON p.id = a.plan_id `
 
-// Keys lists the keys of all accounts, ordered by account and name unless page.Sort is "newest". It
+// Keys lists the keys of all accounts, ordered by account and name unless params.Sort is "newest". It
 // searches both names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey, error) {
 	order := " ORDER BY k.path"

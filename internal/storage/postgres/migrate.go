@@ -60,7 +60,7 @@ type atomicDriver struct {
 	database.Driver
 	// running is the version of the migration being applied.
 	running int
-	// interrupted is the version that the first release left dirty, if any.
+	// interrupted is the migration that version 0.1.0 left dirty, if any.
 	interrupted int
 }
 

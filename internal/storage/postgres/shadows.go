@@ -13,7 +13,7 @@ import (
 )
 
 // Two tables hold the statistics of shadow rules. shadow_tallies counts allowed checks by plan
-// version, and is the primary source. shadow_refusals comes from the first release, and identifies
+// version, and is the primary source. shadow_refusals comes from version 0.1.0, and identifies
 // a rule only by its name. It is still written for that release's instances, and is read only for
 // the untallied refusals that they added.
 
@@ -53,7 +53,7 @@ func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 }
 
 // firstRefusingShadow returns the folded name of the first shadow rule that would have refused, or "".
-// The first release sums the rows of shadow_refusals, so each check must appear under only one rule.
+// Version 0.1.0 sums the rows of shadow_refusals, so each check must appear under only one rule.
 func (r *UsageRow) firstRefusingShadow() string {
 	if r.WouldRefuse == 0 {
 		return ""
@@ -79,7 +79,7 @@ func (q Queries) ShadowSeries(ctx context.Context, accountID int64, span Span, s
 }
 
 // UntalliedStep counts the checks of an account that one shadow rule would have refused in one step
-// of a series, on instances of the first release.
+// of a series, on instances of version 0.1.0.
 type UntalliedStep struct {
 	Start       time.Time
 	Rule        string
@@ -101,7 +101,7 @@ func (q Queries) UntalliedSeries(
 }
 
 // ShadowRule summarizes what a shadow rule would have refused in a span, and lists at most
-// maxAccounts accounts. Where the first release may have allowed checks without tallying them, it
+// maxAccounts accounts. Where version 0.1.0 may have allowed checks without tallying them, it
 // counts the account's usage instead.
 func (q Queries) ShadowRule(ctx context.Context, plan string, run *model.ShadowRun, span Span, maxAccounts int) (model.ShadowRule, error) {
 	summary := model.ShadowRule{Rule: run.Rule, Since: run.Since}

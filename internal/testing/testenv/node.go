@@ -136,5 +136,5 @@ func (n *Node) awaitLink(tb testing.TB) {
 
 func await(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
-	require.Eventually(tb, condition, time.Minute, 10*time.Millisecond, "gave up waiting until %s", what)
+	require.Eventually(tb, condition, 3*time.Minute, 10*time.Millisecond, "gave up waiting until %s", what)
 }

@@ -27,7 +27,7 @@ type Metadata struct {
 // Receipt identifies a charge. For a Take, the caller sets ID and the store sets the
 // rest; a repeated Take gets the original receipt. An Extend gets the new Expires.
 type Receipt struct {
-	ID          int64 // the reservation's, which is below 2^53, or 0 for none
+	ID          int64 // the reservation's ID, below 2^53, or 0 for none
 	At, Expires int64
 }
 

@@ -85,7 +85,7 @@ func (c *Counters) flush(ctx context.Context, expiredBy int64) (count int, err e
 
 // postponeUnrestored requeues the charges of quotas that may still need a restore.
 func (c *Counters) postponeUnrestored(ctx context.Context, records map[string][]charge) (err error) {
-	// Asking costs a round trip, which a flush of only synced rules must not pay.
+	// Calling Restored costs a round trip, which a flush of only synced rules must not pay.
 	restored := sync.OnceValue(func() func([]byte) bool { return c.backend.Restored(ctx) })
 	for name, charges := range records {
 		if slices.ContainsFunc(charges, charge.isQuota) && !restored()([]byte(name)) {
