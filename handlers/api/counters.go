@@ -30,14 +30,17 @@ type planCounterInput struct {
 	CounterInput
 }
 
-type counterBody struct {
+type accountCounterInputBody struct {
 	Used int64  `json:"used" doc:"The counter's new usage; 0 resets it"`
 	Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
 	User string `json:"user,omitempty"`
 	IP   string `json:"ip,omitempty"`
 }
 
-type countersBody struct {
+// planCounterInputBody is a separate type because it was released as a separate schema.
+type planCounterInputBody accountCounterInputBody
+
+type countersInputBody struct {
 	Counters []control.CounterValue `json:"counters" nullable:"false" maxItems:"100000"`
 }
 
@@ -46,20 +49,20 @@ type countersSet struct {
 }
 
 func (h *Handler) registerCounters() {
-	single := jsonBody[counterBody](h, defaultMaxBodyBytes)
-	handleRaw(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Set or reset the usage of an account's counter"), single,
+	accountBody, planBody := jsonBody[accountCounterInputBody](h, defaultMaxBodyBytes), jsonBody[planCounterInputBody](h, defaultMaxBodyBytes)
+	handleRaw(h, admins, operation("PUT /accounts/{account}/counters/{rule}", "set-account-counter", "Set or reset the usage of an account's counter"), accountBody,
 		func(ctx context.Context, actor model.Actor, in *accountCounterInput, text []byte) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Account: in.Account}, in.CounterInput, text)
 		})
 
-	handleRaw(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"), single,
+	handleRaw(h, admins, operation("PUT /plans/{plan}/counters/{rule}", "set-plan-counter", "Set a counter of a subject without an account"), planBody,
 		func(ctx context.Context, actor model.Actor, in *planCounterInput, text []byte) (*reply[wire.Standing], error) {
 			return h.setCounter(ctx, actor, control.Counter{Plan: in.Plan}, in.CounterInput, text)
 		})
 
-	handleRaw(h, admins, operation("PUT /counters", "set-counters", "Import the usage of many counters"), jsonBody[countersBody](h, 32<<20),
+	handleRaw(h, admins, operation("PUT /counters", "set-counters", "Import the usage of many counters"), jsonBody[countersInputBody](h, 32<<20),
 		func(ctx context.Context, actor model.Actor, _ *struct{}, text []byte) (*reply[countersSet], error) {
-			body, source, err := decodeBody[countersBody](text)
+			body, source, err := decodeBody[countersInputBody](text)
 			if err != nil {
 				return nil, err
 			}
@@ -69,7 +72,7 @@ func (h *Handler) registerCounters() {
 }
 
 func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter control.Counter, in CounterInput, text []byte) (*reply[wire.Standing], error) {
-	body, _, err := decodeBody[counterBody](text)
+	body, _, err := decodeBody[accountCounterInputBody](text)
 	if err != nil {
 		return nil, err
 	}

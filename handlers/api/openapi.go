@@ -91,6 +91,8 @@ var releasedSchemaNames = map[string]string{
 	"UpgradeRequest": "Wish",
 	"CreatedRequest": "FiledWish",
 	"CounterValue":   "Spending",
+	"Refusal":        "RefusedCheck",
+	"WebhookChange":  "MoveWebhookInputBody",
 	"TrialResult":    "Verdict",
 }
 

@@ -48,8 +48,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"serve a missing file", stores.Serve("--config", missing), []string{"--config", missing, "no such file"}},
 		{"apply a bad config", server.CLI("apply", invalid), []string{invalid, "line 4", "limt", "limit"}},
 		{"apply a missing file", server.CLI("apply", missing), []string{missing, "no such file"}},
-		{"apply with a wrong token", server.CLI("apply", valid, "--token", "wrong-token-"+password), []string{"--token", "does not know"}},
-		{"export with a wrong token", server.CLI("export", "--token", "wrong-token-"+password), []string{"--token", "does not know"}},
+		{"apply with a wrong token", server.CLI("apply", valid, "--token", "wrong-token-"+password), []string{"--token", "rejected this token"}},
+		{"export with a wrong token", server.CLI("export", "--token", "wrong-token-"+password), []string{"--token", "rejected this token"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			result := c.command.Run(t)
