@@ -95,7 +95,7 @@ func (e *evaluation) addRule(rule *compiledRule, amount int64) {
 
 // writeDecision allows or refuses the request according to the standings.
 func (e *evaluation) writeDecision(d *Decision) {
-	d.Cost, d.At, d.Delay, d.Replayed, d.Rules = e.cost, e.at, e.delay, e.replayed, e.standings
+	d.At, d.Delay, d.Replayed, d.Rules = e.at, e.delay, e.replayed, e.standings
 	if allRules := kernel.CounterSet(1)<<len(e.rules) - 1; e.answered&^e.shadows != allRules {
 		e.filterStandings(d)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
 // failureRetryAfter is the wait suggested when a store failure causes a refusal.
@@ -26,7 +27,7 @@ func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) err
 		l.checkLocalOnly(r, e, failure)
 		return l.finish(r, d, &e.local)
 	}
-	d.Cost, d.At, d.Rules, d.RetryAfter = e.cost, e.at, e.standings[:0], failureRetryAfter
+	d.At, d.Rules, d.RetryAfter = e.at, e.standings[:0], failureRetryAfter
 	return nil
 }
 
@@ -72,9 +73,7 @@ func (e *evaluation) useFallbackCounters() {
 func (l *Limiter) chargeQuotasLater(r *Request, e *evaluation) {
 	op := &e.shared
 	e.setQuotaPeriods(op, r.Calendar, e.at)
-	for i, counter := range op.Counters {
-		if rule := &e.rules[op.ruleIndexes[i]].Rule; rule.isQuota() {
-			l.local.AddQuotaCharge(op.Records[counter.Record], counter, toLocalQuota(&r.Subject, rule), e.local.Metadata.Receipt)
-		}
-	}
+	l.local.AddQuotaCharges(&op.Op, e.local.Metadata.Receipt, func(counter int) local.Quota {
+		return toLocalQuota(&r.Subject, &e.rules[op.ruleIndexes[counter]].Rule)
+	})
 }

@@ -180,8 +180,9 @@ func TestACancelledCheckIsNotSent(t *testing.T) {
 	cancel()
 
 	whilePaused(t, redis, store, c, 1, func() {
-		_, err := c.Check(cancelled, c.request)
-		assert.ErrorIs(t, err, context.Canceled)
+		var decision limiter.Decision
+		require.ErrorIs(t, c.CheckInto(cancelled, &c.request, &decision), context.Canceled)
+		assert.EqualValues(t, 1, decision.Cost)
 	})
 	assert.EqualValues(t, 2, c.used())
 }

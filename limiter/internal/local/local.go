@@ -140,16 +140,18 @@ func (c *Counters) AddSynced(op *kernel.Op, synced kernel.CounterSet, charged bo
 	c.scheduleFlush(minFlushInterval)
 }
 
-// AddQuotaCharge records what a quota allowed during an outage. If the check made a
-// reservation, the charge is held until that reservation is settled or expires.
-func (c *Counters) AddQuotaCharge(record []byte, counter kernel.Counter, quota Quota, reservation kernel.Receipt) {
-	pending := charge{Counter: counter, quota: quota, windowEnd: counter.End}
+// AddQuotaCharges records what an operation's quotas allowed during an outage, all at once. If the
+// check made a reservation, the charges are held until that reservation is settled or expires.
+func (c *Counters) AddQuotaCharges(op *kernel.Op, reservation kernel.Receipt, quotaOf func(counter int) Quota) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if reservation.ID != 0 {
-		c.pending.reserve(reservation, record, pending)
-	} else if counter.Amount > 0 {
-		c.pending.add(record, pending)
+	for i, counter := range op.Counters {
+		pending := charge{Counter: counter, quota: quotaOf(i), windowEnd: counter.End}
+		if pending.isQuota() && reservation.ID != 0 {
+			c.pending.reserve(reservation, op.Records[counter.Record], pending)
+		} else if pending.isQuota() && counter.Amount > 0 {
+			c.pending.add(op.Records[counter.Record], pending)
+		}
 	}
 	c.scheduleFlush(minFlushInterval)
 }
