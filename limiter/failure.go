@@ -52,7 +52,7 @@ func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
 
 	// Quotas are charged later only if that cannot count the check twice. A check that was
 	// sent may have been charged, and so may another with the same idempotency key.
-	if op.WasCharged() && errors.Is(failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
+	if e.hasQuota && op.WasCharged() && errors.Is(failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
 		l.chargeQuotasLater(r, e)
 	}
 }

@@ -91,7 +91,7 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 	if l.needsTime(e) {
 		e.at = l.now()
 	}
-	d.Cost, d.At, d.Rules = e.cost, e.at, e.standings
+	d.Cost, d.At, d.Rules = e.cost, e.at, e.standings // A cancelled check reports these too.
 	verb := kernel.Take
 	if e.exceedsLimit || request.Peek {
 		verb = kernel.Peek // The store is still asked, for the standings.
