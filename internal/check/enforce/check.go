@@ -47,7 +47,7 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
-	e.decide(ctx, subject, r)
+	_ = e.decide(ctx, subject, r) // The answer reports an invalid field.
 }
 
 // AccountOf returns the id of the account that a check is for, or 0.

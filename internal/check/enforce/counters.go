@@ -56,9 +56,8 @@ func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial
 	}
 	r.request = newRequest(subject, trial.Caller, now)
 	r.request.Route, r.request.Cost, r.request.Units, r.request.Peek = trial.Route, trial.Cost, trial.Units, true
-	e.decide(ctx, subject, r)
-	if r.invalid != nil {
-		return &r.Answer, 0, model.Invalid(r.invalid.Field, r.invalid.Problem)
+	if invalid := e.decide(ctx, subject, r); invalid != nil {
+		return &r.Answer, 0, model.Invalid(invalid.Field, invalid.Problem)
 	}
 	return &r.Answer, r.decision.Cost, nil
 }

@@ -41,8 +41,6 @@ type Result struct {
 
 	request  limiter.Request
 	decision limiter.Decision
-	// invalid is the cause if the limiter rejected a field of the request.
-	invalid *limiter.FieldError
 }
 
 func (r *Result) setSubjectNames(subject catalog.Subject) {
@@ -52,27 +50,27 @@ func (r *Result) setSubjectNames(subject catalog.Subject) {
 	}
 }
 
-// decide asks the limiter about r.request, fills in the answer and records the usage.
-func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Result) {
+// decide asks the limiter about r.request, fills in the answer and records the usage. If the limiter
+// rejects a field, the answer says so, and decide also returns the cause.
+func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Result) *limiter.FieldError {
 	r.setSubjectNames(subject)
 	if account := subject.Account(); account != nil && account.Suspended {
 		r.Refuse(wire.AccountSuspended, "the account is suspended")
-		return
+		return nil
 	}
 	if !subject.Enforceable() {
 		r.refuseUnavailable("this instance cannot enforce the plan; its log has the cause")
-		return
+		return nil
 	}
 
 	d := &r.decision
 	if err := e.Limiter.CheckInto(ctx, &r.request, d); err != nil {
 		if invalid, ok := errors.AsType[*limiter.FieldError](err); ok {
-			r.invalid = invalid
 			r.Refuse(wire.BadRequest, err.Error())
-		} else {
-			r.Refuse(wire.StoreUnavailable, "the request was cancelled before the check was decided")
+			return invalid
 		}
-		return
+		r.Refuse(wire.StoreUnavailable, "the request was cancelled before the check was decided")
+		return nil
 	}
 	if d.Failure != nil {
 		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
@@ -85,6 +83,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	if !r.request.Peek && !d.Replayed && (d.Allowed || r.Binding != nil) {
 		e.record(subject, r)
 	}
+	return nil
 }
 
 // observe adds a check's outcome and duration to the metrics.

@@ -36,7 +36,7 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 		r.request = subject.Request(now)
 		r.request.Route, r.request.IP = f.Route, f.IP
 		r.request.SkipConcurrency = true // a gateway never says when a request ends
-		e.decide(ctx, subject, r)
+		_ = e.decide(ctx, subject, r)    // The answer reports an invalid field.
 	}
 }
 
