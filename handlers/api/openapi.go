@@ -93,6 +93,7 @@ var releasedSchemaNames = map[string]string{
 	"CounterValue":   "Spending",
 	"Refusal":        "RefusedCheck",
 	"WebhookChange":  "MoveWebhookInputBody",
+	"Totals":         "PreviewTotals",
 	"TrialResult":    "Verdict",
 }
 

@@ -40,7 +40,7 @@ func TestPreviewAllowsForBursts(t *testing.T) {
 		}
 
 		estimate := previewOf(q, "{"+rules(50)+"}").Proposed
-		assert.Equal(t, preview.PreviewTotals{Accounts: preview.Range{Low: 0, High: 1}, Refused: test.want}, estimate, test)
+		assert.Equal(t, preview.Totals{Accounts: preview.Range{Low: 0, High: 1}, Refused: test.want}, estimate, test)
 		assert.InDelta(t, refused, estimate.Refused.High, 1, test)
 	}
 }

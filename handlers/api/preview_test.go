@@ -38,8 +38,8 @@ accounts:
 	want := preview.Preview{
 		From: testenv.Time("2026-03-03T12:00:00Z"), To: q.Clock.Now(), Estimated: []string{"minute"}, LeftOut: []preview.LeftOut{},
 		Active: 4, NearLimit: 4, Replayed: 4,
-		Current:  preview.PreviewTotals{Accounts: exactly(1), Refused: exactly(2)},
-		Proposed: preview.PreviewTotals{Accounts: exactly(2), Refused: exactly(6)},
+		Current:  preview.Totals{Accounts: exactly(1), Refused: exactly(2)},
+		Proposed: preview.Totals{Accounts: exactly(2), Refused: exactly(6)},
 		Accounts: []preview.AccountPreview{
 			{Account: "busy", Requests: 10, Current: exactly(2), Proposed: exactly(5), Rule: "minute"},
 			{Account: "modest", Requests: 6, Proposed: exactly(1), Rule: "minute"},

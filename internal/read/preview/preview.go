@@ -41,8 +41,8 @@ type Preview struct {
 	NearLimit int64 `json:"accounts_near_limit" doc:"How many of those may have reached a limit"`
 	Replayed  int64 `json:"accounts_replayed" doc:"How many of those the figures cover; if fewer, the nearest"`
 
-	Current  PreviewTotals    `json:"current"`
-	Proposed PreviewTotals    `json:"proposed"`
+	Current  Totals           `json:"current"`
+	Proposed Totals           `json:"proposed"`
 	Accounts []AccountPreview `json:"accounts" doc:"Those that either plan may refuse, the largest change first"`
 }
 
@@ -53,13 +53,13 @@ type Range struct {
 	High int64 `json:"high"`
 }
 
-// PreviewTotals is what one version of a plan would have refused.
-type PreviewTotals struct { //nolint:revive // the name is also an OpenAPI schema name
+// Totals is what one version of a plan would have refused.
+type Totals struct {
 	Accounts Range `json:"accounts"`
 	Refused  Range `json:"refused"`
 }
 
-func (t *PreviewTotals) addAccount(refused Range) {
+func (t *Totals) addAccount(refused Range) {
 	t.Accounts = Range{t.Accounts.Low + min(refused.Low, 1), t.Accounts.High + min(refused.High, 1)}
 	t.Refused = Range{t.Refused.Low + refused.Low, t.Refused.High + refused.High}
 }
