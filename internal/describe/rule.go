@@ -89,10 +89,18 @@ func Window(w model.Window) string {
 	}
 	switch count, unit := model.InLargestUnit(length); {
 	case count != 1:
-		return fmt.Sprintf("every %s %ss", model.FormatAmount(count), unit.Name())
+		return "every " + Count(count, unit.Name())
 	case length == time.Hour:
 		return "an hour"
 	default:
 		return "a " + unit.Name()
 	}
+}
+
+// Count formats a number with its noun: "1 key", "2 keys".
+func Count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return model.FormatAmount(n) + " " + noun
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -25,10 +26,7 @@ func Number(n int64) string {
 
 // Count formats a number with its noun: "1 key", "2 keys".
 func Count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
+	return describe.Count(n, noun)
 }
 
 // Percent formats a fraction as a percentage. It never rounds to 0% or to 100%.

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -17,7 +18,7 @@ import (
 func (r *Report) WriteText(w io.Writer, maxSubjects int) error {
 	out := bufio.NewWriter(w) // Flush returns the first write error.
 	fmt.Fprintf(out, "Plan %s: %s from %s, %s to %s UTC\n\n", r.Plan,
-		pluralize(r.Requests, "request"), pluralize(r.SubjectCount, "subject"), r.From.Format(time.DateTime), r.To.Format(time.DateTime))
+		describe.Count(r.Requests, "request"), describe.Count(r.SubjectCount, "subject"), r.From.Format(time.DateTime), r.To.Format(time.DateTime))
 	writeTable(out, r.totals())
 	if len(r.Rules) > 0 {
 		writeTable(out, r.ruleRows())
@@ -120,13 +121,6 @@ func (l Limit) String() string {
 
 func number(n int64) string {
 	return model.FormatAmount(n)
-}
-
-func pluralize(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
 }
 
 // percentage formats a percentage. It shows 0% and 100% only when they are exact.
