@@ -52,6 +52,9 @@ func (l *Limiter) Set(ctx context.Context, request Request, rule string, used in
 	var e evaluation
 	e.addRule(target, used)
 	op := e.buildSharedOperation(&request, kernel.Set)
+	if request.Meter != nil && target.meterFigure != "" {
+		op.addMeterCharges(request.Account, []MeterAmount{{Figure: target.meterFigure, Amount: used}})
+	}
 	if err := l.applyUpdate(ctx, &request, &e); err != nil {
 		return err
 	}

@@ -46,6 +46,10 @@ type Decision struct {
 	// Replayed says that the request was allowed and charged before, under its
 	// IdempotencyKey. It has no Delay, and the original check's Reservation.
 	Replayed bool
+	// Metered is what an allowed request adds to its [Meter]. Unconfirmed says that the store
+	// has not confirmed that. The amounts are then added later, if that cannot count them twice.
+	Metered     []MeterAmount
+	Unconfirmed bool
 
 	// scratch is working memory, which [Limiter.CheckInto] reuses from check to check.
 	scratch evaluation

@@ -14,6 +14,8 @@
 // Work that holds a concurrency slot, or whose cost is known only afterwards,
 // gets a [Reservation] and ends with [Limiter.Settle].
 //
+// A [Meter] totals what an account was allowed in each period, for a bill.
+//
 // Packages httplimit and ginlimit put a limiter in front of handlers, and
 // package client paces outgoing requests.
 //
@@ -34,7 +36,7 @@
 //     The shard's worker (shard.go) sends all waiting operations in one pipeline
 //     (pipeline.go), with a script call for each hash slot (batch.go).
 //  5. The script (redisstore/lua/main.lua) reads the counters, and charges all or none
-//     of them. It returns a verdict and each counter's state before the charge.
+//     of them, and the meter (meter.go). It returns a verdict and each counter's state before the charge.
 //  6. readStates (operation.go) turns each state into a [Standing], with the arithmetic
 //     in internal/kernel. finish (limiter.go) then fills in the [Decision].
 //

@@ -16,6 +16,8 @@ type evaluation struct {
 	// These sets are indexed like rules. answered holds the rules that have a standing to report.
 	answered, shadows kernel.CounterSet
 
+	metered []MeterAmount // empty unless the check has a meter, and may charge it
+
 	cost     int64
 	at       time.Time
 	delay    time.Duration
@@ -36,11 +38,11 @@ type matchedRule struct {
 // reset empties the decision and its evaluation, keeping their memory, and returns the evaluation.
 func (d *Decision) reset() *evaluation {
 	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
-	d.WouldRefuse, d.Reservation, d.Replayed = nil, nil, false
+	d.WouldRefuse, d.Reservation, d.Replayed, d.Metered, d.Unconfirmed = nil, nil, false, nil, false
 	d.Rules, d.RefusingShadows = d.Rules[:0], d.RefusingShadows[:0]
 
 	e := &d.scratch
-	e.rules, e.standings = e.rules[:0], d.Rules
+	e.rules, e.standings, e.metered = e.rules[:0], d.Rules, e.metered[:0]
 	e.answered, e.shadows, e.delay = 0, 0, 0
 	e.replayed, e.takesSlots, e.hasQuota, e.exceedsLimit = false, false, false, false
 	return e
@@ -73,6 +75,9 @@ func (e *evaluation) matchRules(r *Request) error {
 		default:
 			e.addRule(rule, r.Units[rule.Counts])
 		}
+	}
+	if r.Meter != nil && !r.Peek {
+		e.listMeterAmounts(r)
 	}
 	return nil
 }

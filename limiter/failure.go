@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
-	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
 // failureRetryAfter is the wait suggested when a store failure causes a refusal.
@@ -50,10 +49,10 @@ func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
 	l.applyLocally(r, e, op)
 	l.readLocalStates(e, op.WasCharged(), true)
 
-	// Quotas are charged later only if that cannot count the check twice. A check that was
-	// sent may have been charged, and so may another with the same idempotency key.
-	if e.hasQuota && op.WasCharged() && errors.Is(failure, kernel.ErrNotApplied) && r.IdempotencyKey == "" {
-		l.chargeQuotasLater(r, e)
+	// The check is charged later only if that cannot count it twice. A check that was sent
+	// may have been charged, and only an idempotency key lets the store tell.
+	if op.WasCharged() && (errors.Is(failure, kernel.ErrNotApplied) || r.IdempotencyKey != "") {
+		l.chargeLater(r, e)
 	}
 }
 
@@ -67,13 +66,4 @@ func (e *evaluation) useFallbackCounters() {
 			e.rules[i].compiledRule = &fallback
 		}
 	}
-}
-
-// chargeQuotasLater makes a pending charge for each quota of the shared operation.
-func (l *Limiter) chargeQuotasLater(r *Request, e *evaluation) {
-	op := &e.shared
-	e.setQuotaPeriods(op, r.Calendar, e.at)
-	l.local.AddQuotaCharges(&op.Op, e.local.Metadata.Receipt, func(counter int) local.Quota {
-		return toLocalQuota(&r.Subject, &e.rules[op.ruleIndexes[counter]].Rule)
-	})
 }

@@ -133,6 +133,7 @@ func TestEveryRequestFieldIsHandledByIdempotency(t *testing.T) {
 		"Reserve":         {func(r *Request) { r.Reserve = true }, conflict},
 		"TTL":             {func(r *Request) { r.TTL = time.Hour }, replayed},
 		"SkipConcurrency": {func(r *Request) { r.SkipConcurrency = true }, replayed},
+		"Meter":           {func(r *Request) { r.Meter = monthlyMeter{} }, replayed},
 		"IdempotencyKey":  {func(r *Request) { r.IdempotencyKey = "other" }, separate},
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Request]()) {
@@ -155,3 +156,7 @@ func TestEveryRequestFieldIsHandledByIdempotency(t *testing.T) {
 		assert.Equal(t, test.want, got, field.Name)
 	}
 }
+
+type monthlyMeter struct{ Calendar }
+
+func (m monthlyMeter) MeterPeriod(t time.Time) (start, end time.Time) { return m.Bounds(Month, t) }

@@ -120,7 +120,7 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 // clock takes a sixth of the time of such a check.
 func (l *Limiter) needsTime(e *evaluation) bool {
 	_, inProcess := l.store.(*memstore.Store)
-	return !inProcess || l.customClock || e.hasQuota || len(e.rules) == 0
+	return !inProcess || l.customClock || e.hasQuota || len(e.metered) > 0 || len(e.rules) == 0
 }
 
 // checkStore evaluates the shared operation, from the refusal cache if possible.
@@ -152,8 +152,11 @@ func (l *Limiter) checkStoreUncached(ctx context.Context, r *Request, e *evaluat
 	if e.needsMetadata(r) {
 		e.addMetadata(op, r)
 	}
+	if len(e.metered) > 0 && op.Verb == kernel.Take {
+		op.addMeterCharges(r.Account, e.metered)
+	}
 	err := l.apply(ctx, r, e, e.at)
-	op.Records = op.Records[:counterRecords] // The refusal cache ignores the metadata's records.
+	op.Records = op.Records[:counterRecords] // The refusal cache ignores the records of the metadata and the meter.
 	if err != nil {
 		return err
 	}
@@ -164,7 +167,7 @@ func (l *Limiter) checkStoreUncached(ctx context.Context, r *Request, e *evaluat
 	return nil
 }
 
-// apply sends the shared operation to the store. Its quotas' periods come from this
+// apply sends the shared operation to the store. Its periods come from this
 // machine's clock. If the store's clock is in another period, the store charges nothing,
 // and apply tries again with the periods that contain the store's time.
 func (l *Limiter) apply(ctx context.Context, r *Request, e *evaluation, now time.Time) error {
@@ -172,6 +175,7 @@ func (l *Limiter) apply(ctx context.Context, r *Request, e *evaluation, now time
 	op := &e.shared
 	for range attempts {
 		op.Now = l.opTime(now)
+		op.setMeterPeriod(r.Meter, now)
 		if err := l.store.Apply(ctx, &op.Op); err != nil {
 			return err
 		}
@@ -204,6 +208,9 @@ func (l *Limiter) finish(r *Request, d *Decision, op *operation) error {
 			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
 			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires), Local: d.Failure != nil,
 		}
+	}
+	if d.Allowed && len(e.metered) > 0 {
+		l.finishMetering(r, d)
 	}
 	return nil
 }

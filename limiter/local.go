@@ -118,8 +118,8 @@ func (l *Limiter) refreshSynced(e *evaluation) {
 	}
 }
 
-// Flush tells the store what Synced rules have allowed, and what quotas allowed
-// while it was down, including unsettled reservations. The limiter also flushes in
+// Flush tells the store what Synced rules have allowed, and what quotas and meters have
+// yet to be charged, including unsettled reservations. The limiter also flushes in
 // the background; call Flush before exiting.
 func (l *Limiter) Flush(ctx context.Context) error {
 	return l.local.Flush(ctx)

@@ -39,6 +39,8 @@ type Plan struct {
 	mixesUserAndIP bool
 	// hasChanges says that a rule has scheduled limit changes.
 	hasChanges bool
+	// meteredUnits are the units that the rules count, without amounts.
+	meteredUnits []MeterAmount
 }
 
 type compiledRule struct {
@@ -46,6 +48,8 @@ type compiledRule struct {
 	patterns []route.Pattern
 	counter  kernel.Counter   // lacks only what depends on the request
 	changes  []compiledChange // earliest first
+	// meterFigure is set for a quota that meters total.
+	meterFigure string
 }
 
 type compiledCost struct {
@@ -95,7 +99,7 @@ func (p *Plan) addRule(rule Rule) *FieldError {
 	if err := rule.validate(); err != nil {
 		return err
 	}
-	compiled := compiledRule{Rule: rule, counter: newCounter(&rule)}
+	compiled := compiledRule{Rule: rule, counter: newCounter(&rule), meterFigure: quotaFigure(&rule)}
 	for i, text := range rule.Routes {
 		pattern, err := route.ParsePattern(text)
 		if err != nil {
@@ -111,6 +115,7 @@ func (p *Plan) addRule(rule Rule) *FieldError {
 		p.mixesUserAndIP = p.mixesUserAndIP || (other.Per == PerIP) != (rule.Per == PerIP)
 	}
 	p.rules = append(p.rules, compiled)
+	p.addMeteredUnit(rule.Counts)
 	return nil
 }
 

@@ -31,6 +31,8 @@ type Request struct {
 	// IdempotencyKey makes the check safe to repeat: for five minutes after it is
 	// charged, the same check by the same Subject is allowed at no charge.
 	IdempotencyKey string
+	// Meter, if set, totals the allowed checks of the subject's Account.
+	Meter Meter
 }
 
 func (r *Request) validate() error {
@@ -39,6 +41,8 @@ func (r *Request) validate() error {
 		return fieldError("plan", "is required")
 	case r.Subject == Subject{}:
 		return fieldError("subject", "needs an account, key, user or address")
+	case r.Meter != nil && r.Account == "":
+		return fieldError("meter", "needs a subject with an account")
 	case r.TTL != 0 && (r.TTL < time.Millisecond || r.TTL > MaxTTL):
 		return fieldError("ttl", "must be from 1 millisecond to 24 hours")
 	}

@@ -33,6 +33,8 @@ type Reservation struct {
 	// Local says that it was made without the store, so only the limiter that
 	// made it knows it.
 	Local bool
+	// Metering is set if the request had a Meter.
+	Metering *Metering
 }
 
 // Final is what reserved work cost in the end. An amount that is left out stays as reserved.
@@ -55,10 +57,13 @@ type Settlement struct {
 //
 // An excess is charged now, even past the limit. A refund goes only to the
 // window that was charged, and to a bucket only as far as the bucket has not refilled
-// since. A Divided rule keeps what was reserved. From an hour after the
-// reservation expired, the error is [ErrExpired].
+// since. A Divided rule keeps what was reserved. A meter takes a refund even after its
+// period has ended. From an hour after the reservation expired, the error is [ErrExpired].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
 	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
+	if r.Metering != nil {
+		request.Meter = r.Metering.Meter
+	}
 	op, err := l.updateReservation(ctx, kernel.Settle, r, &request)
 	if err != nil {
 		return Settlement{}, err
@@ -98,6 +103,9 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 	op := e.buildSharedOperation(request, verb)
 	op.addReservation(request, r.ID)
 	op.Metadata.Expires = r.Expires.UnixMilli()
+	if r.Metering != nil && verb == kernel.Settle {
+		op.addMeterCorrections(r, request)
+	}
 
 	if r.Local {
 		l.divideLimits(&e, op, true)

@@ -14,8 +14,8 @@ import (
 const DefaultCapacity = 1_000_000
 
 // Store holds one record for each account, key, user or address with something
-// spent, and one for each sliding log, concurrency cap, open reservation and
-// idempotency key. It frees records as they expire and starts no goroutine.
+// spent, and one for each sliding log, concurrency cap, open reservation,
+// idempotency key and meter. It frees records as they expire and starts no goroutine.
 // When full, it evicts the record that would expire first, so a flood of
 // short-lived counters does not displace a quota.
 type Store struct {
@@ -66,16 +66,19 @@ func (s *Store) Apply(_ context.Context, op *kernel.Op) error {
 	s.evaluate(op)
 	switch {
 	case op.Verdict == kernel.WrongPeriod:
-	case op.Verb == kernel.Settle:
-		op.Verdict = s.settle(op)
-	case op.Verb == kernel.Extend:
-		op.Verdict = s.extend(op)
+	case op.Verb == kernel.ReadMeter:
+		s.readMeter(op)
 	case op.HasMetadata():
-		op.Verdict = s.takeOnce(op)
+		op.Verdict = s.applyMetadata(op)
+		if op.Verdict == kernel.Allowed {
+			s.addToMeter(op)
+		}
 	case op.WasCharged():
 		s.take(op)
+		s.addToMeter(op)
 	case !op.Verb.IsCheck():
 		s.adjust(op)
+		s.addToMeter(op)
 	}
 	created := slices.DeleteFunc(s.opRecords, func(r *record) bool { return r == nil || r.queuedExpiry != 0 })
 	s.insert(created)
@@ -97,6 +100,9 @@ func (s *Store) evaluate(op *kernel.Op) {
 		case !counter.Shadow && !counter.Allows(state, op.Now):
 			op.Verdict = kernel.Refused
 		}
+	}
+	if !op.Meter.Covers(op.Now) {
+		op.Verdict = kernel.WrongPeriod
 	}
 }
 

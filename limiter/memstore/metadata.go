@@ -24,12 +24,40 @@ func (s *Store) saveMetadata(op *kernel.Op, number uint8, m *metadata, expires i
 	target.metadata, target.expires = m, expires
 }
 
-func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
+func (s *Store) applyMetadata(op *kernel.Op) kernel.Verdict {
+	switch op.Verb {
+	case kernel.Settle:
+		return s.settle(op)
+	case kernel.Extend:
+		return s.extend(op)
+	case kernel.Add:
+		return s.addOnce(op)
+	default:
+		return s.takeOnce(op)
+	}
+}
+
+func (s *Store) addOnce(op *kernel.Op) kernel.Verdict {
 	meta := &op.Metadata
 	switch original := s.loadMetadata(meta.IdempotencyRecord, op.Now); {
-	case original != nil && original.fingerprint != meta.Fingerprint:
+	case original != nil && original.At > meta.At-kernel.ReplayWindow:
+		return kernel.Replayed
+	case op.Now >= meta.At+meta.TTL-kernel.ReplayWindow:
+		return kernel.Expired
+	}
+	s.adjust(op)
+	s.saveMetadata(op, meta.IdempotencyRecord, &metadata{Receipt: meta.Receipt, fingerprint: meta.Fingerprint}, meta.At+meta.TTL)
+	return kernel.Allowed
+}
+
+func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
+	meta := &op.Metadata
+	original := s.loadMetadata(meta.IdempotencyRecord, op.Now)
+	isRepeat := original != nil && op.Now < original.At+kernel.ReplayWindow
+	switch {
+	case isRepeat && original.fingerprint != meta.Fingerprint:
 		return kernel.Conflict
-	case original != nil:
+	case isRepeat:
 		meta.Receipt = original.Receipt
 		return kernel.Replayed
 	case !op.WasCharged():
@@ -38,7 +66,7 @@ func (s *Store) takeOnce(op *kernel.Op) kernel.Verdict {
 	s.take(op)
 	meta.At, meta.Expires = op.Now, op.Now+meta.TTL
 	if meta.IdempotencyRecord != 0 {
-		s.saveMetadata(op, meta.IdempotencyRecord, &metadata{Receipt: meta.Receipt, fingerprint: meta.Fingerprint}, op.Now+kernel.ReplayWindow)
+		s.saveMetadata(op, meta.IdempotencyRecord, &metadata{Receipt: meta.Receipt, fingerprint: meta.Fingerprint}, op.Now+kernel.IdempotencyRetention)
 	}
 	if meta.ReservationRecord != 0 {
 		s.reserve(op)

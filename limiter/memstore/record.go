@@ -8,13 +8,14 @@ import (
 )
 
 // record holds one of these: the counters of one subject, a sliding log, the slots
-// of a concurrency rule, or the metadata of an idempotency key or a reservation.
+// of a concurrency rule, the metadata of an idempotency key or a reservation, or a meter's totals.
 type record struct {
 	name     string
 	entries  []entry
 	log      kernel.Log
 	slots    []slot // sorted by expiry
 	metadata *metadata
+	totals   []kernel.MeterCharge
 	expires  int64 // when the last of its content expires
 	// queuedExpiry orders the record in the expiry queue, and is 0 until it is queued.
 	// It lags behind expires, so that a charge need not reorder the queue.

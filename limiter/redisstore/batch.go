@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -12,10 +13,11 @@ import (
 )
 
 const (
-	// maxIndex limits a batch's distinct keys and counters, because an index is one byte.
+	// maxIndex limits a batch's distinct keys, counters and meter charges, because an index is one byte.
 	maxIndex = math.MaxUint8
-	// maxReplyValues stays under the 8,000 values that Lua can unpack.
+	// maxReplyValues and maxOpBytes stay under the 8,000 values that Lua can unpack.
 	maxReplyValues = 4000
+	maxOpBytes     = 7000
 	stateValues    = 4
 	receiptValues  = 3
 	// metadataFlag is added to the verb of an operation that has metadata.
@@ -34,26 +36,35 @@ const (
 // the same keys, so each counter and key is sent and decoded only once.
 type batch struct {
 	destination
-	waiters     []*waiter
-	keys        []string
-	now         trackedArgument
-	counters    []byte
-	ops         []byte
-	metadata    []byte
-	saved       []byte
-	replyValues int
-	call        *redis.Cmd
+	waiters      []*waiter
+	keys         []string
+	now          trackedArgument
+	counters     []byte
+	ops          []byte
+	metadata     []byte
+	saved        []byte
+	meterCharges []byte
+	hasMeters    bool
+	replyValues  int
+	call         *redis.Cmd
 
-	keyIndex     map[string]byte
-	counterIndex map[kernel.Counter]byte
+	keyIndex         map[string]byte
+	counterIndex     map[kernel.Counter]byte
+	meterChargeIndex map[string]byte
+}
+
+func newBatch() *batch {
+	return &batch{keyIndex: map[string]byte{}, counterIndex: map[kernel.Counter]byte{}, meterChargeIndex: map[string]byte{}}
 }
 
 func (b *batch) reset(to destination) {
 	clear(b.keyIndex)
 	clear(b.counterIndex)
+	clear(b.meterChargeIndex)
 	*b = batch{
-		destination: to, replyValues: 1, keyIndex: b.keyIndex, counterIndex: b.counterIndex,
+		destination: to, replyValues: 1, keyIndex: b.keyIndex, counterIndex: b.counterIndex, meterChargeIndex: b.meterChargeIndex,
 		waiters: b.waiters[:0], keys: b.keys[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
+		meterCharges: b.meterCharges[:0],
 	}
 }
 
@@ -66,8 +77,8 @@ func (b *batch) add(w *waiter) bool {
 		verb += metadataFlag
 		replyValues += receiptValues
 	}
-	if replyValues > maxReplyValues ||
-		len(b.keyIndex)+len(op.Records) > maxIndex || len(b.counterIndex)+len(op.Counters) > maxIndex {
+	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || len(b.keyIndex)+len(op.Records) > maxIndex ||
+		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterChargeIndex)+len(op.Meter.Charges) > maxIndex {
 		return false
 	}
 	b.waiters = append(b.waiters, w)
@@ -77,18 +88,19 @@ func (b *batch) add(w *waiter) bool {
 	for _, counter := range op.Counters {
 		b.ops = append(b.ops, b.internCounter(counter), b.internKey(op.Records[counter.Record]))
 	}
+	b.addMeter(op)
 	for _, saved := range op.Inputs {
 		b.saved = appendDoubles(b.saved, saved.WindowEnd(), saved.Used, saved.Refunded())
 	}
 	if meta := &op.Metadata; op.HasMetadata() {
-		b.metadata = append(b.metadata, b.internMetadataKey(op, meta.IdempotencyRecord), b.internMetadataKey(op, meta.ReservationRecord))
+		b.metadata = append(b.metadata, b.internOptionalKey(op, meta.IdempotencyRecord), b.internOptionalKey(op, meta.ReservationRecord))
 		b.metadata = appendDoubles(b.metadata, meta.Fingerprint, meta.TTL, meta.ID, meta.At, meta.Expires)
 	}
 	return true
 }
 
-// internMetadataKey takes a record number from [kernel.Metadata], and returns 0 for none.
-func (b *batch) internMetadataKey(op *kernel.Op, number uint8) byte {
+// internOptionalKey takes a record number from [kernel.Metadata] or [kernel.Meter], and returns 0 for none.
+func (b *batch) internOptionalKey(op *kernel.Op, number uint8) byte {
 	if number == 0 {
 		return 0
 	}
@@ -145,12 +157,16 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, prefix st
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, len(b.keys)+8), "EVALSHA", script.Hash(), len(b.keys))
+	command := append(make([]any, 0, len(b.keys)+9), "EVALSHA", script.Hash(), len(b.keys))
 	for _, key := range b.keys {
 		command = append(command, prefix+key)
 	}
 	b.now.wasWritten = false
-	b.call = commands.Do(ctx, append(command, &b.now, b.counters, b.ops, b.metadata, b.saved)...)
+	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved)
+	if b.hasMeters {
+		command = append(command, b.meterCharges)
+	}
+	b.call = commands.Do(ctx, command...)
 }
 
 // decode copies the script's reply into the waiters' operations.
@@ -160,9 +176,10 @@ func (b *batch) decode() error {
 		return err
 	}
 	const valueSize = 8
-	if len(reply) != b.replyValues*valueSize {
+	if len(reply) < b.replyValues*valueSize {
 		return fmt.Errorf("the script returned %d bytes instead of %d", len(reply), b.replyValues*valueSize)
 	}
+	meters := reply[b.replyValues*valueSize:]
 	next := func() int64 {
 		bits := binary.LittleEndian.Uint64([]byte(reply[:valueSize]))
 		reply = reply[valueSize:]
@@ -176,6 +193,11 @@ func (b *batch) decode() error {
 		}
 		if w.op.HasMetadata() {
 			w.op.Metadata.Receipt = kernel.Receipt{ID: next(), At: next(), Expires: next()}
+		}
+		if w.op.Verb == kernel.ReadMeter {
+			var hash string
+			hash, meters, _ = strings.Cut(meters, "\x00")
+			w.op.Meter.Charges = decodeMeter(hash)
 		}
 	}
 	return nil

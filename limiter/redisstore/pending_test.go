@@ -79,9 +79,15 @@ func TestAPendingChargeWaitsForARestoreAndMakesACheckpoint(t *testing.T) {
 func TestStoredPendingChargesStayReadable(t *testing.T) {
 	t.Parallel()
 	c := newClient(t, limiter.New(open(t, testenv.StartRedis(t).URL), limiter.WithClock(testenv.NewClock("2027-01-01T12:00:00Z").Now)), daily)
-	const stored = `{"id":"A","record":"e2E6YWNtZX0=","rule":"day","period":"day","per":"account","limit":100,"start":1798761600000,"end":1798848000000,"amount":7}`
+	const stored = `{
+		"quotas": [{"rule": "day", "period": "day", "per": "account", "limit": 100, "record": "e2E6YWNtZX0=",
+			"counter_id": 2598747325, "window": 90000000, "start": 1798761600000, "end": 1798848000000, "amount": 7}],
+		"meter_record": "e2E6YWNtZX0lbWV0ZXI=",
+		"meter_charges": [{"start": 1798761600000, "end": 1801440000000, "at": 1798804800000, "figure": "cost", "amount": 7}],
+		"once": {"record": "e2E6YWNtZX0lcGVuZGluZzpB", "at": 1798804800000, "ttl": 3024000000}}`
 	errs := c.ApplyPending(t.Context(), []limiter.PendingCharge{{Data: []byte("{}")}, {Account: "acme", Data: []byte(stored)}})
 	require.ErrorContains(t, errs[0], "is not from TakePending")
 	require.NoError(t, errs[1])
 	assert.EqualValues(t, 7, c.standing(0).Used)
+	assert.Equal(t, []string{"January: 0 allowed, 0 unconfirmed, cost 7"}, c.metered())
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
 // maxBatches limits a pipeline to about the work of one full batch.
@@ -33,7 +31,7 @@ func (p *pipeline) add(w *waiter) bool {
 		}
 		p.batches = slices.Grow(p.batches, 1)[:i+1]
 		if p.batches[i] == nil {
-			p.batches[i] = &batch{keyIndex: map[string]byte{}, counterIndex: map[kernel.Counter]byte{}}
+			p.batches[i] = newBatch()
 		}
 		p.batches[i].reset(w.destination)
 	}

@@ -43,15 +43,15 @@ func TestWhatAQuotaAllowedWithoutRedisIsChargedAfterwards(t *testing.T) {
 	c.checkConcurrently(5)
 	c.request.Peek = true
 	c.check()
-	c.request.Peek, c.request.IdempotencyKey = false, "may be repeated later"
-	c.check()
+	c.request.Peek, c.request.IdempotencyKey = false, "repeated"
+	c.checkConcurrently(2)
 	require.Error(t, c.Flush(t.Context()))
 
 	redis.Start(t)
 	c.awaitFlush()
 	c.awaitFlush()
-	assert.EqualValues(t, 5, c.standing(0).Used, "yesterday's checks are not charged to today")
-	assert.EqualValues(t, 156, c.standing(1).Used, "even past the limit")
+	assert.EqualValues(t, 6, c.standing(0).Used, "yesterday's checks are not charged to today")
+	assert.EqualValues(t, 157, c.standing(1).Used, "even past the limit")
 	assert.EqualValues(t, 1, c.standing(2).Used, "only quotas are charged after an outage")
 }
 

@@ -14,13 +14,13 @@ import (
 var luaFiles embed.FS
 
 // luaOrder is the order in which the files are joined. A file can use only earlier ones.
-var luaOrder = []string{"header", "algorithms", "records", "logs", "counters", "metadata", "merge", "main"}
+var luaOrder = []string{"header", "algorithms", "records", "logs", "counters", "metadata", "merge", "meters", "main"}
 
 // luaConstants are the values that Go and the script must agree on. Each name in the Lua
 // source is replaced with its value, which costs the script less than a variable would.
 var luaConstants = map[string]any{
 	"VERB_TAKE": kernel.Take, "VERB_SET": kernel.Set, "VERB_SETTLE": kernel.Settle,
-	"VERB_EXTEND": kernel.Extend, "VERB_ADD": kernel.Add, "VERB_MERGE": kernel.Merge,
+	"VERB_EXTEND": kernel.Extend, "VERB_ADD": kernel.Add, "VERB_MERGE": kernel.Merge, "VERB_READ_METER": kernel.ReadMeter,
 
 	"VERDICT_ALLOWED": kernel.Allowed, "VERDICT_REFUSED": kernel.Refused, "VERDICT_WRONG_PERIOD": kernel.WrongPeriod,
 	"VERDICT_UNREADABLE": kernel.Unreadable, "VERDICT_REPLAYED": kernel.Replayed,
@@ -30,10 +30,12 @@ var luaConstants = map[string]any{
 	"TOKEN_BUCKET": kernel.TokenBucket, "LEAKY_BUCKET": kernel.LeakyBucket, "CONCURRENCY": kernel.Concurrency,
 
 	"MAX_USED": int64(kernel.MaxUsed), "MAX_REFUNDED": int64(kernel.MaxRefunded), "MAX_REFILL_TIME": int64(kernel.MaxRefillTime),
-	"REPLAY_WINDOW": kernel.ReplayWindow, "SETTLE_GRACE": kernel.SettleGrace,
+	"REPLAY_WINDOW": kernel.ReplayWindow, "IDEMPOTENCY_RETENTION": kernel.IdempotencyRetention,
+	"SETTLE_GRACE": kernel.SettleGrace, "METER_RETENTION": int64(kernel.MeterRetention),
 
 	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, &kernel.Counter{})),
 	"METADATA_FORMAT": metadataFormat, "METADATA_FLAG": metadataFlag, "SAVED_FORMAT": savedFormat,
+	"METER_CHARGE_FORMAT": meterChargeFormat, "FIRST_USE_FIGURE": firstUseFigure,
 	"SHADOW_NONE": shadowNone, "SHADOW_JOINT": shadowJoint, "SHADOW_INDEPENDENT": shadowIndependent,
 	"STATE_VALUES": stateValues, "RECEIPT_VALUES": receiptValues,
 }

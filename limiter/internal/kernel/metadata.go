@@ -1,8 +1,11 @@
 package kernel
 
 const (
-	// ReplayWindow is how long a store keeps an idempotency record after the charge.
+	// ReplayWindow is how long after its charge a check can be repeated.
 	ReplayWindow = 5 * 60 * 1000
+	// IdempotencyRetention is how long a store keeps a check's idempotency record. It outlasts
+	// ReplayWindow, because a repeat that was allowed during an outage reaches the store late.
+	IdempotencyRetention = 2 * ReplayWindow
 	// SettleGrace is how long a reservation can still be settled after it expires.
 	SettleGrace = 60 * 60 * 1000
 )
@@ -14,12 +17,17 @@ const (
 // Settling deletes the record to free its memory, so a reservation without a record
 // counts as settled. An extended reservation keeps its record after it is settled,
 // because the expiry in the caller's Receipt no longer tells when it is [Expired].
+//
+// An Add with an idempotency record is a charge that was made at Receipt.At. It is [Replayed]
+// if the stored record is from less than ReplayWindow before that, or from later. It is
+// [Expired] once such a record could have been dropped, so it never counts twice.
 type Metadata struct {
 	// Each of these is 1 + an index into Op.Records, or 0 if there is no such record.
 	IdempotencyRecord, ReservationRecord uint8
 	// Fingerprint distinguishes a repeat from a different check with the same idempotency key.
 	Fingerprint int64
-	// TTL is how long from now a Take or an Extend holds the slots.
+	// TTL is how long from now a Take or an Extend holds the slots. For an Add, it is how
+	// long from Receipt.At its idempotency record is kept.
 	TTL int64
 	Receipt
 }

@@ -3,7 +3,7 @@
 // milliseconds and durations are milliseconds.
 //
 // The Lua script in redisstore mirrors [Counter.Advance], [Counter.Allows],
-// [Counter.Charge], [Counter.Clear], [Counter.Settle], [MergeQuota] and [Log].
+// [Counter.Charge], [Counter.Clear], [Counter.Settle], [MergeQuota], [Log] and [Meter].
 // Remaining amounts, reset times and retry times are computed only here.
 package kernel
 
@@ -41,13 +41,14 @@ type Verb uint8
 
 // The verbs.
 const (
-	Take   Verb = iota // Charge every counter if all of them allow it, and otherwise none.
-	Peek               // Evaluate as Take does, but charge nothing.
-	Set                // Set each counter's usage to its Amount.
-	Settle             // Free a reservation's slots, and replace each reserved charge with Amount.
-	Extend             // Hold a reservation's slots for longer. Every counter is a Concurrency counter.
-	Add                // Charge every counter, even past its limit.
-	Merge              // Combine each quota with its input state: see [MergeQuota].
+	Take      Verb = iota // Charge every counter if all of them allow it, and otherwise none.
+	Peek                  // Evaluate as Take does, but charge nothing.
+	Set                   // Set each counter's usage to its Amount.
+	Settle                // Free a reservation's slots, and replace each reserved charge with Amount.
+	Extend                // Hold a reservation's slots for longer. Every counter is a Concurrency counter.
+	Add                   // Charge every counter, even past its limit.
+	Merge                 // Combine each quota with its input state: see [MergeQuota].
+	ReadMeter             // Return a meter's totals.
 
 	// Only memstore implements the following verbs, for package local.
 
@@ -65,11 +66,11 @@ type Verdict uint8
 const (
 	Allowed     Verdict = iota
 	Refused             // At least one counter does not allow its amount.
-	WrongPeriod         // Now is outside a quota's period, so nothing was charged.
+	WrongPeriod         // Now is outside a quota's or a meter's period, so nothing was charged.
 	Unreadable          // A record has a format that this version does not know.
-	Replayed            // The Take or Settle was applied before, and was not applied again.
+	Replayed            // The Take, Add or Settle was applied before, and was not applied again.
 	Conflict            // The idempotency key belongs to a different check.
-	Expired             // It is too late to settle or extend the reservation.
+	Expired             // It is too late to settle or extend the reservation, or to recognise a repeated Add.
 )
 
 // IsEvaluated reports whether the verdict came from comparing the counters with their
@@ -83,6 +84,7 @@ type Op struct {
 	Counters []Counter
 	Inputs   []State // one for each counter, if the verb needs them
 	Metadata Metadata
+	Meter    Meter
 	// Now is the time of the operation. If it is zero, the store fills it in from
 	// its own clock.
 	Now int64
@@ -128,6 +130,7 @@ func (op *Op) UnchargedShadows() (uncharged CounterSet) {
 // Reset empties the operation and keeps its memory.
 func (op *Op) Reset(verb Verb) {
 	op.Verb, op.Now, op.Metadata, op.Verdict = verb, 0, Metadata{}, Allowed
+	op.Meter = Meter{Charges: op.Meter.Charges[:0]}
 	op.Records, op.Counters, op.Inputs, op.States = op.Records[:0], op.Counters[:0], op.Inputs[:0], op.States[:0]
 }
 

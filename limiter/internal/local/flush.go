@@ -33,6 +33,12 @@ func (c *Counters) Flush(ctx context.Context) error {
 	return err
 }
 
+// FlushDue sends the pending charges now, except those of reservations that may still be settled.
+func (c *Counters) FlushDue(ctx context.Context) error {
+	_, err := c.flush(ctx, c.Now())
+	return err
+}
+
 // scheduleFlush starts the timer if anything is pending. The caller must hold c.mu.
 func (c *Counters) scheduleFlush(after time.Duration) {
 	if c.flushTimer != nil || c.pending.len() == 0 {
@@ -58,12 +64,31 @@ func (c *Counters) flush(ctx context.Context, expiredBy int64) (count int, err e
 	defer c.flushMu.Unlock()
 	c.mu.Lock()
 	c.pending.finalizeExpired(expiredBy)
-	records := c.pending.records
-	count = len(records)
-	c.pending.records = make(map[string][]charge, count)
+	records, deferred := c.pending.records, c.pending.takeDeferred()
+	c.pending.records = make(map[string][]charge, len(records))
 	c.mu.Unlock()
 
-	err = c.postponeUnrestored(ctx, records)
+	count = len(records) + len(deferred)
+	return count, cmp.Or(c.flushRecords(ctx, records), c.flushDeferred(ctx, deferred))
+}
+
+// flushDeferred makes a charge pending again after an error, if that cannot count it twice.
+func (c *Counters) flushDeferred(ctx context.Context, deferred []*Deferred) error {
+	errs := c.ApplyDeferred(ctx, deferred)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, err := range errs {
+		canRepeat := deferred[i].Once != nil || errors.Is(err, kernel.ErrNotApplied)
+		if err != nil && canRepeat && !errors.Is(err, kernel.ErrClosed) && !deferred[i].isTooLate(c.Now()) {
+			c.pending.addDeferred(deferred[i])
+		}
+	}
+	c.scheduleFlush(minFlushInterval)
+	return cmp.Or(errs...)
+}
+
+func (c *Counters) flushRecords(ctx context.Context, records map[string][]charge) error {
+	err := c.postponeUnrestored(ctx, records)
 	ops := make([]*kernel.Op, min(len(records), kernel.MaxBackgroundOps))
 	for i := range ops {
 		ops[i] = new(kernel.Op)
@@ -80,7 +105,7 @@ func (c *Counters) flush(ctx context.Context, expiredBy int64) (count int, err e
 		}
 		err = cmp.Or(err, cmp.Or(errs...))
 	}
-	return count, err
+	return err
 }
 
 // postponeUnrestored requeues the charges of quotas that may still need a restore.

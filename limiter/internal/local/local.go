@@ -1,20 +1,22 @@
 // Package local counts in one instance's memory, and later tells the shared store
 // what was allowed there. It works on kernel operations, and knows nothing of plans,
-// requests or decisions. The limiter uses it in three cases:
+// requests or decisions. The limiter uses it in four cases:
 //
 //   - A divided rule is counted only here, against this instance's share.
 //   - A synced rule is counted here, and its amounts become pending charges. A
 //     background flush adds them to the store and copies the store's totals back.
 //   - During an outage, the amounts that quotas allow become pending charges too.
 //     Requests allowed during an outage are not charged to other rules afterwards.
+//   - So do the amounts of a meter, for any check that was allowed without the store.
 //
-// An instance that stops during an outage hands over its quotas' pending charges
-// with [Counters.TakeQuotaCharges]. Times are Unix milliseconds.
+// An instance that stops during an outage hands over the pending charges of its quotas and meters
+// with [Counters.TakeDeferred]. Times are Unix milliseconds.
 package local
 
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,8 +25,8 @@ import (
 	"github.com/quotaline/quotaline/limiter/memstore"
 )
 
-// Capacity is the most records that are counted in memory, the most that have pending
-// charges, and the most offline reservations.
+// Capacity is the most records that are counted in memory. It also bounds each kind of
+// pending charge: see [pendingCharges].
 const Capacity = 250_000
 
 // Backend is how [Counters] reaches the shared store.
@@ -72,7 +74,7 @@ func New(backend Backend, clock func() time.Time, tracksSkew bool) *Counters {
 	return &Counters{
 		backend: backend, clock: clock, tracksSkew: tracksSkew, lastFlush: clock(),
 		memory:  memstore.New(memstore.WithCapacity(Capacity)),
-		pending: pendingCharges{records: map[string][]charge{}, reservations: map[int64]*offlineReservation{}},
+		pending: newPendingCharges(),
 	}
 }
 
@@ -90,11 +92,13 @@ func (c *Counters) Apply(op *kernel.Op) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	meterCharges := op.Meter.Charges
+	op.Meter = kernel.Meter{} // Only the store has meters.
 	c.applyToMemory(op)
 	if op.Verb == kernel.Set {
 		c.pending.clear(op.Records[0], op.Counters[0].ID)
 	} else {
-		c.pending.updateReservation(op)
+		c.pending.updateReservation(op, meterCharges)
 	}
 }
 
@@ -140,38 +144,32 @@ func (c *Counters) AddSynced(op *kernel.Op, synced kernel.CounterSet, charged bo
 	c.scheduleFlush(minFlushInterval)
 }
 
-// AddQuotaCharges records what an operation's quotas allowed during an outage, all at once. If the
-// check made a reservation, the charges are held until that reservation is settled or expires.
-func (c *Counters) AddQuotaCharges(op *kernel.Op, reservation kernel.Receipt, quotaOf func(counter int) Quota) {
+// Defer makes a charge pending. If its check made a reservation, the charge is held until
+// that reservation is settled or expires.
+func (c *Counters) Defer(d *Deferred, reservation kernel.Receipt) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i, counter := range op.Counters {
-		pending := charge{Counter: counter, quota: quotaOf(i), windowEnd: counter.End}
-		if pending.isQuota() && reservation.ID != 0 {
-			c.pending.reserve(reservation, op.Records[counter.Record], pending)
-		} else if pending.isQuota() && counter.Amount > 0 {
-			c.pending.add(op.Records[counter.Record], pending)
-		}
+	if reservation.ID != 0 {
+		c.pending.reserve(reservation, d)
+	} else {
+		c.pending.addDeferred(d)
 	}
 	c.scheduleFlush(minFlushInterval)
 }
 
-// TakeQuotaCharges removes the quotas' pending charges, including those of unsettled
-// reservations, and passes each to take.
-func (c *Counters) TakeQuotaCharges(take func(record []byte, counter kernel.Counter, quota Quota)) {
+// TakeDeferred removes and returns the pending charges of quotas and meters, including those of
+// unsettled reservations. Each of them has Once.
+func (c *Counters) TakeDeferred() []*Deferred {
 	c.flushMu.Lock() // A flush in progress may still requeue some charges.
 	defer c.flushMu.Unlock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pending.finalizeExpired(math.MaxInt64)
-	for name, charges := range c.pending.records {
-		for _, pending := range charges {
-			if pending.isQuota() && pending.Amount > 0 {
-				take([]byte(name), pending.Counter, pending.quota)
-			}
-		}
-		removeQuotas(c.pending.records, name)
+	taken := slices.Concat(c.pending.takeQuotas(), c.pending.takeDeferred())
+	for _, d := range taken {
+		d.ensureOnce(c.Now())
 	}
+	return taken
 }
 
 // Len returns the number of records in memory, and of pending records and reservations.

@@ -1,16 +1,29 @@
 package local
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
 // pendingCharges holds the amounts that have been allowed but not yet added to the
-// store. Once it reaches [Capacity], it drops new records and reservations.
+// store. Once one of its fields reaches [Capacity], it drops new items for that field.
 type pendingCharges struct {
-	records      map[string][]charge           // by record name
+	records map[string][]charge // by record name
+	meters  map[meterKey]*Deferred
+	// idempotent holds the charges that have Once, which cannot be summed.
+	idempotent   []*Deferred
 	reservations map[int64]*offlineReservation // by ID
+}
+
+type meterKey struct {
+	record string
+	period kernel.MeterPeriod
+}
+
+func newPendingCharges() pendingCharges {
+	return pendingCharges{records: map[string][]charge{}, meters: map[meterKey]*Deferred{}, reservations: map[int64]*offlineReservation{}}
 }
 
 // charge is a counter whose Amount has yet to be added to the store.
@@ -23,11 +36,10 @@ type charge struct {
 
 func (c charge) isQuota() bool { return c.quota.Period != "" }
 
-// offlineReservation holds the quota charges of a reservation made during an outage.
+// offlineReservation holds the charges of a reservation made during an outage.
 // They are not sent until they are final, because the store could not refund them.
 type offlineReservation struct {
-	records [][]byte // one for each charge
-	charges []charge
+	*Deferred
 	expires int64
 }
 
@@ -40,7 +52,9 @@ func findCharge(charges []charge, counterID uint32) *charge {
 	return nil
 }
 
-func (p *pendingCharges) len() int { return len(p.records) + len(p.reservations) }
+func (p *pendingCharges) len() int {
+	return len(p.records) + len(p.meters) + len(p.idempotent) + len(p.reservations)
+}
 
 // add sums the charges to one counter within a window. Of two windows, it keeps the later.
 func (p *pendingCharges) add(record []byte, c charge) {
@@ -74,31 +88,69 @@ func removeQuotas(records map[string][]charge, name string) {
 	}
 }
 
-func (p *pendingCharges) reserve(receipt kernel.Receipt, record []byte, c charge) {
-	r := p.reservations[receipt.ID]
-	if r == nil {
-		if len(p.reservations) >= Capacity {
-			return
+// addDeferred sums a charge with those of the same quotas and meter, unless it has Once.
+func (p *pendingCharges) addDeferred(d *Deferred) {
+	if d.Once != nil {
+		if len(p.idempotent) < Capacity {
+			p.idempotent = append(p.idempotent, d)
 		}
-		r = &offlineReservation{expires: receipt.Expires}
-		p.reservations[receipt.ID] = r
+		return
 	}
-	r.records = append(r.records, slices.Clone(record))
-	r.charges = append(r.charges, c)
+	for _, quota := range d.Quotas {
+		if quota.Amount > 0 {
+			p.add(quota.Record, charge{Counter: quota.counter(), quota: quota.Quota, windowEnd: quota.End})
+		}
+	}
+	if len(d.MeterCharges) == 0 {
+		return
+	}
+	key := meterKey{string(d.MeterRecord), d.MeterCharges[0].MeterPeriod}
+	if sum := p.meters[key]; sum != nil {
+		sum.addToMeter(d.MeterCharges)
+	} else if len(p.meters) < Capacity {
+		p.meters[key] = &Deferred{Account: d.Account, MeterRecord: d.MeterRecord, MeterCharges: d.MeterCharges}
+	}
+}
+
+// takeDeferred removes and returns the meters' charges, and those that have Once.
+func (p *pendingCharges) takeDeferred() []*Deferred {
+	taken := slices.AppendSeq(p.idempotent, maps.Values(p.meters))
+	p.idempotent, p.meters = nil, map[meterKey]*Deferred{}
+	return taken
+}
+
+// takeQuotas removes and returns the quotas' summed charges.
+func (p *pendingCharges) takeQuotas() (taken []*Deferred) {
+	for name, charges := range p.records {
+		for _, c := range charges {
+			if c.isQuota() && c.Amount > 0 {
+				taken = append(taken, &Deferred{Account: c.quota.Account, Quotas: []QuotaCharge{NewQuotaCharge(c.quota, []byte(name), &c.Counter)}})
+			}
+		}
+		removeQuotas(p.records, name)
+	}
+	return taken
+}
+
+func (p *pendingCharges) reserve(receipt kernel.Receipt, d *Deferred) {
+	if len(p.reservations) < Capacity {
+		p.reservations[receipt.ID] = &offlineReservation{Deferred: d, expires: receipt.Expires}
+	}
 }
 
 // updateReservation follows an applied Settle or Extend.
-func (p *pendingCharges) updateReservation(op *kernel.Op) {
+func (p *pendingCharges) updateReservation(op *kernel.Op, meterCorrections []kernel.MeterCharge) {
 	switch r := p.reservations[op.Metadata.ID]; {
 	case r == nil:
 	case op.Verb == kernel.Extend:
 		r.expires = max(r.expires, op.Metadata.Expires)
 	default:
-		for _, final := range op.Counters {
-			if reserved := findCharge(r.charges, final.ID); reserved != nil {
-				reserved.Amount = final.Amount
+		for i, reserved := range r.Quotas {
+			if final := slices.IndexFunc(op.Counters, func(c kernel.Counter) bool { return c.ID == reserved.CounterID }); final >= 0 {
+				r.Quotas[i].Amount = op.Counters[final].Amount
 			}
 		}
+		r.addToMeter(meterCorrections)
 		p.finalize(op.Metadata.ID)
 	}
 }
@@ -113,11 +165,6 @@ func (p *pendingCharges) finalizeExpired(now int64) {
 
 // finalize turns a reservation's charges into ordinary pending charges.
 func (p *pendingCharges) finalize(id int64) {
-	r := p.reservations[id]
+	p.addDeferred(p.reservations[id].Deferred)
 	delete(p.reservations, id)
-	for i, c := range r.charges {
-		if c.Amount > 0 {
-			p.add(r.records[i], c)
-		}
-	}
 }

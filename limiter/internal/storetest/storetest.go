@@ -66,6 +66,12 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"checkpoints keep resets and refunds":       checkpointsKeepResetsAndRefunds,
 		"a checkpoint keeps the running period":     checkpointKeepsTheRunningPeriod,
 		"checkpoints follow a new calendar":         checkpointsFollowANewCalendar,
+		"a meter totals what is allowed":            meterTotalsWhatIsAllowed,
+		"a meter takes a late refund":               meterTakesALateRefundInItsPeriod,
+		"a meter follows a set counter":             settingACounterMovesOnlyItsQuotasTotal,
+		"a meter adds a check without rules later":  meterAddsACheckThatNeedsNoStoreLater,
+		"a meter outgrows a counter":                meterOutgrowsACounter,
+		"a meter drops old periods":                 meterDropsOldPeriods,
 		"agrees with a naive model":                 agreesWithModel,
 	} {
 		t.Run(name, func(t *testing.T) {

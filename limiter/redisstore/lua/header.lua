@@ -8,11 +8,13 @@
 -- ARGV[1]  the time in milliseconds, or 0 for Redis's own
 -- ARGV[2]  the distinct counters, each in COUNTER_FORMAT
 -- ARGV[3]  the operations, as bytes: a verb, a count, and that many pairs of
---          indexes into the counters and KEYS
+--          indexes into the counters and KEYS; then the meter, as meters.lua says, or 0
 -- ARGV[4]  a METADATA_FORMAT for each operation whose verb has METADATA_FLAG added
 -- ARGV[5]  a SAVED_FORMAT for each counter of the operations that merge
+-- ARGV[6]  the distinct meter charges, each in METER_CHARGE_FORMAT, if any operation has a meter
 -- Returns  doubles: the time, then for each operation its verdict, each counter's
---          state before the charge, and its receipt if it has metadata
+--          state before the charge, and its receipt if it has metadata. After them comes
+--          the text of each meter that was read, ending in a zero byte.
 --
 -- Uses:     nothing
 -- Provides: now, expiryShift, and short names for library functions, which every file uses

@@ -69,6 +69,22 @@ if ARGV[4] ~= '' then
     saveReservation(op, op.expires, 0, table.concat(charges))
   end
 
+  local function saveIdempotencyRecord(op, ttl)
+    call('SET', op.idempotencyKey, pack(IDEMPOTENCY_RECORD, op.fingerprint, op.id, op.at, op.expires), 'PXAT', expiryArguments[op.at + ttl])
+  end
+
+  local function addOnce(op)
+    local original = call('GET', op.idempotencyKey)
+    if original and select(3, unpackFrom(IDEMPOTENCY_RECORD, original)) > op.at - REPLAY_WINDOW then
+      return VERDICT_REPLAYED
+    elseif now >= op.at + op.ttl - REPLAY_WINDOW then
+      return VERDICT_EXPIRED
+    end
+    charge(op.first, op.last, op.out, false)
+    saveIdempotencyRecord(op, op.ttl)
+    return VERDICT_ALLOWED
+  end
+
   local function takeOnce(op, verdict)
     local original = op.idempotencyKey and call('GET', op.idempotencyKey)
     if original then
@@ -82,7 +98,7 @@ if ARGV[4] ~= '' then
       charge(op.first, op.last, op.out, false)
       op.at, op.expires = now, now + op.ttl
       if op.idempotencyKey then
-        call('SET', op.idempotencyKey, pack(IDEMPOTENCY_RECORD, op.fingerprint, op.id, op.at, op.expires), 'PXAT', expiryArguments[now + REPLAY_WINDOW])
+        saveIdempotencyRecord(op, IDEMPOTENCY_RETENTION)
       end
       if op.reservationKey then
         reserve(op)
@@ -184,7 +200,7 @@ if ARGV[4] ~= '' then
     return VERDICT_ALLOWED
   end
 
-  local position = 1
+  local handlers, position = { [VERB_SETTLE] = settle, [VERB_EXTEND] = extend, [VERB_ADD] = addOnce }, 1
 
   -- Completes an operation after evaluate, and appends its receipt to the reply.
   function applyMetadata(verb, first, last, out, isEvaluated)
@@ -193,7 +209,7 @@ if ARGV[4] ~= '' then
     idempotencyIndex, reservationIndex, op.fingerprint, op.ttl, op.id, op.at, op.expires, position = unpackFrom(METADATA_FORMAT, ARGV[4], position)
     op.idempotencyKey, op.reservationKey, op.member = KEYS[idempotencyIndex], KEYS[reservationIndex], pack('<d', op.id)
     if isEvaluated then
-      reply[out] = (verb == VERB_SETTLE and settle or verb == VERB_EXTEND and extend or takeOnce)(op, reply[out])
+      reply[out] = (handlers[verb] or takeOnce)(op, reply[out])
     end
     for _, value in ipairs({ op.id, op.at, op.expires }) do
       reply[#reply + 1] = value

@@ -4,7 +4,7 @@
 -- read the same strings, so the layouts must not change.
 --
 -- Uses:     now, expiryShift (header.lua)
--- Provides: records, changed, loadRecord, saveRecord, expiryArguments, FIRST_ENTRY, ENTRY_FIELDS
+-- Provides: records, changed, loadRecord, saveRecord, memoize, expiryArguments, FIRST_ENTRY, ENTRY_FIELDS
 
 -- Three narrow entries take 64 bytes of Redis's memory, and three wide ones 96.
 local WIDE, NARROW, NARROW_LIMIT = 1, 2, 2 ^ 24

@@ -1,0 +1,175 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// lateChargeMargin keeps a charge out of a meter's period that is about to become final,
+// because the charge takes a moment to arrive, and clocks differ.
+const lateChargeMargin = 60_000
+
+var errNotCharged = errors.New("the store's clock is behind the charge's period, or the store cannot read the counter")
+
+// Deferred is what was allowed without the store, and has yet to be added to its quotas and
+// its meter. Later versions read its JSON, so the names in it must not change.
+type Deferred struct {
+	Quotas       []QuotaCharge        `json:"quotas,omitempty"`
+	MeterRecord  []byte               `json:"meter_record,omitempty"`
+	MeterCharges []kernel.MeterCharge `json:"meter_charges,omitempty"`
+	// Once, if set, lets the store tell whether it has applied the charge before.
+	Once *Once `json:"once,omitempty"`
+	// Account is the subject's account, if it has one.
+	Account string `json:"-"`
+}
+
+// QuotaCharge is an amount for one period of a quota.
+type QuotaCharge struct {
+	Quota
+	Record    []byte `json:"record"`
+	CounterID uint32 `json:"counter_id"`
+	Window    int64  `json:"window"`
+	Start     int64  `json:"start"`
+	End       int64  `json:"end"`
+	Amount    int64  `json:"amount"`
+}
+
+// Once is an idempotency record that is stored together with a charge: see [kernel.Metadata].
+type Once struct {
+	Record        []byte `json:"record"`
+	Fingerprint   int64  `json:"fingerprint,omitempty"`
+	ReservationID int64  `json:"reservation_id,omitempty"`
+	At            int64  `json:"at"`
+	Expires       int64  `json:"expires,omitempty"`
+	TTL           int64  `json:"ttl"`
+}
+
+// NewQuotaCharge returns the charge of a quota's counter, which is stored in the named record.
+func NewQuotaCharge(quota Quota, record []byte, c *kernel.Counter) QuotaCharge {
+	return QuotaCharge{Quota: quota, Record: slices.Clone(record), CounterID: c.ID, Window: c.Window, Start: c.Start, End: c.End, Amount: c.Amount}
+}
+
+func (q *QuotaCharge) counter() kernel.Counter {
+	return kernel.Counter{ID: q.CounterID, Kind: kernel.FixedWindow, Window: q.Window, Start: q.Start, End: q.End, Amount: q.Amount}
+}
+
+// IsEmpty reports whether there is nothing to charge.
+func (d *Deferred) IsEmpty() bool { return len(d.Quotas) == 0 && len(d.MeterCharges) == 0 }
+
+// isTooLate reports whether the store could no longer tell if it has applied d before.
+func (d *Deferred) isTooLate(now int64) bool {
+	return d.Once != nil && now >= d.Once.At+d.Once.TTL-kernel.ReplayWindow
+}
+
+// addToMeter adds to d's meter charges, in the period that they are for.
+func (d *Deferred) addToMeter(charges []kernel.MeterCharge) {
+	for _, charge := range charges {
+		if len(d.MeterCharges) > 0 && len(d.MeterCharges) < kernel.MaxMeterCharges {
+			charge.MeterPeriod = d.MeterCharges[0].MeterPeriod
+			d.MeterCharges = kernel.AddMeterCharge(d.MeterCharges, charge)
+		}
+	}
+}
+
+// ensureOnce gives d an idempotency record with a random name, unless it has one.
+func (d *Deferred) ensureOnce(now int64) {
+	if d.Once != nil {
+		return
+	}
+	beside := d.MeterRecord // The name needs the hash tag of d's other records.
+	if len(d.Quotas) > 0 {
+		beside = d.Quotas[0].Record
+	}
+	d.Once = &Once{Record: slices.Concat(beside, []byte("%pending:"+rand.Text())), At: now, TTL: kernel.MeterRetention}
+}
+
+// op returns the operation that adds d, and the quotas that it includes. It leaves out the
+// quotas whose period is over, since their amounts no longer matter.
+func (d *Deferred) op(now int64) (_ *kernel.Op, quotas []Quota) {
+	op := &kernel.Op{Verb: kernel.Add}
+	addRecord := func(name []byte) uint8 {
+		index := slices.IndexFunc(op.Records, func(added []byte) bool { return slices.Equal(added, name) })
+		if index < 0 {
+			index, op.Records = len(op.Records), append(op.Records, name)
+		}
+		return uint8(index)
+	}
+	for _, quota := range d.Quotas {
+		if quota.Amount > 0 && now < quota.End {
+			counter := quota.counter()
+			counter.Record, quota.Account = addRecord(quota.Record), d.Account
+			op.Counters, quotas = append(op.Counters, counter), append(quotas, quota.Quota)
+		}
+	}
+	if len(d.MeterCharges) > 0 {
+		op.Meter = kernel.Meter{Record: addRecord(d.MeterRecord) + 1, Charges: movedIfLate(d.MeterCharges, now)}
+	}
+	if once := d.Once; once != nil {
+		op.Metadata = kernel.Metadata{
+			IdempotencyRecord: addRecord(once.Record) + 1, Fingerprint: once.Fingerprint, TTL: once.TTL,
+			Receipt: kernel.Receipt{ID: once.ReservationID, At: once.At, Expires: once.Expires},
+		}
+	}
+	return op, quotas
+}
+
+// movedIfLate returns the charges, with those whose period is final moved to the present.
+func movedIfLate(charges []kernel.MeterCharge, now int64) []kernel.MeterCharge {
+	moved := slices.Clone(charges)
+	for i := range moved {
+		if charge := &moved[i]; now >= charge.End+kernel.MeterGrace-lateChargeMargin {
+			charge.MeterPeriod, charge.At = kernel.MeterPeriod{Start: now, End: now + 1}, now
+		}
+	}
+	return moved
+}
+
+// ApplyDeferred adds each of the charges to the store, and returns an error or nil for each. After
+// an error, a charge may be applied again if it has Once, or if the error is [kernel.ErrNotApplied].
+func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []error {
+	restored := sync.OnceValue(func() func([]byte) bool { return c.backend.Restored(ctx) })
+	errs := make([]error, len(charges))
+	for first := 0; first < len(charges); first += kernel.MaxBackgroundOps {
+		var (
+			ops     []*kernel.Op
+			quotas  [][]Quota // for each op
+			indexes []int     // for each op, its index in charges
+		)
+		for i := first; i < min(first+kernel.MaxBackgroundOps, len(charges)); i++ {
+			op, included := charges[i].op(c.Now())
+			if len(included) > 0 && !restored()(op.Records[0]) {
+				errs[i] = ErrNotRestored
+				continue
+			}
+			ops, quotas, indexes = append(ops, op), append(quotas, included), append(indexes, i)
+		}
+		for n, err := range c.backend.ApplyAll(ctx, ops) {
+			if err == nil {
+				err = c.reportQuotas(ops[n], quotas[n])
+			}
+			errs[indexes[n]] = err
+		}
+	}
+	return errs
+}
+
+// reportQuotas reports the states of an applied operation's quotas. It does so for a repeat too,
+// because the process that charged them may have died before it saved their checkpoints.
+func (c *Counters) reportQuotas(op *kernel.Op, quotas []Quota) error {
+	if op.Verdict == kernel.WrongPeriod || op.Verdict == kernel.Unreadable {
+		return errNotCharged
+	}
+	for i, quota := range quotas {
+		state := op.States[i]
+		if op.Verdict.IsEvaluated() {
+			state = op.Counters[i].Charge(state)
+		}
+		c.backend.QuotaCharged(quota, state, op.Now)
+	}
+	return nil
+}

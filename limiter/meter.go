@@ -1,0 +1,161 @@
+package limiter
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// MeterGrace is how long after its end a meter's period can still change. A charge that
+// reaches the store later than that gets a period of its own, at the time of its arrival.
+const MeterGrace = kernel.MeterGrace * time.Millisecond
+
+// A Meter totals what an account is allowed in each period, for a bill. It refuses nothing.
+//
+// The store adds a check to the meter in the same atomic step that allows it, and likewise
+// a settlement, so neither a lost reply nor a crash can make the two differ. A check that
+// is allowed without the store is added in the background, as unconfirmed. A store keeps
+// a period for 35 days after its end: see [Limiter.ReadMeters].
+type Meter interface {
+	// MeterPeriod returns the period that contains t: start ≤ t < end. It is called
+	// during a check, so it must be quick.
+	MeterPeriod(t time.Time) (start, end time.Time)
+}
+
+// MeterAmount is what a check adds to one of a meter's totals.
+type MeterAmount struct {
+	// Figure names the total. It is opaque, and later versions can read it.
+	Figure string
+	// Counts is CountsCost, CountsRequests or the name of a unit.
+	Counts string
+	Amount int64
+}
+
+// Metering is what a reservation added to a meter.
+type Metering struct {
+	Meter   Meter
+	Amounts []MeterAmount
+}
+
+// Stored totals are found by these names, so they must never change. A quota's figure is
+// its Per, a colon and its name.
+const (
+	figureAllowed     = "allowed"
+	figureUnconfirmed = "unconfirmed"
+	figureCost        = "cost"
+	figureUnitPrefix  = "unit:"
+)
+
+// quotaFigure returns the figure of a monthly quota per account or key, and "" for any other rule.
+func quotaFigure(rule *Rule) string {
+	if rule.Period != Month || (rule.Per != PerAccount && rule.Per != PerKey) {
+		return ""
+	}
+	return string(rule.Per) + ":" + strings.ToLower(rule.Name)
+}
+
+// addMeteredUnit makes the plan's checks meter the unit that a rule counts, if it counts one.
+func (p *Plan) addMeteredUnit(counts string) {
+	unit := MeterAmount{Figure: figureUnitPrefix + counts, Counts: counts}
+	if counts != CountsCost && counts != CountsRequests && !slices.Contains(p.meteredUnits, unit) {
+		p.meteredUnits = append(p.meteredUnits, unit)
+	}
+}
+
+// listMeterAmounts finds what the check adds to its meter if it is allowed. Amounts of 0
+// are listed too, because a settlement may raise them.
+func (e *evaluation) listMeterAmounts(r *Request) {
+	e.metered = append(e.metered, MeterAmount{figureAllowed, CountsRequests, 1}, MeterAmount{figureCost, CountsCost, e.cost})
+	for _, unit := range r.Plan.meteredUnits {
+		unit.Amount = r.Units[unit.Counts]
+		e.metered = append(e.metered, unit)
+	}
+	for _, rule := range e.rules {
+		if rule.meterFigure != "" {
+			e.metered = append(e.metered, MeterAmount{rule.meterFigure, rule.Counts, rule.amount})
+		}
+	}
+}
+
+func appendMeterRecordName(name []byte, account string) []byte {
+	subject := Subject{Account: account}
+	return append(subject.appendRecordName(name, nil, byAccount), "%meter"...)
+}
+
+func (op *operation) addMeterRecord(account string) {
+	index := op.AddRecord()
+	op.Records[index] = appendMeterRecordName(op.Records[index], account)
+	op.Meter.Record = uint8(index) + 1
+}
+
+// addMeterCharges makes op add amounts to the account's meter, at the store's time.
+func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
+	op.addMeterRecord(account)
+	for _, amount := range amounts {
+		op.Meter.Charges = append(op.Meter.Charges, kernel.MeterCharge{Figure: amount.Figure, Amount: amount.Amount})
+	}
+}
+
+// addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
+// is charged now, and a refund at the time of the reservation. A local reservation has not
+// reached the store yet, so it is corrected as a whole.
+func (op *operation) addMeterCorrections(r *Reservation, final *Request) {
+	op.addMeterRecord(r.Account)
+	for _, reserved := range r.Metering.Amounts {
+		amount, given := final.finalAmount(reserved.Counts)
+		if !given || amount == reserved.Amount {
+			continue
+		}
+		charge := kernel.MeterCharge{Figure: reserved.Figure, Amount: amount - reserved.Amount}
+		if charge.Amount < 0 || r.Local {
+			charge.MeterPeriod, charge.At = meterPeriod(r.Metering.Meter, r.At), r.At.UnixMilli()
+		}
+		op.Meter.Charges = append(op.Meter.Charges, charge)
+	}
+}
+
+// setMeterPeriod gives the charges that are made at the store's time the period that contains now.
+func (op *operation) setMeterPeriod(meter Meter, now time.Time) {
+	if op.Meter.Record == 0 {
+		return
+	}
+	period := meterPeriod(meter, now)
+	for i := range op.Meter.Charges {
+		if charge := &op.Meter.Charges[i]; charge.At == 0 {
+			charge.MeterPeriod = period
+		}
+	}
+}
+
+func meterPeriod(meter Meter, t time.Time) kernel.MeterPeriod {
+	start, end := meter.MeterPeriod(t)
+	return kernel.MeterPeriod{Start: start.UnixMilli(), End: end.UnixMilli()}
+}
+
+// finishMetering fills in what an allowed check adds to its meter. A check that did not need
+// the store is added in the background, so that a meter never costs a round trip.
+func (l *Limiter) finishMetering(r *Request, d *Decision) {
+	e := &d.scratch
+	if d.Reservation != nil {
+		d.Reservation.Metering = &Metering{Meter: r.Meter, Amounts: slices.Clone(e.metered)}
+	}
+	if d.Replayed {
+		return
+	}
+	d.Metered, d.Unconfirmed = e.metered, d.Failure != nil || e.shared.Meter.Record == 0
+	if d.Unconfirmed && d.Failure == nil {
+		l.chargeLater(r, e)
+	}
+}
+
+// unconfirmedCharges returns the meter charges of a check that was allowed without the store.
+func (e *evaluation) unconfirmedCharges(meter Meter) []kernel.MeterCharge {
+	period, at := meterPeriod(meter, e.at), e.at.UnixMilli()
+	charges := make([]kernel.MeterCharge, 0, len(e.metered)+1)
+	for _, amount := range e.metered {
+		charges = append(charges, kernel.MeterCharge{MeterPeriod: period, At: at, Figure: amount.Figure, Amount: amount.Amount})
+	}
+	return append(charges, kernel.MeterCharge{MeterPeriod: period, At: at, Figure: figureUnconfirmed, Amount: 1})
+}

@@ -1,0 +1,82 @@
+package limiter
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// MeterReading is one period of an account's meter. Amounts are as settled.
+type MeterReading struct {
+	Start, End time.Time
+	// FirstUse is the time of the first charge that reached the period.
+	FirstUse time.Time
+	// Allowed counts the checks. Unconfirmed is how many of them were allowed without the store.
+	Allowed, Unconfirmed int64
+	Cost                 int64
+	// Units has the units that a rule counted, by name.
+	Units map[string]int64
+	// Quotas has the monthly quotas per account or key, each summed over the account's
+	// keys. Unlike the other totals, these follow [Limiter.Set].
+	Quotas map[MeteredQuota]int64
+}
+
+// MeteredQuota identifies a monthly quota in a [MeterReading].
+type MeteredQuota struct {
+	Rule string // in lower case
+	Per  Per
+}
+
+// ReadMeters returns the periods of each account's meter, in no particular order. They include
+// this limiter's unconfirmed checks, unless those are part of an unsettled reservation.
+func (l *Limiter) ReadMeters(ctx context.Context, accounts []string) ([][]MeterReading, error) {
+	_ = l.local.FlushDue(ctx) // What cannot be sent now stays pending.
+	readings := make([][]MeterReading, 0, len(accounts))
+	for chunk := range slices.Chunk(accounts, kernel.MaxBackgroundOps) {
+		ops := make([]*kernel.Op, len(chunk))
+		for i, account := range chunk {
+			ops[i] = &kernel.Op{Verb: kernel.ReadMeter, Records: [][]byte{appendMeterRecordName(nil, account)}, Meter: kernel.Meter{Record: 1}}
+		}
+		if err := cmp.Or(l.applyAll(ctx, ops)...); err != nil {
+			return nil, err
+		}
+		for _, op := range ops {
+			readings = append(readings, meterReadings(op.Meter.Charges))
+		}
+	}
+	return readings, nil
+}
+
+func meterReadings(totals []kernel.MeterCharge) (readings []MeterReading) {
+	indexes := map[kernel.MeterPeriod]int{}
+	for _, total := range totals {
+		if _, known := indexes[total.MeterPeriod]; !known {
+			indexes[total.MeterPeriod] = len(readings)
+			readings = append(readings, MeterReading{
+				Start: time.UnixMilli(total.Start), End: time.UnixMilli(total.End), FirstUse: time.UnixMilli(total.At),
+				Units: map[string]int64{}, Quotas: map[MeteredQuota]int64{},
+			})
+		}
+		readings[indexes[total.MeterPeriod]].set(total.Figure, total.Amount)
+	}
+	return readings
+}
+
+func (m *MeterReading) set(figure string, total int64) {
+	switch kind, name, _ := strings.Cut(figure, ":"); {
+	case figure == figureAllowed:
+		m.Allowed = total
+	case figure == figureUnconfirmed:
+		m.Unconfirmed = total
+	case figure == figureCost:
+		m.Cost = total
+	case strings.HasPrefix(figure, figureUnitPrefix):
+		m.Units[name] = total
+	case Per(kind) == PerAccount, Per(kind) == PerKey:
+		m.Quotas[MeteredQuota{Rule: name, Per: Per(kind)}] = total
+	}
+}

@@ -1,0 +1,78 @@
+-- This file adds to meters, and reads them. meter.go describes their hashes. An operation's
+-- meter is KEYS[ops[at]], and is followed in ops by the number of its charges and their indexes.
+--
+-- Uses:     now (header.lua); memoize, expiryArguments (records.lua); ops (counters.lua)
+-- Provides: meterCoversNow, addToMeter, readMeter, saveMeters, which are defined only if the
+--           batch needs them
+
+local meterCoversNow, addToMeter, readMeter, saveMeters
+if ARGV[6] then
+  -- Each increment has a field, and the sum to add to it in each meter. Charges share one if they can.
+  local charges, increments, incrementsNow, hashes = {}, {}, {}, {}
+  local position = 1
+  while position < #ARGV[6] do
+    local start, periodEnd, at, amount, field, nextPosition = unpackFrom(METER_CHARGE_FORMAT, ARGV[6], position)
+    local increment = at == 0 and incrementsNow[field]
+    if not increment then
+      increment = { field = field, periodEnd = periodEnd, at = at == 0 and now or at, sums = {} }
+      increments[#increments + 1] = increment
+      incrementsNow[field] = at == 0 and increment or incrementsNow[field]
+    end
+    charges[#charges + 1] = { sums = increment.sums, amount = amount, coversNow = at ~= 0 or (start <= now and now < periodEnd) }
+    position = nextPosition
+  end
+
+  function meterCoversNow(at)
+    for index = at + 2, at + 1 + ops[at + 1] do
+      if not charges[ops[index]].coversNow then
+        return false
+      end
+    end
+    return true
+  end
+
+  function addToMeter(at, subtracted)
+    local key = ops[at]
+    for index = at + 2, at + 1 + ops[at + 1] do
+      local charge = charges[ops[index]]
+      charge.sums[key] = (charge.sums[key] or 0) + charge.amount - subtracted
+    end
+  end
+
+  function readMeter(at)
+    hashes[#hashes + 1] = table.concat(call('HGETALL', KEYS[ops[at]]), '\n') .. '\0'
+  end
+
+  local integers = memoize(function(number) return string.format('%.0f', number) end)
+
+  -- If the increment is its period's first, this notes the time and drops the periods that are too old.
+  local function beginPeriod(name, increment)
+    local period = string.match(increment.field, '^%S+')
+    if call('HSETNX', name, period .. ' ' .. FIRST_USE_FIGURE, integers[increment.at]) == 0 then
+      return
+    end
+    local latest = 0
+    for _, field in ipairs(call('HKEYS', name)) do
+      local expires = string.match(field, '^%d+-(%d+)') + METER_RETENTION
+      latest = max(latest, expires)
+      if expires <= now then
+        call('HDEL', name, field)
+      end
+    end
+    call('PEXPIREAT', name, expiryArguments[latest])
+  end
+
+  -- Writes the sums, and returns the text of the meters that were read.
+  function saveMeters()
+    for _, increment in ipairs(increments) do
+      for key, sum in pairs(increment.sums) do
+        -- A total that would overflow stays as it is, instead of failing the whole batch.
+        if sum ~= 0 and redis.pcall('HINCRBY', KEYS[key], increment.field, integers[sum]) == sum then
+          beginPeriod(KEYS[key], increment)
+        end
+      end
+    end
+    return table.concat(hashes)
+  end
+end
+

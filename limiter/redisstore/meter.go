@@ -1,0 +1,97 @@
+package redisstore
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotaline/quotaline/limiter/internal/kernel"
+)
+
+// A meter is a Redis hash. A field is a period and one or more figures, and its value
+// counts for each of those figures:
+//
+//	1772323200000-1775001600000 allowed cost account:monthly  →  8200
+//	1772323200000-1775001600000 unit:tokens                   →  1640512
+//	1772323200000-1775001600000 @                             →  1772323260431
+//
+// Figures that an operation raises by the same amount share a field, so the commonest
+// check costs one HINCRBY. Other releases read these hashes, so the format must not change.
+const (
+	// firstUseFigure holds the time of the period's first charge.
+	firstUseFigure = "@"
+	// meterChargeFormat tells Lua's struct library how to read what [batch.addMeter] encodes.
+	meterChargeFormat = "<dddds"
+)
+
+// addMeter appends the index of an operation's meter in KEYS, or 0 if it has none. After a
+// meter's index come the number of its charges and their indexes.
+func (b *batch) addMeter(op *kernel.Op) {
+	b.ops = append(b.ops, b.internOptionalKey(op, op.Meter.Record))
+	if op.Meter.Record == 0 {
+		return
+	}
+	b.hasMeters = true
+	count, charges := len(b.ops), op.Meter.Charges
+	b.ops = append(b.ops, 0)
+	for i := range charges {
+		sharesField := func(other kernel.MeterCharge) bool { return canShareField(&charges[i], &other) }
+		isNeeded := charges[i].Amount != 0 || op.Verb == kernel.Set
+		if isNeeded && !slices.ContainsFunc(charges[:i], sharesField) {
+			b.ops = append(b.ops, b.internMeterCharge(charges[i:]))
+			b.ops[count]++
+		}
+	}
+}
+
+func canShareField(a, b *kernel.MeterCharge) bool {
+	return a.Amount == b.Amount && a.MeterPeriod == b.MeterPeriod && a.At == b.At
+}
+
+// internMeterCharge encodes the first of the charges, with those that can share its field.
+func (b *batch) internMeterCharge(charges []kernel.MeterCharge) byte {
+	first, offset := &charges[0], len(b.meterCharges)
+	packed := appendDoubles(b.meterCharges, first.Start, first.End, first.At, first.Amount)
+	packed = strconv.AppendInt(append(strconv.AppendInt(packed, first.Start, 10), '-'), first.End, 10)
+	for i := range charges {
+		if canShareField(first, &charges[i]) {
+			packed = append(append(packed, ' '), charges[i].Figure...)
+		}
+	}
+	packed = append(packed, 0)
+
+	index, known := b.meterChargeIndex[string(packed[offset:])]
+	if known {
+		b.meterCharges = packed[:offset]
+		return index
+	}
+	index = byte(len(b.meterChargeIndex) + 1)
+	b.meterCharges, b.meterChargeIndex[string(packed[offset:])] = packed, index
+	return index
+}
+
+// decodeMeter turns a hash, as a line for each field and each value, into a total for each figure.
+// It skips the fields that it cannot read, which only a later release can have written.
+func decodeMeter(hash string) (totals []kernel.MeterCharge) {
+	firstUses := map[kernel.MeterPeriod]int64{}
+	for lines := strings.Split(hash, "\n"); len(lines) >= 2; lines = lines[2:] {
+		var period kernel.MeterPeriod
+		var value int64
+		bounds, figures, _ := strings.Cut(lines[0], " ")
+		if _, err := fmt.Sscanf(bounds+" "+lines[1], "%d-%d %d", &period.Start, &period.End, &value); err != nil {
+			continue
+		}
+		if figures == firstUseFigure {
+			firstUses[period] = value
+			continue
+		}
+		for figure := range strings.FieldsSeq(figures) {
+			totals = kernel.AddMeterCharge(totals, kernel.MeterCharge{MeterPeriod: period, Figure: figure, Amount: value})
+		}
+	}
+	for i := range totals {
+		totals[i].At = firstUses[totals[i].MeterPeriod]
+	}
+	return totals
+}
