@@ -80,6 +80,7 @@ linters:
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/model
+            - github.com/quotaline/quotaline/internal/describe
             - github.com/quotaline/quotaline/internal/storage/postgres
             - github.com/quotaline/quotaline/internal/check
         checks-never-query:
@@ -97,6 +98,7 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/storage/postgres
             - github.com/quotaline/quotaline/internal/check
+            - github.com/quotaline/quotaline/internal/jobs
         write-path:
           files: ["**/internal/write/**", "!$test"]
           list-mode: lax

@@ -73,7 +73,7 @@ func (h *Handler) registerAccounts() {
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*replyWithETag[accountDetail], error) {
 			// Usage that is not yet flushed may decide whether the change has to wait for the month to end.
 			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present {
-				if err := h.Report.Recorder.FlushForRead(ctx); err != nil {
+				if err := h.Report.Recorder.SyncIfQuiet(ctx); err != nil {
 					return nil, err
 				}
 			}

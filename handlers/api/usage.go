@@ -15,9 +15,17 @@ type PeriodQuery struct {
 	To   model.DateTime `query:"to" doc:"The exclusive end of the period, as a date or timestamp; by default now"`
 }
 
-// UsageQuery selects a period, and whose live counters are read.
-type UsageQuery struct {
+// HistoryQuery selects a period of the usage history, and a breakdown of it.
+type HistoryQuery struct {
 	PeriodQuery
+	By       string `query:"by" doc:"Adds groups: endpoint, key, rule, address or user; for everyone's usage also account or plan"`
+	Endpoint string `query:"endpoint" doc:"Narrows every figure to one endpoint, as groups names it" example:"GET /links/{id}"`
+	Rule     string `query:"rule" doc:"Narrows every figure to the checks that one rule refused"`
+}
+
+// UsageQuery selects a history, and whose live counters are read.
+type UsageQuery struct {
+	HistoryQuery
 	User string `query:"user" doc:"The user whose counters are shown for rules per user"`
 	IP   string `query:"ip" doc:"The IP address whose counters are shown for rules per ip"`
 }
@@ -46,6 +54,15 @@ type planUsageInput struct {
 }
 
 func (h *Handler) registerUsage() {
+	handle(h, viewers, operation("GET /usage", "get-usage", "Read everyone's usage"),
+		func(ctx context.Context, actor model.Actor, in *HistoryQuery) (*reply[report.History], error) {
+			everyone, err := h.Report.Everyone(actor)
+			if err != nil {
+				return nil, err
+			}
+			return replyWith(h.history(ctx, everyone, *in))
+		})
+
 	handle(h, viewers, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
 		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.Subject(ctx, actor, model.KeyName{Account: in.Account})
@@ -70,12 +87,20 @@ func (h *Handler) registerUsage() {
 		})
 }
 
+func (h *Handler) history(ctx context.Context, subject report.Subject, query HistoryQuery) (report.History, error) {
+	period, err := h.Report.ParsePeriod(subject, query.From, query.To)
+	if err != nil {
+		return report.History{}, err
+	}
+	breakdown, err := report.ParseBreakdown(subject, query.By, model.UsageFilter{Endpoint: query.Endpoint, Rule: query.Rule})
+	if err != nil {
+		return report.History{}, err
+	}
+	return h.Report.FreshHistory(ctx, subject, period, breakdown)
+}
+
 // usage returns err if it is set, and otherwise the subject's usage.
 func (h *Handler) usage(ctx context.Context, subject report.Subject, query UsageQuery, err error) (*reply[usage], error) {
-	if err != nil {
-		return nil, err
-	}
-	period, err := h.Report.ParsePeriod(subject, query.From, query.To)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +109,7 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 		return nil, err
 	}
 	var u usage
-	if u.History, err = h.Report.FreshHistory(ctx, subject, period); err != nil {
+	if u.History, err = h.history(ctx, subject, query.HistoryQuery); err != nil {
 		return nil, err
 	}
 	if u.Refusals, err = h.Report.LatestRefusals(ctx, subject); err != nil {

@@ -13,8 +13,10 @@ import (
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/check/metrics"
 	"github.com/quotaline/quotaline/internal/check/usage"
+	"github.com/quotaline/quotaline/internal/jobs/billing"
 	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
 	"github.com/quotaline/quotaline/internal/jobs/fleet"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/write/control"
@@ -40,6 +42,7 @@ type Server struct {
 	recorder    *usage.Recorder
 	limiter     *limiter.Limiter
 	checkpoints *checkpoint.Manager
+	book        *billing.Book
 	member      *fleet.Member
 	metrics     *metrics.Metrics
 	enforcer    *enforce.Enforcer
@@ -91,10 +94,11 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		now = s.env.Now
 		options = append(options, limiter.WithClock(now))
 	}
-	s.recorder = usage.NewRecorder(s.db, log)
+	s.recorder = usage.NewRecorder(s.db, now, log)
 	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: s.counters.lossDetector, Now: now, Log: log}
 	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
 	s.checkpoints.Limiter = s.limiter
+	s.book = &billing.Book{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
 	signIns, err := auth.NewSignInLimiter(s.limiter, now)
 	if err != nil {
 		return err
@@ -108,7 +112,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Book: s.book, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil
@@ -127,11 +131,8 @@ func (s *Server) restoreQuotas(ctx context.Context) error {
 
 // joinFleet runs before the server answers, so that the first check uses this instance's share of a limit.
 func (s *Server) joinFleet(ctx context.Context) error {
-	// An embedded database has no other instances. The row of a killed one would block new features for an hour.
-	if s.settings.DatabaseURL == "" {
-		if err := s.db.DeleteAllInstances(ctx); err != nil {
-			return err
-		}
+	if err := s.recordEarlierInstances(ctx); err != nil {
+		return err
 	}
 	s.member = &fleet.Member{
 		DB: s.db, Name: s.instanceName(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
@@ -143,6 +144,19 @@ func (s *Server) joinFleet(ctx context.Context) error {
 	s.onClose(s.member.Leave)
 	s.registerJobMetrics()
 	return nil
+}
+
+// recordEarlierInstances notes what the bill must know about the instances that ran before this one.
+func (s *Server) recordEarlierInstances(ctx context.Context) error {
+	if err := s.db.RecordUpgrade(ctx, s.report.Now()); err != nil || s.settings.DatabaseURL != "" {
+		return err
+	}
+	// An embedded database has no other instances. The row of a killed one would block new features for an hour.
+	wasKilled, err := s.db.DeleteAllInstances(ctx)
+	if err != nil || !wasKilled {
+		return err
+	}
+	return s.db.RecordIncident(ctx, model.InstanceLost, s.report.Now())
 }
 
 func (s *Server) onClose(closer func()) {

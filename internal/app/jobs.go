@@ -25,7 +25,7 @@ func (s *Server) jobs() []func(context.Context) {
 	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
-		s.recorder.Run, s.checkpoints.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
+		s.recorder.Run, s.checkpoints.Run, s.book.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
 		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.backfillAudit, s.logWarnings,
 	}
 	if s.settings.Demo {
@@ -93,6 +93,9 @@ func (s *Server) registerJobMetrics() {
 	s.metrics.Gauge("usage_backlog_rows", "Rows of usage that wait for Postgres.", func() float64 {
 		rows, _ := s.recorder.Backlog()
 		return float64(rows)
+	})
+	s.metrics.Gauge("usage_fold_lag_seconds", "How long the fleet's oldest stored usage has waited to be folded into the history.", func() float64 {
+		return s.recorder.FoldLag().Seconds()
 	})
 	s.metrics.Counter("usage_dropped_total", "Checks that usage history misses, since the backlog was full.", func() int64 {
 		_, dropped := s.recorder.Backlog()

@@ -21,6 +21,8 @@ type Account struct {
 	CreatedAt     time.Time  `json:"created_at"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
+	// FormerBoundaries are the starts and ends of recent months under former calendars: see [Periods].
+	FormerBoundaries []time.Time `json:"-"`
 }
 
 // AccountChange creates an account, or updates the fields that are present.
@@ -39,7 +41,7 @@ type AccountChange struct {
 // keyed by [Fold] of their names. The error is [Problems].
 func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
 	var problems Problems
-	formerPlan := a.Plan
+	former := a
 	a.Name = cmp.Or(change.Name, a.Name)
 	change.DisplayName.applyTo(&a.DisplayName)
 	change.Plan.applyTo(&a.Plan)
@@ -54,6 +56,9 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 	zone = cmp.Or(zone, time.UTC)
 	a.TimeZone = zone.String()
 	problems.Add("billing_anchor", a.normalizeAnchor(zone))
+	if a.ID != 0 && (a.TimeZone != former.TimeZone || a.BillingAnchor != former.BillingAnchor) {
+		a.FormerBoundaries = former.boundariesAfterChange(now)
+	}
 
 	problems.Add("plan", CleanName(&a.Plan))
 	plan, known := plans[Fold(a.Plan)]
@@ -66,7 +71,7 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, zone, now)
 		problems.Add("", err)
 	} else {
-		a.Overrides = retainedOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(formerPlan, a.Plan), now)
+		a.Overrides = retainedOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(former.Plan, a.Plan), now)
 	}
 	return a, problems.Err()
 }

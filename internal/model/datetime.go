@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // The host may have no zone files.
+
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // DateTime is a date or timestamp in one of several common formats. Without a UTC offset, it is
@@ -56,6 +58,20 @@ func (d DateTime) In(zone *time.Location) (time.Time, error) {
 		return time.Time{}, errors.New("could have the day or the month first; write the year first, as in 2026-01-31")
 	}
 	return time.Time{}, errors.New("must be a valid date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
+}
+
+// StartIn is like [DateTime.In], but a date means the first instant of that day, even if the clocks skip midnight.
+func (d DateTime) StartIn(zone *time.Location) (time.Time, error) {
+	t, err := d.In(zone)
+	if err != nil || t.IsZero() || strings.Contains(string(d), ":") {
+		return t, err
+	}
+	date, _ := d.In(time.UTC)
+	if _, offset := date.Zone(); offset != 0 {
+		return t, nil
+	}
+	const noon = 12
+	return DayAt(limiter.Calendar{Location: zone}, time.Date(date.Year(), date.Month(), date.Day(), noon, 0, 0, 0, zone)).Start, nil
 }
 
 // zones caches loaded zones, so that all accounts in a time zone share one copy of its rules.

@@ -26,10 +26,12 @@ var (
 	disabledWebhooks = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
 	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
 	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
+	// Meters is never recorded as used, because older instances may serve beside it. Their periods are not exact.
+	Meters = Feature{Name: "meters", Description: "an exact bill"}
 )
 
 // Features lists every feature that this build supports.
-var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps}
+var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters}
 
 // Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {

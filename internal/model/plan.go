@@ -97,6 +97,11 @@ func (p *Plan) Rule(name string) *Rule {
 	return nil
 }
 
+// IsBilled reports whether Redis keeps a meter for each of the plan's accounts.
+func (p *Plan) IsBilled() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Window == Window(limiter.Month) && !r.InShadow() })
+}
+
 // Enforced returns the plan without its shadow rules, as customers may see it.
 func (p *Plan) Enforced() *Plan {
 	enforced := *p

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // Scope selects whose usage is meant: a key, an account, or a plan's subjects without an account. The
 // zero Scope selects everyone.
@@ -59,6 +62,22 @@ func (p Period) Contains(t time.Time) bool {
 	return !t.Before(p.Start) && t.Before(p.End)
 }
 
+// Earlier returns the earlier of two times.
+func Earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
 // BillingTotal is an account's tally for one billing period.
 type BillingTotal struct {
 	Period
@@ -83,6 +102,8 @@ type RefusedCheck struct {
 	KeyID      int64         `json:"-"`
 	Key        string        `json:"key,omitempty"`
 	Route      string        `json:"route,omitempty" doc:"The route without its query string"`
+	User       string        `json:"user,omitempty" doc:"Only for a check without an account"`
+	IP         netip.Addr    `json:"ip,omitzero" doc:"Only for a check without an account"`
 	Rule       string        `json:"rule"`
 	RetryAfter int64         `json:"retry_after_ms,omitempty" doc:"Milliseconds until a retry could succeed; absent if waiting could not help"`
 	Exceeded   *ExceededRule `json:"exceeded,omitempty" doc:"The rule at the time of the refusal. Absent if version 0.1.0 recorded the refusal."`
@@ -103,18 +124,13 @@ type CheckAmounts struct {
 	Units map[string]int64 `json:"units,omitempty"`
 }
 
-// RefusalSample is the most recent of the refusals that a usage row counts.
+// RefusalSample describes a refused check.
 type RefusalSample struct {
-	At         time.Time
 	Route      string
 	RetryAfter time.Duration
 	// Limit is the rule's limit at the time, Capacity is the largest amount that the rule could allow at
 	// once, and Needed is the amount that the check needed.
 	Limit, Capacity, Needed int64
-	// Cost and Units are the check's amounts. If CostGiven is false, Cost came from the plan.
-	Cost      int64
-	Units     map[string]int64
+	// CostGiven is false if the check's cost came from the plan.
 	CostGiven bool
-	// Partial is true if the route or the units were too long to be stored in full.
-	Partial bool
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
@@ -45,13 +45,17 @@ func Seed(ctx context.Context, c *control.Control) error {
 		return err
 	}
 	past := generateHistory(c.Catalog, now)
-	events := past.events(c.Catalog, settings.AlertSettings, now)
-	if err := c.DB.AddUsage(ctx, &postgres.UsageBatch{Writer: "demo", Rows: past.rows}); err != nil {
+	events := past.events(settings.AlertSettings, now)
+	recorder := usage.NewRecorder(c.DB, c.Now, c.Log)
+	for i := range past.rows {
+		recorder.Record(&past.rows[i])
+	}
+	if err := recorder.Sync(ctx); err != nil {
 		return err
 	}
 	for name := range daysIntoPeriod {
 		subject, _ := c.Catalog.ByAccount(name)
-		spent := past.spent[accountPeriod{subject.Scope().AccountID, subject.BillingPeriod(now).Start.Unix()}]
+		spent := past.spent[accountPeriod{subject.Scope().AccountID, subject.Periods(now).Month.Start.Unix()}]
 		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, spent, ""); err != nil {
 			return err
 		}
@@ -67,12 +71,13 @@ type accountPeriod struct{ account, periodStart int64 }
 
 // history is generated usage that obeys the sample plans.
 type history struct {
-	rows  []postgres.UsageRow
-	spent map[accountPeriod]int64
+	catalog *catalog.Catalog
+	rows    []usage.Decision
+	spent   map[accountPeriod]int64
 }
 
 func generateHistory(c *catalog.Catalog, now time.Time) history {
-	h := history{spent: map[accountPeriod]int64{}}
+	h := history{catalog: c, spent: map[accountPeriod]int64{}}
 	for at := now.Add(-historyDays * day).Truncate(time.Hour); at.Before(now); {
 		minutes := int64(1)
 		if now.Sub(at) > model.MinuteRetention+time.Hour { // older usage is kept only by the hour
@@ -87,57 +92,61 @@ func generateHistory(c *catalog.Catalog, now time.Time) history {
 	return h
 }
 
+// outcome is what happened to some of a client's requests.
+type outcome struct {
+	route     string
+	refusedBy string // or "" if they were allowed
+	shadowed  bool
+}
+
 func (h *history) add(c client, subject catalog.Subject, at time.Time, minutes int64) {
-	plan, period := subject.Plan(), subject.BillingPeriod(at)
-	account := accountPeriod{subject.Scope().AccountID, period.Start.Unix()}
-	requests := map[string]int64{} // by the rule that refused them, or "" if allowed
+	plan, mapCost := subject.Plan(), subject.Plan().Costs[0].Cost
+	account := accountPeriod{subject.Scope().AccountID, subject.Periods(at).Month.Start.Unix()}
+	requests := map[outcome]int64{}
 	shadow := slices.IndexFunc(plan.Rules, model.Rule.InShadow)
-	var cost, shadowed int64
 	for minute := range minutes {
 		sent := c.rateAt(at.Add(time.Duration(minute)*time.Minute)) * 60 * (0.9 + 0.2*rand.Float64())
 		maps := int64(sent * c.mapShare)
+		forecasts := int64(sent) - maps
 		allowedMaps := min(maps, plan.Rule("maps").Limit)
-		allowedOthers := min(int64(sent)-maps, plan.Rule("minute").Limit-allowedMaps)
-		minuteCost := allowedOthers + allowedMaps*plan.Costs[0].Cost
-		if h.spent[account]+minuteCost > plan.Rule("monthly").Limit {
-			requests["monthly"] += int64(sent)
+		allowedForecasts := min(forecasts, plan.Rule("minute").Limit-allowedMaps)
+		cost := allowedForecasts + allowedMaps*mapCost
+		if h.spent[account]+cost > plan.Rule("monthly").Limit {
+			requests[outcome{route: forecastRoute, refusedBy: "monthly"}] += forecasts
+			requests[outcome{route: mapRoute, refusedBy: "monthly"}] += maps
 			continue
 		}
-		h.spent[account] += minuteCost
-		cost += minuteCost
-		requests[""] += allowedOthers + allowedMaps
-		requests["maps"] += maps - allowedMaps
-		requests["minute"] += int64(sent) - maps - allowedOthers
+		h.spent[account] += cost
+		var shadowed int64
 		if shadow >= 0 {
-			shadowed += max(allowedOthers+allowedMaps-plan.Rules[shadow].Limit, 0)
+			shadowed = min(max(allowedForecasts+allowedMaps-plan.Rules[shadow].Limit, 0), allowedForecasts)
 		}
+		requests[outcome{route: mapRoute}] += allowedMaps
+		requests[outcome{route: forecastRoute}] += allowedForecasts - shadowed
+		requests[outcome{route: forecastRoute, shadowed: true}] += shadowed
+		requests[outcome{route: mapRoute, refusedBy: "maps"}] += maps - allowedMaps
+		requests[outcome{route: forecastRoute, refusedBy: "minute"}] += forecasts - allowedForecasts
 	}
-	for rule, count := range requests {
-		row := postgres.UsageRow{
-			Scope: subject.Scope(), Minute: at, Rule: rule, Billing: period, Requests: count, Cost: count, Version: subject.PlanVersion(),
-		}
-		if rule == "" {
-			row.Requests, row.Cost = count-shadowed, cost
-		} else if minutes == 1 {
-			row.Latest = sampleRefusal(plan.Rule(rule), at)
-		}
+	for o, count := range requests {
 		if count > 0 {
-			h.rows = append(h.rows, row)
-		}
-		if rule == "" && shadowed > 0 {
-			row.Requests, row.Cost, row.WouldRefuse = shadowed, 0, 1<<shadow
-			h.rows = append(h.rows, row)
+			h.addOutcome(subject, at, o, count)
 		}
 	}
 }
 
-func sampleRefusal(rule *model.Rule, minute time.Time) model.RefusalSample {
-	sample := model.RefusalSample{
-		At: minute.Add(time.Duration(30+rand.IntN(30)) * time.Second), Route: forecastRoute, RetryAfter: 3 * time.Second,
-		Limit: rule.Limit, Capacity: rule.Limit, Needed: 1,
+func (h *history) addOutcome(subject catalog.Subject, minute time.Time, o outcome, requests int64) {
+	plan, at := subject.Plan(), minute.Add(time.Duration(30+rand.IntN(30))*time.Second)
+	row := usage.Decision{
+		Scope: subject.Scope(), At: at, Periods: subject.Periods(at), Plan: plan.Name, Endpoint: h.catalog.Endpoint(subject, o.route),
+		Requests: requests, Cost: requests, RefusedBy: o.refusedBy, Version: subject.PlanVersion(),
 	}
-	if rule.Name == "maps" {
-		sample.Route = mapRoute
+	switch rule := plan.Rule(o.refusedBy); {
+	case rule != nil:
+		row.Refusal = model.RefusalSample{Route: o.route, RetryAfter: 3 * time.Second, Limit: rule.Limit, Capacity: rule.Limit, Needed: 1}
+	case o.shadowed:
+		row.WouldRefuse = 1 << slices.IndexFunc(plan.Rules, model.Rule.InShadow)
+	case o.route == mapRoute:
+		row.Cost *= plan.Costs[0].Cost
 	}
-	return sample
+	h.rows = append(h.rows, row)
 }

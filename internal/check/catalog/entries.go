@@ -16,6 +16,7 @@ type plan struct {
 	id       string
 	compiled *limiter.Plan
 	allPerIP bool
+	isBilled bool
 	// warning is set if the plan's latest version does not compile, and says what is enforced instead.
 	warning string
 	// unenforceable is true if no version compiles. The entry then has no rules.
@@ -25,7 +26,7 @@ type plan struct {
 func newPlan(stored model.PlanVersion) (*plan, error) {
 	compiled, err := stored.Compile(nil, nil)
 	allPerIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
-	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, allPerIP: allPerIP}, err
+	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, allPerIP: allPerIP, isBilled: stored.IsBilled()}, err
 }
 
 type account struct {
@@ -34,7 +35,7 @@ type account struct {
 	planID   string
 	calendar limiter.Calendar
 	cached   atomic.Pointer[cachedPlan]
-	billing  atomic.Pointer[model.Period]
+	periods  atomic.Pointer[model.Periods] // those of the latest check
 }
 
 // cachedPlan is a plan compiled with an account's overrides and a key's budget. It is compiled on
@@ -67,12 +68,17 @@ func (p *plan) withOverrides(a *account, k *key, now time.Time) *limiter.Plan {
 	return compiled
 }
 
-func (a *account) billingPeriod(at time.Time) model.Period {
-	period := a.billing.Load()
-	if period == nil || !period.Contains(at) {
-		period = new(model.Period)
-		period.Start, period.End = a.calendar.Bounds(limiter.Month, at)
-		a.billing.Store(period)
+func (a *account) periodsAt(t time.Time) *model.Periods {
+	periods := a.periods.Load()
+	if periods == nil || !periods.Day.Contains(t) || !periods.Meter.Contains(t) {
+		periods = new(a.PeriodsAt(a.calendar, t))
+		a.periods.Store(periods)
 	}
-	return *period
+	return periods
+}
+
+// MeterPeriod implements [limiter.Meter].
+func (a *account) MeterPeriod(t time.Time) (start, end time.Time) {
+	period := a.periodsAt(t).Meter
+	return period.Start, period.End
 }

@@ -129,12 +129,18 @@ func (s Subject) Scope() model.Scope {
 	return model.Scope{Plan: s.plan.id}
 }
 
-// BillingPeriod returns the billing period that contains at, or the zero Period if there is no account.
-func (s Subject) BillingPeriod(at time.Time) model.Period {
+// Periods returns the subject's periods that contain t. Without an account it has only a day, in UTC.
+func (s Subject) Periods(t time.Time) model.Periods {
 	if s.account == nil {
-		return model.Period{}
+		const day = 24 * time.Hour
+		return model.Periods{Day: model.Period{Start: t.Truncate(day), End: t.Truncate(day).Add(day)}}
 	}
-	return s.account.billingPeriod(at)
+	return *s.account.periodsAt(t)
+}
+
+// Meter returns the meter of the subject's account, even if its plan is not billed. The subject must have an account.
+func (s Subject) Meter() limiter.Meter {
+	return s.account
 }
 
 // Rules returns the rules with overrides and budget applied, in the order of the limiter's standings.
@@ -146,13 +152,16 @@ func (s Subject) Rules(now time.Time) []model.Rule {
 	return s.plan.RulesFor(overrides, s.key.budget())
 }
 
-// Request returns a limiter request with the subject's rules, ids and calendar filled in.
+// Request returns a limiter request with the subject's rules, ids, calendar and meter filled in.
 func (s Subject) Request(now time.Time) limiter.Request {
 	if s.account == nil {
 		return limiter.Request{Plan: s.plan.compiled}
 	}
 	request := limiter.Request{Plan: s.plan.withOverrides(s.account, s.key, now), Calendar: s.account.calendar}
 	request.Account = s.account.id
+	if s.plan.isBilled {
+		request.Meter = s.account
+	}
 	if s.key != nil {
 		request.Key = s.key.idText()
 	}

@@ -76,12 +76,16 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
 	}
 	r.SetDecision(d)
+	if r.request.Peek || (!d.Allowed && r.Binding == nil) {
+		return nil
+	}
+	endpoint := e.Catalog.Endpoint(subject, r.request.Route)
 	if d.Reservation != nil {
-		r.Reservation = e.sign(newReservationToken(subject, d))
+		r.Reservation = e.sign(newReservationToken(subject, endpoint, r))
 		r.TTL = max(d.Reservation.Expires.Sub(d.At).Milliseconds(), 0)
 	}
-	if !r.request.Peek && !d.Replayed && (d.Allowed || r.Binding != nil) {
-		e.record(subject, r)
+	if !d.Replayed {
+		e.recordCheck(subject, endpoint, r)
 	}
 	return nil
 }

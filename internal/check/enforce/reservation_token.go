@@ -29,14 +29,56 @@ type reservationToken struct {
 	Expires int64 `json:"e"`
 	Local   bool  `json:"l,omitempty"`
 	Cost    int64 `json:"c"`
+
+	// The first release leaves out the following fields.
+
+	DecidedPlan string `json:"d,omitempty"`
+	Endpoint    string `json:"r,omitempty"`
+	// Units holds at most maxTokenUnits. History cannot correct the amounts of further ones.
+	Units        map[string]int64 `json:"v,omitempty"`
+	HasMoreUnits bool             `json:"w,omitempty"`
+	// Metered holds what a settlement may correct in the account's meter.
+	Metered []meterAmount `json:"m,omitempty"`
 }
 
-func newReservationToken(subject catalog.Subject, d *limiter.Decision) reservationToken {
-	scope, r := subject.Scope(), d.Reservation
-	return reservationToken{
+// maxTokenUnits keeps a settlement, which holds the token, within the size limit of a request.
+const maxTokenUnits = 2 * model.MaxRules
+
+// meterAmount is a [limiter.MeterAmount] with short names.
+type meterAmount struct {
+	Figure string `json:"f"`
+	Counts string `json:"c"`
+	Amount int64  `json:"a,omitempty"`
+}
+
+func newReservationToken(subject catalog.Subject, endpoint string, result *Result) reservationToken {
+	scope, r := subject.Scope(), result.decision.Reservation
+	t := reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
-		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: d.Cost,
+		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: result.decision.Cost,
+		DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
 	}
+	if len(t.Units) > maxTokenUnits {
+		t.Units, t.HasMoreUnits = map[string]int64{}, true
+		for _, rule := range subject.Plan().Rules {
+			t.Units[rule.Counts] = result.request.Units[rule.Counts]
+		}
+	}
+	if r.Metering != nil {
+		for _, amount := range r.Metering.Amounts {
+			if amount.Counts != limiter.CountsRequests {
+				t.Metered = append(t.Metered, meterAmount(amount))
+			}
+		}
+	}
+	return t
+}
+
+func (t *reservationToken) meterAmounts() (amounts []limiter.MeterAmount) {
+	for _, amount := range t.Metered {
+		amounts = append(amounts, limiter.MeterAmount(amount))
+	}
+	return amounts
 }
 
 func (t *reservationToken) scope() model.Scope {
@@ -46,10 +88,14 @@ func (t *reservationToken) scope() model.Scope {
 // reservation rebuilds the limiter's reservation with the subject's current rules.
 func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *limiter.Reservation {
 	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
-	return &limiter.Reservation{
+	r := &limiter.Reservation{
 		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
 		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local,
 	}
+	if len(t.Metered) > 0 {
+		r.Metering = &limiter.Metering{Meter: subject.Meter(), Amounts: t.meterAmounts()}
+	}
+	return r
 }
 
 func (e *Enforcer) sign(t reservationToken) string {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
-	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -36,17 +35,9 @@ func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	}
 	r.Allowed = true
 	r.Replayed, r.Degraded = settled.Replayed, token.Local
-	if settled.Replayed || final.Cost == nil || *final.Cost == token.Cost {
-		return
+	if !settled.Replayed {
+		e.recordSettlement(subject, &token, final, settled.At)
 	}
-	// As in a quota, extra cost is recorded at the time of settling, and a refund at the time of the charge.
-	at := settled.At
-	if *final.Cost < token.Cost {
-		at = reservation.At
-	}
-	e.Usage.AdjustCost(&usage.Decision{
-		Scope: subject.Scope(), At: at, Billing: subject.BillingPeriod(at), Cost: *final.Cost - token.Cost, Version: subject.PlanVersion(),
-	})
 }
 
 // Extend holds a reservation's slots for longer.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -29,6 +30,10 @@ func (m *Manager) Recover(ctx context.Context) error {
 	}
 	return m.DB.WithRestoreLock(ctx, func(q postgres.Queries) error {
 		return m.Store.Recover(ctx, func(ctx context.Context) error {
+			// This is not part of the transaction, since Redis is marked as restored before that commits.
+			if err := m.DB.RecordIncident(ctx, model.RedisReplaced, m.Now()); err != nil {
+				return err
+			}
 			var quotas int
 			err := q.EachCheckpoint(ctx, m.Now().Add(-maxClockSkew), func(rows []postgres.Checkpoint) {
 				quotas += len(rows)

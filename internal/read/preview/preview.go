@@ -105,8 +105,8 @@ func (e Estimator) estimate(ctx context.Context, c *comparison) (Preview, error)
 		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
 	}
 	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}
-	withoutAccount, err := e.DB.Series(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days, day)
-	p.WithoutAccount = len(withoutAccount) > 0
+	withoutAccount, err := e.DB.HasUsage(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days)
+	p.WithoutAccount = withoutAccount
 	if err != nil || len(c.estimated) == 0 {
 		return p, err
 	}

@@ -10,7 +10,16 @@ import (
 // Accounts lists the accounts, sorted by name or by "newest", "plan" or "cost".
 func (r *Report) Accounts(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.AccountSummary], error) {
 	return list(ctx, actor.MayView(), params, func(ctx context.Context, params model.ListParams) ([]model.AccountSummary, error) {
-		return r.DB.Accounts(ctx, r.Now(), params)
+		accounts, err := r.DB.Accounts(ctx, r.Now(), params)
+		if err != nil {
+			return nil, err
+		}
+		totals, err := r.Book.RunningTotals(ctx, accounts)
+		summaries := make([]model.AccountSummary, len(totals))
+		for i, total := range totals {
+			summaries[i] = model.AccountSummary{Account: accounts[i], Tally: total.Tally}
+		}
+		return summaries, err
 	})
 }
 

@@ -34,11 +34,11 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	a := Activity{Subject: subject, Now: r.Now()}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		a.History, err = r.History(ctx, subject, r.PeriodOfLast(length))
+		a.History, err = r.History(ctx, subject, r.PeriodOfLast(length), Breakdown{})
 		return err
 	})
 	group.Go(func() (err error) {
-		a.Billing, err = r.billingPeriod(ctx, subject)
+		a.Billing, err = r.Book.RunningPeriod(ctx, subject.Account())
 		if err == nil {
 			a.Refusals, err = r.LatestRefusals(ctx, subject)
 		}

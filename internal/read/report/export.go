@@ -21,7 +21,9 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 	if err != nil {
 		return nil, 0, err
 	}
-	err = r.withExportSnapshot(ctx, func(q postgres.Queries) error {
+	r.exportMu.Lock()
+	defer r.exportMu.Unlock()
+	err = r.DB.Snapshot(ctx, func(q postgres.Queries) error {
 		installation, err := q.Installation(ctx)
 		if err != nil {
 			return err
@@ -31,14 +33,6 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 		return err
 	})
 	return text, revision, err
-}
-
-// withExportSnapshot runs read on a database snapshot. Only one export runs at a time, because
-// each needs memory for every account.
-func (r *Report) withExportSnapshot(ctx context.Context, read func(postgres.Queries) error) error {
-	r.exportMu.Lock()
-	defer r.exportMu.Unlock()
-	return r.DB.Snapshot(ctx, read)
 }
 
 func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (text []byte, err error) {

@@ -1,125 +1,157 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-const (
-	defaultPeriod = 24 * time.Hour
-	maxPoints     = 100
-)
+// maxGroups is the most groups that a history lists by name.
+const maxGroups = 1000
 
-var steps = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 3 * time.Hour, 24 * time.Hour}
-
-// History is the usage of a period. The period is widened to whole minutes, or to whole hours or
-// days if finer usage is no longer kept.
+// History is the usage of a period. The period's ends are moved back to whole minutes, or to whole hours
+// or days where nothing finer is kept.
 type History struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 	model.Tally
+	Units       model.Units          `json:"units" doc:"The total of each unit, as settled"`
 	StepSeconds int64                `json:"step_seconds"`
 	Series      []model.Point        `json:"series"`
 	ByRule      []model.RuleRefusals `json:"refused_by_rule"`
+	Groups      []model.Group        `json:"groups,omitzero" doc:"Only with by: the groups, largest first. They add up to the totals, unless approximate is true."`
+	Approximate bool                 `json:"approximate,omitempty" doc:"True if groups has estimates for only the busiest and the most refused"`
 
-	span postgres.Span
+	timeRange timeRange
 }
 
-// PeriodOfLast returns the period of that length that ends with the current minute.
-func (r *Report) PeriodOfLast(length time.Duration) model.Period {
-	end := r.Now().UTC().Truncate(time.Minute).Add(time.Minute)
-	return model.Period{Start: end.Add(-length), End: end}
+// Breakdown narrows a history, and says what to group it by.
+type Breakdown struct {
+	By model.Dimension
+	model.UsageFilter
 }
 
-// ParsePeriod parses the optional start and end of a period. The default is the last 24 hours.
-// Dates without an offset are in the subject's time zone.
-func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Period, error) {
-	zone := time.UTC
-	if account := subject.Account(); account != nil {
-		zone = account.Calendar().Location
+// ParseBreakdown validates a breakdown of a subject's history. The error is [model.Problems].
+func ParseBreakdown(subject Subject, by string, filter model.UsageFilter) (Breakdown, error) {
+	b := Breakdown{By: model.Dimension(model.Fold(strings.TrimSpace(by)))}
+	b.Endpoint, b.Rule = normalizeEndpoint(filter.Endpoint), strings.TrimSpace(filter.Rule)
+	switch b.By {
+	case "", model.ByEndpoint, model.ByKey, model.ByRule, model.ByAddress, model.ByUser:
+	case model.ByAccount, model.ByPlan:
+		if subject.scope() != (model.Scope{}) {
+			return b, model.Invalid("by", "can be "+string(b.By)+" only for everyone's usage, at /api/v1/usage")
+		}
+	default:
+		return b, model.Invalid("by", "must be endpoint, key, rule, address or user; for everyone's usage, also account or plan")
 	}
-	var problems model.Problems
-	start, err := from.In(zone)
-	problems.Add("from", err)
-	end, err := to.In(zone)
-	problems.Add("to", err)
-	if len(problems) > 0 {
-		return model.Period{}, problems
+	if b.By.IsEstimated() && b.UsageFilter != (model.UsageFilter{}) {
+		return b, model.Invalid("by", "cannot be "+string(b.By)+" together with endpoint or rule, because addresses and users are not kept by those")
 	}
-	if end.IsZero() {
-		end = r.PeriodOfLast(0).End
-	}
-	if start.IsZero() {
-		start = end.Add(-defaultPeriod)
-	}
-	if !start.Before(end) {
-		return model.Period{}, model.Invalid("from", "must be before to, which is now unless given")
-	}
-	return model.Period{Start: start.UTC(), End: end.UTC()}, nil
+	return b, nil
 }
 
-// FreshHistory is like [Report.History], but first flushes this instance's usage unless it is busy.
-func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model.Period) (History, error) {
-	if err := r.Recorder.FlushForRead(ctx); err != nil {
+// normalizeEndpoint gives a method, or a name without a path, the case that history has.
+func normalizeEndpoint(text string) string {
+	method, path, hasPath := strings.Cut(strings.TrimSpace(text), "/")
+	if !hasPath {
+		return model.Fold(method)
+	}
+	return strings.TrimSpace(strings.ToUpper(strings.TrimSpace(method)) + " /" + path)
+}
+
+// finestGrain returns hours for a breakdown that minutes are not kept by.
+func (b Breakdown) finestGrain() postgres.Grain {
+	if b.By == model.ByEndpoint || b.By == model.ByPlan || b.Endpoint != "" {
+		return postgres.Hours
+	}
+	return postgres.Minutes
+}
+
+// FreshHistory is like [Report.History], but first stores the latest usage unless there is much of it.
+func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (History, error) {
+	if err := r.Recorder.SyncIfQuiet(ctx); err != nil {
 		return History{}, err
 	}
-	return r.History(ctx, subject, period)
+	return r.History(ctx, subject, period, breakdown)
 }
 
-// History returns a subject's usage on all instances, up to their last flush.
-func (r *Report) History(ctx context.Context, subject Subject, period model.Period) (History, error) {
-	return r.history(ctx, subject.found.Scope(), period)
-}
-
-func (r *Report) history(ctx context.Context, scope model.Scope, period model.Period) (History, error) {
-	span := r.spanOf(period)
-	step := stepFor(span)
-	h := History{From: span.Start, To: span.End, StepSeconds: int64(step.Seconds()), Series: []model.Point{}, span: span}
-	points, err := r.DB.Series(ctx, scope, span, step)
-	if err != nil {
-		return h, err
-	}
-	for start := span.Start.Truncate(step); start.Before(span.End); start = start.Add(step) {
-		point := model.Point{Start: start}
-		if len(points) > 0 && points[0].Start.Equal(start) {
-			point, points = points[0], points[1:]
+// History returns a subject's usage on all instances, as far as it has been folded.
+func (r *Report) History(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (History, error) {
+	tr := r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
+	step, starts := tr.steps()
+	h := History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr}
+	series := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(tr.startGrain)}
+	totals := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(postgres.Days)}
+	// In one snapshot, no fold can make the groups differ from the totals.
+	err := r.DB.Snapshot(ctx, func(q postgres.Queries) (err error) {
+		if h.Series, err = q.Series(ctx, series, starts); err != nil {
+			return err
 		}
-		h.Series = append(h.Series, point)
-		h.Add(point.Tally)
-	}
-	h.ByRule, err = r.DB.RefusalsByRule(ctx, scope, span)
+		for _, point := range h.Series {
+			h.Add(point.Tally)
+		}
+		if h.Units, err = q.Units(ctx, totals); err != nil {
+			return err
+		}
+		if h.ByRule, err = q.RefusalsByRule(ctx, totals); err != nil {
+			return err
+		}
+		return r.addGroups(ctx, q, &h, totals, breakdown.By)
+	})
 	return h, err
 }
 
-// spanOf clamps a period to the times that can have usage, and picks the finest grain kept for all of it.
-func (r *Report) spanOf(period model.Period) postgres.Span {
-	now := r.Now().UTC()
-	clamp := func(t time.Time) time.Time {
-		return now.Add(min(max(t.Sub(now), -r.Retention), 24*time.Hour))
+func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, query *postgres.UsageQuery, by model.Dimension) (err error) {
+	switch {
+	case by == "":
+	case by.IsEstimated():
+		kept := model.Period{Start: model.Later(h.From, r.Now().Add(-model.CallerRetention)), End: h.To}
+		h.Groups, err = q.TopCallers(ctx, query.Scope, by, kept)
+	default:
+		h.Groups, err = q.Groups(ctx, query, by, maxGroups)
+		h.addUnknownGroup()
 	}
-	start, end := clamp(period.Start), clamp(period.End)
-	grain := postgres.Days
-	if age := now.Sub(start); age <= model.MinuteRetention {
-		grain = postgres.Minutes
-	} else if age <= model.HourRetention {
-		grain = postgres.Hours
-	}
-	size := time.Duration(grain)
-	return postgres.Span{Grain: grain, Period: model.Period{Start: start.Truncate(size), End: end.Add(size - 1).Truncate(size)}}
+	slices.SortFunc(h.Groups, func(a, b model.Group) int {
+		return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Name, b.Name))
+	})
+	return err
 }
 
-func stepFor(span postgres.Span) (step time.Duration) {
-	for _, step = range steps {
-		if step >= time.Duration(span.Grain) && span.End.Sub(span.Start) <= maxPoints*step {
-			break
+// addUnknownGroup puts the part of the totals that no other group has into [model.Unknown].
+func (h *History) addUnknownGroup() {
+	// A key, a rule or an account may have that name itself.
+	h.Groups = slices.DeleteFunc(h.Groups, func(g model.Group) bool { return g.Name == model.Unknown })
+	unknown := model.Group{Name: model.Unknown, Tally: h.Tally, Units: maps.Clone(h.Units)}
+	for _, group := range h.Groups {
+		unknown.Add(model.Tally{Allowed: -group.Allowed, Refused: -group.Refused, Cost: -group.Cost})
+		for unit, amount := range group.Units {
+			unknown.Units.Add(unit, -amount)
 		}
+	}
+	unknown.Cost = max(unknown.Cost, 0)
+	unknown.Units.DropEmpty()
+	h.Groups = slices.DeleteFunc(append(h.Groups, unknown), func(g model.Group) bool { return g.Tally == model.Tally{} && len(g.Units) == 0 })
+}
+
+// StepOf returns the part of the history's period that the i-th point of its series covers.
+func (h *History) StepOf(i int) model.Period {
+	step := model.Period{Start: model.Later(h.Series[i].Start, h.From), End: h.To}
+	if i+1 < len(h.Series) {
+		step.End = h.Series[i+1].Start
 	}
 	return step
 }
 
-func (h *History) step() time.Duration {
-	return time.Duration(h.StepSeconds) * time.Second
+func (h *History) stepStarts() []time.Time {
+	starts := make([]time.Time, len(h.Series))
+	for i, point := range h.Series {
+		starts[i] = point.Start
+	}
+	return starts
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // Key is a key with its current status.
@@ -95,7 +96,7 @@ func (r *Report) Keys(ctx context.Context, actor model.Actor, params model.ListP
 		if err != nil {
 			return nil, err
 		}
-		return r.summarize(ctx, keys, defaultPeriod)
+		return r.summarize(ctx, keys, r.spanOfLast(defaultPeriod, limiter.Calendar{}))
 	})
 }
 
@@ -110,16 +111,16 @@ func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Durati
 		for i, key := range keys {
 			owned[i] = postgres.OwnedKey{Key: key, Account: account.Account().Name, Plan: account.Plan().Name}
 		}
-		return r.summarize(ctx, owned, length)
+		return r.summarize(ctx, owned, r.spanOfLast(length, account.calendar()))
 	})
 }
 
-func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, length time.Duration) ([]KeySummary, error) {
+func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, span postgres.Span) ([]KeySummary, error) {
 	scopes := make([]model.Scope, len(keys))
 	for i, key := range keys {
 		scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
 	}
-	tallies, err := r.DB.KeyTallies(ctx, scopes, r.spanOf(r.PeriodOfLast(length)))
+	tallies, err := r.DB.KeyTallies(ctx, scopes, span)
 	summaries := make([]KeySummary, len(tallies))
 	for i, tally := range tallies {
 		summaries[i] = KeySummary{Key: r.KeyWithStatus(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}

@@ -218,7 +218,7 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 		}
 	}
 	heaviest, err := r.heaviestKeys.get(ctx, accountID, func(ctx context.Context) ([]int64, error) {
-		return r.DB.HeaviestKeys(ctx, accountID, quotas, r.spanOf(r.PeriodOfLast(longest)), r.Now(), candidatesPerSource)
+		return r.DB.HeaviestKeys(ctx, accountID, quotas, r.spanOfLast(longest, limiter.Calendar{}), r.Now(), candidatesPerSource)
 	})
 	return slices.Concat(refused, heaviest), err
 }

@@ -40,7 +40,10 @@ func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Du
 		o.Busiest, o.MostRefused, err = r.rankKeys(ctx, candidates.keys, today)
 		return err
 	})
-	group.Go(func() (err error) { o.History, err = r.history(ctx, model.Scope{}, r.PeriodOfLast(length)); return err })
+	group.Go(func() (err error) {
+		o.History, err = r.History(ctx, Subject{}, r.PeriodOfLast(length), Breakdown{})
+		return err
+	})
 	group.Go(func() (err error) {
 		o.Instances, err = r.DB.Instances(ctx, fleet.HeartbeatTimeout)
 		if err == nil {
@@ -71,6 +74,6 @@ func (r *Report) checksPerSecond(ctx context.Context, instances []model.Instance
 // recordedChecksPerSecond averages the recorded usage of the last one to two minutes. It is the
 // fallback while an older instance, which reports no rate, is running.
 func (r *Report) recordedChecksPerSecond(ctx context.Context) (float64, error) {
-	recent, err := r.history(ctx, model.Scope{}, r.PeriodOfLast(2*time.Minute))
+	recent, err := r.History(ctx, Subject{}, r.PeriodOfLast(2*time.Minute), Breakdown{})
 	return float64(recent.Total()) / r.Now().Sub(recent.From).Seconds(), err
 }

@@ -55,7 +55,7 @@ func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed mo
 	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {
 		return preview.Preview{}, err
 	}
-	if err := r.Recorder.FlushForRead(ctx); err != nil {
+	if err := r.Recorder.SyncIfQuiet(ctx); err != nil {
 		return preview.Preview{}, err
 	}
 	estimator := preview.Estimator{DB: r.DB, Catalog: r.Catalog, Now: r.Now, Retention: r.Retention}

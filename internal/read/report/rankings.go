@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -58,7 +57,7 @@ func (r *Report) findRankingCandidates(ctx context.Context) (candidates rankingC
 	if err != nil {
 		return candidates, err
 	}
-	if candidates.keys, err = r.DB.TopKeys(ctx, r.today().Start, keyCandidates); err != nil {
+	if candidates.keys, err = r.DB.TopKeys(ctx, r.today().Period, keyCandidates); err != nil {
 		return candidates, err
 	}
 	if candidates.nearQuota, err = r.DB.FullestKeys(ctx, keyQuotas(plans), r.Now(), keysPerAccount, quotaCandidates); err != nil {
@@ -72,7 +71,6 @@ func (r *Report) findRankingCandidates(ctx context.Context) (candidates rankingC
 }
 
 func (r *Report) today() postgres.Span {
-	const day = time.Duration(postgres.Days)
 	start := r.Now().UTC().Truncate(day)
 	return postgres.Span{Grain: postgres.Days, Period: model.Period{Start: start, End: start.Add(day)}}
 }

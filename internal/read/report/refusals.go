@@ -41,24 +41,25 @@ type Recheck struct {
 	Meter   Meter          `json:"-"` // the meter of Rule
 }
 
-// LatestRefusals returns a sample of a key's or an account's 429s, newest first.
+// LatestRefusals returns a sample of a subject's 429s, newest first.
 func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal, error) {
 	checks, err := r.DB.LatestRefusals(ctx, subject.found.Scope())
 	refusals := make([]Refusal, len(checks))
 	var group sync.WaitGroup // Concurrent checks share a Redis pipeline.
 	for i, check := range checks {
-		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.Account().ID, check)} })
+		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.scope(), check)} })
 	}
 	group.Wait()
 	return refusals, err
 }
 
-func (r *Report) recheck(ctx context.Context, accountID int64, check model.RefusedCheck) Recheck {
-	subject, exists := r.Catalog.ByScope(model.Scope{AccountID: accountID, KeyID: check.KeyID})
+func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.RefusedCheck) Recheck {
+	scope.KeyID = check.KeyID
+	subject, exists := r.Catalog.ByScope(scope)
 	if !exists {
 		return Recheck{Outcome: RecheckKeyInvalid, Detail: "the key is deleted"}
 	}
-	trial := enforce.Trial{Route: check.Route}
+	trial := enforce.Trial{Route: check.Route, Caller: model.Caller{User: check.User, IP: check.IP}}
 	if check.Amounts != nil {
 		trial.Cost, trial.Units = check.Amounts.Cost, check.Amounts.Units
 	}
@@ -84,7 +85,7 @@ func (r *Report) interpret(subject catalog.Subject, answer *wire.Answer) Recheck
 		if meter.Standing == nil { // The rule does not cover the route.
 			continue
 		}
-		unreadable := whyUnreadable(meter.Rule)
+		unreadable := whyUnreadable(meter.Rule, subject.Account() == nil)
 		binds := !answer.Allowed && meter.Rule.Name == answer.Rule
 		neverFits := answer.RetryAfter == 0 || meter.Rule.Limit == 0 // whatever the counter holds
 		if binds && (unreadable == "" || neverFits) {
@@ -98,12 +99,13 @@ func (r *Report) interpret(subject catalog.Subject, answer *wire.Answer) Recheck
 	return Recheck{Outcome: RecheckAllowed}
 }
 
-// whyUnreadable says why a sampled check's counter for a rule cannot be read, or returns "".
-func whyUnreadable(rule model.Rule) string {
+// whyUnreadable says why a sampled check's counter for a rule cannot be read, or returns "". Only
+// the samples of checks without an account have their user and address.
+func whyUnreadable(rule model.Rule, hasCaller bool) string {
 	switch {
-	case rule.Per == limiter.PerUser:
+	case rule.Per == limiter.PerUser && !hasCaller:
 		return fmt.Sprintf("the limit “%s” counts each user separately", rule.Name)
-	case rule.Per == limiter.PerIP:
+	case rule.Per == limiter.PerIP && !hasCaller:
 		return fmt.Sprintf("the limit “%s” counts each address separately", rule.Name)
 	case rule.Consistency == limiter.Synced || rule.Consistency == limiter.Divided:
 		return fmt.Sprintf("the limit “%s” is counted on each server", rule.Name)

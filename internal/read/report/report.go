@@ -11,26 +11,27 @@ import (
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/check/usage"
-	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
+	"github.com/quotaline/quotaline/internal/jobs/billing"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // Report reads configuration, usage and live counters. It is safe for concurrent use.
 type Report struct {
-	DB          *postgres.DB
-	Catalog     *catalog.Catalog
-	Enforcer    *enforce.Enforcer
-	Recorder    *usage.Recorder
-	Checkpoints *checkpoint.Manager
-	PingRedis   func(context.Context) error
-	Now         func() time.Time
-	Retention   time.Duration // how long usage is kept
+	DB        *postgres.DB
+	Catalog   *catalog.Catalog
+	Enforcer  *enforce.Enforcer
+	Recorder  *usage.Recorder
+	Book      *billing.Book
+	PingRedis func(context.Context) error
+	Now       func() time.Time
+	Retention time.Duration // how long usage is kept
 
 	rankingCandidates cachedQuery[rankingCandidates]
 	heaviestKeys      accountCache[[]int64]
 	brand             atomic.Pointer[Brand]
-	exportMu          sync.Mutex
+	// exportMu lets one export run at a time, because each needs memory for every account.
+	exportMu sync.Mutex
 }
 
 // List is one page of a list.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // maxShadowVersions is how many plan versions back a shadow rule's figures can reach.
@@ -25,14 +26,14 @@ func (r *Report) PlanShadows(ctx context.Context, actor model.Actor, plan *model
 	if err := actor.MayView(); err != nil {
 		return PlanShadows{}, err
 	}
-	if err := r.Recorder.FlushForRead(ctx); err != nil {
+	if err := r.Recorder.SyncIfQuiet(ctx); err != nil {
 		return PlanShadows{}, err
 	}
 	runs, err := r.shadowRuns(ctx, plan)
 	if err != nil {
 		return PlanShadows{}, err
 	}
-	span := r.spanOf(period)
+	span := r.rangeOf(period, limiter.Calendar{}, postgres.Minutes).span()
 	shadows := PlanShadows{From: span.Start, To: span.End, Rules: []model.ShadowRule{}}
 	for i := range runs {
 		summary, err := r.DB.ShadowRule(ctx, plan.Name, &runs[i], span, maxAccounts)
@@ -85,11 +86,12 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 	if err != nil {
 		return ShadowHistory{}, err
 	}
-	tallied, err := r.DB.ShadowSeries(ctx, account.Account().ID, usage.span, usage.step())
+	span, steps := usage.timeRange.span(), usage.stepStarts()
+	tallied, err := r.DB.ShadowSeries(ctx, account.Account().ID, span, steps)
 	if err != nil {
 		return ShadowHistory{}, err
 	}
-	untallied, err := r.DB.UntalliedSeries(ctx, account.Account().ID, account.Plan().Name, runs, usage.span, usage.step())
+	untallied, err := r.DB.UntalliedSeries(ctx, account.Account().ID, account.Plan().Name, runs, span, steps)
 	if err != nil {
 		return ShadowHistory{}, err
 	}
@@ -99,7 +101,7 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 		h.addTallied(step, runs)
 	}
 	for _, step := range untallied {
-		h.tallyAt(step.Start).WouldRefuse += step.WouldRefuse
+		h.Series[step.Step].WouldRefuse += step.WouldRefuse
 		h.ByRule[step.Rule] += step.WouldRefuse
 	}
 	// Version 0.1.0 does not count the checks that shadow rules allow, so fall back on the account's usage.
@@ -108,9 +110,8 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 		if err != nil {
 			return ShadowHistory{}, err
 		}
-		for _, point := range points {
-			tally := h.tallyAt(point.Start)
-			tally.Allowed = max(tally.Allowed, point.Allowed)
+		for i, point := range points {
+			h.Series[i].Allowed = max(h.Series[i].Allowed, point.Allowed)
 		}
 	}
 	h.computeTotals()
@@ -119,16 +120,16 @@ func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account S
 
 // usageSinceFirstRun returns the points of an account's history since the first of the runs began.
 func (r *Report) usageSinceFirstRun(ctx context.Context, account Subject, usage History, runs []model.ShadowRun) ([]model.Point, error) {
+	span := usage.timeRange.span()
 	var starts []time.Time
 	for _, run := range runs {
-		starts = append(starts, run.FirstRowStart(time.Duration(usage.span.Grain)))
+		starts = append(starts, run.FirstRowStart(time.Duration(span.Grain)))
 	}
-	span := usage.span
 	span.Start = earliest(starts)
-	if !span.Start.After(usage.span.Start) {
+	if !span.Start.After(usage.From) {
 		return usage.Series, nil
 	}
-	return r.DB.Series(ctx, account.found.Scope(), span, usage.step())
+	return r.DB.Series(ctx, &postgres.UsageQuery{Scope: account.scope(), Spans: []postgres.Span{span}}, usage.stepStarts())
 }
 
 // earliest returns the zero time for an empty list.
@@ -154,12 +155,6 @@ func newShadowHistory(usage History, runs []model.ShadowRun) ShadowHistory {
 	return h
 }
 
-// tallyAt returns the tally of the step that begins at start.
-func (h *ShadowHistory) tallyAt(start time.Time) *ShadowTally {
-	index := int64(start.Sub(h.Series[0].Start).Seconds()) / h.StepSeconds
-	return &h.Series[index].ShadowTally
-}
-
 // addTallied counts a step's checks for the rules whose runs include its version.
 func (h *ShadowHistory) addTallied(step postgres.ShadowStep, runs []model.ShadowRun) {
 	var evaluated model.RuleSet
@@ -171,10 +166,10 @@ func (h *ShadowHistory) addTallied(step postgres.ShadowStep, runs []model.Shadow
 		}
 	}
 	if evaluated != 0 {
-		h.tallyAt(step.Start).Allowed += step.Requests
+		h.Series[step.Step].Allowed += step.Requests
 	}
 	if step.WouldRefuse&evaluated != 0 {
-		h.tallyAt(step.Start).WouldRefuse += step.Requests
+		h.Series[step.Step].WouldRefuse += step.Requests
 	}
 }
 

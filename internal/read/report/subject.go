@@ -13,11 +13,28 @@ import (
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
 )
 
-// Subject is a key, account or plan that an actor has been authorised to read.
+// Subject is a key, account or plan that an actor has been authorised to read. The zero Subject is
+// everyone, and has only a history.
 type Subject struct {
 	found catalog.Subject
+}
+
+func (s Subject) scope() model.Scope {
+	if s == (Subject{}) {
+		return model.Scope{}
+	}
+	return s.found.Scope()
+}
+
+// calendar returns when the subject's days begin.
+func (s Subject) calendar() limiter.Calendar {
+	if s.Account() == nil {
+		return limiter.Calendar{Location: time.UTC}
+	}
+	return s.Account().Calendar()
 }
 
 // Plan returns the subject's plan, before overrides.
@@ -58,6 +75,11 @@ func (r *Report) Subject(ctx context.Context, actor model.Actor, name model.KeyN
 		return Subject{}, err
 	}
 	return r.subjectOf(ctx, scope)
+}
+
+// Everyone returns the subject of the whole installation's history.
+func (r *Report) Everyone(actor model.Actor) (Subject, error) {
+	return Subject{}, actor.MayView()
 }
 
 // PlanSubject finds a plan, as the subject of the checks that have no account.

@@ -11,12 +11,16 @@ import (
 )
 
 const (
-	accountColumns = "a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor, a.suspended, a.overrides, a.created_at, a.revision"
+	accountColumns = `a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor, a.suspended, a.overrides, a.created_at, a.revision,
+		a.former_boundaries`
 	selectAccounts = "SELECT " + accountColumns + " FROM accounts a JOIN plans p ON p.id = a.plan_id "
 )
 
 func accountFields(a *model.Account) []any {
-	return []any{&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision}
+	return []any{
+		&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision,
+		&a.FormerBoundaries,
+	}
 }
 
 var scanAccount = scanInto(accountFields)
@@ -35,17 +39,13 @@ var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_i
 
 // Accounts lists the accounts whose name, display name or plan matches the search, filtered by plan
 // and by account. The order is by name, unless params.Sort is "newest", "plan" or "cost".
-func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.AccountSummary, error) {
+func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.Account, error) {
 	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
 		return nil, err
 	}
-	fields := func(a *model.AccountSummary) []any {
-		return append(accountFields(&a.Account), &a.Allowed, &a.Refused, &a.Cost)
-	}
-	return collect(ctx, q, scanInto(fields), "SELECT "+accountColumns+`, coalesce(b.allowed, 0), coalesce(b.refused, 0), coalesce(b.cost, 0)
-		FROM accounts a JOIN plans p ON p.id = a.plan_id
+	return collect(ctx, q, scanAccount, selectAccounts+`
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
 		ORDER BY `+accountOrders[params.Sort]+"lower(a.name)"+limitClause(params),
@@ -95,6 +95,11 @@ func (q Queries) AccountsNamed(ctx context.Context, names []string) ([]model.Acc
 		column(names, func(name *string) string { return foldName(*name) }))
 }
 
+// AccountsWithIDs returns the accounts with the given ids, and skips unknown ids.
+func (q Queries) AccountsWithIDs(ctx context.Context, ids []int64) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.id = ANY($1)", ids)
+}
+
 // AccountsWithOverrides returns the accounts on the given plans that have overrides.
 func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
@@ -112,12 +117,13 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 			WHERE k.account_id = a.id AND NOT starts_with(k.path, lower(a.name) || '/')
 		)
 		INSERT INTO accounts
-		SELECT *, $10::bigint FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
-			$7::boolean[], $8::jsonb[], $9::timestamptz[])
+		SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
+			$7::boolean[], $8::jsonb[], $9::timestamptz[], $10::bigint[], $11::jsonb[])
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, display_name = excluded.display_name, plan_id = excluded.plan_id,
 			time_zone = excluded.time_zone, billing_anchor = excluded.billing_anchor,
-			suspended = excluded.suspended, overrides = excluded.overrides, revision = excluded.revision`,
+			suspended = excluded.suspended, overrides = excluded.overrides, revision = excluded.revision,
+			former_boundaries = excluded.former_boundaries`,
 		column(accounts, func(a *model.Account) int64 { return a.ID }),
 		column(accounts, func(a *model.Account) string { return a.Name }),
 		column(accounts, func(a *model.Account) string { return a.DisplayName }),
@@ -127,5 +133,6 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) bool { return a.Suspended }),
 		column(accounts, func(a *model.Account) []byte { return marshalList(a.Overrides) }),
 		column(accounts, func(a *model.Account) time.Time { return a.CreatedAt }),
-		tx.Revision)
+		column(accounts, func(*model.Account) int64 { return tx.Revision }),
+		column(accounts, func(a *model.Account) []byte { return marshalList(a.FormerBoundaries) }))
 }

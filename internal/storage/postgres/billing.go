@@ -10,41 +10,78 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// BilledPeriods returns the billing periods that overlap the given period, by account id.
-func (q Queries) BilledPeriods(ctx context.Context, within model.Period) (map[int64][]model.BilledPeriod, error) {
-	var (
-		periods   = map[int64][]model.BilledPeriod{}
-		accountID int64
-		p         model.BilledPeriod
-	)
-	rows, _ := q.conn.Query(ctx, `
-		SELECT account_id, starts_at, ends_at, allowed, refused, cost, coalesce(time_zone, '') FROM billing_totals
-		WHERE ends_at > $1 AND starts_at < $2`, within.Start, within.End) // ForEachRow reports the error
-	_, err := pgx.ForEachRow(rows, []any{&accountID, &p.Start, &p.End, &p.Allowed, &p.Refused, &p.Cost, &p.TimeZone}, func() error {
-		periods[accountID] = append(periods[accountID], p)
-		return nil
-	})
-	return periods, err
+// BilledPeriods returns, by account id, the billing periods that overlap a period. It adds each
+// account's latest final period, and all that follow it.
+func (q Queries) BilledPeriods(ctx context.Context, accountIDs []int64, within model.Period) (map[int64]model.RecordedPeriods, error) {
+	return collectByAccount[model.RecordedPeriods](ctx, q, func(p *model.BilledPeriod) []any {
+		return []any{&p.Start, &p.End, &p.Allowed, &p.Refused, &p.Cost, &p.TimeZone, &p.Units, &p.Metered, &p.Final}
+	}, `
+		SELECT a.id, t.* FROM unnest($1::bigint[]) AS a (id),
+		LATERAL (SELECT max(starts_at) FROM billing_totals WHERE account_id = a.id AND final_line IS NOT NULL) AS latest_final (starts_at),
+		LATERAL (
+			SELECT starts_at, ends_at, allowed, refused, cost, coalesce(time_zone, ''), units, coalesce(metered, '{}'), final_line
+			FROM billing_totals WHERE account_id = a.id
+				AND (starts_at >= latest_final.starts_at IS NOT FALSE OR (ends_at > $2 AND starts_at < $3))
+			ORDER BY starts_at
+		) t`, accountIDs, within.Start, within.End)
 }
 
-// CountedQuotas returns the monthly quotas whose period ends in the given period, by account id and in the
+// AccountPeriod is a billing period of an account.
+type AccountPeriod struct {
+	AccountID int64
+	model.BilledPeriod
+}
+
+// SaveBilledPeriods creates or replaces billing periods.
+func (tx UsageTx) SaveBilledPeriods(ctx context.Context, all []AccountPeriod) error {
+	return inChunks(all, func(periods []AccountPeriod) error {
+		return tx.exec(ctx, `
+			INSERT INTO billing_totals (account_id, starts_at, ends_at, allowed, refused, cost, units, metered, final_line)
+			SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bigint[], $6::bigint[],
+				$7::jsonb[], $8::jsonb[], $9::jsonb[])
+			ON CONFLICT (account_id, starts_at) DO UPDATE
+			SET allowed = excluded.allowed, refused = excluded.refused, cost = excluded.cost,
+				units = excluded.units, metered = excluded.metered, final_line = excluded.final_line`,
+			column(periods, func(p *AccountPeriod) int64 { return p.AccountID }),
+			column(periods, func(p *AccountPeriod) time.Time { return p.Start }),
+			column(periods, func(p *AccountPeriod) time.Time { return p.End }),
+			column(periods, func(p *AccountPeriod) int64 { return p.Allowed }),
+			column(periods, func(p *AccountPeriod) int64 { return p.Refused }),
+			column(periods, func(p *AccountPeriod) int64 { return p.Cost }),
+			column(periods, func(p *AccountPeriod) model.Units { return p.Units }),
+			column(periods, func(p *AccountPeriod) model.MeteredUsage { return p.Metered }),
+			column(periods, func(p *AccountPeriod) *model.BillingLine { return p.Final }))
+	})
+}
+
+// CountedQuotas returns the monthly quotas whose period ends after a time, by account id and in the
 // order of their last use. Keys' budgets are left out.
-func (q Queries) CountedQuotas(ctx context.Context, within model.Period) (map[int64][]model.CountedQuota, error) {
-	var (
-		quotas    = map[int64][]model.CountedQuota{}
-		accountID int64
-		c         model.CountedQuota
-	)
-	rows, _ := q.conn.Query(ctx, `
+func (q Queries) CountedQuotas(ctx context.Context, accountIDs []int64, after time.Time) (map[int64][]model.CountedQuota, error) {
+	return collectByAccount[[]model.CountedQuota](ctx, q, func(c *model.CountedQuota) []any {
+		return []any{&c.End, &c.Rule, &c.Per, &c.Limit, &c.Used, &c.Shadow}
+	}, `
 		SELECT account_id, ends_at, rule, per, (array_agg(rule_limit ORDER BY seen_at DESC))[1], sum(charged - refunded)::bigint,
 			(array_agg(shadow ORDER BY seen_at DESC))[1]
-		FROM quota_checkpoints WHERE ends_at > $1 AND ends_at <= $2 AND period = 'month' AND rule <> $3
-		GROUP BY 1, 2, 3, 4 ORDER BY max(seen_at)`, within.Start, within.End, model.BudgetRule) // ForEachRow reports the error
-	_, err := pgx.ForEachRow(rows, []any{&accountID, &c.End, &c.Rule, &c.Per, &c.Limit, &c.Used, &c.Shadow}, func() error {
-		quotas[accountID] = append(quotas[accountID], c)
-		return nil
-	})
-	return quotas, err
+		FROM quota_checkpoints WHERE account_id = ANY($1) AND ends_at > $2 AND period = 'month' AND rule <> $3
+		GROUP BY 1, 2, 3, 4 ORDER BY max(seen_at)`, accountIDs, after, model.BudgetRule)
+}
+
+// PlanMoves returns the moves after a time, by account id and oldest first.
+func (q Queries) PlanMoves(ctx context.Context, accountIDs []int64, after time.Time) (map[int64][]model.PlanMove, error) {
+	return collectByAccount[[]model.PlanMove](ctx, q, func(m *model.PlanMove) []any { return []any{&m.At, &m.From} },
+		"SELECT account_id, at, from_plan FROM plan_moves WHERE account_id = ANY($1) AND at > $2 ORDER BY id", accountIDs, after)
+}
+
+// collectByAccount runs a query whose first column is an account's id, and whose others fill an item's fields.
+func collectByAccount[List ~[]Item, Item any](ctx context.Context, q Queries, fields func(*Item) []any, sql string, args ...any) (map[int64]List, error) {
+	lists := map[int64]List{}
+	_, err := collect(ctx, q, func(row pgx.CollectableRow) (accountID int64, err error) {
+		var item Item
+		err = row.Scan(append([]any{&accountID}, fields(&item)...)...)
+		lists[accountID] = append(lists[accountID], item)
+		return accountID, err
+	}, sql, args...)
+	return lists, err
 }
 
 // recordFormerZones stores the current time zone on the billing periods of accounts that are about

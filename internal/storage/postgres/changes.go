@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -48,7 +49,7 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if c.Plans, err = collect(ctx, q, scanPlan, selectPlans+"WHERE p.revision > $1", revision); err != nil {
 			return err
 		}
-		if c.Accounts, err = collect(ctx, q, scanAccount, selectAccounts+"WHERE a.revision > $1", revision); err != nil {
+		if c.Accounts, err = q.accountsChangedSince(ctx, revision); err != nil {
 			return err
 		}
 		var key model.Key
@@ -59,6 +60,18 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		c.Tokens, err = q.Tokens(ctx, model.ListParams{})
 		return err
 	})
+}
+
+// accountsChangedSince adds the end of each account's latest billing period to its FormerBoundaries,
+// because the first release changes a calendar without recording them.
+func (q Queries) accountsChangedSince(ctx context.Context, revision int64) ([]model.Account, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (a model.Account, err error) {
+		var latestEnd []time.Time
+		err = row.Scan(append(accountFields(&a), &latestEnd)...)
+		a.FormerBoundaries = append(a.FormerBoundaries, latestEnd...)
+		return a, err
+	}, "SELECT "+accountColumns+`, ARRAY(SELECT ends_at FROM billing_totals WHERE account_id = a.id ORDER BY starts_at DESC LIMIT 1)
+		FROM accounts a JOIN plans p ON p.id = a.plan_id WHERE a.revision > $1`, revision)
 }
 
 // Listen calls changed once it is listening, and again after every write by any

@@ -35,12 +35,15 @@ func (q Queries) DemandCeilings(ctx context.Context, plan string, since, minutes
 			&c.Series, &c.HourRows, &c.MinuteRows, &c.Billed.Requests, &c.Billed.Cost, &c.Refused)
 		return c, err
 	}, `
-		WITH series AS (
+		WITH days AS (
+			SELECT account_id, key_id, rule, date_bin('1 day', start, 'epoch') AS start,
+				max(peak_requests) AS peak_requests, max(peak_cost) AS peak_cost, sum(requests::float8) AS requests, sum(cost::float8) AS cost
+			FROM usage_days WHERE start >= $2 AND account_id IN (SELECT id FROM accounts WHERE plan_id = $1) GROUP BY 1, 2, 3, 4
+		), series AS (
 			SELECT account_id, rule = '' AS allowed, max(peak_requests)::float8 AS peak_requests, max(peak_cost)::float8 AS peak_cost,
 				max(requests)::float8 AS requests, max(cost)::float8 AS cost, sum(least(requests, 24)::int) AS hours,
 				sum(least(requests, 1440)::int) FILTER (WHERE start > $3::timestamptz - interval '24 hours') AS minutes
-			FROM usage_days WHERE start >= $2 AND account_id IN (SELECT id FROM accounts WHERE plan_id = $1)
-			GROUP BY account_id, key_id, rule
+			FROM days GROUP BY account_id, key_id, rule
 		), ceilings AS (
 			SELECT account_id,
 				coalesce(max(peak_requests) FILTER (WHERE allowed), 0) + coalesce(sum(peak_requests) FILTER (WHERE NOT allowed), 0),
@@ -65,19 +68,21 @@ type DemandRow struct {
 	Total, Peak      Load   // Peak is the load of the busiest minute.
 }
 
-// Demand returns the accounts' rows in the spans, sorted by account and then by time.
+// Demand returns the accounts' rows in the spans, sorted by account and then by time. It joins the
+// two rows of an hour or a day that an account's midnight splits.
 func (q Queries) Demand(ctx context.Context, accountIDs []int64, spans []Span) ([]DemandRow, error) {
 	args := []any{accountIDs}
 	var selects []string
 	for _, span := range spans {
-		peaks := "peak_requests, peak_cost"
+		peaks := "max(peak_requests), max(peak_cost)"
 		if span.Grain == Minutes {
-			peaks = "requests, cost"
+			peaks = "max(requests), max(cost)"
 		}
 		args = append(args, span.Start, span.End)
-		selects = append(selects, fmt.Sprintf(
-			"SELECT key_id, start, %d::bigint, rule, requests, cost, %s FROM %s WHERE account_id = a.id AND start >= $%d AND start < $%d",
-			span.Grain, peaks, usageTables[span.Grain], len(args)-1, len(args)))
+		selects = append(selects, fmt.Sprintf(`
+			SELECT key_id, date_bin('%d seconds', start, 'epoch') AS start, %d::bigint, rule, sum(requests)::bigint, sum(cost)::bigint, %s
+			FROM %s WHERE account_id = a.id AND start >= $%d AND start < $%d GROUP BY 1, 2, 4`,
+			span.Grain.seconds(), span.Grain, peaks, usageTables[span.Grain], len(args)-1, len(args)))
 	}
 	// OFFSET 0 keeps the planner from scanning everyone's rows by time.
 	return collect(ctx, q, func(row pgx.CollectableRow) (r DemandRow, err error) {

@@ -60,10 +60,11 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 	return rank, size, err
 }
 
-// DeleteAllInstances deletes all instances. It is for a private database, whose earlier instances have
-// all stopped.
-func (q Queries) DeleteAllInstances(ctx context.Context) error {
-	return q.exec(ctx, "DELETE FROM instances")
+// DeleteAllInstances deletes all instances, and reports whether there were any. It is for a private
+// database, whose earlier instances have all stopped.
+func (q Queries) DeleteAllInstances(ctx context.Context) (found bool, _ error) {
+	deleted, err := q.conn.Exec(ctx, "DELETE FROM instances")
+	return deleted.RowsAffected() > 0, err
 }
 
 // Leave deletes an instance that is shutting down cleanly.

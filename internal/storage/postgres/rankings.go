@@ -11,13 +11,15 @@ import (
 
 // TopKeys returns the keys with the most allowed checks on a UTC day, and
 // those with the most 429s. It reads all of that day's rows.
-func (q Queries) TopKeys(ctx context.Context, day time.Time, count int) ([]model.Scope, error) {
+func (q Queries) TopKeys(ctx context.Context, day model.Period, count int) ([]model.Scope, error) {
 	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
-		(SELECT account_id, key_id FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule = ''
-			ORDER BY requests DESC, key_id LIMIT $2)
-		UNION (SELECT account_id, key_id FROM usage_days WHERE start = $1 AND key_id <> 0 AND rule <> ''
-			GROUP BY 1, 2 ORDER BY sum(requests) DESC, key_id LIMIT $2)
-		ORDER BY key_id`, day, count)
+		WITH keys AS (
+			SELECT account_id, key_id, sum(requests) FILTER (WHERE rule = '') AS allowed, sum(requests) FILTER (WHERE rule <> '') AS refused
+			FROM usage_days WHERE start >= $1 AND start < $2 AND key_id <> 0 GROUP BY 1, 2
+		)
+		(SELECT account_id, key_id FROM keys WHERE allowed > 0 ORDER BY allowed DESC, key_id LIMIT $3)
+		UNION (SELECT account_id, key_id FROM keys WHERE refused > 0 ORDER BY refused DESC, key_id LIMIT $3)
+		ORDER BY key_id`, day.Start, day.End, count)
 }
 
 // PlanQuota is the smallest quota that a plan has for a day or for a month.
@@ -35,11 +37,11 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		spent AS (
 			SELECT account_id, false AS daily, greatest(cost, allowed)::float8 AS amount FROM billing_totals WHERE ends_at > $4
 			UNION ALL SELECT account_id, true, sum(greatest(cost, requests)::float8) FROM usage_days
-			WHERE start = date_bin('1 day', $4, 'epoch') AND rule = '' AND true = ANY($2) GROUP BY 1
+			WHERE start >= date_bin('1 day', $4, 'epoch') AND rule = '' AND true = ANY($2) GROUP BY 1
 		)
 		(SELECT s.account_id FROM spent s JOIN accounts a ON a.id = s.account_id JOIN quota USING (plan_id, daily)
 			ORDER BY s.amount / greatest(quota.size, 1) DESC LIMIT $5)
-		UNION (SELECT account_id FROM refusals ORDER BY id DESC LIMIT $5)`,
+		UNION (SELECT account_id FROM refusals WHERE account_id <> 0 ORDER BY id DESC LIMIT $5)`,
 		column(quotas, func(p *PlanQuota) string { return foldName(p.Plan) }),
 		column(quotas, func(p *PlanQuota) bool { return p.Daily }),
 		column(quotas, func(p *PlanQuota) int64 { return p.Limit }),

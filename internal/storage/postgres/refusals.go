@@ -2,90 +2,73 @@ package postgres
 
 import (
 	"context"
-	"math/rand/v2"
+	"net/netip"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const (
-	refusalsPerKey   = 10
-	refusalsPerFlush = 500
-	// maxDescription bounds the description of a rule, which may list many routes.
-	maxDescription = 300
-)
+const refusalsPerKey = 10
 
 // refusalDetails is the JSON in the column refusals.details.
 type refusalDetails struct {
 	Exceeded *model.ExceededRule `json:"exceeded"`
 	Amounts  *model.CheckAmounts `json:"amounts,omitempty"`
+	User     string              `json:"user,omitempty"`
+	IP       netip.Addr          `json:"ip,omitzero"`
 }
 
-func (r *UsageRow) refusalDetails() refusalDetails {
-	sample := &r.Latest
-	description := describe.RuleWithLimit(&r.Version.Plan, r.Rule, sample.Limit, sample.Capacity)
-	details := refusalDetails{Exceeded: &model.ExceededRule{
-		Limit: sample.Capacity, Description: model.Shorten(description, maxDescription), Needed: sample.Needed,
-	}}
-	if !sample.Partial {
-		details.Amounts = &model.CheckAmounts{Units: sample.Units}
-		if sample.CostGiven {
-			details.Amounts.Cost = &sample.Cost
+// RefusalRow is a sampled refusal.
+type RefusalRow struct {
+	Scope model.Scope
+	Check model.RefusedCheck
+}
+
+func (r *RefusalRow) details() refusalDetails {
+	return refusalDetails{Exceeded: r.Check.Exceeded, Amounts: r.Check.Amounts, User: sanitizeText(r.Check.User), IP: r.Check.IP}
+}
+
+// AddRefusals stores samples, and deletes all but the newest refusalsPerKey of each of their scopes.
+func (tx UsageTx) AddRefusals(ctx context.Context, all []RefusalRow) error {
+	return inChunks(all, func(rows []RefusalRow) error {
+		accounts := column(rows, func(r *RefusalRow) int64 { return r.Scope.AccountID })
+		keys := column(rows, func(r *RefusalRow) int64 { return r.Scope.KeyID })
+		plans := column(rows, func(r *RefusalRow) string { return r.Scope.Plan })
+		err := tx.exec(ctx, `
+			INSERT INTO refusals (account_id, key_id, plan_id, at, route, rule, retry_after_ms, details)
+			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[], $6::text[], $7::bigint[], $8::jsonb[])`,
+			accounts, keys, plans,
+			column(rows, func(r *RefusalRow) time.Time { return r.Check.At }),
+			column(rows, func(r *RefusalRow) string { return sanitizeText(r.Check.Route) }),
+			column(rows, func(r *RefusalRow) string { return r.Check.Rule }),
+			column(rows, func(r *RefusalRow) int64 { return r.Check.RetryAfter }),
+			column(rows, (*RefusalRow).details))
+		if err != nil {
+			return err
 		}
-	}
-	return details
+		return tx.exec(ctx, `
+			DELETE FROM refusals WHERE id = ANY(ARRAY(
+				SELECT old.id FROM (SELECT DISTINCT * FROM unnest($1::bigint[], $2::bigint[], $3::text[])) s (account_id, key_id, plan_id), LATERAL (
+					SELECT id FROM refusals r WHERE (r.account_id, r.key_id, r.plan_id) = (s.account_id, s.key_id, s.plan_id)
+					ORDER BY at DESC, id DESC OFFSET $4
+				) old))`, accounts, keys, plans, refusalsPerKey)
+	})
 }
 
-// addRefusals stores a flush's refusal samples, and deletes all but the newest refusalsPerKey of each key.
-func (q Queries) addRefusals(ctx context.Context, rows []UsageRow) error {
-	var sampled []UsageRow
-	for i := range rows {
-		if rows[i].AccountID != 0 && !rows[i].Latest.At.IsZero() {
-			sampled = append(sampled, rows[i])
-		}
-	}
-	if len(sampled) == 0 {
-		return nil
-	}
-	rand.Shuffle(len(sampled), func(i, j int) { sampled[i], sampled[j] = sampled[j], sampled[i] })
-	sampled = sampled[:min(len(sampled), refusalsPerFlush)]
-
-	accounts := column(sampled, func(r *UsageRow) int64 { return r.AccountID })
-	keys := column(sampled, func(r *UsageRow) int64 { return r.KeyID })
-	err := q.exec(ctx, `
-		INSERT INTO refusals (account_id, key_id, at, route, rule, retry_after_ms, details)
-		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::bigint[], $7::jsonb[])`,
-		accounts, keys,
-		column(sampled, func(r *UsageRow) time.Time { return r.Latest.At }),
-		column(sampled, func(r *UsageRow) string { return sanitizeText(r.Latest.Route) }),
-		column(sampled, func(r *UsageRow) string { return r.Rule }),
-		column(sampled, func(r *UsageRow) int64 { return r.Latest.RetryAfter.Milliseconds() }),
-		column(sampled, (*UsageRow).refusalDetails))
-	if err != nil {
-		return err
-	}
-	return q.exec(ctx, `
-		DELETE FROM refusals WHERE id = ANY(ARRAY(
-			SELECT old.id FROM unnest($1::bigint[], $2::bigint[]) k (account_id, key_id), LATERAL (
-				SELECT id FROM refusals r WHERE r.account_id = k.account_id AND r.key_id = k.key_id ORDER BY at DESC, id DESC OFFSET $3
-			) old))`, accounts, keys, refusalsPerKey)
-}
-
-// LatestRefusals returns a sample of a key's or an account's 429s, newest first.
+// LatestRefusals returns a sample of a key's, an account's or a plan's 429s, newest first.
 func (q Queries) LatestRefusals(ctx context.Context, scope model.Scope) ([]model.RefusedCheck, error) {
 	return collect(ctx, q, scanRefusal, `
 		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}')
 		FROM refusals r LEFT JOIN keys k ON k.id = r.key_id
-		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) ORDER BY r.at DESC, r.id DESC LIMIT $3`,
-		scope.AccountID, scope.KeyID, refusalsPerKey)
+		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) AND r.plan_id = $3 ORDER BY r.at DESC, r.id DESC LIMIT $4`,
+		scope.AccountID, scope.KeyID, scope.Plan, refusalsPerKey)
 }
 
 func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {
 	var details refusalDetails
 	err := row.Scan(&r.At, &r.KeyID, &r.Key, &r.Route, &r.Rule, &r.RetryAfter, &details)
-	r.Exceeded, r.Amounts = details.Exceeded, details.Amounts
+	r.Exceeded, r.Amounts, r.User, r.IP = details.Exceeded, details.Amounts, details.User, details.IP
 	return r, err
 }

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -17,22 +16,29 @@ import (
 // a rule only by its name. It is still written for that release's instances, and is read only for
 // the untallied refusals that they added.
 
-// addShadowTallies counts the allowed checks of plans that have shadow rules.
-func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
-	var rows []UsageRow
-	for _, row := range all {
-		if row.Rule == "" && row.Requests > 0 && row.Version != nil && slices.ContainsFunc(row.Version.Rules, model.Rule.InShadow) {
-			rows = append(rows, row)
-		}
-	}
-	if len(rows) == 0 {
-		return nil
-	}
+// ShadowRow counts the allowed checks of one account and minute, under a plan that has shadow rules.
+type ShadowRow struct {
+	AccountID   int64
+	Minute, Day time.Time // as in a [UsageRow]
+	VersionID   int64
+	// WouldRefuse holds the version's shadow rules that would have refused the checks. FirstRule names
+	// the first of them, because version 0.1.0 needs each check to appear under only one rule.
+	WouldRefuse     model.RuleSet
+	Plan, FirstRule string
+	Requests        int64
+}
+
+// AddShadowTallies adds rows to both tables.
+func (tx UsageTx) AddShadowTallies(ctx context.Context, all []ShadowRow) error {
+	return inChunks(all, func(rows []ShadowRow) error { return tx.addShadowTallies(ctx, rows) })
+}
+
+func (q Queries) addShadowTallies(ctx context.Context, rows []ShadowRow) error {
 	return q.exec(ctx, `
 		WITH batch AS (
-			SELECT b.*, grain, date_bin(grain, minute, 'epoch') AS start
-			FROM unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])
-				AS b (account_id, minute, requests, version_id, refused_by, plan_id, rule),
+			SELECT b.*, grain, greatest(date_bin(grain, minute, 'epoch'), day) AS start
+			FROM unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::timestamptz[])
+				AS b (account_id, minute, requests, version_id, refused_by, plan_id, rule, day),
 				unnest('{1 minute, 1 hour, 1 day}'::interval[]) AS grain
 		), tallies AS (
 			INSERT INTO shadow_tallies AS t
@@ -43,59 +49,51 @@ func (q Queries) addShadowTallies(ctx context.Context, all []UsageRow) error {
 		SELECT account_id, grain, start, plan_id, rule, sum(requests), sum(requests) FROM batch WHERE rule <> '' GROUP BY 1, 2, 3, 4, 5
 		ON CONFLICT (account_id, grain, start, plan_id, rule) DO UPDATE
 		SET requests = s.requests + excluded.requests, tallied = s.tallied + excluded.tallied`,
-		column(rows, func(r *UsageRow) int64 { return r.AccountID }),
-		column(rows, func(r *UsageRow) time.Time { return r.Minute }),
-		column(rows, func(r *UsageRow) int64 { return r.Requests }),
-		column(rows, func(r *UsageRow) int64 { return r.Version.ID }),
-		column(rows, func(r *UsageRow) int64 { return int64(r.WouldRefuse) }),
-		column(rows, func(r *UsageRow) string { return foldName(r.Version.Name) }),
-		column(rows, (*UsageRow).firstRefusingShadow))
-}
-
-// firstRefusingShadow returns the folded name of the first shadow rule that would have refused, or "".
-// Version 0.1.0 sums the rows of shadow_refusals, so each check must appear under only one rule.
-func (r *UsageRow) firstRefusingShadow() string {
-	if r.WouldRefuse == 0 {
-		return ""
-	}
-	return model.Fold(r.Version.Rules[bits.TrailingZeros32(uint32(r.WouldRefuse))].Name)
+		column(rows, func(r *ShadowRow) int64 { return r.AccountID }),
+		column(rows, func(r *ShadowRow) time.Time { return r.Minute }),
+		column(rows, func(r *ShadowRow) int64 { return r.Requests }),
+		column(rows, func(r *ShadowRow) int64 { return r.VersionID }),
+		column(rows, func(r *ShadowRow) int64 { return int64(r.WouldRefuse) }),
+		column(rows, func(r *ShadowRow) string { return foldName(r.Plan) }),
+		column(rows, func(r *ShadowRow) string { return foldName(r.FirstRule) }),
+		column(rows, func(r *ShadowRow) time.Time { return r.Day }))
 }
 
 // ShadowStep counts an account's allowed checks for one step of a series, one plan version, and one
 // set of shadow rules that would have refused them.
 type ShadowStep struct {
-	Start       time.Time
+	Step        int // an index into the series
 	VersionID   int64
 	WouldRefuse model.RuleSet
 	Requests    int64
 }
 
-// ShadowSeries returns an account's tallies in a span.
-func (q Queries) ShadowSeries(ctx context.Context, accountID int64, span Span, step time.Duration) ([]ShadowStep, error) {
+// ShadowSeries returns an account's tallies in a span, by the steps that start at the given times.
+func (q Queries) ShadowSeries(ctx context.Context, accountID int64, span Span, steps []time.Time) ([]ShadowStep, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[ShadowStep], `
-		SELECT date_bin($5, start, 'epoch'), version_id, refused_by, sum(requests)::bigint FROM shadow_tallies
+		SELECT width_bucket(start, $5::timestamptz[]) - 1, version_id, refused_by, sum(requests)::bigint FROM shadow_tallies
 		WHERE account_id = $1 AND grain = $2 AND start >= $3 AND start < $4 GROUP BY 1, 2, 3`,
-		accountID, time.Duration(span.Grain), span.Start, span.End, step)
+		accountID, time.Duration(span.Grain), span.Start, span.End, steps)
 }
 
 // UntalliedStep counts the checks of an account that one shadow rule would have refused in one step
 // of a series, on instances of version 0.1.0.
 type UntalliedStep struct {
-	Start       time.Time
+	Step        int
 	Rule        string
 	WouldRefuse int64
 }
 
 // UntalliedSeries returns the steps that belong to the runs of a plan's shadow rules.
 func (q Queries) UntalliedSeries(
-	ctx context.Context, accountID int64, plan string, runs []model.ShadowRun, span Span, step time.Duration,
+	ctx context.Context, accountID int64, plan string, runs []model.ShadowRun, span Span, steps []time.Time,
 ) ([]UntalliedStep, error) {
 	grain := time.Duration(span.Grain)
 	return collect(ctx, q, pgx.RowToStructByPos[UntalliedStep], `
-		SELECT date_bin($6, start, 'epoch'), run.rule, sum(requests - tallied)::bigint
+		SELECT width_bucket(start, $6::timestamptz[]) - 1, run.rule, sum(requests - tallied)::bigint
 		FROM shadow_refusals s JOIN unnest($7::text[], $8::timestamptz[]) AS run (rule, since) ON s.rule = lower(run.rule) AND start >= since
 		WHERE account_id = $1 AND plan_id = $2 AND grain = $3 AND start >= $4 AND start < $5 AND requests > tallied GROUP BY 1, 2`,
-		accountID, foldName(plan), grain, span.Start, span.End, step,
+		accountID, foldName(plan), grain, span.Start, span.End, steps,
 		column(runs, func(r *model.ShadowRun) string { return r.Rule }),
 		column(runs, func(r *model.ShadowRun) time.Time { return r.FirstRowStart(grain) }))
 }

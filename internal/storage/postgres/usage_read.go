@@ -10,10 +10,13 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Grain is the length of time that one row of usage covers.
+// Grain is the most time that one row of usage covers.
+//
+// Hours and days are those of UTC. One that an account's midnight falls into has two rows, the second
+// of which starts at that midnight. So rows add up to the account's days, and also to those of UTC.
 type Grain time.Duration
 
-// The grains of the usage tables. Days are in UTC.
+// The grains of the usage tables.
 const (
 	Minutes = Grain(time.Minute)
 	Hours   = Grain(time.Hour)
@@ -21,6 +24,15 @@ const (
 )
 
 var usageTables = map[Grain]string{Minutes: "usage_minutes", Hours: "usage_hours", Days: "usage_days"}
+
+// RowStart returns the start of the row that contains t, given the start of the scope's day at t.
+func (g Grain) RowStart(t, day time.Time) time.Time {
+	return model.Later(t.Truncate(time.Duration(g)), day)
+}
+
+func (g Grain) seconds() int32 {
+	return int32(time.Duration(g).Seconds())
+}
 
 // Span selects the rows of one grain that start within a period.
 type Span struct {
@@ -31,32 +43,24 @@ type Span struct {
 var tallyColumns = fmt.Sprintf(`
 	coalesce(sum(requests) FILTER (WHERE rule = ''), 0)::bigint AS allowed,
 	coalesce(sum(requests) FILTER (WHERE rule <> ''), 0)::bigint AS refused,
-	least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), %d)::bigint AS cost`, int64(model.MaxCost))
+	greatest(least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), %d), 0)::bigint AS cost`, int64(model.MaxCost))
 
-// rows returns FROM and WHERE clauses that take [Span.args]. An account's scope includes its keys. The
-// subquery hides the account's id from the planner, which for a large account would scan all rows by time.
+// inScope takes [Span.args]. An account's scope includes its keys. The subquery hides the account's id
+// from the planner, which for a large account would scan all rows by time.
+const inScope = "account_id = (SELECT @account::bigint) AND (key_id = @key OR (@key = 0 AND @account <> 0)) AND plan_id = @plan"
+
+// rows returns FROM and WHERE clauses that take [Span.args].
 func (s Span) rows() string {
-	return " FROM " + usageTables[s.Grain] + ` WHERE start >= @from AND start < @to
-		AND account_id = (SELECT @account::bigint) AND (key_id = @key OR (@key = 0 AND @account <> 0)) AND plan_id = @plan `
+	return " FROM " + usageTables[s.Grain] + " WHERE start >= @from AND start < @to AND " + inScope + " "
 }
 
 func (s Span) args(scope model.Scope) pgx.NamedArgs {
 	return pgx.NamedArgs{"from": s.Start, "to": s.End, "account": scope.AccountID, "key": scope.KeyID, "plan": scope.Plan}
 }
 
-// Series returns the steps of a span that have usage, oldest first. Steps are
-// aligned to the epoch.
-func (q Queries) Series(ctx context.Context, scope model.Scope, span Span, step time.Duration) ([]model.Point, error) {
-	args := span.args(scope)
-	args["step"] = step
-	return collect(ctx, q, pgx.RowToStructByPos[model.Point],
-		"SELECT date_bin(@step, start, 'epoch'),"+tallyColumns+span.rows()+"GROUP BY 1 ORDER BY 1", args)
-}
-
-// RefusalsByRule counts the refusals in a span by the rule that refused, largest count first.
-func (q Queries) RefusalsByRule(ctx context.Context, scope model.Scope, span Span) ([]model.RuleRefusals, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[model.RuleRefusals],
-		"SELECT rule, sum(requests)::bigint"+span.rows()+"AND rule <> '' GROUP BY 1 ORDER BY 2 DESC, 1", span.args(scope))
+// HasUsage reports whether a scope has any usage in a span.
+func (q Queries) HasUsage(ctx context.Context, scope model.Scope, span Span) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT"+span.rows()+")", span.args(scope))
 }
 
 // KeyTallies returns the tally of each of the keys over a span, in order.
@@ -69,11 +73,4 @@ func (q Queries) KeyTallies(ctx context.Context, keys []model.Scope, span Span) 
 		column(keys, func(s *model.Scope) int64 { return s.AccountID }),
 		column(keys, func(s *model.Scope) int64 { return s.KeyID }),
 		span.Start, span.End)
-}
-
-// BillingTotals lists an account's billing periods that have usage, newest first.
-func (q Queries) BillingTotals(ctx context.Context, accountID int64, params model.ListParams) ([]model.BillingTotal, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[model.BillingTotal], `
-		SELECT starts_at, ends_at, allowed, refused, cost FROM billing_totals
-		WHERE account_id = $1 ORDER BY starts_at DESC`+limitClause(params), accountID)
 }

@@ -3,141 +3,115 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// UsageRow sums the decisions of one scope, minute, plan version and outcome.
+// rowsPerStatement bounds a statement's arguments, which the driver copies several times.
+const rowsPerStatement = 20_000
+
+// inChunks calls write with parts of the rows, and not at all if there are none.
+func inChunks[Row any](rows []Row, write func([]Row) error) error {
+	for chunk := range slices.Chunk(rows, rowsPerStatement) {
+		if err := write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// UsageRow sums the decisions of one scope, minute and outcome.
 type UsageRow struct {
 	model.Scope
 	Minute time.Time
+	// Day is the start of the scope's day, at which its hours and days are split: see [Grain].
+	Day time.Time
 	// Rule names the rule that refused the checks, or is empty if they were allowed.
 	Rule     string
-	Billing  model.Period // zero without an account
 	Requests int64
-	Cost     int64               // negative if refunds exceed charges
-	Latest   model.RefusalSample // set only if the checks were refused
-	// Version is the plan version that decided the checks. WouldRefuse holds that version's shadow
-	// rules that would have refused allowed checks.
-	Version     *model.PlanVersion
-	WouldRefuse model.RuleSet
+	Cost     int64 // negative if refunds exceed charges
 }
 
-// UsageBatch is one flush. A writer numbers its batches in increasing order, and resends each until
-// it is stored.
-type UsageBatch struct {
-	Writer   string
-	Sequence int64
-	Rows     []UsageRow
-}
-
-// lockUsage serializes the writers of usage. They would contend for the same rows anyway, and a
-// single lock prevents deadlocks.
-func (q Queries) lockUsage(ctx context.Context) error {
-	return q.exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('quotaline usage'))")
-}
-
-// AddUsage atomically adds a batch to the minutes, hours, days and billing totals, unless it was
-// added before.
-func (db *DB) AddUsage(ctx context.Context, batch *UsageBatch) error {
-	rows := batch.Rows
-	return db.ownTransaction(ctx, func(q Queries) error {
-		if err := q.lockUsage(ctx); err != nil {
-			return err
-		}
-		if err := q.exec(ctx, "SET LOCAL work_mem = '64MB'"); err != nil { // keeps a large batch off the disk
-			return err
-		}
-		tag, err := q.conn.Exec(ctx, `
-			INSERT INTO usage_flushes AS f VALUES ($1, $2)
-			ON CONFLICT (writer) DO UPDATE SET sequence = $2, flushed_at = now() WHERE f.sequence < $2`,
-			batch.Writer, batch.Sequence)
-		if err != nil || tag.RowsAffected() == 0 {
-			return err
-		}
-		err = q.exec(ctx, addUsage,
+// AddUsage adds rows to the minutes, hours and days.
+func (tx UsageTx) AddUsage(ctx context.Context, all []UsageRow) error {
+	return inChunks(all, func(rows []UsageRow) error {
+		return tx.exec(ctx, addUsage,
 			column(rows, func(r *UsageRow) int64 { return r.AccountID }),
 			column(rows, func(r *UsageRow) int64 { return r.KeyID }),
 			column(rows, func(r *UsageRow) string { return r.Plan }),
 			column(rows, func(r *UsageRow) time.Time { return r.Minute }),
+			column(rows, func(r *UsageRow) time.Time { return r.Day }),
 			column(rows, func(r *UsageRow) string { return r.Rule }),
-			column(rows, func(r *UsageRow) time.Time { return r.Billing.Start }),
-			column(rows, func(r *UsageRow) time.Time { return r.Billing.End }),
 			column(rows, func(r *UsageRow) int64 { return r.Requests }),
 			column(rows, func(r *UsageRow) int64 { return r.Cost }),
 			int64(model.MaxCost))
-		if err != nil {
-			return err
-		}
-		if err := q.addShadowTallies(ctx, rows); err != nil {
-			return err
-		}
-		return q.addRefusals(ctx, rows)
 	})
 }
 
 var addUsage = `
 	WITH batch AS (
-		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[],
-			$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
-			WITH ORDINALITY b (account_id, key_id, plan_id, start, rule, period_start, period_end, requests, cost, position)
-	), scoped AS (
-		SELECT account_id, key_id, plan_id, start, rule, requests, cost FROM batch
-		UNION ALL SELECT 0, 0, '', start, rule, sum(requests)::bigint, least(sum(cost), $10::bigint)::bigint
-		FROM batch GROUP BY start, rule
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::text[], $7::bigint[], $8::bigint[])
+			AS b (account_id, key_id, plan_id, start, day, rule, requests, cost)
 	), minutes AS (
 		INSERT INTO usage_minutes AS u
-		SELECT account_id, key_id, start, sum(requests), least(sum(cost), $10), plan_id, rule
-		FROM scoped GROUP BY account_id, key_id, plan_id, start, rule
+		SELECT account_id, key_id, start, sum(requests), least(sum(cost), $9::bigint), plan_id, rule
+		FROM batch GROUP BY account_id, key_id, plan_id, start, rule
 		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
-		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $10)
-		RETURNING account_id, key_id, plan_id, start, rule, requests, cost
+		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $9)
+		RETURNING account_id, key_id, plan_id, start, rule, requests AS minute_requests, cost AS minute_cost
 	), changes AS (
-		SELECT *, 0 AS minute_requests, 0 AS minute_cost FROM scoped
-		UNION ALL SELECT account_id, key_id, plan_id, start, rule, 0, 0, requests, cost FROM minutes
+		SELECT * FROM batch JOIN minutes USING (account_id, key_id, plan_id, start, rule)
 	), hours AS (` + rollUp("usage_hours", "1 hour") + `
-	), days AS (` + rollUp("usage_days", "1 day") + `
-	), placed AS (
-		-- A period that has begun keeps its end when the account's anchor or zone changes.
-		SELECT b.*, latest.ends_at > b.at IS TRUE AS on_record,
-			CASE WHEN latest.ends_at > b.at THEN latest.starts_at ELSE greatest(b.period_start, latest.ends_at) END AS starts_at,
-			CASE WHEN latest.ends_at > b.at THEN latest.ends_at ELSE b.period_end END AS ends_at
-		FROM (
-			SELECT account_id, rule, period_start, period_end, greatest(start, period_start) AS at,
-				sum(requests) AS requests, sum(cost) AS cost, min(position) AS position
-			FROM batch WHERE account_id <> 0 GROUP BY 1, 2, 3, 4, 5
-		) b
-		LEFT JOIN LATERAL (
-			SELECT starts_at, ends_at FROM billing_totals t
-			WHERE t.account_id = b.account_id AND t.starts_at <= b.at ORDER BY starts_at DESC LIMIT 1
-		) latest ON true
-	), billed AS (
-		-- The same holds for a period that begins within this batch.
-		SELECT account_id, rule, requests, cost,
-			CASE WHEN on_record OR at < first_start THEN starts_at WHEN at < first_end THEN first_start ELSE greatest(starts_at, first_end) END AS starts_at,
-			CASE WHEN on_record OR at < first_start OR at >= first_end THEN ends_at ELSE first_end END AS ends_at
-		FROM (
-			SELECT *, first_value(starts_at) OVER account AS first_start, first_value(ends_at) OVER account AS first_end
-			FROM placed WINDOW account AS (PARTITION BY account_id ORDER BY on_record, position)
-		) p
-	)
-	INSERT INTO billing_totals AS t
-	SELECT account_id, starts_at, max(ends_at),
-		coalesce(sum(requests) FILTER (WHERE rule = ''), 0), coalesce(sum(requests) FILTER (WHERE rule <> ''), 0),
-		least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), $10)
-	FROM billed GROUP BY account_id, starts_at
-	ON CONFLICT (account_id, starts_at) DO UPDATE
-	SET allowed = t.allowed + excluded.allowed, refused = t.refused + excluded.refused, cost = least(t.cost + excluded.cost, $10)`
+	)` + rollUp("usage_days", "1 day")
 
 func rollUp(table, grain string) string {
 	return fmt.Sprintf(`
 		INSERT INTO %s AS u
-		SELECT account_id, key_id, date_bin('%s', start, 'epoch') AS bin, sum(requests), least(sum(cost), $10),
+		SELECT account_id, key_id, greatest(date_bin('%s', start, 'epoch'), day) AS bin, sum(requests), least(sum(cost), $9),
 			plan_id, rule, max(minute_requests), max(minute_cost)
 		FROM changes GROUP BY account_id, key_id, plan_id, bin, rule
 		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
-		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $10),
+		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $9),
 			peak_requests = greatest(u.peak_requests, excluded.peak_requests), peak_cost = greatest(u.peak_cost, excluded.peak_cost)`,
 		table, grain)
+}
+
+// DetailKey identifies a row of usage_details.
+type DetailKey struct {
+	model.Scope
+	Grain                             Grain
+	Start                             int64 // in Unix seconds
+	Endpoint, Rule, Unit, DecidedPlan string
+}
+
+// DetailRow is an amount to add to a row of usage_details. Amount is the cost, or the amount of Unit.
+type DetailRow struct {
+	DetailKey
+	Requests, Amount int64
+}
+
+// AddDetails adds rows, which must have distinct keys.
+func (tx UsageTx) AddDetails(ctx context.Context, all []DetailRow) error {
+	return inChunks(all, func(rows []DetailRow) error {
+		return tx.exec(ctx, `
+			INSERT INTO usage_details AS d
+			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::integer[], $5::timestamptz[],
+				$6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::bigint[])
+			ON CONFLICT (account_id, plan_id, grain, start, key_id, endpoint, rule, unit, plan) DO UPDATE
+			SET requests = d.requests + excluded.requests, amount = least(d.amount + excluded.amount, $12)`,
+			column(rows, func(r *DetailRow) int64 { return r.AccountID }),
+			column(rows, func(r *DetailRow) int64 { return r.KeyID }),
+			column(rows, func(r *DetailRow) string { return r.Plan }),
+			column(rows, func(r *DetailRow) int32 { return r.Grain.seconds() }),
+			column(rows, func(r *DetailRow) time.Time { return time.Unix(r.Start, 0) }),
+			column(rows, func(r *DetailRow) string { return r.Endpoint }),
+			column(rows, func(r *DetailRow) string { return r.Rule }),
+			column(rows, func(r *DetailRow) string { return r.Unit }),
+			column(rows, func(r *DetailRow) string { return r.DecidedPlan }),
+			column(rows, func(r *DetailRow) int64 { return r.Requests }),
+			column(rows, func(r *DetailRow) int64 { return r.Amount }),
+			int64(model.MaxCost))
+	})
 }

@@ -1,0 +1,134 @@
+package usage
+
+import (
+	"bytes"
+	"encoding/gob"
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// batch is what one flush appends. It is stored as gob, which takes a tenth of the time of JSON.
+// An instance of another release may fold it, so fields can be added, but not renamed or given
+// another meaning. Times are Unix seconds.
+type batch struct {
+	Minutes   []row[minuteKey]
+	Endpoints []row[endpointKey]
+	Shadows   []row[shadowKey]
+	Callers   []callerRow
+	Refusals  []postgres.RefusalRow
+}
+
+// minuteKey identifies a row of totals.
+type minuteKey struct {
+	Scope model.Scope
+	// At is the start of the minute, or of the meter's period if that is later.
+	At, Day int64
+	Rule    string
+	// MonthStart and MonthEnd are the bounds that the account's calendar gave.
+	MonthStart, MonthEnd int64
+	Metered, Unconfirmed bool
+}
+
+// endpointKey identifies a row of the breakdown by endpoint and plan.
+type endpointKey struct {
+	Scope                model.Scope
+	Hour, Day            int64
+	Rule, Endpoint, Plan string
+}
+
+// shadowKey identifies a [postgres.ShadowRow].
+type shadowKey struct {
+	AccountID, Minute, Day, VersionID int64
+	WouldRefuse                       model.RuleSet
+	Plan, FirstRule                   string
+}
+
+// callerRow is a [postgres.CallerRow].
+type callerRow struct {
+	Scope       model.Scope
+	Day, DayEnd int64
+	Kind        model.Dimension
+	Name        string
+	Tally       model.Tally
+}
+
+type row[Key comparable] struct {
+	Key Key
+	Sum sum
+}
+
+type sum struct {
+	Requests, Cost int64
+	Units          []unitAmount
+}
+
+type unitAmount struct {
+	Unit    string
+	Metered bool
+	Amount  int64
+}
+
+func (s *sum) add(other *sum) {
+	s.Requests += other.Requests
+	s.Cost = model.AddCost(s.Cost, other.Cost)
+	for _, added := range other.Units {
+		i := slices.IndexFunc(s.Units, func(u unitAmount) bool { return u.Unit == added.Unit && u.Metered == added.Metered })
+		if i < 0 {
+			s.Units = append(s.Units, added)
+		} else {
+			s.Units[i].Amount = model.AddCost(s.Units[i].Amount, added.Amount)
+		}
+	}
+}
+
+// table sums amounts by key, and keeps its rows in the order in which they were first used.
+type table[Key comparable] struct {
+	rows  []row[Key]
+	index map[Key]int
+}
+
+func newTable[Key comparable](size int) table[Key] {
+	return table[Key]{rows: make([]row[Key], 0, size), index: make(map[Key]int, size)}
+}
+
+// add returns the index of the key's row, which it creates if need be.
+func (t *table[Key]) add(key Key, amounts *sum) int {
+	i, known := t.index[key]
+	if !known {
+		if t.index == nil {
+			t.index = map[Key]int{}
+		}
+		i = len(t.rows)
+		t.index[key], t.rows = i, append(t.rows, row[Key]{Key: key})
+	}
+	t.rows[i].Sum.add(amounts)
+	return i
+}
+
+func (t *table[Key]) addAll(rows []row[Key]) {
+	for i := range rows {
+		t.add(rows[i].Key, &rows[i].Sum)
+	}
+}
+
+// fits reports whether adding to the key would leave at most capacity rows.
+func (t *table[Key]) fits(key Key, capacity int) bool {
+	if len(t.rows) < capacity {
+		return true
+	}
+	_, known := t.index[key]
+	return known
+}
+
+func (b *batch) encode() []byte {
+	var data bytes.Buffer
+	_ = gob.NewEncoder(&data).Encode(b) // This cannot fail for these types.
+	return data.Bytes()
+}
+
+func decodeBatch(data []byte) (b batch, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&b)
+	return b, err
+}

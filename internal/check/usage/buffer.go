@@ -1,0 +1,82 @@
+package usage
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// These bound a buffer while Postgres is unavailable.
+const (
+	// maxMinuteRows is the most rows of totals. Checks that would need more are dropped.
+	maxMinuteRows = 500_000
+	// maxEndpointRows is the most rows that name an endpoint. Further checks are recorded without one.
+	maxEndpointRows = 250_000
+)
+
+// buffer holds the sums of the checks since the last flush.
+type buffer struct {
+	minutes   table[minuteKey]
+	endpoints table[endpointKey]
+	shadows   table[shadowKey]
+	callers   callerCounts
+	refusals  map[int]*refusal // the latest of each row of minutes that has any
+}
+
+// next returns an empty buffer with room for as many rows, so that it seldom grows during a check.
+func (b *buffer) next() *buffer {
+	return &buffer{minutes: newTable[minuteKey](len(b.minutes.rows)), endpoints: newTable[endpointKey](len(b.endpoints.rows))}
+}
+
+func (b *buffer) size() int {
+	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.shadows.rows) + b.callers.size()
+}
+
+// add adds a decision, whose endpoint and amounts have been limited to the names that are kept.
+func (b *buffer) add(d *Decision, key minuteKey, endpoint string, amounts *sum) {
+	minuteRow := b.minutes.add(key, amounts)
+
+	hour := postgres.Hours.RowStart(d.At, d.Periods.Day.Start).Unix()
+	detail := endpointKey{Scope: d.Scope, Hour: hour, Day: key.Day, Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan}
+	if !b.endpoints.fits(detail, maxEndpointRows) {
+		detail.Endpoint = ""
+	}
+	b.endpoints.add(detail, amounts)
+	b.callers.add(d)
+
+	switch {
+	case !d.isAllowed():
+		b.keepRefusal(minuteRow, d)
+	case d.Version != nil && slices.ContainsFunc(d.Version.Rules, model.Rule.InShadow):
+		b.addShadowed(d)
+	}
+}
+
+func minuteKeyOf(d *Decision) minuteKey {
+	return minuteKey{
+		Scope: d.Scope, At: model.Later(d.At.Truncate(time.Minute), d.Periods.Meter.Start).Unix(), Day: d.Periods.Day.Start.Unix(), Rule: d.RefusedBy,
+		MonthStart: d.Periods.Month.Start.Unix(), MonthEnd: d.Periods.Month.End.Unix(), Metered: len(d.Metered) > 0, Unconfirmed: d.Unconfirmed,
+	}
+}
+
+func (b *buffer) addShadowed(d *Decision) {
+	key := shadowKey{
+		AccountID: d.AccountID, Minute: d.At.Truncate(time.Minute).Unix(), Day: d.Periods.Day.Start.Unix(),
+		VersionID: d.Version.ID, WouldRefuse: d.WouldRefuse, Plan: d.Plan,
+	}
+	if d.WouldRefuse != 0 {
+		key.FirstRule = d.Version.Rules[bits.TrailingZeros32(uint32(d.WouldRefuse))].Name
+	}
+	if b.shadows.fits(key, maxMinuteRows) {
+		b.shadows.add(key, &sum{Requests: d.Requests})
+	}
+}
+
+func (b *buffer) batch() *batch {
+	return &batch{
+		Minutes: b.minutes.rows, Endpoints: b.endpoints.rows, Shadows: b.shadows.rows, Callers: b.callers.rows(), Refusals: b.sampleRefusals(),
+	}
+}

@@ -1,0 +1,197 @@
+package usage
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const (
+	// A row costs about the same to store however many checks it sums, so the pause before a flush
+	// or a fold grows with the number of rows.
+	pausePerRow   = 350 * time.Microsecond
+	maxFlushPause = 3 * time.Second
+	maxFoldPause  = 5 * time.Second
+	// fewRows is so few that storing them needs no pause, and does not delay a read.
+	fewRows = int(periodic.Tick / pausePerRow)
+
+	sendTimeout = time.Minute
+)
+
+// Recorder sums checks in memory, and stores the sums in the background. It is safe for concurrent use.
+type Recorder struct {
+	db     *postgres.DB
+	log    *slog.Logger
+	folder folder
+
+	mu             sync.Mutex
+	buffer         *buffer
+	names          nameLimiter
+	units          []unitAmount // working memory of Record
+	capacity       int
+	sendingRows    int   // sending.Size, for readers that hold only mu
+	dropped        int64 // checks dropped since the last flush
+	droppedEarlier int64 // checks dropped before the last flush
+	checks         int64 // checks recorded since the start
+
+	flushing *semaphore.Weighted // a mutex whose wait can be cancelled
+	sending  postgres.UsageBatch // has Data from when it is taken from the buffer until it is stored
+}
+
+// NewRecorder returns a recorder. Call [Recorder.Run] to store what it records in the background.
+func NewRecorder(db *postgres.DB, now func() time.Time, log *slog.Logger) *Recorder {
+	return &Recorder{
+		db: db, log: log, folder: folder{db: db, now: now, log: log}, buffer: new(buffer), names: newNameLimiter(), capacity: maxMinuteRows,
+		flushing: semaphore.NewWeighted(1), sending: postgres.UsageBatch{Writer: rand.Text()},
+	}
+}
+
+// Record adds a decision to the history.
+func (r *Recorder) Record(d *Decision) {
+	key := minuteKeyOf(d)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.checks += d.Requests
+	if !r.buffer.minutes.fits(key, r.capacity) {
+		r.dropped++
+		return
+	}
+	var endpoint string
+	endpoint, r.units = r.names.limit(d, r.units[:0])
+	r.buffer.add(d, key, endpoint, &sum{Requests: d.Requests, Cost: d.Cost, Units: r.units})
+}
+
+// Checks returns how many decisions have been recorded so far.
+func (r *Recorder) Checks() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.checks
+}
+
+// Backlog returns the number of rows not yet stored, and of checks dropped because the buffer was full.
+func (r *Recorder) Backlog() (rows int, dropped int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.buffer.size() + r.sendingRows, r.droppedEarlier + r.dropped
+}
+
+// FoldLag returns how long the fleet's oldest batch had waited to be folded, when this instance last looked.
+func (r *Recorder) FoldLag() time.Duration {
+	return time.Duration(r.folder.lag.Load())
+}
+
+// Run flushes and folds until ctx ends. Call [Recorder.Close] after the last check.
+func (r *Recorder) Run(ctx context.Context) {
+	var folding sync.WaitGroup
+	defer folding.Wait()
+	folding.Go(func() {
+		periodic.Job{Do: r.folder.foldIfDue, ErrorMessage: "cannot fold usage; it waits in Postgres"}.Run(ctx, r.log)
+	})
+	periodic.Job{
+		Do: func(ctx context.Context) error {
+			// On a quiet instance, pages need not wait for the other job as well.
+			isQuiet := r.bufferedRows() <= fewRows
+			stored, err := r.flush(ctx)
+			if stored && isQuiet {
+				_ = r.folder.foldIfDue(ctx) // The other job retries, and logs the error.
+			}
+			return err
+		},
+		Pause:        func() time.Duration { return min(time.Duration(r.bufferedRows())*pausePerRow, maxFlushPause) },
+		ErrorMessage: "cannot store usage; it waits in memory",
+	}.Run(ctx, r.log)
+}
+
+func (r *Recorder) bufferedRows() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.buffer.size()
+}
+
+// Close stores all that has been recorded. It leaves a large fold to the other instances or the next start.
+func (r *Recorder) Close(ctx context.Context) error {
+	if _, err := r.flush(ctx); err != nil {
+		return err
+	}
+	_ = r.folder.foldIfFew(ctx) // Nothing is lost if this fails.
+	return nil
+}
+
+// Sync makes the history include all that this instance has recorded, and all that others have flushed.
+func (r *Recorder) Sync(ctx context.Context) error {
+	if _, err := r.flush(ctx); err != nil {
+		return err
+	}
+	return r.folder.foldAll(ctx)
+}
+
+// SyncIfQuiet is like [Recorder.Sync], but leaves large work to the background.
+func (r *Recorder) SyncIfQuiet(ctx context.Context) error {
+	if r.bufferedRows() > fewRows {
+		return nil
+	}
+	if _, err := r.flush(ctx); err != nil {
+		return err
+	}
+	return r.folder.foldIfFew(ctx)
+}
+
+// flush appends all that has been recorded, and reports whether there was anything. After an error,
+// the next call sends the same batch again, and Postgres stores it once.
+func (r *Recorder) flush(ctx context.Context) (stored bool, _ error) {
+	if err := r.flushing.Acquire(ctx, 1); err != nil {
+		return false, err
+	}
+	defer r.flushing.Release(1)
+	if err := r.send(ctx); err != nil {
+		return false, err
+	}
+	taken := r.takeBuffer()
+	if taken == nil {
+		return false, nil
+	}
+	r.sending.Size, r.sending.Data = taken.size(), taken.batch().encode()
+	err := r.send(ctx)
+	return err == nil, err
+}
+
+// takeBuffer returns nil if the buffer is empty.
+func (r *Recorder) takeBuffer() *buffer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.dropped > 0 {
+		r.log.Error("usage history dropped checks because its buffer was full", "checks", r.dropped)
+	}
+	r.droppedEarlier += r.dropped
+	r.dropped = 0
+	taken := r.buffer
+	if taken.size() == 0 {
+		return nil
+	}
+	r.buffer, r.sendingRows = taken.next(), taken.size()
+	return taken
+}
+
+func (r *Recorder) send(ctx context.Context) error {
+	if r.sending.Data == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	if err := r.db.AppendUsage(ctx, &r.sending); err != nil {
+		return err
+	}
+	r.sending.Sequence++
+	r.sending.Data = nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sendingRows = 0
+	return nil
+}

@@ -1,0 +1,190 @@
+// Package billing makes the lines of the bill from Redis's meters and Postgres's history, and stores
+// each line once it is final. [model.Ledger.Line] has the arithmetic.
+package billing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/check/usage"
+	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// accountsPerRead bounds the memory of a read, and how long closing periods holds up the usage history.
+const accountsPerRead = 1000
+
+// Book reads and closes billing periods. It is safe for concurrent use.
+type Book struct {
+	DB          *postgres.DB
+	Limiter     *limiter.Limiter
+	Recorder    *usage.Recorder
+	Checkpoints *checkpoint.Manager
+	Now         func() time.Time
+	Log         *slog.Logger
+}
+
+// selector picks some of an account's periods.
+type selector func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod
+
+// entry is an account's selected periods, and what their lines are made from.
+type entry struct {
+	model.Ledger
+	periods []model.BilledPeriod
+}
+
+// Export returns the chosen lines of every account, by name and then oldest first. They include every
+// check that this instance has decided. Any line that is due becomes final first.
+func (b *Book) Export(ctx context.Context, choice model.BillingChoice) ([]model.BillingLine, error) {
+	if err := b.sync(ctx); err != nil {
+		return nil, err
+	}
+	all, err := b.DB.AllAccounts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now := b.Now()
+	chosen := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
+		return choice.Select(account, recorded, now)
+	}
+	lines := make([]model.BillingLine, 0, len(all))
+	for accounts := range slices.Chunk(all, accountsPerRead) {
+		if err := b.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
+			return nil, err
+		}
+		entries, err := b.read(ctx, b.DB.Queries, accounts, choice.SearchRange(now), chosen)
+		if err != nil {
+			return nil, err
+		}
+		for i := range entries {
+			lines = append(lines, entries[i].lines(now)...)
+		}
+	}
+	return lines, nil
+}
+
+// sync stores what this instance knows, and the bill depends on.
+func (b *Book) sync(ctx context.Context) error {
+	return cmp.Or(b.Recorder.Sync(ctx), b.Checkpoints.Save(ctx), b.recordIncidents(ctx))
+}
+
+// RunningTotals returns each account's total in its running period, in order.
+func (b *Book) RunningTotals(ctx context.Context, accounts []model.Account) ([]model.BillingTotal, error) {
+	now := b.Now()
+	entries, err := b.read(ctx, b.DB.Queries, accounts, model.Period{Start: now, End: now}, runningAt(now))
+	totals := make([]model.BillingTotal, len(entries))
+	for i := range entries {
+		totals[i] = entries[i].lines(now)[0].BillingTotal
+	}
+	return totals, err
+}
+
+// RunningPeriod returns an account's running period, without asking Redis.
+func (b *Book) RunningPeriod(ctx context.Context, account *model.Account) (model.Period, error) {
+	now := b.Now()
+	recorded, err := b.DB.BilledPeriods(ctx, []int64{account.ID}, model.Period{Start: now, End: now})
+	return runningAt(now)(account, recorded[account.ID])[0].Period, err
+}
+
+func runningAt(now time.Time) selector {
+	return func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
+		return []model.BilledPeriod{recorded.At(now, model.MonthAt(account.Calendar(), now))}
+	}
+}
+
+// Totals returns the totals of an account's periods that have usage, newest first.
+func (b *Book) Totals(ctx context.Context, account *model.Account) (totals []model.BillingTotal, _ error) {
+	now := b.Now()
+	all := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
+		final := slices.DeleteFunc(slices.Clone(recorded), func(p model.BilledPeriod) bool { return p.Final == nil })
+		return append(final, recorded.NotFinal(account, now)...)
+	}
+	entries, err := b.read(ctx, b.DB.Queries, []model.Account{*account}, model.Period{End: now}, all)
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range slices.Backward(entries[0].lines(now)) {
+		if line.Tally != (model.Tally{}) {
+			totals = append(totals, line.BillingTotal)
+		}
+	}
+	return totals, nil
+}
+
+func (e *entry) lines(now time.Time) []model.BillingLine {
+	lines := make([]model.BillingLine, len(e.periods))
+	for i := range e.periods {
+		lines[i] = e.Line(&e.periods[i], now)
+	}
+	return lines
+}
+
+// read returns an entry for each account. The selector gets the periods that overlap within, and all that
+// are not final. If Redis cannot be read, the entries say so, and that is no error.
+func (b *Book) read(ctx context.Context, q postgres.Queries, accounts []model.Account, within model.Period, selected selector) ([]entry, error) {
+	recorded, err := q.BilledPeriods(ctx, idsOf(accounts), within)
+	if err != nil {
+		return nil, err
+	}
+	var open []*entry // those with a line that is not final
+	entries, since := make([]entry, len(accounts)), b.Now()
+	for i := range accounts {
+		e := &entries[i]
+		e.Account, e.periods = &accounts[i], selected(&accounts[i], recorded[accounts[i].ID])
+		if first := slices.IndexFunc(e.periods, func(p model.BilledPeriod) bool { return p.Final == nil }); first >= 0 {
+			open, since = append(open, e), model.Earlier(since, e.periods[first].Start)
+		}
+	}
+	if len(open) == 0 {
+		return entries, nil
+	}
+	b.readMeters(ctx, open)
+	return entries, readLedgers(ctx, q, open, since)
+}
+
+func idsOf(accounts []model.Account) []int64 {
+	ids := make([]int64, len(accounts))
+	for i := range accounts {
+		ids[i] = accounts[i].ID
+	}
+	return ids
+}
+
+// readMeters relies on the catalog using an account's ID as its name in the limiter.
+func (b *Book) readMeters(ctx context.Context, entries []*entry) {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = strconv.FormatInt(e.Account.ID, 10)
+	}
+	meters, _ := b.Limiter.ReadMeters(ctx, names) // Checks and the probes already report a failing Redis.
+	for i, meter := range meters {
+		entries[i].Meter, entries[i].MeterWasRead = meter, true
+	}
+}
+
+// readLedgers fills in what Postgres has about the time since the earliest of the entries' periods.
+func readLedgers(ctx context.Context, q postgres.Queries, entries []*entry, since time.Time) error {
+	ids := make([]int64, len(entries))
+	for i, e := range entries {
+		ids[i] = e.Account.ID
+	}
+	versions, plansErr := q.Plans(ctx, model.ListParams{})
+	moves, movesErr := q.PlanMoves(ctx, ids, since)
+	quotas, quotasErr := q.CountedQuotas(ctx, ids, since)
+	incidents, incidentsErr := q.Incidents(ctx, since)
+	plans := make(map[string]*model.Plan, len(versions))
+	for i := range versions {
+		plans[model.Fold(versions[i].Name)] = &versions[i].Plan
+	}
+	for _, e := range entries {
+		e.Plans, e.Moves, e.Quotas, e.Incidents = plans, moves[e.Account.ID], quotas[e.Account.ID], incidents
+	}
+	return cmp.Or(plansErr, movesErr, quotasErr, incidentsErr)
+}

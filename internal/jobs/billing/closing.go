@@ -1,0 +1,105 @@
+package billing
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/jobs/fleet"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const (
+	// closeInterval can be long, because an export closes what it needs by itself.
+	closeInterval    = time.Hour
+	incidentInterval = 2 * time.Second
+)
+
+var errMetersUnavailable = errors.New("the meters in Redis cannot be read")
+
+// Run closes the periods that are due, and records the fleet's incidents, until ctx ends.
+func (b *Book) Run(ctx context.Context) {
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	closing.Go(func() {
+		periodic.Every(ctx, closeInterval, func() {
+			if err := b.closeAll(ctx); err != nil && ctx.Err() == nil {
+				b.Log.Error("cannot make billing periods final; will retry", "cause", err)
+			}
+		})
+	})
+	periodic.Every(ctx, incidentInterval, func() {
+		_ = b.recordIncidents(ctx) // The catalog logs an outage.
+	})
+}
+
+func (b *Book) recordIncidents(ctx context.Context) error {
+	kinds, err := b.DB.FleetIncidents(ctx, fleet.HeartbeatTimeout)
+	for _, kind := range kinds {
+		err = errors.Join(err, b.DB.RecordIncident(ctx, kind, b.Now()))
+	}
+	return err
+}
+
+// closeAll needs no leader, because a second instance finds nothing to close.
+func (b *Book) closeAll(ctx context.Context) error {
+	for after := ""; ; {
+		accounts, err := b.DB.AccountsAfter(ctx, after, accountsPerRead)
+		if err != nil || len(accounts) == 0 {
+			return err
+		}
+		if err := b.closeDue(ctx, accounts); err != nil {
+			return err
+		}
+		after = accounts[len(accounts)-1].Name
+	}
+}
+
+// closeDue stores the final line of each of the accounts' periods that is due, idle ones included.
+func (b *Book) closeDue(ctx context.Context, accounts []model.Account) error {
+	now := b.Now()
+	due := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
+		return slices.DeleteFunc(recorded.NotFinal(account, now), func(p model.BilledPeriod) bool { return !p.IsDue(now) })
+	}
+	recorded, err := b.DB.BilledPeriods(ctx, idsOf(accounts), model.Period{})
+	accounts = slices.DeleteFunc(slices.Clone(accounts), func(a model.Account) bool { return len(due(&a, recorded[a.ID])) == 0 })
+	if err != nil || len(accounts) == 0 {
+		return err
+	}
+	if err := b.sync(ctx); err != nil {
+		return err
+	}
+	// With the lock, no usage is folded between reading a period and closing it, and no account is deleted.
+	return b.DB.WithUsageLock(ctx, true, func(tx postgres.UsageTx) error {
+		accounts, err := tx.AccountsWithIDs(ctx, idsOf(accounts))
+		if err != nil {
+			return err
+		}
+		entries, err := b.read(ctx, tx.Queries, accounts, model.Period{}, due)
+		if err != nil {
+			return err
+		}
+		return saveFinalLines(ctx, tx, entries, now)
+	})
+}
+
+func saveFinalLines(ctx context.Context, tx postgres.UsageTx, entries []entry, now time.Time) error {
+	var closed []postgres.AccountPeriod
+	for i := range entries {
+		e := &entries[i]
+		for n, line := range e.lines(now) {
+			if !e.MeterWasRead {
+				return errMetersUnavailable
+			}
+			line.Final = true
+			period := postgres.AccountPeriod{AccountID: e.Account.ID, BilledPeriod: e.periods[n]}
+			period.Final, period.Tally = &line, line.Tally // The first release exports the tally.
+			closed = append(closed, period)
+		}
+	}
+	return tx.SaveBilledPeriods(ctx, closed)
+}

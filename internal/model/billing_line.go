@@ -1,0 +1,172 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// BillingLine is what an account used in one of its billing periods. Final lines are stored as JSON.
+type BillingLine struct {
+	Account     string `json:"account"`
+	DisplayName string `json:"display_name,omitempty"`
+	Plan        string `json:"plan" doc:"The account's plan at the end of the period, or so far"`
+	TimeZone    string `json:"time_zone"`
+	BillingTotal
+	Units         Units         `json:"units" doc:"The total of each unit, as settled"`
+	Quotas        []QuotaTotal  `json:"quotas"`
+	Plans         []PlanSpan    `json:"plans" doc:"The plans that the account was on during the period, oldest first"`
+	Exact         bool          `json:"exact" doc:"True if allowed, cost, the quotas and the units that rules name were counted by the Redis calls that allowed them"`
+	InexactReason InexactReason `json:"inexact_reason,omitempty" enum:"plan_not_billed,partly_metered,data_lost,store_unavailable"`
+	Unconfirmed   int64         `json:"unconfirmed" doc:"How many of the allowed checks passed without Redis, and were added later"`
+	Uncertain     int64         `json:"uncertain" doc:"How many further checks passed without an answer from Redis. The line has those of them that Redis counted."`
+	Final         bool          `json:"final" doc:"True from 72 hours after the end of the period; the line then never changes"`
+}
+
+// InexactReason says why a line is not exact.
+type InexactReason string
+
+// The reasons.
+const (
+	PlanNotBilled InexactReason = "plan_not_billed"
+	// PartlyMetered means that the plan was not billed, or an older release served, for a part of the period.
+	PartlyMetered    InexactReason = "partly_metered"
+	DataLost         InexactReason = "data_lost"
+	StoreUnavailable InexactReason = "store_unavailable"
+)
+
+// PlanSpan is the time that an account spent on one plan.
+type PlanSpan struct {
+	Plan string    `json:"plan"`
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// PlanMove is the moment at which an account left a plan.
+type PlanMove struct {
+	At   time.Time
+	From string
+}
+
+// Ledger holds everything that one account's lines are made from.
+type Ledger struct {
+	Account *Account
+	// Plans holds the current version of every plan, by its folded name.
+	Plans map[string]*Plan
+	// Moves are oldest first, and include every move since the start of the earliest period.
+	Moves []PlanMove
+	// Quotas are ordered by their last use.
+	Quotas    []CountedQuota
+	Incidents Incidents
+	// Meter must have been read after the periods, so that it lacks nothing that they confirm.
+	Meter        []limiter.MeterReading
+	MeterWasRead bool
+}
+
+// Line returns the line of one of the account's periods.
+//
+// The meter replaces the part of history that was sent to it, and history supplies the rest. If the
+// meter cannot be read or has lost checks, the line comes from history alone.
+func (l *Ledger) Line(period *BilledPeriod, now time.Time) BillingLine {
+	if period.Final != nil {
+		return *period.Final
+	}
+	line := BillingLine{
+		Account: l.Account.Name, DisplayName: l.Account.DisplayName, TimeZone: cmp.Or(period.TimeZone, l.Account.TimeZone),
+		BillingTotal: period.BillingTotal, Units: Units{}, Plans: l.planSpans(period.Period),
+		Unconfirmed: period.Metered.Allowed - period.Metered.Confirmed,
+	}
+	maps.Copy(line.Units, period.Units)
+	line.Plan = line.Plans[len(line.Plans)-1].Plan
+	plan := cmp.Or(l.Plans[Fold(line.Plan)], &Plan{})
+	line.Quotas = QuotaTotals(l.Account, plan, period.Period, l.Quotas, now)
+
+	meter := l.meterIn(period.Period)
+	hasLostChecks := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed
+	if l.MeterWasRead && !hasLostChecks {
+		line.replaceMetered(&period.Metered, &meter)
+	}
+	open := Period{Start: Later(period.Start, l.Account.CreatedAt), End: period.End.Add(FinalAfter)}
+	switch wasMetered := period.Metered.Allowed > 0 || meter.Allowed > 0; {
+	case !plan.IsBilled() && (!wasMetered || period.End.After(now)):
+		line.InexactReason = PlanNotBilled
+	case !l.MeterWasRead:
+		line.InexactReason = StoreUnavailable
+	case hasLostChecks || l.Incidents.MayHideLoss(open, line.Uncertain > 0):
+		line.InexactReason = DataLost
+	case period.Allowed > period.Metered.Allowed || l.Incidents.OlderReleaseServed(open.Start):
+		line.InexactReason = PartlyMetered
+	default:
+		line.Exact = true
+		for i, quota := range line.Quotas {
+			line.Quotas[i].Used = meter.Quotas[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per}]
+		}
+	}
+	line.dropNegatives()
+	return line
+}
+
+// meterIn sums the meter's periods that were used within a billing period.
+func (l *Ledger) meterIn(period Period) limiter.MeterReading {
+	sum := limiter.MeterReading{Units: Units{}, Quotas: map[limiter.MeteredQuota]int64{}}
+	for _, reading := range l.Meter {
+		if !period.Contains(reading.FirstUse) {
+			continue
+		}
+		sum.Allowed += reading.Allowed
+		sum.Unconfirmed += reading.Unconfirmed
+		sum.Cost = AddCost(sum.Cost, min(reading.Cost, MaxCost))
+		addTotals(sum.Units, reading.Units)
+		addTotals(sum.Quotas, reading.Quotas)
+	}
+	return sum
+}
+
+func addTotals[Name comparable](sums, totals map[Name]int64) {
+	for name, total := range totals {
+		sums[name] = AddCost(sums[name], min(total, MaxCost))
+	}
+}
+
+func (line *BillingLine) replaceMetered(history *MeteredUsage, meter *limiter.MeterReading) {
+	line.Allowed += meter.Allowed - history.Allowed
+	line.Cost = AddCost(line.Cost-history.Cost, meter.Cost)
+	for unit, amount := range history.Units {
+		line.Units[unit] -= amount
+	}
+	addTotals(line.Units, meter.Units)
+	line.Unconfirmed, line.Uncertain = meter.Unconfirmed, max(line.Unconfirmed-meter.Unconfirmed, 0)
+}
+
+// dropNegatives handles a refund whose charge was lost, as history's is when an instance is killed.
+func (line *BillingLine) dropNegatives() {
+	line.Cost = max(line.Cost, 0)
+	line.Units.DropEmpty()
+	for i := range line.Quotas {
+		line.Quotas[i].Used = max(line.Quotas[i].Used, 0)
+	}
+}
+
+// planSpans returns at least one span.
+func (l *Ledger) planSpans(period Period) (spans []PlanSpan) {
+	from := period.Start
+	add := func(plan string, until time.Time) {
+		switch until = Earlier(until, period.End); {
+		case !until.After(from):
+			return
+		case len(spans) > 0 && strings.EqualFold(spans[len(spans)-1].Plan, plan):
+			spans[len(spans)-1].To = until
+		default:
+			spans = append(spans, PlanSpan{Plan: plan, From: from, To: until})
+		}
+		from = until
+	}
+	for _, move := range l.Moves {
+		add(move.From, move.At)
+	}
+	add(l.Account.Plan, period.End)
+	return spans
+}

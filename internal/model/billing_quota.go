@@ -1,0 +1,69 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// QuotaTotal is what was used of a monthly quota in one period.
+type QuotaTotal struct {
+	Rule  string      `json:"rule"`
+	Per   limiter.Per `json:"per" enum:"account,key"`
+	Limit int64       `json:"limit" doc:"The limit including overrides and top-ups; for a quota per key, the limit of each key"`
+	Used  int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys"`
+}
+
+// CountedQuota is a quota's recorded total, with the end of its period.
+type CountedQuota struct {
+	QuotaTotal
+	End time.Time
+	// Shadow is true if the quota was a shadow rule when it was last charged.
+	Shadow bool
+}
+
+// QuotaTotals returns an account's monthly quotas in a period, sorted by name. It includes the quotas
+// that were counted in the period and the plan's other monthly quotas, but no shadow rules. The counted
+// quotas must be ordered by their last use.
+func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQuota, now time.Time) []QuotaTotal {
+	byName, shadows := map[string]QuotaTotal{}, map[string]bool{}
+	for _, quota := range counted {
+		if quota.End.After(period.Start) && !quota.End.After(period.End) {
+			// After a change of billing anchor, the periods of different keys can end at different times.
+			if earlier := byName[quota.Rule]; earlier.Per == quota.Per {
+				quota.Used += earlier.Used
+			}
+			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
+		}
+	}
+	isCurrent := period.Contains(now)
+	overrides, _ := ActiveOverrides(account.Overrides, now)
+	if !strings.EqualFold(plan.Name, account.Plan) {
+		overrides = nil // They were agreed for another plan.
+	} else if !isCurrent { // Temporary overrides that are active now did not apply to another period.
+		overrides = slices.DeleteFunc(overrides, func(o Override) bool { return o.ExpiresAt != "" })
+	}
+	for _, rule := range plan.RulesFor(overrides, nil) {
+		total, wasCounted := byName[Fold(rule.Name)]
+		switch {
+		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
+			continue
+		case !wasCounted || (isCurrent && total.Per != rule.Per):
+			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
+		case isCurrent:
+			total.Limit = rule.Limit
+		}
+		if isCurrent || !wasCounted {
+			shadows[Fold(rule.Name)] = rule.InShadow()
+		}
+		total.Rule = rule.Name
+		byName[Fold(rule.Name)] = total
+	}
+	maps.DeleteFunc(byName, func(name string, _ QuotaTotal) bool { return shadows[name] })
+	totals := slices.AppendSeq([]QuotaTotal{}, maps.Values(byName))
+	slices.SortFunc(totals, func(a, b QuotaTotal) int { return strings.Compare(Fold(a.Rule), Fold(b.Rule)) })
+	return totals
+}

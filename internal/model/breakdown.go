@@ -1,0 +1,76 @@
+package model
+
+import (
+	"maps"
+	"time"
+)
+
+// The names of groups that stand for no single value.
+const (
+	// Other holds the values beyond a bound.
+	Other = "other"
+	// Unknown holds the checks that had no value, or whose value was not recorded.
+	Unknown = "unknown"
+)
+
+// How many names an account keeps each day. A plan's traffic without an account has the same bounds.
+const (
+	MaxEndpointsPerDay = 200
+	MaxUnitsPerDay     = 16
+)
+
+const (
+	// TopCallers is how many of the busiest addresses or users are listed, and how many of the most refused.
+	TopCallers = 50
+	// CallerRetention is how long addresses and users are kept.
+	CallerRetention = 7 * 24 * time.Hour
+)
+
+// Dimension is what usage is grouped by.
+type Dimension string
+
+// The dimensions.
+const (
+	ByEndpoint Dimension = "endpoint"
+	ByKey      Dimension = "key"
+	ByRule     Dimension = "rule"
+	ByAccount  Dimension = "account"
+	ByPlan     Dimension = "plan"
+	ByAddress  Dimension = "address"
+	ByUser     Dimension = "user"
+)
+
+// IsEstimated reports whether only the largest groups are kept.
+func (d Dimension) IsEstimated() bool {
+	return d == ByAddress || d == ByUser
+}
+
+// Units holds the total of each unit, by its name.
+type Units map[string]int64
+
+// Add adds to a unit's total, which is capped at [MaxCost].
+func (u *Units) Add(unit string, amount int64) {
+	if *u == nil {
+		*u = Units{}
+	}
+	(*u)[unit] = AddCost((*u)[unit], amount)
+}
+
+// DropEmpty removes the totals that are not above 0.
+func (u *Units) DropEmpty() {
+	maps.DeleteFunc(*u, func(_ string, total int64) bool { return total <= 0 })
+}
+
+// Group is the usage that has one value of a [Dimension].
+type Group struct {
+	Name string `json:"name"`
+	Tally
+	Units Units `json:"units,omitzero" doc:"The total of each unit; absent for addresses and users"`
+}
+
+// UsageFilter narrows usage. An empty field selects everything, and [Unknown] the checks without a value.
+type UsageFilter struct {
+	Endpoint string
+	// Rule selects the checks that it refused. It is compared without case.
+	Rule string
+}

@@ -1,0 +1,150 @@
+package report
+
+import (
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const (
+	day           = time.Duration(postgres.Days)
+	defaultPeriod = day
+	maxPoints     = 100
+)
+
+var stepLengths = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 3 * time.Hour, day}
+
+// PeriodOfLast returns the period of that length that ends with the current minute.
+func (r *Report) PeriodOfLast(length time.Duration) model.Period {
+	end := r.Now().UTC().Truncate(time.Minute).Add(time.Minute)
+	return model.Period{Start: end.Add(-length), End: end}
+}
+
+// ParsePeriod parses the optional start and end of a period. The default is the last 24 hours.
+// Dates without an offset are in the subject's time zone.
+func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Period, error) {
+	zone := subject.calendar().Location
+	var problems model.Problems
+	start, err := from.StartIn(zone)
+	problems.Add("from", err)
+	end, err := to.StartIn(zone)
+	problems.Add("to", err)
+	if len(problems) > 0 {
+		return model.Period{}, problems
+	}
+	if end.IsZero() {
+		end = r.PeriodOfLast(0).End
+	}
+	if start.IsZero() {
+		start = end.Add(-defaultPeriod)
+	}
+	if !start.Before(end) {
+		return model.Period{}, model.Invalid("from", "must be before to, which is now unless given")
+	}
+	return model.Period{Start: start.UTC(), End: end.UTC()}, nil
+}
+
+// timeRange is a period whose ends fall between rows of usage.
+type timeRange struct {
+	model.Period
+	calendar limiter.Calendar
+	// These are the finest grains that are kept at each end.
+	startGrain, endGrain postgres.Grain
+}
+
+// rangeOf clamps a period to the times that can have usage, and moves each end back to the start of its
+// row. How an end moves depends on nothing but its own time, so adjacent periods stay adjacent.
+func (r *Report) rangeOf(period model.Period, calendar limiter.Calendar, finest postgres.Grain) timeRange {
+	now := r.Now().UTC()
+	clamp := func(t time.Time) time.Time {
+		return now.Add(min(max(t.Sub(now), -r.Retention), day))
+	}
+	rowStart := func(t time.Time) (time.Time, postgres.Grain) {
+		grain := max(finestGrainAt(t, now), finest)
+		return grain.RowStart(t, model.DayAt(calendar, t).Start).UTC(), grain
+	}
+	tr := timeRange{calendar: calendar}
+	tr.Start, tr.startGrain = rowStart(clamp(period.Start))
+	end := clamp(period.End)
+	tr.End, tr.endGrain = rowStart(end)
+	if end.After(now) { // There is no usage after now, so the row in progress can be included whole.
+		tr.End, tr.endGrain = rowEnd(end, calendar, tr.startGrain), tr.startGrain
+	}
+	return tr
+}
+
+// finestGrainAt returns the finest grain that is kept for all of the coarser row around t.
+func finestGrainAt(t, now time.Time) postgres.Grain {
+	switch {
+	case now.Sub(t.Truncate(time.Hour)) <= model.MinuteRetention:
+		return postgres.Minutes
+	case now.Sub(t.Truncate(day)) <= model.HourRetention:
+		return postgres.Hours
+	}
+	return postgres.Days
+}
+
+// rowEnd returns the first time from t on at which a row starts.
+func rowEnd(t time.Time, calendar limiter.Calendar, grain postgres.Grain) time.Time {
+	return model.Earlier(roundUp(t, grain), model.DayAt(calendar, t.Add(-1)).End).UTC()
+}
+
+func roundUp(t time.Time, grain postgres.Grain) time.Time {
+	return t.Add(time.Duration(grain) - 1).Truncate(time.Duration(grain))
+}
+
+// spans covers the range with as few rows as possible, none of them coarser than given.
+func (tr timeRange) spans(coarsest postgres.Grain) (spans []postgres.Span) {
+	rest := tr.Period
+	add := func(grain postgres.Grain, start, end time.Time) {
+		if start.Before(end) {
+			spans = append(spans, postgres.Span{Grain: grain, Period: model.Period{Start: start, End: end}})
+		}
+	}
+	grains := []postgres.Grain{postgres.Minutes, postgres.Hours, postgres.Days}
+	for i := 0; grains[i] < coarsest; i++ {
+		if grains[i] >= tr.startGrain {
+			edge := model.Earlier(roundUp(rest.Start, grains[i+1]), rest.End)
+			add(grains[i], rest.Start, edge)
+			rest.Start = edge
+		}
+		if grains[i] >= tr.endGrain {
+			edge := model.Later(rest.End.Truncate(time.Duration(grains[i+1])), rest.Start)
+			add(grains[i], edge, rest.End)
+			rest.End = edge
+		}
+	}
+	// A query needs a span, even an empty one.
+	return append(spans, postgres.Span{Grain: coarsest, Period: rest})
+}
+
+// span returns the range in one grain. Its last row may reach past the end, unless that is in the future.
+func (tr timeRange) span() postgres.Span {
+	return postgres.Span{Grain: tr.startGrain, Period: tr.Period}
+}
+
+// spanOfLast returns the span of the latest period of that length.
+func (r *Report) spanOfLast(length time.Duration, calendar limiter.Calendar) postgres.Span {
+	return r.rangeOf(r.PeriodOfLast(length), calendar, postgres.Minutes).span()
+}
+
+// steps returns the length of a series' steps, and the start of each. Days follow the calendar, so one
+// may be an hour longer or shorter.
+func (tr timeRange) steps() (length time.Duration, starts []time.Time) {
+	for _, length = range stepLengths {
+		if length >= time.Duration(tr.startGrain) && tr.End.Sub(tr.Start) <= maxPoints*length {
+			break
+		}
+	}
+	starts = []time.Time{}
+	for t := tr.Start; t.Before(tr.End); {
+		step := model.Period{Start: t.Truncate(length), End: t.Truncate(length).Add(length)}
+		if length == day {
+			step = model.DayAt(tr.calendar, t)
+		}
+		starts, t = append(starts, step.Start.UTC()), step.End
+	}
+	return length, starts
+}

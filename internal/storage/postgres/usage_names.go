@@ -1,0 +1,51 @@
+package postgres
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// OwnerDay is a day of an account, or of a plan's traffic without an account.
+type OwnerDay struct {
+	AccountID int64
+	Plan      string
+	Day       int64 // the start, in Unix seconds
+}
+
+// KeptNames are the endpoints and units that an [OwnerDay] keeps by name.
+type KeptNames struct {
+	Endpoints []string `json:"endpoints,omitempty"`
+	Units     []string `json:"units,omitempty"`
+}
+
+func ownerDayColumns(days []OwnerDay) []any {
+	return []any{
+		column(days, func(d *OwnerDay) int64 { return d.AccountID }),
+		column(days, func(d *OwnerDay) string { return d.Plan }),
+		column(days, func(d *OwnerDay) time.Time { return time.Unix(d.Day, 0) }),
+	}
+}
+
+// KeptNames returns the names of each of the days, in order.
+func (tx UsageTx) KeptNames(ctx context.Context, days []OwnerDay) ([]KeptNames, error) {
+	return collect(ctx, tx.Queries, pgx.RowTo[KeptNames], `
+		SELECT coalesce((SELECT names FROM usage_names n WHERE (n.account_id, n.plan_id, n.day) = (d.account_id, d.plan_id, d.day)), '{}')
+		FROM unnest($1::bigint[], $2::text[], $3::timestamptz[]) WITH ORDINALITY AS d (account_id, plan_id, day, position)
+		ORDER BY position`, ownerDayColumns(days)...)
+}
+
+// SaveKeptNames replaces the names of some days.
+func (tx UsageTx) SaveKeptNames(ctx context.Context, byDay map[OwnerDay]*KeptNames) error {
+	if len(byDay) == 0 {
+		return nil
+	}
+	days := slices.Collect(maps.Keys(byDay))
+	names := column(days, func(day *OwnerDay) *KeptNames { return byDay[*day] })
+	return tx.exec(ctx, `
+		INSERT INTO usage_names SELECT * FROM unnest($1::bigint[], $2::text[], $3::timestamptz[], $4::jsonb[])
+		ON CONFLICT (account_id, plan_id, day) DO UPDATE SET names = excluded.names`, append(ownerDayColumns(days), names)...)
+}

@@ -1,0 +1,134 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// UsageQuery selects usage. Its spans must not overlap. Minutes have no endpoint or plan, so a query
+// that is filtered or grouped by those must have none.
+type UsageQuery struct {
+	model.Scope
+	model.UsageFilter
+	Spans []Span
+}
+
+// rowKinds is a set of the kinds of row that a query needs.
+type rowKinds int
+
+const (
+	checkRows rowKinds = 1 << iota
+	unitRows
+)
+
+// rows returns a subquery and its arguments. It has the columns of usage_details, with amount as cost.
+func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.NamedArgs) {
+	args := Span{}.args(u.Scope)
+	args["endpoint"], args["rule"] = sanitizeText(u.Endpoint), model.Fold(sanitizeText(u.Rule))
+	condition := inScope
+	if u.Scope == (model.Scope{}) && (by == model.ByAccount || by == model.ByKey) {
+		condition = "account_id <> 0"
+	}
+	if u.Rule != "" {
+		condition += " AND lower(coalesce(nullif(rule, ''), '" + model.Unknown + "')) = @rule"
+	}
+
+	var selects []string
+	for i, span := range u.Spans {
+		args[fmt.Sprint("from", i)], args[fmt.Sprint("to", i)] = span.Start, span.End
+		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d AND %s", i, condition)
+		selects = append(selects, u.selects(span.Grain, where, kinds, by)...)
+	}
+	return "(" + strings.Join(selects, " UNION ALL ") + ") AS u (account_id, key_id, start, rule, endpoint, plan, unit, requests, cost)", args
+}
+
+// selects reads checks from the released tables where it can, because only those have older history.
+func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model.Dimension) (selects []string) {
+	const shared = "SELECT account_id, key_id, start, rule, "
+	totals := shared + "'', '', '', requests, cost FROM " + usageTables[grain] + where
+	fromDetails := fmt.Sprintf(" FROM usage_details%s AND grain = %d", where, grain.seconds())
+	details := shared + "endpoint, plan, unit, requests, amount" + fromDetails
+	switch u.Endpoint {
+	case "":
+	case model.Unknown:
+		details += " AND endpoint = ''"
+	default:
+		details += " AND endpoint = @endpoint"
+	}
+
+	switch {
+	case kinds&checkRows == 0:
+	case by == model.ByEndpoint || by == model.ByPlan || (u.Endpoint != "" && u.Endpoint != model.Unknown):
+		selects = append(selects, details+" AND unit = ''")
+	case u.Endpoint == model.Unknown:
+		selects = append(selects, totals, shared+"'', '', '', -requests, -amount"+fromDetails+" AND unit = '' AND endpoint <> ''")
+	default:
+		selects = append(selects, totals)
+	}
+	if kinds&unitRows != 0 {
+		selects = append(selects, details+" AND unit <> ''")
+	}
+	return selects
+}
+
+// Series returns the tally of each step. The steps are given by their starts, oldest first.
+func (q Queries) Series(ctx context.Context, query *UsageQuery, steps []time.Time) ([]model.Point, error) {
+	rows, args := query.rows(checkRows, "")
+	args["steps"] = steps
+	return collect(ctx, q, pgx.RowToStructByPos[model.Point], `
+		SELECT step.start, coalesce(allowed, 0), coalesce(refused, 0), coalesce(cost, 0)
+		FROM unnest(@steps::timestamptz[]) WITH ORDINALITY AS step (start, number)
+		LEFT JOIN (SELECT width_bucket(start, @steps::timestamptz[]) AS number,`+tallyColumns+` FROM `+rows+` GROUP BY 1) tally USING (number)
+		ORDER BY number`, args)
+}
+
+// RefusalsByRule counts the refusals by the rule that refused, largest count first.
+func (q Queries) RefusalsByRule(ctx context.Context, query *UsageQuery) ([]model.RuleRefusals, error) {
+	rows, args := query.rows(checkRows, "")
+	return collect(ctx, q, pgx.RowToStructByPos[model.RuleRefusals],
+		"SELECT rule, sum(requests)::bigint FROM "+rows+" WHERE rule <> '' GROUP BY 1 HAVING sum(requests) > 0 ORDER BY 2 DESC, 1", args)
+}
+
+// Units returns the total of each unit.
+func (q Queries) Units(ctx context.Context, query *UsageQuery) (model.Units, error) {
+	rows, args := query.rows(unitRows, "")
+	return queryValue[model.Units](ctx, q, `
+		SELECT coalesce(jsonb_object_agg(unit, cost), '{}') FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals WHERE cost > 0`, args)
+}
+
+// grouping holds the SQL that groups rows by a dimension, and names a group by its id.
+type grouping struct{ id, name string }
+
+var groupings = map[model.Dimension]grouping{
+	model.ByEndpoint: {id: "nullif(endpoint, '')", name: "top.id"},
+	model.ByRule:     {id: "nullif(rule, '')", name: "top.id"},
+	model.ByPlan:     {id: "nullif(plan, '')", name: "coalesce((SELECT name FROM plans WHERE id = top.id), top.id)"},
+	model.ByAccount:  {id: "account_id", name: "(SELECT name FROM accounts WHERE id = top.id)"},
+	model.ByKey: {id: "nullif(key_id, 0)", name: `(
+		SELECT CASE @account WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
+}
+
+// Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It
+// leaves out the checks that have no value, and those whose value was not recorded.
+func (q Queries) Groups(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]model.Group, error) {
+	rows, args := query.rows(checkRows|unitRows, by)
+	args["count"], args["max"] = count, int64(model.MaxCost)
+	return collect(ctx, q, pgx.RowToStructByPos[model.Group], `
+		WITH totals AS (
+			SELECT `+groupings[by].id+` AS id, unit,`+tallyColumns+` FROM `+rows+` WHERE `+groupings[by].id+` IS NOT NULL GROUP BY 1, 2
+		), top AS (
+			SELECT id FROM totals WHERE unit = '' ORDER BY allowed + refused DESC, cost DESC, id LIMIT @count
+		), named AS (
+			SELECT coalesce(name, '`+model.Other+`') AS name, unit, sum(allowed) AS allowed, sum(refused) AS refused, least(sum(cost), @max::bigint) AS cost
+			FROM totals LEFT JOIN (SELECT id, `+groupings[by].name+` AS name FROM top) top USING (id) GROUP BY 1, 2
+		)
+		SELECT name, sum(allowed)::bigint, sum(refused)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,
+			coalesce(jsonb_object_agg(unit, cost) FILTER (WHERE unit <> '' AND cost > 0), '{}')
+		FROM named GROUP BY 1`, args)
+}
