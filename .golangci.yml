@@ -77,6 +77,7 @@ linters:
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/model

@@ -55,6 +55,16 @@ func ParsePattern(text string) (Pattern, error) {
 	return pattern, nil
 }
 
+// NormalizePattern spells a valid pattern with its method in upper case and one space after it. The
+// path stays as it is written.
+func NormalizePattern(text string) string {
+	method, target := splitMethod(text)
+	if method == "" || method == "*" {
+		return target
+	}
+	return strings.ToUpper(method) + " " + target
+}
+
 // HasPartialPlaceholder reports whether a placeholder matches only part of a segment, as in
 // "/login.{format}".
 func (p *Pattern) HasPartialPlaceholder() bool {

@@ -111,6 +111,7 @@ func stripParameters(path string) string {
 		return path
 	}
 	var out strings.Builder
+	out.Grow(len(path))
 	for segment := range strings.SplitSeq(path[1:], "/") {
 		name, _, _ := strings.Cut(segment, ";")
 		out.WriteByte('/')

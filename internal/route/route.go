@@ -1,5 +1,6 @@
 // Package route matches requests against patterns such as "POST /links/{id}". Paths are normalized
-// first, so that a client cannot evade a rule by writing the same path differently.
+// first, so that a client cannot evade a rule by writing the same path differently. The package also
+// names the [Endpoint] under which a request is reported.
 package route
 
 import (
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 )
+
+const upperHex = "0123456789ABCDEF"
 
 // Route is a request's method and path in canonical form. The zero Route is
 // "no route" and matches no pattern.
@@ -77,7 +80,6 @@ func unescape(escaped, keep string) string {
 	if !strings.Contains(escaped, "%") {
 		return escaped
 	}
-	const hex = "0123456789ABCDEF"
 	var out strings.Builder
 	out.Grow(len(escaped))
 	for {
@@ -93,7 +95,7 @@ func unescape(escaped, keep string) string {
 			}
 		}
 		if strings.IndexByte(keep, char) >= 0 {
-			out.Write([]byte{'%', hex[char>>4], hex[char&0xF]})
+			out.Write([]byte{'%', upperHex[char>>4], upperHex[char&0xF]})
 		} else {
 			out.WriteByte(char)
 		}

@@ -32,15 +32,19 @@ func parseSegment(text string) (segment, error) {
 	}
 }
 
+func (s segment) isLiteral() bool {
+	return len(s) == 1
+}
+
 func (s segment) hasPartialPlaceholder() bool {
-	return len(s) > 1 && strings.Join(s, "") != ""
+	return !s.isLiteral() && strings.Join(s, "") != ""
 }
 
 // matches reports whether text has the literals in order, with at least one
 // byte for each placeholder between them.
 func (s segment) matches(text string, fold bool) bool {
 	first, last := s[0], s[len(s)-1]
-	if len(s) == 1 {
+	if s.isLiteral() {
 		return equal(text, first, fold)
 	}
 	start, end := len(first), len(text)-len(last)

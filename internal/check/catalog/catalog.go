@@ -15,6 +15,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/route"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
@@ -32,6 +33,9 @@ type Catalog struct {
 	revision int64
 	syncedAt atomic.Pointer[time.Time]
 
+	// endpoints holds the patterns of the setting "endpoints".
+	endpoints atomic.Pointer[route.Index]
+
 	mu sync.RWMutex
 	index
 }
@@ -48,6 +52,7 @@ type index struct {
 // Load reads the whole catalog.
 func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
 	c := &Catalog{db: db, syncing: semaphore.NewWeighted(1), revision: -1}
+	c.endpoints.Store(route.NewIndex(nil))
 	return c, c.Sync(ctx)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/route"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -16,6 +17,8 @@ type plan struct {
 	id       string
 	compiled *limiter.Plan
 	allPerIP bool
+	// endpoints holds the patterns that name endpoints in usage history.
+	endpoints *route.Index
 	// warning is set if the plan's latest version does not compile, and says what is enforced instead.
 	warning string
 	// unenforceable is true if no version compiles. The entry then has no rules.
@@ -25,7 +28,7 @@ type plan struct {
 func newPlan(stored model.PlanVersion) (*plan, error) {
 	compiled, err := stored.Compile(nil, nil)
 	allPerIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
-	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, allPerIP: allPerIP}, err
+	return &plan{PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled, allPerIP: allPerIP, endpoints: indexEndpoints(&stored.Plan)}, err
 }
 
 type account struct {
