@@ -51,6 +51,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[bool](config)
 	describeOptional[*int64](config)
 	describeOptional[[]int64](config)
+	describeOptional[[]string](config)
 	describeOptional[model.DateTime](config)
 	describeOptional[[]model.Override](config)
 

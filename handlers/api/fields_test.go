@@ -106,6 +106,7 @@ var storedTypes = []storedType{
 			"QuotaThresholds": set(alone, "quota_thresholds", "[50]", "[]"),
 			"RefusalPercent":  set(alone, "refusal_percent", "10", "0"),
 			"RefusalMinutes":  set(alone, "refusal_minutes", "1", "2"),
+			"Endpoints":       set(alone, "endpoints", `["/a", "GET /{b}"]`, `["GET /{b}", "/a"]`),
 		},
 	},
 	{

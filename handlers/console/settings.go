@@ -14,6 +14,12 @@ import (
 // seenLogoField holds the logo's hash when the form was opened, since a file input has no value.
 var seenLogoField = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
 
+var endpointsField = ui.Field{
+	Name: "endpoints", Label: "Endpoints", Kind: ui.LongList, Optional: true, Placeholder: "GET /users/{name}",
+	Help: "Route patterns that name endpoints in usage history, one a line and up to 2,000. The first match wins. " +
+		"The command “quotaline endpoints import” fills this list from an OpenAPI document.",
+}
+
 func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 	settings, err := c.Report.Settings(req)
 	fields := []ui.Field{
@@ -24,10 +30,26 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Settings", Intro: "Your customers see these at the top of the portal, " + req.PublicURL + "/portal.", Fields: append(fields, seenLogoField, page.RevisionField), SubmitLabel: "Save"},
-		Initial:  url.Values{"product_name": {settings.ProductName}, seenLogoField.Name: {settings.LogoHash}, page.RevisionField.Name: {model.ETag(settings.Revision())}},
+		FormSpec: ui.FormSpec{
+			Title: "Settings", SubmitLabel: "Save",
+			Intro:  "Your customers see the name and logo at the top of the portal, " + req.PublicURL + "/portal.",
+			Fields: append(fields, endpointsField, seenLogoField, page.RevisionField),
+		},
+		Initial: url.Values{
+			"product_name":          {settings.ProductName},
+			endpointsField.Name:     {strings.Join(settings.Endpoints, "\n")},
+			seenLogoField.Name:      {settings.LogoHash},
+			page.RevisionField.Name: {model.ETag(settings.Revision())},
+		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
+			if form.Has(endpointsField.Name) { // The page of an older instance lacks the field.
+				endpoints, err := model.ParseEndpoints(form.Get(endpointsField.Name))
+				if err != nil {
+					return page.Result{}, model.Invalid(endpointsField.Name, err.Error())
+				}
+				change.Endpoints = model.Present(endpoints)
+			}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
 				if form.Has(seenLogoField.Name) && form.Get(seenLogoField.Name) != settings.LogoHash {
 					form.Set(seenLogoField.Name, settings.LogoHash)

@@ -1,7 +1,9 @@
 package page
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 
@@ -20,6 +22,8 @@ var baseField = ui.Field{Name: "base", Kind: ui.Hidden}
 // lineBreaks strips line breaks, as a browser does from the value of a single-line input.
 var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
+var errListChanged = errors.New("someone changed this list while you were editing; look at it in another tab, or save again to replace it")
+
 // Precondition returns the revision that a form with [RevisionField] was based on.
 func Precondition(form *ui.Form) control.Precondition {
 	return control.Precondition(form.Get(RevisionField.Name))
@@ -31,8 +35,23 @@ func (p FormPage) mergesEdits() bool {
 
 // rebase marks a form as based on the latest values.
 func (p FormPage) rebase(form *ui.Form) {
-	form.Set(baseField.Name, p.Initial.Encode())
+	base := maps.Clone(p.Initial)
+	for _, field := range p.Fields {
+		if base.Has(field.Name) {
+			base.Set(field.Name, mergeKey(field, base.Get(field.Name)))
+		}
+	}
+	form.Set(baseField.Name, base.Encode())
 	form.Set(RevisionField.Name, p.Initial.Get(RevisionField.Name))
+}
+
+// mergeKey returns what a merge compares of a field's value. For a long list that is a hash, so that
+// the form does not carry the list twice. A browser sends its line breaks as CRLF.
+func mergeKey(field ui.Field, value string) string {
+	if field.Kind != ui.LongList || value == "" {
+		return value
+	}
+	return model.HashOf(strings.ReplaceAll(value, "\r\n", "\n")).String()
 }
 
 // merge does a three-way merge: fields that the user did not edit get their latest values. The error
@@ -41,14 +60,17 @@ func (p FormPage) merge(form *ui.Form) error {
 	base, _ := url.ParseQuery(form.Get(baseField.Name)) // values that cannot be parsed count as blank
 	var conflicts model.Problems
 	for _, field := range p.Fields {
-		original, latest, sent := base.Get(field.Name), p.Initial.Get(field.Name), form.Get(field.Name)
+		latestValue := p.Initial.Get(field.Name)
+		original, latest, sent := base.Get(field.Name), mergeKey(field, latestValue), mergeKey(field, form.Get(field.Name))
 		switch {
 		case field.Kind == ui.Hidden:
 		case sent == original, sent == lineBreaks.Replace(original):
-			form.Set(field.Name, latest)
+			form.Set(field.Name, latestValue)
 		case latest == original, latest == sent:
+		case field.Kind == ui.LongList:
+			conflicts.Add(field.Name, errListChanged)
 		default:
-			conflicts.Add(field.Name, fmt.Errorf("someone changed this to “%s” while you were editing; save again to replace that", latest))
+			conflicts.Add(field.Name, fmt.Errorf("someone changed this to “%s” while you were editing; save again to replace that", latestValue))
 		}
 	}
 	p.rebase(form)

@@ -67,7 +67,7 @@ func (r Routes) Form(path string, load func(*Request) (FormPage, error)) {
 		if err == nil {
 			return result, nil
 		}
-		req.Form.Truncate()
+		req.Form.Truncate(formPage.Fields...)
 		return Result{}, Redisplay(req.AddFormError(req.Form, err, formPage.UniqueField), formPage.view(req, req.Form))
 	})
 }

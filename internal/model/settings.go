@@ -1,9 +1,10 @@
 package model
 
-// Settings are the portal's branding and the alert thresholds.
+// Settings are the portal's branding, the alert thresholds and the patterns that name endpoints.
 type Settings struct {
 	PortalSettings
 	AlertSettings
+	Endpoints []string `json:"endpoints,omitzero" nullable:"false" doc:"The route patterns that name endpoints in usage history; the first match wins"`
 }
 
 // PortalSettings are the portal's branding.
@@ -17,6 +18,7 @@ type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
 	AlertSettingsChange
+	Endpoints Optional[[]string] `json:"endpoints,omitzero" maxItems:"2000" doc:"Up to 2,000 route patterns, such as GET /users/{id}, that name endpoints in usage history. They replace the stored list, and the first match wins."`
 }
 
 // WithChange returns the changed settings, without validating the logo. The error is [Problems].
@@ -25,6 +27,11 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
 	problems.Add("", s.apply(change.AlertSettingsChange))
+	if change.Endpoints.Present {
+		endpoints, err := normalizeEndpoints(change.Endpoints.Value)
+		problems.Add("", err)
+		s.Endpoints = endpoints
+	}
 	switch logo := change.Logo.Value; {
 	case !change.Logo.Present:
 	case len(logo) == 0:
@@ -41,10 +48,15 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 		ProductName:         presentIf(s.ProductName != "", s.ProductName),
 		Logo:                presentIf(len(logo) > 0, logo),
 		AlertSettingsChange: s.asChange(),
+		Endpoints:           presentIf(len(s.Endpoints) > 0, s.Endpoints),
 	}
 }
 
 // Revision returns a number that changes whenever the settings do.
 func (s *Settings) Revision() int64 {
-	return contentRevision(s)
+	content := *s
+	if len(content.Endpoints) == 0 {
+		content.Endpoints = nil // The revision is then the same as in a release without this setting.
+	}
+	return contentRevision(&content)
 }

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -42,8 +43,9 @@ func (f *Form) OptionalAmount(name string) *int64 {
 
 // Truncate keeps a huge form from being rendered back as a page several times its size. It leaves a
 // form of ordinary size alone, and otherwise cuts each value to the longest valid length of any field.
-func (f *Form) Truncate() {
-	const maxUntruncatedBytes, maxValueLength = 16 << 10, 2000
+// If one of the given fields is a [LongList], each of its lines is cut instead.
+func (f *Form) Truncate(fields ...Field) {
+	const maxUntruncatedBytes = 16 << 10
 	size := 0
 	for name := range f.Values {
 		size += len(f.Get(name))
@@ -52,8 +54,30 @@ func (f *Form) Truncate() {
 		return
 	}
 	for name := range f.Values {
-		f.Set(name, fmt.Sprintf("%.*s", maxValueLength, f.Get(name)))
+		if slices.ContainsFunc(fields, func(field Field) bool { return field.Name == name && field.Kind == LongList }) {
+			f.Set(name, truncateLines(f.Get(name)))
+		} else {
+			f.Set(name, truncateValue(f.Get(name)))
+		}
 	}
+}
+
+func truncateValue(text string) string {
+	const maxValueLength = 2000
+	return fmt.Sprintf("%.*s", maxValueLength, text)
+}
+
+// truncateLines stops just past the size of the longest valid list, so that a list which has lost
+// lines is still too long to be saved.
+func truncateLines(text string) string {
+	var kept strings.Builder
+	for line := range strings.SplitSeq(text, "\n") {
+		if kept.Len() > model.MaxEndpointsTextBytes+1 {
+			break
+		}
+		kept.WriteString(truncateValue(line) + "\n")
+	}
+	return strings.TrimSuffix(kept.String(), "\n")
 }
 
 // CheckboxValue is the inverse of [Form.Checked].
@@ -71,6 +95,7 @@ type FieldKind string
 const (
 	Select    FieldKind = "select"
 	Textarea  FieldKind = "lines"
+	LongList  FieldKind = "list" // a textarea that may hold thousands of lines
 	Checkbox  FieldKind = "checkbox"
 	Hidden    FieldKind = "hidden"
 	Password  FieldKind = "password"

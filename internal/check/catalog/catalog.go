@@ -52,7 +52,6 @@ type index struct {
 // Load reads the whole catalog.
 func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
 	c := &Catalog{db: db, syncing: semaphore.NewWeighted(1), revision: -1}
-	c.endpoints.Store(route.NewIndex(nil))
 	return c, c.Sync(ctx)
 }
 
@@ -89,6 +88,9 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 		if plans[i], err = c.loadPlan(ctx, version); err != nil {
 			return err
 		}
+	}
+	if changes.Full || changes.Endpoints.Present {
+		c.endpoints.Store(route.NewIndex(changes.Endpoints.Value))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -21,7 +21,7 @@ type Brand struct {
 // Brand reads the portal's brand. On an error, it also returns [Report.CachedBrand].
 func (r *Report) Brand(ctx context.Context) (Brand, error) {
 	last := r.CachedBrand()
-	settings, err := r.DB.Settings(ctx)
+	settings, err := r.DB.PortalSettings(ctx)
 	if err != nil {
 		return last, err
 	}

@@ -19,6 +19,8 @@ type Changes struct {
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
 	Tokens    []model.Token // all tokens, changed or not
+	// Endpoints is present if the setting has changed. In full changes, an absent setting is empty.
+	Endpoints model.Optional[[]string]
 }
 
 // ChangesSince returns what has changed after a revision, or nil if nothing has. It returns everything
@@ -49,6 +51,9 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 			return err
 		}
 		if c.Accounts, err = collect(ctx, q, scanAccount, selectAccounts+"WHERE a.revision > $1", revision); err != nil {
+			return err
+		}
+		if c.Endpoints, err = q.endpointsSince(ctx, revision); err != nil {
 			return err
 		}
 		var key model.Key

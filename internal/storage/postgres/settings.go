@@ -8,9 +8,22 @@ import (
 
 // Settings returns the settings.
 func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes FROM settings").
-		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes)
+	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes, endpoints FROM settings").
+		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes, &s.Endpoints)
 	return s, err
+}
+
+// PortalSettings returns only the portal's branding, which every page of the portal reads.
+func (q Queries) PortalSettings(ctx context.Context) (s model.PortalSettings, err error) {
+	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash FROM settings").Scan(&s.ProductName, &s.LogoHash)
+	return s, err
+}
+
+// endpointsSince returns the setting "endpoints" if it has changed after a revision.
+func (q Queries) endpointsSince(ctx context.Context, revision int64) (endpoints model.Optional[[]string], err error) {
+	err = q.conn.QueryRow(ctx, "SELECT endpoints_revision > $1, CASE WHEN endpoints_revision > $1 THEN endpoints END FROM settings", revision).
+		Scan(&endpoints.Present, &endpoints.Value)
+	return endpoints, err
 }
 
 // Logo returns the portal's logo, or nil.
@@ -22,6 +35,8 @@ func (q Queries) Logo(ctx context.Context) ([]byte, error) {
 func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Optional[[]byte]) error {
 	return tx.exec(ctx, `
 		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
-			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7`,
-		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes)
+			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7,
+			endpoints = $8, endpoints_revision = CASE WHEN endpoints = $8 THEN endpoints_revision ELSE $9 END`,
+		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes,
+		s.Endpoints, tx.Revision)
 }

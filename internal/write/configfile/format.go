@@ -73,13 +73,16 @@ func writeValue(out *bytes.Buffer, value any, depth int) error {
 }
 
 // restyle removes JSON's quotes and switches the outer levels to block style. Rules, costs, keys and
-// overrides stay in flow style, on one line each.
+// overrides stay in flow style, on one line each. The list of endpoints is too long for one line.
 func restyle(node *yaml.Node, depth int) {
 	const lineDepth = 3
 	if depth < lineDepth || node.Kind == yaml.ScalarNode {
 		node.Style = 0
 	}
-	for _, child := range node.Content {
+	for i, child := range node.Content {
 		restyle(child, depth+1)
+		if node.Kind == yaml.MappingNode && i%2 == 1 && node.Content[i-1].Value == "endpoints" {
+			child.Style = 0
+		}
 	}
 }

@@ -41,5 +41,8 @@ func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChang
 	if fields, changed := describe.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
 		cs.record(model.Update, model.KindSettings, "alerts", fields)
 	}
+	if fields := describe.Endpoints(stored.Endpoints, saved.Endpoints); len(fields) > 0 {
+		cs.record(model.Update, model.KindSettings, "endpoints", fields)
+	}
 	return saved, cs.tx.SaveSettings(ctx, saved, change.Logo)
 }
