@@ -65,7 +65,7 @@ func (n *node) child(s segment, position int) *node {
 	}
 	child := &node{segment: s, first: position}
 	if !s.isLiteral() {
-		n.placeholders = append(siblings, child)
+		n.placeholders = append(n.placeholders, child)
 		return child
 	}
 	if n.children == nil {
