@@ -138,6 +138,7 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/describe
             - github.com/quotaline/quotaline/internal/write/control
+            - github.com/quotaline/quotaline/internal/write/configfile/yamltree
             - github.com/quotaline/quotaline/internal/cli
         http:
           files: ["**/handlers/**", "**/web/**", "!$test"]

@@ -25,6 +25,7 @@ type commands struct {
 	Serve        serve        `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
 	Apply        apply        `cmd:"" help:"Apply a config file through a running server, and print what changes."`
 	Export       export       `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
+	Endpoints    endpoints    `cmd:"" help:"Manage the patterns that name endpoints in usage history."`
 	Backup       backup       `cmd:"" help:"Write the database to a file, whether or not a server is running."`
 	Restore      restore      `cmd:"" help:"Read a backup into an empty database."`
 	Ready        ready        `cmd:"" help:"Succeed if a server answers checks. For a container's health check."`

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -33,6 +34,10 @@ func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out 
 	if json.Unmarshal(body, &outcome) != nil {
 		return errNotQuotaline
 	}
+	return printOutcome(out, &outcome, dryRun)
+}
+
+func printOutcome(out io.Writer, outcome *control.Outcome, dryRun bool) error {
 	var text strings.Builder
 	for _, change := range outcome.Changes {
 		printChange(&text, change)
@@ -52,7 +57,7 @@ func (s Server) Apply(ctx context.Context, file []byte, dryRun, prune bool, out 
 	default:
 		fmt.Fprintf(&text, "Applied (%d changed).\n", count)
 	}
-	_, err = io.WriteString(out, text.String())
+	_, err := io.WriteString(out, text.String())
 	return err
 }
 
@@ -105,25 +110,32 @@ func (s Server) Ready(ctx context.Context) error {
 var errNotQuotaline = errors.New("--url: the server at this URL is not Quotaline")
 
 func (s Server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	text, _, err := s.send(ctx, method, path, nil, body)
+	return text, err
+}
+
+// send is like call, but with the headers of the request and the response.
+func (s Server) send(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, http.Header, error) {
 	base := strings.TrimRight(strings.TrimSpace(s.URL), "/")
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
 	}
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/api/v1")+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.New("--url: must be a URL such as http://127.0.0.1:8080")
+		return nil, nil, errors.New("--url: must be a URL such as http://127.0.0.1:8080")
 	}
+	maps.Copy(request.Header, header)
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil { // always a *url.Error, whose own text would repeat the URL
-		return nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("cannot reach Quotaline at %s (set --url): %w", request.URL.Host, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return text, responseError(response, text)
+	return text, response.Header, responseError(response, text)
 }
 
 func responseError(response *http.Response, text []byte) error {

@@ -64,6 +64,16 @@ func TestApplyAndExport(t *testing.T) {
 	assert.True(t, server.Check(t, secretOf("other")).Allowed)
 }
 
+func TestImportEndpoints(t *testing.T) {
+	t.Parallel()
+	server := harness.NewStores(t).Serve().Start(t)
+	const document = `{"swagger": "2.0", "basePath": "/v1", "paths": {"/users/{id}": {"get": {}}, "/{path+}/raw": {"get": {}}}}`
+
+	output := server.CLI("endpoints", "import", "--base-path", "/api", "-").Stdin(document).Output(t)
+	assert.Contains(t, output, "Warning: line 1: /{path+}/raw: skipped: ")
+	assert.Contains(t, server.CLI("export").Output(t), "  endpoints:\n    - GET /api/users/{id}\n")
+}
+
 func TestFlagsWorkAsEnvironmentVariables(t *testing.T) {
 	t.Parallel()
 	const token = "token-from-the-environment"

@@ -10,13 +10,22 @@ import (
 const (
 	// chunkTokens is the number of tokens at which a run of list items becomes a chunk.
 	chunkTokens = 4096
-	// maxTokens limits what the library parses in one call. Only lists can be split, but nothing else
-	// in a valid config file is long.
-	maxTokens  = 100_000
-	maxDepth   = 100
-	maxAnchors = 1_000_000
+	maxDepth    = 100
+	maxAnchors  = 1_000_000
 	// errorLookaheadBytes is how much text after a syntax error is passed to the library.
 	errorLookaheadBytes = 64 << 10
+)
+
+// tokenLimit limits what the library parses in one call. Only lists can be split.
+type tokenLimit struct {
+	tokens  int
+	message string
+}
+
+var (
+	// Nothing but lists is long in a valid config file.
+	shortMappings = tokenLimit{100_000, `too much content is outside any list; plans, accounts and keys are lists, so start each item with "- "`}
+	longMappings  = tokenLimit{5_000_000, "the file has more than 5 million names, values and punctuation marks"}
 )
 
 var errSyntax = errors.New("syntax error")
@@ -61,6 +70,7 @@ type splitter struct {
 	cursor
 	document    *Document
 	chunkTokens int
+	limit       tokenLimit
 	open        []collection
 	anchorIndex map[string]int32 // maps each name to its latest anchor
 
@@ -76,9 +86,9 @@ type splitter struct {
 }
 
 // split finds the document's chunks, and returns the outermost.
-func (d *Document) split(chunkTokens int) (*chunk, error) {
+func (d *Document) split(chunkTokens int, limit tokenLimit) (*chunk, error) {
 	s := splitter{
-		cursor: cursor{text: d.text, line: 1}, document: d, chunkTokens: chunkTokens,
+		cursor: cursor{text: d.text, line: 1}, document: d, chunkTokens: chunkTokens, limit: limit,
 		open: []collection{{column: -1}}, anchorIndex: map[string]int32{},
 	}
 	var err error
@@ -100,8 +110,8 @@ func (s *splitter) innermost() *collection {
 // next moves over white space, a comment or a token.
 func (s *splitter) next() error {
 	switch {
-	case s.tokens > maxTokens:
-		return errorAt(s.line, `too much content is outside any list; plans, accounts and keys are lists, so start each item with "- "`)
+	case s.tokens > s.limit.tokens:
+		return errorAt(s.line, s.limit.message)
 	case len(s.open) > maxDepth:
 		return errorAt(s.line, fmt.Sprintf("lists and fields are nested more than %d deep; check the indentation and brackets", maxDepth))
 	case s.isBlank(0):

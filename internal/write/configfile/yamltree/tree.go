@@ -61,10 +61,16 @@ type Document struct {
 // Parse opens a document in UTF-8, or in UTF-16 with a byte order mark. Aliases of long lists may
 // repeat at most maxRepeatedBytes of the text. The error is a [model.Problems].
 func Parse(text []byte, maxRepeatedBytes int) (*Document, error) {
-	return parse(text, maxRepeatedBytes, chunkTokens)
+	return parse(text, maxRepeatedBytes, chunkTokens, shortMappings)
 }
 
-func parse(text []byte, maxRepeatedBytes, chunkTokens int) (*Document, error) {
+// ParseLongMappings is like [Parse], for a document whose bulk is in mappings rather than lists. Those
+// are parsed whole, which may take a gigabyte, so a server must not call it.
+func ParseLongMappings(text []byte, maxRepeatedBytes int) (*Document, error) {
+	return parse(text, maxRepeatedBytes, chunkTokens, longMappings)
+}
+
+func parse(text []byte, maxRepeatedBytes, chunkTokens int, limit tokenLimit) (*Document, error) {
 	if utf8.Valid(text) { // avoid the copy that decoding makes
 		text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	} else if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
@@ -73,7 +79,7 @@ func parse(text []byte, maxRepeatedBytes, chunkTokens int) (*Document, error) {
 		return nil, model.Invalid("", "the file must be saved as UTF-8")
 	}
 	d := &Document{text: text, isJSON: json.Valid(text), maxReparsedBytes: maxRepeatedBytes}
-	root, err := d.split(chunkTokens)
+	root, err := d.split(chunkTokens, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func describeParsed(out *strings.Builder, node *yaml.Node, depth int) error {
 }
 
 func readInChunks(text string, chunkTokens int) (string, error) {
-	d, err := parse([]byte(text), math.MaxInt, chunkTokens)
+	d, err := parse([]byte(text), math.MaxInt, chunkTokens, shortMappings)
 	if err != nil || d.Root.Kind == Null {
 		return "", err
 	}
@@ -139,7 +139,7 @@ func describe(out *strings.Builder, node Node, depth int) {
 }
 
 func TestItemAgreesWithItems(t *testing.T) {
-	d, err := parse([]byte("- &n\n- a\n- *n\n- b\n- c\n-\n- d\n- e\n"), math.MaxInt, 3)
+	d, err := parse([]byte("- &n\n- a\n- *n\n- b\n- c\n-\n- d\n- e\n"), math.MaxInt, 3, shortMappings)
 	require.NoError(t, err)
 	for range 2 { // the second time, the chunks' lengths are known
 		for index, want := range []string{"a", "b", "c", "d", "e", ""} {
@@ -151,7 +151,7 @@ func TestItemAgreesWithItems(t *testing.T) {
 }
 
 func TestReparsingCausedByAliasesIsBounded(t *testing.T) {
-	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", maxCachedBytes)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 3*maxCachedBytes, 1)
+	d, err := parse([]byte("- &list\n  - a # "+strings.Repeat("x", maxCachedBytes)+"\n  - b\n"+strings.Repeat("- *list\n", 10)), 3*maxCachedBytes, 1, shortMappings)
 	require.NoError(t, err)
 	lists := 0
 	for list := range d.Items(d.Root) {
