@@ -77,6 +77,7 @@ linters:
           deny: *project
           allow:
             - github.com/quotaline/quotaline/limiter
+            - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/wire
             - github.com/quotaline/quotaline/internal/periodic
             - github.com/quotaline/quotaline/internal/model
@@ -139,6 +140,7 @@ linters:
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/describe
             - github.com/quotaline/quotaline/internal/write/control
+            - github.com/quotaline/quotaline/internal/write/configfile/yamltree
             - github.com/quotaline/quotaline/internal/cli
         http:
           files: ["**/handlers/**", "**/web/**", "!$test"]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/internal/route"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
@@ -31,6 +32,9 @@ type Catalog struct {
 	syncing  *semaphore.Weighted // a mutex whose wait can be cancelled
 	revision int64
 	syncedAt atomic.Pointer[time.Time]
+
+	// endpoints holds the patterns of the setting "endpoints".
+	endpoints atomic.Pointer[route.Index]
 
 	mu sync.RWMutex
 	index
@@ -84,6 +88,9 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 		if plans[i], err = c.loadPlan(ctx, version); err != nil {
 			return err
 		}
+	}
+	if changes.Full || changes.Endpoints.Present {
+		c.endpoints.Store(route.NewIndex(changes.Endpoints.Value))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

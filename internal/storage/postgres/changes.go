@@ -20,6 +20,8 @@ type Changes struct {
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
 	Tokens    []model.Token // all tokens, changed or not
+	// Endpoints is present if the setting has changed. In full changes, an absent setting is empty.
+	Endpoints model.Optional[[]string]
 }
 
 // ChangesSince returns what has changed after a revision, or nil if nothing has. It returns everything
@@ -50,6 +52,9 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 			return err
 		}
 		if c.Accounts, err = q.accountsChangedSince(ctx, revision); err != nil {
+			return err
+		}
+		if c.Endpoints, err = q.endpointsSince(ctx, revision); err != nil {
 			return err
 		}
 		var key model.Key
