@@ -116,13 +116,16 @@ accounts:
 	defer db.Close()
 
 	traffic := generateTraffic(t, db, q.Config.DatabaseURL, q.Clock.Now())
-	history := recorder.NewRecorder(db, slog.Default())
+	version, err := db.Plan(t.Context(), "basic")
+	require.NoError(t, err)
+	history := recorder.NewRecorder(db, q.Clock.Now, slog.Default())
 	replay(t, today, traffic, func(s *generatedRequest, refusedBy string) {
-		d := recorder.Decision{Scope: model.Scope{AccountID: s.account.ID, KeyID: s.key}, At: s.at, Cost: s.cost, RefusedBy: refusedBy}
-		d.Billing.Start, d.Billing.End = s.calendar.Bounds(limiter.Month, s.at)
-		history.Record(&d)
+		history.Record(&recorder.Decision{
+			Scope: model.Scope{AccountID: s.account.ID, KeyID: s.key}, At: s.at, Periods: s.account.PeriodsAt(s.calendar, s.at),
+			Requests: 1, Cost: s.cost, RefusedBy: refusedBy, Version: &version,
+		})
 	})
-	require.NoError(t, history.Flush(t.Context()))
+	require.NoError(t, history.Sync(t.Context()))
 	require.NoError(t, db.Expire(t.Context(), q.Clock.Now(), 400*24*time.Hour))
 
 	refusals := func(plan string) map[string]int64 {

@@ -54,7 +54,8 @@ var expectations = []struct {
 		POST /api/v1/plans/:plan/preview
 		GET /api/v1/accounts  GET /api/v1/accounts/:account  GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods
 		GET /api/v1/keys  GET /api/v1/accounts/:account/keys  GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage
-		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit`},
+		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit
+		GET /api/v1/usage`},
 	{[]string{holder, stranger}, `GET /portal  GET /portal/usage.csv`},
 	{[]string{stranger}, `
 		GET /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key

@@ -16,7 +16,7 @@ import (
 func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	q := apptest.Start(t, "", func(i *apptest.Instance) { i.Config.Demo = true })
 	lastMonth := func() report.History {
-		return apptest.Decode[report.History](q.API("GET /accounts/sample-airline/usage?from=2026-02-09T00:00Z&to=2026-03-10T00:00Z", ""))
+		return apptest.Decode[report.History](q.API("GET /accounts/sample-airline/usage?from=2026-02-09&to=2026-03-10", ""))
 	}
 	before := lastMonth()
 	require.Len(t, before.Series, 29)

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	acmeInWords  = regexp.MustCompile(`(?i)\b(acme|u42)\b|renamed|berlin|198\.51\.100\.7|rotated`) // random ids can hold short words
+	acmeInWords  = regexp.MustCompile(`(?i)\b(acme|u42)\b|renamed|berlin|GET /stream|198\.51\.100\.7|rotated`) // random ids can hold short words
 	acmeByNumber = regexp.MustCompile(`"account_id": 1\b`)
 )
 
@@ -75,7 +75,7 @@ func TestRetention(t *testing.T) {
 	q, _ := startPopulated(t)
 	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
 	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
-		return slices.Contains([]string{"webhooks", "deliveries", "sweeps", "links", "sessions", "idempotency_records", "usage_flushes"}, table)
+		return slices.Contains(strings.Fields("webhooks deliveries sweeps links sessions idempotency_records usage_flushes usage_batches"), table)
 	})
 	restartAfter := func(age time.Duration) {
 		q.Stop()
@@ -88,8 +88,9 @@ func TestRetention(t *testing.T) {
 		tables     []string
 	}{
 		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
+		{7 * day, day, []string{"usage_callers", "usage_names"}},
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
-		{90 * day, day, []string{"usage_days", "shadow_refusals", "shadow_tallies", "events"}},
+		{90 * day, day, []string{"usage_days", "usage_details", "shadow_refusals", "shadow_tallies", "events"}},
 	} {
 		// The expiry job deletes links last, so an expired link disappears once the job has finished.
 		for _, age := range []time.Duration{step.age - time.Second, step.age + step.grain + time.Second} {

@@ -19,7 +19,7 @@ accounts: [{name: acme, plan: basic}, {name: deleted-before, plan: basic}, {name
 	const byUser = `{"plan": "basic", "user": "u1"`
 	database, survivor := q.Config.DatabaseURL, q.Peer()
 	owners := func() []string {
-		return testenv.Query[string](t, database, "SELECT coalesce(name, '') FROM pending_charges LEFT JOIN accounts a ON a.id = account_id")
+		return testenv.Query[string](t, database, "SELECT DISTINCT coalesce(name, '') FROM pending_charges LEFT JOIN accounts a ON a.id = account_id")
 	}
 	require.Equal(t, 3, q.Passes(3, `{"account": "acme"}`))
 	q.API("GET /billing", "").Expect(http.StatusOK) // saves the checkpoint
@@ -42,4 +42,5 @@ accounts: [{name: acme, plan: basic}, {name: deleted-before, plan: basic}, {name
 	assert.EqualValues(t, 23, survivor.Check(`{"account": "acme", "peek": true}`).Answer().Rules[0].Used)
 	assert.EqualValues(t, 20, survivor.Check(byUser + `, "peek": true}`).Answer().Rules[0].Used)
 	assert.Equal(t, []int64{23}, testenv.Query[int64](t, database, "SELECT charged FROM quota_checkpoints"))
+	assert.Contains(t, survivor.API("GET /billing", "").Body, `"allowed":4,"refused":0,"cost":23`)
 }

@@ -107,10 +107,13 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	// A pending charge stays in the table only while an instance has claimed it.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
 
+	q.API("GET /billing", "").Expect(http.StatusOK) // makes February final
 	q.Stop()
 	q = q.Peer()
 	for _, table := range tablesOf(t, q) {
-		require.NotEmpty(t, rowsOf(t, q, table), "startPopulated must put a row into %s", table)
+		if table != "usage_batches" { // A batch stays only until it is folded. Package usage tests its format.
+			require.NotEmpty(t, rowsOf(t, q, table), "startPopulated must put a row into %s", table)
+		}
 	}
 	return q, held
 }

@@ -30,7 +30,14 @@ var recordedReads = strings.Fields(`
 	/plans /plans/every/versions /plans/public/usage?ip=2001:db8::1 /accounts /keys /tokens /operators /settings /requests
 	/accounts/acme/usage /accounts/acme/keys/main/usage?user=u42&ip=198.51.100.7 /accounts/acme/usage?from=2026-02-01
 	/accounts/acme/billing-periods /billing?period=current /billing?period=previous
+	/accounts/acme/usage?by=endpoint /usage?by=user
 	/events /webhooks /webhooks/desk/deliveries /audit`)
+
+// correctedFields are the parts of a release's answers that were wrong, by release and path.
+var correctedFields = map[string][]string{
+	// It widened a date to days of UTC, though a date is a day in the account's zone.
+	"v0.1.0/accounts/acme/usage?from=2026-02-01": {"from", "to", "series"},
+}
 
 // expectation holds the secrets that a release issued and the responses that its API gave.
 type expectation struct {
@@ -85,8 +92,11 @@ func openRelease(t *testing.T, folder string) {
 	})
 
 	for path, recorded := range expected.Answers {
-		var then any
+		var then map[string]any
 		require.NoError(t, json.Unmarshal([]byte(moveWebhook.Replace(string(recorded))), &then))
+		for _, field := range correctedFields[filepath.Base(folder)+path] {
+			delete(then, field)
+		}
 		assertCovers(t, path, then, apptest.Decode[any](q.API("GET "+path, "").Expect(http.StatusOK)))
 	}
 	tryCounters(t, q, held)

@@ -21,10 +21,10 @@ type History struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 	model.Tally
-	Units       model.Units          `json:"units" doc:"The total of each unit, as settled"`
 	StepSeconds int64                `json:"step_seconds"`
 	Series      []model.Point        `json:"series"`
 	ByRule      []model.RuleRefusals `json:"refused_by_rule"`
+	Units       model.Units          `json:"units" doc:"The total of each unit, as settled"`
 	Groups      []model.Group        `json:"groups,omitzero" doc:"Only with by: the groups, largest first. They add up to the totals, unless approximate is true."`
 	Approximate bool                 `json:"approximate,omitempty" doc:"True if groups has estimates for only the busiest and the most refused"`
 
