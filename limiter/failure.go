@@ -51,8 +51,9 @@ func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
 
 	// The check is charged later only if that cannot count it twice. A check that was sent
 	// may have been charged, and only an idempotency key lets the store tell.
-	if op.WasCharged() && (errors.Is(failure, kernel.ErrNotApplied) || r.IdempotencyKey != "") {
-		l.chargeLater(r, e)
+	mayBeCharged := !errors.Is(failure, kernel.ErrNotApplied)
+	if op.WasCharged() && (!mayBeCharged || r.IdempotencyKey != "") {
+		l.chargeLater(r, e, mayBeCharged)
 	}
 }
 

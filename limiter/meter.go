@@ -17,7 +17,7 @@ const MeterGrace = kernel.MeterGrace * time.Millisecond
 // The store adds a check to the meter in the same atomic step that allows it, and likewise
 // a settlement, so neither a lost reply nor a crash can make the two differ. A check that
 // is allowed without the store is added in the background, as unconfirmed. A store keeps
-// a period for 35 days after its end: see [Limiter.ReadMeters].
+// a period for 70 days after its end: see [Limiter.ReadMeters].
 type Meter interface {
 	// MeterPeriod returns the period that contains t: start ≤ t < end. It is called
 	// during a check, so it must be quick.
@@ -44,6 +44,7 @@ type Metering struct {
 const (
 	figureAllowed     = "allowed"
 	figureUnconfirmed = "unconfirmed"
+	figureRepeated    = "repeated"
 	figureCost        = "cost"
 	figureUnitPrefix  = "unit:"
 )
@@ -146,16 +147,15 @@ func (l *Limiter) finishMetering(r *Request, d *Decision) {
 	}
 	d.Metered, d.Unconfirmed = e.metered, d.Failure != nil || e.shared.Meter.Record == 0
 	if d.Unconfirmed && d.Failure == nil {
-		l.chargeLater(r, e)
+		l.chargeLater(r, e, false)
 	}
 }
 
-// unconfirmedCharges returns the meter charges of a check that was allowed without the store.
-func (e *evaluation) unconfirmedCharges(meter Meter) []kernel.MeterCharge {
-	period, at := meterPeriod(meter, e.at), e.at.UnixMilli()
-	charges := make([]kernel.MeterCharge, 0, len(e.metered)+1)
-	for _, amount := range e.metered {
-		charges = append(charges, kernel.MeterCharge{MeterPeriod: period, At: at, Figure: amount.Figure, Amount: amount.Amount})
+// meterCharges returns charges for the time of the check, to be added later.
+func (e *evaluation) meterCharges(meter Meter, amounts ...MeterAmount) []kernel.MeterCharge {
+	period, charges := meterPeriod(meter, e.at), make([]kernel.MeterCharge, len(amounts))
+	for i, amount := range amounts {
+		charges[i] = kernel.MeterCharge{MeterPeriod: period, At: e.at.UnixMilli(), Figure: amount.Figure, Amount: amount.Amount}
 	}
-	return append(charges, kernel.MeterCharge{MeterPeriod: period, At: at, Figure: figureUnconfirmed, Amount: 1})
+	return charges
 }

@@ -17,7 +17,10 @@ type MeterReading struct {
 	FirstUse time.Time
 	// Allowed counts the checks. Unconfirmed is how many of them were allowed without the store.
 	Allowed, Unconfirmed int64
-	Cost                 int64
+	// Repeated counts further checks that were allowed without the store, and turned out to be
+	// repeats under an idempotency key. They are in no other total.
+	Repeated int64
+	Cost     int64
 	// Units has the units that a rule counted, by name.
 	Units map[string]int64
 	// Quotas has the monthly quotas per account or key, each summed over the account's
@@ -72,6 +75,8 @@ func (m *MeterReading) set(figure string, total int64) {
 		m.Allowed = total
 	case figure == figureUnconfirmed:
 		m.Unconfirmed = total
+	case figure == figureRepeated:
+		m.Repeated = total
 	case figure == figureCost:
 		m.Cost = total
 	case strings.HasPrefix(figure, figureUnitPrefix):

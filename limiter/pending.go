@@ -31,7 +31,7 @@ func (l *Limiter) TakePending() (charges []PendingCharge) {
 
 // ApplyPending adds charges to their quotas, even past the limit, and to their meters. It returns
 // an error or nil for each. A charge counts once however many limiters apply it. Applying it succeeds
-// and does nothing after 35 days, or after five minutes if its check had an idempotency key.
+// and does nothing after 70 days, or after five minutes if its check had an idempotency key.
 //
 // With [WithCheckpoints], a charge fails while its quota awaits a restore, which
 // would overwrite it.
@@ -63,7 +63,7 @@ func isValidPending(d *local.Deferred) bool {
 
 // chargeLater makes a pending charge for the quotas and the meter of a check that was allowed
 // without the store. Its idempotency record and reservation, if any, come from the local operation.
-func (l *Limiter) chargeLater(r *Request, e *evaluation) {
+func (l *Limiter) chargeLater(r *Request, e *evaluation, mayBeCharged bool) {
 	deferred := &local.Deferred{Account: r.Account}
 	e.setQuotaPeriods(&e.shared, r.Calendar, e.at)
 	for i, index := range e.shared.ruleIndexes {
@@ -72,13 +72,18 @@ func (l *Limiter) chargeLater(r *Request, e *evaluation) {
 		}
 	}
 	if len(e.metered) > 0 {
-		deferred.MeterRecord, deferred.MeterCharges = appendMeterRecordName(nil, r.Account), e.unconfirmedCharges(r.Meter)
+		deferred.MeterRecord = appendMeterRecordName(nil, r.Account)
+		deferred.MeterCharges = e.meterCharges(r.Meter, append(e.metered, MeterAmount{Figure: figureUnconfirmed, Amount: 1})...)
 	}
 	meta := &e.local.Metadata
 	if meta.IdempotencyRecord != 0 {
 		deferred.Once = &local.Once{
 			Record: slices.Clone(e.local.Records[meta.IdempotencyRecord-1]), Fingerprint: meta.Fingerprint,
 			ReservationID: meta.ID, At: meta.At, Expires: meta.Expires, TTL: kernel.IdempotencyRetention,
+		}
+		// If the check itself may have reached the store, the record there may be its own.
+		if len(e.metered) > 0 && !mayBeCharged {
+			deferred.Once.IfRepeat = e.meterCharges(r.Meter, MeterAmount{Figure: figureRepeated, Amount: 1})
 		}
 	}
 	if !deferred.IsEmpty() {

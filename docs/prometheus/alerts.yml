@@ -55,4 +55,11 @@ groups:
         expr: sum by (job) (increase(quotaline_usage_dropped_total[15m])) > 0
         labels: {severity: ticket}
         annotations:
-          summary: Usage history and billing totals miss some checks.
+          summary: Usage history misses some checks.
+
+      - alert: QuotalineHistoryLate
+        expr: max by (job) (quotaline_usage_fold_lag_seconds) > 60
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: Usage is stored, but is not folded into the history in time.

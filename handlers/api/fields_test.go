@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,7 +84,7 @@ var storedTypes = []storedType{
 			"Overrides.ExpiresAt": set(inOverride, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
 			"Overrides.TopUp":     set(inOverride, "top_up", "false", "true"),
 		},
-		fixed: []string{"ID", "CreatedAt", "Revision"},
+		fixed: []string{"ID", "CreatedAt", "Revision", "FormerBoundaries"},
 	},
 	{
 		value: reflect.TypeFor[model.Key](), route: "PATCH /accounts/acme/keys/main",
@@ -130,7 +131,7 @@ func fieldsOf(value reflect.Type, prefix string) (names []string) {
 		switch {
 		case field.Anonymous:
 			names = append(names, fieldsOf(field.Type, prefix)...)
-		case field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct:
+		case field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct && field.Type != reflect.TypeFor[[]time.Time]():
 			names = append(names, fieldsOf(field.Type.Elem(), prefix+field.Name+".")...)
 		default:
 			names = append(names, prefix+field.Name)

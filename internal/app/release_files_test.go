@@ -30,10 +30,11 @@ func dumpPostgres(t *testing.T, q *apptest.Instance, path string) {
 
 // redisValue is a string, a list or a sorted set.
 type redisValue struct {
-	String  []byte    `json:",omitempty"`
-	List    [][]byte  `json:",omitempty"`
-	Members [][]byte  `json:",omitempty"`
-	Scores  []float64 `json:",omitempty"`
+	String  []byte            `json:",omitempty"`
+	List    [][]byte          `json:",omitempty"`
+	Hash    map[string]string `json:",omitempty"`
+	Members [][]byte          `json:",omitempty"`
+	Scores  []float64         `json:",omitempty"`
 }
 
 func dumpRedis(t *testing.T, q *apptest.Instance, path string) {
@@ -46,6 +47,8 @@ func dumpRedis(t *testing.T, q *apptest.Instance, path string) {
 			value.String = []byte(client.Get(ctx, key).Val())
 		case "list":
 			require.NoError(t, client.LRange(ctx, key, 0, -1).ScanSlice(&value.List))
+		case "hash":
+			value.Hash = client.HGetAll(ctx, key).Val()
 		case "zset":
 			for _, z := range client.ZRangeWithScores(ctx, key, 0, -1).Val() {
 				value.Members, value.Scores = append(value.Members, []byte(z.Member.(string))), append(value.Scores, z.Score)
@@ -64,6 +67,9 @@ func loadRedis(t *testing.T, q *apptest.Instance, path string) {
 	for key, value := range readJSON[map[string]redisValue](t, path) {
 		if value.String != nil {
 			pipeline.Set(ctx, key, value.String, 0)
+		}
+		if value.Hash != nil {
+			pipeline.HSet(ctx, key, value.Hash)
 		}
 		for _, item := range value.List {
 			pipeline.RPush(ctx, key, item)

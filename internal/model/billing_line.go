@@ -118,6 +118,7 @@ func (l *Ledger) meterIn(period Period) limiter.MeterReading {
 		}
 		sum.Allowed += reading.Allowed
 		sum.Unconfirmed += reading.Unconfirmed
+		sum.Repeated += reading.Repeated
 		sum.Cost = AddCost(sum.Cost, min(reading.Cost, MaxCost))
 		addTotals(sum.Units, reading.Units)
 		addTotals(sum.Quotas, reading.Quotas)
@@ -138,7 +139,7 @@ func (line *BillingLine) replaceMetered(history *MeteredUsage, meter *limiter.Me
 		line.Units[unit] -= amount
 	}
 	addTotals(line.Units, meter.Units)
-	line.Unconfirmed, line.Uncertain = meter.Unconfirmed, max(line.Unconfirmed-meter.Unconfirmed, 0)
+	line.Unconfirmed, line.Uncertain = meter.Unconfirmed, max(line.Unconfirmed-meter.Unconfirmed-meter.Repeated, 0)
 }
 
 // dropNegatives handles a refund whose charge was lost, as history's is when an instance is killed.

@@ -48,7 +48,7 @@ func TestAMetersHashKeepsItsFormat(t *testing.T) {
 		"1798761600000-1801440000000 allowed":                    "1",
 		"1798761600000-1801440000000 cost account:month":         "5",
 	}, redis.Client.HGetAll(t.Context(), "ql:{a:acme}%meter").Val())
-	assert.Greater(t, redis.Client.PTTL(t.Context(), "ql:{a:acme}%meter").Val(), 65*24*time.Hour)
+	assert.Greater(t, redis.Client.PTTL(t.Context(), "ql:{a:acme}%meter").Val(), 100*24*time.Hour)
 }
 
 func TestAMeterCostsNoFurtherCall(t *testing.T) {

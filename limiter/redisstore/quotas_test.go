@@ -123,7 +123,10 @@ func TestALossIsRecoveredFromOnce(t *testing.T) {
 	}
 	succeed, flush := func() error { return nil }, func() error { return redis.Client.FlushAll(ctx).Err() }
 	assert.Equal(t, 1, restores(succeed))
+	marker := redis.Client.Keys(ctx, "*").Val()[0]
+	require.NoError(t, redis.Client.Expire(ctx, marker, time.Hour).Err())
 	assert.False(t, open(t, redis.URL).MayHaveLost(ctx), "another store sees the same marker")
+	assert.Greater(t, redis.Client.TTL(ctx, marker).Val(), 24*time.Hour, "and keeps it from expiring")
 	assert.Zero(t, restores(succeed))
 
 	require.NoError(t, flush())

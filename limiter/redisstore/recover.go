@@ -11,8 +11,12 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// markerTTL is how long a restore marker lives. Its expiry only causes a needless restore.
-const markerTTL = 7 * 24 * time.Hour
+const (
+	// markerTTL is how long a restore marker outlives the last store that reads it.
+	markerTTL = 7 * 24 * time.Hour
+	// markerRenewal keeps a marker from expiring while it is in use, which would look like a loss.
+	markerRenewal = time.Hour
+)
 
 // restoreMarker is a key on each primary that stores the run_id of the Redis process that
 // was last restored. Flushing Redis removes the key, and a restart or a failover changes
@@ -79,6 +83,7 @@ func (s *Store) readMarkers(ctx context.Context) (markers []restoreMarker) {
 		marker.want = "run " + sh.client.InfoMap(ctx, "server").Item("Server", "run_id")
 		if stored, err := sh.client.Get(ctx, marker.key).Result(); err == nil || errors.Is(err, redis.Nil) {
 			marker.needsRestore = stored != marker.want
+			marker.renew(ctx)
 			mu.Lock()
 			defer mu.Unlock()
 			markers = append(markers, marker)
@@ -99,6 +104,14 @@ func (s *Store) markerKey(sh *shard) string {
 		}
 	}
 	return s.prefix + string(name) + s.source
+}
+
+func (m *restoreMarker) renew(ctx context.Context) {
+	now := time.Now()
+	if !m.needsRestore && now.Sub(time.Unix(m.shard.markerRenewedAt.Load(), 0)) > markerRenewal {
+		m.shard.markerRenewedAt.Store(now.Unix())
+		m.shard.client.Expire(ctx, m.key, markerTTL) // Many more renewals would have to fail before it expires.
+	}
 }
 
 func (m *restoreMarker) write(ctx context.Context, value, mode string) error {

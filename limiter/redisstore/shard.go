@@ -29,6 +29,8 @@ type shard struct {
 	// failures only grows, so that a long job can tell whether anything failed meanwhile.
 	failures atomic.Int64
 	unused   atomic.Bool // The server had no hash slots at the cluster's last refresh.
+	// markerRenewedAt is when the restore marker's expiry was last put off, in Unix seconds.
+	markerRenewedAt atomic.Int64
 
 	stop   context.CancelFunc
 	worker sync.WaitGroup

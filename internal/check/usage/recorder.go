@@ -36,7 +36,7 @@ type Recorder struct {
 	names          nameLimiter
 	units          []unitAmount // working memory of Record
 	capacity       int
-	sendingRows    int   // sending.Size, for readers that hold only mu
+	sendingRows    int   // the rows of totals in sending
 	dropped        int64 // checks dropped since the last flush
 	droppedEarlier int64 // checks dropped before the last flush
 	checks         int64 // checks recorded since the start
@@ -75,11 +75,11 @@ func (r *Recorder) Checks() int64 {
 	return r.checks
 }
 
-// Backlog returns the number of rows not yet stored, and of checks dropped because the buffer was full.
+// Backlog returns the number of rows of totals not yet stored, and of checks dropped because the buffer was full.
 func (r *Recorder) Backlog() (rows int, dropped int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.buffer.size() + r.sendingRows, r.droppedEarlier + r.dropped
+	return len(r.buffer.minutes.rows) + r.sendingRows, r.droppedEarlier + r.dropped
 }
 
 // FoldLag returns how long the fleet's oldest batch had waited to be folded, when this instance last looked.
@@ -175,7 +175,7 @@ func (r *Recorder) takeBuffer() *buffer {
 	if taken.size() == 0 {
 		return nil
 	}
-	r.buffer, r.sendingRows = taken.next(), taken.size()
+	r.buffer, r.sendingRows = taken.next(), len(taken.minutes.rows)
 	return taken
 }
 

@@ -111,7 +111,7 @@ var groupings = map[model.Dimension]grouping{
 	model.ByPlan:     {id: "nullif(plan, '')", name: "coalesce((SELECT name FROM plans WHERE id = top.id), top.id)"},
 	model.ByAccount:  {id: "account_id", name: "(SELECT name FROM accounts WHERE id = top.id)"},
 	model.ByKey: {id: "nullif(key_id, 0)", name: `(
-		SELECT CASE @account WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
+		SELECT CASE @account::bigint WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
 }
 
 // Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It

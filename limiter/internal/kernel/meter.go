@@ -3,8 +3,9 @@ package kernel
 const (
 	// MeterGrace is how long after its end a meter's period still takes late charges.
 	MeterGrace = 72 * 60 * 60 * 1000
-	// MeterRetention is how long after its end a store keeps a meter's period.
-	MeterRetention = 35 * 24 * 60 * 60 * 1000
+	// MeterRetention is how long after its end a store keeps a meter's period. That period may be
+	// only the first part of a month, which is read for the last time after the month has ended.
+	MeterRetention = 70 * 24 * 60 * 60 * 1000
 	// MaxMeterCharges is the most meter charges that one operation may have.
 	MaxMeterCharges = 200
 )

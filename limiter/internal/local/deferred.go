@@ -47,6 +47,8 @@ type Once struct {
 	At            int64  `json:"at"`
 	Expires       int64  `json:"expires,omitempty"`
 	TTL           int64  `json:"ttl"`
+	// IfRepeat is added to the meter instead, if the store already has the record.
+	IfRepeat []kernel.MeterCharge `json:"if_repeat,omitempty"`
 }
 
 // NewQuotaCharge returns the charge of a quota's counter, which is stored in the named record.
@@ -134,6 +136,7 @@ func movedIfLate(charges []kernel.MeterCharge, now int64) []kernel.MeterCharge {
 func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []error {
 	restored := sync.OnceValue(func() func([]byte) bool { return c.backend.Restored(ctx) })
 	errs := make([]error, len(charges))
+	var repeats []*Deferred
 	for first := 0; first < len(charges); first += kernel.MaxBackgroundOps {
 		var (
 			ops     []*kernel.Op
@@ -153,7 +156,13 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 				err = c.reportQuotas(ops[n], quotas[n])
 			}
 			errs[indexes[n]] = err
+			if d := charges[indexes[n]]; err == nil && ops[n].Verdict == kernel.Replayed && len(d.Once.IfRepeat) > 0 {
+				repeats = append(repeats, &Deferred{MeterRecord: d.MeterRecord, MeterCharges: d.Once.IfRepeat})
+			}
 		}
+	}
+	if len(repeats) > 0 {
+		c.ApplyDeferred(ctx, repeats) // These only explain a meter, so a failure is not retried.
 	}
 	return errs
 }

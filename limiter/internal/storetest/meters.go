@@ -103,11 +103,11 @@ func meterOutgrowsACounter(t *testing.T, store limiter.Store) {
 
 func meterDropsOldPeriods(t *testing.T, store limiter.Store) {
 	s := newMeteredFixture(t, store, quota(10, limiter.Month))
-	for range 5 {
+	for range 6 {
 		s.check()
 		s.clock.Advance(31 * 24 * time.Hour)
 	}
 	periods := s.readMeter()
-	require.Len(t, periods, 3)
+	require.Len(t, periods, 4)
 	assert.Equal(t, time.March, periods[0].Start.UTC().Month())
 }
