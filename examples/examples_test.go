@@ -96,8 +96,8 @@ print(whole, crowded, outcome(next, stream(199_000)))`))
 
 	const tokens = 150 + 20*101
 	assert.Equal(t, []int64{21, tokens, 0, tokens * 15}, used(q, `"account": "example-lab"`))
-	apptest.Eventually(t, "the usage shows the settled cost", func() bool {
-		return apptest.Decode[struct{ Cost int64 }](q.API("GET /accounts/example-lab/usage", "")).Cost == tokens
+	apptest.Eventually(t, "the usage shows the settled tokens", func() bool {
+		return apptest.Decode[struct{ Units map[string]int64 }](q.API("GET /accounts/example-lab/usage", "")).Units["tokens"] == tokens
 	})
 }
 
