@@ -74,10 +74,10 @@ chaos:
 	@scripts/install postgres redis
 	go -C internal/testing/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
-# Takes 40 minutes, during which nothing else should run. ROWS=Exact picks one row.
+# Takes about 70 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
-	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 1h
+	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 2h
 
 # Times every page on 100,000 keys and ten million usage rows, which take five
 # minutes to write, and then how late a live page is.

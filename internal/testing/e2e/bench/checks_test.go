@@ -12,10 +12,10 @@ import (
 
 func BenchmarkExact(b *testing.B) {
 	q := startQuotaline(b, rules(1))
-	onMainPort := allKeys(twoFlushes)
+	onMainPort := allKeys(longTrial)
 	onMainPort.onMainPort = true
-	results := alternate(b, entry{startGin(b), allKeys(shortTrial)}, entry{q, allKeys(twoFlushes)},
-		entry{startRelease(b, rules(1)), allKeys(twoFlushes)}, entry{q, onMainPort}, entry{startRedisRate(b), allKeys(shortTrial)})
+	results := alternate(b, entry{startGin(b), allKeys(shortTrial)}, entry{q, allKeys(longTrial)},
+		entry{startRelease(b, rules(1)), allKeys(longTrial)}, entry{q, onMainPort}, entry{startRedisRate(b), allKeys(shortTrial)})
 	gin, ours, released, mainPort, theirs := results[0], results[1], results[2], results[3], results[4]
 	printRatio("checks a second, over bare gin's", ours, gin, trial.rate, atLeast(0.55))
 	printRatio("checks a second, over the latest release's", ours, released, trial.rate, atLeast(1))
@@ -23,7 +23,7 @@ func BenchmarkExact(b *testing.B) {
 	printRatio("on the main port, over the latest release's", mainPort, released, trial.rate, noGoal)
 	printRatio("checks a second, over redis_rate's", ours, theirs, trial.rate, atLeast(3))
 	printRatio("µs of Redis CPU a check, over redis_rate's", ours, theirs, trial.redisTime, atMost(0.2))
-	q.profile(b, allKeys(twoFlushes))
+	q.profile(b, allKeys(longTrial))
 
 	redis, full := q.redis[0].Client, q.redisInfo(b, "Memory", "used_memory")
 	require.GreaterOrEqual(b, redis.DBSize(b.Context()).Val(), int64(activeKeys*0.99))
@@ -42,11 +42,11 @@ func BenchmarkHotKeyOverItsLimit(b *testing.B) {
 	once.rate = 1
 	q.run(b, once)
 	results := compareWithGin(b, q, checks(0, 1, refused, shortTrial), atLeast(0.75))
-	printFigure("Redis calls for 100 checks", results.median(func(t trial) float64 { return 100 * t.redis.calls / float64(t.decisions) }), atMost(1))
+	printFigure("Redis calls for 100 checks", results.median(func(t trial) float64 { return 100 * t.redisCallsPerCheck() }), atMost(1))
 }
 
 func BenchmarkSynced(b *testing.B) {
-	compareWithGin(b, startQuotaline(b, rules(1, "consistency: synced")), allKeys(twoFlushes), atLeast(0.7))
+	compareWithGin(b, startQuotaline(b, rules(1, "consistency: synced")), allKeys(longTrial), atLeast(0.7))
 }
 
 func BenchmarkUnknownKeys(b *testing.B) {
@@ -78,7 +78,7 @@ func BenchmarkOneConnection(b *testing.B) {
 }
 
 func BenchmarkTailAtHalfCapacity(b *testing.B) {
-	q, steady := startQuotaline(b, rules(1)), allKeys(twoFlushes)
+	q, steady := startQuotaline(b, rules(1)), allKeys(longTrial)
 	steady.rate = q.run(b, steady).rate() / 2
 	results := alternate(b, entry{startGin(b), steady}, entry{q, steady})
 	printFigure("checks a second", steady.rate, noGoal)
@@ -94,7 +94,7 @@ func BenchmarkAlgorithm(b *testing.B) {
 			if algorithm == "leaky_bucket" {
 				multiplier = 1_000_000 // otherwise the trial would measure the bucket's delays
 			}
-			results := compareWithGin(b, startQuotaline(b, rules(multiplier, "algorithm: "+algorithm)), allKeys(twoFlushes), noGoal)
+			results := compareWithGin(b, startQuotaline(b, rules(multiplier, "algorithm: "+algorithm)), allKeys(longTrial), noGoal)
 			printFigure("µs of Redis CPU a check", results.median(trial.redisTime), noGoal)
 		})
 	}

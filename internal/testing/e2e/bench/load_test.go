@@ -20,12 +20,18 @@ type trial struct {
 	latencies []time.Duration // sorted
 	// redis is the work that the server's Redis nodes did during the trial.
 	redis redisWork
+	// foldLag is the longest that usage waited to be folded. Only [usageWriters] measure it.
+	foldLag time.Duration
 }
 
 func (t trial) rate() float64 { return float64(t.decisions) / t.elapsed.Seconds() }
 
 // redisTime is Redis's CPU time for each decision, in microseconds.
 func (t trial) redisTime() float64 { return t.redis.seconds * 1e6 / float64(t.decisions) }
+
+func (t trial) redisCallsPerCheck() float64 { return t.redis.calls / float64(t.decisions) }
+
+func (t trial) checksPerRedisCall() float64 { return float64(t.decisions) / t.redis.calls }
 
 // percentile returns a function that reads a trial's latency at that percentile, in microseconds.
 func percentile(share float64) func(trial) float64 {
@@ -35,27 +41,41 @@ func percentile(share float64) func(trial) float64 {
 // generate sends the workload to an address, with at most one request in flight on each connection.
 func (w workload) generate(b *testing.B, address string) trial {
 	b.Helper()
+	return w.start(b, address)()
+}
+
+// start is like generate, but returns at once, with a function that waits for the result.
+func (w workload) start(b *testing.B, address string) (wait func() trial) {
+	b.Helper()
 	conns := make([]net.Conn, w.connections)
 	for n := range conns {
-		conn, err := new(net.Dialer).DialContext(b.Context(), "tcp", address)
-		require.NoError(b, err)
-		defer conn.Close()
-		require.NoError(b, conn.SetDeadline(time.Now().Add(scaled(w.length)+launch.HangTimeout)))
-		conns[n] = conn
+		conns[n] = dial(b, address, scaled(w.length))
 	}
 	var clients errgroup.Group
 	latencies, start := make([][]time.Duration, len(conns)), time.Now()
 	for n, conn := range conns {
 		clients.Go(func() (err error) {
+			defer conn.Close()
 			latencies[n], err = w.send(conn, n, start)
 			return err
 		})
 	}
-	require.NoError(b, clients.Wait())
-	t := trial{elapsed: time.Since(start), latencies: slices.Concat(latencies...)}
-	t.decisions = len(t.latencies) * w.decisions
-	slices.Sort(t.latencies)
-	return t
+	return func() trial {
+		require.NoError(b, clients.Wait())
+		t := trial{elapsed: time.Since(start), latencies: slices.Concat(latencies...)}
+		t.decisions = len(t.latencies) * w.decisions
+		slices.Sort(t.latencies)
+		return t
+	}
+}
+
+// dial returns a connection that times out if it is used for far longer than expected.
+func dial(b *testing.B, address string, expected time.Duration) net.Conn {
+	b.Helper()
+	conn, err := new(net.Dialer).DialContext(b.Context(), "tcp", address)
+	require.NoError(b, err)
+	require.NoError(b, conn.SetDeadline(time.Now().Add(expected+launch.HangTimeout)))
+	return conn
 }
 
 // send runs the n-th client. Latency is measured from when a request was due, so a server that
@@ -78,5 +98,8 @@ func (w workload) send(conn net.Conn, n int, start time.Time) (latencies []time.
 			return nil, err
 		}
 		latencies = append(latencies, time.Since(start)-due)
+		if w.onResponse != nil {
+			w.onResponse()
+		}
 	}
 }

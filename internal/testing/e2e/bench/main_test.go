@@ -19,8 +19,9 @@ var (
 // These are the durations of trials.
 const (
 	shortTrial = 4 * time.Second
-	// twoFlushes is for many active keys, whose usage is flushed every 7 s.
-	twoFlushes = 15 * time.Second
+	// longTrial is for many active keys. It spans two folds of their usage, which come about every
+	// 6 s, and two of the release's flushes, which come every 7 s.
+	longTrial = 15 * time.Second
 )
 
 func scaled(length time.Duration) time.Duration {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -34,28 +35,46 @@ func startQuotaline(b *testing.B, rules string) *quotaline {
 
 func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.Node) *quotaline {
 	b.Helper()
+	return serveThisBuild(b, config(rules, activeKeys), redisURL, redis...)
+}
+
+func serveThisBuild(b *testing.B, config, redisURL string, redis ...*testenv.Node) *quotaline {
+	b.Helper()
 	binary, err := launch.Build(b.Context())
 	require.NoError(b, err)
-	return serve(b, binary, rules, redisURL, redis, "--check-listen", "127.0.0.1:0")
+	return serve(b, binary, config, redisURL, redis, "--check-listen", "127.0.0.1:0")
 }
 
 // startRelease starts the latest release with its default settings.
 func startRelease(b *testing.B, rules string) *quotaline {
 	b.Helper()
-	root, err := launch.Root(b.Context())
-	require.NoError(b, err)
-	folder, err := launch.Releases[len(launch.Releases)-1].Build(b.Context(), root)
-	require.NoError(b, err)
-	redis := testenv.StartNode(b, nil)
-	return serve(b, filepath.Join(folder, "bin", "quotaline"), rules, "redis://"+redis.Address, []*testenv.Node{redis})
+	binary, redis := filepath.Join(releaseFolder(b), "bin", "quotaline"), testenv.StartNode(b, nil)
+	return serve(b, binary, config(rules, activeKeys), "redis://"+redis.Address, []*testenv.Node{redis})
 }
 
-func serve(b *testing.B, binary, rules, redisURL string, redis []*testenv.Node, flags ...string) *quotaline {
+var latestRelease = launch.Releases[len(launch.Releases)-1]
+
+// releaseFolder returns the folder with the latest release's source and binary.
+func releaseFolder(b *testing.B) string {
+	b.Helper()
+	folder, err := latestRelease.Build(b.Context(), rootFolder(b))
+	require.NoError(b, err)
+	return folder
+}
+
+func rootFolder(b *testing.B) string {
+	b.Helper()
+	root, err := launch.Root(b.Context())
+	require.NoError(b, err)
+	return root
+}
+
+func serve(b *testing.B, binary, config, redisURL string, redis []*testenv.Node, flags ...string) *quotaline {
 	b.Helper()
 	postgres := testenv.StartPostgres(b)
 	s := start(b, binary, append([]string{
 		"serve", "--listen", "127.0.0.1:0", "--admin-token", token,
-		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", harness.WriteTempFile(b, config(rules)),
+		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", harness.WriteTempFile(b, config),
 	}, flags...)...)
 	s.redis = redis
 	return &quotaline{server: s, database: postgres.URL}
@@ -69,14 +88,33 @@ func (q *quotaline) run(b *testing.B, w workload) trial {
 	if w.status != unknown {
 		q.decided += int64(t.decisions)
 	}
-	harness.WaitFor(b, "the usage to be stored", q.decided, func() int64 { return q.stored(b) })
-	testenv.Execute(b, q.database, "VACUUM ANALYZE usage_minutes, usage_hours, usage_days, billing_totals", "CHECKPOINT")
+	q.waitUntilStored(b)
+	q.vacuum(b)
 	return t
+}
+
+// waitUntilStored waits for the billing totals, which change in one transaction with the rest of the history.
+func (q *quotaline) waitUntilStored(b *testing.B) {
+	b.Helper()
+	harness.WaitFor(b, "the usage to be stored", q.decided, func() int64 { return q.stored(b) })
+}
+
+// vacuum does now what Postgres would do in the background. It looks the tables up, because the release has fewer.
+func (q *quotaline) vacuum(b *testing.B) {
+	b.Helper()
+	tables := testenv.Query[string](b, q.database, "SELECT tablename::text FROM pg_tables WHERE tablename ~ '^(usage|billing)_'")
+	testenv.Execute(b, q.database, "VACUUM ANALYZE "+strings.Join(tables, ", "), "CHECKPOINT")
 }
 
 func (q *quotaline) stored(b *testing.B) int64 {
 	b.Helper()
-	return testenv.Query[int64](b, q.database, "SELECT coalesce(sum(allowed + refused), 0)::bigint FROM billing_totals")[0]
+	return q.queryInt(b, "SELECT sum(allowed + refused) FROM billing_totals")
+}
+
+// queryInt runs a query that selects one number, and returns 0 for NULL.
+func (q *quotaline) queryInt(b *testing.B, query string) int64 {
+	b.Helper()
+	return testenv.Query[int64](b, q.database, "SELECT coalesce(("+query+"), 0)::bigint")[0]
 }
 
 func (q *quotaline) get(b *testing.B, path string) []byte {
@@ -84,6 +122,7 @@ func (q *quotaline) get(b *testing.B, path string) []byte {
 	request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+q.mainAddress+path, nil)
 	require.NoError(b, err)
 	request.Header.Set("Authorization", "Bearer "+token)
+	request.Close = true
 	response, err := new(http.Transport).RoundTrip(request)
 	require.NoError(b, err)
 	defer response.Body.Close()
@@ -93,9 +132,12 @@ func (q *quotaline) get(b *testing.B, path string) []byte {
 	return body
 }
 
-func (q *quotaline) metric(b *testing.B, name string) float64 {
+// metrics is a response of /metrics.
+type metrics []byte
+
+func (m metrics) value(b *testing.B, name string) float64 {
 	b.Helper()
-	line := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(q.get(b, "/metrics"))
+	line := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(m)
 	require.NotNil(b, line, name)
 	value, err := strconv.ParseFloat(string(line[1]), 64)
 	require.NoError(b, err)

@@ -5,18 +5,17 @@ import (
 	"runtime"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func BenchmarkAMillionKeys(b *testing.B) {
 	small, large := startWithKeys(b, 100_000), startWithKeys(b, 1_000_000)
-	results := alternate(b, entry{small, allKeys(twoFlushes)}, entry{large, allKeys(twoFlushes)})
+	results := alternate(b, entry{small, allKeys(longTrial)}, entry{large, allKeys(longTrial)})
 	printRatio("checks a second, over those with 100,000", results[1], results[0], trial.rate, atLeast(0.85))
 	printFigure("seconds to start", large.startupTime.Seconds(), noGoal)
 	printFigure("that, over the seconds with 100,000", large.startupTime.Seconds()/small.startupTime.Seconds(), atMost(12))
-	large.profile(b, allKeys(twoFlushes))
+	large.profile(b, allKeys(longTrial))
 	printFigure("MB of the process at its peak", large.killAndReadPeakMemory()/1e6, atMost(500))
 }
 
@@ -46,17 +45,4 @@ func (s *server) killAndReadPeakMemory() float64 {
 		return peak * 1024
 	}
 	return peak
-}
-
-// BenchmarkSoak runs at full speed for ten minutes, with no pause for Postgres to catch up.
-func BenchmarkSoak(b *testing.B) {
-	q := startQuotaline(b, rules(10))
-	fmt.Println("    minute  checks/s  MB resident  goroutines  seconds of usage not yet stored")
-	for minute := range 10 {
-		t := q.server.run(b, allKeys(time.Minute))
-		q.decided += int64(t.decisions)
-		fmt.Printf("    %6d  %8.0f  %11.0f  %10.0f  %5.1f\n", minute+1, t.rate(),
-			q.metric(b, "process_resident_memory_bytes")/1e6, q.metric(b, "go_goroutines"), float64(q.decided-q.stored(b))/t.rate())
-	}
-	q.run(b, allKeys(time.Second))
 }

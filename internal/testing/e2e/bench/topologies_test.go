@@ -14,7 +14,7 @@ import (
 
 func BenchmarkCluster(b *testing.B) {
 	cluster := testenv.StartCluster(b, nil)
-	results := compareWithGin(b, startQuotalineOn(b, rules(1), cluster.URL, cluster.Primaries...), allKeys(twoFlushes), noGoal)
+	results := compareWithGin(b, startQuotalineOn(b, rules(1), cluster.URL, cluster.Primaries...), allKeys(longTrial), noGoal)
 	printFigure("µs of Redis CPU a check", results.median(trial.redisTime), noGoal)
 }
 
@@ -25,7 +25,7 @@ func BenchmarkRedisAMillisecondAway(b *testing.B) {
 	// Each connection waits for its response, so a run with few connections measures latency, not
 	// capacity.
 	for _, count := range []int{connections, 8 * connections} {
-		w := allKeys(twoFlushes)
+		w := allKeys(longTrial)
 		w.connections = count
 		results := alternate(b, entry{near, w}, entry{far, w})
 		printRatio(fmt.Sprintf("checks a second on %d connections, over near", count), results[1], results[0], trial.rate, noGoal)

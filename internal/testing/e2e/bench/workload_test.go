@@ -37,11 +37,11 @@ func rules(multiplier int, fields ...string) (lines string) {
 
 func secret(key int) string { return fmt.Sprintf("benchmark-secret-key-%05d", key) }
 
-// config returns a file with the active keys, on a plan of those rules.
-func config(rules string) string {
+// config returns a file with that many keys, on a plan of those rules.
+func config(rules string, keys int) string {
 	var text strings.Builder
 	text.WriteString("plans:\n  - name: bench\n    rules:\n" + rules + "accounts:\n")
-	for key := range activeKeys {
+	for key := range keys {
 		if key%keysPerAccount == 0 {
 			fmt.Fprintf(&text, "  - name: account%d\n    plan: bench\n    keys:\n", key/keysPerAccount)
 		}
@@ -63,6 +63,8 @@ type workload struct {
 	rate float64
 	// onMainPort sends the requests to the main port instead of the check port.
 	onMainPort bool
+	// onResponse, if set, is called after each response, by many goroutines at once.
+	onResponse func()
 }
 
 // checks returns a workload of GET /check with consecutive keys, starting at first.
@@ -78,16 +80,22 @@ func allKeys(length time.Duration) workload { return checks(0, activeKeys, allow
 
 // batches returns a workload of POST /check/batch, in which each batch has keys of size accounts.
 func batches(size int) workload {
-	w := workload{decisions: size, status: allowed, connections: connections, length: twoFlushes}
+	w := workload{decisions: size, status: allowed, connections: connections, length: longTrial}
 	count := activeKeys / size
 	for batch := range count {
 		items := make([]string, size)
 		for i := range items {
 			items[i] = fmt.Sprintf(`{"key":%q}`, secret(batch+i*count))
 		}
-		body := `{"checks":[` + strings.Join(items, ",") + "]}"
-		w.requests = append(w.requests, fmt.Appendf(nil,
-			"POST /check/batch HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body))
+		w.requests = append(w.requests, batchRequest(items))
 	}
 	return w
+}
+
+func batchRequest(checks []string) []byte {
+	return postRequest("/check/batch", `{"checks":[`+strings.Join(checks, ",")+"]}")
+}
+
+func postRequest(path, body string) []byte {
+	return fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", path, token, len(body), body)
 }
