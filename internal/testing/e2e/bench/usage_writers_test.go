@@ -24,8 +24,8 @@ func BenchmarkUsageWriters(b *testing.B) {
 	theirs := newUsageWriters(b, startRelease(b, rules(1)), releaseFolder(b), latestRelease.Version)
 
 	// The long run spans several folds, so that the last one cannot account for the rate.
-	long, short := workload{length: 2 * longTrial}, workload{length: longTrial}
-	results := alternate(b, entry{ours, long}, entry{theirs, long}, entry{ours.with("-sync"), short},
+	long, short := workload{length: time.Minute}, workload{length: longTrial}
+	results := alternate(b, entry{ours, long}, entry{theirs, short}, entry{ours.with("-sync"), short},
 		entry{ours.with("-sync", "-distinct"), short}, entry{theirs.with("-sync", "-distinct"), short})
 	background, released, synced, distinct, releasedDistinct := results[0], results[1], results[2], results[3], results[4]
 	printRatio("rows a second, over the release's", background, released, trial.rate, atLeast(5))
