@@ -1,6 +1,7 @@
 package chaos_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -29,9 +30,11 @@ type fault struct {
 var faults = []fault{
 	{name: "frozen", title: "Redis frozen", inject: freezeRedis, tolerated: degrade | loseCalls, fullOnly: true},
 	{name: "killed", title: "Redis killed, back empty", inject: killRedis, tolerated: degrade | loseCounters},
+	{name: "restarted", title: "Redis restarted with its data", inject: restartRedis, tolerated: degrade | replaceRedis},
 	{name: "flushed", title: "Redis flushed", inject: flushRedis, tolerated: loseCounters},
 	{name: "memory", title: "Redis out of memory", inject: exhaustMemory, tolerated: degrade},
 	{name: "replies", title: "Replies dropped", inject: dropReplies, tolerated: degrade | loseCalls},
+	{name: "late", title: "Replies late", inject: delayReplies, tolerated: degrade | loseCalls, fullOnly: true},
 	{name: "sentinel", title: "Sentinel failover", inject: failOver, tolerated: degrade | loseCounters},
 	{name: "silent", title: "The same, primary frozen", inject: failOverFromFrozen, tolerated: degrade | loseCounters, fullOnly: true},
 	{name: "stale", title: "Failover to a stale replica", inject: failOverToStaleReplica, tolerated: degrade | loseCounters, fullOnly: true},
@@ -39,6 +42,7 @@ var faults = []fault{
 	{name: "slots", title: "Slot moved", inject: moveSlot},
 	{name: "postgres", title: "Postgres stopped for a minute", inject: stopPostgres},
 	{name: "instance", title: "Instance killed with -9", inject: killInstance, tolerated: loseInstance},
+	{name: "period", title: "The same, as a period ends", inject: killInstanceAtPeriodEnd, tolerated: loseInstance},
 	{name: "rolling", title: "Rolling restart", inject: rollingRestart},
 }
 
@@ -79,6 +83,16 @@ func killRedis(fx *fixture) {
 	fx.markRecovered()
 }
 
+// restartRedis stops Redis between checks, because a check that it left unanswered would be uncertain.
+func restartRedis(fx *fixture) {
+	redis := testenv.StartRedis(fx.t)
+	fx.start(redis.URL)
+	fx.load.pauseFor(redis.Stop)
+	fx.holdFault()
+	redis.Start(fx.t)
+	fx.markRecovered()
+}
+
 func flushRedis(fx *fixture) {
 	require.NoError(fx.t, fx.startOnOneRedis().Client.FlushAll(fx.t.Context()).Err())
 	fx.markRecovered()
@@ -101,25 +115,35 @@ func dropReplies(fx *fixture) {
 func cutReplies(fx *fixture) {
 	proxy := testenv.StartProxy(fx.t, "redis.sock", testenv.StartRedis(fx.t).Socket())
 	fx.start("unix://" + proxy.Socket)
-	harness.WaitUntil(fx.t, "the meter to lose a reply", func() bool {
+	harness.WaitUntil(fx.t, "the large quota to lose a reply", func() bool {
 		proxy.DropNextReply()
 		fx.runFor(time.Second)
-		return count(fx.load.completed(), func(c sample) bool { return c.is(meter) && c.degraded() }) > 0
+		return count(fx.load.completed(), func(c sample) bool { return c.is(large) && c.degraded() }) > 0
 	})
 	fx.markRecovered()
 }
 
 func silenceReplies(fx *fixture) {
+	fx.disturbReplies(`"type": "timeout"`)
+}
+
+// delayReplies lets Redis act on each call, but answer only after the instance has given up.
+func delayReplies(fx *fixture) {
+	fx.disturbReplies(fmt.Sprintf(`"type": "latency", "attributes": {"latency": %d}`, 2*redisTimeout.Milliseconds()))
+}
+
+// disturbReplies starts the fleet, and applies one of Toxiproxy's toxics to Redis's replies for a while.
+func (fx *fixture) disturbReplies(toxic string) {
 	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
 	proxy := toxiproxy.NewProxy(api, "redis", "127.0.0.1:0", testenv.StartNode(fx.t, nil).Address)
 	require.NoError(fx.t, proxy.Start())
 	fx.t.Cleanup(proxy.Stop)
 	fx.start("redis://" + proxy.Listen)
 
-	_, err := proxy.Toxics.AddToxicJson(strings.NewReader(`{"name": "drop", "type": "timeout", "stream": "downstream"}`))
+	_, err := proxy.Toxics.AddToxicJson(strings.NewReader(`{"name": "fault", "stream": "downstream", ` + toxic + `}`))
 	require.NoError(fx.t, err)
 	fx.holdFault()
-	require.NoError(fx.t, proxy.Toxics.RemoveToxic(fx.t.Context(), "drop"))
+	require.NoError(fx.t, proxy.Toxics.RemoveToxic(fx.t.Context(), "fault"))
 	fx.markRecovered()
 }
 
@@ -181,7 +205,15 @@ func moveSlot(fx *fixture) {
 	first := slices.Index(cluster.Primaries, cluster.Owner(slot))
 	for move := range cluster.Primaries {
 		from, to := cluster.Primaries[(first+move)%3], cluster.Primaries[(first+move+1)%3]
-		cluster.MoveSlot(fx.t, slot, from, to, func() { fx.runFor(500 * time.Millisecond) })
+		isEmpty := func(node *testenv.Node) bool {
+			return node.Client.ClusterCountKeysInSlot(fx.t.Context(), int(slot)).Val() == 0
+		}
+		cluster.MoveSlot(fx.t, slot, from, to, func() {
+			// Checks wait while the account's counters and its meter are on different shards.
+			if isEmpty(from) || isEmpty(to) {
+				fx.runFor(500 * time.Millisecond)
+			}
+		})
 	}
 	fx.markRecovered()
 }
@@ -189,7 +221,7 @@ func moveSlot(fx *fixture) {
 func stopPostgres(fx *fixture) {
 	t, postgres := fx.t, testenv.StartPostgres(fx.t)
 	fx.databaseURL = postgres.URL
-	fx.startOnOneRedis()
+	redis := fx.startOnOneRedis()
 	postgres.Stop()
 	fx.runFor(time.Minute)
 
@@ -201,7 +233,8 @@ func stopPostgres(fx *fixture) {
 	}
 	home := postgres.Folder
 	moveTo(home + "-aside")
-	isolated := harness.Serve("--database-url", postgres.URL, "--redis-url", "memory").Start(t)
+	// With an empty store of its own, this instance would report that Redis has lost its data.
+	isolated := harness.Serve("--database-url", postgres.URL, "--redis-url", "redis://"+redis.Address).Start(t)
 	isolated.Apply(t, "accounts: ["+account("newcomer", "basic")+"]")
 	require.NoError(t, isolated.Stop())
 	postgres.Stop()
@@ -217,7 +250,11 @@ func stopPostgres(fx *fixture) {
 
 func killInstance(fx *fixture) {
 	fx.startOnOneRedis()
-	victim := fx.fleet()[0]
+	fx.kill(fx.fleet()[0])
+}
+
+// kill ends an instance with SIGKILL, and waits until the others have noticed.
+func (fx *fixture) kill(victim *harness.Instance) {
 	victim.Kill()
 	fx.replace(victim)
 	fx.markRecovered()

@@ -18,34 +18,39 @@ import (
 const (
 	fleetSize    = 3
 	redisTimeout = 250 * time.Millisecond
-	// initialCount is put on the meter before the load starts. It is so large that the load cannot
-	// hide its loss.
+	// initialCount is put on the large quota before the load starts. It is so high that the load
+	// cannot hide its loss.
 	initialCount = 1_000_000
 )
 
-// The load sends these checks in turn. Each route has its own quota. The meter never runs out, and
-// the other three quotas are used up before the load starts.
+// The load sends these checks in turn. Each route has its own quota. The large quota never runs
+// out, and the other three quotas are used up before the load starts.
 var (
-	meter     = wire.Check{Key: secretOf("acme"), Route: "GET /meter"}
+	large     = wire.Check{Key: secretOf("acme"), Route: "GET /large"}
 	open      = wire.Check{Key: secretOf("acme"), Route: "GET /open"}
 	local     = wire.Check{Key: secretOf("acme"), Route: "GET /local"}
 	closed    = wire.Check{Key: secretOf("acme"), Route: "GET /closed"}
-	bystander = wire.Check{Key: secretOf("bystander"), Route: "GET /meter"}
-	workload  = []wire.Check{meter, open, local, closed, bystander}
+	bystander = wire.Check{Key: secretOf("bystander"), Route: "GET /large"}
+	workload  = []wire.Check{large, open, local, closed, bystander}
 )
 
 func (s sample) is(check wire.Check) bool { return s.Key == check.Key && s.Route == check.Route }
 
+// fixtureConfig ends with the rules that witness the bill, which cover every route and refuse nothing.
 func fixtureConfig() string {
 	return fmt.Sprintf(`
 plans:
   - name: basic
     rules:
-      - {name: meter, limit: 1000000000, window: month, routes: [/meter]}
+      - {name: large, limit: 1000000000, window: month, routes: [/large]}
       - {name: open, limit: %[1]d, window: month, routes: [/open], on_failure: open}
       - {name: local, limit: %[1]d, window: month, routes: [/local], on_failure: local}
       - {name: closed, limit: %[1]d, window: month, routes: [/closed], on_failure: closed}
-accounts: [%[2]s, %[3]s]`, limit, account("acme", "basic"), account("bystander", "basic"))
+      - {name: requests, limit: 1000000000, window: month, counts: requests}
+      - {name: cost, limit: 1000000000, window: month}
+      - {name: tokens, limit: 1000000000, window: month, counts: tokens}
+      - {name: admitted, limit: 1000000000, window: %[2]s, algorithm: fixed_window, per: account, counts: requests}
+accounts: [%[3]s, %[4]s, %[5]s]`, limit, harness.LongWindow(), account("acme", "basic"), account("bystander", "basic"), account(shopper, "basic"))
 }
 
 // fixture is a fleet under steady load, behind a simulated load balancer that a fault can
@@ -57,6 +62,7 @@ type fixture struct {
 	serve       harness.Command
 	backends    atomic.Pointer[[]*harness.Instance]
 	load        *load
+	orders      *orders
 	// recoveredAt is when the fault ended.
 	recoveredAt time.Time
 }
@@ -72,10 +78,10 @@ func (fx *fixture) start(redisURL string) {
 	fleet := fx.serve.StartMany(t, fleetSize)
 	fx.backends.Store(&fleet)
 	for _, instance := range fleet {
-		instance.AwaitKey(t, meter.Key)
+		instance.AwaitKey(t, large.Key)
 		instance.AwaitMetric(t, fmt.Sprint("quotaline_fleet_size ", fleetSize))
 	}
-	for rule, used := range map[string]int{"meter": initialCount, "open": limit, "local": limit, "closed": limit} {
+	for rule, used := range map[string]int{"large": initialCount, "open": limit, "local": limit, "closed": limit} {
 		fleet[0].Admin(t, http.MethodPut, "/accounts/acme/counters/"+rule, fmt.Sprintf(`{"used": %d}`, used))
 	}
 
@@ -84,6 +90,7 @@ func (fx *fixture) start(redisURL string) {
 		return fleet[n%len(fleet)], workload[n%len(workload)]
 	})
 	t.Cleanup(func() { fx.load.stop() })
+	fx.orders = startOrders(t, fx.fleet)
 	fx.runFor(2 * time.Second)
 }
 

@@ -29,6 +29,8 @@ func sendCheck(instance *harness.Instance, check wire.Check) sample {
 type load struct {
 	stopping chan struct{}
 	running  sync.WaitGroup
+	// sending is held for reading by each check in flight.
+	sending sync.RWMutex
 
 	mu      sync.Mutex
 	samples []sample // in the order of their answers
@@ -54,7 +56,9 @@ func startLoad(next func(n int) (*harness.Instance, wire.Check)) *load {
 				return
 			}
 			l.running.Go(func() {
+				l.sending.RLock()
 				s := sendCheck(instance, check)
+				l.sending.RUnlock()
 				<-inFlight
 				l.mu.Lock()
 				defer l.mu.Unlock()
@@ -63,6 +67,13 @@ func startLoad(next func(n int) (*harness.Instance, wire.Check)) *load {
 		}
 	})
 	return l
+}
+
+// pauseFor calls do while no check is in flight.
+func (l *load) pauseFor(do func()) {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	do()
 }
 
 // completed returns the checks that have finished so far.

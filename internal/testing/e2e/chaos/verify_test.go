@@ -29,6 +29,7 @@ const (
 	degrade      effects = 1 << iota // on_failure decides some checks
 	loseCalls                        // some checks that were sent to Redis may not be charged
 	loseCounters                     // quota counters are too low until they are restored
+	replaceRedis                     // another Redis process takes over, with all the data
 	loseInstance                     // its in-flight requests and unflushed usage are lost
 )
 
@@ -36,11 +37,11 @@ func (e effects) has(effect effects) bool { return e&effect != 0 }
 
 var faultsTable = table{columns: []string{
 	"Fault", "Checks", "Unanswered", "Degraded", "Slowest", "Exact after",
-	"Over: `open`", "`local`", "`closed`", "Usage lost", "Spending forgotten",
+	"Over: `open`", "`local`", "`closed`", "Usage lost", "Spending forgotten", "Bill off by", "Bill is",
 }}
 
 // inexact returns the checks that were degraded, that were allowed by a used-up quota, or that read
-// a lower count on the meter than an earlier check did.
+// a lower count on the large quota than an earlier check did.
 func inexact(samples []sample) (found []sample) {
 	type reading struct {
 		at   time.Time
@@ -52,7 +53,7 @@ func inexact(samples []sample) (found []sample) {
 		case c.isUnanswered():
 		case c.degraded(), c.isOverLimit():
 			found = append(found, c)
-		case c.is(meter):
+		case c.is(large):
 			used := c.answer.Rules[0].Used
 			if earlier := sort.Search(len(peaks), func(i int) bool { return peaks[i].at.After(c.sent) }); used <= peaks[earlier-1].used {
 				found = append(found, c)
@@ -65,7 +66,7 @@ func inexact(samples []sample) (found []sample) {
 }
 
 func (s sample) isOverLimit() bool {
-	return s.allowed() && s.Route != meter.Route
+	return s.allowed() && s.Route != large.Route
 }
 
 // awaitExact waits for two seconds' worth of exact answers in a row.
@@ -84,6 +85,7 @@ func (fx *fixture) awaitExact() {
 func (fx *fixture) verify(f fault) {
 	fx.awaitExact()
 	t, samples := fx.t, fx.load.stop()
+	orders := fx.orders.stop()
 	var slowest, exactAfter time.Duration
 	for _, c := range samples {
 		slowest = max(slowest, c.answered.Sub(c.sent))
@@ -97,8 +99,9 @@ func (fx *fixture) verify(f fault) {
 	}
 	unanswered, degraded := count(samples, sample.isUnanswered), count(samples, sample.degraded)
 	usageLost, chargesLost := fx.usageLost(samples), fx.chargesLost(samples, f.tolerated)
+	billError, billStatus := fx.verifyBill(samples, orders, f.tolerated)
 	faultsTable.add(f.title, len(samples), unanswered, degraded, fmt.Sprint(slowest.Milliseconds(), " ms"), fmt.Sprintf("%.1f s", exactAfter.Seconds()),
-		overLimit(open), overLimit(local), overLimit(closed), usageLost, chargesLost)
+		overLimit(open), overLimit(local), overLimit(closed), usageLost, chargesLost, billError, billStatus)
 
 	for _, c := range samples {
 		require.True(t, c.followsItsRule(), "%s was answered %+v", c.Route, c.answer)
@@ -132,7 +135,7 @@ func (s sample) followsItsRule() bool {
 		return true
 	case s.degraded() && s.is(closed):
 		return s.answer.Code == http.StatusServiceUnavailable && s.answer.Reason == wire.StoreUnavailable
-	case s.Route == meter.Route, s.degraded() && s.is(open):
+	case s.Route == large.Route, s.degraded() && s.is(open):
 		return s.answer.Code == http.StatusOK
 	}
 	return s.isDecided()
@@ -149,6 +152,7 @@ func (fx *fixture) usageLost(samples []sample) int64 {
 	for _, instance := range fx.fleet() {
 		instance.AwaitMetric(fx.t, "quotaline_usage_backlog_rows 0")
 	}
+	fx.fleet()[0].Bill(fx.t, "current") // An export folds every stored batch.
 	missing := count(samples, sample.isDecided)
 	for _, name := range []string{"acme", "bystander"} {
 		stored := fx.fleet()[0].Usage(fx.t, name)
@@ -157,7 +161,7 @@ func (fx *fixture) usageLost(samples []sample) int64 {
 	return missing
 }
 
-// chargesLost returns how many allowed checks are missing from the meter's counter. It first waits
+// chargesLost returns how many allowed checks are missing from the large quota. It first waits
 // for that number to fall to what the fault is allowed to lose.
 func (fx *fixture) chargesLost(samples []sample, tolerated effects) (missing int64) {
 	var maxLost int64
@@ -167,8 +171,8 @@ func (fx *fixture) chargesLost(samples []sample, tolerated effects) (missing int
 	case tolerated.has(loseCalls): // until the breaker opens; a quick run loses only replies
 		maxLost = fullOrQuick(checksIn(3*redisTimeout)/int64(len(workload)), 0)
 	}
-	spent := initialCount + count(samples, func(c sample) bool { return c.is(meter) && c.allowed() })
-	peek := meter
+	spent := initialCount + count(samples, func(c sample) bool { return c.is(large) && c.allowed() })
+	peek := large
 	peek.Peek = true
 	harness.WaitFor(fx.t, "the lost charges to be restored", maxLost, func() int64 {
 		reading := sendCheck(fx.fleet()[0], peek)
