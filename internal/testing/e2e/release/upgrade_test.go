@@ -36,6 +36,10 @@ func TestARollingUpgrade(t *testing.T) {
 		}
 		t.Run("erasure", func(t *testing.T) { testErasure(t, stores, released, current) })
 		t.Run("one bill", func(t *testing.T) { testSharedBilling(t, r, released, current) })
+		t.Run("plan moves", func(t *testing.T) { testPlanMove(t, released, current) })
+		t.Run("endpoints", func(t *testing.T) { testUnknownEndpoint(t, released, current) })
+		t.Run("Kathmandu", func(t *testing.T) { testOffsetZone(t, released, current) })
+		t.Run("erased usage", func(t *testing.T) { testUsageErasure(t, stores, released, current) })
 		t.Run("checkpoints", func(t *testing.T) { testCheckpoints(t, stores, released, current) })
 
 		require.NoError(t, released.Stop())
@@ -51,6 +55,12 @@ var accounts atomic.Int64
 
 // newAccount creates an account on the first instance, and waits until the others know it.
 func newAccount(t *testing.T, rules string, instances ...*harness.Instance) account {
+	t.Helper()
+	return newAccountIn(t, calendar, rules, instances...)
+}
+
+// newAccountIn is like [newAccount], with the fields of another calendar.
+func newAccountIn(t *testing.T, calendar, rules string, instances ...*harness.Instance) account {
 	t.Helper()
 	name := fmt.Sprint("account-", accounts.Add(1))
 	a := account{name, "the-secret-of-" + name}
@@ -88,6 +98,14 @@ func post(t *testing.T, instance *harness.Instance, path, body string) harness.C
 	status, text := instance.Call(t, http.MethodPost, path, body)
 	answer := harness.Decode[harness.CheckResponse](t, text)
 	answer.Code = status
+	return answer
+}
+
+// settle settles a check's reservation with further fields, and requires that to succeed.
+func settle(t *testing.T, instance *harness.Instance, reserved harness.CheckResponse, fields string) harness.CheckResponse {
+	t.Helper()
+	answer := post(t, instance, "/check/settle", `{"reservation": "`+reserved.Reservation+`", `+fields+`}`)
+	require.Equal(t, http.StatusOK, answer.Code)
 	return answer
 }
 
@@ -191,9 +209,13 @@ func testIdempotency(t *testing.T, first, second *harness.Instance) {
 	original, repeat := a.check(t, first, fields+"7"), a.check(t, second, fields+"7")
 	assert.False(t, original.Replayed)
 	assert.True(t, repeat.Replayed)
-	assert.Equal(t, original.Reservation, repeat.Reservation)
 	assert.Equal(t, http.StatusBadRequest, a.check(t, second, fields+"8").Code)
 	assert.EqualValues(t, 7, a.used(t, second))
+
+	// The releases write tokens differently, but both must name the same reservation.
+	assert.False(t, settle(t, first, repeat, `"cost": 3`).Replayed)
+	assert.True(t, settle(t, second, original, `"cost": 1`).Replayed)
+	assert.EqualValues(t, 3, a.used(t, second))
 }
 
 func testChangedLimits(t *testing.T, writer, other *harness.Instance) {
@@ -252,40 +274,6 @@ func testChangedSecrets(t *testing.T, writer, other *harness.Instance) {
 	a.awaitUsage(t, harness.Totals{Allowed: 1, Cost: 1}, writer)
 	write(http.MethodDelete, "", "")
 	await("the deletion", spare, http.StatusUnauthorized)
-}
-
-type billingLine struct {
-	Account                string
-	Allowed, Refused, Cost int64
-	Quotas                 []quotaTotal
-}
-
-type quotaTotal struct {
-	Rule        string
-	Limit, Used int64
-}
-
-func testSharedBilling(t *testing.T, r release, released, current *harness.Instance) {
-	a := newAccount(t, monthlyHundred, released, current)
-	require.True(t, a.check(t, released, `"cost": 20`).Allowed)
-	require.True(t, a.check(t, current, `"cost": 30`).Allowed)
-	estimate := a.check(t, released, `"cost": 40, "reserve": true`)
-	require.Equal(t, http.StatusOK, post(t, current, "/check/settle", `{"reservation": "`+estimate.Reservation+`", "cost": 10}`).Code)
-	require.False(t, a.check(t, released, `"cost": 41`).Allowed)
-	require.False(t, a.check(t, current, `"cost": 41`).Allowed)
-
-	// An export first stores what its own instance has counted, so the last two are complete.
-	export := func(instance *harness.Instance) []byte { return instance.Admin(t, http.MethodGet, "/billing", "") }
-	export(current)
-	releasedBill, currentBill := export(released), export(current)
-
-	assert.Contains(t, harness.Decode[struct{ Items []billingLine }](t, releasedBill).Items, billingLine{
-		Account: a.name, Allowed: 3, Refused: 2, Cost: 60, Quotas: []quotaTotal{{Rule: "monthly", Limit: 100, Used: 60}},
-	})
-	want, got := snapshot{}, snapshot{}
-	want.addBody(t, "bill", releasedBill)
-	got.addBody(t, "bill", currentBill)
-	assertCompatible(t, r, want.changesIn(got))
 }
 
 // testCheckpoints flushes Redis. Each account is charged by one instance, so only that instance can
