@@ -73,7 +73,7 @@ func TestTheQuickStart(t *testing.T) {
 	assert.Equal(t, "200 200 200 429", statusesIn(output))
 	assert.Contains(t, output, "Retry-After: ")
 	assert.Contains(t, output, term.server.URL+"/portal/enter/")
-	assert.Regexp(t, `\nacme,,free,UTC,[^,]+,[^,]+,3,1,3,1000,3\r?\n`, output)
+	assert.Regexp(t, `\nacme,,free,UTC,[^,]+,[^,]+,3,1,3,1000,3,true,`, output)
 }
 
 func TestVersion(t *testing.T) {
