@@ -45,6 +45,7 @@ const (
 	figureAllowed     = "allowed"
 	figureUnconfirmed = "unconfirmed"
 	figureRepeated    = "repeated"
+	figureCorrections = "corrections"
 	figureCost        = "cost"
 	figureUnitPrefix  = "unit:"
 )
@@ -85,15 +86,11 @@ func appendMeterRecordName(name []byte, account string) []byte {
 	return append(subject.appendRecordName(name, nil, byAccount), "%meter"...)
 }
 
-func (op *operation) addMeterRecord(account string) {
+// addMeterCharges makes op add amounts to the account's meter, at the store's time.
+func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
 	index := op.AddRecord()
 	op.Records[index] = appendMeterRecordName(op.Records[index], account)
 	op.Meter.Record = uint8(index) + 1
-}
-
-// addMeterCharges makes op add amounts to the account's meter, at the store's time.
-func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
-	op.addMeterRecord(account)
 	for _, amount := range amounts {
 		op.Meter.Charges = append(op.Meter.Charges, kernel.MeterCharge{Figure: amount.Figure, Amount: amount.Amount})
 	}
@@ -101,20 +98,26 @@ func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
 
 // addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
 // is charged now, and a refund at the time of the reservation. A local reservation has not
-// reached the store yet, so it is corrected as a whole.
+// reached the store yet, so it is changed as a whole, and that counts as no correction.
 func (op *operation) addMeterCorrections(r *Reservation, final *Request) {
-	op.addMeterRecord(r.Account)
+	var refunds, excesses []MeterAmount
 	for _, reserved := range r.Metering.Amounts {
 		amount, given := final.finalAmount(reserved.Counts)
-		if !given || amount == reserved.Amount {
-			continue
+		switch change := (MeterAmount{Figure: reserved.Figure, Amount: amount - reserved.Amount}); {
+		case given && change.Amount < 0:
+			refunds = append(refunds, change)
+		case given && change.Amount > 0:
+			excesses = append(excesses, change)
 		}
-		charge := kernel.MeterCharge{Figure: reserved.Figure, Amount: amount - reserved.Amount}
-		if charge.Amount < 0 || r.Local {
-			charge.MeterPeriod, charge.At = meterPeriod(r.Metering.Meter, r.At), r.At.UnixMilli()
-		}
-		op.Meter.Charges = append(op.Meter.Charges, charge)
 	}
+	counted := func(changes []MeterAmount) []MeterAmount {
+		if len(changes) == 0 || r.Local {
+			return changes
+		}
+		return append(changes, MeterAmount{Figure: figureCorrections, Amount: 1})
+	}
+	op.addMeterCharges(r.Account, counted(excesses))
+	op.Meter.Charges = append(op.Meter.Charges, meterChargesAt(r.Metering.Meter, r.At, counted(refunds)...)...)
 }
 
 // setMeterPeriod gives the charges that are made at the store's time the period that contains now.
@@ -151,11 +154,10 @@ func (l *Limiter) finishMetering(r *Request, d *Decision) {
 	}
 }
 
-// meterCharges returns charges for the time of the check, to be added later.
-func (e *evaluation) meterCharges(meter Meter, amounts ...MeterAmount) []kernel.MeterCharge {
-	period, charges := meterPeriod(meter, e.at), make([]kernel.MeterCharge, len(amounts))
-	for i, amount := range amounts {
-		charges[i] = kernel.MeterCharge{MeterPeriod: period, At: e.at.UnixMilli(), Figure: amount.Figure, Amount: amount.Amount}
+// meterChargesAt returns charges for an earlier time.
+func meterChargesAt(meter Meter, at time.Time, amounts ...MeterAmount) (charges []kernel.MeterCharge) {
+	for _, amount := range amounts {
+		charges = append(charges, kernel.MeterCharge{MeterPeriod: meterPeriod(meter, at), At: at.UnixMilli(), Figure: amount.Figure, Amount: amount.Amount})
 	}
 	return charges
 }

@@ -20,7 +20,10 @@ type MeterReading struct {
 	// Repeated counts further checks that were allowed without the store, and turned out to be
 	// repeats under an idempotency key. They are in no other total.
 	Repeated int64
-	Cost     int64
+	// Corrections counts the refunds and the excesses that the store has settled. Like Allowed, it only
+	// grows, so a caller that counts them too can tell whether the store has lost any.
+	Corrections int64
+	Cost        int64
 	// Units has the units that a rule counted, by name.
 	Units map[string]int64
 	// Quotas has the monthly quotas per account or key, each summed over the account's
@@ -77,6 +80,8 @@ func (m *MeterReading) set(figure string, total int64) {
 		m.Unconfirmed = total
 	case figure == figureRepeated:
 		m.Repeated = total
+	case figure == figureCorrections:
+		m.Corrections = total
 	case figure == figureCost:
 		m.Cost = total
 	case strings.HasPrefix(figure, figureUnitPrefix):

@@ -73,7 +73,7 @@ func (l *Limiter) chargeLater(r *Request, e *evaluation, mayBeCharged bool) {
 	}
 	if len(e.metered) > 0 {
 		deferred.MeterRecord = appendMeterRecordName(nil, r.Account)
-		deferred.MeterCharges = e.meterCharges(r.Meter, append(e.metered, MeterAmount{Figure: figureUnconfirmed, Amount: 1})...)
+		deferred.MeterCharges = meterChargesAt(r.Meter, e.at, append(e.metered, MeterAmount{Figure: figureUnconfirmed, Amount: 1})...)
 	}
 	meta := &e.local.Metadata
 	if meta.IdempotencyRecord != 0 {
@@ -83,7 +83,7 @@ func (l *Limiter) chargeLater(r *Request, e *evaluation, mayBeCharged bool) {
 		}
 		// If the check itself may have reached the store, the record there may be its own.
 		if len(e.metered) > 0 && !mayBeCharged {
-			deferred.Once.IfRepeat = e.meterCharges(r.Meter, MeterAmount{Figure: figureRepeated, Amount: 1})
+			deferred.Once.IfRepeat = meterChargesAt(r.Meter, e.at, MeterAmount{Figure: figureRepeated, Amount: 1})
 		}
 	}
 	if !deferred.IsEmpty() {

@@ -110,7 +110,22 @@ func TestARestartOfRedisIsALossOnlyIfHistoryCannotRuleThatOut(t *testing.T) {
 	assert.Equal(t, "allowed 3, unconfirmed 0, uncertain 0, cost 3, exact true ", summary(q, ""))
 
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances (id, name, seen_at, features) VALUES ('killed', '', now() - interval '1 minute', '{meters}')")
+	apptest.Eventually(t, "the instance counts as lost", func() bool {
+		return testenv.Query[int](t, q.Config.DatabaseURL, "SELECT count(*) FROM incidents WHERE kind = 'instance_lost'")[0] > 0
+	})
 	assert.Equal(t, "allowed 3, unconfirmed 0, uncertain 0, cost 3, exact false data_lost", summary(q, ""))
+}
+
+func TestALostSettlementIsNoticed(t *testing.T) {
+	q := startBilled(t)
+	reservation := q.Check(paid + `"cost": 1000, "reserve": true}`).Answer().Reservation
+	meter := q.Redis.Client.Keys(t.Context(), "*%meter").Val()[0]
+	snapshot := q.Redis.Client.Dump(t.Context(), meter).Val()
+	settleAt(q, reservation, 10)
+	assert.Equal(t, "allowed 1, unconfirmed 0, uncertain 0, cost 10, exact true ", summary(q, ""))
+
+	require.NoError(t, q.Redis.Client.RestoreReplace(t.Context(), meter, 0, snapshot).Err())
+	assert.Equal(t, "allowed 1, unconfirmed 0, uncertain 0, cost 10, exact false data_lost", summary(q, ""))
 }
 
 func TestChecksWithoutRedisAreAddedOnceAsUnconfirmed(t *testing.T) {

@@ -62,7 +62,7 @@ func TestADateIsADayInTheAccountsZone(t *testing.T) {
 				for _, by := range []string{"", "&by=endpoint"} {
 					history := usageOf(q, "/accounts/acme/usage?"+dates+by)
 					assert.InDelta(t, hours, history.To.Sub(history.From).Hours(), 0, dates+by)
-					assert.EqualValues(t, hours*4, history.Allowed, dates+by)
+					assert.Equal(t, int64(hours*4), history.Allowed, dates+by)
 				}
 			}
 			testAdjacentRanges(t, q)

@@ -69,7 +69,7 @@ type Ledger struct {
 // Line returns the line of one of the account's periods.
 //
 // The meter replaces the part of history that was sent to it, and history supplies the rest. If the
-// meter cannot be read or has lost checks, the line comes from history alone.
+// meter cannot be read or has lost data, the line comes from history alone.
 func (l *Ledger) Line(period *BilledPeriod, now time.Time) BillingLine {
 	if period.Final != nil {
 		return *period.Final
@@ -85,8 +85,8 @@ func (l *Ledger) Line(period *BilledPeriod, now time.Time) BillingLine {
 	line.Quotas = QuotaTotals(l.Account, plan, period.Period, l.Quotas, now)
 
 	meter := l.meterIn(period.Period)
-	hasLostChecks := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed
-	if l.MeterWasRead && !hasLostChecks {
+	hasLostData := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed || meter.Corrections < period.Metered.Corrections
+	if l.MeterWasRead && !hasLostData {
 		line.replaceMetered(&period.Metered, &meter)
 	}
 	open := Period{Start: Later(period.Start, l.Account.CreatedAt), End: period.End.Add(FinalAfter)}
@@ -95,7 +95,7 @@ func (l *Ledger) Line(period *BilledPeriod, now time.Time) BillingLine {
 		line.InexactReason = PlanNotBilled
 	case !l.MeterWasRead:
 		line.InexactReason = StoreUnavailable
-	case hasLostChecks || l.Incidents.MayHideLoss(open, line.Uncertain > 0):
+	case hasLostData || l.Incidents.MayHideLoss(open, line.Uncertain > 0):
 		line.InexactReason = DataLost
 	case period.Allowed > period.Metered.Allowed || l.Incidents.OlderReleaseServed(open.Start):
 		line.InexactReason = PartlyMetered
@@ -119,6 +119,7 @@ func (l *Ledger) meterIn(period Period) limiter.MeterReading {
 		sum.Allowed += reading.Allowed
 		sum.Unconfirmed += reading.Unconfirmed
 		sum.Repeated += reading.Repeated
+		sum.Corrections += reading.Corrections
 		sum.Cost = AddCost(sum.Cost, min(reading.Cost, MaxCost))
 		addTotals(sum.Units, reading.Units)
 		addTotals(sum.Quotas, reading.Quotas)

@@ -24,10 +24,12 @@ type BilledPeriod struct {
 // MeteredUsage is the part of a period's history that was also sent to the account's meter.
 type MeteredUsage struct {
 	Allowed int64 `json:"allowed,omitempty"`
-	// Confirmed is how many of the allowed checks Redis is known to have counted.
-	Confirmed int64 `json:"confirmed,omitempty"`
-	Cost      int64 `json:"cost,omitempty"`
-	Units     Units `json:"units,omitempty"`
+	// Confirmed is how many of the allowed checks Redis is known to have counted, and Corrections
+	// how many refunds and excesses.
+	Confirmed   int64 `json:"confirmed,omitempty"`
+	Corrections int64 `json:"corrections,omitempty"`
+	Cost        int64 `json:"cost,omitempty"`
+	Units       Units `json:"units,omitempty"`
 }
 
 // IsDue reports whether the period's line should be made final.

@@ -33,7 +33,7 @@ func (incidents Incidents) OlderReleaseServed(t time.Time) bool {
 }
 
 // MayHideLoss reports whether Redis may have lost data in a period without that being noticed. A
-// loss shows as a meter with fewer checks than history confirms, but only if history is complete.
+// loss shows as a meter with fewer checks or corrections than history confirms, but only if history is complete.
 func (incidents Incidents) MayHideLoss(period Period, hadLostReplies bool) bool {
 	happened := func(kind IncidentKind) bool {
 		return slices.ContainsFunc(incidents, func(i Incident) bool {

@@ -48,7 +48,8 @@ func newRefusalSample(request *limiter.Request, d *limiter.Decision) model.Refus
 func (e *Enforcer) recordSettlement(subject catalog.Subject, token *reservationToken, final limiter.Final, settledAt time.Time) {
 	excess := usage.Decision{
 		Scope: subject.Scope(), Caller: model.Caller{User: token.User, IP: token.IP}, At: settledAt,
-		Plan: cmp.Or(token.DecidedPlan, subject.Plan().Name), Endpoint: token.Endpoint, Metered: token.meterAmounts(), Units: map[string]int64{},
+		Plan: cmp.Or(token.DecidedPlan, subject.Plan().Name), Endpoint: token.Endpoint, Units: map[string]int64{},
+		Metered: token.meterAmounts(), Unconfirmed: token.Local,
 	}
 	refund := excess
 	refund.At, refund.Units = time.UnixMilli(token.At), map[string]int64{}

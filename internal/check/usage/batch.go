@@ -61,7 +61,9 @@ type row[Key comparable] struct {
 
 type sum struct {
 	Requests, Cost int64
-	Units          []unitAmount
+	// Corrections counts the refunds and excesses that changed a meter.
+	Corrections int64
+	Units       []unitAmount
 }
 
 type unitAmount struct {
@@ -72,6 +74,7 @@ type unitAmount struct {
 
 func (s *sum) add(other *sum) {
 	s.Requests += other.Requests
+	s.Corrections += other.Corrections
 	s.Cost = model.AddCost(s.Cost, other.Cost)
 	for _, added := range other.Units {
 		i := slices.IndexFunc(s.Units, func(u unitAmount) bool { return u.Unit == added.Unit && u.Metered == added.Metered })

@@ -68,6 +68,7 @@ func addToPeriod(period *model.BilledPeriod, r *row[minuteKey]) {
 	}
 	if r.Key.Metered && !r.Key.Unconfirmed {
 		metered.Confirmed += r.Sum.Requests
+		metered.Corrections += r.Sum.Corrections
 	}
 	for _, unit := range r.Sum.Units {
 		period.Units.Add(unit.Unit, unit.Amount)

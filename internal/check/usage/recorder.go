@@ -63,9 +63,13 @@ func (r *Recorder) Record(d *Decision) {
 		r.dropped++
 		return
 	}
-	var endpoint string
-	endpoint, r.units = r.names.limit(d, r.units[:0])
-	r.buffer.add(d, key, endpoint, &sum{Requests: d.Requests, Cost: d.Cost, Units: r.units})
+	endpoint, units := r.names.limit(d, r.units[:0])
+	amounts := sum{Requests: d.Requests, Cost: d.Cost, Units: units}
+	if d.correctsMeter() {
+		amounts.Corrections = 1
+	}
+	r.buffer.add(d, key, endpoint, &amounts)
+	r.units = units
 }
 
 // Checks returns how many decisions have been recorded so far.

@@ -163,6 +163,8 @@ func everyField() *batch {
 	recorder := NewRecorder(nil, nil, nil)
 	recorder.Record(allowed)
 	recorder.Record(refused)
+	allowed.Requests = 0 // This makes it a correction.
+	recorder.Record(allowed)
 	return recorder.buffer.batch()
 }
 

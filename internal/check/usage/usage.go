@@ -47,3 +47,9 @@ func (d *Decision) isAllowed() bool { return d.RefusedBy == "" }
 func (d *Decision) isMetered(unit string) bool {
 	return slices.ContainsFunc(d.Metered, func(amount limiter.MeterAmount) bool { return amount.Counts == unit })
 }
+
+func (d *Decision) correctsMeter() bool {
+	return d.Requests == 0 && slices.ContainsFunc(d.Metered, func(amount limiter.MeterAmount) bool {
+		return (amount.Counts == limiter.CountsCost && d.Cost != 0) || d.Units[amount.Counts] != 0
+	})
+}

@@ -72,7 +72,7 @@ func (b *Book) Export(ctx context.Context, choice model.BillingChoice) ([]model.
 
 // sync stores what this instance knows, and the bill depends on.
 func (b *Book) sync(ctx context.Context) error {
-	return cmp.Or(b.Recorder.Sync(ctx), b.Checkpoints.Save(ctx), b.recordIncidents(ctx))
+	return cmp.Or(b.Recorder.Sync(ctx), b.Checkpoints.Save(ctx), b.recordOlderRelease(ctx))
 }
 
 // RunningTotals returns each account's total in its running period, in order.

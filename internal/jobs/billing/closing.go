@@ -7,17 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/jobs/fleet"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-const (
-	// closeInterval can be long, because an export closes what it needs by itself.
-	closeInterval    = time.Hour
-	incidentInterval = 2 * time.Second
-)
+// closeInterval can be long, because an export closes what it needs by itself.
+const closeInterval = time.Hour
 
 var errMetersUnavailable = errors.New("the meters in Redis cannot be read")
 
@@ -32,17 +28,7 @@ func (b *Book) Run(ctx context.Context) {
 			}
 		})
 	})
-	periodic.Every(ctx, incidentInterval, func() {
-		_ = b.recordIncidents(ctx) // The catalog logs an outage.
-	})
-}
-
-func (b *Book) recordIncidents(ctx context.Context) error {
-	kinds, err := b.DB.FleetIncidents(ctx, fleet.HeartbeatTimeout)
-	for _, kind := range kinds {
-		err = errors.Join(err, b.DB.RecordIncident(ctx, kind, b.Now()))
-	}
-	return err
+	b.watchFleet(ctx)
 }
 
 // closeAll needs no leader, because a second instance finds nothing to close.

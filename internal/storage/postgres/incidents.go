@@ -25,14 +25,6 @@ func (q Queries) RecordUpgrade(ctx context.Context, now time.Time) error {
 		WHERE NOT EXISTS (SELECT FROM incidents WHERE kind = $1) ON CONFLICT DO NOTHING`, model.OlderRelease, now.Truncate(time.Second))
 }
 
-// FleetIncidents returns the kinds of incident that the instances' heartbeats show now.
-func (q Queries) FleetIncidents(ctx context.Context, overdueAfter time.Duration) ([]model.IncidentKind, error) {
-	return collect(ctx, q, pgx.RowTo[model.IncidentKind], `
-		SELECT $1::text FROM instances WHERE $3 <> ALL (features)
-		UNION SELECT $2 FROM instances WHERE seen_at <= now() - $4::interval`,
-		model.OlderRelease, model.InstanceLost, model.Meters.Name, overdueAfter)
-}
-
 // Incidents returns the incidents since a time.
 func (q Queries) Incidents(ctx context.Context, since time.Time) (model.Incidents, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[model.Incident], "SELECT kind, at FROM incidents WHERE at >= $1", since)

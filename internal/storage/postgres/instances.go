@@ -79,6 +79,11 @@ func (q Queries) Instances(ctx context.Context, overdueAfter time.Duration) ([]m
 		FROM instances ORDER BY name, started_at`, overdueAfter)
 }
 
+// HasOverdueInstance reports whether an instance has stopped its heartbeats without leaving.
+func (q Queries) HasOverdueInstance(ctx context.Context, overdueAfter time.Duration) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM instances WHERE seen_at <= now() - $1::interval)", overdueAfter)
+}
+
 // UseFeature records that a write uses a feature. The first use fails while an instance that lacks
 // the feature may still be serving.
 func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {

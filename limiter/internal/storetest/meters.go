@@ -75,6 +75,7 @@ func meterTakesALateRefundInItsPeriod(t *testing.T, store limiter.Store) {
 	require.Len(t, periods, 2)
 	assert.Equal(t, []int64{2, 50, 50}, []int64{periods[0].Allowed, periods[0].Cost, periods[0].Quotas[monthQuota]})
 	assert.Equal(t, []int64{0, 3, 3}, []int64{periods[1].Allowed, periods[1].Cost, periods[1].Quotas[monthQuota]})
+	assert.Equal(t, []int64{1, 1}, []int64{periods[0].Corrections, periods[1].Corrections})
 }
 
 func settingACounterMovesOnlyItsQuotasTotal(t *testing.T, store limiter.Store) {
