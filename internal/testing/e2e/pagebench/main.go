@@ -1,5 +1,6 @@
-// Pagebench times every page that reads usage or shows a list, on a database of 100,000 keys and
-// ten million usage rows. It then measures how far a live page lags behind a check.
+// Pagebench times every page that reads usage or shows a list, and the API's breakdowns of usage, on a
+// database of 100,000 keys and ten million usage rows with their breakdowns. It then measures how far a
+// live page lags behind a check.
 package main
 
 import (
@@ -42,6 +43,22 @@ var pages = []string{
 	"/portal", "/portal?range=24h", "/portal?range=30d", "/portal/keys", "/portal/keys/key-0", "/portal/plan",
 }
 
+// usageReads returns the API's history of a key, an account and everyone, by each dimension.
+func usageReads() (paths []string) {
+	monthAgo := "&from=" + time.Now().AddDate(0, 0, -30).Format(time.DateOnly)
+	add := func(usage string, dimensions ...string) {
+		paths = append(paths, usage, usage+"?by=endpoint"+monthAgo)
+		for _, by := range dimensions {
+			paths = append(paths, usage+"?by="+by)
+		}
+	}
+	shared := []string{"endpoint", "key", "rule", "address", "user"}
+	add("/api/v1/accounts/large/keys/key-0/usage", shared...)
+	add("/api/v1/accounts/large/usage", shared...)
+	add("/api/v1/usage", append(shared, "plan", "account")...)
+	return paths
+}
+
 var joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
 
 func main() {
@@ -81,7 +98,8 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d keys, %d usage rows; %d requests of each page\n\n", *accounts*keysPerAccount+largeKeys, rows, samples)
+	fmt.Printf("%d keys, %d usage rows, %d of breakdowns and %d of callers; %d requests of each page\n\n",
+		*accounts*keysPerAccount+largeKeys, rows.totals, rows.details, rows.callers, samples)
 	client, err := signIn(ctx, link)
 	if err != nil {
 		return err
@@ -89,8 +107,10 @@ func run(ctx context.Context) error {
 	if err := awaitRankings(ctx, client); err != nil {
 		return err
 	}
-	if err := timePages(ctx, client); err != nil {
-		return err
+	for _, paths := range [][]string{pages, usageReads()} {
+		if err := timePages(ctx, client, paths); err != nil {
+			return err
+		}
 	}
 	return timeFreshness(ctx, client)
 }
@@ -127,10 +147,10 @@ func awaitRankings(ctx context.Context, c *client) error {
 	}
 }
 
-func timePages(ctx context.Context, c *client) error {
+func timePages(ctx context.Context, c *client, paths []string) error {
 	fmt.Printf("%8s %8s  page\n", "median", "slowest")
 	var worst time.Duration
-	for _, page := range pages {
+	for _, page := range paths {
 		times := make([]time.Duration, samples)
 		for i := range times {
 			start := time.Now()
@@ -143,6 +163,6 @@ func timePages(ctx context.Context, c *client) error {
 		worst = max(worst, times[samples/2])
 		fmt.Printf("%8s %8s  %s\n", times[samples/2], times[samples-1], page)
 	}
-	fmt.Printf("\nThe slowest median is %s; the goal is under %s.\n", worst, goal)
+	fmt.Printf("\nThe slowest median is %s; the goal is under %s.\n\n", worst, goal)
 	return nil
 }
