@@ -28,6 +28,8 @@ CREATE TABLE usage_details (
 ) WITH (fillfactor = 70);
 CREATE INDEX ON usage_details (grain, start);
 CREATE INDEX ON usage_details (account_id, plan_id, grain, start) WHERE unit <> '';
+-- Without this, reading one key's rows would pass over those of all its account's keys.
+CREATE INDEX ON usage_details (key_id, grain, start) WHERE key_id <> 0;
 
 -- The endpoints and units that an account, or a plan's traffic without one, keeps by name on a day.
 CREATE TABLE usage_names (
@@ -53,7 +55,7 @@ CREATE TABLE usage_callers (
     seen_at    timestamptz NOT NULL DEFAULT now(), -- the latest fold that added to the row
     PRIMARY KEY (account_id, plan_id, day, kind, key_id, name)
 ) WITH (fillfactor = 70);
-CREATE INDEX ON usage_callers (day);
+CREATE INDEX ON usage_callers (day, kind);
 
 -- Set for the refusals of a plan's subjects without an account.
 ALTER TABLE refusals ADD plan_id text COLLATE "C" NOT NULL DEFAULT '';

@@ -76,7 +76,8 @@ const (
 )
 
 // TopCallers returns a scope's busiest and most refused addresses or users, on the days that overlap a
-// period. Among everyone's users, a name starts with that of its account.
+// period. Among everyone's users, a name starts with that of its account. No day is longer than 26 hours,
+// which bounds the scan of the index.
 func (q Queries) TopCallers(ctx context.Context, scope model.Scope, kind model.Dimension, period model.Period) ([]model.Group, error) {
 	args := Span{Period: period}.args(scope)
 	args["kind"], args["count"], args["max"] = kind, model.TopCallers, int64(model.MaxCost)
@@ -92,7 +93,7 @@ func (q Queries) TopCallers(ctx context.Context, scope model.Scope, kind model.D
 			SELECT `+owner+`::bigint AS owner, name, sum(allowed)::bigint AS allowed, sum(refused)::bigint AS refused,
 				greatest(least(sum(cost), @max::bigint), 0)::bigint AS cost
 			FROM usage_callers WHERE `+condition+` AND kind = @kind
-				AND day < @to AND day > @from::timestamptz - interval '2 days' AND day_end > @from
+				AND day < @to AND day > @from::timestamptz - interval '26 hours' AND day_end > @from
 			GROUP BY 1, 2 HAVING sum(allowed + refused) > 0
 		)
 		SELECT coalesce(a.name || '/', '') || top.name AS name, allowed, refused, cost FROM (

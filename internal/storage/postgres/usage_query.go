@@ -31,28 +31,38 @@ const (
 func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.NamedArgs) {
 	args := Span{}.args(u.Scope)
 	args["endpoint"], args["rule"] = sanitizeText(u.Endpoint), model.Fold(sanitizeText(u.Rule))
-	condition := inScope
-	if u.Scope == (model.Scope{}) && (by == model.ByAccount || by == model.ByKey) {
-		condition = "account_id <> 0"
-	}
+	ofRule := ""
 	if u.Rule != "" {
-		condition += " AND lower(coalesce(nullif(rule, ''), '" + model.Unknown + "')) = @rule"
+		ofRule = " AND lower(coalesce(nullif(rule, ''), '" + model.Unknown + "')) = @rule"
 	}
 
 	var selects []string
 	for i, span := range u.Spans {
 		args[fmt.Sprint("from", i)], args[fmt.Sprint("to", i)] = span.Start, span.End
-		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d AND %s", i, condition)
+		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d%s", i, ofRule)
 		selects = append(selects, u.selects(span.Grain, where, kinds, by)...)
 	}
 	return "(" + strings.Join(selects, " UNION ALL ") + ") AS u (account_id, key_id, start, rule, endpoint, plan, unit, requests, cost)", args
 }
 
+// scopeConditions returns the conditions that select the scope in the released tables and in usage_details.
+func (u *UsageQuery) scopeConditions(by model.Dimension) (totals, details string) {
+	switch {
+	case u.Scope == model.Scope{} && (by == model.ByAccount || by == model.ByKey):
+		return "account_id <> 0", "account_id <> 0"
+	case u.KeyID != 0:
+		// Given the account too, the planner would prefer the primary key to the index by key.
+		return inScope, "key_id = @key"
+	}
+	return inScope, inScope
+}
+
 // selects reads checks from the released tables where it can, because only those have older history.
 func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model.Dimension) (selects []string) {
 	const shared = "SELECT account_id, key_id, start, rule, "
-	totals := shared + "'', '', '', requests, cost FROM " + usageTables[grain] + where
-	fromDetails := fmt.Sprintf(" FROM usage_details%s AND grain = %d", where, grain.seconds())
+	inTotals, inDetails := u.scopeConditions(by)
+	totals := shared + "'', '', '', requests, cost FROM " + usageTables[grain] + where + " AND " + inTotals
+	fromDetails := fmt.Sprintf(" FROM usage_details%s AND %s AND grain = %d", where, inDetails, grain.seconds())
 	details := shared + "endpoint, plan, unit, requests, amount" + fromDetails
 	switch u.Endpoint {
 	case "":
@@ -102,6 +112,16 @@ func (q Queries) Units(ctx context.Context, query *UsageQuery) (model.Units, err
 		SELECT coalesce(jsonb_object_agg(unit, cost), '{}') FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals WHERE cost > 0`, args)
 }
 
+// Total returns the tally and the units as one group without a name.
+func (q Queries) Total(ctx context.Context, query *UsageQuery) (total model.Group, err error) {
+	rows, args := query.rows(checkRows|unitRows, "")
+	err = q.conn.QueryRow(ctx, `
+		SELECT coalesce(sum(allowed), 0)::bigint, coalesce(sum(refused), 0)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,
+			coalesce(jsonb_object_agg(unit, cost) FILTER (WHERE unit <> '' AND cost > 0), '{}')
+		FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals`, args).Scan(&total.Allowed, &total.Refused, &total.Cost, &total.Units)
+	return total, err
+}
+
 // grouping holds the SQL that groups rows by a dimension, and names a group by its id.
 type grouping struct{ id, name string }
 
@@ -111,7 +131,7 @@ var groupings = map[model.Dimension]grouping{
 	model.ByPlan:     {id: "nullif(plan, '')", name: "coalesce((SELECT name FROM plans WHERE id = top.id), top.id)"},
 	model.ByAccount:  {id: "account_id", name: "(SELECT name FROM accounts WHERE id = top.id)"},
 	model.ByKey: {id: "nullif(key_id, 0)", name: `(
-		SELECT CASE @account WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
+		SELECT CASE @account::bigint WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
 }
 
 // Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It
