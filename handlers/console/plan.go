@@ -48,8 +48,19 @@ func (c console) showPlan(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	subject, err := c.Report.PlanSubject(req, req.Actor, plan.Name)
+	if err != nil {
+		return nil, err
+	}
+	refusals, err := c.Report.LatestRefusals(req, subject)
+	if err != nil {
+		return nil, err
+	}
 	versions, err := c.Report.PlanVersions(req, req.Actor, plan.Name, req.ListParams())
-	return consoleui.Plan(req.Layout, plan, accounts, shadows, ui.NewListing(req.URL, req.ListParams(), versions), versions.Items), err
+	return consoleui.Plan{
+		Layout: req.Layout, Current: plan, Accounts: accounts, Shadows: shadows, Subject: subject, Refusals: refusals,
+		Listing: ui.NewListing(req.URL, req.ListParams(), versions), Versions: versions.Items,
+	}.Page(), err
 }
 
 // enforceRule takes a rule out of shadow mode, unless the plan has changed since the page was loaded.

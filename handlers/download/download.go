@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 )
 
@@ -51,11 +52,10 @@ func number(n int64) string {
 }
 
 // Usage writes the usage series of a key or account as CSV. The file name ends with rangeID.
-func Usage(activity *report.Activity, rangeID string) (File, error) {
-	name := activity.Name()
+func Usage(name model.KeyName, history *report.History, rangeID string) (File, error) {
 	rows := [][]string{{"start", "end", "account", "key", "allowed", "refused", "cost"}}
-	for i, point := range activity.History.Series {
-		step := activity.History.StepOf(i)
+	for i, point := range history.Series {
+		step := history.StepOf(i)
 		rows = append(rows, []string{
 			step.Start.Format(time.RFC3339), step.End.Format(time.RFC3339), escapeFormula(name.Account), escapeFormula(name.Key),
 			number(point.Allowed), number(point.Refused), number(point.Cost),

@@ -128,11 +128,16 @@ func (req *Request) Download(file download.File) {
 
 // DownloadUsageCSV responds with the usage history of a key or account as a CSV file.
 func (req *Request) DownloadUsageCSV(name model.KeyName) error {
-	activity, err := req.Activity(name)
+	reports, timeRange := req.site.Report, ui.SelectedRange(req.URL)
+	subject, err := reports.Subject(req, req.Actor, name)
 	if err != nil {
 		return err
 	}
-	file, err := download.Usage(&activity, ui.SelectedRange(req.URL).ID)
+	history, err := reports.History(req, subject, reports.PeriodOfLast(timeRange.Length), report.Breakdown{})
+	if err != nil {
+		return err
+	}
+	file, err := download.Usage(subject.Name(), &history, timeRange.ID)
 	if err == nil {
 		req.Download(file)
 	}

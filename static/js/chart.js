@@ -75,9 +75,11 @@ customElements.define("usage-chart", class extends HTMLElement {
   #showTooltip({ idx, left }) {
     this.#tooltip.hidden = idx == null;
     if (idx == null) return;
-    const { step, starts, passed, stopped, passedLabel, stoppedLabel } = this.#series;
+    const { from, to, starts, passed, stopped, passedLabel, stoppedLabel } = this.#series;
     const part = (counts, label) => `${counts[idx].toLocaleString("en")} ${label.toLowerCase()}`;
-    const when = shortDateTime.formatRange(new Date(starts[idx] * 1000), new Date((starts[idx] + step) * 1000));
+    // A bar ends where the next starts, since a day may have 23 or 25 hours.
+    const [start, end] = [Math.max(starts[idx], from), starts[idx + 1] ?? to];
+    const when = shortDateTime.formatRange(new Date(start * 1000), new Date(end * 1000));
     this.#tooltip.textContent = `${when}\n${part(passed, passedLabel)}, ${part(stopped, stoppedLabel)}`;
     this.#tooltip.style.left = `${Math.max(0, Math.min(left - this.#tooltip.offsetWidth + 32, this.clientWidth - this.#tooltip.offsetWidth))}px`;
   }

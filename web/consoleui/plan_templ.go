@@ -19,7 +19,19 @@ import (
 )
 
 // Plan is a plan's page, with its version history.
-func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows report.PlanShadows, listing ui.Listing, versions []model.PlanVersion) templ.Component {
+type Plan struct {
+	ui.Layout
+	Current  model.PlanVersion
+	Accounts int64
+	Shadows  report.PlanShadows
+	// Subject is the plan's traffic without an account, and Refusals are its own.
+	Subject  report.Subject
+	Refusals []report.Refusal
+	Listing  ui.Listing
+	Versions []model.PlanVersion
+}
+
+func (p Plan) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -60,23 +72,23 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if layout.IsAdmin() {
-					templ_7745c5c3_Err = ui.LinkButton("delete", "", "Delete", PlanURL(plan.Name)+"/delete").Render(ctx, templ_7745c5c3_Buffer)
+				if p.IsAdmin() {
+					templ_7745c5c3_Err = ui.LinkButton("delete", "", "Delete", PlanURL(p.Current.Name)+"/delete").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.LinkButton("add-account", "", "Add an account", New+"/account?plan="+plan.Name).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("add-account", "", "Add an account", New+"/account?plan="+p.Current.Name).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.LinkButton("edit", "primary", "Edit", PlanURL(plan.Name)+"/edit").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton("edit", "primary", "Edit", PlanURL(p.Current.Name)+"/edit").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(PlanBreadcrumbs(), plan.Name, planBadges(&plan.Plan), ui.Multiline(plan.Description)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(PlanBreadcrumbs(), p.Current.Name, planBadges(&p.Current.Plan), ui.Multiline(p.Current.Description)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -96,7 +108,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, rule := range plan.Rules {
+				for _, rule := range p.Current.Rules {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<li><strong>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -104,7 +116,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(rule.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 25, Col: 28}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 37, Col: 28}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -115,9 +127,9 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(describe.RuleWithDetails(&plan.Plan, &rule))
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(describe.RuleWithDetails(&p.Current.Plan, &rule))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 25, Col: 85}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 37, Col: 90}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -128,7 +140,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						return templ_7745c5c3_Err
 					}
 				}
-				if len(plan.Rules) == 0 {
+				if len(p.Current.Rules) == 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<li>There are none, so every request is allowed.</li>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -138,21 +150,27 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.PlanCosts(&plan.Plan).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PlanCosts(&p.Current.Plan).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("rules", "Rules", false, planDetails(&plan.Plan, accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("rules", "Rules", false, planDetails(&p.Current.Plan, p.Accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = planShadows(layout, plan, shadows).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = planShadows(p.Layout, p.Current, p.Shadows).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<h2>Versions</h2>")
+			if len(p.Refusals) > 0 {
+				templ_7745c5c3_Err = ui.LatestRefusals(p.Subject, p.Refusals, nil).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <h2>Versions</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -184,7 +202,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					for _, version := range versions {
+					for _, version := range p.Versions {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<tr id=\"")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -192,7 +210,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("version-", version.Version)).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 47, Col: 54}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 62, Col: 54}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 						if templ_7745c5c3_Err != nil {
@@ -205,7 +223,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(version.Version)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 48, Col: 40}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 63, Col: 40}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -226,7 +244,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(version.SavedBy)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 52, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 67, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -236,7 +254,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if version.Version == plan.Version {
+						if version.Version == p.Current.Version {
 							templ_7745c5c3_Err = ui.Badge(ui.Good, "In force").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -247,9 +265,9 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var12 string
-							templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(PlanURL(plan.Name), "/compare?from=", version.Version)).ResolveURL(ctx)
+							templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint(PlanURL(p.Current.Name), "/compare?from=", version.Version)).ResolveURL(ctx)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 58, Col: 101}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 73, Col: 106}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 							if templ_7745c5c3_Err != nil {
@@ -259,7 +277,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							if layout.IsAdmin() {
+							if p.IsAdmin() {
 								templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<a class=\"roll-back\" href=\"")
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
@@ -267,7 +285,7 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 								var templ_7745c5c3_Var13 string
 								templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(rollBackURL(version)).ResolveURL(ctx)
 								if templ_7745c5c3_Err != nil {
-									return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 60, Col: 59}
+									return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 75, Col: 59}
 								}
 								_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 								if templ_7745c5c3_Err != nil {
@@ -296,13 +314,13 @@ func Plan(layout ui.Layout, plan model.PlanVersion, accounts int64, shadows repo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(versions), nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(p.Listing, len(p.Versions), nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout.WithNavigation(plan.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = p.WithNavigation(p.Current.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -344,7 +362,7 @@ func planDetails(plan *model.Plan, accounts int64) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.ByPlan.URL(Accounts, plan.Name)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 81, Col: 45}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 96, Col: 45}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -357,7 +375,7 @@ func planDetails(plan *model.Plan, accounts int64) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(accounts, "account"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 81, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 96, Col: 79}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -370,7 +388,7 @@ func planDetails(plan *model.Plan, accounts int64) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(*plan.MaxKeys, "key"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 82, Col: 45}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/plan.templ`, Line: 97, Col: 45}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 		if templ_7745c5c3_Err != nil {

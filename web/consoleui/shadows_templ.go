@@ -24,8 +24,8 @@ func formatShare(part, total int64) string {
 	return ui.Percent(float64(part) / float64(max(total, part, 1)))
 }
 
-func shadowChart(h report.ShadowHistory) ui.Chart {
-	chart := ui.Chart{StepSeconds: h.StepSeconds, AllowedLabel: "Would pass", RefusedLabel: "Would be refused", Tone: ui.Warn}
+func shadowChart(usage report.History, h report.ShadowHistory) ui.Chart {
+	chart := ui.NewChart(usage, "Would pass", "Would be refused", ui.Warn)
 	for _, point := range h.Series {
 		chart.Add(point.Start, point.Allowed-point.WouldRefuse, point.WouldRefuse)
 	}
@@ -94,7 +94,7 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = shadowChart(a.ShadowHistory).Figure("shadow-chart", a.URL).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = shadowChart(a.History, a.ShadowHistory).Figure("shadow-chart", a.URL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

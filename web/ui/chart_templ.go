@@ -17,11 +17,15 @@ import (
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // Chart is a stacked bar chart of allowed and refused requests. static/js/chart.js reads its JSON.
 type Chart struct {
 	StepSeconds int64 `json:"step"`
+	// From and To cut the first and the last bar short.
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
 	// AllowedLabel and RefusedLabel name the two series. Tone is the colour of the refused series.
 	AllowedLabel string `json:"passedLabel"`
 	RefusedLabel string `json:"stoppedLabel"`
@@ -32,6 +36,15 @@ type Chart struct {
 	Refused []int64 `json:"stopped"`
 
 	totalAllowed, totalRefused int64
+	zone                       *time.Location
+}
+
+// NewChart returns an empty chart for the steps of a history.
+func NewChart(h report.History, allowedLabel, refusedLabel string, tone Tone) Chart {
+	return Chart{
+		StepSeconds: h.StepSeconds, From: h.From.Unix(), To: h.To.Unix(), zone: h.Zone(),
+		AllowedLabel: allowedLabel, RefusedLabel: refusedLabel, Tone: tone,
+	}
 }
 
 func (c *Chart) Add(start time.Time, allowed, refused int64) {
@@ -44,6 +57,14 @@ func (c *Chart) Add(start time.Time, allowed, refused int64) {
 
 func (c Chart) summary(timeRange TimeRange) string {
 	return strings.ToLower(fmt.Sprintf("%s %s and %s %s in %s", Number(c.totalAllowed), c.AllowedLabel, Number(c.totalRefused), c.RefusedLabel, timeRange.Phrase))
+}
+
+// stepLabel names the zone of daily bars, since the axis is in the viewer's.
+func (c Chart) stepLabel() string {
+	if time.Duration(c.StepSeconds)*time.Second == 24*time.Hour {
+		return "One bar a day, from midnight in " + c.zone.String()
+	}
+	return "One bar " + describe.Window(model.Window(fmt.Sprint(c.StepSeconds, "s")))
 }
 
 // Figure renders the chart for the page's time range. Its children are appended to the caption.
@@ -72,7 +93,7 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(id).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 22}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 64, Col: 22}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -85,7 +106,7 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.JSONString(c)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 53}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 64, Col: 53}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -98,7 +119,7 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.summary(SelectedRange(pageURL))).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 43, Col: 113}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 64, Col: 113}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {
@@ -116,7 +137,7 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(SelectedRange(pageURL).Phrase)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 45, Col: 78}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 66, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -134,7 +155,7 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.AllowedLabel)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 48, Col: 40}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 69, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -187,20 +208,20 @@ func (c Chart) Figure(id string, pageURL *url.URL) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(c.RefusedLabel)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 49, Col: 60}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 70, Col: 60}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</span> <span>One bar ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</span> <span>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var10 string
-		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Window(model.Window(fmt.Sprint(c.StepSeconds, "s"))))
+		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(c.stepLabel())
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 50, Col: 80}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/chart.templ`, Line: 71, Col: 24}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {

@@ -59,7 +59,7 @@ func RangeTabs(pageURL *url.URL) templ.Component {
 }
 
 func usageChart(h report.History) Chart {
-	chart := Chart{StepSeconds: h.StepSeconds, AllowedLabel: "Allowed", RefusedLabel: "Refused", Tone: Bad}
+	chart := NewChart(h, "Allowed", "Refused", Bad)
 	for _, point := range h.Series {
 		chart.Add(point.Start, point.Allowed, point.Refused)
 	}
@@ -191,6 +191,10 @@ func Usage(pageURL *url.URL, h report.History, csvURL string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = unitTotals(h.Units).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -211,7 +215,7 @@ func Usage(pageURL *url.URL, h report.History, csvURL string) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(csvURL + "?range=" + SelectedRange(pageURL).ID).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/usage.templ`, Line: 81, Col: 84}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/usage.templ`, Line: 82, Col: 84}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 					if templ_7745c5c3_Err != nil {

@@ -20,6 +20,7 @@ type Activity struct {
 	Subject
 	Now                time.Time
 	History            History
+	Endpoints          EndpointUsage
 	Meters             Meters
 	Billing            model.Period
 	AnchorPendingUntil time.Time // see [Report.AnchorPendingUntil]
@@ -34,7 +35,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	a := Activity{Subject: subject, Now: r.Now()}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		a.History, err = r.History(ctx, subject, r.PeriodOfLast(length), Breakdown{})
+		a.History, a.Endpoints, err = r.historyWithEndpoints(ctx, subject, r.PeriodOfLast(length))
 		return err
 	})
 	group.Go(func() (err error) {

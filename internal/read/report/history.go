@@ -82,28 +82,34 @@ func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model
 }
 
 // History returns a subject's usage on all instances, as far as it has been folded.
-func (r *Report) History(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (History, error) {
-	tr := r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
-	step, starts := tr.steps()
-	h := History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr}
-	series := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(tr.startGrain)}
-	totals := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(postgres.Days)}
+func (r *Report) History(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (h History, _ error) {
 	// In one snapshot, no fold can make the groups differ from the totals.
 	err := r.DB.Snapshot(ctx, func(q postgres.Queries) (err error) {
-		if h.Series, err = q.Series(ctx, series, starts); err != nil {
-			return err
-		}
-		for _, point := range h.Series {
-			h.Add(point.Tally)
-		}
-		if h.Units, err = q.Units(ctx, totals); err != nil {
-			return err
-		}
-		if h.ByRule, err = q.RefusalsByRule(ctx, totals); err != nil {
-			return err
-		}
-		return r.addGroups(ctx, q, &h, totals, breakdown.By)
+		h, err = r.readHistory(ctx, q, subject, period, breakdown)
+		return err
 	})
+	return h, err
+}
+
+func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Subject, period model.Period, breakdown Breakdown) (h History, err error) {
+	tr := r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
+	step, starts := tr.steps()
+	h = History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr}
+	series := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(tr.startGrain)}
+	totals := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(postgres.Days)}
+	if h.Series, err = q.Series(ctx, series, starts); err != nil {
+		return h, err
+	}
+	for _, point := range h.Series {
+		h.Add(point.Tally)
+	}
+	if h.Units, err = q.Units(ctx, totals); err != nil {
+		return h, err
+	}
+	if h.ByRule, err = q.RefusalsByRule(ctx, totals); err != nil {
+		return h, err
+	}
+	err = r.addGroups(ctx, q, &h, totals, breakdown.By)
 	return h, err
 }
 
@@ -115,20 +121,25 @@ func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, 
 		h.Groups, err = q.TopCallers(ctx, query.Scope, by, kept)
 	default:
 		h.Groups, err = q.Groups(ctx, query, by, maxGroups)
-		h.addUnknownGroup()
+		h.Groups = withUnknownGroup(h.Groups, model.Group{Tally: h.Tally, Units: h.Units})
 	}
-	slices.SortFunc(h.Groups, func(a, b model.Group) int {
-		return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Name, b.Name))
-	})
+	sortGroups(h.Groups)
 	return err
 }
 
-// addUnknownGroup puts the part of the totals that no other group has into [model.Unknown].
-func (h *History) addUnknownGroup() {
+// sortGroups puts the largest first.
+func sortGroups(groups []model.Group) {
+	slices.SortFunc(groups, func(a, b model.Group) int {
+		return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// withUnknownGroup puts the part of the total that no other group has into [model.Unknown].
+func withUnknownGroup(groups []model.Group, total model.Group) []model.Group {
 	// A key, a rule or an account may have that name itself.
-	h.Groups = slices.DeleteFunc(h.Groups, func(g model.Group) bool { return g.Name == model.Unknown })
-	unknown := model.Group{Name: model.Unknown, Tally: h.Tally, Units: maps.Clone(h.Units)}
-	for _, group := range h.Groups {
+	groups = slices.DeleteFunc(groups, func(g model.Group) bool { return g.Name == model.Unknown })
+	unknown := model.Group{Name: model.Unknown, Tally: total.Tally, Units: maps.Clone(total.Units)}
+	for _, group := range groups {
 		unknown.Add(model.Tally{Allowed: -group.Allowed, Refused: -group.Refused, Cost: -group.Cost})
 		for unit, amount := range group.Units {
 			unknown.Units.Add(unit, -amount)
@@ -136,7 +147,12 @@ func (h *History) addUnknownGroup() {
 	}
 	unknown.Cost = max(unknown.Cost, 0)
 	unknown.Units.DropEmpty()
-	h.Groups = slices.DeleteFunc(append(h.Groups, unknown), func(g model.Group) bool { return g.Tally == model.Tally{} && len(g.Units) == 0 })
+	return slices.DeleteFunc(append(groups, unknown), func(g model.Group) bool { return g.Tally == model.Tally{} && len(g.Units) == 0 })
+}
+
+// Zone returns the time zone in which the days of the series start.
+func (h *History) Zone() *time.Location {
+	return h.timeRange.calendar.Location
 }
 
 // StepOf returns the part of the history's period that the i-th point of its series covers.
