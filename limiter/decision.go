@@ -48,6 +48,7 @@ type Decision struct {
 	Replayed bool
 	// Metered is what an allowed request adds to its [Meter]. Unconfirmed says that the store
 	// has not confirmed that. The amounts are then added later, if that cannot count them twice.
+	// For a refusal, Unconfirmed says that the store may have allowed the request, but gave no answer.
 	Metered     []MeterAmount
 	Unconfirmed bool
 

@@ -23,6 +23,10 @@ type evaluation struct {
 	delay    time.Duration
 	replayed bool
 
+	// reservationID is the same in the store and in memory, since a lost reply leaves the reservation in both.
+	reservationID int64
+	mayBeCharged  bool // The store failed, but may have charged the check.
+
 	takesSlots   bool
 	hasQuota     bool
 	exceedsLimit bool // An enforced rule can never allow its amount.
@@ -44,6 +48,7 @@ func (d *Decision) reset() *evaluation {
 	e := &d.scratch
 	e.rules, e.standings, e.metered = e.rules[:0], d.Rules, e.metered[:0]
 	e.answered, e.shadows, e.delay = 0, 0, 0
+	e.reservationID, e.mayBeCharged = 0, false
 	e.replayed, e.takesSlots, e.hasQuota, e.exceedsLimit = false, false, false, false
 	return e
 }

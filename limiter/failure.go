@@ -15,6 +15,8 @@ const failureRetryAfter = time.Second
 func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) error {
 	e := &d.scratch
 	d.Failure = failure
+	e.mayBeCharged = e.shared.Verb == kernel.Take && !errors.Is(failure, kernel.ErrNotApplied)
+	d.Unconfirmed = e.mayBeCharged && len(e.metered) > 0
 	switch {
 	case e.exceedsLimit:
 		return l.finish(r, d, &e.shared)
@@ -23,7 +25,7 @@ func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) err
 	case slices.ContainsFunc(e.rules, matchedRule.failsClosed):
 		d.Reason = StoreUnavailable
 	default:
-		l.checkLocalOnly(r, e, failure)
+		l.checkLocalOnly(r, e)
 		return l.finish(r, d, &e.local)
 	}
 	d.At, d.Rules, d.RetryAfter = e.at, e.standings[:0], failureRetryAfter
@@ -33,7 +35,7 @@ func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) err
 func (r matchedRule) failsClosed() bool { return r.OnFailure == FailClosed && !r.Shadow }
 
 // checkLocalOnly enforces the rules that can be counted in memory. The others fail open.
-func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
+func (l *Limiter) checkLocalOnly(r *Request, e *evaluation) {
 	op := &e.local
 	op.reset(op.Verb)
 	e.useFallbackCounters()
@@ -51,9 +53,8 @@ func (l *Limiter) checkLocalOnly(r *Request, e *evaluation, failure error) {
 
 	// The check is charged later only if that cannot count it twice. A check that was sent
 	// may have been charged, and only an idempotency key lets the store tell.
-	mayBeCharged := !errors.Is(failure, kernel.ErrNotApplied)
-	if op.WasCharged() && (!mayBeCharged || r.IdempotencyKey != "") {
-		l.chargeLater(r, e, mayBeCharged)
+	if op.WasCharged() && (!e.mayBeCharged || r.IdempotencyKey != "") {
+		l.chargeLater(r, e)
 	}
 }
 

@@ -206,7 +206,8 @@ func (l *Limiter) finish(r *Request, d *Decision, op *operation) error {
 	if receipt := &op.Metadata.Receipt; d.Allowed && receipt.ID != 0 {
 		d.Reservation = &Reservation{
 			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
-			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires), Local: d.Failure != nil,
+			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires),
+			Local: d.Failure != nil, Sent: e.mayBeCharged,
 		}
 	}
 	if d.Allowed && len(e.metered) > 0 {

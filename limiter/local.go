@@ -124,3 +124,8 @@ func (l *Limiter) refreshSynced(e *evaluation) {
 func (l *Limiter) Flush(ctx context.Context) error {
 	return l.local.Flush(ctx)
 }
+
+// FlushDue is like [Limiter.Flush], but leaves the reservations that may still be settled.
+func (l *Limiter) FlushDue(ctx context.Context) error {
+	return l.local.FlushDue(ctx)
+}

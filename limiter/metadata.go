@@ -24,7 +24,8 @@ func (e *evaluation) needsMetadata(r *Request) bool {
 // addMetadata adds the request's reservation and idempotency record to op.
 func (e *evaluation) addMetadata(op *operation, r *Request) {
 	if r.Reserve || e.takesSlots {
-		op.addReservation(r, 1+rand.Int64N(maxLuaInteger-1))
+		e.reservationID = cmp.Or(e.reservationID, 1+rand.Int64N(maxLuaInteger-1))
+		op.addReservation(r, e.reservationID)
 	}
 	if r.IdempotencyKey != "" {
 		name := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", r.Key, r.User, r.IdempotencyKey, r.appendIdentity(nil, byIP)))

@@ -40,14 +40,15 @@ type Metering struct {
 }
 
 // Stored totals are found by these names, so they must never change. A quota's figure is
-// its Per, a colon and its name.
+// its Per, a colon and its name, after figureShadowPrefix if it is a shadow rule.
 const (
-	figureAllowed     = "allowed"
-	figureUnconfirmed = "unconfirmed"
-	figureRepeated    = "repeated"
-	figureCorrections = "corrections"
-	figureCost        = "cost"
-	figureUnitPrefix  = "unit:"
+	figureAllowed      = "allowed"
+	figureUnconfirmed  = "unconfirmed"
+	figureRepeated     = "repeated"
+	figureCorrections  = "corrections"
+	figureCost         = "cost"
+	figureUnitPrefix   = "unit:"
+	figureShadowPrefix = "shadow:"
 )
 
 // quotaFigure returns the figure of a monthly quota per account or key, and "" for any other rule.
@@ -55,7 +56,11 @@ func quotaFigure(rule *Rule) string {
 	if rule.Period != Month || (rule.Per != PerAccount && rule.Per != PerKey) {
 		return ""
 	}
-	return string(rule.Per) + ":" + strings.ToLower(rule.Name)
+	figure := string(rule.Per) + ":" + strings.ToLower(rule.Name)
+	if rule.Shadow {
+		return figureShadowPrefix + figure
+	}
+	return figure
 }
 
 // addMeteredUnit makes the plan's checks meter the unit that a rule counts, if it counts one.
@@ -97,9 +102,9 @@ func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
 }
 
 // addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
-// is charged now, and a refund at the time of the reservation. A local reservation has not
-// reached the store yet, so it is changed as a whole, and that counts as no correction.
-func (op *operation) addMeterCorrections(r *Reservation, final *Request) {
+// is charged now, and a refund at the time of the reservation, unless that period is final.
+// A local reservation is changed as a whole, since it reaches the store only afterwards.
+func (op *operation) addMeterCorrections(r *Reservation, final *Request, now time.Time) {
 	var refunds, excesses []MeterAmount
 	for _, reserved := range r.Metering.Amounts {
 		amount, given := final.finalAmount(reserved.Counts)
@@ -110,14 +115,22 @@ func (op *operation) addMeterCorrections(r *Reservation, final *Request) {
 			excesses = append(excesses, change)
 		}
 	}
-	counted := func(changes []MeterAmount) []MeterAmount {
-		if len(changes) == 0 || r.Local {
-			return changes
-		}
-		return append(changes, MeterAmount{Figure: figureCorrections, Amount: 1})
+	switch meter := r.Metering.Meter; {
+	case r.Local:
+		op.Meter.Charges = meterChargesAt(meter, r.At, slices.Concat(refunds, excesses)...)
+	case meterPeriod(meter, r.At).IsFinal(now.UnixMilli()):
+		op.addMeterCharges(r.Account, asCorrection(slices.Concat(refunds, excesses)))
+	default:
+		op.addMeterCharges(r.Account, asCorrection(excesses))
+		op.Meter.Charges = append(op.Meter.Charges, meterChargesAt(meter, r.At, asCorrection(refunds)...)...)
 	}
-	op.addMeterCharges(r.Account, counted(excesses))
-	op.Meter.Charges = append(op.Meter.Charges, meterChargesAt(r.Metering.Meter, r.At, counted(refunds)...)...)
+}
+
+func asCorrection(changes []MeterAmount) []MeterAmount {
+	if len(changes) == 0 {
+		return nil
+	}
+	return append(changes, MeterAmount{Figure: figureCorrections, Amount: 1})
 }
 
 // setMeterPeriod gives the charges that are made at the store's time the period that contains now.
@@ -146,11 +159,12 @@ func (l *Limiter) finishMetering(r *Request, d *Decision) {
 		d.Reservation.Metering = &Metering{Meter: r.Meter, Amounts: slices.Clone(e.metered)}
 	}
 	if d.Replayed {
+		d.Unconfirmed = false
 		return
 	}
 	d.Metered, d.Unconfirmed = e.metered, d.Failure != nil || e.shared.Meter.Record == 0
 	if d.Unconfirmed && d.Failure == nil {
-		l.chargeLater(r, e, false)
+		l.chargeLater(r, e)
 	}
 }
 

@@ -35,12 +35,14 @@ type MeterReading struct {
 type MeteredQuota struct {
 	Rule string // in lower case
 	Per  Per
+	// Shadow is set for what was allowed while the quota was a shadow rule. That includes what it
+	// would have refused, which its counter lacks.
+	Shadow bool
 }
 
-// ReadMeters returns the periods of each account's meter, in no particular order. They include
-// this limiter's unconfirmed checks, unless those are part of an unsettled reservation.
+// ReadMeters returns the periods of each account's meter, in no particular order. Call
+// [Limiter.FlushDue] first to include this limiter's unconfirmed checks.
 func (l *Limiter) ReadMeters(ctx context.Context, accounts []string) ([][]MeterReading, error) {
-	_ = l.local.FlushDue(ctx) // What cannot be sent now stays pending.
 	readings := make([][]MeterReading, 0, len(accounts))
 	for chunk := range slices.Chunk(accounts, kernel.MaxBackgroundOps) {
 		ops := make([]*kernel.Op, len(chunk))
@@ -73,6 +75,7 @@ func meterReadings(totals []kernel.MeterCharge) (readings []MeterReading) {
 }
 
 func (m *MeterReading) set(figure string, total int64) {
+	figure, isShadow := strings.CutPrefix(figure, figureShadowPrefix)
 	switch kind, name, _ := strings.Cut(figure, ":"); {
 	case figure == figureAllowed:
 		m.Allowed = total
@@ -87,6 +90,6 @@ func (m *MeterReading) set(figure string, total int64) {
 	case strings.HasPrefix(figure, figureUnitPrefix):
 		m.Units[name] = total
 	case Per(kind) == PerAccount, Per(kind) == PerKey:
-		m.Quotas[MeteredQuota{Rule: name, Per: Per(kind)}] = total
+		m.Quotas[MeteredQuota{Rule: name, Per: Per(kind), Shadow: isShadow}] = total
 	}
 }

@@ -57,13 +57,13 @@ func (l *Limiter) ApplyPending(ctx context.Context, charges []PendingCharge) []e
 
 func isValidPending(d *local.Deferred) bool {
 	isInvalid := func(q local.QuotaCharge) bool { return q.Window <= 0 || q.Start >= q.End || q.Amount > kernel.MaxUsed }
-	return d.Once != nil && slices.Index(d.Once.Record, '}') > 0 && !d.IsEmpty() &&
+	return d.Idempotency != nil && slices.Index(d.Idempotency.Record, '}') > 0 && !d.IsEmpty() &&
 		len(d.Quotas) <= maxRules && len(d.MeterCharges) <= kernel.MaxMeterCharges && !slices.ContainsFunc(d.Quotas, isInvalid)
 }
 
 // chargeLater makes a pending charge for the quotas and the meter of a check that was allowed
 // without the store. Its idempotency record and reservation, if any, come from the local operation.
-func (l *Limiter) chargeLater(r *Request, e *evaluation, mayBeCharged bool) {
+func (l *Limiter) chargeLater(r *Request, e *evaluation) {
 	deferred := &local.Deferred{Account: r.Account}
 	e.setQuotaPeriods(&e.shared, r.Calendar, e.at)
 	for i, index := range e.shared.ruleIndexes {
@@ -77,13 +77,13 @@ func (l *Limiter) chargeLater(r *Request, e *evaluation, mayBeCharged bool) {
 	}
 	meta := &e.local.Metadata
 	if meta.IdempotencyRecord != 0 {
-		deferred.Once = &local.Once{
+		deferred.Idempotency = &local.IdempotencyRecord{
 			Record: slices.Clone(e.local.Records[meta.IdempotencyRecord-1]), Fingerprint: meta.Fingerprint,
 			ReservationID: meta.ID, At: meta.At, Expires: meta.Expires, TTL: kernel.IdempotencyRetention,
 		}
 		// If the check itself may have reached the store, the record there may be its own.
-		if len(e.metered) > 0 && !mayBeCharged {
-			deferred.Once.IfRepeat = meterChargesAt(r.Meter, e.at, MeterAmount{Figure: figureRepeated, Amount: 1})
+		if len(e.metered) > 0 && !e.mayBeCharged {
+			deferred.Idempotency.IfRepeat = meterChargesAt(r.Meter, e.at, MeterAmount{Figure: figureRepeated, Amount: 1})
 		}
 	}
 	if !deferred.IsEmpty() {

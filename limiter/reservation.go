@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
+	"github.com/quotaline/quotaline/limiter/internal/local"
 )
 
 // How long a reservation holds its slots.
@@ -33,6 +34,8 @@ type Reservation struct {
 	// Local says that it was made without the store, so only the limiter that
 	// made it knows it.
 	Local bool
+	// Sent says that a Local reservation's check was sent to the store, which may have made it too.
+	Sent bool
 	// Metering is set if the request had a Meter.
 	Metering *Metering
 }
@@ -67,6 +70,12 @@ func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Sett
 	op, err := l.updateReservation(ctx, kernel.Settle, r, &request)
 	if err != nil {
 		return Settlement{}, err
+	}
+	if r.Local && r.Sent {
+		inStore := *r
+		inStore.Local = false
+		// If the store is still down, whatever it has reserved stays as it is.
+		_, _ = l.updateReservation(ctx, kernel.Settle, &inStore, &request)
 	}
 	return Settlement{At: time.UnixMilli(op.Now), Replayed: op.Verdict == kernel.Replayed}, nil
 }
@@ -104,12 +113,11 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 	op.addReservation(request, r.ID)
 	op.Metadata.Expires = r.Expires.UnixMilli()
 	if r.Metering != nil && verb == kernel.Settle {
-		op.addMeterCorrections(r, request)
+		op.addMeterCorrections(r, request, l.now())
 	}
 
 	if r.Local {
-		l.divideLimits(&e, op, true)
-		l.applyLocally(request, &e, op)
+		l.updateLocalReservation(r, request, &e)
 	} else {
 		if err := l.applyUpdate(ctx, request, &e); err != nil {
 			return nil, err
@@ -120,6 +128,23 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 		return nil, ErrExpired
 	}
 	return &op.Op, nil
+}
+
+// updateLocalReservation applies the shared operation to a reservation that was made without the store.
+func (l *Limiter) updateLocalReservation(r *Reservation, request *Request, e *evaluation) {
+	op := &e.shared
+	corrections := op.Meter.Charges
+	op.Meter = kernel.Meter{} // Only the store has meters.
+	l.divideLimits(e, op, true)
+	l.applyLocally(request, e, op)
+	if op.Verb != kernel.Settle {
+		return
+	}
+	wasHeld := l.local.SettleHeld(&op.Op, corrections)
+	// Once a reservation has expired, its amounts are on their way to the meter, and corrections follow them.
+	if !wasHeld && !r.Sent && op.Verdict == kernel.Allowed && len(corrections) > 0 {
+		l.local.Defer(&local.Deferred{Account: r.Account, MeterRecord: appendMeterRecordName(nil, r.Account), MeterCharges: corrections}, kernel.Receipt{})
+	}
 }
 
 func (r *Request) finalAmount(counts string) (amount int64, given bool) {

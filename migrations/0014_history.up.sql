@@ -57,7 +57,7 @@ CREATE TABLE usage_callers (
 ) WITH (fillfactor = 70);
 CREATE INDEX ON usage_callers (day, kind);
 
--- Set for the refusals of a plan's subjects without an account.
+-- Set for the refusals of a plan's subjects without an account, whose account_id is -1.
 ALTER TABLE refusals ADD plan_id text COLLATE "C" NOT NULL DEFAULT '';
 
 -- This is a trigger because an older instance that does not know the tables may delete the account.
@@ -72,7 +72,7 @@ BEGIN
             sum(requests) AS requests, sum(amount) AS amount
         FROM erased GROUP BY 1, 2, 3, 4, 5, 6
     ), remaining AS (
-        SELECT d.ctid AS row_id, d.requests - s.requests AS requests, greatest(d.amount - s.amount, 0) AS amount
+        SELECT d.ctid AS row_id, d.requests - s.requests AS requests, least(greatest(d.amount - s.amount, 0), 4e18) AS amount
         FROM usage_details d JOIN shares s USING (grain, start, endpoint, rule, unit, plan)
         WHERE d.account_id = 0 AND d.plan_id = '' AND d.key_id = 0
     ), emptied AS (

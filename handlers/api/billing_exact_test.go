@@ -1,14 +1,18 @@
 package api_test
 
 import (
+	"bytes"
+	"encoding/csv"
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/handlers/download"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
@@ -140,8 +144,12 @@ func TestChecksWithoutRedisAreAddedOnceAsUnconfirmed(t *testing.T) {
 	settleAt(q, q.Check(paid+`"cost": 5000, "reserve": true}`).Answer().Reservation, 3000)
 	assert.Equal(t, "allowed 6, unconfirmed 6, uncertain 0, cost 4112, exact false store_unavailable", summary(q, ""))
 
+	// The repeat goes to another instance, before this one has added what it allowed.
+	require.NoError(t, q.Redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	later := q.Peer(func(i *apptest.Instance) { i.Clock = testenv.NewClock("2026-03-10T12:00:01Z") })
+	later.Passes(1, paid+`"cost": 1000, "idempotency_key": "twice"}`)
+	later.Stop()
 	resume()
-	q.Passes(1, paid+`"cost": 1000, "idempotency_key": "twice"}`)
 	assert.Equal(t, "allowed 6, unconfirmed 5, uncertain 0, cost 4112, exact true ", summary(q, ""))
 	assert.EqualValues(t, 4110, billingOf(q, "")[0].Quotas[0].Used)
 	assert.EqualValues(t, 4110, q.Check(paid + `"peek": true}`).Answer().Rules[0].Used)
@@ -212,4 +220,55 @@ func TestAPeriodIsClosedWithoutAnExportButNotWithoutRedis(t *testing.T) {
 		return testenv.Query[int](t, q.Config.DatabaseURL, "SELECT count(final_line) FROM billing_totals")[0] == 2
 	})
 	assert.Len(t, apptest.Decode[report.List[model.BillingTotal]](q.API("GET /accounts/acme/billing-periods", "")).Items, 1)
+}
+
+func TestACheckThatRedisAllowedButItsCallerWasDeniedShows(t *testing.T) {
+	t.Parallel()
+	direct := apptest.Start(t, "plans: [{name: strict, rules: [{name: monthly, limit: 9, window: month, on_failure: closed}]}]\naccounts: [{name: acme, plan: strict}]")
+	proxy := testenv.StartProxy(t, "redis.sock", direct.Redis.Socket())
+	q := direct.Peer(func(i *apptest.Instance) { i.Config.RedisURL = "unix://" + proxy.Socket })
+	allowed := int64(0)
+	apptest.Eventually(t, "a check loses its reply", func() bool { // A background job may lose one first.
+		q.Check(`{"account": "acme", "peek": true}`)
+		proxy.DropNextReply()
+		if q.Check(`{"account": "acme", "cost": 0}`).Status == http.StatusOK {
+			allowed++
+		}
+		return billingOf(direct, "")[0].Allowed > allowed
+	})
+	billingOf(q, "")
+	line := billingOf(direct, "")[0]
+	assert.True(t, line.Exact)
+	assert.Equal(t, line.Allowed-allowed, line.UncertainRefusals)
+}
+
+func TestAQuotaThatWasInShadowIsBilledAsItsCounter(t *testing.T) {
+	q := startBilled(t)
+	q.Apply("plans: [{name: billed, rules: [{name: monthly, limit: 99, window: month}, {name: tried, limit: 3, window: month, mode: shadow}]}]")
+	q.Passes(5, `{"account": "acme"}`)
+	q.API("POST /plans/billed/rules/tried/enforce", "").Expect(http.StatusOK)
+	assert.Equal(t, model.QuotaTotal{Rule: "tried", Per: "account", Limit: 3, Used: 3}, billingOf(q, "")[0].Quotas[1])
+}
+
+func TestAnInstanceThatWasKilledLongAgoCountsAsLost(t *testing.T) {
+	q := startBilled(t)
+	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances (id, name, seen_at) VALUES ('killed', '', now() - interval '2 hours')")
+	q.Peer()
+	assert.Contains(t, testenv.Query[string](t, q.Config.DatabaseURL, "SELECT kind FROM incidents"), string(model.InstanceLost))
+}
+
+func TestTheCSVHasABoundedNumberOfUnitColumns(t *testing.T) {
+	t.Parallel()
+	lines := make([]model.BillingLine, 150)
+	for i := range lines {
+		lines[i].Units = model.Units{fmt.Sprint("a", i): 5, fmt.Sprint("b", i): 2, "tokens": 1}
+	}
+	file, err := download.Billing(report.Billing{Lines: lines}, "csv")
+	require.NoError(t, err)
+	rows, err := csv.NewReader(bytes.NewReader(file.Body)).ReadAll()
+	require.NoError(t, err)
+	units := rows[0][slices.Index(rows[0], "plans")+1:]
+	assert.Len(t, units, 201)
+	assert.Subset(t, units, []string{"units.tokens", "units.a149", "units.other"})
+	assert.Equal(t, "2", rows[100][slices.Index(rows[0], "units.other")])
 }

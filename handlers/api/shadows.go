@@ -55,7 +55,7 @@ func (h *Handler) accountShadows(ctx context.Context, actor model.Actor, in *acc
 	if err != nil {
 		return nil, err
 	}
-	history, err := h.Report.FreshHistory(ctx, subject, period, report.Breakdown{})
+	history, err := h.Report.FreshHistory(ctx, subject, h.Report.InOneGrain(subject, period), report.Breakdown{})
 	if err != nil {
 		return nil, err
 	}

@@ -81,6 +81,9 @@ func testAdjacentRanges(t *testing.T, q *apptest.Instance) {
 	for n := range 12 {
 		end := earlier(now.Add(30 * time.Minute))
 		middle := earlier(end)
+		if n < 2 { // The cut is in the future, but within the running minute or hour.
+			middle, end = now.Add(30*time.Second), now.Add(time.Hour)
+		}
 		start := earlier(middle)
 		read := func(from, to time.Time) usage {
 			path := fmt.Sprintf("/accounts/acme/usage?by=%s&from=%s&to=%s", []string{"key", "endpoint"}[n%2],

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -13,6 +14,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 )
+
+// maxUnitColumns bounds the width of a CSV file, since every account can have units of its own.
+const maxUnitColumns = 200
 
 // Billing writes the billing export as "csv" or, by default, as "json".
 func Billing(billing report.Billing, format string) (File, error) {
@@ -35,7 +39,7 @@ func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
 	for _, name := range quotas {
 		header = append(header, escapeFormula(name+"_limit"), escapeFormula(name+"_used"))
 	}
-	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "final", "plans")
+	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "uncertain_refusals", "final", "plans")
 	for _, name := range units {
 		header = append(header, "units."+name)
 	}
@@ -47,16 +51,25 @@ func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
 	}
 }
 
-// columnNames returns the names of all quotas and units, sorted.
+// columnNames returns the names of all quotas, and of the units that get a column, sorted.
 func columnNames(lines []model.BillingLine) (quotas, units []string) {
-	quotaNames, unitNames := map[string]bool{}, model.Units{}
+	quotaNames, unitTotals := map[string]bool{}, model.Units{}
 	for _, line := range lines {
 		for _, quota := range line.Quotas {
 			quotaNames[model.Fold(quota.Rule)] = true
 		}
-		maps.Copy(unitNames, line.Units)
+		for unit, total := range line.Units {
+			unitTotals.Add(unit, total)
+		}
 	}
-	return slices.Sorted(maps.Keys(quotaNames)), slices.Sorted(maps.Keys(unitNames))
+	units = slices.SortedFunc(maps.Keys(unitTotals), func(a, b string) int {
+		return cmp.Or(cmp.Compare(unitTotals[b], unitTotals[a]), strings.Compare(a, b))
+	})
+	if len(units) > maxUnitColumns {
+		units = append(units[:maxUnitColumns], model.Other)
+	}
+	slices.Sort(units)
+	return slices.Sorted(maps.Keys(quotaNames)), slices.Compact(units)
 }
 
 func billingRow(line *model.BillingLine, quotas, units []string) []string {
@@ -65,9 +78,14 @@ func billingRow(line *model.BillingLine, quotas, units []string) []string {
 		i, _ := slices.BinarySearch(quotas, model.Fold(quota.Rule))
 		quotaCells[2*i], quotaCells[2*i+1] = number(quota.Limit), number(quota.Used)
 	}
+	totals := map[int]int64{} // by column
 	for unit, total := range line.Units {
-		i, _ := slices.BinarySearch(units, unit)
-		unitCells[i] = number(total)
+		i, hasColumn := slices.BinarySearch(units, unit)
+		if !hasColumn {
+			i, _ = slices.BinarySearch(units, model.Other)
+		}
+		totals[i] = model.AddCost(totals[i], total)
+		unitCells[i] = number(totals[i])
 	}
 	plans := make([]string, len(line.Plans))
 	for i, span := range line.Plans {
@@ -78,6 +96,6 @@ func billingRow(line *model.BillingLine, quotas, units []string) []string {
 		line.Start.Format(time.RFC3339), line.End.Format(time.RFC3339), number(line.Allowed), number(line.Refused), number(line.Cost),
 	}, quotaCells, []string{
 		strconv.FormatBool(line.Exact), string(line.InexactReason), number(line.Unconfirmed), number(line.Uncertain),
-		strconv.FormatBool(line.Final), escapeFormula(strings.Join(plans, "; ")),
+		number(line.UncertainRefusals), strconv.FormatBool(line.Final), escapeFormula(strings.Join(plans, "; ")),
 	}, unitCells)
 }

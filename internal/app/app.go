@@ -42,7 +42,7 @@ type Server struct {
 	recorder    *usage.Recorder
 	limiter     *limiter.Limiter
 	checkpoints *checkpoint.Manager
-	book        *billing.Book
+	bills       *billing.Service
 	member      *fleet.Member
 	metrics     *metrics.Metrics
 	enforcer    *enforce.Enforcer
@@ -98,7 +98,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: s.counters.lossDetector, Now: now, Log: log}
 	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
 	s.checkpoints.Limiter = s.limiter
-	s.book = &billing.Book{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
+	s.bills = &billing.Service{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
 	signIns, err := auth.NewSignInLimiter(s.limiter, now)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Book: s.book, PingRedis: s.counters.ping,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil

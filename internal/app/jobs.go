@@ -25,7 +25,7 @@ func (s *Server) jobs() []func(context.Context) {
 	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
-		s.recorder.Run, s.checkpoints.Run, s.book.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
+		s.recorder.Run, s.checkpoints.Run, s.bills.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
 		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.backfillAudit, s.logWarnings,
 	}
 	if s.settings.Demo {

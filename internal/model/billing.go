@@ -50,9 +50,9 @@ func (c BillingChoice) SearchRange(now time.Time) Period {
 // Select returns an account's chosen periods, given those recorded within [BillingChoice.SearchRange].
 // A period without usage is included if the account existed during it. After a change of billing anchor
 // a month may have two periods or none, but every period belongs to exactly one month.
-func (c BillingChoice) Select(account *Account, recorded RecordedPeriods, now time.Time) (selected []BilledPeriod) {
+func (c BillingChoice) Select(account *Account, recorded RecordedPeriods, now time.Time) (selected []BillingPeriod) {
 	calendar := account.Calendar()
-	at := func(t time.Time) BilledPeriod { return recorded.At(t, MonthAt(calendar, t)) }
+	at := func(t time.Time) BillingPeriod { return recorded.At(t, MonthAt(calendar, t)) }
 	switch c {
 	case CurrentPeriod:
 		selected = append(selected, at(now))
@@ -67,7 +67,7 @@ func (c BillingChoice) Select(account *Account, recorded RecordedPeriods, now ti
 			}
 		}
 	}
-	return slices.DeleteFunc(selected, func(p BilledPeriod) bool {
+	return slices.DeleteFunc(selected, func(p BillingPeriod) bool {
 		return p.Tally == Tally{} && (p.Start.After(now) || !p.End.After(account.CreatedAt))
 	})
 }

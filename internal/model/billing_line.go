@@ -16,14 +16,15 @@ type BillingLine struct {
 	Plan        string `json:"plan" doc:"The account's plan at the end of the period, or so far"`
 	TimeZone    string `json:"time_zone"`
 	BillingTotal
-	Units         Units         `json:"units" doc:"The total of each unit, as settled"`
-	Quotas        []QuotaTotal  `json:"quotas"`
-	Plans         []PlanSpan    `json:"plans" doc:"The plans that the account was on during the period, oldest first"`
-	Exact         bool          `json:"exact" doc:"True if allowed, cost, the quotas and the units that rules name were counted by the Redis calls that allowed them"`
-	InexactReason InexactReason `json:"inexact_reason,omitempty" enum:"plan_not_billed,partly_metered,data_lost,store_unavailable"`
-	Unconfirmed   int64         `json:"unconfirmed" doc:"How many of the allowed checks passed without Redis, and were added later"`
-	Uncertain     int64         `json:"uncertain" doc:"How many further checks passed without an answer from Redis. The line has those of them that Redis counted."`
-	Final         bool          `json:"final" doc:"True from 72 hours after the end of the period; the line then never changes"`
+	Units             Units         `json:"units" doc:"The total of each unit, as settled"`
+	Quotas            []QuotaTotal  `json:"quotas"`
+	Plans             []PlanSpan    `json:"plans" doc:"The plans that the account was on during the period, oldest first"`
+	Exact             bool          `json:"exact" doc:"True if allowed, cost, the quotas and the units that rules name were counted by the Redis calls that allowed them"`
+	InexactReason     InexactReason `json:"inexact_reason,omitempty" enum:"plan_not_billed,partly_metered,data_lost,store_unavailable"`
+	Unconfirmed       int64         `json:"unconfirmed" doc:"How many of the allowed checks passed without Redis, and were added later"`
+	Uncertain         int64         `json:"uncertain" doc:"How many further checks passed without an answer from Redis. The line has those of them that Redis counted."`
+	UncertainRefusals int64         `json:"uncertain_refusals" doc:"How many checks were turned away after Redis gave no answer. The line has those of them that Redis allowed."`
+	Final             bool          `json:"final" doc:"True from 72 hours after the end of the period; the line then never changes"`
 }
 
 // InexactReason says why a line is not exact.
@@ -51,8 +52,8 @@ type PlanMove struct {
 	From string
 }
 
-// Ledger holds everything that one account's lines are made from.
-type Ledger struct {
+// LineSources holds everything that one account's lines are made from.
+type LineSources struct {
 	Account *Account
 	// Plans holds the current version of every plan, by its folded name.
 	Plans map[string]*Plan
@@ -70,49 +71,47 @@ type Ledger struct {
 //
 // The meter replaces the part of history that was sent to it, and history supplies the rest. If the
 // meter cannot be read or has lost data, the line comes from history alone.
-func (l *Ledger) Line(period *BilledPeriod, now time.Time) BillingLine {
+func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 	if period.Final != nil {
 		return *period.Final
 	}
 	line := BillingLine{
-		Account: l.Account.Name, DisplayName: l.Account.DisplayName, TimeZone: cmp.Or(period.TimeZone, l.Account.TimeZone),
-		BillingTotal: period.BillingTotal, Units: Units{}, Plans: l.planSpans(period.Period),
-		Unconfirmed: period.Metered.Allowed - period.Metered.Confirmed,
+		Account: s.Account.Name, DisplayName: s.Account.DisplayName, TimeZone: cmp.Or(period.TimeZone, s.Account.TimeZone),
+		BillingTotal: period.BillingTotal, Units: Units{}, Plans: s.planSpans(period.Period),
+		Unconfirmed: period.Metered.Allowed - period.Metered.Confirmed, UncertainRefusals: period.Metered.UncertainRefusals,
 	}
 	maps.Copy(line.Units, period.Units)
 	line.Plan = line.Plans[len(line.Plans)-1].Plan
-	plan := cmp.Or(l.Plans[Fold(line.Plan)], &Plan{})
-	line.Quotas = QuotaTotals(l.Account, plan, period.Period, l.Quotas, now)
+	plan := cmp.Or(s.Plans[Fold(line.Plan)], &Plan{})
+	line.Quotas = QuotaTotals(s.Account, plan, period.Period, s.Quotas, now)
 
-	meter := l.meterIn(period.Period)
+	meter := s.meterIn(period.Period)
 	hasLostData := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed || meter.Corrections < period.Metered.Corrections
-	if l.MeterWasRead && !hasLostData {
+	if s.MeterWasRead && !hasLostData {
 		line.replaceMetered(&period.Metered, &meter)
 	}
-	open := Period{Start: Later(period.Start, l.Account.CreatedAt), End: period.End.Add(FinalAfter)}
+	open := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
 	switch wasMetered := period.Metered.Allowed > 0 || meter.Allowed > 0; {
 	case !plan.IsBilled() && (!wasMetered || period.End.After(now)):
 		line.InexactReason = PlanNotBilled
-	case !l.MeterWasRead:
+	case !s.MeterWasRead:
 		line.InexactReason = StoreUnavailable
-	case hasLostData || l.Incidents.MayHideLoss(open, line.Uncertain > 0):
+	case hasLostData || s.Incidents.MayHideLoss(open, line.Uncertain+line.UncertainRefusals):
 		line.InexactReason = DataLost
-	case period.Allowed > period.Metered.Allowed || l.Incidents.OlderReleaseServed(open.Start):
+	case period.Allowed > period.Metered.Allowed || s.Incidents.OlderReleaseServed(open.Start):
 		line.InexactReason = PartlyMetered
 	default:
 		line.Exact = true
-		for i, quota := range line.Quotas {
-			line.Quotas[i].Used = meter.Quotas[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per}]
-		}
+		line.replaceQuotas(meter.Quotas)
 	}
 	line.dropNegatives()
 	return line
 }
 
 // meterIn sums the meter's periods that were used within a billing period.
-func (l *Ledger) meterIn(period Period) limiter.MeterReading {
+func (s *LineSources) meterIn(period Period) limiter.MeterReading {
 	sum := limiter.MeterReading{Units: Units{}, Quotas: map[limiter.MeteredQuota]int64{}}
-	for _, reading := range l.Meter {
+	for _, reading := range s.Meter {
 		if !period.Contains(reading.FirstUse) {
 			continue
 		}
@@ -143,6 +142,15 @@ func (line *BillingLine) replaceMetered(history *MeteredUsage, meter *limiter.Me
 	line.Unconfirmed, line.Uncertain = meter.Unconfirmed, max(line.Unconfirmed-meter.Unconfirmed-meter.Repeated, 0)
 }
 
+// replaceQuotas keeps the counter's figure for a quota that was a shadow rule for a part of the period.
+func (line *BillingLine) replaceQuotas(metered map[limiter.MeteredQuota]int64) {
+	for i, quota := range line.Quotas {
+		if _, wasShadow := metered[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per, Shadow: true}]; !wasShadow {
+			line.Quotas[i].Used = metered[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per}]
+		}
+	}
+}
+
 // dropNegatives handles a refund whose charge was lost, as history's is when an instance is killed.
 func (line *BillingLine) dropNegatives() {
 	line.Cost = max(line.Cost, 0)
@@ -153,7 +161,7 @@ func (line *BillingLine) dropNegatives() {
 }
 
 // planSpans returns at least one span.
-func (l *Ledger) planSpans(period Period) (spans []PlanSpan) {
+func (s *LineSources) planSpans(period Period) (spans []PlanSpan) {
 	from := period.Start
 	add := func(plan string, until time.Time) {
 		switch until = Earlier(until, period.End); {
@@ -166,9 +174,9 @@ func (l *Ledger) planSpans(period Period) (spans []PlanSpan) {
 		}
 		from = until
 	}
-	for _, move := range l.Moves {
+	for _, move := range s.Moves {
 		add(move.From, move.At)
 	}
-	add(l.Account.Plan, period.End)
+	add(s.Account.Plan, period.End)
 	return spans
 }

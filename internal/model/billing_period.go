@@ -10,8 +10,8 @@ import (
 // FinalAfter is how long after its end a billing period's line becomes final.
 const FinalAfter = limiter.MeterGrace
 
-// BilledPeriod is a billing period, with what usage history has recorded in it.
-type BilledPeriod struct {
+// BillingPeriod is a billing period, with what usage history has recorded in it.
+type BillingPeriod struct {
 	BillingTotal
 	// TimeZone is set only if the account changed zones.
 	TimeZone string
@@ -28,23 +28,25 @@ type MeteredUsage struct {
 	// how many refunds and excesses.
 	Confirmed   int64 `json:"confirmed,omitempty"`
 	Corrections int64 `json:"corrections,omitempty"`
-	Cost        int64 `json:"cost,omitempty"`
-	Units       Units `json:"units,omitempty"`
+	// UncertainRefusals counts further checks, which Redis may have allowed without their caller being told.
+	UncertainRefusals int64 `json:"uncertain_refusals,omitempty"`
+	Cost              int64 `json:"cost,omitempty"`
+	Units             Units `json:"units,omitempty"`
 }
 
 // IsDue reports whether the period's line should be made final.
-func (p *BilledPeriod) IsDue(now time.Time) bool {
+func (p *BillingPeriod) IsDue(now time.Time) bool {
 	return p.Final == nil && !now.Before(p.End.Add(FinalAfter))
 }
 
 // RecordedPeriods are an account's billing periods that have usage or are final. They never overlap.
-type RecordedPeriods []BilledPeriod
+type RecordedPeriods []BillingPeriod
 
 // At returns the billing period that contains t, given the month that a calendar has for t.
 //
 // This is the one place that decides what a new billing anchor or time zone does to the bill. A
 // recorded period keeps its start and its end, and any other period is shortened to fit between them.
-func (recorded RecordedPeriods) At(t time.Time, month Period) (unrecorded BilledPeriod) {
+func (recorded RecordedPeriods) At(t time.Time, month Period) (unrecorded BillingPeriod) {
 	for _, period := range recorded {
 		switch {
 		case period.Contains(t):
@@ -71,7 +73,7 @@ func (recorded RecordedPeriods) FinalUntil() (end time.Time) {
 
 // NotFinal returns an account's periods that are not final, oldest first, up to the running one.
 // The recorded periods must include all that end at or after [RecordedPeriods.FinalUntil].
-func (recorded RecordedPeriods) NotFinal(account *Account, now time.Time) (periods []BilledPeriod) {
+func (recorded RecordedPeriods) NotFinal(account *Account, now time.Time) (periods []BillingPeriod) {
 	from := recorded.FinalUntil()
 	if from.IsZero() {
 		from = account.CreatedAt
@@ -122,8 +124,10 @@ func (a *Account) PeriodsAt(calendar limiter.Calendar, t time.Time) Periods {
 
 // boundariesAfterChange returns the account's FormerBoundaries once it leaves its present calendar.
 func (a *Account) boundariesAfterChange(now time.Time) []time.Time {
+	// An instance that learns of the change late may begin the next month too.
 	month := MonthAt(a.Calendar(), now)
-	boundaries := slices.Concat(a.FormerBoundaries, []time.Time{month.Start.UTC(), month.End.UTC()})
+	next := MonthAt(a.Calendar(), month.End)
+	boundaries := slices.Concat(a.FormerBoundaries, []time.Time{month.Start.UTC(), month.End.UTC(), next.End.UTC()})
 	slices.SortFunc(boundaries, time.Time.Compare)
 	return slices.DeleteFunc(slices.CompactFunc(boundaries, time.Time.Equal), func(t time.Time) bool { return now.Sub(t) > FinalAfter })
 }

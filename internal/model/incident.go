@@ -34,11 +34,11 @@ func (incidents Incidents) OlderReleaseServed(t time.Time) bool {
 
 // MayHideLoss reports whether Redis may have lost data in a period without that being noticed. A
 // loss shows as a meter with fewer checks or corrections than history confirms, but only if history is complete.
-func (incidents Incidents) MayHideLoss(period Period, hadLostReplies bool) bool {
+func (incidents Incidents) MayHideLoss(period Period, uncertainChecks int64) bool {
 	happened := func(kind IncidentKind) bool {
 		return slices.ContainsFunc(incidents, func(i Incident) bool {
 			return i.Kind == kind && i.At.After(period.Start) && i.At.Before(period.End)
 		})
 	}
-	return happened(RedisReplaced) && (hadLostReplies || happened(InstanceLost))
+	return happened(RedisReplaced) && (uncertainChecks > 0 || happened(InstanceLost))
 }

@@ -40,9 +40,9 @@ func (t *Tally) Add(other Tally) {
 // MaxCost caps sums of cost, so that adding two never overflows.
 const MaxCost = 4_000_000_000_000_000_000
 
-// AddCost returns a+b, capped at [MaxCost].
+// AddCost returns a+b, kept within [MaxCost] of 0. A refund can make a sum negative.
 func AddCost(a, b int64) int64 {
-	return min(a+b, MaxCost)
+	return max(min(a+b, MaxCost), -MaxCost)
 }
 
 // Point is the tally of one step of a series.

@@ -41,6 +41,7 @@ func (s *Store) addOnce(op *kernel.Op) kernel.Verdict {
 	meta := &op.Metadata
 	switch original := s.loadMetadata(meta.IdempotencyRecord, op.Now); {
 	case original != nil && original.At > meta.At-kernel.ReplayWindow:
+		meta.At = original.At
 		return kernel.Replayed
 	case op.Now >= meta.At+meta.TTL-kernel.ReplayWindow:
 		return kernel.Expired

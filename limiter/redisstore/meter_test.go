@@ -179,3 +179,64 @@ func TestTheLargestMeteredChecksSplitIntoBatchesThatFit(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 100*checks*(checks-1)/2+63*checks, readings[0][0].Units["u63"])
 }
+
+func TestAReservationWhoseReplyWasLostIsSettledInRedisToo(t *testing.T) {
+	t.Parallel()
+	proxy := testenv.StartProxy(t, "redis.sock", testenv.StartRedis(t).Socket())
+	c := newMeteredClient(t, "unix://"+proxy.Socket, testenv.NewClock("2027-01-01T12:00:00Z"))
+	c.request.Reserve, c.request.Cost = true, new(int64(400))
+	for _, c.request.IdempotencyKey = range []string{"", "order"} {
+		c.standing(0)
+		proxy.DropNextReply()
+		reservation := c.check().Reservation
+		require.True(t, reservation.Local)
+		_, err := c.Settle(t.Context(), reservation, limiter.Final{Cost: new(int64(30))})
+		require.NoError(t, err)
+	}
+	c.awaitFlush()
+	assert.Equal(t, []string{"January: 2 allowed, 0 unconfirmed, cost 60"}, c.metered())
+	assert.EqualValues(t, 60, c.standing(0).Used)
+}
+
+func TestAnOutagesReservationIsCorrectedAfterItExpires(t *testing.T) {
+	t.Parallel()
+	redis, clock := testenv.StartRedis(t), testenv.NewClock("2027-01-01T12:00:00Z")
+	c := newMeteredClient(t, redis.URL, clock)
+	redis.Stop()
+	c.request.Reserve, c.request.Cost = true, new(int64(400))
+	reservation := c.check().Reservation
+	redis.Start(t)
+	clock.Advance(2 * limiter.DefaultTTL)
+	c.awaitFlush()
+	for range 2 {
+		_, err := c.Settle(t.Context(), reservation, limiter.Final{Cost: new(int64(30))})
+		require.NoError(t, err)
+	}
+	c.awaitFlush()
+	assert.Equal(t, []string{"January: 1 allowed, 1 unconfirmed, cost 30"}, c.metered())
+}
+
+func TestTheSumOfAnOutageIsSentUntilRedisHasItOnce(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	proxy := testenv.StartProxy(t, "redis.sock", testenv.Folder(t)+"/nothing.sock")
+	c := newClient(t, limiter.New(open(t, "unix://"+proxy.Socket), limiter.WithClock(testenv.NewClock("2027-01-01T12:00:00Z").Now)), yearly("rate", 100))
+	c.request.Meter = storetest.MonthlyMeter{}
+	c.checkConcurrently(5)
+	require.Error(t, c.Flush(t.Context()))
+	proxy.Retarget(redis.Socket())
+	require.Eventually(t, func() bool {
+		_, err := c.Standings(t.Context(), c.request)
+		return err == nil
+	}, time.Minute, time.Millisecond)
+
+	// The script fails before it writes anything, which the limiter cannot know.
+	require.NoError(t, redis.Client.Do(t.Context(), "ACL", "SETUSER", "default", "-time").Err())
+	require.Error(t, c.Flush(t.Context()))
+	require.NoError(t, redis.Client.Do(t.Context(), "ACL", "SETUSER", "default", "+time").Err())
+	c.standing(0)
+	proxy.DropNextReply()
+	require.Error(t, c.Flush(t.Context()))
+	c.awaitFlush()
+	assert.Equal(t, []string{"January: 5 allowed, 5 unconfirmed, cost 5"}, c.metered())
+}

@@ -84,7 +84,7 @@ func TestStoredPendingChargesStayReadable(t *testing.T) {
 			"counter_id": 2598747325, "window": 90000000, "start": 1798761600000, "end": 1798848000000, "amount": 7}],
 		"meter_record": "e2E6YWNtZX0lbWV0ZXI=",
 		"meter_charges": [{"start": 1798761600000, "end": 1801440000000, "at": 1798804800000, "figure": "cost", "amount": 7}],
-		"once": {"record": "e2E6YWNtZX0lcGVuZGluZzpB", "at": 1798804800000, "ttl": 3024000000}}`
+		"idempotency": {"record": "e2E6YWNtZX0lcGVuZGluZzpB", "at": 1798804800000, "ttl": 3024000000}}`
 	errs := c.ApplyPending(t.Context(), []limiter.PendingCharge{{Data: []byte("{}")}, {Account: "acme", Data: []byte(stored)}})
 	require.ErrorContains(t, errs[0], "is not from TakePending")
 	require.NoError(t, errs[1])

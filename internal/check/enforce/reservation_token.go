@@ -32,6 +32,7 @@ type reservationToken struct {
 
 	// The first release leaves out the following fields.
 
+	Sent        bool   `json:"s,omitempty"`
 	DecidedPlan string `json:"d,omitempty"`
 	Endpoint    string `json:"r,omitempty"`
 	// Units holds at most maxTokenUnits. History cannot correct the amounts of further ones.
@@ -56,7 +57,7 @@ func newReservationToken(subject catalog.Subject, endpoint string, result *Resul
 	t := reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
 		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: result.decision.Cost,
-		DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
+		Sent: r.Sent, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
 	}
 	if len(t.Units) > maxTokenUnits {
 		t.Units, t.HasMoreUnits = map[string]int64{}, true
@@ -90,7 +91,7 @@ func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *
 	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
 	r := &limiter.Reservation{
 		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
-		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local,
+		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local, Sent: t.Sent,
 	}
 	if len(t.Metered) > 0 {
 		r.Metering = &limiter.Metering{Meter: subject.Meter(), Amounts: t.meterAmounts()}

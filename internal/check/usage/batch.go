@@ -3,21 +3,21 @@ package usage
 import (
 	"bytes"
 	"encoding/gob"
+	"net/netip"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // batch is what one flush appends. It is stored as gob, which takes a tenth of the time of JSON.
 // An instance of another release may fold it, so fields can be added, but not renamed or given
-// another meaning. Times are Unix seconds.
+// another meaning. Times are Unix seconds, unless their names say otherwise.
 type batch struct {
 	Minutes   []row[minuteKey]
 	Endpoints []row[endpointKey]
 	Shadows   []row[shadowKey]
 	Callers   []callerRow
-	Refusals  []postgres.RefusalRow
+	Refusals  []refusalRow
 }
 
 // minuteKey identifies a row of totals.
@@ -54,6 +54,21 @@ type callerRow struct {
 	Tally       model.Tally
 }
 
+// refusalRow is a sampled refusal.
+type refusalRow struct {
+	Scope                    model.Scope
+	AtMilli, RetryAfterMilli int64
+	Route, Rule, User        string
+	IP                       netip.Addr
+	// Limit, Description and Needed are those of a [model.ExceededRule].
+	Limit, Needed int64
+	Description   string
+	// Cost and Units are the check's amounts, unless they or the route were too long to keep in full.
+	Cost                 int64
+	Units                map[string]int64
+	CostGiven, IsPartial bool
+}
+
 type row[Key comparable] struct {
 	Key Key
 	Sum sum
@@ -62,8 +77,9 @@ type row[Key comparable] struct {
 type sum struct {
 	Requests, Cost int64
 	// Corrections counts the refunds and excesses that changed a meter.
-	Corrections int64
-	Units       []unitAmount
+	Corrections       int64
+	UncertainRefusals int64
+	Units             []unitAmount
 }
 
 type unitAmount struct {
@@ -75,6 +91,7 @@ type unitAmount struct {
 func (s *sum) add(other *sum) {
 	s.Requests += other.Requests
 	s.Corrections += other.Corrections
+	s.UncertainRefusals += other.UncertainRefusals
 	s.Cost = model.AddCost(s.Cost, other.Cost)
 	for _, added := range other.Units {
 		i := slices.IndexFunc(s.Units, func(u unitAmount) bool { return u.Unit == added.Unit && u.Metered == added.Metered })
@@ -123,6 +140,18 @@ func (t *table[Key]) fits(key Key, capacity int) bool {
 	}
 	_, known := t.index[key]
 	return known
+}
+
+// size returns about how many rows a fold makes of the batch, for each grain.
+func (b *batch) size() int {
+	size := len(b.Minutes) + len(b.Endpoints) + len(b.Shadows) + len(b.Callers)
+	for i := range b.Minutes {
+		size += len(b.Minutes[i].Sum.Units)
+	}
+	for i := range b.Endpoints {
+		size += len(b.Endpoints[i].Sum.Units)
+	}
+	return size
 }
 
 func (b *batch) encode() []byte {

@@ -17,7 +17,7 @@ const (
 )
 
 // callerCounts counts the checks of addresses and users in bounded memory. Where a scope has too many,
-// it keeps only the busiest and the most refused. So a count may be too low, but is never too high.
+// it keeps only the busiest and the most refused. So a count of checks may be too low, but never too high.
 type callerCounts struct {
 	tallies map[caller]*model.Tally
 	byScope map[callerScope][]caller

@@ -19,7 +19,7 @@ type fold struct {
 	endpoints table[endpointKey]
 	shadows   table[shadowKey]
 	callers   map[callerRow]model.Tally // by rows without a tally
-	refusals  []postgres.RefusalRow
+	refusals  []refusalRow
 
 	accounts map[int64]*model.Account
 }
@@ -41,14 +41,19 @@ func (f *fold) add(b *batch) {
 }
 
 func (f *fold) save(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		f.loadAccounts, f.saveTotals, f.dropDeletedAccounts, f.limitNames, f.saveDetails, f.saveBillingPeriods, f.saveShadows, f.saveCallers,
-	} {
+	if err := f.loadAccounts(ctx); err != nil {
+		return err
+	}
+	if err := f.saveTotals(ctx); err != nil {
+		return err
+	}
+	f.dropDeletedAccounts()
+	for _, step := range []func(context.Context) error{f.limitNames, f.saveDetails, f.saveBillingPeriods, f.saveShadows, f.saveCallers, f.saveRefusals} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	return f.tx.AddRefusals(ctx, f.refusals)
+	return nil
 }
 
 // loadAccounts sees every deletion so far, and holds off later ones, because they take the same lock.
@@ -69,13 +74,13 @@ func (f *fold) isDeleted(accountID int64) bool {
 	return accountID != 0 && f.accounts[accountID] == nil
 }
 
-func (f *fold) dropDeletedAccounts(context.Context) error {
+// dropDeletedAccounts leaves the tables' indexes stale, so nothing may be added afterwards.
+func (f *fold) dropDeletedAccounts() {
 	f.minutes.rows = slices.DeleteFunc(f.minutes.rows, func(r row[minuteKey]) bool { return f.isDeleted(r.Key.Scope.AccountID) })
 	f.endpoints.rows = slices.DeleteFunc(f.endpoints.rows, func(r row[endpointKey]) bool { return f.isDeleted(r.Key.Scope.AccountID) })
 	f.shadows.rows = slices.DeleteFunc(f.shadows.rows, func(r row[shadowKey]) bool { return f.isDeleted(r.Key.AccountID) })
-	f.refusals = slices.DeleteFunc(f.refusals, func(r postgres.RefusalRow) bool { return f.isDeleted(r.Scope.AccountID) })
+	f.refusals = slices.DeleteFunc(f.refusals, func(r refusalRow) bool { return f.isDeleted(r.Scope.AccountID) })
 	maps.DeleteFunc(f.callers, func(r callerRow, _ model.Tally) bool { return f.isDeleted(r.Scope.AccountID) })
-	return nil
 }
 
 // saveTotals counts a deleted account's checks too, but only in everyone's rows.

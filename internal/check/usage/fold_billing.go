@@ -13,7 +13,7 @@ import (
 // saveBillingPeriods adds each row to the billing period that contains it. The first row of a period
 // records its bounds. Usage that arrives after its period became final goes to the running one.
 func (f *fold) saveBillingPeriods(ctx context.Context) error {
-	recorded, err := f.tx.BilledPeriods(ctx, slices.Collect(maps.Keys(f.accounts)), model.Period{})
+	recorded, err := f.tx.BillingPeriods(ctx, slices.Collect(maps.Keys(f.accounts)), model.Period{})
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (f *fold) saveBillingPeriods(ctx context.Context) error {
 			at = model.Later(f.now, finalUntil)
 			month, r = model.MonthAt(f.accounts[id].Calendar(), at), withoutMetered(r)
 		}
-		index := slices.IndexFunc(recorded[id], func(p model.BilledPeriod) bool { return p.Contains(at) })
+		index := slices.IndexFunc(recorded[id], func(p model.BillingPeriod) bool { return p.Contains(at) })
 		if index < 0 {
 			index, recorded[id] = len(recorded[id]), append(recorded[id], recorded[id].At(at, month))
 		}
@@ -42,9 +42,9 @@ func (f *fold) saveBillingPeriods(ctx context.Context) error {
 
 	periods := make([]postgres.AccountPeriod, 0, len(changed))
 	for p := range changed {
-		periods = append(periods, postgres.AccountPeriod{AccountID: p.accountID, BilledPeriod: recorded[p.accountID][p.index]})
+		periods = append(periods, postgres.AccountPeriod{AccountID: p.accountID, BillingPeriod: recorded[p.accountID][p.index]})
 	}
-	return f.tx.SaveBilledPeriods(ctx, periods)
+	return f.tx.SaveBillingPeriods(ctx, periods)
 }
 
 // withoutMetered drops what a meter has counted, since that reaches the bill without history.
@@ -55,13 +55,14 @@ func withoutMetered(r row[minuteKey]) row[minuteKey] {
 	return r
 }
 
-func addToPeriod(period *model.BilledPeriod, r *row[minuteKey]) {
+func addToPeriod(period *model.BillingPeriod, r *row[minuteKey]) {
 	if r.Key.Rule != "" {
 		period.Refused += r.Sum.Requests
 		return
 	}
 	period.Add(model.Tally{Allowed: r.Sum.Requests, Cost: r.Sum.Cost})
 	metered := &period.Metered
+	metered.UncertainRefusals += r.Sum.UncertainRefusals
 	if r.Key.Metered {
 		metered.Allowed += r.Sum.Requests
 		metered.Cost = model.AddCost(metered.Cost, r.Sum.Cost)

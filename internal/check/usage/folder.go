@@ -12,7 +12,8 @@ import (
 const (
 	// maxRowsPerFold splits a backlog, since deleting an account waits for the running fold.
 	maxRowsPerFold = 1_000_000
-	foldTimeout    = 5 * time.Minute
+	// foldTimeout allows for the largest batch, which is never split.
+	foldTimeout = 30 * time.Minute
 )
 
 // folder decides when to fold the batches that the fleet has appended.
@@ -26,20 +27,18 @@ type folder struct {
 // foldIfDue folds unless it pays to gather more batches, or another instance is folding.
 func (f *folder) foldIfDue(ctx context.Context) error {
 	return f.foldIf(ctx, false, func(waiting postgres.Unfolded) bool {
-		return waiting.Rows <= fewRows || waiting.Age >= min(time.Duration(waiting.Rows)*pausePerRow, maxFoldPause)
+		return hasFewRows(waiting) || waiting.Age >= min(time.Duration(waiting.Rows)*pausePerRow, maxFoldPause)
 	})
 }
 
-// foldIfFew is like foldAll if few rows wait, and otherwise does nothing.
-func (f *folder) foldIfFew(ctx context.Context) error {
-	return f.foldIf(ctx, true, func(waiting postgres.Unfolded) bool { return waiting.Rows <= fewRows })
-}
+func hasFewRows(waiting postgres.Unfolded) bool { return waiting.Rows <= fewRows }
 
 // foldAll returns once every batch that had been appended is folded.
 func (f *folder) foldAll(ctx context.Context) error {
 	return f.foldIf(ctx, true, func(postgres.Unfolded) bool { return true })
 }
 
+// foldIf folds the batches that have been appended, if shouldFold. If another instance is folding, it waits or does nothing.
 func (f *folder) foldIf(ctx context.Context, wait bool, shouldFold func(postgres.Unfolded) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, foldTimeout)
 	defer cancel()

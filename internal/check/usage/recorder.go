@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
@@ -72,6 +73,16 @@ func (r *Recorder) Record(d *Decision) {
 	r.units = units
 }
 
+// RecordUncertainRefusal notes a check that a meter may have counted, although its caller was turned away.
+func (r *Recorder) RecordUncertainRefusal(scope model.Scope, at time.Time, periods model.Periods) {
+	key := minuteKeyOf(&Decision{Scope: scope, At: at, Periods: periods})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.buffer.minutes.fits(key, r.capacity) {
+		r.buffer.minutes.add(key, &sum{UncertainRefusals: 1})
+	}
+}
+
 // Checks returns how many decisions have been recorded so far.
 func (r *Recorder) Checks() int64 {
 	r.mu.Lock()
@@ -100,11 +111,9 @@ func (r *Recorder) Run(ctx context.Context) {
 	})
 	periodic.Job{
 		Do: func(ctx context.Context) error {
-			// On a quiet instance, pages need not wait for the other job as well.
-			isQuiet := r.bufferedRows() <= fewRows
 			stored, err := r.flush(ctx)
-			if stored && isQuiet {
-				_ = r.folder.foldIfDue(ctx) // The other job retries, and logs the error.
+			if stored { // While it is quiet, pages need not wait for the other job as well.
+				_ = r.folder.foldIf(ctx, false, hasFewRows) // The other job retries, and logs the error.
 			}
 			return err
 		},
@@ -124,7 +133,7 @@ func (r *Recorder) Close(ctx context.Context) error {
 	if _, err := r.flush(ctx); err != nil {
 		return err
 	}
-	_ = r.folder.foldIfFew(ctx) // Nothing is lost if this fails.
+	_ = r.folder.foldIf(ctx, true, hasFewRows) // Nothing is lost if this fails.
 	return nil
 }
 
@@ -144,7 +153,7 @@ func (r *Recorder) SyncIfQuiet(ctx context.Context) error {
 	if _, err := r.flush(ctx); err != nil {
 		return err
 	}
-	return r.folder.foldIfFew(ctx)
+	return r.folder.foldIf(ctx, true, hasFewRows)
 }
 
 // flush appends all that has been recorded, and reports whether there was anything. After an error,
@@ -161,7 +170,8 @@ func (r *Recorder) flush(ctx context.Context) (stored bool, _ error) {
 	if taken == nil {
 		return false, nil
 	}
-	r.sending.Size, r.sending.Data = taken.size(), taken.batch().encode()
+	flushed := taken.batch()
+	r.sending.Size, r.sending.Data = flushed.size(), flushed.encode()
 	err := r.send(ctx)
 	return err == nil, err
 }

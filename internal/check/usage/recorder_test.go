@@ -119,6 +119,15 @@ func TestHugeAmountsSaturate(t *testing.T) {
 	assert.Equal(t, []string{fmt.Sprint(model.MaxCost)}, f.query(`
 		SELECT cost::text FROM billing_totals UNION SELECT units ->> 'tokens' FROM billing_totals
 		UNION SELECT amount::text FROM usage_details UNION SELECT cost::text FROM usage_callers`))
+	for range 5 {
+		d := check(acmeKey, noon)
+		d.Requests, d.Cost, d.Units, d.User = 0, -model.MaxCost, map[string]int64{"tokens": -model.MaxCost}, "u"
+		recorder.Record(d)
+		recorder.Record(d)
+		recorder.Record(d)
+		f.sync(recorder)
+	}
+	assert.Equal(t, []string{fmt.Sprint(-model.MaxCost)}, f.query("SELECT cost::text FROM usage_days UNION SELECT amount::text FROM usage_details"))
 	testenv.Execute(t, f.url, "DELETE FROM accounts")
 	assert.Empty(t, f.query("SELECT unit FROM usage_details"))
 }
@@ -142,6 +151,15 @@ func TestEachGrainExpiresInTurn(t *testing.T) {
 	}
 }
 
+func TestASampledRefusalKeepsACostOfZero(t *testing.T) {
+	f := newFixture(t)
+	recorder, d := f.newRecorder(), check(acmeKey, noon)
+	d.RefusedBy, d.Cost, d.Refusal.CostGiven = "minute", 0, true
+	recorder.Record(d)
+	f.sync(recorder)
+	assert.Equal(t, []string{`{"cost": 0}`}, f.query("SELECT details ->> 'amounts' FROM refusals"))
+}
+
 func TestAnUnreadableBatchDoesNotStopTheHistory(t *testing.T) {
 	f := newFixture(t)
 	require.NoError(t, f.db.AppendUsage(t.Context(), &postgres.UsageBatch{Writer: "other", Size: 1, Data: []byte("not gob")}))
@@ -162,7 +180,9 @@ func everyField() *batch {
 	refused.Refusal = model.RefusalSample{Route: "GET /b", RetryAfter: time.Second, Limit: 5, Capacity: 5, Needed: 1, CostGiven: true}
 	recorder := NewRecorder(nil, nil, nil)
 	recorder.Record(allowed)
+	refused.User = "u"
 	recorder.Record(refused)
+	recorder.RecordUncertainRefusal(acmeKey, noon, allowed.Periods)
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
 	return recorder.buffer.batch()

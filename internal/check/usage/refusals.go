@@ -1,10 +1,12 @@
 package usage
 
 import (
+	"context"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -19,15 +21,11 @@ const (
 	maxDescription = 300
 )
 
-// refusal is what a buffer keeps of a refused check.
+// refusal is what a buffer keeps of a refused check. The rule is described only if the check is sampled.
 type refusal struct {
-	postgres.RefusalRow
-	sample  model.RefusalSample
-	version *model.PlanVersion
-	cost    int64
-	units   map[string]int64
-	// isPartial is true if the route or the units were too long to keep.
-	isPartial bool
+	refusalRow
+	version   *model.PlanVersion
+	ruleLimit int64
 }
 
 // keepRefusal replaces a row's latest refusal. It drops the route's query, which may hold secrets.
@@ -40,41 +38,49 @@ func (b *buffer) keepRefusal(minuteRow int, d *Decision) {
 		kept = new(refusal)
 		b.refusals[minuteRow] = kept
 	}
-	path, _, _ := strings.Cut(d.Refusal.Route, "?")
-	*kept = refusal{sample: d.Refusal, version: d.Version, cost: d.Cost, isPartial: len(path) > maxRouteBytes || len(d.Units) > maxSampledUnits}
-	if len(d.Refusal.Route) > maxRouteBytes {
-		path = strings.Clone(path[:min(len(path), maxRouteBytes)])
+	sample := &d.Refusal
+	path, _, _ := strings.Cut(sample.Route, "?")
+	*kept = refusal{version: d.Version, ruleLimit: sample.Limit, refusalRow: refusalRow{
+		Scope: d.Scope, AtMilli: d.At.UnixMilli(), RetryAfterMilli: sample.RetryAfter.Milliseconds(), Route: path, Rule: d.RefusedBy,
+		Limit: sample.Capacity, Needed: sample.Needed, Cost: d.Cost, CostGiven: sample.CostGiven,
+		IsPartial: len(path) > maxRouteBytes || len(d.Units) > maxSampledUnits,
+	}}
+	if len(sample.Route) > maxRouteBytes {
+		kept.Route = strings.Clone(path[:min(len(path), maxRouteBytes)])
 	}
-	kept.sample.Route = path
-	if !kept.isPartial {
-		kept.units = d.Units
+	if !kept.IsPartial {
+		kept.Units = d.Units
 	}
-	kept.Scope, kept.Check = d.Scope, model.RefusedCheck{At: d.At, Rule: d.RefusedBy}
 	if d.AccountID == 0 { // Nothing else says who was refused.
-		kept.Check.User, kept.Check.IP = d.User, d.IP
+		kept.User, kept.IP = d.User, d.IP
 	}
 }
 
 // sampleRefusals returns a random sample of the rows' latest refusals.
-func (b *buffer) sampleRefusals() (sampled []postgres.RefusalRow) {
+func (b *buffer) sampleRefusals() (sampled []refusalRow) {
 	all := slices.Collect(maps.Values(b.refusals))
 	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	for _, r := range all[:min(len(all), refusalsPerFlush)] {
-		sampled = append(sampled, r.row())
+		r.Description = model.Shorten(describe.RuleWithLimit(&r.version.Plan, r.Rule, r.ruleLimit, r.Limit), maxDescription)
+		sampled = append(sampled, r.refusalRow)
 	}
 	return sampled
 }
 
-func (r *refusal) row() postgres.RefusalRow {
-	row, sample := r.RefusalRow, &r.sample
-	description := describe.RuleWithLimit(&r.version.Plan, row.Check.Rule, sample.Limit, sample.Capacity)
-	row.Check.Route, row.Check.RetryAfter = sample.Route, sample.RetryAfter.Milliseconds()
-	row.Check.Exceeded = &model.ExceededRule{Limit: sample.Capacity, Description: model.Shorten(description, maxDescription), Needed: sample.Needed}
-	if !r.isPartial {
-		row.Check.Amounts = &model.CheckAmounts{Units: r.units}
-		if sample.CostGiven {
-			row.Check.Amounts.Cost = &r.cost
+func (f *fold) saveRefusals(ctx context.Context) error {
+	rows := make([]postgres.RefusalRow, len(f.refusals))
+	for i, r := range f.refusals {
+		check := model.RefusedCheck{
+			At: time.UnixMilli(r.AtMilli), Route: r.Route, User: r.User, IP: r.IP, Rule: r.Rule, RetryAfter: r.RetryAfterMilli,
+			Exceeded: &model.ExceededRule{Limit: r.Limit, Description: r.Description, Needed: r.Needed},
 		}
+		if !r.IsPartial {
+			check.Amounts = &model.CheckAmounts{Units: r.Units}
+		}
+		if !r.IsPartial && r.CostGiven {
+			check.Amounts.Cost = &r.Cost
+		}
+		rows[i] = postgres.RefusalRow{Scope: r.Scope, Check: check}
 	}
-	return row
+	return f.tx.AddRefusals(ctx, rows)
 }

@@ -55,6 +55,12 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if scan.ScannedAt.After(now) {
 		scan.ScannedAt = now
 	}
+	unfolded, err := scan.UnfoldedUsage(ctx)
+	if err != nil {
+		return err
+	}
+	// History lacks what is still to be folded, so a later scan must look at that time again.
+	foldedUntil := now.Add(-unfolded.Age).Truncate(time.Second)
 	active, err := scan.ActiveSince(ctx, scan.ScannedAt.Add(-lookBack))
 	if err != nil {
 		return err
@@ -64,14 +70,14 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if err != nil {
 		return err
 	}
-	refusals, err := w.highRefusals(ctx, scan, settings.AlertSettings, now)
+	refusals, err := w.highRefusals(ctx, scan, settings.AlertSettings, now.Add(-unfolded.Age.Truncate(time.Minute)))
 	if err != nil {
 		return err
 	}
 	crossings, err := w.crossings(ctx, active, settings.QuotaThresholds, now)
 	switch {
 	case err == nil:
-		scan.ScannedAt = now
+		scan.ScannedAt = foldedUntil
 	case !errors.Is(err, model.ErrUnavailable): // if Redis is unavailable, a later scan covers this period
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package billing makes the lines of the bill from Redis's meters and Postgres's history, and stores
-// each line once it is final. [model.Ledger.Line] has the arithmetic.
+// each line once it is final. [model.LineSources.Line] has the arithmetic.
 package billing
 
 import (
@@ -21,8 +21,8 @@ import (
 // accountsPerRead bounds the memory of a read, and how long closing periods holds up the usage history.
 const accountsPerRead = 1000
 
-// Book reads and closes billing periods. It is safe for concurrent use.
-type Book struct {
+// Service reads and closes billing periods. It is safe for concurrent use.
+type Service struct {
 	DB          *postgres.DB
 	Limiter     *limiter.Limiter
 	Recorder    *usage.Recorder
@@ -32,34 +32,34 @@ type Book struct {
 }
 
 // selector picks some of an account's periods.
-type selector func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod
+type selector func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod
 
 // entry is an account's selected periods, and what their lines are made from.
 type entry struct {
-	model.Ledger
-	periods []model.BilledPeriod
+	model.LineSources
+	periods []model.BillingPeriod
 }
 
 // Export returns the chosen lines of every account, by name and then oldest first. They include every
 // check that this instance has decided. Any line that is due becomes final first.
-func (b *Book) Export(ctx context.Context, choice model.BillingChoice) ([]model.BillingLine, error) {
-	if err := b.sync(ctx); err != nil {
+func (s *Service) Export(ctx context.Context, choice model.BillingChoice) ([]model.BillingLine, error) {
+	if err := s.sync(ctx); err != nil {
 		return nil, err
 	}
-	all, err := b.DB.AllAccounts(ctx)
+	all, err := s.DB.AllAccounts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	now := b.Now()
-	chosen := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
+	now := s.Now()
+	chosen := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
 		return choice.Select(account, recorded, now)
 	}
 	lines := make([]model.BillingLine, 0, len(all))
 	for accounts := range slices.Chunk(all, accountsPerRead) {
-		if err := b.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
+		if err := s.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
 			return nil, err
 		}
-		entries, err := b.read(ctx, b.DB.Queries, accounts, choice.SearchRange(now), chosen)
+		entries, err := s.read(ctx, s.DB.Queries, accounts, choice.SearchRange(now), chosen)
 		if err != nil {
 			return nil, err
 		}
@@ -71,14 +71,15 @@ func (b *Book) Export(ctx context.Context, choice model.BillingChoice) ([]model.
 }
 
 // sync stores what this instance knows, and the bill depends on.
-func (b *Book) sync(ctx context.Context) error {
-	return cmp.Or(b.Recorder.Sync(ctx), b.Checkpoints.Save(ctx), b.recordOlderRelease(ctx))
+func (s *Service) sync(ctx context.Context) error {
+	_ = s.Limiter.FlushDue(context.WithoutCancel(ctx)) // If Redis is down, the lines say so.
+	return cmp.Or(s.Recorder.Sync(ctx), s.Checkpoints.Save(ctx), s.recordOlderRelease(ctx))
 }
 
 // RunningTotals returns each account's total in its running period, in order.
-func (b *Book) RunningTotals(ctx context.Context, accounts []model.Account) ([]model.BillingTotal, error) {
-	now := b.Now()
-	entries, err := b.read(ctx, b.DB.Queries, accounts, model.Period{Start: now, End: now}, runningAt(now))
+func (s *Service) RunningTotals(ctx context.Context, accounts []model.Account) ([]model.BillingTotal, error) {
+	now := s.Now()
+	entries, err := s.read(ctx, s.DB.Queries, accounts, model.Period{Start: now, End: now}, runningAt(now))
 	totals := make([]model.BillingTotal, len(entries))
 	for i := range entries {
 		totals[i] = entries[i].lines(now)[0].BillingTotal
@@ -87,26 +88,26 @@ func (b *Book) RunningTotals(ctx context.Context, accounts []model.Account) ([]m
 }
 
 // RunningPeriod returns an account's running period, without asking Redis.
-func (b *Book) RunningPeriod(ctx context.Context, account *model.Account) (model.Period, error) {
-	now := b.Now()
-	recorded, err := b.DB.BilledPeriods(ctx, []int64{account.ID}, model.Period{Start: now, End: now})
+func (s *Service) RunningPeriod(ctx context.Context, account *model.Account) (model.Period, error) {
+	now := s.Now()
+	recorded, err := s.DB.BillingPeriods(ctx, []int64{account.ID}, model.Period{Start: now, End: now})
 	return runningAt(now)(account, recorded[account.ID])[0].Period, err
 }
 
 func runningAt(now time.Time) selector {
-	return func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
-		return []model.BilledPeriod{recorded.At(now, model.MonthAt(account.Calendar(), now))}
+	return func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
+		return []model.BillingPeriod{recorded.At(now, model.MonthAt(account.Calendar(), now))}
 	}
 }
 
 // Totals returns the totals of an account's periods that have usage, newest first.
-func (b *Book) Totals(ctx context.Context, account *model.Account) (totals []model.BillingTotal, _ error) {
-	now := b.Now()
-	all := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
-		final := slices.DeleteFunc(slices.Clone(recorded), func(p model.BilledPeriod) bool { return p.Final == nil })
+func (s *Service) Totals(ctx context.Context, account *model.Account) (totals []model.BillingTotal, _ error) {
+	now := s.Now()
+	all := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
+		final := slices.DeleteFunc(slices.Clone(recorded), func(p model.BillingPeriod) bool { return p.Final == nil })
 		return append(final, recorded.NotFinal(account, now)...)
 	}
-	entries, err := b.read(ctx, b.DB.Queries, []model.Account{*account}, model.Period{End: now}, all)
+	entries, err := s.read(ctx, s.DB.Queries, []model.Account{*account}, model.Period{End: now}, all)
 	if err != nil {
 		return nil, err
 	}
@@ -128,25 +129,25 @@ func (e *entry) lines(now time.Time) []model.BillingLine {
 
 // read returns an entry for each account. The selector gets the periods that overlap within, and all that
 // are not final. If Redis cannot be read, the entries say so, and that is no error.
-func (b *Book) read(ctx context.Context, q postgres.Queries, accounts []model.Account, within model.Period, selected selector) ([]entry, error) {
-	recorded, err := q.BilledPeriods(ctx, idsOf(accounts), within)
+func (s *Service) read(ctx context.Context, q postgres.Queries, accounts []model.Account, within model.Period, selected selector) ([]entry, error) {
+	recorded, err := q.BillingPeriods(ctx, idsOf(accounts), within)
 	if err != nil {
 		return nil, err
 	}
 	var open []*entry // those with a line that is not final
-	entries, since := make([]entry, len(accounts)), b.Now()
+	entries, since := make([]entry, len(accounts)), s.Now()
 	for i := range accounts {
 		e := &entries[i]
 		e.Account, e.periods = &accounts[i], selected(&accounts[i], recorded[accounts[i].ID])
-		if first := slices.IndexFunc(e.periods, func(p model.BilledPeriod) bool { return p.Final == nil }); first >= 0 {
+		if first := slices.IndexFunc(e.periods, func(p model.BillingPeriod) bool { return p.Final == nil }); first >= 0 {
 			open, since = append(open, e), model.Earlier(since, e.periods[first].Start)
 		}
 	}
 	if len(open) == 0 {
 		return entries, nil
 	}
-	b.readMeters(ctx, open)
-	return entries, readLedgers(ctx, q, open, since)
+	s.readMeters(ctx, open)
+	return entries, readSources(ctx, q, open, since)
 }
 
 func idsOf(accounts []model.Account) []int64 {
@@ -158,19 +159,19 @@ func idsOf(accounts []model.Account) []int64 {
 }
 
 // readMeters relies on the catalog using an account's ID as its name in the limiter.
-func (b *Book) readMeters(ctx context.Context, entries []*entry) {
+func (s *Service) readMeters(ctx context.Context, entries []*entry) {
 	names := make([]string, len(entries))
 	for i, e := range entries {
 		names[i] = strconv.FormatInt(e.Account.ID, 10)
 	}
-	meters, _ := b.Limiter.ReadMeters(ctx, names) // Checks and the probes already report a failing Redis.
+	meters, _ := s.Limiter.ReadMeters(ctx, names) // Checks and the probes already report a failing Redis.
 	for i, meter := range meters {
 		entries[i].Meter, entries[i].MeterWasRead = meter, true
 	}
 }
 
-// readLedgers fills in what Postgres has about the time since the earliest of the entries' periods.
-func readLedgers(ctx context.Context, q postgres.Queries, entries []*entry, since time.Time) error {
+// readSources fills in what Postgres has about the time since the earliest of the entries' periods.
+func readSources(ctx context.Context, q postgres.Queries, entries []*entry, since time.Time) error {
 	ids := make([]int64, len(entries))
 	for i, e := range entries {
 		ids[i] = e.Account.ID

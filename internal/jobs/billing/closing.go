@@ -18,27 +18,27 @@ const closeInterval = time.Hour
 var errMetersUnavailable = errors.New("the meters in Redis cannot be read")
 
 // Run closes the periods that are due, and records the fleet's incidents, until ctx ends.
-func (b *Book) Run(ctx context.Context) {
+func (s *Service) Run(ctx context.Context) {
 	var closing sync.WaitGroup
 	defer closing.Wait()
 	closing.Go(func() {
 		periodic.Every(ctx, closeInterval, func() {
-			if err := b.closeAll(ctx); err != nil && ctx.Err() == nil {
-				b.Log.Error("cannot make billing periods final; will retry", "cause", err)
+			if err := s.closeAll(ctx); err != nil && ctx.Err() == nil {
+				s.Log.Error("cannot make billing periods final; will retry", "cause", err)
 			}
 		})
 	})
-	b.watchFleet(ctx)
+	s.watchFleet(ctx)
 }
 
 // closeAll needs no leader, because a second instance finds nothing to close.
-func (b *Book) closeAll(ctx context.Context) error {
+func (s *Service) closeAll(ctx context.Context) error {
 	for after := ""; ; {
-		accounts, err := b.DB.AccountsAfter(ctx, after, accountsPerRead)
+		accounts, err := s.DB.AccountsAfter(ctx, after, accountsPerRead)
 		if err != nil || len(accounts) == 0 {
 			return err
 		}
-		if err := b.closeDue(ctx, accounts); err != nil {
+		if err := s.closeDue(ctx, accounts); err != nil {
 			return err
 		}
 		after = accounts[len(accounts)-1].Name
@@ -46,26 +46,26 @@ func (b *Book) closeAll(ctx context.Context) error {
 }
 
 // closeDue stores the final line of each of the accounts' periods that is due, idle ones included.
-func (b *Book) closeDue(ctx context.Context, accounts []model.Account) error {
-	now := b.Now()
-	due := func(account *model.Account, recorded model.RecordedPeriods) []model.BilledPeriod {
-		return slices.DeleteFunc(recorded.NotFinal(account, now), func(p model.BilledPeriod) bool { return !p.IsDue(now) })
+func (s *Service) closeDue(ctx context.Context, accounts []model.Account) error {
+	now := s.Now()
+	due := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
+		return slices.DeleteFunc(recorded.NotFinal(account, now), func(p model.BillingPeriod) bool { return !p.IsDue(now) })
 	}
-	recorded, err := b.DB.BilledPeriods(ctx, idsOf(accounts), model.Period{})
+	recorded, err := s.DB.BillingPeriods(ctx, idsOf(accounts), model.Period{})
 	accounts = slices.DeleteFunc(slices.Clone(accounts), func(a model.Account) bool { return len(due(&a, recorded[a.ID])) == 0 })
 	if err != nil || len(accounts) == 0 {
 		return err
 	}
-	if err := b.sync(ctx); err != nil {
+	if err := s.sync(ctx); err != nil {
 		return err
 	}
 	// With the lock, no usage is folded between reading a period and closing it, and no account is deleted.
-	return b.DB.WithUsageLock(ctx, true, func(tx postgres.UsageTx) error {
+	return s.DB.WithUsageLock(ctx, true, func(tx postgres.UsageTx) error {
 		accounts, err := tx.AccountsWithIDs(ctx, idsOf(accounts))
 		if err != nil {
 			return err
 		}
-		entries, err := b.read(ctx, tx.Queries, accounts, model.Period{}, due)
+		entries, err := s.read(ctx, tx.Queries, accounts, model.Period{}, due)
 		if err != nil {
 			return err
 		}
@@ -77,15 +77,15 @@ func saveFinalLines(ctx context.Context, tx postgres.UsageTx, entries []entry, n
 	var closed []postgres.AccountPeriod
 	for i := range entries {
 		e := &entries[i]
+		if len(e.periods) > 0 && !e.MeterWasRead {
+			return errMetersUnavailable
+		}
 		for n, line := range e.lines(now) {
-			if !e.MeterWasRead {
-				return errMetersUnavailable
-			}
 			line.Final = true
-			period := postgres.AccountPeriod{AccountID: e.Account.ID, BilledPeriod: e.periods[n]}
+			period := postgres.AccountPeriod{AccountID: e.Account.ID, BillingPeriod: e.periods[n]}
 			period.Final, period.Tally = &line, line.Tally // The first release exports the tally.
 			closed = append(closed, period)
 		}
 	}
-	return tx.SaveBilledPeriods(ctx, closed)
+	return tx.SaveBillingPeriods(ctx, closed)
 }

@@ -17,24 +17,24 @@ const (
 
 // watchFleet records the incidents that the instances' heartbeats show, until ctx ends. It ignores
 // errors, because the catalog logs an outage, and an incident shows for an hour.
-func (b *Book) watchFleet(ctx context.Context) {
+func (s *Service) watchFleet(ctx context.Context) {
 	overdueLooks := 0
 	periodic.Every(ctx, watchInterval, func() {
-		_ = b.recordOlderRelease(ctx)
+		_ = s.recordOlderRelease(ctx)
 		overdueLooks++
-		if isOverdue, _ := b.DB.HasOverdueInstance(ctx, fleet.HeartbeatTimeout); !isOverdue {
+		if isOverdue, _ := s.DB.HasOverdueInstance(ctx, fleet.HeartbeatTimeout); !isOverdue {
 			overdueLooks = 0
 		}
 		if overdueLooks >= looksUntilLost {
-			_ = b.DB.RecordIncident(ctx, model.InstanceLost, b.Now())
+			_ = s.DB.RecordIncident(ctx, model.InstanceLost, s.Now())
 		}
 	})
 }
 
-func (b *Book) recordOlderRelease(ctx context.Context) error {
-	older, err := b.DB.InstancesLacking(ctx, model.Meters)
+func (s *Service) recordOlderRelease(ctx context.Context) error {
+	older, err := s.DB.InstancesLacking(ctx, model.Meters)
 	if err != nil || len(older) == 0 {
 		return err
 	}
-	return b.DB.RecordIncident(ctx, model.OlderRelease, b.Now())
+	return s.DB.RecordIncident(ctx, model.OlderRelease, s.Now())
 }

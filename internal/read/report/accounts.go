@@ -14,7 +14,7 @@ func (r *Report) Accounts(ctx context.Context, actor model.Actor, params model.L
 		if err != nil {
 			return nil, err
 		}
-		totals, err := r.Book.RunningTotals(ctx, accounts)
+		totals, err := r.Bills.RunningTotals(ctx, accounts)
 		summaries := make([]model.AccountSummary, len(totals))
 		for i, total := range totals {
 			summaries[i] = model.AccountSummary{Account: accounts[i], Tally: total.Tally}

@@ -39,7 +39,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 		return err
 	})
 	group.Go(func() (err error) {
-		a.Billing, err = r.Book.RunningPeriod(ctx, subject.Account())
+		a.Billing, err = r.Bills.RunningPeriod(ctx, subject.Account())
 		if err == nil {
 			a.Refusals, err = r.LatestRefusals(ctx, subject)
 		}

@@ -23,7 +23,7 @@ func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) 
 	}
 	r.exportMu.Lock()
 	defer r.exportMu.Unlock()
-	lines, err := r.Book.Export(ctx, choice)
+	lines, err := r.Bills.Export(ctx, choice)
 	return Billing{Period: choice, Lines: lines}, err
 }
 
@@ -31,7 +31,7 @@ func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) 
 func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[model.BillingTotal], error) {
 	account, err := r.Account(ctx, actor, name)
 	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.BillingTotal, error) {
-		totals, err := r.Book.Totals(ctx, &account)
+		totals, err := r.Bills.Totals(ctx, &account)
 		totals = totals[min(params.Offset, len(totals)):]
 		return append([]model.BillingTotal{}, totals[:min(params.Limit, len(totals))]...), err
 	})

@@ -15,7 +15,7 @@ import (
 // maxGroups is the most groups that a history lists by name.
 const maxGroups = 1000
 
-// History is the usage of a period. The period's ends are moved back to whole minutes, or to whole hours
+// History is the usage of a period. The period's ends are moved to whole minutes, or to whole hours
 // or days where nothing finer is kept.
 type History struct {
 	From time.Time `json:"from"`

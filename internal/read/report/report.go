@@ -22,7 +22,7 @@ type Report struct {
 	Catalog   *catalog.Catalog
 	Enforcer  *enforce.Enforcer
 	Recorder  *usage.Recorder
-	Book      *billing.Book
+	Bills     *billing.Service
 	PingRedis func(context.Context) error
 	Now       func() time.Time
 	Retention time.Duration // how long usage is kept

@@ -55,23 +55,25 @@ type timeRange struct {
 }
 
 // rangeOf clamps a period to the times that can have usage, and moves each end back to the start of its
-// row. How an end moves depends on nothing but its own time, so adjacent periods stay adjacent.
+// row. An end in the future is moved forward instead, so that the row in progress counts as past. Either
+// way, the rows on each side of an end depend only on its own time, so adjacent periods share none.
 func (r *Report) rangeOf(period model.Period, calendar limiter.Calendar, finest postgres.Grain) timeRange {
 	now := r.Now().UTC()
 	clamp := func(t time.Time) time.Time {
 		return now.Add(min(max(t.Sub(now), -r.Retention), day))
 	}
-	rowStart := func(t time.Time) (time.Time, postgres.Grain) {
-		grain := max(finestGrainAt(t, now), finest)
-		return grain.RowStart(t, model.DayAt(calendar, t).Start).UTC(), grain
+	start, end := clamp(period.Start), clamp(period.End)
+	tr := timeRange{calendar: calendar, startGrain: max(finestGrainAt(start, now), finest), endGrain: max(finestGrainAt(end, now), finest)}
+	if end.After(now) {
+		tr.endGrain = tr.startGrain
 	}
-	tr := timeRange{calendar: calendar}
-	tr.Start, tr.startGrain = rowStart(clamp(period.Start))
-	end := clamp(period.End)
-	tr.End, tr.endGrain = rowStart(end)
-	if end.After(now) { // There is no usage after now, so the row in progress can be included whole.
-		tr.End, tr.endGrain = rowEnd(end, calendar, tr.startGrain), tr.startGrain
+	move := func(t time.Time, grain postgres.Grain) time.Time {
+		if t.After(now) {
+			return rowEnd(t, calendar, grain)
+		}
+		return grain.RowStart(t, model.DayAt(calendar, t).Start).UTC()
 	}
+	tr.Start, tr.End = move(start, tr.startGrain), move(end, tr.endGrain)
 	return tr
 }
 
@@ -120,9 +122,14 @@ func (tr timeRange) spans(coarsest postgres.Grain) (spans []postgres.Span) {
 	return append(spans, postgres.Span{Grain: coarsest, Period: rest})
 }
 
-// span returns the range in one grain. Its last row may reach past the end, unless that is in the future.
+// span returns the range in one grain, widened to the end of its last row.
 func (tr timeRange) span() postgres.Span {
-	return postgres.Span{Grain: tr.startGrain, Period: tr.Period}
+	return postgres.Span{Grain: tr.startGrain, Period: model.Period{Start: tr.Start, End: rowEnd(tr.End, tr.calendar, tr.startGrain)}}
+}
+
+// InOneGrain widens a period so that a subject's history of it needs only one grain, as shadow rules' figures do.
+func (r *Report) InOneGrain(subject Subject, period model.Period) model.Period {
+	return r.rangeOf(period, subject.calendar(), postgres.Minutes).span().Period
 }
 
 // spanOfLast returns the span of the latest period of that length.

@@ -10,10 +10,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// BilledPeriods returns, by account id, the billing periods that overlap a period. It adds each
+// BillingPeriods returns, by account id, the billing periods that overlap a period. It adds each
 // account's latest final period, and all that follow it.
-func (q Queries) BilledPeriods(ctx context.Context, accountIDs []int64, within model.Period) (map[int64]model.RecordedPeriods, error) {
-	return collectByAccount[model.RecordedPeriods](ctx, q, func(p *model.BilledPeriod) []any {
+func (q Queries) BillingPeriods(ctx context.Context, accountIDs []int64, within model.Period) (map[int64]model.RecordedPeriods, error) {
+	return collectByAccount[model.RecordedPeriods](ctx, q, func(p *model.BillingPeriod) []any {
 		return []any{&p.Start, &p.End, &p.Allowed, &p.Refused, &p.Cost, &p.TimeZone, &p.Units, &p.Metered, &p.Final}
 	}, `
 		SELECT a.id, t.* FROM unnest($1::bigint[]) AS a (id),
@@ -29,11 +29,11 @@ func (q Queries) BilledPeriods(ctx context.Context, accountIDs []int64, within m
 // AccountPeriod is a billing period of an account.
 type AccountPeriod struct {
 	AccountID int64
-	model.BilledPeriod
+	model.BillingPeriod
 }
 
-// SaveBilledPeriods creates or replaces billing periods.
-func (tx UsageTx) SaveBilledPeriods(ctx context.Context, all []AccountPeriod) error {
+// SaveBillingPeriods creates or replaces billing periods.
+func (tx UsageTx) SaveBillingPeriods(ctx context.Context, all []AccountPeriod) error {
 	return inChunks(all, func(periods []AccountPeriod) error {
 		return tx.exec(ctx, `
 			INSERT INTO billing_totals (account_id, starts_at, ends_at, allowed, refused, cost, units, metered, final_line)

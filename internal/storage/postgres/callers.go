@@ -9,9 +9,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// maxCallers is how many addresses or users a scope may have on a day before they are pruned. Pruning
+// maxCallersPerScope is how many addresses or users a scope may have on a day before they are pruned. Pruning
 // keeps at most half of that, so that it is rare.
-const maxCallers = 6 * model.TopCallers
+const maxCallersPerScope = 6 * model.TopCallers
 
 // CallerRow sums the decisions for one address or user, in one scope and day.
 type CallerRow struct {
@@ -35,25 +35,24 @@ func (tx UsageTx) AddCallers(ctx context.Context, all []CallerRow) error {
 		}
 		err := tx.exec(ctx, `
 			INSERT INTO usage_callers AS c
-			SELECT account_id, key_id, plan_id, day, kind, name, max(day_end), sum(allowed), sum(refused), least(sum(cost), $11::bigint)
+			SELECT account_id, key_id, plan_id, day, kind, name, max(day_end), sum(allowed), sum(refused), `+capped("sum(cost)")+`
 			FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[],
 				$6::text[], $7::timestamptz[], $8::bigint[], $9::bigint[], $10::bigint[])
 				AS b (account_id, key_id, plan_id, day, kind, name, day_end, allowed, refused, cost)
 			GROUP BY 1, 2, 3, 4, 5, 6
 			ON CONFLICT (account_id, plan_id, day, kind, key_id, name) DO UPDATE
 			SET allowed = c.allowed + excluded.allowed, refused = c.refused + excluded.refused,
-				cost = least(c.cost + excluded.cost, $11), seen_at = now()`,
+				cost = `+capped("c.cost + excluded.cost")+`, seen_at = now()`,
 			append(scopes,
 				column(rows, func(r *CallerRow) string { return sanitizeText(r.Name) }),
 				column(rows, func(r *CallerRow) time.Time { return r.Day.End }),
 				column(rows, func(r *CallerRow) int64 { return r.Allowed }),
 				column(rows, func(r *CallerRow) int64 { return r.Refused }),
-				column(rows, func(r *CallerRow) int64 { return r.Cost }),
-				int64(model.MaxCost))...)
+				column(rows, func(r *CallerRow) int64 { return r.Cost }))...)
 		if err != nil {
 			return err
 		}
-		return tx.exec(ctx, pruneCallers, append(scopes, maxCallers, model.TopCallers)...)
+		return tx.exec(ctx, pruneCallers, append(scopes, maxCallersPerScope, model.TopCallers)...)
 	})
 }
 

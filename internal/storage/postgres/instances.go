@@ -49,6 +49,9 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 		WITH forgotten AS (
 			DELETE FROM instances WHERE id IN (
 				SELECT id FROM instances WHERE seen_at < now() - $7::interval AND id <> $1 FOR UPDATE SKIP LOCKED)
+			RETURNING seen_at
+		), lost AS (
+			INSERT INTO incidents SELECT $9, seen_at FROM forgotten ON CONFLICT DO NOTHING
 		), beat AS (
 			INSERT INTO instances AS i (id, name, features, warnings, checks_per_second) VALUES ($1, $2, $3, $5, $8) ON CONFLICT (id) DO UPDATE
 			SET seen_at = now(), warnings = $5, checks_per_second = $8,
@@ -56,6 +59,7 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 		)
 		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $6::interval`,
 		beat.ID, beat.Name, featureNames(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, instanceRetention, beat.ChecksPerSecond,
+		model.InstanceLost,
 	).Scan(&rank, &size)
 	return rank, size, err
 }

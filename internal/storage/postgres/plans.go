@@ -77,7 +77,7 @@ func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
 }
 
 // DeletePlan deletes a plan that no account is on. It also deletes the plan's versions, and the
-// shadow statistics and sampled refusals that a later plan with the same name would inherit.
+// shadow statistics, sampled refusals, addresses and users that a later plan with the same name would inherit.
 func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
 	if err := tx.lockUsage(ctx); err != nil {
 		return err
@@ -85,6 +85,8 @@ func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
 	return tx.exec(ctx, `
 		WITH deleted AS (DELETE FROM plans WHERE id = $1),
 			shadowed AS (DELETE FROM shadow_refusals WHERE plan_id = $1),
-			refused AS (DELETE FROM refusals WHERE account_id = 0 AND plan_id = $1)
+			refused AS (DELETE FROM refusals WHERE account_id < 0 AND plan_id = $1),
+			callers AS (DELETE FROM usage_callers WHERE account_id = 0 AND plan_id = $1),
+			names AS (DELETE FROM usage_names WHERE account_id = 0 AND plan_id = $1)
 		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, foldName(name), tx.Revision)
 }

@@ -41,7 +41,7 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		)
 		(SELECT s.account_id FROM spent s JOIN accounts a ON a.id = s.account_id JOIN quota USING (plan_id, daily)
 			ORDER BY s.amount / greatest(quota.size, 1) DESC LIMIT $5)
-		UNION (SELECT account_id FROM refusals WHERE account_id <> 0 ORDER BY id DESC LIMIT $5)`,
+		UNION (SELECT account_id FROM refusals WHERE account_id > 0 ORDER BY id DESC LIMIT $5)`,
 		column(quotas, func(p *PlanQuota) string { return foldName(p.Plan) }),
 		column(quotas, func(p *PlanQuota) bool { return p.Daily }),
 		column(quotas, func(p *PlanQuota) int64 { return p.Limit }),

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"time"
@@ -11,6 +12,12 @@ import (
 )
 
 const refusalsPerKey = 10
+
+// refusalOwner returns the account_id of a scope's samples. For a plan's it is -1, because version 0.1.0
+// would list the samples of account 0 under every plan.
+func refusalOwner(scope model.Scope) int64 {
+	return cmp.Or(scope.AccountID, -1)
+}
 
 // refusalDetails is the JSON in the column refusals.details.
 type refusalDetails struct {
@@ -33,7 +40,7 @@ func (r *RefusalRow) details() refusalDetails {
 // AddRefusals stores samples, and deletes all but the newest refusalsPerKey of each of their scopes.
 func (tx UsageTx) AddRefusals(ctx context.Context, all []RefusalRow) error {
 	return inChunks(all, func(rows []RefusalRow) error {
-		accounts := column(rows, func(r *RefusalRow) int64 { return r.Scope.AccountID })
+		accounts := column(rows, func(r *RefusalRow) int64 { return refusalOwner(r.Scope) })
 		keys := column(rows, func(r *RefusalRow) int64 { return r.Scope.KeyID })
 		plans := column(rows, func(r *RefusalRow) string { return r.Scope.Plan })
 		err := tx.exec(ctx, `
@@ -63,7 +70,7 @@ func (q Queries) LatestRefusals(ctx context.Context, scope model.Scope) ([]model
 		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}')
 		FROM refusals r LEFT JOIN keys k ON k.id = r.key_id
 		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) AND r.plan_id = $3 ORDER BY r.at DESC, r.id DESC LIMIT $4`,
-		scope.AccountID, scope.KeyID, scope.Plan, refusalsPerKey)
+		refusalOwner(scope), scope.KeyID, scope.Plan, refusalsPerKey)
 }
 
 func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {

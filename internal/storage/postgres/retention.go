@@ -77,18 +77,23 @@ func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs [
 // Expire deletes usage and events past their retention, and expired sessions, links and idempotency
 // records. Billing totals and the audit log are kept.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
-	for _, expired := range []struct {
-		rows string
-		age  time.Duration
-	}{
+	// Deleting an account changes the same rows of breakdowns in another order, which could deadlock.
+	err := db.WithUsageLock(ctx, true, func(tx UsageTx) error {
+		return tx.deleteOlder(ctx, now, []expiry{
+			{"usage_details WHERE grain = 60 AND start", min(model.MinuteRetention, retention) + time.Minute},
+			{"usage_details WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},
+			{"usage_details WHERE grain = 86400 AND start", retention + 24*time.Hour},
+			{"usage_callers WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
+			{"usage_names WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return db.deleteOlder(ctx, now, []expiry{
 		{"usage_minutes WHERE start", min(model.MinuteRetention, retention) + time.Minute},
 		{"usage_hours WHERE start", min(model.HourRetention, retention) + time.Hour},
 		{"usage_days WHERE start", retention + 24*time.Hour},
-		{"usage_details WHERE grain = 60 AND start", min(model.MinuteRetention, retention) + time.Minute},
-		{"usage_details WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},
-		{"usage_details WHERE grain = 86400 AND start", retention + 24*time.Hour},
-		{"usage_callers WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
-		{"usage_names WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
 		{"refusals WHERE at", min(model.HourRetention, retention)},
 		{"shadow_refusals WHERE grain = '1 minute' AND start", min(model.MinuteRetention, retention) + time.Minute},
 		{"shadow_refusals WHERE grain = '1 hour' AND start", min(model.HourRetention, retention) + time.Hour},
@@ -102,8 +107,18 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"idempotency_records WHERE expires_at", 0},
 		{"sessions WHERE expires_at", 0},
 		{"links WHERE expires_at", 0},
-	} {
-		if err := db.exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
+	})
+}
+
+// expiry is a table with a condition that ends in a time, and the age of that time at which rows expire.
+type expiry struct {
+	rows string
+	age  time.Duration
+}
+
+func (q Queries) deleteOlder(ctx context.Context, now time.Time, expiries []expiry) error {
+	for _, expired := range expiries {
+		if err := q.exec(ctx, "DELETE FROM "+expired.rows+" < $1", now.Add(-expired.age)); err != nil {
 			return err
 		}
 	}

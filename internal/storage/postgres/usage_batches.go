@@ -36,8 +36,8 @@ type Unfolded struct {
 }
 
 // UnfoldedUsage returns the zero Unfolded if no batch waits.
-func (db *DB) UnfoldedUsage(ctx context.Context) (u Unfolded, err error) {
-	err = db.pool.QueryRow(ctx, `
+func (q Queries) UnfoldedUsage(ctx context.Context) (u Unfolded, err error) {
+	err = q.conn.QueryRow(ctx, `
 		SELECT coalesce(sum(size), 0), coalesce(now() - min(appended_at), '0'), coalesce(max(id), 0) FROM usage_batches`,
 	).Scan(&u.Rows, &u.Age, &u.LastID)
 	return u, err

@@ -30,12 +30,17 @@ func ownerDayColumns(days []OwnerDay) []any {
 	}
 }
 
-// KeptNames returns the names of each of the days, in order.
-func (tx UsageTx) KeptNames(ctx context.Context, days []OwnerDay) ([]KeptNames, error) {
-	return collect(ctx, tx.Queries, pgx.RowTo[KeptNames], `
+// KeptNames returns the names of each of the days.
+func (tx UsageTx) KeptNames(ctx context.Context, days []OwnerDay) (map[OwnerDay]*KeptNames, error) {
+	names, err := collect(ctx, tx.Queries, pgx.RowToAddrOf[KeptNames], `
 		SELECT coalesce((SELECT names FROM usage_names n WHERE (n.account_id, n.plan_id, n.day) = (d.account_id, d.plan_id, d.day)), '{}')
 		FROM unnest($1::bigint[], $2::text[], $3::timestamptz[]) WITH ORDINALITY AS d (account_id, plan_id, day, position)
 		ORDER BY position`, ownerDayColumns(days)...)
+	byDay := make(map[OwnerDay]*KeptNames, len(names))
+	for i := range names {
+		byDay[days[i]] = names[i]
+	}
+	return byDay, err
 }
 
 // SaveKeptNames replaces the names of some days.

@@ -9,17 +9,22 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// rowsPerStatement bounds a statement's arguments, which the driver copies several times.
-const rowsPerStatement = 20_000
+// RowsPerStatement bounds a statement's arguments, which the driver copies several times.
+const RowsPerStatement = 20_000
 
 // inChunks calls write with parts of the rows, and not at all if there are none.
 func inChunks[Row any](rows []Row, write func([]Row) error) error {
-	for chunk := range slices.Chunk(rows, rowsPerStatement) {
+	for chunk := range slices.Chunk(rows, RowsPerStatement) {
 		if err := write(chunk); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// capped returns SQL that keeps a sum within [model.MaxCost] of 0. An overflow would fail every later fold.
+func capped(sum string) string {
+	return fmt.Sprintf("greatest(least(%s, %d), %d)::bigint", sum, int64(model.MaxCost), int64(-model.MaxCost))
 }
 
 // UsageRow sums the decisions of one scope, minute and outcome.
@@ -45,8 +50,7 @@ func (tx UsageTx) AddUsage(ctx context.Context, all []UsageRow) error {
 			column(rows, func(r *UsageRow) time.Time { return r.Day }),
 			column(rows, func(r *UsageRow) string { return r.Rule }),
 			column(rows, func(r *UsageRow) int64 { return r.Requests }),
-			column(rows, func(r *UsageRow) int64 { return r.Cost }),
-			int64(model.MaxCost))
+			column(rows, func(r *UsageRow) int64 { return r.Cost }))
 	})
 }
 
@@ -56,10 +60,10 @@ var addUsage = `
 			AS b (account_id, key_id, plan_id, start, day, rule, requests, cost)
 	), minutes AS (
 		INSERT INTO usage_minutes AS u
-		SELECT account_id, key_id, start, sum(requests), least(sum(cost), $9::bigint), plan_id, rule
+		SELECT account_id, key_id, start, sum(requests), ` + capped("sum(cost)") + `, plan_id, rule
 		FROM batch GROUP BY account_id, key_id, plan_id, start, rule
 		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
-		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $9)
+		SET requests = u.requests + excluded.requests, cost = ` + capped("u.cost + excluded.cost") + `
 		RETURNING account_id, key_id, plan_id, start, rule, requests AS minute_requests, cost AS minute_cost
 	), changes AS (
 		SELECT * FROM batch JOIN minutes USING (account_id, key_id, plan_id, start, rule)
@@ -68,14 +72,14 @@ var addUsage = `
 
 func rollUp(table, grain string) string {
 	return fmt.Sprintf(`
-		INSERT INTO %s AS u
-		SELECT account_id, key_id, greatest(date_bin('%s', start, 'epoch'), day) AS bin, sum(requests), least(sum(cost), $9),
+		INSERT INTO %[1]s AS u
+		SELECT account_id, key_id, greatest(date_bin('%[2]s', start, 'epoch'), day) AS bin, sum(requests), %[3]s,
 			plan_id, rule, max(minute_requests), max(minute_cost)
 		FROM changes GROUP BY account_id, key_id, plan_id, bin, rule
 		ON CONFLICT (account_id, key_id, plan_id, start, rule) DO UPDATE
-		SET requests = u.requests + excluded.requests, cost = least(u.cost + excluded.cost, $9),
+		SET requests = u.requests + excluded.requests, cost = %[4]s,
 			peak_requests = greatest(u.peak_requests, excluded.peak_requests), peak_cost = greatest(u.peak_cost, excluded.peak_cost)`,
-		table, grain)
+		table, grain, capped("sum(cost)"), capped("u.cost + excluded.cost"))
 }
 
 // DetailKey identifies a row of usage_details.
@@ -100,7 +104,7 @@ func (tx UsageTx) AddDetails(ctx context.Context, all []DetailRow) error {
 			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::integer[], $5::timestamptz[],
 				$6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::bigint[])
 			ON CONFLICT (account_id, plan_id, grain, start, key_id, endpoint, rule, unit, plan) DO UPDATE
-			SET requests = d.requests + excluded.requests, amount = least(d.amount + excluded.amount, $12)`,
+			SET requests = d.requests + excluded.requests, amount = `+capped("d.amount + excluded.amount"),
 			column(rows, func(r *DetailRow) int64 { return r.AccountID }),
 			column(rows, func(r *DetailRow) int64 { return r.KeyID }),
 			column(rows, func(r *DetailRow) string { return r.Plan }),
@@ -111,7 +115,6 @@ func (tx UsageTx) AddDetails(ctx context.Context, all []DetailRow) error {
 			column(rows, func(r *DetailRow) string { return r.Unit }),
 			column(rows, func(r *DetailRow) string { return r.DecidedPlan }),
 			column(rows, func(r *DetailRow) int64 { return r.Requests }),
-			column(rows, func(r *DetailRow) int64 { return r.Amount }),
-			int64(model.MaxCost))
+			column(rows, func(r *DetailRow) int64 { return r.Amount }))
 	})
 }

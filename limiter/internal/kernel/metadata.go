@@ -19,8 +19,9 @@ const (
 // because the expiry in the caller's Receipt no longer tells when it is [Expired].
 //
 // An Add with an idempotency record is a charge that was made at Receipt.At. It is [Replayed]
-// if the stored record is from less than ReplayWindow before that, or from later. It is
-// [Expired] once such a record could have been dropped, so it never counts twice.
+// if the stored record is from less than ReplayWindow before that, or from later, and then gets
+// that record's At. It is [Expired] once such a record could have been dropped, so it never
+// counts twice.
 type Metadata struct {
 	// Each of these is 1 + an index into Op.Records, or 0 if there is no such record.
 	IdempotencyRecord, ReservationRecord uint8

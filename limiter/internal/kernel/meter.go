@@ -28,6 +28,13 @@ type MeterPeriod struct {
 	End   int64 `json:"end"`
 }
 
+// IsFinal reports whether the period takes no more charges. That begins a minute early, because
+// a charge takes a moment to arrive, and clocks differ.
+func (p MeterPeriod) IsFinal(now int64) bool {
+	const margin = 60_000
+	return now >= p.End+MeterGrace-margin
+}
+
 // MeterCharge is an amount for one figure of a meter. Its JSON is part of a saved pending charge.
 type MeterCharge struct {
 	MeterPeriod

@@ -10,10 +10,6 @@ import (
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
 )
 
-// lateChargeMargin keeps a charge out of a meter's period that is about to become final,
-// because the charge takes a moment to arrive, and clocks differ.
-const lateChargeMargin = 60_000
-
 var errNotCharged = errors.New("the store's clock is behind the charge's period, or the store cannot read the counter")
 
 // Deferred is what was allowed without the store, and has yet to be added to its quotas and
@@ -22,10 +18,12 @@ type Deferred struct {
 	Quotas       []QuotaCharge        `json:"quotas,omitempty"`
 	MeterRecord  []byte               `json:"meter_record,omitempty"`
 	MeterCharges []kernel.MeterCharge `json:"meter_charges,omitempty"`
-	// Once, if set, lets the store tell whether it has applied the charge before.
-	Once *Once `json:"once,omitempty"`
+	// Idempotency, if set, lets the store tell whether it has applied the charge before.
+	Idempotency *IdempotencyRecord `json:"idempotency,omitempty"`
 	// Account is the subject's account, if it has one.
 	Account string `json:"-"`
+
+	hasFailed bool // An earlier attempt found the store down.
 }
 
 // QuotaCharge is an amount for one period of a quota.
@@ -39,8 +37,8 @@ type QuotaCharge struct {
 	Amount    int64  `json:"amount"`
 }
 
-// Once is an idempotency record that is stored together with a charge: see [kernel.Metadata].
-type Once struct {
+// IdempotencyRecord is stored together with a charge: see [kernel.Metadata].
+type IdempotencyRecord struct {
 	Record        []byte `json:"record"`
 	Fingerprint   int64  `json:"fingerprint,omitempty"`
 	ReservationID int64  `json:"reservation_id,omitempty"`
@@ -65,7 +63,7 @@ func (d *Deferred) IsEmpty() bool { return len(d.Quotas) == 0 && len(d.MeterChar
 
 // isTooLate reports whether the store could no longer tell if it has applied d before.
 func (d *Deferred) isTooLate(now int64) bool {
-	return d.Once != nil && now >= d.Once.At+d.Once.TTL-kernel.ReplayWindow
+	return d.Idempotency != nil && now >= d.Idempotency.At+d.Idempotency.TTL-kernel.ReplayWindow
 }
 
 // addToMeter adds to d's meter charges, in the period that they are for.
@@ -78,16 +76,16 @@ func (d *Deferred) addToMeter(charges []kernel.MeterCharge) {
 	}
 }
 
-// ensureOnce gives d an idempotency record with a random name, unless it has one.
-func (d *Deferred) ensureOnce(now int64) {
-	if d.Once != nil {
+// ensureIdempotent gives d an idempotency record with a random name, unless it has one.
+func (d *Deferred) ensureIdempotent(now, ttl int64) {
+	if d.Idempotency != nil {
 		return
 	}
 	beside := d.MeterRecord // The name needs the hash tag of d's other records.
 	if len(d.Quotas) > 0 {
 		beside = d.Quotas[0].Record
 	}
-	d.Once = &Once{Record: slices.Concat(beside, []byte("%pending:"+rand.Text())), At: now, TTL: kernel.MeterRetention}
+	d.Idempotency = &IdempotencyRecord{Record: slices.Concat(beside, []byte("%pending:"+rand.Text())), At: now, TTL: ttl}
 }
 
 // op returns the operation that adds d, and the quotas that it includes. It leaves out the
@@ -111,10 +109,10 @@ func (d *Deferred) op(now int64) (_ *kernel.Op, quotas []Quota) {
 	if len(d.MeterCharges) > 0 {
 		op.Meter = kernel.Meter{Record: addRecord(d.MeterRecord) + 1, Charges: movedIfLate(d.MeterCharges, now)}
 	}
-	if once := d.Once; once != nil {
+	if record := d.Idempotency; record != nil {
 		op.Metadata = kernel.Metadata{
-			IdempotencyRecord: addRecord(once.Record) + 1, Fingerprint: once.Fingerprint, TTL: once.TTL,
-			Receipt: kernel.Receipt{ID: once.ReservationID, At: once.At, Expires: once.Expires},
+			IdempotencyRecord: addRecord(record.Record) + 1, Fingerprint: record.Fingerprint, TTL: record.TTL,
+			Receipt: kernel.Receipt{ID: record.ReservationID, At: record.At, Expires: record.Expires},
 		}
 	}
 	return op, quotas
@@ -124,7 +122,7 @@ func (d *Deferred) op(now int64) (_ *kernel.Op, quotas []Quota) {
 func movedIfLate(charges []kernel.MeterCharge, now int64) []kernel.MeterCharge {
 	moved := slices.Clone(charges)
 	for i := range moved {
-		if charge := &moved[i]; now >= charge.End+kernel.MeterGrace-lateChargeMargin {
+		if charge := &moved[i]; charge.IsFinal(now) {
 			charge.MeterPeriod, charge.At = kernel.MeterPeriod{Start: now, End: now + 1}, now
 		}
 	}
@@ -132,7 +130,7 @@ func movedIfLate(charges []kernel.MeterCharge, now int64) []kernel.MeterCharge {
 }
 
 // ApplyDeferred adds each of the charges to the store, and returns an error or nil for each. After
-// an error, a charge may be applied again if it has Once, or if the error is [kernel.ErrNotApplied].
+// an error, a charge may be applied again if it has an idempotency record, or if the error is [kernel.ErrNotApplied].
 func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []error {
 	restored := sync.OnceValue(func() func([]byte) bool { return c.backend.Restored(ctx) })
 	errs := make([]error, len(charges))
@@ -156,8 +154,8 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 				err = c.reportQuotas(ops[n], quotas[n])
 			}
 			errs[indexes[n]] = err
-			if d := charges[indexes[n]]; err == nil && ops[n].Verdict == kernel.Replayed && len(d.Once.IfRepeat) > 0 {
-				repeats = append(repeats, &Deferred{MeterRecord: d.MeterRecord, MeterCharges: d.Once.IfRepeat})
+			if d := charges[indexes[n]]; err == nil && d.repeatsAnother(ops[n]) {
+				repeats = append(repeats, &Deferred{MeterRecord: d.MeterRecord, MeterCharges: d.Idempotency.IfRepeat})
 			}
 		}
 	}
@@ -165,6 +163,12 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 		c.ApplyDeferred(ctx, repeats) // These only explain a meter, so a failure is not retried.
 	}
 	return errs
+}
+
+// repeatsAnother reports whether d's operation found the record of another check. A record of
+// the same time is d's own, from an attempt whose reply was lost.
+func (d *Deferred) repeatsAnother(applied *kernel.Op) bool {
+	return applied.Verdict == kernel.Replayed && applied.Metadata.At != d.Idempotency.At && len(d.Idempotency.IfRepeat) > 0
 }
 
 // reportQuotas reports the states of an applied operation's quotas. It does so for a repeat too,

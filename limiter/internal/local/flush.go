@@ -20,6 +20,9 @@ const (
 	minFlushInterval       = 100 * time.Millisecond
 	maxFlushInterval       = time.Second
 
+	// outageRecordTTL is how long the sum of an outage can be sent again after a lost reply.
+	outageRecordTTL = 24 * time.Hour
+
 	// skewToleranceMillis exceeds the error that a round trip adds to a measured skew.
 	skewToleranceMillis = 100
 )
@@ -74,14 +77,29 @@ func (c *Counters) flush(ctx context.Context, expiredBy int64) (count int, err e
 
 // flushDeferred makes a charge pending again after an error, if that cannot count it twice.
 func (c *Counters) flushDeferred(ctx context.Context, deferred []*Deferred) error {
+	// The sum of an outage is too large to lose with a reply. The sums of other flushes are
+	// too many to store a record for each.
+	gotRecord := make([]bool, len(deferred))
+	for i, d := range deferred {
+		if d.hasFailed && d.Idempotency == nil {
+			d.ensureIdempotent(c.Now(), outageRecordTTL.Milliseconds())
+			gotRecord[i] = true
+		}
+	}
 	errs := c.ApplyDeferred(ctx, deferred)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i, err := range errs {
-		canRepeat := deferred[i].Once != nil || errors.Is(err, kernel.ErrNotApplied)
-		if err != nil && canRepeat && !errors.Is(err, kernel.ErrClosed) && !deferred[i].isTooLate(c.Now()) {
-			c.pending.addDeferred(deferred[i])
+	for i, d := range deferred {
+		notApplied := errors.Is(errs[i], kernel.ErrNotApplied)
+		if errs[i] == nil || errors.Is(errs[i], kernel.ErrClosed) || d.isTooLate(c.Now()) || (d.Idempotency == nil && !notApplied) {
+			continue
 		}
+		if gotRecord[i] && notApplied {
+			d.Idempotency = nil // Later charges can be summed with it again.
+		}
+		d.hasFailed = true
+		c.pending.addDeferred(d)
 	}
 	c.scheduleFlush(minFlushInterval)
 	return cmp.Or(errs...)

@@ -84,7 +84,7 @@ func (c *Counters) Now() int64 {
 }
 
 // Apply applies an operation to the local counters, at op.Now. A Set also discards the
-// counter's pending charge, and a Settle or an Extend updates the offline reservation.
+// counter's pending charge, and an Extend holds an offline reservation's charges for longer.
 func (c *Counters) Apply(op *kernel.Op) {
 	if op.Verb.IsCheck() {
 		c.applyToMemory(op)
@@ -92,14 +92,31 @@ func (c *Counters) Apply(op *kernel.Op) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	meterCharges := op.Meter.Charges
-	op.Meter = kernel.Meter{} // Only the store has meters.
 	c.applyToMemory(op)
 	if op.Verb == kernel.Set {
 		c.pending.clear(op.Records[0], op.Counters[0].ID)
-	} else {
-		c.pending.updateReservation(op, meterCharges)
+	} else if held := c.pending.reservations[op.Metadata.ID]; held != nil && op.Verb == kernel.Extend {
+		held.expires = max(held.expires, op.Metadata.Expires)
 	}
+}
+
+// SettleHeld gives the charges that are held for a reservation their final amounts, and releases them.
+// It reports whether any were held.
+func (c *Counters) SettleHeld(op *kernel.Op, meterCorrections []kernel.MeterCharge) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	held := c.pending.reservations[op.Metadata.ID]
+	if held == nil {
+		return false
+	}
+	for i, reserved := range held.Quotas {
+		if final := slices.IndexFunc(op.Counters, func(c kernel.Counter) bool { return c.ID == reserved.CounterID }); final >= 0 {
+			held.Quotas[i].Amount = op.Counters[final].Amount
+		}
+	}
+	held.addToMeter(meterCorrections)
+	c.pending.finalize(op.Metadata.ID)
+	return true
 }
 
 func (c *Counters) applyToMemory(op *kernel.Op) {
@@ -158,7 +175,7 @@ func (c *Counters) Defer(d *Deferred, reservation kernel.Receipt) {
 }
 
 // TakeDeferred removes and returns the pending charges of quotas and meters, including those of
-// unsettled reservations. Each of them has Once.
+// unsettled reservations. Each of them has an idempotency record.
 func (c *Counters) TakeDeferred() []*Deferred {
 	c.flushMu.Lock() // A flush in progress may still requeue some charges.
 	defer c.flushMu.Unlock()
@@ -167,7 +184,7 @@ func (c *Counters) TakeDeferred() []*Deferred {
 	c.pending.finalizeExpired(math.MaxInt64)
 	taken := slices.Concat(c.pending.takeQuotas(), c.pending.takeDeferred())
 	for _, d := range taken {
-		d.ensureOnce(c.Now())
+		d.ensureIdempotent(c.Now(), kernel.MeterRetention)
 	}
 	return taken
 }

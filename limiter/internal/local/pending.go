@@ -12,7 +12,7 @@ import (
 type pendingCharges struct {
 	records map[string][]charge // by record name
 	meters  map[meterKey]*Deferred
-	// idempotent holds the charges that have Once, which cannot be summed.
+	// idempotent holds the charges that have an idempotency record, which cannot be summed.
 	idempotent   []*Deferred
 	reservations map[int64]*offlineReservation // by ID
 }
@@ -88,9 +88,9 @@ func removeQuotas(records map[string][]charge, name string) {
 	}
 }
 
-// addDeferred sums a charge with those of the same quotas and meter, unless it has Once.
+// addDeferred sums a charge with those of the same quotas and meter, unless it has an idempotency record.
 func (p *pendingCharges) addDeferred(d *Deferred) {
-	if d.Once != nil {
+	if d.Idempotency != nil {
 		if len(p.idempotent) < Capacity {
 			p.idempotent = append(p.idempotent, d)
 		}
@@ -107,12 +107,13 @@ func (p *pendingCharges) addDeferred(d *Deferred) {
 	key := meterKey{string(d.MeterRecord), d.MeterCharges[0].MeterPeriod}
 	if sum := p.meters[key]; sum != nil {
 		sum.addToMeter(d.MeterCharges)
+		sum.hasFailed = sum.hasFailed || d.hasFailed
 	} else if len(p.meters) < Capacity {
-		p.meters[key] = &Deferred{Account: d.Account, MeterRecord: d.MeterRecord, MeterCharges: d.MeterCharges}
+		p.meters[key] = &Deferred{Account: d.Account, MeterRecord: d.MeterRecord, MeterCharges: d.MeterCharges, hasFailed: d.hasFailed}
 	}
 }
 
-// takeDeferred removes and returns the meters' charges, and those that have Once.
+// takeDeferred removes and returns the meters' charges, and those that have an idempotency record.
 func (p *pendingCharges) takeDeferred() []*Deferred {
 	taken := slices.AppendSeq(p.idempotent, maps.Values(p.meters))
 	p.idempotent, p.meters = nil, map[meterKey]*Deferred{}
@@ -135,23 +136,6 @@ func (p *pendingCharges) takeQuotas() (taken []*Deferred) {
 func (p *pendingCharges) reserve(receipt kernel.Receipt, d *Deferred) {
 	if len(p.reservations) < Capacity {
 		p.reservations[receipt.ID] = &offlineReservation{Deferred: d, expires: receipt.Expires}
-	}
-}
-
-// updateReservation follows an applied Settle or Extend.
-func (p *pendingCharges) updateReservation(op *kernel.Op, meterCorrections []kernel.MeterCharge) {
-	switch r := p.reservations[op.Metadata.ID]; {
-	case r == nil:
-	case op.Verb == kernel.Extend:
-		r.expires = max(r.expires, op.Metadata.Expires)
-	default:
-		for i, reserved := range r.Quotas {
-			if final := slices.IndexFunc(op.Counters, func(c kernel.Counter) bool { return c.ID == reserved.CounterID }); final >= 0 {
-				r.Quotas[i].Amount = op.Counters[final].Amount
-			}
-		}
-		r.addToMeter(meterCorrections)
-		p.finalize(op.Metadata.ID)
 	}
 }
 

@@ -31,6 +31,7 @@ func newMeteredFixture(t *testing.T, store limiter.Store, rules ...limiter.Rule)
 // readMeter returns the subject's periods, oldest first.
 func (s *fixture) readMeter() []limiter.MeterReading {
 	s.t.Helper()
+	require.NoError(s.t, s.limiter.FlushDue(s.t.Context()))
 	readings, err := s.limiter.ReadMeters(s.t.Context(), []string{"has no meter", s.request.Account})
 	require.NoError(s.t, err)
 	require.Empty(s.t, readings[0])
@@ -111,4 +112,20 @@ func meterDropsOldPeriods(t *testing.T, store limiter.Store) {
 	periods := s.readMeter()
 	require.Len(t, periods, 4)
 	assert.Equal(t, time.March, periods[0].Start.UTC().Month())
+}
+
+func meterTakesARefundNowIfItsPeriodIsFinal(t *testing.T, store limiter.Store) {
+	s := newMeteredFixture(t, store, quota(1000, limiter.Month))
+	s.clock.Set("2027-01-31T23:00:00Z")
+	s.request.TTL = limiter.MaxTTL
+	reservation := s.reserve(100)
+	for range 4 {
+		s.clock.Advance(23 * time.Hour)
+		_, err := s.limiter.Extend(t.Context(), reservation, limiter.MaxTTL)
+		require.NoError(t, err)
+	}
+	s.settle(reservation, 40)
+	periods := s.readMeter()
+	require.Len(t, periods, 2)
+	assert.Equal(t, []int64{100, -60}, []int64{periods[0].Cost, periods[1].Cost})
 }

@@ -68,6 +68,7 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"checkpoints follow a new calendar":         checkpointsFollowANewCalendar,
 		"a meter totals what is allowed":            meterTotalsWhatIsAllowed,
 		"a meter takes a late refund":               meterTakesALateRefundInItsPeriod,
+		"a final meter takes no refund":             meterTakesARefundNowIfItsPeriodIsFinal,
 		"a meter follows a set counter":             settingACounterMovesOnlyItsQuotasTotal,
 		"a meter adds a check without rules later":  meterAddsACheckThatNeedsNoStoreLater,
 		"a meter outgrows a counter":                meterOutgrowsACounter,

@@ -75,7 +75,9 @@ if ARGV[4] ~= '' then
 
   local function addOnce(op)
     local original = call('GET', op.idempotencyKey)
-    if original and select(3, unpackFrom(IDEMPOTENCY_RECORD, original)) > op.at - REPLAY_WINDOW then
+    local originalAt = original and select(3, unpackFrom(IDEMPOTENCY_RECORD, original))
+    if original and originalAt > op.at - REPLAY_WINDOW then
+      op.at = originalAt
       return VERDICT_REPLAYED
     elseif now >= op.at + op.ttl - REPLAY_WINDOW then
       return VERDICT_EXPIRED
