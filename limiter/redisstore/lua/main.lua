@@ -2,7 +2,7 @@
 -- meter, or nothing. The changed records and meters are written once, at the end.
 --
 -- Uses: ops, reply, evaluate, charge (counters.lua); applyMetadata (metadata.lua); merge (merge.lua);
---       changed, saveRecord (records.lua); meterCoversNow, addToMeter, readMeter, saveMeters (meters.lua)
+--       changed, saveRecord (records.lua); meterMissesNow, addToMeter, readMeter, saveMeters (meters.lua)
 -- Provides: the script's result
 
 local position, out = 1, 2 -- the operation's indexes in ops and in reply
@@ -12,7 +12,7 @@ while ops[position] do
   local meter = ops[last + 2] ~= 0 and last + 2
   reply[out] = VERDICT_ALLOWED -- This placeholder keeps reply an array without holes.
   local verdict = evaluate(first, last, out)
-  if meter and not meterCoversNow(meter) then
+  if meterMissesNow and meter and meterMissesNow(meter) then
     verdict = VERDICT_WRONG_PERIOD
   end
   reply[out] = verdict

@@ -2,14 +2,14 @@
 -- meter is KEYS[ops[at]], and is followed in ops by the number of its charges and their indexes.
 --
 -- Uses:     now (header.lua); memoize, expiryArguments (records.lua); ops (counters.lua)
--- Provides: meterCoversNow, addToMeter, readMeter, saveMeters, which are defined only if the
+-- Provides: meterMissesNow, addToMeter, readMeter, saveMeters, which are defined only if the
 --           batch needs them
 
-local meterCoversNow, addToMeter, readMeter, saveMeters
+local meterMissesNow, addToMeter, readMeter, saveMeters
 if ARGV[6] then
   -- Each increment has a field, and the sum to add to it in each meter. Charges share one if they can.
   local charges, increments, incrementsNow, hashes = {}, {}, {}, {}
-  local position = 1
+  local position, anyMissesNow = 1, false
   while position < #ARGV[6] do
     local start, periodEnd, at, amount, field, nextPosition = unpackFrom(METER_CHARGE_FORMAT, ARGV[6], position)
     local increment = at == 0 and incrementsNow[field]
@@ -18,17 +18,19 @@ if ARGV[6] then
       increments[#increments + 1] = increment
       incrementsNow[field] = at == 0 and increment or incrementsNow[field]
     end
-    charges[#charges + 1] = { sums = increment.sums, amount = amount, coversNow = at ~= 0 or (start <= now and now < periodEnd) }
-    position = nextPosition
+    local missesNow = at == 0 and (now < start or now >= periodEnd)
+    charges[#charges + 1] = { sums = increment.sums, amount = amount, missesNow = missesNow }
+    position, anyMissesNow = nextPosition, anyMissesNow or missesNow
   end
 
-  function meterCoversNow(at)
-    for index = at + 2, at + 1 + ops[at + 1] do
-      if not charges[ops[index]].coversNow then
-        return false
+  if anyMissesNow then
+    function meterMissesNow(at)
+      for index = at + 2, at + 1 + ops[at + 1] do
+        if charges[ops[index]].missesNow then
+          return true
+        end
       end
     end
-    return true
   end
 
   function addToMeter(at, subtracted)
@@ -64,11 +66,12 @@ if ARGV[6] then
 
   -- Writes the sums, and returns the text of the meters that were read.
   function saveMeters()
+    local keys, tryCall = KEYS, redis.pcall -- Locals are faster than globals.
     for _, increment in ipairs(increments) do
       for key, sum in pairs(increment.sums) do
         -- A total that would overflow stays as it is, instead of failing the whole batch.
-        if sum ~= 0 and redis.pcall('HINCRBY', KEYS[key], increment.field, integers[sum]) == sum then
-          beginPeriod(KEYS[key], increment)
+        if sum ~= 0 and tryCall('HINCRBY', keys[key], increment.field, integers[sum]) == sum then
+          beginPeriod(keys[key], increment)
         end
       end
     end
