@@ -55,7 +55,8 @@ CREATE TABLE usage_callers (
     seen_at    timestamptz NOT NULL DEFAULT now(), -- the latest fold that added to the row
     PRIMARY KEY (account_id, plan_id, day, kind, key_id, name)
 ) WITH (fillfactor = 70);
-CREATE INDEX ON usage_callers (day, kind);
+-- An index on day would tempt the planner to count each scope's rows with it, while the day is new.
+CREATE INDEX ON usage_callers (day_end, kind);
 
 -- Set for the refusals of a plan's subjects without an account, whose account_id is -1.
 ALTER TABLE refusals ADD plan_id text COLLATE "C" NOT NULL DEFAULT '';

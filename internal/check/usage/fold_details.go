@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -57,6 +58,10 @@ func (f *fold) limitNames(ctx context.Context) error {
 
 // saveDetails writes each grain of the breakdowns, for each scope and for everyone.
 func (f *fold) saveDetails(ctx context.Context) error {
+	// In this order an account's rows share pages, which makes both writing and reading them faster.
+	slices.SortFunc(f.endpoints.rows, func(a, b row[endpointKey]) int {
+		return cmp.Or(cmp.Compare(a.Key.Scope.AccountID, b.Key.Scope.AccountID), cmp.Compare(a.Key.Scope.KeyID, b.Key.Scope.KeyID))
+	})
 	w := detailWriter{tx: f.tx, indexes: map[postgres.DetailKey]int{}}
 	for _, r := range f.minutes.rows {
 		w.addUnits(postgres.DetailKey{Scope: r.Key.Scope, Grain: postgres.Minutes, Start: r.Key.At}, r.Key.Day, r.Sum.Units)
