@@ -50,7 +50,7 @@ func (s *Server) flush(ctx context.Context) error {
 	if err := s.limiter.Flush(ctx); err != nil { // only synced rules remain, and they are approximate anyway
 		s.env.Log.Warn("the latest local counts were not sent to Redis", "cause", err)
 	}
-	if err := errors.Join(pendingErr, s.checkpoints.Save(ctx), s.recorder.Close(ctx)); err != nil {
+	if err := errors.Join(pendingErr, s.checkpoints.Save(ctx), s.recorder.Flush(ctx)); err != nil {
 		return fmt.Errorf("the latest quotas and usage were not stored: %w", err)
 	}
 	return nil

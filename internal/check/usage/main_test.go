@@ -55,7 +55,7 @@ func (f *fixture) sync(r *Recorder) {
 
 func (f *fixture) flush(r *Recorder) {
 	f.t.Helper()
-	_, err := r.flush(f.t.Context())
+	_, err := r.appendBatch(f.t.Context())
 	require.NoError(f.t, err)
 }
 

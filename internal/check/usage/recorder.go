@@ -102,7 +102,7 @@ func (r *Recorder) FoldLag() time.Duration {
 	return time.Duration(r.folder.lag.Load())
 }
 
-// Run flushes and folds until ctx ends. Call [Recorder.Close] after the last check.
+// Run flushes and folds until ctx ends. Call [Recorder.Flush] after the last check.
 func (r *Recorder) Run(ctx context.Context) {
 	var folding sync.WaitGroup
 	defer folding.Wait()
@@ -111,7 +111,7 @@ func (r *Recorder) Run(ctx context.Context) {
 	})
 	periodic.Job{
 		Do: func(ctx context.Context) error {
-			stored, err := r.flush(ctx)
+			stored, err := r.appendBatch(ctx)
 			if stored { // While it is quiet, pages need not wait for the other job as well.
 				_ = r.folder.foldIf(ctx, false, hasFewRows) // The other job retries, and logs the error.
 			}
@@ -128,9 +128,9 @@ func (r *Recorder) bufferedRows() int {
 	return r.buffer.size()
 }
 
-// Close stores all that has been recorded. It leaves a large fold to the other instances or the next start.
-func (r *Recorder) Close(ctx context.Context) error {
-	if _, err := r.flush(ctx); err != nil {
+// Flush stores all that has been recorded. It leaves a large fold to any instance's background job.
+func (r *Recorder) Flush(ctx context.Context) error {
+	if _, err := r.appendBatch(ctx); err != nil {
 		return err
 	}
 	_ = r.folder.foldIf(ctx, true, hasFewRows) // Nothing is lost if this fails.
@@ -139,7 +139,7 @@ func (r *Recorder) Close(ctx context.Context) error {
 
 // Sync makes the history include all that this instance has recorded, and all that others have flushed.
 func (r *Recorder) Sync(ctx context.Context) error {
-	if _, err := r.flush(ctx); err != nil {
+	if _, err := r.appendBatch(ctx); err != nil {
 		return err
 	}
 	return r.folder.foldAll(ctx)
@@ -150,15 +150,12 @@ func (r *Recorder) SyncIfQuiet(ctx context.Context) error {
 	if r.bufferedRows() > fewRows {
 		return nil
 	}
-	if _, err := r.flush(ctx); err != nil {
-		return err
-	}
-	return r.folder.foldIf(ctx, true, hasFewRows)
+	return r.Flush(ctx)
 }
 
-// flush appends all that has been recorded, and reports whether there was anything. After an error,
+// appendBatch appends all that has been recorded, and reports whether there was anything. After an error,
 // the next call sends the same batch again, and Postgres stores it once.
-func (r *Recorder) flush(ctx context.Context) (stored bool, _ error) {
+func (r *Recorder) appendBatch(ctx context.Context) (stored bool, _ error) {
 	if err := r.flushing.Acquire(ctx, 1); err != nil {
 		return false, err
 	}

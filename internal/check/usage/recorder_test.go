@@ -78,7 +78,7 @@ func TestWritersAndFoldsAtOnceCountEachCheckOnce(t *testing.T) {
 			recorder := f.newRecorder()
 			for n := range 10 {
 				recorder.Record(check(model.Scope{AccountID: 1, KeyID: int64(n % 3)}, noon))
-				store := []func(context.Context) error{recorder.Close, recorder.Sync, recorder.folder.foldIfDue}[n%3]
+				store := []func(context.Context) error{recorder.Flush, recorder.Sync, recorder.folder.foldIfDue}[n%3]
 				assert.NoError(t, store(t.Context()))
 			}
 		})

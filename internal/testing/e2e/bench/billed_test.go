@@ -20,11 +20,12 @@ func BenchmarkBilled(b *testing.B) {
 		q, release := startQuotaline(b, rules(1)+monthlyQuota), startRelease(b, rules(1)+monthlyQuota)
 		compareRedisWork(b, q, release, allKeys(longTrial), atMost(1.15))
 
-		// On one connection no call carries two checks, so a further round trip would show.
+		// On one connection no call carries two checks, so a further round trip would double the calls.
+		// The margin is for the background jobs' calls.
 		alone := allKeys(shortTrial)
 		alone.connections = 1
 		results := alternate(b, entry{q, alone}, entry{release, alone})
-		printRatio("Redis calls a lone check, over the release's", results[0], results[1], trial.redisCallsPerCheck, atMost(1))
+		printRatio("Redis calls a lone check, over the release's", results[0], results[1], trial.redisCallsPerCheck, atMost(1.05))
 		q.requireExactBill(b)
 	})
 	for _, variant := range []struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// maxLag holds the writers to a rate that folding sustains. A fold is due when a batch has waited 5 s.
+// maxLag holds the writers to a rate that folding sustains. A fold is due when a batch has waited 4 s.
 const maxLag = 6 * time.Second
 
 var (
@@ -53,8 +53,7 @@ func (r *recorder) record(scopes []model.Scope, flush int64) {
 
 // flush appends a batch, and then waits while folding is behind.
 func (r *recorder) flush(ctx context.Context) error {
-	// Close is the only exported flush that leaves a large fold to the job. The recorder stays usable.
-	if err := r.usage.Close(ctx); err != nil {
+	if err := r.usage.Flush(ctx); err != nil {
 		return err
 	}
 	for {
