@@ -250,6 +250,15 @@ func TestAQuotaThatWasInShadowIsBilledAsItsCounter(t *testing.T) {
 	assert.Equal(t, model.QuotaTotal{Rule: "tried", Per: "account", Limit: 3, Used: 3}, billingOf(q, "")[0].Quotas[1])
 }
 
+func TestAQuotaThatWasSetInShadowKeepsItsUsageOnTheBill(t *testing.T) {
+	q := startBilled(t)
+	q.Apply("plans: [{name: billed, rules: [{name: monthly, limit: 99, window: month, mode: shadow}]}]")
+	q.API("PUT /accounts/acme/counters/monthly", `{"used": 40}`).Expect(http.StatusOK)
+	q.API("POST /plans/billed/rules/monthly/enforce", "").Expect(http.StatusOK)
+	q.Passes(2, `{"account": "acme"}`)
+	assert.EqualValues(t, 42, billingOf(q, "")[0].Quotas[0].Used)
+}
+
 func TestAnInstanceThatWasKilledLongAgoCountsAsLost(t *testing.T) {
 	q := startBilled(t)
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO instances (id, name, seen_at) VALUES ('killed', '', now() - interval '2 hours')")

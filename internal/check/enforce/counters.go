@@ -22,7 +22,11 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 
 // Set sets how much of a rule's limit a subject has used.
 func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string, used int64) error {
-	return e.toModelError(ctx, e.Limiter.Set(ctx, newRequest(subject, caller, e.Now()), rule, used))
+	request := newRequest(subject, caller, e.Now())
+	if subject.Account() != nil { // A shadow quota may be set before enforcing it makes the plan billed.
+		request.Meter = subject.Meter()
+	}
+	return e.toModelError(ctx, e.Limiter.Set(ctx, request, rule, used))
 }
 
 func (e *Enforcer) toModelError(ctx context.Context, err error) error {

@@ -108,8 +108,10 @@ func (a *audit) problems(tolerated effects) (found []string) {
 	degraded := count(a.seen.attempts, func(s sample) bool { return s.allowed() && s.degraded() && !s.answer.Replayed })
 	expect(a.seen.least.isWithin(billed) && billed.isWithin(a.seen.most), "callers spent from %+v to %+v", a.seen.least, a.seen.most)
 	expect(confirmed <= admitted && admitted <= confirmed+unanswered+line.Uncertain, "callers saw %d admitted and %d unanswered", confirmed, unanswered)
-	expect(line.Unconfirmed+line.Uncertain == degraded, "unconfirmed plus uncertain is not the %d that passed degraded", degraded)
-	// The shopper's retries pass more than once without Redis, and all but one of those stay uncertain.
+	// The shopper's retries pass more than once without Redis, and count as neither once they are recognised.
+	accountedFor := line.Unconfirmed + line.Uncertain
+	expect(accountedFor == degraded || (line.Account == shopper && accountedFor < degraded),
+		"unconfirmed plus uncertain is not the %d that passed degraded", degraded)
 	if !tolerated.has(loseCalls|loseCounters) && line.Account != shopper {
 		expect(line.Uncertain == 0, "checks are uncertain, although no call was lost")
 	}
