@@ -17,6 +17,7 @@ SLOW_TESTS := $(SLOW_TESTS)|TestPreviewAgreesWithAReplay|TestPreviewOfManyAccoun
 SLOW_TESTS := $(SLOW_TESTS)|TestRequestsAreSortedByTime|TestLinesFarOutOfOrder|TestTheLimitThatASubjectNeeds
 SLOW_TESTS := $(SLOW_TESTS)|TestErrorsInALongFile|TestALongValueIsTruncated|TestASyntaxErrorNamesItsOwnLine
 SLOW_TESTS := $(SLOW_TESTS)|TestCopiesThatFindNoRoom|TestADividedRuleHoldsNothingMore|TestAFloodOfAddresses
+SLOW_TESTS := $(SLOW_TESTS)|TestADateIsADayInTheAccountsZone|TestTheBillEqualsANaiveOne
 
 .PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-memory lint
 
@@ -69,7 +70,7 @@ test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-se
 	) || exit; done
 	promtool test rules docs/prometheus/alerts_test.yml
 
-# Takes five minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
+# Takes six minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
 chaos:
 	@scripts/install postgres redis
 	go -C internal/testing/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
