@@ -36,8 +36,10 @@ const (
 // the same keys, so each counter and key is sent and decoded only once.
 type batch struct {
 	destination
-	waiters      []*waiter
-	keys         []string
+	waiters []*waiter
+	// The script reads all of counterKeys in advance, and otherKeys only as it needs them.
+	counterKeys  keyList
+	otherKeys    keyList
 	now          trackedArgument
 	counters     []byte
 	ops          []byte
@@ -48,23 +50,24 @@ type batch struct {
 	replyValues  int
 	call         *redis.Cmd
 
-	keyIndex         map[string]byte
 	counterIndex     map[kernel.Counter]byte
 	meterChargeIndex map[string]byte
 }
 
 func newBatch() *batch {
-	return &batch{keyIndex: map[string]byte{}, counterIndex: map[kernel.Counter]byte{}, meterChargeIndex: map[string]byte{}}
+	return &batch{
+		counterKeys: newKeyList(), otherKeys: newKeyList(),
+		counterIndex: map[kernel.Counter]byte{}, meterChargeIndex: map[string]byte{},
+	}
 }
 
 func (b *batch) reset(to destination) {
-	clear(b.keyIndex)
 	clear(b.counterIndex)
 	clear(b.meterChargeIndex)
 	*b = batch{
-		destination: to, replyValues: 1, keyIndex: b.keyIndex, counterIndex: b.counterIndex, meterChargeIndex: b.meterChargeIndex,
-		waiters: b.waiters[:0], keys: b.keys[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
-		meterCharges: b.meterCharges[:0],
+		destination: to, replyValues: 1, counterIndex: b.counterIndex, meterChargeIndex: b.meterChargeIndex,
+		waiters: b.waiters[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
+		meterCharges: b.meterCharges[:0], counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(),
 	}
 }
 
@@ -77,7 +80,7 @@ func (b *batch) add(w *waiter) bool {
 		verb += metadataFlag
 		replyValues += receiptValues
 	}
-	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || len(b.keyIndex)+len(op.Records) > maxIndex ||
+	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || b.keyCount()+len(op.Records) > maxIndex ||
 		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterChargeIndex)+len(op.Meter.Charges) > maxIndex {
 		return false
 	}
@@ -86,7 +89,7 @@ func (b *batch) add(w *waiter) bool {
 	b.now.value = max(b.now.value, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
-		b.ops = append(b.ops, b.internCounter(counter), b.internKey(op.Records[counter.Record]))
+		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]))
 	}
 	b.addMeter(op)
 	for _, saved := range op.Inputs {
@@ -104,20 +107,10 @@ func (b *batch) internOptionalKey(op *kernel.Op, number uint8) byte {
 	if number == 0 {
 		return 0
 	}
-	return b.internKey(op.Records[number-1])
+	return b.otherKeys.intern(op.Records[number-1])
 }
 
-// internKey adds a key unless the batch has it, and returns its index in Lua, from 1.
-func (b *batch) internKey(name []byte) byte {
-	index, known := b.keyIndex[string(name)]
-	if !known {
-		key := string(name)
-		b.keys = append(b.keys, key)
-		index = byte(len(b.keys))
-		b.keyIndex[key] = index
-	}
-	return index
-}
+func (b *batch) keyCount() int { return len(b.counterKeys.names) + len(b.otherKeys.names) }
 
 func (b *batch) internCounter(c kernel.Counter) byte {
 	c.Record = 0
@@ -157,12 +150,14 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, prefix st
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, len(b.keys)+9), "EVALSHA", script.Hash(), len(b.keys))
-	for _, key := range b.keys {
-		command = append(command, prefix+key)
+	command := append(make([]any, 0, b.keyCount()+10), "EVALSHA", script.Hash(), b.keyCount())
+	for _, keys := range []keyList{b.counterKeys, b.otherKeys} {
+		for _, name := range keys.names {
+			command = append(command, prefix+name)
+		}
 	}
 	b.now.wasWritten = false
-	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved)
+	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names))
 	if b.hasMeters {
 		command = append(command, b.meterCharges)
 	}

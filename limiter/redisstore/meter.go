@@ -25,7 +25,7 @@ const (
 	meterChargeFormat = "<dddds"
 )
 
-// addMeter appends the index of an operation's meter in KEYS, or 0 if it has none. After a
+// addMeter appends the index of an operation's meter among the other keys, or 0 if it has none. After a
 // meter's index come the number of its charges and their indexes.
 func (b *batch) addMeter(op *kernel.Op) {
 	b.ops = append(b.ops, b.internOptionalKey(op, op.Meter.Record))

@@ -15,11 +15,12 @@ local function decodeCounter(index)
   if free == 1 then
     capacity, maxDelay = math.huge, math.huge
   end
+  local isBucket = kind == TOKEN_BUCKET or kind == LEAKY_BUCKET
   return {
     id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
     windowEnd = windowEnd, hasCalendar = hasCalendar, coversNow = start <= now and now < windowEnd,
     maxLevel = capacity - max(amount, 1), shadow = shadow ~= SHADOW_NONE and shadow,
-    isBucket = kind == TOKEN_BUCKET or kind == LEAKY_BUCKET,
+    isBucket = isBucket, currentTimestamp = not isBucket and windowEnd, -- A state with this timestamp needs no advance.
   }
 end
 

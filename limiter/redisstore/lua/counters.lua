@@ -48,7 +48,7 @@ local function evaluate(first, last, out)
           break
         end
       end
-      if timestamp ~= counter.windowEnd or counter.isBucket then -- The current window needs no advance.
+      if timestamp ~= counter.currentTimestamp then
         expires, timestamp, used, aux = advance(counter, expires, timestamp, used, aux)
         if entry and timestamp < record[entry + 2] then -- The clock stepped back, so the state was moved back.
           record[entry + 1], record[entry + 2], record[entry + 3], record[entry + 4] = expires - timestamp, timestamp, used, aux
@@ -96,12 +96,15 @@ local function charge(first, last, out, reset)
       end
     elseif amount > 0 or reset then
       local record = records[key]
-      local entry = entries[(at - first) / 2 + 1] or #record + 1
+      local entry = entries[(at - first) / 2 + 1]
+      if not entry then
+        entry = #record + 1
+        record[entry] = counter.id
+      end
       used = used + amount
       if used > MAX_USED then
         used = MAX_USED
       end
-      record[entry] = counter.id
       record[entry + 1] = kind == FIXED_WINDOW and 0 or kind == SLIDING_WINDOW and counter.window or refillTime(counter, used, aux)
       record[entry + 2] = timestamp
       record[entry + 3] = used

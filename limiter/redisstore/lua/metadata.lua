@@ -6,9 +6,9 @@
 -- RESERVED_CHARGE for each counter. A concurrency rule's slots are a sorted set of
 -- reservation ids, scored by expiry.
 --
--- Uses:     mulDiv, refillTime (algorithms.lua); expiryArguments (records.lua); appendLog,
---           searchLog, LOG_ENTRY, TIME_FIELD (logs.lua); counters, ops, reply, charge,
---           isUncharged, writeEntry (counters.lua)
+-- Uses:     otherKeys (header.lua); mulDiv, refillTime (algorithms.lua); expiryArguments
+--           (records.lua); appendLog, searchLog, LOG_ENTRY, TIME_FIELD (logs.lua); counters,
+--           ops, reply, charge, isUncharged, writeEntry (counters.lua)
 -- Provides: applyMetadata, which is defined only if the batch needs it, to save time
 
 local applyMetadata
@@ -209,7 +209,7 @@ if ARGV[4] ~= '' then
     local op = { verb = verb, first = first, last = last, out = out }
     local idempotencyIndex, reservationIndex
     idempotencyIndex, reservationIndex, op.fingerprint, op.ttl, op.id, op.at, op.expires, position = unpackFrom(METADATA_FORMAT, ARGV[4], position)
-    op.idempotencyKey, op.reservationKey, op.member = KEYS[idempotencyIndex], KEYS[reservationIndex], pack('<d', op.id)
+    op.idempotencyKey, op.reservationKey, op.member = otherKeys[idempotencyIndex], otherKeys[reservationIndex], pack('<d', op.id)
     if isEvaluated then
       reply[out] = (handlers[verb] or takeOnce)(op, reply[out])
     end

@@ -1,17 +1,17 @@
 -- This file adds to meters, and reads them. meter.go describes their hashes. An operation's
--- meter is KEYS[ops[at]], and is followed in ops by the number of its charges and their indexes.
+-- meter is otherKeys[ops[at]], and is followed in ops by the number of its charges and their indexes.
 --
--- Uses:     now (header.lua); memoize, expiryArguments (records.lua); ops (counters.lua)
+-- Uses:     now, otherKeys (header.lua); memoize, expiryArguments (records.lua); ops (counters.lua)
 -- Provides: meterMissesNow, addToMeter, readMeter, saveMeters, which are defined only if the
 --           batch needs them
 
 local meterMissesNow, addToMeter, readMeter, saveMeters
-if ARGV[6] then
+if ARGV[7] then
   -- Each increment has a field, and the sum to add to it in each meter. Charges share one if they can.
   local charges, increments, incrementsNow, hashes = {}, {}, {}, {}
   local position, anyMissesNow = 1, false
-  while position < #ARGV[6] do
-    local start, periodEnd, at, amount, field, nextPosition = unpackFrom(METER_CHARGE_FORMAT, ARGV[6], position)
+  while position < #ARGV[7] do
+    local start, periodEnd, at, amount, field, nextPosition = unpackFrom(METER_CHARGE_FORMAT, ARGV[7], position)
     local increment = at == 0 and incrementsNow[field]
     if not increment then
       increment = { field = field, periodEnd = periodEnd, at = at == 0 and now or at, sums = {} }
@@ -42,7 +42,7 @@ if ARGV[6] then
   end
 
   function readMeter(at)
-    hashes[#hashes + 1] = table.concat(call('HGETALL', KEYS[ops[at]]), '\n') .. '\0'
+    hashes[#hashes + 1] = table.concat(call('HGETALL', otherKeys[ops[at]]), '\n') .. '\0'
   end
 
   local integers = memoize(function(number) return string.format('%.0f', number) end)
@@ -66,12 +66,12 @@ if ARGV[6] then
 
   -- Writes the sums, and returns the text of the meters that were read.
   function saveMeters()
-    local keys, tryCall = KEYS, redis.pcall -- Locals are faster than globals.
+    local tryCall = redis.pcall
     for _, increment in ipairs(increments) do
       for key, sum in pairs(increment.sums) do
         -- A total that would overflow stays as it is, instead of failing the whole batch.
-        if sum ~= 0 and tryCall('HINCRBY', keys[key], increment.field, integers[sum]) == sum then
-          beginPeriod(keys[key], increment)
+        if sum ~= 0 and tryCall('HINCRBY', otherKeys[key], increment.field, integers[sum]) == sum then
+          beginPeriod(otherKeys[key], increment)
         end
       end
     end

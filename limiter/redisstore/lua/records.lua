@@ -3,14 +3,14 @@
 -- is a flat list of those numbers, read and written once for each batch. Other releases
 -- read the same strings, so the layouts must not change.
 --
--- Uses:     now, expiryShift (header.lua)
+-- Uses:     now, expiryShift, counterKeyCount (header.lua)
 -- Provides: records, changed, loadRecord, saveRecord, memoize, expiryArguments, FIRST_ENTRY, ENTRY_FIELDS
 
 -- Three narrow entries take 64 bytes of Redis's memory, and three wide ones 96.
 local WIDE, NARROW, NARROW_LIMIT = 1, 2, 2 ^ 24
 local ENTRY_FORMATS, ENTRY_SIZES, ENTRY_FIELDS, FIRST_ENTRY = { 'I4I6I6I6I6', 'I4I3I6I3I3' }, { 28, 19 }, 5, 2
 
-local stored = KEYS[1] and call('MGET', unpack(KEYS))
+local stored = counterKeyCount > 0 and call('MGET', unpack(KEYS, 1, counterKeyCount))
 local records, changed, storedExpiry = {}, {}, {} -- Each is indexed like KEYS.
 
 local function memoize(compute)
