@@ -93,12 +93,14 @@ func (s *Subject) appendIdentity(name []byte, who identity) []byte {
 		return kernel.AppendEscaped(append(name, "u:"...), s.User)
 	case byIP, identities:
 	}
-	address := s.IP.Unmap()
-	if address.Is6() {
-		network, _ := address.Prefix(64) // This cannot fail for IPv6.
-		address = network.Addr()
-	}
-	return address.AppendTo(append(name, "i:"...))
+	return Network(s.IP).Addr().AppendTo(append(name, "i:"...))
+}
+
+// Network returns the addresses that a rule counts as one: an IPv4 address alone, or an IPv6 address's /64.
+func Network(address netip.Addr) netip.Prefix {
+	address = address.Unmap()
+	network, _ := address.Prefix(min(address.BitLen(), 64)) // The length is always in range.
+	return network
 }
 
 // appendRuleSuffix turns a subject's record name into the name of one counter's own record.

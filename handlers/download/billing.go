@@ -1,7 +1,6 @@
 package download
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -62,11 +61,9 @@ func columnNames(lines []model.BillingLine) (quotas, units []string) {
 			unitTotals.Add(unit, total)
 		}
 	}
-	units = slices.SortedFunc(maps.Keys(unitTotals), func(a, b string) int {
-		return cmp.Or(cmp.Compare(unitTotals[b], unitTotals[a]), strings.Compare(a, b))
-	})
-	if len(units) > maxUnitColumns {
-		units = append(units[:maxUnitColumns], model.Other)
+	units = unitTotals.Largest(maxUnitColumns)
+	if len(units) < len(unitTotals) {
+		units = append(units, model.Other)
 	}
 	slices.Sort(units)
 	return slices.Sorted(maps.Keys(quotaNames)), slices.Compact(units)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/netip"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/app/demo"
@@ -61,14 +60,13 @@ func (s *Server) purgeDeletedAccounts(ctx context.Context) {
 	}.Run(ctx, s.env.Log)
 }
 
-// deleteCounters relies on the catalog using an account's ID as its name in the limiter.
 func (s *Server) deleteCounters(ctx context.Context, accountIDs []int64) error {
 	if s.counters.forget == nil {
 		return nil
 	}
 	accounts := make([]string, len(accountIDs))
 	for i, id := range accountIDs {
-		accounts[i] = strconv.FormatInt(id, 10)
+		accounts[i] = model.LimiterName(id)
 	}
 	return s.counters.forget(ctx, accounts...)
 }

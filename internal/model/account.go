@@ -87,8 +87,7 @@ func (a *Account) normalizeAnchor(zone *time.Location) error {
 	case strings.Contains(string(a.BillingAnchor), ":"):
 		a.BillingAnchor = DateTimeOf(anchor)
 	default:
-		date, _ := a.BillingAnchor.In(time.UTC) // Daylight saving may skip this midnight in the account's zone.
-		a.BillingAnchor = DateTime(date.Format(time.DateOnly))
+		a.BillingAnchor = DateTime(anchor.Format(time.DateOnly))
 	}
 	return nil
 }

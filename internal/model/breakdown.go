@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -54,6 +56,14 @@ func (u *Units) Add(unit string, amount int64) {
 		*u = Units{}
 	}
 	(*u)[unit] = AddCost((*u)[unit], amount)
+}
+
+// Largest returns the names of the units with the largest totals, at most count, largest first.
+func (u *Units) Largest(count int) []string {
+	names := slices.SortedFunc(maps.Keys(*u), func(a, b string) int {
+		return cmp.Or(cmp.Compare((*u)[b], (*u)[a]), cmp.Compare(a, b))
+	})
+	return names[:min(len(names), count)]
 }
 
 // DropEmpty removes the totals that are not above 0.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,8 +18,9 @@ import (
 type DateTime string
 
 var (
+	dateLayouts     = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 January 2006", "2 Jan 2006", "January 2, 2006", "Jan 2, 2006"}
 	dateTimeLayouts = combineLayouts(
-		[]string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 January 2006", "2 Jan 2006", "January 2, 2006", "Jan 2, 2006"},
+		dateLayouts,
 		[]string{"", " 15:04", " 15:04:05"},
 		[]string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"},
 	)
@@ -42,7 +44,8 @@ func DateTimeOf(t time.Time) DateTime {
 	return DateTime(t.UTC().Format(time.RFC3339))
 }
 
-// In returns the instant, truncated to the second. An empty DateTime gives the zero time.
+// In returns the instant, truncated to the second. A date gives the first instant of that day, even if the
+// clocks skip midnight. An empty DateTime gives the zero time.
 func (d DateTime) In(zone *time.Location) (time.Time, error) {
 	text := strings.ToUpper(strings.TrimSpace(string(d)))
 	if text == "" {
@@ -50,28 +53,20 @@ func (d DateTime) In(zone *time.Location) (time.Time, error) {
 	}
 	text = strings.Replace(isoSeparator.ReplaceAllString(text, "$1 $2"), " UTC", "Z", 1)
 	for _, layout := range dateTimeLayouts {
-		if t, err := time.ParseInLocation(layout, text, zone); err == nil && t.Year() >= 1970 && t.Year() < 9999 {
-			return t.Truncate(time.Second), nil
+		t, err := time.ParseInLocation(layout, text, zone)
+		if err != nil || t.Year() < 1970 || t.Year() >= 9999 {
+			continue
 		}
+		if slices.Contains(dateLayouts, layout) {
+			noon := t.Add(day / 2) // If midnight is skipped, t may be on the day before.
+			return DayAt(limiter.Calendar{Location: zone}, noon).Start, nil
+		}
+		return t.Truncate(time.Second), nil
 	}
 	if ambiguousDate.MatchString(text) {
 		return time.Time{}, errors.New("could have the day or the month first; write the year first, as in 2026-01-31")
 	}
 	return time.Time{}, errors.New("must be a valid date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
-}
-
-// StartIn is like [DateTime.In], but a date means the first instant of that day, even if the clocks skip midnight.
-func (d DateTime) StartIn(zone *time.Location) (time.Time, error) {
-	t, err := d.In(zone)
-	if err != nil || t.IsZero() || strings.Contains(string(d), ":") {
-		return t, err
-	}
-	date, _ := d.In(time.UTC)
-	if _, offset := date.Zone(); offset != 0 {
-		return t, nil
-	}
-	const noon = 12
-	return DayAt(limiter.Calendar{Location: zone}, time.Date(date.Year(), date.Month(), date.Day(), noon, 0, 0, 0, zone)).Start, nil
 }
 
 // zones caches loaded zones, so that all accounts in a time zone share one copy of its rules.

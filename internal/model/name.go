@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -41,4 +42,16 @@ func (seen uniqueNames) add(name string) error {
 	}
 	seen[Fold(name)] = true
 	return nil
+}
+
+// LimiterName returns the name by which the limiter knows an account or a key. It is the ID,
+// so that a rename keeps the counters.
+func LimiterName(id int64) string {
+	return strconv.FormatInt(id, 10)
+}
+
+// IDOfLimiterName is the inverse of [LimiterName]. It returns 0 for an empty name.
+func IDOfLimiterName(name string) int64 {
+	id, _ := strconv.ParseInt(name, 10, 64)
+	return id
 }

@@ -61,6 +61,26 @@ func TestDateTimesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestADateBeginsWithItsDayUnlessItHasAnOffset(t *testing.T) {
+	for _, c := range []struct {
+		zone        string
+		input, want model.DateTime
+	}{
+		{"America/Santiago", "2026-09-06", "2026-09-06T04:00:00Z"}, // The clocks skip midnight.
+		{"America/Havana", "2026-11-01", "2026-11-01T04:00:00Z"},   // Midnight comes twice.
+		{"Asia/Tokyo", "2026-01-31", "2026-01-30T15:00:00Z"},
+		{"Asia/Tokyo", "2026-01-31Z", "2026-01-31T00:00:00Z"},
+		{"Asia/Tokyo", "2026-01-31 UTC", "2026-01-31T00:00:00Z"},
+		{"Asia/Tokyo", "2026-01-31+0100", "2026-01-30T23:00:00Z"},
+	} {
+		zone, err := model.LoadZone(c.zone)
+		require.NoError(t, err)
+		got, err := c.input.In(zone)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, model.DateTimeOf(got), "%s in %s", c.input, c.zone)
+	}
+}
+
 func TestZonesThatDependOnTheMachineAreRejected(t *testing.T) {
 	for _, name := range []string{"", "Local", "localtime", "../etc/passwd", "Berlin"} {
 		_, err := model.LoadZone(name)

@@ -6,7 +6,6 @@ package catalog
 import (
 	"context"
 	"log/slog"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -173,7 +172,7 @@ func (x *index) putAccounts(accounts []model.Account) {
 		x.removeAccount(accounts[i].ID)
 	}
 	for _, stored := range accounts {
-		a := &account{Account: stored, id: strconv.FormatInt(stored.ID, 10), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
+		a := &account{Account: stored, id: model.LimiterName(stored.ID), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
 		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
 	}
 }

@@ -12,9 +12,6 @@ import (
 // The name may share memory with a short route, which must therefore not be a slice of a larger or
 // reused buffer. The handlers of checks give each route its own string.
 func (c *Catalog) Endpoint(subject Subject, routeText string) string {
-	if subject.plan == nil {
-		return route.Endpoint(routeText, c.endpoints.Load())
-	}
 	return route.Endpoint(routeText, c.endpoints.Load(), subject.plan.endpoints)
 }
 

@@ -40,7 +40,6 @@ plans:
 	} {
 		assert.Equal(t, want, c.Endpoint(basic, route), route)
 	}
-	assert.Equal(t, "PUT /links/a", c.Endpoint(catalog.Subject{}, "PUT /links/a"))
 
 	for _, step := range []struct{ file, want string }{
 		{"settings: {endpoints: ['/links/{new}']}", "/links/{new}"},

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/binary"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -30,7 +29,7 @@ type fullKey struct {
 func newKey(stored *model.Key) *key {
 	k := &key{
 		accountID: stored.AccountID, revision: stored.Revision, createdAt: stored.CreatedAt.UnixMicro(), hash: stored.Hash,
-		text: strconv.FormatInt(stored.ID, 10) + " " + stored.Name + " " + stored.Hint,
+		text: model.LimiterName(stored.ID) + " " + stored.Name + " " + stored.Hint,
 	}
 	if needsFullKey(stored) {
 		k.full = &fullKey{Key: *stored}
@@ -56,8 +55,7 @@ func (k *key) idText() string {
 }
 
 func (k *key) id() int64 {
-	id, _ := strconv.ParseInt(k.idText(), 10, 64) // newKey formatted the id, so it parses
-	return id
+	return model.IDOfLimiterName(k.idText())
 }
 
 func (k *key) unpack() *model.Key {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 const (
@@ -45,19 +46,12 @@ func (c *callerCounts) add(d *Decision) {
 		added = model.Tally{Allowed: d.Requests, Cost: d.Cost}
 	}
 	if d.IP.IsValid() {
-		c.addTo(caller{callerScope: scope, address: networkOf(d.IP).Addr()}, added)
+		c.addTo(caller{callerScope: scope, address: limiter.Network(d.IP).Addr()}, added)
 	}
 	if d.User != "" {
 		scope.isUser = true
 		c.addTo(caller{callerScope: scope, user: d.User}, added)
 	}
-}
-
-// networkOf returns what the limiter counts as one address: itself for IPv4, and its /64 for IPv6.
-func networkOf(address netip.Addr) netip.Prefix {
-	address = address.Unmap()
-	network, _ := address.Prefix(min(address.BitLen(), 64)) // This cannot fail for a valid address.
-	return network
 }
 
 func (c *callerCounts) addTo(who caller, added model.Tally) {
@@ -116,7 +110,7 @@ func (c *callerCounts) rows() []callerRow {
 		case who.address.Is4():
 			row.Name = who.address.String()
 		default:
-			row.Name = networkOf(who.address).String()
+			row.Name = limiter.Network(who.address).String()
 		}
 		rows = append(rows, row)
 	}

@@ -191,5 +191,5 @@ type origin struct {
 }
 
 func originOf(subject *Subject, address netip.Addr) origin {
-	return origin{subject, netip.PrefixFrom(address, min(address.BitLen(), 64)).Masked()}
+	return origin{subject, limiter.Network(address)}
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/usage"
@@ -158,11 +157,10 @@ func idsOf(accounts []model.Account) []int64 {
 	return ids
 }
 
-// readMeters relies on the catalog using an account's ID as its name in the limiter.
 func (s *Service) readMeters(ctx context.Context, entries []*entry) {
 	names := make([]string, len(entries))
 	for i, e := range entries {
-		names[i] = strconv.FormatInt(e.Account.ID, 10)
+		names[i] = model.LimiterName(e.Account.ID)
 	}
 	meters, _ := s.Limiter.ReadMeters(ctx, names) // Checks and the probes already report a failing Redis.
 	for i, meter := range meters {

@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
@@ -165,12 +165,10 @@ func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 	return nil
 }
 
-// toRow relies on the catalog giving the limiter decimal ids as account and key.
 func toRow(c *limiter.Checkpoint) postgres.Checkpoint {
-	account, _ := strconv.ParseInt(c.Account, 10, 64)
-	key, _ := strconv.ParseInt(c.Key, 10, 64)
 	return postgres.Checkpoint{
-		AccountID: account, KeyID: key, EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
+		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),
+		EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
 		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
 	}
 }

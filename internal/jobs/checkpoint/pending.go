@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -25,8 +25,7 @@ func (m *Manager) SavePending(ctx context.Context) error {
 	var rows []postgres.PendingCharge
 	for i, err := range m.Limiter.ApplyPending(ctx, charges) {
 		if err != nil {
-			account, _ := strconv.ParseInt(charges[i].Account, 10, 64) // 0 if there is no account
-			rows = append(rows, postgres.PendingCharge{AccountID: account, Data: charges[i].Data})
+			rows = append(rows, postgres.PendingCharge{AccountID: model.IDOfLimiterName(charges[i].Account), Data: charges[i].Data})
 		}
 	}
 	if len(rows) == 0 {
@@ -62,7 +61,7 @@ func (m *Manager) applyNextPending(ctx context.Context) (claimed int, _ error) {
 	for i, row := range rows {
 		charges[i].Data = row.Data
 		if row.AccountID != 0 {
-			charges[i].Account = strconv.FormatInt(row.AccountID, 10)
+			charges[i].Account = model.LimiterName(row.AccountID)
 		}
 	}
 	var applied []int64

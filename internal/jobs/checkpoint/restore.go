@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -60,11 +59,11 @@ func (m *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error
 	checkpoints := make([]limiter.Checkpoint, len(rows))
 	for i, row := range rows {
 		quota := limiter.Quota{
-			Account: strconv.FormatInt(row.AccountID, 10),
+			Account: model.LimiterName(row.AccountID),
 			Rule:    row.Rule, Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt,
 		}
 		if row.KeyID != 0 {
-			quota.Key = strconv.FormatInt(row.KeyID, 10)
+			quota.Key = model.LimiterName(row.KeyID)
 		}
 		checkpoints[i] = limiter.Checkpoint{Quota: quota, Charged: row.Charged, Refunded: row.Refunded}
 	}

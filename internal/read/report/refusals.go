@@ -43,7 +43,7 @@ type Recheck struct {
 
 // LatestRefusals returns a sample of a subject's 429s, newest first.
 func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal, error) {
-	checks, err := r.DB.LatestRefusals(ctx, subject.found.Scope())
+	checks, err := r.DB.LatestRefusals(ctx, subject.scope())
 	refusals := make([]Refusal, len(checks))
 	var group sync.WaitGroup // Concurrent checks share a Redis pipeline.
 	for i, check := range checks {

@@ -27,9 +27,9 @@ func (r *Report) PeriodOfLast(length time.Duration) model.Period {
 func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Period, error) {
 	zone := subject.calendar().Location
 	var problems model.Problems
-	start, err := from.StartIn(zone)
+	start, err := from.In(zone)
 	problems.Add("from", err)
-	end, err := to.StartIn(zone)
+	end, err := to.In(zone)
 	problems.Add("to", err)
 	if len(problems) > 0 {
 		return model.Period{}, problems

@@ -34,7 +34,7 @@ type AccountPeriod struct {
 
 // SaveBillingPeriods creates or replaces billing periods.
 func (tx UsageTx) SaveBillingPeriods(ctx context.Context, all []AccountPeriod) error {
-	return inChunks(all, func(periods []AccountPeriod) error {
+	return InChunks(all, func(periods []AccountPeriod) error {
 		return tx.exec(ctx, `
 			INSERT INTO billing_totals (account_id, starts_at, ends_at, allowed, refused, cost, units, metered, final_line)
 			SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bigint[], $6::bigint[],

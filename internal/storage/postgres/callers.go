@@ -25,7 +25,7 @@ type CallerRow struct {
 // AddCallers adds rows. Where a scope then has too many, it keeps the busiest and the most refused. It
 // also keeps the busiest of those just added, or a caller who arrives late could never catch up.
 func (tx UsageTx) AddCallers(ctx context.Context, all []CallerRow) error {
-	return inChunks(all, func(rows []CallerRow) error {
+	return InChunks(all, func(rows []CallerRow) error {
 		scopes := []any{
 			column(rows, func(r *CallerRow) int64 { return r.AccountID }),
 			column(rows, func(r *CallerRow) int64 { return r.KeyID }),
@@ -79,7 +79,7 @@ const (
 // which bounds the scan of the index.
 func (q Queries) TopCallers(ctx context.Context, scope model.Scope, kind model.Dimension, period model.Period) ([]model.Group, error) {
 	args := Span{Period: period}.args(scope)
-	args["kind"], args["count"], args["max"] = kind, model.TopCallers, int64(model.MaxCost)
+	args["kind"], args["count"] = kind, model.TopCallers
 	condition, owner := inScope, "0"
 	if scope == (model.Scope{}) {
 		condition = "true"
@@ -90,7 +90,7 @@ func (q Queries) TopCallers(ctx context.Context, scope model.Scope, kind model.D
 	return collect(ctx, q, pgx.RowToStructByNameLax[model.Group], `
 		WITH callers AS (
 			SELECT `+owner+`::bigint AS owner, name, sum(allowed)::bigint AS allowed, sum(refused)::bigint AS refused,
-				greatest(least(sum(cost), @max::bigint), 0)::bigint AS cost
+				`+costTotal("sum(cost)")+` AS cost
 			FROM usage_callers WHERE `+condition+` AND kind = @kind
 				AND day < @to AND day > @from::timestamptz - interval '26 hours' AND day_end > @from
 			GROUP BY 1, 2 HAVING sum(allowed + refused) > 0

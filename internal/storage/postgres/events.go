@@ -111,11 +111,11 @@ type RefusedKey struct {
 // KeysRefusedThroughout lists the keys whose 429 rate was at least percent in every minute of a period.
 func (q Queries) KeysRefusedThroughout(ctx context.Context, period model.Period, percent int64) ([]RefusedKey, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[RefusedKey], `
-		SELECT account_id, key_id, sum(allowed)::bigint, sum(refused)::bigint, least(sum(cost), $5::bigint)::bigint
+		SELECT account_id, key_id, sum(allowed)::bigint, sum(refused)::bigint, `+costTotal("sum(cost)")+`
 		FROM (SELECT DISTINCT account_id, key_id FROM usage_minutes WHERE start = $1 AND key_id <> 0 AND rule <> '') k,
 		LATERAL (SELECT `+tallyColumns+` FROM usage_minutes u
 			WHERE u.account_id = k.account_id AND u.key_id = k.key_id AND plan_id = '' AND start >= $1 AND start < $2 GROUP BY start) minute
 		WHERE refused > 0 AND refused * 100 >= (allowed + refused) * $3
 		GROUP BY 1, 2 HAVING count(*) = $4 ORDER BY 1, 2`,
-		period.Start, period.End, percent, int64(period.End.Sub(period.Start)/time.Minute), int64(model.MaxCost))
+		period.Start, period.End, percent, int64(period.End.Sub(period.Start)/time.Minute))
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -174,4 +175,17 @@ func column[Row, Field any](rows []Row, field func(*Row) Field) []Field {
 		fields[i] = field(&rows[i])
 	}
 	return fields
+}
+
+// RowsPerStatement bounds a statement's arguments, which the driver copies several times.
+const RowsPerStatement = 10_000
+
+// InChunks calls write with parts of the rows, and not at all if there are none.
+func InChunks[Row any](rows []Row, write func([]Row) error) error {
+	for chunk := range slices.Chunk(rows, RowsPerStatement) {
+		if err := write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -39,7 +39,7 @@ func (r *RefusalRow) details() refusalDetails {
 
 // AddRefusals stores samples, and deletes all but the newest refusalsPerKey of each of their scopes.
 func (tx UsageTx) AddRefusals(ctx context.Context, all []RefusalRow) error {
-	return inChunks(all, func(rows []RefusalRow) error {
+	return InChunks(all, func(rows []RefusalRow) error {
 		accounts := column(rows, func(r *RefusalRow) int64 { return refusalOwner(r.Scope) })
 		keys := column(rows, func(r *RefusalRow) int64 { return r.Scope.KeyID })
 		plans := column(rows, func(r *RefusalRow) string { return r.Scope.Plan })

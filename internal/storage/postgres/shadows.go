@@ -30,7 +30,7 @@ type ShadowRow struct {
 
 // AddShadowTallies adds rows to both tables.
 func (tx UsageTx) AddShadowTallies(ctx context.Context, all []ShadowRow) error {
-	return inChunks(all, func(rows []ShadowRow) error { return tx.addShadowTallies(ctx, rows) })
+	return InChunks(all, func(rows []ShadowRow) error { return tx.addShadowTallies(ctx, rows) })
 }
 
 func (q Queries) addShadowTallies(ctx context.Context, rows []ShadowRow) error {

@@ -138,14 +138,14 @@ var groupings = map[model.Dimension]grouping{
 // leaves out the checks that have no value, and those whose value was not recorded.
 func (q Queries) Groups(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]model.Group, error) {
 	rows, args := query.rows(checkRows|unitRows, by)
-	args["count"], args["max"] = count, int64(model.MaxCost)
+	args["count"] = count
 	return collect(ctx, q, pgx.RowToStructByPos[model.Group], `
 		WITH totals AS (
 			SELECT `+groupings[by].id+` AS id, unit,`+tallyColumns+` FROM `+rows+` WHERE `+groupings[by].id+` IS NOT NULL GROUP BY 1, 2
 		), top AS (
 			SELECT id FROM totals WHERE unit = '' ORDER BY allowed + refused DESC, cost DESC, id LIMIT @count
 		), named AS (
-			SELECT coalesce(name, '`+model.Other+`') AS name, unit, sum(allowed) AS allowed, sum(refused) AS refused, least(sum(cost), @max::bigint) AS cost
+			SELECT coalesce(name, '`+model.Other+`') AS name, unit, sum(allowed) AS allowed, sum(refused) AS refused, `+costTotal("sum(cost)")+` AS cost
 			FROM totals LEFT JOIN (SELECT id, `+groupings[by].name+` AS name FROM top) top USING (id) GROUP BY 1, 2
 		)
 		SELECT name, sum(allowed)::bigint, sum(refused)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -40,10 +39,15 @@ type Span struct {
 	model.Period
 }
 
-var tallyColumns = fmt.Sprintf(`
+// costTotal returns SQL for a sum of costs as it is shown: never negative, and at most [model.MaxCost].
+func costTotal(sum string) string {
+	return "greatest(" + capped("coalesce("+sum+", 0)") + ", 0)"
+}
+
+var tallyColumns = `
 	coalesce(sum(requests) FILTER (WHERE rule = ''), 0)::bigint AS allowed,
 	coalesce(sum(requests) FILTER (WHERE rule <> ''), 0)::bigint AS refused,
-	greatest(least(coalesce(sum(cost) FILTER (WHERE rule = ''), 0), %d), 0)::bigint AS cost`, int64(model.MaxCost))
+	` + costTotal("sum(cost) FILTER (WHERE rule = '')") + ` AS cost`
 
 // inScope takes [Span.args]. An account's scope includes its keys. The subquery hides the account's id
 // from the planner, which for a large account would scan all rows by time.

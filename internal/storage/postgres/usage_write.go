@@ -3,24 +3,10 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
-
-// RowsPerStatement bounds a statement's arguments, which the driver copies several times.
-const RowsPerStatement = 20_000
-
-// inChunks calls write with parts of the rows, and not at all if there are none.
-func inChunks[Row any](rows []Row, write func([]Row) error) error {
-	for chunk := range slices.Chunk(rows, RowsPerStatement) {
-		if err := write(chunk); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // capped returns SQL that keeps a sum within [model.MaxCost] of 0. An overflow would fail every later fold.
 func capped(sum string) string {
@@ -41,7 +27,7 @@ type UsageRow struct {
 
 // AddUsage adds rows to the minutes, hours and days.
 func (tx UsageTx) AddUsage(ctx context.Context, all []UsageRow) error {
-	return inChunks(all, func(rows []UsageRow) error {
+	return InChunks(all, func(rows []UsageRow) error {
 		return tx.exec(ctx, addUsage,
 			column(rows, func(r *UsageRow) int64 { return r.AccountID }),
 			column(rows, func(r *UsageRow) int64 { return r.KeyID }),
@@ -98,7 +84,7 @@ type DetailRow struct {
 
 // AddDetails adds rows, which must have distinct keys.
 func (tx UsageTx) AddDetails(ctx context.Context, all []DetailRow) error {
-	return inChunks(all, func(rows []DetailRow) error {
+	return InChunks(all, func(rows []DetailRow) error {
 		return tx.exec(ctx, `
 			INSERT INTO usage_details AS d
 			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::integer[], $5::timestamptz[],

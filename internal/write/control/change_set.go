@@ -95,11 +95,11 @@ func (cs *changeSet) save(ctx context.Context) error {
 		cs.useFeatures,
 		cs.savePlans,
 		func(ctx context.Context) error { return cs.tx.DeleteAccounts(ctx, cs.deletedAccounts, cs.now) },
-		func(ctx context.Context) error { return inBatches(ctx, cs.savedAccounts, cs.tx.SaveAccounts) },
+		cs.saveAccounts,
 		cs.migrateOverrides,
 		cs.checkReviewed,
 		cs.checkImportedHashes,
-		func(ctx context.Context) error { return inBatches(ctx, cs.savedKeys, cs.tx.SaveKeys) },
+		cs.saveKeys,
 		cs.deletePlans,
 		cs.addPlanEffects,
 	} {
@@ -109,24 +109,19 @@ func (cs *changeSet) save(ctx context.Context) error {
 	}
 	// Free this memory before the catalog loads its own copy.
 	cs.savedAccounts, cs.savedKeys, cs.importedHashes = nil, nil, nil
-	audit := func(ctx context.Context, changes []model.Change) error {
-		return cs.tx.Audit(ctx, cs.actor, cs.now, changes)
-	}
-	if err := inBatches(ctx, cs.Changes, audit); err != nil {
+	audit := func(changes []model.Change) error { return cs.tx.Audit(ctx, cs.actor, cs.now, changes) }
+	if err := postgres.InChunks(cs.Changes, audit); err != nil {
 		return err
 	}
 	return cs.tx.EraseFromAudit(ctx, cs.deletedAccounts)
 }
 
-// inBatches limits the size of each statement, because the driver copies its arguments several times.
-func inBatches[Row any](ctx context.Context, rows []Row, save func(context.Context, []Row) error) error {
-	const batchRows = 10_000
-	for batch := range slices.Chunk(rows, batchRows) {
-		if err := save(ctx, batch); err != nil {
-			return err
-		}
-	}
-	return nil
+func (cs *changeSet) saveAccounts(ctx context.Context) error {
+	return postgres.InChunks(cs.savedAccounts, func(accounts []model.Account) error { return cs.tx.SaveAccounts(ctx, accounts) })
+}
+
+func (cs *changeSet) saveKeys(ctx context.Context) error {
+	return postgres.InChunks(cs.savedKeys, func(keys []model.Key) error { return cs.tx.SaveKeys(ctx, keys) })
 }
 
 // useFeatures records the features that the write uses. It fails if a running instance lacks one.
@@ -158,7 +153,7 @@ func (cs *changeSet) useFeatures(ctx context.Context) error {
 }
 
 func (cs *changeSet) checkImportedHashes(ctx context.Context) error {
-	return inBatches(ctx, slices.Collect(maps.Keys(cs.importedHashes)), func(ctx context.Context, hashes []model.Hash) error {
+	return postgres.InChunks(slices.Collect(maps.Keys(cs.importedHashes)), func(hashes []model.Hash) error {
 		owners, err := cs.tx.KeysBySecret(ctx, hashes)
 		if err != nil {
 			return err

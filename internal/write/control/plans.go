@@ -140,7 +140,7 @@ func (cs *changeSet) migrateOverrides(ctx context.Context) error {
 			cs.migrateAccount(stored)
 		}
 	}
-	return inBatches(ctx, cs.savedAccounts, cs.tx.SaveAccounts)
+	return cs.saveAccounts(ctx)
 }
 
 func (cs *changeSet) migrateAccount(stored model.Account) {
