@@ -33,6 +33,8 @@ type Decision struct {
 	// OnFailure. Rules holds the rules whose limit the request exceeds, if there are
 	// any, and otherwise the rules that were counted locally.
 	Failure error
+	// MayBeCharged says that the store gave no answer to a request that was sent, and so may have charged it.
+	MayBeCharged bool
 	// Rules has a standing for each rule that matched, in the plan's order.
 	// When a local rule refuses, the store is not asked about the others.
 	Rules []Standing
@@ -48,7 +50,6 @@ type Decision struct {
 	Replayed bool
 	// Metered is what an allowed request adds to its [Meter]. Unconfirmed says that the store
 	// has not confirmed that. The amounts are then added later, if that cannot count them twice.
-	// For a refusal, Unconfirmed says that the store may have allowed the request, but gave no answer.
 	Metered     []MeterAmount
 	Unconfirmed bool
 

@@ -25,7 +25,6 @@ type evaluation struct {
 
 	// reservationID is the same in the store and in memory, since a lost reply leaves the reservation in both.
 	reservationID int64
-	mayBeCharged  bool // The store failed, but may have charged the check.
 
 	takesSlots   bool
 	hasQuota     bool
@@ -41,14 +40,14 @@ type matchedRule struct {
 
 // reset empties the decision and its evaluation, keeping their memory, and returns the evaluation.
 func (d *Decision) reset() *evaluation {
-	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure = false, "", 0, 0, 0, nil
+	d.Allowed, d.Reason, d.Cost, d.Delay, d.RetryAfter, d.Failure, d.MayBeCharged = false, "", 0, 0, 0, nil, false
 	d.WouldRefuse, d.Reservation, d.Replayed, d.Metered, d.Unconfirmed = nil, nil, false, nil, false
 	d.Rules, d.RefusingShadows = d.Rules[:0], d.RefusingShadows[:0]
 
 	e := &d.scratch
 	e.rules, e.standings, e.metered = e.rules[:0], d.Rules, e.metered[:0]
 	e.answered, e.shadows, e.delay = 0, 0, 0
-	e.reservationID, e.mayBeCharged = 0, false
+	e.reservationID = 0
 	e.replayed, e.takesSlots, e.hasQuota, e.exceedsLimit = false, false, false, false
 	return e
 }

@@ -15,8 +15,7 @@ const failureRetryAfter = time.Second
 func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) error {
 	e := &d.scratch
 	d.Failure = failure
-	e.mayBeCharged = e.shared.Verb == kernel.Take && !errors.Is(failure, kernel.ErrNotApplied)
-	d.Unconfirmed = e.mayBeCharged && len(e.metered) > 0
+	d.MayBeCharged = e.shared.Verb == kernel.Take && !errors.Is(failure, kernel.ErrNotApplied)
 	switch {
 	case e.exceedsLimit:
 		return l.finish(r, d, &e.shared)
@@ -25,7 +24,7 @@ func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) err
 	case slices.ContainsFunc(e.rules, matchedRule.failsClosed):
 		d.Reason = StoreUnavailable
 	default:
-		l.checkLocalOnly(r, e)
+		l.checkLocalOnly(r, d)
 		return l.finish(r, d, &e.local)
 	}
 	d.At, d.Rules, d.RetryAfter = e.at, e.standings[:0], failureRetryAfter
@@ -35,7 +34,8 @@ func (l *Limiter) decideWithoutStore(r *Request, d *Decision, failure error) err
 func (r matchedRule) failsClosed() bool { return r.OnFailure == FailClosed && !r.Shadow }
 
 // checkLocalOnly enforces the rules that can be counted in memory. The others fail open.
-func (l *Limiter) checkLocalOnly(r *Request, e *evaluation) {
+func (l *Limiter) checkLocalOnly(r *Request, d *Decision) {
+	e := &d.scratch
 	op := &e.local
 	op.reset(op.Verb)
 	e.useFallbackCounters()
@@ -53,8 +53,8 @@ func (l *Limiter) checkLocalOnly(r *Request, e *evaluation) {
 
 	// The check is charged later only if that cannot count it twice. A check that was sent
 	// may have been charged, and only an idempotency key lets the store tell.
-	if op.WasCharged() && (!e.mayBeCharged || r.IdempotencyKey != "") {
-		l.chargeLater(r, e)
+	if op.WasCharged() && (!d.MayBeCharged || r.IdempotencyKey != "") {
+		l.chargeLater(r, d)
 	}
 }
 

@@ -207,7 +207,7 @@ func (l *Limiter) finish(r *Request, d *Decision, op *operation) error {
 		d.Reservation = &Reservation{
 			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
 			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires),
-			Local: d.Failure != nil, Sent: e.mayBeCharged,
+			Local: d.Failure != nil, MayBeInStore: d.MayBeCharged || (d.Failure != nil && r.IdempotencyKey != ""),
 		}
 	}
 	if d.Allowed && len(e.metered) > 0 {

@@ -33,6 +33,14 @@ type MeterAmount struct {
 	Amount int64
 }
 
+func (a MeterAmount) charge() kernel.MeterCharge {
+	charge := kernel.MeterCharge{Figure: a.Figure, Amount: a.Amount}
+	if isUnit(a.Counts) {
+		charge.Unit = a.Counts
+	}
+	return charge
+}
+
 // Metering is what a reservation added to a meter.
 type Metering struct {
 	Meter   Meter
@@ -66,7 +74,7 @@ func quotaFigure(rule *Rule) string {
 // addMeteredUnit makes the plan's checks meter the unit that a rule counts, if it counts one.
 func (p *Plan) addMeteredUnit(counts string) {
 	unit := MeterAmount{Figure: figureUnitPrefix + counts, Counts: counts}
-	if counts != CountsCost && counts != CountsRequests && !slices.Contains(p.meteredUnits, unit) {
+	if isUnit(counts) && !slices.Contains(p.meteredUnits, unit) {
 		p.meteredUnits = append(p.meteredUnits, unit)
 	}
 }
@@ -97,33 +105,44 @@ func (op *operation) addMeterCharges(account string, amounts []MeterAmount) {
 	op.Records[index] = appendMeterRecordName(op.Records[index], account)
 	op.Meter.Record = uint8(index) + 1
 	for _, amount := range amounts {
-		op.Meter.Charges = append(op.Meter.Charges, kernel.MeterCharge{Figure: amount.Figure, Amount: amount.Amount})
+		op.Meter.Charges = append(op.Meter.Charges, amount.charge())
 	}
 }
 
-// addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
-// is charged now, and a refund at the time of the reservation, unless that period is final.
-// A local reservation is changed as a whole, since it reaches the store only afterwards.
-func (op *operation) addMeterCorrections(r *Reservation, final *Request, now time.Time) {
-	var refunds, excesses []MeterAmount
-	for _, reserved := range r.Metering.Amounts {
-		amount, given := final.finalAmount(reserved.Counts)
-		switch change := (MeterAmount{Figure: reserved.Figure, Amount: amount - reserved.Amount}); {
+// meterChanges returns the differences between the reservation's amounts and the final ones.
+func (r *Reservation) meterChanges(final *Request) (refunds, excesses []MeterAmount) {
+	if r.Metering == nil {
+		return nil, nil
+	}
+	for _, change := range r.Metering.Amounts {
+		amount, given := final.finalAmount(change.Counts)
+		change.Amount = amount - change.Amount
+		switch {
 		case given && change.Amount < 0:
 			refunds = append(refunds, change)
 		case given && change.Amount > 0:
 			excesses = append(excesses, change)
 		}
 	}
-	switch meter := r.Metering.Meter; {
-	case r.Local:
-		op.Meter.Charges = meterChargesAt(meter, r.At, slices.Concat(refunds, excesses)...)
-	case meterPeriod(meter, r.At).IsFinal(now.UnixMilli()):
+	return refunds, excesses
+}
+
+// addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
+// is charged now, and a refund at the time of the reservation, unless that period is final.
+func (op *operation) addMeterCorrections(r *Reservation, final *Request, now time.Time) {
+	switch refunds, excesses := r.meterChanges(final); {
+	case len(refunds)+len(excesses) == 0:
+	case meterPeriod(final.Meter, r.At).IsFinal(now.UnixMilli()):
 		op.addMeterCharges(r.Account, asCorrection(slices.Concat(refunds, excesses)))
 	default:
 		op.addMeterCharges(r.Account, asCorrection(excesses))
-		op.Meter.Charges = append(op.Meter.Charges, meterChargesAt(meter, r.At, asCorrection(refunds)...)...)
+		op.Meter.Charges = append(op.Meter.Charges, meterChargesAt(final.Meter, r.At, asCorrection(refunds)...)...)
 	}
+}
+
+// localMeterCorrections are all at the time of the reservation, since it reaches the store only as a whole.
+func (r *Reservation) localMeterCorrections(final *Request) []kernel.MeterCharge {
+	return meterChargesAt(final.Meter, r.At, slices.Concat(r.meterChanges(final))...)
 }
 
 func asCorrection(changes []MeterAmount) []MeterAmount {
@@ -159,19 +178,20 @@ func (l *Limiter) finishMetering(r *Request, d *Decision) {
 		d.Reservation.Metering = &Metering{Meter: r.Meter, Amounts: slices.Clone(e.metered)}
 	}
 	if d.Replayed {
-		d.Unconfirmed = false
 		return
 	}
 	d.Metered, d.Unconfirmed = e.metered, d.Failure != nil || e.shared.Meter.Record == 0
 	if d.Unconfirmed && d.Failure == nil {
-		l.chargeLater(r, e)
+		l.chargeLater(r, d)
 	}
 }
 
 // meterChargesAt returns charges for an earlier time.
 func meterChargesAt(meter Meter, at time.Time, amounts ...MeterAmount) (charges []kernel.MeterCharge) {
 	for _, amount := range amounts {
-		charges = append(charges, kernel.MeterCharge{MeterPeriod: meterPeriod(meter, at), At: at.UnixMilli(), Figure: amount.Figure, Amount: amount.Amount})
+		charge := amount.charge()
+		charge.MeterPeriod, charge.At = meterPeriod(meter, at), at.UnixMilli()
+		charges = append(charges, charge)
 	}
 	return charges
 }

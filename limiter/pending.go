@@ -63,7 +63,8 @@ func isValidPending(d *local.Deferred) bool {
 
 // chargeLater makes a pending charge for the quotas and the meter of a check that was allowed
 // without the store. Its idempotency record and reservation, if any, come from the local operation.
-func (l *Limiter) chargeLater(r *Request, e *evaluation) {
+func (l *Limiter) chargeLater(r *Request, d *Decision) {
+	e := &d.scratch
 	deferred := &local.Deferred{Account: r.Account}
 	e.setQuotaPeriods(&e.shared, r.Calendar, e.at)
 	for i, index := range e.shared.ruleIndexes {
@@ -81,8 +82,9 @@ func (l *Limiter) chargeLater(r *Request, e *evaluation) {
 			Record: slices.Clone(e.local.Records[meta.IdempotencyRecord-1]), Fingerprint: meta.Fingerprint,
 			ReservationID: meta.ID, At: meta.At, Expires: meta.Expires, TTL: kernel.IdempotencyRetention,
 		}
-		// If the check itself may have reached the store, the record there may be its own.
-		if len(e.metered) > 0 && !e.mayBeCharged {
+		// If the check itself may have reached the store, the record there may be its own. And a
+		// reservation that repeats another leaves that one at its estimate, so the meter may be wrong.
+		if len(e.metered) > 0 && !d.MayBeCharged && meta.ID == 0 {
 			deferred.Idempotency.IfRepeat = meterChargesAt(r.Meter, e.at, MeterAmount{Figure: figureRepeated, Amount: 1})
 		}
 	}

@@ -34,8 +34,9 @@ type Reservation struct {
 	// Local says that it was made without the store, so only the limiter that
 	// made it knows it.
 	Local bool
-	// Sent says that a Local reservation's check was sent to the store, which may have made it too.
-	Sent bool
+	// MayBeInStore says that the store may have made a Local reservation too, because its
+	// check was sent, or has an idempotency key and may repeat one that was.
+	MayBeInStore bool
 	// Metering is set if the request had a Meter.
 	Metering *Metering
 }
@@ -71,11 +72,13 @@ func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Sett
 	if err != nil {
 		return Settlement{}, err
 	}
-	if r.Local && r.Sent {
+	if r.Local && r.MayBeInStore {
 		inStore := *r
 		inStore.Local = false
 		// If the store is still down, whatever it has reserved stays as it is.
-		_, _ = l.updateReservation(ctx, kernel.Settle, &inStore, &request)
+		if settled, err := l.updateReservation(ctx, kernel.Settle, &inStore, &request); err == nil && settled.Verdict == kernel.Allowed {
+			op = settled
+		}
 	}
 	return Settlement{At: time.UnixMilli(op.Now), Replayed: op.Verdict == kernel.Replayed}, nil
 }
@@ -112,13 +115,11 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 	op := e.buildSharedOperation(request, verb)
 	op.addReservation(request, r.ID)
 	op.Metadata.Expires = r.Expires.UnixMilli()
-	if r.Metering != nil && verb == kernel.Settle {
-		op.addMeterCorrections(r, request, l.now())
-	}
 
 	if r.Local {
 		l.updateLocalReservation(r, request, &e)
 	} else {
+		op.addMeterCorrections(r, request, l.now())
 		if err := l.applyUpdate(ctx, request, &e); err != nil {
 			return nil, err
 		}
@@ -133,16 +134,17 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 // updateLocalReservation applies the shared operation to a reservation that was made without the store.
 func (l *Limiter) updateLocalReservation(r *Reservation, request *Request, e *evaluation) {
 	op := &e.shared
-	corrections := op.Meter.Charges
-	op.Meter = kernel.Meter{} // Only the store has meters.
 	l.divideLimits(e, op, true)
 	l.applyLocally(request, e, op)
 	if op.Verb != kernel.Settle {
 		return
 	}
+	corrections := r.localMeterCorrections(request)
 	wasHeld := l.local.SettleHeld(&op.Op, corrections)
-	// Once a reservation has expired, its amounts are on their way to the meter, and corrections follow them.
-	if !wasHeld && !r.Sent && op.Verdict == kernel.Allowed && len(corrections) > 0 {
+	// An expired reservation's amounts are on their way to the meter, and corrections follow them. If the
+	// store may have it too, those amounts may never arrive, and a refund would cancel other checks' cost.
+	isOnItsWay := !wasHeld && !r.MayBeInStore && op.Now >= r.Expires.UnixMilli()
+	if isOnItsWay && op.Verdict == kernel.Allowed && len(corrections) > 0 {
 		l.local.Defer(&local.Deferred{Account: r.Account, MeterRecord: appendMeterRecordName(nil, r.Account), MeterCharges: corrections}, kernel.Receipt{})
 	}
 }
@@ -152,5 +154,5 @@ func (r *Request) finalAmount(counts string) (amount int64, given bool) {
 		return *r.Cost, true
 	}
 	amount, given = r.Units[counts]
-	return amount, given && counts != CountsCost && counts != CountsRequests
+	return amount, given && isUnit(counts)
 }

@@ -17,7 +17,10 @@ import (
 //	1772323200000-1775001600000 @                             →  1772323260431
 //
 // Figures that an operation raises by the same amount share a field, so the commonest
-// check costs one HINCRBY. Other releases read these hashes, so the format must not change.
+// check costs one HINCRBY. Figures of different units never do, or a hash would get a field
+// for every combination of units.
+//
+// Other releases read these hashes, so the format must not change.
 const (
 	// firstUseFigure holds the time of the period's first charge.
 	firstUseFigure = "@"
@@ -46,7 +49,7 @@ func (b *batch) addMeter(op *kernel.Op) {
 }
 
 func canShareField(a, b *kernel.MeterCharge) bool {
-	return a.Amount == b.Amount && a.MeterPeriod == b.MeterPeriod && a.At == b.At
+	return a.Amount == b.Amount && a.Unit == b.Unit && a.MeterPeriod == b.MeterPeriod && a.At == b.At
 }
 
 // internMeterCharge encodes the first of the charges, with those that can share its field.

@@ -79,14 +79,14 @@ func BillingExport(layout ui.Layout, now time.Time) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"><p>One line for each account and period: its requests, their cost and units, and the limit and use of each monthly quota.</p><ul class=\"points\"><li>A line marked <code>exact</code> was counted as each request was allowed, which needs a plan with a monthly quota. Any other line says why it is not exact.</li><li>A line becomes <code>final</code> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"><p>One line for each account and period: its requests, their cost and units, and the limit and use of each monthly quota.</p><ul class=\"points\"><li>A line marked <code>exact</code> was counted as each request was allowed, which needs a plan with a monthly quota. Any other line says why it is not exact.</li><li>Look also at lines with <code>uncertain</code> requests. Those passed while Redis was away, and may be missing.</li><li>A line becomes <code>final</code> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(int64(model.FinalAfter/time.Hour), "hour"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 34, Col: 95}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 35, Col: 95}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {

@@ -76,7 +76,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
 	}
 	r.SetDecision(d)
-	if d.Unconfirmed && !d.Allowed {
+	if d.MayBeCharged && !d.Allowed && r.request.Meter != nil {
 		e.Usage.RecordUncertainRefusal(subject.Scope(), d.At, subject.Periods(d.At))
 	}
 	if r.request.Peek || (!d.Allowed && r.Binding == nil) {

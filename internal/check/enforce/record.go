@@ -15,7 +15,7 @@ func (e *Enforcer) recordCheck(subject catalog.Subject, endpoint string, r *Resu
 	d, request := &r.decision, &r.request
 	decided := usage.Decision{
 		Scope: subject.Scope(), Caller: model.Caller{User: request.User, IP: request.IP}, At: d.At, Periods: subject.Periods(d.At),
-		Plan: r.Plan, Endpoint: endpoint, Requests: 1, Cost: d.Cost, Units: request.Units, Metered: d.Metered, Unconfirmed: d.Unconfirmed && d.Allowed,
+		Plan: r.Plan, Endpoint: endpoint, Requests: 1, Cost: d.Cost, Units: request.Units, Metered: d.Metered, Unconfirmed: d.Unconfirmed,
 		Version: subject.PlanVersion(), WouldRefuse: subject.Plan().RuleSet(d.RefusingShadows),
 	}
 	if !d.Allowed {

@@ -32,9 +32,9 @@ type reservationToken struct {
 
 	// The first release leaves out the following fields.
 
-	Sent        bool   `json:"s,omitempty"`
-	DecidedPlan string `json:"d,omitempty"`
-	Endpoint    string `json:"r,omitempty"`
+	MayBeInStore bool   `json:"s,omitempty"`
+	DecidedPlan  string `json:"d,omitempty"`
+	Endpoint     string `json:"r,omitempty"`
 	// Units holds at most maxTokenUnits. History cannot correct the amounts of further ones.
 	Units        map[string]int64 `json:"v,omitempty"`
 	HasMoreUnits bool             `json:"w,omitempty"`
@@ -57,7 +57,7 @@ func newReservationToken(subject catalog.Subject, endpoint string, result *Resul
 	t := reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
 		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: result.decision.Cost,
-		Sent: r.Sent, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
+		MayBeInStore: r.MayBeInStore, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
 	}
 	if len(t.Units) > maxTokenUnits {
 		t.Units, t.HasMoreUnits = map[string]int64{}, true
@@ -91,7 +91,7 @@ func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *
 	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
 	r := &limiter.Reservation{
 		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
-		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local, Sent: t.Sent,
+		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local, MayBeInStore: t.MayBeInStore,
 	}
 	if len(t.Metered) > 0 {
 		r.Metering = &limiter.Metering{Meter: subject.Meter(), Amounts: t.meterAmounts()}

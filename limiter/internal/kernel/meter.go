@@ -43,6 +43,8 @@ type MeterCharge struct {
 	At int64 `json:"at"`
 	// Figure is a name without white space.
 	Figure string `json:"figure"`
+	// Unit is the unit that the figure counts, if any. A store may use it to group figures.
+	Unit   string `json:"unit,omitempty"`
 	Amount int64  `json:"amount"` // negative for a refund
 }
 

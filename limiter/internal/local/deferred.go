@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -155,7 +156,7 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 			}
 			errs[indexes[n]] = err
 			if d := charges[indexes[n]]; err == nil && d.repeatsAnother(ops[n]) {
-				repeats = append(repeats, &Deferred{MeterRecord: d.MeterRecord, MeterCharges: d.Idempotency.IfRepeat})
+				repeats = append(repeats, d.asRepeat())
 			}
 		}
 	}
@@ -169,6 +170,14 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 // the same time is d's own, from an attempt whose reply was lost.
 func (d *Deferred) repeatsAnother(applied *kernel.Op) bool {
 	return applied.Verdict == kernel.Replayed && applied.Metadata.At != d.Idempotency.At && len(d.Idempotency.IfRepeat) > 0
+}
+
+// asRepeat returns what d adds to its meter if it repeats another check. That counts once too.
+func (d *Deferred) asRepeat() *Deferred {
+	own := d.Idempotency
+	return &Deferred{MeterRecord: d.MeterRecord, MeterCharges: own.IfRepeat, Idempotency: &IdempotencyRecord{
+		Record: fmt.Appendf(nil, "%s%%repeat:%d", own.Record, own.At), At: own.At, TTL: own.TTL + kernel.ReplayWindow,
+	}}
 }
 
 // reportQuotas reports the states of an applied operation's quotas. It does so for a repeat too,
