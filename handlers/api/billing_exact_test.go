@@ -120,6 +120,19 @@ func TestARestartOfRedisIsALossOnlyIfHistoryCannotRuleThatOut(t *testing.T) {
 	assert.Equal(t, "allowed 3, unconfirmed 0, uncertain 0, cost 3, exact false data_lost", summary(q, ""))
 }
 
+func TestALineThatIsNotExactKeepsTheQuotasOfItsMeter(t *testing.T) {
+	q := startBilled(t)
+	q.Clock.Advance(time.Hour)
+	reservation := q.Check(paid + `"cost": 1000, "reserve": true}`).Answer().Reservation
+	q.API("PATCH /accounts/acme", `{"plan": "free"}`).Expect(http.StatusOK)
+	settleAt(q, reservation, 10)
+
+	line := billingOf(q, "")[0]
+	require.Equal(t, model.PlanNotBilled, line.InexactReason)
+	require.Len(t, line.Quotas, 1)
+	assert.Equal(t, []int64{10, 10}, []int64{line.Cost, line.Quotas[0].Used})
+}
+
 func TestALostSettlementIsNoticed(t *testing.T) {
 	q := startBilled(t)
 	reservation := q.Check(paid + `"cost": 1000, "reserve": true}`).Answer().Reservation

@@ -87,10 +87,14 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 
 	meter := s.meterIn(period.Period)
 	hasLostData := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed || meter.Corrections < period.Metered.Corrections
+	open := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
+	olderReleaseServed := s.Incidents.OlderReleaseServed(open.Start)
 	if s.MeterWasRead && !hasLostData {
 		line.replaceMetered(&period.Metered, &meter)
+		if !olderReleaseServed { // That release charges quotas, but not meters.
+			line.replaceQuotas(meter.Quotas)
+		}
 	}
-	open := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
 	switch wasMetered := period.Metered.Allowed > 0 || meter.Allowed > 0; {
 	case !plan.IsBilled() && (!wasMetered || period.End.After(now)):
 		line.InexactReason = PlanNotBilled
@@ -98,11 +102,10 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 		line.InexactReason = StoreUnavailable
 	case hasLostData || s.Incidents.MayHideLoss(open, line.Uncertain+line.UncertainRefusals):
 		line.InexactReason = DataLost
-	case period.Allowed > period.Metered.Allowed || s.Incidents.OlderReleaseServed(open.Start):
+	case period.Allowed > period.Metered.Allowed || olderReleaseServed:
 		line.InexactReason = PartlyMetered
 	default:
 		line.Exact = true
-		line.replaceQuotas(meter.Quotas)
 	}
 	line.dropNegatives()
 	return line
