@@ -61,6 +61,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PUT /accounts/acme/counters/monthly", `{"used": -1}`, 422, "used: must be a whole number"},
 		{"PUT /accounts/acme/counters/weekly", `{"used": 0}`, 404, `there is no rule named "weekly"`},
 		{"GET /accounts/acme/usage?from=3/4/2026", ``, 422, "from: could have the day or the month first"},
+		{"GET /accounts/acme/usage?from=2026-03-09T09:00:00+01:00", ``, 422, "from: has an offset without its sign; in a URL, write + as %2B"},
 		{"GET /accounts/acme/usage?from=2026-03-09&to=2026-03-08", ``, 422, "from: must be before to"},
 		{"GET /accounts/acme/usage?form=2026-03-09", ``, 422, "form: unknown query parameter"},
 		{"POST /tokens", `{"name": "t", "role": "root"}`, 422, "role: must be one of admin, viewer, check"},

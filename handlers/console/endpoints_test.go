@@ -110,7 +110,7 @@ func TestManyEndpointsAreFolded(t *testing.T) {
 	page := viewer.Get(keyPage + "?range=7d")
 	rows := endpointRows(page)
 	require.Len(t, rows, 13)
-	assert.Equal(t, "Other endpoints, beyond the 200 that are named | 3 | 0 | 3 | 6", rows[1])
+	assert.Equal(t, "Other endpoints, beyond the account's 200 a day | 3 | 0 | 3 | 6", rows[1])
 	assert.Equal(t, []string{"Show 191 more | 191 | 0 | 191 | 382", "Total | 203 | 0 | 203 | 406"}, rows[11:])
 
 	link := page.Find("#endpoints-fold").AttrOr("href", "")

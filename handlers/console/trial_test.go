@@ -32,3 +32,12 @@ func TestATrialExplainsWhatItCannotFindAndDoesNotRepeatIt(t *testing.T) {
 		assert.NotContains(t, q.API("GET /try?subject="+url.QueryEscape(trial.subject), "").Expect(http.StatusUnprocessableEntity).Body, trial.private)
 	}
 }
+
+func TestATrialNamesItsEndpoint(t *testing.T) {
+	q := start(t)
+	q.API("PATCH /settings", `{"endpoints": ["GET /users/{name}"]}`).Expect(http.StatusOK)
+	viewer := q.SignIn("viewer")
+	assert.Contains(t, viewer.Post("/console/try", "subject", "acme/main", "route", "GET /users/bob").Text(), "names this route GET /users/{name}")
+	assert.NotContains(t, viewer.Post("/console/try", "subject", "acme/main").Text(), "names this route")
+	assert.Contains(t, q.API("GET /try?subject=acme&route=/links/42", "").Body, `"endpoint":"/links/{id}"`)
+}

@@ -24,8 +24,9 @@ var (
 		[]string{"", " 15:04", " 15:04:05"},
 		[]string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"},
 	)
-	isoSeparator  = regexp.MustCompile(`(\d)T(\d)`)
-	ambiguousDate = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d+`)
+	isoSeparator      = regexp.MustCompile(`(\d)T(\d)`)
+	offsetWithoutSign = regexp.MustCompile(`:\d\d(\.\d+)? \d\d(:?\d\d)?$`)
+	ambiguousDate     = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d+`)
 )
 
 func combineLayouts(dates, clocks, offsets []string) (layouts []string) {
@@ -65,6 +66,9 @@ func (d DateTime) In(zone *time.Location) (time.Time, error) {
 	}
 	if ambiguousDate.MatchString(text) {
 		return time.Time{}, errors.New("could have the day or the month first; write the year first, as in 2026-01-31")
+	}
+	if offsetWithoutSign.MatchString(text) {
+		return time.Time{}, errors.New("has an offset without its sign; in a URL, write + as %2B")
 	}
 	return time.Time{}, errors.New("must be a valid date or timestamp, such as 2026-01-31 or 2026-01-31T14:30:00Z")
 }

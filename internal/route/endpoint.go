@@ -67,12 +67,23 @@ func appendRouteName(name []byte, r Route) []byte {
 		if len(name) > MaxEndpointBytes {
 			break
 		}
+		name = append(name, '/')
 		if looksLikeID(segment) {
-			segment = idPlaceholder
+			name, segment = append(name, idPlaceholder...), customMethod(segment)
 		}
-		name = appendPrintable(append(name, '/'), segment)
+		name = appendPrintable(name, segment)
 	}
 	return truncate(name)
+}
+
+// customMethod returns the ":cancel" of "42:cancel", which tells operations apart, or "" if the segment has none.
+func customMethod(segment string) string {
+	id, verb, _ := strings.Cut(segment, ":")
+	isName := verb != "" && isLower(verb[0]) && leadingWord(verb) == verb && !looksLikeID(verb)
+	if !isName || !looksLikeID(id) {
+		return ""
+	}
+	return segment[len(id):]
 }
 
 func appendMethod(name []byte, method string) []byte {

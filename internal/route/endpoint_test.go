@@ -27,6 +27,8 @@ func TestEndpointWithoutPatterns(t *testing.T) {
 		"GET https://ann:pw@example.com/a/1": "GET /a/{id}",
 		"/users/1/posts/2":                   "/users/{id}/posts/{id}",
 		"GET /cart;jsessionid=abc/items;v=2": "GET /cart/items",
+		"POST /jobs/12345:cancel":            "POST /jobs/{id}:cancel",
+		"POST /12345:aXq7ZkTw9PbVu3":         "POST /{id}",
 		"GET /;jsessionid=abc":               "GET /",
 		"GET /a/..;/b":                       "GET /b",
 		"GET /reset%3Ftoken=abc":             "GET /{id}",

@@ -29,28 +29,33 @@ func Merge(list, additions []string) ([]string, error) {
 	return merged, nil
 }
 
-// positionIn returns the last position at which no earlier pattern would hide p.
+// positionIn returns the last position at which no earlier pattern would hide p. If it can, it also
+// precedes those that would hide it for one method, as "GET /users/{id}" does "/users/me".
 func (p *Pattern) positionIn(list []*Pattern) (position int, isNew bool) {
 	position = len(list)
-	for i, other := range list {
-		if !other.covers(p) {
-			continue
-		}
-		if p.covers(other) {
+	for i, other := range slices.Backward(list) {
+		if other.covers(p) && p.covers(other) {
 			return i, false
 		}
-		position = min(position, i)
+		hidesOneMethod := p.matchesMethod(other.method) && other.coversPath(p) && !p.coversPath(other)
+		if other.covers(p) || (hidesOneMethod && !slices.ContainsFunc(list[i:], p.covers)) {
+			position = i
+		}
 	}
 	return position, true
 }
 
 // covers reports whether p matches every route that other matches, ignoring case.
 func (p *Pattern) covers(other *Pattern) bool {
+	return p.matchesMethod(other.method) && p.coversPath(other)
+}
+
+func (p *Pattern) coversPath(other *Pattern) bool {
 	lengthFits := len(other.segments) == len(p.segments) && !other.hasWildcard
 	if p.hasWildcard {
 		lengthFits = len(other.segments) >= len(p.segments)
 	}
-	if !lengthFits || !p.matchesMethod(other.method) {
+	if !lengthFits {
 		return false
 	}
 	for i, s := range p.segments {

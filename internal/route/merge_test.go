@@ -24,6 +24,11 @@ func TestMerge(t *testing.T) {
 			additions: []string{"GET /users/me", "POST /users/me"},
 			want:      []string{"/z", "GET /users/me", "GET /users/{id}", "POST /users/me", "/*"},
 		},
+		"a concrete path of any method precedes a template of one, unless it would hide another": {
+			list:      []string{"GET /a/{id}", "GET /b/{id}", "POST /b/me"},
+			additions: []string{"/a/me", "/b/me"},
+			want:      []string{"/a/me", "GET /a/{id}", "GET /b/{id}", "POST /b/me", "/b/me"},
+		},
 		"the list keeps its spelling and its order": {
 			list:      []string{"/*", "GET /Users/{name}/", "GET /users/{other}"},
 			additions: []string{"GET /users/{id}"},

@@ -91,7 +91,7 @@ func (r *reader) readPaths() error {
 	if err := r.checkVersion(); err != nil {
 		return err
 	}
-	base := r.basePath(r.field(r.Root, "servers"), r.field(r.Root, "basePath").Value)
+	base := r.basePath(r.field(r.Root, "servers"), shortURL(r.field(r.Root, "basePath")))
 	paths := r.field(r.Root, "paths")
 	if ref := r.field(paths, "$ref"); ref.Value != "" {
 		r.warn(ref, "paths", skippedBecause(externalRefError(ref.Value)))

@@ -2,6 +2,7 @@ package openapi_test
 
 import (
 	"fmt"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,7 +88,7 @@ func TestBasePaths(t *testing.T) {
 	for url, want := range map[string]string{
 		"https://example.com": "", "https://example.com/v1/?a=b": "/v1", "//example.com/v1": "/v1", "/": "", "/api/v1": "/api/v1",
 		"v1": "/v1", "./v1": "/v1", "example.com/v1": "/v1", "localhost:80": "", "{{baseUrl}}/v1": "/v1",
-		"{scheme}://{host}/{tenant}": "/{tenant}",
+		"{scheme}://{host}/{tenant}": "/{tenant}", "v1.0": "/v1.0", "192.0.2.1/v1": "/v1",
 	} {
 		found, err := read(`{"openapi": "3.0.3", "servers": [{"url": "` + url + `"}]` + paths)
 		require.NoError(t, err, url)
@@ -98,6 +99,18 @@ func TestBasePaths(t *testing.T) {
 		require.NoError(t, err, override)
 		assert.Equal(t, []string{want}, found.Patterns, override)
 	}
+}
+
+func TestAServersVariablesCannotGrowWithoutBound(t *testing.T) {
+	url, value := "/"+strings.Repeat("{a}", 5000), strings.Repeat("x", 10_000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found, err := read("openapi: 3.0.0\nservers: [{url: '" + url + "', variables: {a: {default: " + value + "}}}]\npaths: {/a: {get: {}}}")
+	runtime.ReadMemStats(&after)
+	require.Error(t, err)
+	require.Len(t, found.Warnings, 1)
+	assert.Contains(t, found.Warnings[0].Message, "at most")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(url)/3*len(value)), "the size of the expanded URL")
 }
 
 func TestPathsAreConvertedOrSkipped(t *testing.T) {

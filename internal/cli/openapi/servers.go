@@ -2,10 +2,23 @@ package openapi
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
+
+// maxURLBytes is more than a pattern may have, so a base path that was cut is still refused. Without
+// it, each operation would copy a URL of any length.
+const maxURLBytes = 2000
+
+// hostPattern tells a host from the first segment of a relative URL, such as "v1.0". It also takes "./".
+var hostPattern = regexp.MustCompile(`^localhost$|[:{]|\.[A-Za-z]*$|^\d+(\.\d+){3}$`)
+
+func shortURL(node yamltree.Node) string {
+	return model.Shorten(node.Value, maxURLBytes)
+}
 
 // basePath returns the path of the first of a list of servers, or the inherited one if there is none.
 func (r *reader) basePath(list yamltree.Node, inherited string) string {
@@ -31,16 +44,17 @@ func (r *reader) basePath(list yamltree.Node, inherited string) string {
 // stays, and so becomes a placeholder.
 func (r *reader) serverURL(server yamltree.Node) string {
 	if server.Kind == yamltree.Scalar {
-		return server.Value
+		return shortURL(server)
 	}
 	variables := r.field(server, "variables")
-	return templatePattern.ReplaceAllStringFunc(r.field(server, "url").Value, func(template string) string {
+	url := templatePattern.ReplaceAllStringFunc(shortURL(r.field(server, "url")), func(template string) string {
 		value := r.field(r.field(variables, strings.Trim(template, "{}")), "default")
 		if value.Kind == yamltree.Null {
 			return template
 		}
-		return value.Value
+		return shortURL(value)
 	})
+	return model.Shorten(url, maxURLBytes)
 }
 
 // pathOfURL returns the path of a URL, which may be relative or lack its scheme.
@@ -54,7 +68,7 @@ func pathOfURL(url string) string {
 	switch {
 	case hasScheme && strings.HasPrefix(rest, "/"):
 		_, url, _ = strings.Cut(rest[1:], "/")
-	case first == "localhost" || strings.ContainsAny(first, ".:{"):
+	case hostPattern.MatchString(first):
 		url = rest
 	}
 	return "/" + strings.Trim(url, "/")

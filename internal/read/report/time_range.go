@@ -41,7 +41,7 @@ func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Pe
 		start = end.Add(-defaultPeriod)
 	}
 	if !start.Before(end) {
-		return model.Period{}, model.Invalid("from", "must be before to, which is now unless given")
+		return model.Period{}, model.Invalid("from", "must be before to, which is not included and is now unless given")
 	}
 	return model.Period{Start: start.UTC(), End: end.UTC()}, nil
 }

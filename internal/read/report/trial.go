@@ -22,9 +22,10 @@ type Trial struct {
 
 // TrialResult is the answer that a check would get.
 type TrialResult struct {
-	Status int          `json:"status"`
-	Cost   int64        `json:"cost"`
-	Answer *wire.Answer `json:"answer"`
+	Status   int          `json:"status"`
+	Cost     int64        `json:"cost"`
+	Endpoint string       `json:"endpoint,omitempty" doc:"The name under which usage history would record the route"`
+	Answer   *wire.Answer `json:"answer"`
 	// Rules has all of the subject's rules. Shadow rules and rules that do not match have no standing.
 	Rules []Meter `json:"-"`
 }
@@ -83,7 +84,10 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 	if err != nil {
 		return TrialResult{}, err
 	}
-	return TrialResult{Status: answer.StatusCode(), Cost: cost, Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules)}, nil
+	return TrialResult{
+		Status: answer.StatusCode(), Cost: cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
+		Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules),
+	}, nil
 }
 
 func (t Trial) parse() (enforce.Trial, error) {
