@@ -26,9 +26,9 @@ type buffer struct {
 	refusals  map[int]*refusal // the latest of each row of minutes that has any
 }
 
-// next returns an empty buffer with room for as many rows, so that it seldom grows during a check.
-func (b *buffer) next() *buffer {
-	return &buffer{minutes: newTable[minuteKey](len(b.minutes.rows)), endpoints: newTable[endpointKey](len(b.endpoints.rows))}
+// newBuffer returns an empty buffer with room for that many rows, so that it seldom grows during a check.
+func newBuffer(minuteRows, endpointRows int) *buffer {
+	return &buffer{minutes: newTable[minuteKey](minuteRows), endpoints: newTable[endpointKey](endpointRows)}
 }
 
 func (b *buffer) size() int {

@@ -176,6 +176,11 @@ func (r *Recorder) appendBatch(ctx context.Context) (stored bool, _ error) {
 // takeBuffer returns nil if the buffer is empty.
 func (r *Recorder) takeBuffer() *buffer {
 	r.mu.Lock()
+	minuteRows, endpointRows := len(r.buffer.minutes.rows), len(r.buffer.endpoints.rows)
+	r.mu.Unlock()
+	empty := newBuffer(minuteRows, endpointRows) // Checks must not wait for this allocation.
+
+	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.dropped > 0 {
 		r.log.Error("usage history dropped checks because its buffer was full", "checks", r.dropped)
@@ -186,7 +191,7 @@ func (r *Recorder) takeBuffer() *buffer {
 	if taken.size() == 0 {
 		return nil
 	}
-	r.buffer, r.sendingRows = taken.next(), len(taken.minutes.rows)
+	r.buffer, r.sendingRows = empty, len(taken.minutes.rows)
 	return taken
 }
 
