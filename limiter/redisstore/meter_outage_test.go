@@ -94,7 +94,7 @@ func TestASettlementThatChangesRedisIsNoReplay(t *testing.T) {
 	reservation := p.cutOff.reserveOnce(900, "")
 	require.True(t, reservation.Local)
 	assert.False(t, p.up.settleAt(reservation, 10).Replayed)
-	assert.True(t, p.up.settleAt(reservation, 10).Replayed)
+	assert.True(t, p.up.settleAt(reservation, 20).Replayed)
 	assert.Equal(t, []string{"January: 1 allowed, 0 unconfirmed, cost 10"}, p.up.metered())
 }
 
