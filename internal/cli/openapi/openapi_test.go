@@ -88,7 +88,7 @@ func TestBasePaths(t *testing.T) {
 	for url, want := range map[string]string{
 		"https://example.com": "", "https://example.com/v1/?a=b": "/v1", "//example.com/v1": "/v1", "/": "", "/api/v1": "/api/v1",
 		"v1": "/v1", "./v1": "/v1", "example.com/v1": "/v1", "localhost:80": "", "{{baseUrl}}/v1": "/v1",
-		"{scheme}://{host}/{tenant}": "/{tenant}", "v1.0": "/v1.0", "192.0.2.1/v1": "/v1",
+		"{scheme}://{host}/{tenant}": "/{tenant}", "v1.0": "/v1.0", "192.0.2.1/v1": "/v1", `https://example.com/v1\n`: "/v1",
 	} {
 		found, err := read(`{"openapi": "3.0.3", "servers": [{"url": "` + url + `"}]` + paths)
 		require.NoError(t, err, url)

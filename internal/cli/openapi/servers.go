@@ -17,7 +17,7 @@ const maxURLBytes = 2000
 var hostPattern = regexp.MustCompile(`^localhost$|[:{]|\.[A-Za-z]*$|^\d+(\.\d+){3}$`)
 
 func shortURL(node yamltree.Node) string {
-	return model.Shorten(node.Value, maxURLBytes)
+	return model.Shorten(strings.TrimSpace(node.Value), maxURLBytes)
 }
 
 // basePath returns the path of the first of a list of servers, or the inherited one if there is none.
