@@ -32,11 +32,7 @@ func newPartition(t *testing.T) *partition {
 
 func (p *partition) heal() {
 	p.proxy.Retarget(p.redis.Socket())
-	c := p.cutOff
-	require.Eventually(c.t, func() bool {
-		_, err := c.Standings(c.t.Context(), c.request)
-		return err == nil
-	}, time.Minute, time.Millisecond)
+	p.cutOff.awaitStore()
 }
 
 func (c *client) reserveOnce(cost int64, idempotencyKey string) *limiter.Reservation {
@@ -261,10 +257,7 @@ func TestTheSumOfAnOutageIsSentUntilRedisHasItOnce(t *testing.T) {
 	c.checkConcurrently(5)
 	require.Error(t, c.Flush(t.Context()))
 	proxy.Retarget(redis.Socket())
-	require.Eventually(t, func() bool {
-		_, err := c.Standings(t.Context(), c.request)
-		return err == nil
-	}, time.Minute, time.Millisecond)
+	c.awaitStore()
 
 	// The script fails before it writes anything, which the limiter cannot know.
 	require.NoError(t, redis.Client.Do(t.Context(), "ACL", "SETUSER", "default", "-time").Err())

@@ -22,12 +22,19 @@ func (c *client) standing(rule int) limiter.Standing {
 	return standings[rule]
 }
 
+func (c *client) reachesStore() bool {
+	_, err := c.Standings(c.t.Context(), c.request)
+	return err == nil
+}
+
+func (c *client) awaitStore() {
+	c.t.Helper()
+	require.Eventually(c.t, c.reachesStore, time.Minute, time.Millisecond)
+}
+
 func (c *client) awaitFlush() {
 	c.t.Helper()
-	require.Eventually(c.t, func() bool {
-		_, err := c.Standings(c.t.Context(), c.request)
-		return err == nil && c.Flush(c.t.Context()) == nil
-	}, time.Minute, time.Millisecond)
+	require.Eventually(c.t, func() bool { return c.reachesStore() && c.Flush(c.t.Context()) == nil }, time.Minute, time.Millisecond)
 }
 
 func TestWhatAQuotaAllowedWithoutRedisIsChargedAfterwards(t *testing.T) {
