@@ -34,11 +34,15 @@ func Merge(list, additions []string) ([]string, error) {
 func (p *Pattern) positionIn(list []*Pattern) (position int, isNew bool) {
 	position = len(list)
 	for i, other := range slices.Backward(list) {
-		if other.covers(p) && p.covers(other) {
+		if !other.coversPath(p) {
+			continue
+		}
+		hidesAllMethods := other.matchesMethod(p.method)
+		if hidesAllMethods && p.covers(other) {
 			return i, false
 		}
-		hidesOneMethod := p.matchesMethod(other.method) && other.coversPath(p) && !p.coversPath(other)
-		if other.covers(p) || (hidesOneMethod && !slices.ContainsFunc(list[i:], p.covers)) {
+		hidesOneMethod := p.matchesMethod(other.method) && !p.coversPath(other)
+		if hidesAllMethods || (hidesOneMethod && !slices.ContainsFunc(list[i:], p.covers)) {
 			position = i
 		}
 	}
