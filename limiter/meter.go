@@ -35,7 +35,7 @@ type MeterAmount struct {
 
 func (a MeterAmount) charge() kernel.MeterCharge {
 	charge := kernel.MeterCharge{Figure: a.Figure, Amount: a.Amount}
-	if isUnit(a.Counts) {
+	if IsUnit(a.Counts) {
 		charge.Unit = a.Counts
 	}
 	return charge
@@ -74,7 +74,7 @@ func quotaFigure(rule *Rule) string {
 // addMeteredUnit makes the plan's checks meter the unit that a rule counts, if it counts one.
 func (p *Plan) addMeteredUnit(counts string) {
 	unit := MeterAmount{Figure: figureUnitPrefix + counts, Counts: counts}
-	if isUnit(counts) && !slices.Contains(p.meteredUnits, unit) {
+	if IsUnit(counts) && !slices.Contains(p.meteredUnits, unit) {
 		p.meteredUnits = append(p.meteredUnits, unit)
 	}
 }

@@ -154,5 +154,5 @@ func (r *Request) finalAmount(counts string) (amount int64, given bool) {
 		return *r.Cost, true
 	}
 	amount, given = r.Units[counts]
-	return amount, given && isUnit(counts)
+	return amount, given && IsUnit(counts)
 }

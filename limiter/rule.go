@@ -232,7 +232,7 @@ func validateChoice[T ~string](field string, value T, choices ...T) *FieldError 
 	return fieldError(field, fmt.Sprintf("must be one of %s, not %q", strings.Join(names, ", "), value))
 }
 
-// isUnit reports whether a rule's Counts names one of a request's Units.
-func isUnit(counts string) bool {
+// IsUnit reports whether a rule's Counts names one of a request's Units.
+func IsUnit(counts string) bool {
 	return counts != CountsCost && counts != CountsRequests
 }

@@ -239,7 +239,7 @@ func ruleValues(rule model.Rule) url.Values {
 	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {
 		fields.Set("algorithm", string(rule.Algorithm))
 	}
-	if rule.Counts != limiter.CountsCost && rule.Counts != limiter.CountsRequests {
+	if limiter.IsUnit(rule.Counts) {
 		fields.Set("counts", consoleui.CountsUnit)
 		fields.Set("unit", rule.Counts)
 	}

@@ -39,7 +39,7 @@ func unit(plan *model.Plan, r *model.Rule) string {
 	switch {
 	case r.Counts == limiter.CountsCost && len(plan.Costs) > 0:
 		noun = "cost point"
-	case r.Counts != limiter.CountsCost && r.Counts != limiter.CountsRequests:
+	case limiter.IsUnit(r.Counts):
 		return r.Counts
 	}
 	if r.Limit != 1 {

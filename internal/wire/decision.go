@@ -34,7 +34,7 @@ func (a *Answer) SetDecision(d *limiter.Decision) {
 func StandingOf(s *limiter.Standing) Standing {
 	return Standing{
 		Name: s.Rule.Name, Limit: s.Limit, Used: s.Used, Remaining: s.Remaining, ResetAfter: s.ResetAfter.Milliseconds(),
-		Rate: s.Rule.Limit, Window: s.Window, CountsUnit: s.Rule.Counts != limiter.CountsCost && s.Rule.Counts != limiter.CountsRequests,
+		Rate: s.Rule.Limit, Window: s.Window, CountsUnit: limiter.IsUnit(s.Rule.Counts),
 	}
 }
 

@@ -102,7 +102,7 @@ func parseUnits(given map[string]wire.Amount) (map[string]int64, error) {
 		if _, duplicate := units[unit]; duplicate {
 			return nil, fmt.Errorf("units: %q appears twice; names are compared without case", unit)
 		}
-		if !model.IsName(unit) || unit == limiter.CountsCost || unit == limiter.CountsRequests {
+		if !model.IsName(unit) || !limiter.IsUnit(unit) {
 			return nil, fmt.Errorf("units: %.80q is not a valid unit name", name)
 		}
 		units[unit] = int64(amount)

@@ -36,7 +36,7 @@ func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
 		switch {
 		case rule.Algorithm == limiter.Concurrency:
 			r.report.addNote("The rule %q is left out: it caps the requests in progress, which a replay does not follow.", rule.Name)
-		case rule.Counts != limiter.CountsCost && rule.Counts != limiter.CountsRequests:
+		case limiter.IsUnit(rule.Counts):
 			r.report.addNote("The rule %q is left out: it counts %s, which a log does not have.", rule.Name, rule.Counts)
 		default:
 			rule.Mode, rule.Consistency = "", "" // Replay every rule as enforced and exact, to see what it would refuse.

@@ -99,7 +99,7 @@ func reasonToLeaveOut(rule *model.Rule, costsChanged bool, retention time.Durati
 		return "it counts each " + string(rule.Per) + ", and history is kept by key"
 	case len(rule.Routes) > 0:
 		return "it covers some routes, and history has no routes"
-	case rule.Counts != limiter.CountsCost && rule.Counts != limiter.CountsRequests:
+	case limiter.IsUnit(rule.Counts):
 		return "it counts " + rule.Counts + ", and history has only requests and cost"
 	case window > 0 && window < time.Minute:
 		return "its window is under a minute, and history is kept by the minute"
