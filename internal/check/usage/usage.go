@@ -24,6 +24,8 @@ type Decision struct {
 	Periods model.Periods
 	// Plan names the plan that decided the check. Endpoint is empty if the check had no route.
 	Plan, Endpoint string
+	// Labels are the check's labels, which are valid and have folded names. The recorder neither keeps nor modifies the map.
+	Labels map[string]string
 
 	// Requests is 0 for a correction, whose amounts are negative if it is a refund.
 	Requests int64
