@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -100,19 +99,37 @@ func (s Source) Locate(err error) error {
 
 // lineOf returns the line of the field at a path under node or, if the field is absent, of its parent.
 func (s Source) lineOf(node yamltree.Node, path string) int {
+	for path != "" {
+		child, rest, found := s.childAt(node, path)
+		if !found {
+			break
+		}
+		node, path = child, strings.TrimPrefix(rest, ".")
+	}
+	return int(node.Line)
+}
+
+// childAt returns the child of node that a path starts with, and the rest of the path.
+func (s Source) childAt(node yamltree.Node, path string) (child yamltree.Node, rest string, found bool) {
+	if node.Kind == yamltree.List {
+		digits, rest, _ := strings.Cut(strings.TrimPrefix(path, "["), "]")
+		if index, err := strconv.Atoi(digits); err == nil {
+			child, found = s.document.Item(node, index)
+		}
+		return child, rest, found
+	}
 	r := reader{document: s.document}
-	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
-		index, err := strconv.Atoi(step)
-		if err == nil && node.Kind == yamltree.List {
-			if item, found := s.document.Item(node, index); found {
-				node = item
-			}
-		} else if node.Kind == yamltree.Mapping {
-			entries, _ := r.mappingEntries(node) // Decoding has already reported any error.
-			if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == step }); i >= 0 {
-				node = entries[i].value
+	entries, _ := r.mappingEntries(node) // Decoding has already reported any error.
+	for _, e := range entries {
+		// The longest match wins, because a map's key may itself hold a dot.
+		for _, name := range [...]string{e.key.Value, e.name} {
+			after, matches := strings.CutPrefix(path, name)
+			endsStep := after == "" || after[0] == '.' || after[0] == '['
+			isBetter := !found || len(after) < len(rest) || (len(after) == len(rest) && name == e.key.Value && !e.merged)
+			if name != "" && matches && endsStep && isBetter {
+				child, rest, found = e.value, after, true
 			}
 		}
 	}
-	return int(node.Line)
+	return child, rest, found
 }

@@ -30,7 +30,7 @@ type decoder struct {
 	warnings []model.InputWarning
 }
 
-// pathStep is one element of a path: a struct field or, if field is unset, a list index.
+// pathStep is one element of a path: a struct field, a map key or, if field is unset, a list index.
 type pathStep struct {
 	field field
 	index int
@@ -75,6 +75,8 @@ func (d *decoder) decode(node yamltree.Node, target reflect.Value) {
 		d.decodeBytes(node, target)
 	case kind == reflect.Slice:
 		d.decodeList(node, target)
+	case kind == reflect.Map:
+		d.decodeMap(node, target)
 	case node.Kind == yamltree.List, node.Kind == yamltree.Mapping:
 		d.fail(node, `must be a single value; quote it if it holds ": ", "{" or "["`)
 	case len(node.Value) > maxValueBytes:
@@ -148,7 +150,7 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 	}
 }
 
-// checkLength reports whether the current list may have this length, and records a problem if not.
+// checkLength reports whether the current list or map may have this length, and records a problem if not.
 func (d *decoder) checkLength(list yamltree.Node, length int) bool {
 	switch maxItems := d.path[len(d.path)-1].field.maxItems; {
 	case maxItems > 0 && length > maxItems:

@@ -33,6 +33,8 @@ func structFields(t reflect.Type) (fields []field) {
 	return fields
 }
 
+const commaInBracesMessage = "a comma inside braces ends the value; write the number without commas, or quote it"
+
 var thousandsGroup = regexp.MustCompile(`^\d{3}$`)
 
 func unknownFieldMessage(e entry, fields []field) string {
@@ -42,7 +44,7 @@ func unknownFieldMessage(e entry, fields []field) string {
 	case e.key.Kind == yamltree.List, e.key.Kind == yamltree.Mapping:
 		return "a field's name must be a single word; the fields here are " + joinNames(fields)
 	case lacksValue && thousandsGroup.MatchString(e.name):
-		return "a comma inside braces ends the value; write the number without commas, or quote it"
+		return commaInBracesMessage
 	case lacksValue && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // Do not echo a possible secret.
 		return `a field is missing its ": "; write it as "name: value", with the space`
 	case len(e.name) <= 64:
