@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/write/control"
@@ -17,6 +19,26 @@ type AccountPath struct {
 type accountPageInput struct {
 	AccountPath
 	Paging
+}
+
+type listAccountsInput struct {
+	Paging
+	Plan       string `query:"plan" maxLength:"64" doc:"Return only the accounts on the plan with exactly this name"`
+	ExternalID string `query:"external_id" maxLength:"256" doc:"Return only the account with exactly this external id"`
+}
+
+// Resolve rejects an empty external ID, since a caller would take the first of all accounts for the match.
+func (in *listAccountsInput) Resolve(ctx huma.Context) []error {
+	if address := ctx.URL(); in.ExternalID == "" && address.Query().Has("external_id") {
+		return []error{&huma.ErrorDetail{Location: "query.external_id", Message: "needs a value; leave it out to list all accounts"}}
+	}
+	return nil
+}
+
+func (in *listAccountsInput) page() model.ListParams {
+	page := in.Paging.page()
+	page.Plan, page.ExternalID = in.Plan, in.ExternalID
+	return page
 }
 
 type createAccountInput struct {
@@ -53,7 +75,7 @@ type accountDetail struct {
 
 func (h *Handler) registerAccounts() {
 	handle(h, viewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
-		func(ctx context.Context, actor model.Actor, in *planFilterInput) (*reply[report.List[model.AccountSummary]], error) {
+		func(ctx context.Context, actor model.Actor, in *listAccountsInput) (*reply[report.List[model.AccountSummary]], error) {
 			return replyWith(h.Report.Accounts(ctx, actor, in.page()))
 		})
 
@@ -71,8 +93,8 @@ func (h *Handler) registerAccounts() {
 
 	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*replyWithETag[accountDetail], error) {
-			// Usage that is not yet flushed may decide whether the change has to wait for the month to end.
-			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present {
+			// Usage that is not yet flushed may decide whether the change has to wait for the month to end, and when that is.
+			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present || in.Body.NextPlan.Value.IsAtPeriodEnd() {
 				if err := h.Report.Recorder.SyncIfQuiet(ctx); err != nil {
 					return nil, err
 				}

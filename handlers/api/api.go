@@ -54,6 +54,8 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[[]string](config)
 	describeOptional[model.DateTime](config)
 	describeOptional[[]model.Override](config)
+	describeOptional[model.Metadata](config)
+	describeOptional[*model.NextPlan](config)
 
 	h.api = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config)
 	h.bodies = newBodyBudget()

@@ -24,14 +24,3 @@ func (in *accountFilterInput) page() model.ListParams {
 	page.Account = in.Account
 	return page
 }
-
-type planFilterInput struct {
-	Paging
-	Plan string `query:"plan" maxLength:"64" doc:"Return only the accounts on the plan with exactly this name"`
-}
-
-func (in *planFilterInput) page() model.ListParams {
-	page := in.Paging.page()
-	page.Plan = in.Plan
-	return page
-}

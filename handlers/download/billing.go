@@ -38,7 +38,7 @@ func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
 	for _, name := range quotas {
 		header = append(header, escapeFormula(name+"_limit"), escapeFormula(name+"_used"))
 	}
-	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "uncertain_refusals", "final", "plans")
+	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "uncertain_refusals", "final", "plans", "external_id")
 	for _, name := range units {
 		header = append(header, "units."+name)
 	}
@@ -94,5 +94,6 @@ func billingRow(line *model.BillingLine, quotas, units []string) []string {
 	}, quotaCells, []string{
 		strconv.FormatBool(line.Exact), string(line.InexactReason), number(line.Unconfirmed), number(line.Uncertain),
 		number(line.UncertainRefusals), strconv.FormatBool(line.Final), escapeFormula(strings.Join(plans, "; ")),
+		escapeFormula(line.ExternalID),
 	}, unitCells)
 }

@@ -112,13 +112,17 @@ func (p FormPage) checkNotCleared(form *ui.Form) error {
 	return problems.Err()
 }
 
-// AddFormError records an error on a form and returns its HTTP status. A conflict goes on uniqueField.
+// AddFormError records an error on a form and returns its HTTP status. A conflict goes on
+// uniqueField, unless it names its own.
 func (req *Request) AddFormError(form *ui.Form, err error, uniqueField string) (status int) {
 	status, message := req.site.explain(req, err)
 	switch status {
 	case http.StatusUnprocessableEntity:
 		form.Problems.Add("", err)
 	case http.StatusConflict:
+		if conflict, ok := errors.AsType[*model.Error](err); ok {
+			uniqueField = cmp.Or(conflict.Field, uniqueField)
+		}
 		form.Problems.Add(uniqueField, errors.New(message))
 	default:
 		form.Problems.Add("", errors.New(message))

@@ -80,9 +80,6 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if s.counters, err = s.openCounterStore(ctx, installation); err != nil {
 		return err
 	}
-	if s.catalog, err = catalog.Load(ctx, s.db); err != nil {
-		return err
-	}
 	secret, err := s.db.ReservationSecret(ctx)
 	if err != nil {
 		return err
@@ -93,6 +90,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if s.env.Now != nil {
 		now = s.env.Now
 		options = append(options, limiter.WithClock(now))
+	}
+	if s.catalog, err = catalog.Load(ctx, s.db, now); err != nil {
+		return err
 	}
 	s.recorder = usage.NewRecorder(s.db, now, log)
 	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: s.counters.lossDetector, Now: now, Log: log}

@@ -111,7 +111,7 @@ func (d Database) PasswordLink(ctx context.Context, publicURL, email string, env
 			return err
 		}
 		defer db.Close()
-		loaded, err := catalog.Load(ctx, db)
+		loaded, err := catalog.Load(ctx, db, time.Now)
 		if err != nil {
 			return err
 		}

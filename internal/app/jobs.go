@@ -25,7 +25,7 @@ func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.bills.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
-		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.backfillAudit, s.logWarnings,
+		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.storeDueMoves, s.backfillAudit, s.logWarnings,
 	}
 	if s.settings.Demo {
 		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })
@@ -69,6 +69,11 @@ func (s *Server) deleteCounters(ctx context.Context, accountIDs []int64) error {
 		accounts[i] = model.LimiterName(id)
 	}
 	return s.counters.forget(ctx, accounts...)
+}
+
+// storeDueMoves stores scheduled changes of plan. It needs no leader, because a second instance finds none.
+func (s *Server) storeDueMoves(ctx context.Context) {
+	periodic.Job{Do: s.control.StoreDueMoves, ErrorMessage: "cannot store scheduled changes of plan; will retry"}.Run(ctx, s.env.Log)
 }
 
 // backfillAudit makes the audit entries that older versions wrote searchable by their description.

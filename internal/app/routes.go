@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -34,7 +35,8 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	})
 
 	s.healthHandler(stopping).Register(router)
-	router.Use(s.postgresWatchdog()) // applies only to the routes below
+	router.GET(static.Prefix+"*file", gin.WrapH(static.Handler()))
+	router.Use(s.postgresWatchdog(), s.storeDueMovesFirst) // These apply only to the routes below.
 	(&api.Handler{Control: s.control, Report: s.report, Auth: s.auth, PublicURL: s.URL, Log: s.env.Log}).Register(router)
 	services := page.Services{
 		Control: s.control, Report: s.report, Auth: s.auth,
@@ -42,7 +44,6 @@ func (s *Server) router(stopping context.Context) *gin.Engine {
 	}
 	console.Register(router, services)
 	portal.Register(router, services)
-	router.GET(static.Prefix+"*file", gin.WrapH(static.Handler()))
 	return router
 }
 
@@ -58,6 +59,15 @@ func (s *Server) postgresWatchdog() gin.HandlerFunc {
 		c.Request = c.Request.WithContext(ctx)
 		c.Next()
 	}
+}
+
+// storeDueMovesFirst is middleware that makes whatever a request reads from Postgres agree with the checks,
+// from the instant of a scheduled change of plan. It costs nothing unless a change is due.
+func (s *Server) storeDueMovesFirst(c *gin.Context) {
+	const timeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(c.Request.Context(), timeout)
+	defer cancel()
+	_ = s.control.StoreDueMoves(ctx) // A read must work even if Postgres takes no writes. The job logs the failure.
 }
 
 func (s *Server) checkHandler() *check.Handler {

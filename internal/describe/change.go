@@ -49,6 +49,9 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
 	case c.Action == model.Update:
 		for _, field := range c.Fields {
+			if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
+				continue
+			}
 			if field.Field == "overrides" {
 				verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
 			} else if v, ok := fieldVerb(c.Kind, field); ok {
@@ -65,6 +68,12 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 		keywords = append(keywords, v.keywords)
 	}
 	return Summary{Text: strings.Join(phrases, " and ") + " the " + string(kind), Keywords: strings.Join(keywords, " ")}
+}
+
+// hasMovedToNextPlan tells a scheduled change that took effect from one that was cancelled.
+func hasMovedToNextPlan(c *model.Change, nextPlan string) bool {
+	name, _, _ := strings.Cut(nextPlan, " ")
+	return slices.ContainsFunc(c.Fields, func(f model.FieldChange) bool { return f.Field == "plan" && f.To == name })
 }
 
 func requestVerb(c *model.Change) verb {
@@ -85,6 +94,10 @@ func fieldVerb(kind model.Kind, field model.FieldChange) (verb, bool) {
 		return verb{"renamed", ""}, true
 	case kind == model.KindAccount && field.Field == "plan":
 		return verb{"changed the plan of", "moved"}, true
+	case kind == model.KindAccount && field.Field == "next_plan" && isSet:
+		return verb{"scheduled a change of plan for", "next_plan"}, true
+	case kind == model.KindAccount && field.Field == "next_plan":
+		return verb{"cancelled the scheduled change of plan for", "next_plan canceled"}, true
 	case kind == model.KindAccount && field.Field == "suspended" && isSet:
 		return verb{"suspended", "suspensions"}, true
 	case kind == model.KindAccount && field.Field == "suspended":

@@ -63,7 +63,11 @@ func auditFields[T Audited](value *T) []auditField {
 		return []auditField{
 			{"name", v.Name},
 			{"display_name", v.DisplayName},
+			{"external_id", v.ExternalID},
+			{"emails", strings.Join(v.Emails, ", ")},
+			{"metadata", strings.Join(v.Metadata.Lines(), "; ")},
 			{"plan", v.Plan},
+			{"next_plan", v.NextPlan.String()},
 			{"time_zone", v.TimeZone},
 			{"billing_anchor", string(v.BillingAnchor)},
 			{"suspended", Flag(v.Suspended)},

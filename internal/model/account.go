@@ -18,18 +18,28 @@ type Account struct {
 	BillingAnchor DateTime   `json:"billing_anchor,omitempty"`
 	Suspended     bool       `json:"suspended"`
 	Overrides     []Override `json:"overrides,omitempty"`
+	ExternalID    string     `json:"external_id,omitempty"`
+	Emails        []string   `json:"emails,omitempty"`
+	Metadata      Metadata   `json:"metadata,omitempty"`
+	NextPlan      *NextPlan  `json:"next_plan,omitempty"`
 	CreatedAt     time.Time  `json:"created_at"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
 	// FormerBoundaries are the starts and ends of recent months under former calendars: see [Periods].
 	FormerBoundaries []time.Time `json:"-"`
+	// MovedFrom is the former plan, if the latest change of plan was a scheduled one.
+	MovedFrom string `json:"-"`
 }
 
 // AccountChange creates an account, or updates the fields that are present.
 type AccountChange struct {
 	Name          string               `json:"name,omitempty"`
 	DisplayName   Optional[string]     `json:"display_name,omitzero"`
-	Plan          Optional[string]     `json:"plan,omitzero"`
+	ExternalID    Optional[string]     `json:"external_id,omitzero" doc:"Your own id for the customer: up to 256 bytes, unique, and compared exactly"`
+	Emails        Optional[[]string]   `json:"emails,omitzero" doc:"Up to 20 email addresses, which replace the stored ones"`
+	Metadata      Optional[Metadata]   `json:"metadata,omitzero" doc:"Up to 32 pairs of text, which replace the stored ones. A name has up to 64 characters, and a value up to 500."`
+	Plan          Optional[string]     `json:"plan,omitzero" doc:"Another plan cancels a scheduled change, unless next_plan is given too"`
+	NextPlan      Optional[*NextPlan]  `json:"next_plan,omitzero" doc:"Schedules a change of plan; null cancels it. If its time has passed, the plan changes at once."`
 	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA time zone name; UTC by default"`
 	BillingAnchor Optional[DateTime]   `json:"billing_anchor,omitzero" doc:"A date or timestamp; each billing month starts on its day of the month and at its time"`
 	Suspended     Optional[bool]       `json:"suspended,omitzero"`
@@ -38,19 +48,19 @@ type AccountChange struct {
 }
 
 // WithChange returns the account with the change applied and validated against its plan. The plans are
-// keyed by [Fold] of their names. The error is [Problems].
-func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, now time.Time) (Account, error) {
+// keyed by [Fold] of their names. The periods are needed only to resolve [PeriodEnd]. The error is [Problems].
+func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, periods RecordedPeriods, now time.Time) (Account, error) {
 	var problems Problems
 	former := a
 	a.Name = cmp.Or(change.Name, a.Name)
 	change.DisplayName.applyTo(&a.DisplayName)
-	change.Plan.applyTo(&a.Plan)
 	change.TimeZone.applyTo(&a.TimeZone)
 	change.BillingAnchor.applyTo(&a.BillingAnchor)
 	change.Suspended.applyTo(&a.Suspended)
 
 	problems.Add("name", CleanName(&a.Name))
 	problems.Add("display_name", CleanText(&a.DisplayName, 200))
+	problems.Add("", a.applyDetails(&change))
 	zone, err := LoadZone(cmp.Or(strings.TrimSpace(a.TimeZone), "UTC"))
 	problems.Add("time_zone", err)
 	zone = cmp.Or(zone, time.UTC)
@@ -59,21 +69,66 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 	if a.ID != 0 && (a.TimeZone != former.TimeZone || a.BillingAnchor != former.BillingAnchor) {
 		a.FormerBoundaries = former.boundariesAfterChange(now)
 	}
+	problems.Add("", a.applyPlan(&change, plans, periods, now))
+	return a, problems.Err()
+}
 
+// applyDetails applies the fields that do not affect checks. The error is [Problems].
+func (a *Account) applyDetails(change *AccountChange) error {
+	var problems Problems
+	change.ExternalID.applyTo(&a.ExternalID)
+	change.Emails.applyTo(&a.Emails)
+	change.Metadata.applyTo(&a.Metadata)
+	emails, emailsErr := normalizeEmails(a.Emails)
+	metadata, metadataErr := a.Metadata.normalize()
+	a.Emails, a.Metadata = emails, metadata
+	problems.Add("external_id", checkExternalID(a.ExternalID))
+	problems.Add("", emailsErr)
+	problems.Add("metadata", metadataErr)
+	return problems.Err()
+}
+
+// applyPlan applies the plan, the next plan and the overrides, which depend on both. The error is [Problems].
+func (a *Account) applyPlan(change *AccountChange, plans map[string]PlanVersion, periods RecordedPeriods, now time.Time) error {
+	var (
+		problems Problems
+		next     *NextPlan
+		err      error
+	)
+	formerPlan := a.Plan
+	change.Plan.applyTo(&a.Plan)
 	problems.Add("plan", CleanName(&a.Plan))
 	plan, known := plans[Fold(a.Plan)]
 	if !known {
 		problems.Add("plan", NotFound(KindPlan, a.Plan))
-		return a, problems
+		return problems
+	}
+	if change.NextPlan.Value != nil {
+		next, err = a.resolveNextPlan(*change.NextPlan.Value, plans, periods, now)
+		problems.Add("next_plan", err)
+	}
+	planOfOverrides := formerPlan
+	if change.Overrides.Present {
+		planOfOverrides = plan.Name
+		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, a.Calendar().Location, now)
+		problems.Add("", err)
+	}
+
+	isDue := next.IsDue(now)
+	if isDue { // The change describes a move that is in the past, so only its result applies.
+		plan = plans[Fold(next.Plan)]
 	}
 	a.Plan = plan.Name
-	if change.Overrides.Present {
-		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, zone, now)
-		problems.Add("", err)
-	} else {
-		a.Overrides = retainedOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(former.Plan, a.Plan), now)
+	if !strings.EqualFold(formerPlan, a.Plan) {
+		a.NextPlan, a.MovedFrom = nil, ""
 	}
-	return a, problems.Err()
+	if change.NextPlan.Present && !isDue {
+		a.NextPlan = next
+	}
+	if len(problems) == 0 {
+		a.Overrides = retainedOverrides(a.Overrides, &plan.Plan, !strings.EqualFold(planOfOverrides, a.Plan), now)
+	}
+	return problems.Err()
 }
 
 // normalizeAnchor stores a date without a time, so that it still means midnight in a new time zone.
@@ -118,7 +173,11 @@ func (a *Account) AsChange() AccountChange {
 	return AccountChange{
 		Name:          a.Name,
 		DisplayName:   presentIf(a.DisplayName != "", a.DisplayName),
+		ExternalID:    presentIf(a.ExternalID != "", a.ExternalID),
+		Emails:        presentIf(len(a.Emails) > 0, a.Emails),
+		Metadata:      presentIf(len(a.Metadata) > 0, a.Metadata),
 		Plan:          Present(a.Plan),
+		NextPlan:      presentIf(a.NextPlan != nil, a.NextPlan),
 		TimeZone:      Present(a.TimeZone),
 		BillingAnchor: presentIf(a.BillingAnchor != "", a.BillingAnchor),
 		Suspended:     presentIf(a.Suspended, true),

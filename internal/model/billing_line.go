@@ -13,6 +13,7 @@ import (
 type BillingLine struct {
 	Account     string `json:"account"`
 	DisplayName string `json:"display_name,omitempty"`
+	ExternalID  string `json:"external_id,omitempty"`
 	Plan        string `json:"plan" doc:"The account's plan at the end of the period, or so far"`
 	TimeZone    string `json:"time_zone"`
 	BillingTotal
@@ -76,8 +77,9 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 		return *period.Final
 	}
 	line := BillingLine{
-		Account: s.Account.Name, DisplayName: s.Account.DisplayName, TimeZone: cmp.Or(period.TimeZone, s.Account.TimeZone),
-		BillingTotal: period.BillingTotal, Units: Units{}, Plans: s.planSpans(period.Period),
+		Account: s.Account.Name, DisplayName: s.Account.DisplayName, ExternalID: s.Account.ExternalID,
+		TimeZone:     cmp.Or(period.TimeZone, s.Account.TimeZone),
+		BillingTotal: period.BillingTotal, Units: Units{}, Plans: s.planSpans(period.Period, now),
 		Unconfirmed: period.Metered.Allowed - period.Metered.Confirmed, UncertainRefusals: period.Metered.UncertainRefusals,
 	}
 	maps.Copy(line.Units, period.Units)
@@ -164,7 +166,7 @@ func (line *BillingLine) dropNegatives() {
 }
 
 // planSpans returns at least one span.
-func (s *LineSources) planSpans(period Period) (spans []PlanSpan) {
+func (s *LineSources) planSpans(period Period, now time.Time) (spans []PlanSpan) {
 	from := period.Start
 	add := func(plan string, until time.Time) {
 		switch until = Earlier(until, period.End); {
@@ -180,6 +182,11 @@ func (s *LineSources) planSpans(period Period) (spans []PlanSpan) {
 	for _, move := range s.Moves {
 		add(move.From, move.At)
 	}
-	add(s.Account.Plan, period.End)
+	plan := s.Account.Plan
+	if next := s.Account.NextPlan; next.IsDue(now) { // The move has taken effect, but is not stored yet.
+		add(plan, next.Time())
+		plan = next.Plan
+	}
+	add(plan, period.End)
 	return spans
 }

@@ -23,6 +23,8 @@ var (
 type Error struct {
 	Kind    error
 	Message string
+	// Field, if set, is the field beside which a form shows the message.
+	Field string
 }
 
 func (e *Error) Error() string { return e.Message }

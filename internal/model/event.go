@@ -10,25 +10,36 @@ const (
 	QuotaCrossed   EventType = "quota.threshold_crossed"
 	RefusalsHigh   EventType = "key.refusals_high"
 	RequestCreated EventType = "request.created"
+	PlanChanged    EventType = "account.plan_changed"
 	WebhookTest    EventType = "webhook.test"
 )
 
 // Event is a notification for operators. Its JSON is the body of a webhook delivery.
 type Event struct {
 	ID   string    `json:"id"`
-	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,webhook.test"`
+	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,account.plan_changed,webhook.test"`
 	At   time.Time `json:"timestamp"`
 	Data EventData `json:"data"`
 }
 
-// EventData is an event's payload. Its type decides whether Quota, Refusals or Request is set.
+// EventData is an event's payload. Its type decides whether Quota, Refusals, Request or Plan is set.
 type EventData struct {
-	Account  string          `json:"account,omitempty"`
-	Key      string          `json:"key,omitempty"`
-	Summary  string          `json:"summary"`
-	Quota    *Crossing       `json:"quota,omitempty"`
-	Refusals *HighRefusals   `json:"refusals,omitempty"`
-	Request  *CreatedRequest `json:"request,omitempty"`
+	Account    string          `json:"account,omitempty"`
+	ExternalID string          `json:"external_id,omitempty" doc:"The account's current external id"`
+	Metadata   Metadata        `json:"metadata,omitempty" doc:"The account's current metadata"`
+	Key        string          `json:"key,omitempty"`
+	Summary    string          `json:"summary"`
+	Quota      *Crossing       `json:"quota,omitempty"`
+	Refusals   *HighRefusals   `json:"refusals,omitempty"`
+	Request    *CreatedRequest `json:"request,omitempty"`
+	Plan       *PlanChange     `json:"plan,omitempty"`
+}
+
+// PlanChange reports that an account has moved to another plan.
+type PlanChange struct {
+	From      string `json:"from"`
+	To        string `json:"to"`
+	Scheduled bool   `json:"scheduled" doc:"True if the account's next_plan took effect"`
 }
 
 // Crossing reports that the usage of a quota has reached a threshold.

@@ -21,9 +21,11 @@ var (
 		Name:        "partial_placeholders",
 		Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
 	}
-	stackedLimits    = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
-	olderSecrets     = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
-	disabledWebhooks = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
+	stackedLimits       = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
+	olderSecrets        = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
+	disabledWebhooks    = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
+	nextPlans           = Feature{Name: "next_plans", Description: "a scheduled change of plan (next_plan)"}
+	upgradePlaceholders = Feature{Name: "upgrade_placeholders", Description: "{account} or {external_id} in an upgrade_url"}
 	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
 	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
 	// Meters is never recorded as used, because older instances may serve beside it. Their periods are not exact.
@@ -31,7 +33,7 @@ var (
 )
 
 // Features lists every feature that this build supports.
-var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters}
+var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders}
 
 // Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {
@@ -39,6 +41,9 @@ func (p *Plan) Features() (used []Feature) {
 	inCost := func(c Cost) bool { return hasPartialPlaceholder(c.Route) }
 	if slices.ContainsFunc(p.Rules, inRule) || slices.ContainsFunc(p.Costs, inCost) {
 		used = append(used, partialPlaceholders)
+	}
+	if p.hasUpgradePlaceholder() {
+		used = append(used, upgradePlaceholders)
 	}
 	return used
 }
@@ -57,6 +62,9 @@ func (a *Account) Features() (used []Feature) {
 		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.canMergeWith) {
 			used = append(used, SeparateTopUps)
 		}
+	}
+	if a.NextPlan != nil {
+		used = append(used, nextPlans)
 	}
 	return used
 }

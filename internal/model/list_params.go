@@ -15,4 +15,6 @@ type Filter struct {
 	Plan    string
 	Account string
 	Key     string // The form is account/key.
+	// ExternalID is compared exactly, case included.
+	ExternalID string
 }

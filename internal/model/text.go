@@ -12,13 +12,18 @@ import (
 // CleanText trims free text and checks that it can be stored and shown.
 func CleanText(text *string, maxLength int) error {
 	*text = strings.TrimSpace(strings.ReplaceAll(*text, "\r\n", "\n"))
+	return checkText(*text, maxLength)
+}
+
+// checkText checks that text can be stored and shown.
+func checkText(text string, maxLength int) error {
 	switch {
-	case !utf8.ValidString(*text):
+	case !utf8.ValidString(text):
 		return errors.New("must be UTF-8 text")
-	case strings.ContainsFunc(*text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }),
-		strings.ContainsAny(*text, "\ufffe\uffff"): // YAML cannot represent these two.
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }),
+		strings.ContainsAny(text, "\ufffe\uffff"): // YAML cannot represent these two.
 		return errors.New("cannot contain control characters")
-	case utf8.RuneCountInString(*text) > maxLength:
+	case utf8.RuneCountInString(text) > maxLength:
 		return fmt.Errorf("must be at most %s characters", FormatAmount(int64(maxLength)))
 	}
 	return nil

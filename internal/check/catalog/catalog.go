@@ -26,7 +26,8 @@ const (
 
 // Catalog is an instance's copy of the configuration. It is safe for concurrent use.
 type Catalog struct {
-	db *postgres.DB
+	db  *postgres.DB
+	now func() time.Time
 
 	syncing  *semaphore.Weighted // a mutex whose wait can be cancelled
 	revision int64
@@ -44,13 +45,14 @@ type index struct {
 	anonymous      *plan
 	accounts       map[int64]*account
 	accountsByName map[string]*account
+	moves          moveSchedule
 	keys           keyIndex
 	tokens         map[model.Hash]model.Actor
 }
 
-// Load reads the whole catalog.
-func Load(ctx context.Context, db *postgres.DB) (*Catalog, error) {
-	c := &Catalog{db: db, syncing: semaphore.NewWeighted(1), revision: -1}
+// Load reads the whole catalog. The clock decides when an account is on its next plan.
+func Load(ctx context.Context, db *postgres.DB, now func() time.Time) (*Catalog, error) {
+	c := &Catalog{db: db, now: now, syncing: semaphore.NewWeighted(1), revision: -1}
 	return c, c.Sync(ctx)
 }
 
@@ -141,7 +143,8 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 		*x = index{
 			plans:    map[string]*plan{},
 			accounts: map[int64]*account{}, accountsByName: map[string]*account{},
-			keys: newKeyIndex(len(keys)),
+			moves: moveSchedule{times: map[int64]time.Time{}},
+			keys:  newKeyIndex(len(keys)),
 		}
 	}
 	for _, deleted := range changes.Deletions {
@@ -159,6 +162,7 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 		}
 	}
 	x.putAccounts(changes.Accounts)
+	x.moves.refresh()
 	x.keys.put(keys)
 	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
 	for _, token := range changes.Tokens {
@@ -172,13 +176,18 @@ func (x *index) putAccounts(accounts []model.Account) {
 		x.removeAccount(accounts[i].ID)
 	}
 	for _, stored := range accounts {
-		a := &account{Account: stored, id: model.LimiterName(stored.ID), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
+		a := newAccount(stored)
 		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
+		if a.NextPlan != nil {
+			a.move = &move{at: a.NextPlan.Time()}
+			x.moves.add(a.ID, a.move.at)
+		}
 	}
 }
 
 func (x *index) removeAccount(id int64) {
 	if a := x.accounts[id]; a != nil {
+		x.moves.remove(id)
 		delete(x.accounts, id)
 		delete(x.accountsByName, model.Fold(a.Name))
 	}

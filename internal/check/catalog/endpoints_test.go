@@ -26,7 +26,7 @@ plans:
 	db, err := postgres.Open(t.Context(), q.Config.DatabaseURL)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	c, err := catalog.Load(t.Context(), db)
+	c, err := catalog.Load(t.Context(), db, q.Clock.Now)
 	require.NoError(t, err)
 	basic, found := c.ByPlan("basic")
 	require.True(t, found)

@@ -42,6 +42,11 @@ type account struct {
 	calendar limiter.Calendar
 	cached   atomic.Pointer[cachedPlan]
 	periods  atomic.Pointer[model.Periods] // those of the latest check
+	move     *move                         // nil unless the account has a next plan
+}
+
+func newAccount(stored model.Account) *account {
+	return &account{Account: stored, id: model.LimiterName(stored.ID), planID: model.Fold(stored.Plan), calendar: stored.Calendar()}
 }
 
 // cachedPlan is a plan compiled with an account's overrides and a key's budget. It is compiled on

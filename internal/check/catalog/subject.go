@@ -71,11 +71,14 @@ func (c *Catalog) TokenActor(hash model.Hash) model.Actor {
 	return c.tokens[hash]
 }
 
-func (x *index) subject(a *account, k *key) (Subject, bool) {
+func (c *Catalog) subject(a *account, k *key) (Subject, bool) {
 	if a == nil {
 		return Subject{}, false
 	}
-	return Subject{plan: x.plans[a.planID], account: a, key: k}, true
+	if a.move != nil && !c.now().Before(a.move.at) {
+		a = c.afterMove(a)
+	}
+	return Subject{plan: c.plans[a.planID], account: a, key: k}, true
 }
 
 // Plan returns the subject's plan, before overrides.

@@ -1,25 +1,31 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
 
 const (
 	accountColumns = `a.id, a.name, a.display_name, p.name, a.time_zone, a.billing_anchor, a.suspended, a.overrides, a.created_at, a.revision,
-		a.former_boundaries`
+		a.former_boundaries, coalesce(a.external_id, ''), a.emails, a.metadata, coalesce(a.moved_from, ''),
+		CASE WHEN a.next_plan_id IS NOT NULL THEN jsonb_build_object(
+			'plan', (SELECT name FROM plans WHERE id = a.next_plan_id),
+			'at', to_char(a.next_plan_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
+		) END`
 	selectAccounts = "SELECT " + accountColumns + " FROM accounts a JOIN plans p ON p.id = a.plan_id "
 )
 
 func accountFields(a *model.Account) []any {
 	return []any{
 		&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision,
-		&a.FormerBoundaries,
+		&a.FormerBoundaries, &a.ExternalID, &a.Emails, &a.Metadata, &a.MovedFrom, &a.NextPlan,
 	}
 }
 
@@ -37,9 +43,12 @@ func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]m
 
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
-// Accounts lists the accounts whose name, display name or plan matches the search, filtered by plan
-// and by account. The order is by name, unless params.Sort is "newest", "plan" or "cost".
+// Accounts lists the accounts whose name, display name, external ID or plan matches the search, filtered
+// by plan, by account and by external ID. The order is by name, unless params.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.Account, error) {
+	if params.ExternalID != sanitizeText(params.ExternalID) { // No stored ID has such bytes.
+		return nil, nil
+	}
 	search := parseSearch(params)
 	matched, err := q.matchAccentedAccounts(ctx, search)
 	if err != nil {
@@ -47,9 +56,11 @@ func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListP
 	}
 	return collect(ctx, q, scanAccount, selectAccounts+`
 		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
-		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6)
+		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7)
+			AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6 OR a.external_id = $8 OR `+likeAll("lower(a.external_id)", "$1")+`)
 		ORDER BY `+accountOrders[params.Sort]+"lower(a.name)"+limitClause(params),
-		search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "))
+		search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),
+		params.ExternalID, sanitizeText(strings.TrimSpace(params.Search)))
 }
 
 // accountMatches returns the SQL condition that the account aliased a matches a search. Its arguments
@@ -100,6 +111,24 @@ func (q Queries) AccountsWithIDs(ctx context.Context, ids []int64) ([]model.Acco
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.id = ANY($1)", ids)
 }
 
+// AccountsWithExternalIDs returns the accounts that have one of the given external IDs.
+func (q Queries) AccountsWithExternalIDs(ctx context.Context, ids []string) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.external_id = ANY($1) ORDER BY a.id", ids)
+}
+
+// AccountsDueToMove returns up to limit accounts whose next plan is due. They all move at the same
+// instant, which is the earliest.
+func (q Queries) AccountsDueToMove(ctx context.Context, now time.Time, limit int) ([]model.Account, error) {
+	return collect(ctx, q, scanAccount, selectAccounts+`
+		WHERE a.next_plan_at = (SELECT min(next_plan_at) FROM accounts WHERE next_plan_at <= $1) ORDER BY a.id LIMIT $2`, now, limit)
+}
+
+// AccountsMovingTo returns the names of up to limit accounts that have the plan as their next plan.
+func (q Queries) AccountsMovingTo(ctx context.Context, plan string, limit int) ([]string, error) {
+	return collect(ctx, q, pgx.RowTo[string],
+		"SELECT name FROM accounts WHERE next_plan_at IS NOT NULL AND next_plan_id = $1 ORDER BY name LIMIT $2", foldName(plan), limit)
+}
+
 // AccountsWithOverrides returns the accounts on the given plans that have overrides.
 func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
 	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
@@ -118,12 +147,15 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		)
 		INSERT INTO accounts
 		SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
-			$7::boolean[], $8::jsonb[], $9::timestamptz[], $10::bigint[], $11::jsonb[])
+			$7::boolean[], $8::jsonb[], $9::timestamptz[], $10::bigint[], $11::jsonb[],
+			$12::text[], $13::jsonb[], $14::jsonb[], $15::text[], $16::timestamptz[], $17::text[])
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, display_name = excluded.display_name, plan_id = excluded.plan_id,
 			time_zone = excluded.time_zone, billing_anchor = excluded.billing_anchor,
 			suspended = excluded.suspended, overrides = excluded.overrides, revision = excluded.revision,
-			former_boundaries = excluded.former_boundaries`,
+			former_boundaries = excluded.former_boundaries, external_id = excluded.external_id, emails = excluded.emails,
+			metadata = excluded.metadata, next_plan_id = excluded.next_plan_id, next_plan_at = excluded.next_plan_at,
+			moved_from = excluded.moved_from`,
 		column(accounts, func(a *model.Account) int64 { return a.ID }),
 		column(accounts, func(a *model.Account) string { return a.Name }),
 		column(accounts, func(a *model.Account) string { return a.DisplayName }),
@@ -134,5 +166,16 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) []byte { return marshalList(a.Overrides) }),
 		column(accounts, func(a *model.Account) time.Time { return a.CreatedAt }),
 		column(accounts, func(*model.Account) int64 { return tx.Revision }),
-		column(accounts, func(a *model.Account) []byte { return marshalList(a.FormerBoundaries) }))
+		column(accounts, func(a *model.Account) []byte { return marshalList(a.FormerBoundaries) }),
+		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.ExternalID) }),
+		column(accounts, func(a *model.Account) []byte { return marshalList(a.Emails) }),
+		column(accounts, func(a *model.Account) model.Metadata { return a.Metadata }),
+		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(foldName(nextPlanOf(a).Plan)) }),
+		column(accounts, func(a *model.Account) zeronull.Timestamptz { return zeronull.Timestamptz(nextPlanOf(a).Time()) }),
+		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.MovedFrom) }))
+}
+
+// nextPlanOf returns an empty change for an account that has none.
+func nextPlanOf(a *model.Account) *model.NextPlan {
+	return cmp.Or(a.NextPlan, &model.NextPlan{})
 }

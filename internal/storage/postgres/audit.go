@@ -67,7 +67,7 @@ func (db *DB) DescribeAudit(ctx context.Context) error {
 	})
 }
 
-func marshalList[T model.Override | model.FieldChange | time.Time](list []T) []byte {
+func marshalList[T model.Override | model.FieldChange | time.Time | string](list []T) []byte {
 	text, _ := json.Marshal(list) // cannot fail for these types
 	return text
 }

@@ -11,12 +11,12 @@ import (
 )
 
 // eventColumns needs events aliased e, and accounts left-joined as a. An event shows its account's
-// current name.
-const eventColumns = "e.public_id, e.type, e.at, e.data, coalesce(a.name, '')"
+// current name, external ID and metadata.
+const eventColumns = "e.public_id, e.type, e.at, e.data, coalesce(a.name, ''), coalesce(a.external_id, ''), a.metadata"
 
 func eventFields(e *model.Event) []any {
-	// Scanning JSON resets e.Data, so the account's name must be scanned after it.
-	return []any{&e.ID, &e.Type, &e.At, &e.Data, &e.Data.Account}
+	// Scanning JSON resets e.Data, so the account's fields must be scanned after it.
+	return []any{&e.ID, &e.Type, &e.At, &e.Data, &e.Data.Account, &e.Data.ExternalID, &e.Data.Metadata}
 }
 
 // Events lists an account's events, newest first, or all events if accountID is 0. It searches and

@@ -45,6 +45,11 @@ func (c *Control) updateAccount(
 		if err := cs.checkAccountNameFree(ctx, change.Name, account.ID); err != nil {
 			return err
 		}
+		if change.NextPlan.Value.IsAtPeriodEnd() {
+			if err := cs.loadRunningPeriods(ctx, account.ID); err != nil {
+				return err
+			}
+		}
 		var keys []model.Key
 		if len(change.Keys) > 0 {
 			if keys, err = cs.tx.KeysOf(ctx, []int64{account.ID}, model.ListParams{}); err != nil {
@@ -94,7 +99,7 @@ func (cs *changeSet) checkAccountNameFree(ctx context.Context, name string, ownI
 // The path locates the change within its request, for error messages.
 func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
-	account, err := stored.WithChange(change, cs.plans, cs.now)
+	account, err := stored.WithChange(change, cs.plans, cs.periods[stored.ID], cs.now)
 	problems.Add(path, err)
 	if cs.keepTopUps {
 		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, cs.planOf(&account), cs.now)
@@ -105,6 +110,10 @@ func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange
 		account = cs.saveAccount(model.Create, account, describe.Diff(nil, &account))
 	} else if fields, changed := describe.Compare(&stored, &account); changed {
 		account = cs.saveAccount(model.Update, account, fields)
+		cs.addPlanEvent(&stored, &account)
+	}
+	if account.ExternalID != "" && account.ExternalID != stored.ExternalID {
+		cs.externalIDs = append(cs.externalIDs, externalIDClaim{externalID: account.ExternalID, accountID: account.ID, path: path})
 	}
 	if len(problems) == 0 {
 		cs.addLosses(&stored, &account)

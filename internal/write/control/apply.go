@@ -125,6 +125,9 @@ func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountC
 	if err := cs.loadKeyIDsBySecret(ctx, changes, func(name string) []model.Key { return keys[stored[model.Fold(name)].ID] }); err != nil {
 		return err
 	}
+	if err := cs.preparePeriodEnds(ctx, changes, stored); err != nil {
+		return err
+	}
 	cs.preallocate(changes, stored)
 	var problems model.Problems
 	for i, change := range changes {

@@ -51,12 +51,16 @@ type changeSet struct {
 	formerPlans, plans map[string]model.PlanVersion
 	// migrated has the IDs of the accounts whose overrides already match the new plans.
 	migrated map[int64]bool
+	// periods has the running billing periods of the accounts whose next plan is at [model.PeriodEnd].
+	periods map[int64]model.RecordedPeriods
 
 	savedPlans      []string
 	savedAccounts   []model.Account
 	savedKeys       []model.Key
 	deletedPlans    []string
 	deletedAccounts []int64
+	externalIDs     []externalIDClaim
+	events          []model.EventCandidate
 	// importedHashes maps the hash of each imported secret to the path of the field that supplied it.
 	importedHashes map[model.Hash]string
 	// keyIDsBySecret maps the hash of an imported secret to the stored key that has or had it.
@@ -96,12 +100,14 @@ func (cs *changeSet) save(ctx context.Context) error {
 		cs.savePlans,
 		func(ctx context.Context) error { return cs.tx.DeleteAccounts(ctx, cs.deletedAccounts, cs.now) },
 		cs.saveAccounts,
+		cs.checkExternalIDs,
 		cs.migrateOverrides,
 		cs.checkReviewed,
 		cs.checkImportedHashes,
 		cs.saveKeys,
 		cs.deletePlans,
 		cs.addPlanEffects,
+		cs.raiseEvents,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -122,6 +128,10 @@ func (cs *changeSet) saveAccounts(ctx context.Context) error {
 
 func (cs *changeSet) saveKeys(ctx context.Context) error {
 	return postgres.InChunks(cs.savedKeys, func(keys []model.Key) error { return cs.tx.SaveKeys(ctx, keys) })
+}
+
+func (cs *changeSet) raiseEvents(ctx context.Context) error {
+	return postgres.InChunks(cs.events, func(events []model.EventCandidate) error { return cs.tx.RaiseEvents(ctx, events) })
 }
 
 // useFeatures records the features that the write uses. It fails if a running instance lacks one.

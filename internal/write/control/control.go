@@ -87,6 +87,10 @@ func (c *Control) commit(ctx context.Context, actor model.Actor, edit func(*chan
 	if err := c.Catalog.Sync(ctx); err != nil {
 		return Outcome{}, err
 	}
+	// The edit must find each account on the plan that its checks already use.
+	if err := c.storeMovesDueAt(ctx, cs.now); err != nil {
+		return Outcome{}, err
+	}
 	err := c.DB.Write(ctx, func(tx *postgres.Tx) error {
 		installation := tx.Installation
 		if err := cs.begin(ctx, tx); err != nil {

@@ -62,7 +62,7 @@ func (c *Control) EnforceRule(
 	return saved, err
 }
 
-// DeletePlan deletes a plan that no account is on.
+// DeletePlan deletes a plan that no account is on, or is scheduled to move to.
 func (c *Control) DeletePlan(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
 	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		plan, err := cs.plan(name, precondition)
@@ -170,6 +170,9 @@ func (cs *changeSet) deletePlans(ctx context.Context) error {
 		if count := accounts[model.Fold(name)]; count > 0 {
 			return model.NewError(model.ErrConflict,
 				fmt.Sprintf("the plan %q cannot be deleted while accounts are on it (%s); move them first", name, model.FormatAmount(count)))
+		}
+		if err := cs.checkNotNextPlan(ctx, name); err != nil {
+			return err
 		}
 		if err := cs.tx.DeletePlan(ctx, name); err != nil {
 			return err
