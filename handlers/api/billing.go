@@ -12,6 +12,7 @@ import (
 
 type billingInput struct {
 	Period string `query:"period" doc:"current (the default), previous, or the month in which the periods start" example:"2026-03"`
+	By     string `query:"by" doc:"label:NAME adds groups to each line, one for each value of that label" example:"label:model"`
 	Format string `query:"format" doc:"The response format: json (the default) or csv"`
 }
 
@@ -22,7 +23,7 @@ func (h *Handler) registerBilling() {
 		"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	handle(h, viewers, export, func(ctx context.Context, actor model.Actor, in *billingInput) (*download.File, error) {
-		billing, err := h.Report.Billing(ctx, actor, in.Period)
+		billing, err := h.Report.Billing(ctx, actor, in.Period, in.By)
 		if err != nil {
 			return nil, err
 		}

@@ -285,12 +285,13 @@ func TestTheCSVHasABoundedNumberOfUnitColumns(t *testing.T) {
 	for i := range lines {
 		lines[i].Units = model.Units{fmt.Sprint("a", i): 5, fmt.Sprint("b", i): 2, "tokens": 1}
 	}
+	lines[0].Units["spend"], lines[0].Units["images"], lines[0].MeteredUnits = 1, 1, []string{"images"}
 	file, err := download.Billing(report.Billing{Lines: lines}, "csv")
 	require.NoError(t, err)
 	rows, err := csv.NewReader(bytes.NewReader(file.Body)).ReadAll()
 	require.NoError(t, err)
-	units := rows[0][slices.Index(rows[0], "plans")+1:]
-	assert.Len(t, units, 201)
-	assert.Subset(t, units, []string{"units.tokens", "units.a149", "units.other"})
+	units := rows[0][slices.Index(rows[0], "external_id")+1:]
+	assert.Len(t, units, 203)
+	assert.Subset(t, units, []string{"units.tokens", "units.a149", "units.spend", "units.images", "units.other"})
 	assert.Equal(t, "2", rows[100][slices.Index(rows[0], "units.other")])
 }

@@ -18,9 +18,10 @@ type PeriodQuery struct {
 // HistoryQuery selects a period of the usage history, and a breakdown of it.
 type HistoryQuery struct {
 	PeriodQuery
-	By       string `query:"by" doc:"Adds groups: endpoint, key, rule, address or user; for everyone's usage also account or plan"`
-	Endpoint string `query:"endpoint" doc:"Narrows every figure to one endpoint, as groups names it" example:"GET /links/{id}"`
-	Rule     string `query:"rule" doc:"Narrows every figure to the checks that one rule refused"`
+	By       string   `query:"by" doc:"Adds groups: endpoint, key, rule, label:NAME, address or user; for everyone's usage also account or plan"`
+	Endpoint string   `query:"endpoint" doc:"Narrows every figure to one endpoint, as groups names it" example:"GET /links/{id}"`
+	Rule     string   `query:"rule" doc:"Narrows every figure to the checks that one rule refused"`
+	Labels   []string `query:"label,explode" doc:"Narrows every figure to the checks with a label, given as NAME:VALUE. Repeat it to require several labels."`
 }
 
 // UsageQuery selects a history, and whose live counters are read.
@@ -92,7 +93,7 @@ func (h *Handler) history(ctx context.Context, subject report.Subject, query His
 	if err != nil {
 		return report.History{}, err
 	}
-	breakdown, err := report.ParseBreakdown(subject, query.By, model.UsageFilter{Endpoint: query.Endpoint, Rule: query.Rule})
+	breakdown, err := report.ParseBreakdown(subject, report.BreakdownParams{By: query.By, Endpoint: query.Endpoint, Rule: query.Rule, Labels: query.Labels})
 	if err != nil {
 		return report.History{}, err
 	}

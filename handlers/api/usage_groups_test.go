@@ -97,7 +97,7 @@ func TestABadBreakdownIsRefusedByName(t *testing.T) {
 	for path, detail := range map[string]string{
 		"/usage?by=colour":               "by: must be endpoint, key",
 		"/accounts/acme/usage?by=plan":   "by: can be plan only for everyone's usage",
-		"/usage?by=address&rule=closed":  "by: cannot be address together with endpoint or rule",
+		"/usage?by=address&rule=closed":  "by: cannot be address together with endpoint, rule or label",
 		"/usage?from=tomorrow&by=plan":   "from: must be a valid date",
 		"/plans/public/usage?by=account": "by: can be account only for everyone's usage",
 	} {

@@ -9,11 +9,12 @@ import (
 )
 
 func (c console) showBilling(req *page.Request) (templ.Component, error) {
-	return consoleui.BillingExport(req.Layout, c.Report.Now()), nil
+	labels, err := c.Report.BilledLabels(req, req.Actor)
+	return consoleui.BillingExport(req.Layout, c.Report.Now(), labels), err
 }
 
 func (c console) exportBilling(req *page.Request) error {
-	billing, err := c.Report.Billing(req, req.Actor, req.Query("period"))
+	billing, err := c.Report.Billing(req, req.Actor, req.Query("period"), req.Query("by"))
 	if err != nil {
 		return err
 	}

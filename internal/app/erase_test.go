@@ -90,7 +90,7 @@ func TestRetention(t *testing.T) {
 		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
 		{7 * day, day, []string{"usage_callers", "usage_names"}},
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
-		{90 * day, day, []string{"usage_days", "usage_details", "shadow_refusals", "shadow_tallies", "events"}},
+		{90 * day, day, []string{"usage_days", "usage_details", "usage_labels", "shadow_refusals", "shadow_tallies", "events"}},
 	} {
 		// The expiry job deletes links last, so an expired link disappears once the job has finished.
 		for _, age := range []time.Duration{step.age - time.Second, step.age + step.grain + time.Second} {

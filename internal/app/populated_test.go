@@ -107,6 +107,10 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	// A pending charge stays in the table only while an instance has claimed it.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
 
+	testenv.Execute(t, q.Config.DatabaseURL, `
+		INSERT INTO usage_labels SELECT *, 'project', 'acme', '' FROM usage_details WHERE account_id = 1 AND grain > 60 AND start > '2026-03-01';
+		INSERT INTO billing_labels VALUES (1, '2026-02-28', 'project', 'acme', '', 1, 0, 1)`)
+
 	q.API("GET /billing", "").Expect(http.StatusOK) // makes February final
 	q.Stop()
 	q = q.Peer()

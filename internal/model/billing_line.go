@@ -26,6 +26,10 @@ type BillingLine struct {
 	Uncertain         int64         `json:"uncertain" doc:"How many further checks passed without an answer from Redis. The line has those of them that Redis counted."`
 	UncertainRefusals int64         `json:"uncertain_refusals" doc:"How many checks were turned away after Redis gave no answer. The line has those of them that Redis allowed."`
 	Final             bool          `json:"final" doc:"True from 72 hours after the end of the period; the line then never changes"`
+
+	// These are added to a line by the export, and are not stored with it.
+	Groups       []Group  `json:"groups,omitzero" doc:"Only with by: the label's values from usage history, largest first. They add up to the line."`
+	MeteredUnits []string `json:"-"`
 }
 
 // InexactReason says why a line is not exact.

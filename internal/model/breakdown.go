@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,7 +19,13 @@ const (
 // How many names an account keeps each day. A plan's traffic without an account has the same bounds.
 const (
 	MaxEndpointsPerDay = 200
-	MaxUnitsPerDay     = 16
+	// MaxUnitsPerDay does not count spend and the units that are metered for the bill, which are always kept.
+	MaxUnitsPerDay      = 16
+	MaxLabelNamesPerDay = 16
+	// MaxLabelValuesPerDay is for each label.
+	MaxLabelValuesPerDay = 100
+	// MaxLabelCombinationsPerDay counts the distinct sets of two or more labels.
+	MaxLabelCombinationsPerDay = 2000
 )
 
 const (
@@ -41,6 +48,21 @@ const (
 	ByAddress  Dimension = "address"
 	ByUser     Dimension = "user"
 )
+
+const labelPrefix = "label:"
+
+// ByLabel returns the dimension of a label's values.
+func ByLabel(name string) Dimension {
+	return Dimension(labelPrefix + name)
+}
+
+// Label returns the name of the label that the dimension groups by, or "".
+func (d Dimension) Label() string {
+	if name, isLabel := strings.CutPrefix(string(d), labelPrefix); isLabel {
+		return name
+	}
+	return ""
+}
 
 // IsEstimated reports whether only the largest groups are kept.
 func (d Dimension) IsEstimated() bool {
@@ -71,16 +93,11 @@ func (u *Units) DropEmpty() {
 	maps.DeleteFunc(*u, func(_ string, total int64) bool { return total <= 0 })
 }
 
-// Group is the usage that has one value of a [Dimension].
-type Group struct {
-	Name string `json:"name"`
-	Tally
-	Units Units `json:"units,omitzero" doc:"The total of each unit; absent for addresses and users"`
-}
-
 // UsageFilter narrows usage. An empty field selects everything, and [Unknown] the checks without a value.
 type UsageFilter struct {
 	Endpoint string
 	// Rule selects the checks that it refused. It is compared without case.
 	Rule string
+	// Labels have distinct names, and select the checks that have all of them.
+	Labels []Label
 }

@@ -33,7 +33,18 @@ func periodField(now time.Time) ui.Field {
 	return field
 }
 
-func BillingExport(layout ui.Layout, now time.Time) templ.Component {
+func billingLabelField(labels []string) ui.Field {
+	field := ui.Field{
+		Name: "by", Label: "Split by label", Kind: ui.Select, Options: []ui.Option{{Label: "Do not split"}},
+		Help: "Divides each line's requests, cost and units among the label's values, from usage history. The CSV file then has no quotas.",
+	}
+	for _, name := range labels {
+		field.Options = append(field.Options, ui.Option{Value: string(model.ByLabel(name)), Label: name})
+	}
+	return field
+}
+
+func BillingExport(layout ui.Layout, now time.Time, labels []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -73,7 +84,7 @@ func BillingExport(layout ui.Layout, now time.Time) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Billing + "/export").ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 30, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 41, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -86,7 +97,7 @@ func BillingExport(layout ui.Layout, now time.Time) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(int64(model.FinalAfter/time.Hour), "hour"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 35, Col: 95}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/billing.templ`, Line: 46, Col: 95}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -99,6 +110,12 @@ func BillingExport(layout ui.Layout, now time.Time) templ.Component {
 			templ_7745c5c3_Err = new(ui.Form).Input(periodField(now)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
+			}
+			if len(labels) > 0 {
+				templ_7745c5c3_Err = new(ui.Form).Input(billingLabelField(labels)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<div class=\"row\"><button id=\"csv\" class=\"primary\" name=\"format\" value=\"csv\">Download CSV</button> <button id=\"json\" name=\"format\" value=\"json\">Download JSON</button></div></form>")
 			if templ_7745c5c3_Err != nil {

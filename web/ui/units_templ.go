@@ -15,7 +15,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// maxShownUnits fits all of one day's names, and [model.Other]. A longer range can have many more.
+// maxShownUnits fits the names within one day's bound, and [model.Other]. Billed units or a longer range can add more.
 const maxShownUnits = model.MaxUnitsPerDay + 1
 
 // shownUnits returns the names of the largest units, and how many it left out. They are sorted by name,

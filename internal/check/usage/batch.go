@@ -15,6 +15,7 @@ import (
 type batch struct {
 	Minutes   []row[minuteKey]
 	Endpoints []row[endpointKey]
+	Labels    []row[labelKey]
 	Shadows   []row[shadowKey]
 	Callers   []callerRow
 	Refusals  []refusalRow
@@ -36,6 +37,18 @@ type endpointKey struct {
 	Scope                model.Scope
 	Hour, Day            int64
 	Rule, Endpoint, Plan string
+}
+
+// labelKey identifies a row of the breakdown by label. Only checks with labels have one.
+type labelKey struct {
+	// Details.Hour is the start of the meter's period if that is later, so that a row lies within one line of the bill.
+	Details endpointKey
+	Labels  model.LabelSet
+	// IsSplit means that Labels has only one of the checks' labels, because their combination was beyond the bound.
+	IsSplit bool
+	// These are as in a [minuteKey].
+	MonthStart, MonthEnd int64
+	Metered              bool
 }
 
 // shadowKey identifies a [postgres.ShadowRow].
@@ -86,6 +99,11 @@ type unitAmount struct {
 	Unit    string
 	Metered bool
 	Amount  int64
+}
+
+// isBilled reports whether the unit is exempt from the daily bound. Plans bound the number of such units.
+func (u unitAmount) isBilled() bool {
+	return u.Metered || u.Unit == "spend"
 }
 
 func (s *sum) add(other *sum) {
@@ -150,6 +168,11 @@ func (b *batch) size() int {
 	}
 	for i := range b.Endpoints {
 		size += len(b.Endpoints[i].Sum.Units)
+	}
+	for i := range b.Labels {
+		for range b.Labels[i].Key.Labels.All() {
+			size += 1 + len(b.Labels[i].Sum.Units)
+		}
 	}
 	return size
 }

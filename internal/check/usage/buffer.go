@@ -15,28 +15,36 @@ const (
 	maxMinuteRows = 500_000
 	// maxEndpointRows is the most rows that name an endpoint. Further checks are recorded without one.
 	maxEndpointRows = 250_000
+	// maxLabelRows is the most rows that have labels. Further checks are recorded without them.
+	maxLabelRows = 250_000
 )
 
 // buffer holds the sums of the checks since the last flush.
 type buffer struct {
 	minutes   table[minuteKey]
 	endpoints table[endpointKey]
+	labels    table[labelKey]
+	labelSets map[string]model.LabelSet // interned, so that a check need not allocate its own
 	shadows   table[shadowKey]
 	callers   callerCounts
 	refusals  map[int]*refusal // the latest of each row of minutes that has any
 }
 
 // newBuffer returns an empty buffer with room for that many rows, so that it seldom grows during a check.
-func newBuffer(minuteRows, endpointRows int) *buffer {
-	return &buffer{minutes: newTable[minuteKey](minuteRows), endpoints: newTable[endpointKey](endpointRows)}
+func newBuffer(minuteRows, endpointRows, labelRows int) *buffer {
+	return &buffer{
+		minutes: newTable[minuteKey](minuteRows), endpoints: newTable[endpointKey](endpointRows),
+		labels: newTable[labelKey](labelRows), labelSets: map[string]model.LabelSet{},
+	}
 }
 
 func (b *buffer) size() int {
-	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.shadows.rows) + b.callers.size()
+	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.labels.rows) + len(b.shadows.rows) + b.callers.size()
 }
 
-// add adds a decision, whose endpoint and amounts have been limited to the names that are kept.
-func (b *buffer) add(d *Decision, key minuteKey, endpoint string, amounts *sum) {
+// add adds a decision, whose endpoint and amounts have been limited to the names that are kept. It
+// returns the endpoint that there was room for.
+func (b *buffer) add(d *Decision, key minuteKey, endpoint string, amounts *sum) string {
 	minuteRow := b.minutes.add(key, amounts)
 
 	hour := postgres.Hours.RowStart(d.At, d.Periods.Day.Start).Unix()
@@ -52,6 +60,28 @@ func (b *buffer) add(d *Decision, key minuteKey, endpoint string, amounts *sum) 
 		b.keepRefusal(minuteRow, d)
 	case d.Version != nil && slices.ContainsFunc(d.Version.Rules, model.Rule.InShadow):
 		b.addShadowed(d)
+	}
+	return detail.Endpoint
+}
+
+// addLabelled adds a decision under the text of a [model.LabelSet] that has been limited.
+func (b *buffer) addLabelled(key labelKey, set []byte, amounts *sum) {
+	key.Labels = b.labelSets[string(set)]
+	if key.Labels == "" && len(b.labels.rows) < maxLabelRows {
+		key.Labels = model.LabelSet(set)
+		b.labelSets[string(key.Labels)] = key.Labels
+	}
+	if b.labels.fits(key, maxLabelRows) {
+		b.labels.add(key, amounts)
+	}
+}
+
+// labelKeyOf returns a key without its labels.
+func labelKeyOf(d *Decision, minute *minuteKey, endpoint string) labelKey {
+	hour := model.Later(postgres.Hours.RowStart(d.At, d.Periods.Day.Start), d.Periods.Meter.Start).Unix()
+	return labelKey{
+		Details:    endpointKey{Scope: d.Scope, Hour: hour, Day: minute.Day, Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan},
+		MonthStart: minute.MonthStart, MonthEnd: minute.MonthEnd, Metered: minute.Metered,
 	}
 }
 
@@ -77,6 +107,7 @@ func (b *buffer) addShadowed(d *Decision) {
 
 func (b *buffer) batch() *batch {
 	return &batch{
-		Minutes: b.minutes.rows, Endpoints: b.endpoints.rows, Shadows: b.shadows.rows, Callers: b.callers.rows(), Refusals: b.sampleRefusals(),
+		Minutes: b.minutes.rows, Endpoints: b.endpoints.rows, Labels: b.labels.rows,
+		Shadows: b.shadows.rows, Callers: b.callers.rows(), Refusals: b.sampleRefusals(),
 	}
 }

@@ -17,6 +17,7 @@ type fold struct {
 
 	minutes   table[minuteKey]
 	endpoints table[endpointKey]
+	labels    table[labelKey]
 	shadows   table[shadowKey]
 	callers   map[callerRow]model.Tally // by rows without a tally
 	refusals  []refusalRow
@@ -27,6 +28,7 @@ type fold struct {
 func (f *fold) add(b *batch) {
 	f.minutes.addAll(b.Minutes)
 	f.endpoints.addAll(b.Endpoints)
+	f.labels.addAll(b.Labels)
 	f.shadows.addAll(b.Shadows)
 	f.refusals = append(f.refusals, b.Refusals...)
 	if f.callers == nil {
@@ -48,7 +50,9 @@ func (f *fold) save(ctx context.Context) error {
 		return err
 	}
 	f.dropDeletedAccounts()
-	for _, step := range []func(context.Context) error{f.limitNames, f.saveDetails, f.saveBillingPeriods, f.saveShadows, f.saveCallers, f.saveRefusals} {
+	for _, step := range []func(context.Context) error{
+		f.limitNames, f.saveDetails, f.saveLabels, f.saveBilling, f.saveShadows, f.saveCallers, f.saveRefusals,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -78,6 +82,7 @@ func (f *fold) isDeleted(accountID int64) bool {
 func (f *fold) dropDeletedAccounts() {
 	f.minutes.rows = slices.DeleteFunc(f.minutes.rows, func(r row[minuteKey]) bool { return f.isDeleted(r.Key.Scope.AccountID) })
 	f.endpoints.rows = slices.DeleteFunc(f.endpoints.rows, func(r row[endpointKey]) bool { return f.isDeleted(r.Key.Scope.AccountID) })
+	f.labels.rows = slices.DeleteFunc(f.labels.rows, func(r row[labelKey]) bool { return f.isDeleted(r.Key.Details.Scope.AccountID) })
 	f.shadows.rows = slices.DeleteFunc(f.shadows.rows, func(r row[shadowKey]) bool { return f.isDeleted(r.Key.AccountID) })
 	f.refusals = slices.DeleteFunc(f.refusals, func(r refusalRow) bool { return f.isDeleted(r.Scope.AccountID) })
 	maps.DeleteFunc(f.callers, func(r callerRow, _ model.Tally) bool { return f.isDeleted(r.Scope.AccountID) })

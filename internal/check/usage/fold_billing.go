@@ -10,13 +10,31 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// saveBillingPeriods adds each row to the billing period that contains it. The first row of a period
-// records its bounds. Usage that arrives after its period became final goes to the running one.
-func (f *fold) saveBillingPeriods(ctx context.Context) error {
+// saveBilling adds the rows to the billing periods that contain them.
+func (f *fold) saveBilling(ctx context.Context) error {
 	recorded, err := f.tx.BillingPeriods(ctx, slices.Collect(maps.Keys(f.accounts)), model.Period{})
 	if err != nil {
 		return err
 	}
+	if err := f.saveBillingPeriods(ctx, recorded); err != nil {
+		return err
+	}
+	return f.saveBillingLabels(ctx, recorded)
+}
+
+// billedRow returns the period that a row is billed in, and the part of the row that counts there.
+// Usage that arrives after its period became final goes to the running one.
+func (f *fold) billedRow(recorded model.RecordedPeriods, r row[minuteKey]) (model.BillingPeriod, row[minuteKey]) {
+	at, month := time.Unix(r.Key.At, 0), model.Period{Start: time.Unix(r.Key.MonthStart, 0), End: time.Unix(r.Key.MonthEnd, 0)}
+	if finalUntil := recorded.FinalUntil(); at.Before(finalUntil) {
+		at = model.Later(f.now, finalUntil)
+		month, r = model.MonthAt(f.accounts[r.Key.Scope.AccountID].Calendar(), at), withoutMetered(r)
+	}
+	return recorded.At(at, month), r
+}
+
+// saveBillingPeriods adds the totals. The first row of a period records its bounds, in recorded too.
+func (f *fold) saveBillingPeriods(ctx context.Context, recorded map[int64]model.RecordedPeriods) error {
 	type periodIndex struct {
 		accountID int64
 		index     int
@@ -27,16 +45,12 @@ func (f *fold) saveBillingPeriods(ctx context.Context) error {
 		if id == 0 {
 			continue
 		}
-		at, month := time.Unix(r.Key.At, 0), model.Period{Start: time.Unix(r.Key.MonthStart, 0), End: time.Unix(r.Key.MonthEnd, 0)}
-		if finalUntil := recorded[id].FinalUntil(); at.Before(finalUntil) {
-			at = model.Later(f.now, finalUntil)
-			month, r = model.MonthAt(f.accounts[id].Calendar(), at), withoutMetered(r)
-		}
-		index := slices.IndexFunc(recorded[id], func(p model.BillingPeriod) bool { return p.Contains(at) })
+		period, billed := f.billedRow(recorded[id], r)
+		index := slices.IndexFunc(recorded[id], func(p model.BillingPeriod) bool { return p.Start.Equal(period.Start) })
 		if index < 0 {
-			index, recorded[id] = len(recorded[id]), append(recorded[id], recorded[id].At(at, month))
+			index, recorded[id] = len(recorded[id]), append(recorded[id], period)
 		}
-		addToPeriod(&recorded[id][index], &r)
+		addToPeriod(&recorded[id][index], &billed)
 		changed[periodIndex{id, index}] = true
 	}
 
@@ -45,6 +59,41 @@ func (f *fold) saveBillingPeriods(ctx context.Context) error {
 		periods = append(periods, postgres.AccountPeriod{AccountID: p.accountID, BillingPeriod: recorded[p.accountID][p.index]})
 	}
 	return f.tx.SaveBillingPeriods(ctx, periods)
+}
+
+// saveBillingLabels adds each label's share. As with the totals, a final period gains nothing.
+func (f *fold) saveBillingLabels(ctx context.Context, recorded map[int64]model.RecordedPeriods) error {
+	tallies := map[postgres.BillingLabelKey]model.Tally{}
+	add := func(key postgres.BillingLabelKey, tally model.Tally) {
+		tally.Add(tallies[key])
+		tallies[key] = tally
+	}
+	for _, r := range f.labels.rows {
+		id := r.Key.Details.Scope.AccountID
+		if id == 0 {
+			continue
+		}
+		period, billed := f.billedRow(recorded[id], row[minuteKey]{Sum: r.Sum, Key: minuteKey{
+			Scope: r.Key.Details.Scope, At: r.Key.Details.Hour, MonthStart: r.Key.MonthStart, MonthEnd: r.Key.MonthEnd, Metered: r.Key.Metered,
+		}})
+		checks := model.Tally{Allowed: billed.Sum.Requests, Cost: billed.Sum.Cost}
+		if r.Key.Details.Rule != "" {
+			checks = model.Tally{Refused: billed.Sum.Requests}
+		}
+		for label := range r.Key.Labels.All() {
+			key := postgres.BillingLabelKey{PeriodID: postgres.PeriodID{AccountID: id, Start: period.Start.Unix()}, Label: label}
+			add(key, checks)
+			for _, unit := range billed.Sum.Units {
+				key.Unit = unit.Unit
+				add(key, model.Tally{Cost: unit.Amount})
+			}
+		}
+	}
+	rows := make([]postgres.BillingLabelRow, 0, len(tallies))
+	for key, tally := range tallies {
+		rows = append(rows, postgres.BillingLabelRow{BillingLabelKey: key, Tally: tally})
+	}
+	return f.tx.AddBillingLabels(ctx, rows)
 }
 
 // withoutMetered drops what a meter has counted, since that reaches the bill without history.

@@ -3,66 +3,16 @@ package usage
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// limitNames renames the endpoints and units beyond each day's bounds to [model.Other].
-func (f *fold) limitNames(ctx context.Context) error {
-	days := map[postgres.OwnerDay]bool{}
-	for _, r := range f.endpoints.rows {
-		if r.Key.Endpoint != "" || len(r.Sum.Units) > 0 {
-			days[ownerDay(r.Key.Scope, r.Key.Day)] = true
-		}
-	}
-	for _, r := range f.minutes.rows {
-		if len(r.Sum.Units) > 0 {
-			days[ownerDay(r.Key.Scope, r.Key.Day)] = true
-		}
-	}
-	kept, err := f.tx.KeptNames(ctx, slices.Collect(maps.Keys(days)))
-	if err != nil {
-		return err
-	}
-
-	changed := map[postgres.OwnerDay]*postgres.KeptNames{}
-	limit := func(day postgres.OwnerDay, name *string, names *[]string, limit int) {
-		count := len(*names)
-		if *name != model.Other && !admit(names, *name, limit) {
-			*name = model.Other
-		}
-		if len(*names) > count {
-			changed[day] = kept[day]
-		}
-	}
-	limitUnits := func(day postgres.OwnerDay, units []unitAmount) {
-		for i := range units {
-			limit(day, &units[i].Unit, &kept[day].Units, model.MaxUnitsPerDay)
-		}
-	}
-	for i, r := range f.endpoints.rows {
-		day := ownerDay(r.Key.Scope, r.Key.Day)
-		if r.Key.Endpoint != "" {
-			limit(day, &f.endpoints.rows[i].Key.Endpoint, &kept[day].Endpoints, model.MaxEndpointsPerDay)
-		}
-		limitUnits(day, r.Sum.Units)
-	}
-	for _, r := range f.minutes.rows {
-		limitUnits(ownerDay(r.Key.Scope, r.Key.Day), r.Sum.Units)
-	}
-	return f.tx.SaveKeptNames(ctx, changed)
-}
-
 // saveDetails writes each grain of the breakdowns, for each scope and for everyone.
 func (f *fold) saveDetails(ctx context.Context) error {
-	// In this order an account's rows share pages, which makes both writing and reading them faster.
-	slices.SortFunc(f.endpoints.rows, func(a, b row[endpointKey]) int {
-		return cmp.Or(cmp.Compare(a.Key.Scope.AccountID, b.Key.Scope.AccountID), cmp.Compare(a.Key.Scope.KeyID, b.Key.Scope.KeyID))
-	})
-	w := detailWriter{tx: f.tx, indexes: map[postgres.DetailKey]int{}}
+	slices.SortFunc(f.endpoints.rows, func(a, b row[endpointKey]) int { return compareScopes(a.Key.Scope, b.Key.Scope) })
+	w := newDetailWriter(f.tx.AddDetails)
 	for _, r := range f.minutes.rows {
 		w.addUnits(postgres.DetailKey{Scope: r.Key.Scope, Grain: postgres.Minutes, Start: r.Key.At}, r.Key.Day, r.Sum.Units)
 		if err := w.writeIfFull(ctx); err != nil {
@@ -71,11 +21,7 @@ func (f *fold) saveDetails(ctx context.Context) error {
 	}
 	for _, grain := range []postgres.Grain{postgres.Hours, postgres.Days} {
 		for _, r := range f.endpoints.rows {
-			key := postgres.DetailKey{
-				Scope: r.Key.Scope, Grain: grain, Start: r.Key.Hour, Endpoint: r.Key.Endpoint, Rule: r.Key.Rule, DecidedPlan: model.Fold(r.Key.Plan),
-			}
-			w.add(key, r.Key.Day, r.Sum.Requests, r.Sum.Cost)
-			w.addUnits(key, r.Key.Day, r.Sum.Units)
+			w.addSum(r.Key.detailKey(grain), r.Key.Day, &r.Sum)
 			if err := w.writeIfFull(ctx); err != nil {
 				return err
 			}
@@ -84,11 +30,55 @@ func (f *fold) saveDetails(ctx context.Context) error {
 	return w.write(ctx)
 }
 
+// saveLabels writes each grain of the breakdown by label, in which a check has a row for each of its labels.
+func (f *fold) saveLabels(ctx context.Context) error {
+	slices.SortFunc(f.labels.rows, func(a, b row[labelKey]) int { return compareScopes(a.Key.Details.Scope, b.Key.Details.Scope) })
+	w := newDetailWriter(f.tx.AddLabelDetails)
+	for _, grain := range []postgres.Grain{postgres.Hours, postgres.Days} {
+		for _, r := range f.labels.rows {
+			key := r.Key.Details.detailKey(grain)
+			for label := range r.Key.Labels.All() {
+				key.Label = postgres.DetailLabel{Label: label, Others: r.Key.othersOf(label)}
+				w.addSum(key, r.Key.Details.Day, &r.Sum)
+			}
+			if err := w.writeIfFull(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return w.write(ctx)
+}
+
+// compareScopes gives the order in which an account's rows share pages, which makes both writing and reading them faster.
+func compareScopes(a, b model.Scope) int {
+	return cmp.Or(cmp.Compare(a.AccountID, b.AccountID), cmp.Compare(a.KeyID, b.KeyID))
+}
+
+func (k *endpointKey) detailKey(grain postgres.Grain) postgres.DetailKey {
+	return postgres.DetailKey{Scope: k.Scope, Grain: grain, Start: k.Hour, Endpoint: k.Endpoint, Rule: k.Rule, DecidedPlan: model.Fold(k.Plan)}
+}
+
+func (k *labelKey) othersOf(label model.Label) model.LabelSet {
+	if k.IsSplit {
+		return postgres.OthersNotKept
+	}
+	return k.Labels.Without(label)
+}
+
 // detailWriter sums rows of breakdowns. It writes them in parts, since units multiply their number.
 type detailWriter struct {
-	tx      postgres.UsageTx
+	store   func(context.Context, []postgres.DetailRow) error
 	rows    []postgres.DetailRow
 	indexes map[postgres.DetailKey]int
+}
+
+func newDetailWriter(store func(context.Context, []postgres.DetailRow) error) *detailWriter {
+	return &detailWriter{store: store, indexes: map[postgres.DetailKey]int{}}
+}
+
+func (w *detailWriter) addSum(key postgres.DetailKey, day int64, amounts *sum) {
+	w.add(key, day, amounts.Requests, amounts.Cost)
+	w.addUnits(key, day, amounts.Units)
 }
 
 // add adds to the rows of the key's scope and of everyone that contain the key's Start.
@@ -122,7 +112,7 @@ func (w *detailWriter) writeIfFull(ctx context.Context) error {
 }
 
 func (w *detailWriter) write(ctx context.Context) error {
-	err := w.tx.AddDetails(ctx, w.rows)
+	err := w.store(ctx, w.rows)
 	w.rows = w.rows[:0]
 	clear(w.indexes)
 	return err

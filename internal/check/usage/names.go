@@ -26,21 +26,27 @@ func ownerDay(scope model.Scope, day int64) postgres.OwnerDay {
 	return postgres.OwnerDay{AccountID: scope.AccountID, Plan: scope.Plan, Day: day}
 }
 
-// nameLimiter applies the daily bounds on endpoints and units to what one instance has seen. The fold
-// applies them to the fleet, so this only bounds memory, and can do with a short hash of each name.
+// nameLimiter applies the daily bounds on endpoints, units and labels to what one instance has seen. The
+// fold applies them to the fleet, so this only bounds memory, and can do with a short hash of each name.
 type nameLimiter struct {
 	seed maphash.Seed
 	days map[postgres.OwnerDay]*nameHashes
 	// nextSweep is when to drop the days that are over.
 	nextSweep time.Time
+
+	labels      labelLimiter
+	checkLabels []model.Label // working memory
 }
 
 type nameHashes struct {
 	endpoints, units []uint32
+	labels           postgres.KeptLabels
 }
 
 func newNameLimiter() nameLimiter {
-	return nameLimiter{seed: maphash.MakeSeed(), days: map[postgres.OwnerDay]*nameHashes{}}
+	seed := maphash.MakeSeed()
+	hash := func(text []byte) uint32 { return uint32(maphash.Bytes(seed, text)) }
+	return nameLimiter{seed: seed, days: map[postgres.OwnerDay]*nameHashes{}, labels: labelLimiter{hash: hash}}
 }
 
 // limit returns a decision's endpoint, and appends its units to the given ones. Names beyond the
@@ -58,13 +64,22 @@ func (n *nameLimiter) limit(d *Decision, units []unitAmount) (endpoint string, _
 		if amount == 0 || !d.isAllowed() {
 			continue
 		}
-		added := unitAmount{Unit: model.Other, Metered: d.isMetered(unit), Amount: amount}
-		if admit(&hashes.units, n.hash(unit), model.MaxUnitsPerDay) {
-			added.Unit = unit
+		added := unitAmount{Unit: unit, Metered: d.isMetered(unit), Amount: amount}
+		if !added.isBilled() && !admit(&hashes.units, n.hash(unit), model.MaxUnitsPerDay) {
+			added.Unit = model.Other
 		}
 		units = append(units, added)
 	}
 	return endpoint, units
+}
+
+// limitLabels is [labelLimiter.limit] for a decision.
+func (n *nameLimiter) limitLabels(d *Decision, use func(set []byte, isSplit bool)) {
+	n.checkLabels = n.checkLabels[:0]
+	for name, value := range d.Labels {
+		n.checkLabels = append(n.checkLabels, model.Label{Name: name, Value: value})
+	}
+	n.labels.limit(&n.hashesOf(d).labels, n.checkLabels, use)
 }
 
 func (n *nameLimiter) hash(name string) uint32 {

@@ -49,7 +49,7 @@ type Recorder struct {
 // NewRecorder returns a recorder. Call [Recorder.Run] to store what it records in the background.
 func NewRecorder(db *postgres.DB, now func() time.Time, log *slog.Logger) *Recorder {
 	return &Recorder{
-		db: db, log: log, folder: folder{db: db, now: now, log: log}, buffer: new(buffer), names: newNameLimiter(), capacity: maxMinuteRows,
+		db: db, log: log, folder: folder{db: db, now: now, log: log}, buffer: newBuffer(0, 0, 0), names: newNameLimiter(), capacity: maxMinuteRows,
 		flushing: semaphore.NewWeighted(1), sending: postgres.UsageBatch{Writer: rand.Text()},
 	}
 }
@@ -69,7 +69,14 @@ func (r *Recorder) Record(d *Decision) {
 	if d.correctsMeter() {
 		amounts.Corrections = 1
 	}
-	r.buffer.add(d, key, endpoint, &amounts)
+	endpoint = r.buffer.add(d, key, endpoint, &amounts)
+	if len(d.Labels) > 0 {
+		labelled := labelKeyOf(d, &key, endpoint)
+		r.names.limitLabels(d, func(set []byte, isSplit bool) {
+			labelled.IsSplit = isSplit
+			r.buffer.addLabelled(labelled, set, &amounts)
+		})
+	}
 	r.units = units
 }
 
@@ -176,9 +183,9 @@ func (r *Recorder) appendBatch(ctx context.Context) (stored bool, _ error) {
 // takeBuffer returns nil if the buffer is empty.
 func (r *Recorder) takeBuffer() *buffer {
 	r.mu.Lock()
-	minuteRows, endpointRows := len(r.buffer.minutes.rows), len(r.buffer.endpoints.rows)
+	minuteRows, endpointRows, labelRows := len(r.buffer.minutes.rows), len(r.buffer.endpoints.rows), len(r.buffer.labels.rows)
 	r.mu.Unlock()
-	empty := newBuffer(minuteRows, endpointRows) // Checks must not wait for this allocation.
+	empty := newBuffer(minuteRows, endpointRows, labelRows) // Checks must not wait for this allocation.
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -176,6 +176,7 @@ func everyField() *batch {
 	allowed, refused := check(acmeKey, noon), check(model.Scope{Plan: "basic"}, noon)
 	allowed.Endpoint, allowed.Units, allowed.Version, allowed.WouldRefuse = "GET /a", map[string]int64{"tokens": 7}, shadowed, 1
 	allowed.Metered, allowed.Unconfirmed, allowed.User = []limiter.MeterAmount{{Counts: "tokens"}}, true, "u"
+	allowed.Labels = map[string]string{"model": "large", "project": "alpha"}
 	refused.RefusedBy, refused.Units, refused.IP = "minute", allowed.Units, netip.MustParseAddr("192.0.2.1")
 	refused.Refusal = model.RefusalSample{Route: "GET /b", RetryAfter: time.Second, Limit: 5, Capacity: 5, Needed: 1, CostGiven: true}
 	recorder := NewRecorder(nil, nil, nil)
@@ -185,6 +186,7 @@ func everyField() *batch {
 	recorder.RecordUncertainRefusal(acmeKey, noon, allowed.Periods)
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
+	recorder.buffer.labels.rows[0].Key.IsSplit = true
 	return recorder.buffer.batch()
 }
 

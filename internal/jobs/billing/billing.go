@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -40,8 +41,9 @@ type entry struct {
 }
 
 // Export returns the chosen lines of every account, by name and then oldest first. They include every
-// check that this instance has decided. Any line that is due becomes final first.
-func (s *Service) Export(ctx context.Context, choice model.BillingChoice) ([]model.BillingLine, error) {
+// check that this instance has decided. Any line that is due becomes final first. If label is not
+// empty, each line has the groups of that label.
+func (s *Service) Export(ctx context.Context, choice model.BillingChoice, label string) ([]model.BillingLine, error) {
 	if err := s.sync(ctx); err != nil {
 		return nil, err
 	}
@@ -62,11 +64,33 @@ func (s *Service) Export(ctx context.Context, choice model.BillingChoice) ([]mod
 		if err != nil {
 			return nil, err
 		}
-		for i := range entries {
-			lines = append(lines, entries[i].lines(now)...)
+		exported, err := s.exportedLines(ctx, entries, label, now)
+		if err != nil {
+			return nil, err
 		}
+		lines = append(lines, exported...)
 	}
 	return lines, nil
+}
+
+// exportedLines returns the entries' lines, with what only an export adds to them.
+func (s *Service) exportedLines(ctx context.Context, entries []entry, label string, now time.Time) (lines []model.BillingLine, _ error) {
+	var periods []postgres.PeriodID
+	for i := range entries {
+		e := &entries[i]
+		for n, line := range e.lines(now) {
+			line.MeteredUnits = slices.Collect(maps.Keys(e.periods[n].Metered.Units))
+			lines, periods = append(lines, line), append(periods, postgres.PeriodID{AccountID: e.Account.ID, Start: line.Start.Unix()})
+		}
+	}
+	if label == "" {
+		return lines, nil
+	}
+	groups, err := s.DB.BillingGroups(ctx, periods, label)
+	for i := range lines {
+		lines[i].Groups = model.FitGroups(groups[i], model.Group{Tally: lines[i].Tally, Units: lines[i].Units})
+	}
+	return lines, err
 }
 
 // sync stores what this instance knows, and the bill depends on.

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -11,20 +12,41 @@ import (
 // Billing is every account's usage in the chosen billing periods.
 type Billing struct {
 	Period model.BillingChoice `json:"period"`
+	By     model.Dimension     `json:"by,omitempty" doc:"What the lines' groups are by" example:"label:model"`
 	Lines  []model.BillingLine `json:"items" doc:"By account, then oldest first"`
 }
 
 // Billing returns the billing export for a period in the format of [model.ParseBillingChoice].
-// It includes every check that this instance has decided.
-func (r *Report) Billing(ctx context.Context, actor model.Actor, period string) (Billing, error) {
+// It includes every check that this instance has decided. If by is "label:NAME", each line has groups.
+func (r *Report) Billing(ctx context.Context, actor model.Actor, period, by string) (Billing, error) {
 	choice, err := model.ParseBillingChoice(period)
-	if err := cmp.Or(actor.MayView(), err); err != nil {
+	dimension, byErr := parseBillingDimension(by)
+	if err := cmp.Or(actor.MayView(), err, byErr); err != nil {
 		return Billing{}, err
 	}
 	r.exportMu.Lock()
 	defer r.exportMu.Unlock()
-	lines, err := r.Bills.Export(ctx, choice)
-	return Billing{Period: choice, Lines: lines}, err
+	lines, err := r.Bills.Export(ctx, choice, dimension.Label())
+	return Billing{Period: choice, By: dimension, Lines: lines}, err
+}
+
+func parseBillingDimension(text string) (model.Dimension, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", nil
+	}
+	if by, isLabel := parseLabelDimension(text); isLabel {
+		return by, nil
+	}
+	return "", model.Invalid("by", "must be label: and a label's name, as in label:model")
+}
+
+// BilledLabels returns the first names of the labels that the billing export can be grouped by, sorted.
+func (r *Report) BilledLabels(ctx context.Context, actor model.Actor) ([]string, error) {
+	const maxOffered = 200
+	if err := actor.MayView(); err != nil {
+		return nil, err
+	}
+	return r.DB.BilledLabels(ctx, maxOffered)
 }
 
 // BillingTotals lists an account's billing periods that have usage, newest first.

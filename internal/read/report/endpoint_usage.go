@@ -21,8 +21,7 @@ type EndpointUsage struct {
 
 // historyWithEndpoints reads both in one snapshot, so that their totals agree whenever their starts do.
 func (r *Report) historyWithEndpoints(ctx context.Context, subject Subject, period model.Period) (h History, e EndpointUsage, _ error) {
-	wholeHours := model.Period{Start: period.Start, End: roundUp(period.End, postgres.Hours)}
-	hourly := r.rangeOf(wholeHours, subject.calendar(), postgres.Hours)
+	hourly := r.wholeHours(period, subject)
 	err := r.DB.Snapshot(ctx, func(q postgres.Queries) (err error) {
 		if h, err = r.readHistory(ctx, q, subject, period, Breakdown{}); err != nil {
 			return err
@@ -45,7 +44,5 @@ func readEndpointUsage(ctx context.Context, q postgres.Queries, scope model.Scop
 			return EndpointUsage{}, err
 		}
 	}
-	groups = withUnknownGroup(groups, total)
-	sortGroups(groups)
-	return EndpointUsage{Period: tr.Period, Groups: groups, Total: total}, nil
+	return EndpointUsage{Period: tr.Period, Groups: model.FitGroups(groups, total), Total: total}, nil
 }

@@ -1,11 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -29,48 +25,6 @@ type History struct {
 	Approximate bool                 `json:"approximate,omitempty" doc:"True if groups has estimates for only the busiest and the most refused"`
 
 	timeRange timeRange
-}
-
-// Breakdown narrows a history, and says what to group it by.
-type Breakdown struct {
-	By model.Dimension
-	model.UsageFilter
-}
-
-// ParseBreakdown validates a breakdown of a subject's history. The error is [model.Problems].
-func ParseBreakdown(subject Subject, by string, filter model.UsageFilter) (Breakdown, error) {
-	b := Breakdown{By: model.Dimension(model.Fold(strings.TrimSpace(by)))}
-	b.Endpoint, b.Rule = normalizeEndpoint(filter.Endpoint), strings.TrimSpace(filter.Rule)
-	switch b.By {
-	case "", model.ByEndpoint, model.ByKey, model.ByRule, model.ByAddress, model.ByUser:
-	case model.ByAccount, model.ByPlan:
-		if subject.scope() != (model.Scope{}) {
-			return b, model.Invalid("by", "can be "+string(b.By)+" only for everyone's usage, at /api/v1/usage")
-		}
-	default:
-		return b, model.Invalid("by", "must be endpoint, key, rule, address or user; for everyone's usage, also account or plan")
-	}
-	if b.By.IsEstimated() && b.UsageFilter != (model.UsageFilter{}) {
-		return b, model.Invalid("by", "cannot be "+string(b.By)+" together with endpoint or rule, because addresses and users are not kept by those")
-	}
-	return b, nil
-}
-
-// normalizeEndpoint gives a method, or a name without a path, the case that history has.
-func normalizeEndpoint(text string) string {
-	method, path, hasPath := strings.Cut(strings.TrimSpace(text), "/")
-	if !hasPath {
-		return model.Fold(method)
-	}
-	return strings.TrimSpace(strings.ToUpper(strings.TrimSpace(method)) + " /" + path)
-}
-
-// finestGrain returns hours for a breakdown that minutes are not kept by.
-func (b Breakdown) finestGrain() postgres.Grain {
-	if b.By == model.ByEndpoint || b.By == model.ByPlan || b.Endpoint != "" {
-		return postgres.Hours
-	}
-	return postgres.Minutes
 }
 
 // FreshHistory is like [Report.History], but first stores the latest usage unless there is much of it.
@@ -119,35 +73,12 @@ func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, 
 	case by.IsEstimated():
 		kept := model.Period{Start: model.Later(h.From, r.Now().Add(-model.CallerRetention)), End: h.To}
 		h.Groups, err = q.TopCallers(ctx, query.Scope, by, kept)
+		model.SortGroups(h.Groups)
 	default:
 		h.Groups, err = q.Groups(ctx, query, by, maxGroups)
-		h.Groups = withUnknownGroup(h.Groups, model.Group{Tally: h.Tally, Units: h.Units})
+		h.Groups = model.FitGroups(h.Groups, model.Group{Tally: h.Tally, Units: h.Units})
 	}
-	sortGroups(h.Groups)
 	return err
-}
-
-// sortGroups puts the largest first.
-func sortGroups(groups []model.Group) {
-	slices.SortFunc(groups, func(a, b model.Group) int {
-		return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Name, b.Name))
-	})
-}
-
-// withUnknownGroup puts the part of the total that no other group has into [model.Unknown].
-func withUnknownGroup(groups []model.Group, total model.Group) []model.Group {
-	// A key, a rule or an account may have that name itself.
-	groups = slices.DeleteFunc(groups, func(g model.Group) bool { return g.Name == model.Unknown })
-	unknown := model.Group{Name: model.Unknown, Tally: total.Tally, Units: maps.Clone(total.Units)}
-	for _, group := range groups {
-		unknown.Add(model.Tally{Allowed: -group.Allowed, Refused: -group.Refused, Cost: -group.Cost})
-		for unit, amount := range group.Units {
-			unknown.Units.Add(unit, -amount)
-		}
-	}
-	unknown.Cost = max(unknown.Cost, 0)
-	unknown.Units.DropEmpty()
-	return slices.DeleteFunc(append(groups, unknown), func(g model.Group) bool { return g.Tally == model.Tally{} && len(g.Units) == 0 })
 }
 
 // Zone returns the time zone in which the days of the series start.

@@ -77,6 +77,12 @@ func (r *Report) rangeOf(period model.Period, calendar limiter.Calendar, finest 
 	return tr
 }
 
+// wholeHours returns a range that covers a period with rows of hours or days, as breakdowns need.
+func (r *Report) wholeHours(period model.Period, subject Subject) timeRange {
+	period.End = roundUp(period.End, postgres.Hours)
+	return r.rangeOf(period, subject.calendar(), postgres.Hours)
+}
+
 // finestGrainAt returns the finest grain that is kept for all of the coarser row around t.
 func finestGrainAt(t, now time.Time) postgres.Grain {
 	switch {

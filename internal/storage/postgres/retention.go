@@ -83,6 +83,8 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 			{"usage_details WHERE grain = 60 AND start", min(model.MinuteRetention, retention) + time.Minute},
 			{"usage_details WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},
 			{"usage_details WHERE grain = 86400 AND start", retention + 24*time.Hour},
+			{"usage_labels WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},
+			{"usage_labels WHERE grain = 86400 AND start", retention + 24*time.Hour},
 			{"usage_callers WHERE day_end", min(model.CallerRetention, retention)},
 			{"usage_names WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
 		})

@@ -16,11 +16,22 @@ type OwnerDay struct {
 	Day       int64 // the start, in Unix seconds
 }
 
-// KeptNames are the endpoints and units that an [OwnerDay] keeps by name.
+// KeptNames are the endpoints, units and labels that an [OwnerDay] keeps by name.
 type KeptNames struct {
-	Endpoints []string `json:"endpoints,omitempty"`
-	Units     []string `json:"units,omitempty"`
+	Endpoints []string   `json:"endpoints,omitempty"`
+	Units     []string   `json:"units,omitempty"`
+	Labels    KeptLabels `json:"labels,omitzero"`
 }
+
+// KeptLabels are the values that a day keeps of each label, by its name, and the combinations of labels that it keeps.
+type KeptLabels struct {
+	Values       map[string]*Hashes `json:"values,omitempty"`
+	Combinations Hashes             `json:"combinations,omitempty"`
+}
+
+// Hashes is a sorted set of the hashes of texts, which would be too long for every fold to read. A
+// collision only lets a day keep one more text.
+type Hashes []uint32
 
 func ownerDayColumns(days []OwnerDay) []any {
 	return []any{

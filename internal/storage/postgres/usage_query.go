@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// UsageQuery selects usage. Its spans must not overlap. Minutes have no endpoint or plan, so a query
+// UsageQuery selects usage. Its spans must not overlap. Minutes have no endpoint, plan or label, so a query
 // that is filtered or grouped by those must have none.
 type UsageQuery struct {
 	model.Scope
@@ -27,8 +27,29 @@ const (
 	unitRows
 )
 
-// rows returns a subquery and its arguments. It has the columns of usage_details, with amount as cost.
+func (k rowKinds) condition() string {
+	switch k {
+	case checkRows:
+		return " AND unit = ''"
+	case unitRows:
+		return " AND unit <> ''"
+	}
+	return ""
+}
+
+// rows returns a subquery and its arguments. It has the columns of usage_details, with amount as cost,
+// and the value of the label that it is grouped by.
 func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.NamedArgs) {
+	rows, args := u.union(func(grain Grain, where string) []string { return u.selectsWithLabels(grain, where, kinds, by) })
+	args["by"] = by.Label()
+	for i, label := range u.labelFilters() {
+		args[fmt.Sprint("label", i)], args[fmt.Sprint("value", i)] = label.Name, label.Value
+	}
+	return rows + " AS u (account_id, key_id, start, rule, endpoint, plan, unit, requests, cost, label)", args
+}
+
+// union joins the selects of all spans. Each gets a WHERE clause for its span and for the rule.
+func (u *UsageQuery) union(selectsOf func(grain Grain, where string) []string) (string, pgx.NamedArgs) {
 	args := Span{}.args(u.Scope)
 	args["endpoint"], args["rule"] = sanitizeText(u.Endpoint), model.Fold(sanitizeText(u.Rule))
 	ofRule := ""
@@ -40,12 +61,12 @@ func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.Named
 	for i, span := range u.Spans {
 		args[fmt.Sprint("from", i)], args[fmt.Sprint("to", i)] = span.Start, span.End
 		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d%s", i, ofRule)
-		selects = append(selects, u.selects(span.Grain, where, kinds, by)...)
+		selects = append(selects, selectsOf(span.Grain, where)...)
 	}
-	return "(" + strings.Join(selects, " UNION ALL ") + ") AS u (account_id, key_id, start, rule, endpoint, plan, unit, requests, cost)", args
+	return "(" + strings.Join(selects, " UNION ALL ") + ")", args
 }
 
-// scopeConditions returns the conditions that select the scope in the released tables and in usage_details.
+// scopeConditions returns the conditions that select the scope in the released tables and in those of breakdowns.
 func (u *UsageQuery) scopeConditions(by model.Dimension) (totals, details string) {
 	switch {
 	case u.Scope == model.Scope{} && (by == model.ByAccount || by == model.ByKey):
@@ -57,32 +78,40 @@ func (u *UsageQuery) scopeConditions(by model.Dimension) (totals, details string
 	return inScope, inScope
 }
 
+func (u *UsageQuery) fromDetails(table string, grain Grain, where string, by model.Dimension) string {
+	_, inDetails := u.scopeConditions(by)
+	return fmt.Sprintf(" FROM %s%s AND %s AND grain = %d", table, where, inDetails, grain.seconds())
+}
+
+func (u *UsageQuery) endpointCondition() string {
+	switch u.Endpoint {
+	case "":
+		return ""
+	case model.Unknown:
+		return " AND endpoint = ''"
+	}
+	return " AND endpoint = @endpoint"
+}
+
 // selects reads checks from the released tables where it can, because only those have older history.
 func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model.Dimension) (selects []string) {
 	const shared = "SELECT account_id, key_id, start, rule, "
-	inTotals, inDetails := u.scopeConditions(by)
-	totals := shared + "'', '', '', requests, cost FROM " + usageTables[grain] + where + " AND " + inTotals
-	fromDetails := fmt.Sprintf(" FROM usage_details%s AND %s AND grain = %d", where, inDetails, grain.seconds())
-	details := shared + "endpoint, plan, unit, requests, amount" + fromDetails
-	switch u.Endpoint {
-	case "":
-	case model.Unknown:
-		details += " AND endpoint = ''"
-	default:
-		details += " AND endpoint = @endpoint"
-	}
+	inTotals, _ := u.scopeConditions(by)
+	totals := shared + "'', '', '', requests, cost, '' FROM " + usageTables[grain] + where + " AND " + inTotals
+	fromDetails := u.fromDetails("usage_details", grain, where, by)
+	details := shared + "endpoint, plan, unit, requests, amount, ''" + fromDetails + u.endpointCondition()
 
 	switch {
 	case kinds&checkRows == 0:
 	case by == model.ByEndpoint || by == model.ByPlan || (u.Endpoint != "" && u.Endpoint != model.Unknown):
-		selects = append(selects, details+" AND unit = ''")
+		selects = append(selects, details+checkRows.condition())
 	case u.Endpoint == model.Unknown:
-		selects = append(selects, totals, shared+"'', '', '', -requests, -amount"+fromDetails+" AND unit = '' AND endpoint <> ''")
+		selects = append(selects, totals, shared+"'', '', '', -requests, -amount, ''"+fromDetails+" AND unit = '' AND endpoint <> ''")
 	default:
 		selects = append(selects, totals)
 	}
 	if kinds&unitRows != 0 {
-		selects = append(selects, details+" AND unit <> ''")
+		selects = append(selects, details+unitRows.condition())
 	}
 	return selects
 }
@@ -112,13 +141,19 @@ func (q Queries) Units(ctx context.Context, query *UsageQuery) (model.Units, err
 		SELECT coalesce(jsonb_object_agg(unit, cost), '{}') FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals WHERE cost > 0`, args)
 }
 
+// summedTallies sums rows of [tallyColumns].
+var summedTallies = " sum(allowed) AS allowed, sum(refused) AS refused, " + costTotal("sum(cost)") + " AS cost"
+
+// groupColumns makes the figures of a [model.Group] from one row of [tallyColumns] for each unit.
+const groupColumns = `
+	coalesce(sum(allowed), 0)::bigint, coalesce(sum(refused), 0)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,
+	coalesce(jsonb_object_agg(unit, cost) FILTER (WHERE unit <> '' AND cost > 0), '{}')`
+
 // Total returns the tally and the units as one group without a name.
 func (q Queries) Total(ctx context.Context, query *UsageQuery) (total model.Group, err error) {
 	rows, args := query.rows(checkRows|unitRows, "")
-	err = q.conn.QueryRow(ctx, `
-		SELECT coalesce(sum(allowed), 0)::bigint, coalesce(sum(refused), 0)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,
-			coalesce(jsonb_object_agg(unit, cost) FILTER (WHERE unit <> '' AND cost > 0), '{}')
-		FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals`, args).Scan(&total.Allowed, &total.Refused, &total.Cost, &total.Units)
+	err = q.conn.QueryRow(ctx, "SELECT"+groupColumns+" FROM (SELECT unit,"+tallyColumns+" FROM "+rows+" GROUP BY 1) totals", args).
+		Scan(&total.Allowed, &total.Refused, &total.Cost, &total.Units)
 	return total, err
 }
 
@@ -134,21 +169,27 @@ var groupings = map[model.Dimension]grouping{
 		SELECT CASE @account::bigint WHEN 0 THEN a.name || '/' ELSE '' END || k.name FROM keys k JOIN accounts a ON a.id = k.account_id WHERE k.id = top.id)`},
 }
 
+func groupingOf(by model.Dimension) grouping {
+	if by.Label() != "" {
+		return grouping{id: "nullif(label, '')", name: "top.id"}
+	}
+	return groupings[by]
+}
+
 // Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It
 // leaves out the checks that have no value, and those whose value was not recorded.
 func (q Queries) Groups(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]model.Group, error) {
 	rows, args := query.rows(checkRows|unitRows, by)
 	args["count"] = count
+	group := groupingOf(by)
 	return collect(ctx, q, pgx.RowToStructByPos[model.Group], `
 		WITH totals AS (
-			SELECT `+groupings[by].id+` AS id, unit,`+tallyColumns+` FROM `+rows+` WHERE `+groupings[by].id+` IS NOT NULL GROUP BY 1, 2
+			SELECT `+group.id+` AS id, unit,`+tallyColumns+` FROM `+rows+` WHERE `+group.id+` IS NOT NULL GROUP BY 1, 2
 		), top AS (
 			SELECT id FROM totals WHERE unit = '' ORDER BY allowed + refused DESC, cost DESC, id LIMIT @count
 		), named AS (
-			SELECT coalesce(name, '`+model.Other+`') AS name, unit, sum(allowed) AS allowed, sum(refused) AS refused, `+costTotal("sum(cost)")+` AS cost
-			FROM totals LEFT JOIN (SELECT id, `+groupings[by].name+` AS name FROM top) top USING (id) GROUP BY 1, 2
+			SELECT coalesce(name, '`+model.Other+`') AS name, unit,`+summedTallies+`
+			FROM totals LEFT JOIN (SELECT id, `+group.name+` AS name FROM top) top USING (id) GROUP BY 1, 2
 		)
-		SELECT name, sum(allowed)::bigint, sum(refused)::bigint, coalesce(sum(cost) FILTER (WHERE unit = ''), 0)::bigint,
-			coalesce(jsonb_object_agg(unit, cost) FILTER (WHERE unit <> '' AND cost > 0), '{}')
-		FROM named GROUP BY 1`, args)
+		SELECT name,`+groupColumns+` FROM named GROUP BY 1`, args)
 }

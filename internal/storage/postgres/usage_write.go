@@ -68,15 +68,16 @@ func rollUp(table, grain string) string {
 		table, grain, capped("sum(cost)"), capped("u.cost + excluded.cost"))
 }
 
-// DetailKey identifies a row of usage_details.
+// DetailKey identifies a row of usage_details or, with a label, of usage_labels.
 type DetailKey struct {
 	model.Scope
 	Grain                             Grain
 	Start                             int64 // in Unix seconds
 	Endpoint, Rule, Unit, DecidedPlan string
+	Label                             DetailLabel
 }
 
-// DetailRow is an amount to add to a row of usage_details. Amount is the cost, or the amount of Unit.
+// DetailRow is an amount to add to a row. Amount is the cost, or the amount of Unit.
 type DetailRow struct {
 	DetailKey
 	Requests, Amount int64
@@ -86,21 +87,29 @@ type DetailRow struct {
 func (tx UsageTx) AddDetails(ctx context.Context, all []DetailRow) error {
 	return InChunks(all, func(rows []DetailRow) error {
 		return tx.exec(ctx, `
-			INSERT INTO usage_details AS d
-			SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::integer[], $5::timestamptz[],
-				$6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::bigint[])
-			ON CONFLICT (account_id, plan_id, grain, start, key_id, endpoint, rule, unit, plan) DO UPDATE
-			SET requests = d.requests + excluded.requests, amount = `+capped("d.amount + excluded.amount"),
-			column(rows, func(r *DetailRow) int64 { return r.AccountID }),
-			column(rows, func(r *DetailRow) int64 { return r.KeyID }),
-			column(rows, func(r *DetailRow) string { return r.Plan }),
-			column(rows, func(r *DetailRow) int32 { return r.Grain.seconds() }),
-			column(rows, func(r *DetailRow) time.Time { return time.Unix(r.Start, 0) }),
-			column(rows, func(r *DetailRow) string { return r.Endpoint }),
-			column(rows, func(r *DetailRow) string { return r.Rule }),
-			column(rows, func(r *DetailRow) string { return r.Unit }),
-			column(rows, func(r *DetailRow) string { return r.DecidedPlan }),
-			column(rows, func(r *DetailRow) int64 { return r.Requests }),
-			column(rows, func(r *DetailRow) int64 { return r.Amount }))
+			INSERT INTO usage_details AS d SELECT * FROM unnest(`+detailParams+`)
+			ON CONFLICT ON CONSTRAINT usage_details_pkey DO UPDATE `+addToDetails, detailColumns(rows)...)
 	})
+}
+
+// detailParams takes [detailColumns].
+const detailParams = `$1::bigint[], $2::bigint[], $3::text[], $4::integer[], $5::timestamptz[],
+	$6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::bigint[]`
+
+var addToDetails = "SET requests = d.requests + excluded.requests, amount = " + capped("d.amount + excluded.amount")
+
+func detailColumns(rows []DetailRow) []any {
+	return []any{
+		column(rows, func(r *DetailRow) int64 { return r.AccountID }),
+		column(rows, func(r *DetailRow) int64 { return r.KeyID }),
+		column(rows, func(r *DetailRow) string { return r.Plan }),
+		column(rows, func(r *DetailRow) int32 { return r.Grain.seconds() }),
+		column(rows, func(r *DetailRow) time.Time { return time.Unix(r.Start, 0) }),
+		column(rows, func(r *DetailRow) string { return r.Endpoint }),
+		column(rows, func(r *DetailRow) string { return r.Rule }),
+		column(rows, func(r *DetailRow) string { return r.Unit }),
+		column(rows, func(r *DetailRow) string { return r.DecidedPlan }),
+		column(rows, func(r *DetailRow) int64 { return r.Requests }),
+		column(rows, func(r *DetailRow) int64 { return r.Amount }),
+	}
 }

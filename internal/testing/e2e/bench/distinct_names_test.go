@@ -34,6 +34,18 @@ var nameKinds = []nameKind{
 		countKept: "SELECT count(DISTINCT unit) FROM usage_details", minKept: 16,
 	},
 	{
+		name: "LabelValues", field: func(n int) string { return fmt.Sprintf(`"labels":{"project":%q}`, word(n)) },
+		countKept: "SELECT count(DISTINCT value) FROM usage_labels", minKept: 100,
+	},
+	{
+		name: "LabelNames", field: func(n int) string { return fmt.Sprintf(`"labels":{%q:"a"}`, word(n)) },
+		countKept: "SELECT count(DISTINCT name) FROM usage_labels", minKept: 16,
+	},
+	{
+		name: "LabelCombinations", field: func(n int) string { return fmt.Sprintf(`"labels":{"a":"%d","b":"%d","c":"%d"}`, n%100, n/100%100, n/10_000) },
+		countKept: "SELECT count(DISTINCT (value, other_labels)) FROM usage_labels WHERE name = 'a'", minKept: 2000,
+	},
+	{
 		name: "Addresses", field: func(n int) string { return fmt.Sprintf(`"ip":"10.%d.%d.%d"`, byte(n>>16), byte(n>>8), byte(n)) },
 		countKept: "SELECT count(*) FROM usage_callers WHERE kind = 'address'", minKept: 50,
 	},
@@ -61,7 +73,7 @@ func BenchmarkDistinctNames(b *testing.B) {
 			redis := testenv.StartNode(b, nil)
 			q := serveThisBuild(b, config(rules(10_000), 1), "redis://"+redis.Address, redis)
 
-			fmt.Println("       values  MB at the peak  usage_details  usage_callers  usage_names  names kept")
+			fmt.Println("       values  MB at the peak     breakdowns  usage_callers  usage_names  names kept")
 			before := q.measureNames(b, kind, int(100_000**pace))
 			after := q.measureNames(b, kind, int(1_000_000**pace))
 			printFigure("peak memory, over that at a tenth of the values", after.peakBytes/before.peakBytes, atMost(1.25))
@@ -86,7 +98,7 @@ func (q *quotaline) measureNames(b *testing.B, kind nameKind, total int) footpri
 	require.GreaterOrEqual(b, kept, kind.minKept, "names in the history")
 
 	count := func(table string) int64 { return q.queryInt(b, "SELECT count(*) FROM "+table) }
-	peak, details, callers, names := q.peakMemory(b), count("usage_details"), count("usage_callers"), count("usage_names")
+	peak, details, callers, names := q.peakMemory(b), count("usage_details")+count("usage_labels"), count("usage_callers"), count("usage_names")
 	fmt.Printf("    %9d  %14.1f  %13d  %13d  %11d  %10d\n", total, peak/1e6, details, callers, names, kept)
 	return footprint{peakBytes: peak, rows: details + callers + names}
 }

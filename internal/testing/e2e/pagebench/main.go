@@ -47,12 +47,12 @@ var pages = []string{
 func usageReads() (paths []string) {
 	monthAgo := "&from=" + time.Now().AddDate(0, 0, -30).Format(time.DateOnly)
 	add := func(usage string, dimensions ...string) {
-		paths = append(paths, usage, usage+"?by=endpoint"+monthAgo)
+		paths = append(paths, usage, usage+"?by=endpoint"+monthAgo, usage+"?by=label:model"+monthAgo)
 		for _, by := range dimensions {
 			paths = append(paths, usage+"?by="+by)
 		}
 	}
-	shared := []string{"endpoint", "key", "rule", "address", "user"}
+	shared := []string{"endpoint", "key", "rule", "label:model", "label:model&label=project:project-0", "address", "user"}
 	add("/api/v1/accounts/large/keys/key-0/usage", shared...)
 	add("/api/v1/accounts/large/usage", shared...)
 	add("/api/v1/usage", append(shared, "plan", "account")...)

@@ -67,6 +67,17 @@ const insertDetailsSQL = `
 		AND (part.unit = '' OR (u.rule = '' AND (u.account_id = @large OR u.key_id %% (10 * @activeEvery) = 0)))
 	ORDER BY u.start`
 
+// The checks of everyone, of the large account, and of one active key in ten have two labels. A key has one
+// project, and an endpoint two models.
+const insertLabelsSQL = `
+	INSERT INTO usage_labels
+	SELECT d.account_id, d.key_id, d.plan_id, grain, start, endpoint, rule, unit, plan, (requests + half) / 2, (amount + half) / 2, label.*
+	FROM usage_details d, generate_series(0, 1) half,
+		LATERAL (SELECT 'model-' || (hashtext(endpoint) & 3) + 4 * half AS model, 'project-' || key_id % 5 AS project) v,
+		LATERAL (VALUES ('model', model, chr(10) || 'project:' || project), ('project', project, chr(10) || 'model:' || model)) label
+	WHERE grain > 60 AND (d.account_id IN (0, @large) OR key_id % (10 * @activeEvery) = 0)
+	ORDER BY start`
+
 // Each day, an active key has five addresses and five users. The large account's keys have as many as
 // pruning leaves.
 const insertCallersSQL = `
@@ -107,6 +118,11 @@ func fillUsage(ctx context.Context, databaseURL string) (rows rowCounts, _ error
 		rows.totals += totals
 		rows.details += details
 	}
+	labels, err := conn.Exec(ctx, insertLabelsSQL, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery})
+	if err != nil {
+		return rows, fmt.Errorf("filling usage_labels: %w", err)
+	}
+	rows.details += labels.RowsAffected()
 	tag, err := conn.Exec(ctx, insertCallersSQL, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery, "prunedCallers": 150})
 	if err != nil {
 		return rows, fmt.Errorf("filling usage_callers: %w", err)

@@ -1,0 +1,55 @@
+package download
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// maxUnitColumns bounds the width of a CSV file, since every account can have units of its own.
+const maxUnitColumns = 200
+
+// unitColumns are the units that have a column, sorted. Any other unit counts as [model.Other].
+type unitColumns []string
+
+// unitColumnsOf returns the largest units, and those that are billed however small they are.
+func unitColumnsOf(lines []model.BillingLine) unitColumns {
+	totals, names := model.Units{}, map[string]bool{}
+	for _, line := range lines {
+		for unit, total := range line.Units {
+			totals.Add(unit, total)
+			if unit == "spend" || slices.Contains(line.MeteredUnits, unit) {
+				names[unit] = true
+			}
+		}
+	}
+	for _, unit := range totals.Largest(maxUnitColumns) {
+		names[unit] = true
+	}
+	if len(names) < len(totals) {
+		names[model.Other] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (c unitColumns) header() []string {
+	names := make([]string, len(c))
+	for i, unit := range c {
+		names[i] = "units." + unit
+	}
+	return names
+}
+
+func (c unitColumns) cells(units model.Units) []string {
+	cells, totals := make([]string, len(c)), map[int]int64{}
+	for unit, total := range units {
+		i, hasColumn := slices.BinarySearch(c, unit)
+		if !hasColumn {
+			i, _ = slices.BinarySearch(c, model.Other)
+		}
+		totals[i] = model.AddCost(totals[i], total)
+		cells[i] = number(totals[i])
+	}
+	return cells
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+// maxLabelFilters is the most labels that a check has.
+const maxLabelFilters = 8
+
+// Breakdown narrows a history, and says what to group it by.
+type Breakdown struct {
+	By model.Dimension
+	model.UsageFilter
+}
+
+// BreakdownParams is a [Breakdown] as a caller typed it. Each label is "NAME:VALUE".
+type BreakdownParams struct {
+	By, Endpoint, Rule string
+	Labels             []string
+}
+
+// ParseBreakdown validates a breakdown of a subject's history. The error is [model.Problems].
+func ParseBreakdown(subject Subject, params BreakdownParams) (b Breakdown, err error) {
+	b.Endpoint, b.Rule = normalizeEndpoint(params.Endpoint), strings.TrimSpace(params.Rule)
+	if b.By, err = parseDimension(subject, params.By); err != nil {
+		return b, err
+	}
+	if b.Labels, err = parseLabelFilters(params.Labels); err != nil {
+		return b, err
+	}
+	if b.By.IsEstimated() && (b.Endpoint != "" || b.Rule != "" || len(b.Labels) > 0) {
+		return b, model.Invalid("by", "cannot be "+string(b.By)+" together with endpoint, rule or label, because addresses and users are not kept by those")
+	}
+	return b, nil
+}
+
+func parseDimension(subject Subject, text string) (model.Dimension, error) {
+	switch by := model.Dimension(model.Fold(strings.TrimSpace(text))); by {
+	case "", model.ByEndpoint, model.ByKey, model.ByRule, model.ByAddress, model.ByUser:
+		return by, nil
+	case model.ByAccount, model.ByPlan:
+		if subject.scope() != (model.Scope{}) {
+			return "", model.Invalid("by", "can be "+string(by)+" only for everyone's usage, at /api/v1/usage")
+		}
+		return by, nil
+	}
+	if by, isLabel := parseLabelDimension(text); isLabel {
+		return by, nil
+	}
+	return "", model.Invalid("by", "must be endpoint, key, rule, address, user, or label: and a label's name, as in label:model; for everyone's usage, also account or plan")
+}
+
+// parseLabelDimension parses "label:NAME".
+func parseLabelDimension(text string) (_ model.Dimension, ok bool) {
+	kind, name, _ := strings.Cut(model.Fold(text), ":")
+	name = strings.TrimSpace(name)
+	return model.ByLabel(name), strings.TrimSpace(kind) == "label" && model.IsName(name)
+}
+
+// parseLabelFilters skips empty texts, as a form sends them. It keeps the spaces of a value, since values are compared exactly.
+func parseLabelFilters(texts []string) (labels []model.Label, _ error) {
+	for _, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(text, ":")
+		name = model.Fold(strings.TrimSpace(name))
+		switch {
+		case !model.IsName(name) || value == "":
+			return nil, model.Invalid("label", "must be a label's name, a colon and a value, as in model:large; for the checks without it, model:unknown")
+		case slices.ContainsFunc(labels, func(l model.Label) bool { return l.Name == name }):
+			return nil, model.Invalid("label", fmt.Sprintf("names %[1]s twice, but a check has one value for it; to compare values, use by=label:%[1]s", name))
+		case len(labels) == maxLabelFilters:
+			return nil, model.Invalid("label", fmt.Sprintf("can be given at most %d times", maxLabelFilters))
+		}
+		labels = append(labels, model.Label{Name: name, Value: value})
+	}
+	return labels, nil
+}
+
+// normalizeEndpoint gives a method, or a name without a path, the case that history has.
+func normalizeEndpoint(text string) string {
+	method, path, hasPath := strings.Cut(strings.TrimSpace(text), "/")
+	if !hasPath {
+		return model.Fold(method)
+	}
+	return strings.TrimSpace(strings.ToUpper(strings.TrimSpace(method)) + " /" + path)
+}
+
+// finestGrain returns hours for a breakdown that minutes are not kept by.
+func (b Breakdown) finestGrain() postgres.Grain {
+	if b.By == model.ByEndpoint || b.By == model.ByPlan || b.By.Label() != "" || b.Endpoint != "" || len(b.Labels) > 0 {
+		return postgres.Hours
+	}
+	return postgres.Minutes
+}

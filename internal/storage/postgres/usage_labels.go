@@ -1,0 +1,127 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// DetailLabel is the part of a key that usage_labels has beyond usage_details.
+type DetailLabel struct {
+	model.Label
+	// Others are the checks' other labels, or [OthersNotKept].
+	Others model.LabelSet
+}
+
+// OthersNotKept says that the checks' combination of labels was beyond the bound. Each of their other
+// labels then reads as [model.Other].
+const OthersNotKept model.LabelSet = model.Other
+
+// AddLabelDetails adds rows, which must have labels and distinct keys.
+func (tx UsageTx) AddLabelDetails(ctx context.Context, all []DetailRow) error {
+	return InChunks(all, func(rows []DetailRow) error {
+		return tx.exec(ctx, `
+			INSERT INTO usage_labels AS d SELECT * FROM unnest(`+detailParams+`, $12::text[], $13::text[], $14::text[])
+			ON CONFLICT ON CONSTRAINT usage_labels_pkey DO UPDATE `+addToDetails,
+			append(detailColumns(rows),
+				column(rows, func(r *DetailRow) string { return r.Label.Name }),
+				column(rows, func(r *DetailRow) string { return r.Label.Value }),
+				column(rows, func(r *DetailRow) string { return string(r.Label.Others) }))...)
+	})
+}
+
+// labelValue returns SQL for the value that the checks of a row of usage_labels have for a label, or an
+// empty text if they lack it. The label's name is given by its argument.
+func labelValue(nameArg string) string {
+	return fmt.Sprintf(`CASE WHEN name = %[1]s THEN value WHEN other_labels = '%[2]s' THEN '%[3]s'
+		ELSE split_part(split_part(other_labels, chr(10) || %[1]s || ':', 2), chr(10), 1) END`, nameArg, OthersNotKept, model.Other)
+}
+
+// labelConditions returns the conditions that select the rows of a label whose checks pass the first count filters.
+func labelConditions(nameArg string, count int) string {
+	var conditions strings.Builder
+	conditions.WriteString(" AND name = " + nameArg)
+	for i := range count {
+		fmt.Fprintf(&conditions, " AND %s = @value%d", labelValue(filterNameArg(i)), i)
+	}
+	return conditions.String()
+}
+
+func filterNameArg(i int) string {
+	return fmt.Sprint("@label", i)
+}
+
+// labelFilters returns the filters with an empty value for [model.Unknown], and those with a value first.
+// The order is fixed because it decides whose rows are read, which matters where combinations were not kept.
+func (u *UsageQuery) labelFilters() []model.Label {
+	var present, absent []model.Label
+	for _, label := range slices.SortedFunc(slices.Values(u.Labels), func(a, b model.Label) int { return cmp.Compare(a.Name, b.Name) }) {
+		if label.Value == model.Unknown {
+			absent = append(absent, model.Label{Name: label.Name})
+		} else {
+			present = append(present, model.Label{Name: label.Name, Value: sanitizeText(label.Value)})
+		}
+	}
+	return append(present, absent...)
+}
+
+// selectsWithLabels is like [UsageQuery.selects], but also filters and groups by labels.
+func (u *UsageQuery) selectsWithLabels(grain Grain, where string, kinds rowKinds, by model.Dimension) []string {
+	const shared = "SELECT account_id, key_id, start, rule, endpoint, plan, unit, "
+	from, filters := u.fromLabels(grain, where, by)+kinds.condition(), u.labelFilters()
+	group := "''"
+	if by.Label() != "" {
+		group = labelValue("@by")
+	}
+	labelled := shared + "requests, amount, " + group + from
+	switch {
+	case len(filters) > 0 && filters[0].Value != "":
+		return []string{labelled + labelConditions(filterNameArg(0), len(filters))}
+	case by.Label() != "":
+		return []string{labelled + labelConditions("@by", len(filters))}
+	}
+	// Checks without a label have no rows of their own. Each term subtracts those that the earlier ones left.
+	selects := u.selects(grain, where, kinds, by)
+	for i := range filters {
+		selects = append(selects, shared+"-requests, -amount, ''"+from+labelConditions(filterNameArg(i), i))
+	}
+	return selects
+}
+
+func (u *UsageQuery) fromLabels(grain Grain, where string, by model.Dimension) string {
+	return u.fromDetails("usage_labels", grain, where, by) + u.endpointCondition()
+}
+
+// LabelGroup is the usage of one value of a label.
+type LabelGroup struct {
+	Label string
+	model.Group
+}
+
+// LabelGroups returns the groups of the most used labels, at most names. Each has its largest values, at
+// most values, and [model.Other] for the rest. The query must have no filters.
+func (q Queries) LabelGroups(ctx context.Context, query *UsageQuery, names, values int) ([]LabelGroup, error) {
+	rows, args := query.union(func(grain Grain, where string) []string {
+		return []string{"SELECT name, value, unit, rule, requests, amount AS cost" + query.fromLabels(grain, where, "")}
+	})
+	args["names"], args["values"] = names, values
+	return collect(ctx, q, pgx.RowToStructByPos[LabelGroup], `
+		WITH totals AS (
+			SELECT name, value, unit,`+tallyColumns+` FROM `+rows+` u GROUP BY 1, 2, 3
+		), top_names AS (
+			SELECT name FROM totals GROUP BY 1 ORDER BY sum(allowed + refused) DESC, 1 LIMIT @names
+		), ranks AS (
+			SELECT name, value, row_number() OVER (PARTITION BY name ORDER BY allowed + refused DESC, cost DESC, value) AS rank
+			FROM totals JOIN top_names USING (name) WHERE unit = ''
+		), named AS (
+			SELECT name, CASE WHEN rank <= @values THEN value ELSE '`+model.Other+`' END AS value, unit,`+summedTallies+`
+			FROM totals JOIN ranks USING (name, value) GROUP BY 1, 2, 3
+		)
+		SELECT name, value,`+groupColumns+` FROM named GROUP BY 1, 2`, args)
+}
