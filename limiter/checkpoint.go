@@ -17,7 +17,9 @@ type Quota struct {
 	Rule   string
 	Period Period
 	Per    Per
-	// End is when the period ends.
+	// By and Label are the name and value of the label that the counter is for, if any.
+	By, Label string
+	// End is when the period ends. A balance has no Period, and ends in the year 9999.
 	End time.Time
 }
 
@@ -35,8 +37,8 @@ type Checkpoint struct {
 	At     time.Time
 }
 
-// WithCheckpoints calls keep whenever this limiter has changed a quota, except a quota
-// per user or address. It is called during a check, so it must be quick, and it must
+// WithCheckpoints calls keep whenever this limiter has read a balance or changed a quota,
+// except a quota per user or address. It is called during a check, so it must be quick, and it must
 // not call the limiter.
 //
 // With a redisstore, call [Limiter.Restore] from the store's Recover, at the start and
@@ -47,6 +49,7 @@ func WithCheckpoints(keep func(Checkpoint)) Option {
 
 // Restore raises each quota's totals to its checkpoint's. It changes nothing if it is
 // repeated, if the store has lost nothing, or if the checkpoint's period has ended.
+// It raises a balance too, but only [Limiter.SetBalances] brings back one that is lost.
 // After an error from the store it goes on with the rest, and returns the first error.
 func (l *Limiter) Restore(ctx context.Context, checkpoints []Checkpoint) (err error) {
 	for chunk := range slices.Chunk(checkpoints, kernel.MaxBackgroundOps) {
@@ -62,43 +65,53 @@ func (l *Limiter) Restore(ctx context.Context, checkpoints []Checkpoint) (err er
 	return err
 }
 
+func (q *Quota) isBalance() bool { return q.Rule == BalanceRule && q.Period == "" }
+
 func (c *Checkpoint) isValid() bool {
-	return (c.Account != "" || c.Key != "") && c.Period != "" && c.End.UnixMilli() > 0 && c.Refunded >= 0 && c.Charged >= c.Refunded
+	return (c.Account != "" || c.Key != "") && (c.Period != "" || c.isBalance()) && c.End.UnixMilli() > 0 && c.Refunded >= 0 && c.Charged >= c.Refunded
 }
 
 func (c *Checkpoint) mergeOp() *kernel.Op {
+	if c.isBalance() {
+		return (&Balance{Account: c.Account, Charged: c.Charged, Refunded: c.Refunded}).mergeOp()
+	}
 	subject := Subject{Account: c.Account, Key: c.Key}
-	counter := newCounter(&Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per})
+	rule := compileRule(Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per, By: c.By})
+	counter := rule.counterFor(c.Label)
 	counter.End = c.End.UnixMilli()
 	return &kernel.Op{
 		Verb:     kernel.Merge,
-		Records:  [][]byte{subject.appendRecordName(nil, nil, subject.identity(c.Per))},
+		Records:  [][]byte{appendLabelSuffix(subject.appendRecordName(nil, nil, subject.identity(c.Per)), c.By, c.Label)},
 		Counters: []kernel.Counter{counter},
 		Inputs:   []kernel.State{kernel.QuotaState(counter.End, min(c.Charged-c.Refunded, kernel.MaxUsed), c.Refunded)},
 	}
 }
 
-// checkpointQuotas makes a checkpoint of each quota that the shared operation changed.
-func (l *Limiter) checkpointQuotas(r *Request, e *evaluation) {
+// checkpointCounters makes a checkpoint of the shared operation's balance, and of each quota that it changed.
+func (l *Limiter) checkpointCounters(r *Request, e *evaluation) {
 	if l.onCheckpoint == nil {
 		return
 	}
 	op := &e.shared
 	for i, index := range op.ruleIndexes {
-		rule, counter, state := &e.rules[index].Rule, &op.Counters[i], op.States[i]
+		rule, label, counter, state := &e.rules[index].Rule, e.rules[index].label, &op.Counters[i], op.States[i]
 		switch {
+		case counter.Kind == kernel.Balance && op.WasCharged():
+			l.checkpointBalance(r.Account, counter.Charge(state), op.Now)
+		case counter.Kind == kernel.Balance:
+			l.checkpointBalance(r.Account, state, op.Now)
 		case !rule.isQuota():
 		case op.WasCharged() && (!counter.Shadow || !op.UnchargedShadows().Has(i)):
-			l.checkpointQuota(&r.Subject, rule, counter.Charge(state), op.Now)
+			l.checkpointQuota(&r.Subject, rule, label, counter.Charge(state), op.Now)
 		case op.Verb == kernel.Set:
-			l.checkpointQuota(&r.Subject, rule, counter.Charge(counter.Clear(state)), op.Now)
+			l.checkpointQuota(&r.Subject, rule, label, counter.Charge(counter.Clear(state)), op.Now)
 		case op.Verb == kernel.Settle:
-			l.checkpointQuota(&r.Subject, rule, state, op.Now)
+			l.checkpointQuota(&r.Subject, rule, label, state, op.Now)
 		}
 	}
 }
 
-func (l *Limiter) checkpointQuota(s *Subject, rule *Rule, state kernel.State, now int64) {
+func (l *Limiter) checkpointQuota(s *Subject, rule *Rule, label string, state kernel.State, now int64) {
 	who := s.identity(rule.Per)
 	perAccountOrKey := (rule.Per == PerAccount || rule.Per == PerKey) && (who == byAccount || who == byKey)
 	if l.onCheckpoint == nil || state.Charged() == 0 || !perAccountOrKey {
@@ -108,5 +121,10 @@ func (l *Limiter) checkpointQuota(s *Subject, rule *Rule, state kernel.State, no
 	if who == byKey {
 		quota.Key = s.Key
 	}
-	l.onCheckpoint(Checkpoint{Quota: quota, Charged: state.Charged(), Refunded: state.Refunded(), Limit: rule.Limit, Shadow: rule.Shadow, At: time.UnixMilli(now)})
+	if label != "" {
+		quota.By, quota.Label = rule.By, label
+	}
+	l.onCheckpoint(Checkpoint{
+		Quota: quota, Charged: state.Charged(), Refunded: state.Refunded(), Limit: rule.LimitFor(label), Shadow: rule.Shadow, At: time.UnixMilli(now),
+	})
 }

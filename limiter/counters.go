@@ -7,15 +7,15 @@ import (
 )
 
 // Standings returns where the request's subject stands with every rule of the plan,
-// including shadow rules and rules for other routes. It charges nothing. A failing
-// store is an error.
+// including shadow rules and rules for other routes and labels. A rule with By is read for the
+// request's value of that label. It charges nothing. A failing store is an error.
 func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, error) {
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
 	e := evaluation{at: l.now()}
 	for i := range request.Plan.rules {
-		e.addRule(&request.Plan.rules[i], 0)
+		e.addRule(&request.Plan.rules[i], request.Labels, 0)
 	}
 	l.buildOperations(&request, &e, kernel.Peek, false)
 	if !e.local.isEmpty() {
@@ -29,7 +29,7 @@ func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, e
 	return e.standings, nil
 }
 
-// Set sets how much of the named rule the request's subject has used. A value of 0
+// Set sets how much of the named rule the request's subject has used, under its Labels. A value of 0
 // resets the counter, and is the only value that a Concurrency rule accepts. Other
 // limiters may go on refusing from memory for 250 ms, or for a Synced rule until they
 // next sync. A Divided rule has no shared counter to set.
@@ -50,7 +50,7 @@ func (l *Limiter) Set(ctx context.Context, request Request, rule string, used in
 		return fieldError("rule", "is divided, so each instance has a counter of its own")
 	}
 	var e evaluation
-	e.addRule(target, used)
+	e.addRule(target, request.Labels, used)
 	op := e.buildSharedOperation(&request, kernel.Set)
 	if request.Meter != nil && target.meterFigure != "" {
 		op.addMeterCharges(request.Account, []MeterAmount{{Figure: target.meterFigure, Amount: used}})

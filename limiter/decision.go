@@ -10,6 +10,7 @@ const (
 	RateLimited      Reason = "rate_limited"
 	QuotaExceeded    Reason = "quota_exceeded"     // The binding rule is a quota.
 	CostExceedsLimit Reason = "cost_exceeds_limit" // Waiting cannot help.
+	BalanceExhausted Reason = "balance_exhausted"  // Only a credit or a refund can help.
 	StoreUnavailable Reason = "store_unavailable"  // The store failed, and a rule fails closed.
 	Overloaded       Reason = "overloaded"         // The store answers, but its queue is full.
 )
@@ -20,6 +21,12 @@ type Decision struct {
 	Reason  Reason
 	// Cost is what the request costs, whether or not it was charged.
 	Cost int64
+	// Spend is its price, whether or not it was charged. Priced says that the plan has prices.
+	Spend  int64
+	Priced bool
+	// BalanceNotSet says that the Reason is BalanceExhausted because the store has no balance for the
+	// account. If the account has had credits, the store has lost it: see [Limiter.SetBalances].
+	BalanceNotSet bool
 	// At is the time of the decision, by the store's clock. Every duration in
 	// the decision counts from it.
 	At time.Time
@@ -27,7 +34,7 @@ type Decision struct {
 	Delay time.Duration
 	// RetryAfter is the shortest wait after which every rule allows the same request.
 	// It assumes that nothing else is spent, and that no limit changes except as given
-	// to [Plan.WithLimitChanges]. It is 0 for CostExceedsLimit.
+	// to [Plan.WithLimitChanges]. It is 0 for CostExceedsLimit and BalanceExhausted.
 	RetryAfter time.Duration
 	// Failure is why the store gave no answer. The decision then follows each rule's
 	// OnFailure. Rules holds the rules whose limit the request exceeds, if there are
@@ -35,7 +42,7 @@ type Decision struct {
 	Failure error
 	// MayBeCharged says that the store gave no answer to a request that was sent, and so may have charged it.
 	MayBeCharged bool
-	// Rules has a standing for each rule that matched, in the plan's order.
+	// Rules has a standing for each rule that matched, in the plan's order, and then for the balance.
 	// When a local rule refuses, the store is not asked about the others.
 	Rules []Standing
 	// WouldRefuse is the shadow rule that would have refused an allowed request.
@@ -61,6 +68,8 @@ type Decision struct {
 type Standing struct {
 	// Rule belongs to the plan and must not be changed.
 	Rule *Rule
+	// Label is the value of the rule's By label that the standing is for, or "".
+	Label string
 	// Window is the rule's window, or the length of a quota's current period.
 	Window time.Duration
 	// Limit is the most that can pass at once: the rule's, or a bucket's Burst.

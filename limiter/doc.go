@@ -14,6 +14,9 @@
 // Work that holds a concurrency slot, or whose cost is known only afterwards,
 // gets a [Reservation] and ends with [Limiter.Settle].
 //
+// A request's labels, such as its model, select rules and split their counters: see [Rule].
+// [Plan.WithPrices] turns its units into money, and [Plan.Prepaid] draws that from a [Balance].
+//
 // A [Meter] totals what an account was allowed in each period, for a bill.
 //
 // Packages httplimit and ginlimit put a limiter in front of handlers, and
@@ -26,8 +29,8 @@
 // To read the source, start at [Limiter.CheckInto] in limiter.go, which
 // [Limiter.Check] calls. It takes these steps:
 //
-//  1. matchRules (evaluation.go) finds the request's cost and the rules that cover its
-//     route. It starts an evaluation, which is the working state of one check.
+//  1. matchRules (evaluation.go) finds the request's cost, its price and the rules that cover
+//     it. It starts an evaluation, which is the working state of one check.
 //  2. buildOperations (operation.go) turns each rule into a counter of one kernel.Op, and
 //     names the record that stores the counter (subject.go). A record is one Redis value.
 //  3. checkStore (limiter.go) repeats a recent refusal from memory, or else passes

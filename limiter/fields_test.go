@@ -31,6 +31,9 @@ var ruleFields = map[string][]string{
 	"MaxDelay":    {inCounter},
 	"Per":         {inCounterID, inPendingCharge, inCheckpoint},
 	"Routes":      {},                              // matchRules reads it.
+	"When":        {},                              // matchRules reads it.
+	"By":          {inPendingCharge, inCheckpoint}, // counterFor and addCounter read it.
+	"Limits":      {},                              // LimitFor reads it.
 	"Counts":      {},                              // matchRules and finalAmount read it.
 	"OnFailure":   {},                              // decideWithoutStore reads it.
 	"Consistency": {},                              // countsLocally reads it.
@@ -65,7 +68,7 @@ func TestEveryRuleFieldIsHandled(t *testing.T) {
 		before, after := newCounter(&base), newCounter(&changed)
 		idChanged := before.ID != after.ID
 		after.ID = before.ID
-		pending := reflect.ValueOf(*fromLocalQuota(toLocalQuota(&Subject{}, &changed))).FieldByName(field.Name)
+		pending := reflect.ValueOf(*fromLocalQuota(toLocalQuota(&Subject{}, &changed, ""))).FieldByName(field.Name)
 		var got []string
 		for place, isUsed := range map[string]bool{
 			inCounterID:     idChanged,
@@ -98,6 +101,8 @@ func changeValue(t *testing.T, value reflect.Value) {
 		value.SetBool(!value.Bool())
 	case value.Kind() == reflect.Slice:
 		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+	case value.Kind() == reflect.Map:
+		value.Set(reflect.MakeMap(value.Type()))
 	default:
 		t.Fatalf("add a case for %s to changeValue", value.Type())
 	}
@@ -129,6 +134,7 @@ func TestEveryRequestFieldIsHandledByIdempotency(t *testing.T) {
 		"Route":           {func(r *Request) { r.Route = "GET /other" }, conflict},
 		"Cost":            {func(r *Request) { r.Cost = new(int64(2)) }, conflict},
 		"Units":           {func(r *Request) { r.Units = map[string]int64{"tokens": 1} }, conflict},
+		"Labels":          {func(r *Request) { r.Labels = map[string]string{"model": "large"} }, conflict},
 		"Peek":            {func(r *Request) { r.Peek = true }, separate},
 		"Reserve":         {func(r *Request) { r.Reserve = true }, conflict},
 		"TTL":             {func(r *Request) { r.TTL = time.Hour }, replayed},

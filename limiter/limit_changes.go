@@ -13,11 +13,14 @@ type LimitChange struct {
 	Rule         string
 	At           time.Time
 	Limit, Burst int64
+	// Label makes it a change for one of the values in the rule's Limits, and for no other.
+	Label string
 }
 
 // compiledChange is a validated [LimitChange], with the counter that the rule will then have.
 type compiledChange struct {
 	at      time.Time
+	label   string
 	counter kernel.Counter
 }
 
@@ -50,7 +53,7 @@ func (p *Plan) addChange(change LimitChange) *FieldError {
 	if err := changed.validate(); err != nil {
 		return err
 	}
-	rule.changes = append(slices.Clip(rule.changes), compiledChange{at: change.At, counter: newCounter(&changed)})
+	rule.changes = append(slices.Clip(rule.changes), compiledChange{at: change.At, label: change.Label, counter: newCounter(&changed)})
 	slices.SortStableFunc(rule.changes, func(a, b compiledChange) int { return a.at.Compare(b.at) })
 	return nil
 }
@@ -112,7 +115,14 @@ func (f forecast) waitForAll() (wait time.Duration, possible bool) {
 // waitForRule returns the shortest wait of at least minWait after which the i-th rule allows the request.
 func (f forecast) waitForRule(i int, minWait time.Duration) (_ time.Duration, possible bool) {
 	wait, possible := f.standings[i].RetryAfter, !f.standings[i].neverAllows()
+	label := f.rules[i].label
+	if _, listed := f.rules[i].Limits[label]; !listed {
+		label = ""
+	}
 	for _, change := range f.rules[i].changes {
+		if change.label != label {
+			continue
+		}
 		startsIn := max(change.at.Sub(f.now)+time.Millisecond-1, time.Millisecond).Truncate(time.Millisecond)
 		if possible && max(wait, minWait) < startsIn {
 			break

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -92,6 +93,7 @@ func (l *Limiter) CheckInto(ctx context.Context, request *Request, d *Decision) 
 		e.at = l.now()
 	}
 	d.Cost, d.At, d.Rules = e.cost, e.at, e.standings // A cancelled check reports these too.
+	d.Spend, d.Priced = e.spend, request.Plan.isPriced()
 	verb := kernel.Take
 	if e.exceedsLimit || request.Peek {
 		verb = kernel.Peek // The store is still asked, for the standings.
@@ -186,7 +188,7 @@ func (l *Limiter) apply(ctx context.Context, r *Request, e *evaluation, now time
 			now = time.UnixMilli(op.Now)
 			e.setQuotaPeriods(op, r.Calendar, now)
 		default:
-			l.checkpointQuotas(r, e)
+			l.checkpointCounters(r, e)
 			return nil
 		}
 	}
@@ -201,13 +203,16 @@ func (l *Limiter) finish(r *Request, d *Decision, op *operation) error {
 	}
 	e.writeDecision(d)
 	if op.Verdict == kernel.Conflict {
-		return fieldError("idempotency_key", "was used within five minutes for a check with another route, cost, units or reserve")
+		return fieldError("idempotency_key", "was used within five minutes for a check with another route, cost, units, labels, price or reserve")
 	}
 	if receipt := &op.Metadata.Receipt; d.Allowed && receipt.ID != 0 {
 		d.Reservation = &Reservation{
-			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
+			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Labels: maps.Clone(r.Labels),
 			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires),
 			Local: d.Failure != nil, MayBeInStore: d.MayBeCharged || (d.Failure != nil && r.IdempotencyKey != ""),
+		}
+		if d.Priced {
+			d.Reservation.Pricing = e.pricing.clone()
 		}
 	}
 	if d.Allowed && len(e.metered) > 0 {

@@ -22,12 +22,12 @@ type Location struct {
 }
 
 // Locate returns the location of each of the plan's rules for a subject, in the
-// order of [Plan.Rules]. It does not ask the store.
+// order of [Plan.Rules]. For a rule with By, it stands for any one value. It does not ask the store.
 func (l *Limiter) Locate(plan *Plan, subject Subject) []Location {
 	request := Request{Plan: plan, Subject: subject}
 	var e evaluation
 	for i := range plan.rules {
-		e.addRule(&plan.rules[i], 0)
+		e.addRule(&plan.rules[i], map[string]string{plan.rules[i].By: "*"}, 0)
 	}
 
 	locations := make([]Location, len(plan.rules))
@@ -60,7 +60,7 @@ func lifetimeOf(counter *kernel.Counter) time.Duration {
 		return milliseconds(2 * counter.Window)
 	case kernel.Concurrency:
 		return MaxTTL
-	case kernel.TokenBucket, kernel.LeakyBucket:
+	case kernel.TokenBucket, kernel.LeakyBucket, kernel.Balance:
 	}
 	return math.MaxInt64
 }

@@ -30,7 +30,7 @@ func (e *evaluation) addMetadata(op *operation, r *Request) {
 	if r.IdempotencyKey != "" {
 		name := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", r.Key, r.User, r.IdempotencyKey, r.appendIdentity(nil, byIP)))
 		op.Metadata.IdempotencyRecord = op.addMetadataRecord(r, "%once:", name[:16])
-		op.Metadata.Fingerprint = r.fingerprint(e.cost)
+		op.Metadata.Fingerprint = r.fingerprint(e.cost, e.spend)
 	}
 }
 
@@ -54,13 +54,21 @@ func (op *operation) addMetadataRecord(r *Request, prefix string, name []byte) u
 
 // fingerprint is equal for requests that would charge the same. Instances of different
 // releases compare fingerprints in one store, so the hashed text must never change.
-func (r *Request) fingerprint(cost int64) int64 {
+func (r *Request) fingerprint(cost, spend int64) int64 {
 	parsed, _ := route.Parse(r.Route) // matchRules has already validated the route.
 	text := fmt.Appendf(nil, "%q %d %t", parsed.String(), cost, r.Reserve)
 	for _, unit := range slices.Sorted(maps.Keys(r.Units)) {
 		if amount := r.Units[unit]; amount != 0 {
 			text = fmt.Appendf(text, " %q %d", unit, amount)
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
+		if value := r.Labels[name]; value != "" {
+			text = fmt.Appendf(text, " %q=%q", name, value)
+		}
+	}
+	if spend != 0 { // A repeat at a new price would settle at one that was never charged.
+		text = fmt.Appendf(text, " $%d", spend)
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:]) % maxLuaInteger)

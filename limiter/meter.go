@@ -55,6 +55,7 @@ const (
 	figureRepeated     = "repeated"
 	figureCorrections  = "corrections"
 	figureCost         = "cost"
+	figureDrawn        = "drawn"
 	figureUnitPrefix   = "unit:"
 	figureShadowPrefix = "shadow:"
 )
@@ -84,7 +85,7 @@ func (p *Plan) addMeteredUnit(counts string) {
 func (e *evaluation) listMeterAmounts(r *Request) {
 	e.metered = append(e.metered, MeterAmount{figureAllowed, CountsRequests, 1}, MeterAmount{figureCost, CountsCost, e.cost})
 	for _, unit := range r.Plan.meteredUnits {
-		unit.Amount = r.Units[unit.Counts]
+		unit.Amount = e.unit(r, unit.Counts)
 		e.metered = append(e.metered, unit)
 	}
 	for _, rule := range e.rules {

@@ -24,7 +24,9 @@ type MeterReading struct {
 	// grows, so a caller that counts them too can tell whether the store has lost any.
 	Corrections int64
 	Cost        int64
-	// Units has the units that a rule counted, by name.
+	// Drawn is the part of the spend that came from the account's balance.
+	Drawn int64
+	// Units has the units that a rule counted or a price named, by name.
 	Units map[string]int64
 	// Quotas has the monthly quotas per account or key, each summed over the account's
 	// keys. Unlike the other totals, these follow [Limiter.Set].
@@ -87,6 +89,8 @@ func (m *MeterReading) set(figure string, total int64) {
 		m.Corrections = total
 	case figure == figureCost:
 		m.Cost = total
+	case figure == figureDrawn:
+		m.Drawn = total
 	case strings.HasPrefix(figure, figureUnitPrefix):
 		m.Units[name] = total
 	case Per(kind) == PerAccount, Per(kind) == PerKey:

@@ -1,6 +1,8 @@
 package limiter
 
 import (
+	"bytes"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -48,7 +50,7 @@ func (e *evaluation) buildSharedOperation(r *Request, verb kernel.Verb) *operati
 func (e *evaluation) addCounter(op *operation, r *Request, i int) {
 	rule, exceedsLimit := &e.rules[i], e.standings[i].Refuses
 	op.ruleIndexes = append(op.ruleIndexes, uint8(i))
-	op.Counters = append(op.Counters, rule.counter)
+	op.Counters = append(op.Counters, rule.counterFor(rule.label))
 	counter := &op.Counters[len(op.Counters)-1]
 	counter.Amount = rule.amount
 	counter.Free = rule.free && !exceedsLimit // A limit of 0 blocks even a free route.
@@ -58,18 +60,28 @@ func (e *evaluation) addCounter(op *operation, r *Request, i int) {
 	}
 
 	who := r.identity(rule.Per)
-	if op.recordOf[who] != 0 && !counter.Kind.HasOwnRecord() {
+	inSubjectRecord := rule.label == "" && !counter.Kind.HasOwnRecord()
+	if inSubjectRecord && op.recordOf[who] != 0 {
 		counter.Record = op.recordOf[who] - 1
 		return
 	}
 	index := op.AddRecord()
-	op.Records[index] = r.appendRecordName(op.Records[index], r.Plan, who)
-	counter.Record = uint8(index)
-	if counter.Kind.HasOwnRecord() {
-		op.Records[index] = appendRuleSuffix(op.Records[index], counter.ID)
-	} else {
-		op.recordOf[who] = counter.Record + 1
+	name := appendLabelSuffix(r.appendRecordName(op.Records[index], r.Plan, who), rule.By, rule.label)
+	switch {
+	case inSubjectRecord:
+		op.recordOf[who] = uint8(index) + 1
+	case counter.Kind == kernel.Balance:
+		name = append(name, balanceSuffix...)
+	case counter.Kind.HasOwnRecord():
+		name = appendRuleSuffix(name, counter.ID)
+	default: // Rules by the same label share the value's record.
+		if earlier := slices.IndexFunc(op.Records[:index], func(other []byte) bool { return bytes.Equal(other, name) }); earlier >= 0 {
+			op.Records[index] = name // This keeps the memory for reuse.
+			op.Records, counter.Record = op.Records[:index], uint8(earlier)
+			return
+		}
 	}
+	op.Records[index], counter.Record = name, uint8(index)
 }
 
 // setQuotaPeriods gives each quota in op the period that contains now.
@@ -94,6 +106,12 @@ func (e *evaluation) readStates(op *operation, charged bool) {
 	}
 	for i, index := range op.ruleIndexes {
 		counter, state, standing := &op.Counters[i], op.States[i], &e.standings[index]
+		e.answered |= 1 << index
+		if counter.Kind == kernel.Balance {
+			standing.Refuses = !charged && !e.replayed && !counter.Allows(state, op.Now)
+			standing.readBalance(counter, state, charged)
+			continue
+		}
 		if !counter.Shadow && !counter.Free && !e.replayed {
 			e.delay = max(e.delay, milliseconds(counter.Delay(state, op.Now)))
 		}
@@ -111,7 +129,6 @@ func (e *evaluation) readStates(op *operation, charged bool) {
 		standing.Used = counter.Level(state, op.Now)
 		standing.Remaining = counter.Remaining(state, op.Now)
 		standing.ResetAfter = max(milliseconds(counter.ResetAt(state, op.Now)-op.Now), standing.RetryAfter)
-		e.answered |= 1 << index
 	}
 }
 

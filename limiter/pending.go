@@ -68,8 +68,9 @@ func (l *Limiter) chargeLater(r *Request, d *Decision) {
 	deferred := &local.Deferred{Account: r.Account}
 	e.setQuotaPeriods(&e.shared, r.Calendar, e.at)
 	for i, index := range e.shared.ruleIndexes {
-		if rule, counter := &e.rules[index].Rule, &e.shared.Counters[i]; rule.isQuota() {
-			deferred.Quotas = append(deferred.Quotas, local.NewQuotaCharge(toLocalQuota(&r.Subject, rule), e.shared.Records[counter.Record], counter))
+		if rule, counter := &e.rules[index], &e.shared.Counters[i]; rule.isQuota() {
+			quota := toLocalQuota(&r.Subject, &rule.Rule, rule.label)
+			deferred.Quotas = append(deferred.Quotas, local.NewQuotaCharge(quota, e.shared.Records[counter.Record], counter))
 		}
 	}
 	if len(e.metered) > 0 {
@@ -102,13 +103,16 @@ func (l *Limiter) restoredRecords(ctx context.Context) func(record []byte) bool 
 }
 
 func (l *Limiter) checkpointPending(quota local.Quota, state kernel.State, now int64) {
-	l.checkpointQuota(&Subject{Account: quota.Account, Key: quota.Key}, fromLocalQuota(quota), state, now)
+	l.checkpointQuota(&Subject{Account: quota.Account, Key: quota.Key}, fromLocalQuota(quota), quota.Label, state, now)
 }
 
-func toLocalQuota(s *Subject, r *Rule) local.Quota {
-	return local.Quota{Account: s.Account, Key: s.Key, Rule: r.Name, Period: string(r.Period), Per: string(r.Per), Limit: r.Limit, Shadow: r.Shadow}
+func toLocalQuota(s *Subject, r *Rule, label string) local.Quota {
+	return local.Quota{
+		Account: s.Account, Key: s.Key, Rule: r.Name, Period: string(r.Period), Per: string(r.Per),
+		By: r.By, Label: label, Limit: r.LimitFor(label), Shadow: r.Shadow,
+	}
 }
 
 func fromLocalQuota(q local.Quota) *Rule {
-	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), Limit: q.Limit, Shadow: q.Shadow}
+	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), By: q.By, Limit: q.Limit, Shadow: q.Shadow}
 }

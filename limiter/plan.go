@@ -29,7 +29,7 @@ type Cost struct {
 	Cost  int64
 }
 
-// Plan is a validated list of rules and route costs. It never changes, and is
+// Plan is a validated list of rules, route costs and prices. It never changes, and is
 // safe for concurrent use.
 type Plan struct {
 	name  string
@@ -39,14 +39,18 @@ type Plan struct {
 	mixesUserAndIP bool
 	// hasChanges says that a rule has scheduled limit changes.
 	hasChanges bool
-	// meteredUnits are the units that the rules count, without amounts.
+	// meteredUnits are the units that the rules count or the prices name, without amounts.
 	meteredUnits []MeterAmount
+	prices       []compiledPrice
+	prepaid      bool
 }
 
 type compiledRule struct {
 	Rule
 	patterns []route.Pattern
+	when     conditions
 	counter  kernel.Counter   // lacks only what depends on the request
+	byHash   uint32           // tells the counters of By's values from counter
 	changes  []compiledChange // earliest first
 	// meterFigure is set for a quota that meters total.
 	meterFigure string
@@ -99,7 +103,7 @@ func (p *Plan) addRule(rule Rule) *FieldError {
 	if err := rule.validate(); err != nil {
 		return err
 	}
-	compiled := compiledRule{Rule: rule, counter: newCounter(&rule), meterFigure: quotaFigure(&rule)}
+	compiled := compileRule(rule)
 	for i, text := range rule.Routes {
 		pattern, err := route.ParsePattern(text)
 		if err != nil {
@@ -117,6 +121,15 @@ func (p *Plan) addRule(rule Rule) *FieldError {
 	p.rules = append(p.rules, compiled)
 	p.addMeteredUnit(rule.Counts)
 	return nil
+}
+
+// compileRule fills in all but the rule's patterns.
+func compileRule(rule Rule) compiledRule {
+	compiled := compiledRule{Rule: rule, when: rule.When.compile(), counter: newCounter(&rule), meterFigure: quotaFigure(&rule)}
+	if rule.By != "" {
+		compiled.byHash = hashIdentity([]byte(rule.By))
+	}
+	return compiled
 }
 
 func (p *Plan) addCost(cost Cost) *FieldError {
@@ -174,36 +187,39 @@ func (p *Plan) findRule(name string) (*compiledRule, *FieldError) {
 	return nil, fieldError("rule", fmt.Sprintf("the plan has no rule named %q", name))
 }
 
+// hashIdentity makes a counter's ID. Stored counters are found by it, so its inputs must never change.
+func hashIdentity(identity []byte) uint32 {
+	sum := sha256.Sum256(identity)
+	return binary.LittleEndian.Uint32(sum[:])
+}
+
+var counterKinds = map[Algorithm]kernel.Kind{
+	FixedWindow: kernel.FixedWindow, SlidingWindow: kernel.SlidingWindow, SlidingLog: kernel.SlidingLog,
+	TokenBucket: kernel.TokenBucket, LeakyBucket: kernel.LeakyBucket, Concurrency: kernel.Concurrency,
+}
+
 func newCounter(rule *Rule) kernel.Counter {
-	// Stored counters are found by this hash, so its input must never change.
-	identity := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s %s",
-		strings.ToLower(rule.Name), rule.Window.Milliseconds(), rule.Period, rule.Algorithm, rule.Per))
 	counter := kernel.Counter{
-		ID:          binary.LittleEndian.Uint32(identity[:]),
-		Limit:       rule.Limit,
+		ID: hashIdentity(fmt.Appendf(nil, "%s %d %s %s %s",
+			strings.ToLower(rule.Name), rule.Window.Milliseconds(), rule.Period, rule.Algorithm, rule.Per)),
+		Kind:        counterKinds[rule.Algorithm],
 		Window:      cmp.Or(rule.Window, rule.Period.maxLength()).Milliseconds(),
-		Capacity:    rule.Limit,
 		MaxDelay:    rule.MaxDelay.Milliseconds(),
 		Independent: rule.Independent,
 	}
-	switch rule.Algorithm {
-	case FixedWindow:
-		counter.Kind = kernel.FixedWindow
-	case SlidingWindow:
-		counter.Kind = kernel.SlidingWindow
-	case SlidingLog:
-		counter.Kind = kernel.SlidingLog
-	case TokenBucket:
-		counter.Kind = kernel.TokenBucket
-		if rule.Limit > 0 {
-			counter.Capacity = cmp.Or(rule.Burst, rule.Limit)
-		}
-	case LeakyBucket:
-		counter.Kind = kernel.LeakyBucket
-		counter.Capacity = kernel.MaxUsed // Only MaxDelay bounds its queue.
-	case Concurrency:
-		counter.Kind = kernel.Concurrency
+	if rule.Algorithm == Concurrency {
 		counter.Window = slotRetryAfter.Milliseconds()
 	}
+	setLimit(&counter, rule.Limit, rule.Burst)
 	return counter
+}
+
+func setLimit(counter *kernel.Counter, limit, burst int64) {
+	counter.Limit, counter.Capacity = limit, limit
+	switch {
+	case counter.Kind == kernel.TokenBucket && limit > 0:
+		counter.Capacity = cmp.Or(burst, limit)
+	case counter.Kind == kernel.LeakyBucket:
+		counter.Capacity = kernel.MaxUsed // Only MaxDelay bounds its queue.
+	}
 }

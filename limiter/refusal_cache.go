@@ -70,8 +70,8 @@ func (l refusalLookup) save(plan *Plan, e *evaluation, answeredAt time.Time) {
 	standings := make([]Standing, len(op.ruleIndexes))
 	for i, index := range op.ruleIndexes {
 		standings[i] = e.standings[index]
-		if standings[i].Refuses && standings[i].Rule.Algorithm == Concurrency {
-			return // A slot may be freed at any moment.
+		if kind := op.Counters[i].Kind; standings[i].Refuses && (kind == kernel.Concurrency || kind == kernel.Balance) {
+			return // A slot may be freed, or a credit arrive, at any moment.
 		}
 		if wait := standings[i].RetryAfter; wait > 0 {
 			ttl = min(ttl, wait-time.Millisecond) // The store's clock is rounded down to the millisecond.

@@ -17,6 +17,9 @@ type Request struct {
 	// Units are the amounts for rules that count a unit. A missing unit is 0,
 	// which only a rule that is already used up refuses.
 	Units map[string]int64
+	// Labels describe the request, as in {"model": "large"}, for the When and By of rules and the
+	// When of prices. Names and values are compared exactly, and an empty value is no label.
+	Labels map[string]string
 	// Peek answers without charging.
 	Peek bool
 
@@ -43,6 +46,8 @@ func (r *Request) validate() error {
 		return fieldError("subject", "needs an account, key, user or address")
 	case r.Meter != nil && r.Account == "":
 		return fieldError("meter", "needs a subject with an account")
+	case r.Plan.prepaid && r.Account == "":
+		return fieldError("plan", "is prepaid, so it needs an account to draw from")
 	case r.TTL != 0 && (r.TTL < time.Millisecond || r.TTL > MaxTTL):
 		return fieldError("ttl", "must be from 1 millisecond to 24 hours")
 	}

@@ -22,11 +22,12 @@ var ErrExpired = errors.New("the reservation has expired")
 // slots that go with it. If it is never settled, it keeps its charge, and frees
 // its slots when it expires. Any limiter on the same store can settle or extend it.
 type Reservation struct {
-	// Plan, Subject and Calendar are the request's. Plan may be replaced with a later
+	// Plan, Subject, Calendar and Labels are the request's. Plan may be replaced with a later
 	// version: only the rules that were charged are corrected.
 	Plan *Plan
 	Subject
 	Calendar Calendar
+	Labels   map[string]string
 
 	ID int64
 	// At is when it was made, and Expires when it expires unless it is extended.
@@ -39,6 +40,8 @@ type Reservation struct {
 	MayBeInStore bool
 	// Metering is set if the request had a Meter.
 	Metering *Metering
+	// Pricing is set if the plan had prices.
+	Pricing *Pricing
 }
 
 // Final is what reserved work cost in the end. An amount that is left out stays as reserved.
@@ -54,6 +57,8 @@ type Settlement struct {
 	// Replayed says that nothing changed: the reservation was settled before, or
 	// the store has lost it.
 	Replayed bool
+	// Spend is the price of the final amounts, if the reservation has a Pricing.
+	Spend int64
 }
 
 // Settle frees a reservation's slots and replaces its charge with the final
@@ -63,8 +68,22 @@ type Settlement struct {
 // window that was charged, and to a bucket only as far as the bucket has not refilled
 // since. A Divided rule keeps what was reserved. A meter takes a refund even after its
 // period has ended. From an hour after the reservation expired, the error is [ErrExpired].
+//
+// The final units are priced as the reservation was, unless they include [UnitSpend]. An excess
+// can take a balance below zero. If the store has lost the balance, the error is [ErrBalanceNotSet].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
-	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Cost: final.Cost, Units: final.Units}
+	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Labels: r.Labels, Cost: final.Cost, Units: final.Units}
+	if err := request.validate(); err != nil {
+		return Settlement{}, err
+	}
+	var spend int64
+	if r.Pricing != nil {
+		var err error
+		if request.Units, err = r.Pricing.withFinalSpend(final.Units); err != nil {
+			return Settlement{}, err
+		}
+		spend = request.Units[UnitSpend]
+	}
 	if r.Metering != nil {
 		request.Meter = r.Metering.Meter
 	}
@@ -80,14 +99,18 @@ func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Sett
 			op = settled
 		}
 	}
-	return Settlement{At: time.UnixMilli(op.Now), Replayed: op.Verdict == kernel.Replayed}, nil
+	return Settlement{At: time.UnixMilli(op.Now), Replayed: op.Verdict == kernel.Replayed, Spend: spend}, nil
 }
 
 // Extend holds a reservation's slots for at least ttl from now, or for
 // [DefaultTTL] if that is 0, and returns how long they are held. If the reservation has
 // expired or been settled, others may have taken its slots, and the error is [ErrExpired].
 func (l *Limiter) Extend(ctx context.Context, r *Reservation, ttl time.Duration) (time.Duration, error) {
-	op, err := l.updateReservation(ctx, kernel.Extend, r, &Request{Plan: r.Plan, Subject: r.Subject, TTL: ttl})
+	request := Request{Plan: r.Plan, Subject: r.Subject, Labels: r.Labels, TTL: ttl}
+	if err := request.validate(); err != nil {
+		return 0, err
+	}
+	op, err := l.updateReservation(ctx, kernel.Extend, r, &request)
 	if err != nil {
 		return 0, err
 	}
@@ -97,17 +120,17 @@ func (l *Limiter) Extend(ctx context.Context, r *Reservation, ttl time.Duration)
 // updateReservation applies a Settle or an Extend to a reservation's slots, and to the
 // counters for which the request has an amount.
 func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Reservation, request *Request) (*kernel.Op, error) {
-	if err := request.validate(); err != nil {
-		return nil, err
-	}
 	var e evaluation
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
 		if rule.Algorithm == Concurrency {
-			e.addRule(rule, 1)
+			e.addRule(rule, r.Labels, 1)
 		} else if amount, given := request.finalAmount(rule.Counts); given {
-			e.addRule(rule, amount)
+			e.addRule(rule, r.Labels, amount)
 		}
+	}
+	if verb == kernel.Settle && r.Pricing != nil && r.Pricing.Prepaid {
+		e.addBalance(request.Units[UnitSpend])
 	}
 	if r.Local {
 		e.useFallbackCounters()
@@ -125,10 +148,14 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 		}
 		l.refreshSynced(&e)
 	}
-	if op.Verdict == kernel.Expired {
+	switch op.Verdict {
+	case kernel.Expired:
 		return nil, ErrExpired
+	case kernel.NoBalance:
+		return nil, ErrBalanceNotSet
+	default:
+		return &op.Op, nil
 	}
-	return &op.Op, nil
 }
 
 // updateLocalReservation applies the shared operation to a reservation that was made without the store.

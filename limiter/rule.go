@@ -3,6 +3,7 @@ package limiter
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ const (
 // Rule allows Limit in every Window or Period. A Concurrency rule allows Limit at once.
 //
 // Its counters are identified by the subject and by Name, Window or Period,
-// Algorithm and Per. Changing any other field keeps what was spent, unless it moves
+// Algorithm, Per and By. Changing any other field keeps what was spent, unless it moves
 // the counter between the store and the limiter's memory: see [Limiter.Locate].
 type Rule struct {
 	// Name is unique in its plan, ignoring case. It appears in HTTP headers, so
@@ -41,6 +42,13 @@ type Rule struct {
 	// Routes are patterns such as "POST /links", "/users/{id}" or "/search/*".
 	// A rule without any covers every request.
 	Routes []string
+	// When limits the rule to the requests with certain labels.
+	When Selector
+	// By names a label. Each of its values is counted apart, within Per. Requests without
+	// the label share one counter.
+	By string
+	// Limits replaces Limit for some values of By. They all have the same Burst, if it is set.
+	Limits map[string]int64
 	// Counts is CountsCost (the default), CountsRequests or the name of a unit.
 	// Concurrency always counts requests.
 	Counts string
@@ -150,14 +158,14 @@ func (r Rule) withDefaults() Rule {
 	r.Counts = cmp.Or(r.Counts, CountsCost)
 	r.OnFailure = cmp.Or(r.OnFailure, FailOpen)
 	r.Consistency = cmp.Or(r.Consistency, Exact)
-	r.Routes = slices.Clone(r.Routes)
+	r.Routes, r.When, r.Limits = slices.Clone(r.Routes), r.When.clone(), maps.Clone(r.Limits)
 	return r
 }
 
 func (r *Rule) validate() *FieldError {
 	return cmp.Or(
 		validateName("name", r.Name),
-		validateAmount("limit", r.Limit),
+		r.validateLimit("limit", r.Limit),
 		validateAmount("burst", r.Burst),
 		validateChoice("algorithm", r.Algorithm, SlidingWindow, FixedWindow, SlidingLog, TokenBucket, LeakyBucket, Concurrency),
 		validateChoice("per", r.Per, PerKey, PerAccount, PerUser, PerIP),
@@ -166,6 +174,8 @@ func (r *Rule) validate() *FieldError {
 		validateName("counts", r.Counts),
 		r.validateWindow(),
 		r.validateAlgorithm(),
+		r.When.validate(),
+		r.validateBy(),
 	)
 }
 
@@ -192,8 +202,6 @@ func (r *Rule) validateAlgorithm() *FieldError {
 		return fieldError("algorithm", "must be fixed_window for a calendar day or month; use a window such as 24h or 30d with the others")
 	case r.Consistency != Exact && (r.isQuota() || r.Algorithm == Concurrency):
 		return fieldError("consistency", "must be exact for a calendar day or month, and for concurrency")
-	case r.Algorithm == SlidingLog && r.Limit > MaxLogLimit:
-		return fieldError("limit", "must be at most 10,000 for sliding_log; use sliding_window for more")
 	case r.Algorithm == Concurrency && r.Counts != CountsRequests:
 		return fieldError("counts", "must be requests for concurrency")
 	case r.Algorithm != TokenBucket && r.Burst != 0:
@@ -204,6 +212,13 @@ func (r *Rule) validateAlgorithm() *FieldError {
 		return fieldError("max_delay", "must be from 0 to 30 seconds")
 	}
 	return nil
+}
+
+func (r *Rule) validateLimit(field string, limit int64) *FieldError {
+	if r.Algorithm == SlidingLog && limit > MaxLogLimit && !r.isQuota() {
+		return fieldError(field, "must be at most 10,000 for sliding_log; use sliding_window for more")
+	}
+	return validateAmount(field, limit)
 }
 
 func validateAmount(field string, amount int64) *FieldError {

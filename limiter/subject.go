@@ -104,7 +104,7 @@ func Network(address netip.Addr) netip.Prefix {
 }
 
 // appendRuleSuffix turns a subject's record name into the name of one counter's own record.
-// Escaped text never contains "%r", so the two kinds of name cannot collide.
+// Escaped text has "%" only before "7" or "2", so no name can collide with one that has a suffix.
 func appendRuleSuffix(name []byte, counterID uint32) []byte {
 	var id [4]byte
 	binary.BigEndian.PutUint32(id[:], counterID)

@@ -15,7 +15,7 @@ const DefaultCapacity = 1_000_000
 
 // Store holds one record for each account, key, user or address with something
 // spent, and one for each sliding log, concurrency cap, open reservation,
-// idempotency key and meter. It frees records as they expire and starts no goroutine.
+// idempotency key, meter and balance. It frees records as they expire and starts no goroutine.
 // When full, it evicts the record that would expire first, so a flood of
 // short-lived counters does not displace a quota.
 type Store struct {
@@ -124,7 +124,7 @@ func (s *Store) adjust(op *kernel.Op) {
 			target.log, target.slots = nil, nil
 			target.write(&counter, counter.Charge(counter.Clear(state)), op.Now)
 		case kernel.Merge:
-			target.write(&counter, kernel.MergeQuota(state, op.Inputs[i]), op.Now)
+			target.merge(&counter, state, op.Inputs[i], op.Now)
 		case kernel.Sync:
 			target.sync(&counter, op.Inputs[i], op.Now)
 		case kernel.Rollback:

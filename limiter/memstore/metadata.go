@@ -100,6 +100,11 @@ func (s *Store) settle(op *kernel.Op) kernel.Verdict {
 		return kernel.Replayed
 	}
 	for i := range op.Counters {
+		if op.Counters[i].Kind == kernel.Balance && !op.States[i].IsSet() {
+			return kernel.NoBalance
+		}
+	}
+	for i := range op.Counters {
 		counter := &op.Counters[i]
 		if counter.Kind == kernel.Concurrency {
 			s.opRecords[counter.Record].releaseSlot(meta.ID)

@@ -8,7 +8,7 @@ import (
 )
 
 // record holds one of these: the counters of one subject, a sliding log, the slots
-// of a concurrency rule, the metadata of an idempotency key or a reservation, or a meter's totals.
+// of a concurrency rule, the metadata of an idempotency key or a reservation, a meter's totals, or a balance.
 type record struct {
 	name     string
 	entries  []entry
@@ -16,6 +16,7 @@ type record struct {
 	slots    []slot // sorted by expiry
 	metadata *metadata
 	totals   []kernel.MeterCharge
+	balance  *kernel.StoredBalance
 	expires  int64 // when the last of its content expires
 	// queuedExpiry orders the record in the expiry queue, and is 0 until it is queued.
 	// It lags behind expires, so that a charge need not reorder the queue.
@@ -32,6 +33,8 @@ type entry struct {
 func (r *record) read(counter *kernel.Counter, now int64) kernel.State {
 	switch {
 	case !counter.Kind.HasOwnRecord():
+	case counter.Kind == kernel.Balance:
+		return r.storedBalance().State
 	case r == nil:
 		return kernel.StateAt(now, 0)
 	case counter.Kind == kernel.SlidingLog:
@@ -55,6 +58,9 @@ func (r *record) write(counter *kernel.Counter, state kernel.State, now int64) {
 	r.expires = max(r.expires, state.Expires)
 	if counter.Kind == kernel.SlidingLog {
 		r.log.Charge(state, counter.Amount)
+	}
+	if counter.Kind == kernel.Balance {
+		r.balance.State = state
 	}
 	if counter.Kind.HasOwnRecord() {
 		return
@@ -87,6 +93,23 @@ func (r *record) sync(counter *kernel.Counter, remote kernel.State, now int64) {
 	}
 	r.log.Sync(counter, remote, now)
 	r.expires = max(r.expires, counter.Expiry(remote))
+}
+
+// merge combines a quota or a balance with a saved copy.
+func (r *record) merge(counter *kernel.Counter, state, saved kernel.State, now int64) {
+	if counter.Kind != kernel.Balance {
+		r.write(counter, kernel.MergeQuota(state, saved), now)
+		return
+	}
+	r.balance = new(r.storedBalance().Merge(kernel.StoredBalance{State: saved, Version: counter.Amount}))
+	r.expires = max(r.balance.Expires, now)
+}
+
+func (r *record) storedBalance() kernel.StoredBalance {
+	if r == nil || r.balance == nil {
+		return kernel.StoredBalance{}
+	}
+	return *r.balance
 }
 
 func (r *record) find(counterID uint32) *entry {

@@ -47,6 +47,7 @@ type batch struct {
 	saved        []byte
 	meterCharges []byte
 	hasMeters    bool
+	hasBalances  bool
 	replyValues  int
 	call         *redis.Cmd
 
@@ -119,6 +120,7 @@ func (b *batch) internCounter(c kernel.Counter) byte {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
 		b.counters = appendCounter(b.counters, &c)
+		b.hasBalances = b.hasBalances || c.Kind == kernel.Balance
 	}
 	return index
 }
@@ -146,20 +148,23 @@ func appendDoubles(packed []byte, numbers ...int64) []byte {
 }
 
 // enqueue adds the script call to a go-redis pipeline.
-func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, prefix string) {
+func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *Store) {
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, b.keyCount()+10), "EVALSHA", script.Hash(), b.keyCount())
+	command := append(make([]any, 0, b.keyCount()+11), "EVALSHA", script.Hash(), b.keyCount())
 	for _, keys := range []keyList{b.counterKeys, b.otherKeys} {
 		for _, name := range keys.names {
-			command = append(command, prefix+name)
+			command = append(command, store.prefix+name)
 		}
 	}
 	b.now.wasWritten = false
 	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names))
-	if b.hasMeters {
+	if b.hasMeters || b.hasBalances {
 		command = append(command, b.meterCharges)
+	}
+	if b.hasBalances {
+		command = append(command, store.source)
 	}
 	b.call = commands.Do(ctx, command...)
 }

@@ -12,7 +12,7 @@ const keysPerScan = 1000
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
 // Forget deletes everything stored for the given accounts: the counters of their
-// keys, users and addresses, their reservations, idempotency keys and meters. It
+// keys, users and addresses, their reservations, idempotency keys, meters and balances. It
 // scans each primary once, however many accounts are named.
 func (s *Store) Forget(ctx context.Context, accounts ...string) error {
 	tags := make(map[string]bool, len(accounts))

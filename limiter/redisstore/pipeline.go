@@ -43,10 +43,10 @@ func (p *pipeline) add(w *waiter) bool {
 }
 
 // exec sends the batches, and leaves each with a reply or an error.
-func (p *pipeline) exec(ctx context.Context, client *redis.Client, prefix string) {
+func (p *pipeline) exec(ctx context.Context, client *redis.Client, store *Store) {
 	commands := client.Pipeline()
 	for _, b := range p.batches {
-		b.enqueue(ctx, commands, prefix)
+		b.enqueue(ctx, commands, store)
 	}
 	_, _ = commands.Exec(ctx) // Each command has its own error.
 
@@ -56,7 +56,7 @@ func (p *pipeline) exec(ctx context.Context, client *redis.Client, prefix string
 			if commands.Len() == 0 {
 				commands.ScriptLoad(ctx, scriptSource)
 			}
-			b.enqueue(ctx, commands, prefix)
+			b.enqueue(ctx, commands, store)
 		}
 	}
 	_, _ = commands.Exec(ctx)

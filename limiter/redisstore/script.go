@@ -14,7 +14,7 @@ import (
 var luaFiles embed.FS
 
 // luaOrder is the order in which the files are joined. A file can use only earlier ones.
-var luaOrder = []string{"header", "algorithms", "records", "logs", "counters", "metadata", "merge", "meters", "main"}
+var luaOrder = []string{"header", "algorithms", "records", "logs", "balances", "counters", "metadata", "merge", "meters", "main"}
 
 // luaConstants are the values that Go and the script must agree on. Each name in the Lua
 // source is replaced with its value, which costs the script less than a variable would.
@@ -24,14 +24,15 @@ var luaConstants = map[string]any{
 
 	"VERDICT_ALLOWED": kernel.Allowed, "VERDICT_REFUSED": kernel.Refused, "VERDICT_WRONG_PERIOD": kernel.WrongPeriod,
 	"VERDICT_UNREADABLE": kernel.Unreadable, "VERDICT_REPLAYED": kernel.Replayed,
-	"VERDICT_CONFLICT": kernel.Conflict, "VERDICT_EXPIRED": kernel.Expired,
+	"VERDICT_CONFLICT": kernel.Conflict, "VERDICT_EXPIRED": kernel.Expired, "VERDICT_NO_BALANCE": kernel.NoBalance,
 
 	"FIXED_WINDOW": kernel.FixedWindow, "SLIDING_WINDOW": kernel.SlidingWindow, "SLIDING_LOG": kernel.SlidingLog,
 	"TOKEN_BUCKET": kernel.TokenBucket, "LEAKY_BUCKET": kernel.LeakyBucket, "CONCURRENCY": kernel.Concurrency,
+	"BALANCE": kernel.Balance, "LAST_OWN_RECORD_KIND": kernel.Balance,
 
 	"MAX_USED": int64(kernel.MaxUsed), "MAX_REFUNDED": int64(kernel.MaxRefunded), "MAX_REFILL_TIME": int64(kernel.MaxRefillTime),
 	"REPLAY_WINDOW": kernel.ReplayWindow, "IDEMPOTENCY_RETENTION": kernel.IdempotencyRetention,
-	"SETTLE_GRACE": kernel.SettleGrace, "METER_RETENTION": int64(kernel.MeterRetention),
+	"SETTLE_GRACE": kernel.SettleGrace, "METER_RETENTION": int64(kernel.MeterRetention), "NEVER": int64(kernel.Never),
 
 	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, &kernel.Counter{})),
 	"METADATA_FORMAT": metadataFormat, "METADATA_FLAG": metadataFlag, "SAVED_FORMAT": savedFormat,

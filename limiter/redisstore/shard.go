@@ -94,7 +94,7 @@ func (sh *shard) send(p *pipeline, deadline time.Time) (failure error) {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	began := time.Now()
-	p.exec(ctx, sh.client, sh.store.prefix)
+	p.exec(ctx, sh.client, sh.store)
 	took := time.Since(began)
 
 	answered := false

@@ -3,10 +3,11 @@ package kernel
 // Kind selects a counter's algorithm.
 type Kind uint8
 
-// The kinds.
+// The kinds. Those up to Balance have a record of their own.
 const (
 	SlidingLog Kind = iota
 	Concurrency
+	Balance
 	FixedWindow
 	SlidingWindow
 	TokenBucket
@@ -15,7 +16,7 @@ const (
 
 // HasOwnRecord reports whether a counter of this kind is stored in a record by itself.
 // Counters of the other kinds share their subject's record.
-func (k Kind) HasOwnRecord() bool { return k == SlidingLog || k == Concurrency }
+func (k Kind) HasOwnRecord() bool { return k <= Balance }
 
 // IsWindow reports whether the kind counts in windows that end at a known time.
 func (k Kind) IsWindow() bool { return k == FixedWindow || k == SlidingWindow }
@@ -121,6 +122,9 @@ func (c *Counter) Required() int64 { return max(c.Amount, 1) }
 
 // Allows reports whether the amount fits an advanced state.
 func (c *Counter) Allows(s State, now int64) bool {
+	if c.Kind == Balance {
+		return s.Used+c.Required() <= s.Granted()
+	}
 	return c.Free || (c.Level(s, now)+c.Required() <= c.Capacity && c.Delay(s, now) <= c.MaxDelay)
 }
 
@@ -134,6 +138,9 @@ func (c *Counter) Delay(s State, now int64) int64 {
 
 // Charge adds the amount to an advanced state.
 func (c *Counter) Charge(s State) State {
+	if c.Kind == Balance {
+		return s.withSpend(c.Amount)
+	}
 	s.Used = min(s.Used+c.Amount, MaxUsed)
 	s.Expires = c.Expiry(s)
 	return s

@@ -59,6 +59,8 @@ type ReservedCharge struct {
 func (c *Counter) Settle(s State, reserved ReservedCharge, now int64) State {
 	refund := reserved.Amount - c.Amount
 	switch {
+	case c.Kind == Balance:
+		return s.withSpend(-refund)
 	case refund <= 0:
 		s.Used = min(s.Used-refund, MaxUsed)
 	case c.Kind.isBucket():

@@ -3,7 +3,7 @@
 // milliseconds and durations are milliseconds.
 //
 // The Lua script in redisstore mirrors [Counter.Advance], [Counter.Allows],
-// [Counter.Charge], [Counter.Clear], [Counter.Settle], [MergeQuota], [Log] and [Meter].
+// [Counter.Charge], [Counter.Clear], [Counter.Settle], [MergeQuota], [Log], [Meter] and [StoredBalance].
 // Remaining amounts, reset times and retry times are computed only here.
 package kernel
 
@@ -47,7 +47,7 @@ const (
 	Settle                // Free a reservation's slots, and replace each reserved charge with Amount.
 	Extend                // Hold a reservation's slots for longer. Every counter is a Concurrency counter.
 	Add                   // Charge every counter, even past its limit.
-	Merge                 // Combine each quota with its input state: see [MergeQuota].
+	Merge                 // Combine each counter with its input state: see [MergeQuota] and [StoredBalance.Merge].
 	ReadMeter             // Return a meter's totals.
 
 	// Only memstore implements the following verbs, for package local.
@@ -71,6 +71,7 @@ const (
 	Replayed            // The Take, Add or Settle was applied before, and was not applied again.
 	Conflict            // The idempotency key belongs to a different check.
 	Expired             // It is too late to settle or extend the reservation, or to recognise a repeated Add.
+	NoBalance           // The Settle would change a balance that is not set, so nothing was changed.
 )
 
 // IsEvaluated reports whether the verdict came from comparing the counters with their
@@ -91,7 +92,7 @@ type Op struct {
 
 	Verdict Verdict
 	// States holds each counter's state, advanced to Now and before any charge.
-	// After a Settle, a quota's state includes the settlement.
+	// After a Settle, the state of a quota or a balance includes the settlement.
 	States []State
 }
 

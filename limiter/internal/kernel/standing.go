@@ -25,13 +25,15 @@ func (c *Counter) Remaining(s State, now int64) int64 {
 }
 
 // ResetAt returns when the window ends, or when a log or bucket is fully available
-// again. Slots are freed at no known time, so for Concurrency it returns now.
+// again. Slots are freed at no known time, and a balance never resets, so for those it returns now.
 func (c *Counter) ResetAt(s State, now int64) int64 {
 	switch c.Kind {
 	case FixedWindow, SlidingWindow:
 		return s.WindowEnd()
 	case Concurrency:
 		return s.readAt()
+	case Balance:
+		return now
 	case SlidingLog:
 		return max(s.Expires, now)
 	case TokenBucket, LeakyBucket:
@@ -40,7 +42,8 @@ func (c *Counter) ResetAt(s State, now int64) int64 {
 }
 
 // AllowsAt returns the first moment at which a counter that refuses its amount will
-// allow it, if nothing else is spent. The amount must not exceed MaxAmount.
+// allow it, if nothing else is spent. The amount must not exceed MaxAmount, and the
+// counter must not be a Balance.
 func (c *Counter) AllowsAt(s State) int64 {
 	maxLevel := c.Capacity - c.Required()
 	switch c.Kind {
@@ -61,7 +64,7 @@ func (c *Counter) AllowsAt(s State) int64 {
 			return withinMaxDelayAt
 		}
 		return max(withinMaxDelayAt, c.refilledAt(s, s.Used-maxLevel))
-	case TokenBucket:
+	case TokenBucket, Balance:
 	}
 	return c.refilledAt(s, s.Used-maxLevel)
 }

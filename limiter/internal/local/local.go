@@ -48,6 +48,8 @@ type Quota struct {
 	Rule    string `json:"rule"`
 	Period  string `json:"period"`
 	Per     string `json:"per"`
+	By      string `json:"by,omitempty"`
+	Label   string `json:"label,omitempty"`
 	Limit   int64  `json:"limit"`
 	Shadow  bool   `json:"shadow,omitempty"`
 }

@@ -91,6 +91,8 @@ local function allows(counter, expires, timestamp, used, aux)
     used = used + mulDiv(aux, min(timestamp - now - 1, counter.window), counter.window)
   elseif kind == LEAKY_BUCKET and min(timestamp + refillTime(counter, used, aux), expires) - now > counter.maxDelay then
     return false
+  elseif kind == BALANCE then -- Its timestamp is what has been granted.
+    return used + max(counter.amount, 1) <= timestamp
   end
   return used <= counter.maxLevel
 end

@@ -4,7 +4,8 @@
 -- a counter's arithmetic, so the commonest cases are written inline.
 --
 -- Uses:     decodeCounter, advance, allows, refillTime (algorithms.lua); records, changed,
---           loadRecord, FIRST_ENTRY, ENTRY_FIELDS (records.lua); readLog, appendLog (logs.lua)
+--           loadRecord, FIRST_ENTRY, ENTRY_FIELDS (records.lua); readLog, appendLog (logs.lua);
+--           readBalance, spendBalance (balances.lua)
 -- Provides: counters, ops, reply, evaluate, charge, isUncharged, writeEntry
 
 local counters = {}
@@ -35,10 +36,14 @@ local function evaluate(first, last, out)
       verdict = VERDICT_UNREADABLE
     elseif not counter.coversNow then
       verdict = verdict == VERDICT_UNREADABLE and verdict or VERDICT_WRONG_PERIOD
-    elseif kind == SLIDING_LOG then
-      expires, timestamp, used, aux = readLog(counter, KEYS[key])
-    elseif kind == CONCURRENCY then
-      timestamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
+    elseif kind <= LAST_OWN_RECORD_KIND then
+      if kind == SLIDING_LOG then
+        expires, timestamp, used, aux = readLog(counter, KEYS[key])
+      elseif kind == CONCURRENCY then
+        timestamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
+      else
+        expires, timestamp, used, aux = readBalance(key)
+      end
     else
       local id = counter.id
       for index = FIRST_ENTRY, #record, ENTRY_FIELDS do
@@ -57,6 +62,7 @@ local function evaluate(first, last, out)
       end
     end
     -- Only a leaky bucket can refuse while used + aux fits, so most counters skip the call.
+    -- A balance has no capacity of its own, and so never does.
     if verdict == VERDICT_ALLOWED and (used + aux > counter.maxLevel or kind == LEAKY_BUCKET) and not allows(counter, expires, timestamp, used, aux) then
       if counter.shadow == SHADOW_INDEPENDENT then
         counter.refusedAt = out -- Operations share a counter, but not its index in the reply.
@@ -87,12 +93,14 @@ local function charge(first, last, out, reset)
     elseif counter.shadow and isUncharged(counter, out) then
       amount = 0
     end
-    if kind == SLIDING_LOG or kind == CONCURRENCY then
+    if kind <= LAST_OWN_RECORD_KIND then
       if reset then
         call('DEL', KEYS[key])
       end
       if kind == SLIDING_LOG and amount > 0 then -- A concurrency slot is taken in metadata.lua.
         appendLog(counter, KEYS[key], timestamp, amount)
+      elseif kind == BALANCE and amount > 0 then
+        spendBalance(key, amount)
       end
     elseif amount > 0 or reset then
       local record = records[key]

@@ -13,6 +13,7 @@
 -- ARGV[5]  a SAVED_FORMAT for each counter of the operations that merge
 -- ARGV[6]  the number of the counters' keys
 -- ARGV[7]  the distinct meter charges, each in METER_CHARGE_FORMAT, if any operation has a meter
+-- ARGV[8]  the source of checkpoints, if any operation has a balance
 -- Returns  doubles: the time, then for each operation its verdict, each counter's
 --          state before the charge, and its receipt if it has metadata. After them comes
 --          the text of each meter that was read, ending in a zero byte.

@@ -1,8 +1,9 @@
 -- The main loop evaluates each operation in turn, and charges all of its counters and its
--- meter, or nothing. The changed records and meters are written once, at the end.
+-- meter, or nothing. The changed records, balances and meters are written once, at the end.
 --
 -- Uses: ops, reply, evaluate, charge (counters.lua); applyMetadata (metadata.lua); merge (merge.lua);
---       changed, saveRecord (records.lua); meterMissesNow, addToMeter, readMeter, saveMeters (meters.lua)
+--       changed, saveRecord (records.lua); meterMissesNow, addToMeter, readMeter, saveMeters (meters.lua);
+--       saveBalances (balances.lua)
 -- Provides: the script's result
 
 local position, out = 1, 2 -- the operation's indexes in ops and in reply
@@ -39,6 +40,9 @@ end
 
 for key, record in pairs(changed) do
   saveRecord(key, record)
+end
+if saveBalances then
+  saveBalances()
 end
 local values = pack('<' .. string.rep('d', #reply), unpack(reply))
 return saveMeters and values .. saveMeters() or values

@@ -8,7 +8,7 @@
 --
 -- Uses:     otherKeys (header.lua); mulDiv, refillTime (algorithms.lua); expiryArguments
 --           (records.lua); appendLog, searchLog, LOG_ENTRY, TIME_FIELD (logs.lua); counters,
---           ops, reply, charge, isUncharged, writeEntry (counters.lua)
+--           ops, reply, charge, isUncharged, writeEntry (counters.lua); spendBalance (balances.lua)
 -- Provides: applyMetadata, which is defined only if the batch needs it, to save time
 
 local applyMetadata
@@ -143,6 +143,9 @@ if ARGV[4] ~= '' then
         appendLog(counter, KEYS[key], timestamp, min(-refund, MAX_USED - used))
       end
       return
+    elseif counter.kind == BALANCE then
+      reply[out + 3], reply[out + 4] = spendBalance(key, -refund)
+      return
     elseif refund < 0 then
       used = min(used - refund, MAX_USED)
     elseif counter.isBucket then
@@ -165,6 +168,11 @@ if ARGV[4] ~= '' then
     local expires, settled, charges = loadReservation(op)
     if not expires or settled then
       return (not expires and now >= op.expires + SETTLE_GRACE) and VERDICT_EXPIRED or VERDICT_REPLAYED
+    end
+    for counter, _, out in countersOf(op) do
+      if counter.kind == BALANCE and reply[out + 1] == 0 then
+        return VERDICT_NO_BALANCE
+      end
     end
     local amounts, expiries, position = {}, {}, 1
     while position < #charges do

@@ -4,10 +4,11 @@
 -- read the same strings, so the layouts must not change.
 --
 -- Uses:     now, expiryShift, counterKeyCount (header.lua)
--- Provides: records, changed, loadRecord, saveRecord, memoize, expiryArguments, FIRST_ENTRY, ENTRY_FIELDS
+-- Provides: stored, records, changed, loadRecord, saveRecord, memoize, expiryArguments, FIRST_ENTRY,
+--           ENTRY_FIELDS, BALANCE_LAYOUT
 
 -- Three narrow entries take 64 bytes of Redis's memory, and three wide ones 96.
-local WIDE, NARROW, NARROW_LIMIT = 1, 2, 2 ^ 24
+local WIDE, NARROW, BALANCE_LAYOUT, NARROW_LIMIT = 1, 2, 128, 2 ^ 24
 local ENTRY_FORMATS, ENTRY_SIZES, ENTRY_FIELDS, FIRST_ENTRY = { 'I4I6I6I6I6', 'I4I3I6I3I3' }, { 28, 19 }, 5, 2
 
 local stored = counterKeyCount > 0 and call('MGET', unpack(KEYS, 1, counterKeyCount))
@@ -47,6 +48,8 @@ local function loadRecord(key)
         end
       end
       storedExpiry[key] = latest
+    elseif layout == BALANCE_LAYOUT then -- It has no entries, and balances.lua reads it.
+      record = { layout }
     end
   end
   records[key] = record
