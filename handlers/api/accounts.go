@@ -57,15 +57,6 @@ type accountBodyInput[Body any] struct {
 	Body Body
 }
 
-type topUpInput struct {
-	AccountPath
-	Conditional
-	Body struct {
-		Rule   string `json:"rule" doc:"The name of a daily or monthly quota"`
-		Amount int64  `json:"amount"`
-	}
-}
-
 type accountDetail struct {
 	model.Account
 	AnchorPendingUntil time.Time           `json:"anchor_pending_until,omitzero" doc:"Set while billing or a quota is still in a month that began under a previous billing anchor or time zone"`
@@ -104,14 +95,14 @@ func (h *Handler) registerAccounts() {
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
-		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.Override]) (*replyWithETag[accountDetail], error) {
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.OverrideInput]) (*replyWithETag[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
 	handle(h, admins, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
-		func(ctx context.Context, actor model.Actor, in *topUpInput) (*replyWithETag[accountDetail], error) {
-			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body.Rule, in.Body.Amount, in.IfMatch)
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.TopUp]) (*replyWithETag[accountDetail], error) {
+			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 

@@ -53,7 +53,9 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeOptional[[]int64](config)
 	describeOptional[[]string](config)
 	describeOptional[model.DateTime](config)
-	describeOptional[[]model.Override](config)
+	describeOptional[[]model.OverrideInput](config)
+	describeOptional[model.Labels](config)
+	describeAlternatives(config.Components.Schemas)
 	describeOptional[model.Metadata](config)
 	describeOptional[*model.NextPlan](config)
 
@@ -62,6 +64,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerConfig()
 	h.registerPlans()
 	h.registerAccounts()
+	h.registerCredits()
 	h.registerKeys()
 	h.registerUsage()
 	h.registerCounters()

@@ -31,10 +31,11 @@ type planCounterInput struct {
 }
 
 type accountCounterInputBody struct {
-	Used int64  `json:"used" doc:"The counter's new usage; 0 resets it"`
-	Key  string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
-	User string `json:"user,omitempty"`
-	IP   string `json:"ip,omitempty"`
+	Used  model.AmountText `json:"used" doc:"The counter's new usage; 0 resets it"`
+	Key   string           `json:"key,omitempty" doc:"The key's name, for a rule per key"`
+	User  string           `json:"user,omitempty"`
+	IP    string           `json:"ip,omitempty"`
+	Label string           `json:"label,omitempty" doc:"The label's value, for a rule with by"`
 }
 
 // planCounterInputBody is a separate type because it was released as a separate schema.
@@ -76,7 +77,7 @@ func (h *Handler) setCounter(ctx context.Context, actor model.Actor, counter con
 	if err != nil {
 		return nil, err
 	}
-	counter.Rule, counter.Key, counter.User, counter.IP = in.Rule, body.Key, body.User, body.IP
+	counter.Rule, counter.Key, counter.User, counter.IP, counter.Label = in.Rule, body.Key, body.User, body.IP, body.Label
 	return replyWith(h.Control.SetCounter(ctx, actor, counter, body.Used, in.IfMatch))
 }
 

@@ -40,6 +40,7 @@ func set(template, field, before, after string) edit {
 const (
 	alone      = `{…}`
 	inRule     = `{"rules": [{"name": "r", "limit": 5, "window": "1m", …}]}`
+	inPrice    = `{"prices": [{…}]}`
 	inOverride = `{"overrides": [{"rule": "monthly", "extra": 5, …}]}`
 )
 
@@ -65,9 +66,19 @@ var storedTypes = []storedType{
 			"Rules.Mode":        set(inRule, "mode", `"enforce"`, `"shadow"`),
 			"Rules.OnFailure":   set(inRule, "on_failure", `"open"`, `"local"`),
 			"Rules.Consistency": set(inRule, "consistency", `"exact"`, `"synced"`),
+			"Rules.When":        set(inRule, "when", `{"model": "large"}`, `{"model": ["large", "x: y"], "region": "eu"}`),
+			"Rules.By":          set(inRule, "by", `"model"`, `"project"`),
+			"Rules.Limits":      set(`{"rules": [{"name": "r", "limit": 5, "window": "1m", "by": "model", …}]}`, "limits", `{"a": 1}`, `{"a": 1, "B 4.1": 0}`),
+			"Rules.Included":    set(`{"rules": [{"name": "r", "limit": 5, "window": "month", …}]}`, "included", "4", "0"),
+			"Prepaid":           set(`{"prices": [{"each": 1}], …}`, "prepaid", "false", "true"),
+			"Prices.When":       set(inPrice, "when", `{"model": "large"}`, `{"model": "Large"}`),
+			"Prices.Route":      set(inPrice, "route", `"/a"`, `"/b"`),
+			"Prices.Each":       set(inPrice, "each", "1", "2"),
+			"Prices.PerMillion": set(inPrice, "per_million", `{"in": 1}`, `{"in": 1, "out": 1000000000}`),
 			"Costs.Route":       set(`{"costs": [{"cost": 2, …}]}`, "route", `"/a"`, `"/b"`),
 			"Costs.Cost":        set(`{"costs": [{"route": "/a", …}]}`, "cost", "2", "3"),
 		},
+		fixed: []string{"Currency"},
 	},
 	{
 		value: reflect.TypeFor[model.Account](), route: "PATCH /accounts/acme",
@@ -83,19 +94,23 @@ var storedTypes = []storedType{
 			"NextPlan":            set(alone, "next_plan", "null", `{"plan": "pro", "at": "period_end"}`),
 			"Suspended":           set(alone, "suspended", "false", "true"),
 			"Overrides.Rule":      set(`{"overrides": [{"extra": 5, …}]}`, "rule", `"monthly"`, `"daily"`),
+			"LowBalance":          set(alone, "low_balance", "null", `"$0"`),
+			"Overrides.Label":     set(`{"overrides": [{"rule": "models", "extra": 5, …}]}`, "label", `"large"`, `"Large"`),
 			"Overrides.Limit":     set(`{"overrides": [{"rule": "monthly", …}]}`, "limit", "5", "6"),
 			"Overrides.Extra":     set(`{"overrides": [{"rule": "monthly", …}]}`, "extra", "5", "6"),
 			"Overrides.ExpiresAt": set(inOverride, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
 			"Overrides.TopUp":     set(inOverride, "top_up", "false", "true"),
 		},
-		fixed: []string{"ID", "CreatedAt", "Revision", "FormerBoundaries", "MovedFrom"},
+		fixed: []string{"ID", "CreatedAt", "Revision", "FormerBoundaries", "MovedFrom", "HasCredits"},
 	},
 	{
 		value: reflect.TypeFor[model.Key](), route: "PATCH /accounts/acme/keys/main",
 		edits: map[string]edit{
-			"Name":      set(alone, "name", `"main"`, `"Main"`),
-			"Budget":    set(alone, "budget", "null", "0"),
-			"ExpiresAt": set(alone, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
+			"Name":        set(alone, "name", `"main"`, `"Main"`),
+			"Budget":      set(alone, "budget", "null", "0"),
+			"SpendBudget": set(alone, "spend_budget", "null", `"$1,000.50"`),
+			"Labels":      set(alone, "labels", `{"project": "a"}`, `{"project": "A"}`),
+			"ExpiresAt":   set(alone, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
 		},
 		// Rotating and revoking set the secrets and RevokedAt, and always save.
 		fixed: []string{
@@ -111,6 +126,7 @@ var storedTypes = []storedType{
 			"QuotaThresholds": set(alone, "quota_thresholds", "[50]", "[]"),
 			"RefusalPercent":  set(alone, "refusal_percent", "10", "0"),
 			"RefusalMinutes":  set(alone, "refusal_minutes", "1", "2"),
+			"Currency":        set(alone, "currency", `"eur"`, `"USD"`),
 			"Endpoints":       set(alone, "endpoints", `["/a", "GET /{b}"]`, `["GET /{b}", "/a"]`),
 		},
 	},
@@ -155,14 +171,14 @@ func TestChangingAnyOneFieldIsSavedAndAuditedOnce(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, `
 plans:
-  - {name: basic, rules: &rules [{name: monthly, limit: 5, window: month}, {name: daily, limit: 5, window: day}]}
+  - {name: basic, rules: &rules [{name: monthly, limit: 5, window: month}, {name: daily, limit: 5, window: day}, {name: models, limit: 5, window: day, by: model}]}
   - {name: pro, rules: *rules}
 accounts: [{name: acme, plan: basic, keys: [{name: main}]}]`,
 		func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
 	q.API("POST /webhooks", `{"name": "desk", "url": "http://127.0.0.1"}`).Expect(http.StatusCreated)
 	q.API("POST /operators", `{"email": "ann@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
 
-	for _, stored := range storedTypes {
+	for _, stored := range slices.Backward(storedTypes) { // The currency can change only before there is money.
 		for _, field := range slices.Sorted(maps.Keys(stored.edits)) {
 			name, edit := stored.value.Name()+"."+field, stored.edits[field]
 			q.API(stored.route, edit.before).Expect(http.StatusOK)

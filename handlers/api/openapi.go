@@ -12,6 +12,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
 )
 
 // serveDocument serves the OpenAPI document in versions 3.1 and 3.0, as JSON and YAML. It replaces
@@ -66,6 +67,31 @@ func describeDeliveries(document *huma.OpenAPI) {
 	}
 }
 
+// describeAlternatives describes the types that input can write in two ways.
+func describeAlternatives(schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[model.AmountText](), reflect.TypeFor[amountSchema]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[model.AmountText]](), reflect.TypeFor[amountSchema]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.UnitAmount](), reflect.TypeFor[amountSchema]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[model.LabelValues](), reflect.TypeFor[labelValuesSchema]())
+}
+
+type amountSchema struct{}
+
+// Schema implements [huma.SchemaProvider].
+func (amountSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{AnyOf: []*huma.Schema{
+		{Type: huma.TypeInteger, Format: "int64", Description: "A whole number; for money, of millionths"},
+		{Type: huma.TypeString, Description: `Money, such as "$2.50" or "2.50 USD"`},
+	}}
+}
+
+type labelValuesSchema struct{}
+
+// Schema implements [huma.SchemaProvider].
+func (labelValuesSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{AnyOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString}}}}
+}
+
 // noSecurity marks an operation as needing no token, which the document requires by default.
 var noSecurity = []map[string][]string{}
 
@@ -94,6 +120,7 @@ var releasedSchemaNames = map[string]string{
 	"Refusal":        "RefusedCheck",
 	"WebhookChange":  "MoveWebhookInputBody",
 	"Totals":         "PreviewTotals",
+	"TopUp":          "TopUpInputBody",
 	"TrialResult":    "Verdict",
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/preview"
@@ -16,13 +17,13 @@ type PlanPath struct {
 	Plan string `path:"plan"`
 }
 
-// applyName gives a plan the name in the path. It fails if the plan has a different name.
-func (p PlanPath) applyName(plan *model.Plan) error {
-	plan.Name = cmp.Or(plan.Name, p.Plan)
-	if !strings.EqualFold(plan.Name, p.Plan) {
-		return model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
+// resolvePlan gives a plan the name in the path, and normalizes it. It fails if the plan has a different name.
+func (h *Handler) resolvePlan(ctx context.Context, path PlanPath, input *model.PlanInput) (model.Plan, error) {
+	input.Name = cmp.Or(input.Name, path.Plan)
+	if !strings.EqualFold(input.Name, path.Plan) {
+		return model.Plan{}, model.Invalid("name", "must be the name in the path; a plan cannot be renamed")
 	}
-	return nil
+	return h.Report.ResolvePlan(ctx, input)
 }
 
 type planPageInput struct {
@@ -30,10 +31,23 @@ type planPageInput struct {
 	Paging
 }
 
-// savedPlan is both the request and the response body, so that a response can be edited and sent back.
+// planBody accepts and ignores the other fields of a response, so that one can be edited and sent back.
+type planBody struct {
+	model.PlanInput
+	Renames model.Renames `json:"renamed_rules,omitempty" doc:"From a rule's current name to its new one, so that its overrides and top-ups follow it"`
+	Version int64         `json:"version,omitempty" readOnly:"true"`
+	SavedAt time.Time     `json:"saved_at,omitzero" readOnly:"true"`
+	SavedBy string        `json:"saved_by,omitempty" readOnly:"true"`
+	SaveResult
+}
+
 type savedPlan struct {
 	model.PlanVersion
-	Renames  model.Renames        `json:"renamed_rules,omitempty" writeOnly:"true" doc:"From a rule's current name to its new one, so that its overrides and top-ups follow it"`
+	SaveResult
+}
+
+// SaveResult is what a response adds to a saved plan.
+type SaveResult struct {
 	Warnings []model.InputWarning `json:"warnings,omitempty" readOnly:"true" doc:"What is valid, but may not mean what was intended"`
 	Effects  model.Effects        `json:"effects,omitzero" readOnly:"true" doc:"What becomes of counters, overrides and checks without a key"`
 }
@@ -42,12 +56,12 @@ type putPlanInput struct {
 	PlanPath
 	Conditional
 	DryRun bool `query:"dry_run" doc:"Say what would change, and change nothing"`
-	Body   savedPlan
+	Body   planBody
 }
 
 type previewPlanInput struct {
 	PlanPath
-	Body savedPlan
+	Body planBody
 }
 
 type deletePlanInput struct {
@@ -69,20 +83,22 @@ func (h *Handler) registerPlans() {
 
 	handle(h, admins, operation("PUT /plans/{plan}", "put-plan", "Create a plan, or replace it whole"),
 		func(ctx context.Context, actor model.Actor, in *putPlanInput) (*replyWithETag[savedPlan], error) {
-			if err := in.applyName(&in.Body.Plan); err != nil {
+			plan, err := h.resolvePlan(ctx, in.PlanPath, &in.Body.PlanInput)
+			if err != nil {
 				return nil, err
 			}
 			options := control.PlanOptions{Precondition: in.IfMatch, DryRun: in.DryRun, Renames: in.Body.Renames}
-			plan, effects, err := h.Control.PutPlan(ctx, actor, in.Body.Plan, options)
-			return withETag(savedPlan{PlanVersion: plan, Warnings: in.Body.Plan.Warnings(), Effects: effects}, plan.Revision), err
+			saved, effects, err := h.Control.PutPlan(ctx, actor, plan, options)
+			return withETag(savedPlan{saved, SaveResult{Warnings: in.Body.PlanInput.Warnings(), Effects: effects}}, saved.Revision), err
 		})
 
 	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
 		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[preview.Preview], error) {
-			if err := in.applyName(&in.Body.Plan); err != nil {
+			plan, err := h.resolvePlan(ctx, in.PlanPath, &in.Body.PlanInput)
+			if err != nil {
 				return nil, err
 			}
-			estimate, err := h.Report.PreviewPlan(ctx, actor, in.Body.Plan, in.Body.Renames)
+			estimate, err := h.Report.PreviewPlan(ctx, actor, plan, in.Body.Renames)
 			for _, affected := range estimate.Accounts {
 				h.Control.LinkResponseToAccount(ctx, affected.Account)
 			}

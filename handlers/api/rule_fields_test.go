@@ -41,7 +41,10 @@ func normalizedPlan(t *testing.T, body string) *model.Plan {
 }
 
 func TestEveryRuleFieldReachesTheLimiter(t *testing.T) {
-	forEachRuleField(t, func(t *testing.T, _ string, change edit) {
+	forEachRuleField(t, func(t *testing.T, name string, change edit) {
+		if name == "included" { // It changes only alerts, pages and the bill.
+			return
+		}
 		before, err := normalizedPlan(t, change.before).Compile(nil, nil)
 		require.NoError(t, err)
 		after, err := normalizedPlan(t, change.after).Compile(nil, nil)

@@ -35,9 +35,10 @@ func (c console) addOverride(req *page.Request, subject report.Subject) (page.Fo
 			{Name: "expires_at", Label: "Expires", Kind: ui.DateInput, Optional: true, Help: "At the start of this day, in " + account.TimeZone + "."},
 		}},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			override := model.Override{Rule: form.Get("rule"), Extra: new(form.Amount("amount")), ExpiresAt: model.DateTime(form.Get("expires_at"))}
+			override := model.OverrideInput{Rule: form.Get("rule"), Extra: model.AmountTextOf(form.Amount("amount"))}
+			override.ExpiresAt = model.DateTime(form.Get("expires_at"))
 			if form.Get("kind") == "limit" {
-				override.Limit, override.Extra = override.Extra, nil
+				override.Limit, override.Extra = override.Extra, ""
 			}
 			if err := form.Problems.Err(); err != nil {
 				return page.Result{}, err
@@ -64,7 +65,7 @@ func (c console) removeOverride(req *page.Request) (page.Result, error) {
 		return page.Result{}, model.NewError(model.ErrStale, "that override has changed or gone meanwhile")
 	}
 	rule := account.Overrides[i].Rule
-	change := model.AccountChange{Overrides: model.Present(slices.Delete(account.Overrides, i, i+1))}
+	change := model.AccountChange{Overrides: model.Present(model.OverrideInputs(slices.Delete(account.Overrides, i, i+1), &model.Plan{}))}
 	_, _, err = c.Control.UpdateAccount(req, req.Actor, account.Name, change, control.Precondition(model.ETag(account.Revision)))
 	return page.Result{Next: consoleui.AccountURL(account.Name), Message: "You removed an override of " + rule + "."}, err
 }
@@ -75,7 +76,7 @@ func (c console) topUp(req *page.Request) (page.Result, error) {
 	if err := form.Problems.Err(); err != nil {
 		return page.Result{}, err
 	}
-	_, err := c.Control.TopUp(req, req.Actor, req.Param("account"), form.Get("rule"), amount, "")
+	_, err := c.Control.TopUp(req, req.Actor, req.Param("account"), model.TopUp{Rule: form.Get("rule"), Amount: model.AmountTextOf(amount)}, "")
 	return page.Result{Next: req.SafeURL(form.Get("next")), Message: "You added " + ui.Number(amount) + " to the quota " + form.Get("rule") + " for this period."}, err
 }
 
@@ -100,7 +101,7 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 			counter := control.Counter{
 				Account: account, Rule: form.Get("rule"), Key: strings.TrimSpace(form.Get("key")), User: form.Get("user"), IP: form.Get("ip"),
 			}
-			_, err := c.Control.SetCounter(req, req.Actor, counter, used, "")
+			_, err := c.Control.SetCounter(req, req.Actor, counter, model.AmountTextOf(used), "")
 			return page.Result{Next: consoleui.AccountURL(account), Message: "You set the counter to " + ui.Number(used) + "."}, err
 		},
 	}, nil

@@ -17,7 +17,7 @@ func newPlanEditor(req *page.Request, form planForm) consoleui.PlanEditor {
 	plan, _ := form.rawPlan() // the rule descriptions report the fields that cannot be parsed
 	return consoleui.PlanEditor{
 		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"),
-		RuleDescriptions: form.ruleDescriptions(), Warnings: plan.Warnings(), CostCount: len(form.lists["costs"]),
+		RuleDescriptions: form.ruleDescriptions(), Warnings: new(plan.AsInput()).Warnings(), CostCount: len(form.lists["costs"]),
 	}
 }
 

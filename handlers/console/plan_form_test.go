@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
@@ -27,10 +28,12 @@ plans:
       - {name: f, limit: 5, algorithm: concurrency, per: account}
     costs: [{route: /a, cost: 0}, {route: /b, cost: 10000}]`))
 	require.NoError(t, err)
-	form := parsePlanForm(newPlanForm(&file.Plans[0]).flatten().Values)
+	stored, err := file.Plans[0].Resolve(model.DefaultCurrency)
+	require.NoError(t, err)
+	form := parsePlanForm(newPlanForm(&stored).flatten().Values)
 	form.fields.Set("name", "all")
 
 	plan, err := form.normalizedPlan()
 	require.NoError(t, err)
-	assert.Equal(t, file.Plans[0], plan)
+	assert.Equal(t, stored, plan)
 }

@@ -88,7 +88,7 @@ var expectations = []struct {
 		PUT /api/v1/counters  POST /api/v1/config/apply  PUT /api/v1/plans/:plan  DELETE /api/v1/plans/:plan  PUT /api/v1/plans/:plan/counters/:rule
 		POST /api/v1/accounts  PATCH /api/v1/accounts/:account  DELETE /api/v1/accounts/:account
 		POST /api/v1/accounts/:account/overrides  POST /api/v1/accounts/:account/top-ups  PUT /api/v1/accounts/:account/counters/:rule
-		POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
+		POST /api/v1/accounts/:account/credits  POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
 		POST /api/v1/accounts/:account/keys  PATCH /api/v1/accounts/:account/keys/:key  DELETE /api/v1/accounts/:account/keys/:key
 		POST /api/v1/accounts/:account/keys/:key/rotate  POST /api/v1/tokens  DELETE /api/v1/tokens/:token
 		POST /api/v1/operators  PATCH /api/v1/operators/:email  DELETE /api/v1/operators/:email  POST /api/v1/operators/:email/password-links
@@ -98,6 +98,7 @@ var expectations = []struct {
 	{[]string{stranger}, `GET /portal/events`},
 	{[]string{viewer}, `POST /console/plans  POST /console/accounts  POST /console/keys  POST /console/events  POST /console/requests  POST /console/audit`},
 	{[]string{reader}, `POST /api/v1/keys/lookup`},
+	{[]string{reader}, `GET /api/v1/accounts/:account/credits  GET /api/v1/accounts/:account/balance`},
 	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
 	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},
 	{nil, `

@@ -96,14 +96,17 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.recorder = usage.NewRecorder(s.db, now, log)
 	s.checkpoints = &checkpoint.Manager{DB: s.db, Store: s.counters.lossDetector, Now: now, Log: log}
-	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.checkpoints.Add))...)
+	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.keepCheckpoint))...)
 	s.checkpoints.Limiter = s.limiter
 	s.bills = &billing.Service{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
 	signIns, err := auth.NewSignInLimiter(s.limiter, now)
 	if err != nil {
 		return err
 	}
-	s.enforcer = &enforce.Enforcer{Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, Secret: secret, Now: now, Log: log}
+	s.enforcer = &enforce.Enforcer{
+		Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, RestoreBalances: s.checkpoints.RestoreBalances,
+		Secret: secret, Now: now, Log: log,
+	}
 	s.auth = &auth.Auth{
 		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: signIns, Passwords: s.env.Passwords, Now: now,
 	}
@@ -112,10 +115,16 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.report = &report.Report{
-		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, PingRedis: s.counters.ping,
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
 	}
 	return nil
+}
+
+func (s *Server) keepCheckpoint(c limiter.Checkpoint) {
+	if s.catalog.IsDurable(&c.Quota) {
+		s.checkpoints.Add(c)
+	}
 }
 
 // restoreQuotas runs before the server answers, so that the first check sees the right quotas. A

@@ -47,6 +47,8 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 	switch {
 	case c.Kind == model.KindRequest:
 		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
+	case c.Kind == model.KindCredit:
+		kind, verbs = model.KindAccount, []verb{{"added a credit to", "credits credited balance payment"}}
 	case c.Action == model.Update:
 		for _, field := range c.Fields {
 			if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
@@ -102,8 +104,10 @@ func fieldVerb(kind model.Kind, field model.FieldChange) (verb, bool) {
 		return verb{"suspended", "suspensions"}, true
 	case kind == model.KindAccount && field.Field == "suspended":
 		return verb{"lifted the suspension of", "suspensions resumed"}, true
-	case kind == model.KindKey && field.Field == "budget":
+	case kind == model.KindKey && (field.Field == "budget" || field.Field == "spend_budget"):
 		return verb{"changed the budget of", "budgets"}, true
+	case kind == model.KindKey && field.Field == "labels":
+		return verb{"changed the labels of", ""}, true
 	case kind == model.KindCounter:
 		return verb{"set", "reset adjusted usage"}, true
 	case kind == model.KindOperator && field.Field == "role":
@@ -144,7 +148,7 @@ func overrideVerbs(field model.FieldChange, at time.Time, marksTopUps bool) (ver
 	return verbs
 }
 
-// loggedOverride is an override parsed from the output of [model.Override.String].
+// loggedOverride is an override parsed from the output of [model.Override.Format].
 type loggedOverride struct {
 	// value is the text after the rule's name, so that renaming a rule does not change it.
 	value   string
@@ -187,6 +191,9 @@ func Upgrade(request model.UpgradeRequest) string {
 
 // KeyLimit says why a customer cannot create a key, and what to do instead.
 func KeyLimit(keys model.KeyCount) string {
+	if keys.HasLabelledKey {
+		return "this account's keys have labels, so only its provider can create another; to replace a secret, rotate its key instead"
+	}
 	text := "the plan allows " + model.FormatAmount(keys.Max) + " keys, and every place is taken"
 	if keys.StillCounted > 0 {
 		text += "; a revoked or expired key keeps its place until its limits have run out"

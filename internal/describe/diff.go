@@ -10,23 +10,52 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Audited lists the types whose changes appear in the audit log.
+// Audited lists the types whose changes appear in the audit log, and can be described by themselves.
 type Audited interface {
-	model.Plan | model.Account | model.Key | model.Operator | model.Token | model.Webhook | model.PortalSettings | model.AlertSettings
+	model.Plan | model.Operator | model.Token | model.Webhook | model.PortalSettings | model.AlertSettings
+}
+
+// AuditedWithMoney lists the further types, whose amounts need a [Money] to be written.
+type AuditedWithMoney interface {
+	model.Account | model.Key
+}
+
+// Money says which amounts of accounts and keys are money, and in what currency.
+type Money struct {
+	Currency model.Currency
+	// Plans are keyed by their folded names.
+	Plans map[string]model.PlanVersion
+}
+
+func (m Money) format(amount *int64) string {
+	if amount == nil {
+		return ""
+	}
+	return m.Currency.Format(*amount)
 }
 
 // Compare reports whether two normalized values differ, and describes how. It compares
 // the values themselves, because their descriptions may round or leave out a field.
 func Compare[T Audited](before, after *T) (fields []model.FieldChange, changed bool) {
+	return CompareWithMoney(Money{}, before, after)
+}
+
+// CompareWithMoney is [Compare] for any audited type.
+func CompareWithMoney[T Audited | AuditedWithMoney](money Money, before, after *T) (fields []model.FieldChange, changed bool) {
 	if reflect.DeepEqual(before, after) {
 		return nil, false
 	}
-	return Diff(before, after), true
+	return DiffWithMoney(money, before, after), true
 }
 
 // Diff returns the fields that differ. For a creation before is nil, and for a deletion after is nil.
-func Diff[T Audited](before, after *T) (changes []model.FieldChange) {
-	oldFields, newFields := auditFields(before), auditFields(after)
+func Diff[T Audited](before, after *T) []model.FieldChange {
+	return DiffWithMoney(Money{}, before, after)
+}
+
+// DiffWithMoney is [Diff] for any audited type.
+func DiffWithMoney[T Audited | AuditedWithMoney](money Money, before, after *T) (changes []model.FieldChange) {
+	oldFields, newFields := auditFields(money, before), auditFields(money, after)
 	for _, field := range newFields {
 		if old, _ := valueOf(oldFields, field.name); old != field.value {
 			changes = append(changes, model.FieldChange{Field: field.name, From: old, To: field.value})
@@ -52,7 +81,7 @@ func valueOf(fields []auditField, name string) (value string, found bool) {
 	return "", false
 }
 
-func auditFields[T Audited](value *T) []auditField {
+func auditFields[T Audited | AuditedWithMoney](money Money, value *T) []auditField {
 	if value == nil {
 		return nil
 	}
@@ -60,6 +89,7 @@ func auditFields[T Audited](value *T) []auditField {
 	case *model.Plan:
 		return planFields(v)
 	case *model.Account:
+		plan := money.Plans[model.Fold(v.Plan)].Plan
 		return []auditField{
 			{"name", v.Name},
 			{"display_name", v.DisplayName},
@@ -71,13 +101,16 @@ func auditFields[T Audited](value *T) []auditField {
 			{"time_zone", v.TimeZone},
 			{"billing_anchor", string(v.BillingAnchor)},
 			{"suspended", Flag(v.Suspended)},
-			{"overrides", join(v.Overrides, "; ", model.Override.String)},
+			{"overrides", join(v.Overrides, "; ", func(o model.Override) string { return o.Format(&plan) })},
+			{"low_balance", money.format(v.LowBalance)},
 		}
 	case *model.Key:
 		return []auditField{
 			{"name", v.Name},
 			{"hint", v.Hint},
 			{"budget", model.FormatOptionalAmount(v.Budget)},
+			{"spend_budget", money.format(v.SpendBudget)},
+			{"labels", v.Labels.String()},
 			{"expires_at", optionalTime(v.ExpiresAt)},
 			{"overlap_ends_at", optionalTime(v.OverlapEndsAt)},
 			{"older_secrets", join(v.OlderSecrets, "; ", func(s model.OldSecret) string { return "until " + optionalTime(s.ExpiresAt) })},
@@ -109,11 +142,16 @@ func planFields(p *model.Plan) []auditField {
 		{"listed", Flag(p.Listed)},
 		{"upgrade_url", p.UpgradeURL},
 		{"max_keys", model.FormatOptionalAmount(p.MaxKeys)},
+		{"prepaid", Flag(p.Prepaid)},
+	}
+	for _, price := range p.Prices {
+		fields = append(fields, auditField{"price " + PriceScope(&price), Price(p.Currency, &price)})
 	}
 	for _, rule := range p.Rules {
 		fields = append(fields, auditField{"rule " + rule.Name, RuleWithDetails(p, &rule)})
 	}
 	return append(fields,
+		auditField{"prices", join(p.Prices, "; ", func(price model.Price) string { return PriceScope(&price) })},
 		auditField{"rules", join(p.Rules, ", ", func(r model.Rule) string { return r.Name })},
 		auditField{"costs", join(p.Costs, "; ", func(c model.Cost) string { return c.Route + " costs " + strconv.FormatInt(c.Cost, 10) })})
 }

@@ -83,7 +83,7 @@ func Losses(e *model.Effects) string {
 // LossWarnings returns a warning for each override that a change to one account deletes or lowers.
 func LossWarnings(e *model.Effects) (warnings []string) {
 	for _, loss := range e.Overrides {
-		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override, LossResult(loss)))
+		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override.Format(loss.Plan), LossResult(loss)))
 	}
 	if more := e.UnlistedLosses(); more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more will be deleted or cut", more))
@@ -96,8 +96,9 @@ func LossResult(l model.OverrideLoss) string {
 	if l.CutTo == nil {
 		return "deleted"
 	}
+	text := "cut to " + l.Plan.FormatUnit(l.Plan.CountsOf(l.Override.Rule), *l.CutTo)
 	if l.Override.Limit == nil {
-		return "cut to " + model.FormatAmount(*l.CutTo) + " in effect"
+		text += " in effect"
 	}
-	return "cut to " + model.FormatAmount(*l.CutTo)
+	return text
 }

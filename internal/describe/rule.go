@@ -3,7 +3,9 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,40 +14,81 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
+// maxLimitsInLine is how many of a rule's limits [Rule] lists, so that it stays one line.
+const maxLimitsInLine = 3
+
 // Rule returns one line about a rule of the plan: "100 requests a minute per key on POST /links".
 func Rule(plan *model.Plan, r *model.Rule) string {
+	return ruleLine(plan, r, maxLimitsInLine)
+}
+
+func ruleLine(plan *model.Plan, r *model.Rule, maxLimits int) string {
 	per := string(r.Per)
 	if r.Per == limiter.PerIP {
 		per = "address"
+	}
+	if r.By != "" {
+		per += " and " + Unit(r.By)
 	}
 	when := "at once"
 	if r.Algorithm != limiter.Concurrency {
 		when = Window(r.Window)
 	}
-	text := fmt.Sprintf("%s %s %s per %s", model.FormatAmount(r.Limit), unit(plan, r), when, per)
+	text := fmt.Sprintf("%s %s per %s", Amount(plan, r, *cmp.Or(r.Included, &r.Limit)), when, per)
 	if len(r.Routes) > 0 {
 		text += " on " + strings.Join(r.Routes, ", ")
 	}
-	if r.Burst != nil {
-		text += ", in bursts of up to " + model.FormatAmount(*r.Burst)
+	if len(r.When) > 0 {
+		text += " " + Selector(r.When)
 	}
-	return text
+	switch {
+	case r.IsUncapped():
+		text += " included, then overage with no cap"
+	case r.Included != nil:
+		text += " included, then overage up to " + plan.FormatUnit(r.Counts, r.Limit) + " in all"
+	}
+	if r.Burst != nil {
+		text += ", in bursts of up to " + plan.FormatUnit(r.Counts, *r.Burst)
+	}
+	return text + limits(plan, r, maxLimits)
 }
 
-// unit returns the noun for what a rule counts. In a plan without route costs every request costs 1, so
-// its cost is described as requests.
-func unit(plan *model.Plan, r *model.Rule) string {
-	noun := "request"
+func limits(plan *model.Plan, r *model.Rule, maxLimits int) string {
 	switch {
-	case r.Counts == limiter.CountsCost && len(plan.Costs) > 0:
-		noun = "cost point"
+	case len(r.Limits) == 0:
+		return ""
+	case len(r.Limits) > maxLimits:
+		return fmt.Sprintf(", except for %d with limits of their own", len(r.Limits))
+	}
+	return ", except " + join(slices.Sorted(maps.Keys(r.Limits)), " and ", func(value string) string {
+		return plan.FormatUnit(r.Counts, r.Limits[value]) + " for " + value
+	})
+}
+
+// Selector returns a phrase such as "when model is large or huge".
+func Selector(when model.Selector) string {
+	return "when " + join(slices.Sorted(maps.Keys(when)), " and ", func(name string) string {
+		return name + " is " + strings.Join(when[name], " or ")
+	})
+}
+
+// Unit returns the name of a unit or a label as words: "output tokens".
+func Unit(name string) string {
+	return strings.ReplaceAll(name, "_", " ")
+}
+
+// Amount returns an amount of what a rule counts, with its noun: "100 requests", "5 output tokens" or "$2.50".
+// In a plan without route costs every request costs 1, so its cost is described as requests.
+func Amount(plan *model.Plan, r *model.Rule, amount int64) string {
+	switch {
+	case plan.IsMoney(r.Counts):
+		return plan.Currency.Format(amount)
 	case limiter.IsUnit(r.Counts):
-		return r.Counts
+		return model.FormatAmount(amount) + " " + Unit(r.Counts)
+	case r.Counts == limiter.CountsCost && len(plan.Costs) > 0:
+		return Count(amount, "cost point")
 	}
-	if r.Limit != 1 {
-		noun += "s"
-	}
-	return noun
+	return Count(amount, "request")
 }
 
 // RuleWithDetails is like [Rule], but includes every field except the name.
@@ -66,19 +109,26 @@ func RuleWithDetails(plan *model.Plan, r *model.Rule) string {
 	if r.InShadow() {
 		details += ", in shadow"
 	}
-	return fmt.Sprintf("%s (%s)", Rule(plan, r), details)
+	return fmt.Sprintf("%s (%s)", ruleLine(plan, r, model.MaxListedValues), details)
 }
 
-// RuleWithLimit is like [Rule] for the plan's named rule or a key's budget, but shows the given limit
-// and burst, which include overrides.
-func RuleWithLimit(plan *model.Plan, name string, limit, burst int64) string {
-	rules := plan.RulesFor(nil, &limit)
-	rule := rules[slices.IndexFunc(rules, func(r model.Rule) bool { return r.Name == name })]
-	rule.Limit = limit
+// Refused is like [Rule] for the rule, budget or balance that refused a check. It shows the limit and burst
+// of that time, which include overrides, and only the value of a label that was refused.
+func Refused(plan *model.Plan, name, label string, limit, burst int64) string {
+	if name == model.BalanceRule {
+		return "a prepaid balance"
+	}
+	withBudgets := model.Plan{Rules: plan.RulesFor(nil, &model.Key{Budget: &limit, SpendBudget: &limit})}
+	rule := withBudgets.Rule(name)
+	rule.Limit, rule.Limits, rule.Included = limit, nil, nil
 	if rule.Burst != nil {
 		rule.Burst = &burst
 	}
-	return Rule(plan, &rule)
+	if label != "" {
+		rule.When = maps.Collect(maps.All(rule.When))
+		rule.When[rule.By], rule.By = model.LabelValues{label}, ""
+	}
+	return Rule(plan, rule)
 }
 
 // Window returns the phrase that follows an amount, such as "a minute" or "every 5 minutes".

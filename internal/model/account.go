@@ -22,7 +22,9 @@ type Account struct {
 	Emails        []string   `json:"emails,omitempty"`
 	Metadata      Metadata   `json:"metadata,omitempty"`
 	NextPlan      *NextPlan  `json:"next_plan,omitempty"`
+	LowBalance    *int64     `json:"low_balance,omitempty" doc:"In millionths of the currency"`
 	CreatedAt     time.Time  `json:"created_at"`
+	HasCredits    bool       `json:"-"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
 	// FormerBoundaries are the starts and ends of recent months under former calendars: see [Periods].
@@ -33,23 +35,26 @@ type Account struct {
 
 // AccountChange creates an account, or updates the fields that are present.
 type AccountChange struct {
-	Name          string               `json:"name,omitempty"`
-	DisplayName   Optional[string]     `json:"display_name,omitzero"`
-	ExternalID    Optional[string]     `json:"external_id,omitzero" doc:"Your own id for the customer: up to 256 bytes, unique, and compared exactly"`
-	Emails        Optional[[]string]   `json:"emails,omitzero" doc:"Up to 20 email addresses, which replace the stored ones"`
-	Metadata      Optional[Metadata]   `json:"metadata,omitzero" doc:"Up to 32 pairs of text, which replace the stored ones. A name has up to 64 characters, and a value up to 500."`
-	Plan          Optional[string]     `json:"plan,omitzero" doc:"Another plan cancels a scheduled change, unless next_plan is given too"`
-	NextPlan      Optional[*NextPlan]  `json:"next_plan,omitzero" doc:"Schedules a change of plan; null cancels it. If its time has passed, the plan changes at once."`
-	TimeZone      Optional[string]     `json:"time_zone,omitzero" doc:"An IANA time zone name; UTC by default"`
-	BillingAnchor Optional[DateTime]   `json:"billing_anchor,omitzero" doc:"A date or timestamp; each billing month starts on its day of the month and at its time"`
-	Suspended     Optional[bool]       `json:"suspended,omitzero"`
-	Overrides     Optional[[]Override] `json:"overrides,omitzero" doc:"Replaces all of the account's overrides"`
-	Keys          []KeyChange          `json:"keys,omitempty" doc:"Keys to create or update; the account's other keys are left unchanged"`
+	Name          string                    `json:"name,omitempty"`
+	DisplayName   Optional[string]          `json:"display_name,omitzero"`
+	ExternalID    Optional[string]          `json:"external_id,omitzero" doc:"Your own id for the customer: up to 256 bytes, unique, and compared exactly"`
+	Emails        Optional[[]string]        `json:"emails,omitzero" doc:"Up to 20 email addresses, which replace the stored ones"`
+	Metadata      Optional[Metadata]        `json:"metadata,omitzero" doc:"Up to 32 pairs of text, which replace the stored ones. A name has up to 64 characters, and a value up to 500."`
+	Plan          Optional[string]          `json:"plan,omitzero" doc:"Another plan cancels a scheduled change, unless next_plan is given too"`
+	NextPlan      Optional[*NextPlan]       `json:"next_plan,omitzero" doc:"Schedules a change of plan; null cancels it. If its time has passed, the plan changes at once."`
+	TimeZone      Optional[string]          `json:"time_zone,omitzero" doc:"An IANA time zone name; UTC by default"`
+	BillingAnchor Optional[DateTime]        `json:"billing_anchor,omitzero" doc:"A date or timestamp; each billing month starts on its day of the month and at its time"`
+	Suspended     Optional[bool]            `json:"suspended,omitzero"`
+	Overrides     Optional[[]OverrideInput] `json:"overrides,omitzero" doc:"Replaces all of the account's overrides"`
+	LowBalance    Optional[AmountText]      `json:"low_balance,omitzero" doc:"The event balance.low is raised below this; a fifth of the latest credit by default"`
+	Keys          []KeyChange               `json:"keys,omitempty" doc:"Keys to create or update; the account's other keys are left unchanged"`
 }
 
 // WithChange returns the account with the change applied and validated against its plan. The plans are
 // keyed by [Fold] of their names. The periods are needed only to resolve [PeriodEnd]. The error is [Problems].
-func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, periods RecordedPeriods, now time.Time) (Account, error) {
+func (a Account) WithChange(
+	change AccountChange, plans map[string]PlanVersion, currency Currency, periods RecordedPeriods, now time.Time,
+) (Account, error) {
 	var problems Problems
 	former := a
 	a.Name = cmp.Or(change.Name, a.Name)
@@ -60,7 +65,7 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 
 	problems.Add("name", CleanName(&a.Name))
 	problems.Add("display_name", CleanText(&a.DisplayName, 200))
-	problems.Add("", a.applyDetails(&change))
+	problems.Add("", a.applyDetails(&change, currency))
 	zone, err := LoadZone(cmp.Or(strings.TrimSpace(a.TimeZone), "UTC"))
 	problems.Add("time_zone", err)
 	zone = cmp.Or(zone, time.UTC)
@@ -69,12 +74,12 @@ func (a Account) WithChange(change AccountChange, plans map[string]PlanVersion, 
 	if a.ID != 0 && (a.TimeZone != former.TimeZone || a.BillingAnchor != former.BillingAnchor) {
 		a.FormerBoundaries = former.boundariesAfterChange(now)
 	}
-	problems.Add("", a.applyPlan(&change, plans, periods, now))
+	problems.Add("", a.applyPlan(&change, plans, currency, periods, now))
 	return a, problems.Err()
 }
 
 // applyDetails applies the fields that do not affect checks. The error is [Problems].
-func (a *Account) applyDetails(change *AccountChange) error {
+func (a *Account) applyDetails(change *AccountChange, currency Currency) (err error) {
 	var problems Problems
 	change.ExternalID.applyTo(&a.ExternalID)
 	change.Emails.applyTo(&a.Emails)
@@ -85,11 +90,15 @@ func (a *Account) applyDetails(change *AccountChange) error {
 	problems.Add("external_id", checkExternalID(a.ExternalID))
 	problems.Add("", emailsErr)
 	problems.Add("metadata", metadataErr)
+	if change.LowBalance.Present {
+		a.LowBalance, err = parseOptional(change.LowBalance.Value, currency.Parse)
+		problems.Add("low_balance", err)
+	}
 	return problems.Err()
 }
 
 // applyPlan applies the plan, the next plan and the overrides, which depend on both. The error is [Problems].
-func (a *Account) applyPlan(change *AccountChange, plans map[string]PlanVersion, periods RecordedPeriods, now time.Time) error {
+func (a *Account) applyPlan(change *AccountChange, plans map[string]PlanVersion, currency Currency, periods RecordedPeriods, now time.Time) error {
 	var (
 		problems Problems
 		next     *NextPlan
@@ -110,7 +119,7 @@ func (a *Account) applyPlan(change *AccountChange, plans map[string]PlanVersion,
 	planOfOverrides := formerPlan
 	if change.Overrides.Present {
 		planOfOverrides = plan.Name
-		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, a.Calendar().Location, now)
+		a.Overrides, err = normalizeOverrides(change.Overrides.Value, &plan.Plan, currency, a.Calendar().Location, now)
 		problems.Add("", err)
 	}
 
@@ -168,8 +177,8 @@ func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
 
-// AsChange returns the change that creates an account like this one.
-func (a *Account) AsChange() AccountChange {
+// AsChange returns the change that creates an account like this one, on its plan.
+func (a *Account) AsChange(plan *Plan, currency Currency) AccountChange {
 	return AccountChange{
 		Name:          a.Name,
 		DisplayName:   presentIf(a.DisplayName != "", a.DisplayName),
@@ -181,7 +190,8 @@ func (a *Account) AsChange() AccountChange {
 		TimeZone:      Present(a.TimeZone),
 		BillingAnchor: presentIf(a.BillingAnchor != "", a.BillingAnchor),
 		Suspended:     presentIf(a.Suspended, true),
-		Overrides:     presentIf(len(a.Overrides) > 0, a.Overrides),
+		Overrides:     presentIf(len(a.Overrides) > 0, OverrideInputs(a.Overrides, plan)),
+		LowBalance:    presentIf(a.LowBalance != nil, formatOptional(a.LowBalance, currency.Text)),
 	}
 }
 

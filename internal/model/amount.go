@@ -1,10 +1,12 @@
 package model
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -68,4 +70,29 @@ func FormatOptionalAmount(amount *int64) string {
 		return ""
 	}
 	return FormatAmount(*amount)
+}
+
+// AmountText is an amount as input gives it: a whole number or, where the field allows it, money such
+// as "$2.50". Which of them is right depends on the rule and the currency, so it is parsed later.
+type AmountText string
+
+// AmountTextOf returns a whole number as input would give it.
+func AmountTextOf(amount int64) AmountText {
+	return AmountText(strconv.FormatInt(amount, 10))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. It takes a string or a number.
+func (a *AmountText) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*string)(a)) != nil {
+		*a = AmountText(text)
+	}
+	return nil
+}
+
+// MarshalJSON implements [json.Marshaler]. It writes a whole number without quotes.
+func (a AmountText) MarshalJSON() ([]byte, error) {
+	if amount, err := strconv.ParseInt(string(a), 10, 64); err == nil {
+		return json.Marshal(amount)
+	}
+	return json.Marshal(string(a))
 }

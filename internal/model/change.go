@@ -12,6 +12,7 @@ const (
 	KindKey        Kind = "key"
 	KindToken      Kind = "token"
 	KindCounter    Kind = "counter"
+	KindCredit     Kind = "credit"
 	KindRule       Kind = "rule"
 	KindOperator   Kind = "operator"
 	KindRequest    Kind = "request"

@@ -3,7 +3,7 @@ package model
 // Config is the content of a config file. A section that the file omits is nil, and is not pruned.
 type Config struct {
 	Settings SettingsChange  `json:"settings,omitzero"`
-	Plans    []Plan          `json:"plans,omitzero"`
+	Plans    []PlanInput     `json:"plans,omitzero"`
 	Accounts []AccountChange `json:"accounts,omitzero"`
 }
 
@@ -18,7 +18,7 @@ type ListChecker struct {
 	names uniqueNames
 }
 
-// Check normalizes the list's next item and validates it, as far as is possible without the stored
+// Check validates the list's next item, as far as is possible without the stored
 // state. The error is [Problems].
 func (c *ListChecker) Check(item ListItem) error {
 	if c.names == nil {
@@ -31,9 +31,9 @@ func (c *ListChecker) Check(item ListItem) error {
 	return problems.Err()
 }
 
-func (p *Plan) validateStandalone() (string, error) {
-	err := p.Normalize()
-	return p.Name, err
+func (in *PlanInput) validateStandalone() (string, error) {
+	plan, err := in.Resolve(AnyCurrency)
+	return plan.Name, err
 }
 
 func (c *AccountChange) validateStandalone() (string, error) {

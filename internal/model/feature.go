@@ -26,6 +26,10 @@ var (
 	disabledWebhooks    = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
 	nextPlans           = Feature{Name: "next_plans", Description: "a scheduled change of plan (next_plan)"}
 	upgradePlaceholders = Feature{Name: "upgrade_placeholders", Description: "{account} or {external_id} in an upgrade_url"}
+	labels              = Feature{Name: "labels", Description: `labels (a rule's "when" or "by", or a key's "labels")`}
+	overage             = Feature{Name: "overage", Description: `overage (a quota's "included")`}
+	// Money also marks that the currency can no longer change.
+	Money = Feature{Name: "money", Description: "money (prices, a prepaid balance, a credit or a spend_budget)"}
 	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
 	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
 	// Meters is never recorded as used, because older instances may serve beside it. Their periods are not exact.
@@ -33,14 +37,24 @@ var (
 )
 
 // Features lists every feature that this build supports.
-var Features = []Feature{partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders}
+var Features = []Feature{
+	partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders,
+	labels, overage, Money,
+}
 
 // Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {
-	inRule := func(r Rule) bool { return slices.ContainsFunc(r.Routes, hasPartialPlaceholder) }
-	inCost := func(c Cost) bool { return hasPartialPlaceholder(c.Route) }
-	if slices.ContainsFunc(p.Rules, inRule) || slices.ContainsFunc(p.Costs, inCost) {
+	if slices.ContainsFunc(p.Routes(), hasPartialPlaceholder) {
 		used = append(used, partialPlaceholders)
+	}
+	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.By != "" || len(r.When) > 0 }) {
+		used = append(used, labels)
+	}
+	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Included != nil }) {
+		used = append(used, overage)
+	}
+	if p.IsPriced() {
+		used = append(used, Money)
 	}
 	if p.hasUpgradePlaceholder() {
 		used = append(used, upgradePlaceholders)
@@ -66,6 +80,9 @@ func (a *Account) Features() (used []Feature) {
 	if a.NextPlan != nil {
 		used = append(used, nextPlans)
 	}
+	if a.LowBalance != nil {
+		used = append(used, Money)
+	}
 	return used
 }
 
@@ -73,6 +90,12 @@ func (a *Account) Features() (used []Feature) {
 func (k *Key) Features() (used []Feature) {
 	if len(k.OlderSecrets) > 0 {
 		used = append(used, olderSecrets)
+	}
+	if len(k.Labels) > 0 {
+		used = append(used, labels)
+	}
+	if k.SpendBudget != nil {
+		used = append(used, Money)
 	}
 	return used
 }

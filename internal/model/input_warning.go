@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // MaxWarnings keeps the response to a large file readable.
@@ -21,13 +23,25 @@ func (w InputWarning) String() string {
 	return Problem(w).String()
 }
 
-// Warnings returns warnings about the plan as it was written, and skips invalid rules. Call it before
-// [Plan.Normalize], which replaces the original spelling.
-func (p *Plan) Warnings() (warnings []InputWarning) {
-	for i, rule := range p.Rules[:min(len(p.Rules), MaxRules)] {
-		if message := rule.windowWarning(); message != "" {
-			warnings = append(warnings, InputWarning{Field: ItemPath("rules", i) + ".window", Message: message})
+// Warnings returns warnings about the plan as it was written, and skips invalid rules.
+func (in *PlanInput) Warnings() (warnings []InputWarning) {
+	add := func(field, message string) {
+		if message != "" {
+			warnings = append(warnings, InputWarning{Field: field, Message: message})
 		}
+	}
+	for i, written := range in.Rules[:min(len(in.Rules), MaxRules)] {
+		rule, _ := written.resolve(AnyCurrency)
+		add(ItemPath("rules", i)+".window", rule.windowWarning())
+		if len(in.Prices) == 0 && (isMoney(string(written.Limit)) || isMoney(string(written.Included))) {
+			add(ItemPath("rules", i), `is in money, but the plan has no "prices", so it counts only the "spend" that checks send as a unit.`)
+		}
+		if _, period, _ := rule.Window.Parse(); rule.Included != nil && period == limiter.Day {
+			add(ItemPath("rules", i)+".included", "raises alerts and shows on pages, but the bill has overage only for monthly quotas.")
+		}
+	}
+	if len(in.Prices) > 0 && !slices.ContainsFunc(in.Prices, func(p PriceInput) bool { return p.MatchesAll() }) {
+		add("prices", `a check that matches none of these is free. To price it, end the list with a price that has no "when" or "route".`)
 	}
 	return warnings
 }

@@ -11,7 +11,7 @@ import (
 func TestADurationThatReadsLikeACalendarPeriodGetsAWarning(t *testing.T) {
 	warningsOf := func(window model.Window) []model.InputWarning {
 		plan := model.Plan{Rules: []model.Rule{{Name: "r", Limit: 5, Window: window}}}
-		return plan.Warnings()
+		return new(plan.AsInput()).Warnings()
 	}
 	for _, window := range []model.Window{"week", " Weekly ", "per week", "1w", "2 weeks", "1d", "1 day"} {
 		assert.Len(t, warningsOf(window), 1, window)

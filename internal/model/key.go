@@ -9,15 +9,17 @@ import (
 
 // Key identifies an account's traffic. Zero times mean "not set".
 type Key struct {
-	ID        int64     `json:"-"`
-	AccountID int64     `json:"-"`
-	Name      string    `json:"name"`
-	Hash      Hash      `json:"-"`
-	Hint      string    `json:"hint,omitempty" doc:"The secret's last four characters"`
-	Budget    *int64    `json:"budget,omitempty"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	CreatedAt time.Time `json:"created_at"`
-	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	ID          int64     `json:"-"`
+	AccountID   int64     `json:"-"`
+	Name        string    `json:"name"`
+	Hash        Hash      `json:"-"`
+	Hint        string    `json:"hint,omitempty" doc:"The secret's last four characters"`
+	Budget      *int64    `json:"budget,omitempty"`
+	SpendBudget *int64    `json:"spend_budget,omitempty" doc:"In millionths of the currency"`
+	Labels      Labels    `json:"labels,omitempty"`
+	ExpiresAt   time.Time `json:"expires_at,omitzero"`
+	CreatedAt   time.Time `json:"created_at"`
+	RevokedAt   time.Time `json:"revoked_at,omitzero"`
 	// FormerHash is the hash of the secret that the last rotation replaced. It works until OverlapEndsAt.
 	FormerHash    Hash      `json:"-"`
 	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"When the secret that the last rotation replaced stops working"`
@@ -39,20 +41,30 @@ func (n KeyName) String() string {
 // KeyChange creates a key, or updates the fields that are present. The secret is read only on creation;
 // if none is supplied, one is generated.
 type KeyChange struct {
-	Name         string             `json:"name,omitempty"`
-	ExpiresAt    Optional[DateTime] `json:"expires_at,omitzero"`
-	Budget       Optional[*int64]   `json:"budget,omitzero" doc:"The maximum cost that this key may use per billing month"`
-	Secret       string             `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
-	SecretSHA256 string             `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
+	Name         string               `json:"name,omitempty"`
+	ExpiresAt    Optional[DateTime]   `json:"expires_at,omitzero"`
+	Budget       Optional[*int64]     `json:"budget,omitzero" doc:"The maximum cost that this key may use per billing month"`
+	SpendBudget  Optional[AmountText] `json:"spend_budget,omitzero" doc:"The most that this key may spend per billing month"`
+	Labels       Optional[Labels]     `json:"labels,omitzero" doc:"Up to 8 labels that all of the key's checks have, whatever they send. They replace the stored ones."`
+	Secret       string               `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
+	SecretSHA256 string               `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
 }
 
 // WithChange returns the changed key, and the secret if it generated one. The error is [Problems].
-func (k Key) WithChange(change KeyChange, zone *time.Location) (_ Key, generatedSecret string, _ error) {
+func (k Key) WithChange(change KeyChange, currency Currency, zone *time.Location) (_ Key, generatedSecret string, err error) {
 	var problems Problems
 	k.Name = cmp.Or(change.Name, k.Name)
 	change.Budget.applyTo(&k.Budget)
 	problems.Add("name", CleanName(&k.Name))
 	problems.Add("budget", checkOptionalAmount(k.Budget))
+	if change.SpendBudget.Present {
+		k.SpendBudget, err = parseOptional(change.SpendBudget.Value, currency.Parse)
+		problems.Add("spend_budget", err)
+	}
+	if change.Labels.Present {
+		k.Labels, err = change.Labels.Value.Normalize()
+		problems.Add("labels", err)
+	}
 	if change.ExpiresAt.Present {
 		expiry, err := change.ExpiresAt.Value.In(zone)
 		k.ExpiresAt = expiry.UTC()
@@ -117,8 +129,11 @@ func (k *Key) Status(now time.Time) KeyStatus {
 }
 
 // AsChange returns the change that creates a key like this one.
-func (k *Key) AsChange(withHash bool) KeyChange {
-	change := KeyChange{Name: k.Name, Budget: presentIf(k.Budget != nil, k.Budget)}
+func (k *Key) AsChange(currency Currency, withHash bool) KeyChange {
+	change := KeyChange{
+		Name: k.Name, Budget: presentIf(k.Budget != nil, k.Budget), Labels: presentIf(len(k.Labels) > 0, k.Labels),
+		SpendBudget: presentIf(k.SpendBudget != nil, formatOptional(k.SpendBudget, currency.Text)),
+	}
 	if !k.ExpiresAt.IsZero() {
 		change.ExpiresAt = Present(DateTimeOf(k.ExpiresAt))
 	}

@@ -15,11 +15,14 @@ type KeyCount struct {
 	// them stops counting.
 	StillCounted int64
 	NextFree     time.Time
+	// HasLabelledKey means that only operators create keys, since a new key would escape the limits
+	// of the labels. A revoked key counts too, because a customer can revoke.
+	HasLabelledKey bool
 }
 
 // AtLimit reports whether a customer may not create a key.
 func (c KeyCount) AtLimit() bool {
-	return c.Active+c.StillCounted >= c.Max
+	return c.HasLabelledKey || c.Active+c.StillCounted >= c.Max
 }
 
 // CountKeys counts an account's keys against its plan.
@@ -28,6 +31,7 @@ func CountKeys(account *Account, plan *Plan, keys []Key, now time.Time) KeyCount
 	overrides, _ := ActiveOverrides(account.Overrides, now)
 	rules, calendar := plan.Enforced().RulesFor(overrides, nil), account.Calendar()
 	for i := range keys {
+		count.HasLabelledKey = count.HasLabelledKey || len(keys[i].Labels) > 0
 		if keys[i].Status(now) == KeyActive {
 			count.Active++
 		} else if until := keys[i].countedUntil(rules, calendar); until.After(now) {

@@ -12,10 +12,37 @@ const maxOverrides = 128
 // Override changes one rule for one account.
 type Override struct {
 	Rule      string   `json:"rule"`
+	Label     string   `json:"label,omitempty" doc:"The one value that it is for, if the rule has by"`
 	Limit     *int64   `json:"limit,omitempty" doc:"Replaces the rule's limit until the account changes plan. If a rule has several, the one that expires first applies."`
 	Extra     *int64   `json:"extra,omitempty" doc:"An amount added to the rule's limit"`
 	ExpiresAt DateTime `json:"expires_at,omitempty"`
 	TopUp     bool     `json:"top_up,omitempty" doc:"True if the override was granted as a top-up. Applying a config file keeps top-ups unless it prunes."`
+}
+
+// OverrideInput is an [Override] whose amount may be money, if its rule counts spend.
+type OverrideInput struct {
+	Rule  string     `json:"rule"`
+	Limit AmountText `json:"limit,omitempty" doc:"Replaces the rule's limit until the account changes plan. If a rule has several, the one that expires first applies."`
+	Extra AmountText `json:"extra,omitempty" doc:"An amount added to the rule's limit"`
+	Override
+}
+
+// OverrideInputs returns the input that resolves to the overrides of a plan.
+func OverrideInputs(overrides []Override, plan *Plan) []OverrideInput {
+	inputs := make([]OverrideInput, len(overrides))
+	for i, o := range overrides {
+		text := func(amount int64) AmountText { return plan.UnitText(plan.CountsOf(o.Rule), amount) }
+		inputs[i] = OverrideInput{Rule: o.Rule, Limit: formatOptional(o.Limit, text), Extra: formatOptional(o.Extra, text), Override: o}
+	}
+	return inputs
+}
+
+// CountsOf returns what the named rule counts, or "" if the plan lacks it.
+func (p *Plan) CountsOf(name string) string {
+	if rule := p.Rule(strings.TrimSpace(name)); rule != nil {
+		return rule.Counts
+	}
+	return ""
 }
 
 // Expiry returns when a stored override ends, or the zero time.
@@ -29,11 +56,21 @@ func (o Override) HasExpired(now time.Time) bool {
 	return deadlinePassed(o.Expiry(), now)
 }
 
+// String identifies the override among an account's. It writes money as millionths, so people get [Override.Format].
 func (o Override) String() string {
-	text := o.Rule + " + " + FormatOptionalAmount(o.Extra)
-	if o.Limit != nil {
-		text = o.Rule + " = " + FormatOptionalAmount(o.Limit)
+	return o.Format(&Plan{})
+}
+
+// Format writes an override of the plan as in "tokens (large) = 500 until 2026-03-01T00:00:00Z".
+func (o Override) Format(plan *Plan) string {
+	text, operator := o.Rule, " + "
+	if o.Label != "" {
+		text += " (" + o.Label + ")"
 	}
+	if o.Limit != nil {
+		operator = " = "
+	}
+	text += operator + plan.FormatUnit(plan.CountsOf(o.Rule), o.amount())
 	if o.ExpiresAt != "" {
 		text += " until " + string(o.ExpiresAt)
 	}
@@ -63,7 +100,7 @@ func deadlinePassed(deadline, now time.Time) bool {
 	return !deadline.IsZero() && !now.Before(deadline)
 }
 
-func normalizeOverrides(input []Override, plan *Plan, zone *time.Location, now time.Time) ([]Override, error) {
+func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zone *time.Location, now time.Time) ([]Override, error) {
 	if len(input) > maxOverrides {
 		return nil, Invalid("overrides", fmt.Sprintf("at most %d overrides are allowed", maxOverrides))
 	}
@@ -72,12 +109,13 @@ func normalizeOverrides(input []Override, plan *Plan, zone *time.Location, now t
 		overrides  []Override
 		seenLimits = uniqueNames{}
 	)
-	for i, override := range input {
-		problems.Add(ItemPath("overrides", i), override.Normalize(plan, zone))
+	for i := range input {
+		override, err := input[i].Resolve(plan, currency, zone)
+		problems.Add(ItemPath("overrides", i), err)
 		if override.HasExpired(now) {
 			continue
 		}
-		if override.Limit != nil && seenLimits.add(override.Rule+" "+string(override.ExpiresAt)) != nil {
+		if override.Limit != nil && seenLimits.add(fmt.Sprintf("%s %x %s", override.Rule, override.Label, override.ExpiresAt)) != nil {
 			problems.Add(ItemPath("overrides", i)+".limit",
 				fmt.Errorf("the rule %q already has an override with a limit and the same expires_at", override.Rule))
 		}
@@ -87,11 +125,16 @@ func normalizeOverrides(input []Override, plan *Plan, zone *time.Location, now t
 	return overrides, problems.Err()
 }
 
-// Normalize checks an override against its plan. The error is [Problems].
-func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
+// Resolve checks an override against its plan, and returns it normalized. The error is [Problems].
+func (in *OverrideInput) Resolve(plan *Plan, currency Currency, zone *time.Location) (o Override, err error) {
 	var problems Problems
-	problems.Add("limit", checkOptionalAmount(o.Limit))
-	problems.Add("extra", checkOptionalAmount(o.Extra))
+	o = in.Override
+	o.Rule = in.Rule
+	parse := func(amount AmountText) (int64, error) { return currency.ParseUnit(plan.CountsOf(in.Rule), amount) }
+	o.Limit, err = parseOptional(in.Limit, parse)
+	problems.Add("limit", err)
+	o.Extra, err = parseOptional(in.Extra, parse)
+	problems.Add("extra", err)
 	if (o.Limit == nil) == (o.Extra == nil) {
 		problems.Add("limit", errors.New("set exactly one of limit, which replaces the rule's limit, and extra, which adds to it"))
 	}
@@ -99,6 +142,7 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 		problems.Add("rule", fmt.Errorf("the plan %q has no rule named %.80q", plan.Name, o.Rule))
 	} else {
 		o.Rule = rule.Name
+		problems.Add("label", rule.CheckLabel(o.Label))
 		if o.Limit != nil && *o.Limit > rule.maxLimit() {
 			problems.Add("limit", fmt.Errorf("must be at most %s for %s", FormatAmount(rule.maxLimit()), rule.Algorithm))
 		}
@@ -109,7 +153,7 @@ func (o *Override) Normalize(plan *Plan, zone *time.Location) error {
 	if !expiry.IsZero() {
 		o.ExpiresAt = DateTimeOf(expiry)
 	}
-	return problems.Err()
+	return o, problems.Err()
 }
 
 // MigrateOverrides returns the overrides that an account keeps under a new version of its plan.
@@ -117,11 +161,12 @@ func MigrateOverrides(stored []Override, plan *Plan, renames Renames, now time.T
 	return retainedOverrides(renames.Apply(stored), plan, false, now)
 }
 
-// retainedOverrides drops overrides that have expired or whose rule is not in the plan. If the account
+// retainedOverrides drops overrides that have expired, or whose rule or label is not in the plan. If the account
 // changed plans, it also drops limits, which were agreed for the old plan.
 func retainedOverrides(stored []Override, plan *Plan, changedPlan bool, now time.Time) (kept []Override) {
 	for _, override := range stored {
-		if rule := plan.Rule(override.Rule); rule != nil && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
+		rule := plan.Rule(override.Rule)
+		if rule != nil && rule.CheckLabel(override.Label) == nil && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
 			override.Rule = rule.Name
 			if override.Limit != nil {
 				override.Limit = new(min(*override.Limit, rule.maxLimit()))

@@ -11,6 +11,8 @@ type OverrideLoss struct {
 	Account  string   `json:"account"`
 	Override Override `json:"override" doc:"The override before the change"`
 	CutTo    *int64   `json:"cut_to,omitempty" doc:"The override's new limit, or the extra amount that it still adds; absent if it is deleted"`
+	// Plan is the plan that the override applied to, which says whether its amounts are money.
+	Plan *Plan `json:"-"`
 	// AccountID lets an idempotency record that lists the loss be erased with the account.
 	AccountID int64 `json:"-"`
 }
@@ -25,7 +27,7 @@ type AccountLimits struct {
 // results, so it cannot disagree with the code that drops or lowers overrides.
 func OverrideLosses(account *Account, before, after AccountLimits, renames Renames) (losses []OverrideLoss) {
 	for i, successor := range successors(renames.Apply(before.Overrides), after.Overrides) {
-		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i]}
+		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i], Plan: before.Plan}
 		if successor >= 0 {
 			loss.CutTo = new(after.effectiveAmount(successor))
 		}
@@ -57,7 +59,7 @@ func successors(former, current []Override) []int {
 
 // equalExceptAmount reports whether two overrides differ in their amount at most.
 func (o Override) equalExceptAmount(other Override) bool {
-	return o.Rule != "" && strings.EqualFold(o.Rule, other.Rule) &&
+	return o.Rule != "" && strings.EqualFold(o.Rule, other.Rule) && o.Label == other.Label &&
 		(o.Limit == nil) == (other.Limit == nil) && o.ExpiresAt == other.ExpiresAt && o.TopUp == other.TopUp
 }
 
@@ -79,5 +81,9 @@ func (l AccountLimits) effectiveAmount(index int) int64 {
 			others = append(others, later)
 		}
 	}
-	return rule.withOverrides(append(others, override)).Limit - rule.withOverrides(others).Limit
+	with, without := rule.withOverrides(append(others, override)), rule.withOverrides(others)
+	if with.IsUncapped() {
+		return *with.Included - *without.Included
+	}
+	return with.LimitFor(override.Label) - without.LimitFor(override.Label)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// The limit overrides of one rule form a stack within an account's list: each expires later than those
+// The limit overrides of one rule and label form a stack within an account's list: each expires later than those
 // that follow it, and the last unexpired one applies.
 
 // WithOverride returns the active overrides plus a new one. A new limit removes those limits of the
@@ -80,11 +80,12 @@ func MergeExtras(overrides []Override) []Override {
 }
 
 func (o Override) limitsSameRule(other Override) bool {
-	return o.Limit != nil && other.Limit != nil && o.Rule == other.Rule
+	return o.Limit != nil && other.Limit != nil && o.Rule == other.Rule && o.Label == other.Label
 }
 
 func (o Override) canMergeWith(other Override) bool {
-	return o.Extra != nil && other.Extra != nil && o.Rule == other.Rule && o.ExpiresAt == other.ExpiresAt && o.TopUp == other.TopUp
+	return o.Extra != nil && other.Extra != nil && o.Rule == other.Rule && o.Label == other.Label &&
+		o.ExpiresAt == other.ExpiresAt && o.TopUp == other.TopUp
 }
 
 func (o Override) expiresAfter(other Override) bool {

@@ -92,7 +92,7 @@ func TestAnAnchorOnADayWithoutMidnight(t *testing.T) {
 	plans := map[string]model.PlanVersion{"p": {Plan: model.Plan{Name: "p"}}}
 	account, err := model.Account{Name: "a", Plan: "p"}.WithChange(model.AccountChange{
 		TimeZone: model.Present("America/Santiago"), BillingAnchor: model.Present[model.DateTime]("2026-09-06"),
-	}, plans, nil, time.Time{})
+	}, plans, model.DefaultCurrency, nil, time.Time{})
 	require.NoError(t, err)
 
 	start, _ := account.Calendar().Bounds(limiter.Month, time.Date(2026, time.October, 20, 0, 0, 0, 0, time.UTC))

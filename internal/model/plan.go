@@ -18,19 +18,31 @@ const (
 	DefaultMaxKeys = 10
 )
 
-// BudgetRule names the rule that a key's budget adds. The colon keeps it apart from a plan's rules.
-const BudgetRule = "key:budget"
+// The names of the rules that a key's budgets and a prepaid plan add. The colon keeps them apart from a plan's rules.
+const (
+	BudgetRule      = "key:budget"
+	SpendBudgetRule = "key:spend_budget"
+	BalanceRule     = limiter.BalanceRule
+)
 
-// Plan is a named list of rules and route costs.
+// IsBudgetRule reports whether a rule is one of a key's budgets.
+func IsBudgetRule(name string) bool {
+	return name == BudgetRule || name == SpendBudgetRule
+}
+
+// Plan is a named list of rules, route costs and prices.
 type Plan struct {
-	Name        string `json:"name" required:"false"`
-	Description string `json:"description,omitempty"`
-	Anonymous   bool   `json:"anonymous,omitempty" doc:"True if the plan applies to all checks without a key"`
-	Listed      bool   `json:"listed,omitempty" doc:"True if customers can see and request the plan in the portal"`
-	UpgradeURL  string `json:"upgrade_url,omitempty"`
-	MaxKeys     *int64 `json:"max_keys,omitempty" doc:"How many keys a customer may hold; 10 by default"`
-	Rules       []Rule `json:"rules,omitempty"`
-	Costs       []Cost `json:"costs,omitempty" doc:"The costs of routes. The first match wins, and a request without a match costs 1."`
+	Name        string   `json:"name" required:"false"`
+	Description string   `json:"description,omitempty"`
+	Anonymous   bool     `json:"anonymous,omitempty" doc:"True if the plan applies to all checks without a key"`
+	Listed      bool     `json:"listed,omitempty" doc:"True if customers can see and request the plan in the portal"`
+	UpgradeURL  string   `json:"upgrade_url,omitempty"`
+	MaxKeys     *int64   `json:"max_keys,omitempty" doc:"How many keys a customer may hold; 10 by default"`
+	Prepaid     bool     `json:"prepaid,omitempty" doc:"True if each check draws its spend from the account's balance"`
+	Currency    Currency `json:"currency,omitempty" readOnly:"true" doc:"The setting currency, if the plan has prices"`
+	Prices      []Price  `json:"prices,omitempty" doc:"What checks spend. The first match wins, and a check without a match is free."`
+	Rules       []Rule   `json:"rules,omitempty"`
+	Costs       []Cost   `json:"costs,omitempty" doc:"The costs of routes. The first match wins, and a request without a match costs 1."`
 }
 
 // Cost prices the requests that match a route.
@@ -82,6 +94,7 @@ func (p *Plan) Normalize() error {
 	for i := range p.Costs {
 		problems.Add(ItemPath("costs", i)+".route", CleanText(&p.Costs[i].Route, maxRouteLength))
 	}
+	problems.Add("", p.normalizePrices())
 	if len(problems) == 0 {
 		_, err := p.Compile(nil, nil)
 		problems.Add("", err)
@@ -97,9 +110,25 @@ func (p *Plan) Rule(name string) *Rule {
 	return nil
 }
 
+// Routes returns the patterns of the plan's costs, then of its prices, and then of its rules.
+func (p *Plan) Routes() (patterns []string) {
+	for _, cost := range p.Costs {
+		patterns = append(patterns, cost.Route)
+	}
+	for _, price := range p.Prices {
+		if price.Route != "" {
+			patterns = append(patterns, price.Route)
+		}
+	}
+	for _, rule := range p.Rules {
+		patterns = append(patterns, rule.Routes...)
+	}
+	return patterns
+}
+
 // IsBilled reports whether Redis keeps a meter for each of the plan's accounts.
 func (p *Plan) IsBilled() bool {
-	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Window == Window(limiter.Month) && !r.InShadow() })
+	return p.IsPriced() || slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Window == Window(limiter.Month) && !r.InShadow() })
 }
 
 // Enforced returns the plan without its shadow rules, as customers may see it.
@@ -109,26 +138,33 @@ func (p *Plan) Enforced() *Plan {
 	return &enforced
 }
 
-// RulesFor returns the rules as they apply under an account's overrides and a
-// key's budget. Extras add to the limit, and to a burst that the rule sets.
-func (p *Plan) RulesFor(overrides []Override, budget *int64) []Rule {
+// RulesFor returns the rules as they apply under an account's overrides and the budgets of a key,
+// which may be nil. The balance is not among them.
+func (p *Plan) RulesFor(overrides []Override, key *Key) []Rule {
 	rules := slices.Clone(p.Rules)
 	for i := range rules {
 		rules[i] = rules[i].withOverrides(overrides)
 	}
-	if budget != nil {
-		rules = append(rules, Rule{
-			Name: BudgetRule, Limit: *budget, Window: Window(limiter.Month), Algorithm: limiter.FixedWindow,
-			Per: limiter.PerKey, Counts: limiter.CountsCost, OnFailure: limiter.FailOpen,
-		})
+	if key != nil && key.Budget != nil {
+		rules = append(rules, budgetRule(BudgetRule, limiter.CountsCost, *key.Budget))
+	}
+	if key != nil && key.SpendBudget != nil {
+		rules = append(rules, budgetRule(SpendBudgetRule, limiter.UnitSpend, *key.SpendBudget))
 	}
 	return rules
 }
 
-// Compile returns the limiter's form of the plan: the rules of [Plan.RulesFor], and the costs.
-func (p *Plan) Compile(overrides []Override, budget *int64) (*limiter.Plan, error) {
+func budgetRule(name, counts string, limit int64) Rule {
+	return Rule{
+		Name: name, Limit: limit, Window: Window(limiter.Month), Algorithm: limiter.FixedWindow,
+		Per: limiter.PerKey, Counts: counts, OnFailure: limiter.FailOpen,
+	}
+}
+
+// Compile returns the limiter's form of the plan: the rules of [Plan.RulesFor], the costs and the prices.
+func (p *Plan) Compile(overrides []Override, key *Key) (*limiter.Plan, error) {
 	var rules []limiter.Rule
-	for _, rule := range p.RulesFor(overrides, budget) {
+	for _, rule := range p.RulesFor(overrides, key) {
 		compiled, err := rule.limiterRule()
 		if err != nil {
 			return nil, err
@@ -139,5 +175,9 @@ func (p *Plan) Compile(overrides []Override, budget *int64) (*limiter.Plan, erro
 	for i, cost := range p.Costs {
 		costs[i] = limiter.Cost(cost)
 	}
-	return limiter.NewPlan(p.Name, rules, costs...)
+	compiled, err := limiter.NewPlan(p.Name, rules, costs...)
+	if err != nil {
+		return nil, err
+	}
+	return p.withPrices(compiled)
 }

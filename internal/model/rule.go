@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ const (
 	defaultMaxDelay = time.Second
 )
 
-// Rule is a limit, a window, an algorithm, whom it counts and which routes it covers.
+// Rule is a limit, a window, an algorithm, whom it counts and which routes and labels it covers.
 type Rule struct {
 	Name        string              `json:"name"`
 	Limit       int64               `json:"limit" doc:"The amount allowed per window, or at once for concurrency; 0 blocks all matching checks"`
@@ -31,6 +32,10 @@ type Rule struct {
 	Mode        Mode                `json:"mode,omitempty" doc:"enforce, or shadow to record refusals without refusing"`
 	OnFailure   limiter.OnFailure   `json:"on_failure,omitempty" doc:"What happens while Redis is unavailable: open, closed or local"`
 	Consistency limiter.Consistency `json:"consistency,omitempty" doc:"How instances share the counter: exact, synced or divided"`
+	When        Selector            `json:"when,omitempty" doc:"The labels of the checks that the rule covers"`
+	By          string              `json:"by,omitempty" doc:"A label's name; each of its values is counted apart"`
+	Limits      map[string]int64    `json:"limits,omitempty" doc:"Replaces limit for some values of the label in by"`
+	Included    *int64              `json:"included,omitempty" doc:"The part of a quota that is not billed as overage"`
 }
 
 // Mode says whether a rule is enforced or only observed.
@@ -75,6 +80,7 @@ func (r *Rule) Normalize() error {
 	for i := range r.Routes {
 		problems.Add(ItemPath("routes", i), CleanText(&r.Routes[i], maxRouteLength))
 	}
+	problems.Add("", r.normalizeLabels())
 	rule, err := r.limiterRule()
 	problems.Add("", err)
 	if len(problems) > 0 {
@@ -95,7 +101,45 @@ func (r *Rule) Normalize() error {
 	if rule.Algorithm == limiter.LeakyBucket {
 		r.MaxDelay = FormatDuration(rule.MaxDelay)
 	}
-	return nil
+	return r.checkIncluded()
+}
+
+func (r *Rule) normalizeLabels() (err error) {
+	var problems Problems
+	r.When, err = r.When.normalize()
+	problems.Add("when", err)
+	if r.By = Fold(strings.TrimSpace(r.By)); r.By != "" {
+		problems.Add("by", CleanName(&r.By))
+	}
+	if len(r.Limits) > MaxListedValues {
+		return Invalid("limits", fmt.Sprintf("at most %d values are allowed", MaxListedValues))
+	}
+	for value := range r.Limits {
+		problems.Add("limits", CheckLabelValue(value))
+	}
+	if len(r.Limits) == 0 {
+		r.Limits = nil
+	}
+	return problems.Err()
+}
+
+// checkIncluded accepts only a quota with one counter, because the bill has one total for each quota.
+func (r *Rule) checkIncluded() error {
+	switch {
+	case r.Included == nil:
+		return nil
+	case !r.IsQuota():
+		return Invalid("included", `needs a quota; set "window" to month or day`)
+	case r.Per != limiter.PerAccount:
+		return Invalid("included", `needs "per: account", because overage is billed to the account`)
+	case r.By != "":
+		return Invalid("included", `cannot be combined with "by"; give each value a rule of its own, with "when"`)
+	case *r.Included > r.Limit:
+		return Invalid("included", `is above "limit"; lower it, or raise "limit" or leave it out for no cap`)
+	}
+	var problems Problems
+	problems.Add("included", checkAmount(*r.Included))
+	return problems.Err()
 }
 
 func (r *Rule) limiterRule() (limiter.Rule, error) {
@@ -107,7 +151,7 @@ func (r *Rule) limiterRule() (limiter.Rule, error) {
 	rule := limiter.Rule{
 		Name: r.Name, Limit: r.Limit, Window: window, Period: period, Algorithm: r.Algorithm,
 		Per: r.Per, Routes: r.Routes, Counts: r.Counts, OnFailure: r.OnFailure, Consistency: r.Consistency,
-		Shadow: r.InShadow(), Independent: r.InShadow(),
+		When: r.When.limiterSelector(), By: r.By, Limits: r.Limits, Shadow: r.InShadow(), Independent: r.InShadow(),
 	}
 	if r.Burst != nil {
 		rule.Burst = *r.Burst
@@ -137,6 +181,30 @@ func (r *Rule) IsQuota() bool {
 	return r.Window == Window(limiter.Day) || r.Window == Window(limiter.Month)
 }
 
+// IsUncapped reports whether the quota has an included amount, and no limit beyond it.
+func (r *Rule) IsUncapped() bool {
+	return r.Included != nil && r.Limit == limiter.MaxAmount
+}
+
+// LimitFor returns the limit for a value of the rule's By label, or for "".
+func (r *Rule) LimitFor(label string) int64 {
+	if limit, listed := r.Limits[label]; listed {
+		return limit
+	}
+	return r.Limit
+}
+
+// CheckLabel returns an error unless the label is empty, or can be a value of the rule's By label.
+func (r *Rule) CheckLabel(label string) error {
+	switch {
+	case label == "":
+		return nil
+	case r.By == "":
+		return fmt.Errorf(`needs a rule with "by", which %q is not; leave it out`, r.Name)
+	}
+	return CheckLabelValue(label)
+}
+
 // CheckSettable returns an error if the rule's counter cannot be set to used.
 func (r *Rule) CheckSettable(used int64) error {
 	switch {
@@ -150,20 +218,38 @@ func (r *Rule) CheckSettable(used int64) error {
 	return nil
 }
 
+// withOverrides applies the overrides of this rule. A limit without a label leaves the values that have
+// their own. An extra without one adds to every value, to the included amount, and to a burst that the rule sets.
 func (r Rule) withOverrides(overrides []Override) Rule {
-	var extra int64
+	limits, extras := map[string]int64{"": r.Limit}, map[string]int64{}
+	maps.Copy(limits, r.Limits)
 	for _, override := range overrides {
 		switch {
 		case !strings.EqualFold(override.Rule, r.Name):
 		case override.Limit != nil:
-			r.Limit = *override.Limit
+			limits[override.Label] = *override.Limit
 		default:
-			extra += *override.Extra
+			extras[override.Label] += *override.Extra
 		}
 	}
-	r.Limit = min(r.Limit+extra, r.maxLimit())
+	for label := range extras {
+		if _, listed := limits[label]; !listed {
+			limits[label] = limits[""]
+		}
+	}
+	extra := extras[""]
+	r.Limit, r.Limits = min(limits[""]+extra, r.maxLimit()), nil
+	if delete(limits, ""); len(limits) > 0 {
+		r.Limits = make(map[string]int64, len(limits))
+	}
+	for label, limit := range limits {
+		r.Limits[label] = min(limit+extra+extras[label], r.maxLimit())
+	}
 	if r.Burst != nil {
 		r.Burst = new(min(*r.Burst+extra, limiter.MaxAmount))
+	}
+	if r.Included != nil {
+		r.Included = new(min(*r.Included+extra, r.Limit))
 	}
 	return r
 }

@@ -1,9 +1,12 @@
 package model
 
-// Settings are the portal's branding, the alert thresholds and the patterns that name endpoints.
+import "cmp"
+
+// Settings are the portal's branding, the alert thresholds, the currency and the patterns that name endpoints.
 type Settings struct {
 	PortalSettings
 	AlertSettings
+	Currency  Currency `json:"currency,omitempty" doc:"The currency of all money"`
 	Endpoints []string `json:"endpoints,omitzero" nullable:"false" doc:"The route patterns that name endpoints in usage history; the first match wins"`
 }
 
@@ -18,6 +21,7 @@ type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
 	AlertSettingsChange
+	Currency  Optional[string]   `json:"currency,omitzero" doc:"A code such as EUR; USD by default. It cannot change once money is stored."`
 	Endpoints Optional[[]string] `json:"endpoints,omitzero" maxItems:"2000" doc:"Up to 2,000 route patterns, such as GET /users/{id}, that name endpoints in usage history. They replace the stored list, and the first match wins."`
 }
 
@@ -27,6 +31,11 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
 	problems.Add("", s.apply(change.AlertSettingsChange))
+	if change.Currency.Present {
+		var err error
+		s.Currency, err = ParseCurrency(cmp.Or(change.Currency.Value, string(DefaultCurrency)))
+		problems.Add("currency", err)
+	}
 	if change.Endpoints.Present {
 		endpoints, err := normalizeEndpoints(change.Endpoints.Value)
 		problems.Add("", err)
@@ -48,6 +57,7 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 		ProductName:         presentIf(s.ProductName != "", s.ProductName),
 		Logo:                presentIf(len(logo) > 0, logo),
 		AlertSettingsChange: s.asChange(),
+		Currency:            presentIf(s.Currency != DefaultCurrency, string(s.Currency)),
 		Endpoints:           presentIf(len(s.Endpoints) > 0, s.Endpoints),
 	}
 }
@@ -55,8 +65,12 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 // Revision returns a number that changes whenever the settings do.
 func (s *Settings) Revision() int64 {
 	content := *s
+	// With their defaults, the revision is the same as in a release without these settings.
 	if len(content.Endpoints) == 0 {
-		content.Endpoints = nil // The revision is then the same as in a release without this setting.
+		content.Endpoints = nil
+	}
+	if content.Currency == DefaultCurrency {
+		content.Currency = ""
 	}
 	return contentRevision(&content)
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -58,10 +59,11 @@ func (p *Plan) shadowRun(rule *Rule, versions []PlanVersion) ShadowRun {
 	return run
 }
 
-// countsIdentically reports whether two rules are equal, as are any route costs that they count.
+// countsIdentically reports whether two rules are equal, as are any route costs or prices that they count.
 func (p *Plan) countsIdentically(rule *Rule, other *Plan, otherRule *Rule) bool {
 	sameCosts := rule.Counts != limiter.CountsCost || slices.Equal(p.Costs, other.Costs)
-	return sameCosts && rule.EqualExceptName(*otherRule)
+	samePrices := rule.Counts != limiter.UnitSpend || reflect.DeepEqual(p.Prices, other.Prices)
+	return sameCosts && samePrices && rule.EqualExceptName(*otherRule)
 }
 
 // FirstRowStart returns the earliest start of a usage row that can be attributed to the run, for rows

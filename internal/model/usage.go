@@ -133,4 +133,6 @@ type RefusalSample struct {
 	Limit, Capacity, Needed int64
 	// CostGiven is false if the check's cost came from the plan.
 	CostGiven bool
+	// Label is the value of the rule's By label that was refused, if any.
+	Label string
 }

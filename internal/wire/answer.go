@@ -13,6 +13,7 @@ const (
 	RateLimited        Reason = "rate_limited"
 	QuotaExceeded      Reason = "quota_exceeded"
 	CostExceedsLimit   Reason = "cost_exceeds_limit"
+	BalanceExhausted   Reason = "balance_exhausted"
 	KeyMissing         Reason = "key_missing"
 	KeyInvalid         Reason = "key_invalid"
 	TokenInvalid       Reason = "token_invalid"
@@ -27,7 +28,7 @@ const (
 // Status returns the HTTP status that goes with the reason.
 func (r Reason) Status() int {
 	switch r {
-	case RateLimited, QuotaExceeded, CostExceedsLimit:
+	case RateLimited, QuotaExceeded, CostExceedsLimit, BalanceExhausted:
 		return http.StatusTooManyRequests
 	case KeyMissing, KeyInvalid, TokenInvalid:
 		return http.StatusUnauthorized
@@ -49,6 +50,8 @@ type Answer struct {
 	Account string `json:"account,omitempty"`
 	Plan    string `json:"plan,omitempty"`
 	Key     string `json:"key,omitempty" doc:"The key's name"`
+	// Spend is nil unless the plan has prices.
+	Spend *int64 `json:"spend,omitempty" doc:"The check's price in millionths of the currency, if the plan has prices. A refusal is not charged."`
 	*Binding
 	Rules       []Standing `json:"rules,omitempty"`
 	Delay       int64      `json:"delay_ms,omitempty" doc:"How long to wait before going ahead"`
@@ -62,12 +65,15 @@ type Answer struct {
 	// At is the time of the decision. X-RateLimit-Reset is At plus ResetAfter.
 	At time.Time `json:"-"`
 
-	binding Binding // Binding points here, so that Bind does not allocate
+	// Binding and Spend point here, so that setting them does not allocate.
+	binding Binding
+	spend   int64
 }
 
 // Binding repeats the figures of the binding rule, which is the one that the headers report.
 type Binding struct {
 	Rule       string `json:"rule" required:"false"`
+	Label      string `json:"label,omitempty"`
 	Limit      int64  `json:"limit" required:"false"`
 	Remaining  int64  `json:"remaining" required:"false"`
 	ResetAfter int64  `json:"reset_after_ms" required:"false"`
@@ -79,6 +85,7 @@ type Binding struct {
 // Standing is a subject's usage of one rule.
 type Standing struct {
 	Name       string `json:"name"`
+	Label      string `json:"label,omitempty" doc:"The value of the label that the rule counts by"`
 	Limit      int64  `json:"limit"`
 	Used       int64  `json:"used"`
 	Remaining  int64  `json:"remaining"`
@@ -109,8 +116,14 @@ func (a *Answer) Reset() {
 
 // Bind makes s the binding rule.
 func (a *Answer) Bind(s Standing) {
-	a.binding = Binding{Rule: s.Name, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used, countsUnit: s.CountsUnit}
+	a.binding = Binding{Rule: s.Name, Label: s.Label, Limit: s.Limit, Remaining: s.Remaining, ResetAfter: s.ResetAfter, used: s.Used, countsUnit: s.CountsUnit}
 	a.Binding = &a.binding
+}
+
+// SetSpend makes the answer a priced one.
+func (a *Answer) SetSpend(spend int64) {
+	a.spend = spend
+	a.Spend = &a.spend
 }
 
 // DeductDelay adjusts the answer's times for a caller that has already waited out Delay.

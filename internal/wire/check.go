@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/big"
 	"reflect"
+	"strconv"
 	"strings"
 )
 
@@ -21,15 +22,16 @@ const (
 
 // Check is the body of POST /check.
 type Check struct {
-	Key     string            `json:"key,omitempty" doc:"The customer's secret"`
-	Account string            `json:"account,omitempty" doc:"An account's name, instead of a key"`
-	Plan    string            `json:"plan,omitempty" doc:"A plan's name, with user or ip, for a subject without an account"`
-	User    string            `json:"user,omitempty" doc:"Opaque text of up to 256 bytes"`
-	IP      string            `json:"ip,omitempty"`
-	Route   string            `json:"route,omitempty" example:"POST /links"`
-	Cost    *Amount           `json:"cost,omitempty" doc:"Replaces the plan's cost for the route"`
-	Units   map[string]Amount `json:"units,omitempty" doc:"Amounts for the rules that count a unit"`
-	Peek    bool              `json:"peek,omitempty" doc:"Answer without charging"`
+	Key     string                `json:"key,omitempty" doc:"The customer's secret"`
+	Account string                `json:"account,omitempty" doc:"An account's name, instead of a key"`
+	Plan    string                `json:"plan,omitempty" doc:"A plan's name, with user or ip, for a subject without an account"`
+	User    string                `json:"user,omitempty" doc:"Opaque text of up to 256 bytes"`
+	IP      string                `json:"ip,omitempty"`
+	Route   string                `json:"route,omitempty" example:"POST /links"`
+	Cost    *Amount               `json:"cost,omitempty" doc:"Replaces the plan's cost for the route"`
+	Units   map[string]UnitAmount `json:"units,omitempty" doc:"Amounts for the rules that count a unit, and for prices. On a plan with prices, spend may be money such as $0.25."`
+	Labels  map[string]string     `json:"labels,omitempty" doc:"Up to 8 labels, such as the model, for the rules and prices that name them"`
+	Peek    bool                  `json:"peek,omitempty" doc:"Answer without charging"`
 
 	IdempotencyKey string  `json:"idempotency_key,omitempty" doc:"Makes a repeat within five minutes free"`
 	Reserve        bool    `json:"reserve,omitempty" doc:"Ask for a reservation, to settle later"`
@@ -44,9 +46,9 @@ type Batch struct {
 
 // Settle is the body of POST /check/settle.
 type Settle struct {
-	Reservation string            `json:"reservation"`
-	Cost        *Amount           `json:"cost,omitempty"`
-	Units       map[string]Amount `json:"units,omitempty"`
+	Reservation string                `json:"reservation"`
+	Cost        *Amount               `json:"cost,omitempty"`
+	Units       map[string]UnitAmount `json:"units,omitempty"`
 }
 
 // Extend is the body of POST /check/extend.
@@ -64,7 +66,9 @@ type Amount int64
 func (a *Amount) UnmarshalJSON(text []byte) error {
 	const maxBytes, precisionBits = 40, 256
 	*a = -1
-	if string(text) == "null" {
+	if integer, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		*a = Amount(integer)
+	} else if string(text) == "null" {
 		*a = 0
 	} else if len(text) <= maxBytes {
 		if number, ok := new(big.Float).SetPrec(precisionBits).SetString(string(text)); ok {
@@ -74,6 +78,26 @@ func (a *Amount) UnmarshalJSON(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// UnitAmount is an [Amount], or text that the server may read as money.
+type UnitAmount struct {
+	Amount Amount
+	Text   string
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (u *UnitAmount) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		u.Amount = -1
+		return json.Unmarshal(text, &u.Text)
+	}
+	return u.Amount.UnmarshalJSON(text)
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (u UnitAmount) MarshalJSON() ([]byte, error) {
+	return json.Marshal(u.Amount)
 }
 
 // Decode parses one JSON object into a request body of this package. Empty input is an empty object.

@@ -12,6 +12,9 @@ func (a *Answer) SetDecision(d *limiter.Decision) {
 	a.Allowed, a.Replayed, a.At = d.Allowed, d.Replayed, d.At
 	a.Degraded = d.Failure != nil && d.Reason != limiter.Overloaded
 	a.Delay, a.RetryAfter = d.Delay.Milliseconds(), d.RetryAfter.Milliseconds()
+	if d.Priced {
+		a.SetSpend(d.Spend)
+	}
 	for i := range d.Rules {
 		a.Rules = append(a.Rules, StandingOf(&d.Rules[i]))
 	}
@@ -33,8 +36,8 @@ func (a *Answer) SetDecision(d *limiter.Decision) {
 // StandingOf converts the limiter's standing to its wire format.
 func StandingOf(s *limiter.Standing) Standing {
 	return Standing{
-		Name: s.Rule.Name, Limit: s.Limit, Used: s.Used, Remaining: s.Remaining, ResetAfter: s.ResetAfter.Milliseconds(),
-		Rate: s.Rule.Limit, Window: s.Window, CountsUnit: limiter.IsUnit(s.Rule.Counts),
+		Name: s.Rule.Name, Label: s.Label, Limit: s.Limit, Used: s.Used, Remaining: s.Remaining, ResetAfter: s.ResetAfter.Milliseconds(),
+		Rate: s.Rule.LimitFor(s.Label), Window: s.Window, CountsUnit: limiter.IsUnit(s.Rule.Counts),
 	}
 }
 
@@ -44,23 +47,49 @@ func formatDetail(d *limiter.Decision, binding *limiter.Standing) string {
 		return "the counters cannot be reached, and a rule refuses without them"
 	case limiter.Overloaded:
 		return "too many checks are waiting"
+	case limiter.BalanceExhausted:
+		return "the balance does not cover this check; add credit"
 	case limiter.CostExceedsLimit:
-		return fmt.Sprintf("the rule '%s' allows at most %d at once, so waiting cannot help", binding.Rule.Name, binding.Limit)
+		return fmt.Sprintf("%s allows at most %d at once, so waiting cannot help", appendRuleName(nil, binding), binding.Limit)
 	default:
 		return formatWaitDetail(binding, d.RetryAfter)
 	}
 }
 
+// MoneyDetail returns the detail of a refusal whose binding rule counts money.
+func MoneyDetail(d *limiter.Decision, format func(millionths int64) string) string {
+	binding := d.Binding()
+	rule, spend := appendRuleName(nil, binding), format(d.Spend)
+	switch {
+	case d.Reason == limiter.BalanceExhausted && binding.Remaining == 0:
+		return "the balance is used up; add credit"
+	case d.Reason == limiter.BalanceExhausted:
+		return fmt.Sprintf("the balance of %s does not cover this check's %s; add credit", format(binding.Remaining), spend)
+	case d.Reason == limiter.CostExceedsLimit:
+		return fmt.Sprintf("%s allows at most %s at once, so waiting cannot help", rule, format(binding.Limit))
+	}
+	return fmt.Sprintf("%s has %s of %s left, and this check spends %s; try again in %s",
+		rule, format(binding.Remaining), format(binding.Limit), spend, FormatWait(d.RetryAfter))
+}
+
+func appendRuleName(b []byte, s *limiter.Standing) []byte {
+	b = append(append(append(b, "the rule '"...), s.Rule.Name...), '\'')
+	if s.Label != "" {
+		b = append(append(append(append(b, " for the "...), s.Rule.By...), " '"...), s.Label...)
+		b = append(b, '\'')
+	}
+	return b
+}
+
 // formatWaitDetail runs for every 429, so it allocates only its result.
 func formatWaitDetail(binding *limiter.Standing, wait time.Duration) string {
-	b := append(make([]byte, 0, 192), "the rule '"...)
-	b = append(b, binding.Rule.Name...)
+	b := appendRuleName(make([]byte, 0, 192), binding)
 	if binding.Limit > 0 && binding.Remaining == binding.Limit {
 		// The cost exceeds the current limit, so the caller is waiting for the limit to rise.
-		b = appendNumber(b, "' allows at most ", binding.Limit)
+		b = appendNumber(b, " allows at most ", binding.Limit)
 		b = append(b, " at once for now"...)
 	} else {
-		b = appendNumber(b, "' has ", binding.Remaining)
+		b = appendNumber(b, " has ", binding.Remaining)
 		b = appendNumber(b, " of ", binding.Limit)
 		b = append(b, " left"...)
 	}

@@ -11,14 +11,19 @@ func (a *Answer) AppendJSON(b []byte) []byte {
 	b = appendIfNotEmpty(b, `,"account":`, a.Account)
 	b = appendIfNotEmpty(b, `,"plan":`, a.Plan)
 	b = appendIfNotEmpty(b, `,"key":`, a.Key)
+	if a.Spend != nil {
+		b = appendNumber(b, `,"spend":`, *a.Spend)
+	}
 	if a.Binding != nil {
 		b = appendIfNotEmpty(b, `,"rule":`, a.Rule)
+		b = appendIfNotEmpty(b, `,"label":`, a.Label)
 		b = appendNumber(b, `,"limit":`, a.Limit)
 		b = appendNumber(b, `,"remaining":`, a.Remaining)
 		b = appendNumber(b, `,"reset_after_ms":`, a.ResetAfter)
 	}
 	b = appendList(b, `,"rules":`, a.Rules, func(b []byte, s Standing) []byte {
 		b = appendString(append(b, `{"name":`...), s.Name)
+		b = appendIfNotEmpty(b, `,"label":`, s.Label)
 		b = appendNumber(b, `,"limit":`, s.Limit)
 		b = appendNumber(b, `,"used":`, s.Used)
 		b = appendNumber(b, `,"remaining":`, s.Remaining)

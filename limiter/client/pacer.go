@@ -53,6 +53,8 @@ func (p *pacer) wait(r *http.Request, maxWait time.Duration) (permit, error) {
 			return p.grantPermit(ctx, decision)
 		case decision.Reason == limiter.CostExceedsLimit:
 			return permit{}, fmt.Errorf("%w: the rule %q never allows this request", ErrLimited, decision.Binding().Rule.Name)
+		case decision.Reason == limiter.BalanceExhausted:
+			return permit{}, fmt.Errorf("%w: the balance does not cover this request", ErrLimited)
 		case decision.RetryAfter > maxWait:
 			return permit{}, fmt.Errorf("%w: the request would wait %s", ErrLimited, wire.FormatWait(decision.RetryAfter))
 		}

@@ -22,7 +22,8 @@ func canRetry(request *http.Request, response *http.Response) bool {
 	case request.Context().Err() != nil, hasBody(request) && request.GetBody == nil:
 		return false
 	case response != nil && response.StatusCode == http.StatusTooManyRequests:
-		return response.Header.Get(wire.HeaderReason) != string(wire.CostExceedsLimit)
+		reason := wire.Reason(response.Header.Get(wire.HeaderReason))
+		return reason != wire.CostExceedsLimit && reason != wire.BalanceExhausted
 	case response != nil && !slices.Contains(transientStatuses, response.StatusCode):
 		return false
 	}

@@ -28,6 +28,8 @@ type Check struct {
 	Route              string
 	Cost               *int64
 	Units              map[string]int64
+	// Labels select rules and prices, as in {"model": "large"}. A key's own labels win.
+	Labels map[string]string
 	// Reserve lets the handler report the final cost.
 	Reserve bool
 }
@@ -80,7 +82,7 @@ func Remote(serverURL, token string, describe func(*http.Request) Check, options
 func (c *Check) body() wire.Check {
 	body := wire.Check{
 		Key: c.Key, Account: c.Account, Plan: c.Plan, User: c.User, Route: c.Route,
-		Cost: (*wire.Amount)(c.Cost), Units: amountsOf(c.Units), Reserve: c.Reserve,
+		Cost: (*wire.Amount)(c.Cost), Units: amountsOf(c.Units), Labels: c.Labels, Reserve: c.Reserve,
 	}
 	if c.IP.IsValid() {
 		body.IP = c.IP.String()
@@ -88,10 +90,10 @@ func (c *Check) body() wire.Check {
 	return body
 }
 
-func amountsOf(units map[string]int64) map[string]wire.Amount {
-	amounts := make(map[string]wire.Amount, len(units))
+func amountsOf(units map[string]int64) map[string]wire.UnitAmount {
+	amounts := make(map[string]wire.UnitAmount, len(units))
 	for unit, amount := range units {
-		amounts[unit] = wire.Amount(amount)
+		amounts[unit] = wire.UnitAmount{Amount: wire.Amount(amount)}
 	}
 	return amounts
 }

@@ -56,7 +56,7 @@ func Seed(ctx context.Context, c *control.Control) error {
 	for name := range daysIntoPeriod {
 		subject, _ := c.Catalog.ByAccount(name)
 		spent := past.spent[accountPeriod{subject.Scope().AccountID, subject.Periods(now).Month.Start.Unix()}]
-		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, spent, ""); err != nil {
+		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, model.AmountTextOf(spent), ""); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/route"
-)
+import "github.com/quotaline/quotaline/internal/route"
 
 // Endpoint returns the name under which a check's route, such as "POST /links/42?draft=1", is recorded
 // in usage history, or "" if the route is blank or invalid. The patterns of the setting "endpoints" come
@@ -13,17 +10,4 @@ import (
 // reused buffer. The handlers of checks give each route its own string.
 func (c *Catalog) Endpoint(subject Subject, routeText string) string {
 	return route.Endpoint(routeText, c.endpoints.Load(), subject.plan.endpoints)
-}
-
-// indexEndpoints indexes a plan's costs and then its rules' routes. It leaves out shadow rules, because
-// customers see the names of endpoints.
-func indexEndpoints(plan *model.Plan) *route.Index {
-	var patterns []string
-	for _, cost := range plan.Costs {
-		patterns = append(patterns, cost.Route)
-	}
-	for _, rule := range plan.Enforced().Rules {
-		patterns = append(patterns, rule.Routes...)
-	}
-	return route.NewIndex(patterns)
 }

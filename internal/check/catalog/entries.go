@@ -18,6 +18,7 @@ type plan struct {
 	compiled *limiter.Plan
 	allPerIP bool
 	isBilled bool
+	routes   []string
 	// endpoints holds the patterns that name endpoints in usage history.
 	endpoints *route.Index
 	// warning is set if the plan's latest version does not compile, and says what is enforced instead.
@@ -31,7 +32,8 @@ func newPlan(stored model.PlanVersion) (*plan, error) {
 	allPerIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
 	return &plan{
 		PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled,
-		allPerIP: allPerIP, isBilled: stored.IsBilled(), endpoints: indexEndpoints(&stored.Plan),
+		allPerIP: allPerIP, isBilled: stored.IsBilled(), routes: stored.Routes(),
+		endpoints: route.NewIndex(stored.Enforced().Routes()), // Customers see endpoints, so shadow rules name none.
 	}, err
 }
 
@@ -59,9 +61,9 @@ type cachedPlan struct {
 }
 
 func (p *plan) withOverrides(a *account, k *key, now time.Time) *limiter.Plan {
-	cache, budget := &a.cached, k.budget()
+	cache, budgeted := &a.cached, k.ifBudgeted()
 	switch {
-	case budget != nil:
+	case budgeted != nil:
 		cache = &k.full.cached
 	case len(a.Overrides) == 0:
 		return p.compiled
@@ -71,7 +73,7 @@ func (p *plan) withOverrides(a *account, k *key, now time.Time) *limiter.Plan {
 	}
 	overrides, until := model.ActiveOverrides(a.Overrides, now)
 	// Neither call can fail: the plan has compiled before, and overrides stay within its bounds.
-	compiled, _ := p.Compile(overrides, budget)
+	compiled, _ := p.Compile(overrides, budgeted)
 	if !until.IsZero() {
 		compiled, _ = compiled.WithLimitChanges(limitChanges(&p.Plan, a.Overrides, now)...)
 	}

@@ -20,7 +20,7 @@ type key struct {
 	full *fullKey
 }
 
-// fullKey holds all fields of the few keys that have a budget, an expiry, a revocation or an old secret.
+// fullKey holds all fields of the few keys that have a budget, labels, an expiry, a revocation or an old secret.
 type fullKey struct {
 	model.Key
 	cached atomic.Pointer[cachedPlan]
@@ -39,7 +39,7 @@ func newKey(stored *model.Key) *key {
 
 // needsFullKey reports whether a key sets any field that the packed form lacks.
 func needsFullKey(k *model.Key) bool {
-	return k.Budget != nil || !k.ExpiresAt.IsZero() || !k.RevokedAt.IsZero() ||
+	return k.Budget != nil || k.SpendBudget != nil || k.Labels != nil || !k.ExpiresAt.IsZero() || !k.RevokedAt.IsZero() ||
 		k.FormerHash != model.Hash{} || !k.OverlapEndsAt.IsZero() || k.OlderSecrets != nil
 }
 
@@ -69,11 +69,19 @@ func (k *key) unpack() *model.Key {
 	}
 }
 
-func (k *key) budget() *int64 {
+// ifBudgeted returns the key if it has a budget, and otherwise nil.
+func (k *key) ifBudgeted() *model.Key {
+	if k == nil || k.full == nil || (k.full.Budget == nil && k.full.SpendBudget == nil) {
+		return nil
+	}
+	return &k.full.Key
+}
+
+func (k *key) labels() model.Labels {
 	if k == nil || k.full == nil {
 		return nil
 	}
-	return k.full.Budget
+	return k.full.Labels
 }
 
 func (k *key) oldSecrets() []model.OldSecret {
@@ -94,10 +102,11 @@ type keyIndex struct {
 	// the hashes whose prefix collides, and the hashes of old secrets.
 	byPrefix map[uint64]*key
 	others   map[model.Hash]*key
+	labels   keyLabels
 }
 
 func newKeyIndex(keys int) keyIndex {
-	return keyIndex{pages: map[int64]*[pageSize]*key{}, byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}}
+	return keyIndex{pages: map[int64]*[pageSize]*key{}, byPrefix: make(map[uint64]*key, keys), others: map[model.Hash]*key{}, labels: keyLabels{}}
 }
 
 func prefixOf(hash model.Hash) uint64 {
@@ -134,6 +143,7 @@ func (x *keyIndex) put(keys []*key) {
 			x.pages[id/pageSize] = new([pageSize]*key)
 		}
 		x.pages[id/pageSize][id%pageSize] = k
+		x.labels.count(k, 1)
 		if prefix := prefixOf(k.hash); x.byPrefix[prefix] == nil {
 			x.byPrefix[prefix] = k
 		} else {
@@ -151,6 +161,7 @@ func (x *keyIndex) remove(id int64) {
 		return
 	}
 	x.pages[id/pageSize][id%pageSize] = nil
+	x.labels.count(k, -1)
 	if prefix := prefixOf(k.hash); x.byPrefix[prefix] == k {
 		delete(x.byPrefix, prefix)
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -65,13 +66,16 @@ func (c *Catalog) Warnings() (warnings []model.Warning) {
 // limitChanges returns how the limits of a plan will change as overrides expire.
 func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (changes []limiter.LimitChange) {
 	active, next := model.ActiveOverrides(overrides, now)
-	for before := plan.RulesFor(active, nil); !next.IsZero(); {
+	current := plan.RulesFor(active, nil)
+	for before := current; !next.IsZero(); {
 		at := next
 		active, next = model.ActiveOverrides(overrides, at)
 		after := plan.RulesFor(active, nil)
 		for i := range after {
-			if change := limitChangeTo(&after[i], at); change != limitChangeTo(&before[i], at) {
-				changes = append(changes, change)
+			for _, label := range slices.AppendSeq([]string{""}, maps.Keys(current[i].Limits)) {
+				if change := limitChangeTo(&after[i], label, at); change != limitChangeTo(&before[i], label, at) {
+					changes = append(changes, change)
+				}
 			}
 		}
 		before = after
@@ -79,8 +83,8 @@ func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (
 	return changes
 }
 
-func limitChangeTo(rule *model.Rule, at time.Time) limiter.LimitChange {
-	change := limiter.LimitChange{Rule: rule.Name, At: at, Limit: rule.Limit}
+func limitChangeTo(rule *model.Rule, label string, at time.Time) limiter.LimitChange {
+	change := limiter.LimitChange{Rule: rule.Name, Label: label, At: at, Limit: rule.LimitFor(label)}
 	if rule.Burst != nil {
 		change.Burst = *rule.Burst
 	}

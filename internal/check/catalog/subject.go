@@ -152,10 +152,10 @@ func (s Subject) Rules(now time.Time) []model.Rule {
 	if s.account != nil {
 		overrides, _ = model.ActiveOverrides(s.account.Overrides, now)
 	}
-	return s.plan.RulesFor(overrides, s.key.budget())
+	return s.plan.RulesFor(overrides, s.key.ifBudgeted())
 }
 
-// Request returns a limiter request with the subject's rules, ids, calendar and meter filled in.
+// Request returns a limiter request with the subject's rules, ids, labels, calendar and meter filled in.
 func (s Subject) Request(now time.Time) limiter.Request {
 	if s.account == nil {
 		return limiter.Request{Plan: s.plan.compiled}
@@ -166,7 +166,7 @@ func (s Subject) Request(now time.Time) limiter.Request {
 		request.Meter = s.account
 	}
 	if s.key != nil {
-		request.Key = s.key.idText()
+		request.Key, request.Labels = s.key.idText(), s.key.labels()
 	}
 	return request
 }
@@ -176,16 +176,14 @@ func (s Subject) Enforceable() bool {
 	return !s.plan.unenforceable
 }
 
-// NeedsRoute reports whether the subject's plan has rules or costs for routes.
+// NeedsRoute reports whether the subject's plan has rules, costs or prices for routes.
 func (s Subject) NeedsRoute() bool {
-	return len(s.plan.Costs) > 0 || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return len(r.Routes) > 0 })
+	return len(s.plan.routes) > 0
 }
 
-// NeedsMethod reports whether a route in the plan's rules or costs names an HTTP method.
+// NeedsMethod reports whether one of those routes names an HTTP method.
 func (s Subject) NeedsMethod() bool {
-	namesMethod := func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' }
-	return slices.ContainsFunc(s.plan.Costs, func(c model.Cost) bool { return namesMethod(c.Route) }) ||
-		slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return slices.ContainsFunc(r.Routes, namesMethod) })
+	return slices.ContainsFunc(s.plan.routes, func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' })
 }
 
 // NeedsAddress reports whether a gateway's check for the subject is counted by the client's address.

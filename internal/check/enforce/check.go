@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
@@ -38,7 +39,10 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	r.request.Route, r.request.Cost = check.Route, (*int64)(check.Cost)
 	r.request.Peek, r.request.Reserve = check.Peek, check.Reserve
 	r.request.IdempotencyKey = check.IdempotencyKey
-	r.request.Units, err = parseUnits(check.Units)
+	r.request.Units, err = parseUnits(check.Units, subject.Plan())
+	if err == nil {
+		err = r.addLabels(check.Labels)
+	}
 	if err == nil {
 		r.request.TTL, err = parseTTL(check.TTL)
 	}
@@ -91,8 +95,23 @@ func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catal
 	return catalog.Subject{}, false
 }
 
+// addLabels puts a check's labels beneath those of its key.
+func (r *Result) addLabels(given model.Labels) error {
+	labels, err := given.Normalize()
+	if err != nil {
+		var problems model.Problems
+		problems.Add("labels", err)
+		return problems
+	}
+	if len(labels) > 0 {
+		maps.Copy(labels, r.request.Labels)
+		r.request.Labels = labels
+	}
+	return nil
+}
+
 // parseUnits validates the names of units and folds their case, as rules do.
-func parseUnits(given map[string]wire.Amount) (map[string]int64, error) {
+func parseUnits(given map[string]wire.UnitAmount, plan *model.Plan) (map[string]int64, error) {
 	if len(given) == 0 {
 		return nil, nil
 	}
@@ -105,7 +124,13 @@ func parseUnits(given map[string]wire.Amount) (map[string]int64, error) {
 		if !model.IsName(unit) || !limiter.IsUnit(unit) {
 			return nil, fmt.Errorf("units: %.80q is not a valid unit name", name)
 		}
-		units[unit] = int64(amount)
+		units[unit] = int64(amount.Amount)
+		if amount.Text != "" && plan.IsMoney(unit) {
+			var err error
+			if units[unit], err = plan.Currency.Parse(model.AmountText(amount.Text)); err != nil {
+				return nil, fmt.Errorf("units.%s: %w", unit, err)
+			}
+		}
 	}
 	return units, nil
 }

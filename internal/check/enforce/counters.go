@@ -3,6 +3,10 @@ package enforce
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
@@ -10,9 +14,68 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Standings reads a subject's counters for every rule, whatever its routes.
+// maxConcurrentReads lets reads share a round trip to Redis while leaving room in it for checks.
+const maxConcurrentReads = 32
+
+// Standings reads a subject's counter for each rule, whatever its routes and labels. A rule with By is read
+// for the value that the subject's key has, or else for the checks without that label.
 func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, caller model.Caller) ([]wire.Standing, error) {
-	found, err := e.Limiter.Standings(ctx, newRequest(subject, caller, e.Now()))
+	return e.readStandings(ctx, newRequest(subject, caller, e.Now()))
+}
+
+// StandingsByValue reads the rules with By for the given values of each label, as [catalog.Catalog.LabelValues]
+// lists them. The result is ordered by label, then as the values are, and then by rule.
+func (e *Enforcer) StandingsByValue(ctx context.Context, subject catalog.Subject, caller model.Caller, values map[string][]string) ([]wire.Standing, error) {
+	var reads errgroup.Group
+	reads.SetLimit(maxConcurrentReads)
+	var found []*[]wire.Standing
+	for _, label := range slices.Sorted(maps.Keys(values)) {
+		for _, value := range values[label] {
+			request, standings := newRequest(subject, caller, e.Now()), new([]wire.Standing)
+			request.Labels, found = map[string]string{label: value}, append(found, standings)
+			reads.Go(func() (err error) {
+				*standings, err = e.readStandings(ctx, request)
+				return err
+			})
+		}
+	}
+	err := reads.Wait()
+	var labelled []wire.Standing
+	for _, standings := range found {
+		labelled = append(labelled, slices.DeleteFunc(*standings, func(s wire.Standing) bool { return s.Label == "" })...)
+	}
+	return labelled, err
+}
+
+// AllStandings returns [Enforcer.Standings], followed by those of the other values that the configuration names.
+func (e *Enforcer) AllStandings(ctx context.Context, subject catalog.Subject, caller model.Caller) ([]wire.Standing, error) {
+	standings, err := e.Standings(ctx, subject, caller)
+	if err != nil {
+		return nil, err
+	}
+	labelled, err := e.StandingsByValue(ctx, subject, caller, e.Catalog.LabelValues(subject, e.Now()))
+	return append(standings, labelled...), err
+}
+
+// Standing reads one counter of a rule. The label is a value of the rule's By label, or "".
+func (e *Enforcer) Standing(ctx context.Context, subject catalog.Subject, caller model.Caller, rule *model.Rule, label string) (wire.Standing, error) {
+	standings, err := e.readStandings(ctx, e.counterRequest(subject, caller, rule, label))
+	if i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == rule.Name }); i >= 0 {
+		return standings[i], nil
+	}
+	return wire.Standing{}, err
+}
+
+func (e *Enforcer) counterRequest(subject catalog.Subject, caller model.Caller, rule *model.Rule, label string) limiter.Request {
+	request := newRequest(subject, caller, e.Now())
+	if label != "" {
+		request.Labels = map[string]string{rule.By: label}
+	}
+	return request
+}
+
+func (e *Enforcer) readStandings(ctx context.Context, request limiter.Request) ([]wire.Standing, error) {
+	found, err := e.Limiter.Standings(ctx, request)
 	standings := make([]wire.Standing, len(found))
 	for i := range found {
 		standings[i] = wire.StandingOf(&found[i])
@@ -20,13 +83,13 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 	return standings, e.toModelError(ctx, err)
 }
 
-// Set sets how much of a rule's limit a subject has used.
-func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string, used int64) error {
-	request := newRequest(subject, caller, e.Now())
+// Set sets how much of a rule's limit a subject has used. The label is as in [Enforcer.Standing].
+func (e *Enforcer) Set(ctx context.Context, subject catalog.Subject, caller model.Caller, rule *model.Rule, label string, used int64) error {
+	request := e.counterRequest(subject, caller, rule, label)
 	if subject.Account() != nil { // A shadow quota may be set before enforcing it makes the plan billed.
 		request.Meter = subject.Meter()
 	}
-	return e.toModelError(ctx, e.Limiter.Set(ctx, request, rule, used))
+	return e.toModelError(ctx, e.Limiter.Set(ctx, request, rule.Name, used))
 }
 
 func (e *Enforcer) toModelError(ctx context.Context, err error) error {
@@ -45,9 +108,10 @@ func (e *Enforcer) toModelError(ctx context.Context, err error) error {
 // Trial describes a test check, apart from its subject.
 type Trial struct {
 	model.Caller
-	Route string
-	Cost  *int64
-	Units map[string]int64
+	Route  string
+	Cost   *int64
+	Units  map[string]int64
+	Labels model.Labels
 }
 
 // Try decides a check without charging it or needing the key's secret, and also returns the check's
@@ -60,6 +124,9 @@ func (e *Enforcer) Try(ctx context.Context, subject catalog.Subject, trial Trial
 	}
 	r.request = newRequest(subject, trial.Caller, now)
 	r.request.Route, r.request.Cost, r.request.Units, r.request.Peek = trial.Route, trial.Cost, trial.Units, true
+	if err := r.addLabels(trial.Labels); err != nil {
+		return &r.Answer, 0, err
+	}
 	if invalid := e.decide(ctx, subject, r); invalid != nil {
 		return &r.Answer, 0, model.Invalid(invalid.Field, invalid.Problem)
 	}

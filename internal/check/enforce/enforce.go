@@ -26,6 +26,8 @@ type Enforcer struct {
 	Limiter *limiter.Limiter
 	Usage   *usage.Recorder
 	Metrics *metrics.Metrics
+	// RestoreBalances is called, and must not wait, when Redis turns out to have lost an account's balance.
+	RestoreBalances func(accountIDs ...int64)
 	// Secret signs reservations. Instances that share it accept each other's reservations.
 	Secret []byte
 	Now    func() time.Time
@@ -75,12 +77,22 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 	if d.Failure != nil {
 		e.logThrottled(&e.checkErrorLoggedAt, "checks are degraded", d.Failure)
 	}
+	if d.BalanceNotSet && subject.Account().HasCredits {
+		e.refuseLostBalance(subject, r)
+		return nil
+	}
 	r.SetDecision(d)
+	if !d.Allowed && r.Binding != nil && subject.Plan().IsMoney(d.Binding().Rule.Counts) {
+		r.Detail = wire.MoneyDetail(d, subject.Plan().Currency.Format)
+	}
 	if d.MayBeCharged && !d.Allowed && r.request.Meter != nil {
 		e.Usage.RecordUncertainRefusal(subject.Scope(), d.At, subject.Periods(d.At))
 	}
 	if r.request.Peek || (!d.Allowed && r.Binding == nil) {
 		return nil
+	}
+	if d.Allowed && d.Priced {
+		r.request.Units = withSpend(r.request.Units, d.Spend)
 	}
 	endpoint := e.Catalog.Endpoint(subject, r.request.Route)
 	if d.Reservation != nil {
@@ -91,6 +103,22 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		e.recordCheck(subject, endpoint, r)
 	}
 	return nil
+}
+
+// refuseLostBalance answers 503, since the account may well have money left.
+func (e *Enforcer) refuseLostBalance(subject catalog.Subject, r *Result) {
+	e.RestoreBalances(subject.Account().ID)
+	r.refuseUnavailable("the balance is being restored; it is safe to retry")
+	r.Degraded = true
+}
+
+// withSpend adds a priced check's spend to its units, which is how history and tokens hold it.
+func withSpend(units map[string]int64, spend int64) map[string]int64 {
+	if units == nil {
+		units = make(map[string]int64, 1)
+	}
+	units[limiter.UnitSpend] = spend
+	return units
 }
 
 // observe adds a check's outcome and duration to the metrics.

@@ -15,8 +15,8 @@ func (e *Enforcer) recordCheck(subject catalog.Subject, endpoint string, r *Resu
 	d, request := &r.decision, &r.request
 	decided := usage.Decision{
 		Scope: subject.Scope(), Caller: model.Caller{User: request.User, IP: request.IP}, At: d.At, Periods: subject.Periods(d.At),
-		Plan: r.Plan, Endpoint: endpoint, Requests: 1, Cost: d.Cost, Units: request.Units, Metered: d.Metered, Unconfirmed: d.Unconfirmed,
-		Version: subject.PlanVersion(), WouldRefuse: subject.Plan().RuleSet(d.RefusingShadows),
+		Plan: r.Plan, Endpoint: endpoint, Requests: 1, Cost: d.Cost, Units: request.Units, Labels: request.Labels,
+		Metered: d.Metered, Unconfirmed: d.Unconfirmed, Version: subject.PlanVersion(), WouldRefuse: subject.Plan().RuleSet(d.RefusingShadows),
 	}
 	if !d.Allowed {
 		decided.RefusedBy, decided.Refusal = r.Rule, newRefusalSample(request, d)
@@ -30,13 +30,16 @@ func (e *Enforcer) recordCheck(subject catalog.Subject, endpoint string, r *Resu
 func newRefusalSample(request *limiter.Request, d *limiter.Decision) model.RefusalSample {
 	binding := d.Binding()
 	sample := model.RefusalSample{
-		Route: request.Route, RetryAfter: d.RetryAfter, Limit: binding.Rule.Limit, Capacity: binding.Limit, CostGiven: request.Cost != nil,
+		Route: request.Route, RetryAfter: d.RetryAfter, Limit: binding.Rule.LimitFor(binding.Label), Capacity: binding.Limit,
+		CostGiven: request.Cost != nil, Label: binding.Label,
 	}
-	switch counts := binding.Rule.Counts; counts {
-	case limiter.CountsCost:
+	switch counts := binding.Rule.Counts; {
+	case counts == limiter.CountsCost:
 		sample.Needed = d.Cost
-	case limiter.CountsRequests:
+	case counts == limiter.CountsRequests:
 		sample.Needed = 1
+	case counts == limiter.UnitSpend && d.Priced:
+		sample.Needed = d.Spend
 	default:
 		sample.Needed = request.Units[counts]
 	}
@@ -49,7 +52,7 @@ func (e *Enforcer) recordSettlement(subject catalog.Subject, token *reservationT
 	excess := usage.Decision{
 		Scope: subject.Scope(), Caller: model.Caller{User: token.User, IP: token.IP}, At: settledAt,
 		Plan: cmp.Or(token.DecidedPlan, subject.Plan().Name), Endpoint: token.Endpoint, Units: map[string]int64{},
-		Metered: token.meterAmounts(), Unconfirmed: token.Local,
+		Labels: token.Labels, Metered: token.meterAmounts(), Unconfirmed: token.Local,
 	}
 	refund := excess
 	refund.At, refund.Units = time.UnixMilli(token.At), map[string]int64{}

@@ -39,7 +39,16 @@ type reservationToken struct {
 	Units        map[string]int64 `json:"v,omitempty"`
 	HasMoreUnits bool             `json:"w,omitempty"`
 	// Metered holds what a settlement may correct in the account's meter.
-	Metered []meterAmount `json:"m,omitempty"`
+	Metered []meterAmount     `json:"m,omitempty"`
+	Labels  map[string]string `json:"b,omitempty"`
+	Pricing *pricing          `json:"g,omitempty"`
+}
+
+// pricing is a [limiter.Pricing] with short names. The amounts are among the token's units.
+type pricing struct {
+	Each       int64            `json:"e,omitempty"`
+	PerMillion map[string]int64 `json:"m,omitempty"`
+	Prepaid    bool             `json:"p,omitempty"`
 }
 
 // maxTokenUnits keeps a settlement, which holds the token, within the size limit of a request.
@@ -57,12 +66,19 @@ func newReservationToken(subject catalog.Subject, endpoint string, result *Resul
 	t := reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
 		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: result.decision.Cost,
-		MayBeInStore: r.MayBeInStore, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units,
+		MayBeInStore: r.MayBeInStore, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units, Labels: r.Labels,
 	}
 	if len(t.Units) > maxTokenUnits {
 		t.Units, t.HasMoreUnits = map[string]int64{}, true
 		for _, rule := range subject.Plan().Rules {
 			t.Units[rule.Counts] = result.request.Units[rule.Counts]
+		}
+	}
+	if r.Pricing != nil {
+		t.Pricing = &pricing{Each: r.Pricing.Each, PerMillion: map[string]int64{}, Prepaid: r.Pricing.Prepaid}
+		t.Units[limiter.UnitSpend] = result.decision.Spend
+		for _, unit := range r.Pricing.Units {
+			t.Pricing.PerMillion[unit.Name], t.Units[unit.Name] = unit.PerMillion, unit.Amount
 		}
 	}
 	if r.Metering != nil {
@@ -90,8 +106,14 @@ func (t *reservationToken) scope() model.Scope {
 func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *limiter.Reservation {
 	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
 	r := &limiter.Reservation{
-		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
+		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar, Labels: t.Labels,
 		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local, MayBeInStore: t.MayBeInStore,
+	}
+	if t.Pricing != nil {
+		r.Pricing = &limiter.Pricing{Each: t.Pricing.Each, Prepaid: t.Pricing.Prepaid}
+		for name, price := range t.Pricing.PerMillion {
+			r.Pricing.Units = append(r.Pricing.Units, limiter.PricedUnit{Name: name, Amount: t.Units[name], PerMillion: price})
+		}
 	}
 	if len(t.Metered) > 0 {
 		r.Metering = &limiter.Metering{Meter: subject.Meter(), Amounts: t.meterAmounts()}

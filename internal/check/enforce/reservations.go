@@ -16,28 +16,37 @@ const syncTimeout = time.Second
 // the account suspended, because the work has been done.
 func (e *Enforcer) Settle(ctx context.Context, settle *wire.Settle, r *Result) {
 	r.Reset()
-	units, err := parseUnits(settle.Units)
-	if err != nil {
-		r.Refuse(wire.BadRequest, err.Error())
-		return
-	}
 	token, subject, found := e.resolveReservation(ctx, settle.Reservation, r)
 	if !found {
+		return
+	}
+	units, err := parseUnits(settle.Units, subject.Plan())
+	if err != nil {
+		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
 	reservation := token.reservation(subject, e.Now())
 	final := limiter.Final{Cost: (*int64)(settle.Cost), Units: units}
 	// Cancellation is ignored, because the usage must be adjusted whenever the store has settled.
 	settled, err := e.Limiter.Settle(context.WithoutCancel(ctx), reservation, final)
+	if errors.Is(err, limiter.ErrBalanceNotSet) {
+		e.refuseLostBalance(subject, r)
+		return
+	}
 	if err != nil {
 		r.refuseReservationError(err, "it expired over an hour ago, so its original charge is final")
 		return
 	}
 	r.Allowed = true
 	r.Replayed, r.Degraded = settled.Replayed, token.Local
-	if !settled.Replayed {
-		e.recordSettlement(subject, &token, final, settled.At)
+	if settled.Replayed {
+		return
 	}
+	if token.Pricing != nil {
+		r.SetSpend(settled.Spend)
+		final.Units = withSpend(final.Units, settled.Spend)
+	}
+	e.recordSettlement(subject, &token, final, settled.At)
 }
 
 // Extend holds a reservation's slots for longer.

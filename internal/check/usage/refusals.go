@@ -26,6 +26,7 @@ type refusal struct {
 	refusalRow
 	version   *model.PlanVersion
 	ruleLimit int64
+	label     string
 }
 
 // keepRefusal replaces a row's latest refusal. It drops the route's query, which may hold secrets.
@@ -40,7 +41,7 @@ func (b *buffer) keepRefusal(minuteRow int, d *Decision) {
 	}
 	sample := &d.Refusal
 	path, _, _ := strings.Cut(sample.Route, "?")
-	*kept = refusal{version: d.Version, ruleLimit: sample.Limit, refusalRow: refusalRow{
+	*kept = refusal{version: d.Version, ruleLimit: sample.Limit, label: sample.Label, refusalRow: refusalRow{
 		Scope: d.Scope, AtMilli: d.At.UnixMilli(), RetryAfterMilli: sample.RetryAfter.Milliseconds(), Route: path, Rule: d.RefusedBy,
 		Limit: sample.Capacity, Needed: sample.Needed, Cost: d.Cost, CostGiven: sample.CostGiven,
 		IsPartial: len(path) > maxRouteBytes || len(d.Units) > maxSampledUnits,
@@ -61,7 +62,7 @@ func (b *buffer) sampleRefusals() (sampled []refusalRow) {
 	all := slices.Collect(maps.Values(b.refusals))
 	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	for _, r := range all[:min(len(all), refusalsPerFlush)] {
-		r.Description = model.Shorten(describe.RuleWithLimit(&r.version.Plan, r.Rule, r.ruleLimit, r.Limit), maxDescription)
+		r.Description = model.Shorten(describe.Refused(&r.version.Plan, r.Rule, r.label, r.ruleLimit, r.Limit), maxDescription)
 		sampled = append(sampled, r.refusalRow)
 	}
 	return sampled

@@ -3,6 +3,7 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,12 +12,16 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// FindPlan returns the named plan of a normalized config.
+// FindPlan returns the named plan of a config, normalized. A file need not name its currency, so any is read.
 func FindPlan(config *model.Config, name string) (model.Plan, error) {
 	var names []string
 	for _, plan := range config.Plans {
-		if strings.EqualFold(plan.Name, strings.TrimSpace(name)) {
-			return plan, nil
+		if strings.EqualFold(strings.TrimSpace(plan.Name), strings.TrimSpace(name)) {
+			resolved, err := plan.Resolve(model.AnyCurrency)
+			if resolved.IsPriced() {
+				resolved.Currency, _ = model.ParseCurrency(cmp.Or(config.Settings.Currency.Value, string(model.DefaultCurrency)))
+			}
+			return resolved, err
 		}
 		names = append(names, plan.Name)
 	}

@@ -1,5 +1,5 @@
-// Package checkpoint saves checkpoints of quota counters in Postgres, and restores them when Redis has lost
-// data. It also stores the pending charges that an instance could not apply to Redis before it stopped.
+// Package checkpoint saves checkpoints of quotas and balances in Postgres, and restores them when Redis has lost
+// data. It also sends credits to Redis, and stores the pending charges that an instance could not apply before it stopped.
 package checkpoint
 
 import (
@@ -45,6 +45,8 @@ type Manager struct {
 	unsaved map[limiter.Quota]*entry
 	dropped int64               // checkpoints dropped because the buffer was full
 	saving  *semaphore.Weighted // a mutex whose wait can be cancelled
+	// lostBalances holds the ids of the accounts whose balance a check did not find.
+	lostBalances map[int64]bool
 }
 
 // entry holds the largest totals seen for a quota.
@@ -107,6 +109,9 @@ func (m *Manager) Run(ctx context.Context) {
 	jobs.Go(func() {
 		periodic.Job{Do: m.ApplyPending, ErrorMessage: "cannot apply pending quota charges"}.Run(ctx, m.Log)
 	})
+	jobs.Go(func() {
+		periodic.Job{Do: m.repairBalances, ErrorMessage: "cannot send balances to Redis"}.Run(ctx, m.Log)
+	})
 	periodic.Job{Do: m.Save, Pause: m.pause, ErrorMessage: "cannot save quotas; they wait in memory"}.Run(ctx, m.Log)
 }
 
@@ -166,9 +171,25 @@ func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 }
 
 func toRow(c *limiter.Checkpoint) postgres.Checkpoint {
+	rule := c.Rule
+	if c.Label != "" {
+		rule += " " + c.By + "=" + c.Label
+	}
 	return postgres.Checkpoint{
 		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),
 		EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
-		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
+		Limit: c.Limit, SeenAt: c.At, Rule: rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
 	}
+}
+
+func fromRow(row *postgres.Checkpoint) limiter.Checkpoint {
+	rule, label, _ := strings.Cut(row.Rule, " ")
+	quota := limiter.Quota{
+		Account: model.LimiterName(row.AccountID), Rule: rule, Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt,
+	}
+	quota.By, quota.Label, _ = strings.Cut(label, "=")
+	if row.KeyID != 0 {
+		quota.Key = model.LimiterName(row.KeyID)
+	}
+	return limiter.Checkpoint{Quota: quota, Charged: row.Charged, Refunded: row.Refunded}
 }

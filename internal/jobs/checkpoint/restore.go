@@ -38,9 +38,14 @@ func (m *Manager) Recover(ctx context.Context) error {
 				quotas += len(rows)
 				_ = m.restore(ctx, rows) // the store tracks which of its servers failed
 			})
-			if err == nil && quotas > 0 {
+			if err != nil {
+				return err
+			}
+			if quotas > 0 {
 				m.Log.Info("restored quotas from their checkpoints", "quotas", quotas)
 			}
+			accountIDs, err := m.DB.AccountsWithCredits(ctx)
+			m.RestoreBalances(accountIDs...)
 			return err
 		})
 	})
@@ -57,15 +62,8 @@ func (m *Manager) RestoreAccounts(ctx context.Context, q postgres.Queries, accou
 
 func (m *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error {
 	checkpoints := make([]limiter.Checkpoint, len(rows))
-	for i, row := range rows {
-		quota := limiter.Quota{
-			Account: model.LimiterName(row.AccountID),
-			Rule:    row.Rule, Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt,
-		}
-		if row.KeyID != 0 {
-			quota.Key = model.LimiterName(row.KeyID)
-		}
-		checkpoints[i] = limiter.Checkpoint{Quota: quota, Charged: row.Charged, Refunded: row.Refunded}
+	for i := range rows {
+		checkpoints[i] = fromRow(&rows[i])
 	}
 	return m.Limiter.Restore(ctx, checkpoints)
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/write/configfile"
@@ -44,15 +45,19 @@ func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (tex
 	if err != nil {
 		return nil, err
 	}
+	money := describe.Money{Plans: make(map[string]model.PlanVersion, len(plans))}
 	for _, plan := range plans {
-		config.Plans = append(config.Plans, plan.Plan)
+		config.Plans, money.Plans[model.Fold(plan.Name)] = append(config.Plans, plan.AsInput()), plan
 	}
-	if config.Accounts, err = exportAccounts(ctx, q, "", withHashes); err != nil {
+	if money.Currency, err = q.Currency(ctx); err != nil {
+		return nil, err
+	}
+	if config.Accounts, err = exportAccounts(ctx, q, money, "", withHashes); err != nil {
 		return nil, err
 	}
 	text, err = configfile.Format(config)
 	for batch := config.Accounts; err == nil && len(batch) == exportBatchSize; {
-		batch, err = exportAccounts(ctx, q, batch[len(batch)-1].Name, withHashes)
+		batch, err = exportAccounts(ctx, q, money, batch[len(batch)-1].Name, withHashes)
 		if err == nil {
 			text, err = configfile.AppendAccounts(text, batch)
 		}
@@ -69,7 +74,7 @@ func exportSettings(ctx context.Context, q postgres.Queries) (model.SettingsChan
 	return settings.AsChange(logo), err
 }
 
-func exportAccounts(ctx context.Context, q postgres.Queries, after string, withHashes bool) ([]model.AccountChange, error) {
+func exportAccounts(ctx context.Context, q postgres.Queries, money describe.Money, after string, withHashes bool) ([]model.AccountChange, error) {
 	accounts, err := q.AccountsAfter(ctx, after, exportBatchSize)
 	if err != nil {
 		return nil, err
@@ -77,10 +82,10 @@ func exportAccounts(ctx context.Context, q postgres.Queries, after string, withH
 	keys, err := q.KeysByAccount(ctx, accounts)
 	changes := make([]model.AccountChange, len(accounts))
 	for i, account := range accounts {
-		changes[i] = account.AsChange()
+		changes[i] = account.AsChange(new(money.Plans[model.Fold(account.Plan)].Plan), money.Currency)
 		for _, key := range keys[account.ID] {
 			if key.RevokedAt.IsZero() {
-				changes[i].Keys = append(changes[i].Keys, key.AsChange(withHashes))
+				changes[i].Keys = append(changes[i].Keys, key.AsChange(money.Currency, withHashes))
 			}
 		}
 	}

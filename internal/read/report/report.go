@@ -12,20 +12,22 @@ import (
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/jobs/billing"
+	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
 // Report reads configuration, usage and live counters. It is safe for concurrent use.
 type Report struct {
-	DB        *postgres.DB
-	Catalog   *catalog.Catalog
-	Enforcer  *enforce.Enforcer
-	Recorder  *usage.Recorder
-	Bills     *billing.Service
-	PingRedis func(context.Context) error
-	Now       func() time.Time
-	Retention time.Duration // how long usage is kept
+	DB          *postgres.DB
+	Catalog     *catalog.Catalog
+	Enforcer    *enforce.Enforcer
+	Recorder    *usage.Recorder
+	Bills       *billing.Service
+	Checkpoints *checkpoint.Manager
+	PingRedis   func(context.Context) error
+	Now         func() time.Time
+	Retention   time.Duration // how long usage is kept
 
 	rankingCandidates cachedQuery[rankingCandidates]
 	heaviestKeys      accountCache[[]int64]

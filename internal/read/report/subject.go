@@ -107,7 +107,7 @@ func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Ca
 	if subject.Account() == nil && caller == (model.Caller{}) {
 		return nil, nil, nil
 	}
-	standings, err := r.Enforcer.Standings(ctx, subject.found, caller)
+	standings, err := r.Enforcer.AllStandings(ctx, subject.found, caller)
 	for _, standing := range standings {
 		if rule := subject.Plan().Rule(standing.Name); rule != nil && rule.InShadow() {
 			shadows = append(shadows, standing)

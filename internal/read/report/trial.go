@@ -16,6 +16,7 @@ type Trial struct {
 	Route   string `query:"route"`
 	Cost    string `query:"cost"`
 	Units   string `query:"units" doc:"Such as tokens=1200 images=2"`
+	Labels  string `query:"labels" doc:"Such as model=large, project=search"`
 	User    string `query:"user"`
 	IP      string `query:"ip"`
 }
@@ -72,7 +73,7 @@ func invalidKey(detail string) TrialResult {
 }
 
 func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialResult, error) {
-	trial, err := input.parse()
+	trial, err := input.parse(subject.Plan())
 	if err != nil {
 		return TrialResult{}, err
 	}
@@ -90,7 +91,7 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 	}, nil
 }
 
-func (t Trial) parse() (enforce.Trial, error) {
+func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 	var problems model.Problems
 	caller, err := model.ParseCaller(t.User, strings.TrimSpace(t.IP))
 	problems.Add("", err)
@@ -102,9 +103,14 @@ func (t Trial) parse() (enforce.Trial, error) {
 	}
 	for pair := range strings.FieldsSeq(t.Units) {
 		name, amount, _ := strings.Cut(strings.TrimSuffix(pair, ","), "=")
-		if trial.Units[model.Fold(name)], err = model.ParseAmount(amount); err != nil {
+		if name = model.Fold(name); plan.IsMoney(name) {
+			trial.Units[name], err = plan.Currency.Parse(model.AmountText(amount))
+			problems.Add("units", err)
+		} else if trial.Units[name], err = model.ParseAmount(amount); err != nil {
 			problems.Add("units", errors.New("must be names with whole numbers, as in tokens=1200 images=2"))
 		}
 	}
+	trial.Labels, err = model.ParseLabels(t.Labels)
+	problems.Add("labels", err)
 	return trial, problems.Err()
 }

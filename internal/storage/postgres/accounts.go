@@ -18,14 +18,15 @@ const (
 		CASE WHEN a.next_plan_id IS NOT NULL THEN jsonb_build_object(
 			'plan', (SELECT name FROM plans WHERE id = a.next_plan_id),
 			'at', to_char(a.next_plan_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
-		) END`
+		) END,
+		a.low_balance, EXISTS (SELECT FROM balances WHERE account_id = a.id)`
 	selectAccounts = "SELECT " + accountColumns + " FROM accounts a JOIN plans p ON p.id = a.plan_id "
 )
 
 func accountFields(a *model.Account) []any {
 	return []any{
 		&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision,
-		&a.FormerBoundaries, &a.ExternalID, &a.Emails, &a.Metadata, &a.MovedFrom, &a.NextPlan,
+		&a.FormerBoundaries, &a.ExternalID, &a.Emails, &a.Metadata, &a.MovedFrom, &a.NextPlan, &a.LowBalance, &a.HasCredits,
 	}
 }
 
@@ -148,14 +149,14 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		INSERT INTO accounts
 		SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
 			$7::boolean[], $8::jsonb[], $9::timestamptz[], $10::bigint[], $11::jsonb[],
-			$12::text[], $13::jsonb[], $14::jsonb[], $15::text[], $16::timestamptz[], $17::text[])
+			$12::text[], $13::jsonb[], $14::jsonb[], $15::text[], $16::timestamptz[], $17::text[], $18::bigint[])
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, display_name = excluded.display_name, plan_id = excluded.plan_id,
 			time_zone = excluded.time_zone, billing_anchor = excluded.billing_anchor,
 			suspended = excluded.suspended, overrides = excluded.overrides, revision = excluded.revision,
 			former_boundaries = excluded.former_boundaries, external_id = excluded.external_id, emails = excluded.emails,
 			metadata = excluded.metadata, next_plan_id = excluded.next_plan_id, next_plan_at = excluded.next_plan_at,
-			moved_from = excluded.moved_from`,
+			moved_from = excluded.moved_from, low_balance = excluded.low_balance`,
 		column(accounts, func(a *model.Account) int64 { return a.ID }),
 		column(accounts, func(a *model.Account) string { return a.Name }),
 		column(accounts, func(a *model.Account) string { return a.DisplayName }),
@@ -172,7 +173,8 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) model.Metadata { return a.Metadata }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(foldName(nextPlanOf(a).Plan)) }),
 		column(accounts, func(a *model.Account) zeronull.Timestamptz { return zeronull.Timestamptz(nextPlanOf(a).Time()) }),
-		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.MovedFrom) }))
+		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.MovedFrom) }),
+		column(accounts, func(a *model.Account) *int64 { return a.LowBalance }))
 }
 
 // nextPlanOf returns an empty change for an account that has none.

@@ -7,7 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Checkpoint is a copy of a quota's counter in one period.
+// Checkpoint is a copy of a quota's counter in one period, or of what a balance has spent. For one value of a
+// label, Rule is the rule's name, a space, and name=value, because the table cannot gain a column.
 type Checkpoint struct {
 	AccountID, KeyID  int64
 	EndsAt            time.Time

@@ -106,6 +106,11 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 		feature.Description, strings.Join(older, ", ")))
 }
 
+// HasUsedFeature reports whether any write has used a feature.
+func (q Queries) HasUsedFeature(ctx context.Context, feature model.Feature) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM features WHERE name = $1)", feature.Name)
+}
+
 // InstancesLacking names a few of the instances that may be serving without a feature.
 func (q Queries) InstancesLacking(ctx context.Context, feature model.Feature) ([]string, error) {
 	return collect(ctx, q, pgx.RowTo[string],

@@ -8,8 +8,8 @@ import (
 
 // Settings returns the settings.
 func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes, endpoints FROM settings").
-		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes, &s.Endpoints)
+	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes, currency, endpoints FROM settings").
+		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes, &s.Currency, &s.Endpoints)
 	return s, err
 }
 
@@ -17,6 +17,11 @@ func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
 func (q Queries) PortalSettings(ctx context.Context) (s model.PortalSettings, err error) {
 	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash FROM settings").Scan(&s.ProductName, &s.LogoHash)
 	return s, err
+}
+
+// Currency returns only that setting.
+func (q Queries) Currency(ctx context.Context) (model.Currency, error) {
+	return queryValue[model.Currency](ctx, q, "SELECT currency FROM settings")
 }
 
 // endpointsSince returns the setting "endpoints" if it has changed after a revision.
@@ -35,8 +40,8 @@ func (q Queries) Logo(ctx context.Context) ([]byte, error) {
 func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Optional[[]byte]) error {
 	return tx.exec(ctx, `
 		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
-			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7,
+			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7, currency = $10,
 			endpoints = $8, endpoints_revision = CASE WHEN endpoints = $8 THEN endpoints_revision ELSE $9 END`,
 		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes,
-		s.Endpoints, tx.Revision)
+		s.Endpoints, tx.Revision, s.Currency)
 }

@@ -28,7 +28,7 @@ type File struct {
 	Source
 }
 
-// Parse reads and normalizes a file. The error is [model.Problems], with lines.
+// Parse reads and validates a file. The error is [model.Problems], with lines.
 func Parse(text []byte) (*File, error) {
 	config, source, err := Decode[model.Config](text)
 	if errors.Is(err, ErrEmpty) {

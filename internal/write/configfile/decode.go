@@ -141,7 +141,7 @@ func (d *decoder) decodeList(node yamltree.Node, target reflect.Value) {
 			earlier := len(d.problems)
 			d.decode(item, target.Index(index))
 			if isCheckable && len(d.problems) == earlier {
-				if plan, isPlan := checkable.(*model.Plan); isPlan {
+				if plan, isPlan := checkable.(*model.PlanInput); isPlan {
 					d.addNestedWarnings(item, plan.Warnings())
 				}
 				d.addNestedProblems(item, checker.Check(checkable))

@@ -58,7 +58,7 @@ func mapEntryProblem(e entry) string {
 		return `each pair needs a name that is plain text; quote a name such as "null"`
 	case len(e.key.Value) > maxValueBytes:
 		return "a name is far too long; check for a missing quote"
-	case lacksValue && thousandsGroup.MatchString(e.key.Value):
+	case lacksValue && restOfNumber.MatchString(e.key.Value):
 		return commaInBracesMessage
 	case lacksValue:
 		return fmt.Sprintf(`%.64q has no value; write it as "name: value", with the space, and quote a value that holds a comma`, e.key.Value)

@@ -33,9 +33,10 @@ func structFields(t reflect.Type) (fields []field) {
 	return fields
 }
 
-const commaInBracesMessage = "a comma inside braces ends the value; write the number without commas, or quote it"
+const commaInBracesMessage = "a comma inside braces ends the value; write the number without commas, with a dot before any decimals, as in 10000 or $1.50"
 
-var thousandsGroup = regexp.MustCompile(`^\d{3}$`)
+// restOfNumber matches what follows the comma in "10,000", "$1,5" or "1,000.50 USD".
+var restOfNumber = regexp.MustCompile(`^\d{1,6}(\.\d+)?( ?[\p{Sc}A-Z]{1,3})?$`)
 
 func unknownFieldMessage(e entry, fields []field) string {
 	const maxTypoDistance = 2
@@ -43,7 +44,7 @@ func unknownFieldMessage(e entry, fields []field) string {
 	switch {
 	case e.key.Kind == yamltree.List, e.key.Kind == yamltree.Mapping:
 		return "a field's name must be a single word; the fields here are " + joinNames(fields)
-	case lacksValue && thousandsGroup.MatchString(e.name):
+	case lacksValue && restOfNumber.MatchString(e.key.Value):
 		return commaInBracesMessage
 	case lacksValue && (strings.Contains(e.name, ":") || len(e.name) >= model.MinSecretLength): // Do not echo a possible secret.
 		return `a field is missing its ": "; write it as "name: value", with the space`

@@ -33,7 +33,7 @@ func AppendAccounts(text []byte, accounts []model.AccountChange) ([]byte, error)
 	return out.Bytes(), err
 }
 
-func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name string, items []T) error {
+func writeSection[T model.PlanInput | model.AccountChange](out *bytes.Buffer, name string, items []T) error {
 	out.WriteString(name + ":")
 	if len(items) == 0 {
 		out.WriteString(" []")
@@ -43,7 +43,7 @@ func writeSection[T model.Plan | model.AccountChange](out *bytes.Buffer, name st
 }
 
 // writeItems encodes one item at a time, since the encoder holds many copies of a document.
-func writeItems[T model.Plan | model.AccountChange](out *bytes.Buffer, items []T) error {
+func writeItems[T model.PlanInput | model.AccountChange](out *bytes.Buffer, items []T) error {
 	for i := range items {
 		if err := writeValue(out, items[i:i+1], 0); err != nil {
 			return err

@@ -99,7 +99,7 @@ func (cs *changeSet) checkAccountNameFree(ctx context.Context, name string, ownI
 // The path locates the change within its request, for error messages.
 func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange, keys []model.Key, path string) (model.Account, error) {
 	var problems model.Problems
-	account, err := stored.WithChange(change, cs.plans, cs.periods[stored.ID], cs.now)
+	account, err := stored.WithChange(change, cs.plans, cs.currency, cs.periods[stored.ID], cs.now)
 	problems.Add(path, err)
 	if cs.keepTopUps {
 		account.Overrides = model.WithTopUps(account.Overrides, stored.Overrides, cs.planOf(&account), cs.now)
@@ -107,8 +107,8 @@ func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange
 
 	if stored.ID == 0 {
 		account.ID, account.CreatedAt = cs.tx.NewID(), cs.now
-		account = cs.saveAccount(model.Create, account, describe.Diff(nil, &account))
-	} else if fields, changed := describe.Compare(&stored, &account); changed {
+		account = cs.saveAccount(model.Create, account, describe.DiffWithMoney(cs.money(), nil, &account))
+	} else if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &account); changed {
 		account = cs.saveAccount(model.Update, account, fields)
 		cs.addPlanEvent(&stored, &account)
 	}
@@ -130,6 +130,6 @@ func (cs *changeSet) saveAccount(action model.Action, account model.Account, fie
 }
 
 func (cs *changeSet) deleteAccount(account model.Account) {
-	cs.recordForAccount(account.ID, model.Delete, model.KindAccount, account.Name, describe.Diff(&account, nil))
+	cs.recordForAccount(account.ID, model.Delete, model.KindAccount, account.Name, describe.DiffWithMoney(cs.money(), &account, nil))
 	cs.deletedAccounts = append(cs.deletedAccounts, account.ID)
 }

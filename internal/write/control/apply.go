@@ -16,7 +16,7 @@ import (
 type ApplyOptions struct {
 	DryRun bool
 	// Prune deletes the plans and accounts that are missing from the file's sections, and revokes the
-	// keys that are missing from an account's list.
+	// keys that are missing from an account's list. It skips the accounts that have credits.
 	Prune        bool
 	Precondition Precondition
 }
@@ -92,18 +92,27 @@ func (c *Control) applyFile(
 	return outcome, file.Locate(err)
 }
 
-func (cs *changeSet) applyPlans(plans []model.Plan, prune bool) error {
+func (cs *changeSet) applyPlans(inputs []model.PlanInput, prune bool) error {
+	var problems model.Problems
+	plans := make([]model.Plan, len(inputs))
+	for i := range inputs {
+		var err error
+		plans[i], err = inputs[i].Resolve(cs.currency)
+		problems.Add(model.ItemPath("plans", i), err)
+	}
+	if len(problems) > 0 {
+		return problems
+	}
 	omitted := maps.Clone(cs.plans)
 	for _, plan := range plans {
 		cs.putPlan(plan)
 		delete(omitted, model.Fold(plan.Name))
 	}
-	if prune && plans != nil {
+	if prune && inputs != nil {
 		for _, id := range slices.Sorted(maps.Keys(omitted)) {
 			cs.deletePlan(omitted[id].Plan)
 		}
 	}
-	var problems model.Problems
 	for i, plan := range plans {
 		problems.Add(model.ItemPath("plans", i), cs.checkAnonymous(plan))
 	}
@@ -144,7 +153,11 @@ func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountC
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored)) { // Accounts remain here only when pruning.
-		cs.deleteAccount(stored[name])
+		if account := stored[name]; account.HasCredits {
+			cs.Skipped = append(cs.Skipped, account.Name)
+		} else {
+			cs.deleteAccount(account)
+		}
 	}
 	return problems.Err()
 }

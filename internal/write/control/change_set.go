@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
@@ -17,6 +18,7 @@ type Outcome struct {
 	Changes  []model.Change       `json:"changes"`
 	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"The secrets that were generated for new keys; they are shown only once"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"The first 100 warnings about input that is valid but may not mean what was intended"`
+	Skipped  []string             `json:"skipped,omitempty" doc:"The accounts that pruning left alone, because they have credits"`
 	Effects  model.Effects        `json:"effects,omitzero" doc:"The side effects on counters, overrides and checks without a key"`
 }
 
@@ -47,6 +49,7 @@ type changeSet struct {
 	// keepTopUps preserves the stored top-ups when a list of overrides is replaced.
 	keepTopUps bool
 
+	currency model.Currency
 	// formerPlans and plans hold all plans by folded name, before and after the write.
 	formerPlans, plans map[string]model.PlanVersion
 	// migrated has the IDs of the accounts whose overrides already match the new plans.
@@ -77,7 +80,15 @@ func (cs *changeSet) begin(ctx context.Context, tx *postgres.Tx) error {
 		cs.plans[model.Fold(plan.Name)] = plan
 	}
 	cs.formerPlans = maps.Clone(cs.plans)
+	if err != nil {
+		return err
+	}
+	cs.currency, err = tx.Currency(ctx)
 	return err
+}
+
+func (cs *changeSet) money() describe.Money {
+	return describe.Money{Currency: cs.currency, Plans: cs.plans}
 }
 
 // record adds a change to the outcome and the audit log. A write that records

@@ -19,11 +19,12 @@ type Counter struct {
 	Key     string `json:"key,omitempty" doc:"The key's name, for a rule per key"`
 	User    string `json:"user,omitempty"`
 	IP      string `json:"ip,omitempty"`
+	Label   string `json:"label,omitempty" doc:"The label's value, for a rule with by"`
 }
 
 func (c Counter) String() string {
 	parts := []string{c.Account + c.Plan + "/" + c.Rule}
-	for _, subject := range [][2]string{{"key", c.Key}, {"user", c.User}, {"ip", c.IP}} {
+	for _, subject := range [][2]string{{"key", c.Key}, {"user", c.User}, {"ip", c.IP}, {"label", c.Label}} {
 		if subject[1] != "" {
 			parts = append(parts, fmt.Sprintf("%s %q", subject[0], subject[1]))
 		}
@@ -31,7 +32,7 @@ func (c Counter) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// trimmed trims the whitespace around names. User is left as it is, because checks compare it exactly.
+// trimmed trims the whitespace around names. User and Label are left as they are, because checks compare them exactly.
 func (c Counter) trimmed() Counter {
 	for _, name := range []*string{&c.Account, &c.Plan, &c.Rule, &c.Key, &c.IP} {
 		*name = strings.TrimSpace(*name)
@@ -41,7 +42,7 @@ func (c Counter) trimmed() Counter {
 
 // canonical returns the same value for all updates of one counter, however they identify it.
 func (u *counterUpdate) canonical() Counter {
-	counter := Counter{Account: model.Fold(u.Account), Plan: model.Fold(u.Plan), Rule: u.rule.Name}
+	counter := Counter{Account: model.Fold(u.Account), Plan: model.Fold(u.Plan), Rule: u.rule.Name, Label: u.Label}
 	switch per := u.rule.Per; {
 	case per == limiter.PerUser, u.Account == "" && per != limiter.PerIP && u.User != "":
 		counter.User = u.caller.User
@@ -64,6 +65,9 @@ func (c Counter) findRule(rules []model.Rule) (model.Rule, error) {
 	case c.Account == "" && c.User == "" && c.IP == "":
 		return model.Rule{}, model.Invalid("user", "either user or ip is required to identify the counter")
 	}
+	if err := rules[i].CheckLabel(c.Label); err != nil {
+		return model.Rule{}, model.Invalid("label", err.Error())
+	}
 	return rules[i], nil
 }
 
@@ -72,6 +76,7 @@ type counterOwners struct {
 	plans    map[string]model.PlanVersion
 	accounts map[string]model.Account
 	keyIDs   map[keyOfAccount]int64
+	currency model.Currency
 }
 
 type keyOfAccount struct {
@@ -93,6 +98,9 @@ func (c *Control) loadOwners(ctx context.Context, list []CounterValue) (counterO
 		}
 		for _, plan := range plans {
 			owners.plans[model.Fold(plan.Name)] = plan
+		}
+		if owners.currency, err = q.Currency(ctx); err != nil {
+			return err
 		}
 		accounts, err := q.AccountsNamed(ctx, names)
 		if err != nil {

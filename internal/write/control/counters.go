@@ -24,7 +24,7 @@ const (
 // CounterValue is a counter with the usage to set it to.
 type CounterValue struct {
 	Counter
-	Used int64 `json:"used"`
+	Used model.AmountText `json:"used"`
 }
 
 // counterUpdate is a validated [CounterValue], with its subject and rule resolved.
@@ -33,13 +33,14 @@ type counterUpdate struct {
 	subject catalog.Subject
 	caller  model.Caller
 	rule    model.Rule
+	used    int64
 	// previousUsed is for the audit log.
 	previousUsed int64
 }
 
 // SetCounter sets a counter's usage and returns its new standing. Within [Control.RunIdempotent] the counter is
 // not set until the commit, so the standing is zero and the checkpoint is saved in the background.
-func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used int64, precondition Precondition) (wire.Standing, error) {
+func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Counter, used model.AmountText, precondition Precondition) (wire.Standing, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return wire.Standing{}, err
 	}
@@ -55,7 +56,7 @@ func (c *Control) SetCounter(ctx context.Context, actor model.Actor, counter Cou
 	if err := c.setBatch(ctx, actor, []counterUpdate{update}, precondition); err != nil || postgres.InTransaction(ctx) {
 		return wire.Standing{}, err
 	}
-	standing, err := c.standing(ctx, update.subject, update.caller, update.rule.Name)
+	standing, err := c.Enforcer.Standing(ctx, update.subject, update.caller, &update.rule, update.Label)
 	if err != nil {
 		return standing, err
 	}
@@ -120,7 +121,10 @@ func (c *Control) resolveCounter(value CounterValue, owners counterOwners, preco
 	if u.rule, err = u.findRule(u.subject.Rules(c.Now())); err != nil {
 		return u, err
 	}
-	return u, u.rule.CheckSettable(u.Used)
+	if u.used, err = owners.currency.ParseUnit(u.rule.Counts, u.Used); err != nil {
+		return u, model.Invalid("used", err.Error())
+	}
+	return u, u.rule.CheckSettable(u.used)
 }
 
 // setBatch commits the audit entries before it sets the counters, so that no counter is set without an
@@ -136,7 +140,7 @@ func (c *Control) setBatch(ctx context.Context, actor model.Actor, updates []cou
 		// The audit entries are committed, so finish even if the caller has gone. The store has its own
 		// timeouts.
 		return forEachUpdate(context.WithoutCancel(ctx), updates, func(ctx context.Context, u *counterUpdate) error {
-			return c.Enforcer.Set(ctx, u.subject, u.caller, u.rule.Name, u.Used)
+			return c.Enforcer.Set(ctx, u.subject, u.caller, &u.rule, u.Label, u.used)
 		})
 	})
 }
@@ -152,7 +156,7 @@ func (c *Control) readPreviousValues(ctx context.Context, updates []counterUpdat
 		return err
 	}
 	return forEachUpdate(ctx, updates, func(ctx context.Context, u *counterUpdate) error {
-		standing, err := c.standing(ctx, u.subject, u.caller, u.rule.Name)
+		standing, err := c.Enforcer.Standing(ctx, u.subject, u.caller, &u.rule, u.Label)
 		u.previousUsed = standing.Used
 		return err
 	})
@@ -179,7 +183,8 @@ func (cs *changeSet) recordCounters(ctx context.Context, updates []counterUpdate
 		if scope.AccountID != u.subject.Scope().AccountID {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("the account %q has just been replaced; try again", u.Account))
 		}
-		used := model.FieldChange{Field: "used", From: model.FormatAmount(u.previousUsed), To: model.FormatAmount(u.Used)}
+		plan := u.subject.Plan()
+		used := model.FieldChange{Field: "used", From: plan.FormatUnit(u.rule.Counts, u.previousUsed), To: plan.FormatUnit(u.rule.Counts, u.used)}
 		cs.recordForAccount(scope.AccountID, model.Update, model.KindCounter, u.String(), []model.FieldChange{used})
 	}
 	return nil
@@ -200,12 +205,4 @@ func (c *Control) subjectOf(scope model.Scope) (catalog.Subject, error) {
 		return subject, model.NewError(model.ErrUnavailable, "the configuration has not reached this instance yet; try again")
 	}
 	return subject, nil
-}
-
-func (c *Control) standing(ctx context.Context, subject catalog.Subject, caller model.Caller, rule string) (wire.Standing, error) {
-	standings, err := c.Enforcer.Standings(ctx, subject, caller)
-	if i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == rule }); i >= 0 {
-		return standings[i], nil
-	}
-	return wire.Standing{}, err
 }

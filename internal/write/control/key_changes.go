@@ -78,13 +78,13 @@ func foldedName(change *model.KeyChange) string {
 // putKey applies a change to a stored key, or to the zero Key for a new one.
 func (cs *changeSet) putKey(account *model.Account, stored model.Key, change model.KeyChange, path string) (model.Key, error) {
 	var problems model.Problems
-	key, secret, err := stored.WithChange(change, account.Calendar().Location)
+	key, secret, err := stored.WithChange(change, cs.currency, account.Calendar().Location)
 	if err != nil {
 		problems.Add(path, err)
 		return key, problems
 	}
 	if stored.ID != 0 {
-		if fields, changed := describe.Compare(&stored, &key); changed {
+		if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &key); changed {
 			key = cs.saveKey(model.Update, account, key, fields)
 		}
 		return key, nil
@@ -109,7 +109,7 @@ func (cs *changeSet) putKey(account *model.Account, stored model.Key, change mod
 		cs.importedHashes[key.Hash] = field
 	}
 	key.ID, key.AccountID, key.CreatedAt = cs.tx.NewID(), account.ID, cs.now
-	return cs.saveKey(model.Create, account, key, describe.Diff(nil, &key)), problems.Err()
+	return cs.saveKey(model.Create, account, key, describe.DiffWithMoney(cs.money(), nil, &key)), problems.Err()
 }
 
 func (cs *changeSet) revokeKey(account *model.Account, key model.Key) {

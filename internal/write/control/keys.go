@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ func (c *Control) CreateKey(
 	return saved, secret, err
 }
 
-// UpdateKey changes a key's name, budget or expiry.
+// UpdateKey changes a key's name, budgets, labels or expiry. Of a revoked key, only the labels can change.
 func (c *Control) UpdateKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, err error) {
@@ -43,9 +44,11 @@ func (c *Control) UpdateKey(
 		if change.Secret != "" || change.SecretSHA256 != "" {
 			return model.Invalid("secret", "is read only when a key is created; rotate the key instead")
 		}
-		if err := cmp.Or(
-			checkNotRevoked(key), cs.checkSelfService(ctx, account, change, false), cs.checkKeyNameFree(ctx, account.ID, change.Name, key.ID),
-		); err != nil {
+		changesOnlyLabels := reflect.DeepEqual(change, model.KeyChange{Labels: model.Present(change.Labels.Value)})
+		if err := checkNotRevoked(key); err != nil && !changesOnlyLabels {
+			return err
+		}
+		if err := cmp.Or(cs.checkSelfService(ctx, account, change, false), cs.checkKeyNameFree(ctx, account.ID, change.Name, key.ID)); err != nil {
 			return err
 		}
 		saved, err = cs.putKey(account, key, change, "")
@@ -68,7 +71,7 @@ func (c *Control) RotateKey(
 		}
 		before := key
 		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
-		saved = cs.saveKey(model.Rotate, account, key, describe.Diff(&before, &key))
+		saved = cs.saveKey(model.Rotate, account, key, describe.DiffWithMoney(cs.money(), &before, &key))
 		return checkNotRevoked(key)
 	})
 	return saved, secret, err
@@ -99,19 +102,23 @@ func (c *Control) writeKey(
 }
 
 // checkSelfService keeps a customer within max_keys. It also stops a customer from importing a secret,
-// which could probe for other accounts' secrets, and from setting the expiry, which could revive a key.
+// which could probe for other accounts' secrets, from setting the expiry, which could revive a key, and
+// from setting labels, which choose limits and prices.
 func (cs *changeSet) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
 	if cs.actor.MayAdminister() == nil {
 		return nil
 	}
-	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Present {
+	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Present || change.Labels.Present {
 		return cs.actor.MayAdminister()
 	}
 	if !creating {
 		return nil
 	}
 	keys, err := cs.tx.KeysOf(ctx, []int64{account.ID}, model.ListParams{})
-	if count := model.CountKeys(account, cs.planOf(account), keys, cs.now); count.AtLimit() {
+	switch count := model.CountKeys(account, cs.planOf(account), keys, cs.now); {
+	case count.HasLabelledKey:
+		return model.NewError(model.ErrForbidden, describe.KeyLimit(count))
+	case count.AtLimit():
 		return model.NewError(model.ErrConflict, describe.KeyLimit(count))
 	}
 	return err

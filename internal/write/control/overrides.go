@@ -9,7 +9,7 @@ import (
 
 // AddOverride adds an override to an account's existing ones.
 func (c *Control) AddOverride(
-	ctx context.Context, actor model.Actor, name string, override model.Override, precondition Precondition,
+	ctx context.Context, actor model.Actor, name string, override model.OverrideInput, precondition Precondition,
 ) (saved model.Account, err error) {
 	_, err = c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
 		saved, err = cs.addOverride(ctx, account, override)
@@ -20,17 +20,18 @@ func (c *Control) AddOverride(
 
 // TopUp adds an amount to a quota until its current period ends.
 func (c *Control) TopUp(
-	ctx context.Context, actor model.Actor, name, rule string, amount int64, precondition Precondition,
+	ctx context.Context, actor model.Actor, name string, topUp model.TopUp, precondition Precondition,
 ) (saved model.Account, err error) {
 	_, err = c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
-		saved, err = c.topUp(ctx, cs, account, rule, amount)
+		saved, err = c.topUp(ctx, cs, account, topUp)
 		return err
 	})
 	return saved, err
 }
 
-func (cs *changeSet) addOverride(ctx context.Context, account model.Account, override model.Override) (model.Account, error) {
-	if err := override.Normalize(cs.planOf(&account), account.Calendar().Location); err != nil {
+func (cs *changeSet) addOverride(ctx context.Context, account model.Account, input model.OverrideInput) (model.Account, error) {
+	override, err := input.Resolve(cs.planOf(&account), cs.currency, account.Calendar().Location)
+	if err != nil {
 		return account, err
 	}
 	if override.HasExpired(cs.now) {
@@ -47,13 +48,13 @@ func (cs *changeSet) addOverride(ctx context.Context, account model.Account, ove
 			overrides = model.MergeExtras(overrides)
 		}
 	}
-	return cs.putAccount(account, model.AccountChange{Overrides: model.Present(overrides)}, nil, "")
+	return cs.putAccount(account, model.AccountChange{Overrides: model.Present(model.OverrideInputs(overrides, cs.planOf(&account)))}, nil, "")
 }
 
 // topUp takes the end of the period from the counter, because the calendar gives a different time after
 // a change of billing anchor.
-func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Account, rule string, amount int64) (model.Account, error) {
-	quota, err := cs.planOf(&account).Quota(rule, amount)
+func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Account, topUp model.TopUp) (model.Account, error) {
+	quota, err := topUp.Quota(cs.planOf(&account), cs.currency)
 	if err != nil {
 		return account, err
 	}
@@ -61,7 +62,7 @@ func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Accoun
 	if err != nil {
 		return account, err
 	}
-	standing, err := c.standing(ctx, subject, model.Caller{}, quota.Name)
+	standing, err := c.Enforcer.Standing(ctx, subject, model.Caller{}, quota, topUp.Label)
 	if err != nil {
 		return account, err
 	}
@@ -77,7 +78,9 @@ func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Accoun
 			end = saved.EndsAt
 		}
 	}
-	return cs.addOverride(ctx, account, model.Override{Rule: quota.Name, Extra: &amount, ExpiresAt: model.DateTimeOf(end), TopUp: true})
+	return cs.addOverride(ctx, account, model.OverrideInput{
+		Rule: quota.Name, Extra: topUp.Amount, Override: model.Override{Label: topUp.Label, ExpiresAt: model.DateTimeOf(end), TopUp: true},
+	})
 }
 
 func (cs *changeSet) planOf(account *model.Account) *model.Plan {

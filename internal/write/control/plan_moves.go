@@ -56,7 +56,7 @@ func storeEarliestMoves(ctx context.Context, tx *postgres.Tx, now time.Time) err
 	for _, stored := range accounts {
 		next := cs.plans[model.Fold(stored.NextPlan.Plan)]
 		moved := stored.OnNextPlan(&next.Plan)
-		cs.saveAccount(model.Update, moved, describe.Diff(&stored, &moved))
+		cs.saveAccount(model.Update, moved, describe.DiffWithMoney(cs.money(), &stored, &moved))
 		cs.addPlanEvent(&stored, &moved)
 	}
 	return cs.save(ctx)

@@ -23,14 +23,17 @@ type PlanOptions struct {
 	Reviewed *string
 }
 
-// PutPlan creates or replaces a plan. Saving an unchanged plan creates no new version. After a dry run,
-// the returned version has the Revision of the stored plan.
+// PutPlan creates or replaces a plan, as [model.PlanInput.Resolve] returns it. Saving an unchanged plan creates no new
+// version. After a dry run, the returned version has the Revision of the stored plan.
 func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Plan, options PlanOptions) (saved model.PlanVersion, _ model.Effects, _ error) {
 	outcome, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		cs.dryRun, cs.renames, cs.reviewedDigest = options.DryRun, options.Renames, options.Reviewed
 		former := cs.plans[model.Fold(strings.TrimSpace(plan.Name))]
 		if err := cmp.Or(plan.Normalize(), options.Precondition.check(model.KindPlan, former.Revision), cs.renames.Check(&former.Plan, &plan)); err != nil {
 			return err
+		}
+		if plan.IsPriced() && plan.Currency != cs.currency {
+			return model.NewError(model.ErrStale, "the currency has just changed to "+string(cs.currency)+"; write the prices in it")
 		}
 		saved = cs.putPlan(plan)
 		if cs.dryRun {
@@ -153,7 +156,7 @@ func (cs *changeSet) migrateAccount(stored model.Account) {
 			cs.Effects.OverridesRenamed++
 		}
 	}
-	if fields, changed := describe.Compare(&stored, &account); changed {
+	if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &account); changed {
 		cs.saveAccount(model.Update, account, fields)
 	}
 }

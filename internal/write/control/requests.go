@@ -110,7 +110,7 @@ func (c *Control) applyRequest(ctx context.Context, cs *changeSet, account model
 			return model.Invalid("", fmt.Sprintf("the account's plan %q has no quota named %q now, so the request can only be declined",
 				account.Plan, request.Rule))
 		}
-		_, err := c.topUp(ctx, cs, account, request.Rule, request.Amount)
+		_, err := c.topUp(ctx, cs, account, model.TopUp{Rule: request.Rule, Amount: model.AmountTextOf(request.Amount)})
 		return err
 	}
 	if _, exists := cs.plans[model.Fold(request.Plan)]; !exists {

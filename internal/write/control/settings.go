@@ -1,7 +1,9 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -35,6 +37,9 @@ func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChang
 	if len(problems) > 0 {
 		return stored, problems
 	}
+	if err := cs.changeCurrency(ctx, saved.Currency, path); err != nil {
+		return stored, err
+	}
 	if fields, changed := describe.Compare(&stored.PortalSettings, &saved.PortalSettings); changed {
 		cs.record(model.Update, model.KindSettings, "portal", fields)
 	}
@@ -45,4 +50,19 @@ func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChang
 		cs.record(model.Update, model.KindSettings, "endpoints", fields)
 	}
 	return saved, cs.tx.SaveSettings(ctx, saved, change.Logo)
+}
+
+// changeCurrency refuses to give stored amounts another meaning.
+func (cs *changeSet) changeCurrency(ctx context.Context, currency model.Currency, path string) error {
+	if currency == cs.currency {
+		return nil
+	}
+	var problems model.Problems
+	hasMoney, err := cs.tx.HasUsedFeature(ctx, model.Money)
+	if hasMoney {
+		problems.Add(path+".currency", fmt.Errorf("must stay %s, because prices, budgets or credits have been stored in it", cs.currency))
+	}
+	cs.record(model.Update, model.KindSettings, "currency", []model.FieldChange{{Field: "currency", From: string(cs.currency), To: string(currency)}})
+	cs.currency = currency
+	return cmp.Or(err, problems.Err())
 }

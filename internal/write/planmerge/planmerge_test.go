@@ -103,5 +103,7 @@ func parsePlan(t *testing.T, fields string) *model.Plan {
 	t.Helper()
 	file, err := configfile.Parse([]byte("plans: [{name: plan, " + fields + "}]"))
 	require.NoError(t, err)
-	return &file.Plans[0]
+	plan, err := file.Plans[0].Resolve(model.DefaultCurrency)
+	require.NoError(t, err)
+	return &plan
 }

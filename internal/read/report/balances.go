@@ -1,0 +1,42 @@
+package report
+
+import (
+	"context"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Currency returns the currency of all money.
+func (r *Report) Currency(ctx context.Context) (model.Currency, error) {
+	return r.DB.Currency(ctx)
+}
+
+// ResolvePlan reads a plan's amounts in the currency, and returns it normalized.
+func (r *Report) ResolvePlan(ctx context.Context, input *model.PlanInput) (model.Plan, error) {
+	currency, err := r.Currency(ctx)
+	if err != nil {
+		return model.Plan{}, err
+	}
+	return input.Resolve(currency)
+}
+
+// Balance returns an account's balance.
+func (r *Report) Balance(ctx context.Context, actor model.Actor, name string) (model.Balance, error) {
+	account, err := r.Account(ctx, actor, name)
+	if err != nil {
+		return model.Balance{}, err
+	}
+	balances, err := r.Checkpoints.Balances(ctx, []*model.Account{&account})
+	if err != nil {
+		return model.Balance{}, err
+	}
+	return balances[0], nil
+}
+
+// Credits lists an account's credits, newest first.
+func (r *Report) Credits(ctx context.Context, actor model.Actor, name string, params model.ListParams) (List[model.Credit], error) {
+	account, err := r.Account(ctx, actor, name)
+	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.Credit, error) {
+		return r.DB.Credits(ctx, account.ID, params)
+	})
+}
