@@ -142,10 +142,10 @@ accounts:
 	march := q.API("GET /billing?period=2026-03&format=csv", "").Expect(http.StatusOK)
 	assert.Equal(t, "attachment; filename=billing-2026-03.csv", march.Header.Get("Content-Disposition"))
 	assert.Equal(t, `account,display_name,plan,time_zone,start,end,allowed,refused,cost,monthly_limit,monthly_used,tokens_limit,tokens_used,`+
-		`exact,inexact_reason,unconfirmed,uncertain,uncertain_refusals,final,plans,units.tokens
-acme,"'=SUM(A1), ""Inc""",basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,3,0,11,120,11,5000,640,true,,0,0,0,true,basic 2026-03-01T00:00:00Z/2026-04-01T00:00:00Z,640
-idle,,basic,UTC,2026-03-05T00:00:00Z,2026-04-05T00:00:00Z,0,0,0,100,0,5000,0,true,,0,0,0,true,basic 2026-03-05T00:00:00Z/2026-04-05T00:00:00Z,
-leaver,,basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,1,0,1,100,1,5000,0,true,,0,0,0,true,basic 2026-03-01T00:00:00Z/2026-04-01T00:00:00Z,
+		`exact,inexact_reason,unconfirmed,uncertain,uncertain_refusals,final,plans,external_id,units.tokens
+acme,"'=SUM(A1), ""Inc""",basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,3,0,11,120,11,5000,640,true,,0,0,0,true,basic 2026-03-01T00:00:00Z/2026-04-01T00:00:00Z,,640
+idle,,basic,UTC,2026-03-05T00:00:00Z,2026-04-05T00:00:00Z,0,0,0,100,0,5000,0,true,,0,0,0,true,basic 2026-03-05T00:00:00Z/2026-04-05T00:00:00Z,,
+leaver,,basic,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,1,0,1,100,1,5000,0,true,,0,0,0,true,basic 2026-03-01T00:00:00Z/2026-04-01T00:00:00Z,,
 `, march.Body)
 	assert.Equal(t, "\uFEFF"+march.Body, q.SignIn("viewer").Get("/console/billing/export?period=previous&format=csv").Body)
 

@@ -31,9 +31,9 @@ func (c console) withAccount(build func(*page.Request, report.Subject) (page.For
 	}
 }
 
-func (c console) accountFields(req *page.Request) ([]ui.Field, error) {
+func (c console) planField(req *page.Request, name, label string) (ui.Field, error) {
 	plans, err := c.Report.Plans(req, req.Actor, model.ListParams{Limit: maxPlanOptions})
-	plan := ui.Field{Name: "plan", Label: "Plan", Kind: ui.Select}
+	plan := ui.Field{Name: name, Label: label, Kind: ui.Select}
 	for _, choice := range plans.Items {
 		plan.Options = append(plan.Options, ui.Option{Value: choice.Name, Label: choice.Name})
 	}
@@ -42,7 +42,15 @@ func (c console) accountFields(req *page.Request) ([]ui.Field, error) {
 	} else if len(plans.Items) == 0 {
 		plan.Help = "There is no plan yet. Create one under Plans first."
 	}
-	return []ui.Field{
+	return plan, err
+}
+
+func (c console) accountFields(req *page.Request, stored *model.Account) ([]ui.Field, error) {
+	plan, err := c.planField(req, "plan", "Plan")
+	if stored.NextPlan != nil {
+		plan.Help = "Choosing another plan cancels the scheduled change to " + stored.NextPlan.Plan + "."
+	}
+	return append([]ui.Field{
 		{Name: "name", Label: "Name", Placeholder: "acme", Help: "How checks and the API refer to it. Letters, digits, dots and dashes.", Autofocus: true},
 		{Name: "display_name", Label: "Display name", Optional: true},
 		plan,
@@ -51,23 +59,29 @@ func (c console) accountFields(req *page.Request) ([]ui.Field, error) {
 			Name: "billing_anchor", Label: "Billing anchor", Placeholder: "2026-01-15", Optional: true,
 			Help: "A date whose day starts each month; by default the 1st. A change applies when the running period ends.",
 		},
-	}, err
+	}, detailFields...), err
 }
 
-func parseAccountChange(form *ui.Form) model.AccountChange {
-	return model.AccountChange{
+func parseAccountChange(form *ui.Form, stored *model.Account) (model.AccountChange, error) {
+	change := model.AccountChange{
 		Name: form.Get("name"), DisplayName: model.Present(form.Get("display_name")), Plan: model.Present(form.Get("plan")),
 		TimeZone: model.Present(form.Get("time_zone")), BillingAnchor: model.Present(model.DateTime(form.Get("billing_anchor"))),
 	}
+	parseDetails(form, stored, &change)
+	return change, form.Problems.Err()
 }
 
 func (c console) createAccount(req *page.Request) (page.FormPage, error) {
-	fields, err := c.accountFields(req)
+	fields, err := c.accountFields(req, &model.Account{})
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "New account", Breadcrumbs: consoleui.AccountBreadcrumbs(), Fields: fields, SubmitLabel: "Create the account"},
 		Initial:  url.Values{"plan": {req.Query("plan")}}, UniqueField: "name",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			account, _, err := c.Control.CreateAccount(req, req.Actor, parseAccountChange(form))
+			change, err := parseAccountChange(form, &model.Account{})
+			if err != nil {
+				return page.Result{}, err
+			}
+			account, _, err := c.Control.CreateAccount(req, req.Actor, change)
 			return page.Result{Next: consoleui.AccountURL(account.Name) + "/new-key", Message: "The account " + account.Name + " is created. Give it a key."}, err
 		},
 	}, err
@@ -75,7 +89,7 @@ func (c console) createAccount(req *page.Request) (page.FormPage, error) {
 
 func (c console) editAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	account := subject.Account()
-	fields, err := c.accountFields(req)
+	fields, err := c.accountFields(req, account)
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Edit the account", Fields: append(fields, page.RevisionField, ui.Field{Name: consoleui.ReviewedField, Kind: ui.Hidden}), SubmitLabel: "Save",
@@ -83,12 +97,16 @@ func (c console) editAccount(req *page.Request, subject report.Subject) (page.Fo
 				"that counts the same subject, and neither is divided. If the move deletes or cuts overrides or top-ups, they are listed before it is saved.",
 		},
 		UniqueField: "name",
-		Initial: url.Values{
+		Initial: addDetailValues(url.Values{
 			"name": {account.Name}, "display_name": {account.DisplayName}, "plan": {subject.Plan().Name}, "time_zone": {account.TimeZone},
 			"billing_anchor": {string(account.BillingAnchor)}, page.RevisionField.Name: {model.ETag(account.Revision)},
-		},
+		}, account),
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			saved, err := c.Control.UpdateAccountAsReviewed(req, req.Actor, account.Name, parseAccountChange(form), page.Precondition(form), form.Get(consoleui.ReviewedField))
+			change, err := parseAccountChange(form, account)
+			if err != nil {
+				return page.Result{}, err
+			}
+			saved, err := c.Control.UpdateAccountAsReviewed(req, req.Actor, account.Name, change, page.Precondition(form), form.Get(consoleui.ReviewedField))
 			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {
 				err = requireConfirmation(form, &unreviewed.Effects)
 			}

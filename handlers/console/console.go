@@ -76,6 +76,8 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 
 	admins.Form("/new/account", c.createAccount)
 	admins.Form("/accounts/:account/edit", c.withAccount(c.editAccount))
+	admins.Form("/accounts/:account/next-plan", c.withAccount(c.scheduleNextPlan))
+	admins.Action("/accounts/:account/cancel-next-plan", c.cancelNextPlan)
 	admins.Form("/accounts/:account/suspend", c.withAccount(c.suspendAccount))
 	admins.Action("/accounts/:account/resume", c.resumeAccount)
 	admins.Form("/accounts/:account/delete", c.withAccount(c.deleteAccount))

@@ -29,7 +29,9 @@ func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	requests, err := p.Report.Requests(req, req.Actor, account.Account().Name, model.ListParams{Limit: maxListedRequests})
-	return portalui.Plans{Layout: req.Layout, Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items}.Page(), err
+	return portalui.Plans{
+		Layout: req.Layout, Account: account.Account(), Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items,
+	}.Page(), err
 }
 
 func (p portal) createRequest(req *page.Request, form *ui.Form, upgrade model.UpgradeRequest) (page.Result, error) {

@@ -73,6 +73,7 @@ var expectations = []struct {
 		GET /console/accounts/:account/suspend  POST /console/accounts/:account/suspend  POST /console/accounts/:account/resume
 		GET /console/accounts/:account/delete  POST /console/accounts/:account/delete  POST /console/accounts/:account/portal-link
 		GET /console/accounts/:account/new-override  POST /console/accounts/:account/new-override
+		GET /console/accounts/:account/next-plan  POST /console/accounts/:account/next-plan  POST /console/accounts/:account/cancel-next-plan
 		POST /console/accounts/:account/remove-override  POST /console/accounts/:account/top-up
 		GET /console/accounts/:account/counter  POST /console/accounts/:account/counter
 		GET /console/accounts/:account/new-key  POST /console/accounts/:account/new-key

@@ -26,7 +26,8 @@ plans:
 accounts:
   - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}]}
   - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
-  - {name: paused, plan: basic, suspended: true}`
+  - {name: paused, plan: basic, suspended: true}
+  - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}`
 
 // unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
 var unguardedForms = []string{
@@ -43,6 +44,7 @@ var formInputs = map[string][]string{
 	"/console/new/account":                      {"name", "new", "plan", "basic"},
 	"/console/accounts/:account/edit":           {"display_name", "Edited"},
 	"/console/accounts/:account/new-override":   {"amount", "5"},
+	"/console/accounts/:account/next-plan":      {"next_plan.plan", "pro"},
 	"/console/accounts/:account/counter":        {"used", "5"},
 	"/console/accounts/:account/new-key":        {"name", "new"},
 	"/console/accounts/:account/keys/:key/edit": {"budget", "5"},

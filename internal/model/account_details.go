@@ -11,33 +11,41 @@ import (
 
 // The limits of an account's external ID, email addresses and metadata.
 const (
-	MaxExternalIDBytes = 256
-	MaxEmails          = 20
-	MaxMetadataPairs   = 32
-
+	maxExternalIDBytes     = 256
+	maxEmails              = 20
+	maxMetadataPairs       = 32
 	maxMetadataNameLength  = 64
 	maxMetadataValueLength = 500
 )
 
 // checkExternalID does not trim the ID, because it is compared exactly.
 func checkExternalID(id string) error {
-	if len(id) > MaxExternalIDBytes {
-		return fmt.Errorf("must be at most %d bytes", MaxExternalIDBytes)
+	if len(id) > maxExternalIDBytes {
+		return fmt.Errorf("must be at most %d bytes", maxExternalIDBytes)
 	}
-	return checkText(id, MaxExternalIDBytes)
+	return checkText(id, maxExternalIDBytes)
+}
+
+// CleanAccountEmail is like [CleanEmail], but also rejects an address that is valid only with the quotes
+// that cleaning removes, since an export of it could not be applied.
+func CleanAccountEmail(email *string) error {
+	if err := CleanEmail(email); err != nil {
+		return err
+	}
+	return CleanEmail(email)
 }
 
 // normalizeEmails returns the distinct addresses in lower case, in their order. The error is [Problems].
 func normalizeEmails(input []string) (emails []string, _ error) {
 	var problems Problems
 	for i, email := range input {
-		if err := CleanEmail(&email); err != nil {
+		if err := CleanAccountEmail(&email); err != nil {
 			problems.Add(ItemPath("emails", i), err)
 		} else if !slices.Contains(emails, email) {
 			emails = append(emails, email)
 		}
-		if len(emails) > MaxEmails {
-			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", MaxEmails))
+		if len(emails) > maxEmails {
+			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", maxEmails))
 		}
 		if problems.Full() {
 			break
@@ -54,8 +62,8 @@ func (m Metadata) normalize() (Metadata, error) {
 	switch {
 	case len(m) == 0:
 		return nil, nil
-	case len(m) > MaxMetadataPairs:
-		return nil, Invalid("", fmt.Sprintf("at most %d pairs are allowed", MaxMetadataPairs))
+	case len(m) > maxMetadataPairs:
+		return nil, Invalid("", fmt.Sprintf("at most %d pairs are allowed", maxMetadataPairs))
 	}
 	var problems Problems
 	for _, name := range m.Names() {
@@ -110,7 +118,7 @@ func ParseMetadata(text string) (Metadata, error) {
 			return nil, fmt.Errorf("line %d repeats the name %.64q; keep one", number, name)
 		}
 		metadata[name] = unquote(line[separator+1:])
-		if len(metadata) > MaxMetadataPairs {
+		if len(metadata) > maxMetadataPairs {
 			break // Validation reports the limit.
 		}
 	}

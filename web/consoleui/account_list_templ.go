@@ -78,7 +78,7 @@ func AccountList(layout ui.Layout, listing ui.Listing, accounts []model.AccountS
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.SearchBox(listing, "Search names and plans", accountSortOptions...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search names, external ids and plans", accountSortOptions...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

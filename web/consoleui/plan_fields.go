@@ -19,7 +19,7 @@ var (
 
 	planOptions = []ui.Field{
 		{Name: "max_keys", Label: "Keys that a customer may hold", Placeholder: "10"},
-		{Name: "upgrade_url", Label: "Upgrade link", Optional: true, Help: "The portal sends customers here instead of filing a request."},
+		{Name: "upgrade_url", Label: "Upgrade link", Optional: true, Help: "The portal sends customers here instead of filing a request. It may hold {account} and {external_id}."},
 		{Name: "listed", Label: "Offer it in the portal", Kind: ui.Checkbox},
 		{Name: "anonymous", Label: "Apply it to requests without a key", Kind: ui.Checkbox},
 	}

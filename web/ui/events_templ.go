@@ -296,6 +296,11 @@ func eventBadge(data model.EventData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		case data.Plan != nil:
+			templ_7745c5c3_Err = Badge(Neutral, "Plan change").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		case data.Refusals != nil:
 			templ_7745c5c3_Err = Badge(Warn, "High 429 rate").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -45,7 +46,8 @@ func Capitalize(message string) string {
 	if message == "" {
 		return ""
 	}
-	return strings.ToUpper(message[:1]) + strings.TrimSuffix(message[1:], ".") + "."
+	_, size := utf8.DecodeRuneInString(message)
+	return strings.ToUpper(message[:size]) + strings.TrimSuffix(message[size:], ".") + "."
 }
 
 // RuleName returns a rule's display name.

@@ -21,12 +21,15 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	overrides := "/accounts/" + a.name + "/overrides"
 	current.Admin(t, http.MethodPost, rotate, overlap)
 	current.Admin(t, http.MethodPost, overrides, `{"rule": "monthly", "limit": 500}`)
+	current.Admin(t, http.MethodPut, "/plans/later", `{}`)
 
 	writes := []struct{ method, path, body, reason string }{
 		{http.MethodPut, "/plans/web", `{"rules": [{"name": "login", "limit": 5, "window": "1m", "routes": ["/login.{format}"]}]}`, "part of a segment"},
 		{http.MethodPost, "/config/apply", `plans: [{name: app, costs: [{route: "/login.{format}", cost: 5}]}]`, "part of a segment"},
 		{http.MethodPost, rotate, overlap, "more than one old secret"},
 		{http.MethodPost, overrides, `{"rule": "monthly", "limit": 900, "expires_at": "2099-01-01"}`, "more than one limit override"},
+		{http.MethodPut, "/plans/sold", `{"upgrade_url": "https://example.com/buy?account={account}"}`, "in an upgrade_url"},
+		{http.MethodPatch, "/accounts/" + a.name, `{"next_plan": {"plan": "later", "at": "2099-01-01"}}`, "a scheduled change of plan"},
 	}
 	config := current.Admin(t, http.MethodGet, "/config?hashes=true", "")
 	for _, write := range writes {
@@ -66,4 +69,17 @@ func TestTopUpsMergeUntilTheReleaseHasStopped(t *testing.T) {
 	account := topUp("7")
 	assert.Contains(t, account, `"extra":6000`)
 	assert.Contains(t, account, `"extra":7`)
+}
+
+func TestTheReleaseKeepsTheDetailsOfAnAccountThatItUpdates(t *testing.T) {
+	t.Parallel()
+	stores := harness.NewStores(t)
+	released := firstRelease.serve(t, stores)
+	current := serve(t, harness.Binary(), stores)
+	path := "/accounts/" + newAccount(t, monthlyHundred, released, current).name
+	const details = `"external_id":"cus_1","emails":["ann@example.com"],"metadata":{"crm":"7"}`
+
+	current.Admin(t, http.MethodPatch, path, "{"+details+"}")
+	released.Admin(t, http.MethodPatch, path, `{"display_name": "Edited"}`)
+	assert.Contains(t, string(current.Admin(t, http.MethodGet, path, "")), details)
 }
