@@ -14,18 +14,22 @@ import (
 )
 
 func newPlanEditor(req *page.Request, form planForm) consoleui.PlanEditor {
-	plan, _ := form.rawPlan() // the rule descriptions report the fields that cannot be parsed
+	input, _ := form.input() // the descriptions report the fields that cannot be parsed
 	return consoleui.PlanEditor{
-		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"),
-		RuleDescriptions: form.ruleDescriptions(), Warnings: new(plan.AsInput()).Warnings(), CostCount: len(form.lists["costs"]),
+		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"), Currency: form.currency,
+		RuleDescriptions: form.ruleDescriptions(), PriceDescriptions: form.priceDescriptions(), Warnings: input.Warnings(), CostCount: len(form.lists["costs"]),
 	}
 }
 
 // openEditor opens the editor on a new plan or on the current version. If the query names a version,
 // it shows the review of a rollback to that version.
 func (c console) openEditor(req *page.Request) (templ.Component, error) {
+	currency, err := c.Report.Currency(req)
+	if err != nil {
+		return nil, err
+	}
 	if req.Param("plan") == "" {
-		form := parsePlanForm(url.Values{})
+		form := parsePlanForm(url.Values{}, currency)
 		form.editList("add rule")
 		form.editList("add quota")
 		editor := newPlanEditor(req, form)
@@ -40,7 +44,7 @@ func (c console) openEditor(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	form := newPlanForm(&wanted.Plan)
+	form := newPlanForm(&wanted.Plan, currency)
 	form.setBase(&current, planmerge.FormerNames(&current.Plan, &wanted.Plan))
 	if req.Query("version") == "" {
 		return newPlanEditor(req, form).Page(), nil
@@ -50,11 +54,15 @@ func (c console) openEditor(req *page.Request) (templ.Component, error) {
 }
 
 func (c console) editPlan(req *page.Request) (page.Result, error) {
-	form := parsePlanForm(req.Form.Values)
+	currency, err := c.Report.Currency(req)
+	if err != nil {
+		return page.Result{}, err
+	}
+	form := parsePlanForm(req.Form.Values, currency)
 	// The editor never exceeds these limits, but a single crafted field such as rules[999].name would
 	// make it render megabytes of empty rules.
-	if len(form.lists["rules"]) > model.MaxRules || len(form.lists["costs"]) > model.MaxCosts {
-		return page.Result{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules and %d costs", model.MaxRules, model.MaxCosts))
+	if len(form.lists["rules"]) > model.MaxRules || len(form.lists["costs"]) > model.MaxCosts || len(form.lists["prices"]) > model.MaxPrices {
+		return page.Result{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules, %d costs and %d prices", model.MaxRules, model.MaxCosts, model.MaxPrices))
 	}
 	switch action := req.Form.Get("do"); action {
 	case "read":

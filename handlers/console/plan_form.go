@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"regexp"
@@ -9,24 +8,22 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/limiter"
-	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
 // planForm holds the plan editor's raw input: the plan's own fields, and the fields of each item in
-// the lists "rules" and "costs".
+// the lists "rules", "costs" and "prices".
 type planForm struct {
-	fields url.Values
-	lists  map[string][]url.Values
+	fields   url.Values
+	lists    map[string][]url.Values
+	currency model.Currency
 }
 
-var itemFieldPattern = regexp.MustCompile(`^(rules|costs)\[(\d{1,3})\]\.(\w+)$`)
+var itemFieldPattern = regexp.MustCompile(`^(rules|costs|prices)\[(\d{1,3})\]\.(\w+)$`)
 
-func parsePlanForm(values url.Values) planForm {
-	form := planForm{fields: url.Values{}, lists: map[string][]url.Values{}}
+func parsePlanForm(values url.Values, currency model.Currency) planForm {
+	form := planForm{fields: url.Values{}, lists: map[string][]url.Values{}, currency: currency}
 	for name, value := range values {
 		item := itemFieldPattern.FindStringSubmatch(name)
 		if item == nil {
@@ -92,8 +89,9 @@ func (f planForm) editList(action string) (focus string) {
 	items := f.lists[list]
 	switch {
 	case verb == "add":
-		list, items = f.appendItem(target)
-		index = len(items) - 1
+		var item url.Values
+		list, index, item = f.newItem(target)
+		items = slices.Insert(f.lists[list], index, item)
 	case index < 0 || index >= len(items):
 		return ""
 	case verb == "remove":
@@ -107,141 +105,35 @@ func (f planForm) editList(action string) (focus string) {
 		index++
 	}
 	f.lists[list] = items
-	return model.ItemPath(list, index) + map[string]string{"rules": ".limit", "costs": ".route"}[list]
+	return model.ItemPath(list, index) + map[string]string{"rules": ".limit", "costs": ".route", "prices": ".when"}[list]
 }
 
-func (f planForm) appendItem(kind string) (list string, items []url.Values) {
-	if kind == "cost" {
-		return "costs", append(f.lists["costs"], url.Values{"route": {""}, "cost": {"5"}})
+// newItem returns a new cost, price, quota or rule, and its place.
+func (f planForm) newItem(kind string) (list string, index int, item url.Values) {
+	switch kind {
+	case "cost":
+		return "costs", len(f.lists["costs"]), url.Values{"route": {""}, "cost": {"5"}}
+	case "price":
+		index = len(f.lists["prices"])
+		if index > 0 && matchesAll(f.lists["prices"][index-1]) { // No price can apply after that one.
+			index--
+		}
+		return "prices", index, url.Values{"when": {""}}
+	case "quota":
+		return "rules", len(f.lists["rules"]), url.Values{"name": {f.unusedRuleName("monthly")}, "limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
 	}
-	baseName, rule := "rate", url.Values{"limit": {"100"}, "window": {"minute"}, "per": {"key"}}
-	if kind == "quota" {
-		baseName, rule = "monthly", url.Values{"limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
-	}
-	taken := func(other url.Values) bool { return strings.EqualFold(other.Get("name"), rule.Get("name")) }
-	rule.Set("name", baseName)
+	return "rules", len(f.lists["rules"]), url.Values{"name": {f.unusedRuleName("rate")}, "limit": {"100"}, "window": {"minute"}, "per": {"key"}}
+}
+
+func matchesAll(price url.Values) bool {
+	return strings.TrimSpace(price.Get("when")+price.Get("route")) == ""
+}
+
+func (f planForm) unusedRuleName(base string) string {
+	name := base
+	taken := func(rule url.Values) bool { return strings.EqualFold(rule.Get("name"), name) }
 	for n := 2; slices.ContainsFunc(f.lists["rules"], taken); n++ {
-		rule.Set("name", baseName+"-"+strconv.Itoa(n))
+		name = base + "-" + strconv.Itoa(n)
 	}
-	return "rules", append(f.lists["rules"], rule)
-}
-
-// rawPlan returns the plan before normalization, and the problems of fields that cannot be parsed.
-func (f planForm) rawPlan() (model.Plan, model.Problems) {
-	form := &ui.Form{Values: f.fields}
-	plan := model.Plan{
-		Name: form.Get("name"), Description: form.Get("description"), UpgradeURL: form.Get("upgrade_url"),
-		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), MaxKeys: form.OptionalAmount("max_keys"),
-	}
-	for i, fields := range f.lists["rules"] {
-		rule, err := parseRule(fields)
-		plan.Rules = append(plan.Rules, rule)
-		form.Problems.Add(model.ItemPath("rules", i), err)
-	}
-	for i, fields := range f.lists["costs"] {
-		cost := &ui.Form{Values: fields}
-		plan.Costs = append(plan.Costs, model.Cost{Route: cost.Get("route"), Cost: cost.Amount("cost")})
-		form.Problems.Add(model.ItemPath("costs", i), cost.Problems.Err())
-	}
-	return plan, form.Problems
-}
-
-// normalizedPlan returns the validated plan, or [model.Problems] under the form's field names.
-func (f planForm) normalizedPlan() (model.Plan, error) {
-	plan, problems := f.rawPlan()
-	problems.Add("", plan.Normalize())
-	for i, problem := range problems { // all of a rule's routes are edited in one field
-		if rule, _, isRoute := strings.Cut(problem.Field, ".routes["); isRoute {
-			problems[i].Field, problems[i].Message = rule+".routes", "a route "+problem.Message
-		}
-	}
-	return plan, problems.Err()
-}
-
-// parseRule ignores the fields that the editor hides for the rule's algorithm or unit.
-func parseRule(fields url.Values) (model.Rule, error) {
-	form := &ui.Form{Values: fields}
-	rule := model.Rule{
-		Name: form.Get("name"), Limit: form.Amount("limit"), Window: model.Window(form.Get("window")),
-		Algorithm: limiter.Algorithm(form.Get("algorithm")), Per: limiter.Per(form.Get("per")), Counts: form.Get("counts"),
-		OnFailure: limiter.OnFailure(form.Get("on_failure")), Mode: model.Mode(form.Get("mode")), Consistency: limiter.Consistency(form.Get("consistency")),
-	}
-	switch rule.Algorithm {
-	case limiter.TokenBucket:
-		rule.Burst = form.OptionalAmount("burst")
-	case limiter.LeakyBucket:
-		rule.MaxDelay = form.Get("max_delay")
-	case limiter.Concurrency:
-		rule.Window, rule.Counts, rule.Consistency = "", "", ""
-	default:
-	}
-	if rule.Counts == consoleui.CountsUnit {
-		rule.Counts = form.Get("unit")
-		form.Problems.Add("unit", model.CleanName(&rule.Counts))
-	}
-	for route := range strings.Lines(form.Get("routes")) {
-		route = strings.TrimSpace(route)
-		if route != "" {
-			rule.Routes = append(rule.Routes, route)
-		}
-	}
-	return rule, form.Problems.Err()
-}
-
-// ruleDescriptions returns a sentence for each rule: its description, or its first problem.
-func (f planForm) ruleDescriptions() (descriptions []string) {
-	withCosts := model.Plan{Costs: make([]model.Cost, len(f.lists["costs"]))}
-	for _, fields := range f.lists["rules"] {
-		rule, err := parseRule(fields)
-		rule.Name = "rule"
-		single := model.Plan{Name: "plan", Rules: []model.Rule{rule}}
-		if err := cmp.Or(err, single.Normalize()); err != nil {
-			firstProblem, _, _ := strings.Cut(err.Error(), "\n")
-			descriptions = append(descriptions, "Not yet a rule. "+ui.Capitalize(strings.TrimPrefix(firstProblem, "rules[0].")))
-			continue
-		}
-		description := describe.Rule(&withCosts, &single.Rules[0])
-		if single.Rules[0].InShadow() {
-			description += ", in shadow"
-		}
-		descriptions = append(descriptions, description)
-	}
-	return descriptions
-}
-
-// newPlanForm fills a form from a plan. It is the inverse of [planForm.normalizedPlan].
-func newPlanForm(plan *model.Plan) planForm {
-	form := planForm{lists: map[string][]url.Values{}, fields: url.Values{
-		"description": {plan.Description}, "upgrade_url": {plan.UpgradeURL}, "max_keys": {model.FormatOptionalAmount(plan.MaxKeys)},
-		"listed": {ui.CheckboxValue(plan.Listed)}, "anonymous": {ui.CheckboxValue(plan.Anonymous)},
-	}}
-	for _, rule := range plan.Rules {
-		form.lists["rules"] = append(form.lists["rules"], ruleValues(rule))
-	}
-	for _, cost := range plan.Costs {
-		form.lists["costs"] = append(form.lists["costs"], url.Values{"route": {cost.Route}, "cost": {ui.Number(cost.Cost)}})
-	}
-	return form
-}
-
-var windowFillerWords = regexp.MustCompile(`^(an?|every) |,`)
-
-func ruleValues(rule model.Rule) url.Values {
-	fields := url.Values{
-		"name": {rule.Name}, "limit": {ui.Number(rule.Limit)}, "per": {string(rule.Per)}, "routes": {strings.Join(rule.Routes, "\n")},
-		"counts": {rule.Counts}, "burst": {model.FormatOptionalAmount(rule.Burst)}, "max_delay": {rule.MaxDelay},
-		"on_failure": {string(rule.OnFailure)}, "mode": {string(rule.Mode)}, "consistency": {string(rule.Consistency)},
-	}
-	if rule.Window != "" {
-		fields.Set("window", windowFillerWords.ReplaceAllString(describe.Window(rule.Window), ""))
-	}
-	// The default algorithm is left blank, so that it adapts when the operator changes the window.
-	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {
-		fields.Set("algorithm", string(rule.Algorithm))
-	}
-	if limiter.IsUnit(rule.Counts) {
-		fields.Set("counts", consoleui.CountsUnit)
-		fields.Set("unit", rule.Counts)
-	}
-	return fields
+	return name
 }

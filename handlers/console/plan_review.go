@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -51,8 +52,8 @@ func (c console) mergeEdit(req *page.Request, form planForm) (edit planEdit, err
 		base = model.PlanVersion{}
 	}
 	merge := planmerge.Merge(&base.Plan, &edit.current.Plan, &edit.plan, form.renames())
-	edit.concurrent = &consoleui.ConcurrentEdit{Latest: edit.current, Changes: describe.Diff(&base.Plan, &edit.current.Plan), Conflicts: merge.Conflicts}
-	edit.form = newPlanForm(&merge.Plan)
+	edit.concurrent = &consoleui.ConcurrentEdit{Latest: edit.current, Changes: describe.PlanChanges(&base.Plan, &edit.current.Plan), Conflicts: merge.Conflicts}
+	edit.form = newPlanForm(&merge.Plan, form.currency)
 	edit.form.setBase(&edit.current, merge.FormerNames)
 	edit.plan, err = edit.form.normalizedPlan()
 	return edit, err
@@ -60,6 +61,12 @@ func (c console) mergeEdit(req *page.Request, form planForm) (edit planEdit, err
 
 func (e *planEdit) isNew() bool {
 	return e.current.Version == 0
+}
+
+// changesDecisions reports whether the edit can change which checks are allowed.
+func (e *planEdit) changesDecisions() bool {
+	return !reflect.DeepEqual(e.plan.Rules, e.current.Rules) || !slices.Equal(e.plan.Costs, e.current.Costs) ||
+		!reflect.DeepEqual(e.plan.Prices, e.current.Prices) || e.plan.Prepaid != e.current.Prepaid
 }
 
 func (e *planEdit) options() control.PlanOptions {
@@ -100,9 +107,17 @@ func (c console) reviewPlan(req *page.Request, form planForm) (status int, _ tem
 	if err != nil {
 		return edit.editorWithError(req, err)
 	}
-	review.Warnings = newPlanEditor(req, form).Warnings // warnings refer to the input as typed, which a merge normalizes
+	if edit.concurrent != nil {
+		review.Warnings = append(windowWarnings(form), review.Warnings...)
+	}
 	review.LossesChanged = form.fields.Has(consoleui.ReviewedField) && form.fields.Get(consoleui.ReviewedField) != review.Effects.LossesDigest()
 	return http.StatusOK, review.Page()
+}
+
+// windowWarnings returns the warnings about how windows were typed, which a merge loses by normalizing them.
+func windowWarnings(form planForm) []model.InputWarning {
+	input, _ := form.input()
+	return slices.DeleteFunc(input.Warnings(), func(w model.InputWarning) bool { return !strings.HasSuffix(w.Field, ".window") })
 }
 
 // buildReview does a dry run of the save to find its effects, and adds a preview if the limits change.
@@ -114,9 +129,10 @@ func (c console) buildReview(req *page.Request, edit *planEdit) (review consoleu
 		return review, err
 	}
 	review.PlanEditor = edit.editor(req)
-	review.Changes = describe.Diff(&edit.current.Plan, &edit.plan)
+	review.Changes = describe.PlanChanges(&edit.current.Plan, &edit.plan)
+	review.WasPrepaid = edit.current.Prepaid
 	review.Set(consoleui.ReviewedField, review.Effects.LossesDigest())
-	if edit.isNew() || (reflect.DeepEqual(edit.plan.Rules, edit.current.Rules) && slices.Equal(edit.plan.Costs, edit.current.Costs)) {
+	if edit.isNew() || !edit.changesDecisions() {
 		return review, nil
 	}
 	preview, err := c.Report.PreviewPlan(req, req.Actor, edit.plan, options.Renames)

@@ -54,9 +54,9 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}]}]`)
 	}
 	assert.Greater(t, refused, 30)
 
-	for _, body := range []string{"rules[999].name=x", "costs[999].route=x&do=review"} {
+	for _, body := range []string{"rules[999].name=x", "costs[999].route=x&do=review", "prices[999].each=1"} {
 		refusal := q.Do("POST /console/new/plan", body, sessions["console"], asForm).Expect(http.StatusUnprocessableEntity)
-		assert.Contains(t, refusal.Text(), "at most 32 rules and 256 costs")
+		assert.Contains(t, refusal.Text(), "at most 32 rules, 256 costs and 256 prices")
 		assert.Less(t, len(refusal.Body), maxRefusalBytes)
 	}
 	assert.Contains(t, q.Visitor().Post("/portal/sign-in", "key", strings.Repeat("k", 20_000)).Text(), "larger than 16 KiB")

@@ -14,12 +14,12 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// maxLimitsInLine is how many of a rule's limits [Rule] lists, so that it stays one line.
-const maxLimitsInLine = 3
+// MaxLimitsInLine is how many of a rule's limits [Rule] lists, so that it stays one line.
+const MaxLimitsInLine = 3
 
 // Rule returns one line about a rule of the plan: "100 requests a minute per key on POST /links".
 func Rule(plan *model.Plan, r *model.Rule) string {
-	return ruleLine(plan, r, maxLimitsInLine)
+	return ruleLine(plan, r, MaxLimitsInLine)
 }
 
 func ruleLine(plan *model.Plan, r *model.Rule, maxLimits int) string {
@@ -93,6 +93,11 @@ func Amount(plan *model.Plan, r *model.Rule, amount int64) string {
 
 // RuleWithDetails is like [Rule], but includes every field except the name.
 func RuleWithDetails(plan *model.Plan, r *model.Rule) string {
+	return fmt.Sprintf("%s (%s)", ruleLine(plan, r, model.MaxListedValues), RuleDetails(r))
+}
+
+// RuleDetails lists the fields that [Rule] leaves out: "token bucket, fails closed".
+func RuleDetails(r *model.Rule) string {
 	details := strings.ReplaceAll(string(r.Algorithm), "_", " ")
 	if r.MaxDelay != "" {
 		details += ", delays up to " + r.MaxDelay
@@ -109,7 +114,7 @@ func RuleWithDetails(plan *model.Plan, r *model.Rule) string {
 	if r.InShadow() {
 		details += ", in shadow"
 	}
-	return fmt.Sprintf("%s (%s)", ruleLine(plan, r, model.MaxListedValues), details)
+	return details
 }
 
 // Refused is like [Rule] for the rule, budget or balance that refused a check. It shows the limit and burst

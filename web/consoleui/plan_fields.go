@@ -1,12 +1,14 @@
 package consoleui
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -37,9 +39,19 @@ var (
 		{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."},
 		{Name: "counts", Label: "Counts", Kind: ui.Select, Help: "A request costs 1 unless a route cost says otherwise.", Options: []ui.Option{
 			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
+			{Value: limiter.UnitSpend, Label: "Money spent, at the plan's prices"},
 		}},
 		{Name: "unit", Label: "Unit", Placeholder: "tokens", Help: "Your servers send the amount with each check."},
 	}
+
+	labelOptions = []ui.Field{
+		{Name: "when", Label: "Only with these labels", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "One label a line. Put a value in double quotes if it has a comma, colon or equals sign."},
+		{Name: "by", Label: "Count by label", Optional: true, Placeholder: "model", Help: "Each of its values has a counter of its own."},
+		{Name: "limits", Label: "Limits by value", Kind: ui.Textarea, Optional: true, Placeholder: "large = 100", Help: "One value a line. Any other gets the rule's limit."},
+		{Name: "included", Label: "Included", Optional: true, Help: "For a quota. Usage beyond this is overage, up to the limit. Leave the limit empty for no cap."},
+	}
+
+	prepaidField = ui.Field{Name: "prepaid", Label: "Prepaid", Kind: ui.Checkbox, Help: "Each request draws its price from the account's balance, and is refused if the balance cannot cover it."}
 
 	algorithmField = ui.Field{Name: "algorithm", Label: "Algorithm", Options: []ui.Option{
 		{Value: "", Label: "Sliding window", Help: "Smooth and cheap: right for most limits. A day or month resets with the calendar."},
@@ -75,19 +87,36 @@ var (
 	costFields = []ui.Field{{Name: "route", Label: "Route", Placeholder: "POST /links"}, {Name: "cost", Label: "Cost"}}
 )
 
-var itemFieldPattern = regexp.MustCompile(`^(rule|cost)s\[(\d+)\]\.(\w+)$`)
+func priceFields(currency model.Currency) []ui.Field {
+	return []ui.Field{
+		{Name: "when", Label: "Labels", Kind: ui.Textarea},
+		{Name: "route", Label: "Route"},
+		{Name: "each", Label: "Each request, in " + string(currency)},
+		{Name: "per_million", Label: "Per million units", Kind: ui.Textarea},
+	}
+}
+
+var itemFieldPattern = regexp.MustCompile(`^(rule|cost|price)s\[(\d+)\](\.\w+)?$`)
 
 // planFieldLabel returns a field's label for the error summary, such as "Rule 2, limit".
 func planFieldLabel(name string) string {
 	item := itemFieldPattern.FindStringSubmatch(name)
 	if item == nil {
-		if name == "rules" || name == "costs" {
+		if name == "rules" || name == "costs" || name == "prices" {
 			return ""
 		}
 		return strings.TrimSuffix(ui.Capitalize(strings.ReplaceAll(name, "_", " ")), ".")
 	}
 	index, _ := strconv.Atoi(item[2])
-	return fmt.Sprintf("%s%s %d, %s", strings.ToUpper(item[1][:1]), item[1][1:], index+1, strings.ReplaceAll(item[3], "_", " "))
+	return fmt.Sprintf("%s%s %d%s", strings.ToUpper(item[1][:1]), item[1][1:], index+1, strings.NewReplacer(".", ", ", "_", " ").Replace(item[3]))
+}
+
+// warningText names the warning's field, unless the message names its rule itself.
+func warningText(warning model.InputWarning) string {
+	if strings.HasSuffix(warning.Field, ".window") {
+		return warning.Message
+	}
+	return cmp.Or(planFieldLabel(warning.Field), "Prices") + ": " + warning.Message
 }
 
 // listItemField returns the field with its name prefixed for one item of a list, as in rules[0].limit.

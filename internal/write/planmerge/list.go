@@ -8,8 +8,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
+type listItem interface {
+	model.Rule | model.Cost | model.Price
+}
+
 // keyedList is an ordered list whose items have keys that identify them across versions.
-type keyedList[T model.Rule | model.Cost] struct {
+type keyedList[T listItem] struct {
 	keys  []string
 	items map[string]T
 }
@@ -30,11 +34,13 @@ func (l *keyedList[T]) find(key string) *T {
 	return nil
 }
 
-// listMerger makes a three-way merge of a plan's rules or costs.
-type listMerger[T model.Rule | model.Cost] struct {
+// listMerger makes a three-way merge of a plan's rules, costs or prices.
+type listMerger[T listItem] struct {
 	name            string
 	label, describe func(*T) string
 	valid           func(T) bool
+	// amount formats one of an item's amounts.
+	amount func(*T, int64) string
 }
 
 func (m listMerger[T]) merge(base, theirs, mine keyedList[T]) (merged keyedList[T], conflicts []Conflict) {
@@ -62,7 +68,7 @@ func (m listMerger[T]) mergeItem(base, theirs, mine *T) (*T, []Conflict) {
 		return mine, []Conflict{{Field: m.label(mine), Mine: m.describe(mine)}}
 	}
 	if base != nil {
-		if merged, conflicts := mergeFields(m.label(mine)+", ", *base, *theirs, *mine); m.valid(merged) {
+		if merged, conflicts := mergeFields(m.label(mine)+", ", *base, *theirs, *mine, m.amount); m.valid(merged) {
 			return &merged, conflicts
 		}
 	}
@@ -96,7 +102,7 @@ func (m listMerger[T]) mergeOrder(base, theirs, mine keyedList[T]) (order []stri
 }
 
 // sameOrder reports whether the items that both lists have are in the same order.
-func sameOrder[T model.Rule | model.Cost](a, b keyedList[T]) bool {
+func sameOrder[T listItem](a, b keyedList[T]) bool {
 	shared := func(keys []string) []string {
 		return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return a.find(key) == nil || b.find(key) == nil })
 	}

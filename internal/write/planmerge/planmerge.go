@@ -2,10 +2,9 @@
 package planmerge
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -31,10 +30,11 @@ type Conflict struct {
 func Merge(base, theirs, mine *model.Plan, renames model.Renames) Result {
 	var m Result
 	withoutLists := func(plan model.Plan) model.Plan {
-		plan.Rules, plan.Costs = nil, nil
+		plan.Rules, plan.Costs, plan.Prices, plan.Currency = nil, nil, nil, ""
 		return plan
 	}
-	m.Plan, m.Conflicts = mergeFields("", withoutLists(*base), withoutLists(*theirs), withoutLists(*mine))
+	m.Plan, m.Conflicts = mergeFields("", withoutLists(*base), withoutLists(*theirs), withoutLists(*mine), plainAmount)
+	m.mergePrices(base, theirs, mine)
 	m.mergeRules(base, theirs, mine, renames)
 	m.mergeCosts(base, theirs, mine)
 	return m
@@ -54,6 +54,7 @@ func (m *Result) mergeRules(base, theirs, mine *model.Plan, renames model.Rename
 		name:     "rules",
 		label:    func(r *model.Rule) string { return "rule " + r.Name },
 		describe: func(r *model.Rule) string { return describe.RuleWithDetails(mine, r) },
+		amount:   func(r *model.Rule, amount int64) string { return m.Plan.FormatUnit(r.Counts, amount) },
 		valid:    func(r model.Rule) bool { return r.Normalize() == nil },
 	}.merge(keyRules(base, base, nil), theirRules, keyRules(base, mine, renames))
 	for _, key := range rules.keys {
@@ -82,6 +83,7 @@ func (m *Result) mergeCosts(base, theirs, mine *model.Plan) {
 		label:    func(c *model.Cost) string { return "route " + c.Route },
 		describe: func(c *model.Cost) string { return "costs " + model.FormatAmount(c.Cost) },
 		valid:    func(model.Cost) bool { return true },
+		amount:   plainAmount[model.Cost],
 	}.merge(keyCosts(base), keyCosts(theirs), keyCosts(mine))
 	for _, key := range costs.keys {
 		m.Plan.Costs = append(m.Plan.Costs, costs.items[key])
@@ -99,39 +101,36 @@ func keyCosts(plan *model.Plan) (list keyedList[model.Cost]) {
 	return list
 }
 
-// mergeFields finds the fields by reflection, so that a new one cannot be forgotten.
-func mergeFields[T model.Plan | model.Rule | model.Cost](prefix string, base, theirs, mine T) (merged T, conflicts []Conflict) {
-	merged = mine
-	for field, result := range reflect.ValueOf(&merged).Elem().Fields() {
-		original, their := reflect.ValueOf(base).FieldByIndex(field.Index), reflect.ValueOf(theirs).FieldByIndex(field.Index)
-		switch {
-		case sameValue(result, original):
-			result.Set(their)
-		case !sameValue(their, original) && !sameValue(their, result):
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			conflicts = append(conflicts, Conflict{Field: prefix + strings.ReplaceAll(name, "_", " "), Theirs: valueText(their), Mine: valueText(result)})
+func (m *Result) mergePrices(base, theirs, mine *model.Plan) {
+	currency := cmp.Or(mine.Currency, theirs.Currency)
+	prices, conflicts := listMerger[model.Price]{
+		name:     "prices",
+		label:    func(p *model.Price) string { return "price " + describe.PriceScope(p) },
+		describe: func(p *model.Price) string { return describe.Price(currency, p) },
+		valid:    func(model.Price) bool { return true },
+		amount:   func(_ *model.Price, amount int64) string { return currency.Format(amount) },
+	}.merge(keyPrices(base), keyPrices(theirs), keyPrices(mine))
+	var fallback []model.Price // A price that matches everything stays last, after what the other side appended.
+	for _, key := range prices.keys {
+		if price := prices.items[key]; price.MatchesAll() {
+			fallback = append(fallback, price)
+		} else {
+			m.Plan.Prices = append(m.Plan.Prices, price)
 		}
 	}
-	return merged, conflicts
-}
-
-func sameValue(a, b reflect.Value) bool {
-	return reflect.DeepEqual(a.Interface(), b.Interface())
-}
-
-func valueText(field reflect.Value) string {
-	switch value := field.Interface().(type) {
-	case bool:
-		return describe.Flag(value)
-	case int64:
-		return model.FormatAmount(value)
-	case *int64:
-		return model.FormatOptionalAmount(value)
-	case []string:
-		return strings.Join(value, ", ")
-	default:
-		return fmt.Sprint(value)
+	m.Plan.Prices = append(m.Plan.Prices, fallback...)
+	if m.Plan.IsPriced() {
+		m.Plan.Currency = currency
 	}
+	m.Conflicts = append(m.Conflicts, conflicts...)
+}
+
+// keyPrices keys each price by the checks that it matches, which differ within a valid plan.
+func keyPrices(plan *model.Plan) (list keyedList[model.Price]) {
+	for _, price := range plan.Prices {
+		list.add(fmt.Sprintf("%q %q", price.Route, price.When), price)
+	}
+	return list
 }
 
 // FormerNames returns what each of a plan's rules was called in another version, as far

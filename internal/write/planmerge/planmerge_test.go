@@ -87,6 +87,29 @@ func TestMergingPlans(t *testing.T) {
 			conflicts: []planmerge.Conflict{{Field: "order of costs", Theirs: "route /y, route /x, route /z", Mine: "route /x, route /z, route /y"}},
 		},
 		"costs": {base: costs(x, y), theirs: costs(z, x, y), mine: costs(x, "{route: /y, cost: 9}"), want: costs(z, x, "{route: /y, cost: 9}")},
+		"different units of a price, and prepaid": {
+			base:   "prices: [{when: {model: a}, per_million: {in: $1, out: $2}}]",
+			theirs: "prepaid: true, prices: [{when: {model: a}, per_million: {in: $5, out: $2}}]",
+			mine:   "prices: [{when: {model: a}, each: $0.01, per_million: {in: $1, out: $6}}]",
+			want:   "prepaid: true, prices: [{when: {model: a}, each: $0.01, per_million: {in: $5, out: $6}}]",
+		},
+		"the same price": {
+			base: "prices: [{route: /x, each: $1}]", theirs: "prices: [{route: /x, each: $2}]", mine: "prices: [{route: /x, each: $2.50}]",
+			want: "prices: [{route: /x, each: $2.50}]", conflicts: []planmerge.Conflict{{Field: "price on /x, each", Theirs: "$2", Mine: "$2.50"}},
+		},
+		"their price for everything stays last": {
+			base: "", theirs: "prices: [{each: $1}]", mine: "prices: [{route: /x, each: $2}]", want: "prices: [{route: /x, each: $2}, {each: $1}]",
+		},
+		"I remove the prices that they add to": {
+			base: "prices: [{each: $1}]", theirs: "prices: [{route: /x, each: $2}, {each: $1}]", mine: "", want: "prices: [{route: /x, each: $2}]",
+		},
+		"limits by value": {
+			base:        "prices: [{each: $1}], " + rules("{name: a, limit: $1, window: day, counts: spend, by: m, limits: {x: $1, y: $1, z: $1}}"),
+			theirs:      "prices: [{each: $1}], " + rules("{name: a, limit: $1, window: day, counts: spend, by: m, limits: {w: $4, x: $2, z: $1}}"),
+			mine:        "prices: [{each: $1}], " + rules("{name: a, limit: $1, window: day, counts: spend, by: m, limits: {y: $1, z: $3}}"),
+			want:        "prices: [{each: $1}], " + rules("{name: a, limit: $1, window: day, counts: spend, by: m, limits: {w: $4, z: $3}}"),
+			formerNames: []string{"a"}, conflicts: []planmerge.Conflict{{Field: "rule a, limits, x", Theirs: "$2"}},
+		},
 		"two prices for a new route": {
 			base: costs(), theirs: costs(x), mine: costs("{route: /x, cost: 9}"), want: costs("{route: /x, cost: 9}"),
 			conflicts: []planmerge.Conflict{{Field: "route /x", Theirs: "costs 1", Mine: "costs 9"}},
