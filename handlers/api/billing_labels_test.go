@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -8,13 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	recorder "github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
-func projectCheck(project string) recorder.Decision {
-	return recorder.Decision{Requests: 1, Cost: 2, Units: model.Units{"tokens": 3}, Labels: labels{"project": project}}
+func projectCheck(project string) string {
+	return paid + `"cost": 2, "units": {"tokens": 3}, "labels": {"project": "` + project + `"}}`
 }
 
 func projectGroup(project string, checks int64) model.Group {
@@ -27,9 +27,10 @@ func TestALinesGroupsFollowItsBoundsAndOutliveHistory(t *testing.T) {
 plans: [{name: free}]
 accounts: [{name: acme, plan: free, time_zone: Asia/Kathmandu, billing_anchor: "2026-01-20 09:10:42"}]`)
 	q.Clock.Set("2026-03-20T03:25:41Z")
-	recordElsewhere(t, q, "acme", projectCheck("alpha"), projectCheck("alpha"), projectCheck("beta"))
+	q.Passes(2, projectCheck("alpha"))
+	q.Passes(1, projectCheck("beta"))
 	q.Clock.Advance(time.Second)
-	recordElsewhere(t, q, "acme", projectCheck("beta"))
+	q.Passes(1, projectCheck("beta"))
 
 	const february = "2026-02&by=label:project"
 	assert.Equal(t, []model.Group{projectGroup("beta", 1)}, billingOf(q, "current&by=label:project")[0].Groups)
@@ -44,10 +45,35 @@ accounts: [{name: acme, plan: free, time_zone: Asia/Kathmandu, billing_anchor: "
 	assert.NotContains(t, q.API("GET /billing?period=2026-02", "").Body, "groups")
 }
 
+func TestWhatHistoryLacksOfAnExactLineIsUnknown(t *testing.T) {
+	q := startBilled(t)
+	restore := discardUsage(t, q)
+	q.Passes(3, projectCheck("alpha"))
+	billingOf(q, "")
+	restore()
+	q.Passes(2, projectCheck("alpha"))
+
+	line := billingOf(q, "current&by=label:project")[0]
+	assert.True(t, line.Exact)
+	assert.Equal(t, []model.Group{projectGroup(model.Unknown, 3), projectGroup("alpha", 2)}, line.Groups)
+}
+
+func TestABilledUnitIsNeverOther(t *testing.T) {
+	q := startBilled(t)
+	for n := range model.MaxUnitsPerDay + 1 {
+		q.Passes(1, fmt.Sprintf(paid+`"units": {"unit%d": 1}}`, n))
+	}
+	q.Passes(1, projectCheck("alpha"))
+	line := billingOf(q, "current&by=label:project")[0]
+	assert.Subset(t, line.Units, model.Units{"tokens": 3, model.Other: 1})
+	assert.Contains(t, line.Groups, projectGroup("alpha", 1))
+	assert.Equal(t, line.Units, usageOf(q, "/accounts/acme/usage").Units)
+}
+
 func TestTheBillByLabelAsCSV(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, "plans: [{name: free}]\naccounts: [{name: acme, plan: free}, {name: idle, plan: free}]")
-	recordElsewhere(t, q, "acme", projectCheck("=1+1"), projectCheck("=1+1"))
+	q.Passes(2, projectCheck("=1+1"))
 	q.Passes(1, `{"account": "acme"}`)
 
 	const period = ",,free,UTC,2026-03-01T00:00:00Z,2026-04-01T00:00:00Z,"

@@ -1,16 +1,14 @@
 package api_test
 
 import (
-	"log/slog"
+	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	recorder "github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -26,37 +24,17 @@ func databaseOf(t *testing.T, q *apptest.Instance) *postgres.DB {
 	return db
 }
 
-// recordElsewhere stores an account's decisions as another instance would, at the present time.
-func recordElsewhere(t *testing.T, q *apptest.Instance, name string, decisions ...recorder.Decision) {
-	t.Helper()
-	db := databaseOf(t, q)
-	account, err := db.Account(t.Context(), name)
-	require.NoError(t, err)
-	plan, err := db.Plan(t.Context(), account.Plan)
-	require.NoError(t, err)
-	history := recorder.NewRecorder(db, q.Clock.Now, slog.Default())
-	for _, d := range decisions {
-		d.AccountID, d.At, d.Plan, d.Version = account.ID, q.Clock.Now(), account.Plan, &plan
-		d.Periods = account.PeriodsAt(account.Calendar(), d.At)
-		history.Record(&d)
-	}
-	require.NoError(t, history.Sync(t.Context()))
-}
-
-type labels = map[string]string
-
 func startWithLabels(t *testing.T) *apptest.Instance {
 	t.Helper()
 	t.Parallel()
 	q := apptest.Start(t, groupsConfig)
-	recordElsewhere(t, q, "acme",
-		recorder.Decision{Requests: 5, Cost: 5, Endpoint: "POST /chat", Units: model.Units{"tokens": 50}, Labels: labels{"model": "large", "project": "alpha"}},
-		recorder.Decision{Requests: 4, Cost: 4, Endpoint: "POST /embed", Units: model.Units{"tokens": 4}, Labels: labels{"model": "ft:a, b=c", "project": "alpha"}},
-		recorder.Decision{Requests: 3, RefusedBy: "Closed", Labels: labels{"model": "large"}},
-		recorder.Decision{Requests: 2, Cost: 2, Endpoint: "POST /chat", Labels: labels{"project": "Alpha", "model": "unknown"}},
-	)
+	const acme = `{"account": "acme", `
+	q.Passes(5, acme+`"route": "POST /chat", "units": {"tokens": 10}, "labels": {"Model": "large", "project": "alpha"}}`)
+	q.Passes(4, acme+`"route": "POST /embed", "units": {"tokens": 1}, "labels": {"model": "ft:a, b=c", "project": "alpha"}}`)
+	q.Passes(3, acme+`"route": "PUT /closed/1", "labels": {"model": "large"}}`)
+	q.Passes(2, acme+`"route": "POST /chat", "labels": {"model": "unknown", "project": "Alpha"}}`)
 	q.Passes(1, `{"key": "the-secret-of-key-a", "route": "POST /chat", "units": {"tokens": 7}}`)
-	recordElsewhere(t, q, "globex", recorder.Decision{Requests: 1, Cost: 9, Endpoint: "POST /chat", Labels: labels{"model": "large"}})
+	q.Passes(1, `{"account": "globex", "cost": 9, "labels": {"model": "large"}}`)
 	return q
 }
 
@@ -74,16 +52,17 @@ func TestUsageByLabel(t *testing.T) {
 		acme + "by=label:model&label=model:unknown":                  {"unknown {3 0 3} map[tokens:7]"},
 		acme + "by=label:model&label=model:other":                    nil,
 		acme + "by=label:model&endpoint=POST+/chat":                  {"large {5 0 5} map[tokens:50]", "unknown {3 0 3} map[tokens:7]"},
-		acme + "by=label:model&endpoint=unknown":                     {"large {0 3 0} map[]"},
+		acme + "by=label:model&endpoint=unknown":                     nil,
 		acme + "by=label:model&rule=closed":                          {"large {0 3 0} map[]"},
 		acme + "by=endpoint&label=model:ft:a,+b=c":                   {"POST /embed {4 0 4} map[tokens:4]"},
 		acme + "by=endpoint&label=model:unknown":                     {"POST /chat {3 0 3} map[tokens:7]"},
 		acme + "by=rule&label=model:large":                           {"unknown {5 0 5} map[tokens:50]", "Closed {0 3 0} map[]"},
 		acme + "by=key&label=model:unknown&label=project:unknown":    {"a {1 0 1} map[tokens:7]"},
 		acme + "by=endpoint&label=model:large&label=project:alpha":   {"POST /chat {5 0 5} map[tokens:50]"},
-		acme + "by=endpoint&label=model:large&label=project:unknown": {"unknown {0 3 0} map[]"},
+		acme + "by=endpoint&label=model:large&label=project:unknown": {"PUT /closed/{id} {0 3 0} map[]"},
 		"/accounts/acme/keys/a/usage?by=label:model":                 {"unknown {1 0 1} map[tokens:7]"},
 		"/usage?by=label:project&label=model:large&from=2026-01-01":  {"alpha {5 0 5} map[tokens:50]", "unknown {1 3 9} map[]"},
+		"/usage?by=label:model&endpoint=unknown":                     {"large {1 0 9} map[]"},
 		"/usage?by=account&label=model:large":                        {"acme {5 3 5} map[tokens:50]", "globex {1 0 9} map[]"},
 		"/usage?by=plan&label=project:unknown":                       {"Pro {1 3 1} map[tokens:7]", "free {1 0 9} map[]"},
 	} {
@@ -94,6 +73,29 @@ func TestUsageByLabel(t *testing.T) {
 	assert.Equal(t, model.Tally{Allowed: 5, Refused: 3, Cost: 5}, filtered.Series[len(filtered.Series)-1].Tally)
 	assert.Equal(t, []model.RuleRefusals{{Rule: "Closed", Refused: 3}}, filtered.ByRule)
 	assert.Empty(t, usageOf(q, acme+"label=model:unknown").ByRule)
+}
+
+func TestASettlementCorrectsItsLabels(t *testing.T) {
+	q := startBilled(t)
+	reserved := q.Check(paid + `"cost": 9, "units": {"tokens": 900}, "reserve": true, "labels": {"model": "large"}}`).Answer()
+	q.Clock.Advance(time.Second)
+	q.Do("POST /check/settle", `{"reservation": "`+reserved.Reservation+`", "cost": 12, "units": {"tokens": 70}}`,
+		"Authorization: Bearer "+apptest.Token).Expect(http.StatusOK)
+	const path = "/accounts/acme/usage?by=label:model"
+	assert.Equal(t, []string{"large {1 0 12} map[tokens:70]"}, groupsOf(t, q, path))
+	assert.Equal(t, usageOf(q, path).Groups, billingOf(q, "current&by=label:model")[0].Groups)
+}
+
+func TestWhatEachModelCost(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans: [{name: api, prices: [{when: {model: large}, per_million: {tokens: $3}}, {each: $0.01}]}]
+accounts: [{name: acme, plan: api}]`)
+	q.Passes(2, `{"account": "acme", "units": {"tokens": 1000}, "labels": {"model": "large"}}`)
+	q.Passes(1, `{"account": "acme", "labels": {"model": "small"}}`)
+	const path = "/accounts/acme/usage?by=label:model"
+	assert.Equal(t, []string{"large {2 0 2} map[spend:6000 tokens:2000]", "small {1 0 1} map[spend:10000]"}, groupsOf(t, q, path))
+	assert.Equal(t, usageOf(q, path).Groups, billingOf(q, "current&by=label:model")[0].Groups)
 }
 
 func TestABadLabelQueryIsRefusedByName(t *testing.T) {
@@ -116,6 +118,7 @@ func TestABadLabelQueryIsRefusedByName(t *testing.T) {
 
 func TestADeletedAccountsLabelsAreErased(t *testing.T) {
 	q := startWithLabels(t)
+	usageOf(q, "/usage")
 	q.API("DELETE /accounts/acme", "").Expect(http.StatusNoContent)
 	assert.Equal(t, []string{"unknown {12 3 12} map[]", "large {1 0 9} map[]"}, groupsOf(t, q, "/usage?by=label:model"))
 	assert.Equal(t, []string{"model:large"}, testenv.Query[string](t, q.Config.DatabaseURL,
@@ -124,11 +127,9 @@ func TestADeletedAccountsLabelsAreErased(t *testing.T) {
 
 func TestThePagesGetEveryLabelAsTheAPIGivesIt(t *testing.T) {
 	q := startWithLabels(t)
-	var flood []recorder.Decision
-	for n := range 120 {
-		flood = append(flood, recorder.Decision{Requests: 1, Labels: labels{"job": strings.Repeat("x", n+1)}})
+	for n := range model.MaxLabelValuesPerDay + 5 {
+		q.Passes(1, fmt.Sprintf(`{"account": "globex", "labels": {"job": "%d"}}`, n))
 	}
-	recordElsewhere(t, q, "globex", flood...)
 	r := &report.Report{DB: databaseOf(t, q), Now: q.Clock.Now, Retention: model.HourRetention}
 	everyone, err := r.Everyone(model.Actor{Role: model.RoleViewer})
 	require.NoError(t, err)

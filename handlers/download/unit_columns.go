@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // maxUnitColumns bounds the width of a CSV file, since every account can have units of its own.
@@ -19,7 +20,7 @@ func unitColumnsOf(lines []model.BillingLine) unitColumns {
 	for _, line := range lines {
 		for unit, total := range line.Units {
 			totals.Add(unit, total)
-			if unit == "spend" || slices.Contains(line.MeteredUnits, unit) {
+			if unit == limiter.UnitSpend || slices.Contains(line.MeteredUnits, unit) {
 				names[unit] = true
 			}
 		}

@@ -76,7 +76,7 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	q.Check(byAcme + `"cost": 7}`).Expect(http.StatusOK)
 	q.Clock.Set(populatedAt)
 
-	q.Check(byAcme + `"route": "POST /links", "units": {"tokens": 100}}`).Expect(http.StatusOK)
+	q.Check(byAcme + `"route": "POST /links", "units": {"tokens": 100}, "labels": {"project": "acme"}}`).Expect(http.StatusOK)
 	q.Check(byAcme + `"route": "GET /closed"}`).Expect(http.StatusTooManyRequests)
 	q.Check(repeatedCheck).Expect(http.StatusOK)
 	q.Check(`{"key": "the-secret-of-a-bystander"}`).Expect(http.StatusOK)
@@ -106,10 +106,6 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	q.Apply(`plans: [{name: formats, costs: [{route: "/login.{format}", cost: 2}]}]`) // records a feature
 	// A pending charge stays in the table only while an instance has claimed it.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
-
-	testenv.Execute(t, q.Config.DatabaseURL, `
-		INSERT INTO usage_labels SELECT *, 'project', 'acme', '' FROM usage_details WHERE account_id = 1 AND grain > 60 AND start > '2026-03-01';
-		INSERT INTO billing_labels VALUES (1, '2026-02-28', 'project', 'acme', '', 1, 0, 1)`)
 
 	q.API("GET /billing", "").Expect(http.StatusOK) // makes February final
 	q.Stop()

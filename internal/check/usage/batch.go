@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // batch is what one flush appends. It is stored as gob, which takes a tenth of the time of JSON.
@@ -103,7 +104,7 @@ type unitAmount struct {
 
 // isBilled reports whether the unit is exempt from the daily bound. Plans bound the number of such units.
 func (u unitAmount) isBilled() bool {
-	return u.Metered || u.Unit == "spend"
+	return u.Metered || u.Unit == limiter.UnitSpend
 }
 
 func (s *sum) add(other *sum) {

@@ -9,9 +9,6 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// maxLabelFilters is the most labels that a check has.
-const maxLabelFilters = 8
-
 // Breakdown narrows a history, and says what to group it by.
 type Breakdown struct {
 	By model.Dimension
@@ -75,8 +72,8 @@ func parseLabelFilters(texts []string) (labels []model.Label, _ error) {
 			return nil, model.Invalid("label", "must be a label's name, a colon and a value, as in model:large; for the checks without it, model:unknown")
 		case slices.ContainsFunc(labels, func(l model.Label) bool { return l.Name == name }):
 			return nil, model.Invalid("label", fmt.Sprintf("names %[1]s twice, but a check has one value for it; to compare values, use by=label:%[1]s", name))
-		case len(labels) == maxLabelFilters:
-			return nil, model.Invalid("label", fmt.Sprintf("can be given at most %d times", maxLabelFilters))
+		case len(labels) == model.MaxLabels:
+			return nil, model.Invalid("label", fmt.Sprintf("can be given at most %d times", model.MaxLabels))
 		}
 		labels = append(labels, model.Label{Name: name, Value: value})
 	}
