@@ -20,7 +20,7 @@ const (
 
 // jobs returns the background jobs. Each one runs until its context ends.
 func (s *Server) jobs() []func(context.Context) {
-	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Now: s.report.Now, Log: s.env.Log}
+	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints, Now: s.report.Now, Log: s.env.Log}
 	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },

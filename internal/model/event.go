@@ -7,22 +7,24 @@ type EventType string
 
 // The types.
 const (
-	QuotaCrossed   EventType = "quota.threshold_crossed"
-	RefusalsHigh   EventType = "key.refusals_high"
-	RequestCreated EventType = "request.created"
-	PlanChanged    EventType = "account.plan_changed"
-	WebhookTest    EventType = "webhook.test"
+	QuotaCrossed     EventType = "quota.threshold_crossed"
+	RefusalsHigh     EventType = "key.refusals_high"
+	RequestCreated   EventType = "request.created"
+	PlanChanged      EventType = "account.plan_changed"
+	BalanceLow       EventType = "balance.low"
+	BalanceExhausted EventType = "balance.exhausted"
+	WebhookTest      EventType = "webhook.test"
 )
 
 // Event is a notification for operators. Its JSON is the body of a webhook delivery.
 type Event struct {
 	ID   string    `json:"id"`
-	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,account.plan_changed,webhook.test"`
+	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,account.plan_changed,balance.low,balance.exhausted,webhook.test"`
 	At   time.Time `json:"timestamp"`
 	Data EventData `json:"data"`
 }
 
-// EventData is an event's payload. Its type decides whether Quota, Refusals, Request or Plan is set.
+// EventData is an event's payload. Its type decides whether Quota, Refusals, Request, Plan or Balance is set.
 type EventData struct {
 	Account    string          `json:"account,omitempty"`
 	ExternalID string          `json:"external_id,omitempty" doc:"The account's current external id"`
@@ -33,6 +35,7 @@ type EventData struct {
 	Refusals   *HighRefusals   `json:"refusals,omitempty"`
 	Request    *CreatedRequest `json:"request,omitempty"`
 	Plan       *PlanChange     `json:"plan,omitempty"`
+	Balance    *Balance        `json:"balance,omitempty"`
 }
 
 // PlanChange reports that an account has moved to another plan.
@@ -45,11 +48,22 @@ type PlanChange struct {
 // Crossing reports that the usage of a quota has reached a threshold.
 type Crossing struct {
 	Rule      string    `json:"rule"`
+	Label     string    `json:"label,omitempty" doc:"The value of the label that the quota counts by"`
 	Window    Window    `json:"window" doc:"The quota's period: day or month"`
-	Threshold int64     `json:"threshold" doc:"The threshold that was reached, as a percentage of the limit"`
+	Threshold int64     `json:"threshold" doc:"The threshold that was reached, as a percentage of included if that is present, and otherwise of the limit"`
 	Limit     int64     `json:"limit"`
+	Included  int64     `json:"included,omitempty" doc:"Present if the threshold is of the included amount, beyond which checks still pass"`
+	Currency  Currency  `json:"currency,omitempty" doc:"Present if the amounts are money, in millionths"`
 	Used      int64     `json:"used" doc:"The usage at the time when the crossing was detected"`
 	ResetsAt  time.Time `json:"resets_at"`
+}
+
+// Format writes one of the crossing's amounts, as money if it is.
+func (c *Crossing) Format(amount int64) string {
+	if c.Currency != "" {
+		return c.Currency.Format(amount)
+	}
+	return FormatAmount(amount)
 }
 
 // HighRefusals is a key's tally over the minutes in which its 429 rate was high.

@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -20,18 +21,18 @@ const (
 func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key *model.Key, now time.Time) (candidates []model.EventCandidate) {
 	var keyID int64
 	var keyName string
-	what := "the quota " + quota.Rule
 	if key != nil {
 		keyID, keyName = key.ID, key.Name
-		what += " of the key " + key.Name
 	}
-	if quota.Rule == model.BudgetRule {
-		what = "the budget of the key " + keyName
-	}
+	what, whole := describeQuota(&quota, keyName), cmp.Or(quota.Included, quota.Limit)
 	for _, threshold := range thresholds {
-		level := (quota.Limit*threshold + 99) / 100
-		if quota.Limit == 0 || quota.Used < level {
+		level := (whole*threshold + 99) / 100
+		if whole == 0 || quota.Used < level {
 			continue
+		}
+		topic := fmt.Sprintf("quota %s %s %d %d", model.Fold(quota.Rule), quota.Window, keyID, threshold)
+		if quota.Included > 0 || quota.Label != "" { // An older release must find the topics of other quotas as it writes them.
+			topic += fmt.Sprintf(" %t %s", quota.Included > 0, quota.Label)
 		}
 		crossing := quota
 		crossing.Threshold = threshold
@@ -41,11 +42,40 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 		}
 		candidates = append(candidates, model.EventCandidate{
 			Event:     model.Event{Type: model.QuotaCrossed, At: now, Data: model.EventData{Key: keyName, Summary: summary, Quota: &crossing}},
-			AccountID: accountID, Topic: fmt.Sprintf("quota %s %s %d %d", model.Fold(quota.Rule), quota.Window, keyID, threshold),
+			AccountID: accountID, Topic: topic,
 			Since: quota.ResetsAt.Add(-clockTolerance), Until: quota.ResetsAt, Level: quota.Used, MinLevel: level,
 		})
 	}
 	return candidates
+}
+
+func describeQuota(quota *model.Crossing, keyName string) string {
+	switch quota.Rule {
+	case model.BudgetRule:
+		return "the budget of the key " + keyName
+	case model.SpendBudgetRule:
+		return "the spend budget of the key " + keyName
+	}
+	what := "the quota " + quota.Rule
+	if quota.Included > 0 {
+		what = "what is included in " + what
+	}
+	if quota.Label != "" {
+		what += " for " + quota.Label
+	}
+	if keyName != "" {
+		what += " of the key " + keyName
+	}
+	return what
+}
+
+// balanceEvent returns a candidate that raises one event of its type between two credits.
+func balanceEvent(eventType model.EventType, summary string, balance model.Balance, accountID int64, now time.Time) model.EventCandidate {
+	const day = 24 * time.Hour // Extending an event once a day is enough to keep it from expiring.
+	return model.EventCandidate{
+		Event:     model.Event{Type: eventType, At: now, Data: model.EventData{Summary: summary, Balance: &balance}},
+		AccountID: accountID, Topic: fmt.Sprint(eventType, " ", balance.Credits), Until: now.Truncate(day).Add(day),
+	}
 }
 
 // RefusalsEvent returns the candidate event for a key whose 429 rate is high.

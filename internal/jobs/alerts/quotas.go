@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -17,7 +18,7 @@ import (
 const maxConcurrentReads = 32
 
 // crossings finds the thresholds that the live counters of active keys and
-// their accounts have reached.
+// their accounts have reached. It leaves the quotas with By to [Watcher.valueCrossings].
 func (w *Watcher) crossings(ctx context.Context, active []model.Scope, thresholds []int64, now time.Time) ([]model.EventCandidate, error) {
 	if len(thresholds) == 0 {
 		return nil, nil
@@ -32,7 +33,8 @@ func (w *Watcher) crossings(ctx context.Context, active []model.Scope, threshold
 			continue
 		}
 		// An account's own quotas are read with the first of its keys.
-		if quotas := watchedQuotas(subject.Rules(now), scope.AccountID != lastAccount); len(quotas) > 0 && ctx.Err() == nil {
+		quotas := slices.DeleteFunc(watchedQuotas(subject.Rules(now), scope.AccountID != lastAccount), countsByLabel)
+		if len(quotas) > 0 && ctx.Err() == nil {
 			reads.Go(func() (err error) {
 				found[i], err = w.subjectCrossings(ctx, subject, quotas, thresholds, now)
 				return err
@@ -52,6 +54,8 @@ func watchedQuotas(rules []model.Rule, includeAccount bool) []model.Rule {
 	})
 }
 
+func countsByLabel(rule model.Rule) bool { return rule.IsQuota() && rule.By != "" }
+
 func (w *Watcher) subjectCrossings(
 	ctx context.Context, subject catalog.Subject, quotas []model.Rule, thresholds []int64, now time.Time,
 ) (candidates []model.EventCandidate, _ error) {
@@ -61,15 +65,67 @@ func (w *Watcher) subjectCrossings(
 		if i < 0 {
 			continue
 		}
-		standing, key := standings[i], subject.Key()
-		if quota.Per == limiter.PerAccount {
-			key = nil
-		}
+		standing := standings[i]
 		crossing := model.Crossing{
-			Rule: quota.Name, Window: quota.Window, Limit: standing.Limit, Used: standing.Used,
+			Limit: standing.Limit, Used: standing.Used,
 			ResetsAt: w.Now().UTC().Add(time.Duration(standing.ResetAfter) * time.Millisecond).Round(time.Second),
 		}
-		candidates = append(candidates, QuotaEvents(crossing, thresholds, subject.Account().ID, key, now)...)
+		candidates = append(candidates, crossingEvents(subject, &quota, crossing, thresholds, now)...)
 	}
 	return candidates, err
+}
+
+// valueCrossings finds the thresholds that the values of quotas with By have reached. It reads their checkpoints,
+// which are a few seconds late, because an account may name thousands of values and use few of them.
+func (w *Watcher) valueCrossings(
+	ctx context.Context, scan *postgres.Scan, accounts []catalog.Subject, thresholds []int64, now time.Time,
+) (candidates []model.EventCandidate, _ error) {
+	var accountIDs []int64
+	for _, account := range accounts {
+		if slices.ContainsFunc(account.Plan().Rules, countsByLabel) {
+			accountIDs = append(accountIDs, account.Account().ID)
+		}
+	}
+	if len(accountIDs) == 0 {
+		return nil, nil
+	}
+	rows, err := scan.CheckpointsOf(ctx, accountIDs, now)
+	quotas := map[int64][]model.Rule{}
+	for i := range rows {
+		row := &rows[i]
+		name, by, label := row.Counter()
+		subject, exists := w.Catalog.ByScope(model.Scope{AccountID: row.AccountID, KeyID: row.KeyID})
+		if !exists {
+			continue
+		}
+		if _, known := quotas[row.AccountID]; !known {
+			quotas[row.AccountID] = watchedQuotas(subject.Rules(now), true)
+		}
+		for _, quota := range quotas[row.AccountID] {
+			isSameRule := model.Fold(quota.Name) == name && string(quota.Window) == row.Period && string(quota.Per) == row.Per
+			if isSameRule && quota.By != "" && (label == "" || quota.By == by) {
+				crossing := model.Crossing{Label: label, Limit: quota.LimitFor(label), Used: row.Charged - row.Refunded, ResetsAt: row.EndsAt.UTC()}
+				candidates = append(candidates, crossingEvents(subject, &quota, crossing, thresholds, now)...)
+			}
+		}
+	}
+	return candidates, err
+}
+
+// crossingEvents completes a crossing from its quota. Thresholds apply to the included amount, and then to the limit.
+func crossingEvents(subject catalog.Subject, quota *model.Rule, crossing model.Crossing, thresholds []int64, now time.Time) (candidates []model.EventCandidate) {
+	crossing.Rule, crossing.Window = quota.Name, quota.Window
+	if subject.Plan().IsMoney(quota.Counts) {
+		crossing.Currency = subject.Plan().Currency
+	}
+	key := subject.Key()
+	if quota.Per == limiter.PerAccount {
+		key = nil
+	}
+	if included := quota.Included; included != nil && *included > 0 && *included < crossing.Limit {
+		ofIncluded := crossing
+		ofIncluded.Included = *included
+		candidates = QuotaEvents(ofIncluded, thresholds, subject.Account().ID, key, now)
+	}
+	return append(candidates, QuotaEvents(crossing, thresholds, subject.Account().ID, key, now)...)
 }

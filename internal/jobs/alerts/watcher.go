@@ -7,10 +7,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -30,13 +32,14 @@ const (
 	minRefusals = 10
 )
 
-// Watcher raises events when a quota crosses a threshold or a key's 429 rate is high.
+// Watcher raises events when a quota crosses a threshold, a balance runs low or a key's 429 rate is high.
 type Watcher struct {
-	DB       *postgres.DB
-	Catalog  *catalog.Catalog
-	Enforcer *enforce.Enforcer
-	Now      func() time.Time
-	Log      *slog.Logger
+	DB          *postgres.DB
+	Catalog     *catalog.Catalog
+	Enforcer    *enforce.Enforcer
+	Checkpoints *checkpoint.Manager
+	Now         func() time.Time
+	Log         *slog.Logger
 }
 
 // Run scans periodically until ctx ends. Only one instance scans at a time.
@@ -74,14 +77,32 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if err != nil {
 		return err
 	}
-	crossings, err := w.crossings(ctx, active, settings.QuotaThresholds, now)
-	switch {
-	case err == nil:
-		scan.ScannedAt = foldedUntil
-	case !errors.Is(err, model.ErrUnavailable): // if Redis is unavailable, a later scan covers this period
-		return err
+	accounts := w.accountsOf(active)
+	crossings, crossingsErr := w.crossings(ctx, active, settings.QuotaThresholds, now)
+	values, valuesErr := w.valueCrossings(ctx, scan, accounts, settings.QuotaThresholds, now)
+	balances, balancesErr := w.lowBalances(ctx, scan, accounts, now)
+	for _, err := range []error{crossingsErr, valuesErr, balancesErr} {
+		if err != nil && !errors.Is(err, model.ErrUnavailable) {
+			return err
+		}
 	}
-	return scan.RaiseEvents(ctx, append(crossings, refusals...))
+	if crossingsErr == nil && balancesErr == nil { // If Redis is unavailable, a later scan covers this period.
+		scan.ScannedAt = foldedUntil
+	}
+	return scan.RaiseEvents(ctx, slices.Concat(crossings, values, balances, refusals))
+}
+
+// accountsOf returns each account of the scopes once. They must be ordered by account.
+func (w *Watcher) accountsOf(scopes []model.Scope) (accounts []catalog.Subject) {
+	for i, scope := range scopes {
+		if i > 0 && scope.AccountID == scopes[i-1].AccountID {
+			continue
+		}
+		if account, exists := w.Catalog.ByScope(model.Scope{AccountID: scope.AccountID}); exists {
+			accounts = append(accounts, account)
+		}
+	}
+	return accounts
 }
 
 // highRefusals finds the keys whose 429 rate was high in each of the last complete minutes.

@@ -171,23 +171,18 @@ func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 }
 
 func toRow(c *limiter.Checkpoint) postgres.Checkpoint {
-	rule := c.Rule
-	if c.Label != "" {
-		rule += " " + c.By + "=" + c.Label
-	}
-	return postgres.Checkpoint{
+	row := postgres.Checkpoint{
 		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),
 		EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
-		Limit: c.Limit, SeenAt: c.At, Rule: rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
+		Limit: c.Limit, SeenAt: c.At, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
 	}
+	row.SetCounter(c.Rule, c.By, c.Label)
+	return row
 }
 
 func fromRow(row *postgres.Checkpoint) limiter.Checkpoint {
-	rule, label, _ := strings.Cut(row.Rule, " ")
-	quota := limiter.Quota{
-		Account: model.LimiterName(row.AccountID), Rule: rule, Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt,
-	}
-	quota.By, quota.Label, _ = strings.Cut(label, "=")
+	quota := limiter.Quota{Account: model.LimiterName(row.AccountID), Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt}
+	quota.Rule, quota.By, quota.Label = row.Counter()
 	if row.KeyID != 0 {
 		quota.Key = model.LimiterName(row.KeyID)
 	}

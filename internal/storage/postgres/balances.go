@@ -22,10 +22,23 @@ func (q Queries) Credit(ctx context.Context, accountID int64, id string) (model.
 	return firstOrNotFound(credits, err, model.KindCredit, id)
 }
 
-// CreditsSince returns the credits from a time on, by account id and oldest first.
+// CreditsSince returns, by account id, the amounts and times of the credits from a time on. All earlier
+// credits are summed into one.
 func (q Queries) CreditsSince(ctx context.Context, accountIDs []int64, since time.Time) (map[int64][]model.Credit, error) {
-	return collectByAccount[[]model.Credit](ctx, q, func(c *model.Credit) []any { return []any{&c.ID, &c.Amount, &c.CreatedAt} },
-		"SELECT account_id, id, amount, created_at FROM credits WHERE account_id = ANY($1) AND created_at >= $2 ORDER BY number", accountIDs, since)
+	return collectByAccount[[]model.Credit](ctx, q, func(c *model.Credit) []any { return []any{&c.Amount, &c.CreatedAt} }, `
+		SELECT account_id, sum(amount)::bigint, max(created_at) FROM credits WHERE account_id = ANY($1)
+		GROUP BY account_id, CASE WHEN created_at >= $2 THEN created_at END`, accountIDs, since)
+}
+
+// RefusedByBalance returns, in order, those of the accounts whose balance has refused a check since their
+// latest credit. It goes by the sample of refusals.
+func (q Queries) RefusedByBalance(ctx context.Context, accountIDs []int64) ([]int64, error) {
+	// A credit's time is rounded down to the second.
+	return collect(ctx, q, pgx.RowTo[int64], `
+		SELECT b.account_id FROM balances b JOIN credits c ON (c.account_id, c.number) = (b.account_id, b.credits)
+		WHERE b.account_id = ANY($1) AND EXISTS (
+			SELECT FROM refusals r WHERE r.account_id = b.account_id AND r.at >= c.created_at + interval '1 second' AND r.rule = $2
+		) ORDER BY 1`, accountIDs, model.BalanceRule)
 }
 
 // AddCredit stores a credit, and returns the new sum of the account's credits. The first one gives the

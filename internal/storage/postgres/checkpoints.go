@@ -2,13 +2,13 @@ package postgres
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// Checkpoint is a copy of a quota's counter in one period, or of what a balance has spent. For one value of a
-// label, Rule is the rule's name, a space, and name=value, because the table cannot gain a column.
+// Checkpoint is a copy of a quota's counter in one period, or of what a balance has spent.
 type Checkpoint struct {
 	AccountID, KeyID  int64
 	EndsAt            time.Time
@@ -17,6 +17,22 @@ type Checkpoint struct {
 	SeenAt            time.Time
 	Rule, Period, Per string
 	Shadow            bool
+}
+
+// SetCounter sets Rule. For one value of a label, that is the rule's name, a space and name=value,
+// because the first release reads this table by position, and so it cannot gain a column.
+func (c *Checkpoint) SetCounter(rule, by, label string) {
+	c.Rule = rule
+	if label != "" {
+		c.Rule += " " + by + "=" + label
+	}
+}
+
+// Counter is the inverse of [Checkpoint.SetCounter].
+func (c *Checkpoint) Counter() (rule, by, label string) {
+	rule, pair, _ := strings.Cut(c.Rule, " ")
+	by, label, _ = strings.Cut(pair, "=")
+	return rule, by, label
 }
 
 // SaveCheckpoints raises the stored totals to the given ones. It returns the stored checkpoints
