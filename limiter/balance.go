@@ -85,12 +85,18 @@ func (l *Limiter) ReadBalances(ctx context.Context, accounts []string) ([]*Balan
 	}
 	balances, errs := make([]*Balance, len(accounts)), l.applyInChunks(ctx, ops)
 	for i, op := range ops {
-		if errs[i] == nil && op.States[0].IsSet() {
-			state := op.States[0]
-			balances[i] = &Balance{Account: accounts[i], Granted: state.Granted(), Charged: state.Charged(), Refunded: state.Refunded()}
+		if errs[i] == nil {
+			balances[i] = balanceOf(accounts[i], op.States[0])
 		}
 	}
 	return balances, errs
+}
+
+func balanceOf(account string, state kernel.State) *Balance {
+	if !state.IsSet() {
+		return nil
+	}
+	return &Balance{Account: account, Granted: state.Granted(), Charged: state.Charged(), Refunded: state.Refunded()}
 }
 
 func (l *Limiter) applyInChunks(ctx context.Context, ops []*kernel.Op) (errs []error) {

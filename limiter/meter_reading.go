@@ -45,16 +45,39 @@ type MeteredQuota struct {
 // ReadMeters returns the periods of each account's meter, in no particular order. Call
 // [Limiter.FlushDue] first to include this limiter's unconfirmed checks.
 func (l *Limiter) ReadMeters(ctx context.Context, accounts []string) ([][]MeterReading, error) {
-	readings := make([][]MeterReading, 0, len(accounts))
-	for chunk := range slices.Chunk(accounts, kernel.MaxBackgroundOps) {
-		ops := make([]*kernel.Op, len(chunk))
-		for i, account := range chunk {
-			ops[i] = &kernel.Op{Verb: kernel.ReadMeter, Records: [][]byte{appendMeterRecordName(nil, account)}, Meter: kernel.Meter{Record: 1}}
-		}
-		if err := cmp.Or(l.applyAll(ctx, ops)...); err != nil {
+	ops := make([]*kernel.Op, len(accounts))
+	for i := range ops {
+		ops[i] = &kernel.Op{Verb: kernel.ReadMeter}
+	}
+	return l.readMeters(ctx, accounts, ops)
+}
+
+// ReadMetersAndBalances is [Limiter.ReadMeters] and [Limiter.ReadBalances] in one atomic step for each
+// account, so that what its periods have drawn agrees with its balance.
+func (l *Limiter) ReadMetersAndBalances(ctx context.Context, accounts []string) ([][]MeterReading, []*Balance, error) {
+	ops, balances := make([]*kernel.Op, len(accounts)), make([]*Balance, len(accounts))
+	for i, account := range accounts {
+		ops[i] = balanceOp(kernel.ReadMeter, account)
+	}
+	readings, err := l.readMeters(ctx, accounts, ops)
+	for i := range readings {
+		balances[i] = balanceOf(accounts[i], ops[i].States[0])
+	}
+	return readings, balances, err
+}
+
+// readMeters adds each account's meter to its operation, and applies them.
+func (l *Limiter) readMeters(ctx context.Context, accounts []string, ops []*kernel.Op) ([][]MeterReading, error) {
+	for i, op := range ops {
+		op.Records = append(op.Records, appendMeterRecordName(nil, accounts[i]))
+		op.Meter.Record = uint8(len(op.Records))
+	}
+	readings := make([][]MeterReading, 0, len(ops))
+	for chunk := range slices.Chunk(ops, kernel.MaxBackgroundOps) {
+		if err := cmp.Or(l.applyAll(ctx, chunk)...); err != nil {
 			return nil, err
 		}
-		for _, op := range ops {
+		for _, op := range chunk {
 			readings = append(readings, meterReadings(op.Meter.Charges))
 		}
 	}

@@ -29,3 +29,12 @@ CREATE TABLE balances (
     latest_credit bigint NOT NULL            -- the latest amount above zero
 );
 CREATE INDEX ON balances (account_id) WHERE sent < credits;
+
+-- The overrides that an account had until a change. They say what a quota included in a period that has ended.
+CREATE TABLE former_overrides (
+    id         bigint GENERATED ALWAYS AS IDENTITY,
+    account_id bigint      NOT NULL REFERENCES accounts ON DELETE CASCADE,
+    until      timestamptz NOT NULL,
+    overrides  jsonb,
+    PRIMARY KEY (account_id, id)
+);

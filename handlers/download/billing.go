@@ -34,17 +34,16 @@ func Billing(billing report.Billing, format string) (File, error) {
 // billingRows gives each quota two columns and each unit one, so that each billing line is one row and
 // the sum of a column counts nothing twice. The columns up to the last quota's are released, and keep their places.
 func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
-	quotas, units := quotaNames(lines), unitColumnsOf(lines)
+	quotas, units, money := quotaNames(lines), unitColumnsOf(lines), moneyColumnsOf(lines)
 	header := []string{"account", "display_name", "plan", "time_zone", "start", "end", "allowed", "refused", "cost"}
 	for _, name := range quotas {
 		header = append(header, escapeFormula(name+"_limit"), escapeFormula(name+"_used"))
 	}
 	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "uncertain_refusals", "final", "plans", "external_id")
-	header = append(header, units.header()...)
 	return func(yield func([]string) bool) {
-		more := yield(header)
+		more := yield(slices.Concat(header, money.header(), units.header()))
 		for i := 0; more && i < len(lines); i++ {
-			more = yield(billingRow(&lines[i], quotas, units))
+			more = yield(slices.Concat(billingRow(&lines[i], quotas), money.cells(&lines[i]), units.cells(lines[i].Units)))
 		}
 	}
 }
@@ -87,7 +86,7 @@ func leadingCells(line *model.BillingLine, tally model.Tally) []string {
 	}
 }
 
-func billingRow(line *model.BillingLine, quotas []string, units unitColumns) []string {
+func billingRow(line *model.BillingLine, quotas []string) []string {
 	quotaCells := make([]string, 2*len(quotas))
 	for _, quota := range line.Quotas {
 		i, _ := slices.BinarySearch(quotas, model.Fold(quota.Rule))
@@ -101,5 +100,5 @@ func billingRow(line *model.BillingLine, quotas []string, units unitColumns) []s
 		strconv.FormatBool(line.Exact), string(line.InexactReason), number(line.Unconfirmed), number(line.Uncertain),
 		number(line.UncertainRefusals), strconv.FormatBool(line.Final), escapeFormula(strings.Join(plans, "; ")),
 		escapeFormula(line.ExternalID),
-	}, units.cells(line.Units))
+	})
 }

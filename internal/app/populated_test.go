@@ -86,6 +86,8 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 
 	held.RotatedKey = q.API("POST /accounts/acme/keys/rotated/rotate", `{"overlap_seconds": 3600}`, "Idempotency-Key: rotation").Secret()
 	q.API("DELETE /accounts/acme/keys/revoked", "").Expect(http.StatusNoContent)
+	q.API("POST /accounts/acme/credits", `{"id": "acme-1", "amount": "$5", "note": "For Acme"}`).Expect(http.StatusCreated)
+	q.API("POST /accounts/acme/overrides", `{"rule": "tokens", "extra": 1}`).Expect(http.StatusOK) // records the former overrides
 	q.API("DELETE /accounts/departed", "").Expect(http.StatusNoContent)
 	q.API("PATCH /settings", `{"product_name": "Snip"}`).Expect(http.StatusOK)
 	held.Token = q.API("POST /tokens", `{"name": "reader", "role": "viewer"}`).Secret()

@@ -17,10 +17,13 @@ type BillingLine struct {
 	Plan        string `json:"plan" doc:"The account's plan at the end of the period, or so far"`
 	TimeZone    string `json:"time_zone"`
 	BillingTotal
-	Units             Units         `json:"units" doc:"The total of each unit, as settled"`
+	Units    Units    `json:"units" doc:"The total of each unit, as settled"`
+	Spend    *int64   `json:"spend,omitempty" doc:"The unit spend, in millionths of the currency; present if one of the period's plans had prices"`
+	Currency Currency `json:"currency,omitempty" doc:"Present if the line has a spend or a balance"`
+	*LineBalance
 	Quotas            []QuotaTotal  `json:"quotas"`
 	Plans             []PlanSpan    `json:"plans" doc:"The plans that the account was on during the period, oldest first"`
-	Exact             bool          `json:"exact" doc:"True if allowed, cost, the quotas and the units that rules name were counted by the Redis calls that allowed them"`
+	Exact             bool          `json:"exact" doc:"True if allowed, cost, the quotas and the units that rules or prices name were counted by the Redis calls that allowed them"`
 	InexactReason     InexactReason `json:"inexact_reason,omitempty" enum:"plan_not_billed,partly_metered,data_lost,store_unavailable"`
 	Unconfirmed       int64         `json:"unconfirmed" doc:"How many of the allowed checks passed without Redis, and were added later"`
 	Uncertain         int64         `json:"uncertain" doc:"How many further checks passed without an answer from Redis. The line has those of them that Redis counted."`
@@ -70,6 +73,8 @@ type LineSources struct {
 	// Meter must have been read after the periods, so that it lacks nothing that they confirm.
 	Meter        []limiter.MeterReading
 	MeterWasRead bool
+	// Money is nil if the lines need no spend, balance or overage.
+	Money *MoneySources
 }
 
 // Line returns the line of one of the account's periods.
@@ -92,7 +97,7 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 	line.Quotas = QuotaTotals(s.Account, plan, period.Period, s.Quotas, now)
 
 	meter := s.meterIn(period.Period)
-	hasLostData := meter.Allowed-meter.Unconfirmed < period.Metered.Confirmed || meter.Corrections < period.Metered.Corrections
+	hasLostData := period.Metered.isMissingFrom(&meter)
 	open := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
 	olderReleaseServed := s.Incidents.OlderReleaseServed(open.Start)
 	if s.MeterWasRead && !hasLostData {
@@ -114,7 +119,15 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 		line.Exact = true
 	}
 	line.dropNegatives()
+	if s.Money != nil {
+		s.addMoney(&line, now)
+	}
 	return line
+}
+
+// isMissingFrom reports whether a meter lacks what history knows Redis to have counted.
+func (m *MeteredUsage) isMissingFrom(meter *limiter.MeterReading) bool {
+	return meter.Allowed-meter.Unconfirmed < m.Confirmed || meter.Corrections < m.Corrections
 }
 
 // meterIn sums the meter's periods that were used within a billing period.
@@ -128,6 +141,7 @@ func (s *LineSources) meterIn(period Period) limiter.MeterReading {
 		sum.Unconfirmed += reading.Unconfirmed
 		sum.Repeated += reading.Repeated
 		sum.Corrections += reading.Corrections
+		sum.Drawn += reading.Drawn
 		sum.Cost = AddCost(sum.Cost, min(reading.Cost, MaxCost))
 		addTotals(sum.Units, reading.Units)
 		addTotals(sum.Quotas, reading.Quotas)

@@ -14,7 +14,10 @@ type QuotaTotal struct {
 	Rule  string      `json:"rule"`
 	Per   limiter.Per `json:"per" enum:"account,key"`
 	Limit int64       `json:"limit" doc:"The limit including overrides and top-ups; for a quota per key, the limit of each key"`
-	Used  int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys"`
+	Used  int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys; for a quota with by, over all values"`
+	// These are present only if the quota has an included amount.
+	Included *int64 `json:"included,omitempty" doc:"The included amount with overrides and top-ups, at the end of the period or so far"`
+	Overage  *int64 `json:"overage,omitempty" doc:"The amount used less the included amount, or 0"`
 }
 
 // CountedQuota is a quota's recorded total, with the end of its period.
@@ -53,7 +56,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 			continue
 		case !wasCounted || (isCurrent && total.Per != rule.Per):
 			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
-		case isCurrent:
+		case isCurrent, rule.By != "": // A checkpoint has the limit of just one value.
 			total.Limit = rule.Limit
 		}
 		if isCurrent || !wasCounted {

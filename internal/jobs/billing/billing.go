@@ -38,6 +38,9 @@ type selector func(account *model.Account, recorded model.RecordedPeriods) []mod
 type entry struct {
 	model.LineSources
 	periods []model.BillingPeriod
+	// recorded has the periods that the selector chose from, and balance is nil unless Redis supplied it.
+	recorded model.RecordedPeriods
+	balance  *limiter.Balance
 }
 
 // Export returns the chosen lines of every account, by name and then oldest first. They include every
@@ -60,7 +63,7 @@ func (s *Service) Export(ctx context.Context, choice model.BillingChoice, label 
 		if err := s.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
 			return nil, err
 		}
-		entries, err := s.read(ctx, s.DB.Queries, accounts, choice.SearchRange(now), chosen)
+		entries, err := s.readWithMoney(ctx, s.DB.Queries, accounts, choice.SearchRange(now), chosen)
 		if err != nil {
 			return nil, err
 		}
@@ -157,15 +160,13 @@ func (s *Service) read(ctx context.Context, q postgres.Queries, accounts []model
 	if err != nil {
 		return nil, err
 	}
-	var open []*entry // those with a line that is not final
-	entries, since := make([]entry, len(accounts)), s.Now()
+	entries := make([]entry, len(accounts))
 	for i := range accounts {
 		e := &entries[i]
-		e.Account, e.periods = &accounts[i], selected(&accounts[i], recorded[accounts[i].ID])
-		if first := slices.IndexFunc(e.periods, func(p model.BillingPeriod) bool { return p.Final == nil }); first >= 0 {
-			open, since = append(open, e), model.Earlier(since, e.periods[first].Start)
-		}
+		e.Account, e.recorded = &accounts[i], recorded[accounts[i].ID]
+		e.periods = selected(e.Account, e.recorded)
 	}
+	open, since := s.openEntries(entries)
 	if len(open) == 0 {
 		return entries, nil
 	}
@@ -181,23 +182,62 @@ func idsOf(accounts []model.Account) []int64 {
 	return ids
 }
 
-func (s *Service) readMeters(ctx context.Context, entries []*entry) {
+// openEntries returns the entries with a line that is not final, and the start of the earliest such line.
+func (s *Service) openEntries(entries []entry) (open []*entry, since time.Time) {
+	since = s.Now()
+	for i := range entries {
+		e := &entries[i]
+		if first := slices.IndexFunc(e.periods, func(p model.BillingPeriod) bool { return p.Final == nil }); first >= 0 {
+			open, since = append(open, e), model.Earlier(since, e.periods[first].Start)
+		}
+	}
+	return open, since
+}
+
+func accountIDsOf(entries []*entry) []int64 {
+	ids := make([]int64, len(entries))
+	for i, e := range entries {
+		ids[i] = e.Account.ID
+	}
+	return ids
+}
+
+func limiterNamesOf(entries []*entry) []string {
 	names := make([]string, len(entries))
 	for i, e := range entries {
 		names[i] = model.LimiterName(e.Account.ID)
 	}
-	meters, _ := s.Limiter.ReadMeters(ctx, names) // Checks and the probes already report a failing Redis.
+	return names
+}
+
+// readMeters ignores errors, because checks and the probes already report a failing Redis.
+func (s *Service) readMeters(ctx context.Context, entries []*entry) {
+	var plain, credited []*entry
+	for _, e := range entries {
+		if e.Account.HasCredits {
+			credited = append(credited, e)
+		} else {
+			plain = append(plain, e)
+		}
+	}
+	meters, _ := s.Limiter.ReadMeters(ctx, limiterNamesOf(plain))
 	for i, meter := range meters {
-		entries[i].Meter, entries[i].MeterWasRead = meter, true
+		plain[i].Meter, plain[i].MeterWasRead = meter, true
+	}
+	meters, balances, _ := s.Limiter.ReadMetersAndBalances(ctx, limiterNamesOf(credited))
+	for i, meter := range meters {
+		// A line must not become final while its balance is being restored.
+		e := credited[i]
+		e.Meter, e.balance, e.MeterWasRead = meter, balances[i], balances[i] != nil
+		if e.balance == nil {
+			s.Checkpoints.RestoreBalances(e.Account.ID)
+		}
 	}
 }
 
 // readSources fills in what Postgres has about the time since the earliest of the entries' periods.
 func readSources(ctx context.Context, q postgres.Queries, entries []*entry, since time.Time) error {
-	ids := make([]int64, len(entries))
-	for i, e := range entries {
-		ids[i] = e.Account.ID
-	}
+	ids := accountIDsOf(entries)
 	versions, plansErr := q.Plans(ctx, model.ListParams{})
 	moves, movesErr := q.PlanMoves(ctx, ids, since)
 	quotas, quotasErr := q.CountedQuotas(ctx, ids, since)

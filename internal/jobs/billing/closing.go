@@ -65,7 +65,7 @@ func (s *Service) closeDue(ctx context.Context, accounts []model.Account) error 
 		if err != nil {
 			return err
 		}
-		entries, err := s.read(ctx, tx.Queries, accounts, model.Period{}, due)
+		entries, err := s.readWithMoney(ctx, tx.Queries, accounts, model.Period{}, due)
 		if err != nil {
 			return err
 		}

@@ -72,6 +72,22 @@ func (q Queries) PlanMoves(ctx context.Context, accountIDs []int64, after time.T
 		"SELECT account_id, at, from_plan FROM plan_moves WHERE account_id = ANY($1) AND at > $2 ORDER BY id", accountIDs, after)
 }
 
+// RecordFormerOverrides keeps the stored overrides of those of the accounts that are about to be saved with others.
+func (tx *Tx) RecordFormerOverrides(ctx context.Context, accounts []model.Account, now time.Time) error {
+	return tx.exec(ctx, `
+		INSERT INTO former_overrides (account_id, until, overrides)
+		SELECT id, $3, stored.overrides FROM unnest($1::bigint[], $2::jsonb[]) changed (id, overrides) JOIN accounts stored USING (id)
+		WHERE stored.overrides IS DISTINCT FROM changed.overrides`,
+		column(accounts, func(a *model.Account) int64 { return a.ID }),
+		column(accounts, func(a *model.Account) []byte { return marshalList(a.Overrides) }), now)
+}
+
+// FormerOverrides returns the overrides that were changed after a time, by account id and oldest first.
+func (q Queries) FormerOverrides(ctx context.Context, accountIDs []int64, after time.Time) (map[int64][]model.FormerOverrides, error) {
+	return collectByAccount[[]model.FormerOverrides](ctx, q, func(f *model.FormerOverrides) []any { return []any{&f.Until, &f.Overrides} },
+		"SELECT account_id, until, overrides FROM former_overrides WHERE account_id = ANY($1) AND until > $2 ORDER BY id", accountIDs, after)
+}
+
 // collectByAccount runs a query whose first column is an account's id, and whose others fill an item's fields.
 func collectByAccount[List ~[]Item, Item any](ctx context.Context, q Queries, fields func(*Item) []any, sql string, args ...any) (map[int64]List, error) {
 	lists := map[int64]List{}

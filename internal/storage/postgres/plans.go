@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,6 +43,13 @@ func (q Queries) Plan(ctx context.Context, name string) (model.PlanVersion, erro
 // PlanVersions lists a plan's versions, newest first.
 func (q Queries) PlanVersions(ctx context.Context, name string, params model.ListParams) ([]model.PlanVersion, error) {
 	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(params), foldName(name))
+}
+
+// PlanVersionsSince returns the versions of all plans that were current at a time or later, oldest first.
+func (q Queries) PlanVersionsSince(ctx context.Context, since time.Time) ([]model.PlanVersion, error) {
+	return collect(ctx, q, scanPlan, selectVersions+`
+		WHERE NOT EXISTS (SELECT FROM plan_versions next WHERE (next.plan_id, next.version) = (v.plan_id, v.version + 1) AND next.saved_at <= $1)
+		ORDER BY v.version`, since)
 }
 
 // PlanVersion returns one version of a plan.

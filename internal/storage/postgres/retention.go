@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // sweepDelays say when to delete a deleted account's usage again. An instance keeps counting until it
@@ -104,6 +105,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"shadow_tallies WHERE grain = '1 hour' AND start", min(model.HourRetention, retention) + time.Hour},
 		{"shadow_tallies WHERE start", retention + 24*time.Hour},
 		{"quota_checkpoints WHERE period = 'day' AND ends_at", 24 * time.Hour},
+		{"former_overrides WHERE until", limiter.MaxWindow}, // Every line that needs them is long final.
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
 		{"events WHERE lasts_until", max(model.HourRetention, retention)},
 		{"idempotency_records WHERE expires_at", 0},

@@ -134,7 +134,12 @@ func (cs *changeSet) save(ctx context.Context) error {
 }
 
 func (cs *changeSet) saveAccounts(ctx context.Context) error {
-	return postgres.InChunks(cs.savedAccounts, func(accounts []model.Account) error { return cs.tx.SaveAccounts(ctx, accounts) })
+	return postgres.InChunks(cs.savedAccounts, func(accounts []model.Account) error {
+		if err := cs.tx.RecordFormerOverrides(ctx, accounts, cs.now); err != nil {
+			return err
+		}
+		return cs.tx.SaveAccounts(ctx, accounts)
+	})
 }
 
 func (cs *changeSet) saveKeys(ctx context.Context) error {

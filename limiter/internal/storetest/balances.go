@@ -173,3 +173,21 @@ func balanceNeverSaturates(t *testing.T, store limiter.Store) {
 	assert.EqualValues(t, limiter.MaxGranted-1-140*limiter.MaxAmount, s.left())
 	require.Error(t, s.limiter.SetBalances(t.Context(), []limiter.Balance{{Account: "a", Granted: limiter.MaxGranted + 1, Version: 1}}))
 }
+
+func balanceIsReadWithItsMeter(t *testing.T, store limiter.Store) {
+	s := newMeteredFixture(t, store)
+	s.prepay()
+	s.setBalance(limiter.Balance{Granted: dollar, Version: 1})
+	s.useTokens(1)
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	for range 100 {
+		callers.Go(func() { s.useTokens(7) })
+		callers.Go(func() {
+			meters, balances, err := s.limiter.ReadMetersAndBalances(t.Context(), []string{s.request.Account})
+			if assert.NoError(t, err) {
+				assert.Equal(t, balances[0].Spent(), meters[0][0].Drawn)
+			}
+		})
+	}
+}

@@ -87,6 +87,7 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"only a settlement overdraws a balance":     onlyASettlementOverdrawsABalance,
 		"a balance takes the latest credits":        balanceTakesTheLatestCredits,
 		"a lost balance allows nothing":             lostBalanceAllowsNothing,
+		"a balance is read with its meter":          balanceIsReadWithItsMeter,
 		"a balance never saturates":                 balanceNeverSaturates,
 		"agrees with a naive model":                 agreesWithModel,
 	} {

@@ -41,10 +41,6 @@ if ARGV[7] then
     end
   end
 
-  function readMeter(at)
-    hashes[#hashes + 1] = table.concat(call('HGETALL', otherKeys[ops[at]]), '\n') .. '\0'
-  end
-
   local integers = memoize(function(number) return string.format('%.0f', number) end)
 
   -- If the increment is its period's first, this notes the time and drops the periods that are too old.
@@ -64,17 +60,29 @@ if ARGV[7] then
     call('PEXPIREAT', name, expiryArguments[latest])
   end
 
-  -- Writes the sums, and returns the text of the meters that were read.
-  function saveMeters()
+  local function writeSums()
     local tryCall = redis.pcall
     for _, increment in ipairs(increments) do
-      for key, sum in pairs(increment.sums) do
+      local sums = increment.sums
+      for key, sum in pairs(sums) do
         -- A total that would overflow stays as it is, instead of failing the whole batch.
         if sum ~= 0 and tryCall('HINCRBY', otherKeys[key], increment.field, integers[sum]) == sum then
           beginPeriod(otherKeys[key], increment)
         end
+        sums[key] = nil
       end
     end
+  end
+
+  -- A read includes the batch's earlier operations, as a balance that is read with it does.
+  function readMeter(at)
+    writeSums()
+    hashes[#hashes + 1] = table.concat(call('HGETALL', otherKeys[ops[at]]), '\n') .. '\0'
+  end
+
+  -- Returns the text of the meters that were read.
+  function saveMeters()
+    writeSums()
     return table.concat(hashes)
   end
 end

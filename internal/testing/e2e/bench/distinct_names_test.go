@@ -42,7 +42,9 @@ var nameKinds = []nameKind{
 		countKept: "SELECT count(DISTINCT name) FROM usage_labels", minKept: 16,
 	},
 	{
-		name: "LabelCombinations", field: func(n int) string { return fmt.Sprintf(`"labels":{"a":"%d","b":"%d","c":"%d"}`, n%100, n/100%100, n/10_000) },
+		name: "LabelCombinations", field: func(n int) string {
+			return fmt.Sprintf(`"labels":{"a":"%d","b":"%d","c":"%d"}`, n%100, n/100%100, n/10_000)
+		},
 		countKept: "SELECT count(DISTINCT (value, other_labels)) FROM usage_labels WHERE name = 'a'", minKept: 2000,
 	},
 	{

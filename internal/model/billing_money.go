@@ -1,0 +1,123 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// LineBalance is what became of an account's balance in a period, in millionths of the currency.
+type LineBalance struct {
+	Credited int64 `json:"credited" required:"false" doc:"The sum of the period's credits and corrections; present if the account has any"`
+	Drawn    int64 `json:"drawn" required:"false" doc:"The part of spend that was paid from the balance"`
+	Balance  int64 `json:"balance" required:"false" doc:"The balance at the end of the period, or so far"`
+}
+
+// FormerOverrides are the overrides that an account had until they were changed.
+type FormerOverrides struct {
+	Until     time.Time
+	Overrides []Override
+}
+
+// MoneySources holds what a line's spend, balance and overage are made from. Its lists are oldest first, and
+// go back to the start of the earliest period.
+type MoneySources struct {
+	Currency Currency
+	// Versions holds the versions of every plan, by its folded name.
+	Versions        map[string][]PlanVersion
+	FormerOverrides []FormerOverrides
+	// Periods are the account's recorded periods, up to the running one.
+	Periods RecordedPeriods
+	// Credits may sum all earlier ones into one. Spent is what the balance had spent when the meter was read.
+	Credits []Credit
+	Spent   int64
+}
+
+// addMoney goes by the plans and overrides as they were, so that a change after the period leaves its line alone.
+func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
+	wasPrepaid := false
+	for _, span := range line.Plans {
+		at := Earlier(span.To.Add(-time.Nanosecond), now)
+		plan := s.Money.planAt(span.Plan, at)
+		wasPrepaid = wasPrepaid || plan.Prepaid
+		if plan.IsPriced() {
+			line.Spend, line.Currency = new(line.Units[limiter.UnitSpend]), s.Money.Currency
+		}
+		for _, rule := range plan.Enforced().RulesFor(s.overridesAt(at), nil) {
+			line.setOverage(&rule)
+		}
+	}
+	if !s.Account.HasCredits {
+		return
+	}
+	later := Period{Start: line.End, End: Later(line.End, now).Add(limiter.MaxWindow)}
+	isPrepaid := s.Money.planAt(s.Account.Plan, now).Prepaid
+	balance := LineBalance{Drawn: max(s.drawnIn(line.Period, wasPrepaid), 0), Balance: s.drawnIn(later, isPrepaid) - s.Money.Spent}
+	for _, credit := range s.Money.Credits {
+		if line.Contains(credit.CreatedAt) {
+			balance.Credited += credit.Amount
+		}
+		if credit.CreatedAt.Before(line.End) {
+			balance.Balance += credit.Amount
+		}
+	}
+	line.LineBalance, line.Currency = &balance, s.Money.Currency
+}
+
+// setOverage applies a rule to the line's quota of that name. Of several plans, the last that has the quota decides.
+func (line *BillingLine) setOverage(rule *Rule) {
+	i := slices.IndexFunc(line.Quotas, func(q QuotaTotal) bool { return Fold(q.Rule) == Fold(rule.Name) && q.Per == rule.Per })
+	if i < 0 || rule.Window != Window(limiter.Month) {
+		return
+	}
+	quota := &line.Quotas[i]
+	quota.Included, quota.Overage = rule.Included, nil
+	if rule.Included != nil {
+		quota.Limit, quota.Overage = rule.Limit, new(max(quota.Used-*rule.Included, 0))
+	}
+}
+
+// drawnIn returns what was paid from the balance within some periods. If the meter cannot tell, that is
+// taken to be all of history's spend or none of it.
+func (s *LineSources) drawnIn(within Period, wasPrepaid bool) int64 {
+	var (
+		history MeteredUsage
+		spend   int64
+	)
+	for _, period := range s.Money.Periods {
+		if within.Contains(period.Start) {
+			history.Confirmed += period.Metered.Confirmed
+			history.Corrections += period.Metered.Corrections
+			spend = AddCost(spend, period.Units[limiter.UnitSpend])
+		}
+	}
+	switch meter := s.meterIn(within); {
+	case s.MeterWasRead && !history.isMissingFrom(&meter):
+		return meter.Drawn
+	case wasPrepaid:
+		return spend
+	}
+	return 0
+}
+
+// planAt returns a plan as it was at a time. A deleted plan is empty.
+func (m *MoneySources) planAt(name string, at time.Time) *Plan {
+	var plan *Plan
+	for i, version := range m.Versions[Fold(name)] {
+		if i == 0 || !version.SavedAt.After(at) {
+			plan = &version.Plan
+		}
+	}
+	return cmp.Or(plan, &Plan{})
+}
+
+func (s *LineSources) overridesAt(at time.Time) []Override {
+	overrides := s.Account.Overrides
+	if i := slices.IndexFunc(s.Money.FormerOverrides, func(f FormerOverrides) bool { return f.Until.After(at) }); i >= 0 {
+		overrides = s.Money.FormerOverrides[i].Overrides
+	}
+	active, _ := ActiveOverrides(overrides, at)
+	return active
+}
