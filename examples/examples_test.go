@@ -13,13 +13,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-const labKey = "sample-example-lab-backend-key"
+const (
+	labKey              = "sample-example-lab-backend-key"
+	heron               = `"labels": {"model": "heron-2"}`
+	languageModelRecipe = "A language model's API"
+)
 
 func start(t *testing.T, example string) *apptest.Instance {
 	t.Helper()
@@ -51,9 +56,9 @@ func TestEachLanguageReservesAndSettles(t *testing.T) {
 			out, err := run(t, q, program, script, labKey)
 			require.NoError(t, err, out)
 			assert.Equal(t, "settled\n", out)
-			assert.Equal(t, []int64{1, 1234, 0, 0}, used(q, `"account": "example-lab"`))
+			assert.Equal(t, []int64{1234, 1234 * 15}, used(q, `"account": "example-lab", `+heron))
 
-			q.API("PUT /accounts/example-lab/counters/tokens", `{"used": 199000}`).Expect(http.StatusOK)
+			q.API("PUT /accounts/example-lab/counters/output", `{"label": "heron-2", "used": 199000}`).Expect(http.StatusOK)
 			out, err = run(t, q, program, script, labKey)
 			require.Error(t, err)
 			assert.Regexp(t, `refused: .*rate_limited`, out)
@@ -61,14 +66,20 @@ func TestEachLanguageReservesAndSettles(t *testing.T) {
 	}
 }
 
-// runRecipe runs the code under a heading of the recipes, then a script that uses it.
-func runRecipe(t *testing.T, q *apptest.Instance, heading, script string) string {
+// recipe returns the first code in a language under a heading of the recipes.
+func recipe(t *testing.T, heading, language string) string {
 	t.Helper()
 	page, err := os.ReadFile("../docs/recipes.md")
 	require.NoError(t, err)
-	recipe := regexp.MustCompile("(?s)## " + heading + "\n.*?```python\n(.*?)```").FindSubmatch(page)
-	require.NotNil(t, recipe, heading)
-	out, err := run(t, q, "python3", "-c", string(recipe[1])+`
+	code := regexp.MustCompile("(?s)## " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(page)
+	require.NotNil(t, code, heading)
+	return string(code[1])
+}
+
+// runRecipe runs a recipe's Python, then a script that uses it.
+func runRecipe(t *testing.T, q *apptest.Instance, heading, script string) string {
+	t.Helper()
+	out, err := run(t, q, "python3", "-c", recipe(t, heading, "python")+`
 from quotaline import Refused
 def outcome(call, *arguments):
     try:
@@ -82,9 +93,11 @@ def outcome(call, *arguments):
 
 func TestRecipeForALanguageModel(t *testing.T) {
 	q := start(t, "llm.yaml")
-	assert.Equal(t, "50 streams tokens", runRecipe(t, q, "A language model's API", `
+	out, err := run(t, q, "sh", "-c", recipe(t, languageModelRecipe, "sh"))
+	require.NoError(t, err, out)
+	assert.Equal(t, "50 streams output", runRecipe(t, q, languageModelRecipe, `
 def stream(max_tokens=1000):
-    return complete("`+labKey+`", 100, max_tokens, lambda: "x" * 50)
+    return complete("sample-example-studio-chat-key", "heron-2", 100, max_tokens, lambda: "x" * 50)
 whole = len(list(stream()))
 abandoned = [stream() for _ in range(20)]
 for each in abandoned:
@@ -92,13 +105,16 @@ for each in abandoned:
 crowded = outcome(next, stream())
 for each in abandoned:
     each.close()
-print(whole, crowded, outcome(next, stream(199_000)))`))
+print(whole, crowded, outcome(next, stream(59_990)))`))
 
-	const tokens = 150 + 20*101
-	assert.Equal(t, []int64{21, tokens, 0, tokens * 15}, used(q, `"account": "example-lab"`))
-	apptest.Eventually(t, "the usage shows the settled tokens", func() bool {
-		return apptest.Decode[struct{ Units map[string]int64 }](q.API("GET /accounts/example-lab/usage", "")).Units["tokens"] == tokens
-	})
+	const (
+		input, output = 21 * 100, 50 + 20
+		spend         = 3*input + 15*output
+	)
+	assert.Equal(t, []int64{21, input, output, 0, spend, spend}, used(q, `"key": "sample-example-studio-chat-key", `+heron))
+	assert.EqualValues(t, 100_000_000-spend, apptest.Decode[model.Balance](q.API("GET /accounts/example-studio/balance", "")).Balance)
+	usage := apptest.Decode[struct{ Units model.Units }](q.API("GET /accounts/example-studio/usage?label=project:chat", ""))
+	assert.Equal(t, model.Units{"input_tokens": input, "output_tokens": output, "spend": spend}, usage.Units)
 }
 
 func TestRecipeForSignInAttempts(t *testing.T) {

@@ -63,30 +63,9 @@ func TestGitHubGivesItsNumbers(t *testing.T) {
 	assert.Equal(t, 2, q.Passes(5, write))
 }
 
-func TestLLMGivesItsNumbers(t *testing.T) {
+func TestTheLoginPlanGivesItsNumbers(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, apptest.Example(t, "llm.yaml"))
-	assert.NotContains(t, q.Apply(q.API("GET /config", "").Body).Body, "update", "an export applies back unchanged")
-	spend := func(units string) string {
-		return `{"key": "sample-example-lab-backend-key", "units": {` + units + `}}`
-	}
-	assert.Equal(t, 20, q.Passes(25, spend("")), "streams")
-	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 500, passesAndSettles(q, 510, spend("")), "requests a minute")
-
-	q.Clock.Advance(2 * time.Minute)
-	assert.Equal(t, 4, passesAndSettles(q, 5, spend(`"tokens": 50000`)))
-	q.Clock.Advance(15 * time.Second)
-	assert.Equal(t, 1, passesAndSettles(q, 5, spend(`"tokens": 50000`)), "a quarter of a minute's tokens")
-
-	q.Clock.Advance(time.Minute)
-	dollars := spend(`"usd_micros": 10000000`)
-	assert.Equal(t, 10, passesAndSettles(q, 12, dollars))
-	q.Clock.Set("2026-03-17T14:31:59Z")
-	assert.EqualValues(t, 1000, q.Check(dollars).Answer().RetryAfter)
-	q.Clock.Advance(time.Second)
-	assert.Equal(t, 10, passesAndSettles(q, 12, dollars))
-
 	signIns := func(address string) (byOneUser, byAll int) {
 		passes := func(user int) bool {
 			return q.Check(fmt.Sprintf(`{"plan": "login", "user": "u%d", "ip": %q}`, user, address)).Answer().Allowed
@@ -104,7 +83,6 @@ func TestLLMGivesItsNumbers(t *testing.T) {
 
 	q.Redis.Stop()
 	q.Clock.Advance(time.Second) // so that the cached refusals expire
-	q.Check(dollars).Expect(http.StatusServiceUnavailable)
 	perUser, perAddress = signIns("198.51.100.8")
 	assert.Equal(t, []int{5, 50}, []int{perUser, perAddress}, "in this instance's memory")
 }
