@@ -74,4 +74,47 @@ func ExampleLimiter_Settle() {
 	// spent 1234 tokens, with 0 streams open
 }
 
+func ExamplePlan_Prepaid() {
+	const dollar = 1_000_000 // Money is counted in millionths.
+	plan, err := limiter.NewPlan("api", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	plan, err = plan.WithPrices(
+		limiter.Price{When: limiter.Selector{"model": {"large"}}, PerMillion: map[string]int64{"tokens": 15 * dollar}},
+		limiter.Price{PerMillion: map[string]int64{"tokens": 1 * dollar}},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if plan, err = plan.Prepaid(); err != nil {
+		log.Fatal(err)
+	}
+	ctx, limits := context.Background(), limiter.New(memstore.New())
+	if err := limits.SetBalances(ctx, []limiter.Balance{{Account: "acme", Granted: 2 * dollar, Version: 1}}); err != nil {
+		log.Fatal(err)
+	}
+
+	for _, model := range []string{"large", "large", "small"} {
+		decision, err := limits.Check(ctx, limiter.Request{
+			Plan:    plan,
+			Subject: limiter.Subject{Account: "acme"},
+			Labels:  map[string]string{"model": model},
+			Units:   map[string]int64{"tokens": 100_000},
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+		if balance := decision.Rules[0]; decision.Allowed {
+			fmt.Printf("%s: spent $%.2f, with $%.2f left\n", model, float64(decision.Spend)/dollar, float64(balance.Remaining)/dollar)
+		} else {
+			fmt.Printf("%s: %s\n", model, decision.Reason)
+		}
+	}
+	// Output:
+	// large: spent $1.50, with $0.50 left
+	// large: balance_exhausted
+	// small: spent $0.10, with $0.40 left
+}
+
 func noon() time.Time { return time.Date(2027, 1, 1, 12, 0, 45, 0, time.UTC) }

@@ -124,3 +124,25 @@ func TestARequestThatWouldWaitTooLongIsNotSent(t *testing.T) {
 		assert.Len(t, s.attempts, 2)
 	})
 }
+
+func TestAnExhaustedBalanceIsNeitherRetriedNorWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		plan, err := requestWithRules(t).Plan.WithPrices(limiter.Price{Each: 40_000})
+		require.NoError(t, err)
+		plan, err = plan.Prepaid()
+		require.NoError(t, err)
+		limits, request := limiter.New(memstore.New()), limiter.Request{Plan: plan, Subject: limiter.Subject{Account: "acme"}}
+		require.NoError(t, limits.SetBalances(t.Context(), []limiter.Balance{{Account: "acme", Granted: 40_000, Version: 1}}))
+		s := newServer(httplimit.Local(limits, func(*http.Request) limiter.Request { return request }).
+			Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+
+		transport := client.NewTransport(s)
+		for _, want := range []int{http.StatusOK, http.StatusTooManyRequests, http.StatusTooManyRequests} {
+			assert.Equal(t, want, get(t, transport, "api.test"))
+		}
+		_, err = send(t.Context(), client.NewTransport(s, client.WithPacing(limits, request)), "GET api.test", nil)
+		require.ErrorIs(t, err, client.ErrLimited)
+		assert.Len(t, s.attempts, 3)
+		assert.Zero(t, time.Since(s.start))
+	})
+}
