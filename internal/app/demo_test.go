@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/wire"
 )
 
 func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
@@ -37,4 +39,54 @@ func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	restarted := q.Peer()
 	assert.Equal(t, before, lastMonth())
 	assert.Contains(t, restarted.Visitor().Enter(apptest.LinkIn(restarted.Out.String())).Get("/console").Expect(http.StatusOK).Text(), "Demo data")
+
+	q.Stop()
+	restarted.Stop()
+	withoutTraffic := q.Peer(func(i *apptest.Instance) { i.Config.Demo = false })
+	assertTheDemosMoneyAddsUp(t, withoutTraffic)
+	assertTheDemoPaysWhenLow(t, withoutTraffic)
+}
+
+func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
+	t.Helper()
+	type usage struct {
+		Units  model.Units
+		Rules  []wire.Standing
+		Groups []struct{ Name string }
+	}
+	usageOf := func(account, query string) usage {
+		return apptest.Decode[usage](q.API("GET /accounts/"+account+"/usage?to=2026-03-11&"+query, "").Expect(http.StatusOK))
+	}
+	monthly := func(u usage) (used int64) {
+		for _, rule := range u.Rules {
+			if rule.Name == "monthly" {
+				used += rule.Used
+			}
+		}
+		return used
+	}
+	all, balance := usageOf("sample-studio", "from=2026-02-07&by=label:model"), demoBalance(q)
+	assert.Equal(t, all.Units["spend"], balance.Spent)
+	assert.Greater(t, balance.Balance, balance.Low)
+	assert.ElementsMatch(t, []struct{ Name string }{{"wren"}, {"heron"}, {"condor"}}, all.Groups)
+
+	for account, monthStart := range map[string]string{"sample-studio": "2026-02-21", "sample-insurer": "2026-02-17", "sample-startup": "2026-03-05"} {
+		month := usageOf(account, "from="+monthStart)
+		assert.Equal(t, month.Units["spend"], monthly(month), account)
+	}
+	assert.Greater(t, monthly(usageOf("sample-insurer", "from=2026-03-10")), int64(300_000_000), "more than is included")
+	trial := apptest.Decode[model.Account](q.API("GET /accounts/sample-startup", ""))
+	assert.Equal(t, "assistant-team at 2026-03-19T00:00:00Z", trial.NextPlan.String())
+}
+
+func assertTheDemoPaysWhenLow(t *testing.T, q *apptest.Instance) {
+	t.Helper()
+	emptying := fmt.Sprintf(`{"id": "emptied", "amount": %d}`, -demoBalance(q).Balance)
+	q.API("POST /accounts/sample-studio/credits", emptying).Expect(http.StatusCreated)
+	q.Peer(func(i *apptest.Instance) { i.Config.Demo = true })
+	apptest.Eventually(t, "the next payment", func() bool { return demoBalance(q).Balance > 0 })
+}
+
+func demoBalance(q *apptest.Instance) model.Balance {
+	return apptest.Decode[model.Balance](q.API("GET /accounts/sample-studio/balance", "").Expect(http.StatusOK))
 }

@@ -28,7 +28,9 @@ func (s *Server) jobs() []func(context.Context) {
 		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.storeDueMoves, s.backfillAudit, s.logWarnings,
 	}
 	if s.settings.Demo {
-		jobs = append(jobs, func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) })
+		jobs = append(jobs,
+			func(ctx context.Context) { demo.Traffic(ctx, s.enforcer) },
+			func(ctx context.Context) { demo.Payments(ctx, s.control) })
 	}
 	return jobs
 }

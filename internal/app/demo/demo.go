@@ -69,15 +69,21 @@ func Traffic(ctx context.Context, enforcer *enforce.Enforcer) {
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	var result enforce.Result
+	send := func(perSecond float64, check func() *wire.Check) {
+		for range int(perSecond*interval.Seconds() + rand.Float64()) {
+			enforcer.Check(ctx, check(), &result)
+		}
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case now := <-tick.C:
 			for _, c := range clients {
-				for range int(c.rateAt(now)*interval.Seconds() + rand.Float64()) {
-					enforcer.Check(ctx, c.check(), &result)
-				}
+				send(c.rateAt(now), c.check)
+			}
+			for _, c := range modelClients {
+				send(c.rateAt(now), c.check)
 			}
 		}
 	}

@@ -1,4 +1,5 @@
-# A made-up weather API. These secrets are public, so never expose a demo.
+# A made-up weather API, with language models that answer questions about it.
+# These secrets are public, so never expose a demo.
 plans:
   - name: trial
     description: A taste of the API, with no card.
@@ -28,6 +29,31 @@ plans:
       - {name: tighter, limit: 420, window: 1m, counts: requests, mode: shadow}
     costs:
       - {route: "GET /maps/*", cost: 5}
+  - name: assistant
+    description: Language models that explain the weather, paid for in advance.
+    prepaid: true
+    prices: &prices
+      - {when: {model: wren}, per_million: {input_tokens: $0.25, output_tokens: $1}}
+      - {when: {model: heron}, per_million: {input_tokens: $3, output_tokens: $15}}
+      - {when: {model: condor}, per_million: {input_tokens: $15, output_tokens: $60}}
+      - {per_million: {input_tokens: $25, output_tokens: $100}}
+    rules:
+      - {name: requests, counts: requests, window: 1m, per: account, by: model, limit: 10,
+         limits: {wren: 200, heron: 60, condor: 20}}
+      - {name: output, counts: output_tokens, window: 1m, per: account, by: model, limit: 4000,
+         limits: {wren: 40000, heron: 15000, condor: 8000}}
+      - {name: monthly, counts: spend, window: month, by: project, limit: $1000}
+  - name: assistant-team
+    description: The same models, on a monthly invoice.
+    prices: *prices
+    rules:
+      - {name: requests, counts: requests, window: 1m, per: account, by: model, limit: 200}
+      - {name: monthly, counts: spend, window: month, included: $300, limit: $2000}
+  - name: assistant-trial
+    description: Two weeks to try the models.
+    prices: *prices
+    rules:
+      - {name: monthly, counts: spend, window: month, limit: $10}
   - name: public
     description: Requests without a key.
     anonymous: true
@@ -65,3 +91,22 @@ accounts:
     time_zone: Europe/London
     keys:
       - {name: widget, secret: demo-sample-newsroom-widget}
+  - name: sample-studio
+    display_name: Sample Studio
+    plan: assistant
+    overrides:
+      - {rule: monthly, label: chat, limit: $3500}
+      - {rule: monthly, label: research, limit: $750}
+    keys:
+      - {name: chat, secret: demo-sample-studio-chat, labels: {project: chat}}
+      - {name: notebook, secret: demo-sample-studio-notebook, labels: {project: research}}
+  - name: sample-insurer
+    display_name: Sample Insurer
+    plan: assistant-team
+    keys:
+      - {name: claims, secret: demo-sample-insurer-claims}
+  - name: sample-startup
+    display_name: Sample Startup
+    plan: assistant-trial
+    keys:
+      - {name: prototype, secret: demo-sample-startup-prototype}

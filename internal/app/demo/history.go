@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -9,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/write/control"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 const (
@@ -17,54 +16,8 @@ const (
 	historyDays = 31
 )
 
-var actor = model.Actor{Name: "--demo", Role: model.RoleAdmin}
-
-// daysIntoPeriod places each account in its billing month, so that on any date
-// one is near its quota and another is on track to exceed it.
-var daysIntoPeriod = map[string]int{"sample-airline": 12, "sample-farms": 26, "sample-travel": 19, "sample-newsroom": 8}
-
-// Seed fills an empty database with the sample config, a generated month of usage,
-// and matching counters and events. It leaves an earlier demo as it is.
-func Seed(ctx context.Context, c *control.Control) error {
-	// The plans are backdated, because a shadow rule's figures start when the rule was created.
-	backdated := *c
-	backdated.Now = func() time.Time { return c.Now().Add(-historyDays * day).Truncate(time.Hour) }
-	outcome, err := backdated.ApplyDemo(ctx, config)
-	if err != nil || len(outcome.Changes) == 0 {
-		return err
-	}
-	now := c.Now().UTC().Truncate(time.Minute)
-	for name, days := range daysIntoPeriod {
-		anchor := model.DateTime(now.AddDate(0, 0, -days).Format(time.DateOnly))
-		if _, _, err := c.UpdateAccount(ctx, actor, name, model.AccountChange{BillingAnchor: model.Present(anchor)}, ""); err != nil {
-			return err
-		}
-	}
-	settings, err := c.UpdateSettings(ctx, actor, model.SettingsChange{ProductName: model.Present("Sample Weather API")}, "")
-	if err != nil {
-		return err
-	}
-	past := generateHistory(c.Catalog, now)
-	events := past.events(settings.AlertSettings, now)
-	recorder := usage.NewRecorder(c.DB, c.Now, c.Log)
-	for i := range past.rows {
-		recorder.Record(&past.rows[i])
-	}
-	if err := recorder.Sync(ctx); err != nil {
-		return err
-	}
-	for name := range daysIntoPeriod {
-		subject, _ := c.Catalog.ByAccount(name)
-		spent := past.spent[accountPeriod{subject.Scope().AccountID, subject.Periods(now).Month.Start.Unix()}]
-		if _, err := c.SetCounter(ctx, actor, control.Counter{Account: name, Rule: "monthly"}, model.AmountTextOf(spent), ""); err != nil {
-			return err
-		}
-	}
-	if err := c.DB.RaiseEvents(ctx, events); err != nil {
-		return err
-	}
-	_, err = c.CreateRequest(ctx, actor, "sample-farms", model.UpgradeRequest{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
-	return err
+func historyStart(now time.Time) time.Time {
+	return now.Add(-historyDays * day).Truncate(time.Hour)
 }
 
 type accountPeriod struct{ account, periodStart int64 }
@@ -74,11 +27,13 @@ type history struct {
 	catalog *catalog.Catalog
 	rows    []usage.Decision
 	spent   map[accountPeriod]int64
+	// modelRows are the usage of the language models, oldest first.
+	modelRows []usage.Decision
 }
 
 func generateHistory(c *catalog.Catalog, now time.Time) history {
 	h := history{catalog: c, spent: map[accountPeriod]int64{}}
-	for at := now.Add(-historyDays * day).Truncate(time.Hour); at.Before(now); {
+	for at := historyStart(now); at.Before(now); {
 		minutes := int64(1)
 		if now.Sub(at) > model.MinuteRetention+time.Hour { // older usage is kept only by the hour
 			minutes = 60
@@ -87,9 +42,30 @@ func generateHistory(c *catalog.Catalog, now time.Time) history {
 			subject, _ := c.ByKey(client.secret(), now)
 			h.add(client, subject, at, minutes)
 		}
+		for _, client := range modelClients {
+			if subject, _ := c.ByKey(client.secret(), now); !at.Before(now.AddDate(0, 0, -client.days).Truncate(time.Hour)) {
+				h.addModelUsage(client, subject, at, minutes)
+			}
+		}
 		at = at.Add(time.Duration(minutes) * time.Minute)
 	}
 	return h
+}
+
+// monthlyUse returns what an account has used of its rule "monthly" in the running month, for each
+// value of that rule's label. A rule without a label has it all under "".
+func (h *history) monthlyUse(account catalog.Subject, now time.Time) map[string]int64 {
+	id, month, plan := account.Scope().AccountID, account.Periods(now).Month, account.Plan()
+	if !plan.IsPriced() {
+		return map[string]int64{"": h.spent[accountPeriod{id, month.Start.Unix()}]}
+	}
+	label, spend := plan.Rule("monthly").By, map[string]int64{}
+	for _, row := range h.modelRows {
+		if row.AccountID == id && month.Contains(row.At) {
+			spend[row.Labels[label]] += row.Units[limiter.UnitSpend]
+		}
+	}
+	return spend
 }
 
 // outcome is what happened to some of a client's requests.

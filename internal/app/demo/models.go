@@ -1,0 +1,75 @@
+package demo
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/check/usage"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const (
+	answerRoute  = "POST /answers"
+	modelLabel   = "model"
+	inputTokens  = "input_tokens"
+	outputTokens = "output_tokens"
+)
+
+// modelClient is a simulated program that calls a language model. It stays within its plan's limits.
+type modelClient struct {
+	client
+	model         string
+	input, output float64 // the tokens of an average request
+	days          int     // how long it has been calling
+}
+
+var modelClients = []modelClient{
+	{client{account: prepaidAccount, key: "chat", perSecond: 0.6}, "wren", 700, 200, historyDays},
+	{client{account: prepaidAccount, key: "chat", perSecond: 0.08}, "heron", 900, 250, historyDays},
+	{client{account: prepaidAccount, key: "notebook", perSecond: 0.004}, "condor", 1200, 400, historyDays},
+	{client{account: overageAccount, key: "claims", perSecond: 0.05}, "heron", 800, 200, historyDays},
+	{client{account: trialAccount, key: "prototype", perSecond: 0.02}, "wren", 500, 150, trialDaysUsed},
+}
+
+// vary returns a random amount within a fifth of the mean. It rounds up or down by chance, which keeps a small mean.
+func vary(mean float64) int64 {
+	return int64(mean*(0.8+0.4*rand.Float64()) + rand.Float64())
+}
+
+func (c modelClient) check() *wire.Check {
+	return &wire.Check{
+		Key: c.secret(), Route: answerRoute, Labels: map[string]string{modelLabel: c.model},
+		Units: map[string]wire.UnitAmount{inputTokens: {Amount: wire.Amount(vary(c.input))}, outputTokens: {Amount: wire.Amount(vary(c.output))}},
+	}
+}
+
+// unitsOf returns the tokens of some requests, and what they spend on a plan.
+func (c modelClient) unitsOf(requests int64, plan *model.Plan) map[string]int64 {
+	price := plan.Prices[slices.IndexFunc(plan.Prices, func(p model.Price) bool { return slices.Contains(p.When[modelLabel], c.model) })]
+	input, output := vary(c.input)*requests, vary(c.output)*requests
+	pricing := limiter.Pricing{Units: []limiter.PricedUnit{
+		{Amount: input, PerMillion: price.PerMillion[inputTokens]},
+		{Amount: output, PerMillion: price.PerMillion[outputTokens]},
+	}}
+	return map[string]int64{inputTokens: input, outputTokens: output, limiter.UnitSpend: pricing.Spend()}
+}
+
+// addModelUsage adds a client's requests in the minutes from start.
+func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start time.Time, minutes int64) {
+	requests := vary(c.rateAt(start) * 60 * float64(minutes))
+	if requests == 0 {
+		return
+	}
+	labels := map[string]string{modelLabel: c.model}
+	maps.Copy(labels, subject.Key().Labels)
+	h.modelRows = append(h.modelRows, usage.Decision{
+		Scope: subject.Scope(), At: start, Periods: subject.Periods(start), Plan: subject.Plan().Name, Version: subject.PlanVersion(),
+		Endpoint: h.catalog.Endpoint(subject, answerRoute), Labels: labels,
+		Requests: requests, Cost: requests, Units: c.unitsOf(requests, subject.Plan()),
+	})
+}
