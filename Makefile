@@ -50,11 +50,12 @@ test:
 	@scripts/install postgres redis curl node python3
 	$(GO_TEST) -skip '$(SLOW_TESTS)' ./limiter/redisstore ./...
 
-# Runs SLOW_TESTS, the check handlers' tests again on the check port, and the tests of the built binary.
+# Runs SLOW_TESTS, the check handlers' tests again on the check port, the Stripe example's, and those of the built binary.
 test-e2e:
 	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
 	$(GO_TEST) -run '$(SLOW_TESTS)' ./...
 	$(GO_TEST) ./handlers/check -check-port
+	cd examples/stripe && $(GO_TEST) ./...
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 
@@ -96,6 +97,7 @@ lint: $(TEMPL) $(LINT)
 	go vet ./...
 	$(LINT) run
 	cd internal/testing/e2e && go vet ./... && $(abspath $(LINT)) run
+	cd examples/stripe && go vet ./... && $(abspath $(LINT)) run
 
 .tools/templ-%/templ:
 	GOBIN=$(abspath $(@D)) go install github.com/a-h/templ/cmd/templ@$*
