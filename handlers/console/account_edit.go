@@ -89,8 +89,12 @@ func (c console) createAccount(req *page.Request) (page.FormPage, error) {
 
 func (c console) editAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	account := subject.Account()
+	currency, err := c.Report.Currency(req)
+	if err != nil {
+		return page.FormPage{}, err
+	}
 	fields, err := c.accountFields(req, account)
-	return page.FormPage{
+	formPage := page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Edit the account", Fields: append(fields, page.RevisionField, ui.Field{Name: consoleui.ReviewedField, Kind: ui.Hidden}), SubmitLabel: "Save",
 			Footnote: "After a move to another plan, a rule keeps what was spent if the former plan has one with the same name, window and algorithm " +
@@ -106,13 +110,18 @@ func (c console) editAccount(req *page.Request, subject report.Subject) (page.Fo
 			if err != nil {
 				return page.Result{}, err
 			}
+			if form.Has(lowBalanceField) {
+				change.LowBalance = model.Present(currency.Typed(form.Get(lowBalanceField)))
+			}
 			saved, err := c.Control.UpdateAccountAsReviewed(req, req.Actor, account.Name, change, page.Precondition(form), form.Get(consoleui.ReviewedField))
 			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {
 				err = requireConfirmation(form, &unreviewed.Effects)
 			}
 			return page.Result{Next: consoleui.AccountURL(saved.Name), Message: "The account is saved."}, err
 		},
-	}, err
+	}
+	addLowBalance(&formPage, subject, currency)
+	return formPage, err
 }
 
 // requireConfirmation lists the overrides that would be lost above the form, and marks them as

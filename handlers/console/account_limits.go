@@ -23,20 +23,46 @@ func ruleField(plan *model.Plan) ui.Field {
 	return field
 }
 
+// withLabelField adds a field for one value of a label after the first, if one of the plan's rules counts by a label.
+func withLabelField(plan *model.Plan, help string, fields ...ui.Field) []ui.Field {
+	if !slices.ContainsFunc(plan.Rules, func(rule model.Rule) bool { return rule.By != "" }) {
+		return fields
+	}
+	return slices.Insert(fields, 1, ui.Field{
+		Name: "label", Label: "Label value", Optional: true, Help: "For a rule that counts by a label, such as one model's name. " + help,
+	})
+}
+
+// typedLabel reads "large", and also "model=large". Spaces around it are a slip, unless a link supplied the value.
+func typedLabel(req *page.Request, plan *model.Plan) string {
+	text := req.Form.Get("label")
+	if text == req.Query("label") {
+		return text
+	}
+	if rule := plan.Rule(req.Form.Get("rule")); rule != nil {
+		if labels, _ := model.ParseLabels(text); len(labels) == 1 && labels[rule.By] != "" {
+			return labels[rule.By]
+		}
+	}
+	return strings.TrimSpace(text)
+}
+
 func (c console) addOverride(req *page.Request, subject report.Subject) (page.FormPage, error) {
-	account := subject.Account()
+	account, plan := subject.Account(), subject.Plan()
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Add an override", Intro: "It changes one rule for this account alone.", SubmitLabel: "Add the override", Fields: []ui.Field{
-			ruleField(subject.Plan()),
-			{Name: "kind", Label: "Change", Kind: ui.Select, Options: []ui.Option{
+		FormSpec: ui.FormSpec{Title: "Add an override", Intro: "It changes one rule for this account alone.", SubmitLabel: "Add the override", Fields: withLabelField(
+			plan, "Without one, an addition goes to every value, and a new limit to those without a limit of their own.",
+			ruleField(plan),
+			ui.Field{Name: "kind", Label: "Change", Kind: ui.Select, Options: []ui.Option{
 				{Value: "extra", Label: "Add to the limit"}, {Value: "limit", Label: "Replace the limit, until the plan changes"},
 			}, Help: "A new limit removes this rule's earlier ones, except those that outlast it, which resume when it expires."},
-			{Name: "amount", Label: "Amount"},
-			{Name: "expires_at", Label: "Expires", Kind: ui.DateInput, Optional: true, Help: "At the start of this day, in " + account.TimeZone + "."},
-		}},
+			ui.Field{Name: "amount", Label: "Amount", Help: strings.TrimSpace(ui.MoneyHelp(plan, plan.Rules))},
+			ui.Field{Name: "expires_at", Label: "Expires", Kind: ui.DateInput, Optional: true, Help: "At the start of this day, in " + account.TimeZone + "."},
+		)},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			override := model.OverrideInput{Rule: form.Get("rule"), Extra: model.AmountTextOf(form.Amount("amount"))}
-			override.ExpiresAt = model.DateTime(form.Get("expires_at"))
+			amount := form.Measured("amount", plan.Measure(form.Get("rule"), plan.Currency))
+			override := model.OverrideInput{Rule: form.Get("rule"), Extra: model.AmountTextOf(amount)}
+			override.Label, override.ExpiresAt = typedLabel(req, plan), model.DateTime(form.Get("expires_at"))
 			if form.Get("kind") == "limit" {
 				override.Limit, override.Extra = override.Extra, ""
 			}
@@ -71,38 +97,62 @@ func (c console) removeOverride(req *page.Request) (page.Result, error) {
 }
 
 func (c console) topUp(req *page.Request) (page.Result, error) {
-	form := req.Form
-	amount := form.Amount("amount")
+	account, err := c.Report.Subject(req, req.Actor, subjectName(req))
+	if err != nil {
+		return page.Result{}, err
+	}
+	form, plan := req.Form, account.Plan()
+	topUp := model.TopUp{Rule: form.Get("rule"), Label: form.Get("label")}
+	measure := plan.Measure(topUp.Rule, plan.Currency)
+	amount := form.Measured("amount", measure)
 	if err := form.Problems.Err(); err != nil {
 		return page.Result{}, err
 	}
-	_, err := c.Control.TopUp(req, req.Actor, req.Param("account"), model.TopUp{Rule: form.Get("rule"), Amount: model.AmountTextOf(amount)}, "")
-	return page.Result{Next: req.SafeURL(form.Get("next")), Message: "You added " + ui.Number(amount) + " to the quota " + form.Get("rule") + " for this period."}, err
+	topUp.Amount = model.AmountTextOf(amount)
+	_, err = c.Control.TopUp(req, req.Actor, account.Account().Name, topUp, "")
+	message := "You added " + describe.Quantity(measure, amount) + " to the quota " + topUp.Rule + " for this period"
+	if rule := plan.Rule(topUp.Rule); rule != nil && rule.By != "" {
+		whom := "every " + describe.Unit(rule.By)
+		if topUp.Label != "" {
+			whom = ui.LabelName(model.Label{Name: rule.By, Value: topUp.Label})
+		}
+		message += ", for " + whom
+	}
+	return page.Result{Next: req.SafeURL(form.Get("next")), Message: message + "."}, err
 }
 
 func (c console) setCounter(req *page.Request, subject report.Subject) (page.FormPage, error) {
-	account := subject.Account().Name
-	rule := ruleField(subject.Plan())
+	account, plan := subject.Account().Name, subject.Plan()
+	currency, err := c.Report.Currency(req)
+	rule := ruleField(plan)
 	rule.Options = append(rule.Options, ui.Option{Value: model.BudgetRule, Label: "The key's budget"})
+	usedHelp := "0 resets it, or frees every slot of a concurrency rule. Usage history and billing totals stay as they are."
+	if plan.IsPriced() || req.Query("rule") == model.SpendBudgetRule {
+		rule.Options = append(rule.Options, ui.Option{Value: model.SpendBudgetRule, Label: "The key's spend budget"})
+		usedHelp += " Spend is money, as in " + ui.MoneyExample(currency) + "."
+	}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Set a counter", SubmitLabel: "Set the counter", Fields: []ui.Field{
+		FormSpec: ui.FormSpec{Title: "Set a counter", SubmitLabel: "Set the counter", Fields: withLabelField(
+			plan, "Without one, it is the counter of the requests that lack the label.",
 			rule,
-			{Name: "used", Label: "Used", Help: "0 resets it, or frees every slot of a concurrency rule. Usage history and billing totals stay as they are."},
-			{Name: "key", Label: "Key", Optional: true, Help: "Its name, for a rule that counts each key."},
-			{Name: "user", Label: "User", Optional: true, Help: "For a rule that counts each user."},
-			{Name: "ip", Label: "IP address", Optional: true, Help: "For a rule that counts each address."},
-		}},
-		Initial: url.Values{"rule": {req.Query("rule")}, "key": {req.Query("key")}, "used": {"0"}},
+			ui.Field{Name: "used", Label: "Used", Help: usedHelp},
+			ui.Field{Name: "key", Label: "Key", Optional: true, Help: "Its name, for a rule that counts each key."},
+			ui.Field{Name: "user", Label: "User", Optional: true, Help: "For a rule that counts each user."},
+			ui.Field{Name: "ip", Label: "IP address", Optional: true, Help: "For a rule that counts each address."},
+		)},
+		Initial: url.Values{"rule": {req.Query("rule")}, "key": {req.Query("key")}, "label": {req.Query("label")}, "used": {"0"}},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			used := form.Amount("used")
+			measure := plan.Measure(form.Get("rule"), currency)
+			used := form.Measured("used", measure)
 			if err := form.Problems.Err(); err != nil {
 				return page.Result{}, err
 			}
 			counter := control.Counter{
 				Account: account, Rule: form.Get("rule"), Key: strings.TrimSpace(form.Get("key")), User: form.Get("user"), IP: form.Get("ip"),
+				Label: typedLabel(req, plan),
 			}
 			_, err := c.Control.SetCounter(req, req.Actor, counter, model.AmountTextOf(used), "")
-			return page.Result{Next: consoleui.AccountURL(account), Message: "You set the counter to " + ui.Number(used) + "."}, err
+			return page.Result{Next: consoleui.AccountURL(account), Message: "You set the counter to " + describe.Quantity(measure, used) + "."}, err
 		},
-	}, nil
+	}, err
 }

@@ -52,6 +52,7 @@ func (c console) registerViewerRoutes(viewers page.Routes) {
 	viewers.SearchableList("/accounts", c.listAccounts, ui.ByAccount, ui.ByPlan)
 	viewers.Live("/accounts/:account", c.showAccount)
 	viewers.Get("/accounts/:account/usage.csv", exportUsage)
+	viewers.Page("/accounts/:account/credits", listCredits)
 	viewers.Page("/billing", c.showBilling)
 	viewers.Get("/billing/export", c.exportBilling)
 	viewers.SearchableList("/keys", c.listKeys, ui.ByKey, ui.ByAccount)
@@ -84,6 +85,7 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Action("/accounts/:account/portal-link", c.createPortalLink)
 	admins.Form("/accounts/:account/new-override", c.withAccount(c.addOverride))
 	admins.Action("/accounts/:account/remove-override", c.removeOverride)
+	admins.Form("/accounts/:account/new-credit", c.withAccount(c.addCredit))
 	admins.Action("/accounts/:account/top-up", c.topUp)
 	admins.Form("/accounts/:account/counter", c.withAccount(c.setCounter))
 	keyforms.Forms{

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
@@ -24,20 +25,20 @@ type Forms struct {
 
 // Register adds the form that creates a key at newKeyPath, and the other forms below keyPath.
 func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
-	withSubject := func(build func(*page.Request, report.Subject) page.FormPage) func(*page.Request) (page.FormPage, error) {
+	withSubject := func(build func(*page.Request, report.Subject) (page.FormPage, error)) func(*page.Request) (page.FormPage, error) {
 		return func(req *page.Request) (page.FormPage, error) {
 			subject, err := f.Report.Subject(req, req.Actor, f.SubjectName(req))
 			if err != nil {
 				return page.FormPage{}, err
 			}
-			formPage := build(req, subject)
+			formPage, err := build(req, subject)
 			formPage.Breadcrumbs = f.Breadcrumbs(subject.Account().Name)
 			formPage.TargetID = fmt.Sprint(subject.Account().ID)
 			if subject.Key() != nil {
 				formPage.TargetID = fmt.Sprint(subject.Key().ID)
 				formPage.Breadcrumbs = append(formPage.Breadcrumbs, ui.Link{Label: subject.Key().Name, URL: f.KeyURL(subject.Name())})
 			}
-			return formPage, nil
+			return formPage, err
 		}
 	}
 	routes.Form(newKeyPath, withSubject(f.create))
@@ -46,42 +47,35 @@ func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
 	routes.Form(keyPath+"/revoke", withSubject(f.revoke))
 }
 
-func keyFields(req *page.Request, subject report.Subject) []ui.Field {
-	fields := []ui.Field{
-		{Name: "name", Label: "Name", Placeholder: "production", Help: "Where it will be used. Letters, digits, dots and dashes.", Autofocus: true},
-		{Name: "budget", Label: "Monthly budget", Optional: true, Help: "The most cost that this key alone may spend in a billing period, counted from when it is set."},
+func (f Forms) create(req *page.Request, account report.Subject) (page.FormPage, error) {
+	currency, err := f.Report.Currency(req)
+	if err != nil {
+		return page.FormPage{}, err
 	}
-	if req.IsAdmin() {
-		help := "A date or a date and time, in " + subject.Account().TimeZone + "."
-		fields = append(fields, ui.Field{Name: "expires_at", Label: "Expires", Optional: true, Placeholder: "2030-01-31", Help: help})
+	spec := ui.FormSpec{Title: "New key", Fields: keyFields(req, account, currency), SubmitLabel: "Create the key"}
+	if !req.IsAdmin() {
+		count, err := f.Report.KeyCount(req, account)
+		if err != nil {
+			return page.FormPage{}, err
+		}
+		if count.HasLabelledKey {
+			spec = ui.FormSpec{Title: spec.Title, Intro: ui.Capitalize(describe.KeyLimit(count))}
+		}
 	}
-	return fields
-}
-
-func parseKeyChange(req *page.Request, form *ui.Form) (model.KeyChange, error) {
-	change := model.KeyChange{Name: form.Get("name"), Budget: model.Present(form.OptionalAmount("budget"))}
-	if req.IsAdmin() {
-		change.ExpiresAt = model.Present(model.DateTime(form.Get("expires_at")))
-	}
-	return change, form.Problems.Err()
-}
-
-func (f Forms) create(req *page.Request, account report.Subject) page.FormPage {
 	return page.FormPage{
-		FormSpec:    ui.FormSpec{Title: "New key", Fields: keyFields(req, account), SubmitLabel: "Create the key"},
-		UniqueField: "name",
+		FormSpec: spec, UniqueField: "name",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			if req.IsAdmin() {
 				form.Problems.Add("expires_at", f.checkExpiry(model.DateTime(form.Get("expires_at")), account))
 			}
-			change, err := parseKeyChange(req, form)
+			change, err := parseKeyChange(req, form, &model.Key{}, currency)
 			if err != nil {
 				return page.Result{}, err
 			}
 			key, secret, err := f.Control.CreateKey(req, req.Actor, account.Account().Name, change, "")
 			return f.secretResult(req, "The key "+key.Name+" is ready", model.KeyName{Account: account.Account().Name, Key: key.Name}, secret), err
 		},
-	}
+	}, nil
 }
 
 // checkExpiry rejects an expiry in the past, so that the form never shows a secret that does not work.
@@ -94,31 +88,59 @@ func (f Forms) checkExpiry(expiresAt model.DateTime, account report.Subject) err
 	return err
 }
 
-func (f Forms) edit(req *page.Request, subject report.Subject) page.FormPage {
+func (f Forms) edit(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	key := subject.Key()
-	initial := url.Values{"name": {key.Name}, "budget": {model.FormatOptionalAmount(key.Budget)}, page.RevisionField.Name: {model.ETag(key.Revision)}}
-	if !key.ExpiresAt.IsZero() {
-		initial.Set("expires_at", key.ExpiresAt.In(subject.Account().Calendar().Location).Format("2006-01-02 15:04:05"))
+	if req.IsAdmin() && !key.RevokedAt.IsZero() {
+		return f.editRevoked(req, subject), nil
 	}
+	currency, err := f.Report.Currency(req)
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Edit the key", Fields: append(keyFields(req, subject), page.RevisionField), SubmitLabel: "Save"},
-		Initial:  initial, UniqueField: "name",
+		FormSpec: ui.FormSpec{Title: "Edit the key", Fields: append(keyFields(req, subject, currency), page.RevisionField), SubmitLabel: "Save"},
+		Initial:  keyValues(subject, currency), UniqueField: "name",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			change, err := parseKeyChange(req, form)
+			change, err := parseKeyChange(req, form, key, currency)
 			if err != nil {
 				return page.Result{}, err
 			}
-			saved, err := f.Control.UpdateKey(req, req.Actor, subject.Name(), change, page.Precondition(form))
-			return page.Result{Next: f.KeyURL(model.KeyName{Account: subject.Account().Name, Key: saved.Name}), Message: "The key is saved."}, err
+			return f.save(req, subject, change)
+		},
+	}, err
+}
+
+// editRevoked offers only the labels, which keep the customer from creating keys even on a revoked one.
+func (f Forms) editRevoked(req *page.Request, subject report.Subject) page.FormPage {
+	key := subject.Key()
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Edit the labels", Intro: "The key is revoked, so only its labels can change.",
+			Fields: []ui.Field{labelsField, page.RevisionField}, SubmitLabel: "Save",
+		},
+		Initial: url.Values{labelsField.Name: {key.Labels.String()}, page.RevisionField.Name: {model.ETag(key.Revision)}},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			if form.Has("name") { // The form was opened before the key was revoked.
+				return page.Result{}, errRevoked
+			}
+			labels := parseLabels(form, key)
+			if err := form.Problems.Err(); err != nil {
+				return page.Result{}, err
+			}
+			return f.save(req, subject, model.KeyChange{Labels: model.Present(labels)})
 		},
 	}
 }
+
+func (f Forms) save(req *page.Request, subject report.Subject, change model.KeyChange) (page.Result, error) {
+	saved, err := f.Control.UpdateKey(req, req.Actor, subject.Name(), change, page.Precondition(req.Form))
+	return page.Result{Next: f.KeyURL(model.KeyName{Account: subject.Account().Name, Key: saved.Name}), Message: "The key is saved."}, err
+}
+
+var errRevoked = model.NewError(model.ErrConflict, "the key is revoked; create another")
 
 var overlapField = ui.Field{Name: "overlap_seconds", Label: "The old secret stops working", Kind: ui.Select, Options: []ui.Option{
 	{Value: "0", Label: "At once"}, {Value: "3600", Label: "In an hour"}, {Value: "86400", Label: "In a day"}, {Value: "604800", Label: "In a week"},
 }, Help: "Leave time to put the new one in place, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they keep their time."}
 
-func (f Forms) rotate(req *page.Request, subject report.Subject) page.FormPage {
+func (f Forms) rotate(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Rotate the key", Intro: "The key gets a new secret. Its limits, its spending and its history stay.",
@@ -131,7 +153,7 @@ func (f Forms) rotate(req *page.Request, subject report.Subject) page.FormPage {
 			case model.KeyExpired:
 				return page.Result{}, errExpired(req)
 			case model.KeyRevoked:
-				return page.Result{}, model.NewError(model.ErrConflict, "the key is revoked; create another")
+				return page.Result{}, errRevoked
 			case model.KeyActive:
 			}
 			seconds := form.Amount(overlapField.Name)
@@ -141,7 +163,7 @@ func (f Forms) rotate(req *page.Request, subject report.Subject) page.FormPage {
 			key, secret, err := f.Control.RotateKey(req, req.Actor, subject.Name(), seconds, page.Precondition(form))
 			return f.secretResult(req, "The key "+key.Name+" has a new secret", subject.Name(), secret), err
 		},
-	}
+	}, nil
 }
 
 func errExpired(req *page.Request) error {
@@ -152,7 +174,7 @@ func errExpired(req *page.Request) error {
 	return model.NewError(model.ErrConflict, "the key has expired, so a new secret would not work; "+remedy)
 }
 
-func (f Forms) revoke(req *page.Request, subject report.Subject) page.FormPage {
+func (f Forms) revoke(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Revoke the key", SubmitLabel: "Revoke " + subject.Key().Name, Danger: true,
@@ -162,7 +184,7 @@ func (f Forms) revoke(req *page.Request, subject report.Subject) page.FormPage {
 		OnSubmit: func(*ui.Form) (page.Result, error) {
 			return page.Result{Next: f.KeyURL(subject.Name()), Message: "The key is revoked."}, f.Control.RevokeKey(req, req.Actor, subject.Name(), "")
 		},
-	}
+	}, nil
 }
 
 func (f Forms) secretResult(req *page.Request, title string, name model.KeyName, secret string) page.Result {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/check"
@@ -115,6 +116,16 @@ func (req *Request) Activity(name model.KeyName) (report.Activity, error) {
 		return report.Activity{}, err
 	}
 	return req.site.Report.Activity(req, subject, ui.SelectedRange(req.URL).Length)
+}
+
+// CreditList loads the requested page of an account's credits.
+func (req *Request) CreditList(account string, breadcrumbs []ui.Link) (templ.Component, error) {
+	credits, err := req.site.Report.Credits(req, req.Actor, account, req.ListParams())
+	if err != nil {
+		return nil, err
+	}
+	balance, err := req.site.Report.Balance(req, req.Actor, account)
+	return ui.CreditList(req.Layout, breadcrumbs, ui.NewListing(req.URL, req.ListParams(), credits), balance, credits.Items), err
 }
 
 // Download responds with a file. A CSV gets a byte-order mark, which Excel needs to read it as UTF-8.

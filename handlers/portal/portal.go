@@ -50,6 +50,7 @@ func Register(router *gin.Engine, services page.Services) {
 
 	customers := site.Authorized(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
 	customers.Page("/keys", p.listKeys)
+	customers.Page("/credits", listCredits)
 	customers.Page("/events", p.listEvents)
 	customers.Live("/plan", p.showPlans)
 	customers.Form("/ask-for-plan", p.requestPlan)
@@ -70,7 +71,7 @@ func (p portal) setLayout(req *page.Request) error {
 		return err
 	}
 	req.ViewerName = "Read-only view of one key"
-	req.NavLinks = []ui.Link{req.NavLink("Usage", portalui.Home)}
+	req.NavLinks = []ui.Link{req.NavLink("Usage", portalui.Home, portalui.Credits)}
 	if req.Actor.Role == model.RoleCustomer {
 		req.ViewerName = req.Actor.ScopeName.Account
 		req.NavLinks = append(req.NavLinks,

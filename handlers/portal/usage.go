@@ -19,6 +19,10 @@ func exportUsage(req *page.Request) error {
 	return req.DownloadUsageCSV(subjectName(req))
 }
 
+func listCredits(req *page.Request) (templ.Component, error) {
+	return req.CreditList(req.Actor.ScopeName.Account, []ui.Link{{Label: "Usage", URL: portalui.Home}})
+}
+
 func (p portal) listKeys(req *page.Request) (templ.Component, error) {
 	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {
@@ -29,5 +33,9 @@ func (p portal) listKeys(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	count, err := p.Report.KeyCount(req, account)
-	return portalui.KeyList(req.Layout, ui.NewListing(req.URL, req.ListParams(), keys), keys.Items, count), err
+	if err != nil {
+		return nil, err
+	}
+	currency, err := p.Report.Currency(req)
+	return portalui.KeyList(req.Layout, ui.NewListing(req.URL, req.ListParams(), keys), keys.Items, count, currency), err
 }

@@ -100,6 +100,9 @@ var expectations = []struct {
 	{[]string{viewer}, `POST /console/plans  POST /console/accounts  POST /console/keys  POST /console/events  POST /console/requests  POST /console/audit`},
 	{[]string{reader}, `POST /api/v1/keys/lookup`},
 	{[]string{reader}, `GET /api/v1/accounts/:account/credits  GET /api/v1/accounts/:account/balance`},
+	{[]string{viewer}, `GET /console/accounts/:account/credits`},
+	{[]string{stranger}, `GET /portal/credits`},
+	{nil, `GET /console/accounts/:account/new-credit  POST /console/accounts/:account/new-credit`},
 	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
 	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},
 	{nil, `

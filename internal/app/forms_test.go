@@ -23,11 +23,13 @@ plans:
   - {name: a-spare, listed: true}
   - {name: basic, rules: [{name: monthly, limit: 100, window: month}, {name: tried, limit: 1, window: day, mode: shadow}]}
   - {name: pro, listed: true}
+  - {name: wallet, prepaid: true, prices: [{each: $0.01}]}
 accounts:
   - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}]}
   - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
   - {name: paused, plan: basic, suspended: true}
-  - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}`
+  - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}
+  - {name: wallet, plan: wallet}`
 
 // unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
 var unguardedForms = []string{
@@ -45,6 +47,7 @@ var formInputs = map[string][]string{
 	"/console/accounts/:account/edit":           {"display_name", "Edited"},
 	"/console/accounts/:account/new-override":   {"amount", "5"},
 	"/console/accounts/:account/next-plan":      {"next_plan.plan", "pro"},
+	"/console/accounts/:account/new-credit":     {"amount", "5"},
 	"/console/accounts/:account/counter":        {"used", "5"},
 	"/console/accounts/:account/new-key":        {"name", "new"},
 	"/console/accounts/:account/keys/:key/edit": {"budget", "5"},

@@ -182,11 +182,15 @@ func without(list, others []loggedOverride) []loggedOverride {
 }
 
 // Upgrade summarizes a customer's upgrade request.
-func Upgrade(request model.UpgradeRequest) string {
+func Upgrade(request *model.Request) string {
 	if request.Plan != "" {
 		return "Move to the plan " + request.Plan
 	}
-	return fmt.Sprintf("%s more on the quota %s", model.FormatAmount(request.Amount), request.Rule)
+	text := fmt.Sprintf("%s more%s on the quota %s", request.Measure.Format(request.Amount), unitSuffix(request.Measure), request.Rule)
+	if request.By != "" {
+		text += ", for every " + Unit(request.By)
+	}
+	return text
 }
 
 // KeyLimit says why a customer cannot create a key, and what to do instead.

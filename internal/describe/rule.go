@@ -91,6 +91,18 @@ func Amount(plan *model.Plan, r *model.Rule, amount int64) string {
 	return Count(amount, "request")
 }
 
+// Quantity writes an amount exactly, with its unit if it has one: "100", "5 output tokens" or "$2.50".
+func Quantity(measure model.Measure, amount int64) string {
+	return measure.Format(amount) + unitSuffix(measure)
+}
+
+func unitSuffix(measure model.Measure) string {
+	if measure.Unit == "" || measure.IsMoney() {
+		return ""
+	}
+	return " " + Unit(measure.Unit)
+}
+
 // RuleWithDetails is like [Rule], but includes every field except the name.
 func RuleWithDetails(plan *model.Plan, r *model.Rule) string {
 	return fmt.Sprintf("%s (%s)", ruleLine(plan, r, model.MaxListedValues), RuleDetails(r))
@@ -129,11 +141,7 @@ func Refused(plan *model.Plan, name, label string, limit, burst int64) string {
 	if rule.Burst != nil {
 		rule.Burst = &burst
 	}
-	if label != "" {
-		rule.When = maps.Collect(maps.All(rule.When))
-		rule.When[rule.By], rule.By = model.LabelValues{label}, ""
-	}
-	return Rule(plan, rule)
+	return Rule(plan, new(rule.ForValue(label)))
 }
 
 // Window returns the phrase that follows an amount, such as "a minute" or "every 5 minutes".

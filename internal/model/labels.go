@@ -167,6 +167,16 @@ func (s Selector) Matches(labels Labels) bool {
 	return true
 }
 
+// Excludes reports whether no check with these labels is picked, whatever other labels it has.
+func (s Selector) Excludes(labels Labels) bool {
+	for name, value := range labels {
+		if values, isNamed := s[name]; isNamed && !slices.Contains(values, value) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s Selector) limiterSelector() (converted limiter.Selector) {
 	if len(s) > 0 {
 		converted = make(limiter.Selector, len(s))

@@ -131,6 +131,11 @@ func (p *Plan) IsBilled() bool {
 	return p.IsPriced() || slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Window == Window(limiter.Month) && !r.InShadow() })
 }
 
+// HasLabelledRule reports whether one of the rules selects checks by a label, or counts by one.
+func (p *Plan) HasLabelledRule() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.By != "" || len(r.When) > 0 })
+}
+
 // Enforced returns the plan without its shadow rules, as customers may see it.
 func (p *Plan) Enforced() *Plan {
 	enforced := *p

@@ -36,6 +36,10 @@ type Request struct {
 
 	FromPlan    string `json:"from_plan,omitempty" doc:"The account's plan when the request was made. Absent if version 0.1.0 recorded the request."`
 	CurrentPlan string `json:"current_plan" doc:"The account's current plan"`
+
+	// Measure and By are those of the quota when the request was made.
+	Measure Measure `json:"-"`
+	By      string  `json:"-"`
 }
 
 // PlanChanged reports whether the account is known to have changed plans since it asked.

@@ -186,12 +186,30 @@ func (r *Rule) IsUncapped() bool {
 	return r.Included != nil && r.Limit == limiter.MaxAmount
 }
 
+// Allowance returns what usage is compared with: the limit or, if there is no cap, the included amount.
+func (r *Rule) Allowance() int64 {
+	if r.IsUncapped() {
+		return *r.Included
+	}
+	return r.Limit
+}
+
 // LimitFor returns the limit for a value of the rule's By label, or for "".
 func (r *Rule) LimitFor(label string) int64 {
 	if limit, listed := r.Limits[label]; listed {
 		return limit
 	}
 	return r.Limit
+}
+
+// ForValue returns the rule as it applies to one value of its By label, or with "" to the checks without that label.
+func (r Rule) ForValue(value string) Rule {
+	r.Limit, r.Limits = r.LimitFor(value), nil
+	if value != "" {
+		r.When = maps.Collect(maps.All(r.When))
+		r.When[r.By], r.By = LabelValues{value}, ""
+	}
+	return r
 }
 
 // CheckLabel returns an error unless the label is empty, or can be a value of the rule's By label.

@@ -116,12 +116,16 @@ type ExceededRule struct {
 	Limit       int64  `json:"limit" doc:"The largest amount that the rule could allow at once"`
 	Description string `json:"description" example:"20 requests a month per account"`
 	Needed      int64  `json:"needed" doc:"The amount that the check needed"`
+	Label       string `json:"label,omitempty" doc:"The value of the label that the rule counts by"`
+	Measure
 }
 
 // CheckAmounts is what a check asked to charge. If Cost is nil, the plan's route costs apply.
 type CheckAmounts struct {
 	Cost  *int64           `json:"cost,omitempty"`
 	Units map[string]int64 `json:"units,omitempty"`
+	// Labels choose the check's rules and price. They include those of its key.
+	Labels Labels `json:"labels,omitempty"`
 }
 
 // RefusalSample describes a refused check.

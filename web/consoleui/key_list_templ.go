@@ -63,7 +63,7 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary) tem
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.KeyTable(keys, true, KeyURL).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.KeyTable(keys, true, "", KeyURL).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -10,19 +10,33 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"fmt"
+	"net/url"
 	"slices"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// topUps returns the top-up amounts to offer for a quota: a tenth and a half of the plan's limit.
-func topUps(a report.Activity, m report.Meter) (amounts []int64) {
-	if rule := a.Plan().Rule(m.Rule.Name); rule != nil && rule.IsQuota() && rule.Limit > 0 {
-		amounts = slices.Compact([]int64{max(rule.Limit/10, 1), max(rule.Limit/2, 1)})
+// topUps returns the top-up amounts to offer for a quota: a tenth and a half of what the plan allows.
+// Requests without the label have none, because a top-up cannot single them out.
+func topUps(a report.Activity, m report.Meter) []int64 {
+	rule := a.Plan().Rule(m.Rule.Name)
+	if rule == nil || !rule.IsQuota() || (m.Label.Name != "" && m.Label.Value == "") {
+		return nil
 	}
-	return amounts
+	allowance := new(rule.ForValue(m.Label.Value)).Allowance()
+	if allowance == 0 {
+		return nil
+	}
+	return slices.Compact([]int64{max(allowance/10, 1), max(allowance/2, 1)})
+}
+
+func topUpLabel(m report.Meter, amount int64) string {
+	if m.Rule.By != "" {
+		return "Top up every " + describe.Unit(m.Rule.By) + " by " + m.Measure.Format(amount)
+	}
+	return "Top up " + m.Measure.Format(amount)
 }
 
 func meterActions(layout ui.Layout, a report.Activity) func(report.Meter) templ.Component {
@@ -30,11 +44,26 @@ func meterActions(layout ui.Layout, a report.Activity) func(report.Meter) templ.
 		return nil
 	}
 	return func(m report.Meter) templ.Component {
-		return meterButtons(AccountURL(a.Account().Name), layout.URL.RequestURI(), m, topUps(a, m))
+		return meterButtons(a, layout.URL.RequestURI(), m)
 	}
 }
 
-func meterButtons(accountURL, returnURL string, m report.Meter, topUps []int64) templ.Component {
+func resetURL(accountURL string, m report.Meter) string {
+	address := accountURL + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key
+	if m.Label.Value != "" {
+		address += "&label=" + url.QueryEscape(m.Label.Value)
+	}
+	return address
+}
+
+func resetLabel(m report.Meter) string {
+	if m.Label.Name != "" {
+		return "Reset " + m.Rule.Name + " for " + ui.LabelName(m.Label)
+	}
+	return "Reset " + ui.RuleName(m.Rule.Name)
+}
+
+func meterButtons(a report.Activity, returnURL string, m report.Meter) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -51,8 +80,10 @@ func meterButtons(accountURL, returnURL string, m report.Meter, topUps []int64) 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		for _, amount := range topUps {
-			templ_7745c5c3_Err = ui.PostButton(accountURL+"/top-up", "plain top-up", "Top up "+ui.Number(amount), "rule", m.Rule.Name, "amount", fmt.Sprint(amount), "next", returnURL).Render(ctx, templ_7745c5c3_Buffer)
+		accountURL, shown := AccountURL(a.Account().Name), m.Counters()[0]
+		for _, amount := range topUps(a, m) {
+			templ_7745c5c3_Err = ui.PostButton(accountURL+"/top-up", "plain top-up", topUpLabel(m, amount),
+				"rule", m.Rule.Name, "label", m.Label.Value, "amount", string(a.Plan().UnitText(m.Rule.Counts, amount)), "next", returnURL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -62,9 +93,9 @@ func meterButtons(accountURL, returnURL string, m report.Meter, topUps []int64) 
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(accountURL + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key).ResolveURL(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(resetURL(accountURL, shown)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 92}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 63, Col: 58}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -75,9 +106,9 @@ func meterButtons(accountURL, returnURL string, m report.Meter, topUps []int64) 
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var3 string
-		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Reset " + ui.RuleName(m.Rule.Name)).Resolve(ctx)
+		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(resetLabel(shown)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 32, Col: 143}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 63, Col: 91}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {

@@ -25,7 +25,7 @@ func ConfirmGrant(layout ui.Layout, request model.Request, effects *model.Effect
 	submit := "Grant"
 	switch {
 	case request.Plan == "":
-		intro = append(intro, "It asked for "+describe.Upgrade(request.UpgradeRequest)+".")
+		intro = append(intro, "It asked for "+describe.Upgrade(&request)+".")
 	case strings.EqualFold(request.Plan, request.CurrentPlan):
 		intro = append(intro, "That is the plan that it asked for, so granting changes nothing else.")
 	default:

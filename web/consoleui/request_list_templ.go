@@ -91,9 +91,9 @@ func RequestList(layout ui.Layout, listing ui.Listing, requests []model.Request)
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var4 string
-					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Upgrade(request.UpgradeRequest))
+					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Upgrade(&request))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 36, Col: 58}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/request_list.templ`, Line: 36, Col: 44}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {

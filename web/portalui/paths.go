@@ -11,6 +11,7 @@ const (
 	Plan         = Home + "/plan"
 	RequestPlan  = Home + "/ask-for-plan"
 	RequestQuota = Home + "/ask-for-more"
+	Credits      = Home + "/credits"
 	Events       = Home + "/events"
 	Logo         = Home + "/logo"
 )

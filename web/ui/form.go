@@ -30,6 +30,16 @@ func (f *Form) Amount(name string) int64 {
 	return amount
 }
 
+// Measured is like [Form.Amount], but reads money if the measure is that.
+func (f *Form) Measured(name string, measure model.Measure) int64 {
+	if !measure.IsMoney() {
+		return f.Amount(name)
+	}
+	amount, err := measure.Currency.Parse(measure.Currency.Typed(f.Get(name)))
+	f.Problems.Add(name, err)
+	return amount
+}
+
 // OptionalAmount is like [Form.Amount], but returns nil if the field is empty or invalid.
 func (f *Form) OptionalAmount(name string) *int64 {
 	if strings.TrimSpace(f.Get(name)) == "" {

@@ -52,8 +52,83 @@ func Capitalize(message string) string {
 
 // RuleName returns a rule's display name.
 func RuleName(name string) string {
-	if name == model.BudgetRule {
+	switch name {
+	case model.BudgetRule:
 		return "key budget"
+	case model.SpendBudgetRule:
+		return "key spend budget"
+	case model.BalanceRule:
+		return "balance"
 	}
 	return name
+}
+
+// BudgetName returns the noun for one of a key's budget rules.
+func BudgetName(rule string) string {
+	return strings.TrimPrefix(RuleName(rule), "key ")
+}
+
+// Money formats millionths without the decimals that would be noise: "$12.34", "$0.0123" or "$0.000012".
+// It rounds towards zero, so that it never shows more than there is, but never to zero.
+func Money(currency model.Currency, millionths int64) string {
+	const whole, cent = 1_000_000, 10_000
+	switch size := max(millionths, -millionths); {
+	case size >= whole:
+		millionths -= millionths % cent
+	case size >= cent:
+		millionths -= millionths % (cent / 100)
+	}
+	return currency.Format(millionths)
+}
+
+// Amount formats a measured amount, such as what is used or left, without its unit. Limits are
+// exact, so they take [model.Measure.Format].
+func Amount(measure model.Measure, amount int64) string {
+	if measure.IsMoney() {
+		return Money(measure.Currency, amount)
+	}
+	return Number(amount)
+}
+
+// Quantity is like [Amount], with the unit: "5 output tokens".
+func Quantity(measure model.Measure, amount int64) string {
+	if measure.IsMoney() {
+		return Money(measure.Currency, amount)
+	}
+	return describe.Quantity(measure, amount)
+}
+
+// Fraction formats usage against a limit: "3 of 10", "3 of 10 output tokens" or "$2.50 of $10".
+func Fraction(measure model.Measure, used, limit int64) string {
+	if used == limit {
+		return measure.Format(used) + " of " + describe.Quantity(measure, limit)
+	}
+	return Amount(measure, used) + " of " + describe.Quantity(measure, limit)
+}
+
+// LabelName names one value of a label: "model large", or "requests with no model".
+func LabelName(label model.Label) string {
+	if label.Value == "" {
+		return "requests with no " + describe.Unit(label.Name)
+	}
+	return describe.Unit(label.Name) + " " + label.Value
+}
+
+// MoneyHelp returns a sentence, after a space, that says for which of the rules an amount is money. It may be empty.
+func MoneyHelp(plan *model.Plan, rules []model.Rule) string {
+	var names []string
+	for _, rule := range rules {
+		if plan.IsMoney(rule.Counts) {
+			names = append(names, rule.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " For " + shortList(names) + " it is money, as in " + MoneyExample(plan.Currency) + "."
+}
+
+// MoneyExample shows how money is typed.
+func MoneyExample(currency model.Currency) string {
+	return currency.Format(12_500_000)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/limiter"
@@ -56,7 +57,7 @@ func RefusalsByRule(pageURL *url.URL, h report.History) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(SelectedRange(pageURL).Phrase)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 16, Col: 74}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 17, Col: 74}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -79,7 +80,7 @@ func RefusalsByRule(pageURL *url.URL, h report.History) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(RuleName(rule.Rule))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 22, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 23, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -92,7 +93,7 @@ func RefusalsByRule(pageURL *url.URL, h report.History) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(Number(rule.Refused))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 23, Col: 50}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 24, Col: 50}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -105,7 +106,7 @@ func RefusalsByRule(pageURL *url.URL, h report.History) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(Number(h.Refused))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 23, Col: 75}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 24, Col: 75}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -188,7 +189,7 @@ func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice fu
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(RuleName(refusal.Rule))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 45, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 46, Col: 40}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -206,7 +207,7 @@ func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice fu
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(refusal.Route)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 47, Col: 30}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 48, Col: 30}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -225,7 +226,7 @@ func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice fu
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(caller)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 50, Col: 37}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 51, Col: 37}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -251,7 +252,7 @@ func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice fu
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(refusalCause(refusal.RefusedCheck) + " ")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 58, Col: 49}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 59, Col: 49}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 					if templ_7745c5c3_Err != nil {
@@ -311,23 +312,27 @@ func refusedCaller(subject report.Subject, refusal model.RefusedCheck) string {
 
 // refusalCause describes the limit that refused a check, as it was at that time.
 func refusalCause(refusal model.RefusedCheck) string {
-	rule := refusal.Exceeded
-	isBudget := refusal.Rule == model.BudgetRule
+	rule, budget := refusal.Exceeded, BudgetName(refusal.Rule)
+	isBudget, isBalance := model.IsBudgetRule(refusal.Rule), refusal.Rule == model.BalanceRule
 	switch {
 	case rule == nil && isBudget:
 		return "It was over the key's budget, whose amount at the time was not recorded."
 	case rule == nil:
 		return "The limit at the time was not recorded."
+	case isBalance && rule.Needed == 0:
+		return "Nothing was left of the balance."
+	case isBalance:
+		return "It cost " + rule.Format(rule.Needed) + ", more than was left of the balance."
 	case rule.Limit == 0 && isBudget:
-		return "The key's budget was 0."
+		return "The key's " + budget + " was " + rule.Format(0) + "."
 	case rule.Limit == 0:
 		return "The limit was " + rule.Description + "."
 	case rule.Needed > rule.Limit && isBudget:
-		return "It cost " + Number(rule.Needed) + ", more than the key's whole budget of " + Number(rule.Limit) + "."
+		return "It cost " + rule.Format(rule.Needed) + ", more than the key's whole " + budget + " of " + rule.Format(rule.Limit) + "."
 	case rule.Needed > rule.Limit:
-		return "It needed " + Number(rule.Needed) + " at once, and the limit was " + rule.Description + "."
+		return "It needed " + describe.Quantity(rule.Measure, rule.Needed) + " at once, and the limit was " + rule.Description + "."
 	case isBudget:
-		return "It was over the key's budget of " + Number(rule.Limit) + "."
+		return "It was over the key's " + budget + " of " + rule.Format(rule.Limit) + "."
 	}
 	return "It was over the limit of " + rule.Description + "."
 }
@@ -364,7 +369,7 @@ func recheck(result report.Recheck) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(currentRefusalCause(result))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 123, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 128, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {
@@ -378,7 +383,7 @@ func recheck(result report.Recheck) templ.Component {
 				var templ_7745c5c3_Var15 string
 				templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(currentRefusalCause(result))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 125, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 130, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 				if templ_7745c5c3_Err != nil {
@@ -392,7 +397,7 @@ func recheck(result report.Recheck) templ.Component {
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(currentRefusalCause(result))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 127, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 132, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -419,7 +424,7 @@ func recheck(result report.Recheck) templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(result.Detail)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 131, Col: 22}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 136, Col: 22}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -442,7 +447,7 @@ func recheck(result report.Recheck) templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(result.Detail)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 135, Col: 72}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 140, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -456,7 +461,7 @@ func recheck(result report.Recheck) templ.Component {
 		var templ_7745c5c3_Var19 string
 		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 137, Col: 6}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/refusals.templ`, Line: 142, Col: 6}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 		if templ_7745c5c3_Err != nil {
@@ -469,21 +474,25 @@ func recheck(result report.Recheck) templ.Component {
 // currentRefusalCause describes the limit that would refuse the same check now.
 func currentRefusalCause(result report.Recheck) string {
 	m := result.Meter
-	isBudget := m.Rule.Name == model.BudgetRule
+	isBudget := model.IsBudgetRule(m.Rule.Name)
+	budget := BudgetName(m.Rule.Name)
+	limit := m.Measure.Format(m.Rule.Limit)
 	tooLarge := result.RetryAt.IsZero()
 	switch {
+	case result.Rule == model.BalanceRule:
+		return "the balance does not cover it"
 	case m.Rule.Limit == 0 && isBudget:
-		return "the key's budget is 0"
+		return "the key's " + budget + " is " + limit
 	case m.Rule.Limit == 0 && m.Overridden:
-		return "an override for this account sets the limit “" + m.Rule.Name + "” to 0"
+		return "an override for this account sets the limit “" + m.Rule.Name + "” to 0" + forWhom([]report.Meter{m})
 	case m.Rule.Limit == 0:
 		return "the plan allows none of these"
 	case tooLarge && isBudget:
-		return "it costs more than the key's whole budget of " + Number(m.Rule.Limit)
+		return "it costs more than the key's whole " + budget + " of " + limit
 	case tooLarge:
 		return "it needs more at once than the limit of " + m.Description
 	case isBudget:
-		return "it is over the key's budget of " + Number(m.Rule.Limit)
+		return "it is over the key's " + budget + " of " + limit
 	}
 	return "it is over the limit of " + m.Description
 }

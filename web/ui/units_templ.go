@@ -10,17 +10,24 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // maxShownUnits fits the names within one day's bound, and [model.Other]. Billed units or a longer range can add more.
 const maxShownUnits = model.MaxUnitsPerDay + 1
 
 // shownUnits returns the names of the largest units, and how many it left out. They are sorted by name,
-// so that they keep their places on a live page.
-func shownUnits(units model.Units) (names []string, omitted int) {
+// so that they keep their places on a live page. Given a currency, "spend" is money and is not among them.
+func shownUnits(units model.Units, currency model.Currency) (names []string, omitted int) {
+	if currency != "" {
+		units = maps.Clone(units)
+		delete(units, limiter.UnitSpend)
+	}
 	names = units.Largest(maxShownUnits)
 	slices.Sort(names)
 	if i := slices.Index(names, model.Other); i >= 0 {
@@ -29,11 +36,23 @@ func shownUnits(units model.Units) (names []string, omitted int) {
 	return names, len(units) - len(names)
 }
 
+// showsCost is false where a "Cost" that only repeats the allowed requests would be taken for money.
+func showsCost(total model.Tally, currency model.Currency) bool {
+	return currency == "" || total.Cost != total.Allowed
+}
+
+func costLabel(currency model.Currency) string {
+	if currency != "" {
+		return "Cost points"
+	}
+	return "Cost"
+}
+
 func unitLabel(unit string) string {
 	if unit == model.Other {
 		return "Other units"
 	}
-	return unit
+	return describe.Unit(unit)
 }
 
 func omittedUnitsNote(omitted int) string {
@@ -41,7 +60,7 @@ func omittedUnitsNote(omitted int) string {
 }
 
 // unitTotals lists the total of each unit, or nothing if there are none.
-func unitTotals(units model.Units) templ.Component {
+func unitTotals(units model.Units, currency model.Currency) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -58,7 +77,7 @@ func unitTotals(units model.Units) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		names, omitted := shownUnits(units)
+		names, omitted := shownUnits(units, currency)
 		if len(names) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<dl id=\"units\" class=\"stats minor\">")
 			if templ_7745c5c3_Err != nil {
@@ -72,7 +91,7 @@ func unitTotals(units model.Units) templ.Component {
 				var templ_7745c5c3_Var2 string
 				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(unitLabel(unit))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 41, Col: 26}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 60, Col: 26}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 				if templ_7745c5c3_Err != nil {
@@ -85,7 +104,7 @@ func unitTotals(units model.Units) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(Number(units[unit]))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 42, Col: 30}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 61, Col: 30}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -109,7 +128,7 @@ func unitTotals(units model.Units) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(omittedUnitsNote(omitted))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 48, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/units.templ`, Line: 67, Col: 52}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {

@@ -74,12 +74,14 @@ type refusalRow struct {
 	AtMilli, RetryAfterMilli int64
 	Route, Rule, User        string
 	IP                       netip.Addr
-	// Limit, Description and Needed are those of a [model.ExceededRule].
-	Limit, Needed int64
-	Description   string
-	// Cost and Units are the check's amounts, unless they or the route were too long to keep in full.
+	// Limit, Needed, Description, Label and Measure are those of a [model.ExceededRule].
+	Limit, Needed      int64
+	Description, Label string
+	Measure            model.Measure
+	// Cost, Units and Labels are the check's amounts, unless they or the route were too long to keep in full.
 	Cost                 int64
 	Units                map[string]int64
+	Labels               map[string]string
 	CostGiven, IsPartial bool
 }
 

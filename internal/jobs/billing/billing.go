@@ -113,6 +113,16 @@ func (s *Service) RunningTotals(ctx context.Context, accounts []model.Account) (
 	return totals, err
 }
 
+// RunningLine returns the line of an account's running period.
+func (s *Service) RunningLine(ctx context.Context, account *model.Account) (model.BillingLine, error) {
+	now := s.Now()
+	entries, err := s.read(ctx, s.DB.Queries, []model.Account{*account}, model.Period{Start: now, End: now}, runningAt(now))
+	if err != nil {
+		return model.BillingLine{}, err
+	}
+	return entries[0].lines(now)[0], nil
+}
+
 // RunningPeriod returns an account's running period, without asking Redis.
 func (s *Service) RunningPeriod(ctx context.Context, account *model.Account) (model.Period, error) {
 	now := s.Now()

@@ -21,19 +21,35 @@ type Activity struct {
 	Now                time.Time
 	History            History
 	Endpoints          EndpointUsage
+	Labels             LabelUsage
+	Currency           model.Currency
 	Meters             Meters
 	Billing            model.Period
 	AnchorPendingUntil time.Time // see [Report.AnchorPendingUntil]
 	Refusals           []Refusal
-	// Keys and Events are set only for an account, because a key's holder must not learn about other keys.
-	Keys   List[KeySummary] // the first page, with usage over the history's period
-	Events []model.Event    // the latest events
+	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
+	OutOfCredit bool
+
+	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
+	Spending       *Spending // nil unless [Subject.UsesMoney]
+	HasLabelledKey bool
+	Keys           List[KeySummary] // the first page, with usage over the history's period
+	Events         []model.Event    // the latest events
 }
 
 // Activity returns a subject's live counters, and its history up to now.
 func (r *Report) Activity(ctx context.Context, subject Subject, length time.Duration) (Activity, error) {
-	a := Activity{Subject: subject, Now: r.Now()}
+	currency, err := r.Currency(ctx)
+	if err != nil {
+		return Activity{}, err
+	}
+	a := Activity{Subject: subject, Now: r.Now(), Currency: currency}
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.addMoney(ctx, &a) })
+	group.Go(func() (err error) {
+		a.Labels, err = r.LabelUsage(ctx, subject, r.PeriodOfLast(length))
+		return err
+	})
 	group.Go(func() (err error) {
 		a.History, a.Endpoints, err = r.historyWithEndpoints(ctx, subject, r.PeriodOfLast(length))
 		return err
@@ -55,15 +71,39 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 				return err
 			}
 		}
-		a.Meters, err = r.meters(ctx, subject, a.Keys)
+		a.Meters, err = r.meters(ctx, subject, a.Keys, currency)
 		return err
 	})
 	group.Go(func() (err error) {
-		if subject.Key() == nil {
-			a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})
+		if subject.Key() != nil {
+			return nil
+		}
+		a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})
+		if err == nil {
+			a.HasLabelledKey, err = r.DB.HasLabelledKey(ctx, subject.Account().ID)
 		}
 		return err
 	})
-	err := group.Wait()
+	err = group.Wait()
 	return a, err
+}
+
+func (r *Report) addMoney(ctx context.Context, a *Activity) error {
+	balance, err := r.balanceOf(ctx, a.Subject)
+	if err != nil {
+		return err
+	}
+	a.OutOfCredit = a.Plan().Prepaid && balance.Balance <= 0
+	if a.Key() == nil && a.UsesMoney() {
+		a.Spending, err = r.spending(ctx, a.Subject, balance)
+	}
+	return err
+}
+
+// SpendCurrency returns the currency of the unit "spend", or "" if that is an ordinary unit.
+func (a Activity) SpendCurrency() model.Currency {
+	if a.UsesMoney() {
+		return a.Currency
+	}
+	return ""
 }

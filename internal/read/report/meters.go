@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
@@ -20,7 +19,7 @@ type Meters struct {
 	Rules []Meter
 	// Shadows are kept apart, since customers must not see them.
 	Shadows []Meter
-	// SpentBudgets has a meter for each of an account's keys that has none of its budget left.
+	// SpentBudgets has a meter for each of an account's keys that has nothing left of a budget.
 	SpentBudgets []Meter
 	// KeysRead is how many of an account's active keys were read. If MoreKeys is set, the
 	// account may have other keys that the meters do not cover.
@@ -30,142 +29,105 @@ type Meters struct {
 	Degraded bool
 }
 
-// Meter is a current rule, and how much of it a subject has used.
-type Meter struct {
-	Rule        model.Rule
-	Description string
-	// Standing is nil for a rule that counts each user or address on its own.
-	Standing *wire.Standing
-	// Key names the key that Standing belongs to, for a rule per key. On an account's page, it is
-	// the key that has used the most.
-	Key string
-	// BlockedKeys are the keys that have nothing left of a rule per key.
-	BlockedKeys []string
-	// Overridden says that an override changes the plan's limit.
-	Overridden bool
-}
-
-// NearLimit reports whether at least 80% of the limit is used.
-func (m Meter) NearLimit() bool {
-	return m.Standing != nil && m.Standing.Used*5 >= m.Standing.Limit*4
-}
-
-// Forecast projects a quota's usage from the average rate so far in its period.
-type Forecast struct {
-	ResetsAt  time.Time
-	Used      int64     // the projected usage at ResetsAt, ignoring the limit
-	RunsOutAt time.Time // zero if the quota lasts until ResetsAt
-}
-
-// Forecast projects a quota's usage. It returns false early in a period, when the rate is unreliable.
-func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
-	s := m.Standing
-	if s == nil || !m.Rule.IsQuota() || s.Used == 0 || s.Remaining == 0 {
-		return f, false
-	}
-	left := time.Duration(s.ResetAfter) * time.Millisecond
-	elapsed := s.Window - left
-	if elapsed < s.Window/50 {
-		return f, false
-	}
-	perSecond := float64(s.Used) / elapsed.Seconds()
-	f = Forecast{ResetsAt: now.Add(left), Used: s.Used + int64(perSecond*left.Seconds())}
-	if secondsToLimit := float64(s.Remaining) / perSecond; secondsToLimit < left.Seconds() {
-		f.RunsOutAt = now.Add(time.Duration(secondsToLimit * float64(time.Second)))
-	}
-	return f, true
-}
-
-// metersOf returns a meter for each of a subject's rules, with the rule's entry in standings, if any.
-func metersOf(subject Subject, now time.Time, standings []wire.Standing) (meters []Meter) {
-	plan := subject.Plan()
-	for i, rule := range subject.found.Rules(now) {
-		adjusted := i < len(plan.Rules) && plan.Rules[i].Limit != rule.Limit
-		meters = append(meters, Meter{Rule: rule, Description: describe.Rule(plan, &rule), Standing: standingOf(standings, rule.Name), Overridden: adjusted})
-	}
-	return meters
-}
-
 // meters reads a subject's live counters. For an account, it also reads those of [Report.keysToRead].
-func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySummary]) (Meters, error) {
+func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySummary], currency model.Currency) (Meters, error) {
 	keys, err := r.keysToRead(ctx, subject, listed)
 	if err != nil {
 		return Meters{}, err
 	}
 	meters := Meters{KeysRead: len(keys), MoreKeys: listed.NextOffset != 0}
-	for _, meter := range metersOf(subject, r.Now(), nil) {
+	if !slices.ContainsFunc(subject.Plan().Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
+		keys = slices.DeleteFunc(keys, func(key Subject) bool { return key.Key().Budget == nil && key.Key().SpendBudget == nil })
+	}
+	readings := []reading{{owner: subject}}
+	for _, key := range keys {
+		readings = append(readings, reading{owner: key})
+	}
+	all := slices.DeleteFunc(newMeters(subject, currency, r.Now()), func(m Meter) bool { return m.Rule.When.Excludes(subject.labels()) })
+	if err := r.chooseValues(ctx, all, readings); err != nil {
+		return Meters{}, err
+	}
+
+	switch err := r.readAll(ctx, readings); {
+	case errors.Is(err, model.ErrUnavailable):
+		meters.Degraded = true
+	case err != nil:
+		return Meters{}, err
+	default:
+		fillMeters(all, readings...)
+		meters.SpentBudgets = spentBudgets(readings[1:], currency, r.Now())
+	}
+	for _, meter := range all {
 		if meter.Rule.InShadow() {
 			meters.Shadows = append(meters.Shadows, meter)
 		} else {
 			meters.Rules = append(meters.Rules, meter)
 		}
 	}
-	if !slices.ContainsFunc(subject.Plan().Rules, func(rule model.Rule) bool { return rule.Per == limiter.PerKey }) {
-		keys = slices.DeleteFunc(keys, func(key Subject) bool { return key.Key().Budget == nil })
-	}
-
-	owners := append([]Subject{subject}, keys...)
-	standings, err := r.standingsOfAll(ctx, owners)
-	if err != nil {
-		meters.Degraded = true
-		if errors.Is(err, model.ErrUnavailable) {
-			err = nil
-		}
-		return meters, err
-	}
-	for i, owner := range owners {
-		mergeStandings(meters.Rules, owner, standings[i])
-		mergeStandings(meters.Shadows, owner, standings[i])
-		if budget := standingOf(standings[i], model.BudgetRule); subject.Key() == nil && budget != nil && budget.Remaining == 0 {
-			rule := owner.EffectivePlan(r.Now()).Rule(model.BudgetRule)
-			meters.SpentBudgets = append(meters.SpentBudgets, Meter{Rule: *rule, Standing: budget, Key: owner.Key().Name})
-		}
-	}
 	return meters, nil
 }
 
-// standingsOfAll reads the subjects' counters concurrently, so that the reads share a Redis pipeline.
-func (r *Report) standingsOfAll(ctx context.Context, subjects []Subject) ([][]wire.Standing, error) {
+// reading is the live counters of one account or key.
+type reading struct {
+	owner Subject
+	// values lists, for each label, the values to read besides those of the key's own labels.
+	values    map[string][]string
+	standings []wire.Standing
+}
+
+// addValue ignores a label that the owner has itself, since none of its checks has another value.
+func (r *reading) addValue(label model.Label) {
+	if _, isFixed := r.owner.labels()[label.Name]; isFixed || label.Value == "" || slices.Contains(r.values[label.Name], label.Value) {
+		return
+	}
+	if r.values == nil {
+		r.values = map[string][]string{}
+	}
+	r.values[label.Name] = append(r.values[label.Name], label.Value)
+}
+
+// readAll fills in the standings concurrently, so that the reads share a Redis pipeline.
+func (r *Report) readAll(ctx context.Context, readings []reading) error {
 	var group errgroup.Group
-	standings := make([][]wire.Standing, len(subjects))
-	for i, subject := range subjects {
-		group.Go(func() (err error) {
-			standings[i], err = r.Enforcer.Standings(ctx, subject.found, model.Caller{})
+	for i, each := range readings {
+		group.Go(func() error {
+			standings, err := r.Enforcer.Standings(ctx, each.owner.found, model.Caller{})
+			if err != nil {
+				return err
+			}
+			byValue, err := r.Enforcer.StandingsByValue(ctx, each.owner.found, model.Caller{}, each.values)
+			readings[i].standings = append(standings, byValue...)
 			return err
 		})
 	}
-	err := group.Wait()
-	return standings, err
+	return group.Wait()
 }
 
-// mergeStandings gives each meter the owner's standing, unless the meter already shows more usage.
-func mergeStandings(meters []Meter, owner Subject, standings []wire.Standing) {
+func fillMeters(meters []Meter, readings ...reading) {
 	for i := range meters {
-		meter := &meters[i]
-		switch standing := standingOf(standings, meter.Rule.Name); {
-		case standing == nil: // The plan has changed since the meters were made.
-		case meter.Rule.Per == limiter.PerAccount && meter.showsLessThan(standing):
-			meter.Standing = standing
-		case meter.Rule.Per == limiter.PerKey && owner.Key() != nil:
-			if standing.Remaining == 0 {
-				meter.BlockedKeys = append(meter.BlockedKeys, owner.Key().Name)
-			}
-			if meter.showsLessThan(standing) {
-				meter.Standing, meter.Key = standing, owner.Key().Name
+		for _, each := range readings {
+			for j := range each.standings {
+				if each.standings[j].Name == meters[i].Rule.Name {
+					meters[i].add(each.owner, &each.standings[j])
+				}
 			}
 		}
+		meters[i].sortValues()
 	}
 }
 
-func (m Meter) showsLessThan(standing *wire.Standing) bool {
-	return m.Standing == nil || m.Standing.Used < standing.Used
-}
-
-func standingOf(standings []wire.Standing, rule string) *wire.Standing {
-	if i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == rule }); i >= 0 {
-		return &standings[i]
+// spentBudgets returns at most one meter for each key.
+func spentBudgets(keys []reading, currency model.Currency, now time.Time) (spent []Meter) {
+	for _, key := range keys {
+		i := slices.IndexFunc(key.standings, func(s wire.Standing) bool { return model.IsBudgetRule(s.Name) && s.Remaining == 0 })
+		if i < 0 {
+			continue
+		}
+		budget := slices.DeleteFunc(newMeters(key.owner, currency, now), func(m Meter) bool { return m.Rule.Name != key.standings[i].Name })
+		fillMeters(budget, key)
+		spent = append(spent, budget...)
 	}
-	return nil
+	return spent
 }
 
 // candidatesPerSource is the most keys that each query in likelyBlockedKeys contributes.

@@ -21,6 +21,8 @@ type Overview struct {
 	Health          Health              `json:"health"`
 	Instances       []model.Instance    `json:"instances"`
 	Progress        model.SetupProgress `json:"-"`
+	// SpendCurrency is the currency of the unit "spend", or "" if no plan has prices.
+	SpendCurrency model.Currency `json:"-"`
 }
 
 // Overview returns the installation's state, with its usage in the latest period of that length.
@@ -34,8 +36,11 @@ func (r *Report) Overview(ctx context.Context, actor model.Actor, length time.Du
 	}
 	today := r.today()
 	o := Overview{RankedSince: today.Start}
+	if candidates.anyPriced {
+		o.SpendCurrency = candidates.currency
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, candidates.nearQuota); return err })
+	group.Go(func() (err error) { o.NearQuota, err = r.nearQuota(ctx, candidates); return err })
 	group.Go(func() (err error) {
 		o.Busiest, o.MostRefused, err = r.rankKeys(ctx, candidates.keys, today)
 		return err

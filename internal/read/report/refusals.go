@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,22 +40,29 @@ type Recheck struct {
 	Detail  string         `json:"detail,omitempty" doc:"Why the outcome is unknown, or the key invalid"`
 	Rule    string         `json:"rule,omitempty" doc:"The rule that would refuse"`
 	RetryAt time.Time      `json:"retry_at,omitzero" doc:"Absent if waiting cannot help"`
-	Meter   Meter          `json:"-"` // the meter of Rule
+	Meter   Meter          `json:"-"` // the meter of Rule, or zero for the balance
 }
 
 // LatestRefusals returns a sample of a subject's 429s, newest first.
 func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal, error) {
 	checks, err := r.DB.LatestRefusals(ctx, subject.scope())
+	if err != nil {
+		return nil, err
+	}
+	currency, err := r.Currency(ctx)
 	refusals := make([]Refusal, len(checks))
 	var group sync.WaitGroup // Concurrent checks share a Redis pipeline.
 	for i, check := range checks {
-		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.scope(), check)} })
+		if check.Rule == model.SpendBudgetRule && check.Exceeded != nil {
+			check.Exceeded.Currency = currency // A sample lacks it if its plan had no prices.
+		}
+		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.scope(), check, currency)} })
 	}
 	group.Wait()
 	return refusals, err
 }
 
-func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.RefusedCheck) Recheck {
+func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.RefusedCheck, currency model.Currency) Recheck {
 	scope.KeyID = check.KeyID
 	subject, exists := r.Catalog.ByScope(scope)
 	if !exists {
@@ -62,6 +71,11 @@ func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.Ref
 	trial := enforce.Trial{Route: check.Route, Caller: model.Caller{User: check.User, IP: check.IP}}
 	if check.Amounts != nil {
 		trial.Cost, trial.Units = check.Amounts.Cost, check.Amounts.Units
+		// The trial adds the key's labels, which do not count towards those that a check may send.
+		trial.Labels = maps.Clone(check.Amounts.Labels)
+		for name := range (Subject{subject}).labels() {
+			delete(trial.Labels, name)
+		}
 	}
 	answer, _, _ := r.Enforcer.Try(ctx, subject, trial) // The answer also reports any error.
 	switch {
@@ -73,16 +87,18 @@ func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.Ref
 		return unknownOutcome("too little of the request was recorded")
 	case answer.Degraded || (!answer.Allowed && len(answer.Violated) == 0):
 		return unknownOutcome("the live counters cannot be read")
+	case !answer.Allowed && slices.Contains(answer.Violated, model.BalanceRule):
+		return Recheck{Outcome: RecheckRefused, Rule: model.BalanceRule}
 	}
-	return r.interpret(subject, answer)
+	return r.interpret(subject, answer, currency)
 }
 
 // interpret turns a trial's answer into an outcome. The outcome is unknown if it depends on a counter
 // that the trial could not read.
-func (r *Report) interpret(subject catalog.Subject, answer *wire.Answer) Recheck {
+func (r *Report) interpret(subject catalog.Subject, answer *wire.Answer, currency model.Currency) Recheck {
 	unknownReason := ""
-	for _, meter := range metersOf(Subject{subject}, r.Now(), answer.Rules) {
-		if meter.Standing == nil { // The rule does not cover the route.
+	for _, meter := range withStandings(newMeters(Subject{subject}, currency, r.Now()), answer.Rules) {
+		if meter.Standing == nil { // The rule does not cover the route or the labels.
 			continue
 		}
 		unreadable := whyUnreadable(meter.Rule, subject.Account() == nil)

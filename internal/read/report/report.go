@@ -31,6 +31,9 @@ type Report struct {
 
 	rankingCandidates cachedQuery[rankingCandidates]
 	heaviestKeys      accountCache[[]int64]
+	labelsOfAccounts  accountCache[[]postgres.UsedLabel]
+	labelsOfKeys      accountCache[[]postgres.UsedLabel]
+	paces             accountCache[Pace]
 	brand             atomic.Pointer[Brand]
 	// exportMu lets one export run at a time, because each needs memory for every account.
 	exportMu sync.Mutex

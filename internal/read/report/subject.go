@@ -46,6 +46,19 @@ func (s Subject) Account() *model.Account { return s.found.Account() }
 // Key returns the subject's key, or nil.
 func (s Subject) Key() *model.Key { return s.found.Key() }
 
+// labels returns the labels that all of the subject's checks have.
+func (s Subject) labels() model.Labels {
+	if key := s.Key(); key != nil {
+		return key.Labels
+	}
+	return nil
+}
+
+// UsesMoney reports whether the unit "spend" is money for the subject: its plan has prices, or its account has credits.
+func (s Subject) UsesMoney() bool {
+	return s.Plan().IsPriced() || (s.Account() != nil && s.Account().HasCredits)
+}
+
 // EffectivePlan returns the plan as its customer sees it: under the account's
 // overrides and the key's budget, and without its shadow rules.
 func (s Subject) EffectivePlan(now time.Time) *model.Plan {

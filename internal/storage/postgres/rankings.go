@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // TopKeys returns the keys with the most allowed checks on a UTC day, and
@@ -48,38 +49,94 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		now, count)
 }
 
-// KeyQuota is a quota that a plan counts for each key.
-type KeyQuota struct {
-	Plan, Rule, Period string
-	Limit              int64
+// Quota is one of a plan's quotas.
+type Quota struct {
+	Plan string
+	model.Rule
 }
 
-// FullestKeys returns the active keys whose checkpoints are the largest share of one of the quotas
-// or of their budget, at most perAccount for each account. They are candidates: only live counters
-// give the exact usage.
-func (q Queries) FullestKeys(ctx context.Context, quotas []KeyQuota, now time.Time, perAccount, count int) ([]model.Scope, error) {
-	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
-		WITH quota AS (SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) q (plan_id, rule, period, size)),
-		shares AS (
+// selectQuotas is the table of [quotaArgs]. The size of a quota without a cap is its included amount.
+const selectQuotas = `SELECT * FROM unnest(@plans::text[], @rules::text[], @periods::text[], @sizes::bigint[], @uncapped::boolean[],
+	@labels::text[], @counts::text[]) q (plan_id, rule, period, size, uncapped, label, counts)`
+
+func quotaArgs(quotas []Quota, now time.Time, perAccount, count int) pgx.NamedArgs {
+	return pgx.NamedArgs{
+		"plans":    column(quotas, func(q *Quota) string { return foldName(q.Plan) }),
+		"rules":    column(quotas, func(q *Quota) string { return foldName(q.Name) }),
+		"periods":  column(quotas, func(q *Quota) string { return string(q.Window) }),
+		"sizes":    column(quotas, (*Quota).Allowance),
+		"uncapped": column(quotas, (*Quota).IsUncapped),
+		"labels":   column(quotas, func(q *Quota) string { return q.By }),
+		"counts":   column(quotas, func(q *Quota) string { return q.Counts }),
+		"now":      now, "per_account": perAccount, "count": count,
+	}
+}
+
+// QuotaCandidate is a counter that may be near its limit: only the live counter gives the exact usage.
+// Its label is zero unless the quota counts by one.
+type QuotaCandidate struct {
+	AccountID, KeyID int64
+	model.Label
+}
+
+// selectFullest follows a table named shares. Stored usage lags behind the counters, so half of a limit makes a candidate.
+const selectFullest = `
+	SELECT account_id, key_id, coalesce(name, ''), coalesce(value, '') FROM (
+		SELECT account_id, key_id, name, value, max(share) AS share,
+			row_number() OVER (PARTITION BY account_id ORDER BY max(share) DESC, key_id, value) AS place
+		FROM shares WHERE share >= 0.5 GROUP BY 1, 2, 3, 4
+	) ranked WHERE place <= @per_account ORDER BY share DESC, account_id, key_id, value LIMIT @count`
+
+// FullestKeys returns the counters of active keys whose checkpoints are the largest share of one of
+// the quotas or of a budget, at most perAccount for each account.
+func (q Queries) FullestKeys(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
+	args := quotaArgs(quotas, now, perAccount, count)
+	args["budget"], args["spend_budget"] = model.BudgetRule, model.SpendBudgetRule
+	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
+		WITH quota AS (`+selectQuotas+`), shares AS (
 			-- A checkpoint's own limit includes the overrides, but may be out of date.
-			SELECT c.account_id, c.key_id, (c.charged - c.refunded)::float8 / nullif(CASE
-				WHEN c.rule = $5 THEN k.budget
+			SELECT c.account_id, c.key_id, `+checkpointLabel+` AS name, `+checkpointValue+` AS value, (c.charged - c.refunded)::float8 / nullif(CASE
+				WHEN c.rule = @budget THEN k.budget
+				WHEN c.rule = @spend_budget THEN k.spend_budget
+				WHEN quota.label <> '' THEN c.rule_limit
 				WHEN quota.size IS NOT NULL AND a.overrides <> 'null' THEN least(c.rule_limit, quota.size)
 				ELSE quota.size END, 0) AS share
 			FROM quota_checkpoints c JOIN keys k ON k.id = c.key_id JOIN accounts a ON a.id = c.account_id
-			LEFT JOIN quota ON (quota.plan_id, quota.rule, quota.period) = (a.plan_id, c.rule, c.period)
-			WHERE c.ends_at > $6 AND c.key_id <> 0 AND k.revoked_at IS NULL AND (k.expires_at > $6) IS NOT FALSE
-		), ranked AS (
-			-- Checkpoints lag behind the counters, so a key at half of its limit is a candidate.
-			SELECT account_id, key_id, max(share) AS share, row_number() OVER (PARTITION BY account_id ORDER BY max(share) DESC, key_id) AS place
-			FROM shares WHERE share >= 0.5 GROUP BY 1, 2
-		)
-		SELECT account_id, key_id FROM ranked WHERE place <= $7 ORDER BY share DESC, key_id LIMIT $8`,
-		column(quotas, func(k *KeyQuota) string { return foldName(k.Plan) }),
-		column(quotas, func(k *KeyQuota) string { return foldName(k.Rule) }),
-		column(quotas, func(k *KeyQuota) string { return k.Period }),
-		column(quotas, func(k *KeyQuota) int64 { return k.Limit }),
-		model.BudgetRule, now, perAccount, count)
+			LEFT JOIN quota ON (quota.plan_id, quota.rule, quota.period) = (a.plan_id, `+checkpointRule+`, c.period)
+			WHERE c.ends_at > @now AND c.key_id <> 0 AND k.revoked_at IS NULL AND (k.expires_at > @now) IS NOT FALSE
+		)`+selectFullest, args)
+}
+
+// FullestAccounts is like [Queries.FullestKeys] for quotas per account. A label's value has a checkpoint
+// only if the configuration names it, so the others are found in history.
+func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
+	args := quotaArgs(quotas, now, perAccount, count)
+	args["grain"], args["no_cap"] = int(time.Duration(Days).Seconds()), int64(limiter.MaxAmount)
+	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
+		WITH quota AS (`+selectQuotas+`), saved AS (
+			-- A quota without a cap refuses nothing, so it ranks last however far it is exceeded.
+			SELECT c.account_id, c.key_id, `+checkpointLabel+` AS name, `+checkpointValue+` AS value, quota.rule,
+				CASE WHEN quota.uncapped AND c.rule_limit = @no_cap
+					THEN least((c.charged - c.refunded)::float8 / greatest(quota.size, 1), 0.8)
+				ELSE (c.charged - c.refunded)::float8 / nullif(c.rule_limit, 0) END AS share
+			FROM quota_checkpoints c JOIN accounts a ON a.id = c.account_id
+			JOIN quota ON (quota.plan_id, quota.rule, quota.period) = (a.plan_id, `+checkpointRule+`, c.period)
+			WHERE c.ends_at > @now AND c.key_id = 0
+		), recorded AS (
+			SELECT account_id, 'month' AS period, name, value, l.unit, l.allowed, l.amount
+			FROM billing_labels l JOIN billing_totals USING (account_id, starts_at) WHERE ends_at > @now AND name = ANY(@labels)
+			UNION ALL SELECT account_id, 'day', name, value, unit, sum(requests), sum(amount) FROM usage_labels
+			WHERE grain = @grain AND start >= date_bin('1 day', @now, 'epoch') AND account_id <> 0 AND rule = ''
+				AND name IN (SELECT label FROM quota WHERE period = 'day')
+			GROUP BY 1, 3, 4, 5
+		), shares AS (
+			SELECT account_id, key_id, name, value, share FROM saved
+			UNION ALL SELECT r.account_id, 0, r.name, r.value, CASE quota.counts WHEN 'requests' THEN r.allowed ELSE r.amount END::float8 / nullif(quota.size, 0)
+			FROM recorded r JOIN accounts a ON a.id = r.account_id
+			JOIN quota ON (quota.plan_id, quota.period, quota.label) = (a.plan_id, r.period, r.name)
+				AND r.unit = CASE WHEN quota.counts IN ('requests', 'cost') THEN '' ELSE quota.counts END
+			WHERE NOT EXISTS (SELECT FROM saved s WHERE (s.account_id, s.rule, s.value) = (r.account_id, quota.rule, r.value))
+		)`+selectFullest, args)
 }
 
 // RecentlyRefusedKeys returns the ids of an account's most recently refused keys. It reads a
@@ -91,22 +148,29 @@ func (q Queries) RecentlyRefusedKeys(ctx context.Context, accountID int64, count
 }
 
 // HeaviestKeys returns the ids of an account's active keys that may be at a limit. It takes up to count keys
-// from each of three groups: those whose checkpoints are nearest to one of the quotas or to their budget,
-// those whose budget is 0, and the busiest in a span. Its cost grows with the number of the account's keys.
+// from each of three groups: those whose checkpoints are nearest to one of the quotas or to a budget,
+// those with a budget of 0, and the busiest in a span. Its cost grows with the number of the account's keys.
 func (q Queries) HeaviestKeys(ctx context.Context, accountID int64, quotas []model.Rule, busy Span, now time.Time, count int) ([]int64, error) {
 	args := busy.args(model.Scope{AccountID: accountID})
-	args["now"], args["count"], args["budget"] = now, count, model.BudgetRule
+	args["now"], args["count"], args["budget"], args["spend_budget"] = now, count, model.BudgetRule, model.SpendBudgetRule
 	args["rules"] = column(quotas, func(r *model.Rule) string { return model.Fold(r.Name) })
 	args["limits"] = column(quotas, func(r *model.Rule) int64 { return r.Limit })
 	return collect(ctx, q, pgx.RowTo[int64], `
 		WITH active AS NOT MATERIALIZED (
-			SELECT id AS key_id, budget FROM keys WHERE account_id = @account AND revoked_at IS NULL AND (expires_at > @now) IS NOT FALSE
+			SELECT id AS key_id, budget, spend_budget FROM keys
+			WHERE account_id = @account AND revoked_at IS NULL AND (expires_at > @now) IS NOT FALSE
 		)
-		(SELECT key_id FROM quota_checkpoints JOIN active USING (key_id)
-			LEFT JOIN unnest(@rules::text[], @limits::bigint[]) AS quota (rule, size) USING (rule)
-			WHERE account_id = @account AND ends_at > @now AND (size IS NOT NULL OR (rule = @budget AND budget IS NOT NULL))
-			ORDER BY (charged - refunded)::float8 / greatest(coalesce(size, budget), 1) DESC, key_id LIMIT @count)
-		UNION (SELECT key_id FROM active WHERE budget = 0 ORDER BY key_id LIMIT @count)
+		(SELECT key_id FROM (
+			SELECT key_id, charged - refunded AS used, CASE
+				WHEN c.rule = @budget THEN budget
+				WHEN c.rule = @spend_budget THEN spend_budget
+				WHEN c.rule <> quota.rule THEN rule_limit -- Each value of a label may have a limit of its own.
+				ELSE quota.size END AS size
+			FROM quota_checkpoints c JOIN active USING (key_id)
+			LEFT JOIN unnest(@rules::text[], @limits::bigint[]) AS quota (rule, size) ON quota.rule = `+checkpointRule+`
+			WHERE account_id = @account AND ends_at > @now
+		) counters WHERE size IS NOT NULL ORDER BY used::float8 / greatest(size, 1) DESC, key_id LIMIT @count)
+		UNION (SELECT key_id FROM active WHERE 0 IN (budget, spend_budget) ORDER BY key_id LIMIT @count)
 		UNION (SELECT key_id FROM (SELECT key_id, sum(greatest(cost, requests)) AS spent`+busy.rows()+`AND rule = '' GROUP BY 1) u
 			JOIN active USING (key_id) ORDER BY spent DESC, key_id LIMIT @count)`, args)
 }

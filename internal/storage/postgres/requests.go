@@ -11,12 +11,12 @@ import (
 )
 
 const selectRequests = `SELECT r.id, a.name, r.plan, r.rule, r.amount, r.message, r.status, r.created_at, r.decided_at,
-		coalesce(r.from_plan, ''), p.name
+		coalesce(r.from_plan, ''), p.name, r.unit, r.currency, r.by_label
 	FROM requests r JOIN accounts a ON a.id = r.account_id JOIN plans p ON p.id = a.plan_id `
 
 func scanRequest(row pgx.CollectableRow) (r model.Request, err error) {
 	err = row.Scan(&r.ID, &r.Account, &r.Plan, &r.Rule, &r.Amount, &r.Message, &r.Status, &r.CreatedAt, (*zeronull.Timestamptz)(&r.DecidedAt),
-		&r.FromPlan, &r.CurrentPlan)
+		&r.FromPlan, &r.CurrentPlan, &r.Measure.Unit, &r.Measure.Currency, &r.By)
 	return r, err
 }
 
@@ -47,9 +47,9 @@ func (q Queries) CountPendingRequests(ctx context.Context) (int64, error) {
 // AddRequest stores a request and returns its id.
 func (tx *Tx) AddRequest(ctx context.Context, accountID int64, r model.Request) (int64, error) {
 	return queryValue[int64](ctx, tx.Queries, `
-		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at, from_plan)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt, r.FromPlan)
+		INSERT INTO requests (account_id, plan, rule, amount, message, status, created_at, from_plan, unit, currency, by_label)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
+		accountID, r.Plan, r.Rule, r.Amount, r.Message, r.Status, r.CreatedAt, r.FromPlan, r.Measure.Unit, r.Measure.Currency, r.By)
 }
 
 // SaveDecision stores a request's status and the time of the decision.

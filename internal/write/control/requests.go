@@ -27,11 +27,14 @@ func (c *Control) CreateRequest(
 		}
 		for _, other := range earlier {
 			if other.Status == model.Pending && other.Rule == upgrade.Rule {
-				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending (%s)", describe.Upgrade(other.UpgradeRequest)))
+				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending (%s)", describe.Upgrade(&other)))
 			}
 		}
 		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: cs.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
-		cs.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(upgrade)}})
+		if plan := cs.planOf(account); upgrade.Plan == "" {
+			request.Measure, request.By = plan.Measure(upgrade.Rule, cs.currency), plan.Rule(upgrade.Rule).By
+		}
+		cs.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(&request)}})
 		if request.ID, err = cs.tx.AddRequest(ctx, account.ID, request); err != nil {
 			return err
 		}
@@ -41,7 +44,7 @@ func (c *Control) CreateRequest(
 }
 
 func requestEvent(r *model.Request, accountID int64) model.EventCandidate {
-	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r.UpgradeRequest), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
+	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
 	if r.Plan != "" {
 		data.Summary = "Asked for the plan " + r.Plan
 	}
@@ -93,7 +96,7 @@ func (c *Control) decideRequest(
 		}
 		request.Status, request.DecidedAt = status, cs.now
 		cs.recordForAccount(account.ID, model.Update, model.KindRequest, request.Account,
-			[]model.FieldChange{{Field: describe.Upgrade(request.UpgradeRequest), From: string(model.Pending), To: string(status)}})
+			[]model.FieldChange{{Field: describe.Upgrade(&request), From: string(model.Pending), To: string(status)}})
 		if status == model.Granted {
 			if err := c.applyRequest(ctx, cs, account, &request); err != nil {
 				return err

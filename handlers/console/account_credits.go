@@ -1,0 +1,70 @@
+package console
+
+import (
+	"cmp"
+	"crypto/rand"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+const lowBalanceField = "low_balance"
+
+func listCredits(req *page.Request) (templ.Component, error) {
+	return req.CreditList(req.Param("account"), consoleui.AccountBreadcrumbs(req.Param("account")))
+}
+
+func (c console) addCredit(req *page.Request, subject report.Subject) (page.FormPage, error) {
+	currency, err := c.Report.Currency(req)
+	spec := ui.FormSpec{
+		Title: "Add credit", SubmitLabel: "Add to the balance", Footnote: "An entry cannot be changed or removed. To undo one, add a correction.",
+		Fields: []ui.Field{
+			{Name: "amount", Label: "Amount", Autofocus: true, Help: "As in " + ui.MoneyExample(currency) + ". A negative amount is a correction."},
+			{Name: "note", Label: "Note", Optional: true, Help: "The customer sees it."},
+			{Name: "id", Label: "Payment id", Optional: true, Help: "An id is credited only once, here or through the API. Without one, a new id is made."},
+		},
+	}
+	if !subject.Plan().Prepaid {
+		spec.Intro = "The plan " + subject.Plan().Name + " is not prepaid. The credit is kept, but requests draw from it only on a prepaid plan."
+	}
+	return page.FormPage{
+		FormSpec: spec,
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			// A repeated form never gets this far, so a new id cannot credit it twice.
+			id := cmp.Or(strings.TrimSpace(form.Get("id")), "console-"+strings.ToLower(rand.Text()))
+			input := model.CreditInput{ID: id, Amount: currency.Typed(form.Get("amount")), Note: form.Get("note")}
+			credit, added, err := c.Control.AddCredit(req, req.Actor, subject.Account().Name, input)
+			return page.Result{Next: consoleui.AccountURL(subject.Account().Name), Message: creditMessage(currency, credit, added)}, err
+		},
+	}, err
+}
+
+func creditMessage(currency model.Currency, credit model.Credit, added bool) string {
+	switch {
+	case !added:
+		return "That payment had been credited before, so nothing was added."
+	case credit.Amount < 0:
+		return "You took " + currency.Format(-credit.Amount) + " off the balance."
+	}
+	return "You added " + currency.Format(credit.Amount) + " to the balance."
+}
+
+// addLowBalance puts the threshold of a low balance on an account's form, if the account has use for it.
+func addLowBalance(formPage *page.FormPage, subject report.Subject, currency model.Currency) {
+	account := subject.Account()
+	if account.LowBalance != nil {
+		formPage.Initial.Set(lowBalanceField, string(currency.Text(*account.LowBalance)))
+	} else if !subject.Plan().Prepaid && !account.HasCredits {
+		return
+	}
+	formPage.Fields = append(formPage.Fields, ui.Field{
+		Name: lowBalanceField, Label: "Low balance", Optional: true,
+		Help: "Below this amount, as in " + ui.MoneyExample(currency) + ", the pages warn and an event is raised. By default, a fifth of the latest credit.",
+	})
+}

@@ -1,0 +1,221 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Meter is a current rule, and how much of it a subject has used.
+type Meter struct {
+	Rule        model.Rule
+	Measure     model.Measure
+	Description string
+	// Standing is nil for a rule that counts each user or address on its own, and for one with Values.
+	Standing *wire.Standing
+	// Key names the key that Standing belongs to, for a rule per key. On an account's page, it is
+	// the key that has used the most.
+	Key string
+	// BlockedKeys are the keys that have nothing left of a rule per key.
+	BlockedKeys []string
+	// Overridden says that an override changes the plan's limit.
+	Overridden bool
+
+	// Values has a meter for each value that was read of a rule with By, the fullest first.
+	// MoreValues says that there may be others.
+	Values     []Meter
+	MoreValues bool
+	// Label is set on the meter of one value. Its Value is empty for the checks without the label.
+	Label model.Label
+
+	plan *model.Plan
+}
+
+// newMeters returns a meter without a standing for each of a subject's rules.
+// Where a key's own label decides the value of a rule with By, the meter is that value's.
+func newMeters(subject Subject, currency model.Currency, now time.Time) (meters []Meter) {
+	plan, labels := subject.Plan(), subject.labels()
+	for _, rule := range subject.found.Rules(now) {
+		meter := Meter{Rule: rule, Measure: plan.Measure(rule.Name, currency), plan: plan}
+		planned := cmp.Or(plan.Rule(rule.Name), &rule)
+		meter.Overridden = !planned.EqualExceptName(rule)
+		meter.Description = meter.describe(rule)
+		switch value, isFixed := labels[rule.By]; {
+		case isFixed:
+			meter = meter.forValue(value)
+		case subject.Key() != nil && meter.Overridden:
+			// An override may name another key's project, which this key's holder must not learn.
+			rule.Limits = maps.Clone(rule.Limits)
+			maps.DeleteFunc(rule.Limits, func(value string, _ int64) bool { _, listed := planned.Limits[value]; return !listed })
+			meter.Description = meter.describe(rule)
+		}
+		meters = append(meters, meter)
+	}
+	return meters
+}
+
+// metersOf returns a meter for each of a subject's rules, with the rule's entry in an answer's standings, if any.
+func metersOf(subject Subject, now time.Time, standings []wire.Standing) []Meter {
+	return withStandings(newMeters(subject, subject.Plan().Currency, now), standings)
+}
+
+func withStandings(meters []Meter, standings []wire.Standing) []Meter {
+	for i, meter := range meters {
+		standing := standingOf(standings, meter.Rule.Name)
+		if standing != nil && meter.Rule.By != "" {
+			meters[i] = meter.forValue(standing.Label)
+		}
+		meters[i].Standing = standing
+	}
+	return meters
+}
+
+func standingOf(standings []wire.Standing, rule string) *wire.Standing {
+	if i := slices.IndexFunc(standings, func(s wire.Standing) bool { return s.Name == rule }); i >= 0 {
+		return &standings[i]
+	}
+	return nil
+}
+
+func (m Meter) describe(rule model.Rule) string {
+	if rule.Name == model.SpendBudgetRule { // It is money even if the plan has no prices.
+		return m.Measure.Format(rule.Limit) + " a month per key"
+	}
+	return describe.Rule(m.plan, &rule)
+}
+
+// forValue returns a meter without a standing for one value of the rule's By label.
+func (m Meter) forValue(value string) Meter {
+	rule := m.Rule.ForValue(value)
+	return Meter{
+		Rule: rule, Measure: m.Measure, Description: m.describe(rule), Label: model.Label{Name: m.Rule.By, Value: value},
+		Overridden: rule.Limit != m.plan.Rule(rule.Name).LimitFor(value), plan: m.plan,
+	}
+}
+
+// add takes in an owner's standing of the meter's rule.
+func (m *Meter) add(owner Subject, standing *wire.Standing) {
+	isOwn := m.Rule.Per == limiter.PerAccount || (m.Rule.Per == limiter.PerKey && owner.Key() != nil)
+	if !isOwn || m.Rule.When.Excludes(owner.labels()) {
+		return
+	}
+	if m.Rule.By != "" && m.Label.Name == "" {
+		m.addToValue(owner, standing)
+		return
+	}
+	if standing.Label != m.Label.Value {
+		return
+	}
+	key := ""
+	if m.Rule.Per == limiter.PerKey {
+		key = owner.Key().Name
+	}
+	if key != "" && standing.Remaining == 0 && !slices.Contains(m.BlockedKeys, key) {
+		m.BlockedKeys = append(m.BlockedKeys, key)
+	}
+	if m.Standing == nil || m.Standing.Used < standing.Used {
+		m.Standing, m.Key = standing, key
+	}
+}
+
+func (m *Meter) addToValue(owner Subject, standing *wire.Standing) {
+	if m.Rule.When.Excludes(model.Labels{m.Rule.By: standing.Label}) {
+		return
+	}
+	i := slices.IndexFunc(m.Values, func(value Meter) bool { return value.Label.Value == standing.Label })
+	if i < 0 {
+		i, m.Values = len(m.Values), append(m.Values, m.forValue(standing.Label))
+	}
+	m.Values[i].add(owner, standing)
+}
+
+// sortValues puts the fullest first, and drops the counter of checks without the label if it says nothing.
+func (m *Meter) sortValues() {
+	if len(m.Values) > 1 {
+		m.Values = slices.DeleteFunc(m.Values, func(value Meter) bool { return value.Label.Value == "" && value.Standing.Used == 0 })
+	}
+	slices.SortFunc(m.Values, func(a, b Meter) int {
+		return cmp.Or(cmp.Compare(b.Share(), a.Share()), cmp.Compare(a.Label.Value, b.Label.Value))
+	})
+}
+
+// Counters returns the meter's values or, if it has none, the meter itself. The first is the fullest.
+func (m Meter) Counters() []Meter {
+	if len(m.Values) > 0 {
+		return m.Values
+	}
+	return []Meter{m}
+}
+
+// Allowance is like [model.Rule.Allowance], but for a bucket it is the burst. The meter must have a standing.
+func (m Meter) Allowance() int64 {
+	if m.Rule.IsUncapped() {
+		return *m.Rule.Included
+	}
+	return m.Standing.Limit
+}
+
+// Share returns how much of the allowance is used. It is negative if nothing is allowed or used,
+// so that a value which the plan forbids does not pass for the fullest.
+func (m Meter) Share() float64 {
+	switch {
+	case m.Allowance() > 0:
+		return float64(m.Standing.Used) / float64(m.Allowance())
+	case m.Standing.Used > 0:
+		return math.Inf(1)
+	}
+	return -1
+}
+
+// NearLimit reports whether at least 80% of the allowance is used.
+func (m Meter) NearLimit() bool {
+	return m.Standing != nil && m.Allowance() > 0 && m.Standing.Used*5 >= m.Allowance()*4
+}
+
+// Overage returns what is used beyond a quota's included amount.
+func (m Meter) Overage() int64 {
+	if m.Standing == nil || m.Rule.Included == nil {
+		return 0
+	}
+	return max(m.Standing.Used-*m.Rule.Included, 0)
+}
+
+// Forecast projects a quota's usage from the average rate so far in its period.
+type Forecast struct {
+	ResetsAt  time.Time
+	Used      int64     // the projected usage at ResetsAt, ignoring the limit
+	RunsOutAt time.Time // zero if the quota lasts until ResetsAt
+	OverageAt time.Time // zero unless the included amount runs out between now and ResetsAt
+}
+
+// Forecast projects a quota's usage. It returns false early in a period, when the rate is unreliable.
+func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
+	s := m.Standing
+	if s == nil || !m.Rule.IsQuota() || s.Used == 0 || s.Remaining == 0 {
+		return f, false
+	}
+	left := time.Duration(s.ResetAfter) * time.Millisecond
+	elapsed := s.Window - left
+	if elapsed < s.Window/50 {
+		return f, false
+	}
+	perSecond := float64(s.Used) / elapsed.Seconds()
+	reaches := func(amount int64) time.Time {
+		if seconds := float64(amount-s.Used) / perSecond; seconds > 0 && seconds < left.Seconds() {
+			return now.Add(time.Duration(seconds * float64(time.Second)))
+		}
+		return time.Time{}
+	}
+	f = Forecast{ResetsAt: now.Add(left), Used: s.Used + int64(perSecond*left.Seconds()), RunsOutAt: reaches(s.Limit)}
+	if m.Rule.Included != nil {
+		f.OverageAt = reaches(*m.Rule.Included)
+	}
+	return f, true
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// Each value that a page shows of a rule with By takes a read of Redis, and an account may have thousands.
+const (
+	maxValuesPerLabel = 100
+	maxValuesPerPage  = 400
+)
+
+// chooseValues says which values to read for the meters, and marks those that may have more. The
+// first reading is the page's subject. Any others are its keys, which need values for the rules per key.
+func (r *Report) chooseValues(ctx context.Context, meters []Meter, readings []reading) error {
+	subject := &readings[0]
+	ofSubject := labelQuery(subject.owner, meters, r.Now(), limiter.PerAccount, limiter.PerKey)
+	if len(ofSubject.Names) == 0 {
+		return nil
+	}
+	used, err := r.usedLabels(ctx, ofSubject)
+	if err != nil {
+		return err
+	}
+	bound := ofSubject.Count - 1
+	for _, each := range used {
+		subject.addValue(each.Label)
+	}
+	for name, values := range r.namedValues(subject.owner, meters) {
+		for _, value := range values[:min(len(values), bound+1)] {
+			subject.addValue(model.Label{Name: name, Value: value})
+		}
+	}
+	for i := range meters {
+		meters[i].MoreValues = len(subject.values[meters[i].Rule.By]) > bound
+	}
+	for name, values := range subject.values {
+		subject.values[name] = values[:min(len(values), bound)]
+	}
+	return r.chooseKeysValues(ctx, meters, subject.owner, readings[1:])
+}
+
+// chooseKeysValues gives each of an account's keys the values that it has used.
+func (r *Report) chooseKeysValues(ctx context.Context, meters []Meter, account Subject, keys []reading) error {
+	query := labelQuery(account, meters, r.Now(), limiter.PerKey)
+	if len(query.Names) == 0 || len(keys) == 0 {
+		return nil
+	}
+	query.ByKey = true
+	used, err := r.usedLabels(ctx, query)
+	counts := map[string]int{}
+	for _, each := range used {
+		counts[each.Name]++
+		if i := slices.IndexFunc(keys, func(key reading) bool { return key.owner.scope().KeyID == each.KeyID }); i >= 0 {
+			keys[i].addValue(each.Label)
+		}
+	}
+	for i, meter := range meters {
+		if meter.Rule.Per != limiter.PerKey {
+			continue
+		}
+		by := meter.Rule.By
+		meters[i].MoreValues = meter.MoreValues || counts[by] == query.Count
+		// One key stands for all in the values that none has used.
+		if j := slices.IndexFunc(keys, func(key reading) bool { return key.owner.labels()[by] == "" }); j >= 0 {
+			named := slices.Sorted(maps.Keys(meter.Rule.Limits))
+			for _, value := range named[:min(len(named), query.Count)] {
+				keys[j].addValue(model.Label{Name: by, Value: value})
+			}
+		}
+	}
+	return err
+}
+
+// labelQuery asks for the labels of the rules with one of the identities, as far back as their counters
+// reach. It asks for one value more than a page reads, to learn whether there are more.
+func labelQuery(subject Subject, meters []Meter, now time.Time, identities ...limiter.Per) postgres.LabelQuery {
+	const longestMonth = 31 * day
+	query, reach := postgres.LabelQuery{Scope: subject.scope(), Now: now}, day
+	for _, meter := range meters {
+		if meter.Rule.By == "" || !slices.Contains(identities, meter.Rule.Per) {
+			continue
+		}
+		window, period, _ := meter.Rule.Window.Parse() // A concurrency rule has no window.
+		if period == limiter.Month {
+			window = longestMonth
+		}
+		reach = max(reach, window)
+		query.Names = append(query.Names, meter.Rule.By)
+	}
+	slices.Sort(query.Names)
+	query.Names = slices.Compact(query.Names)
+	query.Since = now.Add(-reach - day) // A day's row starts up to a day before its usage.
+	query.Count = min(maxValuesPerLabel, maxValuesPerPage/max(len(query.Names), 1)) + 1
+	return query
+}
+
+// usedLabels caches an account's result, whose cost grows with its keys.
+func (r *Report) usedLabels(ctx context.Context, query postgres.LabelQuery) ([]postgres.UsedLabel, error) {
+	read := func(ctx context.Context) ([]postgres.UsedLabel, error) { return r.DB.UsedLabels(ctx, query) }
+	switch {
+	case query.Scope.KeyID != 0:
+		return read(ctx)
+	case query.ByKey:
+		return r.labelsOfKeys.get(ctx, query.Scope.AccountID, read)
+	}
+	return r.labelsOfAccounts.get(ctx, query.Scope.AccountID, read)
+}
+
+// namedValues returns the values that the configuration names. A key gets only those of the plan,
+// because its holder must not learn the labels of other keys.
+func (r *Report) namedValues(subject Subject, meters []Meter) map[string][]string {
+	if subject.Key() == nil {
+		return r.Catalog.LabelValues(subject.found, r.Now())
+	}
+	values := map[string][]string{}
+	for _, meter := range meters {
+		if by := meter.Rule.By; by != "" {
+			values[by] = append(values[by], slices.Sorted(maps.Keys(subject.Plan().Rule(meter.Rule.Name).Limits))...)
+		}
+	}
+	return values
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+const maxShownCredits = 3
+
+// Spending is an account's money, in millionths of the currency.
+type Spending struct {
+	// InPeriod is the spend of the running billing period, as the bill has it.
+	InPeriod int64
+	// Balance is nil unless the plan is prepaid or the account has credits.
+	Balance *model.Balance
+	// Credits are the latest entries of the balance.
+	Credits []model.Credit
+	// Pace is zero unless checks draw from the balance, and enough is known about them.
+	Pace Pace
+}
+
+// Pace is what an account has spent in the latest stretch of time.
+type Pace struct {
+	Spend int64
+	Over  time.Duration
+}
+
+// Days returns how many days an amount lasts at this pace, which must not be zero.
+func (p Pace) Days(amount int64) float64 {
+	return float64(amount) / float64(p.Spend) * float64(p.Over) / float64(day)
+}
+
+// balanceOf returns nil unless the subject's plan is prepaid or its account has credits.
+func (r *Report) balanceOf(ctx context.Context, subject Subject) (balance *model.Balance, _ error) {
+	if subject.Plan().Prepaid || subject.Account().HasCredits {
+		balances, err := r.Checkpoints.Balances(ctx, []*model.Account{subject.Account()})
+		if err != nil {
+			return nil, err
+		}
+		balance = &balances[0]
+	}
+	return balance, nil
+}
+
+func (r *Report) spending(ctx context.Context, account Subject, balance *model.Balance) (*Spending, error) {
+	line, err := r.Bills.RunningLine(ctx, account.Account())
+	s := &Spending{InPeriod: line.Units[limiter.UnitSpend], Balance: balance}
+	if err != nil || balance == nil {
+		return s, err
+	}
+	id := account.Account().ID
+	s.Credits, err = r.DB.Credits(ctx, id, model.ListParams{Limit: maxShownCredits})
+	if err == nil && account.Plan().Prepaid && balance.Balance > 0 {
+		s.Pace, err = r.paces.get(ctx, id, func(ctx context.Context) (Pace, error) { return r.pace(ctx, account) })
+	}
+	return s, err
+}
+
+// pace averages the last week's spend from its first check on. If that check is less than a day old,
+// it takes the last day instead, whose history is finer.
+func (r *Report) pace(ctx context.Context, account Subject) (Pace, error) {
+	const minChecks = 10
+	for _, stretch := range []struct{ longest, shortest time.Duration }{{7 * day, day}, {day, time.Hour}} {
+		history, err := r.History(ctx, account, r.PeriodOfLast(stretch.longest), Breakdown{})
+		spend := history.Units[limiter.UnitSpend]
+		if err != nil || history.Allowed < minChecks || spend == 0 {
+			return Pace{}, err
+		}
+		first := slices.IndexFunc(history.Series, func(point model.Point) bool { return point.Allowed > 0 })
+		if over := r.Now().Sub(history.StepOf(first).Start); over >= stretch.shortest {
+			return Pace{Spend: spend, Over: over}, nil
+		}
+	}
+	return Pace{}, nil
+}

@@ -1,0 +1,67 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// These take apart the column quota_checkpoints.rule, which for one value of a label is "rule name=value".
+const (
+	checkpointRule  = "split_part(c.rule, ' ', 1)"
+	checkpointLabel = "substring(c.rule FROM ' ([^=]*)=')"
+	checkpointValue = "substring(c.rule FROM '=(.*)')"
+)
+
+// LabelQuery asks for the values that an account or a key has used.
+type LabelQuery struct {
+	Scope      model.Scope
+	Names      []string
+	Since, Now time.Time
+	// ByKey lists a value once for each key that has used it.
+	ByKey bool
+	// Count is the most results for each name.
+	Count int
+}
+
+// UsedLabel is a value of a label. KeyID is 0 unless the query was by key.
+type UsedLabel struct {
+	KeyID int64
+	model.Label
+}
+
+// UsedLabels returns the values whose counters are likely to be the fullest. It takes turns between those
+// whose checkpoints are nearest to their limit, and the busiest of the latest days in history.
+func (q Queries) UsedLabels(ctx context.Context, query LabelQuery) ([]UsedLabel, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[UsedLabel], `
+		WITH saved AS (
+			SELECT CASE WHEN @by_key THEN key_id ELSE 0 END AS key_id, `+checkpointLabel+` AS name, `+checkpointValue+` AS value,
+				(charged - refunded)::float8 / greatest(rule_limit, 1) AS share
+			FROM quota_checkpoints c
+			WHERE account_id = @account AND ends_at > @now AND CASE WHEN @by_key THEN key_id <> 0 ELSE key_id = @key END
+		), recorded AS (
+			SELECT CASE WHEN @by_key THEN key_id ELSE 0 END AS key_id, name, value, max(start) AS latest, sum(requests) AS requests
+			FROM usage_labels
+			WHERE account_id = @account AND plan_id = '' AND grain = @grain AND start >= @since AND name = ANY(@names)
+				AND (@key::bigint = 0 OR key_id = @key) AND unit = '' AND value <> @other
+			GROUP BY 1, 2, 3
+		), ranked AS (
+			SELECT key_id, name, value, row_number() OVER (PARTITION BY name ORDER BY share DESC) AS rank FROM saved WHERE name = ANY(@names)
+			UNION ALL SELECT key_id, name, value, row_number() OVER (PARTITION BY name ORDER BY latest DESC, requests DESC, value) FROM recorded
+		), merged AS (
+			SELECT key_id, name, value, row_number() OVER (PARTITION BY name ORDER BY min(rank), value, key_id) AS rank FROM ranked GROUP BY 1, 2, 3
+		)
+		SELECT key_id, name, value FROM merged WHERE rank <= @count ORDER BY rank`,
+		pgx.NamedArgs{
+			"account": query.Scope.AccountID, "key": query.Scope.KeyID, "names": query.Names, "since": query.Since, "now": query.Now,
+			"by_key": query.ByKey, "count": query.Count, "grain": int(time.Duration(Days).Seconds()), "other": model.Other,
+		})
+}
+
+// HasLabelledKey reports whether one of an account's keys has labels, even a revoked one.
+func (q Queries) HasLabelledKey(ctx context.Context, accountID int64) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM keys WHERE account_id = $1 AND labels NOT IN ('null', '{}'))", accountID)
+}
