@@ -128,7 +128,7 @@ func TestOnlyTheLargestUnitsAreShown(t *testing.T) {
 	page := q.SignIn("viewer").Get(keyPage + "?range=7d")
 	units := textsOf(page.Find("#endpoints .unit"))
 	require.Len(t, units, 17)
-	assert.Equal(t, "unit_d", units[0])
+	assert.Equal(t, "unit d", units[0])
 	assert.Equal(t, units, textsOf(page.Find("#units dt")))
 	assert.Contains(t, page.Find("#endpoints").Text(), "Not shown: 3 smaller units.")
 }

@@ -187,7 +187,10 @@ func everyField() *batch {
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
 	recorder.buffer.labels.rows[0].Key.IsSplit = true
-	return recorder.buffer.batch()
+	stored := recorder.buffer.batch()
+	sample := &stored.Refusals[0]
+	sample.Label, sample.Labels, sample.Measure = "large", allowed.Labels, model.Measure{Unit: limiter.UnitSpend, Currency: "USD"}
+	return stored
 }
 
 // Instances fold each other's batches during an upgrade, and gob silently skips a field that was renamed.
