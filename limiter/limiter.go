@@ -207,12 +207,15 @@ func (l *Limiter) finish(r *Request, d *Decision, op *operation) error {
 	}
 	if receipt := &op.Metadata.Receipt; d.Allowed && receipt.ID != 0 {
 		d.Reservation = &Reservation{
-			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Labels: maps.Clone(r.Labels),
+			Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar,
 			ID: receipt.ID, At: time.UnixMilli(receipt.At), Expires: time.UnixMilli(receipt.Expires),
 			Local: d.Failure != nil, MayBeInStore: d.MayBeCharged || (d.Failure != nil && r.IdempotencyKey != ""),
 		}
 		if d.Priced {
 			d.Reservation.Pricing = e.pricing.clone()
+		}
+		if len(r.Labels) > 0 {
+			d.Reservation.Labeling = &Labeling{Labels: maps.Clone(r.Labels)}
 		}
 	}
 	if d.Allowed && len(e.metered) > 0 {

@@ -22,12 +22,11 @@ var ErrExpired = errors.New("the reservation has expired")
 // slots that go with it. If it is never settled, it keeps its charge, and frees
 // its slots when it expires. Any limiter on the same store can settle or extend it.
 type Reservation struct {
-	// Plan, Subject, Calendar and Labels are the request's. Plan may be replaced with a later
+	// Plan, Subject and Calendar are the request's. Plan may be replaced with a later
 	// version: only the rules that were charged are corrected.
 	Plan *Plan
 	Subject
 	Calendar Calendar
-	Labels   map[string]string
 
 	ID int64
 	// At is when it was made, and Expires when it expires unless it is extended.
@@ -42,6 +41,20 @@ type Reservation struct {
 	Metering *Metering
 	// Pricing is set if the plan had prices.
 	Pricing *Pricing
+	// Labeling is set if the request had labels.
+	Labeling *Labeling
+}
+
+// Labeling holds a reserved request's labels. A [Reservation] points to it, and so stays comparable.
+type Labeling struct {
+	Labels map[string]string
+}
+
+func (r *Reservation) labels() map[string]string {
+	if r.Labeling == nil {
+		return nil
+	}
+	return r.Labeling.Labels
 }
 
 // Final is what reserved work cost in the end. An amount that is left out stays as reserved.
@@ -72,7 +85,7 @@ type Settlement struct {
 // The final units are priced as the reservation was, unless they include [UnitSpend]. An excess
 // can take a balance below zero. If the store has lost the balance, the error is [ErrBalanceNotSet].
 func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Settlement, error) {
-	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Labels: r.Labels, Cost: final.Cost, Units: final.Units}
+	request := Request{Plan: r.Plan, Subject: r.Subject, Calendar: r.Calendar, Labels: r.labels(), Cost: final.Cost, Units: final.Units}
 	if err := request.validate(); err != nil {
 		return Settlement{}, err
 	}
@@ -106,7 +119,7 @@ func (l *Limiter) Settle(ctx context.Context, r *Reservation, final Final) (Sett
 // [DefaultTTL] if that is 0, and returns how long they are held. If the reservation has
 // expired or been settled, others may have taken its slots, and the error is [ErrExpired].
 func (l *Limiter) Extend(ctx context.Context, r *Reservation, ttl time.Duration) (time.Duration, error) {
-	request := Request{Plan: r.Plan, Subject: r.Subject, Labels: r.Labels, TTL: ttl}
+	request := Request{Plan: r.Plan, Subject: r.Subject, Labels: r.labels(), TTL: ttl}
 	if err := request.validate(); err != nil {
 		return 0, err
 	}
@@ -124,9 +137,9 @@ func (l *Limiter) updateReservation(ctx context.Context, verb kernel.Verb, r *Re
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
 		if rule.Algorithm == Concurrency {
-			e.addRule(rule, r.Labels, 1)
+			e.addRule(rule, request.Labels, 1)
 		} else if amount, given := request.finalAmount(rule.Counts); given {
-			e.addRule(rule, r.Labels, amount)
+			e.addRule(rule, request.Labels, amount)
 		}
 	}
 	if verb == kernel.Settle && r.Pricing != nil && r.Pricing.Prepaid {

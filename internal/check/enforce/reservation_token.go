@@ -66,7 +66,7 @@ func newReservationToken(subject catalog.Subject, endpoint string, result *Resul
 	t := reservationToken{
 		AccountID: scope.AccountID, KeyID: scope.KeyID, Plan: scope.Plan, User: r.User, IP: r.IP,
 		ID: r.ID, At: r.At.UnixMilli(), Expires: r.Expires.UnixMilli(), Local: r.Local, Cost: result.decision.Cost,
-		MayBeInStore: r.MayBeInStore, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units, Labels: r.Labels,
+		MayBeInStore: r.MayBeInStore, DecidedPlan: result.Plan, Endpoint: endpoint, Units: result.request.Units, Labels: result.request.Labels,
 	}
 	if len(t.Units) > maxTokenUnits {
 		t.Units, t.HasMoreUnits = map[string]int64{}, true
@@ -106,8 +106,11 @@ func (t *reservationToken) scope() model.Scope {
 func (t *reservationToken) reservation(subject catalog.Subject, now time.Time) *limiter.Reservation {
 	request := newRequest(subject, model.Caller{User: t.User, IP: t.IP}, now)
 	r := &limiter.Reservation{
-		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar, Labels: t.Labels,
+		Plan: request.Plan, Subject: request.Subject, Calendar: request.Calendar,
 		ID: t.ID, At: time.UnixMilli(t.At), Expires: time.UnixMilli(t.Expires), Local: t.Local, MayBeInStore: t.MayBeInStore,
+	}
+	if len(t.Labels) > 0 {
+		r.Labeling = &limiter.Labeling{Labels: t.Labels}
 	}
 	if t.Pricing != nil {
 		r.Pricing = &limiter.Pricing{Each: t.Pricing.Each, Prepaid: t.Pricing.Prepaid}
