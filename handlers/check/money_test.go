@@ -159,6 +159,20 @@ func TestALostBalanceAllowsNothingUntilItIsRestored(t *testing.T) {
 	}
 }
 
+func TestReadingABalanceBringsBackACreditThatRedisLacks(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, pricedConfig)
+	credit(q, "first", "$0.01")
+	redis := q.Redis.Client
+	key := redis.Keys(t.Context(), "*%balance").Val()[0]
+	before := redis.Get(t.Context(), key).Val()
+	credit(q, "second", "$0.03")
+	require.NoError(t, redis.Set(t.Context(), key, before, 0).Err())
+
+	apptest.Eventually(t, "the credit", func() bool { return balanceOf(q).Balance == 40_000 })
+	assert.Equal(t, 1, q.Passes(2, image))
+}
+
 func TestACreditDuringAnOutageArrivesLater(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, pricedConfig)

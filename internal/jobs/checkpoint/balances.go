@@ -108,7 +108,8 @@ func (m *Manager) send(ctx context.Context, stored []model.StoredBalance) error 
 	return m.DB.MarkCreditsSent(ctx, stored)
 }
 
-// Balances returns each account's balance, in order. It takes from Postgres those that Redis cannot supply.
+// Balances returns each account's balance, in order. It takes from Postgres those that Redis cannot supply,
+// and schedules a restore of those that Redis has lost or that lack a credit.
 func (m *Manager) Balances(ctx context.Context, accounts []*model.Account) ([]model.Balance, error) {
 	ids, names := make([]int64, len(accounts)), make([]string, len(accounts))
 	for i, account := range accounts {
@@ -130,7 +131,9 @@ func (m *Manager) Balances(ctx context.Context, accounts []*model.Account) ([]mo
 	balances := make([]model.Balance, len(accounts))
 	for i, account := range accounts {
 		row := stored[account.ID]
-		if balances[i] = row.WithLive(live[i], account, currency); balances[i].Degraded && errs[i] == nil {
+		balances[i] = row.WithLive(live[i], account, currency)
+		// A credit that was sent may be missing too, as when it went to a primary that had been replaced.
+		if errs[i] == nil && (balances[i].Degraded || balances[i].Granted != row.Granted) {
 			m.RestoreBalances(account.ID)
 		}
 	}
