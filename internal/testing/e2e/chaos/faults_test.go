@@ -31,6 +31,7 @@ var faults = []fault{
 	{name: "frozen", title: "Redis frozen", inject: freezeRedis, tolerated: degrade | loseCalls, fullOnly: true},
 	{name: "killed", title: "Redis killed, back empty", inject: killRedis, tolerated: degrade | loseCounters},
 	{name: "restarted", title: "Redis restarted with its data", inject: restartRedis, tolerated: degrade | replaceRedis},
+	{name: "snapshot", title: "Redis restarted from an old snapshot", inject: restartFromSnapshot, tolerated: degrade | loseCounters},
 	{name: "flushed", title: "Redis flushed", inject: flushRedis, tolerated: loseCounters},
 	{name: "memory", title: "Redis out of memory", inject: exhaustMemory, tolerated: degrade},
 	{name: "replies", title: "Replies dropped", inject: dropReplies, tolerated: degrade | loseCalls},
@@ -39,8 +40,9 @@ var faults = []fault{
 	{name: "silent", title: "The same, primary frozen", inject: failOverFromFrozen, tolerated: degrade | loseCounters, fullOnly: true},
 	{name: "stale", title: "Failover to a stale replica", inject: failOverToStaleReplica, tolerated: degrade | loseCounters, fullOnly: true},
 	{name: "shard", title: "Cluster primary killed", inject: killShard, tolerated: degrade | loseCounters, fullOnly: true},
-	{name: "slots", title: "Slot moved", inject: moveSlot},
+	{name: "slots", title: "Slot moved", inject: moveSlot, tolerated: moveBalances},
 	{name: "postgres", title: "Postgres stopped for a minute", inject: stopPostgres},
+	{name: "both", title: "Redis flushed while Postgres is away", inject: flushRedisWithoutPostgres, tolerated: loseCounters},
 	{name: "instance", title: "Instance killed with -9", inject: killInstance, tolerated: loseInstance},
 	{name: "period", title: "The same, as a period ends", inject: killInstanceAtPeriodEnd, tolerated: loseInstance},
 	{name: "rolling", title: "Rolling restart", inject: rollingRestart},
@@ -89,6 +91,17 @@ func restartRedis(fx *fixture) {
 	fx.start(redis.URL)
 	fx.load.pauseFor(redis.Stop)
 	fx.holdFault()
+	redis.Start(fx.t)
+	fx.markRecovered()
+}
+
+func restartFromSnapshot(fx *fixture) {
+	redis := fx.startOnOneRedis()
+	require.NoError(fx.t, redis.Client.Save(fx.t.Context()).Err())
+	fx.holdFault()
+	fx.useUpBalance(usedUpSecond)
+	redis.Kill()
+	fx.runFor(100 * time.Millisecond)
 	redis.Start(fx.t)
 	fx.markRecovered()
 }
@@ -183,6 +196,7 @@ func failOverToStaleReplica(fx *fixture) {
 	require.NoError(fx.t, redis.Primary.Client.ClientKillByFilter(ctx, "TYPE", "replica").Err())
 	fx.holdFault()
 	require.Equal(fx.t, "down", redis.Replica.Client.InfoMap(ctx, "replication").Item("Replication", "master_link_status"))
+	fx.useUpBalance(usedUpSecond)
 	redis.Primary.Kill()
 	fx.awaitPromotion(redis.Replica)
 }
@@ -190,7 +204,7 @@ func failOverToStaleReplica(fx *fixture) {
 func killShard(fx *fixture) {
 	cluster := testenv.StartReplicatedCluster(fx.t)
 	fx.start(cluster.URL)
-	victim := cluster.Owner(fx.slotOf(cluster, "acme"))
+	victim := cluster.Owner(fx.targetSlot(cluster))
 	require.NotSame(fx.t, victim, cluster.Owner(fx.slotOf(cluster, "bystander")))
 	victim.Kill()
 	fx.awaitPromotion(cluster.Replicas[slices.Index(cluster.Primaries, victim)])
@@ -201,7 +215,7 @@ func killShard(fx *fixture) {
 func moveSlot(fx *fixture) {
 	cluster := testenv.StartCluster(fx.t, nil)
 	fx.start(cluster.URL)
-	slot := fx.slotOf(cluster, "acme")
+	slot := fx.targetSlot(cluster)
 	first := slices.Index(cluster.Primaries, cluster.Owner(slot))
 	for move := range cluster.Primaries {
 		from, to := cluster.Primaries[(first+move)%3], cluster.Primaries[(first+move+1)%3]
@@ -224,6 +238,7 @@ func stopPostgres(fx *fixture) {
 	redis := fx.startOnOneRedis()
 	postgres.Stop()
 	fx.runFor(time.Minute)
+	fx.awaitCredit()
 
 	// Postgres restarts in another folder, so that the fleet misses a change to the catalog.
 	moveTo := func(folder string) {
@@ -246,6 +261,20 @@ func stopPostgres(fx *fixture) {
 		instance.AwaitKey(t, secretOf("newcomer"))
 	}
 	assert.True(t, !*full || time.Since(fx.recoveredAt) < maxRecoveryTime, "a missed change took %s to arrive", time.Since(fx.recoveredAt))
+}
+
+// flushRedisWithoutPostgres leaves the latest spending nowhere but in the instances' memory.
+func flushRedisWithoutPostgres(fx *fixture) {
+	redis := fx.startOnOneRedis()
+	reconnect := testenv.CutOff(fx.t, fx.databaseURL)
+	fx.holdFault()
+	if *full { // A quick run would wait for the checkpoint.
+		fx.useUpBalance(usedUpSecond)
+	}
+	require.NoError(fx.t, redis.Client.FlushAll(fx.t.Context()).Err())
+	fx.runFor(2 * time.Second)
+	reconnect()
+	fx.markRecovered()
 }
 
 func killInstance(fx *fixture) {

@@ -63,6 +63,7 @@ type fixture struct {
 	backends    atomic.Pointer[[]*harness.Instance]
 	load        *load
 	orders      *orders
+	prepaid     prepaid
 	// recoveredAt is when the fault ended.
 	recoveredAt time.Time
 }
@@ -85,13 +86,14 @@ func (fx *fixture) start(redisURL string) {
 		fleet[0].Admin(t, http.MethodPut, "/accounts/acme/counters/"+rule, fmt.Sprintf(`{"used": %d}`, used))
 	}
 
-	fx.load = startLoad(func(n int) (*harness.Instance, wire.Check) {
-		fleet := fx.fleet()
-		return fleet[n%len(fleet)], workload[n%len(workload)]
+	fx.startPrepaid()
+	fx.load = startLoad(checksPerSecond(), func(n int) (*harness.Instance, wire.Check) {
+		return inTurn(fx.fleet(), n), workload[n%len(workload)]
 	})
 	t.Cleanup(func() { fx.load.stop() })
 	fx.orders = startOrders(t, fx.fleet)
 	fx.runFor(2 * time.Second)
+	fx.useUpBalance(usedUpFirst)
 }
 
 func (fx *fixture) fleet() []*harness.Instance {
@@ -118,11 +120,13 @@ func (fx *fixture) runFor(duration time.Duration) {
 // made during the fault is lost.
 func (fx *fixture) holdFault() {
 	fx.runFor(6 * time.Second)
+	fx.awaitCredit()
 }
 
 // markRecovered records the end of the fault, from which the time to exact counting is measured.
 func (fx *fixture) markRecovered() {
 	fx.recoveredAt = time.Now()
+	fx.prepaid.payerCredits.stopAdding()
 }
 
 // awaitPromotion waits until a replica has become a primary, and marks the fault as ended.
@@ -131,6 +135,15 @@ func (fx *fixture) awaitPromotion(replica *testenv.Node) {
 		return replica.Client.InfoMap(fx.t.Context(), "replication").Item("Replication", "role")
 	})
 	fx.markRecovered()
+}
+
+// targetSlot returns the cluster slot that acme shares with the prepaid accounts.
+func (fx *fixture) targetSlot(cluster *testenv.Cluster) int64 {
+	slot := fx.slotOf(cluster, "acme")
+	for _, a := range prepaidAccounts {
+		require.Equal(fx.t, slot, fx.slotOf(cluster, a.name), "the slot of %s", a.name)
+	}
+	return slot
 }
 
 // slotOf returns the cluster slot of an account's counters.

@@ -77,10 +77,8 @@ plans:
 accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, harness.LongWindow(), kind.consistency, account(name, kind.name, "other")))
 
 				history := recordHistory(t, fleet, [2]string{secretOf(name), secretOf(name + "-other")}, kind.refunds)
-				result := porcupine.CheckOperationsTimeout(sequentialModel, history, harness.HangTimeout)
-				require.NotEqual(t, porcupine.Unknown, result)
 				operations += len(history)
-				if result == porcupine.Ok {
+				if isLinearizable(t, sequentialModel, history) {
 					linearizable++
 				}
 				for _, operation := range history {
@@ -94,6 +92,14 @@ accounts: [%[6]s]`, kind.name, accountLimit, keyLimit, harness.LongWindow(), kin
 			assert.Equal(t, kind.consistency == "exact", linearizable == runs, "%d of %d are linearizable", linearizable, runs)
 		})
 	}
+	t.Run("balance", func(t *testing.T) { testBalanceHistories(t, fleet) })
+}
+
+func isLinearizable(t *testing.T, model porcupine.Model, history []porcupine.Operation) bool {
+	t.Helper()
+	result := porcupine.CheckOperationsTimeout(model, history, harness.HangTimeout)
+	require.NotEqual(t, porcupine.Unknown, result)
+	return result == porcupine.Ok
 }
 
 // recordHistory has several clients spend two keys at once, each check on any instance.

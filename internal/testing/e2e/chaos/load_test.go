@@ -39,12 +39,12 @@ type load struct {
 func checksPerSecond() int { return fullOrQuick(1000, 200) }
 
 // startLoad sends the checks that next returns, until next returns a nil instance.
-func startLoad(next func(n int) (*harness.Instance, wire.Check)) *load {
+func startLoad(perSecond int, next func(n int) (*harness.Instance, wire.Check)) *load {
 	const maxInFlight = 500 // only a machine that cannot keep up reaches it
 	l := &load{stopping: make(chan struct{})}
 	inFlight := make(chan struct{}, maxInFlight)
 	l.running.Go(func() {
-		for n, due := 0, time.Now(); ; n, due = n+1, due.Add(time.Second/time.Duration(checksPerSecond())) {
+		for n, due := 0, time.Now(); ; n, due = n+1, due.Add(time.Second/time.Duration(perSecond)) {
 			select {
 			case <-l.stopping:
 				return

@@ -19,7 +19,7 @@ var full = flag.Bool("full", false, "run every row at its full size, assert the 
 
 func TestMain(m *testing.M) {
 	harness.Main(m)
-	for _, t := range []*table{&modesTable, &historiesTable, &faultsTable} {
+	for _, t := range []*table{&modesTable, &historiesTable, &faultsTable, &balancesTable} {
 		if *full && len(t.rows) > 0 {
 			fmt.Println(t)
 		}

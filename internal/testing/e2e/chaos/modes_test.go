@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -103,6 +104,30 @@ func TestModes(t *testing.T) {
 			modesTable.add(row...)
 		})
 	}
+	t.Run("balance", func(t *testing.T) { testSharedBalance(t, fleet) })
+}
+
+// testSharedBalance has all the instances spend one dollar at once, in checks of a cent.
+func testSharedBalance(t *testing.T, fleet []*harness.Instance) {
+	const callersPerInstance = 5
+	fleet[0].Apply(t, fmt.Sprintf("plans: [%s]\naccounts: [%s]", prepaidPlan, account(spender, "prepaid")))
+	fleet[0].Credit(t, spender, "payment", dollar)
+	for _, instance := range fleet {
+		instance.AwaitKey(t, secretOf(spender))
+	}
+	samples := make([]sample, len(fleet)*limit)
+	var callers sync.WaitGroup
+	for caller := range len(fleet) * callersPerInstance {
+		callers.Go(func() {
+			for n := caller; n < len(samples); n += len(fleet) * callersPerInstance {
+				samples[n] = sendCheck(inTurn(fleet, n), wire.Check{Key: secretOf(spender)})
+			}
+		})
+	}
+	callers.Wait()
+	assert.EqualValues(t, 100, count(samples, sample.isConfirmed))
+	assert.EqualValues(t, len(samples)-100, count(samples, sample.isExhausted))
+	assert.Equal(t, harness.Balance{Granted: dollar, Spent: dollar}, fleet[0].Balance(t, spender))
 }
 
 // countAllowed sends one key's checks, 100 for each instance, within one window. It returns how
@@ -121,7 +146,7 @@ accounts: [%s]`, name, limit, fullOrQuick("1m", harness.LongWindow()), mode, acc
 	if mode == "synced" && !*full {
 		return countAllowedInRounds(t, fleet, name, s)
 	}
-	samples := startLoad(func(n int) (*harness.Instance, wire.Check) {
+	samples := startLoad(checksPerSecond(), func(n int) (*harness.Instance, wire.Check) {
 		if n == len(fleet)*limit {
 			return nil, wire.Check{}
 		}

@@ -82,7 +82,7 @@ func (o *orders) stop() observed {
 // idempotency key, with which they are retried until Redis answers.
 func (o *orders) place(n int) {
 	reserved := amounts{1, int64(2 + n%5), int64(100 + n%7)}
-	check := wire.Check{Key: secretOf(shopper), Route: large.Route, Cost: new(wire.Amount(reserved.cost)), Units: tokens(reserved.tokens)}
+	check := wire.Check{Key: secretOf(shopper), Route: large.Route, Cost: new(wire.Amount(reserved.cost)), Units: units("tokens", reserved.tokens)}
 	settled := reserved
 	if n%2 == 0 {
 		// An expired reservation would keep its estimate, so this one outlasts the test.
@@ -94,15 +94,15 @@ func (o *orders) place(n int) {
 	}
 
 	var attempts []sample
-	instance := o.retry(o.instance(n), func(instance *harness.Instance) bool {
+	instance := retry(o.t, o.fleet, inTurn(o.fleet(), n), func(instance *harness.Instance) bool {
 		attempts = append(attempts, sendCheck(instance, check))
 		return check.IdempotencyKey == "" || attempts[len(attempts)-1].isConfirmed()
 	})
 	last := attempts[len(attempts)-1]
 	if check.Reserve && last.allowed() {
-		settle := wire.Settle{Reservation: last.answer.Reservation, Cost: new(wire.Amount(settled.cost)), Units: tokens(settled.tokens)}
+		settle := wire.Settle{Reservation: last.answer.Reservation, Cost: new(wire.Amount(settled.cost)), Units: units("tokens", settled.tokens)}
 		// Only its own instance knows a degraded reservation.
-		o.retry(instance, func(instance *harness.Instance) bool {
+		retry(o.t, o.fleet, instance, func(instance *harness.Instance) bool {
 			answer, err := instance.TryPost(o.t.Context(), "/check/settle", settle)
 			return err == nil && answer.Code == http.StatusOK
 		})
@@ -114,29 +114,29 @@ func (o *orders) place(n int) {
 	o.observed.add(last, reserved, settled)
 }
 
-func tokens(amount int64) map[string]wire.Amount {
-	return map[string]wire.Amount{"tokens": wire.Amount(amount)}
+func units(name string, amount int64) map[string]wire.UnitAmount {
+	return map[string]wire.UnitAmount{name: {Amount: wire.Amount(amount)}}
 }
 
-func (o *orders) instance(n int) *harness.Instance {
-	fleet := o.fleet()
+// inTurn returns the instance that gets the nth request.
+func inTurn(fleet []*harness.Instance, n int) *harness.Instance {
 	return fleet[n%len(fleet)]
 }
 
 // retry calls try with the first instance, and then with each in turn. It returns the one that succeeded.
-func (o *orders) retry(first *harness.Instance, try func(*harness.Instance) bool) *harness.Instance {
+func retry(t *testing.T, fleet func() []*harness.Instance, first *harness.Instance, try func(*harness.Instance) bool) *harness.Instance {
 	const retryInterval = 500 * time.Millisecond
-	ctx, cancel := context.WithTimeout(o.t.Context(), harness.HangTimeout)
+	ctx, cancel := context.WithTimeout(t.Context(), harness.HangTimeout)
 	defer cancel()
 	instance := first
 	for n := 0; !try(instance); n++ {
 		if !pause(ctx, retryInterval) {
-			if o.t.Context().Err() == nil {
-				o.t.Error("gave up retrying an order")
+			if t.Context().Err() == nil {
+				t.Error("gave up retrying")
 			}
 			break
 		}
-		instance = o.instance(n)
+		instance = inTurn(fleet(), n)
 	}
 	return instance
 }

@@ -30,6 +30,7 @@ const (
 	loseCalls                        // some checks that were sent to Redis may not be charged
 	loseCounters                     // quota counters are too low until they are restored
 	replaceRedis                     // another Redis process takes over, with all the data
+	moveBalances                     // balances move to another Redis process, which does not trust them until they are restored
 	loseInstance                     // its in-flight requests and unflushed usage are lost
 )
 
@@ -86,6 +87,7 @@ func (fx *fixture) verify(f fault) {
 	fx.awaitExact()
 	t, samples := fx.t, fx.load.stop()
 	orders := fx.orders.stop()
+	fx.verifyBalances(f)
 	var slowest, exactAfter time.Duration
 	for _, c := range samples {
 		slowest = max(slowest, c.answered.Sub(c.sent))

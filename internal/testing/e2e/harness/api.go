@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -34,16 +35,26 @@ func (i *Instance) Admin(tb testing.TB, method, path, body string) []byte {
 // Call makes any request with the admin token.
 func (i *Instance) Call(tb testing.TB, method, path, body string) (status int, _ []byte) {
 	tb.Helper()
-	request, err := http.NewRequestWithContext(tb.Context(), method, i.URL+path, strings.NewReader(body))
+	status, text, err := i.TryCall(tb.Context(), method, path, body)
 	require.NoError(tb, err)
+	return status, text
+}
+
+// TryCall is like [Instance.Call], but returns an error instead of failing the test.
+func (i *Instance) TryCall(ctx context.Context, method, path, body string) (status int, _ []byte, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, i.URL+path, strings.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
 	request.Header.Set("Authorization", "Bearer "+AdminToken)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := i.client.Do(request)
-	require.NoError(tb, err)
+	if err != nil {
+		return 0, nil, err
+	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	require.NoError(tb, err)
-	return response.StatusCode, text
+	return response.StatusCode, text, err
 }
 
 // AwaitMetric waits until /metrics has a line, such as "quotaline_fleet_size 3".

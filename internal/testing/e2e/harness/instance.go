@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -87,7 +88,8 @@ func (i *Instance) awaitOutput(tb testing.TB, pattern *regexp.Regexp) string {
 }
 
 func newClient(tb testing.TB) *http.Client {
-	client := &http.Client{Timeout: HangTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
+	// The server closes a connection that has sent no request for ten seconds, and a POST that meets that is not retried.
+	client := &http.Client{Timeout: HangTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 1000, IdleConnTimeout: 3 * time.Second}}
 	tb.Cleanup(client.CloseIdleConnections)
 	return client
 }
