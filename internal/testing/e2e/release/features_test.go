@@ -19,6 +19,7 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	a := newAccount(t, monthlyHundred, released, current)
 	rotate, overlap := "/accounts/"+a.name+"/keys/main/rotate", `{"overlap_seconds": 3600}`
 	overrides := "/accounts/" + a.name + "/overrides"
+	keys, credits := "/accounts/"+a.name+"/keys", "/accounts/"+a.name+"/credits"
 	current.Admin(t, http.MethodPost, rotate, overlap)
 	current.Admin(t, http.MethodPost, overrides, `{"rule": "monthly", "limit": 500}`)
 	current.Admin(t, http.MethodPut, "/plans/later", `{}`)
@@ -30,6 +31,17 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 		{http.MethodPost, overrides, `{"rule": "monthly", "limit": 900, "expires_at": "2099-01-01"}`, "more than one limit override"},
 		{http.MethodPut, "/plans/sold", `{"upgrade_url": "https://example.com/buy?account={account}"}`, "in an upgrade_url"},
 		{http.MethodPatch, "/accounts/" + a.name, `{"next_plan": {"plan": "later", "at": "2099-01-01"}}`, "a scheduled change of plan"},
+		{http.MethodPut, "/plans/when", `{"rules": [{"name": "large", "limit": 5, "window": "1m", "when": {"model": "large"}}]}`, "uses labels"},
+		{http.MethodPut, "/plans/by", `{"rules": [{"name": "models", "limit": 5, "window": "1m", "by": "model"}]}`, "uses labels"},
+		{http.MethodPost, "/config/apply", `plans: [{name: limits, rules: [{name: models, limit: 5, window: 1m, by: model, limits: {small: 9}}]}]`, "uses labels"},
+		{http.MethodPut, "/plans/included", `{"rules": [{"name": "monthly", "included": 5, "window": "month"}]}`, "uses overage"},
+		{http.MethodPut, "/plans/priced", `{"prices": [{"each": "$0.01"}]}`, "uses money"},
+		{http.MethodPost, "/config/apply", `plans: [{name: prepaid, prepaid: true, prices: [{each: $0.01}]}]`, "uses money"},
+		{http.MethodPost, keys, `{"name": "labelled", "labels": {"project": "search"}}`, "uses labels"},
+		{http.MethodPatch, keys + "/main", `{"labels": {"project": "search"}}`, "uses labels"},
+		{http.MethodPost, keys, `{"name": "capped", "spend_budget": "$5"}`, "uses money"},
+		{http.MethodPatch, "/accounts/" + a.name, `{"low_balance": "$5"}`, "uses money"},
+		{http.MethodPost, credits, `{"id": "payment", "amount": "$20"}`, "uses money"},
 	}
 	config := current.Admin(t, http.MethodGet, "/config?hashes=true", "")
 	for _, write := range writes {
@@ -39,6 +51,8 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 		assert.Contains(t, string(body), "an older Quotaline")
 	}
 	assert.Equal(t, string(config), string(current.Admin(t, http.MethodGet, "/config?hashes=true", "")), "nothing was stored")
+	assert.NotContains(t, string(current.Admin(t, http.MethodGet, credits, "")), "payment")
+	assert.Zero(t, current.Balance(t, a.name))
 
 	require.NoError(t, released.Stop())
 	assert.Empty(t, errorsIn(released))
@@ -48,6 +62,7 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 	answer := current.Check(t, a.secret)
 	require.True(t, answer.Allowed, "the first secret keeps its overlap")
 	assert.EqualValues(t, 900, answer.Limit)
+	assert.EqualValues(t, 20_000_000, current.Balance(t, a.name).Balance)
 }
 
 // When it applies a list of overrides, the release keeps one top-up for each rule and period.
