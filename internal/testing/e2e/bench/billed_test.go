@@ -55,12 +55,7 @@ func compareRedisWork(b *testing.B, q, release *quotaline, w workload, cpuGoal g
 
 // checksWithAmounts returns a workload of POST /check, in which an account's checks differ in cost and tokens.
 func checksWithAmounts() workload {
-	w := workload{decisions: 1, status: allowed, connections: connections, length: longTrial}
-	for key := range activeKeys {
-		body := fmt.Sprintf(`{"key":%q,"cost":%d,"units":{"tokens":%d}}`, secret(key), 1+key%7, 100+key%997)
-		w.requests = append(w.requests, postRequest("/check", body))
-	}
-	return w
+	return postedChecks(func(key int) string { return fmt.Sprintf(`,"cost":%d,"units":{"tokens":%d}`, 1+key%7, 100+key%997) })
 }
 
 // requireExactBill fails unless the meters counted every check, all of which must have been allowed.

@@ -119,16 +119,23 @@ func (q *quotaline) queryInt(b *testing.B, query string) int64 {
 
 func (q *quotaline) get(b *testing.B, path string) []byte {
 	b.Helper()
-	request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+q.mainAddress+path, nil)
+	return q.call(b, http.MethodGet, path, "")
+}
+
+// call sends a request to the main port, requires it to succeed, and returns the body.
+func (q *quotaline) call(b *testing.B, method, path, content string) []byte {
+	b.Helper()
+	request, err := http.NewRequestWithContext(b.Context(), method, "http://"+q.mainAddress+path, strings.NewReader(content))
 	require.NoError(b, err)
 	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
 	response, err := new(http.Transport).RoundTrip(request)
 	require.NoError(b, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(b, err)
-	require.Equal(b, http.StatusOK, response.StatusCode, "%s", body)
+	require.Less(b, response.StatusCode, http.StatusMultipleChoices, "%s", body)
 	return body
 }
 

@@ -78,6 +78,15 @@ func checks(first, keys int, status string, length time.Duration) workload {
 
 func allKeys(length time.Duration) workload { return checks(0, activeKeys, allowed, length) }
 
+// postedChecks returns a workload of POST /check with every key. Each body continues with its key's further fields.
+func postedChecks(fields func(key int) string) workload {
+	w := workload{decisions: 1, status: allowed, connections: connections, length: longTrial}
+	for key := range activeKeys {
+		w.requests = append(w.requests, postRequest("/check", fmt.Sprintf(`{"key":%q%s}`, secret(key), fields(key))))
+	}
+	return w
+}
+
 // batches returns a workload of POST /check/batch, in which each batch has keys of size accounts.
 func batches(size int) workload {
 	w := workload{decisions: size, status: allowed, connections: connections, length: longTrial}
