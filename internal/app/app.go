@@ -127,13 +127,15 @@ func (s *Server) keepCheckpoint(c limiter.Checkpoint) {
 	}
 }
 
-// restoreQuotas runs before the server answers, so that the first check sees the right quotas. A
-// failure does not stop the server, because the background jobs retry.
+// restoreQuotas runs before the server answers, so that the first check sees the right quotas and balances.
+// A failure does not stop the server, because the background jobs retry.
 func (s *Server) restoreQuotas(ctx context.Context) error {
 	if err := s.checkpoints.Recover(ctx); err != nil {
 		s.env.Log.Error("cannot restore quotas yet", "cause", err)
 	} else if err := s.checkpoints.ApplyPending(ctx); err != nil {
 		s.env.Log.Error("cannot apply pending quota charges yet", "cause", err)
+	} else if err := s.checkpoints.RepairBalances(ctx); err != nil {
+		s.env.Log.Error("cannot restore balances yet", "cause", err)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -239,6 +240,9 @@ func (r *Rule) CheckSettable(used int64) error {
 // withOverrides applies the overrides of this rule. A limit without a label leaves the values that have
 // their own. An extra without one adds to every value, to the included amount, and to a burst that the rule sets.
 func (r Rule) withOverrides(overrides []Override) Rule {
+	if !slices.ContainsFunc(overrides, func(o Override) bool { return strings.EqualFold(o.Rule, r.Name) }) {
+		return r
+	}
 	limits, extras := map[string]int64{"": r.Limit}, map[string]int64{}
 	maps.Copy(limits, r.Limits)
 	for _, override := range overrides {

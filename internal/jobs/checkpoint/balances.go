@@ -28,8 +28,9 @@ func (m *Manager) RestoreBalances(accountIDs ...int64) {
 	}
 }
 
-// repairBalances restores the lost balances, and sends the credits that their own requests could not.
-func (m *Manager) repairBalances(ctx context.Context) error {
+// RepairBalances restores the lost balances, and sends the credits that their own requests could not. If a
+// restore fails, the account's next check asks for another.
+func (m *Manager) RepairBalances(ctx context.Context) error {
 	unsent, err := m.DB.AccountsWithUnsentCredits(ctx)
 	if err != nil {
 		return err
@@ -39,10 +40,7 @@ func (m *Manager) repairBalances(ctx context.Context) error {
 	accountIDs := slices.Collect(maps.Keys(m.lostBalances))
 	m.lostBalances = nil
 	m.mu.Unlock()
-	if err = m.SendBalances(ctx, accountIDs...); err != nil {
-		m.RestoreBalances(accountIDs...)
-	}
-	return err
+	return m.SendBalances(ctx, accountIDs...)
 }
 
 // SendBalances gives Redis all the credits of the accounts, and restores those balances that it has lost.

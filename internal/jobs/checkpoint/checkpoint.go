@@ -110,7 +110,7 @@ func (m *Manager) Run(ctx context.Context) {
 		periodic.Job{Do: m.ApplyPending, ErrorMessage: "cannot apply pending quota charges"}.Run(ctx, m.Log)
 	})
 	jobs.Go(func() {
-		periodic.Job{Do: m.repairBalances, ErrorMessage: "cannot send balances to Redis"}.Run(ctx, m.Log)
+		periodic.Job{Do: m.RepairBalances, ErrorMessage: "cannot send balances to Redis"}.Run(ctx, m.Log)
 	})
 	periodic.Job{Do: m.Save, Pause: m.pause, ErrorMessage: "cannot save quotas; they wait in memory"}.Run(ctx, m.Log)
 }
