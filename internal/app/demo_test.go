@@ -3,6 +3,7 @@ package app_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -74,7 +75,17 @@ func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
 		month := usageOf(account, "from="+monthStart)
 		assert.Equal(t, month.Units["spend"], monthly(month), account)
 	}
-	assert.Greater(t, monthly(usageOf("sample-insurer", "from=2026-03-10")), int64(300_000_000), "more than is included")
+
+	lineOf := func(account, period string) model.BillingLine {
+		lines := apptest.Decode[report.List[model.BillingLine]](q.API("GET /billing?period="+period, "").Expect(http.StatusOK)).Items
+		return lines[slices.IndexFunc(lines, func(line model.BillingLine) bool { return line.Account == account })]
+	}
+	current, previous := lineOf("sample-studio", "current"), lineOf("sample-studio", "previous")
+	assert.Equal(t, balance.Spent, current.Drawn+previous.Drawn)
+	assert.Equal(t, balance.Balance, current.Balance)
+	assert.Equal(t, previous.Credited-*previous.Spend, previous.Balance)
+	invoiced := lineOf("sample-insurer", "current")
+	assert.Equal(t, *invoiced.Spend-300_000_000, *invoiced.Quotas[0].Overage)
 	trial := apptest.Decode[model.Account](q.API("GET /accounts/sample-startup", ""))
 	assert.Equal(t, "assistant-team at 2026-03-19T00:00:00Z", trial.NextPlan.String())
 }

@@ -59,6 +59,10 @@ func (c modelClient) unitsOf(requests int64, plan *model.Plan) map[string]int64 
 	return map[string]int64{inputTokens: input, outputTokens: output, limiter.UnitSpend: pricing.Spend()}
 }
 
+// meteredSpend marks generated usage as metered. The meter never saw it, so the bill takes what was
+// drawn and the overage from history and the counters, and says that it is not exact.
+var meteredSpend = []limiter.MeterAmount{{Counts: limiter.UnitSpend}}
+
 // addModelUsage adds a client's requests in the minutes from start.
 func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start time.Time, minutes int64) {
 	requests := vary(c.rateAt(start) * 60 * float64(minutes))
@@ -70,6 +74,6 @@ func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start ti
 	h.modelRows = append(h.modelRows, usage.Decision{
 		Scope: subject.Scope(), At: start, Periods: subject.Periods(start), Plan: subject.Plan().Name, Version: subject.PlanVersion(),
 		Endpoint: h.catalog.Endpoint(subject, answerRoute), Labels: labels,
-		Requests: requests, Cost: requests, Units: c.unitsOf(requests, subject.Plan()),
+		Requests: requests, Cost: requests, Units: c.unitsOf(requests, subject.Plan()), Metered: meteredSpend,
 	})
 }
