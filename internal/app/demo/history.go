@@ -42,13 +42,9 @@ func generateHistory(c *catalog.Catalog, now time.Time) history {
 			subject, _ := c.ByKey(client.secret(), now)
 			h.add(client, subject, at, minutes)
 		}
-		for _, client := range modelClients {
-			if subject, _ := c.ByKey(client.secret(), now); !at.Before(now.AddDate(0, 0, -client.days).Truncate(time.Hour)) {
-				h.addModelUsage(client, subject, at, minutes)
-			}
-		}
 		at = at.Add(time.Duration(minutes) * time.Minute)
 	}
+	h.addModels(now)
 	return h
 }
 

@@ -63,9 +63,34 @@ func (c modelClient) unitsOf(requests int64, plan *model.Plan) map[string]int64 
 // drawn and the overage from history and the counters, and says that it is not exact.
 var meteredSpend = []limiter.MeterAmount{{Counts: limiter.UnitSpend}}
 
-// addModelUsage adds a client's requests in the minutes from start.
-func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start time.Time, minutes int64) {
-	requests := vary(c.rateAt(start) * 60 * float64(minutes))
+func (h *history) addModels(now time.Time) {
+	for at := historyStart(now); at.Before(now); at = at.Add(stepAt(at, now)) {
+		for _, c := range modelClients {
+			if subject, _ := h.catalog.ByKey(c.secret(), now); !at.Before(now.AddDate(0, 0, -c.days).Truncate(day)) {
+				h.addModelUsage(c, subject, at, stepAt(at, now))
+			}
+		}
+	}
+}
+
+// stepAt returns how much time one row covers: as much as one bar of the finest chart that shows it.
+// Rows with labels and units are slow to store, and the demo should start quickly.
+func stepAt(at, now time.Time) time.Duration {
+	for _, coarse := range []struct{ step, minAge time.Duration }{{day, 9 * day}, {time.Hour, 26 * time.Hour}, {15 * time.Minute, 2 * time.Hour}} {
+		if now.Sub(at) >= coarse.minAge && at.Truncate(coarse.step).Equal(at) {
+			return coarse.step
+		}
+	}
+	return time.Minute
+}
+
+// addModelUsage adds a client's requests in one step.
+func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start time.Time, step time.Duration) {
+	var expected float64
+	for offset := time.Duration(0); offset < step; offset += time.Minute {
+		expected += c.rateAt(start.Add(offset)) * 60
+	}
+	requests := vary(expected)
 	if requests == 0 {
 		return
 	}

@@ -48,4 +48,12 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	tab.Navigate(server.URL + "/portal?range=30d")
 	tab.WaitContains("#rule-monthly", "Near limit")
 	tab.CheckAccessibility("demo-portal")
+
+	tab.Navigate(server.URL + "/console/accounts/sample-studio?range=24h")
+	tab.WaitContains("main", "Automatic payment", "heron")
+	tab.CheckAccessibility("demo-prepaid-account")
+	tab.Follow(".portal-link")
+	tab.Navigate(tab.Text("#secret code") + "?next=/portal")
+	tab.WaitContains("main", "Automatic payment", "heron")
+	tab.CheckAccessibility("demo-prepaid-portal")
 }
