@@ -19,6 +19,7 @@ type simulation struct {
 	Config    string              `required:"" placeholder:"FILE" help:"The config file that has the plan."`
 	Plan      string              `required:"" placeholder:"NAME" help:"The plan to try."`
 	Subject   string              `placeholder:"FIELD" help:"The field, header or column to count by, such as user or X-API-Key. By default the client address."`
+	Label     map[string]string   `mapsep:"none" placeholder:"NAME=VALUE" help:"A label for every request, such as model=large. It may be repeated."`
 	TimeZone  string              `default:"UTC" help:"Where quotas turn, and of times without an offset."`
 	DateOrder accesslog.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2026."`
 	Top       *uint32             `placeholder:"N" help:"How many subjects to list. By default 20, and all with --json."`
@@ -29,6 +30,8 @@ type simulation struct {
 	MethodField  string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the method."`
 	RouteField   string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the path, URL or request line."`
 	CostField    string `group:"Fields of JSON, W3C or CSV" placeholder:"FIELD" help:"The field that has the cost."`
+
+	LabelField map[string]string `group:"Fields of JSON, W3C or CSV" mapsep:"none" placeholder:"NAME=FIELD" help:"The field that has a label, such as model=body.model. It may be repeated."`
 }
 
 func (s *simulation) Run(ctx context.Context) error {
@@ -54,6 +57,14 @@ func (s *simulation) replay(ctx context.Context) (*simulate.Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--time-zone: %w", err)
 	}
+	labels, err := model.Labels(s.Label).Normalize()
+	if err != nil {
+		return nil, fmt.Errorf("--label: %w", err)
+	}
+	labelFields, err := model.Labels(s.LabelField).Normalize()
+	if err != nil {
+		return nil, fmt.Errorf("--label-field: %w", err)
+	}
 	plan, err := s.plan()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s:\n%w", s.Config, err)
@@ -64,7 +75,9 @@ func (s *simulation) replay(ctx context.Context) (*simulate.Report, error) {
 	}
 	defer files.Close()
 	fields := accesslog.FieldNames{Time: s.TimeField, Address: s.AddressField, Method: s.MethodField, Route: s.RouteField, Cost: s.CostField}
-	return simulate.Run(ctx, plan, files.Logs, accesslog.Options{Subject: s.Subject, Fields: fields, Zone: zone, DateOrder: s.DateOrder})
+	return simulate.Run(ctx, plan, files.Logs, accesslog.Options{
+		Subject: s.Subject, Fields: fields, Labels: labels, LabelFields: labelFields, Zone: zone, DateOrder: s.DateOrder,
+	})
 }
 
 func (s *simulation) plan() (model.Plan, error) {

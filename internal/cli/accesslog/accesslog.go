@@ -25,6 +25,10 @@ type Options struct {
 	Subject string
 	// Fields names the JSON, W3C or CSV fields that do not have the usual names.
 	Fields FieldNames
+	// LabelFields maps the name of a label to the JSON, W3C or CSV field that holds its value.
+	LabelFields map[string]string
+	// Labels are given to every request that has no value for them in LabelFields.
+	Labels map[string]string
 	// Zone is the time zone of times that have no offset. The default is UTC.
 	Zone *time.Location
 	// DateOrder is how to read a date such as 01/02/2026.
@@ -50,6 +54,8 @@ type Entry struct {
 	Route string
 	// Cost is nil if the log has none.
 	Cost *int64
+	// Labels may be shared between entries, and must not be changed.
+	Labels map[string]string
 
 	file *file
 	line int64

@@ -21,6 +21,7 @@ type columns struct {
 	subjectIsAccount bool
 	// These are indexes into the header, or -1 if the header has no such field.
 	time, date, subject, address, method, route, cost int
+	labels                                            map[string]int
 }
 
 // findColumns finds the fields that the options name, and the other fields by their usual names. Unless
@@ -54,6 +55,10 @@ func findColumns(header []string, options Options, defaultSubjects ...role) *col
 		header: header, options: options, subject: -1,
 		time: findByRole(roleTime), date: findByRole(roleDate), address: findByRole(roleAddress),
 		method: findByRole(roleMethod), route: findByRole(roleRoute), cost: findByRole(roleCost),
+	}
+	c.labels = make(map[string]int, len(options.LabelFields))
+	for label, field := range options.LabelFields {
+		c.labels[label] = findByName(field)
 	}
 	if c.time < 0 && given.Time == "" {
 		c.time = c.date
@@ -129,6 +134,9 @@ func (c *columns) extract(row []string) fields {
 	found := fields{
 		time: cell(row, c.time), subject: cell(row, c.subject), subjectField: c.subjectField, address: cell(row, c.address),
 		method: cell(row, c.method), target: cell(row, c.route), cost: cell(row, c.cost),
+	}
+	for label, index := range c.labels {
+		found.setLabel(label, cell(row, index))
 	}
 	if c.subjectIsAccount {
 		found.subject = model.Fold(found.subject)

@@ -22,6 +22,7 @@ type fields struct {
 	subjectField   subjectField
 	method, target string
 	cost           string
+	labels         map[string]string // only those that have a value
 }
 
 // parseInto validates the fields and stores them in entry. The entry shares no memory with the line,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 )
 
@@ -23,6 +24,8 @@ type file struct {
 	// If no line is usable, it explains why better than an error about unrelated text.
 	bestError error
 	hasCost   bool
+	// unseenLabels holds those of [Options.LabelFields] for which no line has had a value yet.
+	unseenLabels map[string]string
 
 	next Entry
 	// repeats is how many requests are left in the current line, which rsyslog may have folded.
@@ -46,7 +49,8 @@ func open(log Log, options Options) (*file, error) {
 		return nil, fmt.Errorf("%s: %w", log.Name, err)
 	}
 	f := &file{name: log.Name, options: options, lines: lines, times: timeParser{zone: options.Zone, order: options.DateOrder}}
-	shared := positional{subject: subjectFieldNamed(options.Subject), hasFieldNames: options.Fields != FieldNames{}}
+	shared := positional{subject: subjectFieldNamed(options.Subject), hasFieldNames: options.Fields != FieldNames{} || len(options.LabelFields) > 0}
+	f.unseenLabels = maps.Clone(options.LabelFields)
 	f.formats = []format{newJSONFormat(options), &commonFormat{shared}, newHAProxyFormat(shared), &envoyFormat{shared}, &elbFormat{shared}}
 	f.w3c = w3cFormat{options: options, times: &f.times}
 	return f, nil
@@ -62,6 +66,9 @@ func (f *file) advance() error {
 		found, err := f.nextFields()
 		if err == nil {
 			err = found.parseInto(&f.next, &f.times)
+		}
+		if err == nil {
+			f.next.Labels, err = f.labelsOf(&found)
 		}
 		if err == nil {
 			f.next.file, f.next.line = f, f.lines.number
@@ -156,12 +163,14 @@ func (f *file) recordBestError(err error) {
 	}
 }
 
-// errorAtEOF returns [io.EOF], unless the file had lines but none was usable, or no line had the cost
-// field that the options name.
+// errorAtEOF returns [io.EOF], unless the file had lines but none was usable, or no line had a cost or
+// label field that the options name.
 func (f *file) errorAtEOF() error {
 	switch {
 	case f.entryCount > 0 && f.options.Fields.Cost != "" && !f.hasCost:
 		return fmt.Errorf("%s: no line has a value for --cost-field %q", f.name, f.options.Fields.Cost)
+	case f.entryCount > 0 && len(f.unseenLabels) > 0:
+		return f.unseenLabelError()
 	case f.entryCount > 0 || f.skips.Count == 0:
 		return io.EOF
 	case f.bestError != nil:

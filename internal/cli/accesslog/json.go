@@ -14,8 +14,9 @@ var errTruncatedJSON = errors.New("is truncated JSON; each line must hold one co
 // jsonFormat reads one JSON object per line. Caddy and Traefik write long entries, so each has a fast
 // parser that reads only the fields that are needed.
 type jsonFormat struct {
-	subject subjectField
-	names   FieldNames
+	subject    subjectField
+	names      FieldNames
+	labelPaths map[string]string
 	// subjectPaths are where Caddy or Traefik may log the subject. If empty, the address is used.
 	subjectPaths []string
 	// likely is the fast parser to try first. It is swapped with other when it finds no request.
@@ -25,7 +26,7 @@ type jsonFormat struct {
 
 func newJSONFormat(options Options) *jsonFormat {
 	format := &jsonFormat{
-		subject: subjectFieldNamed(options.Subject), names: options.Fields,
+		subject: subjectFieldNamed(options.Subject), names: options.Fields, labelPaths: options.LabelFields,
 		likely: parseCaddyEntry, other: parseTraefikEntry, object: objectReader{options: options},
 	}
 	switch name := options.Subject; format.subject.role {
@@ -59,6 +60,9 @@ func (j *jsonFormat) parse(text string) (fields, error) {
 	}
 	if j.names != (FieldNames{}) {
 		j.readNamedFields(text, &found)
+	}
+	for label, path := range j.labelPaths {
+		found.setLabel(label, textOf(gjson.Get(text, path)))
 	}
 	found.subject, found.subjectField = found.address, j.subject
 	for _, path := range j.subjectPaths {

@@ -47,7 +47,7 @@ func (g *gauge) add(rule *limiter.Rule, calendar limiter.Calendar, now, amount i
 		minLimit = g.minBucketLimit(rule, now, amount, minLimit)
 	case limiter.FixedWindow:
 		minLimit = max(minLimit, g.used+headroom)
-	case limiter.Concurrency: // newReplay leaves these rules out.
+	case limiter.Concurrency: // reasonToLeaveOut leaves these rules out.
 	}
 	g.used = model.AddCost(g.used, amount)
 	g.total += amount
@@ -152,7 +152,7 @@ func slope(from, to point, window float64) float64 {
 	return float64(rise) * window / float64(to.at-from.at)
 }
 
-// gaugeSet holds one gauge per rule for each active subject or address.
+// gaugeSet holds one gauge per rule for each active subject, or part of one.
 type gaugeSet[Key comparable] struct {
 	rules       int
 	active      map[Key][]gauge
@@ -184,12 +184,10 @@ func (gs *gaugeSet[Key]) sweep(now int64) {
 	gs.sweepAtSize = 2 * len(gs.active)
 }
 
-// origin is one of a subject's addresses. Like the limiter, it groups IPv6 addresses by their /64.
-type origin struct {
+// subjectPart is a subject's requests from one address, with one value of a label, or both. Like the
+// limiter, it groups IPv6 addresses by their /64.
+type subjectPart struct {
 	subject *Subject
 	network netip.Prefix
-}
-
-func originOf(subject *Subject, address netip.Addr) origin {
-	return origin{subject, limiter.Network(address)}
+	label   string
 }

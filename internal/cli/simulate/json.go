@@ -16,6 +16,7 @@ type subjectJSON struct {
 
 type ruleStatsJSON struct {
 	Name     string `json:"name"`
+	Label    string `json:"label,omitempty"`
 	Refused  int64  `json:"refused"`
 	Peak     int64  `json:"peak"`
 	MinLimit Limit  `json:"needs"`
@@ -48,7 +49,7 @@ func (r *Report) subjectToJSON(subject *Subject) subjectJSON {
 	out := subjectJSON{Subject: subject.Name, Requests: subject.Requests, Refused: subject.Refused, Rules: []ruleStatsJSON{}}
 	for i, stats := range subject.Rules {
 		if stats.MinLimit > 0 {
-			out.Rules = append(out.Rules, ruleStatsJSON{r.Rules[i].Name, stats.Refused, stats.Peak, Limit(stats.MinLimit)})
+			out.Rules = append(out.Rules, ruleStatsJSON{r.Rules[i].Name, r.Rules[i].Label, stats.Refused, stats.Peak, Limit(stats.MinLimit)})
 		}
 	}
 	return out

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/limiter/memstore"
@@ -19,38 +18,29 @@ type replay struct {
 	request   limiter.Request
 	decision  limiter.Decision
 	rules     []limiter.Rule
+	rows      []rowIndexes // in the order of rules
 	subjects  map[string]*Subject
 	bySubject *gaugeSet[*Subject]
-	byOrigin  *gaugeSet[origin] // for rules per address
+	byPart    *gaugeSet[subjectPart] // for rules per address or by a label
 	// resolution is the precision of the logs' times: a minute, a second or a millisecond.
 	resolution time.Duration
 	// lacksAddresses is set if the log gave no address for some subject.
 	lacksAddresses bool
 }
 
-func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
+func newReplay(plan model.Plan, options accesslog.Options) (*replay, error) {
 	r := &replay{report: Report{Plan: plan.Name, Notes: []string{}, Rules: []Rule{}}, subjects: map[string]*Subject{}, resolution: time.Minute}
-	replayed := plan
-	replayed.Rules = nil
-	for _, rule := range plan.Rules {
-		switch {
-		case rule.Algorithm == limiter.Concurrency:
-			r.report.addNote("The rule %q is left out: it caps the requests in progress, which a replay does not follow.", rule.Name)
-		case limiter.IsUnit(rule.Counts):
-			r.report.addNote("The rule %q is left out: it counts %s, which a log does not have.", rule.Name, rule.Counts)
-		default:
-			rule.Mode, rule.Consistency = "", "" // Replay every rule as enforced and exact, to see what it would refuse.
-			replayed.Rules = append(replayed.Rules, rule)
-			r.report.Rules = append(r.report.Rules, Rule{Name: rule.Name, Description: describe.Rule(&plan, &rule), Limit: rule.Limit})
-		}
+	replayed := r.report.replayablePart(plan, &options)
+	for _, rule := range replayed.Rules {
+		r.rows = append(r.rows, r.report.addRows(&plan, &rule))
 	}
 	compiled, err := replayed.Compile(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	r.request = limiter.Request{Plan: compiled, Calendar: limiter.Calendar{Location: zone}}
+	r.request = limiter.Request{Plan: compiled, Calendar: limiter.Calendar{Location: options.Zone}}
 	r.rules = compiled.Rules()
-	r.bySubject, r.byOrigin = newGaugeSet[*Subject](len(r.rules)), newGaugeSet[origin](len(r.rules))
+	r.bySubject, r.byPart = newGaugeSet[*Subject](len(r.rules)), newGaugeSet[subjectPart](len(r.rules))
 	// The capacity is unlimited, because evicting a counter would lose its usage.
 	store := memstore.New(memstore.WithCapacity(math.MaxInt))
 	r.limiter = limiter.New(store, limiter.WithClock(func() time.Time { return r.report.To }))
@@ -60,12 +50,13 @@ func newReplay(plan model.Plan, zone *time.Location) (*replay, error) {
 func (r *replay) check(ctx context.Context, entry *accesslog.Entry) error {
 	r.advanceClock(entry.Time)
 	r.request.Account, r.request.IP, r.request.Route, r.request.Cost = entry.Subject, entry.Address, entry.Route, entry.Cost
+	r.request.Labels = entry.Labels
 	if err := r.limiter.CheckInto(ctx, &r.request, &r.decision); err != nil {
 		return err
 	}
 	subject := r.subjects[entry.Subject]
 	if subject == nil {
-		subject = &Subject{Name: entry.Subject, Rules: make([]RuleStats, len(r.rules))}
+		subject = &Subject{Name: entry.Subject, Rules: make([]RuleStats, len(r.report.Rules))}
 		r.subjects[entry.Subject] = subject
 		r.lacksAddresses = r.lacksAddresses || !entry.HasAddress
 	}
@@ -106,22 +97,33 @@ func (r *replay) measure(subject *Subject, entry *accesslog.Entry) {
 		for r.rules[index].Name != standing.Rule.Name { // Both lists are in the plan's order.
 			index++
 		}
-		rule, stats := &r.rules[index], &subject.Rules[index]
-		amount := d.Cost
-		if rule.Counts == limiter.CountsRequests {
-			amount = 1
-		}
+		rule, stats := &r.rules[index], &subject.Rules[r.rows[index].of(standing.Label)]
+		amount := amountOf(rule, d)
 		if standing == refusing {
 			stats.Refused++
 		}
-		if amount == 0 && entry.Cost == nil { // Only a limit of 0 refuses a route that costs 0.
+		if amount == 0 && entry.Cost == nil && rule.Counts == limiter.CountsCost { // Only a limit of 0 refuses a route that costs 0.
 			stats.MinLimit = max(stats.MinLimit, 1)
 			continue
 		}
 		g := &gauges[index]
+		part := subjectPart{subject: subject, label: standing.Label}
 		if rule.Per == limiter.PerIP && entry.Address.IsValid() {
-			g = &r.byOrigin.get(originOf(subject, entry.Address), now)[index]
+			part.network = limiter.Network(entry.Address)
+		}
+		if part != (subjectPart{subject: subject}) {
+			g = &r.byPart.get(part, now)[index]
 		}
 		g.add(rule, r.request.Calendar, now, amount, stats)
 	}
+}
+
+func amountOf(rule *limiter.Rule, d *limiter.Decision) int64 {
+	switch rule.Counts {
+	case limiter.CountsRequests:
+		return 1
+	case limiter.UnitSpend:
+		return d.Spend
+	}
+	return d.Cost
 }

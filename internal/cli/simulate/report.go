@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -35,13 +37,17 @@ type Report struct {
 	Subjects []*Subject `json:"-"`
 }
 
-// Rule is what one rule did. A refusal is counted for its binding rule only.
+// Rule is what one rule did. A refusal is counted for its binding rule only. Each value that the rule's
+// limits list has an entry of its own, after the one for all other values.
 type Rule struct {
-	Name            string `json:"name"`
-	Description     string `json:"description"`
-	Limit           int64  `json:"limit"`
-	Refused         int64  `json:"refused"`
-	SubjectsRefused int64  `json:"subjects_refused"`
+	Name        string `json:"name"`
+	Label       string `json:"label,omitempty"`
+	Description string `json:"description"`
+	// Currency is set if the limits and peaks are money, in millionths of it.
+	Currency        model.Currency `json:"currency,omitempty"`
+	Limit           int64          `json:"limit"`
+	Refused         int64          `json:"refused"`
+	SubjectsRefused int64          `json:"subjects_refused"`
 	// SubjectsCovered counts the subjects that the rule matched. The percentiles below are over them.
 	SubjectsCovered int64 `json:"subjects_covered"`
 	Peak            int64 `json:"peak"`
@@ -84,6 +90,32 @@ func (r *Report) addNote(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+// rowIndexes locates a rule's entries in [Report.Rules], by the value that has a limit of its own, or "".
+type rowIndexes map[string]int
+
+func (rows rowIndexes) of(label string) int {
+	if index, listed := rows[label]; listed {
+		return index
+	}
+	return rows[""]
+}
+
+func (r *Report) addRows(plan *model.Plan, rule *model.Rule) rowIndexes {
+	rows := rowIndexes{}
+	for _, label := range append([]string{""}, slices.Sorted(maps.Keys(rule.Limits))...) {
+		row := Rule{Name: rule.Name, Label: label, Description: describe.Rule(plan, rule), Limit: rule.LimitFor(label)}
+		if label != "" {
+			row.Description = describe.Amount(plan, rule, row.Limit) + " for this " + describe.Unit(rule.By)
+		}
+		if plan.IsMoney(rule.Counts) {
+			row.Currency = plan.Currency
+		}
+		rows[label] = len(r.Rules)
+		r.Rules = append(r.Rules, row)
+	}
+	return rows
+}
+
 func (r *replay) finish(skips accesslog.Skips) *Report {
 	report := r.report
 	report.Skipped, report.FirstSkipped = skips.Count, append([]accesslog.Skip{}, skips.First...)
@@ -98,9 +130,15 @@ func (r *replay) finish(skips accesslog.Skips) *Report {
 	report.Allowed = report.Requests - report.Refused
 	report.SubjectCount = int64(len(report.Subjects))
 	for i, rule := range r.rules {
-		report.summarizeRule(i)
+		matched := false
+		for _, row := range r.rows[i] {
+			report.summarizeRule(row)
+			matched = matched || report.Rules[row].SubjectsCovered > 0
+		}
 		switch {
-		case report.Rules[i].SubjectsCovered == 0:
+		case !matched && len(rule.When) > 0:
+			report.addNote("The rule %q matched the labels and route of no request.", rule.Name)
+		case !matched:
 			report.addNote("The rule %q matched the route of no request.", rule.Name)
 		case rule.Per == limiter.PerUser:
 			report.addNote("The rule %q counts each user, and here takes each subject for one.", rule.Name)

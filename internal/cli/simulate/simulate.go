@@ -8,30 +8,43 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/currency"
+
 	"github.com/quotaline/quotaline/internal/cli/accesslog"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// FindPlan returns the named plan of a config, normalized. A file need not name its currency, so any is read.
+// FindPlan returns the named plan of a config, normalized.
 func FindPlan(config *model.Config, name string) (model.Plan, error) {
 	var names []string
 	for _, plan := range config.Plans {
 		if strings.EqualFold(strings.TrimSpace(plan.Name), strings.TrimSpace(name)) {
-			resolved, err := plan.Resolve(model.AnyCurrency)
-			if resolved.IsPriced() {
-				resolved.Currency, _ = model.ParseCurrency(cmp.Or(config.Settings.Currency.Value, string(model.DefaultCurrency)))
-			}
-			return resolved, err
+			return resolve(&plan, config.Settings.Currency.Value)
 		}
 		names = append(names, plan.Name)
 	}
 	return model.Plan{}, fmt.Errorf("%w; the file's plans are %q", model.NotFound(model.KindPlan, name), names)
 }
 
+// resolve reads a plan in the file's currency. A file need not name one, and then the plan's amounts show which it is.
+func resolve(plan *model.PlanInput, setting string) (model.Plan, error) {
+	expected, err := model.ParseCurrency(cmp.Or(setting, string(model.DefaultCurrency)))
+	if err != nil {
+		return model.Plan{}, fmt.Errorf("settings.currency: %w", err)
+	}
+	resolved, err := plan.Resolve(expected)
+	for tenders := currency.Query(); err != nil && setting == "" && tenders.Next(); {
+		if other, otherErr := plan.Resolve(model.Currency(tenders.Unit().String())); otherErr == nil {
+			return other, nil
+		}
+	}
+	return resolved, err
+}
+
 // Run replays the logs against a normalized plan, as if each subject were an
 // account with one key. Quotas reset in the time zone of the options.
 func Run(ctx context.Context, plan model.Plan, logs []accesslog.Log, options accesslog.Options) (*Report, error) {
-	r, err := newReplay(plan, options.Zone)
+	r, err := newReplay(plan, options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // WriteText writes the report as tables, with at most maxSubjects subjects.
@@ -55,19 +57,28 @@ func (r *Report) totals() [][]string {
 	return rows
 }
 
+// shownRules leaves out the values of labels that no request had.
+func (r *Report) shownRules() []Rule {
+	return slices.DeleteFunc(slices.Clone(r.Rules), func(rule Rule) bool { return rule.Label != "" && rule.SubjectsCovered == 0 })
+}
+
 func (r *Report) ruleRows() [][]string {
 	rows := [][]string{{"RULE", "REFUSED", "SUBJECTS", "PEAK", "ALLOWS"}}
-	for _, rule := range r.Rules {
+	for _, rule := range r.shownRules() {
 		subjects := number(rule.SubjectsRefused) + " of " + number(rule.SubjectsCovered)
-		rows = append(rows, []string{rule.Name, number(rule.Refused), subjects, number(rule.Peak), rule.Description})
+		rows = append(rows, []string{rule.title(), number(rule.Refused), subjects, rule.format(rule.Peak), rule.Description})
 	}
 	return rows
 }
 
 func (r *Report) limitRows() [][]string {
 	rows := [][]string{{"RULE", "NOW", "99%", "99.9%", "ALL"}}
-	for _, rule := range r.Rules {
-		rows = append(rows, []string{rule.Name, number(rule.Limit), rule.LimitFor99.String(), rule.LimitFor999.String(), rule.LimitForAll.String()})
+	for _, rule := range r.shownRules() {
+		now := rule.format(rule.Limit)
+		if rule.Limit == limiter.MaxAmount {
+			now = "no cap"
+		}
+		rows = append(rows, []string{rule.title(), now, rule.formatLimit(rule.LimitFor99), rule.formatLimit(rule.LimitFor999), rule.formatLimit(rule.LimitForAll)})
 	}
 	return rows
 }
@@ -75,16 +86,24 @@ func (r *Report) limitRows() [][]string {
 func (r *Report) subjectRows(subjects []*Subject) [][]string {
 	header := []string{"SUBJECT", "REQUESTS", "REFUSED"}
 	for _, rule := range r.Rules {
-		header = append(header, "PEAK "+rule.Name)
+		if rule.Label == "" {
+			header = append(header, "PEAK "+rule.Name)
+		}
 	}
 	rows := [][]string{append(header, "REFUSED BY")}
 	for _, subject := range subjects {
 		row := []string{printable(subject.Name), number(subject.Requests), number(subject.Refused)}
-		var refusedBy []string
+		var (
+			refusedBy []string
+			peak      int64
+		)
 		for i, stats := range subject.Rules {
-			row = append(row, number(stats.Peak))
+			peak = max(peak, stats.Peak)
+			if i+1 == len(r.Rules) || r.Rules[i+1].Label == "" { // All of a rule's values share a column.
+				row, peak = append(row, r.Rules[i].format(peak)), 0
+			}
 			if stats.Refused > 0 {
-				refusedBy = append(refusedBy, r.Rules[i].Name+" "+number(stats.Refused))
+				refusedBy = append(refusedBy, r.Rules[i].title()+" "+number(stats.Refused))
 			}
 		}
 		rows = append(rows, append(row, cmp.Or(strings.Join(refusedBy, "; "), "-")))
@@ -109,14 +128,28 @@ func printable(name string) string {
 	return name
 }
 
-func (l Limit) String() string {
-	switch l {
+func (r *Rule) title() string {
+	if r.Label == "" {
+		return r.Name
+	}
+	return r.Name + " (" + r.Label + ")"
+}
+
+func (r *Rule) format(amount int64) string {
+	if r.Currency != "" {
+		return r.Currency.Format(amount)
+	}
+	return number(amount)
+}
+
+func (r *Rule) formatLimit(limit Limit) string {
+	switch limit {
 	case 0:
 		return "-"
 	case Unattainable:
 		return "none"
 	}
-	return number(int64(l))
+	return r.format(int64(limit))
 }
 
 func number(n int64) string {
