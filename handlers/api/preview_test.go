@@ -75,6 +75,8 @@ accounts: [{name: acme, plan: basic}]`)
 		`"window": "1h", "per": "ip"`:                             "each address",
 		`"window": "1h", "routes": ["/a"]`:                        "some routes",
 		`"window": "1h", "counts": "tokens"`:                      "counts tokens",
+		`"window": "1h", "when": {"model": "large"}`:              "some labels",
+		`"window": "1h", "by": "model"`:                           "by the label model",
 		`"algorithm": "concurrency"`:                              "in progress",
 		`"window": "1m", "algorithm": "leaky_bucket"`:             "less than a minute of traffic",
 		`"window": "1m", "algorithm": "token_bucket", "burst": 1`: "less than a minute of traffic",
@@ -95,6 +97,28 @@ accounts: [{name: acme, plan: basic}]`)
 	p = previewOf(q, `{"rules": [{"name": "hour", "limit": 1, "window": "1s"}]}`)
 	assert.Empty(t, p.Estimated, "a rule estimated only in the current version would show a false improvement")
 	assert.Empty(t, p.Accounts)
+}
+
+func TestPreviewNamesTheMoneyThatItLeavesOut(t *testing.T) {
+	q := apptest.Start(t, `
+plans: [{name: basic, prepaid: true, prices: [{each: $1}], rules: [{name: hour, limit: 9, window: 1h, per: account}, {name: cap, counts: spend, limit: $9, window: day}]}]
+accounts: [{name: acme, plan: basic, keys: [{name: main, secret: the-main-key-of-acme, spend_budget: $1}]}]`)
+	q.API("POST /accounts/acme/credits", `{"id": "first", "amount": "$3"}`)
+	require.Equal(t, 1, q.Passes(10, `{"key": "the-main-key-of-acme"}`))
+	require.Equal(t, 2, q.Passes(10, `{"account": "acme"}`))
+	const rules = `"prepaid": true, "rules": [{"name": "hour", "limit": 2, "window": "1h", "per": "account"}, {"name": "cap", "counts": "spend", "limit": "$9", "window": "day"}]`
+
+	for price, changed := range map[string]bool{"$1": false, "$2": true} {
+		p := previewOf(q, `{"prices": [{"each": "`+price+`"}], `+rules+`}`)
+		assert.Equal(t, exactly(0), p.Current.Refused, "what the balance and the budget refused never reached the hourly rule")
+		assert.Equal(t, exactly(1), p.Proposed.Refused)
+		assert.Equal(t, changed, p.PricesChanged)
+		require.Len(t, p.LeftOut, 2)
+		for i, name := range []string{"cap", "account:balance"} {
+			assert.Equal(t, name, p.LeftOut[i].Rule)
+			assert.Equal(t, changed, p.LeftOut[i].Changed, name)
+		}
+	}
 }
 
 func TestPreviewKeepsToTheHistoryThatIsKept(t *testing.T) {

@@ -90,6 +90,6 @@ func TestEveryRuleFieldCanBeEditedInTheConsole(t *testing.T) {
 		review := admin.Send(form).Expect(http.StatusOK)
 		admin.Send(review.Form(button, "do", "save")).Expect(http.StatusSeeOther)
 		assert.Equal(t, normalizedPlan(t, change.after).Rules, apptest.Decode[model.Plan](q.API("GET /plans/edited", "")).Rules,
-			"write and read the field in handlers/console/plan_form.go")
+			"write and read the field in handlers/console/plan_form_fill.go and plan_form_parse.go")
 	})
 }

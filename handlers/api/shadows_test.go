@@ -66,3 +66,19 @@ func TestEnforcingAShadowRuleKeepsWhatItCounted(t *testing.T) {
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, "in shadow")
 	assert.Zero(t, apptest.Decode[report.ShadowHistory](q.API("GET /accounts/large/shadow-refusals", "")).WouldRefuse)
 }
+
+func TestShadowRulesWithLabelsAndSpend(t *testing.T) {
+	q := startWithRules(t, "")
+	q.Apply(`
+plans:
+  - name: basic
+    prices: [{when: {model: large}, each: $1}, {each: $0.10}]
+    rules:
+      - {name: large, limit: 4, window: day, mode: shadow, when: {model: large}}
+      - {name: each, limit: 2, window: day, mode: shadow, by: model, limits: {large: 3}}
+      - {name: cap, limit: $5.10, window: day, mode: shadow, counts: spend}`)
+	assert.Equal(t, 5, q.Passes(5, `{"account": "acme", "labels": {"model": "large"}}`))
+	assert.Equal(t, 5, q.Passes(5, `{"account": "acme", "labels": {"model": "small"}}`))
+	assertShadows(t, q, "6/10", map[string]string{"large": "1/10", "each": "5/10", "cap": "4/10"})
+	assert.Contains(t, q.SignIn("viewer").Get("/console/plans/basic").Text(), "cap : $5.10 a day per account It would have refused 4 requests")
+}

@@ -14,6 +14,11 @@ import (
 // seenLogoField holds the logo's hash when the form was opened, since a file input has no value.
 var seenLogoField = ui.Field{Name: "seen_logo", Kind: ui.Hidden}
 
+var currencyField = ui.Field{
+	Name: "currency", Label: "Currency", Placeholder: string(model.DefaultCurrency),
+	Help: "A three-letter code, such as EUR. It cannot change once a price, a spend budget or a credit has been stored.",
+}
+
 var endpointsField = ui.Field{
 	Name: "endpoints", Label: "Endpoints", Kind: ui.LongList, Optional: true, Placeholder: "GET /users/{name}",
 	Help: "Route patterns that name endpoints in usage history, one a line and up to 2,000. The first match wins. " +
@@ -22,6 +27,10 @@ var endpointsField = ui.Field{
 
 func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 	settings, err := c.Report.Settings(req)
+	if err != nil {
+		return page.FormPage{}, err
+	}
+	isCurrencyFixed, err := c.Report.IsCurrencyFixed(req)
 	fields := []ui.Field{
 		{Name: "product_name", Label: "Product name", Optional: true},
 		{Name: "logo", Label: "Logo", Kind: ui.File, Optional: true, Help: "A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB."},
@@ -29,20 +38,30 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 	if settings.LogoHash != "" {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
+	footnote := ""
+	if isCurrencyFixed {
+		footnote = "The currency is " + string(settings.Currency) + ". It can no longer change, because prices, budgets or credits have been stored in it."
+	} else {
+		fields = append(fields, currencyField)
+	}
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
-			Title: "Settings", SubmitLabel: "Save",
+			Title: "Settings", SubmitLabel: "Save", Footnote: footnote,
 			Intro:  "Your customers see the name and logo at the top of the portal, " + req.PublicURL + "/portal.",
 			Fields: append(fields, endpointsField, seenLogoField, page.RevisionField),
 		},
 		Initial: url.Values{
 			"product_name":          {settings.ProductName},
+			currencyField.Name:      {string(settings.Currency)},
 			endpointsField.Name:     {strings.Join(settings.Endpoints, "\n")},
 			seenLogoField.Name:      {settings.LogoHash},
 			page.RevisionField.Name: {model.ETag(settings.Revision())},
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
+			if form.Has(currencyField.Name) {
+				change.Currency = model.Present(strings.TrimSpace(form.Get(currencyField.Name)))
+			}
 			if form.Has(endpointsField.Name) { // The page of an older instance lacks the field.
 				endpoints, err := model.ParseEndpoints(form.Get(endpointsField.Name))
 				if err != nil {

@@ -65,6 +65,12 @@ func counterEffect(c model.CounterEffect) string {
 		text += ", for callers without an account"
 	case model.AllCallers:
 	}
+	if c.WithoutLabel != "" {
+		text += ", for checks without the label " + c.WithoutLabel
+	}
+	if c.CountedWithoutLabel != "" {
+		text += ", but only what checks without the label " + c.CountedWithoutLabel + " spent"
+	}
 	if c.Counted != "" {
 		text += ", although it was counted in " + c.Counted
 	}

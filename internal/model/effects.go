@@ -55,7 +55,7 @@ type PlanEffect struct {
 	Accounts      int64           `json:"accounts" doc:"The number of accounts on the plan after the change"`
 	KeylessBefore string          `json:"keyless_before,omitempty" doc:"The plan that applied to checks without a key before the change, if any"`
 	KeylessAfter  string          `json:"keyless_after,omitempty" doc:"The plan that applies to checks without a key after the change; if absent, they get 401"`
-	Counters      []CounterEffect `json:"counters,omitempty" doc:"One entry for each rule, or two if the result differs for callers without an account"`
+	Counters      []CounterEffect `json:"counters,omitempty" doc:"One entry for each rule, or more if the result differs for callers without an account or for checks without its label"`
 }
 
 // CounterResult says what happens to a counter's usage when its plan changes.
@@ -82,10 +82,12 @@ const (
 
 // CounterEffect is what a change of a plan does to one rule's counters.
 type CounterEffect struct {
-	Rule    string        `json:"rule"`
-	Callers Callers       `json:"callers" enum:"all,with_account,without_account"`
-	Result  CounterResult `json:"result" enum:"kept,reset,resumed" doc:"resumed means that the counter continues from what remains of an earlier version's count, which may be zero"`
-	Version int64         `json:"version,omitempty" doc:"The latest plan version whose count is resumed"`
-	Counted string        `json:"counted,omitempty" doc:"What the rule used to count, if the kept or resumed amount is in a different unit"`
-	Delayed bool          `json:"delayed,omitempty" doc:"True if the rule becomes synced, so that each instance takes up to a second to load the count"`
+	Rule                string        `json:"rule"`
+	Callers             Callers       `json:"callers" enum:"all,with_account,without_account"`
+	Result              CounterResult `json:"result" enum:"kept,reset,resumed" doc:"resumed means that the counter continues from what remains of an earlier version's count, which may be zero"`
+	Version             int64         `json:"version,omitempty" doc:"The latest plan version whose count is resumed"`
+	Counted             string        `json:"counted,omitempty" doc:"What the rule used to count, if the kept or resumed amount is in a different unit"`
+	WithoutLabel        string        `json:"without_label,omitempty" doc:"If set, the entry is only about the counter of checks that lack this label"`
+	CountedWithoutLabel string        `json:"counted_without_label,omitempty" doc:"If set, the kept or resumed amount is only that of checks that lacked this label, by which the rule used to count"`
+	Delayed             bool          `json:"delayed,omitempty" doc:"True if the rule becomes synced, so that each instance takes up to a second to load the count"`
 }

@@ -99,7 +99,11 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 		if err != nil {
 			millionths, err = ParseAmount(text)
 		}
-		if err != nil && text != "" {
+		switch {
+		case err == nil || text == "":
+		case strings.HasSuffix(text, " "+string(c)): // As [Currency.Typed] leaves it, where a number is not millionths.
+			err = fmt.Errorf("must be money such as %s", example)
+		default:
 			err = fmt.Errorf("must be money such as %s, or a whole number of millionths", example)
 		}
 		return millionths, err

@@ -34,7 +34,8 @@ type Preview struct {
 	From           time.Time `json:"from"`
 	To             time.Time `json:"to"`
 	Estimated      []string  `json:"estimated" doc:"The rules that the figures cover"`
-	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse, and those in shadow"`
+	LeftOut        []LeftOut `json:"left_out" doc:"The rules for which history is too coarse, those in shadow, and a prepaid balance"`
+	PricesChanged  bool      `json:"prices_changed,omitempty" doc:"The prices change. The figures do not cover what accounts would have spent, or what their keys' spend budgets would have refused."`
 	WithoutAccount bool      `json:"without_account" doc:"The plan also had checks without an account, which the figures leave out"`
 
 	Active    int64 `json:"accounts_active" doc:"How many of the plan's accounts have recent usage"`
@@ -102,7 +103,7 @@ func (e Estimator) estimate(ctx context.Context, c *comparison) (Preview, error)
 	now := e.Now().UTC()
 	p := Preview{
 		From: now.Add(-min(maxPeriod, e.Retention-c.lookback)).Truncate(time.Hour), To: now,
-		Estimated: c.estimated, LeftOut: c.leftOut, Accounts: []AccountPreview{},
+		Estimated: c.estimated, LeftOut: c.leftOut, PricesChanged: c.pricesChanged, Accounts: []AccountPreview{},
 	}
 	days := postgres.Span{Grain: postgres.Days, Period: model.Period{Start: p.From.Truncate(day), End: now.Add(day)}}
 	withoutAccount, err := e.DB.HasUsage(ctx, model.Scope{Plan: model.Fold(c.current.Name)}, days)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
@@ -29,6 +30,7 @@ type comparison struct {
 	renames           model.Renames
 	estimated         []string
 	leftOut           []LeftOut
+	pricesChanged     bool
 	// Both maps are keyed by folded rule name. An ignored rule is assumed to refuse what it did before.
 	changed, ignored map[string]bool
 	maxCost          float64        // the highest cost of a route in the current version
@@ -40,7 +42,8 @@ type comparison struct {
 func compare(current, proposed *model.Plan, renames model.Renames, retention time.Duration) *comparison {
 	c := &comparison{
 		current: *current.Enforced(), proposed: *proposed.Enforced(), renames: renames, estimated: []string{}, leftOut: []LeftOut{},
-		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true},
+		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true, model.SpendBudgetRule: true, model.BalanceRule: true},
+		pricesChanged: !reflect.DeepEqual(current.Prices, proposed.Prices),
 	}
 	costsChanged := !slices.Equal(current.Costs, proposed.Costs)
 	for _, rule := range slices.Concat(c.proposed.Rules, c.current.Rules) {
@@ -49,7 +52,8 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 			continue
 		}
 		before, after := c.current.Rule(name), c.proposed.Rule(name)
-		c.changed[name] = !reflect.DeepEqual(before, after) || (costsChanged && rule.Counts == limiter.CountsCost)
+		c.changed[name] = !reflect.DeepEqual(before, after) || (costsChanged && rule.Counts == limiter.CountsCost) ||
+			(c.pricesChanged && rule.Counts == limiter.UnitSpend)
 		reason := reasonToLeaveOut(after, costsChanged, retention)
 		if currentReason := reasonToLeaveOut(before, false, retention); reason == "" && currentReason != "" {
 			reason = "as it stands, " + currentReason
@@ -66,6 +70,11 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 			changed := !reflect.DeepEqual(current.Rule(rule.Name), &rule)
 			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: "it is in shadow, and refuses nothing", Changed: changed})
 		}
+	}
+	if current.Prepaid || proposed.Prepaid {
+		c.leftOut = append(c.leftOut, LeftOut{
+			Rule: model.BalanceRule, Reason: "the estimate does not follow spending and credits", Changed: current.Prepaid != proposed.Prepaid || c.pricesChanged,
+		})
 	}
 	for _, cost := range current.Costs {
 		c.maxCost = max(c.maxCost, float64(cost.Cost))
@@ -98,9 +107,13 @@ func reasonToLeaveOut(rule *model.Rule, costsChanged bool, retention time.Durati
 	case rule.Per != limiter.PerKey && rule.Per != limiter.PerAccount:
 		return "it counts each " + string(rule.Per) + ", and history is kept by key"
 	case len(rule.Routes) > 0:
-		return "it covers some routes, and history has no routes"
+		return "it covers some routes, and the estimate does not tell routes apart"
+	case len(rule.When) > 0:
+		return "it covers some labels, and the estimate does not tell labels apart"
+	case rule.By != "":
+		return "it counts by the label " + rule.By + ", and the estimate does not tell labels apart"
 	case limiter.IsUnit(rule.Counts):
-		return "it counts " + rule.Counts + ", and history has only requests and cost"
+		return "it counts " + describe.Unit(rule.Counts) + ", and the estimate follows only requests and cost"
 	case window > 0 && window < time.Minute:
 		return "its window is under a minute, and history is kept by the minute"
 	case window%time.Minute != 0:
@@ -110,7 +123,7 @@ func reasonToLeaveOut(rule *model.Rule, costsChanged bool, retention time.Durati
 	case !slices.Contains(supportedAlgorithms, rule.Algorithm):
 		return "the estimate does not support its algorithm"
 	case costsChanged && rule.Counts == limiter.CountsCost:
-		return "the costs change, and history has no routes to price again"
+		return "the costs change, and the estimate cannot work them out again"
 	case new(newEstimatedRule(rule, false)).lookback() >= retention:
 		return "it remembers for longer than history is kept"
 	}

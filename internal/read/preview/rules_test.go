@@ -49,6 +49,11 @@ func TestEveryRuleFieldIsEstimatedOrLeftOut(t *testing.T) {
 		"MaxDelay":  {func(r *model.Rule) { r.Algorithm, r.MaxDelay = limiter.LeakyBucket, "1s" }, leavesRuleOut},
 		"Routes":    {func(r *model.Rule) { r.Routes = []string{"/a"} }, leavesRuleOut},
 		"Mode":      {func(r *model.Rule) { r.Mode = model.Shadow }, leavesRuleOut},
+		"When":      {func(r *model.Rule) { r.When = model.Selector{"model": {"large"}} }, leavesRuleOut},
+		"By":        {func(r *model.Rule) { r.By = "model" }, leavesRuleOut},
+		"Limits":    {func(r *model.Rule) { r.By, r.Limits = "model", map[string]int64{"large": 1} }, leavesRuleOut},
+		// Only the limit refuses.
+		"Included": {func(r *model.Rule) { r.Included = new(int64(5)) }, noEffect},
 		// The estimate assumes that the store is up and that every count is exact.
 		"OnFailure":   {func(r *model.Rule) { r.OnFailure = limiter.FailClosed }, noEffect},
 		"Consistency": {func(r *model.Rule) { r.Consistency = limiter.Synced }, noEffect},

@@ -40,3 +40,8 @@ func (r *Report) Credits(ctx context.Context, actor model.Actor, name string, pa
 		return r.DB.Credits(ctx, account.ID, params)
 	})
 }
+
+// IsCurrencyFixed reports whether money has been stored, after which the currency cannot change.
+func (r *Report) IsCurrencyFixed(ctx context.Context) (bool, error) {
+	return r.DB.HasUsedFeature(ctx, model.Money)
+}

@@ -19,6 +19,8 @@ type Trial struct {
 	Labels  string `query:"labels" doc:"Such as model=large, project=search"`
 	User    string `query:"user"`
 	IP      string `query:"ip"`
+	// fromForm makes a bare amount of money whole units of the currency, as on every page.
+	fromForm bool
 }
 
 // TrialResult is the answer that a check would get.
@@ -29,6 +31,10 @@ type TrialResult struct {
 	Answer   *wire.Answer `json:"answer"`
 	// Rules has all of the subject's rules. Shadow rules and rules that do not match have no standing.
 	Rules []Meter `json:"-"`
+	// Balance is the standing of a prepaid account's balance.
+	Balance *wire.Standing `json:"-"`
+	// Plan is nil if the subject was not found.
+	Plan *model.Plan `json:"-"`
 }
 
 // Try answers a check for a named subject, and charges nothing.
@@ -45,7 +51,7 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (Trial
 // TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret. It returns the
 // subject's name, which is safe to display, or "" if the subject was not found.
 func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
-	name = strings.TrimSpace(input.Subject)
+	name, input.fromForm = strings.TrimSpace(input.Subject), true
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
@@ -87,7 +93,7 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 	}
 	return TrialResult{
 		Status: answer.StatusCode(), Cost: cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
-		Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules),
+		Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules), Balance: standingOf(answer.Rules, model.BalanceRule), Plan: subject.Plan(),
 	}, nil
 }
 
@@ -104,7 +110,7 @@ func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 	for pair := range strings.FieldsSeq(t.Units) {
 		name, amount, _ := strings.Cut(strings.TrimSuffix(pair, ","), "=")
 		if name = model.Fold(name); plan.IsMoney(name) {
-			trial.Units[name], err = plan.Currency.Parse(model.AmountText(amount))
+			trial.Units[name], err = t.parseMoney(plan.Currency, amount)
 			problems.Add("units", err)
 		} else if trial.Units[name], err = model.ParseAmount(amount); err != nil {
 			problems.Add("units", errors.New("must be names with whole numbers, as in tokens=1200 images=2"))
@@ -113,4 +119,11 @@ func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 	trial.Labels, err = model.ParseLabels(t.Labels)
 	problems.Add("labels", err)
 	return trial, problems.Err()
+}
+
+func (t Trial) parseMoney(currency model.Currency, text string) (int64, error) {
+	if t.fromForm {
+		return currency.Parse(currency.Typed(text))
+	}
+	return currency.Parse(model.AmountText(text))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -30,20 +31,37 @@ type locatedCounter struct {
 	limiter.Location
 	rule    *model.Rule
 	callers model.Callers
+	// withoutLabel is the rule's By label, if this is the counter that the checks without it share.
+	withoutLabel string
 }
 
 // locateCounters returns where the limiter stores a version's counters, if it is enforceable.
 func (cs *changeSet) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
 	compiled, err := version.Compile(nil, nil)
-	if err != nil || version.DecodeError != nil {
+	undivided, undividedErr := withoutBy(version.Plan).Compile(nil, nil)
+	if err != nil || undividedErr != nil || version.DecodeError != nil {
 		return nil, false
 	}
 	for _, sample := range sampleCallers {
+		unlabelled := cs.enforcer.Limiter.Locate(undivided, sample.subject)
 		for i, location := range cs.enforcer.Limiter.Locate(compiled, sample.subject) {
-			counters = append(counters, locatedCounter{Location: location, rule: &version.Rules[i], callers: sample.callers})
+			rule := &version.Rules[i]
+			counters = append(counters, locatedCounter{Location: location, rule: rule, callers: sample.callers})
+			if rule.By != "" {
+				counters = append(counters, locatedCounter{Location: unlabelled[i], rule: rule, callers: sample.callers, withoutLabel: rule.By})
+			}
 		}
 	}
 	return counters, true
+}
+
+// withoutBy returns the plan as it counts checks that have no labels.
+func withoutBy(plan model.Plan) *model.Plan {
+	plan.Rules = slices.Clone(plan.Rules)
+	for i := range plan.Rules {
+		plan.Rules[i].By, plan.Rules[i].Limits = "", nil
+	}
+	return &plan
 }
 
 // counterEffects determines what a saved version does to each counter, by finding the latest earlier
@@ -52,7 +70,7 @@ func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersio
 	counters, _ := cs.locateCounters(saved)
 	effects := make([]model.CounterEffect, len(counters))
 	for i, counter := range counters {
-		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset}
+		effects[i] = model.CounterEffect{Rule: counter.rule.Name, Callers: counter.callers, Result: model.CounterReset, WithoutLabel: counter.withoutLabel}
 		effects[i].Delayed = counter.Shared && counter.Local
 	}
 	var age time.Duration // age is the time since the version being examined was replaced.
@@ -81,7 +99,7 @@ func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersio
 		age = cs.now.Sub(version.SavedAt)
 		wasInForce = false
 	}
-	return combineCallers(effects), nil
+	return withoutRedundant(combineCallers(effects)), nil
 }
 
 // markInherited updates effect if the counter continues from a counter of the given earlier version.
@@ -95,6 +113,9 @@ func markInherited(effect *model.CounterEffect, counter locatedCounter, earlier 
 			effect.Result, effect.Delayed = model.CounterKept, effect.Delayed && !source.Local
 		} else {
 			effect.Result, effect.Version = model.CounterResumed, version
+		}
+		if source.withoutLabel != counter.withoutLabel {
+			effect.CountedWithoutLabel = source.withoutLabel
 		}
 		if source.rule.Counts != counter.rule.Counts {
 			effect.Counted = source.rule.Counts
@@ -123,18 +144,27 @@ func (cs *changeSet) earlierVersions(ctx context.Context, plan string) iter.Seq2
 	}
 }
 
-// combineCallers merges a rule's two effects into one if they are the same. The input has the effects
+// combineCallers merges a counter's two effects into one if they are the same. The input has the effects
 // for callers with an account first, followed by those for callers without one.
 func combineCallers(effects []model.CounterEffect) (combined []model.CounterEffect) {
-	rules := len(effects) / len(sampleCallers)
-	for i := range rules {
-		with, without := effects[i], effects[rules+i]
+	counters := len(effects) / len(sampleCallers)
+	for i := range counters {
+		with, without := effects[i], effects[counters+i]
 		with.Callers, without.Callers = model.AllCallers, model.AllCallers
 		if with == without {
 			combined = append(combined, with)
 		} else {
-			combined = append(combined, effects[i], effects[rules+i])
+			combined = append(combined, effects[i], effects[counters+i])
 		}
 	}
 	return combined
+}
+
+// withoutRedundant drops the effects on checks without a label that equal those on the label's values.
+func withoutRedundant(effects []model.CounterEffect) []model.CounterEffect {
+	return slices.DeleteFunc(slices.Clone(effects), func(effect model.CounterEffect) bool {
+		onValues := effect
+		onValues.WithoutLabel = ""
+		return effect != onValues && slices.Contains(effects, onValues)
+	})
 }
