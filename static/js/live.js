@@ -63,6 +63,7 @@
       for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
       return false;
     }
+    if (current.localName === "details") fresh.open = current.open; // What the viewer has opened stays open.
     return !current.matches?.("#stream-state, [data-copy]");
   }
 
