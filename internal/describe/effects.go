@@ -89,7 +89,7 @@ func Losses(e *model.Effects) string {
 // LossWarnings returns a warning for each override that a change to one account deletes or lowers.
 func LossWarnings(e *model.Effects) (warnings []string) {
 	for _, loss := range e.Overrides {
-		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override.Format(loss.Plan), LossResult(loss)))
+		warnings = append(warnings, fmt.Sprintf("the override %s will be %s", loss.Override.FormatIn(loss.Measure), LossResult(loss)))
 	}
 	if more := e.UnlistedLosses(); more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more will be deleted or cut", more))
@@ -102,7 +102,7 @@ func LossResult(l model.OverrideLoss) string {
 	if l.CutTo == nil {
 		return "deleted"
 	}
-	text := "cut to " + l.Plan.FormatUnit(l.Plan.CountsOf(l.Override.Rule), *l.CutTo)
+	text := "cut to " + l.Format(*l.CutTo)
 	if l.Override.Limit == nil {
 		text += " in effect"
 	}

@@ -63,6 +63,11 @@ func (o Override) String() string {
 
 // Format writes an override of the plan as in "tokens (large) = 500 until 2026-03-01T00:00:00Z".
 func (o Override) Format(plan *Plan) string {
+	return o.FormatIn(plan.Measure(o.Rule, plan.Currency))
+}
+
+// FormatIn is like [Override.Format], given the measure of the override's rule.
+func (o Override) FormatIn(measure Measure) string {
 	text, operator := o.Rule, " + "
 	if o.Label != "" {
 		text += " (" + o.Label + ")"
@@ -70,7 +75,7 @@ func (o Override) Format(plan *Plan) string {
 	if o.Limit != nil {
 		operator = " = "
 	}
-	text += operator + plan.FormatUnit(plan.CountsOf(o.Rule), o.amount())
+	text += operator + measure.Format(o.amount())
 	if o.ExpiresAt != "" {
 		text += " until " + string(o.ExpiresAt)
 	}

@@ -11,8 +11,8 @@ type OverrideLoss struct {
 	Account  string   `json:"account"`
 	Override Override `json:"override" doc:"The override before the change"`
 	CutTo    *int64   `json:"cut_to,omitempty" doc:"The override's new limit, or the extra amount that it still adds; absent if it is deleted"`
-	// Plan is the plan that the override applied to, which says whether its amounts are money.
-	Plan *Plan `json:"-"`
+	// Measure is that of the override's rule before the change.
+	Measure
 	// AccountID lets an idempotency record that lists the loss be erased with the account.
 	AccountID int64 `json:"-"`
 }
@@ -27,7 +27,8 @@ type AccountLimits struct {
 // results, so it cannot disagree with the code that drops or lowers overrides.
 func OverrideLosses(account *Account, before, after AccountLimits, renames Renames) (losses []OverrideLoss) {
 	for i, successor := range successors(renames.Apply(before.Overrides), after.Overrides) {
-		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i], Plan: before.Plan}
+		loss := OverrideLoss{Account: account.Name, AccountID: account.ID, Override: before.Overrides[i]}
+		loss.Measure = before.Plan.Measure(loss.Override.Rule, before.Plan.Currency)
 		if successor >= 0 {
 			loss.CutTo = new(after.effectiveAmount(successor))
 		}

@@ -88,7 +88,7 @@ func printEffects(text io.Writer, effects *model.Effects) {
 	}
 	fmt.Fprintln(text, describe.Losses(effects))
 	for _, loss := range effects.Overrides {
-		fmt.Fprintf(text, "    %s: %s is %s\n", loss.Account, loss.Override, describe.LossResult(loss))
+		fmt.Fprintf(text, "    %s: %s is %s\n", loss.Account, loss.Override.FormatIn(loss.Measure), describe.LossResult(loss))
 	}
 	if more := effects.UnlistedLosses(); more > 0 {
 		fmt.Fprintf(text, "    and %s more\n", model.FormatAmount(int64(more)))
