@@ -45,8 +45,10 @@ func TestPricesAreTypedAndReviewedAsMoney(t *testing.T) {
 	} {
 		assert.Contains(t, review.Text(), text)
 	}
+	assert.NotContains(t, review.Text(), "order of prices")
 	submit(admin, review, "do", "save").Expect(http.StatusSeeOther)
 	assert.Contains(t, q.Check(byKey).Body, "balance_exhausted")
+	assert.Contains(t, submit(admin, submit(admin, admin.Get(editorPage), "do", "up prices 1"), "do", "review").Text(), "order of prices")
 	for _, page := range []apptest.Response{admin.Get("/console/plans/basic"), q.Customer("acme").Get("/portal/plan")} {
 		assert.Contains(t, page.Text(), "When model is large $3 per million input tokens")
 		assert.Contains(t, page.Text(), "large 6,000 Any other 10")
@@ -73,6 +75,7 @@ func TestErrorsOfLabelsAndPricesAppearAtTheirField(t *testing.T) {
 		{"prices[0].per_million", "input_tokens = $1,5", "prices-0-per_million", "is ambiguous"},
 		{"prices[0].when", "", "prices-1-when", "because price 1 matches"},
 		{"prices[0].route", "images", "prices-0-route", "/"},
+		{"prices[1].each", "lots", "prices-1-each", "Must be money such as $2.50."},
 		{"prices[1].each", "", "prices-1-each", "Is required"},
 	} {
 		editor := reviewEdit(admin, test.field, test.typed).Expect(http.StatusUnprocessableEntity)
@@ -134,7 +137,8 @@ func TestATrialShowsLabelsSpendAndTheBalance(t *testing.T) {
 	q.API("POST /accounts/acme/credits", `{"id": "first", "amount": "$2"}`)
 	page := try("input_tokens=1000")
 	assert.Contains(t, page, "Spends $0.003")
-	assert.Contains(t, page, "Counted for model large, whose limit is 5,000 input tokens.")
+	assert.Contains(t, page, "5,000 input tokens an hour per key when model is large")
+	assert.Contains(t, admin.Post("/console/try", "subject", "acme/main").Text(), "Counted with all requests that lack the label model.")
 	assert.Contains(t, page, "cap Allows: $500 left")
 	assert.Contains(t, page, "Allows: $2 left")
 	assert.Contains(t, try("spend=3"), "Refuses: $2 left")

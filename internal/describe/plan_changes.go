@@ -8,7 +8,7 @@ import (
 )
 
 // PlanChanges is like [Diff], but lists each changed entry of a rule's limits by itself, so that one
-// change does not hide among a dozen values.
+// change does not hide among a dozen values. It lists the order of prices only if that tells something.
 func PlanChanges(before, after *model.Plan) []model.FieldChange {
 	var limitChanges []model.FieldChange
 	from, to := *before, *after
@@ -31,7 +31,27 @@ func PlanChanges(before, after *model.Plan) []model.FieldChange {
 		}
 		former.Limits, rule.Limits = nil, nil
 	}
-	return append(Diff(&from, &to), limitChanges...)
+	changes := Diff(&from, &to)
+	if keepsPriceOrder(before.Prices, after.Prices) {
+		changes = slices.DeleteFunc(changes, func(c model.FieldChange) bool { return c.Field == "prices" })
+	}
+	return append(changes, limitChanges...)
+}
+
+// keepsPriceOrder reports whether the remaining prices are in their former order, and ahead of the new ones.
+// A price that matches everything is always last, so it does not count.
+func keepsPriceOrder(before, after []model.Price) bool {
+	scopes := func(prices []model.Price) (scopes []string) {
+		for _, price := range prices {
+			if !price.MatchesAll() {
+				scopes = append(scopes, PriceScope(&price))
+			}
+		}
+		return scopes
+	}
+	current := scopes(after)
+	remaining := slices.DeleteFunc(scopes(before), func(scope string) bool { return !slices.Contains(current, scope) })
+	return len(remaining) <= len(current) && slices.Equal(remaining, current[:len(remaining)])
 }
 
 func listedLimit(plan *model.Plan, rule *model.Rule, value string) string {

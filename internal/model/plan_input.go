@@ -69,6 +69,9 @@ func (in *RuleInput) resolve(currency Currency) (rule Rule, err error) {
 		return currency.ParseUnit(Fold(strings.TrimSpace(in.Counts)), amount)
 	}
 	rule.Burst, err = parseOptional(in.Burst, parse)
+	if err != nil { // As 0, it would hide the rule's other problems behind one of its own.
+		rule.Burst = nil
+	}
 	problems.Add("burst", err)
 	rule.Included, err = parseOptional(in.Included, parse)
 	problems.Add("included", err)

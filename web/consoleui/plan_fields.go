@@ -45,7 +45,7 @@ var (
 	}
 
 	labelOptions = []ui.Field{
-		{Name: "when", Label: "Only with these labels", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "One label a line. Put a value in double quotes if it has a comma, colon or equals sign."},
+		{Name: "when", Label: "Only when", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it covers, one a line. Put a value in double quotes if it has a comma, colon or equals sign."},
 		{Name: "by", Label: "Count by label", Optional: true, Placeholder: "model", Help: "Each of its values has a counter of its own."},
 		{Name: "limits", Label: "Limits by value", Kind: ui.Textarea, Optional: true, Placeholder: "large = 100", Help: "One value a line. Any other gets the rule's limit."},
 		{Name: "included", Label: "Included", Optional: true, Help: "For a quota. Usage beyond this is overage, up to the limit. Leave the limit empty for no cap."},
@@ -89,7 +89,7 @@ var (
 
 func priceFields(currency model.Currency) []ui.Field {
 	return []ui.Field{
-		{Name: "when", Label: "Labels", Kind: ui.Textarea},
+		{Name: "when", Label: "When", Kind: ui.Textarea},
 		{Name: "route", Label: "Route"},
 		{Name: "each", Label: "Each request, in " + string(currency)},
 		{Name: "per_million", Label: "Per million units", Kind: ui.Textarea},

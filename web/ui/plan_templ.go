@@ -63,7 +63,7 @@ func PlanSummary(plan *model.Plan) templ.Component {
 			}
 		}
 		if plan.Prepaid {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<li>Prepaid: requests are paid from your balance</li>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<li>Prepaid: each request is paid from the balance</li>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

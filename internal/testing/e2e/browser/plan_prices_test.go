@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 )
 
 // twelveModels returns the plan basic with three rules by model, and a price for each of twelve models.
@@ -59,14 +61,16 @@ func TestEditingPricesAndLabels(t *testing.T) {
 
 	server.Admin(t, http.MethodPost, "/accounts/acme/credits", `{"id": "first", "amount": "$1"}`)
 	tab.Navigate(server.URL + "/console/try?subject=acme/main&labels=model%3Dhuge&units=input_tokens%3D9000")
-	tab.WaitContains("#verdict", "Spends $0.27", "Counted for model huge")
+	tab.WaitContains("#verdict", "Spends $0.27", "when model is huge")
 	tab.CheckAccessibility("prices-trial")
 
-	tab.Navigate(server.URL + "/portal/sign-in")
-	tab.Type("#field-key", secret)
-	tab.Follow("#submit")
-	openSection(tab, "/portal/plan")
-	tab.Click("#prices-of-basic summary")
-	tab.WaitContains("#plan-basic", "$0.04 each")
-	tab.CheckAccessibility("prices-portal")
+	tab.Follow("#balance a")
+	tab.Follow(".portal-link")
+	customer := chrome.Open(t, tab.Text("#secret code"))
+	openSection(customer, "/portal/plan")
+	customer.Click("#prices-of-basic summary")
+	server.Apply(t, "plans: [{name: pro, listed: true, description: Changed}]")
+	customer.WaitContains("#plan-pro", "Changed")
+	assert.True(t, chrome.Eval[bool](customer, `document.getElementById("prices-of-basic").open`), "a live update leaves it open")
+	customer.CheckAccessibility("prices-portal")
 }
