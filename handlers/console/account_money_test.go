@@ -41,7 +41,7 @@ func TestAnOperatorAddsCreditAndCorrectsIt(t *testing.T) {
 	balance := func() model.Balance { return apptest.Decode[model.Balance](q.API("GET /accounts/acme/balance", "")) }
 	submit("/new-credit", "amount", "20").Expect(http.StatusSeeOther)
 	submit("/new-credit", "amount", "-2.50", "note", "Refund").Expect(http.StatusSeeOther)
-	assert.Contains(t, admin.Get(acmePage).Text(), "Correction Refund")
+	assert.Contains(t, admin.Get(acmePage).Text(), "Correction · Refund")
 	for range 2 {
 		submit("/new-credit", "amount", "$5", "id", " pi_1 ").Expect(http.StatusSeeOther)
 	}

@@ -66,7 +66,7 @@ func TestTheBalanceIsShownInEveryState(t *testing.T) {
 	page := customer.Get("/portal")
 	assert.Equal(t, "$0.16", textOf(page, "#balance"))
 	assert.Equal(t, "$0.84", textOf(page, "#period-spend"))
-	assert.Contains(t, textOf(page, "#low-balance"), "The balance is low: $0.16 is left.")
+	assert.Contains(t, textOf(page, "#low-balance"), "The balance is low: $0.16 is left. Once it is used up, every request is refused. Add credit.")
 	assert.Equal(t, "https://example.com/pay?account=acme", page.Find("#low-balance a").AttrOr("href", ""))
 
 	reservation := q.Check(`{"account": "acme", "reserve": true, "labels": {"model": "large"}, "units": {"output_tokens": 10}}`).Answer().Reservation

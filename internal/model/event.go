@@ -53,17 +53,9 @@ type Crossing struct {
 	Threshold int64     `json:"threshold" doc:"The threshold that was reached, as a percentage of included if that is present, and otherwise of the limit"`
 	Limit     int64     `json:"limit"`
 	Included  int64     `json:"included,omitempty" doc:"Present if the threshold is of the included amount, beyond which checks still pass"`
-	Currency  Currency  `json:"currency,omitempty" doc:"Present if the amounts are money, in millionths"`
 	Used      int64     `json:"used" doc:"The usage at the time when the crossing was detected"`
 	ResetsAt  time.Time `json:"resets_at"`
-}
-
-// Format writes one of the crossing's amounts, as money if it is.
-func (c *Crossing) Format(amount int64) string {
-	if c.Currency != "" {
-		return c.Currency.Format(amount)
-	}
-	return FormatAmount(amount)
+	Measure
 }
 
 // HighRefusals is a key's tally over the minutes in which its 429 rate was high.

@@ -204,9 +204,9 @@ func eventFigures(data model.EventData) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		if quota := data.Quota; quota != nil {
 			var templ_7745c5c3_Var9 string
-			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + Fraction(model.Measure{Currency: quota.Currency}, quota.Used, cmp.Or(quota.Included, quota.Limit)))
+			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + Fraction(quota.Measure, quota.Used, cmp.Or(quota.Included, quota.Limit)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/events.templ`, Line: 48, Col: 111}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/events.templ`, Line: 48, Col: 85}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {

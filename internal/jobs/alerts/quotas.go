@@ -115,9 +115,7 @@ func (w *Watcher) valueCrossings(
 // crossingEvents completes a crossing from its quota. Thresholds apply to the included amount, and then to the limit.
 func crossingEvents(subject catalog.Subject, quota *model.Rule, crossing model.Crossing, thresholds []int64, now time.Time) (candidates []model.EventCandidate) {
 	crossing.Rule, crossing.Window = quota.Name, quota.Window
-	if subject.Plan().IsMoney(quota.Counts) {
-		crossing.Currency = subject.Plan().Currency
-	}
+	crossing.Measure = subject.Plan().Measure(quota.Name, subject.Plan().Currency)
 	key := subject.Key()
 	if quota.Per == limiter.PerAccount {
 		key = nil
