@@ -17,6 +17,8 @@ type Quota struct {
 	Rule   string
 	Period Period
 	Per    Per
+	// IsMoney says that the rule counts the spend of a plan with prices, which is a part of its identity.
+	IsMoney bool
 	// By and Label are the name and value of the label that the counter is for, if any.
 	By, Label string
 	// End is when the period ends. A balance has no Period, and ends in the year 9999.
@@ -76,7 +78,7 @@ func (c *Checkpoint) mergeOp() *kernel.Op {
 		return (&Balance{Account: c.Account, Charged: c.Charged, Refunded: c.Refunded}).mergeOp()
 	}
 	subject := Subject{Account: c.Account, Key: c.Key}
-	rule := compileRule(Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per, By: c.By})
+	rule := compileRule(Rule{Name: c.Rule, Period: c.Period, Algorithm: FixedWindow, Per: c.Per, By: c.By, isMoney: c.IsMoney})
 	counter := rule.counterFor(c.Label)
 	counter.End = c.End.UnixMilli()
 	return &kernel.Op{
@@ -117,7 +119,7 @@ func (l *Limiter) checkpointQuota(s *Subject, rule *Rule, label string, state ke
 	if l.onCheckpoint == nil || state.Charged() == 0 || !perAccountOrKey {
 		return
 	}
-	quota := Quota{Account: s.Account, Rule: rule.Name, Period: rule.Period, Per: rule.Per, End: time.UnixMilli(state.WindowEnd())}
+	quota := Quota{Account: s.Account, Rule: rule.Name, Period: rule.Period, Per: rule.Per, IsMoney: rule.isMoney, End: time.UnixMilli(state.WindowEnd())}
 	if who == byKey {
 		quota.Key = s.Key
 	}

@@ -58,7 +58,7 @@ func TestEveryRuleFieldIsHandled(t *testing.T) {
 	base := Rule{Name: "rule", Limit: 10, Window: time.Minute, Algorithm: TokenBucket, Per: PerKey}
 	for field := range reflect.TypeFor[Rule]().Fields() {
 		want, listed := ruleFields[field.Name]
-		if !assert.Truef(t, listed, newRuleFieldSteps, field.Name) {
+		if !field.IsExported() || !assert.Truef(t, listed, newRuleFieldSteps, field.Name) {
 			continue
 		}
 		changed := base

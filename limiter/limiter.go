@@ -128,7 +128,8 @@ func (l *Limiter) needsTime(e *evaluation) bool {
 // checkStore evaluates the shared operation, from the refusal cache if possible.
 func (l *Limiter) checkStore(ctx context.Context, r *Request, e *evaluation) error {
 	op := &e.shared
-	if op.isEmpty() && !e.needsMetadata(r) {
+	metersMoney := r.Plan.isPriced() && len(e.metered) > 0 && op.Verb == kernel.Take
+	if op.isEmpty() && !e.needsMetadata(r) && !metersMoney {
 		return nil
 	}
 	e.setQuotaPeriods(op, r.Calendar, e.at)

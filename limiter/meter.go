@@ -48,7 +48,7 @@ type Metering struct {
 }
 
 // Stored totals are found by these names, so they must never change. A quota's figure is
-// its Per, a colon and its name, after figureShadowPrefix if it is a shadow rule.
+// its Per, a colon and its name. Before that come figureShadowPrefix and figureMoneyPrefix, if they apply.
 const (
 	figureAllowed      = "allowed"
 	figureUnconfirmed  = "unconfirmed"
@@ -58,6 +58,7 @@ const (
 	figureDrawn        = "drawn"
 	figureUnitPrefix   = "unit:"
 	figureShadowPrefix = "shadow:"
+	figureMoneyPrefix  = "money:"
 )
 
 // quotaFigure returns the figure of a monthly quota per account or key, and "" for any other rule.
@@ -66,6 +67,9 @@ func quotaFigure(rule *Rule) string {
 		return ""
 	}
 	figure := string(rule.Per) + ":" + strings.ToLower(rule.Name)
+	if rule.isMoney {
+		figure = figureMoneyPrefix + figure
+	}
 	if rule.Shadow {
 		return figureShadowPrefix + figure
 	}
@@ -172,7 +176,7 @@ func meterPeriod(meter Meter, t time.Time) kernel.MeterPeriod {
 }
 
 // finishMetering fills in what an allowed check adds to its meter. A check that did not need
-// the store is added in the background, so that a meter never costs a round trip.
+// the store is added in the background, so that a meter costs a round trip only if it counts money.
 func (l *Limiter) finishMetering(r *Request, d *Decision) {
 	e := &d.scratch
 	if d.Reservation != nil {

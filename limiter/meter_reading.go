@@ -40,6 +40,8 @@ type MeteredQuota struct {
 	// Shadow is set for what was allowed while the quota was a shadow rule. That includes what it
 	// would have refused, which its counter lacks.
 	Shadow bool
+	// IsMoney is as in a [Quota].
+	IsMoney bool
 }
 
 // ReadMeters returns the periods of each account's meter, in no particular order. Call
@@ -101,6 +103,7 @@ func meterReadings(totals []kernel.MeterCharge) (readings []MeterReading) {
 
 func (m *MeterReading) set(figure string, total int64) {
 	figure, isShadow := strings.CutPrefix(figure, figureShadowPrefix)
+	figure, isMoney := strings.CutPrefix(figure, figureMoneyPrefix)
 	switch kind, name, _ := strings.Cut(figure, ":"); {
 	case figure == figureAllowed:
 		m.Allowed = total
@@ -117,6 +120,6 @@ func (m *MeterReading) set(figure string, total int64) {
 	case strings.HasPrefix(figure, figureUnitPrefix):
 		m.Units[name] = total
 	case Per(kind) == PerAccount, Per(kind) == PerKey:
-		m.Quotas[MeteredQuota{Rule: name, Per: Per(kind), Shadow: isShadow}] = total
+		m.Quotas[MeteredQuota{Rule: name, Per: Per(kind), Shadow: isShadow, IsMoney: isMoney}] = total
 	}
 }

@@ -109,10 +109,10 @@ func (l *Limiter) checkpointPending(quota local.Quota, state kernel.State, now i
 func toLocalQuota(s *Subject, r *Rule, label string) local.Quota {
 	return local.Quota{
 		Account: s.Account, Key: s.Key, Rule: r.Name, Period: string(r.Period), Per: string(r.Per),
-		By: r.By, Label: label, Limit: r.LimitFor(label), Shadow: r.Shadow,
+		IsMoney: r.isMoney, By: r.By, Label: label, Limit: r.LimitFor(label), Shadow: r.Shadow,
 	}
 }
 
 func fromLocalQuota(q local.Quota) *Rule {
-	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), By: q.By, Limit: q.Limit, Shadow: q.Shadow}
+	return &Rule{Name: q.Rule, Period: Period(q.Period), Algorithm: FixedWindow, Per: Per(q.Per), By: q.By, Limit: q.Limit, Shadow: q.Shadow, isMoney: q.IsMoney}
 }

@@ -199,9 +199,12 @@ var counterKinds = map[Algorithm]kernel.Kind{
 }
 
 func newCounter(rule *Rule) kernel.Counter {
+	identity := fmt.Appendf(nil, "%s %d %s %s %s", strings.ToLower(rule.Name), rule.Window.Milliseconds(), rule.Period, rule.Algorithm, rule.Per)
+	if rule.isMoney {
+		identity = append(identity, " money"...)
+	}
 	counter := kernel.Counter{
-		ID: hashIdentity(fmt.Appendf(nil, "%s %d %s %s %s",
-			strings.ToLower(rule.Name), rule.Window.Milliseconds(), rule.Period, rule.Algorithm, rule.Per)),
+		ID:          hashIdentity(identity),
 		Kind:        counterKinds[rule.Algorithm],
 		Window:      cmp.Or(rule.Window, rule.Period.maxLength()).Milliseconds(),
 		MaxDelay:    rule.MaxDelay.Milliseconds(),

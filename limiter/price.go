@@ -52,8 +52,8 @@ type compiledPrice struct {
 }
 
 // WithPrices returns a copy of the plan with these prices. The first that matches a request gives its
-// amount of [UnitSpend], unless the request has that unit itself. Any other request is free. Rules count
-// that unit like any other. The error is a [*FieldError].
+// amount of [UnitSpend], unless the request has that unit itself. Any other request is free. A rule that
+// counts that unit never shares a counter with one that counts anything else. The error is a [*FieldError].
 func (p *Plan) WithPrices(prices ...Price) (*Plan, error) {
 	plan := *p
 	plan.prices, plan.meteredUnits = nil, slices.Clone(p.meteredUnits)
@@ -73,7 +73,13 @@ func (p *Plan) WithPrices(prices ...Price) (*Plan, error) {
 			return nil, fieldError("prices", fmt.Sprintf("at most %d different units can have a price", MaxPricedUnits))
 		}
 	}
-	plan.prepaid = p.prepaid && plan.isPriced()
+	plan.prepaid, plan.rules = p.prepaid && plan.isPriced(), slices.Clone(p.rules)
+	for i := range plan.rules {
+		if rule := &plan.rules[i]; rule.Counts == UnitSpend {
+			rule.isMoney = plan.isPriced()
+			rule.counter, rule.meterFigure = newCounter(&rule.Rule), quotaFigure(&rule.Rule)
+		}
+	}
 	return &plan, nil
 }
 

@@ -20,8 +20,8 @@ const (
 // Rule allows Limit in every Window or Period. A Concurrency rule allows Limit at once.
 //
 // Its counters are identified by the subject and by Name, Window or Period,
-// Algorithm, Per and By. Changing any other field keeps what was spent, unless it moves
-// the counter between the store and the limiter's memory: see [Limiter.Locate].
+// Algorithm, Per and By, and by whether it counts money: see [Plan.WithPrices]. Changing any other
+// field keeps what was spent, unless it moves the counter between the store and the limiter's memory: see [Limiter.Locate].
 type Rule struct {
 	// Name is unique in its plan, ignoring case. It appears in HTTP headers, so
 	// it is made of ASCII letters, digits and ".", "_", "-" or ":".
@@ -62,6 +62,9 @@ type Rule struct {
 	// Independent makes a Shadow rule count as if it alone were enforced: what it
 	// refuses is still charged to the other shadow rules, and the reverse.
 	Independent bool
+
+	// isMoney is set if the rule counts the spend of a plan with prices.
+	isMoney bool
 
 	// When you add a field, fields_test.go fails and lists the places that must handle it.
 }
@@ -158,6 +161,7 @@ func (r Rule) withDefaults() Rule {
 	r.Counts = cmp.Or(r.Counts, CountsCost)
 	r.OnFailure = cmp.Or(r.OnFailure, FailOpen)
 	r.Consistency = cmp.Or(r.Consistency, Exact)
+	r.isMoney = false
 	r.Routes, r.When, r.Limits = slices.Clone(r.Routes), r.When.clone(), maps.Clone(r.Limits)
 	return r
 }

@@ -38,3 +38,11 @@ CREATE TABLE former_overrides (
     overrides  jsonb,
     PRIMARY KEY (account_id, id)
 );
+
+-- The versions of deleted plans, since lines of the bill that are not yet final need their prices and included amounts.
+CREATE TABLE deleted_plan_versions (
+    id         bigint      PRIMARY KEY,
+    plan       jsonb       NOT NULL,
+    saved_at   timestamptz NOT NULL,
+    deleted_at timestamptz NOT NULL
+);

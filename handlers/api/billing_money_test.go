@@ -201,6 +201,8 @@ accounts: [{name: acme, plan: pro}, {name: leaver, plan: pro}]`)
 	q.API("PUT /plans/pro", `{"rules": [{"name": "calls", "window": "month", "included": 500}]}`).Expect(http.StatusOK)
 	q.API("POST /accounts/acme/overrides", `{"rule": "calls", "extra": 7}`).Expect(http.StatusOK)
 	assert.EqualValues(t, 507, *billingOf(q, "current")[0].Quotas[0].Included)
+	q.API("PATCH /accounts/acme", `{"plan": "free"}`).Expect(http.StatusOK)
+	q.API("DELETE /plans/pro", "").Expect(http.StatusNoContent)
 	for range 2 {
 		lines := billingOf(q, "2026-03")
 		assert.Equal(t, []int64{110, 40}, []int64{*lines[0].Quotas[0].Included, *lines[0].Quotas[0].Overage})
@@ -208,6 +210,26 @@ accounts: [{name: acme, plan: pro}, {name: leaver, plan: pro}]`)
 		assert.Nil(t, lines[0].Spend)
 		q.Clock.Advance(model.FinalAfter)
 	}
+}
+
+func TestTokensNeverBecomeMoneyNorMoneyVanish(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans:
+  - {name: trial, rules: [{name: monthly, counts: tokens, window: month, limit: 50000000}]}
+  - {name: paid, prices: [{each: $11}], rules: [{name: monthly, counts: spend, window: month, included: $10}]}
+accounts: [{name: acme, plan: trial}]`)
+	q.Check(`{"account": "acme", "units": {"tokens": 30000000}}`).Expect(http.StatusOK)
+	q.API("POST /accounts/acme/top-ups", `{"rule": "monthly", "amount": 5000000}`).Expect(http.StatusOK)
+	q.Clock.Advance(time.Hour)
+	assert.Empty(t, apptest.Decode[model.Account](q.API("PATCH /accounts/acme", `{"plan": "paid"}`)).Overrides)
+	assert.Zero(t, *billingOf(q, "current")[0].Quotas[0].Overage)
+
+	q.Check(`{"account": "acme"}`).Expect(http.StatusOK)
+	q.Clock.Advance(time.Hour)
+	q.API("PUT /plans/paid", "{}").Expect(http.StatusOK)
+	line := billingOf(q, "current")[0]
+	assert.Equal(t, []int64{11_000_000, 11_000_000, 1_000_000}, []int64{*line.Spend, line.Quotas[0].Used, *line.Quotas[0].Overage})
 }
 
 func TestTheCSVHasColumnsForMoneyOnceALineHasAny(t *testing.T) {

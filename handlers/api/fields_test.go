@@ -101,7 +101,7 @@ var storedTypes = []storedType{
 			"Overrides.ExpiresAt": set(inOverride, "expires_at", `"2027-01-01T00:00:00Z"`, `"2027-01-01T00:00:01Z"`),
 			"Overrides.TopUp":     set(inOverride, "top_up", "false", "true"),
 		},
-		fixed: []string{"ID", "CreatedAt", "Revision", "FormerBoundaries", "MovedFrom", "HasCredits"},
+		fixed: []string{"ID", "CreatedAt", "Revision", "FormerBoundaries", "MovedFrom", "HasCredits", "Overrides.Currency"},
 	},
 	{
 		value: reflect.TypeFor[model.Key](), route: "PATCH /accounts/acme/keys/main",

@@ -72,11 +72,12 @@ func TestOverridesAndCountersOfOneValue(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, labelledConfig)
 	q.API("POST /accounts/acme/overrides", `{"rule": "models", "label": "huge", "limit": 7}`).Expect(http.StatusOK)
+	q.API("POST /accounts/acme/overrides", `{"rule": "models", "label": "banned", "limit": 0}`).Expect(http.StatusOK)
 	q.API("POST /accounts/acme/overrides", `{"rule": "models", "limit": 4}`).Expect(http.StatusOK)
 	q.API("POST /accounts/acme/top-ups", `{"rule": "models", "label": "tiny", "amount": 10}`).Expect(http.StatusOK)
 	q.API("POST /accounts/acme/top-ups", `{"rule": "models", "amount": 1}`).Expect(http.StatusOK)
 	q.API("PUT /accounts/acme/counters/models", `{"label": "Small 4.1", "used": 4}`).Expect(http.StatusOK)
-	for model, want := range map[string]int{"large": 2, "Small 4.1": 2, "huge": 8, "tiny": 15, "unlisted": 5} {
+	for model, want := range map[string]int{"large": 2, "Small 4.1": 2, "huge": 8, "tiny": 15, "unlisted": 5, "banned": 0} {
 		assert.Equal(t, want, q.Passes(16, forModel(model)), model)
 	}
 	refused := q.API("POST /accounts/acme/overrides", `{"rule": "eu", "label": "x", "limit": 1}`).Expect(http.StatusUnprocessableEntity)

@@ -106,6 +106,7 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	})
 
 	q.Apply(`plans: [{name: formats, costs: [{route: "/login.{format}", cost: 2}]}]`) // records a feature
+	q.API("DELETE /plans/formats", "").Expect(http.StatusNoContent)
 	// A pending charge stays in the table only while an instance has claimed it.
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO pending_charges (account_id, due_at, data) VALUES (1, 'infinity', '')")
 

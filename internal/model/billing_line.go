@@ -168,8 +168,11 @@ func (line *BillingLine) replaceMetered(history *MeteredUsage, meter *limiter.Me
 // replaceQuotas keeps the counter's figure for a quota that was a shadow rule for a part of the period.
 func (line *BillingLine) replaceQuotas(metered map[limiter.MeteredQuota]int64) {
 	for i, quota := range line.Quotas {
-		if _, wasShadow := metered[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per, Shadow: true}]; !wasShadow {
-			line.Quotas[i].Used = metered[limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per}]
+		enforced := limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per, IsMoney: quota.IsMoney}
+		inShadow := enforced
+		inShadow.Shadow = true
+		if _, wasShadow := metered[inShadow]; !wasShadow {
+			line.Quotas[i].Used = metered[enforced]
 		}
 	}
 }

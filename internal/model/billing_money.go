@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -39,21 +40,21 @@ type MoneySources struct {
 func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
 	wasPrepaid := false
 	for _, span := range line.Plans {
-		at := Earlier(span.To.Add(-time.Nanosecond), now)
-		plan := s.Money.planAt(span.Plan, at)
-		wasPrepaid = wasPrepaid || plan.Prepaid
-		if plan.IsPriced() {
-			line.Spend, line.Currency = new(line.Units[limiter.UnitSpend]), s.Money.Currency
-		}
-		for _, rule := range plan.Enforced().RulesFor(s.overridesAt(at), nil) {
-			line.setOverage(&rule)
+		for plan, lastMoment := range s.Money.versionsDuring(span, now) {
+			wasPrepaid = wasPrepaid || plan.Prepaid
+			if plan.IsPriced() {
+				line.Spend, line.Currency = new(line.Units[limiter.UnitSpend]), s.Money.Currency
+			}
+			for _, rule := range plan.Enforced().RulesFor(s.overridesAt(lastMoment), nil) {
+				line.setOverage(plan, &rule)
+			}
 		}
 	}
 	if !s.Account.HasCredits {
 		return
 	}
 	later := Period{Start: line.End, End: Later(line.End, now).Add(limiter.MaxWindow)}
-	isPrepaid := s.Money.planAt(s.Account.Plan, now).Prepaid
+	isPrepaid := cmp.Or(s.Plans[Fold(s.Account.Plan)], &Plan{}).Prepaid
 	balance := LineBalance{Drawn: max(s.drawnIn(line.Period, wasPrepaid), 0), Balance: s.drawnIn(later, isPrepaid) - s.Money.Spent}
 	for _, credit := range s.Money.Credits {
 		if line.Contains(credit.CreatedAt) {
@@ -66,9 +67,9 @@ func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
 	line.LineBalance, line.Currency = &balance, s.Money.Currency
 }
 
-// setOverage applies a rule to the line's quota of that name. Of several plans, the last that has the quota decides.
-func (line *BillingLine) setOverage(rule *Rule) {
-	i := slices.IndexFunc(line.Quotas, func(q QuotaTotal) bool { return Fold(q.Rule) == Fold(rule.Name) && q.Per == rule.Per })
+// setOverage applies a rule to the line's quota of that name. Of several versions, the last that has the quota decides.
+func (line *BillingLine) setOverage(plan *Plan, rule *Rule) {
+	i := slices.IndexFunc(line.Quotas, func(q QuotaTotal) bool { return Fold(q.Rule) == Fold(rule.Name) && q.isOf(plan, rule) })
 	if i < 0 || rule.Window != Window(limiter.Month) {
 		return
 	}
@@ -80,7 +81,7 @@ func (line *BillingLine) setOverage(rule *Rule) {
 }
 
 // drawnIn returns what was paid from the balance within some periods. If the meter cannot tell, that is
-// taken to be all of history's spend or none of it.
+// taken to be all of history's spend or none of it, and never more than the balance has ever paid.
 func (s *LineSources) drawnIn(within Period, wasPrepaid bool) int64 {
 	var (
 		history MeteredUsage
@@ -97,20 +98,28 @@ func (s *LineSources) drawnIn(within Period, wasPrepaid bool) int64 {
 	case s.MeterWasRead && !history.isMissingFrom(&meter):
 		return meter.Drawn
 	case wasPrepaid:
-		return spend
+		return min(spend, s.Money.Spent)
 	}
 	return 0
 }
 
-// planAt returns a plan as it was at a time. A deleted plan is empty.
-func (m *MoneySources) planAt(name string, at time.Time) *Plan {
-	var plan *Plan
-	for i, version := range m.Versions[Fold(name)] {
-		if i == 0 || !version.SavedAt.After(at) {
-			plan = &version.Plan
+// versionsDuring yields each version that applied during a span, oldest first, with its last moment in that span.
+func (m *MoneySources) versionsDuring(span PlanSpan, now time.Time) iter.Seq2[*Plan, time.Time] {
+	return func(yield func(*Plan, time.Time) bool) {
+		versions, spanEnd := m.Versions[Fold(span.Plan)], Earlier(span.To.Add(-time.Nanosecond), now)
+		for i := range versions {
+			lastMoment := spanEnd
+			if i+1 < len(versions) {
+				lastMoment = Earlier(versions[i+1].SavedAt.Add(-time.Nanosecond), spanEnd)
+			}
+			if !lastMoment.Before(span.From) && !yield(&versions[i].Plan, lastMoment) {
+				return
+			}
+			if lastMoment.Equal(spanEnd) {
+				return
+			}
 		}
 	}
-	return cmp.Or(plan, &Plan{})
 }
 
 func (s *LineSources) overridesAt(at time.Time) []Override {

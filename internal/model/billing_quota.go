@@ -11,13 +11,19 @@ import (
 
 // QuotaTotal is what was used of a monthly quota in one period.
 type QuotaTotal struct {
-	Rule  string      `json:"rule"`
-	Per   limiter.Per `json:"per" enum:"account,key"`
-	Limit int64       `json:"limit" doc:"The limit including overrides and top-ups; for a quota per key, the limit of each key"`
-	Used  int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys; for a quota with by, over all values"`
+	Rule    string      `json:"rule"`
+	Per     limiter.Per `json:"per" enum:"account,key"`
+	Limit   int64       `json:"limit" doc:"The limit including overrides and top-ups; for a quota per key, the limit of each key"`
+	Used    int64       `json:"used" doc:"The amount used; for a quota per key, the sum over all keys; for a quota with by, over all values"`
+	IsMoney bool        `json:"money,omitempty" doc:"True if the amounts are millionths of the currency"`
 	// These are present only if the quota has an included amount.
 	Included *int64 `json:"included,omitempty" doc:"The included amount with overrides and top-ups, at the end of the period or so far"`
 	Overage  *int64 `json:"overage,omitempty" doc:"The amount used less the included amount, or 0"`
+}
+
+// isOf reports whether the total was counted as a plan's rule of the same name counts.
+func (q *QuotaTotal) isOf(plan *Plan, rule *Rule) bool {
+	return q.Per == rule.Per && q.IsMoney == plan.IsMoney(rule.Counts)
 }
 
 // CountedQuota is a quota's recorded total, with the end of its period.
@@ -36,7 +42,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 	for _, quota := range counted {
 		if quota.End.After(period.Start) && !quota.End.After(period.End) {
 			// After a change of billing anchor, the periods of different keys can end at different times.
-			if earlier := byName[quota.Rule]; earlier.Per == quota.Per {
+			if earlier := byName[quota.Rule]; earlier.Per == quota.Per && earlier.IsMoney == quota.IsMoney {
 				quota.Used += earlier.Used
 			}
 			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
@@ -54,9 +60,9 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 		switch {
 		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
 			continue
-		case !wasCounted || (isCurrent && total.Per != rule.Per):
-			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit}
-		case isCurrent, rule.By != "": // A checkpoint has the limit of just one value.
+		case !wasCounted || (isCurrent && !total.isOf(plan, &rule)):
+			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit, IsMoney: plan.IsMoney(rule.Counts)}
+		case isCurrent, rule.By != "" && total.isOf(plan, &rule): // A checkpoint has the limit of just one value.
 			total.Limit = rule.Limit
 		}
 		if isCurrent || !wasCounted {

@@ -47,7 +47,7 @@ func (p *Plan) Features() (used []Feature) {
 	if slices.ContainsFunc(p.Routes(), hasPartialPlaceholder) {
 		used = append(used, partialPlaceholders)
 	}
-	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.By != "" || len(r.When) > 0 }) {
+	if p.HasLabelledRule() {
 		used = append(used, labels)
 	}
 	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Included != nil }) {

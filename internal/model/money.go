@@ -77,6 +77,7 @@ var (
 	moneyParts   = regexp.MustCompile(`^([-−+]?)\s*([\p{Sc}\pL]{0,4})[\s\p{Zs}]*([-−]?)([\d.,]([\d.,_'’\p{Zs}]*\d)?)[\s\p{Zs}]*([\p{Sc}\pL]{0,4})$`)
 	moneyNumber  = regexp.MustCompile(`^(\d{0,20}|[1-9]\d{0,2}([,_'’\p{Zs}]\d{3}){1,5})(\.\d{1,20})?$`)
 	dotThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d\d0$`)
+	hasCents     = regexp.MustCompile(`\.\d\d\s*$`)
 	notDecimal   = regexp.MustCompile(`[^\d.]`)
 )
 
@@ -100,7 +101,8 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 			millionths, err = ParseAmount(text)
 		}
 		switch {
-		case err == nil || text == "":
+		case text == "":
+		case err == nil && !strings.Contains(text, "."): // "20.00" is surely not meant as 20 millionths.
 		case strings.HasSuffix(text, " "+string(c)): // As [Currency.Typed] leaves it, where a number is not millionths.
 			err = fmt.Errorf("must be money such as %s", example)
 		default:
@@ -154,13 +156,14 @@ func (c Currency) Parse(amount AmountText) (int64, error) {
 
 // ParseUnit reads an amount of what a rule counts. Only [limiter.UnitSpend] can be written as money.
 func (c Currency) ParseUnit(counts string, amount AmountText) (int64, error) {
+	count, err := ParseAmount(string(amount))
 	switch {
-	case counts == limiter.UnitSpend:
+	case counts == limiter.UnitSpend && (err != nil || hasCents.MatchString(string(amount))):
 		return c.Parse(amount)
 	case isMoney(string(amount)):
 		return 0, errors.New(`is money, which needs a rule with "counts: spend"`)
 	}
-	return ParseAmount(string(amount))
+	return count, err
 }
 
 // parseOptional returns nil for an amount that is left out.

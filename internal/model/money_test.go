@@ -36,7 +36,7 @@ func TestBadMoneyNamesTheFix(t *testing.T) {
 		"USD": {
 			"$1,5": "write decimals after a dot, as in $2.50", "$1.000,50": "is ambiguous", "$1.2.3": "is ambiguous", "$.": "is ambiguous",
 			"€5": `is in €, but the setting "currency" is USD`, "5 EUR": "is in EUR", "$5 CAD": "is in CAD", "5¢": "is in ¢",
-			"2.50": "must be money such as $2.50, or a whole number of millionths", "five dollars": "must be money", "$5k": "is in k",
+			"2.50": "must be money such as $2.50, or a whole number of millionths", "20.00": "must be money", "five dollars": "must be money", "$5k": "is in k",
 			"$0.0000001": "more than 6 decimals", "$1,000,000.01": "must be from $0 to $1,000,000", "-$1": "must be from $0", "": "is required",
 			"$99999999999999999999": "far too large",
 		},
@@ -49,6 +49,8 @@ func TestBadMoneyNamesTheFix(t *testing.T) {
 	}
 	_, err := model.DefaultCurrency.ParseUnit("tokens", "$5")
 	require.ErrorContains(t, err, `needs a rule with "counts: spend"`)
+	_, err = model.DefaultCurrency.ParseUnit("spend", "500.00")
+	require.ErrorContains(t, err, "must be money")
 }
 
 func TestFormattedMoneyReadsBack(t *testing.T) {

@@ -16,7 +16,9 @@ type Override struct {
 	Limit     *int64   `json:"limit,omitempty" doc:"Replaces the rule's limit until the account changes plan. If a rule has several, the one that expires first applies."`
 	Extra     *int64   `json:"extra,omitempty" doc:"An amount added to the rule's limit"`
 	ExpiresAt DateTime `json:"expires_at,omitempty"`
-	TopUp     bool     `json:"top_up,omitempty" doc:"True if the override was granted as a top-up. Applying a config file keeps top-ups unless it prunes."`
+	// Currency keeps an amount from being read as money on one plan and as a count on the next.
+	Currency Currency `json:"currency,omitempty" readOnly:"true" doc:"Present if the amount is money, in millionths"`
+	TopUp    bool     `json:"top_up,omitempty" doc:"True if the override was granted as a top-up. Applying a config file keeps top-ups unless it prunes."`
 }
 
 // OverrideInput is an [Override] whose amount may be money, if its rule counts spend.
@@ -33,6 +35,7 @@ func OverrideInputs(overrides []Override, plan *Plan) []OverrideInput {
 	for i, o := range overrides {
 		text := func(amount int64) AmountText { return plan.UnitText(plan.CountsOf(o.Rule), amount) }
 		inputs[i] = OverrideInput{Rule: o.Rule, Limit: formatOptional(o.Limit, text), Extra: formatOptional(o.Extra, text), Override: o}
+		inputs[i].Currency = ""
 	}
 	return inputs
 }
@@ -134,7 +137,10 @@ func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zo
 func (in *OverrideInput) Resolve(plan *Plan, currency Currency, zone *time.Location) (o Override, err error) {
 	var problems Problems
 	o = in.Override
-	o.Rule = in.Rule
+	o.Rule, o.Currency = in.Rule, ""
+	if plan.IsMoney(plan.CountsOf(in.Rule)) {
+		o.Currency = currency
+	}
 	parse := func(amount AmountText) (int64, error) { return currency.ParseUnit(plan.CountsOf(in.Rule), amount) }
 	o.Limit, err = parseOptional(in.Limit, parse)
 	problems.Add("limit", err)
@@ -166,12 +172,11 @@ func MigrateOverrides(stored []Override, plan *Plan, renames Renames, now time.T
 	return retainedOverrides(renames.Apply(stored), plan, false, now)
 }
 
-// retainedOverrides drops overrides that have expired, or whose rule or label is not in the plan. If the account
+// retainedOverrides drops overrides that have expired, or that fit no rule of the plan. If the account
 // changed plans, it also drops limits, which were agreed for the old plan.
 func retainedOverrides(stored []Override, plan *Plan, changedPlan bool, now time.Time) (kept []Override) {
 	for _, override := range stored {
-		rule := plan.Rule(override.Rule)
-		if rule != nil && rule.CheckLabel(override.Label) == nil && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
+		if rule := plan.Rule(override.Rule); rule != nil && override.fits(plan, rule) && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
 			override.Rule = rule.Name
 			if override.Limit != nil {
 				override.Limit = new(min(*override.Limit, rule.maxLimit()))
@@ -180,4 +185,8 @@ func retainedOverrides(stored []Override, plan *Plan, changedPlan bool, now time
 		}
 	}
 	return kept
+}
+
+func (o Override) fits(plan *Plan, rule *Rule) bool {
+	return rule.CheckLabel(o.Label) == nil && plan.IsMoney(rule.Counts) == (o.Currency != "")
 }

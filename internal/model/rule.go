@@ -238,7 +238,8 @@ func (r *Rule) CheckSettable(used int64) error {
 }
 
 // withOverrides applies the overrides of this rule. A limit without a label leaves the values that have
-// their own. An extra without one adds to every value, to the included amount, and to a burst that the rule sets.
+// their own. An extra without one adds to every value that is not blocked, to the included amount, and to a
+// burst that the rule sets.
 func (r Rule) withOverrides(overrides []Override) Rule {
 	if !slices.ContainsFunc(overrides, func(o Override) bool { return strings.EqualFold(o.Rule, r.Name) }) {
 		return r
@@ -260,12 +261,16 @@ func (r Rule) withOverrides(overrides []Override) Rule {
 		}
 	}
 	extra := extras[""]
-	r.Limit, r.Limits = min(limits[""]+extra, r.maxLimit()), nil
-	if delete(limits, ""); len(limits) > 0 {
-		r.Limits = make(map[string]int64, len(limits))
-	}
+	delete(extras, "")
 	for label, limit := range limits {
-		r.Limits[label] = min(limit+extra+extras[label], r.maxLimit())
+		if isBlocked := r.By != "" && limit+extras[label] == 0; !isBlocked {
+			limits[label] = min(limit+extra+extras[label], r.maxLimit())
+		}
+	}
+	r.Limit, r.Limits = limits[""], nil
+	delete(limits, "")
+	if len(limits) > 0 {
+		r.Limits = limits
 	}
 	if r.Burst != nil {
 		r.Burst = new(min(*r.Burst+extra, limiter.MaxAmount))

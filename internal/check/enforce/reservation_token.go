@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/netip"
 	"strings"
 	"time"
@@ -76,7 +77,7 @@ func newReservationToken(subject catalog.Subject, endpoint string, result *Resul
 	}
 	if r.Pricing != nil {
 		t.Pricing = &pricing{Each: r.Pricing.Each, PerMillion: map[string]int64{}, Prepaid: r.Pricing.Prepaid}
-		t.Units[limiter.UnitSpend] = result.decision.Spend
+		t.Units = withSpend(maps.Clone(t.Units), result.decision.Spend) // The request's own units are still to be recorded.
 		for _, unit := range r.Pricing.Units {
 			t.Pricing.PerMillion[unit.Name], t.Units[unit.Name] = unit.PerMillion, unit.Amount
 		}

@@ -93,7 +93,7 @@ func (w *Watcher) valueCrossings(
 	quotas := map[int64][]model.Rule{}
 	for i := range rows {
 		row := &rows[i]
-		name, by, label := row.Counter()
+		counter := row.Quota()
 		subject, exists := w.Catalog.ByScope(model.Scope{AccountID: row.AccountID, KeyID: row.KeyID})
 		if !exists {
 			continue
@@ -102,9 +102,8 @@ func (w *Watcher) valueCrossings(
 			quotas[row.AccountID] = watchedQuotas(subject.Rules(now), true)
 		}
 		for _, quota := range quotas[row.AccountID] {
-			isSameRule := model.Fold(quota.Name) == name && string(quota.Window) == row.Period && string(quota.Per) == row.Per
-			if isSameRule && quota.By != "" && (label == "" || quota.By == by) {
-				crossing := model.Crossing{Label: label, Limit: quota.LimitFor(label), Used: row.Charged - row.Refunded, ResetsAt: row.EndsAt.UTC()}
+			if quota.By != "" && subject.Plan().OwnsCounter(&quota, &counter) {
+				crossing := model.Crossing{Label: counter.Label, Limit: quota.LimitFor(counter.Label), Used: row.Charged - row.Refunded, ResetsAt: row.EndsAt.UTC()}
 				candidates = append(candidates, crossingEvents(subject, &quota, crossing, thresholds, now)...)
 			}
 		}

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/limiter"
@@ -156,7 +155,7 @@ func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 	defer cancel()
 	var rows, toRestore []postgres.Checkpoint
 	for _, c := range batch {
-		row := toRow(&c.Checkpoint)
+		row := postgres.NewCheckpoint(&c.Checkpoint)
 		rows = append(rows, row)
 		if c.regressed || c.Refunded > 0 {
 			toRestore = append(toRestore, row)
@@ -168,23 +167,4 @@ func (m *Manager) saveBatch(ctx context.Context, batch []*entry) error {
 	}
 	_ = m.restore(ctx, append(toRestore, ahead...)) // if this fails, the quota's next checkpoint retries it
 	return nil
-}
-
-func toRow(c *limiter.Checkpoint) postgres.Checkpoint {
-	row := postgres.Checkpoint{
-		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),
-		EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
-		Limit: c.Limit, SeenAt: c.At, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
-	}
-	row.SetCounter(c.Rule, c.By, c.Label)
-	return row
-}
-
-func fromRow(row *postgres.Checkpoint) limiter.Checkpoint {
-	quota := limiter.Quota{Account: model.LimiterName(row.AccountID), Period: limiter.Period(row.Period), Per: limiter.Per(row.Per), End: row.EndsAt}
-	quota.Rule, quota.By, quota.Label = row.Counter()
-	if row.KeyID != 0 {
-		quota.Key = model.LimiterName(row.KeyID)
-	}
-	return limiter.Checkpoint{Quota: quota, Charged: row.Charged, Refunded: row.Refunded}
 }

@@ -62,8 +62,8 @@ func (m *Manager) RestoreAccounts(ctx context.Context, q postgres.Queries, accou
 
 func (m *Manager) restore(ctx context.Context, rows []postgres.Checkpoint) error {
 	checkpoints := make([]limiter.Checkpoint, len(rows))
-	for i := range rows {
-		checkpoints[i] = fromRow(&rows[i])
+	for i, row := range rows {
+		checkpoints[i] = limiter.Checkpoint{Quota: row.Quota(), Charged: row.Charged, Refunded: row.Refunded}
 	}
 	return m.Limiter.Restore(ctx, checkpoints)
 }

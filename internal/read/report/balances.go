@@ -11,15 +11,6 @@ func (r *Report) Currency(ctx context.Context) (model.Currency, error) {
 	return r.DB.Currency(ctx)
 }
 
-// ResolvePlan reads a plan's amounts in the currency, and returns it normalized.
-func (r *Report) ResolvePlan(ctx context.Context, input *model.PlanInput) (model.Plan, error) {
-	currency, err := r.Currency(ctx)
-	if err != nil {
-		return model.Plan{}, err
-	}
-	return input.Resolve(currency)
-}
-
 // Balance returns an account's balance.
 func (r *Report) Balance(ctx context.Context, actor model.Actor, name string) (model.Balance, error) {
 	account, err := r.Account(ctx, actor, name)

@@ -46,6 +46,15 @@ func (r *Report) AccountsByPlan(ctx context.Context, actor model.Actor) (map[str
 	return r.DB.AccountsByPlan(ctx)
 }
 
+// ResolvePlan reads a plan's amounts in the currency, and returns it normalized.
+func (r *Report) ResolvePlan(ctx context.Context, input *model.PlanInput) (model.Plan, error) {
+	currency, err := r.Currency(ctx)
+	if err != nil {
+		return model.Plan{}, err
+	}
+	return input.Resolve(currency)
+}
+
 // PreviewPlan estimates which accounts a proposed version of a plan would have refused.
 func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (preview.Preview, error) {
 	current, err := r.Plan(ctx, actor, proposed.Name)

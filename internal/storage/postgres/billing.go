@@ -58,12 +58,13 @@ func (tx UsageTx) SaveBillingPeriods(ctx context.Context, all []AccountPeriod) e
 // order of their last use. Keys' budgets are left out.
 func (q Queries) CountedQuotas(ctx context.Context, accountIDs []int64, after time.Time) (map[int64][]model.CountedQuota, error) {
 	return collectByAccount[[]model.CountedQuota](ctx, q, func(c *model.CountedQuota) []any {
-		return []any{&c.End, &c.Rule, &c.Per, &c.Limit, &c.Used, &c.Shadow}
+		return []any{&c.End, &c.Rule, &c.Per, &c.IsMoney, &c.Limit, &c.Used, &c.Shadow}
 	}, `
-		SELECT account_id, ends_at, split_part(rule, ' ', 1), per, (array_agg(rule_limit ORDER BY seen_at DESC))[1],
+		SELECT account_id, ends_at, split_part(rule, ' ', 1), split_part(per, ' ', 1), per LIKE '%`+moneySuffix+`',
+			(array_agg(rule_limit ORDER BY seen_at DESC))[1],
 			sum(charged - refunded)::bigint, (array_agg(shadow ORDER BY seen_at DESC))[1]
 		FROM quota_checkpoints WHERE account_id = ANY($1) AND ends_at > $2 AND period = 'month' AND rule NOT IN ($3, $4)
-		GROUP BY 1, 2, 3, 4 ORDER BY max(seen_at)`, accountIDs, after, model.BudgetRule, model.SpendBudgetRule)
+		GROUP BY 1, 2, 3, 4, 5 ORDER BY max(seen_at)`, accountIDs, after, model.BudgetRule, model.SpendBudgetRule)
 }
 
 // PlanMoves returns the moves after a time, by account id and oldest first.

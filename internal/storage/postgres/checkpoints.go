@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // Checkpoint is a copy of a quota's counter in one period, or of what a balance has spent.
@@ -19,20 +22,38 @@ type Checkpoint struct {
 	Shadow            bool
 }
 
-// SetCounter sets Rule. For one value of a label, that is the rule's name, a space and name=value,
-// because the first release reads this table by position, and so it cannot gain a column.
-func (c *Checkpoint) SetCounter(rule, by, label string) {
-	c.Rule = rule
-	if label != "" {
-		c.Rule += " " + by + "=" + label
+// moneySuffix follows Per if the quota counts money.
+const moneySuffix = " money"
+
+// NewCheckpoint returns the row of a checkpoint. The first release reads the table by position, so it cannot
+// gain columns. For one value of a label, Rule is therefore followed by a space and name=value.
+func NewCheckpoint(c *limiter.Checkpoint) Checkpoint {
+	row := Checkpoint{
+		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),
+		EndsAt: c.End, Charged: c.Charged, Refunded: c.Refunded,
+		Limit: c.Limit, SeenAt: c.At, Rule: c.Rule, Period: string(c.Period), Per: string(c.Per), Shadow: c.Shadow,
 	}
+	if c.Label != "" {
+		row.Rule += " " + c.By + "=" + c.Label
+	}
+	if c.IsMoney {
+		row.Per += moneySuffix
+	}
+	return row
 }
 
-// Counter is the inverse of [Checkpoint.SetCounter].
-func (c *Checkpoint) Counter() (rule, by, label string) {
-	rule, pair, _ := strings.Cut(c.Rule, " ")
-	by, label, _ = strings.Cut(pair, "=")
-	return rule, by, label
+// Quota returns the counter that the row is a copy of.
+func (c *Checkpoint) Quota() limiter.Quota {
+	rule, label, _ := strings.Cut(c.Rule, " ")
+	per, isMoney := strings.CutSuffix(c.Per, moneySuffix)
+	quota := limiter.Quota{
+		Account: model.LimiterName(c.AccountID), Rule: rule, Period: limiter.Period(c.Period), Per: limiter.Per(per), IsMoney: isMoney, End: c.EndsAt,
+	}
+	quota.By, quota.Label, _ = strings.Cut(label, "=")
+	if c.KeyID != 0 {
+		quota.Key = model.LimiterName(c.KeyID)
+	}
+	return quota
 }
 
 // SaveCheckpoints raises the stored totals to the given ones. It returns the stored checkpoints

@@ -45,11 +45,13 @@ func (q Queries) PlanVersions(ctx context.Context, name string, params model.Lis
 	return collect(ctx, q, scanPlan, selectVersions+"WHERE p.id = $1 ORDER BY v.version DESC"+limitClause(params), foldName(name))
 }
 
-// PlanVersionsSince returns the versions of all plans that were current at a time or later, oldest first.
+// PlanVersionsSince returns the versions of all plans that may have been current at a time or later, oldest
+// first. It includes those of deleted plans.
 func (q Queries) PlanVersionsSince(ctx context.Context, since time.Time) ([]model.PlanVersion, error) {
 	return collect(ctx, q, scanPlan, selectVersions+`
 		WHERE NOT EXISTS (SELECT FROM plan_versions next WHERE (next.plan_id, next.version) = (v.plan_id, v.version + 1) AND next.saved_at <= $1)
-		ORDER BY v.version`, since)
+		UNION ALL SELECT '', plan, 0, saved_at, '', 0, id, false FROM deleted_plan_versions WHERE deleted_at >= $1
+		ORDER BY saved_at, id`, since)
 }
 
 // PlanVersion returns one version of a plan.
@@ -84,17 +86,18 @@ func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
 		foldName(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
 }
 
-// DeletePlan deletes a plan that no account is on. It also deletes the plan's versions, and the
+// DeletePlan deletes a plan that no account is on. It sets its versions aside for the bill, and deletes the
 // shadow statistics, sampled refusals, addresses and users that a later plan with the same name would inherit.
-func (tx *Tx) DeletePlan(ctx context.Context, name string) error {
+func (tx *Tx) DeletePlan(ctx context.Context, name string, now time.Time) error {
 	if err := tx.lockUsage(ctx); err != nil {
 		return err
 	}
 	return tx.exec(ctx, `
 		WITH deleted AS (DELETE FROM plans WHERE id = $1),
+			kept AS (INSERT INTO deleted_plan_versions SELECT id, plan, saved_at, $3 FROM plan_versions WHERE plan_id = $1),
 			shadowed AS (DELETE FROM shadow_refusals WHERE plan_id = $1),
 			refused AS (DELETE FROM refusals WHERE account_id < 0 AND plan_id = $1),
 			callers AS (DELETE FROM usage_callers WHERE account_id = 0 AND plan_id = $1),
 			names AS (DELETE FROM usage_names WHERE account_id = 0 AND plan_id = $1)
-		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, foldName(name), tx.Revision)
+		INSERT INTO deletions (revision, plan_id) VALUES ($2, $1)`, foldName(name), tx.Revision, now)
 }

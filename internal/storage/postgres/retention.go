@@ -105,7 +105,8 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"shadow_tallies WHERE grain = '1 hour' AND start", min(model.HourRetention, retention) + time.Hour},
 		{"shadow_tallies WHERE start", retention + 24*time.Hour},
 		{"quota_checkpoints WHERE period = 'day' AND ends_at", 24 * time.Hour},
-		{"former_overrides WHERE until", limiter.MaxWindow}, // Every line that needs them is long final.
+		{"former_overrides WHERE until", limiter.MaxWindow}, // By then, every line that needs these two is final.
+		{"deleted_plan_versions WHERE deleted_at", limiter.MaxWindow},
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
 		{"events WHERE lasts_until", max(model.HourRetention, retention)},
 		{"idempotency_records WHERE expires_at", 0},

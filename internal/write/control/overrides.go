@@ -74,7 +74,7 @@ func (c *Control) topUp(ctx context.Context, cs *changeSet, account model.Accoun
 	// A quota per key has no account counter, so use the latest end among the keys that have usage.
 	for _, saved := range checkpoints {
 		isUsedKey := saved.KeyID != 0 && saved.Charged > saved.Refunded
-		if rule, _, _ := saved.Counter(); isUsedKey && rule == model.Fold(quota.Name) && saved.Period == string(quota.Window) && saved.EndsAt.After(end) {
+		if isUsedKey && saved.Quota().Rule == model.Fold(quota.Name) && saved.Period == string(quota.Window) && saved.EndsAt.After(end) {
 			end = saved.EndsAt
 		}
 	}

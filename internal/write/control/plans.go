@@ -177,7 +177,7 @@ func (cs *changeSet) deletePlans(ctx context.Context) error {
 		if err := cs.checkNotNextPlan(ctx, name); err != nil {
 			return err
 		}
-		if err := cs.tx.DeletePlan(ctx, name); err != nil {
+		if err := cs.tx.DeletePlan(ctx, name, cs.now); err != nil {
 			return err
 		}
 	}

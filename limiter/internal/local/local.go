@@ -48,6 +48,7 @@ type Quota struct {
 	Rule    string `json:"rule"`
 	Period  string `json:"period"`
 	Per     string `json:"per"`
+	IsMoney bool   `json:"money,omitempty"`
 	By      string `json:"by,omitempty"`
 	Label   string `json:"label,omitempty"`
 	Limit   int64  `json:"limit"`

@@ -85,3 +85,31 @@ func settlementKeepsItsPrice(t *testing.T, store limiter.Store) {
 	assert.Equal(t, []int64{455 + 2 + 9}, s.used())
 	assert.Equal(t, units{"in": 1100, "out": 10, limiter.UnitSpend: 466}, s.readMeter()[0].Units)
 }
+
+func moneyHasCountersOfItsOwn(t *testing.T, store limiter.Store) {
+	s := newCheckpointFixture(t, store, quota(100, limiter.Month))
+	s.request.Meter = MonthlyMeter{}
+	s.spend(30)
+	unpriced := s.request.Plan
+	s.usePlan(spendCap(dollar))
+	s.usePrices(limiter.Price{Each: 7})
+	assert.EqualValues(t, 7, s.check().Binding().Used)
+	moneyQuota := limiter.MeteredQuota{Rule: "month", Per: limiter.PerAccount, IsMoney: true}
+	assert.Equal(t, map[limiter.MeteredQuota]int64{monthQuota: 30, moneyQuota: 7}, s.readMeter()[0].Quotas)
+
+	s.loseCounters()
+	s.restore()
+	assert.Equal(t, []int64{7}, s.used())
+	s.request.Plan = unpriced
+	assert.Equal(t, []int64{30}, s.used())
+}
+
+func moneyIsMeteredWithoutRules(t *testing.T, store limiter.Store) {
+	s := newMeteredFixture(t, store)
+	s.usePrices(limiter.Price{Each: 7})
+	assert.False(t, s.check().Unconfirmed)
+	s.request.Peek = true
+	assert.True(t, s.check().Allowed)
+	reading := s.readMeter()[0]
+	assert.Equal(t, []int64{7, 0}, []int64{reading.Units[limiter.UnitSpend], reading.Unconfirmed})
+}

@@ -81,6 +81,8 @@ func Run(t *testing.T, open func(*testing.T) limiter.Store) {
 		"a value has its own limit changes":         valueHasItsOwnLimitChanges,
 		"a price is rounded up once":                priceIsRoundedUpOnce,
 		"a path gets its highest price":             pathGetsItsHighestPrice,
+		"money has counters of its own":             moneyHasCountersOfItsOwn,
+		"money is metered without rules":            moneyIsMeteredWithoutRules,
 		"a settlement keeps its price":              settlementKeepsItsPrice,
 		"a balance allows exactly what it holds":    balanceAllowsExactlyWhatItHolds,
 		"a balance is drawn with the rules":         balanceIsDrawnWithTheRules,
