@@ -3,6 +3,7 @@ package portal
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -73,14 +74,14 @@ func (p portal) requestQuota(req *page.Request) (page.FormPage, error) {
 	quota := ui.Field{Name: "rule", Label: "Quota", Kind: ui.Select}
 	plan := account.EffectivePlan(p.Report.Now())
 	quotas := slices.DeleteFunc(slices.Clone(plan.Rules), func(rule model.Rule) bool { return !rule.IsQuota() })
-	help := "It is added until the current day or billing period ends." + ui.MoneyHelp(plan, quotas)
+	help := []string{"It is added until the current day or billing period ends." + ui.MoneyHelp(plan, quotas)}
 	for _, rule := range quotas {
 		quota.Options = append(quota.Options, ui.Option{Value: rule.Name, Label: rule.Name + ": " + describe.Rule(plan, &rule)})
 		if rule.By != "" {
-			help += " For " + rule.Name + ", every " + describe.Unit(rule.By) + " gets that much more."
+			help = append(help, "For "+rule.Name+", every "+describe.Unit(rule.By)+" gets that much more.")
 		}
 	}
-	amount := ui.Field{Name: "amount", Label: "How much more", Help: help, Autofocus: true}
+	amount := ui.Field{Name: "amount", Label: "How much more", Help: strings.Join(help, " "), Autofocus: true}
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "Ask for more quota", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{quota, amount, messageField}, SubmitLabel: "Send the request"},
 		Initial:  url.Values{"rule": {req.Query("rule")}},

@@ -19,6 +19,9 @@ const (
 	defaultMaxDelay = time.Second
 )
 
+// NoCap is the limit of a quota that has an included amount and nothing beyond it.
+const NoCap int64 = limiter.MaxAmount
+
 // Rule is a limit, a window, an algorithm, whom it counts and which routes and labels it covers.
 type Rule struct {
 	Name        string              `json:"name"`
@@ -184,7 +187,7 @@ func (r *Rule) IsQuota() bool {
 
 // IsUncapped reports whether the quota has an included amount, and no limit beyond it.
 func (r *Rule) IsUncapped() bool {
-	return r.Included != nil && r.Limit == limiter.MaxAmount
+	return r.Included != nil && r.Limit == NoCap
 }
 
 // Allowance returns what usage is compared with: the limit or, if there is no cap, the included amount.

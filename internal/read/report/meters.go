@@ -96,7 +96,7 @@ func (r *Report) readAll(ctx context.Context, readings []reading) error {
 				return err
 			}
 			byValue, err := r.Enforcer.StandingsByValue(ctx, each.owner.found, model.Caller{}, each.values)
-			readings[i].standings = append(standings, byValue...)
+			readings[i].standings = slices.Concat(standings, byValue)
 			return err
 		})
 	}

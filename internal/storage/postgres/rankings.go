@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/limiter"
 )
 
 // TopKeys returns the keys with the most allowed checks on a UTC day, and
@@ -111,7 +110,7 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []Quota, now time.Time,
 // only if the configuration names it, so the others are found in history.
 func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
 	args := quotaArgs(quotas, now, perAccount, count)
-	args["grain"], args["no_cap"] = int(time.Duration(Days).Seconds()), int64(limiter.MaxAmount)
+	args["grain"], args["no_cap"] = int(time.Duration(Days).Seconds()), model.NoCap
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
 		WITH quota AS (`+selectQuotas+`), saved AS (
 			-- A quota without a cap refuses nothing, so it ranks last however far it is exceeded.
