@@ -139,9 +139,11 @@ func (s *Standing) readBalance(counter *kernel.Counter, state kernel.State, char
 
 // checkpointBalance reports every state that it sees, even a refusal's, because the process that
 // used up a balance may have died before it saved that.
-func (l *Limiter) checkpointBalance(account string, state kernel.State, now int64) {
+func (l *Limiter) checkpointBalance(account string, state kernel.State, now int64, runsOut bool) {
 	if state.Charged() > 0 {
 		quota := Quota{Account: account, Rule: BalanceRule, Per: PerAccount, End: time.UnixMilli(kernel.Never)}
-		l.onCheckpoint(Checkpoint{Quota: quota, Charged: state.Charged(), Refunded: state.Refunded(), Limit: state.Granted(), At: time.UnixMilli(now)})
+		l.onCheckpoint(Checkpoint{
+			Quota: quota, Charged: state.Charged(), Refunded: state.Refunded(), Limit: state.Granted(), At: time.UnixMilli(now), RunsOut: runsOut,
+		})
 	}
 }

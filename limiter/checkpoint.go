@@ -37,6 +37,8 @@ type Checkpoint struct {
 	Limit  int64
 	Shadow bool
 	At     time.Time
+	// RunsOut says that a balance could not pay the same charge again. Save such a checkpoint soon.
+	RunsOut bool
 }
 
 // WithCheckpoints calls keep whenever this limiter has read a balance or changed a quota,
@@ -99,9 +101,10 @@ func (l *Limiter) checkpointCounters(r *Request, e *evaluation) {
 		rule, label, counter, state := &e.rules[index].Rule, e.rules[index].label, &op.Counters[i], op.States[i]
 		switch {
 		case counter.Kind == kernel.Balance && op.WasCharged():
-			l.checkpointBalance(r.Account, counter.Charge(state), op.Now)
+			charged := counter.Charge(state)
+			l.checkpointBalance(r.Account, charged, op.Now, !counter.Allows(charged, op.Now))
 		case counter.Kind == kernel.Balance:
-			l.checkpointBalance(r.Account, state, op.Now)
+			l.checkpointBalance(r.Account, state, op.Now, op.Verb == kernel.Settle && !counter.Allows(state, op.Now))
 		case !rule.isQuota():
 		case op.WasCharged() && (!counter.Shadow || !op.UnchargedShadows().Has(i)):
 			l.checkpointQuota(&r.Subject, rule, label, counter.Charge(state), op.Now)

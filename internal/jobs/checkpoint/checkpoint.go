@@ -44,6 +44,8 @@ type Manager struct {
 	unsaved map[limiter.Quota]*entry
 	dropped int64               // checkpoints dropped because the buffer was full
 	saving  *semaphore.Weighted // a mutex whose wait can be cancelled
+	// isUrgent is set while the checkpoint of a balance that has run out is unsaved.
+	isUrgent bool
 	// lostBalances holds the ids of the accounts whose balance a check did not find.
 	lostBalances map[int64]bool
 }
@@ -60,6 +62,7 @@ func (m *Manager) Add(c limiter.Checkpoint) {
 	c.Rule = strings.ToLower(c.Rule)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.isUrgent = m.isUrgent || c.RunsOut
 	m.merge(entry{Checkpoint: c})
 }
 
@@ -115,7 +118,12 @@ func (m *Manager) Run(ctx context.Context) {
 }
 
 func (m *Manager) pause() time.Duration {
-	return min(time.Duration(m.Backlog())*pausePerCheckpoint, maxPause)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.isUrgent {
+		return 0
+	}
+	return min(time.Duration(len(m.unsaved))*pausePerCheckpoint, maxPause)
 }
 
 // Save stores the buffered checkpoints. It immediately restores any quota whose counter has regressed,
@@ -133,7 +141,7 @@ func (m *Manager) Save(ctx context.Context) error {
 	defer m.saving.Release(1)
 	m.mu.Lock()
 	unsaved := m.unsaved
-	m.unsaved = make(map[limiter.Quota]*entry, len(unsaved))
+	m.unsaved, m.isUrgent = make(map[limiter.Quota]*entry, len(unsaved)), false
 	m.mu.Unlock()
 
 	entries := slices.Collect(maps.Values(unsaved))

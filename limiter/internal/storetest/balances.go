@@ -139,9 +139,11 @@ func lostBalanceAllowsNothing(t *testing.T, store limiter.Store) {
 	s.setBalance(limiter.Balance{Granted: 100, Version: 1})
 	s.request.Reserve = true
 	s.settleUnits(s.useTokens(80).Reservation, units{"tokens": 70})
+	assert.True(t, s.checkpoints[0].RunsOut)
 	s.checkpoints = nil
 	s.useTokens(31)
 	require.Len(t, s.checkpoints, 1, "a refusal reports the balance too")
+	assert.False(t, s.checkpoints[0].RunsOut, "or else every refusal would hasten a save")
 
 	s.loseCounters()
 	s.restore()
