@@ -57,6 +57,7 @@ linters:
           allow:
             - $gostd
             - github.com/dustin/go-humanize
+            - golang.org/x/text/currency
             - github.com/quotaline/quotaline/limiter$
             - github.com/quotaline/quotaline/internal/route
             - github.com/quotaline/quotaline/internal/model
@@ -68,6 +69,7 @@ linters:
           deny: &project
             - {pkg: github.com/quotaline/quotaline, desc: a package imports only the layers below it}
           allow:
+            - github.com/quotaline/quotaline/limiter$
             - github.com/quotaline/quotaline/migrations
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/describe

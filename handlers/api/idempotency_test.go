@@ -77,6 +77,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		{"/accounts", newAccount, 201},
 		{"/accounts/:account/overrides", `{"rule": "monthly", "extra": 7}`, 200},
 		{"/accounts/:account/top-ups", topUp, 200},
+		{"/accounts/:account/credits", `{"id": "first", "amount": "$5"}`, 201},
 		{"/accounts/:account/portal-links", ``, 201},
 		{"/accounts/:account/keys", `{"name": "second"}`, 201},
 		{"/keys/lookup", `{"secret": "the-main-key-of-acme"}`, 200},

@@ -86,6 +86,7 @@ func TestBadMoneyAndLabelsNameTheFieldAndChangeNothing(t *testing.T) {
 		{"PATCH /accounts/acme", `{"low_balance": "2.50"}`, "low_balance: must be money such as €2.50"},
 		{"PATCH /accounts/acme/keys/main", `{"labels": {"a":"1","b":"1","c":"1","d":"1","e":"1","f":"1","g":"1","h":"1","i":"1"}}`, "labels: at most 8"},
 		{"POST /accounts/acme/top-ups", `{"rule": "calls", "amount": "€5"}`, "amount: is money"},
+		{"POST /accounts/acme/requests", `{"rule": "cap", "amount": "$5"}`, "amount: is in $"},
 		{credits, `{"id": " ", "amount": 1}`, "id: is required"},
 		{credits, `{"id": "b", "amount": "€0"}`, "amount: cannot be 0"},
 		{credits, `{"id": "b", "amount": "€1000000"}`, "amount: would take the account's credits past €140,737,488.355328"},

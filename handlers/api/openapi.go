@@ -114,14 +114,14 @@ func requiredParam(in, name, description string) *huma.Param {
 // releasedSchemaNames maps the name of a renamed Go type to the schema name under which
 // it was released. Generated clients name their types after schemas, so those must not change.
 var releasedSchemaNames = map[string]string{
-	"UpgradeRequest": "Wish",
-	"CreatedRequest": "FiledWish",
-	"CounterValue":   "Spending",
-	"Refusal":        "RefusedCheck",
-	"WebhookChange":  "MoveWebhookInputBody",
-	"Totals":         "PreviewTotals",
-	"TopUp":          "TopUpInputBody",
-	"TrialResult":    "Verdict",
+	"UpgradeRequestBody": "Wish",
+	"CreatedRequest":     "FiledWish",
+	"CounterValue":       "Spending",
+	"Refusal":            "RefusedCheck",
+	"WebhookChange":      "MoveWebhookInputBody",
+	"Totals":             "PreviewTotals",
+	"TopUp":              "TopUpInputBody",
+	"TrialResult":        "Verdict",
 }
 
 func schemaName(t reflect.Type, hint string) string {

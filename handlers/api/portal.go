@@ -22,6 +22,28 @@ type settingsInput struct {
 	Body model.SettingsChange
 }
 
+// upgradeRequestBody is a [model.UpgradeRequest] whose amount may be money.
+type upgradeRequestBody struct {
+	model.UpgradeRequest
+	Amount model.AmountText `json:"amount,omitempty"`
+}
+
+func (h *Handler) resolveUpgradeRequest(ctx context.Context, actor model.Actor, account string, body upgradeRequestBody) (model.UpgradeRequest, error) {
+	upgrade := body.UpgradeRequest
+	subject, err := h.Report.Subject(ctx, actor, model.KeyName{Account: account})
+	if err != nil || body.Amount == "" {
+		return upgrade, err
+	}
+	currency, err := h.Report.Currency(ctx)
+	if err != nil {
+		return upgrade, err
+	}
+	if upgrade.Amount, err = currency.ParseUnit(subject.Plan().CountsOf(upgrade.Rule), body.Amount); err != nil {
+		return upgrade, model.Invalid("amount", err.Error())
+	}
+	return upgrade, nil
+}
+
 func (h *Handler) registerPortal() {
 	handle(h, admins, createOperation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
 		func(ctx context.Context, actor model.Actor, in *accountWriteInput) (*reply[link], error) {
@@ -34,8 +56,12 @@ func (h *Handler) registerPortal() {
 		})
 
 	handle(h, admins, createOperation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
-		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.UpgradeRequest]) (*reply[model.Request], error) {
-			return replyWith(h.Control.CreateRequest(ctx, actor, in.Account, in.Body, in.IfMatch))
+		func(ctx context.Context, actor model.Actor, in *accountBodyInput[upgradeRequestBody]) (*reply[model.Request], error) {
+			upgrade, err := h.resolveUpgradeRequest(ctx, actor, in.Account, in.Body)
+			if err != nil {
+				return nil, err
+			}
+			return replyWith(h.Control.CreateRequest(ctx, actor, in.Account, upgrade, in.IfMatch))
 		})
 
 	handle(h, admins, operation("POST /requests/{id}/grant", "grant-request", "Grant a pending request"),

@@ -299,7 +299,7 @@ func eventBadge(eventType model.EventType, data model.EventData) templ.Component
 				return templ_7745c5c3_Err
 			}
 		case eventType == model.BalanceExhausted:
-			templ_7745c5c3_Err = Badge(Bad, "Out of credit").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Bad, "Needs credit").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -39,8 +39,11 @@ func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active [
 		if isLow {
 			candidates = append(candidates, balanceEvent(model.BalanceLow, "The balance is low", balance, ids[i], now))
 		}
-		if _, wasRefused := slices.BinarySearch(refused, ids[i]); balance.Balance <= 0 || (isLow && wasRefused) {
+		switch _, wasRefused := slices.BinarySearch(refused, ids[i]); {
+		case balance.Balance <= 0:
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The balance has run out", balance, ids[i], now))
+		case isLow && wasRefused:
+			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The balance did not cover a request", balance, ids[i], now))
 		}
 	}
 	return candidates, err

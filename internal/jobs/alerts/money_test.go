@@ -14,7 +14,7 @@ import (
 )
 
 func TestABalanceRaisesEachEventOnceBetweenCredits(t *testing.T) {
-	const low, exhausted = "The balance is low", "The balance has run out"
+	const low, tooLittle, exhausted = "The balance is low", "The balance did not cover a request", "The balance has run out"
 	q := start(t, "")
 	q.Apply("plans: [{name: basic, prepaid: true, prices: [{each: $0.03}]}]")
 	q.API("POST /accounts/acme/credits", `{"id": "first", "amount": "$0.25"}`).Expect(http.StatusCreated)
@@ -32,12 +32,12 @@ func TestABalanceRaisesEachEventOnceBetweenCredits(t *testing.T) {
 
 	q.Clock.Advance(time.Second)
 	assert.Zero(t, q.Passes(2, byMain))
-	assert.Equal(t, []string{low, exhausted}, awaitScan(t, q), "what is left pays for no check")
+	assert.Equal(t, []string{low, tooLittle}, awaitScan(t, q), "what is left pays for no check")
 
 	q.API("PATCH /accounts/acme", `{"low_balance": "$0"}`).Expect(http.StatusOK)
 	q.API("POST /accounts/acme/credits", `{"id": "third", "amount": "$0.01"}`).Expect(http.StatusCreated)
 	q.Passes(1, bySpare)
-	assert.Equal(t, []string{low, exhausted, exhausted}, awaitScan(t, q))
+	assert.Equal(t, []string{low, tooLittle, exhausted}, awaitScan(t, q))
 }
 
 func TestThresholdsApplyToWhatIsIncludedAndToTheLimit(t *testing.T) {
