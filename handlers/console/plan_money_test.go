@@ -145,6 +145,12 @@ func TestATrialShowsLabelsSpendAndTheBalance(t *testing.T) {
 	assert.Regexp(t, `"spend":3,.*"name":"account:balance","limit":2000000`, q.API("GET /try?subject=acme&units=spend%3D3", "").Body)
 }
 
+func TestATrialShowsASpendBudgetAsMoneyWithoutPrices(t *testing.T) {
+	q := start(t)
+	q.Apply("accounts: [{name: acme, keys: [{name: main, spend_budget: $7}]}]")
+	assert.Contains(t, q.SignIn("viewer").Post("/console/try", "subject", "acme/main").Text(), "Allows: $7 left $7 a month per key")
+}
+
 func TestTheCurrencyChangesUntilMoneyIsStored(t *testing.T) {
 	q := start(t)
 	admin := q.SignIn("admin")

@@ -38,7 +38,9 @@ var (
 	ruleOptions = []ui.Field{
 		{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."},
 		{Name: "counts", Label: "Counts", Kind: ui.Select, Help: "A request costs 1 unless a route cost says otherwise.", Options: []ui.Option{
-			{Value: "cost", Label: "The cost of requests"}, {Value: "requests", Label: "Requests, whatever they cost"}, {Value: CountsUnit, Label: "A unit, such as tokens"},
+			{Value: "cost", Label: "The cost of requests"},
+			{Value: "requests", Label: "Requests, whatever they cost"},
+			{Value: CountsUnit, Label: "A unit, such as tokens"},
 			{Value: limiter.UnitSpend, Label: "Money spent, at the plan's prices"},
 		}},
 		{Name: "unit", Label: "Unit", Placeholder: "tokens", Help: "Your servers send the amount with each check."},

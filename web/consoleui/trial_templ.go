@@ -308,12 +308,12 @@ func trialResult(result *report.TrialResult) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else if isViolated(result, m.Rule.Name) {
-						templ_7745c5c3_Err = ui.Badge(ui.Bad, "Refuses: "+trialRemaining(result.Plan, m)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Badge(ui.Bad, "Refuses: "+trialRemaining(m)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = ui.Badge(ui.Good, "Allows: "+trialRemaining(result.Plan, m)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Badge(ui.Good, "Allows: "+trialRemaining(m)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -397,7 +397,7 @@ func trialBalance(result *report.TrialResult) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		left := result.Plan.Currency.Format(result.Balance.Remaining) + " left"
+		left := result.Currency.Format(result.Balance.Remaining) + " left"
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<li id=\"balance\"><div class=\"row apart\"><strong>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -462,7 +462,7 @@ func trialBalance(result *report.TrialResult) templ.Component {
 
 func trialCharge(result *report.TrialResult) string {
 	if spend := result.Answer.Spend; spend != nil {
-		return "Spends " + result.Plan.Currency.Format(*spend) + " and costs " + ui.Count(result.Cost, "point")
+		return "Spends " + result.Currency.Format(*spend) + " and costs " + ui.Count(result.Cost, "point")
 	}
 	return "Costs " + ui.Number(result.Cost)
 }
@@ -471,11 +471,11 @@ func isViolated(result *report.TrialResult, rule string) bool {
 	return result.Answer.Problem != nil && slices.Contains(result.Answer.Violated, rule)
 }
 
-func trialRemaining(plan *model.Plan, m report.Meter) string {
+func trialRemaining(m report.Meter) string {
 	if m.Rule.IsUncapped() {
 		return "no cap"
 	}
-	return plan.FormatUnit(m.Rule.Counts, m.Standing.Remaining) + " left"
+	return m.Measure.Format(m.Standing.Remaining) + " left"
 }
 
 var _ = templruntime.GeneratedTemplate

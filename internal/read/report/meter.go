@@ -61,11 +61,7 @@ func newMeters(subject Subject, currency model.Currency, now time.Time) (meters 
 	return meters
 }
 
-// metersOf returns a meter for each of a subject's rules, with the rule's entry in an answer's standings, if any.
-func metersOf(subject Subject, now time.Time, standings []wire.Standing) []Meter {
-	return withStandings(newMeters(subject, subject.Plan().Currency, now), standings)
-}
-
+// withStandings gives each meter its rule's entry in an answer's standings, if any.
 func withStandings(meters []Meter, standings []wire.Standing) []Meter {
 	for i, meter := range meters {
 		standing := standingOf(standings, meter.Rule.Name)

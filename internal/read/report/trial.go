@@ -32,9 +32,8 @@ type TrialResult struct {
 	// Rules has all of the subject's rules. Shadow rules and rules that do not match have no standing.
 	Rules []Meter `json:"-"`
 	// Balance is the standing of a prepaid account's balance.
-	Balance *wire.Standing `json:"-"`
-	// Plan is nil if the subject was not found.
-	Plan *model.Plan `json:"-"`
+	Balance  *wire.Standing `json:"-"`
+	Currency model.Currency `json:"-"`
 }
 
 // Try answers a check for a named subject, and charges nothing.
@@ -87,13 +86,18 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 		return TrialResult{}, model.Invalid("ip", "a plan needs a user or an address, to say who is counted")
 	}
 
+	currency, err := r.Currency(ctx)
+	if err != nil {
+		return TrialResult{}, err
+	}
 	answer, cost, err := r.Enforcer.Try(ctx, subject.found, trial)
 	if err != nil {
 		return TrialResult{}, err
 	}
 	return TrialResult{
 		Status: answer.StatusCode(), Cost: cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
-		Answer: answer, Rules: metersOf(subject, r.Now(), answer.Rules), Balance: standingOf(answer.Rules, model.BalanceRule), Plan: subject.Plan(),
+		Answer: answer, Rules: withStandings(newMeters(subject, currency, r.Now()), answer.Rules),
+		Balance: standingOf(answer.Rules, model.BalanceRule), Currency: currency,
 	}, nil
 }
 
