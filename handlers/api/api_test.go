@@ -48,7 +48,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PATCH /accounts/acme", `{"overrides": [{"rule": "hour"}]}`, 422, "overrides[0].limit: set exactly one"},
 		{"PATCH /accounts/nobody", `{}`, 404, `there is no account named "nobody"`},
 		{"GET /accounts/%00%ff", ``, 404, "there is no account named"},
-		{"PUT /plans/basic", `{"rules": [{"name": "r", "window": "1m"}]}`, 422, "required property limit"},
+		{"PUT /plans/basic", `{"rules": [{"name": "r", "window": "1m"}]}`, 422, "rules[0].limit: is required"},
 		{"PUT /plans/basic", `{"rules": [{"name": "r", "limit": -1, "window": "1m"}]}`, 422, "rules[0].limit: must be a whole number"},
 		{"PUT /plans/basic", `{"name": "other"}`, 422, "name: must be the name in the path"},
 		{"DELETE /plans/basic", ``, 409, `cannot be deleted while accounts are on it (1)`},

@@ -88,6 +88,7 @@ func TestSpendBalanceAndOverageEqualAnExactCalculation(t *testing.T) {
 					q.Clock.Advance(time.Second)
 				}
 			}
+			p.drain()
 			p.verify()
 		})
 	}
@@ -162,6 +163,16 @@ func (p *payer) topUp() {
 	p.books[p.month()].toppedUp += 1000
 }
 
+// drain makes sure that every seed reaches the end of its balance.
+func (p *payer) drain() {
+	if !p.prepaid {
+		p.movePlan()
+	}
+	for p.refusals == 0 {
+		p.check()
+	}
+}
+
 func (p *payer) sync() {
 	for _, q := range p.instances {
 		usageOf(q, "/accounts/acme/usage")
@@ -183,7 +194,6 @@ func (p *payer) verify() {
 	}
 	assert.Equal(p.t, p.balance, apptest.Decode[model.Balance](p.instance().API("GET /accounts/acme/balance", "")).Balance)
 	assert.Positive(p.t, overages)
-	assert.Positive(p.t, p.refusals)
 }
 
 func TestOverageGoesByTheTermsOfItsPeriod(t *testing.T) {

@@ -120,7 +120,7 @@ func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zo
 	for i := range input {
 		override, err := input[i].Resolve(plan, currency, zone)
 		problems.Add(ItemPath("overrides", i), err)
-		if override.HasExpired(now) {
+		if err != nil || override.HasExpired(now) {
 			continue
 		}
 		if override.Limit != nil && seenLimits.add(fmt.Sprintf("%s %x %s", override.Rule, override.Label, override.ExpiresAt)) != nil {

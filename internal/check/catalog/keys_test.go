@@ -23,7 +23,7 @@ func TestAPlainKeyIsPackedAndUnpacksUnchanged(t *testing.T) {
 
 func TestNoFieldOfAKeyIsLostInPacking(t *testing.T) {
 	samples := map[reflect.Type]any{}
-	for _, sample := range []any{int64(5), new(int64(5)), "text", noon, model.Hash{1}, []model.OldSecret{{ExpiresAt: noon}}} {
+	for _, sample := range []any{int64(5), new(int64(5)), "text", noon, model.Hash{1}, []model.OldSecret{{ExpiresAt: noon}}, model.Labels{"a": "b"}} {
 		samples[reflect.TypeOf(sample)] = sample
 	}
 	for field := range reflect.TypeFor[model.Key]().Fields() {

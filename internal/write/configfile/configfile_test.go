@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
@@ -45,8 +46,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		got, err := configfile.Parse([]byte(text))
 		require.NoError(t, err, name)
-		assert.Equal(t, want.Config, got.Config, name)
+		assert.Equal(t, resolved(t, want), resolved(t, got), name)
 	}
+}
+
+// resolved returns a file's config with its plans as they would be stored.
+func resolved(t *testing.T, file *configfile.File) model.Config {
+	t.Helper()
+	config := file.Config
+	config.Plans = nil
+	for _, input := range file.Plans {
+		plan, err := input.Resolve(model.DefaultCurrency)
+		require.NoError(t, err)
+		config.Plans = append(config.Plans, plan.AsInput())
+	}
+	return config
 }
 
 func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
