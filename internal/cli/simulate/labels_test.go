@@ -48,19 +48,19 @@ func TestRulesThatNeedAMissingLabelOrUnitAreLeftOut(t *testing.T) {
 
 func TestALabelsFieldInEachKindOfLog(t *testing.T) {
 	plan := planOf(t, "rules: [{name: large, limit: 0, window: 1h, when: {model: large}}]")
-	for log, wantErr := range map[string]string{
-		`{"time": 1773144000, "ip": "192.0.2.1", "body": {"model": "large"}}`:                                                                             "",
-		`{"logger": "http.log.access", "ts": 1773144000, "request": {"remote_ip": "192.0.2.1", "method": "GET", "uri": "/"}, "body": {"model": "large"}}`: "",
-		`{"time": 1773144000, "ip": "192.0.2.1"}`:                                                                                                         "no line has a value for --label-field model=body.model",
-		`{"time": 1773144000, "ip": "192.0.2.1", "body": {"model": "a\u001b"}}`:                                                                           "without control characters",
-		`192.0.2.1 - - [10/Mar/2026:12:00:00 +0000] "GET / HTTP/1.1" 200 1`:                                                                               "a format without field names",
+	for _, tt := range []struct{ log, wantErr string }{
+		{`{"time": 1773144000, "ip": "192.0.2.1", "body": {"model": "large"}}`, ""},
+		{`{"logger": "http.log.access", "ts": 1773144000, "request": {"remote_ip": "192.0.2.1", "method": "GET", "uri": "/"}, "body": {"model": "large"}}`, ""},
+		{`{"time": 1773144000, "ip": "192.0.2.1"}`, "no line has a value for --label-field model=body.model"},
+		{`{"time": 1773144000, "ip": "192.0.2.1", "body": {"model": "a\u001b"}}`, "without control characters"},
+		{`192.0.2.1 - - [10/Mar/2026:12:00:00 +0000] "GET / HTTP/1.1" 200 1`, "a format without field names"},
 	} {
-		report, err := simulate.Run(t.Context(), plan, []accesslog.Log{{Reader: strings.NewReader(log)}}, accesslog.Options{LabelFields: map[string]string{"model": "body.model"}})
-		if wantErr != "" {
-			require.ErrorContains(t, err, wantErr)
+		report, err := simulate.Run(t.Context(), plan, []accesslog.Log{{Reader: strings.NewReader(tt.log)}}, accesslog.Options{LabelFields: map[string]string{"model": "body.model"}})
+		if tt.wantErr != "" {
+			require.ErrorContains(t, err, tt.wantErr)
 			continue
 		}
 		require.NoError(t, err)
-		assert.EqualValues(t, 1, report.Refused, log)
+		assert.EqualValues(t, 1, report.Refused, tt.log)
 	}
 }
