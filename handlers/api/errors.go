@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/validation"
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/handlers/httperr"
@@ -38,6 +39,9 @@ const (
 	maxLocationBytes = 200
 )
 
+// noAlternativeMatches explains the types of [describeAlternatives], for which huma's own message names no cause.
+const noAlternativeMatches = `has the wrong type; write a count as a whole number, and money or a label's value in quotes, as in "$2.50"`
+
 // summarizeErrors limits the size of a problem document, and formats huma's validation errors like the
 // model's: the detail names the field, and values are omitted because they may be secrets.
 func summarizeErrors(_ huma.Context, _ string, body any) (any, error) {
@@ -50,6 +54,9 @@ func summarizeErrors(_ huma.Context, _ string, body any) (any, error) {
 	lines := make([]string, len(problem.Errors))
 	for i, cause := range problem.Errors {
 		cause.Value = nil
+		if cause.Message == validation.MsgExpectedMatchAtLeastOneSchema {
+			cause.Message = noAlternativeMatches
+		}
 		cause.Location = model.Shorten(strings.TrimPrefix(cause.Location, "body."), maxLocationBytes)
 		cause.Message = model.Shorten(cause.Message, model.MaxMessageBytes)
 		lines[i] = model.Problem{Field: cause.Location, Message: cause.Message}.String()

@@ -67,6 +67,8 @@ func TestBadMoneyAndLabelsNameTheFieldAndChangeNothing(t *testing.T) {
 	before := q.API("GET /config", "").Body
 	const plan, apply, credits = "PUT /plans/new", "POST /config/apply", "POST /accounts/acme/credits"
 	for _, test := range []struct{ route, body, want string }{
+		{plan, `{"prices": [{"each": 1.5}]}`, `prices[0].each: has the wrong type; write a count as a whole number, and money`},
+		{plan, `{"prices": [{"when": {"model": 4}, "each": "€1"}]}`, `prices[0].when.model: has the wrong type`},
 		{plan, `{"prices": [{"each": "€1,5"}]}`, `prices[0].each: "€1,5" is ambiguous; write decimals after a dot, as in €2.50`},
 		{plan, `{"prices": [{"per_million": {"in": "$3"}}]}`, `prices[0].per_million.in: is in $, but the setting "currency" is EUR`},
 		{plan, `{"prices": [{"per_million": {"cost": 1}}]}`, `prices[0].per_million: "cost" is not a unit that can have a price`},
