@@ -3,6 +3,8 @@ package chrome
 import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
 // clickPointJS returns the centre of an element, or null if a click there would not reach it.
@@ -40,7 +42,11 @@ func (t *Tab) click(selector string, count int) {
 // Type replaces the text of a field, key by key.
 func (t *Tab) Type(selector, text string) {
 	t.tb.Helper()
-	t.Click(selector)
+	// If a busy browser lost the click, the keys would silently go to the autofocused field.
+	harness.WaitUntil(t.tb, selector+" to have the focus", func() bool {
+		t.Click(selector)
+		return Eval[bool](t, "document.activeElement === "+visible(selector))
+	})
 	must(t, chromedp.Evaluate[chromedp.Void]("document.activeElement.select()"))
 	t.Press(kb.Backspace + text)
 }
