@@ -40,7 +40,9 @@ func checksPerSecond() int { return fullOrQuick(1000, 200) }
 
 // startLoad sends the checks that next returns, until next returns a nil instance.
 func startLoad(perSecond int, next func(n int) (*harness.Instance, wire.Check)) *load {
-	const maxInFlight = 500 // only a machine that cannot keep up reaches it
+	// Only a machine that cannot keep up reaches this. A quick run shares its machine, where a long queue
+	// would outlast the server's timeout for a request's header.
+	maxInFlight := fullOrQuick(500, 32)
 	l := &load{stopping: make(chan struct{})}
 	inFlight := make(chan struct{}, maxInFlight)
 	l.running.Go(func() {
