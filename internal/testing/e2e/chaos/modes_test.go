@@ -80,7 +80,7 @@ func (s distribution) bounds(mode string, instances int) (fewest, most int) {
 }
 
 func TestModes(t *testing.T) {
-	parallelUnlessFull(t)
+	// This test runs alone, so that its load cannot starve the instances of a fault.
 	size := fullOrQuick(40, 3)
 	fleet := harness.Serve("--database-url", testenv.StartPostgres(t, "max_connections = 500").URL,
 		"--redis-url", "redis://"+testenv.StartNode(t, nil).Address).StartMany(t, size)
