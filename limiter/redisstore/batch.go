@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxIndex limits a batch's distinct keys, counters and meter charges, because an index is one byte.
+	// maxIndex limits a batch's distinct keys, counters, amounts and fields of meters, because an index is one byte.
 	maxIndex = math.MaxUint8
 	// maxReplyValues and maxOpBytes stay under the 8,000 values that Lua can unpack.
 	maxReplyValues = 4000
@@ -24,7 +24,7 @@ const (
 	metadataFlag = 0x80
 
 	// These formats tell Lua's struct library how to read what this file encodes.
-	counterFormat  = "<I4BBBddddddd"
+	counterFormat  = "<I4BBBdddddd"
 	metadataFormat = "<BBddddd"
 	savedFormat    = "<ddd"
 
@@ -33,42 +33,48 @@ const (
 
 // batch holds the arguments of one script call, which lua/header.lua describes.
 // Checks on one plan repeat the same counters, and checks of a busy subject repeat
-// the same keys, so each counter and key is sent and decoded only once.
+// the same keys, so each counter and key is sent and decoded only once. Amounts are sent
+// apart from counters, because they often differ with every check.
 type batch struct {
 	destination
 	waiters []*waiter
 	// The script reads all of counterKeys in advance, and otherKeys only as it needs them.
-	counterKeys  keyList
-	otherKeys    keyList
-	now          trackedArgument
-	counters     []byte
-	ops          []byte
-	metadata     []byte
-	saved        []byte
-	meterCharges []byte
-	hasMeters    bool
-	hasBalances  bool
-	replyValues  int
-	call         *redis.Cmd
+	counterKeys keyList
+	otherKeys   keyList
+	now         trackedArgument
+	counters    []byte
+	ops         []byte
+	metadata    []byte
+	saved       []byte
+	amounts     []byte
+	meterFields []byte
+	figures     []byte // working memory
+	hasMeters   bool
+	hasBalances bool
+	replyValues int
+	call        *redis.Cmd
 
-	counterIndex     map[kernel.Counter]byte
-	meterChargeIndex map[string]byte
+	counterIndex    map[kernel.Counter]byte
+	amountIndex     map[int64]byte
+	meterFieldIndex map[meterField]byte
 }
 
 func newBatch() *batch {
 	return &batch{
 		counterKeys: newKeyList(), otherKeys: newKeyList(),
-		counterIndex: map[kernel.Counter]byte{}, meterChargeIndex: map[string]byte{},
+		counterIndex: map[kernel.Counter]byte{}, amountIndex: map[int64]byte{}, meterFieldIndex: map[meterField]byte{},
 	}
 }
 
 func (b *batch) reset(to destination) {
 	clear(b.counterIndex)
-	clear(b.meterChargeIndex)
+	clear(b.amountIndex)
+	clear(b.meterFieldIndex)
 	*b = batch{
-		destination: to, replyValues: 1, counterIndex: b.counterIndex, meterChargeIndex: b.meterChargeIndex,
+		destination: to, replyValues: 1, counterIndex: b.counterIndex, amountIndex: b.amountIndex, meterFieldIndex: b.meterFieldIndex,
 		waiters: b.waiters[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
-		meterCharges: b.meterCharges[:0], counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(),
+		amounts: b.amounts[:0], meterFields: b.meterFields[:0], figures: b.figures,
+		counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(),
 	}
 }
 
@@ -82,7 +88,8 @@ func (b *batch) add(w *waiter) bool {
 		replyValues += receiptValues
 	}
 	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || b.keyCount()+len(op.Records) > maxIndex ||
-		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterChargeIndex)+len(op.Meter.Charges) > maxIndex {
+		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterFieldIndex)+len(op.Meter.Charges) > maxIndex ||
+		len(b.amountIndex)+len(op.Counters)+len(op.Meter.Charges) > maxIndex {
 		return false
 	}
 	b.waiters = append(b.waiters, w)
@@ -90,7 +97,7 @@ func (b *batch) add(w *waiter) bool {
 	b.now.value = max(b.now.value, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
-		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]))
+		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]), b.internAmount(counter.Amount))
 	}
 	b.addMeter(op)
 	for _, saved := range op.Inputs {
@@ -114,13 +121,23 @@ func (b *batch) internOptionalKey(op *kernel.Op, number uint8) byte {
 func (b *batch) keyCount() int { return len(b.counterKeys.names) + len(b.otherKeys.names) }
 
 func (b *batch) internCounter(c kernel.Counter) byte {
-	c.Record = 0
+	c.Record, c.Amount = 0, 0
 	index, known := b.counterIndex[c]
 	if !known {
 		index = byte(len(b.counterIndex) + 1)
 		b.counterIndex[c] = index
 		b.counters = appendCounter(b.counters, &c)
 		b.hasBalances = b.hasBalances || c.Kind == kernel.Balance
+	}
+	return index
+}
+
+func (b *batch) internAmount(amount int64) byte {
+	index, known := b.amountIndex[amount]
+	if !known {
+		index = byte(len(b.amountIndex) + 1)
+		b.amountIndex[amount] = index
+		b.amounts = appendDoubles(b.amounts, amount)
 	}
 	return index
 }
@@ -137,7 +154,7 @@ func appendCounter(packed []byte, c *kernel.Counter) []byte {
 		free = 1
 	}
 	packed = append(binary.LittleEndian.AppendUint32(packed, c.ID), byte(c.Kind), shadow, free)
-	return appendDoubles(packed, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End, c.Amount)
+	return appendDoubles(packed, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End)
 }
 
 func appendDoubles(packed []byte, numbers ...int64) []byte {
@@ -152,16 +169,16 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *St
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, b.keyCount()+11), "EVALSHA", script.Hash(), b.keyCount())
+	command := append(make([]any, 0, b.keyCount()+12), "EVALSHA", script.Hash(), b.keyCount())
 	for _, keys := range []keyList{b.counterKeys, b.otherKeys} {
 		for _, name := range keys.names {
 			command = append(command, store.prefix+name)
 		}
 	}
 	b.now.wasWritten = false
-	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names))
+	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names), b.amounts)
 	if b.hasMeters || b.hasBalances {
-		command = append(command, b.meterCharges)
+		command = append(command, b.meterFields)
 	}
 	if b.hasBalances {
 		command = append(command, store.source)

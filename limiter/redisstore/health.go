@@ -65,7 +65,7 @@ func (s *Store) forEachPrimary(ctx context.Context, ask func(*shard) error) erro
 // holds, since serverless Redis refuses a script without keys.
 func (sh *shard) probe(ctx context.Context, otherKeys ...string) error {
 	keys := append([]string{sh.store.markerKey(sh)}, otherKeys...)
-	err := script.Run(ctx, sh.client, keys, 0, "", "", "", "", len(keys)).Err()
+	err := script.Run(ctx, sh.client, keys, 0, "", "", "", "", len(keys), "").Err()
 	switch {
 	case err == nil, isRedirect(err): // A server that redirects is up.
 		return nil

@@ -3,7 +3,6 @@ package redisstore
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/quotaline/quotaline/limiter/internal/kernel"
@@ -24,12 +23,19 @@ import (
 const (
 	// firstUseFigure holds the time of the period's first charge.
 	firstUseFigure = "@"
-	// meterChargeFormat tells Lua's struct library how to read what [batch.addMeter] encodes.
-	meterChargeFormat = "<dddds"
+	// meterFieldFormat tells Lua's struct library how to read what [batch.internMeterField] encodes.
+	meterFieldFormat = "<ddds"
 )
 
+// meterField is a field of a meter's hash, and the time of a charge to it.
+type meterField struct {
+	period  kernel.MeterPeriod
+	at      int64
+	figures string
+}
+
 // addMeter appends the index of an operation's meter among the other keys, or 0 if it has none. After a
-// meter's index come the number of its charges and their indexes.
+// meter's index come the number of its charges, and the indexes of each one's field and amount.
 func (b *batch) addMeter(op *kernel.Op) {
 	b.ops = append(b.ops, b.internOptionalKey(op, op.Meter.Record))
 	if op.Meter.Record == 0 {
@@ -42,7 +48,7 @@ func (b *batch) addMeter(op *kernel.Op) {
 		sharesField := func(other kernel.MeterCharge) bool { return canShareField(&charges[i], &other) }
 		isNeeded := charges[i].Amount != 0 || op.Verb == kernel.Set
 		if isNeeded && !slices.ContainsFunc(charges[:i], sharesField) {
-			b.ops = append(b.ops, b.internMeterCharge(charges[i:]))
+			b.ops = append(b.ops, b.internMeterField(charges[i:]), b.internAmount(charges[i].Amount))
 			b.ops[count]++
 		}
 	}
@@ -52,25 +58,22 @@ func canShareField(a, b *kernel.MeterCharge) bool {
 	return a.Amount == b.Amount && a.Unit == b.Unit && a.MeterPeriod == b.MeterPeriod && a.At == b.At
 }
 
-// internMeterCharge encodes the first of the charges, with those that can share its field.
-func (b *batch) internMeterCharge(charges []kernel.MeterCharge) byte {
-	first, offset := &charges[0], len(b.meterCharges)
-	packed := appendDoubles(b.meterCharges, first.Start, first.End, first.At, first.Amount)
-	packed = strconv.AppendInt(append(strconv.AppendInt(packed, first.Start, 10), '-'), first.End, 10)
+// internMeterField encodes the field of the first of the charges, which it shares with those that can.
+func (b *batch) internMeterField(charges []kernel.MeterCharge) byte {
+	first := &charges[0]
+	b.figures = b.figures[:0]
 	for i := range charges {
 		if canShareField(first, &charges[i]) {
-			packed = append(append(packed, ' '), charges[i].Figure...)
+			b.figures = append(append(b.figures, ' '), charges[i].Figure...)
 		}
 	}
-	packed = append(packed, 0)
-
-	index, known := b.meterChargeIndex[string(packed[offset:])]
-	if known {
-		b.meterCharges = packed[:offset]
-		return index
+	index, known := b.meterFieldIndex[meterField{first.MeterPeriod, first.At, string(b.figures)}]
+	if !known {
+		index = byte(len(b.meterFieldIndex) + 1)
+		b.meterFieldIndex[meterField{first.MeterPeriod, first.At, string(b.figures)}] = index
+		b.meterFields = appendDoubles(b.meterFields, first.Start, first.End, first.At)
+		b.meterFields = fmt.Appendf(b.meterFields, "%d-%d%s\x00", first.Start, first.End, b.figures)
 	}
-	index = byte(len(b.meterChargeIndex) + 1)
-	b.meterCharges, b.meterChargeIndex[string(packed[offset:])] = packed, index
 	return index
 }
 

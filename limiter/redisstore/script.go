@@ -36,7 +36,7 @@ var luaConstants = map[string]any{
 
 	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, &kernel.Counter{})),
 	"METADATA_FORMAT": metadataFormat, "METADATA_FLAG": metadataFlag, "SAVED_FORMAT": savedFormat,
-	"METER_CHARGE_FORMAT": meterChargeFormat, "FIRST_USE_FIGURE": firstUseFigure,
+	"METER_FIELD_FORMAT": meterFieldFormat, "FIRST_USE_FIGURE": firstUseFigure,
 	"SHADOW_NONE": shadowNone, "SHADOW_JOINT": shadowJoint, "SHADOW_INDEPENDENT": shadowIndependent,
 	"STATE_VALUES": stateValues, "RECEIPT_VALUES": receiptValues,
 }

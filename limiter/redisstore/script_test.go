@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
@@ -30,7 +31,7 @@ func TestEveryCounterFieldReachesTheScript(t *testing.T) {
 	t.Parallel()
 	base := kernel.Counter{Shadow: true}
 	for field := range reflect.TypeFor[kernel.Counter]().Fields() {
-		if field.Name == "Record" { // It is sent with the operation instead.
+		if field.Name == "Record" || field.Name == "Amount" { // They are sent with the operation instead.
 			continue
 		}
 		changed := base
@@ -45,4 +46,22 @@ func TestEveryCounterFieldReachesTheScript(t *testing.T) {
 		assert.NotEqual(t, appendCounter(nil, &base), appendCounter(nil, &changed),
 			"add Counter.%s to appendCounter, to counterFormat and to decodeCounter in lua/algorithms.lua", field.Name)
 	}
+}
+
+func TestTheLargestOperationFitsInABatch(t *testing.T) {
+	t.Parallel()
+	const maxCounters = 64
+	op := &kernel.Op{Records: [][]byte{[]byte("meter")}, Meter: kernel.Meter{Record: 1}}
+	for n := range maxCounters {
+		op.Records = append(op.Records, fmt.Append(nil, "record", n))
+		op.Counters = append(op.Counters, kernel.Counter{ID: uint32(n), Record: uint8(n + 1), Amount: int64(n + 1)})
+	}
+	for n := range kernel.MaxMeterCharges {
+		op.Meter.Charges = append(op.Meter.Charges, kernel.MeterCharge{Figure: fmt.Sprint("figure", n), Amount: int64(-n - 1)})
+	}
+	b := newBatch()
+	b.reset(destination{})
+	assert.True(t, b.add(&waiter{op: op}), "it would wait for ever")
+	assert.Len(t, b.amountIndex, maxCounters+kernel.MaxMeterCharges)
+	assert.False(t, b.add(&waiter{op: &kernel.Op{Counters: make([]kernel.Counter, 2)}}), "two more amounts may need an index past 255")
 }

@@ -6,8 +6,9 @@ const (
 	// MeterRetention is how long after its end a store keeps a meter's period. That period may be
 	// only the first part of a month, which is read for the last time after the month has ended.
 	MeterRetention = 70 * 24 * 60 * 60 * 1000
-	// MaxMeterCharges is the most meter charges that one operation may have.
-	MaxMeterCharges = 200
+	// MaxMeterCharges is the most meter charges that one operation may have. With those of 64
+	// counters, their amounts fit the 255 that a call to Redis can carry.
+	MaxMeterCharges = 190
 )
 
 // Meter is the optional part of an operation that adds to an account's totals. A meter

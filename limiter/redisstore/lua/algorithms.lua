@@ -5,7 +5,7 @@
 -- Provides: decodeCounter, mulDiv, refillTime, advance, allows
 
 local function decodeCounter(index)
-  local id, kind, shadow, free, limit, window, capacity, maxDelay, start, windowEnd, amount =
+  local id, kind, shadow, free, limit, window, capacity, maxDelay, start, windowEnd =
     unpackFrom(COUNTER_FORMAT, ARGV[2], (index - 1) * COUNTER_SIZE + 1)
   local hasCalendar = start ~= 0
   if windowEnd == 0 then
@@ -17,9 +17,9 @@ local function decodeCounter(index)
   end
   local isBucket = kind == TOKEN_BUCKET or kind == LEAKY_BUCKET
   return {
-    id = id, kind = kind, limit = limit, window = window, maxDelay = maxDelay, amount = amount,
+    id = id, kind = kind, limit = limit, window = window, capacity = capacity, maxDelay = maxDelay,
     windowEnd = windowEnd, hasCalendar = hasCalendar, coversNow = start <= now and now < windowEnd,
-    maxLevel = capacity - max(amount, 1), shadow = shadow ~= SHADOW_NONE and shadow,
+    shadow = shadow ~= SHADOW_NONE and shadow,
     isBucket = isBucket, currentTimestamp = not isBucket and windowEnd, -- A state with this timestamp needs no advance.
   }
 end
@@ -85,14 +85,15 @@ local function advance(counter, expires, timestamp, used, aux)
   return expires, timestamp, used, aux
 end
 
-local function allows(counter, expires, timestamp, used, aux)
+-- Needed is the amount, or 1 for an amount of 0.
+local function allows(counter, needed, expires, timestamp, used, aux)
   local kind = counter.kind
   if kind == SLIDING_WINDOW and aux > 0 then
     used = used + mulDiv(aux, min(timestamp - now - 1, counter.window), counter.window)
   elseif kind == LEAKY_BUCKET and min(timestamp + refillTime(counter, used, aux), expires) - now > counter.maxDelay then
     return false
   elseif kind == BALANCE then -- Its timestamp is what has been granted.
-    return used + max(counter.amount, 1) <= timestamp
+    return used + needed <= timestamp
   end
-  return used <= counter.maxLevel
+  return used + needed <= counter.capacity
 end

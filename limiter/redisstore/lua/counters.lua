@@ -1,11 +1,11 @@
--- This file evaluates and charges the counters of one operation. Their pairs of indexes
--- start at ops[first] and end with the pair at ops[last]. The operation's verdict is
+-- This file evaluates and charges the counters of one operation. Their triples of indexes
+-- start at ops[first] and end with the triple at ops[last]. The operation's verdict is
 -- reply[out], and the counters' states follow it. A function call costs as much as all of
 -- a counter's arithmetic, so the commonest cases are written inline.
 --
--- Uses:     decodeCounter, advance, allows, refillTime (algorithms.lua); records, changed,
---           loadRecord, FIRST_ENTRY, ENTRY_FIELDS (records.lua); readLog, appendLog (logs.lua);
---           readBalance, spendBalance (balances.lua)
+-- Uses:     amounts (header.lua); decodeCounter, advance, allows, refillTime (algorithms.lua);
+--           records, changed, loadRecord, FIRST_ENTRY, ENTRY_FIELDS (records.lua);
+--           readLog, appendLog (logs.lua); readBalance, spendBalance (balances.lua)
 -- Provides: counters, ops, reply, evaluate, charge, isUncharged, writeEntry
 
 local counters = {}
@@ -28,8 +28,9 @@ end
 local function evaluate(first, last, out)
   local verdict, ops, reply = VERDICT_ALLOWED, ops, reply
   jointShadowRefuses = false
-  for at = first, last, 2 do
-    local counter, key = counters[ops[at]], ops[at + 1]
+  for at = first, last, 3 do
+    local counter, key, amount = counters[ops[at]], ops[at + 1], amounts[ops[at + 2]]
+    local needed = amount > 0 and amount or 1
     local record, kind = records[key] or loadRecord(key), counter.kind
     local expires, timestamp, used, aux, entry = 0, 0, 0, 0, false
     if not record then
@@ -38,7 +39,7 @@ local function evaluate(first, last, out)
       verdict = verdict == VERDICT_UNREADABLE and verdict or VERDICT_WRONG_PERIOD
     elseif kind <= LAST_OWN_RECORD_KIND then
       if kind == SLIDING_LOG then
-        expires, timestamp, used, aux = readLog(counter, KEYS[key])
+        expires, timestamp, used, aux = readLog(counter, KEYS[key], needed)
       elseif kind == CONCURRENCY then
         timestamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
       else
@@ -63,7 +64,8 @@ local function evaluate(first, last, out)
     end
     -- Only a leaky bucket can refuse while used + aux fits, so most counters skip the call.
     -- A balance has no capacity of its own, and so never does.
-    if verdict == VERDICT_ALLOWED and (used + aux > counter.maxLevel or kind == LEAKY_BUCKET) and not allows(counter, expires, timestamp, used, aux) then
+    if verdict == VERDICT_ALLOWED and (used + aux + needed > counter.capacity or kind == LEAKY_BUCKET)
+      and not allows(counter, needed, expires, timestamp, used, aux) then
       if counter.shadow == SHADOW_INDEPENDENT then
         counter.refusedAt = out -- Operations share a counter, but not its index in the reply.
       elseif counter.shadow then
@@ -72,7 +74,7 @@ local function evaluate(first, last, out)
         verdict = VERDICT_REFUSED
       end
     end
-    entries[(at - first) / 2 + 1] = entry
+    entries[(at - first) / 3 + 1] = entry
     reply[out + 1] = expires
     reply[out + 2] = timestamp
     reply[out + 3] = used
@@ -85,9 +87,9 @@ end
 -- Charges the evaluated counters. With reset, their earlier usage is cleared first.
 local function charge(first, last, out, reset)
   local ops, reply = ops, reply
-  for at = first, last, 2 do
-    local counter, key = counters[ops[at]], ops[at + 1]
-    local kind, amount, timestamp, used, aux = counter.kind, counter.amount, reply[out + 2], reply[out + 3], reply[out + 4]
+  for at = first, last, 3 do
+    local counter, key, amount = counters[ops[at]], ops[at + 1], amounts[ops[at + 2]]
+    local kind, timestamp, used, aux = counter.kind, reply[out + 2], reply[out + 3], reply[out + 4]
     if reset then
       used, aux = 0, kind == FIXED_WINDOW and min(aux + used, MAX_REFUNDED) or 0
     elseif counter.shadow and isUncharged(counter, out) then
@@ -104,7 +106,7 @@ local function charge(first, last, out, reset)
       end
     elseif amount > 0 or reset then
       local record = records[key]
-      local entry = entries[(at - first) / 2 + 1]
+      local entry = entries[(at - first) / 3 + 1]
       if not entry then
         entry = #record + 1
         record[entry] = counter.id

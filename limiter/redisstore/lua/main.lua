@@ -9,8 +9,8 @@
 local position, out = 1, 2 -- the operation's indexes in ops and in reply
 while ops[position] do
   local verb, count = ops[position], ops[position + 1]
-  local first, last = position + 2, position + 2 * count
-  local meter = ops[last + 2] ~= 0 and last + 2
+  local first, last = position + 2, position + 3 * count - 1
+  local meter = ops[last + 3] ~= 0 and last + 3
   reply[out] = VERDICT_ALLOWED -- This placeholder keeps reply an array without holes.
   local verdict = evaluate(first, last, out)
   if meterMissesNow and meter and meterMissesNow(meter) then
@@ -34,7 +34,7 @@ while ops[position] do
     end
     out = out + RECEIPT_VALUES
   end
-  position = meter and meter + 2 + ops[meter + 1] or last + 3
+  position = meter and meter + 2 + 2 * ops[meter + 1] or last + 4
   out = out + 1 + STATE_VALUES * count
 end
 

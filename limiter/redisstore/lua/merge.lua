@@ -1,6 +1,6 @@
 -- This file merges quotas and balances with saved copies of them: see MergeQuota in kernel/state.go.
 --
--- Uses:     counters, ops, reply, writeEntry (counters.lua); mergeBalance (balances.lua)
+-- Uses:     amounts (header.lua); counters, ops, reply, writeEntry (counters.lua); mergeBalance (balances.lua)
 -- Provides: merge, which is defined only if the batch needs it
 
 local merge
@@ -24,16 +24,16 @@ if ARGV[5] ~= '' then
   end
 
   function merge(first, last, out, isEvaluated)
-    for at = first, last, 2 do
+    for at = first, last, 3 do
       local counter, key = counters[ops[at]], ops[at + 1]
       local timestamp, used, refunded
       timestamp, used, refunded, position = unpackFrom(SAVED_FORMAT, ARGV[5], position)
       if isEvaluated and counter.kind == BALANCE then
-        mergeBalance(key, counter.amount, timestamp, used, refunded)
+        mergeBalance(key, amounts[ops[at + 2]], timestamp, used, refunded)
       elseif isEvaluated then
         timestamp, used, refunded = mergeQuota(out, timestamp, used, refunded)
         if timestamp then
-          writeEntry(key, (at - first) / 2 + 1, counter.id, 0, timestamp, used, refunded)
+          writeEntry(key, (at - first) / 3 + 1, counter.id, 0, timestamp, used, refunded)
         end
       end
       out = out + STATE_VALUES

@@ -6,7 +6,7 @@
 -- RESERVED_CHARGE for each counter. A concurrency rule's slots are a sorted set of
 -- reservation ids, scored by expiry.
 --
--- Uses:     otherKeys (header.lua); mulDiv, refillTime (algorithms.lua); expiryArguments
+-- Uses:     otherKeys, amounts (header.lua); mulDiv, refillTime (algorithms.lua); expiryArguments
 --           (records.lua); appendLog, searchLog, LOG_ENTRY, TIME_FIELD (logs.lua); counters,
 --           ops, reply, charge, isUncharged, writeEntry (counters.lua); spendBalance (balances.lua)
 -- Provides: applyMetadata, which is defined only if the batch needs it, to save time
@@ -16,14 +16,14 @@ if ARGV[4] ~= '' then
   local IDEMPOTENCY_RECORD, HEADER, HEADER_SIZE, RESERVED_CHARGE = '<dddd', '<dB', 9, '<I4dd'
 
   -- Iterates over an operation's counters. It yields each counter, its index in KEYS,
-  -- the index in the reply that its state follows, and its number from 1.
+  -- the index in the reply that its state follows, its amount, and its number from 1.
   local function countersOf(op)
     local number = 0
     return function()
-      local at = op.first + 2 * number
+      local at = op.first + 3 * number
       number = number + 1
       if at <= op.last then
-        return counters[ops[at]], ops[at + 1], op.out + STATE_VALUES * (number - 1), number
+        return counters[ops[at]], ops[at + 1], op.out + STATE_VALUES * (number - 1), amounts[ops[at + 2]], number
       end
     end
   end
@@ -57,13 +57,13 @@ if ARGV[4] ~= '' then
 
   local function reserve(op)
     local charges = {}
-    for counter, key, out in countersOf(op) do
+    for counter, key, out, amount in countersOf(op) do
       local charged = not (counter.shadow and isUncharged(counter, out))
       if charged and counter.kind == CONCURRENCY then
         holdSlot(KEYS[key], op)
       elseif charged then
-        local expires = expiry(counter, reply[out + 2], reply[out + 3] + counter.amount, reply[out + 4])
-        charges[#charges + 1] = pack(RESERVED_CHARGE, counter.id, counter.amount, expires)
+        local expires = expiry(counter, reply[out + 2], reply[out + 3] + amount, reply[out + 4])
+        charges[#charges + 1] = pack(RESERVED_CHARGE, counter.id, amount, expires)
       end
     end
     saveReservation(op, op.expires, 0, table.concat(charges))
@@ -174,17 +174,17 @@ if ARGV[4] ~= '' then
         return VERDICT_NO_BALANCE
       end
     end
-    local amounts, expiries, position = {}, {}, 1
+    local reservedAmounts, expiries, position = {}, {}, 1
     while position < #charges do
       local id, amount, reservedExpires, nextPosition = unpackFrom(RESERVED_CHARGE, charges, position)
-      amounts[id], expiries[id], position = amount, reservedExpires, nextPosition
+      reservedAmounts[id], expiries[id], position = amount, reservedExpires, nextPosition
     end
-    for counter, key, out, number in countersOf(op) do
-      local amount = amounts[counter.id]
+    for counter, key, out, amount, number in countersOf(op) do
+      local reserved = reservedAmounts[counter.id]
       if counter.kind == CONCURRENCY then
         call('ZREM', KEYS[key], op.member)
-      elseif amount and amount ~= counter.amount then
-        settleCounter(counter, key, out, number, amount - counter.amount, expiries[counter.id])
+      elseif reserved and reserved ~= amount then
+        settleCounter(counter, key, out, number, reserved - amount, expiries[counter.id])
       end
     end
     if expires == op.expires then

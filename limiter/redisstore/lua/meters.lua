@@ -1,52 +1,57 @@
 -- This file adds to meters, and reads them. meter.go describes their hashes. An operation's
--- meter is otherKeys[ops[at]], and is followed in ops by the number of its charges and their indexes.
+-- meter is otherKeys[ops[at]], and is followed in ops by the number of its charges, and for each
+-- charge the indexes of its field and its amount.
 --
--- Uses:     now, otherKeys (header.lua); memoize, expiryArguments (records.lua); ops (counters.lua)
+-- Uses:     now, otherKeys, amounts (header.lua); expiryArguments (records.lua); ops (counters.lua)
 -- Provides: meterMissesNow, addToMeter, readMeter, saveMeters, which are defined only if the
 --           batch needs them
 
 local meterMissesNow, addToMeter, readMeter, saveMeters
-if ARGV[7] then
-  -- Each increment has a field, and the sum to add to it in each meter. Charges share one if they can.
-  local charges, increments, incrementsNow, hashes = {}, {}, {}, {}
-  local position, anyMissesNow = 1, false
-  while position < #ARGV[7] do
-    local start, periodEnd, at, amount, field, nextPosition = unpackFrom(METER_CHARGE_FORMAT, ARGV[7], position)
-    local increment = at == 0 and incrementsNow[field]
-    if not increment then
-      increment = { field = field, periodEnd = periodEnd, at = at == 0 and now or at, sums = {} }
-      increments[#increments + 1] = increment
-      incrementsNow[field] = at == 0 and increment or incrementsNow[field]
+if ARGV[8] then
+  local fields, chargedAt, missesNow, hashes = {}, {}, {}, {}
+  local position = 1
+  while position < #ARGV[8] do
+    local index, start, periodEnd, at = #fields + 1, nil, nil, nil
+    start, periodEnd, at, fields[index], position = unpackFrom(METER_FIELD_FORMAT, ARGV[8], position)
+    chargedAt[index] = at == 0 and now or at
+    if at == 0 and (now < start or now >= periodEnd) then
+      missesNow[index] = true
     end
-    local missesNow = at == 0 and (now < start or now >= periodEnd)
-    charges[#charges + 1] = { sums = increment.sums, amount = amount, missesNow = missesNow }
-    position, anyMissesNow = nextPosition, anyMissesNow or missesNow
   end
 
-  if anyMissesNow then
+  if next(missesNow) then
     function meterMissesNow(at)
-      for index = at + 2, at + 1 + ops[at + 1] do
-        if charges[ops[index]].missesNow then
+      for index = at + 2, at + 2 * ops[at + 1], 2 do
+        if missesNow[ops[index]] then
           return true
         end
       end
     end
   end
 
+  -- A cell is one field of one meter, numbered by their two indexes. Each is written once for the batch.
+  local INDEX_RANGE = 256
+  local cells, sums = {}, {}
+
   function addToMeter(at, subtracted)
-    local key = ops[at]
-    for index = at + 2, at + 1 + ops[at + 1] do
-      local charge = charges[ops[index]]
-      charge.sums[key] = (charge.sums[key] or 0) + charge.amount - subtracted
+    for index = at + 2, at + 2 * ops[at + 1], 2 do
+      local cell = ops[at] * INDEX_RANGE + ops[index]
+      local sum = sums[cell]
+      if not sum then
+        cells[#cells + 1], sum = cell, 0
+      end
+      sums[cell] = sum + amounts[ops[index + 1]] - subtracted
     end
   end
 
-  local integers = memoize(function(number) return string.format('%.0f', number) end)
+  local function integerText(number)
+    return string.format('%.0f', number)
+  end
 
-  -- If the increment is its period's first, this notes the time and drops the periods that are too old.
-  local function beginPeriod(name, increment)
-    local period = string.match(increment.field, '^%S+')
-    if call('HSETNX', name, period .. ' ' .. FIRST_USE_FIGURE, integers[increment.at]) == 0 then
+  -- If the field is its period's first, this notes the time and drops the periods that are too old.
+  local function beginPeriod(name, firstField)
+    local period = string.match(fields[firstField], '^%S+')
+    if call('HSETNX', name, period .. ' ' .. FIRST_USE_FIGURE, integerText(chargedAt[firstField])) == 0 then
       return
     end
     local latest = 0
@@ -62,16 +67,16 @@ if ARGV[7] then
 
   local function writeSums()
     local tryCall = redis.pcall
-    for _, increment in ipairs(increments) do
-      local sums = increment.sums
-      for key, sum in pairs(sums) do
-        -- A total that would overflow stays as it is, instead of failing the whole batch.
-        if sum ~= 0 and tryCall('HINCRBY', otherKeys[key], increment.field, integers[sum]) == sum then
-          beginPeriod(otherKeys[key], increment)
-        end
-        sums[key] = nil
+    for index = 1, #cells do
+      local cell = cells[index]
+      local field, sum = cell % INDEX_RANGE, sums[cell]
+      local name = otherKeys[(cell - field) / INDEX_RANGE]
+      -- A total that would overflow stays as it is, instead of failing the whole batch.
+      if sum ~= 0 and tryCall('HINCRBY', name, fields[field], sum == 1 and '1' or integerText(sum)) == sum then
+        beginPeriod(name, field)
       end
     end
+    cells, sums = {}, {}
   end
 
   -- A read includes the batch's earlier operations, as a balance that is read with it does.
