@@ -18,7 +18,7 @@ CREATE TABLE usage_labels (
     value        text COLLATE "C" NOT NULL,
     other_labels text COLLATE "C" NOT NULL, -- a model.LabelSet, or 'other' if the combination was not kept
     PRIMARY KEY (account_id, plan_id, grain, start, name, key_id, value, other_labels, endpoint, rule, unit, plan)
-) WITH (fillfactor = 70);
+) WITH (fillfactor = 45);
 CREATE INDEX ON usage_labels (grain, start);
 CREATE INDEX ON usage_labels (key_id, grain, start) WHERE key_id <> 0;
 
@@ -34,7 +34,7 @@ CREATE TABLE billing_labels (
     refused    bigint      NOT NULL,
     amount     bigint      NOT NULL,
     PRIMARY KEY (account_id, starts_at, name, value, unit)
-) WITH (fillfactor = 70);
+) WITH (fillfactor = 45);
 CREATE INDEX ON billing_labels (name);
 
 -- This does for labels what erase_usage_details does for endpoints and units.

@@ -114,6 +114,9 @@ func (s *sum) add(other *sum) {
 	s.Corrections += other.Corrections
 	s.UncertainRefusals += other.UncertainRefusals
 	s.Cost = model.AddCost(s.Cost, other.Cost)
+	if s.Units == nil {
+		s.Units = slices.Grow(s.Units, len(other.Units))
+	}
 	for _, added := range other.Units {
 		i := slices.IndexFunc(s.Units, func(u unitAmount) bool { return u.Unit == added.Unit && u.Metered == added.Metered })
 		if i < 0 {

@@ -27,8 +27,15 @@ type folder struct {
 // foldIfDue folds unless it pays to gather more batches, or another instance is folding.
 func (f *folder) foldIfDue(ctx context.Context) error {
 	return f.foldIf(ctx, false, func(waiting postgres.Unfolded) bool {
-		return hasFewRows(waiting) || waiting.Age >= min(time.Duration(waiting.Rows)*pausePerRow, maxFoldPause)
+		return hasFewRows(waiting) || waiting.Age >= foldPause(waiting.Rows)
 	})
+}
+
+// foldPause returns how long a fold of that many rows waits for more batches. A very large fold
+// waits longer than usual, so that folding leaves Postgres most of its time.
+func foldPause(rows int) time.Duration {
+	const usualMax, largeMax, pausePerRowIfLarge = 4 * time.Second, 10 * time.Second, 30 * time.Microsecond
+	return max(min(time.Duration(rows)*pausePerRow, usualMax), min(time.Duration(rows)*pausePerRowIfLarge, largeMax))
 }
 
 func hasFewRows(waiting postgres.Unfolded) bool { return waiting.Rows <= fewRows }

@@ -19,7 +19,6 @@ const (
 	// or a fold grows with the number of rows.
 	pausePerRow   = 350 * time.Microsecond
 	maxFlushPause = 3 * time.Second
-	maxFoldPause  = 4 * time.Second
 	// fewRows is so few that storing them needs no pause, and does not delay a read.
 	fewRows = int(periodic.Tick / pausePerRow)
 

@@ -70,6 +70,15 @@ func TestFlushesDoNotWaitForAFold(t *testing.T) {
 	assert.Equal(t, []string{"1"}, f.query("SELECT count(*)::text FROM usage_batches"))
 }
 
+func TestOnlyAVeryLargeFoldWaitsLongerThanFourSeconds(t *testing.T) {
+	t.Parallel()
+	for rows, pause := range map[int]time.Duration{
+		2000: 700 * time.Millisecond, 40_000: 4 * time.Second, 120_000: 4 * time.Second, 200_000: 6 * time.Second, 5_000_000: 10 * time.Second,
+	} {
+		assert.Equal(t, pause, foldPause(rows), "%d rows", rows)
+	}
+}
+
 func TestWritersAndFoldsAtOnceCountEachCheckOnce(t *testing.T) {
 	f := newFixture(t)
 	var writers sync.WaitGroup

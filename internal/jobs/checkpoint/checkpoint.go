@@ -23,7 +23,7 @@ const (
 	maxUnsaved = 500_000
 
 	// As in package usage, the pause before a save grows with the number of checkpoints to save.
-	pausePerCheckpoint = 250 * time.Microsecond
+	pausePerCheckpoint = time.Millisecond
 	maxPause           = 2500 * time.Millisecond
 
 	// batchSize splits a large backlog, so that each batch is saved within saveTimeout.
