@@ -3,12 +3,11 @@ package model
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
+const maxNameBytes = 64
 
 // Fold returns the canonical form of a name. Names are compared case-insensitively.
 func Fold(name string) string {
@@ -18,7 +17,13 @@ func Fold(name string) string {
 // IsName reports whether text is a valid name, and is therefore safe to look up.
 func IsName(text string) bool {
 	// "." and ".." cannot be used as URL path segments.
-	return namePattern.MatchString(text) && text != "." && text != ".."
+	return text != "" && len(text) <= maxNameBytes && text != "." && text != ".." && !strings.ContainsFunc(text, isNotForNames)
+}
+
+// isNotForNames is several times quicker than a regular expression, and every check's units and labels pass through it.
+func isNotForNames(r rune) bool {
+	isLetterOrDigit := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return !isLetterOrDigit && r != '.' && r != '_' && r != '-'
 }
 
 // CleanName trims a name and validates it.
