@@ -2,6 +2,7 @@ package portal_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,6 +84,11 @@ func TestTheForecastAndThePeriodAreInTheAccountsZone(t *testing.T) {
 
 	q.Check(`{"account": "acme", "cost": 400}`).Expect(http.StatusOK)
 	assert.Contains(t, customer.Get("/portal").Text(), "At this pace it runs out on the 21st.")
+
+	for at, isForecast := range map[string]bool{"2026-03-20": false, "2026-03-22": true, "period_end": true} {
+		q.Apply(`accounts: [{name: acme, next_plan: {plan: pro, at: "` + at + `"}}]`)
+		assert.Equal(t, isForecast, strings.Contains(customer.Get("/portal").Text(), "At this pace"), "with a change of plan at %s", at)
+	}
 }
 
 func TestEachRefusalIsExplained(t *testing.T) {

@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -24,7 +25,7 @@ import (
 func forecast(m report.Meter, a report.Activity) (Tone, string) {
 	f, known := m.Forecast(a.Now)
 	switch {
-	case !known:
+	case !known, changesPlanBefore(a, cmp.Or(f.RunsOutAt, f.ResetsAt)):
 		return Neutral, ""
 	case !f.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
 		return Warn, "At this pace it runs out " + forecastTime(f.RunsOutAt, a) + "."
@@ -38,6 +39,11 @@ func forecast(m report.Meter, a report.Activity) (Tone, string) {
 		return Neutral, "At this pace " + overage
 	}
 	return Warn, "At this pace the included amount runs out " + forecastTime(f.OverageAt, a) + ", and " + overage
+}
+
+func changesPlanBefore(a report.Activity, t time.Time) bool {
+	next := a.Account().NextPlan
+	return next != nil && next.Time().Before(t)
 }
 
 // forecastTime gives a day in the account's time zone, or a wait if that is shorter than a day.
@@ -86,7 +92,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, m.Overage()))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 58, Col: 61}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 64, Col: 61}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -99,7 +105,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Quantity(m.Measure, *m.Rule.Included))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 59, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 65, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -117,7 +123,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, *m.Rule.Included-m.Standing.Used))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 62, Col: 133}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 68, Col: 133}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -172,7 +178,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 65, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 71, Col: 52}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {
