@@ -86,6 +86,7 @@ func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
 	assert.Equal(t, previous.Credited-*previous.Spend, previous.Balance)
 	invoiced := lineOf("sample-insurer", "current")
 	assert.Equal(t, *invoiced.Spend-300_000_000, *invoiced.Quotas[0].Overage)
+	assert.Equal(t, model.PartlyMetered, invoiced.InexactReason)
 	trial := apptest.Decode[model.Account](q.API("GET /accounts/sample-startup", ""))
 	assert.Equal(t, "assistant-team at 2026-03-19T00:00:00Z", trial.NextPlan.String())
 }

@@ -59,9 +59,14 @@ func (c modelClient) unitsOf(requests int64, plan *model.Plan) map[string]int64 
 	return map[string]int64{inputTokens: input, outputTokens: output, limiter.UnitSpend: pricing.Spend()}
 }
 
-// meteredSpend marks generated usage as metered. The meter never saw it, so the bill takes what was
-// drawn and the overage from history and the counters, and says that it is not exact.
-var meteredSpend = []limiter.MeterAmount{{Counts: limiter.UnitSpend}}
+// meteredAmounts marks a prepaid plan's generated usage as metered. The meter never saw it, so the bill
+// takes what was drawn from history, and says that it is not exact.
+func meteredAmounts(plan *model.Plan) []limiter.MeterAmount {
+	if !plan.Prepaid {
+		return nil
+	}
+	return []limiter.MeterAmount{{Counts: limiter.UnitSpend}}
+}
 
 func (h *history) addModels(now time.Time) {
 	for at := historyStart(now); at.Before(now); at = at.Add(stepAt(at, now)) {
@@ -99,6 +104,6 @@ func (h *history) addModelUsage(c modelClient, subject catalog.Subject, start ti
 	h.modelRows = append(h.modelRows, usage.Decision{
 		Scope: subject.Scope(), At: start, Periods: subject.Periods(start), Plan: subject.Plan().Name, Version: subject.PlanVersion(),
 		Endpoint: h.catalog.Endpoint(subject, answerRoute), Labels: labels,
-		Requests: requests, Cost: requests, Units: c.unitsOf(requests, subject.Plan()), Metered: meteredSpend,
+		Requests: requests, Cost: requests, Units: c.unitsOf(requests, subject.Plan()), Metered: meteredAmounts(subject.Plan()),
 	})
 }
