@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"maps"
@@ -240,6 +241,40 @@ accounts: [{name: acme, plan: trial}]`)
 	q.API("PUT /plans/paid", "{}").Expect(http.StatusOK)
 	line := billingOf(q, "current")[0]
 	assert.Equal(t, []int64{11_000_000, 11_000_000, 1_000_000}, []int64{*line.Spend, line.Quotas[0].Used, *line.Quotas[0].Overage})
+}
+
+func TestOverageOutlivesAMoveToAnotherQuotaOfTheSameName(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans:
+  - {name: money, prices: [{each: $27}], rules: [{name: monthly, counts: spend, window: month, included: $20}]}
+  - {name: points, rules: [{name: monthly, window: month, included: 100}]}
+  - {name: keys, rules: [{name: monthly, window: month, per: key, limit: 100}]}
+accounts: [{name: acme, plan: money}]`)
+	overages := func(period string) map[string]int64 {
+		byName := map[string]int64{}
+		for _, quota := range billingOf(q, period)[0].Quotas {
+			byName[quota.Rule] = *cmp.Or(quota.Overage, new(int64))
+		}
+		return byName
+	}
+	moveTo := func(plan string) {
+		q.Clock.Advance(time.Hour)
+		q.API("PATCH /accounts/acme", `{"plan": "`+plan+`"}`).Expect(http.StatusOK)
+	}
+	q.Check(`{"account": "acme"}`).Expect(http.StatusOK)
+	moveTo("points")
+	assert.Equal(t, map[string]int64{"monthly": 0, "monthly:earlier_spend": 7_000_000}, overages("current"))
+	q.Check(`{"account": "acme", "cost": 130}`).Expect(http.StatusOK)
+	moveTo("keys")
+	assert.Equal(t, map[string]int64{"monthly": 0, "monthly:earlier": 30, "monthly:earlier_spend": 7_000_000}, overages("current"))
+	assert.Contains(t, q.API("GET /billing?format=csv", "").Body, ",monthly:earlier_spend_overage")
+
+	q.Clock.Set("2026-04-01T00:00:00Z")
+	for range 2 {
+		assert.Equal(t, map[string]int64{"monthly": 30, "monthly:earlier_spend": 7_000_000}, overages("2026-03"), "the last one to be charged has the name")
+		q.Clock.Advance(model.FinalAfter)
+	}
 }
 
 func TestTheCSVHasColumnsForMoneyOnceALineHasAny(t *testing.T) {

@@ -95,6 +95,7 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 	line.Plan = line.Plans[len(line.Plans)-1].Plan
 	plan := cmp.Or(s.Plans[Fold(line.Plan)], &Plan{})
 	line.Quotas = QuotaTotals(s.Account, plan, period.Period, s.Quotas, now)
+	line.addReplacedQuotas(s.Quotas)
 
 	meter := s.meterIn(period.Period)
 	hasLostData := period.Metered.isMissingFrom(&meter)
@@ -122,6 +123,7 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 	if s.Money != nil {
 		s.addMoney(&line, now)
 	}
+	line.renameReplacedQuotas()
 	return line
 }
 

@@ -19,6 +19,9 @@ type QuotaTotal struct {
 	// These are present only if the quota has an included amount.
 	Included *int64 `json:"included,omitempty" doc:"The included amount with overrides and top-ups, at the end of the period or so far"`
 	Overage  *int64 `json:"overage,omitempty" doc:"The amount used less the included amount, or 0"`
+
+	// isReplaced says that the quota's name has passed to one that counts in another way.
+	isReplaced bool
 }
 
 // isOf reports whether the total was counted as a plan's rule of the same name counts.
@@ -34,13 +37,17 @@ type CountedQuota struct {
 	Shadow bool
 }
 
+func (q *CountedQuota) endsIn(period Period) bool {
+	return q.End.After(period.Start) && !q.End.After(period.End)
+}
+
 // QuotaTotals returns an account's monthly quotas in a period, sorted by name. It includes the quotas
 // that were counted in the period and the plan's other monthly quotas, but no shadow rules. The counted
 // quotas must be ordered by their last use.
 func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQuota, now time.Time) []QuotaTotal {
 	byName, shadows := map[string]QuotaTotal{}, map[string]bool{}
 	for _, quota := range counted {
-		if quota.End.After(period.Start) && !quota.End.After(period.End) {
+		if quota.endsIn(period) {
 			// After a change of billing anchor, the periods of different keys can end at different times.
 			if earlier := byName[quota.Rule]; earlier.Per == quota.Per && earlier.IsMoney == quota.IsMoney {
 				quota.Used += earlier.Used
@@ -75,4 +82,31 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 	totals := slices.AppendSeq([]QuotaTotal{}, maps.Values(byName))
 	slices.SortFunc(totals, func(a, b QuotaTotal) int { return strings.Compare(Fold(a.Rule), Fold(b.Rule)) })
 	return totals
+}
+
+// addReplacedQuotas adds the account's quotas that were counted in the period, and whose name the
+// line has for another kind of quota. [BillingLine.renameReplacedQuotas] must follow.
+func (line *BillingLine) addReplacedQuotas(counted []CountedQuota) {
+	for _, quota := range counted {
+		hasName := func(q QuotaTotal) bool { return Fold(q.Rule) == quota.Rule }
+		isSame := func(q QuotaTotal) bool { return hasName(q) && q.Per == quota.Per && q.IsMoney == quota.IsMoney }
+		isBillable := quota.endsIn(line.Period) && quota.Per == limiter.PerAccount && !quota.Shadow
+		if isBillable && slices.ContainsFunc(line.Quotas, hasName) && !slices.ContainsFunc(line.Quotas, isSame) {
+			quota.isReplaced = true
+			line.Quotas = append(line.Quotas, quota.QuotaTotal)
+		}
+	}
+}
+
+// renameReplacedQuotas keeps those that have an overage to invoice, under names that no rule can have.
+func (line *BillingLine) renameReplacedQuotas() {
+	line.Quotas = slices.DeleteFunc(line.Quotas, func(q QuotaTotal) bool { return q.isReplaced && (q.Overage == nil || *q.Overage == 0) })
+	for i, quota := range line.Quotas {
+		switch {
+		case quota.isReplaced && quota.IsMoney:
+			line.Quotas[i].Rule += ":earlier_spend"
+		case quota.isReplaced:
+			line.Quotas[i].Rule += ":earlier"
+		}
+	}
 }
