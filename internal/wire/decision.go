@@ -61,6 +61,8 @@ func MoneyDetail(d *limiter.Decision, format func(millionths int64) string) stri
 	binding := d.Binding()
 	rule, spend := appendRuleName(nil, binding), format(d.Spend)
 	switch {
+	case d.Reason == limiter.BalanceExhausted && binding.Limit == 0:
+		return "the account has no credit; add some"
 	case d.Reason == limiter.BalanceExhausted && binding.Remaining == 0:
 		return "the balance is used up; add credit"
 	case d.Reason == limiter.BalanceExhausted:

@@ -40,6 +40,8 @@ func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active [
 			candidates = append(candidates, balanceEvent(model.BalanceLow, "The balance is low", balance, ids[i], now))
 		}
 		switch _, wasRefused := slices.BinarySearch(refused, ids[i]); {
+		case balance.Credits == 0:
+			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The account has no credit yet", balance, ids[i], now))
 		case balance.Balance <= 0:
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The balance has run out", balance, ids[i], now))
 		case isLow && wasRefused:

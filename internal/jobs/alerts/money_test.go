@@ -40,6 +40,13 @@ func TestABalanceRaisesEachEventOnceBetweenCredits(t *testing.T) {
 	assert.Equal(t, []string{low, tooLittle, exhausted}, awaitScan(t, q))
 }
 
+func TestAnAccountThatNeverHadCreditHasNotRunOut(t *testing.T) {
+	q := start(t, "")
+	q.Apply("plans: [{name: basic, prepaid: true, prices: [{each: $0.03}]}]")
+	assert.Equal(t, "the account has no credit; add some", q.Check(byMain).Expect(http.StatusTooManyRequests).Detail())
+	assert.Equal(t, []string{"The account has no credit yet"}, awaitScan(t, q))
+}
+
 func TestThresholdsApplyToWhatIsIncludedAndToTheLimit(t *testing.T) {
 	q := start(t, "")
 	q.Apply("plans: [{name: basic, prices: [{each: $1}], rules: [{name: monthly, counts: spend, window: month, included: $5, limit: $10}]}]")
