@@ -58,6 +58,38 @@ func TestAnOperatorAddsCreditAndCorrectsIt(t *testing.T) {
 	assert.EqualValues(t, 1_000_000, balance().Low)
 }
 
+func TestSpendStaysMoneyAfterAMoveToAPlanWithoutPrices(t *testing.T) {
+	q, admin, _ := startSelling(t)
+	q.Apply("plans: [{name: priced, prices: [{each: $27}]}, {name: free}]\naccounts: [{name: acme, plan: priced}]")
+	q.Check(`{"account": "acme"}`).Expect(http.StatusOK)
+	q.API("PATCH /accounts/acme", `{"plan": "free"}`).Expect(http.StatusOK)
+	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
+	for _, page := range []apptest.Response{admin.Get(acmePage), q.Customer("acme").Get("/portal")} {
+		assert.Contains(t, page.Text(), "Spend $27")
+		assert.NotContains(t, page.Text(), "27,000,000")
+	}
+}
+
+func TestPagesWarnOfAComingPrepaidPlanUntilThereIsCredit(t *testing.T) {
+	q, admin, _ := startSelling(t)
+	q.Apply("plans: [{name: trial}]\naccounts: [{name: acme, plan: trial, next_plan: {plan: llm, at: period_end}}]")
+	const warning = "every request will then be refused"
+	customer := q.Customer("acme")
+	assert.Contains(t, admin.Get(acmePage).Text(), warning)
+	assert.Contains(t, customer.Get("/portal").Text(), warning)
+	q.API("POST /accounts/acme/credits", `{"id": "first", "amount": "$1"}`).Expect(http.StatusCreated)
+	assert.NotContains(t, admin.Get(acmePage).Text()+customer.Get("/portal").Text(), warning)
+}
+
+func TestAStaleScheduleKeepsThePlanThatWasChosen(t *testing.T) {
+	q, admin, _ := startSelling(t)
+	q.Apply("plans: [{name: free}, {name: trial}]\naccounts: [{name: acme, plan: trial, next_plan: {plan: llm, at: period_end}}]")
+	page := admin.Get(acmePage + "/next-plan")
+	assert.Equal(t, "2026-04-01 00:00", page.Find("[name='next_plan.at']").AttrOr("value", ""))
+	q.API("PATCH /accounts/acme", `{"plan": "llm", "next_plan": null}`).Expect(http.StatusOK)
+	assert.Equal(t, "llm", admin.Send(page.Form("#submit")).Find("option[selected]").AttrOr("value", ""))
+}
+
 func TestLimitFormsTakeMoneyAndALabelsValue(t *testing.T) {
 	_, admin, submit := startSelling(t)
 	submit("/new-override", "rule", "models", "label", " model=small ", "kind", "limit", "amount", "7").Expect(http.StatusSeeOther)

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
@@ -23,7 +24,10 @@ func (c console) scheduleNextPlan(req *page.Request, subject report.Subject) (pa
 	account := subject.Account()
 	zone := account.Calendar().Location
 	plan, err := c.planField(req, nextPlanField, "Next plan")
-	plan.Options = slices.DeleteFunc(plan.Options, func(o ui.Option) bool { return strings.EqualFold(o.Value, account.Plan) })
+	// The account may have moved to the chosen plan meanwhile. Without that option, the form would show another as chosen.
+	if req.Form == nil || !strings.EqualFold(req.Form.Get(nextPlanField), account.Plan) {
+		plan.Options = slices.DeleteFunc(plan.Options, func(o ui.Option) bool { return strings.EqualFold(o.Value, account.Plan) })
+	}
 	if plan.Kind == ui.Select && len(plan.Options) == 0 {
 		plan.Help = "There is no other plan yet. Create one under Plans first."
 	}
@@ -35,7 +39,7 @@ func (c console) scheduleNextPlan(req *page.Request, subject report.Subject) (pa
 	initial := url.Values{page.RevisionField.Name: {model.ETag(account.Revision)}}
 	if next := account.NextPlan; next != nil {
 		initial.Set(nextPlanField, next.Plan)
-		initial.Set(nextPlanAtField, next.Time().In(zone).Format("2006-01-02 15:04:05 Z07:00"))
+		initial.Set(nextPlanAtField, editableTime(next.Time(), zone))
 	}
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
@@ -47,6 +51,15 @@ func (c console) scheduleNextPlan(req *page.Request, subject report.Subject) (pa
 		StaleMessage: "the account has changed since you opened this form; look at it in another tab before you save again",
 		OnSubmit:     func(form *ui.Form) (page.Result, error) { return c.saveNextPlan(req, account, form) },
 	}, err
+}
+
+// editableTime adds the seconds and the offset only if the time would read differently without them.
+func editableTime(t time.Time, zone *time.Location) string {
+	short := t.In(zone).Format("2006-01-02 15:04")
+	if read, _ := model.DateTime(short).In(zone); read.Equal(t) {
+		return short
+	}
+	return t.In(zone).Format("2006-01-02 15:04:05 Z07:00")
 }
 
 func (c console) saveNextPlan(req *page.Request, account *model.Account, form *ui.Form) (page.Result, error) {

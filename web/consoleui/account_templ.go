@@ -108,7 +108,7 @@ func (a Account) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Usage(a.URL, a.History, a.SpendCurrency(), a.path()+"/usage.csv").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Usage(a.URL, a.History, a.SpendCurrency, a.path()+"/usage.csv").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

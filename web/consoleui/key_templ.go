@@ -87,7 +87,7 @@ func (k Key) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Usage(k.URL, k.History, k.SpendCurrency(), KeyURL(k.Name())+"/usage.csv").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Usage(k.URL, k.History, k.SpendCurrency, KeyURL(k.Name())+"/usage.csv").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -23,7 +23,7 @@ func Endpoints(pageURL *url.URL, a report.Activity) templ.Component {
 	}
 	return breakdown{
 		id: "endpoints", title: "Endpoints", pageURL: pageURL, start: a.Endpoints.Start, rangeStart: a.History.From,
-		nameHeading: "endpoint", name: endpointName, groups: a.Endpoints.Groups, total: a.Endpoints.Total, currency: a.SpendCurrency(),
+		nameHeading: "endpoint", name: endpointName, groups: a.Endpoints.Groups, total: a.Endpoints.Total, currency: a.SpendCurrency,
 	}.section()
 }
 

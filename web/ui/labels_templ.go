@@ -37,7 +37,7 @@ func labelBreakdown(pageURL *url.URL, a report.Activity, label report.LabelGroup
 	b := breakdown{
 		id: "labels", title: "Usage by " + heading, pageURL: pageURL, start: a.Labels.Start, rangeStart: a.History.From,
 		nameHeading: heading, name: func(value string) templ.Component { return labelValue(heading, value) },
-		groups: label.Groups, total: a.Labels.Total, currency: a.SpendCurrency(),
+		groups: label.Groups, total: a.Labels.Total, currency: a.SpendCurrency,
 	}
 	if b.currency != "" {
 		b.title = "Spend by " + heading

@@ -29,9 +29,13 @@ type Activity struct {
 	Refusals           []Refusal
 	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
 	OutOfCredit bool
+	// NextPlanLacksCredit says the same of the plan that the account is scheduled to move to.
+	NextPlanLacksCredit bool
+	// SpendCurrency is the currency of the unit "spend", or "" if that is an ordinary unit.
+	SpendCurrency model.Currency
 
 	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
-	Spending       *Spending // nil unless [Subject.UsesMoney]
+	Spending       *Spending // nil without a SpendCurrency
 	HasLabelledKey bool
 	Keys           List[KeySummary] // the first page, with usage over the history's period
 	Events         []model.Event    // the latest events
@@ -45,7 +49,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	}
 	a := Activity{Subject: subject, Now: r.Now(), Currency: currency}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.addMoney(ctx, &a) })
+	group.Go(func() error { return r.addMoney(ctx, &a, length) })
 	group.Go(func() (err error) {
 		a.Labels, err = r.LabelUsage(ctx, subject, r.PeriodOfLast(length))
 		return err
@@ -86,24 +90,4 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	err = group.Wait()
 	return a, err
-}
-
-func (r *Report) addMoney(ctx context.Context, a *Activity) error {
-	balance, err := r.balanceOf(ctx, a.Subject)
-	if err != nil {
-		return err
-	}
-	a.OutOfCredit = a.Plan().Prepaid && balance.Balance <= 0
-	if a.Key() == nil && a.UsesMoney() {
-		a.Spending, err = r.spending(ctx, a.Subject, balance)
-	}
-	return err
-}
-
-// SpendCurrency returns the currency of the unit "spend", or "" if that is an ordinary unit.
-func (a Activity) SpendCurrency() model.Currency {
-	if a.UsesMoney() {
-		return a.Currency
-	}
-	return ""
 }

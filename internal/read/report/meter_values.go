@@ -82,7 +82,6 @@ func (r *Report) chooseKeysValues(ctx context.Context, meters []Meter, account S
 // labelQuery asks for the labels of the rules with one of the identities, as far back as their counters
 // reach. It asks for one value more than a page reads, to learn whether there are more.
 func labelQuery(subject Subject, meters []Meter, now time.Time, identities ...limiter.Per) postgres.LabelQuery {
-	const longestMonth = 31 * day
 	query, reach := postgres.LabelQuery{Scope: subject.scope(), Now: now}, day
 	for _, meter := range meters {
 		if meter.Rule.By == "" || !slices.Contains(identities, meter.Rule.Per) {

@@ -9,7 +9,10 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-const maxShownCredits = 3
+const (
+	maxShownCredits = 3
+	longestMonth    = 31 * day
+)
 
 // Spending is an account's money, in millionths of the currency.
 type Spending struct {
@@ -32,6 +35,44 @@ type Pace struct {
 // Days returns how many days an amount lasts at this pace, which must not be zero.
 func (p Pace) Days(amount int64) float64 {
 	return float64(amount) / float64(p.Spend) * float64(p.Over) / float64(day)
+}
+
+// addMoney fills in what an activity over the given length of time says about money.
+func (r *Report) addMoney(ctx context.Context, a *Activity, length time.Duration) error {
+	usesMoney, err := r.usesMoney(ctx, a.Subject, a.Now.Add(-max(length, longestMonth)-day))
+	if err != nil {
+		return err
+	}
+	balance, err := r.balanceOf(ctx, a.Subject)
+	if err != nil {
+		return err
+	}
+	lacksCredit := balance == nil || balance.Balance <= 0
+	a.OutOfCredit = a.Plan().Prepaid && lacksCredit
+	if next := a.Account().NextPlan; next != nil && lacksCredit {
+		plan, found := r.Catalog.ByPlan(next.Plan)
+		a.NextPlanLacksCredit = found && plan.Plan().Prepaid
+	}
+	if usesMoney {
+		a.SpendCurrency = a.Currency
+	}
+	if usesMoney && a.Key() == nil {
+		a.Spending, err = r.spending(ctx, a.Subject, balance)
+	}
+	return err
+}
+
+// usesMoney reports whether the subject's account has credits, or has been on a plan with prices since a time.
+func (r *Report) usesMoney(ctx context.Context, subject Subject, since time.Time) (bool, error) {
+	account := subject.Account()
+	if subject.Plan().IsPriced() || account.HasCredits {
+		return true, nil
+	}
+	moves, err := r.DB.PlanMoves(ctx, []int64{account.ID}, since)
+	return slices.ContainsFunc(moves[account.ID], func(move model.PlanMove) bool {
+		former, found := r.Catalog.ByPlan(move.From)
+		return found && former.Plan().IsPriced()
+	}), err
 }
 
 // balanceOf returns nil unless the subject's plan is prepaid or its account has credits.

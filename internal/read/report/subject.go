@@ -54,11 +54,6 @@ func (s Subject) labels() model.Labels {
 	return nil
 }
 
-// UsesMoney reports whether the unit "spend" is money for the subject: its plan has prices, or its account has credits.
-func (s Subject) UsesMoney() bool {
-	return s.Plan().IsPriced() || (s.Account() != nil && s.Account().HasCredits)
-}
-
 // EffectivePlan returns the plan as its customer sees it: under the account's
 // overrides and the key's budget, and without its shadow rules.
 func (s Subject) EffectivePlan(now time.Time) *model.Plan {
