@@ -68,6 +68,7 @@ func (c console) editPlan(req *page.Request) (page.Result, error) {
 	case "read":
 		return page.Result{}, page.Redisplay(http.StatusOK, newPlanEditor(req, form).DescriptionsFragment())
 	case "review":
+		form.dropBlankPrices()
 		return page.Result{}, page.Redisplay(c.reviewPlan(req, form))
 	case "save":
 		return c.savePlan(req, form)

@@ -125,6 +125,12 @@ func (f planForm) newItem(kind string) (list string, index int, item url.Values)
 	return "rules", len(f.lists["rules"]), url.Values{"name": {f.unusedRuleName("rate")}, "limit": {"100"}, "window": {"minute"}, "per": {"key"}}
 }
 
+func (f planForm) dropBlankPrices() {
+	f.lists["prices"] = slices.DeleteFunc(f.lists["prices"], func(price url.Values) bool {
+		return matchesAll(price) && strings.TrimSpace(price.Get("each")+price.Get("per_million")) == ""
+	})
+}
+
 func matchesAll(price url.Values) bool {
 	return strings.TrimSpace(price.Get("when")+price.Get("route")) == ""
 }

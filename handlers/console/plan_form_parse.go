@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,8 +44,13 @@ func (f planForm) normalizedPlan() (model.Plan, error) {
 	in, problems := f.input()
 	plan, err := in.Resolve(f.currency)
 	invalid, _ := errors.AsType[model.Problems](err)
+	unparsed := problems
 	for _, problem := range invalid {
-		problems.Add("", model.Problems{atFormField(problem)})
+		// A price whose labels cannot be parsed seems to match every check, and so to hide the later prices.
+		hider := pricePath.FindString(problem.Message) + ".when"
+		if !slices.ContainsFunc(unparsed, func(p model.Problem) bool { return p.Field == hider }) {
+			problems.Add("", model.Problems{atFormField(problem)})
+		}
 	}
 	return plan, problems.Err()
 }
@@ -57,6 +63,7 @@ var (
 
 // atFormField moves a problem to the field that edits its subject, since one field holds a whole list or map.
 func atFormField(problem model.Problem) model.Problem {
+	problem.Message = strings.Replace(problem.Message, `"counts: spend"`, "Counts set to “Money spent”, under “Routes, algorithm and more”", 1)
 	if match := mapEntryPath.FindStringSubmatch(problem.Field); match != nil {
 		return model.Problem{Field: match[1], Message: "for " + quoteIfNeeded(match[2]) + ": " + problem.Message}
 	}

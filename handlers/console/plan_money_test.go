@@ -69,20 +69,37 @@ func TestErrorsOfLabelsAndPricesAppearAtTheirField(t *testing.T) {
 		{"rules[0].by", "", "rules-0-limits", `Needs "by"`},
 		{"rules[0].limits", "gpt-4.1 = lots", "rules-0-limits", "For gpt-4.1: must be a whole number"},
 		{"rules[0].limits", "a = 1, a = 2", "rules-0-limits", "appears twice"},
-		{"rules[0].limit", "$5", "rules-0-limit", "Is money"},
+		{"rules[0].limit", "$5", "rules-0-limit", "Is money, which needs a rule with Counts set to “Money spent”"},
 		{"rules[1].included", "501", "rules-1-included", `Is above "limit"`},
 		{"rules[1].limit", "5 EUR", "rules-1-limit", "Is in EUR"},
 		{"prices[0].per_million", "input_tokens = $1,5", "prices-0-per_million", "is ambiguous"},
 		{"prices[0].when", "", "prices-1-when", "because price 1 matches"},
 		{"prices[0].route", "images", "prices-0-route", "/"},
 		{"prices[1].each", "lots", "prices-1-each", "Must be money such as $2.50."},
-		{"prices[1].each", "", "prices-1-each", "Is required"},
+		{"prices[0].per_million", "", "prices-0-each", "Is required"},
 	} {
 		editor := reviewEdit(admin, test.field, test.typed).Expect(http.StatusUnprocessableEntity)
 		assert.Contains(t, editor.Find("#field-"+test.id+"-problem").Text(), test.want, test)
 	}
 	editor := admin.Post("/console/new/plan", "do", "review", "name", "new", "prepaid", "on").Expect(http.StatusUnprocessableEntity)
 	assert.Contains(t, editor.Find("#field-prepaid-problem").Text(), `Needs "prices"`)
+}
+
+func TestABlankOrInvalidPriceRaisesNoFalseError(t *testing.T) {
+	_, admin := startPriced(t)
+	withBlank := submit(admin, admin.Get(editorPage), "do", "add price")
+	assert.Contains(t, submit(admin, withBlank, "do", "review").Text(), "Nothing: this is the plan as it stands.")
+
+	invalid := reviewEdit(admin, "prices[0].when", "large").Expect(http.StatusUnprocessableEntity).Text()
+	assert.Contains(t, invalid, "needs a name and a value")
+	assert.NotContains(t, invalid, "never apply")
+}
+
+func TestTheReviewWarnsOfAMisspeltUnit(t *testing.T) {
+	_, admin := startPriced(t)
+	const warning = `names the unit "input_token", where the plan also has "input_tokens"`
+	assert.Contains(t, reviewEdit(admin, "prices[0].per_million", "input_token = $3").Text(), warning)
+	assert.NotContains(t, reviewEdit(admin, "prices[0].per_million", "Input_Tokens = $4, gpu_a = $1, gpu_b = $2").Text(), "names the unit")
 }
 
 func TestTheReviewWarnsOfFreeChecksAndLostOverrides(t *testing.T) {

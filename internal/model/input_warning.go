@@ -2,9 +2,12 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -42,6 +45,34 @@ func (in *PlanInput) Warnings() (warnings []InputWarning) {
 	}
 	if len(in.Prices) > 0 && !slices.ContainsFunc(in.Prices, func(p PriceInput) bool { return p.MatchesAll() }) {
 		add("prices", `a check that matches none of these is free. To price it, end the list with a price that has no "when" or "route".`)
+	}
+	return append(warnings, in.misspeltUnitWarnings()...)
+}
+
+// misspeltUnitWarnings points out a priced unit that is one letter from that of a rule or an earlier price.
+// Checks would not send it, so what they do send would be free.
+func (in *PlanInput) misspeltUnitWarnings() (warnings []InputWarning) {
+	var known []string
+	for _, rule := range in.Rules[:min(len(in.Rules), MaxRules)] {
+		if IsName(rule.Counts) {
+			known = append(known, Fold(rule.Counts))
+		}
+	}
+	for i, price := range in.Prices[:min(len(in.Prices), MaxPrices)] {
+		earlier := known
+		for _, written := range slices.Sorted(maps.Keys(price.PerMillion)) {
+			unit := Fold(written)
+			if !IsName(unit) || slices.Contains(known, unit) || len(known) >= MaxRules+limiter.MaxPricedUnits {
+				continue
+			}
+			if j := slices.IndexFunc(earlier, func(other string) bool { return levenshtein.ComputeDistance(unit, other) == 1 }); j >= 0 {
+				warnings = append(warnings, InputWarning{
+					Field:   ItemPath("prices", i) + ".per_million",
+					Message: fmt.Sprintf("names the unit %q, where the plan also has %q. If they are one unit, spell it alike, or that price leaves it free.", unit, earlier[j]),
+				})
+			}
+			known = append(known, unit)
+		}
 	}
 	return warnings
 }
