@@ -126,7 +126,8 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 	currency, err := c.Report.Currency(req)
 	rule := ruleField(plan)
 	rule.Options = append(rule.Options, ui.Option{Value: model.BudgetRule, Label: "The key's budget"})
-	usedHelp := "0 resets it, or frees every slot of a concurrency rule. Usage history and billing totals stay as they are."
+	usedHelp := "0 resets it, or frees every slot of a concurrency rule. " +
+		"On the bill it changes a monthly quota's use and overage. The bill's totals and the usage history stay as they are."
 	if plan.IsPriced() || req.Query("rule") == model.SpendBudgetRule {
 		rule.Options = append(rule.Options, ui.Option{Value: model.SpendBudgetRule, Label: "The key's spend budget"})
 		usedHelp += " Spend is money, as in " + ui.MoneyExample(currency) + "."

@@ -33,7 +33,7 @@ func PriceScope(p *model.Price) string {
 		parts = append(parts, Selector(p.When))
 	}
 	if len(parts) == 0 {
-		return "otherwise"
+		return "by default"
 	}
 	return strings.Join(parts, " ")
 }

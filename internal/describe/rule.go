@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
@@ -60,9 +62,11 @@ func limits(plan *model.Plan, r *model.Rule, maxLimits int) string {
 	case len(r.Limits) > maxLimits:
 		return fmt.Sprintf(", except for %d with limits of their own", len(r.Limits))
 	}
-	return ", except " + join(slices.Sorted(maps.Keys(r.Limits)), " and ", func(value string) string {
-		return plan.FormatUnit(r.Counts, r.Limits[value]) + " for " + value
-	})
+	var exceptions []string
+	for _, value := range slices.Sorted(maps.Keys(r.Limits)) {
+		exceptions = append(exceptions, plan.FormatUnit(r.Counts, r.Limits[value])+" for "+value)
+	}
+	return ", except " + english.WordSeries(exceptions, "and")
 }
 
 // Selector returns a phrase such as "when model is large or huge".

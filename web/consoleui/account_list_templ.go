@@ -106,7 +106,7 @@ func AccountList(layout ui.Layout, listing ui.Listing, accounts []model.AccountS
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Account</th><th>Plan</th><th class=\"number wide-only\">Allowed</th><th class=\"number wide-only\">429 rate</th><th class=\"number\">Cost</th></tr></thead> <tbody>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Account</th><th>Plan</th><th class=\"number wide-only\">Allowed</th><th class=\"number wide-only\">429 rate</th><th class=\"number\">Cost points</th></tr></thead> <tbody>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

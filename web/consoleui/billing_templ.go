@@ -90,7 +90,7 @@ func BillingExport(layout ui.Layout, now time.Time, labels []string) templ.Compo
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"><p>One line for each account and period: its requests, their cost and units, and the limit and use of each monthly quota.</p><ul class=\"points\"><li>A line marked <code>exact</code> was counted as each request was allowed, which needs a plan with a monthly quota. Any other line says why it is not exact.</li><li>Look also at lines with <code>uncertain</code> requests. Those passed while Redis was away, and may be missing.</li><li>A line becomes <code>final</code> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"><p>One line for each account and period: its requests, their cost and units, the limit and use of each monthly quota, and any spend, balance or overage. Money is in millionths, so 2500000 is 2.50.</p><ul class=\"points\"><li>A line marked <code>exact</code> was counted as each request was allowed, which needs a plan with a monthly quota or prices. Any other line says why it is not exact.</li><li>Look also at lines with <code>uncertain</code> requests. Those passed while Redis was away, and may be missing.</li><li>A line becomes <code>final</code> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

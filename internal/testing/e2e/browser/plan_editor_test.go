@@ -83,7 +83,7 @@ func TestPreviewingNewLimits(t *testing.T) {
 	tab.Type("#field-rules-0-limit", "2")
 	tab.Type("#field-rules-1-limit", "4")
 	tab.Follow("#review")
-	tab.WaitContains("#preview", "Estimate", "The figures leave out a rule that you are changing")
+	tab.WaitContains("#preview", "Estimate", "The figures leave out something that you are changing")
 	tab.WaitText("#accounts-today", "1")
 	tab.WaitText("#accounts-new", "2")
 	tab.WaitText("#refused-today", "2")
