@@ -56,6 +56,7 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/agnivade/levenshtein
             - github.com/dustin/go-humanize
             - golang.org/x/text/currency
             - github.com/quotaline/quotaline/limiter$
