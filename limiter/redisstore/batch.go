@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxIndex limits a batch's distinct keys, counters, amounts and fields of meters, because an index is one byte.
+	// maxIndex limits a batch's distinct keys, counters, amounts and cells of meters, because an index is one byte.
 	maxIndex = math.MaxUint8
 	// maxReplyValues and maxOpBytes stay under the 8,000 values that Lua can unpack.
 	maxReplyValues = 4000
@@ -48,6 +48,7 @@ type batch struct {
 	saved       []byte
 	amounts     []byte
 	meterFields []byte
+	meterCells  []byte
 	figures     []byte // working memory
 	hasMeters   bool
 	hasBalances bool
@@ -57,12 +58,14 @@ type batch struct {
 	counterIndex    map[kernel.Counter]byte
 	amountIndex     map[int64]byte
 	meterFieldIndex map[meterField]byte
+	meterCellIndex  map[meterCell]byte
 }
 
 func newBatch() *batch {
 	return &batch{
 		counterKeys: newKeyList(), otherKeys: newKeyList(),
-		counterIndex: map[kernel.Counter]byte{}, amountIndex: map[int64]byte{}, meterFieldIndex: map[meterField]byte{},
+		counterIndex: map[kernel.Counter]byte{}, amountIndex: map[int64]byte{},
+		meterFieldIndex: map[meterField]byte{}, meterCellIndex: map[meterCell]byte{},
 	}
 }
 
@@ -70,10 +73,12 @@ func (b *batch) reset(to destination) {
 	clear(b.counterIndex)
 	clear(b.amountIndex)
 	clear(b.meterFieldIndex)
+	clear(b.meterCellIndex)
 	*b = batch{
-		destination: to, replyValues: 1, counterIndex: b.counterIndex, amountIndex: b.amountIndex, meterFieldIndex: b.meterFieldIndex,
+		destination: to, replyValues: 1, counterIndex: b.counterIndex, amountIndex: b.amountIndex,
+		meterFieldIndex: b.meterFieldIndex, meterCellIndex: b.meterCellIndex,
 		waiters: b.waiters[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
-		amounts: b.amounts[:0], meterFields: b.meterFields[:0], figures: b.figures,
+		amounts: b.amounts[:0], meterFields: b.meterFields[:0], meterCells: b.meterCells[:0], figures: b.figures,
 		counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(),
 	}
 }
@@ -88,7 +93,7 @@ func (b *batch) add(w *waiter) bool {
 		replyValues += receiptValues
 	}
 	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || b.keyCount()+len(op.Records) > maxIndex ||
-		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterFieldIndex)+len(op.Meter.Charges) > maxIndex ||
+		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterCellIndex)+len(op.Meter.Charges) > maxIndex ||
 		len(b.amountIndex)+len(op.Counters)+len(op.Meter.Charges) > maxIndex {
 		return false
 	}
@@ -169,7 +174,7 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *St
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, b.keyCount()+12), "EVALSHA", script.Hash(), b.keyCount())
+	command := append(make([]any, 0, b.keyCount()+13), "EVALSHA", script.Hash(), b.keyCount())
 	for _, keys := range []keyList{b.counterKeys, b.otherKeys} {
 		for _, name := range keys.names {
 			command = append(command, store.prefix+name)
@@ -178,7 +183,7 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *St
 	b.now.wasWritten = false
 	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names), b.amounts)
 	if b.hasMeters || b.hasBalances {
-		command = append(command, b.meterFields)
+		command = append(command, b.meterFields, b.meterCells)
 	}
 	if b.hasBalances {
 		command = append(command, store.source)

@@ -34,11 +34,15 @@ type meterField struct {
 	figures string
 }
 
+// meterCell is one field of one meter, by their indexes in a batch.
+type meterCell struct{ meter, field byte }
+
 // addMeter appends the index of an operation's meter among the other keys, or 0 if it has none. After a
-// meter's index come the number of its charges, and the indexes of each one's field and amount.
+// meter's index come the number of its charges, and the indexes of each one's cell and amount.
 func (b *batch) addMeter(op *kernel.Op) {
-	b.ops = append(b.ops, b.internOptionalKey(op, op.Meter.Record))
-	if op.Meter.Record == 0 {
+	meter := b.internOptionalKey(op, op.Meter.Record)
+	b.ops = append(b.ops, meter)
+	if meter == 0 {
 		return
 	}
 	b.hasMeters = true
@@ -48,7 +52,8 @@ func (b *batch) addMeter(op *kernel.Op) {
 		sharesField := func(other kernel.MeterCharge) bool { return canShareField(&charges[i], &other) }
 		isNeeded := charges[i].Amount != 0 || op.Verb == kernel.Set
 		if isNeeded && !slices.ContainsFunc(charges[:i], sharesField) {
-			b.ops = append(b.ops, b.internMeterField(charges[i:]), b.internAmount(charges[i].Amount))
+			cell := meterCell{meter, b.internMeterField(charges[i:])}
+			b.ops = append(b.ops, b.internMeterCell(cell), b.internAmount(charges[i].Amount))
 			b.ops[count]++
 		}
 	}
@@ -56,6 +61,16 @@ func (b *batch) addMeter(op *kernel.Op) {
 
 func canShareField(a, b *kernel.MeterCharge) bool {
 	return a.Amount == b.Amount && a.Unit == b.Unit && a.MeterPeriod == b.MeterPeriod && a.At == b.At
+}
+
+func (b *batch) internMeterCell(cell meterCell) byte {
+	index, known := b.meterCellIndex[cell]
+	if !known {
+		index = byte(len(b.meterCellIndex) + 1)
+		b.meterCellIndex[cell] = index
+		b.meterCells = append(b.meterCells, cell.meter, cell.field)
+	}
+	return index
 }
 
 // internMeterField encodes the field of the first of the charges, which it shares with those that can.

@@ -85,9 +85,8 @@ local function advance(counter, expires, timestamp, used, aux)
   return expires, timestamp, used, aux
 end
 
--- Needed is the amount, or 1 for an amount of 0.
-local function allows(counter, needed, expires, timestamp, used, aux)
-  local kind = counter.kind
+local function allows(counter, amount, expires, timestamp, used, aux)
+  local kind, needed = counter.kind, max(amount, 1)
   if kind == SLIDING_WINDOW and aux > 0 then
     used = used + mulDiv(aux, min(timestamp - now - 1, counter.window), counter.window)
   elseif kind == LEAKY_BUCKET and min(timestamp + refillTime(counter, used, aux), expires) - now > counter.maxDelay then

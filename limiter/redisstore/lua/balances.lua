@@ -10,12 +10,12 @@
 --           batch needs them
 
 local readBalance, spendBalance, mergeBalance, saveBalances
-if ARGV[9] then
+if ARGV[10] then
   -- The fields are BALANCE_LAYOUT, the stamp, and then the version, granted, spent and refunded.
   local BALANCE_FORMAT, STAMP_SIZE = '<Bc16dddd', 16
   local info = redis.pcall('INFO', 'server') -- Without permission for it, only a missing balance is noticed.
   local process = type(info) == 'string' and string.match(info, 'run_id:(%x+)') or ''
-  local currentStamp = string.sub(redis.sha1hex(process .. ARGV[9]), 1, STAMP_SIZE)
+  local currentStamp = string.sub(redis.sha1hex(process .. ARGV[10]), 1, STAMP_SIZE)
 
   local changedBalances = {} -- Like balances, this is indexed like KEYS.
   local balances = memoize(function(key)

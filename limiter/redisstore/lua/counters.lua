@@ -26,11 +26,10 @@ end
 
 -- Puts the counters' states into the reply, and returns the verdict. It charges nothing.
 local function evaluate(first, last, out)
-  local verdict, ops, reply = VERDICT_ALLOWED, ops, reply
+  local verdict, ops, reply, amounts, number = VERDICT_ALLOWED, ops, reply, amounts, 1
   jointShadowRefuses = false
   for at = first, last, 3 do
     local counter, key, amount = counters[ops[at]], ops[at + 1], amounts[ops[at + 2]]
-    local needed = amount > 0 and amount or 1
     local record, kind = records[key] or loadRecord(key), counter.kind
     local expires, timestamp, used, aux, entry = 0, 0, 0, 0, false
     if not record then
@@ -39,7 +38,7 @@ local function evaluate(first, last, out)
       verdict = verdict == VERDICT_UNREADABLE and verdict or VERDICT_WRONG_PERIOD
     elseif kind <= LAST_OWN_RECORD_KIND then
       if kind == SLIDING_LOG then
-        expires, timestamp, used, aux = readLog(counter, KEYS[key], needed)
+        expires, timestamp, used, aux = readLog(counter, KEYS[key], amount)
       elseif kind == CONCURRENCY then
         timestamp, used = now, call('ZCOUNT', KEYS[key], now + 1, '+inf')
       else
@@ -62,10 +61,10 @@ local function evaluate(first, last, out)
         end
       end
     end
-    -- Only a leaky bucket can refuse while used + aux fits, so most counters skip the call.
+    -- Only a leaky bucket can refuse while there is room to spare, so most counters skip the call.
     -- A balance has no capacity of its own, and so never does.
-    if verdict == VERDICT_ALLOWED and (used + aux + needed > counter.capacity or kind == LEAKY_BUCKET)
-      and not allows(counter, needed, expires, timestamp, used, aux) then
+    if verdict == VERDICT_ALLOWED and (used + aux + amount >= counter.capacity or kind == LEAKY_BUCKET)
+      and not allows(counter, amount, expires, timestamp, used, aux) then
       if counter.shadow == SHADOW_INDEPENDENT then
         counter.refusedAt = out -- Operations share a counter, but not its index in the reply.
       elseif counter.shadow then
@@ -74,11 +73,12 @@ local function evaluate(first, last, out)
         verdict = VERDICT_REFUSED
       end
     end
-    entries[(at - first) / 3 + 1] = entry
+    entries[number] = entry
     reply[out + 1] = expires
     reply[out + 2] = timestamp
     reply[out + 3] = used
     reply[out + 4] = aux
+    number = number + 1
     out = out + STATE_VALUES
   end
   return verdict
@@ -86,7 +86,7 @@ end
 
 -- Charges the evaluated counters. With reset, their earlier usage is cleared first.
 local function charge(first, last, out, reset)
-  local ops, reply = ops, reply
+  local ops, reply, amounts = ops, reply, amounts
   for at = first, last, 3 do
     local counter, key, amount = counters[ops[at]], ops[at + 1], amounts[ops[at + 2]]
     local kind, timestamp, used, aux = counter.kind, reply[out + 2], reply[out + 3], reply[out + 4]

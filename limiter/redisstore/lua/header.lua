@@ -14,7 +14,8 @@
 -- ARGV[6]  the number of the counters' keys
 -- ARGV[7]  the distinct amounts, as doubles
 -- ARGV[8]  the distinct fields of meters, each in METER_FIELD_FORMAT, if any operation has a meter
--- ARGV[9]  the source of checkpoints, if any operation has a balance
+-- ARGV[9]  the distinct cells of meters, as meters.lua says, beside ARGV[8]
+-- ARGV[10] the source of checkpoints, if any operation has a balance
 -- Returns  doubles: the time, then for each operation its verdict, each counter's
 --          state before the charge, and its receipt if it has metadata. After them comes
 --          the text of each meter that was read, ending in a zero byte.

@@ -32,7 +32,7 @@ local function appendLog(counter, name, time, amount)
   call('PEXPIREAT', name, time + counter.window + expiryShift)
 end
 
-local function readLog(counter, name, needed)
+local function readLog(counter, name, amount)
   local length = call('LLEN', name)
   local expired = searchLog(name, length, TIME_FIELD, now - counter.window)
   if expired > 0 then
@@ -52,7 +52,7 @@ local function readLog(counter, name, needed)
     newest, before, length = now, 0, 1
   end
 
-  local excess, fitsAt = min(used + needed - counter.capacity, used), 0
+  local excess, fitsAt = min(used + max(amount, 1) - counter.capacity, used), 0
   if excess > 0 then
     fitsAt = logEntry(name, searchLog(name, length, AFTER_FIELD, before + excess - 1)) + counter.window
   end

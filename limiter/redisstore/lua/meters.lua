@@ -1,6 +1,6 @@
 -- This file adds to meters, and reads them. meter.go describes their hashes. An operation's
 -- meter is otherKeys[ops[at]], and is followed in ops by the number of its charges, and for each
--- charge the indexes of its field and its amount.
+-- charge the indexes of its cell and its amount.
 --
 -- Uses:     now, otherKeys, amounts (header.lua); expiryArguments (records.lua); ops (counters.lua)
 -- Provides: meterMissesNow, addToMeter, readMeter, saveMeters, which are defined only if the
@@ -19,28 +19,27 @@ if ARGV[8] then
     end
   end
 
+  -- A cell is one field of one meter, and is written once for the batch. Its indexes into otherKeys
+  -- and fields are at cells[2 * its number - 1] and cells[2 * its number].
+  local cells, sums = { byte(ARGV[9], 1, -1) }, {}
+  for cell = 1, #cells / 2 do
+    sums[cell] = 0
+  end
+
   if next(missesNow) then
     function meterMissesNow(at)
       for index = at + 2, at + 2 * ops[at + 1], 2 do
-        if missesNow[ops[index]] then
+        if missesNow[cells[2 * ops[index]]] then
           return true
         end
       end
     end
   end
 
-  -- A cell is one field of one meter, numbered by their two indexes. Each is written once for the batch.
-  local INDEX_RANGE = 256
-  local cells, sums = {}, {}
-
   function addToMeter(at, subtracted)
     for index = at + 2, at + 2 * ops[at + 1], 2 do
-      local cell = ops[at] * INDEX_RANGE + ops[index]
-      local sum = sums[cell]
-      if not sum then
-        cells[#cells + 1], sum = cell, 0
-      end
-      sums[cell] = sum + amounts[ops[index + 1]] - subtracted
+      local cell = ops[index]
+      sums[cell] = sums[cell] + amounts[ops[index + 1]] - subtracted
     end
   end
 
@@ -67,16 +66,14 @@ if ARGV[8] then
 
   local function writeSums()
     local tryCall = redis.pcall
-    for index = 1, #cells do
-      local cell = cells[index]
-      local field, sum = cell % INDEX_RANGE, sums[cell]
-      local name = otherKeys[(cell - field) / INDEX_RANGE]
+    for cell = 1, #sums do
+      local name, field, sum = otherKeys[cells[2 * cell - 1]], cells[2 * cell], sums[cell]
       -- A total that would overflow stays as it is, instead of failing the whole batch.
       if sum ~= 0 and tryCall('HINCRBY', name, fields[field], sum == 1 and '1' or integerText(sum)) == sum then
         beginPeriod(name, field)
       end
+      sums[cell] = 0
     end
-    cells, sums = {}, {}
   end
 
   -- A read includes the batch's earlier operations, as a balance that is read with it does.
