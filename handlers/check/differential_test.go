@@ -109,7 +109,8 @@ func (g generator) request(last bool) (method, text string) {
 	case body != "" && version == "HTTP/1.1" && g.IntN(4) == 0:
 		headers = append(headers, "Transfer-Encoding: chunked")
 		var chunks strings.Builder
-		for _, chunk := range split(g.Rand, body) {
+		// Reservations differ in length, which must not change how far the generator advances.
+		for _, chunk := range split(rand.New(rand.NewPCG(g.Uint64(), 0)), body) {
 			fmt.Fprintf(&chunks, "%x\r\n%s\r\n", len(chunk), chunk)
 		}
 		body = chunks.String() + "0\r\n" + g.pick("", "X-Api-Key: a trailer is no header\r\n") + "\r\n"
