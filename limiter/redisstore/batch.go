@@ -41,45 +41,33 @@ type batch struct {
 	// The script reads all of counterKeys in advance, and otherKeys only as it needs them.
 	counterKeys keyList
 	otherKeys   keyList
+	counters    internTable[kernel.Counter]
+	amounts     internTable[int64]
+	meterFields internTable[meterField]
+	meterCells  internTable[meterCell]
 	now         trackedArgument
-	counters    []byte
 	ops         []byte
 	metadata    []byte
 	saved       []byte
-	amounts     []byte
-	meterFields []byte
-	meterCells  []byte
 	figures     []byte // working memory
 	hasMeters   bool
 	hasBalances bool
 	replyValues int
 	call        *redis.Cmd
-
-	counterIndex    map[kernel.Counter]byte
-	amountIndex     map[int64]byte
-	meterFieldIndex map[meterField]byte
-	meterCellIndex  map[meterCell]byte
 }
 
 func newBatch() *batch {
 	return &batch{
-		counterKeys: newKeyList(), otherKeys: newKeyList(),
-		counterIndex: map[kernel.Counter]byte{}, amountIndex: map[int64]byte{},
-		meterFieldIndex: map[meterField]byte{}, meterCellIndex: map[meterCell]byte{},
+		counterKeys: newKeyList(), otherKeys: newKeyList(), counters: newInternTable(appendCounter), amounts: newInternTable(appendDouble),
+		meterFields: newInternTable(appendMeterField), meterCells: newInternTable(appendMeterCell),
 	}
 }
 
 func (b *batch) reset(to destination) {
-	clear(b.counterIndex)
-	clear(b.amountIndex)
-	clear(b.meterFieldIndex)
-	clear(b.meterCellIndex)
 	*b = batch{
-		destination: to, replyValues: 1, counterIndex: b.counterIndex, amountIndex: b.amountIndex,
-		meterFieldIndex: b.meterFieldIndex, meterCellIndex: b.meterCellIndex,
-		waiters: b.waiters[:0], counters: b.counters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0],
-		amounts: b.amounts[:0], meterFields: b.meterFields[:0], meterCells: b.meterCells[:0], figures: b.figures,
-		counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(),
+		destination: to, replyValues: 1, waiters: b.waiters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0], figures: b.figures,
+		counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(), counters: b.counters.emptied(), amounts: b.amounts.emptied(),
+		meterFields: b.meterFields.emptied(), meterCells: b.meterCells.emptied(),
 	}
 }
 
@@ -93,8 +81,8 @@ func (b *batch) add(w *waiter) bool {
 		replyValues += receiptValues
 	}
 	if replyValues > maxReplyValues || len(b.ops) > maxOpBytes || b.keyCount()+len(op.Records) > maxIndex ||
-		len(b.counterIndex)+len(op.Counters) > maxIndex || len(b.meterCellIndex)+len(op.Meter.Charges) > maxIndex ||
-		len(b.amountIndex)+len(op.Counters)+len(op.Meter.Charges) > maxIndex {
+		b.counters.len()+len(op.Counters) > maxIndex || b.meterCells.len()+len(op.Meter.Charges) > maxIndex ||
+		b.amounts.len()+len(op.Counters)+len(op.Meter.Charges) > maxIndex {
 		return false
 	}
 	b.waiters = append(b.waiters, w)
@@ -102,7 +90,7 @@ func (b *batch) add(w *waiter) bool {
 	b.now.value = max(b.now.value, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
-		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]), b.internAmount(counter.Amount))
+		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]), b.amounts.intern(counter.Amount))
 	}
 	b.addMeter(op)
 	for _, saved := range op.Inputs {
@@ -127,28 +115,12 @@ func (b *batch) keyCount() int { return len(b.counterKeys.names) + len(b.otherKe
 
 func (b *batch) internCounter(c kernel.Counter) byte {
 	c.Record, c.Amount = 0, 0
-	index, known := b.counterIndex[c]
-	if !known {
-		index = byte(len(b.counterIndex) + 1)
-		b.counterIndex[c] = index
-		b.counters = appendCounter(b.counters, &c)
-		b.hasBalances = b.hasBalances || c.Kind == kernel.Balance
-	}
-	return index
-}
-
-func (b *batch) internAmount(amount int64) byte {
-	index, known := b.amountIndex[amount]
-	if !known {
-		index = byte(len(b.amountIndex) + 1)
-		b.amountIndex[amount] = index
-		b.amounts = appendDoubles(b.amounts, amount)
-	}
-	return index
+	b.hasBalances = b.hasBalances || c.Kind == kernel.Balance
+	return b.counters.intern(c)
 }
 
 // appendCounter encodes a counter in counterFormat, for decodeCounter in lua/algorithms.lua.
-func appendCounter(packed []byte, c *kernel.Counter) []byte {
+func appendCounter(packed []byte, c kernel.Counter) []byte {
 	var shadow, free byte = shadowNone, 0
 	if c.Shadow && c.Independent {
 		shadow = shadowIndependent
@@ -164,9 +136,13 @@ func appendCounter(packed []byte, c *kernel.Counter) []byte {
 
 func appendDoubles(packed []byte, numbers ...int64) []byte {
 	for _, number := range numbers {
-		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(number)))
+		packed = appendDouble(packed, number)
 	}
 	return packed
+}
+
+func appendDouble(packed []byte, number int64) []byte {
+	return binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(number)))
 }
 
 // enqueue adds the script call to a go-redis pipeline.
@@ -181,9 +157,9 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *St
 		}
 	}
 	b.now.wasWritten = false
-	command = append(command, &b.now, b.counters, b.ops, b.metadata, b.saved, len(b.counterKeys.names), b.amounts)
+	command = append(command, &b.now, b.counters.encoded, b.ops, b.metadata, b.saved, len(b.counterKeys.names), b.amounts.encoded)
 	if b.hasMeters || b.hasBalances {
-		command = append(command, b.meterFields, b.meterCells)
+		command = append(command, b.meterFields.encoded, b.meterCells.encoded)
 	}
 	if b.hasBalances {
 		command = append(command, store.source)

@@ -23,7 +23,7 @@ import (
 const (
 	// firstUseFigure holds the time of the period's first charge.
 	firstUseFigure = "@"
-	// meterFieldFormat tells Lua's struct library how to read what [batch.internMeterField] encodes.
+	// meterFieldFormat tells Lua's struct library how to read what [appendMeterField] encodes.
 	meterFieldFormat = "<ddds"
 )
 
@@ -53,7 +53,7 @@ func (b *batch) addMeter(op *kernel.Op) {
 		isNeeded := charges[i].Amount != 0 || op.Verb == kernel.Set
 		if isNeeded && !slices.ContainsFunc(charges[:i], sharesField) {
 			cell := meterCell{meter, b.internMeterField(charges[i:])}
-			b.ops = append(b.ops, b.internMeterCell(cell), b.internAmount(charges[i].Amount))
+			b.ops = append(b.ops, b.meterCells.intern(cell), b.amounts.intern(charges[i].Amount))
 			b.ops[count]++
 		}
 	}
@@ -63,17 +63,7 @@ func canShareField(a, b *kernel.MeterCharge) bool {
 	return a.Amount == b.Amount && a.Unit == b.Unit && a.MeterPeriod == b.MeterPeriod && a.At == b.At
 }
 
-func (b *batch) internMeterCell(cell meterCell) byte {
-	index, known := b.meterCellIndex[cell]
-	if !known {
-		index = byte(len(b.meterCellIndex) + 1)
-		b.meterCellIndex[cell] = index
-		b.meterCells = append(b.meterCells, cell.meter, cell.field)
-	}
-	return index
-}
-
-// internMeterField encodes the field of the first of the charges, which it shares with those that can.
+// internMeterField returns the field of the first of the charges, which it shares with those that can.
 func (b *batch) internMeterField(charges []kernel.MeterCharge) byte {
 	first := &charges[0]
 	b.figures = b.figures[:0]
@@ -82,15 +72,19 @@ func (b *batch) internMeterField(charges []kernel.MeterCharge) byte {
 			b.figures = append(append(b.figures, ' '), charges[i].Figure...)
 		}
 	}
-	index, known := b.meterFieldIndex[meterField{first.MeterPeriod, first.At, string(b.figures)}]
-	if !known {
-		index = byte(len(b.meterFieldIndex) + 1)
-		b.meterFieldIndex[meterField{first.MeterPeriod, first.At, string(b.figures)}] = index
-		b.meterFields = appendDoubles(b.meterFields, first.Start, first.End, first.At)
-		b.meterFields = fmt.Appendf(b.meterFields, "%d-%d%s\x00", first.Start, first.End, b.figures)
+	// Only a direct lookup spares a known field the allocation of its string.
+	if index, known := b.meterFields.indexes[meterField{first.MeterPeriod, first.At, string(b.figures)}]; known {
+		return index
 	}
-	return index
+	return b.meterFields.intern(meterField{first.MeterPeriod, first.At, string(b.figures)})
 }
+
+func appendMeterField(packed []byte, f meterField) []byte {
+	packed = appendDoubles(packed, f.period.Start, f.period.End, f.at)
+	return fmt.Appendf(packed, "%d-%d%s\x00", f.period.Start, f.period.End, f.figures)
+}
+
+func appendMeterCell(packed []byte, c meterCell) []byte { return append(packed, c.meter, c.field) }
 
 // decodeMeter turns a hash, as a line for each field and each value, into a total for each figure.
 // It skips the fields that it cannot read, which only a later release can have written.

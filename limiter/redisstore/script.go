@@ -34,7 +34,7 @@ var luaConstants = map[string]any{
 	"REPLAY_WINDOW": kernel.ReplayWindow, "IDEMPOTENCY_RETENTION": kernel.IdempotencyRetention,
 	"SETTLE_GRACE": kernel.SettleGrace, "METER_RETENTION": int64(kernel.MeterRetention), "NEVER": int64(kernel.Never),
 
-	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, &kernel.Counter{})),
+	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, kernel.Counter{})),
 	"METADATA_FORMAT": metadataFormat, "METADATA_FLAG": metadataFlag, "SAVED_FORMAT": savedFormat,
 	"METER_FIELD_FORMAT": meterFieldFormat, "FIRST_USE_FIGURE": firstUseFigure,
 	"SHADOW_NONE": shadowNone, "SHADOW_JOINT": shadowJoint, "SHADOW_INDEPENDENT": shadowIndependent,

@@ -43,7 +43,7 @@ func TestEveryCounterFieldReachesTheScript(t *testing.T) {
 		default:
 			value.SetBool(!value.Bool())
 		}
-		assert.NotEqual(t, appendCounter(nil, &base), appendCounter(nil, &changed),
+		assert.NotEqual(t, appendCounter(nil, base), appendCounter(nil, changed),
 			"add Counter.%s to appendCounter, to counterFormat and to decodeCounter in lua/algorithms.lua", field.Name)
 	}
 }
@@ -62,6 +62,6 @@ func TestTheLargestOperationFitsInABatch(t *testing.T) {
 	b := newBatch()
 	b.reset(destination{})
 	assert.True(t, b.add(&waiter{op: op}), "it would wait for ever")
-	assert.Len(t, b.amountIndex, maxCounters+kernel.MaxMeterCharges)
+	assert.Len(t, b.amounts.indexes, maxCounters+kernel.MaxMeterCharges)
 	assert.False(t, b.add(&waiter{op: &kernel.Op{Counters: make([]kernel.Counter, 2)}}), "two more amounts may need an index past 255")
 }
