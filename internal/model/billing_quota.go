@@ -26,7 +26,11 @@ type QuotaTotal struct {
 
 // isOf reports whether the total was counted as a plan's rule of the same name counts.
 func (q *QuotaTotal) isOf(plan *Plan, rule *Rule) bool {
-	return q.Per == rule.Per && q.IsMoney == plan.IsMoney(rule.Counts)
+	return q.countsLike(&QuotaTotal{Per: rule.Per, IsMoney: plan.IsMoney(rule.Counts)})
+}
+
+func (q *QuotaTotal) countsLike(other *QuotaTotal) bool {
+	return q.Per == other.Per && q.IsMoney == other.IsMoney
 }
 
 // CountedQuota is a quota's recorded total, with the end of its period.
@@ -49,7 +53,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 	for _, quota := range counted {
 		if quota.endsIn(period) {
 			// After a change of billing anchor, the periods of different keys can end at different times.
-			if earlier := byName[quota.Rule]; earlier.Per == quota.Per && earlier.IsMoney == quota.IsMoney {
+			if earlier := byName[quota.Rule]; earlier.countsLike(&quota.QuotaTotal) {
 				quota.Used += earlier.Used
 			}
 			byName[quota.Rule], shadows[quota.Rule] = quota.QuotaTotal, quota.Shadow
@@ -89,7 +93,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 func (line *BillingLine) addReplacedQuotas(counted []CountedQuota) {
 	for _, quota := range counted {
 		hasName := func(q QuotaTotal) bool { return Fold(q.Rule) == quota.Rule }
-		isSame := func(q QuotaTotal) bool { return hasName(q) && q.Per == quota.Per && q.IsMoney == quota.IsMoney }
+		isSame := func(q QuotaTotal) bool { return hasName(q) && q.countsLike(&quota.QuotaTotal) }
 		isBillable := quota.endsIn(line.Period) && quota.Per == limiter.PerAccount && !quota.Shadow
 		if isBillable && slices.ContainsFunc(line.Quotas, hasName) && !slices.ContainsFunc(line.Quotas, isSame) {
 			quota.isReplaced = true
