@@ -2,7 +2,6 @@ package portal_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +12,7 @@ func TestACustomerIsToldOfAComingChangeOfPlan(t *testing.T) {
 	q.Apply(`accounts: [{name: acme, next_plan: {plan: pro, at: "2026-03-10 22:00"}}]`)
 	customer := q.Customer("acme")
 	for _, path := range []string{"/portal", "/portal/plan"} {
-		assert.Equal(t, "Your plan changes to pro on Mar 10, 2026, 22:00 (Asia/Tokyo).", strings.TrimSpace(customer.Get(path).Find("#next-plan").Text()))
+		assert.Equal(t, "Your plan changes to pro on Mar 10, 2026, 22:00 (Asia/Tokyo).", customer.Get(path).Find("#next-plan").Text())
 	}
 	q.Clock.Set("2026-03-10T13:00:00Z")
 	moved := customer.Get("/portal/plan")
