@@ -43,8 +43,9 @@ if ARGV[8] then
     end
   end
 
+  -- '%d' is several times faster, but it has only 32 bits on some machines.
   local function integerText(number)
-    return string.format('%.0f', number)
+    return string.format(math.abs(number) < 2 ^ 31 and '%d' or '%.0f', number)
   end
 
   -- If the field is its period's first, this notes the time and drops the periods that are too old.
