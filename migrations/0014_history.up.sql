@@ -25,7 +25,7 @@ CREATE TABLE usage_details (
     requests   bigint      NOT NULL,
     amount     bigint      NOT NULL,
     PRIMARY KEY (account_id, plan_id, grain, start, key_id, endpoint, rule, unit, plan)
-) WITH (fillfactor = 45); -- A fold may update every row of a page. If all fit there twice, no index changes.
+);
 CREATE INDEX ON usage_details (grain, start);
 CREATE INDEX ON usage_details (account_id, plan_id, grain, start) WHERE unit <> '';
 -- Without this, reading one key's rows would pass over those of all its account's keys.

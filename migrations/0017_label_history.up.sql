@@ -18,7 +18,7 @@ CREATE TABLE usage_labels (
     value        text COLLATE "C" NOT NULL,
     other_labels text COLLATE "C" NOT NULL, -- a model.LabelSet, or 'other' if the combination was not kept
     PRIMARY KEY (account_id, plan_id, grain, start, name, key_id, value, other_labels, endpoint, rule, unit, plan)
-) WITH (fillfactor = 45);
+);
 CREATE INDEX ON usage_labels (grain, start);
 CREATE INDEX ON usage_labels (key_id, grain, start) WHERE key_id <> 0;
 

@@ -136,7 +136,7 @@ func TestRefusalsWithoutAnAccountAreSampled(t *testing.T) {
 func TestTheReleasesHistoryIsUnknown(t *testing.T) {
 	q := startWithGroups(t)
 	usageOf(q, "/usage")
-	testenv.Execute(t, q.Config.DatabaseURL, "DELETE FROM usage_details WHERE endpoint LIKE 'GET %'")
+	testenv.Execute(t, q.Config.DatabaseURL, "DELETE FROM usage_recent WHERE endpoint LIKE 'GET %'")
 	assert.Contains(t, groupsOf(t, q, "/accounts/acme/usage?by=endpoint"), "unknown {5 0 5} map[images:2]")
 	assert.Equal(t, []string{"a {4 0 4} map[]", "unknown {1 0 1} map[images:2]"}, groupsOf(t, q, "/accounts/acme/usage?by=key&endpoint=unknown"))
 	assert.Contains(t, groupsOf(t, q, "/usage?by=plan"), "unknown {4 0 4} map[]")

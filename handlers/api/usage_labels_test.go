@@ -122,7 +122,7 @@ func TestADeletedAccountsLabelsAreErased(t *testing.T) {
 	q.API("DELETE /accounts/acme", "").Expect(http.StatusNoContent)
 	assert.Equal(t, []string{"unknown {12 3 12} map[]", "large {1 0 9} map[]"}, groupsOf(t, q, "/usage?by=label:model"))
 	assert.Equal(t, []string{"model:large"}, testenv.Query[string](t, q.Config.DatabaseURL,
-		"SELECT name || ':' || value || other_labels FROM usage_labels UNION SELECT name || ':' || value FROM billing_labels"))
+		"SELECT name || ':' || value || other_labels FROM usage_labels_with_recent UNION SELECT name || ':' || value FROM billing_labels"))
 }
 
 func TestThePagesGetEveryLabelAsTheAPIGivesIt(t *testing.T) {

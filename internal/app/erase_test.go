@@ -75,7 +75,7 @@ func TestRetention(t *testing.T) {
 	q, _ := startPopulated(t)
 	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
 	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
-		return slices.Contains(strings.Fields("webhooks deliveries sweeps links sessions idempotency_records usage_flushes usage_batches"), table)
+		return slices.Contains(strings.Fields("webhooks deliveries sweeps links sessions idempotency_records usage_flushes usage_batches usage_recent"), table)
 	})
 	restartAfter := func(age time.Duration) {
 		q.Stop()

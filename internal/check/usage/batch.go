@@ -14,7 +14,8 @@ import (
 // An instance of another release may fold it, so fields can be added, but not renamed or given
 // another meaning. Times are Unix seconds, unless their names say otherwise.
 type batch struct {
-	Minutes   []row[minuteKey]
+	Minutes []row[minuteKey]
+	// Endpoints lacks the checks of the rows of Labels that are not split, since those say the same.
 	Endpoints []row[endpointKey]
 	Labels    []row[labelKey]
 	Shadows   []row[shadowKey]
@@ -166,7 +167,7 @@ func (t *table[Key]) fits(key Key, capacity int) bool {
 	return known
 }
 
-// size returns about how many rows a fold makes of the batch, for each grain.
+// size returns about how many rows of history the batch adds to, for each grain.
 func (b *batch) size() int {
 	size := len(b.Minutes) + len(b.Endpoints) + len(b.Shadows) + len(b.Callers)
 	for i := range b.Minutes {
@@ -176,9 +177,11 @@ func (b *batch) size() int {
 		size += len(b.Endpoints[i].Sum.Units)
 	}
 	for i := range b.Labels {
+		breakdowns := 1 // by endpoint, and then by each label
 		for range b.Labels[i].Key.Labels.All() {
-			size += 1 + len(b.Labels[i].Sum.Units)
+			breakdowns++
 		}
+		size += breakdowns * (1 + len(b.Labels[i].Sum.Units))
 	}
 	return size
 }

@@ -40,7 +40,7 @@ func TestTheFleetKeepsABoundedNumberOfNamesEachDay(t *testing.T) {
 	}
 	assert.Equal(t, []string{"(201,17,1503,3006)", "(1,1,1,2)"}, f.query(`
 		SELECT (count(DISTINCT endpoint), count(DISTINCT nullif(unit, '')), sum(requests), sum(amount) FILTER (WHERE unit <> ''))::text
-		FROM usage_details WHERE account_id = 1 AND grain = 86400 GROUP BY start ORDER BY start`))
+		FROM usage_details_with_recent WHERE account_id = 1 AND grain = 86400 GROUP BY start ORDER BY start`))
 	assert.Equal(t, []string{"18"}, f.query("SELECT count(*)::text FROM billing_totals, jsonb_object_keys(units)"))
 }
 
@@ -55,7 +55,7 @@ func TestAFloodOfNamesDoesNotDisplaceAnEarlierOne(t *testing.T) {
 		}
 	}
 	f.sync(recorder)
-	assert.Equal(t, []string{"2"}, f.query("SELECT requests::text FROM usage_details WHERE key_id = 2 AND grain = 3600 AND endpoint = 'GET /0' AND unit = ''"))
+	assert.Equal(t, []string{"2"}, f.query("SELECT requests::text FROM usage_details_with_recent WHERE key_id = 2 AND grain = 3600 AND endpoint = 'GET /0' AND unit = ''"))
 }
 
 func TestTheBusiestAndMostRefusedCallersAreFoundInAFlood(t *testing.T) {

@@ -42,47 +42,48 @@ func (b *buffer) size() int {
 	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.labels.rows) + len(b.shadows.rows) + b.callers.size()
 }
 
-// add adds a decision, whose endpoint and amounts have been limited to the names that are kept. It
-// returns the endpoint that there was room for.
-func (b *buffer) add(d *Decision, key minuteKey, endpoint string, amounts *sum) string {
+// add adds a decision to all but the breakdowns. Its amounts have been limited to the units that are kept.
+func (b *buffer) add(d *Decision, key minuteKey, amounts *sum) {
 	minuteRow := b.minutes.add(key, amounts)
-
-	hour := postgres.Hours.RowStart(d.At, d.Periods.Day.Start).Unix()
-	detail := endpointKey{Scope: d.Scope, Hour: hour, Day: key.Day, Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan}
-	if !b.endpoints.fits(detail, maxEndpointRows) {
-		detail.Endpoint = ""
-	}
-	b.endpoints.add(detail, amounts)
 	b.callers.add(d)
-
 	switch {
 	case !d.isAllowed():
 		b.keepRefusal(minuteRow, d)
 	case d.Version != nil && slices.ContainsFunc(d.Version.Rules, model.Rule.InShadow):
 		b.addShadowed(d)
 	}
-	return detail.Endpoint
 }
 
-// addLabelled adds a decision under the text of a [model.LabelSet] that has been limited.
-func (b *buffer) addLabelled(key labelKey, set []byte, amounts *sum) {
+func (b *buffer) addUnlabelled(key endpointKey, amounts *sum) {
+	if !b.endpoints.fits(key, maxEndpointRows) {
+		key.Endpoint = ""
+	}
+	b.endpoints.add(key, amounts)
+}
+
+// addLabelled adds amounts under the text of a [model.LabelSet] that has been limited, and reports whether there was room.
+func (b *buffer) addLabelled(key labelKey, set []byte, amounts *sum) bool {
 	key.Labels = b.labelSets[string(set)]
 	if key.Labels == "" && len(b.labels.rows) < maxLabelRows {
 		key.Labels = model.LabelSet(set)
 		b.labelSets[string(key.Labels)] = key.Labels
 	}
-	if b.labels.fits(key, maxLabelRows) {
+	fits := b.labels.fits(key, maxLabelRows)
+	if fits {
 		b.labels.add(key, amounts)
 	}
+	return fits
+}
+
+func endpointKeyOf(d *Decision, endpoint string) endpointKey {
+	day := d.Periods.Day.Start
+	return endpointKey{Scope: d.Scope, Hour: postgres.Hours.RowStart(d.At, day).Unix(), Day: day.Unix(), Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan}
 }
 
 // labelKeyOf returns a key without its labels.
-func labelKeyOf(d *Decision, minute *minuteKey, endpoint string) labelKey {
-	hour := model.Later(postgres.Hours.RowStart(d.At, d.Periods.Day.Start), d.Periods.Meter.Start).Unix()
-	return labelKey{
-		Details:    endpointKey{Scope: d.Scope, Hour: hour, Day: minute.Day, Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan},
-		MonthStart: minute.MonthStart, MonthEnd: minute.MonthEnd, Metered: minute.Metered,
-	}
+func labelKeyOf(d *Decision, minute *minuteKey, details endpointKey) labelKey {
+	details.Hour = max(details.Hour, d.Periods.Meter.Start.Unix())
+	return labelKey{Details: details, MonthStart: minute.MonthStart, MonthEnd: minute.MonthEnd, Metered: minute.Metered}
 }
 
 func minuteKeyOf(d *Decision) minuteKey {

@@ -51,7 +51,7 @@ func (f *fold) save(ctx context.Context) error {
 	}
 	f.dropDeletedAccounts()
 	for _, step := range []func(context.Context) error{
-		f.limitNames, f.saveDetails, f.saveLabels, f.saveBilling, f.saveShadows, f.saveCallers, f.saveRefusals,
+		f.limitNames, f.saveDetails, f.saveBilling, f.saveShadows, f.saveCallers, f.saveRefusals,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -27,7 +27,9 @@ func (f *fold) limitNames(ctx context.Context) error {
 	var labelled table[labelKey]
 	for _, r := range f.labels.rows {
 		names.limitDetails(&r.Key.Details, r.Sum.Units)
-		names.limitLabels(&r, &labelled)
+		if isWhole := names.limitLabels(&r, &labelled); !isWhole && !r.Key.IsSplit {
+			f.endpoints.rows = append(f.endpoints.rows, row[endpointKey]{Key: r.Key.Details, Sum: r.Sum})
+		}
 	}
 	f.labels = labelled
 	return f.tx.SaveKeptNames(ctx, names.changed)
@@ -84,15 +86,18 @@ func (n *fleetNames) limit(day postgres.OwnerDay, name *string, names *[]string,
 	}
 }
 
-// limitLabels adds a row to a table, under the labels that its day keeps.
-func (n *fleetNames) limitLabels(r *row[labelKey], to *table[labelKey]) {
+// limitLabels adds a row to a table, under the labels that its day keeps. It reports whether the row
+// stays one, and is neither split nor left out.
+func (n *fleetNames) limitLabels(r *row[labelKey], to *table[labelKey]) (isWhole bool) {
 	day, admitted := ownerDay(r.Key.Details.Scope, r.Key.Details.Day), n.labels.admitted
 	n.labels.limit(&n.kept[day].Labels, slices.Collect(r.Key.Labels.All()), func(set []byte, isSplit bool) {
 		key := r.Key
 		key.Labels, key.IsSplit = model.LabelSet(set), key.IsSplit || isSplit
 		to.add(key, &r.Sum)
+		isWhole = !isSplit
 	})
 	if n.labels.admitted > admitted {
 		n.changed[day] = n.kept[day]
 	}
+	return isWhole
 }

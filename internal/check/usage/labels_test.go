@@ -55,7 +55,7 @@ func TestTheFleetKeepsABoundedNumberOfLabelsEachDay(t *testing.T) {
 	projects := f.allowedBy("project")
 	assert.Len(t, projects, model.MaxLabelValuesPerDay+1)
 	assert.EqualValues(t, 1400, projects[model.Other])
-	for _, table := range []string{"usage_labels", "billing_labels"} {
+	for _, table := range []string{"usage_labels_with_recent", "billing_labels"} {
 		assert.Equal(t, []string{"(16,116)"}, f.query("SELECT (count(DISTINCT name), count(DISTINCT (name, value)))::text FROM "+table))
 	}
 
@@ -89,7 +89,7 @@ func TestEachLabelStaysTrueWhenCombinationsOverflow(t *testing.T) {
 	assert.Len(t, f.allowedBy("model", model.Label{Name: "project", Value: "0"}), models)
 	assert.Equal(t, map[string]int64{model.Other: models}, f.allowedBy("model", model.Label{Name: "project", Value: "59"}))
 	assert.Equal(t, []string{fmt.Sprint(2*model.MaxLabelCombinationsPerDay + 20 + models)},
-		f.query("SELECT count(*)::text FROM usage_labels WHERE account_id = 1 AND grain = 86400"))
+		f.query("SELECT count(*)::text FROM usage_labels_with_recent WHERE account_id = 1 AND grain = 86400"))
 }
 
 func TestTheLongestLabelsAreStored(t *testing.T) {
@@ -106,9 +106,13 @@ func TestTheLongestLabelsAreStored(t *testing.T) {
 	for range 8 {
 		d.Labels[random(64)] = random(128)
 	}
-	d.Scope, d.Plan, d.Endpoint, d.Units = model.Scope{Plan: random(64)}, random(64), random(200), map[string]int64{random(64): 1}
+	d.Scope, d.Plan, d.Endpoint, d.Units = model.Scope{Plan: random(64)}, random(64), random(200), map[string]int64{}
+	for range model.MaxUnitsPerDay {
+		d.Units[random(64)] = 1
+	}
 	recorder.Record(d)
 	f.sync(recorder)
+	require.NoError(t, f.db.Expire(t.Context(), noon.Add(2*time.Hour), 24*time.Hour)) // This rolls them up.
 	assert.Equal(t, []string{"8"}, f.query("SELECT count(DISTINCT name)::text FROM usage_labels"))
 }
 
@@ -130,7 +134,7 @@ func TestSpendAndMeteredUnitsAreKeptPastTheBound(t *testing.T) {
 	recorder.Record(d)
 	f.sync(recorder)
 
-	for _, table := range []string{"usage_details", "usage_labels", "billing_labels"} {
+	for _, table := range []string{"usage_details_with_recent", "usage_labels_with_recent", "billing_labels"} {
 		assert.Equal(t, []string{"other", "spend", "tokens"}, f.query("SELECT DISTINCT unit FROM "+table+" WHERE unit !~ '^(unit|$)' ORDER BY 1"), table)
 	}
 	assert.Equal(t, []string{"(5,7)"}, f.query("SELECT (units -> 'spend', units -> 'tokens')::text FROM billing_totals"))
@@ -147,7 +151,7 @@ func TestLabelsExpireWithTheirGrainButNotFromTheBill(t *testing.T) {
 		kept string
 	}{{35 * day, "(4,1)"}, {36 * day, "(2,1)"}, {101 * day, "(0,1)"}} {
 		require.NoError(t, f.db.Expire(t.Context(), noon.Add(c.age), 100*day))
-		assert.Equal(t, []string{c.kept}, f.query("SELECT ((SELECT count(*) FROM usage_labels), (SELECT count(*) FROM billing_labels))::text"), c.age)
+		assert.Equal(t, []string{c.kept}, f.query("SELECT ((SELECT count(*) FROM usage_labels_with_recent), (SELECT count(*) FROM billing_labels))::text"), c.age)
 	}
 }
 

@@ -68,13 +68,17 @@ func (r *Recorder) Record(d *Decision) {
 	if d.correctsMeter() {
 		amounts.Corrections = 1
 	}
-	endpoint = r.buffer.add(d, key, endpoint, &amounts)
+	r.buffer.add(d, key, &amounts)
+	details, isUnderAllLabels := endpointKeyOf(d, endpoint), false
 	if len(d.Labels) > 0 {
-		labelled := labelKeyOf(d, &key, endpoint)
+		labelled := labelKeyOf(d, &key, details)
 		r.names.limitLabels(d, func(set []byte, isSplit bool) {
 			labelled.IsSplit = isSplit
-			r.buffer.addLabelled(labelled, set, &amounts)
+			isUnderAllLabels = r.buffer.addLabelled(labelled, set, &amounts) && !isSplit
 		})
+	}
+	if !isUnderAllLabels {
+		r.buffer.addUnlabelled(details, &amounts)
 	}
 	r.units = units
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -54,7 +55,7 @@ func TestAFailedFlushOrFoldLosesNothingAndARepeatedOneCountsOnce(t *testing.T) {
 
 	assert.Equal(t, []string{"(5,5,5)"}, f.query(`SELECT (
 		(SELECT requests FROM usage_days WHERE key_id = 2), (SELECT allowed FROM billing_totals),
-		(SELECT requests FROM usage_details WHERE key_id = 2 AND grain = 3600))::text`))
+		(SELECT requests FROM usage_details_with_recent WHERE key_id = 2 AND grain = 3600))::text`))
 	waiting, _ := recorder.Backlog()
 	assert.Zero(t, waiting)
 }
@@ -127,7 +128,7 @@ func TestHugeAmountsSaturate(t *testing.T) {
 	}
 	assert.Equal(t, []string{fmt.Sprint(model.MaxCost)}, f.query(`
 		SELECT cost::text FROM billing_totals UNION SELECT units ->> 'tokens' FROM billing_totals
-		UNION SELECT amount::text FROM usage_details UNION SELECT cost::text FROM usage_callers`))
+		UNION SELECT amount::text FROM usage_details_with_recent UNION SELECT cost::text FROM usage_callers`))
 	for range 5 {
 		d := check(acmeKey, noon)
 		d.Requests, d.Cost, d.Units, d.User = 0, -model.MaxCost, map[string]int64{"tokens": -model.MaxCost}, "u"
@@ -136,9 +137,9 @@ func TestHugeAmountsSaturate(t *testing.T) {
 		recorder.Record(d)
 		f.sync(recorder)
 	}
-	assert.Equal(t, []string{fmt.Sprint(-model.MaxCost)}, f.query("SELECT cost::text FROM usage_days UNION SELECT amount::text FROM usage_details"))
+	assert.Equal(t, []string{fmt.Sprint(-model.MaxCost)}, f.query("SELECT cost::text FROM usage_days UNION SELECT amount::text FROM usage_details_with_recent"))
 	testenv.Execute(t, f.url, "DELETE FROM accounts")
-	assert.Empty(t, f.query("SELECT unit FROM usage_details"))
+	assert.Empty(t, f.query("SELECT unit FROM usage_details_with_recent"))
 }
 
 func TestEachGrainExpiresInTurn(t *testing.T) {
@@ -155,7 +156,7 @@ func TestEachGrainExpiresInTurn(t *testing.T) {
 		require.NoError(t, f.db.Expire(t.Context(), noon.Add(c.age), 100*day))
 		assert.Equal(t, []string{c.kept}, f.query(`SELECT (
 			(SELECT count(*) FROM usage_minutes), (SELECT count(*) FROM usage_hours), (SELECT count(*) FROM usage_days),
-			(SELECT count(*) FROM usage_details), (SELECT count(*) FROM usage_callers), (SELECT count(*) FROM usage_names),
+			(SELECT count(*) FROM usage_details_with_recent), (SELECT count(*) FROM usage_callers), (SELECT count(*) FROM usage_names),
 			(SELECT count(*) FROM billing_totals))::text`), c.age)
 	}
 }
@@ -195,7 +196,9 @@ func everyField() *batch {
 	recorder.RecordUncertainRefusal(acmeKey, noon, allowed.Periods)
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
-	recorder.buffer.labels.rows[0].Key.IsSplit = true
+	split := &recorder.buffer.labels.rows[0]
+	split.Key.IsSplit = true
+	recorder.buffer.endpoints.rows = slices.Insert(recorder.buffer.endpoints.rows, 0, row[endpointKey]{split.Key.Details, split.Sum})
 	stored := recorder.buffer.batch()
 	sample := &stored.Refusals[0]
 	sample.Label, sample.Labels, sample.Measure = "large", allowed.Labels, model.Measure{Unit: limiter.UnitSpend, Currency: "USD"}

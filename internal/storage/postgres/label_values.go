@@ -44,7 +44,7 @@ func (q Queries) UsedLabels(ctx context.Context, query LabelQuery) ([]UsedLabel,
 			WHERE account_id = @account AND ends_at > @now AND CASE WHEN @by_key THEN key_id <> 0 ELSE key_id = @key END
 		), recorded AS (
 			SELECT CASE WHEN @by_key THEN key_id ELSE 0 END AS key_id, name, value, max(start) AS latest, sum(requests) AS requests
-			FROM usage_labels
+			FROM usage_labels_with_recent
 			WHERE account_id = @account AND plan_id = '' AND grain = @grain AND start >= @since AND name = ANY(@names)
 				AND (@key::bigint = 0 OR key_id = @key) AND unit = '' AND value <> @other
 			GROUP BY 1, 2, 3

@@ -124,7 +124,7 @@ func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.T
 		), recorded AS (
 			SELECT account_id, 'month' AS period, name, value, l.unit, l.allowed, l.amount
 			FROM billing_labels l JOIN billing_totals USING (account_id, starts_at) WHERE ends_at > @now AND name = ANY(@labels)
-			UNION ALL SELECT account_id, 'day', name, value, unit, sum(requests), sum(amount) FROM usage_labels
+			UNION ALL SELECT account_id, 'day', name, value, unit, sum(requests), sum(amount) FROM usage_labels_with_recent
 			WHERE grain = @grain AND start >= date_bin('1 day', @now, 'epoch') AND account_id <> 0 AND rule = ''
 				AND name IN (SELECT label FROM quota WHERE period = 'day')
 			GROUP BY 1, 3, 4, 5

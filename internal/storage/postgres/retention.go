@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -80,6 +81,9 @@ func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs [
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	// Deleting an account changes the same rows of breakdowns in another order, which could deadlock.
 	err := db.WithUsageLock(ctx, true, func(tx UsageTx) error {
+		if err := tx.RollUpDetails(ctx, now, math.MaxInt); err != nil { // Without traffic, no fold does this.
+			return err
+		}
 		return tx.deleteOlder(ctx, now, []expiry{
 			{"usage_details WHERE grain = 60 AND start", min(model.MinuteRetention, retention) + time.Minute},
 			{"usage_details WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},

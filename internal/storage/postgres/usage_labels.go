@@ -12,29 +12,9 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// DetailLabel is the part of a key that usage_labels has beyond usage_details.
-type DetailLabel struct {
-	model.Label
-	// Others are the checks' other labels, or [OthersNotKept].
-	Others model.LabelSet
-}
-
 // OthersNotKept says that the checks' combination of labels was beyond the bound. Each of their other
 // labels then reads as [model.Other].
 const OthersNotKept model.LabelSet = model.Other
-
-// AddLabelDetails adds rows, which must have labels and distinct keys.
-func (tx UsageTx) AddLabelDetails(ctx context.Context, all []DetailRow) error {
-	return InChunks(all, func(rows []DetailRow) error {
-		return tx.exec(ctx, `
-			INSERT INTO usage_labels AS d SELECT * FROM unnest(`+detailParams+`, $12::text[], $13::text[], $14::text[])
-			ON CONFLICT ON CONSTRAINT usage_labels_pkey DO UPDATE `+addToDetails,
-			append(detailColumns(rows),
-				column(rows, func(r *DetailRow) string { return r.Label.Name }),
-				column(rows, func(r *DetailRow) string { return r.Label.Value }),
-				column(rows, func(r *DetailRow) string { return string(r.Label.Others) }))...)
-	})
-}
 
 // labelValue returns SQL for the value that the checks of a row of usage_labels have for a label, or an
 // empty text if they lack it. The label's name is given by its argument.
@@ -95,7 +75,7 @@ func (u *UsageQuery) selectsWithLabels(grain Grain, where string, kinds rowKinds
 }
 
 func (u *UsageQuery) fromLabels(grain Grain, where string, by model.Dimension) string {
-	return u.fromDetails("usage_labels", grain, where, by) + u.endpointCondition()
+	return u.fromDetails("usage_labels_with_recent", grain, where, by) + u.endpointCondition()
 }
 
 // LabelGroup is the usage of one value of a label.

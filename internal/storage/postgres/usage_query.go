@@ -98,7 +98,7 @@ func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model
 	const shared = "SELECT account_id, key_id, start, rule, "
 	inTotals, _ := u.scopeConditions(by)
 	totals := shared + "'', '', '', requests, cost, '' FROM " + usageTables[grain] + where + " AND " + inTotals
-	fromDetails := u.fromDetails("usage_details", grain, where, by)
+	fromDetails := u.fromDetails("usage_details_with_recent", grain, where, by)
 	details := shared + "endpoint, plan, unit, requests, amount, ''" + fromDetails + u.endpointCondition()
 
 	switch {

@@ -27,25 +27,25 @@ type nameKind struct {
 var nameKinds = []nameKind{
 	{
 		name: "Paths", field: func(n int) string { return fmt.Sprintf(`"route":"GET /docs/%s"`, word(n)) },
-		countKept: "SELECT count(DISTINCT endpoint) FROM usage_details", minKept: 200,
+		countKept: "SELECT count(DISTINCT endpoint) FROM usage_details_with_recent", minKept: 200,
 	},
 	{
 		name: "Units", field: func(n int) string { return fmt.Sprintf(`"units":{"unit_%s":1}`, word(n)) },
-		countKept: "SELECT count(DISTINCT unit) FROM usage_details", minKept: 16,
+		countKept: "SELECT count(DISTINCT unit) FROM usage_details_with_recent", minKept: 16,
 	},
 	{
 		name: "LabelValues", field: func(n int) string { return fmt.Sprintf(`"labels":{"project":%q}`, word(n)) },
-		countKept: "SELECT count(DISTINCT value) FROM usage_labels", minKept: 100,
+		countKept: "SELECT count(DISTINCT value) FROM usage_labels_with_recent", minKept: 100,
 	},
 	{
 		name: "LabelNames", field: func(n int) string { return fmt.Sprintf(`"labels":{%q:"a"}`, word(n)) },
-		countKept: "SELECT count(DISTINCT name) FROM usage_labels", minKept: 16,
+		countKept: "SELECT count(DISTINCT name) FROM usage_labels_with_recent", minKept: 16,
 	},
 	{
 		name: "LabelCombinations", field: func(n int) string {
 			return fmt.Sprintf(`"labels":{"a":"%d","b":"%d","c":"%d"}`, n%100, n/100%100, n/10_000)
 		},
-		countKept: "SELECT count(DISTINCT (value, other_labels)) FROM usage_labels WHERE name = 'a'", minKept: 2000,
+		countKept: "SELECT count(DISTINCT (value, other_labels)) FROM usage_labels_with_recent WHERE name = 'a'", minKept: 2000,
 	},
 	{
 		name: "Addresses", field: func(n int) string { return fmt.Sprintf(`"ip":"10.%d.%d.%d"`, byte(n>>16), byte(n>>8), byte(n)) },
@@ -100,7 +100,7 @@ func (q *quotaline) measureNames(b *testing.B, kind nameKind, total int) footpri
 	require.GreaterOrEqual(b, kept, kind.minKept, "names in the history")
 
 	count := func(table string) int64 { return q.queryInt(b, "SELECT count(*) FROM "+table) }
-	peak, details, callers, names := q.peakMemory(b), count("usage_details")+count("usage_labels"), count("usage_callers"), count("usage_names")
+	peak, details, callers, names := q.peakMemory(b), count("usage_details_with_recent")+count("usage_labels_with_recent"), count("usage_callers"), count("usage_names")
 	fmt.Printf("    %9d  %14.1f  %13d  %13d  %11d  %10d\n", total, peak/1e6, details, callers, names, kept)
 	return footprint{peakBytes: peak, rows: details + callers + names}
 }

@@ -86,7 +86,7 @@ func (q *quotaline) sample(b *testing.B, answers *answerLog) sample {
 	// Everyone's rows are few, and change in one transaction with those of the keys.
 	counts := testenv.Query[[]int](b, q.database, `
 		SELECT ARRAY[
-			(SELECT coalesce(sum(requests), 0) FROM usage_details WHERE account_id = 0 AND plan_id = '' AND grain = 86400),
+			(SELECT coalesce(sum(requests), 0) FROM usage_details_with_recent WHERE account_id = 0 AND plan_id = '' AND grain = 86400),
 			count(*), coalesce(sum(size), 0)
 		]::bigint[] FROM usage_batches`)[0]
 	s := sample{elapsed: time.Since(answers.start), unfoldedBatches: float64(counts[1]), unfoldedRows: float64(counts[2])}

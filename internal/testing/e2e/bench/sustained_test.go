@@ -32,7 +32,7 @@ func BenchmarkEndpoints(b *testing.B) {
 	printFigure("rows that wait, second half over first", all.growth(sample.waitingRows), atMost(1.2))
 	printFigure("resident memory, second half over first", all.growth(sample.residentMB), noGoal)
 
-	require.ElementsMatch(b, endpoints, testenv.Query[string](b, q.database, "SELECT DISTINCT endpoint FROM usage_details"))
+	require.ElementsMatch(b, endpoints, testenv.Query[string](b, q.database, "SELECT DISTINCT endpoint FROM usage_details_with_recent"))
 	q.requireDetails(b, q.decided)
 }
 
@@ -53,5 +53,5 @@ func forwardedChecks(length time.Duration) workload {
 func (q *quotaline) requireDetails(b *testing.B, checks int64) {
 	b.Helper()
 	require.Equal(b, []int64{checks, checks}, testenv.Query[int64](b, q.database,
-		"SELECT sum(requests)::bigint FROM usage_details WHERE key_id <> 0 AND endpoint <> '' GROUP BY grain"), "checks in usage_details")
+		"SELECT sum(requests)::bigint FROM usage_details_with_recent WHERE key_id <> 0 AND endpoint <> '' GROUP BY grain"), "checks in the breakdowns")
 }

@@ -85,12 +85,12 @@ func testUsageErasure(t *testing.T, stores harness.Stores, released, current *ha
 	id := query(t, stores, "SELECT id::text FROM accounts WHERE name = '"+a.name+"'")[0]
 	traces := func() []string {
 		return query(t, stores, fmt.Sprintf(`
-			SELECT 'usage_details' FROM usage_details WHERE account_id = %[1]s
+			SELECT 'usage_details' FROM usage_details_with_recent WHERE account_id = %[1]s
 			UNION SELECT 'usage_names' FROM usage_names WHERE account_id = %[1]s
 			UNION SELECT 'usage_callers' FROM usage_callers WHERE account_id = %[1]s
 			UNION SELECT 'billing_totals' FROM billing_totals WHERE account_id = %[1]s
-			UNION SELECT 'the endpoint, for everyone' FROM usage_details WHERE account_id = 0 AND endpoint = 'GET /private'
-			UNION SELECT 'the unit, for everyone' FROM usage_details WHERE account_id = 0 AND unit = 'private'`, id))
+			UNION SELECT 'the endpoint, for everyone' FROM usage_details_with_recent WHERE account_id = 0 AND endpoint = 'GET /private'
+			UNION SELECT 'the unit, for everyone' FROM usage_details_with_recent WHERE account_id = 0 AND unit = 'private'`, id))
 	}
 	harness.WaitFor(t, "the account's rows", 6, func() int { return len(traces()) })
 	released.Admin(t, http.MethodDelete, "/accounts/"+a.name, "")
