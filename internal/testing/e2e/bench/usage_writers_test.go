@@ -89,7 +89,7 @@ func (u usageWriters) run(b *testing.B, w workload) trial {
 	}
 	if u.hasDetails {
 		q.requireDetails(b, rows)
-		tables = append(tables, "usage_details_with_recent")
+		tables = append(tables, "usage_details", "usage_recent")
 	}
 
 	// Otherwise the faster build would begin its next trial with larger tables.

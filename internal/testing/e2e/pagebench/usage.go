@@ -78,6 +78,18 @@ const insertLabelsSQL = `
 	WHERE grain > 60 AND (d.account_id IN (0, @large) OR key_id % (10 * @activeEvery) = 0)
 	ORDER BY start`
 
+// The running hour has a row for each endpoint of an active key, and for each label, that is not rolled up yet.
+// These rows count nothing, so that the breakdowns still add up to the totals.
+const insertRecentSQL = `
+	INSERT INTO usage_recent
+	SELECT u.account_id, u.key_id, '', 3600, date_trunc('hour', now()), date_trunc('day', now(), coalesce(a.time_zone, 'UTC')),
+		'GET /v1/resource-' || n || '/{id}', '', coalesce(a.plan_id, 'basic'), label.*, 'bytes tokens', 0, 0, 0, '{0, 0}'
+	FROM (SELECT account_id, id FROM keys WHERE id % @activeEvery = 0 OR account_id = @large UNION ALL SELECT 0, 0) u (account_id, key_id)
+		LEFT JOIN accounts a ON a.id = u.account_id, generate_series(0, 9) n,
+		LATERAL (SELECT 'model-' || n % 4 AS model, 'project-' || key_id % 5 AS project) v,
+		LATERAL (VALUES ('model', model, chr(10) || 'project:' || project, true), ('project', project, chr(10) || 'model:' || model, false)) label
+	ORDER BY u.account_id, u.key_id`
+
 // Each day, an active key has five addresses and five users. The large account's keys have as many as
 // pruning leaves.
 const insertCallersSQL = `
@@ -118,11 +130,13 @@ func fillUsage(ctx context.Context, databaseURL string) (rows rowCounts, _ error
 		rows.totals += totals
 		rows.details += details
 	}
-	labels, err := conn.Exec(ctx, insertLabelsSQL, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery})
-	if err != nil {
-		return rows, fmt.Errorf("filling usage_labels: %w", err)
+	for _, statement := range []string{insertLabelsSQL, insertRecentSQL} {
+		tag, err := conn.Exec(ctx, statement, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery})
+		if err != nil {
+			return rows, fmt.Errorf("filling the labels: %w", err)
+		}
+		rows.details += tag.RowsAffected()
 	}
-	rows.details += labels.RowsAffected()
 	tag, err := conn.Exec(ctx, insertCallersSQL, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery, "prunedCallers": 150})
 	if err != nil {
 		return rows, fmt.Errorf("filling usage_callers: %w", err)
