@@ -14,7 +14,7 @@ CREATE TABLE usage_recent (
     name         text COLLATE "C" NOT NULL, -- empty if the row does not count for usage_labels
     value        text COLLATE "C" NOT NULL,
     other_labels text COLLATE "C" NOT NULL,
-    in_details   boolean     NOT NULL, -- true if it counts for usage_details, as one of each check's rows does
+    in_details   boolean     NOT NULL, -- true if it counts for usage_details, which follows from name and other_labels
     units        text COLLATE "C" NOT NULL, -- the names of amounts, separated by spaces
     units_hash   bigint      NOT NULL, -- The names may be too long for an index.
     requests     bigint      NOT NULL,
@@ -22,7 +22,7 @@ CREATE TABLE usage_recent (
     amounts      bigint[]    NOT NULL,
     PRIMARY KEY (account_id, plan_id, grain, key_id, start, day, name, value, other_labels, endpoint, rule, plan, units_hash)
 ) WITH (fillfactor = 45); -- A fold may update every row of a page. If all fit there twice, no index changes.
-CREATE INDEX ON usage_recent (grain, start);
+CREATE INDEX ON usage_recent (grain, start, account_id);
 CREATE INDEX ON usage_recent (key_id) WHERE key_id <> 0;
 
 -- The rows that usage_recent stands for. Several may have the same key, so readers must sum them.
@@ -70,11 +70,14 @@ BEGIN
     DELETE FROM usage_recent WHERE ctid = ANY(row_ids);
 END $$;
 
--- Triggers run in the order of their names, so erase_usage_details and erase_usage_labels find all the rows in their tables.
+-- Triggers run in the order of their names, so erase_usage_details and erase_usage_labels find in their tables all the
+-- rows of the accounts, and their share of everyone's. The share of a row that was rolled up earlier is there already.
 CREATE FUNCTION erase_recent_usage() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('quotaline usage'));
-    PERFORM roll_up_usage(array_agg(ctid)) FROM usage_recent WHERE account_id IN (SELECT id FROM deleted UNION SELECT 0);
+    PERFORM roll_up_usage(array_agg(ctid)) FROM usage_recent WHERE account_id = 0 AND plan_id = '' AND (endpoint, value, other_labels) IN (
+        SELECT endpoint, value, other_labels FROM usage_recent WHERE account_id IN (SELECT id FROM deleted));
+    PERFORM roll_up_usage(array_agg(ctid)) FROM usage_recent WHERE account_id IN (SELECT id FROM deleted);
     RETURN NULL;
 END $$;
 

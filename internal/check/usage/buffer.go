@@ -13,7 +13,7 @@ import (
 const (
 	// maxMinuteRows is the most rows of totals. Checks that would need more are dropped.
 	maxMinuteRows = 500_000
-	// maxEndpointRows is the most rows that name an endpoint. Further checks are recorded without one.
+	// maxEndpointRows is the most rows of endpoints. Further checks are recorded without one.
 	maxEndpointRows = 250_000
 	// maxLabelRows is the most rows that have labels. Further checks are recorded without them.
 	maxLabelRows = 250_000
@@ -54,13 +54,6 @@ func (b *buffer) add(d *Decision, key minuteKey, amounts *sum) {
 	}
 }
 
-func (b *buffer) addUnlabelled(key endpointKey, amounts *sum) {
-	if !b.endpoints.fits(key, maxEndpointRows) {
-		key.Endpoint = ""
-	}
-	b.endpoints.add(key, amounts)
-}
-
 // addLabelled adds amounts under the text of a [model.LabelSet] that has been limited, and reports whether there was room.
 func (b *buffer) addLabelled(key labelKey, set []byte, amounts *sum) bool {
 	key.Labels = b.labelSets[string(set)]
@@ -75,9 +68,14 @@ func (b *buffer) addLabelled(key labelKey, set []byte, amounts *sum) bool {
 	return fits
 }
 
-func endpointKeyOf(d *Decision, endpoint string) endpointKey {
+// endpointKeyOf leaves out the endpoint if there is no room for another row.
+func (b *buffer) endpointKeyOf(d *Decision, endpoint string) endpointKey {
 	day := d.Periods.Day.Start
-	return endpointKey{Scope: d.Scope, Hour: postgres.Hours.RowStart(d.At, day).Unix(), Day: day.Unix(), Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan}
+	key := endpointKey{Scope: d.Scope, Hour: postgres.Hours.RowStart(d.At, day).Unix(), Day: day.Unix(), Rule: d.RefusedBy, Endpoint: endpoint, Plan: d.Plan}
+	if !b.endpoints.fits(key, maxEndpointRows) {
+		key.Endpoint = ""
+	}
+	return key
 }
 
 // labelKeyOf returns a key without its labels.

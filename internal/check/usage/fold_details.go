@@ -43,8 +43,8 @@ func (f *fold) saveDetails(ctx context.Context) error {
 	if err := w.write(ctx); err != nil {
 		return err
 	}
-	// This keeps up with the rows that folds add, and spreads the end of an hour over several of them.
-	return f.tx.RollUpDetails(ctx, f.now, w.written+postgres.RowsPerStatement)
+	// This keeps up with the rows that folds add, and a small fold, for which a read may wait, stays small.
+	return f.tx.RollUpDetails(ctx, f.now, 2*w.written)
 }
 
 // compareScopes gives the order in which an account's rows share pages, which makes both writing and reading them faster.

@@ -69,7 +69,7 @@ func (r *Recorder) Record(d *Decision) {
 		amounts.Corrections = 1
 	}
 	r.buffer.add(d, key, &amounts)
-	details, isUnderAllLabels := endpointKeyOf(d, endpoint), false
+	details, isUnderAllLabels := r.buffer.endpointKeyOf(d, endpoint), false
 	if len(d.Labels) > 0 {
 		labelled := labelKeyOf(d, &key, details)
 		r.names.limitLabels(d, func(set []byte, isSplit bool) {
@@ -78,7 +78,7 @@ func (r *Recorder) Record(d *Decision) {
 		})
 	}
 	if !isUnderAllLabels {
-		r.buffer.addUnlabelled(details, &amounts)
+		r.buffer.endpoints.add(details, &amounts)
 	}
 	r.units = units
 }

@@ -196,6 +196,7 @@ func everyField() *batch {
 	recorder.RecordUncertainRefusal(acmeKey, noon, allowed.Periods)
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
+	// A check whose labels are split also has a row of endpoints.
 	split := &recorder.buffer.labels.rows[0]
 	split.Key.IsSplit = true
 	recorder.buffer.endpoints.rows = slices.Insert(recorder.buffer.endpoints.rows, 0, row[endpointKey]{split.Key.Details, split.Sum})

@@ -3,6 +3,7 @@ package usage
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -80,9 +81,16 @@ func (f *fixture) assertHistoryIs(checks []*Decision) {
 	}
 }
 
+// addAccount returns the scope of a key of the new account.
+func (f *fixture) addAccount(id int64) model.Scope {
+	f.t.Helper()
+	testenv.Execute(f.t, f.url, fmt.Sprintf("INSERT INTO accounts VALUES (%[1]d, 'a%[1]d', '', 'basic', 'UTC', '', false, NULL, '2026-01-01', 1)", id))
+	return model.Scope{AccountID: id, KeyID: 100 + id}
+}
+
 func TestHistoryIsTheSameHoweverMuchIsRolledUp(t *testing.T) {
 	f := newFixture(t)
-	testenv.Execute(t, f.url, "INSERT INTO accounts VALUES (5, 'leaver', '', 'basic', 'UTC', '', false, NULL, '2026-01-01', 1)")
+	leaver := f.addAccount(5)
 	random, now := rand.New(rand.NewPCG(1, 2)), noon
 	recorder := f.newRecorder()
 	recorder.folder.now = func() time.Time { return now }
@@ -92,7 +100,7 @@ func TestHistoryIsTheSameHoweverMuchIsRolledUp(t *testing.T) {
 		for range 6 {
 			late := now.Add(-time.Duration(random.IntN(2)) * time.Hour)
 			acmes = append(acmes, randomCheck(random, acmeKey, now), randomCheck(random, acmeKey, late))
-			recorded := append([]*Decision{randomCheck(random, model.Scope{AccountID: 5, KeyID: 6}, now)}, acmes[len(acmes)-2:]...)
+			recorded := append([]*Decision{randomCheck(random, leaver, now)}, acmes[len(acmes)-2:]...)
 			for _, d := range recorded {
 				recorder.Record(d)
 			}
@@ -112,6 +120,33 @@ func TestHistoryIsTheSameHoweverMuchIsRolledUp(t *testing.T) {
 	require.NoError(t, f.db.Expire(t.Context(), now.Add(time.Hour), 24*time.Hour))
 	assert.Empty(t, f.query("SELECT units FROM usage_recent"))
 	f.assertHistoryIs(acmes)
+}
+
+func TestAnAccountIsErasedInTheMiddleOfARollUp(t *testing.T) {
+	f := newFixture(t)
+	random, recorder := rand.New(rand.NewPCG(3, 4)), f.newRecorder()
+	recorder.folder.now = func() time.Time { return noon }
+	scopes := []model.Scope{f.addAccount(5), f.addAccount(6), f.addAccount(7), f.addAccount(8), acmeKey}
+	var checks []*Decision
+	for i := range 50 {
+		checks = append(checks, randomCheck(random, scopes[i%len(scopes)], noon))
+		recorder.Record(checks[i])
+	}
+	f.sync(recorder)
+
+	const countRecent = "SELECT count(*)::text FROM usage_recent"
+	before := f.query(countRecent)
+	testenv.Execute(t, f.url, fmt.Sprint("DELETE FROM accounts WHERE id = ", f.addAccount(9).AccountID))
+	assert.Equal(t, before, f.query(countRecent), "deleting an account without usage rolls up nothing")
+
+	for _, leaver := range scopes[:4] {
+		require.NoError(t, f.db.WithUsageLock(t.Context(), true, func(tx postgres.UsageTx) error {
+			return tx.RollUpDetails(t.Context(), noon.Add(2*time.Hour), 9)
+		}))
+		testenv.Execute(t, f.url, fmt.Sprint("DELETE FROM accounts WHERE id = ", leaver.AccountID))
+		checks = slices.DeleteFunc(checks, func(d *Decision) bool { return d.Scope == leaver })
+		f.assertHistoryIs(checks)
+	}
 }
 
 func TestAnHourCountsForTheDayOfItsAccount(t *testing.T) {

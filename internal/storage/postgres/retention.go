@@ -77,7 +77,7 @@ func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs [
 }
 
 // Expire deletes usage and events past their retention, and expired sessions, links and idempotency
-// records. Billing totals and the audit log are kept.
+// records. Billing totals and the audit log are kept. It first rolls up what folds have left in usage_recent.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	// Deleting an account changes the same rows of breakdowns in another order, which could deadlock.
 	err := db.WithUsageLock(ctx, true, func(tx UsageTx) error {

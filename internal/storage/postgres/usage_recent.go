@@ -86,7 +86,11 @@ const lateUsage = 20 * time.Second
 // each. No query's result changes.
 func (tx UsageTx) RollUpDetails(ctx context.Context, now time.Time, count int) error {
 	for _, grain := range []Grain{Minutes, Hours} {
-		err := tx.exec(ctx, "SELECT roll_up_usage(array_agg(ctid)) FROM (SELECT ctid FROM usage_recent WHERE grain = $1 AND start < $2 LIMIT $3) ended",
+		// Everyone's row goes before an account's, since deleting the account subtracts the one from the other.
+		err := tx.exec(ctx, `
+			SELECT roll_up_usage(array_agg(ctid)) FROM (
+				SELECT ctid FROM usage_recent WHERE grain = $1 AND start < $2 ORDER BY start, account_id LIMIT $3
+			) ended`,
 			grain.seconds(), now.Add(-time.Duration(grain)-lateUsage), count)
 		if err != nil {
 			return err

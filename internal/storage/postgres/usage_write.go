@@ -53,10 +53,10 @@ var addUsage = `
 		RETURNING account_id, key_id, plan_id, start, rule, requests AS minute_requests, cost AS minute_cost
 	), changes AS (
 		SELECT * FROM batch JOIN minutes USING (account_id, key_id, plan_id, start, rule)
-	), hours AS (` + rollUp("usage_hours", "1 hour") + `
-	)` + rollUp("usage_days", "1 day")
+	), hours AS (` + addToGrain("usage_hours", "1 hour") + `
+	)` + addToGrain("usage_days", "1 day")
 
-func rollUp(table, grain string) string {
+func addToGrain(table, grain string) string {
 	return fmt.Sprintf(`
 		INSERT INTO %[1]s AS u
 		SELECT account_id, key_id, greatest(date_bin('%[2]s', start, 'epoch'), day) AS bin, sum(requests), %[3]s,
