@@ -71,7 +71,7 @@ func allowPrivateWebhooks(i *apptest.Instance) { i.Config.AllowPrivateWebhooks =
 func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	t.Helper()
 	q := apptest.Start(t, livedInConfig, allowPrivateWebhooks, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
-	q.Check(byAcme + `"cost": 40}`).Expect(http.StatusOK)
+	q.Check(byAcme + `"cost": 40, "labels": {"project": "acme"}}`).Expect(http.StatusOK)
 	q.Clock.Set("2026-03-10T11:59:59Z") // so that the sliding windows have two halves
 	q.Check(byAcme + `"cost": 7}`).Expect(http.StatusOK)
 	q.Clock.Set(populatedAt)
