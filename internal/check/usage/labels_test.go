@@ -41,6 +41,13 @@ func (f *fixture) allowedBy(label string, filters ...model.Label) map[string]int
 	return allowed
 }
 
+// assertChecksInDetails fails unless acme's checks count once in the breakdown by endpoint, whatever became of their labels.
+func (f *fixture) assertChecksInDetails(count int) {
+	f.t.Helper()
+	assert.Equal(f.t, []string{fmt.Sprint(count)},
+		f.query("SELECT sum(requests)::text FROM usage_details_with_recent WHERE account_id = 1 AND grain = 86400"))
+}
+
 func TestTheFleetKeepsABoundedNumberOfLabelsEachDay(t *testing.T) {
 	f := newFixture(t)
 	for instance := range 3 {
@@ -52,6 +59,7 @@ func TestTheFleetKeepsABoundedNumberOfLabelsEachDay(t *testing.T) {
 		assert.Len(t, recorder.buffer.labels.rows, model.MaxLabelValuesPerDay+1+model.MaxLabelNamesPerDay-1)
 		f.sync(recorder)
 	}
+	f.assertChecksInDetails(3000)
 	projects := f.allowedBy("project")
 	assert.Len(t, projects, model.MaxLabelValuesPerDay+1)
 	assert.EqualValues(t, 1400, projects[model.Other])
@@ -79,6 +87,7 @@ func TestEachLabelStaysTrueWhenCombinationsOverflow(t *testing.T) {
 		f.sync(recorder)
 	}
 
+	f.assertChecksInDetails(projects * models)
 	byProject, byModel := f.allowedBy("project"), f.allowedBy("model")
 	for n := range projects {
 		assert.EqualValues(t, models, byProject[fmt.Sprint(n)])

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
 	"testing"
 	"time"
@@ -38,10 +39,16 @@ func newFixture(t *testing.T) *fixture {
 	f.db, err = postgres.Open(t.Context(), f.url)
 	require.NoError(t, err)
 	t.Cleanup(f.db.Close)
-	testenv.Execute(t, f.url, `
-		INSERT INTO plans VALUES ('basic', 'basic', 1, 1);
-		INSERT INTO accounts VALUES (1, 'acme', '', 'basic', 'UTC', '', false, NULL, '2026-01-01', 1)`)
+	testenv.Execute(t, f.url, "INSERT INTO plans VALUES ('basic', 'basic', 1, 1)")
+	f.addAccount(1, "acme")
 	return f
+}
+
+// addAccount returns the scope of a key of the new account.
+func (f *fixture) addAccount(id int64, name string) model.Scope {
+	f.t.Helper()
+	testenv.Execute(f.t, f.url, fmt.Sprintf("INSERT INTO accounts VALUES (%d, '%s', '', 'basic', 'UTC', '', false, NULL, '2026-01-01', 1)", id, name))
+	return model.Scope{AccountID: id, KeyID: id + 1}
 }
 
 func (f *fixture) newRecorder() *Recorder {

@@ -81,16 +81,9 @@ func (f *fixture) assertHistoryIs(checks []*Decision) {
 	}
 }
 
-// addAccount returns the scope of a key of the new account.
-func (f *fixture) addAccount(id int64) model.Scope {
-	f.t.Helper()
-	testenv.Execute(f.t, f.url, fmt.Sprintf("INSERT INTO accounts VALUES (%[1]d, 'a%[1]d', '', 'basic', 'UTC', '', false, NULL, '2026-01-01', 1)", id))
-	return model.Scope{AccountID: id, KeyID: 100 + id}
-}
-
 func TestHistoryIsTheSameHoweverMuchIsRolledUp(t *testing.T) {
 	f := newFixture(t)
-	leaver := f.addAccount(5)
+	leaver := f.addAccount(5, "leaver")
 	random, now := rand.New(rand.NewPCG(1, 2)), noon
 	recorder := f.newRecorder()
 	recorder.folder.now = func() time.Time { return now }
@@ -126,7 +119,7 @@ func TestAnAccountIsErasedInTheMiddleOfARollUp(t *testing.T) {
 	f := newFixture(t)
 	random, recorder := rand.New(rand.NewPCG(3, 4)), f.newRecorder()
 	recorder.folder.now = func() time.Time { return noon }
-	scopes := []model.Scope{f.addAccount(5), f.addAccount(6), f.addAccount(7), f.addAccount(8), acmeKey}
+	scopes := []model.Scope{f.addAccount(5, "a"), f.addAccount(6, "b"), f.addAccount(7, "c"), f.addAccount(8, "d"), acmeKey}
 	var checks []*Decision
 	for i := range 50 {
 		checks = append(checks, randomCheck(random, scopes[i%len(scopes)], noon))
@@ -136,7 +129,7 @@ func TestAnAccountIsErasedInTheMiddleOfARollUp(t *testing.T) {
 
 	const countRecent = "SELECT count(*)::text FROM usage_recent"
 	before := f.query(countRecent)
-	testenv.Execute(t, f.url, fmt.Sprint("DELETE FROM accounts WHERE id = ", f.addAccount(9).AccountID))
+	testenv.Execute(t, f.url, fmt.Sprint("DELETE FROM accounts WHERE id = ", f.addAccount(9, "idle").AccountID))
 	assert.Equal(t, before, f.query(countRecent), "deleting an account without usage rolls up nothing")
 
 	for _, leaver := range scopes[:4] {
