@@ -59,12 +59,15 @@ test-e2e:
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 
-# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the alert rules, and the
-# validation of the Compose and Envoy files. What Debian lacks comes from conda-forge, by micromamba.
-test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server)
+# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the alert rules, the
+# validation of the Compose and Envoy files, and the Helm chart on a Kubernetes API server. What Debian lacks comes
+# from conda-forge, by micromamba.
+test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server kubernetes-helm kubernetes-server etcd)
 	@scripts/install postgres redis nginx promtool
 	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
 		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
+	PATH="$(CONDA)/kubernetes-helm/bin:$(CONDA)/kubernetes-server/bin:$(CONDA)/etcd/bin:$$PATH" \
+		go -C internal/testing/e2e test -race -count=1 -tags compat ./helm
 	go -C internal/testing/e2e/envoy test -count=1
 	@for server in valkey-server redis-server; do ( \
 		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
