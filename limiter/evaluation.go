@@ -78,7 +78,7 @@ func (e *evaluation) matchRules(r *Request) error {
 
 	for i := range r.Plan.rules {
 		rule := &r.Plan.rules[i]
-		if !rule.covers(readings) || !rule.when.match(r.Labels) || (r.SkipConcurrency && rule.Algorithm == Concurrency) {
+		if !rule.covers(readings) || !rule.when.match(r.Labels) || r.skips(&rule.Rule) {
 			continue
 		}
 		switch rule.Counts {

@@ -139,6 +139,7 @@ func TestEveryRequestFieldIsHandledByIdempotency(t *testing.T) {
 		"Reserve":         {func(r *Request) { r.Reserve = true }, conflict},
 		"TTL":             {func(r *Request) { r.TTL = time.Hour }, replayed},
 		"SkipConcurrency": {func(r *Request) { r.SkipConcurrency = true }, replayed},
+		"SkipPerIP":       {func(r *Request) { r.SkipPerIP = true }, replayed},
 		"Meter":           {func(r *Request) { r.Meter = monthlyMeter{} }, replayed},
 		"IdempotencyKey":  {func(r *Request) { r.IdempotencyKey = "other" }, separate},
 	}

@@ -31,11 +31,17 @@ type Request struct {
 	// SkipConcurrency leaves out the Concurrency rules, for a caller that will
 	// not learn when the work ends.
 	SkipConcurrency bool
+	// SkipPerIP leaves out the rules that are [PerIP], for an address that is exempt from them.
+	SkipPerIP bool
 	// IdempotencyKey makes the check safe to repeat: for five minutes after it is
 	// charged, the same check by the same Subject is allowed at no charge.
 	IdempotencyKey string
 	// Meter, if set, totals the allowed checks of the subject's Account.
 	Meter Meter
+}
+
+func (r *Request) skips(rule *Rule) bool {
+	return (r.SkipConcurrency && rule.Algorithm == Concurrency) || (r.SkipPerIP && rule.Per == PerIP)
 }
 
 func (r *Request) validate() error {

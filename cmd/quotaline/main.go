@@ -73,6 +73,12 @@ type serve struct {
 	ShutdownDelay  time.Duration `default:"2s" help:"With --database-url: how long to go on serving after SIGTERM, while /readyz sends load balancers elsewhere."`
 	Demo           bool          `help:"Add sample plans and accounts, with traffic. Refused on a database that holds other data."`
 
+	JWTIssuer       string `name:"jwt-issuer" placeholder:"URL" help:"Let gateways identify callers by this issuer's JWTs. Needs --jwt-audience."`
+	JWTAudience     string `name:"jwt-audience" placeholder:"TEXT" help:"The audience that a JWT must have."`
+	JWTKeysURL      string `name:"jwt-jwks-url" placeholder:"URL" help:"The issuer's signing keys. By default from its discovery document."`
+	JWTAccountClaim string `name:"jwt-account-claim" default:"sub" help:"The claim that holds the account's external_id."`
+	JWTUserClaim    string `name:"jwt-user-claim" placeholder:"CLAIM" help:"The claim that holds the user, for rules per user."`
+
 	AllowPrivateWebhooks bool `help:"Let webhooks reach private, loopback and link-local addresses."`
 }
 
@@ -93,7 +99,7 @@ type apply struct {
 	Server connection `embed:""`
 	File   string     `arg:"" help:"YAML or JSON; - for standard input."`
 	DryRun bool       `help:"Print what would change, and change nothing."`
-	Prune  bool       `help:"Delete the plans and accounts, and revoke the keys, that the file's lists leave out."`
+	Prune  bool       `help:"Delete the plans, networks and accounts, and revoke the keys, that the file's lists leave out."`
 }
 
 func (a *apply) Run(ctx context.Context) error {

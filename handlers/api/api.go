@@ -69,6 +69,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerUsage()
 	h.registerCounters()
 	h.registerShadows()
+	h.registerNetworks()
 	h.registerTokens()
 	h.registerOperators()
 	h.registerPortal()

@@ -17,7 +17,7 @@ import (
 type applyInput struct {
 	Conditional
 	DryRun bool `query:"dry_run" doc:"Report what would change, without changing anything"`
-	Prune  bool `query:"prune" doc:"Delete plans and accounts, and revoke keys, that are missing from the file's lists"`
+	Prune  bool `query:"prune" doc:"Delete plans, networks and accounts, and revoke keys, that are missing from the file's lists"`
 }
 
 type exportInput struct {

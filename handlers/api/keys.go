@@ -70,7 +70,7 @@ func (h *Handler) registerKeys() {
 			return withETag(key, key.Revision), err
 		})
 
-	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change a key's name, budget or expiry"),
+	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change, restrict or pause a key"),
 		func(ctx context.Context, actor model.Actor, in *keyBodyInput[model.KeyChange]) (*replyWithETag[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
 			return withETag(h.Report.KeyWithStatus(key), key.Revision), err

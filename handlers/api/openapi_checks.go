@@ -52,10 +52,11 @@ func tokenChecks(document *huma.OpenAPI) []huma.Operation {
 // gatewayChecks describes the checks by key and by address, with their nginx and Envoy variants.
 func gatewayChecks(document *huma.OpenAPI) (ops []huma.Operation) {
 	document.Components.SecuritySchemes["key"] = &huma.SecurityScheme{Type: "apiKey", In: "header", Name: "X-API-Key", Description: "A customer's key"}
-	document.Components.SecuritySchemes["bearerKey"] = &huma.SecurityScheme{Type: "http", Scheme: "bearer", Description: "A customer's key"}
+	document.Components.SecuritySchemes["bearerKey"] = &huma.SecurityScheme{Type: "http", Scheme: "bearer", Description: "A customer's key, or a JWT of --jwt-issuer"}
 	address := textHeader("X-Forwarded-For", "The client's address; trusted only from --trusted-proxies")
 	forwarded := []*huma.Param{
-		address, textHeader("X-Forwarded-Method", "The client's method; GET by default"), textHeader("X-Forwarded-Uri", "The client's path"),
+		address, textHeader("X-Forwarded-Method", "The client's method; GET by default"), textHeader("X-Forwarded-Uri", "The client's path and query"),
+		textHeader("Origin", "The client's origin, for the setting cors_origins and a key's origins"),
 	}
 	responses := checkResponses(document,
 		http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable)
@@ -117,6 +118,7 @@ func answerHeaders(document *huma.OpenAPI) map[string]*huma.Header {
 		{wire.HeaderAccount, huma.TypeString, "When allowed: the account's name, or empty"},
 		{wire.HeaderPlan, huma.TypeString, "When allowed: the plan's name"},
 		{wire.HeaderKey, huma.TypeString, "When allowed: the key's name, or empty"},
+		{wire.HeaderExternalID, huma.TypeString, "When allowed: the account's external_id, or empty. Spaces, % and all but printable ASCII are percent-encoded."},
 		{wire.HeaderReason, huma.TypeString, "On a denial: the reason"},
 		{wire.HeaderStatus, huma.TypeInteger, "For nginx: the status that the 403 replaces"},
 	} {

@@ -75,13 +75,13 @@ func (h *Handler) registerPortal() {
 			return replyWith(h.Control.Decline(ctx, actor, in.ID))
 		})
 
-	handle(h, viewers, operation("GET /settings", "get-settings", "Read the portal's branding, the thresholds of events and the patterns of endpoints"),
+	handle(h, viewers, operation("GET /settings", "get-settings", "Read the settings"),
 		func(ctx context.Context, _ model.Actor, _ *struct{}) (*replyWithETag[model.Settings], error) {
 			settings, err := h.Report.Settings(ctx)
 			return withETag(settings, settings.Revision()), err
 		})
 
-	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the portal's product name or logo, the thresholds of events or the patterns of endpoints"),
+	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the settings"),
 		func(ctx context.Context, actor model.Actor, in *settingsInput) (*replyWithETag[model.Settings], error) {
 			settings, err := h.Control.UpdateSettings(ctx, actor, in.Body, in.IfMatch)
 			return withETag(settings, settings.Revision()), err

@@ -3,9 +3,9 @@ package check
 import (
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 
+	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -15,22 +15,22 @@ func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
 	return address
 }
 
-// clientAddress returns the client's address, and a warning if the address looks like a proxy's.
-func (h *Handler) clientAddress(r *request) (netip.Addr, model.WarningKind) {
+func (h *Handler) clientAddress(r *request) enforce.ClientAddress {
 	forwardedFor := r.header.Values("X-Forwarded-For")
-	address, remaining := nearestUntrusted(r.peer, forwardedFor, h.TrustedProxies)
+	address, remaining := nearestUntrusted(r.peer, forwardedFor, h.Enforcer.TrustedProxies)
 	isPeer := address == r.peer
-	trusted := isTrusted(address, h.TrustedProxies)
+	trusted := model.InNetworks(h.Enforcer.TrustedProxies, address)
+	client := enforce.ClientAddress{IP: address, Forwards: remaining != ""}
 	switch {
-	case trusted && remaining != "": // the hop before a trusted proxy is not a valid address
-		return address, model.WarnAddressMissing
+	case trusted && remaining != "": // The hop before a trusted proxy is not a valid address.
+		client.Warning = model.WarnAddressMissing
 	case remaining != "" && (isPeer || address.IsPrivate() || address.IsLoopback()):
 		// A public address behind a trusted proxy gets no warning: it may be a client that forges hops.
-		return address, model.WarnProxyUntrusted
+		client.Warning = model.WarnProxyUntrusted
 	case isPeer && len(forwardedFor) == 0 && (trusted || hasOtherProxyHeader(r.header)):
-		return address, model.WarnAddressMissing
+		client.Warning = model.WarnAddressMissing
 	}
-	return address, ""
+	return client
 }
 
 func hasOtherProxyHeader(h header) bool {
@@ -41,7 +41,7 @@ func hasOtherProxyHeader(h header) bool {
 // returns the remaining hops. Each proxy appends only its own peer, so those hops may be forged.
 func nearestUntrusted(peer netip.Addr, forwardedFor []string, trusted []netip.Prefix) (address netip.Addr, remaining string) {
 	address, remaining = peer, strings.Join(forwardedFor, ",")
-	for remaining != "" && isTrusted(address, trusted) {
+	for remaining != "" && model.InNetworks(trusted, address) {
 		comma := strings.LastIndexByte(remaining, ',')
 		hop, err := model.ParseAddress(remaining[comma+1:])
 		if err != nil {
@@ -50,8 +50,4 @@ func nearestUntrusted(peer netip.Addr, forwardedFor []string, trusted []netip.Pr
 		address, remaining = hop, remaining[:max(comma, 0)]
 	}
 	return address, remaining
-}
-
-func isTrusted(address netip.Addr, trusted []netip.Prefix) bool {
-	return slices.ContainsFunc(trusted, func(network netip.Prefix) bool { return network.Contains(address) })
 }

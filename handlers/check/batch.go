@@ -59,8 +59,15 @@ func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []bat
 		workerOf = make(map[int64]int, len(checks))
 		workers  sync.WaitGroup
 	)
+	valid := make([]*wire.Check, 0, len(checks))
 	for i, text := range checks {
-		if item := &items[i]; item.read(text) {
+		if items[i].read(text) {
+			valid = append(valid, &items[i].Check)
+		}
+	}
+	h.Enforcer.PrepareBatch(ctx, valid)
+	for i := range items {
+		if item := &items[i]; item.Problem == nil {
 			account := h.Enforcer.AccountOf(&item.Check)
 			worker, known := workerOf[account]
 			if !known {

@@ -1,8 +1,8 @@
 // Package check serves /check and the paths below it. It is the first stop of every check:
 //
 //  1. [Handler.NetHTTP] or [Handler.FastHTTP] adapts the server's request, and Handler.serve routes it.
-//  2. serveForwarded (gateway.go) reads a gateway's check from the headers. authenticated.go and batch.go
-//     read JSON from the operator's own servers, which must send a token.
+//  2. serveForwarded (gateway.go) reads a gateway's check from the headers, with credentials.go and
+//     cors.go. authenticated.go and batch.go read JSON from the operator's own servers, which must send a token.
 //  3. [enforce.Enforcer] decides the check. Package internal/check/enforce is the next stop.
 //  4. send writes the [wire.Answer] as the status, headers and body.
 package check
@@ -25,18 +25,16 @@ import (
 type Handler struct {
 	Enforcer *enforce.Enforcer
 	Auth     *auth.Auth
-	// TrustedProxies are the peers whose X-Forwarded-For header is trusted.
-	TrustedProxies []netip.Prefix
 }
 
 // request is an HTTP request, whichever server read it.
 type request struct {
 	method string
-	// path is exactly as the client sent it, neither decoded nor cleaned.
-	path   string
-	header header
-	peer   netip.Addr
-	body   io.Reader
+	// path and query are exactly as the client sent them, neither decoded nor cleaned.
+	path, query string
+	header      header
+	peer        netip.Addr
+	body        io.Reader
 }
 
 // header returns all values of a request header, given its canonical name.
@@ -51,15 +49,15 @@ type responseWriter interface {
 	Send(status int, body []byte)
 }
 
-// rawPath returns the path of a request target without decoding it.
-func rawPath(target string) string {
+// splitTarget returns the path and the query of a request target without decoding them.
+func splitTarget(target string) (path, query string) {
 	if !strings.HasPrefix(target, "/") { // a client that treats this server as a proxy sends an absolute URL
 		if absolute, err := url.ParseRequestURI(target); err == nil {
-			return absolute.EscapedPath()
+			return absolute.EscapedPath(), absolute.RawQuery
 		}
 	}
-	path, _, _ := strings.Cut(target, "?")
-	return path
+	path, query, _ = strings.Cut(target, "?")
+	return path, query
 }
 
 func isCheckPath(path string) bool {

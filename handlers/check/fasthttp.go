@@ -18,10 +18,8 @@ const maxDiscardedBytes = 16 << 20
 // StreamRequestBody, so that a body is read only once its sender is authorised.
 func (h *Handler) FastHTTP(next fasthttp.RequestHandler) fasthttp.RequestHandler {
 	return func(c *fasthttp.RequestCtx) {
-		r := request{
-			method: string(c.Method()), path: rawPath(string(c.Request.Header.RequestURI())),
-			header: (*fastHeader)(&c.Request.Header), body: c.RequestBodyStream(),
-		}
+		r := request{method: string(c.Method()), header: (*fastHeader)(&c.Request.Header), body: c.RequestBodyStream()}
+		r.path, r.query = splitTarget(string(c.Request.Header.RequestURI()))
 		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
 			r.peer = peer.AddrPort().Addr().Unmap().WithZone("")
 		}

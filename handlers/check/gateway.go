@@ -3,12 +3,12 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/wire"
 )
@@ -41,10 +41,22 @@ func parseGateway(rest string) (g gateway, known bool) {
 
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	result := newResult()
-	forwarded := enforce.Forwarded{IPPlan: g.ipPlan, Peer: r.peer}
-	forwarded.IP, forwarded.AddressWarning = h.clientAddress(r)
-	if readKeys(r, &forwarded, &result.Answer) && readRoute(r, g, &forwarded, &result.Answer) {
-		h.Enforcer.CheckForwarded(ctx, &forwarded, result)
+	settings := h.Enforcer.Catalog.Access()
+	f := enforce.Forwarded{IPPlan: g.ipPlan, Peer: r.peer, ClientAddress: h.clientAddress(r)}
+	if origins := r.header.Values("Origin"); len(origins) == 1 {
+		f.Origin = origins[0]
+	}
+	query, routeErr := readRoute(r, g, &f)
+	f.IsPreflight = writeCORS(w, r, &f, settings.CORSOrigins)
+	if f.IsPreflight {
+		query = "" // A browser repeats the request's URL in its preflight, whatever that holds.
+	}
+	if err := readCredentials(r, query, settings.KeySources, &f.Credentials); err != nil && g.ipPlan == "" {
+		result.Refuse(wire.KeyInvalid, err.Error())
+	} else if routeErr != nil {
+		result.Refuse(wire.BadRequest, routeErr.Error())
+	} else {
+		h.Enforcer.CheckForwarded(ctx, &f, result)
 	}
 	if result.Delay > 0 {
 		waitForDelay(ctx, &result.Answer)
@@ -58,31 +70,25 @@ func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *reque
 	send(w, result)
 }
 
-func readKeys(r *request, f *enforce.Forwarded, a *wire.Answer) bool {
-	keys, authorizations := r.header.Values("X-Api-Key"), r.header.Values("Authorization")
-	if f.IPPlan == "" && (len(keys) > 1 || len(authorizations) > 1) {
-		a.Refuse(wire.KeyInvalid, "X-API-Key or Authorization is repeated")
-		return false
-	}
-	f.APIKey, f.Bearer = first(keys), auth.Bearer(first(authorizations))
-	return true
-}
-
-func readRoute(r *request, g gateway, f *enforce.Forwarded, a *wire.Answer) bool {
+// readRoute sets the client's route, and returns its query. Without X-Forwarded-Uri, the query is the check's own.
+func readRoute(r *request, g gateway, f *enforce.Forwarded) (query string, err error) {
 	methods, uris := r.header.Values("X-Forwarded-Method"), r.header.Values("X-Forwarded-Uri")
 	switch method, uri := first(methods), first(uris); {
 	case g.envoyPath != "":
 		f.Route = r.method + " " + g.envoyPath
 	case len(methods) > 1 || len(uris) > 1:
-		a.Refuse(wire.BadRequest, "X-Forwarded-Method or X-Forwarded-Uri is repeated")
+		err = errors.New("X-Forwarded-Method or X-Forwarded-Uri is repeated")
 	case strings.ContainsAny(method, "/ \t"):
-		a.Refuse(wire.BadRequest, "X-Forwarded-Method: must be one HTTP method")
+		err = errors.New("X-Forwarded-Method: must be one HTTP method")
 	case method != "" && uri == "":
-		a.Refuse(wire.BadRequest, "X-Forwarded-Uri: is required with X-Forwarded-Method")
+		err = errors.New("X-Forwarded-Uri: is required with X-Forwarded-Method")
 	case uri != "":
-		f.Route, f.MethodAssumed = cmp.Or(method, r.method)+" "+uri, method == ""
+		path, query, _ := strings.Cut(uri, "?")
+		f.Route, f.MethodAssumed = cmp.Or(method, r.method)+" "+path, method == ""
+		f.Forwards = f.Forwards || f.IP == f.Peer // Only a gateway sends this header.
+		return query, nil
 	}
-	return a.Problem == nil
+	return r.query, err
 }
 
 func first(values []string) string {

@@ -13,12 +13,12 @@ import (
 // would clean, redirect or reject the client paths and methods that Envoy passes on.
 func (h *Handler) NetHTTP(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		path := rawPath(r.RequestURI)
+		path, query := splitTarget(r.RequestURI)
 		if !isCheckPath(path) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		h.serve(r.Context(), netResponse{w}, &request{method: r.Method, path: path, header: r.Header, peer: peerAddress(r), body: r.Body})
+		h.serve(r.Context(), netResponse{w}, &request{method: r.Method, path: path, query: query, header: r.Header, peer: peerAddress(r), body: r.Body})
 	})
 }
 

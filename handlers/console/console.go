@@ -60,6 +60,7 @@ func (c console) registerViewerRoutes(viewers page.Routes) {
 	viewers.Get("/accounts/:account/keys/:key/usage.csv", exportUsage)
 	viewers.SearchableList("/events", c.listEvents, ui.ByAccount)
 	viewers.SearchableList("/requests", c.listRequests, ui.ByAccount)
+	viewers.SearchableList("/networks", c.listNetworks)
 	viewers.Get("/try", c.openTrial)
 	viewers.Post("/try", c.submitTrial)
 	viewers.Page("/tokens", c.listTokens)
@@ -96,6 +97,9 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Page("/requests/:id/grant", c.confirmGrant)
 	admins.Action("/requests/:id/grant", c.grantRequest)
 	admins.Action("/requests/:id/decline", c.declineRequest)
+	admins.Form("/new/network", c.addNetworks)
+	admins.Action("/networks/block", c.blockAddress)
+	admins.Action("/networks/:id/remove", c.removeNetwork)
 	admins.Form("/new/token", c.createToken)
 	admins.Form("/tokens/:token/delete", c.deleteToken)
 	admins.Form("/new/operator", c.inviteOperator)
@@ -132,6 +136,7 @@ func (c console) setLayout(req *page.Request) (err error) {
 		req.NavLink("Plans", consoleui.Plans, consoleui.New+"/plan"),
 		req.NavLink("Accounts", consoleui.Accounts, consoleui.New+"/account", consoleui.Billing),
 		req.NavLink("Keys", consoleui.Keys),
+		req.NavLink("Networks", consoleui.Networks, consoleui.New+"/network"),
 		events,
 		requests,
 		req.NavLink("Try a check", consoleui.Try),

@@ -99,6 +99,9 @@ func (c console) deletePlan(req *page.Request) (page.FormPage, error) {
 	if plan.Anonymous {
 		spec.Intro += " It applies to all requests without a key, which will then be refused with 401."
 	}
+	if plan.Default {
+		spec.Intro += " It is the default plan, so checks for an unknown external ID will then be refused."
+	}
 	if accounts > 0 {
 		spec.Intro = "A plan in use cannot be deleted. Move its " + ui.Count(accounts, "account") + " to another plan first."
 		spec.SubmitLabel = ""

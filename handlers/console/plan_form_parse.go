@@ -19,7 +19,8 @@ func (f planForm) input() (model.PlanInput, model.Problems) {
 	form := &ui.Form{Values: f.fields}
 	in := model.PlanInput{Plan: model.Plan{
 		Name: form.Get("name"), Description: form.Get("description"), UpgradeURL: form.Get("upgrade_url"),
-		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), Prepaid: form.Checked("prepaid"), MaxKeys: form.OptionalAmount("max_keys"),
+		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), Default: form.Checked("default"), Prepaid: form.Checked("prepaid"),
+		MaxKeys: form.OptionalAmount("max_keys"),
 	}}
 	for i, fields := range f.lists["rules"] {
 		rule, err := f.parseRule(fields)

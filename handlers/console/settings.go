@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -23,6 +24,17 @@ var endpointsField = ui.Field{
 	Name: "endpoints", Label: "Endpoints", Kind: ui.LongList, Optional: true, Placeholder: "GET /users/{name}",
 	Help: "Route patterns that name endpoints in usage history, one a line and up to 2,000. The first match wins. " +
 		"The command “quotaline endpoints import” fills this list from an OpenAPI document.",
+}
+
+var accessFields = []ui.Field{
+	{
+		Name: "key_sources", Label: "Further places of a key", Optional: true, Placeholder: "query:api_key, header:apikey, basic",
+		Help: "Gateways' checks always read X-API-Key and a bearer token. A key in a query may end up in your gateway's own logs.",
+	},
+	{
+		Name: "cors_origins", Label: "Websites that may call from a browser", Kind: ui.LongList, Optional: true, Placeholder: "https://app.example.com",
+		Help: "Origins, one a line, or * for all. Their preflights pass without a key, so your API must do no work for OPTIONS.",
+	},
 }
 
 func (c console) editSettings(req *page.Request) (page.FormPage, error) {
@@ -48,12 +60,14 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 		FormSpec: ui.FormSpec{
 			Title: "Settings", SubmitLabel: "Save", Footnote: footnote,
 			Intro:  "Your customers see the name and logo at the top of the portal, " + req.PublicURL + "/portal.",
-			Fields: append(fields, endpointsField, seenLogoField, page.RevisionField),
+			Fields: slices.Concat(fields, accessFields, []ui.Field{endpointsField, seenLogoField, page.RevisionField}),
 		},
 		Initial: url.Values{
 			"product_name":          {settings.ProductName},
 			currencyField.Name:      {string(settings.Currency)},
 			endpointsField.Name:     {strings.Join(settings.Endpoints, "\n")},
+			"key_sources":           {strings.Join(settings.KeySources, ", ")},
+			"cors_origins":          {strings.Join(settings.CORSOrigins, "\n")},
 			seenLogoField.Name:      {settings.LogoHash},
 			page.RevisionField.Name: {model.ETag(settings.Revision())},
 		},
@@ -69,6 +83,10 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 				}
 				change.Endpoints = model.Present(endpoints)
 			}
+			lists := map[string][]string{"key_sources": form.List("key_sources"), "cors_origins": form.List("cors_origins")}
+			if form.Has("key_sources") {
+				change.KeySources, change.CORSOrigins = model.Present(lists["key_sources"]), model.Present(lists["cors_origins"])
+			}
 			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
 				if form.Has(seenLogoField.Name) && form.Get(seenLogoField.Name) != settings.LogoHash {
 					form.Set(seenLogoField.Name, settings.LogoHash)
@@ -77,7 +95,7 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 				change.Logo = model.Present([]byte(logo))
 			}
 			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
-			return page.Result{Next: consoleui.Settings, Message: "The settings are saved."}, err
+			return page.Result{Next: consoleui.Settings, Message: "The settings are saved."}, ui.OnListFields(err, lists)
 		},
 	}, err
 }

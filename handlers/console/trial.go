@@ -27,7 +27,7 @@ func (c console) submitTrial(req *page.Request) error {
 func (c console) runTrial(req *page.Request, form *ui.Form) error {
 	result, name, err := c.Report.TryNameOrSecret(req, req.Actor, report.Trial{
 		Subject: form.Get("subject"), Route: form.Get("route"), Cost: form.Get("cost"),
-		Units: form.Get("units"), Labels: form.Get("labels"), User: form.Get("user"), IP: form.Get("ip"),
+		Units: form.Get("units"), Labels: form.Get("labels"), User: form.Get("user"), IP: form.Get("ip"), Origin: form.Get("origin"),
 	})
 	form.Set("subject", name)
 	form.Truncate()

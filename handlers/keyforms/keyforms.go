@@ -1,4 +1,4 @@
-// Package keyforms has the console's and portal's forms that create, edit, rotate and revoke a key.
+// Package keyforms has the console's and portal's forms that create, edit, restrict, pause, rotate and revoke a key.
 package keyforms
 
 import (
@@ -43,6 +43,9 @@ func (f Forms) Register(routes page.Routes, newKeyPath, keyPath string) {
 	}
 	routes.Form(newKeyPath, withSubject(f.create))
 	routes.Form(keyPath+"/edit", withSubject(f.edit))
+	routes.Form(keyPath+"/restrict", withSubject(f.restrict))
+	routes.Form(keyPath+"/pause", withSubject(f.pause))
+	routes.Action(keyPath+"/resume", f.resume)
 	routes.Form(keyPath+"/rotate", withSubject(f.rotate))
 	routes.Form(keyPath+"/revoke", withSubject(f.revoke))
 }

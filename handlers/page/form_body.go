@@ -10,11 +10,13 @@ import (
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/logo"
+	"github.com/quotaline/quotaline/internal/write/networklist"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
 const (
 	maxFormBytes = 1 << 20
+	maxFileBytes = max(logo.MaxBytes, networklist.MaxBytes)
 	// maxUploadBytes is generous, so that an oversized file gets an error beside its field. The excess
 	// is read but not kept.
 	maxUploadBytes = 64 << 20
@@ -73,26 +75,30 @@ func readURLEncoded(httpReq *http.Request) (url.Values, error) {
 	return httpReq.PostForm, err
 }
 
-// readMultipart truncates each part to one byte more than the largest file that any form accepts.
+// readMultipart truncates each part to one byte more than the largest text or file that any form accepts.
 func readMultipart(httpReq *http.Request) (url.Values, error) {
 	parts, err := httpReq.MultipartReader()
 	if err != nil {
 		return nil, err
 	}
 	values := url.Values{}
-	for kept := 0; kept <= maxFormBytes; {
+	for kept := 0; kept <= maxFileBytes+maxFormBytes; {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
 			return values, nil
 		} else if err != nil {
 			return nil, err
 		}
-		content, err := io.ReadAll(io.LimitReader(part, logo.MaxBytes+1))
+		limit := int64(model.MaxListTextBytes)
+		if part.FileName() != "" {
+			limit = maxFileBytes
+		}
+		content, err := io.ReadAll(io.LimitReader(part, limit+1))
 		if err != nil {
 			return nil, err
 		}
 		values.Set(part.FormName(), string(content))
 		kept += len(part.FormName()) + len(content)
 	}
-	return nil, &http.MaxBytesError{Limit: maxFormBytes}
+	return nil, &http.MaxBytesError{Limit: maxFileBytes + maxFormBytes}
 }

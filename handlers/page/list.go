@@ -35,10 +35,10 @@ func NewList[T any](req *Request, rows report.List[T], view func(ui.Layout, ui.L
 }
 
 // SearchableList registers a page with a search box and the given filters. The box uses POST, because its text
-// may be a secret. A search for a key's secret redirects to the list with the first filter applied.
-func (r Routes) SearchableList(path string, load func(*Request) (List, error), first ui.Filter, others ...ui.Filter) {
+// may be a secret. A search for a key's secret redirects to the list with the first filter applied, if it has any.
+func (r Routes) SearchableList(path string, load func(*Request) (List, error), filters ...ui.Filter) {
 	serve := func(req *Request) error {
-		req.filters = append([]ui.Filter{first}, others...)
+		req.filters = filters
 		if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
 			return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
 		}
@@ -80,7 +80,7 @@ func (req *Request) filterValue(filter ui.Filter) string {
 // list filtered by that key, or by its account or plan.
 func (req *Request) redirectIfKeySecret() (found bool, _ error) {
 	search := req.ListParams().Search
-	if search == "" {
+	if search == "" || len(req.filters) == 0 {
 		return false, nil
 	}
 	owner, err := req.site.Report.KeyBySecret(req, req.Actor, search)

@@ -11,6 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/check/jwtauth"
 	"github.com/quotaline/quotaline/internal/check/metrics"
 	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/jobs/billing"
@@ -48,6 +49,7 @@ type Server struct {
 	enforcer    *enforce.Enforcer
 	auth        *auth.Auth
 	control     *control.Control
+	creator     *control.AccountCreator
 	report      *report.Report
 }
 
@@ -105,7 +107,10 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.enforcer = &enforce.Enforcer{
 		Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, RestoreBalances: s.checkpoints.RestoreBalances,
-		Secret: secret, Now: now, Log: log,
+		TrustedProxies: s.settings.proxies, Secret: secret, Now: now, Log: log,
+	}
+	if s.settings.JWTIssuer != "" {
+		s.enforcer.JWTs = jwtauth.New(s.settings.jwt(), now, log)
 	}
 	s.auth = &auth.Auth{
 		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: signIns, Passwords: s.env.Passwords, Now: now,
@@ -114,6 +119,8 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,
 		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
+	s.creator = control.NewAccountCreator(s.control)
+	s.enforcer.CreateAccounts = s.creator.Create
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,

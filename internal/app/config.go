@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/check/jwtauth"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
@@ -34,7 +35,17 @@ type Config struct {
 	ShutdownDelay  time.Duration
 	Demo           bool
 
+	JWTIssuer       string
+	JWTAudience     string
+	JWTKeysURL      string
+	JWTAccountClaim string
+	JWTUserClaim    string
+
 	AllowPrivateWebhooks bool
+}
+
+func (c *Config) jwt() jwtauth.Config {
+	return jwtauth.Config{Issuer: c.JWTIssuer, Audience: c.JWTAudience, JWKSURL: c.JWTKeysURL, AccountClaim: c.JWTAccountClaim, UserClaim: c.JWTUserClaim}
 }
 
 // Environment holds the dependencies that the caller provides to a server.
@@ -81,6 +92,9 @@ func (c Config) validate() (s settings, err error) {
 	if s.proxies, err = parseNetworks(c.TrustedProxies); err != nil {
 		return s, fmt.Errorf("--trusted-proxies: %w", err)
 	}
+	if err := c.jwt().Validate(); err != nil {
+		return s, err
+	}
 	if c.ConfigFile != "" {
 		if s.configText, err = configfile.Read(c.ConfigFile); err != nil {
 			return s, fmt.Errorf("--config: %w", err)
@@ -105,10 +119,7 @@ func parsePublicURL(text string) (string, error) {
 
 func parseNetworks(lists []string) (networks []netip.Prefix, _ error) {
 	for text := range strings.FieldsSeq(strings.Join(lists, " ")) {
-		network, err := netip.ParsePrefix(text)
-		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
-			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
-		}
+		network, err := model.ParseCIDR(text)
 		if err != nil {
 			return nil, fmt.Errorf("%q is neither an address nor a network such as 10.0.0.0/8", text)
 		}

@@ -25,7 +25,10 @@ func (s *Server) jobs() []func(context.Context) {
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.bills.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
-		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.storeDueMoves, s.backfillAudit, s.logWarnings,
+		watcher.Run, sender.Run, s.deleteExpired, s.purgeDeletedAccounts, s.storeDueMoves, s.backfillAudit, s.logWarnings, s.creator.Run,
+	}
+	if s.enforcer.JWTs != nil {
+		jobs = append(jobs, s.enforcer.JWTs.Run)
 	}
 	if s.settings.Demo {
 		jobs = append(jobs,

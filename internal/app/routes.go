@@ -71,7 +71,7 @@ func (s *Server) storeDueMovesFirst(c *gin.Context) {
 }
 
 func (s *Server) checkHandler() *check.Handler {
-	return &check.Handler{Enforcer: s.enforcer, Auth: s.auth, TrustedProxies: s.settings.proxies}
+	return &check.Handler{Enforcer: s.enforcer, Auth: s.auth}
 }
 
 func (s *Server) healthHandler(stopping context.Context) *health.Handler {

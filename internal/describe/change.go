@@ -49,14 +49,14 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
 	case c.Kind == model.KindCredit:
 		kind, verbs = model.KindAccount, []verb{{"added a credit to", "credits credited balance payment"}}
-	case c.Action == model.Update:
+	case c.Action == model.Update, c.Action == model.Create && c.Kind == model.KindNetwork:
 		for _, field := range c.Fields {
 			if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
 				continue
 			}
 			if field.Field == "overrides" {
 				verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
-			} else if v, ok := fieldVerb(c.Kind, field); ok {
+			} else if v, ok := fieldVerb(c.Kind, field); ok && !slices.Contains(verbs, v) {
 				verbs = append(verbs, v)
 			}
 		}
@@ -108,6 +108,16 @@ func fieldVerb(kind model.Kind, field model.FieldChange) (verb, bool) {
 		return verb{"changed the budget of", "budgets"}, true
 	case kind == model.KindKey && field.Field == "labels":
 		return verb{"changed the labels of", ""}, true
+	case kind == model.KindKey && field.Field == "paused" && isSet:
+		return verb{"paused", ""}, true
+	case kind == model.KindKey && field.Field == "paused":
+		return verb{"resumed", "unpaused"}, true
+	case kind == model.KindKey && slices.Contains([]string{"routes", "networks", "origins"}, field.Field):
+		return verb{"changed the restrictions of", "restricted"}, true
+	case kind == model.KindNetwork && field.To == string(model.Block) && field.Field == "action":
+		return verb{"blocked", "address"}, true
+	case kind == model.KindNetwork && field.Field == "action":
+		return verb{"exempted", "address"}, true
 	case kind == model.KindCounter:
 		return verb{"set", "reset adjusted usage"}, true
 	case kind == model.KindOperator && field.Field == "role":

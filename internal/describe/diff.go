@@ -12,7 +12,8 @@ import (
 
 // Audited lists the types whose changes appear in the audit log, and can be described by themselves.
 type Audited interface {
-	model.Plan | model.Operator | model.Token | model.Webhook | model.PortalSettings | model.AlertSettings
+	model.Plan | model.Operator | model.Token | model.Webhook | model.Network |
+		model.PortalSettings | model.AlertSettings | model.AccessSettings
 }
 
 // AuditedWithMoney lists the further types, whose amounts need a [Money] to be written.
@@ -111,6 +112,10 @@ func auditFields[T Audited | AuditedWithMoney](money Money, value *T) []auditFie
 			{"budget", model.FormatOptionalAmount(v.Budget)},
 			{"spend_budget", money.format(v.SpendBudget)},
 			{"labels", v.Labels.String()},
+			{"paused", Flag(v.Paused)},
+			{"routes", strings.Join(v.Routes, ", ")},
+			{"networks", strings.Join(v.Networks, ", ")},
+			{"origins", strings.Join(v.Origins, ", ")},
 			{"expires_at", optionalTime(v.ExpiresAt)},
 			{"overlap_ends_at", optionalTime(v.OverlapEndsAt)},
 			{"older_secrets", join(v.OlderSecrets, "; ", func(s model.OldSecret) string { return "until " + optionalTime(s.ExpiresAt) })},
@@ -122,6 +127,10 @@ func auditFields[T Audited | AuditedWithMoney](money Money, value *T) []auditFie
 	case *model.Webhook:
 		// The URL may hold a credential and viewers read the audit log, so it is hashed.
 		return []auditField{{"host", v.Host()}, {"url_sha256", model.HashOf(v.URL).String()[:8]}, {"disabled", Flag(v.Disabled)}}
+	case *model.Network:
+		return []auditField{{"action", string(v.Action)}, {"expires_at", optionalTime(v.ExpiresAt)}, {"note", v.Note}}
+	case *model.AccessSettings:
+		return []auditField{{"key_sources", strings.Join(v.KeySources, ", ")}, {"cors_origins", strings.Join(v.CORSOrigins, ", ")}}
 	case *model.PortalSettings:
 		return []auditField{{"product_name", v.ProductName}, {"logo", v.LogoHash[:min(len(v.LogoHash), 8)]}}
 	case *model.AlertSettings:
@@ -139,6 +148,7 @@ func planFields(p *model.Plan) []auditField {
 		{"name", p.Name},
 		{"description", p.Description},
 		{"anonymous", Flag(p.Anonymous)},
+		{"default", Flag(p.Default)},
 		{"listed", Flag(p.Listed)},
 		{"upgrade_url", p.UpgradeURL},
 		{"max_keys", model.FormatOptionalAmount(p.MaxKeys)},

@@ -24,6 +24,7 @@ type Account struct {
 	NextPlan      *NextPlan  `json:"next_plan,omitempty"`
 	LowBalance    *int64     `json:"low_balance,omitempty" doc:"In millionths of the currency"`
 	CreatedAt     time.Time  `json:"created_at"`
+	CreatedBy     Creator    `json:"created_by,omitempty" doc:"check, if the first check for its external_id created the account"`
 	HasCredits    bool       `json:"-"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
@@ -32,6 +33,12 @@ type Account struct {
 	// MovedFrom is the former plan, if the latest change of plan was a scheduled one.
 	MovedFrom string `json:"-"`
 }
+
+// Creator says what created an account. It is empty if an operator or an operator's program did.
+type Creator string
+
+// CreatedByCheck is the [Creator] of an account that the first check for its external ID created.
+const CreatedByCheck Creator = "check"
 
 // AccountChange creates an account, or updates the fields that are present.
 type AccountChange struct {
@@ -87,7 +94,7 @@ func (a *Account) applyDetails(change *AccountChange, currency Currency) (err er
 	emails, emailsErr := normalizeEmails(a.Emails)
 	metadata, metadataErr := a.Metadata.normalize()
 	a.Emails, a.Metadata = emails, metadata
-	problems.Add("external_id", checkExternalID(a.ExternalID))
+	problems.Add("external_id", CheckExternalID(a.ExternalID))
 	problems.Add("", emailsErr)
 	problems.Add("metadata", metadataErr)
 	if change.LowBalance.Present {

@@ -18,8 +18,8 @@ const (
 	maxMetadataValueLength = 500
 )
 
-// checkExternalID does not trim the ID, because it is compared exactly.
-func checkExternalID(id string) error {
+// CheckExternalID validates an ID. It does not trim the ID, because that is compared exactly.
+func CheckExternalID(id string) error {
 	if len(id) > maxExternalIDBytes {
 		return fmt.Errorf("must be at most %d bytes", maxExternalIDBytes)
 	}

@@ -20,6 +20,7 @@ const (
 	KindVersion    Kind = "version"
 	KindConfig     Kind = "config"
 	KindWebhook    Kind = "webhook"
+	KindNetwork    Kind = "network"
 	KindPortalLink Kind = "portal link"
 )
 

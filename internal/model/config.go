@@ -4,6 +4,7 @@ package model
 type Config struct {
 	Settings SettingsChange  `json:"settings,omitzero"`
 	Plans    []PlanInput     `json:"plans,omitzero"`
+	Networks []NetworkInput  `json:"networks,omitzero" maxItems:"100000"`
 	Accounts []AccountChange `json:"accounts,omitzero"`
 }
 

@@ -13,8 +13,6 @@ import (
 const (
 	MaxEndpoints      = 2000
 	maxEndpointsBytes = 240 << 10
-	// MaxEndpointsTextBytes limits the input of [ParseEndpoints], with its line breaks and padding.
-	MaxEndpointsTextBytes = 256 << 10
 )
 
 var errEndpointsTooLong = errors.New("the patterns must be at most 240 KiB in total")
@@ -42,7 +40,7 @@ func normalizeEndpoints(patterns []string) ([]string, error) {
 	return normalized, problems.Err()
 }
 
-// CleanEndpoint validates one pattern of the setting "endpoints", and gives it its canonical spelling.
+// CleanEndpoint validates a route pattern, and gives it its canonical spelling.
 func CleanEndpoint(pattern *string) error {
 	if err := CleanText(pattern, maxRouteLength); err != nil {
 		return err
@@ -56,7 +54,7 @@ func CleanEndpoint(pattern *string) error {
 
 // ParseEndpoints parses one pattern a line, and skips blank lines. The error names the first bad line.
 func ParseEndpoints(text string) ([]string, error) {
-	if len(text) > MaxEndpointsTextBytes {
+	if len(text) > MaxListTextBytes {
 		return nil, errEndpointsTooLong
 	}
 	var patterns []string

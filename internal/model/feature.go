@@ -28,6 +28,12 @@ var (
 	upgradePlaceholders = Feature{Name: "upgrade_placeholders", Description: "{account} or {external_id} in an upgrade_url"}
 	labels              = Feature{Name: "labels", Description: `labels (a rule's "when" or "by", or a key's "labels")`}
 	overage             = Feature{Name: "overage", Description: `overage (a quota's "included")`}
+	defaultPlan         = Feature{Name: "default_plan", Description: "a default plan"}
+	keyRestrictions     = Feature{Name: "key_restrictions", Description: "a key that is paused, or has routes, networks or origins"}
+	keySources          = Feature{Name: "key_sources", Description: "further places of a key (key_sources)"}
+	corsOrigins         = Feature{Name: "cors_origins", Description: "calls from browsers (cors_origins)"}
+	// Networks is used by any entry of the list of networks.
+	Networks = Feature{Name: "networks", Description: "a blocked or exempt network"}
 	// Money also marks that the currency can no longer change.
 	Money = Feature{Name: "money", Description: "money (prices, a prepaid balance, a credit or a spend_budget)"}
 	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
@@ -39,7 +45,7 @@ var (
 // Features lists every feature that this build supports.
 var Features = []Feature{
 	partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders,
-	labels, overage, Money,
+	labels, overage, Money, defaultPlan, keyRestrictions, keySources, corsOrigins, Networks,
 }
 
 // Features returns the features that the plan uses.
@@ -58,6 +64,9 @@ func (p *Plan) Features() (used []Feature) {
 	}
 	if p.hasUpgradePlaceholder() {
 		used = append(used, upgradePlaceholders)
+	}
+	if p.Default {
+		used = append(used, defaultPlan)
 	}
 	return used
 }
@@ -96,6 +105,9 @@ func (k *Key) Features() (used []Feature) {
 	}
 	if k.SpendBudget != nil {
 		used = append(used, Money)
+	}
+	if k.Paused || k.IsRestricted() {
+		used = append(used, keyRestrictions)
 	}
 	return used
 }

@@ -29,11 +29,13 @@ const (
 	WarnAddressMissing WarningKind = "address_missing"
 	// WarnPlanStale means that the latest version of a plan cannot be enforced.
 	WarnPlanStale WarningKind = "plan_stale"
+	// WarnJWTKeysStale means that the signing keys of --jwt-issuer cannot be fetched.
+	WarnJWTKeysStale WarningKind = "jwt_keys_stale"
 )
 
 // Warning is a reason why an instance does not enforce limits as they are written.
 type Warning struct {
-	Kind    WarningKind `json:"kind" doc:"route_missing, proxy_untrusted, address_missing or plan_stale"`
+	Kind    WarningKind `json:"kind" doc:"route_missing, proxy_untrusted, address_missing, plan_stale or jwt_keys_stale"`
 	Message string      `json:"message" doc:"What is wrong, and how to fix it"`
 }
 

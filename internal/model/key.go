@@ -9,17 +9,19 @@ import (
 
 // Key identifies an account's traffic. Zero times mean "not set".
 type Key struct {
-	ID          int64     `json:"-"`
-	AccountID   int64     `json:"-"`
-	Name        string    `json:"name"`
-	Hash        Hash      `json:"-"`
-	Hint        string    `json:"hint,omitempty" doc:"The secret's last four characters"`
-	Budget      *int64    `json:"budget,omitempty"`
-	SpendBudget *int64    `json:"spend_budget,omitempty" doc:"In millionths of the currency"`
-	Labels      Labels    `json:"labels,omitempty"`
-	ExpiresAt   time.Time `json:"expires_at,omitzero"`
-	CreatedAt   time.Time `json:"created_at"`
-	RevokedAt   time.Time `json:"revoked_at,omitzero"`
+	ID          int64  `json:"-"`
+	AccountID   int64  `json:"-"`
+	Name        string `json:"name"`
+	Hash        Hash   `json:"-"`
+	Hint        string `json:"hint,omitempty" doc:"The secret's last four characters"`
+	Budget      *int64 `json:"budget,omitempty"`
+	SpendBudget *int64 `json:"spend_budget,omitempty" doc:"In millionths of the currency"`
+	Labels      Labels `json:"labels,omitempty"`
+	Paused      bool   `json:"paused,omitempty" doc:"True if the key's checks get 403"`
+	KeyRestrictions
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
 	// FormerHash is the hash of the secret that the last rotation replaced. It works until OverlapEndsAt.
 	FormerHash    Hash      `json:"-"`
 	OverlapEndsAt time.Time `json:"overlap_ends_at,omitzero" doc:"When the secret that the last rotation replaced stops working"`
@@ -27,6 +29,11 @@ type Key struct {
 	OlderSecrets []OldSecret `json:"older_secrets,omitempty" doc:"Secrets replaced by earlier rotations that were still working at the last rotation"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
+}
+
+// Scope returns where the key's usage is recorded.
+func (k *Key) Scope() Scope {
+	return Scope{AccountID: k.AccountID, KeyID: k.ID}
 }
 
 // KeyName identifies a key by its account's name and its own.
@@ -41,13 +48,15 @@ func (n KeyName) String() string {
 // KeyChange creates a key, or updates the fields that are present. The secret is read only on creation;
 // if none is supplied, one is generated.
 type KeyChange struct {
-	Name         string               `json:"name,omitempty"`
-	ExpiresAt    Optional[DateTime]   `json:"expires_at,omitzero"`
-	Budget       Optional[*int64]     `json:"budget,omitzero" doc:"The maximum cost that this key may use per billing month"`
-	SpendBudget  Optional[AmountText] `json:"spend_budget,omitzero" doc:"The most that this key may spend per billing month"`
-	Labels       Optional[Labels]     `json:"labels,omitzero" doc:"Up to 8 labels that all of the key's checks have, whatever they send. They replace the stored ones."`
-	Secret       string               `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
-	SecretSHA256 string               `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
+	Name        string               `json:"name,omitempty"`
+	ExpiresAt   Optional[DateTime]   `json:"expires_at,omitzero"`
+	Budget      Optional[*int64]     `json:"budget,omitzero" doc:"The maximum cost that this key may use per billing month"`
+	SpendBudget Optional[AmountText] `json:"spend_budget,omitzero" doc:"The most that this key may spend per billing month"`
+	Labels      Optional[Labels]     `json:"labels,omitzero" doc:"Up to 8 labels that all of the key's checks have, whatever they send. They replace the stored ones."`
+	Paused      Optional[bool]       `json:"paused,omitzero" doc:"While this is true, the key's checks get 403"`
+	KeyRestrictionsChange
+	Secret       string `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
+	SecretSHA256 string `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
 }
 
 // WithChange returns the changed key, and the secret if it generated one. The error is [Problems].
@@ -55,7 +64,9 @@ func (k Key) WithChange(change KeyChange, currency Currency, zone *time.Location
 	var problems Problems
 	k.Name = cmp.Or(change.Name, k.Name)
 	change.Budget.applyTo(&k.Budget)
+	change.Paused.applyTo(&k.Paused)
 	problems.Add("name", CleanName(&k.Name))
+	problems.Add("", k.apply(change.KeyRestrictionsChange))
 	problems.Add("budget", checkOptionalAmount(k.Budget))
 	if change.SpendBudget.Present {
 		k.SpendBudget, err = parseOptional(change.SpendBudget.Value, currency.Parse)
@@ -133,6 +144,7 @@ func (k *Key) AsChange(currency Currency, withHash bool) KeyChange {
 	change := KeyChange{
 		Name: k.Name, Budget: presentIf(k.Budget != nil, k.Budget), Labels: presentIf(len(k.Labels) > 0, k.Labels),
 		SpendBudget: presentIf(k.SpendBudget != nil, formatOptional(k.SpendBudget, currency.Text)),
+		Paused:      presentIf(k.Paused, true), KeyRestrictionsChange: k.asChange(),
 	}
 	if !k.ExpiresAt.IsZero() {
 		change.ExpiresAt = Present(DateTimeOf(k.ExpiresAt))

@@ -35,6 +35,7 @@ type Plan struct {
 	Name        string   `json:"name" required:"false"`
 	Description string   `json:"description,omitempty"`
 	Anonymous   bool     `json:"anonymous,omitempty" doc:"True if the plan applies to all checks without a key"`
+	Default     bool     `json:"default,omitempty" doc:"True if a check for an unknown external_id creates an account on this plan"`
 	Listed      bool     `json:"listed,omitempty" doc:"True if customers can see and request the plan in the portal"`
 	UpgradeURL  string   `json:"upgrade_url,omitempty"`
 	MaxKeys     *int64   `json:"max_keys,omitempty" doc:"How many keys a customer may hold; 10 by default"`

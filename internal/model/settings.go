@@ -2,10 +2,11 @@ package model
 
 import "cmp"
 
-// Settings are the portal's branding, the alert thresholds, the currency and the patterns that name endpoints.
+// Settings are the portal's branding, the alert thresholds, how clients may call, the currency and the patterns that name endpoints.
 type Settings struct {
 	PortalSettings
 	AlertSettings
+	AccessSettings
 	Currency  Currency `json:"currency,omitempty" doc:"The currency of all money"`
 	Endpoints []string `json:"endpoints,omitzero" nullable:"false" doc:"The route patterns that name endpoints in usage history; the first match wins"`
 }
@@ -21,6 +22,7 @@ type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
 	AlertSettingsChange
+	AccessSettingsChange
 	Currency  Optional[string]   `json:"currency,omitzero" doc:"A code such as EUR; USD by default. It cannot change once money is stored."`
 	Endpoints Optional[[]string] `json:"endpoints,omitzero" maxItems:"2000" doc:"Up to 2,000 route patterns, such as GET /users/{id}, that name endpoints in usage history. They replace the stored list, and the first match wins."`
 }
@@ -31,6 +33,7 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
 	problems.Add("", s.apply(change.AlertSettingsChange))
+	problems.Add("", s.applyAccess(change.AccessSettingsChange))
 	if change.Currency.Present {
 		var err error
 		s.Currency, err = ParseCurrency(cmp.Or(change.Currency.Value, string(DefaultCurrency)))
@@ -57,8 +60,11 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 		ProductName:         presentIf(s.ProductName != "", s.ProductName),
 		Logo:                presentIf(len(logo) > 0, logo),
 		AlertSettingsChange: s.asChange(),
-		Currency:            presentIf(s.Currency != DefaultCurrency, string(s.Currency)),
-		Endpoints:           presentIf(len(s.Endpoints) > 0, s.Endpoints),
+		AccessSettingsChange: AccessSettingsChange{
+			KeySources: presentIf(len(s.KeySources) > 0, s.KeySources), CORSOrigins: presentIf(len(s.CORSOrigins) > 0, s.CORSOrigins),
+		},
+		Currency:  presentIf(s.Currency != DefaultCurrency, string(s.Currency)),
+		Endpoints: presentIf(len(s.Endpoints) > 0, s.Endpoints),
 	}
 }
 

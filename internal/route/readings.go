@@ -34,16 +34,19 @@ var servers = []normalizer{
 }
 
 // AppendReadings appends the request's readings: the distinct routes that common servers, alone or
-// behind a proxy, may resolve it to. Servers disagree on %2F, backslashes, ";" parameters, dot segments
-// and a leading "//", so a limit has to hold for every reading. A path with none of these has a single
+// behind a proxy, may resolve it to. Servers disagree on %2F, backslashes, ";" parameters, dot segments,
+// "#" and a leading "//", so a limit has to hold for every reading. A path with none of these has a single
 // reading, which needs no allocation.
 func (r Route) AppendReadings(readings []Route) []Route {
 	readings = append(readings, Route{method: r.method, path: r.path})
 	if r.ambiguousPath == "" {
 		return readings
 	}
-	sent := unescape(r.ambiguousPath, `/%;\`)
-	for _, reading := range normalizeAll(servers, normalizeAll(proxies, []string{sent})) {
+	sent := []string{unescape(r.ambiguousPath, `/%;\`)}
+	if beforeFragment, _, found := strings.Cut(r.ambiguousPath, "#"); found { // Go's server takes "#" as part of the path.
+		sent = append(sent, unescape(beforeFragment, `/%;\`))
+	}
+	for _, reading := range normalizeAll(servers, normalizeAll(proxies, sent)) {
 		other := Route{method: r.method, path: dropEmptySegments(unescape(reading, "/%"))}
 		if !slices.Contains(readings, other) {
 			readings = append(readings, other)

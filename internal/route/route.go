@@ -38,7 +38,7 @@ func New(method, target string) (Route, error) {
 		return Route{}, errors.New(`must start with a method or a path, as in "POST /links"`)
 	}
 	target, _, _ = strings.Cut(target, "?")
-	target, _, _ = strings.Cut(target, "#")
+	target, fragment, hasFragment := strings.Cut(target, "#")
 	if !strings.HasPrefix(target, "/") {
 		_, afterScheme, isURL := strings.Cut(target, "://")
 		if !isURL && target != "*" {
@@ -49,7 +49,9 @@ func New(method, target string) (Route, error) {
 	}
 	unescaped := unescape(target, "/%")
 	r := Route{method: strings.ToUpper(method), path: path.Clean(unescaped)}
-	if isAmbiguous(unescaped) {
+	if hasFragment {
+		r.ambiguousPath = target + "#" + fragment
+	} else if isAmbiguous(unescaped) {
 		r.ambiguousPath = target
 	}
 	return r, nil

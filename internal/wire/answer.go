@@ -18,6 +18,9 @@ const (
 	KeyInvalid         Reason = "key_invalid"
 	TokenInvalid       Reason = "token_invalid"
 	AccountSuspended   Reason = "account_suspended"
+	AddressBlocked     Reason = "address_blocked"
+	KeyPaused          Reason = "key_paused"
+	KeyRestricted      Reason = "key_restricted"
 	BadRequest         Reason = "bad_request"
 	SubjectUnknown     Reason = "subject_unknown"
 	StoreUnavailable   Reason = "store_unavailable"
@@ -32,7 +35,7 @@ func (r Reason) Status() int {
 		return http.StatusTooManyRequests
 	case KeyMissing, KeyInvalid, TokenInvalid:
 		return http.StatusUnauthorized
-	case AccountSuspended:
+	case AccountSuspended, AddressBlocked, KeyPaused, KeyRestricted:
 		return http.StatusForbidden
 	case StoreUnavailable, Overloaded:
 		return http.StatusServiceUnavailable
@@ -50,6 +53,8 @@ type Answer struct {
 	Account string `json:"account,omitempty"`
 	Plan    string `json:"plan,omitempty"`
 	Key     string `json:"key,omitempty" doc:"The key's name"`
+	// ExternalID is left out of a refusal, which is passed on to the client.
+	ExternalID string `json:"external_id,omitempty" doc:"The account's, if the check is allowed"`
 	// Spend is nil unless the plan has prices.
 	Spend *int64 `json:"spend,omitempty" doc:"The check's price in millionths of the currency, if the plan has prices. A refusal is not charged."`
 	*Binding
@@ -138,7 +143,7 @@ func (a *Answer) DeductDelay() {
 
 // Refuse marks the check as not allowed and fills in the problem document.
 func (a *Answer) Refuse(reason Reason, detail string) {
-	a.Allowed = false
+	a.Allowed, a.ExternalID = false, ""
 	a.Problem = &Problem{Reason: reason, Detail: detail}
 	a.SetStatus(reason.Status())
 	const registry = "https://iana.org/assignments/http-problem-types#"

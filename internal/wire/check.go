@@ -22,16 +22,18 @@ const (
 
 // Check is the body of POST /check.
 type Check struct {
-	Key     string                `json:"key,omitempty" doc:"The customer's secret"`
-	Account string                `json:"account,omitempty" doc:"An account's name, instead of a key"`
-	Plan    string                `json:"plan,omitempty" doc:"A plan's name, with user or ip, for a subject without an account"`
-	User    string                `json:"user,omitempty" doc:"Opaque text of up to 256 bytes"`
-	IP      string                `json:"ip,omitempty"`
-	Route   string                `json:"route,omitempty" example:"POST /links"`
-	Cost    *Amount               `json:"cost,omitempty" doc:"Replaces the plan's cost for the route"`
-	Units   map[string]UnitAmount `json:"units,omitempty" doc:"Amounts for the rules that count a unit, and for prices. On a plan with prices, spend may be money such as $0.25."`
-	Labels  map[string]string     `json:"labels,omitempty" doc:"Up to 8 labels, such as the model, for the rules and prices that name them"`
-	Peek    bool                  `json:"peek,omitempty" doc:"Answer without charging"`
+	Key        string                `json:"key,omitempty" doc:"The customer's secret"`
+	Account    string                `json:"account,omitempty" doc:"An account's name, instead of a key"`
+	ExternalID string                `json:"external_id,omitempty" doc:"An account's external_id, instead of a key. An unknown one creates an account on the default plan."`
+	Plan       string                `json:"plan,omitempty" doc:"A plan's name, with user or ip, for a subject without an account"`
+	User       string                `json:"user,omitempty" doc:"Opaque text of up to 256 bytes"`
+	IP         string                `json:"ip,omitempty"`
+	Origin     string                `json:"origin,omitempty" doc:"The request's Origin header, for a key that has origins"`
+	Route      string                `json:"route,omitempty" example:"POST /links"`
+	Cost       *Amount               `json:"cost,omitempty" doc:"Replaces the plan's cost for the route"`
+	Units      map[string]UnitAmount `json:"units,omitempty" doc:"Amounts for the rules that count a unit, and for prices. On a plan with prices, spend may be money such as $0.25."`
+	Labels     map[string]string     `json:"labels,omitempty" doc:"Up to 8 labels, such as the model, for the rules and prices that name them"`
+	Peek       bool                  `json:"peek,omitempty" doc:"Answer without charging"`
 
 	IdempotencyKey string  `json:"idempotency_key,omitempty" doc:"Makes a repeat within five minutes free"`
 	Reserve        bool    `json:"reserve,omitempty" doc:"Ask for a reservation, to settle later"`

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
@@ -20,6 +21,7 @@ const (
 	HeaderAccount    = "X-Quotaline-Account"
 	HeaderPlan       = "X-Quotaline-Plan"
 	HeaderKey        = "X-Quotaline-Key"
+	HeaderExternalID = "X-Quotaline-External-Id"
 	HeaderStatus     = "X-Quotaline-Status"
 	HeaderReason     = "X-Quotaline-Reason"
 )
@@ -56,6 +58,7 @@ func (a *Answer) WriteHeaders(w HeaderWriter) {
 		f.putText(HeaderAccount, a.Account)
 		f.putText(HeaderPlan, a.Plan)
 		f.putText(HeaderKey, a.Key)
+		f.put(HeaderExternalID, appendEscaped(f.scratch, a.ExternalID))
 		return
 	}
 	f.putText("Content-Type", "application/problem+json")
@@ -112,6 +115,19 @@ func (f *formatter) putText(name, value string) {
 
 func (f *formatter) putNumber(name string, value int64) {
 	f.put(name, strconv.AppendInt(f.scratch, value, 10))
+}
+
+// appendEscaped percent-encodes "%" and what a header cannot hold unchanged, so that ids which differ stay
+// different. Unlike the escaping of package url, it leaves an id such as "auth0|5f7c" as it is.
+func appendEscaped(b []byte, text string) []byte {
+	for i := range len(text) {
+		if char := text[i]; char <= ' ' || char > '~' || char == '%' {
+			b = fmt.Appendf(b, "%%%02X", char)
+		} else {
+			b = append(b, char)
+		}
+	}
+	return b
 }
 
 func ceilSeconds(milliseconds int64) int64 {

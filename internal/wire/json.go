@@ -11,6 +11,7 @@ func (a *Answer) AppendJSON(b []byte) []byte {
 	b = appendIfNotEmpty(b, `,"account":`, a.Account)
 	b = appendIfNotEmpty(b, `,"plan":`, a.Plan)
 	b = appendIfNotEmpty(b, `,"key":`, a.Key)
+	b = appendIfNotEmpty(b, `,"external_id":`, a.ExternalID)
 	if a.Spend != nil {
 		b = appendNumber(b, `,"spend":`, *a.Spend)
 	}

@@ -12,6 +12,8 @@ import (
 // if the request was let through unchecked.
 type Caller struct {
 	Account, Plan, Key string
+	// ExternalID is the operator's own id for the account.
+	ExternalID string
 }
 
 // CallerOf returns who made the request that has this context.

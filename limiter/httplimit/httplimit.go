@@ -98,7 +98,7 @@ func (m *Middleware) fallbackResult() *checkResult {
 }
 
 func (m *Middleware) serve(w http.ResponseWriter, r *http.Request, result *checkResult, next http.Handler) {
-	caller := Caller{Account: result.Account, Plan: result.Plan, Key: result.Key}
+	caller := Caller{Account: result.Account, Plan: result.Plan, Key: result.Key, ExternalID: result.ExternalID}
 	state := &requestState{caller: caller, hasReservation: result.reservation != nil}
 	if state.hasReservation {
 		release := m.holdSlots(r.Context(), result)

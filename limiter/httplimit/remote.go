@@ -18,13 +18,15 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Check describes a request to a Quotaline server. The fields are those of POST /check. Route and IP
-// default to those of the HTTP request.
+// Check describes a request to a Quotaline server. The fields are those of POST /check. Route, IP and
+// Origin default to those of the HTTP request.
 type Check struct {
-	// Key is a customer's secret. Account or Plan can identify the subject instead.
+	// Key is a customer's secret. Account, ExternalID or Plan can identify the subject instead.
 	Key, Account, Plan string
+	ExternalID         string
 	User               string
 	IP                 netip.Addr
+	Origin             string
 	Route              string
 	Cost               *int64
 	Units              map[string]int64
@@ -70,7 +72,8 @@ func Remote(serverURL, token string, describe func(*http.Request) Check, options
 		check := describe(r)
 		check.Route = cmp.Or(check.Route, routeOf(r))
 		check.IP = cmp.Or(check.IP, peerAddress(r))
-		result, err := s.post(ctx, "", check.body())
+		check.Origin = cmp.Or(check.Origin, r.Header.Get("Origin"))
+		result, err := s.check(ctx, check.body())
 		if err == nil && result.Reservation != "" {
 			result.reservation = remoteReservation{s, result.Reservation}
 		}
@@ -81,7 +84,7 @@ func Remote(serverURL, token string, describe func(*http.Request) Check, options
 
 func (c *Check) body() wire.Check {
 	body := wire.Check{
-		Key: c.Key, Account: c.Account, Plan: c.Plan, User: c.User, Route: c.Route,
+		Key: c.Key, Account: c.Account, ExternalID: c.ExternalID, Plan: c.Plan, User: c.User, Origin: c.Origin, Route: c.Route,
 		Cost: (*wire.Amount)(c.Cost), Units: amountsOf(c.Units), Labels: c.Labels, Reserve: c.Reserve,
 	}
 	if c.IP.IsValid() {
@@ -101,6 +104,16 @@ func amountsOf(units map[string]int64) map[string]wire.UnitAmount {
 type server struct {
 	checkURL, token string
 	client          *http.Client
+}
+
+// check sends a check again without its origin if the server is of version 0.1.0, which rejects that field.
+func (s *server) check(ctx context.Context, body wire.Check) (*checkResult, error) {
+	result, err := s.post(ctx, "", body)
+	if err == nil && !result.Allowed && result.Detail == `unknown field "origin"` {
+		body.Origin = ""
+		return s.post(ctx, "", body)
+	}
+	return result, err
 }
 
 // post sends a body to a path below /check. A refusal is a result, but a rejected token is an error.

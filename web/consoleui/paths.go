@@ -16,6 +16,7 @@ const (
 	Accounts  = Home + "/accounts"
 	Billing   = Home + "/billing"
 	Keys      = Home + "/keys"
+	Networks  = Home + "/networks"
 	Requests  = Home + "/requests"
 	Events    = Home + "/events"
 	Webhooks  = Home + "/webhooks"

@@ -24,6 +24,7 @@ var (
 		{Name: "upgrade_url", Label: "Upgrade link", Optional: true, Help: "The portal sends customers here instead of filing a request. It may hold {account} and {external_id}."},
 		{Name: "listed", Label: "Offer it in the portal", Kind: ui.Checkbox},
 		{Name: "anonymous", Label: "Apply it to requests without a key", Kind: ui.Checkbox},
+		{Name: "default", Label: "Create an account on it for each new external ID or JWT", Kind: ui.Checkbox},
 	}
 
 	ruleFields = []ui.Field{

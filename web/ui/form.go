@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"net/url"
@@ -51,6 +52,36 @@ func (f *Form) OptionalAmount(name string) *int64 {
 	return nil
 }
 
+// List returns the items of a field that has one on each line, or several with commas between.
+func (f *Form) List(name string) (items []string) {
+	for item := range strings.FieldsFuncSeq(f.Get(name), func(r rune) bool { return r == '\n' || r == ',' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// OnListFields moves each problem with an item, such as "origins[2]", to the field that lists it, and
+// makes the message name the item. lists has each field's items.
+func OnListFields(err error, lists map[string][]string) error {
+	problems, isInvalid := errors.AsType[model.Problems](err)
+	if !isInvalid {
+		return err
+	}
+	var moved model.Problems
+	for _, problem := range problems {
+		name, _, _ := strings.Cut(problem.Field, "[")
+		for i, item := range lists[name] {
+			if problem.Field == model.ItemPath(name, i) {
+				problem.Field, problem.Message = name, fmt.Sprintf("“%.60s” %s", item, problem.Message)
+			}
+		}
+		moved.Add("", model.Problems{problem})
+	}
+	return moved
+}
+
 // Truncate keeps a huge form from being rendered back as a page several times its size. It leaves a
 // form of ordinary size alone, and otherwise cuts each value to the longest valid length of any field.
 // If one of the given fields is a [LongList], each of its lines is cut instead.
@@ -82,7 +113,7 @@ func truncateValue(text string) string {
 func truncateLines(text string) string {
 	var kept strings.Builder
 	for line := range strings.SplitSeq(text, "\n") {
-		if kept.Len() > model.MaxEndpointsTextBytes+1 {
+		if kept.Len() > model.MaxListTextBytes+1 {
 			break
 		}
 		kept.WriteString(truncateValue(line) + "\n")
@@ -112,6 +143,11 @@ const (
 	DateInput FieldKind = "date"
 	File      FieldKind = "file"
 )
+
+// listRows returns the height of a [LongList], with a line to spare.
+func listRows(value string) int {
+	return min(max(strings.Count(value, "\n")+2, 3), 8)
+}
 
 // Field describes one field of a form.
 type Field struct {

@@ -1,4 +1,4 @@
-// Package catalog keeps every plan, account, key hash and token in memory, so that no check queries
+// Package catalog keeps every plan, account, key hash, network and token in memory, so that no check queries
 // Postgres. Package enforce looks up a check's [Subject] here, and [Subject.Request] turns it into
 // the request that goes to package limiter. [Catalog.Follow] keeps the copy current.
 package catalog
@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gaissmai/bart"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -35,19 +36,23 @@ type Catalog struct {
 
 	// endpoints holds the patterns of the setting "endpoints".
 	endpoints atomic.Pointer[route.Index]
+	access    atomic.Pointer[model.AccessSettings]
 
 	mu sync.RWMutex
 	index
 }
 
 type index struct {
-	plans          map[string]*plan // by folded name
-	anonymous      *plan
-	accounts       map[int64]*account
-	accountsByName map[string]*account
-	moves          moveSchedule
-	keys           keyIndex
-	tokens         map[model.Hash]model.Actor
+	plans                map[string]*plan // by folded name
+	anonymous            *plan
+	defaultPlan          *plan
+	accounts             map[int64]*account
+	accountsByName       map[string]*account
+	accountsByExternalID map[string]*account
+	networks             *bart.Table[network]
+	moves                moveSchedule
+	keys                 keyIndex
+	tokens               map[model.Hash]model.Actor
 }
 
 // Load reads the whole catalog. The clock decides when an account is on its next plan.
@@ -93,6 +98,7 @@ func (c *Catalog) readChanges(ctx context.Context) error {
 	if changes.Full || changes.Endpoints.Present {
 		c.endpoints.Store(route.NewIndex(changes.Endpoints.Value))
 	}
+	c.access.Store(new(changes.Access))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.apply(changes, plans, keys)
@@ -142,9 +148,10 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	if changes.Full {
 		*x = index{
 			plans:    map[string]*plan{},
-			accounts: map[int64]*account{}, accountsByName: map[string]*account{},
-			moves: moveSchedule{times: map[int64]time.Time{}},
-			keys:  newKeyIndex(len(keys)),
+			accounts: map[int64]*account{}, accountsByName: map[string]*account{}, accountsByExternalID: map[string]*account{},
+			networks: new(bart.Table[network]),
+			moves:    moveSchedule{times: map[int64]time.Time{}},
+			keys:     newKeyIndex(len(keys)),
 		}
 	}
 	for _, deleted := range changes.Deletions {
@@ -155,22 +162,26 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	for _, p := range plans {
 		x.plans[p.id] = p
 	}
-	x.anonymous = nil
+	x.anonymous, x.defaultPlan = nil, nil
 	for _, p := range x.plans {
 		if p.Anonymous {
 			x.anonymous = p
+		}
+		if p.Default {
+			x.defaultPlan = p
 		}
 	}
 	x.putAccounts(changes.Accounts)
 	x.moves.refresh()
 	x.keys.put(keys)
+	x.applyNetworks(changes)
 	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
 	for _, token := range changes.Tokens {
 		x.tokens[token.Hash] = model.Actor{Name: "token " + token.Name, Role: token.Role}
 	}
 }
 
-// putAccounts removes before it adds, because a name may have moved from one account to another.
+// putAccounts removes before it adds, because a name or an external ID may have moved from one account to another.
 func (x *index) putAccounts(accounts []model.Account) {
 	for i := range accounts {
 		x.removeAccount(accounts[i].ID)
@@ -178,6 +189,9 @@ func (x *index) putAccounts(accounts []model.Account) {
 	for _, stored := range accounts {
 		a := newAccount(stored)
 		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
+		if a.ExternalID != "" {
+			x.accountsByExternalID[a.ExternalID] = a
+		}
 		if a.NextPlan != nil {
 			a.move = &move{at: a.NextPlan.Time()}
 			x.moves.add(a.ID, a.move.at)
@@ -190,5 +204,6 @@ func (x *index) removeAccount(id int64) {
 		x.moves.remove(id)
 		delete(x.accounts, id)
 		delete(x.accountsByName, model.Fold(a.Name))
+		delete(x.accountsByExternalID, a.ExternalID)
 	}
 }

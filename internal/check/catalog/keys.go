@@ -20,10 +20,11 @@ type key struct {
 	full *fullKey
 }
 
-// fullKey holds all fields of the few keys that have a budget, labels, an expiry, a revocation or an old secret.
+// fullKey holds all fields of the few keys that have more than a name and a secret.
 type fullKey struct {
 	model.Key
-	cached atomic.Pointer[cachedPlan]
+	matcher model.RestrictionMatcher
+	cached  atomic.Pointer[cachedPlan]
 }
 
 func newKey(stored *model.Key) *key {
@@ -32,7 +33,7 @@ func newKey(stored *model.Key) *key {
 		text: model.LimiterName(stored.ID) + " " + stored.Name + " " + stored.Hint,
 	}
 	if needsFullKey(stored) {
-		k.full = &fullKey{Key: *stored}
+		k.full = &fullKey{Key: *stored, matcher: stored.Matcher()}
 	}
 	return k
 }
@@ -40,7 +41,8 @@ func newKey(stored *model.Key) *key {
 // needsFullKey reports whether a key sets any field that the packed form lacks.
 func needsFullKey(k *model.Key) bool {
 	return k.Budget != nil || k.SpendBudget != nil || k.Labels != nil || !k.ExpiresAt.IsZero() || !k.RevokedAt.IsZero() ||
-		k.FormerHash != model.Hash{} || !k.OverlapEndsAt.IsZero() || k.OlderSecrets != nil
+		k.FormerHash != model.Hash{} || !k.OverlapEndsAt.IsZero() || k.OlderSecrets != nil ||
+		k.Paused || k.Routes != nil || k.Networks != nil || k.Origins != nil
 }
 
 func (k *key) parts() (idText, name, hint string) {

@@ -23,10 +23,13 @@ func TestAPlainKeyIsPackedAndUnpacksUnchanged(t *testing.T) {
 
 func TestNoFieldOfAKeyIsLostInPacking(t *testing.T) {
 	samples := map[reflect.Type]any{}
-	for _, sample := range []any{int64(5), new(int64(5)), "text", noon, model.Hash{1}, []model.OldSecret{{ExpiresAt: noon}}, model.Labels{"a": "b"}} {
+	for _, sample := range []any{int64(5), new(int64(5)), "text", noon, model.Hash{1}, []model.OldSecret{{ExpiresAt: noon}}, model.Labels{"a": "b"}, true, []string{"a"}} {
 		samples[reflect.TypeOf(sample)] = sample
 	}
-	for field := range reflect.TypeFor[model.Key]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[model.Key]()) {
+		if field.Anonymous {
+			continue
+		}
 		require.Contains(t, samples, field.Type, "add a sample for %s", field.Name)
 		stored := model.Key{CreatedAt: noon.Add(time.Hour)}
 		reflect.ValueOf(&stored).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(samples[field.Type]))

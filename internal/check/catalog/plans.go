@@ -29,13 +29,13 @@ func (c *Catalog) loadPlan(ctx context.Context, current model.PlanVersion) (*pla
 	warning := fmt.Sprintf("Version %d of the plan %q cannot be enforced by this release of Quotaline (%.200s).", current.Version, current.Name, cause)
 	const advice = "Correct the plan, or run the release that saved it."
 	for _, earlier := range versions {
-		earlier.Anonymous = current.Anonymous // otherwise two plans could be anonymous at once
+		earlier.Anonymous, earlier.Default = current.Anonymous, current.Default // Otherwise two plans could be that at once.
 		if p, err := compileVersion(earlier); err == nil && earlier.Version < current.Version {
 			p.warning = fmt.Sprintf("%s Version %d stays in force. %s", warning, earlier.Version, advice)
 			return p, nil
 		}
 	}
-	if p, err = newPlan(model.PlanVersion{Plan: model.Plan{Name: current.Name, Anonymous: current.Anonymous}}); err != nil {
+	if p, err = newPlan(model.PlanVersion{Plan: model.Plan{Name: current.Name, Anonymous: current.Anonymous, Default: current.Default}}); err != nil {
 		return nil, err
 	}
 	p.warning = warning + " Its checks get 503. " + advice

@@ -35,6 +35,18 @@ func (c *Catalog) ByAccount(name string) (Subject, bool) {
 	return c.subject(c.accountsByName[model.Fold(name)], nil)
 }
 
+// ByExternalID finds an account by its external ID. If none has it and there is a default plan, it returns
+// a stand-in for the account that would be created: see [Subject.IsNew].
+func (c *Catalog) ByExternalID(id string) (Subject, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	a := c.accountsByExternalID[id]
+	if a == nil && c.defaultPlan != nil {
+		a = newAccount(model.Account{ExternalID: id, Plan: c.defaultPlan.Name, TimeZone: time.UTC.String()})
+	}
+	return c.subject(a, nil)
+}
+
 // ByPlan finds a plan by its name.
 func (c *Catalog) ByPlan(name string) (Subject, bool) {
 	c.mu.RLock()
@@ -97,6 +109,19 @@ func (s Subject) Account() *model.Account {
 		return nil
 	}
 	return &s.account.Account
+}
+
+// IsNew reports whether the subject's account has yet to be created. Its counters are empty, and it must not be charged.
+func (s Subject) IsNew() bool {
+	return s.account != nil && s.account.ID == 0
+}
+
+// GuardedKey returns the subject's key if it is paused or restricted, and otherwise nil.
+func (s Subject) GuardedKey() (*model.Key, *model.RestrictionMatcher) {
+	if s.key == nil || s.key.full == nil || (!s.key.full.Paused && !s.key.full.IsRestricted()) {
+		return nil, nil
+	}
+	return &s.key.full.Key, &s.key.full.matcher
 }
 
 // Key returns the subject's key, or nil.
@@ -176,9 +201,10 @@ func (s Subject) Enforceable() bool {
 	return !s.plan.unenforceable
 }
 
-// NeedsRoute reports whether the subject's plan has rules, costs or prices for routes.
+// NeedsRoute reports whether the subject's plan has rules, costs or prices for routes, or its key has routes.
 func (s Subject) NeedsRoute() bool {
-	return len(s.plan.routes) > 0
+	key, _ := s.GuardedKey()
+	return len(s.plan.routes) > 0 || (key != nil && len(key.Routes) > 0)
 }
 
 // NeedsMethod reports whether one of those routes names an HTTP method.
@@ -186,7 +212,9 @@ func (s Subject) NeedsMethod() bool {
 	return slices.ContainsFunc(s.plan.routes, func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' })
 }
 
-// NeedsAddress reports whether a gateway's check for the subject is counted by the client's address.
+// NeedsAddress reports whether a gateway's check for the subject is counted or restricted by the client's address.
 func (s Subject) NeedsAddress() bool {
-	return s.account == nil || slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return r.Per == limiter.PerIP })
+	key, _ := s.GuardedKey()
+	return s.account == nil || (key != nil && len(key.Networks) > 0) ||
+		slices.ContainsFunc(s.plan.Rules, func(r model.Rule) bool { return r.Per == limiter.PerIP })
 }

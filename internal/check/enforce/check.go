@@ -23,20 +23,21 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	if !check.Peek {
 		defer e.observe(r, now)
 	}
-	caller, err := model.ParseCaller(check.User, check.IP)
-	if err == nil {
-		err = validate(check)
-	}
+	caller, err := validate(check)
 	if err != nil {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
 	subject, found := e.identify(check, now, &r.Answer)
-	if !found {
+	isExempt, passes := e.checkAccess(subject, &access{route: check.Route, origin: check.Origin, ip: caller.IP, isPeek: check.Peek}, now, r)
+	if passes && subject.IsNew() && !check.Peek {
+		subject, found = e.createAccount(ctx, subject, &r.Answer)
+	}
+	if !passes || !found {
 		return
 	}
 	r.request = newRequest(subject, caller, now)
-	r.request.Route, r.request.Cost = check.Route, (*int64)(check.Cost)
+	r.request.Route, r.request.Cost, r.request.SkipPerIP = check.Route, (*int64)(check.Cost), isExempt
 	r.request.Peek, r.request.Reserve = check.Peek, check.Reserve
 	r.request.IdempotencyKey = check.IdempotencyKey
 	r.request.Units, err = parseUnits(check.Units, subject.Plan())
@@ -61,31 +62,38 @@ func (e *Enforcer) AccountOf(check *wire.Check) int64 {
 	return 0
 }
 
-func validate(c *wire.Check) error {
+// validate checks the fields that say whom a check is for, and returns its caller.
+func validate(c *wire.Check) (model.Caller, error) {
+	caller, err := model.ParseCaller(c.User, c.IP)
 	switch {
+	case err != nil:
 	case len(c.IdempotencyKey) > maxIdempotencyKeyBytes:
-		return errors.New("idempotency_key: must be at most 256 bytes")
+		err = errors.New("idempotency_key: must be at most 256 bytes")
 	case c.Key != "" && c.Account != "":
-		return errors.New("account: cannot be combined with key, which names its account")
+		err = errors.New("account: cannot be combined with key, which names its account")
 	case c.Plan != "" && (c.Key != "" || c.Account != ""):
-		return errors.New("plan: cannot be combined with key or account, which have their own")
+		err = errors.New("plan: cannot be combined with key or account, which have their own")
+	case c.ExternalID != "" && (c.Key != "" || c.Account != "" || c.Plan != ""):
+		err = errors.New("external_id: cannot be combined with key, account or plan")
 	case c.Plan != "" && c.User == "" && c.IP == "":
-		return errors.New("plan: needs user or ip to identify the subject")
+		err = errors.New("plan: needs user or ip to identify the subject")
+	case c.ExternalID != "":
+		if err = model.CheckExternalID(c.ExternalID); err != nil {
+			err = fmt.Errorf("external_id: %w", err)
+		}
 	}
-	return nil
+	return caller, err
 }
 
 func (e *Enforcer) identify(c *wire.Check, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
-	const missingDetail = "give a key, an account, or a plan with user or ip"
+	const missingDetail = "give a key, an account, an external_id, or a plan with user or ip"
 	switch {
 	case c.Key != "":
 		return e.byKey(c.Key, now, a)
 	case c.Account != "":
-		subject, found := e.Catalog.ByAccount(c.Account)
-		if !found {
-			a.Refuse(wire.SubjectUnknown, "account: "+model.NotFound(model.KindAccount, c.Account).Error())
-		}
-		return subject, found
+		return e.byAccount(c.Account, a)
+	case c.ExternalID != "":
+		return e.byExternalID(c.ExternalID, a)
 	case c.Plan != "":
 		return e.byPlan(c.Plan, a)
 	case c.User != "" || c.IP != "":

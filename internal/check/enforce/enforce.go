@@ -2,18 +2,21 @@
 // operator's own servers and [Enforcer.CheckForwarded] for gateways. Both then take the same steps:
 //
 //  1. Find the subject in package catalog, which also supplies the subject's compiled rules.
-//  2. In decide, call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
-//  3. Fill in the [wire.Answer], and count the outcome in packages usage and metrics.
+//  2. In checkAccess, turn away a blocked address, and a key that is paused or restricted to other uses.
+//  3. In decide, call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
+//  4. Fill in the [wire.Answer], and count the outcome in packages usage and metrics.
 package enforce
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
+	"github.com/quotaline/quotaline/internal/check/jwtauth"
 	"github.com/quotaline/quotaline/internal/check/metrics"
 	"github.com/quotaline/quotaline/internal/check/usage"
 	"github.com/quotaline/quotaline/internal/wire"
@@ -28,6 +31,13 @@ type Enforcer struct {
 	Metrics *metrics.Metrics
 	// RestoreBalances is called, and must not wait, when Redis turns out to have lost an account's balance.
 	RestoreBalances func(accountIDs ...int64)
+	// CreateAccounts gives each external ID an account on the default plan, and returns once the catalog has
+	// them, or after a few seconds.
+	CreateAccounts func(ctx context.Context, externalIDs ...string) error
+	// JWTs is nil unless gateways accept them.
+	JWTs *jwtauth.Verifier
+	// TrustedProxies are the peers whose X-Forwarded-For header is trusted.
+	TrustedProxies []netip.Prefix
 	// Secret signs reservations. Instances that share it accept each other's reservations.
 	Secret []byte
 	Now    func() time.Time
@@ -48,7 +58,7 @@ type Result struct {
 func (r *Result) setSubjectNames(subject catalog.Subject) {
 	r.Plan, r.Key = subject.Plan().Name, subject.KeyName()
 	if account := subject.Account(); account != nil {
-		r.Account = account.Name
+		r.Account, r.ExternalID = account.Name, account.ExternalID
 	}
 }
 
@@ -61,7 +71,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 		return nil
 	}
 	if !subject.Enforceable() {
-		r.refuseUnavailable("this instance cannot enforce the plan; its log has the cause")
+		refuseUnavailable(&r.Answer, "this instance cannot enforce the plan; its log has the cause")
 		return nil
 	}
 
@@ -108,7 +118,7 @@ func (e *Enforcer) decide(ctx context.Context, subject catalog.Subject, r *Resul
 // refuseLostBalance answers 503, since the account may well have money left.
 func (e *Enforcer) refuseLostBalance(subject catalog.Subject, r *Result) {
 	e.RestoreBalances(subject.Account().ID)
-	r.refuseUnavailable("the balance is being restored; it is safe to retry")
+	refuseUnavailable(&r.Answer, "the balance is being restored; it is safe to retry")
 	r.Degraded = true
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
@@ -13,17 +14,28 @@ import (
 
 // Forwarded is a client's request as a gateway passes it on.
 type Forwarded struct {
-	// APIKey and Bearer are the two places where a client may put its key.
-	APIKey, Bearer string
-	// IPPlan, if set, names the plan to apply to the client's address. Keys are then ignored.
+	Credentials
+	// IPPlan, if set, names the plan to apply to the client's address. Credentials are then ignored.
 	IPPlan string
-	Route  string
+	// Route has no query, which may hold a secret.
+	Route string
 	// MethodAssumed is set if the gateway did not name the route's method.
 	MethodAssumed bool
-	// Peer is the gateway's address, and IP is the client's.
-	Peer, IP netip.Addr
-	// AddressWarning is set if IP looks like a proxy's address.
-	AddressWarning model.WarningKind
+	Origin        string
+	// IsPreflight is set for a CORS preflight from an allowed origin.
+	IsPreflight bool
+	// Peer is the gateway's address.
+	Peer netip.Addr
+	ClientAddress
+}
+
+// ClientAddress is the address of the nearest hop that is not a trusted proxy.
+type ClientAddress struct {
+	IP netip.Addr
+	// Forwards is set if IP has sent the headers of a proxy.
+	Forwards bool
+	// Warning is set if IP looks like a proxy's address.
+	Warning model.WarningKind
 }
 
 // CheckForwarded decides a request that a gateway has forwarded. The plan sets its cost.
@@ -31,60 +43,45 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 	r.Reset()
 	now := e.Now()
 	defer e.observe(r, now)
-	if subject, found := e.identifyClient(f, now, &r.Answer); found {
+	subject, user, found := e.identifyClient(ctx, f, now, &r.Answer)
+	if found {
 		e.recordGatewayWarnings(f, subject, now)
-		r.request = subject.Request(now)
-		r.request.Route, r.request.IP = f.Route, f.IP
-		r.request.SkipConcurrency = true // a gateway never says when a request ends
+	}
+	isExempt, passes := e.checkAccess(subject, new(f.access()), now, r)
+	if passes && subject.IsNew() {
+		subject, found = e.createAccount(ctx, subject, &r.Answer)
+	}
+	if passes && found {
+		r.request = newRequest(subject, model.Caller{User: user, IP: f.IP}, now)
+		r.request.Route, r.request.SkipPerIP = f.Route, isExempt
+		r.request.SkipConcurrency = true // A gateway never says when a request ends.
 		_ = e.decide(ctx, subject, r)    // The answer reports an invalid field.
 	}
 }
 
-func (e *Enforcer) identifyClient(f *Forwarded, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
+func (f *Forwarded) access() access {
+	a := access{route: f.Route, origin: f.Origin, ip: f.IP, ipForwards: f.Forwards, ipIsProxy: f.Warning != ""}
+	if f.MethodAssumed { // A key for GET must not pass on a guess.
+		_, a.route, _ = strings.Cut(f.Route, " ")
+	}
+	return a
+}
+
+// identifyClient finds no subject for a preflight, but allows it.
+func (e *Enforcer) identifyClient(ctx context.Context, f *Forwarded, now time.Time, a *wire.Answer) (subject catalog.Subject, user string, found bool) {
 	switch {
 	case f.IPPlan != "":
-		subject, found := e.byPlan(f.IPPlan, a)
+		subject, found = e.byPlan(f.IPPlan, a)
 		if found && !subject.CountsOnlyAddresses() {
 			a.Refuse(wire.BadRequest, fmt.Sprintf(`plan: /check/ip needs a plan whose rules are all "per: ip", which %q is not`, f.IPPlan))
-			return subject, false
+			return catalog.Subject{}, "", false
 		}
-		return subject, found
-	case f.APIKey == "" && f.Bearer == "":
-		return e.anonymous(a, "send a key in X-API-Key or as a bearer token")
-	case f.APIKey == "":
-		return e.byKey(f.Bearer, now, a)
+	case !f.IsEmpty():
+		return e.byCredentials(ctx, &f.Credentials, now, a)
+	case f.IsPreflight:
+		a.Allowed = true
+	default:
+		subject, found = e.anonymous(a, "send a key in X-API-Key or as a bearer token")
 	}
-	subject, found := e.byKey(f.APIKey, now, a)
-	if found && f.Bearer != "" {
-		// With two different keys, the upstream could serve one of them while the other is charged.
-		if other, known := e.Catalog.ByKey(f.Bearer, now); known && other.Scope() != subject.Scope() {
-			a.Refuse(wire.KeyInvalid, "X-API-Key and Authorization hold two different keys")
-			return subject, false
-		}
-	}
-	return subject, found
-}
-
-func (e *Enforcer) byKey(secret string, now time.Time, a *wire.Answer) (catalog.Subject, bool) {
-	subject, found := e.Catalog.ByKey(secret, now)
-	if !found {
-		a.Refuse(wire.KeyInvalid, "the key is unknown, revoked or expired")
-	}
-	return subject, found
-}
-
-func (e *Enforcer) byPlan(name string, a *wire.Answer) (catalog.Subject, bool) {
-	subject, found := e.Catalog.ByPlan(name)
-	if !found {
-		a.Refuse(wire.SubjectUnknown, "plan: "+model.NotFound(model.KindPlan, name).Error())
-	}
-	return subject, found
-}
-
-func (e *Enforcer) anonymous(a *wire.Answer, missingDetail string) (catalog.Subject, bool) {
-	subject, found := e.Catalog.Anonymous()
-	if !found {
-		a.Refuse(wire.KeyMissing, missingDetail)
-	}
-	return subject, found
+	return subject, "", found
 }

@@ -37,16 +37,24 @@ func (e *Enforcer) recordGatewayWarnings(f *Forwarded, subject catalog.Subject, 
 		record(&e.gateways.route, model.WarnRouteMissing, f.Peer)
 	}
 	switch {
-	case f.AddressWarning == "" || !subject.NeedsAddress():
-	case f.AddressWarning == model.WarnProxyUntrusted:
-		record(&e.gateways.untrusted, f.AddressWarning, f.IP)
+	case f.Warning == "" || (!subject.NeedsAddress() && !e.Catalog.HasNetworks()):
+	case f.Warning == model.WarnProxyUntrusted:
+		record(&e.gateways.untrusted, f.Warning, f.IP)
 	default:
-		record(&e.gateways.address, f.AddressWarning, f.IP)
+		record(&e.gateways.address, f.Warning, f.IP)
 	}
 }
 
-// Warnings describes the gateways that have recently omitted something that a plan needs.
+// Warnings describes the gateways that have recently omitted something that a plan needs, and an issuer that cannot be reached.
 func (e *Enforcer) Warnings() (warnings []model.Warning) {
+	if e.JWTs != nil {
+		if err := e.JWTs.Failure(); err != nil {
+			warnings = append(warnings, model.Warning{
+				Kind:    model.WarnJWTKeysStale,
+				Message: fmt.Sprintf("The signing keys of --jwt-issuer cannot be fetched (%.200s). Only tokens of the keys that are already known pass.", err),
+			})
+		}
+	}
 	for _, w := range []*gatewayWarning{e.gateways.route.Load(), e.gateways.untrusted.Load(), e.gateways.address.Load()} {
 		if w != nil && e.Now().Sub(w.seenAt) < warningLifetime {
 			warnings = append(warnings, model.Warning{Kind: w.kind, Message: w.message()})

@@ -89,7 +89,7 @@ func (e *Enforcer) resolveReservation(ctx context.Context, signed string, r *Res
 	case found:
 		r.setSubjectNames(subject)
 	case err != nil:
-		r.refuseUnavailable("the configuration has not reached this instance yet; retry")
+		refuseUnavailable(&r.Answer, "the configuration has not reached this instance yet; retry")
 	default:
 		r.Refuse(wire.ReservationExpired, "reservation: its account or plan has been deleted")
 	}
@@ -104,11 +104,11 @@ func (r *Result) refuseReservationError(err error, expiredDetail string) {
 	case errors.Is(err, limiter.ErrExpired):
 		r.Refuse(wire.ReservationExpired, "reservation: "+expiredDetail)
 	default:
-		r.refuseUnavailable("the counters cannot be reached; it is safe to retry")
+		refuseUnavailable(&r.Answer, "the counters cannot be reached; it is safe to retry")
 	}
 }
 
-func (r *Result) refuseUnavailable(detail string) {
-	r.Refuse(wire.StoreUnavailable, detail)
-	r.RetryAfter = time.Second.Milliseconds()
+func refuseUnavailable(a *wire.Answer, detail string) {
+	a.Refuse(wire.StoreUnavailable, detail)
+	a.RetryAfter = time.Second.Milliseconds()
 }

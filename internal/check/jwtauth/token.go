@@ -3,6 +3,7 @@ package jwtauth
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/go-jose/go-jose/v4"
 )
@@ -37,4 +38,9 @@ func parseToken(token string) (parsedToken, error) {
 		return parsedToken{}, errNotJWT
 	}
 	return parsed, nil
+}
+
+// LooksLikeJWT reports whether text has the three parts of a signed token.
+func LooksLikeJWT(text string) bool {
+	return strings.Count(text, ".") == 2
 }

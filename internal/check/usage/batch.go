@@ -21,6 +21,7 @@ type batch struct {
 	Shadows   []row[shadowKey]
 	Callers   []callerRow
 	Refusals  []refusalRow
+	Denials   []denialRow
 }
 
 // minuteKey identifies a row of totals.
@@ -84,6 +85,13 @@ type refusalRow struct {
 	Units                map[string]int64
 	Labels               map[string]string
 	CostGiven, IsPartial bool
+}
+
+// denialRow is a [postgres.DenialRow].
+type denialRow struct {
+	Scope                model.Scope
+	AtMilli              int64
+	Reason, Cause, Value string
 }
 
 type row[Key comparable] struct {
@@ -169,7 +177,7 @@ func (t *table[Key]) fits(key Key, capacity int) bool {
 
 // size returns about how many rows of history the batch adds to, for each grain.
 func (b *batch) size() int {
-	size := len(b.Minutes) + len(b.Endpoints) + len(b.Shadows) + len(b.Callers)
+	size := len(b.Minutes) + len(b.Endpoints) + len(b.Shadows) + len(b.Callers) + len(b.Denials)
 	for i := range b.Minutes {
 		size += len(b.Minutes[i].Sum.Units)
 	}

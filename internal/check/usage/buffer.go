@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 	"time"
@@ -28,18 +29,19 @@ type buffer struct {
 	shadows   table[shadowKey]
 	callers   callerCounts
 	refusals  map[int]*refusal // the latest of each row of minutes that has any
+	denials   map[denialKey]denialRow
 }
 
 // newBuffer returns an empty buffer with room for that many rows, so that it seldom grows during a check.
 func newBuffer(minuteRows, endpointRows, labelRows int) *buffer {
 	return &buffer{
 		minutes: newTable[minuteKey](minuteRows), endpoints: newTable[endpointKey](endpointRows),
-		labels: newTable[labelKey](labelRows), labelSets: map[string]model.LabelSet{},
+		labels: newTable[labelKey](labelRows), labelSets: map[string]model.LabelSet{}, denials: map[denialKey]denialRow{},
 	}
 }
 
 func (b *buffer) size() int {
-	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.labels.rows) + len(b.shadows.rows) + b.callers.size()
+	return len(b.minutes.rows) + len(b.endpoints.rows) + len(b.labels.rows) + len(b.shadows.rows) + b.callers.size() + len(b.denials)
 }
 
 // add adds a decision to all but the breakdowns. Its amounts have been limited to the units that are kept.
@@ -107,6 +109,6 @@ func (b *buffer) addShadowed(d *Decision) {
 func (b *buffer) batch() *batch {
 	return &batch{
 		Minutes: b.minutes.rows, Endpoints: b.endpoints.rows, Labels: b.labels.rows,
-		Shadows: b.shadows.rows, Callers: b.callers.rows(), Refusals: b.sampleRefusals(),
+		Shadows: b.shadows.rows, Callers: b.callers.rows(), Refusals: b.sampleRefusals(), Denials: slices.Collect(maps.Values(b.denials)),
 	}
 }

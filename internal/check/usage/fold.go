@@ -21,6 +21,7 @@ type fold struct {
 	shadows   table[shadowKey]
 	callers   map[callerRow]model.Tally // by rows without a tally
 	refusals  []refusalRow
+	denials   []denialRow
 
 	accounts map[int64]*model.Account
 }
@@ -31,6 +32,7 @@ func (f *fold) add(b *batch) {
 	f.labels.addAll(b.Labels)
 	f.shadows.addAll(b.Shadows)
 	f.refusals = append(f.refusals, b.Refusals...)
+	f.denials = append(f.denials, b.Denials...)
 	if f.callers == nil {
 		f.callers = make(map[callerRow]model.Tally, len(b.Callers))
 	}
@@ -51,7 +53,7 @@ func (f *fold) save(ctx context.Context) error {
 	}
 	f.dropDeletedAccounts()
 	for _, step := range []func(context.Context) error{
-		f.limitNames, f.saveDetails, f.saveBilling, f.saveShadows, f.saveCallers, f.saveRefusals,
+		f.limitNames, f.saveDetails, f.saveBilling, f.saveShadows, f.saveCallers, f.saveRefusals, f.saveDenials,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -65,6 +67,9 @@ func (f *fold) loadAccounts(ctx context.Context) error {
 	ids := map[int64]bool{}
 	for i := range f.minutes.rows {
 		ids[f.minutes.rows[i].Key.Scope.AccountID] = true
+	}
+	for i := range f.denials {
+		ids[f.denials[i].Scope.AccountID] = true
 	}
 	accounts, err := f.tx.AccountsWithIDs(ctx, slices.Collect(maps.Keys(ids)))
 	f.accounts = make(map[int64]*model.Account, len(accounts))
@@ -85,6 +90,7 @@ func (f *fold) dropDeletedAccounts() {
 	f.labels.rows = slices.DeleteFunc(f.labels.rows, func(r row[labelKey]) bool { return f.isDeleted(r.Key.Details.Scope.AccountID) })
 	f.shadows.rows = slices.DeleteFunc(f.shadows.rows, func(r row[shadowKey]) bool { return f.isDeleted(r.Key.AccountID) })
 	f.refusals = slices.DeleteFunc(f.refusals, func(r refusalRow) bool { return f.isDeleted(r.Scope.AccountID) })
+	f.denials = slices.DeleteFunc(f.denials, func(r denialRow) bool { return f.isDeleted(r.Scope.AccountID) })
 	maps.DeleteFunc(f.callers, func(r callerRow, _ model.Tally) bool { return f.isDeleted(r.Scope.AccountID) })
 }
 

@@ -27,6 +27,9 @@ type Activity struct {
 	Billing            model.Period
 	AnchorPendingUntil time.Time // see [Report.AnchorPendingUntil]
 	Refusals           []Refusal
+	Denials            []model.Denial
+	// LastUsedAt is set only for a key: see [Key].
+	LastUsedAt time.Time
 	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
 	OutOfCredit bool
 	// NextPlanLacksCredit says the same of the plan that the account is scheduled to move to.
@@ -67,6 +70,9 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	group.Go(func() (err error) {
 		a.AnchorPendingUntil, err = r.anchorPendingUntil(ctx, subject.Account())
+		if err == nil {
+			a.Denials, err = r.LatestDenials(ctx, subject)
+		}
 		return err
 	})
 	group.Go(func() (err error) {
@@ -80,7 +86,9 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	group.Go(func() (err error) {
 		if subject.Key() != nil {
-			return nil
+			key, err := r.keyWithUsage(ctx, *subject.Key())
+			a.LastUsedAt = key.LastUsedAt
+			return err
 		}
 		a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})
 		if err == nil {

@@ -2,6 +2,8 @@ package report
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
@@ -30,13 +32,13 @@ func (r *Report) Export(ctx context.Context, actor model.Actor, withHashes bool)
 			return err
 		}
 		revision = installation.Revision
-		text, err = exportConfig(ctx, q, withHashes)
+		text, err = exportConfig(ctx, q, withHashes, r.Now())
 		return err
 	})
 	return text, revision, err
 }
 
-func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (text []byte, err error) {
+func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool, now time.Time) (text []byte, err error) {
 	var config model.Config
 	if config.Settings, err = exportSettings(ctx, q); err != nil {
 		return nil, err
@@ -51,6 +53,13 @@ func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool) (tex
 	}
 	if money.Currency, err = q.Currency(ctx); err != nil {
 		return nil, err
+	}
+	networks, err := q.Networks(ctx, now, model.ListParams{})
+	if err != nil {
+		return nil, err
+	}
+	for _, network := range slices.Backward(networks) {
+		config.Networks = append(config.Networks, network.AsInput())
 	}
 	if config.Accounts, err = exportAccounts(ctx, q, money, "", withHashes); err != nil {
 		return nil, err

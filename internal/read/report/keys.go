@@ -16,6 +16,28 @@ import (
 type Key struct {
 	model.Key
 	Status model.KeyStatus `json:"status" enum:"active,expired,revoked"`
+	// LastUsedAt comes from the usage history, so it is as precise as that is.
+	LastUsedAt time.Time `json:"last_used_at,omitzero" doc:"The minute of the latest check that was allowed or got 429; after a day its hour, and after 35 days its day. The answer to a write lacks it."`
+}
+
+// keysWithUsage adds the status and the last use of each key.
+func (r *Report) keysWithUsage(ctx context.Context, stored []model.Key) ([]Key, error) {
+	scopes := make([]model.Scope, len(stored))
+	for i := range stored {
+		scopes[i] = stored[i].Scope()
+	}
+	lastUses, err := r.DB.KeysLastUsed(ctx, scopes)
+	keys := make([]Key, len(stored))
+	for i, lastUse := range lastUses {
+		keys[i] = r.KeyWithStatus(stored[i])
+		keys[i].LastUsedAt = lastUse.UTC()
+	}
+	return keys, err
+}
+
+func (r *Report) keyWithUsage(ctx context.Context, stored model.Key) (Key, error) {
+	keys, err := r.keysWithUsage(ctx, []model.Key{stored})
+	return keys[0], err
 }
 
 // KeyWithStatus adds a key's status.
@@ -30,7 +52,10 @@ func (r *Report) Key(ctx context.Context, actor model.Actor, name model.KeyName)
 		return Key{}, err
 	}
 	key, err := r.DB.Key(ctx, account.ID, name.Key)
-	return r.KeyWithStatus(key), err
+	if err != nil {
+		return Key{}, err
+	}
+	return r.keyWithUsage(ctx, key)
 }
 
 // SecretOwner is the key that has or had a secret.
@@ -73,11 +98,10 @@ func (r *Report) AccountKeys(ctx context.Context, actor model.Actor, name string
 	account, err := r.Account(ctx, actor, name)
 	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]Key, error) {
 		stored, err := r.DB.KeysOf(ctx, []int64{account.ID}, params)
-		keys := make([]Key, len(stored))
-		for i, key := range stored {
-			keys[i] = r.KeyWithStatus(key)
+		if err != nil {
+			return nil, err
 		}
-		return keys, err
+		return r.keysWithUsage(ctx, stored)
 	})
 }
 
@@ -116,14 +140,18 @@ func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Durati
 }
 
 func (r *Report) summarize(ctx context.Context, keys []postgres.OwnedKey, span postgres.Span) ([]KeySummary, error) {
-	scopes := make([]model.Scope, len(keys))
-	for i, key := range keys {
-		scopes[i] = model.Scope{AccountID: key.AccountID, KeyID: key.ID}
+	stored, scopes := make([]model.Key, len(keys)), make([]model.Scope, len(keys))
+	for i := range keys {
+		stored[i], scopes[i] = keys[i].Key, keys[i].Scope()
+	}
+	withUsage, err := r.keysWithUsage(ctx, stored)
+	if err != nil {
+		return nil, err
 	}
 	tallies, err := r.DB.KeyTallies(ctx, scopes, span)
 	summaries := make([]KeySummary, len(tallies))
 	for i, tally := range tallies {
-		summaries[i] = KeySummary{Key: r.KeyWithStatus(keys[i].Key), Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
+		summaries[i] = KeySummary{Key: withUsage[i], Account: keys[i].Account, Plan: keys[i].Plan, Tally: tally}
 	}
 	return summaries, err
 }

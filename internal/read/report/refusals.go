@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -31,13 +32,14 @@ const (
 	RecheckRefused    RecheckOutcome = "refused"
 	RecheckKeyInvalid RecheckOutcome = "key_invalid"
 	RecheckSuspended  RecheckOutcome = "account_suspended"
+	RecheckDenied     RecheckOutcome = "denied"
 	RecheckUnknown    RecheckOutcome = "unknown"
 )
 
 // Recheck is the answer to a refused check that is tried again, at no charge.
 type Recheck struct {
-	Outcome RecheckOutcome `json:"outcome" enum:"allowed,refused,key_invalid,account_suspended,unknown"`
-	Detail  string         `json:"detail,omitempty" doc:"Why the outcome is unknown, or the key invalid"`
+	Outcome RecheckOutcome `json:"outcome" enum:"allowed,refused,key_invalid,account_suspended,denied,unknown"`
+	Detail  string         `json:"detail,omitempty" doc:"Why the outcome is unknown, the key invalid, or the check denied with 403"`
 	Rule    string         `json:"rule,omitempty" doc:"The rule that would refuse"`
 	RetryAt time.Time      `json:"retry_at,omitzero" doc:"Absent if waiting cannot help"`
 	Meter   Meter          `json:"-"` // the meter of Rule, or zero for the balance
@@ -68,7 +70,7 @@ func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.Ref
 	if !exists {
 		return Recheck{Outcome: RecheckKeyInvalid, Detail: "the key is deleted"}
 	}
-	trial := enforce.Trial{Route: check.Route, Caller: model.Caller{User: check.User, IP: check.IP}}
+	trial := enforce.Trial{Route: check.Route, Caller: model.Caller{User: check.User, IP: check.IP}, IsRecorded: true}
 	if check.Amounts != nil {
 		trial.Cost, trial.Units = check.Amounts.Cost, check.Amounts.Units
 		// The trial adds the key's labels, which do not count towards those that a check may send.
@@ -77,12 +79,15 @@ func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.Ref
 			delete(trial.Labels, name)
 		}
 	}
-	answer, _, _ := r.Enforcer.Try(ctx, subject, trial) // The answer also reports any error.
+	outcome, _ := r.Enforcer.Try(ctx, subject, trial) // The answer also reports any error.
+	answer := outcome.Answer
 	switch {
 	case answer.Problem != nil && answer.Reason == wire.KeyInvalid:
 		return Recheck{Outcome: RecheckKeyInvalid, Detail: answer.Detail}
 	case answer.Problem != nil && answer.Reason == wire.AccountSuspended:
 		return Recheck{Outcome: RecheckSuspended}
+	case answer.StatusCode() == http.StatusForbidden:
+		return Recheck{Outcome: RecheckDenied, Detail: answer.Detail}
 	case check.Amounts == nil:
 		return unknownOutcome("too little of the request was recorded")
 	case answer.Degraded || (!answer.Allowed && len(answer.Violated) == 0):
@@ -139,4 +144,12 @@ func refusedBy(meter Meter, answer *wire.Answer) Recheck {
 
 func unknownOutcome(why string) Recheck {
 	return Recheck{Outcome: RecheckUnknown, Detail: why}
+}
+
+// LatestDenials returns the latest 403 of each cause, for a key or for all of an account's keys.
+func (r *Report) LatestDenials(ctx context.Context, subject Subject) ([]model.Denial, error) {
+	if subject.Account() == nil {
+		return nil, nil
+	}
+	return r.DB.LatestDenials(ctx, subject.scope())
 }

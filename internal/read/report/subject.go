@@ -135,6 +135,9 @@ func (r *Report) findSubject(ctx context.Context, actor model.Actor, text string
 	if text == "" {
 		return Subject{}, model.Invalid("subject", "is required")
 	}
+	if kind, id, found := strings.Cut(text, ":"); found && model.Fold(kind)+":" == externalIDPrefix {
+		return r.subjectWithExternalID(ctx, actor, strings.TrimSpace(id))
+	}
 	if len(text) > model.MaxSecretLength {
 		return Subject{}, model.Invalid("subject", "is too long to be a secret or a name")
 	}
@@ -153,6 +156,23 @@ func (r *Report) findSubject(ctx context.Context, actor model.Actor, text string
 		err = r.unknownAccountOrKeyError(ctx, name)
 	}
 	return subject, err
+}
+
+const externalIDPrefix = "external_id:"
+
+// subjectWithExternalID may return the stand-in for an account that a check would create.
+func (r *Report) subjectWithExternalID(ctx context.Context, actor model.Actor, id string) (Subject, error) {
+	if err := cmp.Or(actor.MayView(), r.Catalog.Sync(ctx)); err != nil {
+		return Subject{}, err
+	}
+	if id == "" || model.CheckExternalID(id) != nil {
+		return Subject{}, model.Invalid("subject", "needs an id of up to 256 bytes after "+externalIDPrefix)
+	}
+	found, exists := r.Catalog.ByExternalID(id)
+	if !exists {
+		return Subject{}, model.Invalid("subject", "no account has that external_id, and no plan is the default for new ones")
+	}
+	return Subject{found}, nil
 }
 
 func (r *Report) unknownPlanError(ctx context.Context, name string) error {

@@ -10,15 +10,19 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
+// jwtPrefix is how a JSON object begins in base64. It tells a token from a name with two dots.
+const jwtPrefix = "eyJ"
+
 // Trial is a dry-run check, with its fields as a person typed them.
 type Trial struct {
-	Subject string `query:"subject" doc:"account/key, an account, or plan:NAME"`
+	Subject string `query:"subject" doc:"account/key, an account, external_id:ID, or plan:NAME"`
 	Route   string `query:"route"`
 	Cost    string `query:"cost"`
 	Units   string `query:"units" doc:"Such as tokens=1200 images=2"`
 	Labels  string `query:"labels" doc:"Such as model=large, project=search"`
 	User    string `query:"user"`
 	IP      string `query:"ip"`
+	Origin  string `query:"origin" doc:"The request's Origin header"`
 	// fromForm makes a bare amount of money whole units of the currency, as on every page.
 	fromForm bool
 }
@@ -29,6 +33,8 @@ type TrialResult struct {
 	Cost     int64        `json:"cost"`
 	Endpoint string       `json:"endpoint,omitempty" doc:"The name under which usage history would record the route"`
 	Answer   *wire.Answer `json:"answer"`
+	IsExempt bool         `json:"exempt,omitempty" doc:"True if the address is exempt from the rules that are per ip"`
+	IsNew    bool         `json:"creates_account,omitempty" doc:"True if no account has the external_id, so that the check would create one"`
 	// Rules has all of the subject's rules. Shadow rules and rules that do not match have no standing.
 	Rules []Meter `json:"-"`
 	// Balance is the standing of a prepaid account's balance.
@@ -47,11 +53,17 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (Trial
 	return r.try(ctx, subject, input)
 }
 
-// TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret. It returns the
+// TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret or a JWT. It returns the
 // subject's name, which is safe to display, or "" if the subject was not found.
 func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
 	name, input.fromForm = strings.TrimSpace(input.Subject), true
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
+	case errors.Is(err, model.ErrNotFound) && r.Enforcer.IsJWT(name) && strings.HasPrefix(name, jwtPrefix):
+		identity, err := r.Enforcer.VerifyJWT(ctx, name, r.Now())
+		if err != nil {
+			return invalidKey(err.Error()), "", nil //nolint:nilerr // The error is the trial's result.
+		}
+		name, input.User = externalIDPrefix+identity.ExternalID, identity.User
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
 		return TrialResult{}, "", err
@@ -90,12 +102,14 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 	if err != nil {
 		return TrialResult{}, err
 	}
-	answer, cost, err := r.Enforcer.Try(ctx, subject.found, trial)
+	outcome, err := r.Enforcer.Try(ctx, subject.found, trial)
 	if err != nil {
 		return TrialResult{}, err
 	}
+	answer := outcome.Answer
 	return TrialResult{
-		Status: answer.StatusCode(), Cost: cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
+		IsExempt: outcome.IsExempt, IsNew: subject.found.IsNew(),
+		Status: answer.StatusCode(), Cost: outcome.Cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
 		Answer: answer, Rules: withStandings(newMeters(subject, currency, r.Now()), answer.Rules),
 		Balance: standingOf(answer.Rules, model.BalanceRule), Currency: currency,
 	}, nil
@@ -105,7 +119,7 @@ func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 	var problems model.Problems
 	caller, err := model.ParseCaller(t.User, strings.TrimSpace(t.IP))
 	problems.Add("", err)
-	trial := enforce.Trial{Caller: caller, Route: t.Route, Units: map[string]int64{}}
+	trial := enforce.Trial{Caller: caller, Route: t.Route, Origin: strings.TrimSpace(t.Origin), Units: map[string]int64{}}
 	if strings.TrimSpace(t.Cost) != "" {
 		cost, err := model.ParseAmount(t.Cost)
 		problems.Add("cost", err)

@@ -19,14 +19,14 @@ const (
 			'plan', (SELECT name FROM plans WHERE id = a.next_plan_id),
 			'at', to_char(a.next_plan_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
 		) END,
-		a.low_balance, EXISTS (SELECT FROM balances WHERE account_id = a.id)`
+		a.low_balance, coalesce(a.created_by, ''), EXISTS (SELECT FROM balances WHERE account_id = a.id)`
 	selectAccounts = "SELECT " + accountColumns + " FROM accounts a JOIN plans p ON p.id = a.plan_id "
 )
 
 func accountFields(a *model.Account) []any {
 	return []any{
 		&a.ID, &a.Name, &a.DisplayName, &a.Plan, &a.TimeZone, &a.BillingAnchor, &a.Suspended, &a.Overrides, &a.CreatedAt, &a.Revision,
-		&a.FormerBoundaries, &a.ExternalID, &a.Emails, &a.Metadata, &a.MovedFrom, &a.NextPlan, &a.LowBalance, &a.HasCredits,
+		&a.FormerBoundaries, &a.ExternalID, &a.Emails, &a.Metadata, &a.MovedFrom, &a.NextPlan, &a.LowBalance, &a.CreatedBy, &a.HasCredits,
 	}
 }
 
@@ -149,7 +149,7 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		INSERT INTO accounts
 		SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
 			$7::boolean[], $8::jsonb[], $9::timestamptz[], $10::bigint[], $11::jsonb[],
-			$12::text[], $13::jsonb[], $14::jsonb[], $15::text[], $16::timestamptz[], $17::text[], $18::bigint[])
+			$12::text[], $13::jsonb[], $14::jsonb[], $15::text[], $16::timestamptz[], $17::text[], $18::bigint[], $19::text[])
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, display_name = excluded.display_name, plan_id = excluded.plan_id,
 			time_zone = excluded.time_zone, billing_anchor = excluded.billing_anchor,
@@ -174,7 +174,8 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(foldName(nextPlanOf(a).Plan)) }),
 		column(accounts, func(a *model.Account) zeronull.Timestamptz { return zeronull.Timestamptz(nextPlanOf(a).Time()) }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.MovedFrom) }),
-		column(accounts, func(a *model.Account) *int64 { return a.LowBalance }))
+		column(accounts, func(a *model.Account) *int64 { return a.LowBalance }),
+		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.CreatedBy) }))
 }
 
 // nextPlanOf returns an empty change for an account that has none.

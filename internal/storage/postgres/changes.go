@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,6 +23,10 @@ type Changes struct {
 	Tokens    []model.Token // all tokens, changed or not
 	// Endpoints is present if the setting has changed. In full changes, an absent setting is empty.
 	Endpoints model.Optional[[]string]
+	Access    model.AccessSettings // changed or not
+
+	DeletedNetworks []netip.Prefix
+	Networks        []model.Network
 }
 
 // ChangesSince returns what has changed after a revision, or nil if nothing has. It returns everything
@@ -45,7 +50,7 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if c.Full {
 			revision = 0
 		} else if c.Deletions, err = collect(ctx, q, pgx.RowToStructByPos[model.Scope],
-			"SELECT account_id, key_id, plan_id FROM deletions WHERE revision > $1", revision); err != nil {
+			"SELECT account_id, key_id, plan_id FROM deletions WHERE revision > $1 AND network IS NULL", revision); err != nil {
 			return err
 		}
 		if c.Plans, err = collect(ctx, q, scanPlan, selectPlans+"WHERE p.revision > $1", revision); err != nil {
@@ -54,7 +59,10 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 		if c.Accounts, err = q.accountsChangedSince(ctx, revision); err != nil {
 			return err
 		}
-		if c.Endpoints, err = q.endpointsSince(ctx, revision); err != nil {
+		if err = q.addSettingChanges(ctx, &c, revision); err != nil {
+			return err
+		}
+		if err = q.addNetworkChanges(ctx, &c, revision); err != nil {
 			return err
 		}
 		var key model.Key

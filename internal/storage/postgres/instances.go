@@ -106,6 +106,16 @@ func (tx *Tx) UseFeature(ctx context.Context, feature model.Feature) error {
 		feature.Description, strings.Join(older, ", ")))
 }
 
+// UseFeatures calls [Tx.UseFeature] for each feature.
+func (tx *Tx) UseFeatures(ctx context.Context, features ...model.Feature) error {
+	for _, feature := range features {
+		if err := tx.UseFeature(ctx, feature); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // HasUsedFeature reports whether any write has used a feature.
 func (q Queries) HasUsedFeature(ctx context.Context, feature model.Feature) (bool, error) {
 	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM features WHERE name = $1)", feature.Name)

@@ -14,7 +14,8 @@ import (
 
 const (
 	keyColumns = `k.id, k.account_id, k.name, k.hash, k.hint, k.budget, k.expires_at, k.created_at,
-		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision, k.spend_budget, k.labels, ` + olderSecrets
+		k.revoked_at, k.former_hash, k.overlap_ends_at, k.revision, k.spend_budget, k.labels,
+		k.paused, k.routes, k.networks, k.origins, ` + olderSecrets
 	selectKeys = "SELECT " + keyColumns + " FROM keys k "
 	// searchedHint is the SQL for a key's hint as pages show it, in lower case.
 	searchedHint = "' " + hintPrefix + `' || lower(hint COLLATE "C")`
@@ -46,7 +47,7 @@ func keyFields(k *model.Key) []any {
 	return []any{
 		&k.ID, &k.AccountID, &k.Name, (*hashColumn)(&k.Hash), &k.Hint, &k.Budget, (*zeronull.Timestamptz)(&k.ExpiresAt), &k.CreatedAt,
 		(*zeronull.Timestamptz)(&k.RevokedAt), (*hashColumn)(&k.FormerHash), (*zeronull.Timestamptz)(&k.OverlapEndsAt), &k.Revision,
-		&k.SpendBudget, &k.Labels, (*olderSecretsColumn)(&k.OlderSecrets),
+		&k.SpendBudget, &k.Labels, &k.Paused, &k.Routes, &k.Networks, &k.Origins, (*olderSecretsColumn)(&k.OlderSecrets),
 	}
 }
 
@@ -129,18 +130,20 @@ func (tx *Tx) RetireSecret(ctx context.Context, key *model.Key) error {
 func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 	return tx.exec(ctx, `
 		INSERT INTO keys (id, account_id, name, hash, hint, budget, expires_at, created_at, revoked_at,
-			former_hash, overlap_ends_at, older_secrets, spend_budget, labels, older_secrets_for, revision, path)
-		SELECT k.*, CASE WHEN k.older_secrets IS NOT NULL THEN k.hash END, $15::bigint, lower(a.name || '/' || k.name)
+			former_hash, overlap_ends_at, older_secrets, spend_budget, labels, paused, routes, networks, origins, older_secrets_for, revision, path)
+		SELECT k.*, CASE WHEN k.older_secrets IS NOT NULL THEN k.hash END, $19::bigint, lower(a.name || '/' || k.name)
 		FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[], $5::text[], $6::bigint[],
-			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[], $12::jsonb[], $13::bigint[], $14::jsonb[])
+			$7::timestamptz[], $8::timestamptz[], $9::timestamptz[], $10::bytea[], $11::timestamptz[], $12::jsonb[], $13::bigint[], $14::jsonb[],
+			$15::boolean[], $16::jsonb[], $17::jsonb[], $18::jsonb[])
 			k (id, account_id, name, hash, hint, budget, expires_at, created_at, revoked_at, former_hash, overlap_ends_at, older_secrets,
-				spend_budget, labels)
+				spend_budget, labels, paused, routes, networks, origins)
 		JOIN accounts a ON a.id = k.account_id
 		ON CONFLICT (id) DO UPDATE SET
 			name = excluded.name, hash = excluded.hash, hint = excluded.hint, budget = excluded.budget,
 			expires_at = excluded.expires_at, revoked_at = excluded.revoked_at, former_hash = excluded.former_hash,
 			overlap_ends_at = excluded.overlap_ends_at, older_secrets = excluded.older_secrets,
 			spend_budget = excluded.spend_budget, labels = excluded.labels,
+			paused = excluded.paused, routes = excluded.routes, networks = excluded.networks, origins = excluded.origins,
 			older_secrets_for = excluded.older_secrets_for, revision = excluded.revision, path = excluded.path`,
 		column(keys, func(k *model.Key) int64 { return k.ID }),
 		column(keys, func(k *model.Key) int64 { return k.AccountID }),
@@ -156,7 +159,19 @@ func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 		column(keys, olderSecretsOrNull),
 		column(keys, func(k *model.Key) *int64 { return k.SpendBudget }),
 		column(keys, func(k *model.Key) model.Labels { return k.Labels }),
+		column(keys, func(k *model.Key) bool { return k.Paused }),
+		column(keys, func(k *model.Key) []byte { return listOrNull(k.Routes) }),
+		column(keys, func(k *model.Key) []byte { return listOrNull(k.Networks) }),
+		column(keys, func(k *model.Key) []byte { return listOrNull(k.Origins) }),
 		tx.Revision)
+}
+
+// listOrNull spares the catalog from decoding JSON for the many keys without restrictions.
+func listOrNull(list []string) []byte {
+	if len(list) == 0 {
+		return nil
+	}
+	return marshalList(list)
 }
 
 // olderSecrets selects older_secrets from keys aliased k. It yields NULL if the key has since been

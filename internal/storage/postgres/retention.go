@@ -55,6 +55,7 @@ func (q Queries) deleteUsage(ctx context.Context, accountIDs []int64) error {
 			shadowed AS (DELETE FROM shadow_refusals WHERE account_id = ANY($1)),
 			tallies AS (DELETE FROM shadow_tallies WHERE account_id = ANY($1)),
 			quotas AS (DELETE FROM quota_checkpoints WHERE account_id = ANY($1)),
+			denied AS (DELETE FROM denials WHERE account_id = ANY($1)),
 			refused AS (DELETE FROM refusals WHERE account_id = ANY($1))
 		DELETE FROM billing_totals WHERE account_id = ANY($1)`, accountIDs)
 }
@@ -76,7 +77,7 @@ func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs [
 	})
 }
 
-// Expire deletes usage and events past their retention, and expired sessions, links and idempotency
+// Expire deletes usage and events past their retention, and expired networks, sessions, links and idempotency
 // records. Billing totals and the audit log are kept. It first rolls up what folds have left in usage_recent.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	// Deleting an account changes the same rows of breakdowns in another order, which could deadlock.
@@ -91,10 +92,14 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 			{"usage_labels WHERE grain = 3600 AND start", min(model.HourRetention, retention) + time.Hour},
 			{"usage_labels WHERE grain = 86400 AND start", retention + 24*time.Hour},
 			{"usage_callers WHERE day_end", min(model.CallerRetention, retention)},
+			{"denials WHERE at", min(model.DenialRetention, retention)},
 			{"usage_names WHERE day", min(model.CallerRetention, retention) + 24*time.Hour},
 		})
 	})
 	if err != nil {
+		return err
+	}
+	if err := db.deleteExpiredNetworks(ctx, now); err != nil {
 		return err
 	}
 	return db.deleteOlder(ctx, now, []expiry{

@@ -32,7 +32,7 @@ type File struct {
 func Parse(text []byte) (*File, error) {
 	config, source, err := Decode[model.Config](text)
 	if errors.Is(err, ErrEmpty) {
-		return nil, model.Invalid("", `the file is empty; it needs "plans", "accounts" or "settings"`)
+		return nil, model.Invalid("", `the file is empty; it needs "plans", "accounts", "networks" or "settings"`)
 	}
 	if err != nil {
 		return nil, err

@@ -11,6 +11,9 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
+// lineDepth is the depth from which a value is written on one line.
+const lineDepth = 3
+
 // Format writes a config as YAML that [Parse] reads back unchanged.
 func Format(config model.Config) ([]byte, error) {
 	var out bytes.Buffer
@@ -21,6 +24,14 @@ func Format(config model.Config) ([]byte, error) {
 	}
 	if err := writeSection(&out, "plans", config.Plans); err != nil {
 		return nil, err
+	}
+	for i := range config.Networks {
+		if i == 0 {
+			out.WriteString("networks:\n")
+		}
+		if err := writeValue(&out, config.Networks[i:i+1], lineDepth-1); err != nil {
+			return nil, err
+		}
 	}
 	err := writeSection(&out, "accounts", config.Accounts)
 	return out.Bytes(), err
@@ -75,7 +86,6 @@ func writeValue(out *bytes.Buffer, value any, depth int) error {
 // restyle removes JSON's quotes and switches the outer levels to block style. Rules, costs, keys and
 // overrides stay in flow style, on one line each. The list of endpoints is too long for one line.
 func restyle(node *yaml.Node, depth int) {
-	const lineDepth = 3
 	if depth < lineDepth || node.Kind == yaml.ScalarNode {
 		node.Style = 0
 	}

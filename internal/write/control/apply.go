@@ -15,8 +15,8 @@ import (
 // ApplyOptions say how a config file is applied.
 type ApplyOptions struct {
 	DryRun bool
-	// Prune deletes the plans and accounts that are missing from the file's sections, and revokes the
-	// keys that are missing from an account's list. It skips the accounts that have credits.
+	// Prune deletes the plans, networks and accounts that are missing from the file's sections, and revokes
+	// the keys that are missing from an account's list. It skips the accounts that have credits, or that a check created.
 	Prune        bool
 	Precondition Precondition
 }
@@ -85,6 +85,9 @@ func (c *Control) applyFile(
 		if err := cs.applyPlans(file.Plans, prune); err != nil {
 			return err
 		}
+		if err := cs.applyNetworks(ctx, file.Networks, prune); err != nil {
+			return err
+		}
 		accounts := file.Accounts
 		file.Accounts = nil // Let them be garbage collected before the change set is saved.
 		return cs.applyAccounts(ctx, accounts, prune)
@@ -114,7 +117,7 @@ func (cs *changeSet) applyPlans(inputs []model.PlanInput, prune bool) error {
 		}
 	}
 	for i, plan := range plans {
-		problems.Add(model.ItemPath("plans", i), cs.checkAnonymous(plan))
+		problems.Add(model.ItemPath("plans", i), cs.checkSoleRoles(plan))
 	}
 	return problems.Err()
 }
@@ -153,7 +156,7 @@ func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountC
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored)) { // Accounts remain here only when pruning.
-		if account := stored[name]; account.HasCredits {
+		if account := stored[name]; account.HasCredits || account.CreatedBy != "" {
 			cs.Skipped = append(cs.Skipped, account.Name)
 		} else {
 			cs.deleteAccount(account)

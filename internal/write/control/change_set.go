@@ -18,7 +18,7 @@ type Outcome struct {
 	Changes  []model.Change       `json:"changes"`
 	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"The secrets that were generated for new keys; they are shown only once"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"The first 100 warnings about input that is valid but may not mean what was intended"`
-	Skipped  []string             `json:"skipped,omitempty" doc:"The accounts that pruning left alone, because they have credits"`
+	Skipped  []string             `json:"skipped,omitempty" doc:"The accounts that pruning left alone, because they have credits or were created by a check"`
 	Effects  model.Effects        `json:"effects,omitzero" doc:"The side effects on counters, overrides and checks without a key"`
 }
 
@@ -170,12 +170,7 @@ func (cs *changeSet) useFeatures(ctx context.Context) error {
 	for i := range cs.savedKeys {
 		add(cs.savedKeys[i].Features())
 	}
-	for _, feature := range used {
-		if err := cs.tx.UseFeature(ctx, feature); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cs.tx.UseFeatures(ctx, used...)
 }
 
 func (cs *changeSet) checkImportedHashes(ctx context.Context) error {

@@ -43,7 +43,7 @@ func (cs *changeSet) addLosses(stored, account *model.Account) {
 
 // addPlanEffects runs after the accounts are saved, so that it counts them under their new plans.
 func (cs *changeSet) addPlanEffects(ctx context.Context) error {
-	keylessBefore, keylessAfter := anonymousPlanName(cs.formerPlans), anonymousPlanName(cs.plans)
+	keylessBefore, keylessAfter := planNameWhere(cs.formerPlans, isAnonymous), planNameWhere(cs.plans, isAnonymous)
 	var accounts map[string]int64
 	for _, name := range slices.Concat(cs.savedPlans, cs.deletedPlans) {
 		former, existed := cs.formerPlans[model.Fold(name)]
@@ -68,13 +68,4 @@ func (cs *changeSet) addPlanEffects(ctx context.Context) error {
 		cs.Effects.Plans = append(cs.Effects.Plans, effect)
 	}
 	return nil
-}
-
-func anonymousPlanName(plans map[string]model.PlanVersion) string {
-	for _, plan := range plans {
-		if plan.Anonymous {
-			return plan.Name
-		}
-	}
-	return ""
 }

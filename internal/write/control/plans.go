@@ -39,7 +39,7 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 		if cs.dryRun {
 			saved.Revision = former.Revision
 		}
-		return cs.checkAnonymous(plan)
+		return cs.checkSoleRoles(plan)
 	})
 	return saved, outcome.Effects, err
 }
@@ -106,14 +106,32 @@ func (cs *changeSet) deletePlan(plan model.Plan) {
 	cs.deletedPlans = append(cs.deletedPlans, plan.Name)
 }
 
-func (cs *changeSet) checkAnonymous(plan model.Plan) error {
+// checkSoleRoles allows only one plan to be anonymous, and only one to be the default.
+func (cs *changeSet) checkSoleRoles(plan model.Plan) error {
 	for id, other := range cs.plans {
-		if plan.Anonymous && other.Anonymous && id != model.Fold(plan.Name) {
+		switch {
+		case id == model.Fold(plan.Name):
+		case plan.Anonymous && other.Anonymous:
 			return model.Invalid("anonymous", fmt.Sprintf("the plan %q is anonymous too, and only one can be", other.Name))
+		case plan.Default && other.Default:
+			return model.Invalid("default", fmt.Sprintf("the plan %q is the default too, and only one can be", other.Name))
 		}
 	}
 	return nil
 }
+
+// planNameWhere returns the name of a plan that meets a condition, or "".
+func planNameWhere(plans map[string]model.PlanVersion, meets func(*model.Plan) bool) string {
+	for _, plan := range plans {
+		if meets(&plan.Plan) {
+			return plan.Name
+		}
+	}
+	return ""
+}
+
+func isAnonymous(plan *model.Plan) bool { return plan.Anonymous }
+func isDefault(plan *model.Plan) bool   { return plan.Default }
 
 func (cs *changeSet) savePlans(ctx context.Context) error {
 	for _, id := range cs.savedPlans {

@@ -46,6 +46,12 @@ func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChang
 	if fields, changed := describe.Compare(&stored.AlertSettings, &saved.AlertSettings); changed {
 		cs.record(model.Update, model.KindSettings, "alerts", fields)
 	}
+	if fields, changed := describe.Compare(&stored.AccessSettings, &saved.AccessSettings); changed {
+		cs.record(model.Update, model.KindSettings, "access", fields)
+	}
+	if err := cs.tx.UseFeatures(ctx, saved.Features()...); err != nil {
+		return stored, err
+	}
 	if fields := describe.Endpoints(stored.Endpoints, saved.Endpoints); len(fields) > 0 {
 		cs.record(model.Update, model.KindSettings, "endpoints", fields)
 	}

@@ -47,10 +47,8 @@ func (c *Control) UpdateWebhook(
 		if !changed {
 			return nil
 		}
-		for _, feature := range saved.Features() {
-			if err := cs.tx.UseFeature(ctx, feature); err != nil {
-				return err
-			}
+		if err := cs.tx.UseFeatures(ctx, saved.Features()...); err != nil {
+			return err
 		}
 		cs.record(model.Update, model.KindWebhook, saved.Name, fields)
 		return cs.tx.SaveWebhook(ctx, saved)

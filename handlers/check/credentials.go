@@ -1,0 +1,49 @@
+package check
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// readCredentials reads X-API-Key, the bearer token, and the places in the setting "key_sources". None may
+// be repeated, since servers disagree on which value counts.
+func readCredentials(r *request, query string, sources []string, c *enforce.Credentials) error {
+	keys, authorizations := r.header.Values("X-Api-Key"), r.header.Values("Authorization")
+	if len(keys) > 1 || len(authorizations) > 1 {
+		return errors.New("X-API-Key or Authorization is repeated")
+	}
+	if first(keys) != "" {
+		c.Keys = keys[:1:1]
+	}
+	c.Bearer = auth.Bearer(first(authorizations))
+
+	for _, source := range sources {
+		var values []string
+		if name, isHeader := strings.CutPrefix(source, model.KeyInHeader); isHeader {
+			values = r.header.Values(name)
+		} else if name, isQuery := strings.CutPrefix(source, model.KeyInQuery); isQuery {
+			values = queryValues(query, name)
+		} else {
+			c.Basic[0], c.Basic[1], _ = (&http.Request{Header: http.Header{"Authorization": authorizations}}).BasicAuth()
+		}
+		if len(values) > 1 {
+			return errors.New("the key in " + source + " is repeated")
+		}
+		if first(values) != "" {
+			c.Keys = append(c.Keys, values[0])
+		}
+	}
+	return nil
+}
+
+// queryValues takes "+" as it is, because no key has a space, and people do not escape keys in base64.
+func queryValues(query, name string) []string {
+	values, _ := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // The other parameters are the upstream's concern.
+	return values[name]
+}

@@ -1,0 +1,97 @@
+package postgres
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+const (
+	selectNetworks = "SELECT id, cidr, action, expires_at, note, created_at FROM networks "
+	// unexpiredNetwork takes the time as $1.
+	unexpiredNetwork = "coalesce(expires_at > $1, true) "
+)
+
+var scanNetwork = scanInto(func(n *model.Network) []any {
+	return []any{&n.ID, &n.CIDR, &n.Action, (*zeronull.Timestamptz)(&n.ExpiresAt), &n.Note, &n.CreatedAt}
+})
+
+// Networks lists the entries that have not expired, newest first. A search for an address or a network
+// finds the entries that overlap it. Any other search looks at the address, the action and the note.
+func (q Queries) Networks(ctx context.Context, now time.Time, params model.ListParams) ([]model.Network, error) {
+	order := " ORDER BY id DESC" + limitClause(params)
+	if searched, err := model.ParseCIDR(params.Search); err == nil {
+		return collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND cidr && $2"+order, now, searched)
+	}
+	const text = `text(cidr) || ' ' || action || ' ' || lower(note)`
+	return collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND "+likeAll(text, "$2")+order,
+		now, likePatterns(parseSearch(params).accented))
+}
+
+// NetworksWithCIDRs returns the entries for exactly those networks, unless they have expired.
+func (q Queries) NetworksWithCIDRs(ctx context.Context, now time.Time, cidrs []netip.Prefix) ([]model.Network, error) {
+	return collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND cidr IN (SELECT unnest($2::cidr[]))", now, cidrs)
+}
+
+// Network returns the entry with that id, unless it has expired.
+func (q Queries) Network(ctx context.Context, now time.Time, id int64) (model.Network, error) {
+	found, err := collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND id = $2", now, id)
+	if err == nil && len(found) == 0 {
+		err = model.NewError(model.ErrNotFound, "there is no such network; it may have expired or been removed")
+	}
+	return firstOrNotFound(found, err, model.KindNetwork, "")
+}
+
+// CountNetworks returns the number of entries that have not expired.
+func (q Queries) CountNetworks(ctx context.Context, now time.Time) (int64, error) {
+	return queryValue[int64](ctx, q, "SELECT count(*) FROM networks WHERE "+unexpiredNetwork, now)
+}
+
+// SaveNetworks creates or replaces the entries for their networks.
+func (tx *Tx) SaveNetworks(ctx context.Context, all []model.Network) error {
+	return InChunks(all, func(networks []model.Network) error {
+		return tx.exec(ctx, `
+			INSERT INTO networks (cidr, action, expires_at, note, created_at, revision)
+			SELECT *, $6::bigint FROM unnest($1::cidr[], $2::text[], $3::timestamptz[], $4::text[], $5::timestamptz[])
+			ON CONFLICT (cidr) DO UPDATE SET action = excluded.action, expires_at = excluded.expires_at, note = excluded.note,
+				created_at = excluded.created_at, revision = excluded.revision`,
+			column(networks, func(n *model.Network) netip.Prefix { return n.CIDR }),
+			column(networks, func(n *model.Network) string { return string(n.Action) }),
+			column(networks, func(n *model.Network) pgtype.Timestamptz { return timeOrNull(n.ExpiresAt) }),
+			column(networks, func(n *model.Network) string { return n.Note }),
+			column(networks, func(n *model.Network) time.Time { return n.CreatedAt }),
+			tx.Revision)
+	})
+}
+
+// DeleteNetworks deletes the entries with those ids, and all that have expired.
+func (tx *Tx) DeleteNetworks(ctx context.Context, now time.Time, ids []int64) error {
+	return tx.exec(ctx, `
+		WITH deleted AS (DELETE FROM networks WHERE expires_at <= $1 OR id = ANY($2) RETURNING cidr)
+		INSERT INTO deletions (revision, network) SELECT $3, cidr FROM deleted`, now, ids, tx.Revision)
+}
+
+// deleteExpiredNetworks writes only if there is something to delete, since a write changes the config's ETag.
+func (db *DB) deleteExpiredNetworks(ctx context.Context, now time.Time) error {
+	found, err := queryValue[bool](ctx, db.Queries, "SELECT EXISTS (SELECT FROM networks WHERE expires_at <= $1)", now)
+	if err != nil || !found {
+		return err
+	}
+	return db.Write(ctx, func(tx *Tx) error { return tx.DeleteNetworks(ctx, now, nil) })
+}
+
+// addNetworkChanges adds the entries that were saved or deleted after a revision.
+func (q Queries) addNetworkChanges(ctx context.Context, c *Changes, revision int64) (err error) {
+	c.Networks, err = collect(ctx, q, scanNetwork, selectNetworks+"WHERE revision > $1", revision)
+	if err == nil && !c.Full {
+		c.DeletedNetworks, err = collect(ctx, q, pgx.RowTo[netip.Prefix],
+			"SELECT network FROM deletions WHERE revision > $1 AND network IS NOT NULL", revision)
+	}
+	return err
+}

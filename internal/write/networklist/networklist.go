@@ -1,0 +1,119 @@
+// Package networklist reads lists of addresses and networks as people keep them: one or several to a line,
+// with comments, notes, blank lines and a heading.
+package networklist
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// MaxBytes has room for the longest list, with a comment on each line.
+const MaxBytes = 8 << 20
+
+// separators also has what surrounds an address in CSV and JSON.
+const separators = " \t\u00a0,;\"'[]"
+
+var (
+	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// addressLike finds what was meant as an address, valid or not, but no date or time of day.
+	addressLike = regexp.MustCompile(`\b\d{1,3}\.\d{1,3}\.(\d{1,3}\b|\*)|[[:xdigit:]]::|::[[:xdigit:]]|(:[[:xdigit:]]+){4}`)
+	hostLike    = regexp.MustCompile(`\w\.\pL{2}`)
+	netmasks    = netip.MustParsePrefix("255.0.0.0/8")
+)
+
+// Entry is a network, with the note or comment that follows it on its line.
+type Entry struct {
+	CIDR netip.Prefix
+	Note string
+}
+
+// Parse returns the distinct networks of a list, in order. Only blank text may have none. The error names the
+// first bad line.
+func Parse(text string) (entries []Entry, _ error) {
+	if len(text) > MaxBytes {
+		return nil, errors.New("is larger than 8 MiB")
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	if err != nil {
+		return nil, err
+	}
+	seen, number := map[netip.Prefix]bool{}, 0
+	for line := range strings.Lines(lineBreaks.Replace(text)) {
+		number++
+		cidrs, note, err := parseLine(line, len(entries) == 0)
+		if err != nil {
+			return nil, fmt.Errorf("line %d, %.60q, %w", number, strings.TrimSpace(line), err)
+		}
+		for _, cidr := range cidrs {
+			if !seen[cidr] {
+				seen[cidr] = true
+				entries = append(entries, Entry{CIDR: cidr, Note: note})
+			}
+		}
+		if len(entries) > model.MaxNetworks {
+			return nil, fmt.Errorf("has more than %s networks", model.FormatAmount(model.MaxNetworks))
+		}
+	}
+	if len(entries) == 0 && strings.TrimSpace(text) != "" {
+		return nil, errors.New("has no address such as 203.0.113.7, and no network such as 203.0.113.0/24")
+	}
+	return entries, nil
+}
+
+// parseLine reads the networks that a line starts with, and takes the rest as their note. A semicolon
+// both separates networks and starts a comment.
+func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note string, _ error) {
+	rest, comment := cutComment(strings.TrimSpace(line))
+	for {
+		trimmed := strings.TrimLeft(rest, separators)
+		word := trimmed
+		if end := strings.IndexAny(trimmed, separators); end >= 0 {
+			word = trimmed[:end]
+		}
+		cidr, err := model.ParseCIDR(word)
+		if err != nil {
+			break
+		}
+		if netmasks.Contains(cidr.Addr()) {
+			return nil, "", errors.New("has a netmask; write the length instead, as in 203.0.113.0/24")
+		}
+		cidrs, rest = append(cidrs, cidr), trimmed[len(word):]
+	}
+
+	note = strings.Trim(rest, separators)
+	// A mistyped address after a semicolon must not pass for a comment.
+	isComment := strings.HasPrefix(strings.TrimSpace(rest), ";") && !startsWithAddress(note)
+	switch {
+	case note == "" || isComment:
+	case addressLike.MatchString(note), len(cidrs) == 0 && (!mayBeHeading || hostLike.MatchString(note)):
+		return nil, "", errors.New("must list addresses such as 203.0.113.7, or networks such as 203.0.113.0/24; start a comment with #")
+	}
+	return cidrs, shorten(note + " " + comment), nil
+}
+
+func startsWithAddress(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return addressLike.MatchString(word)
+}
+
+func cutComment(line string) (content, comment string) {
+	if strings.HasPrefix(line, ";") || strings.HasPrefix(line, "//") {
+		return "", ""
+	}
+	content, comment, _ = strings.Cut(strings.Replace(line, " //", " #", 1), "#")
+	return content, comment
+}
+
+// shorten makes any text a valid note.
+func shorten(text string) string {
+	const ellipsisBytes = len("…")
+	return model.Shorten(strings.Join(strings.Fields(text), " "), model.MaxNetworkNoteLength-ellipsisBytes)
+}
