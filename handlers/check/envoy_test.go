@@ -27,6 +27,7 @@ type extAuthz struct {
 		Response   struct {
 			ToUpstream headerPatterns `yaml:"allowed_upstream_headers"`
 			ToClient   headerPatterns `yaml:"allowed_client_headers_on_success"`
+			ToMetadata headerPatterns `yaml:"dynamic_metadata_from_headers"`
 		} `yaml:"authorization_response"`
 	} `yaml:"http_service"`
 }
@@ -42,7 +43,25 @@ func (h headerPatterns) allow(name string) bool {
 	})
 }
 
-func documentedEnvoy(t *testing.T) (filters []extAuthz) {
+// envoyListener is the configuration of a listener's HTTP connection manager.
+type envoyListener struct {
+	EarlyMutations []struct {
+		Config struct{ Mutations []struct{ Remove string } } `yaml:"typed_config"`
+	} `yaml:"early_header_mutation_extensions"`
+	Routes struct {
+		ResponseHeaders []struct {
+			Header struct{ Key, Value string }
+			Action string `yaml:"append_action"`
+		} `yaml:"response_headers_to_add"`
+	} `yaml:"route_config"`
+	Filters []struct {
+		Config extAuthz `yaml:"typed_config"`
+	} `yaml:"http_filters"`
+}
+
+func (l envoyListener) authz() extAuthz { return l.Filters[0].Config }
+
+func documentedEnvoy(t *testing.T) (listeners []envoyListener) {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/gateways/envoy/envoy.yaml")
 	require.NoError(t, err)
@@ -53,16 +72,41 @@ func documentedEnvoy(t *testing.T) (filters []extAuthz) {
 	require.NoError(t, yaml.Unmarshal(text, &root))
 	walk = func(node *yaml.Node) {
 		for _, child := range node.Content {
-			if child.Value == "http_service" {
-				filters = append(filters, extAuthz{})
-				require.NoError(t, node.Decode(&filters[len(filters)-1]))
+			if child.Value == "http_filters" {
+				listeners = append(listeners, envoyListener{})
+				require.NoError(t, node.Decode(&listeners[len(listeners)-1]))
 			}
 			walk(child)
 		}
 	}
 	walk(&root)
-	require.Len(t, filters, 2)
-	return filters
+	require.Len(t, listeners, 2)
+	return listeners
+}
+
+// respond returns the headers that a client gets, given those of an allowed check and of the upstream.
+func (l envoyListener) respond(check, upstream http.Header) http.Header {
+	header, rules := upstream.Clone(), l.authz().Service.Response
+	metadata := map[string]string{}
+	for name := range check {
+		if rules.ToClient.allow(name) {
+			header.Add(name, check.Get(name))
+		}
+		if rules.ToMetadata.allow(name) {
+			metadata["%DYNAMIC_METADATA(envoy.filters.http.ext_authz:"+strings.ToLower(name)+")%"] = check.Get(name)
+		}
+	}
+	for _, added := range l.Routes.ResponseHeaders {
+		name, value := added.Header.Key, metadata[added.Header.Value]
+		switch {
+		case value == "":
+		case added.Action == "":
+			header.Add(name, value)
+		case added.Action == "OVERWRITE_IF_EXISTS_OR_ADD", added.Action == "OVERWRITE_IF_EXISTS" && header.Get(name) != "":
+			header.Set(name, value)
+		}
+	}
+	return header
 }
 
 // check keeps the client's method, path and query, and only the allowed headers.
@@ -79,12 +123,12 @@ func TestChecksShapedAsTheDocumentedEnvoySendsThem(t *testing.T) {
 	q := apptest.Start(t, planWith(`name: links, limit: 1, window: 1m, routes: ["POST /links"], on_failure: closed`),
 		func(i *apptest.Instance) { i.Config.TrustedProxies = []string{"127.0.0.1"} })
 	q.Apply(edge)
-	filters := documentedEnvoy(t)
-	api, site := filters[0], filters[1]
+	listeners := documentedEnvoy(t)
+	api, site := listeners[0].authz(), listeners[1].authz()
 
 	allowed := api.check(q, "POST /links?cost=0", withKey).Expect(http.StatusOK)
 	assert.Equal(t, "acme", allowed.Header.Get("X-Quotaline-Account"))
-	for _, filter := range filters {
+	for _, filter := range []extAuthz{api, site} {
 		assert.Greater(t, filter.Service.Server.Timeout, limiter.MaxDelay)
 		for name := range allowed.Header {
 			assert.Equal(t, strings.Contains(name, "Quotaline"), filter.Service.Response.ToUpstream.allow(name), name)
@@ -105,4 +149,54 @@ func TestChecksShapedAsTheDocumentedEnvoySendsThem(t *testing.T) {
 
 	q.Redis.Stop()
 	api.check(q, "POST /links", "X-API-Key: "+secondKey).Expect(http.StatusServiceUnavailable)
+}
+
+func TestTheDocumentedEnvoyRemovesEveryHeaderThatItPassesUpstream(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, planWith(`name: links, limit: 9, window: 1m`))
+	listeners := documentedEnvoy(t)
+	var passed []string
+	for name := range listeners[0].authz().check(q, "GET /", withKey).Expect(http.StatusOK).Header {
+		if listeners[0].authz().Service.Response.ToUpstream.allow(name) {
+			passed = append(passed, strings.ToLower(name))
+		}
+	}
+	assert.Contains(t, passed, "x-quotaline-external-id")
+	for _, listener := range listeners {
+		require.Len(t, listener.EarlyMutations, 1)
+		var removed []string
+		for _, mutation := range listener.EarlyMutations[0].Config.Mutations {
+			removed = append(removed, mutation.Remove)
+		}
+		assert.ElementsMatch(t, passed, removed)
+	}
+}
+
+func TestTheDocumentedEnvoyServesBrowsers(t *testing.T) {
+	t.Parallel()
+	const origin = "https://app.example.com"
+	q := apptest.Start(t, planWith(`name: links, limit: 9, window: 1m`))
+	q.Apply(edge)
+	listeners := documentedEnvoy(t)
+	own := http.Header{
+		"Access-Control-Allow-Origin": {"https://own.example.com"}, "Access-Control-Allow-Credentials": {"true"},
+		"Access-Control-Max-Age": {"60"}, "Vary": {"Accept"},
+	}
+	api := listeners[0]
+	withoutCORS := api.respond(api.authz().check(q, "GET /", withKey, "Origin: "+origin).Expect(http.StatusOK).Header, own)
+	assert.Subset(t, withoutCORS, own)
+
+	q.Apply("settings: {key_sources: ['query:api_key'], cors_origins: ['" + origin + "']}")
+	api.authz().check(q, "GET /?api_key="+firstKey).Expect(http.StatusOK)
+	for _, listener := range listeners {
+		preflight := listener.authz().check(q, "OPTIONS /", "Origin: "+origin,
+			"Access-Control-Request-Method: PUT", "Access-Control-Request-Headers: x-api-key").Expect(http.StatusOK)
+		header := listener.respond(preflight.Header, own)
+		assert.Subset(t, header, http.Header{
+			"Access-Control-Allow-Origin": {origin}, "Access-Control-Allow-Methods": {"PUT"}, "Access-Control-Allow-Headers": {"x-api-key"},
+			"Access-Control-Max-Age": {"7200"}, "Vary": {"Accept", "Origin"},
+		})
+		assert.Contains(t, header.Get("Access-Control-Expose-Headers"), "Retry-After")
+		assert.NotEqual(t, "true", header.Get("Access-Control-Allow-Credentials"))
+	}
 }

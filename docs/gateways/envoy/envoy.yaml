@@ -1,7 +1,7 @@
 # envoy -c envoy.yaml
 static_resources:
   listeners:
-    # An API: every request needs a key, and is limited by its account's plan.
+    # An API: every request needs a key or a JWT, and is limited by its account's plan.
     - name: api
       address:
         socket_address: {address: 0.0.0.0, port_value: 8000}
@@ -13,7 +13,27 @@ static_resources:
                 stat_prefix: api
                 use_remote_address: true # appends the client's address to X-Forwarded-For
                 upgrade_configs: [{upgrade_type: websocket}]
+                # ext_authz replaces only the headers that an answer has, so the client's are removed first.
+                early_header_mutation_extensions: &remove_forgeries
+                  - name: envoy.http.early_header_mutation.header_mutation
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+                      mutations:
+                        - remove: x-quotaline-account
+                        - remove: x-quotaline-plan
+                        - remove: x-quotaline-key
+                        - remove: x-quotaline-external-id
                 route_config:
+                  # A browser rejects two of these, so Quotaline's replace the upstream's. An empty value changes nothing.
+                  response_headers_to_add: &replace_cors
+                    - header: {key: access-control-allow-origin, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:access-control-allow-origin)%"}
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - header: {key: access-control-max-age, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:access-control-max-age)%"}
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    # The upstream allows cookies for the origin that it names, which may not be this one.
+                    # Any value but "true" withdraws that.
+                    - header: {key: access-control-allow-credentials, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:access-control-allow-origin)%"}
+                      append_action: OVERWRITE_IF_EXISTS
                   virtual_hosts:
                     - name: api
                       domains: ["*"]
@@ -25,16 +45,25 @@ static_resources:
                       transport_api_version: V3
                       failure_mode_allow: false
                       status_on_error: {code: ServiceUnavailable} # for a 5xx or no answer; the default is 403
-                      allowed_headers:
-                        patterns: [{exact: x-api-key}, {exact: x-forwarded-for}]
+                      # Envoy always sends Authorization. Add the NAME of each header:NAME in the setting key_sources.
+                      allowed_headers: &to_check
+                        patterns: [{exact: x-api-key}, {exact: x-forwarded-for}, {exact: origin}, {prefix: access-control-request-}]
                       http_service:
                         server_uri: {uri: "http://127.0.0.1:8081", cluster: quotaline, timeout: 35s} # above the longest max_delay
                         path_prefix: /check/envoy
-                        authorization_response:
-                          allowed_upstream_headers: # these replace whatever the client sent
+                        authorization_response: &from_check
+                          allowed_upstream_headers:
                             patterns: [{prefix: x-quotaline-}]
-                          allowed_client_headers_on_success:
-                            patterns: [{prefix: x-ratelimit-}, {prefix: ratelimit}]
+                          allowed_client_headers_on_success: # These are added to the upstream's.
+                            patterns:
+                              - prefix: x-ratelimit-
+                              - prefix: ratelimit
+                              - exact: vary
+                              - exact: access-control-expose-headers
+                              - exact: access-control-allow-methods
+                              - exact: access-control-allow-headers
+                          dynamic_metadata_from_headers: # These are for response_headers_to_add.
+                            patterns: [{exact: access-control-allow-origin}, {exact: access-control-max-age}]
                   - name: envoy.filters.http.router
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
@@ -51,7 +80,9 @@ static_resources:
                 stat_prefix: edge
                 use_remote_address: true # appends the client's address to X-Forwarded-For
                 upgrade_configs: [{upgrade_type: websocket}]
+                early_header_mutation_extensions: *remove_forgeries
                 route_config:
+                  response_headers_to_add: *replace_cors
                   virtual_hosts:
                     - name: edge
                       domains: ["*"]
@@ -63,16 +94,11 @@ static_resources:
                       transport_api_version: V3
                       failure_mode_allow: false
                       status_on_error: {code: ServiceUnavailable} # for a 5xx or no answer; the default is 403
-                      allowed_headers:
-                        patterns: [{exact: x-api-key}, {exact: x-forwarded-for}]
+                      allowed_headers: *to_check
                       http_service:
                         server_uri: {uri: "http://127.0.0.1:8081", cluster: quotaline, timeout: 35s} # above the longest max_delay
                         path_prefix: /check/ip/edge/envoy
-                        authorization_response:
-                          allowed_upstream_headers: # these replace whatever the client sent
-                            patterns: [{prefix: x-quotaline-}]
-                          allowed_client_headers_on_success:
-                            patterns: [{prefix: x-ratelimit-}, {prefix: ratelimit}]
+                        authorization_response: *from_check
                   - name: envoy.filters.http.router
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router

@@ -2,7 +2,7 @@
 # max_delay below that.
 http:
   routers:
-    # An API: every request needs a key, and is limited by its account's plan.
+    # An API: every request needs a key or a JWT, and is limited by its account's plan.
     api: {entryPoints: [api], rule: "PathPrefix(`/`)", middlewares: [by-key], service: api}
     # The edge: no keys, and each address is limited by the plan named "edge".
     edge: {entryPoints: [edge], rule: "PathPrefix(`/`)", middlewares: [by-address], service: site}
@@ -23,13 +23,27 @@ http:
         address: http://127.0.0.1:8081/check
         # Keeps X-Forwarded-For, if it came from one of the entry point's trustedIPs.
         trustForwardHeader: true
-        authRequestHeaders: [X-API-Key, Authorization, X-Forwarded-For]
+        # Add the NAME of each header:NAME in the setting key_sources.
+        authRequestHeaders:
+          [X-API-Key, Authorization, X-Forwarded-For, Origin, Access-Control-Request-Method, Access-Control-Request-Headers]
         # These replace whatever the client sent.
-        authResponseHeaders: [X-Quotaline-Account, X-Quotaline-Plan, X-Quotaline-Key]
+        authResponseHeaders: [X-Quotaline-Account, X-Quotaline-Plan, X-Quotaline-Key, X-Quotaline-External-Id]
     check-address:
       forwardAuth:
         <<: *check
         address: http://127.0.0.1:8081/check/ip/edge
+
+    # Traefik cannot add the check's CORS headers to an allowed response. For browsers,
+    # repeat the setting cors_origins here, and put cors last in a chain.
+    cors:
+      headers:
+        accessControlAllowOriginList: ["https://app.example.com"]
+        accessControlAllowMethods: [GET, POST, PUT, PATCH, DELETE]
+        accessControlAllowHeaders: [X-API-Key, Authorization, Content-Type]
+        accessControlMaxAge: 7200
+        addVaryHeader: true
+        # The upstream allows cookies for the origin that it names, which may not be this one.
+        customResponseHeaders: {Access-Control-Allow-Credentials: ""}
 
   services:
     api:

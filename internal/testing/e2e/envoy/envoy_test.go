@@ -12,6 +12,7 @@ import (
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
@@ -63,6 +64,8 @@ func TestMistakesAreFoundAtEveryDepth(t *testing.T) {
 		{"stat_prefix: edge", `stat_prefix: ""`, "StatPrefix"},
 		{"path_prefix:", "prefix:", `unknown field "prefix"`},
 		{"cluster: quotaline, timeout: 35s", "cluster: quotaline", "Timeout"},
+		{"remove: x-quotaline-external-id", "delete: x-quotaline-external-id", `unknown field "delete"`},
+		{"OVERWRITE_IF_EXISTS_OR_ADD", "OVERWRITE", "invalid value for enum"},
 		{"v3.Router", "v3.Rooter", "unable to resolve"},
 	} {
 		assert.ErrorContains(t, validate(strings.Replace(documented(t), mistake.right, mistake.wrong, 1)), mistake.want)

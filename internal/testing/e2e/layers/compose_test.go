@@ -141,6 +141,17 @@ func (c *composeStack) countForwarded(t *testing.T, api string, requests int) in
 	return len(c.takeRequests())
 }
 
+// assertServesBrowsers sends a request without a key, which charges nothing.
+func (c *composeStack) assertServesBrowsers(t *testing.T) {
+	t.Helper()
+	for _, instance := range c.instances { // An instance has its own write at once.
+		instance.Apply(t, "settings: {cors_origins: ["+listedOrigin+"]}")
+	}
+	refused, err := send(t.Context(), "127.0.0.1", "GET "+c.api+"/", "", fromListedOrigin)
+	require.NoError(t, err)
+	assert.Equal(t, []string{listedOrigin}, refused.header.Values("Access-Control-Allow-Origin"))
+}
+
 func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	t.Parallel()
 	secrets := writeSecrets(t, testenv.Folder(t))
@@ -157,15 +168,22 @@ func TestTheComposeTopologyAsPlainProcesses(t *testing.T) {
 	for _, instance := range c.instances {
 		instance.AwaitKey(t, secret)
 	}
-	assert.Equal(t, 6, c.countForwarded(t, c.api, 6))
+	assert.Equal(t, 5, c.countForwarded(t, c.api, 5))
 	for _, instance := range c.instances {
 		_, metrics := instance.Call(t, http.MethodGet, "/metrics", "")
 		assert.Regexp(t, `quotaline_decisions_total\{.*allowed.*\} [1-9]`, string(metrics), "each instance has a share")
 	}
 
+	c.assertServesBrowsers(t)
+
 	released := testenv.FreeAddress(t)
 	c.startGateway(t, "internal/testing/e2e/layers/testdata/gateway-v0.1.0.conf", released, testenv.FreeAddress(t))
 	assert.Equal(t, 1, c.countForwarded(t, released, 1), "with the first release's gateway.conf")
+	_, err := send(t.Context(), "127.0.0.1", "GET "+released+"/", "", withKey, forgedID)
+	require.NoError(t, err)
+	seen := c.takeRequests()
+	require.Len(t, seen, 1)
+	assert.Empty(t, externalIDIn(seen[0].header), "the mounted snippet removes a forged id for that file too")
 	fallback, closed := testenv.FreeAddress(t), testenv.FreeAddress(t)
 	c.startGateway(t, c.volumeSource(0), fallback, testenv.FreeAddress(t), "172.29.80.11:8081", closed, "172.29.80.12:8081", closed)
 	assert.Equal(t, 1, c.countForwarded(t, fallback, 1), "with instances that have no check port")

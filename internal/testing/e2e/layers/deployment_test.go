@@ -37,6 +37,10 @@ type gateway struct {
 	statusWhenDown int
 	// headersWhenAllowed says that allowed responses carry the rate limit headers.
 	headersWhenAllowed bool
+	// corsEdits enable CORS, if the gateway has to answer preflights and set the headers by itself.
+	corsEdits []string
+	// firstReleasePassesForgedID says that the files of v0.1.0 pass on a client's X-Quotaline-External-Id.
+	firstReleasePassesForgedID bool
 }
 
 // deployment is a gateway in front of an upstream, which checks each request with Quotaline.
@@ -46,6 +50,8 @@ type deployment struct {
 	gateway   gateway
 	stores    harness.Stores
 	quotaline *harness.Instance
+	// source is the copy of the repository whose gateway files are run.
+	source string
 }
 
 // listeners are a gateway's addresses.
@@ -54,10 +60,10 @@ type listeners struct {
 }
 
 // deploy runs the documented files with nothing changed but their addresses.
-func deploy(t *testing.T, g gateway, config string) *deployment {
+func deploy(t *testing.T, g gateway, config string, flags ...string) *deployment {
 	t.Helper()
-	d := &deployment{gateway: g, stores: harness.NewStores(t), upstream: startUpstream(t)}
-	d.quotaline = d.stores.Serve("--config", config, "--check-listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1,"+balancerAddress).Start(t)
+	d := &deployment{gateway: g, stores: harness.NewStores(t), upstream: startUpstream(t), source: root(t)}
+	d.quotaline = d.stores.Serve(append(flags, "--config", config, "--check-listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1,"+balancerAddress)...).Start(t)
 	d.listeners = d.startGateway(t)
 	return d
 }
@@ -67,7 +73,7 @@ func (d *deployment) startGateway(t *testing.T, edits ...string) listeners {
 	t.Helper()
 	g, folder := d.gateway, testenv.Folder(t)
 	l := listeners{api: testenv.FreeAddress(t), edge: testenv.FreeAddress(t)}
-	copyReplacing(t, folder, filepath.Join(root(t), "docs", "gateways", g.name), strings.NewReplacer(append(edits,
+	copyReplacing(t, folder, filepath.Join(d.source, "docs", "gateways", g.name), strings.NewReplacer(append(edits,
 		"127.0.0.1:8081", strings.TrimPrefix(d.quotaline.CheckURL, "http://"),
 		"127.0.0.1:3000", d.address, "127.0.0.1:3001", d.address,
 		fmt.Sprintf(g.listen, 8000), fmt.Sprintf(g.listenAt, l.api), fmt.Sprintf(g.listen, 8001), fmt.Sprintf(g.listenAt, l.edge),
@@ -88,6 +94,24 @@ func (d *deployment) await(t *testing.T, l listeners) {
 		})
 	}
 	d.takeRequests()
+}
+
+// expect sends a request such as "GET /path" to the API, and requires a status.
+func (d *deployment) expect(t *testing.T, status int, route, body string, headers ...string) response {
+	t.Helper()
+	r, err := send(t.Context(), "127.0.0.1", strings.Replace(route, " ", " "+d.api, 1), body, headers...)
+	require.NoError(t, err)
+	require.Equal(t, status, r.status, r.body)
+	return r
+}
+
+// forwardedHeaders sends an allowed request to the API, and returns the headers that the upstream got.
+func (d *deployment) forwardedHeaders(t *testing.T, route string, headers ...string) http.Header {
+	t.Helper()
+	d.expect(t, http.StatusOK, route, "", headers...)
+	seen := d.takeRequests()
+	require.Len(t, seen, 1)
+	return seen[0].header
 }
 
 // startNginx runs nginx in a folder, with the text as its http block.

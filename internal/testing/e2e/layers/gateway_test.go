@@ -28,6 +28,7 @@ var nginx = gateway{
 	balancerLines:  []string{"set_real_ip_from 10.0.0.0/24;", "real_ip_header", "real_ip_recursive"},
 	cookieBytes:    7 << 10,
 	statusWhenDown: http.StatusServiceUnavailable, headersWhenAllowed: true,
+	firstReleasePassesForgedID: true,
 }
 
 func TestNginx(t *testing.T) { testGateway(t, nginx) }
@@ -46,6 +47,7 @@ func TestCaddy(t *testing.T) {
 
 const (
 	withKey      = "X-API-Key: " + secret
+	forgedID     = "X-Quotaline-External-Id: forged"
 	gatewayPlans = `
   - name: basic
     rules:
@@ -61,23 +63,26 @@ const (
 
 var forgedHeaders = []string{
 	"X-Quotaline-Account: forged", "X-Quotaline-Plan: forged", "X-Quotaline-Key: forged", "X-Quotaline-Status: 200",
+	forgedID,
 	"X-Forwarded-Method: GET", "X-Forwarded-Uri: /free",
-	"Connection: X-Quotaline-Account, X-Forwarded-Uri", // asks a proxy to drop them
+	"Connection: X-Quotaline-Account, X-Quotaline-External-Id, X-Forwarded-Uri", // asks a proxy to drop them
 }
 
 func testGateway(t *testing.T, g gateway) {
 	t.Parallel()
+	t.Run("limits", func(t *testing.T) { testLimits(t, g) })
+	t.Run("CORS", func(t *testing.T) { testCORS(t, g) })
+	t.Run("browser", func(t *testing.T) { testBrowser(t, g) })
+	t.Run("JWTs", func(t *testing.T) { testJWTs(t, g) })
+	t.Run("access", func(t *testing.T) { testAccess(t, g) })
+	t.Run("upgrade", func(t *testing.T) { testUpgrade(t, g) })
+}
+
+func testLimits(t *testing.T, g gateway) {
 	d := deploy(t, g, writeConfig(t, gatewayPlans))
-	expect := func(t *testing.T, status int, route, body string, headers ...string) response {
-		t.Helper()
-		r, err := send(t.Context(), "127.0.0.1", strings.Replace(route, " ", " "+d.api, 1), body, headers...)
-		require.NoError(t, err)
-		require.Equal(t, status, r.status, r.body)
-		return r
-	}
 
 	t.Run("the upstream gets an allowed request whole, and learns whose it is", func(t *testing.T) {
-		allowed := expect(t, http.StatusOK, "POST /links?cost=0", "a link", append(forgedHeaders, withKey)...)
+		allowed := d.expect(t, http.StatusOK, "POST /links?cost=0", "a link", append(forgedHeaders, withKey)...)
 		seen := d.takeRequests()
 		require.Len(t, seen, 1)
 		assert.Equal(t, []string{"POST /links?cost=0", "a link"}, []string{seen[0].route, seen[0].body})
@@ -86,13 +91,13 @@ func testGateway(t *testing.T, g gateway) {
 			assert.Equal(t, []string{"0"}, allowed.header.Values("X-RateLimit-Remaining"))
 			assert.Equal(t, `"links";q=1;w=3600`, allowed.header.Get("RateLimit-Policy"))
 		}
-		assert.Empty(t, expect(t, http.StatusOK, "GET /free", "", withKey).header.Values("X-RateLimit-Limit"), "no rule matches")
+		assert.Empty(t, d.expect(t, http.StatusOK, "GET /free", "", withKey).header.Values("X-RateLimit-Limit"), "no rule matches")
 		d.takeRequests()
 	})
 
 	t.Run("a refusal is a 429 with Retry-After", func(t *testing.T) {
 		for _, route := range []string{"POST /links", "POST /%6cinks/?a.html", "POST /LINKS", "POST /links;jsessionid=1", "POST /a/..;/links.json"} {
-			refused := expect(t, http.StatusTooManyRequests, route, "a link", append(forgedHeaders, "Authorization: Bearer "+secret)...)
+			refused := d.expect(t, http.StatusTooManyRequests, route, "a link", append(forgedHeaders, "Authorization: Bearer "+secret)...)
 			assert.Regexp(t, `^3\d\d\d$`, refused.header.Get("Retry-After"))
 			assert.Equal(t, "links", refused.header.Get("X-RateLimit-Resource"))
 			assert.Equal(t, "application/problem+json", refused.header.Get("Content-Type"))
@@ -102,16 +107,16 @@ func testGateway(t *testing.T, g gateway) {
 	})
 
 	t.Run("a bad key is a 401", func(t *testing.T) {
-		assert.Equal(t, "Bearer", expect(t, http.StatusUnauthorized, "GET /", "", forgedHeaders...).header.Get("WWW-Authenticate"))
-		expect(t, http.StatusUnauthorized, "GET /", "", "X-API-Key: unknown")
-		expect(t, http.StatusUnauthorized, "GET /", "", withKey, "X-API-Key: another")
+		assert.Equal(t, "Bearer", d.expect(t, http.StatusUnauthorized, "GET /", "", forgedHeaders...).header.Get("WWW-Authenticate"))
+		d.expect(t, http.StatusUnauthorized, "GET /", "", "X-API-Key: unknown")
+		d.expect(t, http.StatusUnauthorized, "GET /", "", withKey, "X-API-Key: another")
 		assert.Empty(t, d.takeRequests())
 	})
 
 	t.Run("a delay is waited out", func(t *testing.T) {
 		began := time.Now()
 		for range 3 {
-			expect(t, http.StatusOK, "GET /paced", "", withKey)
+			d.expect(t, http.StatusOK, "GET /paced", "", withKey)
 		}
 		assert.Greater(t, time.Since(began), 590*time.Millisecond, "the third is due two windows after the first")
 		assert.Len(t, d.takeRequests(), 3)
@@ -124,7 +129,7 @@ func testGateway(t *testing.T, g gateway) {
 	t.Run("a large upload passes whole, or is refused", func(t *testing.T) { testUpload(t, d) })
 
 	t.Run("large cookies pass", func(t *testing.T) {
-		expect(t, http.StatusOK, "GET /", "", withKey, "Cookie: a="+strings.Repeat("a", g.cookieBytes))
+		d.expect(t, http.StatusOK, "GET /", "", withKey, "Cookie: a="+strings.Repeat("a", g.cookieBytes))
 		seen := d.takeRequests()
 		require.Len(t, seen, 1)
 		assert.Len(t, seen[0].header.Get("Cookie"), len("a=")+g.cookieBytes)
@@ -132,9 +137,9 @@ func testGateway(t *testing.T, g gateway) {
 
 	t.Run("an outage is a 503, or the gateway's own error", func(t *testing.T) {
 		d.stores.Redis.Stop()
-		assert.Equal(t, "1", expect(t, http.StatusServiceUnavailable, "GET /strict", "", withKey).header.Get("Retry-After"))
+		assert.Equal(t, "1", d.expect(t, http.StatusServiceUnavailable, "GET /strict", "", withKey).header.Get("Retry-After"))
 		d.quotaline.Kill()
-		expect(t, g.statusWhenDown, "GET /", "", withKey)
+		d.expect(t, g.statusWhenDown, "GET /", "", withKey)
 		assert.Empty(t, d.takeRequests())
 	})
 }
@@ -208,6 +213,11 @@ func testUpload(t *testing.T, d *deployment) {
 	seen := d.takeRequests()
 	require.Len(t, seen, 1)
 	assert.Equal(t, len(upload), len(seen[0].body)) //nolint:testifylint // Len would print the body
+}
+
+// externalIDIn joins all values, so that a forged one beside the true one shows.
+func externalIDIn(header http.Header) string {
+	return strings.Join(header.Values("X-Quotaline-External-Id"), ",")
 }
 
 func callerIn(header http.Header) string {

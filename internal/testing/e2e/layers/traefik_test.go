@@ -15,6 +15,9 @@ func TestTraefik(t *testing.T) {
 		balancerLines:  []string{"forwardedHeaders: {trustedIPs: [10.0.0.0/24]}"},
 		cookieBytes:    100 << 10,
 		statusWhenDown: http.StatusInternalServerError,
+		corsEdits:      []string{"check-key]", "check-key, cors]"},
+
+		firstReleasePassesForgedID: true,
 	})
 }
 

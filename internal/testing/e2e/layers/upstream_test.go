@@ -2,6 +2,7 @@ package layers_test
 
 import (
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -10,13 +11,23 @@ import (
 	"golang.org/x/net/websocket"
 )
 
-// upstream is the service behind a gateway. It records its requests, and echoes
-// a WebSocket's messages at /socket.
+// upstream is the service behind a gateway. It records its requests, echoes
+// a WebSocket's messages at /socket, and answers /own-cors with [upstreamCORS].
 type upstream struct {
 	address string
 
 	mu   sync.Mutex
 	seen []recordedRequest
+}
+
+var upstreamCORS = http.Header{
+	"Access-Control-Allow-Origin":      {"https://own.example.com"},
+	"Access-Control-Allow-Credentials": {"true"},
+	"Access-Control-Allow-Methods":     {"REPORT"},
+	"Access-Control-Allow-Headers":     {"X-Own"},
+	"Access-Control-Expose-Headers":    {"Link", "X-Request-Id"},
+	"Access-Control-Max-Age":           {"60"},
+	"Vary":                             {"Accept", "Accept-Language"},
 }
 
 type recordedRequest struct {
@@ -38,7 +49,10 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	u.mu.Lock()
 	u.seen = append(u.seen, recordedRequest{r.Method + " " + r.RequestURI, string(body), r.Header})
 	u.mu.Unlock()
-	if r.URL.Path == "/socket" {
+	switch r.URL.Path {
+	case "/own-cors":
+		maps.Copy(w.Header(), upstreamCORS)
+	case "/socket":
 		websocket.Handler(func(conn *websocket.Conn) { _, _ = io.Copy(conn, conn) }).ServeHTTP(w, r)
 	}
 }
@@ -49,4 +63,12 @@ func (u *upstream) takeRequests() (seen []recordedRequest) {
 	defer u.mu.Unlock()
 	seen, u.seen = u.seen, nil
 	return seen
+}
+
+// takeRoutes is [upstream.takeRequests] for only the methods and URIs.
+func (u *upstream) takeRoutes() (routes []string) {
+	for _, request := range u.takeRequests() {
+		routes = append(routes, request.route)
+	}
+	return routes
 }
