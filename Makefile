@@ -63,7 +63,7 @@ test-e2e:
 # validation of the Compose and Envoy files, and the Helm chart on a Kubernetes API server. What Debian lacks comes
 # from conda-forge, by micromamba.
 test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server kubernetes-helm kubernetes-server etcd)
-	@scripts/install postgres redis nginx promtool
+	@scripts/install postgres redis nginx chromium promtool
 	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
 		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
 	PATH="$(CONDA)/kubernetes-helm/bin:$(CONDA)/kubernetes-server/bin:$(CONDA)/etcd/bin:$$PATH" \

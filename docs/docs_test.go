@@ -19,7 +19,7 @@ const readme = "../README.md"
 
 var (
 	codeBlock  = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
-	configList = regexp.MustCompile(`(?m)^(plans|accounts):`)
+	configList = regexp.MustCompile(`(?m)^(plans|accounts|networks|settings):`)
 )
 
 func read(t *testing.T, path string) string {

@@ -85,6 +85,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		{"/accounts/:account/requests", topUp, 201},
 		{"/requests/:id/decline", ``, 200},
 		{"/requests/:id/grant", ``, 200},
+		{"/networks", `{"cidr": "192.0.2.0/24", "action": "block"}`, 201},
 		{"/tokens", `{"name": "deploy", "role": "check"}`, 201},
 		{"/operators", `{"email": "a@example.com", "role": "viewer"}`, 201},
 		{"/operators/:email/password-links", ``, 201},

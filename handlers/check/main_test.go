@@ -32,12 +32,16 @@ const (
 
 // planWith returns a config whose account acme has two keys, on a plan of these rules.
 func planWith(rules ...string) string {
+	braced := make([]string, len(rules))
+	for i, rule := range rules {
+		braced[i] = "{" + rule + "}"
+	}
 	return fmt.Sprintf(`
 plans:
-  - {name: basic, rules: [{%s}]}
+  - {name: basic, rules: [%s]}
 accounts:
   - {name: acme, plan: basic, keys: [{name: first, secret: %s}, {name: second, secret: %s}]}
-`, strings.Join(rules, "}, {"), firstKey, secondKey)
+`, strings.Join(braced, ", "), firstKey, secondKey)
 }
 
 func start(t *testing.T, rules ...string) *apptest.Instance {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
@@ -80,7 +81,10 @@ func TestTheReviewBoundsItsListOfOverrides(t *testing.T) {
 func TestOverridesAndRequestsFollowARenamedRule(t *testing.T) {
 	q, admin := startWithOverrides(t)
 	q.Customer("acme").Post("/portal/ask-for-more", "rule", "monthly", "amount", "9").Expect(http.StatusSeeOther)
-	before := q.API("GET /accounts/acme", "").Body
+	overrides := func() []model.Override {
+		return apptest.Decode[model.Account](q.API("GET /accounts/acme", "")).Overrides
+	}
+	before := overrides()
 
 	review := reviewEdit(admin, "rules[1].name", "quota")
 	assert.Contains(t, review.Text(), "start from zero: quota.")
@@ -90,7 +94,7 @@ func TestOverridesAndRequestsFollowARenamedRule(t *testing.T) {
 	assert.Contains(t, q.API("GET /requests", "").Body, `"rule":"quota"`)
 
 	submit(admin, admin.Get(editorPage+"?version=1"), "do", "save").Expect(http.StatusSeeOther)
-	assert.Equal(t, before, q.API("GET /accounts/acme", "").Body, "a roll-back renames it back")
+	assert.Equal(t, before, overrides(), "a roll-back renames it back")
 
 	submit(admin, reviewEdit(admin, "rules[0].name", "monthly", "rules[1].name", "hour"), "do", "save").Expect(http.StatusSeeOther)
 	assert.Contains(t, q.Check(byKey).Body, `"name":"hour","limit":510`, "two rules swap their names")

@@ -65,7 +65,9 @@ var expectations = []struct {
 	// These routes are for the key's own customer.
 	{nil, `
 		GET /portal/keys/:key  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
-		GET /portal/keys/:key/rotate  POST /portal/keys/:key/rotate  GET /portal/keys/:key/revoke  POST /portal/keys/:key/revoke`},
+		GET /portal/keys/:key/rotate  POST /portal/keys/:key/rotate  GET /portal/keys/:key/revoke  POST /portal/keys/:key/revoke
+		GET /portal/keys/:key/restrict  POST /portal/keys/:key/restrict
+		GET /portal/keys/:key/pause  POST /portal/keys/:key/pause  POST /portal/keys/:key/resume`},
 	{nil, `
 		GET /console/new/plan  POST /console/new/plan  GET /console/plans/:plan/edit  POST /console/plans/:plan/edit
 		GET /console/plans/:plan/delete  POST /console/plans/:plan/delete  GET /console/new/account  POST /console/new/account
@@ -111,6 +113,14 @@ var expectations = []struct {
 		GET /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/delete  POST /console/webhooks/:webhook/test
 		GET /api/v1/webhooks  POST /api/v1/webhooks  GET /api/v1/webhooks/:webhook  PATCH /api/v1/webhooks/:webhook
 		DELETE /api/v1/webhooks/:webhook  POST /api/v1/webhooks/:webhook/test  GET /api/v1/webhooks/:webhook/deliveries`},
+	{[]string{viewer}, `GET /console/networks  POST /console/networks`},
+	{[]string{reader}, `GET /api/v1/networks`},
+	{nil, `
+		GET /console/new/network  POST /console/new/network  POST /console/networks/block  POST /console/networks/:id/remove
+		POST /api/v1/networks  DELETE /api/v1/networks/:id
+		GET /console/accounts/:account/keys/:key/restrict  POST /console/accounts/:account/keys/:key/restrict
+		GET /console/accounts/:account/keys/:key/pause  POST /console/accounts/:account/keys/:key/pause
+		POST /console/accounts/:account/keys/:key/resume`},
 	// Signing out returns no page, and comes last because it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }
@@ -130,6 +140,7 @@ accounts:
   - {name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}
   - {name: other, plan: basic}`, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
 	q.API("POST /accounts/acme/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
+	q.API("POST /networks", `{"cidr": "192.0.2.1", "action": "block"}`).Expect(http.StatusCreated)
 	q.API("PATCH /settings", `{"logo": "R0lGODlh"}`).Expect(http.StatusOK)
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()

@@ -88,7 +88,7 @@ func TestRetention(t *testing.T) {
 		tables     []string
 	}{
 		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
-		{7 * day, day, []string{"usage_callers", "usage_names"}},
+		{7 * day, day, []string{"usage_callers", "usage_names", "denials"}},
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
 		{90 * day, day, []string{"usage_days", "usage_details", "usage_labels", "shadow_refusals", "shadow_tallies", "events"}},
 	} {

@@ -25,44 +25,48 @@ plans:
   - {name: pro, listed: true}
   - {name: wallet, prepaid: true, prices: [{each: $0.01}]}
 accounts:
-  - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}]}
-  - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}]}
+  - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}, {name: paused, paused: true}]}
+  - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}, {name: paused, paused: true}]}
   - {name: paused, plan: basic, suspended: true}
   - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}
-  - {name: wallet, plan: wallet}`
+  - {name: wallet, plan: wallet}
+networks: [{cidr: 192.0.2.0/24, action: block}]`
 
 // unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
 var unguardedForms = []string{
 	"/console/try", "/console/sign-out", "/portal/sign-out",
-	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", // search boxes
+	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", "/console/networks", // search boxes
 }
 
 // formInputs has the input that each form needs in addition to its default values.
 var formInputs = map[string][]string{
-	"/console/sign-in":                          {"email", "admin@example.com", "password", apptest.Password},
-	"/console/join/:link":                       {"password", apptest.Password},
-	"/console/new/plan":                         {"name", "new"},
-	"/console/plans/:plan/edit":                 {"description", "Edited"},
-	"/console/new/account":                      {"name", "new", "plan", "basic"},
-	"/console/accounts/:account/edit":           {"display_name", "Edited"},
-	"/console/accounts/:account/new-override":   {"amount", "5"},
-	"/console/accounts/:account/next-plan":      {"next_plan.plan", "pro"},
-	"/console/accounts/:account/new-credit":     {"amount", "5"},
-	"/console/accounts/:account/counter":        {"used", "5"},
-	"/console/accounts/:account/new-key":        {"name", "new"},
-	"/console/accounts/:account/keys/:key/edit": {"budget", "5"},
-	"/console/new/token":                        {"name", "new"},
-	"/console/new/operator":                     {"email", "new@example.com"},
-	"/console/operators/role":                   {"role", "admin"},
-	"/console/settings":                         {"product_name", "Snip"},
-	"/console/events/thresholds":                {"refusal_minutes", "7"},
-	"/console/new/webhook":                      {"name", "new", "url", "RECEIVER"},
-	"/console/webhooks/:webhook/edit":           {"url", "RECEIVER/edited"},
-	"/portal/sign-in":                           {"key", "the-key-that-is-pasted"},
-	"/portal/new-key":                           {"name", "new"},
-	"/portal/keys/:key/edit":                    {"budget", "5"},
-	"/portal/ask-for-plan":                      {"plan", "pro"},
-	"/portal/ask-for-more":                      {"amount", "5"},
+	"/console/sign-in":                              {"email", "admin@example.com", "password", apptest.Password},
+	"/console/join/:link":                           {"password", apptest.Password},
+	"/console/new/plan":                             {"name", "new"},
+	"/console/plans/:plan/edit":                     {"description", "Edited"},
+	"/console/new/account":                          {"name", "new", "plan", "basic"},
+	"/console/accounts/:account/edit":               {"display_name", "Edited"},
+	"/console/accounts/:account/new-override":       {"amount", "5"},
+	"/console/accounts/:account/next-plan":          {"next_plan.plan", "pro"},
+	"/console/accounts/:account/new-credit":         {"amount", "5"},
+	"/console/accounts/:account/counter":            {"used", "5"},
+	"/console/accounts/:account/new-key":            {"name", "new"},
+	"/console/accounts/:account/keys/:key/edit":     {"budget", "5"},
+	"/console/accounts/:account/keys/:key/restrict": {"routes", "GET /links"},
+	"/portal/keys/:key/restrict":                    {"routes", "GET /links"},
+	"/console/new/network":                          {"list", "198.51.100.0/24"},
+	"/console/new/token":                            {"name", "new"},
+	"/console/new/operator":                         {"email", "new@example.com"},
+	"/console/operators/role":                       {"role", "admin"},
+	"/console/settings":                             {"product_name", "Snip"},
+	"/console/events/thresholds":                    {"refusal_minutes", "7"},
+	"/console/new/webhook":                          {"name", "new", "url", "RECEIVER"},
+	"/console/webhooks/:webhook/edit":               {"url", "RECEIVER/edited"},
+	"/portal/sign-in":                               {"key", "the-key-that-is-pasted"},
+	"/portal/new-key":                               {"name", "new"},
+	"/portal/keys/:key/edit":                        {"budget", "5"},
+	"/portal/ask-for-plan":                          {"plan", "pro"},
+	"/portal/ask-for-more":                          {"amount", "5"},
 }
 
 // effects counts the records that a form can create.
@@ -99,6 +103,8 @@ func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 	q.API("POST /operators", `{"email": "a-spare@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
 	q.API("POST /accounts/paused/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
 	q.API("POST /accounts/paused/requests", `{"plan": "pro"}`).Expect(http.StatusCreated)
+	q.Check(`{"account": "a-spare", "ip": "203.0.113.7"}`).Expect(http.StatusOK)
+	q.API("GET /usage", "").Expect(http.StatusOK) // stores that address, which can then be blocked
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES (sha256('demo'), 'demo', '2030-01-01')")
 	pages := slices.Concat(
 		crawl(q.Customer("customer"), "/portal"),

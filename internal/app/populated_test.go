@@ -47,8 +47,12 @@ accounts:
       - {name: main, secret: the-main-secret-of-acme, budget: 2000}
       - {name: rotated, secret: the-former-secret-of-acme}
       - {name: revoked, secret: the-revoked-secret-of-acme}
+      - {name: web, secret: the-restricted-secret-of-acme, routes: [GET /maps/*], networks: [192.0.2.0/24], origins: ["https://acme.example"]}
   - {name: bystander, plan: every, keys: [{name: main, secret: the-secret-of-a-bystander}]}
   - {name: departed, plan: every}
+networks:
+  - {cidr: 203.0.113.0/24, action: block, note: A scraper}
+settings: {key_sources: ["query:api_key"], cors_origins: ["https://app.example"]}
 `
 
 const (
@@ -78,6 +82,7 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 
 	q.Check(byAcme + `"route": "POST /links", "units": {"tokens": 100}, "labels": {"project": "acme"}}`).Expect(http.StatusOK)
 	q.Check(byAcme + `"route": "GET /closed"}`).Expect(http.StatusTooManyRequests)
+	q.Check(`{"key": "the-restricted-secret-of-acme", "route": "GET /maps/1", "ip": "198.51.100.7"}`).Expect(http.StatusForbidden)
 	q.Check(repeatedCheck).Expect(http.StatusOK)
 	q.Check(`{"key": "the-secret-of-a-bystander"}`).Expect(http.StatusOK)
 	q.Check(`{"ip": "2001:db8::1"}`).Expect(http.StatusOK)

@@ -25,12 +25,14 @@ var servers = []normalizer{
 	{path.Clean},                  // ASP.NET Core
 	{stripParameters},             // Spring WebFlux
 	{stripParameters, path.Clean}, // Tomcat, Jetty
-	{stripParameters, decodeDelimiters, path.Clean},      // Tomcat or Jetty, set to decode %2F
-	{decodeDelimiters, path.Clean},                       // nginx
-	{decodeDelimiters, stripParameters, path.Clean},      // older servlet containers
-	{decodeDelimiters, backslashesToSlashes, path.Clean}, // IIS
-	{backslashesToSlashes, removeDotSegments},            // JavaScript's URL, appended to an origin
-	{backslashesToSlashes, dropHost, removeDotSegments},  // JavaScript's URL, resolved against an origin
+	{stripParameters, decodeDelimiters, path.Clean},                       // Tomcat or Jetty, set to decode %2F
+	{stripParameters, decodeDelimiters, backslashesToSlashes, path.Clean}, // Tomcat, set to allow backslashes too
+	{decodeDelimiters, path.Clean},                                        // nginx
+	{decodeDelimiters, stripParameters, path.Clean},                       // older servlet containers
+	{decodeDelimiters, stripParameters, backslashesToSlashes, path.Clean}, // the same, on Windows
+	{decodeDelimiters, backslashesToSlashes, path.Clean},                  // IIS
+	{backslashesToSlashes, removeDotSegments},                             // JavaScript's URL, appended to an origin
+	{backslashesToSlashes, dropHost, removeDotSegments},                   // JavaScript's URL, resolved against an origin
 }
 
 // AppendReadings appends the request's readings: the distinct routes that common servers, alone or

@@ -84,7 +84,7 @@ func OnListFields(err error, lists map[string][]string) error {
 
 // Truncate keeps a huge form from being rendered back as a page several times its size. It leaves a
 // form of ordinary size alone, and otherwise cuts each value to the longest valid length of any field.
-// If one of the given fields is a [LongList], each of its lines is cut instead.
+// If one of the given fields is a [LongList], each of its items is cut instead.
 func (f *Form) Truncate(fields ...Field) {
 	const maxUntruncatedBytes = 16 << 10
 	size := 0
@@ -96,7 +96,7 @@ func (f *Form) Truncate(fields ...Field) {
 	}
 	for name := range f.Values {
 		if slices.ContainsFunc(fields, func(field Field) bool { return field.Name == name && field.Kind == LongList }) {
-			f.Set(name, truncateLines(f.Get(name)))
+			f.Set(name, truncateList(f.Get(name)))
 		} else {
 			f.Set(name, truncateValue(f.Get(name)))
 		}
@@ -108,17 +108,19 @@ func truncateValue(text string) string {
 	return fmt.Sprintf("%.*s", maxValueLength, text)
 }
 
-// truncateLines stops just past the size of the longest valid list, so that a list which has lost
-// lines is still too long to be saved.
-func truncateLines(text string) string {
+// truncateList stops just past the size of the longest valid list, so that a list which has lost
+// items is still too long to be saved.
+func truncateList(text string) string {
 	var kept strings.Builder
-	for line := range strings.SplitSeq(text, "\n") {
-		if kept.Len() > model.MaxListTextBytes+1 {
-			break
+	for text != "" && kept.Len() <= model.MaxListTextBytes {
+		end := strings.IndexAny(text, "\n ,")
+		if end < 0 {
+			return kept.String() + truncateValue(text)
 		}
-		kept.WriteString(truncateValue(line) + "\n")
+		kept.WriteString(truncateValue(text[:end]) + text[end:end+1])
+		text = text[end+1:]
 	}
-	return strings.TrimSuffix(kept.String(), "\n")
+	return kept.String()
 }
 
 // CheckboxValue is the inverse of [Form.Checked].

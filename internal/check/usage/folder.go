@@ -75,7 +75,7 @@ func (f *folder) foldOldest(ctx context.Context, tx postgres.UsageTx, lastID int
 		}
 		sums.add(&decoded)
 	})
-	if err != nil || len(sums.minutes.rows) == 0 {
+	if err != nil || len(sums.minutes.rows)+len(sums.denials) == 0 {
 		return more, err
 	}
 	return more, sums.save(ctx)

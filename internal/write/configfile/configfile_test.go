@@ -85,7 +85,7 @@ func TestErrorsNameTheLineTheFieldAndTheFix(t *testing.T) {
 		{"listed: true", "upgrade_url: javascript:alert(1)", "line 4: plans[0].upgrade_url: must be a full address"},
 		{"accounts:", "  - name: BASIC\naccounts:", `line 8: plans[1].name: "BASIC" appears twice`},
 		{"accounts:", "---\naccounts:", "a second document starts here"},
-		{"accounts:", "customers:", `line 8: unknown field "customers"; the fields here are settings, plans, accounts`},
+		{"accounts:", "customers:", `line 8: unknown field "customers"; the fields here are settings, plans, networks, accounts`},
 		{"  - name: acme\n    plan: basic", "  acme: {plan: basic}", "line 9: accounts: must be a list"},
 		{"    plan: basic", "\tplan: basic", "indent with spaces"},
 		{"plans:", "```yaml\nplans:", "line 1: not valid YAML or JSON: found character"},

@@ -37,8 +37,12 @@ func (c *Control) Apply(ctx context.Context, actor model.Actor, text []byte, opt
 // restart therefore does not undo edits made in the meantime.
 func (c *Control) ApplyAtStart(ctx context.Context, text []byte) (Outcome, error) {
 	hash := model.Hash(sha256.Sum256(text)).String()
-	if installation, err := c.DB.Installation(ctx); err != nil || installation.ConfigHash == hash {
-		return Outcome{}, err // This early check avoids parsing a large file.
+	installation, err := c.DB.Installation(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if installation.ConfigHash == hash { // This early check avoids parsing a large file.
+		return Outcome{}, c.Catalog.Sync(ctx) // Another instance may have applied it since this one loaded its catalog.
 	}
 	return c.applyFile(ctx, model.Actor{Name: "--config", Role: model.RoleAdmin}, text, false, func(cs *changeSet) (bool, error) {
 		differs := cs.tx.ConfigHash != hash

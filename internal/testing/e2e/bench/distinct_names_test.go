@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -72,8 +71,7 @@ func BenchmarkDistinctNames(b *testing.B) {
 	for _, kind := range nameKinds {
 		b.Run(kind.name, func(b *testing.B) {
 			// With many keys, the peak from reading the config file would hide any growth below it.
-			redis := testenv.StartNode(b, nil)
-			q := serveThisBuild(b, config(rules(10_000), 1), "redis://"+redis.Address, redis)
+			q := serveWithFlags(b, config(rules(10_000), 1))
 
 			fmt.Println("       values  MB at the peak     breakdowns  usage_callers  usage_names  names kept")
 			before := q.measureNames(b, kind, int(100_000**pace))

@@ -35,14 +35,14 @@ func startQuotaline(b *testing.B, rules string) *quotaline {
 
 func startQuotalineOn(b *testing.B, rules, redisURL string, redis ...*testenv.Node) *quotaline {
 	b.Helper()
-	return serveThisBuild(b, config(rules, activeKeys), redisURL, redis...)
+	return serveThisBuild(b, config(rules, activeKeys), redisURL, redis)
 }
 
-func serveThisBuild(b *testing.B, config, redisURL string, redis ...*testenv.Node) *quotaline {
+func serveThisBuild(b *testing.B, config, redisURL string, redis []*testenv.Node, flags ...string) *quotaline {
 	b.Helper()
 	binary, err := launch.Build(b.Context())
 	require.NoError(b, err)
-	return serve(b, binary, config, redisURL, redis, "--check-listen", "127.0.0.1:0")
+	return serve(b, binary, config, redisURL, redis, append(flags, "--check-listen", "127.0.0.1:0")...)
 }
 
 // startRelease starts the latest release with its default settings.

@@ -6,11 +6,13 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
@@ -81,4 +83,41 @@ func checkConcurrently(t *testing.T, fleet []*harness.Instance, key string, coun
 	checks.Wait()
 	require.NoError(t, errors.Join(failures...))
 	return answers
+}
+
+func TestOneUnknownIDOnFortyInstancesMakesOneAccountAndOneCount(t *testing.T) {
+	t.Parallel()
+	const instances, checksEach = 40, 10
+	stores := harness.NewStores(t)
+	stores.DatabaseURL = testenv.StartPostgres(t, "max_connections=500").URL
+	config := harness.WriteTempFile(t, "plans: [{name: free, default: true, rules: [{name: monthly, limit: 100, window: month}]}]")
+	fleet := stores.Serve("--config", config).StartMany(t, instances)
+
+	answers, failures, gate := make([]*harness.CheckResponse, instances*checksEach), make([]error, instances*checksEach), make(chan struct{})
+	var checks sync.WaitGroup
+	for n := range answers {
+		checks.Go(func() {
+			<-gate
+			// A busy machine may take too long to create the account. That 503 charges nothing.
+			for deadline := time.Now().Add(harness.HangTimeout); time.Now().Before(deadline); {
+				answers[n], failures[n] = fleet[n%instances].TryPost(t.Context(), "/check", wire.Check{ExternalID: "auth0|5f7c"})
+				if failures[n] != nil || answers[n].Code != http.StatusServiceUnavailable {
+					return
+				}
+			}
+		})
+	}
+	close(gate)
+	checks.Wait()
+	require.NoError(t, errors.Join(failures...))
+
+	accounts := testenv.Query[string](t, stores.DatabaseURL, "SELECT name FROM accounts")
+	require.Len(t, accounts, 1)
+	statuses := map[int]int{}
+	for _, answer := range answers {
+		require.False(t, answer.Degraded)
+		require.Equal(t, accounts[0], answer.Account, "%+v", answer.Problem)
+		statuses[answer.Code]++
+	}
+	assert.Equal(t, map[int]int{http.StatusOK: 100, http.StatusTooManyRequests: 300}, statuses)
 }

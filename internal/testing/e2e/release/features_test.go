@@ -42,6 +42,13 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 		{http.MethodPost, keys, `{"name": "capped", "spend_budget": "$5"}`, "uses money"},
 		{http.MethodPatch, "/accounts/" + a.name, `{"low_balance": "$5"}`, "uses money"},
 		{http.MethodPost, credits, `{"id": "payment", "amount": "$20"}`, "uses money"},
+		{http.MethodPut, "/plans/free", `{"default": true}`, "a default plan"},
+		{http.MethodPost, keys, `{"name": "paused", "paused": true}`, "a key that is paused"},
+		{http.MethodPost, keys, `{"name": "reader", "routes": ["GET /*"]}`, "has routes, networks or origins"},
+		{http.MethodPatch, "/settings", `{"key_sources": ["basic"]}`, "key_sources"},
+		{http.MethodPatch, "/settings", `{"cors_origins": ["*"]}`, "cors_origins"},
+		{http.MethodPost, "/networks", `{"cidr": "203.0.113.0/24", "action": "block"}`, "a blocked or exempt network"},
+		{http.MethodPost, "/config/apply", `networks: [{cidr: 192.0.2.0/24, action: exempt}]`, "a blocked or exempt network"},
 	}
 	config := current.Admin(t, http.MethodGet, "/config?hashes=true", "")
 	for _, write := range writes {
