@@ -74,6 +74,9 @@ func TestNetworksInAConfigFile(t *testing.T) {
 	q.API("POST /config/apply?prune=true", "settings: {}").Expect(http.StatusOK)
 	q.API("POST /config/apply?prune=true&dry_run=true", "networks: []").Expect(http.StatusOK)
 	assert.Len(t, listedNetworks(q, ""), 3)
+	q.Apply("networks: [{cidr: 203.0.113.7, action: block, expires_at: 2020-01-01}]")
+	assert.Len(t, listedNetworks(q, ""), 2, "an expiry in the past lifts a block")
+	q.API("POST /networks", `{"cidr": "203.0.113.7", "action": "block"}`).Expect(http.StatusCreated)
 	q.API("POST /config/apply?prune=true", file).Expect(http.StatusOK)
 	assert.Len(t, listedNetworks(q, ""), 2)
 

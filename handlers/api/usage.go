@@ -34,7 +34,7 @@ type UsageQuery struct {
 type usage struct {
 	report.History
 	Refusals []report.Refusal `json:"latest_refusals" doc:"A sample of the latest refusals, regardless of the period"`
-	Denials  []model.Denial   `json:"latest_denials,omitempty" doc:"The latest 403 of each cause for each key, in the last 7 days"`
+	Denials  []model.Denial   `json:"latest_denials,omitempty" doc:"The latest 403 of each cause for each key, in the last 7 days; at most ten"`
 	Rules    []wire.Standing  `json:"rules" doc:"The live counters of the enforced rules, in the same form as in the response to a check"`
 	Shadows  []wire.Standing  `json:"shadow_rules,omitempty" doc:"The live counters of shadow rules, which should not be shown to customers"`
 	Degraded bool             `json:"degraded,omitempty" doc:"True if Redis was unavailable, in which case rules is empty"`

@@ -15,7 +15,8 @@ func ClientAddress(r *http.Request, trusted []netip.Prefix) netip.Addr {
 	return address
 }
 
-func (h *Handler) clientAddress(r *request) enforce.ClientAddress {
+// clientAddress takes the peer for a gateway if it has forwarded a route.
+func (h *Handler) clientAddress(r *request, hasRoute bool) enforce.ClientAddress {
 	forwardedFor := r.header.Values("X-Forwarded-For")
 	address, remaining := nearestUntrusted(r.peer, forwardedFor, h.Enforcer.TrustedProxies)
 	isPeer := address == r.peer
@@ -30,6 +31,7 @@ func (h *Handler) clientAddress(r *request) enforce.ClientAddress {
 	case isPeer && len(forwardedFor) == 0 && (trusted || hasOtherProxyHeader(r.header)):
 		client.Warning = model.WarnAddressMissing
 	}
+	client.IsProxy = client.Warning != "" || (isPeer && hasRoute && len(forwardedFor) == 0)
 	return client
 }
 

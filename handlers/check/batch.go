@@ -65,7 +65,7 @@ func (h *Handler) decideAll(ctx context.Context, checks []json.RawMessage) []bat
 			valid = append(valid, &items[i].Check)
 		}
 	}
-	h.Enforcer.PrepareBatch(ctx, valid)
+	h.Enforcer.CreateAccountsFor(ctx, valid...)
 	for i := range items {
 		if item := &items[i]; item.Problem == nil {
 			account := h.Enforcer.AccountOf(&item.Check)
@@ -103,9 +103,9 @@ func (h *Handler) decideInOrder(ctx context.Context, items []*batchItem) {
 	)
 	for _, item := range items {
 		if degraded {
-			concurrent.Go(func() { h.Enforcer.Check(ctx, &item.Check, item.Result) })
+			concurrent.Go(func() { h.Enforcer.CheckWithoutCreating(ctx, &item.Check, item.Result) })
 		} else {
-			h.Enforcer.Check(ctx, &item.Check, item.Result)
+			h.Enforcer.CheckWithoutCreating(ctx, &item.Check, item.Result)
 			degraded = item.Degraded
 		}
 	}

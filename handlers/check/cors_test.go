@@ -1,7 +1,9 @@
 package check_test
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -90,4 +92,18 @@ func TestEveryAnswerToAnAllowedOriginCanBeRead(t *testing.T) {
 	q.API("PATCH /settings", `{"cors_origins": null}`).Expect(http.StatusOK)
 	off := q.Do("GET /check", "", fromApp).Header
 	assert.Empty(t, off.Get(allowOrigin)+off.Get("Vary"))
+}
+
+// A gateway has a small buffer for the headers of an answer.
+func TestAClientCannotInflateTheAnswersHeaders(t *testing.T) {
+	q := startWithCORS(t)
+	long := strings.Repeat("a", 5000)
+	for _, headers := range [][]string{
+		{"Origin: https://" + long + ".example.org", "Access-Control-Request-Method: PUT"},
+		{fromApp, "Access-Control-Request-Method: " + long},
+		{fromApp, "Access-Control-Request-Method: PUT", "Access-Control-Request-Headers: " + long},
+	} {
+		response := q.Do("OPTIONS /check/envoy/", "", headers...).Expect(http.StatusUnauthorized)
+		assert.Less(t, len(fmt.Sprint(response.Header)), 1000)
+	}
 }

@@ -42,8 +42,21 @@ func readCredentials(r *request, query string, sources []string, c *enforce.Cred
 	return nil
 }
 
-// queryValues takes "+" as it is, because no key has a space, and people do not escape keys in base64.
-func queryValues(query, name string) []string {
-	values, _ := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // The other parameters are the upstream's concern.
-	return values[name]
+// queryValues finds a parameter wherever some server would. [url.ParseQuery] drops what follows a ";",
+// what it cannot decode, and all of a very long query, so a second key could hide from it. A "+" stays as it
+// is, because no key has a space, and people do not escape keys in base64.
+func queryValues(query, name string) (values []string) {
+	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
+		if escapedName, value, _ := strings.Cut(pair, "="); unescape(escapedName) == name {
+			values = append(values, unescape(value))
+		}
+	}
+	return values
+}
+
+func unescape(text string) string {
+	if unescaped, err := url.PathUnescape(text); err == nil {
+		return unescaped
+	}
+	return text
 }

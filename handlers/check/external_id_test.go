@@ -89,6 +89,7 @@ func TestOnlyARealCheckCreatesAnAccount(t *testing.T) {
 	for _, body := range []string{
 		`{"external_id": "new", "account": "acme"}`, `{"external_id": "new", "ip": "nowhere"}`,
 		`{"external_id": "a\u0000b"}`, byExternalID(strings.Repeat("x", 257)),
+		`{"external_id": "new", "route": "links"}`, `{"external_id": "new", "units": {"a b": 1}}`, `{"external_id": "new", "cost": -1}`,
 	} {
 		q.Check(body).Expect(http.StatusBadRequest)
 		q.Do("POST /check/batch", `{"checks": [`+body+`]}`, withToken).Expect(http.StatusOK)
@@ -154,9 +155,9 @@ func TestOnlyANewIDWaitsForPostgres(t *testing.T) {
 		refused := q.Check(byExternalID("new")).Expect(http.StatusServiceUnavailable)
 		assert.Equal(t, "1", refused.Header.Get("Retry-After"))
 		assert.Contains(t, refused.Detail(), "could not be created")
-		q.Check(byExternalID("known")).Expect(http.StatusOK)
+		batch := q.Do("POST /check/batch", `{"checks": [`+byExternalID("other")+","+byExternalID("known")+`]}`, withToken)
+		assert.Regexp(t, `could not be created.*"allowed":true`, batch.Body)
 	})
 	apptest.Eventually(t, "the account is created", func() bool { return q.Check(byExternalID("new")).Status == http.StatusOK })
 	assert.EqualValues(t, 1, q.Check(`{"external_id": "new", "peek": true}`).Answer().Rules[0].Used)
-	assert.Len(t, accountsOf(q), 2)
 }

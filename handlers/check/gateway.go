@@ -42,11 +42,9 @@ func parseGateway(rest string) (g gateway, known bool) {
 func (h *Handler) serveForwarded(ctx context.Context, w responseWriter, r *request, g gateway) {
 	result := newResult()
 	settings := h.Enforcer.Catalog.Access()
-	f := enforce.Forwarded{IPPlan: g.ipPlan, Peer: r.peer, ClientAddress: h.clientAddress(r)}
-	if origins := r.header.Values("Origin"); len(origins) == 1 {
-		f.Origin = origins[0]
-	}
+	f := enforce.Forwarded{IPPlan: g.ipPlan, Peer: r.peer, Origin: readOrigin(r)}
 	query, routeErr := readRoute(r, g, &f)
+	f.ClientAddress = h.clientAddress(r, f.Route != "")
 	f.IsPreflight = writeCORS(w, r, &f, settings.CORSOrigins)
 	if f.IsPreflight {
 		query = "" // A browser repeats the request's URL in its preflight, whatever that holds.
@@ -85,7 +83,6 @@ func readRoute(r *request, g gateway, f *enforce.Forwarded) (query string, err e
 	case uri != "":
 		path, query, _ := strings.Cut(uri, "?")
 		f.Route, f.MethodAssumed = cmp.Or(method, r.method)+" "+path, method == ""
-		f.Forwards = f.Forwards || f.IP == f.Peer // Only a gateway sends this header.
 		return query, nil
 	}
 	return r.query, err

@@ -77,6 +77,8 @@ func TestAJWTIsACheckForItsAccountAndUser(t *testing.T) {
 	trial := q.SignIn("viewer").Post("/console/try", "subject", issuer.token("org|1", "ann"))
 	assert.Contains(t, trial.Text(), "429 Too Many Requests")
 	assert.NotContains(t, trial.Body, "eyJ")
+	again := trial.Form("#submit").Values
+	assert.Equal(t, []string{"external_id:org|1", "ann"}, []string{again.Get("subject"), again.Get("user")})
 
 	q.Clock.Advance(time.Hour)
 	expired := q.Do("GET /check", "", ann).Expect(http.StatusUnauthorized)

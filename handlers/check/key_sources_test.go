@@ -3,6 +3,7 @@ package check_test
 import (
 	"encoding/base64"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,9 @@ func TestCredentialsMustAgree(t *testing.T) {
 		{withKey, forwardedURI("/?api_key=unknown")},
 		{forwardedURI("/?api_key=unknown")},
 		{basic("nobody:nothing")},
+		{withKey, forwardedURI("/?x=1;api_key=" + secondKey)},
+		{withKey, forwardedURI("/?api_key=" + secondKey + strings.Repeat("&", 10_001))},
+		{withKey, forwardedURI("/?api_key=%zz")},
 	} {
 		assert.Equal(t, wire.KeyInvalid, q.Do("GET /check", "", headers...).Expect(http.StatusUnauthorized).Answer().Reason, headers)
 	}

@@ -34,7 +34,7 @@ func TestARestrictedKeyNeedsEveryValueToFit(t *testing.T) {
 	}{
 		{[]string{office, fromApp}, "the request's route is not known"},
 		{[]string{"X-Forwarded-Method: POST", maps, office, fromApp}, "this route: POST /maps/1"},
-		{[]string{maps, office, fromApp}, "this route: /maps/1"},
+		{[]string{maps, office, fromApp}, "method is not known: /maps/1"},
 		{[]string{get, "X-Forwarded-Uri: /Maps/1", office, fromApp}, "this route: GET /Maps/1"},
 		{[]string{get, maps, from("198.51.100.7"), fromApp}, "this address: 198.51.100.7"},
 		{[]string{get, maps, fromApp}, "the client's address is not known"},
@@ -46,6 +46,12 @@ func TestARestrictedKeyNeedsEveryValueToFit(t *testing.T) {
 		response := q.Do("GET /check", "", append(c.headers, withKey)...).Expect(http.StatusForbidden)
 		assert.Equal(t, wire.KeyRestricted, response.Answer().Reason)
 		assert.Contains(t, response.Detail(), c.detail)
+	}
+	untrusting := q.Peer(func(i *apptest.Instance) { i.Config.TrustedProxies = nil })
+	for _, response := range []apptest.Response{
+		untrusting.Do("GET /check", "", withKey, get, maps, fromApp), untrusting.Do("GET /check/envoy/maps", "", withKey, fromApp),
+	} {
+		assert.Contains(t, response.Detail(), "the client's address is not known", "a gateway's own address is among the key's")
 	}
 	q.Check(with(`"route": "GET /maps/1", "origin": "https://app.example.com"`)).Expect(http.StatusForbidden)
 	q.Check(with(`"route": "GET /maps/1", "ip": "192.0.2.1"`)).Expect(http.StatusForbidden)

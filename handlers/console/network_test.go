@@ -34,7 +34,7 @@ func TestAPastedListIsAddedWholeOrNotAtAll(t *testing.T) {
 	for i := range 2000 {
 		addresses = append(addresses, fmt.Sprintf("10.0.%d.%d", i/256, i%256))
 	}
-	list := "# Scrapers\n192.0.2.0/24 # <b>the worst</b>\n\n" + strings.Join(addresses, ", ")
+	list := "# Scrapers\n192.0.2.0/24 # <b>the worst</b>\n\n" + strings.Join(addresses[:1000], ",") + "\t" + strings.Join(addresses[1000:], ";")
 
 	refused := admin.Send(admin.Get(addNetworks).Form("#submit", "list", list+"\n192.0.2", "note", "Reported")).Expect(http.StatusUnprocessableEntity)
 	assert.Contains(t, refused.Find("#field-list-problem").Text(), `Line 5, "192.0.2"`)
@@ -72,7 +72,7 @@ func TestABusyAddressIsBlockedInOneClick(t *testing.T) {
 	q.API("GET /usage", "").Expect(http.StatusOK)
 
 	page, otherTab := admin.Get(networksPage), admin.Get(networksPage)
-	assert.Contains(t, page.Text(), "2001:db8::/64 3 2 Block for 24 hours 10.0.0.1 0 2 Your proxy")
+	assert.Contains(t, page.Text(), "2001:db8::/64 5 2 Block for a day 10.0.0.1 2 2 Your proxy")
 	assert.Zero(t, q.SignIn("viewer").Get(networksPage).Find("#busiest button").Length())
 	assert.Contains(t, flashOf(admin.Send(page.Form("#busiest button"))), "was blocked for 24 hours")
 	assert.Contains(t, flashOf(admin.Send(otherTab.Form("#busiest button"))), "Nothing was changed")

@@ -28,7 +28,7 @@ var endpointsField = ui.Field{
 
 var accessFields = []ui.Field{
 	{
-		Name: "key_sources", Label: "Further places of a key", Optional: true, Placeholder: "query:api_key, header:apikey, basic",
+		Name: "key_sources", Label: "Where else clients may send a key", Optional: true, Placeholder: "query:api_key, header:apikey, basic",
 		Help: "Gateways' checks always read X-API-Key and a bearer token. A key in a query may end up in your gateway's own logs.",
 	},
 	{

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -30,6 +31,7 @@ func (c console) runTrial(req *page.Request, form *ui.Form) error {
 		Units: form.Get("units"), Labels: form.Get("labels"), User: form.Get("user"), IP: form.Get("ip"), Origin: form.Get("origin"),
 	})
 	form.Set("subject", name)
+	form.Set("user", cmp.Or(result.User, form.Get("user")))
 	form.Truncate()
 	if err != nil {
 		return req.Render(req.AddFormError(form, err, ""), consoleui.Trial(req.Layout, form, nil))

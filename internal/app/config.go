@@ -119,7 +119,10 @@ func parsePublicURL(text string) (string, error) {
 
 func parseNetworks(lists []string) (networks []netip.Prefix, _ error) {
 	for text := range strings.FieldsSeq(strings.Join(lists, " ")) {
-		network, err := model.ParseCIDR(text)
+		network, err := netip.ParsePrefix(text)
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%q is neither an address nor a network such as 10.0.0.0/8", text)
 		}

@@ -73,7 +73,8 @@ func (in *NetworkInput) Resolve() (n Network, err error) {
 	return n, problems.Err()
 }
 
-var errInvalidCIDR = errors.New("must be an address such as 203.0.113.7, or a network such as 203.0.113.0/24")
+// ErrInvalidCIDR is the error for text that is no network at all.
+var ErrInvalidCIDR = errors.New("must be an address such as 203.0.113.7, or a network such as 203.0.113.0/24")
 
 // ParseCIDR reads a network or a single address, and returns the one spelling that it has here: without
 // host bits, and as IPv4 if it is mapped into IPv6.
@@ -84,9 +85,12 @@ func ParseCIDR(text string) (netip.Prefix, error) {
 		network, err = address.Prefix(address.BitLen())
 	}
 	if err != nil {
-		return network, errInvalidCIDR
+		return network, ErrInvalidCIDR
 	}
-	const mappedPrefixBits = 96
+	const shortestUsualPrefix, mappedPrefixBits = 8, 96
+	if network.Bits() < shortestUsualPrefix && network != network.Masked() { // "/2" is a slip for "/24".
+		return network, fmt.Errorf("would cover a large part of the internet; correct its length, or write %s if you mean that", network.Masked())
+	}
 	if network = network.Masked(); network.Addr().Is4In6() {
 		network = netip.PrefixFrom(network.Addr().Unmap(), network.Bits()-mappedPrefixBits)
 	}

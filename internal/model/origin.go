@@ -11,13 +11,14 @@ import (
 // AnyOrigin is the pattern that matches every origin.
 const AnyOrigin = "*"
 
-const maxOriginLength = 300
+// MaxOriginLength has room for the longest host name.
+const MaxOriginLength = 300
 
 var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 
 // cleanOrigin validates a pattern of origins, and spells it as browsers send an origin.
 func cleanOrigin(pattern *string) error {
-	if err := CleanText(pattern, maxOriginLength); err != nil || *pattern == AnyOrigin {
+	if err := CleanText(pattern, MaxOriginLength); err != nil || *pattern == AnyOrigin {
 		return err
 	}
 	parsed, err := url.Parse(Fold(*pattern))

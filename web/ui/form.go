@@ -113,7 +113,7 @@ func truncateValue(text string) string {
 func truncateList(text string) string {
 	var kept strings.Builder
 	for text != "" && kept.Len() <= model.MaxListTextBytes {
-		end := strings.IndexAny(text, "\n ,")
+		end := strings.IndexAny(text, "\r\n\t ,;")
 		if end < 0 {
 			return kept.String() + truncateValue(text)
 		}
@@ -145,11 +145,6 @@ const (
 	DateInput FieldKind = "date"
 	File      FieldKind = "file"
 )
-
-// listRows returns the height of a [LongList], with a line to spare.
-func listRows(value string) int {
-	return min(max(strings.Count(value, "\n")+2, 3), 8)
-}
 
 // Field describes one field of a form.
 type Field struct {

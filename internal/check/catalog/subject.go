@@ -209,7 +209,9 @@ func (s Subject) NeedsRoute() bool {
 
 // NeedsMethod reports whether one of those routes names an HTTP method.
 func (s Subject) NeedsMethod() bool {
-	return slices.ContainsFunc(s.plan.routes, func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' })
+	hasMethod := func(pattern string) bool { return pattern[0] != '/' && pattern[0] != '*' }
+	key, _ := s.GuardedKey()
+	return slices.ContainsFunc(s.plan.routes, hasMethod) || (key != nil && slices.ContainsFunc(key.Routes, hasMethod))
 }
 
 // NeedsAddress reports whether a gateway's check for the subject is counted or restricted by the client's address.

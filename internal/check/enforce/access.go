@@ -16,6 +16,7 @@ const maxDeniedValueBytes = 200
 // access is what the list of networks and a key's restrictions judge a check by.
 type access struct {
 	route, origin string
+	methodAssumed bool
 	ip            netip.Addr
 	// ipForwards is set if ip passes on requests for others, and ipIsProxy if it is known not to be the client's.
 	ipForwards, ipIsProxy bool
@@ -51,22 +52,19 @@ func (e *Enforcer) networkAction(a *access, now time.Time) model.NetworkAction {
 }
 
 func (a *access) denialByKey(subject catalog.Subject) *denial {
-	restricted := func(cause, value string) *denial { return &denial{wire.KeyRestricted, cause, value} }
 	key, matcher := subject.GuardedKey()
 	switch {
 	case key == nil:
 		return nil
 	case key.Paused:
 		return &denial{reason: wire.KeyPaused, cause: "the key is paused"}
-
-	case len(key.Routes) == 0 || matcher.HasRoute(a.route):
-	case strings.TrimSpace(a.route) == "":
+	case len(key.Routes) > 0 && strings.TrimSpace(a.route) == "":
 		return restricted("the key is restricted to certain routes, and the request's route is not known", "")
-	default:
+	case len(key.Routes) > 0 && !matcher.HasRoute(a.route):
 		withoutQuery, _, _ := strings.Cut(a.route, "?") // A query may hold a secret.
 		return restricted("the key may not be used for this route", withoutQuery)
-	}
-	switch {
+	case len(key.Routes) > 0 && a.methodAssumed && !matcher.HasRoute(a.path()): // A key for GET must not pass on a guess.
+		return restricted("the key is restricted to certain methods, and the request's method is not known", a.path())
 	case a.isRecorded:
 		return nil
 	case len(key.Networks) > 0 && (!a.ip.IsValid() || a.ipIsProxy):
@@ -79,6 +77,16 @@ func (a *access) denialByKey(subject catalog.Subject) *denial {
 		return restricted("the key may not be used from this origin", a.origin)
 	}
 	return nil
+}
+
+// path returns a gateway's route without its method.
+func (a *access) path() string {
+	_, path, _ := strings.Cut(a.route, " ")
+	return path
+}
+
+func restricted(cause, value string) *denial {
+	return &denial{wire.KeyRestricted, cause, value}
 }
 
 // deny replaces the answer with a 403, and keeps its cause for the account's pages.

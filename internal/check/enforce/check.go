@@ -18,6 +18,12 @@ const maxIdempotencyKeyBytes = 256
 // Check decides a check from one of the operator's own servers, which is trusted to state its
 // subject and cost.
 func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
+	e.CreateAccountsFor(ctx, check)
+	e.CheckWithoutCreating(ctx, check, r)
+}
+
+// CheckWithoutCreating is [Enforcer.Check] after [Enforcer.CreateAccountsFor]. It never waits for Postgres.
+func (e *Enforcer) CheckWithoutCreating(ctx context.Context, check *wire.Check, r *Result) {
 	r.Reset()
 	now := e.Now()
 	if !check.Peek {
@@ -30,15 +36,12 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 	}
 	subject, found := e.identify(check, now, &r.Answer)
 	isExempt, passes := e.checkAccess(subject, &access{route: check.Route, origin: check.Origin, ip: caller.IP, isPeek: check.Peek}, now, r)
-	if passes && subject.IsNew() && !check.Peek {
-		subject, found = e.createAccount(ctx, subject, &r.Answer)
-	}
 	if !passes || !found {
 		return
 	}
 	r.request = newRequest(subject, caller, now)
 	r.request.Route, r.request.Cost, r.request.SkipPerIP = check.Route, (*int64)(check.Cost), isExempt
-	r.request.Peek, r.request.Reserve = check.Peek, check.Reserve
+	r.request.Peek, r.request.Reserve = check.Peek || subject.IsNew(), check.Reserve
 	r.request.IdempotencyKey = check.IdempotencyKey
 	r.request.Units, err = parseUnits(check.Units, subject.Plan())
 	if err == nil {
@@ -51,7 +54,9 @@ func (e *Enforcer) Check(ctx context.Context, check *wire.Check, r *Result) {
 		r.Refuse(wire.BadRequest, err.Error())
 		return
 	}
-	_ = e.decide(ctx, subject, r) // The answer reports an invalid field.
+	if invalid := e.decide(ctx, subject, r); invalid == nil && subject.IsNew() && !check.Peek {
+		r.refuseUncreated()
+	}
 }
 
 // AccountOf returns the id of the account that a check is for, or 0.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/catalog"
@@ -32,9 +31,9 @@ type Forwarded struct {
 // ClientAddress is the address of the nearest hop that is not a trusted proxy.
 type ClientAddress struct {
 	IP netip.Addr
-	// Forwards is set if IP has sent the headers of a proxy.
-	Forwards bool
-	// Warning is set if IP looks like a proxy's address.
+	// Forwards is set if IP has named further hops, and IsProxy if IP is taken not to be the client's.
+	Forwards, IsProxy bool
+	// Warning is set if a proxy seems to be misconfigured.
 	Warning model.WarningKind
 }
 
@@ -47,9 +46,11 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 	if found {
 		e.recordGatewayWarnings(f, subject, now)
 	}
-	isExempt, passes := e.checkAccess(subject, new(f.access()), now, r)
+	isExempt, passes := e.checkAccess(subject, &access{
+		route: f.Route, methodAssumed: f.MethodAssumed, origin: f.Origin, ip: f.IP, ipForwards: f.Forwards, ipIsProxy: f.IsProxy,
+	}, now, r)
 	if passes && subject.IsNew() {
-		subject, found = e.createAccount(ctx, subject, &r.Answer)
+		subject, found = e.createAccount(ctx, subject, r)
 	}
 	if passes && found {
 		r.request = newRequest(subject, model.Caller{User: user, IP: f.IP}, now)
@@ -57,14 +58,6 @@ func (e *Enforcer) CheckForwarded(ctx context.Context, f *Forwarded, r *Result) 
 		r.request.SkipConcurrency = true // A gateway never says when a request ends.
 		_ = e.decide(ctx, subject, r)    // The answer reports an invalid field.
 	}
-}
-
-func (f *Forwarded) access() access {
-	a := access{route: f.Route, origin: f.Origin, ip: f.IP, ipForwards: f.Forwards, ipIsProxy: f.Warning != ""}
-	if f.MethodAssumed { // A key for GET must not pass on a guess.
-		_, a.route, _ = strings.Cut(f.Route, " ")
-	}
-	return a
 }
 
 // identifyClient finds no subject for a preflight, but allows it.

@@ -40,6 +40,8 @@ type TrialResult struct {
 	// Balance is the standing of a prepaid account's balance.
 	Balance  *wire.Standing `json:"-"`
 	Currency model.Currency `json:"-"`
+	// User is the one that was tried, which a JWT may have named.
+	User string `json:"-"`
 }
 
 // Try answers a check for a named subject, and charges nothing.
@@ -59,11 +61,7 @@ func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input T
 	name, input.fromForm = strings.TrimSpace(input.Subject), true
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound) && r.Enforcer.IsJWT(name) && strings.HasPrefix(name, jwtPrefix):
-		identity, err := r.Enforcer.VerifyJWT(ctx, name, r.Now())
-		if err != nil {
-			return invalidKey(err.Error()), "", nil //nolint:nilerr // The error is the trial's result.
-		}
-		name, input.User = externalIDPrefix+identity.ExternalID, identity.User
+		return r.tryJWT(ctx, actor, name, input)
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
 		return TrialResult{}, "", err
@@ -78,6 +76,20 @@ func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input T
 			"If you meant a name, no account has it"), "", nil
 	} else if err != nil {
 		return TrialResult{}, "", err
+	}
+	result, err := r.try(ctx, subject, input)
+	return result, name, err
+}
+
+func (r *Report) tryJWT(ctx context.Context, actor model.Actor, token string, input Trial) (_ TrialResult, name string, _ error) {
+	identity, err := r.Enforcer.VerifyJWT(ctx, token, r.Now())
+	if err != nil {
+		return invalidKey(err.Error()), "", nil //nolint:nilerr // The error is the trial's result.
+	}
+	name, input.User = externalIDPrefix+identity.ExternalID, identity.User
+	subject, err := r.subjectWithExternalID(ctx, actor, identity.ExternalID)
+	if err != nil {
+		return TrialResult{}, name, err
 	}
 	result, err := r.try(ctx, subject, input)
 	return result, name, err
@@ -108,7 +120,7 @@ func (r *Report) try(ctx context.Context, subject Subject, input Trial) (TrialRe
 	}
 	answer := outcome.Answer
 	return TrialResult{
-		IsExempt: outcome.IsExempt, IsNew: subject.found.IsNew(),
+		IsExempt: outcome.IsExempt, IsNew: subject.found.IsNew(), User: trial.User,
 		Status: answer.StatusCode(), Cost: outcome.Cost, Endpoint: r.Catalog.Endpoint(subject.found, trial.Route),
 		Answer: answer, Rules: withStandings(newMeters(subject, currency, r.Now()), answer.Rules),
 		Balance: standingOf(answer.Rules, model.BalanceRule), Currency: currency,

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/wire"
 )
 
 const (
@@ -21,8 +20,8 @@ const (
 	// wait for other instances' writes, so a fleet slows down as the lock gets busy.
 	pauseFactor      = 4
 	maxCreationPause = time.Second
-	// maxWaitingIDs has room for the largest batch of checks.
-	maxWaitingIDs = wire.MaxBatchChecks
+	// maxWaitingIDs is the size from which a write takes no further caller's IDs.
+	maxWaitingIDs = 1000
 )
 
 var (
@@ -78,10 +77,10 @@ func (c *AccountCreator) Create(ctx context.Context, externalIDs ...string) erro
 func (c *AccountCreator) enqueue(ids []string) (*creation, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if len(c.next.ids) >= maxWaitingIDs {
+		return nil, errTooManyWaiting
+	}
 	for _, id := range ids {
-		if !c.next.ids[id] && len(c.next.ids) >= maxWaitingIDs {
-			return nil, errTooManyWaiting
-		}
 		c.next.ids[id] = true
 	}
 	select {

@@ -36,7 +36,7 @@ func (c *Control) CreateKey(
 	return saved, secret, err
 }
 
-// UpdateKey changes a key's name, budgets, labels or expiry. Of a revoked key, only the labels can change.
+// UpdateKey changes any field of a key but its secret. Of a revoked key, only the labels can change.
 func (c *Control) UpdateKey(
 	ctx context.Context, actor model.Actor, name model.KeyName, change model.KeyChange, precondition Precondition,
 ) (saved model.Key, err error) {

@@ -70,7 +70,7 @@ func (c *Control) DeleteNetwork(ctx context.Context, actor model.Actor, id int64
 	return deleted, err
 }
 
-// applyNetworks applies a config file's list. It skips the entries that have expired, so that the file stays valid.
+// applyNetworks applies a config file's list. An entry that has expired is valid, and removes the stored one.
 func (cs *changeSet) applyNetworks(ctx context.Context, inputs []model.NetworkInput, prune bool) error {
 	if inputs == nil {
 		return nil
@@ -79,11 +79,14 @@ func (cs *changeSet) applyNetworks(ctx context.Context, inputs []model.NetworkIn
 		problems model.Problems
 		networks []model.Network
 		listed   = make(map[netip.Prefix]model.Network, len(inputs))
+		expired  = map[netip.Prefix]bool{}
 	)
 	for i := range inputs {
 		network, err := inputs[i].Resolve()
 		switch earlier, isRepeat := listed[network.CIDR]; {
-		case err != nil || network.HasExpired(cs.now):
+		case err != nil:
+		case network.HasExpired(cs.now):
+			expired[network.CIDR] = true
 		case !isRepeat:
 			networks, listed[network.CIDR] = append(networks, network), network
 		case earlier != network:
@@ -100,7 +103,7 @@ func (cs *changeSet) applyNetworks(ctx context.Context, inputs []model.NetworkIn
 	}
 	var omitted []model.Network
 	for _, network := range stored {
-		if _, isListed := listed[network.CIDR]; prune && !isListed {
+		if _, isListed := listed[network.CIDR]; !isListed && (prune || expired[network.CIDR]) {
 			omitted = append(omitted, network)
 		}
 	}

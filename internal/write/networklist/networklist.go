@@ -24,7 +24,9 @@ const separators = " \t\u00a0,;\"'[]"
 var (
 	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// addressLike finds what was meant as an address, valid or not, but no date or time of day.
-	addressLike = regexp.MustCompile(`\b\d{1,3}\.\d{1,3}\.(\d{1,3}\b|\*)|[[:xdigit:]]::|::[[:xdigit:]]|(:[[:xdigit:]]+){4}`)
+	addressLike = regexp.MustCompile(`\b\d{1,3}\.\d{1,3}\.(\d{1,3}\b|\*)|[[:xdigit:]]::|::[[:xdigit:]]|(:[[:xdigit:]]+){4}|[.:][[:xdigit:]]+/\d`)
+	// detachedEnd finds a range's end or a network's length that has come apart from its address.
+	detachedEnd = regexp.MustCompile(`[\d:]\s+[-–/]\s*\d{1,3}\s*$|\.0[\s,;]+([89]|[12]\d|3[01])\s*$`)
 	hostLike    = regexp.MustCompile(`\w\.\pL{2}`)
 	netmasks    = netip.MustParsePrefix("255.0.0.0/8")
 )
@@ -68,19 +70,25 @@ func Parse(text string) (entries []Entry, _ error) {
 	return entries, nil
 }
 
-// parseLine reads the networks that a line starts with, and takes the rest as their note. A semicolon
-// both separates networks and starts a comment.
+// parseLine reads a run of networks, and takes the rest of the line as their note. A semicolon both
+// separates networks and starts a comment.
 func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note string, _ error) {
 	rest, comment := cutComment(strings.TrimSpace(line))
-	for {
+	if detachedEnd.MatchString(rest) {
+		return nil, "", errors.New("looks like a range, or a network with its length apart; write it as in 203.0.113.0/24")
+	}
+	leading, rest := cutLeadingColumns(rest)
+	for len(cidrs) <= model.MaxNetworks {
 		trimmed := strings.TrimLeft(rest, separators)
 		word := trimmed
 		if end := strings.IndexAny(trimmed, separators); end >= 0 {
 			word = trimmed[:end]
 		}
 		cidr, err := model.ParseCIDR(word)
-		if err != nil {
+		if errors.Is(err, model.ErrInvalidCIDR) {
 			break
+		} else if err != nil {
+			return nil, "", err
 		}
 		if netmasks.Contains(cidr.Addr()) {
 			return nil, "", errors.New("has a netmask; write the length instead, as in 203.0.113.0/24")
@@ -96,7 +104,20 @@ func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note strin
 	case addressLike.MatchString(note), len(cidrs) == 0 && (!mayBeHeading || hostLike.MatchString(note)):
 		return nil, "", errors.New("must list addresses such as 203.0.113.7, or networks such as 203.0.113.0/24; start a comment with #")
 	}
-	return cidrs, shorten(note + " " + comment), nil
+	return cidrs, shorten(leading + " " + note + " " + comment), nil
+}
+
+// cutLeadingColumns cuts off the columns of a table's row that come before its address.
+func cutLeadingColumns(line string) (leading, rest string) {
+	address := addressLike.FindStringIndex(line)
+	if address == nil {
+		return "", line
+	}
+	start := strings.LastIndexAny(line[:address[0]], ",;\t") + 1
+	if hostLike.MatchString(line[:start]) { // It may be meant as an entry.
+		return "", line
+	}
+	return strings.Trim(line[:start], separators), line[start:]
 }
 
 func startsWithAddress(text string) bool {
