@@ -98,6 +98,7 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Action("/requests/:id/grant", c.grantRequest)
 	admins.Action("/requests/:id/decline", c.declineRequest)
 	admins.Form("/new/network", c.addNetworks)
+	admins.Form("/networks/remove", c.removeMatchingNetworks)
 	admins.Action("/networks/block", c.blockAddress)
 	admins.Action("/networks/:id/remove", c.removeNetwork)
 	admins.Form("/new/token", c.createToken)

@@ -1,9 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
+	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -19,18 +22,20 @@ import (
 // click on the wrong row should not last for ever.
 const quickBlockLength = 24 * time.Hour
 
+var networkBreadcrumbs = []ui.Link{{Label: "Networks", URL: consoleui.Networks}}
+
 var networkFields = []ui.Field{
 	{
 		Name: "list", Label: "Addresses and networks", Kind: ui.LongList, Autofocus: true, Placeholder: "203.0.113.0/24  # a scraper",
-		Help: "One a line, or separated by commas. A comment after # becomes the note.",
+		Help: "One a line, or separated by commas. A comment after # is added to the note.",
 	},
-	{Name: "file", Label: "Or a file of them", Kind: ui.File, Optional: true, Help: "Plain text or CSV, of up to 8 MiB."},
-	{Name: "action", Label: "Action", Kind: ui.Select, Options: []ui.Option{
+	{Name: "file", Label: "File", Kind: ui.File, Optional: true, Help: "Instead of pasting, or as well: plain text or CSV, of up to 8 MiB."},
+	{Name: "action", Label: "Action", Help: "A proxy is never exempt, since everyone behind it would be.", Kind: ui.Select, Options: []ui.Option{
 		{Value: string(model.Block), Label: "Block: refuse with 403"},
 		{Value: string(model.Exempt), Label: "Exempt: skip the limits per IP address"},
 	}},
 	{Name: "expires_at", Label: "Expires", Optional: true, Placeholder: "2030-01-31", Help: "A date or a date and time, in UTC."},
-	{Name: "note", Label: "Note", Optional: true, Help: "For the lines that have no comment."},
+	{Name: "note", Label: "Note", Optional: true, Help: "Such as the name of the list. A search for it finds these networks again."},
 }
 
 func (c console) listNetworks(req *page.Request) (page.List, error) {
@@ -38,25 +43,29 @@ func (c console) listNetworks(req *page.Request) (page.List, error) {
 	if err != nil {
 		return page.List{}, err
 	}
+	count, err := c.Report.CountNetworks(req, req.Actor, req.ListParams().Search)
+	if err != nil {
+		return page.List{}, err
+	}
 	busiest, err := c.Report.BusiestAddresses(req, req.Actor)
 	return page.NewList(req, networks, func(layout ui.Layout, listing ui.Listing, networks []model.Network) templ.Component {
-		return consoleui.NetworkList(layout, listing, networks, busiest)
+		return consoleui.NetworkList(layout, listing, networks, count, busiest)
 	}), err
 }
 
 func (c console) addNetworks(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
-			Title: "Add networks", Breadcrumbs: []ui.Link{{Label: "Networks", URL: consoleui.Networks}}, Fields: networkFields, SubmitLabel: "Add them",
-			Footnote: "A network that is already listed gets this action, expiry and note.",
+			Title: "Add networks", Breadcrumbs: networkBreadcrumbs, Fields: networkFields, SubmitLabel: "Add them",
+			Footnote: "A network that is already listed stays as it is.",
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			networks := parseNetworks(form)
 			if err := form.Problems.Err(); err != nil {
 				return page.Result{}, err
 			}
-			outcome, err := c.Control.PutNetworks(req, req.Actor, networks)
-			return page.Result{Next: consoleui.Networks, Message: networksSavedMessage(len(networks), outcome.Changes)}, err
+			added, err := c.Control.AddNetworks(req, req.Actor, networks)
+			return page.Result{Next: consoleui.Networks, Message: networksAddedMessage(added, len(networks))}, err
 		},
 	}, nil
 }
@@ -75,7 +84,8 @@ func parseNetworks(form *ui.Form) (networks []model.Network) {
 		entries, err := networklist.Parse(form.Get(field))
 		form.Problems.Add(field, err)
 		for _, entry := range entries {
-			networks = append(networks, model.Network{CIDR: entry.CIDR, Action: shared.Action, ExpiresAt: shared.ExpiresAt, Note: cmp.Or(entry.Note, shared.Note)})
+			note := fmt.Sprintf("%.*s", model.MaxNetworkNoteLength, shared.Note+" "+entry.Note)
+			networks = append(networks, model.Network{CIDR: entry.CIDR, Action: shared.Action, ExpiresAt: shared.ExpiresAt, Note: strings.TrimSpace(note)})
 		}
 	}
 	if len(networks) == 0 && len(form.Problems) == 0 {
@@ -84,21 +94,20 @@ func parseNetworks(form *ui.Form) (networks []model.Network) {
 	return networks
 }
 
-func networksSavedMessage(listed int, changes []model.Change) string {
-	var added int64
-	for _, change := range changes {
-		if change.Action == model.Create {
-			added++
-		}
+func networksAddedMessage(added []model.Network, given int) string {
+	message := "Added " + ui.Count(int64(len(added)), "network") + "."
+	if unchanged := given - len(added); unchanged > 0 {
+		message += " Already listed, and left unchanged: " + ui.Number(int64(unchanged)) + "."
 	}
-	message := "Added " + ui.Count(added, "network") + "."
-	if replaced := int64(len(changes)) - added; replaced > 0 {
-		message += " Changed " + ui.Number(replaced) + "."
-	}
-	if unchanged := int64(listed - len(changes)); unchanged > 0 {
-		message += " Already listed: " + ui.Number(unchanged) + "."
+	if i := slices.IndexFunc(added, blocksPrivateAddresses); i >= 0 {
+		message += " Note that " + model.FormatCIDR(added[i].CIDR) + " has private addresses. If your own servers use any that you blocked, they now get 403."
 	}
 	return message
+}
+
+func blocksPrivateAddresses(network model.Network) bool {
+	first := network.CIDR.Addr()
+	return network.Action == model.Block && (first.IsPrivate() || first.IsLoopback() || network.CIDR.Bits() == 0)
 }
 
 func (c console) blockAddress(req *page.Request) (page.Result, error) {
@@ -118,4 +127,33 @@ func (c console) removeNetwork(req *page.Request) (page.Result, error) {
 		return page.Result{Next: consoleui.Networks, Message: "That network had already been removed, or had expired."}, nil
 	}
 	return page.Result{Next: consoleui.Networks, Message: model.FormatCIDR(removed.CIDR) + " was removed from the list."}, err
+}
+
+// countField holds the number of networks that the form offered to remove.
+var countField = ui.Field{Name: "count", Kind: ui.Hidden}
+
+func (c console) removeMatchingNetworks(req *page.Request) (page.FormPage, error) {
+	search := req.Query("search")
+	count, err := c.Report.CountNetworks(req, req.Actor, search)
+	intro := "Every entry will be removed, whether it blocks or exempts."
+	if search != "" {
+		intro = "Every entry that a search for “" + search + "” finds will be removed, whether it blocks or exempts."
+	}
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Remove networks", Breadcrumbs: networkBreadcrumbs, Intro: intro, Fields: []ui.Field{countField},
+			SubmitLabel: "Remove " + ui.Count(count, "network"), Danger: true,
+		},
+		Initial:      url.Values{countField.Name: {ui.Number(count)}},
+		StaleMessage: "the list has changed since you opened this page; look at the new number before you go on",
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			expected := form.Amount(countField.Name)
+			form.Set(countField.Name, ui.Number(count))
+			if err := form.Problems.Err(); err != nil {
+				return page.Result{}, err
+			}
+			err := c.Control.DeleteNetworksMatching(req, req.Actor, search, expected)
+			return page.Result{Next: consoleui.Networks, Message: "Removed " + ui.Count(expected, "network") + "."}, err
+		},
+	}, err
 }

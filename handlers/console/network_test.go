@@ -41,12 +41,47 @@ func TestAPastedListIsAddedWholeOrNotAtAll(t *testing.T) {
 	assert.Equal(t, list+"\n192.0.2", refused.Find("#field-list").Text())
 	q.Check(byKeyFrom("192.0.2.1")).Expect(http.StatusOK)
 
-	assert.Contains(t, flashOf(admin.Send(refused.Form("#submit", "list", list))), "Added 2%2C001 networks.")
+	assert.Contains(t, flashOf(admin.Send(refused.Form("#submit", "list", list))), "Added 2%2C001 networks. Note that 10.0.0.0 has private addresses.")
 	q.Check(byKeyFrom("10.0.7.207")).Expect(http.StatusForbidden)
-	assert.Contains(t, admin.Get(networksPage+"?search=192.0.2.77").Text(), "192.0.2.0/24 <b>the worst</b> Blocked")
+	assert.Contains(t, admin.Get(networksPage+"?search=192.0.2.77").Text(), "192.0.2.0/24 Reported <b>the worst</b> Blocked")
+	assert.Regexp(t, `"name":"2,001 entries","fields":\[{"field":"blocked","to":"192.0.2.0/24, 10.0.0.0/32, [^"]*, 1,981 more"}\],"summary":"updated the list of networks"`,
+		q.API("GET /audit?limit=1", "").Body)
 
-	again := admin.Get(addNetworks).Form("#submit", "list", "10.0.0.1 192.0.2.0/24 10.9.9.9", "note", "Reported")
-	assert.Contains(t, flashOf(admin.Send(again)), "Added 1 network. Changed 1. Already listed%3A 1.")
+	again := admin.Get(addNetworks).Form("#submit", "list", "10.0.0.1 10.9.9.9", "action", "exempt")
+	assert.Contains(t, flashOf(admin.Send(again)), "Added 1 network. Already listed%2C and left unchanged%3A 1.;")
+	q.Check(byKeyFrom("10.0.0.1")).Expect(http.StatusForbidden)
+}
+
+func TestAListIsRemovedByItsNote(t *testing.T) {
+	q := start(t)
+	admin := q.SignIn("admin")
+	add := func(list, note string) {
+		admin.Send(admin.Get(addNetworks).Form("#submit", "list", list, "note", note)).Expect(http.StatusSeeOther)
+	}
+	add("192.0.2.1 # SBL1\n192.0.2.2", "Feed")
+	add("198.51.100.7", "By hand")
+	confirmation := admin.Get(admin.Get(networksPage+"?search=feed").Find("#remove-all").AttrOr("href", ""))
+	assert.Equal(t, "Remove 2 networks", confirmation.Find("#submit").Text())
+
+	add("192.0.2.3", "Feed")
+	stale := admin.Send(confirmation.Form("#submit")).Expect(http.StatusPreconditionFailed)
+	assert.Equal(t, "Remove 3 networks", stale.Find("#submit").Text())
+	q.Check(byKeyFrom("192.0.2.1")).Expect(http.StatusForbidden)
+	assert.Contains(t, flashOf(admin.Send(stale.Form("#submit"))), "Removed 3 networks.")
+	q.Check(byKeyFrom("192.0.2.1")).Expect(http.StatusOK)
+	q.Check(byKeyFrom("198.51.100.7")).Expect(http.StatusForbidden)
+}
+
+func TestAnAccountThatACheckCreatedShowsItsIDAndItsCounters(t *testing.T) {
+	q := start(t)
+	q.Apply("plans: [{name: free, default: true, rules: [{name: hour, limit: 3, window: 1h}]}]")
+	q.Passes(1, `{"external_id": "auth0|ann"}`)
+	account := q.Check(`{"external_id": "auth0|ann"}`).Answer().Account
+	viewer := q.SignIn("viewer")
+	assert.Contains(t, viewer.Get("/console/accounts").Text(), account+" auth0|ann")
+	assert.Regexp(t, `Plan free · auth0\|ann.*hour requests without a key 2 of 3 used`, viewer.Get("/console/accounts/"+account).Text())
+	assert.Contains(t, viewer.Post("/console/try", "subject", "external_id:auth0|ann").Text(), "The account is "+account)
+	assert.Contains(t, viewer.Post("/console/try", "subject", "Bearer eyJa.b.c").Text(), "without --jwt-issuer")
 }
 
 func TestAListIsUploadedAsAFile(t *testing.T) {

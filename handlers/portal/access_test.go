@@ -37,6 +37,11 @@ func TestACustomerRestrictsAKeyAndSeesWhyItIsRefused(t *testing.T) {
 	}
 	assert.Regexp(t, `GET /maps/\*.*192.0.2.1/32.*https://app.example.com`, customer.Get("/portal/keys/main").Find("#restrictions").Text())
 
+	for origins, isWarned := range map[string]bool{"[]": false, `["https://*.example.com"]`: false, `["https://example.com"]`: true} {
+		q.API("PATCH /settings", `{"cors_origins": `+origins+`}`).Expect(http.StatusOK)
+		assert.Equal(t, isWarned, customer.Get("/portal/keys/main").Find("#without-cors").Length() > 0, origins)
+	}
+
 	public := q.KeyHolder(secret).Get("/portal")
 	assert.Contains(t, public.Text(), "may not be used from this address")
 	assert.NotRegexp(t, `192\.0\.2|198\.51|app\.example|&lt;b`, public.Body, "a restricted key may be public")

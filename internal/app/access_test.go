@@ -117,7 +117,7 @@ var expectations = []struct {
 	{[]string{reader}, `GET /api/v1/networks`},
 	{nil, `
 		GET /console/new/network  POST /console/new/network  POST /console/networks/block  POST /console/networks/:id/remove
-		POST /api/v1/networks  DELETE /api/v1/networks/:id
+		GET /console/networks/remove  POST /console/networks/remove  POST /api/v1/networks  DELETE /api/v1/networks/:id
 		GET /console/accounts/:account/keys/:key/restrict  POST /console/accounts/:account/keys/:key/restrict
 		GET /console/accounts/:account/keys/:key/pause  POST /console/accounts/:account/keys/:key/pause
 		POST /console/accounts/:account/keys/:key/resume`},

@@ -30,7 +30,7 @@ accounts:
   - {name: paused, plan: basic, suspended: true}
   - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}
   - {name: wallet, plan: wallet}
-networks: [{cidr: 192.0.2.0/24, action: block}]`
+networks: [{cidr: 192.0.2.0/24, action: block}, {cidr: 192.0.2.1, action: exempt}]`
 
 // unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
 var unguardedForms = []string{
@@ -79,6 +79,7 @@ var effectsOf = map[string]effects{
 	"/portal/sign-in":             {sessions: 1},
 	"/portal/enter/:link":         {sessions: 1},
 	"/console/join/:link":         {auditEntries: 1, sessions: 1},
+	"/console/networks/remove":    {auditEntries: 3},
 	"/console/requests/:id/grant": {auditEntries: 2}, // of the request, and of the account
 }
 
@@ -155,6 +156,8 @@ func formRoutes(q *apptest.Instance) []string {
 		method, path, _ := strings.Cut(route, " ")
 		switch {
 		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(unguardedForms, path):
+		case path == "/console/networks/remove": // It leaves no network to remove by itself.
+			deleting = slices.Insert(deleting, 0, path)
 		case regexp.MustCompile(`/(delete|remove|revoke)$`).MatchString(path):
 			deleting = append(deleting, path)
 		default:

@@ -62,6 +62,17 @@ func cleanKeySource(source *string) error {
 	return nil
 }
 
+// WithoutCORS returns the patterns whose pages CORSOrigins does not let in. If that is empty, the operator
+// may answer CORS elsewhere, so it returns none.
+func (s *AccessSettings) WithoutCORS(patterns []string) (leftOut []string) {
+	for _, pattern := range patterns {
+		if len(s.CORSOrigins) > 0 && pattern != AnyOrigin && !MatchesOrigin(s.CORSOrigins, strings.Replace(pattern, "*", "any-subdomain", 1)) {
+			leftOut = append(leftOut, pattern)
+		}
+	}
+	return leftOut
+}
+
 // Features returns the features that the settings use.
 func (s *AccessSettings) Features() (used []Feature) {
 	if len(s.KeySources) > 0 {

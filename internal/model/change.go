@@ -7,21 +7,22 @@ type Kind string
 
 // The kinds.
 const (
-	KindPlan       Kind = "plan"
-	KindAccount    Kind = "account"
-	KindKey        Kind = "key"
-	KindToken      Kind = "token"
-	KindCounter    Kind = "counter"
-	KindCredit     Kind = "credit"
-	KindRule       Kind = "rule"
-	KindOperator   Kind = "operator"
-	KindRequest    Kind = "request"
-	KindSettings   Kind = "settings"
-	KindVersion    Kind = "version"
-	KindConfig     Kind = "config"
-	KindWebhook    Kind = "webhook"
-	KindNetwork    Kind = "network"
-	KindPortalLink Kind = "portal link"
+	KindPlan        Kind = "plan"
+	KindAccount     Kind = "account"
+	KindKey         Kind = "key"
+	KindToken       Kind = "token"
+	KindCounter     Kind = "counter"
+	KindCredit      Kind = "credit"
+	KindRule        Kind = "rule"
+	KindOperator    Kind = "operator"
+	KindRequest     Kind = "request"
+	KindSettings    Kind = "settings"
+	KindVersion     Kind = "version"
+	KindConfig      Kind = "config"
+	KindWebhook     Kind = "webhook"
+	KindNetwork     Kind = "network"
+	KindNetworkList Kind = "list of networks"
+	KindPortalLink  Kind = "portal link"
 )
 
 // Action is the operation that was performed on a resource.

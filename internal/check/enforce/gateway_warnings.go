@@ -37,7 +37,8 @@ func (e *Enforcer) recordGatewayWarnings(f *Forwarded, subject catalog.Subject, 
 		record(&e.gateways.route, model.WarnRouteMissing, f.Peer)
 	}
 	switch {
-	case f.Warning == "" || (!subject.NeedsAddress() && !e.Catalog.HasNetworks()):
+	case f.Warning == "":
+	case !subject.NeedsAddress() && (f.Route == "" || !e.Catalog.HasNetworks()): // A check by hand names no route.
 	case f.Warning == model.WarnProxyUntrusted:
 		record(&e.gateways.untrusted, f.Warning, f.IP)
 	default:
@@ -51,7 +52,7 @@ func (e *Enforcer) Warnings() (warnings []model.Warning) {
 		if err := e.JWTs.Failure(); err != nil {
 			warnings = append(warnings, model.Warning{
 				Kind:    model.WarnJWTKeysStale,
-				Message: fmt.Sprintf("The signing keys of --jwt-issuer cannot be fetched (%.200s). Only tokens of the keys that are already known pass.", err),
+				Message: fmt.Sprintf("The signing keys of --jwt-issuer cannot be fetched (%.200s). Until they can, a token passes only if its key was fetched earlier.", err),
 			})
 		}
 	}
@@ -69,10 +70,10 @@ func (w *gatewayWarning) message() string {
 		return fmt.Sprintf("Checks from %s do not name their method and path, so they miss route rules and costs of the plan %q. "+
 			"Have the gateway send X-Forwarded-Method and X-Forwarded-Uri.", w.sender, w.plan)
 	case model.WarnProxyUntrusted:
-		return fmt.Sprintf("%s forwards for other addresses but is not a trusted proxy, so the plan %q counts all its clients as one. "+
+		return fmt.Sprintf("%s forwards for other addresses but is not a trusted proxy, so its clients on the plan %q all have its address. "+
 			"If that proxy is yours, add it to --trusted-proxies.", w.sender, w.plan)
 	default:
-		return fmt.Sprintf("Checks from the proxy %s name no client in X-Forwarded-For, so the plan %q counts all its clients as one. "+
+		return fmt.Sprintf("Checks from the proxy %s name no client in X-Forwarded-For, so its clients on the plan %q all have its address. "+
 			"Have it send X-Forwarded-For, and see that it is in --trusted-proxies; Forwarded and X-Real-IP are not read.", w.sender, w.plan)
 	}
 }

@@ -30,6 +30,8 @@ type Activity struct {
 	Denials            []model.Denial
 	// LastUsedAt is set only for a key: see [Key].
 	LastUsedAt time.Time
+	// OriginsWithoutCORS are the key's origins that the setting "cors_origins" leaves out, if that is in use.
+	OriginsWithoutCORS []string
 	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
 	OutOfCredit bool
 	// NextPlanLacksCredit says the same of the plan that the account is scheduled to move to.
@@ -87,7 +89,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	group.Go(func() (err error) {
 		if subject.Key() != nil {
 			key, err := r.keyWithUsage(ctx, *subject.Key())
-			a.LastUsedAt = key.LastUsedAt
+			a.LastUsedAt, a.OriginsWithoutCORS = key.LastUsedAt, r.Catalog.Access().WithoutCORS(key.Origins)
 			return err
 		}
 		a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})

@@ -98,7 +98,8 @@ func (m Meter) forValue(value string) Meter {
 
 // add takes in an owner's standing of the meter's rule.
 func (m *Meter) add(owner Subject, standing *wire.Standing) {
-	isOwn := m.Rule.Per == limiter.PerAccount || (m.Rule.Per == limiter.PerKey && owner.Key() != nil)
+	// A rule per key counts the checks without one, such as those by external ID, under their account.
+	isOwn := m.Rule.Per == limiter.PerAccount || (m.Rule.Per == limiter.PerKey && (owner.Key() != nil || standing.Used > 0))
 	if !isOwn || m.Rule.When.Excludes(owner.labels()) {
 		return
 	}
@@ -110,7 +111,7 @@ func (m *Meter) add(owner Subject, standing *wire.Standing) {
 		return
 	}
 	key := ""
-	if m.Rule.Per == limiter.PerKey {
+	if m.Rule.Per == limiter.PerKey && owner.Key() != nil {
 		key = owner.Key().Name
 	}
 	if key != "" && standing.Remaining == 0 && !slices.Contains(m.BlockedKeys, key) {
@@ -140,6 +141,11 @@ func (m *Meter) sortValues() {
 	slices.SortFunc(m.Values, func(a, b Meter) int {
 		return cmp.Or(cmp.Compare(b.Share(), a.Share()), cmp.Compare(a.Label.Value, b.Label.Value))
 	})
+}
+
+// IsWithoutKey reports whether the standing of a rule per key is that of the account's checks without one.
+func (m Meter) IsWithoutKey() bool {
+	return m.Rule.Per == limiter.PerKey && m.Standing != nil && m.Key == ""
 }
 
 // Counters returns the meter's values or, if it has none, the meter itself. The first is the fullest.

@@ -19,6 +19,14 @@ func (r *Report) Networks(ctx context.Context, actor model.Actor, params model.L
 	})
 }
 
+// CountNetworks returns how many networks a search finds.
+func (r *Report) CountNetworks(ctx context.Context, actor model.Actor, search string) (int64, error) {
+	if err := actor.MayView(); err != nil {
+		return 0, err
+	}
+	return r.DB.CountNetworks(ctx, r.Now(), search)
+}
+
 // BusyAddress is an IPv4 address or an IPv6 /64, with its estimated usage.
 type BusyAddress struct {
 	CIDR netip.Prefix

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/check/enforce"
+	"github.com/quotaline/quotaline/internal/check/jwtauth"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 )
@@ -58,9 +59,9 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (Trial
 // TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret or a JWT. It returns the
 // subject's name, which is safe to display, or "" if the subject was not found.
 func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
-	name, input.fromForm = strings.TrimSpace(input.Subject), true
+	name, input.fromForm = strings.TrimPrefix(strings.TrimSpace(input.Subject), "Bearer "), true
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
-	case errors.Is(err, model.ErrNotFound) && r.Enforcer.IsJWT(name) && strings.HasPrefix(name, jwtPrefix):
+	case errors.Is(err, model.ErrNotFound) && jwtauth.LooksLikeJWT(name) && strings.HasPrefix(name, jwtPrefix):
 		return r.tryJWT(ctx, actor, name, input)
 	case errors.Is(err, model.ErrNotFound):
 	case err != nil:
@@ -73,7 +74,7 @@ func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input T
 	subject, err := r.findSubject(ctx, actor, name)
 	if errors.Is(err, errUnknownSubject) {
 		return invalidKey("no key has this secret. It may be incomplete, or belong to a deleted account or another installation. " +
-			"If you meant a name, no account has it"), "", nil
+			"If you meant a name, no account has it. An external id needs “external_id:” before it"), "", nil
 	} else if err != nil {
 		return TrialResult{}, "", err
 	}
@@ -82,6 +83,9 @@ func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input T
 }
 
 func (r *Report) tryJWT(ctx context.Context, actor model.Actor, token string, input Trial) (_ TrialResult, name string, _ error) {
+	if r.Enforcer.JWTs == nil {
+		return invalidKey("this is a JWT, and the server was started without --jwt-issuer"), "", nil
+	}
 	identity, err := r.Enforcer.VerifyJWT(ctx, token, r.Now())
 	if err != nil {
 		return invalidKey(err.Error()), "", nil //nolint:nilerr // The error is the trial's result.

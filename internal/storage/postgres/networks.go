@@ -25,13 +25,23 @@ var scanNetwork = scanInto(func(n *model.Network) []any {
 // Networks lists the entries that have not expired, newest first. A search for an address or a network
 // finds the entries that overlap it. Any other search looks at the address, the action and the note.
 func (q Queries) Networks(ctx context.Context, now time.Time, params model.ListParams) ([]model.Network, error) {
-	order := " ORDER BY id DESC" + limitClause(params)
-	if searched, err := model.ParseCIDR(params.Search); err == nil {
-		return collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND cidr && $2"+order, now, searched)
+	condition, args := networksMatching(now, params.Search)
+	return collect(ctx, q, scanNetwork, selectNetworks+condition+" ORDER BY id DESC"+limitClause(params), args...)
+}
+
+// CountNetworks returns the number of entries that [Queries.Networks] finds for a search.
+func (q Queries) CountNetworks(ctx context.Context, now time.Time, search string) (int64, error) {
+	condition, args := networksMatching(now, search)
+	return queryValue[int64](ctx, q, "SELECT count(*) FROM networks "+condition, args...)
+}
+
+func networksMatching(now time.Time, search string) (where string, args []any) {
+	where = "WHERE " + unexpiredNetwork + "AND "
+	if searched, err := model.ParseCIDR(search); err == nil {
+		return where + "cidr && $2", []any{now, searched}
 	}
-	const text = `text(cidr) || ' ' || action || ' ' || lower(note)`
-	return collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND "+likeAll(text, "$2")+order,
-		now, likePatterns(parseSearch(params).accented))
+	words := parseSearch(model.ListParams{Search: search}).accented
+	return where + likeAll("text(cidr) || ' ' || action || ' ' || lower(note)", "$2"), []any{now, likePatterns(words)}
 }
 
 // NetworksWithCIDRs returns the entries for exactly those networks, unless they have expired.
@@ -46,11 +56,6 @@ func (q Queries) Network(ctx context.Context, now time.Time, id int64) (model.Ne
 		err = model.NewError(model.ErrNotFound, "there is no such network; it may have expired or been removed")
 	}
 	return firstOrNotFound(found, err, model.KindNetwork, "")
-}
-
-// CountNetworks returns the number of entries that have not expired.
-func (q Queries) CountNetworks(ctx context.Context, now time.Time) (int64, error) {
-	return queryValue[int64](ctx, q, "SELECT count(*) FROM networks WHERE "+unexpiredNetwork, now)
 }
 
 // SaveNetworks creates or replaces the entries for their networks.

@@ -41,9 +41,10 @@ func (c *Control) CreateNetwork(ctx context.Context, actor model.Actor, input mo
 	return saved, err
 }
 
-// PutNetworks creates or replaces the entries for resolved networks. Of those with the same CIDR, the first counts.
-func (c *Control) PutNetworks(ctx context.Context, actor model.Actor, networks []model.Network) (Outcome, error) {
-	return c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+// AddNetworks adds the resolved networks that have no entry, and returns those. It leaves the others as they
+// are, so that a list of blocks cannot end an exemption.
+func (c *Control) AddNetworks(ctx context.Context, actor model.Actor, networks []model.Network) (added []model.Network, err error) {
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		cidrs := make([]netip.Prefix, len(networks))
 		for i := range networks {
 			if networks[i].HasExpired(cs.now) {
@@ -55,8 +56,30 @@ func (c *Control) PutNetworks(ctx context.Context, actor model.Actor, networks [
 		if err != nil {
 			return err
 		}
-		return cs.putNetworks(ctx, networks, stored)
+		listed := byCIDR(stored)
+		for i := range networks {
+			if listed[cidrs[i]] == nil {
+				added, listed[cidrs[i]] = append(added, networks[i]), &networks[i]
+			}
+		}
+		return cs.putNetworks(ctx, added, nil)
 	})
+	return added, err
+}
+
+// DeleteNetworksMatching removes the entries that a search finds. It fails unless they are as many as expected.
+func (c *Control) DeleteNetworksMatching(ctx context.Context, actor model.Actor, search string, expected int64) error {
+	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		found, err := cs.tx.Networks(ctx, cs.now, model.ListParams{Search: search})
+		if err != nil {
+			return err
+		}
+		if int64(len(found)) != expected {
+			return model.NewError(model.ErrStale, "the list of networks has changed")
+		}
+		return cs.deleteNetworks(ctx, found)
+	})
+	return err
 }
 
 // DeleteNetwork removes an entry, and returns it.
@@ -115,37 +138,33 @@ func (cs *changeSet) applyNetworks(ctx context.Context, inputs []model.NetworkIn
 
 // putNetworks saves the entries that differ from the stored ones, which must include all that they replace.
 func (cs *changeSet) putNetworks(ctx context.Context, networks, stored []model.Network) error {
-	byCIDR := make(map[netip.Prefix]*model.Network, len(stored))
-	for i := range stored {
-		byCIDR[stored[i].CIDR] = &stored[i]
-	}
-	var changed []model.Network
-	seen := make(map[netip.Prefix]bool, len(networks))
+	var (
+		formers = byCIDR(stored)
+		changed []model.Network
+		changes []model.Change
+	)
 	for _, network := range networks {
-		if seen[network.CIDR] {
-			continue
-		}
-		seen[network.CIDR] = true
-		former, action := byCIDR[network.CIDR], model.Create
+		former, action := formers[network.CIDR], model.Create
 		network.CreatedAt = cs.now
 		if former != nil {
 			network.ID, network.CreatedAt, action = former.ID, former.CreatedAt, model.Update
 		}
 		if fields, differs := describe.Compare(former, &network); differs {
-			cs.record(action, model.KindNetwork, network.CIDR.String(), fields)
 			changed = append(changed, network)
+			changes = append(changes, model.Change{Action: action, Kind: model.KindNetwork, Name: network.CIDR.String(), Fields: fields})
 		}
 	}
 	if len(changed) == 0 {
 		return nil
 	}
+	cs.Changes = append(cs.Changes, describe.SummarizeNetworks(changes)...)
 	if err := cs.tx.UseFeature(ctx, model.Networks); err != nil {
 		return err
 	}
 	if err := cs.tx.SaveNetworks(ctx, changed); err != nil {
 		return err
 	}
-	count, err := cs.tx.CountNetworks(ctx, cs.now)
+	count, err := cs.tx.CountNetworks(ctx, cs.now, "")
 	if count > model.MaxNetworks {
 		return model.Invalid("", fmt.Sprintf("at most %s networks can be listed, and this would make %s; remove some first",
 			model.FormatAmount(model.MaxNetworks), model.FormatAmount(count)))
@@ -157,10 +176,19 @@ func (cs *changeSet) deleteNetworks(ctx context.Context, networks []model.Networ
 	if len(networks) == 0 {
 		return nil
 	}
-	ids := make([]int64, len(networks))
+	ids, changes := make([]int64, len(networks)), make([]model.Change, len(networks))
 	for i := range networks {
 		ids[i] = networks[i].ID
-		cs.record(model.Delete, model.KindNetwork, networks[i].CIDR.String(), describe.Diff(&networks[i], nil))
+		changes[i] = model.Change{Action: model.Delete, Kind: model.KindNetwork, Name: networks[i].CIDR.String(), Fields: describe.Diff(&networks[i], nil)}
 	}
+	cs.Changes = append(cs.Changes, describe.SummarizeNetworks(changes)...)
 	return cs.tx.DeleteNetworks(ctx, cs.now, ids)
+}
+
+func byCIDR(networks []model.Network) map[netip.Prefix]*model.Network {
+	index := make(map[netip.Prefix]*model.Network, len(networks))
+	for i := range networks {
+		index[networks[i].CIDR] = &networks[i]
+	}
+	return index
 }

@@ -21,15 +21,24 @@ const MaxBytes = 8 << 20
 // separators also has what surrounds an address in CSV and JSON.
 const separators = " \t\u00a0,;\"'[]"
 
+// addressLike matches the start of what was meant as an address, valid or not, but no date or time of day.
+const addressLike = `(\d{1,3}\.\d{1,3}\.(\d{1,3}\b|\*)|[[:xdigit:]:]*(::|(:[[:xdigit:]]+){4})|[[:xdigit:].:]*[.:][[:xdigit:]]+/\d)`
+
 var (
 	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// addressLike finds what was meant as an address, valid or not, but no date or time of day.
-	addressLike = regexp.MustCompile(`\b\d{1,3}\.\d{1,3}\.(\d{1,3}\b|\*)|[[:xdigit:]]::|::[[:xdigit:]]|(:[[:xdigit:]]+){4}|[.:][[:xdigit:]]+/\d`)
-	// detachedEnd finds a range's end or a network's length that has come apart from its address.
-	detachedEnd = regexp.MustCompile(`[\d:]\s+[-–/]\s*\d{1,3}\s*$|\.0[\s,;]+([89]|[12]\d|3[01])\s*$`)
-	hostLike    = regexp.MustCompile(`\w\.\pL{2}`)
-	netmasks    = netip.MustParsePrefix("255.0.0.0/8")
+	netmasks   = netip.MustParsePrefix("255.0.0.0/8")
+
+	anyAddress = regexp.MustCompile(`(^|[\s,;"'\[])` + addressLike)
+	// addressColumn finds an address that starts a column, or ends a range, and so is no part of a note.
+	addressColumn = regexp.MustCompile(`(^|[,;\t])[\s"']*(-|–|to|and)?\s*` + addressLike)
+	// rangeLike finds "1.2.3.4 - 9", "1.2.3.0 /24", "1.2.3.0,24" and "1.2.3.0 1.2.3.255".
+	rangeLike = regexp.MustCompile(`[\d:]\s+[-–/]\s*\d{1,3}\s*$|\.0[\s,;]+(([89]|[12]\d|3[01])\s*$|[\d.]+\.255\b)`)
+	hostLike  = regexp.MustCompile(`\w\.\pL{2}`)
+	// unreadColumn finds the heading of a column that would change what a row means.
+	unreadColumn = regexp.MustCompile(`(?i)[,;\t][\s"]*(action|expires|expires_at|expiry|end|end[ _]ip|netmask|prefix[ _]length)[\s"]*([,;\t]|$)`)
 )
+
+var errNoAddress = errors.New("must list addresses such as 203.0.113.7, or networks such as 203.0.113.0/24; start a comment with #")
 
 // Entry is a network, with the note or comment that follows it on its line.
 type Entry struct {
@@ -74,7 +83,7 @@ func Parse(text string) (entries []Entry, _ error) {
 // separates networks and starts a comment.
 func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note string, _ error) {
 	rest, comment := cutComment(strings.TrimSpace(line))
-	if detachedEnd.MatchString(rest) {
+	if rangeLike.MatchString(rest) {
 		return nil, "", errors.New("looks like a range, or a network with its length apart; write it as in 203.0.113.0/24")
 	}
 	leading, rest := cutLeadingColumns(rest)
@@ -97,32 +106,37 @@ func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note strin
 	}
 
 	note = strings.Trim(rest, separators)
-	// A mistyped address after a semicolon must not pass for a comment.
-	isComment := strings.HasPrefix(strings.TrimSpace(rest), ";") && !startsWithAddress(note)
 	switch {
-	case note == "" || isComment:
-	case addressLike.MatchString(note), len(cidrs) == 0 && (!mayBeHeading || hostLike.MatchString(note)):
-		return nil, "", errors.New("must list addresses such as 203.0.113.7, or networks such as 203.0.113.0/24; start a comment with #")
+	case len(cidrs) == 0 && note != "":
+		return nil, "", checkHeading(note, mayBeHeading)
+	case addressColumn.MatchString(note):
+		return nil, "", errNoAddress
 	}
-	return cidrs, shorten(leading + " " + note + " " + comment), nil
+	return cidrs, shorten(strings.ReplaceAll(leading+" "+note, `"`, "") + " " + comment), nil
+}
+
+// checkHeading accepts a line without a network only if skipping it loses nothing.
+func checkHeading(line string, mayBeHeading bool) error {
+	switch column := unreadColumn.FindStringSubmatch("," + line); {
+	case !mayBeHeading || anyAddress.MatchString(line) || hostLike.MatchString(line):
+		return errNoAddress
+	case column != nil:
+		return fmt.Errorf("has the column %q, which would not be read; remove it, or use a config file", column[1])
+	}
+	return nil
 }
 
 // cutLeadingColumns cuts off the columns of a table's row that come before its address.
 func cutLeadingColumns(line string) (leading, rest string) {
-	address := addressLike.FindStringIndex(line)
-	if address == nil {
+	column := addressColumn.FindStringIndex(line)
+	if column == nil {
 		return "", line
 	}
-	start := strings.LastIndexAny(line[:address[0]], ",;\t") + 1
-	if hostLike.MatchString(line[:start]) { // It may be meant as an entry.
+	leading, rest = line[:column[0]], line[column[0]:]
+	if anyAddress.MatchString(leading) || hostLike.MatchString(leading) { // It may be meant as an entry.
 		return "", line
 	}
-	return strings.Trim(line[:start], separators), line[start:]
-}
-
-func startsWithAddress(text string) bool {
-	word, _, _ := strings.Cut(text, " ")
-	return addressLike.MatchString(word)
+	return strings.Trim(leading, separators), rest
 }
 
 func cutComment(line string) (content, comment string) {

@@ -39,6 +39,7 @@ func TestListsAsPeopleKeepThem(t *testing.T) {
 
 func TestWhatFollowsANetworkIsItsNote(t *testing.T) {
 	for line, want := range map[string]string{
+		"192.0.2.1,curl/8.5.0": "curl/8.5.0", "192.0.2.1 attacked 192.0.2.2": "attacked 192.0.2.2",
 		"192.0.2.1": "", "192.0.2.1\t9": "9", "192.0.2.1 # a  scraper": "a scraper", "192.0.2.1 ; SBL123": "SBL123", `192.0.2.1,"spam"`: "spam", "spam,192.0.2.1,twice": "spam twice",
 		"192.0.2.1 see https://example.com/report": "see https://example.com/report", "192.0.2.1 # \x00\xff": "\ufffd\ufffd",
 	} {
@@ -57,6 +58,7 @@ func TestNoAddressIsSilentlyDropped(t *testing.T) {
 		"192.0.2.1-192.0.2.9", "192.0.2.1 - 192.0.2.9", "192.0.2.0 255.255.255.0", "192.0.2.0/255.255.255.0",
 		"deny 192.0.2.1;", "evil.example.com,192.0.2.1", "192.0.2.1, 192.0.2", "192.0.2.1; 192.0.2.999", "192.0.2.1:443",
 		"192.0.2.0 /24", "192.0.2.0,24", "192.0.2.7 - 20", "10.1/16", "2001:db8:1/48", "192.0.2.7/2",
+		"192.0.2.0\t192.0.2.255\t24", "192.0.2.1 to 192.0.2.9", "192.0.2.1,spam,192.0.2.2", "cidr,action,note", "Start;End",
 	} {
 		_, err := networklist.Parse("# The first line\n" + line + "\n198.51.100.7")
 		require.ErrorContains(t, err, fmt.Sprintf("line 2, %q", line))
