@@ -13,6 +13,7 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/write/networklist"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -39,15 +40,19 @@ var networkFields = []ui.Field{
 }
 
 func (c console) listNetworks(req *page.Request) (page.List, error) {
-	networks, err := c.Report.Networks(req, req.Actor, req.ListParams())
+	params := req.ListParams()
+	networks, err := c.Report.Networks(req, req.Actor, params)
 	if err != nil {
 		return page.List{}, err
 	}
-	count, err := c.Report.CountNetworks(req, req.Actor, req.ListParams().Search)
+	count, err := c.Report.CountNetworks(req, req.Actor, params.Search)
 	if err != nil {
 		return page.List{}, err
 	}
-	busiest, err := c.Report.BusiestAddresses(req, req.Actor)
+	var busiest []report.BusyAddress
+	if params.Search == "" && params.Offset == 0 {
+		busiest, err = c.Report.BusiestAddresses(req, req.Actor)
+	}
 	return page.NewList(req, networks, func(layout ui.Layout, listing ui.Listing, networks []model.Network) templ.Component {
 		return consoleui.NetworkList(layout, listing, networks, count, busiest)
 	}), err

@@ -3,6 +3,8 @@ package main
 import (
 	"flag"
 	"fmt"
+
+	"github.com/quotaline/quotaline/internal/model"
 )
 
 const (
@@ -50,6 +52,10 @@ accounts:
 	add("large", "basic", "Asia/Kathmandu", largeKeys)
 	for n := range *accounts {
 		add(accountName(n), []string{"basic", "daily"}[n%2], zoneOf(n), keysPerAccount)
+	}
+	text = append(text, "networks:\n"...)
+	for n := range model.MaxNetworks {
+		text = fmt.Appendf(text, "  - {cidr: 10.%d.%d.%d, action: block, note: A public list}\n", n>>16, n>>8&255, n&255)
 	}
 	return text
 }

@@ -39,6 +39,7 @@ var pages = []string{
 	"/console/accounts/large?range=30d", "/console/accounts/large?range=90d", "/console/accounts/large/usage.csv?range=30d",
 	"/console/accounts/large/keys/key-0", "/console/accounts/large/keys/key-0?range=24h", "/console/accounts/large/keys/key-0?range=90d",
 	"/console/accounts/large/edit", "/console/try?subject=large/key-0",
+	"/console/networks", "/console/networks?search=10.1.2.3", "/console/networks?search=nothing",
 	"/console/requests", "/console/tokens", "/console/operators", "/console/settings", "/console/audit", "/console/audit?search=nothing",
 	"/portal", "/portal?range=24h", "/portal?range=30d", "/portal/keys", "/portal/keys/key-0", "/portal/plan",
 }
