@@ -88,7 +88,7 @@ func (r *Report) tryJWT(ctx context.Context, actor model.Actor, token string, in
 	}
 	identity, err := r.Enforcer.VerifyJWT(ctx, token, r.Now())
 	if err != nil {
-		return invalidKey(err.Error()), "", nil //nolint:nilerr // The error is the trial's result.
+		return invalidKey(err.Error()), "", nil
 	}
 	name, input.User = externalIDPrefix+identity.ExternalID, identity.User
 	subject, err := r.subjectWithExternalID(ctx, actor, identity.ExternalID)

@@ -93,7 +93,9 @@ func BenchmarkNetworks(b *testing.B) {
 		fmt.Fprintf(&list, "  - {cidr: %q, action: %s}\n", address, action)
 		listed[address], clients = true, append(clients, client)
 	}
-	w := withHeaders(func(key int) string { return "X-API-Key: " + secret(key) + "\r\nX-Forwarded-For: " + clients[key].String() })
+	w := withHeaders(func(key int) string {
+		return "X-API-Key: " + secret(key) + "\r\nX-Forwarded-For: " + clients[key].String()
+	})
 
 	plain := config(rules(1), activeKeys)
 	with := serveWithFlags(b, plain+"networks:\n"+list.String(), "--trusted-proxies", "127.0.0.1")
