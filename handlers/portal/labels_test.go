@@ -60,7 +60,7 @@ func TestARuleWithByIsOneMeterThatOpens(t *testing.T) {
 		[]string{"large: 2 of 2 used", "<new>: 3 of 10 used", "No model: 1 of 10 used", "small: 0 of 100 used", "huge: 0 of 0 used"},
 		valuesOf(customer.Get(link), "models"))
 	page = customer.Get("/portal?open=each+projects")
-	assert.Equal(t, []string{"<new>: 3 of 20 used", "large: 2 of 20 used"}, valuesOf(page, "each"))
+	assert.Equal(t, []string{"<new>: 3 of 20 used", "large: 2 of 20 used", "No model: 1 of 20 used"}, valuesOf(page, "each"))
 	assert.Equal(t, []string{"No project: 4 of 50 used", "search: 2 of 50 used", "moonshot: 0 of 70 used"}, valuesOf(page, "projects"))
 
 	customer.Send(customer.Get("/portal/ask-for-more?rule=models").Form("#submit", "amount", "5")).Expect(http.StatusSeeOther)
