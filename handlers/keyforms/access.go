@@ -48,7 +48,7 @@ func (f Forms) restrict(req *page.Request, subject report.Subject) (page.FormPag
 				return page.Result{}, err
 			}
 			origins := form.List("origins")
-			result, err := f.save(req, subject, model.KeyChange{KeyRestrictionsChange: model.KeyRestrictionsChange{
+			result, err := f.save(req, subject, model.KeyChange{KeyRestrictionsChange: &model.KeyRestrictionsChange{
 				Routes: model.Present(routes), Networks: model.Present(networks), Origins: model.Present(origins),
 			}})
 			return result, ui.OnListFields(err, map[string][]string{"origins": origins})

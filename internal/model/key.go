@@ -54,7 +54,8 @@ type KeyChange struct {
 	SpendBudget Optional[AmountText] `json:"spend_budget,omitzero" doc:"The most that this key may spend per billing month"`
 	Labels      Optional[Labels]     `json:"labels,omitzero" doc:"Up to 8 labels that all of the key's checks have, whatever they send. They replace the stored ones."`
 	Paused      Optional[bool]       `json:"paused,omitzero" doc:"While this is true, the key's checks get 403"`
-	KeyRestrictionsChange
+	// Few keys have restrictions, and a file can list a million keys, so they are behind a pointer.
+	*KeyRestrictionsChange
 	Secret       string `json:"secret,omitempty" doc:"Imports an existing secret instead of generating one"`
 	SecretSHA256 string `json:"secret_sha256,omitempty" doc:"Imports an existing secret by its SHA-256 hash, in hexadecimal"`
 }

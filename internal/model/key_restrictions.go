@@ -28,7 +28,10 @@ func (r *KeyRestrictions) IsRestricted() bool {
 	return len(r.Routes)+len(r.Networks)+len(r.Origins) > 0
 }
 
-func (r *KeyRestrictions) apply(change KeyRestrictionsChange) error {
+func (r *KeyRestrictions) apply(change *KeyRestrictionsChange) error {
+	if change == nil {
+		return nil
+	}
 	change.Routes.applyTo(&r.Routes)
 	change.Networks.applyTo(&r.Networks)
 	change.Origins.applyTo(&r.Origins)
@@ -45,8 +48,11 @@ func cleanCIDR(text *string) error {
 	return err
 }
 
-func (r *KeyRestrictions) asChange() KeyRestrictionsChange {
-	return KeyRestrictionsChange{
+func (r *KeyRestrictions) asChange() *KeyRestrictionsChange {
+	if !r.IsRestricted() {
+		return nil
+	}
+	return &KeyRestrictionsChange{
 		Routes: presentIf(len(r.Routes) > 0, r.Routes), Networks: presentIf(len(r.Networks) > 0, r.Networks), Origins: presentIf(len(r.Origins) > 0, r.Origins),
 	}
 }

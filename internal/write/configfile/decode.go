@@ -204,7 +204,7 @@ func (d *decoder) decodeStruct(node yamltree.Node, target reflect.Value) {
 			d.fail(e.key, unknownFieldMessage(*e, fields))
 		case values[i] == nil:
 			values[i] = &e.value
-			d.within(pathStep{field: fields[i]}, func() { d.decode(e.value, target.FieldByIndex(fields[i].index)) })
+			d.within(pathStep{field: fields[i]}, func() { d.decode(e.value, fields[i].in(target)) })
 		case !e.merged:
 			d.within(pathStep{field: fields[i]}, func() { d.fail(e.key, fmt.Sprintf("is also set on line %d; keep one", values[i].Line)) })
 		}

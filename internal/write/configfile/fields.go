@@ -21,6 +21,20 @@ type field struct {
 	maxItems int // maxItems is 0 if the tag is absent.
 }
 
+// in returns the field of a struct, and allocates any embedded pointer on the way to it.
+func (f field) in(value reflect.Value) reflect.Value {
+	for _, i := range f.index {
+		if value.Kind() == reflect.Pointer {
+			if value.IsNil() {
+				value.Set(reflect.New(value.Type().Elem()))
+			}
+			value = value.Elem()
+		}
+		value = value.Field(i)
+	}
+	return value
+}
+
 func structFields(t reflect.Type) (fields []field) {
 	for _, f := range reflect.VisibleFields(t) {
 		if f.Anonymous {

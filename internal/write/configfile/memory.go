@@ -17,6 +17,8 @@ import (
 const (
 	itemOverhead = 400
 	copies       = 3
+	// An account or a key is held only once as it was read. Its other forms take about accountOverhead bytes.
+	accountOverhead = 620
 	// minBudget is allowed without measuring free memory, which needs a garbage collection.
 	minBudget = 64 << 20
 )
@@ -31,7 +33,7 @@ type memoryBudget struct {
 
 // add counts an item, given the size of the text so far, and reports whether it fits.
 func (b *memoryBudget) add(item reflect.Type, textSize int) bool {
-	b.itemBytes += itemOverhead + copies*int64(item.Size())
+	b.itemBytes += memoryOf(item)
 	needed := b.itemBytes + copies*int64(textSize)
 	if needed <= minBudget {
 		return true
@@ -44,6 +46,15 @@ func (b *memoryBudget) add(item reflect.Type, textSize int) bool {
 			"send them in parts, or raise the process's memory limit", humanize.Bytes(uint64(b.available))))
 	}
 	return b.err == nil
+}
+
+// memoryOf estimates what applying an item takes, apart from its text.
+func memoryOf(item reflect.Type) int64 {
+	size := int64(item.Size())
+	if item == reflect.TypeFor[model.AccountChange]() || item == reflect.TypeFor[model.KeyChange]() {
+		return accountOverhead + size
+	}
+	return itemOverhead + copies*size
 }
 
 func availableMemory() int64 {
