@@ -79,7 +79,7 @@ chaos:
 	@scripts/install postgres redis
 	go -C internal/testing/e2e/chaos test -timeout 30m -run '$(ROWS)' -full
 
-# Takes about 80 minutes, during which nothing else should run. ROWS=Exact picks one row.
+# Takes about 90 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
 	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 2h

@@ -6,10 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/configfile"
+)
+
+// A large file is held in memory whole, and by default garbage would grow as large again.
+const (
+	largeFileBytes     = 1 << 20
+	largeFileGCPercent = 50
 )
 
 // ApplyOptions say how a config file is applied.
@@ -72,6 +79,9 @@ func (c *Control) applyFile(
 ) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
+	}
+	if len(text) > largeFileBytes { // An instance applies one file at a time.
+		defer debug.SetGCPercent(debug.SetGCPercent(largeFileGCPercent))
 	}
 	file, err := configfile.Parse(text)
 	if err != nil {
