@@ -61,7 +61,7 @@ func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr
 		return "", model.Invalid("key", "is unknown, revoked or expired")
 	}
 	refund()
-	holder := model.Actor{Scope: model.Scope{AccountID: keys[0].AccountID, KeyID: keys[0].ID}}
+	holder := model.Actor{Scope: keys[0].Scope()}
 	if err := a.Throttle(ctx, holder, http.MethodPost); err != nil { // each session adds a row to the database
 		return "", err
 	}

@@ -52,10 +52,13 @@ func (q Queries) NetworksWithCIDRs(ctx context.Context, now time.Time, cidrs []n
 // Network returns the entry with that id, unless it has expired.
 func (q Queries) Network(ctx context.Context, now time.Time, id int64) (model.Network, error) {
 	found, err := collect(ctx, q, scanNetwork, selectNetworks+"WHERE "+unexpiredNetwork+"AND id = $2", now, id)
-	if err == nil && len(found) == 0 {
-		err = model.NewError(model.ErrNotFound, "there is no such network; it may have expired or been removed")
+	switch {
+	case err != nil:
+		return model.Network{}, err
+	case len(found) == 0:
+		return model.Network{}, model.NewError(model.ErrNotFound, "there is no such network; it may have expired or been removed")
 	}
-	return firstOrNotFound(found, err, model.KindNetwork, "")
+	return found[0], nil
 }
 
 // SaveNetworks creates or replaces the entries for their networks.
