@@ -3,6 +3,7 @@ package layers_test
 import (
 	"crypto/x509"
 	"encoding/pem"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
+// clientID starts with a hyphen, as one in 64 random ids in base64url does.
+const clientID = "-gateway_client"
+
 // issuer is an OpenID Connect server on loopback.
 type issuer struct {
 	*mockoidc.MockOIDC
@@ -23,8 +27,12 @@ type issuer struct {
 
 func startIssuer(t *testing.T) issuer {
 	t.Helper()
-	server, err := mockoidc.Run()
+	server, err := mockoidc.NewServer(nil)
 	require.NoError(t, err)
+	server.ClientID = clientID
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, server.Start(listener, nil))
 	t.Cleanup(func() { _ = server.Server.Close() })
 	return issuer{server}
 }

@@ -19,7 +19,7 @@ func bearer(token string) string { return "Authorization: Bearer " + token }
 
 func testJWTs(t *testing.T, g gateway) {
 	idp := startIssuer(t)
-	d := deploy(t, g, writeConfig(t, jwtPlans), "--jwt-issuer", idp.Issuer(), "--jwt-audience", idp.ClientID)
+	d := deploy(t, g, writeConfig(t, jwtPlans), "--jwt-issuer", idp.Issuer(), "--jwt-audience="+idp.ClientID)
 	// This token is made as the invalid ones are, so only their faults explain a 401.
 	valid := bearer(idp.sign(t, idp.claims("bob")))
 	harness.WaitFor(t, "the signing keys to be fetched", http.StatusOK, func() int {
