@@ -9,8 +9,6 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-var errExpiryPassed = model.Invalid("expires_at", "must be in the future")
-
 // CreateNetwork adds an entry for a network that has none.
 func (c *Control) CreateNetwork(ctx context.Context, actor model.Actor, input model.NetworkInput) (saved model.Network, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
@@ -18,25 +16,20 @@ func (c *Control) CreateNetwork(ctx context.Context, actor model.Actor, input mo
 		if err != nil {
 			return err
 		}
-		if network.HasExpired(cs.now) {
-			return errExpiryPassed
+		added, err := cs.addNetworks(ctx, []model.Network{network})
+		if err != nil {
+			return err
 		}
 		stored, err := cs.tx.NetworksWithCIDRs(ctx, cs.now, []netip.Prefix{network.CIDR})
 		if err != nil {
 			return err
 		}
-		if len(stored) > 0 {
+		if len(added) == 0 {
 			return model.NewError(model.ErrConflict,
 				fmt.Sprintf("%s is already listed, with the action %s and the id %d", network.CIDR, stored[0].Action, stored[0].ID))
 		}
-		if err := cs.putNetworks(ctx, []model.Network{network}, nil); err != nil {
-			return err
-		}
-		stored, err = cs.tx.NetworksWithCIDRs(ctx, cs.now, []netip.Prefix{network.CIDR})
-		if err == nil {
-			saved = stored[0]
-		}
-		return err
+		saved = stored[0]
+		return nil
 	})
 	return saved, err
 }
@@ -45,26 +38,31 @@ func (c *Control) CreateNetwork(ctx context.Context, actor model.Actor, input mo
 // are, so that a list of blocks cannot end an exemption.
 func (c *Control) AddNetworks(ctx context.Context, actor model.Actor, networks []model.Network) (added []model.Network, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
-		cidrs := make([]netip.Prefix, len(networks))
-		for i := range networks {
-			if networks[i].HasExpired(cs.now) {
-				return errExpiryPassed
-			}
-			cidrs[i] = networks[i].CIDR
-		}
-		stored, err := cs.tx.NetworksWithCIDRs(ctx, cs.now, cidrs)
-		if err != nil {
-			return err
-		}
-		listed := byCIDR(stored)
-		for i := range networks {
-			if listed[cidrs[i]] == nil {
-				added, listed[cidrs[i]] = append(added, networks[i]), &networks[i]
-			}
-		}
-		return cs.putNetworks(ctx, added, nil)
+		added, err = cs.addNetworks(ctx, networks)
+		return err
 	})
 	return added, err
+}
+
+func (cs *changeSet) addNetworks(ctx context.Context, networks []model.Network) (added []model.Network, err error) {
+	cidrs := make([]netip.Prefix, len(networks))
+	for i := range networks {
+		if networks[i].HasExpired(cs.now) {
+			return nil, model.Invalid("expires_at", "must be in the future")
+		}
+		cidrs[i] = networks[i].CIDR
+	}
+	stored, err := cs.tx.NetworksWithCIDRs(ctx, cs.now, cidrs)
+	if err != nil {
+		return nil, err
+	}
+	listed := byCIDR(stored)
+	for i := range networks {
+		if listed[cidrs[i]] == nil {
+			added, listed[cidrs[i]] = append(added, networks[i]), &networks[i]
+		}
+	}
+	return added, cs.putNetworks(ctx, added, nil)
 }
 
 // DeleteNetworksMatching removes the entries that a search finds. It fails unless they are as many as expected.
