@@ -16,7 +16,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
+func TestTheDemoHasItsHistoryOnce(t *testing.T) {
 	q := apptest.Start(t, "", func(i *apptest.Instance) { i.Config.Demo = true })
 	lastMonth := func() report.History {
 		return apptest.Decode[report.History](q.API("GET /accounts/sample-airline/usage?from=2026-02-09&to=2026-03-10", ""))
@@ -26,11 +26,6 @@ func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	for _, day := range before.Series {
 		assert.Greater(t, day.Allowed, int64(500_000), day.Start)
 	}
-
-	near := apptest.Decode[report.Overview](q.API("GET /overview", "")).NearQuota
-	require.Len(t, near, 1)
-	billed := apptest.Decode[report.List[model.BillingTotal]](q.API("GET /accounts/"+near[0].Account+"/billing-periods", "")).Items[0]
-	assert.InEpsilon(t, billed.Cost, near[0].Used, 0.001, "the counter matches the history, but for live traffic")
 
 	assert.Regexp(t, "request.created.*key.refusals_high.*quota.threshold_crossed", q.API("GET /events", "").Body)
 	shadowed := apptest.Decode[report.PlanShadows](q.API("GET /plans/business/shadow-refusals", "")).Rules[0]
@@ -46,6 +41,68 @@ func TestTheDemoHasAMonthOfHistoryOnce(t *testing.T) {
 	withoutTraffic := q.Peer(func(i *apptest.Instance) { i.Config.Demo = false })
 	assertTheDemosMoneyAddsUp(t, withoutTraffic)
 	assertTheDemoPaysWhenLow(t, withoutTraffic)
+}
+
+func TestTheDemoTellsItsStoryOnAnyDate(t *testing.T) {
+	for _, now := range []string{"2026-03-01T00:10:00Z", "2026-08-31T23:50:00Z"} {
+		t.Run(now, func(t *testing.T) {
+			q := apptest.Start(t, "", func(i *apptest.Instance) {
+				i.Clock.Set(now)
+				i.Config.Demo = true
+			})
+			q.Stop()
+			withoutTraffic := q.Peer(func(i *apptest.Instance) { i.Config.Demo = false })
+			assertTheDemoHasOneSpike(t, withoutTraffic)
+			assertTheDemosQuotasMatchItsBills(t, withoutTraffic)
+		})
+	}
+}
+
+func assertTheDemoHasOneSpike(t *testing.T, q *apptest.Instance) {
+	t.Helper()
+	type usage struct {
+		Allowed, Refused int64
+		Groups           []struct {
+			Name    string
+			Refused int64
+		}
+	}
+	hourAgo := func(hours time.Duration) string {
+		return q.Clock.Now().Truncate(time.Hour).Add(-hours * time.Hour).Format(time.RFC3339)
+	}
+	usageIn := func(path string, from, to time.Duration, query string) usage {
+		return apptest.Decode[usage](q.API("GET "+path+"/usage?from="+hourAgo(from)+"&to="+hourAgo(to)+query, "").Expect(http.StatusOK))
+	}
+	before, spike := usageIn("", 28, 4, ""), usageIn("", 4, 3, "")
+	assert.InDelta(t, 0.002, float64(before.Refused)/float64(before.Allowed), 0.0015)
+	assert.Greater(t, spike.Refused, 3*before.Refused)
+
+	sensors := usageIn("/accounts/sample-farms/keys/sensors", 4, 3, "&rule=minute&by=endpoint")
+	require.Len(t, sensors.Groups, 1)
+	assert.Equal(t, "POST /observations", sensors.Groups[0].Name)
+	assert.InEpsilon(t, spike.Refused, sensors.Refused, 0.05)
+	assert.EqualValues(t, 120*60, usageIn("/accounts/sample-farms/keys/sensors", 4, 3, "").Allowed)
+	assert.NotEmpty(t, usageIn("", 4, 3, "&by=address").Groups)
+	assert.NotEmpty(t, usageIn("", 4, 3, "&by=user").Groups)
+}
+
+func assertTheDemosQuotasMatchItsBills(t *testing.T, q *apptest.Instance) {
+	t.Helper()
+	for _, period := range []string{"previous", "current"} {
+		for _, line := range apptest.Decode[report.List[model.BillingLine]](q.API("GET /billing?period="+period, "")).Items {
+			quota, name := line.Quotas[0], line.Account+" "+period
+			if quota.IsMoney {
+				assert.Equal(t, *line.Spend, quota.Used, name)
+				continue
+			}
+			assert.Equal(t, line.Cost, quota.Used, name)
+			assert.Less(t, quota.Used, quota.Limit, name)
+			if period == "current" {
+				elapsed := float64(q.Clock.Now().Sub(line.Start)) / float64(line.End.Sub(line.Start))
+				assert.Equal(t, line.Account == "sample-farms", float64(quota.Used) > elapsed*float64(quota.Limit), "whether %s runs out", name)
+			}
+		}
+	}
 }
 
 func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
@@ -66,9 +123,10 @@ func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
 		}
 		return used
 	}
-	all, balance := usageOf("sample-studio", "from=2026-02-07&by=label:model"), demoBalance(q)
+	all, balance := usageOf("sample-studio", "from=2026-01-01&by=label:model"), demoBalance(q)
 	assert.Equal(t, all.Units["spend"], balance.Spent)
-	assert.Greater(t, balance.Balance, balance.Low)
+	assert.InDelta(t, 180_000_000, balance.Balance, 2_000_000)
+	assert.Less(t, balance.Balance, balance.Low)
 	assert.ElementsMatch(t, []struct{ Name string }{{"wren"}, {"heron"}, {"condor"}}, all.Groups)
 
 	for account, monthStart := range map[string]string{"sample-studio": "2026-02-21", "sample-insurer": "2026-02-17", "sample-startup": "2026-03-05"} {
@@ -81,12 +139,15 @@ func assertTheDemosMoneyAddsUp(t *testing.T, q *apptest.Instance) {
 		return lines[slices.IndexFunc(lines, func(line model.BillingLine) bool { return line.Account == account })]
 	}
 	current, previous := lineOf("sample-studio", "current"), lineOf("sample-studio", "previous")
-	assert.Equal(t, balance.Spent, current.Drawn+previous.Drawn)
+	first := lineOf("sample-studio", "2025-12")
+	assert.Equal(t, balance.Spent, current.Drawn+previous.Drawn+first.Drawn)
 	assert.Equal(t, balance.Balance, current.Balance)
-	assert.Equal(t, previous.Credited-*previous.Spend, previous.Balance)
+	assert.Equal(t, first.Balance+previous.Credited-*previous.Spend, previous.Balance)
 	invoiced := lineOf("sample-insurer", "current")
 	assert.Equal(t, *invoiced.Spend-300_000_000, *invoiced.Quotas[0].Overage)
 	assert.Equal(t, model.PartlyMetered, invoiced.InexactReason)
+	closed := lineOf("sample-insurer", "previous")
+	assert.Equal(t, *closed.Spend-300_000_000, *closed.Quotas[0].Overage)
 	trial := apptest.Decode[model.Account](q.API("GET /accounts/sample-startup", ""))
 	assert.Equal(t, "assistant-team at 2026-03-19T00:00:00Z", trial.NextPlan.String())
 }

@@ -12,7 +12,7 @@ import (
 // seed applies the demo data and the config file.
 func (s *Server) seed(ctx context.Context) error {
 	if s.settings.Demo {
-		if err := demo.Seed(ctx, s.control); err != nil {
+		if err := demo.Seed(ctx, s.control, s.bills); err != nil {
 			return fmt.Errorf("--demo: %w", err)
 		}
 	}

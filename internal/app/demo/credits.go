@@ -11,36 +11,47 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// The prepaid customer pays whenever its balance is below payBelow. Amounts are in millionths.
+// These are the prepaid customer's amounts, in millionths.
 const (
-	payBelow = 400_000_000
+	// It makes a payment whenever its balance is below payBelow.
+	payBelow = 40_000_000
 	payment  = 1_000_000_000
+	// startingBalance is about what it has when the demo starts, which is below its low_balance.
+	startingBalance = 180_000_000
 )
 
 // pay credits the payment with this number, once, however many instances try.
-func pay(ctx context.Context, c *control.Control, number int64) error {
-	input := model.CreditInput{ID: fmt.Sprint("sample-payment-", number), Amount: model.AmountTextOf(payment), Note: "Automatic payment"}
+func pay(ctx context.Context, c *control.Control, number, amount int64) error {
+	input := model.CreditInput{ID: fmt.Sprint("sample-payment-", number), Amount: model.AmountTextOf(amount), Note: "Automatic payment"}
 	_, _, err := c.AddCredit(ctx, actor, prepaidAccount, input)
 	return err
 }
 
 // seedBalance credits the payments that the history needed, each at its time, and draws what it spent.
 func seedBalance(ctx context.Context, c *control.Control, past *history) error {
+	const dollar = 1_000_000
 	subject, _ := c.Catalog.ByAccount(prepaidAccount)
 	accountID := subject.Scope().AccountID
+	needed := int64(startingBalance)
+	for _, spent := range past.monthlyUse(accountID, model.Period{End: past.now}) {
+		needed += spent
+	}
 	balance := limiter.Balance{Account: model.LimiterName(accountID)}
-	for _, row := range past.modelRows {
+	amount := payment + needed%payment/dollar*dollar // The first payment includes the odd part.
+	for i := range past.rows {
+		row := &past.rows[i]
 		if row.AccountID != accountID {
 			continue
 		}
+		balance.Charged += row.Units[limiter.UnitSpend]
 		if balance.Granted-balance.Charged < payBelow {
 			balance.Version++
-			balance.Granted += payment
-			if err := pay(ctx, backdate(c, row.At), balance.Version); err != nil {
+			balance.Granted += amount
+			if err := pay(ctx, backdate(c, row.At), balance.Version, amount); err != nil {
 				return err
 			}
+			amount = payment
 		}
-		balance.Charged += row.Units[limiter.UnitSpend]
 	}
 	return c.Checkpoints.Limiter.SetBalances(ctx, []limiter.Balance{balance})
 }
@@ -63,5 +74,5 @@ func payIfLow(ctx context.Context, c *control.Control) error {
 	if err != nil || balances[0].Balance >= payBelow {
 		return err
 	}
-	return pay(ctx, c, balances[0].Credits+1)
+	return pay(ctx, c, balances[0].Credits+1, payment)
 }

@@ -67,6 +67,8 @@ accounts:
       - {name: curl, secret: demo-key-for-your-curl}
   - name: sample-airline
     display_name: Sample Airline
+    external_id: cus_A1rl7Qe2
+    emails: [platform@airline.example, billing@airline.example]
     plan: business
     time_zone: Europe/Berlin
     keys:
@@ -74,12 +76,19 @@ accounts:
       - {name: staging, secret: demo-sample-airline-staging}
   - name: sample-farms
     display_name: Sample Farms
+    external_id: cus_F4rm9Xk3
+    emails: [maria@farms.example]
     plan: starter
     time_zone: America/Chicago
     keys:
       - {name: sensors, secret: demo-sample-farms-sensors}
+      - {name: dashboard, secret: demo-sample-farms-dashboard}
+      - {name: irrigation, secret: demo-sample-farms-irrigation}
+      - {name: greenhouse-pilot, secret: demo-sample-farms-greenhouse-pilot}
   - name: sample-travel
     display_name: Sample Travel
+    external_id: cus_T7vl2Bn8
+    emails: [api@travel.example]
     plan: business
     time_zone: Asia/Tokyo
     keys:
@@ -87,13 +96,18 @@ accounts:
       - {name: mobile, secret: demo-sample-travel-mobile}
   - name: sample-newsroom
     display_name: Sample Newsroom
+    external_id: cus_N3ws5Hd1
+    emails: [graphics@newsroom.example]
     plan: starter
     time_zone: Europe/London
     keys:
       - {name: widget, secret: demo-sample-newsroom-widget}
   - name: sample-studio
     display_name: Sample Studio
+    external_id: cus_S8dio4Wp
+    emails: [noah@studio.example]
     plan: assistant
+    low_balance: $250
     overrides:
       - {rule: monthly, label: chat, limit: $3500}
       - {rule: monthly, label: research, limit: $750}
@@ -102,11 +116,25 @@ accounts:
       - {name: notebook, secret: demo-sample-studio-notebook, labels: {project: research}}
   - name: sample-insurer
     display_name: Sample Insurer
+    external_id: cus_I2ns6Rt5
+    emails: [claims-it@insurer.example]
     plan: assistant-team
     keys:
       - {name: claims, secret: demo-sample-insurer-claims}
   - name: sample-startup
     display_name: Sample Startup
+    external_id: cus_S5up1Zm7
+    emails: [founders@startup.example]
     plan: assistant-trial
     keys:
       - {name: prototype, secret: demo-sample-startup-prototype}
+  - name: sample-cafe
+    display_name: Sample Café
+    external_id: cus_C6fe3Ly9
+    emails: [owner@cafe.example]
+    plan: starter
+    keys:
+      - {name: terrace, secret: demo-sample-cafe-terrace}
+networks:
+  - {cidr: 203.0.113.0/24, action: block, note: A scraper}
+  - {cidr: 198.51.100.7, action: exempt, note: Our uptime monitor}

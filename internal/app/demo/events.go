@@ -8,18 +8,20 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// addRetryLoop adds some minutes, three hours ago, in which one client keeps retrying the map route.
-// It returns the event that those refusals raise.
-func (h *history) addRetryLoop(now time.Time, minutes int64) model.EventCandidate {
-	const retriesPerMinute = 300
-	subject, _ := h.catalog.ByKey(client{account: "sample-newsroom", key: "widget"}.secret(), now)
-	end := now.Add(-3 * time.Hour)
-	high := model.HighRefusals{Period: model.Period{Start: end.Add(-time.Duration(minutes) * time.Minute), End: end}}
-	for at := high.Start; at.Before(end); at = at.Add(time.Minute) {
-		h.addOutcome(subject, at, outcome{route: mapRoute, refusedBy: "maps"}, retriesPerMinute)
-	}
-	for _, row := range h.rows {
-		switch {
+// events returns the events that the history would have raised, oldest first.
+func (h *history) events(settings model.AlertSettings) []model.EventCandidate {
+	events := append(h.quotaEvents(settings.QuotaThresholds), h.spikeEvent(time.Duration(settings.RefusalMinutes)*time.Minute))
+	slices.SortStableFunc(events, func(a, b model.EventCandidate) int { return a.At.Compare(b.At) })
+	return events
+}
+
+// spikeEvent returns the event that the retry loop raised once it had lasted for a while.
+func (h *history) spikeEvent(after time.Duration) model.EventCandidate {
+	culprit := clients[slices.IndexFunc(clients, func(c client) bool { return c.hasRetryLoop })]
+	subject, _ := h.catalog.ByKey(culprit.secret(), h.now)
+	high := model.HighRefusals{Period: model.Period{Start: h.spike.Start, End: h.spike.Start.Add(after)}}
+	for i := range h.rows {
+		switch row := &h.rows[i]; {
 		case row.Scope != subject.Scope() || !high.Contains(row.At):
 		case row.RefusedBy == "":
 			high.Add(model.Tally{Allowed: row.Requests, Cost: row.Cost})
@@ -27,26 +29,24 @@ func (h *history) addRetryLoop(now time.Time, minutes int64) model.EventCandidat
 			high.Refused += row.Requests
 		}
 	}
-	return alerts.RefusalsEvent(high, subject.Key(), end)
+	return alerts.RefusalsEvent(high, subject.Key(), high.End)
 }
 
-// events returns the events that the history would have raised, oldest first.
-func (h *history) events(settings model.AlertSettings, now time.Time) []model.EventCandidate {
-	events := []model.EventCandidate{h.addRetryLoop(now, settings.RefusalMinutes)}
+// quotaEvents leaves the quotas of money to the watcher, which notices them at the first live request.
+func (h *history) quotaEvents(thresholds []int64) (events []model.EventCandidate) {
+	type accountPeriod struct{ account, start int64 }
 	used, reached := map[accountPeriod]int64{}, map[accountPeriod]int{}
-	for _, row := range h.rows {
-		if row.RefusedBy != "" {
+	for i := range h.rows {
+		row := &h.rows[i]
+		if row.AccountID == 0 || row.Version.IsPriced() {
 			continue
 		}
-		subject, _ := h.catalog.ByScope(row.Scope)
-		period := accountPeriod{row.AccountID, row.Periods.Month.Start.Unix()}
-		used[period] += row.Cost
-		rule := subject.Plan().Rule("monthly")
+		period, rule := accountPeriod{row.AccountID, row.Periods.Month.Start.Unix()}, row.Version.Rule(monthlyRule)
+		used[period] += quotaCharge(row)
 		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Periods.Month.End.UTC()}
-		found := alerts.QuotaEvents(quota, settings.QuotaThresholds, row.AccountID, nil, row.At)
+		found := alerts.QuotaEvents(quota, thresholds, row.AccountID, nil, row.At)
 		events = append(events, found[reached[period]:]...)
 		reached[period] = len(found)
 	}
-	slices.SortStableFunc(events, func(a, b model.EventCandidate) int { return a.At.Compare(b.At) })
 	return events
 }

@@ -2,15 +2,18 @@ package demo
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/check/usage"
+	"github.com/quotaline/quotaline/internal/jobs/billing"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-// These are the customers of the language models.
+// These are the customers with a part in the story.
 const (
+	farmAccount    = "sample-farms"
 	prepaidAccount = "sample-studio"
 	overageAccount = "sample-insurer"
 	trialAccount   = "sample-startup"
@@ -18,18 +21,21 @@ const (
 
 const trialDays, trialDaysUsed = 14, 5
 
+// monthlyRule is the quota of every sample account.
+const monthlyRule = "monthly"
+
 var actor = model.Actor{Name: "--demo", Role: model.RoleAdmin}
 
-// daysIntoPeriod places each account in its billing month, so that on any date one is near its
-// quota, another is on track to exceed it, and a third is in overage.
+// daysIntoPeriod places each account in its billing period, so that on any date the farm runs out
+// of its quota early, and the insurer is in overage.
 var daysIntoPeriod = map[string]int{
-	"sample-airline": 12, "sample-farms": 26, "sample-travel": 19, "sample-newsroom": 8,
+	"sample-airline": 12, farmAccount: 22, "sample-travel": 19, "sample-newsroom": 8,
 	prepaidAccount: 17, overageAccount: 21, trialAccount: trialDaysUsed,
 }
 
-// Seed fills an empty database with the sample config, a generated month of usage,
-// and matching counters, credits and events. It leaves an earlier demo as it is.
-func Seed(ctx context.Context, c *control.Control) error {
+// Seed fills an empty database with the sample config, two generated months of usage,
+// and matching counters, credits, bills and events. It leaves an earlier demo as it is.
+func Seed(ctx context.Context, c *control.Control, bills *billing.Service) error {
 	now := c.Now().UTC().Truncate(time.Minute)
 	// The plans are backdated, because a shadow rule's figures start when the rule was created.
 	atStart := backdate(c, historyStart(now))
@@ -45,20 +51,19 @@ func Seed(ctx context.Context, c *control.Control) error {
 		return err
 	}
 	past := generateHistory(c.Catalog, now)
-	events := past.events(settings.AlertSettings, now)
-	if err := record(ctx, c, past.rows, past.modelRows); err != nil {
+	for _, step := range []func(context.Context, *control.Control, *history) error{record, seedBalance, setQuotas} {
+		if err := step(ctx, c, past); err != nil {
+			return err
+		}
+	}
+	if err := closeBills(ctx, bills, past); err != nil {
 		return err
 	}
-	if err := seedBalance(ctx, c, &past); err != nil {
+	if err := c.DB.RaiseEvents(ctx, past.events(settings.AlertSettings)); err != nil {
 		return err
 	}
-	if err := setQuotas(ctx, c, &past, now); err != nil {
-		return err
-	}
-	if err := c.DB.RaiseEvents(ctx, events); err != nil {
-		return err
-	}
-	_, err = c.CreateRequest(ctx, actor, "sample-farms", model.UpgradeRequest{Rule: "monthly", Amount: 500_000, Message: "We added sensors this month."}, "")
+	request := model.UpgradeRequest{Rule: monthlyRule, Amount: 1_500_000, Message: "We added sensors this month."}
+	_, err = backdate(c, now.Add(-40*time.Minute)).CreateRequest(ctx, actor, farmAccount, request, "")
 	return err
 }
 
@@ -84,22 +89,30 @@ func setDates(ctx context.Context, c *control.Control, now time.Time) error {
 	return nil
 }
 
-func record(ctx context.Context, c *control.Control, lists ...[]usage.Decision) error {
+// record stores the history. The last day is a batch of its own, since a batch keeps only a sample of its 429s.
+func record(ctx context.Context, c *control.Control, past *history) error {
 	recorder := usage.NewRecorder(c.DB, c.Now, c.Log)
-	for _, rows := range lists {
-		for i := range rows {
-			recorder.Record(&rows[i])
+	lastDay := slices.IndexFunc(past.rows, func(row usage.Decision) bool { return past.now.Sub(row.At) < day })
+	for _, batch := range [][]usage.Decision{past.rows[:lastDay], past.rows[lastDay:]} {
+		for _, row := range batch {
+			if past.now.Sub(row.At) > model.CallerRetention {
+				row.Caller = model.Caller{}
+			}
+			recorder.Record(&row)
+		}
+		if err := recorder.Sync(ctx); err != nil {
+			return err
 		}
 	}
-	return recorder.Sync(ctx)
+	return nil
 }
 
-// setQuotas sets each account's rule "monthly" to what its history has used.
-func setQuotas(ctx context.Context, c *control.Control, past *history, now time.Time) error {
+// setQuotas sets each account's monthly quota to what its history has used.
+func setQuotas(ctx context.Context, c *control.Control, past *history) error {
 	for name := range daysIntoPeriod {
 		subject, _ := c.Catalog.ByAccount(name)
-		for label, used := range past.monthlyUse(subject, now) {
-			counter := control.Counter{Account: name, Rule: "monthly", Label: label}
+		for label, used := range past.monthlyUse(subject.Scope().AccountID, subject.Periods(past.now).Month) {
+			counter := control.Counter{Account: name, Rule: monthlyRule, Label: label}
 			if _, err := c.SetCounter(ctx, actor, counter, model.AmountTextOf(used), ""); err != nil {
 				return err
 			}

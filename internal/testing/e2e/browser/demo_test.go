@@ -44,7 +44,7 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	tab.Navigate(server.URL + "/console/accounts/sample-farms")
 	tab.Follow(".portal-link")
 	tab.Navigate(tab.Text("#secret code") + "?next=/portal/plan")
-	tab.WaitContains("#requests", "500,000 more")
+	tab.WaitContains("#requests", "1,500,000 more")
 	tab.Navigate(server.URL + "/portal?range=30d")
 	tab.WaitContains("#rule-monthly", "Near limit")
 	tab.CheckAccessibility("demo-portal")
