@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
@@ -123,29 +121,4 @@ func TestADeletedAccountsLabelsAreErased(t *testing.T) {
 	assert.Equal(t, []string{"unknown {12 3 12} map[]", "large {1 0 9} map[]"}, groupsOf(t, q, "/usage?by=label:model"))
 	assert.Equal(t, []string{"model:large"}, testenv.Query[string](t, q.Config.DatabaseURL,
 		"SELECT name || ':' || value || other_labels FROM usage_labels_with_recent UNION SELECT name || ':' || value FROM billing_labels"))
-}
-
-func TestThePagesGetEveryLabelAsTheAPIGivesIt(t *testing.T) {
-	q := startWithLabels(t)
-	for n := range model.MaxLabelValuesPerDay + 5 {
-		q.Passes(1, fmt.Sprintf(`{"account": "globex", "labels": {"job": "%d"}}`, n))
-	}
-	r := &report.Report{DB: databaseOf(t, q), Now: q.Clock.Now, Retention: model.HourRetention}
-	everyone, err := r.Everyone(model.Actor{Role: model.RoleViewer})
-	require.NoError(t, err)
-	total := usageOf(q, "/usage").Tally
-
-	usage, err := r.LabelUsage(t.Context(), everyone, r.PeriodOfLast(24*time.Hour))
-	require.NoError(t, err)
-	assert.Equal(t, total, usage.Total.Tally)
-	var want []report.LabelGroups
-	for _, name := range []string{"job", "model", "project"} {
-		want = append(want, report.LabelGroups{Name: name, Groups: usageOf(q, "/usage?by=label:"+name).Groups})
-	}
-	assert.Equal(t, want, usage.Labels)
-
-	q.Clock.Advance(3 * time.Hour)
-	usage, err = r.LabelUsage(t.Context(), everyone, r.PeriodOfLast(time.Hour))
-	require.NoError(t, err)
-	assert.Zero(t, usage)
 }

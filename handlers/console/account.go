@@ -4,6 +4,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -14,16 +15,26 @@ func (c console) listAccounts(req *page.Request) (page.List, error) {
 }
 
 func (c console) showAccount(req *page.Request) (templ.Component, error) {
-	activity, err := req.Activity(subjectName(req))
-	view := consoleui.Account{Layout: req.Layout, Activity: activity}
+	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
+	if err != nil {
+		return nil, err
+	}
+	if err := req.SelectRange(subject, report.Last24Hours); err != nil {
+		return nil, err
+	}
+	activity, err := req.Activity(subject)
+	if err != nil {
+		return nil, err
+	}
+	exploration, err := req.Explore(subject)
+	view := consoleui.Account{Layout: req.Layout, Activity: activity, Exploration: exploration}
 	if err == nil && len(activity.Meters.Shadows) > 0 {
-		view.ShadowHistory, err = c.Report.ShadowHistory(req, req.Actor, activity.Subject, activity.History)
+		view.ShadowUsage, err = c.Report.History(req, subject, c.Report.InOneGrain(subject, req.Range.Period), report.Breakdown{DayZone: req.Range.Zone})
+		if err == nil {
+			view.ShadowHistory, err = c.Report.ShadowHistory(req, req.Actor, subject, view.ShadowUsage)
+		}
 	}
 	return view.Page(), err
-}
-
-func exportUsage(req *page.Request) error {
-	return req.DownloadUsageCSV(subjectName(req))
 }
 
 func (c console) createPortalLink(req *page.Request) (page.Result, error) {

@@ -4,6 +4,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
@@ -12,7 +13,18 @@ func (c console) listKeys(req *page.Request) (page.List, error) {
 	return page.NewList(req, keys, consoleui.KeyList), err
 }
 
-func showKey(req *page.Request) (templ.Component, error) {
-	activity, err := req.Activity(subjectName(req))
-	return consoleui.Key{Layout: req.Layout, Activity: activity}.Page(), err
+func (c console) showKey(req *page.Request) (templ.Component, error) {
+	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
+	if err != nil {
+		return nil, err
+	}
+	if err := req.SelectRange(subject, report.Last24Hours); err != nil {
+		return nil, err
+	}
+	activity, err := req.Activity(subject)
+	if err != nil {
+		return nil, err
+	}
+	exploration, err := req.Explore(subject)
+	return consoleui.Key{Layout: req.Layout, Activity: activity, Exploration: exploration}.Page(), err
 }

@@ -1,14 +1,27 @@
 package console
 
 import (
+	"time"
+
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
-	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (c console) showOverview(req *page.Request) (templ.Component, error) {
-	overview, err := c.Report.Overview(req, req.Actor, ui.SelectedRange(req.URL).Length)
-	return consoleui.Overview{Layout: req.Layout, Overview: overview}.Page(), err
+	everyone, err := c.Report.Everyone(req.Actor)
+	if err != nil {
+		return nil, err
+	}
+	if err := req.SelectRange(everyone, report.Last24Hours); err != nil {
+		return nil, err
+	}
+	view := consoleui.Overview{Layout: req.Layout}
+	if view.Overview, err = c.Report.Overview(req, req.Actor, time.Hour); err != nil {
+		return nil, err
+	}
+	view.Exploration, err = req.Explore(everyone)
+	return view.Page(), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -43,8 +44,10 @@ func (c console) showPlan(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.URL = ui.WithDefaultRange(req.URL, "7d") // one hour is too little data to decide whether to enforce a rule
-	shadows, err := c.Report.PlanShadows(req, req.Actor, &plan.Plan, c.Report.PeriodOfLast(ui.SelectedRange(req.URL).Length), maxShadowAccounts)
+	if err := req.SelectRange(report.Subject{}, report.Last7Days); err != nil { // A day is too little data to decide whether to enforce a rule.
+		return nil, err
+	}
+	shadows, err := c.Report.PlanShadows(req, req.Actor, &plan.Plan, req.Range.Period, maxShadowAccounts)
 	if err != nil {
 		return nil, err
 	}

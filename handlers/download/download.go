@@ -6,13 +6,8 @@ import (
 	"encoding/csv"
 	"iter"
 	"mime"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // CSV is the content type of a CSV file.
@@ -49,17 +44,4 @@ func escapeFormula(text string) string {
 
 func number(n int64) string {
 	return strconv.FormatInt(n, 10)
-}
-
-// Usage writes the usage series of a key or account as CSV. The file name ends with rangeID.
-func Usage(name model.KeyName, history *report.History, rangeID string) (File, error) {
-	rows := [][]string{{"start", "end", "account", "key", "allowed", "refused", "cost"}}
-	for i, point := range history.Series {
-		step := history.StepOf(i)
-		rows = append(rows, []string{
-			step.Start.Format(time.RFC3339), step.End.Format(time.RFC3339), escapeFormula(name.Account), escapeFormula(name.Key),
-			number(point.Allowed), number(point.Refused), number(point.Cost),
-		})
-	}
-	return csvFile(strings.TrimSuffix("usage-"+name.Account+"-"+name.Key, "-")+"-"+rangeID, slices.Values(rows))
 }

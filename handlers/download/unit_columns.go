@@ -16,16 +16,22 @@ type unitColumns []string
 
 // unitColumnsOf returns the largest units, and those that are billed however small they are.
 func unitColumnsOf(lines []model.BillingLine) unitColumns {
-	totals, names := model.Units{}, map[string]bool{}
+	totals, billed := model.Units{}, map[string]bool{}
 	for _, line := range lines {
 		for unit, total := range line.Units {
 			totals.Add(unit, total)
 			if unit == limiter.UnitSpend || slices.Contains(line.MeteredUnits, unit) {
-				names[unit] = true
+				billed[unit] = true
 			}
 		}
 	}
-	for _, unit := range totals.Largest(maxUnitColumns) {
+	return largestUnits(totals, slices.Collect(maps.Keys(billed))...)
+}
+
+// largestUnits returns the columns of the largest units, and of the given ones.
+func largestUnits(totals model.Units, always ...string) unitColumns {
+	names := map[string]bool{}
+	for _, unit := range append(totals.Largest(maxUnitColumns), always...) {
 		names[unit] = true
 	}
 	if len(names) < len(totals) {
@@ -47,10 +53,12 @@ func (c unitColumns) cells(units model.Units) []string {
 	for unit, total := range units {
 		i, hasColumn := slices.BinarySearch(c, unit)
 		if !hasColumn {
-			i, _ = slices.BinarySearch(c, model.Other)
+			i, hasColumn = slices.BinarySearch(c, model.Other)
 		}
-		totals[i] = model.AddCost(totals[i], total)
-		cells[i] = number(totals[i])
+		if hasColumn { // A unit may have an amount in one step and, after a refund in another, no total.
+			totals[i] = model.AddCost(totals[i], total)
+			cells[i] = number(totals[i])
+		}
 	}
 	return cells
 }

@@ -14,8 +14,6 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/handlers/download"
-	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -109,15 +107,6 @@ func (req *Request) takeFlash() string {
 	return message
 }
 
-// Activity loads the data for the page of a key or account, over the requested time range.
-func (req *Request) Activity(name model.KeyName) (report.Activity, error) {
-	subject, err := req.site.Report.Subject(req, req.Actor, name)
-	if err != nil {
-		return report.Activity{}, err
-	}
-	return req.site.Report.Activity(req, subject, ui.SelectedRange(req.URL).Length)
-}
-
 // CreditList loads the requested page of an account's credits.
 func (req *Request) CreditList(account string, breadcrumbs []ui.Link) (templ.Component, error) {
 	credits, err := req.site.Report.Credits(req, req.Actor, account, req.ListParams())
@@ -135,22 +124,4 @@ func (req *Request) Download(file download.File) {
 	}
 	req.gin.Header("Content-Disposition", file.Disposition)
 	req.gin.Data(http.StatusOK, file.ContentType, file.Body)
-}
-
-// DownloadUsageCSV responds with the usage history of a key or account as a CSV file.
-func (req *Request) DownloadUsageCSV(name model.KeyName) error {
-	reports, timeRange := req.site.Report, ui.SelectedRange(req.URL)
-	subject, err := reports.Subject(req, req.Actor, name)
-	if err != nil {
-		return err
-	}
-	history, err := reports.History(req, subject, reports.PeriodOfLast(timeRange.Length), report.Breakdown{})
-	if err != nil {
-		return err
-	}
-	file, err := download.Usage(subject.Name(), &history, timeRange.ID)
-	if err == nil {
-		req.Download(file)
-	}
-	return err
 }

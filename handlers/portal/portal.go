@@ -44,8 +44,8 @@ func Register(router *gin.Engine, services page.Services) {
 
 	readers := site.Authorized(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
 	for _, path := range []string{"", "/keys/:key"} {
-		readers.Live(path, showUsage)
-		readers.Get(path+"/usage.csv", exportUsage)
+		readers.Live(path, p.showUsage)
+		readers.Get(path+"/usage.csv", p.exportUsage)
 	}
 
 	customers := site.Authorized(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })

@@ -6,17 +6,33 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func showUsage(req *page.Request) (templ.Component, error) {
-	activity, err := req.Activity(subjectName(req))
-	return portalui.Usage{Layout: req.Layout, Activity: activity}.Page(), err
+func (p portal) showUsage(req *page.Request) (templ.Component, error) {
+	subject, err := p.Report.Subject(req, req.Actor, subjectName(req))
+	if err != nil {
+		return nil, err
+	}
+	if err := req.SelectRange(subject, report.ThisPeriod); err != nil {
+		return nil, err
+	}
+	activity, err := req.Activity(subject)
+	if err != nil {
+		return nil, err
+	}
+	exploration, err := req.Explore(subject)
+	return portalui.Usage{Layout: req.Layout, Activity: activity, Exploration: exploration}.Page(), err
 }
 
-func exportUsage(req *page.Request) error {
-	return req.DownloadUsageCSV(subjectName(req))
+func (p portal) exportUsage(req *page.Request) error {
+	subject, err := p.Report.Subject(req, req.Actor, subjectName(req))
+	if err != nil {
+		return err
+	}
+	return req.DownloadUsageCSV(subject)
 }
 
 func listCredits(req *page.Request) (templ.Component, error) {

@@ -46,7 +46,7 @@ var expectations = []struct {
 	{nil, `GET /debug/pprof/profile  GET /debug/pprof/heap`},
 	{[]string{viewer}, `
 		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
-		GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv
+		GET /console/usage.csv  GET /console/accounts  GET /console/accounts/:account  GET /console/accounts/:account/usage.csv
 		GET /console/keys  GET /console/accounts/:account/keys/:key  GET /console/accounts/:account/keys/:key/usage.csv
 		GET /console/requests  GET /console/try  POST /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
 	{[]string{reader}, `

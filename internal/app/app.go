@@ -3,6 +3,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -123,7 +124,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.enforcer.CreateAccounts = s.creator.Create
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
-		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour,
+		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour, SlowQuery: cmp.Or(s.env.SlowQuery, report.DefaultSlowQuery),
 	}
 	return nil
 }

@@ -56,6 +56,8 @@ type Environment struct {
 	// Now, if set, replaces the clocks of this machine and of Redis.
 	Now       func() time.Time
 	Passwords auth.Passwords
+	// SlowQuery, if set, replaces the time above which pages reuse the result of a query.
+	SlowQuery time.Duration
 }
 
 // settings is a validated Config, with its parsed values.

@@ -101,3 +101,8 @@ type UsageFilter struct {
 	// Labels have distinct names, and select the checks that have all of them.
 	Labels []Label
 }
+
+// IsEmpty reports whether the filter selects everything.
+func (f UsageFilter) IsEmpty() bool {
+	return f.Endpoint == "" && f.Rule == "" && len(f.Labels) == 0
+}

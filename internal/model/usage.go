@@ -49,6 +49,7 @@ func AddCost(a, b int64) int64 {
 type Point struct {
 	Start time.Time `json:"start"`
 	Tally
+	Units Units `json:"units,omitempty" db:"-" doc:"The total of each unit, as settled"`
 }
 
 // Period is a time range that includes Start but not End.

@@ -1,86 +1,75 @@
-// <usage-chart series="…"> draws the stacked bars of a ui.Chart.
+// <usage-chart series="…"> draws the stacked bars of a ui.Chart. With zoom="…", dragging over it opens that
+// address for the selected time. The class "strip" leaves out the time axis, for a low chart under another.
 
-customElements.define("usage-chart", class extends HTMLElement {
-  static observedAttributes = ["series"];
-  #series; #plot; #tooltip;
-  #resizeObserver = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
-  #darkMode = matchMedia("(prefers-color-scheme: dark)");
-
-  attributeChangedCallback(_name, before, after) {
-    if (before === after) return;
-    this.#series = JSON.parse(after);
-    this.#plot?.setData(this.#data());
+customElements.define("usage-chart", class extends Plot {
+  look({ layers, percent, currency }) {
+    return [layers.map((layer) => layer.tone), percent, currency].join();
   }
 
-  connectedCallback() {
-    this.#draw();
-    this.#resizeObserver.observe(this);
-    this.#darkMode.onchange = () => this.#draw();
+  // The highest layer is drawn first, from the ground up, and each lower one over it.
+  data() {
+    const { step, starts, layers } = this.series;
+    const topOf = (count) => starts.map((_, i) => (layers[count - 1].values[i] ? layers.slice(0, count).reduce((sum, { values }) => sum + values[i], 0) : null));
+    return [starts.map((start) => start + step / 2), ...layers.map((_, i) => topOf(layers.length - i))];
   }
 
-  #draw() {
-    this.#plot?.destroy();
-    this.#tooltip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
-    this.replaceChildren(this.#tooltip);
-    this.#plot = new uPlot(this.#options(), this.#data(), this);
-  }
-
-  disconnectedCallback() {
-    this.#resizeObserver.disconnect();
-    this.#darkMode.onchange = null;
-    this.#plot.destroy();
-    this.#plot = null;
-  }
-
-  #size() {
-    return { width: this.clientWidth, height: this.clientHeight };
-  }
-
-  // The total is drawn first and the passed bar over it, so the part left visible is the stopped count.
-  #data() {
-    const { step, starts, passed, stopped } = this.#series;
-    return [starts.map((start) => start + step / 2), passed.map((n, i) => (stopped[i] ? n + stopped[i] : null)), passed];
-  }
-
-  #options() {
-    const colour = (name) => getComputedStyle(this).getPropertyValue(name);
-    const bars = (name) => ({ fill: colour(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }) });
-    const axis = { stroke: colour("--muted"), font: `12px ${getComputedStyle(this).fontFamily}`, ticks: { show: false } };
-    const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-    const integerSteps = Array.from({ length: 15 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+  options(base) {
+    const bars = ({ tone }) => ({
+      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }),
+    });
+    const [timeAxis, valueAxis] = base.axes;
+    const { percent, currency } = this.series;
+    const isStrip = this.classList.contains("strip");
+    const compact = this.#format({ notation: "compact", maximumSignificantDigits: 3 });
+    const smallestTop = percent ? 0.001 : currency ? 1000 : 2;
     return {
-      ...this.#size(),
-      padding: [8, 20, 0, 0],
-      legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { x: false } },
+      ...base,
+      padding: [8, 20, isStrip ? 6 : 0, 0],
+      cursor: { ...base.cursor, drag: { x: this.hasAttribute("zoom"), setScale: false, dist: 8 } },
       scales: {
-        x: { range: (_, first, last) => [first - this.#series.step / 2, last + this.#series.step / 2] },
-        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, 5)] },
+        x: { range: () => [this.series.starts[0] ?? this.series.from, (this.series.starts.at(-1) ?? this.series.from) + this.series.step] },
+        y: { range: (_plot, _min, max) => [0, Math.min(Math.max(max * 1.08, smallestTop), percent ? 1 : Infinity)] },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => this.#formatTick(tick)) },
-        { ...axis, grid: { stroke: colour("--line"), width: 1 }, size: 44, space: 40, incrs: integerSteps, values: (_, ticks) => ticks.map(compact.format) },
+        { ...timeAxis, show: !isStrip },
+        { ...valueAxis, space: isStrip ? 18 : valueAxis.space, incrs: percent ? undefined : valueAxis.incrs, values: (_, ticks) => ticks.map(compact) },
       ],
-      series: [{}, bars(`--${this.#series.tone}-fill`), bars("--accent")],
-      hooks: { setCursor: [(plot) => this.#showTooltip(plot.cursor)] },
+      series: [{}, ...this.series.layers.toReversed().map(bars)],
+      hooks: { ...base.hooks, setSelect: [(plot) => this.#zoom(plot)] },
     };
   }
 
-  #formatTick(seconds) {
-    const date = new Date(seconds * 1000);
-    const atMidnight = date.getHours() + date.getMinutes() === 0;
-    return date.toLocaleString("en", atMidnight ? { month: "short", day: "numeric" } : { timeStyle: "short", hourCycle: "h23" });
+  describe(index) {
+    const format = this.#format(this.series.percent ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 4 });
+    const lines = this.series.layers.map(({ label, values }) => `${label}: ${format(values[index])}`);
+    return [this.formatPeriod(this.#startOf(index), this.#endOf(index)), ...lines].join("\n");
   }
 
-  #showTooltip({ idx, left }) {
-    this.#tooltip.hidden = idx == null;
-    if (idx == null) return;
-    const { from, to, starts, passed, stopped, passedLabel, stoppedLabel } = this.#series;
-    const part = (counts, label) => `${counts[idx].toLocaleString("en")} ${label.toLowerCase()}`;
-    // A bar ends where the next starts, since a day may have 23 or 25 hours.
-    const [start, end] = [Math.max(starts[idx], from), starts[idx + 1] ?? to];
-    const when = shortDateTime.formatRange(new Date(start * 1000), new Date(end * 1000));
-    this.#tooltip.textContent = `${when}\n${part(passed, passedLabel)}, ${part(stopped, stoppedLabel)}`;
-    this.#tooltip.style.left = `${Math.max(0, Math.min(left - this.#tooltip.offsetWidth + 32, this.clientWidth - this.#tooltip.offsetWidth))}px`;
+  #format(options) {
+    const { percent, currency } = this.series;
+    const { format } = new Intl.NumberFormat("en", { style: percent ? "percent" : currency ? "currency" : "decimal", currency, ...options });
+    return (value) => format(currency ? value / 1e6 : value);
+  }
+
+  #startOf(index) {
+    return Math.max(this.series.starts[index], this.series.from);
+  }
+
+  // A bar ends where the next starts, since a day may have 23 or 25 hours.
+  #endOf(index) {
+    return this.series.starts[index + 1] ?? this.series.to;
+  }
+
+  #zoom(plot) {
+    const { left, width } = plot.select;
+    if (width === 0 || this.series.starts.length === 0) return;
+    plot.setSelect({ left: 0, width: 0 }, false);
+    let [from, to] = [this.#startOf(plot.posToIdx(left)), this.#endOf(plot.posToIdx(left + width))];
+    // Endpoints and labels are kept by the hour, so whole hours let every ranking cover the same time.
+    const hour = 3600;
+    if (this.series.step < hour && this.series.to - this.series.from > 3 * hour) [from, to] = [Math.floor(from / hour) * hour, Math.ceil(to / hour) * hour];
+    const address = new URL(this.getAttribute("zoom"), location);
+    for (const [name, seconds] of Object.entries({ from, to })) address.searchParams.set(name, new Date(seconds * 1000).toISOString().replace(".000", ""));
+    location.assign(address);
   }
 });

@@ -59,12 +59,12 @@
 
   // Returning false keeps Idiomorph from overwriting an element that holds its own state.
   function beforeNodeMorphed(current, fresh) {
-    if (current.localName === "usage-chart") {
+    if (current instanceof Plot) {
       for (const { name, value } of fresh.attributes) current.setAttribute(name, value);
       return false;
     }
     if (current.localName === "details") fresh.open = current.open; // What the viewer has opened stays open.
-    return !current.matches?.("#stream-state, [data-copy]");
+    return !current.matches?.("#stream-state, [data-copy], .range-picker[open]");
   }
 
   // A hidden tab closes its stream, because browsers allow only six connections per host.

@@ -1,18 +1,26 @@
-// Behaviour shared by all pages: times in the viewer's zone, and copy buttons.
+// Behaviour shared by all pages: times in one zone, and copy buttons.
 
 const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
-const shortDateTime = new Intl.DateTimeFormat("en", clock);
-const formats = {
-  date: new Intl.DateTimeFormat("en", { dateStyle: "medium" }),
-  second: new Intl.DateTimeFormat("en", { ...clock, second: "2-digit" }),
-  minute: new Intl.DateTimeFormat("en", { ...clock, year: "numeric" }),
-};
+const precisions = { date: { dateStyle: "medium" }, second: { ...clock, second: "2-digit" }, minute: { ...clock, year: "numeric" } };
+
+// A page without a zone of its own uses the viewer's, and so does one whose zone is newer than the browser.
+function pageTimeZone(root = document) {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: root.querySelector("main").dataset.timeZone || undefined }).resolvedOptions().timeZone;
+  } catch {
+    return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+}
+
+function timeFormat(precision, root = document) {
+  return new Intl.DateTimeFormat("en", { ...precisions[precision], timeZone: pageTimeZone(root) });
+}
 
 function localizeTimes(root) {
-  for (const time of root.querySelectorAll("time[data-precision]")) {
-    time.textContent = formats[time.dataset.precision].format(new Date(time.dateTime));
+  for (const precision in precisions) {
+    const { format } = timeFormat(precision, root);
+    for (const time of root.querySelectorAll(`time[data-precision=${precision}]`)) time.textContent = format(new Date(time.dateTime));
   }
-  for (const zone of root.querySelectorAll("[data-zone]")) zone.textContent = `Times in ${shortDateTime.resolvedOptions().timeZone}`;
 }
 
 async function copy(button) {

@@ -11,7 +11,6 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/describe"
@@ -24,21 +23,19 @@ func formatShare(part, total int64) string {
 	return ui.Percent(float64(part) / float64(max(total, part, 1)))
 }
 
-func shadowChart(usage report.History, h report.ShadowHistory) ui.Chart {
-	chart := ui.NewChart(usage, "Would pass", "Would be refused", ui.Warn)
-	for _, point := range h.Series {
-		chart.Add(point.Start, point.Allowed-point.WouldRefuse, point.WouldRefuse)
-	}
-	return chart
+func shadowChart(usage *report.History, h report.ShadowHistory) ui.Chart {
+	return ui.NewChart(usage).
+		WithLayer("Would pass", ui.Neutral, func(i int) float64 { return float64(h.Series[i].Allowed - h.Series[i].WouldRefuse) }).
+		WithLayer("Would be refused", ui.Warn, func(i int) float64 { return float64(h.Series[i].WouldRefuse) })
 }
 
 // shadowPeriod describes the period that a shadow rule's figures cover: the page's whole time range,
 // or only the time since the rule last changed.
-func shadowPeriod(since, rangeStart time.Time, pageURL *url.URL) templ.Component {
+func shadowPeriod(since, rangeStart time.Time, layout ui.Layout) templ.Component {
 	if since.After(rangeStart) {
 		return templ.Join(ui.Text(" since"), ui.Time(since, ui.Minute))
 	}
-	return ui.Text(" in " + ui.SelectedRange(pageURL).Phrase)
+	return ui.Text(" in " + layout.RangePhrase())
 }
 
 func (a Account) shadows() templ.Component {
@@ -86,7 +83,7 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(a.ShadowHistory.Since, a.ShadowHistory.From, a.URL)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(a.ShadowHistory.Since, a.ShadowHistory.From, a.Layout)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -94,7 +91,7 @@ func (a Account) shadows() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = shadowChart(a.History, a.ShadowHistory).Figure("shadow-chart", a.URL).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = shadowChart(&a.ShadowUsage, a.ShadowHistory).Figure("shadow-chart", a.Layout).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -110,7 +107,7 @@ func (a Account) shadows() templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression("shadow-" + m.Rule.Name).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 48, Col: 36}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 45, Col: 36}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -137,9 +134,9 @@ func (a Account) shadows() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PlanURL(a.Plan().Name) + "?range=" + ui.SelectedRange(a.URL).ID + "#shadows").ResolveURL(ctx)
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(a.WithShownRange(PlanURL(a.Plan().Name) + "#shadows")).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 50, Col: 113}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 47, Col: 90}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -152,7 +149,7 @@ func (a Account) shadows() templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(a.ShadowHistory.ByRule[m.Rule.Name]))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 51, Col: 74}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 48, Col: 74}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -162,7 +159,7 @@ func (a Account) shadows() templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = shadowPeriod(a.ShadowHistory.SinceByRule[m.Rule.Name], a.ShadowHistory.From, a.URL).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = shadowPeriod(a.ShadowHistory.SinceByRule[m.Rule.Name], a.ShadowHistory.From, a.Layout).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -221,7 +218,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.RangeTabs(layout.URL).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.RangePicker(layout).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -238,7 +235,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("shadow-" + shadow.Rule).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 75, Col: 39}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 72, Col: 39}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {
@@ -251,7 +248,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(shadow.Rule).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 75, Col: 85}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 72, Col: 85}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 			if templ_7745c5c3_Err != nil {
@@ -264,7 +261,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(shadow.Rule)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 78, Col: 29}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 75, Col: 29}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -277,7 +274,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Rule(&plan.Plan, plan.Rule(shadow.Rule)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 78, Col: 93}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 75, Col: 93}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -290,13 +287,13 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(shadowOutcome(shadow))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 80, Col: 29}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 77, Col: 29}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(shadow.Since, shadows.From, layout.URL)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FullStop(shadowPeriod(shadow.Since, shadows.From, layout)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -315,7 +312,7 @@ func planShadows(layout ui.Layout, plan model.PlanVersion, shadows report.PlanSh
 				return templ_7745c5c3_Err
 			}
 			if len(shadow.Accounts) > 0 {
-				templ_7745c5c3_Err = shadowAccountTable(shadow, ui.SelectedRange(layout.URL)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = shadowAccountTable(layout, shadow).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -342,7 +339,7 @@ func shadowOutcome(shadow model.ShadowRule) string {
 	return outcome
 }
 
-func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.Component {
+func shadowAccountTable(layout ui.Layout, shadow model.ShadowRule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -391,9 +388,9 @@ func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.C
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var15 string
-					templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(AccountURL(account.Account) + "?range=" + timeRange.ID + "#shadows").ResolveURL(ctx)
+					templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(layout.WithShownRange(AccountURL(account.Account) + "#shadows")).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 125, Col: 84}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 122, Col: 80}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 					if templ_7745c5c3_Err != nil {
@@ -406,7 +403,7 @@ func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.C
 					var templ_7745c5c3_Var16 string
 					templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(account.Account)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 125, Col: 104}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 122, Col: 100}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 					if templ_7745c5c3_Err != nil {
@@ -424,7 +421,7 @@ func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.C
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(account.Allowed))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 128, Col: 62}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 125, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -437,7 +434,7 @@ func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.C
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(account.WouldRefuse))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 129, Col: 56}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 126, Col: 56}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -450,7 +447,7 @@ func shadowAccountTable(shadow model.ShadowRule, timeRange ui.TimeRange) templ.C
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(formatShare(account.WouldRefuse, account.Allowed))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 130, Col: 75}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/shadows.templ`, Line: 127, Col: 75}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {

@@ -46,8 +46,12 @@ func Capitalize(message string) string {
 	if message == "" {
 		return ""
 	}
-	_, size := utf8.DecodeRuneInString(message)
-	return strings.ToUpper(message[:size]) + strings.TrimSuffix(message[size:], ".") + "."
+	return upperFirst(strings.TrimSuffix(message, ".")) + "."
+}
+
+func upperFirst(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
 // RuleName returns a rule's display name.

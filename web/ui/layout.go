@@ -10,6 +10,7 @@ import (
 	"net/url"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 )
 
 // Link is a link in the navigation, in breadcrumbs or in tabs.
@@ -33,6 +34,8 @@ type Brand struct {
 type Layout struct {
 	Actor model.Actor
 	URL   *url.URL
+	// Range is the zero value on a page that has neither a range nor a zone of its own.
+	Range report.Range
 	// PublicURL is the base of the links and commands that a page offers to copy.
 	PublicURL string
 	Brand     Brand

@@ -125,9 +125,13 @@ func (s *Service) RunningLine(ctx context.Context, account *model.Account) (mode
 
 // RunningPeriod returns an account's running period, without asking Redis.
 func (s *Service) RunningPeriod(ctx context.Context, account *model.Account) (model.Period, error) {
-	now := s.Now()
-	recorded, err := s.DB.BillingPeriods(ctx, []int64{account.ID}, model.Period{Start: now, End: now})
-	return runningAt(now)(account, recorded[account.ID])[0].Period, err
+	return s.PeriodAt(ctx, account, s.Now())
+}
+
+// PeriodAt returns an account's billing period that contains t.
+func (s *Service) PeriodAt(ctx context.Context, account *model.Account, t time.Time) (model.Period, error) {
+	recorded, err := s.DB.BillingPeriods(ctx, []int64{account.ID}, model.MonthAt(account.Calendar(), t))
+	return runningAt(t)(account, recorded[account.ID])[0].Period, err
 }
 
 func runningAt(now time.Time) selector {

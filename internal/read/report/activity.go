@@ -15,13 +15,10 @@ const (
 	maxShownEvents = 3
 )
 
-// Activity is what the page of a key or account shows.
+// Activity is the present state of a key or account.
 type Activity struct {
 	Subject
 	Now                time.Time
-	History            History
-	Endpoints          EndpointUsage
-	Labels             LabelUsage
 	Currency           model.Currency
 	Meters             Meters
 	Billing            model.Period
@@ -42,27 +39,19 @@ type Activity struct {
 	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
 	Spending       *Spending // nil without a SpendCurrency
 	HasLabelledKey bool
-	Keys           List[KeySummary] // the first page, with usage over the history's period
+	Keys           List[KeySummary] // the first page, with the usage of the last 24 hours
 	Events         []model.Event    // the latest events
 }
 
-// Activity returns a subject's live counters, and its history up to now.
-func (r *Report) Activity(ctx context.Context, subject Subject, length time.Duration) (Activity, error) {
+// Activity returns a subject's live counters, and what has happened to it lately.
+func (r *Report) Activity(ctx context.Context, subject Subject) (Activity, error) {
 	currency, err := r.Currency(ctx)
 	if err != nil {
 		return Activity{}, err
 	}
 	a := Activity{Subject: subject, Now: r.Now(), Currency: currency}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.addMoney(ctx, &a, length) })
-	group.Go(func() (err error) {
-		a.Labels, err = r.LabelUsage(ctx, subject, r.PeriodOfLast(length))
-		return err
-	})
-	group.Go(func() (err error) {
-		a.History, a.Endpoints, err = r.historyWithEndpoints(ctx, subject, r.PeriodOfLast(length))
-		return err
-	})
+	group.Go(func() error { return r.addMoney(ctx, &a) })
 	group.Go(func() (err error) {
 		a.Billing, err = r.Bills.RunningPeriod(ctx, subject.Account())
 		if err == nil {
@@ -79,7 +68,7 @@ func (r *Report) Activity(ctx context.Context, subject Subject, length time.Dura
 	})
 	group.Go(func() (err error) {
 		if subject.Key() == nil {
-			if a.Keys, err = r.KeysOf(ctx, subject, length, model.ListParams{Limit: maxShownKeys}); err != nil {
+			if a.Keys, err = r.KeysOf(ctx, subject, defaultPeriod, model.ListParams{Limit: maxShownKeys}); err != nil {
 				return err
 			}
 		}

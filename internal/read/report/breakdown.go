@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -13,6 +14,8 @@ import (
 type Breakdown struct {
 	By model.Dimension
 	model.UsageFilter
+	// DayZone, if set, is where the days of the series start, as far as history can tell them apart.
+	DayZone *time.Location
 }
 
 // BreakdownParams is a [Breakdown] as a caller typed it. Each label is "NAME:VALUE".
@@ -30,7 +33,7 @@ func ParseBreakdown(subject Subject, params BreakdownParams) (b Breakdown, err e
 	if b.Labels, err = parseLabelFilters(params.Labels); err != nil {
 		return b, err
 	}
-	if b.By.IsEstimated() && (b.Endpoint != "" || b.Rule != "" || len(b.Labels) > 0) {
+	if b.By.IsEstimated() && !b.IsEmpty() {
 		return b, model.Invalid("by", "cannot be "+string(b.By)+" together with endpoint, rule or label, because addresses and users are not kept by those")
 	}
 	return b, nil

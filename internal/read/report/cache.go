@@ -2,20 +2,19 @@ package report
 
 import (
 	"context"
-	"maps"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/periodic"
 )
 
-// The caches in this file reuse only slow queries' results, so a small installation always sees
+// The caches of this package reuse only slow queries' results, so a small installation always sees
 // current data. A result is reused for ttlFactor times as long as its query took, up to maxTTL.
 const (
-	slowThreshold = 25 * time.Millisecond
-	ttlFactor     = 10
-	maxTTL        = time.Minute
+	// DefaultSlowQuery is the usual [Report.SlowQuery].
+	DefaultSlowQuery = 25 * time.Millisecond
+	ttlFactor        = 10
+	maxTTL           = time.Minute
 )
 
 type queryResult[T any] struct {
@@ -31,7 +30,7 @@ func runQuery[T any](ctx context.Context, query func(context.Context) (T, error)
 }
 
 func (r *queryResult[T]) isSlow() bool {
-	return r.duration > slowThreshold
+	return r.duration > DefaultSlowQuery
 }
 
 func (r *queryResult[T]) isExpired() bool {
@@ -70,30 +69,4 @@ func (c *cachedQuery[T]) refreshLoop(ctx context.Context, query func(context.Con
 			c.last.Store(result)
 		}
 	})
-}
-
-// accountCache caches a slow query for each account. The zero value is ready to use.
-type accountCache[T any] struct {
-	mu      sync.Mutex
-	results map[int64]*queryResult[T]
-}
-
-func (c *accountCache[T]) get(ctx context.Context, accountID int64, query func(context.Context) (T, error)) (T, error) {
-	c.mu.Lock()
-	last := c.results[accountID]
-	c.mu.Unlock()
-	if last != nil && !last.isExpired() {
-		return last.value, nil
-	}
-	result, err := runQuery(ctx, query)
-	if err == nil && result.isSlow() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.results == nil {
-			c.results = map[int64]*queryResult[T]{}
-		}
-		maps.DeleteFunc(c.results, func(_ int64, r *queryResult[T]) bool { return r.isExpired() })
-		c.results[accountID] = result
-	}
-	return result.value, err
 }

@@ -48,7 +48,7 @@ func (q *fakeQuery) mustGet(t *testing.T) int64 {
 
 func TestAFastQueryRunsForEachRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := startRefreshing(t, slowThreshold)
+		q := startRefreshing(t, DefaultSlowQuery)
 		assert.Equal(t, []int64{2, 3}, []int64{q.mustGet(t), q.mustGet(t)})
 	})
 }
@@ -69,28 +69,5 @@ func TestASlowQueryIsSharedAndRefreshedInTheBackground(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		_, err := q.get(t.Context(), q.run)
 		assert.EqualError(t, err, "broken")
-	})
-}
-
-func TestOnlyASlowQueryIsCachedAndOnlyForItsAccount(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var cache accountCache[int]
-		runs := 0
-		get := func(accountID int64, duration time.Duration) int {
-			value, err := cache.get(t.Context(), accountID, func(context.Context) (int, error) {
-				time.Sleep(duration)
-				runs++
-				return runs, nil
-			})
-			require.NoError(t, err)
-			return value
-		}
-		assert.Equal(t, 1, get(1, slowThreshold))
-		assert.Equal(t, 2, get(1, time.Second))
-		assert.Equal(t, 2, get(1, time.Second))
-		assert.Equal(t, 3, get(2, time.Second))
-		time.Sleep(ttlFactor * time.Second)
-		assert.Equal(t, 4, get(1, time.Second))
-		assert.Len(t, cache.results, 1, "expired results are dropped")
 	})
 }

@@ -25,6 +25,7 @@ type History struct {
 	Approximate bool                 `json:"approximate,omitempty" doc:"True if groups has estimates for only the busiest and the most refused"`
 
 	timeRange timeRange
+	dayZone   *time.Location
 }
 
 // FreshHistory is like [Report.History], but first stores the latest usage unless there is much of it.
@@ -47,8 +48,9 @@ func (r *Report) History(ctx context.Context, subject Subject, period model.Peri
 
 func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Subject, period model.Period, breakdown Breakdown) (h History, err error) {
 	tr := r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
-	step, starts := tr.steps()
-	h = History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr}
+	dayZone := tr.dayZone(breakdown.DayZone)
+	step, starts := tr.steps(dayZone)
+	h = History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr, dayZone: dayZone}
 	series := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(tr.startGrain)}
 	totals := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(postgres.Days)}
 	if h.Series, err = q.Series(ctx, series, starts); err != nil {
@@ -57,7 +59,13 @@ func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Su
 	for _, point := range h.Series {
 		h.Add(point.Tally)
 	}
-	if h.Units, err = q.Units(ctx, totals); err != nil {
+	// Units have far more rows than checks, so they are read from the coarsest rows that fit into a step.
+	if tr.startGrain == postgres.Days || (step == day && dayZone == tr.calendar.Location) {
+		series = totals
+	} else if step >= time.Hour {
+		series.Spans = tr.spans(postgres.Hours)
+	}
+	if err := h.addUnits(ctx, q, series); err != nil {
 		return h, err
 	}
 	if h.ByRule, err = q.RefusalsByRule(ctx, totals); err != nil {
@@ -67,12 +75,24 @@ func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Su
 	return h, err
 }
 
+func (h *History) addUnits(ctx context.Context, q postgres.Queries, query *postgres.UsageQuery) error {
+	amounts, err := q.UnitSeries(ctx, query, h.stepStarts())
+	h.Units = model.Units{}
+	for _, each := range amounts {
+		h.Units.Add(each.Unit, each.Amount)
+		if each.Amount > 0 {
+			h.Series[each.Step].Units.Add(each.Unit, each.Amount)
+		}
+	}
+	h.Units.DropEmpty()
+	return err
+}
+
 func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, query *postgres.UsageQuery, by model.Dimension) (err error) {
 	switch {
 	case by == "":
 	case by.IsEstimated():
-		kept := model.Period{Start: model.Later(h.From, r.Now().Add(-model.CallerRetention)), End: h.To}
-		h.Groups, err = q.TopCallers(ctx, query.Scope, by, kept)
+		h.Groups, err = q.TopCallers(ctx, query.Scope, by, r.callersKept(h.timeRange.Period))
 		model.SortGroups(h.Groups)
 	default:
 		h.Groups, err = q.Groups(ctx, query, by, maxGroups)
@@ -83,7 +103,7 @@ func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, 
 
 // Zone returns the time zone in which the days of the series start.
 func (h *History) Zone() *time.Location {
-	return h.timeRange.calendar.Location
+	return h.dayZone
 }
 
 // StepOf returns the part of the history's period that the i-th point of its series covers.

@@ -108,9 +108,9 @@ func (r *Report) usedLabels(ctx context.Context, query postgres.LabelQuery) ([]p
 	case query.Scope.KeyID != 0:
 		return read(ctx)
 	case query.ByKey:
-		return r.labelsOfKeys.get(ctx, query.Scope.AccountID, read)
+		return r.labelsOfKeys.get(ctx, r.SlowQuery, query.Scope.AccountID, read)
 	}
-	return r.labelsOfAccounts.get(ctx, query.Scope.AccountID, read)
+	return r.labelsOfAccounts.get(ctx, r.SlowQuery, query.Scope.AccountID, read)
 }
 
 // namedValues returns the values that the configuration names. A key gets only those of the plan,

@@ -179,7 +179,7 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 			longest = max(longest, window+time.Minute) // The window may start late in a minute.
 		}
 	}
-	heaviest, err := r.heaviestKeys.get(ctx, accountID, func(ctx context.Context) ([]int64, error) {
+	heaviest, err := r.heaviestKeys.get(ctx, r.SlowQuery, accountID, func(ctx context.Context) ([]int64, error) {
 		return r.DB.HeaviestKeys(ctx, accountID, quotas, r.spanOfLast(longest, limiter.Calendar{}), r.Now(), candidatesPerSource)
 	})
 	return slices.Concat(refused, heaviest), err

@@ -28,12 +28,16 @@ type Report struct {
 	PingRedis   func(context.Context) error
 	Now         func() time.Time
 	Retention   time.Duration // how long usage is kept
+	// SlowQuery is how long a query must take for its result to be reused. A page waits four times as long for a ranking.
+	SlowQuery time.Duration
 
 	rankingCandidates cachedQuery[rankingCandidates]
-	heaviestKeys      accountCache[[]int64]
-	labelsOfAccounts  accountCache[[]postgres.UsedLabel]
-	labelsOfKeys      accountCache[[]postgres.UsedLabel]
-	paces             accountCache[Pace]
+	heaviestKeys      keyedCache[int64, []int64]
+	labelsOfAccounts  keyedCache[int64, []postgres.UsedLabel]
+	labelsOfKeys      keyedCache[int64, []postgres.UsedLabel]
+	paces             keyedCache[int64, Pace]
+	rankings          keyedCache[rankingKey, Ranking]
+	rankingQueries    queryLimit
 	brand             atomic.Pointer[Brand]
 	// exportMu lets one export run at a time, because each needs memory for every account.
 	exportMu sync.Mutex

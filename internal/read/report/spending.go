@@ -37,9 +37,9 @@ func (p Pace) Days(amount int64) float64 {
 	return float64(amount) / float64(p.Spend) * float64(p.Over) / float64(day)
 }
 
-// addMoney fills in what an activity over the given length of time says about money.
-func (r *Report) addMoney(ctx context.Context, a *Activity, length time.Duration) error {
-	usesMoney, err := r.usesMoney(ctx, a.Subject, a.Now.Add(-max(length, longestMonth)-day))
+// addMoney fills in what an activity says about money.
+func (r *Report) addMoney(ctx context.Context, a *Activity) error {
+	usesMoney, err := r.usesMoney(ctx, a.Subject, a.Now.Add(-longestMonth-day))
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (r *Report) spending(ctx context.Context, account Subject, balance *model.B
 	id := account.Account().ID
 	s.Credits, err = r.DB.Credits(ctx, id, model.ListParams{Limit: maxShownCredits})
 	if err == nil && account.Plan().Prepaid && balance.Balance > 0 {
-		s.Pace, err = r.paces.get(ctx, id, func(ctx context.Context) (Pace, error) { return r.pace(ctx, account) })
+		s.Pace, err = r.paces.get(ctx, r.SlowQuery, id, func(ctx context.Context) (Pace, error) { return r.pace(ctx, account) })
 	}
 	return s, err
 }

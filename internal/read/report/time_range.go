@@ -143,9 +143,24 @@ func (r *Report) spanOfLast(length time.Duration, calendar limiter.Calendar) pos
 	return r.rangeOf(r.PeriodOfLast(length), calendar, postgres.Minutes).span()
 }
 
-// steps returns the length of a series' steps, and the start of each. Days follow the calendar, so one
+// dayZone returns the wanted zone if rows end at its midnights, and otherwise that of the range's calendar.
+func (tr timeRange) dayZone(wanted *time.Location) *time.Location {
+	isAtWholeHour := func(t time.Time) bool {
+		_, offset := t.In(wanted).Zone()
+		return time.Duration(offset)*time.Second%time.Hour == 0
+	}
+	if wanted == nil || wanted.String() == tr.calendar.Location.String() {
+		return tr.calendar.Location
+	}
+	if wanted.String() == time.UTC.String() || (tr.startGrain <= postgres.Hours && isAtWholeHour(tr.Start) && isAtWholeHour(tr.End)) {
+		return wanted
+	}
+	return tr.calendar.Location
+}
+
+// steps returns the length of a series' steps, and the start of each. Days follow the zone, so one
 // may be an hour longer or shorter.
-func (tr timeRange) steps() (length time.Duration, starts []time.Time) {
+func (tr timeRange) steps(dayZone *time.Location) (length time.Duration, starts []time.Time) {
 	for _, length = range stepLengths {
 		if length >= time.Duration(tr.startGrain) && tr.End.Sub(tr.Start) <= maxPoints*length {
 			break
@@ -155,7 +170,7 @@ func (tr timeRange) steps() (length time.Duration, starts []time.Time) {
 	for t := tr.Start; t.Before(tr.End); {
 		step := model.Period{Start: t.Truncate(length), End: t.Truncate(length).Add(length)}
 		if length == day {
-			step = model.DayAt(tr.calendar, t)
+			step = model.DayAt(limiter.Calendar{Location: dayZone}, t)
 		}
 		starts, t = append(starts, step.Start.UTC()), step.End
 	}

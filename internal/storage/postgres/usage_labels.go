@@ -78,30 +78,23 @@ func (u *UsageQuery) fromLabels(grain Grain, where string, by model.Dimension) s
 	return u.fromDetails("usage_labels_with_recent", grain, where, by) + u.endpointCondition()
 }
 
-// LabelGroup is the usage of one value of a label.
-type LabelGroup struct {
-	Label string
-	model.Group
-}
-
-// LabelGroups returns the groups of the most used labels, at most names. Each has its largest values, at
-// most values, and [model.Other] for the rest. The query must have no filters.
-func (q Queries) LabelGroups(ctx context.Context, query *UsageQuery, names, values int) ([]LabelGroup, error) {
-	rows, args := query.union(func(grain Grain, where string) []string {
-		return []string{"SELECT name, value, unit, rule, requests, amount AS cost" + query.fromLabels(grain, where, "")}
-	})
-	args["names"], args["values"] = names, values
-	return collect(ctx, q, pgx.RowToStructByPos[LabelGroup], `
-		WITH totals AS (
-			SELECT name, value, unit,`+tallyColumns+` FROM `+rows+` u GROUP BY 1, 2, 3
-		), top_names AS (
-			SELECT name FROM totals GROUP BY 1 ORDER BY sum(allowed + refused) DESC, 1 LIMIT @names
-		), ranks AS (
-			SELECT name, value, row_number() OVER (PARTITION BY name ORDER BY allowed + refused DESC, cost DESC, value) AS rank
-			FROM totals JOIN top_names USING (name) WHERE unit = ''
-		), named AS (
-			SELECT name, CASE WHEN rank <= @values THEN value ELSE '`+model.Other+`' END AS value, unit,`+summedTallies+`
-			FROM totals JOIN ranks USING (name, value) GROUP BY 1, 2, 3
+// LabelNames returns the names of the labels that a scope has used the longest in a span, at most count, sorted.
+func (q Queries) LabelNames(ctx context.Context, scope model.Scope, span Span, count int) ([]string, error) {
+	args := span.args(scope)
+	args["grain"], args["count"] = span.Grain.seconds(), count
+	const inSpan = " AND grain = @grain AND start >= @from AND start < @to"
+	stored := "SELECT DISTINCT start, name FROM usage_labels WHERE key_id = @key" + inSpan
+	if scope.KeyID == 0 {
+		// This hops through the index from one name to the next, past the rows of all their keys, values and endpoints.
+		const first = "SELECT start, name FROM usage_labels WHERE account_id = @account AND plan_id = @plan AND grain = @grain AND start < @to AND "
+		const only = " ORDER BY start, name LIMIT 1"
+		stored = "(" + first + "start >= @from" + only + ") UNION ALL SELECT following.* FROM stored, LATERAL (" +
+			first + "(start, name) > (stored.start, stored.name)" + only + ") following"
+	}
+	return collect(ctx, q, pgx.RowTo[string], `
+		WITH RECURSIVE stored AS (`+stored+`), names AS (
+			SELECT name FROM (SELECT * FROM stored UNION SELECT start, name FROM usage_recent_expanded WHERE name <> '' AND `+inScope+inSpan+`) used
+			GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT @count
 		)
-		SELECT name, value,`+groupColumns+` FROM named GROUP BY 1, 2`, args)
+		SELECT name FROM names ORDER BY 1`, args)
 }

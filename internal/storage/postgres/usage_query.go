@@ -134,11 +134,19 @@ func (q Queries) RefusalsByRule(ctx context.Context, query *UsageQuery) ([]model
 		"SELECT rule, sum(requests)::bigint FROM "+rows+" WHERE rule <> '' GROUP BY 1 HAVING sum(requests) > 0 ORDER BY 2 DESC, 1", args)
 }
 
-// Units returns the total of each unit.
-func (q Queries) Units(ctx context.Context, query *UsageQuery) (model.Units, error) {
+// UnitAmount is the total of one unit in one step. A refund can make it negative.
+type UnitAmount struct {
+	Step   int // an index of the steps
+	Unit   string
+	Amount int64
+}
+
+// UnitSeries returns the total of each unit in each step. The steps are given as for [Queries.Series].
+func (q Queries) UnitSeries(ctx context.Context, query *UsageQuery, steps []time.Time) ([]UnitAmount, error) {
 	rows, args := query.rows(unitRows, "")
-	return queryValue[model.Units](ctx, q, `
-		SELECT coalesce(jsonb_object_agg(unit, cost), '{}') FROM (SELECT unit,`+tallyColumns+` FROM `+rows+` GROUP BY 1) totals WHERE cost > 0`, args)
+	args["steps"] = steps
+	return collect(ctx, q, pgx.RowToStructByPos[UnitAmount],
+		"SELECT width_bucket(start, @steps::timestamptz[]) - 1, unit, "+capped("sum(cost)")+" FROM "+rows+" GROUP BY 1, 2", args)
 }
 
 // summedTallies sums rows of [tallyColumns].
@@ -179,14 +187,29 @@ func groupingOf(by model.Dimension) grouping {
 // Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It
 // leaves out the checks that have no value, and those whose value was not recorded.
 func (q Queries) Groups(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]model.Group, error) {
-	rows, args := query.rows(checkRows|unitRows, by)
-	args["count"] = count
+	return q.groups(ctx, query, checkRows|unitRows, by, model.MetricRequests, count)
+}
+
+// Ranking is like [Queries.Groups], but names the groups with the most of a metric. They have units only if the metric is one.
+func (q Queries) Ranking(ctx context.Context, query *UsageQuery, by model.Dimension, metric model.Metric, count int) ([]model.Group, error) {
+	if metric.Unit() == "" {
+		return q.groups(ctx, query, checkRows, by, metric, count)
+	}
+	return q.groups(ctx, query, checkRows|unitRows, by, metric, count)
+}
+
+// metricOrders sort rows of [tallyColumns]. For points and units, that is by cost.
+var metricOrders = map[model.Metric]string{model.MetricRequests: "allowed + refused DESC, ", model.MetricRefused: "refused DESC, "}
+
+func (q Queries) groups(ctx context.Context, query *UsageQuery, kinds rowKinds, by model.Dimension, metric model.Metric, count int) ([]model.Group, error) {
+	rows, args := query.rows(kinds, by)
+	args["count"], args["unit"] = count, metric.Unit()
 	group := groupingOf(by)
 	return collect(ctx, q, pgx.RowToStructByPos[model.Group], `
 		WITH totals AS (
 			SELECT `+group.id+` AS id, unit,`+tallyColumns+` FROM `+rows+` WHERE `+group.id+` IS NOT NULL GROUP BY 1, 2
 		), top AS (
-			SELECT id FROM totals WHERE unit = '' ORDER BY allowed + refused DESC, cost DESC, id LIMIT @count
+			SELECT id FROM totals WHERE unit = @unit ORDER BY `+metricOrders[metric]+`cost DESC, id LIMIT @count
 		), named AS (
 			SELECT coalesce(name, '`+model.Other+`') AS name, unit,`+summedTallies+`
 			FROM totals LEFT JOIN (SELECT id, `+group.name+` AS name FROM top) top USING (id) GROUP BY 1, 2

@@ -84,6 +84,7 @@ func (i *Instance) Peer(options ...Option) *Instance {
 	server, err := app.Open(ctx, peer.Config, app.Environment{
 		Out: peer.Out, Log: slog.New(slog.NewTextHandler(peer.Log, nil)), Now: peer.Clock.Now,
 		Passwords: auth.Passwords{Cost: bcrypt.MinCost},
+		SlowQuery: time.Hour, // A busy machine must not make a page reuse an earlier result.
 	})
 	require.NoError(i.tb, err)
 

@@ -1,0 +1,39 @@
+package page
+
+import (
+	"github.com/quotaline/quotaline/handlers/download"
+	"github.com/quotaline/quotaline/internal/read/report"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+// SelectRange sets the page's range and zone from its address. The zero subject is everyone.
+func (req *Request) SelectRange(subject report.Subject, fallback report.RangePreset) (err error) {
+	req.Range, err = req.site.Report.ParseRange(req, subject, ui.RangeParams(req.URL), fallback)
+	return err
+}
+
+// Explore loads the data for [ui.Explorer]. Call [Request.SelectRange] first.
+func (req *Request) Explore(subject report.Subject) (report.Exploration, error) {
+	return req.site.Report.Explore(req, req.Actor, subject, req.Range, ui.ExploreParams(req.URL))
+}
+
+// Activity loads the present state of a key or account.
+func (req *Request) Activity(subject report.Subject) (report.Activity, error) {
+	return req.site.Report.Activity(req, subject)
+}
+
+// DownloadUsageCSV responds with the steps of the explorer's chart, under the same range and filters.
+func (req *Request) DownloadUsageCSV(subject report.Subject) error {
+	if err := req.SelectRange(subject, report.LastHour); err != nil {
+		return err
+	}
+	selection, err := req.site.Report.Select(req, req.Actor, subject, req.Range, ui.ExploreParams(req.URL))
+	if err != nil {
+		return err
+	}
+	file, err := download.Usage(&selection, req.Range)
+	if err == nil {
+		req.Download(file)
+	}
+	return err
+}

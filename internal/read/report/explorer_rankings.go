@@ -1,0 +1,178 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+)
+
+const (
+	// maxRanked fits all of one day's endpoints.
+	maxRanked = model.MaxEndpointsPerDay + 1
+	// maxRankingQueries leaves connections for other work while slow rankings are read.
+	maxRankingQueries = 4
+)
+
+// Ranking is the usage of a selection by one dimension.
+type Ranking struct {
+	By model.Dimension
+	// Metric is the explorer's, unless the dimension is not kept by that.
+	Metric model.Metric
+	// Groups have some of the metric, the most first. They add up to Total, unless By is estimated.
+	Groups []model.Group
+	Total  model.Group
+	// Period differs from the history's where the dimension is kept by the hour or the day.
+	model.Period
+	// ReadAt is earlier than the history if the ranking is slow to read. It is zero until the first has been read.
+	ReadAt time.Time
+}
+
+// rankingKey identifies a ranking. It has no end while the range runs, since that moves every minute.
+type rankingKey struct {
+	scope      model.Scope
+	filter     string
+	by         model.Dimension
+	metric     model.Metric
+	start, end int64
+}
+
+// queryLimit lets [maxRankingQueries] run at once. The zero value is ready to use.
+type queryLimit struct {
+	once  sync.Once
+	slots chan struct{}
+}
+
+func (l *queryLimit) acquire() (release func()) {
+	l.once.Do(func() { l.slots = make(chan struct{}, maxRankingQueries) })
+	l.slots <- struct{}{}
+	return func() { <-l.slots }
+}
+
+// addRankings waits only briefly for the slow ones.
+func (r *Report) addRankings(ctx context.Context, actor model.Actor, e *Exploration, label string) (err error) {
+	hourly := r.wholeHours(e.History.timeRange.Period, e.Subject)
+	if e.Labels, err = r.DB.LabelNames(ctx, e.Subject.scope(), hourly.span(), model.MaxLabelNamesPerDay); err != nil {
+		return err
+	}
+	dimensions := r.dimensionsOf(actor, e, label)
+	rankings := make([]Ranking, len(dimensions))
+	ctx, cancel := r.withPatience(ctx)
+	defer cancel()
+	var group errgroup.Group
+	for i, by := range dimensions {
+		group.Go(func() (err error) {
+			rankings[i], err = r.ranking(ctx, &e.Selection, by, e.Metric)
+			if errors.Is(err, errNotReady) {
+				rankings[i], err = Ranking{By: by, Metric: e.Metric}, nil
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	e.Rankings = rankings
+	return err
+}
+
+func (r *Report) dimensionsOf(actor model.Actor, e *Exploration, label string) (dimensions []model.Dimension) {
+	if e.Subject.Account() == nil || e.Narrowed.Account != "" {
+		dimensions = append(dimensions, model.ByAccount)
+	}
+	if e.Subject.Key() == nil || e.Narrowed.Key != "" {
+		dimensions = append(dimensions, model.ByKey)
+	}
+	dimensions = append(dimensions, model.ByEndpoint, model.ByRule)
+	if len(e.Labels) > 0 {
+		dimensions = append(dimensions, model.ByLabel(e.labelToRank(label)))
+	}
+	// A key may be public, so its holder does not learn who else uses it.
+	isKept := e.Filter.IsEmpty() && e.History.To.After(r.Now().Add(-model.CallerRetention))
+	if isKept && actor.Role != model.RoleKeyHolder {
+		dimensions = append(dimensions, model.ByAddress, model.ByUser)
+	}
+	return dimensions
+}
+
+// labelToRank returns the label that was asked for or else, if it can, one that decides a price.
+func (e *Exploration) labelToRank(asked string) string {
+	i := slices.Index(e.Labels, asked)
+	if i < 0 && e.Subject.Account() != nil {
+		i = slices.IndexFunc(e.Labels, func(name string) bool {
+			return slices.ContainsFunc(e.Subject.Plan().Prices, func(price model.Price) bool { return price.When[name] != nil })
+		})
+	}
+	return e.Labels[max(i, 0)]
+}
+
+func (r *Report) ranking(ctx context.Context, s *Selection, by model.Dimension, metric model.Metric) (Ranking, error) {
+	h := &s.History
+	ranking := Ranking{By: by, Metric: metric, Total: model.Group{Tally: h.Tally, Units: h.Units}, Period: h.timeRange.Period, ReadAt: r.Now()}
+	only := func(name string) (Ranking, error) {
+		ranking.Groups = metric.Rank([]model.Group{{Name: name, Tally: h.Tally, Units: h.Units}})
+		return ranking, nil
+	}
+	switch {
+	case by == model.ByRule:
+		ranking.Metric = model.MetricRefused
+		for _, rule := range h.ByRule {
+			ranking.Groups = append(ranking.Groups, model.Group{Name: rule.Rule, Tally: model.Tally{Refused: rule.Refused}})
+		}
+		return ranking, nil
+	case by == model.ByAccount && s.Subject.Account() != nil:
+		return only(s.Subject.Account().Name)
+	case by == model.ByKey && s.Subject.Key() != nil:
+		return only(s.Subject.Key().Name)
+	case by.IsEstimated() && metric.Unit() != "":
+		ranking.Metric = model.MetricRequests
+	}
+	key := rankingKey{scope: s.Subject.scope(), filter: fmt.Sprintf("%q", s.Filter), by: by, metric: ranking.Metric, start: h.From.Unix()}
+	if !h.To.After(r.Now()) {
+		key.end = h.To.Unix()
+	}
+	return r.rankings.get(ctx, r.SlowQuery, key, func(ctx context.Context) (Ranking, error) {
+		defer r.rankingQueries.acquire()()
+		if by.IsEstimated() {
+			return r.readCallers(ctx, s, ranking)
+		}
+		return r.readRanking(ctx, s, ranking)
+	})
+}
+
+// readRanking fills in a ranking that has the selection's period and total.
+func (r *Report) readRanking(ctx context.Context, s *Selection, ranking Ranking) (_ Ranking, err error) {
+	tr := s.History.timeRange
+	if (Breakdown{By: ranking.By}).finestGrain() == postgres.Hours {
+		tr = r.wholeHours(tr.Period, s.Subject)
+	}
+	// The rest of the running hour has no usage yet, so it makes no difference.
+	if !tr.Start.Equal(ranking.Start) || (!tr.End.Equal(ranking.End) && !ranking.End.After(r.Now())) {
+		ranking.Period = tr.Period
+		if ranking.Total, err = r.DB.Total(ctx, s.query(tr)); err != nil {
+			return ranking, err
+		}
+	}
+	groups, err := r.DB.Ranking(ctx, s.query(tr), ranking.By, ranking.Metric, maxRanked)
+	ranking.Groups = ranking.Metric.Rank(model.FitGroups(groups, ranking.Total))
+	return ranking, err
+}
+
+func (r *Report) readCallers(ctx context.Context, s *Selection, ranking Ranking) (Ranking, error) {
+	kept := r.callersKept(ranking.Period)
+	groups, err := r.DB.TopCallers(ctx, s.Subject.scope(), ranking.By, kept)
+	ranking.Groups = ranking.Metric.Rank(groups)
+	calendar := s.Subject.calendar()
+	ranking.Period = model.Period{Start: model.DayAt(calendar, kept.Start).Start, End: model.DayAt(calendar, kept.End.Add(-time.Second)).End}
+	return ranking, err
+}
+
+// callersKept returns the part of a period for which addresses and users are kept.
+func (r *Report) callersKept(period model.Period) model.Period {
+	return model.Period{Start: model.Later(period.Start, r.Now().Add(-model.CallerRetention)), End: period.End}
+}

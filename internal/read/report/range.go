@@ -1,0 +1,153 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// RangePreset names a range that moves with the clock.
+type RangePreset string
+
+// The presets. Hours and days are whole ones, the running one included, so that breakdowns, which are
+// kept by the hour, cover the same time as totals. Without an account, a period is a calendar month.
+const (
+	LastHour    RangePreset = "1h"
+	Last24Hours RangePreset = "24h"
+	Last7Days   RangePreset = "7d"
+	Last30Days  RangePreset = "30d"
+	Last90Days  RangePreset = "90d"
+	ThisPeriod  RangePreset = "period"
+	LastPeriod  RangePreset = "last-period"
+)
+
+// RangePresets lists the presets in the order in which pages offer them.
+var RangePresets = []RangePreset{LastHour, Last24Hours, Last7Days, Last30Days, Last90Days, ThisPeriod, LastPeriod}
+
+var presetDays = map[RangePreset]int{Last7Days: 7, Last30Days: 30, Last90Days: 90}
+
+// Range is the time that a page's history covers, and the zone in which the page shows times.
+type Range struct {
+	// Preset is empty for a custom range.
+	Preset RangePreset
+	// Period ends with the current minute at the latest, unless it also starts in the future.
+	model.Period
+	// IsRunning says that the range ends with the current minute.
+	IsRunning bool
+	// Previous is what the range is compared with. While the range runs, it has run as far.
+	Previous model.Period
+	Zone     *time.Location
+	// HasBillingPeriods is false where the periods are calendar months.
+	HasBillingPeriods bool
+}
+
+// RangeParams is a [Range] as an address has it. To is not included, and Through is a last day that is.
+type RangeParams struct {
+	Preset            RangePreset
+	From, To, Through model.DateTime
+	Zone              string
+}
+
+// ParseRange resolves the range of a subject's page. Dates win over a preset, and an unknown preset gives the fallback.
+func (r *Report) ParseRange(ctx context.Context, subject Subject, params RangeParams, fallback RangePreset) (Range, error) {
+	selected := Range{Zone: subject.calendar().Location, HasBillingPeriods: subject.Account() != nil}
+	if params.Zone != "" {
+		zone, err := model.LoadZone(params.Zone)
+		if err != nil {
+			return selected, model.Invalid("", err.Error())
+		}
+		selected.Zone = zone
+	}
+	var err error
+	switch {
+	case cmp.Or(params.From, params.To, params.Through) != "":
+		selected.Period, err = r.customPeriod(params, selected.Zone)
+		selected.Previous = periodBefore(selected.Period)
+	case slices.Contains(RangePresets, params.Preset):
+		selected.Preset = params.Preset
+	default:
+		selected.Preset = fallback
+	}
+	if selected.Preset != "" {
+		selected.Period, selected.Previous, err = r.presetPeriods(ctx, subject, selected.Preset, selected.Zone)
+	}
+	if now := r.PeriodOfLast(0).End; selected.Start.Before(now) && !selected.End.Before(now) {
+		selected.Previous.End = model.Earlier(selected.Previous.End, selected.Previous.Start.Add(now.Sub(selected.Start)))
+		selected.End, selected.IsRunning = now, true
+	}
+	return selected, err
+}
+
+func (r *Report) customPeriod(params RangeParams, zone *time.Location) (model.Period, error) {
+	var problems model.Problems
+	start, err := params.From.In(zone)
+	problems.Add("from", err)
+	end, err := params.To.In(zone)
+	problems.Add("to", err)
+	lastDay, err := params.Through.In(zone)
+	problems.Add("through", err)
+	if !lastDay.IsZero() {
+		if !start.IsZero() && lastDay.Before(start) { // The two days were picked in the other order.
+			start, lastDay = lastDay, start
+		}
+		end = model.DayAt(limiter.Calendar{Location: zone}, lastDay).End
+	}
+	if end.IsZero() {
+		end = r.PeriodOfLast(0).End
+	}
+	if start.IsZero() {
+		start = end.Add(-defaultPeriod)
+	}
+	if len(problems) == 0 && !start.Before(end) {
+		return model.Period{}, model.Invalid("", "the range must start before it ends, which is now unless you choose an end")
+	}
+	return model.Period{Start: start.UTC(), End: end.UTC()}, problems.Err()
+}
+
+// presetPeriods returns the whole of a preset's period, and of the one before.
+func (r *Report) presetPeriods(ctx context.Context, subject Subject, preset RangePreset, zone *time.Location) (period, previous model.Period, err error) {
+	now := r.Now()
+	switch preset {
+	case LastHour:
+		period = r.PeriodOfLast(time.Hour)
+	case Last24Hours:
+		end := now.UTC().Truncate(time.Hour).Add(time.Hour)
+		period = model.Period{Start: end.Add(-day), End: end}
+	case ThisPeriod, LastPeriod:
+		period, err = r.periodAt(ctx, subject, zone, now)
+		if err == nil && preset == LastPeriod {
+			period, err = r.periodAt(ctx, subject, zone, period.Start.Add(-time.Second))
+		}
+		if err == nil {
+			previous, err = r.periodAt(ctx, subject, zone, period.Start.Add(-time.Second))
+		}
+		return period, previous, err
+	default:
+		today := model.DayAt(limiter.Calendar{Location: zone}, now)
+		startOfDay := func(daysFromToday int) time.Time {
+			noon := today.Start.Add(time.Duration(daysFromToday)*day + day/2)
+			return model.DayAt(limiter.Calendar{Location: zone}, noon).Start.UTC()
+		}
+		days := presetDays[preset]
+		period = model.Period{Start: startOfDay(1 - days), End: today.End.UTC()}
+		return period, model.Period{Start: startOfDay(1 - 2*days), End: period.Start}, nil
+	}
+	return period, periodBefore(period), nil
+}
+
+// periodAt returns the account's billing period that contains t or, without an account, the calendar month.
+func (r *Report) periodAt(ctx context.Context, subject Subject, zone *time.Location, t time.Time) (model.Period, error) {
+	if subject.Account() == nil {
+		month := model.MonthAt(limiter.Calendar{Location: zone}, t)
+		return model.Period{Start: month.Start.UTC(), End: month.End.UTC()}, nil
+	}
+	return r.Bills.PeriodAt(ctx, subject.Account(), t)
+}
+
+func periodBefore(period model.Period) model.Period {
+	return model.Period{Start: period.Start.Add(-period.End.Sub(period.Start)), End: period.Start}
+}

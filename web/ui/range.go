@@ -1,0 +1,128 @@
+package ui
+
+import (
+	"net/url"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
+)
+
+// The query parameters of a page's range and zone.
+const (
+	presetParam  = "range"
+	fromParam    = "from"
+	toParam      = "to"
+	throughParam = "through"
+	zoneParam    = "tz"
+)
+
+var periodParams = []string{presetParam, fromParam, toParam, throughParam}
+
+// RangeParams returns the range that an address asks for.
+func RangeParams(address *url.URL) report.RangeParams {
+	query := address.Query()
+	return report.RangeParams{
+		Preset: report.RangePreset(query.Get(presetParam)), Zone: query.Get(zoneParam),
+		From: model.DateTime(query.Get(fromParam)), To: model.DateTime(query.Get(toParam)), Through: model.DateTime(query.Get(throughParam)),
+	}
+}
+
+// presetName has a preset's label, and a phrase that can follow "in".
+type presetName struct{ label, phrase string }
+
+var (
+	presetNames = map[report.RangePreset]presetName{
+		report.LastHour:    {"Last hour", "the last hour"},
+		report.Last24Hours: {"Last 24 hours", "the last 24 hours"},
+		report.Last7Days:   {"Last 7 days", "the last 7 days"},
+		report.Last30Days:  {"Last 30 days", "the last 30 days"},
+		report.Last90Days:  {"Last 90 days", "the last 90 days"},
+		report.ThisPeriod:  {"Current billing period", "the current billing period"},
+		report.LastPeriod:  {"Previous billing period", "the previous billing period"},
+	}
+	monthNames = map[report.RangePreset]presetName{
+		report.ThisPeriod: {"Current month", "the current month"},
+		report.LastPeriod: {"Previous month", "the previous month"},
+	}
+)
+
+func (l Layout) nameOf(preset report.RangePreset) presetName {
+	if name, isMonth := monthNames[preset]; isMonth && !l.Range.HasBillingPeriods {
+		return name
+	}
+	if preset == "" {
+		return presetName{l.FormatPeriod(l.Range.Period), "the chosen range"}
+	}
+	return presetNames[preset]
+}
+
+// RangePhrase names the page's range, to follow "in": "the last 24 hours".
+func (l Layout) RangePhrase() string {
+	return l.nameOf(l.Range.Preset).phrase
+}
+
+// zoneName returns "" on a page without a range, whose times are in the viewer's zone.
+func (l Layout) zoneName() string {
+	if l.Range.Zone == nil {
+		return ""
+	}
+	return l.Range.Zone.String()
+}
+
+// FormatPeriod formats a period in the page's zone. Whole days are given by the first and the last.
+func (l Layout) FormatPeriod(period model.Period) string {
+	const day, clock = "Jan 2", "15:04"
+	start, end := period.Start.In(l.Range.Zone), period.End.In(l.Range.Zone)
+	last := end.Add(-time.Second)
+	isOneDay := start.Format(time.DateOnly) == last.Format(time.DateOnly)
+	switch areWholeDays := start.Format(clock) == "00:00" && end.Format(clock) == "00:00"; {
+	case areWholeDays && isOneDay:
+		return start.Format(day + ", 2006")
+	case areWholeDays && start.Year() == last.Year():
+		return start.Format(day) + " – " + last.Format(day+", 2006")
+	case areWholeDays:
+		return start.Format(day+", 2006") + " – " + last.Format(day+", 2006")
+	case isOneDay:
+		return start.Format(day+", "+clock) + " – " + end.Format(clock)
+	case start.Year() == end.Year():
+		return start.Format(day+", "+clock) + " – " + end.Format(day+", "+clock)
+	}
+	return start.Format(day+", 2006, "+clock) + " – " + end.Format(day+", 2006, "+clock)
+}
+
+// WithRange adds the range and zone that the page's address has to a link.
+func (l Layout) WithRange(link string) string {
+	address, err := url.Parse(link)
+	if err != nil {
+		return link
+	}
+	query, current := address.Query(), l.URL.Query()
+	for _, name := range append([]string{zoneParam}, periodParams...) {
+		if value := current.Get(name); value != "" {
+			query.Set(name, value)
+		}
+	}
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
+// WithShownRange is like [Layout.WithRange], but also names the page's default range, which the target may not share.
+func (l Layout) WithShownRange(link string) string {
+	l.URL = withParameter(l.URL, presetParam, string(l.Range.Preset))
+	return l.WithRange(link)
+}
+
+// withoutRange returns the page's first page with no range, but in the same zone.
+func (l Layout) withoutRange() *url.URL {
+	address := withParameter(l.URL, "page", "")
+	for _, name := range periodParams {
+		address = withParameter(address, name, "")
+	}
+	return address
+}
+
+// zoomedTo returns the page's address for a custom range.
+func (l Layout) zoomedTo(period model.Period) *url.URL {
+	return withParameter(withParameter(l.withoutRange(), fromParam, string(model.DateTimeOf(period.Start))), toParam, string(model.DateTimeOf(period.End)))
+}
