@@ -9,11 +9,6 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func (c console) listAccounts(req *page.Request) (page.List, error) {
-	accounts, err := c.Report.Accounts(req, req.Actor, req.ListParams())
-	return page.NewList(req, accounts, consoleui.AccountList), err
-}
-
 func (c console) showAccount(req *page.Request) (templ.Component, error) {
 	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {

@@ -8,11 +8,6 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-func (c console) listKeys(req *page.Request) (page.List, error) {
-	keys, err := c.Report.Keys(req, req.Actor, req.ListParams())
-	return page.NewList(req, keys, consoleui.KeyList), err
-}
-
 func (c console) showKey(req *page.Request) (templ.Component, error) {
 	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
 	if err != nil {

@@ -45,9 +45,11 @@ func (c console) listNetworks(req *page.Request) (page.List, error) {
 	if err != nil {
 		return page.List{}, err
 	}
-	count, err := c.Report.CountNetworks(req, req.Actor, params.Search)
-	if err != nil {
-		return page.List{}, err
+	count := int64(len(networks.Items))
+	if networks.NextOffset > 0 || params.Offset > 0 { // Counting takes a second scan.
+		if count, err = c.Report.CountNetworks(req, req.Actor, params.Search); err != nil {
+			return page.List{}, err
+		}
 	}
 	var busiest []report.BusyAddress
 	if params.Search == "" && params.Offset == 0 {

@@ -37,10 +37,28 @@ func NewList[T any](req *Request, rows report.List[T], view func(ui.Layout, ui.L
 // SearchableList registers a page with a search box and the given filters. The box uses POST, because its text
 // may be a secret. A search for a key's secret redirects to the list with the first filter applied, if it has any.
 func (r Routes) SearchableList(path string, load func(*Request) (List, error), filters ...ui.Filter) {
-	serve := func(req *Request) error {
-		req.filters = filters
-		if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
-			return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
+	r.isReadOnly = true
+	r.Get(path, serveList(load, filters))
+	r.Post(path, serveList(load, filters))
+}
+
+// LiveList registers a [Routes.SearchableList] that is also [Routes.Live].
+func (r Routes) LiveList(path string, load func(*Request) (List, error), filters ...ui.Filter) {
+	r.isReadOnly = true
+	r.live(path, serveList(load, filters), func(req *Request) (templ.Component, error) {
+		if err := req.acceptListParams(filters); err != nil {
+			return nil, err
+		}
+		list, err := load(req)
+		return list.View, err
+	})
+	r.Post(path, serveList(load, filters))
+}
+
+func serveList(load func(*Request) (List, error), filters []ui.Filter) func(*Request) error {
+	return func(req *Request) error {
+		if err := req.acceptListParams(filters); err != nil {
+			return err
 		}
 		if found, err := req.redirectIfKeySecret(); found || err != nil {
 			return err
@@ -52,21 +70,41 @@ func (r Routes) SearchableList(path string, load func(*Request) (List, error), f
 		req.gin.Header("HX-Replace-Url", list.Listing.URL.RequestURI())
 		return req.Render(http.StatusOK, list.View)
 	}
-	r.Get(path, serve)
-	r.Post(path, serve)
+}
+
+func (req *Request) acceptListParams(filters []ui.Filter) error {
+	req.filters = filters
+	if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
+		return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
+	}
+	return nil
 }
 
 // ListParams returns the filters, search text, sort order and page number that were requested.
 func (req *Request) ListParams() model.ListParams {
 	values := req.URL.Query()
-	if req.Form != nil {
-		values = url.Values{"search": req.Form.Values["search"], "sort": req.Form.Values["sort"]}
+	if req.Form != nil { // The pages of version 0.1.0 post the order too.
+		values = url.Values{"search": req.Form.Values["search"], "sort": slices.Concat(req.Form.Values["sort"], values["sort"])}
 	}
 	number, _ := strconv.Atoi(values.Get("page")) // an invalid number means the first page
 	return model.ListParams{
 		Filter: model.Filter{Plan: req.filterValue(ui.ByPlan), Account: req.filterValue(ui.ByAccount), Key: req.filterValue(ui.ByKey)},
 		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), maxPageNumber) - 1) * pageSize, Limit: pageSize,
 	}
+}
+
+// Accounts loads the requested page of the accounts, with their usage in the page's range.
+func (req *Request) Accounts() (ui.UsageList, error) {
+	params := ui.UsageListParams(req.Layout, req.ListParams())
+	rows, err := req.site.Report.AccountRows(req, req.Actor, params)
+	return ui.NewUsageList(req.URL, params, rows), err
+}
+
+// Keys is like [Request.Accounts] for the keys of an account, or of everyone.
+func (req *Request) Keys(owner report.Subject) (ui.UsageList, error) {
+	params := ui.UsageListParams(req.Layout, req.ListParams())
+	rows, err := req.site.Report.KeyRows(req, owner, params)
+	return ui.NewUsageList(req.URL, params, rows), err
 }
 
 func (req *Request) filterValue(filter ui.Filter) string {

@@ -54,7 +54,7 @@ func (req *Request) withOwner(rawURL string) string {
 }
 
 // localURLAttribute cannot match inside user-supplied text, because templ escapes quotation marks.
-var localURLAttribute = regexp.MustCompile(` (?:href|action)="/[^"]*`)
+var localURLAttribute = regexp.MustCompile(` (?:href|action|hx-post)="/[^"]*`)
 
 // withOwnerInLinks applies [Request.withOwner] to a whole page, so that no view can forget it.
 func (req *Request) withOwnerInLinks(page string) string {

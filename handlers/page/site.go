@@ -4,7 +4,7 @@
 //
 // A [Site] gives out [Routes], which has a method to register each kind of page:
 //   - [Routes.Page] only shows something, and [Routes.Live] also refreshes it with server-sent events.
-//   - [Routes.SearchableList] is a list with a search box and filters.
+//   - [Routes.SearchableList] is a list with a search box and filters, and [Routes.LiveList] also refreshes it.
 //   - [Routes.Form] is a page that consists of one form, described by a [FormPage].
 //   - [Routes.Action] is a POST that makes a change, such as from a [ui.PostButton].
 //   - [Routes.Get] and [Routes.Post] take handlers that write their own response.
@@ -90,6 +90,8 @@ type Routes struct {
 	site *Site
 	// guard is nil for pages that need no session.
 	guard func(model.Actor) error
+	// isReadOnly is set where a POST changes nothing, and so does not count against a visitor's changes.
+	isReadOnly bool
 }
 
 // Public returns the routes that anyone may use.
@@ -121,7 +123,11 @@ func (r Routes) newRequest(ctx context.Context, c *gin.Context) (*Request, error
 		return req, errSignedOut
 	}
 	req.Actor = actor
-	return req, cmp.Or(req.checkOwner(), r.guard(actor), r.site.Auth.Throttle(ctx, actor, c.Request.Method))
+	method := c.Request.Method
+	if r.isReadOnly {
+		method = http.MethodGet
+	}
+	return req, cmp.Or(req.checkOwner(), r.guard(actor), r.site.Auth.Throttle(ctx, actor, method))
 }
 
 // Get registers a GET handler that writes its own response, unless it returns an error.

@@ -33,7 +33,11 @@ func IsStream(r *http.Request) bool {
 // Live registers a page that can also be streamed from the same URL. The stream checks the
 // session again for every event.
 func (r Routes) Live(path string, load func(*Request) (templ.Component, error)) {
-	fullPage := r.handler(renderView(load))
+	r.live(path, renderView(load), load)
+}
+
+func (r Routes) live(path string, serve func(*Request) error, load func(*Request) (templ.Component, error)) {
+	fullPage := r.handler(serve)
 	r.site.pages.GET(path, func(c *gin.Context) {
 		if !IsStream(c.Request) {
 			fullPage(c)

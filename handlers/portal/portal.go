@@ -49,7 +49,7 @@ func Register(router *gin.Engine, services page.Services) {
 	}
 
 	customers := site.Authorized(func(actor model.Actor) error { return actor.MayManage(actor.Scope.AccountID) })
-	customers.Page("/keys", p.listKeys)
+	customers.LiveList("/keys", p.listKeys)
 	customers.Page("/credits", listCredits)
 	customers.Page("/events", p.listEvents)
 	customers.Live("/plan", p.showPlans)

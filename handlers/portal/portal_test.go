@@ -65,7 +65,7 @@ func TestRevokingAndCreatingMintsNoAllowance(t *testing.T) {
 	customer.Post("/portal/keys/main/revoke").Expect(http.StatusSeeOther)
 
 	q.Clock.Advance(time.Hour)
-	assert.Contains(t, customer.Get("/portal/keys").Text(), "keeps its place until its limits have run out")
+	assert.Contains(t, customer.Get("/portal/keys").Text(), "counts until its limits have reset")
 	customer.Post("/portal/new-key", "name", "second").Expect(http.StatusConflict)
 	q.Clock.Advance(time.Second)
 	customer.Post("/portal/new-key", "name", "second", "budget", "1,500", "expires_at", "2020-01-01").Expect(http.StatusOK)

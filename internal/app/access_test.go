@@ -58,7 +58,7 @@ var expectations = []struct {
 		GET /api/v1/usage`},
 	{[]string{holder, stranger}, `GET /portal  GET /portal/usage.csv`},
 	{[]string{stranger}, `
-		GET /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
+		GET /portal/keys  POST /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
 		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
 	// These routes need a valid link.
 	{nil, `POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},

@@ -61,6 +61,8 @@ type Balance struct {
 	Degraded bool     `json:"degraded,omitempty" doc:"True if Redis could not supply the balance, so that spent is from the latest checkpoint"`
 	// Credits counts the entries.
 	Credits int64 `json:"-"`
+	// LatestCredit is the amount of the latest entry that is not a correction.
+	LatestCredit int64 `json:"-"`
 }
 
 // StoredBalance is what Postgres has of an account's balance.
@@ -78,7 +80,10 @@ type StoredBalance struct {
 // WithLive returns the account's balance by the limiter's figures, or by the stored ones if it has none.
 func (s *StoredBalance) WithLive(live *limiter.Balance, account *Account, currency Currency) Balance {
 	const lowShare = 5
-	b := Balance{Granted: s.Granted, Spent: s.Charged - s.Refunded, Low: s.LatestCredit / lowShare, Currency: currency, Credits: s.Credits}
+	b := Balance{
+		Granted: s.Granted, Spent: s.Charged - s.Refunded, Low: s.LatestCredit / lowShare, Currency: currency,
+		Credits: s.Credits, LatestCredit: s.LatestCredit,
+	}
 	if live != nil {
 		b.Granted, b.Spent = live.Granted, live.Spent()
 	}

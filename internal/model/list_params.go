@@ -5,8 +5,10 @@ type ListParams struct {
 	Filter
 	Search string // Every word must occur in a name, ignoring case.
 	Sort   string // An unknown order selects the list's default order.
-	Offset int
-	Limit  int // 0 means no limit.
+	// Reverse turns the order around, in the lists of accounts and keys.
+	Reverse bool
+	Offset  int
+	Limit   int // 0 means no limit.
 }
 
 // Filter selects the rows that belong to the named plan, account or key. Names must match exactly,

@@ -8,7 +8,7 @@
   const idleTimeoutMs = 12000;
   const retryDelayMs = 1500;
   const notice = Object.assign(document.createElement("p"), { id: "stalled", className: "notice bad", role: "alert" });
-  let source, timer;
+  let source, timer, streamedURL;
 
   function show(state) {
     if (label.dataset.state === state) return;
@@ -64,14 +64,18 @@
       return false;
     }
     if (current.localName === "details") fresh.open = current.open; // What the viewer has opened stays open.
-    return !current.matches?.("#stream-state, [data-copy], .range-picker[open]");
+    return !current.matches?.("#stream-state, #list-search, [data-copy], .range-picker[open]");
   }
 
-  // A hidden tab closes its stream, because browsers allow only six connections per host.
+  // A hidden tab closes its stream, because browsers allow only six connections per host. So does a
+  // list whose search is kept out of the URL, since the stream would bring back all the rows.
+  const urlToStream = () => (document.hidden || document.querySelector("[data-pause-stream]") ? null : location.href);
+
   function connect() {
     disconnect();
-    if (document.hidden) return show("paused");
-    source = new EventSource(location.href);
+    streamedURL = urlToStream();
+    if (!streamedURL) return show("paused");
+    source = new EventSource(streamedURL);
     source.addEventListener("page", update);
     source.onerror = onLost;
     source.addEventListener("stalled", onStalled);
@@ -83,6 +87,7 @@
   }
 
   document.addEventListener("visibilitychange", connect);
+  document.addEventListener("htmx:afterSwap", () => urlToStream() !== streamedURL && connect());
   // Navigating away must not show "Connection lost". If the navigation is cancelled, reconnect.
   addEventListener("beforeunload", () => {
     disconnect();

@@ -340,7 +340,7 @@ func busiestAddresses(layout ui.Layout, busiest []report.BusyAddress) templ.Comp
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<thead><tr><th>Address</th><th class=\"number\">Requests</th><th class=\"number wide-only\">Refused (429)</th><th><span class=\"unseen\">Block</span></th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<thead><tr><th>Address</th><th class=\"number\">Requests</th><th class=\"number wide-only\">Rate limited (429)</th><th><span class=\"unseen\">Block</span></th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

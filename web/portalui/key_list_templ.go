@@ -12,20 +12,19 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// placesTaken is empty where only operators create keys, because max_keys does not bind them.
-func placesTaken(count model.KeyCount) string {
+// keysUsed is nil where only operators create keys, because max_keys does not bind them.
+func keysUsed(count model.KeyCount) templ.Component {
 	if count.HasLabelledKey {
-		return ""
+		return nil
 	}
-	return ui.Number(count.Active+count.StillCounted) + " of " + ui.Count(count.Max, "place") + " taken. "
+	return ui.Text(ui.Number(count.Active+count.StillCounted) + " of " + ui.Count(count.Max, "key") + " used")
 }
 
 // KeyList is the page that lists the account's keys and how many more it may create.
-func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, count model.KeyCount, currency model.Currency) templ.Component {
+func KeyList(layout ui.Layout, keys ui.UsageList, count model.KeyCount) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -66,6 +65,10 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, cou
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				templ_7745c5c3_Err = ui.RangePicker(layout).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				if !count.AtLimit() {
 					templ_7745c5c3_Err = ui.LinkButton("new", "primary", "New key", NewKey).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
@@ -74,7 +77,7 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, cou
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Keys", nil, ui.Text(placesTaken(count)+"Figures are for the last 24 hours.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Keys", ui.LiveIndicator(), keysUsed(count)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -97,12 +100,12 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, cou
 					return templ_7745c5c3_Err
 				}
 			} else if count.AtLimit() {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p id=\"full\" class=\"notice\"><strong>Every place is taken.</strong> ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p id=\"full\" class=\"notice\"><strong>Key limit reached.</strong> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if count.StillCounted > 0 {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "A revoked or expired key keeps its place until its limits have run out. The next is free from")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "A revoked or expired key counts until its limits have reset. The next one stops counting on")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -115,7 +118,7 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, cou
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "To replace a secret, open its key and choose Rotate: that needs no place.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "To replace a secret, open its key and choose Rotate, which needs no new key.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -124,25 +127,7 @@ func KeyList(layout ui.Layout, listing ui.Listing, keys []report.KeySummary, cou
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-				if !templ_7745c5c3_IsBuffer {
-					defer func() {
-						templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-						if templ_7745c5c3_Err == nil {
-							templ_7745c5c3_Err = templ_7745c5c3_BufErr
-						}
-					}()
-				}
-				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.KeyTable(keys, false, currency, KeyURL).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-				return nil
-			})
-			templ_7745c5c3_Err = ui.Results(listing, len(keys), ui.EmptyState("No keys yet", "A key is the secret that your program sends with each request.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.KeyList(layout, keys, KeyURL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -37,11 +37,34 @@ type Listing struct {
 // NewListing describes the requested page of a list. The search text goes into the URL only if it
 // matched something: it then consists of stored names, whereas other text could be a secret.
 func NewListing[T any](address *url.URL, params model.ListParams, list report.List[T]) Listing {
+	return newListing(address, params, len(list.Items) > 0, list.NextOffset > 0)
+}
+
+func newListing(address *url.URL, params model.ListParams, hasMatches, hasNext bool) Listing {
 	search := params.Search
-	if len(list.Items) == 0 && params.Offset == 0 {
+	if !hasMatches && params.Offset == 0 {
 		search = ""
 	}
-	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", params.Sort), ListParams: params, HasNext: list.NextOffset > 0}
+	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", params.Sort), ListParams: params, HasNext: hasNext}
+}
+
+// isSearchInURL is false if the URL leaves out the search text, and so would load other rows.
+func (l Listing) isSearchInURL() bool {
+	return l.URL.Query().Get("search") == l.Search
+}
+
+// isNarrowed reports whether a search, a filter or a later page may be why there are no rows.
+func (l Listing) isNarrowed() bool {
+	return l.Search != "" || l.Offset > 0 || len(l.filters()) > 0
+}
+
+// unfilteredURL is the URL of the whole list, in the same order and range.
+func (l Listing) unfilteredURL() string {
+	address := l.URL
+	for _, name := range []string{"search", showParam, string(ByPlan), string(ByAccount), string(ByKey)} {
+		address = withParameter(address, name, "")
+	}
+	return WithQuery(address, "page", "")
 }
 
 // WithQuery returns the URL of a list's first page with one parameter set, or removed if it is empty.
@@ -67,9 +90,9 @@ func (l Listing) pageURL(number int) string {
 	return WithQuery(l.URL, "page", strconv.Itoa(number))
 }
 
-// searchURL is the URL that the search box posts to. It keeps only the list's filters.
+// searchURL is the URL that the search box posts to.
 func (l Listing) searchURL() string {
-	return WithQuery(withParameter(l.URL, "sort", ""), "search", "")
+	return WithQuery(l.URL, "search", "")
 }
 
 type activeFilter struct {

@@ -63,6 +63,18 @@ func (c *Catalog) Warnings() (warnings []model.Warning) {
 	return warnings
 }
 
+// HasPrepaidPlan reports whether any plan is prepaid.
+func (c *Catalog) HasPrepaidPlan() bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, p := range c.plans {
+		if p.Prepaid {
+			return true
+		}
+	}
+	return false
+}
+
 // limitChanges returns how the limits of a plan will change as overrides expire.
 func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (changes []limiter.LimitChange) {
 	active, next := model.ActiveOverrides(overrides, now)

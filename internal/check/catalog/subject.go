@@ -76,6 +76,17 @@ func (c *Catalog) ByScope(scope model.Scope) (Subject, bool) {
 	return c.subject(c.accounts[scope.AccountID], k)
 }
 
+// ByKeyID is like [Catalog.ByScope] for a key whose account is not known.
+func (c *Catalog) ByKeyID(id int64) (Subject, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	k := c.keys.byID(id)
+	if k == nil {
+		return Subject{}, false
+	}
+	return c.subject(c.accounts[k.accountID], k)
+}
+
 // TokenActor returns the actor of the token with that hash, or the zero Actor if there is none.
 func (c *Catalog) TokenActor(hash model.Hash) model.Actor {
 	c.mu.RLock()

@@ -38,6 +38,7 @@ type BusyAddress struct {
 }
 
 // BusiestAddresses returns the addresses with the most checks on the days that overlap the last 24 hours.
+// That reads everyone's addresses, so the estimates may come from the cache. Their actions are current.
 func (r *Report) BusiestAddresses(ctx context.Context, actor model.Actor) ([]BusyAddress, error) {
 	if err := actor.MayView(); err != nil {
 		return nil, err
@@ -45,11 +46,14 @@ func (r *Report) BusiestAddresses(ctx context.Context, actor model.Actor) ([]Bus
 	if err := r.Catalog.Sync(ctx); err != nil { // A block that was made through another instance must show.
 		return nil, err
 	}
-	groups, err := r.DB.TopCallers(ctx, model.Scope{}, model.ByAddress, r.PeriodOfLast(24*time.Hour))
+	groups, err := r.busiestAddresses.get(ctx, r.SlowQuery, struct{}{}, func(ctx context.Context) ([]model.Group, error) {
+		groups, err := r.DB.TopCallers(ctx, model.Scope{}, model.ByAddress, r.PeriodOfLast(24*time.Hour))
+		model.SortGroups(groups)
+		return groups, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	model.SortGroups(groups)
 	var busiest []BusyAddress
 	for _, group := range groups[:min(len(groups), maxBusiestAddresses)] {
 		cidr, err := model.ParseCIDR(group.Name)

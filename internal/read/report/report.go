@@ -38,6 +38,8 @@ type Report struct {
 	paces             keyedCache[int64, Pace]
 	rankings          keyedCache[rankingKey, Ranking]
 	rankingQueries    queryLimit
+	listScores        keyedCache[scoresKey, map[int64]float64]
+	busiestAddresses  keyedCache[struct{}, []model.Group]
 	brand             atomic.Pointer[Brand]
 	// exportMu lets one export run at a time, because each needs memory for every account.
 	exportMu sync.Mutex

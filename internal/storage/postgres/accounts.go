@@ -47,21 +47,36 @@ var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_i
 // Accounts lists the accounts whose name, display name, external ID or plan matches the search, filtered
 // by plan, by account and by external ID. The order is by name, unless params.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.Account, error) {
-	if params.ExternalID != sanitizeText(params.ExternalID) { // No stored ID has such bytes.
-		return nil, nil
-	}
-	search := parseSearch(params)
-	matched, err := q.matchAccentedAccounts(ctx, search)
+	clauses, args, err := q.listedAccounts(ctx, now, params)
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, q, scanAccount, selectAccounts+`
-		LEFT JOIN billing_totals b ON b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
-		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7)
-			AND (`+accountMatches("$1", "$3")+` OR a.plan_id = $6 OR a.external_id = $8 OR `+likeAll("lower(a.external_id)", "$1")+`)
-		ORDER BY `+accountOrders[params.Sort]+"lower(a.name)"+limitClause(params),
-		search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),
-		params.ExternalID, sanitizeText(strings.TrimSpace(params.Search)))
+	return collect(ctx, q, scanAccount, selectAccounts+clauses, args...)
+}
+
+// AccountIDs returns the ids of [Queries.Accounts].
+func (q Queries) AccountIDs(ctx context.Context, now time.Time, params model.ListParams) ([]int64, error) {
+	clauses, args, err := q.listedAccounts(ctx, now, params)
+	if err != nil {
+		return nil, err
+	}
+	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT a.id FROM accounts a "+clauses+")", args...)
+}
+
+// listedAccounts returns the SQL that follows the table of accounts aliased a, and its arguments.
+func (q Queries) listedAccounts(ctx context.Context, now time.Time, params model.ListParams) (clauses string, args []any, _ error) {
+	search := parseSearch(params)
+	matched, err := q.matchAccentedAccounts(ctx, search)
+	externalID := sanitizeText(params.ExternalID)
+	isStorable := externalID == params.ExternalID // No stored ID has the bytes that were replaced.
+	return `LEFT JOIN billing_totals b ON $10 AND b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
+		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7) AND $9
+			AND (` + accountMatches("$1", "$3") + ` OR a.plan_id = $6 OR a.external_id = $8 OR ` + likeAll("lower(a.external_id)", "$1") + `)` +
+			orderClause(accountOrders[params.Sort]+"lower(a.name)", params) + limitClause(params),
+		[]any{
+			search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),
+			externalID, sanitizeText(strings.TrimSpace(params.Search)), isStorable, params.Sort == "cost",
+		}, err
 }
 
 // accountMatches returns the SQL condition that the account aliased a matches a search. Its arguments

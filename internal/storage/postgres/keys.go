@@ -100,10 +100,39 @@ func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey,
 		order = " ORDER BY k.id DESC"
 	}
 	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
-	return collect(ctx, q, scanInto(fields), selectOwnedKeys+`WHERE k.id = ANY(ARRAY(
-		SELECT id FROM keys k WHERE (cardinality($1::text[]) = 0 OR `+likeAll("path || "+searchedHint, "$1")+`)
-			AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`+order+limitClause(params)+"))"+order,
-		parseKeySearch(params).patterns(), foldFilter(params.Account), foldFilter(params.Key))
+	return collect(ctx, q, scanInto(fields),
+		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k"+listedKeys+order+limitClause(params)+"))"+order, listedKeysArgs(params)...)
+}
+
+// listedKeys takes [listedKeysArgs].
+var listedKeys = " WHERE (cardinality($1::text[]) = 0 OR " + likeAll("path || "+searchedHint, "$1") + `)
+	AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`
+
+func listedKeysArgs(params model.ListParams) []any {
+	return []any{parseKeySearch(params).patterns(), foldFilter(params.Account), foldFilter(params.Key)}
+}
+
+// KeyIDs returns the ids of [Queries.Keys]. It can also sort by "plan".
+func (q Queries) KeyIDs(ctx context.Context, params model.ListParams) ([]int64, error) {
+	join, order := "", "k.path"
+	switch params.Sort {
+	case "newest":
+		order = "k.id DESC"
+	case "plan":
+		join, order = " JOIN accounts a ON a.id = k.account_id", "a.plan_id, k.path"
+	}
+	return queryValue[[]int64](ctx, q,
+		"SELECT ARRAY(SELECT k.id FROM keys k"+join+listedKeys+orderClause(order, params)+limitClause(params)+")", listedKeysArgs(params)...)
+}
+
+// KeyIDsOf returns the ids of [Queries.KeysOf] for one account. It can also sort by "newest".
+func (q Queries) KeyIDsOf(ctx context.Context, accountID int64, params model.ListParams) ([]int64, error) {
+	order := "revoked_at IS NOT NULL, lower(name)"
+	if params.Sort == "newest" {
+		order = "id DESC"
+	}
+	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT id FROM keys WHERE account_id = $1 AND lower(name) || "+searchedHint+" LIKE ALL($2)"+
+		orderClause(order, params)+limitClause(params)+")", accountID, parseKeySearch(params).patterns())
 }
 
 // KeyWithSecret is a key with the hash of one of its current or former secrets.

@@ -90,6 +90,19 @@ func likePatterns(words []string) []string {
 	return column(words, func(word *string) string { return "%" + likeEscapes.Replace(*word) + "%" })
 }
 
+// orderClause sorts by terms that are separated by commas, each the other way round if the list is reversed.
+func orderClause(order string, p model.ListParams) string {
+	terms := strings.Split(order, ", ")
+	for i, term := range terms {
+		if ascending, isDescending := strings.CutSuffix(term, " DESC"); p.Reverse && isDescending {
+			terms[i] = ascending
+		} else if p.Reverse {
+			terms[i] += " DESC"
+		}
+	}
+	return " ORDER BY " + strings.Join(terms, ", ")
+}
+
 func limitClause(p model.ListParams) string {
 	return fmt.Sprintf(" LIMIT nullif(%d, 0) OFFSET %d", p.Limit, p.Offset)
 }

@@ -25,7 +25,7 @@ func TestManagingAnAccount(t *testing.T) {
 	tab.WaitText("tbody th", "other-49")
 	tab.Type(`[name="search"]`, "OTHER-1")
 	tab.WaitText("tbody th", "other-10")
-	tab.Choose(`[name="sort"]`, "newest")
+	tab.Follow("#sort-newest")
 	tab.WaitText("tbody th", "other-19")
 	tab.CheckAccessibility("accounts")
 	tab.Type(`[name="search"]`, "nobody")

@@ -84,7 +84,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	customer.Follow("#submit")
 	holder.WaitText("h1", "See your usage")
 	openSection(customer, "/portal/keys")
-	customer.WaitContains("#full", "keeps its place", "Rotate")
+	customer.WaitContains("#full", "Key limit reached", "counts until", "Rotate")
 	customer.WaitGone("#new")
 	customer.CheckAccessibility("portal-keys")
 }

@@ -1,0 +1,122 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/storage/postgres"
+	"github.com/quotaline/quotaline/internal/wire"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// nearShare is the share of a quota from which [Meter.NearLimit] holds.
+const nearShare = 0.8
+
+// FullestQuota is the meter of the one counter that stands for an account's or key's quotas. It has no description.
+type FullestQuota struct {
+	Meter
+	// keyID is the key that the counter belongs to, if any. On an account, Meter.Key is its name.
+	keyID int64
+}
+
+// UsedShare returns how much of the allowance is used, which is all of it if the limit is 0.
+func (q *FullestQuota) UsedShare() float64 {
+	if q.Allowance() == 0 && (q.Standing.Used > 0 || !q.Rule.IsUncapped()) {
+		return 1
+	}
+	return max(q.Share(), 0)
+}
+
+func (q *FullestQuota) isNear() bool {
+	return q != nil && q.UsedShare() >= nearShare
+}
+
+// urgency is the used share, except that a quota without a cap yields to any that is about to refuse.
+func (q *FullestQuota) urgency() float64 {
+	switch {
+	case q == nil:
+		return -1
+	case q.Rule.IsUncapped():
+		return min(q.UsedShare(), nearShare)
+	}
+	return q.UsedShare()
+}
+
+// fullestQuota chooses among a subject's enforced quotas and budgets, or returns nil if it has none. A key's own
+// say more about it than those that it shares with its account, so they win unless a shared one is near its limit.
+func (r *Report) fullestQuota(subject Subject, counters []postgres.QuotaCounter, now time.Time) *FullestQuota {
+	var own, shared *FullestQuota
+	keyID, labels := subject.scope().KeyID, subject.labels()
+	for _, rule := range subject.found.Rules(now) {
+		isQuota := isQuotaPer(&rule, limiter.PerAccount) || isQuotaPer(&rule, limiter.PerKey)
+		if !isQuota || rule.When.Excludes(labels) {
+			continue
+		}
+		fullest := &own
+		if keyID != 0 && rule.Per == limiter.PerAccount {
+			fullest = &shared
+		}
+		for _, counter := range countersOfRule(&rule, keyID, labels, counters) {
+			if quota := newFullestQuota(&rule, counter); quota.urgency() > (*fullest).urgency() {
+				*fullest = quota
+			}
+		}
+	}
+	if own == nil || (shared.isNear() && shared.urgency() > own.urgency()) {
+		return shared
+	}
+	if key, exists := r.Catalog.ByKeyID(own.keyID); exists && keyID == 0 {
+		own.Key = key.KeyName()
+	}
+	return own
+}
+
+// countersOfRule returns the counters that a key, or with keyID 0 an account, has of a rule. Empty ones come
+// last, and stand in for those that have never been used.
+func countersOfRule(rule *model.Rule, keyID int64, labels model.Labels, all []postgres.QuotaCounter) (counters []postgres.QuotaCounter) {
+	fixed, isFixed := labels[rule.By]
+	for _, counter := range all {
+		isOfRule := strings.EqualFold(counter.Rule, rule.Name) && counter.Window == rule.Window && counter.Per == rule.Per
+		isOwn := keyID == 0 || rule.Per == limiter.PerAccount || counter.KeyID == keyID
+		if isOfRule && isOwn && (rule.By != "" || counter.Value == "") && (!isFixed || counter.Value == fixed) {
+			counters = append(counters, counter)
+		}
+	}
+	counters = append(counters, postgres.QuotaCounter{Value: fixed})
+	if rule.Limit == 0 && !isFixed {
+		for _, value := range slices.Sorted(maps.Keys(rule.Limits)) {
+			counters = append(counters, postgres.QuotaCounter{Value: value})
+		}
+	}
+	return counters
+}
+
+// newFullestQuota returns nil for a limit of 0 that only forbids some routes or labels, since nothing has run out.
+func newFullestQuota(rule *model.Rule, counter postgres.QuotaCounter) *FullestQuota {
+	ofValue := rule.ForValue(counter.Value)
+	if ofValue.Limit == 0 && (rule.By != "" || len(rule.When) > 0 || len(rule.Routes) > 0) {
+		return nil
+	}
+	standing := &wire.Standing{Limit: ofValue.Limit, Used: counter.Used, Remaining: max(ofValue.Limit-counter.Used, 0)}
+	return &FullestQuota{Meter: Meter{Rule: ofValue, Standing: standing, Label: model.Label{Name: rule.By, Value: counter.Value}}, keyID: counter.KeyID}
+}
+
+// quotaCounters returns the standings in the form of saved counters.
+func (r *reading) quotaCounters(now time.Time) (counters []postgres.QuotaCounter) {
+	for _, rule := range r.owner.found.Rules(now) {
+		for _, standing := range r.standings {
+			if standing.Name != rule.Name {
+				continue
+			}
+			counter := postgres.QuotaCounter{Rule: rule.Name, Value: standing.Label, Window: rule.Window, Per: rule.Per, Used: standing.Used}
+			if rule.Per == limiter.PerKey {
+				counter.KeyID = r.owner.scope().KeyID
+			}
+			counters = append(counters, counter)
+		}
+	}
+	return counters
+}
