@@ -17,7 +17,8 @@ import (
 const lowBalanceField = "low_balance"
 
 func listCredits(req *page.Request) (templ.Component, error) {
-	return req.CreditList(req.Param("account"), consoleui.AccountBreadcrumbs(req.Param("account")))
+	account := req.Param("account")
+	return req.CreditList(account, append(consoleui.AccountBreadcrumbs(account), ui.Link{Label: "Billing", URL: consoleui.BillingTab.URL(account)}))
 }
 
 func (c console) addCredit(req *page.Request, subject report.Subject) (page.FormPage, error) {
@@ -40,7 +41,7 @@ func (c console) addCredit(req *page.Request, subject report.Subject) (page.Form
 			id := cmp.Or(strings.TrimSpace(form.Get("id")), "console-"+strings.ToLower(rand.Text()))
 			input := model.CreditInput{ID: id, Amount: currency.Typed(form.Get("amount")), Note: form.Get("note")}
 			credit, added, err := c.Control.AddCredit(req, req.Actor, subject.Account().Name, input)
-			return page.Result{Next: consoleui.AccountURL(subject.Account().Name), Message: creditMessage(currency, credit, added)}, err
+			return page.Result{Message: creditMessage(currency, credit, added)}, err
 		},
 	}, err
 }

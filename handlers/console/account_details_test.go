@@ -19,7 +19,7 @@ func storedAcme(q *apptest.Instance) model.Account {
 func TestCustomerDetailsAsPeopleTypeThem(t *testing.T) {
 	q := start(t)
 	admin := q.SignIn("admin")
-	assert.Zero(t, admin.Get(acmePage).Find("#customer, #next-plan").Length())
+	assert.NotRegexp(t, "External id|Email addresses|Metadata|The plan changes", admin.Get(acmePage+"/settings").Text())
 	admin.Send(admin.Get(acmePage+"/edit").Form("#submit", "external_id", " cus_1 ",
 		"emails", `a@example.com B@example.com; "Doe, Jo" <jo@example.com>, Al Li <al@example.com>,`,
 		"metadata", "crm:4711\r\n\r\n site = https://example.com/?a=<b>\r\n")).Expect(http.StatusSeeOther)
@@ -28,7 +28,7 @@ func TestCustomerDetailsAsPeopleTypeThem(t *testing.T) {
 	assert.Equal(t, "cus_1", account.ExternalID)
 	assert.Equal(t, []string{"a@example.com", "b@example.com", "jo@example.com", "al@example.com"}, account.Emails)
 	assert.Equal(t, model.Metadata{"crm": "4711", "site": "https://example.com/?a=<b>"}, account.Metadata)
-	assert.Regexp(t, `(?s)cus_1.*jo@example.com.*site: https://example.com/\?a=<b>`, admin.Get(acmePage).Find("#customer").Text())
+	assert.Regexp(t, `(?s)cus_1.*jo@example.com.*site: https://example.com/\?a=<b>`, admin.Get(acmePage+"/settings").Find("#customer").Text())
 
 	for _, c := range []struct{ field, value, want string }{
 		{"external_id", "cus_1", `The account "acme" has`},

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -17,8 +18,9 @@ import (
 // maxPlanOptions limits the plan drop-down. With more plans than this, it becomes a text field.
 const maxPlanOptions = 200
 
-// withAccount loads the account in the path for build, and sets the form's breadcrumbs and target.
-func (c console) withAccount(build func(*page.Request, report.Subject) (page.FormPage, error)) func(*page.Request) (page.FormPage, error) {
+// withAccount loads the account in the path for build, and sets the form's breadcrumbs and target. Unless its
+// result names a page, the form leads to [returnURL].
+func (c console) withAccount(tab consoleui.AccountTab, build func(*page.Request, report.Subject) (page.FormPage, error)) func(*page.Request) (page.FormPage, error) {
 	return func(req *page.Request) (page.FormPage, error) {
 		account, err := c.Report.Subject(req, req.Actor, subjectName(req))
 		if err != nil {
@@ -26,7 +28,13 @@ func (c console) withAccount(build func(*page.Request, report.Subject) (page.For
 		}
 		formPage, err := build(req, account)
 		formPage.Breadcrumbs = consoleui.AccountBreadcrumbs(account.Account().Name)
-		formPage.TargetID = fmt.Sprint(account.Account().ID)
+		formPage.TargetID, formPage.CancelURL = fmt.Sprint(account.Account().ID), returnURL(req, tab)
+		submit := formPage.OnSubmit
+		formPage.OnSubmit = func(form *ui.Form) (page.Result, error) {
+			result, err := submit(form)
+			result.Next = cmp.Or(result.Next, formPage.CancelURL)
+			return result, err
+		}
 		return formPage, err
 	}
 }
@@ -117,7 +125,11 @@ func (c console) editAccount(req *page.Request, subject report.Subject) (page.Fo
 			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {
 				err = requireConfirmation(form, &unreviewed.Effects)
 			}
-			return page.Result{Next: consoleui.AccountURL(saved.Name), Message: "The account is saved."}, err
+			result := page.Result{Message: "The account is saved."}
+			if saved.Name != account.Name { // The page that opened the form has the former name in its address.
+				result.Next = consoleui.SettingsTab.URL(saved.Name)
+			}
+			return result, err
 		},
 	}
 	addLowBalance(&formPage, subject, currency)
@@ -136,8 +148,8 @@ func requireConfirmation(form *ui.Form, effects *model.Effects) error {
 }
 
 func (c console) setSuspended(req *page.Request, suspended bool, message string) (page.Result, error) {
-	saved, _, err := c.Control.UpdateAccount(req, req.Actor, req.Param("account"), model.AccountChange{Suspended: model.Present(suspended)}, "")
-	return page.Result{Next: consoleui.AccountURL(saved.Name), Message: message}, err
+	_, _, err := c.Control.UpdateAccount(req, req.Actor, req.Param("account"), model.AccountChange{Suspended: model.Present(suspended)}, "")
+	return page.Result{Next: returnURL(req, consoleui.SettingsTab), Message: message}, err
 }
 
 func (c console) suspendAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {

@@ -76,7 +76,7 @@ func (c console) addOverride(req *page.Request, subject report.Subject) (page.Fo
 					problems[i].Field = "amount"
 				}
 			}
-			return page.Result{Next: consoleui.AccountURL(account.Name), Message: "You added the override."}, err
+			return page.Result{Message: "You added the override."}, err
 		},
 	}, nil
 }
@@ -93,32 +93,7 @@ func (c console) removeOverride(req *page.Request) (page.Result, error) {
 	rule := account.Overrides[i].Rule
 	change := model.AccountChange{Overrides: model.Present(model.OverrideInputs(slices.Delete(account.Overrides, i, i+1), &model.Plan{}))}
 	_, _, err = c.Control.UpdateAccount(req, req.Actor, account.Name, change, control.Precondition(model.ETag(account.Revision)))
-	return page.Result{Next: consoleui.AccountURL(account.Name), Message: "You removed an override of " + rule + "."}, err
-}
-
-func (c console) topUp(req *page.Request) (page.Result, error) {
-	account, err := c.Report.Subject(req, req.Actor, subjectName(req))
-	if err != nil {
-		return page.Result{}, err
-	}
-	form, plan := req.Form, account.Plan()
-	topUp := model.TopUp{Rule: form.Get("rule"), Label: form.Get("label")}
-	measure := plan.Measure(topUp.Rule, plan.Currency)
-	amount := form.Measured("amount", measure)
-	if err := form.Problems.Err(); err != nil {
-		return page.Result{}, err
-	}
-	topUp.Amount = model.AmountTextOf(amount)
-	_, err = c.Control.TopUp(req, req.Actor, account.Account().Name, topUp, "")
-	message := "You added " + describe.Quantity(measure, amount) + " to the quota " + topUp.Rule + " for this period"
-	if rule := plan.Rule(topUp.Rule); rule != nil && rule.By != "" {
-		whom := "every " + describe.Unit(rule.By)
-		if topUp.Label != "" {
-			whom = ui.LabelName(model.Label{Name: rule.By, Value: topUp.Label})
-		}
-		message += ", for " + whom
-	}
-	return page.Result{Next: req.SafeURL(form.Get("next")), Message: message + "."}, err
+	return page.Result{Next: returnURL(req, consoleui.LimitsTab), Message: "You removed an override of " + rule + "."}, err
 }
 
 func (c console) setCounter(req *page.Request, subject report.Subject) (page.FormPage, error) {
@@ -133,7 +108,7 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 		usedHelp += " Spend is money, as in " + ui.MoneyExample(currency) + "."
 	}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Set a counter", SubmitLabel: "Set the counter", Fields: withLabelField(
+		FormSpec: ui.FormSpec{Title: "Adjust usage", Intro: "Set how much a rule or a budget has counted in its current window.", SubmitLabel: "Set the usage", Fields: withLabelField(
 			plan, "Without one, it is the counter of the requests that lack the label.",
 			rule,
 			ui.Field{Name: "used", Label: "Used", Help: usedHelp},
@@ -153,7 +128,7 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 				Label: typedLabel(req, plan),
 			}
 			_, err := c.Control.SetCounter(req, req.Actor, counter, model.AmountTextOf(used), "")
-			return page.Result{Next: consoleui.AccountURL(account), Message: "You set the counter to " + describe.Quantity(measure, used) + "."}, err
+			return page.Result{Message: "You set the usage to " + describe.Quantity(measure, used) + "."}, err
 		},
 	}, err
 }

@@ -41,7 +41,7 @@ func TestAnOperatorAddsCreditAndCorrectsIt(t *testing.T) {
 	balance := func() model.Balance { return apptest.Decode[model.Balance](q.API("GET /accounts/acme/balance", "")) }
 	submit("/new-credit", "amount", "20").Expect(http.StatusSeeOther)
 	submit("/new-credit", "amount", "-2.50", "note", "Refund").Expect(http.StatusSeeOther)
-	assert.Contains(t, admin.Get(acmePage).Text(), "Correction · Refund")
+	assert.Contains(t, admin.Get(acmePage+"/billing").Text(), "Correction · Refund")
 	for range 2 {
 		submit("/new-credit", "amount", "$5", "id", " pi_1 ").Expect(http.StatusSeeOther)
 	}
@@ -97,13 +97,14 @@ func TestLimitFormsTakeMoneyAndALabelsValue(t *testing.T) {
 	submit("/counter", "rule", model.SpendBudgetRule, "key", "main", "used", "3").Expect(http.StatusSeeOther)
 	assert.Contains(t, submit("/new-override", "rule", "tokens", "label", "small", "amount", "7").Find("#problems").Text(), `needs a rule with "by"`)
 
-	page := admin.Get(acmePage + "?open=models")
+	page := admin.Get(acmePage + "/limits?open=models")
 	assert.Contains(t, page.Text(), "models for model small set to $7")
 	assert.Contains(t, admin.Get(acmePage+"/keys/main").Text(), "$3 of $15 used")
-	admin.Send(page.Form(".values .top-up")).Expect(http.StatusSeeOther)
-	page = admin.Get(acmePage + "?open=models")
+	admin.Send(admin.Get(page.Find(".values .top-up").AttrOr("href", "")).Form("#submit")).Expect(http.StatusSeeOther)
+	page = admin.Get(acmePage + "/limits?open=models")
 	assert.Equal(t, []string{"$6.50 of $8 used", "$0 of $5 used"}, []string{page.Find(".values .used").First().Text(), page.Find(".values .used").Last().Text()})
-	assert.Equal(t, acmePage+"/counter?rule=models&key=&label=small", page.Find(".values .reset").AttrOr("href", ""))
+	adjust := admin.Get(page.Find(".values .reset").AttrOr("href", "")).Form("#submit").Values
+	assert.Equal(t, []string{"models", "small"}, []string{adjust.Get("rule"), adjust.Get("label")})
 }
 
 func TestAnOperatorSetsAKeysLabelsAndClearsThoseOfARevokedOne(t *testing.T) {

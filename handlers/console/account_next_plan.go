@@ -70,7 +70,7 @@ func (c console) saveNextPlan(req *page.Request, account *model.Account, form *u
 	}
 	change := model.AccountChange{NextPlan: model.Present(&model.NextPlan{Plan: form.Get(nextPlanField), At: cmp.Or(typed, model.PeriodEnd)})}
 	_, _, err := c.Control.UpdateAccount(req, req.Actor, account.Name, change, page.Precondition(form))
-	return page.Result{Next: consoleui.AccountURL(account.Name), Message: "The change of plan is scheduled."}, err
+	return page.Result{Message: "The change of plan is scheduled."}, err
 }
 
 func (c console) cancelNextPlan(req *page.Request) (page.Result, error) {
@@ -83,5 +83,5 @@ func (c console) cancelNextPlan(req *page.Request) (page.Result, error) {
 	}
 	change := model.AccountChange{NextPlan: model.Present[*model.NextPlan](nil)}
 	_, _, err = c.Control.UpdateAccount(req, req.Actor, account.Name, change, control.Precondition(model.ETag(account.Revision)))
-	return page.Result{Next: consoleui.AccountURL(account.Name), Message: "You cancelled the change of plan. The account stays on " + account.Plan + "."}, err
+	return page.Result{Next: returnURL(req, consoleui.SettingsTab), Message: "You cancelled the change of plan. The account stays on " + account.Plan + "."}, err
 }

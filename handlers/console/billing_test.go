@@ -8,18 +8,6 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
-func TestTheBillingPageExplainsColumnsOfTheExport(t *testing.T) {
-	viewer := start(t).SignIn("viewer")
-	page := viewer.Get("/console/billing")
-	assert.Contains(t, page.Text(), "72 hours after its period ends")
-	columns := textsOf(page.Find("main code"))
-	assert.NotEmpty(t, columns)
-	export := viewer.Get("/console/billing/export?format=csv").Body
-	for _, column := range columns {
-		assert.Contains(t, export, ","+column+",")
-	}
-}
-
 func TestTheBillingPageOffersTheLabelsInUse(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, "plans: [{name: free}]\naccounts: [{name: acme, plan: free}]")

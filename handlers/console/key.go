@@ -4,16 +4,12 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
 func (c console) showKey(req *page.Request) (templ.Component, error) {
-	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
+	subject, err := c.selectSubject(req)
 	if err != nil {
-		return nil, err
-	}
-	if err := req.SelectRange(subject, report.Last24Hours); err != nil {
 		return nil, err
 	}
 	activity, err := req.Activity(subject)

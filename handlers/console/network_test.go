@@ -79,7 +79,7 @@ func TestAnAccountThatACheckCreatedShowsItsIDAndItsCounters(t *testing.T) {
 	account := q.Check(`{"external_id": "auth0|ann"}`).Answer().Account
 	viewer := q.SignIn("viewer")
 	assert.Contains(t, viewer.Get("/console/accounts").Text(), account+" auth0|ann")
-	assert.Regexp(t, `Plan free · auth0\|ann.*hour requests without a key 2 of 3 used`, viewer.Get("/console/accounts/"+account).Text())
+	assert.Regexp(t, `Plan free · auth0\|ann.*hour requests without a key 2 of 3 used`, viewer.Get("/console/accounts/"+account+"/limits").Text())
 	assert.Contains(t, viewer.Post("/console/try", "subject", "external_id:auth0|ann").Text(), "The account is "+account)
 	assert.Contains(t, viewer.Post("/console/try", "subject", "Bearer eyJa.b.c").Text(), "without --jwt-issuer")
 }

@@ -150,8 +150,8 @@ func TestLinksFilterByTheWholeName(t *testing.T) {
 	assert.Contains(t, accounts, "cust-143")
 	assert.NotContains(t, accounts, "proton")
 
-	account := viewer.Get("/console/accounts/cust-143")
-	events := viewer.Get(addressOf(t, account, "All events"))
+	account := viewer.Get("/console/accounts/cust-143/keys")
+	events := viewer.Get(addressOf(t, viewer.Get("/console/accounts/cust-143/activity"), "All events"))
 	assert.Contains(t, events.Text(), "1 more on the quota monthly")
 	assert.NotContains(t, events.Text(), "cust-1437")
 	assert.Contains(t, viewer.Get(addressOf(t, events, "Remove filter")).Text(), "cust-1437")

@@ -58,7 +58,7 @@ func TestAnAccountsPageNamesItsBlockedKeys(t *testing.T) {
 	}
 	for account, c := range cases {
 		apptest.Eventually(t, "the console says of "+account+": "+c.want, func() bool {
-			return strings.Contains(operator.Get("/console/accounts/"+account).Text(), c.want)
+			return strings.Contains(operator.Get("/console/accounts/"+account+"/limits").Text(), c.want)
 		})
 		page := q.Customer(account).Get("/portal").Text()
 		assert.Contains(t, page, c.want)

@@ -66,7 +66,7 @@ func (s refusalFixture) assertShown(t *testing.T, account, want string) {
 	customer := s.Customer(account)
 	for _, page := range []apptest.Response{
 		customer.Get("/portal"), customer.Get("/portal/keys/main"),
-		s.operator.Get("/console/accounts/" + account), s.operator.Get("/console/accounts/" + account + "/keys/main"),
+		s.operator.Get("/console/accounts/" + account + "/activity"), s.operator.Get("/console/accounts/" + account + "/keys/main"),
 	} {
 		text := page.Expect(http.StatusOK).Text()
 		assert.Contains(t, text, want, account)

@@ -76,7 +76,7 @@ var expectations = []struct {
 		GET /console/accounts/:account/delete  POST /console/accounts/:account/delete  POST /console/accounts/:account/portal-link
 		GET /console/accounts/:account/new-override  POST /console/accounts/:account/new-override
 		GET /console/accounts/:account/next-plan  POST /console/accounts/:account/next-plan  POST /console/accounts/:account/cancel-next-plan
-		POST /console/accounts/:account/remove-override  POST /console/accounts/:account/top-up
+		POST /console/accounts/:account/remove-override  GET /console/accounts/:account/top-up  POST /console/accounts/:account/top-up
 		GET /console/accounts/:account/counter  POST /console/accounts/:account/counter
 		GET /console/accounts/:account/new-key  POST /console/accounts/:account/new-key
 		GET /console/accounts/:account/keys/:key/edit  POST /console/accounts/:account/keys/:key/edit
@@ -102,7 +102,10 @@ var expectations = []struct {
 	{[]string{viewer}, `POST /console/plans  POST /console/accounts  POST /console/keys  POST /console/events  POST /console/requests  POST /console/audit`},
 	{[]string{reader}, `POST /api/v1/keys/lookup`},
 	{[]string{reader}, `GET /api/v1/accounts/:account/credits  GET /api/v1/accounts/:account/balance`},
-	{[]string{viewer}, `GET /console/accounts/:account/credits`},
+	{[]string{viewer}, `
+		GET /console/accounts/:account/credits  GET /console/accounts/:account/limits  GET /console/accounts/:account/keys
+		GET /console/accounts/:account/billing  GET /console/accounts/:account/activity  GET /console/accounts/:account/settings
+		POST /console/billing  POST /console/accounts/:account/keys`},
 	{[]string{stranger}, `GET /portal/credits`},
 	{nil, `GET /console/accounts/:account/new-credit  POST /console/accounts/:account/new-credit`},
 	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},

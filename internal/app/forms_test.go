@@ -34,7 +34,7 @@ networks: [{cidr: 192.0.2.0/24, action: block}, {cidr: 192.0.2.1, action: exempt
 
 // unguardedForms are read-only or idempotent, so they need no guard against repeated submissions.
 var unguardedForms = []string{
-	"/console/try", "/console/sign-out", "/portal/sign-out",
+	"/console/try", "/console/billing", "/console/accounts/:account/keys", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", "/console/networks", // search boxes
 	"/portal/keys",
 }

@@ -11,3 +11,11 @@ document.addEventListener("submit", (event) => {
 });
 
 document.querySelector("form[data-send-at-once]")?.requestSubmit();
+
+// A button with data-fill enters its value into the field of that name.
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("button[data-fill]")) return;
+  const field = target.form.elements[target.dataset.fill];
+  field.value = target.value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+});

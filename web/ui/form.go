@@ -179,6 +179,8 @@ type FormSpec struct {
 	Fields      []Field
 	// SubmitLabel is the button's text. If it is empty, the page has no button.
 	SubmitLabel string
+	// CancelURL is where Cancel leads. By default that is the last of the breadcrumbs.
+	CancelURL string
 	// Danger styles the button as a destructive action.
 	Danger bool
 	// Footnote is shown below the form.

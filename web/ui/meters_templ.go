@@ -73,7 +73,7 @@ func resetPhrase(m report.Meter) string {
 	case m.Rule.Algorithm == limiter.SlidingWindow:
 		return " · window ends in " + wait
 	}
-	return " · whole again in " + wait
+	return " · fully available in " + wait
 }
 
 var separateCounterNotes = map[limiter.Per]string{
@@ -246,7 +246,7 @@ func Meters(pageURL *url.URL, a report.Activity, actions func(report.Meter) temp
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Section("limits", "Limits", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Section("limits", "Limits", false, Text("Right now")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

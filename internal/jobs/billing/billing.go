@@ -143,11 +143,7 @@ func runningAt(now time.Time) selector {
 // Totals returns the totals of an account's periods that have usage, newest first.
 func (s *Service) Totals(ctx context.Context, account *model.Account) (totals []model.BillingTotal, _ error) {
 	now := s.Now()
-	all := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
-		final := slices.DeleteFunc(slices.Clone(recorded), func(p model.BillingPeriod) bool { return p.Final == nil })
-		return append(final, recorded.NotFinal(account, now)...)
-	}
-	entries, err := s.read(ctx, s.DB.Queries, []model.Account{*account}, model.Period{End: now}, all)
+	entries, err := s.read(ctx, s.DB.Queries, []model.Account{*account}, model.Period{End: now}, allUntil(now))
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +153,13 @@ func (s *Service) Totals(ctx context.Context, account *model.Account) (totals []
 		}
 	}
 	return totals, nil
+}
+
+func allUntil(now time.Time) selector {
+	return func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
+		final := slices.DeleteFunc(slices.Clone(recorded), func(p model.BillingPeriod) bool { return p.Final == nil })
+		return append(final, recorded.NotFinal(account, now)...)
+	}
 }
 
 func (e *entry) lines(now time.Time) []model.BillingLine {

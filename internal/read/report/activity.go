@@ -43,50 +43,74 @@ type Activity struct {
 	Events         []model.Event    // the latest events
 }
 
-// Activity returns a subject's live counters, and what has happened to it lately.
+// Activity is like [Report.Summary], and adds what has happened to the subject lately.
 func (r *Report) Activity(ctx context.Context, subject Subject) (Activity, error) {
+	return r.activity(ctx, subject, r.addRefusals, r.addEvents)
+}
+
+// Summary returns a subject's live counters, money and billing period. It leaves out
+// Refusals, Denials, Events and HasLabelledKey.
+func (r *Report) Summary(ctx context.Context, subject Subject) (Activity, error) {
+	return r.activity(ctx, subject)
+}
+
+// activity runs its parts concurrently, so no two of them may set the same field.
+func (r *Report) activity(ctx context.Context, subject Subject, parts ...func(context.Context, *Activity) error) (Activity, error) {
 	currency, err := r.Currency(ctx)
 	if err != nil {
 		return Activity{}, err
 	}
 	a := Activity{Subject: subject, Now: r.Now(), Currency: currency}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.addMoney(ctx, &a) })
-	group.Go(func() (err error) {
-		a.Billing, err = r.Bills.RunningPeriod(ctx, subject.Account())
-		if err == nil {
-			a.Refusals, err = r.LatestRefusals(ctx, subject)
-		}
-		return err
-	})
-	group.Go(func() (err error) {
-		a.AnchorPendingUntil, err = r.anchorPendingUntil(ctx, subject.Account())
-		if err == nil {
-			a.Denials, err = r.LatestDenials(ctx, subject)
-		}
-		return err
-	})
-	group.Go(func() (err error) {
-		if subject.Key() == nil {
-			if a.Keys, err = r.KeysOf(ctx, subject, defaultPeriod, model.ListParams{Limit: maxShownKeys}); err != nil {
-				return err
-			}
-		}
-		a.Meters, err = r.meters(ctx, subject, a.Keys, currency)
-		return err
-	})
-	group.Go(func() (err error) {
-		if subject.Key() != nil {
-			key, err := r.keyWithUsage(ctx, *subject.Key())
-			a.LastUsedAt, a.OriginsWithoutCORS = key.LastUsedAt, r.Catalog.Access().WithoutCORS(key.Origins)
-			return err
-		}
-		a.Events, err = r.DB.Events(ctx, subject.Account().ID, model.ListParams{Limit: maxShownEvents})
-		if err == nil {
-			a.HasLabelledKey, err = r.DB.HasLabelledKey(ctx, subject.Account().ID)
-		}
-		return err
-	})
+	for _, add := range append(parts, r.addMoney, r.addBillingPeriod, r.addMeters, r.addKeyDetails) {
+		group.Go(func() error { return add(ctx, &a) })
+	}
 	err = group.Wait()
 	return a, err
+}
+
+func (r *Report) addBillingPeriod(ctx context.Context, a *Activity) (err error) {
+	a.Billing, err = r.Bills.RunningPeriod(ctx, a.Account())
+	if err == nil {
+		a.AnchorPendingUntil, err = r.anchorPendingUntil(ctx, a.Account())
+	}
+	return err
+}
+
+func (r *Report) addMeters(ctx context.Context, a *Activity) (err error) {
+	if a.Key() == nil {
+		a.Keys, err = r.KeysOf(ctx, a.Subject, defaultPeriod, model.ListParams{Limit: maxShownKeys})
+	}
+	if err == nil {
+		a.Meters, err = r.meters(ctx, a.Subject, a.Keys, a.Currency)
+	}
+	return err
+}
+
+func (r *Report) addKeyDetails(ctx context.Context, a *Activity) error {
+	if a.Key() == nil {
+		return nil
+	}
+	key, err := r.keyWithUsage(ctx, *a.Key())
+	a.LastUsedAt, a.OriginsWithoutCORS = key.LastUsedAt, r.Catalog.Access().WithoutCORS(key.Origins)
+	return err
+}
+
+func (r *Report) addRefusals(ctx context.Context, a *Activity) (err error) {
+	a.Refusals, err = r.LatestRefusals(ctx, a.Subject)
+	if err == nil {
+		a.Denials, err = r.LatestDenials(ctx, a.Subject)
+	}
+	return err
+}
+
+func (r *Report) addEvents(ctx context.Context, a *Activity) (err error) {
+	if a.Key() != nil {
+		return nil
+	}
+	a.Events, err = r.DB.Events(ctx, a.Account().ID, model.ListParams{Limit: maxShownEvents})
+	if err == nil {
+		a.HasLabelledKey, err = r.DB.HasLabelledKey(ctx, a.Account().ID)
+	}
+	return err
 }

@@ -68,6 +68,7 @@ accounts:
 	customer.CheckAccessibility("portal-credits")
 
 	operator.Follow("#next")
+	openTab(operator, "limits")
 	operator.Follow("#values-projects")
 	operator.WaitContains("#rule-projects .values", "$17.05 of $50 used")
 	operator.CheckAccessibility("account-money")

@@ -46,8 +46,9 @@ func TestADoubleClickAndAReloadDoEachThingOnce(t *testing.T) {
 		tab.Choose("#field-overlap_seconds", "0")
 		assertOneSecret()
 
-		tab.Navigate(server.URL + "/console/accounts/acme")
-		doubleClick("#rule-monthly .top-up")
+		tab.Navigate(server.URL + "/console/accounts/acme/limits")
+		tab.Click("#rule-monthly .top-up")
+		doubleClick("#dialog #submit")
 		tab.WaitText("#flash", "You added 1 to the quota monthly for this period.")
 		tab.Reload()
 		assert.Equal(t, before+3, entries(), name)
@@ -66,7 +67,7 @@ func TestInputDoesNotReachAButtonsReplacement(t *testing.T) {
 	tab.WaitVisible("#secret")
 
 	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "hour", "extra": 5}, {"rule": "monthly", "limit": 500}]}`)
-	tab.Navigate(server.URL + "/console/accounts/acme")
+	tab.Navigate(server.URL + "/console/accounts/acme/limits")
 	tab.TabTo("#overrides li button")
 	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"overrides": [{"rule": "monthly", "limit": 500}]}`)
 	tab.WaitText("#overrides ul", "monthly set to 500 Remove")

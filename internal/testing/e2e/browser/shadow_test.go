@@ -34,7 +34,7 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	for range 5 {
 		assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 	}
-	tab.Navigate(server.URL + "/console/accounts/acme")
+	tab.Navigate(server.URL + "/console/accounts/acme/limits")
 	tab.WaitText("#would-refuse", "3")
 	tab.WaitText("#would-refuse-rate", "60%")
 	tab.WaitVisible("#shadow-chart canvas")

@@ -38,6 +38,8 @@ var pages = []string{
 	"/console/accounts/large", "/console/accounts/large?range=24h", "/console/accounts/large?range=7d",
 	"/console/accounts/large?range=30d", "/console/accounts/large?range=90d", "/console/accounts/large/usage.csv?range=30d",
 	"/console/accounts/large/keys/key-0", "/console/accounts/large/keys/key-0?range=24h", "/console/accounts/large/keys/key-0?range=90d",
+	"/console/accounts/large/limits", "/console/accounts/large/keys", "/console/accounts/large/billing", "/console/accounts/large/activity",
+	"/console/accounts/large/top-up?rule=monthly", "/console/billing", "/console/billing?period=previous&page=400",
 	"/console/accounts/large/edit", "/console/try?subject=large/key-0",
 	"/console/networks", "/console/networks?search=10.1.2.3", "/console/networks?search=nothing",
 	"/console/requests", "/console/tokens", "/console/operators", "/console/settings", "/console/audit", "/console/audit?search=nothing",

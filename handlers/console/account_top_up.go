@@ -1,0 +1,81 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+var errTopUpStale = model.NewError(model.ErrStale, "the account has changed since you opened this form, so nothing was added; check the figures below, and top up again if they are right")
+
+// openTopUp also serves the form's preview, for the amount in the address.
+func (c console) openTopUp(req *page.Request) (templ.Component, error) {
+	view, err := c.topUpForm(req, &ui.Form{Values: req.URL.Query()})
+	if err != nil {
+		return nil, err
+	}
+	if suggested := view.Suggestions(); !view.Form.Has("amount") && len(suggested) > 0 {
+		view.Form.Set("amount", suggested[0])
+	}
+	return c.previewTopUp(req, view)
+}
+
+// topUpForm finds the account and the quota. The form of version 0.1.0 has the rule among its values, and ours in its address.
+func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, error) {
+	account, err := c.selectSubject(req)
+	if err != nil {
+		return consoleui.TopUp{}, err
+	}
+	const anyAmount = "1" // The typed one is checked later, so that its problems show beside it.
+	topUp := model.TopUp{Rule: cmp.Or(form.Get("rule"), req.Query("rule")), Label: cmp.Or(form.Get("label"), req.Query("label")), Amount: anyAmount}
+	quota, err := topUp.Quota(account.Plan(), account.Plan().Currency)
+	return consoleui.TopUp{
+		Layout: req.Layout, Subject: account, Form: form, Quota: quota, Label: topUp.Label, ReturnURL: returnURL(req, consoleui.LimitsTab),
+	}, err
+}
+
+func (c console) previewTopUp(req *page.Request, view consoleui.TopUp) (_ templ.Component, err error) {
+	typed := ui.Form{Values: view.Form.Values} // Its problems are not shown while the user types.
+	amount := typed.Measured("amount", view.Measure())
+	view.HasAmount = len(typed.Problems) == 0 && amount > 0
+	view.Form.Set(page.RevisionField.Name, model.ETag(view.Account().Revision))
+	view.Effect, err = c.Control.PreviewTopUp(req, req.Actor, view.Account(), view.Quota, view.Label, amount)
+	return view.Page(), err
+}
+
+func (c console) topUp(req *page.Request) (page.Result, error) {
+	view, err := c.topUpForm(req, req.Form)
+	if err != nil {
+		return page.Result{}, err
+	}
+	amount := req.Form.Measured("amount", view.Measure())
+	if err = req.Form.Problems.Err(); err == nil {
+		topUp := model.TopUp{Rule: view.Quota.Name, Label: view.Label, Amount: model.AmountTextOf(amount)}
+		_, err = c.Control.TopUp(req, req.Actor, view.Account().Name, topUp, page.Precondition(req.Form))
+	}
+	if err == nil {
+		return page.Result{Next: view.ReturnURL, Message: topUpMessage(view, amount)}, nil
+	}
+	if errors.Is(err, model.ErrStale) {
+		err = errTopUpStale
+	}
+	req.Form.Truncate()
+	status := req.AddFormError(req.Form, err, "")
+	form, err := c.previewTopUp(req, view)
+	return page.Result{}, cmp.Or(err, page.Redisplay(status, form))
+}
+
+func topUpMessage(view consoleui.TopUp, amount int64) string {
+	message := "You added " + describe.Quantity(view.Measure(), amount) + " to the quota " + view.Quota.Name + " for this period"
+	if values := view.Values(); values != "" {
+		message += ", for " + values
+	}
+	return message + "."
+}
