@@ -72,6 +72,7 @@ linters:
           allow:
             - github.com/quotaline/quotaline/limiter$
             - github.com/quotaline/quotaline/migrations
+            - github.com/quotaline/quotaline/internal/textsearch
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/describe
         check-path:
@@ -130,6 +131,7 @@ linters:
             - github.com/quotaline/quotaline/internal/storage/postgres
             - github.com/quotaline/quotaline/internal/check
             - github.com/quotaline/quotaline/internal/jobs
+            - github.com/quotaline/quotaline/internal/textsearch
             - github.com/quotaline/quotaline/internal/write/configfile
             - github.com/quotaline/quotaline/internal/read
         command-line:

@@ -3,7 +3,7 @@
 //
 // To add a page, write its handler in the file for its subject and its view in web/consoleui, and add
 // the route in registerViewerRoutes or registerAdminRoutes. Package page describes the kinds of route.
-// A link in the navigation goes in setLayout. token.go is a short example.
+// A link in the navigation goes in navigation.go. token.go is a short example.
 package console
 
 import (
@@ -15,7 +15,6 @@ import (
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/static"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -67,6 +66,8 @@ func (c console) registerViewerRoutes(viewers page.Routes) {
 	viewers.SearchableList("/events", c.listEvents, ui.ByAccount)
 	viewers.SearchableList("/requests", c.listRequests, ui.ByAccount)
 	viewers.SearchableList("/networks", c.listNetworks)
+	viewers.Page("/search", openSearch)
+	viewers.Post("/search", c.search)
 	viewers.Get("/try", c.openTrial)
 	viewers.Post("/try", c.submitTrial)
 	viewers.Page("/tokens", c.listTokens)
@@ -123,39 +124,6 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Form("/webhooks/:webhook/edit", c.editWebhook)
 	admins.Form("/webhooks/:webhook/delete", c.deleteWebhook)
 	admins.Action("/webhooks/:webhook/test", c.testWebhook)
-}
-
-func (c console) setLayout(req *page.Request) (err error) {
-	req.Brand = ui.Brand{Name: "Quotaline", Logo: static.URL("logo.svg"), Home: consoleui.Home}
-	req.IsDemo, err = c.Report.IsDemo(req)
-	if err != nil || req.Actor == (model.Actor{}) {
-		return err
-	}
-	requests := req.NavLink("Requests", consoleui.Requests)
-	requests.BadgeCount, err = c.Report.PendingRequests(req, req.Actor)
-	if err != nil {
-		return err
-	}
-	events := req.NavLink("Events", consoleui.Events, consoleui.New+"/webhook")
-	events.Current = events.Current || req.NavLink("", consoleui.Webhooks).Current
-	req.ViewerName = req.Actor.Name
-	req.NavLinks = []ui.Link{
-		req.NavLink("Overview", consoleui.Home),
-		req.NavLink("Plans", consoleui.Plans, consoleui.New+"/plan"),
-		req.NavLink("Accounts", consoleui.Accounts, consoleui.New+"/account", consoleui.Billing),
-		req.NavLink("Keys", consoleui.Keys),
-		req.NavLink("Networks", consoleui.Networks, consoleui.New+"/network"),
-		events,
-		requests,
-		req.NavLink("Try a check", consoleui.Try),
-		req.NavLink("Tokens", consoleui.Tokens, consoleui.New+"/token"),
-		req.NavLink("Operators", consoleui.Operators, consoleui.New+"/operator"),
-		req.NavLink("Audit log", consoleui.Audit),
-	}
-	if req.IsAdmin() {
-		req.NavLinks = append(req.NavLinks, req.NavLink("Settings", consoleui.Settings))
-	}
-	return nil
 }
 
 func subjectName(req *page.Request) model.KeyName {

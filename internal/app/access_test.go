@@ -124,6 +124,7 @@ var expectations = []struct {
 		GET /console/accounts/:account/keys/:key/restrict  POST /console/accounts/:account/keys/:key/restrict
 		GET /console/accounts/:account/keys/:key/pause  POST /console/accounts/:account/keys/:key/pause
 		POST /console/accounts/:account/keys/:key/resume`},
+	{[]string{viewer}, `GET /console/search  POST /console/search`},
 	// Signing out returns no page, and comes last because it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }

@@ -36,7 +36,7 @@ networks: [{cidr: 192.0.2.0/24, action: block}, {cidr: 192.0.2.1, action: exempt
 var unguardedForms = []string{
 	"/console/try", "/console/billing", "/console/accounts/:account/keys", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", "/console/networks", // search boxes
-	"/portal/keys",
+	"/portal/keys", "/console/search",
 }
 
 // formInputs has the input that each form needs in addition to its default values.

@@ -40,8 +40,6 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("htmx:afterSwap", () => localizeTimes(document));
 localizeTimes(document);
-const section = document.querySelector("header nav [aria-current]");
-if (section) section.parentElement.scrollLeft = section.offsetLeft - 100; // scrolls the current tab into view on a phone
 document.getElementById("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 
 // A portal page switches to the URL that names its account, so that its stream and reloads stay on that

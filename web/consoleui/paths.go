@@ -20,6 +20,7 @@ const (
 	Requests  = Home + "/requests"
 	Events    = Home + "/events"
 	Webhooks  = Home + "/webhooks"
+	Search    = Home + "/search"
 	Try       = Home + "/try"
 	Tokens    = Home + "/tokens"
 	Operators = Home + "/operators"

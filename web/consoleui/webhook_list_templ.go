@@ -18,7 +18,7 @@ func WebhookURL(webhook string) string { return Webhooks + "/" + webhook }
 
 // WebhookBreadcrumbs links to the list of webhooks and, if a name is given, to that webhook.
 func WebhookBreadcrumbs(webhook ...string) []ui.Link {
-	return append(EventBreadcrumbs(), breadcrumbs("Webhooks", Webhooks, webhook)...)
+	return breadcrumbs("Webhooks", Webhooks, webhook)
 }
 
 func WebhookList(layout ui.Layout, listing ui.Listing, webhooks []model.WebhookSummary) templ.Component {
@@ -68,7 +68,7 @@ func WebhookList(layout ui.Layout, listing ui.Listing, webhooks []model.WebhookS
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(EventBreadcrumbs(), "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for about three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Webhooks", nil, ui.Text("Every event goes to each of these, signed, and is retried for about three days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -23,6 +23,12 @@ type Link struct {
 	BadgeCount int64
 }
 
+// NavGroup is some links of the navigation under one heading.
+type NavGroup struct {
+	Label string
+	Links []Link
+}
+
 // Brand is the product name, logo and home link in a page's header.
 type Brand struct {
 	Name string
@@ -39,7 +45,11 @@ type Layout struct {
 	// PublicURL is the base of the links and commands that a page offers to copy.
 	PublicURL string
 	Brand     Brand
+	// NavLinks come first in the navigation, without a heading.
 	NavLinks  []Link
+	NavGroups []NavGroup
+	// SearchURL is the path of the site's search page, if it has one.
+	SearchURL string
 	// ViewerName is shown beside the sign-out button.
 	ViewerName string
 	// Flash is a one-time message about the viewer's last action.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/textsearch"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 		k.paused, k.routes, k.networks, k.origins, ` + olderSecrets
 	selectKeys = "SELECT " + keyColumns + " FROM keys k "
 	// searchedHint is the SQL for a key's hint as pages show it, in lower case.
-	searchedHint = "' " + hintPrefix + `' || lower(hint COLLATE "C")`
+	searchedHint = "' " + textsearch.HintPrefix + `' || lower(hint COLLATE "C")`
 )
 
 // hashColumn scans a hash, and NULL as the zero hash.

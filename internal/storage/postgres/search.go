@@ -2,14 +2,13 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/textsearch"
 )
 
 // search holds the words that a row must contain, in any order. Postgres folds case by the
@@ -24,48 +23,22 @@ type search struct {
 	accented []string
 }
 
-var (
-	spacedSlash = regexp.MustCompile(`[\s\p{Z}]*/[\s\p{Z}]*`)
-	// mask matches the hidden part of a secret, as in "****6aqq".
-	mask = regexp.MustCompile(`[*•]{2,}`)
-	// plainLetters transliterates the letters that Unicode does not decompose.
-	plainLetters = strings.NewReplacer("ß", "ss", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe")
-	likeEscapes  = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-)
-
-// hintPrefix is the folded form of the ellipsis that pages put before a key's hint.
-const hintPrefix = "..."
+var likeEscapes = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 func parseSearch(p model.ListParams) search {
 	text := sanitizeText(p.Search)
-	return search{words: uniqueWords(fold(text)), accented: uniqueWords(norm.NFC.String(strings.ToLower(text)))}
+	return search{words: textsearch.UniqueWords(textsearch.Fold(text)), accented: textsearch.UniqueWords(norm.NFC.String(strings.ToLower(text)))}
 }
 
 // parseKeySearch also accepts a key's name and hint in the forms that pages and other products show.
 func parseKeySearch(p model.ListParams) search {
-	p.Search = spacedSlash.ReplaceAllString(mask.ReplaceAllString(p.Search, hintPrefix), "/")
+	p.Search = textsearch.NormalizeKey(p.Search)
 	return parseSearch(p)
-}
-
-func uniqueWords(text string) []string {
-	return slices.Compact(slices.Sorted(strings.FieldsSeq(text)))
-}
-
-// fold removes case, accents and invisible characters.
-func fold(text string) string {
-	const firstAccent, lastAccent = '\u0300', '\u036f'
-	plain := strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII && ((r >= firstAccent && r <= lastAccent) || unicode.Is(unicode.Cf, r)) {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r)) // some letters have two lower-case forms
-	}, norm.NFKD.String(text))
-	return plainLetters.Replace(plain)
 }
 
 // matches applies the search in Go, for text that SQL cannot fold.
 func (s search) matches(text string) bool {
-	text = fold(text)
+	text = textsearch.Fold(text)
 	return !slices.ContainsFunc(s.words, func(word string) bool { return !strings.Contains(text, word) })
 }
 

@@ -57,6 +57,12 @@ func (t *Tab) Press(keys string) {
 	must(t, chromedp.KeyEvent(keys))
 }
 
+// PressWithControl presses a key while Ctrl is held.
+func (t *Tab) PressWithControl(key string) {
+	t.tb.Helper()
+	must(t, chromedp.KeyEvent(key, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
 // Follow clicks a link or a button, and waits for the page that it leads to.
 func (t *Tab) Follow(selector string) {
 	t.tb.Helper()
