@@ -39,9 +39,9 @@ accounts: [{name: acme}, {name: globex, overrides: [{rule: quota, limit: 20}]}]`
 	assert.Contains(t, printed.String(), `
 Effects on the plan basic:
     Counters that start from zero: rate, quota.
-    A caller who had the same rule under another plan goes on from that count.
+    A caller who had the same rule under another plan continues from that count.
 Effects on the plan open:
-    It stops applying to requests without a key: all of them will be refused with 401.
+    It stops applying to requests without a key: all of them will be rejected with 401.
 Overrides and top-ups: 2 deleted, 1 cut. Rolling the plan back does not restore one that is deleted or lowered.
     acme: rate = 50,000 is cut to 10,000
     acme: monthly + 500 until 2026-04-01T00:00:00Z (top-up) is deleted

@@ -19,7 +19,7 @@ func TestAConcurrencyRuleFromTheEditorToTheMeters(t *testing.T) {
 	assert.Equal(t, 2, q.Passes(3, byKey))
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
 	assert.Contains(t, admin.Get(keyPage).Text(), "Blocked 2 of 2 in progress 2 requests at once per key Adjust usage 0 left")
-	assert.Contains(t, admin.Get("/console/try?subject=acme/main").Text(), "Refuses: 0 left")
+	assert.Contains(t, admin.Get("/console/try?subject=acme/main").Text(), "Exceeded: 0 left")
 	assert.Contains(t, q.Customer("acme").Get("/portal").Text(), "over the limit of 2 requests at once per key. Let a request finish")
 
 	assert.Contains(t, admin.Post("/console/accounts/acme/counter", "rule", "streams", "key", "main", "used", "1").Text(), "Must be 0")

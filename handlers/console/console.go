@@ -30,7 +30,7 @@ func Register(router *gin.Engine, services page.Services) {
 		Services: services, Home: consoleui.Home, SessionLifetime: auth.ConsoleLifetime, SetLayout: c.setLayout,
 		AcceptsActor: func(actor model.Actor) bool { return actor.MayView() == nil },
 		PostgresDownMessage: "Postgres is not answering, so the console cannot show or change anything. " +
-			"Checks go on, and their usage is stored when it is back.",
+			"Limits are still enforced, and usage is stored when Postgres is back.",
 	}
 	site.Mount(router)
 	router.GET("/", func(ctx *gin.Context) { ctx.Redirect(http.StatusSeeOther, consoleui.Home) })

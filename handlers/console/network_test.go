@@ -114,7 +114,7 @@ func TestABusyAddressIsBlockedInOneClick(t *testing.T) {
 	q.Check(byKeyFrom("2001:db8::2")).Expect(http.StatusForbidden)
 
 	trial := admin.Post("/console/try", "subject", "acme/main", "ip", "2001:db8::2")
-	assert.Contains(t, trial.Text(), "403 Forbidden Refused. The address is blocked: 2001:db8::2")
+	assert.Contains(t, trial.Text(), "403 Forbidden Rejected. The address is blocked: 2001:db8::2")
 	listed := admin.Get(trial.Find("#blocked-by").AttrOr("href", ""))
 	assert.Contains(t, listed.Text(), "2001:db8::/64 One of the busiest addresses Blocked until Mar 11, 2026, 12:00 UTC")
 
@@ -135,10 +135,10 @@ networks: [{cidr: 192.0.2.0/24, action: exempt}]`)
 	try := func(fields ...string) string {
 		return viewer.Post("/console/try", fields...).Expect(http.StatusOK).Text()
 	}
-	assert.Contains(t, try("subject", "acme/off"), "403 Forbidden Refused. The key is paused.")
+	assert.Contains(t, try("subject", "acme/off"), "403 Forbidden Rejected. The key is paused.")
 	assert.Contains(t, try("subject", "acme/main", "origin", "https://example.net"), "may not be used from this origin: https://example.net")
 	assert.Contains(t, try("subject", "acme/main", "origin", "https://app.example.com", "ip", "192.0.2.1"), "flood Skipped: exempt")
-	assert.Contains(t, try("subject", "external_id:auth0|1"), "Its first check would create one")
+	assert.Contains(t, try("subject", "external_id:auth0|1"), "Its first request would create one")
 	assert.NotContains(t, q.API("GET /accounts/acme/usage", "").Body, "latest_denials")
 }
 

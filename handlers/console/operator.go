@@ -35,7 +35,7 @@ func (c console) inviteOperator(req *page.Request) (page.FormPage, error) {
 	inviteeEmail := emailField
 	inviteeEmail.Autocomplete = ""
 	return page.FormPage{
-		FormSpec:    ui.FormSpec{Title: "Invite an operator", Breadcrumbs: operatorBreadcrumbs, Fields: []ui.Field{inviteeEmail, roleField}, SubmitLabel: "Make the invitation"},
+		FormSpec:    ui.FormSpec{Title: "Invite an operator", Breadcrumbs: operatorBreadcrumbs, Fields: []ui.Field{inviteeEmail, roleField}, SubmitLabel: "Create the invitation"},
 		UniqueField: "email",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			link, err := c.Control.InviteOperator(req, req.Actor, form.Get("email"), model.Role(form.Get("role")))
@@ -59,7 +59,7 @@ func (c console) changeRole(req *page.Request) (page.FormPage, error) {
 		Initial: url.Values{"role": {string(operator.Role)}},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			_, err := c.Control.SetOperatorRole(req, req.Actor, operator.Email, model.Role(form.Get("role")))
-			return page.Result{Next: consoleui.Operators, Message: "The role is saved."}, err
+			return page.Result{Next: consoleui.Operators, Message: "The role was saved."}, err
 		},
 	}, err
 }
@@ -69,10 +69,10 @@ func (c console) removeOperator(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Remove the operator", Breadcrumbs: operatorBreadcrumbs, SubmitLabel: "Remove", Danger: true,
-			Intro: operator.Email + " will be signed out at once, and the password and portal links that they made will stop working. The tokens that they made go on working.",
+			Intro: operator.Email + " will be signed out at once, and the password and portal links that they made will stop working. The tokens that they made keep working.",
 		},
 		OnSubmit: func(*ui.Form) (page.Result, error) {
-			return page.Result{Next: consoleui.Operators, Message: "The operator is removed."}, c.Control.DeleteOperator(req, req.Actor, operator.Email)
+			return page.Result{Next: consoleui.Operators, Message: "The operator was removed."}, c.Control.DeleteOperator(req, req.Actor, operator.Email)
 		},
 	}, err
 }

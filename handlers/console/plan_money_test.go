@@ -132,12 +132,12 @@ func TestTheReviewSaysWhatBecomesOfCountersByLabel(t *testing.T) {
 	}
 	assert.Equal(t, 2, q.Passes(2, labelled))
 
-	save("rules[0].by", "model", "start from zero: hour. Counters that keep what was spent, for checks without the label model: hour.")
+	save("rules[0].by", "model", "start from zero: hour. Counters that keep what was spent, for requests without the label model: hour.")
 	assert.Equal(t, 3, q.Passes(4, labelled))
 	assert.Equal(t, 1, q.Passes(2, byKey))
 	save("rules[0].limit", "5", "name the plan. Counters that keep what was spent: hour. Whom")
 	assert.Equal(t, 2, q.Passes(3, labelled))
-	save("rules[0].by", "", "keep what was spent, but only what checks without the label model spent: hour.")
+	save("rules[0].by", "", "keep what was spent, but only what requests without the label model spent: hour.")
 	assert.Equal(t, 2, q.Passes(3, labelled))
 	save("rules[0].by", "model", "resume what is left of their count under version 3")
 	assert.Equal(t, 0, q.Passes(1, labelled))
@@ -158,7 +158,7 @@ func TestATrialShowsLabelsSpendAndTheBalance(t *testing.T) {
 	assert.Contains(t, admin.Post("/console/try", "subject", "acme/main").Text(), "Counted with all requests that lack the label model.")
 	assert.Contains(t, page, "cap Allows: $500 left")
 	assert.Contains(t, page, "Allows: $2 left")
-	assert.Contains(t, try("spend=3"), "Refuses: $2 left")
+	assert.Contains(t, try("spend=3"), "Exceeded: $2 left")
 	assert.Regexp(t, `"spend":3,.*"name":"account:balance","limit":2000000`, q.API("GET /try?subject=acme&units=spend%3D3", "").Body)
 }
 

@@ -140,7 +140,7 @@ func TestPagesSayThatTheAnonymousPlanIsAllKeylessTraffic(t *testing.T) {
 	admin := q.SignIn("admin")
 	const keyless = `{"ip": "192.0.2.1"}`
 	review := admin.Post("/console/new/plan", "do", "review", "name", "open", "anonymous", "on")
-	assert.Contains(t, review.Text(), "It starts to apply to all requests without a key, which were refused with 401.")
+	assert.Contains(t, review.Text(), "It starts to apply to all requests without a key, which were rejected with 401.")
 	q.Check(keyless).Expect(http.StatusUnauthorized)
 	submit(admin, review, "do", "save").Expect(http.StatusSeeOther)
 	q.Check(keyless).Expect(http.StatusOK)
@@ -149,14 +149,14 @@ func TestPagesSayThatTheAnonymousPlanIsAllKeylessTraffic(t *testing.T) {
 	review = submit(admin, editor, "do", "review", "max_keys", "1")
 	assert.Contains(t, review.Text(), "It applies to all requests without a key.")
 	assert.NotContains(t, review.Text(), "0 accounts")
-	assert.Contains(t, submit(admin, editor, "do", "review", "anonymous", "").Text(), "all of them will be refused with 401")
+	assert.Contains(t, submit(admin, editor, "do", "review", "anonymous", "").Text(), "all of them will be rejected with 401")
 	assert.Contains(t, reviewEdit(admin, "anonymous", "on").Expect(http.StatusUnprocessableEntity).Text(), "only one can be")
 	for _, path := range []string{"/console/plans", "/console/plans/open"} {
 		assert.Contains(t, admin.Get(path).Text(), "All requests without a key")
 	}
 
 	confirmation := admin.Get("/console/plans/open/delete")
-	assert.Contains(t, confirmation.Text(), "all requests without a key, which will then be refused with 401")
+	assert.Contains(t, confirmation.Text(), "all requests without a key, which will then be rejected with 401")
 	submit(admin, confirmation).Expect(http.StatusSeeOther)
 	q.Check(keyless).Expect(http.StatusUnauthorized)
 }

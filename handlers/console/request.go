@@ -58,5 +58,5 @@ func requestID(req *page.Request) int64 {
 }
 
 func decisionResult(request model.Request) page.Result {
-	return page.Result{Next: consoleui.Requests, Message: "The request of " + request.Account + " is " + string(request.Status) + "."}
+	return page.Result{Next: consoleui.Requests, Message: "The request from " + request.Account + " was " + string(request.Status) + "."}
 }

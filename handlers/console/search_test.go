@@ -152,7 +152,7 @@ func TestLinksFilterByTheWholeName(t *testing.T) {
 
 	account := viewer.Get("/console/accounts/cust-143/keys")
 	events := viewer.Get(addressOf(t, viewer.Get("/console/accounts/cust-143/activity"), "All events"))
-	assert.Contains(t, events.Text(), "1 more on the quota monthly")
+	assert.Contains(t, events.Text(), "1 more (monthly quota)")
 	assert.NotContains(t, events.Text(), "cust-1437")
 	assert.Contains(t, viewer.Get(addressOf(t, events, "Remove filter")).Text(), "cust-1437")
 

@@ -22,18 +22,18 @@ var currencyField = ui.Field{
 
 var endpointsField = ui.Field{
 	Name: "endpoints", Label: "Endpoints", Kind: ui.LongList, Optional: true, Placeholder: "GET /users/{name}",
-	Help: "Route patterns that name endpoints in usage history, one a line and up to 2,000. The first match wins. " +
+	Help: "Route patterns that name endpoints in usage history, one per line and up to 2,000. The first match wins. " +
 		"The command “quotaline endpoints import” fills this list from an OpenAPI document.",
 }
 
 var accessFields = []ui.Field{
 	{
 		Name: "key_sources", Label: "Where else clients may send a key", Optional: true, Placeholder: "query:api_key, header:apikey, basic",
-		Help: "Gateways' checks always read X-API-Key and a bearer token. A key in a query may end up in your gateway's own logs.",
+		Help: "X-API-Key and a bearer token are always accepted. A key in a query may end up in your gateway's own logs.",
 	},
 	{
 		Name: "cors_origins", Label: "Websites that may call from a browser", Kind: ui.LongList, Optional: true, Placeholder: "https://app.example.com",
-		Help: "Origins, one a line, or * for all. Their preflights pass without a key, so your API must do no work for OPTIONS.",
+		Help: "Origins, one per line, or * for all. Their preflights pass without a key, so your API must do no work for OPTIONS.",
 	},
 }
 
@@ -95,7 +95,7 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 				change.Logo = model.Present([]byte(logo))
 			}
 			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
-			return page.Result{Next: consoleui.Settings, Message: "The settings are saved."}, ui.OnListFields(err, lists)
+			return page.Result{Next: consoleui.Settings, Message: "The settings were saved."}, ui.OnListFields(err, lists)
 		},
 	}, err
 }
@@ -103,10 +103,10 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 func (c console) editThresholds(req *page.Request) (page.FormPage, error) {
 	settings, err := c.Report.Settings(req)
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Thresholds", Breadcrumbs: consoleui.EventBreadcrumbs(), Intro: "These say what raises an event, for all accounts.", SubmitLabel: "Save", Fields: []ui.Field{
+		FormSpec: ui.FormSpec{Title: "Thresholds", Breadcrumbs: consoleui.EventBreadcrumbs(), Intro: "These thresholds decide when an event is raised, for all accounts.", SubmitLabel: "Save", Fields: []ui.Field{
 			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Optional: true, Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
-			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's checks that are refused. 0 turns these events off."},
-			{Name: "refusal_minutes", Label: "Minutes in a row", Help: "How long the 429 rate must stay high, from 1 to 60."},
+			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's requests that are rate limited. 0 turns these events off."},
+			{Name: "refusal_minutes", Label: "Consecutive minutes", Help: "How long the 429 rate must stay high, from 1 to 60."},
 			page.RevisionField,
 		}},
 		Initial: url.Values{
@@ -121,7 +121,7 @@ func (c console) editThresholds(req *page.Request) (page.FormPage, error) {
 				return page.Result{}, err
 			}
 			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
-			return page.Result{Next: consoleui.Events, Message: "The thresholds are saved."}, err
+			return page.Result{Next: consoleui.Events, Message: "The thresholds were saved."}, err
 		},
 	}, err
 }

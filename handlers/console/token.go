@@ -21,7 +21,7 @@ func (c console) createToken(req *page.Request) (page.FormPage, error) {
 		FormSpec: ui.FormSpec{Title: "New token", Breadcrumbs: tokenBreadcrumbs, SubmitLabel: "Create the token", Fields: []ui.Field{
 			{Name: "name", Label: "Name", Placeholder: "backend", Help: "The audit log shows it.", Autofocus: true},
 			{Name: "role", Label: "Role", Kind: ui.Select, Options: []ui.Option{
-				{Value: "check", Label: "check: makes checks, and nothing else"},
+				{Value: "check", Label: "check: can only call /check"},
 				{Value: "viewer", Label: "viewer: reads everything"},
 				{Value: "admin", Label: "admin: changes everything"},
 			}},
@@ -42,11 +42,11 @@ func (c console) deleteToken(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Delete the token", Breadcrumbs: tokenBreadcrumbs, SubmitLabel: "Delete " + token.Name, Danger: true,
-			Intro: "Programs that send it will be refused within a second. The links that it made will stop working, and the portal sessions that they opened will end.",
+			Intro: "Programs that send it will be rejected within a second. The links that it made will stop working, and the portal sessions that they opened will end.",
 		},
 		TargetID: token.Hash.String(),
 		OnSubmit: func(*ui.Form) (page.Result, error) {
-			return page.Result{Next: consoleui.Tokens, Message: "The token is deleted."}, c.Control.DeleteToken(req, req.Actor, token.Name)
+			return page.Result{Next: consoleui.Tokens, Message: "The token was deleted."}, c.Control.DeleteToken(req, req.Actor, token.Name)
 		},
 	}, err
 }

@@ -17,7 +17,7 @@ func TestATrialExplainsWhatItCannotFindAndDoesNotRepeatIt(t *testing.T) {
 		status           int
 		want             string
 	}{
-		{"qlk_nobodyhasthissecretatall", "nobodyhas", http.StatusOK, "Refused. No key has this secret."},
+		{"qlk_nobodyhasthissecretatall", "nobodyhas", http.StatusOK, "Rejected. No key has this secret."},
 		{"c2VjcmV0/with+a/slash==", "c2VjcmV0", http.StatusOK, "No key has this secret."},
 		{"the-main-key-of-acme", "the-main-key", http.StatusOK, "This was a secret of the key acme/main, but it was rotated away"},
 		{"acme/shaped-like-a-name", "shaped-like", http.StatusUnprocessableEntity, `the account "acme" has no key of that name`},

@@ -19,7 +19,7 @@ var webhookURLField = ui.Field{
 
 var webhookDisabledField = ui.Field{
 	Name: "disabled", Label: "Disabled", Kind: ui.Checkbox,
-	Help: "It is sent nothing, and its pending deliveries are given up. Clear this to enable it again.",
+	Help: "It receives no events, and its pending deliveries are cancelled. Clear this to enable it again.",
 }
 
 func (c console) listWebhooks(req *page.Request) (templ.Component, error) {
@@ -70,7 +70,7 @@ func (c console) editWebhook(req *page.Request) (page.FormPage, error) {
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.WebhookChange{URL: model.Present(form.Get("url")), Disabled: model.Present(form.Checked("disabled"))}
 			_, err := c.Control.UpdateWebhook(req, req.Actor, webhook.Name, change, page.Precondition(form))
-			return page.Result{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook is saved."}, err
+			return page.Result{Next: consoleui.WebhookURL(webhook.Name), Message: "The webhook was saved."}, err
 		},
 	}, err
 }
@@ -80,11 +80,11 @@ func (c console) deleteWebhook(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Delete the webhook", Breadcrumbs: consoleui.WebhookBreadcrumbs(webhook.Name), SubmitLabel: "Delete " + webhook.Name, Danger: true,
-			Intro: "Its delivery log goes with it, and pending deliveries are never sent. The events stay.",
+			Intro: "Its delivery log is deleted too, and pending deliveries are never sent. The events stay.",
 		},
 		TargetID: fmt.Sprint(webhook.ID),
 		OnSubmit: func(*ui.Form) (page.Result, error) {
-			return page.Result{Next: consoleui.Webhooks, Message: "The webhook is deleted."}, c.Control.DeleteWebhook(req, req.Actor, webhook.Name, "")
+			return page.Result{Next: consoleui.Webhooks, Message: "The webhook was deleted."}, c.Control.DeleteWebhook(req, req.Actor, webhook.Name, "")
 		},
 	}, err
 }

@@ -15,15 +15,15 @@ import (
 var restrictionFields = []ui.Field{
 	{
 		Name: "routes", Label: "Routes", Kind: ui.LongList, Optional: true, Placeholder: "GET /links/*",
-		Help: "One a line. {id} stands for one part of a path, and a final * for the rest. Letter case matters.",
+		Help: "One per line. {id} stands for one part of a path, and a final * for the rest. Letter case matters.",
 	},
 	{
 		Name: "networks", Label: "IP addresses", Kind: ui.LongList, Optional: true, Placeholder: "203.0.113.0/24",
-		Help: "The addresses or networks of the servers that use the key, one a line.",
+		Help: "The addresses or networks of the servers that use the key, one per line.",
 	},
 	{
 		Name: "origins", Label: "Websites", Kind: ui.LongList, Optional: true, Placeholder: "https://app.example.com",
-		Help: "For a key in a web page: the origins of its pages, one a line. https://*.example.com covers subdomains. " +
+		Help: "For a key in a web page: the origins of its pages, one per line. https://*.example.com covers subdomains. " +
 			"This stops other websites, but not a program, which can send any Origin header.",
 	},
 }
@@ -33,7 +33,7 @@ func (f Forms) restrict(req *page.Request, subject report.Subject) (page.FormPag
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Restrict the key", SubmitLabel: "Save", Fields: append(slices.Clone(restrictionFields), page.RevisionField),
-			Intro: "A request must fit every list that is filled in, or it is refused with 403. An empty list allows anything.",
+			Intro: "A request must match every list that is filled in, or it is rejected with 403. An empty list allows anything.",
 		},
 		Initial: url.Values{
 			"routes": {strings.Join(key.Routes, "\n")}, "networks": {strings.Join(key.Networks, "\n")}, "origins": {strings.Join(key.Origins, "\n")},
@@ -68,7 +68,7 @@ func (f Forms) pause(req *page.Request, subject report.Subject) (page.FormPage, 
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Pause the key", SubmitLabel: "Pause " + subject.Key().Name, Danger: true,
-			Intro: "Every request with this key will be refused with 403 until you resume it. Its secret, limits and history stay.",
+			Intro: "Every request with this key will be rejected with 403 until you resume it. Its secret, limits and history stay.",
 		},
 		OnSubmit: func(*ui.Form) (page.Result, error) {
 			return f.setPaused(req, true, "The key was paused.")

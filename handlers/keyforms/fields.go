@@ -15,7 +15,7 @@ const spendBudgetField = "spend_budget"
 
 var labelsField = ui.Field{
 	Name: "labels", Label: "Labels", Optional: true, Placeholder: "project=search",
-	Help: "Up to 8, separated by commas. Every check with this key has them. While any key has labels, the customer cannot create keys.",
+	Help: "Up to 8, separated by commas. Every request with this key has them. While any key has labels, the customer cannot create keys.",
 }
 
 // keyFields leaves out the fields that neither the plan nor the key has a use for.
@@ -24,13 +24,13 @@ func keyFields(req *page.Request, subject report.Subject, currency model.Currenc
 	fields := []ui.Field{
 		{Name: "name", Label: "Name", Placeholder: "production", Help: "Where it will be used. Letters, digits, dots and dashes.", Autofocus: true},
 	}
-	budget := ui.Field{Name: "budget", Label: "Monthly budget", Optional: true, Help: "The most cost that this key alone may spend in a billing period, counted from when it is set."}
+	budget := ui.Field{Name: "budget", Label: "Monthly budget", Optional: true, Help: "The most points that this key may use in a billing period, counted from when it is set."}
 	if plan.IsPriced() || key.SpendBudget != nil {
 		fields = append(fields, ui.Field{
 			Name: spendBudgetField, Label: "Monthly spend budget", Optional: true,
 			Help: "The most money that this key alone may spend in a billing period, as in " + ui.MoneyExample(currency) + ", counted from when it is set.",
 		})
-		budget.Label, budget.Help = "Monthly budget of requests", "The same for requests, each counted at its cost in points. It is not money."
+		budget.Label, budget.Help = "Monthly budget of points", "The same for points, which are not money. A request uses one point, unless the plan gives its route more."
 	}
 	fields = append(fields, budget)
 	if !req.IsAdmin() {

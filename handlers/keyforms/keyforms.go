@@ -134,14 +134,14 @@ func (f Forms) editRevoked(req *page.Request, subject report.Subject) page.FormP
 
 func (f Forms) save(req *page.Request, subject report.Subject, change model.KeyChange) (page.Result, error) {
 	saved, err := f.Control.UpdateKey(req, req.Actor, subject.Name(), change, page.Precondition(req.Form))
-	return page.Result{Next: f.KeyURL(model.KeyName{Account: subject.Account().Name, Key: saved.Name}), Message: "The key is saved."}, err
+	return page.Result{Next: f.KeyURL(model.KeyName{Account: subject.Account().Name, Key: saved.Name}), Message: "The key was saved."}, err
 }
 
 var errRevoked = model.NewError(model.ErrConflict, "the key is revoked; create another")
 
 var overlapField = ui.Field{Name: "overlap_seconds", Label: "The old secret stops working", Kind: ui.Select, Options: []ui.Option{
 	{Value: "0", Label: "At once"}, {Value: "3600", Label: "In an hour"}, {Value: "86400", Label: "In a day"}, {Value: "604800", Label: "In a week"},
-}, Help: "Leave time to put the new one in place, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they keep their time."}
+}, Help: "Leave time to deploy the new secret, unless an old one has leaked. “At once” also ends the secrets of earlier rotations; otherwise they expire as planned."}
 
 func (f Forms) rotate(req *page.Request, subject report.Subject) (page.FormPage, error) {
 	return page.FormPage{
@@ -181,11 +181,11 @@ func (f Forms) revoke(req *page.Request, subject report.Subject) (page.FormPage,
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Revoke the key", SubmitLabel: "Revoke " + subject.Key().Name, Danger: true,
-			Intro:    "Every request with this key will be refused, for good. Its history stays.",
-			Footnote: "To replace a secret, rotate the key instead. A revoked key keeps its place among the plan's keys until its limits have run out.",
+			Intro:    "Every request with this key will be rejected, permanently. Its history stays.",
+			Footnote: "To replace a secret, rotate the key instead. A revoked key counts towards the plan's key limit until its rate limits and quotas have reset.",
 		},
 		OnSubmit: func(*ui.Form) (page.Result, error) {
-			return page.Result{Next: f.KeyURL(subject.Name()), Message: "The key is revoked."}, f.Control.RevokeKey(req, req.Actor, subject.Name(), "")
+			return page.Result{Next: f.KeyURL(subject.Name()), Message: "The key was revoked."}, f.Control.RevokeKey(req, req.Actor, subject.Name(), "")
 		},
 	}, nil
 }

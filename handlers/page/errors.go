@@ -37,11 +37,11 @@ func (req *Request) renderError(err error) {
 			name = "the key " + req.Actor.ScopeName.Key
 		}
 		title = "This page is for another account or key"
-		back = ui.Link{Label: "Go on as " + name, URL: req.site.Home}
+		back = ui.Link{Label: "Continue as " + name, URL: req.site.Home}
 		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +
 			"To use this page, sign in again the way you did for it, and then reload it."
 	case errors.Is(err, model.ErrStale):
-		message = "This has changed since you opened its page. Go back to see how it stands now."
+		message = "This has changed since you opened its page. Go back to see its current state."
 	case status != http.StatusServiceUnavailable:
 	case req.isGet():
 		back = ui.Link{Label: "Try again", URL: req.URL.RequestURI()}
@@ -64,7 +64,7 @@ func (req *Request) redirectToSignIn() {
 	next := req.URL.RequestURI()
 	if !req.isGet() {
 		next = req.referrer().RequestURI()
-		req.setCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to go on.", time.Minute)
+		req.setCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to continue.", time.Minute)
 	}
 	if strings.HasPrefix(next, req.site.Home+"/") {
 		signIn += "?next=" + url.QueryEscape(next)

@@ -64,7 +64,7 @@ func TestARuleWithByIsOneMeterThatOpens(t *testing.T) {
 	assert.Equal(t, []string{"No project: 4 of 50 used", "search: 2 of 50 used", "moonshot: 0 of 70 used"}, valuesOf(page, "projects"))
 
 	customer.Send(customer.Get("/portal/ask-for-more?rule=models").Form("#submit", "amount", "5")).Expect(http.StatusSeeOther)
-	assert.Contains(t, textOf(customer.Get("/portal/plan"), "#requests"), "5 more on the quota models, for every model")
+	assert.Contains(t, textOf(customer.Get("/portal/plan"), "#requests"), "5 more (models quota, for every model)")
 	q.API("POST /accounts/acme/top-ups", `{"rule": "models", "label": "large", "amount": 1}`).Expect(http.StatusOK)
 	assert.Contains(t, customer.Get("/portal").Text(), passesNow)
 }

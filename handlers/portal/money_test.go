@@ -171,5 +171,5 @@ func TestOverageAndWhatEachModelCost(t *testing.T) {
 	q.API("POST /requests/1/grant", "").Expect(http.StatusOK)
 	assert.Equal(t, "$0.058 of $35 used", textOf(customer.Get("/portal"), "#rule-cap .used"))
 	q.API("PATCH /accounts/globex", `{"plan": "free"}`).Expect(http.StatusOK)
-	assert.Contains(t, textOf(customer.Get("/portal/plan"), "#requests"), "$25 more on the quota cap")
+	assert.Contains(t, textOf(customer.Get("/portal/plan"), "#requests"), "$25 more (cap quota)")
 }

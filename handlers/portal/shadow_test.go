@@ -50,7 +50,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: main, secret: %[2]s}]}]`, ext
 	see("nginx", q.Do("GET /check/nginx", "", "X-API-Key: "+secret))
 	see("edge", q.Do("GET /check/ip/edge", "").Expect(http.StatusOK))
 	apptest.Eventually(t, "the quota's events are raised", func() bool {
-		return strings.Contains(q.API("GET /events", "").Body, "Used up the quota monthly")
+		return strings.Contains(q.API("GET /events", "").Body, "Used up the monthly quota")
 	})
 	flushUsage()
 

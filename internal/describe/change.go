@@ -196,11 +196,11 @@ func Upgrade(request *model.Request) string {
 	if request.Plan != "" {
 		return "Move to the plan " + request.Plan
 	}
-	text := fmt.Sprintf("%s more%s on the quota %s", request.Measure.Format(request.Amount), unitSuffix(request.Measure), request.Rule)
+	quota := request.Rule + " quota"
 	if request.By != "" {
-		text += ", for every " + Unit(request.By)
+		quota += ", for every " + Unit(request.By)
 	}
-	return text
+	return fmt.Sprintf("%s more%s (%s)", request.Measure.Format(request.Amount), unitSuffix(request.Measure), quota)
 }
 
 // KeyLimit says why a customer cannot create a key, and what to do instead.
@@ -208,9 +208,9 @@ func KeyLimit(keys model.KeyCount) string {
 	if keys.HasLabelledKey {
 		return "this account's keys have labels, so only its provider can create another; to replace a secret, rotate its key instead"
 	}
-	text := "the plan allows " + model.FormatAmount(keys.Max) + " keys, and every place is taken"
+	text := "the key limit is reached: the plan allows " + Count(keys.Max, "key")
 	if keys.StillCounted > 0 {
-		text += "; a revoked or expired key keeps its place until its limits have run out"
+		text += "; a revoked or expired key counts until its limits have reset"
 	}
 	return text + "; to replace a secret, rotate its key instead"
 }

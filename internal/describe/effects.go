@@ -15,11 +15,11 @@ func Keyless(p *model.PlanEffect) string {
 	case appliedBefore && appliesAfter:
 		return "It applies to all requests without a key."
 	case appliesAfter && p.KeylessBefore == "":
-		return "It starts to apply to all requests without a key, which were refused with 401."
+		return "It starts to apply to all requests without a key, which were rejected with 401."
 	case appliesAfter:
 		return "It starts to apply to all requests without a key, in place of the plan " + p.KeylessBefore + "."
 	case appliedBefore && p.KeylessAfter == "":
-		return "It stops applying to requests without a key: all of them will be refused with 401."
+		return "It stops applying to requests without a key: all of them will be rejected with 401."
 	case appliedBefore:
 		return "It stops applying to requests without a key: all of them move to the plan " + p.KeylessAfter + "."
 	}
@@ -43,7 +43,7 @@ func Counters(p *model.PlanEffect) []string {
 		sentences[i] = sentence + ": " + strings.Join(rules[sentence], ", ") + "."
 	}
 	if slices.ContainsFunc(p.Counters, func(c model.CounterEffect) bool { return c.Result == model.CounterReset }) {
-		sentences = append(sentences, "A caller who had the same rule under another plan goes on from that count.")
+		sentences = append(sentences, "A caller who had the same rule under another plan continues from that count.")
 	}
 	return sentences
 }
@@ -66,10 +66,10 @@ func counterEffect(c model.CounterEffect) string {
 	case model.AllCallers:
 	}
 	if c.WithoutLabel != "" {
-		text += ", for checks without the label " + c.WithoutLabel
+		text += ", for requests without the label " + c.WithoutLabel
 	}
 	if c.CountedWithoutLabel != "" {
-		text += ", but only what checks without the label " + c.CountedWithoutLabel + " spent"
+		text += ", but only what requests without the label " + c.CountedWithoutLabel + " spent"
 	}
 	if c.Counted != "" {
 		text += ", although it was counted in " + c.Counted

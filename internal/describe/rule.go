@@ -90,7 +90,7 @@ func Amount(plan *model.Plan, r *model.Rule, amount int64) string {
 	case limiter.IsUnit(r.Counts):
 		return model.FormatAmount(amount) + " " + Unit(r.Counts)
 	case r.Counts == limiter.CountsCost && len(plan.Costs) > 0:
-		return Count(amount, "cost point")
+		return Count(amount, "point")
 	}
 	return Count(amount, "request")
 }

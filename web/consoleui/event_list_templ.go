@@ -71,11 +71,11 @@ func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that run low, keys that keep being refused, and what customers ask for.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that run low, keys that keep being rate limited, and what customers request.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.SearchBox(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search by account").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -63,7 +63,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Operators", nil, ui.Text("The people who sign in here. Admins change things; viewers only look.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Operators", nil, ui.Text("The people who sign in here. Admins can make changes, and viewers have read-only access.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

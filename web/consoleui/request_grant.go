@@ -25,9 +25,9 @@ func ConfirmGrant(layout ui.Layout, request model.Request, effects *model.Effect
 	submit := "Grant"
 	switch {
 	case request.Plan == "":
-		intro = append(intro, "It asked for "+describe.Upgrade(&request)+".")
+		intro = append(intro, "It requested "+describe.Upgrade(&request)+".")
 	case strings.EqualFold(request.Plan, request.CurrentPlan):
-		intro = append(intro, "That is the plan that it asked for, so granting changes nothing else.")
+		intro = append(intro, "That is the plan that it requested, so granting changes nothing else.")
 	default:
 		intro = append(intro, "Granting moves it from "+request.CurrentPlan+" to "+request.Plan+".")
 		submit = "Move to " + request.Plan
@@ -36,7 +36,7 @@ func ConfirmGrant(layout ui.Layout, request model.Request, effects *model.Effect
 		intro = append(intro, ui.Capitalize(warning))
 	}
 	return ui.FormPage(layout, ui.FormSpec{
-		Title: "Grant this request?", Breadcrumbs: []ui.Link{{Label: "Requests", URL: Requests}}, Intro: strings.Join(intro, " "), SubmitLabel: submit,
+		Title: "Grant this request?", Breadcrumbs: []ui.Link{{Label: "Approvals", URL: Requests}}, Intro: strings.Join(intro, " "), SubmitLabel: submit,
 		Fields: []ui.Field{{Name: CurrentPlanField, Kind: ui.Hidden}, {Name: ReviewedField, Kind: ui.Hidden}},
 	}, &ui.Form{Values: url.Values{CurrentPlanField: {request.CurrentPlan}, ReviewedField: {effects.LossesDigest()}}})
 }

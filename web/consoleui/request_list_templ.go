@@ -61,11 +61,11 @@ func RequestList(layout ui.Layout, listing ui.Listing, requests []model.Request)
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Requests", nil, ui.Text("Granting one carries it out. More quota lasts until the current period ends.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Approvals", nil, ui.Text("Customers' requests for another plan or more quota. A grant applies at once, and extra quota lasts until its period ends.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.SearchBox(listing, "Search accounts").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SearchBox(listing, "Search by account").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -201,13 +201,13 @@ func RequestList(layout ui.Layout, listing ui.Listing, requests []model.Request)
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(requests), ui.EmptyState("No requests yet", "When a customer asks in the portal for another plan or for more quota, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(requests), ui.EmptyState("No approvals yet", "When a customer asks in the portal for another plan or for more quota, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout.WithNavigation("Requests").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout.WithNavigation("Approvals").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -178,7 +178,7 @@ func WebhookList(layout ui.Layout, listing ui.Listing, webhooks []model.WebhookS
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(webhooks), ui.EmptyState("No webhooks yet", "Add one to hear in your own systems when a customer is about to run out.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(webhooks), ui.EmptyState("No webhooks yet", "Add one to notify your own systems when a customer is about to run out.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -215,7 +215,7 @@ func webhookStatus(webhook model.WebhookSummary) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if webhook.Latest == nil {
-			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Not tried yet").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "No deliveries").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -64,7 +64,7 @@ Lines skipped      1   10.0%
 
 RULE    REFUSED   SUBJECTS   PEAK   ALLOWS
 links   2         1 of 1     5      3 requests a minute per key on POST /links
-daily   1         1 of 3     35     20 cost points a day per account
+daily   1         1 of 3     35     20 points a day per account
 
 The smallest limit that leaves this share of a rule's subjects untouched:
 

@@ -56,9 +56,9 @@ func describeQuota(quota *model.Crossing, keyName string) string {
 	case model.SpendBudgetRule:
 		return "the spend budget of the key " + keyName
 	}
-	what := "the quota " + quota.Rule
+	what := "the " + quota.Rule + " quota"
 	if quota.Included > 0 {
-		what = "what is included in " + what
+		what = "the included amount of " + what
 	}
 	if quota.Label != "" {
 		what += " for " + quota.Label
@@ -80,7 +80,7 @@ func balanceEvent(eventType model.EventType, summary string, balance model.Balan
 
 // RefusalsEvent returns the candidate event for a key whose 429 rate is high.
 func RefusalsEvent(high model.HighRefusals, key *model.Key, now time.Time) model.EventCandidate {
-	summary := fmt.Sprintf("The key %s keeps being refused", key.Name)
+	summary := fmt.Sprintf("The key %s keeps being rate limited", key.Name)
 	return model.EventCandidate{
 		Event:     model.Event{Type: model.RefusalsHigh, At: now, Data: model.EventData{Key: key.Name, Summary: summary, Refusals: &high}},
 		AccountID: key.AccountID, Topic: fmt.Sprint("refusals ", key.ID), Since: high.Start.Add(-refusalCooldown), Until: high.End,

@@ -51,7 +51,7 @@ func TestThresholdsApplyToWhatIsIncludedAndToTheLimit(t *testing.T) {
 	q := start(t, "")
 	q.Apply("plans: [{name: basic, prices: [{each: $1}], rules: [{name: monthly, counts: spend, window: month, included: $5, limit: $10}]}]")
 	q.Passes(5, byMain)
-	ofIncluded := []string{"Reached 80% of what is included in the quota monthly", "Used up what is included in the quota monthly"}
+	ofIncluded := []string{"Reached 80% of the included amount of the monthly quota", "Used up the included amount of the monthly quota"}
 	require.Equal(t, ofIncluded, awaitScan(t, q))
 	crossing := eventsOf(q, "acme")[1].Data.Quota
 	assert.Equal(t, []string{"$5", "$5", "$10"}, []string{crossing.Format(crossing.Used), crossing.Format(crossing.Included), crossing.Format(crossing.Limit)})

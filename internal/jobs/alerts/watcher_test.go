@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	nearlyUsed = "Reached 80% of the quota monthly"
-	usedUp     = "Used up the quota monthly"
+	nearlyUsed = "Reached 80% of the monthly quota"
+	usedUp     = "Used up the monthly quota"
 )
 
 func TestEachThresholdRaisesOneEventAPeriodAcrossInstances(t *testing.T) {
@@ -91,7 +91,7 @@ func TestQuotasOfKeysRaiseEventsAndOtherRulesDoNot(t *testing.T) {
 	q.Passes(3, byMain)
 	q.Passes(1, bySpare)
 	assert.Equal(t, []string{
-		"Reached 50% of the quota daily of the key main", "Reached 50% of the budget of the key spare", "Used up the budget of the key spare",
+		"Reached 50% of the daily quota of the key main", "Reached 50% of the budget of the key spare", "Used up the budget of the key spare",
 	}, awaitScan(t, q))
 }
 
@@ -121,7 +121,7 @@ func TestWhatIsCrossedBeforeRedisFailsIsRaisedWhenItReturns(t *testing.T) {
 
 	q.Clock.Advance(time.Hour)
 	cutOff.Stop()
-	assert.Equal(t, []string{"The key spare keeps being refused", nearlyUsed}, awaitScan(t, q.Peer()))
+	assert.Equal(t, []string{"The key spare keeps being rate limited", nearlyUsed}, awaitScan(t, q.Peer()))
 }
 
 func TestAHigh429RateRaisesOneEventUntilItHasCalmedDown(t *testing.T) {
@@ -137,7 +137,7 @@ func TestAHigh429RateRaisesOneEventUntilItHasCalmedDown(t *testing.T) {
 		return awaitScan(t, q)
 	}
 	assert.Empty(t, send(40, 40, 7, 40), "one minute was under 50%")
-	require.Equal(t, []string{"The key main keeps being refused"}, send(8, 8))
+	require.Equal(t, []string{"The key main keeps being rate limited"}, send(8, 8))
 	assert.Equal(t, &model.HighRefusals{
 		Period: model.Period{Start: testenv.Time("2026-03-10T12:03:00Z"), End: testenv.Time("2026-03-10T12:06:00Z")},
 		Tally:  model.Tally{Allowed: 12, Refused: 44, Cost: 12},
@@ -157,19 +157,19 @@ func TestARequestRaisesAnEventThatOnlyItsAccountSees(t *testing.T) {
 	customer.Post("/portal/ask-for-more", "rule", "monthly", "amount", "1,000", "message", "<b>soon</b>").Expect(http.StatusSeeOther)
 	customer.Post("/portal/ask-for-more", "rule", "monthly", "amount", "5").Expect(http.StatusConflict)
 	customer.Post("/portal/ask-for-plan", "plan", "pro").Expect(http.StatusSeeOther)
-	assert.Equal(t, []string{"Asked for 1,000 more on the quota monthly", "Asked for the plan pro"}, awaitScan(t, q))
+	assert.Equal(t, []string{"Requested 1,000 more (monthly quota)", "Requested the plan pro"}, awaitScan(t, q))
 
 	for _, page := range []apptest.Response{customer.Get("/portal"), customer.Get("/portal/events")} {
 		assert.Contains(t, page.Text(), "<b>soon</b>")
 		assert.NotContains(t, page.Text(), "the quota once")
 	}
-	assert.NotContains(t, q.KeyHolder("the-main-key-of-acme").Get("/portal").Expect(http.StatusOK).Text(), "Asked for")
-	assert.Regexp(t, "Used up the quota once .* Asked for the plan pro acme", q.SignIn("viewer").Get("/console/events").Text())
+	assert.NotContains(t, q.KeyHolder("the-main-key-of-acme").Get("/portal").Expect(http.StatusOK).Text(), "Requested")
+	assert.Regexp(t, "Used up the once quota .* Requested the plan pro acme", q.SignIn("viewer").Get("/console/events").Text())
 
 	q.API("PATCH /accounts/acme", `{"name": "apex"}`).Expect(http.StatusOK)
 	assert.Equal(t, "apex", eventsOf(q, "apex")[0].Data.Account)
 	q.API("DELETE /accounts/apex", "").Expect(http.StatusNoContent)
-	assert.NotContains(t, q.API("GET /events", "").Body, "Asked for")
+	assert.NotContains(t, q.API("GET /events", "").Body, "Requested")
 }
 
 func TestThresholdsAreReadAsTypedOrRefusedByName(t *testing.T) {

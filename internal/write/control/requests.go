@@ -27,7 +27,7 @@ func (c *Control) CreateRequest(
 		}
 		for _, other := range earlier {
 			if other.Status == model.Pending && other.Rule == upgrade.Rule {
-				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending (%s)", describe.Upgrade(&other)))
+				return model.NewError(model.ErrConflict, fmt.Sprintf("an earlier request is still pending: %s", describe.Upgrade(&other)))
 			}
 		}
 		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: cs.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
@@ -44,9 +44,9 @@ func (c *Control) CreateRequest(
 }
 
 func requestEvent(r *model.Request, accountID int64) model.EventCandidate {
-	data := model.EventData{Summary: "Asked for " + describe.Upgrade(r), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
+	data := model.EventData{Summary: "Requested " + describe.Upgrade(r), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
 	if r.Plan != "" {
-		data.Summary = "Asked for the plan " + r.Plan
+		data.Summary = "Requested the plan " + r.Plan
 	}
 	return model.EventCandidate{
 		Event:     model.Event{Type: model.RequestCreated, At: r.CreatedAt, Data: data},

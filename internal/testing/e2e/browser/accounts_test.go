@@ -65,7 +65,7 @@ func TestManagingAnAccount(t *testing.T) {
 	tab.WaitContains("#verdict", "200 OK", "hour Does not match", "monthly Allows: 1,997 left")
 	tab.Type("#field-route", "POST /links")
 	tab.Follow("#submit")
-	tab.WaitContains("#verdict", "429 Too Many Requests", "hour Refuses: 0 left", "names this route POST /links")
+	tab.WaitContains("#verdict", "429 Too Many Requests", "hour Exceeded: 0 left", "names this route POST /links")
 	tab.CheckAccessibility("try")
 
 	openSection(tab, "/console/keys")

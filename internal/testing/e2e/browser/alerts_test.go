@@ -58,12 +58,12 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+
 	for range 11 {
 		server.Check(t, secret)
 	}
-	tab.WaitContains("#results li", "Used up the quota monthly", "Delivered")
+	tab.WaitContains("#results li", "Used up the monthly quota", "Delivered")
 	tab.Follow(`.trail a[href="/console/webhooks"]`)
 	tab.WaitContains("#results", "Working")
 	tab.CheckAccessibility("webhooks")
 	openSection(tab, "/console/events")
-	tab.WaitContains("#results", "Reached 50% of the quota monthly", "10 of 10", "We launch today.")
+	tab.WaitContains("#results", "Reached 50% of the monthly quota", "10 of 10", "We launch today.")
 	tab.CheckAccessibility("events")
 
 	openSection(tab, "/console/accounts")
@@ -80,8 +80,8 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+
 	tab.CheckAccessibility("account-events")
 	tab.Follow(".portal-link")
 	tab.Navigate(tab.Text("#secret code"))
-	tab.WaitContains("#events", "Used up the quota monthly")
+	tab.WaitContains("#events", "Used up the monthly quota")
 	tab.Follow("#all-events")
-	tab.WaitContains("#results", "Asked for 500 more on the quota monthly")
+	tab.WaitContains("#results", "Requested 500 more (monthly quota)")
 	tab.CheckAccessibility("portal-events")
 }

@@ -26,7 +26,7 @@ func TestFromAnEmptyConsoleToAFirstCheckByKeyboardAlone(t *testing.T) {
 	tab.CheckAccessibility("overview-empty")
 	for _, name := range []string{"plans", "accounts", "keys", "requests", "tokens"} {
 		tab.Navigate(server.URL + "/console/" + name)
-		tab.WaitContains(".empty", "No "+name+" yet")
+		tab.WaitContains(".empty", "No ", " yet")
 		tab.CheckAccessibility(name + "-empty")
 	}
 

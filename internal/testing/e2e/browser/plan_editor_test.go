@@ -42,7 +42,7 @@ func TestEditingAPlan(t *testing.T) {
 	tab.Type("#field-rules-0-burst", "1,000")
 	tab.Type("#field-rules-0-routes", "POST /links")
 	tab.Follow("#review")
-	tab.WaitContains("#differences", "10,000 cost points every 5 minutes per key on POST /links, in bursts of up to 1,000", "POST /links costs 5")
+	tab.WaitContains("#differences", "10,000 points every 5 minutes per key on POST /links, in bursts of up to 1,000", "POST /links costs 5")
 	tab.WaitContains("#impact", "1 account", "start from zero: rate.")
 
 	server.Admin(t, http.MethodPut, "/plans/basic", `{"description": "Theirs"}`)

@@ -45,7 +45,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	customer.Follow("#submit")
 
 	openSection(operator, "/console/requests")
-	operator.WaitContains("#results", "Move to the plan pro", "1,000 more on the quota monthly", "We launch today.")
+	operator.WaitContains("#results", "Move to the plan pro", "1,000 more (monthly quota)", "We launch today.")
 	operator.CheckAccessibility("requests")
 	operator.Follow(".decline")
 	operator.Follow(".grant")
