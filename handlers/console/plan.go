@@ -96,14 +96,14 @@ func (c console) deletePlan(req *page.Request) (page.FormPage, error) {
 	plan, accounts, err := c.planWithAccountCount(req)
 	spec := ui.FormSpec{
 		Title: "Delete the plan", Breadcrumbs: consoleui.PlanBreadcrumbs(plan.Name), SubmitLabel: "Delete " + plan.Name, Danger: true,
-		Intro:  "The plan and all its versions will be gone, and checks that name it will be refused.",
+		Intro:  "The plan and all its versions will be gone, and requests that name it will be rejected.",
 		Fields: []ui.Field{page.RevisionField},
 	}
 	if plan.Anonymous {
-		spec.Intro += " It applies to all requests without a key, which will then be refused with 401."
+		spec.Intro += " It applies to all requests without a key, which will then be rejected with 401."
 	}
 	if plan.Default {
-		spec.Intro += " It is the default plan, so checks for an unknown external ID will then be refused."
+		spec.Intro += " It is the default plan, so requests with an unknown external ID will then be rejected."
 	}
 	if accounts > 0 {
 		spec.Intro = "A plan in use cannot be deleted. Move its " + ui.Count(accounts, "account") + " to another plan first."

@@ -10,16 +10,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/write/planmerge"
-	"github.com/quotaline/quotaline/web/consoleui"
 )
-
-func newPlanEditor(req *page.Request, form planForm) consoleui.PlanEditor {
-	input, _ := form.input() // the descriptions report the fields that cannot be parsed
-	return consoleui.PlanEditor{
-		Layout: req.Layout, Form: form.flatten(), Name: req.Param("plan"), Currency: form.currency,
-		RuleDescriptions: form.ruleDescriptions(), PriceDescriptions: form.priceDescriptions(), Warnings: input.Warnings(), CostCount: len(form.lists["costs"]),
-	}
-}
 
 // openEditor opens the editor on a new plan or on the current version. If the query names a version,
 // it shows the review of a rollback to that version.
@@ -66,7 +57,7 @@ func (c console) editPlan(req *page.Request) (page.Result, error) {
 	}
 	switch action := req.Form.Get("do"); action {
 	case "read":
-		return page.Result{}, page.Redisplay(http.StatusOK, newPlanEditor(req, form).DescriptionsFragment())
+		return page.Result{}, page.Redisplay(http.StatusOK, newPlanEditor(req, form).LiveFragment())
 	case "review":
 		form.dropBlankPrices()
 		return page.Result{}, page.Redisplay(c.reviewPlan(req, form))

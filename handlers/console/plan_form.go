@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
@@ -73,73 +75,37 @@ func (f planForm) isBasedOn(version *model.PlanVersion) bool {
 
 func (f planForm) renames() model.Renames {
 	renames := model.Renames{}
-	for _, rule := range f.lists["rules"] {
-		if from, to := rule.Get("former_name"), strings.TrimSpace(rule.Get("name")); from != "" && from != to {
+	for i, to := range f.ruleNames() {
+		if from := f.lists["rules"][i].Get("former_name"); from != "" && from != to {
 			renames[from] = to
 		}
 	}
 	return renames
 }
 
-// editList applies an action such as "add rule" or "up costs 2", and returns the field to focus.
-func (f planForm) editList(action string) (focus string) {
-	verb, target, _ := strings.Cut(action, " ")
-	list, number, _ := strings.Cut(target, " ")
-	index, _ := strconv.Atoi(number)
-	items := f.lists[list]
-	switch {
-	case verb == "add":
-		var item url.Values
-		list, index, item = f.newItem(target)
-		items = slices.Insert(f.lists[list], index, item)
-	case index < 0 || index >= len(items):
-		return ""
-	case verb == "remove":
-		items = slices.Delete(items, index, index+1)
-		index = min(index, len(items)-1)
-	case verb == "up" && index > 0:
-		items[index], items[index-1] = items[index-1], items[index]
-		index--
-	case verb == "down" && index < len(items)-1:
-		items[index], items[index+1] = items[index+1], items[index]
-		index++
-	}
-	f.lists[list] = items
-	return model.ItemPath(list, index) + map[string]string{"rules": ".limit", "costs": ".route", "prices": ".when"}[list]
-}
-
-// newItem returns a new cost, price, quota or rule, and its place.
-func (f planForm) newItem(kind string) (list string, index int, item url.Values) {
-	switch kind {
-	case "cost":
-		return "costs", len(f.lists["costs"]), url.Values{"route": {""}, "cost": {"5"}}
-	case "price":
-		index = len(f.lists["prices"])
-		if index > 0 && matchesAll(f.lists["prices"][index-1]) { // No price can apply after that one.
-			index--
-		}
-		return "prices", index, url.Values{"when": {""}}
-	case "quota":
-		return "rules", len(f.lists["rules"]), url.Values{"name": {f.unusedRuleName("monthly")}, "limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
-	}
-	return "rules", len(f.lists["rules"]), url.Values{"name": {f.unusedRuleName("rate")}, "limit": {"100"}, "window": {"minute"}, "per": {"key"}}
-}
-
 func (f planForm) dropBlankPrices() {
-	f.lists["prices"] = slices.DeleteFunc(f.lists["prices"], func(price url.Values) bool {
-		return matchesAll(price) && strings.TrimSpace(price.Get("each")+price.Get("per_million")) == ""
-	})
+	f.lists["prices"] = slices.DeleteFunc(f.lists["prices"], isBlankPrice)
+}
+
+func isBlankPrice(price url.Values) bool {
+	return matchesAll(price) && strings.TrimSpace(price.Get("each")+price.Get("per_million")) == ""
 }
 
 func matchesAll(price url.Values) bool {
 	return strings.TrimSpace(price.Get("when")+price.Get("route")) == ""
 }
 
-func (f planForm) unusedRuleName(base string) string {
-	name := base
-	taken := func(rule url.Values) bool { return strings.EqualFold(rule.Get("name"), name) }
-	for n := 2; slices.ContainsFunc(f.lists["rules"], taken); n++ {
-		name = base + "-" + strconv.Itoa(n)
+// quotaPeriod returns a quota's day or month, or "" for a rate limit. A rule with options that no quota
+// can have counts as a rate limit, because only there does the editor show the fields that correct it.
+func quotaPeriod(rule url.Values) limiter.Period {
+	algorithm, consistency := limiter.Algorithm(rule.Get("algorithm")), limiter.Consistency(rule.Get("consistency"))
+	if cmp.Or(algorithm, limiter.FixedWindow) != limiter.FixedWindow || cmp.Or(consistency, limiter.Exact) != limiter.Exact {
+		return ""
 	}
-	return name
+	_, period, _ := model.Window(rule.Get("window")).Parse()
+	return period
+}
+
+func isQuota(rule url.Values) bool {
+	return quotaPeriod(rule) != ""
 }

@@ -56,7 +56,8 @@ func ruleValues(plan *model.Plan, rule model.Rule) url.Values {
 	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {
 		fields.Set("algorithm", string(rule.Algorithm))
 	}
-	if limiter.IsUnit(rule.Counts) && !plan.IsMoney(rule.Counts) {
+	// As options of the "counts" field, these two names mean something else.
+	if rule.Counts == consoleui.CountsUnit || (rule.Counts == limiter.UnitSpend && !plan.IsPriced()) {
 		fields.Set("counts", consoleui.CountsUnit)
 		fields.Set("unit", rule.Counts)
 	}

@@ -22,15 +22,15 @@ func (f planForm) input() (model.PlanInput, model.Problems) {
 		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), Default: form.Checked("default"), Prepaid: form.Checked("prepaid"),
 		MaxKeys: form.OptionalAmount("max_keys"),
 	}}
-	for i, fields := range f.lists["rules"] {
-		rule, err := f.parseRule(fields)
+	for i, name := range f.ruleNames() {
+		rule, err := f.parseRule(f.lists["rules"][i], name)
 		in.Rules = append(in.Rules, rule)
 		form.Problems.Add(model.ItemPath("rules", i), err)
 	}
 	for i, fields := range f.lists["costs"] {
-		cost := &ui.Form{Values: fields}
-		in.Costs = append(in.Costs, model.Cost{Route: cost.Get("route"), Cost: cost.Amount("cost")})
-		form.Problems.Add(model.ItemPath("costs", i), cost.Problems.Err())
+		cost, err := parseCost(fields)
+		in.Costs = append(in.Costs, cost)
+		form.Problems.Add(model.ItemPath("costs", i), err)
 	}
 	for i, fields := range f.lists["prices"] {
 		price, err := f.parsePrice(fields)
@@ -64,7 +64,7 @@ var (
 
 // atFormField moves a problem to the field that edits its subject, since one field holds a whole list or map.
 func atFormField(problem model.Problem) model.Problem {
-	problem.Message = strings.Replace(problem.Message, `"counts: spend"`, "Counts set to “Money spent”, under “Routes, algorithm and more”", 1)
+	problem.Message = strings.Replace(problem.Message, `"counts: spend"`, "“spend” chosen after its limit", 1)
 	if match := mapEntryPath.FindStringSubmatch(problem.Field); match != nil {
 		return model.Problem{Field: match[1], Message: "for " + quoteIfNeeded(match[2]) + ": " + problem.Message}
 	}
@@ -82,7 +82,7 @@ func atFormField(problem model.Problem) model.Problem {
 }
 
 // parseRule ignores the fields that the editor hides for the rule's algorithm or unit.
-func (f planForm) parseRule(fields url.Values) (in model.RuleInput, err error) {
+func (f planForm) parseRule(fields url.Values, name string) (in model.RuleInput, err error) {
 	var problems model.Problems
 	in.Rule = model.Rule{
 		Window: model.Window(fields.Get("window")), Algorithm: limiter.Algorithm(fields.Get("algorithm")), Per: limiter.Per(fields.Get("per")),
@@ -105,7 +105,7 @@ func (f planForm) parseRule(fields url.Values) (in model.RuleInput, err error) {
 		return model.AmountText(text)
 	}
 
-	in.Name, in.Limit, in.Included = fields.Get("name"), amount(fields.Get("limit")), amount(fields.Get("included"))
+	in.Name, in.Limit, in.Included = name, amount(fields.Get("limit")), amount(fields.Get("included"))
 	if in.Algorithm == limiter.TokenBucket {
 		in.Burst = amount(fields.Get("burst"))
 	}
@@ -122,6 +122,12 @@ func (f planForm) parseRule(fields url.Values) (in model.RuleInput, err error) {
 	in.Limits, err = parseAmounts(fields.Get("limits"), "large = 100", amount)
 	problems.Add("limits", err)
 	return in, problems.Err()
+}
+
+func parseCost(fields url.Values) (model.Cost, error) {
+	form := &ui.Form{Values: fields}
+	cost := model.Cost{Route: form.Get("route"), Cost: form.Amount("cost")}
+	return cost, form.Problems.Err()
 }
 
 func (f planForm) parsePrice(fields url.Values) (in model.PriceInput, err error) {

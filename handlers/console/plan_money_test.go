@@ -26,7 +26,7 @@ func startPriced(t *testing.T) (*apptest.Instance, *apptest.Visitor) {
 
 func TestPricesAreTypedAndReviewedAsMoney(t *testing.T) {
 	q, admin := startPriced(t)
-	assert.Contains(t, reviewEdit(admin).Text(), "Nothing: this is the plan as it stands.")
+	assert.Contains(t, reviewEdit(admin).Text(), "Nothing. This is the same as the current version.")
 
 	editor := submit(admin, admin.Get(editorPage), "do", "add price")
 	changes := []string{
@@ -69,7 +69,7 @@ func TestErrorsOfLabelsAndPricesAppearAtTheirField(t *testing.T) {
 		{"rules[0].by", "", "rules-0-limits", `Needs "by"`},
 		{"rules[0].limits", "gpt-4.1 = lots", "rules-0-limits", "For gpt-4.1: must be a whole number"},
 		{"rules[0].limits", "a = 1, a = 2", "rules-0-limits", "appears twice"},
-		{"rules[0].limit", "$5", "rules-0-limit", "Is money, which needs a rule with Counts set to “Money spent”"},
+		{"rules[0].limit", "$5", "rules-0-limit", "Is money, which needs a rule with “spend” chosen after its limit"},
 		{"rules[1].included", "501", "rules-1-included", `Is above "limit"`},
 		{"rules[1].limit", "5 EUR", "rules-1-limit", "Is in EUR"},
 		{"prices[0].per_million", "input_tokens = $1,5", "prices-0-per_million", "is ambiguous"},
@@ -88,7 +88,7 @@ func TestErrorsOfLabelsAndPricesAppearAtTheirField(t *testing.T) {
 func TestABlankOrInvalidPriceRaisesNoFalseError(t *testing.T) {
 	_, admin := startPriced(t)
 	withBlank := submit(admin, admin.Get(editorPage), "do", "add price")
-	assert.Contains(t, submit(admin, withBlank, "do", "review").Text(), "Nothing: this is the plan as it stands.")
+	assert.Contains(t, submit(admin, withBlank, "do", "review").Text(), "Nothing. This is the same as the current version.")
 
 	invalid := reviewEdit(admin, "prices[0].when", "large").Expect(http.StatusUnprocessableEntity).Text()
 	assert.Contains(t, invalid, "needs a name and a value")
@@ -135,7 +135,7 @@ func TestTheReviewSaysWhatBecomesOfCountersByLabel(t *testing.T) {
 	save("rules[0].by", "model", "start from zero: hour. Counters that keep what was spent, for requests without the label model: hour.")
 	assert.Equal(t, 3, q.Passes(4, labelled))
 	assert.Equal(t, 1, q.Passes(2, byKey))
-	save("rules[0].limit", "5", "name the plan. Counters that keep what was spent: hour. Whom")
+	save("rules[0].limit", "5", "name the plan. Counters that keep what was spent: hour. Estimated impact")
 	assert.Equal(t, 2, q.Passes(3, labelled))
 	save("rules[0].by", "", "keep what was spent, but only what requests without the label model spent: hour.")
 	assert.Equal(t, 2, q.Passes(3, labelled))

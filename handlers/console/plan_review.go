@@ -55,6 +55,7 @@ func (c console) mergeEdit(req *page.Request, form planForm) (edit planEdit, err
 	edit.concurrent = &consoleui.ConcurrentEdit{Latest: edit.current, Changes: describe.PlanChanges(&base.Plan, &edit.current.Plan), Conflicts: merge.Conflicts}
 	edit.form = newPlanForm(&merge.Plan, form.currency)
 	edit.form.setBase(&edit.current, merge.FormerNames)
+	edit.form.clearNames(form.generatedNames()) // they are made again, since the other version may have taken them
 	edit.plan, err = edit.form.normalizedPlan()
 	return edit, err
 }
@@ -88,7 +89,7 @@ func (c console) savePlan(req *page.Request, form planForm) (page.Result, error)
 		options.Reviewed = new(form.fields.Get(consoleui.ReviewedField))
 		saved, _, err := c.Control.PutPlan(req, req.Actor, edit.plan, options)
 		if err == nil {
-			return page.Result{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("Version %d is in force.", saved.Version)}, nil
+			return page.Result{Next: consoleui.PlanURL(saved.Name), Message: fmt.Sprintf("The plan is saved as version %d.", saved.Version)}, nil
 		}
 		if !errors.Is(err, model.ErrStale) {
 			return page.Result{}, page.Redisplay(edit.editorWithError(req, err))
@@ -152,5 +153,6 @@ func (e *planEdit) editor(req *page.Request) consoleui.PlanEditor {
 func (e *planEdit) editorWithError(req *page.Request, err error) (status int, _ templ.Component) {
 	editor := e.editor(req)
 	status = req.AddFormError(editor.Form, err, "name")
+	editor.SortProblems()
 	return status, editor.Page()
 }

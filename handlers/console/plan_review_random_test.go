@@ -75,7 +75,7 @@ func (h *history) step() {
 	require.Equal(h.t, overrides, h.overrides(), "a review changes nothing")
 	submit(h.admin, review, "do", "save").Expect(http.StatusSeeOther)
 
-	if !strings.Contains(review.Text(), "this is the plan as it stands") {
+	if !strings.Contains(review.Text(), "the same as the current version") {
 		h.checkCounters(review, counters)
 	}
 	h.checkOverrides(review, overrides, renames)

@@ -179,11 +179,11 @@ func TestTwoOperatorsAddRulesOfOneName(t *testing.T) {
 	q := start(t)
 	admin := q.SignIn("admin")
 	editor := submit(admin, admin.Get(editorPage), "do", "add rule")
-	submit(admin, submit(admin, editor, "do", "review", "rules[1].limit", "11"), "do", "save").Expect(http.StatusSeeOther)
+	submit(admin, submit(admin, editor, "do", "review", "rules[1].limit", "11", "rules[1].name", "rate"), "do", "save").Expect(http.StatusSeeOther)
 
-	editor = submit(admin, editor, "do", "review", "rules[1].limit", "22").Expect(http.StatusUnprocessableEntity)
+	editor = submit(admin, editor, "do", "review", "rules[1].limit", "22", "rules[1].name", "rate").Expect(http.StatusUnprocessableEntity)
 	assert.Contains(t, editor.Text(), "saved version 2 while you were editing")
-	assert.Contains(t, editor.Text(), `Rule 3, name : "rate" appears twice`)
+	assert.Contains(t, editor.Text(), `Rate limit 3, name : "rate" appears twice`)
 	submit(admin, submit(admin, editor, "do", "review", "rules[2].name", "mine"), "do", "save").Expect(http.StatusSeeOther)
 	assert.Regexp(t, `"name":"rate","limit":11,.*"name":"mine","limit":22,`, q.API("GET /plans/basic", "").Body)
 }

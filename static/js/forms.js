@@ -19,3 +19,8 @@ document.addEventListener("click", ({ target }) => {
   field.value = target.value;
   field.dispatchEvent(new Event("input", { bubbles: true }));
 });
+
+// A fold that the user has opened stays open when htmx renews the part of the page around it.
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  for (const fold of detail.fragment.querySelectorAll("details[id]")) fold.open ||= document.getElementById(fold.id)?.open;
+});

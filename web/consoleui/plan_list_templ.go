@@ -65,7 +65,7 @@ func PlanList(layout ui.Layout, listing ui.Listing, plans []model.PlanVersion, a
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Plans", nil, ui.Text("A plan is a named list of rules, route costs and prices.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Plans", nil, ui.Text("A plan sets the rate limits, quotas and prices of its accounts.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -97,7 +97,7 @@ func PlanList(layout ui.Layout, listing ui.Listing, plans []model.PlanVersion, a
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Plan</th><th class=\"wide-only\">Rules</th><th class=\"number\">Accounts</th></tr></thead> <tbody>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Plan</th><th class=\"wide-only\">Limits</th><th class=\"number\">Accounts</th></tr></thead> <tbody>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

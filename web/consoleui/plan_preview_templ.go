@@ -38,9 +38,9 @@ func formatRange(r preview.Range) string {
 
 func newlyRefusedLabel(refused preview.Range) string {
 	if refused.Low == 0 {
-		return "May be refused"
+		return "May be rate limited"
 	}
-	return "Newly refused"
+	return "Newly rate limited"
 }
 
 // formatRounded keeps two significant digits, because an estimate is no more precise than that.
@@ -109,7 +109,7 @@ func (p *PlanPreview) section() templ.Component {
 				}
 				switch {
 				case len(p.Estimated) == 0:
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"muted\">Recorded usage can judge none of these rules, so there are no figures.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"muted\">None of these rules can be estimated from recorded usage.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -143,7 +143,7 @@ func (p *PlanPreview) section() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("preview", "Whom it would have refused", false, ui.Badge(ui.Neutral, "Estimate")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("preview", "Estimated impact", false, ui.Text("If these limits had applied to recent usage")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -263,19 +263,19 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts refused, today's limits", formatRange(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts rate limited, current", formatRange(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts refused, new limits", formatRange(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts rate limited, new", formatRange(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, today's limits", formatRounded(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, current", formatRounded(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new limits", formatRounded(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new", formatRounded(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -329,7 +329,7 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " Refused requests and their retries count as traffic; counters that were set or reset do not. Shadow rules are left out. A range means that history is too coarse to tell whether requests came evenly or in bursts.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " Rate-limited requests and their retries count as traffic; usage that was adjusted or reset does not. Shadow rules are left out. A range means that history is too coarse to tell whether requests came evenly or in bursts.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -366,7 +366,7 @@ func (p *PlanPreview) accounts() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Account</th><th class=\"number wide-only\">Requests</th><th class=\"number\">429s, today's limits</th><th class=\"number\">429s, new limits</th><th class=\"wide-only\">Mostly by</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Account</th><th class=\"number wide-only\">Requests</th><th class=\"number\">429s, current</th><th class=\"number\">429s, new</th><th class=\"wide-only\">Main rule</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -552,7 +552,7 @@ func (p *PlanPreview) leftOut() templ.Component {
 				}
 			}
 			if p.PricesChanged {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<li><strong>Prices</strong>: the estimate does not say what accounts would have spent, or what their keys' spend budgets would have refused.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<li><strong>Prices</strong>: the estimate does not say what accounts would have spent, or what their keys' spend budgets would have blocked.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

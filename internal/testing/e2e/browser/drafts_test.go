@@ -14,12 +14,12 @@ func TestADraftSurvivesBackAReloadAndSigningOut(t *testing.T) {
 	tab := join(t, server.Link, "first@example.com")
 	assertKept := func(when string) {
 		tab.WaitVisible("#draft")
-		assert.Equal(t, []string{"7", "42"}, []string{tab.Value("#field-rules-0-limit"), tab.Value("#field-rules-2-limit")}, when)
+		assert.Equal(t, []string{"7", "42"}, []string{tab.Value("#field-rules-0-limit"), tab.Value("#field-rules-1-limit")}, when)
 	}
 	tab.Navigate(server.URL + "/console/plans/basic/edit")
 	tab.Type("#field-rules-0-limit", "7")
 	tab.Follow("#add-rule")
-	tab.Type("#field-rules-2-limit", "42")
+	tab.Type("#field-rules-1-limit", "42")
 	tab.Follow("#review")
 	tab.Back()
 	assertKept("after Back")

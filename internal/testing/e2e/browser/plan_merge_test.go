@@ -29,7 +29,7 @@ func TestTwoOperatorsEditDifferentRules(t *testing.T) {
 	second.Type("#field-rules-1-limit", "99")
 	second.Follow("#review")
 	first.Follow("#save")
-	first.WaitText("#flash", "Version 2 is in force.")
+	first.WaitText("#flash", "The plan is saved as version 2.")
 
 	second.Follow("#save")
 	second.WaitContains("#overtaken", "first@example.com saved version 2", "7 requests an hour")
@@ -69,8 +69,9 @@ func TestReviewingLossesAndConflicts(t *testing.T) {
 	tab.CheckAccessibility("account-move")
 
 	tab.Navigate(server.URL + "/console/plans/basic/edit")
+	tab.Click("#quotas summary")
 	tab.Type("#field-rules-1-name", "quota")
-	tab.Follow(`[aria-label="Remove rule 1"]`)
+	tab.Follow(`[aria-label="Remove rate limit 1"]`)
 	tab.Follow("#review")
 	tab.WaitContains("#losses", "acme: hour + 5 is deleted")
 	tab.WaitContains("#impact", "follow a rule to its new name: 1.")
