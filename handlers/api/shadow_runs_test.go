@@ -68,8 +68,8 @@ func TestAShadowsShareIsOfTheChecksThatItSaw(t *testing.T) {
 
 	operator := q.SignIn("viewer")
 	assert.Contains(t, operator.Get("/console/accounts/acme").Text(),
-		"Of allowed requests 75% Requests that at least one rule would have refused, since Mar 10, 2026, 12:00 UTC")
-	assert.Regexp(t, `30 requests of 1 account since Mar 10, 2026, 12:00 UTC.* acme 40 30 75%`, operator.Get("/console/plans/basic").Text())
+		"Of allowed requests 75% Requests that at least one rule would have rate limited, since Mar 10, 2026, 12:00 UTC")
+	assert.Regexp(t, `30 requests from 1 account since Mar 10, 2026, 12:00 UTC.* acme 40 30 75%`, operator.Get("/console/plans/basic").Text())
 
 	q.Apply("plans: [{name: other}]\naccounts: [{name: acme, plan: other}]")
 	q.Passes(5, ofAcme)
@@ -77,7 +77,7 @@ func TestAShadowsShareIsOfTheChecksThatItSaw(t *testing.T) {
 	assertShadows(t, q, "30/40", map[string]string{"ten": "30/40"})
 
 	q.Clock.Advance(2 * time.Hour)
-	assert.Contains(t, operator.Get("/console/plans/basic?range=1h").Text(), "It would have refused nothing in the last hour.")
+	assert.Contains(t, operator.Get("/console/plans/basic?range=1h").Text(), "It would have rate limited no requests in the last hour.")
 }
 
 func TestAShadowsFiguresBelongToTheRuleAsItWas(t *testing.T) {

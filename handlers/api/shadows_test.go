@@ -80,5 +80,5 @@ plans:
 	assert.Equal(t, 5, q.Passes(5, `{"account": "acme", "labels": {"model": "large"}}`))
 	assert.Equal(t, 5, q.Passes(5, `{"account": "acme", "labels": {"model": "small"}}`))
 	assertShadows(t, q, "6/10", map[string]string{"large": "1/10", "each": "5/10", "cap": "4/10"})
-	assert.Contains(t, q.SignIn("viewer").Get("/console/plans/basic").Text(), "cap : $5.10 a day per account It would have refused 4 requests")
+	assert.Contains(t, q.SignIn("viewer").Get("/console/plans/basic").Text(), "cap : $5.10 a day per account It would have rate limited 4 requests")
 }

@@ -19,6 +19,9 @@ func newPlanEditor(req *page.Request, form planForm) consoleui.PlanEditor {
 		Warnings: input.Warnings(), CostCount: len(input.Costs), Draft: input.Plan,
 	}
 	editor.Draft.Currency = form.currency
+	if model.CleanName(&editor.Draft.Name) != nil {
+		editor.Draft.Name = ""
+	}
 	if editor.Draft.MaxKeys == nil {
 		editor.Draft.MaxKeys = new(int64(model.DefaultMaxKeys))
 	}

@@ -32,7 +32,7 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	tab.Follow("#review")
 	tab.WaitContains("#differences", "fails local, divided, in shadow")
 	tab.Follow("#save")
-	tab.WaitContains("#shadow-rate .outcome", "It would have refused nothing since")
+	tab.WaitContains("#shadow-rate .outcome", "It would have rate limited no requests since")
 
 	for range 5 {
 		assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
