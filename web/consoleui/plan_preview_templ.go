@@ -263,19 +263,19 @@ func (p *PlanPreview) figures() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts rate limited, current", formatRange(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-today", "Accounts with 429s, current limits", formatRange(p.Current.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts rate limited, new", formatRange(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("accounts-new", "Accounts with 429s, new limits", formatRange(p.Proposed.Accounts)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, current", formatRounded(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-today", "429s, current limits", formatRounded(p.Current.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new", formatRounded(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Stat("refused-new", "429s, new limits", formatRounded(p.Proposed.Refused)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -366,7 +366,7 @@ func (p *PlanPreview) accounts() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Account</th><th class=\"number wide-only\">Requests</th><th class=\"number\">429s, current</th><th class=\"number\">429s, new</th><th class=\"wide-only\">Main rule</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Account</th><th class=\"number wide-only\">Requests</th><th class=\"number\">429s, current limits</th><th class=\"number\">429s, new limits</th><th class=\"wide-only\">Main rule</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
