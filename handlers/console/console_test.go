@@ -63,7 +63,7 @@ func TestAStreamFollowsEveryInstanceAndEndsWithTheSession(t *testing.T) {
 
 	await("0 of 3 used")
 	q.Peer().Passes(4, byKey)
-	await(`<dd id="refusal-rate">25%</dd>`)
+	await(`id="refusal-rate" class="figure">25%<`)
 	viewer.Post("/console/sign-out")
 	await("event: gone")
 }

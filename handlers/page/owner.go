@@ -41,16 +41,18 @@ func (req *Request) checkOwner() error {
 
 // withOwner adds the signed-in owner to a URL of this site, unless the URL already has one.
 func (req *Request) withOwner(rawURL string) string {
-	owner := ownerID(req.Actor)
 	parsed, err := url.Parse(rawURL)
-	if err != nil || owner == "" || !strings.HasPrefix(rawURL, req.site.Home) || parsed.Query().Has(ownerParam) {
+	if err != nil || ownerID(req.Actor) == "" || !strings.HasPrefix(rawURL, req.site.Home) {
 		return rawURL
 	}
-	if parsed.RawQuery != "" {
-		parsed.RawQuery += "&"
+	return req.ownedURL(*parsed).String()
+}
+
+func (req *Request) ownedURL(address url.URL) *url.URL {
+	if owner := ownerID(req.Actor); owner != "" && !address.Query().Has(ownerParam) {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+ownerParam+"="+owner, "&")
 	}
-	parsed.RawQuery += ownerParam + "=" + owner
-	return parsed.String()
+	return &address
 }
 
 // localURLAttribute cannot match inside user-supplied text, because templ escapes quotation marks.

@@ -24,7 +24,12 @@ func addressesIn(q *apptest.Instance, visitor *apptest.Visitor) (links, forms []
 			links = append(links, link.AttrOr("href", ""))
 		}
 		for _, form := range page.Find("form").Not(".identity").EachIter() { // signing out is for the whole browser
-			forms = append(forms, form.AttrOr("action", ""))
+			if form.AttrOr("method", "") == "post" {
+				forms = append(forms, form.AttrOr("action", ""))
+				continue
+			}
+			path, _, _ := strings.Cut(form.AttrOr("action", ""), "?") // a browser replaces the query with the fields
+			links = append(links, path+"?for="+form.Find("[name=for]").AttrOr("value", ""))
 		}
 	}
 	return links, forms

@@ -15,7 +15,7 @@ customElements.define("usage-chart", class extends Plot {
 
   options(base) {
     const bars = ({ tone }) => ({
-      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, 40] }),
+      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, Infinity] }),
     });
     const [timeAxis, valueAxis] = base.axes;
     const { percent, currency } = this.series;
@@ -70,6 +70,6 @@ customElements.define("usage-chart", class extends Plot {
     if (this.series.step < hour && this.series.to - this.series.from > 3 * hour) [from, to] = [Math.floor(from / hour) * hour, Math.ceil(to / hour) * hour];
     const address = new URL(this.getAttribute("zoom"), location);
     for (const [name, seconds] of Object.entries({ from, to })) address.searchParams.set(name, new Date(seconds * 1000).toISOString().replace(".000", ""));
-    location.assign(address);
+    openInPlace(address);
   }
 });

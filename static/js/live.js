@@ -93,5 +93,6 @@
     disconnect();
     timer = setTimeout(connect, retryDelayMs);
   });
+  addEventListener("popstate", connect); // The explorer changes the address without a page load.
   connect();
 })();

@@ -92,7 +92,7 @@ func (e *explorer) removeFilterURL(by model.Dimension) string {
 // filterURL returns the address that narrows the explorer to a group, or "" if no filter selects that.
 func (e *explorer) filterURL(by model.Dimension, group string) string {
 	isSubject := by == model.ByAccount || by == model.ByKey
-	if by.IsEstimated() || e.isFilteredBy(by) || group == model.Other || (isSubject && group == model.Unknown) {
+	if by.IsEstimated() || group == model.Other || (isSubject && group == model.Unknown) {
 		return ""
 	}
 	added := []usageFilter{{by, group}}

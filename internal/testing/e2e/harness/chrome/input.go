@@ -1,6 +1,7 @@
 package chrome
 
 import (
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -35,8 +36,38 @@ func (t *Tab) ClickAgain(selector string) {
 
 func (t *Tab) click(selector string, count int) {
 	t.tb.Helper()
-	point := await[struct{ X, Y float64 }](t, selector+" to be clickable", clickPointJS+"("+visible(selector)+")")
+	point := t.centreOf(selector)
 	must(t, chromedp.MouseClickXY(point.X, point.Y, chromedp.ClickCount(count)))
+}
+
+// centreOf waits until an element is enabled and uncovered.
+func (t *Tab) centreOf(selector string) struct{ X, Y float64 } {
+	t.tb.Helper()
+	return await[struct{ X, Y float64 }](t, selector+" to be clickable", clickPointJS+"("+visible(selector)+")")
+}
+
+// Hover moves the mouse to the centre of an element.
+func (t *Tab) Hover(selector string) {
+	t.tb.Helper()
+	centre := t.centreOf(selector)
+	for _, x := range []float64{centre.X - 1, centre.X} {
+		must(t, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, centre.Y))
+	}
+}
+
+// Drag moves the pressed mouse across an element, between two fractions of its width.
+func (t *Tab) Drag(selector string, from, to float64) {
+	t.tb.Helper()
+	centre := t.centreOf(selector)
+	width := await[float64](t, selector, visible(selector)+"?.clientWidth")
+	send := func(kind input.DispatchMouseEventType, fraction float64) {
+		must(t, chromedp.MouseEvent(kind, centre.X+(fraction-0.5)*width, centre.Y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	}
+	send(input.DispatchMouseEventTypeMouseMoved, from)
+	send(input.DispatchMouseEventTypeMousePressed, from)
+	send(input.DispatchMouseEventTypeMouseMoved, (from+to)/2)
+	send(input.DispatchMouseEventTypeMouseMoved, to)
+	send(input.DispatchMouseEventTypeMouseReleased, to)
 }
 
 // Type replaces the text of a field, key by key.

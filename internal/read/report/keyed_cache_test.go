@@ -1,0 +1,88 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// countingCache caches a query that returns how many times it has been started.
+type countingCache struct {
+	keyedCache[string, int64]
+	runs atomic.Int64
+}
+
+func (c *countingCache) read(ctx context.Context, key string, duration time.Duration) (int64, error) {
+	return c.get(ctx, DefaultSlowQuery, key, func(context.Context) (int64, error) {
+		run := c.runs.Add(1)
+		time.Sleep(duration)
+		return run, nil
+	})
+}
+
+func (c *countingCache) mustRead(t *testing.T, key string, duration time.Duration) int64 {
+	t.Helper()
+	value, err := c.read(t.Context(), key, duration)
+	require.NoError(t, err)
+	return value
+}
+
+func TestOnlyASlowQueryIsCachedAndOnlyForItsKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cache countingCache
+		assert.EqualValues(t, 1, cache.mustRead(t, "a", DefaultSlowQuery))
+		assert.EqualValues(t, 2, cache.mustRead(t, "a", time.Second))
+		assert.EqualValues(t, 2, cache.mustRead(t, "a", time.Second))
+		assert.EqualValues(t, 3, cache.mustRead(t, "b", time.Second))
+
+		time.Sleep(maxStaleness)
+		assert.EqualValues(t, 4, cache.mustRead(t, "a", time.Second))
+		assert.Len(t, cache.results, 1, "stale results are dropped")
+	})
+}
+
+func TestAnExpiredResultStandsInUntilTheNextIsRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cache countingCache
+		cache.mustRead(t, "a", time.Second)
+		time.Sleep(ttlFactor * time.Second)
+		start := time.Now()
+		assert.Equal(t, []int64{1, 1}, []int64{cache.mustRead(t, "a", time.Second), cache.mustRead(t, "a", time.Second)})
+		assert.Zero(t, time.Since(start))
+		time.Sleep(2 * time.Second)
+		assert.EqualValues(t, 2, cache.mustRead(t, "a", time.Second))
+
+		time.Sleep(ttlFactor * time.Second)
+		broken := func(context.Context) (int64, error) { return 0, errors.New("broken") }
+		_, _ = cache.get(t.Context(), DefaultSlowQuery, "a", broken)
+		synctest.Wait()
+		_, err := cache.get(t.Context(), DefaultSlowQuery, "a", broken)
+		assert.EqualError(t, err, "broken", "a failed refresh ends the standing in")
+	})
+}
+
+func TestAPageGivesUpOnASlowQueryAndALaterOneFindsItsResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cache countingCache
+		r := &Report{SlowQuery: DefaultSlowQuery}
+		impatiently := func() (int64, error) {
+			ctx, cancel := r.withPatience(t.Context())
+			defer cancel()
+			return cache.read(ctx, "a", time.Second)
+		}
+		for range 2 {
+			_, err := impatiently()
+			require.ErrorIs(t, err, errNotReady)
+		}
+		time.Sleep(time.Second)
+		value, err := impatiently()
+		require.NoError(t, err)
+		assert.Equal(t, []int64{1, 1}, []int64{value, cache.runs.Load()})
+	})
+}
