@@ -64,7 +64,7 @@ func TestSpendStaysMoneyAfterAMoveToAPlanWithoutPrices(t *testing.T) {
 	q.Check(`{"account": "acme"}`).Expect(http.StatusOK)
 	q.API("PATCH /accounts/acme", `{"plan": "free"}`).Expect(http.StatusOK)
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
-	for _, page := range []apptest.Response{admin.Get(acmePage), q.Customer("acme").Get("/portal")} {
+	for _, page := range []apptest.Response{admin.Get(acmePage), q.Customer("acme").Get("/portal/usage")} {
 		assert.Contains(t, page.Text(), "Spend $27")
 		assert.NotContains(t, page.Text(), "27,000,000")
 	}

@@ -17,7 +17,7 @@ func TestAPlanShowsWhoWasRefusedWithoutAnAccount(t *testing.T) {
 	refusals := textsOf(viewer.Get("/console/plans/public").Find("#refusals li"))
 	if assert.Len(t, refusals, 1) {
 		assert.Contains(t, refusals[0], "GET /search by user <b>ann from 203.0.113.7")
-		assert.Contains(t, refusals[0], "Such a request is still refused")
+		assert.Contains(t, refusals[0], "Such a request is still rate limited")
 	}
 	assert.Zero(t, viewer.Get("/console/plans/basic").Find("#refusals").Length(), "an account's refusals are on its own page")
 }

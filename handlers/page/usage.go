@@ -17,9 +17,13 @@ func (req *Request) Explore(subject report.Subject) (report.Exploration, error) 
 	return req.site.Report.Explore(req, req.Actor, subject, req.Range, ui.ExploreParams(req.URL))
 }
 
-// Activity loads the present state of a key or account.
+// Activity loads the present state of a key or account. Its Now is in the page's zone, or else the account's.
 func (req *Request) Activity(subject report.Subject) (report.Activity, error) {
-	return req.site.Report.Activity(req, subject)
+	activity, err := req.site.Report.Activity(req, subject)
+	if req.Range.Zone != nil {
+		activity.Now = activity.Now.In(req.Range.Zone)
+	}
+	return activity, err
 }
 
 // DownloadUsageCSV responds with the steps of the explorer's chart, under the same range and filters.

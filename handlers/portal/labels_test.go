@@ -85,7 +85,7 @@ func TestAKeysHolderSeesItsOwnValueAndNoOtherProject(t *testing.T) {
 func TestACustomerWithALabelledKeyIsToldWhyTheyCannotCreateOne(t *testing.T) {
 	t.Parallel()
 	customer := apptest.Start(t, labelsConfig).Customer("acme")
-	for _, path := range []string{"/portal", "/portal/keys", "/portal/new-key"} {
+	for _, path := range []string{"/portal/keys", "/portal/new-key"} {
 		page := customer.Get(path).Expect(http.StatusOK)
 		assert.Contains(t, page.Text(), "provider can create another", path)
 		assert.Zero(t, page.Find("#new-key, #new, #submit").Length(), path)

@@ -59,15 +59,15 @@ func textOf(page apptest.Response, selector string) string {
 func TestTheBalanceIsShownInEveryState(t *testing.T) {
 	q := startWithMoney(t)
 	customer := q.Customer("acme")
-	assert.Contains(t, textOf(customer.Get("/portal"), "#no-credit"), "The account has no credit yet.")
+	assert.Contains(t, textOf(customer.Get("/portal"), "#answer"), "No credit yet")
 
 	credit(q, "pi_1", "$1")
 	q.Passes(21, byMainKey)
 	page := customer.Get("/portal")
 	assert.Equal(t, "$0.16", textOf(page, "#balance"))
 	assert.Equal(t, "$0.84", textOf(page, "#period-spend"))
-	assert.Contains(t, textOf(page, "#low-balance"), "The balance is low: $0.16 is left. Once it is used up, every request is refused. Add credit.")
-	assert.Equal(t, "https://example.com/pay?account=acme", page.Find("#low-balance a").AttrOr("href", ""))
+	assert.Contains(t, textOf(page, "#answer"), "The balance is low. Once it is used up, every request is rate limited.")
+	assert.Equal(t, "https://example.com/pay?account=acme", page.Find("#remedy a").AttrOr("href", ""))
 
 	reservation := q.Check(`{"account": "acme", "reserve": true, "labels": {"model": "large"}, "units": {"output_tokens": 10}}`).Answer().Reservation
 	q.Do("POST /check/settle", `{"reservation": "`+reservation+`", "units": {"output_tokens": 100001}}`, "Authorization: Bearer "+q.Config.AdminToken).Expect(http.StatusOK)
@@ -80,7 +80,7 @@ func TestTheBalanceIsShownInEveryState(t *testing.T) {
 	page = customer.Get("/portal")
 	assert.Equal(t, "-$1.34", textOf(page, "#balance"))
 	assert.Contains(t, textOf(page, "#not-prepaid"), "The plan free is not prepaid")
-	assert.Empty(t, textOf(page, "#no-credit"))
+	assert.NotContains(t, textOf(page, "#answer"), "credit")
 
 	q.Redis.Stop()
 	assert.Contains(t, textOf(customer.Get("/portal"), "#balance-saved"), "its last saved value")
@@ -153,7 +153,7 @@ func TestOverageAndWhatEachModelCost(t *testing.T) {
 	q.Passes(1, large)
 	tokens := textOf(customer.Get("/portal"), "#rule-tokens")
 	assert.Contains(t, tokens, "No overage so far. It starts after another 400 output tokens.")
-	assert.Contains(t, tokens, "At this pace the included amount runs out on the 16th, and the period ends with about 957 output tokens of overage.")
+	assert.Contains(t, tokens, "At this pace overage starts on Mar 16. On track for about 957 output tokens of overage.")
 
 	q.Passes(1, large)
 	q.Passes(1, `{"account": "globex", "labels": {"model": "small"}}`)

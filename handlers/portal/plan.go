@@ -10,6 +10,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -26,14 +27,22 @@ func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := p.Report.ListedPlans(req, account)
-	if err != nil {
+	view := portalui.Plans{Layout: req.Layout}
+	if view.Activity, err = p.Report.Summary(req, account); err != nil {
 		return nil, err
 	}
-	requests, err := p.Report.Requests(req, req.Actor, account.Account().Name, model.ListParams{Limit: maxListedRequests})
-	return portalui.Plans{
-		Layout: req.Layout, Account: account.Account(), Current: account.EffectivePlan(p.Report.Now()), Listed: listed, Requests: requests.Items,
-	}.Page(), err
+	view.Listed, view.Requests, err = p.offersAndRequests(req, account)
+	return view.Page(), err
+}
+
+// offersAndRequests returns the listed plans, and the account's latest requests, of which the pending ones come first.
+func (p portal) offersAndRequests(req *page.Request, subject report.Subject) ([]model.PlanVersion, []model.Request, error) {
+	listed, err := p.Report.ListedPlans(req, subject)
+	if err != nil {
+		return nil, nil, err
+	}
+	requests, err := p.Report.Requests(req, req.Actor, subject.Account().Name, model.ListParams{Limit: maxListedRequests})
+	return listed, requests.Items, err
 }
 
 func (p portal) createRequest(req *page.Request, form *ui.Form, upgrade model.UpgradeRequest) (page.Result, error) {
@@ -58,7 +67,7 @@ func (p portal) requestPlan(req *page.Request) (page.FormPage, error) {
 		}
 	}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Ask for another plan", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{plan, messageField}, SubmitLabel: "Send the request"},
+		FormSpec: ui.FormSpec{Title: "Request another plan", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{plan, messageField}, SubmitLabel: "Send the request"},
 		Initial:  url.Values{"plan": {req.Query("plan")}},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			return p.createRequest(req, form, model.UpgradeRequest{Plan: form.Get("plan")})
@@ -83,7 +92,7 @@ func (p portal) requestQuota(req *page.Request) (page.FormPage, error) {
 	}
 	amount := ui.Field{Name: "amount", Label: "How much more", Help: strings.Join(help, " "), Autofocus: true}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Ask for more quota", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{quota, amount, messageField}, SubmitLabel: "Send the request"},
+		FormSpec: ui.FormSpec{Title: "Request more quota", Breadcrumbs: planBreadcrumbs, Fields: []ui.Field{quota, amount, messageField}, SubmitLabel: "Send the request"},
 		Initial:  url.Values{"rule": {req.Query("rule")}},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			rule := form.Get("rule")

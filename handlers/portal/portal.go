@@ -44,7 +44,8 @@ func Register(router *gin.Engine, services page.Services) {
 
 	readers := site.Authorized(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
 	for _, path := range []string{"", "/keys/:key"} {
-		readers.Live(path, p.showUsage)
+		readers.Live(path, p.showOverview)
+		readers.Live(path+"/usage", p.showUsage)
 		readers.Get(path+"/usage.csv", p.exportUsage)
 	}
 
@@ -71,9 +72,12 @@ func (p portal) setLayout(req *page.Request) error {
 		return err
 	}
 	req.ViewerName = "Read-only view of one key"
-	req.NavLinks = []ui.Link{req.NavLink("Usage", portalui.Home, portalui.Credits)}
+	req.NavLinks = []ui.Link{req.NavLink("Overview", portalui.Home, portalui.Credits), req.NavLink("Usage", portalui.Explore)}
+	for i, link := range req.NavLinks {
+		req.NavLinks[i].URL = req.WithRange(link.URL)
+	}
 	if req.Actor.Role == model.RoleCustomer {
-		req.ViewerName = req.Actor.ScopeName.Account
+		req.ViewerName = p.viewerName(req.Actor)
 		req.NavLinks = append(req.NavLinks,
 			req.NavLink("Keys", portalui.Keys, portalui.NewKey),
 			req.NavLink("Plan", portalui.Plan, portalui.RequestPlan, portalui.RequestQuota),
@@ -82,6 +86,14 @@ func (p portal) setLayout(req *page.Request) error {
 	}
 	req.IsDemo, err = p.Report.IsDemo(req)
 	return err
+}
+
+// viewerName names a customer by their account.
+func (p portal) viewerName(customer model.Actor) string {
+	if found, exists := p.Report.Catalog.ByScope(customer.Scope); exists {
+		return portalui.AccountTitle(found.Account())
+	}
+	return customer.ScopeName.Account
 }
 
 // subjectName returns the session's account, with the key from the path or else from the session.

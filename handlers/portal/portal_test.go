@@ -80,10 +80,10 @@ func TestTheForecastAndThePeriodAreInTheAccountsZone(t *testing.T) {
 	q.Check(`{"account": "acme", "cost": 100}`).Expect(http.StatusOK)
 	page := customer.Get("/portal").Text()
 	assert.Contains(t, page, "Billing period Mar 1, 2026 to Apr 1, 2026 (Asia/Tokyo)")
-	assert.Contains(t, page, "At this pace it lasts, ending at about 31%.")
+	assert.Contains(t, page, "On track to use 31%.")
 
 	q.Check(`{"account": "acme", "cost": 400}`).Expect(http.StatusOK)
-	assert.Contains(t, customer.Get("/portal").Text(), "At this pace it runs out on the 21st.")
+	assert.Contains(t, customer.Get("/portal").Text(), "At this pace it runs out on Mar 21.")
 
 	for at, isForecast := range map[string]bool{"2026-03-20": false, "2026-03-22": true, "period_end": true} {
 		q.Apply(`accounts: [{name: acme, next_plan: {plan: pro, at: "` + at + `"}}]`)
@@ -99,7 +99,7 @@ func TestEachRefusalIsExplained(t *testing.T) {
 
 	page := q.KeyHolder(secret).Get("/portal").Text()
 	assert.Contains(t, page, "hour GET /a Mar 10, 2026, 12:00 UTC It was over the limit of 3 requests an hour per key.")
-	assert.Contains(t, page, "still refused: it is over the limit of 3 requests an hour per key, until Mar 10, 2026, 13:00 UTC")
+	assert.Contains(t, page, "still rate limited: it is over the limit of 3 requests an hour per key, until Mar 10, 2026, 13:00 UTC")
 	assert.Contains(t, page, "waiting cannot help")
 }
 

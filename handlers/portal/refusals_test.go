@@ -18,7 +18,7 @@ import (
 
 const (
 	passesNow    = "Such a request passes now."
-	stillRefused = "Such a request is still refused: "
+	stillRefused = "Such a request is still rate limited: "
 	notKnown     = "Whether such a request passes now is not known, since "
 )
 
@@ -155,7 +155,7 @@ func TestARefusalNamesWhatSetTheLimitAndWhoCanRaiseIt(t *testing.T) {
 		},
 		"closed": {
 			"{name: hour, limit: 0, window: 1h}", "", "", "The limit was 0 requests an hour per key.",
-			"the plan allows none of these", "Compare plans", "The account's owner can ask for another plan.",
+			"the plan allows none of these", "Compare plans", "The account's owner can request another plan.",
 		},
 		"bucket": {
 			"{name: hour, limit: 60, window: 1h, algorithm: token_bucket, burst: 4}", "", "",

@@ -4,25 +4,17 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (p portal) showUsage(req *page.Request) (templ.Component, error) {
-	subject, err := p.Report.Subject(req, req.Actor, subjectName(req))
-	if err != nil {
-		return nil, err
-	}
-	if err := req.SelectRange(subject, report.ThisPeriod); err != nil {
-		return nil, err
-	}
-	activity, err := req.Activity(subject)
+	subject, err := p.subjectInRange(req)
 	if err != nil {
 		return nil, err
 	}
 	exploration, err := req.Explore(subject)
-	return portalui.Usage{Layout: req.Layout, Activity: activity, Exploration: exploration}.Page(), err
+	return portalui.Usage(req.Layout, subject, exploration), err
 }
 
 func (p portal) exportUsage(req *page.Request) error {
@@ -34,5 +26,5 @@ func (p portal) exportUsage(req *page.Request) error {
 }
 
 func listCredits(req *page.Request) (templ.Component, error) {
-	return req.CreditList(req.Actor.ScopeName.Account, []ui.Link{{Label: "Usage", URL: portalui.Home}})
+	return req.CreditList(req.Actor.ScopeName.Account, []ui.Link{{Label: "Overview", URL: portalui.Home}})
 }

@@ -56,7 +56,7 @@ var expectations = []struct {
 		GET /api/v1/keys  GET /api/v1/accounts/:account/keys  GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage
 		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit
 		GET /api/v1/usage`},
-	{[]string{holder, stranger}, `GET /portal  GET /portal/usage.csv`},
+	{[]string{holder, stranger}, `GET /portal  GET /portal/usage  GET /portal/usage.csv`},
 	{[]string{stranger}, `
 		GET /portal/keys  POST /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
 		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
@@ -64,7 +64,7 @@ var expectations = []struct {
 	{nil, `POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
 	// These routes are for the key's own customer.
 	{nil, `
-		GET /portal/keys/:key  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
+		GET /portal/keys/:key  GET /portal/keys/:key/usage  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
 		GET /portal/keys/:key/rotate  POST /portal/keys/:key/rotate  GET /portal/keys/:key/revoke  POST /portal/keys/:key/revoke
 		GET /portal/keys/:key/restrict  POST /portal/keys/:key/restrict
 		GET /portal/keys/:key/pause  POST /portal/keys/:key/pause  POST /portal/keys/:key/resume`},

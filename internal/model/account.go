@@ -184,6 +184,14 @@ func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
 
+// GeneratedNamePrefix starts the random name of an account that a check creates.
+const GeneratedNamePrefix = "acct-"
+
+// HasGeneratedName reports whether the account still has the random name that a check gave it.
+func (a *Account) HasGeneratedName() bool {
+	return a.CreatedBy == CreatedByCheck && strings.HasPrefix(a.Name, GeneratedNamePrefix)
+}
+
 // AsChange returns the change that creates an account like this one, on its plan.
 func (a *Account) AsChange(plan *Plan, currency Currency) AccountChange {
 	return AccountChange{

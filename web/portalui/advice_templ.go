@@ -18,7 +18,7 @@ import (
 
 // refusalAdvice says what the viewer can do about a refusal. A rate or concurrency limit is likely to
 // refuse again, so its advice is shown even if the request would pass now.
-func (u Usage) refusalAdvice(refusal report.Refusal) templ.Component {
+func (o Overview) refusalAdvice(refusal report.Refusal) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -37,12 +37,12 @@ func (u Usage) refusalAdvice(refusal report.Refusal) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch refusal.Now.Outcome {
 		case report.RecheckRefused:
-			templ_7745c5c3_Err = u.stillRefusedAdvice(refusal).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = o.stillRefusedAdvice(refusal).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case report.RecheckAllowed, report.RecheckUnknown:
-			if rule := u.EffectivePlan(u.Now).Rule(refusal.Rule); rule != nil && refusal.RetryAfter > 0 {
+			if rule := o.EffectivePlan(o.Now).Rule(refusal.Rule); rule != nil && refusal.RetryAfter > 0 {
 				var templ_7745c5c3_Var2 string
 				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(retryAdvice(rule))
 				if templ_7745c5c3_Err != nil {
@@ -70,7 +70,7 @@ func retryAdvice(rule *model.Rule) string {
 }
 
 // stillRefusedAdvice links to an action only if the viewer is allowed to take it.
-func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
+func (o Overview) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -91,11 +91,11 @@ func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 		tooLarge := refusal.Now.RetryAt.IsZero()
 		switch {
 		case refusal.Now.Rule == model.BalanceRule:
-			templ_7745c5c3_Err = ui.CreditAdvice(u.Layout, u.Subject).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.CreditAdvice(o.Layout, o.Subject).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case model.IsBudgetRule(m.Rule.Name) && u.canManage():
+		case model.IsBudgetRule(m.Rule.Name) && o.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -149,28 +149,28 @@ func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.Rule.IsQuota() && u.canManage():
+		case m.Rule.IsQuota() && o.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RequestQuota + "?rule=" + m.Rule.Name).ResolveURL(ctx)
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(requestQuotaURL(m.Rule.Name)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 48, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 48, Col: 41}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\">Ask for more</a> or <a href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\">Request more</a> or <a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Plan).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 48, Col: 87}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/advice.templ`, Line: 48, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {
@@ -181,11 +181,11 @@ func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case m.Rule.IsQuota():
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "The account's owner can ask for more.")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "The account's owner can request more.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.Rule.Limit == 0 && u.canManage():
+		case m.Rule.Limit == 0 && o.canManage():
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -204,7 +204,7 @@ func (u Usage) stillRefusedAdvice(refusal report.Refusal) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case m.Rule.Limit == 0:
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "The account's owner can ask for another plan.")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "The account's owner can request another plan.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

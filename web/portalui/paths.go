@@ -6,6 +6,7 @@ import "github.com/quotaline/quotaline/internal/model"
 // The paths of the portal's pages. The session decides which account they show.
 const (
 	Home         = "/portal"
+	Explore      = Home + usagePath
 	Keys         = Home + "/keys"
 	NewKey       = Home + "/new-key"
 	Plan         = Home + "/plan"
@@ -15,6 +16,11 @@ const (
 	Events       = Home + "/events"
 	Logo         = Home + "/logo"
 )
+
+// usagePath follows the path of an overview, and leads to the explorer of the same account or key.
+const usagePath = "/usage"
+
+func requestQuotaURL(rule string) string { return RequestQuota + "?rule=" + rule }
 
 // KeyURL is the path of a key's page.
 func KeyURL(name model.KeyName) string { return Keys + "/" + name.Key }

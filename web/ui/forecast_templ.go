@@ -10,56 +10,67 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"cmp"
 	"math"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/read/report"
-	"github.com/quotaline/quotaline/internal/wire"
 )
 
 // forecast describes whether and when a quota, or its included amount, will run out.
 func forecast(m report.Meter, a report.Activity) (Tone, string) {
-	f, known := m.Forecast(a.Now)
-	switch {
-	case !known, changesPlanBefore(a, cmp.Or(f.RunsOutAt, f.ResetsAt)):
+	switch o := a.OutlookOf(m); {
+	case !o.HasForecast:
 		return Neutral, ""
-	case !f.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
-		return Warn, "At this pace it runs out " + forecastTime(f.RunsOutAt, a) + "."
+	case !o.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
+		return Warn, "At this pace it runs out " + ForecastTime(o.RunsOutAt, a.Now) + "."
+	case !o.OverageAt.IsZero():
+		return Warn, "At this pace overage starts " + ForecastTime(o.OverageAt, a.Now) + ". " + OnTrack(o) + "."
+	default:
+		return Neutral, OnTrack(o) + "."
+	}
+}
+
+// OnTrack says where a quota that lasts will be when it resets. The outlook must have a forecast.
+func OnTrack(o report.Outlook) string {
+	switch m := o.Meter; {
 	case m.Rule.Included == nil:
-		return Neutral, "At this pace it lasts, ending at about " + wholePercent(f.Used, m.Standing.Limit) + "."
-	case f.Used <= *m.Rule.Included:
-		return Neutral, "At this pace there is no overage, ending at about " + wholePercent(f.Used, *m.Rule.Included) + " of what is included."
+		return "On track to use " + wholePercent(o.Used, m.Standing.Limit)
+	case o.Used <= *m.Rule.Included:
+		return "On track to use " + wholePercent(o.Used, *m.Rule.Included) + " of what is included"
+	default:
+		return "On track for about " + Quantity(m.Measure, Roughly(o.Used-*m.Rule.Included)) + " of overage"
 	}
-	overage := "the period ends with about " + Quantity(m.Measure, roughly(f.Used-*m.Rule.Included)) + " of overage."
-	if f.OverageAt.IsZero() {
-		return Neutral, "At this pace " + overage
-	}
-	return Warn, "At this pace the included amount runs out " + forecastTime(f.OverageAt, a) + ", and " + overage
 }
 
-func changesPlanBefore(a report.Activity, t time.Time) bool {
-	next := a.Account().NextPlan
-	return next != nil && next.Time().Before(t)
+// ForecastTime gives a day in the time zone of now, or a wait if that is shorter than a day.
+func ForecastTime(t, now time.Time) string {
+	if wait := t.Sub(now); wait < 24*time.Hour {
+		return "in " + RoughDuration(wait)
+	}
+	return "on " + t.In(now.Location()).Format("Jan 2")
 }
 
-// forecastTime gives a day in the account's time zone, or a wait if that is shorter than a day.
-func forecastTime(t time.Time, a report.Activity) string {
-	if wait := t.Sub(a.Now); wait < 24*time.Hour {
-		return "in " + wire.FormatWait(wait.Round(time.Minute)+time.Minute)
+// RoughDuration rounds an estimate to one unit: "9 days".
+func RoughDuration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return "less than a minute"
+	case d.Round(time.Minute) < time.Hour:
+		return Count(int64(d.Round(time.Minute)/time.Minute), "minute")
+	case d < 2*day:
+		return Count(int64(d.Round(time.Hour)/time.Hour), "hour")
 	}
-	return "on the " + humanize.Ordinal(t.In(a.Account().Calendar().Location).Day())
+	return Count(int64(d.Round(day)/day), "day")
 }
 
 func wholePercent(part, whole int64) string {
-	return Percent(math.Ceil(float64(part)/float64(whole)*100) / 100)
+	return Percent(math.Ceil(float64(part)*100/float64(whole)) / 100)
 }
 
-// roughly rounds an estimate up to three significant digits.
-func roughly(amount int64) int64 {
+// Roughly rounds an estimate up to three significant digits.
+func Roughly(amount int64) int64 {
 	step := int64(1)
 	for amount/step >= 1000 {
 		step *= 10
@@ -92,7 +103,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, m.Overage()))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 64, Col: 61}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 75, Col: 61}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -105,7 +116,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Quantity(m.Measure, *m.Rule.Included))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 65, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 76, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -123,7 +134,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, *m.Rule.Included-m.Standing.Used))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 68, Col: 133}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 79, Col: 133}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -178,7 +189,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 71, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 82, Col: 52}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {

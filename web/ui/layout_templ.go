@@ -105,7 +105,7 @@ func (l Layout) document(title, canonical string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, name := range []string{"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css", "css/palette.css", "css/explorer.css", "css/lists.css", "css/account.css"} {
+		for _, name := range []string{"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css", "css/palette.css", "css/explorer.css", "css/lists.css", "css/portal.css", "css/account.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -144,7 +144,7 @@ func (l Layout) document(title, canonical string) templ.Component {
 		for _, name := range []string{
 			"third-party/htmx-2.0.11/htmx.min.js", "third-party/uplot-1.6.32/uPlot.iife.min.js",
 			"third-party/idiomorph-0.8.0/idiomorph.min.js", "js/page.js", "js/forms.js", "js/dialog.js", "js/drafts.js",
-			"js/range.js", "js/explorer.js", "js/plot.js", "js/chart.js", "js/live.js",
+			"js/range.js", "js/explorer.js", "js/plot.js", "js/chart.js", "js/limits.js", "js/live.js",
 			"js/palette.js",
 		} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<script defer src=\"")

@@ -159,10 +159,9 @@ func TestARequestRaisesAnEventThatOnlyItsAccountSees(t *testing.T) {
 	customer.Post("/portal/ask-for-plan", "plan", "pro").Expect(http.StatusSeeOther)
 	assert.Equal(t, []string{"Requested 1,000 more (monthly quota)", "Requested the plan pro"}, awaitScan(t, q))
 
-	for _, page := range []apptest.Response{customer.Get("/portal"), customer.Get("/portal/events")} {
-		assert.Contains(t, page.Text(), "<b>soon</b>")
-		assert.NotContains(t, page.Text(), "the quota once")
-	}
+	events := customer.Get("/portal/events").Text()
+	assert.Contains(t, events, "<b>soon</b>")
+	assert.NotContains(t, events, "once quota")
 	assert.NotContains(t, q.KeyHolder("the-main-key-of-acme").Get("/portal").Expect(http.StatusOK).Text(), "Requested")
 	assert.Regexp(t, "Used up the once quota .* Requested the plan pro acme", q.SignIn("viewer").Get("/console/events").Text())
 

@@ -60,7 +60,7 @@ func (r *Report) activity(ctx context.Context, subject Subject, parts ...func(co
 	if err != nil {
 		return Activity{}, err
 	}
-	a := Activity{Subject: subject, Now: r.Now(), Currency: currency}
+	a := Activity{Subject: subject, Now: r.Now().In(subject.calendar().Location), Currency: currency}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, add := range append(parts, r.addMoney, r.addBillingPeriod, r.addMeters, r.addKeyDetails) {
 		group.Go(func() error { return add(ctx, &a) })

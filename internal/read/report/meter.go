@@ -35,7 +35,8 @@ type Meter struct {
 	// Label is set on the meter of one value. Its Value is empty for the checks without the label.
 	Label model.Label
 
-	plan *model.Plan
+	plan  *model.Plan
+	keyID int64 // of Key
 }
 
 // newMeters returns a meter without a standing for each of a subject's rules.
@@ -110,15 +111,15 @@ func (m *Meter) add(owner Subject, standing *wire.Standing) {
 	if standing.Label != m.Label.Value {
 		return
 	}
-	key := ""
+	key, keyID := "", int64(0)
 	if m.Rule.Per == limiter.PerKey && owner.Key() != nil {
-		key = owner.Key().Name
+		key, keyID = owner.Key().Name, owner.Key().ID
 	}
 	if key != "" && standing.Remaining == 0 && !slices.Contains(m.BlockedKeys, key) {
 		m.BlockedKeys = append(m.BlockedKeys, key)
 	}
 	if m.Standing == nil || m.Standing.Used < standing.Used {
-		m.Standing, m.Key = standing, key
+		m.Standing, m.Key, m.keyID = standing, key, keyID
 	}
 }
 
@@ -187,6 +188,13 @@ func (m Meter) Overage() int64 {
 		return 0
 	}
 	return max(m.Standing.Used-*m.Rule.Included, 0)
+}
+
+// Period returns the running period of a quota. The meter must have a standing.
+func (m Meter) Period(now time.Time) model.Period {
+	// The counter was read a moment after now.
+	end := now.Add(time.Duration(m.Standing.ResetAfter) * time.Millisecond).Round(time.Minute)
+	return model.Period{Start: end.Add(-m.Standing.Window), End: end}
 }
 
 // Forecast projects a quota's usage from the average rate so far in its period.

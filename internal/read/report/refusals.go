@@ -52,6 +52,10 @@ func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal
 		return nil, err
 	}
 	currency, err := r.Currency(ctx)
+	return r.recheckAll(ctx, subject, checks, currency), err
+}
+
+func (r *Report) recheckAll(ctx context.Context, subject Subject, checks []model.RefusedCheck, currency model.Currency) []Refusal {
 	refusals := make([]Refusal, len(checks))
 	var group sync.WaitGroup // Concurrent checks share a Redis pipeline.
 	for i, check := range checks {
@@ -61,7 +65,7 @@ func (r *Report) LatestRefusals(ctx context.Context, subject Subject) ([]Refusal
 		group.Go(func() { refusals[i] = Refusal{check, r.recheck(ctx, subject.scope(), check, currency)} })
 	}
 	group.Wait()
-	return refusals, err
+	return refusals
 }
 
 func (r *Report) recheck(ctx context.Context, scope model.Scope, check model.RefusedCheck, currency model.Currency) Recheck {

@@ -37,6 +37,9 @@ type Report struct {
 	labelsOfKeys      keyedCache[int64, []postgres.UsedLabel]
 	paces             keyedCache[int64, Pace]
 	rankings          keyedCache[rankingKey, Ranking]
+	quotaHistories    keyedCache[quotaHistoryKey, []RunningTotal]
+	peakSeries        keyedCache[peaksKey, PeakSeries]
+	causeCounts       keyedCache[rangeKey, Causes]
 	rankingQueries    queryLimit
 	listScores        keyedCache[scoresKey, map[int64]float64]
 	busiestAddresses  keyedCache[struct{}, []model.Group]

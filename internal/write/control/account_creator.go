@@ -179,5 +179,5 @@ func (cs *changeSet) addAccountsFor(ctx context.Context, externalIDs []string) e
 
 // randomAccountName has 70 random bits, which is enough never to meet another.
 func randomAccountName() string {
-	return "acct-" + strings.ToLower(rand.Text()[:14])
+	return model.GeneratedNamePrefix + strings.ToLower(rand.Text()[:14])
 }

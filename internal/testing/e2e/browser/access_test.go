@@ -59,7 +59,8 @@ func TestACustomerRestrictsAndPausesAKey(t *testing.T) {
 	operator.Navigate(server.URL + "/console/accounts/acme")
 	operator.Follow(".portal-link")
 	customer := chrome.Open(t, operator.Text("#secret code"))
-	customer.Follow("#keys tbody a")
+	openSection(customer, "/portal/keys")
+	customer.Follow("#results tbody a")
 	customer.Follow("#restrict")
 	customer.Type("#field-routes", "GET /maps/*\nPOST /links")
 	customer.Type("#field-networks", "192.0.2.0/24")
@@ -80,7 +81,7 @@ func TestACustomerRestrictsAndPausesAKey(t *testing.T) {
 	operator.CheckAccessibility("paused-key")
 
 	operator.Follow(`form[action$="/resume"] button`)
-	customer.WaitGone("#paused")
+	customer.WaitContains("#left", "requests left")
 	assert.Equal(t, http.StatusOK, statusFrom(t, server, "192.0.2.1"))
 	openSection(customer, "/portal/keys")
 	customer.WaitContains("#results", "Restricted")

@@ -25,18 +25,20 @@ func TestAdviceOnAnOpenPageFollowsAGrantedTopUp(t *testing.T) {
 		server.Check(t, secret)
 	}
 	assert.Equal(t, http.StatusTooManyRequests, server.Check(t, secret).Code)
-	customer.WaitContains("#refusals", originalReason, "still refused", "Ask for more")
+	customer.Click("#refusals summary")
+	customer.WaitContains("#refusals", originalReason, "still rate limited", "Request more")
 	customer.CheckAccessibility("portal-refused")
 	customer.Follow("#refusals .advice a")
 	customer.Type("#field-amount", "1,000")
 	customer.Follow("#submit")
-	customer.Follow("header nav a") // Usage
-	customer.WaitContains("#used-up-monthly", "refused until")
+	customer.Follow("header nav a") // Overview
+	customer.WaitContains("#answer", "Rate limited until", "1,000 more", "Waiting")
+	customer.Click("#refusals summary")
 
 	openSection(operator, "/console/requests")
 	operator.Follow(".grant")
 	customer.WaitText("#refusals .advice", originalReason+" Such a request passes now.")
-	customer.WaitGone("#used-up-monthly")
+	customer.WaitText("#left", "1,000 requests left")
 	customer.WaitContains("#rule-monthly", "10 of 1,010 used")
 	customer.CheckAccessibility("portal-topped-up")
 	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)

@@ -45,7 +45,8 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	tab.Follow(".portal-link")
 	tab.Navigate(tab.Text("#secret code") + "?next=/portal/plan")
 	tab.WaitContains("#requests", "1,500,000 more")
-	tab.Navigate(server.URL + "/portal?range=30d")
+	tab.CheckAccessibility("demo-portal-plan")
+	tab.Navigate(server.URL + "/portal")
 	tab.WaitContains("#rule-monthly", "Near limit")
 	tab.CheckAccessibility("demo-portal")
 

@@ -72,5 +72,4 @@ func TestAChangeThroughOneInstanceShowsOnAllOfAnothersPage(t *testing.T) {
 	tab.WaitGone("#rotate")
 	tab.WaitGone("#revoke")
 	customer.WaitContains("#page-head", "Acme Inc.", "Plan pro")
-	customer.WaitContains("#keys", "Revoked")
 }

@@ -71,9 +71,10 @@ func TestEditingPricesAndLabels(t *testing.T) {
 	tab.Follow(".portal-link")
 	customer := chrome.Open(t, tab.Text("#secret code"))
 	openSection(customer, "/portal/plan")
-	customer.Click("#prices-of-basic summary")
+	customer.WaitContains("#plans", "When model is large", "Prepaid")
+	customer.Click("#plans summary")
 	server.Apply(t, "plans: [{name: pro, listed: true, description: Changed}]")
 	customer.WaitContains("#plan-pro", "Changed")
-	assert.True(t, chrome.Eval[bool](customer, `document.getElementById("prices-of-basic").open`), "a live update leaves it open")
+	assert.True(t, chrome.Eval[bool](customer, `document.querySelector("#plans details").open`), "a live update leaves it open")
 	customer.CheckAccessibility("prices-portal")
 }

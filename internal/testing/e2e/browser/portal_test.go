@@ -30,12 +30,11 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	for range 11 {
 		server.Check(t, secret)
 	}
-	customer.WaitContains("#used-up-monthly", "is used up", "refused until")
-	customer.WaitContains("#refusals", "It was over the limit of 10 requests a month per account", "Ask for more")
-	customer.WaitContains("#keys tbody", "9.1%")
+	customer.WaitContains("#answer", "0 requests left", "Rate limited until")
+	customer.WaitContains("#causes", "1 of 11 requests (9.1%)", "The account hit 10 requests a month", "The plan pro allows 1,000")
 	customer.CheckAccessibility("portal")
 
-	customer.Follow("#rule-monthly .ask")
+	customer.Follow("#remedy a")
 	customer.Type("#field-amount", "1,000")
 	customer.Type("#field-message", "We launch today.")
 	customer.CheckAccessibility("portal-ask")
@@ -50,7 +49,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	operator.Follow(".decline")
 	operator.Follow(".grant")
 	customer.WaitContains("#requests", "Declined", "Granted")
-	customer.WaitContains("#plan-basic", "1,010 requests a month per account")
+	customer.WaitContains("#plans", "1,010", "adjusted for you, from 10")
 	customer.CheckAccessibility("portal-plan")
 	assert.Equal(t, http.StatusOK, server.Check(t, secret).Code)
 
@@ -74,7 +73,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 	holder.CheckAccessibility("portal-sign-in")
 	holder.Type("#field-key", staging)
 	holder.Follow("#submit")
-	holder.WaitContains("#refusals", "The account's owner can raise the key's budget")
+	holder.WaitContains("#cause-key\\:budget", "The account's owner can raise the key's budget")
 	holder.WaitGone("#revoke")
 	assert.NotContains(t, holder.Text("main"), "main")
 	holder.CheckAccessibility("portal-key")

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// Outlook says how long one counter of a quota or budget, or the prepaid balance, will last.
+type Outlook struct {
+	// IsBalance says that Meter and all of Forecast but RunsOutAt are zero.
+	IsBalance bool
+	Meter     Meter
+	IsUsedUp  bool
+	// IsLow says that little is left, whatever the forecast.
+	IsLow bool
+	// Forecast is zero unless HasForecast is set.
+	Forecast
+	HasForecast bool
+}
+
+// Outlooks returns the outlook of each quota, budget and balance, starting with the one that binds first.
+func (a *Activity) Outlooks() (outlooks []Outlook) {
+	if balance, isKnown := a.balanceOutlook(); isKnown {
+		outlooks = append(outlooks, balance)
+	}
+	for _, meter := range a.Meters.Rules {
+		for _, counter := range meter.Counters() {
+			// A limit of 0 on some requests only says that the plan does not offer them. On all, it binds like a quota.
+			rule := &counter.Rule
+			if counter.Standing != nil && ((rule.IsQuota() && rule.Limit > 0) || (rule.Limit == 0 && coversAll(rule))) {
+				outlooks = append(outlooks, a.OutlookOf(counter))
+			}
+		}
+	}
+	slices.SortStableFunc(outlooks, func(x, y Outlook) int {
+		return cmp.Or(cmp.Compare(x.urgency(), y.urgency()), compareEquallyUrgent(&x, &y))
+	})
+	return outlooks
+}
+
+// OutlookOf returns the outlook of one counter. It has no forecast that would reach past a scheduled change of plan.
+func (a *Activity) OutlookOf(counter Meter) Outlook {
+	o := Outlook{Meter: counter, IsUsedUp: counter.Standing != nil && counter.Standing.Remaining == 0}
+	o.IsLow = counter.NearLimit() && !counter.Rule.IsUncapped()
+	if f, known := counter.Forecast(a.Now); known && !a.ChangesPlanBefore(cmp.Or(f.RunsOutAt, counter.Period(a.Now).End)) {
+		o.Forecast, o.HasForecast = f, true
+	}
+	return o
+}
+
+// ChangesPlanBefore reports whether the account is scheduled to move to another plan before a time.
+func (a *Activity) ChangesPlanBefore(t time.Time) bool {
+	next := a.Account().NextPlan
+	return next != nil && next.Time().Before(t)
+}
+
+// balanceOutlook knows of a key's balance only that it is used up.
+func (a *Activity) balanceOutlook() (_ Outlook, isKnown bool) {
+	o := Outlook{IsBalance: true, IsUsedUp: a.OutOfCredit}
+	if o.IsUsedUp || !a.Plan().Prepaid || a.Spending == nil {
+		return o, o.IsUsedUp
+	}
+	balance, pace := a.Spending.Balance, a.Spending.Pace
+	o.IsLow, o.HasForecast = balance.Balance < balance.Low, pace.Spend > 0
+	const furthestDays = 365
+	if o.HasForecast && pace.Days(balance.Balance) <= furthestDays {
+		o.RunsOutAt = a.Now.Add(time.Duration(pace.Days(balance.Balance) * float64(day)))
+	}
+	if a.ChangesPlanBefore(cmp.Or(o.RunsOutAt, a.Now.Add(furthestDays*day))) {
+		o.Forecast, o.HasForecast = Forecast{}, false
+	}
+	return o, true
+}
+
+// urgency orders outlooks, from the most urgent.
+type urgency int
+
+const (
+	noCredit urgency = iota
+	allBlocked
+	partlyBlocked
+	lowWithoutForecast
+	runningOut
+	drawingOnBalance
+	inOverage
+	lasting
+)
+
+func (o *Outlook) urgency() urgency {
+	switch {
+	case o.IsUsedUp && o.IsBalance:
+		return noCredit
+	case o.IsUsedUp && coversAll(&o.Meter.Rule):
+		return allBlocked
+	case o.IsUsedUp:
+		return partlyBlocked
+	case o.IsLow && !o.HasForecast:
+		return lowWithoutForecast
+	case !o.RunsOutAt.IsZero():
+		return runningOut
+	case o.IsBalance:
+		return drawingOnBalance
+	case o.Meter.Overage() > 0 || !o.OverageAt.IsZero():
+		return inOverage
+	}
+	return lasting
+}
+
+func compareEquallyUrgent(x, y *Outlook) int {
+	switch {
+	case !x.RunsOutAt.IsZero():
+		return x.RunsOutAt.Compare(y.RunsOutAt)
+	case x.IsBalance || y.IsBalance:
+		return 0
+	case x.IsUsedUp: // Requests pass again only once the last of them has reset.
+		return cmp.Compare(y.Meter.Standing.ResetAfter, x.Meter.Standing.ResetAfter)
+	}
+	return cmp.Compare(y.expectedShare(), x.expectedShare())
+}
+
+// expectedShare is how much of its allowance a counter is expected to have used when it resets.
+func (o *Outlook) expectedShare() float64 {
+	return float64(max(o.Used, o.Meter.Standing.Used)) / float64(max(o.Meter.Allowance(), 1))
+}
+
+// coversAll reports whether every check of a subject counts towards the same counter of a rule.
+func coversAll(rule *model.Rule) bool {
+	return len(rule.Routes) == 0 && len(rule.When) == 0 && rule.By == ""
+}

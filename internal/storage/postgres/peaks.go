@@ -1,0 +1,89 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// PeakQuery asks for the busiest interval of each step of a series.
+type PeakQuery struct {
+	model.Scope
+	// Spans must be no coarser than Interval, unless [PeakQuery.HasStoredPeaks].
+	Spans []Span
+	// Steps are given by their starts, oldest first.
+	Steps []time.Time
+	// Interval divides an hour. Intervals follow the clock.
+	Interval time.Duration
+	// Counts is "requests", "cost" or the name of a unit.
+	Counts string
+	// PerKey takes each key on its own, instead of the scope as a whole.
+	PerKey bool
+	// Rule is the rule whose refusals are counted.
+	Rule string
+}
+
+// HasStoredPeaks reports whether hours and days can answer the query. They keep each key's busiest
+// minute, but not when it was, so the keys cannot be added up.
+func (p *PeakQuery) HasStoredPeaks() bool {
+	return p.PerKey && p.Interval == time.Minute && !limiter.IsUnit(p.Counts)
+}
+
+// Peak is the most that was allowed in one interval of a step, with the step's refusals.
+type Peak struct {
+	Step    int // an index of the steps
+	Amount  int64
+	Key     string // the key that reached Amount, if keys are taken on their own
+	Refused int64
+}
+
+// Peaks returns a peak for each step that has usage, oldest first.
+func (q Queries) Peaks(ctx context.Context, query *PeakQuery) ([]Peak, error) {
+	intervals, args := query.intervals()
+	args["steps"], args["interval"], args["counts"], args["limiting"] = query.Steps, query.Interval, query.Counts, model.Fold(query.Rule)
+	// The greatest array has the greatest amount, and carries its key along without a sort.
+	return collect(ctx, q, pgx.RowToStructByPos[Peak], `
+		SELECT step, greatest(peak[1], 0), coalesce((SELECT name FROM keys WHERE id = peak[2]), ''), refused FROM (
+			SELECT greatest(width_bucket(start, @steps::timestamptz[]) - 1, 0) AS step,
+				max(ARRAY[coalesce(amount, 0), key_id]) AS peak, coalesce(sum(refused), 0)::bigint AS refused
+			FROM (`+intervals+`) intervals (start, key_id, amount, refused) GROUP BY 1
+		) steps ORDER BY step`, args)
+}
+
+// intervals returns a query for the start, key, allowed amount and refusals of each interval.
+func (p *PeakQuery) intervals() (string, pgx.NamedArgs) {
+	usage := &UsageQuery{Scope: p.Scope, Spans: p.Spans}
+	column, kinds, unit := "cost", checkRows, "''"
+	if p.Counts == limiter.CountsRequests {
+		column = "requests"
+	} else if limiter.IsUnit(p.Counts) {
+		kinds, unit = checkRows|unitRows, "@counts"
+	}
+	if p.HasStoredPeaks() {
+		rows, args := usage.union(func(grain Grain, where string) []string {
+			peak := column
+			if grain != Minutes {
+				peak = "peak_" + column
+			}
+			return []string{fmt.Sprintf(
+				"SELECT start, key_id, CASE rule WHEN '' THEN %s END, CASE lower(rule) WHEN @limiting THEN requests END FROM %s%s AND %s",
+				peak, usageTables[grain], where, inScope)}
+		})
+		return rows, args
+	}
+	key := "0::bigint"
+	if p.PerKey {
+		key = "key_id"
+	}
+	rows, args := usage.rows(kinds, "")
+	return `
+		SELECT date_bin(@interval::interval, start, 'epoch'), ` + key + `,
+			` + costTotal("sum("+column+") FILTER (WHERE rule = '' AND unit = "+unit+")") + `,
+			sum(requests) FILTER (WHERE lower(rule) = @limiting)
+		FROM ` + rows + " GROUP BY 1, 2", args
+}

@@ -1,0 +1,156 @@
+package portalui
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+// planTable compares plans. What is comparable shares a row, whatever each plan calls it.
+type planTable struct {
+	// plans starts with the account's own.
+	plans                             []*model.Plan
+	quotas, rateLimits, prices, costs planRows
+}
+
+type planRows []planRow
+
+// planRow has a cell for each plan.
+type planRow struct {
+	label string
+	cells []planCell
+}
+
+// planCell has a plan's rules of one kind, or else a text. It is empty if the plan has nothing of the kind.
+type planCell struct {
+	rules []*model.Rule
+	text  string
+}
+
+// newPlanTable puts the other plans in the order of their first shared limit, the smallest first.
+func newPlanTable(current *model.Plan, listed []model.PlanVersion) planTable {
+	t := planTable{plans: []*model.Plan{current}}
+	for i := range listed {
+		if listed[i].Name != current.Name {
+			t.plans = append(t.plans, &listed[i].Plan)
+		}
+	}
+	if len(current.Rules) > 0 {
+		yardstick := ruleLabel(current, &current.Rules[max(slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() }), 0)])
+		slices.SortStableFunc(t.plans[1:], func(a, b *model.Plan) int { return cmp.Compare(allowanceOf(a, yardstick), allowanceOf(b, yardstick)) })
+	}
+	for column, plan := range t.plans {
+		t.addRules(column, plan)
+		t.addPrices(column, plan)
+	}
+	t.addDefaults()
+	return t
+}
+
+func allowanceOf(plan *model.Plan, label string) int64 {
+	if i := slices.IndexFunc(plan.Rules, func(r model.Rule) bool { return ruleLabel(plan, &r) == label }); i >= 0 {
+		return plan.Rules[i].Allowance()
+	}
+	return math.MaxInt64
+}
+
+// cell returns a plan's cell in the row with a label, which it adds if need be.
+func (t *planTable) cell(rows *planRows, label string, column int) *planCell {
+	i := slices.IndexFunc(*rows, func(row planRow) bool { return row.label == label })
+	if i < 0 {
+		i, *rows = len(*rows), append(*rows, planRow{label: label, cells: make([]planCell, len(t.plans))})
+	}
+	return &(*rows)[i].cells[column]
+}
+
+func (t *planTable) addRules(column int, plan *model.Plan) {
+	for i := range plan.Rules {
+		rule, rows := &plan.Rules[i], &t.rateLimits
+		if rule.IsQuota() {
+			rows = &t.quotas
+		}
+		cell := t.cell(rows, ruleLabel(plan, rule), column)
+		cell.rules = append(cell.rules, rule)
+	}
+}
+
+func (t *planTable) addPrices(column int, plan *model.Plan) {
+	for i, price := range plan.Prices {
+		if !price.MatchesAll() {
+			t.cell(&t.prices, ui.PriceHeading(i, &price), column).text = describe.Price(plan.Currency, &price)
+		}
+	}
+	for _, cost := range plan.Costs {
+		cell := t.cell(&t.costs, cost.Route, column)
+		cell.text = cmp.Or(cell.text, ui.Count(cost.Cost, "point")) // The first match wins.
+	}
+}
+
+// addDefaults ends the prices and the costs with those of the requests that match no other row.
+func (t *planTable) addDefaults() {
+	const others = "Any other request"
+	priceLabel, hasCosts := others, len(t.costs) > 0
+	if len(t.prices) == 0 {
+		priceLabel = "Every request"
+	}
+	for column, plan := range t.plans {
+		if plan.IsPriced() {
+			price := &plan.Prices[len(plan.Prices)-1]
+			if !price.MatchesAll() {
+				price = &model.Price{}
+			}
+			t.cell(&t.prices, priceLabel, column).text = describe.Price(plan.Currency, price)
+		}
+		if hasCosts {
+			t.cell(&t.costs, others, column).text = ui.Count(1, "point")
+		}
+	}
+	for column, plan := range t.plans {
+		if plan.Prepaid {
+			t.cell(&t.prices, "Payment", column).text = "Prepaid, from a balance"
+		}
+	}
+}
+
+// ruleLabel describes a rule but for its amounts: "Requests a minute per key on GET /maps/*".
+func ruleLabel(plan *model.Plan, rule *model.Rule) string {
+	noun := "spend"
+	if !plan.IsMoney(rule.Counts) {
+		_, noun, _ = strings.Cut(describe.Amount(plan, rule, 0), " ")
+	}
+	when, per := "at once", string(rule.Per)
+	if rule.Algorithm != limiter.Concurrency {
+		when = describe.Window(rule.Window)
+	}
+	if rule.Per == limiter.PerIP {
+		per = "address"
+	}
+	if rule.By != "" {
+		per += " and " + describe.Unit(rule.By)
+	}
+	label := noun + " " + when + " per " + per
+	if len(rule.Routes) > 0 {
+		label += " on " + strings.Join(slices.Sorted(slices.Values(rule.Routes)), ", ")
+	}
+	if len(rule.When) > 0 {
+		label += " " + describe.Selector(rule.When)
+	}
+	return strings.TrimSuffix(ui.Capitalize(label), ".")
+}
+
+// hasGaps reports whether a plan lacks something that another has.
+func (t *planTable) hasGaps() bool {
+	return slices.ContainsFunc(slices.Concat(t.quotas, t.rateLimits, t.prices, t.costs), func(row planRow) bool {
+		return slices.ContainsFunc(row.cells, planCell.isEmpty)
+	})
+}
+
+func (c planCell) isEmpty() bool {
+	return len(c.rules) == 0 && c.text == ""
+}
