@@ -28,11 +28,11 @@ var networkBreadcrumbs = []ui.Link{{Label: "Networks", URL: consoleui.Networks}}
 var networkFields = []ui.Field{
 	{
 		Name: "list", Label: "Addresses and networks", Kind: ui.LongList, Autofocus: true, Placeholder: "203.0.113.0/24  # a scraper",
-		Help: "One a line, or separated by commas. A comment after # is added to the note.",
+		Help: "One per line, or separated by commas. A comment after # is added to the note.",
 	},
 	{Name: "file", Label: "File", Kind: ui.File, Optional: true, Help: "Instead of pasting, or as well: plain text or CSV, of up to 8 MiB."},
 	{Name: "action", Label: "Action", Help: "A proxy is never exempt, since everyone behind it would be.", Kind: ui.Select, Options: []ui.Option{
-		{Value: string(model.Block), Label: "Block: refuse with 403"},
+		{Value: string(model.Block), Label: "Block: reject with 403"},
 		{Value: string(model.Exempt), Label: "Exempt: skip the limits per IP address"},
 	}},
 	{Name: "expires_at", Label: "Expires", Optional: true, Placeholder: "2030-01-31", Help: "A date or a date and time, in UTC."},
@@ -152,7 +152,7 @@ func (c console) removeMatchingNetworks(req *page.Request) (page.FormPage, error
 			SubmitLabel: "Remove " + ui.Count(count, "network"), Danger: true,
 		},
 		Initial:      url.Values{countField.Name: {ui.Number(count)}},
-		StaleMessage: "the list has changed since you opened this page; look at the new number before you go on",
+		StaleMessage: "the list has changed since you opened this page; look at the new number before you continue",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			expected := form.Amount(countField.Name)
 			form.Set(countField.Name, ui.Number(count))

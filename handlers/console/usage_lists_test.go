@@ -76,8 +76,8 @@ func awaitRows(t *testing.T, viewer *apptest.Visitor, path, want string) {
 	apptest.Eventually(t, path+" lists "+want, func() bool { return rowNames(viewer.Get(path)) == want })
 }
 
-// cellsOf returns a column's text by the name of each row.
-func cellsOf(page apptest.Response, selector string) map[string]string {
+// cellsByRow returns a column's text by the name of each row.
+func cellsByRow(page apptest.Response, selector string) map[string]string {
 	cells := map[string]string{}
 	for _, row := range page.Expect(http.StatusOK).Find("#results tbody tr").EachIter() {
 		cells[rowName(row)] = strings.Join(strings.Fields(row.Find(selector).Text()), " ")
@@ -92,7 +92,7 @@ func TestListsShowTheFullestQuota(t *testing.T) {
 		"full": "91% used Near limit 91 of 100 · monthly",
 		"idle": "No quota",
 		"team": "100% used Blocked 4 of 4 · seat, key bob",
-	}, cellsOf(viewer.Get("/console/accounts"), ".gauges"))
+	}, cellsByRow(viewer.Get("/console/accounts"), ".gauges"))
 	assert.Equal(t, map[string]string{
 		"calm/capped": "100% used Blocked 2 of 2 · key budget",
 		"calm/main":   "11% used 11 of 100 · monthly, whole account",
@@ -101,14 +101,14 @@ func TestListsShowTheFullestQuota(t *testing.T) {
 		"idle/old":    "",
 		"team/ann":    "50% used 2 of 4 · seat",
 		"team/bob":    "100% used Blocked 4 of 4 · seat",
-	}, cellsOf(viewer.Get("/console/keys"), ".gauges"))
+	}, cellsByRow(viewer.Get("/console/keys"), ".gauges"))
 	assert.Equal(t, map[string]string{"calm": "Just now", "full": "3 h ago", "idle": "No use recorded", "team": "10 min ago"},
-		cellsOf(viewer.Get("/console/accounts?range=1h"), ".last-used"))
+		cellsByRow(viewer.Get("/console/accounts?range=1h"), ".last-used"))
 
 	q.Apply("accounts: [{name: full, overrides: [{rule: monthly, limit: 200}]}]")
 	q.API("DELETE /accounts/team/keys/bob", "").Expect(http.StatusNoContent)
-	assert.Equal(t, "45% used 91 of 200 · monthly", cellsOf(viewer.Get("/console/accounts"), ".gauges")["full"])
-	assert.Equal(t, "9% used 91 of 1,000 · key budget", cellsOf(viewer.Get("/console/keys"), ".gauges")["full/main"])
+	assert.Equal(t, "45% used 91 of 200 · monthly", cellsByRow(viewer.Get("/console/accounts"), ".gauges")["full"])
+	assert.Equal(t, "9% used 91 of 1,000 · key budget", cellsByRow(viewer.Get("/console/keys"), ".gauges")["full/main"])
 	assert.Contains(t, viewer.Get("/console/accounts?show=near-quota").Text(), "No account has used 80% or more of a quota.")
 }
 
@@ -125,7 +125,7 @@ func TestTheFiguresOfListsAreThoseOfTheAPI(t *testing.T) {
 	} {
 		for _, list := range []string{"/console/accounts", "/console/keys"} {
 			page := viewer.Get(list + "?sort=cost&" + query)
-			requests, points, rates := cellsOf(page, ".requests"), cellsOf(page, ".cost"), cellsOf(page, ".refusal-rate")
+			requests, points, rates := cellsByRow(page, ".requests"), cellsByRow(page, ".cost"), cellsByRow(page, ".refusal-rate")
 			require.NotEmpty(t, requests)
 			for name := range requests {
 				usage := "GET /accounts/" + strings.Replace(name, "/", "/keys/", 1) + "/usage?" + period
@@ -259,12 +259,12 @@ accounts:
 		"rich":     "$10 left Prepaid balance",
 	}
 	accounts := viewer.Get("/console/accounts")
-	assert.Equal(t, want, cellsOf(accounts, ".gauges"))
+	assert.Equal(t, want, cellsByRow(accounts, ".gauges"))
 	assert.Contains(t, accounts.Find("#presets").Text(), "Low balance")
 	assert.Zero(t, accounts.Find("#saved-counters").Length())
 
 	q.Redis.Stop()
 	accounts = viewer.Get("/console/accounts")
-	assert.Equal(t, want["projects"], cellsOf(accounts, ".gauges")["projects"])
+	assert.Equal(t, want["projects"], cellsByRow(accounts, ".gauges")["projects"])
 	assert.Contains(t, accounts.Find("#saved-counters").Text(), "as they were last saved")
 }

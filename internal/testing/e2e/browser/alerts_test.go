@@ -76,7 +76,7 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+
 		download.responseText}`), "Z,10,1,10,10,10")
 
 	tab.Navigate(server.URL + "/console/accounts/acme/activity")
-	tab.WaitContains("#events", "Used up the quota monthly")
+	tab.WaitContains("#events", "Used up the monthly quota")
 	tab.CheckAccessibility("account-events")
 	tab.Follow(".portal-link")
 	tab.Navigate(tab.Text("#secret code"))

@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,7 @@ func TestTheSearchWorksByKeyboardAlone(t *testing.T) {
 
 func TestEnterOpensTheResultOfWhatWasTyped(t *testing.T) {
 	server := serve(t)
+	server.Apply(t, strings.ReplaceAll(`accounts: [{name: LONG, display_name: LONG, plan: pro, keys: [{name: LONG, paused: true}]}]`, "LONG", strings.Repeat("E", 64)))
 	tab := join(t, server.Link, "first@example.com")
 	tab.Navigate(server.URL + "/console/search")
 	tab.Type("#palette-input", "e")
