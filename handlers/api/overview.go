@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
@@ -11,7 +10,7 @@ import (
 func (h *Handler) registerOverview() {
 	handle(h, viewers, operation("GET /overview", "get-overview", "Read the state of the installation, with its last hour"),
 		func(ctx context.Context, actor model.Actor, _ *struct{}) (*reply[report.Overview], error) {
-			return replyWith(h.Report.Overview(ctx, actor, time.Hour))
+			return replyWith(h.Report.Overview(ctx, actor))
 		})
 
 	handle(h, viewers, operation("GET /try", "try-check", "Test a check for a named key, without charging it"),

@@ -145,7 +145,7 @@ func TestTheOverviewFindsValuesSpendAndIncludedAmounts(t *testing.T) {
 	}
 	apptest.Eventually(t, "all are listed", func() bool { return slices.Equal(want, overviewOf(q).NearQuota) })
 	text := admin.Get("/console").Text()
-	assert.Contains(t, text, "acme models (large) $5 of $5")
-	assert.Contains(t, text, "other tokens 5,000 of 1,000 output tokens included, no cap")
+	assert.Contains(t, text, "acme has used up its quota “models” for model large. $5 of $5 used")
+	assert.Contains(t, text, "other is past the included amount of its quota “tokens”. 5,000 of 1,000 output tokens used")
 	assert.Contains(t, text, "Spend $15")
 }

@@ -70,6 +70,7 @@ func (c console) registerViewerRoutes(viewers page.Routes) {
 	viewers.Post("/search", c.search)
 	viewers.Get("/try", c.openTrial)
 	viewers.Post("/try", c.submitTrial)
+	viewers.Page("/gateway", c.showGatewaySetup)
 	viewers.Page("/tokens", c.listTokens)
 	viewers.Page("/operators", c.listOperators)
 	viewers.SearchableList("/audit", c.listAuditLog, ui.ByAccount)
@@ -82,6 +83,9 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	}
 	admins.Form("/plans/:plan/delete", c.deletePlan)
 	admins.Action("/plans/:plan/rules/:rule/enforce", c.enforceRule)
+
+	admins.Action("/first-run", c.applyTemplate)
+	admins.Page("/first-run/arrival", c.showArrival)
 
 	admins.Form("/new/account", c.createAccount)
 	admins.Form("/accounts/:account/edit", c.withAccount(consoleui.SettingsTab, c.editAccount))

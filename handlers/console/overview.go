@@ -1,8 +1,6 @@
 package console
 
 import (
-	"time"
-
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -19,9 +17,16 @@ func (c console) showOverview(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	view := consoleui.Overview{Layout: req.Layout}
-	if view.Overview, err = c.Report.Overview(req, req.Actor, time.Hour); err != nil {
+	view.Status, err = c.Report.Status(req, req.Actor)
+	if err != nil {
 		return nil, err
 	}
-	view.Exploration, err = req.Explore(everyone)
+	view.Progress, err = c.Report.SetupProgress(req, req.Actor)
+	if err == nil && !view.Progress.HasPlan && req.IsAdmin() {
+		view.Templates, err = c.templateCards(req)
+	}
+	if err == nil && view.Progress.HasUsage {
+		view.Exploration, err = req.Explore(everyone)
+	}
 	return view.Page(), err
 }

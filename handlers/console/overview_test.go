@@ -63,5 +63,6 @@ accounts:
 		o := overviewOf(q)
 		return slices.Equal(want, o.NearQuota) && o.History.Total() == 4
 	})
-	assert.Contains(t, q.SignIn("viewer").Get("/console").Text(), "many / capped key budget 10 of 10")
+	page := awaitAttention(t, q.SignIn("admin"), "many / capped has used up its budget. 10 of 10 used", "many / near is on track to use up its quota “Daily” in 2 hours")
+	assert.Equal(t, "Used up /accounts/many/keys/capped/edit", actionsIn(page, "#attention")[0])
 }

@@ -125,6 +125,8 @@ var expectations = []struct {
 		GET /console/accounts/:account/keys/:key/pause  POST /console/accounts/:account/keys/:key/pause
 		POST /console/accounts/:account/keys/:key/resume`},
 	{[]string{viewer}, `GET /console/search  POST /console/search`},
+	{[]string{viewer}, `GET /console/gateway`},
+	{nil, `POST /console/first-run  GET /console/first-run/arrival`},
 	// Signing out returns no page, and comes last because it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }

@@ -157,6 +157,7 @@ func formRoutes(q *apptest.Instance) []string {
 		method, path, _ := strings.Cut(route, " ")
 		switch {
 		case method == http.MethodGet, method == http.MethodHead, strings.HasPrefix(path, "/api/"), slices.Contains(unguardedForms, path):
+		case path == "/console/first-run": // Only an empty installation has it, so package console tests it.
 		case path == "/console/networks/remove": // It leaves no network to remove by itself.
 			deleting = slices.Insert(deleting, 0, path)
 		case regexp.MustCompile(`/(delete|remove|revoke)$`).MatchString(path):

@@ -11,6 +11,9 @@ import (
 
 const maxCreditIDLength = 256
 
+// LowBalanceDivisor makes a balance low below a fifth of its latest credit, unless its account sets a threshold.
+const LowBalanceDivisor = 5
+
 // Credit is an entry of an account's balance. Entries are never changed or removed.
 type Credit struct {
 	ID        string    `json:"id"`
@@ -79,9 +82,8 @@ type StoredBalance struct {
 
 // WithLive returns the account's balance by the limiter's figures, or by the stored ones if it has none.
 func (s *StoredBalance) WithLive(live *limiter.Balance, account *Account, currency Currency) Balance {
-	const lowShare = 5
 	b := Balance{
-		Granted: s.Granted, Spent: s.Charged - s.Refunded, Low: s.LatestCredit / lowShare, Currency: currency,
+		Granted: s.Granted, Spent: s.Charged - s.Refunded, Low: s.LatestCredit / LowBalanceDivisor, Currency: currency,
 		Credits: s.Credits, LatestCredit: s.LatestCredit,
 	}
 	if live != nil {

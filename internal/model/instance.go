@@ -41,8 +41,9 @@ type Warning struct {
 
 // SetupProgress records which steps towards its first check an installation has completed.
 type SetupProgress struct {
-	HasPlan    bool
-	HasAccount bool
-	HasKey     bool
-	HasUsage   bool
+	HasPlan          bool
+	HasAnonymousPlan bool
+	HasAccount       bool
+	HasKey           bool
+	HasUsage         bool
 }

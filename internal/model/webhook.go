@@ -87,6 +87,11 @@ type WebhookSummary struct {
 	Latest *Attempt `json:"latest_attempt,omitempty" doc:"The most recently started attempt of any delivery"`
 }
 
+// IsFailing reports whether the webhook is enabled, and its latest attempt failed.
+func (w *WebhookSummary) IsFailing() bool {
+	return !w.Disabled && w.Latest != nil && w.Latest.Error != ""
+}
+
 // DeliveryStatus is the state of a [Delivery].
 type DeliveryStatus string
 

@@ -26,6 +26,8 @@ const (
 	Operators = Home + "/operators"
 	Audit     = Home + "/audit"
 	Settings  = Home + "/settings"
+	Gateway   = Home + "/gateway"
+	FirstRun  = Home + "/first-run"
 	New       = Home + "/new"
 )
 

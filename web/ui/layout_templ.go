@@ -105,7 +105,7 @@ func (l Layout) document(title, canonical string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, name := range []string{"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css", "css/palette.css", "css/explorer.css", "css/lists.css", "css/portal.css", "css/account.css"} {
+		for _, name := range []string{"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css", "css/palette.css", "css/explorer.css", "css/overview.css", "css/lists.css", "css/portal.css", "css/account.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -138,6 +138,42 @@ func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.T
 		)`+selectFullest, args)
 }
 
+// SoonestToRunOut returns, for each account, the counter that reaches its limit first at its average rate so far.
+// It leaves out the counters that are under 80% and last until their period ends. Rates count only after a fiftieth of the period.
+func (q Queries) SoonestToRunOut(ctx context.Context, now time.Time, count int) ([]QuotaCandidate, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
+		WITH counters AS (
+			SELECT account_id, key_id, rule, (charged - refunded)::float8 / rule_limit AS share,
+				date_part('epoch', ends_at - $1) AS seconds_left,
+				date_part('epoch', $1 - (ends_at - CASE period WHEN 'day' THEN interval '1 day' ELSE interval '1 month' END)) AS seconds_past
+			FROM quota_checkpoints WHERE ends_at > $1 AND rule <> $2 AND NOT shadow AND rule_limit > 0 AND charged > refunded
+		), soonest AS (
+			SELECT DISTINCT ON (account_id) account_id, key_id, rule, lasts FROM counters, LATERAL (SELECT seconds_past * (1 - share) / share) l (lasts)
+			WHERE share >= 0.8 OR (lasts < seconds_left AND seconds_past * 49 >= seconds_left) ORDER BY account_id, lasts, key_id, rule
+		)
+		SELECT account_id, key_id, coalesce(`+checkpointLabel+`, ''), coalesce(`+checkpointValue+`, '')
+		FROM soonest c ORDER BY lasts, account_id LIMIT $3`, now, model.BalanceRule, count)
+}
+
+// LowestBalances returns the ids of the plans' accounts whose stored balance is lowest for its threshold, the lowest first.
+// It leaves out the accounts that have had neither requests nor credits since a time.
+func (q Queries) LowestBalances(ctx context.Context, plans []model.PlanVersion, activeSince time.Time, count int) ([]int64, error) {
+	// Stored balances lag behind the counters, so twice the threshold makes a candidate.
+	return collect(ctx, q, pgx.RowTo[int64], `
+		WITH stored AS (
+			SELECT a.id, coalesce(b.granted, 0) - coalesce(c.charged - c.refunded, 0) AS balance,
+				greatest(coalesce(a.low_balance, b.latest_credit / $3), 1)::float8 AS low
+			FROM accounts a LEFT JOIN balances b ON b.account_id = a.id
+			LEFT JOIN quota_checkpoints c ON (c.account_id, c.key_id, c.rule) = (a.id, 0, $2)
+			WHERE a.plan_id = ANY($1) AND NOT a.suspended
+		)
+		SELECT id FROM stored s WHERE balance < 2 * low AND (
+			EXISTS (SELECT FROM credits WHERE account_id = s.id AND created_at >= $4)
+			OR EXISTS (SELECT FROM usage_days WHERE account_id = s.id AND start >= date_bin('1 day', $4, 'epoch'))
+		) ORDER BY balance / low, id LIMIT $5`,
+		column(plans, func(p *model.PlanVersion) string { return foldName(p.Name) }), model.BalanceRule, model.LowBalanceDivisor, activeSince, count)
+}
+
 // RecentlyRefusedKeys returns the ids of an account's most recently refused keys. It reads a
 // bounded number of rows.
 func (q Queries) RecentlyRefusedKeys(ctx context.Context, accountID int64, count int) ([]int64, error) {

@@ -48,6 +48,8 @@ type changeSet struct {
 	renames model.Renames
 	// keepTopUps preserves the stored top-ups when a list of overrides is replaced.
 	keepTopUps bool
+	// startingCredit, if not 0, is added to the balance of every account that the write saves.
+	startingCredit int64
 
 	currency model.Currency
 	// formerPlans and plans hold all plans by folded name, before and after the write.
@@ -112,6 +114,7 @@ func (cs *changeSet) save(ctx context.Context) error {
 		func(ctx context.Context) error { return cs.tx.DeleteAccounts(ctx, cs.deletedAccounts, cs.now) },
 		cs.saveAccounts,
 		cs.checkExternalIDs,
+		cs.addStartingCredits,
 		cs.migrateOverrides,
 		cs.checkReviewed,
 		cs.checkImportedHashes,

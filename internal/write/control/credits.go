@@ -24,7 +24,12 @@ func (c *Control) AddCredit(ctx context.Context, actor model.Actor, name string,
 	}
 	linkResponseToAccount(ctx, accountID)
 	// A repeat sends it too, because the call that added it may not have done so yet.
-	return credit, added, afterCommit(ctx, func(ctx context.Context) error {
+	return credit, added, c.sendBalance(ctx, accountID)
+}
+
+// sendBalance sends an account's credits to Redis once they are committed.
+func (c *Control) sendBalance(ctx context.Context, accountID int64) error {
+	return afterCommit(ctx, func(ctx context.Context) error {
 		if err := c.Checkpoints.SendBalances(context.WithoutCancel(ctx), accountID); err != nil {
 			c.Log.Warn("a credit is stored, but has not reached Redis yet; will retry", "cause", err)
 		}

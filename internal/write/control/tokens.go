@@ -11,16 +11,22 @@ import (
 // CreateToken creates a token and returns its secret.
 func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name string, role model.Role) (token model.Token, secret string, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
-		if token, secret, err = model.NewToken(name, role, cs.now); err != nil {
-			return err
-		}
-		added, err := cs.tx.AddToken(ctx, token)
-		if err == nil && !added {
-			return model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q already exists", token.Name))
-		}
-		cs.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
+		token, secret, err = cs.createToken(ctx, name, role)
 		return err
 	})
+	return token, secret, err
+}
+
+func (cs *changeSet) createToken(ctx context.Context, name string, role model.Role) (_ model.Token, secret string, _ error) {
+	token, secret, err := model.NewToken(name, role, cs.now)
+	if err != nil {
+		return model.Token{}, "", err
+	}
+	added, err := cs.tx.AddToken(ctx, token)
+	if err == nil && !added {
+		return model.Token{}, "", model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q already exists", token.Name))
+	}
+	cs.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
 	return token, secret, err
 }
 

@@ -33,7 +33,7 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	assert.True(t, chrome.Eval[bool](tab, "window.neverReloaded === true"))
 
 	tab.Navigate(server.URL + "/console?range=30d")
-	tab.WaitContains("#near-quota", "sample-farms")
+	tab.WaitContains("#attention", "sample-farms")
 	tab.CheckAccessibility("overview")
 	tab.Navigate(server.URL + "/console/accounts/sample-travel/limits?range=24h")
 	tab.WaitText(".identity .badge", "Demo data")

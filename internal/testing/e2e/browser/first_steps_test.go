@@ -53,5 +53,7 @@ func TestFromAnEmptyConsoleToAFirstCheckByKeyboardAlone(t *testing.T) {
 	tab.WaitContains("#first-steps", "curl -i")
 	assert.Contains(t, harness.Shell(command).Output(t), "200 OK")
 	tab.WaitContains("#busiest", "acme / production")
+	tab.TabTo("#system summary")
+	tab.Press(kb.Enter)
 	tab.WaitContains("#system", "Postgres Up", "Redis Up", "instance, started")
 }

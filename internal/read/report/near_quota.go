@@ -1,0 +1,143 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
+)
+
+// NearQuota is an account or key that has used at least 80% of a quota or budget.
+type NearQuota struct {
+	Account  string `json:"account"`
+	Key      string `json:"key,omitempty" doc:"For a quota per key, or a key's budget"`
+	Rule     string `json:"rule"`
+	Label    string `json:"label,omitempty" doc:"The value of the label that the quota counts by"`
+	Used     int64  `json:"used"`
+	Limit    int64  `json:"limit"`
+	Included int64  `json:"included,omitempty" doc:"Only for a quota without a cap, which is near once 80% of this is used"`
+	model.Measure
+}
+
+// Allowance returns the limit or, if there is no cap, the included amount.
+func (n NearQuota) Allowance() int64 {
+	return cmp.Or(n.Included, n.Limit)
+}
+
+// Share returns how much of the limit is used. It is nearly 0 without a cap, so such quotas rank last.
+func (n NearQuota) Share() float64 {
+	return float64(n.Used) / float64(n.Limit)
+}
+
+// QuotaRisk is a quota or budget that is near its limit, or is forecast to reach it before it resets.
+type QuotaRisk struct {
+	NearQuota
+	// By is the label that the quota counts by, if any.
+	By       string
+	ResetsAt time.Time
+	// RunsOutAt is zero unless the quota is forecast to run out.
+	RunsOutAt time.Time
+
+	isNear, isSuspended bool
+}
+
+// IsUsedUp reports whether nothing is left of the limit.
+func (q QuotaRisk) IsUsedUp() bool {
+	return q.Used >= q.Limit
+}
+
+// nearQuota returns the accounts and keys that are nearest to a quota.
+func (r *Report) nearQuota(ctx context.Context) ([]NearQuota, error) {
+	candidates, err := r.limitCandidates.get(ctx, r.findLimitCandidates)
+	if err != nil {
+		return nil, err
+	}
+	near := []NearQuota{}
+	risks, err := r.quotaRisks(ctx, candidates)
+	if errors.Is(err, model.ErrUnavailable) { // The overview's Health reports the outage.
+		return near, nil
+	}
+	for _, risk := range risks {
+		if risk.isNear {
+			near = append(near, risk.NearQuota)
+		}
+	}
+	return near[:min(len(near), 2*rankingSize)], err
+}
+
+// quotaRisks returns the candidates whose live counters show a risk, the fullest first.
+func (r *Report) quotaRisks(ctx context.Context, candidates limitCandidates) (risks []QuotaRisk, _ error) {
+	var readings []reading
+	for _, candidate := range candidates.counters {
+		scope := model.Scope{AccountID: candidate.AccountID, KeyID: candidate.KeyID}
+		found, exists := r.Catalog.ByScope(scope)
+		if !exists || (found.Key() != nil && found.Key().Status(r.Now()) != model.KeyActive) {
+			continue
+		}
+		i := slices.IndexFunc(readings, func(each reading) bool { return each.owner.scope() == scope })
+		if i < 0 {
+			i, readings = len(readings), append(readings, reading{owner: Subject{found}})
+		}
+		readings[i].addValue(candidate.Label)
+	}
+	if err := r.readAll(ctx, readings); err != nil {
+		return nil, err
+	}
+	for _, each := range readings {
+		risks = append(risks, quotaRisksOf(each, candidates.currency, r.Now())...)
+	}
+	slices.SortFunc(risks, func(a, b QuotaRisk) int {
+		return cmp.Or(cmp.Compare(b.Share(), a.Share()),
+			cmp.Compare(a.Account, b.Account), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Label, b.Label))
+	})
+	return risks, nil
+}
+
+// quotaRisksOf looks only at the quotas that are counted for the owner itself, and not for its account.
+func quotaRisksOf(counters reading, currency model.Currency, now time.Time) (risks []QuotaRisk) {
+	owner, per := counters.owner, limiter.PerAccount
+	if owner.Key() != nil {
+		per = limiter.PerKey
+	}
+	meters := slices.DeleteFunc(newMeters(owner, currency, now), func(m Meter) bool { return !isQuotaPer(&m.Rule, per) })
+	fillMeters(meters, counters)
+	for _, meter := range meters {
+		for _, m := range meter.Counters() {
+			if m.NearLimit() || !runsOutAt(m, owner.Account(), now).IsZero() {
+				risks = append(risks, newQuotaRisk(owner, m, now))
+			}
+		}
+	}
+	return risks
+}
+
+func newQuotaRisk(owner Subject, m Meter, now time.Time) QuotaRisk {
+	name := owner.Name()
+	risk := QuotaRisk{
+		NearQuota: NearQuota{
+			Account: name.Account, Key: name.Key, Rule: m.Rule.Name, Label: m.Label.Value, Used: m.Standing.Used, Limit: m.Standing.Limit, Measure: m.Measure,
+		},
+		By:          m.Label.Name,
+		ResetsAt:    now.Add(time.Duration(m.Standing.ResetAfter) * time.Millisecond).Round(time.Minute),
+		RunsOutAt:   runsOutAt(m, owner.Account(), now),
+		isNear:      m.NearLimit(),
+		isSuspended: owner.Account().Suspended,
+	}
+	if m.Rule.IsUncapped() {
+		risk.Included = m.Allowance()
+	}
+	return risk
+}
+
+// runsOutAt returns the zero time if the quota lasts until it resets, or until the account changes plans.
+func runsOutAt(m Meter, account *model.Account, now time.Time) time.Time {
+	forecast, known := m.Forecast(now)
+	if !known || m.Rule.IsUncapped() || (account.NextPlan != nil && account.NextPlan.Time().Before(forecast.RunsOutAt)) {
+		return time.Time{}
+	}
+	return forecast.RunsOutAt
+}
