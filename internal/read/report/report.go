@@ -31,21 +31,6 @@ type Report struct {
 	// SlowQuery is how long a query must take for its result to be reused. A page waits four times as long for a ranking.
 	SlowQuery time.Duration
 
-<<<<<<< HEAD
-	rankingCandidates cachedQuery[rankingCandidates]
-	heaviestKeys      keyedCache[int64, []int64]
-	labelsOfAccounts  keyedCache[int64, []postgres.UsedLabel]
-	labelsOfKeys      keyedCache[int64, []postgres.UsedLabel]
-	paces             keyedCache[int64, Pace]
-	rankings          keyedCache[rankingKey, Ranking]
-	quotaHistories    keyedCache[quotaHistoryKey, []RunningTotal]
-	peakSeries        keyedCache[peaksKey, PeakSeries]
-	causeCounts       keyedCache[rangeKey, Causes]
-	rankingQueries    queryLimit
-	listScores        keyedCache[scoresKey, map[int64]float64]
-	busiestAddresses  keyedCache[struct{}, []model.Group]
-	brand             atomic.Pointer[Brand]
-=======
 	topKeys          cachedQuery[[]model.Scope]
 	limitCandidates  cachedQuery[limitCandidates]
 	heaviestKeys     keyedCache[int64, []int64]
@@ -53,11 +38,13 @@ type Report struct {
 	labelsOfKeys     keyedCache[int64, []postgres.UsedLabel]
 	paces            keyedCache[int64, Pace]
 	rankings         keyedCache[rankingKey, Ranking]
+	quotaHistories   keyedCache[quotaHistoryKey, []RunningTotal]
+	peakSeries       keyedCache[peaksKey, PeakSeries]
+	causeCounts      keyedCache[rangeKey, Causes]
 	rankingQueries   queryLimit
 	listScores       keyedCache[scoresKey, map[int64]float64]
 	busiestAddresses keyedCache[struct{}, []model.Group]
 	brand            atomic.Pointer[Brand]
->>>>>>> 783f8c2 (Open the overview with what needs attention, and add a first run)
 	// exportMu lets one export run at a time, because each needs memory for every account.
 	exportMu sync.Mutex
 }
