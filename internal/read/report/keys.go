@@ -26,7 +26,7 @@ func (r *Report) keysWithUsage(ctx context.Context, stored []model.Key) ([]Key, 
 	for i := range stored {
 		scopes[i] = stored[i].Scope()
 	}
-	lastUses, err := r.DB.KeysLastUsed(ctx, scopes)
+	lastUses, err := r.DB.LastUsed(ctx, scopes)
 	keys := make([]Key, len(stored))
 	for i, lastUse := range lastUses {
 		keys[i] = r.KeyWithStatus(stored[i])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -121,8 +122,8 @@ func (r *Report) addSavedQuotas(ctx context.Context, rows []UsageRow) error {
 	if err != nil {
 		return err
 	}
-	if quotas := quotasByLabel(rows); len(quotas) > 0 {
-		unsaved, err := r.DB.UnsavedQuotaCounters(ctx, scopes, quotas, now)
+	if quotas := labelledQuotas(rows, now); len(quotas) > 0 {
+		unsaved, err := r.DB.UnsavedQuotaCounters(ctx, quotas, now)
 		if err != nil {
 			return err
 		}
@@ -149,17 +150,19 @@ func (r *Report) addSavedQuotas(ctx context.Context, rows []UsageRow) error {
 	return nil
 }
 
-// quotasByLabel returns the quotas per account with a By label, of the rows' plans.
-func quotasByLabel(rows []UsageRow) []postgres.Quota {
-	var plans []model.PlanVersion
-	seen := map[*model.Plan]bool{}
+// labelledQuotas returns the quotas per account with a By label, once for each of the rows' accounts.
+func labelledQuotas(rows []UsageRow, now time.Time) (quotas []postgres.LabelledQuota) {
+	seen := map[int64]bool{}
 	for i := range rows {
-		if plan := rows[i].Plan(); !seen[plan] {
-			seen[plan] = true
-			plans = append(plans, *rows[i].found.PlanVersion())
+		accountID, rules := rows[i].Account().ID, rows[i].Plan().Rules
+		for j := range rules {
+			if rules[j].By != "" && isQuotaPer(&rules[j], limiter.PerAccount) && !seen[accountID] {
+				quotas = append(quotas, postgres.LabelledQuota{AccountID: accountID, Rule: &rules[j], DayStart: rows[i].found.Periods(now).Day.Start})
+			}
 		}
+		seen[accountID] = true
 	}
-	return slices.DeleteFunc(quotasPer(plans, limiter.PerAccount), func(quota postgres.Quota) bool { return quota.By == "" })
+	return quotas
 }
 
 // refreshQuotas replaces the saved quotas with live ones. Of all the keys and values that a row may

@@ -12,13 +12,14 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// totalsIn returns a subquery of the spans' rows that meet a condition, and adds its arguments.
+// totalsIn returns a subquery of the spans' rows that meet a condition, and adds its arguments. It hides the
+// times from the planner, which would take the newest span for empty, and scan all of its rows once for each key.
 func totalsIn(spans []Span, condition string, args pgx.NamedArgs) string {
 	selects := make([]string, len(spans))
 	for i, span := range spans {
 		args[fmt.Sprint("from", i)], args[fmt.Sprint("to", i)] = span.Start, span.End
-		selects[i] = fmt.Sprintf("SELECT account_id, key_id, start, rule, requests, cost FROM %s WHERE start >= @from%[2]d AND start < @to%[2]d AND %s",
-			usageTables[span.Grain], i, condition)
+		selects[i] = fmt.Sprintf(`SELECT account_id, key_id, start, rule, requests, cost FROM %s
+			WHERE start >= (SELECT @from%[2]d::timestamptz) AND start < (SELECT @to%[2]d::timestamptz) AND %s`, usageTables[span.Grain], i, condition)
 	}
 	return " (" + strings.Join(selects, " UNION ALL ") + ") totals "
 }

@@ -10,10 +10,13 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
+// The queries in this file read each owner's rows in a lateral subquery. The planner misjudges the
+// equivalent joins, and then takes time that grows with the square of the number of accounts.
+
 // QuotaCounter is what an account or key has used of a quota in its running period.
 type QuotaCounter struct {
 	AccountID, KeyID int64
-	// Rule is in lower case, and Value is that of the rule's By label, if any.
+	// Value is that of the rule's By label, if any. Rule may be in lower case.
 	Rule, Value string
 	Window      model.Window
 	Per         limiter.Per
@@ -25,43 +28,52 @@ type QuotaCounter struct {
 func (q Queries) QuotaCounters(ctx context.Context, scopes []model.Scope, now time.Time) ([]QuotaCounter, error) {
 	args := scopeArgs(scopes)
 	args["now"], args["balance"] = now, model.BalanceRule
-	owner, ofKeys := "c.account_id", "k.revoked_at IS NULL AND (k.expires_at > @now) IS NOT FALSE"
+	ofKeys := "(SELECT revoked_at IS NOT NULL OR expires_at <= @now FROM keys WHERE id = c.key_id) IS NOT TRUE"
 	if len(scopes) > 0 && scopes[0].KeyID != 0 {
-		owner, ofKeys = "c.account_id, c.key_id", "c.key_id IN (SELECT unnest(@keys::bigint[] || 0::bigint))"
+		ofKeys = "c.key_id = owner.key_id"
 	}
-	counter := owner + ", c.rule, c.period, c.per"
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCounter], `
-		SELECT DISTINCT ON (`+counter+`) c.account_id, c.key_id, `+checkpointRule+`, coalesce(`+checkpointValue+`, ''),
-			c.period, split_part(c.per, ' ', 1), c.charged - c.refunded AS used
-		FROM quota_checkpoints c LEFT JOIN keys k ON k.id = c.key_id
-		WHERE c.account_id IN (SELECT unnest(@accounts::bigint[])) AND c.ends_at > @now AND c.rule <> @balance AND `+ofKeys+`
-		ORDER BY `+counter+", used DESC", args)
+		SELECT counter.* FROM (
+			SELECT * FROM unnest(@accounts::bigint[], @keys::bigint[]) UNION SELECT unnest(@accounts::bigint[]), 0
+		) owner (account_id, key_id), LATERAL (
+			SELECT DISTINCT ON (c.rule, c.period, c.per) c.account_id, c.key_id, `+checkpointRule+`, coalesce(`+checkpointValue+`, ''),
+				c.period, split_part(c.per, ' ', 1), c.charged - c.refunded AS used
+			FROM quota_checkpoints c WHERE c.account_id = owner.account_id AND c.ends_at > @now AND c.rule <> @balance AND `+ofKeys+`
+			ORDER BY c.rule, c.period, c.per, used DESC
+		) counter`, args)
 }
 
-// UnsavedQuotaCounters estimates the counters that have no checkpoint, because the configuration does not name their
-// label's value. For each account and each of the quotas per account, it returns the value with the most usage.
-func (q Queries) UnsavedQuotaCounters(ctx context.Context, scopes []model.Scope, quotas []Quota, now time.Time) ([]QuotaCounter, error) {
-	args := quotaArgs(quotas, now, 0, 0)
-	args["accounts"], args["grain"] = scopeArgs(scopes)["accounts"], Days.seconds()
+// LabelledQuota is an account's quota with a By label.
+type LabelledQuota struct {
+	AccountID int64
+	Rule      *model.Rule
+	DayStart  time.Time
+}
+
+// UnsavedQuotaCounters estimates the counters that have no checkpoint, because the configuration does not name
+// their label's value. For each of the quotas, it returns the one such value that has the most usage in history.
+func (q Queries) UnsavedQuotaCounters(ctx context.Context, quotas []LabelledQuota, now time.Time) ([]QuotaCounter, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCounter], `
-		WITH quota AS (`+selectQuotas+`), listed AS (
-			SELECT * FROM accounts WHERE id IN (SELECT unnest(@accounts::bigint[])) AND plan_id = ANY(@plans)
-		), recorded AS (
-			SELECT account_id, 'month' AS period, name, value, l.unit, l.allowed, l.amount
-			FROM billing_labels l JOIN billing_totals USING (account_id, starts_at)
-			WHERE account_id = ANY(ARRAY(SELECT id FROM listed)) AND ends_at > @now AND name IN (SELECT label FROM quota WHERE period = 'month')
-			UNION ALL SELECT account_id, 'day', name, value, unit, sum(requests), sum(amount) FROM usage_labels_with_recent
-			WHERE account_id = ANY(ARRAY(SELECT id FROM listed)) AND plan_id = '' AND grain = @grain AND start > @now::timestamptz - interval '1 day'
-				AND rule = '' AND name IN (SELECT label FROM quota WHERE period = 'day')
-			GROUP BY 1, 3, 4, 5
-		)
-		SELECT DISTINCT ON (r.account_id, quota.rule) r.account_id, 0::bigint, quota.rule, r.value, r.period, 'account',
-			`+costTotal("CASE quota.counts WHEN 'requests' THEN r.allowed ELSE r.amount END")+`::bigint AS used
-		FROM recorded r JOIN listed a ON a.id = r.account_id
-		JOIN quota ON (quota.plan_id, quota.period, quota.label) = (a.plan_id, r.period, r.name)
-			AND r.unit = CASE WHEN quota.counts IN ('requests', 'cost') THEN '' ELSE quota.counts END
-		WHERE NOT EXISTS (
-			SELECT FROM quota_checkpoints c
-			WHERE c.account_id = r.account_id AND c.key_id = 0 AND c.ends_at > @now AND c.rule = quota.rule || ' ' || r.name || '=' || r.value
-		) ORDER BY r.account_id, quota.rule, used DESC`, args)
+		SELECT q.account_id, 0::bigint, q.rule, fullest.value, q.period, 'account', fullest.used
+		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[]) q (account_id, rule, period, label, counts, day),
+		LATERAL (
+			SELECT value, `+costTotal("sum(CASE q.counts WHEN 'requests' THEN allowed ELSE amount END)")+`::bigint AS used FROM (
+				SELECT name, value, unit, allowed, amount FROM billing_labels
+				WHERE q.period = 'month' AND account_id = q.account_id
+					AND starts_at = (SELECT max(starts_at) FROM billing_totals WHERE account_id = q.account_id AND ends_at > $7)
+				UNION ALL SELECT name, value, unit, requests, amount FROM usage_labels_with_recent
+				WHERE q.period = 'day' AND account_id = q.account_id AND plan_id = '' AND grain = $8 AND start >= q.day AND rule = ''
+			) recorded
+			WHERE name = q.label AND unit = CASE WHEN q.counts IN ('requests', 'cost') THEN '' ELSE q.counts END
+			GROUP BY value HAVING q.rule || ' ' || q.label || '=' || value NOT IN (
+				SELECT rule FROM quota_checkpoints WHERE account_id = q.account_id AND key_id = 0 AND ends_at > $7
+			) ORDER BY used DESC, value LIMIT 1
+		) fullest`,
+		column(quotas, func(q *LabelledQuota) int64 { return q.AccountID }),
+		column(quotas, func(q *LabelledQuota) string { return foldName(q.Rule.Name) }),
+		column(quotas, func(q *LabelledQuota) string { return string(q.Rule.Window) }),
+		column(quotas, func(q *LabelledQuota) string { return q.Rule.By }),
+		column(quotas, func(q *LabelledQuota) string { return q.Rule.Counts }),
+		column(quotas, func(q *LabelledQuota) time.Time { return q.DayStart }),
+		now, Days.seconds())
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -78,16 +77,4 @@ func (q Queries) KeyTallies(ctx context.Context, keys []model.Scope, span Span) 
 		column(keys, func(s *model.Scope) int64 { return s.AccountID }),
 		column(keys, func(s *model.Scope) int64 { return s.KeyID }),
 		span.Start, span.End)
-}
-
-// KeysLastUsed returns, for each key, the start of the latest row of usage that has a check, or the zero time.
-func (q Queries) KeysLastUsed(ctx context.Context, keys []model.Scope) ([]time.Time, error) {
-	latestIn := func(grain Grain) string {
-		return "(SELECT start FROM " + usageTables[grain] + ` u
-			WHERE (u.account_id, u.key_id, u.plan_id) = (k.account_id, k.key_id, '') AND requests > 0 ORDER BY start DESC LIMIT 1)`
-	}
-	return collect(ctx, q, scanInto(func(t *time.Time) []any { return []any{(*zeronull.Timestamptz)(t)} }), `
-		SELECT coalesce(`+latestIn(Minutes)+", "+latestIn(Hours)+", "+latestIn(Days)+`)
-		FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY k (account_id, key_id, place) ORDER BY place`,
-		column(keys, func(s *model.Scope) int64 { return s.AccountID }), column(keys, func(s *model.Scope) int64 { return s.KeyID }))
 }

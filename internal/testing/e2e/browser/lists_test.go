@@ -16,7 +16,7 @@ func TestAListStaysLiveWhileItIsSearchedAndSorted(t *testing.T) {
 	server := serve(t)
 	server.Apply(t, strings.ReplaceAll(`
 plans:
-  - {name: LONG, prepaid: true, prices: [{each: $1}], rules: [{name: LONG, limit: 900000000000000, window: month, per: key}]}
+  - {name: LONG, prepaid: true, prices: [{each: $1}], rules: [{name: LONG, limit: 900000000000, window: month, per: key}]}
 accounts:
   - {name: globex, display_name: Globex Corporation, plan: pro, keys: [{name: production, secret: the-main-key-of-globex}, {name: staging, budget: 100}]}
   - {name: initech, plan: enterprise, suspended: true}
