@@ -39,8 +39,8 @@ type Activity struct {
 	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
 	Spending       *Spending // nil without a SpendCurrency
 	HasLabelledKey bool
-	Keys           List[KeySummary] // the first page, with the usage of the last 24 hours
-	Events         []model.Event    // the latest events
+	Keys           List[model.Key] // the first page
+	Events         []model.Event   // the latest events
 }
 
 // Activity is like [Report.Summary], and adds what has happened to the subject lately.
@@ -79,7 +79,7 @@ func (r *Report) addBillingPeriod(ctx context.Context, a *Activity) (err error) 
 
 func (r *Report) addMeters(ctx context.Context, a *Activity) (err error) {
 	if a.Key() == nil {
-		a.Keys, err = r.KeysOf(ctx, a.Subject, defaultPeriod, model.ListParams{Limit: maxShownKeys})
+		a.Keys, err = r.firstKeys(ctx, a.Subject, maxShownKeys)
 	}
 	if err == nil {
 		a.Meters, err = r.meters(ctx, a.Subject, a.Keys, a.Currency)

@@ -124,18 +124,10 @@ func (r *Report) Keys(ctx context.Context, actor model.Actor, params model.ListP
 	})
 }
 
-// KeysOf lists an account's keys by name, with their usage in the latest period of that length.
-func (r *Report) KeysOf(ctx context.Context, account Subject, length time.Duration, params model.ListParams) (List[KeySummary], error) {
-	return list(ctx, nil, params, func(ctx context.Context, params model.ListParams) ([]KeySummary, error) {
-		keys, err := r.DB.KeysOf(ctx, []int64{account.Account().ID}, params)
-		if err != nil {
-			return nil, err
-		}
-		owned := make([]postgres.OwnedKey, len(keys))
-		for i, key := range keys {
-			owned[i] = postgres.OwnedKey{Key: key, Account: account.Account().Name, Plan: account.Plan().Name}
-		}
-		return r.summarize(ctx, owned, r.spanOfLast(length, account.calendar()))
+// firstKeys returns the first page of an account's keys by name.
+func (r *Report) firstKeys(ctx context.Context, account Subject, count int) (List[model.Key], error) {
+	return list(ctx, nil, model.ListParams{Limit: count}, func(ctx context.Context, params model.ListParams) ([]model.Key, error) {
+		return r.DB.KeysOf(ctx, []int64{account.Account().ID}, params)
 	})
 }
 

@@ -30,7 +30,7 @@ type Meters struct {
 }
 
 // meters reads a subject's live counters. For an account, it also reads those of [Report.keysToRead].
-func (r *Report) meters(ctx context.Context, subject Subject, listed List[KeySummary], currency model.Currency) (Meters, error) {
+func (r *Report) meters(ctx context.Context, subject Subject, listed List[model.Key], currency model.Currency) (Meters, error) {
 	keys, err := r.keysToRead(ctx, subject, listed)
 	if err != nil {
 		return Meters{}, err
@@ -135,7 +135,7 @@ const candidatesPerSource = 20
 
 // keysToRead returns the active keys whose live counters an account's page reads, sorted by name.
 // They are the listed keys and, if the account has more, the keys most likely to be blocked.
-func (r *Report) keysToRead(ctx context.Context, account Subject, listed List[KeySummary]) ([]Subject, error) {
+func (r *Report) keysToRead(ctx context.Context, account Subject, listed List[model.Key]) ([]Subject, error) {
 	var ids []int64
 	if listed.NextOffset != 0 {
 		var err error
