@@ -150,13 +150,12 @@ func TestLinksFilterByTheWholeName(t *testing.T) {
 	assert.Contains(t, accounts, "cust-143")
 	assert.NotContains(t, accounts, "proton")
 
-	account := viewer.Get("/console/accounts/cust-143/keys")
 	events := viewer.Get(addressOf(t, viewer.Get("/console/accounts/cust-143/activity"), "All events"))
 	assert.Contains(t, events.Text(), "1 more (monthly quota)")
 	assert.NotContains(t, events.Text(), "cust-1437")
 	assert.Contains(t, viewer.Get(addressOf(t, events, "Remove filter")).Text(), "cust-1437")
 
-	searched := typeInto(viewer, addressOf(t, viewer.Get(addressOf(t, account, "All keys")), `role="search"`), "key-")
+	searched := typeInto(viewer, addressOf(t, viewer.Get("/console/keys?account=cust-143&sort=newest"), `role="search"`), "key-")
 	assert.Equal(t, "/console/keys?account=cust-143&search=key-&sort=newest", searched.Header.Get("HX-Replace-Url"))
 	assert.NotContains(t, searched.Text(), "old-cust-143")
 	second := viewer.Get(addressOf(t, searched, `rel="next"`))
