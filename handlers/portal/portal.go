@@ -53,6 +53,7 @@ func Register(router *gin.Engine, services page.Services) {
 	customers.LiveList("/keys", p.listKeys)
 	customers.Page("/credits", listCredits)
 	customers.Page("/events", p.listEvents)
+	customers.Live("/billing", p.showBilling)
 	customers.Live("/plan", p.showPlans)
 	customers.Form("/ask-for-plan", p.requestPlan)
 	customers.Form("/ask-for-more", p.requestQuota)
@@ -81,6 +82,7 @@ func (p portal) setLayout(req *page.Request) error {
 		req.NavLinks = append(req.NavLinks,
 			req.NavLink("Keys", portalui.Keys, portalui.NewKey),
 			req.NavLink("Plan", portalui.Plan, portalui.RequestPlan, portalui.RequestQuota),
+			req.NavLink("Billing", portalui.Billing),
 			req.NavLink("Events", portalui.Events),
 		)
 	}

@@ -106,7 +106,7 @@ var expectations = []struct {
 		GET /console/accounts/:account/credits  GET /console/accounts/:account/limits  GET /console/accounts/:account/keys
 		GET /console/accounts/:account/billing  GET /console/accounts/:account/activity  GET /console/accounts/:account/settings
 		POST /console/billing  POST /console/accounts/:account/keys`},
-	{[]string{stranger}, `GET /portal/credits`},
+	{[]string{stranger}, `GET /portal/credits  GET /portal/billing`},
 	{nil, `GET /console/accounts/:account/new-credit  POST /console/accounts/:account/new-credit`},
 	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
 	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},

@@ -12,6 +12,7 @@ const (
 	Plan         = Home + "/plan"
 	RequestPlan  = Home + "/ask-for-plan"
 	RequestQuota = Home + "/ask-for-more"
+	Billing      = Home + "/billing"
 	Credits      = Home + "/credits"
 	Events       = Home + "/events"
 	Logo         = Home + "/logo"

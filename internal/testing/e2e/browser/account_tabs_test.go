@@ -117,4 +117,9 @@ accounts:
 	tab.Follow("#period-current")
 	tab.Follow(`#results a[href*="lingo"]`)
 	tab.WaitText("#statement-balance", "$80.840755")
+
+	tab.Navigate(portalLink(t, server, "lingo"))
+	openSection(tab, "/portal/billing")
+	tab.WaitText("#statement-balance", "$80.840755")
+	tab.CheckAccessibility("portal-billing")
 }
