@@ -24,8 +24,8 @@ accounts: [{name: acme, plan: pro, time_zone: Asia/Tokyo, keys: [{name: main, se
 	viewer := q.SignIn("viewer")
 	for _, tab := range accountTabs {
 		page := viewer.Get(acmePage + tab + "?range=7d&tz=UTC&metric=refused").Expect(http.StatusOK)
-		assert.Regexp(t, `Quota now: monthly 9 of 10 used Near limit 1 left .* At this pace .*`+
-			`Overage this billing period 4 on monthly Billing period Ends in 21 days Mar 1 to Apr 1, 2026 \(Asia/Tokyo\)`, page.Text(), tab)
+		assert.Regexp(t, `Quota now: monthly 90% used Near limit 9 of 10 used · 1 left .* At this pace .*`+
+			`Overage this billing period 4 on monthly Billing period 21 days left Mar 1 to Apr 1, 2026 \(Asia/Tokyo\)`, page.Text(), tab)
 		assert.Equal(t, acmePage+tab+"?range=7d&tz=UTC", page.Find("#account-tabs [aria-current]").AttrOr("href", ""))
 		assert.Zero(t, page.Find(".top-up, .reset, #edit, #manage, #new-key, #new-override").Length(), "a viewer is offered no change")
 	}
@@ -38,7 +38,7 @@ func TestTheSummaryFollowsABalance(t *testing.T) {
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
 	q.Clock.Advance(48 * time.Hour)
 	text := admin.Get(acmePage + "/settings").Text()
-	assert.Contains(t, text, "Quota now: models for model small $10 of $10 used Blocked Top up")
+	assert.Contains(t, text, "Quota now: models for model small 100% used Blocked Top up $10 of $10 used")
 	assert.Contains(t, text, "Balance now $10 Lasts about 2 days at this pace Add credit Spent this billing period $10")
 }
 

@@ -62,7 +62,7 @@ func TestThePagesOfTheBillEqualTheAPI(t *testing.T) {
 			if money := line.Currency.Format; line.Spend != nil {
 				want["spend"], want["credited"], want["drawn"], want["balance"] = money(*line.Spend), money(line.Credited), money(-line.Drawn), money(line.Balance)
 				want["unit-tokens"] = ui.Number(line.Units["tokens"])
-				assert.Contains(t, row, fmt.Sprintf("| %d tokens | %s | %s |", *line.Quotas[1].Overage, ui.Money(line.Currency, *line.Spend), ui.Money(line.Currency, line.Balance)))
+				assert.Contains(t, row, fmt.Sprintf("| %d on tokens | %s | %s |", *line.Quotas[1].Overage, ui.Money(line.Currency, *line.Spend), ui.Money(line.Currency, line.Balance)))
 			}
 			for id, figure := range want {
 				assert.Equal(t, figure, statement.Find("#statement-"+id).Text(), "%s of %s in %s", id, line.Account, period)

@@ -12,8 +12,8 @@
     if (!form) return false;
     title.textContent = form.dataset.dialogTitle;
     dialog.replaceChildren(title, form);
-    localizeTimes(dialog);
     if (!dialog.open) document.body.appendChild(dialog).showModal();
+    localizeTimes(document);
     htmx.process(form);
     const first = form.querySelector("[aria-invalid], [autofocus]");
     first?.focus();
@@ -51,6 +51,13 @@
     if (event.defaultPrevented || !dialog.contains(event.target)) return;
     event.preventDefault();
     send(event.target);
+  });
+
+  // A problem was about the former text, and would contradict a preview of the new one.
+  document.addEventListener("input", ({ target }) => {
+    if (!target.matches("[data-dialog-title] [aria-invalid]")) return;
+    document.getElementById(target.getAttribute("aria-describedby")).remove();
+    for (const name of ["aria-invalid", "aria-describedby"]) target.removeAttribute(name);
   });
 
   dialog.addEventListener("close", () => dialog.remove());

@@ -29,6 +29,7 @@ func TestATopUpByKeyboardAlone(t *testing.T) {
 	tab.TabTo("#rule-monthly .top-up")
 	tab.Press(kb.Enter)
 	tab.WaitText("#dialog tbody", "Limit 10 11")
+	tab.WaitContains("#top-up-end", "09:00 GMT+9")
 	tab.Press(kb.Escape)
 	tab.WaitGone("#dialog")
 
@@ -43,6 +44,7 @@ func TestATopUpByKeyboardAlone(t *testing.T) {
 	server.Check(t, secret)
 	tab.WaitText("#rule-monthly .used", "1 of 10 used")
 	tab.Press("00")
+	tab.WaitGone("#field-amount-problem")
 	tab.WaitText("#dialog tbody", "Limit 10 2,510")
 	tab.WaitContains("#top-up-end", "09:00 GMT+9")
 	tab.CheckAccessibility("top-up")
@@ -90,7 +92,7 @@ accounts:
 
 	tab := join(t, server.Link, "first@example.com")
 	tab.Navigate(server.URL + "/console/accounts/lingo?range=7d")
-	tab.WaitContains("#summary", "Balance now $80.84", "Spent this billing period $19.15", "Overage on input: 824,690 input tokens")
+	tab.WaitContains("#summary", "models for model large 91% used", "Balance now $80.84", "Spent this billing period $19.15", "Overage on input: 824,690 input tokens")
 	tab.CheckAccessibility("account-usage")
 	for _, each := range []struct{ name, section, text string }{
 		{"limits", "#rule-models", "912,345 of 1,000,000 output tokens used"},
