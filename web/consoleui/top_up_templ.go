@@ -324,7 +324,7 @@ func (t TopUp) form() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "\" hx-include=\"#field-amount\" hx-trigger=\"input from:#field-amount delay:100ms\" hx-select=\"#top-up-effect\" hx-sync=\"this:replace\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "\" hx-include=\"#field-amount\" hx-trigger=\"input from:#field-amount delay:100ms\" hx-select=\"#top-up-effect\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -371,7 +371,7 @@ func (t TopUp) effect() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		changes, omitted := t.changes()
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<div id=\"top-up-effect\" class=\"stack tight\"><table><thead><tr><td></td><th class=\"number\">Now</th><th class=\"number\">After the top-up</th></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<div id=\"top-up-effect\" class=\"stack tight\"><table><thead><tr><td></td><th class=\"number\">Now</th><th class=\"number\">Afterwards</th></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

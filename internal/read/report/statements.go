@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -43,9 +44,7 @@ func (r *Report) Statements(ctx context.Context, account Subject) ([]Statement, 
 // BillingPage lists accounts by name, each with its lines of [Report.Billing].
 func (r *Report) BillingPage(ctx context.Context, actor model.Actor, choice model.BillingChoice, params model.ListParams) (List[AccountStatements], error) {
 	params.Sort = ""
-	accounts, err := list(ctx, actor.MayView(), params, func(ctx context.Context, params model.ListParams) ([]model.Account, error) {
-		return r.DB.Accounts(ctx, r.Now(), params)
-	})
+	accounts, err := list(ctx, actor.MayView(), params, r.accountsByID)
 	if err != nil {
 		return List[AccountStatements]{}, err
 	}
@@ -56,6 +55,17 @@ func (r *Report) BillingPage(ctx context.Context, actor model.Actor, choice mode
 		page.Items = append(page.Items, AccountStatements{Account: accounts.Items[i], Statements: r.statementsOf(lines[i], currency)})
 	}
 	return page, cmp.Or(currencyErr, linesErr)
+}
+
+// accountsByID finds a page's ids first, which makes it cheap to skip the rows before a late page.
+func (r *Report) accountsByID(ctx context.Context, params model.ListParams) ([]model.Account, error) {
+	ids, err := r.DB.AccountIDs(ctx, r.Now(), params)
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := r.DB.AccountsWithIDs(ctx, ids)
+	slices.SortFunc(accounts, func(a, b model.Account) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
+	return accounts, err
 }
 
 func (r *Report) statementsOf(lines []model.BillingLine, currency model.Currency) []Statement {
