@@ -36,7 +36,7 @@ func TestAnAccountsPageNamesItsBlockedKeys(t *testing.T) {
 		"quota": {monthly, 60, func(a string) { check(a, 3, 10); check(a, 56, 10) }, "is used up for the keys k03 and k56"},
 		"budget": {
 			"", 60, func(a string) { setBudget(a, 56, 4); check(a, 56, 4) },
-			"The key k56 has used up its budget of 4. Requests under it are refused until Apr 1, 2026",
+			"The key k56 has used up its budget of 4. Requests under it are rate limited until Apr 1, 2026",
 		},
 		"zero": {"", 60, func(a string) { setBudget(a, 56, 0) }, "The key k56 has a budget of 0."},
 		"few":  {"", 2, func(a string) { setBudget(a, 2, 4); check(a, 2, 4) }, "The key k02 has used up its budget of 4."},

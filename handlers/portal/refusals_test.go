@@ -99,7 +99,7 @@ func TestARefusalKeepsItsLimitAndSaysWhetherItWouldPassNow(t *testing.T) {
 		answer := s.Check(`{"key": "the-main-secret-of-` + account + `", "cost": 10}`)
 		assert.Equal(t, answer.Status == http.StatusOK, refusal.Now.Outcome == report.RecheckAllowed, account)
 	}
-	assert.NotContains(t, s.Customer("topped").Get("/portal").Text(), "refused until")
+	assert.NotContains(t, s.Customer("topped").Get("/portal").Text(), "are rate limited until")
 
 	s.add("budgeted", "", "budget: 2")
 	s.refuse(t, "budgeted", "")
@@ -171,6 +171,6 @@ func TestARefusalNamesWhatSetTheLimitAndWhoCanRaiseIt(t *testing.T) {
 		assert.Contains(t, s.Customer(account).Get("/portal").Text(), explanation+c.toCustomer)
 		assert.Contains(t, s.KeyHolder("the-main-secret-of-"+account).Get("/portal").Text(), explanation+c.toHolder)
 	}
-	s.assertShown(t, "zero", "The key main has a budget of 0. Its requests are refused until the budget is raised.")
-	s.assertShown(t, "overridden", "An override for this account sets the limit “monthly” to 0. Requests under it are refused.")
+	s.assertShown(t, "zero", "The key main has a budget of 0. Its requests are rate limited until the budget is raised.")
+	s.assertShown(t, "overridden", "An override for this account sets the limit “monthly” to 0. Requests under it are rate limited.")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +58,8 @@ type attentionRow struct {
 	concern  concern
 	sentence templ.Component
 	action   ui.Link
+	// opensDialog says that the action's form is shown over the page.
+	opensDialog bool
 	// due orders the rows of one concern, if it is set.
 	due time.Time
 }
@@ -211,11 +212,7 @@ func (a attention) quotaRow(quota report.QuotaRisk) attentionRow {
 	case model.IsBudgetRule(quota.Rule):
 		row.action = ui.Link{Label: "Raise budget", URL: owner.URL + "/edit"}
 	default:
-		query := url.Values{"rule": {quota.Rule}}
-		if quota.Label != "" {
-			query.Set("label", quota.Label)
-		}
-		row.action = ui.Link{Label: "Top up", URL: AccountURL(quota.Account) + "/top-up?" + query.Encode()}
+		row.action, row.opensDialog = ui.Link{Label: "Top up", URL: TopUpURL(quota.Account, quota.Rule, quota.Label)}, true
 	}
 	return row
 }

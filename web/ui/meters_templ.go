@@ -239,7 +239,7 @@ func Meters(pageURL *url.URL, a report.Activity, actions func(report.Meter) temp
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, ": the active ones listed here, and those that were refused lately, are the busiest or have used the most. Another key may be blocked too.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, ": the active ones listed here, and those that were rate limited lately, are the busiest or have used the most. Another key may be blocked too.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -60,6 +60,14 @@ func TestATopUpByKeyboardAlone(t *testing.T) {
 	tab.CheckAccessibility("top-up-page")
 	tab.Follow("#submit")
 	assert.Equal(t, "/console/keys", tab.Path())
+
+	server.Admin(t, http.MethodPut, "/accounts/acme/counters/monthly", `{"used": 2515}`)
+	server.Check(t, secret)
+	tab.Navigate(server.URL + "/console")
+	tab.Click("main [data-dialog]")
+	tab.Follow("#dialog #submit")
+	tab.WaitText("#flash", "You added 1 to the quota monthly for this period.")
+	assert.Equal(t, "/console", tab.Path())
 }
 
 func TestEveryTabOfAnAccountAndTheBill(t *testing.T) {
