@@ -52,7 +52,7 @@ func TestFromAnEmptyConsoleToAFirstCheckByKeyboardAlone(t *testing.T) {
 	enter(`header nav a[href="/console"]`, "")
 	tab.WaitContains("#first-steps", "curl -i")
 	assert.Contains(t, harness.Shell(command).Output(t), "200 OK")
-	tab.WaitContains("#busiest", "acme / production")
+	tab.WaitContains("#explorer", "acme", "production")
 	tab.TabTo("#system summary")
 	tab.Press(kb.Enter)
 	tab.WaitContains("#system", "Postgres Up", "Redis Up", "instance, started")
