@@ -36,7 +36,8 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}]}]`)
 			continue
 		}
 		session := sessions[strings.Split(path, "/")[1]]
-		fields := fieldName.FindAllStringSubmatch(q.Do("GET "+path, "", session).Body, -1)
+		withoutSearch, _, _ := strings.Cut(q.Do("GET "+path, "", session).Body, `<dialog id="palette-dialog"`)
+		fields := fieldName.FindAllStringSubmatch(withoutSearch, -1)
 		fields = slices.DeleteFunc(fields, func(field []string) bool { return field[1] == ui.FormIDField || field[1] == "target" })
 		if len(fields) == 0 {
 			continue

@@ -117,7 +117,7 @@ func TestOnAPhoneTheHeaderIsOneRowWithAMenu(t *testing.T) {
 	tab.Navigate(portalLink(t, server, "acme"))
 	tab.TabTo("#open-menu")
 	assert.Less(t, chrome.Eval[int](tab, headerHeightJS), 60)
-	tab.Press(kb.Enter + kb.Tab + kb.Tab)
-	tab.WaitText("#menu a:focus", "Keys")
+	tab.Press(kb.Enter + kb.Tab)
+	tab.WaitVisible("#menu:popover-open a[aria-current]:focus")
 	tab.CheckAccessibility("portal-menu")
 }
