@@ -127,7 +127,7 @@ accounts: [{name: rich, plan: wallet}, {name: low, plan: wallet, low_balance: $8
 	admin := q.SignIn("admin")
 	page := awaitAttention(t, admin,
 		"out has used up its balance.", "new has no credit yet.",
-		"short has $0.50 of its balance left. That did not cover a request.", "low has $7 of its balance left. It is low below $8.")
+		"short has $0.50 of its balance left. That did not cover a request.", "low has $7 of its balance left. Its low-balance threshold is $8.")
 	assert.Contains(t, q.API("GET /accounts/low/balance", "").Body, `"balance":7000000,"low_balance":8000000`)
 	assert.ElementsMatch(t, []string{
 		"Used up /accounts/out/new-credit", "Used up /accounts/new/new-credit", "Used up /accounts/short/new-credit", "Low balance /accounts/low/new-credit",

@@ -254,7 +254,7 @@ func (a attention) balanceRow(balance report.LowBalance) attentionRow {
 		row.sentence = balanceSentence(balance.Account, "has "+left+" of its balance left.", "That did not cover a request.")
 	default:
 		row.concern = lowBalance
-		row.sentence = balanceSentence(balance.Account, "has "+left+" of its balance left.", "It is low below "+balance.Currency.Format(balance.Low)+".")
+		row.sentence = balanceSentence(balance.Account, "has "+left+" of its balance left.", "Its low-balance threshold is "+balance.Currency.Format(balance.Low)+".")
 	}
 	return row
 }
