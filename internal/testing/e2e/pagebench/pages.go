@@ -33,7 +33,7 @@ func pages() (paths []string) {
 	add("/console/billing", "period=previous", "page=400")
 	add("/console/networks", "search=10.1.2.3", "search=nothing")
 	add("/console/audit", "search=nothing")
-	add(searchPath, "q=19999", "q=key-1", "q=nothing")
+	add(searchPath, "query=19999", "query=key-1", "query=nothing")
 	add("/portal", "range=24h", "range=90d")
 	return append(paths,
 		large+"/limits", large+"/keys", large+"/billing", large+"/activity", large+"/settings", large+"/edit", large+"/usage.csv?range=30d",
