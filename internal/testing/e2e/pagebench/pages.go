@@ -21,22 +21,25 @@ func pages() (paths []string) {
 	}
 	explorer := []string{"range=1h", "range=7d", "range=30d", "range=90d", "range=last-period", "metric=refused", "range=30d&metric=unit:tokens&label=model:model-1"}
 	list := []string{
-		"sort=newest", "sort=plan", "sort=cost", "sort=quota", "sort=requests", "sort=429-rate", "sort=last-used", "sort=requests&range=30d", "range=90d",
-		"show=near-quota", "show=rate-limited", "show=unused", "search=19999", "search=nothing", "page=400",
+		"sort=newest", "sort=plan", "sort=cost", "sort=quota", "sort=requests", "sort=429-rate", "sort=last-used", "sort=requests&range=30d", "range=1h", "range=7d", "range=90d",
+		"show=near-quota", "show=rate-limited", "show=unused", "show=unused&sort=plan", "show=rate-limited&sort=requests&search=1",
+		"search=19999", "search=nothing", "search=large&range=90d", "page=400", "sort=plan&order=desc&page=400",
 	}
 	const large = "/console/accounts/large"
 	add("/console", explorer...)
 	add("/console/accounts", list...)
-	add("/console/keys", list...)
+	add("/console/keys", append(list, "page=2000")...)
 	add(large, explorer...)
 	add(large+"/keys/key-0", "range=90d")
 	add("/console/billing", "period=previous", "page=400")
 	add("/console/networks", "search=10.1.2.3", "search=nothing")
 	add("/console/audit", "search=nothing")
 	add(searchPath, "query=19999", "query=key-1", "query=nothing")
+	add(large+"/keys", "sort=requests&range=90d")
 	add("/portal", "range=24h", "range=90d")
+	add("/portal/usage", "range=90d")
 	return append(paths,
-		large+"/limits", large+"/keys", large+"/billing", large+"/activity", large+"/settings", large+"/edit", large+"/usage.csv?range=30d",
+		large+"/limits", large+"/billing", large+"/activity", large+"/settings", large+"/edit", large+"/usage.csv?range=30d",
 		"/console/plans", "/console/plans/basic", "/console/plans/basic/edit", "/console/try?subject=large/key-0",
 		"/console/requests", "/console/events", "/console/tokens", "/console/operators", "/console/settings",
 		"/portal/keys", "/portal/keys/key-0", "/portal/plan", "/portal/billing")

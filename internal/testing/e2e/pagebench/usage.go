@@ -108,6 +108,13 @@ const insertBillingSQL = `
 	FROM generate_series(11, 0, -1) age, accounts,
 		LATERAL (SELECT date_trunc('month', now() AT TIME ZONE time_zone) - age * interval '1 month' AS month) local`
 
+// Each account's saved counter is as full as its id says, so that about one in five is near its quota.
+const insertCheckpointsSQL = `
+	INSERT INTO quota_checkpoints (account_id, key_id, ends_at, charged, refunded, rule_limit, seen_at, rule, period, per)
+	SELECT id, 0, (date_trunc(period, now() AT TIME ZONE time_zone) + ('1 ' || period)::interval) AT TIME ZONE time_zone,
+		id % 100 * quota / 100, 0, quota, now(), rule, period, 'account'
+	FROM accounts JOIN (VALUES ('basic', 'monthly', 'month', 100000000), ('daily', 'daily', 'day', 10000000)) q (plan_id, rule, period, quota) USING (plan_id)`
+
 // rowCounts says how many rows of usage the database has.
 type rowCounts struct {
 	totals, details, callers int64
@@ -142,7 +149,7 @@ func fillUsage(ctx context.Context, databaseURL string) (rows rowCounts, _ error
 		return rows, fmt.Errorf("filling usage_callers: %w", err)
 	}
 	rows.callers = tag.RowsAffected()
-	for _, statement := range []string{insertBillingSQL, "VACUUM ANALYZE", "CHECKPOINT"} {
+	for _, statement := range []string{insertBillingSQL, insertCheckpointsSQL, "VACUUM ANALYZE", "CHECKPOINT"} {
 		if _, err := conn.Exec(ctx, statement); err != nil {
 			return rows, err
 		}
