@@ -55,8 +55,8 @@ func TestEveryFigureOfTheExplorerEqualsTheAPIs(t *testing.T) {
 		{viewer, "/console?account=acme&tz=Asia/Kathmandu&", account},
 		{viewer, accountPage + "?", account},
 		{viewer, accountPage + "/keys/batch?", key},
-		{customer, "/portal?", account},
-		{customer, "/portal?key=batch&", key},
+		{customer, "/portal/usage?", account},
+		{customer, "/portal/usage?key=batch&", key},
 	} {
 		for _, within := range []string{"range=1h", "range=24h", "range=7d", "range=30d", "range=90d", "range=period", "range=last-period", "from=2026-04-20&through=2026-04-27"} {
 			metric := pick(random, "requests", "refused", "points", "unit:tokens", "unit:spend")

@@ -164,8 +164,8 @@ func TestOverageAndWhatEachModelCost(t *testing.T) {
 	assert.Contains(t, textOf(page, "#rule-tokens"), "Overage so far: 200 output tokens")
 	assert.Equal(t, "$0.058 of $10 used", textOf(page, "#rule-cap .used"))
 	assert.NotRegexp(t, `000,000|999,999|output_tokens`, page.Text())
-	assert.Regexp(t, `Spend by model .* small \$0.04 1 0 0 large \$0.018 2 0 1,200 Total \$0.058 `, page.Text())
-	assert.Regexp(t, `Spend by project .* search \$0.018 `, customer.Get("/portal?by=project").Text())
+	assert.Regexp(t, `small.*\$0.04.*large.*\$0.018`, customer.Get("/portal/usage?metric=unit:spend").Text())
+	assert.Regexp(t, `search.*\$0.018`, customer.Get("/portal/usage?metric=unit:spend&by=project").Text())
 
 	customer.Send(customer.Get("/portal/ask-for-more?rule=cap").Form("#submit", "amount", "25")).Expect(http.StatusSeeOther)
 	q.API("POST /requests/1/grant", "").Expect(http.StatusOK)

@@ -106,7 +106,7 @@ func TestLongEndpointsAndManyUnitsFitAPhone(t *testing.T) {
 	}
 	server.Usage(t, "acme")
 
-	tab := chrome.Open(t, portalLink(t, server, "acme"))
+	tab := chrome.Open(t, portalLink(t, server, "acme")+"?next=/portal/usage")
 	tab.WaitContains("#totals", "Other units")
 	tab.Click(`#totals [id$="wwwb"]`)
 	tab.WaitContains("#by-endpoint thead", "wwwb")
@@ -120,7 +120,7 @@ func TestLongEndpointsAndManyUnitsFitAPhone(t *testing.T) {
 func TestAChartsTooltipNamesTheTimeThatABarCoversInThePagesZone(t *testing.T) {
 	server := serve(t)
 	server.Admin(t, http.MethodPatch, "/accounts/acme", `{"time_zone": "Europe/Berlin"}`)
-	tab := chrome.Open(t, portalLink(t, server, "acme"))
+	tab := chrome.Open(t, portalLink(t, server, "acme")+"?next=/portal/usage")
 	tab.WaitVisible("#chart")
 	tab.WaitText(".stream-state", "Live")
 	setHidden(tab, true) // An update would replace the series.
