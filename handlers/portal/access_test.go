@@ -57,15 +57,15 @@ func TestACustomerPausesAndResumesAKey(t *testing.T) {
 	q.API("GET /usage", "").Expect(http.StatusOK)
 
 	page := customer.Get("/portal/keys/main")
-	assert.Contains(t, page.Find("#paused").Text(), "refused with 403 until it is resumed")
+	assert.Contains(t, page.Find("#answer").Text(), "denied with 403 until it is resumed")
 	assert.Contains(t, page.Find("#denials").Text(), "the key is paused")
-	assert.Contains(t, page.Text(), "Now such a request is refused with 403, since the key is paused.")
+	assert.Contains(t, page.Text(), "Now such a request is denied with 403, since the key is paused.")
 	assert.Contains(t, customer.Get("/portal/keys").Text(), "1 of 1 key used", "pausing frees no place")
 	assert.Contains(t, q.API("GET /audit?search=paused", "").Body, `"summary":"paused the key"`)
 
 	customer.Send(page.Form(`form[action*="/resume"] button`)).Expect(http.StatusSeeOther)
 	q.Check(byKey).Expect(http.StatusTooManyRequests)
-	assert.Zero(t, customer.Get("/portal/keys/main").Find("#paused").Length())
+	assert.NotContains(t, textOf(customer.Get("/portal/keys/main"), "#answer"), "paused")
 }
 
 func TestAnEarlierRefusalIsRecheckedWithoutItsAddress(t *testing.T) {

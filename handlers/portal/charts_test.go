@@ -70,7 +70,7 @@ accounts: [{name: acme, plan: basic, time_zone: Asia/Kolkata, keys: [{name: main
 	q.API("PUT /accounts/acme/counters/monthly", `{"used": 900}`).Expect(http.StatusOK)
 	page = customer.Get("/portal")
 	assert.EqualValues(t, 900, seriesOf(t, page, "#quota-chart").Used[len(api.Series)].Amount)
-	assert.Contains(t, textOf(page, "#quota-note"), "includes 300 that history has no time for")
+	assert.Contains(t, textOf(page, "#quota-note"), "includes 300 that history does not account for")
 
 	q.API("PUT /accounts/acme/counters/monthly", `{"used": 50}`).Expect(http.StatusOK)
 	page = customer.Get("/portal")

@@ -37,7 +37,7 @@ accounts: [{name: acme, plan: starter, overrides: [{rule: minute, limit: 200}]}]
 	})
 	assert.Equal(t, []string{
 		" | starter Your plan | business Request this plan | agency Request this plan",
-		"Requests a month per account | 1,000 3 used this month | 5,000 included then overage, up to 9,000 in all | –",
+		"Requests a month per account | 1,000 3 used in this period | 5,000 included then overage, up to 9,000 in all | –",
 		"Requests a minute per key | 200 adjusted for you, from 120 | 900 in bursts of up to 50 | –",
 		"Requests a minute per key on GET /maps | – | 5 | –",
 		"When model is large | – | – | $2 each",

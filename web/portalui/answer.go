@@ -78,6 +78,8 @@ func (o Overview) balanceAnswer(outlook *report.Outlook) answer {
 	switch wait := outlook.RunsOutAt.Sub(o.Now); {
 	case !outlook.HasForecast && o.Spending.Pace.Spend > 0:
 		a.verdict = "Your plan changes before it runs out"
+	case !outlook.HasForecast && outlook.IsLow:
+		a.verdict = "Running low"
 	case !outlook.HasForecast:
 		a.verdict = "Too little recent use to forecast"
 	case outlook.RunsOutAt.IsZero():
@@ -140,7 +142,11 @@ func (o Overview) quotaVerdict(outlook *report.Outlook, resets string) (string, 
 	}
 	end := m.Period(o.Now).End
 	beforeReset := func(t time.Time) string {
-		return ui.ForecastTime(t, o.Now) + ", " + ui.RoughDuration(end.Sub(t)) + " before it resets"
+		gap := end.Sub(t)
+		if gap >= 48*time.Hour { // The reader can count the days between the two dates.
+			gap = o.dateOf(end).Sub(o.dateOf(t))
+		}
+		return ui.ForecastTime(t, o.Now) + ", " + ui.RoughDuration(gap) + " before it resets"
 	}
 	switch {
 	case outlook.IsUsedUp && o.ChangesPlanBefore(end):
@@ -221,6 +227,12 @@ func (o Overview) amount(m report.Meter, amount int64) string {
 		return ui.Money(m.Measure.Currency, amount)
 	}
 	return describe.Amount(o.Plan(), &m.Rule, amount)
+}
+
+// dateOf returns the date that a time has in the page's zone, as a midnight of UTC.
+func (o Overview) dateOf(t time.Time) time.Time {
+	year, month, day := t.In(o.Range.Zone).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
 // formatReset gives a day in the page's zone, with the time unless that is midnight.

@@ -67,7 +67,7 @@ func quotaNote(h *report.QuotaHistory) string {
 	case h.IsLoading:
 		return "Reading the history…"
 	case h.Unexplained > 0:
-		return "The last step includes " + ui.Quantity(measure, h.Unexplained) + " that history has no time for, such as an adjustment or the very latest requests."
+		return "The last step includes " + ui.Quantity(measure, h.Unexplained) + " that history does not account for, such as an adjustment or the very latest requests."
 	case h.Unexplained < 0:
 		return "Only the present figure is drawn. History has " + ui.Quantity(measure, -h.Unexplained) +
 			" more than counts towards this limit, as when usage was adjusted or the limit began during the period."
@@ -218,7 +218,7 @@ func (o Overview) quotaHistory() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), false, ui.Text("Its current period: "+o.FormatPeriod(h.Period))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), false, ui.Text("Since "+o.formatReset(h.Period.Start)+", until it resets on "+o.formatReset(h.Period.End))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -20,7 +20,7 @@ import (
 )
 
 // LatestRefusals is a section with a [RefusalList].
-func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice func(report.Refusal) templ.Component) templ.Component {
+func LatestRefusals(subject report.Subject, refusals []report.Refusal) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -55,7 +55,7 @@ func LatestRefusals(subject report.Subject, refusals []report.Refusal, advice fu
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = RefusalList(subject, refusals, advice).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = RefusalList(subject, refusals, nil).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -44,13 +44,18 @@ func generateHistory(c *catalog.Catalog, now time.Time) *history {
 	return h
 }
 
+// hourly returns the period in which a row covers an hour. Later ones cover a minute, and earlier ones a day.
+func (h *history) hourly() model.Period {
+	return model.Period{Start: h.now.Add(-model.HourRetention - day), End: h.now.Add(-model.MinuteRetention - time.Hour)}
+}
+
 // stepEnd returns the end of the time that one row covers. Rows are as coarse as what history keeps
 // at their age, so that the demo starts quickly.
 func (h *history) stepEnd(subject catalog.Subject, start time.Time) time.Time {
-	switch age := h.now.Sub(start); {
-	case age <= model.MinuteRetention+time.Hour:
+	switch hourly := h.hourly(); {
+	case !start.Before(hourly.End):
 		return start.Add(time.Minute)
-	case age <= model.HourRetention+day:
+	case hourly.Contains(start):
 		return start.Add(time.Hour)
 	default: // The account's days and everyone's both stay whole.
 		return model.Earlier(subject.Periods(start).Day.End, start.Truncate(day).Add(day))

@@ -104,7 +104,7 @@ func record(ctx context.Context, c *control.Control, past *history) error {
 			return err
 		}
 	}
-	return nil
+	return c.DB.AveragePeaks(ctx, past.hourly())
 }
 
 // setQuotas sets each account's monthly quota to what its history has used.

@@ -9,11 +9,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// An account's page shows at most this many keys and events.
-const (
-	maxShownKeys   = 50
-	maxShownEvents = 3
-)
+// maxShownKeys is how many of an account's keys have their live counters read, besides those likely to be blocked.
+const maxShownKeys = 50
 
 // Activity is the present state of a key or account.
 type Activity struct {
@@ -37,19 +34,18 @@ type Activity struct {
 	SpendCurrency model.Currency
 
 	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
-	Spending       *Spending // nil without a SpendCurrency
-	HasLabelledKey bool
-	Keys           List[model.Key] // the first page
-	Events         []model.Event   // the latest events
+	Spending *Spending       // nil without a SpendCurrency
+	Keys     List[model.Key] // the first page
+	Events   []model.Event   // the latest events, where a page adds them
 }
 
-// Activity is like [Report.Summary], and adds what has happened to the subject lately.
+// Activity is like [Report.Summary], and adds the latest 429s and 403s.
 func (r *Report) Activity(ctx context.Context, subject Subject) (Activity, error) {
-	return r.activity(ctx, subject, r.addRefusals, r.addEvents)
+	return r.activity(ctx, subject, r.addRefusals)
 }
 
 // Summary returns a subject's live counters, money and billing period. It leaves out
-// Refusals, Denials, Events and HasLabelledKey.
+// Refusals and Denials.
 func (r *Report) Summary(ctx context.Context, subject Subject) (Activity, error) {
 	return r.activity(ctx, subject)
 }
@@ -100,17 +96,6 @@ func (r *Report) addRefusals(ctx context.Context, a *Activity) (err error) {
 	a.Refusals, err = r.LatestRefusals(ctx, a.Subject)
 	if err == nil {
 		a.Denials, err = r.LatestDenials(ctx, a.Subject)
-	}
-	return err
-}
-
-func (r *Report) addEvents(ctx context.Context, a *Activity) (err error) {
-	if a.Key() != nil {
-		return nil
-	}
-	a.Events, err = r.DB.Events(ctx, a.Account().ID, model.ListParams{Limit: maxShownEvents})
-	if err == nil {
-		a.HasLabelledKey, err = r.DB.HasLabelledKey(ctx, a.Account().ID)
 	}
 	return err
 }

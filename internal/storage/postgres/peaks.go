@@ -87,3 +87,20 @@ func (p *PeakQuery) intervals() (string, pgx.NamedArgs) {
 			sum(requests) FILTER (WHERE lower(rule) = @limiting)
 		FROM ` + rows + " GROUP BY 1, 2", args
 }
+
+// AveragePeaks replaces the stored peaks with the average minute. It is for generated history, which
+// recorded an hour at once within the given period, and a day at once before it.
+func (q Queries) AveragePeaks(ctx context.Context, hourly model.Period) error {
+	_, err := q.conn.Exec(ctx, `
+		UPDATE usage_hours SET peak_requests = (requests + 59) / 60, peak_cost = (cost + 59) / 60 WHERE start < $1`, hourly.End)
+	if err != nil {
+		return err
+	}
+	_, err = q.conn.Exec(ctx, `
+		UPDATE usage_days d SET (peak_requests, peak_cost) = (
+			SELECT coalesce(max(h.peak_requests), (d.requests + 1439) / 1440), coalesce(max(h.peak_cost), (d.cost + 1439) / 1440) FROM usage_hours h
+			WHERE (h.account_id, h.key_id, h.plan_id, h.rule) = (d.account_id, d.key_id, d.plan_id, d.rule)
+				AND h.start >= greatest(d.start, $1) AND h.start < date_bin('1 day', d.start, 'epoch') + interval '24 hours'
+		) WHERE start < $2`, hourly.Start, hourly.End)
+	return err
+}
