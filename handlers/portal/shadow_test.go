@@ -73,7 +73,7 @@ func TestCustomersCannotTellAPlanWithShadowRulesFromOneWithout(t *testing.T) {
 	t.Parallel()
 	without, with := customersView(t, ""), customersView(t, shadowRules)
 	assert.Contains(t, with["customer /portal"], "5 of 5 used")
-	assert.Contains(t, with["customer /portal/plan"], "50 requests a month")
+	assert.Contains(t, with["customer /portal/plan"], ">50</strong>")
 	assert.Contains(t, with["asking"], "no daily or monthly quota named")
 	for what, want := range without {
 		assert.Equal(t, want, with[what], what)

@@ -115,7 +115,7 @@ func (o Overview) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(o.Meters.Rules) > 0 {
+			if len(o.Meters.Rules) > 0 || o.Meters.MoreKeys {
 				templ_7745c5c3_Err = ui.Meters(o.URL, o.Activity, o.requestQuotaLink).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
