@@ -16,7 +16,7 @@ var detailFields = []ui.Field{
 	{Name: "emails", Label: "Email addresses", Optional: true, Help: "Up to 20, separated by commas."},
 	{
 		Name: "metadata", Label: "Metadata", Kind: ui.LongList, Optional: true,
-		Help: "Up to 32 pairs, one a line, as in “crm: 4711”. Events carry them. The customer never sees them.",
+		Help: "Up to 32 pairs, one per line, as in “crm: 4711”. Events carry them. The customer never sees them.",
 	},
 }
 

@@ -59,7 +59,7 @@ func (c console) accountFields(req *page.Request, stored *model.Account) ([]ui.F
 		plan.Help = "Choosing another plan cancels the scheduled change to " + stored.NextPlan.Plan + "."
 	}
 	return append([]ui.Field{
-		{Name: "name", Label: "Name", Placeholder: "acme", Help: "How checks and the API refer to it. Letters, digits, dots and dashes.", Autofocus: true},
+		{Name: "name", Label: "Name", Placeholder: "acme", Help: "How requests and the API refer to it. Letters, digits, dots and dashes.", Autofocus: true},
 		{Name: "display_name", Label: "Display name", Optional: true},
 		plan,
 		{Name: "time_zone", Label: "Time zone", Placeholder: "UTC", Optional: true, SuggestTimeZones: true, Help: "Its days and months follow this zone."},
@@ -156,7 +156,7 @@ func (c console) suspendAccount(req *page.Request, subject report.Subject) (page
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Suspend the account", SubmitLabel: "Suspend " + subject.Account().Name, Danger: true,
-			Intro: "Every request with its keys will be refused with 403 until you lift the suspension. Nothing is deleted.",
+			Intro: "Every request with its keys will be rejected with 403 until you lift the suspension. Nothing is deleted.",
 		},
 		OnSubmit: func(*ui.Form) (page.Result, error) { return c.setSuspended(req, true, "") },
 	}, nil

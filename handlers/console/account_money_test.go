@@ -73,7 +73,7 @@ func TestSpendStaysMoneyAfterAMoveToAPlanWithoutPrices(t *testing.T) {
 func TestPagesWarnOfAComingPrepaidPlanUntilThereIsCredit(t *testing.T) {
 	q, admin, _ := startSelling(t)
 	q.Apply("plans: [{name: trial}]\naccounts: [{name: acme, plan: trial, next_plan: {plan: llm, at: period_end}}]")
-	const warning = "every request will then be refused"
+	const warning = "every request will then be rate limited"
 	customer := q.Customer("acme")
 	assert.Contains(t, admin.Get(acmePage).Text(), warning)
 	assert.Contains(t, customer.Get("/portal").Text(), warning)

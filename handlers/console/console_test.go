@@ -96,9 +96,9 @@ func TestCSVHoldsTheChart(t *testing.T) {
 	q.Passes(5, byKey)
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
 	lines := strings.Split(strings.TrimSpace(q.SignIn("viewer").Get(keyPage+"/usage.csv?range=90d").Body), "\n")
-	assert.Len(t, lines, 1+91)
+	assert.Len(t, lines, 1+90)
 	assert.Equal(t, "\uFEFFstart,end,account,key,allowed,refused,cost", lines[0])
-	assert.Equal(t, "2026-03-10T00:00:00Z,2026-03-11T00:00:00Z,acme,main,3,2,3", lines[91])
+	assert.Equal(t, "2026-03-10T00:00:00Z,2026-03-11T00:00:00Z,acme,main,3,2,3", lines[90])
 }
 
 func TestTheOverviewRanksKeysAndFindsAccountsNearTheirQuota(t *testing.T) {

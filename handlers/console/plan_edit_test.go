@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -110,18 +111,22 @@ func TestARateLimitBecomesAQuotaOnlyIfItCanBeOne(t *testing.T) {
 	assert.Equal(t, "day", editor.Find("#quotas #field-rules-1-window [selected]").Text())
 }
 
+func customerView(editor apptest.Response) string {
+	return strings.Join(textsOf(editor.Find("#customer-view").Find("caption, th, td, .muted")), " ")
+}
+
 func TestTheCustomersViewIsLiveAndHasNoShadowRules(t *testing.T) {
 	_, admin := startInterleaved(t)
 	editor := admin.Get(editorPage)
-	view := editor.Find("#customer-view").Text()
-	assert.Contains(t, view, "40 spend a day")
+	view := customerView(editor)
+	assert.Regexp(t, `Spend a day per \w+ 40`, view)
 	assert.NotContains(t, view, "77")
 	assert.NotContains(t, view, "not valid yet")
 
 	live := submit(admin, editor, "do", "read", "rules[2].limit", "", "rules[3].mode", "enforce", "max_keys", "3", "description", "<b>Hi")
-	view = live.Find("#customer-view").Text()
-	for _, text := range []string{"<b>Hi", "77 requests at once", "3 keys", "not valid yet"} {
-		assert.Contains(t, view, text)
+	view = customerView(live)
+	for _, text := range []string{"<b>Hi", `Requests at once per \w+ 77`, "Keys you can hold 3", "not valid yet"} {
+		assert.Regexp(t, text, view)
 	}
 	assert.NotContains(t, view, "a day")
 	assert.Contains(t, live.Find("#warnings-2").Text(), "Limit: Is required.")

@@ -97,9 +97,9 @@ func TestHowLongTheBalanceLastsIsSaidOnceEnoughIsKnown(t *testing.T) {
 		apptest.Eventually(t, want, func() bool { return textOf(customer.Get("/portal"), "#lasts") == want })
 	}
 	q.Clock.Advance(2 * time.Hour)
-	awaitEstimate("At this pace it lasts about 18 hours: $1 was spent in the last 2 hours.")
+	awaitEstimate("On track to last about 18 hours: $1 was spent in the last 2 hours.")
 	q.Clock.Advance(70 * time.Hour)
-	awaitEstimate("At this pace it lasts about 27 days: $1 was spent in the last 3 days.")
+	awaitEstimate("On track to last about 27 days: $1 was spent in the last 3 days.")
 }
 
 func TestEachSignInSeesOnlyItsShareOfTheMoney(t *testing.T) {
@@ -153,7 +153,7 @@ func TestOverageAndWhatEachModelCost(t *testing.T) {
 	q.Passes(1, large)
 	tokens := textOf(customer.Get("/portal"), "#rule-tokens")
 	assert.Contains(t, tokens, "No overage so far. It starts after another 400 output tokens.")
-	assert.Contains(t, tokens, "At this pace overage starts on Mar 16. On track for about 957 output tokens of overage.")
+	assert.Contains(t, tokens, "Overage is forecast to start on Mar 16. On track for about 957 output tokens of overage.")
 
 	q.Passes(1, large)
 	q.Passes(1, `{"account": "globex", "labels": {"model": "small"}}`)

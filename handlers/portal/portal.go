@@ -106,7 +106,7 @@ func subjectName(req *page.Request) model.KeyName {
 func (p portal) signIn(req *page.Request) (page.FormPage, error) {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
-			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were refused.", SubmitLabel: "Show the usage",
+			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were rate limited.", SubmitLabel: "Show the usage",
 			Fields:   []ui.Field{{Name: "key", Label: "API key", Kind: ui.Password, Autofocus: true}},
 			Footnote: "To manage keys or change plan, come here through the link in your account.",
 		},

@@ -83,11 +83,11 @@ func TestTheForecastAndThePeriodAreInTheAccountsZone(t *testing.T) {
 	assert.Contains(t, page, "On track to use 31%.")
 
 	q.Check(`{"account": "acme", "cost": 400}`).Expect(http.StatusOK)
-	assert.Contains(t, customer.Get("/portal").Text(), "At this pace it runs out on Mar 21.")
+	assert.Contains(t, customer.Get("/portal").Text(), "On track to run out on Mar 21.")
 
 	for at, isForecast := range map[string]bool{"2026-03-20": false, "2026-03-22": true, "period_end": true} {
 		q.Apply(`accounts: [{name: acme, next_plan: {plan: pro, at: "` + at + `"}}]`)
-		assert.Equal(t, isForecast, strings.Contains(customer.Get("/portal").Text(), "At this pace"), "with a change of plan at %s", at)
+		assert.Equal(t, isForecast, strings.Contains(customer.Get("/portal").Text(), "On track to run out"), "with a change of plan at %s", at)
 	}
 }
 

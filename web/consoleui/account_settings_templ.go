@@ -571,7 +571,7 @@ func (a Account) manage() templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = setting("Suspend the account", "Every request is refused with 403. Nothing is deleted.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = setting("Suspend the account", "Every request is rejected with 403. Nothing is deleted.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -141,7 +141,7 @@ func (a attention) serverRows() (rows []attentionRow) {
 	switch {
 	case a.Health.Redis == report.Down:
 		add("redis-down", serverDown, "Redis is not answering.",
-			"Each rule admits or refuses as its failure setting says, and it is not known who is near a quota.")
+			"Each rule allows or rejects requests as its failure setting says, and it is not known who is near a quota.")
 	case a.CountersUnknown:
 		add("redis-down", degraded, "Redis cannot read all counters.", "It is not known who is near a quota. The server's log has the cause.")
 	case a.degradedInstances() > 0:
@@ -247,9 +247,9 @@ func (a attention) balanceRow(balance report.LowBalance) attentionRow {
 	left := ui.Money(balance.Currency, balance.Balance.Balance)
 	switch {
 	case balance.Credits == 0:
-		row.sentence = balanceSentence(balance.Account, "has no credit yet.", "Its requests are refused until credit is added.")
+		row.sentence = balanceSentence(balance.Account, "has no credit yet.", "Its requests are rate limited until credit is added.")
 	case balance.Balance.Balance <= 0:
-		row.sentence = balanceSentence(balance.Account, "has used up its balance.", "Its requests are refused until credit is added.")
+		row.sentence = balanceSentence(balance.Account, "has used up its balance.", "Its requests are rate limited until credit is added.")
 	case balance.HasRefused:
 		row.sentence = balanceSentence(balance.Account, "has "+left+" of its balance left.", "That did not cover a request.")
 	default:

@@ -34,9 +34,9 @@ var (
 	includedField = ui.Field{Name: "included", Label: "Included", Optional: true, Help: "Usage beyond this is overage, up to the limit. Leave the limit empty for no cap."}
 
 	labelOptions = []ui.Field{
-		{Name: "when", Label: "Only when", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it covers, one a line. Put a value in double quotes if it has a comma, colon or equals sign."},
+		{Name: "when", Label: "Only when", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it covers, one per line. Put a value in double quotes if it has a comma, colon or equals sign."},
 		{Name: "by", Label: "Count by label", Optional: true, Placeholder: "model", Help: "Each of its values has a counter of its own."},
-		{Name: "limits", Label: "Limits by value", Kind: ui.Textarea, Optional: true, Placeholder: "large = 100", Help: "One value a line. Any other gets the rule's limit."},
+		{Name: "limits", Label: "Limits by value", Kind: ui.Textarea, Optional: true, Placeholder: "large = 100", Help: "One value per line. Any other gets the rule's limit."},
 	}
 
 	prepaidField = ui.Field{Name: "prepaid", Label: "Prepaid", Kind: ui.Checkbox, Help: "Each request draws its price from the account's balance, and gets a 429 if the balance cannot cover it."}
@@ -76,10 +76,10 @@ var (
 
 func priceFields(currency model.Currency) []ui.Field {
 	return []ui.Field{
-		{Name: "when", Label: "When", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it matches, one a line."},
+		{Name: "when", Label: "When", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it matches, one per line."},
 		{Name: "route", Label: "Route", Optional: true, Placeholder: "POST /images", Help: "With no labels and no route, it matches every request."},
 		{Name: "each", Label: "Each request, in " + string(currency)},
-		{Name: "per_million", Label: "Per million units", Kind: ui.Textarea, Help: "One unit a line, such as input_tokens = " + currency.Format(3_000_000) + "."},
+		{Name: "per_million", Label: "Per million units", Kind: ui.Textarea, Help: "One unit per line, such as input_tokens = " + currency.Format(3_000_000) + "."},
 	}
 }
 

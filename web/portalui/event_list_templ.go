@@ -43,7 +43,7 @@ func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that ran low, keys that kept being refused, and what you asked for.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Events", nil, ui.Text("Quotas that ran low, keys with a high 429 rate, and what you requested.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -65,7 +65,7 @@ func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.EmptyState("No events yet", "If a quota runs low or a key keeps being refused, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Results(listing, len(events), ui.EmptyState("No events yet", "If a quota runs low or a key has a high 429 rate, it appears here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

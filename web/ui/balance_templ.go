@@ -49,7 +49,7 @@ func lastsPhrase(b *model.Balance, pace report.Pace) string {
 	if days := pace.Over.Hours() / 24; days >= 2 {
 		recent = Count(int64(math.Round(days)), "day")
 	}
-	return "At this pace it lasts " + daysPhrase(pace.Days(b.Balance)) + ": " + Money(b.Currency, pace.Spend) + " was spent in the last " + recent + "."
+	return "On track to last " + daysPhrase(pace.Days(b.Balance)) + ": " + Money(b.Currency, pace.Spend) + " was spent in the last " + recent + "."
 }
 
 // balanceNotice names no amount on a key's page, whose reader may not see the account's money.
@@ -87,9 +87,9 @@ func balanceNotice(layout Layout, a report.Activity) templ.Component {
 				}
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs("Every request is refused until credit is added. ")
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs("Every request is rate limited until credit is added. ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/balance.templ`, Line: 55, Col: 55}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/balance.templ`, Line: 55, Col: 60}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -123,9 +123,9 @@ func balanceNotice(layout Layout, a report.Activity) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs("Once it is used up, every request is refused. ")
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs("Once it is used up, every request is rate limited. ")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/balance.templ`, Line: 62, Col: 54}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/balance.templ`, Line: 62, Col: 59}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -173,7 +173,7 @@ func NextPlanCreditWarning(a report.Activity) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " <strong>That plan is prepaid, so every request will then be refused unless credit is added.</strong>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " <strong>That plan is prepaid, so every request will then be rate limited unless credit is added.</strong>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -498,7 +498,7 @@ func balanceNotes(plan *model.Plan, s *report.Spending) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if s.Balance.Degraded && plan.Prepaid {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p id=\"balance-saved\" class=\"forecast warn\">The live balance cannot be reached, so requests are refused with 503 for now. This is its last saved value.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p id=\"balance-saved\" class=\"forecast warn\">The live balance cannot be reached, so requests are rejected with 503 for now. This is its last saved value.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

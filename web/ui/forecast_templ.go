@@ -23,9 +23,9 @@ func forecast(m report.Meter, a report.Activity) (Tone, string) {
 	case !o.HasForecast:
 		return Neutral, ""
 	case !o.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
-		return Warn, "At this pace it runs out " + ForecastTime(o.RunsOutAt, a.Now) + "."
+		return Warn, "On track to run out " + ForecastTime(o.RunsOutAt, a.Now) + "."
 	case !o.OverageAt.IsZero():
-		return Warn, "At this pace overage starts " + ForecastTime(o.OverageAt, a.Now) + ". " + OnTrack(o) + "."
+		return Warn, "Overage is forecast to start " + ForecastTime(o.OverageAt, a.Now) + ". " + OnTrack(o) + "."
 	default:
 		return Neutral, OnTrack(o) + "."
 	}

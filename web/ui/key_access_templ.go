@@ -93,7 +93,7 @@ func KeyAccess(layout Layout, a report.Activity) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Section("restrictions", "Restrictions", false, Text("Any other request is refused with 403")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Section("restrictions", "Restrictions", false, Text("Any other request is rejected with 403")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -29,7 +29,7 @@ func meterStatus(m report.Meter) (Tone, string) {
 	usedUp := m.Standing != nil && m.Standing.Remaining == 0
 	switch {
 	case usedUp && m.Rule.InShadow():
-		return Warn, "Would refuse"
+		return Warn, "Would rate limit"
 	case usedUp:
 		return Bad, "Blocked"
 	case m.Overage() > 0 && (m.Rule.IsUncapped() || !m.NearLimit()):

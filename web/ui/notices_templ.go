@@ -202,14 +202,14 @@ func StatusNotices(layout Layout, a report.Activity) templ.Component {
 			}
 		}
 		if a.Account().Suspended {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p id=\"suspended\" class=\"notice bad\"><strong>The account is suspended.</strong> Every request is refused with 403.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p id=\"suspended\" class=\"notice bad\"><strong>The account is suspended.</strong> Every request is rejected with 403.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if a.Key() == nil || a.Key().Status(a.Now) == model.KeyActive {
 			if a.Key() != nil && a.Key().Paused {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p id=\"paused\" class=\"notice bad\"><strong>The key is paused.</strong> Every request is refused with 403 until it is resumed.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p id=\"paused\" class=\"notice bad\"><strong>The key is paused.</strong> Every request is rejected with 403 until it is resumed.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -636,7 +636,7 @@ func RedisDownNotice() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<p id=\"redis-down\" class=\"notice bad\"><strong>Redis is not answering.</strong> Live counters cannot be shown, and each rule admits or refuses as its failure setting says.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<p id=\"redis-down\" class=\"notice bad\"><strong>Redis is not answering.</strong> Live counters cannot be shown, and each rule allows or rejects requests as its failure setting says.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -41,7 +41,7 @@ func TestTryingARuleInShadowAndEnforcingIt(t *testing.T) {
 	tab.WaitText("#would-refuse", "3")
 	tab.WaitText("#would-refuse-rate", "60%")
 	tab.WaitVisible("#shadow-chart canvas")
-	tab.WaitContains("#shadow-rate", "Would refuse", "2 of 2 used")
+	tab.WaitContains("#shadow-rate", "Would rate limit", "2 of 2 used")
 	tab.CheckAccessibility("account-shadows")
 
 	tab.Follow("#shadow-rate .review")

@@ -1,4 +1,4 @@
-package portalui
+package ui
 
 import (
 	"cmp"
@@ -9,13 +9,12 @@ import (
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
-	"github.com/quotaline/quotaline/web/ui"
 )
 
-// planTable compares plans. What is comparable shares a row, whatever each plan calls it.
-type planTable struct {
-	// plans starts with the account's own.
-	plans                             []*model.Plan
+// PlanTable compares plans. What is comparable shares a row, whatever each plan calls it.
+type PlanTable struct {
+	// Plans starts with the account's own.
+	Plans                             []*model.Plan
 	quotas, rateLimits, prices, costs planRows
 }
 
@@ -33,19 +32,19 @@ type planCell struct {
 	text  string
 }
 
-// newPlanTable puts the other plans in the order of their first shared limit, the smallest first.
-func newPlanTable(current *model.Plan, listed []model.PlanVersion) planTable {
-	t := planTable{plans: []*model.Plan{current}}
+// NewPlanTable puts the other plans in the order of their first shared limit, the smallest first.
+func NewPlanTable(current *model.Plan, listed []model.PlanVersion) PlanTable {
+	t := PlanTable{Plans: []*model.Plan{current}}
 	for i := range listed {
 		if listed[i].Name != current.Name {
-			t.plans = append(t.plans, &listed[i].Plan)
+			t.Plans = append(t.Plans, &listed[i].Plan)
 		}
 	}
 	if len(current.Rules) > 0 {
 		yardstick := ruleLabel(current, &current.Rules[max(slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() }), 0)])
-		slices.SortStableFunc(t.plans[1:], func(a, b *model.Plan) int { return cmp.Compare(allowanceOf(a, yardstick), allowanceOf(b, yardstick)) })
+		slices.SortStableFunc(t.Plans[1:], func(a, b *model.Plan) int { return cmp.Compare(allowanceOf(a, yardstick), allowanceOf(b, yardstick)) })
 	}
-	for column, plan := range t.plans {
+	for column, plan := range t.Plans {
 		t.addRules(column, plan)
 		t.addPrices(column, plan)
 	}
@@ -61,15 +60,15 @@ func allowanceOf(plan *model.Plan, label string) int64 {
 }
 
 // cell returns a plan's cell in the row with a label, which it adds if need be.
-func (t *planTable) cell(rows *planRows, label string, column int) *planCell {
+func (t *PlanTable) cell(rows *planRows, label string, column int) *planCell {
 	i := slices.IndexFunc(*rows, func(row planRow) bool { return row.label == label })
 	if i < 0 {
-		i, *rows = len(*rows), append(*rows, planRow{label: label, cells: make([]planCell, len(t.plans))})
+		i, *rows = len(*rows), append(*rows, planRow{label: label, cells: make([]planCell, len(t.Plans))})
 	}
 	return &(*rows)[i].cells[column]
 }
 
-func (t *planTable) addRules(column int, plan *model.Plan) {
+func (t *PlanTable) addRules(column int, plan *model.Plan) {
 	for i := range plan.Rules {
 		rule, rows := &plan.Rules[i], &t.rateLimits
 		if rule.IsQuota() {
@@ -80,26 +79,26 @@ func (t *planTable) addRules(column int, plan *model.Plan) {
 	}
 }
 
-func (t *planTable) addPrices(column int, plan *model.Plan) {
+func (t *PlanTable) addPrices(column int, plan *model.Plan) {
 	for i, price := range plan.Prices {
 		if !price.MatchesAll() {
-			t.cell(&t.prices, ui.PriceHeading(i, &price), column).text = describe.Price(plan.Currency, &price)
+			t.cell(&t.prices, PriceHeading(i, &price), column).text = describe.Price(plan.Currency, &price)
 		}
 	}
 	for _, cost := range plan.Costs {
 		cell := t.cell(&t.costs, cost.Route, column)
-		cell.text = cmp.Or(cell.text, ui.Count(cost.Cost, "point")) // The first match wins.
+		cell.text = cmp.Or(cell.text, Count(cost.Cost, "point")) // The first match wins.
 	}
 }
 
 // addDefaults ends the prices and the costs with those of the requests that match no other row.
-func (t *planTable) addDefaults() {
+func (t *PlanTable) addDefaults() {
 	const others = "Any other request"
 	priceLabel, hasCosts := others, len(t.costs) > 0
 	if len(t.prices) == 0 {
 		priceLabel = "Every request"
 	}
-	for column, plan := range t.plans {
+	for column, plan := range t.Plans {
 		if plan.IsPriced() {
 			price := &plan.Prices[len(plan.Prices)-1]
 			if !price.MatchesAll() {
@@ -108,10 +107,10 @@ func (t *planTable) addDefaults() {
 			t.cell(&t.prices, priceLabel, column).text = describe.Price(plan.Currency, price)
 		}
 		if hasCosts {
-			t.cell(&t.costs, others, column).text = ui.Count(1, "point")
+			t.cell(&t.costs, others, column).text = Count(1, "point")
 		}
 	}
-	for column, plan := range t.plans {
+	for column, plan := range t.Plans {
 		if plan.Prepaid {
 			t.cell(&t.prices, "Payment", column).text = "Prepaid, from a balance"
 		}
@@ -141,11 +140,11 @@ func ruleLabel(plan *model.Plan, rule *model.Rule) string {
 	if len(rule.When) > 0 {
 		label += " " + describe.Selector(rule.When)
 	}
-	return strings.TrimSuffix(ui.Capitalize(label), ".")
+	return upperFirst(label)
 }
 
-// hasGaps reports whether a plan lacks something that another has.
-func (t *planTable) hasGaps() bool {
+// HasGaps reports whether a plan lacks something that another has.
+func (t *PlanTable) HasGaps() bool {
 	return slices.ContainsFunc(slices.Concat(t.quotas, t.rateLimits, t.prices, t.costs), func(row planRow) bool {
 		return slices.ContainsFunc(row.cells, planCell.isEmpty)
 	})
