@@ -60,8 +60,3 @@ func (q Queries) UsedLabels(ctx context.Context, query LabelQuery) ([]UsedLabel,
 			"by_key": query.ByKey, "count": query.Count, "grain": int(time.Duration(Days).Seconds()), "other": model.Other,
 		})
 }
-
-// HasLabelledKey reports whether one of an account's keys has labels, even a revoked one.
-func (q Queries) HasLabelledKey(ctx context.Context, accountID int64) (bool, error) {
-	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM keys WHERE account_id = $1 AND labels NOT IN ('null', '{}'))", accountID)
-}
