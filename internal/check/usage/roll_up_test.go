@@ -64,9 +64,9 @@ func (f *fixture) assertHistoryIs(checks []*Decision) {
 		over := func(grain postgres.Grain) *postgres.UsageQuery {
 			return &postgres.UsageQuery{Scope: scope, Spans: []postgres.Span{{Grain: grain, Period: day}}}
 		}
-		total, err := f.db.Units(f.t.Context(), over(postgres.Minutes))
+		total, err := f.db.Total(f.t.Context(), over(postgres.Minutes))
 		require.NoError(f.t, err)
-		assert.Equal(f.t, groupsOf(checks, scope, func(*Decision) string { return "all" })[0].Units, total)
+		assert.Equal(f.t, groupsOf(checks, scope, func(*Decision) string { return "all" })[0].Units, total.Units)
 
 		for by, nameOf := range map[model.Dimension]func(*Decision) string{
 			model.ByEndpoint:       func(d *Decision) string { return d.Endpoint },
