@@ -77,7 +77,7 @@ func TestALimitThatOutlastsANewOneResumesAfterIt(t *testing.T) {
 		"monthly = 500", "monthly = 700 until 2026-03-13T00:00:00Z", "monthly = 900 until 2026-03-12T00:00:00Z",
 	}, overridesOfAcme(q))
 	assert.Empty(t, changesOf(q.Apply(q.API("GET /config", "").Body)))
-	assert.Equal(t, 2, strings.Count(q.SignIn("viewer").Get("/console/accounts/acme").Text(), "Resumes later"))
+	assert.Equal(t, 2, strings.Count(q.SignIn("viewer").Get("/console/accounts/acme/limits").Text(), "Resumes later"))
 
 	for _, want := range []int64{900, 900, 700, 500} {
 		assert.Equal(t, want, limitOfAcme(q), q.Clock.Now())

@@ -67,7 +67,7 @@ func TestAShadowsShareIsOfTheChecksThatItSaw(t *testing.T) {
 	assertShadows(t, q, "30/40", map[string]string{"ten": "30/40"})
 
 	operator := q.SignIn("viewer")
-	assert.Contains(t, operator.Get("/console/accounts/acme").Text(),
+	assert.Contains(t, operator.Get("/console/accounts/acme/limits").Text(),
 		"Of allowed requests 75% Requests that at least one rule would have rate limited, since Mar 10, 2026, 12:00 UTC")
 	assert.Regexp(t, `30 requests from 1 account since Mar 10, 2026, 12:00 UTC.* acme 40 30 75%`, operator.Get("/console/plans/basic").Text())
 

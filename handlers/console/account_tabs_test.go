@@ -39,7 +39,7 @@ func TestTheSummaryFollowsABalance(t *testing.T) {
 	q.Clock.Advance(48 * time.Hour)
 	text := admin.Get(acmePage + "/settings").Text()
 	assert.Contains(t, text, "Quota now: models for model small 100% used Blocked Top up $10 of $10 used")
-	assert.Contains(t, text, "Balance now $10 Lasts about 2 days at this pace Add credit Spent this billing period $10")
+	assert.Contains(t, text, "Balance now $10 On track to last about 2 days Add credit Spent this billing period $10")
 }
 
 func TestFormsReturnToTheTabThatOpenedThem(t *testing.T) {

@@ -36,7 +36,7 @@ func TestPricesAreTypedAndReviewedAsMoney(t *testing.T) {
 	sentences := submit(admin, editor, append(changes, "do", "read")...).Body
 	assert.Contains(t, sentences, "When model is small: $0.25 per million input tokens + $1,000 per million output tokens")
 	assert.Contains(t, sentences, "Any other request: $0.01 each")
-	assert.Contains(t, sentences, "$20 a month per account included, then overage with no cap")
+	assert.Regexp(t, `Spend a month per account.*\$20.* included.*then overage, with no cap`, sentences)
 
 	review := submit(admin, editor, append(changes, "do", "review")...)
 	for _, text := range []string{
