@@ -1,12 +1,14 @@
 package browser_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
@@ -56,8 +58,8 @@ func TestFromTheOverviewToWhatNeedsAttention(t *testing.T) {
 	for i := range 6 {
 		name := fmt.Sprint(long, i)
 		server.Apply(t, `accounts: [{name: `+name+`, plan: huge, billing_anchor: `+harness.MidmonthAnchor()+`}]`)
-		_, err := server.TryPost(t.Context(), "/check", map[string]any{"account": name, "route": "POST /links", "cost": 999999999999})
-		assert.NoError(t, err)
+		_, err := server.TryPost(t.Context(), "/check", json.RawMessage(`{"account": "`+name+`", "route": "POST /links", "cost": 999999999999}`))
+		require.NoError(t, err)
 	}
 	server.Admin(t, http.MethodPost, "/accounts/acme/requests", `{"plan": "pro"}`)
 	server.Check(t, secret) // It names no route, as from a misconfigured gateway.

@@ -36,6 +36,8 @@ accounts: [{name: acme, plan: free, keys: [{name: main, secret: `+secret+`}]}]`)
 	stores.Redis.Start(t)
 	tab.WaitContains("#left", "requests left")
 
+	openSection(tab, "/portal/usage")
+	tab.WaitText(".stream-state", "Live")
 	restore := testenv.CutOff(t, stores.DatabaseURL)
 	tab.WaitContains("#stalled", "Your keys and limits work as usual")
 	tab.WaitText(".stream-state", "Not updating")

@@ -107,7 +107,7 @@ func TestCreatingAPlanByKeyboardAlone(t *testing.T) {
 	press(`[name="rules[0].algorithm"]`, strings.Repeat(kb.ArrowDown, 3))
 	press("#field-rules-0-burst", "50")
 	tab.WaitText("#sentence-0", "· named per-second · on POST /chat · token bucket · bursts of 50")
-	tab.WaitContains("#customer-view", "team", "Requests a second per account 20", "Tokens a month per account 1,000,000")
+	tab.WaitContains("#customer-view", "team", "Requests a second per account on POST /chat 20", "Tokens a month per account 1,000,000")
 	tab.CheckAccessibility("editor-options")
 
 	enter("#review", "")

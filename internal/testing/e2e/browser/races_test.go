@@ -88,6 +88,7 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 	live := enter(chrome.Open(t, portalLink(t, server, "acme")), "Acme")
 	setHidden(live, true)
 	list := enter(live.NewTab(server.URL+"/portal/keys"), "Keys")
+	setHidden(list, true)
 	form := enter(live.NewTab(server.URL+"/portal/keys/main/revoke"), "Revoke the key")
 	newer := enter(live.NewTab(portalLink(t, server, "globex")), "globex")
 
@@ -105,7 +106,7 @@ func TestEachPortalTabStaysWithItsAccount(t *testing.T) {
 		assert.Equal(t, http.StatusOK, server.Check(t, key).Code)
 	}
 	newer.BringToFront()
-	newer.WaitText("#allowed", "1")
+	newer.WaitText("#rule-monthly .remaining", "9 left")
 
 	newer.Navigate(portalLink(t, server, "acme"))
 	newer.WaitText("h1", "Acme")
