@@ -29,8 +29,10 @@ func TestAPageSaysWhenItsStreamIsLostAndHoldsNoneWhileHidden(t *testing.T) {
 	tab := join(t, server.Link, "first@example.com")
 	tab.AllowConsoleError("net::ERR_")
 	tab.SetTimeZone("Asia/Tokyo")
-	tab.Navigate(server.URL + "/console/accounts/acme/keys/main")
-	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 09:00 GMT+9")
+	tab.Navigate(server.URL + "/console/audit")
+	tab.WaitContains("#results time", "GMT+9") // A page without a range uses the viewer's zone.
+	tab.Navigate(server.URL + "/console/accounts/acme/keys/main?tz=Europe/Berlin")
+	tab.WaitContains(".page-head", "valid until Jan 1, 2090, 01:00 GMT+1")
 	tab.WaitText(".stream-state", "Live")
 
 	require.NoError(t, server.Stop())
