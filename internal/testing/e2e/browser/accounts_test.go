@@ -36,7 +36,7 @@ func TestManagingAnAccount(t *testing.T) {
 		server.CheckRoute(t, secret, "POST /links")
 	}
 	tab.WaitText("#refusal-rate", "25%")
-	tab.WaitContains("#by-rule", "hour 1 of 1")
+	tab.WaitContains("#by-rule", "hour 1 100%")
 	assert.Contains(t, chrome.Eval[string](tab, `fetch(document.querySelector("#csv").href).then((file) => file.text())`), ",acme,,")
 
 	openTab(tab, "activity")
@@ -71,7 +71,8 @@ func TestManagingAnAccount(t *testing.T) {
 	openSection(tab, "/console/keys")
 	tab.CheckAccessibility("keys")
 	tab.Follow("tbody a")
-	tab.Follow(`.tabs a[href$="90d"]`)
+	tab.Click("#range summary")
+	tab.Follow("#range-90d")
 	tab.WaitText("#allowed", "3")
 	tab.CheckAccessibility("key")
 	tab.Follow("#rule-hour .reset")

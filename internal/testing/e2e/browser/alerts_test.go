@@ -80,8 +80,8 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+
 	tab.CheckAccessibility("account-events")
 	tab.Follow(".portal-link")
 	tab.Navigate(tab.Text("#secret code"))
-	tab.WaitContains("#events", "Used up the monthly quota")
-	tab.Follow("#all-events")
-	tab.WaitContains("#results", "Requested 500 more (monthly quota)")
+	tab.WaitText("#left", "0 requests left")
+	openSection(tab, "/portal/events")
+	tab.WaitContains("#results", "Used up the monthly quota", "Requested 500 more (monthly quota)")
 	tab.CheckAccessibility("portal-events")
 }

@@ -34,7 +34,7 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 
 	tab.Navigate(server.URL + "/console?range=30d")
 	tab.WaitContains("#attention", "sample-farms")
-	tab.CheckAccessibility("overview")
+	tab.CheckAccessibility("overview-month")
 	tab.Navigate(server.URL + "/console/accounts/sample-travel/limits?range=24h")
 	tab.WaitText(".identity .badge", "Demo data")
 	tab.CheckAccessibility("demo-account")
