@@ -20,6 +20,8 @@ var corrections = map[string][]string{
 	"v0.1.0": {
 		// The IETF's headers presented a rule that counts tokens as one that counts requests.
 		`: header Ratelimit(-Policy)?: changed from ".*\\"tokens\\";[rq]=`,
+		// A rule's description is a sentence for people, and the same as on the pages, which say "points".
+		`report\.rules\[\d+\]\.description: changed from "string [\d,]+ cost points .*" to "string [\d,]+ points `,
 	},
 }
 
