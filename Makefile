@@ -84,7 +84,7 @@ bench:
 	@scripts/install postgres redis
 	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 2h
 
-# Times every page on 100,000 keys and ten million usage rows, which take five
+# Times every page on 100,000 keys and ten million usage rows, which take several
 # minutes to write, and then how late a live page is.
 bench-pages:
 	@scripts/install postgres redis
