@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 
@@ -25,6 +26,14 @@ func accountName(n int) string {
 	return fmt.Sprint("account-", n)
 }
 
+// planOf puts one account in ten on the prepaid plan.
+func planOf(n int) string {
+	if n%10 == 2 {
+		return "prepaid"
+	}
+	return []string{"basic", "daily"}[n%2]
+}
+
 // zoneOf puts one account in five outside UTC.
 func zoneOf(n int) string {
 	if n%5 != 0 {
@@ -41,21 +50,43 @@ plans:
   - name: daily
     listed: true
     rules: [{name: minute, limit: 1000000, window: 1m}, {name: daily, limit: 10000000, window: day}]
+  - name: prepaid
+    prepaid: true
+    prices: [{each: $0.000001}]
+    rules: [{name: minute, limit: 1000000, window: 1m}]
 accounts:
 `)
 	add := func(name, plan, zone string, keys int) {
-		text = fmt.Appendf(text, "  - name: %s\n    plan: %s\n    time_zone: %s\n    keys:\n", name, plan, zone)
+		text = fmt.Appendf(text, "  - name: %s\n    plan: %s\n    time_zone: %s\n", name, plan, zone)
+		if plan == "prepaid" {
+			text = append(text, "    low_balance: $10\n"...)
+		}
+		text = append(text, "    keys:\n"...)
 		for key := range keys {
 			text = fmt.Appendf(text, "      - {name: key-%d, secret: %s}\n", key, secretOf(name, key))
 		}
 	}
 	add("large", "basic", "Asia/Kathmandu", largeKeys)
 	for n := range *accounts {
-		add(accountName(n), []string{"basic", "daily"}[n%2], zoneOf(n), keysPerAccount)
+		add(accountName(n), planOf(n), zoneOf(n), keysPerAccount)
 	}
 	text = append(text, "networks:\n"...)
 	for n := range model.MaxNetworks {
 		text = fmt.Appendf(text, "  - {cidr: 10.%d.%d.%d, action: block, note: A public list}\n", n>>16, n>>8&255, n&255)
 	}
 	return text
+}
+
+// addCredits gives each prepaid account from $1 to $100, so that about one in ten has a low balance.
+func addCredits(ctx context.Context, c *client) error {
+	for n := range *accounts {
+		if planOf(n) != "prepaid" {
+			continue
+		}
+		credit := fmt.Sprintf(`{"id": "first", "amount": "$%d"}`, 1+n/10%100)
+		if _, err := c.fetch(ctx, "POST", c.baseURL+"/api/v1/accounts/"+accountName(n)+"/credits", credit); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -27,7 +27,10 @@ const (
 	token   = "the-token-of-the-benchmark"
 )
 
-var joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
+var (
+	keep     = flag.Bool("keep", false, "leave Postgres and Redis running afterwards, to study a slow page")
+	joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
+)
 
 func main() {
 	flag.Parse()
@@ -62,16 +65,19 @@ func run(ctx context.Context) error {
 	}
 	defer server.Kill()
 
+	client, err := signIn(ctx, link)
+	if err != nil {
+		return err
+	}
+	if err := addCredits(ctx, client); err != nil {
+		return err
+	}
 	rows, err := fillUsage(ctx, postgres.URL)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%d keys, %d usage rows, %d of breakdowns and %d of callers; %d requests of each page\n\n",
 		*accounts*keysPerAccount+largeKeys, rows.totals, rows.details, rows.callers, samples)
-	client, err := signIn(ctx, link)
-	if err != nil {
-		return err
-	}
 	if err := awaitRankings(ctx, client); err != nil {
 		return err
 	}
@@ -80,7 +86,13 @@ func run(ctx context.Context) error {
 			return err
 		}
 	}
-	return timeFreshness(ctx, client)
+	if err := timeFreshness(ctx, client); err != nil || !*keep {
+		return err
+	}
+	server.Kill()
+	fmt.Printf("\nUntil you press Ctrl-C, serve this data with --database-url '%s' --redis-url '%s'\n", postgres.URL, redis.URL)
+	<-ctx.Done()
+	return nil
 }
 
 func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch.Process, link string, _ error) {

@@ -19,10 +19,13 @@ func pages() (paths []string) {
 			paths = append(paths, path+"?"+query)
 		}
 	}
-	explorer := []string{"range=1h", "range=7d", "range=30d", "range=90d", "range=last-period", "metric=refused", "range=30d&metric=unit:tokens&label=model:model-1"}
+	explorer := []string{
+		"range=1h", "range=7d", "range=30d", "range=90d", "range=last-period", "metric=refused",
+		"metric=unit:tokens", "range=30d&metric=unit:tokens&label=model:model-1",
+	}
 	list := []string{
 		"sort=newest", "sort=plan", "sort=cost", "sort=quota", "sort=requests", "sort=429-rate", "sort=last-used", "sort=requests&range=30d", "range=1h", "range=7d", "range=90d",
-		"show=near-quota", "show=rate-limited", "show=unused", "show=unused&sort=plan", "show=rate-limited&sort=requests&search=1",
+		"show=near-quota", "show=low-balance", "show=rate-limited", "show=unused", "show=unused&sort=plan", "show=rate-limited&sort=requests&search=1",
 		"search=19999", "search=nothing", "search=large&range=90d", "page=400", "sort=plan&order=desc&page=400",
 	}
 	const large = "/console/accounts/large"
@@ -36,8 +39,8 @@ func pages() (paths []string) {
 	add("/console/audit", "search=nothing")
 	add(searchPath, "query=19999", "query=key-1", "query=nothing")
 	add(large+"/keys", "sort=requests&range=90d")
-	add("/portal", "range=24h", "range=90d")
-	add("/portal/usage", "range=90d")
+	add("/portal", "range=24h", "range=last-period", "range=90d")
+	add("/portal/usage", "range=last-period", "range=90d")
 	return append(paths,
 		large+"/limits", large+"/billing", large+"/activity", large+"/settings", large+"/edit", large+"/usage.csv?range=30d",
 		"/console/plans", "/console/plans/basic", "/console/plans/basic/edit", "/console/try?subject=large/key-0",
