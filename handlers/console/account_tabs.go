@@ -27,6 +27,7 @@ func (c console) loadAccount(req *page.Request) (consoleui.Account, error) {
 		return consoleui.Account{}, err
 	}
 	summary, err := c.Report.Summary(req, subject)
+	summary.Now = summary.Now.In(req.Range.Zone)
 	return consoleui.Account{Layout: req.Layout, Activity: summary}, err
 }
 
@@ -92,8 +93,8 @@ func (c console) showAccountActivity(req *page.Request, account consoleui.Accoun
 	denials, denialsErr := c.Report.LatestDenials(req, account.Subject)
 	events, eventsErr := c.Report.Events(req, req.Actor, latest.Account, latest)
 	changes, changesErr := c.Report.AuditLog(req, req.Actor, latest)
-	account.Refusals, account.Denials, account.Events = refusals, denials, events.Items
-	return account.Latest(changes.Items), cmp.Or(refusalsErr, denialsErr, eventsErr, changesErr)
+	account.Refusals, account.Denials = refusals, denials
+	return account.Latest(events.Items, changes.Items), cmp.Or(refusalsErr, denialsErr, eventsErr, changesErr)
 }
 
 func showAccountSettings(_ *page.Request, account consoleui.Account) (templ.Component, error) {

@@ -80,11 +80,16 @@ func assertEqualsAPI(t *testing.T, q *apptest.Instance, page apptest.Response, a
 	want := between(from, to, "")
 	require.Equal(t, []int64{chart.From, chart.To}, []int64{want.From.Unix(), want.To.Unix()}, address)
 
+	isOfRule := strings.Contains(address, "rule=")
+	isExpected := map[string]bool{
+		"refused": true, "requests": !isOfRule, "allowed": !isOfRule, "refusal-rate": !isOfRule, "spend": !isOfRule,
+		"points": want.Cost != want.Allowed, "unit-tokens": want.Units["tokens"] > 0,
+	}
 	for id, figure := range map[string]string{
 		"requests": ui.Number(want.Total()), "allowed": ui.Number(want.Allowed), "refused": ui.Number(want.Refused), "refusal-rate": ui.Percent(want.RefusalRate()),
 		"points": ui.Number(want.Cost), "spend": ui.Money("USD", want.Units["spend"]), "unit-tokens": ui.Number(want.Units["tokens"]),
 	} {
-		if shown := page.Find("#totals #" + id); shown.Length() > 0 || id == "refused" {
+		if shown := page.Find("#totals #" + id); shown.Length() > 0 || isExpected[id] {
 			assert.Equal(t, figure, shown.Text(), "%s of %s", id, address)
 		}
 	}

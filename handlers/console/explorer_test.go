@@ -122,6 +122,12 @@ func TestTotalsAreComparedWithAsMuchOfThePeriodBefore(t *testing.T) {
 	assert.Equal(t, []string{"↑ 25% on the period before", "↑ from 0% on the period before"}, textsOf(page.Find("#totals .change")))
 	assert.Equal(t, "Changes compare with Mar 9, 13:00 – Mar 10, 12:31.", page.Find("#compared-with").Text())
 	assert.Zero(t, viewer.Get(keyPage+"?range=7d").Find(".change, #compared-with").Length(), "the week before has no request")
+
+	const links = keyPage + "?range=1h&endpoint=POST+/links"
+	q.Clock.Set("2026-03-11T13:59:00Z")
+	assert.Equal(t, "Changes compare with Mar 11, 12:00 – 13:00.", viewer.Get(links).Find("#compared-with").Text())
+	q.Clock.Set("2026-03-11T14:10:00Z")
+	assert.Empty(t, viewer.Get(links).Find("#compared-with").Text(), "endpoints are kept by the hour, so 71 minutes would be compared with 120")
 }
 
 func TestARankingSaysWhenItCoversOtherTimesThanTheTotals(t *testing.T) {

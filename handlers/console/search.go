@@ -2,12 +2,10 @@ package console
 
 import (
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -20,8 +18,8 @@ func openSearch(req *page.Request) (templ.Component, error) {
 // search answers the search page and the dialog. It is a POST, because the text may be a secret.
 func (c console) search(req *page.Request) error {
 	text := req.Form.Get(ui.PaletteField)
-	if utf8.RuneCountInString(text) > ui.MaxSearchLength {
-		return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
+	if err := page.CheckSearch(text); err != nil {
+		return err
 	}
 	results, err := c.Report.Search(req, req.Actor, text)
 	if err != nil {

@@ -67,14 +67,21 @@ func serveList(load func(*Request) (List, error), filters []ui.Filter) func(*Req
 		if err != nil {
 			return err
 		}
-		req.gin.Header("HX-Replace-Url", list.Listing.URL.RequestURI())
+		// The view builds its links from this URL when it is rendered, so they keep a search that was posted.
+		req.URL.RawQuery = list.Listing.URL.RawQuery
+		req.gin.Header("HX-Replace-Url", req.URL.RequestURI())
 		return req.Render(http.StatusOK, list.View)
 	}
 }
 
 func (req *Request) acceptListParams(filters []ui.Filter) error {
 	req.filters = filters
-	if utf8.RuneCountInString(req.ListParams().Search) > ui.MaxSearchLength {
+	return CheckSearch(req.ListParams().Search)
+}
+
+// CheckSearch refuses a search that is too long.
+func CheckSearch(text string) error {
+	if utf8.RuneCountInString(text) > ui.MaxSearchLength {
 		return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
 	}
 	return nil

@@ -31,6 +31,10 @@ func (req *Request) DownloadUsageCSV(subject report.Subject) error {
 	if err := req.SelectRange(subject, report.LastHour); err != nil {
 		return err
 	}
+	// A download covers the whole length of its preset, so that daily ones leave no gaps.
+	if length := req.Range.Preset.Length(); length > 0 {
+		req.Range.Period = req.site.Report.PeriodOfLast(length)
+	}
 	selection, err := req.site.Report.Select(req, req.Actor, subject, req.Range, ui.ExploreParams(req.URL))
 	if err != nil {
 		return err

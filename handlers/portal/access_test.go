@@ -57,9 +57,9 @@ func TestACustomerPausesAndResumesAKey(t *testing.T) {
 	q.API("GET /usage", "").Expect(http.StatusOK)
 
 	page := customer.Get("/portal/keys/main")
-	assert.Contains(t, page.Find("#answer").Text(), "denied with 403 until it is resumed")
+	assert.Contains(t, page.Find("#answer").Text(), "rejected with 403 until it is resumed")
 	assert.Contains(t, page.Find("#denials").Text(), "the key is paused")
-	assert.Contains(t, page.Text(), "Now such a request is denied with 403, since the key is paused.")
+	assert.Contains(t, page.Text(), "Now such a request is rejected with 403, since the key is paused.")
 	assert.Contains(t, customer.Get("/portal/keys").Text(), "1 of 1 key used", "pausing frees no place")
 	assert.Contains(t, q.API("GET /audit?search=paused", "").Body, `"summary":"paused the key"`)
 

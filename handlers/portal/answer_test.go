@@ -96,11 +96,11 @@ func TestTheAnswerSaysWhatStandsInTheWayOfAForecast(t *testing.T) {
 	s.Passes(1, checkOf("acme", ""))
 	assert.Regexp(t, `^0 requests left \| Used up.* \| Raise the budget$`, answer("/portal/keys/main"))
 	s.API("PATCH /accounts/acme/keys/main", `{"paused": true}`).Expect(http.StatusOK)
-	assert.Equal(t, "The key is paused | Every request is denied with 403 until it is resumed", answer("/portal/keys/main"))
+	assert.Equal(t, "The key is paused | Every request is rejected with 403 until it is resumed", answer("/portal/keys/main"))
 
 	customer := s.Customer("acme")
 	s.API("PATCH /accounts/acme", `{"suspended": true}`).Expect(http.StatusOK)
-	assert.Equal(t, "The account is suspended | Every request is denied with 403", answerOf(customer.Get("/portal")))
+	assert.Equal(t, "The account is suspended | Every request is rejected with 403", answerOf(customer.Get("/portal")))
 	s.API("PATCH /accounts/acme", `{"suspended": false}`).Expect(http.StatusOK)
 	s.Redis.Stop()
 	assert.Equal(t, "What is left is not known | The live counters cannot be reached just now", answerOf(customer.Get("/portal")))

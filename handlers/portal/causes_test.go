@@ -41,7 +41,7 @@ accounts: [{name: acme, plan: starter, keys: [{name: main, secret: `+secret+`}, 
 	for i, rule := range api.ByRule {
 		assert.Equal(t, fmt.Sprint(rule.Refused, " rate limited by ", rule.Rule), page.Find(".causes .count").Eq(i).Text())
 	}
-	assert.Equal(t, "13 rate limited by minute | sensors hit 2 requests a minute | Still applies | "+
+	assert.Equal(t, "13 rate limited by minute | sensors hit 2 requests a minute | Can happen again | "+
 		"The plan Business allows 9. Wait as long as the Retry-After header says, and spread requests out.", causeOf(page, "minute"))
 	assert.Equal(t, "Endpoints: POST /readings 12 GET /status 1", textOf(page, "#cause-minute .affected"))
 	assert.Equal(t, "3 rate limited by monthly | The account hit 10 requests a month | Blocking now | "+

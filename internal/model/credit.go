@@ -68,6 +68,16 @@ type Balance struct {
 	LatestCredit int64 `json:"-"`
 }
 
+// IsUsedUp reports whether nothing is left, as is so before the first credit.
+func (b *Balance) IsUsedUp() bool {
+	return b.Balance <= 0
+}
+
+// IsLow reports whether the balance is below its threshold, which may be 0.
+func (b *Balance) IsLow() bool {
+	return b.Balance < b.Low
+}
+
 // StoredBalance is what Postgres has of an account's balance.
 type StoredBalance struct {
 	AccountID int64

@@ -53,8 +53,13 @@
     document.title = fresh.title;
     Idiomorph.morph(document.querySelector(".shell"), fresh.querySelector(".shell").innerHTML, {
       morphStyle: "innerHTML",
-      callbacks: { beforeNodeMorphed },
+      callbacks: { beforeNodeMorphed, afterNodeAdded },
     });
+  }
+
+  // A list's search box can arrive with its first row.
+  function afterNodeAdded(node) {
+    if (node instanceof Element) window.htmx?.process(node);
   }
 
   // Returning false keeps Idiomorph from overwriting an element that holds its own state.

@@ -207,7 +207,7 @@ func (a attention) quotaRow(quota report.QuotaRisk) attentionRow {
 	}
 	row.sentence = a.quotaSentence(quota, row.concern)
 	switch owner := quotaOwner(quota); {
-	case !a.IsAdmin(), row.concern == inOverage:
+	case !a.IsAdmin(), row.concern == inOverage, quota.By != "" && quota.Label == "": // A top-up without a value raises every value.
 		row.action = ui.Link{Label: "View usage", URL: owner.URL}
 	case model.IsBudgetRule(quota.Rule):
 		row.action = ui.Link{Label: "Raise budget", URL: owner.URL + "/edit"}
@@ -248,7 +248,7 @@ func (a attention) balanceRow(balance report.LowBalance) attentionRow {
 	switch {
 	case balance.Credits == 0:
 		row.sentence = balanceSentence(balance.Account, "has no credit yet.", "Its requests are rate limited until credit is added.")
-	case balance.Balance.Balance <= 0:
+	case balance.IsUsedUp():
 		row.sentence = balanceSentence(balance.Account, "has used up its balance.", "Its requests are rate limited until credit is added.")
 	case balance.HasRefused:
 		row.sentence = balanceSentence(balance.Account, "has "+left+" of its balance left.", "That did not cover a request.")

@@ -30,7 +30,7 @@ var (
 	}}
 
 	ruleNameField = ui.Field{Name: "name", Label: "Name", Optional: true, Help: "Customers see it. Left empty, it is made from the sentence."}
-	routesField   = ui.Field{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One a line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."}
+	routesField   = ui.Field{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One per line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."}
 	includedField = ui.Field{Name: "included", Label: "Included", Optional: true, Help: "Usage beyond this is overage, up to the limit. Leave the limit empty for no cap."}
 
 	labelOptions = []ui.Field{

@@ -56,10 +56,10 @@ func (o Overview) stoppedAnswer() (_ answer, isStopped bool) {
 	case key != nil && key.Status(o.Now) != model.KeyActive:
 		stopped.headline, stopped.verdict = "The key is "+string(key.Status(o.Now)), "Every request with it is rejected with 401"
 	case o.Account().Suspended:
-		stopped.headline, stopped.verdict = "The account is suspended", "Every request is denied with 403"
+		stopped.headline, stopped.verdict = "The account is suspended", "Every request is rejected with 403"
 		stopped.details = []string{"Only the API's provider can change that."}
 	case key != nil && key.Paused:
-		stopped.headline, stopped.verdict = "The key is paused", "Every request is denied with 403 until it is resumed"
+		stopped.headline, stopped.verdict = "The key is paused", "Every request is rejected with 403 until it is resumed"
 	}
 	return stopped, stopped.headline != ""
 }
@@ -159,7 +159,7 @@ func (o Overview) quotaVerdict(outlook *report.Outlook, resets string) (string, 
 		return "No forecast, since the plan changes before it resets", tone
 	case !outlook.HasForecast:
 		return "Too early in the period to forecast", tone
-	case !outlook.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
+	case !outlook.RunsOutAt.IsZero():
 		return "Runs out " + beforeReset(outlook.RunsOutAt), ui.Warn
 	case !outlook.OverageAt.IsZero():
 		return "Overage starts " + beforeReset(outlook.OverageAt), ui.Warn

@@ -104,7 +104,7 @@ var peakGaps = map[report.PeakGap]string{
 	report.PeaksOfOddWindow: "Peaks are shown only for windows that divide an hour.",
 	report.PeaksExpired:     "History is no longer fine enough for this range.",
 	report.PeaksTooMany:     "Only the first few rate limits are charted.",
-	report.PeaksLoading:     "Reading the history…",
+	report.PeaksLoading:     stillReading,
 }
 
 func hasPeaks(p report.Peaks) bool {

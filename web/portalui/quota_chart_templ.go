@@ -65,7 +65,7 @@ func (o Overview) quotaSummary(h *report.QuotaHistory) string {
 func quotaNote(h *report.QuotaHistory) string {
 	switch measure := h.Meter.Measure; {
 	case h.IsLoading:
-		return "Reading the history…"
+		return stillReading
 	case h.Unexplained > 0:
 		return "The last step includes " + ui.Quantity(measure, h.Unexplained) + " that history does not account for, such as an adjustment or the very latest requests."
 	case h.Unexplained < 0:

@@ -102,9 +102,10 @@ func (e *explorer) filterURL(by model.Dimension, group string) string {
 	return WithQuery(withFilters(e.URL, append(e.filters(), added...)), expandedParam, "")
 }
 
-// csvURL names the range even if it is the page's default, which the download does not know.
+// csvURL gives the range by its ends, since a download's presets are not rounded to hours and days as a page's are.
 func (e *explorer) csvURL() string {
-	return e.WithShownRange(withFilters(&url.URL{Path: e.csvPath}, e.filters()).RequestURI())
+	download := withParameter(&url.URL{Path: e.csvPath}, zoneParam, e.URL.Query().Get(zoneParam))
+	return withPeriod(withFilters(download, e.filters()), e.Range.Period).RequestURI()
 }
 
 func dimensionName(by model.Dimension) string {

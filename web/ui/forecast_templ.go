@@ -19,10 +19,10 @@ import (
 
 // forecast describes whether and when a quota, or its included amount, will run out.
 func forecast(m report.Meter, a report.Activity) (Tone, string) {
-	switch o := a.OutlookOf(m); {
+	switch o := a.OutlookOf(m, a.Now); {
 	case !o.HasForecast:
 		return Neutral, ""
-	case !o.RunsOutAt.IsZero() && !m.Rule.IsUncapped():
+	case !o.RunsOutAt.IsZero():
 		return Warn, "On track to run out " + ForecastTime(o.RunsOutAt, a.Now) + "."
 	case !o.OverageAt.IsZero():
 		return Warn, "Overage is forecast to start " + ForecastTime(o.OverageAt, a.Now) + ". " + OnTrack(o) + "."

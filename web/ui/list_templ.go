@@ -56,7 +56,7 @@ func SearchBox(l Listing, label string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" hx-trigger=\"input delay:200ms, submit\" hx-select=\"#results\" hx-select-oob=\"#presets,#range\" hx-target=\"#results\" hx-swap=\"outerHTML\" hx-sync=\"this:replace\"><input type=\"search\" name=\"search\" value=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" hx-trigger=\"input delay:200ms, submit\" hx-select=\"#results\" hx-select-oob=\"#presets,#range,#period\" hx-target=\"#results\" hx-swap=\"outerHTML\" hx-sync=\"this:replace\"><input type=\"search\" name=\"search\" value=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -124,5 +124,9 @@ func (l Layout) withoutRange() *url.URL {
 
 // zoomedTo returns the page's address for a custom range.
 func (l Layout) zoomedTo(period model.Period) *url.URL {
-	return withParameter(withParameter(l.withoutRange(), fromParam, string(model.DateTimeOf(period.Start))), toParam, string(model.DateTimeOf(period.End)))
+	return withPeriod(l.withoutRange(), period)
+}
+
+func withPeriod(address *url.URL, period model.Period) *url.URL {
+	return withParameter(withParameter(address, fromParam, string(model.DateTimeOf(period.Start))), toParam, string(model.DateTimeOf(period.End)))
 }

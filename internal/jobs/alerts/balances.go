@@ -35,16 +35,15 @@ func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active [
 			err = model.ErrUnavailable
 			continue
 		}
-		isLow := balance.Balance < balance.Low
-		if isLow {
+		if balance.IsLow() {
 			candidates = append(candidates, balanceEvent(model.BalanceLow, "The balance is low", balance, ids[i], now))
 		}
 		switch _, wasRefused := slices.BinarySearch(refused, ids[i]); {
 		case balance.Credits == 0:
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The account has no credit yet", balance, ids[i], now))
-		case balance.Balance <= 0:
+		case balance.IsUsedUp():
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The balance has run out", balance, ids[i], now))
-		case isLow && wasRefused:
+		case balance.IsLow() && wasRefused:
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The balance did not cover a request", balance, ids[i], now))
 		}
 	}

@@ -36,7 +36,6 @@ type Activity struct {
 	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
 	Spending *Spending       // nil without a SpendCurrency
 	Keys     List[model.Key] // the first page
-	Events   []model.Event   // the latest events, where a page adds them
 }
 
 // Activity is like [Report.Summary], and adds the latest 429s and 403s.

@@ -16,6 +16,12 @@ type Breakdown struct {
 	model.UsageFilter
 	// DayZone, if set, is where the days of the series start, as far as history can tell them apart.
 	DayZone *time.Location
+	// charted, if set, lets a history leave any other unit out of its series, which saves reading their finest rows.
+	charted model.Metric
+}
+
+func (b Breakdown) query(subject Subject, tr timeRange, coarsest postgres.Grain) *postgres.UsageQuery {
+	return &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: b.UsageFilter, Spans: tr.spans(coarsest)}
 }
 
 // BreakdownParams is a [Breakdown] as a caller typed it. Each label is "NAME:VALUE".

@@ -2,71 +2,128 @@ package report
 
 import (
 	"context"
-	"sync/atomic"
+	"errors"
+	"maps"
+	"sync"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/periodic"
 )
 
-// The caches of this package reuse only slow queries' results, so a small installation always sees
+// This package reuses only slow queries' results, so a small installation always sees
 // current data. A result is reused for ttlFactor times as long as its query took, up to maxTTL.
 const (
 	// DefaultSlowQuery is the usual [Report.SlowQuery].
 	DefaultSlowQuery = 25 * time.Millisecond
 	ttlFactor        = 10
 	maxTTL           = time.Minute
+	// maxStaleness is how long an expired result may stand in for the one that is being read.
+	maxStaleness = 2 * maxTTL
+	// queryTimeout bounds a query, which outlives the request that started it.
+	queryTimeout = 30 * time.Second
+)
+
+var (
+	errNotReady = errors.New("the result is still being read")
+	errTooSlow  = errors.New("reading the usage took longer than " + queryTimeout.String())
 )
 
 type queryResult[T any] struct {
 	value      T
+	err        error
 	finishedAt time.Time
 	duration   time.Duration
-}
-
-func runQuery[T any](ctx context.Context, query func(context.Context) (T, error)) (*queryResult[T], error) {
-	start := time.Now()
-	value, err := query(ctx)
-	return &queryResult[T]{value: value, finishedAt: time.Now(), duration: time.Since(start)}, err
-}
-
-func (r *queryResult[T]) isSlow() bool {
-	return r.duration > DefaultSlowQuery
 }
 
 func (r *queryResult[T]) isExpired() bool {
 	return time.Since(r.finishedAt) >= min(ttlFactor*r.duration, maxTTL)
 }
 
-// cachedQuery refreshes a slow query in the background, so that no request waits for it. The zero
-// value is ready to use.
-type cachedQuery[T any] struct {
-	last      atomic.Pointer[queryResult[T]]
-	requested atomic.Bool // since the last background refresh
+// queryCache reuses the results of a query, for each key, if it took longer than a threshold. It serves
+// an expired result while it reads the next in the background. The zero value is ready to use.
+type queryCache[K comparable, V any] struct {
+	mu      sync.Mutex
+	results map[K]*queryResult[V]
+	running map[K]*queryRun[V]
 }
 
-func (c *cachedQuery[T]) get(ctx context.Context, query func(context.Context) (T, error)) (T, error) {
-	if last := c.last.Load(); last != nil && last.isSlow() {
-		c.requested.Store(true)
-		return last.value, nil
-	}
-	result, err := runQuery(ctx, query)
-	if err == nil {
-		c.last.Store(result)
-	}
-	return result.value, err
+// queryRun is a query in progress. Its result is set when done is closed.
+type queryRun[V any] struct {
+	queryResult[V]
+	startedAt time.Time
+	done      chan struct{}
 }
 
-// refreshLoop runs until ctx ends. It refreshes a requested result when it expires, and any other
-// result after maxTTL.
-func (c *cachedQuery[T]) refreshLoop(ctx context.Context, query func(context.Context) (T, error)) {
-	periodic.Every(ctx, time.Second, func() {
-		if last := c.last.Load(); last == nil || time.Since(last.finishedAt) >= maxTTL || (c.requested.Load() && last.isExpired()) {
-			c.requested.Store(false)
-			result, err := runQuery(ctx, query)
-			if err != nil {
-				result = nil // The next request runs the query itself, and reports the error.
-			}
-			c.last.Store(result)
+// get returns a cached result, or else waits for the query. The query goes on if ctx ends first, so a
+// later call may find its result. slowAfter is the threshold: pass [Report.SlowQuery].
+func (c *queryCache[K, V]) get(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) (value V, _ error) {
+	c.mu.Lock()
+	last, run := c.results[key], c.running[key]
+	if last != nil && time.Since(last.finishedAt) < maxStaleness {
+		if run == nil && last.isExpired() {
+			c.start(context.WithoutCancel(ctx), slowAfter, key, query)
 		}
+		c.mu.Unlock()
+		return last.value, last.err
+	}
+	// A fast query is not shared, since it may have started before the caller's own change.
+	if run == nil || time.Since(run.startedAt) <= slowAfter {
+		run = c.start(context.WithoutCancel(ctx), slowAfter, key, query)
+	}
+	c.mu.Unlock()
+	select {
+	case <-run.done:
+		return run.value, run.err
+	case <-ctx.Done():
+		return value, context.Cause(ctx)
+	}
+}
+
+// keepFresh runs the query every maxTTL until ctx ends, so that not even a first view waits for it.
+func (c *queryCache[K, V]) keepFresh(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) {
+	periodic.Every(ctx, maxTTL, func() {
+		c.mu.Lock()
+		run := c.start(ctx, slowAfter, key, query)
+		c.mu.Unlock()
+		<-run.done
 	})
+}
+
+// start runs the query in the background. The caller holds the lock.
+func (c *queryCache[K, V]) start(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) *queryRun[V] {
+	if c.running == nil {
+		c.results, c.running = map[K]*queryResult[V]{}, map[K]*queryRun[V]{}
+	}
+	run := &queryRun[V]{startedAt: time.Now(), done: make(chan struct{})}
+	c.running[key] = run
+	go func() {
+		defer close(run.done)
+		ctx, cancel := context.WithTimeoutCause(ctx, queryTimeout, errTooSlow)
+		defer cancel()
+		run.value, run.err = query(ctx)
+		run.finishedAt, run.duration = time.Now(), time.Since(run.startedAt)
+		// A timeout is kept like a result, or else a live page would run the query without end and never learn why.
+		hasTimedOut := run.err != nil && errors.Is(context.Cause(ctx), errTooSlow)
+		if hasTimedOut {
+			run.err = errTooSlow
+		}
+
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.running[key] == run {
+			delete(c.running, key)
+		}
+		maps.DeleteFunc(c.results, func(k K, r *queryResult[V]) bool { return k == key || time.Since(r.finishedAt) >= maxStaleness })
+		if (run.err == nil || hasTimedOut) && run.duration > slowAfter {
+			c.results[key] = &run.queryResult
+		}
+	}()
+	return run
+}
+
+// withPatience returns a context with which [queryCache.get] gives up with errNotReady, soon enough for
+// a page to be quick after the time that it has spent. A live update of the page then finds the result. It always
+// outlasts a query that is too fast to be cached.
+func (r *Report) withPatience(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, max(4*r.SlowQuery-spent, r.SlowQuery*3/2), errNotReady)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ type Selection struct {
 	Filter   model.UsageFilter
 	// History may cover a little more than the range, where history is kept by the hour or the day.
 	History History
+
+	period    model.Period
+	breakdown Breakdown
 }
 
 // Exploration is a selection with its change over time, and who and what accounts for it.
@@ -40,7 +44,7 @@ type Exploration struct {
 	Metric model.Metric
 	// SpendCurrency is the currency of the unit "spend", or "" if that is an ordinary unit.
 	SpendCurrency model.Currency
-	// Previous is the usage of PreviousPeriod, which is zero if history does not reach that far back.
+	// Previous is the usage of PreviousPeriod, which is zero if history has no comparable period.
 	Previous       model.Group
 	PreviousPeriod model.Period
 	// Labels are the names of the labels that can be ranked, sorted.
@@ -49,20 +53,24 @@ type Exploration struct {
 }
 
 // Select reads the history of a range, narrowed by the filters in params.
-func (r *Report) Select(ctx context.Context, actor model.Actor, subject Subject, within Range, params ExploreParams) (s Selection, err error) {
+func (r *Report) Select(ctx context.Context, actor model.Actor, subject Subject, within Range, params ExploreParams) (Selection, error) {
+	s, err := r.parseSelection(ctx, actor, subject, within, params)
+	if err == nil {
+		s.History, err = r.History(ctx, s.Subject, s.period, s.breakdown)
+	}
+	return s, err
+}
+
+// parseSelection returns a selection without its history.
+func (r *Report) parseSelection(ctx context.Context, actor model.Actor, subject Subject, within Range, params ExploreParams) (s Selection, err error) {
 	if s.Subject, s.Narrowed, err = r.narrow(ctx, actor, subject, params.KeyName); err != nil {
 		return s, err
 	}
-	breakdown, err := ParseBreakdown(s.Subject, params.BreakdownParams)
-	if err != nil {
-		return s, err
+	s.breakdown, err = ParseBreakdown(s.Subject, params.BreakdownParams)
+	s.Filter, s.breakdown.DayZone, s.period = s.breakdown.UsageFilter, within.Zone, within.Period
+	if s.breakdown.finestGrain() == postgres.Hours {
+		s.period.End = roundUp(s.period.End, postgres.Hours)
 	}
-	period := within.Period
-	if breakdown.finestGrain() == postgres.Hours {
-		period.End = roundUp(period.End, postgres.Hours)
-	}
-	s.Filter, breakdown.DayZone = breakdown.UsageFilter, within.Zone
-	s.History, err = r.History(ctx, s.Subject, period, breakdown)
 	return s, err
 }
 
@@ -85,28 +93,47 @@ func (r *Report) narrow(ctx context.Context, actor model.Actor, subject Subject,
 }
 
 // Explore reads all that the explorer shows, in a number of queries that does not depend on the usage.
-func (r *Report) Explore(ctx context.Context, actor model.Actor, subject Subject, within Range, params ExploreParams) (e Exploration, _ error) {
+func (r *Report) Explore(ctx context.Context, actor model.Actor, subject Subject, within Range, params ExploreParams) (e Exploration, err error) {
+	start := time.Now()
 	e.ReadAt = r.Now()
+	if e.Selection, err = r.parseSelection(ctx, actor, subject, within, params); err != nil {
+		return e, err
+	}
+	e.breakdown.charted = cmp.Or(params.Metric, model.MetricRequests)
+	tr := r.rangeOf(e.period, e.Subject.calendar(), e.breakdown.finestGrain())
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		e.Selection, err = r.Select(groupCtx, actor, subject, within, params)
+		e.History, err = r.History(groupCtx, e.Subject, e.period, e.breakdown)
+		return err
+	})
+	group.Go(func() error { return r.addPrevious(groupCtx, &e, within, tr.Period) })
+	group.Go(func() (err error) {
+		e.SpendCurrency, err = r.spendCurrency(groupCtx, e.Subject, within.Start)
 		return err
 	})
 	group.Go(func() (err error) {
-		e.SpendCurrency, err = r.spendCurrency(groupCtx, subject, within.Start)
+		e.Labels, err = r.DB.LabelNames(groupCtx, e.Subject.scope(), r.spanOfLabels(tr.Period, e.Subject), model.MaxLabelNamesPerDay)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return e, err
 	}
 	e.Metric = e.offeredMetric(params.Metric)
-
 	// Rankings are read after the totals, so that what arrives in between cannot make them fall short.
-	group, groupCtx = errgroup.WithContext(ctx)
-	group.Go(func() error { return r.addPrevious(groupCtx, &e, within) })
-	group.Go(func() error { return r.addRankings(groupCtx, actor, &e, params.Label) })
-	err := group.Wait()
+	ctx, cancel := r.withPatience(ctx, time.Since(start))
+	defer cancel()
+	e.Rankings, err = r.rankingsOf(ctx, actor, &e, within, params.Label)
 	return e, err
+}
+
+// spanOfLabels covers a period with few rows. A label that was used just outside it does no harm, since its ranking is empty.
+func (r *Report) spanOfLabels(period model.Period, subject Subject) postgres.Span {
+	finest := postgres.Hours
+	if period.End.Sub(period.Start) > 2*day {
+		finest = postgres.Days
+	}
+	period.End = roundUp(period.End, finest)
+	return r.rangeOf(period, subject.calendar(), finest).span()
 }
 
 // spendCurrency returns "" unless the subject's "spend" has been money at some time since then.
@@ -162,20 +189,23 @@ func (e *Exploration) offeredMetric(asked model.Metric) model.Metric {
 	return metrics[max(slices.Index(metrics, asked), 0)]
 }
 
-func (r *Report) addPrevious(ctx context.Context, e *Exploration, within Range) (err error) {
+// addPrevious reads the usage before the period that history has for the range.
+func (r *Report) addPrevious(ctx context.Context, e *Exploration, within Range, shown model.Period) (err error) {
 	period := within.Previous
-	if !e.History.From.Equal(within.Start) {
-		period = periodBefore(model.Period{Start: e.History.From, End: model.Earlier(e.History.To, within.End)})
+	if !shown.Start.Equal(within.Start) {
+		period = periodBefore(model.Period{Start: shown.Start, End: model.Earlier(shown.End, within.End)})
 	}
-	if period.Start.Before(r.Now().Add(-r.Retention)) {
+	tr := r.rangeOf(period, e.Subject.calendar(), e.breakdown.finestGrain())
+	// Older history has coarser rows, which can make a short period much longer or shorter than was asked for.
+	length := period.End.Sub(period.Start)
+	if (tr.End.Sub(tr.Start)-length).Abs() > length/20 || period.Start.Before(r.Now().Add(-r.Retention)) {
 		return nil
 	}
-	tr := r.rangeOf(period, e.Subject.calendar(), Breakdown{UsageFilter: e.Filter}.finestGrain())
 	e.PreviousPeriod = tr.Period
 	e.Previous, err = r.DB.Total(ctx, e.query(tr))
 	return err
 }
 
 func (s *Selection) query(tr timeRange) *postgres.UsageQuery {
-	return &postgres.UsageQuery{Scope: s.Subject.scope(), UsageFilter: s.Filter, Spans: tr.spans(postgres.Days)}
+	return s.breakdown.query(s.Subject, tr, postgres.Days)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,12 +13,8 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-const (
-	// maxRanked fits all of one day's endpoints.
-	maxRanked = model.MaxEndpointsPerDay + 1
-	// maxRankingQueries leaves connections for other work while slow rankings are read.
-	maxRankingQueries = 4
-)
+// maxRanked fits all of one day's endpoints.
+const maxRanked = model.MaxEndpointsPerDay + 1
 
 // Ranking is the usage of a selection by one dimension.
 type Ranking struct {
@@ -33,52 +28,32 @@ type Ranking struct {
 	model.Period
 	// ReadAt is earlier than the history if the ranking is slow to read. It is zero until the first has been read.
 	ReadAt time.Time
+	// IsTooSlow says that reading the ranking was given up.
+	IsTooSlow bool
 }
 
-// rankingKey identifies a ranking. It has no end while the range runs, since that moves every minute.
 type rankingKey struct {
-	scope      model.Scope
-	filter     string
-	by         model.Dimension
-	metric     model.Metric
-	start, end int64
+	rangeKey
+	filter string
+	by     model.Dimension
+	metric model.Metric
 }
 
-// queryLimit lets [maxRankingQueries] run at once. The zero value is ready to use.
-type queryLimit struct {
-	once  sync.Once
-	slots chan struct{}
-}
-
-func (l *queryLimit) acquire() (release func()) {
-	l.once.Do(func() { l.slots = make(chan struct{}, maxRankingQueries) })
-	l.slots <- struct{}{}
-	return func() { <-l.slots }
-}
-
-// addRankings waits only briefly for the slow ones.
-func (r *Report) addRankings(ctx context.Context, actor model.Actor, e *Exploration, label string) (err error) {
-	hourly := r.wholeHours(e.History.timeRange.Period, e.Subject)
-	if e.Labels, err = r.DB.LabelNames(ctx, e.Subject.scope(), hourly.span(), model.MaxLabelNamesPerDay); err != nil {
-		return err
-	}
+// rankingsOf leaves those unread that are not ready when the patience of ctx ends.
+func (r *Report) rankingsOf(ctx context.Context, actor model.Actor, e *Exploration, within Range, label string) ([]Ranking, error) {
 	dimensions := r.dimensionsOf(actor, e, label)
 	rankings := make([]Ranking, len(dimensions))
-	ctx, cancel := r.withPatience(ctx)
-	defer cancel()
 	var group errgroup.Group
 	for i, by := range dimensions {
 		group.Go(func() (err error) {
-			rankings[i], err = r.ranking(ctx, &e.Selection, by, e.Metric)
-			if errors.Is(err, errNotReady) {
-				rankings[i], err = Ranking{By: by, Metric: e.Metric}, nil
+			rankings[i], err = r.ranking(ctx, &e.Selection, within, by, e.Metric)
+			if isTooSlow := errors.Is(err, errTooSlow); isTooSlow || errors.Is(err, errNotReady) {
+				rankings[i], err = Ranking{By: by, Metric: e.Metric, IsTooSlow: isTooSlow}, nil
 			}
 			return err
 		})
 	}
-	err = group.Wait()
-	e.Rankings = rankings
-	return err
+	return rankings, group.Wait()
 }
 
 func (r *Report) dimensionsOf(actor model.Actor, e *Exploration, label string) (dimensions []model.Dimension) {
@@ -111,7 +86,7 @@ func (e *Exploration) labelToRank(asked string) string {
 	return e.Labels[max(i, 0)]
 }
 
-func (r *Report) ranking(ctx context.Context, s *Selection, by model.Dimension, metric model.Metric) (Ranking, error) {
+func (r *Report) ranking(ctx context.Context, s *Selection, within Range, by model.Dimension, metric model.Metric) (Ranking, error) {
 	h := &s.History
 	ranking := Ranking{By: by, Metric: metric, Total: model.Group{Tally: h.Tally, Units: h.Units}, Period: h.timeRange.Period, ReadAt: r.Now()}
 	only := func(name string) (Ranking, error) {
@@ -132,12 +107,9 @@ func (r *Report) ranking(ctx context.Context, s *Selection, by model.Dimension, 
 	case by.IsEstimated() && metric.Unit() != "":
 		ranking.Metric = model.MetricRequests
 	}
-	key := rankingKey{scope: s.Subject.scope(), filter: fmt.Sprintf("%q", s.Filter), by: by, metric: ranking.Metric, start: h.From.Unix()}
-	if !h.To.After(r.Now()) {
-		key.end = h.To.Unix()
-	}
+	key := rankingKey{rangeKeyOf(s.Subject, within), fmt.Sprintf("%q", s.Filter), by, ranking.Metric}
 	return r.rankings.get(ctx, r.SlowQuery, key, func(ctx context.Context) (Ranking, error) {
-		defer r.rankingQueries.acquire()()
+		defer r.queryLimits.acquire(ctx, s.Subject)()
 		if by.IsEstimated() {
 			return r.readCallers(ctx, s, ranking)
 		}

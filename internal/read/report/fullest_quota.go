@@ -12,9 +12,6 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// nearShare is the share of a quota from which [Meter.NearLimit] holds.
-const nearShare = 0.8
-
 // FullestQuota is the meter of the one counter that stands for an account's or key's quotas. It has no description.
 type FullestQuota struct {
 	Meter

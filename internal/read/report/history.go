@@ -51,41 +51,51 @@ func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Su
 	dayZone := tr.dayZone(breakdown.DayZone)
 	step, starts := tr.steps(dayZone)
 	h = History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr, dayZone: dayZone}
-	series := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(tr.startGrain)}
-	totals := &postgres.UsageQuery{Scope: subject.scope(), UsageFilter: breakdown.UsageFilter, Spans: tr.spans(postgres.Days)}
-	if h.Series, err = q.Series(ctx, series, starts); err != nil {
+	if err := h.addSeries(ctx, q, subject, breakdown, starts); err != nil {
 		return h, err
 	}
-	for _, point := range h.Series {
-		h.Add(point.Tally)
+	h.Units.DropEmpty()
+	for i := range h.Series {
+		h.Add(h.Series[i].Tally)
+		h.Series[i].Units.DropEmpty()
 	}
-	// Units have far more rows than checks, so they are read from the coarsest rows that fit into a step.
-	if tr.startGrain == postgres.Days || (step == day && dayZone == tr.calendar.Location) {
-		series = totals
-	} else if step >= time.Hour {
-		series.Spans = tr.spans(postgres.Hours)
-	}
-	if err := h.addUnits(ctx, q, series); err != nil {
-		return h, err
-	}
-	if h.ByRule, err = q.RefusalsByRule(ctx, totals); err != nil {
-		return h, err
-	}
-	err = r.addGroups(ctx, q, &h, totals, breakdown.By)
+	err = r.addGroups(ctx, q, &h, breakdown.query(subject, tr, postgres.Days), breakdown.By)
 	return h, err
 }
 
-func (h *History) addUnits(ctx context.Context, q postgres.Queries, query *postgres.UsageQuery) error {
-	amounts, err := q.UnitSeries(ctx, query, h.stepStarts())
-	h.Units = model.Units{}
-	for _, each := range amounts {
-		h.Units.Add(each.Unit, each.Amount)
-		if each.Amount > 0 {
-			h.Series[each.Step].Units.Add(each.Unit, each.Amount)
-		}
+// addSeries reads units and filtered usage, which have far more rows than the totals, from the coarsest rows that fit into
+// a step. It does not do so for the totals, since only finer rows still divide into an account's days after its zone has changed.
+func (h *History) addSeries(ctx context.Context, q postgres.Queries, subject Subject, breakdown Breakdown, starts []time.Time) error {
+	tr := h.timeRange
+	coarse := breakdown.query(subject, tr, tr.grainOfStep(time.Duration(h.StepSeconds)*time.Second, h.dayZone))
+	if !breakdown.IsEmpty() {
+		series, err := q.Series(ctx, coarse, postgres.CheckRows|postgres.UnitRows, starts)
+		h.Series, h.ByRule, h.Units = series.Points, series.ByRule, series.Units
+		return err
 	}
-	h.Units.DropEmpty()
+	checks, err := q.Series(ctx, breakdown.query(subject, tr, tr.startGrain), postgres.CheckRows, starts)
+	h.Series, h.ByRule = checks.Points, checks.ByRule
+	if err != nil {
+		return err
+	}
+	if breakdown.charted == "" {
+		h.Units, err = h.addUnitSeries(ctx, q, coarse)
+		return err
+	}
+	totals, err := q.Series(ctx, breakdown.query(subject, tr, postgres.Days), postgres.UnitRows, []time.Time{tr.Start})
+	h.Units, coarse.Unit = totals.Units, breakdown.charted.Unit()
+	if err == nil && h.Units[coarse.Unit] != 0 {
+		_, err = h.addUnitSeries(ctx, q, coarse)
+	}
 	return err
+}
+
+func (h *History) addUnitSeries(ctx context.Context, q postgres.Queries, query *postgres.UsageQuery) (totals model.Units, _ error) {
+	series, err := q.Series(ctx, query, postgres.UnitRows, h.stepStarts())
+	for i, point := range series.Points {
+		h.Series[i].Units = point.Units
+	}
+	return series.Units, err
 }
 
 func (r *Report) addGroups(ctx context.Context, q postgres.Queries, h *History, query *postgres.UsageQuery, by model.Dimension) (err error) {

@@ -177,9 +177,11 @@ func (m Meter) Share() float64 {
 	return -1
 }
 
+const nearShare = 0.8
+
 // NearLimit reports whether at least 80% of the allowance is used.
 func (m Meter) NearLimit() bool {
-	return m.Standing != nil && m.Allowance() > 0 && m.Standing.Used*5 >= m.Allowance()*4
+	return m.Standing != nil && m.Allowance() > 0 && m.Share() >= nearShare
 }
 
 // Overage returns what is used beyond a quota's included amount.
@@ -223,7 +225,10 @@ func (m Meter) Forecast(now time.Time) (f Forecast, known bool) {
 		}
 		return time.Time{}
 	}
-	f = Forecast{ResetsAt: now.Add(left), Used: s.Used + int64(perSecond*left.Seconds()), RunsOutAt: reaches(s.Limit)}
+	f = Forecast{ResetsAt: now.Add(left), Used: s.Used + int64(perSecond*left.Seconds())}
+	if !m.Rule.IsUncapped() {
+		f.RunsOutAt = reaches(s.Limit)
+	}
 	if m.Rule.Included != nil {
 		f.OverageAt = reaches(*m.Rule.Included)
 	}

@@ -52,7 +52,7 @@ func (q QuotaRisk) IsUsedUp() bool {
 
 // nearQuota returns the accounts and keys that are nearest to a quota.
 func (r *Report) nearQuota(ctx context.Context) ([]NearQuota, error) {
-	candidates, err := r.limitCandidates.get(ctx, r.findLimitCandidates)
+	candidates, err := r.limitCandidates.get(ctx, r.SlowQuery, struct{}{}, r.findLimitCandidates)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func quotaRisksOf(counters reading, currency model.Currency, now time.Time) (ris
 	fillMeters(meters, counters)
 	for _, meter := range meters {
 		for _, m := range meter.Counters() {
-			if m.NearLimit() || !runsOutAt(m, owner.Account(), now).IsZero() {
+			if m.NearLimit() || !owner.OutlookOf(m, now).RunsOutAt.IsZero() {
 				risks = append(risks, newQuotaRisk(owner, m, now))
 			}
 		}
@@ -122,8 +122,8 @@ func newQuotaRisk(owner Subject, m Meter, now time.Time) QuotaRisk {
 			Account: name.Account, Key: name.Key, Rule: m.Rule.Name, Label: m.Label.Value, Used: m.Standing.Used, Limit: m.Standing.Limit, Measure: m.Measure,
 		},
 		By:          m.Label.Name,
-		ResetsAt:    now.Add(time.Duration(m.Standing.ResetAfter) * time.Millisecond).Round(time.Minute),
-		RunsOutAt:   runsOutAt(m, owner.Account(), now),
+		ResetsAt:    m.Period(now).End,
+		RunsOutAt:   owner.OutlookOf(m, now).RunsOutAt,
 		isNear:      m.NearLimit(),
 		isSuspended: owner.Account().Suspended,
 	}
@@ -131,13 +131,4 @@ func newQuotaRisk(owner Subject, m Meter, now time.Time) QuotaRisk {
 		risk.Included = m.Allowance()
 	}
 	return risk
-}
-
-// runsOutAt returns the zero time if the quota lasts until it resets, or until the account changes plans.
-func runsOutAt(m Meter, account *model.Account, now time.Time) time.Time {
-	forecast, known := m.Forecast(now)
-	if !known || m.Rule.IsUncapped() || (account.NextPlan != nil && account.NextPlan.Time().Before(forecast.RunsOutAt)) {
-		return time.Time{}
-	}
-	return forecast.RunsOutAt
 }

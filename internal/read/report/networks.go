@@ -46,11 +46,7 @@ func (r *Report) BusiestAddresses(ctx context.Context, actor model.Actor) ([]Bus
 	if err := r.Catalog.Sync(ctx); err != nil { // A block that was made through another instance must show.
 		return nil, err
 	}
-	groups, err := r.busiestAddresses.get(ctx, r.SlowQuery, struct{}{}, func(ctx context.Context) ([]model.Group, error) {
-		groups, err := r.DB.TopCallers(ctx, model.Scope{}, model.ByAddress, r.PeriodOfLast(24*time.Hour))
-		model.SortGroups(groups)
-		return groups, err
-	})
+	groups, err := r.busiestAddresses.get(ctx, r.SlowQuery, struct{}{}, r.findBusiestAddresses)
 	if err != nil {
 		return nil, err
 	}
@@ -66,4 +62,10 @@ func (r *Report) BusiestAddresses(ctx context.Context, actor model.Actor) ([]Bus
 		})
 	}
 	return busiest, nil
+}
+
+func (r *Report) findBusiestAddresses(ctx context.Context) ([]model.Group, error) {
+	groups, err := r.DB.TopCallers(ctx, model.Scope{}, model.ByAddress, r.PeriodOfLast(24*time.Hour))
+	model.SortGroups(groups)
+	return groups, err
 }

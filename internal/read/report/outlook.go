@@ -31,7 +31,7 @@ func (a *Activity) Outlooks() (outlooks []Outlook) {
 			// A limit of 0 on some requests only says that the plan does not offer them. On all, it binds like a quota.
 			rule := &counter.Rule
 			if counter.Standing != nil && ((rule.IsQuota() && rule.Limit > 0) || (rule.Limit == 0 && coversAll(rule))) {
-				outlooks = append(outlooks, a.OutlookOf(counter))
+				outlooks = append(outlooks, a.OutlookOf(counter, a.Now))
 			}
 		}
 	}
@@ -41,19 +41,20 @@ func (a *Activity) Outlooks() (outlooks []Outlook) {
 	return outlooks
 }
 
-// OutlookOf returns the outlook of one counter. It has no forecast that would reach past a scheduled change of plan.
-func (a *Activity) OutlookOf(counter Meter) Outlook {
+// OutlookOf returns the outlook of one of the subject's counters. It has no forecast that would reach past a
+// scheduled change of plan.
+func (s Subject) OutlookOf(counter Meter, now time.Time) Outlook {
 	o := Outlook{Meter: counter, IsUsedUp: counter.Standing != nil && counter.Standing.Remaining == 0}
 	o.IsLow = counter.NearLimit() && !counter.Rule.IsUncapped()
-	if f, known := counter.Forecast(a.Now); known && !a.ChangesPlanBefore(cmp.Or(f.RunsOutAt, counter.Period(a.Now).End)) {
+	if f, known := counter.Forecast(now); known && !s.ChangesPlanBefore(cmp.Or(f.RunsOutAt, counter.Period(now).End)) {
 		o.Forecast, o.HasForecast = f, true
 	}
 	return o
 }
 
 // ChangesPlanBefore reports whether the account is scheduled to move to another plan before a time.
-func (a *Activity) ChangesPlanBefore(t time.Time) bool {
-	next := a.Account().NextPlan
+func (s Subject) ChangesPlanBefore(t time.Time) bool {
+	next := s.Account().NextPlan
 	return next != nil && next.Time().Before(t)
 }
 
@@ -64,7 +65,7 @@ func (a *Activity) balanceOutlook() (_ Outlook, isKnown bool) {
 		return o, o.IsUsedUp
 	}
 	balance, pace := a.Spending.Balance, a.Spending.Pace
-	o.IsLow, o.HasForecast = balance.Balance < balance.Low, pace.Spend > 0
+	o.IsLow, o.HasForecast = balance.IsLow(), pace.Spend > 0
 	const furthestDays = 365
 	if o.HasForecast && pace.Days(balance.Balance) <= furthestDays {
 		o.RunsOutAt = a.Now.Add(time.Duration(pace.Days(balance.Balance) * float64(day)))

@@ -73,21 +73,6 @@ func (s *PeakSeries) Highest() (highest PeakPoint) {
 	return highest
 }
 
-// rangeKey identifies a subject's range in a cache. It has no end while the range runs, since that moves every minute.
-type rangeKey struct {
-	scope      model.Scope
-	start, end int64
-	zone       string
-}
-
-func rangeKeyOf(subject Subject, within Range) rangeKey {
-	key := rangeKey{scope: subject.scope(), start: within.Start.Unix(), zone: within.Zone.String()}
-	if !within.IsRunning {
-		key.end = within.End.Unix()
-	}
-	return key
-}
-
 type peaksKey struct {
 	rangeKey
 	rule, counts string
@@ -97,7 +82,7 @@ type peaksKey struct {
 
 // peaks returns an entry for each of the subject's rate limits that allows anything.
 func (r *Report) peaks(ctx context.Context, a *Activity, within Range) ([]Peaks, error) {
-	ctx, cancel := r.withPatience(ctx)
+	ctx, cancel := r.withPatience(ctx, 0)
 	defer cancel()
 	var all []Peaks
 	for _, meter := range a.Meters.Rules {
@@ -177,13 +162,7 @@ func (r *Report) readPeakSeries(ctx context.Context, query postgres.PeakQuery, c
 			query.Steps = append(query.Steps, t)
 		}
 	}
-	// No row may straddle two steps.
-	if s.Step < time.Hour {
-		coarsest = postgres.Minutes
-	} else if tr.startGrain < postgres.Days && (s.Step < day || zone != calendar.Location) {
-		coarsest = min(coarsest, postgres.Hours)
-	}
-	query.Spans = r.coarseSpans(tr, coarsest)
+	query.Spans = tr.spans(min(coarsest, tr.grainOfStep(s.Step, zone)))
 
 	peaks, err := r.DB.Peaks(ctx, &query)
 	for _, start := range query.Steps {

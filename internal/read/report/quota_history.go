@@ -41,7 +41,7 @@ type quotaHistoryKey struct {
 
 // quotaHistory returns the history of the quota that binds first among those that history can tell, or nil.
 func (r *Report) quotaHistory(ctx context.Context, a *Activity) (*QuotaHistory, error) {
-	ctx, cancel := r.withPatience(ctx)
+	ctx, cancel := r.withPatience(ctx, 0)
 	defer cancel()
 	for _, outlook := range a.Outlooks() {
 		query, canTell := counterQuery(a.Subject, &outlook)
@@ -96,7 +96,7 @@ func (r *Report) readRunningTotals(
 		grain = postgres.Days
 	}
 	tr := r.rangeOf(period, calendar, postgres.Hours)
-	query.Spans = r.coarseSpans(tr, grain)
+	query.Spans = tr.spans(grain)
 	starts := tr.startsOfRows(grain)
 	amounts, err := r.amountsPerStep(ctx, &query, counts, starts)
 	totals, used := make([]RunningTotal, len(amounts)), int64(0)
@@ -123,31 +123,21 @@ func (tr timeRange) startsOfRows(grain postgres.Grain) []time.Time {
 	}
 }
 
-// coarseSpans is like [timeRange.spans]. A range that has not ended takes in the rest of its last
-// row, which is still empty, so that one row stands for many finer ones.
-func (r *Report) coarseSpans(tr timeRange, coarsest postgres.Grain) []postgres.Span {
-	if tr.End.After(r.Now()) {
-		tr.End = roundUp(tr.End, coarsest)
-	}
-	return tr.spans(coarsest)
-}
-
 func (r *Report) amountsPerStep(ctx context.Context, query *postgres.UsageQuery, counts string, starts []time.Time) ([]int64, error) {
-	amounts := make([]int64, len(starts))
+	kinds := postgres.CheckRows
 	if limiter.IsUnit(counts) {
-		units, err := r.DB.UnitSeries(ctx, query, starts)
-		for _, each := range units {
-			if each.Unit == counts {
-				amounts[each.Step] = each.Amount
-			}
-		}
-		return amounts, err
+		kinds, query.Unit = postgres.UnitRows, counts
 	}
-	points, err := r.DB.Series(ctx, query, starts)
-	for i, point := range points {
-		amounts[i] = point.Cost
-		if counts == limiter.CountsRequests {
+	series, err := r.DB.Series(ctx, query, kinds, starts)
+	amounts := make([]int64, len(starts))
+	for i, point := range series.Points {
+		switch counts {
+		case limiter.CountsRequests:
 			amounts[i] = point.Allowed
+		case limiter.CountsCost:
+			amounts[i] = point.Cost
+		default:
+			amounts[i] = point.Units[counts]
 		}
 	}
 	return amounts, err

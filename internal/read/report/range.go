@@ -28,7 +28,12 @@ const (
 // RangePresets lists the presets in the order in which pages offer them.
 var RangePresets = []RangePreset{LastHour, Last24Hours, Last7Days, Last30Days, Last90Days, ThisPeriod, LastPeriod}
 
-var presetDays = map[RangePreset]int{Last7Days: 7, Last30Days: 30, Last90Days: 90}
+var presetLengths = map[RangePreset]time.Duration{LastHour: time.Hour, Last24Hours: day, Last7Days: 7 * day, Last30Days: 30 * day, Last90Days: 90 * day}
+
+// Length returns how long a preset's name says that it is, or 0 for a billing period.
+func (p RangePreset) Length() time.Duration {
+	return presetLengths[p]
+}
 
 // Range is the time that a page's history covers, and the zone in which the page shows times.
 type Range struct {
@@ -43,6 +48,26 @@ type Range struct {
 	Zone     *time.Location
 	// HasBillingPeriods is false where the periods are calendar months.
 	HasBillingPeriods bool
+}
+
+// rangeKey identifies a subject's range in a cache. It leaves out the ends that move with the clock, so
+// that a result stands in for the next one.
+type rangeKey struct {
+	scope      model.Scope
+	preset     RangePreset
+	start, end int64
+	zone       string
+}
+
+func rangeKeyOf(subject Subject, within Range) rangeKey {
+	key := rangeKey{scope: subject.scope(), preset: within.Preset, zone: within.Zone.String()}
+	if within.Preset != LastHour && within.Preset != Last24Hours {
+		key.start = within.Start.Unix()
+	}
+	if !within.IsRunning {
+		key.end = within.End.Unix()
+	}
+	return key
 }
 
 // RangeParams is a [Range] as an address has it. To is not included, and Through is a last day that is.
@@ -132,7 +157,7 @@ func (r *Report) presetPeriods(ctx context.Context, subject Subject, preset Rang
 			noon := today.Start.Add(time.Duration(daysFromToday)*day + day/2)
 			return model.DayAt(limiter.Calendar{Location: zone}, noon).Start.UTC()
 		}
-		days := presetDays[preset]
+		days := int(preset.Length() / day)
 		period = model.Period{Start: startOfDay(1 - days), End: today.End.UTC()}
 		return period, model.Period{Start: startOfDay(1 - 2*days), End: period.Start}, nil
 	}

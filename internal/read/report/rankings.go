@@ -22,12 +22,13 @@ type RankedKey struct {
 	model.Tally
 }
 
-// RefreshRankings refreshes the candidates for the overview until ctx ends, which keeps it fast with many keys.
-// Finding them reads large tables, so they are cached. Their figures are read again for each view.
+// RefreshRankings keeps the overview's candidates and the busiest addresses fresh until ctx ends. Finding them
+// reads large tables, which no page should wait for. The candidates' figures are read again for each view.
 func (r *Report) RefreshRankings(ctx context.Context) {
 	var group sync.WaitGroup
-	group.Go(func() { r.topKeys.refreshLoop(ctx, r.findTopKeys) })
-	group.Go(func() { r.limitCandidates.refreshLoop(ctx, r.findLimitCandidates) })
+	group.Go(func() { r.topKeys.keepFresh(ctx, r.SlowQuery, struct{}{}, r.findTopKeys) })
+	group.Go(func() { r.limitCandidates.keepFresh(ctx, r.SlowQuery, struct{}{}, r.findLimitCandidates) })
+	group.Go(func() { r.busiestAddresses.keepFresh(ctx, r.SlowQuery, struct{}{}, r.findBusiestAddresses) })
 	group.Wait()
 }
 
@@ -41,7 +42,7 @@ func (r *Report) today() postgres.Span {
 }
 
 func (r *Report) rankKeys(ctx context.Context, day postgres.Span) (busiest, mostRefused []RankedKey, _ error) {
-	candidates, err := r.topKeys.get(ctx, r.findTopKeys)
+	candidates, err := r.topKeys.get(ctx, r.SlowQuery, struct{}{}, r.findTopKeys)
 	if err != nil {
 		return nil, nil, err
 	}

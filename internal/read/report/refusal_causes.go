@@ -75,7 +75,7 @@ func (c *Cause) Value() string {
 
 func (r *Report) causes(ctx context.Context, a *Activity, within Range, listed []model.PlanVersion) (Causes, error) {
 	subject := a.Subject
-	patient, cancel := r.withPatience(ctx)
+	patient, cancel := r.withPatience(ctx, 0)
 	defer cancel()
 	causes, err := r.causeCounts.get(patient, r.SlowQuery, rangeKeyOf(subject, within), func(ctx context.Context) (Causes, error) {
 		return r.countCauses(ctx, subject, within.Period)
@@ -111,20 +111,20 @@ func (r *Report) causes(ctx context.Context, a *Activity, within Range, listed [
 // countCauses fills in what history has.
 func (r *Report) countCauses(ctx context.Context, subject Subject, period model.Period) (causes Causes, _ error) {
 	tr, hourly := r.rangeOf(period, subject.calendar(), postgres.Minutes), r.wholeHours(period, subject)
-	query := &postgres.UsageQuery{Scope: subject.scope(), Spans: r.coarseSpans(tr, postgres.Days)}
+	query := &postgres.UsageQuery{Scope: subject.scope(), Spans: tr.spans(postgres.Days)}
 	var keys, endpoints []postgres.RefusedGroup
 	err := r.DB.Snapshot(ctx, func(q postgres.Queries) error {
-		total, err := q.Series(ctx, query, []time.Time{tr.Start})
+		total, err := q.Series(ctx, query, postgres.CheckRows, []time.Time{tr.Start})
 		if err != nil {
 			return err
 		}
-		causes.Tally = total[0].Tally
+		causes.Tally = total.Points[0].Tally
 		if causes.Refused == 0 {
 			return nil
 		}
 		keys, err = q.MostRefused(ctx, query, model.ByKey, maxAffected)
 		if err == nil && hourly.Start.Equal(tr.Start) && (hourly.End.Equal(tr.End) || tr.End.After(r.Now())) {
-			query.Spans = r.coarseSpans(hourly, postgres.Days)
+			query.Spans = hourly.spans(postgres.Days)
 			endpoints, err = q.MostRefused(ctx, query, model.ByEndpoint, maxAffected)
 		}
 		return err

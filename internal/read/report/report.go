@@ -28,22 +28,22 @@ type Report struct {
 	PingRedis   func(context.Context) error
 	Now         func() time.Time
 	Retention   time.Duration // how long usage is kept
-	// SlowQuery is how long a query must take for its result to be reused. A page waits four times as long for a ranking.
+	// SlowQuery is how long a query must take for its result to be reused. A page waits up to four times as long for a ranking.
 	SlowQuery time.Duration
 
-	topKeys          cachedQuery[[]model.Scope]
-	limitCandidates  cachedQuery[limitCandidates]
-	heaviestKeys     keyedCache[int64, []int64]
-	labelsOfAccounts keyedCache[int64, []postgres.UsedLabel]
-	labelsOfKeys     keyedCache[int64, []postgres.UsedLabel]
-	paces            keyedCache[int64, Pace]
-	rankings         keyedCache[rankingKey, Ranking]
-	quotaHistories   keyedCache[quotaHistoryKey, []RunningTotal]
-	peakSeries       keyedCache[peaksKey, PeakSeries]
-	causeCounts      keyedCache[rangeKey, Causes]
-	rankingQueries   queryLimit
-	listScores       keyedCache[scoresKey, map[int64]float64]
-	busiestAddresses keyedCache[struct{}, []model.Group]
+	topKeys          queryCache[struct{}, []model.Scope]
+	limitCandidates  queryCache[struct{}, limitCandidates]
+	heaviestKeys     queryCache[int64, []int64]
+	labelsOfAccounts queryCache[int64, []postgres.UsedLabel]
+	labelsOfKeys     queryCache[int64, []postgres.UsedLabel]
+	paces            queryCache[int64, Pace]
+	rankings         queryCache[rankingKey, Ranking]
+	quotaHistories   queryCache[quotaHistoryKey, []RunningTotal]
+	peakSeries       queryCache[peaksKey, PeakSeries]
+	causeCounts      queryCache[rangeKey, Causes]
+	queryLimits queryLimits
+	listScores       queryCache[scoresKey, map[int64]float64]
+	busiestAddresses queryCache[struct{}, []model.Group]
 	brand            atomic.Pointer[Brand]
 	// exportMu lets one export run at a time, because each needs memory for every account.
 	exportMu sync.Mutex

@@ -129,7 +129,8 @@ func (r *Report) usageSinceFirstRun(ctx context.Context, account Subject, usage 
 	if !span.Start.After(usage.From) {
 		return usage.Series, nil
 	}
-	return r.DB.Series(ctx, &postgres.UsageQuery{Scope: account.scope(), Spans: []postgres.Span{span}}, usage.stepStarts())
+	series, err := r.DB.Series(ctx, &postgres.UsageQuery{Scope: account.scope(), Spans: []postgres.Span{span}}, postgres.CheckRows, usage.stepStarts())
+	return series.Points, err
 }
 
 // earliest returns the zero time for an empty list.

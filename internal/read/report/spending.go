@@ -106,7 +106,7 @@ func (r *Report) spending(ctx context.Context, account Subject, balance *model.B
 func (r *Report) pace(ctx context.Context, account Subject) (Pace, error) {
 	const minChecks = 10
 	for _, stretch := range []struct{ longest, shortest time.Duration }{{7 * day, day}, {day, time.Hour}} {
-		history, err := r.History(ctx, account, r.PeriodOfLast(stretch.longest), Breakdown{})
+		history, err := r.History(ctx, account, r.PeriodOfLast(stretch.longest), Breakdown{charted: model.MetricRequests})
 		spend := history.Units[limiter.UnitSpend]
 		if err != nil || history.Allowed < minChecks || spend == 0 {
 			return Pace{}, err

@@ -44,7 +44,7 @@ func (r *Report) Status(ctx context.Context, actor model.Actor) (Status, error) 
 	if err := actor.MayView(); err != nil {
 		return Status{}, err
 	}
-	candidates, err := r.limitCandidates.get(ctx, r.findLimitCandidates)
+	candidates, err := r.limitCandidates.get(ctx, r.SlowQuery, struct{}{}, r.findLimitCandidates)
 	if err != nil {
 		return Status{}, err
 	}

@@ -52,6 +52,7 @@ type timeRange struct {
 	calendar limiter.Calendar
 	// These are the finest grains that are kept at each end.
 	startGrain, endGrain postgres.Grain
+	isRunning            bool
 }
 
 // rangeOf clamps a period to the times that can have usage, and moves each end back to the start of its
@@ -65,7 +66,7 @@ func (r *Report) rangeOf(period model.Period, calendar limiter.Calendar, finest 
 	start, end := clamp(period.Start), clamp(period.End)
 	tr := timeRange{calendar: calendar, startGrain: max(finestGrainAt(start, now), finest), endGrain: max(finestGrainAt(end, now), finest)}
 	if end.After(now) {
-		tr.endGrain = tr.startGrain
+		tr.endGrain, tr.isRunning = tr.startGrain, true
 	}
 	move := func(t time.Time, grain postgres.Grain) time.Time {
 		if t.After(now) {
@@ -106,6 +107,9 @@ func roundUp(t time.Time, grain postgres.Grain) time.Time {
 // spans covers the range with as few rows as possible, none of them coarser than given.
 func (tr timeRange) spans(coarsest postgres.Grain) (spans []postgres.Span) {
 	rest := tr.Period
+	if tr.isRunning { // The future has no usage, so one row can stand for the running hour or day.
+		rest.End = roundUp(rest.End, coarsest)
+	}
 	add := func(grain postgres.Grain, start, end time.Time) {
 		if start.Before(end) {
 			spans = append(spans, postgres.Span{Grain: grain, Period: model.Period{Start: start, End: end}})
@@ -175,4 +179,15 @@ func (tr timeRange) steps(dayZone *time.Location) (length time.Duration, starts 
 		starts, t = append(starts, step.Start.UTC()), step.End
 	}
 	return length, starts
+}
+
+// grainOfStep returns the coarsest grain of which no row straddles two steps.
+func (tr timeRange) grainOfStep(step time.Duration, dayZone *time.Location) postgres.Grain {
+	switch {
+	case tr.startGrain == postgres.Days || (step == day && dayZone == tr.calendar.Location):
+		return postgres.Days
+	case step >= time.Hour:
+		return postgres.Hours
+	}
+	return postgres.Minutes
 }

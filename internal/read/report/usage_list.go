@@ -115,6 +115,8 @@ func (r *Report) matchingIDs(ctx context.Context, listed population, params mode
 	switch {
 	case !listed.ofKeys:
 		return r.DB.AccountIDs(ctx, r.Now(), params)
+	case listed.owner == Subject{} && ListOrder(params.Sort) == OrderByPlan:
+		return r.keyIDsByPlan(ctx, params)
 	case listed.owner == Subject{}:
 		return r.DB.KeyIDs(ctx, params)
 	}
@@ -159,15 +161,6 @@ func (r *Report) listRange(listed population, selected Range) timeRange {
 	return r.rangeOf(selected.Period, listed.owner.calendar(), postgres.Minutes)
 }
 
-// fewestSpans is like [timeRange.spans]. Since the future has no usage, a range that is still
-// running takes the running hour or day as one row.
-func (tr timeRange) fewestSpans(coarsest postgres.Grain, now time.Time) []postgres.Span {
-	if tr.End.After(now) {
-		tr.End = roundUp(tr.End, coarsest)
-	}
-	return tr.spans(coarsest)
-}
-
 // maxSparklineSteps is about as many bars as a table's cell can show.
 const maxSparklineSteps = 32
 
@@ -194,7 +187,7 @@ func (r *Report) addSeries(ctx context.Context, rows []UsageRow, tr timeRange) (
 	if len(starts) == 0 {
 		return step, nil
 	}
-	series, err := r.DB.SeriesOfEach(ctx, scopesOf(rows), tr.fewestSpans(grain, r.Now()), starts)
+	series, err := r.DB.SeriesOfEach(ctx, scopesOf(rows), tr.spans(grain), starts)
 	for i := range rows {
 		rows[i].Series = series[i]
 		for _, tally := range series[i] {

@@ -15,7 +15,7 @@ import (
 
 // BalanceShare returns how much of the latest credit is used, from 0 to 1. The row must have a balance.
 func (row *UsageRow) BalanceShare() float64 {
-	if row.Balance.Balance <= 0 {
+	if row.Balance.IsUsedUp() {
 		return 1
 	}
 	return 1 - float64(row.Balance.Balance)/float64(max(row.Balance.LatestCredit, row.Balance.Balance))
@@ -33,7 +33,7 @@ func (row *UsageRow) fullness() (share float64) {
 }
 
 func isLowBalance(b *model.Balance) bool {
-	return b != nil && (b.Balance <= 0 || b.Balance < b.Low)
+	return b != nil && (b.IsUsedUp() || b.IsLow())
 }
 
 // addSavedGauges fills in the gauges as Postgres has them, which is a few seconds behind.

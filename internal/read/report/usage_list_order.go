@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -123,7 +124,7 @@ func (r *Report) orderedIDs(ctx context.Context, listed population, params Usage
 		ids, err = r.matchingIDs(ctx, listed, params.ListParams)
 		return ids, len(ids) > 0, err
 	}
-	patient, cancel := r.withPatience(ctx)
+	patient, cancel := r.withPatience(ctx, 0)
 	defer cancel()
 	all := model.ListParams{Filter: params.Filter, Search: params.Search}
 	if order == nil {
@@ -146,8 +147,35 @@ func (r *Report) orderedIDs(ctx context.Context, listed population, params Usage
 		}
 		params.sortIDs(ids, scores)
 	}
+	return pageOf(ids, params.ListParams), true, nil
+}
+
+// keyIDsByPlan groups the keys in memory, which is several times as fast as having Postgres sort them by their accounts' plans.
+func (r *Report) keyIDsByPlan(ctx context.Context, params model.ListParams) ([]int64, error) {
+	byName, err := r.DB.KeyIDs(ctx, model.ListParams{Filter: params.Filter, Search: params.Search})
+	if err := cmp.Or(err, r.Catalog.Sync(ctx)); err != nil {
+		return nil, err
+	}
+	byPlan := map[string][]int64{}
+	for _, id := range byName {
+		if found, exists := r.Catalog.ByKeyID(id); exists {
+			byPlan[found.Plan().Name] = append(byPlan[found.Plan().Name], id)
+		}
+	}
+	ids := make([]int64, 0, len(byName))
+	for _, plan := range slices.SortedFunc(maps.Keys(byPlan), func(a, b string) int { return cmp.Compare(model.Fold(a), model.Fold(b)) }) {
+		ids = append(ids, byPlan[plan]...)
+	}
+	if params.Reverse {
+		slices.Reverse(ids)
+	}
+	return pageOf(ids, params), nil
+}
+
+// pageOf returns all the ids from the offset on if there is no limit.
+func pageOf(ids []int64, params model.ListParams) []int64 {
 	ids = ids[min(params.Offset, len(ids)):]
-	return ids[:min(params.Limit, len(ids))], true, nil
+	return ids[:min(cmp.Or(params.Limit, len(ids)), len(ids))]
 }
 
 // sortIDs keeps the order of equal scores. For many ids, a stable sort would take several times as long.
@@ -167,31 +195,20 @@ func (p *UsageListParams) sortIDs(ids []int64, scores map[int64]float64) {
 	}
 }
 
-// scoresKey identifies the scores of a population. A preset range is known by its name, since its period moves.
 type scoresKey struct {
-	score     *score
-	ofKeys    bool
-	accountID int64
-	preset    RangePreset
-	from, to  int64
+	rangeKey
+	score  *score
+	ofKeys bool
 }
 
 // scores returns by id the scores above 0 of a whole population, so that all searches and pages can share them.
 func (r *Report) scores(ctx context.Context, listed population, s *score, selected Range) (map[int64]float64, error) {
-	key := scoresKey{score: s, ofKeys: listed.ofKeys, accountID: listed.owner.scope().AccountID}
+	key := scoresKey{rangeKey: rangeKey{scope: listed.owner.scope()}, score: s, ofKeys: listed.ofKeys}
 	if s.source == fromTally {
-		key.preset = selected.Preset
-		if selected.Preset != LastHour && selected.Preset != Last24Hours {
-			key.from = selected.Start.Unix()
-		}
-		if !selected.End.After(r.Now()) {
-			key.to = selected.End.Unix()
-		}
+		key.rangeKey = rangeKeyOf(listed.owner, selected)
 	}
 	return r.listScores.get(ctx, r.SlowQuery, key, func(ctx context.Context) (map[int64]float64, error) {
-		if key.accountID == 0 {
-			defer r.rankingQueries.acquire()()
-		}
+		defer r.queryLimits.acquire(ctx, listed.owner)()
 		rows, err := r.scoredRows(ctx, listed, s.source, selected)
 		scores := map[int64]float64{}
 		for i := range rows {
@@ -218,7 +235,7 @@ func (r *Report) scoredRows(ctx context.Context, listed population, source score
 	case source == fromGauges:
 		return rows, r.addSavedGauges(ctx, rows)
 	}
-	spans := r.listRange(listed, selected).fewestSpans(postgres.Days, r.Now())
+	spans := r.listRange(listed, selected).spans(postgres.Days)
 	tallies, err := r.DB.TalliesOfAll(ctx, listed.ofKeys, listed.owner.scope().AccountID, spans)
 	for i := range rows {
 		rows[i].Tally = tallies[rows[i].ID()]

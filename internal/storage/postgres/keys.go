@@ -96,10 +96,7 @@ const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
 // Keys lists the keys of all accounts, ordered by account and name unless params.Sort is "newest". It
 // searches both names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey, error) {
-	order := " ORDER BY k.path"
-	if params.Sort == "newest" {
-		order = " ORDER BY k.id DESC"
-	}
+	order := " ORDER BY " + keyOrder(params)
 	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
 	return collect(ctx, q, scanInto(fields),
 		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k"+listedKeys+order+limitClause(params)+"))"+order, listedKeysArgs(params)...)
@@ -113,17 +110,17 @@ func listedKeysArgs(params model.ListParams) []any {
 	return []any{parseKeySearch(params).patterns(), foldFilter(params.Account), foldFilter(params.Key)}
 }
 
-// KeyIDs returns the ids of [Queries.Keys]. It can also sort by "plan".
+// KeyIDs returns the ids of [Queries.Keys].
 func (q Queries) KeyIDs(ctx context.Context, params model.ListParams) ([]int64, error) {
-	join, order := "", "k.path"
-	switch params.Sort {
-	case "newest":
-		order = "k.id DESC"
-	case "plan":
-		join, order = " JOIN accounts a ON a.id = k.account_id", "a.plan_id, k.path"
-	}
 	return queryValue[[]int64](ctx, q,
-		"SELECT ARRAY(SELECT k.id FROM keys k"+join+listedKeys+orderClause(order, params)+limitClause(params)+")", listedKeysArgs(params)...)
+		"SELECT ARRAY(SELECT id FROM keys k"+listedKeys+orderClause(keyOrder(params), params)+limitClause(params)+")", listedKeysArgs(params)...)
+}
+
+func keyOrder(params model.ListParams) string {
+	if params.Sort == "newest" {
+		return "k.id DESC"
+	}
+	return "k.path"
 }
 
 // KeyIDsOf returns the ids of [Queries.KeysOf] for one account. It can also sort by "newest".

@@ -58,11 +58,11 @@ func (q Queries) Peaks(ctx context.Context, query *PeakQuery) ([]Peak, error) {
 // intervals returns a query for the start, key, allowed amount and refusals of each interval.
 func (p *PeakQuery) intervals() (string, pgx.NamedArgs) {
 	usage := &UsageQuery{Scope: p.Scope, Spans: p.Spans}
-	column, kinds, unit := "cost", checkRows, "''"
+	column, kinds, unit := "cost", CheckRows, "''"
 	if p.Counts == limiter.CountsRequests {
 		column = "requests"
 	} else if limiter.IsUnit(p.Counts) {
-		kinds, unit = checkRows|unitRows, "@counts"
+		kinds, unit = CheckRows|UnitRows, "@counts"
 	}
 	if p.HasStoredPeaks() {
 		rows, args := usage.union(func(grain Grain, where string) []string {

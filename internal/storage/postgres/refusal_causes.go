@@ -21,7 +21,7 @@ type RefusedGroup struct {
 // MostRefused returns the groups that each rule refused the most, at most count for a rule. The rule
 // with the most refusals comes first.
 func (q Queries) MostRefused(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]RefusedGroup, error) {
-	rows, args := query.rows(checkRows, by)
+	rows, args := query.rows(CheckRows, by)
 	args["count"] = count
 	group := groupingOf(by)
 	return collect(ctx, q, pgx.RowToStructByPos[RefusedGroup], `

@@ -28,7 +28,11 @@ func labelConditions(nameArg string, count int) string {
 	var conditions strings.Builder
 	conditions.WriteString(" AND name = " + nameArg)
 	for i := range count {
-		fmt.Fprintf(&conditions, " AND %s = @value%d", labelValue(filterNameArg(i)), i)
+		value := labelValue(filterNameArg(i))
+		if filterNameArg(i) == nameArg { // The index can check a bare column.
+			value = "value"
+		}
+		fmt.Fprintf(&conditions, " AND %s = @value%d", value, i)
 	}
 	return conditions.String()
 }
@@ -52,7 +56,7 @@ func (u *UsageQuery) labelFilters() []model.Label {
 }
 
 // selectsWithLabels is like [UsageQuery.selects], but also filters and groups by labels.
-func (u *UsageQuery) selectsWithLabels(grain Grain, where string, kinds rowKinds, by model.Dimension) []string {
+func (u *UsageQuery) selectsWithLabels(grain Grain, where string, kinds RowKinds, by model.Dimension) []string {
 	const shared = "SELECT account_id, key_id, start, rule, endpoint, plan, unit, "
 	from, filters := u.fromLabels(grain, where, by)+kinds.condition(), u.labelFilters()
 	group := "''"

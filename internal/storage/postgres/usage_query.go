@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,21 +16,24 @@ type UsageQuery struct {
 	model.Scope
 	model.UsageFilter
 	Spans []Span
+	// Unit, if set, selects one unit. It is only for a query of [UnitRows].
+	Unit string
 }
 
-// rowKinds is a set of the kinds of row that a query needs.
-type rowKinds int
+// RowKinds is a set of the kinds of row that a query needs.
+type RowKinds int
 
+// A check has one row for its request and cost, and one for each of its units.
 const (
-	checkRows rowKinds = 1 << iota
-	unitRows
+	CheckRows RowKinds = 1 << iota
+	UnitRows
 )
 
-func (k rowKinds) condition() string {
+func (k RowKinds) condition() string {
 	switch k {
-	case checkRows:
+	case CheckRows:
 		return " AND unit = ''"
-	case unitRows:
+	case UnitRows:
 		return " AND unit <> ''"
 	}
 	return ""
@@ -39,7 +41,7 @@ func (k rowKinds) condition() string {
 
 // rows returns a subquery and its arguments. It has the columns of usage_details, with amount as cost,
 // and the value of the label that it is grouped by.
-func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.NamedArgs) {
+func (u *UsageQuery) rows(kinds RowKinds, by model.Dimension) (string, pgx.NamedArgs) {
 	rows, args := u.union(func(grain Grain, where string) []string { return u.selectsWithLabels(grain, where, kinds, by) })
 	args["by"] = by.Label()
 	for i, label := range u.labelFilters() {
@@ -48,19 +50,23 @@ func (u *UsageQuery) rows(kinds rowKinds, by model.Dimension) (string, pgx.Named
 	return rows + " AS u (account_id, key_id, start, rule, endpoint, plan, unit, requests, cost, label)", args
 }
 
-// union joins the selects of all spans. Each gets a WHERE clause for its span and for the rule.
+// union joins the selects of all spans. Each gets a WHERE clause for its span, the rule and the unit.
 func (u *UsageQuery) union(selectsOf func(grain Grain, where string) []string) (string, pgx.NamedArgs) {
 	args := Span{}.args(u.Scope)
 	args["endpoint"], args["rule"] = sanitizeText(u.Endpoint), model.Fold(sanitizeText(u.Rule))
-	ofRule := ""
+	filters := ""
 	if u.Rule != "" {
-		ofRule = " AND lower(coalesce(nullif(rule, ''), '" + model.Unknown + "')) = @rule"
+		filters += " AND lower(coalesce(nullif(rule, ''), '" + model.Unknown + "')) = @rule"
+	}
+	if u.Unit != "" {
+		args["onlyUnit"] = sanitizeText(u.Unit)
+		filters += " AND unit = @onlyUnit"
 	}
 
 	var selects []string
 	for i, span := range u.Spans {
 		args[fmt.Sprint("from", i)], args[fmt.Sprint("to", i)] = span.Start, span.End
-		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d%s", i, ofRule)
+		where := fmt.Sprintf(" WHERE start >= @from%[1]d AND start < @to%[1]d%s", i, filters)
 		selects = append(selects, selectsOf(span.Grain, where)...)
 	}
 	return "(" + strings.Join(selects, " UNION ALL ") + ")", args
@@ -94,7 +100,7 @@ func (u *UsageQuery) endpointCondition() string {
 }
 
 // selects reads checks from the released tables where it can, because only those have older history.
-func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model.Dimension) (selects []string) {
+func (u *UsageQuery) selects(grain Grain, where string, kinds RowKinds, by model.Dimension) (selects []string) {
 	const shared = "SELECT account_id, key_id, start, rule, "
 	inTotals, _ := u.scopeConditions(by)
 	totals := shared + "'', '', '', requests, cost, '' FROM " + usageTables[grain] + where + " AND " + inTotals
@@ -102,51 +108,18 @@ func (u *UsageQuery) selects(grain Grain, where string, kinds rowKinds, by model
 	details := shared + "endpoint, plan, unit, requests, amount, ''" + fromDetails + u.endpointCondition()
 
 	switch {
-	case kinds&checkRows == 0:
+	case kinds&CheckRows == 0:
 	case by == model.ByEndpoint || by == model.ByPlan || (u.Endpoint != "" && u.Endpoint != model.Unknown):
-		selects = append(selects, details+checkRows.condition())
+		selects = append(selects, details+CheckRows.condition())
 	case u.Endpoint == model.Unknown:
 		selects = append(selects, totals, shared+"'', '', '', -requests, -amount, ''"+fromDetails+" AND unit = '' AND endpoint <> ''")
 	default:
 		selects = append(selects, totals)
 	}
-	if kinds&unitRows != 0 {
-		selects = append(selects, details+unitRows.condition())
+	if kinds&UnitRows != 0 {
+		selects = append(selects, details+UnitRows.condition())
 	}
 	return selects
-}
-
-// Series returns the tally of each step. The steps are given by their starts, oldest first.
-func (q Queries) Series(ctx context.Context, query *UsageQuery, steps []time.Time) ([]model.Point, error) {
-	rows, args := query.rows(checkRows, "")
-	args["steps"] = steps
-	return collect(ctx, q, pgx.RowToStructByPos[model.Point], `
-		SELECT step.start, coalesce(allowed, 0), coalesce(refused, 0), coalesce(cost, 0)
-		FROM unnest(@steps::timestamptz[]) WITH ORDINALITY AS step (start, number)
-		LEFT JOIN (SELECT width_bucket(start, @steps::timestamptz[]) AS number,`+tallyColumns+` FROM `+rows+` GROUP BY 1) tally USING (number)
-		ORDER BY number`, args)
-}
-
-// RefusalsByRule counts the refusals by the rule that refused, largest count first.
-func (q Queries) RefusalsByRule(ctx context.Context, query *UsageQuery) ([]model.RuleRefusals, error) {
-	rows, args := query.rows(checkRows, "")
-	return collect(ctx, q, pgx.RowToStructByPos[model.RuleRefusals],
-		"SELECT rule, sum(requests)::bigint FROM "+rows+" WHERE rule <> '' GROUP BY 1 HAVING sum(requests) > 0 ORDER BY 2 DESC, 1", args)
-}
-
-// UnitAmount is the total of one unit in one step. A refund can make it negative.
-type UnitAmount struct {
-	Step   int // an index of the steps
-	Unit   string
-	Amount int64
-}
-
-// UnitSeries returns the total of each unit in each step. The steps are given as for [Queries.Series].
-func (q Queries) UnitSeries(ctx context.Context, query *UsageQuery, steps []time.Time) ([]UnitAmount, error) {
-	rows, args := query.rows(unitRows, "")
-	args["steps"] = steps
-	return collect(ctx, q, pgx.RowToStructByPos[UnitAmount],
-		"SELECT width_bucket(start, @steps::timestamptz[]) - 1, unit, "+capped("sum(cost)")+" FROM "+rows+" GROUP BY 1, 2", args)
 }
 
 // summedTallies sums rows of [tallyColumns].
@@ -159,7 +132,7 @@ const groupColumns = `
 
 // Total returns the tally and the units as one group without a name.
 func (q Queries) Total(ctx context.Context, query *UsageQuery) (total model.Group, err error) {
-	rows, args := query.rows(checkRows|unitRows, "")
+	rows, args := query.rows(CheckRows|UnitRows, "")
 	err = q.conn.QueryRow(ctx, "SELECT"+groupColumns+" FROM (SELECT unit,"+tallyColumns+" FROM "+rows+" GROUP BY 1) totals", args).
 		Scan(&total.Allowed, &total.Refused, &total.Cost, &total.Units)
 	return total, err
@@ -187,21 +160,21 @@ func groupingOf(by model.Dimension) grouping {
 // Groups returns the largest groups of a dimension, at most count, and [model.Other] for the rest. It
 // leaves out the checks that have no value, and those whose value was not recorded.
 func (q Queries) Groups(ctx context.Context, query *UsageQuery, by model.Dimension, count int) ([]model.Group, error) {
-	return q.groups(ctx, query, checkRows|unitRows, by, model.MetricRequests, count)
+	return q.groups(ctx, query, CheckRows|UnitRows, by, model.MetricRequests, count)
 }
 
 // Ranking is like [Queries.Groups], but names the groups with the most of a metric. They have units only if the metric is one.
 func (q Queries) Ranking(ctx context.Context, query *UsageQuery, by model.Dimension, metric model.Metric, count int) ([]model.Group, error) {
 	if metric.Unit() == "" {
-		return q.groups(ctx, query, checkRows, by, metric, count)
+		return q.groups(ctx, query, CheckRows, by, metric, count)
 	}
-	return q.groups(ctx, query, checkRows|unitRows, by, metric, count)
+	return q.groups(ctx, query, CheckRows|UnitRows, by, metric, count)
 }
 
 // metricOrders sort rows of [tallyColumns]. For points and units, that is by cost.
 var metricOrders = map[model.Metric]string{model.MetricRequests: "allowed + refused DESC, ", model.MetricRefused: "refused DESC, "}
 
-func (q Queries) groups(ctx context.Context, query *UsageQuery, kinds rowKinds, by model.Dimension, metric model.Metric, count int) ([]model.Group, error) {
+func (q Queries) groups(ctx context.Context, query *UsageQuery, kinds RowKinds, by model.Dimension, metric model.Metric, count int) ([]model.Group, error) {
 	rows, args := query.rows(kinds, by)
 	args["count"], args["unit"] = count, metric.Unit()
 	group := groupingOf(by)

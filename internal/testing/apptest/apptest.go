@@ -4,6 +4,7 @@ package apptest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -34,6 +35,9 @@ type Instance struct {
 	CheckPortURL string
 
 	Config app.Config
+	// SlowQuery is [app.Environment.SlowQuery]. It is an hour unless set, so that a busy machine cannot make a page reuse a result.
+	SlowQuery time.Duration
+
 	Clock  *testenv.Clock
 	Redis  *testenv.Redis
 	// Out holds what the instance has printed, and Log what it has logged.
@@ -84,7 +88,7 @@ func (i *Instance) Peer(options ...Option) *Instance {
 	server, err := app.Open(ctx, peer.Config, app.Environment{
 		Out: peer.Out, Log: slog.New(slog.NewTextHandler(peer.Log, nil)), Now: peer.Clock.Now,
 		Passwords: auth.Passwords{Cost: bcrypt.MinCost},
-		SlowQuery: time.Hour, // A busy machine must not make a page reuse an earlier result.
+		SlowQuery: cmp.Or(peer.SlowQuery, time.Hour),
 	})
 	require.NoError(i.tb, err)
 

@@ -18,7 +18,7 @@ func TestAListStaysLiveWhileItIsSearchedAndSorted(t *testing.T) {
 plans:
   - {name: LONG, prepaid: true, prices: [{each: $1}], rules: [{name: LONG, limit: 900000000000, window: month, per: key}]}
 accounts:
-  - {name: globex, display_name: Globex Corporation, plan: pro, keys: [{name: production, secret: the-main-key-of-globex}, {name: staging, budget: 100}]}
+  - {name: globex, display_name: Globex Corporation, plan: pro, billing_anchor: `+harness.MidmonthAnchor()+`, keys: [{name: production, secret: the-main-key-of-globex}, {name: staging, budget: 100}]}
   - {name: initech, plan: enterprise, suspended: true}
   - {name: LONG, display_name: LONG, plan: LONG, keys: [{name: LONG}]}`, "LONG", strings.Repeat("w", 64)))
 	for range 4 {

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"context"
+	"sync"
+)
+
+// maxRankingQueries leaves connections for other work while slow rankings are read.
+const maxRankingQueries = 3
+
+// queryLimits lets [maxRankingQueries] run at once for everyone's usage, and as many for that of
+// accounts, so that an operator's long range holds up no customer. The zero value is ready to use.
+type queryLimits struct {
+	once                   sync.Once
+	ofEveryone, ofAccounts chan struct{}
+}
+
+// acquire waits for a free slot, or until ctx ends, which then also fails the caller's query.
+func (l *queryLimits) acquire(ctx context.Context, subject Subject) (release func()) {
+	l.once.Do(func() {
+		l.ofEveryone, l.ofAccounts = make(chan struct{}, maxRankingQueries), make(chan struct{}, maxRankingQueries)
+	})
+	slots := l.ofAccounts
+	if subject.Account() == nil {
+		slots = l.ofEveryone
+	}
+	select {
+	case slots <- struct{}{}:
+		return func() { <-slots }
+	case <-ctx.Done():
+		return func() {}
+	}
+}
