@@ -100,7 +100,7 @@ func TestLimitFormsTakeMoneyAndALabelsValue(t *testing.T) {
 	page := admin.Get(acmePage + "/limits?open=models")
 	assert.Contains(t, page.Text(), "models for model small set to $7")
 	assert.Contains(t, admin.Get(acmePage+"/keys/main").Text(), "$3 of $15 used")
-	admin.Send(admin.Get(page.Find(".values .top-up").AttrOr("href", "")).Form("#submit")).Expect(http.StatusSeeOther)
+	admin.Send(admin.Get(page.Find(".values .top-up").AttrOr("href", "")).Form("#submit", "amount", "1")).Expect(http.StatusSeeOther)
 	page = admin.Get(acmePage + "/limits?open=models")
 	assert.Equal(t, []string{"$6.50 of $8 used", "$0 of $5 used"}, []string{page.Find(".values .used").First().Text(), page.Find(".values .used").Last().Text()})
 	adjust := admin.Get(page.Find(".values .reset").AttrOr("href", "")).Form("#submit").Values

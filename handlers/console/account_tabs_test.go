@@ -24,8 +24,8 @@ accounts: [{name: acme, plan: pro, time_zone: Asia/Tokyo, keys: [{name: main, se
 	viewer := q.SignIn("viewer")
 	for _, tab := range accountTabs {
 		page := viewer.Get(acmePage + tab + "?range=7d&tz=UTC&metric=refused").Expect(http.StatusOK)
-		assert.Regexp(t, `Quota now: monthly 90% used Near limit 9 of 10 used · 1 left .* On track to .*`+
-			`Overage this billing period 4 on monthly Billing period About 21 days left Mar 1 to Apr 1, 2026 \(Asia/Tokyo\)`, page.Text(), tab)
+		assert.Regexp(t, `Quota now: monthly 90% used Near limit 9 of 10 used, 5 included · 1 left .* On track to .*`+
+			`Overage this billing period 4 on monthly Billing period 21 days left Mar 1 – Mar 31, 2026 \(Asia/Tokyo\)`, page.Text(), tab)
 		assert.Equal(t, acmePage+tab+"?range=7d&tz=UTC", page.Find("#account-tabs [aria-current]").AttrOr("href", ""))
 		assert.Zero(t, page.Find(".top-up, .reset, #edit, #manage, #new-key, #new-override").Length(), "a viewer is offered no change")
 	}

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -21,30 +22,37 @@ func (c console) openTopUp(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	if suggested := view.Suggestions(); !view.Form.Has("amount") && len(suggested) > 0 {
-		view.Form.Set("amount", suggested[0])
+	if !view.Form.Has("amount") {
+		view.Form.Set("amount", view.DefaultAmount())
 	}
 	return c.previewTopUp(req, view)
 }
 
 // topUpForm finds the account and the quota. The form of version 0.1.0 has the rule among its values, and ours in its address.
 func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, error) {
-	account, err := c.selectSubject(req)
+	account, err := c.loadAccount(req)
 	if err != nil {
 		return consoleui.TopUp{}, err
 	}
 	const anyAmount = "1" // The typed one is checked later, so that its problems show beside it.
 	topUp := model.TopUp{Rule: cmp.Or(form.Get("rule"), req.Query("rule")), Label: cmp.Or(form.Get("label"), req.Query("label")), Amount: anyAmount}
 	quota, err := topUp.Quota(account.Plan(), account.Plan().Currency)
+	if err != nil {
+		return consoleui.TopUp{}, err
+	}
 	return consoleui.TopUp{
-		Layout: req.Layout, Subject: account, Form: form, Quota: quota, Label: topUp.Label, ReturnURL: returnURL(req, consoleui.LimitsTab),
-	}, err
+		Layout: req.Layout, Subject: account.Subject, Form: form, Quota: quota, Label: topUp.Label, ReturnURL: returnURL(req, consoleui.LimitsTab),
+		Counter: account.Meters.Counter(quota.Name, topUp.Label), Now: account.Now,
+	}, nil
 }
 
 func (c console) previewTopUp(req *page.Request, view consoleui.TopUp) (_ templ.Component, err error) {
-	typed := ui.Form{Values: view.Form.Values} // Its problems are not shown while the user types.
+	typed := ui.Form{Values: view.Form.Values} // While the user types, its problem shows in the preview, and not as an error.
 	amount := typed.Measured("amount", view.Measure())
 	view.HasAmount = len(typed.Problems) == 0 && amount > 0
+	if strings.TrimSpace(typed.Get("amount")) != "" && view.Form.Problems.MessageFor("amount") == "" {
+		view.AmountProblem = typed.Problems.MessageFor("amount")
+	}
 	view.Form.Set(page.RevisionField.Name, model.ETag(view.Account().Revision))
 	view.Effect, err = c.Control.PreviewTopUp(req, req.Actor, view.Account(), view.Quota, view.Label, amount)
 	return view.Page(), err

@@ -114,3 +114,18 @@ func TestTheReleasedTopUpFormStillWorks(t *testing.T) {
 	assert.Equal(t, keyPage, sent.Header.Get("Location"))
 	assert.Contains(t, admin.Get(acmePage+"/limits").Text(), "0 of 2,005 used")
 }
+
+func TestATopUpSaysWhetherItIsEnough(t *testing.T) {
+	q, admin := startToppingUp(t)
+	const form = acmePage + "/top-up?rule=capped"
+	// 9.875 of March's 31 days have passed in Tokyo, so this is on track for 627.
+	q.API("PUT /accounts/acme/counters/capped", `{"used": 200}`).Expect(http.StatusOK)
+	page := admin.Get(form)
+	assert.Equal(t, "Used so far: 200. That leaves 400, on track to run out on Mar 30.", textOf(admin.Get(form+"&amount=100"), "#top-up-usage"))
+	assert.Equal(t, "250", page.Form("#submit").Values.Get("amount"), "the smallest suggestion that lasts")
+	assert.Equal(t, "Used so far: 200. That leaves 550, on track to last.", textOf(page, "#top-up-usage"))
+
+	q.API("PUT /accounts/acme/counters/capped", `{"used": 700}`).Expect(http.StatusOK)
+	assert.Equal(t, "Used so far: 700. That leaves nothing, so requests stay rate limited.", textOf(admin.Get(form+"&amount=200"), "#top-up-usage"))
+	assert.Contains(t, textOf(admin.Get(form+"&amount=-5"), "#top-up-problem"), "The amount must be")
+}

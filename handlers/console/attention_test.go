@@ -71,9 +71,9 @@ accounts:
 	// 9.5 days of March have passed.
 	admin := q.SignIn("admin")
 	page := awaitAttention(t, admin,
-		"out has used up its quota “monthly”. 1,000 of 1,000 used; resets on Apr 1, 2026",
-		"faster is on track to use up its quota “monthly” on Mar 20, 2026",
-		"fast is on track to use up its quota “monthly” on Mar 24, 2026",
+		"out has used up its quota “monthly”. 1,000 of 1,000 used; resets in 22 days.",
+		"faster is on track to use up its quota “monthly” in 10 days.",
+		"fast is on track to use up its quota “monthly” in 14 days.",
 		"near has used 85% of its quota “monthly”. 850 of 1,000 used; resets in 12 hours.")
 	assert.Equal(t, []string{
 		"Used up /accounts/out/top-up?rule=monthly", "Running out /accounts/faster/top-up?rule=monthly",
@@ -110,6 +110,20 @@ func TestAnAccountThatRunsOutIsFoundAmongManyFullerOnes(t *testing.T) {
 	assert.Len(t, actionsIn(awaitAttention(t, q.SignIn("viewer"), "fast is on track"), "#attention"), 1)
 }
 
+func TestTheOverviewLeavesOutWhatCannotHappenOrHelp(t *testing.T) {
+	q := start(t)
+	q.Apply(`
+plans:
+  - {name: both, rules: [{name: monthly, limit: 1000, window: month}, {name: daily, limit: 1500, window: day}]}
+  - {name: models, rules: [{name: models, limit: 10, window: month, by: model}]}
+accounts: [{name: blocked, plan: both}, {name: unlabelled, plan: models}]`)
+	q.Check(`{"account": "blocked", "cost": 1000}`).Expect(http.StatusOK)
+	q.Check(`{"account": "unlabelled", "cost": 10}`).Expect(http.StatusOK)
+	page := awaitAttention(t, q.SignIn("admin"), "blocked has used up", "unlabelled has used up")
+	assert.Equal(t, []string{"Used up /accounts/blocked/top-up?rule=monthly", "Used up /accounts/unlabelled"}, actionsIn(page, "#attention"),
+		"a blocked account cannot run out of its daily quota, and a top-up without a value would raise every model")
+}
+
 func TestTheOverviewNamesLowBalances(t *testing.T) {
 	q := start(t)
 	q.Apply(`
@@ -130,7 +144,8 @@ accounts: [{name: rich, plan: wallet}, {name: low, plan: wallet, low_balance: $8
 		"short has $0.50 of its balance left. That did not cover a request.", "low has $7 of its balance left. Its low-balance threshold is $8.")
 	assert.Contains(t, q.API("GET /accounts/low/balance", "").Body, `"balance":7000000,"low_balance":8000000`)
 	assert.ElementsMatch(t, []string{
-		"Used up /accounts/out/new-credit", "Used up /accounts/new/new-credit", "Used up /accounts/short/new-credit", "Low balance /accounts/low/new-credit",
+		"Used up /accounts/out/new-credit?next=/console", "Used up /accounts/new/new-credit?next=/console",
+		"Used up /accounts/short/new-credit?next=/console", "Low balance /accounts/low/new-credit?next=/console",
 	}, actionsIn(page, "#attention"))
 
 	q.API("POST /accounts/out/credits", `{"id": "second", "amount": "$50"}`).Expect(http.StatusCreated)

@@ -128,6 +128,14 @@ func TestTotalsAreComparedWithAsMuchOfThePeriodBefore(t *testing.T) {
 	assert.Equal(t, "Changes compare with Mar 11, 12:00 – 13:00.", viewer.Get(links).Find("#compared-with").Text())
 	q.Clock.Set("2026-03-11T14:10:00Z")
 	assert.Empty(t, viewer.Get(links).Find("#compared-with").Text(), "endpoints are kept by the hour, so 71 minutes would be compared with 120")
+
+	// As many requests in 23.5 hours as in 23 are 2.1% fewer for their time.
+	q.Clock.Set("2026-03-12T13:29:00Z")
+	q.Passes(3, byKeyWith(`"route": "POST /links"`))
+	storeUsage(q)
+	page = viewer.Get(keyPage + "?endpoint=POST+/links")
+	assert.Equal(t, "Changes compare with Mar 10, 14:00 – Mar 11, 13:00, scaled to the same length.", page.Find("#compared-with").Text())
+	assert.Equal(t, "↓ 2.1% on the period before", page.Find("#metric-requests .change").Text())
 }
 
 func TestARankingSaysWhenItCoversOtherTimesThanTheTotals(t *testing.T) {
@@ -141,9 +149,9 @@ func TestARankingSaysWhenItCoversOtherTimesThanTheTotals(t *testing.T) {
 	page := viewer.Get(keyPage + "?range=1h")
 	assert.Equal(t, "1", page.Find("#requests").Text())
 	assert.Equal(t, []string{"GET /early | 3 | 0%", "GET /late | 1 | 0%"}, rowsOf(page, "#by-endpoint"))
-	assert.Equal(t, "Kept by the hour: Mar 10, 12:00 – 13:31", page.Find("#by-endpoint .ranking-period").Text())
+	assert.Equal(t, "For Mar 10, 12:00 – 13:31, since they are kept in whole hours", page.Find("#by-endpoint .ranking-period").Text())
 	assert.Equal(t, "Estimated", page.Find("#by-address .badge").Text())
-	assert.Equal(t, "Kept by the day, for a week: Mar 10, 00:00 – 13:31", page.Find("#by-address .ranking-period").Text())
+	assert.Equal(t, "For Mar 10, 00:00 – 13:31, since they are kept in whole days, for a week", page.Find("#by-address .ranking-period").Text())
 
 	page = follow(t, viewer, page, "#by-endpoint", "GET /early")
 	assert.Equal(t, "3", page.Find("#requests").Text())

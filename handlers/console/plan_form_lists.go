@@ -10,7 +10,7 @@ import (
 )
 
 // firstFields has the field of each list's items that gets the focus.
-var firstFields = map[string]string{"rules": "limit", "costs": "route", "prices": "when"}
+var firstFields = map[string]string{"rules": "limit", "costs": "route", "prices": "each"}
 
 // editList applies an action such as "add rule" or "up costs 2". It returns the field to focus or, if
 // the action has emptied a section, the action of that section's Add button.

@@ -54,6 +54,7 @@ func TestTheAddressChoosesTheRangeAndTheZone(t *testing.T) {
 	} {
 		assert.Contains(t, viewer.Get(keyPage+"?"+query).Find("#usage-note").Text(), note, query)
 	}
+	assert.Equal(t, "Jan 1 – Jan 2, 2031", viewer.Get(keyPage+"?from=2031-01-01&through=2031-01-02").Find("#usage-period").Text())
 	for query, cause := range map[string]string{
 		"tz=Mars/Olympus":               "is not a time zone",
 		"from=01/02/2026":               "could have the day or the month first",

@@ -54,7 +54,7 @@ func TestThePagesOfTheBillEqualTheAPI(t *testing.T) {
 			row := cellsOf(page, "#results tbody tr:has(.badge)")[i]
 			statement := viewer.Get(rows.Eq(i).Find("a").AttrOr("href", "")).Expect(http.StatusOK)
 			want := map[string]string{"plan": line.Plan, "allowed": ui.Number(line.Allowed), "refused": ui.Number(line.Refused)}
-			assert.Regexp(t, fmt.Sprintf(`^%s ?\w+ \d+ to .* \| %s \| %d \| `, line.Account, line.Plan, line.Allowed), row)
+			assert.Regexp(t, fmt.Sprintf(`^%s ?\w+ \d+ – .* \| %s \| %d \| `, line.Account, line.Plan, line.Allowed), row)
 			if line.Cost != line.Allowed {
 				want["cost"] = ui.Number(line.Cost)
 				assert.Contains(t, row, fmt.Sprintf("| %d | %d |", line.Allowed, line.Cost))
@@ -85,14 +85,14 @@ func TestAStatementSaysWhetherItCanChange(t *testing.T) {
 	q := startBilling(t)
 	viewer := q.SignIn("viewer")
 	current := viewer.Get(acmePage + "/billing")
-	assert.Contains(t, current.Text(), "Current billing period In progress Apr 1 to May 1, 2026 (Asia/Tokyo)")
+	assert.Contains(t, current.Text(), "Current billing period In progress Apr 1 – Apr 30, 2026 (Asia/Tokyo)")
 	assert.Contains(t, current.Text(), "At the start $17.995068 Credits and corrections $5 Spent -$0.501233 Now $22.493835")
-	assert.Contains(t, current.Text(), "each Used 1 Limit per key 4")
+	assert.Contains(t, current.Text(), "each Used by all together 1 Limit per key 4")
 
 	march := current.Find("#periods a").AttrOr("href", "")
 	assert.Contains(t, viewer.Get(march).Text(), "until it becomes final on Apr 4, 2026. The figures are exact")
 	q.Clock.Set("2026-04-04T00:00:00Z")
-	assert.Regexp(t, `Previous billing period Final Mar 1 to Apr 1, 2026 .* This statement is final`, viewer.Get(march).Text())
+	assert.Regexp(t, `Previous billing period Final Mar 1 – Mar 31, 2026 .* This statement is final`, viewer.Get(march).Text())
 
 	free := viewer.Get("/console/accounts/globex/billing").Text()
 	assert.Contains(t, free, "The figures are not exact. The plan has no monthly quota or prices")
@@ -110,11 +110,13 @@ func TestTheBillIsPagedAndSearchedWithinItsPeriod(t *testing.T) {
 	viewer := q.SignIn("viewer")
 	first := viewer.Get("/console/billing?period=previous")
 	assert.Equal(t, 50, first.Find("tbody tr").Length())
+	searched := viewer.Post(first.Find("main [role=search]").AttrOr("action", ""), "search", "other-49")
+	assert.Equal(t, "/console/billing?period=current&search=other-49", searched.Find("#period-current").AttrOr("href", ""))
 	for _, page := range []apptest.Response{
 		viewer.Get(first.Find("[rel=next]").AttrOr("href", "")),
-		viewer.Post(first.Find("main [role=search]").AttrOr("action", ""), "search", "other-49"),
+		searched,
 	} {
-		assert.Equal(t, []string{"other-49", "Mar 1 to Apr 1, 2026", "Final"}, textsOf(page.Find("tbody a, tbody .aside, tbody .good")))
+		assert.Equal(t, []string{"other-49", "Mar 1 – Mar 31, 2026", "Final"}, textsOf(page.Find("tbody a, tbody .aside, tbody .good")))
 		assert.Equal(t, "previous", page.Form("#csv").Values.Get("period"))
 	}
 }

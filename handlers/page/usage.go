@@ -19,7 +19,7 @@ func (req *Request) Explore(subject report.Subject) (report.Exploration, error) 
 
 // Activity loads the present state of a key or account. Its Now is in the page's zone, or else the account's.
 func (req *Request) Activity(subject report.Subject) (report.Activity, error) {
-	activity, err := req.site.Report.Activity(req, subject)
+	activity, err := req.site.Report.Activity(req, req.Actor, subject)
 	if req.Range.Zone != nil {
 		activity.Now = activity.Now.In(req.Range.Zone)
 	}

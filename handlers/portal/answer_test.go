@@ -61,8 +61,12 @@ func TestTheOverviewOpensWithWhatBindsFirst(t *testing.T) {
 			"No shared quota | The quotas below apply to each key, user, address or kind of request",
 		},
 		"closed": {"{name: hour, limit: 0, window: 1h}", "", "Rate limit “hour”", "0 requests left | The limit is 0, so requests are rate limited until it is raised"},
-		"paced":  {"{name: minute, limit: 10, window: 1m}", "", "", "No quota to run out of | Only the rate limits below apply"},
-		"open":   {"", "", "", "No limits | There is no quota to run out of, and no rate limit"},
+		"hourly": {
+			monthly + ", {name: hour, per: account, limit: 10, window: 1h}", `"cost": 10`, "Rate limit “hour”",
+			"0 requests left | Rate limited for now, at 10 requests an hour",
+		},
+		"paced": {"{name: minute, limit: 10, window: 1m}", "", "", "No quota to run out of | Only the rate limits below apply"},
+		"open":  {"", "", "", "No limits | There is no quota to run out of, and no rate limit"},
 	} {
 		s.add(account, c.rules, "")
 		if c.check != "" {
@@ -137,4 +141,38 @@ func TestAnAccountThatACheckCreatedIsNotHeadedByItsRandomName(t *testing.T) {
 	}
 	q.API(fmt.Sprint("PATCH /accounts/", found.Items[0].Name), `{"display_name": "Initech"}`).Expect(http.StatusOK)
 	assert.Equal(t, "Initech", textOf(customer.Get("/portal"), "h1"))
+}
+
+func TestAKeysPageOpensWithTheBalanceIfThatBindsFirst(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans: [{name: wallet, prepaid: true, prices: [{each: $0.40}], rules: [{name: monthly, limit: 1000, window: month}]}]
+accounts: [{name: acme, plan: wallet, keys: [{name: main, secret: `+secret+`}]}]`)
+	q.API("POST /accounts/acme/credits", `{"id": "first", "amount": "$1"}`).Expect(http.StatusCreated)
+	q.Passes(2, byKey)
+	customer, holder := q.Customer("acme"), q.KeyHolder(secret)
+	assert.Equal(t, "$0.20 left", textOf(customer.Get("/portal/keys/main"), "#left"))
+	assert.Contains(t, textOf(holder.Get("/portal"), "#answer-details"), "Requests also need credit")
+
+	q.Clock.Advance(2 * time.Second)
+	q.Check(byKey).Expect(http.StatusTooManyRequests)
+	storeUsage(q)
+	const verdict = " | The balance did not cover a request | "
+	assert.Contains(t, answerOf(customer.Get("/portal")), "$0.20 left"+verdict)
+	page := holder.Get("/portal")
+	assert.Contains(t, answerOf(page), "Credit is running short"+verdict)
+	assert.NotContains(t, page.Text(), "$0.20")
+
+	q.API("POST /accounts/acme/credits", `{"id": "second", "amount": "$5"}`).Expect(http.StatusCreated)
+	assert.Contains(t, answerOf(customer.Get("/portal")), "$5.20 left | Too little recent use")
+}
+
+func TestEveryPageSaysOnceThatTheAccountIsSuspended(t *testing.T) {
+	s := startRefusals(t)
+	s.add("acme", "", "")
+	customer := s.Customer("acme")
+	s.API("PATCH /accounts/acme", `{"suspended": true}`).Expect(http.StatusOK)
+	for _, path := range []string{"", "/usage", "/keys", "/keys/main", "/new-key", "/plan", "/billing", "/events"} {
+		assert.Equal(t, 1, strings.Count(customer.Get("/portal"+path).Text(), "The account is suspended"), path)
+	}
 }

@@ -42,10 +42,10 @@ accounts: [{name: acme, plan: starter, keys: [{name: main, secret: `+secret+`}, 
 		assert.Equal(t, fmt.Sprint(rule.Refused, " rate limited by ", rule.Rule), page.Find(".causes .count").Eq(i).Text())
 	}
 	assert.Equal(t, "13 rate limited by minute | sensors hit 2 requests a minute | Can happen again | "+
-		"The plan Business allows 9. Wait as long as the Retry-After header says, and spread requests out.", causeOf(page, "minute"))
+		"The plan “Business” allows 9. Wait as long as the Retry-After header says, and spread requests out.", causeOf(page, "minute"))
 	assert.Equal(t, "Endpoints: POST /readings 12 GET /status 1", textOf(page, "#cause-minute .affected"))
 	assert.Equal(t, "3 rate limited by monthly | The account hit 10 requests a month | Blocking now | "+
-		"The plan Enterprise has no cap. Request more for this period.", causeOf(page, "monthly"))
+		"The plan “Enterprise” has no cap. Request more for this period.", causeOf(page, "monthly"))
 	assert.Equal(t, "Keys: main 3", textOf(page, "#cause-monthly .affected"))
 
 	for link, want := range map[string]string{"#cause-minute .count": "13", "#cause-minute .by-endpoint a": "12", "#cause-monthly .by-key a": "3"} {
@@ -86,7 +86,14 @@ func TestAPlanIsNamedOnlyIfItWouldAllowMore(t *testing.T) {
 		"listed: true, rules: [{name: minute, limit: 3, window: 1m}, {name: monthly, limit: 2, window: month}]": false,
 	} {
 		s.Apply("plans: [{name: offer, " + offer + "}]")
-		assert.Equal(t, helps, textOf(customer.Get("/portal"), ".upgrade") == "The plan offer allows 3", offer)
+		assert.Equal(t, helps, textOf(customer.Get("/portal"), ".upgrade") == "The plan “offer” allows 3", offer)
+	}
+
+	s.add("bulk", own+", {name: monthly, limit: 1000, window: month}", "")
+	s.refuse(t, "bulk", "")
+	for quota, helps := range map[int]bool{999: false, 1000: true} {
+		s.Apply(fmt.Sprintf("plans: [{name: offer, listed: true, rules: [{name: minute, limit: 3, window: 1m}, {name: monthly, limit: %d, window: month}]}]", quota))
+		assert.Equal(t, helps, s.Customer("bulk").Get("/portal").Find(".upgrade").Length() > 0, "with a quota of %d", quota)
 	}
 }
 

@@ -15,6 +15,7 @@ func (p portal) showOverview(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	view := portalui.Overview{Layout: req.Layout}
+	view.IsSuspended = false // The page's answer says so instead.
 	if view.Activity, err = req.Activity(subject); err != nil {
 		return nil, err
 	}

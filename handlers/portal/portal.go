@@ -72,15 +72,16 @@ func (p portal) setLayout(req *page.Request) error {
 	if err != nil || req.Actor == (model.Actor{}) {
 		return err
 	}
-	req.ViewerName = "Read-only view of one key"
+	p.setViewer(req)
 	req.NavLinks = []ui.Link{req.NavLink("Overview", portalui.Home, portalui.Credits), req.NavLink("Usage", portalui.Explore)}
 	for i, link := range req.NavLinks {
 		req.NavLinks[i].URL = req.WithRange(link.URL)
 	}
 	if req.Actor.Role == model.RoleCustomer {
-		req.ViewerName = p.viewerName(req.Actor)
+		keys := req.NavLink("Keys", portalui.Keys, portalui.NewKey)
+		keys.URL = req.WithRange(keys.URL)
 		req.NavLinks = append(req.NavLinks,
-			req.NavLink("Keys", portalui.Keys, portalui.NewKey),
+			keys,
 			req.NavLink("Plan", portalui.Plan, portalui.RequestPlan, portalui.RequestQuota),
 			req.NavLink("Billing", portalui.Billing),
 			req.NavLink("Events", portalui.Events),
@@ -90,12 +91,15 @@ func (p portal) setLayout(req *page.Request) error {
 	return err
 }
 
-// viewerName names a customer by their account.
-func (p portal) viewerName(customer model.Actor) string {
-	if found, exists := p.Report.Catalog.ByScope(customer.Scope); exists {
-		return portalui.AccountTitle(found.Account())
+// setViewer names a customer by their account, and notes if that is suspended.
+func (p portal) setViewer(req *page.Request) {
+	req.ViewerName = req.Actor.ScopeName.Account
+	if found, exists := p.Report.Catalog.ByScope(req.Actor.Scope); exists {
+		req.ViewerName, req.IsSuspended = portalui.AccountTitle(found.Account()), found.Account().Suspended
 	}
-	return customer.ScopeName.Account
+	if req.Actor.Role == model.RoleKeyHolder {
+		req.ViewerName = "Read-only view of one key"
+	}
 }
 
 // subjectName returns the session's account, with the key from the path or else from the session.

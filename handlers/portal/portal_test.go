@@ -79,7 +79,7 @@ func TestTheForecastAndThePeriodAreInTheAccountsZone(t *testing.T) {
 	customer := q.Customer("acme")
 	q.Check(`{"account": "acme", "cost": 100}`).Expect(http.StatusOK)
 	page := customer.Get("/portal").Text()
-	assert.Contains(t, page, "Billing period Mar 1, 2026 to Apr 1, 2026 (Asia/Tokyo)")
+	assert.Contains(t, page, "Billing period Mar 1 – Mar 31, 2026 (Asia/Tokyo)")
 	assert.Contains(t, page, "On track to use 31%.")
 
 	q.Check(`{"account": "acme", "cost": 400}`).Expect(http.StatusOK)

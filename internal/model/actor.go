@@ -65,8 +65,11 @@ func (a Actor) isCustomerOf(accountID int64) bool {
 }
 
 func (a Actor) requireRole(satisfied bool, roles string) error {
-	if satisfied {
+	switch {
+	case satisfied:
 		return nil
+	case a.Role == RoleKeyHolder:
+		return NewError(ErrForbidden, "you signed in with an API key, which shows only that key; for more, come here through the link in your account")
 	}
 	return NewError(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
 }

@@ -58,6 +58,11 @@ type Period struct {
 	End   time.Time `json:"end"`
 }
 
+// Length returns the time from Start to End.
+func (p Period) Length() time.Duration {
+	return p.End.Sub(p.Start)
+}
+
 // Contains reports whether t falls in the period.
 func (p Period) Contains(t time.Time) bool {
 	return !t.Before(p.Start) && t.Before(p.End)

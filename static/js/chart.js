@@ -1,9 +1,13 @@
-// <usage-chart series="…"> draws the stacked bars of a ui.Chart. With zoom="…", dragging over it opens that
+// <usage-chart series="…"> draws the stacked bars of a ui.Chart. With zoom="…", clicking or dragging over it opens that
 // address for the selected time. The class "strip" leaves out the time axis, for a low chart under another.
 
 customElements.define("usage-chart", class extends Plot {
-  look({ layers, percent, currency }) {
-    return [layers.map((layer) => layer.tone), percent, currency].join();
+  look(series) {
+    return [series.layers.map((layer) => layer.tone), series.percent, series.currency, this.#hasFewBars(series)].join();
+  }
+
+  #hasFewBars({ starts }) {
+    return starts.length < 7;
   }
 
   // The highest layer is drawn first, from the ground up, and each lower one over it.
@@ -14,8 +18,9 @@ customElements.define("usage-chart", class extends Plot {
   }
 
   options(base) {
+    // Wide gaps would make a few bars seem to cover less time than they do.
     const bars = ({ tone }) => ({
-      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.72, Infinity] }),
+      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [this.#hasFewBars(this.series) ? 0.98 : 0.72, Infinity] }),
     });
     const [timeAxis, valueAxis] = base.axes;
     const { percent, currency } = this.series;
@@ -35,7 +40,7 @@ customElements.define("usage-chart", class extends Plot {
         { ...valueAxis, space: isStrip ? 18 : valueAxis.space, incrs: percent ? undefined : valueAxis.incrs, values: (_, ticks) => ticks.map(compact) },
       ],
       series: [{}, ...this.series.layers.toReversed().map(bars)],
-      hooks: { ...base.hooks, setSelect: [(plot) => this.#zoom(plot)] },
+      hooks: { ...base.hooks, setSelect: [(plot) => this.#zoomToSelection(plot)], ready: [(plot) => this.#zoomOnClick(plot)] },
     };
   }
 
@@ -60,11 +65,23 @@ customElements.define("usage-chart", class extends Plot {
     return this.series.starts[index + 1] ?? this.series.to;
   }
 
-  #zoom(plot) {
+  // A touch only shows the tooltip, which it has no other way to do.
+  #zoomOnClick(plot) {
+    plot.over.addEventListener("click", (event) => {
+      const canZoom = this.hasAttribute("zoom") && this.series.starts.length > 1 && plot.cursor.idx != null;
+      if (canZoom && event.pointerType === "mouse" && event.detail === 1) this.#zoom(plot.cursor.idx, plot.cursor.idx);
+    });
+  }
+
+  #zoomToSelection(plot) {
     const { left, width } = plot.select;
     if (width === 0 || this.series.starts.length === 0) return;
     plot.setSelect({ left: 0, width: 0 }, false);
-    let [from, to] = [this.#startOf(plot.posToIdx(left)), this.#endOf(plot.posToIdx(left + width))];
+    this.#zoom(plot.posToIdx(left), plot.posToIdx(left + width));
+  }
+
+  #zoom(firstBar, lastBar) {
+    let [from, to] = [this.#startOf(firstBar), this.#endOf(lastBar)];
     // Endpoints and labels are kept by the hour, so whole hours let every ranking cover the same time.
     const hour = 3600;
     if (this.series.step < hour && this.series.to - this.series.from > 3 * hour) [from, to] = [Math.floor(from / hour) * hour, Math.ceil(to / hour) * hour];

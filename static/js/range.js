@@ -11,6 +11,17 @@
     picker().open = false;
   });
 
+  // Either button applies both the days and the zone, if both were changed.
+  document.addEventListener("formdata", ({ target, formData }) => {
+    if (!target.matches("#custom-range, #choose-zone")) return;
+    const zone = document.getElementById("range-tz");
+    const days = [...document.querySelectorAll("#custom-range [type=date]")];
+    if (zone.selectedIndex > 0) formData.set(zone.name, zone.value);
+    if (days.every((day) => day.value === day.defaultValue)) return;
+    for (const name of ["range", "to"]) formData.delete(name);
+    for (const day of days) formData.set(day.name, day.value);
+  }, { capture: true });
+
   // A live update resets the closed picker, so the list is filled whenever it opens.
   document.addEventListener("toggle", (event) => {
     const select = event.target.open && event.target.querySelector("select[data-time-zones]");

@@ -242,7 +242,7 @@ func (a attention) balanceRow(balance report.LowBalance) attentionRow {
 		action: ui.Link{Label: "View account", URL: AccountURL(balance.Account)},
 	}
 	if a.IsAdmin() {
-		row.action = ui.Link{Label: "Add credit", URL: AccountURL(balance.Account) + "/new-credit"}
+		row.action = ui.Link{Label: "Add credit", URL: AccountURL(balance.Account) + "/new-credit?next=" + Home}
 	}
 	left := ui.Money(balance.Currency, balance.Balance.Balance)
 	switch {

@@ -76,10 +76,10 @@ var (
 
 func priceFields(currency model.Currency) []ui.Field {
 	return []ui.Field{
-		{Name: "when", Label: "When", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it matches, one per line."},
-		{Name: "route", Label: "Route", Optional: true, Placeholder: "POST /images", Help: "With no labels and no route, it matches every request."},
 		{Name: "each", Label: "Each request, in " + string(currency)},
 		{Name: "per_million", Label: "Per million units", Kind: ui.Textarea, Help: "One unit per line, such as input_tokens = " + currency.Format(3_000_000) + "."},
+		{Name: "when", Label: "When", Kind: ui.Textarea, Optional: true, Placeholder: "model = large, huge", Help: "The labels that it matches, one per line."},
+		{Name: "route", Label: "Route", Optional: true, Placeholder: "POST /images", Help: "With no labels and no route, it matches every request."},
 	}
 }
 

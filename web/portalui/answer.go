@@ -28,12 +28,19 @@ func (o Overview) answer() answer {
 		return stopped
 	}
 	outlooks := o.Outlooks()
+	rateLimit, isRateLimited := o.BlockingRateLimit()
 	hasQuota := slices.ContainsFunc(o.Meters.Rules, func(m report.Meter) bool { return m.Rule.IsQuota() })
 	switch {
 	case o.Meters.Degraded && hasQuota, o.Plan().Prepaid && (o.Meters.Degraded || (o.Spending != nil && o.Spending.Balance.Degraded)):
 		return answer{
 			headline: "What is left is not known", verdict: "The live counters cannot be reached just now", tone: ui.Warn,
 			details: []string{"This page updates when they are back."},
+		}
+	case isRateLimited && (len(outlooks) == 0 || !outlooks[0].IsUsedUp):
+		return answer{
+			subject: o.counterName(rateLimit), headline: o.amount(rateLimit, 0) + " left", tone: ui.Bad,
+			verdict: "Rate limited for now, at " + o.amount(rateLimit, rateLimit.Rule.Limit) + " " + ruleScope(&rateLimit.Rule),
+			details: []string{"The Retry-After header of a 429 says when to try again."},
 		}
 	case len(outlooks) > 0 && outlooks[0].IsBalance:
 		return o.balanceAnswer(&outlooks[0])
@@ -73,7 +80,17 @@ func (o Overview) balanceAnswer(outlook *report.Outlook) answer {
 		}
 		return a
 	}
-	a.headline = ui.Money(o.Currency, o.Spending.Balance.Balance) + " left"
+	if o.Key() != nil {
+		a.subject += " · shared by the account's keys"
+	}
+	a.headline = "Credit is running short"
+	if o.Spending != nil {
+		a.headline = ui.Money(o.Currency, o.Spending.Balance.Balance) + " left"
+	}
+	if o.CreditFellShort {
+		a.verdict, a.tone = "The balance did not cover a request", ui.Bad
+		return a
+	}
 	const soon = 7 * 24 * time.Hour
 	switch wait := outlook.RunsOutAt.Sub(o.Now); {
 	case !outlook.HasForecast && o.Spending.Pace.Spend > 0:
@@ -121,6 +138,9 @@ func (o Overview) quotaAnswer(outlook *report.Outlook) answer {
 		}
 	}
 	a.details = append(a.details, "Resets on "+resets+".")
+	if o.Plan().Prepaid && o.Spending == nil {
+		a.details = append(a.details, "Requests also need credit in the account's balance.")
+	}
 	return a
 }
 
@@ -235,12 +255,20 @@ func (o Overview) dateOf(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-// formatReset gives a day in the page's zone, with the time unless that is midnight.
-func (o Overview) formatReset(t time.Time) string {
+// formatDay gives a day in the page's zone, with the time unless that is midnight.
+func (o Overview) formatDay(t time.Time) string {
 	if t = t.In(o.Range.Zone); t.Hour()+t.Minute() > 0 {
 		return t.Format("Jan 2 at 15:04")
 	}
 	return t.Format("Jan 2")
+}
+
+// formatReset adds the wait to a day that is near.
+func (o Overview) formatReset(t time.Time) string {
+	if wait := t.Sub(o.Now); wait < 24*time.Hour {
+		return o.formatDay(t) + ", in " + ui.RoughDuration(wait)
+	}
+	return o.formatDay(t)
 }
 
 // unanswered returns the activity without the troubles that the answer already tells, so that no notice repeats it.

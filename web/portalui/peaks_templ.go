@@ -93,7 +93,7 @@ func (o Overview) peakExplanation(p *report.Peaks) string {
 		text += " A bar can pass the line, since a limit may allow bursts, count over a sliding window, or have been higher."
 	}
 	if p.IsShortened {
-		text += " History is this fine only since " + o.formatReset(p.Start) + ", so the chart starts there."
+		text += " History is this fine only since " + o.formatDay(p.Start) + ", so the chart starts there."
 	}
 	return text
 }

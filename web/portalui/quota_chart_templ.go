@@ -53,11 +53,11 @@ func newQuotaChart(h *report.QuotaHistory) quotaChart {
 
 // quotaSummary is the chart's text alternative.
 func (o Overview) quotaSummary(h *report.QuotaHistory) string {
-	parts := []string{"Running total since " + o.formatReset(h.Period.Start) + ": " + usedSentence(h.Meter)}
+	parts := []string{"Running total since " + o.formatDay(h.Period.Start) + ": " + usedSentence(h.Meter)}
 	if halfway := h.Totals[len(h.Totals)/2]; len(h.Totals) > 2 && halfway.At.Before(o.Now.Add(-time.Hour)) {
-		parts = append(parts, "By "+o.formatReset(halfway.At)+" it was "+ui.Amount(h.Meter.Measure, halfway.Used)+".")
+		parts = append(parts, "By "+o.formatDay(halfway.At)+" it was "+ui.Amount(h.Meter.Measure, halfway.Used)+".")
 	}
-	verdict, _ := o.quotaVerdict(&h.Outlook, o.formatReset(h.Period.End))
+	verdict, _ := o.quotaVerdict(&h.Outlook, o.formatDay(h.Period.End))
 	return strings.Join(append(parts, verdict+"."), " ")
 }
 
@@ -218,7 +218,7 @@ func (o Overview) quotaHistory() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), false, ui.Text("Since "+o.formatReset(h.Period.Start)+", until it resets on "+o.formatReset(h.Period.End))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), false, ui.Text("Since "+o.formatDay(h.Period.Start)+", until it resets on "+o.formatDay(h.Period.End))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

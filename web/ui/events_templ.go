@@ -314,7 +314,7 @@ func eventBadge(eventType model.EventType, data model.EventData) templ.Component
 				return templ_7745c5c3_Err
 			}
 		case data.Request != nil:
-			templ_7745c5c3_Err = Badge(Neutral, "Approval").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Neutral, "Requested").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -49,9 +49,9 @@ func gauges(row *report.UsageRow) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				var templ_7745c5c3_Var3 string
-				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(Fraction(quota.Measure, quota.Standing.Used, quota.Allowance()) + quotaName(row))
+				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(Fraction(quota.Measure, quota.Standing.Used, quota.Allowance()) + includedPhrase(quota.Meter) + quotaName(row))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 15, Col: 85}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 15, Col: 115}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {

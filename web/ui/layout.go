@@ -55,6 +55,8 @@ type Layout struct {
 	// Flash is a one-time message about the viewer's last action.
 	Flash  string
 	IsDemo bool
+	// IsSuspended says that the viewer's own account is, which every page then announces.
+	IsSuspended bool
 	// IsPost is true if the page is the response to a form submission.
 	IsPost bool
 }

@@ -41,8 +41,10 @@ func NewPlanTable(current *model.Plan, listed []model.PlanVersion) PlanTable {
 		}
 	}
 	if len(current.Rules) > 0 {
-		yardstick := ruleLabel(current, &current.Rules[max(slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() }), 0)])
-		slices.SortStableFunc(t.Plans[1:], func(a, b *model.Plan) int { return cmp.Compare(allowanceOf(a, yardstick), allowanceOf(b, yardstick)) })
+		yardstick := t.ruleLabel(current, &current.Rules[max(slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() }), 0)])
+		slices.SortStableFunc(t.Plans[1:], func(a, b *model.Plan) int {
+			return cmp.Compare(t.allowanceOf(a, yardstick), t.allowanceOf(b, yardstick))
+		})
 	}
 	for column, plan := range t.Plans {
 		t.addRules(column, plan)
@@ -52,8 +54,8 @@ func NewPlanTable(current *model.Plan, listed []model.PlanVersion) PlanTable {
 	return t
 }
 
-func allowanceOf(plan *model.Plan, label string) int64 {
-	if i := slices.IndexFunc(plan.Rules, func(r model.Rule) bool { return ruleLabel(plan, &r) == label }); i >= 0 {
+func (t *PlanTable) allowanceOf(plan *model.Plan, label string) int64 {
+	if i := slices.IndexFunc(plan.Rules, func(r model.Rule) bool { return t.ruleLabel(plan, &r) == label }); i >= 0 {
 		return plan.Rules[i].Allowance()
 	}
 	return math.MaxInt64
@@ -74,7 +76,7 @@ func (t *PlanTable) addRules(column int, plan *model.Plan) {
 		if rule.IsQuota() {
 			rows = &t.quotas
 		}
-		cell := t.cell(rows, ruleLabel(plan, rule), column)
+		cell := t.cell(rows, t.ruleLabel(plan, rule), column)
 		cell.rules = append(cell.rules, rule)
 	}
 }
@@ -118,10 +120,14 @@ func (t *PlanTable) addDefaults() {
 }
 
 // ruleLabel describes a rule but for its amounts: "Requests a minute per key on GET /maps/*".
-func ruleLabel(plan *model.Plan, rule *model.Rule) string {
+func (t *PlanTable) ruleLabel(plan *model.Plan, rule *model.Rule) string {
 	noun := "spend"
 	if !plan.IsMoney(rule.Counts) {
 		_, noun, _ = strings.Cut(describe.Amount(plan, rule, 0), " ")
+	}
+	// A plan without route costs counts a point for each request, so it can share the rows of those that have some.
+	if rule.Counts == limiter.CountsCost && slices.ContainsFunc(t.Plans, func(p *model.Plan) bool { return len(p.Costs) > 0 }) {
+		noun = "points"
 	}
 	when, per := "at once", string(rule.Per)
 	if rule.Algorithm != limiter.Concurrency {

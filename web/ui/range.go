@@ -70,25 +70,35 @@ func (l Layout) zoneName() string {
 	return l.Range.Zone.String()
 }
 
-// FormatPeriod formats a period in the page's zone. Whole days are given by the first and the last.
+// FormatPeriod formats a period in the page's zone.
 func (l Layout) FormatPeriod(period model.Period) string {
-	const day, clock = "Jan 2", "15:04"
-	start, end := period.Start.In(l.Range.Zone), period.End.In(l.Range.Zone)
-	last := end.Add(-time.Second)
-	isOneDay := start.Format(time.DateOnly) == last.Format(time.DateOnly)
-	switch areWholeDays := start.Format(clock) == "00:00" && end.Format(clock) == "00:00"; {
-	case areWholeDays && isOneDay:
-		return start.Format(day + ", 2006")
-	case areWholeDays && start.Year() == last.Year():
-		return start.Format(day) + " – " + last.Format(day+", 2006")
-	case areWholeDays:
-		return start.Format(day+", 2006") + " – " + last.Format(day+", 2006")
-	case isOneDay:
-		return start.Format(day+", "+clock) + " – " + end.Format(clock)
-	case start.Year() == end.Year():
-		return start.Format(day+", "+clock) + " – " + end.Format(day+", "+clock)
+	if days, areWhole := formatWholeDays(period, l.Range.Zone); areWhole {
+		return days
 	}
-	return start.Format(day+", 2006, "+clock) + " – " + end.Format(day+", 2006, "+clock)
+	start, end := period.Start.In(l.Range.Zone), period.End.In(l.Range.Zone)
+	switch {
+	case start.Format(time.DateOnly) == end.Add(-time.Second).Format(time.DateOnly):
+		return start.Format("Jan 2, 15:04") + " – " + end.Format("15:04")
+	case start.Year() == end.Year():
+		return start.Format("Jan 2, 15:04") + " – " + end.Format("Jan 2, 15:04")
+	}
+	return start.Format("Jan 2, 2006, 15:04") + " – " + end.Format("Jan 2, 2006, 15:04")
+}
+
+// formatWholeDays gives the first and the last day of a period, if it runs from midnight to midnight.
+func formatWholeDays(period model.Period, zone *time.Location) (_ string, areWhole bool) {
+	const date = "Jan 2, 2006"
+	start, end := period.Start.In(zone), period.End.In(zone)
+	switch last := end.Add(-time.Second); {
+	case start.Format("15:04") != "00:00" || end.Format("15:04") != "00:00":
+		return "", false
+	case start.Format(date) == last.Format(date):
+		return start.Format(date), true
+	case start.Year() == last.Year():
+		return start.Format("Jan 2") + " – " + last.Format(date), true
+	default:
+		return start.Format(date) + " – " + last.Format(date), true
+	}
 }
 
 // WithRange adds the range and zone that the page's address has to a link.

@@ -61,13 +61,12 @@ func StatementDates(s *report.Statement) string {
 	return formatPeriod(s.Period, statementZone(s))
 }
 
-// formatPeriod writes the year once where it can: "Mar 1 to Apr 1, 2026".
+// formatPeriod is for a billing period, which always shows its year.
 func formatPeriod(period model.Period, zone *time.Location) string {
-	start, end := period.Start.In(zone), period.End.In(zone)
-	if start.Year() == end.Year() && start.Hour()+start.Minute() == 0 {
-		return start.Format("Jan 2") + " to " + formatPeriodBound(end, zone)
+	if days, areWhole := formatWholeDays(period, zone); areWhole {
+		return days
 	}
-	return formatPeriodBound(start, zone) + " to " + formatPeriodBound(end, zone)
+	return formatPeriodBound(period.Start, zone) + " – " + formatPeriodBound(period.End, zone)
 }
 
 func uncertainRequests(s *report.Statement) int64 {
@@ -96,10 +95,6 @@ func limitScope(q *report.StatementQuota) string {
 		return "per " + describe.Unit(q.By)
 	}
 	return ""
-}
-
-func hasScopedLimit(s *report.Statement) bool {
-	return slices.ContainsFunc(s.Quotas, func(q report.StatementQuota) bool { return limitScope(&q) != "" })
 }
 
 func hasIncluded(s *report.Statement) bool {
@@ -135,6 +130,8 @@ func accuracy(layout Layout, s *report.Statement) string {
 		return "The figures may be off by a few requests."
 	case layout.Actor.MayView() != nil:
 		return exact
+	case !s.Exact && layout.IsDemo && s.InexactReason != model.PlanNotBilled:
+		return "The figures are not exact, because the demo's history was generated and did not pass through Redis."
 	case !s.Exact:
 		return "The figures are not exact. " + inexactReasons[s.InexactReason]
 	case uncertainRequests(s) > 0:

@@ -28,34 +28,40 @@ type Activity struct {
 	OriginsWithoutCORS []string
 	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
 	OutOfCredit bool
-	// NextPlanLacksCredit says the same of the plan that the account is scheduled to move to.
+	// CreditFellShort says that something is left of the balance, but it has refused a request since the latest credit.
+	CreditFellShort bool
+	// NextPlanLacksCredit is like OutOfCredit, for the plan that the account is scheduled to move to.
 	NextPlanLacksCredit bool
 	// SpendCurrency is the currency of the unit "spend", or "" if that is an ordinary unit.
 	SpendCurrency model.Currency
 
-	// The rest is set only for an account, because a key's holder must not learn about other keys or the account's money.
-	Spending *Spending       // nil without a SpendCurrency
-	Keys     List[model.Key] // the first page
+	// Spending is nil without a SpendCurrency, and for a key's holder, who must not learn about the account's money.
+	Spending *Spending
+	// Keys is the first page of an account's keys.
+	Keys List[model.Key]
+
+	showsMoney bool
 }
 
 // Activity is like [Report.Summary], and adds the latest 429s and 403s.
-func (r *Report) Activity(ctx context.Context, subject Subject) (Activity, error) {
-	return r.activity(ctx, subject, r.addRefusals)
+func (r *Report) Activity(ctx context.Context, actor model.Actor, subject Subject) (Activity, error) {
+	return r.activity(ctx, actor, subject, r.addRefusals)
 }
 
 // Summary returns a subject's live counters, money and billing period. It leaves out
 // Refusals and Denials.
-func (r *Report) Summary(ctx context.Context, subject Subject) (Activity, error) {
-	return r.activity(ctx, subject)
+func (r *Report) Summary(ctx context.Context, actor model.Actor, subject Subject) (Activity, error) {
+	return r.activity(ctx, actor, subject)
 }
 
 // activity runs its parts concurrently, so no two of them may set the same field.
-func (r *Report) activity(ctx context.Context, subject Subject, parts ...func(context.Context, *Activity) error) (Activity, error) {
+func (r *Report) activity(ctx context.Context, actor model.Actor, subject Subject, parts ...func(context.Context, *Activity) error) (Activity, error) {
 	currency, err := r.Currency(ctx)
 	if err != nil {
 		return Activity{}, err
 	}
 	a := Activity{Subject: subject, Now: r.Now().In(subject.calendar().Location), Currency: currency}
+	a.showsMoney = actor.MayRead(model.Scope{AccountID: subject.Account().ID}) == nil
 	group, ctx := errgroup.WithContext(ctx)
 	for _, add := range append(parts, r.addMoney, r.addBillingPeriod, r.addMeters, r.addKeyDetails) {
 		group.Go(func() error { return add(ctx, &a) })

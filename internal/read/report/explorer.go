@@ -47,6 +47,8 @@ type Exploration struct {
 	// Previous is the usage of PreviousPeriod, which is zero if history has no comparable period.
 	Previous       model.Group
 	PreviousPeriod model.Period
+	// PreviousScale is 1 unless history rounded that period. It then scales the usage to the length that was asked for.
+	PreviousScale float64
 	// Labels are the names of the labels that can be ranked, sorted.
 	Labels   []string
 	Rankings []Ranking
@@ -129,7 +131,7 @@ func (r *Report) Explore(ctx context.Context, actor model.Actor, subject Subject
 // spanOfLabels covers a period with few rows. A label that was used just outside it does no harm, since its ranking is empty.
 func (r *Report) spanOfLabels(period model.Period, subject Subject) postgres.Span {
 	finest := postgres.Hours
-	if period.End.Sub(period.Start) > 2*day {
+	if period.Length() > 2*day {
 		finest = postgres.Days
 	}
 	period.End = roundUp(period.End, finest)
@@ -193,15 +195,16 @@ func (e *Exploration) offeredMetric(asked model.Metric) model.Metric {
 func (r *Report) addPrevious(ctx context.Context, e *Exploration, within Range, shown model.Period) (err error) {
 	period := within.Previous
 	if !shown.Start.Equal(within.Start) {
-		period = periodBefore(model.Period{Start: shown.Start, End: model.Earlier(shown.End, within.End)})
+		shown.End = model.Earlier(shown.End, within.End)
+		back := max(within.Start.Sub(period.Start), shown.Length())
+		period = model.Period{Start: shown.Start.Add(-back), End: shown.End.Add(-back)}
 	}
-	tr := r.rangeOf(period, e.Subject.calendar(), e.breakdown.finestGrain())
 	// Older history has coarser rows, which can make a short period much longer or shorter than was asked for.
-	length := period.End.Sub(period.Start)
-	if (tr.End.Sub(tr.Start)-length).Abs() > length/20 || period.Start.Before(r.Now().Add(-r.Retention)) {
+	tr := r.rangeOf(period, e.Subject.calendar(), e.breakdown.finestGrain())
+	if (tr.Length()-period.Length()).Abs() >= period.Length()/4 || period.Start.Before(r.Now().Add(-r.Retention)) {
 		return nil
 	}
-	e.PreviousPeriod = tr.Period
+	e.PreviousPeriod, e.PreviousScale = tr.Period, float64(period.Length())/float64(tr.Length())
 	e.Previous, err = r.DB.Total(ctx, e.query(tr))
 	return err
 }

@@ -184,3 +184,15 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 	})
 	return slices.Concat(refused, heaviest), err
 }
+
+// Counter returns a rule's counter for a value of its label or, if that is empty, its fullest. It is nil if that was not read.
+func (m *Meters) Counter(rule, value string) *Meter {
+	for _, meter := range m.Rules {
+		for _, counter := range meter.Counters() {
+			if meter.Rule.Name == rule && counter.Standing != nil && (value == "" || counter.Label.Value == value) {
+				return &counter
+			}
+		}
+	}
+	return nil
+}

@@ -105,10 +105,23 @@ func quotaRisksOf(counters reading, currency model.Currency, now time.Time) (ris
 	}
 	meters := slices.DeleteFunc(newMeters(owner, currency, now), func(m Meter) bool { return !isQuotaPer(&m.Rule, per) })
 	fillMeters(meters, counters)
+	var blockedUntil time.Time
+	for _, m := range meters {
+		if coversAll(&m.Rule) && m.Standing != nil && m.Standing.Remaining == 0 {
+			blockedUntil = model.Later(blockedUntil, m.Period(now).End)
+		}
+	}
 	for _, meter := range meters {
 		for _, m := range meter.Counters() {
-			if m.NearLimit() || !owner.OutlookOf(m, now).RunsOutAt.IsZero() {
-				risks = append(risks, newQuotaRisk(owner, m, now))
+			if m.Standing == nil {
+				continue
+			}
+			risk := newQuotaRisk(owner, m, now)
+			if risk.RunsOutAt.Before(blockedUntil) { // Nothing can be used until then.
+				risk.RunsOutAt = time.Time{}
+			}
+			if risk.isNear || !risk.RunsOutAt.IsZero() {
+				risks = append(risks, risk)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/limiter"
 )
 
 // Outlook says how long one counter of a quota or budget, or the prepaid balance, will last.
@@ -52,17 +53,33 @@ func (s Subject) OutlookOf(counter Meter, now time.Time) Outlook {
 	return o
 }
 
+// BlockingRateLimit returns the counter of a rate limit that refuses all of the subject's requests just now.
+// It passes over windows of up to a minute, which come and go faster than a page is read.
+func (a *Activity) BlockingRateLimit() (_ Meter, found bool) {
+	for _, m := range a.Meters.Rules {
+		coversSubject := coversAll(&m.Rule) && (m.Rule.Per == limiter.PerAccount || a.Key() != nil)
+		if coversSubject && !m.Rule.IsQuota() && !isBrief(&m.Rule) && m.Standing != nil && m.Standing.Remaining == 0 && m.Rule.Limit > 0 {
+			return m, true
+		}
+	}
+	return Meter{}, false
+}
+
+func isBrief(rule *model.Rule) bool {
+	return windowOf(rule) <= time.Minute
+}
+
 // ChangesPlanBefore reports whether the account is scheduled to move to another plan before a time.
 func (s Subject) ChangesPlanBefore(t time.Time) bool {
 	next := s.Account().NextPlan
 	return next != nil && next.Time().Before(t)
 }
 
-// balanceOutlook knows of a key's balance only that it is used up.
+// balanceOutlook tells a key's holder only that the balance is used up, or has fallen short.
 func (a *Activity) balanceOutlook() (_ Outlook, isKnown bool) {
-	o := Outlook{IsBalance: true, IsUsedUp: a.OutOfCredit}
-	if o.IsUsedUp || !a.Plan().Prepaid || a.Spending == nil {
-		return o, o.IsUsedUp
+	o := Outlook{IsBalance: true, IsUsedUp: a.OutOfCredit, IsLow: a.CreditFellShort}
+	if o.IsUsedUp || o.IsLow || !a.Plan().Prepaid || a.Spending == nil {
+		return o, o.IsUsedUp || o.IsLow
 	}
 	balance, pace := a.Spending.Balance, a.Spending.Pace
 	o.IsLow, o.HasForecast = balance.IsLow(), pace.Spend > 0

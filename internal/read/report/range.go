@@ -174,5 +174,5 @@ func (r *Report) periodAt(ctx context.Context, subject Subject, zone *time.Locat
 }
 
 func periodBefore(period model.Period) model.Period {
-	return model.Period{Start: period.Start.Add(-period.End.Sub(period.Start)), End: period.Start}
+	return model.Period{Start: period.Start.Add(-period.Length()), End: period.Start}
 }

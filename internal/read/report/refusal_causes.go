@@ -32,7 +32,7 @@ type CauseState int
 const (
 	// CauseApplies is for a limit that may refuse again at any time, or whose counters cannot be read.
 	CauseApplies CauseState = iota
-	// CauseBlocks is for a quota, budget or balance that refuses now.
+	// CauseBlocks is for a quota, budget, balance or rate limit of over a minute that refuses now.
 	CauseBlocks
 	// CauseCleared is for a quota, budget or balance that has room again.
 	CauseCleared
@@ -154,7 +154,7 @@ func (c *Cause) stateIn(a *Activity) CauseState {
 	switch {
 	case isBalance && !a.Plan().Prepaid, !isBalance && !model.IsBudgetRule(c.Rule) && c.Current == nil:
 		return CauseRemoved
-	case !isRateLimit && c.blocks(a):
+	case (c.Current == nil || !isBrief(c.Current)) && c.blocks(a):
 		return CauseBlocks
 	case c.Current != nil && c.hasSample() && !c.IsLimitKnown:
 		return CauseChanged

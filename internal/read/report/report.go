@@ -41,7 +41,7 @@ type Report struct {
 	quotaHistories   queryCache[quotaHistoryKey, []RunningTotal]
 	peakSeries       queryCache[peaksKey, PeakSeries]
 	causeCounts      queryCache[rangeKey, Causes]
-	queryLimits queryLimits
+	queryLimits      queryLimits
 	listScores       queryCache[scoresKey, map[int64]float64]
 	busiestAddresses queryCache[struct{}, []model.Group]
 	brand            atomic.Pointer[Brand]

@@ -47,7 +47,7 @@ func (r *Report) addMoney(ctx context.Context, a *Activity) error {
 	if err != nil {
 		return err
 	}
-	lacksCredit := balance == nil || balance.Balance <= 0
+	lacksCredit := balance == nil || balance.IsUsedUp()
 	a.OutOfCredit = a.Plan().Prepaid && lacksCredit
 	if next := a.Account().NextPlan; next != nil && lacksCredit {
 		plan, found := r.Catalog.ByPlan(next.Plan)
@@ -56,8 +56,15 @@ func (r *Report) addMoney(ctx context.Context, a *Activity) error {
 	if usesMoney {
 		a.SpendCurrency = a.Currency
 	}
-	if usesMoney && a.Key() == nil {
-		a.Spending, err = r.spending(ctx, a.Subject, balance)
+	if a.Plan().Prepaid && !lacksCredit {
+		refused, err := r.DB.RefusedByBalance(ctx, []int64{a.Account().ID})
+		if err != nil {
+			return err
+		}
+		a.CreditFellShort = len(refused) > 0
+	}
+	if account, exists := r.Catalog.ByScope(model.Scope{AccountID: a.Account().ID}); exists && usesMoney && a.showsMoney {
+		a.Spending, err = r.spending(ctx, Subject{account}, balance)
 	}
 	return err
 }
@@ -95,7 +102,7 @@ func (r *Report) spending(ctx context.Context, account Subject, balance *model.B
 	}
 	id := account.Account().ID
 	s.Credits, err = r.DB.Credits(ctx, id, model.ListParams{Limit: maxShownCredits})
-	if err == nil && account.Plan().Prepaid && balance.Balance > 0 {
+	if err == nil && account.Plan().Prepaid && !balance.IsUsedUp() {
 		s.Pace, err = r.paces.get(ctx, r.SlowQuery, id, func(ctx context.Context) (Pace, error) { return r.pace(ctx, account) })
 	}
 	return s, err

@@ -166,7 +166,7 @@ func (tr timeRange) dayZone(wanted *time.Location) *time.Location {
 // may be an hour longer or shorter.
 func (tr timeRange) steps(dayZone *time.Location) (length time.Duration, starts []time.Time) {
 	for _, length = range stepLengths {
-		if length >= time.Duration(tr.startGrain) && tr.End.Sub(tr.Start) <= maxPoints*length {
+		if length >= time.Duration(tr.startGrain) && tr.Length() <= maxPoints*length {
 			break
 		}
 	}

@@ -24,11 +24,20 @@ func smallestUpgrade(current *model.Plan, rule *model.Rule, value string, listed
 	for i := range listed {
 		plan := &listed[i].Plan
 		limit, isHigher := higherLimit(current, rule, value, plan)
-		if isHigher && plan.Name != current.Name && (smallest == nil || limit < smallest.Limit) {
+		if isHigher && plan.Name != current.Name && !lowersAQuota(current, plan) && (smallest == nil || limit < smallest.Limit) {
 			smallest = &Upgrade{Plan: plan, Limit: limit}
 		}
 	}
 	return smallest
+}
+
+// lowersAQuota reports whether moving to another plan would cure one cause of 429s and bring a worse one.
+func lowersAQuota(current, other *model.Plan) bool {
+	return slices.ContainsFunc(current.Rules, func(had model.Rule) bool {
+		return had.IsQuota() && slices.ContainsFunc(other.Rules, func(r model.Rule) bool {
+			return alsoCounts(&r, &had) && r.Window == had.Window && r.Limit < had.Allowance()
+		})
+	})
 }
 
 // higherLimit returns the limit of another plan's comparable rule, if that is higher and none of that

@@ -166,7 +166,7 @@ const maxSparklineSteps = 32
 
 // sparklineStep returns the length of a sparkline's steps, and the coarsest grain that they consist of.
 func (tr timeRange) sparklineStep() (time.Duration, postgres.Grain) {
-	length := tr.End.Sub(tr.Start)
+	length := tr.Length()
 	for _, step := range []time.Duration{2 * time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour} {
 		if step >= time.Duration(tr.startGrain) && length <= maxSparklineSteps*step {
 			if step < time.Hour {

@@ -63,6 +63,8 @@ func largestFirst(refused map[string]int64) []model.RuleRefusals {
 			rules = append(rules, model.RuleRefusals{Rule: rule, Refused: count})
 		}
 	}
-	slices.SortFunc(rules, func(a, b model.RuleRefusals) int { return cmp.Or(cmp.Compare(b.Refused, a.Refused), cmp.Compare(a.Rule, b.Rule)) })
+	slices.SortFunc(rules, func(a, b model.RuleRefusals) int {
+		return cmp.Or(cmp.Compare(b.Refused, a.Refused), cmp.Compare(a.Rule, b.Rule))
+	})
 	return rules
 }

@@ -38,8 +38,8 @@ type Instance struct {
 	// SlowQuery is [app.Environment.SlowQuery]. It is an hour unless set, so that a busy machine cannot make a page reuse a result.
 	SlowQuery time.Duration
 
-	Clock  *testenv.Clock
-	Redis  *testenv.Redis
+	Clock *testenv.Clock
+	Redis *testenv.Redis
 	// Out holds what the instance has printed, and Log what it has logged.
 	Out, Log *Buffer
 	// Stop shuts the instance down. It is also called when the test ends.

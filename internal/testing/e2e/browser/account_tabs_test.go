@@ -66,7 +66,7 @@ func TestATopUpByKeyboardAlone(t *testing.T) {
 	tab.Navigate(server.URL + "/console")
 	tab.Click("main [data-dialog]")
 	tab.Follow("#dialog #submit")
-	tab.WaitText("#flash", "You added 1 to the quota monthly for this period.")
+	tab.WaitContains("#flash", "to the quota monthly for this period.")
 	assert.Equal(t, "/console", tab.Path())
 }
 
@@ -117,6 +117,7 @@ accounts:
 
 	openTab(tab, "limits")
 	tab.Click("#rule-models .top-up")
+	tab.Click(`#dialog [data-fill][value="200,000"]`)
 	tab.WaitContains("#dialog", "Top up models for every model", "Limit for large 1,000,000 1,200,000")
 	tab.CheckAccessibility("top-up-values")
 

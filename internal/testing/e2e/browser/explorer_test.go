@@ -54,6 +54,14 @@ func TestTheDemosSpikeIsExplainedInFourClicksFromTheOverview(t *testing.T) {
 	tab.Drag("#chart .u-over", 0.3, 0.45)
 	tab.WaitContains("#range-name", "–")
 	assert.Regexp(t, `^/console\?from=[^&]+&to=[^&]+$`, tab.Path())
+
+	tab.Navigate(server.URL + "/console?range=30d")
+	tab.WaitText(".stream-state", "Live")
+	tab.Hover("#chart .u-over")
+	tab.WaitVisible("#chart .chart-tip")
+	tab.Click("#chart .u-over")
+	tab.WaitContains("#explorer figcaption", "One bar an hour")
+	assert.Regexp(t, `^/console\?from=[^&]+T00%3A00%3A00Z&to=[^&]+$`, tab.Path())
 }
 
 func TestTheExplorerWorksByKeyboardAndStaysLive(t *testing.T) {
@@ -95,6 +103,16 @@ func TestTheExplorerWorksByKeyboardAndStaysLive(t *testing.T) {
 	tab.Click("#range summary")
 	tab.Press(kb.Escape)
 	tab.WaitGone("#range-7d")
+
+	for button, zone := range map[string]string{"#apply-range": "Asia/Tokyo", "#apply-zone": "America/Chicago"} {
+		tab.Navigate(server.URL + "/console/accounts/acme?range=7d&tz=UTC")
+		tab.Click("#range summary")
+		tab.Choose("#range-tz", zone)
+		// The keys to type differ by locale.
+		chrome.Eval[string](tab, `document.querySelector("#range-from").value = "2026-03-01", document.querySelector("#range-through").value = "2026-03-07"`)
+		tab.Follow(button)
+		tab.WaitText("#range summary", "Range: Mar 1 – Mar 7, 2026 "+zone)
+	}
 }
 
 func TestLongEndpointsAndManyUnitsFitAPhone(t *testing.T) {

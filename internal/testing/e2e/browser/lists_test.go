@@ -64,3 +64,15 @@ accounts:
 	server.Admin(t, http.MethodPatch, "/accounts/globex/keys/staging", `{"paused": true}`)
 	tab.WaitContains("tbody tr", "Paused")
 }
+
+func TestASearchBoxThatArrivesWithTheFirstRowWorks(t *testing.T) {
+	server := serve(t)
+	server.Apply(t, "accounts: [{name: empty, plan: pro}]")
+	tab := join(t, server.Link, "first@example.com")
+	tab.Navigate(server.URL + "/console/accounts/empty/keys")
+	tab.WaitText("#stream-state", "Live")
+	tab.WaitGone("#list-search")
+	server.Apply(t, "accounts: [{name: empty, keys: [{name: first}, {name: second}]}]")
+	tab.Type("#list-search input", "sec")
+	tab.WaitText("tbody a", "second")
+}

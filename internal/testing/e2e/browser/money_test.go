@@ -58,7 +58,7 @@ accounts:
 	require.Equal(t, http.StatusOK, complete("support", "medium", 301_000))
 	require.Equal(t, http.StatusTooManyRequests, complete("support", "large", 150_000))
 	customer.WaitText("#balance", "$2.41")
-	customer.WaitContains("#answer", "$2.41 left", "The balance is low", "Add credit")
+	customer.WaitContains("#answer", "$2.41 left", "Add credit")
 	customer.WaitContains("#rule-models .values", "812,345 of 1,000,000 output tokens used", "medium")
 	customer.WaitContains("#rule-input", "Overage so far: 1,226,690 input tokens", "no cap")
 	customer.Click("#refusals summary")

@@ -31,7 +31,7 @@ plans:
 		assert.LessOrEqual(t, chrome.Eval[float64](tab, `document.getElementById("remedy").getBoundingClientRect().bottom + scrollY`), float64(phoneHeight), page)
 		tab.CheckAccessibility("answer-" + page)
 	}
-	tab.WaitContains("#cause-minute", "main hit 2 requests a minute", "The plan pro allows 900")
+	tab.WaitContains("#cause-minute", "main hit 2 requests a minute", "The plan “pro” allows 900")
 	tab.WaitVisible("#quota-chart canvas")
 	tab.WaitVisible("#peak-chart-minute canvas")
 	assertAnswerIsInView("account")

@@ -31,7 +31,7 @@ func TestACustomerRunsOutAsksForMoreAndManagesKeys(t *testing.T) {
 		server.Check(t, secret)
 	}
 	customer.WaitContains("#answer", "0 requests left", "Rate limited until")
-	customer.WaitContains("#causes", "1 of 11 requests (9.1%)", "The account hit 10 requests a month", "The plan pro allows 1,000")
+	customer.WaitContains("#causes", "1 of 11 requests (9.1%)", "The account hit 10 requests a month", "The plan “pro” allows 1,000")
 	customer.CheckAccessibility("portal")
 
 	customer.Follow("#remedy a")
