@@ -3,6 +3,7 @@ package chrome
 import (
 	_ "embed"
 	"flag"
+	"fmt"
 	"path/filepath"
 
 	"github.com/chromedp/chromedp"
@@ -17,24 +18,24 @@ var (
 )
 
 const violationsJS = `axe.run({ resultTypes: ["violations"], preload: false }).then(({ violations }) => [
-	...violations.filter((v) => ["serious", "critical"].includes(v.impact)).flatMap((v) => v.nodes.map((n) => v.id + ": " + n.target)),
+	...violations.flatMap((v) => v.nodes.map((n) => v.id + ": " + n.target)),
 	...(document.documentElement.scrollWidth > document.documentElement.clientWidth ? ["the page scrolls sideways"] : []),
 ])`
 
-// CheckAccessibility fails the test if axe-core finds a serious violation or the page scrolls
-// sideways. It checks a phone's width in the dark scheme, and a desktop's in the light scheme.
+// CheckAccessibility fails the test if axe-core finds a violation or the page scrolls
+// sideways. It checks a phone's width and a desktop's, each in both schemes.
 func (t *Tab) CheckAccessibility(name string) {
 	t.tb.Helper()
 	t.WaitVisible("main")
 	Eval[chromedp.Void](t, axe+";undefined")
-	for _, screen := range []struct {
-		width  int64
-		scheme Scheme
-	}{{375, Dark}, {1280, Light}} {
-		t.SetViewport(screen.width, screen.scheme)
-		assert.Empty(t.tb, Eval[[]string](t, violationsJS), "%s in %s", name, screen.scheme)
-		if *screenshots != "" {
-			t.Screenshot(filepath.Join(*screenshots, name+"-"+string(screen.scheme)+".png"), screen.width, screen.scheme)
+	for _, width := range []int64{375, 1280} {
+		for _, scheme := range []Scheme{Dark, Light} {
+			view := fmt.Sprint(name, "-", width, "-", scheme)
+			t.SetViewport(width, scheme)
+			assert.Empty(t.tb, Eval[[]string](t, violationsJS), view)
+			if *screenshots != "" {
+				t.Screenshot(filepath.Join(*screenshots, view+".png"), width, scheme)
+			}
 		}
 	}
 }
