@@ -57,18 +57,20 @@ type queryRun[V any] struct {
 // get returns a cached result, or else waits for the query. The query goes on if ctx ends first, so a
 // later call may find its result. slowAfter is the threshold: pass [Report.SlowQuery].
 func (c *queryCache[K, V]) get(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) (value V, _ error) {
+	// The values of ctx are left behind, since one may be a transaction that the query must not join.
+	detached := context.Background()
 	c.mu.Lock()
 	last, run := c.results[key], c.running[key]
 	if last != nil && time.Since(last.finishedAt) < maxStaleness {
 		if run == nil && last.isExpired() {
-			c.start(context.WithoutCancel(ctx), slowAfter, key, query)
+			c.start(detached, slowAfter, key, query)
 		}
 		c.mu.Unlock()
 		return last.value, last.err
 	}
 	// A fast query is not shared, since it may have started before the caller's own change.
 	if run == nil || time.Since(run.startedAt) <= slowAfter {
-		run = c.start(context.WithoutCancel(ctx), slowAfter, key, query)
+		run = c.start(detached, slowAfter, key, query)
 	}
 	c.mu.Unlock()
 	select {

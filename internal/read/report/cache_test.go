@@ -120,3 +120,13 @@ func TestAQueryThatTimesOutIsReportedAndNotRepeatedAtOnce(t *testing.T) {
 		assert.EqualValues(t, 1, cache.runs.Load())
 	})
 }
+
+func TestAQueryDoesNotJoinItsCallersTransaction(t *testing.T) {
+	type transactionKey struct{}
+	var cache queryCache[string, bool]
+	joins, err := cache.get(context.WithValue(t.Context(), transactionKey{}, true), DefaultSlowQuery, "a", func(ctx context.Context) (bool, error) {
+		return ctx.Value(transactionKey{}) != nil, nil
+	})
+	require.NoError(t, err)
+	assert.False(t, joins)
+}
