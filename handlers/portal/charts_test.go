@@ -54,7 +54,7 @@ accounts: [{name: acme, plan: basic, time_zone: Asia/Kolkata, keys: [{name: main
 
 	customer := q.Customer("acme")
 	page := customer.Get("/portal?range=1h")
-	assert.Contains(t, textOf(page, "#quota-history"), "Since Mar 1, until it resets on Apr 1 ")
+	assert.Contains(t, textOf(page, "#quota-history"), "Since Mar 1, until it resets on Apr 1")
 	assert.Contains(t, textOf(page, "#range-scope"), "What is left is as of now.")
 	chart := seriesOf(t, page, "#quota-chart")
 	require.Len(t, chart.Used, len(api.Series)+1)
