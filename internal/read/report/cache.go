@@ -55,7 +55,7 @@ type queryRun[V any] struct {
 }
 
 // get returns a cached result, or else waits for the query. The query goes on if ctx ends first, so a
-// later call may find its result. slowAfter is the threshold: pass [Report.SlowQuery].
+// later call may find its result. slowAfter is the threshold, usually [Report.SlowQuery].
 func (c *queryCache[K, V]) get(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) (value V, _ error) {
 	// The values of ctx are left behind, since one may be a transaction that the query must not join.
 	detached := context.Background()
@@ -123,9 +123,14 @@ func (c *queryCache[K, V]) start(ctx context.Context, slowAfter time.Duration, k
 	return run
 }
 
+// longestWait is how long a page should wait for a query.
+func (r *Report) longestWait() time.Duration {
+	return 4 * r.SlowQuery
+}
+
 // withPatience returns a context with which [queryCache.get] gives up with errNotReady, soon enough for
 // a page to be quick after the time that it has spent. A live update of the page then finds the result. It always
 // outlasts a query that is too fast to be cached.
 func (r *Report) withPatience(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, max(4*r.SlowQuery-spent, r.SlowQuery*3/2), errNotReady)
+	return context.WithTimeoutCause(ctx, max(r.longestWait()-spent, r.SlowQuery*3/2), errNotReady)
 }

@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,7 +30,10 @@ func TestAnOperatorBlocksABusyAddressAndUploadsAList(t *testing.T) {
 	}
 	statusFrom(t, server, "2001:db8:1234:5678::1")
 	server.Usage(t, "acme")
-	operator.Reload()
+	harness.WaitFor(t, "the busiest addresses, which a busy machine reuses", true, func() bool {
+		operator.Reload()
+		return strings.Contains(operator.Text("main"), "2001:db8:1234:5678::/64")
+	})
 	operator.ExpectNavigation(func() { operator.DoubleClick("#busiest tbody tr:first-child button") })
 	operator.WaitContains("main", "203.0.113.7 was blocked for 24 hours")
 	assert.Equal(t, http.StatusForbidden, statusFrom(t, server, "203.0.113.7"))
