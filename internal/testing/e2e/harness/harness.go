@@ -44,7 +44,7 @@ func Main(m *testing.M) {
 func Binary() string { return binary }
 
 // PlainBinary returns the path of a build without the race detector, which multiplies a
-// program's memory and running time. Tests of large inputs use it.
+// program's memory and running time. Tests of large inputs and large fleets use it.
 func PlainBinary(tb testing.TB) string {
 	tb.Helper()
 	path, err := plainBinary()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,10 @@ import (
 
 // AdminToken is the token of every server that [Serve] describes.
 const AdminToken = "admin-token-of-the-harness"
+
+// maxStarting is enough servers to race for a migration. Many more would starve Postgres and Redis, and
+// a server exits if either takes five seconds to answer at startup.
+const maxStarting = 4
 
 var (
 	linkLine = regexp.MustCompile(`(\S+/console\S*)\n`)
@@ -46,24 +51,31 @@ func (c Command) Start(tb testing.TB) *Instance {
 	return c.StartMany(tb, 1)[0]
 }
 
-// StartMany starts servers all at once, and waits until each listens.
+// StartMany starts servers, up to [maxStarting] at the same moment, and waits until each listens.
 func (c Command) StartMany(tb testing.TB, count int) []*Instance {
 	tb.Helper()
 	instances := make([]*Instance, count)
-	for n := range instances {
-		process, _ := c.start(tb)
-		instances[n] = &Instance{Process: process, client: newClient(tb)}
-	}
-	for _, i := range instances {
-		i.URL = i.awaitOutput(tb, launch.Listening)
-		i.Link = i.awaitOutput(tb, linkLine)
-		i.Curl = i.awaitOutput(tb, curlLine)
-		i.CheckURL = i.URL
-		if match := launch.CheckPort.FindStringSubmatch(i.Stdout()); match != nil {
-			i.CheckURL = match[1]
+	for batch := range slices.Chunk(instances, maxStarting) {
+		for n := range batch {
+			process, _ := c.start(tb)
+			batch[n] = &Instance{Process: process, client: newClient(tb)}
+		}
+		for _, instance := range batch {
+			instance.awaitWelcome(tb)
 		}
 	}
 	return instances
+}
+
+func (i *Instance) awaitWelcome(tb testing.TB) {
+	tb.Helper()
+	i.URL = i.awaitOutput(tb, launch.Listening)
+	i.Link = i.awaitOutput(tb, linkLine)
+	i.Curl = i.awaitOutput(tb, curlLine)
+	i.CheckURL = i.URL
+	if match := launch.CheckPort.FindStringSubmatch(i.Stdout()); match != nil {
+		i.CheckURL = match[1]
+	}
 }
 
 // CLI returns a command, such as apply or export, that connects to the instance.

@@ -91,7 +91,8 @@ func TestOneUnknownIDOnFortyInstancesMakesOneAccountAndOneCount(t *testing.T) {
 	stores := harness.NewStores(t)
 	stores.DatabaseURL = testenv.StartPostgres(t, "max_connections=500").URL
 	config := harness.WriteTempFile(t, "plans: [{name: free, default: true, rules: [{name: monthly, limit: 100, window: month}]}]")
-	fleet := stores.Serve("--config", config).StartMany(t, instances)
+	// With the race detector, forty servers would starve the tests that run beside this one.
+	fleet := stores.Serve("--config", config).WithProgram(harness.PlainBinary(t)).StartMany(t, instances)
 
 	answers, failures, gate := make([]*harness.CheckResponse, instances*checksEach), make([]error, instances*checksEach), make(chan struct{})
 	var checks sync.WaitGroup
