@@ -37,3 +37,13 @@ accounts:
 		assert.Equal(t, "main", textOf(customer.Post(search, "search", "…acme"), "tbody a"))
 	}
 }
+
+func TestOnlyAnOperatorIsToldToTryANewKeyOnTheCheckRoute(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "{plans: [{name: free}], accounts: [{name: acme, plan: free}]}")
+	assert.Contains(t, textOf(q.SignIn("admin").Post("/console/accounts/acme/new-key", "name", "first"), "#command"), "/check")
+
+	created := textOf(q.Customer("acme").Post("/portal/new-key", "name", "second"), "main")
+	assert.Contains(t, created, "qlk_")
+	assert.NotContains(t, created, "/check")
+}

@@ -11,6 +11,14 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 )
 
+func planRows(page apptest.Response) []string {
+	return page.Find("#plans tr:not(.group)").Map(func(_ int, row *goquery.Selection) string {
+		row.Find(".unseen").Remove()
+		row.Find("h2, p").AppendHtml(" ")
+		return strings.Join(row.Children().Map(func(_ int, cell *goquery.Selection) string { return strings.Join(strings.Fields(cell.Text()), " ") }), " | ")
+	})
+}
+
 func TestPlansAreComparedRowByRow(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, `
@@ -30,11 +38,6 @@ plans:
 accounts: [{name: acme, plan: starter, overrides: [{rule: minute, limit: 200}]}]`)
 	q.Passes(3, `{"account": "acme"}`)
 	customer := q.Customer("acme")
-	rows := customer.Get("/portal/plan").Find("#plans tr:not(.group)").Map(func(_ int, row *goquery.Selection) string {
-		row.Find(".unseen").Remove()
-		row.Find("h2, p").AppendHtml(" ")
-		return strings.Join(row.Children().Map(func(_ int, cell *goquery.Selection) string { return strings.Join(strings.Fields(cell.Text()), " ") }), " | ")
-	})
 	assert.Equal(t, []string{
 		" | starter Your plan | business Request this plan | agency Request this plan",
 		"Requests a month per account | 1,000 3 used in this period | 5,000 included then overage, up to 9,000 in all | –",
@@ -44,10 +47,28 @@ accounts: [{name: acme, plan: starter, overrides: [{rule: minute, limit: 200}]}]
 		"Any other request | – | $0.01 each | free",
 		"Payment | – | – | Prepaid, from a balance",
 		"Keys you can hold | 2 | 10 | 10",
-	}, rows)
+	}, planRows(customer.Get("/portal/plan")))
 
 	customer.Post("/portal/ask-for-plan", "plan", "business").Expect(http.StatusSeeOther)
-	assert.Equal(t, "Requested", textOf(customer.Get("/portal/plan"), "#plan-business .choice"))
+	plans := customer.Get("/portal/plan")
+	assert.Equal(t, "Requested", textOf(plans, "#plan-business .choice"))
+	assert.Equal(t, "Another request is waiting", textOf(plans, "#plan-agency .choice"))
+}
+
+func TestAPlanWithoutRouteCostsSharesTheRowOfPoints(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, `
+plans:
+  - {name: starter, rules: [{name: monthly, limit: 1000, window: month}]}
+  - {name: business, listed: true, costs: [{route: GET /maps, cost: 5}], rules: [{name: monthly, limit: 9000, window: month}]}
+accounts: [{name: acme, plan: starter}]`)
+	assert.Equal(t, []string{
+		" | starter Your plan | business Request this plan",
+		"Points a month per account | 1,000 0 used in this period | 9,000",
+		"GET /maps | – | 5 points",
+		"Any other request | 1 point | 1 point",
+		"Keys you can hold | 10 | 10",
+	}, planRows(q.Customer("acme").Get("/portal/plan")))
 }
 
 func TestAMoveToAPrepaidPlanWarnsOfMissingCredit(t *testing.T) {

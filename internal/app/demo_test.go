@@ -34,7 +34,11 @@ func TestTheDemoHasItsHistoryOnce(t *testing.T) {
 	q.Clock.Advance(time.Minute)
 	restarted := q.Peer()
 	assert.Equal(t, before, lastMonth())
-	assert.Contains(t, restarted.Visitor().Enter(apptest.LinkIn(restarted.Out.String())).Get("/console").Expect(http.StatusOK).Text(), "Demo data")
+	operator := restarted.Visitor().Enter(apptest.LinkIn(restarted.Out.String()))
+	assert.Contains(t, operator.Get("/console").Expect(http.StatusOK).Text(), "Demo data")
+	assert.Contains(t, operator.Get("/console/accounts/sample-insurer/billing").Text(), "not exact, because the demo's history was generated")
+	newKey := restarted.Customer("sample-airline").Post("/portal/new-key", "name", "trial").Expect(http.StatusOK)
+	assert.Contains(t, newKey.Find("#command").Text(), "/check", "the demo has no other API to call")
 
 	q.Stop()
 	restarted.Stop()
