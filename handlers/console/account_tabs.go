@@ -26,8 +26,7 @@ func (c console) loadAccount(req *page.Request) (consoleui.Account, error) {
 	if err != nil {
 		return consoleui.Account{}, err
 	}
-	summary, err := c.Report.Summary(req, req.Actor, subject)
-	summary.Now = summary.Now.In(req.Range.Zone)
+	summary, err := req.Summary(subject)
 	return consoleui.Account{Layout: req.Layout, Activity: summary}, err
 }
 

@@ -17,7 +17,7 @@ func Usage(selection *report.Selection, within report.Range) (File, error) {
 		name = selection.Subject.Name()
 	}
 	history := &selection.History
-	filterHeader, filterCells := filterColumns(selection.Filter)
+	filterHeader, filterCells := filterColumns(selection.Filter())
 	units := largestUnits(history.Units)
 	rows := [][]string{slices.Concat([]string{"start", "end", "account", "key", "allowed", "refused", "cost"}, filterHeader, units.header())}
 	for i, point := range history.Series {

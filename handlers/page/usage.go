@@ -17,9 +17,17 @@ func (req *Request) Explore(subject report.Subject) (report.Exploration, error) 
 	return req.site.Report.Explore(req, req.Actor, subject, req.Range, ui.ExploreParams(req.URL))
 }
 
-// Activity loads the present state of a key or account. Its Now is in the page's zone, or else the account's.
+// Activity is [report.Report.Activity], with Now in the page's zone if it has one.
 func (req *Request) Activity(subject report.Subject) (report.Activity, error) {
-	activity, err := req.site.Report.Activity(req, req.Actor, subject)
+	return req.inPageZone(req.site.Report.Activity(req, req.Actor, subject))
+}
+
+// Summary is [report.Report.Summary], with Now in the page's zone if it has one.
+func (req *Request) Summary(subject report.Subject) (report.Activity, error) {
+	return req.inPageZone(req.site.Report.Summary(req, req.Actor, subject))
+}
+
+func (req *Request) inPageZone(activity report.Activity, err error) (report.Activity, error) {
 	if req.Range.Zone != nil {
 		activity.Now = activity.Now.In(req.Range.Zone)
 	}

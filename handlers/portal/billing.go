@@ -16,7 +16,7 @@ func (p portal) showBilling(req *page.Request) (templ.Component, error) {
 	if err := req.SelectRange(account, report.ThisPeriod); err != nil {
 		return nil, err
 	}
-	summary, err := p.Report.Summary(req, req.Actor, account)
+	summary, err := req.Summary(account)
 	if err != nil {
 		return nil, err
 	}

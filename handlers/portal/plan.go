@@ -28,7 +28,7 @@ func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	view := portalui.Plans{Layout: req.Layout}
-	if view.Activity, err = p.Report.Summary(req, req.Actor, account); err != nil {
+	if view.Activity, err = req.Summary(account); err != nil {
 		return nil, err
 	}
 	view.Listed, view.Requests, err = p.offersAndRequests(req, account)

@@ -207,7 +207,7 @@ func (a attention) quotaRow(quota report.QuotaRisk) attentionRow {
 	}
 	row.sentence = a.quotaSentence(quota, row.concern)
 	switch owner := quotaOwner(quota); {
-	case !a.IsAdmin(), row.concern == inOverage, quota.By != "" && quota.Label == "": // A top-up without a value raises every value.
+	case !a.IsAdmin(), row.concern == inOverage, !topUpCanTarget(quotaLabel(quota)):
 		row.action = ui.Link{Label: "View usage", URL: owner.URL}
 	case model.IsBudgetRule(quota.Rule):
 		row.action = ui.Link{Label: "Raise budget", URL: owner.URL + "/edit"}
@@ -224,6 +224,10 @@ func quotaOwner(quota report.QuotaRisk) ui.Link {
 	return ui.Link{Label: quota.Account + " / " + quota.Key, URL: KeyURL(model.KeyName{Account: quota.Account, Key: quota.Key})}
 }
 
+func quotaLabel(quota report.QuotaRisk) model.Label {
+	return model.Label{Name: quota.By, Value: quota.Label}
+}
+
 // quotaPhrase names a quota or budget, as in "its quota “daily” for model large".
 func quotaPhrase(quota report.QuotaRisk) string {
 	if model.IsBudgetRule(quota.Rule) {
@@ -231,7 +235,7 @@ func quotaPhrase(quota report.QuotaRisk) string {
 	}
 	phrase := "its quota “" + quota.Rule + "”"
 	if quota.By != "" {
-		phrase += " for " + ui.LabelName(model.Label{Name: quota.By, Value: quota.Label})
+		phrase += " for " + ui.LabelName(quotaLabel(quota))
 	}
 	return phrase
 }

@@ -12,14 +12,21 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"net/url"
 
+	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// canTopUp is false for a key's budget, and for the requests without the label, which a top-up cannot single out.
+// canTopUp is false for a key's budget, which is no rule of the plan.
 func canTopUp(a report.Activity, m report.Meter) bool {
 	rule := a.Plan().Rule(m.Rule.Name)
-	return rule != nil && rule.IsQuota() && (m.Label.Name == "" || m.Label.Value != "")
+	return rule != nil && rule.IsQuota() && topUpCanTarget(m.Label)
+}
+
+// topUpCanTarget is false for the counter of the requests that lack a quota's label, because a top-up
+// without a value raises every value.
+func topUpCanTarget(label model.Label) bool {
+	return label.Name == "" || label.Value != ""
 }
 
 func meterName(m report.Meter) string {
@@ -98,7 +105,7 @@ func topUpLink(layout ui.Layout, a report.Activity, m report.Meter, class string
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(returningHere(layout, layout.WithRange(TopUpURL(a.Account().Name, m.Rule.Name, m.Label.Value)))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 47, Col: 133}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 54, Col: 133}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -111,7 +118,7 @@ func topUpLink(layout ui.Layout, a report.Activity, m report.Meter, class string
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Top up " + meterName(m)).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 47, Col: 173}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 54, Col: 173}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -169,7 +176,7 @@ func meterLinks(layout ui.Layout, a report.Activity, m report.Meter) templ.Compo
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(returningHere(layout, resetURL(AccountURL(a.Account().Name), shown))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 54, Col: 100}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 100}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
@@ -182,7 +189,7 @@ func meterLinks(layout ui.Layout, a report.Activity, m report.Meter) templ.Compo
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Adjust usage of " + meterName(shown)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 54, Col: 153}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 153}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {

@@ -52,9 +52,9 @@ type usageFilter struct {
 
 func (e *explorer) filters() []usageFilter {
 	filters := []usageFilter{
-		{model.ByAccount, e.Narrowed.Account}, {model.ByKey, e.Narrowed.Key}, {model.ByEndpoint, e.Filter.Endpoint}, {model.ByRule, e.Filter.Rule},
+		{model.ByAccount, e.Narrowed.Account}, {model.ByKey, e.Narrowed.Key}, {model.ByEndpoint, e.Filter().Endpoint}, {model.ByRule, e.Filter().Rule},
 	}
-	for _, label := range e.Filter.Labels {
+	for _, label := range e.Filter().Labels {
 		filters = append(filters, usageFilter{model.ByLabel(label.Name), label.Value})
 	}
 	return slices.DeleteFunc(filters, func(f usageFilter) bool { return f.value == "" })

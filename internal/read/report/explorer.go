@@ -28,12 +28,16 @@ type Selection struct {
 	// Narrowed has the names that the address added to the page's subject.
 	Narrowed model.KeyName
 	Subject  Subject
-	Filter   model.UsageFilter
 	// History may cover a little more than the range, where history is kept by the hour or the day.
 	History History
 
 	period    model.Period
 	breakdown Breakdown
+}
+
+// Filter returns the endpoint, rule and labels that the selection is narrowed to.
+func (s *Selection) Filter() model.UsageFilter {
+	return s.breakdown.UsageFilter
 }
 
 // Exploration is a selection with its change over time, and who and what accounts for it.
@@ -69,7 +73,7 @@ func (r *Report) parseSelection(ctx context.Context, actor model.Actor, subject 
 		return s, err
 	}
 	s.breakdown, err = ParseBreakdown(s.Subject, params.BreakdownParams)
-	s.Filter, s.breakdown.DayZone, s.period = s.breakdown.UsageFilter, within.Zone, within.Period
+	s.breakdown.DayZone, s.period = within.Zone, within.Period
 	if s.breakdown.finestGrain() == postgres.Hours {
 		s.period.End = roundUp(s.period.End, postgres.Hours)
 	}
@@ -102,7 +106,7 @@ func (r *Report) Explore(ctx context.Context, actor model.Actor, subject Subject
 		return e, err
 	}
 	e.breakdown.charted = cmp.Or(params.Metric, model.MetricRequests)
-	tr := r.rangeOf(e.period, e.Subject.calendar(), e.breakdown.finestGrain())
+	tr := r.historyRange(e.Subject, e.period, e.breakdown)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		e.History, err = r.History(groupCtx, e.Subject, e.period, e.breakdown)
@@ -183,7 +187,7 @@ const maxShownUnits = model.MaxUnitsPerDay + 2
 
 // HasOnlyRefusals reports whether the selection is narrowed to the 429s of a rule.
 func (s *Selection) HasOnlyRefusals() bool {
-	return s.Filter.Rule != "" && model.Fold(s.Filter.Rule) != model.Unknown
+	return s.breakdown.Rule != "" && model.Fold(s.breakdown.Rule) != model.Unknown
 }
 
 func (e *Exploration) offeredMetric(asked model.Metric) model.Metric {
@@ -200,7 +204,7 @@ func (r *Report) addPrevious(ctx context.Context, e *Exploration, within Range, 
 		period = model.Period{Start: shown.Start.Add(-back), End: shown.End.Add(-back)}
 	}
 	// Older history has coarser rows, which can make a short period much longer or shorter than was asked for.
-	tr := r.rangeOf(period, e.Subject.calendar(), e.breakdown.finestGrain())
+	tr := r.historyRange(e.Subject, period, e.breakdown)
 	if (tr.Length()-period.Length()).Abs() >= period.Length()/4 || period.Start.Before(r.Now().Add(-r.Retention)) {
 		return nil
 	}

@@ -68,7 +68,7 @@ func (r *Report) dimensionsOf(actor model.Actor, e *Exploration, label string) (
 		dimensions = append(dimensions, model.ByLabel(e.labelToRank(label)))
 	}
 	// A key may be public, so its holder does not learn who else uses it.
-	isKept := e.Filter.IsEmpty() && e.History.To.After(r.Now().Add(-model.CallerRetention))
+	isKept := e.Filter().IsEmpty() && e.History.To.After(r.Now().Add(-model.CallerRetention))
 	if isKept && actor.Role != model.RoleKeyHolder {
 		dimensions = append(dimensions, model.ByAddress, model.ByUser)
 	}
@@ -107,7 +107,7 @@ func (r *Report) ranking(ctx context.Context, s *Selection, within Range, by mod
 	case by.IsEstimated() && metric.Unit() != "":
 		ranking.Metric = model.MetricRequests
 	}
-	key := rankingKey{rangeKeyOf(s.Subject, within), fmt.Sprintf("%q", s.Filter), by, ranking.Metric}
+	key := rankingKey{rangeKeyOf(s.Subject, within), fmt.Sprintf("%q", s.Filter()), by, ranking.Metric}
 	return r.rankings.get(ctx, r.SlowQuery, key, func(ctx context.Context) (Ranking, error) {
 		defer r.queryLimits.acquire(ctx, s.Subject)()
 		if by.IsEstimated() {

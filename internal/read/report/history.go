@@ -46,8 +46,13 @@ func (r *Report) History(ctx context.Context, subject Subject, period model.Peri
 	return h, err
 }
 
+// historyRange returns what [Report.History] covers when it is asked for a period.
+func (r *Report) historyRange(subject Subject, period model.Period, breakdown Breakdown) timeRange {
+	return r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
+}
+
 func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Subject, period model.Period, breakdown Breakdown) (h History, err error) {
-	tr := r.rangeOf(period, subject.calendar(), breakdown.finestGrain())
+	tr := r.historyRange(subject, period, breakdown)
 	dayZone := tr.dayZone(breakdown.DayZone)
 	step, starts := tr.steps(dayZone)
 	h = History{From: tr.Start, To: tr.End, StepSeconds: int64(step.Seconds()), Approximate: breakdown.By.IsEstimated(), timeRange: tr, dayZone: dayZone}

@@ -96,7 +96,7 @@ const selectOwnedKeys = "SELECT " + keyColumns + `, a.name, p.name
 // Keys lists the keys of all accounts, ordered by account and name unless params.Sort is "newest". It
 // searches both names and the hint, and filters by account and by key.
 func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey, error) {
-	order := " ORDER BY " + keyOrder(params)
+	order := " ORDER BY " + keyOrder(params, "k.path")
 	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
 	return collect(ctx, q, scanInto(fields),
 		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k"+listedKeys+order+limitClause(params)+"))"+order, listedKeysArgs(params)...)
@@ -113,23 +113,20 @@ func listedKeysArgs(params model.ListParams) []any {
 // KeyIDs returns the ids of [Queries.Keys].
 func (q Queries) KeyIDs(ctx context.Context, params model.ListParams) ([]int64, error) {
 	return queryValue[[]int64](ctx, q,
-		"SELECT ARRAY(SELECT id FROM keys k"+listedKeys+orderClause(keyOrder(params), params)+limitClause(params)+")", listedKeysArgs(params)...)
+		"SELECT ARRAY(SELECT id FROM keys k"+listedKeys+orderClause(keyOrder(params, "k.path"), params)+limitClause(params)+")", listedKeysArgs(params)...)
 }
 
-func keyOrder(params model.ListParams) string {
+func keyOrder(params model.ListParams, byName string) string {
 	if params.Sort == "newest" {
 		return "k.id DESC"
 	}
-	return "k.path"
+	return byName
 }
 
 // KeyIDsOf returns the ids of [Queries.KeysOf] for one account. It can also sort by "newest".
 func (q Queries) KeyIDsOf(ctx context.Context, accountID int64, params model.ListParams) ([]int64, error) {
-	order := "revoked_at IS NOT NULL, lower(name)"
-	if params.Sort == "newest" {
-		order = "id DESC"
-	}
-	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT id FROM keys WHERE account_id = $1 AND lower(name) || "+searchedHint+" LIKE ALL($2)"+
+	order := keyOrder(params, "revoked_at IS NOT NULL, lower(name)")
+	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT id FROM keys k WHERE account_id = $1 AND lower(name) || "+searchedHint+" LIKE ALL($2)"+
 		orderClause(order, params)+limitClause(params)+")", accountID, parseKeySearch(params).patterns())
 }
 
