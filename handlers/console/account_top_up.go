@@ -30,7 +30,7 @@ func (c console) openTopUp(req *page.Request) (templ.Component, error) {
 
 // topUpForm finds the account and the quota. The form of version 0.1.0 has the rule among its values, and ours in its address.
 func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, error) {
-	account, err := c.loadAccount(req)
+	account, err := c.selectSubject(req)
 	if err != nil {
 		return consoleui.TopUp{}, err
 	}
@@ -40,10 +40,12 @@ func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, e
 	if err != nil {
 		return consoleui.TopUp{}, err
 	}
+	now := c.Report.Now().In(req.Range.Zone)
+	counter, err := c.Report.Counter(req, account, quota.Name, topUp.Label)
 	return consoleui.TopUp{
-		Layout: req.Layout, Subject: account.Subject, Form: form, Quota: quota, Label: topUp.Label, ReturnURL: returnURL(req, consoleui.LimitsTab),
-		Counter: account.Meters.Counter(quota.Name, topUp.Label), Now: account.Now,
-	}, nil
+		Layout: req.Layout, Subject: account, Form: form, Quota: quota, Label: topUp.Label, ReturnURL: returnURL(req, consoleui.LimitsTab),
+		Counter: counter, Now: now,
+	}, err
 }
 
 func (c console) previewTopUp(req *page.Request, view consoleui.TopUp) (_ templ.Component, err error) {

@@ -186,7 +186,17 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 }
 
 // Counter returns a rule's counter for a value of its label or, if that is empty, its fullest. It is nil if that was not read.
-func (m *Meters) Counter(rule, value string) *Meter {
+func (r *Report) Counter(ctx context.Context, subject Subject, rule, value string) (*Meter, error) {
+	currency, err := r.Currency(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := Activity{Subject: subject, Currency: currency}
+	err = r.addMeters(ctx, &a)
+	return a.Meters.counter(rule, value), err
+}
+
+func (m *Meters) counter(rule, value string) *Meter {
 	for _, meter := range m.Rules {
 		for _, counter := range meter.Counters() {
 			if meter.Rule.Name == rule && counter.Standing != nil && (value == "" || counter.Label.Value == value) {
