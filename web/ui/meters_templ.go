@@ -26,7 +26,7 @@ import (
 )
 
 func meterStatus(m report.Meter) (Tone, string) {
-	usedUp := m.Standing != nil && m.Standing.Remaining == 0
+	usedUp := m.IsUsedUp()
 	switch {
 	case usedUp && m.Rule.InShadow():
 		return Warn, "Would rate limit"

@@ -253,7 +253,7 @@ func isOverriddenToZero(m report.Meter) bool {
 }
 
 func isUsedUp(m report.Meter) bool {
-	return m.Standing != nil && m.Standing.Remaining == 0 && m.Rule.IsQuota() && (m.Rule.Limit > 0 || model.IsBudgetRule(m.Rule.Name))
+	return m.IsUsedUp() && m.Rule.IsQuota() && (m.Rule.Limit > 0 || model.IsBudgetRule(m.Rule.Name))
 }
 
 // forWhom names the values and keys of some of a rule's counters, as in " for model large (the key main)".

@@ -184,6 +184,11 @@ func (m Meter) NearLimit() bool {
 	return m.Standing != nil && m.Allowance() > 0 && m.Share() >= nearShare
 }
 
+// IsUsedUp reports whether the counter was read, and has nothing left.
+func (m Meter) IsUsedUp() bool {
+	return m.Standing != nil && m.Standing.Remaining == 0
+}
+
 // Overage returns what is used beyond a quota's included amount.
 func (m Meter) Overage() int64 {
 	if m.Standing == nil || m.Rule.Included == nil {

@@ -107,7 +107,7 @@ func quotaRisksOf(counters reading, currency model.Currency, now time.Time) (ris
 	fillMeters(meters, counters)
 	var blockedUntil time.Time
 	for _, m := range meters {
-		if coversAll(&m.Rule) && m.Standing != nil && m.Standing.Remaining == 0 {
+		if coversAll(&m.Rule) && m.IsUsedUp() {
 			blockedUntil = model.Later(blockedUntil, m.Period(now).End)
 		}
 	}

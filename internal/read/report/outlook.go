@@ -45,7 +45,7 @@ func (a *Activity) Outlooks() (outlooks []Outlook) {
 // OutlookOf returns the outlook of one of the subject's counters. It has no forecast that would reach past a
 // scheduled change of plan.
 func (s Subject) OutlookOf(counter Meter, now time.Time) Outlook {
-	o := Outlook{Meter: counter, IsUsedUp: counter.Standing != nil && counter.Standing.Remaining == 0}
+	o := Outlook{Meter: counter, IsUsedUp: counter.IsUsedUp()}
 	o.IsLow = counter.NearLimit() && !counter.Rule.IsUncapped()
 	if f, known := counter.Forecast(now); known && !s.ChangesPlanBefore(cmp.Or(f.RunsOutAt, counter.Period(now).End)) {
 		o.Forecast, o.HasForecast = f, true
@@ -58,7 +58,7 @@ func (s Subject) OutlookOf(counter Meter, now time.Time) Outlook {
 func (a *Activity) BlockingRateLimit() (_ Meter, found bool) {
 	for _, m := range a.Meters.Rules {
 		coversSubject := coversAll(&m.Rule) && (m.Rule.Per == limiter.PerAccount || a.Key() != nil)
-		if coversSubject && !m.Rule.IsQuota() && !isBrief(&m.Rule) && m.Standing != nil && m.Standing.Remaining == 0 && m.Rule.Limit > 0 {
+		if coversSubject && !m.Rule.IsQuota() && !isBrief(&m.Rule) && m.IsUsedUp() && m.Rule.Limit > 0 {
 			return m, true
 		}
 	}

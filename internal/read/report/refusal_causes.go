@@ -175,7 +175,7 @@ func (c *Cause) blocks(a *Activity) bool {
 	return slices.ContainsFunc(slices.Concat(a.Meters.Rules, a.Meters.SpentBudgets), func(meter Meter) bool {
 		return strings.EqualFold(meter.Rule.Name, c.Rule) && slices.ContainsFunc(meter.Counters(), func(m Meter) bool {
 			// A value that the plan never allowed is no sign that this one is still refused.
-			return m.Standing != nil && m.Standing.Remaining == 0 && (m.Rule.Limit > 0 || m.Label.Value == c.Value())
+			return m.IsUsedUp() && (m.Rule.Limit > 0 || m.Label.Value == c.Value())
 		})
 	})
 }
