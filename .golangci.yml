@@ -75,6 +75,11 @@ linters:
             - github.com/quotaline/quotaline/internal/textsearch
             - github.com/quotaline/quotaline/internal/model
             - github.com/quotaline/quotaline/internal/describe
+        outside-services:
+          files: ["**/internal/email/*", "**/internal/sso/*", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/quotaline/quotaline/internal/model]
         check-path:
           files: ["**/internal/check/**", "!$test"]
           list-mode: lax
@@ -104,6 +109,8 @@ linters:
             - github.com/quotaline/quotaline/internal/storage/postgres
             - github.com/quotaline/quotaline/internal/check
             - github.com/quotaline/quotaline/internal/jobs
+            - github.com/quotaline/quotaline/internal/email
+            - github.com/quotaline/quotaline/internal/sso
         write-path:
           files: ["**/internal/write/**", "!$test"]
           list-mode: lax

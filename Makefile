@@ -17,7 +17,7 @@ SLOW_TESTS := $(SLOW_TESTS)|TestPreviewAgreesWithAReplay|TestPreviewOfManyAccoun
 SLOW_TESTS := $(SLOW_TESTS)|TestRequestsAreSortedByTime|TestLinesFarOutOfOrder|TestTheLimitThatASubjectNeeds
 SLOW_TESTS := $(SLOW_TESTS)|TestErrorsInALongFile|TestALongValueIsTruncated|TestASyntaxErrorNamesItsOwnLine
 SLOW_TESTS := $(SLOW_TESTS)|TestCopiesThatFindNoRoom|TestADividedRuleHoldsNothingMore|TestAFloodOfAddresses
-SLOW_TESTS := $(SLOW_TESTS)|TestADateIsADayInTheAccountsZone|TestTheBillEqualsANaiveOne
+SLOW_TESTS := $(SLOW_TESTS)|TestADateIsADayInTheAccountsZone|TestTheBillEqualsANaiveOne|TestAThousandSignUps
 
 .PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-memory lint
 
@@ -59,13 +59,13 @@ test-e2e:
 	@# The test cache cannot see the sources of the binary that these build.
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 
-# Runs the documented Traefik configuration, the store on Valkey and the newest Redis, the alert rules, the
-# validation of the Compose and Envoy files, and the Helm chart on a Kubernetes API server. What Debian lacks comes
-# from conda-forge, by micromamba.
-test-compat: $(addprefix $(CONDA)/,traefik docker-compose valkey-server redis-server kubernetes-helm kubernetes-server etcd)
+# Runs the documented Traefik configuration, mail to Mailpit, the store on Valkey and the newest Redis, the alert
+# rules, the validation of the Compose and Envoy files, and the Helm chart on a Kubernetes API server. What Debian
+# lacks comes from conda-forge, by micromamba.
+test-compat: $(addprefix $(CONDA)/,traefik mailpit docker-compose valkey-server redis-server kubernetes-helm kubernetes-server etcd)
 	@scripts/install postgres redis nginx chromium promtool
-	PATH="$(CONDA)/traefik/bin:$(CONDA)/docker-compose/bin:$$PATH" \
-		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|ComposeAccepts' ./layers
+	PATH="$(CONDA)/traefik/bin:$(CONDA)/mailpit/bin:$(CONDA)/docker-compose/bin:$$PATH" \
+		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|Mailpit|ComposeAccepts' ./layers
 	PATH="$(CONDA)/kubernetes-helm/bin:$(CONDA)/kubernetes-server/bin:$(CONDA)/etcd/bin:$$PATH" \
 		go -C internal/testing/e2e test -race -count=1 -tags compat ./helm
 	go -C internal/testing/e2e/envoy test -count=1

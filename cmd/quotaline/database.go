@@ -34,8 +34,9 @@ type passwordLink struct {
 	Database  database `embed:""`
 	Email     string   `arg:"" help:"The operator's address."`
 	PublicURL string   `default:"http://127.0.0.1:8080" help:"Base of the link."`
+	NewAdmin  bool     `help:"Create the operator as an admin, for when every admin depends on single sign-on."`
 }
 
 func (p *passwordLink) Run(ctx context.Context) error {
-	return app.Database(p.Database).PasswordLink(ctx, p.PublicURL, p.Email, environment)
+	return app.Database(p.Database).PasswordLink(ctx, p.PublicURL, p.Email, p.NewAdmin, environment)
 }

@@ -79,6 +79,16 @@ type serve struct {
 	JWTAccountClaim string `name:"jwt-account-claim" default:"sub" help:"The claim that holds the account's external_id."`
 	JWTUserClaim    string `name:"jwt-user-claim" placeholder:"CLAIM" help:"The claim that holds the user, for rules per user."`
 
+	SMTPURL  string `name:"smtp-url" placeholder:"URL" help:"Send mail through smtp://USER:PASSWORD@HOST:587 or smtps://…, or print it with 'log'. Customers can then sign in by email."`
+	MailFrom string `placeholder:"ADDRESS" help:"The sender of mail, such as api@example.com."`
+
+	OIDCIssuer       string `name:"oidc-issuer" placeholder:"URL" help:"Let operators sign in through this OpenID Connect provider. Its redirect URI is /console/sso/callback under --public-url."`
+	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Quotaline's client at that provider."`
+	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret, unless it is a public client."`
+	OIDCAdminGroup   string `name:"oidc-admin-group" placeholder:"GROUP" help:"Admit this group's members as admins, without an invitation."`
+	OIDCViewerGroup  string `name:"oidc-viewer-group" placeholder:"GROUP" help:"Admit this group's members as viewers, without an invitation."`
+	NoPasswords      bool   `help:"Let operators sign in by single sign-on alone."`
+
 	AllowPrivateWebhooks bool `help:"Let webhooks reach private, loopback and link-local addresses."`
 }
 

@@ -18,6 +18,9 @@ type permission func(model.Actor) error
 var (
 	viewers permission = model.Actor.MayView
 	admins  permission = model.Actor.MayAdminister
+	// These two are the same, and also admit a provision token.
+	accountViewers permission = model.Actor.MayViewAccounts
+	provisioners   permission = model.Actor.MayProvision
 )
 
 type actorKey struct{}
@@ -30,7 +33,7 @@ func (h *Handler) authenticate(c *gin.Context) {
 	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
 	if !known {
 		c.Header("WWW-Authenticate", "Bearer")
-		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"`)
+		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"; one that has expired is not`)
 		return
 	}
 	// Every body is read as JSON, even though curl -d labels it as a form.
@@ -51,7 +54,7 @@ func (p permission) authorize(ctx huma.Context, next func(huma.Context)) {
 // describe returns a sentence for the OpenAPI document that names the required roles.
 func (p permission) describe() string {
 	var roles []string
-	for _, role := range []model.Role{model.RoleAdmin, model.RoleViewer, model.RoleCheck} {
+	for _, role := range model.TokenRoles {
 		if p(model.Actor{Role: role}) == nil {
 			roles = append(roles, string(role))
 		}

@@ -65,24 +65,24 @@ type accountDetail struct {
 }
 
 func (h *Handler) registerAccounts() {
-	handle(h, viewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
+	handle(h, accountViewers, operation("GET /accounts", "list-accounts", "List the accounts, with their current billing period"),
 		func(ctx context.Context, actor model.Actor, in *listAccountsInput) (*reply[report.List[model.AccountSummary]], error) {
 			return replyWith(h.Report.Accounts(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, createOperation("POST /accounts", "create-account", "Create an account"),
+	handle(h, provisioners, createOperation("POST /accounts", "create-account", "Create an account"),
 		func(ctx context.Context, actor model.Actor, in *createAccountInput) (*replyWithETag[accountDetail], error) {
 			account, secrets, err := h.Control.CreateAccount(ctx, actor, in.Body)
 			return h.accountReply(ctx, actor, account, secrets, err)
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}", "get-account", "Read an account"),
+	handle(h, accountViewers, operation("GET /accounts/{account}", "get-account", "Read an account"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*replyWithETag[accountDetail], error) {
 			account, err := h.Report.Account(ctx, actor, in.Account)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
-	handle(h, admins, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
+	handle(h, provisioners, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*replyWithETag[accountDetail], error) {
 			// Usage that is not yet flushed may decide whether the change has to wait for the month to end, and when that is.
 			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present || in.Body.NextPlan.Value.IsAtPeriodEnd() {
@@ -94,13 +94,13 @@ func (h *Handler) registerAccounts() {
 			return h.accountReply(ctx, actor, account, secrets, err)
 		})
 
-	handle(h, admins, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
+	handle(h, provisioners, operation("POST /accounts/{account}/overrides", "add-override", "Add an override, and keep the existing ones"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.OverrideInput]) (*replyWithETag[accountDetail], error) {
 			account, err := h.Control.AddOverride(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)
 		})
 
-	handle(h, admins, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
+	handle(h, provisioners, operation("POST /accounts/{account}/top-ups", "top-up", "Add to a quota until its current period ends"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.TopUp]) (*replyWithETag[accountDetail], error) {
 			account, err := h.Control.TopUp(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return h.accountReply(ctx, actor, account, nil, err)

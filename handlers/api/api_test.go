@@ -64,7 +64,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"GET /accounts/acme/usage?from=2026-03-09T09:00:00+01:00", ``, 422, "from: has an offset without its sign; in a URL, write + as %2B"},
 		{"GET /accounts/acme/usage?from=2026-03-09&to=2026-03-08", ``, 422, "from: must be before to"},
 		{"GET /accounts/acme/usage?form=2026-03-09", ``, 422, "form: unknown query parameter"},
-		{"POST /tokens", `{"name": "t", "role": "root"}`, 422, "role: must be one of admin, viewer, check"},
+		{"POST /tokens", `{"name": "t", "role": "root"}`, 422, "role: must be one of admin, viewer, provision, check"},
 		{"GET /nothing", ``, 404, "no such path"},
 		{"PUT /accounts", ``, 405, "this path takes GET, POST"},
 	} {

@@ -6,8 +6,6 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/quotaline/quotaline/internal/model"
 )
 
 // budgetBytes fits one body of the default maximum size, plus several of a typical size.
@@ -36,7 +34,7 @@ func (b bodyBudget) wait(ctx huma.Context, next func(huma.Context)) {
 	switch {
 	case ctx.Operation().MaxBodyBytes > defaultMaxBodyBytes: // handleRaw gives such a route its own budget.
 		next(ctx)
-	case actorOf(ctx.Context()).Role == model.RoleAdmin:
+	case actorOf(ctx.Context()).MayProvision() == nil:
 		b.admins(ctx, next)
 	default:
 		b.viewers(ctx, next)

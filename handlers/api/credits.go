@@ -19,7 +19,7 @@ type creditReply struct {
 }
 
 func (h *Handler) registerCredits() {
-	handle(h, admins, createOperation("POST /accounts/{account}/credits", "add-credit", "Add to the balance, once for each id; a repeat gets 200"),
+	handle(h, provisioners, createOperation("POST /accounts/{account}/credits", "add-credit", "Add to the balance, once for each id; a repeat gets 200"),
 		func(ctx context.Context, actor model.Actor, in *addCreditInput) (*creditReply, error) {
 			credit, added, err := h.Control.AddCredit(ctx, actor, in.Account, in.Body)
 			if added {
@@ -31,12 +31,12 @@ func (h *Handler) registerCredits() {
 	repeated := *responses["201"]
 	repeated.Description, responses["200"] = "The id was credited before, and nothing has changed", &repeated
 
-	handle(h, viewers, operation("GET /accounts/{account}/credits", "list-credits", "List an account's credits, newest first"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/credits", "list-credits", "List an account's credits, newest first"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Credit]], error) {
 			return replyWith(h.Report.Credits(ctx, actor, in.Account, in.page()))
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/balance", "get-balance", "Read an account's balance"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/balance", "get-balance", "Read an account's balance"),
 		func(ctx context.Context, actor model.Actor, in *AccountPath) (*reply[model.Balance], error) {
 			return replyWith(h.Report.Balance(ctx, actor, in.Account))
 		})

@@ -52,6 +52,7 @@ var storedTypes = []storedType{
 			"Description":       set(alone, "description", `"a"`, `"b"`),
 			"Anonymous":         set(alone, "anonymous", "false", "true"),
 			"Default":           set(alone, "default", "false", "true"),
+			"SignUp":            set(alone, "signup", "false", "true"),
 			"Listed":            set(alone, "listed", "false", "true"),
 			"UpgradeURL":        set(alone, "upgrade_url", `"https://example.com/a"`, `"https://example.com/b"`),
 			"MaxKeys":           set(alone, "max_keys", "1", "2"),
@@ -128,6 +129,8 @@ var storedTypes = []storedType{
 		edits: map[string]edit{
 			"ProductName":     set(alone, "product_name", `"a"`, `"b"`),
 			"LogoHash":        set(alone, "logo", `"R0lGODlhAQ=="`, `"R0lGODlhAg=="`),
+			"TermsURL":        set(alone, "terms_url", "null", `"https://example.com/terms"`),
+			"APIURL":          set(alone, "api_url", `"https://example.com/a"`, `"https://example.com/b"`),
 			"QuotaThresholds": set(alone, "quota_thresholds", "[50]", "[]"),
 			"RefusalPercent":  set(alone, "refusal_percent", "10", "0"),
 			"RefusalMinutes":  set(alone, "refusal_minutes", "1", "2"),
@@ -148,7 +151,7 @@ var storedTypes = []storedType{
 	{
 		value: reflect.TypeFor[model.Operator](), route: "PATCH /operators/ann@example.com",
 		edits: map[string]edit{"Role": set(alone, "role", `"viewer"`, `"admin"`)},
-		fixed: []string{"ID", "Email", "PasswordHash", "Joined", "CreatedAt"},
+		fixed: []string{"ID", "Email", "PasswordHash", "Joined", "UsesSSO", "RoleFromGroup", "CreatedAt"},
 	},
 }
 

@@ -34,7 +34,7 @@ accounts:
 func startForRepeats(t *testing.T) *apptest.Instance {
 	t.Helper()
 	t.Parallel()
-	return apptest.Start(t, repeatConfig, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
+	return apptest.Start(t, repeatConfig, apptest.WithMail, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
 }
 
 // writeMarkers returns values that every write changes, such as the revision.
@@ -91,6 +91,7 @@ func TestEveryPostIsCarriedOutOnce(t *testing.T) {
 		{"/operators/:email/password-links", ``, 201},
 		{"/webhooks", `{"name": "desk", "url": "` + receiver.URL + `"}`, 201},
 		{"/webhooks/:webhook/test", ``, 202},
+		{"/mail/test", `{"to": "a@example.com"}`, 202},
 	} {
 		covered = append(covered, "POST /api/v1"+post.path)
 		route, key := "POST "+paths.Replace(post.path), "Idempotency-Key: "+post.path

@@ -53,30 +53,30 @@ func (h *Handler) registerKeys() {
 			return replyWith(owner, err)
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/keys", "list-account-keys", "List an account's keys"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/keys", "list-account-keys", "List an account's keys"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[report.Key]], error) {
 			return replyWith(h.Report.AccountKeys(ctx, actor, in.Account, in.page()))
 		})
 
-	handle(h, admins, createOperation("POST /accounts/{account}/keys", "create-key", "Create a key"),
+	handle(h, provisioners, createOperation("POST /accounts/{account}/keys", "create-key", "Create a key"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.KeyChange]) (*replyWithETag[keyWithSecret], error) {
 			key, secret, err := h.Control.CreateKey(ctx, actor, in.Account, in.Body, in.IfMatch)
 			return withETag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/keys/{key}", "get-key", "Read a key"),
 		func(ctx context.Context, actor model.Actor, in *KeyPath) (*replyWithETag[report.Key], error) {
 			key, err := h.Report.Key(ctx, actor, model.KeyName(*in))
 			return withETag(key, key.Revision), err
 		})
 
-	handle(h, admins, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change, restrict or pause a key"),
+	handle(h, provisioners, operation("PATCH /accounts/{account}/keys/{key}", "update-key", "Change, restrict or pause a key"),
 		func(ctx context.Context, actor model.Actor, in *keyBodyInput[model.KeyChange]) (*replyWithETag[report.Key], error) {
 			key, err := h.Control.UpdateKey(ctx, actor, model.KeyName(in.KeyPath), in.Body, in.IfMatch)
 			return withETag(h.Report.KeyWithStatus(key), key.Revision), err
 		})
 
-	handle(h, admins, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
+	handle(h, provisioners, operation("POST /accounts/{account}/keys/{key}/rotate", "rotate-key", "Give a key a new secret; its counters stay"),
 		func(ctx context.Context, actor model.Actor, in *keyBodyInput[*rotation]) (*replyWithETag[keyWithSecret], error) {
 			if in.Body == nil {
 				in.Body = new(rotation)
@@ -85,7 +85,7 @@ func (h *Handler) registerKeys() {
 			return withETag(keyWithSecret{h.Report.KeyWithStatus(key), secret}, key.Revision), err
 		})
 
-	handle(h, admins, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),
+	handle(h, provisioners, operation("DELETE /accounts/{account}/keys/{key}", "revoke-key", "Revoke a key; its history stays"),
 		func(ctx context.Context, actor model.Actor, in *revokeKeyInput) (*struct{}, error) {
 			return nil, h.Control.RevokeKey(ctx, actor, model.KeyName(in.KeyPath), in.IfMatch)
 		})

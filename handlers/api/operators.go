@@ -42,7 +42,7 @@ func (h *Handler) registerOperators() {
 			return replyWith(h.Report.Operators(ctx, actor, in.page()))
 		})
 
-	handle(h, admins, createOperation("POST /operators", "invite-operator", "Invite an operator; the link sets their password"),
+	handle(h, admins, createOperation("POST /operators", "invite-operator", "Invite an operator; the link lets them join, and is mailed if the server sends mail"),
 		func(ctx context.Context, actor model.Actor, in *inviteInput) (*reply[link], error) {
 			return h.replyWithLink(h.Control.InviteOperator(ctx, actor, in.Body.Email, in.Body.Role))
 		})
@@ -52,7 +52,7 @@ func (h *Handler) registerOperators() {
 			return replyWith(h.Control.SetOperatorRole(ctx, actor, in.Email, in.Body.Role))
 		})
 
-	handle(h, admins, createOperation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password"),
+	handle(h, admins, createOperation("POST /operators/{email}/password-links", "create-password-link", "Make a link that sets an operator's password, and mail it if the server sends mail"),
 		func(ctx context.Context, actor model.Actor, in *OperatorPath) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PasswordLink(ctx, actor, in.Email))
 		})

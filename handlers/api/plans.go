@@ -70,12 +70,12 @@ type deletePlanInput struct {
 }
 
 func (h *Handler) registerPlans() {
-	handle(h, viewers, operation("GET /plans", "list-plans", "List the plans"),
+	handle(h, accountViewers, operation("GET /plans", "list-plans", "List the plans"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.PlanVersion]], error) {
 			return replyWith(h.Report.Plans(ctx, actor, in.page()))
 		})
 
-	handle(h, viewers, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
+	handle(h, accountViewers, operation("GET /plans/{plan}", "get-plan", "Read a plan"),
 		func(ctx context.Context, actor model.Actor, in *PlanPath) (*replyWithETag[model.PlanVersion], error) {
 			plan, err := h.Report.Plan(ctx, actor, in.Plan)
 			return withETag(plan, plan.Revision), err
@@ -110,7 +110,7 @@ func (h *Handler) registerPlans() {
 			return nil, h.Control.DeletePlan(ctx, actor, in.Plan, in.IfMatch)
 		})
 
-	handle(h, viewers, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
+	handle(h, accountViewers, operation("GET /plans/{plan}/versions", "list-plan-versions", "List a plan's versions, newest first"),
 		func(ctx context.Context, actor model.Actor, in *planPageInput) (*reply[report.List[model.PlanVersion]], error) {
 			return replyWith(h.Report.PlanVersions(ctx, actor, in.Plan, in.page()))
 		})

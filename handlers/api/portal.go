@@ -45,7 +45,7 @@ func (h *Handler) resolveUpgradeRequest(ctx context.Context, actor model.Actor, 
 }
 
 func (h *Handler) registerPortal() {
-	handle(h, admins, createOperation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
+	handle(h, provisioners, createOperation("POST /accounts/{account}/portal-links", "create-portal-link", "Make a link that opens an account's portal"),
 		func(ctx context.Context, actor model.Actor, in *accountWriteInput) (*reply[link], error) {
 			return h.replyWithLink(h.Control.PortalLink(ctx, actor, in.Account, in.IfMatch))
 		})
@@ -55,7 +55,7 @@ func (h *Handler) registerPortal() {
 			return replyWith(h.Report.Requests(ctx, actor, "", in.page()))
 		})
 
-	handle(h, admins, createOperation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
+	handle(h, provisioners, createOperation("POST /accounts/{account}/requests", "create-request", "Ask for another plan or more quota, as a customer would"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[upgradeRequestBody]) (*reply[model.Request], error) {
 			upgrade, err := h.resolveUpgradeRequest(ctx, actor, in.Account, in.Body)
 			if err != nil {

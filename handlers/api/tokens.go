@@ -8,11 +8,11 @@ import (
 )
 
 type createTokenInput struct {
-	Body struct {
-		Name string     `json:"name"`
-		Role model.Role `json:"role" doc:"admin, viewer or check"`
-	}
+	Body createTokenInputBody
 }
+
+// createTokenInputBody has the name of the schema that was released.
+type createTokenInputBody model.TokenInput
 
 type tokenPath struct {
 	Token string `path:"token"`
@@ -31,7 +31,7 @@ func (h *Handler) registerTokens() {
 
 	handle(h, admins, createOperation("POST /tokens", "create-token", "Create a token"),
 		func(ctx context.Context, actor model.Actor, in *createTokenInput) (*reply[tokenWithSecret], error) {
-			token, secret, err := h.Control.CreateToken(ctx, actor, in.Body.Name, in.Body.Role)
+			token, secret, err := h.Control.CreateToken(ctx, actor, model.TokenInput(in.Body))
 			return replyWith(tokenWithSecret{token, secret}, err)
 		})
 

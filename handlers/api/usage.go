@@ -65,13 +65,13 @@ func (h *Handler) registerUsage() {
 			return replyWith(h.history(ctx, everyone, *in))
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/usage", "get-account-usage", "Read an account's usage"),
 		func(ctx context.Context, actor model.Actor, in *accountUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.Subject(ctx, actor, model.KeyName{Account: in.Account})
 			return h.usage(ctx, subject, in.UsageQuery, err)
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/keys/{key}/usage", "get-key-usage", "Read a key's usage"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/keys/{key}/usage", "get-key-usage", "Read a key's usage"),
 		func(ctx context.Context, actor model.Actor, in *keyUsageInput) (*reply[usage], error) {
 			subject, err := h.Report.Subject(ctx, actor, model.KeyName(in.KeyPath))
 			return h.usage(ctx, subject, in.UsageQuery, err)
@@ -83,7 +83,7 @@ func (h *Handler) registerUsage() {
 			return h.usage(ctx, subject, in.UsageQuery, err)
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/billing-periods", "list-billing-periods", "List an account's totals by billing period"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.BillingTotal]], error) {
 			return replyWith(h.Report.BillingTotals(ctx, actor, in.Account, in.page()))
 		})

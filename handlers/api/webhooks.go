@@ -47,7 +47,7 @@ func (h *Handler) registerEvents() {
 			return replyWith(h.Report.Events(ctx, actor, "", in.page()))
 		})
 
-	handle(h, viewers, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
+	handle(h, accountViewers, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Event]], error) {
 			return replyWith(h.Report.Events(ctx, actor, in.Account, in.page()))
 		})

@@ -24,7 +24,7 @@ func serveAuthenticated[Body any](ctx context.Context, h *Handler, w responseWri
 func (h *Handler) authorize(r *request, a *wire.Answer) bool {
 	actor, _ := h.Auth.TokenActor(first(r.header.Values("Authorization")))
 	if actor.MayCheck() != nil {
-		a.Refuse(wire.TokenInvalid, "send an admin or check token as a bearer token; a customer's key goes in the body, or to GET /check")
+		a.Refuse(wire.TokenInvalid, "send an admin, provision or check token that has not expired as a bearer token; a customer's key goes in the body, or to GET /check")
 		return false
 	}
 	return true

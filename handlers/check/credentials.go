@@ -7,9 +7,20 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/check/catalog"
 	"github.com/quotaline/quotaline/internal/check/enforce"
 	"github.com/quotaline/quotaline/internal/model"
 )
+
+// FindKey returns the key that a request holds in any of the places where a gateway's check looks. The error is
+// written for the client.
+func FindKey(r *http.Request, enforcer *enforce.Enforcer) (catalog.Subject, error) {
+	var credentials enforce.Credentials
+	if err := readCredentials(&request{header: r.Header}, r.URL.RawQuery, enforcer.Catalog.Access().KeySources, &credentials); err != nil {
+		return catalog.Subject{}, err
+	}
+	return enforcer.FindKey(&credentials)
+}
 
 // readCredentials reads X-API-Key, the bearer token, and the places in the setting "key_sources". None may
 // be repeated, since servers disagree on which value counts.

@@ -39,6 +39,8 @@ func Register(router *gin.Engine, services page.Services) {
 	public.SignInLink(model.ForDemo)
 	public.Form("/sign-in", c.signIn)
 	public.Form("/join/:link", c.acceptInvitation)
+	public.Get("/sso", c.beginSSO)
+	public.Get("/sso/callback", c.finishSSO)
 	c.registerViewerRoutes(site.Authorized(model.Actor.MayView))
 	c.registerAdminRoutes(site.Authorized(model.Actor.MayAdminister))
 }
@@ -128,6 +130,8 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.Form("/webhooks/:webhook/edit", c.editWebhook)
 	admins.Form("/webhooks/:webhook/delete", c.deleteWebhook)
 	admins.Action("/webhooks/:webhook/test", c.testWebhook)
+	admins.LiveList("/mail", c.listMail)
+	admins.Form("/mail/test", c.testMail)
 }
 
 func subjectName(req *page.Request) model.KeyName {

@@ -37,18 +37,22 @@ func (c console) setLayout(req *page.Request) (err error) {
 			req.NavLink("Events", consoleui.Events),
 			req.NavLink("Audit log", consoleui.Audit),
 		}},
-		{Label: "Administration", Links: administrationLinks(req)},
+		{Label: "Administration", Links: c.administrationLinks(req)},
 	}
 	return nil
 }
 
-func administrationLinks(req *page.Request) []ui.Link {
+func (c console) administrationLinks(req *page.Request) []ui.Link {
 	links := []ui.Link{
 		req.NavLink("Operators", consoleui.Operators, consoleui.New+"/operator"),
 		req.NavLink("Tokens", consoleui.Tokens, consoleui.New+"/token"),
 	}
-	if req.IsAdmin() {
-		links = append(links, req.NavLink("Webhooks", consoleui.Webhooks, consoleui.New+"/webhook"), req.NavLink("Settings", consoleui.Settings))
+	if !req.IsAdmin() {
+		return links
 	}
-	return links
+	links = append(links, req.NavLink("Webhooks", consoleui.Webhooks, consoleui.New+"/webhook"))
+	if c.Auth.SendsMail {
+		links = append(links, req.NavLink("Mail", consoleui.Mail))
+	}
+	return append(links, req.NavLink("Settings", consoleui.Settings))
 }

@@ -20,14 +20,23 @@ var (
 
 func (c console) listOperators(req *page.Request) (templ.Component, error) {
 	operators, err := c.Report.Operators(req, req.Actor, req.ListParams())
-	return page.NewList(req, operators, consoleui.OperatorList).View, err
+	listing := ui.NewListing(req.URL, req.ListParams(), operators)
+	return consoleui.OperatorList(req.Layout, listing, operators.Items, !c.Auth.Passwords.Off), err
 }
 
-func passwordLinkResult(req *page.Request, email string, link model.Link) page.Result {
+func (c console) operatorLinkResult(email string, link model.Link) page.Result {
+	advice := "Send it to them yourself. "
+	if c.Auth.SendsMail {
+		advice = "A link is on its way to them by mail, so you need this one only if that does not arrive. "
+	}
+	if c.Auth.Passwords.Off {
+		advice += "It leads to single sign-on, which they can also use without it."
+	} else {
+		advice += "It sets their password, once, within three days."
+	}
 	return page.Result{SecretPage: &ui.SecretPage{
-		Title: "A link for " + email, Secret: link.URL(req.PublicURL),
-		Advice: "Send it to them yourself. It sets their password, once, within three days.",
-		Next:   ui.Link{Label: "Back to the operators", URL: consoleui.Operators},
+		Title: "A link for " + email, Secret: link.URL(c.PublicURL), Advice: advice,
+		Next: ui.Link{Label: "Back to the operators", URL: consoleui.Operators},
 	}}
 }
 
@@ -39,14 +48,14 @@ func (c console) inviteOperator(req *page.Request) (page.FormPage, error) {
 		UniqueField: "email",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			link, err := c.Control.InviteOperator(req, req.Actor, form.Get("email"), model.Role(form.Get("role")))
-			return passwordLinkResult(req, form.Get("email"), link), err
+			return c.operatorLinkResult(form.Get("email"), link), err
 		},
 	}, nil
 }
 
 func (c console) createPasswordLink(req *page.Request) (page.Result, error) {
 	link, err := c.Control.PasswordLink(req, req.Actor, req.Query("email"))
-	return passwordLinkResult(req, req.Query("email"), link), err
+	return c.operatorLinkResult(req.Query("email"), link), err
 }
 
 func (c console) changeRole(req *page.Request) (page.FormPage, error) {
@@ -66,9 +75,13 @@ func (c console) changeRole(req *page.Request) (page.FormPage, error) {
 
 func (c console) removeOperator(req *page.Request) (page.FormPage, error) {
 	operator, err := c.Report.Operator(req, req.Actor, req.Query("email"))
+	var footnote string
+	if operator.RoleFromGroup {
+		footnote = "They can sign in again for as long as they are in their group at the identity provider."
+	}
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
-			Title: "Remove the operator", Breadcrumbs: operatorBreadcrumbs, SubmitLabel: "Remove", Danger: true,
+			Title: "Remove the operator", Breadcrumbs: operatorBreadcrumbs, SubmitLabel: "Remove", Danger: true, Footnote: footnote,
 			Intro: operator.Email + " will be signed out at once, and the password and portal links that they made will stop working. The tokens that they made keep working.",
 		},
 		OnSubmit: func(*ui.Form) (page.Result, error) {

@@ -23,7 +23,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: main}]}]`
 func pagesBelow(q *apptest.Instance, home string) (paths []string) {
 	names := strings.NewReplacer(":account", "acme", ":key", "main", ":plan", "basic")
 	for _, route := range q.Routes() {
-		if path, isPage := strings.CutPrefix(route, "GET "+home); isPage {
+		if path, isPage := strings.CutPrefix(route, "GET "+home); isPage && path != "/api/usage" {
 			paths = append(paths, home+names.Replace(path))
 		}
 	}

@@ -105,6 +105,9 @@ func (c console) deletePlan(req *page.Request) (page.FormPage, error) {
 	if plan.Default {
 		spec.Intro += " It is the default plan, so requests with an unknown external ID will then be rejected."
 	}
+	if plan.SignUp {
+		spec.Intro += " It is the plan for sign-up, which will then be closed."
+	}
 	if accounts > 0 {
 		spec.Intro = "A plan in use cannot be deleted. Move its " + ui.Count(accounts, "account") + " to another plan first."
 		spec.SubmitLabel = ""

@@ -17,7 +17,7 @@ func newPlanForm(plan *model.Plan, currency model.Currency) planForm {
 	form := planForm{currency: currency, lists: map[string][]url.Values{}, fields: url.Values{
 		"description": {plan.Description}, "upgrade_url": {plan.UpgradeURL}, "max_keys": {model.FormatOptionalAmount(plan.MaxKeys)},
 		"listed": {ui.CheckboxValue(plan.Listed)}, "anonymous": {ui.CheckboxValue(plan.Anonymous)}, "prepaid": {ui.CheckboxValue(plan.Prepaid)},
-		"default": {ui.CheckboxValue(plan.Default)},
+		"default": {ui.CheckboxValue(plan.Default)}, "signup": {ui.CheckboxValue(plan.SignUp)},
 	}}
 	for _, rule := range plan.Rules {
 		form.lists["rules"] = append(form.lists["rules"], ruleValues(plan, rule))

@@ -20,6 +20,7 @@ func (f planForm) input() (model.PlanInput, model.Problems) {
 	in := model.PlanInput{Plan: model.Plan{
 		Name: form.Get("name"), Description: form.Get("description"), UpgradeURL: form.Get("upgrade_url"),
 		Listed: form.Checked("listed"), Anonymous: form.Checked("anonymous"), Default: form.Checked("default"), Prepaid: form.Checked("prepaid"),
+		SignUp:  form.Checked("signup"),
 		MaxKeys: form.OptionalAmount("max_keys"),
 	}}
 	for i, name := range f.ruleNames() {

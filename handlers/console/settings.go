@@ -26,6 +26,17 @@ var endpointsField = ui.Field{
 		"The command “quotaline endpoints import” fills this list from an OpenAPI document.",
 }
 
+var (
+	apiURLField = ui.Field{
+		Name: "api_url", Label: "An address of your API", Optional: true, Placeholder: "https://api.example.com/v1/status",
+		Help: "It must answer GET. The snippet beside a customer's new key calls it.",
+	}
+	termsURLField = ui.Field{
+		Name: "terms_url", Label: "Terms of service", Optional: true, Placeholder: "https://example.com/terms",
+		Help: "With an address here, nobody can sign up without accepting them.",
+	}
+)
+
 var accessFields = []ui.Field{
 	{
 		Name: "key_sources", Label: "Where else clients may send a key", Optional: true, Placeholder: "query:api_key, header:apikey, basic",
@@ -50,6 +61,10 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 	if settings.LogoHash != "" {
 		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
 	}
+	fields = append(fields, apiURLField)
+	if c.Auth.SendsMail || settings.TermsURL != "" {
+		fields = append(fields, termsURLField)
+	}
 	footnote := ""
 	if isCurrencyFixed {
 		footnote = "The currency is " + string(settings.Currency) + ". It can no longer change, because prices, budgets or credits have been stored in it."
@@ -64,6 +79,8 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 		},
 		Initial: url.Values{
 			"product_name":          {settings.ProductName},
+			apiURLField.Name:        {settings.APIURL},
+			termsURLField.Name:      {settings.TermsURL},
 			currencyField.Name:      {string(settings.Currency)},
 			endpointsField.Name:     {strings.Join(settings.Endpoints, "\n")},
 			"key_sources":           {strings.Join(settings.KeySources, ", ")},
@@ -73,6 +90,8 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
+			change.APIURL = model.Optional[string]{Present: form.Has(apiURLField.Name), Value: form.Get(apiURLField.Name)}
+			change.TermsURL = model.Optional[string]{Present: form.Has(termsURLField.Name), Value: form.Get(termsURLField.Name)}
 			if form.Has(currencyField.Name) {
 				change.Currency = model.Present(strings.TrimSpace(form.Get(currencyField.Name)))
 			}

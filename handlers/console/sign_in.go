@@ -2,25 +2,36 @@ package console
 
 import (
 	"fmt"
+	"net/url"
+
+	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
 var emailField = ui.Field{Name: "email", Label: "Email address", Kind: "email", Autocomplete: "username", Autofocus: true}
 
 func (c console) signIn(req *page.Request) (page.FormPage, error) {
-	return page.FormPage{
-		FormSpec: ui.FormSpec{
-			Title: "Sign in", SubmitLabel: "Sign in",
-			Fields:   []ui.Field{emailField, {Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "current-password"}},
-			Footnote: "No password? Open the link that Quotaline printed at its start, ask an admin for one, or run “quotaline password-link” on the server.",
-		},
-		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			return req.SignInResult(c.Auth.SignIn(req, form.Get("email"), form.Get("password"), req.ClientAddress()))
-		},
-	}, nil
+	spec := ui.FormSpec{Title: "Sign in", Above: c.ssoButton(req)}
+	if !c.Auth.Passwords.Off {
+		spec.SubmitLabel = "Sign in"
+		spec.Fields = []ui.Field{emailField, {Name: "password", Label: "Password", Kind: ui.Password, Autocomplete: "current-password"}}
+		spec.Footnote = "No password? Open the link that Quotaline printed at its start, ask an admin for one, or run “quotaline password-link” on the server."
+	}
+	return page.FormPage{FormSpec: spec, OnSubmit: func(form *ui.Form) (page.Result, error) {
+		return req.SignInResult(c.Auth.SignIn(req, form.Get("email"), form.Get("password"), req.ClientAddress()))
+	}}, nil
+}
+
+// ssoButton is nil without single sign-on. It leads to the public URL, since the provider returns there and must find the cookie.
+func (c console) ssoButton(req *page.Request) templ.Component {
+	if c.Auth.SSO == nil {
+		return nil
+	}
+	return consoleui.SSOButton(c.PublicURL+consoleui.SSO+"?next="+url.QueryEscape(req.SafeURL(req.Query("next"))), c.Auth.Passwords.Off)
 }
 
 func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
@@ -30,10 +41,15 @@ func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 		Help: fmt.Sprintf("At least %d characters.", auth.MinPasswordLength), Autofocus: invitee.Email != "",
 	}
 	spec := ui.FormSpec{Title: "Choose a password", Intro: "You will sign in as " + invitee.Email + ".", Fields: []ui.Field{password}, SubmitLabel: "Save and sign in"}
-	if invitee.Email == "" {
-		spec.Title = "Welcome"
-		spec.Intro = "Create the first operator. You can invite others later."
-		spec.Fields = []ui.Field{emailField, password}
+	switch {
+	case invitee.Email == "" && c.Auth.Passwords.Off:
+		return c.inviteFirstOperator(req), err
+	case invitee.Email == "":
+		spec.Title, spec.Intro, spec.Fields = "Welcome", "Create the first operator. You can invite others later.", []ui.Field{emailField, password}
+	case c.Auth.Passwords.Off:
+		spec = ui.FormSpec{Title: "Welcome", Above: c.ssoButton(req), Footnote: "This console has no passwords. Sign in at the provider as " + invitee.Email + "."}
+	case c.Auth.SSO != nil && !invitee.Joined:
+		spec.Title, spec.Above = "Welcome", c.ssoButton(req)
 	}
 	return page.FormPage{FormSpec: spec, OnSubmit: func(form *ui.Form) (page.Result, error) {
 		operator, err := c.Control.AcceptInvitation(req, req.Param("link"), form.Get("email"), form.Get("password"))
@@ -42,4 +58,17 @@ func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 		}
 		return req.SignInResult(c.Auth.StartSession(req, operator))
 	}}, err
+}
+
+func (c console) inviteFirstOperator(req *page.Request) page.FormPage {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Welcome", Intro: "Name the first admin, by the address that they have at your identity provider.",
+			Fields: []ui.Field{emailField}, SubmitLabel: "Invite the admin",
+		},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			err := c.Control.InviteFirstOperator(req, req.Param("link"), form.Get("email"))
+			return page.Result{Next: consoleui.SignIn, Message: "The admin is invited, and can sign in now."}, err
+		},
+	}
 }

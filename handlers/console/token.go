@@ -13,7 +13,7 @@ var tokenBreadcrumbs = []ui.Link{{Label: "Tokens", URL: consoleui.Tokens}}
 
 func (c console) listTokens(req *page.Request) (templ.Component, error) {
 	tokens, err := c.Report.Tokens(req, req.Actor, req.ListParams())
-	return page.NewList(req, tokens, consoleui.TokenList).View, err
+	return consoleui.TokenList(req.Layout, ui.NewListing(req.URL, req.ListParams(), tokens), tokens.Items, c.Report.Now()), err
 }
 
 func (c console) createToken(req *page.Request) (page.FormPage, error) {
@@ -22,13 +22,16 @@ func (c console) createToken(req *page.Request) (page.FormPage, error) {
 			{Name: "name", Label: "Name", Placeholder: "backend", Help: "The audit log shows it.", Autofocus: true},
 			{Name: "role", Label: "Role", Kind: ui.Select, Options: []ui.Option{
 				{Value: "check", Label: "check: can only call /check"},
+				{Value: "provision", Label: "provision: checks, and manages accounts and keys"},
 				{Value: "viewer", Label: "viewer: reads everything"},
 				{Value: "admin", Label: "admin: changes everything"},
 			}},
+			{Name: "expires_at", Label: "Expires", Kind: ui.DateInput, Optional: true, Help: "It stops working when this day begins, in UTC."},
 		}},
 		UniqueField: "name",
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			token, secret, err := c.Control.CreateToken(req, req.Actor, form.Get("name"), model.Role(form.Get("role")))
+			input := model.TokenInput{Name: form.Get("name"), Role: model.Role(form.Get("role")), ExpiresAt: model.DateTime(form.Get("expires_at"))}
+			token, secret, err := c.Control.CreateToken(req, req.Actor, input)
 			return page.Result{SecretPage: &ui.SecretPage{
 				Title: "The token " + token.Name + " is ready", Advice: "Send it as a bearer token.", Secret: secret,
 				Next: ui.Link{Label: "Back to the tokens", URL: consoleui.Tokens},

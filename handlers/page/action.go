@@ -65,7 +65,7 @@ func (r Routes) Action(path string, action func(*Request) (Result, error)) {
 				first.Message += " What you see is from then, and may no longer work."
 			}
 		}
-		return req.respond(first.Result)
+		return req.Respond(first.Result)
 	})
 }
 
@@ -91,7 +91,7 @@ func (req *Request) runOnce(action func(*Request) (Result, error)) (storedResult
 	// A form that is corrected and sent again is a new request, so its values are part of the key.
 	idempotent := control.IdempotentRequest{Secret: id, Key: req.URL.RequestURI() + " " + req.Form.Encode()}
 	if req.Actor != (model.Actor{}) {
-		idempotent.Secret += " " + req.cookie(sessionCookie)
+		idempotent.Secret += " " + req.Cookie(sessionCookie)
 	}
 	stored, err := req.site.Control.RunIdempotent(req, idempotent, func(ctx context.Context) ([]byte, error) {
 		// The record must be erased with the account, even if the action changes nothing.
@@ -111,17 +111,36 @@ func (req *Request) runOnce(action func(*Request) (Result, error)) (storedResult
 	return first, err
 }
 
-func (req *Request) respond(result Result) error {
+// Respond ends a request with the result of a change.
+func (req *Request) Respond(result Result) error {
 	if result.Session != "" {
 		req.replaceSession(result.Session)
 	}
 	if result.SecretPage != nil {
+		if err := req.assumeSession(result.Session); err != nil {
+			return err
+		}
 		req.Flash = result.Message
 		return req.Render(http.StatusOK, ui.ShowSecret(req.Layout, *result.SecretPage))
 	}
 	if result.Message != "" {
-		req.setCookie(flashCookie, result.Message, time.Minute)
+		req.SetCookie(flashCookie, result.Message, time.Minute)
 	}
 	req.gin.Redirect(http.StatusSeeOther, req.withOwner(result.Next))
 	return nil
+}
+
+// assumeSession makes the rest of the request that of a session that it has started, if any. If the form
+// is sent again after that session has ended, it fails, so that the secret stays hidden.
+func (req *Request) assumeSession(session string) (err error) {
+	if session == "" {
+		return nil
+	}
+	if req.Actor, err = req.site.Auth.SessionActor(req, session); err != nil {
+		return err
+	}
+	if !req.site.AcceptsActor(req.Actor) {
+		return model.ErrLinkInvalid
+	}
+	return req.site.SetLayout(req)
 }

@@ -37,6 +37,9 @@ func (req *Request) renderError(err error) {
 			name = "the key " + req.Actor.ScopeName.Key
 		}
 		title = "This page is for another account or key"
+		if req.Actor.Email != "" {
+			name = req.Actor.Email + " in " + name
+		}
 		back = ui.Link{Label: "Continue as " + name, URL: req.site.Home}
 		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +
 			"To use this page, sign in again the way you did for it, and then reload it."
@@ -64,7 +67,7 @@ func (req *Request) redirectToSignIn() {
 	next := req.URL.RequestURI()
 	if !req.isGet() {
 		next = req.referrer().RequestURI()
-		req.setCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to continue.", time.Minute)
+		req.SetCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to continue.", time.Minute)
 	}
 	if strings.HasPrefix(next, req.site.Home+"/") {
 		signIn += "?next=" + url.QueryEscape(next)

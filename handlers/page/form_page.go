@@ -60,7 +60,7 @@ func (r Routes) Form(path string, load func(*Request) (FormPage, error)) {
 		if err != nil {
 			return Result{}, err
 		}
-		if req.Form.Has(targetField.Name) && req.Form.Get(targetField.Name) != opaqueID(formPage.TargetID) {
+		if req.Form.Has(targetField.Name) && req.Form.Get(targetField.Name) != ui.OpaqueID(formPage.TargetID) {
 			return Result{}, errTargetReplaced
 		}
 		result, err := formPage.submit(req.Form)
@@ -77,7 +77,7 @@ func (p FormPage) view(req *Request, form *ui.Form) templ.Component {
 		p.Fields = append(p.Fields, baseField)
 	}
 	if p.TargetID != "" {
-		form.Set(targetField.Name, opaqueID(p.TargetID))
+		form.Set(targetField.Name, ui.OpaqueID(p.TargetID))
 		p.Fields = append(p.Fields, targetField)
 	}
 	return ui.FormPage(req.Layout, p.FormSpec, form)

@@ -138,7 +138,7 @@ func (req *Request) redirectIfKeySecret() (found bool, _ error) {
 	if owner.RotatedAway {
 		message = "That was a secret of the key " + owner.Name().String() + ", but it was rotated away and no longer works."
 	}
-	req.setCookie(flashCookie, message, time.Minute)
+	req.SetCookie(flashCookie, message, time.Minute)
 
 	names := map[ui.Filter]string{ui.ByPlan: owner.Plan, ui.ByAccount: owner.Account, ui.ByKey: owner.Name().String()}
 	filtered := req.filters[0].URL(req.URL.Path, names[req.filters[0]])

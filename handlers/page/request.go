@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
@@ -15,11 +14,6 @@ import (
 	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/handlers/download"
 	"github.com/quotaline/quotaline/web/ui"
-)
-
-const (
-	sessionCookie = "session"
-	flashCookie   = "flash"
 )
 
 // Request is one HTTP request for a page. It is also that request's context.
@@ -72,39 +66,6 @@ func (req *Request) SafeURL(next string) string {
 // SignInResult returns a result that sets the session cookie and redirects to the "next" parameter.
 func (req *Request) SignInResult(session string, err error) (Result, error) {
 	return Result{Next: req.SafeURL(req.Query("next")), Session: session}, err
-}
-
-// replaceSession sets the session cookie and ends the browser's previous session. Otherwise an open
-// stream would keep using that session, and nobody could sign out of it.
-func (req *Request) replaceSession(session string) {
-	if previous := req.cookie(sessionCookie); previous != "" && previous != session {
-		_ = req.site.Auth.SignOut(req, previous) // if this fails, the session still expires
-	}
-	req.setCookie(sessionCookie, session, req.site.SessionLifetime)
-}
-
-func (req *Request) cookieName(kind string) string {
-	return "quotaline_" + path.Base(req.site.Home) + "_" + kind
-}
-
-func (req *Request) cookie(kind string) string {
-	value, _ := req.gin.Cookie(req.cookieName(kind)) // a missing cookie reads as empty
-	return value
-}
-
-func (req *Request) setCookie(kind, value string, lifetime time.Duration) {
-	http.SetCookie(req.gin.Writer, &http.Cookie{
-		Name: req.cookieName(kind), Value: url.QueryEscape(value), Path: req.site.Home, MaxAge: int(lifetime.Seconds()),
-		Secure: strings.HasPrefix(req.PublicURL, "https:"), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	})
-}
-
-func (req *Request) takeFlash() string {
-	message := req.cookie(flashCookie)
-	if message != "" {
-		req.setCookie(flashCookie, "", -time.Second)
-	}
-	return message
 }
 
 // CreditList loads the requested page of an account's credits.

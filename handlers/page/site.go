@@ -77,11 +77,11 @@ func (s *Site) Mount(router *gin.Engine) {
 		}
 	})
 	s.Public().Post("/sign-out", func(req *Request) error {
-		req.setCookie(sessionCookie, "", -time.Second)
-		if err := s.Auth.SignOut(req, req.cookie(sessionCookie)); err != nil {
+		req.SetCookie(sessionCookie, "", -time.Second)
+		if err := s.Auth.SignOut(req, req.Cookie(sessionCookie)); err != nil {
 			return err
 		}
-		return req.respond(Result{Next: s.Home + "/sign-in"})
+		return req.Respond(Result{Next: s.Home + "/sign-in"})
 	})
 }
 
@@ -115,7 +115,7 @@ func (r Routes) newRequest(ctx context.Context, c *gin.Context) (*Request, error
 	if r.guard == nil {
 		return req, nil
 	}
-	actor, err := r.site.Auth.SessionActor(ctx, req.cookie(sessionCookie))
+	actor, err := r.site.Auth.SessionActor(ctx, req.Cookie(sessionCookie))
 	if err != nil {
 		return req, err
 	}
@@ -155,7 +155,7 @@ func (r Routes) handler(serve func(*Request) error) gin.HandlerFunc {
 			err = cmp.Or(err, errPageNotFound)
 		}
 		if err == nil {
-			req.Flash = req.takeFlash()
+			req.Flash = req.TakeCookie(flashCookie)
 			err = req.serveLimitingLargeForms(serve)
 		}
 		if err != nil {

@@ -16,7 +16,8 @@ import (
 func addressesIn(q *apptest.Instance, visitor *apptest.Visitor) (links, forms []string) {
 	for _, route := range q.Routes() {
 		path, isPage := strings.CutPrefix(strings.Replace(route, ":key", "main", 1), "GET /portal")
-		if !isPage || path == "/sign-in" || path == "/enter/:link" { // these have no account yet
+		needsNoSession := strings.Contains(path, ":") || slices.Contains([]string{"/sign-in", "/sign-up", "/link-sent", "/api/usage"}, path)
+		if !isPage || needsNoSession {
 			continue
 		}
 		page := visitor.Get("/portal" + path)
@@ -36,15 +37,15 @@ func addressesIn(q *apptest.Instance, visitor *apptest.Visitor) (links, forms []
 }
 
 func TestNoPageStreamOrFormOfOneAccountWorksInAnothersSession(t *testing.T) {
-	q := start(t)
-	q.Apply("accounts: [{name: other, plan: basic, keys: [{name: main}]}]")
+	q := start(t, apptest.WithMail)
+	q.Apply("accounts: [{name: other, plan: basic, keys: [{name: main}]}, {name: acme, emails: [ann@example.com, bob@example.com]}]")
 	q.Passes(4, byKey)
 	q.API("GET /accounts/acme/usage", "").Expect(http.StatusOK)
-	first := q.Customer("acme")
+	first := q.Member("ann@example.com")
 	links, forms := addressesIn(q, first)
 	require.Greater(t, len(links), 30)
 	require.Greater(t, len(forms), 5)
-	laterSessions, sameAccount := []*apptest.Visitor{q.Customer("other"), q.KeyHolder(secret)}, q.Customer("acme")
+	laterSessions, sameAccount := []*apptest.Visitor{q.Customer("other"), q.KeyHolder(secret)}, q.Member("ann@example.com")
 	audit := q.API("GET /audit", "").Body
 
 	slices.Sort(links)

@@ -40,6 +40,11 @@ func Register(router *gin.Engine, services page.Services) {
 	public := site.Public()
 	public.SignInLink(model.ForPortal)
 	public.Form("/sign-in", p.signIn)
+	public.Form("/sign-up", p.signUp)
+	public.Page("/link-sent", p.showLinkSent)
+	public.Form("/confirm/:link", p.confirmLink)
+	public.Page("/unsubscribe/:token", p.askToUnsubscribe)
+	public.Post("/unsubscribe/:token", p.unsubscribe)
 	router.GET(portalui.Logo, p.serveLogo)
 
 	readers := site.Authorized(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
@@ -57,18 +62,26 @@ func Register(router *gin.Engine, services page.Services) {
 	customers.Live("/plan", p.showPlans)
 	customers.Form("/ask-for-plan", p.requestPlan)
 	customers.Form("/ask-for-more", p.requestQuota)
+	customers.Page("/first-request", p.showFirstRequest)
 	keyforms.Forms{
 		Services: services, SubjectName: subjectName, KeyURL: portalui.KeyURL,
 		Breadcrumbs: func(string) []ui.Link { return []ui.Link{{Label: "Keys", URL: portalui.Keys}} },
 	}.Register(customers, "/new-key", "/keys/:key")
+
+	people := site.Authorized(model.Actor.MayManagePeople)
+	people.Page("/people", p.listPeople)
+	people.Form("/people/invite", p.inviteColleague)
+	people.Form("/people/remove", p.removeColleague)
+	people.Action("/people/alerts", p.setAlerts)
 }
 
 func (p portal) setLayout(req *page.Request) error {
 	brand, err := p.Report.Brand(req)
-	req.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, "API usage"), Logo: static.URL("logo.svg"), Home: portalui.Home}
+	req.Brand = ui.Brand{Name: cmp.Or(brand.ProductName, portalui.DefaultProductName), Logo: static.URL("logo.svg"), Home: portalui.Home}
 	if brand.LogoHash != "" {
-		req.Brand.Logo = portalui.Logo + "?v=" + brand.LogoHash
+		req.Brand.Logo = portalui.LogoURL(brand.LogoHash)
 	}
+	req.APIURL = brand.APIURL
 	if err != nil || req.Actor == (model.Actor{}) {
 		return err
 	}
@@ -87,15 +100,18 @@ func (p portal) setLayout(req *page.Request) error {
 			req.NavLink("Events", portalui.Events),
 		)
 	}
+	if req.Actor.MayManagePeople() == nil {
+		req.NavLinks = append(req.NavLinks, req.NavLink("People", portalui.People))
+	}
 	req.IsDemo, err = p.Report.IsDemo(req)
 	return err
 }
 
-// setViewer names a customer by their account, and notes if that is suspended.
+// setViewer names a customer by their address or else their account, and notes if that is suspended.
 func (p portal) setViewer(req *page.Request) {
 	req.ViewerName = req.Actor.ScopeName.Account
 	if found, exists := p.Report.Catalog.ByScope(req.Actor.Scope); exists {
-		req.ViewerName, req.IsSuspended = portalui.AccountTitle(found.Account()), found.Account().Suspended
+		req.ViewerName, req.IsSuspended = cmp.Or(req.Actor.Email, portalui.AccountTitle(found.Account())), found.Account().Suspended
 	}
 	if req.Actor.Role == model.RoleKeyHolder {
 		req.ViewerName = "Read-only view of one key"
@@ -105,20 +121,6 @@ func (p portal) setViewer(req *page.Request) {
 // subjectName returns the session's account, with the key from the path or else from the session.
 func subjectName(req *page.Request) model.KeyName {
 	return model.KeyName{Account: req.Actor.ScopeName.Account, Key: cmp.Or(req.Param("key"), req.Actor.ScopeName.Key)}
-}
-
-func (p portal) signIn(req *page.Request) (page.FormPage, error) {
-	return page.FormPage{
-		FormSpec: ui.FormSpec{
-			Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were rate limited.", SubmitLabel: "Show the usage",
-			Fields:   []ui.Field{{Name: "key", Label: "API key", Kind: ui.Password, Autofocus: true}},
-			Footnote: "To manage keys or change plan, come here through the link in your account.",
-		},
-		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			session, err := p.Auth.SignInWithKey(req, form.Get("key"), req.ClientAddress())
-			return page.Result{Next: portalui.Home, Session: session}, err // a key holder can see no other page
-		},
-	}, nil
 }
 
 // serveLogo does not query Postgres if the requested version is cached, so that the logo also appears

@@ -19,7 +19,7 @@ const (
 	byKey  = `{"key": "` + secret + `"}`
 )
 
-func start(t *testing.T) *apptest.Instance {
+func start(t *testing.T, options ...apptest.Option) *apptest.Instance {
 	t.Helper()
 	t.Parallel()
 	return apptest.Start(t, `
@@ -27,7 +27,7 @@ plans:
   - {name: basic, max_keys: 1, rules: [{name: hour, limit: 3, window: 1h, algorithm: sliding_log, counts: requests}, {name: monthly, limit: 1000, window: month}]}
   - {name: pro, listed: true}
   - {name: hidden}
-accounts: [{name: acme, plan: basic, time_zone: Asia/Tokyo, keys: [{name: main, secret: `+secret+`}]}]`)
+accounts: [{name: acme, plan: basic, time_zone: Asia/Tokyo, keys: [{name: main, secret: `+secret+`}]}]`, options...)
 }
 
 func TestALinkWorksOnceAndNotByGET(t *testing.T) {

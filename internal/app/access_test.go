@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +22,7 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // These are the callers. Every path names acme's key "private". The key holder has acme's
-// other key, and the stranger is the customer of another account.
+// other key. The stranger has a portal link to another account, to which the member has signed in by email.
 const (
 	nobody   = "nobody"
 	checker  = "check token"
@@ -29,7 +30,15 @@ const (
 	viewer   = "viewer"
 	holder   = "key holder"
 	stranger = "stranger"
+	member   = "member"
+	// The provisioner's token may change accounts, so its writes name one that no other route does.
+	provisioner = "provision token"
+	// The expired token was an admin's, and is served only what nobody is.
+	expired = "expired token"
+	script  = "API key"
 )
+
+var everyone = []string{nobody, checker, reader, provisioner, expired, viewer, holder, stranger, member, script}
 
 // expectations lists the callers that may use each route. The list is empty for routes
 // that only admins may use.
@@ -37,12 +46,20 @@ var expectations = []struct {
 	served []string
 	routes string
 }{
-	{[]string{nobody, checker, reader, viewer, holder, stranger}, `
+	{everyone, `
 		GET /  GET /healthz  HEAD /healthz  GET /readyz  HEAD /readyz  GET /static/*file
 		GET /api/v1/openapi.json  GET /api/v1/openapi.yaml  GET /api/v1/openapi-3.0.json  GET /api/v1/openapi-3.0.yaml
 		GET /console/sign-in  POST /console/sign-in  GET /console/enter/:link
-		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo`},
-	{[]string{checker, reader}, `GET /metrics`},
+		GET /portal/sign-in  POST /portal/sign-in  GET /portal/enter/:link  GET /portal/logo
+		GET /console/sso  GET /portal/sign-up  POST /portal/sign-up  GET /portal/link-sent`},
+	{[]string{script}, `GET /portal/api/usage`},
+	{[]string{member}, `
+		GET /portal/people  GET /portal/people/invite  POST /portal/people/invite
+		GET /portal/people/remove  POST /portal/people/alerts`},
+	// This would remove a colleague, so it is sent without naming one.
+	{nil, `POST /portal/people/remove`},
+	{nil, `GET /console/mail  POST /console/mail  GET /console/mail/test  POST /console/mail/test  GET /api/v1/mail  POST /api/v1/mail/test`},
+	{[]string{checker, reader, provisioner}, `GET /metrics`},
 	{nil, `GET /debug/pprof/profile  GET /debug/pprof/heap`},
 	{[]string{viewer}, `
 		GET /console  GET /console/plans  GET /console/plans/:plan  GET /console/plans/:plan/compare
@@ -50,18 +67,19 @@ var expectations = []struct {
 		GET /console/keys  GET /console/accounts/:account/keys/:key  GET /console/accounts/:account/keys/:key/usage.csv
 		GET /console/requests  GET /console/try  POST /console/try  GET /console/tokens  GET /console/operators  GET /console/audit`},
 	{[]string{reader}, `
-		GET /api/v1/config  GET /api/v1/plans  GET /api/v1/plans/:plan  GET /api/v1/plans/:plan/versions  GET /api/v1/plans/:plan/usage
+		GET /api/v1/config  GET /api/v1/plans/:plan/usage
 		POST /api/v1/plans/:plan/preview
-		GET /api/v1/accounts  GET /api/v1/accounts/:account  GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods
-		GET /api/v1/keys  GET /api/v1/accounts/:account/keys  GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage
+		GET /api/v1/keys
 		GET /api/v1/tokens  GET /api/v1/operators  GET /api/v1/requests  GET /api/v1/settings  GET /api/v1/overview  GET /api/v1/try  GET /api/v1/audit
 		GET /api/v1/usage`},
-	{[]string{holder, stranger}, `GET /portal  GET /portal/usage  GET /portal/usage.csv`},
-	{[]string{stranger}, `
+	{[]string{holder, stranger, member}, `GET /portal  GET /portal/usage  GET /portal/usage.csv`},
+	{[]string{stranger, member}, `
 		GET /portal/keys  POST /portal/keys  GET /portal/plan  GET /portal/new-key  POST /portal/new-key
 		GET /portal/ask-for-plan  POST /portal/ask-for-plan  GET /portal/ask-for-more  POST /portal/ask-for-more`},
-	// These routes need a valid link.
-	{nil, `POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link`},
+	// These routes need a valid link, or a sign-in that the same browser has begun.
+	{nil, `
+		POST /console/enter/:link  POST /portal/enter/:link  GET /console/join/:link  POST /console/join/:link  GET /console/sso/callback
+		GET /portal/confirm/:link  POST /portal/confirm/:link  GET /portal/unsubscribe/:token  POST /portal/unsubscribe/:token`},
 	// These routes are for the key's own customer.
 	{nil, `
 		GET /portal/keys/:key  GET /portal/keys/:key/usage  GET /portal/keys/:key/usage.csv  GET /portal/keys/:key/edit  POST /portal/keys/:key/edit
@@ -89,26 +107,23 @@ var expectations = []struct {
 		GET /console/settings  POST /console/settings`},
 	{nil, `
 		PUT /api/v1/counters  POST /api/v1/config/apply  PUT /api/v1/plans/:plan  DELETE /api/v1/plans/:plan  PUT /api/v1/plans/:plan/counters/:rule
-		POST /api/v1/accounts  PATCH /api/v1/accounts/:account  DELETE /api/v1/accounts/:account
-		POST /api/v1/accounts/:account/overrides  POST /api/v1/accounts/:account/top-ups  PUT /api/v1/accounts/:account/counters/:rule
-		POST /api/v1/accounts/:account/credits  POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
-		POST /api/v1/accounts/:account/keys  PATCH /api/v1/accounts/:account/keys/:key  DELETE /api/v1/accounts/:account/keys/:key
-		POST /api/v1/accounts/:account/keys/:key/rotate  POST /api/v1/tokens  DELETE /api/v1/tokens/:token
+		DELETE /api/v1/accounts/:account
+		PUT /api/v1/accounts/:account/counters/:rule
+		POST /api/v1/tokens  DELETE /api/v1/tokens/:token
 		POST /api/v1/operators  PATCH /api/v1/operators/:email  DELETE /api/v1/operators/:email  POST /api/v1/operators/:email/password-links
 		POST /api/v1/requests/:id/grant  POST /api/v1/requests/:id/decline  PATCH /api/v1/settings`},
 	{[]string{viewer}, `GET /console/events  GET /console/billing  GET /console/billing/export`},
-	{[]string{reader}, `GET /api/v1/events  GET /api/v1/accounts/:account/events  GET /api/v1/billing`},
-	{[]string{stranger}, `GET /portal/events`},
+	{[]string{reader}, `GET /api/v1/events  GET /api/v1/billing`},
+	{[]string{stranger, member}, `GET /portal/events  GET /portal/first-request`},
 	{[]string{viewer}, `POST /console/plans  POST /console/accounts  POST /console/keys  POST /console/events  POST /console/requests  POST /console/audit`},
 	{[]string{reader}, `POST /api/v1/keys/lookup`},
-	{[]string{reader}, `GET /api/v1/accounts/:account/credits  GET /api/v1/accounts/:account/balance`},
 	{[]string{viewer}, `
 		GET /console/accounts/:account/credits  GET /console/accounts/:account/limits  GET /console/accounts/:account/keys
 		GET /console/accounts/:account/billing  GET /console/accounts/:account/activity  GET /console/accounts/:account/settings
 		POST /console/billing  POST /console/accounts/:account/keys`},
-	{[]string{stranger}, `GET /portal/credits  GET /portal/billing`},
+	{[]string{stranger, member}, `GET /portal/credits  GET /portal/billing`},
 	{nil, `GET /console/accounts/:account/new-credit  POST /console/accounts/:account/new-credit`},
-	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals  GET /api/v1/accounts/:account/shadow-refusals`},
+	{[]string{reader}, `GET /api/v1/plans/:plan/shadow-refusals`},
 	{nil, `POST /console/plans/:plan/rules/:rule/enforce  POST /api/v1/plans/:plan/rules/:rule/enforce`},
 	{nil, `
 		GET /console/events/thresholds  POST /console/events/thresholds  GET /console/webhooks  GET /console/new/webhook  POST /console/new/webhook
@@ -126,12 +141,23 @@ var expectations = []struct {
 		POST /console/accounts/:account/keys/:key/resume`},
 	{[]string{viewer}, `GET /console/search  POST /console/search`},
 	{[]string{viewer}, `GET /console/gateway`},
+	{[]string{reader, provisioner}, `
+		GET /api/v1/plans  GET /api/v1/plans/:plan  GET /api/v1/plans/:plan/versions  GET /api/v1/accounts  GET /api/v1/accounts/:account
+		GET /api/v1/accounts/:account/usage  GET /api/v1/accounts/:account/billing-periods  GET /api/v1/accounts/:account/keys
+		GET /api/v1/accounts/:account/keys/:key  GET /api/v1/accounts/:account/keys/:key/usage  GET /api/v1/accounts/:account/events
+		GET /api/v1/accounts/:account/credits  GET /api/v1/accounts/:account/balance  GET /api/v1/accounts/:account/shadow-refusals`},
+	{[]string{provisioner}, `
+		POST /api/v1/accounts  PATCH /api/v1/accounts/:account  POST /api/v1/accounts/:account/overrides  POST /api/v1/accounts/:account/top-ups
+		POST /api/v1/accounts/:account/credits  POST /api/v1/accounts/:account/portal-links  POST /api/v1/accounts/:account/requests
+		POST /api/v1/accounts/:account/keys  PATCH /api/v1/accounts/:account/keys/:key  POST /api/v1/accounts/:account/keys/:key/rotate
+		DELETE /api/v1/accounts/:account/keys/:key`},
 	{nil, `POST /console/first-run  GET /console/first-run/arrival`},
 	// Signing out returns no page, and comes last because it ends the sessions.
 	{nil, `POST /console/sign-out  POST /portal/sign-out`},
 }
 
-var paths = strings.NewReplacer(":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
+var paths = strings.NewReplacer("GET /portal/people/remove", "GET /portal/people/remove?email=ann@example.com",
+	":plan", "basic", ":account", "acme", ":key", "private", ":rule", "monthly", ":token", "check",
 	":email", "viewer@example.com", ":id", "1", ":link", "unknown", "*file", "logo.svg", ":webhook", "desk")
 
 func isRefusal(r apptest.Response) bool {
@@ -141,10 +167,11 @@ func isRefusal(r apptest.Response) bool {
 
 func TestNobodyReadsOrChangesWhatIsNotTheirs(t *testing.T) {
 	q := apptest.Start(t, `
-plans: [{name: basic, rules: [{name: monthly, limit: 9, window: month}]}]
+plans: [{name: basic, signup: true, rules: [{name: monthly, limit: 9, window: month}]}]
 accounts:
   - {name: acme, plan: basic, keys: [{name: private}, {name: shared, secret: the-key-that-is-pasted}]}
-  - {name: other, plan: basic}`, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
+  - {name: other, plan: basic, emails: [ann@example.com]}
+  - {name: provisioned, plan: basic, keys: [{name: private}]}`, allowPrivateWebhooks, apptest.WithMail, apptest.WithSSO)
 	q.API("POST /accounts/acme/requests", `{"rule": "monthly", "amount": 1}`).Expect(http.StatusCreated)
 	q.API("POST /networks", `{"cidr": "192.0.2.1", "action": "block"}`).Expect(http.StatusCreated)
 	q.API("PATCH /settings", `{"logo": "R0lGODlh"}`).Expect(http.StatusOK)
@@ -157,8 +184,14 @@ accounts:
 	credentials := map[string]string{
 		nobody: "X-Nothing: 1", checker: bearer("check"), reader: bearer("viewer"),
 		viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie(), stranger: q.Customer("other").Cookie(),
+		member: q.Member("ann@example.com").Cookie(), provisioner: bearer("provision"), script: "X-API-Key: the-key-that-is-pasted",
+		expired: "Authorization: Bearer " + q.API("POST /tokens", `{"name": "expired", "role": "admin", "expires_at": "2026-03-10T12:00:01Z"}`).Secret(),
 	}
-	audit := q.API("GET /audit", "").Body
+	q.Clock.Advance(time.Second)
+	auditOfOthers := func() []string {
+		return testenv.Query[string](t, q.Config.DatabaseURL, "SELECT id::text FROM audit WHERE name NOT LIKE 'provisioned%' ORDER BY id")
+	}
+	audit := auditOfOthers()
 
 	var expected []string
 	for _, expectation := range expectations {
@@ -166,9 +199,13 @@ accounts:
 			route := strings.Join(words, " ")
 			expected = append(expected, route)
 			for who, credential := range credentials {
-				response := q.Do(paths.Replace(route), "{}", credential)
+				request := paths.Replace(route)
+				if who == provisioner && words[0] != http.MethodGet {
+					request = strings.Replace(request, "acme", "provisioned", 1)
+				}
+				response := q.Do(request, "{}", credential)
 				assert.Equal(t, slices.Contains(expectation.served, who), !isRefusal(response), "%s as %s: %d", route, who, response.Status)
-				if who != viewer && who != reader {
+				if who != viewer && who != reader && who != provisioner {
 					assert.NotRegexp(t, `/private|>private|acme-private`, response.Body, "%s as %s", route, who)
 				}
 			}
@@ -180,7 +217,7 @@ accounts:
 	}
 
 	require.ElementsMatch(t, expected, q.Routes(), "every route needs an expectation")
-	assert.Equal(t, audit, q.API("GET /audit", "").Body)
+	assert.Equal(t, audit, auditOfOthers())
 	q.Do("GET /api/v1/config?hashes=true", "", credentials[reader]).Expect(http.StatusForbidden)
 	assert.Empty(t, q.Log.String())
 }
@@ -208,16 +245,24 @@ func TestTheAPINamesTheMissingRoleBeforeItReadsABody(t *testing.T) {
 	t.Parallel()
 	q := apptest.Start(t, "")
 	tokens := map[string]string{}
-	for _, role := range []string{"check", "viewer"} {
+	for _, role := range []string{"check", "viewer", "provision"} {
 		tokens[role] = "Authorization: Bearer " + q.API("POST /tokens", `{"name": "`+role+`", "role": "`+role+`"}`).Secret()
 	}
 	for _, route := range q.Routes() {
 		if !strings.Contains(route, " /api/v1/") || slices.Contains(servedBy(route), nobody) {
 			continue
 		}
-		needed, refused := "admin", []string{"check", "viewer"}
-		if slices.Contains(servedBy(route), reader) {
-			needed, refused = "admin or viewer", []string{"check"}
+		var needed string
+		var refused []string
+		switch reads, provisions := slices.Contains(servedBy(route), reader), slices.Contains(servedBy(route), provisioner); {
+		case reads && provisions:
+			needed, refused = "admin, viewer or provision", []string{"check"}
+		case reads:
+			needed, refused = "admin or viewer", []string{"check", "provision"}
+		case provisions:
+			needed, refused = "admin or provision", []string{"check", "viewer"}
+		default:
+			needed, refused = "admin", []string{"check", "viewer", "provision"}
 		}
 		for _, role := range refused {
 			status, body := answerWithoutBody(t, q, route+"?dry_run&unknown=1", tokens[role])
@@ -237,7 +282,7 @@ accounts: [{name: acme, plan: basic, keys: [{name: private}, {name: shared, secr
 	sessions := map[string]string{nobody: "X-Nothing: 1", viewer: q.SignIn("viewer").Cookie(), holder: q.KeyHolder("the-key-that-is-pasted").Cookie()}
 	for _, route := range q.Routes() {
 		refusals := []int{http.StatusSeeOther, http.StatusForbidden}
-		if strings.HasSuffix(route, "/:link") { // anyone may send these a small form
+		if strings.HasSuffix(route, "/:link") || strings.HasSuffix(route, "/unsubscribe/:token") { // anyone may send these a small form
 			refusals = []int{http.StatusUnprocessableEntity}
 		}
 		isForm := strings.HasPrefix(route, "POST /console") || strings.HasPrefix(route, "POST /portal")

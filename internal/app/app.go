@@ -57,7 +57,7 @@ type Server struct {
 // Open binds the ports, starts or connects to the stores, migrates the database and loads the
 // catalog. After a successful Open the caller must call [Server.Run], which releases the resources.
 func Open(ctx context.Context, config Config, env Environment) (*Server, error) {
-	settings, err := config.validate()
+	settings, err := config.validate(env.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +102,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.limiter = limiter.New(s.counters.store, append(options, limiter.WithCheckpoints(s.keepCheckpoint))...)
 	s.checkpoints.Limiter = s.limiter
 	s.bills = &billing.Service{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
-	signIns, err := auth.NewSignInLimiter(s.limiter, now)
-	if err != nil {
+	if s.auth, err = s.newAuth(ctx, secret, now); err != nil {
 		return err
 	}
 	s.enforcer = &enforce.Enforcer{
@@ -113,18 +112,16 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if s.settings.JWTIssuer != "" {
 		s.enforcer.JWTs = jwtauth.New(s.settings.jwt(), now, log)
 	}
-	s.auth = &auth.Auth{
-		DB: s.db, Tokens: s.catalog.TokenActor, AdminToken: s.settings.adminToken, SignIns: signIns, Passwords: s.env.Passwords, Now: now,
-	}
 	s.control = &control.Control{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints,
-		Passwords: s.env.Passwords, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
+		Passwords: s.auth.Passwords, Limits: s.auth.Limits, SendsMail: s.auth.SendsMail, CheckWebhookAddress: s.checkWebhookAddress, Now: now, Log: log,
 	}
 	s.creator = control.NewAccountCreator(s.control)
 	s.enforcer.CreateAccounts = s.creator.Create
 	s.report = &report.Report{
 		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Recorder: s.recorder, Bills: s.bills, Checkpoints: s.checkpoints, PingRedis: s.counters.ping,
 		Now: now, Retention: time.Duration(s.settings.UsageDays) * 24 * time.Hour, SlowQuery: cmp.Or(s.env.SlowQuery, report.DefaultSlowQuery),
+		SendsMail: s.auth.SendsMail,
 	}
 	return nil
 }
@@ -155,7 +152,7 @@ func (s *Server) joinFleet(ctx context.Context) error {
 	}
 	s.member = &fleet.Member{
 		DB: s.db, Name: s.instanceName(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
-		Checks: s.recorder.Checks, Now: s.report.Now,
+		Checks: s.recorder.Checks, Now: s.report.Now, SendsMail: s.auth.SendsMail,
 	}
 	if err := s.member.Join(ctx); err != nil {
 		return err

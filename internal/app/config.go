@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,9 @@ import (
 
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/check/jwtauth"
+	"github.com/quotaline/quotaline/internal/email"
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/sso"
 	"github.com/quotaline/quotaline/internal/write/configfile"
 )
 
@@ -41,7 +44,23 @@ type Config struct {
 	JWTAccountClaim string
 	JWTUserClaim    string
 
+	SMTPURL  string
+	MailFrom string
+
+	OIDCIssuer       string
+	OIDCClientID     string
+	OIDCClientSecret string
+	OIDCAdminGroup   string
+	OIDCViewerGroup  string
+	NoPasswords      bool
+
 	AllowPrivateWebhooks bool
+}
+
+func (c *Config) sso() sso.Config {
+	return sso.Config{
+		Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, AdminGroup: c.OIDCAdminGroup, ViewerGroup: c.OIDCViewerGroup,
+	}
 }
 
 func (c *Config) jwt() jwtauth.Config {
@@ -50,7 +69,7 @@ func (c *Config) jwt() jwtauth.Config {
 
 // Environment holds the dependencies that the caller provides to a server.
 type Environment struct {
-	// Out receives the startup messages for the operator, which can include secrets.
+	// Out receives the startup messages for the operator and any printed mail, which can include secrets.
 	Out io.Writer
 	Log *slog.Logger
 	// Now, if set, replaces the clocks of this machine and of Redis.
@@ -66,9 +85,12 @@ type settings struct {
 	configText []byte
 	adminToken model.Hash
 	proxies    []netip.Prefix
+	// mail is nil if the server sends none.
+	mail email.Transport
 }
 
-func (c Config) validate() (s settings, err error) {
+// validate takes the writer to which --smtp-url log prints.
+func (c Config) validate(out io.Writer) (s settings, err error) {
 	s.Config = c
 	switch {
 	case c.DatabaseURL != "" && c.RedisURL == "":
@@ -80,6 +102,8 @@ func (c Config) validate() (s settings, err error) {
 		return s, errors.New("--shutdown-delay: must be zero or more, as in 5s")
 	case c.RedisTimeout <= 0:
 		return s, errors.New("--redis-timeout: must be above zero, as in 250ms")
+	case c.NoPasswords && c.OIDCIssuer == "":
+		return s, errors.New("--no-passwords needs --oidc-issuer, or nobody could sign in")
 	}
 	if c.AdminToken != "" {
 		token := strings.TrimSpace(c.AdminToken)
@@ -94,7 +118,13 @@ func (c Config) validate() (s settings, err error) {
 	if s.proxies, err = parseNetworks(c.TrustedProxies); err != nil {
 		return s, fmt.Errorf("--trusted-proxies: %w", err)
 	}
-	if err := c.jwt().Validate(); err != nil {
+	if err := cmp.Or(c.jwt().Validate(), c.sso().Validate()); err != nil {
+		return s, err
+	}
+	if c.Demo {
+		s.SMTPURL = cmp.Or(c.SMTPURL, email.LogURL)
+	}
+	if s.mail, err = email.NewTransport(s.SMTPURL, c.MailFrom, out); err != nil {
 		return s, err
 	}
 	if c.ConfigFile != "" {

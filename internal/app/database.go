@@ -99,8 +99,8 @@ func (d Database) Restore(ctx context.Context, path string, env Environment) (er
 	})
 }
 
-// PasswordLink prints a link that sets an operator's password.
-func (d Database) PasswordLink(ctx context.Context, publicURL, email string, env Environment) error {
+// PasswordLink prints a link that sets an operator's password. With newAdmin, it first creates that operator.
+func (d Database) PasswordLink(ctx context.Context, publicURL, email string, newAdmin bool, env Environment) error {
 	base, err := parsePublicURL(publicURL)
 	if err != nil {
 		return fmt.Errorf("--public-url: %w", err)
@@ -116,7 +116,13 @@ func (d Database) PasswordLink(ctx context.Context, publicURL, email string, env
 			return err
 		}
 		controller := &control.Control{DB: db, Catalog: loaded, Now: time.Now, Log: env.Log}
-		link, err := controller.PasswordLink(ctx, model.Actor{Name: "the command line", Role: model.RoleAdmin}, email)
+		actor := model.Actor{Name: "the command line", Role: model.RoleAdmin}
+		var link model.Link
+		if newAdmin {
+			link, err = controller.InviteOperator(ctx, actor, email, model.RoleAdmin)
+		} else if link, err = controller.PasswordLink(ctx, actor, email); errors.Is(err, model.ErrConflict) {
+			return fmt.Errorf("%w; to get in without the provider, give another address and --new-admin", err)
+		}
 		if err != nil {
 			return err
 		}

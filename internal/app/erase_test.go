@@ -57,7 +57,7 @@ func TestNothingRemainsOfADeletedAccount(t *testing.T) {
 
 	q.Clock.Advance(time.Minute)
 	apptest.Eventually(t, "acme is swept up", func() bool { return len(tracesOfAcme(t, q)) == 0 })
-	assert.Empty(t, rowsOf(t, q, "deliveries"))
+	assert.Len(t, rowsOf(t, q, "deliveries"), 1, "that of the other account's sign-up")
 	assert.EqualValues(t, 1, q.Check(`{"key": "the-secret-of-a-bystander", "peek": true}`).Answer().Rules[0].Used)
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, `"actor":"--admin-token","action":"delete","kind":"account","name":"#1"`)
 	assert.Contains(t, q.API("GET /audit", "").Body, "bystander/main")
@@ -75,7 +75,7 @@ func TestRetention(t *testing.T) {
 	q, _ := startPopulated(t)
 	q.API("DELETE /webhooks/desk", "").Expect(http.StatusNoContent)
 	kept := slices.DeleteFunc(tablesOf(t, q), func(table string) bool {
-		return slices.Contains(strings.Fields("webhooks deliveries sweeps links sessions idempotency_records usage_flushes usage_batches usage_recent"), table)
+		return slices.Contains(strings.Fields("webhooks deliveries sweeps links link_secrets sessions idempotency_records usage_flushes usage_batches usage_recent"), table)
 	})
 	restartAfter := func(age time.Duration) {
 		q.Stop()
@@ -88,7 +88,7 @@ func TestRetention(t *testing.T) {
 		tables     []string
 	}{
 		{25 * time.Hour, time.Minute, []string{"usage_minutes"}},
-		{7 * day, day, []string{"usage_callers", "usage_names", "denials"}},
+		{7 * day, day, []string{"usage_callers", "usage_names", "denials", "mail"}},
 		{35 * day, time.Hour, []string{"usage_hours", "refusals"}},
 		{90 * day, day, []string{"usage_days", "usage_details", "usage_labels", "shadow_refusals", "shadow_tallies", "events"}},
 	} {
@@ -96,7 +96,9 @@ func TestRetention(t *testing.T) {
 		for _, age := range []time.Duration{step.age - time.Second, step.age + step.grain + time.Second} {
 			testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES ('', 'demo', 'epoch')")
 			restartAfter(age)
-			apptest.Eventually(t, "old rows are deleted", func() bool { return len(rowsOf(t, q, "links")) == 0 })
+			apptest.Eventually(t, "old rows are deleted", func() bool {
+				return len(testenv.Query[string](t, q.Config.DatabaseURL, "SELECT purpose FROM links WHERE hash = ''")) == 0
+			})
 			if age > step.age {
 				kept = slices.DeleteFunc(kept, func(table string) bool { return slices.Contains(step.tables, table) })
 			}

@@ -22,11 +22,11 @@ const formsConfig = `
 plans:
   - {name: a-spare, listed: true}
   - {name: basic, rules: [{name: monthly, limit: 100, window: month}, {name: tried, limit: 1, window: day, mode: shadow}]}
-  - {name: pro, listed: true}
+  - {name: pro, listed: true, signup: true}
   - {name: wallet, prepaid: true, prices: [{each: $0.01}]}
 accounts:
   - {name: a-spare, plan: basic, overrides: [{rule: monthly, extra: 1}], keys: [{name: main}, {name: paused, paused: true}]}
-  - {name: customer, plan: basic, keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}, {name: paused, paused: true}]}
+  - {name: customer, plan: basic, emails: [ann@example.com, bob@example.com], keys: [{name: a-spare}, {name: main, secret: the-key-that-is-pasted}, {name: paused, paused: true}]}
   - {name: paused, plan: basic, suspended: true}
   - {name: trial, plan: basic, next_plan: {plan: pro, at: period_end}}
   - {name: wallet, plan: wallet}
@@ -36,7 +36,7 @@ networks: [{cidr: 192.0.2.0/24, action: block}, {cidr: 192.0.2.1, action: exempt
 var unguardedForms = []string{
 	"/console/try", "/console/billing", "/console/accounts/:account/keys", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", "/console/networks", // search boxes
-	"/portal/keys", "/console/search",
+	"/portal/keys", "/console/search", "/console/mail", "/portal/unsubscribe/:token",
 }
 
 // formInputs has the input that each form needs in addition to its default values.
@@ -64,6 +64,8 @@ var formInputs = map[string][]string{
 	"/console/new/webhook":                          {"name", "new", "url", "RECEIVER"},
 	"/console/webhooks/:webhook/edit":               {"url", "RECEIVER/edited"},
 	"/portal/sign-in":                               {"key", "the-key-that-is-pasted"},
+	"/portal/sign-up":                               {"email", "new@example.com"},
+	"/portal/people/invite":                         {"email", "cy@example.com"},
 	"/portal/new-key":                               {"name", "new"},
 	"/portal/keys/:key/edit":                        {"budget", "5"},
 	"/portal/ask-for-plan":                          {"plan", "pro"},
@@ -71,7 +73,7 @@ var formInputs = map[string][]string{
 }
 
 // effects counts the records that a form can create.
-type effects struct{ auditEntries, sessions, answers int64 }
+type effects struct{ auditEntries, sessions, mail, answers int64 }
 
 // effectsOf has the forms whose effect is not one audit entry.
 var effectsOf = map[string]effects{
@@ -80,6 +82,13 @@ var effectsOf = map[string]effects{
 	"/portal/sign-in":             {sessions: 1},
 	"/portal/enter/:link":         {sessions: 1},
 	"/console/join/:link":         {auditEntries: 1, sessions: 1},
+	"/console/new/operator":       {auditEntries: 1, mail: 1},
+	"/console/operators/link":     {auditEntries: 1, mail: 1},
+	"/console/mail/test":          {mail: 1},
+	"/portal/sign-up":             {mail: 1},
+	"/portal/confirm/:link":       {auditEntries: 2, sessions: 1}, // of the account, and of its key
+	"/portal/people/invite":       {auditEntries: 1, mail: 1},
+	"/portal/people/alerts":       {},
 	"/console/networks/remove":    {auditEntries: 3},
 	"/console/requests/:id/grant": {auditEntries: 2}, // of the request, and of the account
 }
@@ -89,15 +98,17 @@ func watchEffects(t *testing.T, q *apptest.Instance) func() effects {
 	t.Helper()
 	query := func(sql string) int64 { return testenv.Query[int64](t, q.Config.DatabaseURL, sql)[0] }
 	const countSessions, countAnswers = "SELECT count(*) FROM sessions", "SELECT count(*) FROM idempotency_records"
-	lastEntry, sessions, answers := query("SELECT max(id) FROM audit"), query(countSessions), query(countAnswers)
+	const countMail = "SELECT count(*) FROM mail"
+	lastEntry, sessions, mail, answers := query("SELECT max(id) FROM audit"), query(countSessions), query(countMail), query(countAnswers)
 	return func() effects {
-		return effects{query(fmt.Sprint("SELECT count(*) FROM audit WHERE id > ", lastEntry)), query(countSessions) - sessions, query(countAnswers) - answers}
+		entries := query(fmt.Sprint("SELECT count(*) FROM audit WHERE id > ", lastEntry))
+		return effects{entries, query(countSessions) - sessions, query(countMail) - mail, query(countAnswers) - answers}
 	}
 }
 
 func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 	t.Parallel()
-	q := apptest.Start(t, formsConfig, func(i *apptest.Instance) { i.Config.AllowPrivateWebhooks = true })
+	q := apptest.Start(t, formsConfig, allowPrivateWebhooks, apptest.WithMail)
 	peer, receiver := q.Peer(), httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
 	q.API("POST /webhooks", `{"name": "a-spare", "url": "`+receiver.URL+`"}`).Expect(http.StatusCreated)
@@ -108,10 +119,11 @@ func TestEveryFormTakesEffectOnceHoweverOftenItIsSent(t *testing.T) {
 	q.Check(`{"account": "a-spare", "ip": "203.0.113.7"}`).Expect(http.StatusOK)
 	q.API("GET /usage", "").Expect(http.StatusOK) // stores that address, which can then be blocked
 	testenv.Execute(t, q.Config.DatabaseURL, "INSERT INTO links (hash, purpose, expires_at) VALUES (sha256('demo'), 'demo', '2030-01-01')")
+	q.Visitor().Post("/portal/sign-up", "email", "stranger@example.com").Expect(http.StatusSeeOther)
 	pages := slices.Concat(
-		crawl(q.Customer("customer"), "/portal"),
+		crawl(q.Member("ann@example.com"), "/portal"),
 		crawl(q.SignIn("admin"), "/console"),
-		crawl(q.Visitor(), "/console/sign-in", "/portal/sign-in", "/console/enter/demo",
+		crawl(q.Visitor(), "/console/sign-in", "/portal/sign-in", "/console/enter/demo", q.MailedLink("stranger@example.com"),
 			q.API("POST /accounts/customer/portal-links", "").Link(),
 			q.API("POST /operators", `{"email": "invited@example.com", "role": "viewer"}`).Link()),
 	)

@@ -10,6 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/jobs/alerts"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
+	"github.com/quotaline/quotaline/web/mailui"
 )
 
 const (
@@ -22,6 +23,11 @@ const (
 func (s *Server) jobs() []func(context.Context) {
 	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints, Now: s.report.Now, Log: s.env.Log}
 	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
+	if s.settings.mail != nil {
+		sender.Mailer = &alerts.Mailer{
+			Transport: s.settings.mail, Write: mailui.Writer{PublicURL: s.URL}.Write, UnsubscribeToken: s.auth.UnsubscribeTokens.For,
+		}
+	}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.bills.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,

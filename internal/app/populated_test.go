@@ -16,6 +16,7 @@ const livedInConfig = `
 plans:
   - name: every
     listed: true
+    signup: true
     rules:
       - {name: fixed, limit: 100, window: 1h, algorithm: fixed_window}
       - {name: sliding, limit: 100, window: 1h}
@@ -41,6 +42,7 @@ accounts:
     display_name: Acme Ltd
     plan: every
     time_zone: Europe/Berlin
+    emails: [ann@acme.example]
     billing_anchor: 2026-01-31
     overrides: [{rule: monthly, extra: 500, expires_at: 2026-04-01}]
     keys:
@@ -74,7 +76,7 @@ func allowPrivateWebhooks(i *apptest.Instance) { i.Config.AllowPrivateWebhooks =
 // in Redis, all of it flushed.
 func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	t.Helper()
-	q := apptest.Start(t, livedInConfig, allowPrivateWebhooks, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
+	q := apptest.Start(t, livedInConfig, allowPrivateWebhooks, apptest.WithMail, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
 	q.Check(byAcme + `"cost": 40, "labels": {"project": "acme"}}`).Expect(http.StatusOK)
 	q.Clock.Set("2026-03-10T11:59:59Z") // so that the sliding windows have two halves
 	q.Check(byAcme + `"cost": 7}`).Expect(http.StatusOK)
@@ -109,6 +111,13 @@ func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	apptest.Eventually(t, "a delivery has failed", func() bool {
 		return strings.Contains(q.API("GET /webhooks/desk/deliveries", "").Body, "404")
 	})
+
+	member := q.Member("ann@acme.example")
+	member.Post("/portal/people/alerts").Expect(http.StatusSeeOther)
+	member.Post("/portal/people/invite", "email", "bob@acme.example").Expect(http.StatusSeeOther)
+	q.Visitor().Post("/portal/sign-up", "email", "newcomer@example.com").Expect(http.StatusSeeOther)
+	q.Visitor().Post(q.MailedLink("newcomer@example.com")).Expect(http.StatusOK)
+	q.AwaitMail()
 
 	q.Apply(`plans: [{name: formats, costs: [{route: "/login.{format}", cost: 2}]}]`) // records a feature
 	q.API("DELETE /plans/formats", "").Expect(http.StatusNoContent)

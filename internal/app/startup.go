@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/quotaline/quotaline/internal/app/demo"
+	"github.com/quotaline/quotaline/internal/email"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/portalui"
 )
 
 // seed applies the demo data and the config file.
@@ -47,6 +49,9 @@ func (s *Server) printWelcome(ctx context.Context) error {
 	} else if needsFirstOperator {
 		prompt, address = "Create the first operator (the link works once, for three days)", link.URL(s.URL)
 	}
+	if s.auth.IsSignUpOpen() {
+		address += "\n\n" + s.signUpPrompt() + ":\n  " + s.URL + portalui.SignUp
+	}
 	listening, checkURL := s.URL, s.URL
 	if s.checkListener != nil {
 		checkURL = urlOf(s.checkListener)
@@ -63,4 +68,11 @@ Make a check, and repeat it to reach a 429:
 
 `, listening, prompt, address, key, checkURL)
 	return err
+}
+
+func (s *Server) signUpPrompt() string {
+	if s.settings.SMTPURL == email.LogURL {
+		return "Sign up as a customer (the mail is printed here)"
+	}
+	return "Customers sign up at"
 }

@@ -1,4 +1,4 @@
-// Package auth authenticates tokens, passwords, links and sessions.
+// Package auth authenticates tokens, passwords, links, single sign-on and sessions.
 package auth
 
 import (
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/sso"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
@@ -17,8 +18,15 @@ type Auth struct {
 	Now    func() time.Time
 	// AdminToken is the hash of --admin-token, which is stored nowhere else.
 	AdminToken model.Hash
-	SignIns    *SignInLimiter
+	Limits     *Limiter
 	Passwords  Passwords
+	// SSO is nil without single sign-on.
+	SSO *sso.Provider
+	// SendsMail lets customers sign up and sign in by email.
+	SendsMail bool
+	// HasSignUpPlan reports whether a plan is open for sign-up.
+	HasSignUpPlan     func() bool
+	UnsubscribeTokens UnsubscribeTokens
 }
 
 // Bearer returns the credential in an Authorization header, or "".

@@ -8,10 +8,13 @@ import (
 )
 
 // StartupLink returns the link that the server prints at startup, which opens a demo or creates the
-// first operator. Outside a demo, no link is needed once an admin has set a password.
+// first operator. Outside a demo, no link is needed once an admin has joined, or if only a group can admit one.
 func (a *Auth) StartupLink(ctx context.Context, demo bool) (_ model.Link, needed bool, _ error) {
 	link := model.NewLink(model.ForDemo, a.Now())
 	if !demo {
+		if a.Passwords.Off && a.SSO.HasAdminGroup() {
+			return model.Link{}, false, nil
+		}
 		if admins, err := a.DB.CountAdmins(ctx); err != nil || admins > 0 {
 			return model.Link{}, false, err
 		}

@@ -17,10 +17,15 @@ const MinPasswordLength = 12
 type Passwords struct {
 	// Cost is the bcrypt cost. Zero selects the default, and only tests set a lower one.
 	Cost int
+	// Off leaves single sign-on as the only way in.
+	Off bool
 }
 
 // Hash validates a new password and hashes it. The error is [model.Problems].
 func (p Passwords) Hash(password string) (string, error) {
+	if p.Off {
+		return "", model.ErrPasswordsOff
+	}
 	if utf8.RuneCountInString(password) < MinPasswordLength {
 		return "", model.Invalid("password", fmt.Sprintf("must be at least %d characters", MinPasswordLength))
 	}

@@ -15,49 +15,70 @@ import (
 
 const perIdentity = "identity"
 
-// SignInLimiter limits failed sign-ins. While Redis is down each instance counts on its own,
-// because operators need the console most during an outage. It also holds the limits of [Auth.Throttle].
-type SignInLimiter struct {
-	signIn, portal *limiter.Plan
-	shared, local  *limiter.Limiter
+// Limiter limits failed sign-ins, the mail that visitors can cause, and the use of the portal. While Redis
+// is down each instance counts on its own, because operators need the console most during an outage.
+type Limiter struct {
+	signIn, sso, mail, allMail, portal *limiter.Plan
+	shared, local                      *limiter.Limiter
 }
 
-// NewSignInLimiter returns a SignInLimiter that counts in shared, the limiter that enforces checks.
-func NewSignInLimiter(shared *limiter.Limiter, now func() time.Time) (*SignInLimiter, error) {
-	// The names cannot collide with a stored plan's, which never contains a colon.
-	signIn, err := limiter.NewPlan("quotaline:sign-in", []limiter.Rule{
-		{Name: perIdentity, Limit: 10, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
-		{Name: "address", Limit: 100, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerIP},
-	})
-	portal, portalErr := limiter.NewPlan("quotaline:portal", []limiter.Rule{
-		{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // enough for 20 live tabs
-		{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}},
-	})
-	local := limiter.New(memstore.New(), limiter.WithClock(now))
-	return &SignInLimiter{signIn: signIn, portal: portal, shared: shared, local: local}, errors.Join(err, portalErr)
+// NewLimiter returns a Limiter that counts in shared, the limiter that enforces checks.
+func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error) {
+	var errs []error
+	plan := func(name string, rules ...limiter.Rule) *limiter.Plan {
+		// The name cannot collide with a stored plan's, which never contains a colon.
+		compiled, err := limiter.NewPlan("quotaline:"+name, rules)
+		errs = append(errs, err)
+		return compiled
+	}
+	toStrangers := []string{mailRoute(model.ForSignUp), mailRoute(model.ForColleague)}
+	return &Limiter{
+		shared: shared, local: limiter.New(memstore.New(), limiter.WithClock(now)),
+		signIn: plan("sign-in",
+			limiter.Rule{Name: perIdentity, Limit: 10, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
+			limiter.Rule{Name: "address", Limit: 100, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerIP}),
+		sso: plan("sso",
+			limiter.Rule{Name: "address", Limit: 300, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerIP}),
+		mail: plan("mail",
+			// A link to sign in works for this window, so whoever uses up an address's limit has sent it links that work.
+			limiter.Rule{Name: "recipient", Limit: 5, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
+			limiter.Rule{Name: "stranger", Limit: 10, Window: 24 * time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser, Routes: toStrangers},
+			limiter.Rule{Name: "client", Limit: 30, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerIP}),
+		allMail: plan("all-mail",
+			limiter.Rule{Name: "purpose", Limit: 500, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser}),
+		portal: plan("portal",
+			limiter.Rule{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // enough for 20 live tabs
+			limiter.Rule{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}}),
+	}, errors.Join(errs...)
 }
 
-// request hashes the identity, which may be a secret.
-func (l *SignInLimiter) request(identity string, from netip.Addr) limiter.Request {
-	return limiter.Request{Plan: l.signIn, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
-}
-
-// reserveAttempt counts an attempt before its outcome is known, so that concurrent attempts cannot
-// exceed the limit together. The caller refunds an attempt that succeeds.
-func (l *SignInLimiter) reserveAttempt(ctx context.Context, identity string, from netip.Addr) (refund func(), _ error) {
-	request := l.request(identity, from)
-	request.Reserve = true
+// check returns an error that names what there are too many of, or else the decision and the limiter that made it.
+func (l *Limiter) check(ctx context.Context, request limiter.Request, what string) (*limiter.Decision, *limiter.Limiter, error) {
 	lim := l.shared
 	decision, err := lim.Check(ctx, request)
 	if err == nil && decision.Failure != nil {
 		lim = l.local
 		decision, err = lim.Check(ctx, request)
 	}
+	if err == nil && !decision.Allowed {
+		err = tooManyError(what, decision)
+	}
+	return decision, lim, err
+}
+
+// signInRequest hashes the identity, which may be a secret.
+func (l *Limiter) signInRequest(identity string, from netip.Addr) limiter.Request {
+	return limiter.Request{Plan: l.signIn, Subject: limiter.Subject{User: model.HashOf(identity).String(), IP: from}}
+}
+
+// reserveAttempt counts an attempt before its outcome is known, so that concurrent attempts cannot
+// exceed the limit together. The caller refunds an attempt that succeeds.
+func (l *Limiter) reserveAttempt(ctx context.Context, identity string, from netip.Addr) (refund func(), _ error) {
+	request := l.signInRequest(identity, from)
+	request.Reserve = true
+	decision, lim, err := l.check(ctx, request, "attempts")
 	if err != nil {
 		return nil, err
-	}
-	if !decision.Allowed {
-		return nil, tooManyError("attempts", decision)
 	}
 	return func() {
 		// If the refund fails, the attempt expires with its window.
@@ -65,10 +86,28 @@ func (l *SignInLimiter) reserveAttempt(ctx context.Context, identity string, fro
 	}, nil
 }
 
-func (l *SignInLimiter) resetAttempts(ctx context.Context, identity string) {
+func (l *Limiter) resetAttempts(ctx context.Context, identity string) {
 	for _, lim := range []*limiter.Limiter{l.shared, l.local} {
-		_ = lim.Set(ctx, l.request(identity, netip.Addr{}), perIdentity, 0) // on failure, the attempts expire with their window
+		_ = lim.Set(ctx, l.signInRequest(identity, netip.Addr{}), perIdentity, 0) // on failure, the attempts expire with their window
 	}
+}
+
+func mailRoute(purpose model.LinkPurpose) string {
+	return "POST /" + string(purpose)
+}
+
+// AllowMail counts a visitor's request to mail a link, and returns an error if a cap forbids it. Each purpose
+// counts apart for the recipient and the installation, so that a flood of sign-ups keeps nobody from signing in.
+// If nothing will be sent, the answer is the same, but the installation's cap is not charged.
+func (l *Limiter) AllowMail(ctx context.Context, purpose model.LinkPurpose, to string, from netip.Addr, willSend bool) error {
+	recipient := model.HashOf(string(purpose) + " " + to).String()
+	request := limiter.Request{Plan: l.mail, Subject: limiter.Subject{User: recipient, IP: from}, Route: mailRoute(purpose)}
+	if _, _, err := l.check(ctx, request, "emails have been requested"); err != nil {
+		return err
+	}
+	request = limiter.Request{Plan: l.allMail, Subject: limiter.Subject{User: string(purpose)}, Peek: !willSend}
+	_, _, err := l.check(ctx, request, "people are asking for emails right now")
+	return err
 }
 
 // Throttle keeps a portal visitor from filling the database or using up this instance's connections. A key's
@@ -78,7 +117,7 @@ func (a *Auth) Throttle(ctx context.Context, actor model.Actor, method string) e
 		return nil
 	}
 	visitor := limiter.Subject{User: fmt.Sprint(actor.Scope.AccountID, "/", actor.Scope.KeyID)}
-	decision, err := a.SignIns.local.Check(ctx, limiter.Request{Plan: a.SignIns.portal, Subject: visitor, Route: method + " /"})
+	decision, err := a.Limits.local.Check(ctx, limiter.Request{Plan: a.Limits.portal, Subject: visitor, Route: method + " /"})
 	if err != nil || decision.Allowed {
 		return err
 	}

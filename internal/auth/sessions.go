@@ -16,14 +16,19 @@ import (
 const (
 	ConsoleLifetime = 7 * 24 * time.Hour
 	PortalLifetime  = 12 * time.Hour
+	// ssoLifetime is short, because what the provider says of a person is read only when they sign in.
+	ssoLifetime = 12 * time.Hour
 )
 
 // SignIn returns the secret of a new session for an operator.
 func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Addr) (session string, _ error) {
+	if a.Passwords.Off {
+		return "", model.ErrPasswordsOff
+	}
 	if err := model.CleanEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
 	}
-	refund, err := a.SignIns.reserveAttempt(ctx, email, from)
+	refund, err := a.Limits.reserveAttempt(ctx, email, from)
 	if err != nil {
 		return "", err
 	}
@@ -41,14 +46,14 @@ func (a *Auth) SignIn(ctx context.Context, email, password string, from netip.Ad
 // StartSession returns the secret of a new session for an authenticated operator, and resets their
 // count of failed sign-ins.
 func (a *Auth) StartSession(ctx context.Context, operator model.Operator) (session string, _ error) {
-	a.SignIns.resetAttempts(ctx, operator.Email)
+	a.Limits.resetAttempts(ctx, operator.Email)
 	return a.createSession(ctx, postgres.Session{Role: operator.Role, OperatorID: operator.ID}, ConsoleLifetime)
 }
 
 // SignInWithKey returns the secret of a new session that can view one key.
 func (a *Auth) SignInWithKey(ctx context.Context, secret string, from netip.Addr) (session string, _ error) {
 	secret = strings.TrimSpace(secret)
-	refund, err := a.SignIns.reserveAttempt(ctx, secret, from)
+	refund, err := a.Limits.reserveAttempt(ctx, secret, from)
 	if err != nil {
 		return "", err
 	}

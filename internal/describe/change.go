@@ -49,6 +49,10 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 		kind, verbs = model.KindAccount, []verb{requestVerb(c)}
 	case c.Kind == model.KindCredit:
 		kind, verbs = model.KindAccount, []verb{{"added a credit to", "credits credited balance payment"}}
+	case c.Kind == model.KindInvitation && c.Action == model.Create:
+		kind, verbs = model.KindAccount, []verb{{"invited a colleague to", "invitations"}}
+	case c.Kind == model.KindInvitation:
+		kind, verbs = model.KindAccount, []verb{{"withdrew an invitation to", "invitations colleague"}}
 	case c.Action == model.Update, c.Action == model.Create && c.Kind == model.KindNetwork:
 		for _, field := range c.Fields {
 			if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
@@ -126,6 +130,8 @@ func fieldVerb(kind model.Kind, field model.FieldChange) (verb, bool) {
 		return verb{"set the password of", ""}, true
 	case kind == model.KindOperator && field.Field == "password link":
 		return verb{"issued a password link for", ""}, true
+	case kind == model.KindOperator && field.Field == "single sign-on":
+		return verb{"set up single sign-on for", "sso oidc"}, true
 	case kind == model.KindWebhook && field.Field == "disabled" && isSet:
 		return verb{"disabled", ""}, true
 	case kind == model.KindWebhook && field.Field == "disabled":

@@ -121,9 +121,9 @@ func auditFields[T Audited | AuditedWithMoney](money Money, value *T) []auditFie
 			{"older_secrets", join(v.OlderSecrets, "; ", func(s model.OldSecret) string { return "until " + optionalTime(s.ExpiresAt) })},
 		}
 	case *model.Operator:
-		return []auditField{{"role", string(v.Role)}}
+		return []auditField{{"role", string(v.Role)}, {"role_from_group", Flag(v.RoleFromGroup)}}
 	case *model.Token:
-		return []auditField{{"role", string(v.Role)}, {"hint", v.Hint}}
+		return []auditField{{"role", string(v.Role)}, {"hint", v.Hint}, {"expires_at", optionalTime(v.ExpiresAt)}}
 	case *model.Webhook:
 		// The URL may hold a credential and viewers read the audit log, so it is hashed.
 		return []auditField{{"host", v.Host()}, {"url_sha256", model.HashOf(v.URL).String()[:8]}, {"disabled", Flag(v.Disabled)}}
@@ -132,7 +132,9 @@ func auditFields[T Audited | AuditedWithMoney](money Money, value *T) []auditFie
 	case *model.AccessSettings:
 		return []auditField{{"key_sources", strings.Join(v.KeySources, ", ")}, {"cors_origins", strings.Join(v.CORSOrigins, ", ")}}
 	case *model.PortalSettings:
-		return []auditField{{"product_name", v.ProductName}, {"logo", v.LogoHash[:min(len(v.LogoHash), 8)]}}
+		return []auditField{
+			{"product_name", v.ProductName}, {"logo", v.LogoHash[:min(len(v.LogoHash), 8)]}, {"terms_url", v.TermsURL}, {"api_url", v.APIURL},
+		}
 	case *model.AlertSettings:
 		return []auditField{
 			{"quota_thresholds", Thresholds(v.QuotaThresholds)},
@@ -149,6 +151,7 @@ func planFields(p *model.Plan) []auditField {
 		{"description", p.Description},
 		{"anonymous", Flag(p.Anonymous)},
 		{"default", Flag(p.Default)},
+		{"signup", Flag(p.SignUp)},
 		{"listed", Flag(p.Listed)},
 		{"upgrade_url", p.UpgradeURL},
 		{"max_keys", model.FormatOptionalAmount(p.MaxKeys)},

@@ -24,7 +24,7 @@ type Account struct {
 	NextPlan      *NextPlan  `json:"next_plan,omitempty"`
 	LowBalance    *int64     `json:"low_balance,omitempty" doc:"In millionths of the currency"`
 	CreatedAt     time.Time  `json:"created_at"`
-	CreatedBy     Creator    `json:"created_by,omitempty" doc:"check, if the first check for its external_id created the account"`
+	CreatedBy     Creator    `json:"created_by,omitempty" doc:"check, if the first check for its external_id created the account, or signup"`
 	HasCredits    bool       `json:"-"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
@@ -37,15 +37,18 @@ type Account struct {
 // Creator says what created an account. It is empty if an operator or an operator's program did.
 type Creator string
 
-// CreatedByCheck is the [Creator] of an account that the first check for its external ID created.
-const CreatedByCheck Creator = "check"
+// The creators.
+const (
+	CreatedByCheck  Creator = "check" // the first check for the account's external ID
+	CreatedBySignUp Creator = "signup"
+)
 
 // AccountChange creates an account, or updates the fields that are present.
 type AccountChange struct {
 	Name          string                    `json:"name,omitempty"`
 	DisplayName   Optional[string]          `json:"display_name,omitzero"`
 	ExternalID    Optional[string]          `json:"external_id,omitzero" doc:"Your own id for the customer: up to 256 bytes, unique, and compared exactly"`
-	Emails        Optional[[]string]        `json:"emails,omitzero" doc:"Up to 20 email addresses, which replace the stored ones"`
+	Emails        Optional[[]string]        `json:"emails,omitzero" doc:"Up to 20 email addresses, which replace the stored ones. If the server sends mail, each can sign in to the portal and gets the account's alerts."`
 	Metadata      Optional[Metadata]        `json:"metadata,omitzero" doc:"Up to 32 pairs of text, which replace the stored ones. A name has up to 64 characters, and a value up to 500."`
 	Plan          Optional[string]          `json:"plan,omitzero" doc:"Another plan cancels a scheduled change, unless next_plan is given too"`
 	NextPlan      Optional[*NextPlan]       `json:"next_plan,omitzero" doc:"Schedules a change of plan; null cancels it. If its time has passed, the plan changes at once."`
@@ -184,12 +187,12 @@ func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
 
-// GeneratedNamePrefix starts the random name of an account that a check creates.
+// GeneratedNamePrefix starts the random name of an account that a check or a sign-up creates.
 const GeneratedNamePrefix = "acct-"
 
-// HasGeneratedName reports whether the account still has the random name that a check gave it.
+// HasGeneratedName reports whether the account still has the random name that it was created with.
 func (a *Account) HasGeneratedName() bool {
-	return a.CreatedBy == CreatedByCheck && strings.HasPrefix(a.Name, GeneratedNamePrefix)
+	return a.CreatedBy != "" && strings.HasPrefix(a.Name, GeneratedNamePrefix)
 }
 
 // AsChange returns the change that creates an account like this one, on its plan.

@@ -12,7 +12,7 @@ import (
 // The limits of an account's external ID, email addresses and metadata.
 const (
 	maxExternalIDBytes     = 256
-	maxEmails              = 20
+	MaxEmails              = 20
 	maxMetadataPairs       = 32
 	maxMetadataNameLength  = 64
 	maxMetadataValueLength = 500
@@ -26,15 +26,6 @@ func CheckExternalID(id string) error {
 	return checkText(id, maxExternalIDBytes)
 }
 
-// CleanAccountEmail is like [CleanEmail], but also rejects an address that is valid only with the quotes
-// that cleaning removes, since an export of it could not be applied.
-func CleanAccountEmail(email *string) error {
-	if err := CleanEmail(email); err != nil {
-		return err
-	}
-	return CleanEmail(email)
-}
-
 // normalizeEmails returns the distinct addresses in lower case, in their order. The error is [Problems].
 func normalizeEmails(input []string) (emails []string, _ error) {
 	var problems Problems
@@ -44,8 +35,8 @@ func normalizeEmails(input []string) (emails []string, _ error) {
 		} else if !slices.Contains(emails, email) {
 			emails = append(emails, email)
 		}
-		if len(emails) > maxEmails {
-			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", maxEmails))
+		if len(emails) > MaxEmails {
+			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", MaxEmails))
 		}
 		if problems.Full() {
 			break

@@ -1,11 +1,6 @@
 package model
 
-import (
-	"errors"
-	"fmt"
-	"net/mail"
-	"time"
-)
+import "fmt"
 
 // Role determines what an actor may do.
 type Role string
@@ -15,10 +10,15 @@ const (
 	RoleAdmin  Role = "admin"  // may do everything
 	RoleViewer Role = "viewer" // may read everything
 	RoleCheck  Role = "check"  // may only call POST /check
+	// RoleProvision may check, read plans, and do all with an account but delete it or set its counters.
+	RoleProvision Role = "provision"
 
 	RoleCustomer  Role = "customer"   // may read one account and manage its keys
 	RoleKeyHolder Role = "key holder" // may read one key
 )
+
+// TokenRoles lists the roles that a token can have.
+var TokenRoles = []Role{RoleAdmin, RoleViewer, RoleProvision, RoleCheck}
 
 // Actor is the authenticated caller of an operation. The zero Actor has no permissions.
 type Actor struct {
@@ -30,6 +30,8 @@ type Actor struct {
 	// Scope is the account of a customer, or the key of a key holder. ScopeName is its name.
 	Scope     Scope
 	ScopeName KeyName
+	// Email is the address of a customer who signed in by a mailed link.
+	Email string
 }
 
 // MayAdminister returns an error unless the actor may change anything.
@@ -42,9 +44,19 @@ func (a Actor) MayView() error {
 	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleViewer, "admin or viewer")
 }
 
+// MayProvision returns an error unless the actor may create and change any account.
+func (a Actor) MayProvision() error {
+	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleProvision, "admin or provision")
+}
+
+// MayViewAccounts returns an error unless the actor may read every account and plan.
+func (a Actor) MayViewAccounts() error {
+	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleViewer || a.Role == RoleProvision, "admin, viewer or provision")
+}
+
 // MayCheck returns an error unless the actor may call POST /check.
 func (a Actor) MayCheck() error {
-	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleCheck, "admin or check")
+	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleProvision || a.Role == RoleCheck, "admin, provision or check")
 }
 
 // MayRead returns an error unless the actor may read an account or a key.
@@ -52,12 +64,21 @@ func (a Actor) MayRead(scope Scope) error {
 	if a.isCustomerOf(scope.AccountID) || (a.Role == RoleKeyHolder && scope == a.Scope) {
 		return nil
 	}
-	return a.MayView()
+	return a.MayViewAccounts()
 }
 
 // MayManage returns an error unless the actor may manage an account's keys.
 func (a Actor) MayManage(accountID int64) error {
-	return a.requireRole(a.Role == RoleAdmin || a.isCustomerOf(accountID), "admin, or the account's customer")
+	return a.requireRole(a.Role == RoleAdmin || a.Role == RoleProvision || a.isCustomerOf(accountID), "admin or provision, or the account's customer")
+}
+
+// MayManagePeople returns an error unless the actor may invite and remove the people of their own account.
+// A portal link proves no address, so it must not grant access that outlasts it.
+func (a Actor) MayManagePeople() error {
+	if a.Email == "" {
+		return NewError(ErrForbidden, "only someone who has signed in by email can see and change an account's people")
+	}
+	return nil
 }
 
 func (a Actor) isCustomerOf(accountID int64) bool {
@@ -69,62 +90,7 @@ func (a Actor) requireRole(satisfied bool, roles string) error {
 	case satisfied:
 		return nil
 	case a.Role == RoleKeyHolder:
-		return NewError(ErrForbidden, "you signed in with an API key, which shows only that key; for more, come here through the link in your account")
+		return NewError(ErrForbidden, "you signed in with an API key, which shows only that key; for more, sign in to the account itself")
 	}
 	return NewError(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
-}
-
-// Token is a credential with which the operator's own programs call the API.
-type Token struct {
-	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
-	Hash      Hash      `json:"-"`
-	Hint      string    `json:"hint" doc:"The secret's last four characters"`
-	CreatedAt time.Time `json:"created_at"`
-}
-
-// NewToken returns a token and its secret. The error is [Problems].
-func NewToken(name string, role Role, now time.Time) (Token, string, error) {
-	var problems Problems
-	problems.Add("name", CleanName(&name))
-	normalizeEnum(&role)
-	if role != RoleAdmin && role != RoleViewer && role != RoleCheck {
-		problems.Add("role", fmt.Errorf("must be one of admin, viewer, check, not %.80q", role))
-	}
-	secret := NewSecret("qlt_")
-	return Token{Name: name, Role: role, Hash: HashOf(secret), Hint: HintOf(secret), CreatedAt: now}, secret, problems.Err()
-}
-
-// Operator is a person who signs in to the console.
-type Operator struct {
-	ID           int64     `json:"-"`
-	Email        string    `json:"email"`
-	Role         Role      `json:"role"`
-	PasswordHash string    `json:"-"`
-	Joined       bool      `json:"joined" doc:"True once the operator has set a password"`
-	CreatedAt    time.Time `json:"created_at"`
-}
-
-// Normalize normalizes and validates the email address and the role. The error is [Problems].
-func (o *Operator) Normalize() error {
-	var problems Problems
-	problems.Add("email", CleanEmail(&o.Email))
-	normalizeEnum(&o.Role)
-	if o.Role != RoleAdmin && o.Role != RoleViewer {
-		problems.Add("role", fmt.Errorf("must be admin or viewer, not %.80q", o.Role))
-	}
-	return problems.Err()
-}
-
-// CleanEmail reduces "Ann <Ann@example.com>" to the address, in lower case.
-func CleanEmail(email *string) error {
-	if err := CleanText(email, 254); err != nil {
-		return err
-	}
-	address, err := mail.ParseAddress(*email)
-	if err != nil {
-		return errors.New("must be an email address, such as name@example.com")
-	}
-	*email = Fold(address.Address)
-	return nil
 }

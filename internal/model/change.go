@@ -23,6 +23,7 @@ const (
 	KindNetwork     Kind = "network"
 	KindNetworkList Kind = "list of networks"
 	KindPortalLink  Kind = "portal link"
+	KindInvitation  Kind = "invitation"
 )
 
 // Action is the operation that was performed on a resource.

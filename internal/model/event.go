@@ -13,18 +13,21 @@ const (
 	PlanChanged      EventType = "account.plan_changed"
 	BalanceLow       EventType = "balance.low"
 	BalanceExhausted EventType = "balance.exhausted"
+	RequestDecided   EventType = "request.decided"
+	SignedUp         EventType = "account.signed_up"
+	KeyExpiring      EventType = "key.expiring"
 	WebhookTest      EventType = "webhook.test"
 )
 
-// Event is a notification for operators. Its JSON is the body of a webhook delivery.
+// Event is a notification about an account. Its JSON is the body of a webhook delivery.
 type Event struct {
 	ID   string    `json:"id"`
-	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,account.plan_changed,balance.low,balance.exhausted,webhook.test"`
+	Type EventType `json:"type" enum:"quota.threshold_crossed,key.refusals_high,request.created,account.plan_changed,balance.low,balance.exhausted,request.decided,account.signed_up,key.expiring,webhook.test"`
 	At   time.Time `json:"timestamp"`
 	Data EventData `json:"data"`
 }
 
-// EventData is an event's payload. Its type decides whether Quota, Refusals, Request, Plan or Balance is set.
+// EventData is an event's payload. Its type decides which of the fields after Summary is set.
 type EventData struct {
 	Account    string          `json:"account,omitempty"`
 	ExternalID string          `json:"external_id,omitempty" doc:"The account's current external id"`
@@ -36,6 +39,8 @@ type EventData struct {
 	Request    *CreatedRequest `json:"request,omitempty"`
 	Plan       *PlanChange     `json:"plan,omitempty"`
 	Balance    *Balance        `json:"balance,omitempty"`
+	Email      string          `json:"email,omitempty" doc:"The address that signed up"`
+	ExpiresAt  time.Time       `json:"expires_at,omitzero" doc:"When the key expires"`
 }
 
 // PlanChange reports that an account has moved to another plan.
@@ -68,6 +73,7 @@ type HighRefusals struct {
 type CreatedRequest struct {
 	ID int64 `json:"id"`
 	UpgradeRequest
+	Status RequestStatus `json:"status,omitempty" enum:"granted,declined" doc:"The decision, in request.decided"`
 }
 
 // EventCandidate is a condition that raises only one event, however often it is detected. It is a
@@ -79,4 +85,7 @@ type EventCandidate struct {
 	Topic           string
 	Since, Until    time.Time
 	Level, MinLevel int64
+	// MailTopic is set if the event is mailed to the account's addresses. Of an account's events that are
+	// raised together with the same MailTopic, only the last is mailed, since it says all that matters.
+	MailTopic string
 }

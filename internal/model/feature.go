@@ -32,6 +32,10 @@ var (
 	keyRestrictions     = Feature{Name: "key_restrictions", Description: "a key that is paused, or has routes, networks or origins"}
 	keySources          = Feature{Name: "key_sources", Description: "further places of a key (key_sources)"}
 	corsOrigins         = Feature{Name: "cors_origins", Description: "calls from browsers (cors_origins)"}
+	signUp              = Feature{Name: "signup", Description: "a plan for sign-up (signup)"}
+	tokenLimits         = Feature{Name: "token_limits", Description: "a token that expires, or has the role provision"}
+	// SingleSignOn is a feature because an older release takes an admin without a password for none, and offers to create one.
+	SingleSignOn = Feature{Name: "single_sign_on", Description: "single sign-on"}
 	// Networks is used by any entry of the list of networks.
 	Networks = Feature{Name: "networks", Description: "a blocked or exempt network"}
 	// Money also marks that the currency can no longer change.
@@ -45,7 +49,7 @@ var (
 // Features lists every feature that this build supports.
 var Features = []Feature{
 	partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders,
-	labels, overage, Money, defaultPlan, keyRestrictions, keySources, corsOrigins, Networks,
+	labels, overage, Money, defaultPlan, keyRestrictions, keySources, corsOrigins, Networks, signUp, tokenLimits, SingleSignOn,
 }
 
 // Features returns the features that the plan uses.
@@ -67,6 +71,9 @@ func (p *Plan) Features() (used []Feature) {
 	}
 	if p.Default {
 		used = append(used, defaultPlan)
+	}
+	if p.SignUp {
+		used = append(used, signUp)
 	}
 	return used
 }
@@ -116,6 +123,14 @@ func (k *Key) Features() (used []Feature) {
 func (w *Webhook) Features() (used []Feature) {
 	if w.Disabled {
 		used = append(used, disabledWebhooks)
+	}
+	return used
+}
+
+// Features returns the features that the token uses.
+func (t *Token) Features() (used []Feature) {
+	if !t.ExpiresAt.IsZero() || t.Role == RoleProvision {
+		used = append(used, tokenLimits)
 	}
 	return used
 }

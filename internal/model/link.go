@@ -10,8 +10,24 @@ const (
 	ForFirstOperator LinkPurpose = "first-operator" // creates the first admin, as long as none has joined
 	ForPassword      LinkPurpose = "password"       // sets an operator's password
 	ForDemo          LinkPurpose = "demo"           // opens the console of a demo
+	ForSSO           LinkPurpose = "sso"            // completes an operator's single sign-on
 	ForPortal        LinkPurpose = "portal"         // opens an account's portal
+	ForSignIn        LinkPurpose = "sign-in"        // opens the portal of an account that has the address
+	ForSignUp        LinkPurpose = "sign-up"        // does the same or, if no account has the address, creates one
+	ForColleague     LinkPurpose = "colleague"      // adds the address to an account
 )
+
+// Lifetime returns how long a link with this purpose works.
+func (p LinkPurpose) Lifetime() time.Duration {
+	switch p {
+	case ForFirstOperator, ForPassword, ForColleague: // A person may take days to open these.
+		return 3 * day
+	case ForSignIn, ForSignUp: // A mail server may hold a message back for some minutes.
+		return time.Hour
+	default:
+		return 15 * time.Minute
+	}
+}
 
 // Principal identifies a stored operator or token. At most one field is set.
 type Principal struct {
@@ -26,18 +42,18 @@ type Link struct {
 	Purpose    LinkPurpose
 	OperatorID int64
 	AccountID  int64
-	ExpiresAt  time.Time
+	// Email is the address that a customer's link is mailed to, and that using the link proves.
+	Email     string
+	ExpiresAt time.Time
 	// Issuer created the link. The link stops working when the issuer is removed or demoted.
 	Issuer Principal
+	// InvitedBy is the colleague who created the link. The link stops working when they are removed.
+	InvitedBy string
 }
 
-// NewLink returns a link with a new secret and a lifetime that depends on its purpose.
+// NewLink returns a link with a new secret.
 func NewLink(purpose LinkPurpose, now time.Time) Link {
-	lifetime := 15 * time.Minute
-	if purpose == ForPassword || purpose == ForFirstOperator { // A person may take days to open these.
-		lifetime = 3 * day
-	}
-	return Link{Secret: NewSecret(""), Purpose: purpose, ExpiresAt: now.Add(lifetime)}
+	return Link{Secret: NewSecret(""), Purpose: purpose, ExpiresAt: now.Add(purpose.Lifetime())}
 }
 
 // URL returns the link's URL under the given base URL.
@@ -45,6 +61,8 @@ func (l Link) URL(base string) string {
 	switch l.Purpose {
 	case ForPortal:
 		return base + "/portal/enter/" + l.Secret
+	case ForSignIn, ForSignUp, ForColleague:
+		return base + "/portal/confirm/" + l.Secret
 	case ForDemo:
 		return base + "/console/enter/" + l.Secret
 	default:

@@ -36,6 +36,7 @@ type Plan struct {
 	Description string   `json:"description,omitempty"`
 	Anonymous   bool     `json:"anonymous,omitempty" doc:"True if the plan applies to all checks without a key"`
 	Default     bool     `json:"default,omitempty" doc:"True if a check for an unknown external_id creates an account on this plan"`
+	SignUp      bool     `json:"signup,omitempty" doc:"True if anyone can sign up for this plan in the portal. The server must send mail."`
 	Listed      bool     `json:"listed,omitempty" doc:"True if customers can see and request the plan in the portal"`
 	UpgradeURL  string   `json:"upgrade_url,omitempty"`
 	MaxKeys     *int64   `json:"max_keys,omitempty" doc:"How many keys a customer may hold; 10 by default"`

@@ -11,16 +11,20 @@ type Settings struct {
 	Endpoints []string `json:"endpoints,omitzero" nullable:"false" doc:"The route patterns that name endpoints in usage history; the first match wins"`
 }
 
-// PortalSettings are the portal's branding.
+// PortalSettings are what the portal and its mail say about the operator's product.
 type PortalSettings struct {
 	ProductName string `json:"product_name"`
 	LogoHash    string `json:"logo_sha256,omitempty" doc:"The SHA-256 hash of the logo at /portal/logo, if there is one"`
+	TermsURL    string `json:"terms_url,omitempty"`
+	APIURL      string `json:"api_url,omitempty"`
 }
 
 // SettingsChange updates the settings that are present.
 type SettingsChange struct {
 	ProductName Optional[string] `json:"product_name,omitzero"`
 	Logo        Optional[[]byte] `json:"logo,omitzero" doc:"A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB; null removes it"`
+	TermsURL    Optional[string] `json:"terms_url,omitzero" doc:"The address of the terms that someone must accept to sign up"`
+	APIURL      Optional[string] `json:"api_url,omitzero" doc:"An address of your API that answers GET. The snippets beside a customer's new key call it."`
 	AlertSettingsChange
 	AccessSettingsChange
 	Currency  Optional[string]   `json:"currency,omitzero" doc:"A code such as EUR; USD by default. It cannot change once money is stored."`
@@ -32,6 +36,10 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	var problems Problems
 	change.ProductName.applyTo(&s.ProductName)
 	problems.Add("product_name", CleanText(&s.ProductName, 60))
+	change.TermsURL.applyTo(&s.TermsURL)
+	problems.Add("terms_url", CleanURL(&s.TermsURL))
+	change.APIURL.applyTo(&s.APIURL)
+	problems.Add("api_url", CleanURL(&s.APIURL))
 	problems.Add("", s.apply(change.AlertSettingsChange))
 	problems.Add("", s.applyAccess(change.AccessSettingsChange))
 	if change.Currency.Present {
@@ -59,6 +67,8 @@ func (s *Settings) AsChange(logo []byte) SettingsChange {
 	return SettingsChange{
 		ProductName:         presentIf(s.ProductName != "", s.ProductName),
 		Logo:                presentIf(len(logo) > 0, logo),
+		TermsURL:            presentIf(s.TermsURL != "", s.TermsURL),
+		APIURL:              presentIf(s.APIURL != "", s.APIURL),
 		AlertSettingsChange: s.asChange(),
 		AccessSettingsChange: AccessSettingsChange{
 			KeySources: presentIf(len(s.KeySources) > 0, s.KeySources), CORSOrigins: presentIf(len(s.CORSOrigins) > 0, s.CORSOrigins),

@@ -1,4 +1,4 @@
-// Waits for an installation's first request. The page holds secrets that cannot be shown again, so unlike
+// Waits for the first request with a new key. The page holds secrets that cannot be shown again, so unlike
 // live.js and htmx, this never reloads or leaves it, whatever the server answers.
 (() => {
   const status = document.getElementById("arrival");

@@ -111,7 +111,7 @@ func AccountList(layout ui.Layout, accounts ui.UsageList) templ.Component {
 }
 
 func accountTable(layout ui.Layout) ui.UsageTable {
-	return ui.UsageTable{Noun: "account", SearchLabel: "Search by name, external id or plan", RowHeader: func(row *report.UsageRow) templ.Component {
+	return ui.UsageTable{Noun: "account", SearchLabel: "Search by name, id, email or plan", RowHeader: func(row *report.UsageRow) templ.Component {
 		return accountRowHeader(row.Account(), layout.WithRange(AccountURL(row.Account().Name)))
 	}}
 }
@@ -172,9 +172,9 @@ func accountRowHeader(account *model.Account, url string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var8 string
-		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(account.DisplayName, account.ExternalID))
+		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(account.DisplayName, account.ExternalID, firstEmail(account)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/account_list.templ`, Line: 37, Col: 73}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/account_list.templ`, Line: 37, Col: 94}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -186,6 +186,13 @@ func accountRowHeader(account *model.Account, url string) templ.Component {
 		}
 		return nil
 	})
+}
+
+func firstEmail(account *model.Account) string {
+	if len(account.Emails) == 0 {
+		return ""
+	}
+	return account.Emails[0]
 }
 
 func suspendedBadge(suspended bool) templ.Component {

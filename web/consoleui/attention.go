@@ -33,22 +33,22 @@ const (
 	runningOut
 	lowBalance
 	awaitingAnswer
-	failingWebhook
+	failingDelivery
 	nearLimit
 	inOverage
 )
 
 var concernBadges = map[concern]templ.Component{
-	serverDown:     ui.Badge(ui.Bad, "Down"),
-	misconfigured:  ui.Badge(ui.Bad, "Misconfigured"),
-	degraded:       ui.Badge(ui.Warn, "Degraded"),
-	usedUp:         ui.Badge(ui.Bad, "Used up"),
-	runningOut:     ui.Badge(ui.Warn, "Running out"),
-	lowBalance:     ui.Badge(ui.Warn, "Low balance"),
-	awaitingAnswer: ui.Badge(ui.Warn, "Waiting"),
-	failingWebhook: ui.Badge(ui.Warn, "Failing"),
-	nearLimit:      ui.Badge(ui.Neutral, "Near limit"),
-	inOverage:      ui.Badge(ui.Neutral, "Overage"),
+	serverDown:      ui.Badge(ui.Bad, "Down"),
+	misconfigured:   ui.Badge(ui.Bad, "Misconfigured"),
+	degraded:        ui.Badge(ui.Warn, "Degraded"),
+	usedUp:          ui.Badge(ui.Bad, "Used up"),
+	runningOut:      ui.Badge(ui.Warn, "Running out"),
+	lowBalance:      ui.Badge(ui.Warn, "Low balance"),
+	awaitingAnswer:  ui.Badge(ui.Warn, "Waiting"),
+	failingDelivery: ui.Badge(ui.Warn, "Failing"),
+	nearLimit:       ui.Badge(ui.Neutral, "Near limit"),
+	inOverage:       ui.Badge(ui.Neutral, "Overage"),
 }
 
 // attentionRow is one problem, with the one thing to do about it.
@@ -77,7 +77,7 @@ type attention struct {
 
 // rows returns every problem, the most urgent first.
 func (a attention) rows() []attentionRow {
-	rows := slices.Concat(a.serverRows(), a.instanceRows())
+	rows := slices.Concat(a.serverRows(), a.instanceRows(), a.mailRows())
 	for _, quota := range a.Quotas {
 		// Nothing happens when a quota without a cap is merely near its included amount.
 		if quota.Included == 0 || quota.Used > quota.Included {
@@ -95,7 +95,7 @@ func (a attention) rows() []attentionRow {
 	}
 	for _, webhook := range a.FailingWebhooks {
 		rows = append(rows, attentionRow{
-			id: rowID("webhook", webhook.Name), concern: failingWebhook, sentence: webhookSentence(webhook),
+			id: rowID("webhook", webhook.Name), concern: failingDelivery, sentence: webhookSentence(webhook),
 			action: ui.Link{Label: "View deliveries", URL: WebhookURL(webhook.Name)},
 		})
 	}
@@ -179,6 +179,28 @@ func (a attention) instanceRows() (rows []attentionRow) {
 		rows = append(rows, attentionRow{
 			id: rowID("warning", warning.Message), concern: misconfigured, action: warningAction(warning.Kind),
 			sentence: plainSentence("Limits are not enforced as written.", warning.Message),
+		})
+	}
+	return rows
+}
+
+func (a attention) mailRows() (rows []attentionRow) {
+	if a.MailError != "" {
+		rows = append(rows, attentionRow{
+			id: "mail-failing", concern: failingDelivery, action: ui.Link{Label: "View mail", URL: Mail},
+			sentence: plainSentence("The latest attempt to send mail failed.", ui.Capitalize(a.MailError)),
+		})
+	}
+	if a.SignUpLacksMail {
+		rows = append(rows, attentionRow{
+			id: "sign-up-lacks-mail", concern: misconfigured, action: ui.Link{Label: "View plans", URL: Plans},
+			sentence: plainSentence("Nobody can sign up.", "A plan is open for sign-up, but the server was started without --smtp-url."),
+		})
+	}
+	if a.SignUpLacksAPIURL && !a.IsDemo {
+		rows = append(rows, attentionRow{
+			id: "sign-up-lacks-url", concern: misconfigured, action: ui.Link{Label: "Open settings", URL: Settings},
+			sentence: plainSentence("New customers are not told where your API is.", "Until you set its address, their first snippet calls this server's /check."),
 		})
 	}
 	return rows

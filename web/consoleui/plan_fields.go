@@ -18,6 +18,7 @@ var (
 		{Name: "listed", Label: "Offer it in the portal", Kind: ui.Checkbox},
 		{Name: "anonymous", Label: "Apply it to requests without a key", Kind: ui.Checkbox},
 		{Name: "default", Label: "Create an account on it for each new external ID or JWT", Kind: ui.Checkbox},
+		{Name: "signup", Label: "Let anyone sign up for it in the portal, if the server sends mail", Kind: ui.Checkbox},
 	}
 
 	limitField       = ui.Field{Name: "limit", Label: "Limit"}

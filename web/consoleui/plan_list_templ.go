@@ -298,6 +298,12 @@ func planBadges(plan *model.Plan) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if plan.SignUp {
+			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Sign-up").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		return nil
 	})
 }

@@ -27,10 +27,18 @@ type Overview struct {
 	Requests []model.Request
 }
 
-// AccountTitle is what the portal calls an account. The random name that a check gives one means nothing to its customer.
+// AccountTitle is what the portal calls an account. A random name means nothing to its customer.
 func AccountTitle(account *model.Account) string {
 	if account.DisplayName == "" && account.HasGeneratedName() {
 		return "Your account"
+	}
+	return account.Title()
+}
+
+// AccountLabel tells an account from its customer's other accounts.
+func AccountLabel(account *model.Account) string {
+	if account.DisplayName == "" && account.HasGeneratedName() && len(account.Emails) > 0 {
+		return account.Name + " (" + account.Emails[0] + ")"
 	}
 	return account.Title()
 }
@@ -189,7 +197,7 @@ func (o Overview) planAndPeriod() templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(o.Plan().Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 67, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 75, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -228,7 +236,7 @@ func (o Overview) firstKeyNotice() templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(NewKey).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 73, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 81, Col: 74}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -321,7 +329,7 @@ func (o Overview) requestQuotaLink(m report.Meter) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(requestQuotaURL(m.Rule.Name)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 94, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 102, Col: 58}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 			if templ_7745c5c3_Err != nil {

@@ -16,7 +16,19 @@ const (
 	Credits      = Home + "/credits"
 	Events       = Home + "/events"
 	Logo         = Home + "/logo"
+	People       = Home + "/people"
+	SignIn       = Home + "/sign-in"
+	SignUp       = Home + "/sign-up"
+	LinkSent     = Home + "/link-sent"
+	FirstRequest = Home + "/first-request"
+	Unsubscribe  = Home + "/unsubscribe"
 )
+
+// DefaultProductName stands in until the operator has named the product.
+const DefaultProductName = "API usage"
+
+// LogoURL is the path of one version of the logo.
+func LogoURL(hash string) string { return Logo + "?v=" + hash }
 
 // usagePath follows the path of an overview, and leads to the explorer of the same account or key.
 const usagePath = "/usage"

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -185,6 +187,8 @@ type FormSpec struct {
 	Danger bool
 	// Footnote is shown below the form.
 	Footnote string
+	// Above and Below, if set, are shown around the form, such as links to other ways of doing the same.
+	Above, Below templ.Component
 }
 
 func labelLookup(fields []Field) func(string) string {

@@ -7,6 +7,7 @@
 package ui
 
 import (
+	"cmp"
 	"net/url"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -44,7 +45,9 @@ type Layout struct {
 	Range report.Range
 	// PublicURL is the base of the links and commands that a page offers to copy.
 	PublicURL string
-	Brand     Brand
+	// APIURL is the operator's own API, which is what customers call. It may be empty.
+	APIURL string
+	Brand  Brand
 	// NavLinks come first in the navigation, without a heading.
 	NavLinks  []Link
 	NavGroups []NavGroup
@@ -66,15 +69,20 @@ func (l Layout) IsAdmin() bool {
 	return l.Actor.MayAdminister() == nil
 }
 
-// CurlCommand returns a command that makes a check with a key's secret.
-func (l Layout) CurlCommand(secret string) string {
-	return "curl -i -H 'X-API-Key: " + secret + "' " + l.PublicURL + "/check"
+// RequestURL returns where a key can be tried: at the operator's API if that is known, and otherwise here.
+func (l Layout) RequestURL() string {
+	return cmp.Or(l.APIURL, l.PublicURL+"/check")
 }
 
-// canonicalURL returns the URL of a portal page, and "" for a console page. Package page adds the
-// owner parameter to it, as it does to every link.
+// CurlCommand returns a command that makes a request with a key's secret.
+func (l Layout) CurlCommand(secret string) string {
+	return "curl -i -H 'X-API-Key: " + secret + "' " + shellWord(l.RequestURL())
+}
+
+// canonicalURL returns the URL of a portal page. Package page adds the owner parameter to it, as it does to
+// every link. It returns "" for a console page, and for the answer to a form, which a reload must send again.
 func (l Layout) canonicalURL() string {
-	if l.Actor.Scope.AccountID == 0 {
+	if l.Actor.Scope.AccountID == 0 || l.IsPost {
 		return ""
 	}
 	return l.URL.RequestURI()

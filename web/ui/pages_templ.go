@@ -260,7 +260,7 @@ func showOneSecret(layout Layout, page SecretPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if page.Command != "" && (layout.Actor.Role != model.RoleCustomer || layout.IsDemo) {
+			if page.Command != "" && (layout.Actor.Role != model.RoleCustomer || layout.APIURL != "" || layout.IsDemo) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div id=\"command\" class=\"stack tight\"><p>Try it out:</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

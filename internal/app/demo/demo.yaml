@@ -3,6 +3,7 @@
 plans:
   - name: trial
     description: A taste of the API, with no card.
+    signup: true
     max_keys: 2
     rules:
       - {name: minute, limit: 5, window: 1m, algorithm: sliding_log}

@@ -45,7 +45,10 @@ func (h *history) quotaEvents(thresholds []int64) (events []model.EventCandidate
 		used[period] += quotaCharge(row)
 		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Periods.Month.End.UTC()}
 		found := alerts.QuotaEvents(quota, thresholds, row.AccountID, nil, row.At)
-		events = append(events, found[reached[period]:]...)
+		for _, event := range found[reached[period]:] {
+			event.MailTopic = "" // The past is not mailed.
+			events = append(events, event)
+		}
 		reached[period] = len(found)
 	}
 	return events

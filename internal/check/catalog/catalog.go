@@ -52,7 +52,12 @@ type index struct {
 	networks             *bart.Table[network]
 	moves                moveSchedule
 	keys                 keyIndex
-	tokens               map[model.Hash]model.Actor
+	tokens               map[model.Hash]*token
+}
+
+type token struct {
+	model.Token
+	actor model.Actor
 }
 
 // Load reads the whole catalog. The clock decides when an account is on its next plan.
@@ -175,9 +180,9 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	x.moves.refresh()
 	x.keys.put(keys)
 	x.applyNetworks(changes)
-	x.tokens = make(map[model.Hash]model.Actor, len(changes.Tokens))
-	for _, token := range changes.Tokens {
-		x.tokens[token.Hash] = model.Actor{Name: "token " + token.Name, Role: token.Role}
+	x.tokens = make(map[model.Hash]*token, len(changes.Tokens))
+	for _, stored := range changes.Tokens {
+		x.tokens[stored.Hash] = &token{stored, model.Actor{Name: "token " + stored.Name, Role: stored.Role}}
 	}
 }
 

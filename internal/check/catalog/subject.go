@@ -62,6 +62,18 @@ func (c *Catalog) Anonymous() (Subject, bool) {
 	return Subject{plan: c.anonymous}, c.anonymous != nil
 }
 
+// HasSignUpPlan reports whether a plan is open for sign-up.
+func (c *Catalog) HasSignUpPlan() bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, p := range c.plans {
+		if p.SignUp {
+			return true
+		}
+	}
+	return false
+}
+
 // ByScope finds a plan, an account or a key. It also finds revoked and expired keys.
 func (c *Catalog) ByScope(scope model.Scope) (Subject, bool) {
 	if scope.AccountID == 0 {
@@ -87,11 +99,15 @@ func (c *Catalog) ByKeyID(id int64) (Subject, bool) {
 	return c.subject(c.accounts[k.accountID], k)
 }
 
-// TokenActor returns the actor of the token with that hash, or the zero Actor if there is none.
+// TokenActor returns the actor of the token with that hash, or the zero Actor if there is none or it has expired.
 func (c *Catalog) TokenActor(hash model.Hash) model.Actor {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.tokens[hash]
+	t := c.tokens[hash]
+	if t == nil || (!t.ExpiresAt.IsZero() && t.HasExpired(c.now())) { // Most tokens spare a check the reading of the clock.
+		return model.Actor{}
+	}
+	return t.actor
 }
 
 func (c *Catalog) subject(a *account, k *key) (Subject, bool) {

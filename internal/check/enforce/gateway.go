@@ -74,7 +74,7 @@ func (e *Enforcer) identifyClient(ctx context.Context, f *Forwarded, now time.Ti
 	case f.IsPreflight:
 		a.Allowed = true
 	default:
-		subject, found = e.anonymous(a, "send a key in X-API-Key or as a bearer token")
+		subject, found = e.anonymous(a, missingKeyDetail)
 	}
 	return subject, "", found
 }

@@ -14,7 +14,10 @@ import (
 // Each function here finds a check's subject. If there is none, it puts the reason in the answer, and
 // returns the zero Subject and false.
 
-const unknownKeyDetail = "the key is unknown, revoked or expired"
+const (
+	unknownKeyDetail = "the key is unknown, revoked or expired"
+	missingKeyDetail = "send a key in X-API-Key or as a bearer token"
+)
 
 // Credentials are all that a client has sent to say who it is.
 type Credentials struct {
@@ -60,6 +63,18 @@ func (e *Enforcer) byCredentials(ctx context.Context, c *Credentials, now time.T
 		a.Refuse(wire.KeyInvalid, unknownKeyDetail)
 	}
 	return catalog.Subject{}, "", false
+}
+
+// FindKey returns the one key that the credentials hold, for a request that is no check. The error is written for the client.
+func (e *Enforcer) FindKey(c *Credentials) (catalog.Subject, error) {
+	keyed, _, err := e.findKey(c, e.Now())
+	switch {
+	case c.IsEmpty():
+		err = errors.New(missingKeyDetail)
+	case err == nil && keyed.Account() == nil:
+		err = errors.New(unknownKeyDetail)
+	}
+	return keyed, err
 }
 
 // findKey returns the one key that the credentials hold, or the zero Subject.

@@ -42,7 +42,7 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 		}
 		candidates = append(candidates, model.EventCandidate{
 			Event:     model.Event{Type: model.QuotaCrossed, At: now, Data: model.EventData{Key: keyName, Summary: summary, Quota: &crossing}},
-			AccountID: accountID, Topic: topic,
+			AccountID: accountID, Topic: topic, MailTopic: "quota " + quota.Rule + " " + quota.Label + " " + keyName,
 			Since: quota.ResetsAt.Add(-clockTolerance), Until: quota.ResetsAt, Level: quota.Used, MinLevel: level,
 		})
 	}
@@ -74,7 +74,7 @@ func balanceEvent(eventType model.EventType, summary string, balance model.Balan
 	const day = 24 * time.Hour // Extending an event once a day is enough to keep it from expiring.
 	return model.EventCandidate{
 		Event:     model.Event{Type: eventType, At: now, Data: model.EventData{Summary: summary, Balance: &balance}},
-		AccountID: accountID, Topic: fmt.Sprint(eventType, " ", balance.Credits), Until: now.Truncate(day).Add(day),
+		AccountID: accountID, Topic: fmt.Sprint(eventType, " ", balance.Credits), MailTopic: "balance", Until: now.Truncate(day).Add(day),
 	}
 }
 

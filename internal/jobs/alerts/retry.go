@@ -19,14 +19,14 @@ var retryDelays = []time.Duration{
 }
 
 // recordAttempt adds an attempt to a delivery, and either ends the delivery or schedules
-// its next attempt. A test event is not retried.
-func recordAttempt(d *model.Delivery, attempt model.Attempt) {
+// its next attempt. If isLast is set, a failure is not retried.
+func recordAttempt(d *model.DeliveryState, attempt model.Attempt, isLast bool) {
 	d.Attempts = append(d.Attempts, attempt)
 	d.DueAt = time.Time{}
 	switch {
 	case attempt.Error == "":
 		d.Status = model.Delivered
-	case len(d.Attempts) > len(retryDelays) || d.Event.Type == model.WebhookTest || attempt.StatusCode == http.StatusGone:
+	case isLast || len(d.Attempts) > len(retryDelays):
 		d.Status = model.DeliveryFailed
 	default:
 		wait := retryDelays[len(d.Attempts)-1]

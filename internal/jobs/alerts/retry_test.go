@@ -13,8 +13,8 @@ func TestDeliveriesThatFailTogetherAreRetriedApart(t *testing.T) {
 	failedAt := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 	retries := map[time.Time]bool{}
 	for range 100 {
-		var delivery model.Delivery
-		recordAttempt(&delivery, model.Attempt{At: failedAt, Error: "refused"})
+		var delivery model.DeliveryState
+		recordAttempt(&delivery, model.Attempt{At: failedAt, Error: "refused"}, false)
 		assert.WithinRange(t, delivery.DueAt, failedAt.Add(5*time.Second), failedAt.Add(6*time.Second))
 		retries[delivery.DueAt] = true
 	}

@@ -1,4 +1,4 @@
-// Package alerts raises events from stored usage and live counters, and delivers them to webhooks.
+// Package alerts raises events from stored usage and live counters, and delivers them to webhooks and by mail.
 // It adds nothing to a check's path. Every instance runs it, and Postgres ensures that only one
 // does each piece of work.
 package alerts
@@ -32,7 +32,7 @@ const (
 	minRefusals = 10
 )
 
-// Watcher raises events when a quota crosses a threshold, a balance runs low or a key's 429 rate is high.
+// Watcher raises events when a quota crosses a threshold, a balance runs low, or a key has a high 429 rate or is about to expire.
 type Watcher struct {
 	DB          *postgres.DB
 	Catalog     *catalog.Catalog
@@ -40,6 +40,9 @@ type Watcher struct {
 	Checkpoints *checkpoint.Manager
 	Now         func() time.Time
 	Log         *slog.Logger
+
+	// expiriesScannedIn is the minute in which this instance last looked for keys that expire.
+	expiriesScannedIn time.Time
 }
 
 // Run scans periodically until ctx ends. Only one instance scans at a time.
@@ -77,6 +80,10 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if err != nil {
 		return err
 	}
+	expiries, err := w.expiringKeys(ctx, scan, now)
+	if err != nil {
+		return err
+	}
 	accounts := w.accountsOf(active)
 	crossings, crossingsErr := w.crossings(ctx, active, settings.QuotaThresholds, now)
 	values, valuesErr := w.valueCrossings(ctx, scan, accounts, settings.QuotaThresholds, now)
@@ -89,7 +96,7 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if crossingsErr == nil && balancesErr == nil { // If Redis is unavailable, a later scan covers this period.
 		scan.ScannedAt = foldedUntil
 	}
-	return scan.RaiseEvents(ctx, slices.Concat(crossings, values, balances, refusals))
+	return scan.RaiseEvents(ctx, slices.Concat(crossings, values, balances, refusals, expiries))
 }
 
 // accountsOf returns each account of the scopes once. They must be ordered by account.

@@ -29,6 +29,8 @@ type Member struct {
 	// Checks counts the checks that the instance has allowed or refused.
 	Checks func() int64
 	Now    func() time.Time
+	// SendsMail makes every instance queue mail about the events that it raises.
+	SendsMail bool
 
 	id   string
 	rate rateMeter
@@ -48,7 +50,7 @@ func (m *Member) Join(ctx context.Context) error {
 func (m *Member) heartbeat() postgres.Heartbeat {
 	return postgres.Heartbeat{
 		ID: m.id, Name: m.Name, Features: model.Features, Degraded: m.Degraded(), Warnings: m.Warnings(),
-		ChecksPerSecond: m.rate.perSecond(m.Now(), m.Checks()),
+		ChecksPerSecond: m.rate.perSecond(m.Now(), m.Checks()), SendsMail: m.SendsMail,
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Accounts lists the accounts, sorted by name or by "newest", "plan" or "cost".
 func (r *Report) Accounts(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.AccountSummary], error) {
-	return list(ctx, actor.MayView(), params, func(ctx context.Context, params model.ListParams) ([]model.AccountSummary, error) {
+	return list(ctx, actor.MayViewAccounts(), params, func(ctx context.Context, params model.ListParams) ([]model.AccountSummary, error) {
 		accounts, err := r.DB.Accounts(ctx, r.Now(), params)
 		if err != nil {
 			return nil, err
@@ -64,4 +64,12 @@ func (r *Report) PendingRequests(ctx context.Context, actor model.Actor) (int64,
 		return 0, err
 	}
 	return r.DB.CountPendingRequests(ctx)
+}
+
+// People lists who can sign in to the actor's account by email, and who has been invited to.
+func (r *Report) People(ctx context.Context, actor model.Actor) ([]model.Person, error) {
+	if err := actor.MayManagePeople(); err != nil {
+		return nil, err
+	}
+	return r.DB.People(ctx, actor.Scope.AccountID, r.Now())
 }

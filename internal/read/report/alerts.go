@@ -35,3 +35,8 @@ func (r *Report) Deliveries(ctx context.Context, actor model.Actor, name string,
 		return r.DB.Deliveries(ctx, webhook.ID, params)
 	})
 }
+
+// MailLog lists the messages of the last days, newest first. Like the webhooks' deliveries, it is for admins.
+func (r *Report) MailLog(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.Mail], error) {
+	return list(ctx, actor.MayAdminister(), params, r.DB.MailLog)
+}

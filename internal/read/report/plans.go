@@ -11,12 +11,12 @@ import (
 
 // Plans lists the plans by name.
 func (r *Report) Plans(ctx context.Context, actor model.Actor, params model.ListParams) (List[model.PlanVersion], error) {
-	return list(ctx, actor.MayView(), params, r.DB.Plans)
+	return list(ctx, actor.MayViewAccounts(), params, r.DB.Plans)
 }
 
 // Plan returns a plan's current version.
 func (r *Report) Plan(ctx context.Context, actor model.Actor, name string) (model.PlanVersion, error) {
-	if err := actor.MayView(); err != nil {
+	if err := actor.MayViewAccounts(); err != nil {
 		return model.PlanVersion{}, err
 	}
 	return r.DB.Plan(ctx, name)
@@ -58,7 +58,7 @@ func (r *Report) ResolvePlan(ctx context.Context, input *model.PlanInput) (model
 // PreviewPlan estimates which accounts a proposed version of a plan would have refused.
 func (r *Report) PreviewPlan(ctx context.Context, actor model.Actor, proposed model.Plan, renames model.Renames) (preview.Preview, error) {
 	current, err := r.Plan(ctx, actor, proposed.Name)
-	if err != nil {
+	if err := cmp.Or(actor.MayView(), err); err != nil {
 		return preview.Preview{}, err
 	}
 	if err := cmp.Or(proposed.Normalize(), renames.Check(&current.Plan, &proposed)); err != nil {

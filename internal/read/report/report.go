@@ -30,6 +30,7 @@ type Report struct {
 	Retention   time.Duration // how long usage is kept
 	// SlowQuery is how long a query must take for its result to be reused. A page waits up to four times as long for a ranking.
 	SlowQuery time.Duration
+	SendsMail bool
 
 	topKeys          queryCache[struct{}, []model.Scope]
 	limitCandidates  queryCache[struct{}, limitCandidates]

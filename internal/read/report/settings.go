@@ -11,11 +11,10 @@ import (
 
 const brandRefreshInterval = time.Minute
 
-// Brand is the portal's product name and logo. Anyone may see it.
+// Brand is what the portal says about the operator's product, with its logo. Anyone may see it.
 type Brand struct {
-	ProductName string
-	LogoHash    string // empty if there is no logo
-	Logo        []byte
+	model.PortalSettings
+	Logo []byte
 }
 
 // Brand reads the portal's brand. On an error, it also returns [Report.CachedBrand].
@@ -25,7 +24,7 @@ func (r *Report) Brand(ctx context.Context) (Brand, error) {
 	if err != nil {
 		return last, err
 	}
-	brand := Brand{ProductName: settings.ProductName, LogoHash: settings.LogoHash, Logo: last.Logo}
+	brand := Brand{PortalSettings: settings, Logo: last.Logo}
 	if brand.LogoHash != last.LogoHash {
 		brand.Logo, err = r.DB.Logo(ctx)
 		if err != nil {

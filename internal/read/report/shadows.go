@@ -79,7 +79,7 @@ type ShadowHistory struct {
 
 // ShadowHistory returns what the current shadow rules would have refused in each step of a history.
 func (r *Report) ShadowHistory(ctx context.Context, actor model.Actor, account Subject, usage History) (ShadowHistory, error) {
-	if err := actor.MayView(); err != nil {
+	if err := actor.MayViewAccounts(); err != nil {
 		return ShadowHistory{}, err
 	}
 	runs, err := r.shadowRuns(ctx, account.Plan())

@@ -29,6 +29,10 @@ type Status struct {
 	PendingRequests []model.Request
 	// FailingWebhooks is empty unless the actor is an admin.
 	FailingWebhooks []model.WebhookSummary
+	// MailError is why the latest attempt to send mail failed. It is empty unless the actor is an admin.
+	MailError string
+	// SignUpLacksMail and SignUpLacksAPIURL say what a plan that is open for sign-up still needs.
+	SignUpLacksMail, SignUpLacksAPIURL bool
 }
 
 // LowBalance is a prepaid account that has little or nothing left.
@@ -72,10 +76,29 @@ func (r *Report) Status(ctx context.Context, actor model.Actor) (Status, error) 
 			s.FailingWebhooks = slices.DeleteFunc(webhooks, func(webhook model.WebhookSummary) bool { return !webhook.IsFailing() })
 			return err
 		})
+		group.Go(func() error { return r.addMailStatus(ctx, &s) })
 	}
 	s.Health = r.Health(ctx)
 	err = group.Wait()
 	return s, err
+}
+
+func (r *Report) addMailStatus(ctx context.Context, s *Status) error {
+	hasSignUpPlan := r.Catalog.HasSignUpPlan()
+	if !r.SendsMail {
+		s.SignUpLacksMail = hasSignUpPlan
+		return nil
+	}
+	latest, err := r.DB.LatestMailAttempt(ctx)
+	if latest != nil {
+		s.MailError = latest.Error
+	}
+	if err != nil || !hasSignUpPlan {
+		return err
+	}
+	settings, err := r.DB.PortalSettings(ctx)
+	s.SignUpLacksAPIURL = settings.APIURL == ""
+	return err
 }
 
 // lowBalances returns those of the accounts whose live balance is low or used up, in the same order.

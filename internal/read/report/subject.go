@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +87,11 @@ func (r *Report) Subject(ctx context.Context, actor model.Actor, name model.KeyN
 	return r.subjectOf(ctx, scope)
 }
 
+// OwnSubject finds the account of a customer, or the key of a key holder.
+func (r *Report) OwnSubject(ctx context.Context, actor model.Actor) (Subject, error) {
+	return r.subjectOf(ctx, actor.Scope)
+}
+
 // Everyone returns the subject of the whole installation's history.
 func (r *Report) Everyone(actor model.Actor) (Subject, error) {
 	return Subject{}, actor.MayView()
@@ -92,7 +99,8 @@ func (r *Report) Everyone(actor model.Actor) (Subject, error) {
 
 // PlanSubject finds a plan, as the subject of the checks that have no account.
 func (r *Report) PlanSubject(ctx context.Context, actor model.Actor, name string) (Subject, error) {
-	if _, err := r.Plan(ctx, actor, name); err != nil {
+	_, err := r.Plan(ctx, actor, name)
+	if err := cmp.Or(actor.MayView(), err); err != nil {
 		return Subject{}, err
 	}
 	return r.subjectOf(ctx, model.Scope{Plan: model.Fold(name)})
@@ -117,13 +125,35 @@ func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Ca
 	}
 	standings, err := r.Enforcer.AllStandings(ctx, subject.found, caller)
 	for _, standing := range standings {
-		if rule := subject.Plan().Rule(standing.Name); rule != nil && rule.InShadow() {
+		if subject.isShadow(standing) {
 			shadows = append(shadows, standing)
 		} else {
 			enforced = append(enforced, standing)
 		}
 	}
 	return enforced, shadows, err
+}
+
+// StandingsForHolder is like [Report.Standings] for the holder of a key, who must not learn of shadow rules,
+// or of the labels of the account's other keys. A rule with By has the key's own value, or else those that the plan lists.
+func (r *Report) StandingsForHolder(ctx context.Context, key Subject, caller model.Caller) ([]wire.Standing, error) {
+	standings, err := r.Enforcer.Standings(ctx, key.found, caller)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string][]string{}
+	for _, rule := range key.Plan().Enforced().Rules {
+		if rule.By != "" && key.labels()[rule.By] == "" {
+			values[rule.By] = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(values[rule.By], maps.Keys(rule.Limits)))))
+		}
+	}
+	labelled, err := r.Enforcer.StandingsByValue(ctx, key.found, caller, values)
+	return slices.DeleteFunc(append(standings, labelled...), key.isShadow), err
+}
+
+func (s Subject) isShadow(standing wire.Standing) bool {
+	rule := s.Plan().Rule(standing.Name)
+	return rule != nil && rule.InShadow()
 }
 
 // errUnknownSubject means that the text matches no name, and is not a typo of one either.

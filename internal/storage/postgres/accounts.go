@@ -44,7 +44,7 @@ func (q Queries) AccountsAfter(ctx context.Context, name string, limit int) ([]m
 
 var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_id, ", "cost": "b.cost DESC NULLS LAST, "}
 
-// Accounts lists the accounts whose name, display name, external ID or plan matches the search, filtered
+// Accounts lists the accounts whose name, display name, external ID, emails or plan match the search, filtered
 // by plan, by account and by external ID. The order is by name, unless params.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.Account, error) {
 	clauses, args, err := q.listedAccounts(ctx, now, params)
@@ -71,11 +71,12 @@ func (q Queries) listedAccounts(ctx context.Context, now time.Time, params model
 	isStorable := externalID == params.ExternalID // No stored ID has the bytes that were replaced.
 	return `LEFT JOIN billing_totals b ON $10 AND b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7) AND $9
-			AND (` + accountMatches("$1", "$3") + ` OR a.plan_id = $6 OR a.external_id = $8 OR ` + likeAll("lower(a.external_id)", "$1") + `)` +
+			AND (` + accountMatches("$1", "$3") + ` OR a.plan_id = $6 OR a.external_id = $8 OR ` + likeAll("lower(a.external_id)", "$1") + `
+				OR EXISTS (SELECT FROM jsonb_array_elements_text(a.emails) email WHERE email LIKE ALL($11)))` +
 			orderClause(accountOrders[params.Sort]+"lower(a.name)", params) + limitClause(params),
 		[]any{
 			search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),
-			externalID, sanitizeText(strings.TrimSpace(params.Search)), isStorable, params.Sort == "cost",
+			externalID, sanitizeText(strings.TrimSpace(params.Search)), isStorable, params.Sort == "cost", search.emailPatterns(),
 		}, err
 }
 
@@ -184,7 +185,7 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(*model.Account) int64 { return tx.Revision }),
 		column(accounts, func(a *model.Account) []byte { return marshalList(a.FormerBoundaries) }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.ExternalID) }),
-		column(accounts, func(a *model.Account) []byte { return marshalList(a.Emails) }),
+		column(accounts, emailsOrNull),
 		column(accounts, func(a *model.Account) model.Metadata { return a.Metadata }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(foldName(nextPlanOf(a).Plan)) }),
 		column(accounts, func(a *model.Account) zeronull.Timestamptz { return zeronull.Timestamptz(nextPlanOf(a).Time()) }),
@@ -196,4 +197,12 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 // nextPlanOf returns an empty change for an account that has none.
 func nextPlanOf(a *model.Account) *model.NextPlan {
 	return cmp.Or(a.NextPlan, &model.NextPlan{})
+}
+
+// emailsOrNull avoids JSON's null, which Postgres cannot expand as an array.
+func emailsOrNull(a *model.Account) []byte {
+	if len(a.Emails) == 0 {
+		return nil
+	}
+	return marshalList(a.Emails)
 }

@@ -33,7 +33,8 @@ func (q Queries) Events(ctx context.Context, accountID int64, params model.ListP
 }
 
 // RaiseEvents stores an event for each candidate that no earlier event covers, and queues it for
-// every enabled webhook. Callers that could find the same candidate must not run concurrently.
+// every enabled webhook and, if any instance sends mail, for its account's addresses.
+// Callers that could find the same candidate must not run concurrently.
 func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandidate) error {
 	if len(candidates) == 0 {
 		return nil
@@ -43,8 +44,8 @@ func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandid
 			SELECT f.*, (SELECT max(id) FROM events e WHERE e.account_id = f.account_id AND e.topic = f.topic
 				AND e.lasts_until > f.since AND e.level >= f.mark) AS covered_by
 			FROM unnest($1::bigint[], $2::text[], $3::timestamptz[], $4::jsonb[], $5::text[],
-				$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[])
-				WITH ORDINALITY f (account_id, type, at, data, topic, since, until, level, mark, position)
+				$6::timestamptz[], $7::timestamptz[], $8::bigint[], $9::bigint[], $10::text[])
+				WITH ORDINALITY f (account_id, type, at, data, topic, since, until, level, mark, mail_topic, position)
 		), prolonged AS (
 			UPDATE events e SET lasts_until = greatest(e.lasts_until, f.until), level = greatest(e.level, f.level)
 			FROM found f WHERE e.id = f.covered_by AND (e.lasts_until < f.until OR e.level < f.level)
@@ -52,7 +53,14 @@ func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandid
 			INSERT INTO events (account_id, type, at, data, topic, level, lasts_until)
 			SELECT account_id, type, at, data, topic, level, until FROM found
 			WHERE covered_by IS NULL AND EXISTS (SELECT FROM accounts WHERE id = account_id)
-			ORDER BY position RETURNING id, at
+			ORDER BY position RETURNING id, at, account_id, topic
+		), mailed AS (
+			INSERT INTO mail (recipient, kind, account_id, event_id, created_at, due_at)
+			SELECT recipient, 'event', a.id, e.id, e.at, e.at FROM (
+				SELECT DISTINCT ON (account_id, mail_topic) r.* FROM raised r JOIN found f USING (account_id, topic)
+				WHERE mail_topic <> '' AND EXISTS (SELECT FROM instances WHERE sends_mail) ORDER BY account_id, mail_topic, r.id DESC
+			) e JOIN accounts a ON a.id = e.account_id, jsonb_array_elements_text(a.emails) recipient
+			ORDER BY e.id
 		)
 		INSERT INTO deliveries (webhook_id, event_id, due_at)
 		SELECT w.id, e.id, greatest(e.at, w.retry_at) FROM raised e, webhooks w WHERE NOT w.disabled`,
@@ -64,7 +72,8 @@ func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandid
 		column(candidates, func(f *model.EventCandidate) time.Time { return f.Since }),
 		column(candidates, func(f *model.EventCandidate) time.Time { return f.Until }),
 		column(candidates, func(f *model.EventCandidate) int64 { return f.Level }),
-		column(candidates, func(f *model.EventCandidate) int64 { return f.MinLevel }))
+		column(candidates, func(f *model.EventCandidate) int64 { return f.MinLevel }),
+		column(candidates, func(f *model.EventCandidate) string { return f.MailTopic }))
 }
 
 // Scan is the transaction in which one instance looks for events. Changes to its fields are saved on commit.
@@ -118,4 +127,23 @@ func (q Queries) KeysRefusedThroughout(ctx context.Context, period model.Period,
 		WHERE refused > 0 AND refused * 100 >= (allowed + refused) * $3
 		GROUP BY 1, 2 HAVING count(*) = $4 ORDER BY 1, 2`,
 		period.Start, period.End, percent, int64(period.End.Sub(period.Start)/time.Minute))
+}
+
+// ExpiringKey is a key whose expiry has not been announced yet.
+type ExpiringKey struct {
+	AccountID int64
+	Name      string
+	ExpiresAt time.Time
+	// Topic is the [model.EventCandidate.Topic] by which [Queries.ExpiringKeys] recognizes the announcement.
+	Topic string
+}
+
+// ExpiringKeys lists some of the keys that expire within a period, and were made to last at least minLifetime.
+func (q Queries) ExpiringKeys(ctx context.Context, period model.Period, minLifetime time.Duration) ([]ExpiringKey, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[ExpiringKey], `
+		SELECT account_id, name, expires_at, t.topic
+		FROM keys k, LATERAL (SELECT format('expiry %s %s', id, extract(epoch FROM expires_at)::bigint)) t (topic)
+		WHERE expires_at > $1 AND expires_at <= $2 AND expires_at - created_at >= $3 AND revoked_at IS NULL
+			AND NOT EXISTS (SELECT FROM events e WHERE e.account_id = k.account_id AND e.topic = t.topic COLLATE "C")
+		ORDER BY expires_at LIMIT $4`, period.Start, period.End, minLifetime, RowsPerStatement)
 }

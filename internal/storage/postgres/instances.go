@@ -24,6 +24,7 @@ type Heartbeat struct {
 	Warnings []model.Warning
 	// ChecksPerSecond is the recent rate of allowed and refused checks.
 	ChecksPerSecond float64
+	SendsMail       bool
 }
 
 // Join saves an instance's first heartbeat. It fails if the database uses a feature that the
@@ -53,13 +54,14 @@ func (q Queries) SaveHeartbeat(ctx context.Context, beat Heartbeat, overdueAfter
 		), lost AS (
 			INSERT INTO incidents SELECT $9, seen_at FROM forgotten ON CONFLICT DO NOTHING
 		), beat AS (
-			INSERT INTO instances AS i (id, name, features, warnings, checks_per_second) VALUES ($1, $2, $3, $5, $8) ON CONFLICT (id) DO UPDATE
+			INSERT INTO instances AS i (id, name, features, warnings, checks_per_second, sends_mail) VALUES ($1, $2, $3, $5, $8, $10)
+			ON CONFLICT (id) DO UPDATE
 			SET seen_at = now(), warnings = $5, checks_per_second = $8,
 				degraded = $4, degraded_at = CASE WHEN $4 > i.degraded THEN now() ELSE i.degraded_at END
 		)
 		SELECT count(*) FILTER (WHERE id < $1), count(*) + 1 FROM instances WHERE id <> $1 AND seen_at > now() - $6::interval`,
 		beat.ID, beat.Name, featureNames(beat.Features), beat.Degraded, beat.Warnings, overdueAfter, instanceRetention, beat.ChecksPerSecond,
-		model.InstanceLost,
+		model.InstanceLost, beat.SendsMail,
 	).Scan(&rank, &size)
 	return rank, size, err
 }

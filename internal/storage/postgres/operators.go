@@ -8,7 +8,11 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const selectOperators = "SELECT id, email, role, password_hash, password_hash <> '', created_at FROM operators "
+const (
+	hasJoined       = "(password_hash <> '' OR sso_subject IS NOT NULL)"
+	joinedAdmins    = "FROM operators WHERE role = 'admin' AND " + hasJoined
+	selectOperators = "SELECT id, email, role, password_hash, " + hasJoined + ", sso_subject IS NOT NULL, role_from_group, created_at FROM operators "
+)
 
 var scanOperator = pgx.RowToStructByPos[model.Operator]
 
@@ -31,23 +35,29 @@ func (q Queries) OperatorByID(ctx context.Context, id int64) (model.Operator, er
 	return firstOrNotFound(operators, err, model.KindOperator, "")
 }
 
-// CountAdmins counts the admins who have set a password.
-func (q Queries) CountAdmins(ctx context.Context) (int64, error) {
-	return queryValue[int64](ctx, q, "SELECT count(*) FROM operators WHERE role = 'admin' AND password_hash <> ''")
+// OperatorByIdentity returns the operator who is bound to an identity.
+func (q Queries) OperatorByIdentity(ctx context.Context, identity model.Identity) (model.Operator, error) {
+	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE sso_issuer = $1 AND sso_subject = $2", identity.Issuer, identity.Subject)
+	return firstOrNotFound(operators, err, model.KindOperator, "")
 }
 
-// IsAdmin reports whether an operator or a token exists and has the role admin.
-func (q Queries) IsAdmin(ctx context.Context, p model.Principal) (bool, error) {
+// CountAdmins counts the admins who have joined.
+func (q Queries) CountAdmins(ctx context.Context) (int64, error) {
+	return queryValue[int64](ctx, q, "SELECT count(*) "+joinedAdmins)
+}
+
+// HasRole reports whether an operator or a token exists and has the role.
+func (q Queries) HasRole(ctx context.Context, p model.Principal, role model.Role) (bool, error) {
 	return queryValue[bool](ctx, q, `
-		SELECT EXISTS (SELECT FROM operators WHERE id = $1 AND role = 'admin')
-			OR EXISTS (SELECT FROM tokens WHERE hash = $2 AND role = 'admin')`, p.OperatorID, p.TokenHash[:])
+		SELECT EXISTS (SELECT FROM operators WHERE id = $1 AND role = $3)
+			OR EXISTS (SELECT FROM tokens WHERE hash = $2 AND role = $3)`, p.OperatorID, p.TokenHash[:], role)
 }
 
 // SaveOperator creates an operator or sets their role, and returns their id.
 func (tx *Tx) SaveOperator(ctx context.Context, o model.Operator) (int64, error) {
 	return queryValue[int64](ctx, tx.Queries, `
-		INSERT INTO operators (email, role, created_at) VALUES ($1, $2, $3)
-		ON CONFLICT (email) DO UPDATE SET role = $2 RETURNING id`, o.Email, o.Role, o.CreatedAt)
+		INSERT INTO operators (email, role, role_from_group, created_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (email) DO UPDATE SET role = $2, role_from_group = $3 RETURNING id`, o.Email, o.Role, o.RoleFromGroup, o.CreatedAt)
 }
 
 // SetPassword stores an operator's password hash and ends their sessions.
@@ -55,6 +65,13 @@ func (tx *Tx) SetPassword(ctx context.Context, operatorID int64, hash string) er
 	return tx.exec(ctx, `
 		WITH ended AS (DELETE FROM sessions WHERE operator_id = $1)
 		UPDATE operators SET password_hash = $2 WHERE id = $1`, operatorID, hash)
+}
+
+// BindOperator ties an operator to an identity. Their invitation's link has then served, and so stops working.
+func (tx *Tx) BindOperator(ctx context.Context, operatorID int64, identity model.Identity) error {
+	return tx.exec(ctx, `
+		WITH revoked AS (DELETE FROM links WHERE operator_id = $1)
+		UPDATE operators SET sso_issuer = $2, sso_subject = $3 WHERE id = $1`, operatorID, identity.Issuer, identity.Subject)
 }
 
 // DeleteOperator deletes an operator with their sessions and links.

@@ -24,7 +24,9 @@ func (tx *Tx) DeleteAccounts(ctx context.Context, ids []int64, now time.Time) er
 		return err
 	}
 	return tx.exec(ctx, `
-		WITH deleted AS (DELETE FROM accounts WHERE id = ANY($1)),
+		WITH deleted AS (DELETE FROM accounts WHERE id = ANY($1) RETURNING emails),
+			addresses AS (SELECT jsonb_array_elements_text(emails) FROM deleted UNION SELECT email FROM signups WHERE account_id = ANY($1)),
+			logged AS (DELETE FROM mail WHERE kind IN ('sign_up', 'sign_in') AND due_at IS NULL AND recipient IN (TABLE addresses)),
 			due AS (INSERT INTO sweeps SELECT id, $3::timestamptz + delay FROM unnest($1::bigint[]) id, unnest($4::interval[]) delay)
 		INSERT INTO deletions (revision, account_id, key_id)
 		SELECT $2::bigint, id, 0 FROM unnest($1::bigint[]) id
@@ -77,7 +79,7 @@ func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs [
 	})
 }
 
-// Expire deletes usage and events past their retention, and expired networks, sessions, links and idempotency
+// Expire deletes usage, events and mail past their retention, and expired networks, sessions, links and idempotency
 // records. Billing totals and the audit log are kept. It first rolls up what folds have left in usage_recent.
 func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
 	// Deleting an account changes the same rows of breakdowns in another order, which could deadlock.
@@ -118,6 +120,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		{"deleted_plan_versions WHERE deleted_at", limiter.MaxWindow},
 		{"usage_flushes WHERE flushed_at", model.HourRetention},
 		{"events WHERE lasts_until", max(model.HourRetention, retention)},
+		{"mail WHERE created_at", model.MailRetention},
 		{"idempotency_records WHERE expires_at", 0},
 		{"sessions WHERE expires_at", 0},
 		{"links WHERE expires_at", 0},

@@ -9,14 +9,16 @@ import (
 // Settings returns the settings.
 func (q Queries) Settings(ctx context.Context) (s model.Settings, err error) {
 	err = q.conn.QueryRow(ctx, `
-		SELECT product_name, logo_hash, quota_thresholds, refusal_percent, refusal_minutes, currency, endpoints, key_sources, cors_origins FROM settings`).
-		Scan(&s.ProductName, &s.LogoHash, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes, &s.Currency, &s.Endpoints, &s.KeySources, &s.CORSOrigins)
+		SELECT product_name, logo_hash, terms_url, api_url, quota_thresholds, refusal_percent, refusal_minutes,
+			currency, endpoints, key_sources, cors_origins FROM settings`).
+		Scan(&s.ProductName, &s.LogoHash, &s.TermsURL, &s.APIURL, &s.QuotaThresholds, &s.RefusalPercent, &s.RefusalMinutes,
+			&s.Currency, &s.Endpoints, &s.KeySources, &s.CORSOrigins)
 	return s, err
 }
 
-// PortalSettings returns only the portal's branding, which every page of the portal reads.
+// PortalSettings returns only the settings that every page of the portal reads.
 func (q Queries) PortalSettings(ctx context.Context) (s model.PortalSettings, err error) {
-	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash FROM settings").Scan(&s.ProductName, &s.LogoHash)
+	err = q.conn.QueryRow(ctx, "SELECT product_name, logo_hash, terms_url, api_url FROM settings").Scan(&s.ProductName, &s.LogoHash, &s.TermsURL, &s.APIURL)
 	return s, err
 }
 
@@ -41,9 +43,9 @@ func (q Queries) Logo(ctx context.Context) ([]byte, error) {
 // SaveSettings stores the settings, and the logo if one is given.
 func (tx *Tx) SaveSettings(ctx context.Context, s model.Settings, logo model.Optional[[]byte]) error {
 	return tx.exec(ctx, `
-		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END,
+		UPDATE settings SET product_name = $1, logo_hash = $2, logo = CASE WHEN $3 THEN $4 ELSE logo END, terms_url = $13, api_url = $14,
 			quota_thresholds = $5, refusal_percent = $6, refusal_minutes = $7, currency = $10, key_sources = $11, cors_origins = $12,
 			endpoints = $8, endpoints_revision = CASE WHEN endpoints = $8 THEN endpoints_revision ELSE $9 END`,
 		s.ProductName, s.LogoHash, logo.Present, logo.Value, s.QuotaThresholds, s.RefusalPercent, s.RefusalMinutes,
-		s.Endpoints, tx.Revision, s.Currency, s.KeySources, s.CORSOrigins)
+		s.Endpoints, tx.Revision, s.Currency, s.KeySources, s.CORSOrigins, s.TermsURL, s.APIURL)
 }

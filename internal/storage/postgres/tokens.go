@@ -3,13 +3,15 @@ package postgres
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-const tokenColumns = "hash, name, role, hint, created_at"
+const tokenColumns = "hash, name, role, hint, created_at, expires_at"
 
 var scanToken = scanInto(func(t *model.Token) []any {
-	return []any{(*hashColumn)(&t.Hash), &t.Name, &t.Role, &t.Hint, &t.CreatedAt}
+	return []any{(*hashColumn)(&t.Hash), &t.Name, &t.Role, &t.Hint, &t.CreatedAt, (*zeronull.Timestamptz)(&t.ExpiresAt)}
 })
 
 // Tokens lists the tokens by name.
@@ -26,8 +28,8 @@ func (q Queries) Token(ctx context.Context, name string) (model.Token, error) {
 
 // AddToken adds a token, unless its name is taken.
 func (tx *Tx) AddToken(ctx context.Context, t model.Token) (added bool, err error) {
-	tag, err := tx.conn.Exec(ctx, "INSERT INTO tokens ("+tokenColumns+") VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-		t.Hash[:], t.Name, t.Role, t.Hint, t.CreatedAt)
+	tag, err := tx.conn.Exec(ctx, "INSERT INTO tokens ("+tokenColumns+") VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+		t.Hash[:], t.Name, t.Role, t.Hint, t.CreatedAt, zeronull.Timestamptz(t.ExpiresAt))
 	return tag.RowsAffected() > 0, err
 }
 

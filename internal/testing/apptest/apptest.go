@@ -16,12 +16,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/oauth2-proxy/mockoidc"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/quotaline/quotaline/internal/app"
 	"github.com/quotaline/quotaline/internal/auth"
+	"github.com/quotaline/quotaline/internal/testing/mailtest"
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
@@ -40,6 +42,9 @@ type Instance struct {
 
 	Clock *testenv.Clock
 	Redis *testenv.Redis
+	// Mail is nil without [WithMail], and Provider without [WithSSO].
+	Mail     *mailtest.Server
+	Provider *mockoidc.MockOIDC
 	// Out holds what the instance has printed, and Log what it has logged.
 	Out, Log *Buffer
 	// Stop shuts the instance down. It is also called when the test ends.
@@ -79,7 +84,7 @@ func Start(tb testing.TB, configFile string, options ...Option) *Instance {
 // Peer starts another instance like this one, on the same servers and clock.
 func (i *Instance) Peer(options ...Option) *Instance {
 	i.tb.Helper()
-	peer := &Instance{Config: i.Config, Clock: i.Clock, Redis: i.Redis, Out: new(Buffer), Log: new(Buffer), tb: i.tb}
+	peer := &Instance{Config: i.Config, Clock: i.Clock, Redis: i.Redis, Mail: i.Mail, Provider: i.Provider, Out: new(Buffer), Log: new(Buffer), tb: i.tb}
 	for _, option := range options {
 		option(peer)
 	}

@@ -81,7 +81,10 @@ func (v *Visitor) Post(path string, fields ...string) Response {
 func (v *Visitor) Send(form Form, headers ...string) Response {
 	v.At.tb.Helper()
 	headers = append(headers, v.Cookie(), "Content-Type: application/x-www-form-urlencoded")
-	response := v.At.Do("POST "+form.Action, form.Values.Encode(), headers...)
+	return v.keepSession(v.At.Do("POST "+form.Action, form.Values.Encode(), headers...))
+}
+
+func (v *Visitor) keepSession(response Response) Response {
 	for _, cookie := range (&http.Response{Header: response.Header}).Cookies() {
 		if strings.HasSuffix(cookie.Name, "_session") && cookie.Value != "" {
 			v.session = cookie.Value

@@ -19,7 +19,7 @@ import (
 // Certificate is a TLS certificate and its key, in files.
 type Certificate struct {
 	File    string
-	keyFile string
+	KeyFile string
 
 	template *x509.Certificate
 	key      ed25519.PrivateKey
@@ -46,7 +46,7 @@ func sign(tb testing.TB, authority *Certificate, template *x509.Certificate) *Ce
 	require.NoError(tb, err)
 	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	folder := tb.TempDir()
-	c := &Certificate{File: filepath.Join(folder, "certificate.pem"), keyFile: filepath.Join(folder, "key.pem"), template: template, key: private}
+	c := &Certificate{File: filepath.Join(folder, "certificate.pem"), KeyFile: filepath.Join(folder, "key.pem"), template: template, key: private}
 	authority = cmp.Or(authority, c)
 	signed, err := x509.CreateCertificate(rand.Reader, template, authority.template, public, authority.key)
 	require.NoError(tb, err)
@@ -54,6 +54,6 @@ func sign(tb testing.TB, authority *Certificate, template *x509.Certificate) *Ce
 	require.NoError(tb, err)
 
 	require.NoError(tb, os.WriteFile(c.File, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o600))
-	require.NoError(tb, os.WriteFile(c.keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	require.NoError(tb, os.WriteFile(c.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return c
 }

@@ -56,7 +56,7 @@ func newNode(tb testing.TB, certificate *Certificate, settings []string) *Node {
 	} else {
 		options.Password = adminPassword
 		settings = append(settings, "port 0", "tls-port "+port, "tls-auth-clients no", "tls-replication yes", "tls-cluster yes",
-			"tls-cert-file "+certificate.File, "tls-ca-cert-file "+certificate.File, "tls-key-file "+certificate.keyFile,
+			"tls-cert-file "+certificate.File, "tls-ca-cert-file "+certificate.File, "tls-key-file "+certificate.KeyFile,
 			"requirepass "+adminPassword, "masterauth "+adminPassword,
 			fmt.Sprintf("user %s on >%s ~ql:* +@all -@dangerous +info", RedisUser, RedisPassword))
 	}
@@ -116,7 +116,7 @@ func (n *Node) Freeze(tb testing.TB, frozen bool) {
 // Present makes a TLS server present another certificate to new connections.
 func (n *Node) Present(tb testing.TB, certificate *Certificate) {
 	tb.Helper()
-	require.NoError(tb, n.Client.Do(tb.Context(), "CONFIG", "SET", "tls-cert-file", certificate.File, "tls-key-file", certificate.keyFile).Err())
+	require.NoError(tb, n.Client.Do(tb.Context(), "CONFIG", "SET", "tls-cert-file", certificate.File, "tls-key-file", certificate.KeyFile).Err())
 }
 
 // Follow makes the server a replica, and waits until it has caught up.

@@ -11,7 +11,7 @@ import (
 
 // CreateAccount creates an account, with any keys that the change lists.
 func (c *Control) CreateAccount(ctx context.Context, actor model.Actor, change model.AccountChange) (saved model.Account, _ []NewSecret, _ error) {
-	outcome, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) (err error) {
+	outcome, err := c.writeAsProvisioner(ctx, actor, func(cs *changeSet) (err error) {
 		if err := cs.checkAccountNameFree(ctx, change.Name, 0); err != nil {
 			return err
 		}
@@ -64,6 +64,9 @@ func (c *Control) updateAccount(
 
 // DeleteAccount deletes an account with its keys and usage.
 func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name string, precondition Precondition) error {
+	if err := actor.MayAdminister(); err != nil {
+		return err
+	}
 	_, err := c.writeAccount(ctx, actor, name, precondition, func(cs *changeSet, account model.Account) error {
 		cs.deleteAccount(account)
 		return nil
@@ -71,11 +74,11 @@ func (c *Control) DeleteAccount(ctx context.Context, actor model.Actor, name str
 	return err
 }
 
-// writeAccount runs an admin's edit of a stored account, if the precondition holds.
+// writeAccount runs an admin's or a provision token's edit of a stored account, if the precondition holds.
 func (c *Control) writeAccount(
 	ctx context.Context, actor model.Actor, name string, precondition Precondition, edit func(*changeSet, model.Account) error,
 ) (Outcome, error) {
-	return c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+	return c.writeAsProvisioner(ctx, actor, func(cs *changeSet) error {
 		account, err := cs.tx.Account(ctx, name)
 		if err != nil {
 			return err
@@ -111,6 +114,7 @@ func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange
 	} else if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &account); changed {
 		account = cs.saveAccount(model.Update, account, fields)
 		cs.addPlanEvent(&stored, &account)
+		cs.noteEmailChange(&stored, &account)
 	}
 	if account.ExternalID != "" && account.ExternalID != stored.ExternalID {
 		cs.externalIDs = append(cs.externalIDs, externalIDClaim{externalID: account.ExternalID, accountID: account.ID, path: path})

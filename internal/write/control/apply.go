@@ -23,7 +23,8 @@ const (
 type ApplyOptions struct {
 	DryRun bool
 	// Prune deletes the plans, networks and accounts that are missing from the file's sections, and revokes
-	// the keys that are missing from an account's list. It skips the accounts that have credits, or that a check created.
+	// the keys that are missing from an account's list. It skips the accounts that have credits, or that a
+	// check or a sign-up created.
 	Prune        bool
 	Precondition Precondition
 }

@@ -18,7 +18,7 @@ type Outcome struct {
 	Changes  []model.Change       `json:"changes"`
 	Secrets  []NewSecret          `json:"secrets,omitempty" doc:"The secrets that were generated for new keys; they are shown only once"`
 	Warnings []model.InputWarning `json:"warnings,omitempty" doc:"The first 100 warnings about input that is valid but may not mean what was intended"`
-	Skipped  []string             `json:"skipped,omitempty" doc:"The accounts that pruning left alone, because they have credits or were created by a check"`
+	Skipped  []string             `json:"skipped,omitempty" doc:"The accounts that pruning left alone, because they have credits or were created by a check or a sign-up"`
 	Effects  model.Effects        `json:"effects,omitzero" doc:"The side effects on counters, overrides and checks without a key"`
 }
 
@@ -66,6 +66,9 @@ type changeSet struct {
 	deletedAccounts []int64
 	externalIDs     []externalIDClaim
 	events          []model.EventCandidate
+	// readdressed has the IDs of the accounts whose emails change, and removedEmails the addresses that leave them.
+	readdressed   []int64
+	removedEmails []string
 	// importedHashes maps the hash of each imported secret to the path of the field that supplied it.
 	importedHashes map[model.Hash]string
 	// keyIDsBySecret maps the hash of an imported secret to the stored key that has or had it.
@@ -113,6 +116,7 @@ func (cs *changeSet) save(ctx context.Context) error {
 		cs.savePlans,
 		func(ctx context.Context) error { return cs.tx.DeleteAccounts(ctx, cs.deletedAccounts, cs.now) },
 		cs.saveAccounts,
+		cs.reconcilePeople,
 		cs.checkExternalIDs,
 		cs.addStartingCredits,
 		cs.migrateOverrides,

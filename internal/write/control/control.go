@@ -30,6 +30,9 @@ type Control struct {
 	Now         func() time.Time
 	Log         *slog.Logger
 	Passwords   auth.Passwords
+	Limits      *auth.Limiter
+	// SendsMail says that links are mailed to the people whom they are for.
+	SendsMail bool
 	// CheckWebhookAddress returns an error for an address that webhooks may not reach.
 	CheckWebhookAddress func(netip.Addr) error
 }
@@ -66,7 +69,15 @@ func (c *Control) writeAsAdmin(ctx context.Context, actor model.Actor, edit func
 	return c.commit(ctx, actor, edit)
 }
 
-// writeAsOwner runs an edit of an account that an admin or the account's own customer may make.
+// writeAsProvisioner runs an edit that an admin or a provision token may make.
+func (c *Control) writeAsProvisioner(ctx context.Context, actor model.Actor, edit func(*changeSet) error) (Outcome, error) {
+	if err := actor.MayProvision(); err != nil {
+		return Outcome{}, err
+	}
+	return c.commit(ctx, actor, edit)
+}
+
+// writeAsOwner runs an edit of an account that its own customer may make too.
 func (c *Control) writeAsOwner(ctx context.Context, actor model.Actor, accountName string, edit func(*changeSet, *model.Account) error) (Outcome, error) {
 	if err := actor.MayManage(actor.Scope.AccountID); err != nil {
 		return Outcome{}, err

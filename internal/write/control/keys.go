@@ -105,11 +105,11 @@ func (c *Control) writeKey(
 // which could probe for other accounts' secrets, from setting the expiry, which could revive a key, and
 // from setting labels, which choose limits and prices.
 func (cs *changeSet) checkSelfService(ctx context.Context, account *model.Account, change model.KeyChange, creating bool) error {
-	if cs.actor.MayAdminister() == nil {
+	if cs.actor.MayProvision() == nil {
 		return nil
 	}
 	if change.Secret != "" || change.SecretSHA256 != "" || change.ExpiresAt.Present || change.Labels.Present {
-		return cs.actor.MayAdminister()
+		return cs.actor.MayProvision()
 	}
 	if !creating {
 		return nil

@@ -18,33 +18,48 @@ func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName
 	return link, err
 }
 
-// PasswordLink returns a link that sets an operator's password.
+// PasswordLink returns a link that sets an operator's password, and mails it if the server sends mail.
 func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
 	err = c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
+		switch {
+		case c.Passwords.Off:
+			return model.ErrPasswordsOff
+		case operator.RoleFromGroup:
+			return model.NewError(model.ErrConflict, operator.Email+" has their role from a group, and so can have no password")
+		}
 		cs.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password link", To: "issued"}})
-		link, err = cs.passwordLink(ctx, operator)
+		link, err = c.operatorLink(ctx, cs, operator)
 		return err
 	})
 	return link, err
 }
 
-func (cs *changeSet) passwordLink(ctx context.Context, operator model.Operator) (model.Link, error) {
+// operatorLink issues the link with which an operator joins, or sets a new password.
+func (c *Control) operatorLink(ctx context.Context, cs *changeSet, operator model.Operator) (model.Link, error) {
 	link := model.NewLink(model.ForPassword, cs.now)
 	link.OperatorID = operator.ID
-	return link, cs.issueLink(ctx, link)
+	if err := cs.issueLink(ctx, link); err != nil || !c.SendsMail {
+		return link, err
+	}
+	kind := model.OperatorMail
+	if operator.Joined {
+		kind = model.PasswordMail
+	}
+	_, err := cs.tx.QueueMail(ctx, operator.Email, kind, link, cs.now)
+	return link, err
 }
 
-// issueLink stores a link that is valid only while the actor is an admin. It checks the role again,
+// issueLink stores a link that is valid only while the actor keeps their role. It checks the role again,
 // because the actor may have lost it while this write waited for the lock.
 func (cs *changeSet) issueLink(ctx context.Context, link model.Link) error {
 	link.Issuer = cs.actor.Principal
 	if link.Issuer != (model.Principal{}) {
-		admin, err := cs.tx.IsAdmin(ctx, link.Issuer)
+		hasRole, err := cs.tx.HasRole(ctx, link.Issuer, cs.actor.Role)
 		if err != nil {
 			return err
 		}
-		if !admin {
-			return model.NewError(model.ErrForbidden, cs.actor.Name+" is no longer an admin")
+		if !hasRole {
+			return model.NewError(model.ErrForbidden, cs.actor.Name+" no longer has the role "+string(cs.actor.Role))
 		}
 	}
 	return cs.tx.AddLink(ctx, link)

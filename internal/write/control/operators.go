@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// InviteOperator creates an operator, and returns the link that sets their password.
+// InviteOperator creates an operator, and returns the link with which they join. It mails the link
+// if the server sends mail.
 func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email string, role model.Role) (link model.Link, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		operator := model.Operator{Email: email, Role: role, CreatedAt: cs.now}
@@ -25,7 +27,7 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
 			return err
 		}
-		link, err = cs.passwordLink(ctx, operator)
+		link, err = c.operatorLink(ctx, cs, operator)
 		return err
 	})
 	return link, err
@@ -35,28 +37,38 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 // the links that they issued.
 func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
 	err = c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
-		saved = operator
-		saved.Role = role
-		if err := saved.Normalize(); err != nil {
-			return err
+		if operator.RoleFromGroup {
+			return model.NewError(model.ErrConflict, operator.Email+" has their role from a group; change their groups at the identity provider")
 		}
-		if fields, changed := describe.Compare(&operator, &saved); changed {
-			cs.record(model.Update, model.KindOperator, saved.Email, fields)
-		}
-		if _, err := cs.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
-			return err
-		}
-		return cs.tx.RevokeLinksIssuedBy(ctx, saved.ID)
+		saved, err = cs.setRole(ctx, operator, role)
+		return err
 	})
 	return saved, err
 }
 
+func (cs *changeSet) setRole(ctx context.Context, operator model.Operator, role model.Role) (model.Operator, error) {
+	saved := operator
+	saved.Role = role
+	if err := saved.Normalize(); err != nil {
+		return saved, err
+	}
+	if fields, changed := describe.Compare(&operator, &saved); changed {
+		cs.record(model.Update, model.KindOperator, saved.Email, fields)
+	}
+	if _, err := cs.tx.SaveOperator(ctx, saved); err != nil || saved.Role == model.RoleAdmin {
+		return saved, err
+	}
+	return saved, cs.tx.RevokeLinksIssuedBy(ctx, saved.ID)
+}
+
 // DeleteOperator deletes an operator with their sessions and the links that they issued.
 func (c *Control) DeleteOperator(ctx context.Context, actor model.Actor, email string) error {
-	return c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
-		cs.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
-		return cs.tx.DeleteOperator(ctx, operator.ID)
-	})
+	return c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error { return cs.deleteOperator(ctx, operator) })
+}
+
+func (cs *changeSet) deleteOperator(ctx context.Context, operator model.Operator) error {
+	cs.record(model.Delete, model.KindOperator, operator.Email, describe.Diff(&operator, nil))
+	return cs.tx.DeleteOperator(ctx, operator.ID)
 }
 
 // writeOperator runs an edit of an operator, and fails if the edit removes the last admin.
@@ -94,6 +106,9 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 			return err
 		}
 		hash, err := c.Passwords.Hash(password)
+		if errors.Is(err, model.ErrPasswordsOff) {
+			return err
+		}
 		problems.Add("", err)
 		if len(problems) > 0 {
 			return problems
@@ -106,4 +121,21 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 		return cs.tx.SetPassword(ctx, operator.ID, hash)
 	})
 	return operator, err
+}
+
+// InviteFirstOperator consumes the link that creates the first operator, for an installation without
+// passwords. The admin that it creates joins by single sign-on.
+func (c *Control) InviteFirstOperator(ctx context.Context, secret, email string) error {
+	_, err := c.commit(ctx, model.Actor{}, func(cs *changeSet) error {
+		operator := model.Operator{Email: email, Role: model.RoleAdmin, CreatedAt: cs.now}
+		_, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator)
+		if err := cmp.Or(err, operator.Normalize()); err != nil {
+			return err
+		}
+		cs.actor.Name = operator.Email
+		cs.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
+		_, err = cs.tx.SaveOperator(ctx, operator)
+		return err
+	})
+	return err
 }

@@ -15,6 +15,9 @@ import (
 // movesPerWrite keeps the end of a month, when many accounts move, from holding up other writes.
 const movesPerWrite = 1000
 
+// planMailTopic lets the mail about a granted request stand for the change of plan that it made.
+const planMailTopic = "plan"
+
 // scheduler is the actor of scheduled changes of plan in the audit log.
 var scheduler = model.Actor{Name: "the schedule", Role: model.RoleAdmin}
 
@@ -73,7 +76,7 @@ func (cs *changeSet) addPlanEvent(stored, account *model.Account) {
 	}
 	cs.events = append(cs.events, model.EventCandidate{
 		Event:     model.Event{Type: model.PlanChanged, At: cs.now, Data: data},
-		AccountID: account.ID, Topic: fmt.Sprint("plan ", cs.tx.Revision), Until: cs.now,
+		AccountID: account.ID, Topic: fmt.Sprint("plan ", cs.tx.Revision), MailTopic: planMailTopic, Until: cs.now,
 	})
 }
 

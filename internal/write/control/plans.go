@@ -106,7 +106,7 @@ func (cs *changeSet) deletePlan(plan model.Plan) {
 	cs.deletedPlans = append(cs.deletedPlans, plan.Name)
 }
 
-// checkSoleRoles allows only one plan to be anonymous, and only one to be the default.
+// checkSoleRoles allows only one plan to be anonymous, one to be the default, and one to be for sign-up.
 func (cs *changeSet) checkSoleRoles(plan model.Plan) error {
 	for id, other := range cs.plans {
 		switch {
@@ -115,6 +115,8 @@ func (cs *changeSet) checkSoleRoles(plan model.Plan) error {
 			return model.Invalid("anonymous", fmt.Sprintf("the plan %q is anonymous too, and only one can be", other.Name))
 		case plan.Default && other.Default:
 			return model.Invalid("default", fmt.Sprintf("the plan %q is the default too, and only one can be", other.Name))
+		case plan.SignUp && other.SignUp:
+			return model.Invalid("signup", fmt.Sprintf("the plan %q is open for sign-up too, and only one can be", other.Name))
 		}
 	}
 	return nil
@@ -132,6 +134,7 @@ func planNameWhere(plans map[string]model.PlanVersion, meets func(*model.Plan) b
 
 func isAnonymous(plan *model.Plan) bool { return plan.Anonymous }
 func isDefault(plan *model.Plan) bool   { return plan.Default }
+func isForSignUp(plan *model.Plan) bool { return plan.SignUp }
 
 func (cs *changeSet) savePlans(ctx context.Context) error {
 	for _, id := range cs.savedPlans {

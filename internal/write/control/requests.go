@@ -44,14 +44,34 @@ func (c *Control) CreateRequest(
 }
 
 func requestEvent(r *model.Request, accountID int64) model.EventCandidate {
-	data := model.EventData{Summary: "Requested " + describe.Upgrade(r), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
-	if r.Plan != "" {
-		data.Summary = "Requested the plan " + r.Plan
-	}
+	data := model.EventData{Summary: "Requested " + requested(r), Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest}}
 	return model.EventCandidate{
 		Event:     model.Event{Type: model.RequestCreated, At: r.CreatedAt, Data: data},
 		AccountID: accountID, Topic: fmt.Sprint("request ", r.ID), Until: r.CreatedAt,
 	}
+}
+
+func decisionEvent(r *model.Request, accountID int64) model.EventCandidate {
+	data := model.EventData{
+		Summary: fmt.Sprintf("The request for %s was %s", requested(r), r.Status),
+		Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest, Status: r.Status},
+	}
+	event := model.EventCandidate{
+		Event:     model.Event{Type: model.RequestDecided, At: r.DecidedAt, Data: data},
+		AccountID: accountID, Topic: fmt.Sprint("decision ", r.ID), MailTopic: "decision", Until: r.DecidedAt,
+	}
+	if r.Plan != "" {
+		event.MailTopic = planMailTopic
+	}
+	return event
+}
+
+// requested names what a request asks for.
+func requested(r *model.Request) string {
+	if r.Plan != "" {
+		return "the plan " + r.Plan
+	}
+	return describe.Upgrade(r)
 }
 
 // GrantOptions say how a request is granted.
@@ -102,6 +122,7 @@ func (c *Control) decideRequest(
 				return err
 			}
 		}
+		cs.events = append(cs.events, decisionEvent(&request, account.ID))
 		return cs.tx.SaveDecision(ctx, request)
 	})
 	return request, outcome.Effects, err

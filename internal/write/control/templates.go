@@ -18,7 +18,7 @@ func (c *Control) ApplyTemplate(ctx context.Context, actor model.Actor, template
 		}
 		cs.startingCredit = template.Credit
 		if template.NeedsToken() {
-			_, secrets.Token, err = cs.createToken(ctx, starter.TokenName, model.RoleCheck)
+			_, secrets.Token, err = cs.createToken(ctx, model.TokenInput{Name: starter.TokenName, Role: model.RoleCheck})
 		}
 		return true, err
 	})

@@ -9,17 +9,20 @@ import (
 )
 
 // CreateToken creates a token and returns its secret.
-func (c *Control) CreateToken(ctx context.Context, actor model.Actor, name string, role model.Role) (token model.Token, secret string, err error) {
+func (c *Control) CreateToken(ctx context.Context, actor model.Actor, input model.TokenInput) (token model.Token, secret string, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
-		token, secret, err = cs.createToken(ctx, name, role)
+		token, secret, err = cs.createToken(ctx, input)
 		return err
 	})
 	return token, secret, err
 }
 
-func (cs *changeSet) createToken(ctx context.Context, name string, role model.Role) (_ model.Token, secret string, _ error) {
-	token, secret, err := model.NewToken(name, role, cs.now)
+func (cs *changeSet) createToken(ctx context.Context, input model.TokenInput) (_ model.Token, secret string, _ error) {
+	token, secret, err := model.NewToken(input, cs.now)
 	if err != nil {
+		return model.Token{}, "", err
+	}
+	if err := cs.tx.UseFeatures(ctx, token.Features()...); err != nil {
 		return model.Token{}, "", err
 	}
 	added, err := cs.tx.AddToken(ctx, token)

@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	"net/http"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,4 +60,19 @@ func TestTheDemoShowsItsKeyReachingA429(t *testing.T) {
 	tab.Navigate(tab.Text("#secret code") + "?next=/portal")
 	tab.WaitContains("main", "Automatic payment", "heron")
 	tab.CheckAccessibility("demo-prepaid-portal")
+}
+
+func TestTheDemoPrintsItsMail(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve("--demo").Start(t)
+	tab := chrome.Open(t, regexp.MustCompile(`\S+/portal/sign-up`).FindString(server.Stdout()))
+	tab.Type("#field-email", "you@example.com")
+	tab.Follow("#submit")
+	mailedLink := regexp.MustCompile(`\S+/portal/confirm/\w+`)
+	harness.WaitUntil(t, "the link to be printed", func() bool { return mailedLink.MatchString(server.Stdout()) })
+	tab.Navigate(mailedLink.FindString(server.Stdout()))
+	tab.Follow("#submit")
+	tab.Click(`[data-language="curl"] button`)
+	assert.Contains(t, harness.Shell(chrome.Eval[string](tab, "getSelection().toString()")).Output(t), "200 OK")
+	tab.WaitContains("#arrival", "Your first request arrived")
 }

@@ -3,7 +3,6 @@ package layers_test
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/ssotest"
 )
 
 // clientID starts with a hyphen, as one in 64 random ids in base64url does.
@@ -27,13 +27,8 @@ type issuer struct {
 
 func startIssuer(t *testing.T) issuer {
 	t.Helper()
-	server, err := mockoidc.NewServer(nil)
-	require.NoError(t, err)
+	server := ssotest.Start(t)
 	server.ClientID = clientID
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, server.Start(listener, nil))
-	t.Cleanup(func() { _ = server.Server.Close() })
 	return issuer{server}
 }
 

@@ -2,12 +2,14 @@ package release_test
 
 import (
 	"net/http"
+	"net/http/cookiejar"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/ssotest"
 )
 
 // The first release supports none of the features that the upgrade gate holds back.
@@ -43,6 +45,9 @@ func TestNewFeaturesWaitUntilTheReleaseHasStopped(t *testing.T) {
 		{http.MethodPatch, "/accounts/" + a.name, `{"low_balance": "$5"}`, "uses money"},
 		{http.MethodPost, credits, `{"id": "payment", "amount": "$20"}`, "uses money"},
 		{http.MethodPut, "/plans/free", `{"default": true}`, "a default plan"},
+		{http.MethodPut, "/plans/open", `{"signup": true}`, "a plan for sign-up"},
+		{http.MethodPost, "/tokens", `{"name": "web", "role": "provision"}`, "the role provision"},
+		{http.MethodPost, "/tokens", `{"name": "brief", "role": "check", "expires_at": "2099-01-01"}`, "a token that expires"},
 		{http.MethodPost, keys, `{"name": "paused", "paused": true}`, "a key that is paused"},
 		{http.MethodPost, keys, `{"name": "reader", "routes": ["GET /*"]}`, "has routes, networks or origins"},
 		{http.MethodPatch, "/settings", `{"key_sources": ["basic"]}`, "key_sources"},
@@ -104,4 +109,27 @@ func TestTheReleaseKeepsTheDetailsOfAnAccountThatItUpdates(t *testing.T) {
 	current.Admin(t, http.MethodPatch, path, "{"+details+"}")
 	released.Admin(t, http.MethodPatch, path, `{"display_name": "Edited"}`)
 	assert.Contains(t, string(current.Admin(t, http.MethodGet, path, "")), details)
+}
+
+// The release takes an admin without a password for none, and would offer anyone who reads its output to create one.
+func TestSingleSignOnWaitsUntilTheReleaseHasStopped(t *testing.T) {
+	t.Parallel()
+	stores, provider := harness.NewStores(t), ssotest.Start(t)
+	released := firstRelease.serve(t, stores)
+	current := stores.Serve(harness.SSOFlags(provider)...).Start(t)
+	signIn := func() int {
+		jar, err := cookiejar.New(nil)
+		require.NoError(t, err)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, current.URL+"/console/sso", nil)
+		require.NoError(t, err)
+		provider.QueueUser(ssotest.Person("ann", "admins"))
+		response, err := (&http.Client{Jar: jar}).Do(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	assert.Equal(t, http.StatusConflict, signIn())
+	assert.NotContains(t, string(current.Admin(t, http.MethodGet, "/operators", "")), "ann")
+	require.NoError(t, released.Stop())
+	assert.Equal(t, http.StatusOK, signIn())
 }

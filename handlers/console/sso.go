@@ -1,0 +1,51 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/sso"
+)
+
+var errSSOOff = model.NewError(model.ErrNotFound, "single sign-on is not set up on this server")
+
+// attemptCookie names the cookie by its attempt's state, so that several tabs can sign in at once.
+func attemptCookie(state string) string {
+	return fmt.Sprintf("sso_%.12s", model.HashOf(state))
+}
+
+// beginSSO is reached by a link, because the content security policy would block a form's redirect to the provider.
+func (c console) beginSSO(req *page.Request) error {
+	if c.Auth.SSO == nil {
+		return errSSOOff
+	}
+	attempt, providerURL, err := c.Auth.BeginSSO(req, req.ClientAddress())
+	if err != nil {
+		return err
+	}
+	req.SetCookie(attemptCookie(attempt.State()), string(attempt)+" "+req.SafeURL(req.Query("next")), model.ForSSO.Lifetime())
+	return req.Respond(page.Result{Next: providerURL})
+}
+
+func (c console) finishSSO(req *page.Request) error {
+	if c.Auth.SSO == nil {
+		return errSSOOff
+	}
+	answer := sso.Answer{State: req.Query("state"), Code: req.Query("code"), Error: req.Query("error")}
+	attempt, next, _ := strings.Cut(req.TakeCookie(attemptCookie(answer.State)), " ")
+	identity, err := c.Auth.FinishSSO(req, sso.Attempt(attempt), answer)
+	if err != nil {
+		return err
+	}
+	operator, err := c.Control.AdmitOperator(req, identity)
+	if err != nil {
+		return err
+	}
+	session, err := c.Auth.StartSSOSession(req, operator)
+	if err != nil {
+		return err
+	}
+	return req.Respond(page.Result{Next: req.SafeURL(next), Session: session})
+}

@@ -1,0 +1,105 @@
+package portal
+
+import (
+	"net/url"
+
+	"github.com/a-h/templ"
+
+	"github.com/quotaline/quotaline/handlers/page"
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/portalui"
+	"github.com/quotaline/quotaline/web/ui"
+)
+
+var (
+	emailField = ui.Field{Name: "email", Label: "Email address", Kind: "email", Autocomplete: "email", Autofocus: true}
+	keyField   = ui.Field{Name: "key", Label: "API key", Kind: ui.Password, Autofocus: true}
+)
+
+// nextCookie keeps the page that a visitor wanted while they fetch their link.
+const nextCookie = "next"
+
+// signIn asks for an email address if the server sends mail, and otherwise for a key. It accepts a key either way.
+func (p portal) signIn(req *page.Request) (page.FormPage, error) {
+	if !p.Auth.SendsMail || req.Query("with") == portalui.WithKey || (req.Form != nil && req.Form.Has(keyField.Name)) {
+		return p.signInWithKey(req), nil
+	}
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Sign in", Intro: "We will email you a link that signs you in.", Fields: []ui.Field{emailField}, SubmitLabel: "Email me a link",
+			Below: portalui.SignInAlternatives(false, p.Auth.IsSignUpOpen()),
+		},
+		OnSubmit: func(form *ui.Form) (page.Result, error) {
+			email, err := p.Auth.MailLink(req, model.ForSignIn, form.Get(emailField.Name), req.ClientAddress())
+			req.SetCookie(nextCookie, req.SafeURL(req.Query("next")), model.ForSignIn.Lifetime())
+			return page.Result{Next: portalui.LinkSent, Message: "If " + email + " has an account, a link is on its way there."}, err
+		},
+	}, nil
+}
+
+func (p portal) signInWithKey(req *page.Request) page.FormPage {
+	spec := ui.FormSpec{
+		Title: "See your usage", Intro: "Paste an API key to see its limits, its usage and why requests were rate limited.", SubmitLabel: "Show the usage",
+		Fields: []ui.Field{keyField},
+	}
+	if p.Auth.SendsMail {
+		spec.Below = portalui.SignInAlternatives(true, p.Auth.IsSignUpOpen())
+	} else {
+		spec.Footnote = "To manage keys or change plan, come here through the link in your account."
+	}
+	return page.FormPage{FormSpec: spec, OnSubmit: func(form *ui.Form) (page.Result, error) {
+		session, err := p.Auth.SignInWithKey(req, form.Get(keyField.Name), req.ClientAddress())
+		return page.Result{Next: portalui.Home, Session: session}, err // a key holder can see no other page
+	}}
+}
+
+func (p portal) showLinkSent(req *page.Request) (templ.Component, error) {
+	switch {
+	case !p.Auth.SendsMail:
+		return nil, model.ErrMailOff
+	case req.Query("to") == "sign-up":
+		return portalui.LinkSentPage(req.Layout, portalui.SignUp), nil
+	}
+	return portalui.LinkSentPage(req.Layout, portalui.SignIn), nil
+}
+
+// confirmLink is the page behind a mailed link. Only its button uses the link up. Unlike a portal link's page,
+// it never sends its form by itself, since some mail scanners run scripts.
+func (p portal) confirmLink(req *page.Request) (page.FormPage, error) {
+	link, err := p.Auth.MailedLink(req, req.Param("link"))
+	switch {
+	case err != nil:
+		return page.FormPage{}, err
+	case link.Purpose == model.ForColleague:
+		return p.confirmInvitation(req, link.Link, &link.Accounts[0]), nil
+	case len(link.Accounts) == 0:
+		return p.confirmSignUp(req, link.Email)
+	}
+	return p.confirmSignIn(req, link.Email, link.Accounts), nil
+}
+
+func (p portal) confirmSignIn(req *page.Request, email string, accounts []model.Account) page.FormPage {
+	next, _ := url.Parse(req.SafeURL(req.Cookie(nextCookie)))
+	choice, initial := ui.Field{Name: "account", Label: "Account", Kind: ui.Select, Autofocus: true}, url.Values{}
+	for i := range accounts {
+		choice.Options = append(choice.Options, ui.Option{Value: accounts[i].Name, Label: portalui.AccountLabel(&accounts[i])})
+		if next.Query().Get(ui.OwnerParam) == ui.OwnerID(model.Scope{AccountID: accounts[i].ID}) {
+			initial.Set(choice.Name, accounts[i].Name)
+		}
+	}
+	spec := ui.FormSpec{Title: "Sign in", Intro: "You will sign in as " + email + ".", SubmitLabel: "Sign in"}
+	if len(accounts) > 1 {
+		spec.Title, spec.Intro, spec.Fields = "Choose an account", email+" has "+ui.Count(int64(len(accounts)), "account")+".", []ui.Field{choice}
+	}
+	return page.FormPage{FormSpec: spec, Initial: initial, OnSubmit: func(form *ui.Form) (page.Result, error) {
+		if len(accounts) == 1 && !form.Has(choice.Name) {
+			form.Set(choice.Name, accounts[0].Name)
+		}
+		session, err := p.Auth.SignInByLink(req, req.Param("link"), form.Get(choice.Name))
+		req.TakeCookie(nextCookie)
+		if next.Query().Has(ui.OwnerParam) && form.Get(choice.Name) != initial.Get(choice.Name) { // That page is another account's.
+			return page.Result{Next: portalui.Home, Session: session}, err
+		}
+		return page.Result{Next: next.RequestURI(), Session: session}, err
+	}}
+}

@@ -1,0 +1,54 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// UnsubscribeTokens makes the tokens in the links that stop an account's alerts to one address. They are
+// signed instead of stored, so that the link in an old message still works. They do not hold the address.
+type UnsubscribeTokens struct {
+	Secret []byte
+}
+
+// For returns the token of an account's address.
+func (u UnsubscribeTokens) For(accountID int64, email string) string {
+	mac := hmac.New(sha256.New, u.Secret)
+	fmt.Fprintf(mac, "quotaline unsubscribe %d %s", accountID, email)
+	return fmt.Sprintf("%d-%.16x", accountID, mac.Sum(nil))
+}
+
+var errNotSubscribed = model.NewError(model.ErrNotFound, "this link is incomplete, or its address has left the account and gets no more alerts")
+
+// Subscriber returns the account and the address that an unsubscribe token is for.
+func (a *Auth) Subscriber(ctx context.Context, token string) (_ model.Account, email string, _ error) {
+	prefix, _, _ := strings.Cut(token, "-")
+	accountID, _ := strconv.ParseInt(prefix, 10, 64) // No account has the ID that a failure gives.
+	accounts, err := a.DB.AccountsWithIDs(ctx, []int64{accountID})
+	if err != nil {
+		return model.Account{}, "", err
+	}
+	for _, account := range accounts {
+		for _, email := range account.Emails {
+			if hmac.Equal([]byte(token), []byte(a.UnsubscribeTokens.For(account.ID, email))) {
+				return account, email, nil
+			}
+		}
+	}
+	return model.Account{}, "", errNotSubscribed
+}
+
+// SetSubscribed turns the alerts that a token is for on or off.
+func (a *Auth) SetSubscribed(ctx context.Context, token string, subscribed bool) error {
+	account, email, err := a.Subscriber(ctx, token)
+	if err != nil {
+		return err
+	}
+	return a.DB.SetSubscribed(ctx, account.ID, email, subscribed)
+}

@@ -1,0 +1,151 @@
+// Package sso identifies operators through an OpenID Connect provider, by the authorization code flow
+// with PKCE, state and nonce.
+package sso
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+var httpClient = &http.Client{Timeout: 10 * time.Second}
+
+// Attempt is the secret of one sign-in. Only the browser that began it has it, and the values that
+// protect the flow are derived from it.
+type Attempt string
+
+// State is the value by which the provider's answer names the attempt.
+func (a Attempt) State() string { return a.derive("state")[:32] }
+
+func (a Attempt) nonce() string    { return a.derive("nonce") }
+func (a Attempt) verifier() string { return a.derive("verifier") }
+
+func (a Attempt) derive(use string) string {
+	return model.HashOf(use + " " + string(a)).String()
+}
+
+// Answer is the query with which the provider sends the browser back.
+type Answer struct {
+	State, Code, Error string
+}
+
+// Provider is the operators' identity provider. It is safe for concurrent use.
+type Provider struct {
+	Config
+	RedirectURL string
+	Now         func() time.Time
+	Log         *slog.Logger
+
+	// discovered is set at the first sign-in, so that a provider that is down cannot keep a server from starting.
+	discovered atomic.Pointer[oidc.Provider]
+}
+
+// HasAdminGroup reports whether a group admits admins.
+func (p *Provider) HasAdminGroup() bool {
+	return p.AdminGroup != ""
+}
+
+// AuthorizationURL returns where the browser goes to sign in.
+func (p *Provider) AuthorizationURL(ctx context.Context, attempt Attempt) (string, error) {
+	_, client, err := p.discover(ctx)
+	if err != nil {
+		return "", err
+	}
+	return client.AuthCodeURL(attempt.State(), oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.verifier())), nil
+}
+
+func (p *Provider) discover(ctx context.Context) (_ *oidc.Provider, _ *oauth2.Config, err error) {
+	provider := p.discovered.Load()
+	if provider == nil {
+		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, httpClient), p.Issuer); err != nil {
+			return nil, nil, p.failure(model.ErrUnavailable, "the identity provider's configuration cannot be read", err)
+		}
+		p.discovered.Store(provider)
+	}
+	client := &oauth2.Config{
+		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: p.RedirectURL,
+		Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
+	}
+	// Some providers send groups only for this scope, and others reject it as unknown.
+	var supported struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	if p.usesGroups() && provider.Claims(&supported) == nil && slices.Contains(supported.Scopes, "groups") {
+		client.Scopes = append(client.Scopes, "groups")
+	}
+	return provider, client, nil
+}
+
+// Identify redeems the code in an answer to an attempt, and returns the person whom it stands for.
+func (p *Provider) Identify(ctx context.Context, attempt Attempt, answer Answer) (model.Identity, error) {
+	if answer.Error != "" {
+		return model.Identity{}, model.NewError(model.ErrForbidden, fmt.Sprintf("the identity provider did not sign you in; it answered %.60q", answer.Error))
+	}
+	provider, client, err := p.discover(ctx)
+	if err != nil {
+		return model.Identity{}, err
+	}
+	ctx = oidc.ClientContext(ctx, httpClient)
+	token, err := client.Exchange(ctx, answer.Code, oauth2.VerifierOption(attempt.verifier()))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its own text may quote the code or the client's secret.
+		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider did not accept this sign-in",
+			fmt.Errorf("the token endpoint answered %s, with the error %.60q", refusal.Response.Status, refusal.ErrorCode))
+	} else if err != nil {
+		return model.Identity{}, p.failure(model.ErrUnavailable, "the identity provider cannot be reached", err)
+	}
+	subject, said, err := p.verify(ctx, provider, token, attempt)
+	if err != nil {
+		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider's answer could not be verified", err)
+	}
+	return model.Identity{
+		Issuer: p.Issuer, Subject: subject, Email: said.Email, EmailVerified: bool(said.EmailVerified), GroupRole: said.groupRole(p.Config),
+	}, nil
+}
+
+// verify reads the ID token. Some providers keep claims out of it, so it asks the UserInfo endpoint for any that are missing.
+func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, attempt Attempt) (subject string, said claims, _ error) {
+	rawIDToken, _ := token.Extra("id_token").(string)
+	idToken, err := provider.Verifier(&oidc.Config{ClientID: p.ClientID, Now: p.Now}).Verify(ctx, rawIDToken)
+	switch {
+	case err != nil:
+		return "", said, err
+	case idToken.Nonce != attempt.nonce():
+		return "", said, errors.New("the ID token has the nonce of another sign-in")
+	case idToken.Subject == "":
+		return "", said, errors.New("the ID token has no subject")
+	}
+	if err := idToken.Claims(&said); err != nil {
+		return "", said, err
+	}
+	isComplete := said.Email != "" && bool(said.EmailVerified) && (said.Groups != nil || !p.usesGroups())
+	if isComplete || provider.UserInfoEndpoint() == "" {
+		return idToken.Subject, said, nil
+	}
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return "", said, err
+	}
+	if info.Subject != idToken.Subject {
+		return "", said, errors.New("the UserInfo endpoint describes another subject than the ID token")
+	}
+	var more claims
+	err = info.Claims(&more)
+	said.fillFrom(more)
+	return idToken.Subject, said, err
+}
+
+// failure logs a cause, and returns an error for the visitor without it.
+func (p *Provider) failure(kind error, message string, cause error) error {
+	p.Log.Warn("single sign-on failed: "+message, "cause", model.Shorten(cause.Error(), model.MaxMessageBytes))
+	return model.NewError(kind, message+"; the server's log has the details")
+}

@@ -1,0 +1,119 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+// QueueMail queues a message that is not about an event, and returns it. The link is the zero Link,
+// or one that has just been added.
+func (q Queries) QueueMail(ctx context.Context, to string, kind model.MailKind, link model.Link, now time.Time) (m model.Mail, err error) {
+	var hash model.Hash
+	if link.Secret != "" {
+		hash = model.HashOf(link.Secret)
+	}
+	err = q.conn.QueryRow(ctx, `
+		WITH m AS (
+			INSERT INTO mail (recipient, kind, account_id, link_hash, created_at, due_at)
+			VALUES ($1, $2, nullif($3::bigint, 0), $4, $5, $5) RETURNING *
+		)
+		SELECT `+mailColumns+" FROM m"+joinMailSubjects, to, kind, link.AccountID, hashOrNull(&hash), now.Truncate(time.Second)).Scan(mailFields(&m)...)
+	return m, err
+}
+
+const (
+	mailColumns = `m.public_id, m.recipient, m.kind, coalesce(a.name, ''), m.created_at, m.status, m.attempts, m.due_at, m.skip_reason,
+		CASE WHEN e.id IS NOT NULL THEN jsonb_build_object(
+			'id', e.public_id, 'type', e.type, 'data', e.data || jsonb_build_object('account', a.name),
+			'timestamp', to_char(e.at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
+		) END`
+	joinMailSubjects = " LEFT JOIN events e ON e.id = m.event_id LEFT JOIN accounts a ON a.id = m.account_id "
+)
+
+func mailFields(m *model.Mail) []any {
+	return []any{&m.ID, &m.To, &m.Kind, &m.Account, &m.CreatedAt, &m.Status, &m.Attempts, (*zeronull.Timestamptz)(&m.DueAt), &m.SkipReason, &m.Event}
+}
+
+// MailLog lists the messages, newest first. It searches the recipient and the account's name.
+func (q Queries) MailLog(ctx context.Context, params model.ListParams) ([]model.Mail, error) {
+	return collect(ctx, q, scanInto(mailFields), "SELECT "+mailColumns+" FROM mail m"+joinMailSubjects+
+		"WHERE "+likeAll("m.recipient || ' ' || lower(coalesce(a.name, ''))", "$1")+" ORDER BY m.id DESC"+limitClause(params),
+		parseSearch(params).emailPatterns())
+}
+
+// LatestMailAttempt returns the latest attempt that tells whether the mail server works, or nil.
+func (q Queries) LatestMailAttempt(ctx context.Context) (*model.Attempt, error) {
+	return queryValue[*model.Attempt](ctx, q,
+		"SELECT (SELECT attempts -> -1 FROM mail WHERE attempted_at IS NOT NULL ORDER BY attempted_at DESC, id DESC LIMIT 1)")
+}
+
+// MailQueue is a part of the queued mail. The parts are sent side by side, so that no sign-in waits behind alerts.
+type MailQueue struct {
+	OfEvents bool
+}
+
+// MailQueuesDue returns the queues that have a message to attempt.
+func (q Queries) MailQueuesDue(ctx context.Context, now time.Time) ([]MailQueue, error) {
+	return collect(ctx, q, pgx.RowToStructByPos[MailQueue], `
+		SELECT of_events FROM (VALUES (false), (true)) q (of_events)
+		WHERE (SELECT min(due_at) FROM mail WHERE (kind = 'event') = of_events) <= $1`, now)
+}
+
+// MailClaim is a message that one instance has leased for an attempt.
+type MailClaim struct {
+	model.Mail
+	AccountID int64
+	// Unsubscribed says that the recipient wants no mail about the account's events.
+	Unsubscribed bool
+	// EventsInLastDay counts the events that have been mailed to the recipient in the last 24 hours.
+	EventsInLastDay int64
+
+	id       int64
+	linkHash []byte
+}
+
+// ClaimMail is like [Queries.ClaimDelivery] for a queue of mail.
+func (q Queries) ClaimMail(ctx context.Context, queue MailQueue, now time.Time, lease time.Duration) (*MailClaim, error) {
+	c := new(MailClaim)
+	err := q.conn.QueryRow(ctx, `
+		WITH m AS (
+			UPDATE mail SET due_at = $3 WHERE id = (
+				SELECT id FROM mail WHERE (kind = 'event') = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT 1 FOR UPDATE SKIP LOCKED)
+			RETURNING *
+		)
+		SELECT `+mailColumns+`, m.id, m.link_hash, coalesce(m.account_id, 0),
+			EXISTS (SELECT FROM unsubscriptions WHERE account_id = m.account_id AND email = m.recipient),
+			(SELECT count(*) FROM mail WHERE recipient = m.recipient AND attempted_at > $2::timestamptz - interval '24 hours'
+				AND kind = 'event' AND status = 'delivered')
+		FROM m`+joinMailSubjects, queue.OfEvents, now, now.Add(lease),
+	).Scan(append(mailFields(&c.Mail), &c.id, &c.linkHash, &c.AccountID, &c.Unsubscribed, &c.EventsInLastDay)...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return c, err
+}
+
+// SaveMailAttempt is like [Queries.SaveAttempt] for a message. An attempt that failed only because of its
+// recipient does not count for [Queries.LatestMailAttempt].
+func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientUnknown bool) error {
+	attemptedAt := c.Attempts[len(c.Attempts)-1].At
+	if recipientUnknown {
+		attemptedAt = time.Time{}
+	}
+	return q.exec(ctx, `
+		UPDATE mail SET status = $2, attempts = $3, due_at = $4, attempted_at = $5
+		WHERE id = $1 AND jsonb_array_length(attempts) < jsonb_array_length($3)`,
+		c.id, c.Status, c.Attempts, zeronull.Timestamptz(c.DueAt), zeronull.Timestamptz(attemptedAt))
+}
+
+// SkipMail gives up a claimed message without another attempt.
+func (q Queries) SkipMail(ctx context.Context, c *MailClaim, reason string) error {
+	return q.exec(ctx, "UPDATE mail SET status = $2, skip_reason = $3, due_at = NULL WHERE id = $1 AND due_at IS NOT NULL",
+		c.id, model.DeliveryFailed, reason)
+}

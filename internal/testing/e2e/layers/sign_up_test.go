@@ -1,0 +1,79 @@
+package layers_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
+	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
+	"github.com/quotaline/quotaline/internal/testing/mailtest"
+)
+
+func TestAStrangerSignsUpCallsThroughNginxAndIsKeptInformed(t *testing.T) {
+	t.Parallel()
+	const stranger = "stranger@example.com"
+	mail := mailtest.Start(t)
+	config := writeConfig(t, "[{name: basic, signup: true, rules: [{name: monthly, limit: 10, window: month}]}, {name: edge}]")
+	d := deploy(t, nginx, config, harness.MailFlags(mail)...)
+	d.quotaline.Apply(t, `settings: {product_name: Snip, terms_url: "https://example.com/terms", api_url: "http://`+d.api+`/links?limit=1&order=new"}`)
+
+	tab := chrome.Open(t, d.quotaline.URL+"/portal")
+	tab.CheckAccessibility("portal-sign-in-by-email")
+	tab.Follow("#sign-up")
+	tab.CheckAccessibility("sign-up")
+	tab.Type("#field-email", stranger)
+	tab.ExpectNavigation(func() { tab.DoubleClick("#submit") })
+	tab.WaitContains("main", "A link is on its way to "+stranger)
+	tab.CheckAccessibility("sign-up-link-sent")
+
+	tab.Navigate(mail.Next(stranger).Link())
+	tab.CheckAccessibility("sign-up-confirm")
+	tab.Click("#field-terms")
+	tab.ExpectNavigation(func() { tab.DoubleClick("#submit") })
+	tab.WaitText("#arrival", "Waiting for the first request…")
+	key := tab.Text("#secret code")
+	tab.Reload()
+	tab.WaitText("#secret code", key)
+	tab.CheckAccessibility("sign-up-first-key")
+
+	// The account's month would otherwise end during a run at midnight on the first.
+	accounts := harness.Decode[struct{ Items []struct{ Name string } }](t, d.quotaline.Admin(t, http.MethodGet, "/accounts?search="+stranger, ""))
+	d.quotaline.Admin(t, http.MethodPatch, "/accounts/"+accounts.Items[0].Name, `{"billing_anchor": "`+harness.MidmonthAnchor()+`"}`)
+
+	tab.Click(`[data-language="curl"] button`)
+	assert.Contains(t, harness.Shell(chrome.Eval[string](tab, "getSelection().toString()")).Output(t), "200 OK")
+	assert.Equal(t, []string{"GET /links?limit=1&order=new"}, d.takeRoutes())
+	tab.WaitContains("#arrival", "Your first request arrived, and was allowed.")
+	for range 8 {
+		d.expect(t, http.StatusOK, "GET /links", "", "X-API-Key: "+key)
+	}
+
+	warning := mail.Next(stranger)
+	assert.Equal(t, "Reached 80% of the monthly quota", warning.Subject)
+	tab.Navigate(warning.Link())
+	tab.Follow("#rule-monthly .ask")
+	tab.Type("#field-amount", "500")
+	tab.Follow("#submit")
+
+	operator := tab.NewTab(d.quotaline.Link)
+	operator.Type("#field-email", "first@example.com")
+	operator.Type("#field-password", "the-password-of-tests")
+	operator.Follow("#submit")
+	operator.Navigate(d.quotaline.URL + "/console/requests")
+	operator.Follow(".grant")
+
+	answer := mail.Next(stranger)
+	assert.Equal(t, "The request for 500 more (monthly quota) was granted", answer.Subject)
+	operator.Navigate(d.quotaline.URL + "/console/mail")
+	operator.WaitContains("#results li:first-child", "was granted", "Sent")
+	operator.CheckAccessibility("mail-log")
+	assert.Len(t, mail.Messages(), 3)
+	operator.Navigate(d.quotaline.URL + "/console/events")
+	operator.WaitContains("#results", "Signed up for the plan basic", stranger)
+	operator.CheckAccessibility("events-of-a-sign-up")
+	tab.BringToFront()
+	tab.Navigate(answer.Link())
+	tab.WaitContains("#requests", "Granted")
+}

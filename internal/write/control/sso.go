@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quotaline/quotaline/internal/describe"
+	"github.com/quotaline/quotaline/internal/model"
+)
+
+var ssoActor = model.Actor{Name: "single sign-on", Role: model.RoleAdmin}
+
+// AdmitOperator returns the operator for a person whom the provider has identified. At their first sign-in
+// it binds their invitation or, if a group admits them, creates the operator. It works out a role that comes
+// from a group again, and removes the operator if no group is left.
+func (c *Control) AdmitOperator(ctx context.Context, identity model.Identity) (operator model.Operator, _ error) {
+	var isRemoved bool
+	_, err := c.commit(ctx, ssoActor, func(cs *changeSet) (err error) {
+		cs.tx.KeepRevision()
+		operator, err = cs.tx.OperatorByIdentity(ctx, identity)
+		switch {
+		case errors.Is(err, model.ErrNotFound):
+			operator, err = cs.bindOperator(ctx, identity)
+		case err != nil || !operator.RoleFromGroup:
+		case identity.GroupRole == "":
+			isRemoved = true
+			err = cs.deleteOperator(ctx, operator)
+		default:
+			operator, err = cs.setRole(ctx, operator, identity.GroupRole)
+		}
+		if err != nil || isRemoved || operator.Role != model.RoleAdmin {
+			return err
+		}
+		return cs.tx.RevokeFirstOperatorLinks(ctx)
+	})
+	if err == nil && isRemoved {
+		err = model.NewError(model.ErrForbidden, operator.Email+" is no longer in a group that may use this console")
+	}
+	return operator, err
+}
+
+func (cs *changeSet) bindOperator(ctx context.Context, identity model.Identity) (model.Operator, error) {
+	refuse := func(reason string) (model.Operator, error) {
+		return model.Operator{}, model.NewError(model.ErrForbidden, reason)
+	}
+	email := identity.Email
+	if model.CleanEmail(&email) != nil {
+		return refuse("the identity provider sent no email address for you; it must send the claim email")
+	}
+	operator, err := cs.tx.Operator(ctx, email)
+	isNew := errors.Is(err, model.ErrNotFound)
+	switch {
+	case err != nil && !isNew:
+		return operator, err
+	case isNew && identity.GroupRole != "":
+		operator = model.Operator{Email: email, Role: identity.GroupRole, RoleFromGroup: true, CreatedAt: cs.now}
+		cs.record(model.Create, model.KindOperator, email, describe.Diff(nil, &operator))
+		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
+			return operator, err
+		}
+	case !identity.EmailVerified: // This comes first, so that claiming an address does not reveal whether it is an operator's.
+		return refuse("the identity provider has not verified " + email + ", so no invitation can be matched to you")
+	case isNew:
+		return refuse(email + " has not been invited, and is in no group that may use this console; ask an admin for an invitation")
+	case operator.UsesSSO:
+		return refuse("the operator " + email + " is bound to another identity; an admin must remove that operator first")
+	default:
+		cs.record(model.Update, model.KindOperator, email, []model.FieldChange{{Field: "single sign-on", To: "bound"}})
+	}
+	if err := cs.tx.UseFeature(ctx, model.SingleSignOn); err != nil {
+		return operator, err
+	}
+	return operator, cs.tx.BindOperator(ctx, operator.ID, identity)
+}
