@@ -43,7 +43,7 @@ func start(t *testing.T) *fixture {
 	t.Parallel()
 	q, log := apptest.Start(t, config), new(apptest.Buffer)
 	return &fixture{Instance: q, t: t, log: log, handler: &handler{
-		secret: secret, quotaline: &quotaline{url: q.URL, token: apptest.Token},
+		secret: secret, quotaline: &quotaline{url: q.URL, token: q.API("POST /tokens", `{"name": "stripe", "role": "provision"}`).Secret()},
 		plans: planOrder{"free", "pro", "max"}, log: slog.New(slog.NewTextHandler(log, nil)),
 	}}
 }

@@ -43,7 +43,7 @@ func TestARoleFromAGroupIsWorkedOutAtEachSignIn(t *testing.T) {
 	assert.Equal(t, "viewer", roleOf(first))
 	q.Visitor().Post(portalLink).Expect(http.StatusNotFound)
 
-	assert.Contains(t, refusalOf(q, ssotest.Person("ann", "staff", "Admins")), "is no longer in a group")
+	assert.Contains(t, refusalOf(q, ssotest.Person("ann", "staff", "Admins")), "are no longer in a group")
 	assert.Equal(t, "none", roleOf(first))
 	assert.Empty(t, operatorsOf(q))
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, `"actor":"single sign-on","action":"delete","kind":"operator"`)

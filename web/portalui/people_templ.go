@@ -71,7 +71,7 @@ func PeopleList(layout ui.Layout, people []model.Person) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "People", nil, ui.Text("Everyone here can sign in by email, manage keys, and invite or remove others.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "People", nil, ui.Text("Everyone who has joined can sign in by email, manage keys, and invite or remove others.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -25,7 +25,7 @@ func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email str
 		case c.Passwords.Off:
 			return model.ErrPasswordsOff
 		case operator.RoleFromGroup:
-			return model.NewError(model.ErrConflict, operator.Email+" has their role from a group, and so can have no password")
+			return model.NewError(model.ErrConflict, "the operator "+operator.Email+" has their role from a group, and so can have no password")
 		}
 		cs.record(model.Update, model.KindOperator, operator.Email, []model.FieldChange{{Field: "password link", To: "issued"}})
 		link, err = c.operatorLink(ctx, cs, operator)

@@ -38,7 +38,7 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 func (c *Control) SetOperatorRole(ctx context.Context, actor model.Actor, email string, role model.Role) (saved model.Operator, err error) {
 	err = c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
 		if operator.RoleFromGroup {
-			return model.NewError(model.ErrConflict, operator.Email+" has their role from a group; change their groups at the identity provider")
+			return model.NewError(model.ErrConflict, "the operator "+operator.Email+" has their role from a group; change their groups at the identity provider")
 		}
 		saved, err = cs.setRole(ctx, operator, role)
 		return err

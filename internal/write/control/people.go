@@ -105,7 +105,7 @@ func (c *Control) writePeople(ctx context.Context, actor model.Actor, edit func(
 	}
 	_, err := c.writeAsOwner(ctx, actor, actor.ScopeName.Account, func(cs *changeSet, account *model.Account) error {
 		if !slices.Contains(account.Emails, actor.Email) {
-			return model.NewError(model.ErrForbidden, actor.Email+" has been removed from this account")
+			return model.NewError(model.ErrForbidden, "you have been removed from this account")
 		}
 		return edit(cs, account)
 	})

@@ -50,11 +50,11 @@ func (c *Control) SignUp(ctx context.Context, secret, acceptedTerms string) (acc
 func (cs *changeSet) checkFirstSignUp(ctx context.Context, email string) error {
 	accounts, err := cs.tx.AccountsWithEmail(ctx, email)
 	if len(accounts) > 0 {
-		return model.NewError(model.ErrConflict, email+" has just got an account; open the link again to sign in")
+		return model.NewError(model.ErrConflict, "this address has just got an account; open the link again to sign in")
 	}
 	hasSignedUp, signUpErr := cs.tx.HasSignedUp(ctx, email)
 	if hasSignedUp {
-		return model.NewError(model.ErrConflict, email+" has signed up before, and was removed from that account; ask one of its people to invite you")
+		return model.NewError(model.ErrConflict, "this address has signed up before, and was removed from that account; ask one of its people to invite you")
 	}
 	return cmp.Or(err, signUpErr)
 }

@@ -34,7 +34,7 @@ func (c *Control) AdmitOperator(ctx context.Context, identity model.Identity) (o
 		return cs.tx.RevokeFirstOperatorLinks(ctx)
 	})
 	if err == nil && isRemoved {
-		err = model.NewError(model.ErrForbidden, operator.Email+" is no longer in a group that may use this console")
+		err = model.NewError(model.ErrForbidden, "you are no longer in a group that may use this console")
 	}
 	return operator, err
 }
@@ -61,7 +61,7 @@ func (cs *changeSet) bindOperator(ctx context.Context, identity model.Identity) 
 	case !identity.EmailVerified: // This comes first, so that claiming an address does not reveal whether it is an operator's.
 		return refuse("the identity provider has not verified " + email + ", so no invitation can be matched to you")
 	case isNew:
-		return refuse(email + " has not been invited, and is in no group that may use this console; ask an admin for an invitation")
+		return refuse("the address " + email + " has not been invited, and you are in no group that may use this console; ask an admin for an invitation")
 	case operator.UsesSSO:
 		return refuse("the operator " + email + " is bound to another identity; an admin must remove that operator first")
 	default:

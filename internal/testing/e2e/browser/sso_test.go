@@ -51,7 +51,7 @@ func TestAnOperatorSignsInThroughTheProviderAndLosesTheRoleWithTheGroup(t *testi
 
 	tab.Follow("#sign-out")
 	signIn("staff")
-	tab.WaitContains("main", "is no longer in a group that may use this console")
+	tab.WaitContains("main", "You are no longer in a group that may use this console")
 	tab.CheckAccessibility("sso-refused")
 	tab.Follow(".card a")
 	tab.WaitText("h1", "Sign in")

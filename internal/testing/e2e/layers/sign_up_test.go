@@ -2,6 +2,7 @@ package layers_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,17 +10,36 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness/chrome"
 	"github.com/quotaline/quotaline/internal/testing/mailtest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
+
+// publishPortal runs the nginx server that the manual puts on the internet, without its TLS.
+func publishPortal(t *testing.T, public, private string) {
+	t.Helper()
+	documented := harness.Markdown(harness.ReadRepoFile(t, "docs/security.md")).Code(t, "nginx")
+	startNginx(t, testenv.Folder(t), strings.NewReplacer("443 ssl", public, "127.0.0.1:8080", private).Replace(documented))
+	statusOf := func(path string) int {
+		answer, _ := send(t.Context(), "127.0.0.1", "GET "+public+path, "")
+		return answer.status
+	}
+	harness.WaitFor(t, "the portal to be public", http.StatusOK, func() int { return statusOf("/portal/sign-in") })
+	for _, path := range []string{"/", "/console/sign-in", "/check", "/api/v1/openapi.json", "/portal/../console/sign-in"} {
+		assert.Equal(t, http.StatusForbidden, statusOf(path), path)
+	}
+}
 
 func TestAStrangerSignsUpCallsThroughNginxAndIsKeptInformed(t *testing.T) {
 	t.Parallel()
 	const stranger = "stranger@example.com"
 	mail := mailtest.Start(t)
 	config := writeConfig(t, "[{name: basic, signup: true, rules: [{name: monthly, limit: 10, window: month}]}, {name: edge}]")
-	d := deploy(t, nginx, config, harness.MailFlags(mail)...)
+	private, public := testenv.FreeAddress(t), testenv.FreeAddress(t)
+	d := deploy(t, nginx, config, append(harness.MailFlags(mail), "--listen", private, "--public-url", "http://"+public)...)
+	d.quotaline.URL, d.quotaline.Link = "http://"+private, strings.Replace(d.quotaline.Link, public, private, 1)
+	publishPortal(t, public, private)
 	d.quotaline.Apply(t, `settings: {product_name: Snip, terms_url: "https://example.com/terms", api_url: "http://`+d.api+`/links?limit=1&order=new"}`)
 
-	tab := chrome.Open(t, d.quotaline.URL+"/portal")
+	tab := chrome.Open(t, "http://"+public+"/portal")
 	tab.CheckAccessibility("portal-sign-in-by-email")
 	tab.Follow("#sign-up")
 	tab.CheckAccessibility("sign-up")
