@@ -34,7 +34,7 @@ type passwordLink struct {
 	Database  database `embed:""`
 	Email     string   `arg:"" help:"The operator's address."`
 	PublicURL string   `default:"http://127.0.0.1:8080" help:"Base of the link."`
-	NewAdmin  bool     `help:"Create the operator as an admin, for when every admin depends on single sign-on."`
+	NewAdmin  bool     `help:"Invite the address as an admin, replacing any operator who has it. For when single sign-on locks every admin out."`
 }
 
 func (p *passwordLink) Run(ctx context.Context) error {

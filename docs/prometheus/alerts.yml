@@ -63,3 +63,9 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Usage is stored, but is not folded into the history in time.
+
+      - alert: QuotalineMailFailing
+        expr: sum by (job) (increase(quotaline_mail_failures_total[15m])) > 2
+        labels: {severity: ticket}
+        annotations:
+          summary: Mail cannot be sent, so customers may be unable to sign up or sign in.

@@ -16,10 +16,11 @@ tests:
       - {series: 'quotaline_usage_backlog_rows{job="q"}', values: 1000x20 500000x40}
       - {series: 'quotaline_usage_dropped_total{job="q"}', values: 0x20 10+10x40}
       - {series: 'quotaline_usage_fold_lag_seconds{job="q"}', values: 5x20 90x40}
+      - {series: 'quotaline_mail_failures_total{job="q"}', values: 0x20 1+1x40}
     promql_expr_test:
       - expr: count(ALERTS)
         eval_time: 10m
         exp_samples: []
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: '{}', value: 9}]
+        exp_samples: [{labels: '{}', value: 10}]

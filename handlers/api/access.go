@@ -3,10 +3,10 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/dustin/go-humanize/english"
 	"github.com/gin-gonic/gin"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -33,7 +33,7 @@ func (h *Handler) authenticate(c *gin.Context) {
 	actor, known := h.Auth.TokenActor(c.GetHeader("Authorization"))
 	if !known {
 		c.Header("WWW-Authenticate", "Bearer")
-		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"; one that has expired is not`)
+		WriteProblem(c, http.StatusUnauthorized, `send a valid token as "Authorization: Bearer TOKEN"; this one is missing, unknown or expired`)
 		return
 	}
 	// Every body is read as JSON, even though curl -d labels it as a form.
@@ -59,5 +59,5 @@ func (p permission) describe() string {
 			roles = append(roles, string(role))
 		}
 	}
-	return "Needs the role " + strings.Join(roles, " or ") + "."
+	return "Needs the role " + english.WordSeries(roles, "or") + "."
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/time/rate"
 
 	"github.com/quotaline/quotaline/internal/auth"
 	"github.com/quotaline/quotaline/internal/model"
@@ -32,6 +33,8 @@ type Handler struct {
 
 	api    huma.API
 	bodies bodyBudget
+	// publicFlushes limits how often customers' programs can make this instance store its usage early.
+	publicFlushes *rate.Limiter
 }
 
 // Register adds the API to the router.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/time/rate"
 
 	"github.com/quotaline/quotaline/handlers/check"
 	"github.com/quotaline/quotaline/internal/check/catalog"
@@ -30,6 +31,7 @@ type keyUsage struct {
 
 // registerKeyUsage adds the one route that customers' programs call. It is under /portal, which faces the internet.
 func (h *Handler) registerKeyUsage(router *gin.Engine) {
+	h.publicFlushes = rate.NewLimiter(2, 10)
 	router.GET(keyUsagePath, noStore, func(c *gin.Context) {
 		key, err := check.FindKey(c.Request, h.Report.Enforcer)
 		if err != nil {
@@ -63,7 +65,11 @@ func (h *Handler) keyUsage(ctx context.Context, c *gin.Context, key catalog.Subj
 		return u, err
 	}
 	u = keyUsage{Key: subject.Key().Name, Plan: subject.Plan().Name, Paused: subject.Key().Paused, Suspended: subject.Account().Suspended}
-	if u.History, err = h.Report.FreshHistory(ctx, subject, within.Period, report.Breakdown{}); err != nil {
+	readHistory := h.Report.History
+	if h.publicFlushes.Allow() {
+		readHistory = h.Report.FreshHistory
+	}
+	if u.History, err = readHistory(ctx, subject, within.Period, report.Breakdown{}); err != nil {
 		return u, err
 	}
 	enforced, err := h.Report.StandingsForHolder(ctx, subject, model.Caller{IP: check.ClientAddress(c.Request, h.Report.Enforcer.TrustedProxies)})

@@ -20,12 +20,34 @@ func TestATokenStopsWorkingWhenItExpires(t *testing.T) {
 	}
 	q.Clock.Advance(12*time.Hour - time.Second)
 	assert.Equal(t, []int{200, 200, 200}, statuses())
+	link := func() string { return q.Do("POST /api/v1/accounts/acme/portal-links", "", bearer).Link() }
+	customer, unused := q.Visitor().Enter(link()), link()
 	q.Clock.Advance(time.Second)
 	assert.Equal(t, []int{401, 401, 401}, statuses())
+	customer.Get("/portal").Expect(http.StatusSeeOther)
+	q.Visitor().Post(unused).Expect(http.StatusNotFound)
 	assert.Contains(t, q.SignIn("viewer").Get("/console/tokens").Text(), "Expired")
 
 	for expiry, want := range map[string]string{"2026-03-11": "must be in the future", "04/05/2026": "day or the month first"} {
 		assert.Contains(t, q.API("POST /tokens", `{"name": "other", "role": "check", "expires_at": "`+expiry+`"}`).Detail(), want)
+	}
+}
+
+func TestTheOverviewWarnsOfATokensExpiry(t *testing.T) {
+	q := start(t)
+	q.API("POST /tokens", `{"name": "web", "role": "provision", "expires_at": "2026-03-18T12:00:00Z"}`).Expect(http.StatusCreated)
+	q.API("POST /tokens", `{"name": "one-job", "role": "admin", "expires_at": "2026-03-11"}`).Expect(http.StatusCreated)
+	q.API("POST /tokens", `{"name": "lasting", "role": "check"}`).Expect(http.StatusCreated)
+	operator := q.SignIn("viewer")
+	for _, step := range []struct{ now, want string }{
+		{"2026-03-11T11:00:00Z", ""},
+		{"2026-03-15T12:00:00Z", "The token web expires in 3 days."},
+		{"2026-03-19T12:00:00Z", "The token web has expired."},
+		{"2026-03-25T13:00:00Z", ""},
+	} {
+		q.Clock.Set(step.now)
+		operator.Post("/console/sign-in", "email", "viewer@example.com", "password", apptest.Password).Expect(http.StatusSeeOther)
+		assert.Equal(t, step.want, operator.Get("/console").Find(`#attention strong:contains("token")`).Text(), step.now)
 	}
 }
 

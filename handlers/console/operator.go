@@ -29,9 +29,12 @@ func (c console) operatorLinkResult(email string, link model.Link) page.Result {
 	if c.Auth.SendsMail {
 		advice = "A link is on its way to them by mail, so you need this one only if that does not arrive. "
 	}
-	if c.Auth.Passwords.Off {
-		advice += "It leads to single sign-on, which they can also use without it."
-	} else {
+	switch {
+	case c.Auth.Passwords.Off:
+		advice += "It leads to single sign-on. The invitation lasts three days."
+	case c.Auth.SSO != nil:
+		advice += "It sets their password, once, within three days. They can use single sign-on instead."
+	default:
 		advice += "It sets their password, once, within three days."
 	}
 	return page.Result{SecretPage: &ui.SecretPage{

@@ -47,7 +47,8 @@ func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 	case invitee.Email == "":
 		spec.Title, spec.Intro, spec.Fields = "Welcome", "Create the first operator. You can invite others later.", []ui.Field{emailField, password}
 	case c.Auth.Passwords.Off:
-		spec = ui.FormSpec{Title: "Welcome", Above: c.ssoButton(req), Footnote: "This console has no passwords. Sign in at the provider as " + invitee.Email + "."}
+		footnote := "Sign in at the provider as " + invitee.Email + ". This link sets no password while the server runs with --no-passwords."
+		spec = ui.FormSpec{Title: "Welcome", Above: c.ssoButton(req), Footnote: footnote}
 	case c.Auth.SSO != nil && !invitee.Joined:
 		spec.Title, spec.Above = "Welcome", c.ssoButton(req)
 	}
@@ -68,7 +69,7 @@ func (c console) inviteFirstOperator(req *page.Request) page.FormPage {
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			err := c.Control.InviteFirstOperator(req, req.Param("link"), form.Get("email"))
-			return page.Result{Next: consoleui.SignIn, Message: "The admin is invited, and can sign in now."}, err
+			return page.Result{Next: consoleui.SignIn, Message: form.Get("email") + " can sign in now. If that address is wrong, restart Quotaline for a new link."}, err
 		},
 	}
 }

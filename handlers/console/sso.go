@@ -7,6 +7,7 @@ import (
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/sso"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
 var errSSOOff = model.NewError(model.ErrNotFound, "single sign-on is not set up on this server")
@@ -35,17 +36,22 @@ func (c console) finishSSO(req *page.Request) error {
 	}
 	answer := sso.Answer{State: req.Query("state"), Code: req.Query("code"), Error: req.Query("error")}
 	attempt, next, _ := strings.Cut(req.TakeCookie(attemptCookie(answer.State)), " ")
-	identity, err := c.Auth.FinishSSO(req, sso.Attempt(attempt), answer)
+	session, err := c.ssoSession(req, sso.Attempt(attempt), answer)
 	if err != nil {
-		return err
+		// That page asks for a sign-in only if the browser has no session, as it may after a reload.
+		return page.WithRemedy(err, "Single sign-on did not complete", ui.Link{Label: "Back to the console", URL: req.SafeURL(next)})
+	}
+	return req.Respond(page.Result{Next: req.SafeURL(next), Session: session})
+}
+
+func (c console) ssoSession(req *page.Request, attempt sso.Attempt, answer sso.Answer) (string, error) {
+	identity, err := c.Auth.FinishSSO(req, attempt, answer)
+	if err != nil {
+		return "", err
 	}
 	operator, err := c.Control.AdmitOperator(req, identity)
 	if err != nil {
-		return err
+		return "", err
 	}
-	session, err := c.Auth.StartSSOSession(req, operator)
-	if err != nil {
-		return err
-	}
-	return req.Respond(page.Result{Next: req.SafeURL(next), Session: session})
+	return c.Auth.StartSSOSession(req, operator)
 }

@@ -46,6 +46,7 @@ func TestARoleFromAGroupIsWorkedOutAtEachSignIn(t *testing.T) {
 	assert.Contains(t, refusalOf(q, ssotest.Person("ann", "staff", "Admins")), "are no longer in a group")
 	assert.Equal(t, "none", roleOf(first))
 	assert.Empty(t, operatorsOf(q))
+	assert.Contains(t, q.Log.String(), `email=ann@example.com verified=true has_groups_claim=true groups="[staff Admins]"`)
 	assert.Contains(t, q.API("GET /audit?limit=1", "").Body, `"actor":"single sign-on","action":"delete","kind":"operator"`)
 
 	again := q.SignInBySSO(ssotest.Person("ann", "admins"))
@@ -69,7 +70,7 @@ func TestARoleFromAGroupAllowsNoPassword(t *testing.T) {
 
 func TestAnInvitationMatchesAVerifiedAddressAndThenOneIdentity(t *testing.T) {
 	q := start(t, apptest.WithSSO)
-	assert.Contains(t, refusalOf(q, ssotest.Person("ann")), "has not been invited")
+	assert.Contains(t, refusalOf(q, ssotest.Person("ann")), "has no invitation")
 	link := q.API("POST /operators", `{"email": "ann@example.com", "role": "viewer"}`).Link()
 	assert.Equal(t, 1, q.Visitor().Get(link).Find("#sso").Length())
 	for _, groups := range [][]string{nil, {"admins"}} {
@@ -91,6 +92,24 @@ func TestAnInvitationMatchesAVerifiedAddressAndThenOneIdentity(t *testing.T) {
 	require.Len(t, operators, 1)
 	assert.True(t, operators[0].Joined && operators[0].UsesSSO && !operators[0].RoleFromGroup)
 	q.Visitor().Post(q.API("POST /operators/ann@example.com/password-links", "").Link(), "password", apptest.Password).Expect(http.StatusSeeOther)
+}
+
+func TestAnInvitationEndsWithItsLink(t *testing.T) {
+	q := start(t, apptest.WithSSO, withoutPasswords)
+	leaver, ann := q.SignInBySSO(ssotest.Person("leaver", "admins")), ssotest.Person("ann")
+	leaver.Post("/console/new/operator", "email", ann.Email, "role", "admin").Expect(http.StatusOK)
+	refusalOf(q, ssotest.Person("leaver"))
+	assert.Contains(t, refusalOf(q, ann), "has no invitation that is still valid")
+
+	q.API("POST /operators/ann@example.com/password-links", "").Expect(http.StatusCreated)
+	q.API("POST /operators", `{"email": "bob@example.com", "role": "admin"}`).Expect(http.StatusCreated)
+	q.Clock.Advance(72 * time.Hour)
+	q.Provider.FastForward(72 * time.Hour)
+	assert.Contains(t, refusalOf(q, ann), "has no invitation that is still valid")
+	assert.Equal(t, "viewer", roleOf(q.SignInBySSO(ssotest.Person("bob", "viewers"))))
+
+	q.API("POST /operators/ann@example.com/password-links", "").Expect(http.StatusCreated)
+	assert.Equal(t, "admin", roleOf(q.SignInBySSO(ann)))
 }
 
 func TestAWrongReusedExpiredOrForeignStateOrCodeIsRefused(t *testing.T) {
@@ -154,6 +173,9 @@ func TestClaimsAsProvidersReallySendThem(t *testing.T) {
 	q.SignInBySSO(person("2", "", `, "email": "thin@example.com", "email_verified": true`))
 	assert.Equal(t, "admin", roleOf(q.SignInBySSO(person("3", `"email": "single@example.com", "groups": "admins"`, ""))))
 	assert.Equal(t, "admin", roleOf(q.SignInBySSO(person("4", `"email": "late@example.com", "email_verified": true`, `, "groups": ["admins"]`))))
+	q.SignInBySSO(ssotest.RawPerson{Subject: "3", IDToken: `{"email": "single@example.com", "groups": ["admins"]}`, UserInfo: "broken"})
+	assert.Contains(t, refusalOf(q, ssotest.RawPerson{Subject: "3", IDToken: `{"email": "single@example.com"}`, UserInfo: "broken"}), "could not be verified")
+	assert.Contains(t, q.API("GET /operators", "").Body, "single@example.com", "groups that are unknown are not lost")
 
 	assert.Contains(t, refusalOf(q, person("5", `"email": "mixed@example.com"`, `, "email": "eve@example.com", "email_verified": true`)), "has not verified")
 	assert.Contains(t, refusalOf(q, person("6", `"groups": ["admins"]`, "")), "sent no email address")

@@ -40,7 +40,7 @@ func (h *Handler) requireToken(authorize func(model.Actor) error) gin.HandlerFun
 	return func(c *gin.Context) {
 		if actor, known := h.Auth.TokenActor(c.GetHeader("Authorization")); !known {
 			c.Header("WWW-Authenticate", "Bearer")
-			api.WriteProblem(c, http.StatusUnauthorized, "send a token as a bearer token")
+			api.WriteProblem(c, http.StatusUnauthorized, "send a token as a bearer token; this one is missing, unknown or expired")
 		} else if err := authorize(actor); err != nil {
 			api.WriteProblem(c, http.StatusForbidden, err.Error())
 		}

@@ -91,7 +91,7 @@ func (req *Request) runOnce(action func(*Request) (Result, error)) (storedResult
 	// A form that is corrected and sent again is a new request, so its values are part of the key.
 	idempotent := control.IdempotentRequest{Secret: id, Key: req.URL.RequestURI() + " " + req.Form.Encode()}
 	if req.Actor != (model.Actor{}) {
-		idempotent.Secret += " " + req.Cookie(sessionCookie)
+		idempotent.Secret += " " + req.Session()
 	}
 	stored, err := req.site.Control.RunIdempotent(req, idempotent, func(ctx context.Context) ([]byte, error) {
 		// The record must be erased with the account, even if the action changes nothing.

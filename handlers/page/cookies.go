@@ -13,10 +13,15 @@ const (
 	flashCookie   = "flash"
 )
 
+// Session returns the secret of the browser's session.
+func (req *Request) Session() string {
+	return req.Cookie(sessionCookie)
+}
+
 // replaceSession sets the session cookie and ends the browser's previous session. Otherwise an open
 // stream would keep using that session, and nobody could sign out of it.
 func (req *Request) replaceSession(session string) {
-	if previous := req.Cookie(sessionCookie); previous != "" && previous != session {
+	if previous := req.Session(); previous != "" && previous != session {
 		_ = req.site.Auth.SignOut(req, previous) // if this fails, the session still expires
 	}
 	req.SetCookie(sessionCookie, session, req.site.SessionLifetime)

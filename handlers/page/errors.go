@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/handlers/httperr"
@@ -14,6 +13,23 @@ import (
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
+
+type remedyError struct {
+	error
+	title string
+	next  ui.Link
+}
+
+func (e *remedyError) Unwrap() error { return e.error }
+
+// WithRemedy gives an error that the visitor can do something about a title and a link for its page. It
+// returns any other error as it is.
+func WithRemedy(err error, title string, next ui.Link) error {
+	if !httperr.IsForCaller(err) {
+		return err
+	}
+	return &remedyError{err, title, next}
+}
 
 // renderError responds with an error page, or with a redirect if the visitor must sign in.
 func (req *Request) renderError(err error) {
@@ -30,19 +46,24 @@ func (req *Request) renderError(err error) {
 	if from := req.referrer(); req.SafeURL(from.RequestURI()) != req.site.Home && from.Path != req.URL.Path {
 		back = ui.Link{Label: "Go back", URL: from.RequestURI()}
 	}
-	switch {
+	var also []ui.Link
+	switch remedy, hasRemedy := errors.AsType[*remedyError](err); {
+	case hasRemedy:
+		title, back = remedy.title, remedy.next
 	case errors.Is(err, errOtherOwner):
 		name := req.Actor.ScopeName.Account
 		if req.Actor.ScopeName.Key != "" {
 			name = "the key " + req.Actor.ScopeName.Key
 		}
 		title = "This page is for another account or key"
-		if req.Actor.Email != "" {
-			name = req.Actor.Email + " in " + name
-		}
 		back = ui.Link{Label: "Continue as " + name, URL: req.site.Home}
-		message = "This browser is now signed in as " + name + ", so nothing was shown or changed. " +
-			"To use this page, sign in again the way you did for it, and then reload it."
+		message = "This browser is now signed in as " + name + ", so nothing was shown or changed."
+		if req.Actor.Email == "" {
+			message += " To use this page, sign in again the way you did for it, and then reload it."
+		}
+		if req.site.Auth.SendsMail {
+			also = []ui.Link{req.otherAccountLink()}
+		}
 	case errors.Is(err, model.ErrStale):
 		message = "This has changed since you opened its page. Go back to see its current state."
 	case status != http.StatusServiceUnavailable:
@@ -51,7 +72,7 @@ func (req *Request) renderError(err error) {
 	default:
 		message = ui.Capitalize(message) + " To send the form again, reload this page."
 	}
-	_ = req.Render(status, ui.ErrorPage(req.Layout, title, message, back)) // this fails only if the client has disconnected
+	_ = req.Render(status, ui.ErrorPage(req.Layout, title, message, append([]ui.Link{back}, also...)...)) // this fails only if the client has disconnected
 }
 
 // referrer returns the URL of the referring page, or an empty URL.
@@ -69,7 +90,7 @@ func (req *Request) redirectToSignIn() {
 		next = req.referrer().RequestURI()
 		req.SetCookie(flashCookie, "Your session has ended, so nothing was changed. Sign in to continue.", time.Minute)
 	}
-	if strings.HasPrefix(next, req.site.Home+"/") {
+	if req.SafeURL(next) != req.site.Home {
 		signIn += "?next=" + url.QueryEscape(next)
 	}
 	if req.isHTMX() { // htmx would swap the sign-in page into this one

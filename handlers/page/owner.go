@@ -20,6 +20,18 @@ func (req *Request) checkOwner() error {
 	return nil
 }
 
+// otherAccountLink leads to where the visitor can enter the account that the requested page is for.
+func (req *Request) otherAccountLink() ui.Link {
+	link := ui.Link{Label: "Sign in to that account by email", URL: req.site.Home + "/sign-in"}
+	if req.Actor.Email != "" {
+		link = ui.Link{Label: "Switch to that account", URL: req.site.Home + "/switch"}
+	}
+	if req.isGet() {
+		link.URL += "?next=" + url.QueryEscape(req.URL.RequestURI())
+	}
+	return link
+}
+
 // withOwner adds the signed-in owner to a URL of this site, unless the URL already has one.
 func (req *Request) withOwner(rawURL string) string {
 	parsed, err := url.Parse(rawURL)

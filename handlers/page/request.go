@@ -57,7 +57,8 @@ func (req *Request) NavLink(label, target string, others ...string) ui.Link {
 // SafeURL prevents open redirects: it returns next if that is on this site, or else the home page.
 func (req *Request) SafeURL(next string) string {
 	parsed, err := url.Parse(next)
-	if err != nil || !strings.HasPrefix(next, req.site.Home+"/") || parsed.Path != path.Clean(parsed.Path) || strings.Contains(next, `\`) {
+	isOnSite := strings.HasPrefix(next, req.site.Home+"/") || strings.HasPrefix(next, req.site.Home+"?")
+	if err != nil || !isOnSite || parsed.Path != path.Clean(parsed.Path) || strings.Contains(next, `\`) {
 		return req.site.Home
 	}
 	return next

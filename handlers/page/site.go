@@ -78,7 +78,7 @@ func (s *Site) Mount(router *gin.Engine) {
 	})
 	s.Public().Post("/sign-out", func(req *Request) error {
 		req.SetCookie(sessionCookie, "", -time.Second)
-		if err := s.Auth.SignOut(req, req.Cookie(sessionCookie)); err != nil {
+		if err := s.Auth.SignOut(req, req.Session()); err != nil {
 			return err
 		}
 		return req.Respond(Result{Next: s.Home + "/sign-in"})
@@ -115,7 +115,7 @@ func (r Routes) newRequest(ctx context.Context, c *gin.Context) (*Request, error
 	if r.guard == nil {
 		return req, nil
 	}
-	actor, err := r.site.Auth.SessionActor(ctx, req.Cookie(sessionCookie))
+	actor, err := r.site.Auth.SessionActor(ctx, req.Session())
 	if err != nil {
 		return req, err
 	}

@@ -3,6 +3,7 @@ package portal_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -83,8 +84,8 @@ func TestSomeoneWithSeveralAccountsChoosesOneOfThem(t *testing.T) {
 func TestSigningInLeadsToThePageThatWasWanted(t *testing.T) {
 	q := startWithPeople(t)
 	q.Apply("accounts: [{name: side, plan: basic, emails: [" + ann + "]}]")
-	wanted := q.Customer("side").Get("/portal/keys").Find("link[rel=canonical]").AttrOr("href", "")
-	for account, want := range map[string]string{"side": wanted, "acme": "/portal"} {
+	wanted := q.Customer("side").Get("/portal").Find("link[rel=canonical]").AttrOr("href", "")
+	for account, want := range map[string]string{"side": wanted, "acme": q.Customer("acme").Get("/portal").Find("link[rel=canonical]").AttrOr("href", "")} {
 		asked := q.Visitor().Post(q.Visitor().Get(wanted).Header.Get("Location"), "email", ann)
 		cookie, _, _ := strings.Cut(asked.Header.Get("Set-Cookie"), ";")
 		form := q.Do("GET "+q.MailedLink(ann), "", "Cookie: "+cookie).Form("#submit")
@@ -93,7 +94,30 @@ func TestSigningInLeadsToThePageThatWasWanted(t *testing.T) {
 	}
 }
 
-func TestRemovingAnAddressEndsItsLinksAndSessionsForGood(t *testing.T) {
+func TestSwitchingToTheAccountOfALink(t *testing.T) {
+	q := startWithPeople(t)
+	member := q.Member(ann)
+	assert.NotContains(t, member.Get("/portal").Text(), "Switch account")
+	q.Apply("accounts: [{name: side, plan: basic, emails: [" + ann + "]}, {name: others, plan: basic, emails: [" + bob + "]}]")
+	assert.Contains(t, member.Get("/portal").Text(), "acme Switch account")
+	switchTo := func(account string) (wanted string, _ apptest.Response) {
+		wanted = q.Customer(account).Get("/portal/keys").Find("link[rel=canonical]").AttrOr("href", "")
+		return wanted, member.Get(member.Get(wanted).Expect(http.StatusForbidden).Find(`a:contains("Switch")`).AttrOr("href", ""))
+	}
+
+	_, page := switchTo("others")
+	assert.Contains(t, page.Text(), "is not for an account of "+ann)
+	member.Send(page.Form("#submit", "account", "others")).Expect(http.StatusUnprocessableEntity)
+
+	q.Clock.Advance(11 * time.Hour)
+	wanted, page := switchTo("side")
+	assert.Equal(t, wanted, member.Send(page.Form("#submit")).Header.Get("Location"))
+	member.Get(wanted).Expect(http.StatusOK)
+	q.Clock.Advance(time.Hour)
+	assert.False(t, isSignedIn(member), "switching does not prolong a session")
+}
+
+func TestRemovingAnAddressEndsItsLinksAndSessions(t *testing.T) {
 	q := startWithPeople(t)
 	q.Apply("accounts: [{name: acme, emails: [" + ann + ", " + bob + "]}]")
 	removed, kept, link := q.Member(ann), q.Member(bob), q.SignInLink(ann)
@@ -101,9 +125,11 @@ func TestRemovingAnAddressEndsItsLinksAndSessionsForGood(t *testing.T) {
 
 	q.API("PATCH /accounts/acme", `{"emails": ["`+bob+`"]}`).Expect(http.StatusOK)
 	assert.False(t, isSignedIn(removed))
+	q.Visitor().Post(link).Expect(http.StatusNotFound)
+	q.Apply("accounts: [{name: side, plan: basic, emails: [" + ann + "]}]")
+	q.Visitor().Post(link, "account", "acme").Expect(http.StatusUnprocessableEntity)
 	q.API("PATCH /accounts/acme", `{"emails": ["`+ann+`", "`+bob+`"]}`).Expect(http.StatusOK)
 	assert.False(t, isSignedIn(removed))
-	q.Visitor().Post(link).Expect(http.StatusNotFound)
 	q.Visitor().Post(invitedByRemoved).Expect(http.StatusNotFound)
 	assert.True(t, isSignedIn(kept))
 	q.Visitor().Get(invitedByKept).Expect(http.StatusOK)
@@ -154,4 +180,20 @@ func TestOnlyAMemberOfAnActiveAccountWithRoomInvites(t *testing.T) {
 	assert.Contains(t, member.Post("/portal/people/invite", "email", bob).Text(), "An account can have 20 people")
 	q.API("PATCH /accounts/acme", `{"suspended": true}`).Expect(http.StatusOK)
 	assert.Contains(t, member.Post("/portal/people/invite", "email", "0@example.com").Expect(http.StatusForbidden).Text(), "suspended")
+}
+
+func TestAnAccountSendsFortyInvitationsADay(t *testing.T) {
+	q := startWithPeople(t)
+	member := q.Member(ann)
+	inviteFrom := func(n int) apptest.Response {
+		form := apptest.Form{Action: "/portal/people/invite", Values: url.Values{"email": {fmt.Sprint(n%10, "@example.com")}}}
+		return member.Send(form, fmt.Sprint("X-Forwarded-For: 198.51.100.", n))
+	}
+	for n := range 40 {
+		inviteFrom(n).Expect(http.StatusSeeOther)
+	}
+	inviteFrom(40).Expect(http.StatusTooManyRequests)
+	q.Apply("accounts: [{name: side, plan: basic, emails: [" + bob + "]}]")
+	member = q.Member(bob)
+	inviteFrom(40).Expect(http.StatusSeeOther)
 }

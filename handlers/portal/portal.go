@@ -43,8 +43,8 @@ func Register(router *gin.Engine, services page.Services) {
 	public.Form("/sign-up", p.signUp)
 	public.Page("/link-sent", p.showLinkSent)
 	public.Form("/confirm/:link", p.confirmLink)
-	public.Page("/unsubscribe/:token", p.askToUnsubscribe)
-	public.Post("/unsubscribe/:token", p.unsubscribe)
+	public.Page("/unsubscribe/:token", p.showSubscription)
+	public.Post("/unsubscribe/:token", p.setSubscription)
 	router.GET(portalui.Logo, p.serveLogo)
 
 	readers := site.Authorized(func(actor model.Actor) error { return actor.MayRead(actor.Scope) })
@@ -69,6 +69,7 @@ func Register(router *gin.Engine, services page.Services) {
 	}.Register(customers, "/new-key", "/keys/:key")
 
 	people := site.Authorized(model.Actor.MayManagePeople)
+	people.Form("/switch", p.switchAccount)
 	people.Page("/people", p.listPeople)
 	people.Form("/people/invite", p.inviteColleague)
 	people.Form("/people/remove", p.removeColleague)
@@ -102,6 +103,13 @@ func (p portal) setLayout(req *page.Request) error {
 	}
 	if req.Actor.MayManagePeople() == nil {
 		req.NavLinks = append(req.NavLinks, req.NavLink("People", portalui.People))
+	}
+	hasSeveral, err := p.Report.HasSeveralAccounts(req, req.Actor)
+	if err != nil {
+		return err
+	}
+	if found, exists := p.Report.Catalog.ByScope(req.Actor.Scope); hasSeveral && exists {
+		req.NavGroups = []ui.NavGroup{{Label: portalui.AccountLabel(found.Account()), Links: []ui.Link{req.NavLink("Switch account", portalui.Switch)}}}
 	}
 	req.IsDemo, err = p.Report.IsDemo(req)
 	return err

@@ -1,8 +1,6 @@
 package portal
 
 import (
-	"net/url"
-
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -69,7 +67,8 @@ func (p portal) confirmLink(req *page.Request) (page.FormPage, error) {
 	link, err := p.Auth.MailedLink(req, req.Param("link"))
 	switch {
 	case err != nil:
-		return page.FormPage{}, err
+		// The portal's first page asks for an address only if the browser is not signed in.
+		return page.FormPage{}, page.WithRemedy(err, "This link does not work", ui.Link{Label: "Go to the portal", URL: portalui.Home})
 	case link.Purpose == model.ForColleague:
 		return p.confirmInvitation(req, link.Link, &link.Accounts[0]), nil
 	case len(link.Accounts) == 0:
@@ -79,27 +78,15 @@ func (p portal) confirmLink(req *page.Request) (page.FormPage, error) {
 }
 
 func (p portal) confirmSignIn(req *page.Request, email string, accounts []model.Account) page.FormPage {
-	next, _ := url.Parse(req.SafeURL(req.Cookie(nextCookie)))
-	choice, initial := ui.Field{Name: "account", Label: "Account", Kind: ui.Select, Autofocus: true}, url.Values{}
-	for i := range accounts {
-		choice.Options = append(choice.Options, ui.Option{Value: accounts[i].Name, Label: portalui.AccountLabel(&accounts[i])})
-		if next.Query().Get(ui.OwnerParam) == ui.OwnerID(model.Scope{AccountID: accounts[i].ID}) {
-			initial.Set(choice.Name, accounts[i].Name)
-		}
-	}
+	choice := newAccountChoice(accounts, req.SafeURL(req.Cookie(nextCookie)))
 	spec := ui.FormSpec{Title: "Sign in", Intro: "You will sign in as " + email + ".", SubmitLabel: "Sign in"}
 	if len(accounts) > 1 {
-		spec.Title, spec.Intro, spec.Fields = "Choose an account", email+" has "+ui.Count(int64(len(accounts)), "account")+".", []ui.Field{choice}
+		spec.Title, spec.Intro, spec.Fields = "Choose an account", email+" has "+ui.Count(int64(len(accounts)), "account")+".", []ui.Field{choice.field()}
 	}
-	return page.FormPage{FormSpec: spec, Initial: initial, OnSubmit: func(form *ui.Form) (page.Result, error) {
-		if len(accounts) == 1 && !form.Has(choice.Name) {
-			form.Set(choice.Name, accounts[0].Name)
-		}
-		session, err := p.Auth.SignInByLink(req, req.Param("link"), form.Get(choice.Name))
+	return page.FormPage{FormSpec: spec, Initial: choice.initial(), OnSubmit: func(form *ui.Form) (page.Result, error) {
+		accountID, next := choice.chosen(form)
+		session, err := p.Auth.SignInByLink(req, req.Param("link"), accountID)
 		req.TakeCookie(nextCookie)
-		if next.Query().Has(ui.OwnerParam) && form.Get(choice.Name) != initial.Get(choice.Name) { // That page is another account's.
-			return page.Result{Next: portalui.Home, Session: session}, err
-		}
-		return page.Result{Next: next.RequestURI(), Session: session}, err
+		return page.Result{Next: next, Session: session}, err
 	}}
 }

@@ -64,7 +64,7 @@ func firstKeyPage(req *page.Request, account *model.Account, secret string) *ui.
 		Next: ui.Link{Label: "Go to the overview", URL: portalui.Home},
 		Walkthrough: &ui.Walkthrough{
 			Key: secret, Snippets: ui.SampleRequest{URL: req.RequestURL(), Header: "X-API-Key", Value: secret}.Snippets(),
-			ArrivalURL: portalui.FirstRequest + "?" + ui.OwnerParam + "=" + ui.OwnerID(model.Scope{AccountID: account.ID}),
+			ArrivalURL: portalui.OwnedBy(account.ID, portalui.FirstRequest),
 		},
 	}
 }

@@ -131,9 +131,10 @@ func TestAnAddressGetsOneAccount(t *testing.T) {
 	assert.Equal(t, "Sign in to API usage", q.Mail.Next(ann).Subject)
 
 	account := "/accounts/" + signedUp(q)[0].Name
-	q.API("PATCH "+account, `{"emails": ["`+bob+`"]}`).Expect(http.StatusOK)
+	assert.Contains(t, q.Apply("accounts: [{name: "+signedUp(q)[0].Name+", emails: ["+bob+"]}]").Body, "changes who can sign in")
 	link := signUpLink(q, newcomer)
-	assert.Contains(t, q.Visitor().Post(link).Expect(http.StatusConflict).Text(), "has signed up before")
+	assert.Contains(t, q.Visitor().Get(link).Text(), "has signed up before")
+	q.Visitor().Post(link).Expect(http.StatusConflict)
 	q.API("DELETE "+account, "").Expect(http.StatusNoContent)
 	q.Visitor().Post(link).Expect(http.StatusOK)
 	assert.Len(t, signedUp(q), 1)
@@ -154,9 +155,11 @@ func TestKnownAndUnknownAddressesGetTheSameAnswer(t *testing.T) {
 		assert.Equal(t, known, answers(bob), path)
 		assert.True(t, strings.HasPrefix(known[4], "303") && strings.HasPrefix(known[5], "429"), path)
 	}
-	for _, message := range q.AwaitMail() {
-		assert.True(t, message.To == ann || message.Kind == model.SignUpMail, "an unknown address is sent no link to sign in")
+	assert.Len(t, q.AwaitMail(), 15)
+	for _, message := range q.Mail.Messages() {
+		assert.Equal(t, map[string]string{ann: "Sign in to API usage", bob: "Finish signing up for API usage"}[message.To], message.Subject)
 	}
+	assert.Equal(t, []string{ann}, testenv.Query[string](t, q.Config.DatabaseURL, "SELECT DISTINCT email FROM links WHERE purpose = 'sign-in'"))
 }
 
 func TestAThousandSignUpsSendLittleMailAndMakeNoAccount(t *testing.T) {

@@ -55,7 +55,7 @@ var expectations = []struct {
 	{[]string{script}, `GET /portal/api/usage`},
 	{[]string{member}, `
 		GET /portal/people  GET /portal/people/invite  POST /portal/people/invite
-		GET /portal/people/remove  POST /portal/people/alerts`},
+		GET /portal/people/remove  POST /portal/people/alerts  GET /portal/switch  POST /portal/switch`},
 	// This would remove a colleague, so it is sent without naming one.
 	{nil, `POST /portal/people/remove`},
 	{nil, `GET /console/mail  POST /console/mail  GET /console/mail/test  POST /console/mail/test  GET /api/v1/mail  POST /api/v1/mail/test`},

@@ -15,6 +15,7 @@ import (
 	"github.com/quotaline/quotaline/internal/check/jwtauth"
 	"github.com/quotaline/quotaline/internal/check/metrics"
 	"github.com/quotaline/quotaline/internal/check/usage"
+	"github.com/quotaline/quotaline/internal/jobs/alerts"
 	"github.com/quotaline/quotaline/internal/jobs/billing"
 	"github.com/quotaline/quotaline/internal/jobs/checkpoint"
 	"github.com/quotaline/quotaline/internal/jobs/fleet"
@@ -23,6 +24,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 	"github.com/quotaline/quotaline/internal/write/control"
 	"github.com/quotaline/quotaline/limiter"
+	"github.com/quotaline/quotaline/web/mailui"
 )
 
 // Server is one instance of Quotaline.
@@ -52,6 +54,8 @@ type Server struct {
 	control     *control.Control
 	creator     *control.AccountCreator
 	report      *report.Report
+	// mailer is nil if the server sends no mail.
+	mailer *alerts.Mailer
 }
 
 // Open binds the ports, starts or connects to the stores, migrates the database and loads the
@@ -104,6 +108,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.bills = &billing.Service{DB: s.db, Limiter: s.limiter, Recorder: s.recorder, Checkpoints: s.checkpoints, Now: now, Log: log}
 	if s.auth, err = s.newAuth(ctx, secret, now); err != nil {
 		return err
+	}
+	if s.settings.mail != nil {
+		s.mailer = &alerts.Mailer{Transport: s.settings.mail, Write: mailui.Writer{PublicURL: s.URL}.Write, UnsubscribeToken: s.auth.UnsubscribeTokens.For}
 	}
 	s.enforcer = &enforce.Enforcer{
 		Catalog: s.catalog, Limiter: s.limiter, Usage: s.recorder, Metrics: s.metrics, RestoreBalances: s.checkpoints.RestoreBalances,

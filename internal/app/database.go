@@ -99,7 +99,7 @@ func (d Database) Restore(ctx context.Context, path string, env Environment) (er
 	})
 }
 
-// PasswordLink prints a link that sets an operator's password. With newAdmin, it first creates that operator.
+// PasswordLink prints a link that sets an operator's password. With newAdmin, it invites the address afresh, as an admin.
 func (d Database) PasswordLink(ctx context.Context, publicURL, email string, newAdmin bool, env Environment) error {
 	base, err := parsePublicURL(publicURL)
 	if err != nil {
@@ -119,9 +119,9 @@ func (d Database) PasswordLink(ctx context.Context, publicURL, email string, new
 		actor := model.Actor{Name: "the command line", Role: model.RoleAdmin}
 		var link model.Link
 		if newAdmin {
-			link, err = controller.InviteOperator(ctx, actor, email, model.RoleAdmin)
+			link, err = controller.InviteAdminAfresh(ctx, actor, email)
 		} else if link, err = controller.PasswordLink(ctx, actor, email); errors.Is(err, model.ErrConflict) {
-			return fmt.Errorf("%w; to get in without the provider, give another address and --new-admin", err)
+			return fmt.Errorf("%w; to get in without the provider, add --new-admin", err)
 		}
 		if err != nil {
 			return err

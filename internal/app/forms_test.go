@@ -36,7 +36,7 @@ networks: [{cidr: 192.0.2.0/24, action: block}, {cidr: 192.0.2.1, action: exempt
 var unguardedForms = []string{
 	"/console/try", "/console/billing", "/console/accounts/:account/keys", "/console/sign-out", "/portal/sign-out",
 	"/console/plans", "/console/accounts", "/console/keys", "/console/events", "/console/requests", "/console/audit", "/console/networks", // search boxes
-	"/portal/keys", "/console/search", "/console/mail", "/portal/unsubscribe/:token",
+	"/portal/keys", "/console/search", "/console/mail", "/portal/unsubscribe/:token", "/portal/switch",
 }
 
 // formInputs has the input that each form needs in addition to its default values.
@@ -199,7 +199,7 @@ func crawl(visitor *apptest.Visitor, addresses ...string) (pages []visitedPage) 
 	seen := map[string]bool{}
 	for i := 0; i < len(addresses); i++ {
 		path, _, _ := strings.Cut(addresses[i], "?")
-		if seen[path] {
+		if seen[path] || (visitor.Secret() != "" && !strings.HasPrefix(path, addresses[0])) { // A session is for one site.
 			continue
 		}
 		seen[path] = true

@@ -10,7 +10,6 @@ import (
 	"github.com/quotaline/quotaline/internal/jobs/alerts"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/periodic"
-	"github.com/quotaline/quotaline/web/mailui"
 )
 
 const (
@@ -21,13 +20,10 @@ const (
 
 // jobs returns the background jobs. Each one runs until its context ends.
 func (s *Server) jobs() []func(context.Context) {
-	watcher := &alerts.Watcher{DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints, Now: s.report.Now, Log: s.env.Log}
-	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Now: s.report.Now, Log: s.env.Log}
-	if s.settings.mail != nil {
-		sender.Mailer = &alerts.Mailer{
-			Transport: s.settings.mail, Write: mailui.Writer{PublicURL: s.URL}.Write, UnsubscribeToken: s.auth.UnsubscribeTokens.For,
-		}
+	watcher := &alerts.Watcher{
+		DB: s.db, Catalog: s.catalog, Enforcer: s.enforcer, Checkpoints: s.checkpoints, Now: s.report.Now, Log: s.env.Log, AnnouncesExpiries: s.mailer != nil,
 	}
+	sender := &alerts.Sender{DB: s.db, CheckAddress: s.checkWebhookAddress, Mailer: s.mailer, Now: s.report.Now, Log: s.env.Log}
 	jobs := []func(context.Context){
 		func(ctx context.Context) { s.catalog.Follow(ctx, s.env.Log) },
 		s.recorder.Run, s.checkpoints.Run, s.bills.Run, s.member.Run, s.report.RefreshRankings, s.report.RefreshBrand,
@@ -119,6 +115,9 @@ func (s *Server) registerJobMetrics() {
 		return float64(s.checkpoints.Backlog())
 	})
 	s.metrics.Counter("checkpoint_dropped_total", "Copies of quotas that were not kept, since the backlog was full.", s.checkpoints.Dropped)
+	if s.mailer != nil {
+		s.metrics.Counter("mail_failures_total", "Attempts to send mail that failed for another cause than the recipient's address.", s.mailer.Failures)
+	}
 	s.metrics.Gauge("fleet_size", "The instances among which this one divides limits.", func() float64 {
 		return float64(s.member.Size())
 	})

@@ -57,6 +57,9 @@ func (s *Server) printWelcome(ctx context.Context) error {
 		checkURL = urlOf(s.checkListener)
 		listening += "\nIts check port is " + checkURL
 	}
+	if s.auth.SendsMail && s.settings.SMTPURL != email.LogURL && s.settings.PublicURL == "" {
+		listening += "\nThe links in its mail lead there too. For anyone else to open them, set --public-url."
+	}
 	_, err = fmt.Fprintf(s.env.Out, `
 Quotaline is listening on %s
 

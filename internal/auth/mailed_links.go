@@ -1,10 +1,10 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
@@ -15,28 +15,20 @@ func (a *Auth) IsSignUpOpen() bool {
 	return a.SendsMail && a.HasSignUpPlan()
 }
 
-// MailLink queues a link to sign in or to sign up, and returns the address in its clean form. An address
-// that an account has gets a link to sign in either way, and any other gets none unless it signs up. The
-// result does not tell these cases apart.
+// MailLink queues a link to sign in or to sign up, and returns the address in its clean form. It leaves it to the
+// sender to find out whether an account has the address, so that neither the result nor its timing tells.
 func (a *Auth) MailLink(ctx context.Context, purpose model.LinkPurpose, email string, from netip.Addr) (cleanEmail string, _ error) {
 	if err := model.CleanAccountEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
 	}
-	accounts, err := a.DB.AccountsWithEmail(ctx, email)
-	if err != nil {
+	link, kind := model.NewLink(purpose, a.Now()), model.SignInMail
+	link.Email = email
+	if purpose == model.ForSignUp {
+		kind = model.SignUpMail
+	}
+	if err := a.Limits.AllowMail(ctx, link, from); err != nil {
 		return "", err
 	}
-	isKnown := len(accounts) > 0
-	willSend := isKnown || purpose == model.ForSignUp
-	if err := a.Limits.AllowMail(ctx, purpose, email, from, willSend); err != nil || !willSend {
-		return email, err
-	}
-	kind := model.SignUpMail
-	if isKnown {
-		purpose, kind = model.ForSignIn, model.SignInMail
-	}
-	link := model.NewLink(purpose, a.Now())
-	link.Email = email
 	return email, a.DB.Transaction(ctx, func(q postgres.Queries) error {
 		if err := q.AddLink(ctx, link); err != nil {
 			return err
@@ -64,31 +56,45 @@ func (a *Auth) MailedLink(ctx context.Context, secret string) (link MailedLink, 
 	default:
 		link.Accounts, err = a.DB.AccountsWithEmail(ctx, link.Email)
 	}
-	if err == nil && len(link.Accounts) == 0 && link.Purpose != model.ForSignUp {
-		err = model.ErrLinkInvalid
+	switch {
+	case err != nil || len(link.Accounts) > 0:
+		return link, err
+	case link.Purpose != model.ForSignUp:
+		return link, model.ErrLinkInvalid
+	}
+	hasSignedUp, err := a.DB.HasSignedUp(ctx, link.Email)
+	if hasSignedUp {
+		err = model.ErrSignedUpBefore
 	}
 	return link, err
 }
 
+var errNotOwnAccount = model.Invalid("account", "choose one of the accounts that have your address")
+
 // SignInByLink consumes a link, and returns the secret of a new session in one of the address's accounts.
-func (a *Auth) SignInByLink(ctx context.Context, secret, accountName string) (session string, _ error) {
+func (a *Auth) SignInByLink(ctx context.Context, secret string, accountID int64) (session string, _ error) {
 	err := a.DB.Transaction(ctx, func(q postgres.Queries) error {
 		link, err := q.ConsumeLink(ctx, secret, a.Now(), model.ForSignIn, model.ForSignUp)
 		if err != nil {
 			return err
 		}
-		accounts, err := q.AccountsWithEmail(ctx, link.Email)
-		if err != nil {
-			return err
+		accounts, err := q.AccountsWithIDs(ctx, []int64{accountID})
+		if len(accounts) == 0 || !slices.Contains(accounts[0].Emails, link.Email) {
+			return cmp.Or(err, errNotOwnAccount)
 		}
-		i := slices.IndexFunc(accounts, func(account model.Account) bool { return strings.EqualFold(account.Name, accountName) })
-		if i < 0 {
-			return model.Invalid("account", "choose one of the accounts of "+link.Email)
-		}
-		session, err = a.addSession(ctx, q, customerSession(accounts[i].ID, link.Email), PortalLifetime)
+		session, err = a.addSession(ctx, q, customerSession(accountID, link.Email), PortalLifetime)
 		return err
 	})
 	return session, err
+}
+
+// SwitchAccount moves a session that a mailed link opened to another of its address's accounts.
+func (a *Auth) SwitchAccount(ctx context.Context, session string, accountID int64) error {
+	moved, err := a.DB.MoveSession(ctx, model.HashOf(session), accountID)
+	if !moved {
+		return cmp.Or(err, errNotOwnAccount)
+	}
+	return nil
 }
 
 // StartCustomerSession returns the secret of a new session for someone who has just proved their address.

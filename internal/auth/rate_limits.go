@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"strconv"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -18,8 +19,8 @@ const perIdentity = "identity"
 // Limiter limits failed sign-ins, the mail that visitors can cause, and the use of the portal. While Redis
 // is down each instance counts on its own, because operators need the console most during an outage.
 type Limiter struct {
-	signIn, sso, mail, allMail, portal *limiter.Plan
-	shared, local                      *limiter.Limiter
+	signIn, sso, mail, portal *limiter.Plan
+	shared, local             *limiter.Limiter
 }
 
 // NewLimiter returns a Limiter that counts in shared, the limiter that enforces checks.
@@ -31,6 +32,7 @@ func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error)
 		errs = append(errs, err)
 		return compiled
 	}
+	const day = 24 * time.Hour
 	toStrangers := []string{mailRoute(model.ForSignUp), mailRoute(model.ForColleague)}
 	return &Limiter{
 		shared: shared, local: limiter.New(memstore.New(), limiter.WithClock(now)),
@@ -42,10 +44,11 @@ func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error)
 		mail: plan("mail",
 			// A link to sign in works for this window, so whoever uses up an address's limit has sent it links that work.
 			limiter.Rule{Name: "recipient", Limit: 5, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
-			limiter.Rule{Name: "stranger", Limit: 10, Window: 24 * time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser, Routes: toStrangers},
-			limiter.Rule{Name: "client", Limit: 30, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerIP}),
-		allMail: plan("all-mail",
-			limiter.Rule{Name: "purpose", Limit: 500, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser}),
+			limiter.Rule{Name: "client", Limit: 30, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerIP},
+			limiter.Rule{Name: "stranger", Limit: 10, Window: day, Algorithm: limiter.SlidingLog, Per: limiter.PerUser, Routes: toStrangers},
+			// Sign-ins are capped when they are sent instead, so that requests for unknown addresses cannot lock everyone out.
+			limiter.Rule{Name: "installation", Limit: 500, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerAccount, Routes: toStrangers},
+			limiter.Rule{Name: "inviter", Limit: 40, Window: day, Algorithm: limiter.SlidingLog, Per: limiter.PerKey, Routes: []string{mailRoute(model.ForColleague)}}),
 		portal: plan("portal",
 			limiter.Rule{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // enough for 20 live tabs
 			limiter.Rule{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}}),
@@ -97,16 +100,12 @@ func mailRoute(purpose model.LinkPurpose) string {
 }
 
 // AllowMail counts a visitor's request to mail a link, and returns an error if a cap forbids it. Each purpose
-// counts apart for the recipient and the installation, so that a flood of sign-ups keeps nobody from signing in.
-// If nothing will be sent, the answer is the same, but the installation's cap is not charged.
-func (l *Limiter) AllowMail(ctx context.Context, purpose model.LinkPurpose, to string, from netip.Addr, willSend bool) error {
-	recipient := model.HashOf(string(purpose) + " " + to).String()
-	request := limiter.Request{Plan: l.mail, Subject: limiter.Subject{User: recipient, IP: from}, Route: mailRoute(purpose)}
-	if _, _, err := l.check(ctx, request, "emails have been requested"); err != nil {
-		return err
+// counts apart, so that a flood of sign-ups keeps nobody from signing in.
+func (l *Limiter) AllowMail(ctx context.Context, link model.Link, from netip.Addr) error {
+	subject := limiter.Subject{
+		Account: "mail-" + string(link.Purpose), Key: strconv.FormatInt(link.AccountID, 10), User: model.HashOf(link.Email).String(), IP: from,
 	}
-	request = limiter.Request{Plan: l.allMail, Subject: limiter.Subject{User: string(purpose)}, Peek: !willSend}
-	_, _, err := l.check(ctx, request, "people are asking for emails right now")
+	_, _, err := l.check(ctx, limiter.Request{Plan: l.mail, Subject: subject, Route: mailRoute(link.Purpose)}, "emails have been requested")
 	return err
 }
 

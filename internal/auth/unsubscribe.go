@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -26,29 +27,28 @@ func (u UnsubscribeTokens) For(accountID int64, email string) string {
 
 var errNotSubscribed = model.NewError(model.ErrNotFound, "this link is incomplete, or its address has left the account and gets no more alerts")
 
-// Subscriber returns the account and the address that an unsubscribe token is for.
-func (a *Auth) Subscriber(ctx context.Context, token string) (_ model.Account, email string, _ error) {
+// Subscriber returns the account and the person that an unsubscribe token is for.
+func (a *Auth) Subscriber(ctx context.Context, token string) (model.Account, model.Person, error) {
 	prefix, _, _ := strings.Cut(token, "-")
 	accountID, _ := strconv.ParseInt(prefix, 10, 64) // No account has the ID that a failure gives.
 	accounts, err := a.DB.AccountsWithIDs(ctx, []int64{accountID})
-	if err != nil {
-		return model.Account{}, "", err
+	if len(accounts) == 0 {
+		return model.Account{}, model.Person{}, cmp.Or(err, errNotSubscribed)
 	}
-	for _, account := range accounts {
-		for _, email := range account.Emails {
-			if hmac.Equal([]byte(token), []byte(a.UnsubscribeTokens.For(account.ID, email))) {
-				return account, email, nil
-			}
+	people, err := a.DB.People(ctx, accountID, a.Now())
+	for _, person := range people {
+		if person.InvitedUntil.IsZero() && hmac.Equal([]byte(token), []byte(a.UnsubscribeTokens.For(accountID, person.Email))) {
+			return accounts[0], person, nil
 		}
 	}
-	return model.Account{}, "", errNotSubscribed
+	return model.Account{}, model.Person{}, cmp.Or(err, errNotSubscribed)
 }
 
 // SetSubscribed turns the alerts that a token is for on or off.
 func (a *Auth) SetSubscribed(ctx context.Context, token string, subscribed bool) error {
-	account, email, err := a.Subscriber(ctx, token)
+	account, person, err := a.Subscriber(ctx, token)
 	if err != nil {
 		return err
 	}
-	return a.DB.SetSubscribed(ctx, account.ID, email, subscribed)
+	return a.DB.SetSubscribed(ctx, account.ID, person.Email, subscribed)
 }

@@ -28,8 +28,17 @@ type Transport interface {
 	Send(ctx context.Context, message Message) error
 }
 
-// ErrRecipientUnknown is wrapped by the error for a mailbox that does not exist, for which a retry is futile.
-var ErrRecipientUnknown = errors.New("the address does not exist")
+// RecipientError says that a working mail server has rejected the recipient's address.
+type RecipientError struct {
+	// Reply is the server's answer.
+	Reply string
+	// IsPermanent says that a retry is futile.
+	IsPermanent bool
+}
+
+func (e *RecipientError) Error() string {
+	return "the mail server rejected the address: " + e.Reply
+}
 
 // LogURL selects the transport that prints messages.
 const LogURL = "log"

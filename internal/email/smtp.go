@@ -5,13 +5,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/mail"
 	"net/netip"
 	"net/url"
 	"os"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -143,18 +142,21 @@ func headerText(text string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "=?", "= ?")
 }
 
-// unknownRecipientCodes are the enhanced status codes of a bad destination address, from RFC 3463 and RFC 7505.
-// Any other refusal may be a fault of the configuration, which can be corrected before the retry.
-var unknownRecipientCodes = []string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
+// badRecipient matches a reply with one of the enhanced status codes for a bad destination, from RFC 3463 and RFC 7505.
+// Any other refusal may be a fault of the configuration. The library reads such codes only from servers that announce them.
+var badRecipient = regexp.MustCompile(`\b([45])\d\d "?[45]\.1\.(1|2|3|6|10)\b.*`)
 
 func explain(ctx context.Context, err error) error {
-	refusal, isRefusal := errors.AsType[*gomail.SendError](err)
-	switch {
-	case ctx.Err() != nil, errors.Is(err, os.ErrDeadlineExceeded):
+	if ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
 		return errors.New("the mail server did not answer in time")
-	case isRefusal && refusal.Reason == gomail.ErrSMTPRcptTo && slices.Contains(unknownRecipientCodes, refusal.EnhancedStatusCode()):
-		return fmt.Errorf("%w (%d %s)", ErrRecipientUnknown, refusal.ErrorCode(), refusal.EnhancedStatusCode())
+	}
+	if _, isPlain := errors.AsType[tls.RecordHeaderError](err); isPlain {
+		return errors.New("the mail server does not start with TLS on this port; write smtp:// in place of smtps://")
 	}
 	cause, _, _ := strings.Cut(err.Error(), ", affected ") // The rest repeats the recipient and the message's ID.
+	refusal, isRefusal := errors.AsType[*gomail.SendError](err)
+	if reply := badRecipient.FindStringSubmatch(cause); isRefusal && refusal.Reason == gomail.ErrSMTPRcptTo && reply != nil {
+		return &RecipientError{Reply: reply[0], IsPermanent: reply[1] == "5"}
+	}
 	return errors.New(cause)
 }

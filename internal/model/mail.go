@@ -40,7 +40,7 @@ type Mail struct {
 type MailContent struct {
 	Mail
 	Settings PortalSettings
-	// Owner is the message's account, if it has one.
+	// Owner is the account of an event.
 	Owner *Account
 	// Link has its secret, if the kind has a link.
 	Link Link
@@ -63,3 +63,6 @@ var (
 	ErrSignUpClosed = NewError(ErrNotFound, "sign-up is not open")
 	ErrPasswordsOff = NewError(ErrForbidden, "passwords are turned off (--no-passwords); use single sign-on")
 )
+
+// ErrSignedUpBefore is the error for a second sign-up by an address that has left its account.
+var ErrSignedUpBefore = NewError(ErrConflict, "this address has signed up before, and was removed from that account; ask one of its people to invite you")

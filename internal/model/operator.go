@@ -34,6 +34,7 @@ type Identity struct {
 	Issuer, Subject string
 	Email           string
 	EmailVerified   bool
-	// GroupRole is the role that the person's groups give them, or "".
+	// Groups is nil if the provider sent no such claim. GroupRole is the role that they give, or "".
+	Groups    []string
 	GroupRole Role
 }

@@ -36,7 +36,7 @@ func CleanURL(rawURL *string) error {
 	}
 	parsed, err := url.Parse(*rawURL)
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
-		return errors.New(`must be a full address, such as "https://example.com/pricing"`)
+		return errors.New(`must be a full address, such as "https://example.com"`)
 	}
 	return nil
 }

@@ -108,7 +108,8 @@ func (p *Provider) Identify(ctx context.Context, attempt Attempt, answer Answer)
 		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider's answer could not be verified", err)
 	}
 	return model.Identity{
-		Issuer: p.Issuer, Subject: subject, Email: said.Email, EmailVerified: bool(said.EmailVerified), GroupRole: said.groupRole(p.Config),
+		Issuer: p.Issuer, Subject: subject, Email: said.Email, EmailVerified: bool(said.EmailVerified),
+		Groups: said.Groups, GroupRole: said.groupRole(p.Config),
 	}, nil
 }
 
@@ -127,21 +128,29 @@ func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, token *o
 	if err := idToken.Claims(&said); err != nil {
 		return "", said, err
 	}
-	isComplete := said.Email != "" && bool(said.EmailVerified) && (said.Groups != nil || !p.usesGroups())
-	if isComplete || provider.UserInfoEndpoint() == "" {
+	isSufficient := said.Email != "" && (said.Groups != nil || !p.usesGroups())
+	if (isSufficient && bool(said.EmailVerified)) || provider.UserInfoEndpoint() == "" {
 		return idToken.Subject, said, nil
 	}
-	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
-	if err != nil {
-		return "", said, err
+	more, err := userInfo(ctx, provider, token, idToken.Subject)
+	if err != nil && isSufficient { // Only an invitation needs a verified address.
+		p.Log.Warn("cannot ask the identity provider whether an address is verified", "cause", model.Shorten(err.Error(), model.MaxMessageBytes))
+		return idToken.Subject, said, nil
 	}
-	if info.Subject != idToken.Subject {
-		return "", said, errors.New("the UserInfo endpoint describes another subject than the ID token")
-	}
-	var more claims
-	err = info.Claims(&more)
 	said.fillFrom(more)
 	return idToken.Subject, said, err
+}
+
+func userInfo(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, subject string) (said claims, _ error) {
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return said, fmt.Errorf("ask the UserInfo endpoint: %w", err)
+	}
+	if info.Subject != subject {
+		return said, errors.New("the UserInfo endpoint describes another subject than the ID token")
+	}
+	err = info.Claims(&said)
+	return said, err
 }
 
 // failure logs a cause, and returns an error for the visitor without it.

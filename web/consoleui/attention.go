@@ -34,6 +34,7 @@ const (
 	lowBalance
 	awaitingAnswer
 	failingDelivery
+	expiringToken
 	nearLimit
 	inOverage
 )
@@ -47,6 +48,7 @@ var concernBadges = map[concern]templ.Component{
 	lowBalance:      ui.Badge(ui.Warn, "Low balance"),
 	awaitingAnswer:  ui.Badge(ui.Warn, "Waiting"),
 	failingDelivery: ui.Badge(ui.Warn, "Failing"),
+	expiringToken:   ui.Badge(ui.Warn, "Token expiry"),
 	nearLimit:       ui.Badge(ui.Neutral, "Near limit"),
 	inOverage:       ui.Badge(ui.Neutral, "Overage"),
 }
@@ -97,6 +99,12 @@ func (a attention) rows() []attentionRow {
 		rows = append(rows, attentionRow{
 			id: rowID("webhook", webhook.Name), concern: failingDelivery, sentence: webhookSentence(webhook),
 			action: ui.Link{Label: "View deliveries", URL: WebhookURL(webhook.Name)},
+		})
+	}
+	for _, token := range a.ExpiringTokens {
+		rows = append(rows, attentionRow{
+			id: rowID("token", token.Name), concern: expiringToken, sentence: a.tokenSentence(token), due: token.ExpiresAt,
+			action: ui.Link{Label: "View tokens", URL: Tokens},
 		})
 	}
 	slices.SortStableFunc(rows, func(x, y attentionRow) int { return cmp.Or(cmp.Compare(x.concern, y.concern), x.due.Compare(y.due)) })
@@ -197,10 +205,10 @@ func (a attention) mailRows() (rows []attentionRow) {
 			sentence: plainSentence("Nobody can sign up.", "A plan is open for sign-up, but the server was started without --smtp-url."),
 		})
 	}
-	if a.SignUpLacksAPIURL && !a.IsDemo {
+	if a.SignUpLacksSettings && !a.IsDemo {
 		rows = append(rows, attentionRow{
-			id: "sign-up-lacks-url", concern: misconfigured, action: ui.Link{Label: "Open settings", URL: Settings},
-			sentence: plainSentence("New customers are not told where your API is.", "Until you set its address, their first snippet calls this server's /check."),
+			id: "sign-up-lacks-settings", concern: misconfigured, action: ui.Link{Label: "Open settings", URL: Settings},
+			sentence: plainSentence("Sign-up needs your product's name and an address of your API.", "Mail is signed with the one, and a first snippet calls the other."),
 		})
 	}
 	return rows

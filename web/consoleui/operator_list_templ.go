@@ -176,6 +176,11 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
+						} else if !operator.Joined {
+							templ_7745c5c3_Err = ui.PostButton(operatorURL("link", operator.Email), "plain", "Invite again").Render(ctx, templ_7745c5c3_Buffer)
+							if templ_7745c5c3_Err != nil {
+								return templ_7745c5c3_Err
+							}
 						}
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"plain remove\" href=\"")
 						if templ_7745c5c3_Err != nil {
@@ -184,7 +189,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(operatorURL("remove", operator.Email)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 39, Col: 77}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 41, Col: 77}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 						if templ_7745c5c3_Err != nil {

@@ -21,12 +21,15 @@ func (w Writer) eventLetter(content model.MailContent) letter {
 	switch {
 	case data.Quota != nil:
 		l.paragraphs, l.action = quotaParagraphs(data.Quota, when, account), ui.Link{Label: "See what is left", URL: portalui.Home}
+		if data.Quota.Threshold == 100 && data.Quota.Included == 0 {
+			l.action.Label = "See how to get more"
+		}
 	case data.Balance != nil:
 		l.paragraphs = []string{
 			"On " + when + ", the balance was " + ui.Money(data.Balance.Currency, data.Balance.Balance) + ".",
 			"A request that the balance does not cover is rate limited, until credit is added.",
 		}
-		l.action = ui.Link{Label: "See the balance", URL: portalui.Home}
+		l.action = ui.Link{Label: "See the balance, and how to add credit", URL: portalui.Home}
 	case data.Request != nil:
 		l.paragraphs, l.action = []string{decisionParagraph(data.Request, when)}, ui.Link{Label: "See your plan and requests", URL: portalui.Plan}
 	case data.Plan != nil:
@@ -40,7 +43,7 @@ func (w Writer) eventLetter(content model.MailContent) letter {
 		l.action = ui.Link{Label: "See your keys", URL: portalui.Keys}
 	}
 	// Without its owner, the link would show whichever account the browser is signed in to.
-	l.action.URL = w.PublicURL + l.action.URL + "?" + ui.OwnerParam + "=" + ui.OwnerID(model.Scope{AccountID: account.ID})
+	l.action.URL = w.PublicURL + portalui.OwnedBy(account.ID, l.action.URL)
 	return l
 }
 

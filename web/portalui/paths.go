@@ -1,7 +1,12 @@
 // Package portalui has the views for handlers/portal, with one .templ file for each page.
 package portalui
 
-import "github.com/quotaline/quotaline/internal/model"
+import (
+	"strings"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/web/ui"
+)
 
 // The paths of the portal's pages. The session decides which account they show.
 const (
@@ -17,6 +22,7 @@ const (
 	Events       = Home + "/events"
 	Logo         = Home + "/logo"
 	People       = Home + "/people"
+	Switch       = Home + "/switch"
 	SignIn       = Home + "/sign-in"
 	SignUp       = Home + "/sign-up"
 	LinkSent     = Home + "/link-sent"
@@ -37,3 +43,12 @@ func requestQuotaURL(rule string) string { return RequestQuota + "?rule=" + rule
 
 // KeyURL is the path of a key's page.
 func KeyURL(name model.KeyName) string { return Keys + "/" + name.Key }
+
+// OwnedBy returns a URL that shows a page only in the session of one account.
+func OwnedBy(accountID int64, address string) string {
+	separator := "?"
+	if strings.Contains(address, "?") {
+		separator = "&"
+	}
+	return address + separator + ui.OwnerParam + "=" + ui.OwnerID(model.Scope{AccountID: accountID})
+}

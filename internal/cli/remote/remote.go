@@ -47,7 +47,7 @@ func printOutcome(out io.Writer, outcome *control.Outcome, dryRun bool) error {
 		fmt.Fprintln(&text, secret)
 	}
 	for _, account := range outcome.Skipped {
-		fmt.Fprintf(&text, "Not pruned: the account %s has credits or was created by a check, so it can only be deleted by itself.\n", account)
+		fmt.Fprintf(&text, "Not pruned: the account %s has credits or was created by a check or a sign-up, so it can only be deleted by itself.\n", account)
 	}
 	for _, warning := range outcome.Warnings {
 		fmt.Fprintln(&text, "Warning:", warning)

@@ -18,7 +18,7 @@ const (
 // expiringKeys finds the keys that expire soon. It looks once in each minute, since there may be many.
 func (w *Watcher) expiringKeys(ctx context.Context, scan *postgres.Scan, now time.Time) (candidates []model.EventCandidate, _ error) {
 	minute := now.Truncate(time.Minute)
-	if minute.Equal(w.expiriesScannedIn) {
+	if !w.AnnouncesExpiries || minute.Equal(w.expiriesScannedIn) {
 		return nil, nil
 	}
 	w.expiriesScannedIn = minute

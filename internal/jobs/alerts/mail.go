@@ -3,8 +3,7 @@ package alerts
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotaline/quotaline/internal/email"
@@ -12,14 +11,19 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// maxEventsPerDay caps the mail about events that one address gets in 24 hours.
-const maxEventsPerDay = 50
-
 // Mailer is what a [Sender] needs to send mail.
 type Mailer struct {
 	Transport        email.Transport
 	Write            func(context.Context, model.MailContent) (email.Message, error)
 	UnsubscribeToken func(accountID int64, email string) string
+
+	failures  atomic.Int64
+	isFailing atomic.Bool
+}
+
+// Failures counts the attempts that failed for another cause than their recipient's address.
+func (m *Mailer) Failures() int64 {
+	return m.failures.Load()
 }
 
 // mailNext attempts a queue's next message. If stopping ends, the attempt gets as long to finish as a webhook's.
@@ -34,12 +38,9 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 	if claim == nil || err != nil {
 		return false, err
 	}
-	content, skipReason, err := s.gatherContent(sendCtx, claim)
-	if err != nil {
+	content, isWanted, err := s.prepareMail(sendCtx, claim)
+	if err != nil || !isWanted {
 		return true, err
-	}
-	if skipReason != "" {
-		return true, s.DB.SkipMail(ctx, claim, skipReason)
 	}
 	message, err := s.Mailer.Write(ctx, content)
 	if err != nil {
@@ -49,46 +50,26 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 	if err = s.Mailer.Transport.Send(sendCtx, message); err != nil {
 		attempt.Error = model.Shorten(err.Error(), model.MaxMessageBytes)
 	}
-	recipientUnknown := errors.Is(err, email.ErrRecipientUnknown)
-	recordAttempt(&claim.DeliveryState, attempt, recipientUnknown || claim.Kind == model.TestMail)
-	return true, s.DB.SaveMailAttempt(ctx, claim, recipientUnknown)
+	rejection, recipientAtFault := errors.AsType[*email.RecipientError](err)
+	recordAttempt(&claim.DeliveryState, attempt, claim.Kind == model.TestMail || (recipientAtFault && rejection.IsPermanent))
+	if err := s.DB.SaveMailAttempt(ctx, claim, recipientAtFault); err != nil || recipientAtFault {
+		return true, err
+	}
+	s.noteMailServer(attempt)
+	// Only a test does this, or a server that accepts a few messages at a time would use up the others' attempts.
+	if claim.Kind == model.TestMail && claim.Status == model.Delivered {
+		return true, s.DB.HastenMail(ctx, s.Now(), claimLease)
+	}
+	return true, nil
 }
 
-// gatherContent returns what a message is written from, or else why it should no longer be sent.
-func (s *Sender) gatherContent(ctx context.Context, claim *postgres.MailClaim) (content model.MailContent, skipReason string, err error) {
-	content = model.MailContent{Mail: claim.Mail, Now: s.Now()}
-	if content.Settings, err = s.DB.PortalSettings(ctx); err != nil {
-		return content, "", err
+// noteMailServer counts a failure, and logs the first of consecutive ones.
+func (s *Sender) noteMailServer(attempt model.Attempt) {
+	failed := attempt.Error != ""
+	if wasFailing := s.Mailer.isFailing.Swap(failed); failed && !wasFailing {
+		s.Log.Error("cannot send mail", "cause", attempt.Error)
 	}
-	accounts, err := s.DB.AccountsWithIDs(ctx, []int64{claim.AccountID})
-	if err != nil {
-		return content, "", err
+	if failed {
+		s.Mailer.failures.Add(1)
 	}
-	if len(accounts) > 0 {
-		content.Owner = &accounts[0]
-	}
-	switch {
-	case claim.Kind == model.EventMail:
-		content.UnsubscribeToken = s.Mailer.UnsubscribeToken(claim.AccountID, claim.To)
-		skipReason = whyNotAlert(claim, content.Owner)
-	case claim.Kind.HasLink():
-		content.Link, err = s.DB.LinkToMail(ctx, claim, content.Now)
-		if errors.Is(err, model.ErrLinkInvalid) {
-			return content, "its link had expired, or been used or replaced", nil
-		}
-	}
-	return content, skipReason, err
-}
-
-// whyNotAlert returns "" if the recipient should hear of the event.
-func whyNotAlert(claim *postgres.MailClaim, account *model.Account) string {
-	switch {
-	case account == nil || !slices.Contains(account.Emails, claim.To):
-		return "the address has left the account"
-	case claim.Unsubscribed:
-		return "the address has unsubscribed"
-	case claim.EventsInLastDay >= maxEventsPerDay:
-		return fmt.Sprintf("the address has had %d alerts in the last 24 hours", maxEventsPerDay)
-	}
-	return ""
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
 	"github.com/quotaline/quotaline/internal/testing/mailtest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
 const (
@@ -52,13 +53,11 @@ func subjects(q *apptest.Instance) (all []string) {
 	return all
 }
 
-func awaitMailAttempts(t *testing.T, q *apptest.Instance, attempts int) (log []model.Mail) {
+func awaitFirstAttempts(t *testing.T, q *apptest.Instance) {
 	t.Helper()
 	apptest.Eventually(t, "each message has been attempted", func() bool {
-		log = q.MailLog()
-		return len(log) > 0 && !slices.ContainsFunc(log, func(m model.Mail) bool { return len(m.Attempts) < attempts })
+		return !slices.ContainsFunc(q.MailLog(), func(m model.Mail) bool { return m.Status == model.DeliveryPending && len(m.Attempts) == 0 })
 	})
-	return log
 }
 
 func refuseAt(at mailtest.Stage, code int, enhanced smtp.EnhancedCode) mailtest.Fault {
@@ -104,9 +103,9 @@ func TestOfThresholdsThatArePassedTogetherOnlyTheHighestIsMailed(t *testing.T) {
 func TestAnswersPlansAndBalancesAreMailed(t *testing.T) {
 	q := startMailing(t)
 	for id, decision := range []struct{ request, answer, subject, text string }{
-		{`{"rule": "monthly", "amount": 5}`, "grant", "The request for 5 more (monthly quota) was granted", "lasts until the quota resets"},
-		{`{"plan": "pro"}`, "decline", "The request for the plan pro was declined", "Your limits have not changed."},
-		{`{"plan": "pro"}`, "grant", "The request for the plan pro was granted", "has moved to the plan pro"},
+		{`{"rule": "monthly", "amount": 5}`, "grant", "Request granted: 5 more (monthly quota)", "lasts until the quota resets"},
+		{`{"plan": "pro"}`, "decline", "Request declined: the plan pro", "Your limits have not changed."},
+		{`{"plan": "pro"}`, "grant", "Request granted: the plan pro", "has moved to the plan pro"},
 	} {
 		q.API("POST /accounts/acme/requests", decision.request).Expect(http.StatusCreated)
 		q.API(fmt.Sprintf("POST /requests/%d/%s", id+1, decision.answer), "").Expect(http.StatusOK)
@@ -190,11 +189,28 @@ func TestWithTheMailServerRefusingHangingAndBackEachMessageArrivesOnce(t *testin
 	assert.NotContains(t, admin.Get("/console").Text(), "send mail failed")
 }
 
+func TestAnOutageIsLoggedOnceAndATestAfterItHastensTheRetries(t *testing.T) {
+	q := startMailing(t)
+	q.Mail.SetFault(refuseAt(mailtest.Data, 451, smtp.EnhancedCode{4, 3, 0}))
+	changePlan(q, "pro")
+	for attempts, wait := range []time.Duration{0, 6 * time.Second, 72 * time.Second, 6 * time.Minute} {
+		q.Clock.Advance(wait)
+		apptest.Eventually(t, "it has failed again", func() bool {
+			return strings.Contains(q.Do("GET /metrics", "", "Authorization: Bearer "+apptest.Token).Body, fmt.Sprintln("mail_failures_total", attempts+1))
+		})
+	}
+	assert.Equal(t, 1, strings.Count(q.Log.String(), "cannot send mail"))
+
+	q.Mail.SetFault(nil)
+	q.API("POST /mail/test", `{"to": "`+bob+`"}`).Expect(http.StatusAccepted)
+	assert.Equal(t, "Moved from the plan basic to pro", q.Mail.Next(ann).Subject)
+}
+
 func TestAMessageInDoubtIsRepeatedUnderItsIDAndEitherLinkWorksOnce(t *testing.T) {
 	q := startMailing(t)
 	q.Mail.SetFault(refuseAt(mailtest.Accepted, 451, smtp.EnhancedCode{4, 3, 0}))
 	q.Visitor().Post("/portal/sign-in", "email", ann).Expect(http.StatusSeeOther)
-	awaitMailAttempts(t, q, 1)
+	awaitFirstAttempts(t, q)
 	q.Mail.SetFault(nil)
 	q.Clock.Advance(10 * time.Minute)
 	first, second := q.Mail.Next(ann), q.Mail.Next(ann)
@@ -212,7 +228,7 @@ func TestWhatHasLostItsPointIsNotSent(t *testing.T) {
 	q.Mail.SetFault(refuseAt(mailtest.Data, 451, smtp.EnhancedCode{4, 3, 0}))
 	q.API("PATCH /accounts/acme", `{"plan": "pro", "emails": ["`+ann+`", "`+bob+`"]}`).Expect(http.StatusOK)
 	q.Visitor().Post("/portal/sign-in", "email", ann).Expect(http.StatusSeeOther)
-	awaitMailAttempts(t, q, 1)
+	awaitFirstAttempts(t, q)
 	q.API("PATCH /accounts/acme", `{"emails": ["`+ann+`"]}`).Expect(http.StatusOK)
 	q.Mail.SetFault(nil)
 	q.Clock.Advance(time.Hour)
@@ -223,16 +239,34 @@ func TestWhatHasLostItsPointIsNotSent(t *testing.T) {
 	assert.Equal(t, "the address has left the account", log[1].SkipReason)
 }
 
-func TestAnAddressThatDoesNotExistIsTriedOnceAndIsNoFaultOfTheServer(t *testing.T) {
+func TestABadAddressIsNoFaultOfTheServer(t *testing.T) {
 	q := startMailing(t)
 	admin := q.SignIn("admin")
 	q.AwaitMail()
-	q.Mail.SetFault(refuseAt(mailtest.Recipient, 550, smtp.EnhancedCode{5, 1, 1}))
-	changePlan(q, "pro")
-	failed := q.AwaitMail()[0]
-	assert.Equal(t, model.DeliveryFailed, failed.Status)
-	assert.Equal(t, "the address does not exist (550 5.1.1)", failed.Attempts[0].Error)
-	assert.NotContains(t, admin.Get("/console").Text(), "send mail failed")
+	for _, reply := range []struct {
+		code int
+		plan string
+		want model.DeliveryStatus
+	}{{550, "pro", model.DeliveryFailed}, {450, "basic", model.DeliveryPending}} {
+		q.Mail.SetFault(refuseAt(mailtest.Recipient, reply.code, smtp.EnhancedCode{reply.code / 100, 1, 2}))
+		changePlan(q, reply.plan)
+		awaitFirstAttempts(t, q)
+		rejected := q.MailLog()[0]
+		assert.Equal(t, reply.want, rejected.Status)
+		assert.Regexp(t, fmt.Sprint("^the mail server rejected the address: ", reply.code, ".*Not now"), rejected.Attempts[0].Error)
+		assert.NotContains(t, admin.Get("/console").Text(), "send mail failed")
+	}
+}
+
+func TestTheInstallationSendsTenThousandLinksToSignInAnHour(t *testing.T) {
+	q := startMailing(t)
+	testenv.Execute(t, q.Config.DatabaseURL, `INSERT INTO mail (recipient, kind, created_at, status, attempted_at)
+		SELECT n || '@example.com', 'sign_in', '2026-03-10T11:30Z', 'delivered', '2026-03-10T11:30Z' FROM generate_series(1, 9999) n`)
+	q.SignInLink(ann)
+	q.Visitor().Post("/portal/sign-in", "email", ann).Expect(http.StatusSeeOther)
+	assert.Equal(t, "10,000 links to sign in had been sent in the last hour", q.AwaitMail()[0].SkipReason)
+	q.Clock.Advance(30 * time.Minute)
+	q.SignInLink(ann)
 }
 
 func TestATestIsTriedOnce(t *testing.T) {
@@ -270,11 +304,11 @@ func TestUnsubscribing(t *testing.T) {
 	q.API("DELETE /accounts/other", "").Expect(http.StatusNoContent)
 	assert.Equal(t, []string{ann, bob}, recipientsOfNext("basic"), "fetching the link changes nothing")
 
-	unsubscribed := q.Visitor().Post(path, "List-Unsubscribe", "One-Click").Expect(http.StatusOK)
+	q.Visitor().Post(path, "List-Unsubscribe", "One-Click").Expect(http.StatusOK)
 	assert.Equal(t, []string{bob}, recipientsOfNext("pro"))
 	assert.Equal(t, "the address has unsubscribed", q.MailLog()[1].SkipReason)
 
-	q.Visitor().Send(unsubscribed.Form(".resubscribe")).Expect(http.StatusOK)
+	q.Visitor().Send(q.Visitor().Get(path).Form(".resubscribe")).Expect(http.StatusOK)
 	assert.Equal(t, []string{ann, bob}, recipientsOfNext("basic"))
 }
 
@@ -285,7 +319,7 @@ func TestAnAddressGetsFiftyAlertsADay(t *testing.T) {
 		changePlan(q, "basic")
 	}
 	assert.Len(t, subjects(q), 50)
-	assert.Contains(t, q.MailLog()[0].SkipReason, "has had 50 alerts")
+	assert.Contains(t, q.MailLog()[0].SkipReason, "50 alerts had been sent")
 	q.Visitor().Post("/portal/sign-in", "email", ann).Expect(http.StatusSeeOther)
 	q.Clock.Advance(time.Second)
 	assert.Len(t, subjects(q), 51)
@@ -333,6 +367,12 @@ func TestAnOperatorsLinksAreMailed(t *testing.T) {
 func TestWithoutMailNothingIsQueuedOrShown(t *testing.T) {
 	q := start(t, "")
 	q.API("PATCH /accounts/acme", `{"plan": "pro", "emails": ["`+ann+`"]}`).Expect(http.StatusOK)
+	q.API("PATCH /accounts/acme/keys/main", `{"expires_at": "2026-03-13"}`).Expect(http.StatusOK)
+	q.API("PATCH /accounts/acme", `{"plan": "basic"}`).Expect(http.StatusOK)
+	requestUpgrade(q)
+	q.API("POST /requests/1/decline", "").Expect(http.StatusOK)
+	q.Clock.Advance(time.Minute)
+	assert.NotRegexp(t, "declined|expire", fmt.Sprint(awaitScan(t, q)))
 	admin := q.SignIn("admin")
 	assert.Empty(t, q.MailLog())
 	assert.NotContains(t, admin.Get("/console").Body, "/console/mail")

@@ -40,6 +40,8 @@ type Watcher struct {
 	Checkpoints *checkpoint.Manager
 	Now         func() time.Time
 	Log         *slog.Logger
+	// AnnouncesExpiries turns on the events for keys that are about to expire.
+	AnnouncesExpiries bool
 
 	// expiriesScannedIn is the minute in which this instance last looked for keys that expire.
 	expiriesScannedIn time.Time

@@ -73,3 +73,19 @@ func (r *Report) People(ctx context.Context, actor model.Actor) ([]model.Person,
 	}
 	return r.DB.People(ctx, actor.Scope.AccountID, r.Now())
 }
+
+// OwnAccounts lists the accounts of a customer who signed in by email.
+func (r *Report) OwnAccounts(ctx context.Context, actor model.Actor) ([]model.Account, error) {
+	if err := actor.MayManagePeople(); err != nil {
+		return nil, err
+	}
+	return r.DB.AccountsWithEmail(ctx, actor.Email)
+}
+
+// HasSeveralAccounts reports whether the actor has signed in by email, and could switch to another account.
+func (r *Report) HasSeveralAccounts(ctx context.Context, actor model.Actor) (bool, error) {
+	if actor.Email == "" {
+		return false, nil
+	}
+	return r.DB.HasSeveralAccounts(ctx, actor.Email)
+}

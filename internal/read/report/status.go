@@ -31,8 +31,10 @@ type Status struct {
 	FailingWebhooks []model.WebhookSummary
 	// MailError is why the latest attempt to send mail failed. It is empty unless the actor is an admin.
 	MailError string
-	// SignUpLacksMail and SignUpLacksAPIURL say what a plan that is open for sign-up still needs.
-	SignUpLacksMail, SignUpLacksAPIURL bool
+	// SignUpLacksMail and SignUpLacksSettings say what a plan that is open for sign-up still needs.
+	SignUpLacksMail, SignUpLacksSettings bool
+	// ExpiringTokens expire within a week, or have in the last week. Those that were made for less than a day are left out.
+	ExpiringTokens []model.Token
 }
 
 // LowBalance is a prepaid account that has little or nothing left.
@@ -70,6 +72,13 @@ func (r *Report) Status(ctx context.Context, actor model.Actor) (Status, error) 
 		s.PendingRequests = slices.DeleteFunc(requests, func(request model.Request) bool { return request.Status != model.Pending })
 		return err
 	})
+	group.Go(func() error {
+		tokens, err := r.DB.Tokens(ctx, model.ListParams{})
+		s.ExpiringTokens = slices.DeleteFunc(tokens, func(token model.Token) bool {
+			return token.ExpiresAt.Sub(token.CreatedAt) < day || token.ExpiresAt.Sub(s.Now).Abs() > 7*day
+		})
+		return err
+	})
 	if actor.MayAdminister() == nil {
 		group.Go(func() error {
 			webhooks, err := r.DB.Webhooks(ctx, model.ListParams{})
@@ -97,7 +106,7 @@ func (r *Report) addMailStatus(ctx context.Context, s *Status) error {
 		return err
 	}
 	settings, err := r.DB.PortalSettings(ctx)
-	s.SignUpLacksAPIURL = settings.APIURL == ""
+	s.SignUpLacksSettings = settings.APIURL == "" || settings.ProductName == ""
 	return err
 }
 

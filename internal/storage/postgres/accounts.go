@@ -72,7 +72,7 @@ func (q Queries) listedAccounts(ctx context.Context, now time.Time, params model
 	return `LEFT JOIN billing_totals b ON $10 AND b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
 		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7) AND $9
 			AND (` + accountMatches("$1", "$3") + ` OR a.plan_id = $6 OR a.external_id = $8 OR ` + likeAll("lower(a.external_id)", "$1") + `
-				OR EXISTS (SELECT FROM jsonb_array_elements_text(a.emails) email WHERE email LIKE ALL($11)))` +
+				OR ` + likeAll("a.emails::text", "$11") + ")" +
 			orderClause(accountOrders[params.Sort]+"lower(a.name)", params) + limitClause(params),
 		[]any{
 			search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),

@@ -60,7 +60,7 @@ func (q Queries) RaiseEvents(ctx context.Context, candidates []model.EventCandid
 				SELECT DISTINCT ON (account_id, mail_topic) r.* FROM raised r JOIN found f USING (account_id, topic)
 				WHERE mail_topic <> '' AND EXISTS (SELECT FROM instances WHERE sends_mail) ORDER BY account_id, mail_topic, r.id DESC
 			) e JOIN accounts a ON a.id = e.account_id, jsonb_array_elements_text(a.emails) recipient
-			ORDER BY e.id
+			ORDER BY e.id, recipient
 		)
 		INSERT INTO deliveries (webhook_id, event_id, due_at)
 		SELECT w.id, e.id, greatest(e.at, w.retry_at) FROM raised e, webhooks w WHERE NOT w.disabled`,

@@ -38,8 +38,10 @@ func (tx *Tx) RevokeFirstOperatorLinks(ctx context.Context) error {
 const (
 	linkColumns = `purpose, coalesce(operator_id, 0), coalesce(account_id, 0), coalesce(email, ''), expires_at,
 		coalesce(issuer_operator_id, 0), issuer_token_hash, coalesce(invited_by, '')`
-	linkIsValid = `hash = coalesce((SELECT link_hash FROM link_secrets WHERE hash = $1), $1) AND expires_at > $2 AND purpose = ANY($3)
-		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT ` + joinedAdmins + `))`
+	// issuerIsValid says of a link or a session that no token which has expired by $2 issued it.
+	issuerIsValid = "NOT EXISTS (SELECT FROM tokens t WHERE t.hash = issuer_token_hash AND t.expires_at <= $2)"
+	linkIsValid   = `hash = coalesce((SELECT link_hash FROM link_secrets WHERE hash = $1), $1) AND expires_at > $2 AND purpose = ANY($3)
+		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT ` + joinedAdmins + `)) AND ` + issuerIsValid
 )
 
 // Link returns the link with that secret, if it is still valid for one of the purposes.
@@ -60,9 +62,9 @@ func (q Queries) LinkToMail(ctx context.Context, c *MailClaim, now time.Time) (m
 	secret := model.NewSecret("")
 	hash := model.HashOf(secret)
 	link, err := scanLink(q.conn.QueryRow(ctx, `
-		WITH link AS (SELECT * FROM links WHERE hash = $2 AND expires_at > $3 FOR KEY SHARE),
+		WITH link AS (SELECT * FROM links WHERE hash = $3 AND expires_at > $2 AND `+issuerIsValid+` FOR KEY SHARE),
 			added AS (INSERT INTO link_secrets SELECT $1, hash FROM link)
-		SELECT `+linkColumns+" FROM link", hash[:], c.linkHash, now))
+		SELECT `+linkColumns+" FROM link", hash[:], now, c.linkHash))
 	link.Secret = secret
 	return link, err
 }

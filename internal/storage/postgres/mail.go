@@ -71,8 +71,6 @@ type MailClaim struct {
 	AccountID int64
 	// Unsubscribed says that the recipient wants no mail about the account's events.
 	Unsubscribed bool
-	// EventsInLastDay counts the events that have been mailed to the recipient in the last 24 hours.
-	EventsInLastDay int64
 
 	id       int64
 	linkHash []byte
@@ -88,22 +86,29 @@ func (q Queries) ClaimMail(ctx context.Context, queue MailQueue, now time.Time, 
 			RETURNING *
 		)
 		SELECT `+mailColumns+`, m.id, m.link_hash, coalesce(m.account_id, 0),
-			EXISTS (SELECT FROM unsubscriptions WHERE account_id = m.account_id AND email = m.recipient),
-			(SELECT count(*) FROM mail WHERE recipient = m.recipient AND attempted_at > $2::timestamptz - interval '24 hours'
-				AND kind = 'event' AND status = 'delivered')
+			EXISTS (SELECT FROM unsubscriptions WHERE account_id = m.account_id AND email = m.recipient)
 		FROM m`+joinMailSubjects, queue.OfEvents, now, now.Add(lease),
-	).Scan(append(mailFields(&c.Mail), &c.id, &c.linkHash, &c.AccountID, &c.Unsubscribed, &c.EventsInLastDay)...)
+	).Scan(append(mailFields(&c.Mail), &c.id, &c.linkHash, &c.AccountID, &c.Unsubscribed)...)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
 	return c, err
 }
 
+// CountSentMail counts the messages of a kind that have been sent since a time, to one address or, if that is "", to any.
+func (q Queries) CountSentMail(ctx context.Context, kind model.MailKind, to string, since time.Time) (int64, error) {
+	const sent = "SELECT count(*) FROM mail WHERE kind = $1 AND status = 'delivered' AND attempted_at > $2"
+	if to == "" {
+		return queryValue[int64](ctx, q, sent, kind, since)
+	}
+	return queryValue[int64](ctx, q, sent+" AND recipient = $3", kind, since, to)
+}
+
 // SaveMailAttempt is like [Queries.SaveAttempt] for a message. An attempt that failed only because of its
 // recipient does not count for [Queries.LatestMailAttempt].
-func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientUnknown bool) error {
+func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientAtFault bool) error {
 	attemptedAt := c.Attempts[len(c.Attempts)-1].At
-	if recipientUnknown {
+	if recipientAtFault {
 		attemptedAt = time.Time{}
 	}
 	return q.exec(ctx, `
@@ -116,4 +121,14 @@ func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientUnk
 func (q Queries) SkipMail(ctx context.Context, c *MailClaim, reason string) error {
 	return q.exec(ctx, "UPDATE mail SET status = $2, skip_reason = $3, due_at = NULL WHERE id = $1 AND due_at IS NOT NULL",
 		c.id, model.DeliveryFailed, reason)
+}
+
+// DiscardMail deletes a claimed message and its link, so that no trace of its recipient stays.
+func (q Queries) DiscardMail(ctx context.Context, c *MailClaim) error {
+	return q.exec(ctx, "WITH discarded AS (DELETE FROM mail WHERE id = $1) DELETE FROM links WHERE hash = $2", c.id, c.linkHash)
+}
+
+// HastenMail makes the messages that are waiting for a retry due now. It leaves those that a lease may be holding.
+func (q Queries) HastenMail(ctx context.Context, now time.Time, lease time.Duration) error {
+	return q.exec(ctx, "UPDATE mail SET due_at = $1 WHERE due_at > $2 AND attempted_at IS NOT NULL", now, now.Add(2*lease))
 }

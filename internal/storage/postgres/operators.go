@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -39,6 +40,11 @@ func (q Queries) OperatorByID(ctx context.Context, id int64) (model.Operator, er
 func (q Queries) OperatorByIdentity(ctx context.Context, identity model.Identity) (model.Operator, error) {
 	operators, err := collect(ctx, q, scanOperator, selectOperators+"WHERE sso_issuer = $1 AND sso_subject = $2", identity.Issuer, identity.Subject)
 	return firstOrNotFound(operators, err, model.KindOperator, "")
+}
+
+// HasValidLink reports whether a link for an operator still works.
+func (q Queries) HasValidLink(ctx context.Context, operatorID int64, now time.Time) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM links WHERE operator_id = $1 AND expires_at > $2 AND "+issuerIsValid+")", operatorID, now)
 }
 
 // CountAdmins counts the admins who have joined.

@@ -19,6 +19,11 @@ func (q Queries) AccountsWithEmail(ctx context.Context, email string) ([]model.A
 		selectAccounts+"WHERE a.id IN (SELECT id FROM found) ORDER BY lower(a.name) LIMIT $2", email, maxAccountsOfEmail)
 }
 
+// HasSeveralAccounts reports whether more than one account has an address among its emails.
+func (q Queries) HasSeveralAccounts(ctx context.Context, email string) (bool, error) {
+	return queryValue[bool](ctx, q, "SELECT count(*) > 1 FROM accounts WHERE emails ? $1", email)
+}
+
 // HasSignedUp reports whether an account that an address created by signing up still exists.
 func (q Queries) HasSignedUp(ctx context.Context, email string) (bool, error) {
 	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM signups WHERE email = $1)", email)
@@ -56,11 +61,6 @@ func (tx *Tx) ReconcilePeople(ctx context.Context, accountIDs []int64) error {
 		WITH saved AS (SELECT id, coalesce(emails, '[]') AS emails FROM accounts WHERE id = ANY($1)),
 			ended AS (DELETE FROM sessions s USING saved a WHERE s.account_id = a.id AND NOT a.emails ? s.email)
 		DELETE FROM links l USING saved a WHERE l.account_id = a.id AND (NOT a.emails ? l.invited_by OR a.emails ? l.email)`, accountIDs)
-}
-
-// RevokeLinksFor deletes the links that would sign in one of the addresses.
-func (tx *Tx) RevokeLinksFor(ctx context.Context, emails []string) error {
-	return tx.exec(ctx, "DELETE FROM links WHERE email = ANY($1) AND account_id IS NULL", emails)
 }
 
 // SetSubscribed records whether an address gets an account's events by mail.

@@ -47,12 +47,21 @@ func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.
 			AND (k.hash = s.key_hash OR (k.former_hash = s.key_hash AND k.overlap_ends_at > $2) OR EXISTS (
 				SELECT FROM jsonb_to_recordset(`+olderSecrets+`) older (hash text, expires_at timestamptz)
 				WHERE decode(older.hash, 'base64') = s.key_hash AND older.expires_at > $2))
-		WHERE s.hash = $1 AND s.expires_at > $2 AND (s.key_hash IS NULL OR k.id IS NOT NULL) AND (s.email IS NULL OR a.emails ? s.email)`, session[:], now,
+		WHERE s.hash = $1 AND s.expires_at > $2 AND (s.key_hash IS NULL OR k.id IS NOT NULL) AND (s.email IS NULL OR a.emails ? s.email)
+			AND `+issuerIsValid, session[:], now,
 	).Scan(&a.Name, &a.Role, &a.Principal.OperatorID, &a.Scope.AccountID, &a.Scope.KeyID, &a.ScopeName.Account, &a.ScopeName.Key, &a.Email)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return model.Actor{}, nil
 	}
 	return a, err
+}
+
+// MoveSession moves the session of someone who signed in by email to another of their accounts, and reports
+// whether it could. The session keeps its expiry.
+func (q Queries) MoveSession(ctx context.Context, session model.Hash, accountID int64) (moved bool, _ error) {
+	tag, err := q.conn.Exec(ctx, "UPDATE sessions s SET account_id = a.id FROM accounts a WHERE s.hash = $1 AND a.id = $2 AND a.emails ? s.email",
+		session[:], accountID)
+	return tag.RowsAffected() > 0, err
 }
 
 // DeleteSession ends a session.

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quotaline/quotaline/internal/describe"
@@ -114,7 +115,9 @@ func (cs *changeSet) putAccount(stored model.Account, change model.AccountChange
 	} else if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &account); changed {
 		account = cs.saveAccount(model.Update, account, fields)
 		cs.addPlanEvent(&stored, &account)
-		cs.noteEmailChange(&stored, &account)
+		if !slices.Equal(stored.Emails, account.Emails) {
+			cs.accountsWithNewEmails = append(cs.accountsWithNewEmails, account.ID)
+		}
 	}
 	if account.ExternalID != "" && account.ExternalID != stored.ExternalID {
 		cs.externalIDs = append(cs.externalIDs, externalIDClaim{externalID: account.ExternalID, accountID: account.ID, path: path})

@@ -166,6 +166,7 @@ func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountC
 		if problems.Full() {
 			break
 		}
+		cs.warnOfReplacedPeople(&former, &account, model.ItemPath("accounts", i))
 		if prune && change.Keys != nil {
 			cs.pruneKeys(&account, keys[former.ID], change.Keys)
 		}

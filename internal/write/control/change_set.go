@@ -66,9 +66,8 @@ type changeSet struct {
 	deletedAccounts []int64
 	externalIDs     []externalIDClaim
 	events          []model.EventCandidate
-	// readdressed has the IDs of the accounts whose emails change, and removedEmails the addresses that leave them.
-	readdressed   []int64
-	removedEmails []string
+	// accountsWithNewEmails has the IDs of the stored accounts whose emails change.
+	accountsWithNewEmails []int64
 	// importedHashes maps the hash of each imported secret to the path of the field that supplied it.
 	importedHashes map[model.Hash]string
 	// keyIDsBySecret maps the hash of an imported secret to the stored key that has or had it.

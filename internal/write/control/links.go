@@ -18,11 +18,12 @@ func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName
 	return link, err
 }
 
-// PasswordLink returns a link that sets an operator's password, and mails it if the server sends mail.
+// PasswordLink returns a link that sets an operator's password, and mails it if the server sends mail. For an
+// operator who has not joined, it renews the invitation, even without passwords.
 func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
 	err = c.writeOperator(ctx, actor, email, func(cs *changeSet, operator model.Operator) error {
 		switch {
-		case c.Passwords.Off:
+		case c.Passwords.Off && operator.Joined:
 			return model.ErrPasswordsOff
 		case operator.RoleFromGroup:
 			return model.NewError(model.ErrConflict, "the operator "+operator.Email+" has their role from a group, and so can have no password")

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,23 +13,44 @@ import (
 // if the server sends mail.
 func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email string, role model.Role) (link model.Link, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
-		operator := model.Operator{Email: email, Role: role, CreatedAt: cs.now}
-		if err := operator.Normalize(); err != nil {
-			return err
-		}
-		if _, err := cs.tx.Operator(ctx, operator.Email); err == nil {
-			return model.NewError(model.ErrConflict, fmt.Sprintf("%s is already an operator", operator.Email))
-		} else if !errors.Is(err, model.ErrNotFound) {
-			return err
-		}
-		cs.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
-		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
-			return err
-		}
-		link, err = c.operatorLink(ctx, cs, operator)
+		link, err = c.invite(ctx, cs, email, role)
 		return err
 	})
 	return link, err
+}
+
+// InviteAdminAfresh is like [Control.InviteOperator], but first deletes any operator with the address, even
+// the last admin. It is the way back in for whoever has the database.
+func (c *Control) InviteAdminAfresh(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
+	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
+		former, err := cs.tx.Operator(ctx, email)
+		if err == nil {
+			err = cs.deleteOperator(ctx, former)
+		}
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return err
+		}
+		link, err = c.invite(ctx, cs, email, model.RoleAdmin)
+		return err
+	})
+	return link, err
+}
+
+func (c *Control) invite(ctx context.Context, cs *changeSet, email string, role model.Role) (_ model.Link, err error) {
+	operator := model.Operator{Email: email, Role: role, CreatedAt: cs.now}
+	if err := operator.Normalize(); err != nil {
+		return model.Link{}, err
+	}
+	if _, err := cs.tx.Operator(ctx, operator.Email); err == nil {
+		return model.Link{}, model.NewError(model.ErrConflict, fmt.Sprintf("%s is already an operator", operator.Email))
+	} else if !errors.Is(err, model.ErrNotFound) {
+		return model.Link{}, err
+	}
+	cs.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
+	if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
+		return model.Link{}, err
+	}
+	return c.operatorLink(ctx, cs, operator)
 }
 
 // SetOperatorRole changes an operator's role, also in their open sessions. Demoting an admin revokes
@@ -126,15 +146,11 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 // InviteFirstOperator consumes the link that creates the first operator, for an installation without
 // passwords. The admin that it creates joins by single sign-on.
 func (c *Control) InviteFirstOperator(ctx context.Context, secret, email string) error {
-	_, err := c.commit(ctx, model.Actor{}, func(cs *changeSet) error {
-		operator := model.Operator{Email: email, Role: model.RoleAdmin, CreatedAt: cs.now}
-		_, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator)
-		if err := cmp.Or(err, operator.Normalize()); err != nil {
+	_, err := c.commit(ctx, model.Actor{Name: "the first link"}, func(cs *changeSet) error {
+		if _, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator); err != nil {
 			return err
 		}
-		cs.actor.Name = operator.Email
-		cs.record(model.Create, model.KindOperator, operator.Email, describe.Diff(nil, &operator))
-		_, err = cs.tx.SaveOperator(ctx, operator)
+		_, err := c.invite(ctx, cs, email, model.RoleAdmin)
 		return err
 	})
 	return err

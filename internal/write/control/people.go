@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -18,17 +17,11 @@ func customerActor(email string) model.Actor {
 // InviteColleague mails a link that adds an address to the actor's account, and returns the address in its
 // clean form. Until the link is used, the address has no access and gets no alerts.
 func (c *Control) InviteColleague(ctx context.Context, actor model.Actor, email string, from netip.Addr) (cleanEmail string, _ error) {
-	if err := actor.MayManagePeople(); err != nil {
-		return "", err
-	}
 	if !c.SendsMail {
 		return "", model.ErrMailOff
 	}
 	if err := model.CleanAccountEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
-	}
-	if err := c.Limits.AllowMail(ctx, model.ForColleague, email, from, true); err != nil {
-		return "", err
 	}
 	return email, c.writePeople(ctx, actor, func(cs *changeSet, account *model.Account) error {
 		people, err := cs.tx.People(ctx, account.ID, cs.now)
@@ -47,6 +40,9 @@ func (c *Control) InviteColleague(ctx context.Context, actor model.Actor, email 
 		cs.recordForAccount(account.ID, model.Create, model.KindInvitation, account.Name, []model.FieldChange{{Field: "email", To: email}})
 		link := model.NewLink(model.ForColleague, cs.now)
 		link.AccountID, link.Email, link.InvitedBy = account.ID, email, actor.Email
+		if err := c.Limits.AllowMail(ctx, link, from); err != nil {
+			return err
+		}
 		if err := cs.tx.AddLink(ctx, link); err != nil {
 			return err
 		}
@@ -117,22 +113,20 @@ func (cs *changeSet) setEmails(account model.Account, emails []string) error {
 	return err
 }
 
-func (cs *changeSet) noteEmailChange(stored, account *model.Account) {
-	if slices.Equal(stored.Emails, account.Emails) {
-		return
-	}
-	cs.readdressed = append(cs.readdressed, account.ID)
-	for _, email := range stored.Emails {
-		if !slices.Contains(account.Emails, email) {
-			cs.removedEmails = append(cs.removedEmails, email)
-		}
-	}
-}
-
-// reconcilePeople ends the links and sessions of the addresses that the write removes.
+// reconcilePeople ends the sessions and invitations of the addresses that the write removes.
 func (cs *changeSet) reconcilePeople(ctx context.Context) error {
-	if len(cs.readdressed) == 0 {
+	if len(cs.accountsWithNewEmails) == 0 {
 		return nil
 	}
-	return cmp.Or(cs.tx.ReconcilePeople(ctx, cs.readdressed), cs.tx.RevokeLinksFor(ctx, cs.removedEmails))
+	return cs.tx.ReconcilePeople(ctx, cs.accountsWithNewEmails)
+}
+
+// warnOfReplacedPeople catches an old export, which would bring back someone whom the customer has removed.
+func (cs *changeSet) warnOfReplacedPeople(stored, account *model.Account, path string) {
+	if stored.CreatedBy == model.CreatedBySignUp && !slices.Equal(stored.Emails, account.Emails) && len(cs.Warnings) < model.MaxWarnings {
+		cs.Warnings = append(cs.Warnings, model.InputWarning{
+			Field:   path + ".emails",
+			Message: "changes who can sign in to " + account.Name + ", whose customer manages that in the portal; leave the field out to keep their choice",
+		})
+	}
 }

@@ -53,7 +53,7 @@ func requestEvent(r *model.Request, accountID int64) model.EventCandidate {
 
 func decisionEvent(r *model.Request, accountID int64) model.EventCandidate {
 	data := model.EventData{
-		Summary: fmt.Sprintf("The request for %s was %s", requested(r), r.Status),
+		Summary: fmt.Sprintf("Request %s: %s", r.Status, requested(r)),
 		Request: &model.CreatedRequest{ID: r.ID, UpgradeRequest: r.UpgradeRequest, Status: r.Status},
 	}
 	event := model.EventCandidate{
@@ -122,7 +122,9 @@ func (c *Control) decideRequest(
 				return err
 			}
 		}
-		cs.events = append(cs.events, decisionEvent(&request, account.ID))
+		if c.SendsMail { // Only the customer does not know of the decision yet.
+			cs.events = append(cs.events, decisionEvent(&request, account.ID))
+		}
 		return cs.tx.SaveDecision(ctx, request)
 	})
 	return request, outcome.Effects, err

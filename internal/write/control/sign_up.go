@@ -54,7 +54,7 @@ func (cs *changeSet) checkFirstSignUp(ctx context.Context, email string) error {
 	}
 	hasSignedUp, signUpErr := cs.tx.HasSignedUp(ctx, email)
 	if hasSignedUp {
-		return model.NewError(model.ErrConflict, "this address has signed up before, and was removed from that account; ask one of its people to invite you")
+		return model.ErrSignedUpBefore
 	}
 	return cmp.Or(err, signUpErr)
 }

@@ -36,6 +36,10 @@ func (c *Control) AdmitOperator(ctx context.Context, identity model.Identity) (o
 	if err == nil && isRemoved {
 		err = model.NewError(model.ErrForbidden, "you are no longer in a group that may use this console")
 	}
+	if errors.Is(err, model.ErrForbidden) {
+		c.Log.Warn("single sign-on refused someone", "email", identity.Email, "verified", identity.EmailVerified,
+			"has_groups_claim", identity.Groups != nil, "groups", identity.Groups, "cause", err)
+	}
 	return operator, err
 }
 
@@ -47,28 +51,43 @@ func (cs *changeSet) bindOperator(ctx context.Context, identity model.Identity) 
 	if model.CleanEmail(&email) != nil {
 		return refuse("the identity provider sent no email address for you; it must send the claim email")
 	}
-	operator, err := cs.tx.Operator(ctx, email)
-	isNew := errors.Is(err, model.ErrNotFound)
+	operator, isInvited, err := cs.invitationOf(ctx, email)
 	switch {
-	case err != nil && !isNew:
+	case err != nil:
 		return operator, err
-	case isNew && identity.GroupRole != "":
+	case !isInvited && identity.GroupRole != "":
 		operator = model.Operator{Email: email, Role: identity.GroupRole, RoleFromGroup: true, CreatedAt: cs.now}
 		cs.record(model.Create, model.KindOperator, email, describe.Diff(nil, &operator))
 		if operator.ID, err = cs.tx.SaveOperator(ctx, operator); err != nil {
 			return operator, err
 		}
-	case !identity.EmailVerified: // This comes first, so that claiming an address does not reveal whether it is an operator's.
+	case !identity.EmailVerified && identity.GroupRole != "":
+		return refuse("the identity provider has not verified " + email + ", which is an operator's address; once an admin has removed that operator, your group admits you")
+	case !identity.EmailVerified: // An outsider who claims an address must not learn whether it is an operator's.
 		return refuse("the identity provider has not verified " + email + ", so no invitation can be matched to you")
-	case isNew:
-		return refuse("the address " + email + " has not been invited, and you are in no group that may use this console; ask an admin for an invitation")
+	case !isInvited:
+		return refuse("the address " + email + " has no invitation that is still valid, and you are in no group that may use this console; ask an admin to invite you")
 	case operator.UsesSSO:
 		return refuse("the operator " + email + " is bound to another identity; an admin must remove that operator first")
 	default:
+		cs.actor.Name = email
 		cs.record(model.Update, model.KindOperator, email, []model.FieldChange{{Field: "single sign-on", To: "bound"}})
 	}
 	if err := cs.tx.UseFeature(ctx, model.SingleSignOn); err != nil {
 		return operator, err
 	}
 	return operator, cs.tx.BindOperator(ctx, operator.ID, identity)
+}
+
+// invitationOf finds the operator with an address. One who has not joined counts only while their link works.
+func (cs *changeSet) invitationOf(ctx context.Context, email string) (_ model.Operator, found bool, _ error) {
+	operator, err := cs.tx.Operator(ctx, email)
+	switch {
+	case errors.Is(err, model.ErrNotFound):
+		return operator, false, nil
+	case err != nil || operator.Joined:
+		return operator, true, err
+	}
+	found, err = cs.tx.HasValidLink(ctx, operator.ID, cs.now)
+	return operator, found, err
 }

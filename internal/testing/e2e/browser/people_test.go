@@ -70,4 +70,16 @@ accounts: [{name: acme, plan: basic, emails: [`+ann+`]}, {name: side, display_na
 	tab.Follow(".alerts")
 	tab.WaitContains("#people", "Gets alerts by email")
 	assert.Len(t, mail.Messages(), 3)
+
+	openSection(tab, "/portal/switch")
+	tab.Choose("#field-account", "acme")
+	tab.ExpectNavigation(func() { tab.DoubleClick("#submit") })
+	tab.WaitText("h1", "acme")
+	tab.AllowConsoleError("status of 403")
+	tab.Navigate(alert.Link())
+	tab.CheckAccessibility("another-accounts-page")
+	tab.Follow(".card a:last-child")
+	tab.CheckAccessibility("switch-account")
+	tab.Follow("#submit")
+	tab.WaitContains("#plans", "pro")
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/oauth2-proxy/mockoidc"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
@@ -55,4 +56,12 @@ func TestAnOperatorSignsInThroughTheProviderAndLosesTheRoleWithTheGroup(t *testi
 	tab.CheckAccessibility("sso-refused")
 	tab.Follow(".card a")
 	tab.WaitText("h1", "Sign in")
+
+	// After a change of provider, the same address comes with another identity.
+	signIn("admins")
+	harness.Quotaline("password-link", "ann@example.com", "--new-admin", "--database-url", stores.DatabaseURL).Output(t)
+	tab.Reload()
+	provider.QueueUser(&mockoidc.MockUser{Subject: "another-id", Email: "ann@example.com", EmailVerified: true})
+	tab.Follow("#sso")
+	openSection(tab, "/console/settings")
 }

@@ -26,6 +26,9 @@ func publishPortal(t *testing.T, public, private string) {
 	for _, path := range []string{"/", "/console/sign-in", "/check", "/api/v1/openapi.json", "/portal/../console/sign-in"} {
 		assert.Equal(t, http.StatusForbidden, statusOf(path), path)
 	}
+	for _, path := range []string{"/check/envoy/../../portal/sign-in", "/check/envoy/%2e%2e/%2e%2e/portal/sign-in"} {
+		assert.Equal(t, http.StatusOK, statusOf(path), "%s is the portal's page, and not a check's 401", path)
+	}
 }
 
 func TestAStrangerSignsUpCallsThroughNginxAndIsKeptInformed(t *testing.T) {
@@ -85,9 +88,9 @@ func TestAStrangerSignsUpCallsThroughNginxAndIsKeptInformed(t *testing.T) {
 	operator.Follow(".grant")
 
 	answer := mail.Next(stranger)
-	assert.Equal(t, "The request for 500 more (monthly quota) was granted", answer.Subject)
+	assert.Equal(t, "Request granted: 500 more (monthly quota)", answer.Subject)
 	operator.Navigate(d.quotaline.URL + "/console/mail")
-	operator.WaitContains("#results li:first-child", "was granted", "Sent")
+	operator.WaitContains("#results li:first-child", "Request granted", "Sent")
 	operator.CheckAccessibility("mail-log")
 	assert.Len(t, mail.Messages(), 3)
 	operator.Navigate(d.quotaline.URL + "/console/events")

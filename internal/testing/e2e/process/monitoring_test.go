@@ -18,7 +18,7 @@ import (
 func TestTheManualAndTheAlertRulesNameTheMetricsThatAreServed(t *testing.T) {
 	t.Parallel()
 	config := singleKeyConfig("acme", monthlyHundred+", {name: trial, limit: 1, window: month, mode: shadow}")
-	server := harness.NewStores(t).Serve("--config", harness.WriteTempFile(t, config)).Start(t)
+	server := harness.NewStores(t).Serve("--smtp-url", "log", "--config", harness.WriteTempFile(t, config)).Start(t)
 	for range 2 { // a metric with labels appears when it first counts
 		require.True(t, server.Check(t, secretOf("acme")).Allowed)
 	}
