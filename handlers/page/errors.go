@@ -46,7 +46,7 @@ func (req *Request) renderError(err error) {
 	if from := req.referrer(); req.SafeURL(from.RequestURI()) != req.site.Home && from.Path != req.URL.Path {
 		back = ui.Link{Label: "Go back", URL: from.RequestURI()}
 	}
-	var also []ui.Link
+	var further []ui.Link
 	switch remedy, hasRemedy := errors.AsType[*remedyError](err); {
 	case hasRemedy:
 		title, back = remedy.title, remedy.next
@@ -62,7 +62,7 @@ func (req *Request) renderError(err error) {
 			message += " To use this page, sign in again the way you did for it, and then reload it."
 		}
 		if req.site.Auth.SendsMail {
-			also = []ui.Link{req.otherAccountLink()}
+			further = []ui.Link{req.otherAccountLink()}
 		}
 	case errors.Is(err, model.ErrStale):
 		message = "This has changed since you opened its page. Go back to see its current state."
@@ -72,7 +72,8 @@ func (req *Request) renderError(err error) {
 	default:
 		message = ui.Capitalize(message) + " To send the form again, reload this page."
 	}
-	_ = req.Render(status, ui.ErrorPage(req.Layout, title, message, append([]ui.Link{back}, also...)...)) // this fails only if the client has disconnected
+	links := append([]ui.Link{back}, further...)
+	_ = req.Render(status, ui.ErrorPage(req.Layout, title, message, links...)) // this fails only if the client has disconnected
 }
 
 // referrer returns the URL of the referring page, or an empty URL.
