@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotaline/quotaline/internal/app"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
@@ -219,11 +220,24 @@ func TestTheFirstAdminWithoutPasswords(t *testing.T) {
 	q := start(t, apptest.WithSSO, withoutPasswords)
 	assert.Empty(t, apptest.LinkIn(q.Out.String()), "a group admits the first admin")
 
-	q = q.Peer(func(i *apptest.Instance) { i.Config.OIDCAdminGroup = "" })
-	visitor := q.Visitor()
-	visitor.Post(apptest.LinkIn(q.Out.String()), "email", "ann@example.com", "password", apptest.Password).Expect(http.StatusSeeOther)
-	assert.Equal(t, "none", roleOf(visitor))
+	for _, email := range []string{"typo@example.com", "ann@example.com", "ann@example.com"} {
+		q = q.Peer(func(i *apptest.Instance) { i.Config.OIDCAdminGroup = "" })
+		visitor := q.Visitor()
+		visitor.Post(apptest.LinkIn(q.Out.String()), "email", email, "password", apptest.Password).Expect(http.StatusSeeOther)
+		assert.Equal(t, "none", roleOf(visitor))
+	}
+	refusalOf(q, ssotest.Person("typo"))
 	assert.Equal(t, "admin", roleOf(q.SignInBySSO(ssotest.Person("ann"))))
+}
+
+func TestReplacingTheLastAdminRevivesNoOldLink(t *testing.T) {
+	q := start(t)
+	old, admin := apptest.LinkIn(q.Out.String()), q.SignIn("admin")
+	var out strings.Builder
+	require.NoError(t, app.Database{DatabaseURL: q.Config.DatabaseURL}.PasswordLink(t.Context(), q.URL, "admin@example.com", true, app.Environment{Out: &out}))
+	assert.Equal(t, "none", roleOf(admin))
+	q.Visitor().Get(old).Expect(http.StatusNotFound)
+	q.Visitor().Get(apptest.LinkIn(out.String())).Expect(http.StatusOK)
 }
 
 func TestWithoutSingleSignOnNoPageOffersIt(t *testing.T) {

@@ -26,7 +26,7 @@ func (s *Sender) prepareMail(ctx context.Context, claim *postgres.MailClaim) (co
 	case err != nil:
 		return content, false, err
 	case len(accounts) == 0 && claim.Kind == model.SignInMail:
-		return content, false, s.DB.DiscardMail(ctx, claim)
+		return content, false, s.DB.DiscardUnknownSignIns(ctx)
 	case len(accounts) > 0 && claim.Kind == model.SignUpMail: // Its link will sign in.
 		content.Kind = model.SignInMail
 	case len(accounts) > 0 && claim.Kind == model.EventMail:

@@ -134,6 +134,7 @@ func TestAKeyThatIsAboutToExpireIsAnnouncedOnce(t *testing.T) {
 
 	q.Clock.Advance(23 * time.Hour)
 	assert.Contains(t, q.Mail.Next(ann).Text, "The key main expires on Mar 18, 2026 at 13:00 CET.")
+	q.AwaitMail() // Otherwise the clock would end the lease, and the peer would send it again.
 	q.Clock.Advance(time.Hour)
 	assert.Equal(t, []string{"The key main is about to expire"}, awaitScan(t, q))
 

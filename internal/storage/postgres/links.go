@@ -30,7 +30,7 @@ func (tx *Tx) RevokeLinksIssuedBy(ctx context.Context, operatorID int64) error {
 		DELETE FROM links WHERE issuer_operator_id = $1`, operatorID)
 }
 
-// RevokeFirstOperatorLinks deletes the links that would work again if the last admin lost their group.
+// RevokeFirstOperatorLinks deletes the links that would work again if the last admin were removed.
 func (tx *Tx) RevokeFirstOperatorLinks(ctx context.Context) error {
 	return tx.exec(ctx, "DELETE FROM links WHERE purpose = $1", model.ForFirstOperator)
 }

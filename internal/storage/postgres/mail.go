@@ -123,9 +123,17 @@ func (q Queries) SkipMail(ctx context.Context, c *MailClaim, reason string) erro
 		c.id, model.DeliveryFailed, reason)
 }
 
-// DiscardMail deletes a claimed message and its link, so that no trace of its recipient stays.
-func (q Queries) DiscardMail(ctx context.Context, c *MailClaim) error {
-	return q.exec(ctx, "WITH discarded AS (DELETE FROM mail WHERE id = $1) DELETE FROM links WHERE hash = $2", c.id, c.linkHash)
+// DiscardUnknownSignIns deletes the waiting links to sign in whose address no account has, and their messages.
+// It takes all at once, so that a flood of them cannot hold up the real ones.
+func (q Queries) DiscardUnknownSignIns(ctx context.Context) error {
+	return q.exec(ctx, `
+		WITH discarded AS (
+			DELETE FROM mail WHERE id IN (
+				SELECT id FROM mail m WHERE kind = 'sign_in' AND due_at IS NOT NULL
+					AND NOT EXISTS (SELECT FROM accounts WHERE emails ? m.recipient) FOR UPDATE SKIP LOCKED)
+			RETURNING link_hash
+		)
+		DELETE FROM links WHERE hash IN (TABLE discarded)`)
 }
 
 // HastenMail makes the messages that are waiting for a retry due now. It leaves those that a lease may be holding.

@@ -30,6 +30,9 @@ func (c *Control) InviteAdminAfresh(ctx context.Context, actor model.Actor, emai
 		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
+		if err := cs.tx.RevokeFirstOperatorLinks(ctx); err != nil {
+			return err
+		}
 		link, err = c.invite(ctx, cs, email, model.RoleAdmin)
 		return err
 	})
@@ -144,13 +147,26 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 }
 
 // InviteFirstOperator consumes the link that creates the first operator, for an installation without
-// passwords. The admin that it creates joins by single sign-on.
+// passwords. The admin that it creates joins by single sign-on, and replaces any who were invited
+// before, since their address may have been mistyped.
 func (c *Control) InviteFirstOperator(ctx context.Context, secret, email string) error {
 	_, err := c.commit(ctx, model.Actor{Name: "the first link"}, func(cs *changeSet) error {
 		if _, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator); err != nil {
 			return err
 		}
-		_, err := c.invite(ctx, cs, email, model.RoleAdmin)
+		operators, err := cs.tx.Operators(ctx, model.ListParams{})
+		if err != nil {
+			return err
+		}
+		for _, operator := range operators {
+			if operator.Role != model.RoleAdmin { // No admin has joined, or the link would not work.
+				continue
+			}
+			if err := cs.deleteOperator(ctx, operator); err != nil {
+				return err
+			}
+		}
+		_, err = c.invite(ctx, cs, email, model.RoleAdmin)
 		return err
 	})
 	return err
