@@ -97,3 +97,9 @@ func TestClientsThatStallAreDisconnectedAndLivePagesGoOn(t *testing.T) {
 	q.Do("GET /check", "") // the overview warns of its missing route
 	assert.True(t, <-sawLastChange)
 }
+
+func TestTheWelcomeSaysThatMailedLinksLeadToTheMainPort(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, "", apptest.WithCheckPort, apptest.WithMail)
+	require.Contains(t, q.Out.String(), "listening on "+q.URL+"\nThe links in its mail lead there too.")
+}

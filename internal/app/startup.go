@@ -53,12 +53,12 @@ func (s *Server) printWelcome(ctx context.Context) error {
 		address += "\n\n" + s.signUpPrompt() + ":\n  " + s.URL + portalui.SignUp
 	}
 	listening, checkURL := s.URL, s.URL
+	if s.auth.SendsMail && s.settings.SMTPURL != email.LogURL && s.settings.PublicURL == "" {
+		listening += "\nThe links in its mail lead there too. For anyone else to open them, set --public-url."
+	}
 	if s.checkListener != nil {
 		checkURL = urlOf(s.checkListener)
 		listening += "\nIts check port is " + checkURL
-	}
-	if s.auth.SendsMail && s.settings.SMTPURL != email.LogURL && s.settings.PublicURL == "" {
-		listening += "\nThe links in its mail lead there too. For anyone else to open them, set --public-url."
 	}
 	_, err = fmt.Fprintf(s.env.Out, `
 Quotaline is listening on %s
