@@ -38,14 +38,7 @@ func (req *Request) withOwner(rawURL string) string {
 	if err != nil || ui.OwnerID(req.Actor.Scope) == "" || !strings.HasPrefix(rawURL, req.site.Home) {
 		return rawURL
 	}
-	return req.ownedURL(*parsed).String()
-}
-
-func (req *Request) ownedURL(address url.URL) *url.URL {
-	if owner := ui.OwnerID(req.Actor.Scope); owner != "" && !address.Query().Has(ui.OwnerParam) {
-		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+ui.OwnerParam+"="+owner, "&")
-	}
-	return &address
+	return ui.WithOwner(*parsed, req.Actor.Scope).String()
 }
 
 // localURLAttribute cannot match inside user-supplied text, because templ escapes quotation marks.

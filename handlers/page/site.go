@@ -123,7 +123,7 @@ func (r Routes) newRequest(ctx context.Context, c *gin.Context) (*Request, error
 		return req, errSignedOut
 	}
 	req.Actor = actor
-	req.URL = req.ownedURL(*req.URL) // A GET form keeps only what its view copies from here.
+	req.URL = ui.WithOwner(*req.URL, actor.Scope) // A GET form keeps only what its view copies from here.
 	method := c.Request.Method
 	if r.isReadOnly {
 		method = http.MethodGet

@@ -52,13 +52,10 @@ func (c accountChoice) chosen(form *ui.Form) (accountID int64, next string) {
 		return 0, portalui.Home
 	}
 	account := c.accounts[i]
-	switch {
-	case c.ownsNext(account):
-		return account.ID, c.next.RequestURI()
-	case c.next.Query().Has(ui.OwnerParam):
+	if c.next.Query().Has(ui.OwnerParam) && !c.ownsNext(account) {
 		return account.ID, portalui.OwnedBy(account.ID, portalui.Home)
 	}
-	return account.ID, portalui.OwnedBy(account.ID, c.next.RequestURI())
+	return account.ID, ui.WithOwner(*c.next, model.Scope{AccountID: account.ID}).RequestURI()
 }
 
 func (p portal) switchAccount(req *page.Request) (page.FormPage, error) {

@@ -2,7 +2,7 @@
 package portalui
 
 import (
-	"strings"
+	"net/url"
 
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
@@ -44,11 +44,7 @@ func requestQuotaURL(rule string) string { return RequestQuota + "?rule=" + rule
 // KeyURL is the path of a key's page.
 func KeyURL(name model.KeyName) string { return Keys + "/" + name.Key }
 
-// OwnedBy returns a URL that shows a page only in the session of one account.
-func OwnedBy(accountID int64, address string) string {
-	separator := "?"
-	if strings.Contains(address, "?") {
-		separator = "&"
-	}
-	return address + separator + ui.OwnerParam + "=" + ui.OwnerID(model.Scope{AccountID: accountID})
+// OwnedBy returns a URL that shows the page at a path only in the session of one account.
+func OwnedBy(accountID int64, path string) string {
+	return ui.WithOwner(url.URL{Path: path}, model.Scope{AccountID: accountID}).String()
 }

@@ -2,6 +2,8 @@ package ui
 
 import (
 	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/quotaline/quotaline/internal/model"
 )
@@ -17,6 +19,14 @@ func OwnerID(scope model.Scope) string {
 		return ""
 	}
 	return OpaqueID(fmt.Sprint(scope.AccountID, "/", scope.KeyID))
+}
+
+// WithOwner returns a URL that is made for a scope, unless it already has an owner or the scope is an operator's.
+func WithOwner(address url.URL, scope model.Scope) *url.URL {
+	if owner := OwnerID(scope); owner != "" && !address.Query().Has(OwnerParam) {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+OwnerParam+"="+owner, "&")
+	}
+	return &address
 }
 
 // OpaqueID hashes an internal ID for use in a page. Knowing it grants no access.
