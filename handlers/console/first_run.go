@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/url"
-	"time"
 
 	"github.com/a-h/templ"
 
@@ -59,7 +58,7 @@ func (c console) showArrival(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	history, err := c.Report.History(req, subject, c.Report.PeriodOfLast(time.Hour), report.Breakdown{})
+	history, err := c.Report.LastHour(req, subject)
 	if history.Total() == 0 {
 		return templ.NopComponent, err
 	}

@@ -1,13 +1,10 @@
 package portal
 
 import (
-	"time"
-
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -75,7 +72,7 @@ func (p portal) showFirstRequest(req *page.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	history, err := p.Report.History(req, account, p.Report.PeriodOfLast(time.Hour), report.Breakdown{})
+	history, err := p.Report.LastHour(req, account)
 	if history.Total() == 0 {
 		return templ.NopComponent, err
 	}

@@ -46,6 +46,11 @@ func (r *Report) History(ctx context.Context, subject Subject, period model.Peri
 	return h, err
 }
 
+// LastHour returns the [Report.History] of the last hour, without a breakdown.
+func (r *Report) LastHour(ctx context.Context, subject Subject) (History, error) {
+	return r.History(ctx, subject, r.PeriodOfLast(time.Hour), Breakdown{})
+}
+
 // historyRange returns what [Report.History] covers when it is asked for a period.
 func (r *Report) historyRange(subject Subject, period model.Period, breakdown Breakdown) timeRange {
 	return r.rangeOf(period, subject.calendar(), breakdown.finestGrain())

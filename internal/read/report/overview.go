@@ -32,10 +32,7 @@ func (r *Report) Overview(ctx context.Context, actor model.Actor) (Overview, err
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { o.NearQuota, err = r.nearQuota(ctx); return err })
 	group.Go(func() (err error) { o.Busiest, o.MostRefused, err = r.rankKeys(ctx, today); return err })
-	group.Go(func() (err error) {
-		o.History, err = r.History(ctx, Subject{}, r.PeriodOfLast(time.Hour), Breakdown{})
-		return err
-	})
+	group.Go(func() (err error) { o.History, err = r.LastHour(ctx, Subject{}); return err })
 	group.Go(func() (err error) { o.Instances, o.ChecksPerSecond, err = r.instancesWithRate(ctx); return err })
 	o.Health = r.Health(ctx)
 	err := group.Wait()
