@@ -18,7 +18,7 @@ type permission func(model.Actor) error
 var (
 	viewers permission = model.Actor.MayView
 	admins  permission = model.Actor.MayAdminister
-	// These two are the same, and also admit a provision token.
+	// These two admit what the two above do, and also a provision token.
 	accountViewers permission = model.Actor.MayViewAccounts
 	provisioners   permission = model.Actor.MayProvision
 )

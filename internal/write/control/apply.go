@@ -161,12 +161,13 @@ func (cs *changeSet) applyAccounts(ctx context.Context, changes []model.AccountC
 		changes[i] = model.AccountChange{} // Let its keys be garbage collected as the change set grows.
 		former := stored[model.Fold(change.Name)]
 		delete(stored, model.Fold(change.Name))
-		account, err := cs.putAccount(former, change, keys[former.ID], model.ItemPath("accounts", i))
+		path := model.ItemPath("accounts", i)
+		account, err := cs.putAccount(former, change, keys[former.ID], path)
 		problems.Add("", err)
 		if problems.Full() {
 			break
 		}
-		cs.warnOfReplacedPeople(&former, &account, model.ItemPath("accounts", i))
+		cs.warnOfReplacedPeople(&former, &account, path)
 		if prune && change.Keys != nil {
 			cs.pruneKeys(&account, keys[former.ID], change.Keys)
 		}

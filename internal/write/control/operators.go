@@ -158,8 +158,9 @@ func (c *Control) InviteFirstOperator(ctx context.Context, secret, email string)
 		if err != nil {
 			return err
 		}
+		// Every admin here is only invited: the link would not work if one had joined.
 		for _, operator := range operators {
-			if operator.Role != model.RoleAdmin { // No admin has joined, or the link would not work.
+			if operator.Role != model.RoleAdmin {
 				continue
 			}
 			if err := cs.deleteOperator(ctx, operator); err != nil {
