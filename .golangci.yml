@@ -30,7 +30,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way. docs/architecture.md lists the layers.
+    # Imports point one way. docs/reference/architecture.md lists the layers.
     depguard:
       rules:
         standard-library-only:

@@ -34,7 +34,7 @@ dist:
 	@scripts/install dpkg-deb
 	scripts/dist $(TARGETS)
 
-# Saves what this build stores, for every later one to open. See docs/contributing.md.
+# Saves what this build stores, for every later one to open. See CONTRIBUTING.md.
 fixture:
 	@scripts/install postgres redis
 	go test ./internal/app -count=1 -run TestOpeningWhatThisBuildStores -release $(or $(RELEASE),$(error name it, as in RELEASE=v0.1.0))

@@ -1,4 +1,4 @@
-# Two instances behind nginx, on Postgres and Redis. See docs/install.md.
+# Two instances behind nginx, on Postgres and Redis. See docs/running/install.md.
 name: quotaline
 
 x-health: &health {interval: 3s, timeout: 3s, retries: 10}

@@ -80,5 +80,5 @@ func TestThePictureAndTableOfAlgorithmsAreTheLimitersOwn(t *testing.T) {
 		require.NoError(t, os.WriteFile(picturePath, []byte(svg), 0o644))
 	}
 	assert.Equal(t, svg, read(t, picturePath), "run `go test ./docs -redraw`")
-	assert.Contains(t, read(t, "algorithms.md"), table.String())
+	assert.Contains(t, read(t, "reference/algorithms.md"), table.String())
 }

@@ -39,7 +39,7 @@ func glob(t *testing.T, pattern string) []string {
 
 func pages(t *testing.T) []string {
 	t.Helper()
-	return append(glob(t, "*.md"), readme)
+	return append(glob(t, "*/*.md"), readme, "../CONTRIBUTING.md")
 }
 
 func TestEveryConfigExampleParses(t *testing.T) {

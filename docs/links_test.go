@@ -48,7 +48,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	_, table, _ := strings.Cut(read(t, readme), "## The manual")
-	for _, page := range glob(t, "*.md") {
+	for _, page := range glob(t, "*/*.md") {
 		assert.Contains(t, table, "](docs/"+page+")")
 	}
 }

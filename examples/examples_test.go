@@ -1,5 +1,5 @@
 // Package examples_test runs the scripts of this folder, and the code of
-// docs/recipes.md, against a server.
+// docs/guides/recipes.md, against a server.
 package examples_test
 
 import (
@@ -69,7 +69,7 @@ func TestEachLanguageReservesAndSettles(t *testing.T) {
 // recipe returns the first code in a language under a heading of the recipes.
 func recipe(t *testing.T, heading, language string) string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/recipes.md")
+	page, err := os.ReadFile("../docs/guides/recipes.md")
 	require.NoError(t, err)
 	code := regexp.MustCompile("(?s)## " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(page)
 	require.NotNil(t, code, heading)

@@ -52,7 +52,7 @@ plans:
       - {name: per-address, limit: 50, window: 15m, per: ip, on_failure: local}
 
 accounts:
-  - name: example-studio # is refused until it has a credit: see docs/recipes.md
+  - name: example-studio # is refused until it has a credit: see docs/guides/recipes.md
     plan: pay-as-you-go
     overrides:
       - {rule: projects, label: chat, limit: $2000}

@@ -1,4 +1,4 @@
-# Alert rules for Quotaline. docs/monitoring.md says what to do about each.
+# Alert rules for Quotaline. docs/running/monitoring.md says what to do about each.
 groups:
   - name: quotaline
     rules:

@@ -1,5 +1,5 @@
 // Command stripe is an example of a Stripe webhook endpoint that keeps Quotaline's accounts, plans and
-// balances up to date. It calls only Quotaline, and stores nothing itself. See docs/recipes.md.
+// balances up to date. It calls only Quotaline, and stores nothing itself. See docs/guides/recipes.md.
 package main
 
 import (

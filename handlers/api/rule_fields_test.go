@@ -62,11 +62,11 @@ func TestANewRuleFieldWaitsForOlderInstances(t *testing.T) {
 }
 
 func TestEveryRuleFieldIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/plans.md")
+	manual, err := os.ReadFile("../../docs/reference/plans.md")
 	require.NoError(t, err)
 	forEachRuleField(t, func(t *testing.T, name string, _ edit) {
 		hasRow := strings.Contains(string(manual), "\n| `"+name+"` |") // assert.Contains would print the whole manual
-		assert.True(t, hasRow, "add a row to the table of rules in docs/plans.md")
+		assert.True(t, hasRow, "add a row to the table of rules in docs/reference/plans.md")
 	})
 }
 

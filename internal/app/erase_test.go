@@ -68,7 +68,7 @@ func TestNothingRemainsOfADeletedAccount(t *testing.T) {
 	apptest.Eventually(t, "acme is swept up again", func() bool { return len(tracesOfAcme(t, q))+len(rowsOf(t, q, "sweeps")) == 0 })
 }
 
-// The ages are those of the table in docs/maintenance.md.
+// The ages are those of the table in docs/running/maintenance.md.
 func TestRetention(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour

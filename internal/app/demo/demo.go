@@ -1,5 +1,5 @@
 // Package demo provides sample data, and generates traffic that goes through real checks.
-// docs/demo.md tells the story that the data holds.
+// docs/guides/demo.md tells the story that the data holds.
 package demo
 
 import (

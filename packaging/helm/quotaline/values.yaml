@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains these values. Put no secret here, since Helm stores them with the release.
+# docs/running/kubernetes.md explains these values. Put no secret here, since Helm stores them with the release.
 
 # No image is published, so the repository and the tag are required.
 image:

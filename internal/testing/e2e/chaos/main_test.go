@@ -1,4 +1,4 @@
-// Package chaos_test injects faults into real processes, and verifies what docs/failures.md
+// Package chaos_test injects faults into real processes, and verifies what docs/running/failures.md
 // promises.
 //
 // With -full it also asserts the time bounds and prints that page's tables. Without -full the runs

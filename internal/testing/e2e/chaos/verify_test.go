@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// These are the time bounds that docs/failures.md promises.
+// These are the time bounds that docs/running/failures.md promises.
 const (
 	maxLatency      = redisTimeout + 100*time.Millisecond
 	maxRecoveryTime = 5 * time.Second

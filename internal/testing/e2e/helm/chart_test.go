@@ -265,7 +265,7 @@ func testEnvironment(t *testing.T, r release) {
 }
 
 func testManual(t *testing.T, r release) {
-	page := harness.Markdown(harness.ReadRepoFile(t, "docs/kubernetes.md"))
+	page := harness.Markdown(harness.ReadRepoFile(t, "docs/running/kubernetes.md"))
 	d := r.install(t, page.Section(t, "Installing").Code(t, "yaml"))
 	assert.Contains(t, page.Section(t, "Shutdown"), fmt.Sprintf("%d s by default", d.Spec.Template.Spec.TerminationGracePeriodSeconds))
 

@@ -42,7 +42,7 @@ func (s service) env(replacer *strings.Replacer) (entries []string) {
 // .env.
 func writeSecrets(t *testing.T, folder string) map[string]string {
 	t.Helper()
-	script := harness.Markdown(harness.ReadRepoFile(t, "docs/install.md")).Section(t, "Docker Compose").Code(t, "sh")
+	script := harness.Markdown(harness.ReadRepoFile(t, "docs/running/install.md")).Section(t, "Docker Compose").Code(t, "sh")
 	secrets := map[string]string{}
 	for line := range strings.FieldsSeq(harness.Shell("set -e; cd " + folder + "\n" + script + "cat .env").Output(t)) {
 		name, value, _ := strings.Cut(line, "=")

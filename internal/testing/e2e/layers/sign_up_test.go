@@ -16,7 +16,7 @@ import (
 // publishPortal runs the nginx server that the manual puts on the internet, without its TLS.
 func publishPortal(t *testing.T, public, private string) {
 	t.Helper()
-	documented := harness.Markdown(harness.ReadRepoFile(t, "docs/security.md")).Code(t, "nginx")
+	documented := harness.Markdown(harness.ReadRepoFile(t, "docs/running/security.md")).Code(t, "nginx")
 	startNginx(t, testenv.Folder(t), strings.NewReplacer("443 ssl", public, "127.0.0.1:8080", private).Replace(documented))
 	statusOf := func(path string) int {
 		answer, _ := send(t.Context(), "127.0.0.1", "GET "+public+path, "")

@@ -59,7 +59,7 @@ func TestTheReadmesOwnLimits(t *testing.T) {
 
 func TestTheQuickStart(t *testing.T) {
 	term := newTerminal(t)
-	page := term.page("docs/quick-start.md")
+	page := term.page("docs/guides/quick-start.md")
 	blocks := page.Blocks(t, "sh")
 	term.save("limits.yaml", page.Code(t, "yaml"))
 	term.serve(blocks[0])

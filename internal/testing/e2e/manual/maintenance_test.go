@@ -35,7 +35,7 @@ func (t *terminal) expectAcmeIntact() {
 
 func (t *terminal) maintenanceScript(heading string) string {
 	t.Helper()
-	return t.page("docs/maintenance.md").Section(t, heading).Code(t, "sh")
+	return t.page("docs/running/maintenance.md").Section(t, heading).Code(t, "sh")
 }
 
 func (t *terminal) expectFailure(script, wantStderr string) {

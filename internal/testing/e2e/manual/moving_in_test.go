@@ -30,7 +30,7 @@ func oldKey(n int) string { return fmt.Sprint("sk_old_service_key_", n) }
 func TestMovingIn(t *testing.T) {
 	term, old, stores := newTerminal(t), testenv.Database(t), harness.NewStores(t)
 	term.useBinary(harness.PlainBinary(t)) // the race detector makes 40,000 changes many times slower
-	page := term.page("docs/moving-in.md")
+	page := term.page("docs/guides/moving-in.md")
 	testenv.Execute(t, old, page.Code(t, "sql"), oldCustomers)
 	term.env = append(term.env, "OLD_DATABASE="+old, "QUOTALINE_DATABASE_URL="+stores.DatabaseURL, "QUOTALINE_REDIS_URL="+stores.Redis.URL)
 	term.serve("quotaline serve")

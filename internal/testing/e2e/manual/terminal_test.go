@@ -85,5 +85,5 @@ func (t *terminal) serve(script string) {
 // runWithAPI is like run, but first defines the shell function api from the quick start.
 func (t *terminal) runWithAPI(script string) string {
 	t.Helper()
-	return t.run(regexp.MustCompile(`(?m)^api\(\).*\n`).FindString(harness.ReadRepoFile(t, "docs/quick-start.md")) + script)
+	return t.run(regexp.MustCompile(`(?m)^api\(\).*\n`).FindString(harness.ReadRepoFile(t, "docs/guides/quick-start.md")) + script)
 }

@@ -15,7 +15,7 @@ import (
 const (
 	maxFileBytes = 64 << 20
 	benchPlan    = "plans: [{name: p, rules: [{name: monthly, limit: 1000, window: month}]}]\n"
-	// typicalAccount takes 130 bytes, and resembles the accounts that docs/moving-in.md imports.
+	// typicalAccount takes 130 bytes, and resembles the accounts that docs/guides/moving-in.md imports.
 	typicalAccount = "- {name: customer-#, display_name: Customer #, plan: p, keys: [{name: main, secret: the-secret-of-customer-number-#}]}\n"
 	jsonAccount    = `{"name":"customer-#","plan":"p","keys":[{"name":"main","secret":"the-secret-of-customer-number-#"}]},`
 )

@@ -26,7 +26,7 @@ func TestTheManualAndTheAlertRulesNameTheMetricsThatAreServed(t *testing.T) {
 
 	root, err := launch.Root(t.Context())
 	require.NoError(t, err)
-	manual, err := os.ReadFile(filepath.Join(root, "docs", "monitoring.md"))
+	manual, err := os.ReadFile(filepath.Join(root, "docs", "running", "monitoring.md"))
 	require.NoError(t, err)
 	rules, err := os.ReadFile(filepath.Join(root, "docs", "prometheus", "alerts.yml"))
 	require.NoError(t, err)

@@ -46,7 +46,7 @@ func assertCompatible(t *testing.T, r release, differences []string) {
 		differences = slices.DeleteFunc(differences, regexp.MustCompile(pattern).MatchString)
 	}
 	if len(differences) > 0 {
-		t.Errorf("this build breaks %s; see \"Compatibility\" in docs/contributing.md:\n%s", r.Version, strings.Join(differences, "\n"))
+		t.Errorf("this build breaks %s; see \"Compatibility\" in CONTRIBUTING.md:\n%s", r.Version, strings.Join(differences, "\n"))
 	}
 }
 
