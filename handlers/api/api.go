@@ -5,8 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -49,18 +47,8 @@ func (h *Handler) Register(router *gin.Engine) {
 	config.Servers = []*huma.Server{{URL: prefix}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
-	describeOptional[string](config)
-	describeOptional[[]byte](config)
-	describeOptional[bool](config)
-	describeOptional[*int64](config)
-	describeOptional[[]int64](config)
-	describeOptional[[]string](config)
-	describeOptional[model.DateTime](config)
-	describeOptional[[]model.OverrideInput](config)
-	describeOptional[model.Labels](config)
+	describeOptionals(config.Components.Schemas)
 	describeAlternatives(config.Components.Schemas)
-	describeOptional[model.Metadata](config)
-	describeOptional[*model.NextPlan](config)
 
 	h.api = humagin.NewWithGroup(router, router.Group(prefix, noStore, h.authenticate), config)
 	h.bodies = newBodyBudget()
@@ -76,6 +64,7 @@ func (h *Handler) Register(router *gin.Engine) {
 	h.registerTokens()
 	h.registerOperators()
 	h.registerPortal()
+	h.registerSettings()
 	h.registerOverview()
 	h.registerEvents()
 	h.registerWebhooks()
@@ -85,10 +74,6 @@ func (h *Handler) Register(router *gin.Engine) {
 	describeChecks(h.api.OpenAPI())
 	describeDeliveries(h.api.OpenAPI())
 	serveDocument(router.Group(prefix, noStore), h.api.OpenAPI())
-}
-
-func describeOptional[T any](config huma.Config) {
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[T]](), reflect.TypeFor[T]())
 }
 
 func noStore(c *gin.Context) {
@@ -134,25 +119,6 @@ func handle[In, Out any](h *Handler, required permission, op huma.Operation, ser
 		}
 		return out, nil
 	})
-}
-
-// Conditional adds the If-Match header to the input of a write.
-type Conditional struct {
-	IfMatch control.Precondition `header:"If-Match" doc:"The ETag from an earlier read; if the resource has changed since, the response is 412"`
-}
-
-// rejectUnsupportedIfMatch responds with 412 to a write that sends an ETag to an operation without
-// [Conditional]. Ignoring the header would let the caller believe that the write was conditional.
-func rejectUnsupportedIfMatch(ctx huma.Context, next func(huma.Context)) {
-	op := ctx.Operation()
-	isWrite := op.Method != http.MethodGet && op.OperationID != "preview-plan"
-	isIfMatch := func(parameter *huma.Param) bool { return parameter.Name == "If-Match" }
-	sent := strings.TrimSpace(ctx.Header("If-Match"))
-	if sent != "" && sent != "*" && isWrite && !slices.ContainsFunc(op.Parameters, isIfMatch) {
-		WriteProblem(humagin.Unwrap(ctx), http.StatusPreconditionFailed, "If-Match: this resource has no ETag; omit the header")
-		return
-	}
-	next(ctx)
 }
 
 type reply[Body any] struct {

@@ -67,7 +67,26 @@ func describeDeliveries(document *huma.OpenAPI) {
 	}
 }
 
-// describeAlternatives describes the types that input can write in two ways.
+// describeOptionals gives each [model.Optional] the schema of the type that it wraps.
+func describeOptionals(schemas huma.Registry) {
+	describeOptional[string](schemas)
+	describeOptional[[]byte](schemas)
+	describeOptional[bool](schemas)
+	describeOptional[*int64](schemas)
+	describeOptional[[]int64](schemas)
+	describeOptional[[]string](schemas)
+	describeOptional[model.DateTime](schemas)
+	describeOptional[[]model.OverrideInput](schemas)
+	describeOptional[model.Labels](schemas)
+	describeOptional[model.Metadata](schemas)
+	describeOptional[*model.NextPlan](schemas)
+}
+
+func describeOptional[T any](schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[T]](), reflect.TypeFor[T]())
+}
+
+// describeAlternatives describes the types that a request can write in two ways.
 func describeAlternatives(schemas huma.Registry) {
 	schemas.RegisterTypeAlias(reflect.TypeFor[model.AmountText](), reflect.TypeFor[amountSchema]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[model.Optional[model.AmountText]](), reflect.TypeFor[amountSchema]())

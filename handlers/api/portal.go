@@ -17,11 +17,6 @@ type grantInput struct {
 	CurrentPlan string `query:"current_plan" maxLength:"64" doc:"The plan that the account is expected to be on; if it is on another, the response is 412"`
 }
 
-type settingsInput struct {
-	Conditional
-	Body model.SettingsChange
-}
-
 // upgradeRequestBody is a [model.UpgradeRequest] whose amount may be money.
 type upgradeRequestBody struct {
 	model.UpgradeRequest
@@ -73,17 +68,5 @@ func (h *Handler) registerPortal() {
 	handle(h, admins, operation("POST /requests/{id}/decline", "decline-request", "Decline a pending request"),
 		func(ctx context.Context, actor model.Actor, in *requestPath) (*reply[model.Request], error) {
 			return replyWith(h.Control.Decline(ctx, actor, in.ID))
-		})
-
-	handle(h, viewers, operation("GET /settings", "get-settings", "Read the settings"),
-		func(ctx context.Context, _ model.Actor, _ *struct{}) (*replyWithETag[model.Settings], error) {
-			settings, err := h.Report.Settings(ctx)
-			return withETag(settings, settings.Revision()), err
-		})
-
-	handle(h, admins, operation("PATCH /settings", "update-settings", "Change the settings"),
-		func(ctx context.Context, actor model.Actor, in *settingsInput) (*replyWithETag[model.Settings], error) {
-			settings, err := h.Control.UpdateSettings(ctx, actor, in.Body, in.IfMatch)
-			return withETag(settings, settings.Revision()), err
 		})
 }

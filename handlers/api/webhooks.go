@@ -41,18 +41,6 @@ type webhookWithSecret struct {
 	Secret string `json:"secret" doc:"The key that signs the deliveries; it is shown only once"`
 }
 
-func (h *Handler) registerEvents() {
-	handle(h, viewers, operation("GET /events", "list-events", "List the events, newest first"),
-		func(ctx context.Context, actor model.Actor, in *accountFilterInput) (*reply[report.List[model.Event]], error) {
-			return replyWith(h.Report.Events(ctx, actor, "", in.page()))
-		})
-
-	handle(h, accountViewers, operation("GET /accounts/{account}/events", "list-account-events", "List an account's events, newest first"),
-		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Event]], error) {
-			return replyWith(h.Report.Events(ctx, actor, in.Account, in.page()))
-		})
-}
-
 func (h *Handler) registerWebhooks() {
 	handle(h, admins, operation("GET /webhooks", "list-webhooks", "List the webhooks"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.WebhookSummary]], error) {

@@ -6,10 +6,54 @@ import (
 
 	"github.com/quotaline/quotaline/internal/app/demo"
 	"github.com/quotaline/quotaline/internal/email"
+	"github.com/quotaline/quotaline/internal/jobs/fleet"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/portalui"
 )
+
+// restoreQuotas runs before the server answers, so that the first check sees the right quotas and balances.
+// A failure does not stop the server, because the background jobs retry.
+func (s *Server) restoreQuotas(ctx context.Context) error {
+	if err := s.checkpoints.Recover(ctx); err != nil {
+		s.env.Log.Error("cannot restore quotas yet", "cause", err)
+	} else if err := s.checkpoints.ApplyPending(ctx); err != nil {
+		s.env.Log.Error("cannot apply pending quota charges yet", "cause", err)
+	} else if err := s.checkpoints.RepairBalances(ctx); err != nil {
+		s.env.Log.Error("cannot restore balances yet", "cause", err)
+	}
+	return nil
+}
+
+// joinFleet runs before the server answers, so that the first check uses this instance's share of a limit.
+func (s *Server) joinFleet(ctx context.Context) error {
+	if err := s.recordEarlierInstances(ctx); err != nil {
+		return err
+	}
+	s.member = &fleet.Member{
+		DB: s.db, Name: s.instanceName(), Limiter: s.limiter, Degraded: s.metrics.Degraded, Warnings: s.warnings,
+		Checks: s.recorder.Checks, Now: s.report.Now, SendsMail: s.auth.SendsMail,
+	}
+	if err := s.member.Join(ctx); err != nil {
+		return err
+	}
+	s.onClose(s.member.Leave)
+	s.registerJobMetrics()
+	return nil
+}
+
+// recordEarlierInstances notes what the bill must know about the instances that ran before this one.
+func (s *Server) recordEarlierInstances(ctx context.Context) error {
+	if err := s.db.RecordUpgrade(ctx, s.report.Now()); err != nil || s.settings.DatabaseURL != "" {
+		return err
+	}
+	// An embedded database has no other instances. The row of a killed one would block new features for an hour.
+	wasKilled, err := s.db.DeleteAllInstances(ctx)
+	if err != nil || !wasKilled {
+		return err
+	}
+	return s.db.RecordIncident(ctx, model.InstanceLost, s.report.Now())
+}
 
 // seed applies the demo data and the config file.
 func (s *Server) seed(ctx context.Context) error {

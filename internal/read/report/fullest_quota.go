@@ -100,20 +100,3 @@ func newFullestQuota(rule *model.Rule, counter postgres.QuotaCounter) *FullestQu
 	standing := &wire.Standing{Limit: ofValue.Limit, Used: counter.Used, Remaining: max(ofValue.Limit-counter.Used, 0)}
 	return &FullestQuota{Meter: Meter{Rule: ofValue, Standing: standing, Label: model.Label{Name: rule.By, Value: counter.Value}}, keyID: counter.KeyID}
 }
-
-// quotaCounters returns the standings in the form of saved counters.
-func (r *reading) quotaCounters(now time.Time) (counters []postgres.QuotaCounter) {
-	for _, rule := range r.owner.found.Rules(now) {
-		for _, standing := range r.standings {
-			if standing.Name != rule.Name {
-				continue
-			}
-			counter := postgres.QuotaCounter{Rule: rule.Name, Value: standing.Label, Window: rule.Window, Per: rule.Per, Used: standing.Used}
-			if rule.Per == limiter.PerKey {
-				counter.KeyID = r.owner.scope().KeyID
-			}
-			counters = append(counters, counter)
-		}
-	}
-	return counters
-}

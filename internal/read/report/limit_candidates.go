@@ -67,10 +67,6 @@ func (r *Report) findQuotaCandidates(ctx context.Context, plans []model.PlanVers
 	return candidates, err
 }
 
-func isQuotaPer(rule *model.Rule, per limiter.Per) bool {
-	return rule.IsQuota() && rule.Per == per && !rule.InShadow()
-}
-
 func quotasPer(plans []model.PlanVersion, per limiter.Per) (quotas []postgres.Quota) {
 	for _, plan := range plans {
 		for _, rule := range plan.Rules {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/wire"
 	"github.com/quotaline/quotaline/limiter"
@@ -65,42 +63,6 @@ func (r *Report) meters(ctx context.Context, subject Subject, listed List[model.
 		}
 	}
 	return meters, nil
-}
-
-// reading is the live counters of one account or key.
-type reading struct {
-	owner Subject
-	// values lists, for each label, the values to read besides those of the key's own labels.
-	values    map[string][]string
-	standings []wire.Standing
-}
-
-// addValue ignores a label that the owner has itself, since none of its checks has another value.
-func (r *reading) addValue(label model.Label) {
-	if _, isFixed := r.owner.labels()[label.Name]; isFixed || label.Value == "" || slices.Contains(r.values[label.Name], label.Value) {
-		return
-	}
-	if r.values == nil {
-		r.values = map[string][]string{}
-	}
-	r.values[label.Name] = append(r.values[label.Name], label.Value)
-}
-
-// readAll fills in the standings concurrently, so that the reads share a Redis pipeline.
-func (r *Report) readAll(ctx context.Context, readings []reading) error {
-	var group errgroup.Group
-	for i, each := range readings {
-		group.Go(func() error {
-			standings, err := r.Enforcer.Standings(ctx, each.owner.found, model.Caller{})
-			if err != nil {
-				return err
-			}
-			byValue, err := r.Enforcer.StandingsByValue(ctx, each.owner.found, model.Caller{}, each.values)
-			readings[i].standings = slices.Concat(standings, byValue)
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 func fillMeters(meters []Meter, readings ...reading) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 )
 
@@ -63,10 +62,6 @@ func (a *Activity) BlockingRateLimit() (_ Meter, found bool) {
 		}
 	}
 	return Meter{}, false
-}
-
-func isBrief(rule *model.Rule) bool {
-	return windowOf(rule) <= time.Minute
 }
 
 // ChangesPlanBefore reports whether the account is scheduled to move to another plan before a time.
@@ -142,9 +137,4 @@ func compareEquallyUrgent(x, y *Outlook) int {
 // expectedShare is how much of its allowance a counter is expected to have used when it resets.
 func (o *Outlook) expectedShare() float64 {
 	return float64(max(o.Used, o.Meter.Standing.Used)) / float64(max(o.Meter.Allowance(), 1))
-}
-
-// coversAll reports whether every check of a subject counts towards the same counter of a rule.
-func coversAll(rule *model.Rule) bool {
-	return len(rule.Routes) == 0 && len(rule.When) == 0 && rule.By == ""
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -89,15 +88,4 @@ func mostAllowed(rule *model.Rule, value string, length time.Duration) float64 {
 		return limit * math.Ceil(float64(length)/float64(window))
 	}
 	return limit
-}
-
-// windowOf returns the longest that a rule's window can be, or 0 for concurrency.
-func windowOf(rule *model.Rule) time.Duration {
-	window, period, _ := rule.Window.Parse()
-	return cmp.Or(window, map[limiter.Period]time.Duration{limiter.Day: day, limiter.Month: longestMonth}[period])
-}
-
-// burstOf returns the size of a rule's bucket, given its limit.
-func burstOf(rule *model.Rule, limit int64) int64 {
-	return *cmp.Or(rule.Burst, &limit)
 }

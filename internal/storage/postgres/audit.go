@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -65,9 +64,4 @@ func (db *DB) DescribeAudit(ctx context.Context) error {
 			column(entries, func(e *model.AuditEntry) string { return e.Summary }),
 			column(entries, func(e *model.AuditEntry) string { return describe.LegacyEntry(e).Keywords }))
 	})
-}
-
-func marshalList[T model.Override | model.FieldChange | time.Time | string](list []T) []byte {
-	text, _ := json.Marshal(list) // cannot fail for these types
-	return text
 }

@@ -89,18 +89,6 @@ func (q Queries) FormerOverrides(ctx context.Context, accountIDs []int64, after 
 		"SELECT account_id, until, overrides FROM former_overrides WHERE account_id = ANY($1) AND until > $2 ORDER BY id", accountIDs, after)
 }
 
-// collectByAccount runs a query whose first column is an account's id, and whose others fill an item's fields.
-func collectByAccount[List ~[]Item, Item any](ctx context.Context, q Queries, fields func(*Item) []any, sql string, args ...any) (map[int64]List, error) {
-	lists := map[int64]List{}
-	_, err := collect(ctx, q, func(row pgx.CollectableRow) (accountID int64, err error) {
-		var item Item
-		err = row.Scan(append([]any{&accountID}, fields(&item)...)...)
-		lists[accountID] = append(lists[accountID], item)
-		return accountID, err
-	}, sql, args...)
-	return lists, err
-}
-
 // recordFormerZones stores the current time zone on the billing periods of accounts that are about
 // to change it. Otherwise the new zone could move a period's start into another month.
 func (tx *Tx) recordFormerZones(ctx context.Context, accounts []model.Account) error {

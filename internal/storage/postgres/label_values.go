@@ -9,13 +9,6 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// These take apart the column quota_checkpoints.rule, which for one value of a label is "rule name=value".
-const (
-	checkpointRule  = "split_part(c.rule, ' ', 1)"
-	checkpointLabel = "substring(c.rule FROM ' ([^=]*)=')"
-	checkpointValue = "substring(c.rule FROM '=(.*)')"
-)
-
 // LabelQuery asks for the values that an account or a key has used.
 type LabelQuery struct {
 	Scope      model.Scope

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -117,75 +116,4 @@ func (db *DB) Ping(ctx context.Context) error {
 func (db *DB) Snapshot(ctx context.Context, read func(Queries) error) error {
 	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	return pgx.BeginTxFunc(ctx, db.pool, options, func(tx pgx.Tx) error { return read(Queries{tx}) })
-}
-
-// sanitizeText replaces NUL bytes and invalid UTF-8, which Postgres rejects in text.
-func sanitizeText(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-}
-
-func (q Queries) exec(ctx context.Context, sql string, args ...any) error {
-	_, err := q.conn.Exec(ctx, sql, args...)
-	return err
-}
-
-func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	rows, _ := q.conn.Query(ctx, sql, args...) // CollectRows reports the error
-	return pgx.CollectRows(rows, scan)
-}
-
-// queryValue runs a query that returns a single value.
-func queryValue[T any](ctx context.Context, q Queries, sql string, args ...any) (value T, err error) {
-	err = q.conn.QueryRow(ctx, sql, args...).Scan(&value)
-	return value, err
-}
-
-// scanInto returns a scanner that stores a row's columns in the targets that fields lists.
-func scanInto[T any](fields func(*T) []any) pgx.RowToFunc[T] {
-	return func(row pgx.CollectableRow) (value T, err error) {
-		err = row.Scan(fields(&value)...)
-		return value, err
-	}
-}
-
-// firstOrNotFound returns the row that a lookup by name found, or a not-found error.
-func firstOrNotFound[T any](found []T, err error, kind model.Kind, name string) (row T, _ error) {
-	switch {
-	case err != nil:
-		return row, err
-	case len(found) == 0:
-		return row, model.NotFound(kind, name)
-	}
-	return found[0], nil
-}
-
-// foldName returns the folded form of a name. For an invalid name, which Postgres might reject, it
-// returns "", which matches nothing.
-func foldName(name string) string {
-	if !model.IsName(name) {
-		return ""
-	}
-	return model.Fold(name)
-}
-
-// column returns one field of each row, as an array argument for unnest.
-func column[Row, Field any](rows []Row, field func(*Row) Field) []Field {
-	fields := make([]Field, len(rows))
-	for i := range rows {
-		fields[i] = field(&rows[i])
-	}
-	return fields
-}
-
-// RowsPerStatement bounds a statement's arguments, which the driver copies several times.
-const RowsPerStatement = 10_000
-
-// InChunks calls write with parts of the rows, and not at all if there are none.
-func InChunks[Row any](rows []Row, write func([]Row) error) error {
-	for chunk := range slices.Chunk(rows, RowsPerStatement) {
-		if err := write(chunk); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -79,3 +79,13 @@ func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {
 	r.Exceeded, r.Amounts, r.User, r.IP = details.Exceeded, details.Amounts, details.User, details.IP
 	return r, err
 }
+
+// LatestRefusalOfEachRule returns each rule's newest sample within a period, for a key or an account.
+func (q Queries) LatestRefusalOfEachRule(ctx context.Context, scope model.Scope, period model.Period) ([]model.RefusedCheck, error) {
+	return collect(ctx, q, scanRefusal, `
+		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}') FROM (
+			SELECT max(ARRAY[(extract(epoch FROM at) * 1e6)::bigint, id]) AS latest FROM refusals
+			WHERE account_id = $1 AND $2::bigint IN (key_id, 0) AND plan_id = '' AND at >= $3 AND at < $4 GROUP BY rule
+		) rules JOIN refusals r ON r.id = latest[2] LEFT JOIN keys k ON k.id = r.key_id`,
+		scope.AccountID, scope.KeyID, period.Start, period.End)
+}

@@ -78,3 +78,16 @@ func (q Queries) KeyTallies(ctx context.Context, keys []model.Scope, span Span) 
 		column(keys, func(s *model.Scope) int64 { return s.KeyID }),
 		span.Start, span.End)
 }
+
+// TopKeys returns the keys with the most allowed checks on a UTC day, and
+// those with the most 429s. It reads all of that day's rows.
+func (q Queries) TopKeys(ctx context.Context, day model.Period, count int) ([]model.Scope, error) {
+	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
+		WITH keys AS (
+			SELECT account_id, key_id, sum(requests) FILTER (WHERE rule = '') AS allowed, sum(requests) FILTER (WHERE rule <> '') AS refused
+			FROM usage_days WHERE start >= $1 AND start < $2 AND key_id <> 0 GROUP BY 1, 2
+		)
+		(SELECT account_id, key_id FROM keys WHERE allowed > 0 ORDER BY allowed DESC, key_id LIMIT $3)
+		UNION (SELECT account_id, key_id FROM keys WHERE refused > 0 ORDER BY refused DESC, key_id LIMIT $3)
+		ORDER BY key_id`, day.Start, day.End, count)
+}

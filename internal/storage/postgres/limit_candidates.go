@@ -9,19 +9,6 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// TopKeys returns the keys with the most allowed checks on a UTC day, and
-// those with the most 429s. It reads all of that day's rows.
-func (q Queries) TopKeys(ctx context.Context, day model.Period, count int) ([]model.Scope, error) {
-	return collect(ctx, q, pgx.RowToStructByNameLax[model.Scope], `
-		WITH keys AS (
-			SELECT account_id, key_id, sum(requests) FILTER (WHERE rule = '') AS allowed, sum(requests) FILTER (WHERE rule <> '') AS refused
-			FROM usage_days WHERE start >= $1 AND start < $2 AND key_id <> 0 GROUP BY 1, 2
-		)
-		(SELECT account_id, key_id FROM keys WHERE allowed > 0 ORDER BY allowed DESC, key_id LIMIT $3)
-		UNION (SELECT account_id, key_id FROM keys WHERE refused > 0 ORDER BY refused DESC, key_id LIMIT $3)
-		ORDER BY key_id`, day.Start, day.End, count)
-}
-
 // PlanQuota is the smallest quota that a plan has for a day or for a month.
 type PlanQuota struct {
 	Plan  string
@@ -208,11 +195,4 @@ func (q Queries) HeaviestKeys(ctx context.Context, accountID int64, quotas []mod
 		UNION (SELECT key_id FROM active WHERE 0 IN (budget, spend_budget) ORDER BY key_id LIMIT @count)
 		UNION (SELECT key_id FROM (SELECT key_id, sum(greatest(cost, requests)) AS spent`+busy.rows()+`AND rule = '' GROUP BY 1) u
 			JOIN active USING (key_id) ORDER BY spent DESC, key_id LIMIT @count)`, args)
-}
-
-// SetupProgress reports whether any plan, account, key and usage exists.
-func (q Queries) SetupProgress(ctx context.Context) (p model.SetupProgress, err error) {
-	err = q.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM plans), EXISTS (SELECT FROM accounts),
-		EXISTS (SELECT FROM keys), EXISTS (SELECT FROM usage_days)`).Scan(&p.HasPlan, &p.HasAccount, &p.HasKey, &p.HasUsage)
-	return p, err
 }

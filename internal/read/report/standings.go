@@ -1,0 +1,48 @@
+package report
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/wire"
+)
+
+// Standings reads the counters that would apply to a check by the subject and caller.
+func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Caller) (enforced, shadows []wire.Standing, _ error) {
+	if subject.Account() == nil && caller == (model.Caller{}) {
+		return nil, nil, nil
+	}
+	standings, err := r.Enforcer.AllStandings(ctx, subject.found, caller)
+	for _, standing := range standings {
+		if subject.isShadow(standing) {
+			shadows = append(shadows, standing)
+		} else {
+			enforced = append(enforced, standing)
+		}
+	}
+	return enforced, shadows, err
+}
+
+// StandingsForHolder is like [Report.Standings] for the holder of a key, who must not learn of shadow rules,
+// or of the labels of the account's other keys. A rule with By has the key's own value, or else those that the plan lists.
+func (r *Report) StandingsForHolder(ctx context.Context, key Subject, caller model.Caller) ([]wire.Standing, error) {
+	standings, err := r.Enforcer.Standings(ctx, key.found, caller)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string][]string{}
+	for _, rule := range key.Plan().Enforced().Rules {
+		if rule.By != "" && key.labels()[rule.By] == "" {
+			values[rule.By] = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(values[rule.By], maps.Keys(rule.Limits)))))
+		}
+	}
+	labelled, err := r.Enforcer.StandingsByValue(ctx, key.found, caller, values)
+	return slices.DeleteFunc(append(standings, labelled...), key.isShadow), err
+}
+
+func (s Subject) isShadow(standing wire.Standing) bool {
+	rule := s.Plan().Rule(standing.Name)
+	return rule != nil && rule.InShadow()
+}
