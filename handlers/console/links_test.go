@@ -3,6 +3,7 @@ package console_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -97,4 +98,22 @@ func TestAPasswordLinkForAnotherEndsWithItsIssuer(t *testing.T) {
 	q.Visitor().Get(link).Expect(http.StatusOK)
 	q.API("DELETE /operators/admin@example.com", "").Expect(http.StatusNoContent)
 	q.Visitor().Post(link, "password", "another-long-password").Expect(http.StatusNotFound)
+}
+
+func TestTheOperatorsPageSaysWhenAnInvitationIsNoLongerValid(t *testing.T) {
+	t.Parallel()
+	q := apptest.Start(t, oneAccount)
+	q.API("POST /operators", `{"email": "ann@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
+	q.Clock.Advance(48 * time.Hour)
+	q.API("POST /operators", `{"email": "bob@example.com", "role": "viewer"}`).Expect(http.StatusCreated)
+	q.Clock.Advance(24 * time.Hour)
+
+	admin := q.SignIn("admin")
+	list := admin.Get("/console/operators").Text()
+	assert.Contains(t, list, "ann@example.com viewer Invitation no longer valid Change role Invite again")
+	assert.Contains(t, list, "bob@example.com viewer Invited")
+	assert.Contains(t, list, "admin@example.com admin Change role")
+
+	admin.Post("/console/operators/link?email=ann@example.com").Expect(http.StatusOK)
+	assert.Contains(t, admin.Get("/console/operators").Text(), "ann@example.com viewer Invited")
 }

@@ -20,8 +20,12 @@ var (
 
 func (c console) listOperators(req *page.Request) (templ.Component, error) {
 	operators, err := c.Report.Operators(req, req.Actor, req.ListParams())
+	if err != nil {
+		return nil, err
+	}
+	lapsed, err := c.Report.LapsedInvitations(req, req.Actor, operators.Items)
 	listing := ui.NewListing(req.URL, req.ListParams(), operators)
-	return consoleui.OperatorList(req.Layout, listing, operators.Items, !c.Auth.Passwords.Off), err
+	return consoleui.OperatorList(req.Layout, listing, operators.Items, lapsed, !c.Auth.Passwords.Off), err
 }
 
 func (c console) operatorLinkResult(email string, link model.Link) page.Result {

@@ -14,7 +14,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operator, hasPasswords bool) templ.Component {
+// OperatorList lists the operators. lapsed has the IDs of those whose invitation no longer works.
+func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operator, lapsed map[int64]bool, hasPasswords bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -91,7 +92,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(operator.Email).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 18, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 19, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -104,7 +105,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(operator.Email)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 21, Col: 32}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 22, Col: 32}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -117,7 +118,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(string(operator.Role))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 22, Col: 56}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 23, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -127,7 +128,12 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if !operator.Joined {
+					if lapsed[operator.ID] {
+						templ_7745c5c3_Err = ui.Badge(ui.Bad, "Invitation no longer valid").Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
+					} else if !operator.Joined {
 						templ_7745c5c3_Err = ui.Badge(ui.Warn, "Invited").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -160,7 +166,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 							var templ_7745c5c3_Var8 string
 							templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(operatorURL("role", operator.Email)).ResolveURL(ctx)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 34, Col: 81}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 37, Col: 81}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 							if templ_7745c5c3_Err != nil {
@@ -171,7 +177,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 								return templ_7745c5c3_Err
 							}
 						}
-						if hasPasswords && !operator.RoleFromGroup {
+						if hasPasswords && !operator.RoleFromGroup && !lapsed[operator.ID] {
 							templ_7745c5c3_Err = ui.PostButton(operatorURL("link", operator.Email), "plain", "Password link").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -189,7 +195,7 @@ func OperatorList(layout ui.Layout, listing ui.Listing, operators []model.Operat
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(operatorURL("remove", operator.Email)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 41, Col: 77}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/operator_list.templ`, Line: 44, Col: 77}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 						if templ_7745c5c3_Err != nil {

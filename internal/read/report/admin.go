@@ -29,6 +29,27 @@ func (r *Report) Operators(ctx context.Context, actor model.Actor, params model.
 	return list(ctx, actor.MayView(), params, r.DB.Operators)
 }
 
+// LapsedInvitations returns the IDs of those operators who have not joined, and whose link has expired or been revoked.
+func (r *Report) LapsedInvitations(ctx context.Context, actor model.Actor, operators []model.Operator) (map[int64]bool, error) {
+	if err := actor.MayView(); err != nil {
+		return nil, err
+	}
+	lapsed := map[int64]bool{}
+	for _, operator := range operators {
+		if operator.Joined {
+			continue
+		}
+		isValid, err := r.DB.HasValidLink(ctx, operator.ID, r.Now())
+		if err != nil {
+			return nil, err
+		}
+		if !isValid {
+			lapsed[operator.ID] = true
+		}
+	}
+	return lapsed, nil
+}
+
 // Operator returns the operator with that email address.
 func (r *Report) Operator(ctx context.Context, actor model.Actor, email string) (model.Operator, error) {
 	if err := actor.MayView(); err != nil {
