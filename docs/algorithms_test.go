@@ -62,18 +62,18 @@ func replay(t *testing.T, rule limiter.Rule) (outcomes []outcome) {
 	return outcomes
 }
 
-func TestThePictureAndTableOfAlgorithmsAreTheLimitersOwn(t *testing.T) {
+func TestThePictureAndTableOfAlgorithmsMatchTheLimiter(t *testing.T) {
 	drawing := newPicture(len(compared))
 	var table strings.Builder
 	for row, rule := range compared {
-		outcomes, passed := replay(t, rule), make([]int, len(phases))
+		outcomes, allowed := replay(t, rule), make([]int, len(phases))
 		drawing.row(row, string(rule.Algorithm), outcomes)
 		for _, o := range outcomes {
 			if o.allowed {
-				passed[o.phase]++
+				allowed[o.phase]++
 			}
 		}
-		fmt.Fprintf(&table, "| `%s` | %d | %d | %d |\n", rule.Algorithm, passed[0], passed[1], passed[2])
+		fmt.Fprintf(&table, "| `%s` | %d | %d | %d |\n", rule.Algorithm, allowed[0], allowed[1], allowed[2])
 	}
 	svg := drawing.finish()
 	if *redraw {

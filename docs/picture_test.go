@@ -21,9 +21,9 @@ type picture struct{ strings.Builder }
 func newPicture(rows int) *picture {
 	p, bottom := new(picture), top+rows*rowHeight
 	p.add(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="13" fill="#1f2937">`, width, bottom+30)
-	p.add(`<style>.passed{fill:#2563eb} .delayed{fill:#fff;stroke:#2563eb} .refused{fill:#dc2626} line{stroke:#d1d5db}</style>`)
+	p.add(`<style>.allowed{fill:#2563eb} .delayed{fill:#fff;stroke:#2563eb} .refused{fill:#dc2626} line{stroke:#d1d5db}</style>`)
 	p.add(`<rect width="100%%" height="100%%" fill="#fff"/>`)
-	for i, entry := range [][2]string{{"passed", "Passed, above the line"}, {"delayed", "Delayed until then"}, {"refused", "Refused, below the line"}} {
+	for i, entry := range [][2]string{{"allowed", "Allowed, above the line"}, {"delayed", "Allowed after a delay"}, {"refused", "Rate limited, below the line"}} {
 		p.mark(entry[0], float64(left+i*220), 18)
 		p.add(`<text x="%d" y="24">%s</text>`, left+i*220+10, entry[1])
 	}
@@ -40,7 +40,7 @@ func (p *picture) row(n int, name string, outcomes []outcome) {
 	p.add(`<line x1="%d" x2="%.1f" y1="%d" y2="%[3]d"/>`, left, xOf(timeline), line)
 	above, below := map[time.Duration]int{}, map[time.Duration]int{}
 	for _, o := range outcomes {
-		at, kind := o.sent+o.delay, "passed"
+		at, kind := o.sent+o.delay, "allowed"
 		if !o.allowed {
 			p.mark("refused", xOf(at), line+2+below[at]*markHeight)
 			below[at]++

@@ -13,7 +13,7 @@ static_resources:
                 stat_prefix: api
                 use_remote_address: true # appends the client's address to X-Forwarded-For
                 upgrade_configs: [{upgrade_type: websocket}]
-                # ext_authz replaces only the headers that an answer has, so the client's are removed first.
+                # ext_authz replaces only the headers that the check returns, so the client's are removed first.
                 early_header_mutation_extensions: &remove_forgeries
                   - name: envoy.http.early_header_mutation.header_mutation
                     typed_config:
@@ -24,7 +24,7 @@ static_resources:
                         - remove: x-quotaline-key
                         - remove: x-quotaline-external-id
                 route_config:
-                  # A browser rejects two of these, so Quotaline's replace the upstream's. An empty value changes nothing.
+                  # A browser rejects duplicates of these headers, so Quotaline's replace the upstream's. An empty value changes nothing.
                   response_headers_to_add: &replace_cors
                     - header: {key: access-control-allow-origin, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:access-control-allow-origin)%"}
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
@@ -44,7 +44,7 @@ static_resources:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                       transport_api_version: V3
                       failure_mode_allow: false
-                      status_on_error: {code: ServiceUnavailable} # for a 5xx or no answer; the default is 403
+                      status_on_error: {code: ServiceUnavailable} # for a 5xx or no response; the default is 403
                       # Envoy always sends Authorization. Add the NAME of each header:NAME in the setting key_sources.
                       allowed_headers: &to_check
                         patterns: [{exact: x-api-key}, {exact: x-forwarded-for}, {exact: origin}, {prefix: access-control-request-}]
@@ -93,7 +93,7 @@ static_resources:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                       transport_api_version: V3
                       failure_mode_allow: false
-                      status_on_error: {code: ServiceUnavailable} # for a 5xx or no answer; the default is 403
+                      status_on_error: {code: ServiceUnavailable} # for a 5xx or no response; the default is 403
                       allowed_headers: *to_check
                       http_service:
                         server_uri: {uri: "http://127.0.0.1:8081", cluster: quotaline, timeout: 35s} # above the longest max_delay

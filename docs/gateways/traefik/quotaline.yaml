@@ -14,7 +14,7 @@ http:
       chain: {middlewares: [drop-forwarded-route, check-address]}
 
     # A load balancer passes these on from the client, and trustForwardHeader would
-    # believe them. Without them, Traefik sends the true method and URI.
+    # trust them. Without them, Traefik sends the true method and URI.
     drop-forwarded-route:
       headers:
         customRequestHeaders: {X-Forwarded-Method: "", X-Forwarded-Uri: ""}
