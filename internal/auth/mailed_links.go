@@ -30,11 +30,7 @@ func (a *Auth) MailLink(ctx context.Context, purpose model.LinkPurpose, email st
 		return "", err
 	}
 	return email, a.DB.Transaction(ctx, func(q postgres.Queries) error {
-		if err := q.AddLink(ctx, link); err != nil {
-			return err
-		}
-		_, err := q.QueueMail(ctx, email, kind, link, a.Now())
-		return err
+		return q.AddMailedLink(ctx, link, email, kind, a.Now())
 	})
 }
 

@@ -11,9 +11,21 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// QueueMail queues a message that is not about an event, and returns it. The link is the zero Link,
-// or one that has just been added.
-func (q Queries) QueueMail(ctx context.Context, to string, kind model.MailKind, link model.Link, now time.Time) (m model.Mail, err error) {
+// AddMailedLink is like [Queries.AddLink], and also queues the message that carries the link.
+func (q Queries) AddMailedLink(ctx context.Context, link model.Link, to string, kind model.MailKind, now time.Time) error {
+	if err := q.AddLink(ctx, link); err != nil {
+		return err
+	}
+	_, err := q.queueMail(ctx, to, kind, link, now)
+	return err
+}
+
+// QueueTestMail queues a test message, and returns it.
+func (q Queries) QueueTestMail(ctx context.Context, to string, now time.Time) (model.Mail, error) {
+	return q.queueMail(ctx, to, model.TestMail, model.Link{}, now)
+}
+
+func (q Queries) queueMail(ctx context.Context, to string, kind model.MailKind, link model.Link, now time.Time) (m model.Mail, err error) {
 	var hash model.Hash
 	if link.Secret != "" {
 		hash = model.HashOf(link.Secret)

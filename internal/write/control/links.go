@@ -11,9 +11,12 @@ func (c *Control) PortalLink(ctx context.Context, actor model.Actor, accountName
 	_, err = c.writeAccount(ctx, actor, accountName, precondition, func(cs *changeSet, account model.Account) error {
 		cs.tx.KeepRevision()
 		cs.recordForAccount(account.ID, model.Create, model.KindPortalLink, account.Name, nil)
-		link = model.NewLink(model.ForPortal, cs.now)
+		link, err = cs.newLinkFromActor(ctx, model.ForPortal)
+		if err != nil {
+			return err
+		}
 		link.AccountID = account.ID
-		return cs.issueLink(ctx, link)
+		return cs.tx.AddLink(ctx, link)
 	})
 	return link, err
 }
@@ -37,31 +40,35 @@ func (c *Control) PasswordLink(ctx context.Context, actor model.Actor, email str
 
 // operatorLink issues the link with which an operator joins, or sets a new password.
 func (c *Control) operatorLink(ctx context.Context, cs *changeSet, operator model.Operator) (model.Link, error) {
-	link := model.NewLink(model.ForPassword, cs.now)
+	link, err := cs.newLinkFromActor(ctx, model.ForPassword)
+	if err != nil {
+		return model.Link{}, err
+	}
 	link.OperatorID = operator.ID
-	if err := cs.issueLink(ctx, link); err != nil || !c.SendsMail {
-		return link, err
+	if !c.SendsMail {
+		return link, cs.tx.AddLink(ctx, link)
 	}
 	kind := model.OperatorMail
 	if operator.Joined {
 		kind = model.PasswordMail
 	}
-	_, err := cs.tx.QueueMail(ctx, operator.Email, kind, link, cs.now)
-	return link, err
+	return link, cs.tx.AddMailedLink(ctx, link, operator.Email, kind, cs.now)
 }
 
-// issueLink stores a link that is valid only while the actor keeps their role. It checks the role again,
-// because the actor may have lost it while this write waited for the lock.
-func (cs *changeSet) issueLink(ctx context.Context, link model.Link) error {
+// newLinkFromActor returns a link that is valid only while the actor keeps their role. It checks the role
+// again, because the actor may have lost it while this write waited for the lock.
+func (cs *changeSet) newLinkFromActor(ctx context.Context, purpose model.LinkPurpose) (model.Link, error) {
+	link := model.NewLink(purpose, cs.now)
 	link.Issuer = cs.actor.Principal
-	if link.Issuer != (model.Principal{}) {
-		hasRole, err := cs.tx.HasRole(ctx, link.Issuer, cs.actor.Role)
-		if err != nil {
-			return err
-		}
-		if !hasRole {
-			return model.NewError(model.ErrForbidden, cs.actor.Name+" no longer has the role "+string(cs.actor.Role))
-		}
+	if link.Issuer == (model.Principal{}) {
+		return link, nil
 	}
-	return cs.tx.AddLink(ctx, link)
+	hasRole, err := cs.tx.HasRole(ctx, link.Issuer, cs.actor.Role)
+	if err != nil {
+		return model.Link{}, err
+	}
+	if !hasRole {
+		return model.Link{}, model.NewError(model.ErrForbidden, cs.actor.Name+" no longer has the role "+string(cs.actor.Role))
+	}
+	return link, nil
 }

@@ -20,7 +20,7 @@ func (c *Control) TestMail(ctx context.Context, actor model.Actor, to string) (m
 	}
 	var test model.Mail
 	err := c.DB.Transaction(ctx, func(q postgres.Queries) (err error) {
-		test, err = q.QueueMail(ctx, to, model.TestMail, model.Link{}, c.Now())
+		test, err = q.QueueTestMail(ctx, to, c.Now())
 		return err
 	})
 	return test, err

@@ -43,11 +43,7 @@ func (c *Control) InviteColleague(ctx context.Context, actor model.Actor, email 
 		if err := c.Limits.AllowMail(ctx, link, from); err != nil {
 			return err
 		}
-		if err := cs.tx.AddLink(ctx, link); err != nil {
-			return err
-		}
-		_, err = cs.tx.QueueMail(ctx, email, model.ColleagueMail, link, cs.now)
-		return err
+		return cs.tx.AddMailedLink(ctx, link, email, model.ColleagueMail, cs.now)
 	})
 }
 
