@@ -187,6 +187,14 @@ func (a *Account) Title() string {
 	return cmp.Or(a.DisplayName, a.Name)
 }
 
+// FirstEmail returns the first of the account's email addresses, or "" if it has none.
+func (a *Account) FirstEmail() string {
+	if len(a.Emails) == 0 {
+		return ""
+	}
+	return a.Emails[0]
+}
+
 // GeneratedNamePrefix starts the random name of an account that a check or a sign-up creates.
 const GeneratedNamePrefix = "acct-"
 

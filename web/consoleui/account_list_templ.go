@@ -172,9 +172,9 @@ func accountRowHeader(account *model.Account, url string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var8 string
-		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(account.DisplayName, account.ExternalID, firstEmail(account)))
+		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(account.DisplayName, account.ExternalID, account.FirstEmail()))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/account_list.templ`, Line: 37, Col: 94}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/account_list.templ`, Line: 37, Col: 95}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -186,13 +186,6 @@ func accountRowHeader(account *model.Account, url string) templ.Component {
 		}
 		return nil
 	})
-}
-
-func firstEmail(account *model.Account) string {
-	if len(account.Emails) == 0 {
-		return ""
-	}
-	return account.Emails[0]
 }
 
 func suspendedBadge(suspended bool) templ.Component {

@@ -37,8 +37,8 @@ func AccountTitle(account *model.Account) string {
 
 // AccountLabel tells an account from its customer's other accounts.
 func AccountLabel(account *model.Account) string {
-	if account.DisplayName == "" && account.HasGeneratedName() && len(account.Emails) > 0 {
-		return account.Name + " (" + account.Emails[0] + ")"
+	if account.DisplayName == "" && account.HasGeneratedName() && account.FirstEmail() != "" {
+		return account.Name + " (" + account.FirstEmail() + ")"
 	}
 	return account.Title()
 }
