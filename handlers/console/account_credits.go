@@ -39,7 +39,7 @@ func (c console) addCredit(req *page.Request, subject report.Subject) (page.Form
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			// A repeated form never gets this far, so a new id cannot credit it twice.
 			id := cmp.Or(strings.TrimSpace(form.Get("id")), "console-"+strings.ToLower(rand.Text()))
-			input := model.CreditInput{ID: id, Amount: currency.Typed(form.Get("amount")), Note: form.Get("note")}
+			input := model.CreditInput{ID: id, Amount: currency.FromForm(form.Get("amount")), Note: form.Get("note")}
 			credit, added, err := c.Control.AddCredit(req, req.Actor, subject.Account().Name, input)
 			return page.Result{Message: creditMessage(currency, credit, added)}, err
 		},

@@ -119,7 +119,7 @@ func (c console) editAccount(req *page.Request, subject report.Subject) (page.Fo
 				return page.Result{}, err
 			}
 			if form.Has(lowBalanceField) {
-				change.LowBalance = model.Present(currency.Typed(form.Get(lowBalanceField)))
+				change.LowBalance = model.Present(currency.FromForm(form.Get(lowBalanceField)))
 			}
 			saved, err := c.Control.UpdateAccountAsReviewed(req, req.Actor, account.Name, change, page.Precondition(form), form.Get(consoleui.ReviewedField))
 			if unreviewed, ok := errors.AsType[*control.UnreviewedError](err); ok {

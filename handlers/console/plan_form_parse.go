@@ -101,7 +101,7 @@ func (f planForm) parseRule(fields url.Values, name string) (in model.RuleInput,
 	}
 	amount := func(text string) model.AmountText {
 		if isMoney {
-			return f.currency.Typed(text)
+			return f.currency.FromForm(text)
 		}
 		return model.AmountText(text)
 	}
@@ -133,10 +133,10 @@ func parseCost(fields url.Values) (model.Cost, error) {
 
 func (f planForm) parsePrice(fields url.Values) (in model.PriceInput, err error) {
 	var problems model.Problems
-	in.Route, in.Each = strings.TrimSpace(fields.Get("route")), f.currency.Typed(fields.Get("each"))
+	in.Route, in.Each = strings.TrimSpace(fields.Get("route")), f.currency.FromForm(fields.Get("each"))
 	in.When, err = parseSelector(fields.Get("when"))
 	problems.Add("when", err)
-	in.PerMillion, err = parseAmounts(fields.Get("per_million"), "input_tokens = "+f.currency.Format(3_000_000), f.currency.Typed)
+	in.PerMillion, err = parseAmounts(fields.Get("per_million"), "input_tokens = "+f.currency.Format(3_000_000), f.currency.FromForm)
 	problems.Add("per_million", err)
 	if err == nil && in.Each == "" && len(in.PerMillion) == 0 {
 		problems.Add("each", errors.New("is required, unless units have a price; 0 makes these requests free"))

@@ -34,9 +34,9 @@ func (c console) finishSSO(req *page.Request) error {
 	if c.Auth.SSO == nil {
 		return errSSOOff
 	}
-	answer := sso.Answer{State: req.Query("state"), Code: req.Query("code"), Error: req.Query("error")}
-	attempt, next, _ := strings.Cut(req.TakeCookie(attemptCookie(answer.State)), " ")
-	session, err := c.ssoSession(req, sso.Attempt(attempt), answer)
+	callback := sso.Callback{State: req.Query("state"), Code: req.Query("code"), Error: req.Query("error")}
+	attempt, next, _ := strings.Cut(req.TakeCookie(attemptCookie(callback.State)), " ")
+	session, err := c.ssoSession(req, sso.Attempt(attempt), callback)
 	if err != nil {
 		// That page asks for a sign-in only if the browser has no session, as it may after a reload.
 		return page.WithRemedy(err, "Single sign-on did not complete", ui.Link{Label: "Back to the console", URL: req.SafeURL(next)})
@@ -44,8 +44,8 @@ func (c console) finishSSO(req *page.Request) error {
 	return req.Respond(page.Result{Next: req.SafeURL(next), Session: session})
 }
 
-func (c console) ssoSession(req *page.Request, attempt sso.Attempt, answer sso.Answer) (string, error) {
-	identity, err := c.Auth.FinishSSO(req, attempt, answer)
+func (c console) ssoSession(req *page.Request, attempt sso.Attempt, callback sso.Callback) (string, error) {
+	identity, err := c.Auth.FinishSSO(req, attempt, callback)
 	if err != nil {
 		return "", err
 	}

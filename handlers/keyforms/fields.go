@@ -61,7 +61,7 @@ func keyValues(subject report.Subject, currency model.Currency) url.Values {
 func parseKeyChange(req *page.Request, form *ui.Form, stored *model.Key, currency model.Currency) (model.KeyChange, error) {
 	change := model.KeyChange{Name: form.Get("name"), Budget: model.Present(form.OptionalAmount("budget"))}
 	if form.Has(spendBudgetField) {
-		change.SpendBudget = model.Present(currency.Typed(form.Get(spendBudgetField)))
+		change.SpendBudget = model.Present(currency.FromForm(form.Get(spendBudgetField)))
 	}
 	if req.IsAdmin() {
 		change.ExpiresAt = model.Present(model.DateTime(form.Get("expires_at")))

@@ -99,7 +99,7 @@ func (d Database) Restore(ctx context.Context, path string, env Environment) (er
 	})
 }
 
-// PasswordLink prints a link that sets an operator's password. With newAdmin, it invites the address afresh, as an admin.
+// PasswordLink prints a link that sets an operator's password. With newAdmin, it invites the address again, as an admin.
 func (d Database) PasswordLink(ctx context.Context, publicURL, email string, newAdmin bool, env Environment) error {
 	base, err := parsePublicURL(publicURL)
 	if err != nil {
@@ -119,7 +119,7 @@ func (d Database) PasswordLink(ctx context.Context, publicURL, email string, new
 		actor := model.Actor{Name: "the command line", Role: model.RoleAdmin}
 		var link model.Link
 		if newAdmin {
-			link, err = controller.InviteAdminAfresh(ctx, actor, email)
+			link, err = controller.ReinviteAdmin(ctx, actor, email)
 		} else if link, err = controller.PasswordLink(ctx, actor, email); errors.Is(err, model.ErrConflict) {
 			return fmt.Errorf("%w; to get in without the provider, add --new-admin", err)
 		}

@@ -29,9 +29,9 @@ func (a *Auth) BeginSSO(ctx context.Context, from netip.Addr) (_ sso.Attempt, pr
 	return attempt, providerURL, a.DB.AddLink(ctx, link)
 }
 
-// FinishSSO consumes the browser's attempt, and returns whom the provider's answer identifies.
-func (a *Auth) FinishSSO(ctx context.Context, attempt sso.Attempt, answer sso.Answer) (model.Identity, error) {
-	if answer.State != attempt.State() {
+// FinishSSO consumes the browser's attempt, and returns whom the provider's callback identifies.
+func (a *Auth) FinishSSO(ctx context.Context, attempt sso.Attempt, callback sso.Callback) (model.Identity, error) {
+	if callback.State != attempt.State() {
 		return model.Identity{}, errAttemptInvalid
 	}
 	if _, err := a.DB.ConsumeLink(ctx, string(attempt), a.Now(), model.ForSSO); errors.Is(err, model.ErrLinkInvalid) {
@@ -39,7 +39,7 @@ func (a *Auth) FinishSSO(ctx context.Context, attempt sso.Attempt, answer sso.An
 	} else if err != nil {
 		return model.Identity{}, err
 	}
-	return a.SSO.Identify(ctx, attempt, answer)
+	return a.SSO.Identify(ctx, attempt, callback)
 }
 
 // StartSSOSession returns the secret of a new session for an operator whom the provider has just identified.

@@ -76,10 +76,10 @@ func (s *AccessSettings) WithoutCORS(patterns []string) (leftOut []string) {
 // Features returns the features that the settings use.
 func (s *AccessSettings) Features() (used []Feature) {
 	if len(s.KeySources) > 0 {
-		used = append(used, keySources)
+		used = append(used, featureKeySources)
 	}
 	if len(s.CORSOrigins) > 0 {
-		used = append(used, corsOrigins)
+		used = append(used, featureCORSOrigins)
 	}
 	return used
 }

@@ -17,63 +17,67 @@ type Feature struct {
 }
 
 var (
-	partialPlaceholders = Feature{
+	featurePartialPlaceholders = Feature{
 		Name:        "partial_placeholders",
 		Description: `a route with a placeholder for part of a segment, such as "/login.{format}"`,
 	}
-	stackedLimits       = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
-	olderSecrets        = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
-	disabledWebhooks    = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
-	nextPlans           = Feature{Name: "next_plans", Description: "a scheduled change of plan (next_plan)"}
-	upgradePlaceholders = Feature{Name: "upgrade_placeholders", Description: "{account} or {external_id} in an upgrade_url"}
-	labels              = Feature{Name: "labels", Description: `labels (a rule's "when" or "by", or a key's "labels")`}
-	overage             = Feature{Name: "overage", Description: `overage (a quota's "included")`}
-	defaultPlan         = Feature{Name: "default_plan", Description: "a default plan"}
-	keyRestrictions     = Feature{Name: "key_restrictions", Description: "a key that is paused, or has routes, networks or origins"}
-	keySources          = Feature{Name: "key_sources", Description: "further places of a key (key_sources)"}
-	corsOrigins         = Feature{Name: "cors_origins", Description: "calls from browsers (cors_origins)"}
-	signUp              = Feature{Name: "signup", Description: "a plan for sign-up (signup)"}
-	tokenLimits         = Feature{Name: "token_limits", Description: "a token that expires, or has the role provision"}
-	// SingleSignOn is a feature because an older release takes an admin without a password for none, and offers to create one.
-	SingleSignOn = Feature{Name: "single_sign_on", Description: "single sign-on"}
-	// Networks is used by any entry of the list of networks.
-	Networks = Feature{Name: "networks", Description: "a blocked or exempt network"}
-	// Money also marks that the currency can no longer change.
-	Money = Feature{Name: "money", Description: "money (prices, a prepaid balance, a credit or a spend_budget)"}
-	// SeparateTopUps is a feature because older releases keep only one top-up per rule and period.
-	SeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
-	// Meters is never recorded as used, because older instances may serve beside it. Their periods are not exact.
-	Meters = Feature{Name: "meters", Description: "an exact bill"}
+	featureStackedLimits       = Feature{Name: "stacked_limits", Description: "more than one limit override of a rule"}
+	featureOlderSecrets        = Feature{Name: "older_secrets", Description: "more than one old secret of a key"}
+	featureDisabledWebhooks    = Feature{Name: "disabled_webhooks", Description: "a disabled webhook"}
+	featureNextPlans           = Feature{Name: "next_plans", Description: "a scheduled change of plan (next_plan)"}
+	featureUpgradePlaceholders = Feature{Name: "upgrade_placeholders", Description: "{account} or {external_id} in an upgrade_url"}
+	featureLabels              = Feature{Name: "labels", Description: `labels (a rule's "when" or "by", or a key's "labels")`}
+	featureOverage             = Feature{Name: "overage", Description: `overage (a quota's "included")`}
+	featureDefaultPlan         = Feature{Name: "default_plan", Description: "a default plan"}
+	featureKeyRestrictions     = Feature{Name: "key_restrictions", Description: "a key that is paused, or has routes, networks or origins"}
+	featureKeySources          = Feature{Name: "key_sources", Description: "further places of a key (key_sources)"}
+	featureCORSOrigins         = Feature{Name: "cors_origins", Description: "calls from browsers (cors_origins)"}
+	featureSignUp              = Feature{Name: "signup", Description: "a plan for sign-up (signup)"}
+	featureTokenLimits         = Feature{Name: "token_limits", Description: "a token that expires, or has the role provision"}
+	// FeatureSingleSignOn is needed because an older release does not count an admin who has no password, and
+	// so would offer to create the first admin.
+	FeatureSingleSignOn = Feature{Name: "single_sign_on", Description: "single sign-on"}
+	// FeatureNetworks is used by any entry of the list of networks.
+	FeatureNetworks = Feature{Name: "networks", Description: "a blocked or exempt network"}
+	// FeatureMoney also marks that the currency can no longer change.
+	FeatureMoney = Feature{Name: "money", Description: "money (prices, a prepaid balance, a credit or a spend_budget)"}
+	// FeatureSeparateTopUps is needed because older releases keep only one top-up per rule and period.
+	FeatureSeparateTopUps = Feature{Name: "separate_top_ups", Description: "more than one top-up of a quota in a period"}
+	// FeatureMeters is never recorded as used, because older instances may run beside those that have it.
+	// The billing periods in which they do are not exact.
+	FeatureMeters = Feature{Name: "meters", Description: "an exact bill"}
 )
 
 // Features lists every feature that this build supports.
 var Features = []Feature{
-	partialPlaceholders, stackedLimits, olderSecrets, disabledWebhooks, SeparateTopUps, Meters, nextPlans, upgradePlaceholders,
-	labels, overage, Money, defaultPlan, keyRestrictions, keySources, corsOrigins, Networks, signUp, tokenLimits, SingleSignOn,
+	featurePartialPlaceholders, featureStackedLimits, featureOlderSecrets, featureDisabledWebhooks, FeatureSeparateTopUps,
+	FeatureMeters, featureNextPlans, featureUpgradePlaceholders, featureLabels, featureOverage, FeatureMoney, featureDefaultPlan,
+	featureKeyRestrictions, featureKeySources, featureCORSOrigins, FeatureNetworks, featureSignUp, featureTokenLimits,
+	FeatureSingleSignOn,
 }
 
 // Features returns the features that the plan uses.
 func (p *Plan) Features() (used []Feature) {
 	if slices.ContainsFunc(p.Routes(), hasPartialPlaceholder) {
-		used = append(used, partialPlaceholders)
+		used = append(used, featurePartialPlaceholders)
 	}
 	if p.HasLabelledRule() {
-		used = append(used, labels)
+		used = append(used, featureLabels)
 	}
 	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Included != nil }) {
-		used = append(used, overage)
+		used = append(used, featureOverage)
 	}
 	if p.IsPriced() {
-		used = append(used, Money)
+		used = append(used, FeatureMoney)
 	}
 	if p.hasUpgradePlaceholder() {
-		used = append(used, upgradePlaceholders)
+		used = append(used, featureUpgradePlaceholders)
 	}
 	if p.Default {
-		used = append(used, defaultPlan)
+		used = append(used, featureDefaultPlan)
 	}
 	if p.SignUp {
-		used = append(used, signUp)
+		used = append(used, featureSignUp)
 	}
 	return used
 }
@@ -87,17 +91,17 @@ func hasPartialPlaceholder(text string) bool {
 func (a *Account) Features() (used []Feature) {
 	for i, override := range a.Overrides {
 		if IsSuperseded(a.Overrides, i) {
-			used = append(used, stackedLimits)
+			used = append(used, featureStackedLimits)
 		}
 		if override.TopUp && slices.ContainsFunc(a.Overrides[:i], override.canMergeWith) {
-			used = append(used, SeparateTopUps)
+			used = append(used, FeatureSeparateTopUps)
 		}
 	}
 	if a.NextPlan != nil {
-		used = append(used, nextPlans)
+		used = append(used, featureNextPlans)
 	}
 	if a.LowBalance != nil {
-		used = append(used, Money)
+		used = append(used, FeatureMoney)
 	}
 	return used
 }
@@ -105,16 +109,16 @@ func (a *Account) Features() (used []Feature) {
 // Features returns the features that the key uses.
 func (k *Key) Features() (used []Feature) {
 	if len(k.OlderSecrets) > 0 {
-		used = append(used, olderSecrets)
+		used = append(used, featureOlderSecrets)
 	}
 	if len(k.Labels) > 0 {
-		used = append(used, labels)
+		used = append(used, featureLabels)
 	}
 	if k.SpendBudget != nil {
-		used = append(used, Money)
+		used = append(used, FeatureMoney)
 	}
 	if k.Paused || k.IsRestricted() {
-		used = append(used, keyRestrictions)
+		used = append(used, featureKeyRestrictions)
 	}
 	return used
 }
@@ -122,7 +126,7 @@ func (k *Key) Features() (used []Feature) {
 // Features returns the features that the webhook uses.
 func (w *Webhook) Features() (used []Feature) {
 	if w.Disabled {
-		used = append(used, disabledWebhooks)
+		used = append(used, featureDisabledWebhooks)
 	}
 	return used
 }
@@ -130,7 +134,7 @@ func (w *Webhook) Features() (used []Feature) {
 // Features returns the features that the token uses.
 func (t *Token) Features() (used []Feature) {
 	if !t.ExpiresAt.IsZero() || t.Role == RoleProvision {
-		used = append(used, tokenLimits)
+		used = append(used, featureTokenLimits)
 	}
 	return used
 }

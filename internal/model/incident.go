@@ -10,7 +10,7 @@ type IncidentKind string
 
 // The kinds. They are stored, so they must never change.
 const (
-	// OlderRelease means that an instance without [Meters] was serving.
+	// OlderRelease means that an instance without [FeatureMeters] was serving.
 	OlderRelease IncidentKind = "older_release"
 	// RedisReplaced means that Redis was flushed, restarted or failed over, and so may have lost data.
 	RedisReplaced IncidentKind = "redis_replaced"

@@ -64,8 +64,8 @@ func (c Currency) Text(millionths int64) AmountText {
 	return AmountText(strings.ReplaceAll(c.Format(millionths), ",", "")) // A comma ends a value in YAML's braces.
 }
 
-// Typed reads a form's field for money, in which a bare number is in whole units, since pages never show millionths.
-func (c Currency) Typed(text string) AmountText {
+// FromForm reads a form's field for money, in which a bare number is in whole units, since pages never show millionths.
+func (c Currency) FromForm(text string) AmountText {
 	if text = strings.TrimSpace(text); text != "" && !isMoney(text) {
 		text += " " + string(c)
 	}
@@ -103,7 +103,7 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 		switch {
 		case text == "":
 		case err == nil && !strings.Contains(text, "."): // "20.00" is surely not meant as 20 millionths.
-		case strings.HasSuffix(text, " "+string(c)): // As [Currency.Typed] leaves it, where a number is not millionths.
+		case strings.HasSuffix(text, " "+string(c)): // As [Currency.FromForm] leaves it, where a number is not millionths.
 			err = fmt.Errorf("must be money such as %s", example)
 		default:
 			err = fmt.Errorf("must be money such as %s, or a whole number of millionths", example)

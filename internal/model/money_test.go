@@ -59,7 +59,7 @@ func TestFormattedMoneyReadsBack(t *testing.T) {
 		assert.Equal(t, want, model.DefaultCurrency.Format(millionths))
 	}
 	assert.Equal(t, "2.50 CHF", model.Currency("CHF").Format(2_500_000))
-	assert.Equal(t, model.AmountText("10 EUR"), model.Currency("EUR").Typed(" 10"))
+	assert.Equal(t, model.AmountText("10 EUR"), model.Currency("EUR").FromForm(" 10"))
 
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, currency := range []model.Currency{"USD", "EUR", "JPY", "CHF", "CAD", "KWD", "INR", "BRL", "SEK", "PLN", "XOF"} {

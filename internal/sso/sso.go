@@ -24,7 +24,7 @@ var httpClient = &http.Client{Timeout: 10 * time.Second}
 // protect the flow are derived from it.
 type Attempt string
 
-// State is the value by which the provider's answer names the attempt.
+// State returns the OAuth state parameter, which ties a callback to this attempt.
 func (a Attempt) State() string { return a.derive("state")[:32] }
 
 func (a Attempt) nonce() string    { return a.derive("nonce") }
@@ -34,8 +34,8 @@ func (a Attempt) derive(use string) string {
 	return model.HashOf(use + " " + string(a)).String()
 }
 
-// Answer is the query with which the provider sends the browser back.
-type Answer struct {
+// Callback holds the query parameters with which the provider redirects the browser back.
+type Callback struct {
 	State, Code, Error string
 }
 
@@ -86,17 +86,17 @@ func (p *Provider) discover(ctx context.Context) (_ *oidc.Provider, _ *oauth2.Co
 	return provider, client, nil
 }
 
-// Identify redeems the code in an answer to an attempt, and returns the person whom it stands for.
-func (p *Provider) Identify(ctx context.Context, attempt Attempt, answer Answer) (model.Identity, error) {
-	if answer.Error != "" {
-		return model.Identity{}, model.NewError(model.ErrForbidden, fmt.Sprintf("the identity provider did not sign you in; it answered %.60q", answer.Error))
+// Identify exchanges the callback's authorization code for an ID token, and returns the person who signed in.
+func (p *Provider) Identify(ctx context.Context, attempt Attempt, callback Callback) (model.Identity, error) {
+	if callback.Error != "" {
+		return model.Identity{}, model.NewError(model.ErrForbidden, fmt.Sprintf("the identity provider did not sign you in; it answered %.60q", callback.Error))
 	}
 	provider, client, err := p.discover(ctx)
 	if err != nil {
 		return model.Identity{}, err
 	}
 	ctx = oidc.ClientContext(ctx, httpClient)
-	token, err := client.Exchange(ctx, answer.Code, oauth2.VerifierOption(attempt.verifier()))
+	token, err := client.Exchange(ctx, callback.Code, oauth2.VerifierOption(attempt.verifier()))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its own text may quote the code or the client's secret.
 		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider did not accept this sign-in",
 			fmt.Errorf("the token endpoint answered %s, with the error %.60q", refusal.Response.Status, refusal.ErrorCode))

@@ -38,7 +38,7 @@ func (f *Form) Measured(name string, measure model.Measure) int64 {
 	if !measure.IsMoney() {
 		return f.Amount(name)
 	}
-	amount, err := measure.Currency.Parse(measure.Currency.Typed(f.Get(name)))
+	amount, err := measure.Currency.Parse(measure.Currency.FromForm(f.Get(name)))
 	f.Problems.Add(name, err)
 	return amount
 }

@@ -32,7 +32,7 @@ func (s *Service) watchFleet(ctx context.Context) {
 }
 
 func (s *Service) recordOlderRelease(ctx context.Context) error {
-	older, err := s.DB.InstancesLacking(ctx, model.Meters)
+	older, err := s.DB.InstancesLacking(ctx, model.FeatureMeters)
 	if err != nil || len(older) == 0 {
 		return err
 	}

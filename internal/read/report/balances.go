@@ -34,5 +34,5 @@ func (r *Report) Credits(ctx context.Context, actor model.Actor, name string, pa
 
 // IsCurrencyFixed reports whether money has been stored, after which the currency cannot change.
 func (r *Report) IsCurrencyFixed(ctx context.Context) (bool, error) {
-	return r.DB.HasUsedFeature(ctx, model.Money)
+	return r.DB.HasUsedFeature(ctx, model.FeatureMoney)
 }

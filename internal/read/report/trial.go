@@ -157,7 +157,7 @@ func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 
 func (t Trial) parseMoney(currency model.Currency, text string) (int64, error) {
 	if t.fromForm {
-		return currency.Parse(currency.Typed(text))
+		return currency.Parse(currency.FromForm(text))
 	}
 	return currency.Parse(model.AmountText(text))
 }

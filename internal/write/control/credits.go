@@ -51,7 +51,7 @@ func (cs *changeSet) addCredit(ctx context.Context, account *model.Account, inpu
 		return earlier, false, err
 	}
 
-	if err := cs.tx.UseFeature(ctx, model.Money); err != nil {
+	if err := cs.tx.UseFeature(ctx, model.FeatureMoney); err != nil {
 		return credit, false, err
 	}
 	credit.CreatedAt, credit.CreatedBy = cs.now, cs.actor.Name

@@ -156,7 +156,7 @@ func (cs *changeSet) putNetworks(ctx context.Context, networks, stored []model.N
 		return nil
 	}
 	cs.Changes = append(cs.Changes, describe.SummarizeNetworks(changes)...)
-	if err := cs.tx.UseFeature(ctx, model.Networks); err != nil {
+	if err := cs.tx.UseFeature(ctx, model.FeatureNetworks); err != nil {
 		return err
 	}
 	if err := cs.tx.SaveNetworks(ctx, changed); err != nil {

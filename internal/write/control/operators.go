@@ -19,9 +19,9 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 	return link, err
 }
 
-// InviteAdminAfresh is like [Control.InviteOperator], but first deletes any operator with the address, even
+// ReinviteAdmin is like [Control.InviteOperator], but first deletes any operator with the address, even
 // the last admin. It is the way back in for whoever has the database.
-func (c *Control) InviteAdminAfresh(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
+func (c *Control) ReinviteAdmin(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		former, err := cs.tx.Operator(ctx, email)
 		if err == nil {

@@ -28,7 +28,7 @@ func (cs *changeSet) addOverride(ctx context.Context, account model.Account, inp
 	overrides := model.WithOverride(account.Overrides, override, cs.now)
 	// A top-up is paid for, so during a rolling upgrade it is merged with others instead of rejected.
 	if override.TopUp {
-		older, err := cs.tx.InstancesLacking(ctx, model.SeparateTopUps)
+		older, err := cs.tx.InstancesLacking(ctx, model.FeatureSeparateTopUps)
 		if err != nil {
 			return account, err
 		}

@@ -64,7 +64,7 @@ func (cs *changeSet) changeCurrency(ctx context.Context, currency model.Currency
 		return nil
 	}
 	var problems model.Problems
-	hasMoney, err := cs.tx.HasUsedFeature(ctx, model.Money)
+	hasMoney, err := cs.tx.HasUsedFeature(ctx, model.FeatureMoney)
 	if hasMoney {
 		problems.Add(path+".currency", fmt.Errorf("must stay %s, because prices, budgets or credits have been stored in it", cs.currency))
 	}

@@ -73,7 +73,7 @@ func (cs *changeSet) bindOperator(ctx context.Context, identity model.Identity) 
 		cs.actor.Name = email
 		cs.record(model.Update, model.KindOperator, email, []model.FieldChange{{Field: "single sign-on", To: "bound"}})
 	}
-	if err := cs.tx.UseFeature(ctx, model.SingleSignOn); err != nil {
+	if err := cs.tx.UseFeature(ctx, model.FeatureSingleSignOn); err != nil {
 		return operator, err
 	}
 	return operator, cs.tx.BindOperator(ctx, operator.ID, identity)
