@@ -22,7 +22,7 @@ type detailsChange struct {
 
 // updateDetails copies a customer's name and email address. It keeps the addresses that did not come from Stripe.
 func (h *handler) updateDetails(ctx context.Context, customer *stripe.Customer, v version) error {
-	name, err := h.quotaline.ensureAccount(ctx, customer.ID, h.plans.base())
+	name, err := h.accountOf(ctx, customer.ID, customer.Metadata)
 	if err != nil {
 		return err
 	}

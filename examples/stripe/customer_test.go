@@ -40,3 +40,15 @@ func TestAnExistingAccountIsFoundByItsExternalID(t *testing.T) {
 	account := f.account("cus_1")
 	assert.Equal(t, []string{"acme", "pro", "7"}, []string{account.Name, account.Plan, account.Metadata["crm"]})
 }
+
+func TestMetadataNamesTheExternalID(t *testing.T) {
+	f := start(t)
+	f.deliver(
+		event("customer.created", 0, `{"id": "cus_1", "name": "Acme, Inc.", "metadata": {"external_id": "org_42"}}`),
+		event("payment_intent.succeeded", 1, `{"id": "pi_1", "customer": "cus_1", "amount_received": 500, "currency": "usd",
+			"metadata": {"purpose": "credit", "external_id": "org_42"}}`),
+	)
+	assert.Equal(t, "Acme, Inc.", f.account("org_42").DisplayName)
+	assert.Contains(t, f.API("GET /accounts/cus_1/balance", "").Body, `"balance":5000000`)
+	assert.Len(t, f.accounts(""), 1)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -68,6 +69,12 @@ func (h *handler) apply(ctx context.Context, event *stripe.Event) error {
 	default:
 		return nil
 	}
+}
+
+// accountOf returns the name of the account that a Stripe object belongs to. An app that has its own ids
+// for customers puts them in the object's metadata. Otherwise the external id is Stripe's id of the customer.
+func (h *handler) accountOf(ctx context.Context, customerID string, metadata map[string]string) (string, error) {
+	return h.quotaline.ensureAccount(ctx, customerID, cmp.Or(metadata["external_id"], customerID), h.plans.base())
 }
 
 // withObject decodes the object that an event is about, and passes it to use.

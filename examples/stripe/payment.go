@@ -18,7 +18,7 @@ func (h *handler) creditPayment(ctx context.Context, payment *stripe.PaymentInte
 	case payment.Customer == nil:
 		return fmt.Errorf("%w: the payment %s has no customer", errUnusable, payment.ID)
 	}
-	name, err := h.quotaline.ensureAccount(ctx, payment.Customer.ID, h.plans.base())
+	name, err := h.accountOf(ctx, payment.Customer.ID, payment.Metadata)
 	if err != nil {
 		return err
 	}

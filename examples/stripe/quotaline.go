@@ -28,16 +28,16 @@ type credit struct {
 	Note   string `json:"note"`
 }
 
-// ensureAccount returns the name of a customer's account, and creates it on the given plan if there is none.
-// Every event needs this, because any of them may arrive first.
-func (q *quotaline) ensureAccount(ctx context.Context, customerID, plan string) (string, error) {
-	if name, err := q.findAccount(ctx, customerID); name != "" || err != nil {
+// ensureAccount returns the name of the account that has an external id. If there is none, it creates one on
+// the given plan, named after the customer. Every event needs this, because any of them may arrive first.
+func (q *quotaline) ensureAccount(ctx context.Context, customerID, externalID, plan string) (string, error) {
+	if name, err := q.findAccount(ctx, externalID); name != "" || err != nil {
 		return name, err
 	}
-	fields := map[string]string{"name": customerID, "external_id": customerID, "plan": plan}
+	fields := map[string]string{"name": customerID, "external_id": externalID, "plan": plan}
 	_, err := q.call(ctx, request{method: http.MethodPost, path: "/accounts", body: fields}, nil)
 	if hasStatus(err, http.StatusConflict) { // Another delivery may have just created it.
-		if name, _ := q.findAccount(ctx, customerID); name != "" {
+		if name, _ := q.findAccount(ctx, externalID); name != "" {
 			return name, nil
 		}
 	}

@@ -22,13 +22,13 @@ func (h *handler) updatePlan(ctx context.Context, subscription *stripe.Subscript
 	case !slices.Contains(h.plans, seen.Plan):
 		return fmt.Errorf("the plan %q of the subscription %s is not in -plans", seen.Plan, subscription.ID)
 	}
-	name, err := h.quotaline.ensureAccount(ctx, subscription.Customer.ID, h.plans.base())
+	name, err := h.accountOf(ctx, subscription.Customer.ID, subscription.Metadata)
 	if err != nil {
 		return err
 	}
 	return updateAccount(ctx, h.quotaline, name, func(a *account) *planChange {
 		var stored subscriptionState
-		_ = json.Unmarshal([]byte(a.Metadata[subscriptionKey]), &stored) // Without a valid entry, it starts anew.
+		_ = json.Unmarshal([]byte(a.Metadata[subscriptionKey]), &stored) // Without a valid entry, the state is empty.
 		state := stored.with(seen, h.plans)
 		if state == stored {
 			return nil
