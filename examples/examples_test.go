@@ -21,9 +21,8 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 const (
-	labKey              = "sample-example-lab-backend-key"
-	heron               = `"labels": {"model": "heron-2"}`
-	languageModelRecipe = "A language model's API"
+	labKey = "sample-example-lab-backend-key"
+	heron  = `"labels": {"model": "heron-2"}`
 )
 
 func start(t *testing.T, example string) *apptest.Instance {
@@ -66,20 +65,20 @@ func TestEachLanguageReservesAndSettles(t *testing.T) {
 	}
 }
 
-// recipe returns the first code in a language under a heading of the recipes.
-func recipe(t *testing.T, heading, language string) string {
+// recipe returns the Python under a heading of the recipes.
+func recipe(t *testing.T, heading string) string {
 	t.Helper()
 	page, err := os.ReadFile("../docs/guides/recipes.md")
 	require.NoError(t, err)
-	code := regexp.MustCompile("(?s)## " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(page)
+	code := regexp.MustCompile("(?s)## " + heading + "\n.*?```python\n(.*?)```").FindSubmatch(page)
 	require.NotNil(t, code, heading)
 	return string(code[1])
 }
 
-// runRecipe runs a recipe's Python, then a script that uses it.
-func runRecipe(t *testing.T, q *apptest.Instance, heading, script string) string {
+// runPython runs some definitions, then a script that uses them.
+func runPython(t *testing.T, q *apptest.Instance, definitions, script string) string {
 	t.Helper()
-	out, err := run(t, q, "python3", "-c", recipe(t, heading, "python")+`
+	out, err := run(t, q, "python3", "-c", definitions+`
 from quotaline import Refused
 def outcome(call, *arguments):
     try:
@@ -91,11 +90,10 @@ def outcome(call, *arguments):
 	return strings.TrimSpace(out)
 }
 
-func TestRecipeForALanguageModel(t *testing.T) {
+func TestStreamsAreSettledEvenIfAbandoned(t *testing.T) {
 	q := start(t, "llm.yaml")
-	out, err := run(t, q, "sh", "-c", recipe(t, languageModelRecipe, "sh"))
-	require.NoError(t, err, out)
-	assert.Equal(t, "50 streams output", runRecipe(t, q, languageModelRecipe, `
+	q.API("POST /accounts/example-studio/credits", `{"id": "payment-1", "amount": "$100"}`).Expect(http.StatusCreated)
+	assert.Equal(t, "50 streams output", runPython(t, q, "from llm_api import complete", `
 def stream(max_tokens=1000):
     return complete("sample-example-studio-chat-key", "heron-2", 100, max_tokens, lambda: "x" * 50)
 whole = len(list(stream()))
@@ -118,7 +116,7 @@ print(whole, crowded, outcome(next, stream(59_990)))`))
 }
 
 func TestRecipeForSignInAttempts(t *testing.T) {
-	assert.Equal(t, "10\n5 per-user\n50 per-address", runRecipe(t, start(t, "llm.yaml"), "Sign-in attempts", `
+	assert.Equal(t, "10\n5 per-user\n50 per-address", runPython(t, start(t, "llm.yaml"), recipe(t, "Sign-in attempts"), `
 print(sum(sign_in("ann", "198.51.100.1", lambda: True) for _ in range(10)))
 for guesses in (
     [outcome(sign_in, " Ann", f"203.0.113.{n}", lambda: False) for n in range(9)],
@@ -129,7 +127,7 @@ for guesses in (
 
 func TestRecipeForASharedCap(t *testing.T) {
 	q := start(t, "shared-cap.yaml")
-	assert.Equal(t, "0 6 4", runRecipe(t, q, "A cap shared by all customers", `
+	assert.Equal(t, "0 6 4", runPython(t, q, recipe(t, "A cap shared by all customers"), `
 print(*([outcome(admit, f"sample-{name}-main-key", 100) for _ in range(10)].count(None) for name in ("nobody", "north", "south")))`))
 	for account, want := range map[string]int64{"everyone": 1000, "north": 600, "south": 400} {
 		assert.Equal(t, []int64{want}, used(q, `"account": "`+account+`"`), account)

@@ -18,7 +18,7 @@ plans:
       - {when: {model: condor-vision}, per_million: {input_tokens: $20,   output_tokens: $80}}
       - {per_million: {input_tokens: $25, output_tokens: $100}} # any other model
     rules:
-      # Each model counts apart. One that `limits` does not list gets `limit`.
+      # Each model is counted separately. A model that `limits` does not list gets `limit`.
       - {name: requests, counts: requests, window: 1m, per: account, by: model, limit: 10,
          limits: {wren-1:   4000, wren-2:   4000, wren-code:   2000, wren-vision:   1000,
                   heron-1:  1000, heron-2:   800, heron-code:   500, heron-vision:   300,
@@ -52,7 +52,7 @@ plans:
       - {name: per-address, limit: 50, window: 15m, per: ip, on_failure: local}
 
 accounts:
-  - name: example-studio # is refused until it has a credit: see docs/guides/recipes.md
+  - name: example-studio # gets 429 until it has a credit: see docs/guides/llm-api.md
     plan: pay-as-you-go
     overrides:
       - {rule: projects, label: chat, limit: $2000}

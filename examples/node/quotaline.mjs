@@ -2,7 +2,7 @@
 // QUOTALINE_TOKEN.
 import { setTimeout as sleep } from "node:timers/promises";
 
-// Refused is any answer but a 200. Pass its status and retryAfter on to your caller.
+// Refused is any response other than a 200. Pass its status and retryAfter to your caller.
 export class Refused extends Error {
   constructor(response, answer) {
     super(`${answer.reason}: ${answer.detail}`);
@@ -23,7 +23,7 @@ async function post(path, body) {
   return answer;
 }
 
-// check resolves once the request may go ahead.
+// check resolves once the request may proceed.
 export async function check(fields) {
   const answer = await post("/check", fields);
   if (answer.delay_ms) await sleep(answer.delay_ms);

@@ -8,7 +8,7 @@ import urllib.request
 
 
 class Refused(Exception):
-    """Any answer but a 200. Pass its status and retry_after on to your caller."""
+    """Any response other than a 200. Pass its status and retry_after on to your caller."""
 
     def __init__(self, response):
         self.answer = json.load(response)
@@ -31,7 +31,7 @@ def _post(path, body):
 
 
 def check(**fields):
-    """Returns the answer once the request may go ahead, or raises Refused."""
+    """Returns the answer once the request may proceed, or raises Refused."""
     answer = _post("/check", fields)
     time.sleep(answer.get("delay_ms", 0) / 1000)
     return answer
