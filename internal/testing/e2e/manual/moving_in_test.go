@@ -37,19 +37,19 @@ func TestMovingIn(t *testing.T) {
 	step := func(heading string) string { return term.runWithAPI(page.Section(t, heading).Code(t, "sh")) }
 
 	term.save("plans.yaml", page.Code(t, "yaml"))
-	step("1. Write the plans, in shadow")
-	assert.Equal(t, "Applied (40000 changed).\n", step("2. Bring the accounts and keys"))
+	step("1. Write the plans in shadow mode")
+	assert.Equal(t, "Applied (40000 changed).\n", step("2. Import the accounts and keys"))
 	assert.Equal(t, "customer-20000", term.server.Check(t, oldKey(20000)).Account)
 	assert.Equal(t, http.StatusUnauthorized, term.server.Check(t, oldKey(20001)).Code, "it was revoked")
 
 	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = NULL WHERE id = 2")
-	term.expectFailure(page.Section(t, "2. Bring the accounts and keys").Code(t, "sh"), "keys[0].name: is required")
+	term.expectFailure(page.Section(t, "2. Import the accounts and keys").Code(t, "sh"), "keys[0].name: is required")
 	testenv.Execute(t, old, "UPDATE api_keys SET sha256 = encode(sha256('the_replaced_secret_of_2'), 'hex') WHERE id = 2")
-	step("2. Bring the accounts and keys")
+	step("2. Import the accounts and keys")
 	assert.Equal(t, "customer-2", term.server.Check(t, "the_replaced_secret_of_2").Account)
 	assert.Equal(t, http.StatusUnauthorized, term.server.Check(t, oldKey(2)).Code)
 
-	assert.JSONEq(t, `{"set": 20000}`, step("4. Bring this month's spending"))
+	assert.JSONEq(t, `{"set": 20000}`, step("4. Import this month's usage"))
 	const everyQuota = "SELECT count(*) || ' ' || sum(charged - refunded) FROM quota_checkpoints WHERE charged > refunded"
 	assert.Equal(t,
 		testenv.Query[string](t, old, "SELECT count(*) || ' ' || sum(used_this_month) FROM customers WHERE used_this_month > 0"),
@@ -59,9 +59,9 @@ func TestMovingIn(t *testing.T) {
 	for range 3 {
 		assert.True(t, term.server.Check(t, oldKey(nearQuota)).Allowed, "in shadow")
 	}
-	assert.Contains(t, step("5. See who would be refused"), `{"account":"customer-999","allowed":3,"would_refuse":2}`)
+	assert.Contains(t, step("5. See who would be rate limited"), `{"account":"customer-999","allowed":3,"would_refuse":2}`)
 
-	step("6. Enforce")
+	step("6. Enforce the limits")
 	assert.Equal(t, wire.QuotaExceeded, term.server.Check(t, oldKey(nearQuota)).Reason)
 	for n := 1; n < 20000; n += 1999 {
 		peekedAt := time.Now()
