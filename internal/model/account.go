@@ -2,11 +2,14 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/quotaline/quotaline/limiter"
 )
+
+const maxExternalIDBytes = 256
 
 // Account is a customer.
 type Account struct {
@@ -225,4 +228,12 @@ func (a *Account) AsChange(plan *Plan, currency Currency) AccountChange {
 type AccountSummary struct {
 	Account
 	Tally
+}
+
+// CheckExternalID validates an ID. It does not trim the ID, because that is compared exactly.
+func CheckExternalID(id string) error {
+	if len(id) > maxExternalIDBytes {
+		return fmt.Errorf("must be at most %d bytes", maxExternalIDBytes)
+	}
+	return checkText(id, maxExternalIDBytes)
 }

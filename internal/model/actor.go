@@ -94,3 +94,9 @@ func (a Actor) requireRole(satisfied bool, roles string) error {
 	}
 	return NewError(ErrForbidden, fmt.Sprintf("this needs the role %s, not %q", roles, a.Role))
 }
+
+// Principal identifies a stored operator or token. At most one field is set.
+type Principal struct {
+	OperatorID int64
+	TokenHash  Hash
+}

@@ -2,8 +2,13 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"net/mail"
+	"slices"
 )
+
+// MaxEmails limits the email addresses of an account.
+const MaxEmails = 20
 
 // CleanEmail reduces "Ann <Ann@example.com>" to the address, in lower case.
 func CleanEmail(email *string) error {
@@ -25,4 +30,23 @@ func CleanAccountEmail(email *string) error {
 		return err
 	}
 	return CleanEmail(email)
+}
+
+// normalizeEmails returns the distinct addresses in lower case, in their order. The error is [Problems].
+func normalizeEmails(input []string) (emails []string, _ error) {
+	var problems Problems
+	for i, email := range input {
+		if err := CleanAccountEmail(&email); err != nil {
+			problems.Add(ItemPath("emails", i), err)
+		} else if !slices.Contains(emails, email) {
+			emails = append(emails, email)
+		}
+		if len(emails) > MaxEmails {
+			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", MaxEmails))
+		}
+		if problems.Full() {
+			break
+		}
+	}
+	return emails, problems.Err()
 }

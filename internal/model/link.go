@@ -29,12 +29,6 @@ func (p LinkPurpose) Lifetime() time.Duration {
 	}
 }
 
-// Principal identifies a stored operator or token. At most one field is set.
-type Principal struct {
-	OperatorID int64
-	TokenHash  Hash
-}
-
 // Link is a one-time link.
 type Link struct {
 	// Secret is set only on a newly created link, since only its hash is stored.

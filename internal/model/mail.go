@@ -49,20 +49,5 @@ type MailContent struct {
 	Now              time.Time
 }
 
-// Person is someone who can sign in to an account by email, or has been invited to.
-type Person struct {
-	Email        string
-	Unsubscribed bool
-	// InvitedUntil is when an invitation expires. It is zero once the person has joined.
-	InvitedUntil time.Time
-}
-
-// The errors of a feature that is not set up.
-var (
-	ErrMailOff      = NewError(ErrNotFound, "this server sends no mail; its operator can start it with --smtp-url")
-	ErrSignUpClosed = NewError(ErrNotFound, "sign-up is not open")
-	ErrPasswordsOff = NewError(ErrForbidden, "passwords are turned off (--no-passwords); use single sign-on")
-)
-
-// ErrSignedUpBefore is the error for a second sign-up by an address that has left its account.
-var ErrSignedUpBefore = NewError(ErrConflict, "this address has signed up before, and was removed from that account; ask one of its people to invite you")
+// ErrMailOff is the error for anything that needs mail, on a server that sends none.
+var ErrMailOff = NewError(ErrNotFound, "this server sends no mail; its operator can start it with --smtp-url")

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// ErrPasswordsOff is the error for any use of a password on a server that allows only single sign-on.
+var ErrPasswordsOff = NewError(ErrForbidden, "passwords are turned off (--no-passwords); use single sign-on")
+
 // Operator is a person who signs in to the console.
 type Operator struct {
 	ID            int64     `json:"-"`

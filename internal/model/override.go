@@ -40,14 +40,6 @@ func OverrideInputs(overrides []Override, plan *Plan) []OverrideInput {
 	return inputs
 }
 
-// CountsOf returns what the named rule counts, or "" if the plan lacks it.
-func (p *Plan) CountsOf(name string) string {
-	if rule := p.Rule(strings.TrimSpace(name)); rule != nil {
-		return rule.Counts
-	}
-	return ""
-}
-
 // Expiry returns when a stored override ends, or the zero time.
 func (o Override) Expiry() time.Time {
 	expiry, _ := time.Parse(time.RFC3339, string(o.ExpiresAt))
@@ -101,11 +93,6 @@ func ActiveOverrides(overrides []Override, now time.Time) (active []Override, un
 		}
 	}
 	return active, until
-}
-
-// deadlinePassed treats the zero time as no deadline.
-func deadlinePassed(deadline, now time.Time) bool {
-	return !deadline.IsZero() && !now.Before(deadline)
 }
 
 func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zone *time.Location, now time.Time) ([]Override, error) {

@@ -194,3 +194,11 @@ func (p *Plan) Compile(overrides []Override, key *Key) (*limiter.Plan, error) {
 	}
 	return p.withPrices(compiled)
 }
+
+// CountsOf returns what the named rule counts, or "" if the plan lacks it.
+func (p *Plan) CountsOf(name string) string {
+	if rule := p.Rule(strings.TrimSpace(name)); rule != nil {
+		return rule.Counts
+	}
+	return ""
+}

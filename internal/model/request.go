@@ -77,37 +77,3 @@ func (u *UpgradeRequest) Normalize(current *Plan, plans map[string]PlanVersion) 
 	}
 	return problems.Err()
 }
-
-// Quota returns the named quota, if it can be topped up by the amount.
-func (p *Plan) Quota(name string, amount int64) (*Rule, error) {
-	var problems Problems
-	rule := p.Rule(strings.TrimSpace(name))
-	if rule == nil || !rule.IsQuota() {
-		problems.Add("rule", fmt.Errorf("the plan %q has no daily or monthly quota named %.80q", p.Name, name))
-	}
-	problems.Add("amount", checkAmount(amount))
-	if amount == 0 {
-		problems.Add("amount", errors.New("must be at least 1"))
-	}
-	return rule, problems.Err()
-}
-
-// TopUp adds to a quota until its current period ends.
-type TopUp struct {
-	Rule   string     `json:"rule" doc:"The name of a daily or monthly quota"`
-	Label  string     `json:"label,omitempty" doc:"One value of a quota with by. Without it, every value gets the amount."`
-	Amount AmountText `json:"amount"`
-}
-
-// Quota validates the top-up, and returns its quota. The error is [Problems].
-func (t *TopUp) Quota(plan *Plan, currency Currency) (*Rule, error) {
-	var problems Problems
-	amount, err := currency.ParseUnit(plan.CountsOf(t.Rule), t.Amount)
-	problems.Add("amount", err)
-	quota, err := plan.Quota(t.Rule, amount)
-	problems.Add("", err)
-	if err == nil {
-		problems.Add("label", quota.CheckLabel(t.Label))
-	}
-	return quota, problems.Err()
-}

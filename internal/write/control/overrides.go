@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 )
 
@@ -39,7 +40,36 @@ func (cs *changeSet) addOverride(ctx context.Context, account model.Account, inp
 	return cs.putAccount(account, model.AccountChange{Overrides: model.Present(model.OverrideInputs(overrides, cs.planOf(&account)))}, nil, "")
 }
 
-func (cs *changeSet) planOf(account *model.Account) *model.Plan {
-	plan := cs.plans[model.Fold(account.Plan)]
-	return &plan.Plan
+// migrateOverrides adapts overrides to the saved plans. It applies rule renames, drops the overrides of
+// removed rules, and lowers limits that exceed a rule's new maximum.
+func (cs *changeSet) migrateOverrides(ctx context.Context) error {
+	if len(cs.savedPlans) == 0 {
+		return nil
+	}
+	accounts, err := cs.tx.AccountsWithOverrides(ctx, cs.savedPlans)
+	if err != nil {
+		return err
+	}
+	cs.savedAccounts = nil
+	for _, stored := range accounts {
+		if !cs.migrated[stored.ID] {
+			cs.migrateAccount(stored)
+		}
+	}
+	return cs.saveAccounts(ctx)
+}
+
+func (cs *changeSet) migrateAccount(stored model.Account) {
+	stored.Overrides, _ = model.ActiveOverrides(stored.Overrides, cs.now) // An expired override alone should not cause a save.
+	account := stored
+	account.Overrides = model.MigrateOverrides(stored.Overrides, cs.planOf(&stored), cs.renames, cs.now)
+	cs.addLosses(&stored, &account)
+	for _, override := range stored.Overrides {
+		if name := cs.renames.NewName(override.Rule); name != "" && name != override.Rule {
+			cs.Effects.OverridesRenamed++
+		}
+	}
+	if fields, changed := describe.CompareWithMoney(cs.money(), &stored, &account); changed {
+		cs.saveAccount(model.Update, account, fields)
+	}
 }

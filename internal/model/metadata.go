@@ -9,41 +9,11 @@ import (
 	"strings"
 )
 
-// The limits of an account's external ID, email addresses and metadata.
 const (
-	maxExternalIDBytes     = 256
-	MaxEmails              = 20
 	maxMetadataPairs       = 32
 	maxMetadataNameLength  = 64
 	maxMetadataValueLength = 500
 )
-
-// CheckExternalID validates an ID. It does not trim the ID, because that is compared exactly.
-func CheckExternalID(id string) error {
-	if len(id) > maxExternalIDBytes {
-		return fmt.Errorf("must be at most %d bytes", maxExternalIDBytes)
-	}
-	return checkText(id, maxExternalIDBytes)
-}
-
-// normalizeEmails returns the distinct addresses in lower case, in their order. The error is [Problems].
-func normalizeEmails(input []string) (emails []string, _ error) {
-	var problems Problems
-	for i, email := range input {
-		if err := CleanAccountEmail(&email); err != nil {
-			problems.Add(ItemPath("emails", i), err)
-		} else if !slices.Contains(emails, email) {
-			emails = append(emails, email)
-		}
-		if len(emails) > MaxEmails {
-			return nil, Invalid("emails", fmt.Sprintf("at most %d addresses are allowed", MaxEmails))
-		}
-		if problems.Full() {
-			break
-		}
-	}
-	return emails, problems.Err()
-}
 
 // Metadata is the operator's own data about an account. Customers never see it.
 type Metadata map[string]string
