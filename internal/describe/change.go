@@ -53,16 +53,7 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 	case c.Kind == model.KindInvitation:
 		kind, verbs = model.KindAccount, []verb{{"withdrew an invitation to", "invitations colleague"}}
 	case c.Action == model.Update, c.Action == model.Create && c.Kind == model.KindNetwork:
-		for _, field := range c.Fields {
-			if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
-				continue
-			}
-			if field.Field == "overrides" {
-				verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
-			} else if v, ok := fieldVerb(c.Kind, field); ok && !slices.Contains(verbs, v) {
-				verbs = append(verbs, v)
-			}
-		}
+		verbs = fieldVerbs(c, at, marksTopUps)
 	}
 	if len(verbs) == 0 {
 		verbs = []verb{actionVerbs[c.Action]}
@@ -75,7 +66,22 @@ func summarize(c *model.Change, at time.Time, marksTopUps bool) Summary {
 	return Summary{Text: strings.Join(phrases, " and ") + " the " + string(kind), Keywords: strings.Join(keywords, " ")}
 }
 
-// hasMovedToNextPlan tells a scheduled change that took effect from one that was cancelled.
+// fieldVerbs returns the verbs of the changed fields that have their own.
+func fieldVerbs(c *model.Change, at time.Time, marksTopUps bool) (verbs []verb) {
+	for _, field := range c.Fields {
+		if field.Field == "next_plan" && field.To == "" && hasMovedToNextPlan(c, field.From) {
+			continue
+		}
+		if field.Field == "overrides" {
+			verbs = append(verbs, overrideVerbs(field, at, marksTopUps)...)
+		} else if v, ok := fieldVerb(c.Kind, field); ok && !slices.Contains(verbs, v) {
+			verbs = append(verbs, v)
+		}
+	}
+	return verbs
+}
+
+// hasMovedToNextPlan distinguishes a scheduled change that took effect from one that was cancelled.
 func hasMovedToNextPlan(c *model.Change, nextPlan string) bool {
 	name, _, _ := strings.Cut(nextPlan, " ")
 	return slices.ContainsFunc(c.Fields, func(f model.FieldChange) bool { return f.Field == "plan" && f.To == name })

@@ -14,7 +14,7 @@ const maxListedPatterns = 20
 // Neither list may have duplicates.
 func Endpoints(before, after []string) (fields []model.FieldChange) {
 	if len(before) != len(after) {
-		fields = append(fields, model.FieldChange{Field: "patterns", From: amountOf(before), To: amountOf(after)})
+		fields = append(fields, model.FieldChange{Field: "patterns", From: formatLength(before), To: formatLength(after)})
 	}
 	keptAfter, added := partition(after, before)
 	keptBefore, removed := partition(before, after)
@@ -56,9 +56,9 @@ func abbreviate(patterns []string) []string {
 	if len(patterns) <= maxListedPatterns {
 		return patterns
 	}
-	return append(slices.Clone(patterns[:maxListedPatterns]), amountOf(patterns[maxListedPatterns:])+" more")
+	return append(slices.Clone(patterns[:maxListedPatterns]), formatLength(patterns[maxListedPatterns:])+" more")
 }
 
-func amountOf(patterns []string) string {
+func formatLength(patterns []string) string {
 	return model.FormatAmount(int64(len(patterns)))
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // PlanChanges is like [Diff], but lists each changed entry of a rule's limits by itself, so that one
-// change does not hide among a dozen values. It lists the order of prices only if that tells something.
+// change does not hide among a dozen values. It lists the order of prices only if they were reordered,
+// or if a new price is not at the end.
 func PlanChanges(before, after *model.Plan) []model.FieldChange {
 	var limitChanges []model.FieldChange
 	from, to := *before, *after

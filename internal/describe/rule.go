@@ -134,7 +134,7 @@ func RuleDetails(r *model.Rule) string {
 }
 
 // Refused is like [Rule] for the rule, budget or balance that refused a check. It shows the limit and burst
-// of that time, which include overrides, and only the value of a label that was refused.
+// that applied at the time, including overrides. For a rule by a label, it shows only the refused value.
 func Refused(plan *model.Plan, name, label string, limit, burst int64) string {
 	if name == model.BalanceRule {
 		return "a prepaid balance"

@@ -40,6 +40,10 @@ func (s *AccessSettings) applyAccess(change AccessSettingsChange) error {
 	return problems.Err()
 }
 
+func (s *AccessSettings) accessAsChange() AccessSettingsChange {
+	return AccessSettingsChange{KeySources: presentIfAny(s.KeySources), CORSOrigins: presentIfAny(s.CORSOrigins)}
+}
+
 // reservedHeaders are read for another purpose, or are sent by every client.
 var reservedHeaders = []string{"authorization", "x-api-key", "origin", "host", "cookie", "forwarded", "x-real-ip"}
 
@@ -62,15 +66,19 @@ func cleanKeySource(source *string) error {
 	return nil
 }
 
-// WithoutCORS returns the patterns whose pages CORSOrigins does not let in. If that is empty, the operator
-// may answer CORS elsewhere, so it returns none.
-func (s *AccessSettings) WithoutCORS(patterns []string) (leftOut []string) {
+// WithoutCORS returns the origin patterns that CORSOrigins does not allow. If CORSOrigins is empty, the
+// operator may handle CORS elsewhere, so it returns none.
+func (s *AccessSettings) WithoutCORS(patterns []string) (disallowed []string) {
+	if len(s.CORSOrigins) == 0 {
+		return nil
+	}
 	for _, pattern := range patterns {
-		if len(s.CORSOrigins) > 0 && pattern != AnyOrigin && !MatchesOrigin(s.CORSOrigins, strings.Replace(pattern, "*", "any-subdomain", 1)) {
-			leftOut = append(leftOut, pattern)
+		sampleOrigin := strings.Replace(pattern, "*", "any-subdomain", 1)
+		if pattern != AnyOrigin && !MatchesOrigin(s.CORSOrigins, sampleOrigin) {
+			disallowed = append(disallowed, pattern)
 		}
 	}
-	return leftOut
+	return disallowed
 }
 
 // Features returns the features that the settings use.

@@ -31,7 +31,8 @@ type Account struct {
 	HasCredits    bool       `json:"-"`
 	// Revision changes with every save, and never repeats.
 	Revision int64 `json:"-"`
-	// FormerBoundaries are the starts and ends of recent months under former calendars: see [Periods].
+	// FormerBoundaries are the starts and ends of recent billing months under the account's earlier billing
+	// anchors and time zones. See [Periods].
 	FormerBoundaries []time.Time `json:"-"`
 	// MovedFrom is the former plan, if the latest change of plan was a scheduled one.
 	MovedFrom string `json:"-"`
@@ -97,12 +98,11 @@ func (a *Account) applyDetails(change *AccountChange, currency Currency) (err er
 	change.ExternalID.applyTo(&a.ExternalID)
 	change.Emails.applyTo(&a.Emails)
 	change.Metadata.applyTo(&a.Metadata)
-	emails, emailsErr := normalizeEmails(a.Emails)
-	metadata, metadataErr := a.Metadata.normalize()
-	a.Emails, a.Metadata = emails, metadata
 	problems.Add("external_id", CheckExternalID(a.ExternalID))
-	problems.Add("", emailsErr)
-	problems.Add("metadata", metadataErr)
+	a.Emails, err = normalizeEmails(a.Emails)
+	problems.Add("", err)
+	a.Metadata, err = a.Metadata.normalize()
+	problems.Add("metadata", err)
 	if change.LowBalance.Present {
 		a.LowBalance, err = parseOptional(change.LowBalance.Value, currency.Parse)
 		problems.Add("low_balance", err)
@@ -212,14 +212,14 @@ func (a *Account) AsChange(plan *Plan, currency Currency) AccountChange {
 		Name:          a.Name,
 		DisplayName:   presentIf(a.DisplayName != "", a.DisplayName),
 		ExternalID:    presentIf(a.ExternalID != "", a.ExternalID),
-		Emails:        presentIf(len(a.Emails) > 0, a.Emails),
+		Emails:        presentIfAny(a.Emails),
 		Metadata:      presentIf(len(a.Metadata) > 0, a.Metadata),
 		Plan:          Present(a.Plan),
 		NextPlan:      presentIf(a.NextPlan != nil, a.NextPlan),
 		TimeZone:      Present(a.TimeZone),
 		BillingAnchor: presentIf(a.BillingAnchor != "", a.BillingAnchor),
 		Suspended:     presentIf(a.Suspended, true),
-		Overrides:     presentIf(len(a.Overrides) > 0, OverrideInputs(a.Overrides, plan)),
+		Overrides:     presentIfAny(OverrideInputs(a.Overrides, plan)),
 		LowBalance:    presentIf(a.LowBalance != nil, formatOptional(a.LowBalance, currency.Text)),
 	}
 }
@@ -230,7 +230,7 @@ type AccountSummary struct {
 	Tally
 }
 
-// CheckExternalID validates an ID. It does not trim the ID, because that is compared exactly.
+// CheckExternalID validates an ID. It does not trim the ID, because IDs are compared exactly.
 func CheckExternalID(id string) error {
 	if len(id) > maxExternalIDBytes {
 		return fmt.Errorf("must be at most %d bytes", maxExternalIDBytes)

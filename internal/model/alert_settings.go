@@ -34,8 +34,8 @@ func defaultAlertSettings() AlertSettings {
 	return AlertSettings{QuotaThresholds: []int64{80, 100}, RefusalPercent: 50, RefusalMinutes: 5}
 }
 
-// asChange returns a change that contains only the settings that differ from their defaults.
-func (s *AlertSettings) asChange() AlertSettingsChange {
+// alertsAsChange returns a change that contains only the settings that differ from their defaults.
+func (s *AlertSettings) alertsAsChange() AlertSettingsChange {
 	defaults := defaultAlertSettings()
 	return AlertSettingsChange{
 		QuotaThresholds: presentIf(!slices.Equal(s.QuotaThresholds, defaults.QuotaThresholds), s.QuotaThresholds),
@@ -44,7 +44,7 @@ func (s *AlertSettings) asChange() AlertSettingsChange {
 	}
 }
 
-func (s *AlertSettings) apply(change AlertSettingsChange) error {
+func (s *AlertSettings) applyAlerts(change AlertSettingsChange) error {
 	defaults := defaultAlertSettings()
 	change.QuotaThresholds.applyTo(&s.QuotaThresholds)
 	if s.QuotaThresholds == nil {

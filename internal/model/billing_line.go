@@ -70,7 +70,8 @@ type LineSources struct {
 	// Quotas are ordered by their last use.
 	Quotas    []CountedQuota
 	Incidents Incidents
-	// Meter must have been read after the periods, so that it lacks nothing that they confirm.
+	// Meter must be read after the periods. Otherwise history could confirm checks that the meter did not
+	// have yet, which would look like data loss.
 	Meter        []limiter.MeterReading
 	MeterWasRead bool
 	// Money is nil if the lines need no spend, balance or overage.
@@ -79,8 +80,9 @@ type LineSources struct {
 
 // Line returns the line of one of the account's periods.
 //
-// The meter replaces the part of history that was sent to it, and history supplies the rest. If the
-// meter cannot be read or has lost data, the line comes from history alone.
+// The meter is the account's exact count in Redis, and history is the usage recorded in Postgres. The
+// meter's figures replace the part of history that was also sent to the meter, and history supplies the
+// rest. If the meter cannot be read or has lost data, the line comes from history alone.
 func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 	if period.Final != nil {
 		return *period.Final
@@ -99,20 +101,21 @@ func (s *LineSources) Line(period *BillingPeriod, now time.Time) BillingLine {
 
 	meter := s.meterIn(period.Period)
 	hasLostData := period.Metered.isMissingFrom(&meter)
-	open := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
-	olderReleaseServed := s.Incidents.OlderReleaseServed(open.Start)
+	untilFinal := Period{Start: Later(period.Start, s.Account.CreatedAt), End: period.End.Add(FinalAfter)}
+	olderReleaseServed := s.Incidents.OlderReleaseServed(untilFinal.Start)
 	if s.MeterWasRead && !hasLostData {
 		line.replaceMetered(&period.Metered, &meter)
 		if !olderReleaseServed { // That release charges quotas, but not meters.
 			line.replaceQuotas(meter.Quotas)
 		}
 	}
-	switch wasMetered := period.Metered.Allowed > 0 || meter.Allowed > 0; {
+	wasMetered := period.Metered.Allowed > 0 || meter.Allowed > 0
+	switch {
 	case !plan.IsBilled() && (!wasMetered || period.End.After(now)):
 		line.InexactReason = PlanNotBilled
 	case !s.MeterWasRead:
 		line.InexactReason = StoreUnavailable
-	case hasLostData || s.Incidents.MayHideLoss(open, line.Uncertain+line.UncertainRefusals):
+	case hasLostData || s.Incidents.MayHideLoss(untilFinal, line.Uncertain+line.UncertainRefusals):
 		line.InexactReason = DataLost
 	case period.Allowed > period.Metered.Allowed || olderReleaseServed:
 		line.InexactReason = PartlyMetered
@@ -164,10 +167,13 @@ func (line *BillingLine) replaceMetered(history *MeteredUsage, meter *limiter.Me
 		line.Units[unit] -= amount
 	}
 	addTotals(line.Units, meter.Units)
-	line.Unconfirmed, line.Uncertain = meter.Unconfirmed, max(line.Unconfirmed-meter.Unconfirmed-meter.Repeated, 0)
+	// Of the checks that history could not confirm, those that the meter does not account for are uncertain.
+	line.Uncertain = max(line.Unconfirmed-meter.Unconfirmed-meter.Repeated, 0)
+	line.Unconfirmed = meter.Unconfirmed
 }
 
-// replaceQuotas keeps the counter's figure for a quota that was a shadow rule for a part of the period.
+// replaceQuotas takes each quota's usage from the meter. A quota that was a shadow rule for a part of the
+// period keeps its counter's figure.
 func (line *BillingLine) replaceQuotas(metered map[limiter.MeteredQuota]int64) {
 	for i, quota := range line.Quotas {
 		enforced := limiter.MeteredQuota{Rule: Fold(quota.Rule), Per: quota.Per, IsMoney: quota.IsMoney}
@@ -179,7 +185,8 @@ func (line *BillingLine) replaceQuotas(metered map[limiter.MeteredQuota]int64) {
 	}
 }
 
-// dropNegatives handles a refund whose charge was lost, as history's is when an instance is killed.
+// dropNegatives raises negative totals to zero. History can have a refund without its charge if an instance
+// was killed before it recorded the charge.
 func (line *BillingLine) dropNegatives() {
 	line.Cost = max(line.Cost, 0)
 	line.Units.DropEmpty()
@@ -192,7 +199,8 @@ func (line *BillingLine) dropNegatives() {
 func (s *LineSources) planSpans(period Period, now time.Time) (spans []PlanSpan) {
 	from := period.Start
 	add := func(plan string, until time.Time) {
-		switch until = Earlier(until, period.End); {
+		until = Earlier(until, period.End)
+		switch {
 		case !until.After(from):
 			return
 		case len(spans) > 0 && strings.EqualFold(spans[len(spans)-1].Plan, plan):

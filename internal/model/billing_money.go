@@ -31,12 +31,14 @@ type MoneySources struct {
 	FormerOverrides []FormerOverrides
 	// Periods are the account's recorded periods, up to the running one.
 	Periods RecordedPeriods
-	// Credits may sum all earlier ones into one. Spent is what the balance had spent when the meter was read.
+	// Credits may start with one entry that sums all credits from before the earliest period.
 	Credits []Credit
-	Spent   int64
+	// Spent is the total drawn from the balance at the time when the meter was read.
+	Spent int64
 }
 
-// addMoney goes by the plans and overrides as they were, so that a change after the period leaves its line alone.
+// addMoney adds the spend, overage and balance. It uses the plans and overrides as they were during the
+// period, so that a later change does not alter the line.
 func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
 	wasPrepaid := false
 	for _, span := range line.Plans {
@@ -50,9 +52,13 @@ func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
 			}
 		}
 	}
-	if !s.Account.HasCredits {
-		return
+	if s.Account.HasCredits {
+		s.addBalance(line, wasPrepaid, now)
 	}
+}
+
+// addBalance works back from the current balance to the balance at the end of the line's period.
+func (s *LineSources) addBalance(line *BillingLine, wasPrepaid bool, now time.Time) {
 	later := Period{Start: line.End, End: Later(line.End, now).Add(limiter.MaxWindow)}
 	isPrepaid := cmp.Or(s.Plans[Fold(s.Account.Plan)], &Plan{}).Prepaid
 	balance := LineBalance{Drawn: max(s.drawnIn(line.Period, wasPrepaid), 0), Balance: s.drawnIn(later, isPrepaid) - s.Money.Spent}
@@ -70,7 +76,7 @@ func (s *LineSources) addMoney(line *BillingLine, now time.Time) {
 // setOverage applies a rule to the line's quota of that name. Of several versions, the last that has the quota decides.
 func (line *BillingLine) setOverage(plan *Plan, rule *Rule) {
 	i := slices.IndexFunc(line.Quotas, func(q QuotaTotal) bool { return Fold(q.Rule) == Fold(rule.Name) && q.isOf(plan, rule) })
-	if i < 0 || rule.Window != Window(limiter.Month) {
+	if i < 0 || !rule.isMonthly() {
 		return
 	}
 	quota := &line.Quotas[i]
@@ -80,8 +86,8 @@ func (line *BillingLine) setOverage(plan *Plan, rule *Rule) {
 	}
 }
 
-// drawnIn returns what was paid from the balance within some periods. If the meter cannot tell, that is
-// taken to be all of history's spend or none of it, and never more than the balance has ever paid.
+// drawnIn returns what was paid from the balance within some periods. Without a reliable meter, it assumes
+// that a prepaid plan drew all of history's spend, up to the total ever drawn, and any other plan nothing.
 func (s *LineSources) drawnIn(within Period, wasPrepaid bool) int64 {
 	var (
 		history MeteredUsage

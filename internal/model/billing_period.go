@@ -64,8 +64,8 @@ func (recorded RecordedPeriods) At(t time.Time, month Period) (unrecorded Billin
 // FinalUntil returns the end of the latest final period, or the zero time.
 func (recorded RecordedPeriods) FinalUntil() (end time.Time) {
 	for _, period := range recorded {
-		if period.Final != nil && period.End.After(end) {
-			end = period.End
+		if period.Final != nil {
+			end = Later(end, period.End)
 		}
 	}
 	return end
@@ -81,8 +81,11 @@ func (recorded RecordedPeriods) NotFinal(account *Account, now time.Time) (perio
 			from = Earlier(from, period.Start)
 		}
 	}
-	for calendar := account.Calendar(); !from.After(now); from = periods[len(periods)-1].End {
-		periods = append(periods, recorded.At(from, MonthAt(calendar, from)))
+	calendar := account.Calendar()
+	for !from.After(now) {
+		period := recorded.At(from, MonthAt(calendar, from))
+		periods = append(periods, period)
+		from = period.End
 	}
 	return periods
 }
@@ -103,8 +106,9 @@ func DayAt(calendar limiter.Calendar, t time.Time) (day Period) {
 type Periods struct {
 	// Day and Month follow the account's calendar. For traffic without an account, Day is in UTC.
 	Day, Month Period
-	// Meter is the part of Month that no former boundary divides. An instance cannot know whether
-	// the bill keeps a former month, but either way this period lies within one line.
+	// Meter is Month, cut at the nearest of the account's FormerBoundaries on either side. An instance
+	// cannot know whether the bill keeps a month of the former calendar, but either way this period lies
+	// within one billing line.
 	Meter Period
 }
 

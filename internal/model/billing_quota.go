@@ -20,11 +20,12 @@ type QuotaTotal struct {
 	Included *int64 `json:"included,omitempty" doc:"The included amount with overrides and top-ups, at the end of the period or so far"`
 	Overage  *int64 `json:"overage,omitempty" doc:"The amount used less the included amount, or 0"`
 
-	// isReplaced says that the quota's name has passed to one that counts in another way.
+	// isReplaced is true if the quota's name now belongs to a quota that counts differently.
 	isReplaced bool
 }
 
-// isOf reports whether the total was counted as a plan's rule of the same name counts.
+// isOf reports whether the total was counted the way that a plan's rule counts: for the same kind of
+// subject, and in money or not.
 func (q *QuotaTotal) isOf(plan *Plan, rule *Rule) bool {
 	return q.countsLike(&QuotaTotal{Per: rule.Per, IsMoney: plan.IsMoney(rule.Counts)})
 }
@@ -69,7 +70,7 @@ func QuotaTotals(account *Account, plan *Plan, period Period, counted []CountedQ
 	for _, rule := range plan.RulesFor(overrides, nil) {
 		total, wasCounted := byName[Fold(rule.Name)]
 		switch {
-		case rule.Window != Window(limiter.Month) || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
+		case !rule.isMonthly() || (rule.Per != limiter.PerAccount && rule.Per != limiter.PerKey):
 			continue
 		case !wasCounted || (isCurrent && !total.isOf(plan, &rule)):
 			total = QuotaTotal{Per: rule.Per, Limit: rule.Limit, IsMoney: plan.IsMoney(rule.Counts)}
@@ -102,7 +103,8 @@ func (line *BillingLine) addReplacedQuotas(counted []CountedQuota) {
 	}
 }
 
-// renameReplacedQuotas keeps those that have an overage to invoice, under names that no rule can have.
+// renameReplacedQuotas gives the replaced quotas names that no rule can have. It drops those that have no
+// overage to invoice.
 func (line *BillingLine) renameReplacedQuotas() {
 	line.Quotas = slices.DeleteFunc(line.Quotas, func(q QuotaTotal) bool { return q.isReplaced && (q.Overage == nil || *q.Overage == 0) })
 	for i, quota := range line.Quotas {

@@ -82,7 +82,7 @@ func (b *Balance) IsLow() bool {
 type StoredBalance struct {
 	AccountID int64
 	Granted   int64
-	// Credits counts the entries, and Sent is how many of them Redis is known to have had.
+	// Credits counts the entries, and Sent is how many of them are known to have reached Redis.
 	Credits, Sent int64
 	// LatestCredit is the amount of the latest entry that is not a correction.
 	LatestCredit int64
@@ -90,7 +90,7 @@ type StoredBalance struct {
 	Charged, Refunded int64
 }
 
-// WithLive returns the account's balance by the limiter's figures, or by the stored ones if it has none.
+// WithLive returns the account's balance from the limiter's live figures or, if live is nil, from the stored ones.
 func (s *StoredBalance) WithLive(live *limiter.Balance, account *Account, currency Currency) Balance {
 	b := Balance{
 		Granted: s.Granted, Spent: s.Charged - s.Refunded, Low: s.LatestCredit / LowBalanceDivisor, Currency: currency,
@@ -102,6 +102,7 @@ func (s *StoredBalance) WithLive(live *limiter.Balance, account *Account, curren
 	if account.LowBalance != nil {
 		b.Low = *account.LowBalance
 	}
-	b.Balance, b.Degraded = b.Granted-b.Spent, live == nil && s.Credits > 0
+	b.Balance = b.Granted - b.Spent
+	b.Degraded = live == nil && s.Credits > 0
 	return b
 }

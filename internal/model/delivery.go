@@ -12,7 +12,7 @@ const (
 	DeliveryFailed  DeliveryStatus = "failed"
 )
 
-// DeliveryState is the place in the queue of anything that is sent, to a webhook or by mail.
+// DeliveryState is the progress of a queued webhook delivery or email message.
 type DeliveryState struct {
 	Status   DeliveryStatus `json:"status" enum:"pending,delivered,failed"`
 	Attempts []Attempt      `json:"attempts" doc:"The attempts so far, oldest first"`

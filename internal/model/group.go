@@ -21,11 +21,11 @@ func SortGroups(groups []Group) {
 	})
 }
 
-// FitGroups returns groups that add up to the total, largest first. What the given ones lack goes to
-// [Unknown]. What they have beyond the total is taken from the largest, where it matters least.
+// FitGroups returns groups that add up to the total, largest first. Any shortfall goes to the group
+// [Unknown]. Any excess is taken from the largest groups, where it matters least.
 // No given figure may be negative.
 func FitGroups(groups []Group, total Group) []Group {
-	// A key, a rule or an account may have that name itself.
+	// A key, a rule or an account may itself be named "unknown". Its usage becomes part of the shortfall.
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return g.Name == Unknown })
 	SortGroups(groups)
 	rest := Group{Name: Unknown, Tally: total.Tally, Units: Units{}}

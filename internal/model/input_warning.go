@@ -49,8 +49,8 @@ func (in *PlanInput) Warnings() (warnings []InputWarning) {
 	return append(warnings, in.misspeltUnitWarnings()...)
 }
 
-// misspeltUnitWarnings points out a priced unit that is one letter from that of a rule or an earlier price.
-// Checks would not send it, so what they do send would be free.
+// misspeltUnitWarnings points out a priced unit that differs by one letter from the unit of a rule or an
+// earlier price. Checks would not send the misspelt unit, so the unit that they do send would be free.
 func (in *PlanInput) misspeltUnitWarnings() (warnings []InputWarning) {
 	var known []string
 	for _, rule := range in.Rules[:min(len(in.Rules), MaxRules)] {

@@ -67,7 +67,7 @@ func (k Key) WithChange(change KeyChange, currency Currency, zone *time.Location
 	change.Budget.applyTo(&k.Budget)
 	change.Paused.applyTo(&k.Paused)
 	problems.Add("name", CleanName(&k.Name))
-	problems.Add("", k.apply(change.KeyRestrictionsChange))
+	problems.Add("", k.applyRestrictions(change.KeyRestrictionsChange))
 	problems.Add("budget", checkOptionalAmount(k.Budget))
 	if change.SpendBudget.Present {
 		k.SpendBudget, err = parseOptional(change.SpendBudget.Value, currency.Parse)
@@ -145,7 +145,7 @@ func (k *Key) AsChange(currency Currency, withHash bool) KeyChange {
 	change := KeyChange{
 		Name: k.Name, Budget: presentIf(k.Budget != nil, k.Budget), Labels: presentIf(len(k.Labels) > 0, k.Labels),
 		SpendBudget: presentIf(k.SpendBudget != nil, formatOptional(k.SpendBudget, currency.Text)),
-		Paused:      presentIf(k.Paused, true), KeyRestrictionsChange: k.asChange(),
+		Paused:      presentIf(k.Paused, true), KeyRestrictionsChange: k.restrictionsAsChange(),
 	}
 	if !k.ExpiresAt.IsZero() {
 		change.ExpiresAt = Present(DateTimeOf(k.ExpiresAt))

@@ -16,7 +16,7 @@ type KeyCount struct {
 	StillCounted int64
 	NextFree     time.Time
 	// HasLabelledKey means that only operators create keys, since a new key would escape the limits
-	// of the labels. A revoked key counts too, because a customer can revoke.
+	// of the labels. A revoked key counts too, or a customer could get around this by revoking it.
 	HasLabelledKey bool
 }
 
@@ -36,9 +36,7 @@ func CountKeys(account *Account, plan *Plan, keys []Key, now time.Time) KeyCount
 			count.Active++
 		} else if until := keys[i].countedUntil(rules, calendar); until.After(now) {
 			count.StillCounted++
-			if count.NextFree.IsZero() || until.Before(count.NextFree) {
-				count.NextFree = until
-			}
+			count.NextFree = earlierDeadline(count.NextFree, until)
 		}
 	}
 	return count
@@ -52,8 +50,8 @@ func (k *Key) countedUntil(rules []Rule, calendar limiter.Calendar) (until time.
 	}
 	for _, rule := range rules {
 		// Rules per user or address matter too, since a check without either counts under its key.
-		if end := rule.counterExpiry(stopped, calendar); rule.Per != limiter.PerAccount && end.After(until) {
-			until = end
+		if rule.Per != limiter.PerAccount {
+			until = Later(until, rule.counterExpiry(stopped, calendar))
 		}
 	}
 	return until

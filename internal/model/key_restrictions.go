@@ -9,7 +9,7 @@ import (
 
 const maxKeyRestrictions = 100
 
-// KeyRestrictions limit what a leaked key is good for. An empty list allows anything.
+// KeyRestrictions limit what a key can be used for, in case it leaks. An empty list allows anything.
 type KeyRestrictions struct {
 	Routes   []string `json:"routes,omitempty" doc:"The route patterns that the key may be used for"`
 	Networks []string `json:"networks,omitempty" doc:"The networks that the key may be used from"`
@@ -28,7 +28,7 @@ func (r *KeyRestrictions) IsRestricted() bool {
 	return len(r.Routes)+len(r.Networks)+len(r.Origins) > 0
 }
 
-func (r *KeyRestrictions) apply(change *KeyRestrictionsChange) error {
+func (r *KeyRestrictions) applyRestrictions(change *KeyRestrictionsChange) error {
 	if change == nil {
 		return nil
 	}
@@ -48,13 +48,11 @@ func cleanCIDR(text *string) error {
 	return err
 }
 
-func (r *KeyRestrictions) asChange() *KeyRestrictionsChange {
+func (r *KeyRestrictions) restrictionsAsChange() *KeyRestrictionsChange {
 	if !r.IsRestricted() {
 		return nil
 	}
-	return &KeyRestrictionsChange{
-		Routes: presentIf(len(r.Routes) > 0, r.Routes), Networks: presentIf(len(r.Networks) > 0, r.Networks), Origins: presentIf(len(r.Origins) > 0, r.Origins),
-	}
+	return &KeyRestrictionsChange{Routes: presentIfAny(r.Routes), Networks: presentIfAny(r.Networks), Origins: presentIfAny(r.Origins)}
 }
 
 // RestrictionMatcher holds a key's routes and networks in the form that checks are compared with.
@@ -78,8 +76,8 @@ func (r *KeyRestrictions) Matcher() (m RestrictionMatcher) {
 	return m
 }
 
-// HasRoute reports whether every reading of a route matches one of the patterns. Case matters, since
-// it does to most servers.
+// HasRoute reports whether a route matches one of the patterns, in every way that a server may interpret
+// it. The comparison is case-sensitive, as it is in most servers.
 func (m *RestrictionMatcher) HasRoute(text string) bool {
 	parsed, _ := route.Parse(text) // An invalid route is the zero Route, which matches nothing.
 	for _, reading := range parsed.AppendReadings(make([]route.Route, 0, 1)) {

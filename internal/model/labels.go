@@ -25,7 +25,7 @@ type Labels map[string]string
 // the same map if that changes nothing. The error is [Problems], with paths below the field.
 func (l Labels) Normalize() (Labels, error) {
 	if len(l) > MaxLabels {
-		return nil, Invalid("", fmt.Sprintf("at most %d labels are allowed, not %d; leave some out", MaxLabels, len(l)))
+		return nil, tooManyLabels(len(l))
 	}
 	isCanonical := true
 	for name, value := range l {
@@ -40,10 +40,15 @@ func (l Labels) Normalize() (Labels, error) {
 		}
 		return value, CheckLabelValue(value)
 	})
-	if maps.DeleteFunc(normalized, func(_, value string) bool { return value == "" }); len(normalized) == 0 {
+	maps.DeleteFunc(normalized, func(_, value string) bool { return value == "" })
+	if len(normalized) == 0 {
 		normalized = nil
 	}
 	return normalized, err
+}
+
+func tooManyLabels(count int) error {
+	return Invalid("", fmt.Sprintf("at most %d labels are allowed, not %d; leave some out", MaxLabels, count))
 }
 
 // String returns the labels as in "model=large, project=search".
@@ -59,7 +64,8 @@ func (l Labels) String() string {
 func ParseLabels(text string) (Labels, error) {
 	labels := Labels{}
 	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if pair = strings.TrimSpace(pair); pair == "" {
+		pair = strings.TrimSpace(pair)
+		if pair == "" {
 			continue
 		}
 		i := strings.IndexAny(pair, "=:")

@@ -19,7 +19,7 @@ const (
 	TestMail      MailKind = "test"
 )
 
-// HasLink reports whether a message of this kind is there to carry a one-time link.
+// HasLink reports whether a message of this kind carries a one-time link.
 func (k MailKind) HasLink() bool {
 	return k != EventMail && k != TestMail
 }
@@ -36,7 +36,7 @@ type Mail struct {
 	SkipReason string `json:"skip_reason,omitempty" doc:"Why the message was not sent, or not tried again. Its status is then failed."`
 }
 
-// MailContent is all that the text of a message is written from.
+// MailContent is the data from which the text of a message is rendered.
 type MailContent struct {
 	Mail
 	Settings PortalSettings

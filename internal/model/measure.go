@@ -2,14 +2,14 @@ package model
 
 import "github.com/quotaline/quotaline/limiter"
 
-// Measure says what a rule's amounts are of. The zero Measure is requests or cost.
+// Measure is the unit of a rule's amounts. The zero Measure is requests or cost.
 type Measure struct {
 	Unit     string   `json:"unit,omitempty" doc:"The unit that the rule counts, unless it counts requests or cost"`
 	Currency Currency `json:"currency,omitempty" doc:"Present if the amounts are money, in millionths of this currency"`
 }
 
 // Measure returns the measure of one of the plan's rules, a key's budget or the balance. The currency
-// is the setting, because a spend budget is money even on a plan without prices.
+// must be the installation's, because a spend budget is money even on a plan without prices.
 func (p *Plan) Measure(rule string, currency Currency) Measure {
 	switch counts := p.CountsOf(rule); {
 	case rule == SpendBudgetRule, rule == BalanceRule, p.IsMoney(counts):

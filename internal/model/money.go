@@ -66,7 +66,8 @@ func (c Currency) Text(millionths int64) AmountText {
 
 // FromForm reads a form's field for money, in which a bare number is in whole units, since pages never show millionths.
 func (c Currency) FromForm(text string) AmountText {
-	if text = strings.TrimSpace(text); text != "" && !isMoney(text) {
+	text = strings.TrimSpace(text)
+	if text != "" && !isMoney(text) {
 		text += " " + string(c)
 	}
 	return AmountText(text)
@@ -74,7 +75,7 @@ func (c Currency) FromForm(text string) AmountText {
 
 var (
 	// moneyParts splits text into a sign, a currency, another sign, a number and another currency.
-	moneyParts   = regexp.MustCompile(`^([-−+]?)\s*([\p{Sc}\pL]{0,4})[\s\p{Zs}]*([-−]?)([\d.,]([\d.,_'’\p{Zs}]*\d)?)[\s\p{Zs}]*([\p{Sc}\pL]{0,4})$`)
+	moneyParts   = regexp.MustCompile(`^([-−+]?)\s*([\p{Sc}\pL]{0,4})[\s\p{Zs}]*([-−]?)([\d.,](?:[\d.,_'’\p{Zs}]*\d)?)[\s\p{Zs}]*([\p{Sc}\pL]{0,4})$`)
 	moneyNumber  = regexp.MustCompile(`^(\d{0,20}|[1-9]\d{0,2}([,_'’\p{Zs}]\d{3}){1,5})(\.\d{1,20})?$`)
 	dotThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d\d0$`)
 	hasCents     = regexp.MustCompile(`\.\d\d\s*$`)
@@ -88,7 +89,7 @@ func isMoney(text string) bool {
 		_, err := currency.ParseISO(marker)
 		return err == nil || strings.ContainsFunc(marker, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
 	}
-	return parts != nil && (isCurrency(parts[2]) || isCurrency(parts[6]))
+	return parts != nil && (isCurrency(parts[2]) || isCurrency(parts[5]))
 }
 
 // ParseSigned reads money such as "$2.50" or "-2.50 USD", or a bare number of millionths.
@@ -96,25 +97,13 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 	text := strings.TrimSpace(string(amount))
 	example := cmp.Or(c, DefaultCurrency).Format(2_500_000)
 	if !isMoney(text) {
-		millionths, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			millionths, err = ParseAmount(text)
-		}
-		switch {
-		case text == "":
-		case err == nil && !strings.Contains(text, "."): // "20.00" is surely not meant as 20 millionths.
-		case strings.HasSuffix(text, " "+string(c)): // As [Currency.FromForm] leaves it, where a number is not millionths.
-			err = fmt.Errorf("must be money such as %s", example)
-		default:
-			err = fmt.Errorf("must be money such as %s, or a whole number of millionths", example)
-		}
-		return millionths, err
+		return c.parseMillionths(text, example)
 	}
 	parts := moneyParts.FindStringSubmatch(text)
-	if err := cmp.Or(c.checkMarker(parts[2], example), c.checkMarker(parts[6], example)); err != nil {
+	sign, prefix, innerSign, number, suffix := parts[1], parts[2], parts[3], parts[4], parts[5]
+	if err := cmp.Or(c.checkMarker(prefix, example), c.checkMarker(suffix, example)); err != nil {
 		return 0, err
 	}
-	number := parts[4]
 	switch {
 	case !moneyNumber.MatchString(number):
 		return 0, fmt.Errorf("%q is ambiguous; write decimals after a dot, as in %s, and use commas only between thousands", text, example)
@@ -122,10 +111,11 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 		return 0, fmt.Errorf("the dot in %q could be a decimal point or separate thousands; leave out the dot or the last 0", text)
 	}
 	value, _ := new(big.Rat).SetString("0" + notDecimal.ReplaceAllString(number, ""))
-	if parts[3] != "" || (parts[1] != "" && parts[1] != "+") {
+	if innerSign != "" || (sign != "" && sign != "+") {
 		value.Neg(value)
 	}
-	switch value.Mul(value, big.NewRat(million, 1)); {
+	value.Mul(value, big.NewRat(million, 1))
+	switch {
 	case !value.IsInt():
 		return 0, errors.New("has more than 6 decimals; money is counted in millionths")
 	case !value.Num().IsInt64():
@@ -134,6 +124,24 @@ func (c Currency) ParseSigned(amount AmountText) (int64, error) {
 	return value.Num().Int64(), nil
 }
 
+// parseMillionths reads a number that has no currency symbol or code.
+func (c Currency) parseMillionths(text, example string) (int64, error) {
+	millionths, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		millionths, err = ParseAmount(text)
+	}
+	switch {
+	case text == "":
+		return 0, err
+	case err == nil && !strings.Contains(text, "."): // "20.00" is surely not meant as 20 millionths.
+		return millionths, nil
+	case strings.HasSuffix(text, " "+string(c)): // [Currency.FromForm] added the code, and forms never take millionths.
+		return millionths, fmt.Errorf("must be money such as %s", example)
+	}
+	return millionths, fmt.Errorf("must be money such as %s, or a whole number of millionths", example)
+}
+
+// checkMarker returns an error for the symbol or code of another currency.
 func (c Currency) checkMarker(marker, example string) error {
 	if marker == "" || c == AnyCurrency {
 		return nil

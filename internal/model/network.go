@@ -76,7 +76,7 @@ func (in *NetworkInput) Resolve() (n Network, err error) {
 // ErrInvalidCIDR is the error for text that is no network at all.
 var ErrInvalidCIDR = errors.New("must be an address such as 203.0.113.7, or a network such as 203.0.113.0/24")
 
-// ParseCIDR reads a network or a single address, and returns the one spelling that it has here: without
+// ParseCIDR reads a network or a single address, and returns its canonical form: without
 // host bits, and as IPv4 if it is mapped into IPv6.
 func ParseCIDR(text string) (netip.Prefix, error) {
 	text = strings.TrimSpace(text)
@@ -88,10 +88,11 @@ func ParseCIDR(text string) (netip.Prefix, error) {
 		return network, ErrInvalidCIDR
 	}
 	const shortestUsualPrefix, mappedPrefixBits = 8, 96
-	if network.Bits() < shortestUsualPrefix && network != network.Masked() { // "/2" is a slip for "/24".
+	if network.Bits() < shortestUsualPrefix && network != network.Masked() { // "/2" is probably a typo for "/24".
 		return network, fmt.Errorf("would cover a large part of the internet; correct its length, or write %s if you mean that", network.Masked())
 	}
-	if network = network.Masked(); network.Addr().Is4In6() {
+	network = network.Masked()
+	if network.Addr().Is4In6() {
 		network = netip.PrefixFrom(network.Addr().Unmap(), network.Bits()-mappedPrefixBits)
 	}
 	return network, nil

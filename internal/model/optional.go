@@ -21,6 +21,10 @@ func presentIf[T any](present bool, value T) Optional[T] {
 	return Present(value)
 }
 
+func presentIfAny[T any](list []T) Optional[[]T] {
+	return presentIf(len(list) > 0, list)
+}
+
 // IsZero makes the omitzero option omit a field that is not present.
 func (o Optional[T]) IsZero() bool { return !o.Present }
 

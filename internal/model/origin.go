@@ -40,9 +40,12 @@ func cleanOrigin(pattern *string) error {
 func MatchesOrigin(patterns []string, origin string) bool {
 	origin = Fold(origin)
 	return origin != "" && slices.ContainsFunc(patterns, func(pattern string) bool {
+		if pattern == AnyOrigin {
+			return true
+		}
 		before, after, hasWildcard := strings.Cut(pattern, "*")
-		if !hasWildcard || pattern == AnyOrigin {
-			return hasWildcard || pattern == origin
+		if !hasWildcard {
+			return pattern == origin
 		}
 		rest, hasScheme := strings.CutPrefix(origin, before)
 		subdomain, hasDomain := strings.CutSuffix(rest, after)

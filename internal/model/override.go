@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -51,7 +52,8 @@ func (o Override) HasExpired(now time.Time) bool {
 	return deadlinePassed(o.Expiry(), now)
 }
 
-// String identifies the override among an account's. It writes money as millionths, so people get [Override.Format].
+// String identifies the override among an account's. It writes money as millionths; for text that people
+// read, use [Override.Format].
 func (o Override) String() string {
 	return o.Format(&Plan{})
 }
@@ -88,9 +90,7 @@ func ActiveOverrides(overrides []Override, now time.Time) (active []Override, un
 			continue
 		}
 		active = append(active, override)
-		if !expiry.IsZero() && (until.IsZero() || expiry.Before(until)) {
-			until = expiry
-		}
+		until = earlierDeadline(until, expiry)
 	}
 	return active, until
 }
@@ -100,9 +100,8 @@ func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zo
 		return nil, Invalid("overrides", fmt.Sprintf("at most %d overrides are allowed", maxOverrides))
 	}
 	var (
-		problems   Problems
-		overrides  []Override
-		seenLimits = uniqueNames{}
+		problems  Problems
+		overrides []Override
 	)
 	for i := range input {
 		override, err := input[i].Resolve(plan, currency, zone)
@@ -110,7 +109,10 @@ func normalizeOverrides(input []OverrideInput, plan *Plan, currency Currency, zo
 		if err != nil || override.HasExpired(now) {
 			continue
 		}
-		if override.Limit != nil && seenLimits.add(fmt.Sprintf("%s %x %s", override.Rule, override.Label, override.ExpiresAt)) != nil {
+		isDuplicate := func(other Override) bool {
+			return other.limitsSameRule(override) && other.ExpiresAt == override.ExpiresAt
+		}
+		if slices.ContainsFunc(overrides, isDuplicate) {
 			problems.Add(ItemPath("overrides", i)+".limit",
 				fmt.Errorf("the rule %q already has an override with a limit and the same expires_at", override.Rule))
 		}
@@ -163,13 +165,18 @@ func MigrateOverrides(stored []Override, plan *Plan, renames Renames, now time.T
 // changed plans, it also drops limits, which were agreed for the old plan.
 func retainedOverrides(stored []Override, plan *Plan, changedPlan bool, now time.Time) (kept []Override) {
 	for _, override := range stored {
-		if rule := plan.Rule(override.Rule); rule != nil && override.fits(plan, rule) && !override.HasExpired(now) && (!changedPlan || override.Limit == nil) {
-			override.Rule = rule.Name
-			if override.Limit != nil {
-				override.Limit = new(min(*override.Limit, rule.maxLimit()))
-			}
-			kept = append(kept, override)
+		rule := plan.Rule(override.Rule)
+		if rule == nil || !override.fits(plan, rule) || override.HasExpired(now) {
+			continue
 		}
+		if override.Limit != nil {
+			if changedPlan {
+				continue
+			}
+			override.Limit = new(min(*override.Limit, rule.maxLimit()))
+		}
+		override.Rule = rule.Name
+		kept = append(kept, override)
 	}
 	return kept
 }

@@ -34,6 +34,17 @@ func Later(a, b time.Time) time.Time {
 	return a
 }
 
+// earlierDeadline is like [Earlier], but treats the zero time as no deadline.
+func earlierDeadline(a, b time.Time) time.Time {
+	switch {
+	case a.IsZero():
+		return b
+	case b.IsZero():
+		return a
+	}
+	return Earlier(a, b)
+}
+
 // deadlinePassed treats the zero time as no deadline.
 func deadlinePassed(deadline, now time.Time) bool {
 	return !deadline.IsZero() && !now.Before(deadline)

@@ -128,7 +128,7 @@ func (p *Plan) Routes() (patterns []string) {
 	return patterns
 }
 
-// OwnsCounter reports whether a counter belongs to one of the plan's quotas as that is now.
+// OwnsCounter reports whether a counter belongs to the current definition of one of the plan's quotas.
 func (p *Plan) OwnsCounter(quota *Rule, counter *limiter.Quota) bool {
 	return strings.EqualFold(quota.Name, counter.Rule) && quota.Window == Window(counter.Period) && quota.Per == counter.Per &&
 		p.IsMoney(quota.Counts) == counter.IsMoney && (counter.Label == "" || quota.By == counter.By)
@@ -136,7 +136,7 @@ func (p *Plan) OwnsCounter(quota *Rule, counter *limiter.Quota) bool {
 
 // IsBilled reports whether Redis keeps a meter for each of the plan's accounts.
 func (p *Plan) IsBilled() bool {
-	return p.IsPriced() || slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Window == Window(limiter.Month) && !r.InShadow() })
+	return p.IsPriced() || slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.isMonthly() && !r.InShadow() })
 }
 
 // HasLabelledRule reports whether one of the rules selects checks by a label, or counts by one.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/quotaline/quotaline/limiter"
 )
 
 // The input types are the stored types with their amounts as text, so that those can be money. An outer
@@ -69,7 +67,7 @@ func (in *RuleInput) resolve(currency Currency) (rule Rule, err error) {
 		return currency.ParseUnit(Fold(strings.TrimSpace(in.Counts)), amount)
 	}
 	rule.Burst, err = parseOptional(in.Burst, parse)
-	if err != nil { // As 0, it would hide the rule's other problems behind one of its own.
+	if err != nil { // A burst of 0 would fail validation too, and hide the rule's other problems.
 		rule.Burst = nil
 	}
 	problems.Add("burst", err)
@@ -77,7 +75,7 @@ func (in *RuleInput) resolve(currency Currency) (rule Rule, err error) {
 	problems.Add("included", err)
 
 	limit, err := parseOptional(in.Limit, parse)
-	rule.Limit = limiter.MaxAmount
+	rule.Limit = NoCap
 	switch {
 	case err != nil:
 		problems.Add("limit", err)

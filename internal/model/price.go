@@ -96,13 +96,14 @@ func (p *Plan) UnitText(unit string, amount int64) AmountText {
 	return AmountTextOf(amount)
 }
 
-func (p *Plan) withPrices(compiled *limiter.Plan) (_ *limiter.Plan, err error) {
+func (p *Plan) withPrices(compiled *limiter.Plan) (*limiter.Plan, error) {
 	prices := make([]limiter.Price, len(p.Prices))
 	for i, price := range p.Prices {
 		prices[i] = limiter.Price{When: price.When.limiterSelector(), Route: price.Route, Each: price.Each, PerMillion: price.PerMillion}
 	}
-	if compiled, err = compiled.WithPrices(prices...); err != nil || !p.Prepaid {
-		return compiled, err
+	priced, err := compiled.WithPrices(prices...)
+	if err != nil || !p.Prepaid {
+		return priced, err
 	}
-	return compiled.Prepaid()
+	return priced.Prepaid()
 }

@@ -19,7 +19,7 @@ const (
 	defaultMaxDelay = time.Second
 )
 
-// NoCap is the limit of a quota that has an included amount and nothing beyond it.
+// NoCap is the limit of a quota that has an included amount and unlimited overage.
 const NoCap int64 = limiter.MaxAmount
 
 // Rule is a limit, a window, an algorithm, whom it counts and which routes and labels it covers.
@@ -112,7 +112,8 @@ func (r *Rule) normalizeLabels() (err error) {
 	var problems Problems
 	r.When, err = r.When.normalize()
 	problems.Add("when", err)
-	if r.By = Fold(strings.TrimSpace(r.By)); r.By != "" {
+	r.By = Fold(strings.TrimSpace(r.By))
+	if r.By != "" {
 		problems.Add("by", CleanName(&r.By))
 	}
 	if len(r.Limits) > MaxListedValues {
@@ -182,7 +183,11 @@ func (r Rule) InShadow() bool {
 
 // IsQuota reports whether the rule's window is a calendar day or month.
 func (r *Rule) IsQuota() bool {
-	return r.Window == Window(limiter.Day) || r.Window == Window(limiter.Month)
+	return r.Window == Window(limiter.Day) || r.isMonthly()
+}
+
+func (r *Rule) isMonthly() bool {
+	return r.Window == Window(limiter.Month)
 }
 
 // IsUncapped reports whether the quota has an included amount, and no limit beyond it.
@@ -240,13 +245,14 @@ func (r *Rule) CheckSettable(used int64) error {
 	return nil
 }
 
-// withOverrides applies the overrides of this rule. A limit without a label leaves the values that have
-// their own. An extra without one adds to every value that is not blocked, to the included amount, and to a
-// burst that the rule sets.
+// withOverrides applies the overrides of this rule. An override with a label affects only that label value.
+// Without a label, a limit replaces the rule's own limit but none of its Limits. An extra without a label
+// adds to every limit that is not blocked, to the included amount, and to an explicit burst.
 func (r Rule) withOverrides(overrides []Override) Rule {
 	if !slices.ContainsFunc(overrides, func(o Override) bool { return strings.EqualFold(o.Rule, r.Name) }) {
 		return r
 	}
+	// Both maps are by label value, where "" stands for the rule as a whole.
 	limits, extras := map[string]int64{"": r.Limit}, map[string]int64{}
 	maps.Copy(limits, r.Limits)
 	for _, override := range overrides {

@@ -8,7 +8,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Selector picks checks by their labels. For each label that it names, a check must have one of the values.
+// Selector matches checks by their labels. For each label that it names, a check must have one of the values.
 type Selector map[string]LabelValues
 
 // LabelValues is one value or a list of them.
@@ -34,7 +34,7 @@ func (v LabelValues) MarshalJSON() ([]byte, error) {
 
 func (s Selector) normalize() (Selector, error) {
 	if len(s) > MaxLabels {
-		return nil, fmt.Errorf("at most %d labels are allowed, not %d; leave some out", MaxLabels, len(s))
+		return nil, tooManyLabels(len(s))
 	}
 	return foldNames(s, func(values LabelValues) (distinct LabelValues, _ error) {
 		if len(values) == 0 || len(values) > MaxListedValues {
@@ -52,7 +52,7 @@ func (s Selector) normalize() (Selector, error) {
 	})
 }
 
-// Matches reports whether a check with these labels is picked.
+// Matches reports whether the selector matches a check with these labels.
 func (s Selector) Matches(labels Labels) bool {
 	for name, values := range s {
 		if !slices.Contains(values, labels[name]) {
@@ -62,7 +62,7 @@ func (s Selector) Matches(labels Labels) bool {
 	return true
 }
 
-// Excludes reports whether no check with these labels is picked, whatever other labels it has.
+// Excludes reports whether the selector matches no check with these labels, whatever other labels the check has.
 func (s Selector) Excludes(labels Labels) bool {
 	for name, value := range labels {
 		if values, isNamed := s[name]; isNamed && !slices.Contains(values, value) {
@@ -72,10 +72,11 @@ func (s Selector) Excludes(labels Labels) bool {
 	return false
 }
 
-func (s Selector) limiterSelector() (converted limiter.Selector) {
-	if len(s) > 0 {
-		converted = make(limiter.Selector, len(s))
+func (s Selector) limiterSelector() limiter.Selector {
+	if len(s) == 0 {
+		return nil
 	}
+	converted := make(limiter.Selector, len(s))
 	for name, values := range s {
 		converted[name] = values
 	}

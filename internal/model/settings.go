@@ -40,7 +40,7 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 	problems.Add("terms_url", CleanURL(&s.TermsURL))
 	change.APIURL.applyTo(&s.APIURL)
 	problems.Add("api_url", CleanURL(&s.APIURL))
-	problems.Add("", s.apply(change.AlertSettingsChange))
+	problems.Add("", s.applyAlerts(change.AlertSettingsChange))
 	problems.Add("", s.applyAccess(change.AccessSettingsChange))
 	if change.Currency.Present {
 		var err error
@@ -52,12 +52,10 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 		problems.Add("", err)
 		s.Endpoints = endpoints
 	}
-	switch logo := change.Logo.Value; {
-	case !change.Logo.Present:
-	case len(logo) == 0:
-		s.LogoHash = ""
-	default:
+	if logo := change.Logo.Value; len(logo) > 0 {
 		s.LogoHash = HashOf(string(logo)).String()
+	} else if change.Logo.Present {
+		s.LogoHash = ""
 	}
 	return s, problems.Err()
 }
@@ -65,16 +63,14 @@ func (s Settings) WithChange(change SettingsChange) (Settings, error) {
 // AsChange returns a change that contains only the settings that differ from their defaults.
 func (s *Settings) AsChange(logo []byte) SettingsChange {
 	return SettingsChange{
-		ProductName:         presentIf(s.ProductName != "", s.ProductName),
-		Logo:                presentIf(len(logo) > 0, logo),
-		TermsURL:            presentIf(s.TermsURL != "", s.TermsURL),
-		APIURL:              presentIf(s.APIURL != "", s.APIURL),
-		AlertSettingsChange: s.asChange(),
-		AccessSettingsChange: AccessSettingsChange{
-			KeySources: presentIf(len(s.KeySources) > 0, s.KeySources), CORSOrigins: presentIf(len(s.CORSOrigins) > 0, s.CORSOrigins),
-		},
-		Currency:  presentIf(s.Currency != DefaultCurrency, string(s.Currency)),
-		Endpoints: presentIf(len(s.Endpoints) > 0, s.Endpoints),
+		ProductName:          presentIf(s.ProductName != "", s.ProductName),
+		Logo:                 presentIfAny(logo),
+		TermsURL:             presentIf(s.TermsURL != "", s.TermsURL),
+		APIURL:               presentIf(s.APIURL != "", s.APIURL),
+		AlertSettingsChange:  s.alertsAsChange(),
+		AccessSettingsChange: s.accessAsChange(),
+		Currency:             presentIf(s.Currency != DefaultCurrency, string(s.Currency)),
+		Endpoints:            presentIfAny(s.Endpoints),
 	}
 }
 

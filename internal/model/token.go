@@ -44,5 +44,5 @@ func NewToken(input TokenInput, now time.Time) (Token, string, error) {
 
 // HasExpired reports whether the token has stopped working.
 func (t *Token) HasExpired(now time.Time) bool {
-	return !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt)
+	return deadlinePassed(t.ExpiresAt, now)
 }

@@ -61,8 +61,8 @@ func NewTopUpEffect(quota *Rule, active []Override, topUp Override) TopUpEffect 
 		if !strings.EqualFold(override.Rule, quota.Name) || isOtherValue || override.ExpiresAt == "" {
 			continue
 		}
-		if end := override.Expiry(); end.Before(effect.EndsAt) && (effect.OverrideEndsAt.IsZero() || end.Before(effect.OverrideEndsAt)) {
-			effect.OverrideEndsAt = end
+		if end := override.Expiry(); end.Before(effect.EndsAt) {
+			effect.OverrideEndsAt = earlierDeadline(effect.OverrideEndsAt, end)
 		}
 	}
 	return effect

@@ -29,7 +29,8 @@ type WebhookChange struct {
 // WithChange returns the webhook after a change. The error is [Problems].
 func (w Webhook) WithChange(change WebhookChange, checkAddress func(netip.Addr) error) (Webhook, error) {
 	var problems Problems
-	if rawURL := change.URL.Value; change.URL.Present {
+	if change.URL.Present {
+		rawURL := change.URL.Value
 		problems.Add("url", cleanWebhookURL(&rawURL, checkAddress))
 		if rawURL != w.URL {
 			w.URL, w.Disabled = rawURL, false
