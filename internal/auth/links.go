@@ -27,11 +27,12 @@ func (a *Auth) StartupLink(ctx context.Context, demo bool) (_ model.Link, needed
 func (a *Auth) RedeemLink(ctx context.Context, secret string, purpose model.LinkPurpose) (session string, _ error) {
 	err := a.DB.Transaction(ctx, func(q postgres.Queries) error {
 		link, err := q.ConsumeLink(ctx, secret, a.Now(), purpose)
-		switch {
-		case err != nil:
-		case purpose == model.ForDemo:
+		if err != nil {
+			return err
+		}
+		if purpose == model.ForDemo {
 			session, err = a.addSession(ctx, q, postgres.Session{Role: model.RoleAdmin}, ConsoleLifetime)
-		default:
+		} else {
 			session, err = a.addSession(ctx, q, postgres.Session{Role: model.RoleCustomer, AccountID: link.AccountID, Issuer: link.Issuer}, PortalLifetime)
 		}
 		return err

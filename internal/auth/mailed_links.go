@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -15,8 +14,8 @@ func (a *Auth) IsSignUpOpen() bool {
 	return a.SendsMail && a.HasSignUpPlan()
 }
 
-// MailLink queues a link to sign in or to sign up, and returns the address in its clean form. It leaves it to the
-// sender to find out whether an account has the address, so that neither the result nor its timing tells.
+// MailLink queues a link to sign in or to sign up, and returns the normalized address. The background job that sends
+// mail checks whether an account has the address, so that neither the result nor its timing reveals that.
 func (a *Auth) MailLink(ctx context.Context, purpose model.LinkPurpose, email string, from netip.Addr) (cleanEmail string, _ error) {
 	if err := model.CleanAccountEmail(&email); err != nil {
 		return "", model.Invalid("email", err.Error())
@@ -37,30 +36,31 @@ func (a *Auth) MailLink(ctx context.Context, purpose model.LinkPurpose, email st
 // MailedLink is a customer's link, with the accounts that it leads to.
 type MailedLink struct {
 	model.Link
-	// Accounts has the account that an invitation is to, and otherwise those that have the address. It is
-	// empty only if the link will create one.
+	// Accounts holds the inviting account for an invitation, and otherwise the accounts that have the
+	// address. It is empty only if the link will create an account.
 	Accounts []model.Account
 }
 
 // MailedLink returns what a link would do, without consuming it.
 func (a *Auth) MailedLink(ctx context.Context, secret string) (link MailedLink, err error) {
 	link.Link, err = a.DB.Link(ctx, secret, a.Now(), model.ForSignIn, model.ForSignUp, model.ForColleague)
-	switch {
-	case err != nil:
-	case link.Purpose == model.ForColleague:
+	if err != nil {
+		return link, err
+	}
+	if link.Purpose == model.ForColleague {
 		link.Accounts, err = a.DB.AccountsWithIDs(ctx, []int64{link.AccountID})
-	default:
+	} else {
 		link.Accounts, err = a.DB.AccountsWithEmail(ctx, link.Email)
 	}
-	switch {
-	case err != nil || len(link.Accounts) > 0:
+	if err != nil || len(link.Accounts) > 0 {
 		return link, err
-	case link.Purpose != model.ForSignUp:
+	}
+	if link.Purpose != model.ForSignUp {
 		return link, model.ErrLinkInvalid
 	}
 	hasSignedUp, err := a.DB.HasSignedUp(ctx, link.Email)
-	if hasSignedUp {
-		err = model.ErrSignedUpBefore
+	if err == nil && hasSignedUp {
+		return link, model.ErrSignedUpBefore
 	}
 	return link, err
 }
@@ -75,8 +75,11 @@ func (a *Auth) SignInByLink(ctx context.Context, secret string, accountID int64)
 			return err
 		}
 		accounts, err := q.AccountsWithIDs(ctx, []int64{accountID})
+		if err != nil {
+			return err
+		}
 		if len(accounts) == 0 || !slices.Contains(accounts[0].Emails, link.Email) {
-			return cmp.Or(err, errNotOwnAccount)
+			return errNotOwnAccount
 		}
 		session, err = a.addSession(ctx, q, customerSession(accountID, link.Email), PortalLifetime)
 		return err
@@ -87,10 +90,10 @@ func (a *Auth) SignInByLink(ctx context.Context, secret string, accountID int64)
 // SwitchAccount moves a session that a mailed link opened to another of its address's accounts.
 func (a *Auth) SwitchAccount(ctx context.Context, session string, accountID int64) error {
 	moved, err := a.DB.MoveSession(ctx, model.HashOf(session), accountID)
-	if !moved {
-		return cmp.Or(err, errNotOwnAccount)
+	if err == nil && !moved {
+		return errNotOwnAccount
 	}
-	return nil
+	return err
 }
 
 // StartCustomerSession returns the secret of a new session for someone who has just proved their address.

@@ -23,9 +23,6 @@ type Passwords struct {
 
 // Hash validates a new password and hashes it. The error is [model.Problems].
 func (p Passwords) Hash(password string) (string, error) {
-	if p.Off {
-		return "", model.ErrPasswordsOff
-	}
 	if utf8.RuneCountInString(password) < MinPasswordLength {
 		return "", model.Invalid("password", fmt.Sprintf("must be at least %d characters", MinPasswordLength))
 	}

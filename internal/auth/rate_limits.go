@@ -34,7 +34,7 @@ func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error)
 	}
 	const day = 24 * time.Hour
 	toStrangers := []string{mailRoute(model.ForSignUp), mailRoute(model.ForColleague)}
-	return &Limiter{
+	l := &Limiter{
 		shared: shared, local: limiter.New(memstore.New(), limiter.WithClock(now)),
 		signIn: plan("sign-in",
 			limiter.Rule{Name: perIdentity, Limit: 10, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
@@ -42,7 +42,8 @@ func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error)
 		sso: plan("sso",
 			limiter.Rule{Name: "address", Limit: 300, Window: 15 * time.Minute, Algorithm: limiter.SlidingLog, Per: limiter.PerIP}),
 		mail: plan("mail",
-			// A link to sign in works for this window, so whoever uses up an address's limit has sent it links that work.
+			// A sign-in link is valid for as long as this window. So an attacker who exhausts an address's limit
+			// cannot lock its owner out, because the owner has received links that still work.
 			limiter.Rule{Name: "recipient", Limit: 5, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerUser},
 			limiter.Rule{Name: "client", Limit: 30, Window: time.Hour, Algorithm: limiter.SlidingLog, Per: limiter.PerIP},
 			limiter.Rule{Name: "stranger", Limit: 10, Window: day, Algorithm: limiter.SlidingLog, Per: limiter.PerUser, Routes: toStrangers},
@@ -52,10 +53,12 @@ func NewLimiter(shared *limiter.Limiter, now func() time.Time) (*Limiter, error)
 		portal: plan("portal",
 			limiter.Rule{Name: "pages", Limit: 1800, Window: time.Minute, Algorithm: limiter.TokenBucket, Per: limiter.PerUser}, // enough for 20 live tabs
 			limiter.Rule{Name: "changes", Limit: 100, Window: time.Hour, Algorithm: limiter.TokenBucket, Per: limiter.PerUser, Routes: []string{"POST /*"}}),
-	}, errors.Join(errs...)
+	}
+	return l, errors.Join(errs...)
 }
 
-// check returns an error that names what there are too many of, or else the decision and the limiter that made it.
+// check returns the decision, and the limiter that made it. If the request is over a limit, the error says
+// "too many <what>".
 func (l *Limiter) check(ctx context.Context, request limiter.Request, what string) (*limiter.Decision, *limiter.Limiter, error) {
 	lim := l.shared
 	decision, err := lim.Check(ctx, request)
@@ -100,8 +103,9 @@ func mailRoute(purpose model.LinkPurpose) string {
 }
 
 // AllowMail counts a visitor's request to mail a link, and returns an error if a cap forbids it. Each purpose
-// counts apart, so that a flood of sign-ups keeps nobody from signing in.
+// is counted separately, so that a flood of sign-ups keeps nobody from signing in.
 func (l *Limiter) AllowMail(ctx context.Context, link model.Link, from netip.Addr) error {
+	// The mail plan's rules per account, key and user thus count per purpose, inviting account and recipient.
 	subject := limiter.Subject{
 		Account: "mail-" + string(link.Purpose), Key: strconv.FormatInt(link.AccountID, 10), User: model.HashOf(link.Email).String(), IP: from,
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	ConsoleLifetime = 7 * 24 * time.Hour
 	PortalLifetime  = 12 * time.Hour
-	// ssoLifetime is short, because what the provider says of a person is read only when they sign in.
+	// ssoLifetime is short, because the provider's claims about a person are read only when they sign in.
 	ssoLifetime = 12 * time.Hour
 )
 

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -30,18 +29,24 @@ var errNotSubscribed = model.NewError(model.ErrNotFound, "this link is incomplet
 // Subscriber returns the account and the person that an unsubscribe token is for.
 func (a *Auth) Subscriber(ctx context.Context, token string) (model.Account, model.Person, error) {
 	prefix, _, _ := strings.Cut(token, "-")
-	accountID, _ := strconv.ParseInt(prefix, 10, 64) // No account has the ID that a failure gives.
+	accountID, _ := strconv.ParseInt(prefix, 10, 64) // A malformed ID matches no account.
 	accounts, err := a.DB.AccountsWithIDs(ctx, []int64{accountID})
+	if err != nil {
+		return model.Account{}, model.Person{}, err
+	}
 	if len(accounts) == 0 {
-		return model.Account{}, model.Person{}, cmp.Or(err, errNotSubscribed)
+		return model.Account{}, model.Person{}, errNotSubscribed
 	}
 	people, err := a.DB.People(ctx, accountID, a.Now())
+	if err != nil {
+		return model.Account{}, model.Person{}, err
+	}
 	for _, person := range people {
 		if person.InvitedUntil.IsZero() && hmac.Equal([]byte(token), []byte(a.UnsubscribeTokens.For(accountID, person.Email))) {
 			return accounts[0], person, nil
 		}
 	}
-	return model.Account{}, model.Person{}, cmp.Or(err, errNotSubscribed)
+	return model.Account{}, model.Person{}, errNotSubscribed
 }
 
 // SetSubscribed turns the alerts that a token is for on or off.

@@ -11,7 +11,7 @@ import (
 
 // Message is a message to one recipient.
 type Message struct {
-	// ID is the same in every attempt, so that a mailbox can drop a repeat.
+	// ID is the same in every attempt, so that a mailbox can drop duplicates.
 	ID string
 	To string
 	// SenderName is used if the sender's address was configured without a name.

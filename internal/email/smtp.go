@@ -80,19 +80,20 @@ func (s *server) Send(ctx context.Context, message Message) error {
 	err = client.DialWithContext(ctx)
 	slowHandshake.Stop()
 	if err != nil {
-		return explain(ctx, err)
+		return describeError(ctx, err)
 	}
 	if err := client.Send(s.compose(message)); err != nil {
-		return explain(ctx, err)
+		return describeError(ctx, err)
 	}
-	// The message has been accepted, whatever becomes of the goodbye.
-	defer time.AfterFunc(time.Second, cancel).Stop()
+	// The message has been accepted, so a slow or failed QUIT does not matter.
+	slowQuit := time.AfterFunc(time.Second, cancel)
+	defer slowQuit.Stop()
 	_ = client.Close()
 	return nil
 }
 
-// options closes the connection when session ends. The library would leave it open after a failed
-// handshake, and does not watch a context once it is connected.
+// options returns the client's options, which close the connection when session ends.
+// The library would leave it open after a failed handshake, and does not watch a context once it is connected.
 func (s *server) options(session context.Context) []gomail.Option {
 	dial := new(net.Dialer).DialContext
 	if s.implicitTLS {
@@ -127,7 +128,7 @@ func (s *server) compose(message Message) *gomail.Msg {
 	composed.ToMailAddress(&mail.Address{Address: message.To})
 	composed.Subject(headerText(message.Subject))
 	composed.SetMessageIDWithValue(message.ID + s.from.Address[strings.LastIndexByte(s.from.Address, '@'):])
-	composed.SetGenHeader("Auto-Submitted", "auto-generated") // This keeps vacation replies away.
+	composed.SetGenHeader("Auto-Submitted", "auto-generated") // This prevents out-of-office replies.
 	if message.UnsubscribeURL != "" {
 		composed.SetListUnsubscribe(message.UnsubscribeURL)
 		composed.SetListUnsubscribePost()
@@ -146,7 +147,7 @@ func headerText(text string) string {
 // Any other refusal may be a fault of the configuration. The library reads such codes only from servers that announce them.
 var badRecipient = regexp.MustCompile(`\b([45])\d\d "?[45]\.1\.(1|2|3|6|10)\b.*`)
 
-func explain(ctx context.Context, err error) error {
+func describeError(ctx context.Context, err error) error {
 	if ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
 		return errors.New("the mail server did not answer in time")
 	}
@@ -154,8 +155,8 @@ func explain(ctx context.Context, err error) error {
 		return errors.New("the mail server does not start with TLS on this port; write smtp:// in place of smtps://")
 	}
 	cause, _, _ := strings.Cut(err.Error(), ", affected ") // The rest repeats the recipient and the message's ID.
-	refusal, isRefusal := errors.AsType[*gomail.SendError](err)
-	if reply := badRecipient.FindStringSubmatch(cause); isRefusal && refusal.Reason == gomail.ErrSMTPRcptTo && reply != nil {
+	sendErr, isSendErr := errors.AsType[*gomail.SendError](err)
+	if reply := badRecipient.FindStringSubmatch(cause); isSendErr && sendErr.Reason == gomail.ErrSMTPRcptTo && reply != nil {
 		return &RecipientError{Reply: reply[0], IsPermanent: reply[1] == "5"}
 	}
 	return errors.New(cause)

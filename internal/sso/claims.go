@@ -15,7 +15,7 @@ type claims struct {
 	Groups lenientList `json:"groups"`
 }
 
-// fillFrom takes from other what c lacks. It never lets one address vouch for another.
+// fillFrom copies the claims that c lacks from other. It copies email_verified only for the same address.
 func (c *claims) fillFrom(other claims) {
 	switch c.Email {
 	case "":

@@ -18,12 +18,13 @@ type Config struct {
 
 // Validate returns the first problem, in terms of the command's flags.
 func (c Config) Validate() error {
-	switch issuer := c.Issuer; {
+	cleanIssuer := c.Issuer
+	switch {
 	case c == Config{}:
 		return nil
-	case issuer == "":
+	case c.Issuer == "":
 		return errors.New("the other --oidc- flags need --oidc-issuer")
-	case model.CleanURL(&issuer) != nil || issuer != c.Issuer:
+	case model.CleanURL(&cleanIssuer) != nil || cleanIssuer != c.Issuer:
 		return errors.New("--oidc-issuer: must be an http or https URL, as in https://login.example.com")
 	case c.ClientID == "":
 		return errors.New("--oidc-issuer needs --oidc-client-id")

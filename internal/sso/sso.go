@@ -47,7 +47,13 @@ type Provider struct {
 	Log         *slog.Logger
 
 	// discovered is set at the first sign-in, so that a provider that is down cannot keep a server from starting.
-	discovered atomic.Pointer[oidc.Provider]
+	discovered atomic.Pointer[discovery]
+}
+
+// discovery holds what is derived from the provider's discovery document.
+type discovery struct {
+	provider *oidc.Provider
+	oauth    *oauth2.Config
 }
 
 // HasAdminGroup reports whether a group admits admins.
@@ -57,33 +63,39 @@ func (p *Provider) HasAdminGroup() bool {
 
 // AuthorizationURL returns where the browser goes to sign in.
 func (p *Provider) AuthorizationURL(ctx context.Context, attempt Attempt) (string, error) {
-	_, client, err := p.discover(ctx)
+	found, err := p.discover(ctx)
 	if err != nil {
 		return "", err
 	}
-	return client.AuthCodeURL(attempt.State(), oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.verifier())), nil
+	return found.oauth.AuthCodeURL(attempt.State(), oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.verifier())), nil
 }
 
-func (p *Provider) discover(ctx context.Context) (_ *oidc.Provider, _ *oauth2.Config, err error) {
-	provider := p.discovered.Load()
-	if provider == nil {
-		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, httpClient), p.Issuer); err != nil {
-			return nil, nil, p.failure(model.ErrUnavailable, "the identity provider's configuration cannot be read", err)
-		}
-		p.discovered.Store(provider)
+func (p *Provider) discover(ctx context.Context) (*discovery, error) {
+	if found := p.discovered.Load(); found != nil {
+		return found, nil
 	}
-	client := &oauth2.Config{
+	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, httpClient), p.Issuer)
+	if err != nil {
+		return nil, p.failure(model.ErrUnavailable, "the identity provider's configuration cannot be read", err)
+	}
+	found := &discovery{provider: provider, oauth: &oauth2.Config{
 		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: p.RedirectURL,
-		Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
-	}
-	// Some providers send groups only for this scope, and others reject it as unknown.
+		Scopes: p.scopes(provider),
+	}}
+	p.discovered.Store(found)
+	return found, nil
+}
+
+func (p *Provider) scopes(provider *oidc.Provider) []string {
+	scopes := []string{oidc.ScopeOpenID, "email", "profile"}
+	// Some providers send groups only for the scope "groups", and others reject that scope as unknown.
 	var supported struct {
 		Scopes []string `json:"scopes_supported"`
 	}
 	if p.usesGroups() && provider.Claims(&supported) == nil && slices.Contains(supported.Scopes, "groups") {
-		client.Scopes = append(client.Scopes, "groups")
+		scopes = append(scopes, "groups")
 	}
-	return provider, client, nil
+	return scopes
 }
 
 // Identify exchanges the callback's authorization code for an ID token, and returns the person who signed in.
@@ -91,66 +103,66 @@ func (p *Provider) Identify(ctx context.Context, attempt Attempt, callback Callb
 	if callback.Error != "" {
 		return model.Identity{}, model.NewError(model.ErrForbidden, fmt.Sprintf("the identity provider did not sign you in; it answered %.60q", callback.Error))
 	}
-	provider, client, err := p.discover(ctx)
+	found, err := p.discover(ctx)
 	if err != nil {
 		return model.Identity{}, err
 	}
 	ctx = oidc.ClientContext(ctx, httpClient)
-	token, err := client.Exchange(ctx, callback.Code, oauth2.VerifierOption(attempt.verifier()))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its own text may quote the code or the client's secret.
+	token, err := found.oauth.Exchange(ctx, callback.Code, oauth2.VerifierOption(attempt.verifier()))
+	if rejection, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its own text may quote the code or the client's secret.
 		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider did not accept this sign-in",
-			fmt.Errorf("the token endpoint answered %s, with the error %.60q", refusal.Response.Status, refusal.ErrorCode))
+			fmt.Errorf("the token endpoint answered %s, with the error %.60q", rejection.Response.Status, rejection.ErrorCode))
 	} else if err != nil {
 		return model.Identity{}, p.failure(model.ErrUnavailable, "the identity provider cannot be reached", err)
 	}
-	subject, said, err := p.verify(ctx, provider, token, attempt)
+	subject, person, err := p.verify(ctx, found.provider, token, attempt)
 	if err != nil {
 		return model.Identity{}, p.failure(model.ErrForbidden, "the identity provider's answer could not be verified", err)
 	}
 	return model.Identity{
-		Issuer: p.Issuer, Subject: subject, Email: said.Email, EmailVerified: bool(said.EmailVerified),
-		Groups: said.Groups, GroupRole: said.groupRole(p.Config),
+		Issuer: p.Issuer, Subject: subject, Email: person.Email, EmailVerified: bool(person.EmailVerified),
+		Groups: person.Groups, GroupRole: person.groupRole(p.Config),
 	}, nil
 }
 
 // verify reads the ID token. Some providers keep claims out of it, so it asks the UserInfo endpoint for any that are missing.
-func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, attempt Attempt) (subject string, said claims, _ error) {
+func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, attempt Attempt) (subject string, person claims, _ error) {
 	rawIDToken, _ := token.Extra("id_token").(string)
 	idToken, err := provider.Verifier(&oidc.Config{ClientID: p.ClientID, Now: p.Now}).Verify(ctx, rawIDToken)
 	switch {
 	case err != nil:
-		return "", said, err
+		return "", person, err
 	case idToken.Nonce != attempt.nonce():
-		return "", said, errors.New("the ID token has the nonce of another sign-in")
+		return "", person, errors.New("the ID token has the nonce of another sign-in")
 	case idToken.Subject == "":
-		return "", said, errors.New("the ID token has no subject")
+		return "", person, errors.New("the ID token has no subject")
 	}
-	if err := idToken.Claims(&said); err != nil {
-		return "", said, err
+	if err := idToken.Claims(&person); err != nil {
+		return "", person, err
 	}
-	isSufficient := said.Email != "" && (said.Groups != nil || !p.usesGroups())
-	if (isSufficient && bool(said.EmailVerified)) || provider.UserInfoEndpoint() == "" {
-		return idToken.Subject, said, nil
+	isSufficient := person.Email != "" && (person.Groups != nil || !p.usesGroups())
+	if (isSufficient && bool(person.EmailVerified)) || provider.UserInfoEndpoint() == "" {
+		return idToken.Subject, person, nil
 	}
 	more, err := userInfo(ctx, provider, token, idToken.Subject)
 	if err != nil && isSufficient { // Only an invitation needs a verified address.
 		p.Log.Warn("cannot ask the identity provider whether an address is verified", "cause", model.Shorten(err.Error(), model.MaxMessageBytes))
-		return idToken.Subject, said, nil
+		return idToken.Subject, person, nil
 	}
-	said.fillFrom(more)
-	return idToken.Subject, said, err
+	person.fillFrom(more)
+	return idToken.Subject, person, err
 }
 
-func userInfo(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, subject string) (said claims, _ error) {
+func userInfo(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, subject string) (person claims, _ error) {
 	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
 	if err != nil {
-		return said, fmt.Errorf("ask the UserInfo endpoint: %w", err)
+		return person, fmt.Errorf("ask the UserInfo endpoint: %w", err)
 	}
 	if info.Subject != subject {
-		return said, errors.New("the UserInfo endpoint describes another subject than the ID token")
+		return person, errors.New("the UserInfo endpoint describes another subject than the ID token")
 	}
-	err = info.Claims(&said)
-	return said, err
+	err = info.Claims(&person)
+	return person, err
 }
 
 // failure logs a cause, and returns an error for the visitor without it.

@@ -20,7 +20,7 @@ const (
 	// wait for other instances' writes, so a fleet slows down as the lock gets busy.
 	pauseFactor      = 4
 	maxCreationPause = time.Second
-	// maxWaitingIDs is the size from which a write takes no further caller's IDs.
+	// maxWaitingIDs is the size at which a batch rejects further callers.
 	maxWaitingIDs = 1000
 )
 
@@ -29,52 +29,52 @@ var (
 	errTooManyWaiting = errors.New("too many accounts are waiting to be created")
 )
 
-// AccountCreator creates the accounts of checks whose external ID is unknown. It gathers them into one
-// write at a time and pauses between writes, so that a flood of new IDs cannot hold up other writes.
+// AccountCreator creates the accounts of checks whose external ID is unknown. It writes them one batch
+// at a time and pauses between batches, so that a flood of new IDs cannot hold up other writes.
 type AccountCreator struct {
 	control *Control
 	wake    chan struct{}
 
 	mu sync.Mutex
-	// next is the write that IDs are added to. During the pause after a failure it has already failed, so
-	// that checks do not pile up behind a silent Postgres.
-	next *creation
+	// next is the batch that IDs are added to. During the pause after a failure it is already marked as
+	// failed, so that checks do not pile up while Postgres is unresponsive.
+	next *creationBatch
 }
 
-// creation is one write. Its err is set before done is closed.
-type creation struct {
+// creationBatch holds the IDs of one write. Its err is set before done is closed.
+type creationBatch struct {
 	ids  map[string]bool
 	done chan struct{}
 	err  error
 }
 
-func newCreation() *creation {
-	return &creation{ids: map[string]bool{}, done: make(chan struct{})}
+func newCreationBatch() *creationBatch {
+	return &creationBatch{ids: map[string]bool{}, done: make(chan struct{})}
 }
 
 // NewAccountCreator returns a creator, which works while [AccountCreator.Run] runs.
 func NewAccountCreator(control *Control) *AccountCreator {
-	return &AccountCreator{control: control, wake: make(chan struct{}, 1), next: newCreation()}
+	return &AccountCreator{control: control, wake: make(chan struct{}, 1), next: newCreationBatch()}
 }
 
 // Create gives each ID that lacks an account one on the default plan, if there is such a plan. It returns
 // once this instance's catalog has them, or fails within a few seconds.
 func (c *AccountCreator) Create(ctx context.Context, externalIDs ...string) error {
-	write, err := c.enqueue(externalIDs)
+	batch, err := c.enqueue(externalIDs)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, creationTimeout)
 	defer cancel()
 	select {
-	case <-write.done:
-		return write.err
+	case <-batch.done:
+		return batch.err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (c *AccountCreator) enqueue(ids []string) (*creation, error) {
+func (c *AccountCreator) enqueue(ids []string) (*creationBatch, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.next.ids) >= maxWaitingIDs {
@@ -90,12 +90,12 @@ func (c *AccountCreator) enqueue(ids []string) (*creation, error) {
 	return c.next, nil
 }
 
-// takeNext returns the next write, and starts gathering another.
-func (c *AccountCreator) takeNext() *creation {
+// takeNext returns the next batch, and starts an empty one.
+func (c *AccountCreator) takeNext() *creationBatch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	taken := c.next
-	c.next = newCreation()
+	c.next = newCreationBatch()
 	return taken
 }
 
@@ -108,29 +108,30 @@ func (c *AccountCreator) failNext(err error) {
 
 // Run performs the writes until ctx ends.
 func (c *AccountCreator) Run(ctx context.Context) {
-	for failing := false; ; {
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-c.wake:
 		}
-		write, began := c.takeNext(), time.Now()
-		if len(write.ids) == 0 {
+		batch, began := c.takeNext(), time.Now()
+		if len(batch.ids) == 0 {
 			continue
 		}
-		write.err = c.control.createForExternalIDs(ctx, slices.Sorted(maps.Keys(write.ids)))
-		close(write.done)
-		if write.err == nil {
+		batch.err = c.control.createForExternalIDs(ctx, slices.Sorted(maps.Keys(batch.ids)))
+		close(batch.done)
+		if batch.err == nil {
 			pause(ctx, min(pauseFactor*time.Since(began), maxCreationPause))
 		} else {
 			if !failing && ctx.Err() == nil {
-				c.control.Log.Error("cannot create accounts for unknown external ids; their checks get 503", "cause", write.err)
+				c.control.Log.Error("cannot create accounts for unknown external ids; their checks get 503", "cause", batch.err)
 			}
-			c.failNext(write.err)
+			c.failNext(batch.err)
 			pause(ctx, maxCreationPause)
-			c.takeNext()
+			c.takeNext() // Discard the failed batch.
 		}
-		failing = write.err != nil
+		failing = batch.err != nil
 	}
 }
 
@@ -177,7 +178,7 @@ func (cs *changeSet) addAccountsFor(ctx context.Context, externalIDs []string) e
 	return nil
 }
 
-// randomAccountName has 70 random bits, which is enough never to meet another.
+// randomAccountName has 70 random bits, so a collision is practically impossible.
 func randomAccountName() string {
 	return model.GeneratedNamePrefix + strings.ToLower(rand.Text()[:14])
 }

@@ -93,10 +93,13 @@ func (c *Control) writeAccount(
 
 func (cs *changeSet) checkAccountNameFree(ctx context.Context, name string, ownID int64) error {
 	existing, err := cs.tx.AccountsNamed(ctx, []string{strings.TrimSpace(name)})
+	if err != nil {
+		return err
+	}
 	if len(existing) > 0 && existing[0].ID != ownID {
 		return model.NewError(model.ErrConflict, fmt.Sprintf("an account named %q already exists", existing[0].Name))
 	}
-	return err
+	return nil
 }
 
 // putAccount applies a change to a stored account and its keys, or to the zero Account to create one.

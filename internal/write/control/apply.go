@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
@@ -33,7 +32,8 @@ type ApplyOptions struct {
 func (c *Control) Apply(ctx context.Context, actor model.Actor, text []byte, options ApplyOptions) (Outcome, error) {
 	outcome, err := c.applyFile(ctx, actor, text, options.Prune, func(cs *changeSet) (bool, error) {
 		cs.dryRun = options.DryRun
-		return true, options.Precondition.check(model.KindConfig, cs.tx.Revision-1)
+		storedRevision := cs.tx.Revision - 1 // The transaction already has the next revision.
+		return true, options.Precondition.check(model.KindConfig, storedRevision)
 	})
 	if options.DryRun {
 		outcome.Secrets = nil
@@ -67,29 +67,34 @@ func (c *Control) ApplyDemo(ctx context.Context, text []byte) (Outcome, error) {
 			return false, nil
 		}
 		tokens, err := cs.tx.Tokens(ctx, model.ListParams{Limit: 1})
+		if err != nil {
+			return false, err
+		}
 		if len(cs.plans) > 0 || len(tokens) > 0 {
 			return false, model.NewError(model.ErrConflict, "the database holds other data; give the demo its own --data-dir or database")
 		}
 		cs.tx.Demo = true
-		return true, err
+		return true, nil
 	})
 }
 
+// applyFile calls prepare within the transaction, and then applies the file if prepare says to proceed.
 func (c *Control) applyFile(
-	ctx context.Context, actor model.Actor, text []byte, prune bool, shouldApply func(*changeSet) (bool, error),
+	ctx context.Context, actor model.Actor, text []byte, prune bool, prepare func(*changeSet) (proceed bool, _ error),
 ) (Outcome, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Outcome{}, err
 	}
 	if len(text) > largeFileBytes { // An instance applies one file at a time.
-		defer debug.SetGCPercent(debug.SetGCPercent(largeFileGCPercent))
+		usualGCPercent := debug.SetGCPercent(largeFileGCPercent)
+		defer debug.SetGCPercent(usualGCPercent)
 	}
 	file, err := configfile.Parse(text)
 	if err != nil {
 		return Outcome{}, err
 	}
 	outcome, err := c.commit(ctx, actor, func(cs *changeSet) error {
-		if proceed, err := shouldApply(cs); err != nil || !proceed {
+		if proceed, err := prepare(cs); err != nil || !proceed {
 			return err
 		}
 		cs.keepTopUps = !prune
@@ -132,7 +137,7 @@ func (cs *changeSet) applyPlans(inputs []model.PlanInput, prune bool) error {
 		}
 	}
 	for i, plan := range plans {
-		problems.Add(model.ItemPath("plans", i), cs.checkSoleRoles(plan))
+		problems.Add(model.ItemPath("plans", i), cs.checkExclusiveFlags(plan))
 	}
 	return problems.Err()
 }
@@ -207,9 +212,12 @@ func (cs *changeSet) readAccounts(ctx context.Context, names []string, all bool)
 	} else {
 		accounts, err = cs.tx.AccountsNamed(ctx, names)
 	}
-	keys, keysErr := cs.tx.KeysByAccount(ctx, accounts)
-	if err := errors.Join(err, keysErr); err != nil {
+	if err != nil {
 		return nil, nil, fmt.Errorf("read accounts: %w", err)
+	}
+	keys, err := cs.tx.KeysByAccount(ctx, accounts)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read keys: %w", err)
 	}
 	return accountsByName(accounts), keys, nil
 }

@@ -74,19 +74,16 @@ type changeSet struct {
 	keyIDsBySecret map[model.Hash]int64
 }
 
+// begin loads the plans and the currency, which nearly every edit needs.
 func (cs *changeSet) begin(ctx context.Context, tx *postgres.Tx) error {
 	plans, err := tx.Plans(ctx, model.ListParams{})
-	cs.tx = tx
-	cs.importedHashes = map[model.Hash]string{}
-	cs.migrated = map[int64]bool{}
-	cs.plans = map[string]model.PlanVersion{}
-	for _, plan := range plans {
-		cs.plans[model.Fold(plan.Name)] = plan
-	}
-	cs.formerPlans = maps.Clone(cs.plans)
 	if err != nil {
 		return err
 	}
+	cs.tx = tx
+	cs.formerPlans, cs.plans = plansByName(plans), plansByName(plans)
+	cs.importedHashes = map[model.Hash]string{}
+	cs.migrated = map[int64]bool{}
 	cs.currency, err = tx.Currency(ctx)
 	return err
 }
@@ -104,6 +101,13 @@ func (cs *changeSet) record(action model.Action, kind model.Kind, name string, f
 // recordForAccount is like record, but the audit entry is erased when the account is deleted.
 func (cs *changeSet) recordForAccount(accountID int64, action model.Action, kind model.Kind, name string, fields []model.FieldChange) {
 	cs.Changes = append(cs.Changes, model.Change{Action: action, Kind: kind, Name: name, Fields: fields, AccountID: accountID})
+}
+
+// warn adds a warning to the outcome, unless it has too many already.
+func (cs *changeSet) warn(field, message string) {
+	if len(cs.Warnings) < model.MaxWarnings {
+		cs.Warnings = append(cs.Warnings, model.InputWarning{Field: field, Message: message})
+	}
 }
 
 func (cs *changeSet) save(ctx context.Context) error {

@@ -55,11 +55,13 @@ func (c *Control) writeAsProvisioner(ctx context.Context, actor model.Actor, edi
 
 // writeAsOwner runs an edit of an account that its own customer may make too.
 func (c *Control) writeAsOwner(ctx context.Context, actor model.Actor, accountName string, edit func(*changeSet, *model.Account) error) (Outcome, error) {
+	// This rejects the roles that may manage no account at all, before the write lock is taken.
 	if err := actor.MayManage(actor.Scope.AccountID); err != nil {
 		return Outcome{}, err
 	}
 	return c.commit(ctx, actor, func(cs *changeSet) error {
 		account, err := cs.tx.Account(ctx, accountName)
+		// The permission error comes first, so that a customer cannot learn which other accounts exist.
 		if err := cmp.Or(actor.MayManage(account.ID), err); err != nil {
 			return err
 		}

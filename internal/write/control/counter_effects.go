@@ -38,12 +38,12 @@ type locatedCounter struct {
 // locateCounters returns where the limiter stores a version's counters, if it is enforceable.
 func (cs *changeSet) locateCounters(version *model.PlanVersion) (counters []locatedCounter, enforceable bool) {
 	compiled, err := version.Compile(nil, nil)
-	undivided, undividedErr := withoutBy(version.Plan).Compile(nil, nil)
-	if err != nil || undividedErr != nil || version.DecodeError != nil {
+	compiledWithoutBy, withoutByErr := withoutBy(version.Plan).Compile(nil, nil)
+	if err != nil || withoutByErr != nil || version.DecodeError != nil {
 		return nil, false
 	}
 	for _, sample := range sampleCallers {
-		unlabelled := cs.enforcer.Limiter.Locate(undivided, sample.subject)
+		unlabelled := cs.enforcer.Limiter.Locate(compiledWithoutBy, sample.subject)
 		for i, location := range cs.enforcer.Limiter.Locate(compiled, sample.subject) {
 			rule := &version.Rules[i]
 			counters = append(counters, locatedCounter{Location: location, rule: rule, callers: sample.callers})
@@ -77,7 +77,7 @@ func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersio
 	mayResume := func(i int) bool {
 		return effects[i].Result == model.CounterReset && age-maxPropagationDelay < counters[i].Lifetime
 	}
-	wasInForce := true
+	wasCurrent := true // The first enforceable version is the one that this write replaces.
 	for version, err := range cs.earlierVersions(ctx, saved.Name) {
 		if err != nil {
 			return nil, err
@@ -89,7 +89,7 @@ func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersio
 		searching := false
 		for i := range counters {
 			if mayResume(i) {
-				markInherited(&effects[i], counters[i], earlier, version.Version, wasInForce)
+				markInherited(&effects[i], counters[i], earlier, version.Version, wasCurrent)
 			}
 			searching = searching || mayResume(i)
 		}
@@ -97,19 +97,19 @@ func (cs *changeSet) counterEffects(ctx context.Context, saved *model.PlanVersio
 			break
 		}
 		age = cs.now.Sub(version.SavedAt)
-		wasInForce = false
+		wasCurrent = false
 	}
 	return withoutRedundant(combineCallers(effects)), nil
 }
 
 // markInherited updates effect if the counter continues from a counter of the given earlier version.
-func markInherited(effect *model.CounterEffect, counter locatedCounter, earlier []locatedCounter, version int64, wasInForce bool) {
+func markInherited(effect *model.CounterEffect, counter locatedCounter, earlier []locatedCounter, version int64, wasCurrent bool) {
 	for _, source := range earlier {
 		if !counter.Reads(source.Location) {
 			continue
 		}
 		// When a rule goes from synced to divided, each instance keeps only the count that it last saw.
-		if wasInForce && counter.Shared == source.Shared {
+		if wasCurrent && counter.Shared == source.Shared {
 			effect.Result, effect.Delayed = model.CounterKept, effect.Delayed && !source.Local
 		} else {
 			effect.Result, effect.Version = model.CounterResumed, version
@@ -160,7 +160,8 @@ func combineCallers(effects []model.CounterEffect) (combined []model.CounterEffe
 	return combined
 }
 
-// withoutRedundant drops the effects on checks without a label that equal those on the label's values.
+// withoutRedundant drops an effect on the checks without a label if the checks with that label are
+// affected in the same way.
 func withoutRedundant(effects []model.CounterEffect) []model.CounterEffect {
 	return slices.DeleteFunc(slices.Clone(effects), func(effect model.CounterEffect) bool {
 		onValues := effect

@@ -26,15 +26,13 @@ func (c *Control) loadOwners(ctx context.Context, list []CounterValue) (counterO
 	for i := range list {
 		names[i] = list[i].Account
 	}
-	owners := counterOwners{plans: map[string]model.PlanVersion{}, keyIDs: map[keyOfAccount]int64{}}
+	owners := counterOwners{keyIDs: map[keyOfAccount]int64{}}
 	err := c.DB.Snapshot(ctx, func(q postgres.Queries) error {
 		plans, err := q.Plans(ctx, model.ListParams{})
 		if err != nil {
 			return err
 		}
-		for _, plan := range plans {
-			owners.plans[model.Fold(plan.Name)] = plan
-		}
+		owners.plans = plansByName(plans)
 		if owners.currency, err = q.Currency(ctx); err != nil {
 			return err
 		}

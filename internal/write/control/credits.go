@@ -42,13 +42,15 @@ func (cs *changeSet) addCredit(ctx context.Context, account *model.Account, inpu
 	if err != nil {
 		return credit, false, err
 	}
-	switch earlier, err := cs.tx.Credit(ctx, account.ID, credit.ID); {
-	case errors.Is(err, model.ErrNotFound):
-	case err == nil && earlier.Amount != credit.Amount:
+	earlier, err := cs.tx.Credit(ctx, account.ID, credit.ID)
+	switch {
+	case err == nil && earlier.Amount == credit.Amount:
+		return earlier, false, nil
+	case err == nil:
 		return earlier, false, model.NewError(model.ErrConflict, fmt.Sprintf(
 			"id: %.80q was already credited with %s; to correct it, add the difference under another id", credit.ID, cs.currency.Format(earlier.Amount)))
-	default:
-		return earlier, false, err
+	case !errors.Is(err, model.ErrNotFound):
+		return credit, false, err
 	}
 
 	if err := cs.tx.UseFeature(ctx, model.FeatureMoney); err != nil {

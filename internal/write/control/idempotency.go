@@ -84,7 +84,7 @@ func (c *Control) serveAndRecord(
 	return response, err
 }
 
-// runAfterCommit deletes the idempotency record if a step fails, so that a retry starts afresh.
+// runAfterCommit deletes the idempotency record if a step fails, so that a retry runs the request again.
 func (c *Control) runAfterCommit(ctx context.Context, keys recordKeys, steps []func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil {

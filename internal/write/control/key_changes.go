@@ -91,11 +91,8 @@ func (cs *changeSet) putKey(account *model.Account, stored model.Key, change mod
 	}
 
 	if secret != "" {
-		if key.Status(cs.now) == model.KeyExpired && len(cs.Warnings) < model.MaxWarnings {
-			cs.Warnings = append(cs.Warnings, model.InputWarning{
-				Field:   path + ".expires_at",
-				Message: fmt.Sprintf("is in the past, so the secret of the new key %s/%s does not work", account.Name, key.Name),
-			})
+		if key.Status(cs.now) == model.KeyExpired {
+			cs.warn(path+".expires_at", fmt.Sprintf("is in the past, so the secret of the new key %s/%s does not work", account.Name, key.Name))
 		}
 		cs.Secrets = append(cs.Secrets, NewSecret{Account: account.Name, Key: key.Name, Secret: secret})
 	} else {

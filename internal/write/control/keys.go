@@ -66,13 +66,16 @@ func (c *Control) RotateKey(
 		if overlapSeconds < 0 || overlapSeconds > int64(maxOverlap.Seconds()) {
 			return model.Invalid("overlap_seconds", "must be from 0 to 366 days")
 		}
+		if err := checkNotRevoked(key); err != nil {
+			return err
+		}
 		if err := cs.tx.RetireSecret(ctx, &key); err != nil {
 			return err
 		}
 		before := key
 		secret = key.Rotate(c.Now().UTC().Truncate(time.Millisecond), time.Duration(overlapSeconds)*time.Second)
 		saved = cs.saveKey(model.Rotate, account, key, describe.DiffWithMoney(cs.money(), &before, &key))
-		return checkNotRevoked(key)
+		return nil
 	})
 	return saved, secret, err
 }
@@ -115,13 +118,16 @@ func (cs *changeSet) checkSelfService(ctx context.Context, account *model.Accoun
 		return nil
 	}
 	keys, err := cs.tx.KeysOf(ctx, []int64{account.ID}, model.ListParams{})
+	if err != nil {
+		return err
+	}
 	switch count := model.CountKeys(account, cs.planOf(account), keys, cs.now); {
 	case count.HasLabelledKey:
 		return model.NewError(model.ErrForbidden, describe.KeyLimit(count))
 	case count.AtLimit():
 		return model.NewError(model.ErrConflict, describe.KeyLimit(count))
 	}
-	return err
+	return nil
 }
 
 func checkNotRevoked(key model.Key) error {

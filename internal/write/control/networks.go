@@ -59,13 +59,14 @@ func (cs *changeSet) addNetworks(ctx context.Context, networks []model.Network) 
 	listed := byCIDR(stored)
 	for i := range networks {
 		if listed[cidrs[i]] == nil {
-			added, listed[cidrs[i]] = append(added, networks[i]), &networks[i]
+			listed[cidrs[i]] = &networks[i]
+			added = append(added, networks[i])
 		}
 	}
 	return added, cs.putNetworks(ctx, added, nil)
 }
 
-// DeleteNetworksMatching removes the entries that a search finds. It fails unless they are as many as expected.
+// DeleteNetworksMatching removes the entries that a search finds. It fails unless it finds the expected number.
 func (c *Control) DeleteNetworksMatching(ctx context.Context, actor model.Actor, search string, expected int64) error {
 	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		found, err := cs.tx.Networks(ctx, cs.now, model.ListParams{Search: search})
@@ -104,16 +105,19 @@ func (cs *changeSet) applyNetworks(ctx context.Context, inputs []model.NetworkIn
 	)
 	for i := range inputs {
 		network, err := inputs[i].Resolve()
+		if err != nil {
+			problems.Add(model.ItemPath("networks", i), err)
+			continue
+		}
 		switch earlier, isRepeat := listed[network.CIDR]; {
-		case err != nil:
 		case network.HasExpired(cs.now):
 			expired[network.CIDR] = true
 		case !isRepeat:
-			networks, listed[network.CIDR] = append(networks, network), network
+			listed[network.CIDR] = network
+			networks = append(networks, network)
 		case earlier != network:
-			err = model.Invalid("cidr", fmt.Sprintf("%s is listed twice, with different fields; keep one", network.CIDR))
+			problems.Add(model.ItemPath("networks", i)+".cidr", fmt.Errorf("%s is listed twice, with different fields; keep one", network.CIDR))
 		}
-		problems.Add(model.ItemPath("networks", i), err)
 	}
 	if len(problems) > 0 {
 		return problems
@@ -163,11 +167,14 @@ func (cs *changeSet) putNetworks(ctx context.Context, networks, stored []model.N
 		return err
 	}
 	count, err := cs.tx.CountNetworks(ctx, cs.now, "")
+	if err != nil {
+		return err
+	}
 	if count > model.MaxNetworks {
 		return model.Invalid("", fmt.Sprintf("at most %s networks can be listed, and this would make %s; remove some first",
 			model.FormatAmount(model.MaxNetworks), model.FormatAmount(count)))
 	}
-	return err
+	return nil
 }
 
 func (cs *changeSet) deleteNetworks(ctx context.Context, networks []model.Network) error {

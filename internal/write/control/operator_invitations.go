@@ -20,7 +20,7 @@ func (c *Control) InviteOperator(ctx context.Context, actor model.Actor, email s
 }
 
 // ReinviteAdmin is like [Control.InviteOperator], but first deletes any operator with the address, even
-// the last admin. It is the way back in for whoever has the database.
+// the last admin. It lets anyone with access to the database recover from a lockout.
 func (c *Control) ReinviteAdmin(ctx context.Context, actor model.Actor, email string) (link model.Link, err error) {
 	_, err = c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		former, err := cs.tx.Operator(ctx, email)
@@ -30,6 +30,7 @@ func (c *Control) ReinviteAdmin(ctx context.Context, actor model.Actor, email st
 		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
+		// No admin may be left who has joined, so an old link for the first operator could work again.
 		if err := cs.tx.RevokeFirstOperatorLinks(ctx); err != nil {
 			return err
 		}
@@ -59,6 +60,9 @@ func (c *Control) invite(ctx context.Context, cs *changeSet, email string, role 
 // AcceptInvitation consumes a link and sets the operator's password. The link is the only authorisation
 // needed. The email address is used only when the link creates the first operator.
 func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password string) (operator model.Operator, _ error) {
+	if c.Passwords.Off {
+		return model.Operator{}, model.ErrPasswordsOff
+	}
 	_, err := c.commit(ctx, model.Actor{}, func(cs *changeSet) error {
 		link, err := cs.tx.ConsumeLink(ctx, secret, cs.now, model.ForFirstOperator, model.ForPassword)
 		if err != nil {
@@ -72,9 +76,6 @@ func (c *Control) AcceptInvitation(ctx context.Context, secret, email, password 
 			return err
 		}
 		hash, err := c.Passwords.Hash(password)
-		if errors.Is(err, model.ErrPasswordsOff) {
-			return err
-		}
 		problems.Add("", err)
 		if len(problems) > 0 {
 			return problems

@@ -25,10 +25,11 @@ func (c *Control) InviteColleague(ctx context.Context, actor model.Actor, email 
 	}
 	return email, c.writePeople(ctx, actor, func(cs *changeSet, account *model.Account) error {
 		people, err := cs.tx.People(ctx, account.ID, cs.now)
+		if err != nil {
+			return err
+		}
 		others := slices.DeleteFunc(people, func(p model.Person) bool { return p.Email == email })
 		switch {
-		case err != nil:
-			return err
 		case account.Suspended:
 			return model.NewError(model.ErrForbidden, "the account is suspended, so it cannot invite anyone")
 		case slices.Contains(account.Emails, email):
@@ -68,7 +69,7 @@ func (c *Control) JoinAccount(ctx context.Context, secret string) error {
 // RemoveColleague removes an address from the actor's account, or withdraws its invitation.
 func (c *Control) RemoveColleague(ctx context.Context, actor model.Actor, email string) error {
 	return c.writePeople(ctx, actor, func(cs *changeSet, account *model.Account) error {
-		if email == actor.Email { // So the account always keeps someone.
+		if email == actor.Email { // This ensures that the account keeps at least one person.
 			return model.NewError(model.ErrConflict, "you cannot remove yourself; a colleague can")
 		}
 		if i := slices.Index(account.Emails, email); i >= 0 {
@@ -119,10 +120,8 @@ func (cs *changeSet) reconcilePeople(ctx context.Context) error {
 
 // warnOfReplacedPeople catches an old export, which would bring back someone whom the customer has removed.
 func (cs *changeSet) warnOfReplacedPeople(stored, account *model.Account, path string) {
-	if stored.CreatedBy == model.CreatedBySignUp && !slices.Equal(stored.Emails, account.Emails) && len(cs.Warnings) < model.MaxWarnings {
-		cs.Warnings = append(cs.Warnings, model.InputWarning{
-			Field:   path + ".emails",
-			Message: "changes who can sign in to " + account.Name + ", whose customer manages that in the portal; leave the field out to keep their choice",
-		})
+	if stored.CreatedBy == model.CreatedBySignUp && !slices.Equal(stored.Emails, account.Emails) {
+		cs.warn(path+".emails",
+			"changes who can sign in to "+account.Name+", whose customer manages that in the portal; leave the field out to keep their choice")
 	}
 }

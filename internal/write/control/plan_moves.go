@@ -15,14 +15,15 @@ import (
 // movesPerWrite keeps the end of a month, when many accounts move, from holding up other writes.
 const movesPerWrite = 1000
 
-// planMailTopic lets the mail about a granted request stand for the change of plan that it made.
+// planMailTopic is shared by a change of plan and the granted request that caused it, so that the customer
+// gets one message for both.
 const planMailTopic = "plan"
 
 // scheduler is the actor of scheduled changes of plan in the audit log.
 var scheduler = model.Actor{Name: "the schedule", Role: model.RoleAdmin}
 
 // StoreDueMoves stores the scheduled changes of plan that have taken effect. Checks do not wait for this,
-// because the catalog makes each change by the clock. If none is due, it does not query Postgres.
+// because the catalog applies each change when its time comes. If none is due, it does not query Postgres.
 func (c *Control) StoreDueMoves(ctx context.Context) error {
 	return c.storeMovesDueAt(ctx, c.Now())
 }
@@ -89,7 +90,8 @@ func (cs *changeSet) loadRunningPeriods(ctx context.Context, accountIDs ...int64
 }
 
 // preparePeriodEnds prepares the changes of a config file whose next plan is at [model.PeriodEnd]. If
-// an account has made that move, it is dated in the past, or else each apply would grant another period.
+// an account has already made that move, the move is treated as due now. Otherwise each apply of the file
+// would put the account back on its former plan for another period.
 func (cs *changeSet) preparePeriodEnds(ctx context.Context, changes []model.AccountChange, stored map[string]model.Account) error {
 	var accountIDs []int64
 	for i := range changes {
@@ -97,7 +99,8 @@ func (cs *changeSet) preparePeriodEnds(ctx context.Context, changes []model.Acco
 		if !next.IsAtPeriodEnd() {
 			continue
 		}
-		if account, exists := stored[model.Fold(changes[i].Name)]; account.HasMadeMove(&changes[i]) {
+		account, exists := stored[model.Fold(changes[i].Name)]
+		if account.HasMadeMove(&changes[i]) {
 			next.At = model.DateTimeOf(cs.now)
 		} else if exists {
 			accountIDs = append(accountIDs, account.ID)

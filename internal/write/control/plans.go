@@ -39,7 +39,7 @@ func (c *Control) PutPlan(ctx context.Context, actor model.Actor, plan model.Pla
 		if cs.dryRun {
 			saved.Revision = former.Revision
 		}
-		return cs.checkSoleRoles(plan)
+		return cs.checkExclusiveFlags(plan)
 	})
 	return saved, outcome.Effects, err
 }
@@ -106,8 +106,8 @@ func (cs *changeSet) deletePlan(plan model.Plan) {
 	cs.deletedPlans = append(cs.deletedPlans, plan.Name)
 }
 
-// checkSoleRoles allows only one plan to be anonymous, one to be the default, and one to be for sign-up.
-func (cs *changeSet) checkSoleRoles(plan model.Plan) error {
+// checkExclusiveFlags allows only one plan to be anonymous, one to be the default, and one to be for sign-up.
+func (cs *changeSet) checkExclusiveFlags(plan model.Plan) error {
 	for id, other := range cs.plans {
 		switch {
 		case id == model.Fold(plan.Name):
@@ -120,6 +120,14 @@ func (cs *changeSet) checkSoleRoles(plan model.Plan) error {
 		}
 	}
 	return nil
+}
+
+func plansByName(plans []model.PlanVersion) map[string]model.PlanVersion {
+	byName := make(map[string]model.PlanVersion, len(plans))
+	for _, plan := range plans {
+		byName[model.Fold(plan.Name)] = plan
+	}
+	return byName
 }
 
 // planNameWhere returns the name of a plan that meets a condition, or "".

@@ -18,7 +18,8 @@ func (c *Control) CreateRequest(
 		if err := precondition.check(model.KindAccount, account.Revision); err != nil {
 			return err
 		}
-		if err := upgrade.Normalize(cs.planOf(account), cs.plans); err != nil {
+		plan := cs.planOf(account)
+		if err := upgrade.Normalize(plan, cs.plans); err != nil {
 			return err
 		}
 		earlier, err := cs.tx.Requests(ctx, account.ID, model.ListParams{Limit: model.MaxRules + 1})
@@ -31,7 +32,7 @@ func (c *Control) CreateRequest(
 			}
 		}
 		request = model.Request{Account: account.Name, UpgradeRequest: upgrade, Status: model.Pending, CreatedAt: cs.now, FromPlan: account.Plan, CurrentPlan: account.Plan}
-		if plan := cs.planOf(account); upgrade.Plan == "" {
+		if upgrade.Plan == "" {
 			request.Measure, request.By = plan.Measure(upgrade.Rule, cs.currency), plan.Rule(upgrade.Rule).By
 		}
 		cs.recordForAccount(account.ID, model.Create, model.KindRequest, account.Name, []model.FieldChange{{Field: "asks", To: describe.Upgrade(&request)}})
@@ -122,7 +123,7 @@ func (c *Control) decideRequest(
 				return err
 			}
 		}
-		if c.SendsMail { // Only the customer does not know of the decision yet.
+		if c.SendsMail { // The event exists to tell the customer, since the operator made the decision.
 			cs.events = append(cs.events, decisionEvent(&request, account.ID))
 		}
 		return cs.tx.SaveDecision(ctx, request)

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -58,17 +57,21 @@ func (cs *changeSet) putSettings(ctx context.Context, change model.SettingsChang
 	return saved, cs.tx.SaveSettings(ctx, saved, change.Logo)
 }
 
-// changeCurrency refuses to give stored amounts another meaning.
+// changeCurrency fails once any money is stored, because those amounts would change their meaning.
 func (cs *changeSet) changeCurrency(ctx context.Context, currency model.Currency, path string) error {
 	if currency == cs.currency {
 		return nil
 	}
-	var problems model.Problems
 	hasMoney, err := cs.tx.HasUsedFeature(ctx, model.FeatureMoney)
+	if err != nil {
+		return err
+	}
 	if hasMoney {
+		var problems model.Problems
 		problems.Add(path+".currency", fmt.Errorf("must stay %s, because prices, budgets or credits have been stored in it", cs.currency))
+		return problems
 	}
 	cs.record(model.Update, model.KindSettings, "currency", []model.FieldChange{{Field: "currency", From: string(cs.currency), To: string(currency)}})
 	cs.currency = currency
-	return cmp.Or(err, problems.Err())
+	return nil
 }

@@ -32,8 +32,9 @@ func (c *Control) SignUp(ctx context.Context, secret, acceptedTerms string) (acc
 		if account, err = cs.putAccount(model.Account{CreatedBy: model.CreatedBySignUp}, change, nil, ""); err != nil {
 			return err
 		}
-		if created := &cs.Changes[0]; acceptedTerms != "" {
-			created.Fields = append(created.Fields, model.FieldChange{Field: "accepted terms", To: acceptedTerms})
+		if acceptedTerms != "" {
+			accountCreation := &cs.Changes[0]
+			accountCreation.Fields = append(accountCreation.Fields, model.FieldChange{Field: "accepted terms", To: acceptedTerms})
 		}
 		cs.events = append(cs.events, model.EventCandidate{
 			Event:     model.Event{Type: model.SignedUp, At: cs.now, Data: model.EventData{Summary: "Signed up for the plan " + plan.Name, Email: link.Email}},
@@ -49,14 +50,17 @@ func (c *Control) SignUp(ctx context.Context, secret, acceptedTerms string) (acc
 
 func (cs *changeSet) checkFirstSignUp(ctx context.Context, email string) error {
 	accounts, err := cs.tx.AccountsWithEmail(ctx, email)
+	if err != nil {
+		return err
+	}
 	if len(accounts) > 0 {
 		return model.NewError(model.ErrConflict, "this address has just got an account; open the link again to sign in")
 	}
-	hasSignedUp, signUpErr := cs.tx.HasSignedUp(ctx, email)
-	if hasSignedUp {
+	hasSignedUp, err := cs.tx.HasSignedUp(ctx, email)
+	if err == nil && hasSignedUp {
 		return model.ErrSignedUpBefore
 	}
-	return cmp.Or(err, signUpErr)
+	return err
 }
 
 func (cs *changeSet) checkTerms(ctx context.Context, accepted string) error {

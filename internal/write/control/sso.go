@@ -11,8 +11,8 @@ import (
 var ssoActor = model.Actor{Name: "single sign-on", Role: model.RoleAdmin}
 
 // AdmitOperator returns the operator for a person whom the provider has identified. At their first sign-in
-// it binds their invitation or, if a group admits them, creates the operator. It works out a role that comes
-// from a group again, and removes the operator if no group is left.
+// it binds their invitation or, if a group admits them, creates the operator. A role that comes from a group is
+// updated at every sign-in, and the operator is removed once they are in neither group.
 func (c *Control) AdmitOperator(ctx context.Context, identity model.Identity) (operator model.Operator, _ error) {
 	var isRemoved bool
 	_, err := c.commit(ctx, ssoActor, func(cs *changeSet) (err error) {
@@ -21,16 +21,18 @@ func (c *Control) AdmitOperator(ctx context.Context, identity model.Identity) (o
 		switch {
 		case errors.Is(err, model.ErrNotFound):
 			operator, err = cs.bindOperator(ctx, identity)
-		case err != nil || !operator.RoleFromGroup:
-		case identity.GroupRole == "":
-			isRemoved = true
-			err = cs.deleteOperator(ctx, operator)
-		default:
+		case err != nil:
+			return err
+		case operator.RoleFromGroup && identity.GroupRole == "":
+			isRemoved = true // Returning an error here would roll the deletion back.
+			return cs.deleteOperator(ctx, operator)
+		case operator.RoleFromGroup:
 			operator, err = cs.setRole(ctx, operator, identity.GroupRole)
 		}
-		if err != nil || isRemoved || operator.Role != model.RoleAdmin {
+		if err != nil || operator.Role != model.RoleAdmin {
 			return err
 		}
+		// A change of groups can remove even the last admin, and must not revive a link for the first operator.
 		return cs.tx.RevokeFirstOperatorLinks(ctx)
 	})
 	if err == nil && isRemoved {
@@ -79,7 +81,8 @@ func (cs *changeSet) bindOperator(ctx context.Context, identity model.Identity) 
 	return operator, cs.tx.BindOperator(ctx, operator.ID, identity)
 }
 
-// invitationOf finds the operator with an address. One who has not joined counts only while their link works.
+// invitationOf finds the operator with an address. An operator who has not joined is found only while their
+// invitation link is valid.
 func (cs *changeSet) invitationOf(ctx context.Context, email string) (_ model.Operator, found bool, _ error) {
 	operator, err := cs.tx.Operator(ctx, email)
 	switch {

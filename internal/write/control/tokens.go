@@ -26,19 +26,25 @@ func (cs *changeSet) createToken(ctx context.Context, input model.TokenInput) (_
 		return model.Token{}, "", err
 	}
 	added, err := cs.tx.AddToken(ctx, token)
-	if err == nil && !added {
+	if err != nil {
+		return model.Token{}, "", err
+	}
+	if !added {
 		return model.Token{}, "", model.NewError(model.ErrConflict, fmt.Sprintf("a token named %q already exists", token.Name))
 	}
 	cs.record(model.Create, model.KindToken, token.Name, describe.Diff(nil, &token))
-	return token, secret, err
+	return token, secret, nil
 }
 
 // DeleteToken deletes a token, and revokes the links that it issued.
 func (c *Control) DeleteToken(ctx context.Context, actor model.Actor, name string) error {
 	_, err := c.writeAsAdmin(ctx, actor, func(cs *changeSet) error {
 		token, err := cs.tx.DeleteToken(ctx, name)
+		if err != nil {
+			return err
+		}
 		cs.record(model.Delete, model.KindToken, token.Name, describe.Diff(&token, nil))
-		return err
+		return nil
 	})
 	return err
 }

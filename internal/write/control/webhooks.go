@@ -25,11 +25,14 @@ func (c *Control) CreateWebhook(ctx context.Context, actor model.Actor, name, ur
 			return model.Invalid("", fmt.Sprintf("at most %d webhooks are allowed; delete one first", model.MaxWebhooks))
 		}
 		added, err := cs.tx.AddWebhook(ctx, webhook, secret)
-		if err == nil && !added {
+		if err != nil {
+			return err
+		}
+		if !added {
 			return model.NewError(model.ErrConflict, fmt.Sprintf("a webhook named %q already exists", webhook.Name))
 		}
 		cs.record(model.Create, model.KindWebhook, webhook.Name, describe.Diff(nil, &webhook))
-		return err
+		return nil
 	})
 	return webhook, secret, err
 }
