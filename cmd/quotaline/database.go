@@ -14,7 +14,7 @@ type database struct {
 
 type backup struct {
 	Database database `embed:""`
-	File     string   `arg:"" help:"Where to write it. An earlier file is replaced only by a whole one."`
+	File     string   `arg:"" help:"Where to write it. An existing file is replaced only once the backup is complete."`
 }
 
 func (b *backup) Run(ctx context.Context) error {

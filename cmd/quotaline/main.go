@@ -21,13 +21,13 @@ type commands struct {
 
 	Serve        serve        `cmd:"" help:"Migrate, then serve checks, the admin API and the console."`
 	Apply        apply        `cmd:"" help:"Apply a config file through a running server, and print what changes."`
-	Export       export       `cmd:"" help:"Print the config, in a form that apply takes back unchanged."`
+	Export       export       `cmd:"" help:"Print the config as a file that apply accepts."`
 	Endpoints    endpoints    `cmd:"" help:"Manage the patterns that name endpoints in usage history."`
 	Backup       backup       `cmd:"" help:"Write the database to a file, whether or not a server is running."`
 	Restore      restore      `cmd:"" help:"Read a backup into an empty database."`
 	Ready        ready        `cmd:"" help:"Succeed if a server answers checks. For a container's health check."`
 	PasswordLink passwordLink `cmd:"" help:"Print a link that sets the password of an operator who is locked out."`
-	Simulate     simulation   `cmd:"" help:"Replay access logs against a plan, and report whom it would refuse. Needs no server."`
+	Simulate     simulation   `cmd:"" help:"Replay access logs against a plan, and report who would be rate limited. Needs no server."`
 }
 
 var environment = app.Environment{Out: os.Stdout, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}

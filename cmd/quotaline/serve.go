@@ -12,14 +12,14 @@ type serve struct {
 	CheckListen    string        `placeholder:"ADDRESS" help:"A second, faster address that serves only /check and the probes, such as 127.0.0.1:8081."`
 	PublicURL      string        `placeholder:"URL" help:"Base of links; https makes cookies Secure. By default from --listen."`
 	DatabaseURL    string        `placeholder:"URL" help:"Postgres. By default a private one under --data-dir."`
-	RedisURL       string        `placeholder:"URL" help:"redis://, redis+cluster://, redis+sentinel://, their rediss twins, or 'memory' for a single process. By default a private Redis."`
+	RedisURL       string        `placeholder:"URL" help:"redis://, redis+cluster://, redis+sentinel://, the same with rediss for TLS, or 'memory' for a single process. By default a private Redis."`
 	RedisTimeout   time.Duration `default:"250ms" help:"The longest that a check waits for a Redis that has stopped answering."`
 	DataDir        string        `placeholder:"DIR" help:"For the private servers. By default in the user's data folder."`
 	ConfigFile     string        `name:"config" placeholder:"FILE" help:"A config file, applied at start if it differs from the one last applied this way."`
 	AdminToken     string        `placeholder:"TOKEN" help:"An admin token for automation, 16 characters or more."`
-	TrustedProxies []string      `placeholder:"CIDR" help:"Networks whose X-Forwarded-For is believed."`
+	TrustedProxies []string      `placeholder:"CIDR" help:"Networks whose X-Forwarded-For is trusted."`
 	UsageDays      int           `default:"400" help:"How many days of usage history to keep."`
-	ShutdownDelay  time.Duration `default:"2s" help:"With --database-url: how long to go on serving after SIGTERM, while /readyz sends load balancers elsewhere."`
+	ShutdownDelay  time.Duration `default:"2s" help:"With --database-url: how long to keep serving after SIGTERM, while /readyz sends load balancers elsewhere."`
 	Demo           bool          `help:"Add sample plans and accounts, with traffic. Refused on a database that holds other data."`
 
 	JWTIssuer       string `name:"jwt-issuer" placeholder:"URL" help:"Let gateways identify callers by this issuer's JWTs. Needs --jwt-audience."`

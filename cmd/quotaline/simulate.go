@@ -20,7 +20,7 @@ type simulation struct {
 	Plan      string              `required:"" placeholder:"NAME" help:"The plan to try."`
 	Subject   string              `placeholder:"FIELD" help:"The field, header or column to count by, such as user or X-API-Key. By default the client address."`
 	Label     map[string]string   `mapsep:"none" placeholder:"NAME=VALUE" help:"A label for every request, such as model=large. It may be repeated."`
-	TimeZone  string              `default:"UTC" help:"Where quotas turn, and of times without an offset."`
+	TimeZone  string              `default:"UTC" help:"The time zone in which quotas reset, and of log times without an offset."`
 	DateOrder accesslog.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2026."`
 	Top       *uint32             `placeholder:"N" help:"How many subjects to list. By default 20, and all with --json."`
 	JSON      bool                `help:"Print the report as JSON."`

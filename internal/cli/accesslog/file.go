@@ -76,7 +76,8 @@ func (f *file) advance() error {
 			f.hasCost = f.hasCost || f.next.Cost != nil
 			return nil
 		}
-		switch _, isFatal := errors.AsType[fatalError](err); {
+		_, isFatal := errors.AsType[fatalError](err)
+		switch {
 		case errors.Is(err, io.EOF):
 			return f.errorAtEOF()
 		case isFatal:

@@ -29,7 +29,8 @@ func newJSONFormat(options Options) *jsonFormat {
 		subject: subjectFieldNamed(options.Subject), names: options.Fields, labelPaths: options.LabelFields,
 		likely: parseCaddyEntry, other: parseTraefikEntry, object: objectReader{options: options},
 	}
-	switch name := options.Subject; format.subject.role {
+	name := options.Subject
+	switch format.subject.role {
 	case roleAddress:
 	case roleUser:
 		format.subjectPaths = []string{"user_id", "ClientUsername", name}

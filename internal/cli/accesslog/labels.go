@@ -20,7 +20,7 @@ func (f *fields) setLabel(name, value string) {
 	f.labels[name] = strings.Clone(value)
 }
 
-// labelsOf returns a line's labels together with the fixed ones, and notes which the file has had.
+// labelsOf returns a line's labels together with the fixed ones, and removes them from unseenLabels.
 func (f *file) labelsOf(found *fields) (map[string]string, error) {
 	if len(found.labels) == 0 {
 		return f.options.Labels, nil

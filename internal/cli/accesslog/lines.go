@@ -30,13 +30,15 @@ type lineReader struct {
 func newLineReader(raw io.Reader) (*lineReader, error) {
 	buffered := bufio.NewReaderSize(raw, readBufferBytes)
 	text := io.Reader(buffered)
-	if start, err := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
+	start, err := buffered.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if string(start) == gzipMagic {
 		text, err = gzip.NewReader(buffered)
 		if err != nil {
 			return nil, fmt.Errorf("invalid gzip header: %w", err)
 		}
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
 	}
 	l := &lineReader{scanner: bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}
 	l.scanner.Buffer(make([]byte, readBufferBytes), maxLineBytes)

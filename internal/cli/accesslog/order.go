@@ -111,7 +111,8 @@ func (s *sorter) flush(count int) error {
 
 	batch, kept := make([]Entry, 0, count), s.spare[:0]
 	for _, key := range s.sortKeys {
-		if entry := &s.buffered[key%(1<<indexBits)]; len(batch) < count {
+		entry := &s.buffered[key%(1<<indexBits)]
+		if len(batch) < count {
 			batch = append(batch, *entry)
 			s.bufferedBytes -= len(entry.Route)
 		} else {

@@ -38,7 +38,7 @@ func (d *document) err() error {
 	return d.Err()
 }
 
-// visit counts a node, and reports whether reading may go on.
+// visit counts a node, and reports whether reading may continue.
 func (d *document) visit() bool {
 	d.visits++
 	return d.visits <= maxVisits

@@ -76,7 +76,8 @@ func (r *reader) warn(node yamltree.Node, subject, message string) {
 
 func (r *reader) checkVersion() error {
 	openapi, swagger := r.field(r.Root, "openapi").Value, r.field(r.Root, "swagger").Value
-	switch major, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(openapi, swagger)), "."); {
+	major, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(openapi, swagger)), ".")
+	switch {
 	case r.Root.Kind == yamltree.Null:
 		return errors.New("the file is empty")
 	case openapi == "" && swagger == "":

@@ -21,7 +21,8 @@ var (
 // toPattern returns the route pattern of an operation. The error says why there is none.
 func toPattern(method, base, path string) (string, error) {
 	path = strings.TrimSpace(path)
-	if base = strings.Trim(base, "/ "); base != "" {
+	base = strings.Trim(base, "/ ")
+	if base != "" {
 		path = base + "/" + strings.TrimPrefix(path, "/")
 	}
 	path = templatePattern.ReplaceAllStringFunc("/"+strings.TrimPrefix(path, "/"), convertTemplate)

@@ -9,11 +9,12 @@ import (
 	"github.com/quotaline/quotaline/internal/write/configfile/yamltree"
 )
 
-// maxURLBytes is more than a pattern may have, so a base path that was cut is still refused. Without
-// it, each operation would copy a URL of any length.
+// maxURLBytes keeps each operation from copying a URL of any length. It exceeds the limit of a pattern, so a
+// truncated base path is still rejected as too long.
 const maxURLBytes = 2000
 
-// hostPattern tells a host from the first segment of a relative URL, such as "v1.0". It also takes "./".
+// hostPattern matches a host, but not the first segment of a relative URL, such as "v1.0". It also matches
+// the "." of "./".
 var hostPattern = regexp.MustCompile(`^localhost$|[:{]|\.[A-Za-z]*$|^\d+(\.\d+){3}$`)
 
 func shortURL(node yamltree.Node) string {

@@ -22,7 +22,7 @@ func (r *Report) replayablePart(plan model.Plan, options *accesslog.Options) mod
 			continue
 		}
 		if plan.IsMoney(rule.Counts) && len(plan.PricedUnits()) > 0 {
-			r.addNote("The rule %q may refuse more in truth: it counts only the price of each request, since a log does not have %s.", rule.Name, pricedUnits(&plan))
+			r.addNote("The rule %q may refuse more in production: it counts only the price of each request, since a log does not have %s.", rule.Name, pricedUnits(&plan))
 		}
 		rule.Mode, rule.Consistency = "", "" // Replay every rule as enforced and exact, to see what it would refuse.
 		replayed.Rules = append(replayed.Rules, rule)

@@ -28,7 +28,7 @@ func TestLabelsAndPricesAreReplayed(t *testing.T) {
 		"rate (small) 1 1 of 2 5 4 requests for this model",
 		"rate 2 3 3 3 rate (small) 4 5 5 5 gold 9 9 9 9 cap €0.10 €0.12 €0.12 €0.12 monthly no cap 9 9 9",
 		"a 9 2 5 9 €0 9 rate 1; rate (small) 1 b 3 1 3 3 €0.12 3 cap 1",
-		`The rule "cap" may refuse more in truth: it counts only the price of each request, since a log does not have input tokens.`,
+		`The rule "cap" may refuse more in production: it counts only the price of each request, since a log does not have input tokens.`,
 		"The balance is left out",
 	} {
 		assert.Contains(t, strings.Join(strings.Fields(text.String()), " "), line)

@@ -111,7 +111,7 @@ func (r *replay) measure(subject *Subject, entry *accesslog.Entry) {
 		if rule.Per == limiter.PerIP && entry.Address.IsValid() {
 			part.network = limiter.Network(entry.Address)
 		}
-		if part != (subjectPart{subject: subject}) {
+		if part.label != "" || part.network.IsValid() {
 			g = &r.byPart.get(part, now)[index]
 		}
 		g.add(rule, r.request.Calendar, now, amount, stats)

@@ -26,15 +26,19 @@ func FindPlan(config *model.Config, name string) (model.Plan, error) {
 	return model.Plan{}, fmt.Errorf("%w; the file's plans are %q", model.NotFound(model.KindPlan, name), names)
 }
 
-// resolve reads a plan in the file's currency. A file need not name one, and then the plan's amounts show which it is.
+// resolve reads a plan in the file's currency. If the file sets none and the plan is not valid in the default
+// currency, it uses the first currency in which the plan is valid.
 func resolve(plan *model.PlanInput, setting string) (model.Plan, error) {
 	expected, err := model.ParseCurrency(cmp.Or(setting, string(model.DefaultCurrency)))
 	if err != nil {
 		return model.Plan{}, fmt.Errorf("settings.currency: %w", err)
 	}
 	resolved, err := plan.Resolve(expected)
-	for tenders := currency.Query(); err != nil && setting == "" && tenders.Next(); {
-		if other, otherErr := plan.Resolve(model.Currency(tenders.Unit().String())); otherErr == nil {
+	if err == nil || setting != "" {
+		return resolved, err
+	}
+	for currencies := currency.Query(); currencies.Next(); {
+		if other, otherErr := plan.Resolve(model.Currency(currencies.Unit().String())); otherErr == nil {
 			return other, nil
 		}
 	}

@@ -145,9 +145,9 @@ func TestNotesOnWhatTheLogCannotShow(t *testing.T) {
 		{name: search, limit: 1, window: 1m, routes: [/search]}]`), "time,subject\n"+burst(3, 1, "a"), accesslog.Options{})
 	assert.EqualValues(t, 2, report.Delayed)
 	assert.Equal(t, []string{
-		`The rule "paced" may refuse less in truth: the log's times are whole seconds, which bunches its requests.`,
-		`The rule "users" counts each user, and here takes each subject for one.`,
-		`The rule "addresses" counts each address, and takes the subject for one where the log has none.`,
+		`The rule "paced" may refuse less in production: the log's times are whole seconds, which bunches its requests.`,
+		`The rule "users" counts per user, so each subject is treated as one user.`,
+		`The rule "addresses" counts per address, so a subject without an address in the log is treated as one address.`,
 		`The rule "search" matched the route of no request.`,
 	}, report.Notes)
 }

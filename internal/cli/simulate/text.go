@@ -13,7 +13,6 @@ import (
 
 	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/limiter"
 )
 
 // WriteText writes the report as tables, with at most maxSubjects subjects.
@@ -75,7 +74,7 @@ func (r *Report) limitRows() [][]string {
 	rows := [][]string{{"RULE", "NOW", "99%", "99.9%", "ALL"}}
 	for _, rule := range r.shownRules() {
 		now := rule.format(rule.Limit)
-		if rule.Limit == limiter.MaxAmount {
+		if rule.Limit == model.NoCap {
 			now = "no cap"
 		}
 		rows = append(rows, []string{rule.title(), now, rule.formatLimit(rule.LimitFor99), rule.formatLimit(rule.LimitFor999), rule.formatLimit(rule.LimitForAll)})
@@ -100,7 +99,8 @@ func (r *Report) subjectRows(subjects []*Subject) [][]string {
 		for i, stats := range subject.Rules {
 			peak = max(peak, stats.Peak)
 			if i+1 == len(r.Rules) || r.Rules[i+1].Label == "" { // All of a rule's values share a column.
-				row, peak = append(row, r.Rules[i].format(peak)), 0
+				row = append(row, r.Rules[i].format(peak))
+				peak = 0
 			}
 			if stats.Refused > 0 {
 				refusedBy = append(refusedBy, r.Rules[i].title()+" "+number(stats.Refused))

@@ -62,7 +62,7 @@ func (d *decoder) within(s pathStep, do func()) {
 func (d *decoder) decode(node yamltree.Node, target reflect.Value) {
 	switch kind := target.Kind(); {
 	case d.problems.Full():
-	case kind == reflect.Struct && strings.HasPrefix(target.Type().Name(), "Optional["):
+	case kind == reflect.Struct && strings.HasPrefix(target.Type().Name(), "Optional["): // a [model.Optional] of any type
 		target.FieldByName("Present").SetBool(true)
 		d.decode(node, target.FieldByName("Value"))
 	case node.Kind == yamltree.Null:

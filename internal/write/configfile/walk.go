@@ -33,7 +33,7 @@ func (r *reader) err() error {
 	return r.document.Err()
 }
 
-// count adds a node to the size, and reports whether reading may go on.
+// count adds a node to the size, and reports whether reading may continue.
 func (r *reader) count(node yamltree.Node) bool {
 	r.size += len(node.Value) + 1
 	return r.size <= MaxBytes && r.memory.err == nil

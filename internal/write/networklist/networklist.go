@@ -102,7 +102,8 @@ func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note strin
 		if netmasks.Contains(cidr.Addr()) {
 			return nil, "", errors.New("has a netmask; write the length instead, as in 203.0.113.0/24")
 		}
-		cidrs, rest = append(cidrs, cidr), trimmed[len(word):]
+		cidrs = append(cidrs, cidr)
+		rest = trimmed[len(word):]
 	}
 
 	note = strings.Trim(rest, separators)
@@ -112,7 +113,7 @@ func parseLine(line string, mayBeHeading bool) (cidrs []netip.Prefix, note strin
 	case addressColumn.MatchString(note):
 		return nil, "", errNoAddress
 	}
-	return cidrs, shorten(strings.ReplaceAll(leading+" "+note, `"`, "") + " " + comment), nil
+	return cidrs, asNote(strings.ReplaceAll(leading+" "+note, `"`, "") + " " + comment), nil
 }
 
 // checkHeading accepts a line without a network only if skipping it loses nothing.
@@ -147,8 +148,8 @@ func cutComment(line string) (content, comment string) {
 	return content, comment
 }
 
-// shorten makes any text a valid note.
-func shorten(text string) string {
+// asNote makes any text a valid note.
+func asNote(text string) string {
 	const ellipsisBytes = len("…")
 	return model.Shorten(strings.Join(strings.Fields(text), " "), model.MaxNetworkNoteLength-ellipsisBytes)
 }

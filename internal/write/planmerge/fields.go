@@ -11,12 +11,13 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// mergeFields finds the fields by reflection, so that a new one cannot be forgotten.
+// mergeFields does a three-way merge of a struct. It finds the fields by reflection,
+// so that a new one cannot be forgotten.
 func mergeFields[T model.Plan | listItem](prefix string, base, theirs, mine T, amount func(*T, int64) string) (merged T, conflicts []Conflict) {
 	conflict := func(field string, their, my reflect.Value) {
 		conflicts = append(conflicts, Conflict{Field: field, Theirs: valueText(&theirs, their, amount), Mine: valueText(&mine, my, amount)})
 	}
-	merged = mine
+	merged = mine // So result holds my value of each field until it is set.
 	for field, result := range reflect.ValueOf(&merged).Elem().Fields() {
 		original, their := reflect.ValueOf(base).FieldByIndex(field.Index), reflect.ValueOf(theirs).FieldByIndex(field.Index)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -82,7 +83,8 @@ func plainAmount[T model.Plan | listItem](_ *T, amount int64) string {
 
 // valueText writes a field of the owner, or "" if the field is not set.
 func valueText[T model.Plan | listItem](owner *T, field reflect.Value, amount func(*T, int64) string) string {
-	if field = reflect.Indirect(field); !field.IsValid() {
+	field = reflect.Indirect(field)
+	if !field.IsValid() {
 		return ""
 	}
 	switch value := field.Interface().(type) {
