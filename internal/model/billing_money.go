@@ -31,7 +31,7 @@ type MoneySources struct {
 	FormerOverrides []FormerOverrides
 	// Periods are the account's recorded periods, up to the running one.
 	Periods RecordedPeriods
-	// Credits may start with one entry that sums all credits from before the earliest period.
+	// Credits are in no order. One entry may sum all credits from before the earliest period.
 	Credits []Credit
 	// Spent is the total drawn from the balance at the time when the meter was read.
 	Spent int64

@@ -17,7 +17,7 @@ func mergeFields[T model.Plan | listItem](prefix string, base, theirs, mine T, a
 	conflict := func(field string, their, my reflect.Value) {
 		conflicts = append(conflicts, Conflict{Field: field, Theirs: valueText(&theirs, their, amount), Mine: valueText(&mine, my, amount)})
 	}
-	merged = mine // So result holds my value of each field until it is set.
+	merged = mine // Each result below starts as the value in mine.
 	for field, result := range reflect.ValueOf(&merged).Elem().Fields() {
 		original, their := reflect.ValueOf(base).FieldByIndex(field.Index), reflect.ValueOf(theirs).FieldByIndex(field.Index)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
