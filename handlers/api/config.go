@@ -36,9 +36,7 @@ func (h *Handler) registerConfig() {
 		maxBytes: configfile.MaxBytes, timeout: 5 * time.Minute,
 	}
 	apply := operation("POST /config/apply", "apply-config", "Apply a config file, in YAML or JSON")
-	apply.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
-		"application/json": {Schema: schemaOf[control.Outcome](h.api.OpenAPI())},
-	}}}
+	apply.Responses = map[string]*huma.Response{"200": {Content: jsonContent(schemaOf[control.Outcome](h.api.OpenAPI()))}}
 	handleRaw(h, admins, apply, file, func(ctx context.Context, actor model.Actor, in *applyInput, text []byte) (*huma.StreamResponse, error) {
 		outcome, err := h.Control.Apply(ctx, actor, text, control.ApplyOptions{DryRun: in.DryRun, Prune: in.Prune, Precondition: in.IfMatch})
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {

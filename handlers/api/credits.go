@@ -29,7 +29,8 @@ func (h *Handler) registerCredits() {
 		})
 	responses := h.api.OpenAPI().Paths["/accounts/{account}/credits"].Post.Responses
 	repeated := *responses["201"]
-	repeated.Description, responses["200"] = "The id was credited before, and nothing has changed", &repeated
+	repeated.Description = "The id was credited before, and nothing has changed"
+	responses["200"] = &repeated
 
 	handle(h, accountViewers, operation("GET /accounts/{account}/credits", "list-credits", "List an account's credits, newest first"),
 		func(ctx context.Context, actor model.Actor, in *accountPageInput) (*reply[report.List[model.Credit]], error) {

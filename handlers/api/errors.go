@@ -20,6 +20,12 @@ func WriteProblem(c *gin.Context, status int, detail string) {
 	c.AbortWithStatusJSON(status, huma.NewError(status, detail))
 }
 
+// writeError responds with the problem for an error, where huma does not write the response.
+func (h *Handler) writeError(c *gin.Context, err error) {
+	problem := h.toProblem(c.Request.Context(), err)
+	WriteProblem(c, problem.Status, problem.Detail)
+}
+
 func (h *Handler) toProblem(ctx context.Context, err error) *huma.ErrorModel {
 	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		return problem

@@ -62,13 +62,13 @@ func (h *Handler) serveIdempotently(ctx huma.Context, next func(huma.Context)) {
 		failure.send(c)
 		return
 	}
-	var first response
-	if err == nil {
-		first, err = decodeResponse(stored)
-	}
 	if err != nil {
-		problem := h.toProblem(ctx.Context(), err)
-		WriteProblem(c, problem.Status, problem.Detail)
+		h.writeError(c, err)
+		return
+	}
+	first, err := decodeResponse(stored)
+	if err != nil {
+		h.writeError(c, err)
 		return
 	}
 	first.send(c)

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -39,10 +37,9 @@ func (h *Handler) registerKeyUsage(router *gin.Engine) {
 			WriteProblem(c, http.StatusUnauthorized, err.Error())
 			return
 		}
-		usage, err := h.keyUsage(c.Request.Context(), c, key)
+		usage, err := h.keyUsage(c, key)
 		if err != nil {
-			problem := h.toProblem(c.Request.Context(), err)
-			WriteProblem(c, problem.Status, problem.Detail)
+			h.writeError(c, err)
 			return
 		}
 		c.JSON(http.StatusOK, usage)
@@ -50,7 +47,8 @@ func (h *Handler) registerKeyUsage(router *gin.Engine) {
 	describeKeyUsage(h.api.OpenAPI())
 }
 
-func (h *Handler) keyUsage(ctx context.Context, c *gin.Context, key catalog.Subject) (u keyUsage, _ error) {
+func (h *Handler) keyUsage(c *gin.Context, key catalog.Subject) (u keyUsage, _ error) {
+	ctx := c.Request.Context()
 	holder := model.Actor{Role: model.RoleKeyHolder, Scope: key.Scope()}
 	if err := h.Auth.Throttle(ctx, holder, http.MethodGet); err != nil {
 		return u, err
@@ -73,10 +71,7 @@ func (h *Handler) keyUsage(ctx context.Context, c *gin.Context, key catalog.Subj
 		return u, err
 	}
 	enforced, err := h.Report.StandingsForHolder(ctx, subject, model.Caller{IP: check.ClientAddress(c.Request, h.Report.Enforcer.TrustedProxies)})
-	u.Rules = append([]wire.Standing{}, enforced...)
-	if errors.Is(err, model.ErrUnavailable) {
-		u.Degraded, err = true, nil
-	}
+	u.Rules, u.Degraded, err = rulesOrDegraded(enforced, err)
 	return u, err
 }
 
@@ -89,7 +84,7 @@ func describeKeyUsage(document *huma.OpenAPI) {
 		{Name: "to", In: "query", Schema: text, Description: "The exclusive end of the period"},
 	}
 	op.Responses = map[string]*huma.Response{
-		"200":     {Description: "OK", Content: jsonRequest(schemaOf[keyUsage](document)).Content},
+		"200":     {Description: "OK", Content: jsonContent(schemaOf[keyUsage](document))},
 		"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: schemaOf[huma.ErrorModel](document)}}},
 	}
 	document.AddOperation(&op)

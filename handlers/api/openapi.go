@@ -119,7 +119,11 @@ func schemaOf[T any](document *huma.OpenAPI) *huma.Schema {
 }
 
 func jsonRequest(schema *huma.Schema) *huma.RequestBody {
-	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	return &huma.RequestBody{Required: true, Content: jsonContent(schema)}
+}
+
+func jsonContent(schema *huma.Schema) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{"application/json": {Schema: schema}}
 }
 
 func textHeader(name, description string) *huma.Param {

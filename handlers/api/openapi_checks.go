@@ -37,7 +37,7 @@ func tokenChecks(document *huma.OpenAPI) []huma.Operation {
 		return op
 	}
 	batch := call("POST /check/batch", "check-batch", "Decide many checks independently", schemaOf[checkBatch](document))
-	batch.Responses["200"] = &huma.Response{Description: "Every check was answered", Content: jsonRequest(schemaOf[checkResults](document)).Content}
+	batch.Responses["200"] = &huma.Response{Description: "Every check was answered", Content: jsonContent(schemaOf[checkResults](document))}
 	return []huma.Operation{
 		call("POST /check", "check", "Decide whether a request may go ahead, and charge it", schemaOf[wire.Check](document),
 			http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable),

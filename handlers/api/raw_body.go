@@ -49,7 +49,10 @@ func handleRaw[In, Out any](
 
 	// The body is documented only after registration, because huma would otherwise read it itself.
 	path := h.api.OpenAPI().Paths[op.Path]
-	registered := map[string]*huma.Operation{http.MethodPost: path.Post, http.MethodPut: path.Put}[op.Method]
+	registered := path.Post
+	if op.Method == http.MethodPut {
+		registered = path.Put
+	}
 	registered.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{body.contentType: {Schema: body.schema}}}
 }
 

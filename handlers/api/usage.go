@@ -121,9 +121,17 @@ func (h *Handler) usage(ctx context.Context, subject report.Subject, query Usage
 		return nil, err
 	}
 	enforced, shadows, err := h.Report.Standings(ctx, subject, caller)
-	u.Rules, u.Shadows = append([]wire.Standing{}, enforced...), shadows
-	if errors.Is(err, model.ErrUnavailable) {
-		u.Degraded, err = true, nil
-	}
+	u.Shadows = shadows
+	u.Rules, u.Degraded, err = rulesOrDegraded(enforced, err)
 	return replyWith(u, err)
+}
+
+// rulesOrDegraded turns the result of reading live counters into a response's fields. An outage of Redis is
+// no error, because the history can still be served. The list is never nil, which JSON would write as null.
+func rulesOrDegraded(standings []wire.Standing, err error) (rules []wire.Standing, isDegraded bool, _ error) {
+	rules = append([]wire.Standing{}, standings...)
+	if errors.Is(err, model.ErrUnavailable) {
+		return rules, true, nil
+	}
+	return rules, false, err
 }

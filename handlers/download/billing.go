@@ -41,9 +41,14 @@ func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
 	}
 	header = append(header, "exact", "inexact_reason", "unconfirmed", "uncertain", "uncertain_refusals", "final", "plans", "external_id")
 	return func(yield func([]string) bool) {
-		more := yield(slices.Concat(header, money.header(), units.header()))
-		for i := 0; more && i < len(lines); i++ {
-			more = yield(slices.Concat(billingRow(&lines[i], quotas), money.cells(&lines[i]), units.cells(lines[i].Units)))
+		if !yield(slices.Concat(header, money.header(), units.header())) {
+			return
+		}
+		for i := range lines {
+			line := &lines[i]
+			if !yield(slices.Concat(billingRow(line, quotas), money.cells(line), units.cells(line.Units))) {
+				return
+			}
 		}
 	}
 }
@@ -54,15 +59,19 @@ func groupRows(lines []model.BillingLine) iter.Seq[[]string] {
 	units := unitColumnsOf(lines)
 	header := []string{"account", "display_name", "plan", "time_zone", "start", "end", "allowed", "refused", "cost", "group", "exact", "final", "external_id"}
 	return func(yield func([]string) bool) {
-		more := yield(append(header, units.header()...))
-		for i := 0; more && i < len(lines); i++ {
+		if !yield(append(header, units.header()...)) {
+			return
+		}
+		for i := range lines {
 			line, groups := &lines[i], lines[i].Groups
 			if len(groups) == 0 {
 				groups = []model.Group{{Name: model.Unknown}}
 			}
-			for n := 0; more && n < len(groups); n++ {
-				cells := []string{escapeFormula(groups[n].Name), strconv.FormatBool(line.Exact), strconv.FormatBool(line.Final), escapeFormula(line.ExternalID)}
-				more = yield(slices.Concat(leadingCells(line, groups[n].Tally), cells, units.cells(groups[n].Units)))
+			for _, group := range groups {
+				cells := []string{escapeFormula(group.Name), strconv.FormatBool(line.Exact), strconv.FormatBool(line.Final), escapeFormula(line.ExternalID)}
+				if !yield(slices.Concat(leadingCells(line, group.Tally), cells, units.cells(group.Units))) {
+					return
+				}
 			}
 		}
 	}

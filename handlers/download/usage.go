@@ -34,7 +34,8 @@ func Usage(selection *report.Selection, within report.Range) (File, error) {
 func filterColumns(filter model.UsageFilter) (header, cells []string) {
 	add := func(column, value string) {
 		if value != "" {
-			header, cells = append(header, column), append(cells, escapeFormula(value))
+			header = append(header, column)
+			cells = append(cells, escapeFormula(value))
 		}
 	}
 	add("endpoint", filter.Endpoint)

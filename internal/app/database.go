@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,9 +55,12 @@ func (d Database) withURL(ctx context.Context, env Environment, use func(url str
 func (d Database) withExistingURL(ctx context.Context, env Environment, use func(url string) error) error {
 	if d.DatabaseURL == "" {
 		dir, err := d.postgresDir()
-		if _, statErr := os.Stat(dir); errors.Is(statErr, os.ErrNotExist) {
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("%q holds no data; pass the --data-dir or --database-url that the server has", filepath.Dir(dir))
-		} else if err := cmp.Or(err, statErr); err != nil {
+		} else if err != nil {
 			return err
 		}
 	}

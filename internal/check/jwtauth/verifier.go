@@ -26,7 +26,7 @@ type Verifier struct {
 	keyWait time.Duration
 }
 
-// New returns a verifier for a valid config. It has no keys until Run fetches them.
+// New returns a verifier for a valid config with an issuer. It has no keys until Run fetches them.
 // The intervals between fetches are measured by now.
 func New(config Config, now func() time.Time, log *slog.Logger) *Verifier {
 	config.AccountClaim = cmp.Or(config.AccountClaim, defaultAccountClaim)
@@ -39,11 +39,8 @@ func New(config Config, now func() time.Time, log *slog.Logger) *Verifier {
 }
 
 // Run fetches the signing keys at once, and keeps them fresh until ctx ends. Call it only once.
-// If JWTs are off, it returns immediately.
 func (v *Verifier) Run(ctx context.Context) {
-	if v.config.Issuer != "" {
-		v.keys.run(ctx)
-	}
+	v.keys.run(ctx)
 }
 
 // Failure returns why the latest fetch of the keys failed, or nil. Earlier keys stay in use.

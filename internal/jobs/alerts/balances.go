@@ -19,7 +19,8 @@ func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active [
 	)
 	for _, subject := range active {
 		if subject.Plan().Prepaid {
-			accounts, ids = append(accounts, subject.Account()), append(ids, subject.Account().ID)
+			accounts = append(accounts, subject.Account())
+			ids = append(ids, subject.Account().ID)
 		}
 	}
 	if len(accounts) == 0 {
@@ -38,7 +39,8 @@ func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active [
 		if balance.IsLow() {
 			candidates = append(candidates, balanceEvent(model.BalanceLow, "The balance is low", balance, ids[i], now))
 		}
-		switch _, wasRefused := slices.BinarySearch(refused, ids[i]); {
+		_, wasRefused := slices.BinarySearch(refused, ids[i])
+		switch {
 		case balance.Credits == 0:
 			candidates = append(candidates, balanceEvent(model.BalanceExhausted, "The account has no credit yet", balance, ids[i], now))
 		case balance.IsUsedUp():

@@ -24,10 +24,10 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 	if key != nil {
 		keyID, keyName = key.ID, key.Name
 	}
-	what, whole := describeQuota(&quota, keyName), cmp.Or(quota.Included, quota.Limit)
+	description, allowance := describeQuota(&quota, keyName), cmp.Or(quota.Included, quota.Limit)
 	for _, threshold := range thresholds {
-		level := (whole*threshold + 99) / 100
-		if whole == 0 || quota.Used < level {
+		level := (allowance*threshold + 99) / 100
+		if allowance == 0 || quota.Used < level {
 			continue
 		}
 		topic := fmt.Sprintf("quota %s %s %d %d", model.Fold(quota.Rule), quota.Window, keyID, threshold)
@@ -36,9 +36,9 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 		}
 		crossing := quota
 		crossing.Threshold = threshold
-		summary := fmt.Sprintf("Reached %d%% of %s", threshold, what)
+		summary := fmt.Sprintf("Reached %d%% of %s", threshold, description)
 		if threshold == 100 {
-			summary = "Used up " + what
+			summary = "Used up " + description
 		}
 		candidates = append(candidates, model.EventCandidate{
 			Event:     model.Event{Type: model.QuotaCrossed, At: now, Data: model.EventData{Key: keyName, Summary: summary, Quota: &crossing}},

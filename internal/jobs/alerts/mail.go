@@ -32,14 +32,15 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 	defer cancel()
 	sendCtx, abort := context.WithCancel(ctx)
 	defer abort()
-	defer context.AfterFunc(stopping, func() { time.AfterFunc(responseTimeout, abort) })()
+	unregister := context.AfterFunc(stopping, func() { time.AfterFunc(responseTimeout, abort) })
+	defer unregister()
 
 	claim, err := s.DB.ClaimMail(sendCtx, queue, s.Now(), claimLease)
 	if claim == nil || err != nil {
 		return false, err
 	}
-	content, isWanted, err := s.prepareMail(sendCtx, claim)
-	if err != nil || !isWanted {
+	content, shouldSend, err := s.prepareMail(sendCtx, claim)
+	if err != nil || !shouldSend {
 		return true, err
 	}
 	message, err := s.Mailer.Write(ctx, content)
@@ -51,7 +52,8 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 		attempt.Error = model.Shorten(err.Error(), model.MaxMessageBytes)
 	}
 	rejection, recipientAtFault := errors.AsType[*email.RecipientError](err)
-	recordAttempt(&claim.DeliveryState, attempt, claim.Kind == model.TestMail || (recipientAtFault && rejection.IsPermanent))
+	isLast := claim.Kind == model.TestMail || (recipientAtFault && rejection.IsPermanent)
+	recordAttempt(&claim.DeliveryState, attempt, isLast)
 	if err := s.DB.SaveMailAttempt(ctx, claim, recipientAtFault); err != nil || recipientAtFault {
 		return true, err
 	}

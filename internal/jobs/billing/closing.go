@@ -33,7 +33,8 @@ func (s *Service) Run(ctx context.Context) {
 
 // closeAll needs no leader, because a second instance finds nothing to close.
 func (s *Service) closeAll(ctx context.Context) error {
-	for after := ""; ; {
+	after := ""
+	for {
 		accounts, err := s.DB.AccountsAfter(ctx, after, accountsPerRead)
 		if err != nil || len(accounts) == 0 {
 			return err
@@ -45,12 +46,19 @@ func (s *Service) closeAll(ctx context.Context) error {
 	}
 }
 
+// closeAndRead is like [Service.readWithMoney], but first closes the periods that are due. While Redis is
+// unavailable, those periods stay open.
+func (s *Service) closeAndRead(ctx context.Context, accounts []model.Account, within model.Period, selected selector) ([]entry, error) {
+	if err := s.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
+		return nil, err
+	}
+	return s.readWithMoney(ctx, s.DB.Queries, accounts, within, selected)
+}
+
 // closeDue stores the final line of each of the accounts' periods that is due, idle ones included.
 func (s *Service) closeDue(ctx context.Context, accounts []model.Account) error {
 	now := s.Now()
-	due := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
-		return slices.DeleteFunc(recorded.NotFinal(account, now), func(p model.BillingPeriod) bool { return !p.IsDue(now) })
-	}
+	due := dueAt(now)
 	recorded, err := s.DB.BillingPeriods(ctx, idsOf(accounts), model.Period{})
 	accounts = slices.DeleteFunc(slices.Clone(accounts), func(a model.Account) bool { return len(due(&a, recorded[a.ID])) == 0 })
 	if err != nil || len(accounts) == 0 {

@@ -2,7 +2,6 @@ package billing
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -23,15 +22,9 @@ func (s *Service) Export(ctx context.Context, choice model.BillingChoice, label 
 		return nil, err
 	}
 	now := s.Now()
-	chosen := func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
-		return choice.Select(account, recorded, now)
-	}
 	lines := make([]model.BillingLine, 0, len(all))
 	for accounts := range slices.Chunk(all, accountsPerRead) {
-		if err := s.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
-			return nil, err
-		}
-		entries, err := s.readWithMoney(ctx, s.DB.Queries, accounts, choice.SearchRange(now), chosen)
+		entries, err := s.closeAndRead(ctx, accounts, choice.SearchRange(now), chosenBy(choice, now))
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +44,8 @@ func (s *Service) exportedLines(ctx context.Context, entries []entry, label stri
 		e := &entries[i]
 		for n, line := range e.lines(now) {
 			line.MeteredUnits = slices.Collect(maps.Keys(e.periods[n].Metered.Units))
-			lines, periods = append(lines, line), append(periods, postgres.PeriodID{AccountID: e.Account.ID, Start: line.Start.Unix()})
+			lines = append(lines, line)
+			periods = append(periods, postgres.PeriodID{AccountID: e.Account.ID, Start: line.Start.Unix()})
 		}
 	}
 	if label == "" {

@@ -21,8 +21,9 @@ func (s *Service) watchFleet(ctx context.Context) {
 	overdueLooks := 0
 	periodic.Every(ctx, watchInterval, func() {
 		_ = s.recordOlderRelease(ctx)
-		overdueLooks++
-		if isOverdue, _ := s.DB.HasOverdueInstance(ctx, fleet.HeartbeatTimeout); !isOverdue {
+		if isOverdue, _ := s.DB.HasOverdueInstance(ctx, fleet.HeartbeatTimeout); isOverdue {
+			overdueLooks++
+		} else {
 			overdueLooks = 0
 		}
 		if overdueLooks >= looksUntilLost {

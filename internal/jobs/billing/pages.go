@@ -2,7 +2,6 @@ package billing
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -12,9 +11,7 @@ import (
 // except that a busy instance's latest usage history may be missing.
 func (s *Service) Lines(ctx context.Context, accounts []model.Account, choice model.BillingChoice) ([][]model.BillingLine, error) {
 	now := s.Now()
-	return s.linesForPage(ctx, accounts, choice.SearchRange(now), func(account *model.Account, recorded model.RecordedPeriods) []model.BillingPeriod {
-		return choice.Select(account, recorded, now)
-	})
+	return s.linesForPage(ctx, accounts, choice.SearchRange(now), chosenBy(choice, now))
 }
 
 // AllLines is like [Service.Lines] for every period of one account, newest first. The first is the running one.
@@ -32,10 +29,7 @@ func (s *Service) linesForPage(ctx context.Context, accounts []model.Account, wi
 	if err := s.Recorder.SyncIfQuiet(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.closeDue(ctx, accounts); err != nil && !errors.Is(err, errMetersUnavailable) {
-		return nil, err
-	}
-	entries, err := s.readWithMoney(ctx, s.DB.Queries, accounts, within, selected)
+	entries, err := s.closeAndRead(ctx, accounts, within, selected)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func (s *Service) openEntries(entries []entry) (open []*entry, since time.Time) 
 	for i := range entries {
 		e := &entries[i]
 		if first := slices.IndexFunc(e.periods, func(p model.BillingPeriod) bool { return p.Final == nil }); first >= 0 {
-			open, since = append(open, e), model.Earlier(since, e.periods[first].Start)
+			open = append(open, e)
+			since = model.Earlier(since, e.periods[first].Start)
 		}
 	}
 	return open, since

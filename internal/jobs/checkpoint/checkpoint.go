@@ -80,7 +80,7 @@ func (m *Manager) merge(c entry) {
 		return
 	}
 	if c.At.Before(existing.At) {
-		c, *existing = *existing, c
+		c, *existing = *existing, c // From here on, c is the later of the two.
 	}
 	decreased := c.At.After(existing.At) && (c.Charged < existing.Charged || c.Refunded < existing.Refunded)
 	existing.regressed = existing.regressed || c.regressed || decreased

@@ -72,7 +72,8 @@ func (m *Member) Run(ctx context.Context) {
 	// Just after a Postgres outage, live instances look overdue, so the first heartbeats do not
 	// resize the fleet.
 	const beatsBeforeResize = 2
-	for lastSuccess, consecutive := time.Now(), beatsBeforeResize; ; {
+	lastSuccess, consecutive := time.Now(), beatsBeforeResize
+	for {
 		select {
 		case <-ctx.Done():
 			return

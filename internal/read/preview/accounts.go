@@ -41,7 +41,8 @@ func (e Estimator) readDemand(ctx context.Context, c *comparison, p *Preview) (m
 	selected := map[int64]*candidate{}
 	var rows, minuteRows int64
 	for _, account := range candidates {
-		if size := account.HourRows + account.Series*int64(hoursFrom.Sub(daysFrom)/day); rows+size <= maxRows {
+		size := account.HourRows + account.Series*int64(hoursFrom.Sub(daysFrom)/day)
+		if rows+size <= maxRows {
 			selected[account.AccountID] = account
 			rows += size
 			minuteRows += account.MinuteRows

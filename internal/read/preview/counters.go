@@ -59,7 +59,8 @@ func (l *approxLimiter) countersOf(keyID int64) []*counter {
 func (l *approxLimiter) check(counters []*counter, minute int64, load postgres.Load) {
 	allowedFraction, binding := 1.0, 0
 	for i, c := range counters {
-		if remaining, amount := c.remaining(minute, l.calendar, l.pattern), c.rule.amountOf(load); remaining < allowedFraction*amount {
+		remaining, amount := c.remaining(minute, l.calendar, l.pattern), c.rule.amountOf(load)
+		if remaining < allowedFraction*amount {
 			allowedFraction, binding = remaining/amount, i
 		}
 	}

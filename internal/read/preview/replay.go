@@ -132,7 +132,8 @@ func (r *replay) addRow(h *keyHour, row *postgres.DemandRow, startMinute int64) 
 	}
 	h.total = sum(h.total, row.Total)
 	// A one-minute rule refuses only in the busiest minutes. Other rules' refusals may peak at another time.
-	if rule := r.limiters[currentVersion].rule(row.Rule); r.pattern == bursty || row.Rule == "" || (rule != nil && rule.windowMinutes == 1) {
+	rule := r.limiters[currentVersion].rule(row.Rule)
+	if r.pattern == bursty || row.Rule == "" || (rule != nil && rule.windowMinutes == 1) {
 		h.peak = sum(h.peak, row.Peak)
 	} else {
 		h.otherPeak = postgres.Load{Requests: max(h.otherPeak.Requests, row.Peak.Requests), Cost: max(h.otherPeak.Cost, row.Peak.Cost)}

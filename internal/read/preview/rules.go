@@ -45,26 +45,7 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 		changed: map[string]bool{}, ignored: map[string]bool{model.BudgetRule: true, model.SpendBudgetRule: true, model.BalanceRule: true},
 		pricesChanged: !reflect.DeepEqual(current.Prices, proposed.Prices),
 	}
-	costsChanged := !slices.Equal(current.Costs, proposed.Costs)
-	for _, rule := range slices.Concat(c.proposed.Rules, c.current.Rules) {
-		name := model.Fold(rule.Name)
-		if _, seen := c.changed[name]; seen {
-			continue
-		}
-		before, after := c.current.Rule(name), c.proposed.Rule(name)
-		c.changed[name] = !reflect.DeepEqual(before, after) || (costsChanged && rule.Counts == limiter.CountsCost) ||
-			(c.pricesChanged && rule.Counts == limiter.UnitSpend)
-		reason := reasonToLeaveOut(after, costsChanged, retention)
-		if currentReason := reasonToLeaveOut(before, false, retention); reason == "" && currentReason != "" {
-			reason = "as it stands, " + currentReason
-		}
-		c.ignored[name] = reason != ""
-		if reason == "" {
-			c.estimated = append(c.estimated, rule.Name)
-		} else {
-			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: reason, Changed: c.changed[name]})
-		}
-	}
+	c.classifyEnforcedRules(retention)
 	for _, rule := range proposed.Rules {
 		if _, seen := c.changed[model.Fold(rule.Name)]; !seen {
 			changed := !reflect.DeepEqual(current.Rule(rule.Name), &rule)
@@ -87,6 +68,31 @@ func compare(current, proposed *model.Plan, renames model.Renames, retention tim
 		}
 	}
 	return c
+}
+
+// classifyEnforcedRules records, for each enforced rule of either version, whether it has changed and
+// whether it can be estimated.
+func (c *comparison) classifyEnforcedRules(retention time.Duration) {
+	costsChanged := !slices.Equal(c.current.Costs, c.proposed.Costs)
+	for _, rule := range slices.Concat(c.proposed.Rules, c.current.Rules) {
+		name := model.Fold(rule.Name)
+		if _, seen := c.changed[name]; seen {
+			continue
+		}
+		before, after := c.current.Rule(name), c.proposed.Rule(name)
+		c.changed[name] = !reflect.DeepEqual(before, after) || (costsChanged && rule.Counts == limiter.CountsCost) ||
+			(c.pricesChanged && rule.Counts == limiter.UnitSpend)
+		reason := reasonToLeaveOut(after, costsChanged, retention)
+		if currentReason := reasonToLeaveOut(before, false, retention); reason == "" && currentReason != "" {
+			reason = "as it stands, " + currentReason
+		}
+		c.ignored[name] = reason != ""
+		if reason == "" {
+			c.estimated = append(c.estimated, rule.Name)
+		} else {
+			c.leftOut = append(c.leftOut, LeftOut{Rule: rule.Name, Reason: reason, Changed: c.changed[name]})
+		}
+	}
 }
 
 // supportedAlgorithms are the algorithms that [counter] approximates.

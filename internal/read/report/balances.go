@@ -17,7 +17,11 @@ func (r *Report) Balance(ctx context.Context, actor model.Actor, name string) (m
 	if err != nil {
 		return model.Balance{}, err
 	}
-	balances, err := r.Checkpoints.Balances(ctx, []*model.Account{&account})
+	return r.liveBalance(ctx, &account)
+}
+
+func (r *Report) liveBalance(ctx context.Context, account *model.Account) (model.Balance, error) {
+	balances, err := r.Checkpoints.Balances(ctx, []*model.Account{account})
 	if err != nil {
 		return model.Balance{}, err
 	}

@@ -54,8 +54,7 @@ func (r *Report) BillingTotals(ctx context.Context, actor model.Actor, name stri
 	account, err := r.Account(ctx, actor, name)
 	return list(ctx, err, params, func(ctx context.Context, params model.ListParams) ([]model.BillingTotal, error) {
 		totals, err := r.Bills.Totals(ctx, &account)
-		totals = totals[min(params.Offset, len(totals)):]
-		return append([]model.BillingTotal{}, totals[:min(params.Limit, len(totals))]...), err
+		return append([]model.BillingTotal{}, pageOf(totals, params)...), err // An empty page is [] in JSON, not null.
 	})
 }
 

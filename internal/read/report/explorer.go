@@ -192,7 +192,10 @@ func (s *Selection) HasOnlyRefusals() bool {
 
 func (e *Exploration) offeredMetric(asked model.Metric) model.Metric {
 	metrics := e.Metrics()
-	return metrics[max(slices.Index(metrics, asked), 0)]
+	if slices.Contains(metrics, asked) {
+		return asked
+	}
+	return metrics[0]
 }
 
 // addPrevious reads the usage before the period that history has for the range.

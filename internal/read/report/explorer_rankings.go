@@ -47,8 +47,10 @@ func (r *Report) rankingsOf(ctx context.Context, actor model.Actor, e *Explorati
 	for i, by := range dimensions {
 		group.Go(func() (err error) {
 			rankings[i], err = r.ranking(ctx, &e.Selection, within, by, e.Metric)
-			if isTooSlow := errors.Is(err, errTooSlow); isTooSlow || errors.Is(err, errNotReady) {
-				rankings[i], err = Ranking{By: by, Metric: e.Metric, IsTooSlow: isTooSlow}, nil
+			isTooSlow := errors.Is(err, errTooSlow)
+			if isTooSlow || errors.Is(err, errNotReady) {
+				rankings[i] = Ranking{By: by, Metric: e.Metric, IsTooSlow: isTooSlow}
+				return nil
 			}
 			return err
 		})

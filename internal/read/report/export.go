@@ -49,7 +49,8 @@ func exportConfig(ctx context.Context, q postgres.Queries, withHashes bool, now 
 	}
 	money := describe.Money{Plans: make(map[string]model.PlanVersion, len(plans))}
 	for _, plan := range plans {
-		config.Plans, money.Plans[model.Fold(plan.Name)] = append(config.Plans, plan.AsInput()), plan
+		config.Plans = append(config.Plans, plan.AsInput())
+		money.Plans[model.Fold(plan.Name)] = plan
 	}
 	if money.Currency, err = q.Currency(ctx); err != nil {
 		return nil, err

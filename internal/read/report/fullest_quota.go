@@ -42,6 +42,14 @@ func (q *FullestQuota) urgency() float64 {
 	return q.UsedShare()
 }
 
+// moreUrgent returns a if the two are equally urgent. Either may be nil.
+func moreUrgent(a, b *FullestQuota) *FullestQuota {
+	if b.urgency() > a.urgency() {
+		return b
+	}
+	return a
+}
+
 // fullestQuota chooses among a subject's enforced quotas and budgets, or returns nil if it has none. A key's own
 // say more about it than those that it shares with its account, so they win unless a shared one is near its limit.
 func (r *Report) fullestQuota(subject Subject, counters []postgres.QuotaCounter, now time.Time) *FullestQuota {
@@ -52,13 +60,12 @@ func (r *Report) fullestQuota(subject Subject, counters []postgres.QuotaCounter,
 		if !isQuota || rule.When.Excludes(labels) {
 			continue
 		}
-		fullest := &own
-		if keyID != 0 && rule.Per == limiter.PerAccount {
-			fullest = &shared
-		}
+		isShared := keyID != 0 && rule.Per == limiter.PerAccount
 		for _, counter := range countersOfRule(&rule, keyID, labels, counters) {
-			if quota := newFullestQuota(&rule, counter); quota.urgency() > (*fullest).urgency() {
-				*fullest = quota
+			if isShared {
+				shared = moreUrgent(shared, newFullestQuota(&rule, counter))
+			} else {
+				own = moreUrgent(own, newFullestQuota(&rule, counter))
 			}
 		}
 	}

@@ -93,7 +93,8 @@ func (h *History) addSeries(ctx context.Context, q postgres.Queries, subject Sub
 		return err
 	}
 	totals, err := q.Series(ctx, breakdown.query(subject, tr, postgres.Days), postgres.UnitRows, []time.Time{tr.Start})
-	h.Units, coarse.Unit = totals.Units, breakdown.charted.Unit()
+	h.Units = totals.Units
+	coarse.Unit = breakdown.charted.Unit()
 	if err == nil && h.Units[coarse.Unit] != 0 {
 		_, err = h.addUnitSeries(ctx, q, coarse)
 	}

@@ -54,7 +54,10 @@ func newMeters(subject Subject, currency model.Currency, now time.Time) (meters 
 		case subject.Key() != nil && meter.Overridden:
 			// An override may name another key's project, which this key's holder must not learn.
 			rule.Limits = maps.Clone(rule.Limits)
-			maps.DeleteFunc(rule.Limits, func(value string, _ int64) bool { _, listed := planned.Limits[value]; return !listed })
+			maps.DeleteFunc(rule.Limits, func(value string, _ int64) bool {
+				_, isListed := planned.Limits[value]
+				return !isListed
+			})
 			meter.Description = meter.describe(rule)
 		}
 		meters = append(meters, meter)
@@ -129,7 +132,8 @@ func (m *Meter) addToValue(owner Subject, standing *wire.Standing) {
 	}
 	i := slices.IndexFunc(m.Values, func(value Meter) bool { return value.Label.Value == standing.Label })
 	if i < 0 {
-		i, m.Values = len(m.Values), append(m.Values, m.forValue(standing.Label))
+		i = len(m.Values)
+		m.Values = append(m.Values, m.forValue(standing.Label))
 	}
 	m.Values[i].add(owner, standing)
 }

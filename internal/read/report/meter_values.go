@@ -87,11 +87,7 @@ func labelQuery(subject Subject, meters []Meter, now time.Time, identities ...li
 		if meter.Rule.By == "" || !slices.Contains(identities, meter.Rule.Per) {
 			continue
 		}
-		window, period, _ := meter.Rule.Window.Parse() // A concurrency rule has no window.
-		if period == limiter.Month {
-			window = longestMonth
-		}
-		reach = max(reach, window)
+		reach = max(reach, windowOf(&meter.Rule))
 		query.Names = append(query.Names, meter.Rule.By)
 	}
 	slices.Sort(query.Names)
@@ -119,11 +115,11 @@ func (r *Report) namedValues(subject Subject, meters []Meter) map[string][]strin
 	if subject.Key() == nil {
 		return r.Catalog.LabelValues(subject.found, r.Now())
 	}
-	values := map[string][]string{}
+	var planRules []model.Rule
 	for _, meter := range meters {
-		if by := meter.Rule.By; by != "" {
-			values[by] = append(values[by], slices.Sorted(maps.Keys(subject.Plan().Rule(meter.Rule.Name).Limits))...)
+		if meter.Rule.By != "" {
+			planRules = append(planRules, *subject.Plan().Rule(meter.Rule.Name))
 		}
 	}
-	return values
+	return listedValues(planRules, subject.labels())
 }

@@ -132,13 +132,12 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 		longest time.Duration
 	)
 	for _, rule := range account.found.Rules(r.Now()) {
-		window, _, _ := rule.Window.Parse() // A concurrency rule has no window, and adds no history.
 		switch {
 		case rule.Per != limiter.PerKey:
 		case rule.IsQuota():
 			quotas = append(quotas, rule)
 		default:
-			longest = max(longest, window+time.Minute) // The window may start late in a minute.
+			longest = max(longest, windowOf(&rule)+time.Minute) // The window may start late in a minute.
 		}
 	}
 	heaviest, err := r.heaviestKeys.get(ctx, r.SlowQuery, accountID, func(ctx context.Context) ([]int64, error) {

@@ -80,7 +80,8 @@ func (r *Report) quotaRisks(ctx context.Context, candidates limitCandidates) (ri
 		}
 		i := slices.IndexFunc(readings, func(each reading) bool { return each.owner.scope() == scope })
 		if i < 0 {
-			i, readings = len(readings), append(readings, reading{owner: Subject{found}})
+			i = len(readings)
+			readings = append(readings, reading{owner: Subject{found}})
 		}
 		readings[i].addValue(candidate.Label)
 	}

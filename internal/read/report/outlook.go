@@ -73,8 +73,11 @@ func (s Subject) ChangesPlanBefore(t time.Time) bool {
 // balanceOutlook tells a key's holder only that the balance is used up, or has fallen short.
 func (a *Activity) balanceOutlook() (_ Outlook, isKnown bool) {
 	o := Outlook{IsBalance: true, IsUsedUp: a.OutOfCredit, IsLow: a.CreditFellShort}
-	if o.IsUsedUp || o.IsLow || !a.Plan().Prepaid || a.Spending == nil {
-		return o, o.IsUsedUp || o.IsLow
+	if o.IsUsedUp || o.IsLow {
+		return o, true
+	}
+	if !a.Plan().Prepaid || a.Spending == nil {
+		return o, false
 	}
 	balance, pace := a.Spending.Balance, a.Spending.Pace
 	o.IsLow, o.HasForecast = balance.IsLow(), pace.Spend > 0

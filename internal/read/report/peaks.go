@@ -96,7 +96,8 @@ func (r *Report) peaks(ctx context.Context, a *Activity, within Range) ([]Peaks,
 		if all[i].Gap != 0 {
 			continue
 		}
-		if queries++; queries > maxPeakQueries {
+		queries++
+		if queries > maxPeakQueries {
 			all[i].Gap = PeaksTooMany
 			continue
 		}
@@ -108,7 +109,7 @@ func (r *Report) peaks(ctx context.Context, a *Activity, within Range) ([]Peaks,
 
 func newPeaks(meter Meter, subject Subject) Peaks {
 	rule := &meter.Rule
-	window, _, _ := rule.Window.Parse() // A concurrency rule has no window.
+	window := windowOf(rule)
 	interval := max(window, time.Minute)
 	switch {
 	case !coversAll(rule) || window == 0 || (rule.Per != limiter.PerKey && rule.Per != limiter.PerAccount):

@@ -90,7 +90,7 @@ func counterQuery(subject Subject, o *Outlook) (query postgres.UsageQuery, canTe
 func (r *Report) readRunningTotals(
 	ctx context.Context, query postgres.UsageQuery, counts string, start time.Time, calendar limiter.Calendar,
 ) ([]RunningTotal, error) {
-	period := model.Period{Start: start, End: r.PeriodOfLast(0).End}
+	period := model.Period{Start: start, End: r.endOfMinute()}
 	grain := postgres.Hours
 	if period.End.Sub(start) > 4*day {
 		grain = postgres.Days
@@ -99,10 +99,12 @@ func (r *Report) readRunningTotals(
 	query.Spans = tr.spans(grain)
 	starts := tr.startsOfRows(grain)
 	amounts, err := r.amountsPerStep(ctx, &query, counts, starts)
-	totals, used := make([]RunningTotal, len(amounts)), int64(0)
-	for i, end := range append(starts[1:], tr.End)[:len(amounts)] {
-		used = model.AddCost(used, amounts[i])
-		totals[i] = RunningTotal{At: end, Used: used}
+	ends := append(starts[1:], tr.End)
+	totals := make([]RunningTotal, len(amounts))
+	var used int64
+	for i, amount := range amounts {
+		used = model.AddCost(used, amount)
+		totals[i] = RunningTotal{At: ends[i], Used: used}
 	}
 	return totals, err
 }

@@ -100,7 +100,7 @@ func (r *Report) ParseRange(ctx context.Context, subject Subject, params RangePa
 	if selected.Preset != "" {
 		selected.Period, selected.Previous, err = r.presetPeriods(ctx, subject, selected.Preset, selected.Zone)
 	}
-	if now := r.PeriodOfLast(0).End; selected.Start.Before(now) && !selected.End.Before(now) {
+	if now := r.endOfMinute(); selected.Start.Before(now) && !selected.End.Before(now) {
 		selected.Previous.End = model.Earlier(selected.Previous.End, selected.Previous.Start.Add(now.Sub(selected.Start)))
 		selected.End, selected.IsRunning = now, true
 	}
@@ -121,16 +121,11 @@ func (r *Report) customPeriod(params RangeParams, zone *time.Location) (model.Pe
 		}
 		end = model.DayAt(limiter.Calendar{Location: zone}, lastDay).End
 	}
-	if end.IsZero() {
-		end = r.PeriodOfLast(0).End
-	}
-	if start.IsZero() {
-		start = end.Add(-defaultPeriod)
-	}
-	if len(problems) == 0 && !start.Before(end) {
+	period := r.periodWithDefaults(start, end)
+	if len(problems) == 0 && !period.Start.Before(period.End) {
 		return model.Period{}, model.Invalid("", "the range must start before it ends, which is now unless you choose an end")
 	}
-	return model.Period{Start: start.UTC(), End: end.UTC()}, problems.Err()
+	return period, problems.Err()
 }
 
 // presetPeriods returns the whole of a preset's period, and of the one before.

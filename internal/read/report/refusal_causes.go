@@ -129,7 +129,10 @@ func (r *Report) countCauses(ctx context.Context, subject Subject, period model.
 		}
 		return err
 	})
-	for _, key := range slices.CompactFunc(slices.Clone(keys), func(a, b postgres.RefusedGroup) bool { return a.Rule == b.Rule }) {
+	for i, key := range keys {
+		if i > 0 && key.Rule == keys[i-1].Rule { // The keys of one rule are adjacent.
+			continue
+		}
 		causes.List = append(causes.List, Cause{
 			RuleRefusals: model.RuleRefusals{Rule: key.Rule, Refused: key.OfRule},
 			Keys:         affectedBy(key.Rule, keys), Endpoints: affectedBy(key.Rule, endpoints),

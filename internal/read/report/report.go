@@ -69,3 +69,12 @@ func list[T any](ctx context.Context, accessErr error, params model.ListParams, 
 	}
 	return List[T]{Items: items}, err
 }
+
+// pageOf returns the items that the offset and the limit select. A limit of 0 selects all the rest.
+func pageOf[T any](items []T, params model.ListParams) []T {
+	items = items[min(params.Offset, len(items)):]
+	if params.Limit > 0 && params.Limit < len(items) {
+		return items[:params.Limit]
+	}
+	return items
+}

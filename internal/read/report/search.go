@@ -137,7 +137,8 @@ func (b *bestMatches[T]) add(rank textsearch.Rank, name string, item T) {
 func toMatches[From, To any](best *bestMatches[From], convert func(From) To) Matches[To] {
 	matches := Matches[To]{Total: best.total}
 	for _, kept := range best.kept {
-		matches.Items, matches.Rank = append(matches.Items, convert(kept.item)), max(matches.Rank, kept.rank)
+		matches.Items = append(matches.Items, convert(kept.item))
+		matches.Rank = max(matches.Rank, kept.rank)
 	}
 	return matches
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-const (
-	maxShownCredits = 3
-	longestMonth    = 31 * day
-)
+const maxShownCredits = 3
 
 // Spending is an account's money, in millionths of the currency.
 type Spending struct {
@@ -83,15 +80,12 @@ func (r *Report) usesMoney(ctx context.Context, subject Subject, since time.Time
 }
 
 // balanceOf returns nil unless the subject's plan is prepaid or its account has credits.
-func (r *Report) balanceOf(ctx context.Context, subject Subject) (balance *model.Balance, _ error) {
-	if subject.Plan().Prepaid || subject.Account().HasCredits {
-		balances, err := r.Checkpoints.Balances(ctx, []*model.Account{subject.Account()})
-		if err != nil {
-			return nil, err
-		}
-		balance = &balances[0]
+func (r *Report) balanceOf(ctx context.Context, subject Subject) (*model.Balance, error) {
+	if !subject.Plan().Prepaid && !subject.Account().HasCredits {
+		return nil, nil
 	}
-	return balance, nil
+	balance, err := r.liveBalance(ctx, subject.Account())
+	return &balance, err
 }
 
 func (r *Report) spending(ctx context.Context, account Subject, balance *model.Balance) (*Spending, error) {

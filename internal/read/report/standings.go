@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -32,13 +31,7 @@ func (r *Report) StandingsForHolder(ctx context.Context, key Subject, caller mod
 	if err != nil {
 		return nil, err
 	}
-	values := map[string][]string{}
-	for _, rule := range key.Plan().Enforced().Rules {
-		if rule.By != "" && key.labels()[rule.By] == "" {
-			values[rule.By] = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(values[rule.By], maps.Keys(rule.Limits)))))
-		}
-	}
-	labelled, err := r.Enforcer.StandingsByValue(ctx, key.found, caller, values)
+	labelled, err := r.Enforcer.StandingsByValue(ctx, key.found, caller, listedValues(key.Plan().Enforced().Rules, key.labels()))
 	return slices.DeleteFunc(append(standings, labelled...), key.isShadow), err
 }
 

@@ -10,6 +10,7 @@ import (
 
 const (
 	day           = time.Duration(postgres.Days)
+	longestMonth  = 31 * day
 	defaultPeriod = day
 	maxPoints     = 100
 )
@@ -18,8 +19,24 @@ var stepLengths = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute
 
 // PeriodOfLast returns the period of that length that ends with the current minute.
 func (r *Report) PeriodOfLast(length time.Duration) model.Period {
-	end := r.Now().UTC().Truncate(time.Minute).Add(time.Minute)
+	end := r.endOfMinute()
 	return model.Period{Start: end.Add(-length), End: end}
+}
+
+// endOfMinute returns the end of the current minute, which is as far as usage can reach.
+func (r *Report) endOfMinute() time.Time {
+	return r.Now().UTC().Truncate(time.Minute).Add(time.Minute)
+}
+
+// periodWithDefaults replaces a zero end with now, and a zero start with a day before the end.
+func (r *Report) periodWithDefaults(start, end time.Time) model.Period {
+	if end.IsZero() {
+		end = r.endOfMinute()
+	}
+	if start.IsZero() {
+		start = end.Add(-defaultPeriod)
+	}
+	return model.Period{Start: start.UTC(), End: end.UTC()}
 }
 
 // ParsePeriod parses the optional start and end of a period. The default is the last 24 hours.
@@ -34,16 +51,11 @@ func (r *Report) ParsePeriod(subject Subject, from, to model.DateTime) (model.Pe
 	if len(problems) > 0 {
 		return model.Period{}, problems
 	}
-	if end.IsZero() {
-		end = r.PeriodOfLast(0).End
-	}
-	if start.IsZero() {
-		start = end.Add(-defaultPeriod)
-	}
-	if !start.Before(end) {
+	period := r.periodWithDefaults(start, end)
+	if !period.Start.Before(period.End) {
 		return model.Period{}, model.Invalid("from", "must be before to, which is not included and is now unless given")
 	}
-	return model.Period{Start: start.UTC(), End: end.UTC()}, nil
+	return period, nil
 }
 
 // timeRange is a period whose ends fall between rows of usage.
@@ -176,7 +188,8 @@ func (tr timeRange) steps(dayZone *time.Location) (length time.Duration, starts 
 		if length == day {
 			step = model.DayAt(limiter.Calendar{Location: dayZone}, t)
 		}
-		starts, t = append(starts, step.Start.UTC()), step.End
+		starts = append(starts, step.Start.UTC())
+		t = step.End
 	}
 	return length, starts
 }

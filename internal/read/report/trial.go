@@ -59,7 +59,8 @@ func (r *Report) Try(ctx context.Context, actor model.Actor, input Trial) (Trial
 // TryNameOrSecret is like [Report.Try], but the subject may also be a key's secret or a JWT. It returns the
 // subject's name, which is safe to display, or "" if the subject was not found.
 func (r *Report) TryNameOrSecret(ctx context.Context, actor model.Actor, input Trial) (_ TrialResult, name string, _ error) {
-	name, input.fromForm = strings.TrimPrefix(strings.TrimSpace(input.Subject), "Bearer "), true
+	input.fromForm = true
+	name = strings.TrimPrefix(strings.TrimSpace(input.Subject), "Bearer ")
 	switch owner, err := r.KeyBySecret(ctx, actor, name); {
 	case errors.Is(err, model.ErrNotFound) && jwtauth.LooksLikeJWT(name) && strings.HasPrefix(name, jwtPrefix):
 		return r.tryJWT(ctx, actor, name, input)
@@ -143,10 +144,14 @@ func (t Trial) parse(plan *model.Plan) (enforce.Trial, error) {
 	}
 	for pair := range strings.FieldsSeq(t.Units) {
 		name, amount, _ := strings.Cut(strings.TrimSuffix(pair, ","), "=")
-		if name = model.Fold(name); plan.IsMoney(name) {
+		name = model.Fold(name)
+		if plan.IsMoney(name) {
 			trial.Units[name], err = t.parseMoney(plan.Currency, amount)
 			problems.Add("units", err)
-		} else if trial.Units[name], err = model.ParseAmount(amount); err != nil {
+			continue
+		}
+		trial.Units[name], err = model.ParseAmount(amount)
+		if err != nil {
 			problems.Add("units", errors.New("must be names with whole numbers, as in tokens=1200 images=2"))
 		}
 	}

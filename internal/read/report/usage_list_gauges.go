@@ -184,7 +184,8 @@ func (r *Report) refreshQuotas(ctx context.Context, rows []UsageRow) error {
 		for _, owner := range owners {
 			each := reading{owner: owner}
 			each.addValue(saved.Label)
-			readings, rowOf = append(readings, each), append(rowOf, i)
+			readings = append(readings, each)
+			rowOf = append(rowOf, i)
 		}
 	}
 	if err := r.readAll(ctx, readings); err != nil {

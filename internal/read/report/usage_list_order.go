@@ -172,12 +172,6 @@ func (r *Report) keyIDsByPlan(ctx context.Context, params model.ListParams) ([]i
 	return pageOf(ids, params), nil
 }
 
-// pageOf returns all the ids from the offset on if there is no limit.
-func pageOf(ids []int64, params model.ListParams) []int64 {
-	ids = ids[min(params.Offset, len(ids)):]
-	return ids[:min(cmp.Or(params.Limit, len(ids)), len(ids))]
-}
-
 // sortIDs keeps the order of equal scores. For many ids, a stable sort would take several times as long.
 func (p *UsageListParams) sortIDs(ids []int64, scores map[int64]float64) {
 	type entry struct {

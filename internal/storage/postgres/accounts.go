@@ -47,37 +47,51 @@ var accountOrders = map[string]string{"newest": "a.id DESC, ", "plan": "a.plan_i
 // Accounts lists the accounts whose name, display name, external ID, emails or plan match the search, filtered
 // by plan, by account and by external ID. The order is by name, unless params.Sort is "newest", "plan" or "cost".
 func (q Queries) Accounts(ctx context.Context, now time.Time, params model.ListParams) ([]model.Account, error) {
-	clauses, args, err := q.listedAccounts(ctx, now, params)
+	clauses, args, err := q.accountListClauses(ctx, now, params)
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, q, scanAccount, selectAccounts+clauses, args...)
+	return collect(ctx, q, scanAccount, selectAccounts+clauses, args)
 }
 
 // AccountIDs returns the ids of [Queries.Accounts].
 func (q Queries) AccountIDs(ctx context.Context, now time.Time, params model.ListParams) ([]int64, error) {
-	clauses, args, err := q.listedAccounts(ctx, now, params)
+	clauses, args, err := q.accountListClauses(ctx, now, params)
 	if err != nil {
 		return nil, err
 	}
-	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT a.id FROM accounts a "+clauses+")", args...)
+	return queryValue[[]int64](ctx, q, "SELECT ARRAY(SELECT a.id FROM accounts a "+clauses+")", args)
 }
 
-// listedAccounts returns the SQL that follows the table of accounts aliased a, and its arguments.
-func (q Queries) listedAccounts(ctx context.Context, now time.Time, params model.ListParams) (clauses string, args []any, _ error) {
+// accountListClauses returns the SQL that follows "FROM accounts a" in a list of accounts, and its arguments.
+func (q Queries) accountListClauses(ctx context.Context, now time.Time, params model.ListParams) (string, pgx.NamedArgs, error) {
 	search := parseSearch(params)
-	matched, err := q.matchAccentedAccounts(ctx, search)
+	accentedMatches, err := q.matchAccentedAccounts(ctx, search)
+	if err != nil {
+		return "", nil, err
+	}
 	externalID := sanitizeText(params.ExternalID)
-	isStorable := externalID == params.ExternalID // No stored ID has the bytes that were replaced.
-	return `LEFT JOIN billing_totals b ON $10 AND b.account_id = a.id AND b.starts_at <= $2 AND b.ends_at > $2
-		WHERE ($4 = '' OR a.plan_id = $4) AND ($5 = '' OR lower(a.name) = $5) AND ($7 = '' OR a.external_id = $7) AND $9
-			AND (` + accountMatches("$1", "$3") + ` OR a.plan_id = $6 OR a.external_id = $8 OR ` + likeAll("lower(a.external_id)", "$1") + `
-				OR ` + likeAll("a.emails::text", "$11") + ")" +
-			orderClause(accountOrders[params.Sort]+"lower(a.name)", params) + limitClause(params),
-		[]any{
-			search.patterns(), now, matched, foldFilter(params.Plan), foldFilter(params.Account), strings.Join(search.words, " "),
-			externalID, sanitizeText(strings.TrimSpace(params.Search)), isStorable, params.Sort == "cost", search.emailPatterns(),
-		}, err
+	args := pgx.NamedArgs{
+		"now":     now,
+		"by_cost": params.Sort == "cost",
+
+		"plan":        foldFilter(params.Plan),
+		"account":     foldFilter(params.Account),
+		"external_id": externalID,
+		"is_storable": externalID == params.ExternalID, // No stored ID has the bytes that were replaced.
+
+		"text":             sanitizeText(strings.TrimSpace(params.Search)),
+		"folded_text":      strings.Join(search.words, " "),
+		"patterns":         search.patterns(),
+		"email_patterns":   search.emailPatterns(),
+		"accented_matches": accentedMatches,
+	}
+	clauses := `LEFT JOIN billing_totals b ON @by_cost AND b.account_id = a.id AND b.starts_at <= @now AND b.ends_at > @now
+		WHERE (@plan = '' OR a.plan_id = @plan) AND (@account = '' OR lower(a.name) = @account)
+			AND (@external_id = '' OR a.external_id = @external_id) AND @is_storable
+			AND (` + accountMatches("@patterns", "@accented_matches") + ` OR a.plan_id = @folded_text OR a.external_id = @text
+				OR ` + likeAll("lower(a.external_id)", "@patterns") + ` OR ` + likeAll("a.emails::text", "@email_patterns") + ")"
+	return clauses + orderClause(accountOrders[params.Sort]+"lower(a.name)", params) + limitClause(params), args, nil
 }
 
 // accountMatches returns the SQL condition that the account aliased a matches a search. Its arguments
@@ -119,8 +133,7 @@ func (q Queries) Account(ctx context.Context, name string) (model.Account, error
 
 // AccountsNamed returns the accounts with the given names, and skips unknown names.
 func (q Queries) AccountsNamed(ctx context.Context, names []string) ([]model.Account, error) {
-	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) = ANY($1)",
-		column(names, func(name *string) string { return foldName(*name) }))
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE lower(a.name) = ANY($1)", foldNames(names))
 }
 
 // AccountsWithIDs returns the accounts with the given ids, and skips unknown ids.
@@ -148,8 +161,7 @@ func (q Queries) AccountsMovingTo(ctx context.Context, plan string, limit int) (
 
 // AccountsWithOverrides returns the accounts on the given plans that have overrides.
 func (q Queries) AccountsWithOverrides(ctx context.Context, plans []string) ([]model.Account, error) {
-	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id",
-		column(plans, func(name *string) string { return foldName(*name) }))
+	return collect(ctx, q, scanAccount, selectAccounts+"WHERE a.plan_id = ANY($1) AND a.overrides <> 'null' ORDER BY a.id", foldNames(plans))
 }
 
 // SaveAccounts creates or replaces accounts.
@@ -185,7 +197,7 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 		column(accounts, func(*model.Account) int64 { return tx.Revision }),
 		column(accounts, func(a *model.Account) []byte { return marshalList(a.FormerBoundaries) }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(a.ExternalID) }),
-		column(accounts, emailsOrNull),
+		column(accounts, func(a *model.Account) []byte { return listOrNull(a.Emails) }),
 		column(accounts, func(a *model.Account) model.Metadata { return a.Metadata }),
 		column(accounts, func(a *model.Account) zeronull.Text { return zeronull.Text(foldName(nextPlanOf(a).Plan)) }),
 		column(accounts, func(a *model.Account) zeronull.Timestamptz { return zeronull.Timestamptz(nextPlanOf(a).Time()) }),
@@ -197,12 +209,4 @@ func (tx *Tx) SaveAccounts(ctx context.Context, accounts []model.Account) error 
 // nextPlanOf returns an empty change for an account that has none.
 func nextPlanOf(a *model.Account) *model.NextPlan {
 	return cmp.Or(a.NextPlan, &model.NextPlan{})
-}
-
-// emailsOrNull avoids JSON's null, which Postgres cannot expand as an array.
-func emailsOrNull(a *model.Account) []byte {
-	if len(a.Emails) == 0 {
-		return nil
-	}
-	return marshalList(a.Emails)
 }

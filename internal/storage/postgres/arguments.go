@@ -45,12 +45,17 @@ func foldName(name string) string {
 	return model.Fold(name)
 }
 
+func foldNames(names []string) []string {
+	return column(names, func(name *string) string { return foldName(*name) })
+}
+
 func marshalList[T model.Override | model.FieldChange | time.Time | string](list []T) []byte {
 	text, _ := json.Marshal(list) // cannot fail for these types
 	return text
 }
 
-// listOrNull spares the catalog from decoding JSON for the many keys without restrictions.
+// listOrNull encodes an empty list as SQL's NULL. Postgres cannot expand JSON's null as an array, and NULL also saves
+// the catalog from decoding JSON for the many keys without restrictions.
 func listOrNull(list []string) []byte {
 	if len(list) == 0 {
 		return nil

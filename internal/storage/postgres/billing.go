@@ -60,10 +60,10 @@ func (q Queries) CountedQuotas(ctx context.Context, accountIDs []int64, after ti
 	return collectByAccount[[]model.CountedQuota](ctx, q, func(c *model.CountedQuota) []any {
 		return []any{&c.End, &c.Rule, &c.Per, &c.IsMoney, &c.Limit, &c.Used, &c.Shadow}
 	}, `
-		SELECT account_id, ends_at, split_part(rule, ' ', 1), split_part(per, ' ', 1), per LIKE '%`+moneySuffix+`',
+		SELECT account_id, ends_at, `+checkpointRule+`, `+checkpointPer+`, per LIKE '%`+moneySuffix+`',
 			(array_agg(rule_limit ORDER BY seen_at DESC))[1],
 			sum(charged - refunded)::bigint, (array_agg(shadow ORDER BY seen_at DESC))[1]
-		FROM quota_checkpoints WHERE account_id = ANY($1) AND ends_at > $2 AND period = 'month' AND rule NOT IN ($3, $4)
+		FROM quota_checkpoints c WHERE account_id = ANY($1) AND ends_at > $2 AND period = 'month' AND rule NOT IN ($3, $4)
 		GROUP BY 1, 2, 3, 4, 5 ORDER BY max(seen_at)`, accountIDs, after, model.BudgetRule, model.SpendBudgetRule)
 }
 

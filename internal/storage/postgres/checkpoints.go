@@ -25,11 +25,12 @@ type Checkpoint struct {
 // moneySuffix follows Per if the quota counts money.
 const moneySuffix = " money"
 
-// These take apart the column quota_checkpoints.rule, which for one value of a label is "rule name=value".
+// These SQL expressions decode a row of quota_checkpoints, aliased c, as [Checkpoint.Quota] does.
 const (
 	checkpointRule  = "split_part(c.rule, ' ', 1)"
 	checkpointLabel = "substring(c.rule FROM ' ([^=]*)=')"
 	checkpointValue = "substring(c.rule FROM '=(.*)')"
+	checkpointPer   = "split_part(c.per, ' ', 1)"
 )
 
 // NewCheckpoint returns the row of a checkpoint. The first release reads the table by position, so it cannot

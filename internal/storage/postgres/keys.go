@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -20,10 +19,6 @@ const (
 	// searchedHint is the SQL for a key's hint as pages show it, in lower case.
 	searchedHint = "' " + textsearch.HintPrefix + `' || lower(hint COLLATE "C")`
 )
-
-func timeOrNull(t time.Time) pgtype.Timestamptz {
-	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
-}
 
 func keyFields(k *model.Key) []any {
 	return []any{
@@ -80,21 +75,21 @@ func (q Queries) Keys(ctx context.Context, params model.ListParams) ([]OwnedKey,
 	order := " ORDER BY " + keyOrder(params, "k.path")
 	fields := func(k *OwnedKey) []any { return append(keyFields(&k.Key), &k.Account, &k.Plan) }
 	return collect(ctx, q, scanInto(fields),
-		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k"+listedKeys+order+limitClause(params)+"))"+order, listedKeysArgs(params)...)
+		selectOwnedKeys+"WHERE k.id = ANY(ARRAY(SELECT id FROM keys k"+keyListFilter+order+limitClause(params)+"))"+order, keyListArgs(params)...)
 }
 
-// listedKeys takes [listedKeysArgs].
-var listedKeys = " WHERE (cardinality($1::text[]) = 0 OR " + likeAll("path || "+searchedHint, "$1") + `)
+// keyListFilter takes [keyListArgs].
+var keyListFilter = " WHERE (cardinality($1::text[]) = 0 OR " + likeAll("path || "+searchedHint, "$1") + `)
 	AND ($2 = '' OR starts_with(path, $2 || '/')) AND ($3 = '' OR path = $3)`
 
-func listedKeysArgs(params model.ListParams) []any {
+func keyListArgs(params model.ListParams) []any {
 	return []any{parseKeySearch(params).patterns(), foldFilter(params.Account), foldFilter(params.Key)}
 }
 
 // KeyIDs returns the ids of [Queries.Keys].
 func (q Queries) KeyIDs(ctx context.Context, params model.ListParams) ([]int64, error) {
 	return queryValue[[]int64](ctx, q,
-		"SELECT ARRAY(SELECT id FROM keys k"+listedKeys+orderClause(keyOrder(params, "k.path"), params)+limitClause(params)+")", listedKeysArgs(params)...)
+		"SELECT ARRAY(SELECT id FROM keys k"+keyListFilter+orderClause(keyOrder(params, "k.path"), params)+limitClause(params)+")", keyListArgs(params)...)
 }
 
 func keyOrder(params model.ListParams, byName string) string {
@@ -136,11 +131,11 @@ func (tx *Tx) SaveKeys(ctx context.Context, keys []model.Key) error {
 		column(keys, func(k *model.Key) []byte { return k.Hash[:] }),
 		column(keys, func(k *model.Key) string { return k.Hint }),
 		column(keys, func(k *model.Key) *int64 { return k.Budget }),
-		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.ExpiresAt) }),
+		column(keys, func(k *model.Key) zeronull.Timestamptz { return zeronull.Timestamptz(k.ExpiresAt) }),
 		column(keys, func(k *model.Key) time.Time { return k.CreatedAt }),
-		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.RevokedAt) }),
+		column(keys, func(k *model.Key) zeronull.Timestamptz { return zeronull.Timestamptz(k.RevokedAt) }),
 		column(keys, func(k *model.Key) []byte { return hashOrNull(&k.FormerHash) }),
-		column(keys, func(k *model.Key) pgtype.Timestamptz { return timeOrNull(k.OverlapEndsAt) }),
+		column(keys, func(k *model.Key) zeronull.Timestamptz { return zeronull.Timestamptz(k.OverlapEndsAt) }),
 		column(keys, olderSecretsOrNull),
 		column(keys, func(k *model.Key) *int64 { return k.SpendBudget }),
 		column(keys, func(k *model.Key) model.Labels { return k.Labels }),

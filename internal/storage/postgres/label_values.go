@@ -50,6 +50,6 @@ func (q Queries) UsedLabels(ctx context.Context, query LabelQuery) ([]UsedLabel,
 		SELECT key_id, name, value FROM merged WHERE rank <= @count ORDER BY rank`,
 		pgx.NamedArgs{
 			"account": query.Scope.AccountID, "key": query.Scope.KeyID, "names": query.Names, "since": query.Since, "now": query.Now,
-			"by_key": query.ByKey, "count": query.Count, "grain": int(time.Duration(Days).Seconds()), "other": model.Other,
+			"by_key": query.ByKey, "count": query.Count, "grain": Days.seconds(), "other": model.Other,
 		})
 }

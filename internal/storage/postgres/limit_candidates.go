@@ -97,7 +97,7 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []Quota, now time.Time,
 // only if the configuration names it, so the others are found in history.
 func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
 	args := quotaArgs(quotas, now, perAccount, count)
-	args["grain"], args["no_cap"] = int(time.Duration(Days).Seconds()), model.NoCap
+	args["grain"], args["no_cap"] = Days.seconds(), model.NoCap
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
 		WITH quota AS (`+selectQuotas+`), saved AS (
 			-- A quota without a cap refuses nothing, so it ranks last however far it is exceeded.

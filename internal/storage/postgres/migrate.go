@@ -47,7 +47,8 @@ func migrateUp(ctx context.Context, config pgx.ConnConfig, files fs.FS) error {
 		return err
 	}
 	err = migrator.Up()
-	if isNewer := errors.Is(err, fs.ErrNotExist); err == nil || isNewer || errors.Is(err, migrate.ErrNoChange) {
+	isSchemaNewer := errors.Is(err, fs.ErrNotExist) // This build has no file for the database's version.
+	if err == nil || isSchemaNewer || errors.Is(err, migrate.ErrNoChange) {
 		return nil
 	}
 	return fmt.Errorf("migrate: %w", err)

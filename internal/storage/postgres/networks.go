@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/quotaline/quotaline/internal/model"
@@ -71,7 +70,7 @@ func (tx *Tx) SaveNetworks(ctx context.Context, all []model.Network) error {
 				created_at = excluded.created_at, revision = excluded.revision`,
 			column(networks, func(n *model.Network) netip.Prefix { return n.CIDR }),
 			column(networks, func(n *model.Network) string { return string(n.Action) }),
-			column(networks, func(n *model.Network) pgtype.Timestamptz { return timeOrNull(n.ExpiresAt) }),
+			column(networks, func(n *model.Network) zeronull.Timestamptz { return zeronull.Timestamptz(n.ExpiresAt) }),
 			column(networks, func(n *model.Network) string { return n.Note }),
 			column(networks, func(n *model.Network) time.Time { return n.CreatedAt }),
 			tx.Revision)

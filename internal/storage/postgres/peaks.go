@@ -45,7 +45,7 @@ type Peak struct {
 // Peaks returns a peak for each step that has usage, oldest first.
 func (q Queries) Peaks(ctx context.Context, query *PeakQuery) ([]Peak, error) {
 	intervals, args := query.intervals()
-	args["steps"], args["interval"], args["counts"], args["limiting"] = query.Steps, query.Interval, query.Counts, model.Fold(query.Rule)
+	args["steps"], args["interval"], args["counts"], args["refused_by"] = query.Steps, query.Interval, query.Counts, model.Fold(query.Rule)
 	// The greatest array has the greatest amount, and carries its key along without a sort.
 	return collect(ctx, q, pgx.RowToStructByPos[Peak], `
 		SELECT step, greatest(peak[1], 0), coalesce((SELECT name FROM keys WHERE id = peak[2]), ''), refused FROM (
@@ -65,16 +65,15 @@ func (p *PeakQuery) intervals() (string, pgx.NamedArgs) {
 		kinds, unit = CheckRows|UnitRows, "@counts"
 	}
 	if p.HasStoredPeaks() {
-		rows, args := usage.union(func(grain Grain, where string) []string {
+		return usage.union(func(grain Grain, where string) []string {
 			peak := column
 			if grain != Minutes {
 				peak = "peak_" + column
 			}
 			return []string{fmt.Sprintf(
-				"SELECT start, key_id, CASE rule WHEN '' THEN %s END, CASE lower(rule) WHEN @limiting THEN requests END FROM %s%s AND %s",
+				"SELECT start, key_id, CASE rule WHEN '' THEN %s END, CASE lower(rule) WHEN @refused_by THEN requests END FROM %s%s AND %s",
 				peak, usageTables[grain], where, inScope)}
 		})
-		return rows, args
 	}
 	key := "0::bigint"
 	if p.PerKey {
@@ -84,23 +83,22 @@ func (p *PeakQuery) intervals() (string, pgx.NamedArgs) {
 	return `
 		SELECT date_bin(@interval::interval, start, 'epoch'), ` + key + `,
 			` + costTotal("sum("+column+") FILTER (WHERE rule = '' AND unit = "+unit+")") + `,
-			sum(requests) FILTER (WHERE lower(rule) = @limiting)
+			sum(requests) FILTER (WHERE lower(rule) = @refused_by)
 		FROM ` + rows + " GROUP BY 1, 2", args
 }
 
 // AveragePeaks replaces the stored peaks with the average minute. It is for generated history, which
 // recorded an hour at once within the given period, and a day at once before it.
 func (q Queries) AveragePeaks(ctx context.Context, hourly model.Period) error {
-	_, err := q.conn.Exec(ctx, `
+	err := q.exec(ctx, `
 		UPDATE usage_hours SET peak_requests = (requests + 59) / 60, peak_cost = (cost + 59) / 60 WHERE start < $1`, hourly.End)
 	if err != nil {
 		return err
 	}
-	_, err = q.conn.Exec(ctx, `
+	return q.exec(ctx, `
 		UPDATE usage_days d SET (peak_requests, peak_cost) = (
 			SELECT coalesce(max(h.peak_requests), (d.requests + 1439) / 1440), coalesce(max(h.peak_cost), (d.cost + 1439) / 1440) FROM usage_hours h
 			WHERE (h.account_id, h.key_id, h.plan_id, h.rule) = (d.account_id, d.key_id, d.plan_id, d.rule)
 				AND h.start >= greatest(d.start, $1) AND h.start < date_bin('1 day', d.start, 'epoch') + interval '24 hours'
 		) WHERE start < $2`, hourly.Start, hourly.End)
-	return err
 }

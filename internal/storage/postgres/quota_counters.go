@@ -37,7 +37,7 @@ func (q Queries) QuotaCounters(ctx context.Context, scopes []model.Scope, now ti
 			SELECT * FROM unnest(@accounts::bigint[], @keys::bigint[]) UNION SELECT unnest(@accounts::bigint[]), 0
 		) owner (account_id, key_id), LATERAL (
 			SELECT DISTINCT ON (c.rule, c.period, c.per) c.account_id, c.key_id, `+checkpointRule+`, coalesce(`+checkpointValue+`, ''),
-				c.period, split_part(c.per, ' ', 1), c.charged - c.refunded AS used
+				c.period, `+checkpointPer+`, c.charged - c.refunded AS used
 			FROM quota_checkpoints c WHERE c.account_id = owner.account_id AND c.ends_at > @now AND c.rule <> @balance AND `+ofKeys+`
 			ORDER BY c.rule, c.period, c.per, used DESC
 		) counter`, args)

@@ -67,11 +67,14 @@ func (tx UsageTx) AddRefusals(ctx context.Context, all []RefusalRow) error {
 // LatestRefusals returns a sample of a key's, an account's or a plan's 429s, newest first.
 func (q Queries) LatestRefusals(ctx context.Context, scope model.Scope) ([]model.RefusedCheck, error) {
 	return collect(ctx, q, scanRefusal, `
-		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}')
+		SELECT `+refusalColumns+`
 		FROM refusals r LEFT JOIN keys k ON k.id = r.key_id
 		WHERE r.account_id = $1 AND $2::bigint IN (r.key_id, 0) AND r.plan_id = $3 ORDER BY r.at DESC, r.id DESC LIMIT $4`,
 		refusalOwner(scope), scope.KeyID, scope.Plan, refusalsPerKey)
 }
+
+// refusalColumns needs refusals aliased r, and keys left-joined as k.
+const refusalColumns = "r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}')"
 
 func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {
 	var details refusalDetails
@@ -82,8 +85,9 @@ func scanRefusal(row pgx.CollectableRow) (r model.RefusedCheck, _ error) {
 
 // LatestRefusalOfEachRule returns each rule's newest sample within a period, for a key or an account.
 func (q Queries) LatestRefusalOfEachRule(ctx context.Context, scope model.Scope, period model.Period) ([]model.RefusedCheck, error) {
+	// The greatest array has the latest time, and carries its row's id along without a sort.
 	return collect(ctx, q, scanRefusal, `
-		SELECT r.at, r.key_id, coalesce(k.name, ''), r.route, r.rule, r.retry_after_ms, coalesce(r.details, '{}') FROM (
+		SELECT `+refusalColumns+` FROM (
 			SELECT max(ARRAY[(extract(epoch FROM at) * 1e6)::bigint, id]) AS latest FROM refusals
 			WHERE account_id = $1 AND $2::bigint IN (key_id, 0) AND plan_id = '' AND at >= $3 AND at < $4 GROUP BY rule
 		) rules JOIN refusals r ON r.id = latest[2] LEFT JOIN keys k ON k.id = r.key_id`,

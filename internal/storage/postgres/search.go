@@ -65,11 +65,14 @@ func likePatterns(words []string) []string {
 
 // orderClause sorts by terms that are separated by commas, each the other way round if the list is reversed.
 func orderClause(order string, p model.ListParams) string {
+	if !p.Reverse {
+		return " ORDER BY " + order
+	}
 	terms := strings.Split(order, ", ")
 	for i, term := range terms {
-		if ascending, isDescending := strings.CutSuffix(term, " DESC"); p.Reverse && isDescending {
+		if ascending, isDescending := strings.CutSuffix(term, " DESC"); isDescending {
 			terms[i] = ascending
-		} else if p.Reverse {
+		} else {
 			terms[i] += " DESC"
 		}
 	}

@@ -71,7 +71,7 @@ func (u *UsageQuery) union(selectsOf func(grain Grain, where string) []string) (
 	return "(" + strings.Join(selects, " UNION ALL ") + ")", args
 }
 
-// scopeConditions returns the conditions that select the scope in the released tables and in those of breakdowns.
+// scopeConditions returns the conditions that select the scope in the tables of totals, and in those of breakdowns.
 func (u *UsageQuery) scopeConditions(by model.Dimension) (totals, details string) {
 	switch {
 	case u.Scope == model.Scope{} && (by == model.ByAccount || by == model.ByKey):
