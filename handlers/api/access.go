@@ -18,7 +18,7 @@ type permission func(model.Actor) error
 var (
 	viewers permission = model.Actor.MayView
 	admins  permission = model.Actor.MayAdminister
-	// These two admit what the two above do, and also a provision token.
+	// These two allow the same roles as the two above, and also the role provision.
 	accountViewers permission = model.Actor.MayViewAccounts
 	provisioners   permission = model.Actor.MayProvision
 )

@@ -27,7 +27,8 @@ type listAccountsInput struct {
 	ExternalID string `query:"external_id" maxLength:"256" doc:"Return only the account with exactly this external id"`
 }
 
-// Resolve rejects an empty external ID, since a caller would take the first of all accounts for the match.
+// Resolve rejects an empty external ID. Ignoring it would list all accounts, and the caller would mistake the first for
+// the match.
 func (in *listAccountsInput) Resolve(ctx huma.Context) []error {
 	if address := ctx.URL(); in.ExternalID == "" && address.Query().Has("external_id") {
 		return []error{&huma.ErrorDetail{Location: "query.external_id", Message: "needs a value; leave it out to list all accounts"}}
@@ -84,7 +85,8 @@ func (h *Handler) registerAccounts() {
 
 	handle(h, provisioners, operation("PATCH /accounts/{account}", "update-account", "Change the fields given; null restores a default"),
 		func(ctx context.Context, actor model.Actor, in *accountBodyInput[model.AccountChange]) (*replyWithETag[accountDetail], error) {
-			// Usage that is not yet flushed may decide whether the change has to wait for the month to end, and when that is.
+			// Usage that is not yet flushed can decide whether the change waits for the end of the month, and when that
+			// month ends.
 			if in.Body.BillingAnchor.Present || in.Body.TimeZone.Present || in.Body.NextPlan.Value.IsAtPeriodEnd() {
 				if err := h.Report.Recorder.SyncIfQuiet(ctx); err != nil {
 					return nil, err

@@ -19,7 +19,7 @@ type creditReply struct {
 }
 
 func (h *Handler) registerCredits() {
-	handle(h, provisioners, createOperation("POST /accounts/{account}/credits", "add-credit", "Add to the balance, once for each id; a repeat gets 200"),
+	handle(h, provisioners, createOperation("POST /accounts/{account}/credits", "add-credit", "Add a credit to the balance; repeating its id changes nothing and returns 200"),
 		func(ctx context.Context, actor model.Actor, in *addCreditInput) (*creditReply, error) {
 			credit, added, err := h.Control.AddCredit(ctx, actor, in.Account, in.Body)
 			if added {

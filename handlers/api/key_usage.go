@@ -16,7 +16,7 @@ import (
 
 const keyUsagePath = "/portal/api/usage"
 
-// keyUsage is what the holder of a key may know of it, which is what the portal shows them.
+// keyUsage is what a key's holder may know about the key. It matches what the portal shows them.
 type keyUsage struct {
 	Key       string          `json:"key" doc:"The key's name"`
 	Plan      string          `json:"plan"`

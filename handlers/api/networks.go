@@ -16,7 +16,7 @@ type networkPath struct {
 }
 
 func (h *Handler) registerNetworks() {
-	handle(h, viewers, operation("GET /networks", "list-networks", "List the blocked and exempt networks, newest first; a search for an address finds those that have it"),
+	handle(h, viewers, operation("GET /networks", "list-networks", "List the blocked and exempt networks, newest first; a search for an address finds the networks that contain it"),
 		func(ctx context.Context, actor model.Actor, in *Paging) (*reply[report.List[model.Network]], error) {
 			return replyWith(h.Report.Networks(ctx, actor, in.page()))
 		})

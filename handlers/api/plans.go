@@ -31,7 +31,7 @@ type planPageInput struct {
 	Paging
 }
 
-// planBody accepts and ignores the other fields of a response, so that one can be edited and sent back.
+// planBody accepts and ignores the read-only fields of a plan, so that a client can edit a response and send it back.
 type planBody struct {
 	model.PlanInput
 	Renames model.Renames `json:"renamed_rules,omitempty" doc:"From a rule's current name to its new one, so that its overrides and top-ups follow it"`
@@ -92,7 +92,7 @@ func (h *Handler) registerPlans() {
 			return withETag(savedPlan{saved, SaveResult{Warnings: in.Body.PlanInput.Warnings(), Effects: effects}}, saved.Revision), err
 		})
 
-	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate whom a changed plan would have refused in the last 7 days, and save nothing"),
+	handle(h, viewers, operation("POST /plans/{plan}/preview", "preview-plan", "Estimate which accounts a changed plan would have rate limited in the last 7 days, without saving it"),
 		func(ctx context.Context, actor model.Actor, in *previewPlanInput) (*reply[preview.Preview], error) {
 			plan, err := h.resolvePlan(ctx, in.PlanPath, &in.Body.PlanInput)
 			if err != nil {

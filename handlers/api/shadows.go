@@ -25,8 +25,8 @@ type enforceInput struct {
 }
 
 func (h *Handler) registerShadows() {
-	handle(h, viewers, operation("GET /plans/{plan}/shadow-refusals", "get-plan-shadows", "Read whom each of a plan's shadow rules would have refused"), h.planShadows)
-	handle(h, accountViewers, operation("GET /accounts/{account}/shadow-refusals", "get-account-shadows", "Read what shadow rules would have refused an account"), h.accountShadows)
+	handle(h, viewers, operation("GET /plans/{plan}/shadow-refusals", "get-plan-shadows", "Read which accounts each of a plan's shadow rules would have rate limited"), h.planShadows)
+	handle(h, accountViewers, operation("GET /accounts/{account}/shadow-refusals", "get-account-shadows", "Read how many of an account's requests shadow rules would have rate limited"), h.accountShadows)
 	handle(h, admins, operation("POST /plans/{plan}/rules/{rule}/enforce", "enforce-rule", "Start enforcing a shadow rule; its counters stay"),
 		func(ctx context.Context, actor model.Actor, in *enforceInput) (*replyWithETag[model.PlanVersion], error) {
 			plan, err := h.Control.EnforceRule(ctx, actor, in.Plan, in.Rule, in.IfMatch)

@@ -11,7 +11,7 @@ type createTokenInput struct {
 	Body createTokenInputBody
 }
 
-// createTokenInputBody has the name of the schema that was released.
+// createTokenInputBody exists so that the OpenAPI schema keeps the name under which it was released.
 type createTokenInputBody model.TokenInput
 
 type tokenPath struct {

@@ -24,7 +24,7 @@ type HistoryQuery struct {
 	Labels   []string `query:"label,explode" doc:"Narrows every figure to the checks with a label, given as NAME:VALUE. Repeat it to require several labels."`
 }
 
-// UsageQuery selects a history, and whose live counters are read.
+// UsageQuery selects a history, and the user and address whose live counters are read.
 type UsageQuery struct {
 	HistoryQuery
 	User string `query:"user" doc:"The user whose counters are shown for rules per user"`
@@ -101,7 +101,7 @@ func (h *Handler) history(ctx context.Context, subject report.Subject, query His
 	return h.Report.FreshHistory(ctx, subject, period, breakdown)
 }
 
-// usage returns err if it is set, and otherwise the subject's usage.
+// usage returns a subject's usage. If err, from looking up the subject, is not nil, it returns that instead.
 func (h *Handler) usage(ctx context.Context, subject report.Subject, query UsageQuery, err error) (*reply[usage], error) {
 	if err != nil {
 		return nil, err

@@ -31,8 +31,8 @@ func Billing(billing report.Billing, format string) (File, error) {
 	return File{}, model.Invalid("format", "must be json or csv")
 }
 
-// billingRows gives each quota two columns and each unit one, so that each billing line is one row and
-// the sum of a column counts nothing twice. The columns up to the last quota's are released, and keep their places.
+// billingRows gives each quota two columns and each unit one, so that each billing line is one row and the sum of a
+// column counts nothing twice. Version 0.1.0 had the columns up to the last quota's, so new columns must follow them.
 func billingRows(lines []model.BillingLine) iter.Seq[[]string] {
 	quotas, units, money := quotaNames(lines), unitColumnsOf(lines), moneyColumnsOf(lines)
 	header := []string{"account", "display_name", "plan", "time_zone", "start", "end", "allowed", "refused", "cost"}

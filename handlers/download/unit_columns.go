@@ -14,7 +14,7 @@ const maxUnitColumns = 200
 // unitColumns are the units that have a column, sorted. Any other unit counts as [model.Other].
 type unitColumns []string
 
-// unitColumnsOf returns the largest units, and those that are billed however small they are.
+// unitColumnsOf returns the units with the largest totals, plus every unit that is billed.
 func unitColumnsOf(lines []model.BillingLine) unitColumns {
 	totals, billed := model.Units{}, map[string]bool{}
 	for _, line := range lines {
@@ -55,7 +55,7 @@ func (c unitColumns) cells(units model.Units) []string {
 		if !hasColumn {
 			i, hasColumn = slices.BinarySearch(c, model.Other)
 		}
-		if hasColumn { // A unit may have an amount in one step and, after a refund in another, no total.
+		if hasColumn { // A unit has no column if refunds cancel its total, even though single steps have an amount.
 			totals[i] = model.AddCost(totals[i], total)
 			cells[i] = number(totals[i])
 		}

@@ -89,7 +89,7 @@ type settings struct {
 	mail email.Transport
 }
 
-// validate takes the writer to which --smtp-url log prints.
+// validate checks and parses the flags. With --smtp-url log, mail is printed to out.
 func (c Config) validate(out io.Writer) (s settings, err error) {
 	s.Config = c
 	switch {

@@ -101,7 +101,8 @@ func (d Database) Restore(ctx context.Context, path string, env Environment) (er
 	})
 }
 
-// PasswordLink prints a link that sets an operator's password. With newAdmin, it invites the address again, as an admin.
+// PasswordLink prints a link that sets an operator's password. With newAdmin, it instead prints a new invitation for
+// the address, with the admin role.
 func (d Database) PasswordLink(ctx context.Context, publicURL, email string, newAdmin bool, env Environment) error {
 	base, err := parsePublicURL(publicURL)
 	if err != nil {

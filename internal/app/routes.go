@@ -61,8 +61,9 @@ func (s *Server) postgresWatchdog() gin.HandlerFunc {
 	}
 }
 
-// storeDueMovesFirst is middleware that makes whatever a request reads from Postgres agree with the checks,
-// from the instant of a scheduled change of plan. It costs nothing unless a change is due.
+// storeDueMovesFirst is middleware that stores the scheduled changes of plan that are due. Checks apply such a change
+// at once, so without this a request could still read the old plan from Postgres. It costs nothing unless a change is
+// due.
 func (s *Server) storeDueMovesFirst(c *gin.Context) {
 	const timeout = 5 * time.Second
 	ctx, cancel := context.WithTimeout(c.Request.Context(), timeout)

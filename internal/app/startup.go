@@ -42,7 +42,8 @@ func (s *Server) joinFleet(ctx context.Context) error {
 	return nil
 }
 
-// recordEarlierInstances notes what the bill must know about the instances that ran before this one.
+// recordEarlierInstances records the incidents that can make a bill inexact: an upgrade from a release without meters,
+// or the crash of an instance with an embedded database.
 func (s *Server) recordEarlierInstances(ctx context.Context) error {
 	if err := s.db.RecordUpgrade(ctx, s.report.Now()); err != nil || s.settings.DatabaseURL != "" {
 		return err

@@ -8,8 +8,8 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// closeBills makes the ended periods final. A line takes its quotas from the account's meter, which
-// cannot be charged in the past, so these lines take them from the history instead.
+// closeBills makes the ended periods final. A billing line normally takes its quotas from the account's meter in Redis.
+// A meter cannot be charged in the past, so these lines take their quotas from the generated history instead.
 func closeBills(ctx context.Context, bills *billing.Service, past *history) error {
 	if _, err := bills.Export(ctx, model.PreviousPeriod, ""); err != nil { // An export closes all that is due.
 		return err

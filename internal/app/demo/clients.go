@@ -23,7 +23,7 @@ const (
 type client struct {
 	account, key, route string
 	perSecond           float64
-	// isNew is true if it began to call in the account's running billing period.
+	// isNew is true if the client started during the current billing period of its account.
 	isNew bool
 	// surgeEvery is the number of minutes from one surge to the next, or 0. Surges cause the everyday 429s.
 	surgeEvery int64
@@ -122,7 +122,8 @@ func (c callers) pick() model.Caller {
 	return caller
 }
 
-// vary returns a random amount within a tenth of the mean. It rounds up or down by chance, which keeps a small mean.
+// vary returns a random amount within a tenth of the mean. It rounds up or down at random, so that a mean below 1 is
+// preserved.
 func vary(mean float64) int64 {
 	return int64(mean*(0.9+0.2*rand.Float64()) + rand.Float64())
 }

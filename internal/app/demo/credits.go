@@ -13,21 +13,22 @@ import (
 
 // These are the prepaid customer's amounts, in millionths.
 const (
-	// It makes a payment whenever its balance is below payBelow.
+	// The customer makes a payment whenever its balance is below payBelow.
 	payBelow = 40_000_000
 	payment  = 1_000_000_000
-	// startingBalance is about what it has when the demo starts, which is below its low_balance.
+	// startingBalance is roughly the balance when the demo starts. It is below the account's low_balance.
 	startingBalance = 180_000_000
 )
 
-// pay credits the payment with this number, once, however many instances try.
+// pay adds a payment as a credit. Its number makes it idempotent, in case several instances try.
 func pay(ctx context.Context, c *control.Control, number, amount int64) error {
 	input := model.CreditInput{ID: fmt.Sprint("sample-payment-", number), Amount: model.AmountTextOf(amount), Note: "Automatic payment"}
 	_, _, err := c.AddCredit(ctx, actor, prepaidAccount, input)
 	return err
 }
 
-// seedBalance credits the payments that the history needed, each at its time, and draws what it spent.
+// seedBalance adds the payments that the history needed, each backdated to its time, and deducts what the history
+// spent.
 func seedBalance(ctx context.Context, c *control.Control, past *history) error {
 	const dollar = 1_000_000
 	subject, _ := c.Catalog.ByAccount(prepaidAccount)
@@ -37,7 +38,7 @@ func seedBalance(ctx context.Context, c *control.Control, past *history) error {
 		needed += spent
 	}
 	balance := limiter.Balance{Account: model.LimiterName(accountID)}
-	amount := payment + needed%payment/dollar*dollar // The first payment includes the odd part.
+	amount := payment + needed%payment/dollar*dollar // The first payment includes the remainder.
 	for i := range past.rows {
 		row := &past.rows[i]
 		if row.AccountID != accountID {

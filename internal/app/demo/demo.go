@@ -1,5 +1,5 @@
-// Package demo provides sample data, and generates traffic that goes through real checks.
-// docs/guides/demo.md tells the story that the data holds.
+// Package demo provides sample data, and generates traffic that goes through real checks. docs/guides/demo.md describes
+// the sample customers.
 package demo
 
 import (

@@ -46,7 +46,7 @@ func (h *history) quotaEvents(thresholds []int64) (events []model.EventCandidate
 		quota := model.Crossing{Rule: rule.Name, Window: rule.Window, Limit: rule.Limit, Used: used[period], ResetsAt: row.Periods.Month.End.UTC()}
 		found := alerts.QuotaEvents(quota, thresholds, row.AccountID, nil, row.At)
 		for _, event := range found[reached[period]:] {
-			event.MailTopic = "" // The past is not mailed.
+			event.MailTopic = "" // Past events send no mail.
 			events = append(events, event)
 		}
 		reached[period] = len(found)

@@ -44,7 +44,7 @@ func generateHistory(c *catalog.Catalog, now time.Time) *history {
 	return h
 }
 
-// hourly returns the period in which a row covers an hour. Later ones cover a minute, and earlier ones a day.
+// hourly returns the period in which each row covers an hour. Later rows cover a minute, and earlier rows a day.
 func (h *history) hourly() model.Period {
 	return model.Period{Start: h.now.Add(-model.HourRetention - day), End: h.now.Add(-model.MinuteRetention - time.Hour)}
 }
@@ -57,7 +57,7 @@ func (h *history) stepEnd(subject catalog.Subject, start time.Time) time.Time {
 		return start.Add(time.Minute)
 	case hourly.Contains(start):
 		return start.Add(time.Hour)
-	default: // The account's days and everyone's both stay whole.
+	default: // A row crosses neither the account's midnight nor midnight UTC.
 		return model.Earlier(subject.Periods(start).Day.End, start.Truncate(day).Add(day))
 	}
 }

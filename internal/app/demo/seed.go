@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/write/control"
 )
 
-// These are the customers with a part in the story.
+// These are the sample customers that each show a particular situation.
 const (
 	farmAccount    = "sample-farms"
 	prepaidAccount = "sample-studio"

@@ -46,7 +46,8 @@ func simulatedKeys(c *catalog.Catalog, now time.Time) map[string]*simulatedKey {
 	return keys
 }
 
-// add relies on an endpoint being named after the plan's pattern that matches its route.
+// add adds a client to the key. It assumes that an endpoint is named after the pattern in the plan that matches its
+// route.
 func (k *simulatedKey) add(c *client, endpoint string, now time.Time) {
 	plan, added := k.subject.Plan(), simulatedClient{client: c, endpoint: endpoint, cost: 1}
 	if c.isNew {
@@ -68,11 +69,12 @@ func (k *simulatedKey) add(c *client, endpoint string, now time.Time) {
 // outcomes counts what happened to a client's requests.
 type outcomes struct {
 	allowed int64
-	// exceeded has the requests beyond each of the plan's rules. Those beyond a shadow rule are also allowed.
+	// exceeded counts, for each of the plan's rules, the requests over its limit. Those over a shadow rule also count
+	// as allowed.
 	exceeded []int64
 }
 
-// usageIn plays a step minute by minute, and returns a row for each client and outcome.
+// usageIn simulates a step minute by minute, and returns a row for each client and outcome.
 func (k *simulatedKey) usageIn(step, spike model.Period) (rows []usage.Decision) {
 	rules := k.subject.Plan().Rules
 	counted, used := make([]outcomes, len(k.clients)), make([]int64, len(rules))

@@ -41,8 +41,8 @@ func (c tokenCache) add(digest tokenDigest, token verifiedToken) {
 	c.entries.Add(digest, token)
 }
 
-// get returns a token's identity if the token is valid at now and its signer is still in keys.
-// Judging that on each use leaves no race between adding a token and withdrawing its key.
+// get returns a token's identity if the token is valid at now and its signer is still in keys. Checking the signer on
+// each use avoids a race between caching a token and the removal of its key.
 func (c tokenCache) get(digest tokenDigest, keys keySet, now time.Time) (Identity, bool) {
 	token, ok := c.entries.Get(digest)
 	if !ok {

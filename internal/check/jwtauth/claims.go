@@ -18,7 +18,7 @@ const (
 // without regard to case.
 type claims map[string]json.RawMessage
 
-// check returns whom the claims name and for how long, or why they are not acceptable at now.
+// check returns the identity and the validity period in the claims, or the reason why they are not acceptable at now.
 func (c claims) check(config Config, now time.Time) (Identity, validity, error) {
 	if !c.hasIssuer(config.Issuer) {
 		return Identity{}, validity{}, errIssuer

@@ -2,7 +2,7 @@ package jwtauth
 
 import "errors"
 
-// ErrNoKeys means that no signing keys have ever been loaded, so the token cannot be judged.
+// ErrNoKeys means that no signing keys have been loaded yet, so the token cannot be verified.
 var ErrNoKeys = errors.New("the issuer's signing keys have not been loaded yet")
 
 // Clients read these errors, so none of them quotes the token.

@@ -74,8 +74,8 @@ func (r *refresher) activeFetch() <-chan struct{} {
 	return r.done
 }
 
-// requestFetch asks for a fetch, and returns what activeFetch then would. A request that comes too
-// soon after another is served once requestInterval has passed.
+// requestFetch asks for a fetch, and then returns the same as activeFetch. A request that comes too soon after another
+// is served once requestInterval has passed.
 func (r *refresher) requestFetch() <-chan struct{} {
 	r.mu.Lock()
 	r.requested = true
@@ -91,7 +91,7 @@ func (r *refresher) requestFetch() <-chan struct{} {
 	return done
 }
 
-// startIfDue marks a fetch as starting if one is due, and returns what activeFetch then would.
+// startIfDue marks a fetch as starting if one is due, and then returns the same as activeFetch.
 func (r *refresher) startIfDue() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,4 +1,4 @@
-// Package jwtauth verifies the JWTs of one issuer, and says whom they identify.
+// Package jwtauth verifies the JWTs of one issuer, and returns the identities in them.
 //
 // Verify looks in a cache of verified tokens, then checks the claims, and last the signature.
 // It does no I/O: Run fetches the signing keys in the background.

@@ -31,7 +31,7 @@ func QuotaEvents(quota model.Crossing, thresholds []int64, accountID int64, key 
 			continue
 		}
 		topic := fmt.Sprintf("quota %s %s %d %d", model.Fold(quota.Rule), quota.Window, keyID, threshold)
-		if quota.Included > 0 || quota.Label != "" { // An older release must find the topics of other quotas as it writes them.
+		if quota.Included > 0 || quota.Label != "" { // Other quotas keep the topic that version 0.1.0 writes.
 			topic += fmt.Sprintf(" %t %s", quota.Included > 0, quota.Label)
 		}
 		crossing := quota
@@ -69,7 +69,7 @@ func describeQuota(quota *model.Crossing, keyName string) string {
 	return what
 }
 
-// balanceEvent returns a candidate that raises one event of its type between two credits.
+// balanceEvent returns a candidate event for a balance. Each type of event is raised at most once between two credits.
 func balanceEvent(eventType model.EventType, summary string, balance model.Balance, accountID int64, now time.Time) model.EventCandidate {
 	const day = 24 * time.Hour // Extending an event once a day is enough to keep it from expiring.
 	return model.EventCandidate{

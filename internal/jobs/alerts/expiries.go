@@ -11,17 +11,17 @@ import (
 const (
 	// expiryNotice is how long before a key expires its event is raised.
 	expiryNotice = 7 * 24 * time.Hour
-	// minKeyLifetime leaves out the keys that are made for one job, whose expiry surprises nobody.
+	// minKeyLifetime excludes short-lived keys, whose expiry needs no warning.
 	minKeyLifetime = 24 * time.Hour
 )
 
-// expiringKeys finds the keys that expire soon. It looks once in each minute, since there may be many.
+// expiringKeys finds the keys that expire soon. It runs at most once a minute, because there may be many keys.
 func (w *Watcher) expiringKeys(ctx context.Context, scan *postgres.Scan, now time.Time) (candidates []model.EventCandidate, _ error) {
 	minute := now.Truncate(time.Minute)
-	if !w.AnnouncesExpiries || minute.Equal(w.expiriesScannedIn) {
+	if !w.AnnouncesExpiries || minute.Equal(w.lastExpiryScan) {
 		return nil, nil
 	}
-	w.expiriesScannedIn = minute
+	w.lastExpiryScan = minute
 	keys, err := scan.ExpiringKeys(ctx, model.Period{Start: now, End: now.Add(expiryNotice)}, minKeyLifetime)
 	for _, key := range keys {
 		data := model.EventData{Key: key.Name, Summary: "The key " + key.Name + " is about to expire", ExpiresAt: key.ExpiresAt.UTC()}

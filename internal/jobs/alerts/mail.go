@@ -21,12 +21,13 @@ type Mailer struct {
 	isFailing atomic.Bool
 }
 
-// Failures counts the attempts that failed for another cause than their recipient's address.
+// Failures counts the failed attempts to send mail, except those that failed because of the recipient's address.
 func (m *Mailer) Failures() int64 {
 	return m.failures.Load()
 }
 
-// mailNext attempts a queue's next message. If stopping ends, the attempt gets as long to finish as a webhook's.
+// mailNext tries to send a queue's next message. Once stopping is cancelled, an attempt in progress gets
+// responseTimeout to finish.
 func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (found bool, _ error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(stopping), email.Timeout+responseTimeout)
 	defer cancel()
@@ -57,16 +58,17 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 	if err := s.DB.SaveMailAttempt(ctx, claim, recipientAtFault); err != nil || recipientAtFault {
 		return true, err
 	}
-	s.noteMailServer(attempt)
-	// Only a test does this, or a server that accepts a few messages at a time would use up the others' attempts.
+	s.trackFailures(attempt)
+	// A delivered test shows that the mail server works again, so waiting messages are retried now. Other messages must
+	// not trigger this: a server that accepts only a few at a time would make the rest use up their attempts.
 	if claim.Kind == model.TestMail && claim.Status == model.Delivered {
 		return true, s.DB.HastenMail(ctx, s.Now(), claimLease)
 	}
 	return true, nil
 }
 
-// noteMailServer counts a failure, and logs the first of consecutive ones.
-func (s *Sender) noteMailServer(attempt model.Attempt) {
+// trackFailures counts a failed attempt, and logs only the first of consecutive failures.
+func (s *Sender) trackFailures(attempt model.Attempt) {
 	failed := attempt.Error != ""
 	if wasFailing := s.Mailer.isFailing.Swap(failed); failed && !wasFailing {
 		s.Log.Error("cannot send mail", "cause", attempt.Error)

@@ -17,8 +17,8 @@ import (
 // maxConcurrentReads lets reads share a round trip to Redis while leaving room in it for checks.
 const maxConcurrentReads = 32
 
-// crossings finds the thresholds that the live counters of active keys and
-// their accounts have reached. It leaves the quotas with By to [Watcher.valueCrossings].
+// crossings finds the thresholds that the live counters of active keys and their accounts have reached.
+// [Watcher.labelCrossings] handles the quotas that count by a label.
 func (w *Watcher) crossings(ctx context.Context, active []model.Scope, thresholds []int64, now time.Time) ([]model.EventCandidate, error) {
 	if len(thresholds) == 0 {
 		return nil, nil
@@ -75,9 +75,10 @@ func (w *Watcher) subjectCrossings(
 	return candidates, err
 }
 
-// valueCrossings finds the thresholds that the values of quotas with By have reached. It reads their checkpoints,
-// which are a few seconds late, because an account may name thousands of values and use few of them.
-func (w *Watcher) valueCrossings(
+// labelCrossings finds the thresholds that have been reached in quotas that count by a label. It reads checkpoints,
+// which are a few seconds old, instead of live counters, because an account may list thousands of values and use only a
+// few.
+func (w *Watcher) labelCrossings(
 	ctx context.Context, scan *postgres.Scan, accounts []catalog.Subject, thresholds []int64, now time.Time,
 ) (candidates []model.EventCandidate, _ error) {
 	var accountIDs []int64

@@ -43,8 +43,8 @@ type Watcher struct {
 	// AnnouncesExpiries turns on the events for keys that are about to expire.
 	AnnouncesExpiries bool
 
-	// expiriesScannedIn is the minute in which this instance last looked for keys that expire.
-	expiriesScannedIn time.Time
+	// lastExpiryScan is the minute in which this instance last looked for keys that expire.
+	lastExpiryScan time.Time
 }
 
 // Run scans periodically until ctx ends. Only one instance scans at a time.
@@ -67,7 +67,8 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if err != nil {
 		return err
 	}
-	// History lacks what is still to be folded, so a later scan must look at that time again.
+	// The history does not include the batches that wait to be folded into it, so a later scan must cover their time
+	// again.
 	foldedUntil := now.Add(-unfolded.Age).Truncate(time.Second)
 	active, err := scan.ActiveSince(ctx, scan.ScannedAt.Add(-lookBack))
 	if err != nil {
@@ -88,9 +89,9 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	}
 	accounts := w.accountsOf(active)
 	crossings, crossingsErr := w.crossings(ctx, active, settings.QuotaThresholds, now)
-	values, valuesErr := w.valueCrossings(ctx, scan, accounts, settings.QuotaThresholds, now)
+	labelled, labelledErr := w.labelCrossings(ctx, scan, accounts, settings.QuotaThresholds, now)
 	balances, balancesErr := w.lowBalances(ctx, scan, accounts, now)
-	for _, err := range []error{crossingsErr, valuesErr, balancesErr} {
+	for _, err := range []error{crossingsErr, labelledErr, balancesErr} {
 		if err != nil && !errors.Is(err, model.ErrUnavailable) {
 			return err
 		}
@@ -98,7 +99,7 @@ func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
 	if crossingsErr == nil && balancesErr == nil { // If Redis is unavailable, a later scan covers this period.
 		scan.ScannedAt = foldedUntil
 	}
-	return scan.RaiseEvents(ctx, slices.Concat(crossings, values, balances, refusals, expiries))
+	return scan.RaiseEvents(ctx, slices.Concat(crossings, labelled, balances, refusals, expiries))
 }
 
 // accountsOf returns each account of the scopes once. They must be ordered by account.

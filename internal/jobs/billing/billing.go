@@ -1,5 +1,5 @@
-// Package billing makes the lines of the bill from Redis's meters and Postgres's history, and stores
-// each line once it is final. [model.LineSources.Line] has the arithmetic.
+// Package billing builds billing lines from the meters in Redis and the usage history in Postgres, and stores each line
+// once it is final. [model.LineSources.Line] does the arithmetic.
 package billing
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// accountsPerRead bounds the memory of a read, and how long closing periods holds up the usage history.
+// accountsPerRead bounds the memory that a read takes, and how long closing periods holds the usage lock.
 const accountsPerRead = 1000
 
 // Service reads and closes billing periods. It is safe for concurrent use.
@@ -27,8 +27,8 @@ type Service struct {
 	Log         *slog.Logger
 }
 
-// sync stores what this instance knows, and the bill depends on.
-func (s *Service) sync(ctx context.Context) error {
-	_ = s.Limiter.FlushDue(context.WithoutCancel(ctx)) // If Redis is down, the lines say so.
+// flush writes out what this instance has buffered and the bill depends on: local counts, usage and checkpoints.
+func (s *Service) flush(ctx context.Context) error {
+	_ = s.Limiter.FlushDue(context.WithoutCancel(ctx)) // If Redis is down, the lines are marked as inexact.
 	return cmp.Or(s.Recorder.Sync(ctx), s.Checkpoints.Save(ctx), s.recordOlderRelease(ctx))
 }

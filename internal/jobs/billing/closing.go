@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// closeInterval can be long, because an export closes what it needs by itself.
+// closeInterval can be long, because an export first closes the periods that it needs.
 const closeInterval = time.Hour
 
 var errMetersUnavailable = errors.New("the meters in Redis cannot be read")
@@ -64,7 +64,7 @@ func (s *Service) closeDue(ctx context.Context, accounts []model.Account) error 
 	if err != nil || len(accounts) == 0 {
 		return err
 	}
-	if err := s.sync(ctx); err != nil {
+	if err := s.flush(ctx); err != nil {
 		return err
 	}
 	// With the lock, no usage is folded between reading a period and closing it, and no account is deleted.
@@ -91,7 +91,7 @@ func saveFinalLines(ctx context.Context, tx postgres.UsageTx, entries []entry, n
 		for n, line := range e.lines(now) {
 			line.Final = true
 			period := postgres.AccountPeriod{AccountID: e.Account.ID, BillingPeriod: e.periods[n]}
-			period.Final, period.Tally = &line, line.Tally // The first release exports the tally.
+			period.Final, period.Tally = &line, line.Tally // Version 0.1.0 exports the tally, not the line.
 			closed = append(closed, period)
 		}
 	}

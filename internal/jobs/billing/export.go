@@ -14,7 +14,7 @@ import (
 // check that this instance has decided. Any line that is due becomes final first. If label is not
 // empty, each line has the groups of that label.
 func (s *Service) Export(ctx context.Context, choice model.BillingChoice, label string) ([]model.BillingLine, error) {
-	if err := s.sync(ctx); err != nil {
+	if err := s.flush(ctx); err != nil {
 		return nil, err
 	}
 	all, err := s.DB.AllAccounts(ctx)
@@ -37,7 +37,7 @@ func (s *Service) Export(ctx context.Context, choice model.BillingChoice, label 
 	return lines, nil
 }
 
-// exportedLines returns the entries' lines, with what only an export adds to them.
+// exportedLines returns the entries' lines, with the metered units and the groups that only an export has.
 func (s *Service) exportedLines(ctx context.Context, entries []entry, label string, now time.Time) (lines []model.BillingLine, _ error) {
 	var periods []postgres.PeriodID
 	for i := range entries {

@@ -11,22 +11,23 @@ import (
 
 const (
 	watchInterval = 2 * time.Second
-	// looksUntilLost allows for the end of a Postgres outage, when every instance looks overdue for a moment.
-	looksUntilLost = 3
+	// pollsUntilLost is how many consecutive polls must find an overdue instance. Just after a Postgres outage, every
+	// instance seems overdue for a moment.
+	pollsUntilLost = 3
 )
 
-// watchFleet records the incidents that the instances' heartbeats show, until ctx ends. It ignores
-// errors, because the catalog logs an outage, and an incident shows for an hour.
+// watchFleet records the incidents that the instances' heartbeats show, until ctx ends. It ignores errors, because the
+// catalog logs an outage, and the heartbeats that show an incident are kept for an hour.
 func (s *Service) watchFleet(ctx context.Context) {
-	overdueLooks := 0
+	overduePolls := 0
 	periodic.Every(ctx, watchInterval, func() {
 		_ = s.recordOlderRelease(ctx)
 		if isOverdue, _ := s.DB.HasOverdueInstance(ctx, fleet.HeartbeatTimeout); isOverdue {
-			overdueLooks++
+			overduePolls++
 		} else {
-			overdueLooks = 0
+			overduePolls = 0
 		}
-		if overdueLooks >= looksUntilLost {
+		if overduePolls >= pollsUntilLost {
 			_ = s.DB.RecordIncident(ctx, model.InstanceLost, s.Now())
 		}
 	})

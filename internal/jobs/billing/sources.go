@@ -15,9 +15,10 @@ import (
 type entry struct {
 	model.LineSources
 	periods []model.BillingPeriod
-	// recorded has the periods that the selector chose from, and balance is nil unless Redis supplied it.
+	// recorded holds the periods that the selector chose from.
 	recorded model.RecordedPeriods
-	balance  *limiter.Balance
+	// balance is nil unless it was read from Redis.
+	balance *limiter.Balance
 }
 
 func (e *entry) lines(now time.Time) []model.BillingLine {
@@ -28,8 +29,8 @@ func (e *entry) lines(now time.Time) []model.BillingLine {
 	return lines
 }
 
-// read returns an entry for each account. The selector gets the periods that overlap within, and all that
-// are not final. If Redis cannot be read, the entries say so, and that is no error.
+// read returns an entry for each account. The selector chooses among the periods that overlap within, and all that are
+// not final. An unavailable Redis is not an error; MeterWasRead is then false.
 func (s *Service) read(ctx context.Context, q postgres.Queries, accounts []model.Account, within model.Period, selected selector) ([]entry, error) {
 	recorded, err := q.BillingPeriods(ctx, idsOf(accounts), within)
 	if err != nil {
@@ -64,22 +65,22 @@ func (s *Service) openEntries(entries []entry) (open []*entry, since time.Time) 
 
 // readMeters ignores errors, because checks and the probes already report a failing Redis.
 func (s *Service) readMeters(ctx context.Context, entries []*entry) {
-	var plain, credited []*entry
+	var withoutCredits, withCredits []*entry
 	for _, e := range entries {
 		if e.Account.HasCredits {
-			credited = append(credited, e)
+			withCredits = append(withCredits, e)
 		} else {
-			plain = append(plain, e)
+			withoutCredits = append(withoutCredits, e)
 		}
 	}
-	meters, _ := s.Limiter.ReadMeters(ctx, limiterNamesOf(plain))
+	meters, _ := s.Limiter.ReadMeters(ctx, limiterNamesOf(withoutCredits))
 	for i, meter := range meters {
-		plain[i].Meter, plain[i].MeterWasRead = meter, true
+		withoutCredits[i].Meter, withoutCredits[i].MeterWasRead = meter, true
 	}
-	meters, balances, _ := s.Limiter.ReadMetersAndBalances(ctx, limiterNamesOf(credited))
+	meters, balances, _ := s.Limiter.ReadMetersAndBalances(ctx, limiterNamesOf(withCredits))
 	for i, meter := range meters {
 		// A line must not become final while its balance is being restored.
-		e := credited[i]
+		e := withCredits[i]
 		e.Meter, e.balance, e.MeterWasRead = meter, balances[i], balances[i] != nil
 		if e.balance == nil {
 			s.Checkpoints.RestoreBalances(e.Account.ID)
@@ -87,7 +88,7 @@ func (s *Service) readMeters(ctx context.Context, entries []*entry) {
 	}
 }
 
-// readSources fills in what Postgres has about the time since the earliest of the entries' periods.
+// readSources adds the plans, plan changes, quotas and incidents since the start of the entries' earliest open period.
 func readSources(ctx context.Context, q postgres.Queries, entries []*entry, since time.Time) error {
 	ids := accountIDsOf(entries)
 	versions, plansErr := q.Plans(ctx, model.ListParams{})

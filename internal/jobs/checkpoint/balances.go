@@ -12,8 +12,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// restoreDelay lets the other instances save their last checkpoints of a lost balance. No check can
-// draw from it meanwhile, so what is then restored normally lacks nothing.
+// restoreDelay gives the other instances time to save their last checkpoints of a lost balance. No check can spend from
+// the balance meanwhile, so the restored balance is normally exact.
 const restoreDelay = 2 * periodic.Tick
 
 // RestoreBalances schedules a restore of the accounts' balances. It does not wait.
@@ -28,8 +28,8 @@ func (m *Manager) RestoreBalances(accountIDs ...int64) {
 	}
 }
 
-// RepairBalances restores the lost balances, and sends the credits that their own requests could not. If a
-// restore fails, the account's next check asks for another.
+// RepairBalances restores the lost balances, and sends to Redis the credits that could not be sent when they were
+// added. If a restore fails, the account's next check schedules another.
 func (m *Manager) RepairBalances(ctx context.Context) error {
 	unsent, err := m.DB.AccountsWithUnsentCredits(ctx)
 	if err != nil {
@@ -66,8 +66,8 @@ func (m *Manager) SendBalances(ctx context.Context, accountIDs ...int64) error {
 	return cmp.Or(err, m.send(ctx, stored), readErr, sendErr)
 }
 
-// findLostBalances returns the balances that can be sent at once, and the accounts of those that Redis
-// has had and lost. It leaves out the accounts that it could not read, as when one shard is down.
+// findLostBalances returns the balances that can be sent immediately, and the accounts whose balance Redis has lost. It
+// skips the accounts that it could not read, for example because their shard is down.
 func (m *Manager) findLostBalances(ctx context.Context, accountIDs []int64) (ready []model.StoredBalance, lost []int64, _ error) {
 	stored, err := m.DB.Balances(ctx, accountIDs)
 	if err != nil {
@@ -106,8 +106,8 @@ func (m *Manager) send(ctx context.Context, stored []model.StoredBalance) error 
 	return m.DB.MarkCreditsSent(ctx, stored)
 }
 
-// Balances returns each account's balance, in order. It takes from Postgres those that Redis cannot supply,
-// and schedules a restore of those that Redis has lost or that lack a credit.
+// Balances returns each account's balance, in order. It falls back to Postgres for a balance that Redis cannot supply,
+// and schedules a restore if Redis has lost a balance or is missing a credit.
 func (m *Manager) Balances(ctx context.Context, accounts []*model.Account) ([]model.Balance, error) {
 	ids, names := make([]int64, len(accounts)), make([]string, len(accounts))
 	for i, account := range accounts {
@@ -130,7 +130,7 @@ func (m *Manager) Balances(ctx context.Context, accounts []*model.Account) ([]mo
 	for i, account := range accounts {
 		row := stored[account.ID]
 		balances[i] = row.WithLive(live[i], account, currency)
-		// A credit that was sent may be missing too, as when it went to a primary that had been replaced.
+		// Even a credit that was sent can be missing, for example if it went to a primary during a failover.
 		if errs[i] == nil && (balances[i].Degraded || balances[i].Granted != row.Granted) {
 			m.RestoreBalances(account.ID)
 		}

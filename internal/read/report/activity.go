@@ -26,9 +26,9 @@ type Activity struct {
 	LastUsedAt time.Time
 	// OriginsWithoutCORS are the key's origins that the setting "cors_origins" leaves out, if that is in use.
 	OriginsWithoutCORS []string
-	// OutOfCredit says that the plan is prepaid, and nothing is left of the balance.
+	// OutOfCredit is true if the plan is prepaid and the balance is used up.
 	OutOfCredit bool
-	// CreditFellShort says that something is left of the balance, but it has refused a request since the latest credit.
+	// CreditFellShort is true if the balance is positive, but was too low for a request since the latest credit.
 	CreditFellShort bool
 	// NextPlanLacksCredit is like OutOfCredit, for the plan that the account is scheduled to move to.
 	NextPlanLacksCredit bool

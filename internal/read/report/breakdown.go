@@ -10,13 +10,15 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// Breakdown narrows a history, and says what to group it by.
+// Breakdown filters a history, and names the dimension to group it by.
 type Breakdown struct {
 	By model.Dimension
 	model.UsageFilter
-	// DayZone, if set, is where the days of the series start, as far as history can tell them apart.
+	// DayZone, if set, is the time zone in which the days of the series start, provided that the stored rows are fine
+	// enough.
 	DayZone *time.Location
-	// charted, if set, lets a history leave any other unit out of its series, which saves reading their finest rows.
+	// charted, if set, is the only metric that the caller charts. The series then omits all other units, which saves
+	// reading their finest rows.
 	charted model.Metric
 }
 
@@ -89,7 +91,8 @@ func parseLabelFilters(texts []string) (labels []model.Label, _ error) {
 	return labels, nil
 }
 
-// normalizeEndpoint gives a method, or a name without a path, the case that history has.
+// normalizeEndpoint converts an endpoint to the case in which it is stored: upper case for a method, and lower case for
+// a name without a path.
 func normalizeEndpoint(text string) string {
 	method, path, hasPath := strings.Cut(strings.TrimSpace(text), "/")
 	if !hasPath {
@@ -98,7 +101,7 @@ func normalizeEndpoint(text string) string {
 	return strings.TrimSpace(strings.ToUpper(strings.TrimSpace(method)) + " /" + path)
 }
 
-// finestGrain returns hours for a breakdown that minutes are not kept by.
+// finestGrain returns the finest grain that can answer the breakdown. Rows of minutes have no endpoint, plan or label.
 func (b Breakdown) finestGrain() postgres.Grain {
 	if b.By == model.ByEndpoint || b.By == model.ByPlan || b.By.Label() != "" || b.Endpoint != "" || len(b.Labels) > 0 {
 		return postgres.Hours

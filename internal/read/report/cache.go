@@ -17,7 +17,7 @@ const (
 	DefaultSlowQuery = 25 * time.Millisecond
 	ttlFactor        = 10
 	maxTTL           = time.Minute
-	// maxStaleness is how long an expired result may stand in for the one that is being read.
+	// maxStaleness is how long an expired result may be served while its query runs again.
 	maxStaleness = 2 * maxTTL
 	// queryTimeout bounds a query, which outlives the request that started it.
 	queryTimeout = 30 * time.Second
@@ -54,10 +54,10 @@ type queryRun[V any] struct {
 	done      chan struct{}
 }
 
-// get returns a cached result, or else waits for the query. The query goes on if ctx ends first, so a
-// later call may find its result. slowAfter is the threshold, usually [Report.SlowQuery].
+// get returns a cached result, or else waits for the query. The query continues if ctx ends first, so a later call may
+// find its result. slowAfter is the threshold for caching, usually [Report.SlowQuery].
 func (c *queryCache[K, V]) get(ctx context.Context, slowAfter time.Duration, key K, query func(context.Context) (V, error)) (value V, _ error) {
-	// The values of ctx are left behind, since one may be a transaction that the query must not join.
+	// The query does not inherit the values of ctx, because one may be a transaction that it must not join.
 	detached := context.Background()
 	c.mu.Lock()
 	last, run := c.results[key], c.running[key]
@@ -104,7 +104,8 @@ func (c *queryCache[K, V]) start(ctx context.Context, slowAfter time.Duration, k
 		defer cancel()
 		run.value, run.err = query(ctx)
 		run.finishedAt, run.duration = time.Now(), time.Since(run.startedAt)
-		// A timeout is kept like a result, or else a live page would run the query without end and never learn why.
+		// A timeout is cached like a result. Otherwise a live page would restart the query forever, and never show the
+		// cause.
 		hasTimedOut := run.err != nil && errors.Is(context.Cause(ctx), errTooSlow)
 		if hasTimedOut {
 			run.err = errTooSlow
@@ -123,14 +124,14 @@ func (c *queryCache[K, V]) start(ctx context.Context, slowAfter time.Duration, k
 	return run
 }
 
-// longestWait is how long a page should wait for a query.
-func (r *Report) longestWait() time.Duration {
+// maxPageWait is how long a page should wait for a query.
+func (r *Report) maxPageWait() time.Duration {
 	return 4 * r.SlowQuery
 }
 
-// withPatience returns a context with which [queryCache.get] gives up with errNotReady, soon enough for
-// a page to be quick after the time that it has spent. A live update of the page then finds the result. It always
-// outlasts a query that is too fast to be cached.
-func (r *Report) withPatience(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, max(r.longestWait()-spent, r.SlowQuery*3/2), errNotReady)
+// withPageTimeout returns a context with which [queryCache.get] gives up with errNotReady, so that a page loads quickly
+// and a live update fills in the result later. spent is the time that the page has already taken. The timeout always
+// exceeds SlowQuery, because the result of a faster query is not cached and would be lost.
+func (r *Report) withPageTimeout(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, max(r.maxPageWait()-spent, r.SlowQuery*3/2), errNotReady)
 }

@@ -72,7 +72,7 @@ func TestAPageGivesUpOnASlowQueryAndALaterOneFindsItsResult(t *testing.T) {
 		var cache countingCache
 		r := &Report{SlowQuery: DefaultSlowQuery}
 		impatiently := func() (int64, error) {
-			ctx, cancel := r.withPatience(t.Context(), 0)
+			ctx, cancel := r.withPageTimeout(t.Context(), 0)
 			defer cancel()
 			return cache.read(ctx, "a", time.Second)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// ExploreParams is what an address asks of the explorer.
+// ExploreParams holds the explorer's URL parameters.
 type ExploreParams struct {
 	// Account and Key narrow the page's subject. Each is ignored if the subject has one already.
 	model.KeyName
@@ -23,9 +23,9 @@ type ExploreParams struct {
 	Label string
 }
 
-// Selection is the usage that an address selects.
+// Selection is the usage that the URL parameters select.
 type Selection struct {
-	// Narrowed has the names that the address added to the page's subject.
+	// Narrowed holds the account or key that the parameters added to the page's subject.
 	Narrowed model.KeyName
 	Subject  Subject
 	// History may cover a little more than the range, where history is kept by the hour or the day.
@@ -40,11 +40,11 @@ func (s *Selection) Filter() model.UsageFilter {
 	return s.breakdown.UsageFilter
 }
 
-// Exploration is a selection with its change over time, and who and what accounts for it.
+// Exploration is a selection with its rankings, and a comparison with the previous period.
 type Exploration struct {
 	Selection
 	ReadAt time.Time
-	// Metric is the one that was asked for, if the selection has it.
+	// Metric is the requested metric or, if the selection does not offer that, the first of [Exploration.Metrics].
 	Metric model.Metric
 	// SpendCurrency is the currency of the unit "spend", or "" if that is an ordinary unit.
 	SpendCurrency model.Currency
@@ -125,14 +125,15 @@ func (r *Report) Explore(ctx context.Context, actor model.Actor, subject Subject
 		return e, err
 	}
 	e.Metric = e.offeredMetric(params.Metric)
-	// Rankings are read after the totals, so that what arrives in between cannot make them fall short.
-	ctx, cancel := r.withPatience(ctx, time.Since(start))
+	// Rankings are read after the totals, so that usage that arrives in between cannot leave them below the totals.
+	ctx, cancel := r.withPageTimeout(ctx, time.Since(start))
 	defer cancel()
 	e.Rankings, err = r.rankingsOf(ctx, actor, &e, within, params.Label)
 	return e, err
 }
 
-// spanOfLabels covers a period with few rows. A label that was used just outside it does no harm, since its ranking is empty.
+// spanOfLabels covers a period with few rows. It may find a label that was used just outside the period, which only
+// yields an empty ranking.
 func (r *Report) spanOfLabels(period model.Period, subject Subject) postgres.Span {
 	finest := postgres.Hours
 	if period.Length() > 2*day {
@@ -142,7 +143,8 @@ func (r *Report) spanOfLabels(period model.Period, subject Subject) postgres.Spa
 	return r.rangeOf(period, subject.calendar(), finest).span()
 }
 
-// spendCurrency returns "" unless the subject's "spend" has been money at some time since then.
+// spendCurrency returns the currency if the subject's unit "spend" has been money at any point since a time, and
+// otherwise "".
 func (r *Report) spendCurrency(ctx context.Context, subject Subject, since time.Time) (model.Currency, error) {
 	var (
 		isMoney bool
@@ -159,8 +161,8 @@ func (r *Report) spendCurrency(ctx context.Context, subject Subject, since time.
 	return r.Currency(ctx)
 }
 
-// Metrics lists the metrics that say something about the selection. Those of units come last, sorted by
-// name so that they keep their places on a live page.
+// Metrics lists the metrics that are meaningful for the selection. Units come last, sorted by name so that their order
+// is stable on a live page.
 func (e *Exploration) Metrics() []model.Metric {
 	if e.HasOnlyRefusals() {
 		return []model.Metric{model.MetricRefused}
@@ -182,7 +184,8 @@ func (e *Exploration) Metrics() []model.Metric {
 	return metrics
 }
 
-// maxShownUnits fits the names within one day's bound, spend and [model.Other]. Billed units or a longer range can add more.
+// maxShownUnits is enough for all the units that one day keeps, plus spend and [model.Other]. With billed units or a
+// longer range, there can be more.
 const maxShownUnits = model.MaxUnitsPerDay + 2
 
 // HasOnlyRefusals reports whether the selection is narrowed to the 429s of a rule.
@@ -198,7 +201,8 @@ func (e *Exploration) offeredMetric(asked model.Metric) model.Metric {
 	return metrics[0]
 }
 
-// addPrevious reads the usage before the period that history has for the range.
+// addPrevious reads the usage to compare with. shown is the period that the history covers, which may be wider than the
+// range.
 func (r *Report) addPrevious(ctx context.Context, e *Exploration, within Range, shown model.Period) (err error) {
 	period := within.Previous
 	if !shown.Start.Equal(within.Start) {

@@ -13,22 +13,23 @@ import (
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-// maxRanked fits all of one day's endpoints.
+// maxRanked is enough for all the endpoints that one day keeps.
 const maxRanked = model.MaxEndpointsPerDay + 1
 
 // Ranking is the usage of a selection by one dimension.
 type Ranking struct {
 	By model.Dimension
-	// Metric is the explorer's, unless the dimension is not kept by that.
+	// Metric is the explorer's metric, unless that is not recorded for the dimension.
 	Metric model.Metric
-	// Groups have some of the metric, the most first. They add up to Total, unless By is estimated.
+	// Groups are those whose metric is not zero, the largest first. They add up to Total, unless By is estimated.
 	Groups []model.Group
 	Total  model.Group
 	// Period differs from the history's where the dimension is kept by the hour or the day.
 	model.Period
-	// ReadAt is earlier than the history if the ranking is slow to read. It is zero until the first has been read.
+	// ReadAt is when the ranking was read, which is earlier than the history if it came from the cache. It is zero
+	// while the ranking is still loading.
 	ReadAt time.Time
-	// IsTooSlow says that reading the ranking was given up.
+	// IsTooSlow is true if the ranking's query timed out.
 	IsTooSlow bool
 }
 
@@ -39,7 +40,8 @@ type rankingKey struct {
 	metric model.Metric
 }
 
-// rankingsOf leaves those unread that are not ready when the patience of ctx ends.
+// rankingsOf reads the rankings concurrently. A ranking that is not ready when ctx times out is returned without
+// groups.
 func (r *Report) rankingsOf(ctx context.Context, actor model.Actor, e *Exploration, within Range, label string) ([]Ranking, error) {
 	dimensions := r.dimensionsOf(actor, e, label)
 	rankings := make([]Ranking, len(dimensions))
@@ -70,8 +72,8 @@ func (r *Report) dimensionsOf(actor model.Actor, e *Exploration, label string) (
 		dimensions = append(dimensions, model.ByLabel(e.labelToRank(label)))
 	}
 	// A key may be public, so its holder does not learn who else uses it.
-	isKept := e.Filter().IsEmpty() && e.History.To.After(r.Now().Add(-model.CallerRetention))
-	if isKept && actor.Role != model.RoleKeyHolder {
+	hasCallers := e.Filter().IsEmpty() && e.History.To.After(r.Now().Add(-model.CallerRetention))
+	if hasCallers && actor.Role != model.RoleKeyHolder {
 		dimensions = append(dimensions, model.ByAddress, model.ByUser)
 	}
 	return dimensions

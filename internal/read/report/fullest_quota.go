@@ -12,7 +12,8 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// FullestQuota is the meter of the one counter that stands for an account's or key's quotas. It has no description.
+// FullestQuota is the meter of the counter that is nearest to its limit, among the quotas of an account or key. It has
+// no description.
 type FullestQuota struct {
 	Meter
 	// keyID is the key that the counter belongs to, if any. On an account, Meter.Key is its name.
@@ -31,7 +32,8 @@ func (q *FullestQuota) isNear() bool {
 	return q != nil && q.UsedShare() >= nearShare
 }
 
-// urgency is the used share, except that a quota without a cap yields to any that is about to refuse.
+// urgency is the used share. A quota without a cap refuses nothing, so it ranks no higher than a quota that is near its
+// limit.
 func (q *FullestQuota) urgency() float64 {
 	switch {
 	case q == nil:
@@ -50,8 +52,8 @@ func moreUrgent(a, b *FullestQuota) *FullestQuota {
 	return a
 }
 
-// fullestQuota chooses among a subject's enforced quotas and budgets, or returns nil if it has none. A key's own
-// say more about it than those that it shares with its account, so they win unless a shared one is near its limit.
+// fullestQuota chooses among a subject's enforced quotas and budgets, or returns nil if it has none. For a key, it
+// prefers the key's own quotas, unless one that it shares with its account is near its limit and fuller.
 func (r *Report) fullestQuota(subject Subject, counters []postgres.QuotaCounter, now time.Time) *FullestQuota {
 	var own, shared *FullestQuota
 	keyID, labels := subject.scope().KeyID, subject.labels()
@@ -78,8 +80,8 @@ func (r *Report) fullestQuota(subject Subject, counters []postgres.QuotaCounter,
 	return own
 }
 
-// countersOfRule returns the counters that a key, or with keyID 0 an account, has of a rule. Empty ones come
-// last, and stand in for those that have never been used.
+// countersOfRule returns a key's counters for a rule, or the account's if keyID is 0. It appends empty counters to
+// represent those that have never been used.
 func countersOfRule(rule *model.Rule, keyID int64, labels model.Labels, all []postgres.QuotaCounter) (counters []postgres.QuotaCounter) {
 	fixed, isFixed := labels[rule.By]
 	for _, counter := range all {

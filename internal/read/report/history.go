@@ -28,7 +28,7 @@ type History struct {
 	dayZone   *time.Location
 }
 
-// FreshHistory is like [Report.History], but first stores the latest usage unless there is much of it.
+// FreshHistory is like [Report.History], but first stores this instance's buffered usage, unless the instance is busy.
 func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (History, error) {
 	if err := r.Recorder.SyncIfQuiet(ctx); err != nil {
 		return History{}, err
@@ -36,7 +36,8 @@ func (r *Report) FreshHistory(ctx context.Context, subject Subject, period model
 	return r.History(ctx, subject, period, breakdown)
 }
 
-// History returns a subject's usage on all instances, as far as it has been folded.
+// History returns a subject's usage on all instances. It omits the batches that have not been folded into the history
+// yet.
 func (r *Report) History(ctx context.Context, subject Subject, period model.Period, breakdown Breakdown) (h History, _ error) {
 	// In one snapshot, no fold can make the groups differ from the totals.
 	err := r.DB.Snapshot(ctx, func(q postgres.Queries) (err error) {
@@ -73,8 +74,9 @@ func (r *Report) readHistory(ctx context.Context, q postgres.Queries, subject Su
 	return h, err
 }
 
-// addSeries reads units and filtered usage, which have far more rows than the totals, from the coarsest rows that fit into
-// a step. It does not do so for the totals, since only finer rows still divide into an account's days after its zone has changed.
+// addSeries reads the series. Units and filtered usage have far more rows than the totals, so it reads them from the
+// coarsest rows that fit into a step. It reads the totals from the finest rows, because only those still line up with
+// an account's days after its time zone has changed.
 func (h *History) addSeries(ctx context.Context, q postgres.Queries, subject Subject, breakdown Breakdown, starts []time.Time) error {
 	tr := h.timeRange
 	coarse := breakdown.query(subject, tr, tr.grainOfStep(time.Duration(h.StepSeconds)*time.Second, h.dayZone))

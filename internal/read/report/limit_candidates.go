@@ -18,7 +18,7 @@ const (
 	dormantAfter = 7 * day
 )
 
-// limitCandidates are the counters and balances that may be running out, according to what Postgres has of them.
+// limitCandidates are the counters and balances that may be running out, according to their copies in Postgres.
 type limitCandidates struct {
 	counters []postgres.QuotaCandidate
 	balances []int64 // the ids of accounts

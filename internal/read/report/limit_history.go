@@ -8,9 +8,10 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// LimitHistory sets a subject's history against its limits.
+// LimitHistory compares a subject's history with its limits.
 type LimitHistory struct {
-	// Quota covers a quota's running period, whatever the range. It is nil if history can tell of no quota.
+	// Quota covers a quota's running period, whatever the range. It is nil if no quota can be reconstructed from the
+	// history.
 	Quota  *QuotaHistory
 	Peaks  []Peaks
 	Causes Causes

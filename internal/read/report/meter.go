@@ -25,11 +25,11 @@ type Meter struct {
 	Key string
 	// BlockedKeys are the keys that have nothing left of a rule per key.
 	BlockedKeys []string
-	// Overridden says that an override changes the plan's limit.
+	// Overridden is true if an override changes the plan's limit.
 	Overridden bool
 
-	// Values has a meter for each value that was read of a rule with By, the fullest first.
-	// MoreValues says that there may be others.
+	// Values is set for a rule that counts by a label. It has a meter for each value that was read, the fullest first.
+	// MoreValues is true if there may be other values.
 	Values     []Meter
 	MoreValues bool
 	// Label is set on the meter of one value. Its Value is empty for the checks without the label.
@@ -39,8 +39,8 @@ type Meter struct {
 	keyID int64 // of Key
 }
 
-// newMeters returns a meter without a standing for each of a subject's rules.
-// Where a key's own label decides the value of a rule with By, the meter is that value's.
+// newMeters returns a meter without a standing for each of a subject's rules. If a rule counts by a label that the key
+// itself has, the meter is for the key's value.
 func newMeters(subject Subject, currency model.Currency, now time.Time) (meters []Meter) {
 	plan, labels := subject.Plan(), subject.labels()
 	for _, rule := range subject.found.Rules(now) {
@@ -100,7 +100,7 @@ func (m Meter) forValue(value string) Meter {
 	}
 }
 
-// add takes in an owner's standing of the meter's rule.
+// add merges an owner's standing into the meter, which keeps the standing with the most usage.
 func (m *Meter) add(owner Subject, standing *wire.Standing) {
 	// A rule per key counts the checks without one, such as those by external ID, under their account.
 	isOwn := m.Rule.Per == limiter.PerAccount || (m.Rule.Per == limiter.PerKey && (owner.Key() != nil || standing.Used > 0))
@@ -138,7 +138,8 @@ func (m *Meter) addToValue(owner Subject, standing *wire.Standing) {
 	m.Values[i].add(owner, standing)
 }
 
-// sortValues puts the fullest first, and drops the counter of checks without the label if it says nothing.
+// sortValues puts the fullest value first. It drops the counter of the checks without the label, if that is unused and
+// there are others.
 func (m *Meter) sortValues() {
 	if len(m.Values) > 1 {
 		m.Values = slices.DeleteFunc(m.Values, func(value Meter) bool { return value.Label.Value == "" && value.Standing.Used == 0 })
@@ -169,8 +170,8 @@ func (m Meter) Allowance() int64 {
 	return m.Standing.Limit
 }
 
-// Share returns how much of the allowance is used. It is negative if nothing is allowed or used,
-// so that a value which the plan forbids does not pass for the fullest.
+// Share returns how much of the allowance is used. It is negative if nothing is allowed or used, so that a value that
+// the plan forbids does not sort as the fullest.
 func (m Meter) Share() float64 {
 	switch {
 	case m.Allowance() > 0:

@@ -11,38 +11,39 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Each value that a page shows of a rule with By takes a read of Redis, and an account may have thousands.
+// For a rule that counts by a label, each value on a page takes one read of Redis, and an account may have thousands of
+// values.
 const (
 	maxValuesPerLabel = 100
 	maxValuesPerPage  = 400
 )
 
-// chooseValues says which values to read for the meters, and marks those that may have more. The
-// first reading is the page's subject. Any others are its keys, which need values for the rules per key.
+// chooseValues adds to the readings the label values to read, and marks the meters that may have more values. The first
+// reading is the page's subject. Any others are its keys, which need values for the rules per key.
 func (r *Report) chooseValues(ctx context.Context, meters []Meter, readings []reading) error {
 	subject := &readings[0]
-	ofSubject := labelQuery(subject.owner, meters, r.Now(), limiter.PerAccount, limiter.PerKey)
-	if len(ofSubject.Names) == 0 {
+	query := labelQuery(subject.owner, meters, r.Now(), limiter.PerAccount, limiter.PerKey)
+	if len(query.Names) == 0 {
 		return nil
 	}
-	used, err := r.usedLabels(ctx, ofSubject)
+	used, err := r.usedLabels(ctx, query)
 	if err != nil {
 		return err
 	}
-	bound := ofSubject.Count - 1
+	maxValues := query.Count - 1
 	for _, each := range used {
 		subject.addValue(each.Label)
 	}
 	for name, values := range r.namedValues(subject.owner, meters) {
-		for _, value := range values[:min(len(values), bound+1)] {
+		for _, value := range values[:min(len(values), maxValues+1)] {
 			subject.addValue(model.Label{Name: name, Value: value})
 		}
 	}
 	for i := range meters {
-		meters[i].MoreValues = len(subject.values[meters[i].Rule.By]) > bound
+		meters[i].MoreValues = len(subject.values[meters[i].Rule.By]) > maxValues
 	}
 	for name, values := range subject.values {
-		subject.values[name] = values[:min(len(values), bound)]
+		subject.values[name] = values[:min(len(values), maxValues)]
 	}
 	return r.chooseKeysValues(ctx, meters, subject.owner, readings[1:])
 }
@@ -68,7 +69,7 @@ func (r *Report) chooseKeysValues(ctx context.Context, meters []Meter, account S
 		}
 		by := meter.Rule.By
 		meters[i].MoreValues = meter.MoreValues || counts[by] == query.Count
-		// One key stands for all in the values that none has used.
+		// The values that no key has used are read for one key only, because they are empty for all.
 		if j := slices.IndexFunc(keys, func(key reading) bool { return key.owner.labels()[by] == "" }); j >= 0 {
 			named := slices.Sorted(maps.Keys(meter.Rule.Limits))
 			for _, value := range named[:min(len(named), query.Count)] {
@@ -79,8 +80,9 @@ func (r *Report) chooseKeysValues(ctx context.Context, meters []Meter, account S
 	return err
 }
 
-// labelQuery asks for the labels of the rules with one of the identities, as far back as their counters
-// reach. It asks for one value more than a page reads, to learn whether there are more.
+// labelQuery asks for the used values of the labels that the meters count by, as far back as their windows reach. It
+// covers only the rules whose Per is among the identities. It asks for one value more than a page reads, to learn
+// whether there are more.
 func labelQuery(subject Subject, meters []Meter, now time.Time, identities ...limiter.Per) postgres.LabelQuery {
 	query, reach := postgres.LabelQuery{Scope: subject.scope(), Now: now}, day
 	for _, meter := range meters {

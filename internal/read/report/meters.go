@@ -23,7 +23,7 @@ type Meters struct {
 	// account may have other keys that the meters do not cover.
 	KeysRead int
 	MoreKeys bool
-	// Degraded says that Redis failed, so no meter has a standing.
+	// Degraded is true if Redis failed, so no meter has a standing.
 	Degraded bool
 }
 
@@ -46,7 +46,7 @@ func (r *Report) meters(ctx context.Context, subject Subject, listed List[model.
 		return Meters{}, err
 	}
 
-	switch err := r.readAll(ctx, readings); {
+	switch err := r.readStandings(ctx, readings); {
 	case errors.Is(err, model.ErrUnavailable):
 		meters.Degraded = true
 	case err != nil:
@@ -146,7 +146,8 @@ func (r *Report) likelyBlockedKeys(ctx context.Context, account Subject) ([]int6
 	return slices.Concat(refused, heaviest), err
 }
 
-// Counter returns a rule's counter for a value of its label or, if that is empty, its fullest. It is nil if that was not read.
+// Counter returns a rule's counter for a value of its label, or the rule's fullest counter if the value is empty. It
+// returns nil if that counter was not read.
 func (r *Report) Counter(ctx context.Context, subject Subject, rule, value string) (*Meter, error) {
 	currency, err := r.Currency(ctx)
 	if err != nil {

@@ -85,7 +85,7 @@ func (r *Report) quotaRisks(ctx context.Context, candidates limitCandidates) (ri
 		}
 		readings[i].addValue(candidate.Label)
 	}
-	if err := r.readAll(ctx, readings); err != nil {
+	if err := r.readStandings(ctx, readings); err != nil {
 		return nil, err
 	}
 	for _, each := range readings {
@@ -98,7 +98,7 @@ func (r *Report) quotaRisks(ctx context.Context, candidates limitCandidates) (ri
 	return risks, nil
 }
 
-// quotaRisksOf looks only at the quotas that are counted for the owner itself, and not for its account.
+// quotaRisksOf returns the risks among the owner's own quotas. For a key, it skips those of the account.
 func quotaRisksOf(counters reading, currency model.Currency, now time.Time) (risks []QuotaRisk) {
 	owner, per := counters.owner, limiter.PerAccount
 	if owner.Key() != nil {

@@ -46,8 +46,8 @@ func (r *Report) BusiestAddresses(ctx context.Context, actor model.Actor) ([]Bus
 	if err := r.Catalog.Sync(ctx); err != nil { // A block that was made through another instance must show.
 		return nil, err
 	}
-	// No live update corrects this page, so it reuses only what it should not wait for.
-	groups, err := r.busiestAddresses.get(ctx, r.longestWait(), struct{}{}, r.findBusiestAddresses)
+	// This page has no live updates, so it uses the cache only for a query that is slower than a page should wait.
+	groups, err := r.busiestAddresses.get(ctx, r.maxPageWait(), struct{}{}, r.findBusiestAddresses)
 	if err != nil {
 		return nil, err
 	}

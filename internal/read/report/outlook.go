@@ -10,25 +10,26 @@ import (
 
 // Outlook says how long one counter of a quota or budget, or the prepaid balance, will last.
 type Outlook struct {
-	// IsBalance says that Meter and all of Forecast but RunsOutAt are zero.
+	// IsBalance is true for the prepaid balance. Meter is then zero, and Forecast has only RunsOutAt.
 	IsBalance bool
 	Meter     Meter
 	IsUsedUp  bool
-	// IsLow says that little is left, whatever the forecast.
+	// IsLow is true if little is left, whatever the forecast.
 	IsLow bool
 	// Forecast is zero unless HasForecast is set.
 	Forecast
 	HasForecast bool
 }
 
-// Outlooks returns the outlook of each quota, budget and balance, starting with the one that binds first.
+// Outlooks returns the outlook of each quota, budget and balance, the most urgent first.
 func (a *Activity) Outlooks() (outlooks []Outlook) {
 	if balance, isKnown := a.balanceOutlook(); isKnown {
 		outlooks = append(outlooks, balance)
 	}
 	for _, meter := range a.Meters.Rules {
 		for _, counter := range meter.Counters() {
-			// A limit of 0 on some requests only says that the plan does not offer them. On all, it binds like a quota.
+			// A limit of 0 on some requests only means that the plan does not offer them. A limit of 0 on all requests
+			// blocks like a quota that is used up.
 			rule := &counter.Rule
 			if counter.Standing != nil && ((rule.IsQuota() && rule.Limit > 0) || (rule.Limit == 0 && coversAll(rule))) {
 				outlooks = append(outlooks, a.OutlookOf(counter, a.Now))
@@ -52,12 +53,12 @@ func (s Subject) OutlookOf(counter Meter, now time.Time) Outlook {
 	return o
 }
 
-// BlockingRateLimit returns the counter of a rate limit that refuses all of the subject's requests just now.
-// It passes over windows of up to a minute, which come and go faster than a page is read.
+// BlockingRateLimit returns the counter of a rate limit that currently refuses all of the subject's requests. It
+// ignores windows of up to a minute, which reset too quickly for a page to show.
 func (a *Activity) BlockingRateLimit() (_ Meter, found bool) {
 	for _, m := range a.Meters.Rules {
 		coversSubject := coversAll(&m.Rule) && (m.Rule.Per == limiter.PerAccount || a.Key() != nil)
-		if coversSubject && !m.Rule.IsQuota() && !isBrief(&m.Rule) && m.IsUsedUp() && m.Rule.Limit > 0 {
+		if coversSubject && !m.Rule.IsQuota() && !hasShortWindow(&m.Rule) && m.IsUsedUp() && m.Rule.Limit > 0 {
 			return m, true
 		}
 	}
@@ -70,7 +71,8 @@ func (s Subject) ChangesPlanBefore(t time.Time) bool {
 	return next != nil && next.Time().Before(t)
 }
 
-// balanceOutlook tells a key's holder only that the balance is used up, or has fallen short.
+// balanceOutlook returns the outlook of a prepaid balance. A key's holder learns only that the balance is used up, or
+// was too low for a request.
 func (a *Activity) balanceOutlook() (_ Outlook, isKnown bool) {
 	o := Outlook{IsBalance: true, IsUsedUp: a.OutOfCredit, IsLow: a.CreditFellShort}
 	if o.IsUsedUp || o.IsLow {

@@ -18,7 +18,7 @@ const maxPeakQueries = 6
 // PeakGap says why a rate limit has no peaks.
 type PeakGap int
 
-// The reasons. The zero PeakGap says that there are peaks.
+// The reasons. The zero PeakGap means that there are peaks.
 const (
 	// PeaksNotKept is for a rule on some routes or labels, per user or address, or on concurrency.
 	PeaksNotKept PeakGap = iota + 1
@@ -44,10 +44,10 @@ type Peaks struct {
 	PeakSeries
 }
 
-// PeakSeries is the part of [Peaks] that history has.
+// PeakSeries is the part of [Peaks] that is read from the usage history.
 type PeakSeries struct {
 	model.Period
-	// IsShortened says that the period starts later than the range, since fine rows are not kept that long.
+	// IsShortened is true if the period starts later than the range, because fine rows are not kept that long.
 	IsShortened bool
 	Step        time.Duration
 	Points      []PeakPoint
@@ -82,7 +82,7 @@ type peaksKey struct {
 
 // peaks returns an entry for each of the subject's rate limits that allows anything.
 func (r *Report) peaks(ctx context.Context, a *Activity, within Range) ([]Peaks, error) {
-	ctx, cancel := r.withPatience(ctx, 0)
+	ctx, cancel := r.withPageTimeout(ctx, 0)
 	defer cancel()
 	var all []Peaks
 	for _, meter := range a.Meters.Rules {

@@ -8,8 +8,8 @@ import (
 // maxRankingQueries leaves connections for other work while slow rankings are read.
 const maxRankingQueries = 3
 
-// queryLimits lets [maxRankingQueries] run at once for everyone's usage, and as many for that of
-// accounts, so that an operator's long range holds up no customer. The zero value is ready to use.
+// queryLimits allows [maxRankingQueries] concurrent queries of the whole installation's usage, and as many of single
+// accounts' usage. An operator's slow query therefore delays no customer. The zero value is ready to use.
 type queryLimits struct {
 	once                   sync.Once
 	ofEveryone, ofAccounts chan struct{}

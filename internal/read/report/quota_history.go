@@ -19,10 +19,11 @@ type QuotaHistory struct {
 	Period model.Period
 	// Totals are running totals, oldest first. The last is the live counter, and none is above that.
 	Totals []RunningTotal
-	// Unexplained is the live counter less history's total, if that is large enough to see. An adjustment makes
-	// them differ, and so does a counter that started late. If it is negative, Totals has only the live counter.
+	// Unexplained is the live counter minus the history's total, if the difference is large enough to show. They differ
+	// after an adjustment, or if the counter started late. If Unexplained is negative, Totals has only the live
+	// counter.
 	Unexplained int64
-	// IsLoading says that history is slow to read, so Totals has only the live counter for now.
+	// IsLoading is true if the history is still being read, so Totals has only the live counter for now.
 	IsLoading bool
 }
 
@@ -39,13 +40,13 @@ type quotaHistoryKey struct {
 	start          int64
 }
 
-// quotaHistory returns the history of the quota that binds first among those that history can tell, or nil.
+// quotaHistory returns the history of the most urgent quota that can be reconstructed from recorded usage, or nil.
 func (r *Report) quotaHistory(ctx context.Context, a *Activity) (*QuotaHistory, error) {
-	ctx, cancel := r.withPatience(ctx, 0)
+	ctx, cancel := r.withPageTimeout(ctx, 0)
 	defer cancel()
 	for _, outlook := range a.Outlooks() {
-		query, canTell := counterQuery(a.Subject, &outlook)
-		if !canTell {
+		query, ok := counterQuery(a.Subject, &outlook)
+		if !ok {
 			continue
 		}
 		h := &QuotaHistory{Outlook: outlook, Period: outlook.Meter.Period(a.Now)}
@@ -64,9 +65,9 @@ func (r *Report) quotaHistory(ctx context.Context, a *Activity) (*QuotaHistory, 
 	return nil, nil
 }
 
-// counterQuery selects the usage that a counter counts. History does not know a rule's routes, and a
-// key's page must not show when the account's other keys were used.
-func counterQuery(subject Subject, o *Outlook) (query postgres.UsageQuery, canTell bool) {
+// counterQuery selects the recorded usage that a counter counts, if that is possible. The history cannot be filtered by
+// a rule's routes, and a key's page must not show when the account's other keys were used.
+func counterQuery(subject Subject, o *Outlook) (query postgres.UsageQuery, ok bool) {
 	m := &o.Meter
 	query.Scope = model.Scope{AccountID: subject.Account().ID, KeyID: m.keyID}
 	isOwn := m.keyID != 0 || (m.Rule.Per == limiter.PerAccount && subject.Key() == nil)
@@ -145,7 +146,8 @@ func (r *Report) amountsPerStep(ctx context.Context, query *postgres.UsageQuery,
 	return amounts, err
 }
 
-// reconcile sets the totals from those that history recorded. The live counter decides, since it is what refuses.
+// reconcile sets the totals from the recorded ones. Where they disagree with the live counter, the live counter wins,
+// because it is the one that is enforced.
 func (h *QuotaHistory) reconcile(recorded []RunningTotal, now time.Time) {
 	live := RunningTotal{At: now, Used: h.Meter.Standing.Used}
 	if len(recorded) > 0 {

@@ -13,8 +13,8 @@ import (
 // RangePreset names a range that moves with the clock.
 type RangePreset string
 
-// The presets. Hours and days are whole ones, the running one included, so that breakdowns, which are
-// kept by the hour, cover the same time as totals. Without an account, a period is a calendar month.
+// The presets. They cover whole hours or days, including the current one, so that breakdowns, which are kept by the
+// hour, cover the same time as totals. Without an account, a period is a calendar month.
 const (
 	LastHour    RangePreset = "1h"
 	Last24Hours RangePreset = "24h"
@@ -30,7 +30,7 @@ var RangePresets = []RangePreset{LastHour, Last24Hours, Last7Days, Last30Days, L
 
 var presetLengths = map[RangePreset]time.Duration{LastHour: time.Hour, Last24Hours: day, Last7Days: 7 * day, Last30Days: 30 * day, Last90Days: 90 * day}
 
-// Length returns how long a preset's name says that it is, or 0 for a billing period.
+// Length returns a preset's nominal length, or 0 for a billing period.
 func (p RangePreset) Length() time.Duration {
 	return presetLengths[p]
 }
@@ -41,17 +41,17 @@ type Range struct {
 	Preset RangePreset
 	// Period ends with the current minute at the latest, unless it also starts in the future.
 	model.Period
-	// IsRunning says that the range ends with the current minute.
+	// IsRunning is true if the range ends with the current minute.
 	IsRunning bool
-	// Previous is what the range is compared with. While the range runs, it has run as far.
+	// Previous is the period to compare with. While the range is running, Previous is cut to the same elapsed time.
 	Previous model.Period
 	Zone     *time.Location
 	// HasBillingPeriods is false where the periods are calendar months.
 	HasBillingPeriods bool
 }
 
-// rangeKey identifies a subject's range in a cache. It leaves out the ends that move with the clock, so
-// that a result stands in for the next one.
+// rangeKey identifies a subject's range in a cache. It omits the ends that move with the clock, so that a result can be
+// reused a minute later.
 type rangeKey struct {
 	scope      model.Scope
 	preset     RangePreset
@@ -70,7 +70,7 @@ func rangeKeyOf(subject Subject, within Range) rangeKey {
 	return key
 }
 
-// RangeParams is a [Range] as an address has it. To is not included, and Through is a last day that is.
+// RangeParams holds the URL parameters of a [Range]. To is an exclusive end, and Through is an inclusive last day.
 type RangeParams struct {
 	Preset            RangePreset
 	From, To, Through model.DateTime

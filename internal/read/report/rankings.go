@@ -28,7 +28,7 @@ func (r *Report) RefreshRankings(ctx context.Context) {
 	var group sync.WaitGroup
 	group.Go(func() { r.topKeys.keepFresh(ctx, r.SlowQuery, struct{}{}, r.findTopKeys) })
 	group.Go(func() { r.limitCandidates.keepFresh(ctx, r.SlowQuery, struct{}{}, r.findLimitCandidates) })
-	group.Go(func() { r.busiestAddresses.keepFresh(ctx, r.longestWait(), struct{}{}, r.findBusiestAddresses) })
+	group.Go(func() { r.busiestAddresses.keepFresh(ctx, r.maxPageWait(), struct{}{}, r.findBusiestAddresses) })
 	group.Wait()
 }
 

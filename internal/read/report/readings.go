@@ -21,7 +21,8 @@ type reading struct {
 	standings []wire.Standing
 }
 
-// addValue ignores a label that the owner has itself, since none of its checks has another value.
+// addValue adds a label's value to those to read. It ignores a label that the owner has itself, because the owner's
+// checks cannot have another value.
 func (r *reading) addValue(label model.Label) {
 	if _, isFixed := r.owner.labels()[label.Name]; isFixed || label.Value == "" || slices.Contains(r.values[label.Name], label.Value) {
 		return
@@ -32,8 +33,8 @@ func (r *reading) addValue(label model.Label) {
 	r.values[label.Name] = append(r.values[label.Name], label.Value)
 }
 
-// readAll fills in the standings concurrently, so that the reads share a Redis pipeline.
-func (r *Report) readAll(ctx context.Context, readings []reading) error {
+// readStandings fills in the standings concurrently, so that the reads share a Redis pipeline.
+func (r *Report) readStandings(ctx context.Context, readings []reading) error {
 	var group errgroup.Group
 	for i, each := range readings {
 		group.Go(func() error {

@@ -21,7 +21,7 @@ type Causes struct {
 	model.Tally
 	// List starts with the cause of the most 429s.
 	List []Cause
-	// IsLoading says that history is slow to read, so nothing else is set for now.
+	// IsLoading is true if the history is still being read, so nothing else is set for now.
 	IsLoading bool
 }
 
@@ -53,7 +53,7 @@ type Cause struct {
 	State  CauseState
 	// Current is the rule as it is now, or nil for a budget, the balance and a removed rule.
 	Current *model.Rule
-	// IsLimitKnown says that the latest sample was refused by the rule as it is now.
+	// IsLimitKnown is true if the rule has not changed since it refused the latest sample.
 	IsLimitKnown bool
 	// Upgrade is nil unless a listed plan would help.
 	Upgrade *Upgrade
@@ -75,9 +75,9 @@ func (c *Cause) Value() string {
 
 func (r *Report) causes(ctx context.Context, a *Activity, within Range, listed []model.PlanVersion) (Causes, error) {
 	subject := a.Subject
-	patient, cancel := r.withPatience(ctx, 0)
+	pageCtx, cancel := r.withPageTimeout(ctx, 0)
 	defer cancel()
-	causes, err := r.causeCounts.get(patient, r.SlowQuery, rangeKeyOf(subject, within), func(ctx context.Context) (Causes, error) {
+	causes, err := r.causeCounts.get(pageCtx, r.SlowQuery, rangeKeyOf(subject, within), func(ctx context.Context) (Causes, error) {
 		return r.countCauses(ctx, subject, within.Period)
 	})
 	if errors.Is(err, errNotReady) {
@@ -108,7 +108,7 @@ func (r *Report) causes(ctx context.Context, a *Activity, within Range, listed [
 	return causes, err
 }
 
-// countCauses fills in what history has.
+// countCauses reads the counts of each cause from the usage history.
 func (r *Report) countCauses(ctx context.Context, subject Subject, period model.Period) (causes Causes, _ error) {
 	tr, hourly := r.rangeOf(period, subject.calendar(), postgres.Minutes), r.wholeHours(period, subject)
 	query := &postgres.UsageQuery{Scope: subject.scope(), Spans: tr.spans(postgres.Days)}
@@ -157,7 +157,7 @@ func (c *Cause) stateIn(a *Activity) CauseState {
 	switch {
 	case isBalance && !a.Plan().Prepaid, !isBalance && !model.IsBudgetRule(c.Rule) && c.Current == nil:
 		return CauseRemoved
-	case (c.Current == nil || !isBrief(c.Current)) && c.blocks(a):
+	case (c.Current == nil || !hasShortWindow(c.Current)) && c.blocks(a):
 		return CauseBlocks
 	case c.Current != nil && c.hasSample() && !c.IsLimitKnown:
 		return CauseChanged
@@ -177,7 +177,7 @@ func (c *Cause) blocks(a *Activity) bool {
 	}
 	return slices.ContainsFunc(slices.Concat(a.Meters.Rules, a.Meters.SpentBudgets), func(meter Meter) bool {
 		return strings.EqualFold(meter.Rule.Name, c.Rule) && slices.ContainsFunc(meter.Counters(), func(m Meter) bool {
-			// A value that the plan never allowed is no sign that this one is still refused.
+			// A value with a limit of 0 is always used up, so it counts only if it is the value that was refused.
 			return m.IsUsedUp() && (m.Rule.Limit > 0 || m.Label.Value == c.Value())
 		})
 	})
@@ -191,6 +191,6 @@ func (c *Cause) hasSample() bool {
 func (c *Cause) sampleMatches(plan *model.Plan) bool {
 	limit := c.Current.LimitFor(c.Value())
 	current := describe.Refused(plan, c.Rule, c.Value(), limit, burstOf(c.Current, limit))
-	start, end, isCut := strings.Cut(c.Latest.Exceeded.Description, "…") // A sample leaves out the middle of a long one.
+	start, end, isCut := strings.Cut(c.Latest.Exceeded.Description, "…") // A sample omits the middle of a long description.
 	return current == c.Latest.Exceeded.Description || (isCut && strings.HasPrefix(current, start) && strings.HasSuffix(current, end))
 }

@@ -28,7 +28,7 @@ func burstOf(rule *model.Rule, limit int64) int64 {
 	return *cmp.Or(rule.Burst, &limit)
 }
 
-func isBrief(rule *model.Rule) bool {
+func hasShortWindow(rule *model.Rule) bool {
 	return windowOf(rule) <= time.Minute
 }
 

@@ -23,7 +23,7 @@ type Spending struct {
 	Pace Pace
 }
 
-// Pace is what an account has spent in the latest stretch of time.
+// Pace is a rate of spending: the amount that an account has spent over a recent duration.
 type Pace struct {
 	Spend int64
 	Over  time.Duration
@@ -102,18 +102,18 @@ func (r *Report) spending(ctx context.Context, account Subject, balance *model.B
 	return s, err
 }
 
-// pace averages the last week's spend from its first check on. If that check is less than a day old,
-// it takes the last day instead, whose history is finer.
+// pace averages the last week's spend, starting at the first check in that week. If that check is less than a day old,
+// it uses the last day instead, whose history is finer.
 func (r *Report) pace(ctx context.Context, account Subject) (Pace, error) {
 	const minChecks = 10
-	for _, stretch := range []struct{ longest, shortest time.Duration }{{7 * day, day}, {day, time.Hour}} {
-		history, err := r.History(ctx, account, r.PeriodOfLast(stretch.longest), Breakdown{charted: model.MetricRequests})
+	for _, window := range []struct{ longest, shortest time.Duration }{{7 * day, day}, {day, time.Hour}} {
+		history, err := r.History(ctx, account, r.PeriodOfLast(window.longest), Breakdown{charted: model.MetricRequests})
 		spend := history.Units[limiter.UnitSpend]
 		if err != nil || history.Allowed < minChecks || spend == 0 {
 			return Pace{}, err
 		}
 		first := slices.IndexFunc(history.Series, func(point model.Point) bool { return point.Allowed > 0 })
-		if over := r.Now().Sub(history.StepOf(first).Start); over >= stretch.shortest {
+		if over := r.Now().Sub(history.StepOf(first).Start); over >= window.shortest {
 			return Pace{Spend: spend, Over: over}, nil
 		}
 	}

@@ -24,8 +24,9 @@ func (r *Report) Standings(ctx context.Context, subject Subject, caller model.Ca
 	return enforced, shadows, err
 }
 
-// StandingsForHolder is like [Report.Standings] for the holder of a key, who must not learn of shadow rules,
-// or of the labels of the account's other keys. A rule with By has the key's own value, or else those that the plan lists.
+// StandingsForHolder is like [Report.Standings] for the holder of a key, who must not learn about shadow rules or the
+// labels of the account's other keys. For a rule that counts by a label, it reads the key's own value, or else the
+// values that the plan lists.
 func (r *Report) StandingsForHolder(ctx context.Context, key Subject, caller model.Caller) ([]wire.Standing, error) {
 	standings, err := r.Enforcer.Standings(ctx, key.found, caller)
 	if err != nil {

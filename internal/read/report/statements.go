@@ -11,9 +11,9 @@ import (
 // Statement is a line of the bill, with what a page needs to explain it.
 type Statement struct {
 	model.BillingLine
-	// IsRunning says that the period has not ended.
+	// IsRunning is true if the period has not ended.
 	IsRunning bool
-	// Quotas replaces the line's.
+	// Quotas shadows the line's field, and adds each quota's unit and label.
 	Quotas []StatementQuota
 }
 
@@ -25,7 +25,8 @@ type StatementQuota struct {
 	By string
 }
 
-// AccountStatements are an account's statements for the chosen periods. It has none if it was created later.
+// AccountStatements are an account's statements for the chosen periods. There are none if the account was created
+// later.
 type AccountStatements struct {
 	Account    model.Account
 	Statements []Statement
@@ -44,7 +45,7 @@ func (r *Report) Statements(ctx context.Context, account Subject) ([]Statement, 
 // BillingPage lists accounts by name, each with its lines of [Report.Billing].
 func (r *Report) BillingPage(ctx context.Context, actor model.Actor, choice model.BillingChoice, params model.ListParams) (List[AccountStatements], error) {
 	params.Sort = ""
-	accounts, err := list(ctx, actor.MayView(), params, r.accountsByID)
+	accounts, err := list(ctx, actor.MayView(), params, r.pageOfAccounts)
 	if err != nil {
 		return List[AccountStatements]{}, err
 	}
@@ -57,8 +58,8 @@ func (r *Report) BillingPage(ctx context.Context, actor model.Actor, choice mode
 	return page, cmp.Or(currencyErr, linesErr)
 }
 
-// accountsByID finds a page's ids first, which makes it cheap to skip the rows before a late page.
-func (r *Report) accountsByID(ctx context.Context, params model.ListParams) ([]model.Account, error) {
+// pageOfAccounts finds a page's ids first, which makes it cheap to skip the rows before a late page.
+func (r *Report) pageOfAccounts(ctx context.Context, params model.ListParams) ([]model.Account, error) {
 	ids, err := r.DB.AccountIDs(ctx, r.Now(), params)
 	if err != nil {
 		return nil, err

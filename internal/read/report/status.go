@@ -23,7 +23,7 @@ type Status struct {
 	// Quotas are sorted with the fullest first, and Balances with the lowest first. Both leave out suspended accounts.
 	Quotas   []QuotaRisk
 	Balances []LowBalance
-	// CountersUnknown says that Redis failed, so Quotas is empty.
+	// CountersUnknown is true if Redis failed, so Quotas is empty.
 	CountersUnknown bool
 	// PendingRequests are the newest that wait for an answer.
 	PendingRequests []model.Request
@@ -33,7 +33,8 @@ type Status struct {
 	MailError string
 	// SignUpLacksMail and SignUpLacksSettings say what a plan that is open for sign-up still needs.
 	SignUpLacksMail, SignUpLacksSettings bool
-	// ExpiringTokens expire within a week, or have in the last week. Those that were made for less than a day are left out.
+	// ExpiringTokens expire within a week, or expired in the last week. Tokens with a lifetime of less than a day are
+	// omitted.
 	ExpiringTokens []model.Token
 }
 
@@ -41,7 +42,7 @@ type Status struct {
 type LowBalance struct {
 	Account string
 	model.Balance
-	// HasRefused says that the balance has failed to cover a request since its latest credit.
+	// HasRefused is true if the balance was too low for a request since its latest credit.
 	HasRefused bool
 }
 

@@ -46,7 +46,8 @@ func (r *Report) findSubject(ctx context.Context, actor model.Actor, text string
 
 const externalIDPrefix = "external_id:"
 
-// subjectWithExternalID may return the stand-in for an account that a check would create.
+// subjectWithExternalID finds an account by its external ID. If a check would create the account, it returns a
+// placeholder for it.
 func (r *Report) subjectWithExternalID(ctx context.Context, actor model.Actor, id string) (Subject, error) {
 	if err := cmp.Or(actor.MayView(), r.Catalog.Sync(ctx)); err != nil {
 		return Subject{}, err

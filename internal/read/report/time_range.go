@@ -149,7 +149,7 @@ func (tr timeRange) span() postgres.Span {
 	return postgres.Span{Grain: tr.startGrain, Period: model.Period{Start: tr.Start, End: rowEnd(tr.End, tr.calendar, tr.startGrain)}}
 }
 
-// InOneGrain widens a period so that a subject's history of it needs only one grain, as shadow rules' figures do.
+// InOneGrain widens a period so that rows of a single grain cover it, which the statistics of shadow rules require.
 func (r *Report) InOneGrain(subject Subject, period model.Period) model.Period {
 	return r.rangeOf(period, subject.calendar(), postgres.Minutes).span().Period
 }

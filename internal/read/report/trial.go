@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/internal/wire"
 )
 
-// jwtPrefix is how a JSON object begins in base64. It tells a token from a name with two dots.
+// jwtPrefix is how a JSON object begins in base64. It distinguishes a token from a name with two dots.
 const jwtPrefix = "eyJ"
 
 // Trial is a dry-run check, with its fields as a person typed them.
@@ -24,7 +24,8 @@ type Trial struct {
 	User    string `query:"user"`
 	IP      string `query:"ip"`
 	Origin  string `query:"origin" doc:"The request's Origin header"`
-	// fromForm makes a bare amount of money whole units of the currency, as on every page.
+	// fromForm is true if a plain number for money means whole units of the currency, as on every page, instead of
+	// millionths.
 	fromForm bool
 }
 

@@ -30,19 +30,20 @@ func smallestUpgrade(current *model.Plan, rule *model.Rule, value string, listed
 	return smallest
 }
 
-// lowersAQuota reports whether moving to another plan would cure one cause of 429s and bring a worse one.
+// lowersAQuota reports whether another plan has a lower limit for one of the current plan's quotas, so that it is no
+// upgrade.
 func lowersAQuota(current, other *model.Plan) bool {
-	return slices.ContainsFunc(current.Rules, func(had model.Rule) bool {
-		return had.IsQuota() && slices.ContainsFunc(other.Rules, func(r model.Rule) bool {
-			return alsoCounts(&r, &had) && r.Window == had.Window && r.Limit < had.Allowance()
+	return slices.ContainsFunc(current.Rules, func(existing model.Rule) bool {
+		return existing.IsQuota() && slices.ContainsFunc(other.Rules, func(r model.Rule) bool {
+			return alsoCounts(&r, &existing) && r.Window == existing.Window && r.Limit < existing.Allowance()
 		})
 	})
 }
 
-// higherLimit returns the limit of another plan's comparable rule, if that is higher and none of that
-// plan's other rules keeps it out of reach.
+// higherLimit returns the limit of another plan's comparable rule, if that is higher and none of that plan's other
+// rules prevents reaching it.
 func higherLimit(current *model.Plan, rule *model.Rule, value string, other *model.Plan) (limit int64, isHigher bool) {
-	// Points buy something else where routes have other costs, and "spend" is money only where there are prices.
+	// Points are not comparable if routes have different costs, and "spend" is money only on a plan with prices.
 	if (rule.Counts == limiter.CountsCost && !slices.Equal(current.Costs, other.Costs)) || current.IsMoney(rule.Counts) != other.IsMoney(rule.Counts) {
 		return 0, false
 	}
@@ -50,13 +51,13 @@ func higherLimit(current *model.Plan, rule *model.Rule, value string, other *mod
 	if i < 0 {
 		return 0, false
 	}
-	had, limit := rule.LimitFor(value), other.Rules[i].LimitFor(value)
-	if limit <= had || burstOf(&other.Rules[i], limit) < burstOf(rule, had) {
+	existing, limit := rule.LimitFor(value), other.Rules[i].LimitFor(value)
+	if limit <= existing || burstOf(&other.Rules[i], limit) < burstOf(rule, existing) {
 		return 0, false
 	}
 	needed := limit
 	if limit == model.NoCap {
-		needed = had + 1
+		needed = existing + 1
 	}
 	return limit, !slices.ContainsFunc(other.Rules, func(r model.Rule) bool {
 		return alsoCounts(&r, rule) && mostAllowed(&r, value, windowOf(rule)) < float64(needed)
@@ -72,7 +73,7 @@ func coverSameChecks(a, b *model.Rule) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a.Routes)), slices.Sorted(slices.Values(b.Routes))) && reflect.DeepEqual(a.When, b.When)
 }
 
-// alsoCounts reports whether all that one counter of a rule counts also goes to one counter of another.
+// alsoCounts reports whether every check that one counter of rule counts is also counted by one counter of other.
 func alsoCounts(other, rule *model.Rule) bool {
 	// A request costs at least a point, unless its route is free.
 	countsSame := other.Counts == rule.Counts || (other.Counts == limiter.CountsCost && rule.Counts == limiter.CountsRequests)

@@ -49,15 +49,15 @@ type UsageList struct {
 	Now time.Time
 	// Step is the length of a step of each row's series.
 	Step time.Duration
-	// HasMatches says that the search and the filters found something, even if the preset left none of it.
+	// HasMatches is true if the search and the filters matched something, even if the preset then removed it all.
 	HasMatches bool
-	// IsPending says that there are no rows yet, because their order or preset is still being worked out.
+	// IsPending is true if there are no rows yet, because their order or preset is still being computed.
 	IsPending bool
 	// IsOfOneAccount is set for the keys of an account.
 	IsOfOneAccount bool
-	// HasBalances says that the rows may belong to different prepaid accounts.
+	// HasBalances is true if the rows may belong to different prepaid accounts.
 	HasBalances bool
-	// Degraded says that Redis failed, so quotas and balances are those that were last saved.
+	// Degraded is true if Redis failed, so quotas and balances are those that were last saved.
 	Degraded bool
 }
 
@@ -105,7 +105,7 @@ func (r *Report) usageList(ctx context.Context, listed population, params UsageL
 		return err
 	})
 	err = group.Wait()
-	page.Items, page.NextOffset = params.correct(rows), ids.NextOffset
+	page.Items, page.NextOffset = params.reapply(rows), ids.NextOffset
 	page.HasBalances = !page.IsOfOneAccount && r.Catalog.HasPrepaidPlan()
 	return page, err
 }

@@ -60,7 +60,8 @@ func (r *Report) addSavedGauges(ctx context.Context, rows []UsageRow) error {
 	return err
 }
 
-// addLiveGauges fills in the gauges from Redis. If that fails, it reports so and leaves the saved ones.
+// addLiveGauges fills in the gauges from Redis. If Redis is unavailable, it reports that and uses the copies in
+// Postgres.
 func (r *Report) addLiveGauges(ctx context.Context, rows []UsageRow) (isDegraded bool, _ error) {
 	currency, err := r.Currency(ctx)
 	if err != nil {
@@ -188,7 +189,7 @@ func (r *Report) refreshQuotas(ctx context.Context, rows []UsageRow) error {
 			rowOf = append(rowOf, i)
 		}
 	}
-	if err := r.readAll(ctx, readings); err != nil {
+	if err := r.readStandings(ctx, readings); err != nil {
 		return err
 	}
 	counters, now := map[int][]postgres.QuotaCounter{}, r.Now()

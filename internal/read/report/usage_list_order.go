@@ -105,8 +105,9 @@ func (p *UsageListParams) compare(a, b float64) int {
 	return cmp.Compare(b, a)
 }
 
-// correct applies the preset and the order to a page again. Its figures are live, whereas the scores that chose it may lag.
-func (p *UsageListParams) correct(rows []UsageRow) []UsageRow {
+// reapply applies the preset and the order to a page again. Its figures are live, whereas the scores that chose its
+// rows may be stale.
+func (p *UsageListParams) reapply(rows []UsageRow) []UsageRow {
 	if preset := presetScores[p.Preset]; preset != nil {
 		rows = slices.DeleteFunc(rows, func(row UsageRow) bool { return preset.of(&row) == 0 })
 	}
@@ -124,7 +125,7 @@ func (r *Report) orderedIDs(ctx context.Context, listed population, params Usage
 		ids, err = r.matchingIDs(ctx, listed, params.ListParams)
 		return ids, len(ids) > 0, err
 	}
-	patient, cancel := r.withPatience(ctx, 0)
+	pageCtx, cancel := r.withPageTimeout(ctx, 0)
 	defer cancel()
 	all := model.ListParams{Filter: params.Filter, Search: params.Search}
 	if order == nil {
@@ -134,14 +135,14 @@ func (r *Report) orderedIDs(ctx context.Context, listed population, params Usage
 		return nil, false, err
 	}
 	if preset != nil {
-		scores, err := r.scores(patient, listed, preset, params.Range)
+		scores, err := r.scores(pageCtx, listed, preset, params.Range)
 		if err != nil {
 			return nil, true, err
 		}
 		ids = slices.DeleteFunc(ids, func(id int64) bool { return scores[id] == 0 })
 	}
 	if order != nil {
-		scores, err := r.scores(patient, listed, order, params.Range)
+		scores, err := r.scores(pageCtx, listed, order, params.Range)
 		if err != nil {
 			return nil, true, err
 		}
@@ -172,7 +173,8 @@ func (r *Report) keyIDsByPlan(ctx context.Context, params model.ListParams) ([]i
 	return pageOf(ids, params), nil
 }
 
-// sortIDs keeps the order of equal scores. For many ids, a stable sort would take several times as long.
+// sortIDs sorts by score, and keeps the order of equal scores. It breaks ties by position, because
+// slices.SortStableFunc takes several times as long for many ids.
 func (p *UsageListParams) sortIDs(ids []int64, scores map[int64]float64) {
 	type entry struct {
 		id    int64
@@ -195,7 +197,8 @@ type scoresKey struct {
 	ofKeys bool
 }
 
-// scores returns by id the scores above 0 of a whole population, so that all searches and pages can share them.
+// scores returns the positive scores of a whole population, by id, so that all searches and pages can share one cached
+// result.
 func (r *Report) scores(ctx context.Context, listed population, s *score, selected Range) (map[int64]float64, error) {
 	key := scoresKey{rangeKey: rangeKey{scope: listed.owner.scope()}, score: s, ofKeys: listed.ofKeys}
 	if s.source == fromTally {

@@ -30,8 +30,8 @@ func (q Queries) CreditsSince(ctx context.Context, accountIDs []int64, since tim
 		GROUP BY account_id, CASE WHEN created_at >= $2 THEN created_at END`, accountIDs, since)
 }
 
-// RefusedByBalance returns, in order, those of the accounts whose balance has refused a check since their
-// latest credit. It goes by the sample of refusals.
+// RefusedByBalance returns the sorted ids of the given accounts whose balance has refused a check since their latest
+// credit. It relies on the sampled refusals.
 func (q Queries) RefusedByBalance(ctx context.Context, accountIDs []int64) ([]int64, error) {
 	// A credit's time is rounded down to the second.
 	return collect(ctx, q, pgx.RowTo[int64], `
@@ -76,7 +76,7 @@ func (q Queries) AccountsWithUnsentCredits(ctx context.Context) ([]int64, error)
 	return collect(ctx, q, pgx.RowTo[int64], "SELECT account_id FROM balances WHERE sent < credits")
 }
 
-// MarkCreditsSent records that Redis has had the credits that these balances count.
+// MarkCreditsSent records that Redis has received the credits that these balances include.
 func (q Queries) MarkCreditsSent(ctx context.Context, balances []model.StoredBalance) error {
 	// A row that a write has locked is skipped, since that write is about to add a credit and send it.
 	return q.exec(ctx, `

@@ -73,7 +73,7 @@ func (q Queries) PlanMoves(ctx context.Context, accountIDs []int64, after time.T
 		"SELECT account_id, at, from_plan FROM plan_moves WHERE account_id = ANY($1) AND at > $2 ORDER BY id", accountIDs, after)
 }
 
-// RecordFormerOverrides keeps the stored overrides of those of the accounts that are about to be saved with others.
+// RecordFormerOverrides saves a copy of the stored overrides of each account whose overrides are about to change.
 func (tx *Tx) RecordFormerOverrides(ctx context.Context, accounts []model.Account, now time.Time) error {
 	return tx.exec(ctx, `
 		INSERT INTO former_overrides (account_id, until, overrides)

@@ -9,8 +9,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// maxCallersPerScope is how many addresses or users a scope may have on a day before they are pruned. Pruning
-// keeps at most half of that, so that it is rare.
+// maxCallersPerScope is how many addresses or users a scope may have on a day before they are pruned. Pruning keeps at
+// most half as many, so it is rarely needed.
 const maxCallersPerScope = 6 * model.TopCallers
 
 // CallerRow sums the decisions for one address or user, in one scope and day.
@@ -74,9 +74,9 @@ const (
 			) ranked WHERE place > $7))`
 )
 
-// TopCallers returns a scope's busiest and most refused addresses or users, on the days that overlap a
-// period. Among everyone's users, a name starts with that of its account. No day is longer than 26 hours,
-// which bounds the scan of the index.
+// TopCallers returns a scope's busiest and most refused addresses or users, on the days that overlap a period. For the
+// whole installation, a user's name is prefixed with the name of its account. No day is longer than 26 hours, which
+// bounds the index scan.
 func (q Queries) TopCallers(ctx context.Context, scope model.Scope, kind model.Dimension, period model.Period) ([]model.Group, error) {
 	args := Span{Period: period}.args(scope)
 	args["kind"], args["count"] = kind, model.TopCallers

@@ -21,7 +21,7 @@ type Changes struct {
 	Plans     []model.PlanVersion
 	Accounts  []model.Account
 	Tokens    []model.Token // all tokens, changed or not
-	// Endpoints is present if the setting has changed. In full changes, an absent setting is empty.
+	// Endpoints is present if the setting has changed. If Full is true and Endpoints is absent, the setting is empty.
 	Endpoints model.Optional[[]string]
 	Access    model.AccessSettings // changed or not
 
@@ -76,7 +76,7 @@ func (db *DB) ChangesSince(ctx context.Context, revision int64, changedKey func(
 }
 
 // accountsChangedSince adds the end of each account's latest billing period to its FormerBoundaries,
-// because the first release changes a calendar without recording them.
+// because version 0.1.0 changes a calendar without recording them.
 func (q Queries) accountsChangedSince(ctx context.Context, revision int64) ([]model.Account, error) {
 	return collect(ctx, q, func(row pgx.CollectableRow) (a model.Account, err error) {
 		var latestEnd []time.Time

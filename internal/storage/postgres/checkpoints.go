@@ -33,8 +33,8 @@ const (
 	checkpointPer   = "split_part(c.per, ' ', 1)"
 )
 
-// NewCheckpoint returns the row of a checkpoint. The first release reads the table by position, so it cannot
-// gain columns. For one value of a label, Rule is therefore followed by a space and name=value.
+// NewCheckpoint returns the row of a checkpoint. Version 0.1.0 reads the table's columns by position, so none can be
+// added. The counter of a label's value is therefore stored with a Rule of the form "rule name=value".
 func NewCheckpoint(c *limiter.Checkpoint) Checkpoint {
 	row := Checkpoint{
 		AccountID: model.IDOfLimiterName(c.Account), KeyID: model.IDOfLimiterName(c.Key),

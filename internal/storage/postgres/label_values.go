@@ -26,8 +26,8 @@ type UsedLabel struct {
 	model.Label
 }
 
-// UsedLabels returns the values whose counters are likely to be the fullest. It takes turns between those
-// whose checkpoints are nearest to their limit, and the busiest of the latest days in history.
+// UsedLabels returns the values whose counters are likely to be the fullest. It alternates between the values whose
+// checkpoints are nearest to their limit, and the busiest values of the latest days.
 func (q Queries) UsedLabels(ctx context.Context, query LabelQuery) ([]UsedLabel, error) {
 	return collect(ctx, q, pgx.RowToStructByPos[UsedLabel], `
 		WITH saved AS (

@@ -41,7 +41,7 @@ type Quota struct {
 	model.Rule
 }
 
-// selectQuotas is the table of [quotaArgs]. The size of a quota without a cap is its included amount.
+// selectQuotas turns [quotaArgs] into a table. The size of a quota without a cap is its included amount.
 const selectQuotas = `SELECT * FROM unnest(@plans::text[], @rules::text[], @periods::text[], @sizes::bigint[], @uncapped::boolean[],
 	@labels::text[], @counts::text[]) q (plan_id, rule, period, size, uncapped, label, counts)`
 
@@ -65,7 +65,8 @@ type QuotaCandidate struct {
 	model.Label
 }
 
-// selectFullest follows a table named shares. Stored usage lags behind the counters, so half of a limit makes a candidate.
+// selectFullest ends a query that defines a table named shares. Stored usage lags behind the live counters, so any
+// counter at half of its limit is a candidate.
 const selectFullest = `
 	SELECT account_id, key_id, coalesce(name, ''), coalesce(value, '') FROM (
 		SELECT account_id, key_id, name, value, max(share) AS share,
@@ -142,10 +143,10 @@ func (q Queries) SoonestToRunOut(ctx context.Context, now time.Time, count int) 
 		FROM soonest c ORDER BY lasts, account_id LIMIT $3`, now, model.BalanceRule, count)
 }
 
-// LowestBalances returns the ids of the plans' accounts whose stored balance is lowest for its threshold, the lowest first.
-// It leaves out the accounts that have had neither requests nor credits since a time.
+// LowestBalances returns the ids of the plans' accounts whose stored balance is lowest relative to its low-balance
+// threshold, the lowest first. It skips the accounts that have had neither requests nor credits since activeSince.
 func (q Queries) LowestBalances(ctx context.Context, plans []model.PlanVersion, activeSince time.Time, count int) ([]int64, error) {
-	// Stored balances lag behind the counters, so twice the threshold makes a candidate.
+	// Stored balances lag behind Redis, so any balance below twice its threshold is a candidate.
 	return collect(ctx, q, pgx.RowTo[int64], `
 		WITH stored AS (
 			SELECT a.id, coalesce(b.granted, 0) - coalesce(c.charged - c.refunded, 0) AS balance,

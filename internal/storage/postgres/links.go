@@ -38,7 +38,7 @@ func (tx *Tx) RevokeFirstOperatorLinks(ctx context.Context) error {
 const (
 	linkColumns = `purpose, coalesce(operator_id, 0), coalesce(account_id, 0), coalesce(email, ''), expires_at,
 		coalesce(issuer_operator_id, 0), issuer_token_hash, coalesce(invited_by, '')`
-	// issuerIsValid says of a link or a session that no token which has expired by $2 issued it.
+	// issuerIsValid is true for a link or a session, unless it was issued by a token that has expired by $2.
 	issuerIsValid = "NOT EXISTS (SELECT FROM tokens t WHERE t.hash = issuer_token_hash AND t.expires_at <= $2)"
 	linkIsValid   = `hash = coalesce((SELECT link_hash FROM link_secrets WHERE hash = $1), $1) AND expires_at > $2 AND purpose = ANY($3)
 		AND (purpose <> 'first-operator' OR NOT EXISTS (SELECT ` + joinedAdmins + `)) AND ` + issuerIsValid

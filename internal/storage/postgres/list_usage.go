@@ -12,8 +12,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// totalsIn returns a subquery of the spans' rows that meet a condition, and adds its arguments. It hides the
-// times from the planner, which would take the newest span for empty, and scan all of its rows once for each key.
+// totalsIn returns a subquery of the spans' rows that meet a condition, and adds its arguments. It hides the times from
+// the planner, which would assume that the newest span is empty, and scan all of its rows once for each key.
 func totalsIn(spans []Span, condition string, args pgx.NamedArgs) string {
 	selects := make([]string, len(spans))
 	for i, span := range spans {
@@ -24,8 +24,8 @@ func totalsIn(spans []Span, condition string, args pgx.NamedArgs) string {
 	return " (" + strings.Join(selects, " UNION ALL ") + ") totals "
 }
 
-// scopesByKey is a table with a row for each of the scopes in [scopeArgs], in which an account has one for
-// each of its keys and one for its checks without a key. The index then leads to each key's rows of a span.
+// scopesByKey is a table of the scopes in [scopeArgs]. It expands an account into one row for each of its keys, and one
+// for its checks without a key, so that the index can find each key's rows in a span.
 const scopesByKey = `(
 	SELECT s.place, s.account_id, k.id AS key_id
 	FROM unnest(@accounts::bigint[], @keys::bigint[]) WITH ORDINALITY s (account_id, key_id, place),
@@ -64,8 +64,8 @@ func (q Queries) SeriesOfEach(ctx context.Context, scopes []model.Scope, spans [
 	return series, err
 }
 
-// TalliesOfAll returns by id the tally of each account or key that has usage in the spans. Given an account,
-// it looks only at that one's keys. Otherwise it reads all of the spans' rows.
+// TalliesOfAll returns the tally of each account or key that has usage in the spans, by id. If accountID is not 0, it
+// reads only that account's rows.
 func (q Queries) TalliesOfAll(ctx context.Context, byKey bool, accountID int64, spans []Span) (map[int64]model.Tally, error) {
 	id, condition := "account_id", "account_id <> 0"
 	if byKey {

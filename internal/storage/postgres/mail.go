@@ -35,7 +35,7 @@ func (q Queries) queueMail(ctx context.Context, to string, kind model.MailKind, 
 			INSERT INTO mail (recipient, kind, account_id, link_hash, created_at, due_at)
 			VALUES ($1, $2, nullif($3::bigint, 0), $4, $5, $5) RETURNING *
 		)
-		SELECT `+mailColumns+" FROM m"+joinMailSubjects, to, kind, link.AccountID, hashOrNull(&hash), now.Truncate(time.Second)).Scan(mailFields(&m)...)
+		SELECT `+mailColumns+" FROM m"+joinMailEventAndAccount, to, kind, link.AccountID, hashOrNull(&hash), now.Truncate(time.Second)).Scan(mailFields(&m)...)
 	return m, err
 }
 
@@ -45,7 +45,7 @@ const (
 			'id', e.public_id, 'type', e.type, 'data', e.data || jsonb_build_object('account', a.name),
 			'timestamp', to_char(e.at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
 		) END`
-	joinMailSubjects = " LEFT JOIN events e ON e.id = m.event_id LEFT JOIN accounts a ON a.id = m.account_id "
+	joinMailEventAndAccount = " LEFT JOIN events e ON e.id = m.event_id LEFT JOIN accounts a ON a.id = m.account_id "
 )
 
 func mailFields(m *model.Mail) []any {
@@ -54,7 +54,7 @@ func mailFields(m *model.Mail) []any {
 
 // MailLog lists the messages, newest first. It searches the recipient and the account's name.
 func (q Queries) MailLog(ctx context.Context, params model.ListParams) ([]model.Mail, error) {
-	return collect(ctx, q, scanInto(mailFields), "SELECT "+mailColumns+" FROM mail m"+joinMailSubjects+
+	return collect(ctx, q, scanInto(mailFields), "SELECT "+mailColumns+" FROM mail m"+joinMailEventAndAccount+
 		"WHERE "+likeAll("m.recipient || ' ' || lower(coalesce(a.name, ''))", "$1")+" ORDER BY m.id DESC"+limitClause(params),
 		parseSearch(params).emailPatterns())
 }
@@ -65,7 +65,8 @@ func (q Queries) LatestMailAttempt(ctx context.Context) (*model.Attempt, error) 
 		"SELECT (SELECT attempts -> -1 FROM mail WHERE attempted_at IS NOT NULL ORDER BY attempted_at DESC, id DESC LIMIT 1)")
 }
 
-// MailQueue is a part of the queued mail. The parts are sent side by side, so that no sign-in waits behind alerts.
+// MailQueue is one of the two queues of mail. They are sent concurrently, so that a sign-in link never waits behind
+// alerts.
 type MailQueue struct {
 	OfEvents bool
 }
@@ -81,7 +82,7 @@ func (q Queries) MailQueuesDue(ctx context.Context, now time.Time) ([]MailQueue,
 type MailClaim struct {
 	model.Mail
 	AccountID int64
-	// Unsubscribed says that the recipient wants no mail about the account's events.
+	// Unsubscribed is true if the recipient wants no mail about the account's events.
 	Unsubscribed bool
 
 	id       int64
@@ -99,7 +100,7 @@ func (q Queries) ClaimMail(ctx context.Context, queue MailQueue, now time.Time, 
 		)
 		SELECT `+mailColumns+`, m.id, m.link_hash, coalesce(m.account_id, 0),
 			EXISTS (SELECT FROM unsubscriptions WHERE account_id = m.account_id AND email = m.recipient)
-		FROM m`+joinMailSubjects, queue.OfEvents, now, now.Add(lease),
+		FROM m`+joinMailEventAndAccount, queue.OfEvents, now, now.Add(lease),
 	).Scan(append(mailFields(&c.Mail), &c.id, &c.linkHash, &c.AccountID, &c.Unsubscribed)...)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
@@ -129,14 +130,14 @@ func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientAtF
 		c.id, c.Status, c.Attempts, zeronull.Timestamptz(c.DueAt), zeronull.Timestamptz(attemptedAt))
 }
 
-// SkipMail gives up a claimed message without another attempt.
+// SkipMail marks a claimed message as failed, without another attempt.
 func (q Queries) SkipMail(ctx context.Context, c *MailClaim, reason string) error {
 	return q.exec(ctx, "UPDATE mail SET status = $2, skip_reason = $3, due_at = NULL WHERE id = $1 AND due_at IS NOT NULL",
 		c.id, model.DeliveryFailed, reason)
 }
 
-// DiscardUnknownSignIns deletes the waiting links to sign in whose address no account has, and their messages.
-// It takes all at once, so that a flood of them cannot hold up the real ones.
+// DiscardUnknownSignIns deletes the queued sign-in messages to addresses that no account has, with their links. It
+// deletes all of them at once, so that a flood cannot delay real sign-ins.
 func (q Queries) DiscardUnknownSignIns(ctx context.Context) error {
 	return q.exec(ctx, `
 		WITH discarded AS (
@@ -148,7 +149,8 @@ func (q Queries) DiscardUnknownSignIns(ctx context.Context) error {
 		DELETE FROM links WHERE hash IN (TABLE discarded)`)
 }
 
-// HastenMail makes the messages that are waiting for a retry due now. It leaves those that a lease may be holding.
+// HastenMail makes the messages that are waiting for a retry due now. It skips those that another instance may have
+// claimed.
 func (q Queries) HastenMail(ctx context.Context, now time.Time, lease time.Duration) error {
 	return q.exec(ctx, "UPDATE mail SET due_at = $1 WHERE due_at > $2 AND attempted_at IS NOT NULL", now, now.Add(2*lease))
 }

@@ -73,7 +73,7 @@ func (tx *Tx) SetPassword(ctx context.Context, operatorID int64, hash string) er
 		UPDATE operators SET password_hash = $2 WHERE id = $1`, operatorID, hash)
 }
 
-// BindOperator ties an operator to an identity. Their invitation's link has then served, and so stops working.
+// BindOperator links an operator to a single sign-on identity, and revokes their invitation, which is no longer needed.
 func (tx *Tx) BindOperator(ctx context.Context, operatorID int64, identity model.Identity) error {
 	return tx.exec(ctx, `
 		WITH revoked AS (DELETE FROM links WHERE operator_id = $1)

@@ -29,7 +29,7 @@ func (q Queries) HasSignedUp(ctx context.Context, email string) (bool, error) {
 	return queryValue[bool](ctx, q, "SELECT EXISTS (SELECT FROM signups WHERE email = $1)", email)
 }
 
-// AddSignUp records that an address has created an account, which the same write must go on to save.
+// AddSignUp records that an address has created an account. The same write must then save the account.
 func (tx *Tx) AddSignUp(ctx context.Context, email string, accountID int64) error {
 	return tx.exec(ctx, "INSERT INTO signups VALUES ($1, $2)", email, accountID)
 }
@@ -53,9 +53,9 @@ func (tx *Tx) WithdrawInvitation(ctx context.Context, accountID int64, email str
 	return deleted.RowsAffected() > 0, err
 }
 
-// ReconcilePeople follows a change of the saved accounts' emails. It ends the sessions of each address that
-// has left, and the invitations that it issued. It also ends the invitations of addresses that were added,
-// which would otherwise bring them back after their removal.
+// ReconcilePeople must be called after saving accounts whose emails may have changed. It ends the sessions of each
+// removed address, and the invitations that it issued. It also deletes the invitations of the added addresses, which
+// could otherwise rejoin after being removed.
 func (tx *Tx) ReconcilePeople(ctx context.Context, accountIDs []int64) error {
 	return tx.exec(ctx, `
 		WITH saved AS (SELECT id, coalesce(emails, '[]') AS emails FROM accounts WHERE id = ANY($1)),

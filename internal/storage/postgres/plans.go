@@ -86,8 +86,8 @@ func (tx *Tx) SavePlan(ctx context.Context, plan model.PlanVersion) error {
 		foldName(plan.Name), plan.Name, plan.Version, tx.Revision, plan.Plan, plan.SavedAt, plan.SavedBy)
 }
 
-// DeletePlan deletes a plan that no account is on. It sets its versions aside for the bill, and deletes the
-// shadow statistics, sampled refusals, addresses and users that a later plan with the same name would inherit.
+// DeletePlan deletes a plan that no account is on. It archives the plan's versions for billing, and deletes the shadow
+// statistics, sampled refusals, addresses and users that a later plan with the same name would inherit.
 func (tx *Tx) DeletePlan(ctx context.Context, name string, now time.Time) error {
 	if err := tx.lockUsage(ctx); err != nil {
 		return err

@@ -43,7 +43,8 @@ func firstOrNotFound[T any](found []T, err error, kind model.Kind, name string) 
 	return found[0], nil
 }
 
-// collectByAccount runs a query whose first column is an account's id, and whose others fill an item's fields.
+// collectByAccount runs a query and groups its rows by account. The first column is the account's id, and the other
+// columns fill an item's fields.
 func collectByAccount[List ~[]Item, Item any](ctx context.Context, q Queries, fields func(*Item) []any, sql string, args ...any) (map[int64]List, error) {
 	lists := map[int64]List{}
 	_, err := collect(ctx, q, func(row pgx.CollectableRow) (accountID int64, err error) {

@@ -23,8 +23,9 @@ type QuotaCounter struct {
 	Used        int64
 }
 
-// QuotaCounters returns the checkpoints that bear on each of the scopes, which are all keys or all accounts. For
-// a key they are its own and its account's. For an account they are its own, and each rule's fullest of an active key.
+// QuotaCounters returns the checkpoints that apply to the scopes, which must be all keys or all accounts. A key gets
+// its own checkpoints and its account's. An account gets its own and, for each rule per key, the fullest among its
+// active keys.
 func (q Queries) QuotaCounters(ctx context.Context, scopes []model.Scope, now time.Time) ([]QuotaCounter, error) {
 	args := scopeArgs(scopes)
 	args["now"], args["balance"] = now, model.BalanceRule

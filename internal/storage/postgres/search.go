@@ -63,7 +63,8 @@ func likePatterns(words []string) []string {
 	return column(words, func(word *string) string { return "%" + likeEscapes.Replace(*word) + "%" })
 }
 
-// orderClause sorts by terms that are separated by commas, each the other way round if the list is reversed.
+// orderClause returns an ORDER BY clause for comma-separated terms. For a reversed list, it flips the direction of each
+// term.
 func orderClause(order string, p model.ListParams) string {
 	if !p.Reverse {
 		return " ORDER BY " + order

@@ -56,8 +56,8 @@ func (q Queries) SessionActor(ctx context.Context, session model.Hash, now time.
 	return a, err
 }
 
-// MoveSession moves the session of someone who signed in by email to another of their accounts, and reports
-// whether it could. The session keeps its expiry.
+// MoveSession switches the session of someone who signed in by email to another of their accounts, and reports whether
+// it succeeded. The session keeps its expiry.
 func (q Queries) MoveSession(ctx context.Context, session model.Hash, accountID int64) (moved bool, _ error) {
 	tag, err := q.conn.Exec(ctx, "UPDATE sessions s SET account_id = a.id FROM accounts a WHERE s.hash = $1 AND a.id = $2 AND a.emails ? s.email",
 		session[:], accountID)

@@ -27,7 +27,7 @@ func (db *DB) AppendUsage(ctx context.Context, batch *UsageBatch) error {
 		INSERT INTO usage_batches (size, data) SELECT $3, $4 FROM fresh`, batch.Writer, batch.Sequence, batch.Size, batch.Data)
 }
 
-// Unfolded describes the batches that wait to be folded.
+// Unfolded describes the batches that wait to be folded, that is, added to the tables of usage.
 type Unfolded struct {
 	Rows int
 	// Age is that of the oldest batch, and LastID identifies the newest.
@@ -43,8 +43,8 @@ func (q Queries) UnfoldedUsage(ctx context.Context) (u Unfolded, err error) {
 	return u, err
 }
 
-// usageLock serializes what changes the tables of usage: folding, closing billing periods, deleting
-// accounts, and the flushes of the first release.
+// usageLock serializes everything that changes the tables of usage: folding batches, closing billing periods, deleting
+// accounts, and the flushes of version 0.1.0.
 const usageLock = "hashtext('quotaline usage')"
 
 func (q Queries) lockUsage(ctx context.Context) error {

@@ -12,12 +12,12 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// OthersNotKept says that the checks' combination of labels was beyond the bound. Each of their other
+// OthersNotKept marks checks whose combination of labels exceeded the daily limit on combinations. Each of their other
 // labels then reads as [model.Other].
 const OthersNotKept model.LabelSet = model.Other
 
-// labelValue returns SQL for the value that the checks of a row of usage_labels have for a label, or an
-// empty text if they lack it. The label's name is given by its argument.
+// labelValue returns SQL for a label's value in a row of usage_labels, which is empty if the row's checks lack the
+// label. nameArg is the query's placeholder for the label's name.
 func labelValue(nameArg string) string {
 	return fmt.Sprintf(`CASE WHEN name = %[1]s THEN value WHEN other_labels = '%[2]s' THEN '%[3]s'
 		ELSE split_part(split_part(other_labels, chr(10) || %[1]s || ':', 2), chr(10), 1) END`, nameArg, OthersNotKept, model.Other)
@@ -41,8 +41,9 @@ func filterNameArg(i int) string {
 	return fmt.Sprint("@label", i)
 }
 
-// labelFilters returns the filters with an empty value for [model.Unknown], and those with a value first.
-// The order is fixed because it decides whose rows are read, which matters where combinations were not kept.
+// labelFilters returns the filters, with [model.Unknown] as an empty value. Filters with a value come first, and each
+// group is sorted by name. The first filter decides which label's rows are read, so a fixed order keeps the result
+// stable where combinations were not kept.
 func (u *UsageQuery) labelFilters() []model.Label {
 	var present, absent []model.Label
 	for _, label := range slices.SortedFunc(slices.Values(u.Labels), func(a, b model.Label) int { return cmp.Compare(a.Name, b.Name) }) {
@@ -70,7 +71,8 @@ func (u *UsageQuery) selectsWithLabels(grain Grain, where string, kinds RowKinds
 	case by.Label() != "":
 		return []string{labelled + labelConditions("@by", len(filters))}
 	}
-	// Checks without a label have no rows of their own. Each term subtracts those that the earlier ones left.
+	// Checks without a label have no rows of their own, so they are computed as all checks minus those with the label.
+	// Each term subtracts only the checks that the earlier terms have not.
 	selects := u.selects(grain, where, kinds, by)
 	for i := range filters {
 		selects = append(selects, shared+"-requests, -amount, ''"+from+labelConditions(filterNameArg(i), i))
@@ -89,7 +91,8 @@ func (q Queries) LabelNames(ctx context.Context, scope model.Scope, span Span, c
 	const inSpan = " AND grain = @grain AND start >= @from AND start < @to"
 	stored := "SELECT DISTINCT start, name FROM usage_labels WHERE key_id = @key" + inSpan
 	if scope.KeyID == 0 {
-		// This hops through the index from one name to the next, past the rows of all their keys, values and endpoints.
+		// This is a skip scan: it jumps through the index from one name to the next, past the rows of all their keys,
+		// values and endpoints.
 		const first = "SELECT start, name FROM usage_labels WHERE account_id = @account AND plan_id = @plan AND grain = @grain AND start < @to AND "
 		const only = " ORDER BY start, name LIMIT 1"
 		stored = "(" + first + "start >= @from" + only + ") UNION ALL SELECT following.* FROM stored, LATERAL (" +

@@ -29,8 +29,8 @@ type KeptLabels struct {
 	Combinations Hashes             `json:"combinations,omitempty"`
 }
 
-// Hashes is a sorted set of the hashes of texts, which would be too long for every fold to read. A
-// collision only lets a day keep one more text.
+// Hashes is a sorted set of hashes. The texts themselves would be too long for every fold to read. A collision only
+// lets a day keep one more text.
 type Hashes []uint32
 
 func ownerDayColumns(days []OwnerDay) []any {

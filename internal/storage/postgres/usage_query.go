@@ -98,7 +98,8 @@ func (u *UsageQuery) endpointCondition() string {
 	return " AND endpoint = @endpoint"
 }
 
-// selects reads checks from the released tables where it can, because only those have older history.
+// selects returns the SELECT statements for one span. It prefers the tables of totals, because the breakdowns have no
+// history from version 0.1.0.
 func (u *UsageQuery) selects(grain Grain, where string, kinds RowKinds, by model.Dimension) (selects []string) {
 	const shared = "SELECT account_id, key_id, start, rule, "
 	inTotals, _ := u.scopeConditions(by)

@@ -21,7 +21,7 @@ type DetailKey struct {
 	Units string
 }
 
-// DetailLabel is the part of a key that usage_labels has beyond usage_details.
+// DetailLabel holds the key columns that usage_labels has in addition to those of usage_details.
 type DetailLabel struct {
 	model.Label
 	// Others are the checks' other labels, or [OthersNotKept].
@@ -86,7 +86,8 @@ const lateUsage = 20 * time.Second
 // each. No query's result changes.
 func (tx UsageTx) RollUpDetails(ctx context.Context, now time.Time, count int) error {
 	for _, grain := range []Grain{Minutes, Hours} {
-		// Everyone's row goes before an account's, since deleting the account subtracts the one from the other.
+		// The installation's row is moved before an account's, because deleting the account subtracts the account's row
+		// from it.
 		err := tx.exec(ctx, `
 			SELECT roll_up_usage(array_agg(ctid)) FROM (
 				SELECT ctid FROM usage_recent WHERE grain = $1 AND start < $2 ORDER BY start, account_id LIMIT $3
