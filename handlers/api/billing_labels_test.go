@@ -39,7 +39,7 @@ accounts: [{name: acme, plan: free, time_zone: Asia/Kathmandu, billing_anchor: "
 	q.Clock.Advance(model.FinalAfter)
 	final := billingOf(q, february)[0]
 	require.True(t, final.Final)
-	require.NoError(t, databaseOf(t, q).Expire(t.Context(), q.Clock.Now(), time.Hour))
+	require.NoError(t, databaseOf(t, q).DeleteExpired(t.Context(), q.Clock.Now(), time.Hour))
 	assert.Equal(t, final, billingOf(q, february)[0])
 	assert.Len(t, final.Groups, 2)
 	assert.NotContains(t, q.API("GET /billing?period=2026-02", "").Body, "groups")

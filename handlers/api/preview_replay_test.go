@@ -126,7 +126,7 @@ accounts:
 		})
 	})
 	require.NoError(t, history.Sync(t.Context()))
-	require.NoError(t, db.Expire(t.Context(), q.Clock.Now(), 400*24*time.Hour))
+	require.NoError(t, db.DeleteExpired(t.Context(), q.Clock.Now(), 400*24*time.Hour))
 
 	refusals := func(plan string) map[string]int64 {
 		refused := map[string]int64{}

@@ -40,7 +40,7 @@ func startWithSteadyUsage(t *testing.T, zone string) *apptest.Instance {
 		})
 	}
 	require.NoError(t, history.Sync(t.Context()))
-	require.NoError(t, db.Expire(t.Context(), now, 400*24*time.Hour))
+	require.NoError(t, db.DeleteExpired(t.Context(), now, 400*24*time.Hour))
 	return q
 }
 

@@ -49,7 +49,7 @@ func (s *Server) checkWebhookAddress(address netip.Addr) error {
 // deleteExpired enforces retention. It needs no leader, because a second instance finds nothing to delete.
 func (s *Server) deleteExpired(ctx context.Context) {
 	periodic.Every(ctx, expiryInterval, func() {
-		if err := s.db.Expire(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
+		if err := s.db.DeleteExpired(ctx, s.report.Now(), s.report.Retention); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("cannot delete old usage", "cause", err)
 		}
 	})
@@ -59,7 +59,7 @@ func (s *Server) deleteExpired(ctx context.Context) {
 func (s *Server) purgeDeletedAccounts(ctx context.Context) {
 	periodic.Job{
 		Do: func(ctx context.Context) error {
-			return s.db.Sweep(ctx, s.report.Now(), func(ids []int64) error { return s.deleteCounters(ctx, ids) })
+			return s.db.SweepDeletedAccounts(ctx, s.report.Now(), func(ids []int64) error { return s.deleteCounters(ctx, ids) })
 		},
 		Pause:        func() time.Duration { return cleanupInterval },
 		ErrorMessage: "cannot purge the data of deleted accounts; will retry",
@@ -85,7 +85,7 @@ func (s *Server) storeDueMoves(ctx context.Context) {
 // backfillAudit makes the audit entries that older versions wrote searchable by their description.
 func (s *Server) backfillAudit(ctx context.Context) {
 	periodic.Job{
-		Do:           s.db.DescribeAudit,
+		Do:           s.db.BackfillAudit,
 		Pause:        func() time.Duration { return cleanupInterval },
 		ErrorMessage: "cannot add descriptions to older audit entries; will retry",
 	}.Run(ctx, s.env.Log)

@@ -121,7 +121,7 @@ func TestTheLongestLabelsAreStored(t *testing.T) {
 	}
 	recorder.Record(d)
 	f.sync(recorder)
-	require.NoError(t, f.db.Expire(t.Context(), noon.Add(2*time.Hour), 24*time.Hour)) // This rolls them up.
+	require.NoError(t, f.db.DeleteExpired(t.Context(), noon.Add(2*time.Hour), 24*time.Hour)) // This rolls them up.
 	assert.Equal(t, []string{"8"}, f.query("SELECT count(DISTINCT name)::text FROM usage_labels"))
 }
 
@@ -159,7 +159,7 @@ func TestLabelsExpireWithTheirGrainButNotFromTheBill(t *testing.T) {
 		age  time.Duration
 		kept string
 	}{{35 * day, "(4,1)"}, {36 * day, "(2,1)"}, {101 * day, "(0,1)"}} {
-		require.NoError(t, f.db.Expire(t.Context(), noon.Add(c.age), 100*day))
+		require.NoError(t, f.db.DeleteExpired(t.Context(), noon.Add(c.age), 100*day))
 		assert.Equal(t, []string{c.kept}, f.query("SELECT ((SELECT count(*) FROM usage_labels_with_recent), (SELECT count(*) FROM billing_labels))::text"), c.age)
 	}
 }

@@ -153,7 +153,7 @@ func TestEachGrainExpiresInTurn(t *testing.T) {
 		age  time.Duration
 		kept string
 	}{{day, "(2,2,2,10,1,1,1)"}, {2 * day, "(0,2,2,8,1,1,1)"}, {8 * day, "(0,2,2,8,0,0,1)"}, {36 * day, "(0,0,2,4,0,0,1)"}, {101 * day, "(0,0,0,0,0,0,1)"}} {
-		require.NoError(t, f.db.Expire(t.Context(), noon.Add(c.age), 100*day))
+		require.NoError(t, f.db.DeleteExpired(t.Context(), noon.Add(c.age), 100*day))
 		assert.Equal(t, []string{c.kept}, f.query(`SELECT (
 			(SELECT count(*) FROM usage_minutes), (SELECT count(*) FROM usage_hours), (SELECT count(*) FROM usage_days),
 			(SELECT count(*) FROM usage_details_with_recent), (SELECT count(*) FROM usage_callers), (SELECT count(*) FROM usage_names),

@@ -110,7 +110,7 @@ func TestHistoryIsTheSameHoweverMuchIsRolledUp(t *testing.T) {
 	f.assertHistoryIs(acmes)
 	assert.Empty(t, f.query("SELECT unit FROM usage_details_with_recent WHERE account_id = 5"))
 
-	require.NoError(t, f.db.Expire(t.Context(), now.Add(time.Hour), 24*time.Hour))
+	require.NoError(t, f.db.DeleteExpired(t.Context(), now.Add(time.Hour), 24*time.Hour))
 	assert.Empty(t, f.query("SELECT units FROM usage_recent"))
 	f.assertHistoryIs(acmes)
 }
@@ -157,6 +157,6 @@ func TestAnHourCountsForTheDayOfItsAccount(t *testing.T) {
 		FROM %s WHERE grain = 86400 GROUP BY account_id, start ORDER BY 1`
 	want := []string{"0 00:00 3", "1 00:00 1", "1 18:30 2"}
 	assert.Equal(t, want, f.query(fmt.Sprintf(selectDays, "usage_details_with_recent")))
-	require.NoError(t, f.db.Expire(t.Context(), midnight.Add(3*time.Hour), 24*time.Hour))
+	require.NoError(t, f.db.DeleteExpired(t.Context(), midnight.Add(3*time.Hour), 24*time.Hour))
 	assert.Equal(t, want, f.query(fmt.Sprintf(selectDays, "usage_details")))
 }

@@ -12,7 +12,7 @@ import (
 
 // lowBalances finds the prepaid accounts whose balance is low or exhausted. It is exhausted at zero, and also
 // once it is low and has refused a check, because what is left may be too little for any check to spend.
-func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.Scan, active []catalog.Subject, now time.Time) (candidates []model.EventCandidate, _ error) {
+func (w *Watcher) lowBalances(ctx context.Context, scan *postgres.EventScan, active []catalog.Subject, now time.Time) (candidates []model.EventCandidate, _ error) {
 	var (
 		accounts []*model.Account
 		ids      []int64

@@ -16,7 +16,7 @@ const (
 )
 
 // expiringKeys finds the keys that expire soon. It runs at most once a minute, because there may be many keys.
-func (w *Watcher) expiringKeys(ctx context.Context, scan *postgres.Scan, now time.Time) (candidates []model.EventCandidate, _ error) {
+func (w *Watcher) expiringKeys(ctx context.Context, scan *postgres.EventScan, now time.Time) (candidates []model.EventCandidate, _ error) {
 	minute := now.Truncate(time.Minute)
 	if !w.AnnouncesExpiries || minute.Equal(w.lastExpiryScan) {
 		return nil, nil

@@ -62,7 +62,7 @@ func (s *Sender) mailNext(stopping context.Context, queue postgres.MailQueue) (f
 	// A delivered test shows that the mail server works again, so waiting messages are retried now. Other messages must
 	// not trigger this: a server that accepts only a few at a time would make the rest use up their attempts.
 	if claim.Kind == model.TestMail && claim.Status == model.Delivered {
-		return true, s.DB.HastenMail(ctx, s.Now(), claimLease)
+		return true, s.DB.RetryMailNow(ctx, s.Now(), claimLease)
 	}
 	return true, nil
 }

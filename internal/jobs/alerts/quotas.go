@@ -79,7 +79,7 @@ func (w *Watcher) subjectCrossings(
 // which are a few seconds old, instead of live counters, because an account may list thousands of values and use only a
 // few.
 func (w *Watcher) labelCrossings(
-	ctx context.Context, scan *postgres.Scan, accounts []catalog.Subject, thresholds []int64, now time.Time,
+	ctx context.Context, scan *postgres.EventScan, accounts []catalog.Subject, thresholds []int64, now time.Time,
 ) (candidates []model.EventCandidate, _ error) {
 	var accountIDs []int64
 	for _, account := range accounts {

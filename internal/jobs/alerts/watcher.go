@@ -55,10 +55,10 @@ func (w *Watcher) Run(ctx context.Context) {
 func (w *Watcher) scanIfDue(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
-	return w.DB.ScanIfDue(ctx, func(scan *postgres.Scan) error { return w.scan(ctx, scan) })
+	return w.DB.ScanIfDue(ctx, func(scan *postgres.EventScan) error { return w.scan(ctx, scan) })
 }
 
-func (w *Watcher) scan(ctx context.Context, scan *postgres.Scan) error {
+func (w *Watcher) scan(ctx context.Context, scan *postgres.EventScan) error {
 	now := w.Now().UTC().Truncate(time.Second)
 	if scan.ScannedAt.After(now) {
 		scan.ScannedAt = now
@@ -117,7 +117,7 @@ func (w *Watcher) accountsOf(scopes []model.Scope) (accounts []catalog.Subject) 
 
 // highRefusals finds the keys whose 429 rate was high in each of the last complete minutes.
 func (w *Watcher) highRefusals(
-	ctx context.Context, scan *postgres.Scan, settings model.AlertSettings, now time.Time,
+	ctx context.Context, scan *postgres.EventScan, settings model.AlertSettings, now time.Time,
 ) (candidates []model.EventCandidate, _ error) {
 	if settings.RefusalPercent == 0 {
 		return nil, nil

@@ -41,7 +41,7 @@ func newClient(checkAddress func(netip.Addr) error) *http.Client {
 	}
 }
 
-func attemptDelivery(ctx context.Context, client *http.Client, claim *postgres.Claim, now func() time.Time) model.Attempt {
+func attemptDelivery(ctx context.Context, client *http.Client, claim *postgres.DeliveryClaim, now func() time.Time) model.Attempt {
 	began := now().UTC().Truncate(time.Second)
 	status, header, err := send(ctx, client, claim, began)
 	result := model.Attempt{At: began, StatusCode: status}
@@ -59,7 +59,7 @@ func attemptDelivery(ctx context.Context, client *http.Client, claim *postgres.C
 	return result
 }
 
-func send(ctx context.Context, client *http.Client, claim *postgres.Claim, now time.Time) (status int, _ http.Header, _ error) {
+func send(ctx context.Context, client *http.Client, claim *postgres.DeliveryClaim, now time.Time) (status int, _ http.Header, _ error) {
 	body, err := json.Marshal(claim.Event)
 	if err != nil {
 		return 0, nil, err

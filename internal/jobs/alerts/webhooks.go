@@ -29,12 +29,12 @@ func (s *Sender) deliverNext(ctx context.Context, client *http.Client, webhookID
 		return true, err
 	}
 	recordAttempt(&claim.DeliveryState, result, claim.Event.Type == model.WebhookTest || result.StatusCode == http.StatusGone)
-	return true, s.DB.SaveAttempt(ctx, claim)
+	return true, s.DB.SaveDeliveryAttempt(ctx, claim)
 }
 
 // disable disables a claim's webhook, unless an operator has changed it during the attempt. It does not
 // wait until every instance supports disabled webhooks, because an older instance merely keeps getting 410.
-func (s *Sender) disable(ctx context.Context, claim *postgres.Claim) error {
+func (s *Sender) disable(ctx context.Context, claim *postgres.DeliveryClaim) error {
 	return s.DB.Write(ctx, func(tx *postgres.Tx) error {
 		stored, err := tx.Webhook(ctx, claim.Webhook)
 		switch {

@@ -67,11 +67,11 @@ func (r *Report) findQuotaCandidates(ctx context.Context, plans []model.PlanVers
 	return candidates, err
 }
 
-func quotasPer(plans []model.PlanVersion, per limiter.Per) (quotas []postgres.Quota) {
+func quotasPer(plans []model.PlanVersion, per limiter.Per) (quotas []postgres.PlanQuota) {
 	for _, plan := range plans {
 		for _, rule := range plan.Rules {
 			if isQuotaPer(&rule, per) {
-				quotas = append(quotas, postgres.Quota{Plan: plan.Name, Rule: rule})
+				quotas = append(quotas, postgres.PlanQuota{Plan: plan.Name, Rule: rule})
 			}
 		}
 	}
@@ -79,15 +79,15 @@ func quotasPer(plans []model.PlanVersion, per limiter.Per) (quotas []postgres.Qu
 }
 
 // followsTotalCost reports whether an account's total cost tells how near it is to being refused by the quota.
-func followsTotalCost(quota postgres.Quota) bool {
+func followsTotalCost(quota postgres.PlanQuota) bool {
 	return !limiter.IsUnit(quota.Counts) && quota.By == "" && len(quota.When) == 0 && !quota.IsUncapped()
 }
 
 // smallestQuotas returns each plan's smallest quota for a day and for a month.
-func smallestQuotas(quotas []postgres.Quota) (smallest []postgres.PlanQuota) {
-	limits := map[postgres.PlanQuota]int64{}
+func smallestQuotas(quotas []postgres.PlanQuota) (smallest []postgres.SmallestQuota) {
+	limits := map[postgres.SmallestQuota]int64{}
 	for _, quota := range quotas {
-		period := postgres.PlanQuota{Plan: quota.Plan, Daily: quota.Window == model.Window(limiter.Day)}
+		period := postgres.SmallestQuota{Plan: quota.Plan, Daily: quota.Window == model.Window(limiter.Day)}
 		if limit, seen := limits[period]; !seen || quota.Limit < limit {
 			limits[period] = quota.Limit
 		}

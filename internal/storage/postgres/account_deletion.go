@@ -58,9 +58,9 @@ func (q Queries) deleteUsage(ctx context.Context, accountIDs []int64) error {
 		DELETE FROM billing_totals WHERE account_id = ANY($1)`, accountIDs)
 }
 
-// Sweep deletes the usage that was stored after accounts were deleted, and calls forget to delete
+// SweepDeletedAccounts deletes the usage that was stored after accounts were deleted, and calls forget to delete
 // their counters. If either step fails, the sweep stays due.
-func (db *DB) Sweep(ctx context.Context, now time.Time, forget func(accountIDs []int64) error) error {
+func (db *DB) SweepDeletedAccounts(ctx context.Context, now time.Time, forget func(accountIDs []int64) error) error {
 	return db.ownTransaction(ctx, func(q Queries) error {
 		ids, err := collect(ctx, q, pgx.RowTo[int64], `
 			DELETE FROM sweeps WHERE (account_id, due_at) IN (SELECT * FROM sweeps WHERE due_at <= $1 FOR UPDATE SKIP LOCKED)

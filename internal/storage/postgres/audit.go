@@ -47,9 +47,9 @@ func (q Queries) AuditLog(ctx context.Context, params model.ListParams) ([]model
 		ORDER BY id DESC`+limitClause(params), search.patterns(), search.emailPatterns(), foldFilter(params.Account))
 }
 
-// DescribeAudit fills in the descriptions of one batch of entries that have none, newest first, so
+// BackfillAudit fills in the descriptions of one batch of entries that have none, newest first, so
 // that a search finds them.
-func (db *DB) DescribeAudit(ctx context.Context) error {
+func (db *DB) BackfillAudit(ctx context.Context) error {
 	const batchRows = 10_000
 	return db.ownTransaction(ctx, func(q Queries) error {
 		entries, err := collect(ctx, q, scanAuditEntry,

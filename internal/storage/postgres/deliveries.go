@@ -41,8 +41,8 @@ func (q Queries) WebhooksDue(ctx context.Context, now time.Time) ([]int64, error
 		"SELECT id FROM webhooks w WHERE NOT disabled AND (SELECT min(due_at) FROM deliveries WHERE webhook_id = w.id) <= $1", now)
 }
 
-// Claim is a delivery that one instance has leased for an attempt.
-type Claim struct {
+// DeliveryClaim is a delivery that one instance has leased for an attempt.
+type DeliveryClaim struct {
 	model.Delivery
 	// Webhook is the name of the webhook.
 	Webhook, URL, Secret string
@@ -52,8 +52,8 @@ type Claim struct {
 
 // ClaimDelivery leases a webhook's most overdue delivery, or returns nil if none is due. Unless an
 // attempt is saved, the delivery becomes due again when the lease ends.
-func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Time, lease time.Duration) (*Claim, error) {
-	c := &Claim{webhookID: webhookID}
+func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Time, lease time.Duration) (*DeliveryClaim, error) {
+	c := &DeliveryClaim{webhookID: webhookID}
 	err := q.conn.QueryRow(ctx, `
 		WITH d AS (
 			UPDATE deliveries SET due_at = $3 WHERE webhook_id = $1 AND event_id = (
@@ -72,15 +72,15 @@ func (q Queries) ClaimDelivery(ctx context.Context, webhookID int64, now time.Ti
 
 // PauseWebhook postpones the pending and future deliveries of a claim's webhook, unless the
 // webhook's URL has changed since the claim.
-func (q Queries) PauseWebhook(ctx context.Context, c *Claim, until time.Time) error {
+func (q Queries) PauseWebhook(ctx context.Context, c *DeliveryClaim, until time.Time) error {
 	return q.exec(ctx, `
 		WITH paused AS (UPDATE webhooks SET retry_at = greatest(retry_at, $3) WHERE id = $1 AND url = $2 RETURNING id)
 		UPDATE deliveries d SET due_at = $3 FROM paused w WHERE d.webhook_id = w.id AND d.due_at < $3`, c.webhookID, c.URL, until)
 }
 
-// SaveAttempt stores a claim with its one new attempt, unless the lease ran out
+// SaveDeliveryAttempt stores a claim with its one new attempt, unless the lease ran out
 // and another instance has saved one first.
-func (q Queries) SaveAttempt(ctx context.Context, c *Claim) error {
+func (q Queries) SaveDeliveryAttempt(ctx context.Context, c *DeliveryClaim) error {
 	return q.exec(ctx, `
 		UPDATE deliveries SET status = $3, attempts = $4, due_at = $5
 		WHERE webhook_id = $1 AND event_id = $2 AND jsonb_array_length(attempts) < jsonb_array_length($4)`,

@@ -10,8 +10,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// Scan is the transaction in which one instance looks for events. Changes to its fields are saved on commit.
-type Scan struct {
+// EventScan is the transaction in which one instance looks for events. Changes to its fields are saved on commit.
+type EventScan struct {
 	Queries
 	// ScannedAt is when the quotas were last scanned.
 	ScannedAt time.Time
@@ -20,9 +20,9 @@ type Scan struct {
 }
 
 // ScanIfDue calls run in a transaction, unless no scan is due or another instance is scanning.
-func (db *DB) ScanIfDue(ctx context.Context, run func(*Scan) error) error {
+func (db *DB) ScanIfDue(ctx context.Context, run func(*EventScan) error) error {
 	return db.ownTransaction(ctx, func(q Queries) error {
-		scan := &Scan{Queries: q}
+		scan := &EventScan{Queries: q}
 		err := q.conn.QueryRow(ctx, "SELECT scanned_at FROM event_scans WHERE due_at <= now() FOR UPDATE SKIP LOCKED").Scan(&scan.ScannedAt)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil

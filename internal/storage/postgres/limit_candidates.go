@@ -9,8 +9,8 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// PlanQuota is the smallest quota that a plan has for a day or for a month.
-type PlanQuota struct {
+// SmallestQuota is the smallest quota that a plan has for a day or for a month.
+type SmallestQuota struct {
 	Plan  string
 	Daily bool
 	Limit int64
@@ -18,7 +18,7 @@ type PlanQuota struct {
 
 // HeaviestSpenders returns the accounts whose recorded usage is the largest share of their plan's quotas,
 // and the most recently refused accounts. They are candidates: only live counters give the exact usage.
-func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now time.Time, count int) ([]int64, error) {
+func (q Queries) HeaviestSpenders(ctx context.Context, quotas []SmallestQuota, now time.Time, count int) ([]int64, error) {
 	return collect(ctx, q, pgx.RowTo[int64], `
 		WITH quota AS (SELECT * FROM unnest($1::text[], $2::boolean[], $3::bigint[]) q (plan_id, daily, size)),
 		spent AS (
@@ -29,14 +29,14 @@ func (q Queries) HeaviestSpenders(ctx context.Context, quotas []PlanQuota, now t
 		(SELECT s.account_id FROM spent s JOIN accounts a ON a.id = s.account_id JOIN quota USING (plan_id, daily)
 			ORDER BY s.amount / greatest(quota.size, 1) DESC LIMIT $5)
 		UNION (SELECT account_id FROM refusals WHERE account_id > 0 ORDER BY id DESC LIMIT $5)`,
-		column(quotas, func(p *PlanQuota) string { return foldName(p.Plan) }),
-		column(quotas, func(p *PlanQuota) bool { return p.Daily }),
-		column(quotas, func(p *PlanQuota) int64 { return p.Limit }),
+		column(quotas, func(p *SmallestQuota) string { return foldName(p.Plan) }),
+		column(quotas, func(p *SmallestQuota) bool { return p.Daily }),
+		column(quotas, func(p *SmallestQuota) int64 { return p.Limit }),
 		now, count)
 }
 
-// Quota is one of a plan's quotas.
-type Quota struct {
+// PlanQuota is one of a plan's quotas.
+type PlanQuota struct {
 	Plan string
 	model.Rule
 }
@@ -45,15 +45,15 @@ type Quota struct {
 const selectQuotas = `SELECT * FROM unnest(@plans::text[], @rules::text[], @periods::text[], @sizes::bigint[], @uncapped::boolean[],
 	@labels::text[], @counts::text[]) q (plan_id, rule, period, size, uncapped, label, counts)`
 
-func quotaArgs(quotas []Quota, now time.Time, perAccount, count int) pgx.NamedArgs {
+func quotaArgs(quotas []PlanQuota, now time.Time, perAccount, count int) pgx.NamedArgs {
 	return pgx.NamedArgs{
-		"plans":    column(quotas, func(q *Quota) string { return foldName(q.Plan) }),
-		"rules":    column(quotas, func(q *Quota) string { return foldName(q.Name) }),
-		"periods":  column(quotas, func(q *Quota) string { return string(q.Window) }),
-		"sizes":    column(quotas, (*Quota).Allowance),
-		"uncapped": column(quotas, (*Quota).IsUncapped),
-		"labels":   column(quotas, func(q *Quota) string { return q.By }),
-		"counts":   column(quotas, func(q *Quota) string { return q.Counts }),
+		"plans":    column(quotas, func(q *PlanQuota) string { return foldName(q.Plan) }),
+		"rules":    column(quotas, func(q *PlanQuota) string { return foldName(q.Name) }),
+		"periods":  column(quotas, func(q *PlanQuota) string { return string(q.Window) }),
+		"sizes":    column(quotas, (*PlanQuota).Allowance),
+		"uncapped": column(quotas, (*PlanQuota).IsUncapped),
+		"labels":   column(quotas, func(q *PlanQuota) string { return q.By }),
+		"counts":   column(quotas, func(q *PlanQuota) string { return q.Counts }),
 		"now":      now, "per_account": perAccount, "count": count,
 	}
 }
@@ -76,7 +76,7 @@ const selectFullest = `
 
 // FullestKeys returns the counters of active keys whose checkpoints are the largest share of one of
 // the quotas or of a budget, at most perAccount for each account.
-func (q Queries) FullestKeys(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
+func (q Queries) FullestKeys(ctx context.Context, quotas []PlanQuota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
 	args := quotaArgs(quotas, now, perAccount, count)
 	args["budget"], args["spend_budget"] = model.BudgetRule, model.SpendBudgetRule
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `
@@ -96,7 +96,7 @@ func (q Queries) FullestKeys(ctx context.Context, quotas []Quota, now time.Time,
 
 // FullestAccounts is like [Queries.FullestKeys] for quotas per account. A label's value has a checkpoint
 // only if the configuration names it, so the others are found in history.
-func (q Queries) FullestAccounts(ctx context.Context, quotas []Quota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
+func (q Queries) FullestAccounts(ctx context.Context, quotas []PlanQuota, now time.Time, perAccount, count int) ([]QuotaCandidate, error) {
 	args := quotaArgs(quotas, now, perAccount, count)
 	args["grain"], args["no_cap"] = Days.seconds(), model.NoCap
 	return collect(ctx, q, pgx.RowToStructByPos[QuotaCandidate], `

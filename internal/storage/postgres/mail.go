@@ -117,7 +117,7 @@ func (q Queries) CountSentMail(ctx context.Context, kind model.MailKind, to stri
 	return queryValue[int64](ctx, q, sent+" AND recipient = $3", kind, since, to)
 }
 
-// SaveMailAttempt is like [Queries.SaveAttempt] for a message. An attempt that failed only because of its
+// SaveMailAttempt is like [Queries.SaveDeliveryAttempt] for a message. An attempt that failed only because of its
 // recipient does not count for [Queries.LatestMailAttempt].
 func (q Queries) SaveMailAttempt(ctx context.Context, c *MailClaim, recipientAtFault bool) error {
 	attemptedAt := c.Attempts[len(c.Attempts)-1].At
@@ -149,8 +149,8 @@ func (q Queries) DiscardUnknownSignIns(ctx context.Context) error {
 		DELETE FROM links WHERE hash IN (TABLE discarded)`)
 }
 
-// HastenMail makes the messages that are waiting for a retry due now. It skips those that another instance may have
+// RetryMailNow makes the messages that are waiting for a retry due now. It skips those that another instance may have
 // claimed.
-func (q Queries) HastenMail(ctx context.Context, now time.Time, lease time.Duration) error {
+func (q Queries) RetryMailNow(ctx context.Context, now time.Time, lease time.Duration) error {
 	return q.exec(ctx, "UPDATE mail SET due_at = $1 WHERE due_at > $2 AND attempted_at IS NOT NULL", now, now.Add(2*lease))
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// Expire deletes usage, events and mail past their retention, and expired networks, sessions, links and idempotency
+// DeleteExpired deletes usage, events and mail past their retention, and expired networks, sessions, links and idempotency
 // records. Billing totals and the audit log are kept. It first rolls up what folds have left in usage_recent.
-func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration) error {
+func (db *DB) DeleteExpired(ctx context.Context, now time.Time, retention time.Duration) error {
 	// A row is kept until the end of the time that it covers has passed the retention.
 	minutes := min(model.MinuteRetention, retention) + time.Minute
 	hours := min(model.HourRetention, retention) + time.Hour
