@@ -12,13 +12,14 @@ import (
 
 const accountField = "account"
 
-// accountChoice is the choice among an address's accounts, on the way to a page that may be for one of them.
+// accountChoice lets a person choose among the accounts of their email address. next is the page to show
+// afterwards, whose URL may belong to one of those accounts.
 type accountChoice struct {
 	accounts []model.Account
 	next     *url.URL
 }
 
-// newAccountChoice takes a result of [page.Request.SafeURL].
+// newAccountChoice expects next to be a result of [page.Request.SafeURL], which always parses.
 func newAccountChoice(accounts []model.Account, next string) accountChoice {
 	parsed, _ := url.Parse(next)
 	return accountChoice{accounts: accounts, next: parsed}
@@ -43,7 +44,7 @@ func (c accountChoice) initial() url.Values {
 	return nil
 }
 
-// chosen returns the account that a form names, or 0, and the page to show in it.
+// chosen returns the ID of the account that the form names, or 0, and the URL to redirect to.
 func (c accountChoice) chosen(form *ui.Form) (accountID int64, next string) {
 	i := slices.IndexFunc(c.accounts, func(account model.Account) bool {
 		return account.Name == form.Get(accountField) || (len(c.accounts) == 1 && !form.Has(accountField))

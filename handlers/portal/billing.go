@@ -4,16 +4,13 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (p portal) showBilling(req *page.Request) (templ.Component, error) {
-	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
+	account, err := p.selectSubject(req)
 	if err != nil {
-		return nil, err
-	}
-	if err := req.SelectRange(account, report.ThisPeriod); err != nil {
 		return nil, err
 	}
 	summary, err := req.Summary(account)
@@ -22,4 +19,8 @@ func (p portal) showBilling(req *page.Request) (templ.Component, error) {
 	}
 	statements, err := req.Statements(account)
 	return portalui.BillingPage(req.Layout, summary, statements), err
+}
+
+func listCredits(req *page.Request) (templ.Component, error) {
+	return req.CreditList(req.Actor.ScopeName.Account, []ui.Link{{Label: "Overview", URL: portalui.Home}})
 }

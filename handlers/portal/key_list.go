@@ -2,16 +2,12 @@ package portal
 
 import (
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/portalui"
 )
 
 func (p portal) listKeys(req *page.Request) (page.List, error) {
-	account, err := p.Report.Subject(req, req.Actor, subjectName(req))
+	account, err := p.selectSubject(req)
 	if err != nil {
-		return page.List{}, err
-	}
-	if err := req.SelectRange(account, report.ThisPeriod); err != nil {
 		return page.List{}, err
 	}
 	keys, err := req.Keys(account)

@@ -57,7 +57,7 @@ func (p portal) removeColleague(req *page.Request) (page.FormPage, error) {
 	}
 	i := slices.IndexFunc(people, func(person model.Person) bool { return person.Email == req.Query("email") })
 	if i < 0 {
-		return page.FormPage{}, model.NewError(model.ErrNotFound, "that address is not in this account, or no longer")
+		return page.FormPage{}, model.NewError(model.ErrNotFound, "that email address is not a member of this account")
 	}
 	email := people[i].Email
 	spec := ui.FormSpec{
@@ -74,7 +74,8 @@ func (p portal) removeColleague(req *page.Request) (page.FormPage, error) {
 }
 
 func (p portal) setAlerts(req *page.Request) (page.Result, error) {
-	subscribe, message := req.Form.Checked(portalui.SubscribeField), "You have turned your alerts off."
+	subscribe := req.Form.Checked(portalui.SubscribeField)
+	message := "You have turned your alerts off."
 	if subscribe {
 		message = "You have turned your alerts on."
 	}

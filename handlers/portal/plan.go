@@ -28,15 +28,16 @@ func (p portal) showPlans(req *page.Request) (templ.Component, error) {
 		return nil, err
 	}
 	view := portalui.Plans{Layout: req.Layout}
-	if view.Activity, err = req.Summary(account); err != nil {
+	view.Activity, err = req.Summary(account)
+	if err != nil {
 		return nil, err
 	}
-	view.Listed, view.Requests, err = p.offersAndRequests(req, account)
+	view.Listed, view.Requests, err = p.listedPlansAndRequests(req, account)
 	return view.Page(), err
 }
 
-// offersAndRequests returns the listed plans, and the account's latest requests, of which the pending ones come first.
-func (p portal) offersAndRequests(req *page.Request, subject report.Subject) ([]model.PlanVersion, []model.Request, error) {
+// listedPlansAndRequests returns the listed plans and the account's latest upgrade requests, pending ones first.
+func (p portal) listedPlansAndRequests(req *page.Request, subject report.Subject) ([]model.PlanVersion, []model.Request, error) {
 	listed, err := p.Report.ListedPlans(req, subject)
 	if err != nil {
 		return nil, nil, err

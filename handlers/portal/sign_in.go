@@ -61,13 +61,13 @@ func (p portal) showLinkSent(req *page.Request) (templ.Component, error) {
 	return portalui.LinkSentPage(req.Layout, portalui.SignIn), nil
 }
 
-// confirmLink is the page behind a mailed link. Only its button uses the link up. Unlike a portal link's page,
-// it never sends its form by itself, since some mail scanners run scripts.
+// confirmLink is the page behind a mailed link. Only pressing its button redeems the link. Unlike a portal
+// link's page, it never submits its form automatically, because some mail scanners run scripts.
 func (p portal) confirmLink(req *page.Request) (page.FormPage, error) {
 	link, err := p.Auth.MailedLink(req, req.Param("link"))
 	switch {
 	case err != nil:
-		// The portal's first page asks for an address only if the browser is not signed in.
+		// The portal's first page asks for an email address only if the browser is not signed in.
 		return page.FormPage{}, page.WithRemedy(err, "This link does not work", ui.Link{Label: "Go to the portal", URL: portalui.Home})
 	case link.Purpose == model.ForColleague:
 		return p.confirmInvitation(req, link.Link, &link.Accounts[0]), nil
@@ -81,7 +81,9 @@ func (p portal) confirmSignIn(req *page.Request, email string, accounts []model.
 	choice := newAccountChoice(accounts, req.SafeURL(req.Cookie(nextCookie)))
 	spec := ui.FormSpec{Title: "Sign in", Intro: "You will sign in as " + email + ".", SubmitLabel: "Sign in"}
 	if len(accounts) > 1 {
-		spec.Title, spec.Intro, spec.Fields = "Choose an account", email+" has "+ui.Count(int64(len(accounts)), "account")+".", []ui.Field{choice.field()}
+		spec.Title = "Choose an account"
+		spec.Intro = email + " has " + ui.Count(int64(len(accounts)), "account") + "."
+		spec.Fields = []ui.Field{choice.field()}
 	}
 	return page.FormPage{FormSpec: spec, Initial: choice.initial(), OnSubmit: func(form *ui.Form) (page.Result, error) {
 		accountID, next := choice.chosen(form)

@@ -15,32 +15,30 @@ func (p portal) signUp(req *page.Request) (page.FormPage, error) {
 	if !p.Auth.IsSignUpOpen() {
 		return page.FormPage{}, model.ErrSignUpClosed
 	}
-	brand, err := p.Report.Brand(req)
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
 			Title: "Sign up", Intro: "We will email you a link that creates your account. There is no password to choose.",
-			Fields: []ui.Field{emailField}, SubmitLabel: "Email me a link", Below: portalui.SignUpAlternatives(brand.TermsURL),
+			Fields: []ui.Field{emailField}, SubmitLabel: "Email me a link", Below: portalui.SignUpAlternatives(req.TermsURL),
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			email, err := p.Auth.MailLink(req, model.ForSignUp, form.Get(emailField.Name), req.ClientAddress())
 			return page.Result{Next: portalui.LinkSent + "?to=sign-up", Message: "A link is on its way to " + email + "."}, err
 		},
-	}, err
+	}, nil
 }
 
 func (p portal) confirmSignUp(req *page.Request, email string) (page.FormPage, error) {
 	if !p.Auth.IsSignUpOpen() {
 		return page.FormPage{}, model.ErrSignUpClosed
 	}
-	brand, err := p.Report.Brand(req)
 	spec := ui.FormSpec{Title: "Create your account", Intro: "The account will belong to " + email + ".", SubmitLabel: "Create the account"}
-	if brand.TermsURL != "" {
-		spec.Above, spec.Fields = portalui.Terms(brand.TermsURL), []ui.Field{termsField}
+	if req.TermsURL != "" {
+		spec.Above, spec.Fields = portalui.Terms(req.TermsURL), []ui.Field{termsField}
 	}
 	return page.FormPage{FormSpec: spec, OnSubmit: func(form *ui.Form) (page.Result, error) {
 		var acceptedTerms string
 		if form.Checked(termsField.Name) {
-			acceptedTerms = brand.TermsURL
+			acceptedTerms = req.TermsURL
 		}
 		account, key, err := p.Control.SignUp(req, req.Param("link"), acceptedTerms)
 		if err != nil {
@@ -52,7 +50,7 @@ func (p portal) confirmSignUp(req *page.Request, email string) (page.FormPage, e
 		}
 		result.Session, err = p.Auth.StartCustomerSession(req, account.ID, email)
 		return result, err
-	}}, err
+	}}, nil
 }
 
 func firstKeyPage(req *page.Request, account *model.Account, secret string) *ui.SecretPage {

@@ -14,14 +14,11 @@ func (p portal) showSubscription(req *page.Request) (templ.Component, error) {
 	return portalui.Subscription(req.Layout, &account, person), err
 }
 
-// setSubscription also answers a mail program's one-click POST, which RFC 8058 forbids it to redirect.
+// setSubscription does not redirect, because RFC 8058 forbids that for a mail program's one-click POST.
 func (p portal) setSubscription(req *page.Request) error {
-	if err := p.Auth.SetSubscribed(req, req.Param("token"), req.Form.Checked(portalui.SubscribeField)); err != nil {
-		return err
-	}
-	view, err := p.showSubscription(req)
+	account, person, err := p.Auth.SetSubscribed(req, req.Param("token"), req.Form.Checked(portalui.SubscribeField))
 	if err != nil {
 		return err
 	}
-	return req.Render(http.StatusOK, view)
+	return req.Render(http.StatusOK, portalui.Subscription(req.Layout, &account, person))
 }

@@ -5,11 +5,10 @@ import (
 
 	"github.com/quotaline/quotaline/handlers/page"
 	"github.com/quotaline/quotaline/web/portalui"
-	"github.com/quotaline/quotaline/web/ui"
 )
 
 func (p portal) showUsage(req *page.Request) (templ.Component, error) {
-	subject, err := p.subjectInRange(req)
+	subject, err := p.selectSubject(req)
 	if err != nil {
 		return nil, err
 	}
@@ -23,8 +22,4 @@ func (p portal) exportUsage(req *page.Request) error {
 		return err
 	}
 	return req.DownloadUsageCSV(subject)
-}
-
-func listCredits(req *page.Request) (templ.Component, error) {
-	return req.CreditList(req.Actor.ScopeName.Account, []ui.Link{{Label: "Overview", URL: portalui.Home}})
 }

@@ -49,11 +49,12 @@ func (a *Auth) Subscriber(ctx context.Context, token string) (model.Account, mod
 	return model.Account{}, model.Person{}, errNotSubscribed
 }
 
-// SetSubscribed turns the alerts that a token is for on or off.
-func (a *Auth) SetSubscribed(ctx context.Context, token string, subscribed bool) error {
+// SetSubscribed turns the alerts that a token is for on or off. It returns the account and the updated person.
+func (a *Auth) SetSubscribed(ctx context.Context, token string, subscribed bool) (model.Account, model.Person, error) {
 	account, person, err := a.Subscriber(ctx, token)
 	if err != nil {
-		return err
+		return account, person, err
 	}
-	return a.DB.SetSubscribed(ctx, account.ID, person.Email, subscribed)
+	person.Unsubscribed = !subscribed
+	return account, person, a.DB.SetSubscribed(ctx, account.ID, person.Email, subscribed)
 }

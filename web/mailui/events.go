@@ -9,42 +9,42 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// eventLetter writes a message about an event. Its figures are those of the event, however late it is sent.
-func (w Writer) eventLetter(content model.MailContent) letter {
+// eventMessage writes a message about an event. Its figures are those of the event, however late it is sent.
+func (w Writer) eventMessage(content model.MailContent) message {
 	data, account := content.Event.Data, content.Owner
-	l := letter{
+	m := message{
 		brand: w.portalBrand(content.Settings), subject: data.Summary,
 		note:           "This is about the account " + portalui.AccountLabel(account) + ".",
 		unsubscribeURL: w.PublicURL + portalui.Unsubscribe + "/" + content.UnsubscribeToken,
 	}
-	when := instant(content.Event.At, account)
+	when := formatTime(content.Event.At, account)
 	switch {
 	case data.Quota != nil:
-		l.paragraphs, l.action = quotaParagraphs(data.Quota, when, account), ui.Link{Label: "See what is left", URL: portalui.Home}
+		m.paragraphs, m.action = quotaParagraphs(data.Quota, when, account), ui.Link{Label: "See what is left", URL: portalui.Home}
 		if data.Quota.Threshold == 100 && data.Quota.Included == 0 {
-			l.action.Label = "See how to get more"
+			m.action.Label = "See how to get more"
 		}
 	case data.Balance != nil:
-		l.paragraphs = []string{
+		m.paragraphs = []string{
 			"On " + when + ", the balance was " + ui.Money(data.Balance.Currency, data.Balance.Balance) + ".",
 			"A request that the balance does not cover is rate limited, until credit is added.",
 		}
-		l.action = ui.Link{Label: "See the balance, and how to add credit", URL: portalui.Home}
+		m.action = ui.Link{Label: "See the balance, and how to add credit", URL: portalui.Home}
 	case data.Request != nil:
-		l.paragraphs, l.action = []string{decisionParagraph(data.Request, when)}, ui.Link{Label: "See your plan and requests", URL: portalui.Plan}
+		m.paragraphs, m.action = []string{decisionParagraph(data.Request, when)}, ui.Link{Label: "See your plan and requests", URL: portalui.Plan}
 	case data.Plan != nil:
-		l.paragraphs = []string{fmt.Sprintf("On %s, the account moved from the plan %s to the plan %s.", when, data.Plan.From, data.Plan.To)}
-		l.action = ui.Link{Label: "See your plan", URL: portalui.Plan}
+		m.paragraphs = []string{fmt.Sprintf("On %s, the account moved from the plan %s to the plan %s.", when, data.Plan.From, data.Plan.To)}
+		m.action = ui.Link{Label: "See your plan", URL: portalui.Plan}
 	default:
-		l.paragraphs = []string{
-			fmt.Sprintf("The key %s expires on %s. From then on, requests with it are rejected.", data.Key, instant(data.ExpiresAt, account)),
+		m.paragraphs = []string{
+			fmt.Sprintf("The key %s expires on %s. From then on, requests with it are rejected.", data.Key, formatTime(data.ExpiresAt, account)),
 			"Move your programs to another key before then. Rotating a key does not change its expiry.",
 		}
-		l.action = ui.Link{Label: "See your keys", URL: portalui.Keys}
+		m.action = ui.Link{Label: "See your keys", URL: portalui.Keys}
 	}
 	// Without its owner, the link would show whichever account the browser is signed in to.
-	l.action.URL = w.PublicURL + portalui.OwnedBy(account.ID, l.action.URL)
-	return l
+	m.action.URL = w.PublicURL + portalui.OwnedBy(account.ID, m.action.URL)
+	return m
 }
 
 func quotaParagraphs(quota *model.Crossing, when string, account *model.Account) []string {
@@ -60,7 +60,7 @@ func quotaParagraphs(quota *model.Crossing, when string, account *model.Account)
 		consequence = "Once it is used up, requests that count against it are rate limited."
 	}
 	used := ui.Fraction(quota.Measure, quota.Used, cmp.Or(quota.Included, quota.Limit))
-	return []string{fmt.Sprintf("On %s, the usage was %s. It resets on %s.", when, used, instant(quota.ResetsAt, account)), consequence}
+	return []string{fmt.Sprintf("On %s, the usage was %s. It resets on %s.", when, used, formatTime(quota.ResetsAt, account)), consequence}
 }
 
 func decisionParagraph(request *model.CreatedRequest, when string) string {

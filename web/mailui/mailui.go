@@ -1,5 +1,5 @@
-// Package mailui writes the messages that are sent by mail. Each is one [letter], from which both the text
-// and the HTML are made, so that the two always say the same.
+// Package mailui writes the emails. Each is described by a [message], from which both the text and the HTML
+// are rendered, so that the two always say the same.
 package mailui
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// letter is what a message says.
-type letter struct {
+// message is the content of an email, before it is rendered.
+type message struct {
 	brand   ui.Brand
 	subject string
 	// paragraphs come before the action, and note after it.
@@ -34,26 +34,26 @@ type Writer struct {
 
 // Write returns a message as text and HTML.
 func (w Writer) Write(ctx context.Context, content model.MailContent) (email.Message, error) {
-	l := w.letter(content)
+	m := w.message(content)
 	var html strings.Builder
-	err := l.html().Render(ctx, &html)
+	err := m.html().Render(ctx, &html)
 	return email.Message{
-		ID: content.ID, To: content.To, SenderName: l.brand.Name, Subject: l.subject, Text: l.text(), HTML: html.String(), UnsubscribeURL: l.unsubscribeURL,
+		ID: content.ID, To: content.To, SenderName: m.brand.Name, Subject: m.subject, Text: m.text(), HTML: html.String(), UnsubscribeURL: m.unsubscribeURL,
 	}, err
 }
 
-func (w Writer) letter(content model.MailContent) letter {
+func (w Writer) message(content model.MailContent) message {
 	switch content.Kind {
 	case model.EventMail:
-		return w.eventLetter(content)
+		return w.eventMessage(content)
 	case model.TestMail:
-		return letter{
+		return message{
 			brand: w.portalBrand(content.Settings), subject: "A test of mail from Quotaline",
 			paragraphs: []string{"Mail is working. Your customers' messages look like this one, and their links lead here."},
 			action:     ui.Link{Label: "Open the portal", URL: w.PublicURL + portalui.Home},
 		}
 	default:
-		return w.linkLetter(content)
+		return w.linkMessage(content)
 	}
 }
 
@@ -65,23 +65,23 @@ func (w Writer) portalBrand(settings model.PortalSettings) ui.Brand {
 	return brand
 }
 
-func (l letter) text() string {
+func (m message) text() string {
 	var text strings.Builder
-	for _, paragraph := range l.paragraphs {
+	for _, paragraph := range m.paragraphs {
 		fmt.Fprintf(&text, "%s\n\n", paragraph)
 	}
-	fmt.Fprintf(&text, "%s:\n%s\n\n", l.action.Label, l.action.URL)
-	if l.note != "" {
-		fmt.Fprintf(&text, "%s\n\n", l.note)
+	fmt.Fprintf(&text, "%s:\n%s\n\n", m.action.Label, m.action.URL)
+	if m.note != "" {
+		fmt.Fprintf(&text, "%s\n\n", m.note)
 	}
-	fmt.Fprintf(&text, "-- \n%s\n", l.brand.Name)
-	if l.unsubscribeURL != "" {
-		fmt.Fprintf(&text, "Unsubscribe from this account's alerts: %s\n", l.unsubscribeURL)
+	fmt.Fprintf(&text, "-- \n%s\n", m.brand.Name)
+	if m.unsubscribeURL != "" {
+		fmt.Fprintf(&text, "Unsubscribe from this account's alerts: %s\n", m.unsubscribeURL)
 	}
 	return text.String()
 }
 
-// instant writes a time in an account's zone, since a message cannot know its reader's.
-func instant(t time.Time, account *model.Account) string {
+// formatTime uses the account's time zone, because the reader's is not known.
+func formatTime(t time.Time, account *model.Account) string {
 	return t.In(account.Calendar().Location).Format("Jan 2, 2006 at 15:04 MST")
 }

@@ -47,7 +47,9 @@ type Layout struct {
 	PublicURL string
 	// APIURL is the operator's own API, which is what customers call. It may be empty.
 	APIURL string
-	Brand  Brand
+	// TermsURL is the operator's terms of service. It may be empty.
+	TermsURL string
+	Brand    Brand
 	// NavLinks come first in the navigation, without a heading.
 	NavLinks  []Link
 	NavGroups []NavGroup
