@@ -37,7 +37,7 @@ func (c console) addCredit(req *page.Request, subject report.Subject) (page.Form
 	return page.FormPage{
 		FormSpec: spec,
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			// A repeated form never gets this far, so a new id cannot credit it twice.
+			// A resubmitted form gets its stored result, so a random ID cannot cause a second credit.
 			id := cmp.Or(strings.TrimSpace(form.Get("id")), "console-"+strings.ToLower(rand.Text()))
 			input := model.CreditInput{ID: id, Amount: currency.FromForm(form.Get("amount")), Note: form.Get("note")}
 			credit, added, err := c.Control.AddCredit(req, req.Actor, subject.Account().Name, input)
@@ -56,8 +56,8 @@ func creditMessage(currency model.Currency, credit model.Credit, added bool) str
 	return "You added " + currency.Format(credit.Amount) + " to the balance."
 }
 
-// addLowBalance puts the threshold of a low balance on an account's form, if the account has use for it.
-func addLowBalance(formPage *page.FormPage, subject report.Subject, currency model.Currency) {
+// addLowBalanceField adds the low-balance threshold to an account's form, if the account has a balance or a threshold.
+func addLowBalanceField(formPage *page.FormPage, subject report.Subject, currency model.Currency) {
 	account := subject.Account()
 	if account.LowBalance != nil {
 		formPage.Initial.Set(lowBalanceField, string(currency.Text(*account.LowBalance)))

@@ -20,7 +20,7 @@ var detailFields = []ui.Field{
 	},
 }
 
-// emailItem matches an address with a name, as a mail program copies it, or else a word.
+// emailItem matches one item of a list of email addresses: either “Ann Lee <ann@example.com>” or a single word.
 var emailItem = regexp.MustCompile(`(?:"[^"]*"\s*|[^,;<@"]*)<[^>]*>|[^,;\s]+`)
 
 func addDetailValues(values url.Values, account *model.Account) url.Values {

@@ -1,9 +1,7 @@
 package console
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"net/url"
 
 	"github.com/quotaline/quotaline/handlers/page"
@@ -18,27 +16,6 @@ import (
 // maxPlanOptions limits the plan drop-down. With more plans than this, it becomes a text field.
 const maxPlanOptions = 200
 
-// withAccount loads the account in the path for build, and sets the form's breadcrumbs and target. Unless its
-// result names a page, the form leads to [returnURL].
-func (c console) withAccount(tab consoleui.AccountTab, build func(*page.Request, report.Subject) (page.FormPage, error)) func(*page.Request) (page.FormPage, error) {
-	return func(req *page.Request) (page.FormPage, error) {
-		account, err := c.Report.Subject(req, req.Actor, subjectName(req))
-		if err != nil {
-			return page.FormPage{}, err
-		}
-		formPage, err := build(req, account)
-		formPage.Breadcrumbs = consoleui.AccountBreadcrumbs(account.Account().Name)
-		formPage.TargetID, formPage.CancelURL = fmt.Sprint(account.Account().ID), returnURL(req, tab)
-		submit := formPage.OnSubmit
-		formPage.OnSubmit = func(form *ui.Form) (page.Result, error) {
-			result, err := submit(form)
-			result.Next = cmp.Or(result.Next, formPage.CancelURL)
-			return result, err
-		}
-		return formPage, err
-	}
-}
-
 func (c console) planField(req *page.Request, name, label string) (ui.Field, error) {
 	plans, err := c.Report.Plans(req, req.Actor, model.ListParams{Limit: maxPlanOptions})
 	plan := ui.Field{Name: name, Label: label, Kind: ui.Select}
@@ -46,7 +23,7 @@ func (c console) planField(req *page.Request, name, label string) (ui.Field, err
 		plan.Options = append(plan.Options, ui.Option{Value: choice.Name, Label: choice.Name})
 	}
 	if plans.NextOffset > 0 {
-		plan.Kind = ""
+		plan.Kind = "" // a text field
 	} else if len(plans.Items) == 0 {
 		plan.Help = "There is no plan yet. Create one under Plans first."
 	}
@@ -126,13 +103,13 @@ func (c console) editAccount(req *page.Request, subject report.Subject) (page.Fo
 				err = requireConfirmation(form, &unreviewed.Effects)
 			}
 			result := page.Result{Message: "The account is saved."}
-			if saved.Name != account.Name { // The page that opened the form has the former name in its address.
+			if saved.Name != account.Name { // The URL of the page that opened the form has the old name.
 				result.Next = consoleui.SettingsTab.URL(saved.Name)
 			}
 			return result, err
 		},
 	}
-	addLowBalance(&formPage, subject, currency)
+	addLowBalanceField(&formPage, subject, currency)
 	return formPage, err
 }
 
@@ -145,36 +122,4 @@ func requireConfirmation(form *ui.Form, effects *model.Effects) error {
 	}
 	form.Set(consoleui.ReviewedField, effects.LossesDigest())
 	return form.Problems
-}
-
-func (c console) setSuspended(req *page.Request, suspended bool, message string) (page.Result, error) {
-	_, _, err := c.Control.UpdateAccount(req, req.Actor, req.Param("account"), model.AccountChange{Suspended: model.Present(suspended)}, "")
-	return page.Result{Next: returnURL(req, consoleui.SettingsTab), Message: message}, err
-}
-
-func (c console) suspendAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
-	return page.FormPage{
-		FormSpec: ui.FormSpec{
-			Title: "Suspend the account", SubmitLabel: "Suspend " + subject.Account().Name, Danger: true,
-			Intro: "Every request with its keys will be rejected with 403 until you lift the suspension. Nothing is deleted.",
-		},
-		OnSubmit: func(*ui.Form) (page.Result, error) { return c.setSuspended(req, true, "") },
-	}, nil
-}
-
-func (c console) resumeAccount(req *page.Request) (page.Result, error) {
-	return c.setSuspended(req, false, "You lifted the suspension.")
-}
-
-func (c console) deleteAccount(req *page.Request, subject report.Subject) (page.FormPage, error) {
-	name := subject.Account().Name
-	return page.FormPage{
-		FormSpec: ui.FormSpec{
-			Title: "Delete the account", SubmitLabel: "Delete " + name, Danger: true,
-			Intro: "Its keys stop working, and its usage and billing totals are erased. To stop it for a while, suspend it instead.",
-		},
-		OnSubmit: func(*ui.Form) (page.Result, error) {
-			return page.Result{Next: consoleui.Accounts, Message: "The account " + name + " is deleted."}, c.Control.DeleteAccount(req, req.Actor, name, "")
-		},
-	}, nil
 }

@@ -23,7 +23,7 @@ func ruleField(plan *model.Plan) ui.Field {
 	return field
 }
 
-// withLabelField adds a field for one value of a label after the first, if one of the plan's rules counts by a label.
+// withLabelField inserts a field for a label's value as the second field, if any of the plan's rules counts by a label.
 func withLabelField(plan *model.Plan, help string, fields ...ui.Field) []ui.Field {
 	if !slices.ContainsFunc(plan.Rules, func(rule model.Rule) bool { return rule.By != "" }) {
 		return fields
@@ -33,8 +33,8 @@ func withLabelField(plan *model.Plan, help string, fields ...ui.Field) []ui.Fiel
 	})
 }
 
-// typedLabel reads "large", and also "model=large". Spaces around it are a slip, unless a link supplied the value.
-func typedLabel(req *page.Request, plan *model.Plan) string {
+// parseLabelValue accepts both "large" and "model=large". It trims the value, unless that came unchanged from the URL.
+func parseLabelValue(req *page.Request, plan *model.Plan) string {
 	text := req.Form.Get("label")
 	if text == req.Query("label") {
 		return text
@@ -61,15 +61,19 @@ func (c console) addOverride(req *page.Request, subject report.Subject) (page.Fo
 		)},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
 			amount := form.Measured("amount", plan.Measure(form.Get("rule"), plan.Currency))
-			override := model.OverrideInput{Rule: form.Get("rule"), Extra: model.AmountTextOf(amount)}
-			override.Label, override.ExpiresAt = typedLabel(req, plan), model.DateTime(form.Get("expires_at"))
-			if form.Get("kind") == "limit" {
-				override.Limit, override.Extra = override.Extra, ""
-			}
 			if err := form.Problems.Err(); err != nil {
 				return page.Result{}, err
 			}
+			override := model.OverrideInput{Rule: form.Get("rule")}
+			override.Label = parseLabelValue(req, plan)
+			override.ExpiresAt = model.DateTime(form.Get("expires_at"))
+			if form.Get("kind") == "limit" {
+				override.Limit = model.AmountTextOf(amount)
+			} else {
+				override.Extra = model.AmountTextOf(amount)
+			}
 			_, err := c.Control.AddOverride(req, req.Actor, account.Name, override, "")
+			// The form has one field for both kinds of amount.
 			problems, _ := errors.AsType[model.Problems](err)
 			for i, problem := range problems {
 				if problem.Field == "limit" || problem.Field == "extra" {
@@ -125,7 +129,7 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 			}
 			counter := control.Counter{
 				Account: account, Rule: form.Get("rule"), Key: strings.TrimSpace(form.Get("key")), User: form.Get("user"), IP: form.Get("ip"),
-				Label: typedLabel(req, plan),
+				Label: parseLabelValue(req, plan),
 			}
 			_, err := c.Control.SetCounter(req, req.Actor, counter, model.AmountTextOf(used), "")
 			return page.Result{Message: "You set the usage to " + describe.Quantity(measure, used) + "."}, err

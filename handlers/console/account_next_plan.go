@@ -24,7 +24,8 @@ func (c console) scheduleNextPlan(req *page.Request, subject report.Subject) (pa
 	account := subject.Account()
 	zone := account.Calendar().Location
 	plan, err := c.planField(req, nextPlanField, "Next plan")
-	// The account may have moved to the chosen plan meanwhile. Without that option, the form would show another as chosen.
+	// The current plan is not offered. It stays if it was submitted, as when the account has just moved to it,
+	// because the form would otherwise come back with another plan selected.
 	if req.Form == nil || !strings.EqualFold(req.Form.Get(nextPlanField), account.Plan) {
 		plan.Options = slices.DeleteFunc(plan.Options, func(o ui.Option) bool { return strings.EqualFold(o.Value, account.Plan) })
 	}
@@ -64,7 +65,7 @@ func editableTime(t time.Time, zone *time.Location) string {
 
 func (c console) saveNextPlan(req *page.Request, account *model.Account, form *ui.Form) (page.Result, error) {
 	typed := model.DateTime(strings.TrimSpace(form.Get(nextPlanAtField)))
-	// The API would move the account at once, but in a form a past time is more likely a slip.
+	// The API would move the account at once, but in a form a past time is more likely a mistake.
 	if at, _ := typed.In(account.Calendar().Location); !at.IsZero() && !at.After(c.Report.Now()) {
 		return page.Result{}, model.Invalid(nextPlanAtField, "must be in the future; to change the plan now, edit the account")
 	}

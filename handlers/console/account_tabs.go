@@ -11,15 +11,6 @@ import (
 	"github.com/quotaline/quotaline/web/consoleui"
 )
 
-// selectSubject finds the account or key in the path, and sets the page's range and zone.
-func (c console) selectSubject(req *page.Request) (report.Subject, error) {
-	subject, err := c.Report.Subject(req, req.Actor, subjectName(req))
-	if err != nil {
-		return subject, err
-	}
-	return subject, req.SelectRange(subject, report.Last24Hours)
-}
-
 // loadAccount loads what every tab of an account shows.
 func (c console) loadAccount(req *page.Request) (consoleui.Account, error) {
 	subject, err := c.selectSubject(req)
@@ -39,18 +30,6 @@ func (c console) accountTab(show func(*page.Request, consoleui.Account) (templ.C
 		}
 		return show(req, account)
 	}
-}
-
-// returnURL is where one of an account's forms leads: to the page that opened it, or else to a tab.
-func returnURL(req *page.Request, fallback consoleui.AccountTab) string {
-	next := req.Query("next")
-	if req.Form != nil {
-		next = cmp.Or(req.Form.Get("next"), next)
-	}
-	if next == "" {
-		return fallback.URL(req.Param("account"))
-	}
-	return req.SafeURL(next)
 }
 
 func showAccountUsage(req *page.Request, account consoleui.Account) (templ.Component, error) {

@@ -16,7 +16,7 @@ import (
 
 var errTopUpStale = model.NewError(model.ErrStale, "the account has changed since you opened this form, so nothing was added; check the figures below, and top up again if they are right")
 
-// openTopUp also serves the form's preview, for the amount in the address.
+// openTopUp shows the form. htmx also calls it with an amount in the URL, to update the preview.
 func (c console) openTopUp(req *page.Request) (templ.Component, error) {
 	view, err := c.topUpForm(req, &ui.Form{Values: req.URL.Query()})
 	if err != nil {
@@ -28,13 +28,13 @@ func (c console) openTopUp(req *page.Request) (templ.Component, error) {
 	return c.previewTopUp(req, view)
 }
 
-// topUpForm finds the account and the quota. The form of version 0.1.0 has the rule among its values, and ours in its address.
+// topUpForm finds the account and the quota. The rule is in the URL, except that pages of version 0.1.0 post it.
 func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, error) {
 	account, err := c.selectSubject(req)
 	if err != nil {
 		return consoleui.TopUp{}, err
 	}
-	const anyAmount = "1" // The typed one is checked later, so that its problems show beside it.
+	const anyAmount = "1" // The real amount is validated later, so that its errors appear beside its field.
 	topUp := model.TopUp{Rule: cmp.Or(form.Get("rule"), req.Query("rule")), Label: cmp.Or(form.Get("label"), req.Query("label")), Amount: anyAmount}
 	quota, err := topUp.Quota(account.Plan(), account.Plan().Currency)
 	if err != nil {
@@ -49,7 +49,8 @@ func (c console) topUpForm(req *page.Request, form *ui.Form) (consoleui.TopUp, e
 }
 
 func (c console) previewTopUp(req *page.Request, view consoleui.TopUp) (_ templ.Component, err error) {
-	typed := ui.Form{Values: view.Form.Values} // While the user types, its problem shows in the preview, and not as an error.
+	// A separate form collects the problems, so that a half-typed amount gets a hint in the preview and no error.
+	typed := ui.Form{Values: view.Form.Values}
 	amount := typed.Measured("amount", view.Measure())
 	view.HasAmount = len(typed.Problems) == 0 && amount > 0
 	if strings.TrimSpace(typed.Get("amount")) != "" && view.Form.Problems.MessageFor("amount") == "" {
@@ -66,7 +67,8 @@ func (c console) topUp(req *page.Request) (page.Result, error) {
 		return page.Result{}, err
 	}
 	amount := req.Form.Measured("amount", view.Measure())
-	if err = req.Form.Problems.Err(); err == nil {
+	err = req.Form.Problems.Err()
+	if err == nil {
 		topUp := model.TopUp{Rule: view.Quota.Name, Label: view.Label, Amount: model.AmountTextOf(amount)}
 		_, err = c.Control.TopUp(req, req.Actor, view.Account().Name, topUp, page.Precondition(req.Form))
 	}

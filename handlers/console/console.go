@@ -133,7 +133,3 @@ func (c console) registerAdminRoutes(admins page.Routes) {
 	admins.LiveList("/mail", c.listMail)
 	admins.Form("/mail/test", c.testMail)
 }
-
-func subjectName(req *page.Request) model.KeyName {
-	return model.KeyName{Account: req.Param("account"), Key: req.Param("key")}
-}

@@ -19,8 +19,8 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// quickBlockLength is how long a block from the busiest addresses lasts. Addresses change hands, and a
-// click on the wrong row should not last for ever.
+// quickBlockLength is how long a one-click block of a busy address lasts. It expires because IP addresses
+// are reassigned, and because the click may have been on the wrong row.
 const quickBlockLength = 24 * time.Hour
 
 var networkBreadcrumbs = []ui.Link{{Label: "Networks", URL: consoleui.Networks}}
@@ -46,8 +46,9 @@ func (c console) listNetworks(req *page.Request) (page.List, error) {
 		return page.List{}, err
 	}
 	count := int64(len(networks.Items))
-	if networks.NextOffset > 0 || params.Offset > 0 { // Counting takes a second scan.
-		if count, err = c.Report.CountNetworks(req, req.Actor, params.Search); err != nil {
+	if networks.NextOffset > 0 || params.Offset > 0 { // Only a list of several pages needs a query to count it.
+		count, err = c.Report.CountNetworks(req, req.Actor, params.Search)
+		if err != nil {
 			return page.List{}, err
 		}
 	}
@@ -82,6 +83,7 @@ func parseNetworks(form *ui.Form) (networks []model.Network) {
 	if len(form.Get("list")) > model.MaxListTextBytes {
 		form.Problems.Add("list", errors.New("is longer than 256 KiB; upload it as a file instead"))
 	}
+	// The fields that all entries share are validated once, with a placeholder for the network.
 	input := model.NetworkInput{
 		CIDR: "::", Action: model.NetworkAction(form.Get("action")), ExpiresAt: model.DateTime(form.Get("expires_at")), Note: form.Get("note"),
 	}

@@ -56,7 +56,7 @@ func (c console) editPlan(req *page.Request) (page.Result, error) {
 		return page.Result{}, model.Invalid("", fmt.Sprintf("a plan can have at most %d rules, %d costs and %d prices", model.MaxRules, model.MaxCosts, model.MaxPrices))
 	}
 	switch action := req.Form.Get("do"); action {
-	case "read":
+	case "read": // htmx sends this as the operator types.
 		return page.Result{}, page.Redisplay(http.StatusOK, newPlanEditor(req, form).LiveFragment())
 	case "review":
 		form.dropBlankPrices()

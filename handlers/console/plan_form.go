@@ -27,16 +27,17 @@ var itemFieldPattern = regexp.MustCompile(`^(rules|costs|prices)\[(\d{1,3})\]\.(
 func parsePlanForm(values url.Values, currency model.Currency) planForm {
 	form := planForm{fields: url.Values{}, lists: map[string][]url.Values{}, currency: currency}
 	for name, value := range values {
-		item := itemFieldPattern.FindStringSubmatch(name)
-		if item == nil {
+		match := itemFieldPattern.FindStringSubmatch(name)
+		if match == nil {
 			form.fields[name] = value
 			continue
 		}
-		index, _ := strconv.Atoi(item[2])
-		for len(form.lists[item[1]]) <= index {
-			form.lists[item[1]] = append(form.lists[item[1]], url.Values{})
+		list, field := match[1], match[3]
+		index, _ := strconv.Atoi(match[2]) // The pattern matches only digits.
+		for len(form.lists[list]) <= index {
+			form.lists[list] = append(form.lists[list], url.Values{})
 		}
-		form.lists[item[1]][index][item[3]] = value
+		form.lists[list][index][field] = value
 	}
 	form.fields.Del("do")
 	return form

@@ -2,10 +2,8 @@ package console
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/consoleui"
@@ -31,8 +29,6 @@ func newPlanForm(plan *model.Plan, currency model.Currency) planForm {
 	return form
 }
 
-var windowFillerWords = regexp.MustCompile(`^(an?|every) |,`)
-
 func ruleValues(plan *model.Plan, rule model.Rule) url.Values {
 	amount := func(amount int64) string { return plan.FormatUnit(rule.Counts, amount) }
 	fields := url.Values{
@@ -50,18 +46,27 @@ func ruleValues(plan *model.Plan, rule model.Rule) url.Values {
 		fields.Set("burst", amount(*rule.Burst))
 	}
 	if rule.Window != "" {
-		fields.Set("window", windowFillerWords.ReplaceAllString(describe.Window(rule.Window), ""))
+		fields.Set("window", windowText(rule.Window))
 	}
 	// The default algorithm is left blank, so that it adapts when the operator changes the window.
 	if rule.Algorithm != limiter.SlidingWindow && !rule.IsQuota() {
 		fields.Set("algorithm", string(rule.Algorithm))
 	}
-	// As options of the "counts" field, these two names mean something else.
+	// "unit" and "spend" are options of the "counts" field, so a custom unit with either name goes in the "unit" field.
 	if rule.Counts == consoleui.CountsUnit || (rule.Counts == limiter.UnitSpend && !plan.IsPriced()) {
 		fields.Set("counts", consoleui.CountsUnit)
 		fields.Set("unit", rule.Counts)
 	}
 	return fields
+}
+
+// windowText writes a window as it follows "per" in the editor: "month", "minute" or "5 minutes".
+func windowText(window model.Window) string {
+	length, period, _ := window.Parse() // A stored window is valid.
+	if period != "" {
+		return string(period)
+	}
+	return ui.DurationName(length)
 }
 
 func priceValues(currency model.Currency, price model.Price) url.Values {

@@ -9,7 +9,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 )
 
-// firstFields has the field of each list's items that gets the focus.
+// firstFields maps each list to the field that gets the focus when an item is added or moved.
 var firstFields = map[string]string{"rules": "limit", "costs": "route", "prices": "each"}
 
 // editList applies an action such as "add rule" or "up costs 2". It returns the field to focus or, if
@@ -59,21 +59,24 @@ func (f planForm) find(list, kind string, from, step int) int {
 
 // add inserts a new item at the end of its section, and returns its place.
 func (f planForm) add(kind string) (list string, index int) {
-	var item url.Values
 	switch kind {
 	case "cost":
-		list, index, item = "costs", len(f.lists["costs"]), url.Values{"route": {""}, "cost": {"5"}}
+		return f.insert("costs", len(f.lists["costs"]), url.Values{"route": {""}, "cost": {"5"}})
 	case "price":
-		list, index, item = "prices", len(f.lists["prices"]), url.Values{"when": {""}}
-		if index > 0 && matchesAll(f.lists[list][index-1]) { // No price can apply after that one.
-			index--
+		end := len(f.lists["prices"])
+		if end > 0 && matchesAll(f.lists["prices"][end-1]) { // A price after the catch-all would never apply.
+			end--
 		}
+		return f.insert("prices", end, url.Values{"when": {""}})
 	case "quota":
-		list, index, item = "rules", len(f.lists["rules"]), url.Values{"limit": {"10,000"}, "window": {"month"}, "per": {"account"}}
+		return f.insert("rules", len(f.lists["rules"]), url.Values{"limit": {"10,000"}, "window": {"month"}, "per": {"account"}})
 	default:
 		last := f.find("rules", "rule", len(f.lists["rules"])-1, -1)
-		list, index, item = "rules", last+1, url.Values{"limit": {"100"}, "window": {"minute"}, "per": {"key"}}
+		return f.insert("rules", last+1, url.Values{"limit": {"100"}, "window": {"minute"}, "per": {"key"}})
 	}
+}
+
+func (f planForm) insert(list string, index int, item url.Values) (string, int) {
 	f.lists[list] = slices.Insert(f.lists[list], index, item)
 	return list, index
 }

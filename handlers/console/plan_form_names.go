@@ -10,6 +10,7 @@ import (
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/consoleui"
+	"github.com/quotaline/quotaline/web/ui"
 )
 
 // ruleNames returns the name of each rule, and makes a unique one for each new rule that has none.
@@ -26,7 +27,7 @@ func (f planForm) ruleNames() []string {
 		if names[i] != "" {
 			continue
 		}
-		base := nameFromSentence(rule)
+		base := defaultRuleName(rule)
 		if other := indexOf(base); other >= 0 && rules[other].Get("per") != rule.Get("per") && model.IsName(rule.Get("per")) {
 			base += "-per-" + rule.Get("per")
 		}
@@ -45,7 +46,7 @@ func givenName(rule url.Values) string {
 	return cmp.Or(strings.TrimSpace(rule.Get("name")), rule.Get("former_name"))
 }
 
-// generatedNames returns those of [planForm.ruleNames] that nobody gave.
+// generatedNames returns the names that [planForm.ruleNames] made up for unnamed rules.
 func (f planForm) generatedNames() (names []string) {
 	for i, name := range f.ruleNames() {
 		if givenName(f.lists["rules"][i]) == "" {
@@ -64,9 +65,9 @@ func (f planForm) clearNames(names []string) {
 	}
 }
 
-// nameFromSentence returns a name such as "per-minute", "tokens-per-hour" or "monthly-tokens". It leaves
+// defaultRuleName returns a name such as "per-minute", "tokens-per-hour" or "monthly-tokens". It leaves
 // out the limit, which is likely to change.
-func nameFromSentence(rule url.Values) string {
+func defaultRuleName(rule url.Values) string {
 	unit := unitInName(rule)
 	length, period, _ := model.Window(rule.Get("window")).Parse()
 	var words []string
@@ -80,11 +81,7 @@ func nameFromSentence(rule url.Values) string {
 	case length == 0:
 		words = []string{unit, "rate"}
 	default:
-		count, timeUnit := model.InLargestUnit(length)
-		words = []string{unit, "per", timeUnit.Name()}
-		if count != 1 {
-			words = []string{unit, "per", fmt.Sprint(count, "-", timeUnit.Name(), "s")}
-		}
+		words = append([]string{unit, "per"}, strings.Fields(ui.DurationName(length))...)
 	}
 	return strings.Trim(strings.Join(words, "-"), "-")
 }

@@ -48,13 +48,18 @@ func (f planForm) normalizedPlan() (model.Plan, error) {
 	invalid, _ := errors.AsType[model.Problems](err)
 	unparsed := problems
 	for _, problem := range invalid {
-		// A price whose labels cannot be parsed seems to match every check, and so to hide the later prices.
-		hider := pricePath.FindString(problem.Message) + ".when"
-		if !slices.ContainsFunc(unparsed, func(p model.Problem) bool { return p.Field == hider }) {
+		if !blamesUnparsedPrice(problem, unparsed) {
 			problems.Add("", model.Problems{atFormField(problem)})
 		}
 	}
 	return plan, problems.Err()
+}
+
+// blamesUnparsedPrice reports whether a problem's message names a price whose labels could not be parsed.
+// Such a price seems to match every request, so the model wrongly reports that later prices never apply.
+func blamesUnparsedPrice(problem model.Problem, unparsed model.Problems) bool {
+	labelsField := pricePath.FindString(problem.Message) + ".when"
+	return slices.ContainsFunc(unparsed, func(p model.Problem) bool { return p.Field == labelsField })
 }
 
 var (
@@ -63,7 +68,8 @@ var (
 	pricePath    = regexp.MustCompile(`prices\[(\d+)\]`)
 )
 
-// atFormField moves a problem to the field that edits its subject, since one field holds a whole list or map.
+// atFormField translates a problem from the model's terms to the editor's. A problem with one entry of a
+// list or map moves to the field that holds all of them.
 func atFormField(problem model.Problem) model.Problem {
 	problem.Message = strings.Replace(problem.Message, `"counts: spend"`, "“spend” chosen after its limit", 1)
 	if match := mapEntryPath.FindStringSubmatch(problem.Field); match != nil {
@@ -106,7 +112,9 @@ func (f planForm) parseRule(fields url.Values, name string) (in model.RuleInput,
 		return model.AmountText(text)
 	}
 
-	in.Name, in.Limit, in.Included = name, amount(fields.Get("limit")), amount(fields.Get("included"))
+	in.Name = name
+	in.Limit = amount(fields.Get("limit"))
+	in.Included = amount(fields.Get("included"))
 	if in.Algorithm == limiter.TokenBucket {
 		in.Burst = amount(fields.Get("burst"))
 	}
@@ -133,7 +141,8 @@ func parseCost(fields url.Values) (model.Cost, error) {
 
 func (f planForm) parsePrice(fields url.Values) (in model.PriceInput, err error) {
 	var problems model.Problems
-	in.Route, in.Each = strings.TrimSpace(fields.Get("route")), f.currency.FromForm(fields.Get("each"))
+	in.Route = strings.TrimSpace(fields.Get("route"))
+	in.Each = f.currency.FromForm(fields.Get("each"))
 	in.When, err = parseSelector(fields.Get("when"))
 	problems.Add("when", err)
 	in.PerMillion, err = parseAmounts(fields.Get("per_million"), "input_tokens = "+f.currency.Format(3_000_000), f.currency.FromForm)

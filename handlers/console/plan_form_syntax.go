@@ -13,7 +13,7 @@ import (
 
 // The editor writes a selector or a map of amounts as lines such as `model = large, huge` and `large = 1,000`.
 // It also reads colons for equals signs, and commas for line breaks. A label's value may hold any of
-// these, and then stands in double quotes.
+// these, and is then written in double quotes.
 
 const quotedText = `"(?:[^"\\\n]|\\.)*"`
 
@@ -45,7 +45,8 @@ func parseSelector(text string) (model.Selector, error) {
 		name, namePattern := "", firstLabelName
 		for _, item := range findItems(selectorItem, line) {
 			if match := namePattern.FindStringSubmatch(item); match != nil {
-				name, item = model.Fold(strings.TrimSpace(match[1])), item[len(match[0]):]
+				name = model.Fold(strings.TrimSpace(match[1]))
+				item = strings.TrimPrefix(item, match[0])
 			}
 			if name == "" {
 				return nil, fmt.Errorf("%.40q needs a name and a value, as in model = large", item)
@@ -54,7 +55,8 @@ func parseSelector(text string) (model.Selector, error) {
 			if err != nil {
 				return nil, err
 			}
-			selector[name], namePattern = append(selector[name], value), laterLabelName
+			selector[name] = append(selector[name], value)
+			namePattern = laterLabelName
 		}
 	}
 	return selector, nil
@@ -99,14 +101,16 @@ func findItems(pattern *regexp.Regexp, text string) (items []string) {
 
 func quoteIfNeeded(value string) string {
 	quoted := strconv.Quote(value)
-	if quoted != `"`+strings.TrimSpace(value)+`"` || strings.ContainsAny(value, ",=:") {
+	hasEscapes := quoted != `"`+value+`"`
+	if hasEscapes || value != strings.TrimSpace(value) || strings.ContainsAny(value, ",=:") {
 		return quoted
 	}
 	return value
 }
 
 func unquote(text string) (string, error) {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, `"`) {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, `"`) {
 		return text, nil
 	}
 	value, err := strconv.Unquote(text)

@@ -71,8 +71,8 @@ func (f planForm) addCosts(editor *consoleui.PlanEditor) {
 	}
 }
 
-// resolveAlone validates a plan of one item. It returns the first problem, starting with those of
-// parsing, under the name that its field has within the item.
+// resolveAlone validates a plan that has a single rule, price or cost. It returns the first problem, parse
+// errors first, under the field's short name: "limit" for "rules[0].limit".
 func (f planForm) resolveAlone(in model.PlanInput, parseErr error) (model.Plan, *model.Problem) {
 	var problems model.Problems
 	in.Name = "plan"

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/quotaline/quotaline/handlers/page"
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/consoleui"
 	"github.com/quotaline/quotaline/web/ui"
@@ -54,29 +53,15 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 		return page.FormPage{}, err
 	}
 	isCurrencyFixed, err := c.Report.IsCurrencyFixed(req)
-	fields := []ui.Field{
-		{Name: "product_name", Label: "Product name", Optional: true},
-		{Name: "logo", Label: "Logo", Kind: ui.File, Optional: true, Help: "A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB."},
+	spec := ui.FormSpec{
+		Title: "Settings", SubmitLabel: "Save", Fields: c.settingsFields(settings, isCurrencyFixed),
+		Intro: "Your customers see the name and logo at the top of the portal, " + req.PublicURL + "/portal.",
 	}
-	if settings.LogoHash != "" {
-		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
-	}
-	fields = append(fields, apiURLField)
-	if c.Auth.SendsMail || settings.TermsURL != "" {
-		fields = append(fields, termsURLField)
-	}
-	footnote := ""
 	if isCurrencyFixed {
-		footnote = "The currency is " + string(settings.Currency) + ". It can no longer change, because prices, budgets or credits have been stored in it."
-	} else {
-		fields = append(fields, currencyField)
+		spec.Footnote = "The currency is " + string(settings.Currency) + ". It can no longer change, because prices, budgets or credits have been stored in it."
 	}
 	return page.FormPage{
-		FormSpec: ui.FormSpec{
-			Title: "Settings", SubmitLabel: "Save", Footnote: footnote,
-			Intro:  "Your customers see the name and logo at the top of the portal, " + req.PublicURL + "/portal.",
-			Fields: slices.Concat(fields, accessFields, []ui.Field{endpointsField, seenLogoField, page.RevisionField}),
-		},
+		FormSpec: spec,
 		Initial: url.Values{
 			"product_name":          {settings.ProductName},
 			apiURLField.Name:        {settings.APIURL},
@@ -89,69 +74,64 @@ func (c console) editSettings(req *page.Request) (page.FormPage, error) {
 			page.RevisionField.Name: {model.ETag(settings.Revision())},
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
-			change.APIURL = model.Optional[string]{Present: form.Has(apiURLField.Name), Value: form.Get(apiURLField.Name)}
-			change.TermsURL = model.Optional[string]{Present: form.Has(termsURLField.Name), Value: form.Get(termsURLField.Name)}
-			if form.Has(currencyField.Name) {
-				change.Currency = model.Present(strings.TrimSpace(form.Get(currencyField.Name)))
+			change, err := parseSettingsChange(form, settings.LogoHash)
+			if err != nil {
+				return page.Result{}, err
 			}
-			if form.Has(endpointsField.Name) { // The page of an older instance lacks the field.
-				endpoints, err := model.ParseEndpoints(form.Get(endpointsField.Name))
-				if err != nil {
-					return page.Result{}, model.Invalid(endpointsField.Name, err.Error())
-				}
-				change.Endpoints = model.Present(endpoints)
-			}
+			_, err = c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
 			lists := map[string][]string{"key_sources": form.List("key_sources"), "cors_origins": form.List("cors_origins")}
-			if form.Has("key_sources") {
-				change.KeySources, change.CORSOrigins = model.Present(lists["key_sources"]), model.Present(lists["cors_origins"])
-			}
-			if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
-				if form.Has(seenLogoField.Name) && form.Get(seenLogoField.Name) != settings.LogoHash {
-					form.Set(seenLogoField.Name, settings.LogoHash)
-					return page.Result{}, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
-				}
-				change.Logo = model.Present([]byte(logo))
-			}
-			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
 			return page.Result{Next: consoleui.Settings, Message: "The settings were saved."}, ui.OnListFields(err, lists)
 		},
 	}, err
 }
 
-func (c console) editThresholds(req *page.Request) (page.FormPage, error) {
-	settings, err := c.Report.Settings(req)
-	return page.FormPage{
-		FormSpec: ui.FormSpec{Title: "Thresholds", Breadcrumbs: consoleui.EventBreadcrumbs(), Intro: "These thresholds decide when an event is raised, for all accounts.", SubmitLabel: "Save", Fields: []ui.Field{
-			{Name: "quota_thresholds", Label: "Share of a quota, in percent", Optional: true, Help: "Each raises one event a period, as in 80, 100. Leave it empty for none."},
-			{Name: "refusal_percent", Label: "High 429 rate, in percent", Help: "The share of a key's requests that are rate limited. 0 turns these events off."},
-			{Name: "refusal_minutes", Label: "Consecutive minutes", Help: "How long the 429 rate must stay high, from 1 to 60."},
-			page.RevisionField,
-		}},
-		Initial: url.Values{
-			"quota_thresholds":      {describe.Thresholds(settings.QuotaThresholds)},
-			"refusal_percent":       {ui.Number(settings.RefusalPercent)},
-			"refusal_minutes":       {ui.Number(settings.RefusalMinutes)},
-			page.RevisionField.Name: {model.ETag(settings.Revision())},
-		},
-		OnSubmit: func(form *ui.Form) (page.Result, error) {
-			change := model.SettingsChange{AlertSettingsChange: parseThresholds(form)}
-			if err := form.Problems.Err(); err != nil {
-				return page.Result{}, err
-			}
-			_, err := c.Control.UpdateSettings(req, req.Actor, change, page.Precondition(form))
-			return page.Result{Next: consoleui.Events, Message: "The thresholds were saved."}, err
-		},
-	}, err
+func (c console) settingsFields(settings model.Settings, isCurrencyFixed bool) []ui.Field {
+	fields := []ui.Field{
+		{Name: "product_name", Label: "Product name", Optional: true},
+		{Name: "logo", Label: "Logo", Kind: ui.File, Optional: true, Help: "A PNG, JPEG, GIF, WebP or SVG image of up to 256 KiB."},
+	}
+	if settings.LogoHash != "" {
+		fields = append(fields, ui.Field{Name: "remove_logo", Label: "Remove the current logo", Kind: ui.Checkbox})
+	}
+	fields = append(fields, apiURLField)
+	if c.Auth.SendsMail || settings.TermsURL != "" {
+		fields = append(fields, termsURLField)
+	}
+	if !isCurrencyFixed {
+		fields = append(fields, currencyField)
+	}
+	return slices.Concat(fields, accessFields, []ui.Field{endpointsField, seenLogoField, page.RevisionField})
 }
 
-func parseThresholds(form *ui.Form) model.AlertSettingsChange {
-	thresholds, err := model.ParseThresholds(form.Get("quota_thresholds"))
-	form.Problems.Add("quota_thresholds", err)
-	form.Set("refusal_percent", strings.TrimRight(form.Get("refusal_percent"), "% "))
-	return model.AlertSettingsChange{
-		QuotaThresholds: model.Present(thresholds),
-		RefusalPercent:  model.Present(new(form.Amount("refusal_percent"))),
-		RefusalMinutes:  model.Present(new(form.Amount("refusal_minutes"))),
+// parseSettingsChange leaves a setting unchanged if the form lacks its field, as the page of an older instance does.
+func parseSettingsChange(form *ui.Form, logoHash string) (model.SettingsChange, error) {
+	change := model.SettingsChange{ProductName: model.Present(form.Get("product_name"))}
+	if form.Has(apiURLField.Name) {
+		change.APIURL = model.Present(form.Get(apiURLField.Name))
 	}
+	if form.Has(termsURLField.Name) {
+		change.TermsURL = model.Present(form.Get(termsURLField.Name))
+	}
+	if form.Has(currencyField.Name) {
+		change.Currency = model.Present(strings.TrimSpace(form.Get(currencyField.Name)))
+	}
+	if form.Has(endpointsField.Name) {
+		endpoints, err := model.ParseEndpoints(form.Get(endpointsField.Name))
+		if err != nil {
+			return change, model.Invalid(endpointsField.Name, err.Error())
+		}
+		change.Endpoints = model.Present(endpoints)
+	}
+	if form.Has("key_sources") {
+		change.KeySources = model.Present(form.List("key_sources"))
+		change.CORSOrigins = model.Present(form.List("cors_origins"))
+	}
+	if logo := form.Get("logo"); logo != "" || form.Checked("remove_logo") {
+		if form.Has(seenLogoField.Name) && form.Get(seenLogoField.Name) != logoHash {
+			form.Set(seenLogoField.Name, logoHash)
+			return change, model.Invalid("logo", "someone changed this while you were editing; to replace theirs, choose yours again and save")
+		}
+		change.Logo = model.Present([]byte(logo))
+	}
+	return change, nil
 }

@@ -26,7 +26,8 @@ func (c console) signIn(req *page.Request) (page.FormPage, error) {
 	}}, nil
 }
 
-// ssoButton is nil without single sign-on. It leads to the public URL, since the provider returns there and must find the cookie.
+// ssoButton returns nil if single sign-on is off. The button uses the public URL, because the provider
+// redirects back to that host, which must therefore be the one that sets the cookie.
 func (c console) ssoButton(req *page.Request) templ.Component {
 	if c.Auth.SSO == nil {
 		return nil
@@ -45,7 +46,9 @@ func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 	case invitee.Email == "" && c.Auth.Passwords.Off:
 		return c.inviteFirstOperator(req), err
 	case invitee.Email == "":
-		spec.Title, spec.Intro, spec.Fields = "Welcome", "Create the first operator. You can invite others later.", []ui.Field{emailField, password}
+		spec.Title = "Welcome"
+		spec.Intro = "Create the first operator. You can invite others later."
+		spec.Fields = []ui.Field{emailField, password}
 	case c.Auth.Passwords.Off:
 		footnote := "Sign in at the provider as " + invitee.Email + ". This link sets no password while the server runs with --no-passwords."
 		spec = ui.FormSpec{Title: "Welcome", Above: c.ssoButton(req), Footnote: footnote}

@@ -38,7 +38,7 @@ func (c console) finishSSO(req *page.Request) error {
 	attempt, next, _ := strings.Cut(req.TakeCookie(attemptCookie(callback.State)), " ")
 	session, err := c.ssoSession(req, sso.Attempt(attempt), callback)
 	if err != nil {
-		// That page asks for a sign-in only if the browser has no session, as it may after a reload.
+		// The link does not lead to the sign-in page, because a browser that reloaded the callback is already signed in.
 		return page.WithRemedy(err, "Single sign-on did not complete", ui.Link{Label: "Back to the console", URL: req.SafeURL(next)})
 	}
 	return req.Respond(page.Result{Next: req.SafeURL(next), Session: session})

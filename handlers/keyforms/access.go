@@ -85,3 +85,16 @@ func (f Forms) setPaused(req *page.Request, paused bool, message string) (page.R
 	_, err := f.Control.UpdateKey(req, req.Actor, name, model.KeyChange{Paused: model.Present(paused)}, "")
 	return page.Result{Next: f.KeyURL(name), Message: message}, err
 }
+
+func (f Forms) revoke(req *page.Request, subject report.Subject) (page.FormPage, error) {
+	return page.FormPage{
+		FormSpec: ui.FormSpec{
+			Title: "Revoke the key", SubmitLabel: "Revoke " + subject.Key().Name, Danger: true,
+			Intro:    "Every request with this key will be rejected, permanently. Its history stays.",
+			Footnote: "To replace a secret, rotate the key instead. A revoked key counts towards the plan's key limit until its rate limits and quotas have reset.",
+		},
+		OnSubmit: func(*ui.Form) (page.Result, error) {
+			return page.Result{Next: f.KeyURL(subject.Name()), Message: "The key was revoked."}, f.Control.RevokeKey(req, req.Actor, subject.Name(), "")
+		},
+	}, nil
+}

@@ -18,7 +18,7 @@ var labelsField = ui.Field{
 	Help: "Up to 8, separated by commas. Every request with this key has them. While any key has labels, the customer cannot create keys.",
 }
 
-// keyFields leaves out the fields that neither the plan nor the key has a use for.
+// keyFields leaves out the spend budget and the labels unless the plan or the key uses them.
 func keyFields(req *page.Request, subject report.Subject, currency model.Currency) []ui.Field {
 	plan, key := subject.Plan(), cmp.Or(subject.Key(), &model.Key{})
 	fields := []ui.Field{
@@ -30,7 +30,8 @@ func keyFields(req *page.Request, subject report.Subject, currency model.Currenc
 			Name: spendBudgetField, Label: "Monthly spend budget", Optional: true,
 			Help: "The most money that this key alone may spend in a billing period, as in " + ui.MoneyExample(currency) + ", counted from when it is set.",
 		})
-		budget.Label, budget.Help = "Monthly budget of points", "The same for points, which are not money. A request uses one point, unless the plan gives its route more."
+		budget.Label = "Monthly budget of points"
+		budget.Help = "The same for points, which are not money. A request uses one point, unless the plan gives its route more."
 	}
 	fields = append(fields, budget)
 	if !req.IsAdmin() {
@@ -79,7 +80,8 @@ func parseLabels(form *ui.Form, stored *model.Key) model.Labels {
 	}
 	labels, err := model.ParseLabels(text)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
-		err = errors.New(problems.Error()) // A problem with one label has a path below the form's field.
+		// The problems name single labels, but the form has one field for all of them.
+		err = errors.New(problems.Error())
 	}
 	form.Problems.Add(labelsField.Name, err)
 	return labels

@@ -104,10 +104,11 @@ func (req *Request) runOnce(action func(*Request) (Result, error)) (storedResult
 		}
 		return json.Marshal(storedResult{result, req.site.Report.Now()})
 	})
-	var first storedResult
-	if err == nil {
-		err = json.Unmarshal(stored, &first)
+	if err != nil {
+		return storedResult{}, err
 	}
+	var first storedResult
+	err = json.Unmarshal(stored, &first)
 	return first, err
 }
 
@@ -117,8 +118,10 @@ func (req *Request) Respond(result Result) error {
 		req.replaceSession(result.Session)
 	}
 	if result.SecretPage != nil {
-		if err := req.assumeSession(result.Session); err != nil {
-			return err
+		if result.Session != "" {
+			if err := req.actAsSession(result.Session); err != nil {
+				return err
+			}
 		}
 		req.Flash = result.Message
 		return req.Render(http.StatusOK, ui.ShowSecret(req.Layout, *result.SecretPage))
@@ -128,19 +131,4 @@ func (req *Request) Respond(result Result) error {
 	}
 	req.gin.Redirect(http.StatusSeeOther, req.withOwner(result.Next))
 	return nil
-}
-
-// assumeSession makes the rest of the request that of a session that it has started, if any. If the form
-// is sent again after that session has ended, it fails, so that the secret stays hidden.
-func (req *Request) assumeSession(session string) (err error) {
-	if session == "" {
-		return nil
-	}
-	if req.Actor, err = req.site.Auth.SessionActor(req, session); err != nil {
-		return err
-	}
-	if !req.site.AcceptsActor(req.Actor) {
-		return model.ErrLinkInvalid
-	}
-	return req.site.SetLayout(req)
 }

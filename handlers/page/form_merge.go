@@ -45,8 +45,8 @@ func (p FormPage) rebase(form *ui.Form) {
 	form.Set(RevisionField.Name, p.Initial.Get(RevisionField.Name))
 }
 
-// mergeKey returns what a merge compares of a field's value. For a long list that is a hash, so that
-// the form does not carry the list twice. A browser sends its line breaks as CRLF.
+// mergeKey returns the form of a field's value that a merge compares. For a long list that is a hash, so
+// that the form does not carry the list twice. Line breaks are normalized, because a browser sends CRLF.
 func mergeKey(field ui.Field, value string) string {
 	if field.Kind != ui.LongList || value == "" {
 		return value
@@ -61,12 +61,14 @@ func (p FormPage) merge(form *ui.Form) error {
 	var conflicts model.Problems
 	for _, field := range p.Fields {
 		latestValue := p.Initial.Get(field.Name)
-		original, latest, sent := base.Get(field.Name), mergeKey(field, latestValue), mergeKey(field, form.Get(field.Name))
+		original := base.Get(field.Name)
+		latest := mergeKey(field, latestValue)
+		sent := mergeKey(field, form.Get(field.Name))
 		switch {
 		case field.Kind == ui.Hidden:
-		case sent == original, sent == lineBreaks.Replace(original):
+		case sent == original, sent == lineBreaks.Replace(original): // The user did not edit the field.
 			form.Set(field.Name, latestValue)
-		case latest == original, latest == sent:
+		case latest == original, latest == sent: // Nobody else edited it, or they made the same edit.
 		case field.Kind == ui.LongList:
 			conflicts.Add(field.Name, errListChanged)
 		default:

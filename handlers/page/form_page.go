@@ -14,14 +14,6 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// SignInLink registers the page that redeems a single-use sign-in link.
-func (r Routes) SignInLink(purpose model.LinkPurpose) {
-	r.Page("/enter/:link", func(req *Request) (templ.Component, error) { return ui.SignInLinkPage(req.Layout), nil })
-	r.Action("/enter/:link", func(req *Request) (Result, error) {
-		return req.SignInResult(r.site.Auth.RedeemLink(req, req.Param("link"), purpose))
-	})
-}
-
 // FormPage describes a page that consists of one form, and what submitting it does.
 type FormPage struct {
 	ui.FormSpec

@@ -79,7 +79,7 @@ func (req *Request) acceptListParams(filters []ui.Filter) error {
 	return CheckSearch(req.ListParams().Search)
 }
 
-// CheckSearch refuses a search that is too long.
+// CheckSearch rejects a search that is too long.
 func CheckSearch(text string) error {
 	if utf8.RuneCountInString(text) > ui.MaxSearchLength {
 		return model.Invalid("", "a search can have at most "+ui.Count(ui.MaxSearchLength, "character"))
@@ -90,7 +90,7 @@ func CheckSearch(text string) error {
 // ListParams returns the filters, search text, sort order and page number that were requested.
 func (req *Request) ListParams() model.ListParams {
 	values := req.URL.Query()
-	if req.Form != nil { // The pages of version 0.1.0 post the order too.
+	if req.Form != nil { // The search box posts its text. That of version 0.1.0 also posts the sort order.
 		values = url.Values{"search": req.Form.Values["search"], "sort": slices.Concat(req.Form.Values["sort"], values["sort"])}
 	}
 	number, _ := strconv.Atoi(values.Get("page")) // an invalid number means the first page
@@ -98,20 +98,6 @@ func (req *Request) ListParams() model.ListParams {
 		Filter: model.Filter{Plan: req.filterValue(ui.ByPlan), Account: req.filterValue(ui.ByAccount), Key: req.filterValue(ui.ByKey)},
 		Search: values.Get("search"), Sort: values.Get("sort"), Offset: (min(max(number, 1), maxPageNumber) - 1) * pageSize, Limit: pageSize,
 	}
-}
-
-// Accounts loads the requested page of the accounts, with their usage in the page's range.
-func (req *Request) Accounts() (ui.UsageList, error) {
-	params := ui.UsageListParams(req.Layout, req.ListParams())
-	rows, err := req.site.Report.AccountRows(req, req.Actor, params)
-	return ui.NewUsageList(req.URL, params, rows), err
-}
-
-// Keys is like [Request.Accounts] for the keys of an account, or of everyone.
-func (req *Request) Keys(owner report.Subject) (ui.UsageList, error) {
-	params := ui.UsageListParams(req.Layout, req.ListParams())
-	rows, err := req.site.Report.KeyRows(req, owner, params)
-	return ui.NewUsageList(req.URL, params, rows), err
 }
 
 func (req *Request) filterValue(filter ui.Filter) string {

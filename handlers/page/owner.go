@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/web/ui"
 )
@@ -20,7 +22,24 @@ func (req *Request) checkOwner() error {
 	return nil
 }
 
-// otherAccountLink leads to where the visitor can enter the account that the requested page is for.
+// otherOwnerPage is the error page for errOtherOwner.
+func (req *Request) otherOwnerPage() templ.Component {
+	name := req.Actor.ScopeName.Account
+	if req.Actor.ScopeName.Key != "" {
+		name = "the key " + req.Actor.ScopeName.Key
+	}
+	message := "This browser is now signed in as " + name + ", so nothing was shown or changed."
+	if req.Actor.Email == "" {
+		message += " To use this page, sign in again the way you did for it, and then reload it."
+	}
+	links := []ui.Link{{Label: "Continue as " + name, URL: req.site.Home}}
+	if req.site.Auth.SendsMail {
+		links = append(links, req.otherAccountLink())
+	}
+	return ui.ErrorPage(req.Layout, "This page is for another account or key", message, links...)
+}
+
+// otherAccountLink leads to where the visitor can sign in to the account that the requested page is for.
 func (req *Request) otherAccountLink() ui.Link {
 	link := ui.Link{Label: "Sign in to that account by email", URL: req.site.Home + "/sign-in"}
 	if req.Actor.Email != "" {
@@ -50,7 +69,7 @@ func (req *Request) withOwnerInLinks(page string) string {
 		return page
 	}
 	return localURLAttribute.ReplaceAllStringFunc(page, func(attribute string) string {
-		name, address, _ := strings.Cut(attribute, `"`)
-		return name + `"` + html.EscapeString(req.withOwner(html.UnescapeString(address)))
+		name, link, _ := strings.Cut(attribute, `"`)
+		return name + `"` + html.EscapeString(req.withOwner(html.UnescapeString(link)))
 	})
 }

@@ -1,11 +1,13 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -47,11 +49,9 @@ func (req *Request) ClientAddress() netip.Addr {
 // NavLink returns a link for the site's navigation. It is marked as current on the target page, on the
 // pages below it, and on the other pages given.
 func (req *Request) NavLink(label, target string, others ...string) ui.Link {
-	link := ui.Link{Label: label, URL: target, Current: target != req.site.Home && strings.HasPrefix(req.URL.Path, target+"/")}
-	for _, page := range append(others, target) {
-		link.Current = link.Current || req.URL.Path == page
-	}
-	return link
+	here := req.URL.Path
+	isBelow := target != req.site.Home && strings.HasPrefix(here, target+"/")
+	return ui.Link{Label: label, URL: target, Current: here == target || isBelow || slices.Contains(others, here)}
 }
 
 // SafeURL prevents open redirects: it returns next if that is on this site, or else the home page.
@@ -64,21 +64,6 @@ func (req *Request) SafeURL(next string) string {
 	return next
 }
 
-// SignInResult returns a result that sets the session cookie and redirects to the "next" parameter.
-func (req *Request) SignInResult(session string, err error) (Result, error) {
-	return Result{Next: req.SafeURL(req.Query("next")), Session: session}, err
-}
-
-// CreditList loads the requested page of an account's credits.
-func (req *Request) CreditList(account string, breadcrumbs []ui.Link) (templ.Component, error) {
-	credits, err := req.site.Report.Credits(req, req.Actor, account, req.ListParams())
-	if err != nil {
-		return nil, err
-	}
-	balance, err := req.site.Report.Balance(req, req.Actor, account)
-	return ui.CreditList(req.Layout, breadcrumbs, ui.NewListing(req.URL, req.ListParams(), credits), balance, credits.Items), err
-}
-
 // Download responds with a file. A CSV gets a byte-order mark, which Excel needs to read it as UTF-8.
 func (req *Request) Download(file download.File) {
 	if file.ContentType == download.CSV {
@@ -86,4 +71,33 @@ func (req *Request) Download(file download.File) {
 	}
 	req.gin.Header("Content-Disposition", file.Disposition)
 	req.gin.Data(http.StatusOK, file.ContentType, file.Body)
+}
+
+// Render responds with a view.
+func (req *Request) Render(status int, view templ.Component) error {
+	html, err := req.renderHTML(view)
+	if err == nil {
+		req.gin.Data(status, "text/html; charset=utf-8", []byte(html))
+	}
+	return err
+}
+
+func (req *Request) renderHTML(view templ.Component) (string, error) {
+	var html strings.Builder
+	err := view.Render(context.WithoutCancel(req), &html) // an error page must render after a timeout too
+	return req.withOwnerInLinks(html.String()), err
+}
+
+// referrer returns the URL of the referring page, or an empty URL.
+func (req *Request) referrer() *url.URL {
+	from, _ := url.Parse(req.gin.Request.Referer())
+	return cmp.Or(from, new(url.URL))
+}
+
+func (req *Request) isGet() bool {
+	return req.gin.Request.Method == http.MethodGet
+}
+
+func (req *Request) isHTMX() bool {
+	return req.gin.GetHeader("HX-Request") != ""
 }

@@ -12,7 +12,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 var sameOrigin = http.NewCrossOriginProtection()
 
 // securityMiddleware sets the security headers and rejects cross-origin form submissions. It does not
-// check GET requests, so no page may change anything on GET. Single sign-on has its own protection, the state.
+// check GET requests, so no page may change anything on GET. The single sign-on callback does, and
+// relies on its state parameter instead.
 func securityMiddleware(c *gin.Context) {
 	setSecurityHeaders(c)
 	if sameOrigin.Check(c.Request) != nil {

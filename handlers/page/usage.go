@@ -6,7 +6,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// SelectRange sets the page's range and zone from its address. The zero subject is everyone.
+// SelectRange sets the page's range and zone from its URL. The zero subject stands for all accounts.
 func (req *Request) SelectRange(subject report.Subject, fallback report.RangePreset) (err error) {
 	req.Range, err = req.site.Report.ParseRange(req, subject, ui.RangeParams(req.URL), fallback)
 	return err
@@ -52,4 +52,18 @@ func (req *Request) DownloadUsageCSV(subject report.Subject) error {
 		req.Download(file)
 	}
 	return err
+}
+
+// Accounts loads the requested page of the accounts, with their usage in the page's range.
+func (req *Request) Accounts() (ui.UsageList, error) {
+	params := ui.UsageListParams(req.Layout, req.ListParams())
+	rows, err := req.site.Report.AccountRows(req, req.Actor, params)
+	return ui.NewUsageList(req.URL, params, rows), err
+}
+
+// Keys is like [Request.Accounts] for the keys of an account, or of everyone.
+func (req *Request) Keys(owner report.Subject) (ui.UsageList, error) {
+	params := ui.UsageListParams(req.Layout, req.ListParams())
+	rows, err := req.site.Report.KeyRows(req, owner, params)
+	return ui.NewUsageList(req.URL, params, rows), err
 }

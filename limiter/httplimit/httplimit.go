@@ -73,7 +73,7 @@ func (m *Middleware) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		result, err := m.check(context.WithoutCancel(r.Context()), r)
 		if err != nil {
-			m.warn("cannot check a request", err)
+			m.logFailure("cannot check a request", err)
 			result = m.fallbackResult()
 		}
 		if result.Allowed {
@@ -117,18 +117,18 @@ func (m *Middleware) holdSlots(ctx context.Context, result *checkResult) (releas
 	ttl := cmp.Or(time.Duration(result.TTL)*time.Millisecond, limiter.DefaultTTL)
 	stopRenewing := timing.Renew(ctx, ttl, func(ctx context.Context) {
 		if err := result.reservation.extend(ctx, ttl); err != nil && ctx.Err() == nil {
-			m.warn("cannot extend a reservation", err)
+			m.logFailure("cannot extend a reservation", err)
 		}
 	})
 	return func(final limiter.Final) {
 		stopRenewing()
 		if err := result.reservation.settle(context.WithoutCancel(ctx), final); err != nil {
-			m.warn("cannot settle a reservation; its initial charge stays, and its slots are held until it expires", err)
+			m.logFailure("cannot settle a reservation; its initial charge stays, and its slots are held until it expires", err)
 		}
 	}
 }
 
-func (m *Middleware) warn(message string, cause error) {
+func (m *Middleware) logFailure(message string, cause error) {
 	m.logThrottle.Do(func() { m.log.Error("httplimit: "+message, "cause", cause) })
 }
 

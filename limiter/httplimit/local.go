@@ -30,7 +30,7 @@ func Local(limits *limiter.Limiter, describe func(*http.Request) limiter.Request
 			return result, nil
 		}
 		if decision.Failure != nil {
-			m.warn("checks are degraded", decision.Failure)
+			m.logFailure("checks are degraded", decision.Failure)
 		}
 		result.SetDecision(decision)
 		result.WriteLimitHeaders(wire.HeaderMap(result.header))

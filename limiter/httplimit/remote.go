@@ -106,7 +106,7 @@ type server struct {
 	client          *http.Client
 }
 
-// check sends a check again without its origin if the server is of version 0.1.0, which rejects that field.
+// check posts a check. A server of version 0.1.0 rejects the origin field, so the check is then repeated without it.
 func (s *server) check(ctx context.Context, body wire.Check) (*checkResult, error) {
 	result, err := s.post(ctx, "", body)
 	if err == nil && !result.Allowed && result.Detail == `unknown field "origin"` {

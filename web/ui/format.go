@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/quotaline/quotaline/internal/describe"
@@ -135,4 +136,13 @@ func MoneyHelp(plan *model.Plan, rules []model.Rule) string {
 // MoneyExample shows how money is typed.
 func MoneyExample(currency model.Currency) string {
 	return currency.Format(12_500_000)
+}
+
+// DurationName writes an exact duration so that it can follow "per" or "each": "minute" or "5 minutes".
+func DurationName(d time.Duration) string {
+	count, unit := model.InLargestUnit(d)
+	if count == 1 {
+		return unit.Name()
+	}
+	return fmt.Sprintf("%d %ss", count, unit.Name())
 }
