@@ -23,7 +23,7 @@ func (f Forms) create(req *page.Request, account report.Subject) (page.FormPage,
 			return page.FormPage{}, err
 		}
 		if count.HasLabelledKey {
-			spec = ui.FormSpec{Title: spec.Title, Intro: ui.Capitalize(describe.KeyLimit(count))}
+			spec = ui.FormSpec{Title: spec.Title, Intro: ui.Sentence(describe.KeyLimit(count))}
 		}
 	}
 	return page.FormPage{

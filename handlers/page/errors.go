@@ -56,7 +56,7 @@ func (req *Request) errorPage(err error) (status int, _ templ.Component) {
 	case status == http.StatusServiceUnavailable && req.isGet():
 		next = ui.Link{Label: "Try again", URL: req.URL.RequestURI()}
 	case status == http.StatusServiceUnavailable:
-		message = ui.Capitalize(message) + " To send the form again, reload this page."
+		message = ui.Sentence(message) + " To send the form again, reload this page."
 	}
 	return status, ui.ErrorPage(req.Layout, title, message, next)
 }

@@ -80,7 +80,7 @@ func (s *Site) stream(ctx context.Context, c *gin.Context, render func(context.C
 			event = "event: gone\n" + dataField("")
 		case err != nil && ctx.Err() == nil:
 			_, cause := s.explain(ctx, err)
-			event = "event: stalled\n" + dataField(ui.Capitalize(cause))
+			event = "event: stalled\n" + dataField(ui.Sentence(cause))
 		}
 		if _, writeErr := io.WriteString(c.Writer, event); writeErr != nil || response.Flush() != nil || err != nil {
 			return

@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// Latest is the tab of what has happened lately.
+// Latest is the Activity tab.
 func (a Account) Latest(events []model.Event, changes []model.AuditEntry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -93,7 +93,7 @@ func (a Account) Latest(events []model.Event, changes []model.AuditEntry) templ.
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("changes", "Latest changes", false, ui.LinkButton("all-changes", "small", "All changes", ui.ByAccount.URL(Audit, a.Account().Name))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("changes", "Latest changes", ui.LinkButton("all-changes", "small", "All changes", ui.ByAccount.URL(Audit, a.Account().Name))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// Limits has a range only for the history of shadow rules.
+// Limits is the Limits tab. It has a range picker only if there are shadow rules, whose history needs one.
 func (a Account) Limits() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -290,7 +290,7 @@ func (a Account) overrides() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("overrides", "Overrides", false, a.addOverride()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("overrides", "Overrides", a.addOverride()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -80,7 +80,7 @@ func (a Account) Settings() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("customer", "Details", false, a.editDetails()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("customer", "Details", a.editDetails()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -609,7 +609,7 @@ func (a Account) manage() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("manage", "Plan and access", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("manage", "Plan and access", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -29,15 +29,10 @@ var accountTabs = []struct {
 // URL is the path of an account's tab.
 func (tab AccountTab) URL(account string) string { return AccountURL(account) + string(tab) }
 
-// KeyBreadcrumbs leads to an account's keys.
-func KeyBreadcrumbs(account string) []ui.Link {
-	return append(AccountBreadcrumbs(account), ui.Link{Label: "Keys", URL: KeysTab.URL(account)})
-}
-
-// returningHere makes the form at an address return to the present page.
-func returningHere(layout ui.Layout, form string) string {
-	address, _ := url.Parse(form) // It is made of paths and names that are valid.
-	return ui.WithQuery(address, "next", layout.URL.RequestURI())
+// withReturnURL adds the "next" parameter to a form's URL, so that the form returns to the current page.
+func withReturnURL(layout ui.Layout, form string) string {
+	u, _ := url.Parse(form) // It is made of paths and names that are valid.
+	return ui.WithQuery(u, "next", layout.URL.RequestURI())
 }
 
 func (a Account) tabs(current AccountTab) (links []ui.Link) {
@@ -61,7 +56,7 @@ func (a Account) path() string {
 	return AccountURL(a.Account().Name)
 }
 
-// formURL is the address of one of the account's forms, which returns to the present tab.
+// formURL is the URL of one of the account's forms, which returns to the current tab.
 func (a Account) formURL(name string) string {
-	return returningHere(a.Layout, a.path()+"/"+name)
+	return withReturnURL(a.Layout, a.path()+"/"+name)
 }

@@ -19,7 +19,7 @@ import (
 type Account struct {
 	ui.Layout
 	report.Activity
-	// ShadowUsage has the steps of ShadowHistory. Only the tab of limits needs them.
+	// ShadowUsage and ShadowHistory cover the same time steps. They are set only for the Limits tab.
 	ShadowUsage   report.History
 	ShadowHistory report.ShadowHistory
 }

@@ -82,7 +82,7 @@ func (a attention) list() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			shown, folded := foldRows(rows)
+			shown, collapsed := splitRows(rows)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<section id=\"attention\" class=\"card flush attention\" aria-labelledby=\"attention-title\"><div class=\"row apart\"><h2 id=\"attention-title\">Needs attention <span class=\"small muted\">right now</span></h2><nav class=\"row small\" aria-label=\"Accounts that need attention\"><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -140,8 +140,8 @@ func (a attention) list() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(folded) > 0 {
-				listed := folded[:min(len(folded), maxFoldedRows)]
+			if len(collapsed) > 0 {
+				listed := collapsed[:min(len(collapsed), maxCollapsedRows)]
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details id=\"more-attention\"><summary>Show ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -163,7 +163,7 @@ func (a attention) list() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(listed) < len(folded) {
+				if len(listed) < len(collapsed) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p class=\"small muted\">There are others, which are in <a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -279,7 +279,7 @@ func attentionRows(rows []attentionRow) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = concernBadges[row.concern].Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = problemBadges[row.kind].Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -463,7 +463,7 @@ func lostInstanceSentence(instance model.Instance) templ.Component {
 	})
 }
 
-func (a attention) quotaSentence(quota report.QuotaRisk, concern concern) templ.Component {
+func (a attention) quotaSentence(quota report.QuotaRisk, kind problemKind) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -511,7 +511,7 @@ func (a attention) quotaSentence(quota report.QuotaRisk, concern concern) templ.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		switch concern {
+		switch kind {
 		case usedUp:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "has used up ")
 			if templ_7745c5c3_Err != nil {
@@ -549,9 +549,9 @@ func (a attention) quotaSentence(quota report.QuotaRisk, concern concern) templ.
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var28 string
-			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(a.when(quota.RunsOutAt))
+			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(a.relativeTime(quota.RunsOutAt))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 93, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 93, Col: 81}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 			if templ_7745c5c3_Err != nil {
@@ -629,9 +629,9 @@ func (a attention) quotaSentence(quota report.QuotaRisk, concern concern) templ.
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var33 string
-		templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(a.when(quota.ResetsAt))
+		templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(a.relativeTime(quota.ResetsAt))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 100, Col: 101}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 100, Col: 109}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 		if templ_7745c5c3_Err != nil {
@@ -645,8 +645,8 @@ func (a attention) quotaSentence(quota report.QuotaRisk, concern concern) templ.
 	})
 }
 
-// when gives a wait, since a date here could differ from the one that the account's page shows in its own zone.
-func (a attention) when(t time.Time) string {
+// relativeTime returns "in 3 days". A date could differ from the one on the account's page, which has its own time zone.
+func (a attention) relativeTime(t time.Time) string {
 	return "in " + ui.RoughDuration(t.Sub(a.Now))
 }
 
@@ -847,9 +847,9 @@ func webhookSentence(webhook model.WebhookSummary) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var46 string
-		templ_7745c5c3_Var46, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capitalize(webhook.Latest.Error))
+		templ_7745c5c3_Var46, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Sentence(webhook.Latest.Error))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 121, Col: 58}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/attention.templ`, Line: 121, Col: 56}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var46))
 		if templ_7745c5c3_Err != nil {
@@ -886,7 +886,7 @@ func (a attention) tokenSentence(token model.Token) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = plainSentence("The token "+token.Name+" expires "+a.when(token.ExpiresAt)+".", "Programs that send it will then get 401.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = plainSentence("The token "+token.Name+" expires "+a.relativeTime(token.ExpiresAt)+".", "Programs that send it will then get 401.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -895,7 +895,7 @@ func (a attention) tokenSentence(token model.Token) templ.Component {
 	})
 }
 
-// system folds the state of each server under its children.
+// system is a collapsible section with the state of each server. Its children are the summary line.
 func (a attention) system() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -25,7 +25,7 @@ type Bill struct {
 	Now      time.Time
 	Period   model.BillingChoice
 	Accounts []report.AccountStatements
-	// Labels are those by which a download can be split.
+	// Labels are the names of the labels by which a download can be split.
 	Labels []string
 }
 

@@ -14,10 +14,6 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-func EventBreadcrumbs() []ui.Link {
-	return breadcrumbs("Events", Events, nil)
-}
-
 func EventList(layout ui.Layout, listing ui.Listing, events []model.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -394,7 +394,7 @@ func firstSteps(layout ui.Layout, progress model.SetupProgress) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("first-steps", "Waiting for the first request", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("first-steps", "Waiting for the first request", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -96,7 +96,7 @@ func GatewaySetup(layout ui.Layout, trustedProxies []netip.Prefix) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("gateway-request", "What the gateway sends", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("gateway-request", "What the gateway sends", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -156,7 +156,7 @@ func GatewaySetup(layout ui.Layout, trustedProxies []netip.Prefix) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("trusted-proxies", "Trusted proxies", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("trusted-proxies", "Trusted proxies", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

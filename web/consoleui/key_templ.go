@@ -84,7 +84,7 @@ func (k Key) Page() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(KeyBreadcrumbs(k.Account().Name), k.Key().Name, templ.Join(ui.KeyStatus(k.Key().Status(k.Now), k.Key().Paused), ui.LiveIndicator()), k.details()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(KeyBreadcrumbs(k.Account().Name), k.Key().Name, ui.KeyBadges(k.Key(), k.Now), k.details()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// canTopUp is false for a key's budget, which is no rule of the plan.
+// canTopUp is false for a key's budget, which is not a rule of the plan.
 func canTopUp(a report.Activity, m report.Meter) bool {
 	rule := a.Plan().Rule(m.Rule.Name)
 	return rule != nil && rule.IsQuota() && topUpCanTarget(m.Label)
@@ -50,12 +50,12 @@ func summaryTopUp(layout ui.Layout, a report.Activity) func(report.Meter) templ.
 	return func(m report.Meter) templ.Component { return topUpLink(layout, a, m, "button small") }
 }
 
-func resetURL(accountURL string, m report.Meter) string {
-	address := accountURL + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key
+func adjustUsageURL(accountURL string, m report.Meter) string {
+	u := accountURL + "/counter?rule=" + m.Rule.Name + "&key=" + m.Key
 	if m.Label.Value != "" {
-		address += "&label=" + url.QueryEscape(m.Label.Value)
+		u += "&label=" + url.QueryEscape(m.Label.Value)
 	}
-	return address
+	return u
 }
 
 func topUpLink(layout ui.Layout, a report.Activity, m report.Meter, class string) templ.Component {
@@ -103,7 +103,7 @@ func topUpLink(layout ui.Layout, a report.Activity, m report.Meter, class string
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(returningHere(layout, layout.WithRange(TopUpURL(a.Account().Name, m.Rule.Name, m.Label.Value)))).ResolveURL(ctx)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withReturnURL(layout, layout.WithRange(TopUpURL(a.Account().Name, m.Rule.Name, m.Label.Value)))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 54, Col: 133}
 				}
@@ -174,9 +174,9 @@ func meterLinks(layout ui.Layout, a report.Activity, m report.Meter) templ.Compo
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(returningHere(layout, resetURL(AccountURL(a.Account().Name), shown))).ResolveURL(ctx)
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withReturnURL(layout, adjustUsageURL(AccountURL(a.Account().Name), shown))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 100}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 106}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
@@ -189,7 +189,7 @@ func meterLinks(layout ui.Layout, a report.Activity, m report.Meter) templ.Compo
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Adjust usage of " + meterName(shown)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 153}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/meter_actions.templ`, Line: 61, Col: 159}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {

@@ -67,3 +67,21 @@ func breadcrumbs(label, listURL string, names []string) []ui.Link {
 	}
 	return links
 }
+
+// WebhookURL is the path of a webhook's page.
+func WebhookURL(webhook string) string { return Webhooks + "/" + webhook }
+
+// WebhookBreadcrumbs links to the list of webhooks and, if a name is given, to that webhook.
+func WebhookBreadcrumbs(webhook ...string) []ui.Link {
+	return breadcrumbs("Webhooks", Webhooks, webhook)
+}
+
+// EventBreadcrumbs links to the list of events.
+func EventBreadcrumbs() []ui.Link {
+	return breadcrumbs("Events", Events, nil)
+}
+
+// KeyBreadcrumbs leads to an account's keys.
+func KeyBreadcrumbs(account string) []ui.Link {
+	return append(AccountBreadcrumbs(account), ui.Link{Label: "Keys", URL: KeysTab.URL(account)})
+}

@@ -39,7 +39,7 @@ func costFields(index int) []ui.Field {
 	return listItemFields("costs", index, []ui.Field{costRouteField, costField})
 }
 
-// firstMatchNote explains a list's order once it has one.
+// firstMatchNote adds that the order matters, once a list has several items.
 func firstMatchNote(text string, count int) templ.Component {
 	if count > 1 {
 		text += ". The first match wins."
@@ -112,7 +112,7 @@ func (e PlanEditor) prices() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("prices", "Prices", false, firstMatchNote("What customers pay for a request", len(e.Prices))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("prices", "Prices", firstMatchNote("What customers pay for a request", len(e.Prices))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -320,7 +320,7 @@ func (e PlanEditor) costs() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("costs", "Points per route", false, firstMatchNote("Heavier routes can use more of a limit", e.CostCount)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("costs", "Points per route", firstMatchNote("Heavier routes can use more of a limit", e.CostCount)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

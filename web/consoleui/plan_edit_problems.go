@@ -40,7 +40,7 @@ func indexOfField(fields []ui.Field, name string) int {
 	return slices.IndexFunc(fields, func(field ui.Field) bool { return field.Name == name })
 }
 
-// hasErrors reports whether one of the fields has a problem, so that its fold must open.
+// hasErrors reports whether one of the fields has a problem, so that their collapsed section must open.
 func (e PlanEditor) hasErrors(fields []ui.Field) bool {
 	return slices.ContainsFunc(fields, func(field ui.Field) bool { return e.Problems.MessageFor(field.Name) != "" })
 }
@@ -86,9 +86,9 @@ func (e PlanEditor) fieldLabel(name string) string {
 // itemProblemText returns a message after the label of its field, which is one of an item's fields.
 func itemProblemText(fields []ui.Field, name, message string) string {
 	if i := indexOfField(fields, name); i >= 0 {
-		return fields[i].Label + ": " + ui.Capitalize(message)
+		return fields[i].Label + ": " + ui.Sentence(message)
 	}
-	return ui.Capitalize(message)
+	return ui.Sentence(message)
 }
 
 // warningText names the warning's field, unless the message names its rule itself.

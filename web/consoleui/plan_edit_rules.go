@@ -18,7 +18,7 @@ const shownAsRateLimit = "shown_as_rate_limit"
 type EditedRule struct {
 	// Index is the rule's place in the plan, which has one list for both rate limits and quotas.
 	Index int
-	// Name is the name that the rule will be saved with, also if its field is empty.
+	// Name is the name that the rule will be saved with, even if its field is empty.
 	Name    string
 	IsQuota bool
 	// Problem is the first reason why the rule is not valid, if there is one.
@@ -83,7 +83,7 @@ func (e PlanEditor) units(rule EditedRule) []string {
 	})
 }
 
-// ruleOptionFields are the fields under a rule's fold.
+// ruleOptionFields are the fields in a rule's collapsible Options section.
 type ruleOptionFields struct {
 	general, labels, behaviour []ui.Field
 }

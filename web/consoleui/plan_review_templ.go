@@ -145,7 +145,7 @@ func (r PlanReview) Page() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("differences", "What changes", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("differences", "What changes", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -366,7 +366,7 @@ func (r PlanReview) impact(effect model.PlanEffect) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("impact", "Affected accounts", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("impact", "Affected accounts", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -517,7 +517,7 @@ func overrideLosses(effects *model.Effects) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("losses", "Overrides that are deleted or cut", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("losses", "Overrides that are deleted or cut", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -26,7 +26,7 @@ type Plan struct {
 	Current  model.PlanVersion
 	Accounts int64
 	Shadows  report.PlanShadows
-	// Subject is the plan's traffic without an account, and Refusals are its own.
+	// Subject stands for the plan's requests that have no account. Refusals are the latest 429s among them.
 	Subject  report.Subject
 	Refusals []report.Refusal
 	Listing  ui.Listing
@@ -145,7 +145,7 @@ func (p Plan) Page() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("rules", "Limits", false, planDetails(&p.Current.Plan, p.Accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("rules", "Limits", planDetails(&p.Current.Plan, p.Accounts)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -168,7 +168,7 @@ func (p Plan) Page() templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Section("prices", "Prices", false, ui.Text(pricesNote(&p.Current.Plan))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Section("prices", "Prices", ui.Text(pricesNote(&p.Current.Plan))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

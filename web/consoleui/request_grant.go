@@ -33,7 +33,7 @@ func ConfirmGrant(layout ui.Layout, request model.Request, effects *model.Effect
 		submit = "Move to " + request.Plan
 	}
 	for _, warning := range describe.LossWarnings(effects) {
-		intro = append(intro, ui.Capitalize(warning))
+		intro = append(intro, ui.Sentence(warning))
 	}
 	return ui.FormPage(layout, ui.FormSpec{
 		Title: "Grant this request?", Breadcrumbs: []ui.Link{{Label: "Approvals", URL: Requests}}, Intro: strings.Join(intro, " "), SubmitLabel: submit,

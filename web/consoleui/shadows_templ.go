@@ -188,7 +188,7 @@ func (a Account) shadows() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Section("shadows", "Shadow rules", false, ui.Text("They block nothing, and the customer does not see them.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("shadows", "Shadow rules", ui.Text("They block nothing, and the customer does not see them.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

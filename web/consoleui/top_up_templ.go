@@ -10,170 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"maps"
-	"net/url"
-	"slices"
-	"time"
-
 	"github.com/quotaline/quotaline/internal/describe"
-	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/read/report"
-	"github.com/quotaline/quotaline/limiter"
 	"github.com/quotaline/quotaline/web/ui"
 )
-
-// TopUpURL is the address of the form that tops up a quota, or one value of it if label is not empty.
-func TopUpURL(account, rule, label string) string {
-	query := url.Values{"rule": {rule}}
-	if label != "" {
-		query.Set("label", label)
-	}
-	return AccountURL(account) + "/top-up?" + query.Encode()
-}
-
-// TopUp is the form that tops up a quota. It is a page, of which a link with data-dialog shows a part in a dialog.
-type TopUp struct {
-	ui.Layout
-	report.Subject
-	Form   *ui.Form
-	Quota  *model.Rule
-	Label  string
-	Effect model.TopUpEffect
-	// Counter is the one that gets the top-up, or the fullest of several. It is nil if it was not read.
-	Counter *report.Meter
-	Now     time.Time
-	// HasAmount is false while what is typed is not a valid amount, and AmountProblem then says why.
-	HasAmount     bool
-	AmountProblem string
-	ReturnURL     string
-}
-
-// suggestions returns the amounts to offer, as shares of what the plan allows.
-func (t TopUp) suggestions() (amounts []int64) {
-	allowance := new(t.Quota.ForValue(t.Label)).Allowance()
-	if allowance == 0 {
-		return nil
-	}
-	for _, divisor := range []int64{10, 4, 2, 1} {
-		amounts = append(amounts, max(allowance/divisor, 1))
-	}
-	return slices.Compact(amounts)
-}
-
-// DefaultAmount returns the smallest suggestion with which the quota is on track to last, or else the largest.
-func (t TopUp) DefaultAmount() (text string) {
-	for _, amount := range t.suggestions() {
-		text = t.Measure().Format(amount)
-		if t.Counter == nil {
-			break
-		}
-		if outlook := t.outlookWith(t.Counter.Standing.Limit + amount); !outlook.IsUsedUp && outlook.RunsOutAt.IsZero() {
-			break
-		}
-	}
-	return text
-}
-
-// outlookWith returns the counter's outlook under another limit.
-func (t TopUp) outlookWith(limit int64) report.Outlook {
-	counter, standing := *t.Counter, *t.Counter.Standing
-	standing.Limit, standing.Remaining = limit, max(limit-standing.Used, 0)
-	counter.Standing = &standing
-	return t.OutlookOf(counter, t.Now)
-}
-
-// usage says how much of the counter is used, and whose it is if there are several.
-func (t TopUp) usage() string {
-	text := "Used so far: " + ui.Quantity(t.Measure(), t.Counter.Standing.Used)
-	if t.Label == "" && t.Counter.Label.Value != "" {
-		text += ", for " + ui.LabelName(t.Counter.Label)
-	}
-	if t.Counter.Key != "" && t.Counter.Standing.Used > 0 {
-		text += ", by the key " + t.Counter.Key
-	}
-	return text + "."
-}
-
-// outcome says whether the top-up is enough.
-func (t TopUp) outcome() (ui.Tone, string) {
-	outlook := t.outlookWith(t.Effect.After.LimitFor(t.Counter.Label.Value))
-	left := "That leaves " + ui.Quantity(t.Measure(), outlook.Meter.Standing.Remaining)
-	switch {
-	case outlook.IsUsedUp:
-		return ui.Bad, "That leaves nothing, so requests stay rate limited."
-	case !outlook.RunsOutAt.IsZero():
-		return ui.Warn, left + ", on track to run out " + ui.ForecastTime(outlook.RunsOutAt, t.Now) + "."
-	case outlook.HasForecast:
-		return ui.Neutral, left + ", on track to last."
-	}
-	return ui.Neutral, left + "."
-}
-
-// Measure says what the amount is of.
-func (t TopUp) Measure() model.Measure {
-	return t.Plan().Measure(t.Quota.Name, t.Plan().Currency)
-}
-
-// Values names the values that get the top-up, if the quota counts by a label.
-func (t TopUp) Values() string {
-	switch {
-	case t.Label != "":
-		return ui.LabelName(model.Label{Name: t.Quota.By, Value: t.Label})
-	case t.Quota.By != "":
-		return "every " + describe.Unit(t.Quota.By)
-	}
-	return ""
-}
-
-func (t TopUp) title() string {
-	if t.Values() != "" {
-		return "Top up " + t.Quota.Name + " for " + t.Values()
-	}
-	return "Top up " + t.Quota.Name
-}
-
-func (t TopUp) amountField() ui.Field {
-	field := ui.Field{Name: "amount", Label: "Amount to add", Autofocus: true}
-	if measure := t.Measure(); measure.IsMoney() {
-		field.Help = "As in " + ui.MoneyExample(measure.Currency) + "."
-	} else if measure.Unit != "" {
-		field.Help = "In " + describe.Unit(measure.Unit) + "."
-	}
-	return field
-}
-
-// limitChange is one row of the preview.
-type limitChange struct {
-	name          string
-	before, after int64
-}
-
-// maxPreviewedValues keeps the preview of a quota with many listed values short.
-const maxPreviewedValues = 5
-
-// changes returns the preview's rows, and how many listed values it leaves out.
-func (t TopUp) changes() (changes []limitChange, omitted int) {
-	before, after := &t.Effect.Before, &t.Effect.After
-	if before.Included != nil {
-		changes = append(changes, limitChange{"Included", *before.Included, *after.Included})
-	}
-	name := "Limit"
-	if before.Per != limiter.PerAccount {
-		name += " per " + string(before.Per)
-	}
-	if before.By != "" && t.Label == "" && len(before.Limits) > 0 {
-		values := slices.Sorted(maps.Keys(before.Limits))
-		omitted = max(len(values)-maxPreviewedValues, 0)
-		for _, value := range values[:len(values)-omitted] {
-			changes = append(changes, limitChange{name + " for " + value, before.LimitFor(value), after.LimitFor(value)})
-		}
-		name += " by default"
-	}
-	if !before.IsUncapped() {
-		changes = append(changes, limitChange{name, before.LimitFor(t.Label), after.LimitFor(t.Label)})
-	}
-	return changes, omitted
-}
 
 func (t TopUp) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -254,7 +93,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.URL.RequestURI()).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 179, Col: 60}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 18, Col: 60}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {
@@ -267,7 +106,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var5 string
 		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.title()).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 179, Col: 106}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 18, Col: 106}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 		if templ_7745c5c3_Err != nil {
@@ -292,7 +131,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(t.Account().Title())
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 182, Col: 40}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 21, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -305,7 +144,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Rule(t.Plan(), &t.Effect.Before))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 182, Col: 90}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 21, Col: 90}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -341,7 +180,7 @@ func (t TopUp) form() templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.Measure().Format(amount)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 190, Col: 94}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 29, Col: 94}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {
@@ -354,7 +193,7 @@ func (t TopUp) form() templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(t.Measure().Format(amount))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 190, Col: 126}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 29, Col: 126}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -372,7 +211,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.URL.RequestURI()).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 194, Col: 71}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 33, Col: 71}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 		if templ_7745c5c3_Err != nil {
@@ -393,7 +232,7 @@ func (t TopUp) form() templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.ReturnURL).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 199, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 38, Col: 51}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 		if templ_7745c5c3_Err != nil {
@@ -437,7 +276,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(change.name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 218, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 57, Col: 35}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {
@@ -450,7 +289,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(t.Measure().Format(change.before))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 219, Col: 60}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 58, Col: 60}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -468,7 +307,7 @@ func (t TopUp) effect() templ.Component {
 				var templ_7745c5c3_Var15 string
 				templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(t.Measure().Format(change.after))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 221, Col: 68}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 60, Col: 68}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 				if templ_7745c5c3_Err != nil {
@@ -501,7 +340,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(int64(omitted), "other listed value"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 230, Col: 90}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 69, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -520,7 +359,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(t.AmountProblem)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 233, Col: 76}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 72, Col: 76}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -539,7 +378,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(t.usage())
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 237, Col: 15}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 76, Col: 15}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -593,7 +432,7 @@ func (t TopUp) effect() templ.Component {
 				var templ_7745c5c3_Var21 string
 				templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 239, Col: 54}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 78, Col: 54}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 				if templ_7745c5c3_Err != nil {
@@ -643,7 +482,7 @@ func (t TopUp) effect() templ.Component {
 			var templ_7745c5c3_Var22 string
 			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(next.Plan)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 255, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `consoleui/top_up.templ`, Line: 94, Col: 45}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {

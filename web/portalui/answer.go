@@ -2,39 +2,41 @@ package portalui
 
 import (
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/quotaline/quotaline/internal/describe"
 	"github.com/quotaline/quotaline/internal/model"
 	"github.com/quotaline/quotaline/internal/read/report"
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// answer says what is left, and when it runs out.
+// answer is the card at the top of the overview. It answers the customer's first question: how much is
+// left, and when it runs out.
 type answer struct {
-	// subject names the quota, budget or balance. It is empty if the answer is about none.
+	// subject names the quota, budget or balance. It is empty if the card is about none of them.
 	subject string
-	// headline is what is left, and verdict what follows from that.
+	// headline says what is left, and verdict is the forecast or the consequence.
 	headline, verdict string
 	tone              ui.Tone
 	details           []string
 	// outlook is nil unless the answer is about a quota, a budget or the balance.
 	outlook *report.Outlook
+	// reportsOutage is set if the card says that the live counters cannot be read.
+	reportsOutage bool
 }
 
 func (o Overview) answer() answer {
-	if stopped, isStopped := o.stoppedAnswer(); isStopped {
-		return stopped
+	if disabled, isDisabled := o.disabledAnswer(); isDisabled {
+		return disabled
 	}
 	outlooks := o.Outlooks()
 	rateLimit, isRateLimited := o.BlockingRateLimit()
 	hasQuota := slices.ContainsFunc(o.Meters.Rules, func(m report.Meter) bool { return m.Rule.IsQuota() })
+	isBalanceUnknown := o.Plan().Prepaid && (o.Meters.Degraded || (o.Spending != nil && o.Spending.Balance.Degraded))
 	switch {
-	case o.Meters.Degraded && hasQuota, o.Plan().Prepaid && (o.Meters.Degraded || (o.Spending != nil && o.Spending.Balance.Degraded)):
+	case o.Meters.Degraded && hasQuota, isBalanceUnknown:
 		return answer{
 			headline: "What is left is not known", verdict: "The live counters cannot be reached just now", tone: ui.Warn,
-			details: []string{"This page updates when they are back."},
+			details: []string{"This page updates when they are back."}, reportsOutage: true,
 		}
 	case isRateLimited && (len(outlooks) == 0 || !outlooks[0].IsUsedUp):
 		return answer{
@@ -56,19 +58,20 @@ func (o Overview) answer() answer {
 	return answer{headline: "No limits", verdict: "There is no quota to run out of, and no rate limit"}
 }
 
-// stoppedAnswer is for a subject whose requests all fail, whatever is left.
-func (o Overview) stoppedAnswer() (_ answer, isStopped bool) {
-	stopped := answer{tone: ui.Bad}
+// disabledAnswer is for an account or key whose requests are all rejected, whatever is left.
+func (o Overview) disabledAnswer() (_ answer, isDisabled bool) {
 	switch key := o.Key(); {
 	case key != nil && key.Status(o.Now) != model.KeyActive:
-		stopped.headline, stopped.verdict = "The key is "+string(key.Status(o.Now)), "Every request with it is rejected with 401"
+		return answer{headline: "The key is " + string(key.Status(o.Now)), verdict: "Every request with it is rejected with 401", tone: ui.Bad}, true
 	case o.Account().Suspended:
-		stopped.headline, stopped.verdict = "The account is suspended", "Every request is rejected with 403"
-		stopped.details = []string{"Only the API's provider can change that."}
+		return answer{
+			headline: "The account is suspended", verdict: "Every request is rejected with 403", tone: ui.Bad,
+			details: []string{"Only the API's provider can change that."},
+		}, true
 	case key != nil && key.Paused:
-		stopped.headline, stopped.verdict = "The key is paused", "Every request is rejected with 403 until it is resumed"
+		return answer{headline: "The key is paused", verdict: "Every request is rejected with 403 until it is resumed", tone: ui.Bad}, true
 	}
-	return stopped, stopped.headline != ""
+	return answer{}, false
 }
 
 func (o Overview) balanceAnswer(outlook *report.Outlook) answer {
@@ -129,10 +132,9 @@ func (o Overview) quotaAnswer(outlook *report.Outlook) answer {
 	if outlook.IsUsedUp {
 		return a
 	}
-	// Unless the limit is in sight, what matters is when requests start to cost extra.
-	if included := m.Rule.Included; included != nil && (m.Rule.IsUncapped() || (outlook.RunsOutAt.IsZero() && !outlook.IsLow)) {
+	if isAboutOverage(outlook) {
 		if m.Overage() == 0 {
-			a.headline = o.amount(m, *included-m.Standing.Used) + " left before overage"
+			a.headline = o.amount(m, *m.Rule.Included-m.Standing.Used) + " left before overage"
 		} else {
 			a.headline = o.amount(m, m.Overage()) + " of overage"
 		}
@@ -142,6 +144,14 @@ func (o Overview) quotaAnswer(outlook *report.Outlook) answer {
 		a.details = append(a.details, "Requests also need credit in the account's balance.")
 	}
 	return a
+}
+
+// isAboutOverage reports whether a quota has an included amount and is far from any cap. The customer
+// then cares about when requests start to cost extra.
+func isAboutOverage(outlook *report.Outlook) bool {
+	rule := &outlook.Meter.Rule
+	isNearCap := outlook.IsUsedUp || outlook.IsLow || !outlook.RunsOutAt.IsZero()
+	return rule.Included != nil && (rule.IsUncapped() || !isNearCap)
 }
 
 func usedSentence(m report.Meter) string {
@@ -163,7 +173,7 @@ func (o Overview) quotaVerdict(outlook *report.Outlook, resets string) (string, 
 	end := m.Period(o.Now).End
 	beforeReset := func(t time.Time) string {
 		gap := end.Sub(t)
-		if gap >= 48*time.Hour { // The reader can count the days between the two dates.
+		if gap >= 48*time.Hour { // Whole calendar days, so that the gap agrees with the two dates shown.
 			gap = o.dateOf(end).Sub(o.dateOf(t))
 		}
 		return ui.ForecastTime(t, o.Now) + ", " + ui.RoughDuration(gap) + " before it resets"
@@ -189,94 +199,13 @@ func (o Overview) quotaVerdict(outlook *report.Outlook, resets string) (string, 
 	return ui.OnTrack(*outlook), tone
 }
 
-// counterName says which quota or budget a counter belongs to, and whom or what it counts.
-func (o Overview) counterName(m report.Meter) string {
-	if model.IsBudgetRule(m.Rule.Name) {
-		return "This key's " + ui.BudgetName(m.Rule.Name)
-	}
-	if !m.Rule.IsQuota() {
-		return "Rate limit “" + m.Rule.Name + "”"
-	}
-	parts := []string{quotaTitle(&m.Rule)}
-	switch {
-	case m.Label.Name != "" && m.Label.Value == "":
-		parts = append(parts, ui.LabelName(m.Label))
-	case len(m.Rule.When) > 0:
-		parts = append(parts, describe.Selector(m.Rule.When))
-	}
-	if len(m.Rule.Routes) > 0 {
-		parts = append(parts, "on "+routeList(m.Rule.Routes))
-	}
-	switch {
-	case o.Key() == nil && m.Key != "" && m.Standing.Used > 0:
-		parts = append(parts, "busiest key: "+m.Key)
-	case o.Key() == nil && m.Key != "":
-		parts = append(parts, "for each key")
-	case m.IsWithoutKey():
-		parts = append(parts, "requests without a key")
-	case o.Key() != nil && m.Key == "":
-		parts = append(parts, "shared by the account's keys")
-	}
-	return strings.Join(parts, " · ")
-}
-
-// quotaTitle names a quota by its period, and also by its name if that says more.
-func quotaTitle(rule *model.Rule) string {
-	title := "Monthly quota"
-	if rule.Window == "day" {
-		title = "Daily quota"
-	}
-	if strings.Contains(model.Fold(title), model.Fold(rule.Name)) || model.Fold(rule.Name) == string(rule.Window) {
-		return title
-	}
-	return title + " “" + rule.Name + "”"
-}
-
-// routeList names a few routes, since a rule may have hundreds.
-func routeList(routes []string) string {
-	const maxNamed = 3
-	if len(routes) > maxNamed {
-		return strings.Join(routes[:maxNamed], ", ") + " and " + ui.Number(int64(len(routes)-maxNamed)) + " more"
-	}
-	return strings.Join(routes, ", ")
-}
-
-// amount formats an amount of what a meter counts, with its noun.
-func (o Overview) amount(m report.Meter, amount int64) string {
-	if m.Measure.IsMoney() {
-		return ui.Money(m.Measure.Currency, amount)
-	}
-	return describe.Amount(o.Plan(), &m.Rule, amount)
-}
-
-// dateOf returns the date that a time has in the page's zone, as a midnight of UTC.
-func (o Overview) dateOf(t time.Time) time.Time {
-	year, month, day := t.In(o.Range.Zone).Date()
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-}
-
-// formatDay gives a day in the page's zone, with the time unless that is midnight.
-func (o Overview) formatDay(t time.Time) string {
-	if t = t.In(o.Range.Zone); t.Hour()+t.Minute() > 0 {
-		return t.Format("Jan 2 at 15:04")
-	}
-	return t.Format("Jan 2")
-}
-
-// formatReset adds the wait to a day that is near.
-func (o Overview) formatReset(t time.Time) string {
-	if wait := t.Sub(o.Now); wait < 24*time.Hour {
-		return o.formatDay(t) + ", in " + ui.RoughDuration(wait)
-	}
-	return o.formatDay(t)
-}
-
-// unanswered returns the activity without the troubles that the answer already tells, so that no notice repeats it.
-func (o Overview) unanswered(a answer) report.Activity {
+// activityForNotices returns the activity without the problem that the card reports, so that no notice repeats it.
+func (o Overview) activityForNotices(a answer) report.Activity {
 	rest := o.Activity
 	switch {
+	case a.reportsOutage:
+		rest.Meters.Degraded = false
 	case a.outlook == nil:
-		rest.Meters.Degraded = rest.Meters.Degraded && a.tone != ui.Warn
 	case a.outlook.IsBalance:
 		rest.OutOfCredit, rest.Spending = false, nil
 	case a.outlook.Meter.Rule.Limit > 0:

@@ -15,7 +15,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-const stillReading = "Reading the history. It will appear here in a moment."
+const loadingText = "Reading the history. It will appear here in a moment."
 
 // Overview is the first page of an account or of one key: what is left, and what was rate limited.
 type Overview struct {
@@ -25,22 +25,6 @@ type Overview struct {
 	// Listed and Requests are empty for the holder of a key, who cannot ask for anything.
 	Listed   []model.PlanVersion
 	Requests []model.Request
-}
-
-// AccountTitle is what the portal calls an account. A random name means nothing to its customer.
-func AccountTitle(account *model.Account) string {
-	if account.DisplayName == "" && account.HasGeneratedName() {
-		return "Your account"
-	}
-	return account.Title()
-}
-
-// AccountLabel tells an account from its customer's other accounts.
-func AccountLabel(account *model.Account) string {
-	if account.DisplayName == "" && account.HasGeneratedName() && account.FirstEmail() != "" {
-		return account.Name + " (" + account.FirstEmail() + ")"
-	}
-	return account.Title()
 }
 
 func (o Overview) canManage() bool {
@@ -99,8 +83,8 @@ func (o Overview) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if _, isStopped := o.stoppedAnswer(); !isStopped {
-				templ_7745c5c3_Err = ui.StatusNotices(o.Layout, o.unanswered(answer)).Render(ctx, templ_7745c5c3_Buffer)
+			if _, isDisabled := o.disabledAnswer(); !isDisabled {
+				templ_7745c5c3_Err = ui.StatusNotices(o.Layout, o.activityForNotices(answer)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -132,7 +116,7 @@ func (o Overview) Page() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if o.Key() == nil {
-				templ_7745c5c3_Err = ui.Spending(o.Layout, o.Activity, Credits, nil).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Spending(o.Layout, o.Activity, Credits).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -197,7 +181,7 @@ func (o Overview) planAndPeriod() templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(o.Plan().Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 75, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 59, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -236,7 +220,7 @@ func (o Overview) firstKeyNotice() templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(NewKey).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 81, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 65, Col: 74}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -251,7 +235,7 @@ func (o Overview) firstKeyNotice() templ.Component {
 	})
 }
 
-// keyCard follows the answer, so that the key's details and buttons do not push that off a phone's screen.
+// keyCard comes after the answer card, so that the key's details and buttons do not push it off a phone's screen.
 func (o Overview) keyCard() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -303,7 +287,7 @@ func (o Overview) keyCard() templ.Component {
 	})
 }
 
-// requestQuotaLink has nothing for the values of an open meter, because a request is for all of them.
+// requestQuotaLink renders nothing for a single label value, because a request for more quota covers all values.
 func (o Overview) requestQuotaLink(m report.Meter) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -329,7 +313,7 @@ func (o Overview) requestQuotaLink(m report.Meter) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(requestQuotaURL(m.Rule.Name)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 102, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `portalui/overview.templ`, Line: 86, Col: 58}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 			if templ_7745c5c3_Err != nil {

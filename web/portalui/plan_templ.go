@@ -235,7 +235,7 @@ func (p Plans) comparison(t ui.PlanTable) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = t.Rows(p.ownUse).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = t.Rows(p.accountNotes).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -369,8 +369,8 @@ func (p Plans) requestedPlan() string {
 	return ""
 }
 
-// ownUse says how the account's rule differs from its plan's, and how much of a quota it has used.
-func (p Plans) ownUse(rule *model.Rule) templ.Component {
+// accountNotes says how the account's rule differs from its plan's, and how much of a quota it has used.
+func (p Plans) accountNotes(rule *model.Rule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -523,7 +523,7 @@ func (p Plans) requests() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("requests", "Your requests", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("requests", "Your requests", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

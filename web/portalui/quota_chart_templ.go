@@ -65,7 +65,7 @@ func (o Overview) quotaSummary(h *report.QuotaHistory) string {
 func quotaNote(h *report.QuotaHistory) string {
 	switch measure := h.Meter.Measure; {
 	case h.IsLoading:
-		return stillReading
+		return loadingText
 	case h.Unexplained > 0:
 		return "The last step includes " + ui.Quantity(measure, h.Unexplained) + " that history does not account for, such as an adjustment or the very latest requests."
 	case h.Unexplained < 0:
@@ -218,7 +218,7 @@ func (o Overview) quotaHistory() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), false, ui.Text("Since "+o.formatDay(h.Period.Start)+", until it resets on "+o.formatDay(h.Period.End))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("quota-history", o.counterName(h.Meter), ui.Text("Since "+o.formatDay(h.Period.Start)+", until it resets on "+o.formatDay(h.Period.End))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

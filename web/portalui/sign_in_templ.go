@@ -14,7 +14,7 @@ import (
 	"github.com/quotaline/quotaline/web/ui"
 )
 
-// WithKey is the query parameter that selects the form for an API key on the sign-in page.
+// WithKey is the value of the query parameter "with" that selects the form for an API key on the sign-in page.
 const WithKey = "key"
 
 // SignInAlternatives lists the other ways in, below one of the two sign-in forms.

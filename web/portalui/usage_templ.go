@@ -73,8 +73,8 @@ func subjectPath(actor model.Actor, subject report.Subject) string {
 	return KeyURL(subject.Name())
 }
 
-// subjectHeader heads the overview and the explorer. Tabs switch between those of a customer's key, as
-// the navigation does for the session's own subject.
+// subjectHeader is the header of the overview and of the explorer. A key that is not the session's own
+// subject gets tabs for those two pages, because the navigation leads to the account's.
 func subjectHeader(l ui.Layout, subject report.Subject, now time.Time, subtitle templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -135,7 +135,7 @@ func subjectHeader(l ui.Layout, subject report.Subject, now time.Time, subtitle 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, key.Name, templ.Join(ui.KeyStatus(key.Status(now), key.Paused), ui.LiveIndicator()), subtitle).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, key.Name, ui.KeyBadges(key, now), subtitle).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -165,7 +165,7 @@ func subjectHeader(l ui.Layout, subject report.Subject, now time.Time, subtitle 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader([]ui.Link{{Label: "Keys", URL: Keys}}, key.Name, templ.Join(ui.KeyStatus(key.Status(now), key.Paused), ui.LiveIndicator()), subtitle).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader([]ui.Link{{Label: "Keys", URL: Keys}}, key.Name, ui.KeyBadges(key, now), subtitle).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -28,7 +28,7 @@ type Chart struct {
 	Starts []int64 `json:"starts"`
 	// Layers are stacked from the bottom up.
 	Layers []Layer `json:"layers"`
-	// IsPercent marks values that are fractions. With a Currency they are its millionths.
+	// IsPercent is set if the values are fractions, and Currency if they are millionths of that currency.
 	IsPercent bool           `json:"percent,omitempty"`
 	Currency  model.Currency `json:"currency,omitempty"`
 
@@ -61,7 +61,7 @@ func (c Chart) WithLayer(label string, tone Tone, valueAt func(step int) float64
 	return c
 }
 
-// stepLabel names the zone of daily bars where history cannot tell apart the days of the page's zone.
+// stepLabel says how long a bar is. It names the time zone of daily bars if that is not the page's.
 func (c Chart) stepLabel(l Layout) string {
 	switch {
 	case time.Duration(c.StepSeconds)*time.Second != 24*time.Hour:

@@ -176,7 +176,7 @@ func LatestEvents(events []model.Event, allURL string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Section("events", "Latest events", false, LinkButton("all-events", "small", "All events", allURL)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Section("events", "Latest events", LinkButton("all-events", "small", "All events", allURL)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

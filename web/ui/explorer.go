@@ -17,17 +17,17 @@ const (
 	labelParam  = "label"
 	// rankedLabelParam names the label whose values are ranked.
 	rankedLabelParam = "by"
-	// expandedParam names the ranking that shows all its rows, and tableParam opens the chart's table.
-	// In the address, that state outlasts a live update, and the updates of a folded page stay small.
+	// expandedParam names the ranking that shows all its rows, and tableParam opens the chart's table. This
+	// state is in the URL so that it survives live updates, and so that those omit the hidden rows.
 	expandedParam = "all"
 	tableParam    = "table"
 )
 
 var filterParams = []string{string(model.ByAccount), string(model.ByKey), string(model.ByEndpoint), string(model.ByRule), labelParam}
 
-// ExploreParams returns what an address asks of the explorer.
-func ExploreParams(address *url.URL) report.ExploreParams {
-	query := address.Query()
+// ExploreParams reads the explorer's metric and filters from a URL.
+func ExploreParams(u *url.URL) report.ExploreParams {
+	query := u.Query()
 	return report.ExploreParams{
 		KeyName: model.KeyName{Account: query.Get(string(model.ByAccount)), Key: query.Get(string(model.ByKey))},
 		BreakdownParams: report.BreakdownParams{
@@ -60,9 +60,9 @@ func (e *explorer) filters() []usageFilter {
 	return slices.DeleteFunc(filters, func(f usageFilter) bool { return f.value == "" })
 }
 
-// withFilters returns an address with the given filters in place of its own.
-func withFilters(address *url.URL, filters []usageFilter) *url.URL {
-	query := address.Query()
+// withFilters returns a URL with the given filters in place of its own.
+func withFilters(u *url.URL, filters []usageFilter) *url.URL {
+	query := u.Query()
 	for _, name := range filterParams {
 		query.Del(name)
 	}
@@ -73,10 +73,10 @@ func withFilters(address *url.URL, filters []usageFilter) *url.URL {
 			query.Set(string(f.by), f.value)
 		}
 	}
-	return &url.URL{Path: address.Path, RawQuery: query.Encode()}
+	return &url.URL{Path: u.Path, RawQuery: query.Encode()}
 }
 
-// filtersWithout also drops the key with its account, since a key's name means nothing alone.
+// filtersWithout drops one dimension's filter. Dropping the account also drops the key, whose name is unique only within it.
 func (e *explorer) filtersWithout(by model.Dimension) []usageFilter {
 	return slices.DeleteFunc(e.filters(), func(f usageFilter) bool { return f.by == by || (by == model.ByAccount && f.by == model.ByKey) })
 }
@@ -89,7 +89,7 @@ func (e *explorer) removeFilterURL(by model.Dimension) string {
 	return withFilters(e.URL, e.filtersWithout(by)).RequestURI()
 }
 
-// filterURL returns the address that narrows the explorer to a group, or "" if no filter selects that.
+// filterURL returns the URL that narrows the explorer to a group, or "" if no filter can select the group.
 func (e *explorer) filterURL(by model.Dimension, group string) string {
 	isSubject := by == model.ByAccount || by == model.ByKey
 	if by.IsEstimated() || group == model.Other || (isSubject && group == model.Unknown) {
@@ -102,7 +102,8 @@ func (e *explorer) filterURL(by model.Dimension, group string) string {
 	return WithQuery(withFilters(e.URL, append(e.filters(), added...)), expandedParam, "")
 }
 
-// csvURL gives the range by its ends, since a download's presets are not rounded to hours and days as a page's are.
+// csvURL passes the range as its start and end. A preset would cover other times, because a download does not
+// round it to hours or days as a page does.
 func (e *explorer) csvURL() string {
 	download := withParameter(&url.URL{Path: e.csvPath}, zoneParam, e.URL.Query().Get(zoneParam))
 	return withPeriod(withFilters(download, e.filters()), e.Range.Period).RequestURI()
@@ -134,6 +135,10 @@ func (e *explorer) countName(metric model.Metric) string {
 	return upperFirst(describe.Unit(metric.Unit()))
 }
 
+func (e *explorer) total(metric model.Metric) int64 {
+	return metric.Of(e.History.Tally, e.History.Units)
+}
+
 func (e *explorer) formatCount(metric model.Metric, tally model.Tally, units model.Units) string {
 	if e.isMoney(metric) {
 		return Money(e.SpendCurrency, metric.Of(tally, units))
@@ -141,12 +146,13 @@ func (e *explorer) formatCount(metric model.Metric, tally model.Tally, units mod
 	return Number(metric.Of(tally, units))
 }
 
-// isRate reports whether a metric's total and chart are a share of the requests. Under a rule's filter, that would be all.
+// isRate reports whether a metric's total and chart are a share of the requests. Under a rule's filter
+// the share would always be 100%, so counts are shown instead.
 func (e *explorer) isRate(metric model.Metric) bool {
 	return metric == model.MetricRefused && !e.HasOnlyRefusals()
 }
 
-// metricName and formatMetric are for totals and the chart, which show 429s as a rate.
+// metricName is like countName, but for the totals and the chart, which show 429s as a rate.
 func (e *explorer) metricName(metric model.Metric) string {
 	if e.isRate(metric) {
 		return "429 rate"

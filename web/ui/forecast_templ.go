@@ -39,7 +39,7 @@ func OnTrack(o report.Outlook) string {
 	case o.Used <= *m.Rule.Included:
 		return "On track to use " + wholePercent(o.Used, *m.Rule.Included) + " of what is included"
 	default:
-		return "On track for about " + Quantity(m.Measure, Roughly(o.Used-*m.Rule.Included)) + " of overage"
+		return "On track for about " + Quantity(m.Measure, roundUpEstimate(o.Used-*m.Rule.Included)) + " of overage"
 	}
 }
 
@@ -51,26 +51,12 @@ func ForecastTime(t, now time.Time) string {
 	return "on " + t.In(now.Location()).Format("Jan 2")
 }
 
-// RoughDuration rounds an estimate to one unit: "9 days".
-func RoughDuration(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Minute:
-		return "less than a minute"
-	case d.Round(time.Minute) < time.Hour:
-		return Count(int64(d.Round(time.Minute)/time.Minute), "minute")
-	case d < 2*day:
-		return Count(int64(d.Round(time.Hour)/time.Hour), "hour")
-	}
-	return Count(int64(d.Round(day)/day), "day")
-}
-
 func wholePercent(part, whole int64) string {
 	return Percent(math.Ceil(float64(part)*100/float64(whole)) / 100)
 }
 
-// Roughly rounds an estimate up to three significant digits.
-func Roughly(amount int64) int64 {
+// roundUpEstimate rounds an estimate up to three significant digits.
+func roundUpEstimate(amount int64) int64 {
 	step := int64(1)
 	for amount/step >= 1000 {
 		step *= 10
@@ -103,7 +89,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, m.Overage()))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 75, Col: 61}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 61, Col: 61}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -116,7 +102,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(describe.Quantity(m.Measure, *m.Rule.Included))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 76, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 62, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -134,7 +120,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(Quantity(m.Measure, *m.Rule.Included-m.Standing.Used))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 79, Col: 133}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 65, Col: 133}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -189,7 +175,7 @@ func overageAndForecast(m report.Meter, a report.Activity) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 82, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/forecast.templ`, Line: 68, Col: 52}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {

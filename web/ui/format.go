@@ -42,8 +42,8 @@ func Percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
 }
 
-// Capitalize turns an error's message into a sentence.
-func Capitalize(message string) string {
+// Sentence turns an error's message into a sentence, with a capital letter and a full stop.
+func Sentence(message string) string {
 	if message == "" {
 		return ""
 	}
@@ -53,24 +53,6 @@ func Capitalize(message string) string {
 func upperFirst(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToUpper(text[:size]) + text[size:]
-}
-
-// RuleName returns a rule's display name.
-func RuleName(name string) string {
-	switch name {
-	case model.BudgetRule:
-		return "key budget"
-	case model.SpendBudgetRule:
-		return "key spend budget"
-	case model.BalanceRule:
-		return "balance"
-	}
-	return name
-}
-
-// BudgetName returns the noun for one of a key's budget rules.
-func BudgetName(rule string) string {
-	return strings.TrimPrefix(RuleName(rule), "key ")
 }
 
 // Money formats millionths without the decimals that would be noise: "$12.34", "$0.0123" or "$0.000012".
@@ -111,14 +93,6 @@ func Fraction(measure model.Measure, used, limit int64) string {
 	return Amount(measure, used) + " of " + describe.Quantity(measure, limit)
 }
 
-// LabelName names one value of a label: "model large", or "requests with no model".
-func LabelName(label model.Label) string {
-	if label.Value == "" {
-		return "requests with no " + describe.Unit(label.Name)
-	}
-	return describe.Unit(label.Name) + " " + label.Value
-}
-
 // MoneyHelp returns a sentence, after a space, that says for which of the rules an amount is money. It may be empty.
 func MoneyHelp(plan *model.Plan, rules []model.Rule) string {
 	var names []string
@@ -145,4 +119,18 @@ func DurationName(d time.Duration) string {
 		return unit.Name()
 	}
 	return fmt.Sprintf("%d %ss", count, unit.Name())
+}
+
+// RoughDuration rounds an estimate to one unit: "9 days".
+func RoughDuration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return "less than a minute"
+	case d.Round(time.Minute) < time.Hour:
+		return Count(int64(d.Round(time.Minute)/time.Minute), "minute")
+	case d < 2*day:
+		return Count(int64(d.Round(time.Hour)/time.Hour), "hour")
+	}
+	return Count(int64(d.Round(day)/day), "day")
 }

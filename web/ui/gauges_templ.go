@@ -106,7 +106,8 @@ func gauges(row *report.UsageRow) templ.Component {
 	})
 }
 
-// gauge is a bar with its figure above and its children below. The words say all that the bar does.
+// gauge is a bar with its figure above and its children below. The bar is hidden from screen readers,
+// because the text says the same.
 func gauge(class, figure string, tone Tone, status string, share float64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -168,7 +169,7 @@ func gauge(class, figure string, tone Tone, status string, share float64) templ.
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(figure)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 36, Col: 31}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 37, Col: 31}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -213,7 +214,7 @@ func gauge(class, figure string, tone Tone, status string, share float64) templ.
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprintf("%.3f", min(share, 1))).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 40, Col: 77}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/gauges.templ`, Line: 41, Col: 77}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 			if templ_7745c5c3_Err != nil {
@@ -263,7 +264,7 @@ func flooredPercent(share float64) string {
 	return fmt.Sprintf("%d%%", int(share*100+roundingError))
 }
 
-// quotaName follows a quota's figures, and says which counter they are of.
+// quotaName follows a quota's figures, and says which counter they belong to.
 func quotaName(row *report.UsageRow) (name string) {
 	quota := row.Quota
 	if quota.Rule.IsUncapped() {

@@ -93,7 +93,7 @@ func KeyAccess(layout Layout, a report.Activity) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Section("restrictions", "Restrictions", false, Text("Any other request is rejected with 403")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Section("restrictions", "Restrictions", Text("Any other request is rejected with 403")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -127,7 +127,7 @@ func KeyAccess(layout Layout, a report.Activity) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Section("denials", "Denied requests (403)", false, Text("The latest of each cause, in the last 7 days")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Section("denials", "Denied requests (403)", Text("The latest of each cause, in the last 7 days")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -203,7 +203,7 @@ func restriction(layout Layout, label string, items []string) templ.Component {
 	})
 }
 
-// denialItem quotes the answer, since its cause may no longer hold.
+// denialItem quotes the response that was given, because the cause may no longer apply.
 func denialItem(layout Layout, denial model.Denial, withKey bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -166,7 +166,7 @@ func KeyDetails(a report.Activity) templ.Component {
 	})
 }
 
-// lastUse shows the time of day only while history has it.
+// lastUse shows only the date once history no longer keeps the minute.
 func lastUse(at, now time.Time) templ.Component {
 	if now.Sub(at) < model.MinuteRetention {
 		return Time(at, Minute)
@@ -291,7 +291,7 @@ func KeyActions(key *model.Key, keyURL string) templ.Component {
 	})
 }
 
-func RequestStatus(status model.RequestStatus) templ.Component {
+func KeyStatus(status model.KeyStatus, isPaused bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -309,24 +309,36 @@ func RequestStatus(status model.RequestStatus) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		switch status {
-		case model.Pending:
-			templ_7745c5c3_Err = Badge(Warn, "Waiting").Render(ctx, templ_7745c5c3_Buffer)
+		case model.KeyActive:
+			if isPaused {
+				templ_7745c5c3_Err = Badge(Warn, "Paused").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else {
+				templ_7745c5c3_Err = Badge(Good, "Active").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+		case model.KeyExpired:
+			templ_7745c5c3_Err = Badge(Warn, "Expired").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case model.Granted:
-			templ_7745c5c3_Err = Badge(Good, "Granted").Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-		case model.Declined:
-			templ_7745c5c3_Err = Badge(Neutral, "Declined").Render(ctx, templ_7745c5c3_Buffer)
+		case model.KeyRevoked:
+			templ_7745c5c3_Err = Badge(Neutral, "Revoked").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		return nil
 	})
+}
+
+// KeyBadges follow the title of a key's live page.
+func KeyBadges(key *model.Key, now time.Time) templ.Component {
+	return templ.Join(KeyStatus(key.Status(now), key.Paused), LiveIndicator())
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -60,7 +60,7 @@ type Layout struct {
 	// Flash is a one-time message about the viewer's last action.
 	Flash  string
 	IsDemo bool
-	// IsSuspended says that the viewer's own account is, which every page then announces.
+	// IsSuspended is true if the viewer's own account is suspended. Every page then shows a notice.
 	IsSuspended bool
 	// IsPost is true if the page is the response to a form submission.
 	IsPost bool
@@ -69,6 +69,11 @@ type Layout struct {
 // IsAdmin reports whether the viewer has the admin role.
 func (l Layout) IsAdmin() bool {
 	return l.Actor.MayAdminister() == nil
+}
+
+// isOperator reports whether the viewer is in the console, and so is no customer.
+func (l Layout) isOperator() bool {
+	return l.Actor.MayView() == nil
 }
 
 // RequestURL returns where a key can be tried: at the operator's API if that is known, and otherwise here.
@@ -82,7 +87,7 @@ func (l Layout) CurlCommand(secret string) string {
 }
 
 // canonicalURL returns the URL of a portal page. Package page adds the owner parameter to it, as it does to
-// every link. It returns "" for a console page, and for the answer to a form, which a reload must send again.
+// every link. It returns "" for a console page, and for the response to a form, which a reload must resubmit.
 func (l Layout) canonicalURL() string {
 	if l.Actor.Scope.AccountID == 0 || l.IsPost {
 		return ""

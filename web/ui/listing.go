@@ -36,16 +36,16 @@ type Listing struct {
 
 // NewListing describes the requested page of a list. The search text goes into the URL only if it
 // matched something: it then consists of stored names, whereas other text could be a secret.
-func NewListing[T any](address *url.URL, params model.ListParams, list report.List[T]) Listing {
-	return newListing(address, params, len(list.Items) > 0, list.NextOffset > 0)
+func NewListing[T any](u *url.URL, params model.ListParams, list report.List[T]) Listing {
+	return newListing(u, params, len(list.Items) > 0, list.NextOffset > 0)
 }
 
-func newListing(address *url.URL, params model.ListParams, hasMatches, hasNext bool) Listing {
+func newListing(u *url.URL, params model.ListParams, hasMatches, hasNext bool) Listing {
 	search := params.Search
 	if !hasMatches && params.Offset == 0 {
 		search = ""
 	}
-	return Listing{URL: withParameter(withParameter(address, "search", search), "sort", params.Sort), ListParams: params, HasNext: hasNext}
+	return Listing{URL: withParameter(withParameter(u, "search", search), sortParam, params.Sort), ListParams: params, HasNext: hasNext}
 }
 
 // isSearchInURL is false if the URL leaves out the search text, and so would load other rows.
@@ -60,26 +60,11 @@ func (l Listing) isNarrowed() bool {
 
 // unfilteredURL is the URL of the whole list, in the same order and range.
 func (l Listing) unfilteredURL() string {
-	address := l.URL
+	u := l.URL
 	for _, name := range []string{"search", showParam, string(ByPlan), string(ByAccount), string(ByKey)} {
-		address = withParameter(address, name, "")
+		u = withParameter(u, name, "")
 	}
-	return WithQuery(address, "page", "")
-}
-
-// WithQuery returns the URL of a list's first page with one parameter set, or removed if it is empty.
-func WithQuery(address *url.URL, name, value string) string {
-	return withParameter(withParameter(address, "page", ""), name, value).RequestURI()
-}
-
-func withParameter(address *url.URL, name, value string) *url.URL {
-	query := address.Query()
-	if value == "" {
-		query.Del(name)
-	} else {
-		query.Set(name, value)
-	}
-	return &url.URL{Path: address.Path, RawQuery: query.Encode()}
+	return WithQuery(u, "page", "")
 }
 
 func (l Listing) pageNumber() int {

@@ -22,11 +22,11 @@ func OwnerID(scope model.Scope) string {
 }
 
 // WithOwner returns a URL that is made for a scope, unless it already has an owner or the scope is an operator's.
-func WithOwner(address url.URL, scope model.Scope) *url.URL {
-	if owner := OwnerID(scope); owner != "" && !address.Query().Has(OwnerParam) {
-		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+OwnerParam+"="+owner, "&")
+func WithOwner(u url.URL, scope model.Scope) *url.URL {
+	if owner := OwnerID(scope); owner != "" && !u.Query().Has(OwnerParam) {
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+OwnerParam+"="+owner, "&")
 	}
-	return &address
+	return &u
 }
 
 // OpaqueID hashes an internal ID for use in a page. Knowing it grants no access.

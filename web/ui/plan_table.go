@@ -11,7 +11,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// PlanTable compares plans. What is comparable shares a row, whatever each plan calls it.
+// PlanTable compares plans. Rules that count the same thing share a row, whatever their names.
 type PlanTable struct {
 	// Plans starts with the account's own.
 	Plans                             []*model.Plan
@@ -32,7 +32,8 @@ type planCell struct {
 	text  string
 }
 
-// NewPlanTable puts the other plans in the order of their first shared limit, the smallest first.
+// NewPlanTable starts with the current plan. The others are sorted, smallest first, by their allowance in
+// the row of the current plan's first quota, or else of its first rule.
 func NewPlanTable(current *model.Plan, listed []model.PlanVersion) PlanTable {
 	t := PlanTable{Plans: []*model.Plan{current}}
 	for i := range listed {
@@ -41,9 +42,10 @@ func NewPlanTable(current *model.Plan, listed []model.PlanVersion) PlanTable {
 		}
 	}
 	if len(current.Rules) > 0 {
-		yardstick := t.ruleLabel(current, &current.Rules[max(slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() }), 0)])
+		firstQuota := slices.IndexFunc(current.Rules, func(r model.Rule) bool { return r.IsQuota() })
+		sortRow := t.ruleLabel(current, &current.Rules[max(firstQuota, 0)])
 		slices.SortStableFunc(t.Plans[1:], func(a, b *model.Plan) int {
-			return cmp.Compare(t.allowanceOf(a, yardstick), t.allowanceOf(b, yardstick))
+			return cmp.Compare(t.allowanceOf(a, sortRow), t.allowanceOf(b, sortRow))
 		})
 	}
 	for column, plan := range t.Plans {
@@ -61,11 +63,12 @@ func (t *PlanTable) allowanceOf(plan *model.Plan, label string) int64 {
 	return math.MaxInt64
 }
 
-// cell returns a plan's cell in the row with a label, which it adds if need be.
+// cell returns a plan's cell in the row with a label. It adds the row if that is missing.
 func (t *PlanTable) cell(rows *planRows, label string, column int) *planCell {
 	i := slices.IndexFunc(*rows, func(row planRow) bool { return row.label == label })
 	if i < 0 {
-		i, *rows = len(*rows), append(*rows, planRow{label: label, cells: make([]planCell, len(t.Plans))})
+		i = len(*rows)
+		*rows = append(*rows, planRow{label: label, cells: make([]planCell, len(t.Plans))})
 	}
 	return &(*rows)[i].cells[column]
 }
@@ -119,11 +122,11 @@ func (t *PlanTable) addDefaults() {
 	}
 }
 
-// ruleLabel describes a rule but for its amounts: "Requests a minute per key on GET /maps/*".
+// ruleLabel describes a rule without its amounts: "Requests a minute per key on GET /maps/*".
 func (t *PlanTable) ruleLabel(plan *model.Plan, rule *model.Rule) string {
 	noun := "spend"
 	if !plan.IsMoney(rule.Counts) {
-		_, noun, _ = strings.Cut(describe.Amount(plan, rule, 0), " ")
+		_, noun, _ = strings.Cut(describe.Amount(plan, rule, 0), " ") // "0 requests" gives "requests".
 	}
 	// A plan without route costs counts a point for each request, so it can share the rows of those that have some.
 	if rule.Counts == limiter.CountsCost && slices.ContainsFunc(t.Plans, func(p *model.Plan) bool { return len(p.Costs) > 0 }) {

@@ -19,9 +19,9 @@ const (
 
 var periodParams = []string{presetParam, fromParam, toParam, throughParam}
 
-// RangeParams returns the range that an address asks for.
-func RangeParams(address *url.URL) report.RangeParams {
-	query := address.Query()
+// RangeParams returns the range that a URL asks for.
+func RangeParams(u *url.URL) report.RangeParams {
+	query := u.Query()
 	return report.RangeParams{
 		Preset: report.RangePreset(query.Get(presetParam)), Zone: query.Get(zoneParam),
 		From: model.DateTime(query.Get(fromParam)), To: model.DateTime(query.Get(toParam)), Through: model.DateTime(query.Get(throughParam)),
@@ -101,20 +101,20 @@ func formatWholeDays(period model.Period, zone *time.Location) (_ string, areWho
 	}
 }
 
-// WithRange adds the range and zone that the page's address has to a link.
+// WithRange copies the range and time zone from the page's URL to a link.
 func (l Layout) WithRange(link string) string {
-	address, err := url.Parse(link)
+	u, err := url.Parse(link)
 	if err != nil {
 		return link
 	}
-	query, current := address.Query(), l.URL.Query()
+	query, current := u.Query(), l.URL.Query()
 	for _, name := range append([]string{zoneParam}, periodParams...) {
 		if value := current.Get(name); value != "" {
 			query.Set(name, value)
 		}
 	}
-	address.RawQuery = query.Encode()
-	return address.String()
+	u.RawQuery = query.Encode()
+	return u.String()
 }
 
 // WithShownRange is like [Layout.WithRange], but also names the page's default range, which the target may not share.
@@ -123,20 +123,20 @@ func (l Layout) WithShownRange(link string) string {
 	return l.WithRange(link)
 }
 
-// withoutRange returns the page's first page with no range, but in the same zone.
+// withoutRange returns the page's URL without its range and page number. The time zone stays.
 func (l Layout) withoutRange() *url.URL {
-	address := withParameter(l.URL, "page", "")
+	u := withParameter(l.URL, "page", "")
 	for _, name := range periodParams {
-		address = withParameter(address, name, "")
+		u = withParameter(u, name, "")
 	}
-	return address
+	return u
 }
 
-// zoomedTo returns the page's address for a custom range.
+// zoomedTo returns the page's URL for a custom range.
 func (l Layout) zoomedTo(period model.Period) *url.URL {
 	return withPeriod(l.withoutRange(), period)
 }
 
-func withPeriod(address *url.URL, period model.Period) *url.URL {
-	return withParameter(withParameter(address, fromParam, string(model.DateTimeOf(period.Start))), toParam, string(model.DateTimeOf(period.End)))
+func withPeriod(u *url.URL, period model.Period) *url.URL {
+	return withParameter(withParameter(u, fromParam, string(model.DateTimeOf(period.Start))), toParam, string(model.DateTimeOf(period.End)))
 }

@@ -295,8 +295,8 @@ func dateField(name, label string, day time.Time) templ.Component {
 	})
 }
 
-// hiddenFields keeps an address's parameters in a form, which replaces the query of its action.
-func hiddenFields(address *url.URL) templ.Component {
+// hiddenFields keeps a URL's parameters in a form, which replaces the query of its action.
+func hiddenFields(u *url.URL) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -313,7 +313,7 @@ func hiddenFields(address *url.URL) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		query := address.Query()
+		query := u.Query()
 		for _, name := range slices.Sorted(maps.Keys(query)) {
 			for _, value := range query[name] {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<input type=\"hidden\" name=\"")

@@ -13,7 +13,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// statementParam is the start of the period to show, in Unix seconds. A month would not do, since it can hold two periods.
+// statementParam is the start of the period to show, in Unix seconds. A month would be ambiguous, because two periods can start in it.
 const statementParam = "statement"
 
 // Statements are an account's billing periods, newest first.
@@ -22,7 +22,7 @@ type Statements struct {
 	All []report.Statement
 }
 
-// StatementURL returns the address of one statement on an account's billing page.
+// StatementURL returns the URL of one statement on an account's billing page.
 func StatementURL(billingPage *url.URL, s *report.Statement) string {
 	if s.IsRunning {
 		return WithQuery(billingPage, statementParam, "")
@@ -34,7 +34,7 @@ func statementID(s *report.Statement) string {
 	return strconv.FormatInt(s.Start.Unix(), 10)
 }
 
-// shown returns the index of the statement that the address names, or else that of the current one.
+// shown returns the index of the statement that the URL names, or else that of the current one.
 func (s Statements) shown() int {
 	id := s.URL.Query().Get(statementParam)
 	return max(slices.IndexFunc(s.All, func(each report.Statement) bool { return statementID(&each) == id }), 0)
@@ -58,15 +58,7 @@ func statementZone(s *report.Statement) *time.Location {
 
 // StatementDates returns a period's start and end, in its own zone.
 func StatementDates(s *report.Statement) string {
-	return formatPeriod(s.Period, statementZone(s))
-}
-
-// formatPeriod is for a billing period, which always shows its year.
-func formatPeriod(period model.Period, zone *time.Location) string {
-	if days, areWhole := formatWholeDays(period, zone); areWhole {
-		return days
-	}
-	return formatPeriodBound(period.Start, zone) + " – " + formatPeriodBound(period.End, zone)
+	return formatBillingPeriod(s.Period, statementZone(s))
 }
 
 func uncertainRequests(s *report.Statement) int64 {
@@ -126,9 +118,9 @@ var inexactReasons = map[model.InexactReason]string{
 func accuracy(layout Layout, s *report.Statement) string {
 	const exact = "The figures are exact: each allowed request was counted as it was allowed."
 	switch {
-	case layout.Actor.MayView() != nil && (!s.Exact || uncertainRequests(s) > 0):
+	case !layout.isOperator() && (!s.Exact || uncertainRequests(s) > 0):
 		return "The figures may be off by a few requests."
-	case layout.Actor.MayView() != nil:
+	case !layout.isOperator():
 		return exact
 	case !s.Exact && layout.IsDemo && s.InexactReason != model.PlanNotBilled:
 		return "The figures are not exact, because the demo's history was generated and did not pass through Redis."

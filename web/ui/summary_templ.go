@@ -17,7 +17,7 @@ import (
 	"github.com/quotaline/quotaline/limiter"
 )
 
-// leadingMeter returns the quota that binds first, as in the portal's answer, or else the fullest rate limit.
+// leadingMeter returns the quota that runs out first, as on the portal's overview, or else the most used rate limit.
 func leadingMeter(a report.Activity) (leading report.Meter, found bool) {
 	for _, outlook := range a.Outlooks() {
 		if !outlook.IsBalance {
@@ -327,7 +327,7 @@ func summaryBalance(a report.Activity, action templ.Component) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if tone, status := drawnBalanceStatus(a); status != "" {
+		if tone, status := prepaidBalanceStatus(a); status != "" {
 			templ_7745c5c3_Err = Badge(tone, status).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -542,9 +542,9 @@ func summaryPeriod(a report.Activity) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var20 string
-		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(formatPeriod(a.Billing, zone))
+		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(formatBillingPeriod(a.Billing, zone))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/summary.templ`, Line: 159, Col: 57}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/summary.templ`, Line: 159, Col: 64}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 		if templ_7745c5c3_Err != nil {
@@ -557,7 +557,7 @@ func summaryPeriod(a report.Activity) templ.Component {
 		var templ_7745c5c3_Var21 string
 		templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(zone.String())
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/summary.templ`, Line: 159, Col: 76}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/summary.templ`, Line: 159, Col: 83}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 		if templ_7745c5c3_Err != nil {

@@ -15,12 +15,18 @@ const (
 	directionParam = "order"
 )
 
-var directions = map[bool]string{false: "asc", true: "desc"}
+// reversedDirection returns the value of directionParam that reverses an order's default direction.
+func reversedDirection(order report.ListOrder) string {
+	if order.IsDescending() {
+		return "asc"
+	}
+	return "desc"
+}
 
 // UsageListParams adds the page's range, and the preset and direction in its URL, to a list's parameters.
 func UsageListParams(layout Layout, params model.ListParams) report.UsageListParams {
 	query := layout.URL.Query()
-	params.Reverse = query.Get(directionParam) == directions[!report.ParseListOrder(params.Sort).IsDescending()]
+	params.Reverse = query.Get(directionParam) == reversedDirection(report.ParseListOrder(params.Sort))
 	return report.UsageListParams{ListParams: params, Preset: report.ParseListPreset(query.Get(showParam)), Range: layout.Range}
 }
 
@@ -32,8 +38,8 @@ type UsageList struct {
 }
 
 // NewUsageList describes the requested page of accounts or keys.
-func NewUsageList(address *url.URL, params report.UsageListParams, rows report.UsageList) UsageList {
-	return UsageList{UsageList: rows, Listing: newListing(address, params.ListParams, rows.HasMatches, rows.NextOffset > 0), preset: params.Preset}
+func NewUsageList(u *url.URL, params report.UsageListParams, rows report.UsageList) UsageList {
+	return UsageList{UsageList: rows, Listing: newListing(u, params.ListParams, rows.HasMatches, rows.NextOffset > 0), preset: params.Preset}
 }
 
 // isEmpty reports whether the list has no rows at all, and so nothing to search or narrow.
@@ -78,7 +84,7 @@ func (l UsageList) order() report.ListOrder {
 	return report.ParseListOrder(l.Listing.Sort)
 }
 
-// ariaSort returns the direction of the list if one of the orders is its own, and otherwise "".
+// ariaSort returns the list's direction if it is sorted by one of the orders, and otherwise "".
 func (l UsageList) ariaSort(orders ...report.ListOrder) string {
 	switch {
 	case !slices.Contains(orders, l.order()):
@@ -93,7 +99,7 @@ func (l UsageList) ariaSort(orders ...report.ListOrder) string {
 func (l UsageList) sortURL(order report.ListOrder) string {
 	direction := ""
 	if order == l.order() && !l.Listing.Reverse {
-		direction = directions[!order.IsDescending()]
+		direction = reversedDirection(order)
 	}
 	return WithQuery(withParameter(l.Listing.URL, sortParam, string(order)), directionParam, direction)
 }

@@ -152,7 +152,7 @@ func showWalkthrough(layout Layout, page SecretPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Section("snippets", "Send your first request", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Section("snippets", "Send your first request", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,7 +192,7 @@ func showWalkthrough(layout Layout, page SecretPage) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Section("secrets", "Copy now: secrets are shown only once", false, nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Section("secrets", "Copy now: secrets are shown only once", nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
