@@ -33,7 +33,7 @@ func awaitAttention(t *testing.T, visitor *apptest.Visitor, texts ...string) (pa
 
 // actionsIn returns the status of each row of a list, with the address of its action.
 func actionsIn(page apptest.Response, list string) (actions []string) {
-	for _, row := range page.Find(list + " .concerns > li").EachIter() {
+	for _, row := range page.Find(list + " .problems > li").EachIter() {
 		actions = append(actions, row.Find(".badge").Text()+" "+strings.TrimPrefix(row.Find(".button").AttrOr("href", ""), "/console"))
 	}
 	return actions

@@ -13,7 +13,7 @@ import (
 
 func planRows(page apptest.Response) []string {
 	return page.Find("#plans tr:not(.group)").Map(func(_ int, row *goquery.Selection) string {
-		row.Find(".unseen").Remove()
+		row.Find(".visually-hidden").Remove()
 		row.Find("h2, p").AppendHtml(" ")
 		return strings.Join(row.Children().Map(func(_ int, cell *goquery.Selection) string { return strings.Join(strings.Fields(cell.Text()), " ") }), " | ")
 	})

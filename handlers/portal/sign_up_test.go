@@ -54,7 +54,7 @@ func TestFromAnAddressToAFirstRequest(t *testing.T) {
 	link := signUpLink(q, "Newcomer@Example.com")
 	for range 3 { // This is all that a mail scanner does.
 		page := q.Visitor().Get(link).Expect(http.StatusOK)
-		assert.Zero(t, page.Find("[data-send-at-once]").Length())
+		assert.Zero(t, page.Find("[data-auto-submit]").Length())
 	}
 	require.Empty(t, signedUp(q))
 

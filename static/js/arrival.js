@@ -7,7 +7,7 @@
   const intervalMs = 700;
   const timeoutMs = 10000;
 
-  function say(text) {
+  function showText(text) {
     if (notice.textContent !== text) notice.textContent = text;
   }
 
@@ -20,9 +20,9 @@
         status.innerHTML = arrival;
         return;
       }
-      say(waiting);
+      showText(waiting);
     } catch {
-      say("This page cannot tell whether a request has arrived. Trying again…");
+      showText("This page cannot tell whether a request has arrived. Trying again…");
     }
     setTimeout(poll, intervalMs);
   }

@@ -1,9 +1,9 @@
 // <usage-chart series="…"> draws the stacked bars of a ui.Chart. With zoom="…", clicking or dragging over it opens that
-// address for the selected time. The class "strip" leaves out the time axis, for a low chart under another.
+// URL for the selected time. The class "strip" leaves out the time axis, for a low chart under another.
 
 customElements.define("usage-chart", class extends Plot {
-  look(series) {
-    return [series.layers.map((layer) => layer.tone), series.percent, series.currency, this.#hasFewBars(series)].join();
+  optionsKey(series) {
+    return [super.optionsKey(series), series.layers.map((layer) => layer.tone), this.#hasFewBars(series)].join();
   }
 
   #hasFewBars({ starts }) {
@@ -13,19 +13,23 @@ customElements.define("usage-chart", class extends Plot {
   // The highest layer is drawn first, from the ground up, and each lower one over it.
   data() {
     const { step, starts, layers } = this.series;
-    const topOf = (count) => starts.map((_, i) => (layers[count - 1].values[i] ? layers.slice(0, count).reduce((sum, { values }) => sum + values[i], 0) : null));
-    return [starts.map((start) => start + step / 2), ...layers.map((_, i) => topOf(layers.length - i))];
+    const heights = starts.map(() => 0);
+    const tops = layers.map(({ values }) => values.map((value, i) => {
+      heights[i] += value;
+      return value ? heights[i] : null;
+    }));
+    return [starts.map((start) => start + step / 2), ...tops.reverse()];
   }
 
   options(base) {
     // Wide gaps would make a few bars seem to cover less time than they do.
+    const size = [this.#hasFewBars(this.series) ? 0.98 : 0.72, Infinity];
     const bars = ({ tone }) => ({
-      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [this.#hasFewBars(this.series) ? 0.98 : 0.72, Infinity] }),
+      fill: this.colour(tone === "neutral" ? "--accent" : `--${tone}-fill`), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size }),
     });
     const [timeAxis, valueAxis] = base.axes;
     const { percent, currency } = this.series;
     const isStrip = this.classList.contains("strip");
-    const compact = this.#format({ notation: "compact", maximumSignificantDigits: 3 });
     const smallestTop = percent ? 0.001 : currency ? 1000 : 2;
     return {
       ...base,
@@ -37,7 +41,7 @@ customElements.define("usage-chart", class extends Plot {
       },
       axes: [
         { ...timeAxis, show: !isStrip },
-        { ...valueAxis, space: isStrip ? 18 : valueAxis.space, incrs: percent ? undefined : valueAxis.incrs, values: (_, ticks) => ticks.map(compact) },
+        { ...valueAxis, space: isStrip ? 18 : valueAxis.space, incrs: percent ? undefined : valueAxis.incrs },
       ],
       series: [{}, ...this.series.layers.toReversed().map(bars)],
       hooks: { ...base.hooks, setSelect: [(plot) => this.#zoomToSelection(plot)], ready: [(plot) => this.#zoomOnClick(plot)] },
@@ -45,15 +49,9 @@ customElements.define("usage-chart", class extends Plot {
   }
 
   describe(index) {
-    const format = this.#format(this.series.percent ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 4 });
-    const lines = this.series.layers.map(({ label, values }) => `${label}: ${format(values[index])}`);
+    const options = this.series.percent ? { maximumSignificantDigits: 2 } : undefined;
+    const lines = this.series.layers.map(({ label, values }) => `${label}: ${this.formatValue(values[index], options)}`);
     return [this.formatPeriod(this.#startOf(index), this.#endOf(index)), ...lines].join("\n");
-  }
-
-  #format(options) {
-    const { percent, currency } = this.series;
-    const { format } = new Intl.NumberFormat("en", { style: percent ? "percent" : currency ? "currency" : "decimal", currency, ...options });
-    return (value) => format(currency ? value / 1e6 : value);
   }
 
   #startOf(index) {
@@ -65,7 +63,7 @@ customElements.define("usage-chart", class extends Plot {
     return this.series.starts[index + 1] ?? this.series.to;
   }
 
-  // A touch only shows the tooltip, which it has no other way to do.
+  // A tap does not zoom, because tapping is the only way to see the tooltip on a touch screen.
   #zoomOnClick(plot) {
     plot.over.addEventListener("click", (event) => {
       const canZoom = this.hasAttribute("zoom") && this.series.starts.length > 1 && plot.cursor.idx != null;
@@ -84,9 +82,12 @@ customElements.define("usage-chart", class extends Plot {
     let [from, to] = [this.#startOf(firstBar), this.#endOf(lastBar)];
     // Endpoints and labels are kept by the hour, so whole hours let every ranking cover the same time.
     const hour = 3600;
-    if (this.series.step < hour && this.series.to - this.series.from > 3 * hour) [from, to] = [Math.floor(from / hour) * hour, Math.ceil(to / hour) * hour];
-    const address = new URL(this.getAttribute("zoom"), location);
-    for (const [name, seconds] of Object.entries({ from, to })) address.searchParams.set(name, new Date(seconds * 1000).toISOString().replace(".000", ""));
-    openInPlace(address);
+    if (this.series.step < hour && this.series.to - this.series.from > 3 * hour) {
+      from = Math.floor(from / hour) * hour;
+      to = Math.ceil(to / hour) * hour;
+    }
+    const url = new URL(this.getAttribute("zoom"), location);
+    for (const [name, seconds] of Object.entries({ from, to })) url.searchParams.set(name, new Date(seconds * 1000).toISOString().replace(".000", ""));
+    openInPlace(url);
   }
 });

@@ -26,7 +26,7 @@
     if (!(await show(response))) location.assign(link.href);
   }
 
-  // The redirect is not followed, because that request would use up the message for the next page.
+  // The redirect is not followed, because that request would consume the flash message meant for the reloaded page.
   async function send(form) {
     const body = new URLSearchParams(new FormData(form));
     const response = await fetch(form.action, { method: "post", body, redirect: "manual" }).catch(() => null);
@@ -35,7 +35,7 @@
   }
 
   document.addEventListener("click", (event) => {
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (event.defaultPrevented || isModifiedClick(event)) return;
     const link = event.target.closest("a[data-dialog]");
     if (link) {
       event.preventDefault();
@@ -53,7 +53,7 @@
     send(event.target);
   });
 
-  // A problem was about the former text, and would contradict a preview of the new one.
+  // Editing a field clears its error, which would otherwise contradict the preview of the new value.
   document.addEventListener("input", ({ target }) => {
     if (!target.matches("[data-dialog-title] [aria-invalid]")) return;
     document.getElementById(target.getAttribute("aria-describedby")).remove();

@@ -10,7 +10,7 @@ document.addEventListener("submit", (event) => {
   setTimeout(() => (form.ariaBusy = null), 3000);
 });
 
-document.querySelector("form[data-send-at-once]")?.requestSubmit();
+document.querySelector("form[data-auto-submit]")?.requestSubmit();
 
 // A button with data-fill enters its value into the field of that name.
 document.addEventListener("click", ({ target }) => {
@@ -20,7 +20,7 @@ document.addEventListener("click", ({ target }) => {
   field.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
-// A fold that the user has opened stays open when htmx renews the part of the page around it.
+// A <details> that the user has opened stays open when htmx replaces the part of the page around it.
 document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
-  for (const fold of detail.fragment.querySelectorAll("details[id]")) fold.open ||= document.getElementById(fold.id)?.open;
+  for (const details of detail.fragment.querySelectorAll("details[id]")) details.open ||= document.getElementById(details.id)?.open;
 });

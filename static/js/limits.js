@@ -1,24 +1,15 @@
 // The portal's charts of use against a limit. web/portalui writes their series.
 
 class LimitPlot extends Plot {
-  look({ currency }) {
-    return currency;
-  }
-
-  format(amount, options = { maximumFractionDigits: 4 }) {
-    const { currency } = this.series;
-    return new Intl.NumberFormat("en", { style: currency ? "currency" : "decimal", currency, ...options }).format(currency ? amount / 1e6 : amount);
-  }
-
-  // withScales spans the given times, and leaves room above the highest of the data and the levels.
+  // withScales adds the scales and the horizontal lines to the base options. times() returns the ends of the
+  // time axis, and levels() the lines. They are functions, because the series changes with each live update.
   withScales(base, times, levels) {
     const [timeAxis, valueAxis] = base.axes;
-    const values = (_, ticks) => ticks.map((tick) => this.format(tick, { notation: "compact", maximumSignificantDigits: 3 }));
     const top = (max) => Math.max(max, 1, ...levels().map(({ amount }) => amount)) * 1.08;
     return {
       ...base,
       scales: { x: { range: times }, y: { range: (_plot, _min, max) => [0, top(max)] } },
-      axes: [timeAxis, { ...valueAxis, space: 28, values }],
+      axes: [timeAxis, { ...valueAxis, space: 28 }],
       hooks: { ...base.hooks, draw: [(plot) => levels().forEach((level) => this.#drawLevel(plot, level))] },
     };
   }
@@ -37,7 +28,7 @@ class LimitPlot extends Plot {
   }
 }
 
-// <quota-chart> draws a quota's running total through its period, and goes on with the forecast.
+// <quota-chart> draws a quota's running total through its period, and continues it with the forecast.
 customElements.define("quota-chart", class extends LimitPlot {
   data() {
     const { used, forecast } = this.series;
@@ -67,7 +58,7 @@ customElements.define("quota-chart", class extends LimitPlot {
     const { used, forecast } = this.series;
     const { at, amount } = used[index] ?? forecast;
     const when = index === used.length - 1 ? "Now" : timeFormat("minute").format(at * 1000);
-    return index < used.length ? `${when}\nUsed: ${this.format(amount)}` : `${when}\nForecast: about ${this.format(amount, { maximumSignificantDigits: 3 })}`;
+    return index < used.length ? `${when}\nUsed: ${this.formatValue(amount)}` : `${when}\nForecast: about ${this.formatValue(amount, { maximumSignificantDigits: 3 })}`;
   }
 });
 
@@ -96,7 +87,7 @@ customElements.define("peak-chart", class extends LimitPlot {
     const { at, amount, key, refused } = bars[index];
     return [
       this.formatPeriod(Math.max(at, from), bars[index + 1]?.at ?? to),
-      `Busiest ${interval}: ${this.format(amount)}${key && amount ? ` (${key})` : ""}`,
+      `Busiest ${interval}: ${this.formatValue(amount)}${key && amount ? ` (${key})` : ""}`,
       ...(refused ? [`Rate limited: ${refused.toLocaleString("en")}`] : []),
     ].join("\n");
   }

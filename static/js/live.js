@@ -98,6 +98,6 @@
     disconnect();
     timer = setTimeout(connect, retryDelayMs);
   });
-  addEventListener("popstate", connect); // The explorer changes the address without a page load.
+  addEventListener("popstate", connect); // The explorer changes the URL without a page load.
   connect();
 })();

@@ -3,7 +3,7 @@
 const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
 const precisions = { date: { dateStyle: "medium" }, second: { ...clock, second: "2-digit" }, minute: { ...clock, year: "numeric" } };
 
-// A page without a zone of its own uses the viewer's, and so does one whose zone is newer than the browser.
+// The viewer's time zone is used if the page has none, or has one that the browser does not know.
 function pageTimeZone(root = document) {
   try {
     return new Intl.DateTimeFormat("en", { timeZone: root.querySelector("main").dataset.timeZone || undefined }).resolvedOptions().timeZone;
@@ -33,6 +33,11 @@ async function copy(button) {
     button.textContent = "Press Ctrl+C"; // the clipboard API is unavailable over plain HTTP
   }
   setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+// A click with one of these keys opens or saves a link elsewhere, so scripts leave it to the browser.
+function isModifiedClick(event) {
+  return event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
 }
 
 document.addEventListener("click", (event) => {

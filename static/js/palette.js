@@ -47,7 +47,7 @@
     open();
   });
   document.addEventListener("click", (event) => {
-    if (!event.target.closest("#open-search") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!event.target.closest("#open-search") || isModifiedClick(event)) return;
     event.preventDefault();
     open();
   });

@@ -15,13 +15,13 @@ class Plot extends HTMLElement {
     const previous = this.series;
     this.series = JSON.parse(after);
     if (!this.#plot) return;
-    if (this.#zone === pageTimeZone() && this.look(previous) === this.look(this.series)) this.#plot.setData(this.data());
+    if (this.#zone === pageTimeZone() && this.optionsKey(previous) === this.optionsKey(this.series)) this.#plot.setData(this.data());
     else this.#draw();
   }
 
-  // look returns what options() depends on, as text. When that changes, the chart is drawn anew.
-  look(_series) {
-    return "";
+  // optionsKey returns the parts of a series that options() depends on, as text. When it changes, the chart is rebuilt.
+  optionsKey({ percent, currency }) {
+    return [percent, currency].join();
   }
 
   connectedCallback() {
@@ -39,6 +39,13 @@ class Plot extends HTMLElement {
 
   colour(name) {
     return getComputedStyle(this).getPropertyValue(name);
+  }
+
+  // formatValue writes a number, a percentage or money, as the series says. Money is in millionths.
+  formatValue(value, options = { maximumFractionDigits: 4 }) {
+    const { percent, currency } = this.series;
+    if (currency) return (value / 1e6).toLocaleString("en", { style: "currency", currency, ...options });
+    return value.toLocaleString("en", { style: percent ? "percent" : "decimal", ...options });
   }
 
   formatPeriod(start, end) {
@@ -60,7 +67,7 @@ class Plot extends HTMLElement {
   #baseOptions() {
     const timeZone = this.#zone;
     const axis = { stroke: this.colour("--muted"), font: `12px ${getComputedStyle(this).fontFamily}`, ticks: { show: false } };
-    const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+    const compact = (value) => this.formatValue(value, { notation: "compact", maximumSignificantDigits: 3 });
     const clock = new Intl.DateTimeFormat("en", { timeStyle: "short", hourCycle: "h23", timeZone });
     const day = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone });
     const formatTick = (seconds) => (clock.format(seconds * 1000) === "00:00" ? day : clock).format(seconds * 1000);
@@ -73,7 +80,7 @@ class Plot extends HTMLElement {
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), timeZone),
       axes: [
         { ...axis, grid: { show: false }, size: 28, space: 70, values: (_, ticks) => ticks.map(formatTick) },
-        { ...axis, grid: { stroke: this.colour("--line"), width: 1 }, size: 52, space: 40, incrs: integerSteps, values: (_, ticks) => ticks.map(compact.format) },
+        { ...axis, grid: { stroke: this.colour("--line"), width: 1 }, size: 52, space: 40, incrs: integerSteps, values: (_, ticks) => ticks.map(compact) },
       ],
       hooks: { setCursor: [(plot) => this.#showTooltip(plot.cursor)] },
     };

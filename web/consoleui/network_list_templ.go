@@ -174,7 +174,7 @@ func networkTable(layout ui.Layout, networks []model.Network) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<thead><tr><th>Network</th><th>Action</th><th class=\"wide-only\">Added</th><th><span class=\"unseen\">Remove</span></th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<thead><tr><th>Network</th><th>Action</th><th class=\"wide-only\">Added</th><th><span class=\"visually-hidden\">Remove</span></th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -336,7 +336,7 @@ func busiestAddresses(layout ui.Layout, busiest []report.BusyAddress) templ.Comp
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Address</th><th class=\"number\">Requests</th><th class=\"number wide-only\">Rate limited (429)</th><th><span class=\"unseen\">Block</span></th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<thead><tr><th>Address</th><th class=\"number\">Requests</th><th class=\"number wide-only\">Rate limited (429)</th><th><span class=\"visually-hidden\">Block</span></th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

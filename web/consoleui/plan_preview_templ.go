@@ -505,7 +505,7 @@ func (p *PlanPreview) leftOut() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(p.LeftOut) > 0 || p.PricesChanged || p.WithoutAccount {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<div id=\"left-out\" class=\"stack tight\"><h3>Left out of the estimate</h3><ul class=\"points\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<div id=\"left-out\" class=\"stack tight\"><h3>Left out of the estimate</h3><ul class=\"bullets\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

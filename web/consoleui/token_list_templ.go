@@ -93,7 +93,7 @@ func TokenList(layout ui.Layout, listing ui.Listing, tokens []model.Token, now t
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Token</th><th>Role</th><th class=\"wide-only\">Created</th><th><span class=\"unseen\">Actions</span></th></tr></thead> <tbody>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<thead><tr><th>Token</th><th>Role</th><th class=\"wide-only\">Created</th><th><span class=\"visually-hidden\">Actions</span></th></tr></thead> <tbody>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import "github.com/quotaline/quotaline/static"
 
 var stylesheets = []string{
-	"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css",
+	"third-party/uplot-1.6.32/uPlot.min.css", "css/base.css", "css/components.css", "css/forms.css", "css/plan_editor.css",
 	"css/palette.css", "css/explorer.css", "css/overview.css", "css/lists.css", "css/portal.css", "css/account.css",
 }
 
@@ -556,7 +556,7 @@ func (l Layout) Centered(title string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<main class=\"solo\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<main class=\"centered\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -642,7 +642,7 @@ func PageHeader(breadcrumbs []Link, title string, badges, subtitle templ.Compone
 			return templ_7745c5c3_Err
 		}
 		if len(breadcrumbs) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<nav class=\"trail small\" aria-label=\"Breadcrumb\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<nav class=\"breadcrumbs small\" aria-label=\"Breadcrumb\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -188,7 +188,7 @@ func (t *PlanTable) rowGroup(title string, rows planRows, note func(*model.Rule)
 						return templ_7745c5c3_Err
 					}
 					if cell.isEmpty() {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<span class=\"muted\" aria-hidden=\"true\">–</span><span class=\"unseen\">Does not apply</span> ")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<span class=\"muted\" aria-hidden=\"true\">–</span><span class=\"visually-hidden\">Does not apply</span> ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

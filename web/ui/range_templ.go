@@ -36,7 +36,7 @@ func RangePicker(l Layout) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"range\" class=\"range-picker\"><summary class=\"button\"><span class=\"unseen\">Range:</span> <span id=\"range-name\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"range\" class=\"range-picker\"><summary class=\"button\"><span class=\"visually-hidden\">Range:</span> <span id=\"range-name\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -79,7 +79,7 @@ func TestManagingAnAccount(t *testing.T) {
 	tab.Follow("#submit")
 	assert.Equal(t, http.StatusOK, server.CheckRoute(t, secret, "POST /links").Code)
 
-	tab.Follow(`.trail a[href$="/acme"]`)
+	tab.Follow(`.breadcrumbs a[href$="/acme"]`)
 	openTab(tab, "settings")
 	tab.Follow("#change-plan")
 	tab.Choose("#field-plan", "pro")

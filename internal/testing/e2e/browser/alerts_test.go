@@ -59,7 +59,7 @@ accounts: [{name: acme, plan: basic, billing_anchor: `+harness.MidmonthAnchor()+
 		server.Check(t, secret)
 	}
 	tab.WaitContains("#results li", "Used up the monthly quota", "Delivered")
-	tab.Follow(`.trail a[href="/console/webhooks"]`)
+	tab.Follow(`.breadcrumbs a[href="/console/webhooks"]`)
 	tab.WaitContains("#results", "Working")
 	tab.CheckAccessibility("webhooks")
 	openSection(tab, "/console/events")

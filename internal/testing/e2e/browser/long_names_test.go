@@ -13,7 +13,7 @@ import (
 
 // overflowingElementsJS lists the elements that extend past the viewport or their card, except
 // inside a scrolling container.
-const overflowingElementsJS = `[...document.querySelectorAll("body *:not(header nav *, .scroll *, [series] *, option, .unseen)")].filter((element) => {
+const overflowingElementsJS = `[...document.querySelectorAll("body *:not(header nav *, .scroll *, [series] *, option, .visually-hidden)")].filter((element) => {
 	const edge = element.parentElement.closest(".card")?.getBoundingClientRect().right ?? document.documentElement.clientWidth;
 	const contents = document.createRange();
 	contents.selectNodeContents(element);

@@ -50,7 +50,7 @@ accounts: [{name: acme, plan: free, keys: [{name: main, secret: `+secret+`}]}]`)
 	tab.Navigate(server.URL + "/console/accounts")
 	restore = testenv.CutOff(t, stores.DatabaseURL)
 	tab.Type(".search input", "a")
-	tab.WaitContains(".solo", "Postgres is not answering") // The live list says so too, before the error page replaces it.
+	tab.WaitContains(".centered", "Postgres is not answering") // The live list says so too, before the error page replaces it.
 	tab.CheckAccessibility("outage-console")
 	restore()
 	tab.Follow(".card a")
