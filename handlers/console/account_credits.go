@@ -28,7 +28,7 @@ func (c console) addCredit(req *page.Request, subject report.Subject) (page.Form
 		Fields: []ui.Field{
 			{Name: "amount", Label: "Amount", Autofocus: true, Help: "As in " + ui.MoneyExample(currency) + ". A negative amount is a correction."},
 			{Name: "note", Label: "Note", Optional: true, Help: "The customer sees it."},
-			{Name: "id", Label: "Payment id", Optional: true, Help: "An id is credited only once, here or through the API. Without one, a new id is made."},
+			{Name: "id", Label: "Payment ID", Optional: true, Help: "An ID is credited only once, here or through the API. If you leave it empty, one is generated."},
 		},
 	}
 	if !subject.Plan().Prepaid {

@@ -12,7 +12,7 @@ import (
 
 // detailFields are the fields of an account that tie it to the operator's own records.
 var detailFields = []ui.Field{
-	{Name: "external_id", Label: "External id", Optional: true, Help: "Your own id for this customer. Events and the billing export carry it."},
+	{Name: "external_id", Label: "External ID", Optional: true, Help: "Your own ID for this customer. Events and the billing export carry it."},
 	{Name: "emails", Label: "Email addresses", Optional: true, Help: "Up to 20, separated by commas. If the server sends mail, each can sign in to the portal and gets alerts."},
 	{
 		Name: "metadata", Label: "Metadata", Kind: ui.LongList, Optional: true,

@@ -19,7 +19,7 @@ func storedAcme(q *apptest.Instance) model.Account {
 func TestCustomerDetailsAsPeopleTypeThem(t *testing.T) {
 	q := start(t)
 	admin := q.SignIn("admin")
-	assert.NotRegexp(t, "External id|Email addresses|Metadata|The plan changes", admin.Get(acmePage+"/settings").Text())
+	assert.NotRegexp(t, "External ID|Email addresses|Metadata|The plan changes", admin.Get(acmePage+"/settings").Text())
 	admin.Send(admin.Get(acmePage+"/edit").Form("#submit", "external_id", " cus_1 ",
 		"emails", `a@example.com B@example.com; "Doe, Jo" <jo@example.com>, Al Li <al@example.com>,`,
 		"metadata", "crm:4711\r\n\r\n site = https://example.com/?a=<b>\r\n")).Expect(http.StatusSeeOther)

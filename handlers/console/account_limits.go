@@ -51,7 +51,7 @@ func (c console) addOverride(req *page.Request, subject report.Subject) (page.Fo
 	account, plan := subject.Account(), subject.Plan()
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "Add an override", Intro: "It changes one rule for this account alone.", SubmitLabel: "Add the override", Fields: withLabelField(
-			plan, "Without one, an addition goes to every value, and a new limit to those without a limit of their own.",
+			plan, "If you leave it empty, an addition applies to every value, and a new limit applies to the values that have no limit of their own.",
 			ruleField(plan),
 			ui.Field{Name: "kind", Label: "Change", Kind: ui.Select, Options: []ui.Option{
 				{Value: "extra", Label: "Add to the limit"}, {Value: "limit", Label: "Replace the limit, until the plan changes"},
@@ -92,7 +92,7 @@ func (c console) removeOverride(req *page.Request) (page.Result, error) {
 	}
 	i := slices.IndexFunc(account.Overrides, func(o model.Override) bool { return o.String() == req.Form.Get("override") })
 	if i < 0 {
-		return page.Result{}, model.NewError(model.ErrStale, "that override has changed or gone meanwhile")
+		return page.Result{}, model.NewError(model.ErrStale, "that override has already been changed or removed")
 	}
 	rule := account.Overrides[i].Rule
 	change := model.AccountChange{Overrides: model.Present(model.OverrideInputs(slices.Delete(account.Overrides, i, i+1), &model.Plan{}))}
@@ -113,7 +113,7 @@ func (c console) setCounter(req *page.Request, subject report.Subject) (page.For
 	}
 	return page.FormPage{
 		FormSpec: ui.FormSpec{Title: "Adjust usage", Intro: "Set how much a rule or a budget has counted in its current window.", SubmitLabel: "Set the usage", Fields: withLabelField(
-			plan, "Without one, it is the counter of the requests that lack the label.",
+			plan, "Leave it empty to adjust the requests that lack the label.",
 			rule,
 			ui.Field{Name: "used", Label: "Used", Help: usedHelp},
 			ui.Field{Name: "key", Label: "Key", Optional: true, Help: "Its name, for a rule that counts each key."},

@@ -48,7 +48,7 @@ func TestTheAddressChoosesTheRangeAndTheZone(t *testing.T) {
 
 	for query, note := range map[string]string{
 		"from=1999-01-01": "History does not reach back as far as the range.",
-		"from=2026-03-01T10:05:00Z&to=2026-03-01T10:20:00Z": "History does not tell this range apart",
+		"from=2026-03-01T10:05:00Z&to=2026-03-01T10:20:00Z": "Usage history is not detailed enough for this range",
 		"from=2031-01-01&through=2031-01-02":                "History has nothing for this range.",
 		"from=2001-01-01&through=2001-01-02":                "History has nothing for this range.",
 	} {

@@ -27,12 +27,12 @@ var endpointsField = ui.Field{
 
 var (
 	apiURLField = ui.Field{
-		Name: "api_url", Label: "An address of your API", Optional: true, Placeholder: "https://api.example.com/v1/status",
-		Help: "It must answer GET. The snippet beside a customer's new key calls it.",
+		Name: "api_url", Label: "Example API URL", Optional: true, Placeholder: "https://api.example.com/v1/status",
+		Help: "A URL of your API that accepts GET. The code snippet beside a customer's new key calls it.",
 	}
 	termsURLField = ui.Field{
 		Name: "terms_url", Label: "Terms of service", Optional: true, Placeholder: "https://example.com/terms",
-		Help: "With an address here, nobody can sign up without accepting them.",
+		Help: "If you enter a URL, customers must accept the terms to sign up.",
 	}
 )
 

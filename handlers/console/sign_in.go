@@ -67,7 +67,7 @@ func (c console) acceptInvitation(req *page.Request) (page.FormPage, error) {
 func (c console) inviteFirstOperator(req *page.Request) page.FormPage {
 	return page.FormPage{
 		FormSpec: ui.FormSpec{
-			Title: "Welcome", Intro: "Name the first admin, by the address that they have at your identity provider. This replaces any earlier invitation of an admin.",
+			Title: "Welcome", Intro: "Enter the first admin's email address at your identity provider. This replaces any earlier invitation of an admin.",
 			Fields: []ui.Field{emailField}, SubmitLabel: "Invite the admin",
 		},
 		OnSubmit: func(form *ui.Form) (page.Result, error) {

@@ -153,8 +153,8 @@ accounts: [{name: acme, plan: basic, keys: [{name: main, secret: `+secret+`}, {n
 	}
 	page := customer.Get("/portal")
 	assert.EqualValues(t, 3000, seriesOf(t, page, "#peak-chart-second").Limit)
-	assert.Contains(t, textOf(page, "#peaks-second"), "Shorter bursts do not show")
-	assert.Contains(t, textOf(page, "#peaks-together"), "History is this fine only since Mar 9 at 12:00")
+	assert.Contains(t, textOf(page, "#peaks-second"), "A shorter burst can be rate limited")
+	assert.Contains(t, textOf(page, "#peaks-together"), "History at this resolution is kept only since Mar 9 at 12:00")
 	assert.Contains(t, textOf(page, "#peaks-maps"), "does not keep peaks by route")
 	assert.Contains(t, textOf(page, "#peaks-week"), "only for windows that divide an hour")
 
@@ -173,5 +173,5 @@ accounts: [{name: acme, plan: basic, keys: [{name: main, secret: `+secret+`}, {n
 	q.Clock.Set("2026-04-20T12:00:00Z")
 	page = q.Customer("acme").Get("/portal?from=2026-03-10&to=2026-03-11")
 	assert.Equal(t, "Busiest minute: 5 requests, by sensors", textOf(page, "#peaks-minute .highest"))
-	assert.Contains(t, textOf(page, "#peaks-together"), "no longer fine enough")
+	assert.Contains(t, textOf(page, "#peaks-together"), "no longer kept for this range")
 }

@@ -51,7 +51,7 @@ func TestARuleWithByIsOneMeterThatOpens(t *testing.T) {
 	customer := q.Customer("acme")
 	page := customer.Get("/portal")
 	assert.Empty(t, valuesOf(page, "models"))
-	assert.Contains(t, textOf(page, "#rule-models"), "fullest: model large")
+	assert.Contains(t, textOf(page, "#rule-models"), "most used: model large")
 	assert.Contains(t, textOf(page, "#used-up-models"), "The quota “models” is used up for model large (2 requests a month")
 	assert.Contains(t, page.Text(), stillRefused+"it is over the limit of 2 requests a month per account when model is large")
 

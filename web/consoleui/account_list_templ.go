@@ -111,7 +111,7 @@ func AccountList(layout ui.Layout, accounts ui.UsageList) templ.Component {
 }
 
 func accountTable(layout ui.Layout) ui.UsageTable {
-	return ui.UsageTable{Noun: "account", SearchLabel: "Search by name, id, email or plan", RowHeader: func(row *report.UsageRow) templ.Component {
+	return ui.UsageTable{Noun: "account", SearchLabel: "Search by name, ID, email or plan", RowHeader: func(row *report.UsageRow) templ.Component {
 		return accountRowHeader(row.Account(), layout.WithRange(AccountURL(row.Account().Name)))
 	}}
 }

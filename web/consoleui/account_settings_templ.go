@@ -385,7 +385,7 @@ func customerDetails(account *model.Account) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Detail("External id").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Detail("External ID").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -80,7 +80,7 @@ func (a attention) mailRows() (rows []attentionRow) {
 	if a.SignUpLacksSettings && !a.IsDemo {
 		rows = append(rows, attentionRow{
 			id: "sign-up-lacks-settings", kind: misconfigured, action: ui.Link{Label: "Open settings", URL: Settings},
-			sentence: plainSentence("Sign-up needs your product's name and an address of your API.", "Mail is signed with the one, and a first snippet calls the other."),
+			sentence: plainSentence("Sign-up needs your product name and an example API URL.", "Emails carry the name, and a new customer's first code snippet calls the URL."),
 		})
 	}
 	return rows

@@ -112,7 +112,7 @@ func GatewaySetup(layout ui.Layout, trustedProxies []netip.Prefix) templ.Compone
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p><code>X-Forwarded-For</code> is believed only from the addresses in <code>--trusted-proxies</code>. All clients of any other proxy count as one address. Set the flag on every instance, and restart it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p><code>X-Forwarded-For</code> is trusted only from the addresses in <code>--trusted-proxies</code>. All clients of any other proxy count as one address. Set the flag on every instance, and restart it.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

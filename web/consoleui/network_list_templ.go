@@ -68,7 +68,7 @@ func NetworkList(layout ui.Layout, listing ui.Listing, networks []model.Network,
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PageHeader(nil, "Networks", nil, ui.Text("Blocked, or exempt from the limits per IP address. Of two that overlap, the smaller wins.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PageHeader(nil, "Networks", nil, ui.Text("Blocked, or exempt from the limits per IP address. If two overlap, the more specific one applies.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

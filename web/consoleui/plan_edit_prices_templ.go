@@ -30,7 +30,7 @@ func (e PlanEditor) priceFields(index int) []ui.Field {
 func (e PlanEditor) priceSummary(index int) string {
 	price := e.Prices[index]
 	if price.Problem != nil {
-		return "Not yet a price. " + itemProblemText(priceFields(e.Currency), price.Problem.Field, price.Problem.Message)
+		return "Incomplete price. " + itemProblemText(priceFields(e.Currency), price.Problem.Field, price.Problem.Message)
 	}
 	return ui.PriceHeading(index, &price.Price) + ": " + describe.Price(e.Currency, &price.Price)
 }

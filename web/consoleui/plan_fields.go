@@ -30,7 +30,7 @@ var (
 		{Value: "key", Label: "key"}, {Value: "account", Label: "account"}, {Value: "user", Label: "user"}, {Value: "ip", Label: "IP address"},
 	}}
 
-	ruleNameField = ui.Field{Name: "name", Label: "Name", Optional: true, Help: "Customers see it. Left empty, it is made from the sentence."}
+	ruleNameField = ui.Field{Name: "name", Label: "Name", Optional: true, Help: "Customers see it. If you leave it empty, a name such as per-minute is generated."}
 	routesField   = ui.Field{Name: "routes", Label: "Routes", Kind: ui.Textarea, Optional: true, Placeholder: "POST /links", Help: "One per line, such as /users/{id}, /login.{format} or GET /search/*. Empty covers all."}
 	includedField = ui.Field{Name: "included", Label: "Included", Optional: true, Help: "Usage beyond this is overage, up to the limit. Leave the limit empty for no cap."}
 

@@ -87,12 +87,12 @@ func (o Overview) peakExplanation(p *report.Peaks) string {
 		text = "Each bar is the most that " + who + " in its " + lengthName(p.Step) + "."
 	}
 	if window, _, _ := p.Meter.Rule.Window.Parse(); window < p.Interval {
-		text += " The line is the limit kept up for a minute. Shorter bursts do not show, and can be rate limited below it."
+		text += " The line is the limit scaled to one minute. A shorter burst can be rate limited even if its bar is below the line."
 	} else if p.Highest().Amount > p.Limit {
 		text += " A bar can pass the line, since a limit may allow bursts, count over a sliding window, or have been higher."
 	}
 	if p.IsShortened {
-		text += " History is this fine only since " + o.formatDay(p.Start) + ", so the chart starts there."
+		text += " History at this resolution is kept only since " + o.formatDay(p.Start) + ", so the chart starts there."
 	}
 	return text
 }
@@ -101,7 +101,7 @@ var peakGaps = map[report.PeakGap]string{
 	report.PeaksNotKept:     "History does not keep peaks by route, label, user or address, or of requests in progress.",
 	report.PeaksOfOtherKeys: "It counts all of the account's keys together.",
 	report.PeaksOfOddWindow: "Peaks are shown only for windows that divide an hour.",
-	report.PeaksExpired:     "History is no longer fine enough for this range.",
+	report.PeaksExpired:     "Peaks are no longer kept for this range.",
 	report.PeaksTooMany:     "Only the first few rate limits are charted.",
 	report.PeaksLoading:     loadingText,
 }

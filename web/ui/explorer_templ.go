@@ -168,7 +168,7 @@ func (e *explorer) periodNote() string {
 	case e.History.From.After(e.Range.End) || e.Range.Start.After(e.ReadAt):
 		return "History has nothing for this range."
 	case e.History.From.Equal(e.History.To):
-		return "History does not tell this range apart from the time around it. Choose a longer or more recent one."
+		return "Usage history is not detailed enough for this range. Choose a longer or more recent one."
 	case shown.Start.Equal(e.Range.Start) && shown.End.Equal(e.Range.End):
 		return ""
 	case shown.Start.After(e.Range.Start):

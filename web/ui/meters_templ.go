@@ -501,7 +501,7 @@ func Meter(m report.Meter, forAccount bool) templ.Component {
 func shownValue(m report.Meter) string {
 	switch fullest := m.Counters()[0]; {
 	case len(m.Values) > 1:
-		return "fullest: " + LabelName(fullest.Label)
+		return "most used: " + LabelName(fullest.Label)
 	case len(m.Values) == 1 && fullest.Label.Value != "":
 		return LabelName(fullest.Label)
 	}
