@@ -28,11 +28,11 @@ func serveWithFlags(b *testing.B, config string, flags ...string) *quotaline {
 	return serveThisBuild(b, config, "redis://"+redis.Address, []*testenv.Node{redis}, flags...)
 }
 
-// withHeaders returns a workload of GET /check, with a request for each of the active keys.
-func withHeaders(headers func(key int) string) workload {
+// forEachKey returns a workload with a request for each of the active keys.
+func forEachKey(request func(key int) []byte) workload {
 	w := workload{decisions: 1, status: allowed, connections: connections, length: longTrial}
 	for key := range activeKeys {
-		w.requests = append(w.requests, []byte("GET /check HTTP/1.1\r\nHost: localhost\r\n"+headers(key)+"\r\n\r\n"))
+		w.requests = append(w.requests, request(key))
 	}
 	return w
 }
@@ -50,7 +50,7 @@ func BenchmarkJWT(b *testing.B) {
 	require.NoError(b, err)
 
 	var accounts strings.Builder
-	tokens := withHeaders(func(key int) string {
+	tokens := forEachKey(func(key int) []byte {
 		id := fmt.Sprintf("auth0|%024x", key)
 		fmt.Fprintf(&accounts, "  - {name: account%d, plan: bench, external_id: %q, keys: [{name: main, secret: %s}]}\n", key, id, secret(key))
 		token, err := jwt.Signed(signer).Claims(jwt.Claims{
@@ -58,7 +58,7 @@ func BenchmarkJWT(b *testing.B) {
 			IssuedAt: jwt.NewNumericDate(time.Now()), Expiry: jwt.NewNumericDate(time.Now().Add(24 * time.Hour)),
 		}).Serialize()
 		require.NoError(b, err)
-		return "Authorization: Bearer " + token
+		return forwardedRequest("Authorization: Bearer "+token, endpointOf(key), clientOf(key))
 	})
 	q := serveWithFlags(b, config(rules(1), 0)+accounts.String(), "--jwt-issuer", issuer, "--jwt-audience", audience, "--jwt-jwks-url", keys.URL)
 	q.run(b, tokens) // Each token is verified once.
@@ -93,13 +93,11 @@ func BenchmarkNetworks(b *testing.B) {
 		fmt.Fprintf(&list, "  - {cidr: %q, action: %s}\n", address, action)
 		listed[address], clients = true, append(clients, client)
 	}
-	w := withHeaders(func(key int) string {
-		return "X-API-Key: " + secret(key) + "\r\nX-Forwarded-For: " + clients[key].String()
-	})
+	w := forEachKey(func(key int) []byte { return forwardedRequest(keyHeader(key), endpointOf(key), clients[key]) })
 
 	plain := config(rules(1), activeKeys)
-	with := serveWithFlags(b, plain+"networks:\n"+list.String(), "--trusted-proxies", "127.0.0.1")
-	without := serveWithFlags(b, plain, "--trusted-proxies", "127.0.0.1")
+	with := serveWithFlags(b, plain+"networks:\n"+list.String())
+	without := serveWithFlags(b, plain)
 	results := alternate(b, entry{with, w}, entry{without, w})
 	printRatio("checks a second with 100,000 networks, over none", results[0], results[1], trial.rate, atLeast(0.95))
 	with.profile(b, w)

@@ -14,6 +14,7 @@ import (
 // These are the names of the baseline servers.
 const (
 	bareGin   = "gin"
+	oneScript = "script"
 	redisRate = "redis_rate"
 )
 
@@ -23,16 +24,18 @@ var allowedBody = []byte(`{"allowed":true}`)
 func serveBaseline(name, redisAddress string) error {
 	gin.SetMode(gin.ReleaseMode)
 	router := gin.New()
+	// With the default pool, checks would queue for a connection.
+	client := redis.NewClient(&redis.Options{Addr: redisAddress, PoolSize: connections})
+	defer client.Close()
 	switch name {
 	case bareGin:
 		router.GET("/check", allow)
+	case oneScript:
+		router.GET("/check", callTrivialScript(client), allow)
 	case redisRate:
-		// With the default pool, checks would queue for a connection.
-		client := redis.NewClient(&redis.Options{Addr: redisAddress, PoolSize: connections})
-		defer client.Close()
 		router.GET("/check", limitEachWindow(redis_rate.NewLimiter(client)), allow)
 	default:
-		return fmt.Errorf("-baseline: must be %s or %s", bareGin, redisRate)
+		return fmt.Errorf("-baseline: must be %s, %s or %s", bareGin, oneScript, redisRate)
 	}
 
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
@@ -44,6 +47,16 @@ func serveBaseline(name, redisAddress string) error {
 }
 
 func allow(c *gin.Context) { c.Data(http.StatusOK, "application/json", allowedBody) }
+
+// callTrivialScript makes the round trip that any exact limiter needs, and does nothing else.
+func callTrivialScript(client *redis.Client) gin.HandlerFunc {
+	script := redis.NewScript("return 1")
+	return func(c *gin.Context) {
+		if err := script.Run(c.Request.Context(), client, nil).Err(); err != nil {
+			c.AbortWithStatusJSON(http.StatusServiceUnavailable, err.Error())
+		}
+	}
+}
 
 // limitEachWindow is the usual middleware. It looks up no key, sets no header
 // and records no usage.

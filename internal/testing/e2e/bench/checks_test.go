@@ -15,14 +15,19 @@ func BenchmarkExact(b *testing.B) {
 	onMainPort := allKeys(longTrial)
 	onMainPort.onMainPort = true
 	results := alternate(b, entry{startGin(b), allKeys(shortTrial)}, entry{q, allKeys(longTrial)},
-		entry{startRelease(b, rules(1)), allKeys(longTrial)}, entry{q, onMainPort}, entry{startRedisRate(b), allKeys(shortTrial)})
+		entry{startRelease(b, rules(1)), allKeys(longTrial)}, entry{q, onMainPort}, entry{startGinWithRedis(b, redisRate), allKeys(shortTrial)})
 	gin, ours, released, mainPort, theirs := results[0], results[1], results[2], results[3], results[4]
 	printRatio("checks a second, over bare gin's", ours, gin, trial.rate, atLeast(0.55))
 	printRatio("checks a second, over the latest release's", ours, released, trial.rate, atLeast(1))
-	printRatio("on the main port, over bare gin's", mainPort, gin, trial.rate, noGoal)
-	printRatio("on the main port, over the latest release's", mainPort, released, trial.rate, noGoal)
+	printRatio("the release's, over bare gin's", released, gin, trial.rate, noGoal)
+	printRatio("on the main port, over bare gin's", mainPort, gin, trial.rate, atLeast(0.35))
 	printRatio("checks a second, over redis_rate's", ours, theirs, trial.rate, atLeast(3))
+	printRatio("the release's, over redis_rate's", released, theirs, trial.rate, noGoal)
 	printRatio("µs of Redis CPU a check, over redis_rate's", ours, theirs, trial.redisTime, atMost(0.2))
+	printRatio("µs of the server's CPU a check, over the release's", ours, released, trial.serverTime, noGoal)
+	printCPUShares("this build", ours)
+	printCPUShares("the release", released)
+	printCPUShares("bare gin", gin)
 	q.profile(b, allKeys(longTrial))
 
 	redis, full := q.redis[0].Client, q.redisInfo(b, "Memory", "used_memory")
@@ -32,16 +37,19 @@ func BenchmarkExact(b *testing.B) {
 }
 
 func BenchmarkHotKey(b *testing.B) {
-	compareWithGin(b, startQuotaline(b, rules(10_000)), checks(0, 1, allowed, shortTrial), atLeast(0.6))
+	plan := rules(10_000)
+	compareWithGinAndRelease(b, startQuotaline(b, plan), startRelease(b, plan), checks(0, 1, allowed, shortTrial), atLeast(0.75))
 }
 
 func BenchmarkHotKeyOverItsLimit(b *testing.B) {
-	q := startQuotaline(b, rules(1)+"      - {name: spent, limit: 1, window: 366d}\n")
+	plan := rules(1) + "      - {name: spent, limit: 1, window: 366d}\n"
+	q, release := startQuotaline(b, plan), startRelease(b, plan)
 	once := checks(0, 1, allowed, time.Second)
 	once.connections = 1
 	once.rate = 1
 	q.run(b, once)
-	results := compareWithGin(b, q, checks(0, 1, refused, shortTrial), atLeast(0.75))
+	release.run(b, once)
+	results := compareWithGinAndRelease(b, q, release, checks(0, 1, refused, shortTrial), atLeast(0.9))
 	printFigure("Redis calls for 100 checks", results.median(func(t trial) float64 { return 100 * t.redisCallsPerCheck() }), atMost(1))
 }
 
@@ -72,8 +80,12 @@ func BenchmarkBatchesOf100(b *testing.B) {
 func BenchmarkOneConnection(b *testing.B) {
 	q, alone := startQuotaline(b, rules(1)), allKeys(shortTrial)
 	alone.connections = 1
-	results := alternate(b, entry{startGin(b), alone}, entry{q, alone})
-	printRatio("µs of median latency, over bare gin's", results[1], results[0], percentile(50), atMost(3))
+	results := alternate(b, entry{startGinWithRedis(b, oneScript), alone}, entry{q, alone}, entry{startRelease(b, rules(1)), alone}, entry{startGin(b), alone})
+	script, ours, released, gin := results[0], results[1], results[2], results[3]
+	printRatio("µs of median latency, over gin's with one script", ours, script, percentile(50), atMost(1.3))
+	printRatio("the release's, over gin's with one script", released, script, percentile(50), noGoal)
+	printRatio("µs of median latency, over bare gin's", ours, gin, percentile(50), noGoal)
+	printRatio("µs of Redis CPU a check, over the one script's", ours, script, trial.redisTime, noGoal)
 	q.profile(b, alone)
 }
 

@@ -20,6 +20,7 @@ type trial struct {
 	latencies []time.Duration // sorted
 	// redis is the work that the server's Redis nodes did during the trial.
 	redis redisWork
+	cpu   cpuTimes
 	// foldLag is the longest that usage waited to be folded. Only [usageWriters] measure it.
 	foldLag time.Duration
 }
@@ -28,6 +29,9 @@ func (t trial) rate() float64 { return float64(t.decisions) / t.elapsed.Seconds(
 
 // redisTime is Redis's CPU time for each decision, in microseconds.
 func (t trial) redisTime() float64 { return t.redis.seconds * 1e6 / float64(t.decisions) }
+
+// serverTime is the server's CPU time for each decision, in microseconds.
+func (t trial) serverTime() float64 { return t.cpu.server * 1e6 / float64(t.decisions) }
 
 func (t trial) redisCallsPerCheck() float64 { return t.redis.calls / float64(t.decisions) }
 

@@ -48,8 +48,13 @@ func serveThisBuild(b *testing.B, config, redisURL string, redis []*testenv.Node
 // startRelease starts the latest release with its default settings.
 func startRelease(b *testing.B, rules string) *quotaline {
 	b.Helper()
-	binary, redis := filepath.Join(releaseFolder(b), "bin", "quotaline"), testenv.StartNode(b, nil)
-	return serve(b, binary, config(rules, activeKeys), "redis://"+redis.Address, []*testenv.Node{redis})
+	redis := testenv.StartNode(b, nil)
+	return startReleaseOn(b, rules, "redis://"+redis.Address, redis)
+}
+
+func startReleaseOn(b *testing.B, rules, redisURL string, redis ...*testenv.Node) *quotaline {
+	b.Helper()
+	return serve(b, filepath.Join(releaseFolder(b), "bin", "quotaline"), config(rules, activeKeys), redisURL, redis)
 }
 
 var latestRelease = launch.Releases[len(launch.Releases)-1]
@@ -73,7 +78,7 @@ func serve(b *testing.B, binary, config, redisURL string, redis []*testenv.Node,
 	b.Helper()
 	postgres := testenv.StartPostgres(b)
 	s := start(b, binary, append([]string{
-		"serve", "--listen", "127.0.0.1:0", "--admin-token", token,
+		"serve", "--listen", "127.0.0.1:0", "--admin-token", token, "--trusted-proxies", "127.0.0.1",
 		"--database-url", postgres.URL, "--redis-url", redisURL, "--config", harness.WriteTempFile(b, config),
 	}, flags...)...)
 	s.redis = redis

@@ -45,6 +45,16 @@ func compareWithGin(b *testing.B, q *quotaline, w workload, goal goal) trials {
 	return results[1]
 }
 
+// compareWithGinAndRelease is like [compareWithGin], and also prints the release's ratio in the same rounds.
+func compareWithGinAndRelease(b *testing.B, q, release *quotaline, w workload, goal goal) trials {
+	b.Helper()
+	results := alternate(b, entry{startGin(b), allKeys(shortTrial)}, entry{q, w}, entry{release, w})
+	printRatio("checks a second, over bare gin's", results[1], results[0], trial.rate, goal)
+	printRatio("the release's, over bare gin's", results[2], results[0], trial.rate, noGoal)
+	q.profile(b, w)
+	return results[1]
+}
+
 func median(values []float64) float64 {
 	values = slices.Sorted(slices.Values(values))
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
@@ -79,7 +89,7 @@ func formatGoal(met bool, side string, bound float64) string {
 }
 
 func printFigure(what string, figure float64, goal goal) {
-	fmt.Printf("    %-48s %9.2f  %s\n", what, figure, goal(figure))
+	fmt.Printf("    %-52s %9.2f  %s\n", what, figure, goal(figure))
 }
 
 // printRatio prints the median of the rounds' ratios, and the figures behind it.

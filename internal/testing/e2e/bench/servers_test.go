@@ -56,22 +56,24 @@ func startGin(b *testing.B) *server {
 	return start(b, os.Args[0], "-baseline", bareGin)
 }
 
-func startRedisRate(b *testing.B) *server {
+// startGinWithRedis starts a baseline that calls Redis.
+func startGinWithRedis(b *testing.B, baseline string) *server {
 	b.Helper()
 	redis := testenv.StartNode(b, nil)
-	s := start(b, os.Args[0], "-baseline", redisRate, "-redis", redis.Address)
+	s := start(b, os.Args[0], "-baseline", baseline, "-redis", redis.Address)
 	s.redis = []*testenv.Node{redis}
 	return s
 }
 
 func (s *server) run(b *testing.B, w workload) trial {
 	b.Helper()
-	before := s.redisWork(b)
+	before, cpuBefore := s.redisWork(b), s.readCPU(b)
 	address := s.address
 	if w.onMainPort {
 		address = s.mainAddress
 	}
 	t := w.generate(b, address)
+	t.cpu = s.readCPU(b).since(cpuBefore)
 	after := s.redisWork(b)
 	t.redis = redisWork{seconds: after.seconds - before.seconds, calls: after.calls - before.calls}
 	return t

@@ -1,9 +1,6 @@
 package bench
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,16 +14,10 @@ func BenchmarkSoak(b *testing.B) {
 	startQuotaline(b, rules(10)).monitor(b, allKeys(10*time.Minute))
 }
 
-// endpoints are the names that the history should give to the routes of [forwardedChecks].
-var endpoints = []string{
-	"GET /links", "POST /links", "GET /links/{id}", "PATCH /links/{id}", "DELETE /links/{id}",
-	"GET /links/{id}/clicks", "GET /domains", "GET /domains/{id}", "GET /search", "GET /me",
-}
-
 // BenchmarkEndpoints runs every key on every endpoint at full speed for five minutes.
 func BenchmarkEndpoints(b *testing.B) {
 	q := startQuotaline(b, rules(10))
-	all := q.monitor(b, forwardedChecks(5*time.Minute))
+	all := q.monitor(b, allEndpoints(5*time.Minute))
 	printFigure("seconds that history is late, at worst", all.max(sample.secondsLate), atMost(15))
 	printFigure("lateness, second half over first", all.growth(sample.secondsLate), atMost(1.2))
 	printFigure("rows that wait, second half over first", all.growth(sample.waitingRows), atMost(1.2))
@@ -36,14 +27,12 @@ func BenchmarkEndpoints(b *testing.B) {
 	q.requireDetails(b, q.decided)
 }
 
-// forwardedChecks returns a workload of a gateway's checks, for each key on each endpoint.
-func forwardedChecks(length time.Duration) workload {
+// allEndpoints returns a workload in which each key calls every endpoint.
+func allEndpoints(length time.Duration) workload {
 	w := workload{decisions: 1, status: allowed, connections: connections, length: length}
 	for key := range activeKeys {
 		for _, endpoint := range endpoints {
-			method, path, _ := strings.Cut(strings.ReplaceAll(endpoint, "{id}", strconv.Itoa(len(w.requests))), " ")
-			w.requests = append(w.requests, fmt.Appendf(nil,
-				"GET /check HTTP/1.1\r\nHost: localhost\r\nX-API-Key: %s\r\nX-Forwarded-Method: %s\r\nX-Forwarded-Uri: %s\r\n\r\n", secret(key), method, path))
+			w.requests = append(w.requests, forwardedRequest(keyHeader(key), endpoint, clientOf(key)))
 		}
 	}
 	return w

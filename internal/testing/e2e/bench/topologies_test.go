@@ -13,9 +13,15 @@ import (
 )
 
 func BenchmarkCluster(b *testing.B) {
-	cluster := testenv.StartCluster(b, nil)
-	results := compareWithGin(b, startQuotalineOn(b, rules(1), cluster.URL, cluster.Primaries...), allKeys(longTrial), noGoal)
-	printFigure("µs of Redis CPU a check", results.median(trial.redisTime), noGoal)
+	ourCluster, itsCluster, w := testenv.StartCluster(b, nil), testenv.StartCluster(b, nil), allKeys(longTrial)
+	q := startQuotalineOn(b, rules(1), ourCluster.URL, ourCluster.Primaries...)
+	release := startReleaseOn(b, rules(1), itsCluster.URL, itsCluster.Primaries...)
+	results := alternate(b, entry{q, w}, entry{startQuotaline(b, rules(1)), w}, entry{release, w}, entry{startRelease(b, rules(1)), w})
+	printRatio("µs of Redis CPU a check, over one server's", results[0], results[1], trial.redisTime, atMost(2.6))
+	printRatio("the release's, over its own on one server", results[2], results[3], trial.redisTime, noGoal)
+	printRatio("checks a second, over one server's", results[0], results[1], trial.rate, noGoal)
+	printFigure("checks a script call", results[0].median(trial.checksPerRedisCall), noGoal)
+	q.profile(b, w)
 }
 
 func BenchmarkRedisAMillisecondAway(b *testing.B) {

@@ -2,6 +2,9 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -67,11 +70,34 @@ type workload struct {
 	onResponse func()
 }
 
-// checks returns a workload of GET /check with consecutive keys, starting at first.
+// endpoints are the names that the history should give to the routes of [forwardedRequest].
+var endpoints = []string{
+	"GET /links/{id}", "GET /links", "POST /links", "PATCH /links/{id}", "DELETE /links/{id}",
+	"GET /links/{id}/clicks", "GET /domains", "GET /domains/{id}", "GET /search", "GET /me",
+}
+
+// forwardedRequest returns a check as a gateway sends it, with the client's credential, route and address.
+func forwardedRequest(credentialHeader, endpoint string, client netip.Addr) []byte {
+	method, path, _ := strings.Cut(strings.ReplaceAll(endpoint, "{id}", strconv.Itoa(rand.IntN(1_000_000))), " ")
+	return fmt.Appendf(nil, "GET /check HTTP/1.1\r\nHost: localhost\r\n%s\r\nX-Forwarded-Method: %s\r\nX-Forwarded-Uri: %s\r\nX-Forwarded-For: %s\r\n\r\n",
+		credentialHeader, method, path, client)
+}
+
+func keyHeader(key int) string { return "X-API-Key: " + secret(key) }
+
+func endpointOf(key int) string { return endpoints[key%len(endpoints)] }
+
+// clientOf returns an address in the range that RFC 2544 reserves for benchmarks.
+func clientOf(key int) netip.Addr {
+	return netip.AddrFrom4([4]byte{198, 18, byte(key >> 8), byte(key)})
+}
+
+// checks returns a workload of a gateway's checks with consecutive keys, starting at first. Each key
+// has one endpoint and one client.
 func checks(first, keys int, status string, length time.Duration) workload {
 	w := workload{decisions: 1, status: status, connections: connections, length: length}
-	for key := range keys {
-		w.requests = append(w.requests, fmt.Appendf(nil, "GET /check HTTP/1.1\r\nHost: localhost\r\nX-API-Key: %s\r\n\r\n", secret(first+key)))
+	for key := first; key < first+keys; key++ {
+		w.requests = append(w.requests, forwardedRequest(keyHeader(key), endpointOf(key), clientOf(key)))
 	}
 	return w
 }
