@@ -24,6 +24,7 @@ const (
 	metadataFlag = 0x80
 
 	// These formats tell Lua's struct library how to read what this file encodes.
+	batchFormat    = "<dI2BBBB"
 	counterFormat  = "<I4BBBdddddd"
 	metadataFormat = "<BBddddd"
 	savedFormat    = "<ddd"
@@ -45,7 +46,7 @@ type batch struct {
 	amounts     internTable[int64]
 	meterFields internTable[meterField]
 	meterCells  internTable[meterCell]
-	now         trackedArgument
+	now         int64
 	ops         []byte
 	metadata    []byte
 	saved       []byte
@@ -53,6 +54,7 @@ type batch struct {
 	hasMeters   bool
 	hasBalances bool
 	replyValues int
+	main        trackedArgument // ARGV[1]
 	call        *redis.Cmd
 }
 
@@ -65,7 +67,7 @@ func newBatch() *batch {
 
 func (b *batch) reset(to destination) {
 	*b = batch{
-		destination: to, replyValues: 1, waiters: b.waiters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0], figures: b.figures,
+		destination: to, replyValues: 1, waiters: b.waiters[:0], ops: b.ops[:0], metadata: b.metadata[:0], saved: b.saved[:0], figures: b.figures, main: b.main,
 		counterKeys: b.counterKeys.emptied(), otherKeys: b.otherKeys.emptied(), counters: b.counters.emptied(), amounts: b.amounts.emptied(),
 		meterFields: b.meterFields.emptied(), meterCells: b.meterCells.emptied(),
 	}
@@ -87,7 +89,7 @@ func (b *batch) add(w *waiter) bool {
 	}
 	b.waiters = append(b.waiters, w)
 	b.replyValues = replyValues
-	b.now.value = max(b.now.value, op.Now)
+	b.now = max(b.now, op.Now)
 	b.ops = append(b.ops, verb, byte(len(op.Counters)))
 	for _, counter := range op.Counters {
 		b.ops = append(b.ops, b.internCounter(counter), b.counterKeys.intern(op.Records[counter.Record]), b.amounts.intern(counter.Amount))
@@ -119,18 +121,15 @@ func (b *batch) internCounter(c kernel.Counter) byte {
 	return b.counters.intern(c)
 }
 
-// appendCounter encodes a counter in counterFormat, for decodeCounter in lua/algorithms.lua.
+// appendCounter encodes a counter in counterFormat, for lua/definitions.lua.
 func appendCounter(packed []byte, c kernel.Counter) []byte {
-	var shadow, free byte = shadowNone, 0
+	var shadow byte = shadowNone
 	if c.Shadow && c.Independent {
 		shadow = shadowIndependent
 	} else if c.Shadow {
 		shadow = shadowJoint
 	}
-	if c.Free {
-		free = 1
-	}
-	packed = append(binary.LittleEndian.AppendUint32(packed, c.ID), byte(c.Kind), shadow, free)
+	packed = append(binary.LittleEndian.AppendUint32(packed, c.ID), byte(c.Kind), shadow, flag(c.Free))
 	return appendDoubles(packed, c.Limit, c.Window, c.Capacity, c.MaxDelay, c.Start, c.End)
 }
 
@@ -150,21 +149,44 @@ func (b *batch) enqueue(ctx context.Context, commands redis.Pipeliner, store *St
 	if b.asking {
 		commands.Do(ctx, "ASKING")
 	}
-	command := append(make([]any, 0, b.keyCount()+13), "EVALSHA", script.Hash(), b.keyCount())
+	command := append(make([]any, 0, b.keyCount()+9), "EVALSHA", script.Hash(), b.keyCount())
 	for _, keys := range []keyList{b.counterKeys, b.otherKeys} {
 		for _, name := range keys.names {
 			command = append(command, store.prefix+name)
 		}
 	}
-	b.now.wasWritten = false
-	command = append(command, &b.now, b.counters.encoded, b.ops, b.metadata, b.saved, len(b.counterKeys.names), b.amounts.encoded)
-	if b.hasMeters || b.hasBalances {
-		command = append(command, b.meterFields.encoded, b.meterCells.encoded)
-	}
-	if b.hasBalances {
-		command = append(command, store.source)
+	b.main = trackedArgument{value: b.appendMainArgument(b.main.value[:0])}
+	command = append(command, &b.main)
+	for _, argument := range b.optionalArguments(store) {
+		command = append(command, argument)
 	}
 	b.call = commands.Do(ctx, command...)
+}
+
+func (b *batch) appendMainArgument(packed []byte) []byte {
+	packed = binary.LittleEndian.AppendUint16(appendDouble(packed, b.now), uint16(b.replyValues))
+	packed = append(packed, byte(len(b.counterKeys.names)), byte(b.counters.len()), byte(b.amounts.len()), flag(b.hasMeters))
+	return append(append(append(packed, b.counters.encoded...), b.amounts.encoded...), b.ops...)
+}
+
+// optionalArguments leaves out the empty ones at the end, since each argument costs Redis time.
+func (b *batch) optionalArguments(store *Store) [][]byte {
+	var source []byte
+	if b.hasBalances {
+		source = []byte(store.source)
+	}
+	arguments := [][]byte{b.meterFields.encoded, b.meterCells.encoded, b.metadata, source, b.saved}
+	for len(arguments) > 0 && len(arguments[len(arguments)-1]) == 0 {
+		arguments = arguments[:len(arguments)-1]
+	}
+	return arguments
+}
+
+func flag(isSet bool) byte {
+	if isSet {
+		return 1
+	}
+	return 0
 }
 
 // decode copies the script's reply into the waiters' operations.

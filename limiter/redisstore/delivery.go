@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -31,7 +30,7 @@ func isScriptError(reply redis.Error) bool {
 	return strings.Contains(reply.Error(), "user_script")
 }
 
-// trackedArgument is an integer argument that records whether its command was written.
+// trackedArgument is an argument that records whether its command was written.
 //
 // A go-redis error does not say that: a timeout looks the same during the handshake as after
 // the write, and no hook runs between the two. But a pipeline calls MarshalBinary only from
@@ -39,11 +38,11 @@ func isScriptError(reply redis.Error) bool {
 // whole command. So if MarshalBinary was not called, the server did not get the command.
 // delivery_test.go checks this against the version of go-redis in use.
 type trackedArgument struct {
-	value      int64
+	value      []byte
 	wasWritten bool
 }
 
 func (a *trackedArgument) MarshalBinary() ([]byte, error) {
 	a.wasWritten = true
-	return strconv.AppendInt(nil, a.value, 10), nil
+	return a.value, nil
 }

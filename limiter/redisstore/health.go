@@ -60,12 +60,15 @@ func (s *Store) forEachPrimary(ctx context.Context, ask func(*shard) error) erro
 	return errors.Join(errs...)
 }
 
+// emptyBatch is the script's argument for no operations. Its reply is only the time.
+var emptyBatch = (&batch{replyValues: 1}).appendMainArgument(nil)
+
 // probe runs the script with no operations. Like a check, that fails on a replica
 // and on a server that is loading or out of memory. It names a key that the server
 // holds, since serverless Redis refuses a script without keys.
 func (sh *shard) probe(ctx context.Context, otherKeys ...string) error {
 	keys := append([]string{sh.store.markerKey(sh)}, otherKeys...)
-	err := script.Run(ctx, sh.client, keys, 0, "", "", "", "", len(keys), "").Err()
+	err := script.Run(ctx, sh.client, keys, emptyBatch).Err()
 	switch {
 	case err == nil, isRedirect(err): // A server that redirects is up.
 		return nil

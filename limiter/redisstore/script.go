@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"regexp"
@@ -14,10 +15,9 @@ import (
 var luaFiles embed.FS
 
 // luaOrder is the order in which the files are joined. A file can use only earlier ones.
-var luaOrder = []string{"header", "algorithms", "records", "logs", "balances", "counters", "metadata", "merge", "meters", "main"}
+var luaOrder = []string{"header", "definitions", "algorithms", "records", "logs", "balances", "counters", "metadata", "merge", "meters", "main"}
 
-// luaConstants are the values that Go and the script must agree on. Each name in the Lua
-// source is replaced with its value, which costs the script less than a variable would.
+// luaConstants are the values that Go and the script must agree on.
 var luaConstants = map[string]any{
 	"VERB_TAKE": kernel.Take, "VERB_SET": kernel.Set, "VERB_SETTLE": kernel.Settle,
 	"VERB_EXTEND": kernel.Extend, "VERB_ADD": kernel.Add, "VERB_MERGE": kernel.Merge, "VERB_READ_METER": kernel.ReadMeter,
@@ -34,7 +34,7 @@ var luaConstants = map[string]any{
 	"REPLAY_WINDOW": kernel.ReplayWindow, "IDEMPOTENCY_RETENTION": kernel.IdempotencyRetention,
 	"SETTLE_GRACE": kernel.SettleGrace, "METER_RETENTION": int64(kernel.MeterRetention), "NEVER": int64(kernel.Never),
 
-	"COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, kernel.Counter{})),
+	"BATCH_FORMAT": batchFormat, "COUNTER_FORMAT": counterFormat, "COUNTER_SIZE": len(appendCounter(nil, kernel.Counter{})),
 	"METADATA_FORMAT": metadataFormat, "METADATA_FLAG": metadataFlag, "SAVED_FORMAT": savedFormat,
 	"METER_FIELD_FORMAT": meterFieldFormat, "FIRST_USE_FIGURE": firstUseFigure,
 	"SHADOW_NONE": shadowNone, "SHADOW_JOINT": shadowJoint, "SHADOW_INDEPENDENT": shadowIndependent,
@@ -43,8 +43,10 @@ var luaConstants = map[string]any{
 
 var (
 	luaConstantName = regexp.MustCompile(`\b[A-Z][A-Z_]+\b`)
-	scriptSource    = luaConstantName.ReplaceAllStringFunc(joinLuaFiles(), luaLiteral)
-	script          = redis.NewScript(scriptSource)
+	// luaDeclaration matches a constant that only the script needs, such as "local WIDE = 1".
+	luaDeclaration = regexp.MustCompile(`(?m)^ *local ([A-Z][A-Z_]+) = (\d+|'.*')$`)
+	scriptSource   = inlineConstants(joinLuaFiles())
+	script         = redis.NewScript(scriptSource)
 )
 
 func joinLuaFiles() string {
@@ -59,14 +61,21 @@ func joinLuaFiles() string {
 	return string(source)
 }
 
-// luaLiteral returns the value of one of luaConstants as Lua source, and any other name unchanged.
-func luaLiteral(name string) string {
-	switch value := luaConstants[name].(type) {
-	case nil:
-		return name
-	case string:
-		return "'" + value + "'"
-	default:
-		return fmt.Sprintf("%d", value)
+// inlineConstants replaces each constant's name with its value. Lua has no constants, and every
+// call would allocate a variable that functions share.
+func inlineConstants(source string) string {
+	literals := map[string]string{}
+	for name, value := range luaConstants {
+		if text, isText := value.(string); isText {
+			literals[name] = "'" + text + "'"
+		} else {
+			literals[name] = fmt.Sprintf("%d", value)
+		}
 	}
+	for _, declaration := range luaDeclaration.FindAllStringSubmatch(source, -1) {
+		literals[declaration[1]] = declaration[2]
+	}
+	return luaConstantName.ReplaceAllStringFunc(luaDeclaration.ReplaceAllString(source, ""), func(name string) string {
+		return cmp.Or(literals[name], name)
+	})
 }

@@ -44,7 +44,7 @@ func TestEveryCounterFieldReachesTheScript(t *testing.T) {
 			value.SetBool(!value.Bool())
 		}
 		assert.NotEqual(t, appendCounter(nil, base), appendCounter(nil, changed),
-			"add Counter.%s to appendCounter, to counterFormat and to decodeCounter in lua/algorithms.lua", field.Name)
+			"add Counter.%s to appendCounter, to counterFormat and to lua/definitions.lua", field.Name)
 	}
 }
 

@@ -118,7 +118,7 @@ func (sh *shard) send(p *pipeline, deadline time.Time) (failure error) {
 
 func (sh *shard) fail(b *batch, err error) {
 	sh.failures.Add(1)
-	if !mayHaveRun(b.now.wasWritten, b.call.Err()) {
+	if !mayHaveRun(b.main.wasWritten, b.call.Err()) {
 		err = notApplied(err)
 	}
 	b.finish(err)

@@ -2,27 +2,7 @@
 -- four values expires, timestamp, used and aux: see kernel/state.go for their meanings.
 --
 -- Uses:     now (header.lua)
--- Provides: decodeCounter, mulDiv, refillTime, advance, allows
-
-local function decodeCounter(index)
-  local id, kind, shadow, free, limit, window, capacity, maxDelay, start, windowEnd =
-    unpackFrom(COUNTER_FORMAT, ARGV[2], (index - 1) * COUNTER_SIZE + 1)
-  local hasCalendar = start ~= 0
-  if windowEnd == 0 then
-    start = now - now % window
-    windowEnd = start + window
-  end
-  if free == 1 then
-    capacity, maxDelay = math.huge, math.huge
-  end
-  local isBucket = kind == TOKEN_BUCKET or kind == LEAKY_BUCKET
-  return {
-    id = id, kind = kind, limit = limit, window = window, capacity = capacity, maxDelay = maxDelay,
-    windowEnd = windowEnd, hasCalendar = hasCalendar, coversNow = start <= now and now < windowEnd,
-    shadow = shadow ~= SHADOW_NONE and shadow,
-    isBucket = isBucket, currentTimestamp = not isBucket and windowEnd, -- A state with this timestamp needs no advance.
-  }
-end
+-- Provides: mulDiv, refillTime, advance, allows
 
 -- Returns the quotient and remainder of a * b / c, for arguments below 2^42. Doubles are
 -- exact only to 2^53, so a larger product is divided ten bits of b at a time.
@@ -42,13 +22,13 @@ local function mulDiv(a, b, c)
 end
 
 local function refillTime(counter, tokens, progress)
-  local limit = max(counter.limit, 1)
-  local quotient, remainder = mulDiv(tokens, counter.window, limit)
+  local limit = max(counter[LIMIT], 1)
+  local quotient, remainder = mulDiv(tokens, counter[WINDOW], limit)
   return min(quotient + ceil((remainder - progress) / limit), MAX_REFILL_TIME)
 end
 
 local function refill(counter, expires, timestamp, used, progress)
-  local window = counter.window
+  local window = counter[WINDOW]
   if expires <= now then
     return 0, now, 0, 0
   elseif timestamp > now + window then
@@ -56,7 +36,7 @@ local function refill(counter, expires, timestamp, used, progress)
   elseif timestamp >= now then
     return expires, timestamp, used, progress
   end
-  local refilled, remainder = mulDiv(now - timestamp, counter.limit, window)
+  local refilled, remainder = mulDiv(now - timestamp, counter[LIMIT], window)
   progress = progress + remainder
   if progress >= window then
     refilled, progress = refilled + 1, progress - window
@@ -68,14 +48,14 @@ local function refill(counter, expires, timestamp, used, progress)
 end
 
 local function advance(counter, expires, timestamp, used, aux)
-  if counter.isBucket then
+  if counter[IS_BUCKET] then
     return refill(counter, expires, timestamp, used, aux)
   end
-  local windowEnd = counter.windowEnd
-  local furthest = windowEnd + counter.window
+  local windowEnd = counter[WINDOW_END]
+  local furthest = windowEnd + counter[WINDOW]
   if expires <= now then
     return 0, windowEnd, 0, 0
-  elseif used == 0 and counter.hasCalendar then
+  elseif used == 0 and counter[HAS_CALENDAR] then
     return windowEnd, windowEnd, 0, aux
   elseif timestamp > furthest then
     return expires + furthest - timestamp, furthest, used, aux
@@ -86,13 +66,13 @@ local function advance(counter, expires, timestamp, used, aux)
 end
 
 local function allows(counter, amount, expires, timestamp, used, aux)
-  local kind, needed = counter.kind, max(amount, 1)
+  local kind, needed = counter[KIND], max(amount, 1)
   if kind == SLIDING_WINDOW and aux > 0 then
-    used = used + mulDiv(aux, min(timestamp - now - 1, counter.window), counter.window)
-  elseif kind == LEAKY_BUCKET and min(timestamp + refillTime(counter, used, aux), expires) - now > counter.maxDelay then
+    used = used + mulDiv(aux, min(timestamp - now - 1, counter[WINDOW]), counter[WINDOW])
+  elseif kind == LEAKY_BUCKET and min(timestamp + refillTime(counter, used, aux), expires) - now > counter[MAX_DELAY] then
     return false
   elseif kind == BALANCE then -- Its timestamp is what has been granted.
     return used + needed <= timestamp
   end
-  return used + needed <= counter.capacity
+  return used + needed <= counter[CAPACITY]
 end

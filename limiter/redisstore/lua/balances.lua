@@ -5,29 +5,35 @@
 -- So a balance is stamped with the Redis process and the source of checkpoints that set it, and
 -- under any other it counts as not set until it is merged with a saved copy.
 --
--- Uses:     stored, memoize, BALANCE_LAYOUT (records.lua)
+-- Uses:     hasBalances (definitions.lua); stored, BALANCE_LAYOUT (records.lua)
 -- Provides: readBalance, spendBalance, mergeBalance, saveBalances, which are defined only if the
 --           batch needs them
 
 local readBalance, spendBalance, mergeBalance, saveBalances
-if ARGV[10] then
+if hasBalances then
   -- The fields are BALANCE_LAYOUT, the stamp, and then the version, granted, spent and refunded.
-  local BALANCE_FORMAT, STAMP_SIZE = '<Bc16dddd', 16
+  local BALANCE_FORMAT = '<Bc16dddd'
+  local STAMP_SIZE = 16
   local info = redis.pcall('INFO', 'server') -- Without permission for it, only a missing balance is noticed.
   local process = type(info) == 'string' and string.match(info, 'run_id:(%x+)') or ''
-  local currentStamp = string.sub(redis.sha1hex(process .. ARGV[10]), 1, STAMP_SIZE)
+  local currentStamp = string.sub(redis.sha1hex(process .. (ARGV[5] or '')), 1, STAMP_SIZE)
 
-  local changedBalances = {} -- Like balances, this is indexed like KEYS.
-  local balances = memoize(function(key)
+  local function decodeBalance(key)
     if not stored[key] then
       return { isSet = false, version = 0, granted = 0, spent = 0, refunded = 0 }
     end
     local _, stamp, version, granted, spent, refunded = unpackFrom(BALANCE_FORMAT, stored[key])
     return { isSet = stamp == currentStamp, version = version, granted = granted, spent = spent, refunded = refunded }
-  end)
+  end
+
+  local balances, changedBalances = {}, {} -- Both are indexed like KEYS.
+  local function balanceAt(key)
+    balances[key] = balances[key] or decodeBalance(key)
+    return balances[key]
+  end
 
   function readBalance(key)
-    local balance = balances[key]
+    local balance = balanceAt(key)
     if not balance.isSet then
       return 0, 0, 0, 0
     end
@@ -36,7 +42,7 @@ if ARGV[10] then
 
   -- Returns the new spent and refunded totals.
   function spendBalance(key, amount)
-    local balance = balances[key]
+    local balance = balanceAt(key)
     if amount < 0 then
       amount = max(amount, -balance.spent)
       balance.refunded = balance.refunded - amount
@@ -47,7 +53,7 @@ if ARGV[10] then
   end
 
   function mergeBalance(key, version, granted, spent, refunded)
-    local balance = balances[key]
+    local balance = balanceAt(key)
     if not balance.isSet and version == 0 then
       return
     elseif not balance.isSet or version > balance.version then
@@ -65,4 +71,3 @@ if ARGV[10] then
     end
   end
 end
-

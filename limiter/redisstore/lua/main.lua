@@ -1,9 +1,9 @@
 -- The main loop evaluates each operation in turn, and charges all of its counters and its
 -- meter, or nothing. The changed records, balances and meters are written once, at the end.
 --
--- Uses: ops, reply, evaluate, charge (counters.lua); applyMetadata (metadata.lua); merge (merge.lua);
---       changed, saveRecord (records.lua); meterMissesNow, addToMeter, readMeter, saveMeters (meters.lua);
---       saveBalances (balances.lua)
+-- Uses:     ops, reply (header.lua); records, saveRecord (records.lua); saveBalances (balances.lua);
+--           evaluate, charge (counters.lua); applyMetadata (metadata.lua); merge (merge.lua);
+--           meterMissesNow, addToMeter, readMeter, saveMeters (meters.lua)
 -- Provides: the script's result
 
 local position, out = 1, 2 -- the operation's indexes in ops and in reply
@@ -11,7 +11,6 @@ while ops[position] do
   local verb, count = ops[position], ops[position + 1]
   local first, last = position + 2, position + 3 * count - 1
   local meter = ops[last + 3] ~= 0 and last + 3
-  reply[out] = VERDICT_ALLOWED -- This placeholder keeps reply an array without holes.
   local verdict = evaluate(first, last, out)
   if meterMissesNow and meter and meterMissesNow(meter) then
     verdict = VERDICT_WRONG_PERIOD
@@ -38,11 +37,14 @@ while ops[position] do
   out = out + 1 + STATE_VALUES * count
 end
 
-for key, record in pairs(changed) do
-  saveRecord(key, record)
+for key = 1, counterKeyCount do
+  local record = records[key]
+  if record and record[IS_CHANGED] then
+    saveRecord(key, record)
+  end
 end
 if saveBalances then
   saveBalances()
 end
-local values = pack('<' .. string.rep('d', #reply), unpack(reply))
+local values = pack('<' .. rep('d', replyLength), unpack(reply, 1, replyLength))
 return saveMeters and values .. saveMeters() or values

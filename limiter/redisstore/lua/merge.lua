@@ -1,10 +1,11 @@
 -- This file merges quotas and balances with saved copies of them: see MergeQuota in kernel/state.go.
 --
--- Uses:     amounts (header.lua); counters, ops, reply, writeEntry (counters.lua); mergeBalance (balances.lua)
+-- Uses:     amounts, ops, reply (header.lua); counters (definitions.lua); writeEntry (counters.lua);
+--           mergeBalance (balances.lua)
 -- Provides: merge, which is defined only if the batch needs it
 
 local merge
-if ARGV[5] ~= '' then
+if ARGV[6] then
   local position = 1
 
   -- Returns the end of the window and its used and refunded totals, or nil if they stay as they are.
@@ -27,17 +28,16 @@ if ARGV[5] ~= '' then
     for at = first, last, 3 do
       local counter, key = counters[ops[at]], ops[at + 1]
       local timestamp, used, refunded
-      timestamp, used, refunded, position = unpackFrom(SAVED_FORMAT, ARGV[5], position)
-      if isEvaluated and counter.kind == BALANCE then
+      timestamp, used, refunded, position = unpackFrom(SAVED_FORMAT, ARGV[6], position)
+      if isEvaluated and counter[KIND] == BALANCE then
         mergeBalance(key, amounts[ops[at + 2]], timestamp, used, refunded)
       elseif isEvaluated then
         timestamp, used, refunded = mergeQuota(out, timestamp, used, refunded)
         if timestamp then
-          writeEntry(key, (at - first) / 3 + 1, counter.id, 0, timestamp, used, refunded)
+          writeEntry(key, (at - first) / 3 + 1, counter[ID], 0, timestamp, used, refunded)
         end
       end
       out = out + STATE_VALUES
     end
   end
 end
-

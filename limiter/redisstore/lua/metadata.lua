@@ -6,14 +6,18 @@
 -- RESERVED_CHARGE for each counter. A concurrency rule's slots are a sorted set of
 -- reservation ids, scored by expiry.
 --
--- Uses:     otherKeys, amounts (header.lua); mulDiv, refillTime (algorithms.lua); expiryArguments
---           (records.lua); appendLog, searchLog, LOG_ENTRY, TIME_FIELD (logs.lua); counters,
---           ops, reply, charge, isUncharged, writeEntry (counters.lua); spendBalance (balances.lua)
+-- Uses:     otherKeys, amounts, ops, reply (header.lua); counters (definitions.lua);
+--           mulDiv, refillTime (algorithms.lua);
+--           expiryArgument (records.lua); appendLog, searchLog (logs.lua); spendBalance (balances.lua);
+--           charge, isUncharged, writeEntry (counters.lua)
 -- Provides: applyMetadata, which is defined only if the batch needs it, to save time
 
 local applyMetadata
-if ARGV[4] ~= '' then
-  local IDEMPOTENCY_RECORD, HEADER, HEADER_SIZE, RESERVED_CHARGE = '<dddd', '<dB', 9, '<I4dd'
+if ARGV[4] and ARGV[4] ~= '' then
+  local IDEMPOTENCY_RECORD = '<dddd'
+  local HEADER = '<dB'
+  local HEADER_SIZE = 9
+  local RESERVED_CHARGE = '<I4dd'
 
   -- Iterates over an operation's counters. It yields each counter, its index in KEYS,
   -- the index in the reply that its state follows, its amount, and its number from 1.
@@ -29,19 +33,19 @@ if ARGV[4] ~= '' then
   end
 
   local function expiry(counter, timestamp, used, aux)
-    return timestamp + (counter.kind == FIXED_WINDOW and 0 or counter.isBucket and refillTime(counter, used, aux) or counter.window)
+    return timestamp + (counter[KIND] == FIXED_WINDOW and 0 or counter[IS_BUCKET] and refillTime(counter, used, aux) or counter[WINDOW])
   end
 
   local function holdSlot(name, op)
     call('ZREMRANGEBYSCORE', name, '-inf', now)
     call('ZADD', name, op.expires, op.member)
-    if call('PEXPIREAT', name, expiryArguments[op.expires], 'NX') == 0 then
-      call('PEXPIREAT', name, expiryArguments[op.expires], 'GT')
+    if call('PEXPIREAT', name, expiryArgument(op.expires), 'NX') == 0 then
+      call('PEXPIREAT', name, expiryArgument(op.expires), 'GT')
     end
   end
 
   local function saveReservation(op, expires, settled, charges)
-    call('SET', op.reservationKey, pack(HEADER, expires, settled) .. charges, 'PXAT', expiryArguments[expires + SETTLE_GRACE])
+    call('SET', op.reservationKey, pack(HEADER, expires, settled) .. charges, 'PXAT', expiryArgument(expires + SETTLE_GRACE))
   end
 
   -- Returns the expiry, whether it is settled and the charges, or nil if there is no reservation.
@@ -58,19 +62,19 @@ if ARGV[4] ~= '' then
   local function reserve(op)
     local charges = {}
     for counter, key, out, amount in countersOf(op) do
-      local charged = not (counter.shadow and isUncharged(counter, out))
-      if charged and counter.kind == CONCURRENCY then
+      local charged = not (counter[SHADOW] and isUncharged(counter, out))
+      if charged and counter[KIND] == CONCURRENCY then
         holdSlot(KEYS[key], op)
       elseif charged then
         local expires = expiry(counter, reply[out + 2], reply[out + 3] + amount, reply[out + 4])
-        charges[#charges + 1] = pack(RESERVED_CHARGE, counter.id, amount, expires)
+        charges[#charges + 1] = pack(RESERVED_CHARGE, counter[ID], amount, expires)
       end
     end
     saveReservation(op, op.expires, 0, table.concat(charges))
   end
 
   local function saveIdempotencyRecord(op, ttl)
-    call('SET', op.idempotencyKey, pack(IDEMPOTENCY_RECORD, op.fingerprint, op.id, op.at, op.expires), 'PXAT', expiryArguments[op.at + ttl])
+    call('SET', op.idempotencyKey, pack(IDEMPOTENCY_RECORD, op.fingerprint, op.id, op.at, op.expires), 'PXAT', expiryArgument(op.at + ttl))
   end
 
   local function addOnce(op)
@@ -130,30 +134,30 @@ if ARGV[4] ~= '' then
     end
     local newest = call('LINDEX', name, -1)
     if newest then
-      call('PEXPIREAT', name, expiryArguments[unpackFrom(LOG_ENTRY, newest) + counter.window])
+      call('PEXPIREAT', name, expiryArgument(unpackFrom(LOG_ENTRY, newest) + counter[WINDOW]))
     end
   end
 
   local function settleCounter(counter, key, out, number, refund, reservedExpires)
     local timestamp, used, aux = reply[out + 2], reply[out + 3], reply[out + 4]
-    if counter.kind == SLIDING_LOG then
+    if counter[KIND] == SLIDING_LOG then
       if refund > 0 then
-        refundLog(counter, KEYS[key], reservedExpires - counter.window, refund)
+        refundLog(counter, KEYS[key], reservedExpires - counter[WINDOW], refund)
       elseif used < MAX_USED then
         appendLog(counter, KEYS[key], timestamp, min(-refund, MAX_USED - used))
       end
       return
-    elseif counter.kind == BALANCE then
+    elseif counter[KIND] == BALANCE then
       reply[out + 3], reply[out + 4] = spendBalance(key, -refund)
       return
     elseif refund < 0 then
       used = min(used - refund, MAX_USED)
-    elseif counter.isBucket then
-      used = used - min(refund, (mulDiv(max(reservedExpires - now, 0), counter.limit, counter.window)))
+    elseif counter[IS_BUCKET] then
+      used = used - min(refund, (mulDiv(max(reservedExpires - now, 0), counter[LIMIT], counter[WINDOW])))
       if used <= 0 then
         used, aux = 0, 0
       end
-    elseif counter.kind == FIXED_WINDOW and timestamp == reservedExpires then
+    elseif counter[KIND] == FIXED_WINDOW and timestamp == reservedExpires then
       used, aux = max(used - refund, 0), min(aux + min(refund, used), MAX_REFUNDED)
     elseif expiry(counter, timestamp) == reservedExpires then
       used = max(used - refund, 0)
@@ -161,7 +165,7 @@ if ARGV[4] ~= '' then
       aux = max(aux - refund, 0)
     end
     reply[out + 3], reply[out + 4] = used, aux
-    writeEntry(key, number, counter.id, expiry(counter, timestamp, used, aux) - timestamp, timestamp, used, aux)
+    writeEntry(key, number, counter[ID], expiry(counter, timestamp, used, aux) - timestamp, timestamp, used, aux)
   end
 
   local function settle(op)
@@ -170,7 +174,7 @@ if ARGV[4] ~= '' then
       return (not expires and now >= op.expires + SETTLE_GRACE) and VERDICT_EXPIRED or VERDICT_REPLAYED
     end
     for counter, _, out in countersOf(op) do
-      if counter.kind == BALANCE and reply[out + 1] == 0 then
+      if counter[KIND] == BALANCE and reply[out + 1] == 0 then
         return VERDICT_NO_BALANCE
       end
     end
@@ -180,11 +184,11 @@ if ARGV[4] ~= '' then
       reservedAmounts[id], expiries[id], position = amount, reservedExpires, nextPosition
     end
     for counter, key, out, amount, number in countersOf(op) do
-      local reserved = reservedAmounts[counter.id]
-      if counter.kind == CONCURRENCY then
+      local reserved = reservedAmounts[counter[ID]]
+      if counter[KIND] == CONCURRENCY then
         call('ZREM', KEYS[key], op.member)
       elseif reserved and reserved ~= amount then
-        settleCounter(counter, key, out, number, reserved - amount, expiries[counter.id])
+        settleCounter(counter, key, out, number, reserved - amount, expiries[counter[ID]])
       end
     end
     if expires == op.expires then
@@ -221,9 +225,7 @@ if ARGV[4] ~= '' then
     if isEvaluated then
       reply[out] = (handlers[verb] or takeOnce)(op, reply[out])
     end
-    for _, value in ipairs({ op.id, op.at, op.expires }) do
-      reply[#reply + 1] = value
-    end
+    local receipt = out + 1 + STATE_VALUES * (last - first + 3) / 3
+    reply[receipt], reply[receipt + 1], reply[receipt + 2] = op.id, op.at, op.expires
   end
 end
-

@@ -2,17 +2,18 @@
 -- meter is otherKeys[ops[at]], and is followed in ops by the number of its charges, and for each
 -- charge the indexes of its cell and its amount.
 --
--- Uses:     now, otherKeys, amounts (header.lua); expiryArguments (records.lua); ops (counters.lua)
+-- Uses:     now, hasMeters, otherKeys, amounts, ops (header.lua); expiryArgument (records.lua)
 -- Provides: meterMissesNow, addToMeter, readMeter, saveMeters, which are defined only if the
 --           batch needs them
 
 local meterMissesNow, addToMeter, readMeter, saveMeters
-if ARGV[8] then
+if hasMeters == 1 then
+  local encodedFields, encodedCells = ARGV[2] or '', ARGV[3] or ''
   local fields, chargedAt, missesNow, hashes = {}, {}, {}, {}
   local position = 1
-  while position < #ARGV[8] do
+  while position < #encodedFields do
     local index, start, periodEnd, at = #fields + 1, nil, nil, nil
-    start, periodEnd, at, fields[index], position = unpackFrom(METER_FIELD_FORMAT, ARGV[8], position)
+    start, periodEnd, at, fields[index], position = unpackFrom(METER_FIELD_FORMAT, encodedFields, position)
     chargedAt[index] = at == 0 and now or at
     if at == 0 and (now < start or now >= periodEnd) then
       missesNow[index] = true
@@ -21,7 +22,7 @@ if ARGV[8] then
 
   -- A cell is one field of one meter, and is written once for the batch. Its indexes into otherKeys
   -- and fields are at cells[2 * its number - 1] and cells[2 * its number].
-  local cells, sums = { byte(ARGV[9], 1, -1) }, {}
+  local cells, sums = { byte(encodedCells, 1, -1) }, {}
   for cell = 1, #cells / 2 do
     sums[cell] = 0
   end
@@ -62,7 +63,7 @@ if ARGV[8] then
         call('HDEL', name, field)
       end
     end
-    call('PEXPIREAT', name, expiryArguments[latest])
+    call('PEXPIREAT', name, expiryArgument(latest))
   end
 
   local function writeSums()
@@ -89,4 +90,3 @@ if ARGV[8] then
     return table.concat(hashes)
   end
 end
-

@@ -1,59 +1,66 @@
 -- A record is one Redis string: a byte that names its layout, then an entry for each
--- counter, with its id, ttl (from timestamp to expiry), timestamp, used and aux. In Lua it
--- is a flat list of those numbers, read and written once for each batch. Other releases
+-- counter, with its id, ttl (from timestamp to expiry), timestamp, used and aux. Other releases
 -- read the same strings, so the layouts must not change.
 --
--- Uses:     now, expiryShift, counterKeyCount (header.lua)
--- Provides: stored, records, changed, loadRecord, saveRecord, memoize, expiryArguments, FIRST_ENTRY,
---           ENTRY_FIELDS, BALANCE_LAYOUT
+-- In Lua it is a flat list: IS_CHANGED, STORED_EXPIRY, and then the entries' numbers. It is read
+-- and written once for each batch.
+--
+-- Uses:     now, expiryShift, counterKeyCount, empty (header.lua)
+-- Provides: stored, records, saveRecord, expiryArgument, and the constants
+
+local IS_CHANGED = 1
+local STORED_EXPIRY = 2
+local FIRST_ENTRY = 3
+local ENTRY_FIELDS = 5
 
 -- Three narrow entries take 64 bytes of Redis's memory, and three wide ones 96.
-local WIDE, NARROW, BALANCE_LAYOUT, NARROW_LIMIT = 1, 2, 128, 2 ^ 24
-local ENTRY_FORMATS, ENTRY_SIZES, ENTRY_FIELDS, FIRST_ENTRY = { 'I4I6I6I6I6', 'I4I3I6I3I3' }, { 28, 19 }, 5, 2
+local WIDE = 1
+local WIDE_ENTRY = 'I4I6I6I6I6'
+local WIDE_SIZE = 28
+local NARROW = 2
+local NARROW_ENTRY = 'I4I3I6I3I3'
+local NARROW_SIZE = 19
+local NARROW_LIMIT = 16777216
+local BALANCE_LAYOUT = 128
 
-local stored = counterKeyCount > 0 and call('MGET', unpack(KEYS, 1, counterKeyCount))
-local records, changed, storedExpiry = {}, {}, {} -- Each is indexed like KEYS.
-
-local function memoize(compute)
-  return setmetatable({}, {
-    __index = function(known, argument)
-      known[argument] = compute(argument)
-      return known[argument]
-    end,
-  })
+-- The records of a batch mostly have the same shape, so the last struct format is kept.
+local lastLayout, lastCount, lastFormat
+local function formatOf(layout, entryCount)
+  if layout ~= lastLayout or entryCount ~= lastCount then
+    lastLayout, lastCount, lastFormat = layout, entryCount, '<B' .. rep(layout == NARROW and NARROW_ENTRY or WIDE_ENTRY, entryCount)
+  end
+  return lastFormat
 end
 
--- The struct format of a record is at the index 2 * its number of entries + its layout.
-local formats = memoize(function(shape) return '<B' .. string.rep(ENTRY_FORMATS[2 - shape % 2], ceil(shape / 2) - 1) end)
--- This caches expiry times as strings. Redis takes as long to format a number as to run
--- the SET, and most of a batch's records expire at the same moment.
-local expiryArguments = memoize(function(time) return string.format('%.0f', time + expiryShift) end)
+-- Redis takes as long to format a number as to run the SET, and most of a batch's records
+-- expire at the same moment.
+local expiryArguments = {}
+local function expiryArgument(time)
+  expiryArguments[time] = expiryArguments[time] or string.format('%.0f', time + expiryShift)
+  return expiryArguments[time]
+end
 
--- Returns nil for a value in an unknown format.
-local function loadRecord(key)
-  local value, record = stored[key], nil
-  if not value then
-    record = { NARROW }
-  else
-    local layout = byte(value)
-    local size = ENTRY_SIZES[layout]
-    if size and #value % size == 1 then
-      record = { unpackFrom(formats[2 * (#value - 1) / size + layout], value) }
-      record[#record] = nil -- struct.unpack also returns the next position.
-      local latest = 0
-      for entry = FIRST_ENTRY, #record, ENTRY_FIELDS do
-        local expires = record[entry + 1] + record[entry + 2]
-        if expires > latest then
-          latest = expires
-        end
+-- Both lists are indexed like KEYS. A value in an unknown format has no record.
+local stored = counterKeyCount > 0 and call('MGET', unpack(KEYS, 1, counterKeyCount))
+local records = { unpack(empty, 1, counterKeyCount) }
+for key = 1, counterKeyCount do
+  local value = stored[key]
+  local layout = value and byte(value)
+  local size = layout == NARROW and NARROW_SIZE or layout == WIDE and WIDE_SIZE
+  if size and #value % size == 1 then
+    local record, latest = { false, unpackFrom(formatOf(layout, (#value - 1) / size), value) }, 0
+    record[#record] = nil -- This was the next position.
+    for entry = FIRST_ENTRY, #record, ENTRY_FIELDS do
+      local expires = record[entry + 1] + record[entry + 2]
+      if expires > latest then
+        latest = expires
       end
-      storedExpiry[key] = latest
-    elseif layout == BALANCE_LAYOUT then -- It has no entries, and balances.lua reads it.
-      record = { layout }
     end
+    record[STORED_EXPIRY] = latest
+    records[key] = record
+  elseif not value or layout == BALANCE_LAYOUT then -- A balance has no entries, and balances.lua reads it.
+    records[key] = { false, 0 }
   end
-  records[key] = record
-  return record
 end
 
 local function saveRecord(key, record)
@@ -78,11 +85,10 @@ local function saveRecord(key, record)
   if latest == 0 then
     return call('DEL', KEYS[key])
   end
-  record[1] = layout
-  local value = pack(formats[2 * (length - 1) / ENTRY_FIELDS + layout], unpack(record, 1, length))
-  if latest == storedExpiry[key] and #value == #stored[key] then -- This saves a tenth of the script's time.
+  local value = pack(formatOf(layout, (length - FIRST_ENTRY + 1) / ENTRY_FIELDS), layout, unpack(record, FIRST_ENTRY, length))
+  if latest == record[STORED_EXPIRY] and #value == #stored[key] then -- This saves a tenth of the script's time.
     call('SETRANGE', KEYS[key], '0', value)
   else
-    call('SET', KEYS[key], value, 'PXAT', expiryArguments[latest])
+    call('SET', KEYS[key], value, 'PXAT', expiryArgument(latest))
   end
 end
