@@ -36,8 +36,8 @@
 //  3. checkStore (limiter.go) repeats a recent refusal from memory, or else passes
 //     the operation through checkStoreUncached and apply to the store's Apply method.
 //  4. redisstore queues the operation (queue.go) for the shard that holds its records.
-//     The shard's worker (shard.go) sends all waiting operations in one pipeline
-//     (pipeline.go), with a script call for each hash slot (batch.go).
+//     The shard (shard.go) sends all waiting operations in one pipeline (pipeline.go),
+//     with a script call for each hash slot (batch.go).
 //  5. The script (redisstore/lua/main.lua) reads the counters, and charges all or none
 //     of them, and the meter (meter.go). It returns a verdict and each counter's state before the charge.
 //  6. readStates (operation.go) turns each state into a [Standing], with the arithmetic

@@ -49,25 +49,47 @@ func (w *waiter) wait() error {
 	return err
 }
 
-// queue hands waiters to a shard's worker, in order of arrival.
+// queue holds the waiters of one server, in order of arrival. One goroutine at a time has the
+// turn to send them.
 type queue struct {
-	mu       sync.Mutex
-	nonEmpty sync.Cond
-	waiting  []*waiter
-	capacity int
-	closed   bool
-	down     atomic.Pointer[error] // set while the circuit breaker is open
+	mu        sync.Mutex
+	changed   sync.Cond
+	waiting   []*waiter
+	capacity  int
+	closed    bool
+	turnTaken bool
+	down      atomic.Pointer[error] // set while the circuit breaker is open
 }
 
 func newQueue() *queue {
 	q := &queue{capacity: maxWaiting}
-	q.nonEmpty.L = &q.mu
+	q.changed.L = &q.mu
 	return q
 }
 
+// push leaves the sending to the shard's worker.
 func (q *queue) push(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.admit(w) && !q.turnTaken {
+		q.changed.Signal()
+	}
+}
+
+// pushAndTakeTurn gives the caller the turn if the server is idle, and reports whether it did.
+func (q *queue) pushAndTakeTurn(w *waiter) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	isIdle := !q.turnTaken && len(q.waiting) == 0
+	if !q.admit(w) || !isIdle {
+		return false
+	}
+	q.turnTaken = true
+	return true
+}
+
+// admit appends a waiter, or else answers it with an error.
+func (q *queue) admit(w *waiter) bool {
 	switch down := q.downError(); {
 	case q.closed:
 		w.done <- errClosed
@@ -77,7 +99,28 @@ func (q *queue) push(w *waiter) {
 		w.done <- errOverloaded
 	default:
 		q.waiting = append(q.waiting, w)
-		q.nonEmpty.Signal()
+		return true
+	}
+	return false
+}
+
+// awaitTurn takes the turn once there are waiters. It returns false once the queue is closed and empty.
+func (q *queue) awaitTurn() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.turnTaken || (len(q.waiting) == 0 && !q.closed) {
+		q.changed.Wait()
+	}
+	q.turnTaken = len(q.waiting) > 0
+	return q.turnTaken
+}
+
+func (q *queue) endTurn() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.turnTaken = false
+	if len(q.waiting) > 0 || q.closed {
+		q.changed.Signal()
 	}
 }
 
@@ -89,32 +132,21 @@ func (q *queue) downError() error {
 	return nil
 }
 
-// popInto fills p with as many waiters as fit, and at least one. It reports whether it had
-// to wait for the first. Once the queue is closed and empty, open is false.
-func (q *queue) popInto(p *pipeline) (wasIdle, open bool) {
+// popInto fills p with as many waiters as fit. It answers those that were cancelled, so p may stay empty.
+func (q *queue) popInto(p *pipeline) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p.reset()
-	for p.operations == 0 {
-		for len(q.waiting) == 0 {
-			if q.closed {
-				return wasIdle, false
-			}
-			wasIdle = true
-			q.nonEmpty.Wait()
+	taken := 0
+	for _, w := range q.waiting {
+		if err := w.ctx.Err(); err != nil {
+			w.done <- notApplied(err)
+		} else if !p.add(w) {
+			break
 		}
-		taken := 0
-		for _, w := range q.waiting {
-			if err := w.ctx.Err(); err != nil {
-				w.done <- notApplied(err)
-			} else if !p.add(w) {
-				break
-			}
-			taken++
-		}
-		q.waiting = append(q.waiting[:0], q.waiting[taken:]...)
+		taken++
 	}
-	return wasIdle, true
+	q.waiting = append(q.waiting[:0], q.waiting[taken:]...)
 }
 
 func (q *queue) failAll(err error) {
@@ -136,5 +168,5 @@ func (q *queue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	q.nonEmpty.Signal()
+	q.changed.Signal()
 }

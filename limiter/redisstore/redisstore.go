@@ -108,15 +108,16 @@ func (s *Store) Close() error {
 
 // Apply implements limiter.Store.
 func (s *Store) Apply(ctx context.Context, op *kernel.Op) error {
-	return s.enqueue(ctx, op).wait()
+	sh, w := s.route(ctx, op)
+	return sh.apply(w)
 }
 
-func (s *Store) enqueue(ctx context.Context, op *kernel.Op) *waiter {
+// route returns an operation's shard, and a waiter for it.
+func (s *Store) route(ctx context.Context, op *kernel.Op) (*shard, *waiter) {
 	sh, slot := s.servers.route(op.Records[0])
 	w := waiters.Get().(*waiter)
 	w.ctx, w.op, w.slot = ctx, op, slot
-	sh.queue.push(w)
-	return w
+	return sh, w
 }
 
 // Attach hands the store's internal methods to limiter.New. Like [Store.Apply], it takes an
@@ -133,7 +134,9 @@ type remote struct {
 func (r remote) ApplyAll(ctx context.Context, ops []*kernel.Op) []error {
 	started := make([]*waiter, len(ops))
 	for i, op := range ops {
-		started[i] = r.enqueue(ctx, op)
+		sh, w := r.route(ctx, op)
+		sh.queue.push(w)
+		started[i] = w
 	}
 	errs := make([]error, len(ops))
 	for i, w := range started {

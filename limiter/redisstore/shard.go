@@ -19,7 +19,7 @@ const (
 	probeInterval    = 100 * time.Millisecond
 )
 
-// shard is the connection to one server: a queue, and the worker that sends from it.
+// shard is the connection to one server: a queue, and what sends from it.
 type shard struct {
 	store   *Store
 	name    string
@@ -32,59 +32,74 @@ type shard struct {
 	// markerRenewedAt is when the restore marker's expiry was last put off, in Unix seconds.
 	markerRenewedAt atomic.Int64
 
-	stop   context.CancelFunc
-	worker sync.WaitGroup
+	// These belong to the goroutine that has the queue's turn.
+	next        pipeline
+	failedCalls int // in a row
+	// inheritedDeadline is set if operations queued behind a failed call. They have already
+	// waited, so they share that call's deadline instead of getting a new one.
+	inheritedDeadline time.Time
+
+	closing    context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 func newShard(store *Store, name string, client *redis.Client, cluster *cluster) *shard {
-	ctx, stop := context.WithCancel(context.Background())
-	sh := &shard{store: store, name: name, client: client, cluster: cluster, queue: newQueue(), stop: stop}
-	sh.worker.Go(func() { sh.runWorker(ctx) })
+	sh := &shard{store: store, name: name, client: client, cluster: cluster, queue: newQueue()}
+	sh.closing, sh.stop = context.WithCancel(context.Background())
+	sh.background.Go(sh.runWorker)
 	return sh
 }
 
 func (sh *shard) close() error {
 	sh.queue.close()
 	sh.stop()
-	sh.worker.Wait()
+	sh.background.Wait()
 	return sh.client.Close()
 }
 
-// runWorker sends one pipeline at a time, each with all the operations that are waiting.
-//
-// Operations that queued behind a failed call have already waited, so they share that
-// call's deadline instead of getting a new one.
-func (sh *shard) runWorker(closing context.Context) {
-	var (
-		next          pipeline
-		deadline      time.Time
-		failedCalls   int // in a row
-		keepsDeadline bool
-	)
-	for {
-		wasIdle, open := sh.queue.popInto(&next)
-		if !open {
-			return
-		}
-		if wasIdle || !keepsDeadline {
-			deadline = time.Now().Add(sh.store.timeout)
-		}
-		keepsDeadline = false
-		err := sh.send(&next, deadline)
-		if err == nil {
-			failedCalls = 0
-			continue
-		}
-		failedCalls++
-		switch {
-		case failedCalls >= breakerThreshold:
-			sh.openBreaker(closing, err)
-			failedCalls = 0
-		case time.Now().Before(deadline):
-			keepsDeadline = true
-		default:
-			sh.queue.failAll(notApplied(err))
-		}
+// apply waits for an operation's answer. If the server is idle the caller sends the call itself,
+// because waking the worker, and being woken by it, would add a tenth to the wait.
+func (sh *shard) apply(w *waiter) error {
+	if sh.queue.pushAndTakeTurn(w) {
+		sh.sendWaiting()
+	}
+	return w.wait()
+}
+
+// runWorker sends the operations that arrive during another call.
+func (sh *shard) runWorker() {
+	for sh.queue.awaitTurn() {
+		sh.sendWaiting()
+	}
+}
+
+// sendWaiting sends one pipeline with the operations that are waiting, and ends the caller's turn.
+func (sh *shard) sendWaiting() {
+	defer sh.queue.endTurn()
+	deadline := sh.inheritedDeadline
+	if deadline.IsZero() {
+		deadline = time.Now().Add(sh.store.timeout)
+	}
+	sh.inheritedDeadline = time.Time{}
+	sh.queue.popInto(&sh.next)
+	if sh.next.operations == 0 {
+		return
+	}
+	err := sh.send(&sh.next, deadline)
+	if err == nil {
+		sh.failedCalls = 0
+		return
+	}
+	sh.failedCalls++
+	switch {
+	case sh.failedCalls >= breakerThreshold:
+		sh.failedCalls = 0
+		sh.openBreaker(err)
+	case !time.Now().Before(deadline):
+		sh.queue.failAll(notApplied(err))
+	case sh.queue.len() > 0:
+		sh.inheritedDeadline = deadline
 	}
 }
 
@@ -132,16 +147,18 @@ func (sh *shard) wrapError(err error) error {
 	return fmt.Errorf("redis at %s: %w", sh.name, err)
 }
 
-// openBreaker fails every operation at once, and returns when the server answers a probe.
+// openBreaker fails every operation at once, until the server answers a probe.
 // Checks are never used as probes, so none of them waits for a server that is down.
-func (sh *shard) openBreaker(closing context.Context, cause error) {
+func (sh *shard) openBreaker(cause error) {
 	sh.queue.down.Store(new(notApplied(cause)))
 	sh.queue.failAll(sh.queue.downError())
-	for closing.Err() == nil && !sh.isReachable(closing) {
-		sh.failures.Add(1)
-		_ = timing.Sleep(closing, probeInterval)
-	}
-	sh.queue.down.Store(nil)
+	sh.background.Go(func() {
+		for sh.closing.Err() == nil && !sh.isReachable(sh.closing) {
+			sh.failures.Add(1)
+			_ = timing.Sleep(sh.closing, probeInterval)
+		}
+		sh.queue.down.Store(nil)
+	})
 }
 
 func (sh *shard) isReachable(ctx context.Context) bool {
