@@ -29,8 +29,8 @@ func TestTheFleetKeepsABoundedNumberOfNamesEachDay(t *testing.T) {
 			recorder.Record(distinct(instance*500+n, noon))
 		}
 		recorder.Record(distinct(0, noon))
-		assert.Len(t, recorder.buffer.endpoints.rows, model.MaxEndpointsPerDay+1)
-		assert.Len(t, recorder.buffer.minutes.rows[0].Sum.Units, model.MaxUnitsPerDay+1)
+		assert.Len(t, recorder.currentBuffer().endpoints.rows, model.MaxEndpointsPerDay+1)
+		assert.Len(t, recorder.currentBuffer().minutes.rows[0].Sum.Units, model.MaxUnitsPerDay+1)
 		if instance == 0 {
 			recorder.Record(distinct(777, noon.Add(24*time.Hour)))
 			f.flush(recorder)
@@ -76,7 +76,7 @@ func TestTheBusiestAndMostRefusedCallersAreFoundInAFlood(t *testing.T) {
 				d.RefusedBy = "minute"
 			}
 			recorder.Record(d)
-			assert.LessOrEqual(t, recorder.buffer.callers.size(), 2*maxCallersPerScope)
+			assert.LessOrEqual(t, recorder.currentBuffer().callers.size(), 2*maxCallersPerScope)
 		}
 		f.sync(recorder)
 	}

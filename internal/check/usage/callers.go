@@ -67,7 +67,8 @@ func (c *callerCounts) addTo(who caller, added model.Tally) {
 	}
 	if len(c.tallies) < maxCallers {
 		who.user = strings.Clone(who.user) // It may be part of a large request.
-		c.tallies[who], c.byScope[who.callerScope] = new(added), append(c.byScope[who.callerScope], who)
+		c.tallies[who] = new(added)
+		c.byScope[who.callerScope] = append(c.byScope[who.callerScope], who)
 	}
 }
 

@@ -28,7 +28,8 @@ func (f *fold) billedRow(recorded model.RecordedPeriods, r row[minuteKey]) (mode
 	at, month := time.Unix(r.Key.At, 0), model.Period{Start: time.Unix(r.Key.MonthStart, 0), End: time.Unix(r.Key.MonthEnd, 0)}
 	if finalUntil := recorded.FinalUntil(); at.Before(finalUntil) {
 		at = model.Later(f.now, finalUntil)
-		month, r = model.MonthAt(f.accounts[r.Key.Scope.AccountID].Calendar(), at), withoutMetered(r)
+		month = model.MonthAt(f.accounts[r.Key.Scope.AccountID].Calendar(), at)
+		r = withoutMetered(r)
 	}
 	return recorded.At(at, month), r
 }
@@ -48,7 +49,8 @@ func (f *fold) saveBillingPeriods(ctx context.Context, recorded map[int64]model.
 		period, billed := f.billedRow(recorded[id], r)
 		index := slices.IndexFunc(recorded[id], func(p model.BillingPeriod) bool { return p.Start.Equal(period.Start) })
 		if index < 0 {
-			index, recorded[id] = len(recorded[id]), append(recorded[id], period)
+			index = len(recorded[id])
+			recorded[id] = append(recorded[id], period)
 		}
 		addToPeriod(&recorded[id][index], &billed)
 		changed[periodIndex{id, index}] = true

@@ -97,7 +97,8 @@ func (w *detailWriter) addToRow(key postgres.DetailKey, amounts *sum) {
 	i, known := w.indexes[key]
 	if !known {
 		i = len(w.rows)
-		w.indexes[key], w.rows = i, append(w.rows, postgres.DetailRow{DetailKey: key, Amounts: make([]int64, len(amounts.Units))})
+		w.indexes[key] = i
+		w.rows = append(w.rows, postgres.DetailRow{DetailKey: key, Amounts: make([]int64, len(amounts.Units))})
 	}
 	r := &w.rows[i]
 	r.Requests += amounts.Requests

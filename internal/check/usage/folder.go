@@ -24,7 +24,7 @@ type folder struct {
 	lag atomic.Int64 // a time.Duration
 }
 
-// foldIfDue folds unless it pays to gather more batches, or another instance is folding.
+// foldIfDue folds unless waiting for more batches is worthwhile, or another instance is folding.
 func (f *folder) foldIfDue(ctx context.Context) error {
 	return f.foldIf(ctx, false, func(waiting postgres.Unfolded) bool {
 		return hasFewRows(waiting) || waiting.Age >= foldPause(waiting.Rows)
@@ -54,8 +54,9 @@ func (f *folder) foldIf(ctx context.Context, wait bool, shouldFold func(postgres
 		return err
 	}
 	f.lag.Store(int64(waiting.Age))
-	for more := waiting.Rows > 0 && shouldFold(waiting); more && err == nil; {
-		more = false
+	more := waiting.Rows > 0 && shouldFold(waiting)
+	for more && err == nil {
+		more = false // It stays so if another instance has the lock.
 		err = f.db.WithUsageLock(ctx, wait, func(tx postgres.UsageTx) (err error) {
 			more, err = f.foldOldest(ctx, tx, waiting.LastID)
 			return err

@@ -56,7 +56,7 @@ func TestTheFleetKeepsABoundedNumberOfLabelsEachDay(t *testing.T) {
 			recorder.Record(labelled("project", fmt.Sprint(instance*500+n)))
 			recorder.Record(labelled(fmt.Sprint("name", instance*500+n), "a"))
 		}
-		assert.Len(t, recorder.buffer.labels.rows, model.MaxLabelValuesPerDay+1+model.MaxLabelNamesPerDay-1)
+		assert.Len(t, recorder.currentBuffer().labels.rows, model.MaxLabelValuesPerDay+1+model.MaxLabelNamesPerDay-1)
 		f.sync(recorder)
 	}
 	f.assertChecksInDetails(3000)
@@ -83,7 +83,7 @@ func TestEachLabelStaysTrueWhenCombinationsOverflow(t *testing.T) {
 		for n := part[0] * models; n < part[1]*models; n++ {
 			recorder.Record(labelled("project", fmt.Sprint(n/models), "model", fmt.Sprint(n%models)))
 		}
-		assert.LessOrEqual(t, len(recorder.buffer.labels.rows), model.MaxLabelCombinationsPerDay+projects+models)
+		assert.LessOrEqual(t, len(recorder.currentBuffer().labels.rows), model.MaxLabelCombinationsPerDay+projects+models)
 		f.sync(recorder)
 	}
 

@@ -1,7 +1,6 @@
 package usage
 
 import (
-	"context"
 	"crypto/rand"
 	"log/slog"
 	"sync"
@@ -10,20 +9,12 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/quotaline/quotaline/internal/model"
-	"github.com/quotaline/quotaline/internal/periodic"
 	"github.com/quotaline/quotaline/internal/storage/postgres"
 )
 
-const (
-	// A row costs about the same to store however many checks it sums, so the pause before a flush
-	// or a fold grows with the number of rows.
-	pausePerRow   = 350 * time.Microsecond
-	maxFlushPause = 3 * time.Second
-	// fewRows is so few that storing them needs no pause, and does not delay a read.
-	fewRows = int(periodic.Tick / pausePerRow)
-
-	sendTimeout = time.Minute
-)
+// maxUnsummed is how many decisions are summed together. Their code and tables then stay in
+// the CPU's cache, which makes it several times faster than summing each between two requests.
+const maxUnsummed = 128
 
 // Recorder sums checks in memory, and stores the sums in the background. It is safe for concurrent use.
 type Recorder struct {
@@ -32,9 +23,10 @@ type Recorder struct {
 	folder folder
 
 	mu             sync.Mutex
+	unsummed       []Decision // not yet in buffer
 	buffer         *buffer
 	names          nameLimiter
-	units          []unitAmount // working memory of Record
+	units          []unitAmount // working memory of add
 	capacity       int
 	sendingRows    int   // the rows of totals in sending
 	dropped        int64 // checks dropped since the last flush
@@ -48,17 +40,42 @@ type Recorder struct {
 // NewRecorder returns a recorder. Call [Recorder.Run] to store what it records in the background.
 func NewRecorder(db *postgres.DB, now func() time.Time, log *slog.Logger) *Recorder {
 	return &Recorder{
-		db: db, log: log, folder: folder{db: db, now: now, log: log}, buffer: newBuffer(0, 0, 0), names: newNameLimiter(), capacity: maxMinuteRows,
+		db: db, log: log, folder: folder{db: db, now: now, log: log},
+		unsummed: make([]Decision, 0, maxUnsummed), buffer: newBuffer(0, 0, 0), names: newNameLimiter(), capacity: maxMinuteRows,
 		flushing: semaphore.NewWeighted(1), sending: postgres.UsageBatch{Writer: rand.Text()},
 	}
 }
 
-// Record adds a decision to the history.
+// Record adds a decision to the history. It keeps the decision's maps, which must not change afterwards.
 func (r *Recorder) Record(d *Decision) {
-	key := minuteKeyOf(d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.checks += d.Requests
+	r.unsummed = r.unsummed[:len(r.unsummed)+1]
+	kept := &r.unsummed[len(r.unsummed)-1]
+	metered := append(kept.Metered[:0], d.Metered...) // The limiter reuses that slice.
+	*kept = *d
+	kept.Metered = metered
+	if len(r.unsummed) == maxUnsummed {
+		r.sumRecorded()
+	}
+}
+
+// currentBuffer returns the buffer once it includes every decision. The caller holds mu.
+func (r *Recorder) currentBuffer() *buffer {
+	r.sumRecorded()
+	return r.buffer
+}
+
+func (r *Recorder) sumRecorded() {
+	for i := range r.unsummed {
+		r.add(&r.unsummed[i])
+	}
+	r.unsummed = r.unsummed[:0]
+}
+
+func (r *Recorder) add(d *Decision) {
+	key := minuteKeyOf(d)
 	if !r.buffer.minutes.fits(key, r.capacity) {
 		r.dropped++
 		return
@@ -83,13 +100,13 @@ func (r *Recorder) Record(d *Decision) {
 	r.units = units
 }
 
-// RecordUncertainRefusal notes a check that a meter may have counted, although its caller was turned away.
+// RecordUncertainRefusal notes a check that a meter may have counted, although its caller got a refusal.
 func (r *Recorder) RecordUncertainRefusal(scope model.Scope, at time.Time, periods model.Periods) {
 	key := minuteKeyOf(&Decision{Scope: scope, At: at, Periods: periods})
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.buffer.minutes.fits(key, r.capacity) {
-		r.buffer.minutes.add(key, &sum{UncertainRefusals: 1})
+	if minutes := &r.currentBuffer().minutes; minutes.fits(key, r.capacity) {
+		minutes.add(key, &sum{UncertainRefusals: 1})
 	}
 }
 
@@ -104,120 +121,11 @@ func (r *Recorder) Checks() int64 {
 func (r *Recorder) Backlog() (rows int, dropped int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.buffer.minutes.rows) + r.sendingRows, r.droppedEarlier + r.dropped
+	rows = len(r.currentBuffer().minutes.rows) + r.sendingRows
+	return rows, r.droppedEarlier + r.dropped
 }
 
 // FoldLag returns how long the fleet's oldest batch had waited to be folded, when this instance last looked.
 func (r *Recorder) FoldLag() time.Duration {
 	return time.Duration(r.folder.lag.Load())
-}
-
-// Run flushes and folds until ctx ends. Call [Recorder.Flush] after the last check.
-func (r *Recorder) Run(ctx context.Context) {
-	var folding sync.WaitGroup
-	defer folding.Wait()
-	folding.Go(func() {
-		periodic.Job{Do: r.folder.foldIfDue, ErrorMessage: "cannot fold usage; it waits in Postgres"}.Run(ctx, r.log)
-	})
-	periodic.Job{
-		Do: func(ctx context.Context) error {
-			stored, err := r.appendBatch(ctx)
-			if stored { // While it is quiet, pages need not wait for the other job as well.
-				_ = r.folder.foldIf(ctx, false, hasFewRows) // The other job retries, and logs the error.
-			}
-			return err
-		},
-		Pause:        func() time.Duration { return min(time.Duration(r.bufferedRows())*pausePerRow, maxFlushPause) },
-		ErrorMessage: "cannot store usage; it waits in memory",
-	}.Run(ctx, r.log)
-}
-
-func (r *Recorder) bufferedRows() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.buffer.size()
-}
-
-// Flush stores all that has been recorded. It leaves a large fold to any instance's background job.
-func (r *Recorder) Flush(ctx context.Context) error {
-	if _, err := r.appendBatch(ctx); err != nil {
-		return err
-	}
-	_ = r.folder.foldIf(ctx, true, hasFewRows) // Nothing is lost if this fails.
-	return nil
-}
-
-// Sync makes the history include all that this instance has recorded, and all that others have flushed.
-func (r *Recorder) Sync(ctx context.Context) error {
-	if _, err := r.appendBatch(ctx); err != nil {
-		return err
-	}
-	return r.folder.foldAll(ctx)
-}
-
-// SyncIfQuiet is like [Recorder.Sync], but leaves large work to the background.
-func (r *Recorder) SyncIfQuiet(ctx context.Context) error {
-	if r.bufferedRows() > fewRows {
-		return nil
-	}
-	return r.Flush(ctx)
-}
-
-// appendBatch appends all that has been recorded, and reports whether there was anything. After an error,
-// the next call sends the same batch again, and Postgres stores it once.
-func (r *Recorder) appendBatch(ctx context.Context) (stored bool, _ error) {
-	if err := r.flushing.Acquire(ctx, 1); err != nil {
-		return false, err
-	}
-	defer r.flushing.Release(1)
-	if err := r.send(ctx); err != nil {
-		return false, err
-	}
-	taken := r.takeBuffer()
-	if taken == nil {
-		return false, nil
-	}
-	flushed := taken.batch()
-	r.sending.Size, r.sending.Data = flushed.size(), flushed.encode()
-	err := r.send(ctx)
-	return err == nil, err
-}
-
-// takeBuffer returns nil if the buffer is empty.
-func (r *Recorder) takeBuffer() *buffer {
-	r.mu.Lock()
-	minuteRows, endpointRows, labelRows := len(r.buffer.minutes.rows), len(r.buffer.endpoints.rows), len(r.buffer.labels.rows)
-	r.mu.Unlock()
-	empty := newBuffer(minuteRows, endpointRows, labelRows) // Checks must not wait for this allocation.
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.dropped > 0 {
-		r.log.Error("usage history dropped checks because its buffer was full", "checks", r.dropped)
-	}
-	r.droppedEarlier += r.dropped
-	r.dropped = 0
-	taken := r.buffer
-	if taken.size() == 0 {
-		return nil
-	}
-	r.buffer, r.sendingRows = empty, len(taken.minutes.rows)
-	return taken
-}
-
-func (r *Recorder) send(ctx context.Context) error {
-	if r.sending.Data == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	if err := r.db.AppendUsage(ctx, &r.sending); err != nil {
-		return err
-	}
-	r.sending.Sequence++
-	r.sending.Data = nil
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.sendingRows = 0
-	return nil
 }

@@ -33,6 +33,23 @@ func TestAFullBufferKeepsCountingItsRowsAndLogsWhatItDropped(t *testing.T) {
 	assert.Contains(t, f.log.String(), "checks=2")
 }
 
+// The limiter reuses a decision's Metered for its next check, before the recorder has summed it.
+func TestADecisionsMemoryCanBeReusedAtOnce(t *testing.T) {
+	recorder := newFixture(t).newRecorder()
+	d := check(acmeKey, noon)
+	d.Units, d.Metered = map[string]int64{"tokens": 2}, make([]limiter.MeterAmount, 1)
+	const checks = 2*maxUnsummed + 1
+	for range checks {
+		d.Metered[0].Counts = "tokens"
+		recorder.Record(d)
+		d.Metered[0].Counts = "images"
+	}
+
+	got := recorder.currentBuffer().minutes.rows[0].Sum
+	assert.EqualValues(t, checks, got.Requests)
+	assert.Equal(t, []unitAmount{{Unit: "tokens", Metered: true, Amount: 2 * checks}}, got.Units)
+}
+
 func TestAFailedFlushOrFoldLosesNothingAndARepeatedOneCountsOnce(t *testing.T) {
 	f := newFixture(t)
 	recorder := f.newRecorder()
@@ -197,10 +214,10 @@ func everyField() *batch {
 	allowed.Requests = 0 // This makes it a correction.
 	recorder.Record(allowed)
 	// A check whose labels are split also has a row of endpoints.
-	split := &recorder.buffer.labels.rows[0]
+	split := &recorder.currentBuffer().labels.rows[0]
 	split.Key.IsSplit = true
-	recorder.buffer.endpoints.rows = slices.Insert(recorder.buffer.endpoints.rows, 0, row[endpointKey]{split.Key.Details, split.Sum})
-	stored := recorder.buffer.batch()
+	recorder.currentBuffer().endpoints.rows = slices.Insert(recorder.currentBuffer().endpoints.rows, 0, row[endpointKey]{split.Key.Details, split.Sum})
+	stored := recorder.currentBuffer().batch()
 	sample := &stored.Refusals[0]
 	sample.Label, sample.Labels, sample.Measure = "large", allowed.Labels, model.Measure{Unit: limiter.UnitSpend, Currency: "USD"}
 	return stored

@@ -2,7 +2,7 @@
 // instance waits for another.
 //
 //  1. Package enforce passes each decided check to [Recorder.Record], which sums it in memory (buffer.go).
-//  2. A background job flushes those sums as one batch (batch.go), which it appends to a table (recorder.go).
+//  2. A background job flushes those sums as one batch (batch.go), which it appends to a table (flush.go).
 //  3. One instance at a time folds the batches of the whole fleet into the tables that are read (fold.go).
 //     It sums them first, so that Postgres's work follows the distinct rows and not the instances.
 package usage
@@ -24,7 +24,7 @@ type Decision struct {
 	Periods model.Periods
 	// Plan names the plan that decided the check. Endpoint is empty if the check had no route.
 	Plan, Endpoint string
-	// Labels are the check's labels, which are valid and have folded names. The recorder neither keeps nor modifies the map.
+	// Labels are the check's labels, which are valid and have folded names.
 	Labels map[string]string
 
 	// Requests is 0 for a correction, whose amounts are negative if it is a refund.
