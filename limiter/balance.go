@@ -64,7 +64,7 @@ func (p *Plan) Prepaid() (*Plan, error) {
 // store has lost is refused until it is called again. A redisstore counts a restart or a failover as a loss.
 //
 // It never lowers Charged or Refunded, and ignores the Granted of an earlier Version. So it is safe to repeat,
-// and to call from several processes. After an error it goes on with the rest, and returns the first error.
+// and to call from several processes. After an error it continues with the rest, and returns the first error.
 func (l *Limiter) SetBalances(ctx context.Context, balances []Balance) error {
 	ops := make([]*kernel.Op, len(balances))
 	for i, b := range balances {

@@ -54,7 +54,7 @@ func WithCheckpoints(keep func(Checkpoint)) Option {
 // Restore raises each quota's totals to its checkpoint's. It changes nothing if it is
 // repeated, if the store has lost nothing, or if the checkpoint's period has ended.
 // It raises a balance too, but only [Limiter.SetBalances] brings back one that is lost.
-// After an error from the store it goes on with the rest, and returns the first error.
+// After an error from the store it continues with the rest, and returns the first error.
 func (l *Limiter) Restore(ctx context.Context, checkpoints []Checkpoint) (err error) {
 	for chunk := range slices.Chunk(checkpoints, kernel.MaxBackgroundOps) {
 		ops := make([]*kernel.Op, len(chunk))

@@ -31,7 +31,7 @@ func (l *Limiter) Standings(ctx context.Context, request Request) ([]Standing, e
 
 // Set sets how much of the named rule the request's subject has used, under its Labels. A value of 0
 // resets the counter, and is the only value that a Concurrency rule accepts. Other
-// limiters may go on refusing from memory for 250 ms, or for a Synced rule until they
+// limiters may keep refusing from memory for 250 ms, or for a Synced rule until they
 // next sync. A Divided rule has no shared counter to set.
 func (l *Limiter) Set(ctx context.Context, request Request, rule string, used int64) error {
 	if err := request.validate(); err != nil {

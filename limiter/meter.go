@@ -135,7 +135,8 @@ func (r *Reservation) meterChanges(final *Request) (refunds, excesses []MeterAmo
 // addMeterCorrections makes op replace a reservation's amounts with the final ones. An excess
 // is charged now, and a refund at the time of the reservation, unless that period is final.
 func (op *operation) addMeterCorrections(r *Reservation, final *Request, now time.Time) {
-	switch refunds, excesses := r.meterChanges(final); {
+	refunds, excesses := r.meterChanges(final)
+	switch {
 	case len(refunds)+len(excesses) == 0:
 	case meterPeriod(final.Meter, r.At).IsFinal(now.UnixMilli()):
 		op.addMeterCharges(r.Account, asCorrection(slices.Concat(refunds, excesses)))

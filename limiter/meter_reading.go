@@ -104,7 +104,8 @@ func meterReadings(totals []kernel.MeterCharge) (readings []MeterReading) {
 func (m *MeterReading) set(figure string, total int64) {
 	figure, isShadow := strings.CutPrefix(figure, figureShadowPrefix)
 	figure, isMoney := strings.CutPrefix(figure, figureMoneyPrefix)
-	switch kind, name, _ := strings.Cut(figure, ":"); {
+	kind, name, _ := strings.Cut(figure, ":")
+	switch {
 	case figure == figureAllowed:
 		m.Allowed = total
 	case figure == figureUnconfirmed:

@@ -47,7 +47,8 @@ func (l *Limiter) ApplyPending(ctx context.Context, charges []PendingCharge) []e
 			errs[i] = fieldError("data", "is not from TakePending")
 			continue
 		}
-		valid, indexes = append(valid, deferred), append(indexes, i)
+		valid = append(valid, deferred)
+		indexes = append(indexes, i)
 	}
 	for n, err := range l.local.ApplyDeferred(ctx, valid) {
 		errs[indexes[n]] = err

@@ -73,7 +73,8 @@ func (p *Plan) WithPrices(prices ...Price) (*Plan, error) {
 			return nil, fieldError("prices", fmt.Sprintf("at most %d different units can have a price", MaxPricedUnits))
 		}
 	}
-	plan.prepaid, plan.rules = p.prepaid && plan.isPriced(), slices.Clone(p.rules)
+	plan.prepaid = p.prepaid && plan.isPriced()
+	plan.rules = slices.Clone(p.rules)
 	for i := range plan.rules {
 		if rule := &plan.rules[i]; rule.Counts == UnitSpend {
 			rule.isMoney = plan.isPriced()

@@ -181,10 +181,10 @@ func (l *Limiter) updateLocalReservation(r *Reservation, request *Request, e *ev
 	}
 	corrections := r.localMeterCorrections(request)
 	wasHeld := l.local.SettleHeld(&op.Op, corrections)
-	// An expired reservation's amounts are on their way to the meter, and corrections follow them. If the
-	// store may have it too, those amounts may never arrive, and a refund would cancel other checks' cost.
-	isOnItsWay := !wasHeld && !r.MayBeInStore && op.Now >= r.Expires.UnixMilli()
-	if isOnItsWay && op.Verdict == kernel.Allowed && len(corrections) > 0 {
+	// An expired reservation's amounts have been queued for the meter, so its corrections are queued too. If the
+	// store may also have the reservation, those amounts may never arrive, and a refund would cancel other checks' cost.
+	wasQueued := !wasHeld && !r.MayBeInStore && op.Now >= r.Expires.UnixMilli()
+	if wasQueued && op.Verdict == kernel.Allowed && len(corrections) > 0 {
 		l.local.Defer(&local.Deferred{Account: r.Account, MeterRecord: appendMeterRecordName(nil, r.Account), MeterCharges: corrections}, kernel.Receipt{})
 	}
 }

@@ -42,6 +42,8 @@ type Catalog struct {
 	index
 }
 
+// index holds the entries. A change replaces an entry and never modifies it, so a check can keep
+// using one without a lock.
 type index struct {
 	plans                map[string]*plan // by folded name
 	anonymous            *plan
@@ -183,32 +185,5 @@ func (x *index) apply(changes *postgres.Changes, plans []*plan, keys []*key) {
 	x.tokens = make(map[model.Hash]*token, len(changes.Tokens))
 	for _, stored := range changes.Tokens {
 		x.tokens[stored.Hash] = &token{stored, model.Actor{Name: "token " + stored.Name, Role: stored.Role}}
-	}
-}
-
-// putAccounts removes before it adds, because a name or an external ID may have moved from one account to another.
-func (x *index) putAccounts(accounts []model.Account) {
-	for i := range accounts {
-		x.removeAccount(accounts[i].ID)
-	}
-	for _, stored := range accounts {
-		a := newAccount(stored)
-		x.accounts[a.ID], x.accountsByName[model.Fold(a.Name)] = a, a
-		if a.ExternalID != "" {
-			x.accountsByExternalID[a.ExternalID] = a
-		}
-		if a.NextPlan != nil {
-			a.move = &move{at: a.NextPlan.Time()}
-			x.moves.add(a.ID, a.move.at)
-		}
-	}
-}
-
-func (x *index) removeAccount(id int64) {
-	if a := x.accounts[id]; a != nil {
-		x.moves.remove(id)
-		delete(x.accounts, id)
-		delete(x.accountsByName, model.Fold(a.Name))
-		delete(x.accountsByExternalID, a.ExternalID)
 	}
 }

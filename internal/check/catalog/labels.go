@@ -61,8 +61,8 @@ func (c *Catalog) LabelValues(subject Subject, now time.Time) map[string][]strin
 	return values
 }
 
-// IsDurable reports whether a quota's counter is worth a checkpoint. That of a label's value is only if
-// the configuration names the value, because checks can bring any number of others.
+// IsDurable reports whether a quota's counter gets checkpoints. The counter of a label's value does only if
+// the configuration names the value, because checks can bring any number of other values.
 func (c *Catalog) IsDurable(quota *limiter.Quota) bool {
 	if quota.Label == "" {
 		return true

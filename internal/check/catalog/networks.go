@@ -24,8 +24,8 @@ func (x *index) applyNetworks(changes *postgres.Changes) {
 	}
 }
 
-// NetworkAction returns the action of the longest listed network that has the address, or "". It passes
-// over the entries that have expired and, unless mayExempt is set, over those that exempt.
+// NetworkAction returns the action of the longest listed network that has the address, or "". It skips
+// expired entries, and also exemptions unless mayExempt is set.
 func (c *Catalog) NetworkAction(address netip.Addr, mayExempt bool, now time.Time) model.NetworkAction {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

@@ -3,17 +3,41 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/quotaline/quotaline/internal/model"
+	"github.com/quotaline/quotaline/internal/route"
 	"github.com/quotaline/quotaline/limiter"
 )
 
 // maxVersionsTried bounds the search for a version of a plan that compiles.
 const maxVersionsTried = 100
+
+type plan struct {
+	model.PlanVersion
+	id       string
+	compiled *limiter.Plan
+	allPerIP bool
+	isBilled bool
+	routes   []string
+	// endpoints holds the patterns that name endpoints in usage history.
+	endpoints *route.Index
+	// warning is set if the plan's latest version does not compile, and says what is enforced instead.
+	warning string
+	// unenforceable is true if no version compiles. The entry then has no rules.
+	unenforceable bool
+}
+
+func newPlan(stored model.PlanVersion) (*plan, error) {
+	compiled, err := stored.Compile(nil, nil)
+	allPerIP := !slices.ContainsFunc(stored.Enforced().Rules, func(r model.Rule) bool { return r.Per != limiter.PerIP })
+	return &plan{
+		PlanVersion: stored, id: model.Fold(stored.Name), compiled: compiled,
+		allPerIP: allPerIP, isBilled: stored.IsBilled(), routes: stored.Routes(),
+		endpoints: route.NewIndex(stored.Enforced().Routes()), // Customers see endpoints, so shadow rules name none.
+	}, err
+}
 
 // loadPlan compiles a plan. If that fails, it falls back to the latest version that this build can
 // compile, so that one bad plan blocks no other change. It returns an error only if Postgres fails.
@@ -29,7 +53,7 @@ func (c *Catalog) loadPlan(ctx context.Context, current model.PlanVersion) (*pla
 	warning := fmt.Sprintf("Version %d of the plan %q cannot be enforced by this release of Quotaline (%.200s).", current.Version, current.Name, cause)
 	const advice = "Correct the plan, or run the release that saved it."
 	for _, earlier := range versions {
-		earlier.Anonymous, earlier.Default = current.Anonymous, current.Default // Otherwise two plans could be that at once.
+		earlier.Anonymous, earlier.Default = current.Anonymous, current.Default // Otherwise two plans could have one of these roles.
 		if p, err := compileVersion(earlier); err == nil && earlier.Version < current.Version {
 			p.warning = fmt.Sprintf("%s Version %d stays in force. %s", warning, earlier.Version, advice)
 			return p, nil
@@ -73,32 +97,4 @@ func (c *Catalog) HasPrepaidPlan() bool {
 		}
 	}
 	return false
-}
-
-// limitChanges returns how the limits of a plan will change as overrides expire.
-func limitChanges(plan *model.Plan, overrides []model.Override, now time.Time) (changes []limiter.LimitChange) {
-	active, next := model.ActiveOverrides(overrides, now)
-	current := plan.RulesFor(active, nil)
-	for before := current; !next.IsZero(); {
-		at := next
-		active, next = model.ActiveOverrides(overrides, at)
-		after := plan.RulesFor(active, nil)
-		for i := range after {
-			for _, label := range slices.AppendSeq([]string{""}, maps.Keys(current[i].Limits)) {
-				if change := limitChangeTo(&after[i], label, at); change != limitChangeTo(&before[i], label, at) {
-					changes = append(changes, change)
-				}
-			}
-		}
-		before = after
-	}
-	return changes
-}
-
-func limitChangeTo(rule *model.Rule, label string, at time.Time) limiter.LimitChange {
-	change := limiter.LimitChange{Rule: rule.Name, Label: label, At: at, Limit: rule.LimitFor(label)}
-	if rule.Burst != nil {
-		change.Burst = *rule.Burst
-	}
-	return change
 }

@@ -13,7 +13,7 @@ import (
 // maxDeniedValueBytes bounds the route or origin that a denial repeats.
 const maxDeniedValueBytes = 200
 
-// access is what the list of networks and a key's restrictions judge a check by.
+// access holds the parts of a check that the list of networks and a key's restrictions look at.
 type access struct {
 	route, origin string
 	methodAssumed bool

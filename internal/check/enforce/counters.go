@@ -26,25 +26,25 @@ func (e *Enforcer) Standings(ctx context.Context, subject catalog.Subject, calle
 // StandingsByValue reads the rules with By for the given values of each label, as [catalog.Catalog.LabelValues]
 // lists them. The result is ordered by label, then as the values are, and then by rule.
 func (e *Enforcer) StandingsByValue(ctx context.Context, subject catalog.Subject, caller model.Caller, values map[string][]string) ([]wire.Standing, error) {
-	var reads errgroup.Group
-	reads.SetLimit(maxConcurrentReads)
-	var found []*[]wire.Standing
+	var requests []limiter.Request
 	for _, label := range slices.Sorted(maps.Keys(values)) {
 		for _, value := range values[label] {
-			request, standings := newRequest(subject, caller, e.Now()), new([]wire.Standing)
-			request.Labels, found = map[string]string{label: value}, append(found, standings)
-			reads.Go(func() (err error) {
-				*standings, err = e.readStandings(ctx, request)
-				return err
-			})
+			request := newRequest(subject, caller, e.Now())
+			request.Labels = map[string]string{label: value}
+			requests = append(requests, request)
 		}
 	}
-	err := reads.Wait()
-	var labelled []wire.Standing
-	for _, standings := range found {
-		labelled = append(labelled, slices.DeleteFunc(*standings, func(s wire.Standing) bool { return s.Label == "" })...)
+	var reads errgroup.Group
+	reads.SetLimit(maxConcurrentReads)
+	found := make([][]wire.Standing, len(requests))
+	for i, request := range requests {
+		reads.Go(func() (err error) {
+			found[i], err = e.readStandings(ctx, request)
+			return err
+		})
 	}
-	return labelled, err
+	err := reads.Wait()
+	return slices.DeleteFunc(slices.Concat(found...), func(s wire.Standing) bool { return s.Label == "" }), err
 }
 
 // AllStandings returns [Enforcer.Standings], followed by those of the other values that the configuration names.

@@ -2,7 +2,7 @@
 // operator's own servers and [Enforcer.CheckForwarded] for gateways. Both then take the same steps:
 //
 //  1. Find the subject in package catalog, which also supplies the subject's compiled rules.
-//  2. In checkAccess, turn away a blocked address, and a key that is paused or restricted to other uses.
+//  2. In checkAccess, reject a blocked address, and a key that is paused or restricted to other uses.
 //  3. In decide, call [limiter.Limiter.CheckInto], which charges the counters. That is the next stop for a reader.
 //  4. Fill in the [wire.Answer], and count the outcome in packages usage and metrics.
 package enforce

@@ -47,7 +47,8 @@ func (e *Enforcer) byCredentials(ctx context.Context, c *Credentials, now time.T
 	if !bearerIsKey && e.IsJWT(c.Bearer) {
 		identity, err = e.VerifyJWT(ctx, c.Bearer, now)
 	}
-	switch hasJWT := identity.ExternalID != ""; {
+	hasJWT := identity.ExternalID != ""
+	switch {
 	case hasKey && hasJWT && keyed.Account().ExternalID != identity.ExternalID:
 		a.Refuse(wire.KeyInvalid, "the key and the bearer token belong to different accounts")
 	case hasKey:

@@ -20,7 +20,7 @@ type Trial struct {
 	IsRecorded bool
 }
 
-// TrialOutcome is what a check would come to.
+// TrialOutcome is the result that a check would have.
 type TrialOutcome struct {
 	*wire.Answer
 	Cost int64

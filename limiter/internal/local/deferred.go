@@ -13,8 +13,8 @@ import (
 
 var errNotCharged = errors.New("the store's clock is behind the charge's period, or the store cannot read the counter")
 
-// Deferred is what was allowed without the store, and has yet to be added to its quotas and
-// its meter. Later versions read its JSON, so the names in it must not change.
+// Deferred is a pending charge: what was allowed without the store, and has yet to be added to its
+// quotas and its meter. Later versions read its JSON, so the names in it must not change.
 type Deferred struct {
 	Quotas       []QuotaCharge        `json:"quotas,omitempty"`
 	MeterRecord  []byte               `json:"meter_record,omitempty"`
@@ -82,11 +82,11 @@ func (d *Deferred) ensureIdempotent(now, ttl int64) {
 	if d.Idempotency != nil {
 		return
 	}
-	beside := d.MeterRecord // The name needs the hash tag of d's other records.
+	prefix := d.MeterRecord // The name needs the hash tag of d's other records.
 	if len(d.Quotas) > 0 {
-		beside = d.Quotas[0].Record
+		prefix = d.Quotas[0].Record
 	}
-	d.Idempotency = &IdempotencyRecord{Record: slices.Concat(beside, []byte("%pending:"+rand.Text())), At: now, TTL: ttl}
+	d.Idempotency = &IdempotencyRecord{Record: slices.Concat(prefix, []byte("%pending:"+rand.Text())), At: now, TTL: ttl}
 }
 
 // op returns the operation that adds d, and the quotas that it includes. It leaves out the
@@ -96,7 +96,8 @@ func (d *Deferred) op(now int64) (_ *kernel.Op, quotas []Quota) {
 	addRecord := func(name []byte) uint8 {
 		index := slices.IndexFunc(op.Records, func(added []byte) bool { return slices.Equal(added, name) })
 		if index < 0 {
-			index, op.Records = len(op.Records), append(op.Records, name)
+			index = len(op.Records)
+			op.Records = append(op.Records, name)
 		}
 		return uint8(index)
 	}
@@ -104,7 +105,8 @@ func (d *Deferred) op(now int64) (_ *kernel.Op, quotas []Quota) {
 		if quota.Amount > 0 && now < quota.End {
 			counter := quota.counter()
 			counter.Record, quota.Account = addRecord(quota.Record), d.Account
-			op.Counters, quotas = append(op.Counters, counter), append(quotas, quota.Quota)
+			op.Counters = append(op.Counters, counter)
+			quotas = append(quotas, quota.Quota)
 		}
 	}
 	if len(d.MeterCharges) > 0 {
@@ -148,7 +150,9 @@ func (c *Counters) ApplyDeferred(ctx context.Context, charges []*Deferred) []err
 				errs[i] = ErrNotRestored
 				continue
 			}
-			ops, quotas, indexes = append(ops, op), append(quotas, included), append(indexes, i)
+			ops = append(ops, op)
+			quotas = append(quotas, included)
+			indexes = append(indexes, i)
 		}
 		for n, err := range c.backend.ApplyAll(ctx, ops) {
 			if err == nil {
