@@ -100,7 +100,7 @@ func (r *Report) readRunningTotals(
 	query.Spans = tr.spans(grain)
 	starts := tr.startsOfRows(grain)
 	amounts, err := r.amountsPerStep(ctx, &query, counts, starts)
-	ends := append(starts[1:], tr.End)
+	ends := slices.Concat(starts[1:], []time.Time{tr.End})
 	totals := make([]RunningTotal, len(amounts))
 	var used int64
 	for i, amount := range amounts {
