@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/quotaline/quotaline/internal/testing/e2e/benchdata"
 )
 
 const probes = 5
@@ -25,7 +27,7 @@ func timeFreshness(ctx context.Context, c *client) error {
 	if err := probe(ctx, c, "quiet"); err != nil {
 		return err
 	}
-	activeKeys := min(*accounts, 10_000)
+	activeKeys := min(size.Accounts, 10_000)
 	done := make(chan struct{})
 	busy, ctx := errgroup.WithContext(ctx)
 	busy.Go(func() error {
@@ -35,7 +37,7 @@ func timeFreshness(ctx context.Context, c *client) error {
 				return nil
 			default:
 			}
-			if err := c.check(ctx, secretOf(accountName(n), 0)); err != nil {
+			if err := c.check(ctx, benchdata.Secret(benchdata.AccountName(n), 0)); err != nil {
 				return err
 			}
 		}
@@ -69,7 +71,7 @@ func probe(ctx context.Context, c *client, label string) error {
 	var countLag, remainingLag time.Duration
 	allowed, remaining, err := next()
 	for i := 0; i < probes && err == nil; i++ {
-		err = c.check(ctx, secretOf("large", 0))
+		err = c.check(ctx, benchdata.Secret("large", 0))
 		for checked, before := time.Now(), allowed; err == nil && allowed == before; {
 			previousRemaining := remaining
 			allowed, remaining, err = next()

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/quotaline/quotaline/internal/storage/embedded"
+	"github.com/quotaline/quotaline/internal/testing/e2e/benchdata"
 	"github.com/quotaline/quotaline/internal/testing/e2e/launch"
 )
 
@@ -28,6 +29,7 @@ const (
 )
 
 var (
+	size     = benchdata.SizeFlags()
 	keep     = flag.Bool("keep", false, "leave Postgres and Redis running afterwards, to study a slow page")
 	joinLink = regexp.MustCompile(`(\S+/console/join/\S+)\n`)
 )
@@ -72,12 +74,12 @@ func run(ctx context.Context) error {
 	if err := addCredits(ctx, client); err != nil {
 		return err
 	}
-	rows, err := fillUsage(ctx, postgres.URL)
+	rows, err := size.Fill(ctx, postgres.URL)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d keys, %d usage rows, %d of breakdowns and %d of callers; %d requests of each page\n\n",
-		*accounts*keysPerAccount+largeKeys, rows.totals, rows.details, rows.callers, samples)
+	fmt.Printf("%d keys, %d usage rows, %d of breakdowns, %d of callers and %d of mail; %d requests of each page\n\n",
+		size.Keys(), rows.Totals, rows.Details, rows.Callers, rows.Mail, samples)
 	if err := awaitRankings(ctx, client); err != nil {
 		return err
 	}
@@ -101,11 +103,11 @@ func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch
 		return nil, "", err
 	}
 	file := filepath.Join(folder, "config.yaml")
-	if err := os.WriteFile(file, config(), 0o600); err != nil {
+	if err := os.WriteFile(file, size.Config(), 0o600); err != nil {
 		return nil, "", err
 	}
 	cmd := exec.CommandContext(ctx, binary, "serve", "--listen", "127.0.0.1:0", "--config", file,
-		"--database-url", databaseURL, "--redis-url", redisURL, "--admin-token", token)
+		"--database-url", databaseURL, "--redis-url", redisURL, "--admin-token", token, "--smtp-url", "log")
 	cmd.Env = launch.Environ()
 	server, err := launch.Start(cmd)
 	if err != nil {
@@ -113,6 +115,20 @@ func serve(ctx context.Context, folder, databaseURL, redisURL string) (_ *launch
 	}
 	link, err = server.Await(ctx, joinLink)
 	return server, link, err
+}
+
+// addCredits gives each prepaid account from $1 to $100, so that about one in ten has a low balance.
+func addCredits(ctx context.Context, c *client) error {
+	for n := range size.Accounts {
+		if !benchdata.IsPrepaid(n) {
+			continue
+		}
+		credit := fmt.Sprintf(`{"id": "first", "amount": "$%d"}`, 1+n/10%100)
+		if _, err := c.fetch(ctx, "POST", c.baseURL+"/api/v1/accounts/"+benchdata.AccountName(n)+"/credits", credit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // awaitRankings waits until the server has ranked the usage that was inserted directly into

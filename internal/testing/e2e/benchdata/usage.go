@@ -1,8 +1,6 @@
-package main
+package benchdata
 
 import (
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,12 +22,12 @@ type grain struct {
 	everyNth, recent, detailed int
 }
 
-func grains() []grain {
+func (s Size) grains() []grain {
 	const peaks = ", amount, amount"
 	return []grain{
-		{table: "usage_days", peakColumns: peaks, length: 24 * time.Hour, retained: 400, everyNth: 1, recent: *days, detailed: 8},
-		{table: "usage_hours", peakColumns: peaks, length: time.Hour, retained: 35 * 24, everyNth: activeEvery, recent: *days * 8, detailed: 26},
-		{table: "usage_minutes", length: time.Minute, retained: 25 * 60, everyNth: activeEvery, recent: *days * 5, detailed: *days * 5},
+		{table: "usage_days", peakColumns: peaks, length: 24 * time.Hour, retained: 400, everyNth: 1, recent: s.Days, detailed: 8},
+		{table: "usage_hours", peakColumns: peaks, length: time.Hour, retained: 35 * 24, everyNth: activeEvery, recent: s.Days * 8, detailed: 26},
+		{table: "usage_minutes", length: time.Minute, retained: 25 * 60, everyNth: activeEvery, recent: s.Days * 5, detailed: s.Days * 5},
 	}
 }
 
@@ -115,57 +113,9 @@ const insertCheckpointsSQL = `
 		id % 100 * quota / 100, 0, quota, now(), rule, period, 'account'
 	FROM accounts JOIN (VALUES ('basic', 'monthly', 'month', 100000000), ('daily', 'daily', 'day', 10000000)) q (plan_id, rule, period, quota) USING (plan_id)`
 
-// rowCounts says how many rows of usage the database has.
-type rowCounts struct {
-	totals, details, callers int64
-}
-
-func fillUsage(ctx context.Context, databaseURL string) (rows rowCounts, _ error) {
-	conn, err := pgx.Connect(ctx, databaseURL)
-	if err != nil {
-		return rows, err
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "SET TIME ZONE 'UTC'; SET jit = off; SET work_mem = '256MB'; ANALYZE accounts, keys"); err != nil {
-		return rows, err
-	}
-	for _, g := range grains() {
-		totals, details, err := g.fill(ctx, conn)
-		if err != nil {
-			return rows, fmt.Errorf("filling %s: %w", g.table, err)
-		}
-		rows.totals += totals
-		rows.details += details
-	}
-	for _, statement := range []string{insertLabelsSQL, insertRecentSQL} {
-		tag, err := conn.Exec(ctx, statement, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery})
-		if err != nil {
-			return rows, fmt.Errorf("filling the labels: %w", err)
-		}
-		rows.details += tag.RowsAffected()
-	}
-	tag, err := conn.Exec(ctx, insertCallersSQL, pgx.NamedArgs{"large": largeID, "activeEvery": activeEvery, "prunedCallers": 150})
-	if err != nil {
-		return rows, fmt.Errorf("filling usage_callers: %w", err)
-	}
-	rows.callers = tag.RowsAffected()
-	for _, statement := range []string{insertBillingSQL, insertCheckpointsSQL, "VACUUM ANALYZE", "CHECKPOINT"} {
-		if _, err := conn.Exec(ctx, statement); err != nil {
-			return rows, err
-		}
-	}
-	return rows, nil
-}
-
-func (g grain) fill(ctx context.Context, conn *pgx.Conn) (totals, details int64, _ error) {
-	args := pgx.NamedArgs{
+func (g grain) args() pgx.NamedArgs {
+	return pgx.NamedArgs{
 		"length": g.length, "retained": g.retained, "everyNth": g.everyNth, "recent": g.recent, "detailed": g.detailed,
 		"hasEndpoints": g.length > time.Minute, "large": largeID, "activeEvery": activeEvery,
 	}
-	totalsTag, err := conn.Exec(ctx, fmt.Sprintf(insertTotalsSQL, g.table, g.peakColumns), args)
-	if err != nil {
-		return 0, 0, err
-	}
-	detailsTag, err := conn.Exec(ctx, fmt.Sprintf(insertDetailsSQL, g.table), args)
-	return totalsTag.RowsAffected(), detailsTag.RowsAffected(), err
 }
