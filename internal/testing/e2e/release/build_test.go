@@ -15,16 +15,16 @@ import (
 type release launch.Release
 
 // source returns the folder of the release's files.
-func (r release) source(t *testing.T) string {
-	t.Helper()
-	folder, err := launch.Release(r).Build(t.Context(), root(t))
-	require.NoError(t, err)
+func (r release) source(tb testing.TB) string {
+	tb.Helper()
+	folder, err := launch.Release(r).Build(tb.Context(), root(tb))
+	require.NoError(tb, err)
 	return folder
 }
 
-func (r release) binary(t *testing.T) string {
-	t.Helper()
-	return filepath.Join(r.source(t), "bin", "quotaline")
+func (r release) binary(tb testing.TB) string {
+	tb.Helper()
+	return filepath.Join(r.source(tb), "bin", "quotaline")
 }
 
 // serve starts an instance of the release.
@@ -39,10 +39,10 @@ func serve(t *testing.T, binary string, stores harness.Stores) *harness.Instance
 }
 
 // root returns the folder of this build's files.
-func root(t *testing.T) string {
-	t.Helper()
-	folder, err := launch.Root(t.Context())
-	require.NoError(t, err)
+func root(tb testing.TB) string {
+	tb.Helper()
+	folder, err := launch.Root(tb.Context())
+	require.NoError(tb, err)
 	return folder
 }
 

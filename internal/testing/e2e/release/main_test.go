@@ -63,10 +63,10 @@ func assertDetected(t *testing.T, want string, differences []string) {
 }
 
 // replace replaces every occurrence of a text, and fails the test if there is none.
-func replace(t *testing.T, text, from, to string) string {
-	t.Helper()
+func replace(tb testing.TB, text, from, to string) string {
+	tb.Helper()
 	if !strings.Contains(text, from) {
-		t.Fatalf("there is no %q to replace", from)
+		tb.Fatalf("there is no %q to replace", from)
 	}
 	return strings.ReplaceAll(text, from, to)
 }

@@ -29,11 +29,15 @@ func (h history) withoutSeries() history {
 	return h
 }
 
-func (h history) sumOfSeries() (sum harness.Totals) {
+func (h history) sumOfSeries() (total harness.Totals) {
 	for _, point := range h.Series {
-		sum = harness.Totals{Allowed: sum.Allowed + point.Allowed, Refused: sum.Refused + point.Refused, Cost: sum.Cost + point.Cost}
+		total = sum(total, point)
 	}
-	return sum
+	return total
+}
+
+func sum(a, b harness.Totals) harness.Totals {
+	return harness.Totals{Allowed: a.Allowed + b.Allowed, Refused: a.Refused + b.Refused, Cost: a.Cost + b.Cost}
 }
 
 func (a account) history(t *testing.T, instance *harness.Instance, query string) history {

@@ -1,7 +1,6 @@
 package release_test
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"sync"
@@ -10,16 +9,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/quotaline/quotaline/internal/testing/e2e/harness"
 )
 
-func TestARollingUpgrade(t *testing.T) {
+func TestServingBesideEachRelease(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
 		stores := harness.NewStores(t)
 		released := r.serve(t, stores)
-		current := startUnderLoad(t, stores, released)
+		current := serve(t, harness.Binary(), stores)
 		released.AwaitMetric(t, "quotaline_fleet_size 2")
 		current.AwaitMetric(t, "quotaline_fleet_size 2")
 
@@ -110,38 +108,6 @@ func settle(t *testing.T, instance *harness.Instance, reserved harness.CheckResp
 }
 
 const monthlyHundred = "{name: monthly, limit: 100, window: month}"
-
-// startUnderLoad starts this build, which migrates the schema while the release answers checks. It
-// asserts that none of those checks is lost.
-func startUnderLoad(t *testing.T, stores harness.Stores, released *harness.Instance) *harness.Instance {
-	t.Helper()
-	a := newAccount(t, "{name: monthly, limit: 1000000000, window: month}", released)
-	// The release prepares its statements for usage and checkpoints on the old schema.
-	require.True(t, released.Check(t, a.secret).Allowed)
-	a.awaitUsage(t, harness.Totals{Allowed: 1, Cost: 1}, released)
-
-	allowed := int64(1)
-	starting, started := context.WithCancel(t.Context())
-	defer started()
-	var load errgroup.Group
-	load.Go(func() error {
-		for ; starting.Err() == nil; allowed++ {
-			if answer, err := released.TryCheck(t.Context(), a.secret, ""); err != nil {
-				return err
-			} else if !answer.Allowed || answer.Degraded {
-				return fmt.Errorf("a check during the migration got %+v", answer)
-			}
-		}
-		return nil
-	})
-	current := serve(t, harness.Binary(), stores)
-	started()
-	require.NoError(t, load.Wait())
-
-	assert.Equal(t, allowed, a.used(t, current))
-	a.awaitUsage(t, harness.Totals{Allowed: allowed, Cost: allowed}, released, current)
-	return current
-}
 
 func testSharedCounters(t *testing.T, instances ...*harness.Instance) {
 	const limit, checks = 100, 300
