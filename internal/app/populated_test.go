@@ -12,7 +12,7 @@ import (
 	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-const livedInConfig = `
+const populatedConfig = `
 plans:
   - name: every
     listed: true
@@ -76,7 +76,7 @@ func allowPrivateWebhooks(i *apptest.Instance) { i.Config.AllowPrivateWebhooks =
 // in Redis, all of it flushed.
 func startPopulated(t *testing.T) (_ *apptest.Instance, held userSecrets) {
 	t.Helper()
-	q := apptest.Start(t, livedInConfig, allowPrivateWebhooks, apptest.WithMail, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
+	q := apptest.Start(t, populatedConfig, allowPrivateWebhooks, apptest.WithMail, func(i *apptest.Instance) { i.Clock.Set("2026-02-20T12:00:00Z") })
 	q.Check(byAcme + `"cost": 40, "labels": {"project": "acme"}}`).Expect(http.StatusOK)
 	q.Clock.Set("2026-03-10T11:59:59Z") // so that the sliding windows have two halves
 	q.Check(byAcme + `"cost": 7}`).Expect(http.StatusOK)

@@ -13,18 +13,26 @@ import (
 
 	"github.com/quotaline/quotaline/internal/storage/embedded"
 	"github.com/quotaline/quotaline/internal/testing/apptest"
+	"github.com/quotaline/quotaline/internal/testing/testenv"
 )
 
-// A release's files hold nothing that depends on the version of Postgres or Redis.
+// A release's files hold nothing that depends on the version of Postgres or Redis, or on the day they were made.
+
+// resetRealTimes selects the statements that move the times from Postgres's own clock to the test's clock.
+const resetRealTimes = `
+	SELECT format('UPDATE %I SET %I = %L WHERE isfinite(%2$I)', table_name, column_name, '` + populatedAt + `')
+	FROM information_schema.columns WHERE table_schema = 'public' AND column_default = 'now()'`
 
 var notPortable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`)
 
 func dumpPostgres(t *testing.T, q *apptest.Instance, path string) {
 	t.Helper()
+	testenv.Execute(t, q.Config.DatabaseURL, testenv.Query[string](t, q.Config.DatabaseURL, resetRealTimes)...)
 	program, err := embedded.PostgresProgram(t.Context(), "pg_dump", "")
 	require.NoError(t, err)
 	script, err := exec.CommandContext(t.Context(), program, "--inserts", "--no-owner", "--no-privileges", q.Config.DatabaseURL).Output()
 	require.NoError(t, err)
+	require.NotContains(t, string(script), time.Now().Format(time.DateOnly), "a time from the real clock")
 	require.NoError(t, os.WriteFile(path, notPortable.ReplaceAll(script, nil), 0o644))
 }
 

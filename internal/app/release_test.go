@@ -30,7 +30,8 @@ var recordedReads = strings.Fields(`
 	/plans /plans/every/versions /plans/public/usage?ip=2001:db8::1 /accounts /keys /tokens /operators /settings /requests
 	/accounts/acme/usage /accounts/acme/keys/main/usage?user=u42&ip=198.51.100.7 /accounts/acme/usage?from=2026-02-01
 	/accounts/acme/billing-periods /billing?period=current /billing?period=previous
-	/accounts/acme/usage?by=endpoint /usage?by=user
+	/accounts/acme/usage?by=endpoint /usage?by=user /accounts/studio/usage?by=label:model
+	/accounts/studio/credits /accounts/studio/balance /networks /mail /billing?period=current&by=label:project
 	/events /webhooks /webhooks/desk/deliveries /audit`)
 
 // correctedFields are the parts of a release's answers that were wrong, by release and path.
@@ -41,8 +42,10 @@ var correctedFields = map[string][]string{
 
 // expectation holds the secrets that a release issued and the responses that its API gave.
 type expectation struct {
-	Held    userSecrets
-	Answers map[string]json.RawMessage
+	Held userSecrets
+	// Features is nil for the first release.
+	Features *featureSecrets
+	Answers  map[string]json.RawMessage
 }
 
 // If this fails, the change would lose the data of someone who upgrades. Add a
@@ -65,14 +68,16 @@ func TestOpeningWhatThisBuildStores(t *testing.T) {
 		require.NoError(t, os.MkdirAll(folder, 0o755))
 	}
 	q, held := startPopulated(t)
-	expected := expectation{Held: held, Answers: map[string]json.RawMessage{}}
+	q, features := addFeatures(t, q)
+	expected := expectation{Held: held, Features: &features, Answers: map[string]json.RawMessage{}}
 	for _, path := range recordedReads {
 		expected.Answers[path] = json.RawMessage(q.API("GET "+path, "").Expect(http.StatusOK).Body)
 	}
+	q.Stop()
+	assertComplete(t, q)
 	writeJSON(t, filepath.Join(folder, "expected.json"), expected)
 	dumpPostgres(t, q, filepath.Join(folder, "postgres.sql"))
 	dumpRedis(t, q, filepath.Join(folder, "redis.json"))
-	q.Stop()
 	openRelease(t, folder)
 }
 
@@ -82,7 +87,7 @@ func openRelease(t *testing.T, folder string) {
 	held := expected.Held
 	receiver, delivered := receiveWebhooks(t, held.WebhookSecret)
 	moveWebhook := strings.NewReplacer(held.WebhookURL, receiver)
-	q := apptest.Start(t, "", allowPrivateWebhooks, func(i *apptest.Instance) {
+	q := apptest.Start(t, "", allowPrivateWebhooks, apptest.WithMail, func(i *apptest.Instance) {
 		i.Clock.Set(populatedAt)
 		script, err := os.ReadFile(filepath.Join(folder, "postgres.sql"))
 		require.NoError(t, err)
@@ -105,6 +110,9 @@ func openRelease(t *testing.T, folder string) {
 	q.Clock.Advance(time.Minute)
 	apptest.Eventually(t, "the pending event is delivered", func() bool { return len(delivered) > 0 })
 	assert.NoError(t, <-delivered, "its signature")
+	if expected.Features != nil {
+		tryFeatures(t, q, *expected.Features)
+	}
 }
 
 func tryCounters(t *testing.T, q *apptest.Instance, held userSecrets) {
