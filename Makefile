@@ -19,7 +19,7 @@ SLOW_TESTS := $(SLOW_TESTS)|TestErrorsInALongFile|TestALongValueIsTruncated|Test
 SLOW_TESTS := $(SLOW_TESTS)|TestCopiesThatFindNoRoom|TestADividedRuleHoldsNothingMore|TestAFloodOfAddresses
 SLOW_TESTS := $(SLOW_TESTS)|TestADateIsADayInTheAccountsZone|TestTheBillEqualsANaiveOne|TestAThousandSignUps
 
-.PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-memory lint
+.PHONY: run build dist fixture generate test test-e2e test-compat chaos bench bench-pages bench-upgrade bench-memory lint
 
 # Starts the demo on a private Postgres and Redis, installing them if need be.
 run: build
@@ -32,7 +32,8 @@ build:
 # Builds a release into dist/.
 dist:
 	@scripts/install dpkg-deb
-	scripts/dist $(TARGETS)
+	rm -rf dist
+	scripts/dist dist $(TARGETS)
 
 # Saves what this build stores, for every later one to open. See CONTRIBUTING.md.
 fixture:
@@ -52,7 +53,7 @@ test:
 
 # Runs SLOW_TESTS, the check handlers' tests again on the check port, the Stripe example's, and those of the built binary.
 test-e2e:
-	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3
+	@scripts/install postgres redis pgbouncer curl chromium nginx caddy node python3 jq
 	$(GO_TEST) -run '$(SLOW_TESTS)' ./...
 	$(GO_TEST) ./handlers/check -check-port
 	cd examples/stripe && $(GO_TEST) ./...
@@ -60,10 +61,10 @@ test-e2e:
 	go -C internal/testing/e2e test -race -timeout 30m -count=1 ./...
 
 # Runs the documented Traefik configuration, mail to Mailpit, the store on Valkey and the newest Redis, the alert
-# rules, the validation of the Compose and Envoy files, and the Helm chart on a Kubernetes API server. What Debian
-# lacks comes from conda-forge, by micromamba.
+# rules, the validation of the Compose and Envoy files, the Helm chart on a Kubernetes API server, and lintian on the
+# Debian package. What Debian lacks comes from conda-forge, by micromamba.
 test-compat: $(addprefix $(CONDA)/,traefik mailpit docker-compose valkey-server redis-server kubernetes-helm kubernetes-server etcd)
-	@scripts/install postgres redis nginx chromium promtool
+	@scripts/install postgres redis nginx chromium promtool dpkg-deb lintian
 	PATH="$(CONDA)/traefik/bin:$(CONDA)/mailpit/bin:$(CONDA)/docker-compose/bin:$$PATH" \
 		go -C internal/testing/e2e test -race -count=1 -tags compat -run 'Traefik|Mailpit|ComposeAccepts' ./layers
 	PATH="$(CONDA)/kubernetes-helm/bin:$(CONDA)/kubernetes-server/bin:$(CONDA)/etcd/bin:$$PATH" \
@@ -73,6 +74,9 @@ test-compat: $(addprefix $(CONDA)/,traefik mailpit docker-compose valkey-server 
 		PATH="$(CONDA)/$$server/bin:$$PATH"; redis-server --version && go test -race -count=1 ./limiter/redisstore \
 	) || exit; done
 	promtool test rules docs/prometheus/alerts_test.yml
+	rm -rf bin/lintian
+	scripts/dist bin/lintian linux/amd64
+	lintian --fail-on error,warning bin/lintian/*.deb
 
 # Takes six minutes, during which nothing else should run. ROWS=Faults/frozen picks a row.
 chaos:
@@ -89,6 +93,11 @@ bench:
 bench-pages:
 	@scripts/install postgres redis
 	go -C internal/testing/e2e run ./pagebench
+
+# Times a rolling upgrade from the first release under load, on 100,000 keys and 11 million usage rows.
+bench-upgrade:
+	@scripts/install postgres redis nginx
+	go -C internal/testing/e2e/release test -run '^$$' -bench RollingUpgrade -benchtime 1x -timeout 1h
 
 # Measures a server's peak memory for the largest requests, valid and not. It needs Linux.
 bench-memory:
