@@ -189,7 +189,7 @@ func assertComplete(t *testing.T, q *apptest.Instance) {
 	t.Helper()
 	used := testenv.Query[string](t, q.Config.DatabaseURL, "SELECT name FROM features")
 	for _, feature := range model.Features {
-		if feature != model.Meters { // It is never recorded.
+		if feature != model.FeatureMeters { // It is never recorded.
 			assert.Contains(t, used, feature.Name, "addFeatures must use it")
 		}
 	}
