@@ -24,10 +24,12 @@ func TestTheGuideToASaaSAPI(t *testing.T) {
 	r := newReader(t, "docs/guides/saas-api.md")
 	assert.Contains(t, harness.ReadRepoFile(t, "examples/python/saas_api.py"), r.guide.Code(t, "python"))
 
+	r.paste("go -C examples/stripe mod download\n") // Otherwise the guide's build would report its downloads.
 	r.followUntil("sign_in zoe")
 	r.repeatNext() // Quotaline fetches the signing keys in the background.
-	lateTrial := r.paste(`api /accounts -d '{"name": "late", "external_id": "org_7", "plan": "trial"}' || true` + "\n")
+	lateTrial := r.paste(`api /accounts -d '{"name": "late", "external_id": "org_7", "plan": "trial"}' > /dev/null || true` + "\n")
 	assert.Contains(t, lateTrial, "error: 409")
+	assert.Contains(t, lateTrial, "org_7", "the reason is shown even where the guide discards the output")
 	r.followUntil("GET /account/usage")
 	r.repeatNext()
 	r.followToTheEnd()

@@ -22,7 +22,7 @@ import (
 
 // shellSetup ends the shell at the first failed command, and stops the guide's servers when the shell ends.
 const shellSetup = `set -e; exec 2>&1
-trap 'set +e; kill $(jobs -p) $(cat nginx/nginx.pid); wait' EXIT
+trap 'set +e; kill $(jobs -p); wait' EXIT
 `
 
 // example is a block of commands, and the block of output that directly follows it. Commands without
