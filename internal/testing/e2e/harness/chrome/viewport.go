@@ -3,6 +3,7 @@ package chrome
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -47,6 +48,7 @@ func (t *Tab) SetTimeZone(zone string) {
 func (t *Tab) Screenshot(path string, width int64, scheme Scheme) {
 	t.tb.Helper()
 	t.SetViewport(width, scheme)
+	require.NoError(t.tb, os.MkdirAll(filepath.Dir(path), 0o755))
 	const lossless = 100
 	require.NoError(t.tb, os.WriteFile(path, must(t, chromedp.FullScreenshot(lossless)), 0o644))
 }
