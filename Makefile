@@ -5,6 +5,8 @@ CONDA := $(abspath .tools/conda)
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The rows of chaos and bench to run, as a pattern.
 ROWS := .
+# Scales the length of every trial of bench.
+PACE := 1
 # The check port of the demo.
 CHECK_LISTEN := 127.0.0.1:8081
 
@@ -86,7 +88,7 @@ chaos:
 # Takes about 90 minutes, during which nothing else should run. ROWS=Exact picks one row.
 bench:
 	@scripts/install postgres redis
-	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 2h
+	cd internal/testing/e2e/bench && go test -v -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 3h -pace $(PACE)
 
 # Times every page on 100,000 keys and ten million usage rows, which take several
 # minutes to write, and then how late a live page is.

@@ -109,7 +109,7 @@ func openRelease(t *testing.T, folder string) {
 
 	q.Clock.Advance(time.Minute)
 	apptest.Eventually(t, "the pending event is delivered", func() bool { return len(delivered) > 0 })
-	assert.NoError(t, <-delivered, "its signature")
+	require.NoError(t, <-delivered, "its signature")
 	if expected.Features != nil {
 		tryFeatures(t, q, *expected.Features)
 	}

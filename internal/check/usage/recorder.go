@@ -53,7 +53,8 @@ func (r *Recorder) Record(d *Decision) {
 	r.checks += d.Requests
 	r.unsummed = r.unsummed[:len(r.unsummed)+1]
 	kept := &r.unsummed[len(r.unsummed)-1]
-	metered := append(kept.Metered[:0], d.Metered...) // The limiter reuses that slice.
+	metered := kept.Metered[:0]
+	metered = append(metered, d.Metered...) // The limiter reuses that slice.
 	*kept = *d
 	kept.Metered = metered
 	if len(r.unsummed) == maxUnsummed {
