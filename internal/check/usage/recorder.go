@@ -13,7 +13,7 @@ import (
 )
 
 // maxUnsummed is how many decisions are summed together. Their code and tables then stay in
-// the CPU's cache, which makes it several times faster than summing each between two requests.
+// the CPU's cache, which they do not when each is summed between two requests.
 const maxUnsummed = 128
 
 // Recorder sums checks in memory, and stores the sums in the background. It is safe for concurrent use.
